@@ -90,14 +90,14 @@ static void send_reply(void *context, const json_t *result, const struct error *
 	if (!exchange->suspended)
 		return;
 	exchange->suspended = false;
-	MHD_resume_connection(exchange->connection);
+	mhd.resume_connection(exchange->connection);
 	/* Nothing else would make the library look at the connection again. */
 	alarm_set(&exchange->listener->due, 0);
 }
 
 static const char *header(const struct exchange *exchange, const char *name)
 {
-	return MHD_lookup_connection_value(exchange->connection, MHD_HEADER_KIND, name);
+	return mhd.lookup_connection_value(exchange->connection, MHD_HEADER_KIND, name);
 }
 
 /*
@@ -194,21 +194,21 @@ void exchange_free(struct exchange *exchange)
 
 static enum MHD_Result queue_reply(const struct exchange *exchange)
 {
-	struct MHD_Response *response = MHD_create_response_from_buffer(strlen(exchange->reply),
+	struct MHD_Response *response = mhd.create_response_from_buffer(strlen(exchange->reply),
 									exchange->reply,
 									MHD_RESPMEM_MUST_COPY);
 
 	if (!response)
 		return MHD_NO;
-	MHD_add_response_header(response, MHD_HTTP_HEADER_CONTENT_TYPE, exchange->type);
-	MHD_add_response_header(response, MHD_HTTP_HEADER_CACHE_CONTROL, "no-store");
+	mhd.add_response_header(response, MHD_HTTP_HEADER_CONTENT_TYPE, exchange->type);
+	mhd.add_response_header(response, MHD_HTTP_HEADER_CACHE_CONTROL, "no-store");
 	if (exchange->status == MHD_HTTP_UNAUTHORIZED)
-		MHD_add_response_header(response, MHD_HTTP_HEADER_WWW_AUTHENTICATE, "Bearer");
+		mhd.add_response_header(response, MHD_HTTP_HEADER_WWW_AUTHENTICATE, "Bearer");
 
-	enum MHD_Result result = MHD_queue_response(exchange->connection, exchange->status,
+	enum MHD_Result result = mhd.queue_response(exchange->connection, exchange->status,
 						    response);
 
-	MHD_destroy_response(response);
+	mhd.destroy_response(response);
 	return result;
 }
 
@@ -261,7 +261,7 @@ static int parse_body(const struct exchange *exchange, json_t **body, struct err
 
 	/* Passed over, "?dry_run=true" would have the real thing done. */
 	if (!is_get && !exchange->hmac &&
-	    MHD_get_connection_values(exchange->connection, MHD_GET_ARGUMENT_KIND, NULL, NULL) > 0)
+	    mhd.get_connection_values(exchange->connection, MHD_GET_ARGUMENT_KIND, NULL, NULL) > 0)
 		return error_set(err, FAULT_USAGE,
 				 "only a GET takes a query; send JSON in the body");
 	if (is_get || exchange->hmac || exchange->body.size == 0)
@@ -269,7 +269,7 @@ static int parse_body(const struct exchange *exchange, json_t **body, struct err
 	else if (json_parse(exchange->body.data, exchange->body.size, body, err) < 0)
 		return error_set(err, FAULT_USAGE, "the request holds %s", err->text);
 	if (is_get)
-		MHD_get_connection_values(exchange->connection, MHD_GET_ARGUMENT_KIND, add_argument,
+		mhd.get_connection_values(exchange->connection, MHD_GET_ARGUMENT_KIND, add_argument,
 					  *body);
 	if (!json_is_object(*body))
 		return error_set(err, FAULT_USAGE, "the request is not an object");
@@ -315,6 +315,6 @@ enum MHD_Result exchange_finish(struct exchange *exchange)
 	if (exchange->reply)
 		return queue_reply(exchange);
 	exchange->suspended = true;
-	MHD_suspend_connection(exchange->connection);
+	mhd.suspend_connection(exchange->connection);
 	return MHD_YES;
 }

@@ -15,7 +15,7 @@ enum {
 
 int listener_socket_of(struct MHD_Connection *connection)
 {
-	return MHD_get_connection_info(connection, MHD_CONNECTION_INFO_CONNECTION_FD)->connect_fd;
+	return mhd.get_connection_info(connection, MHD_CONNECTION_INFO_CONNECTION_FD)->connect_fd;
 }
 
 struct ucred listener_peer_of(const struct listener *listener, struct MHD_Connection *connection)
@@ -34,8 +34,8 @@ static void run(void *context)
 	struct listener *listener = context;
 	MHD_UNSIGNED_LONG_LONG timeout_ms = 0;
 
-	MHD_run(listener->http);
-	if (MHD_get_timeout(listener->http, &timeout_ms) == MHD_YES)
+	mhd.run(listener->http);
+	if (mhd.get_timeout(listener->http, &timeout_ms) == MHD_YES)
 		alarm_set(&listener->due, (int64_t)timeout_ms);
 }
 
@@ -89,7 +89,7 @@ static struct MHD_Daemon *start(struct listener *listener, int fd, const struct 
 		{ MHD_OPTION_END },
 	};
 
-	return MHD_start_daemon(MHD_USE_EPOLL | MHD_ALLOW_SUSPEND_RESUME | (tls ? MHD_USE_TLS : 0),
+	return mhd.start_daemon(MHD_USE_EPOLL | MHD_ALLOW_SUSPEND_RESUME | (tls ? MHD_USE_TLS : 0),
 				0, NULL, NULL, on_request, listener, MHD_OPTION_LISTEN_SOCKET, fd,
 				MHD_OPTION_NOTIFY_COMPLETED, on_completed, NULL,
 				MHD_OPTION_NOTIFY_CONNECTION, on_connection, listener,
@@ -110,7 +110,7 @@ int listener_new(struct daemon *daemon, int fd, enum door door, const struct tls
 	if (!listener->http)
 		return error_errno(err, "cannot serve HTTP");
 
-	int events = MHD_get_daemon_info(listener->http, MHD_DAEMON_INFO_EPOLL_FD)->epoll_fd;
+	int events = mhd.get_daemon_info(listener->http, MHD_DAEMON_INFO_EPOLL_FD)->epoll_fd;
 	int code = sd_event_add_io(daemon->loop, &listener->ready, events, EPOLLIN, on_ready,
 				   listener);
 
@@ -127,9 +127,9 @@ void listener_free(struct listener *listener)
 	sd_event_source_disable_unref(listener->ready);
 	if (listener->http) {
 		/* One turn resumes those that were told of the stop, and one answers them. */
-		MHD_run(listener->http);
-		MHD_run(listener->http);
-		MHD_stop_daemon(listener->http);
+		mhd.run(listener->http);
+		mhd.run(listener->http);
+		mhd.stop_daemon(listener->http);
 	}
 	alarm_release(&listener->due);
 	crowd_release(&listener->crowd);

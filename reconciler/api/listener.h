@@ -4,10 +4,9 @@
  */
 #pragma once
 
-#include <microhttpd.h>
-
 #include "api/caller.h"
 #include "api/crowd.h"
+#include "api/mhd.h"
 #include "api/tcp.h"
 
 struct listener {

@@ -25,7 +25,8 @@ int server_check(const struct config *config, struct error *err)
 	owned(hmac) trial = NULL;
 	scoped(tls) tls = { 0 };
 
-	if (tls_load(config, &tls, err) < 0 || (config->listen && tcp_check(config, err) < 0))
+	if (mhd_load(err) < 0 || tls_load(config, &tls, err) < 0 ||
+	    (config->listen && tcp_check(config, err) < 0))
 		return -1;
 	return secret_file ? hmac_new(secret_file, &trial, err) : 0;
 }

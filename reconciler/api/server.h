@@ -5,7 +5,7 @@
 
 struct server;
 
-/* Finds the faults of the host's file that can be found before anything is started. */
+/* Call it first. Finds what faults it can, as in the host's file, before anything is started. */
 int server_check(const struct config *config, struct error *err);
 
 int server_new(struct daemon *daemon, struct server **out, struct error *err);

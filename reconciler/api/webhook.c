@@ -4,10 +4,10 @@
  */
 #include "api/webhook.h"
 
-#include <microhttpd.h>
 #include <string.h>
 
 #include "api/handlers.h"
+#include "api/mhd.h"
 #include "base/log.h"
 #include "base/text.h"
 #include "daemon/follower.h"
@@ -41,7 +41,7 @@ static char *decode(const char *opening)
 	if (encoded) {
 		for (char *plus = json; (plus = strchr(plus, '+'));)
 			*plus = ' ';
-		MHD_http_unescape(json);
+		mhd.http_unescape(json);
 	}
 	return json;
 }

@@ -1,5 +1,7 @@
 #include "base/digest.h"
 
+/* The newer interface first loads its configuration and providers, which takes milliseconds. */
+#define OPENSSL_API_COMPAT 10101
 #include <openssl/sha.h>
 #include <string.h>
 
@@ -8,9 +10,11 @@
 char *digest_bytes(const void *bytes, size_t size)
 {
 	unsigned char digest[SHA256_DIGEST_LENGTH];
+	SHA256_CTX state;
 
-	if (!SHA256(bytes, size, digest))
-		out_of_memory();
+	SHA256_Init(&state);
+	SHA256_Update(&state, bytes, size);
+	SHA256_Final(digest, &state);
 	return text_hex(digest, sizeof(digest));
 }
 

@@ -8,6 +8,18 @@
 /* Room for a directory of some 100,000 entries. A larger tree is made to exhaust memory. */
 #define TREE_SIZE_MAX KILOBYTES(8192)
 
+/*
+ * Debian's libgit2 starts by parsing every CA certificate of the machine with this function of
+ * mbed TLS, which is nine tenths of its start. It never opens a connection for Paddock, so this
+ * stands in, and leaves it trusting nobody.
+ */
+int mbedtls_x509_crt_parse_file(void *chain, const char *path);
+
+int mbedtls_x509_crt_parse_file(void *chain UNUSED, const char *path UNUSED)
+{
+	return 0;
+}
+
 static bool configure(void)
 {
 	static const int levels[] = { GIT_CONFIG_LEVEL_SYSTEM, GIT_CONFIG_LEVEL_XDG,

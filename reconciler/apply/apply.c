@@ -71,7 +71,7 @@ static int rotate(struct work *work, struct error *err)
 
 static int sweep(struct work *work, struct error *err)
 {
-	if ((work->record ? state_prepare(work, err) : foundation_clear(work, err)) < 0)
+	if ((work->record ? state_sweep(work, err) : foundation_clear(work, err)) < 0)
 		return -1;
 	text_set(&work->outcome->summary,
 		 work->record ? "Unused snapshots are removed." :

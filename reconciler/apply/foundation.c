@@ -19,24 +19,18 @@ int foundation_clear(struct work *work, struct error *err)
 	return teardown_stack(work->host, work->order->stack, err);
 }
 
-/* The caps are in force before anything of the stack runs. */
-static int begin(struct work *work, struct error *err)
-{
-	if (slices_prepare(work->host, work->record, &work->order->host_capacity, err) < 0)
-		return -1;
-	return sandbox_begin(work->host, work->record, err);
-}
-
 int foundation_lay(struct work *work, struct error *err)
 {
 	const struct record *record = work->record;
 
 	if (sandbox_is_foreign(record) && foundation_clear(work, err) < 0)
 		return error_wrap(err, "cannot remove an earlier stack of this name");
-	/* systemd makes the network while the storage is prepared, which may stop the stack. */
-	if (freezer_thaw(work->host, record->name, err) < 0 || begin(work, err) < 0 ||
-	    state_prepare(work, err) < 0 ||
-	    (!sandbox_is_begun(record->name) && begin(work, err) < 0))
+	/* The caps are in force before anything of the stack runs. */
+	if (freezer_thaw(work->host, record->name, err) < 0 || state_fit_disk(work, err) < 0 ||
+	    slices_prepare(work->host, record, &work->order->host_capacity, err) < 0)
+		return -1;
+	/* systemd makes the network while the storage is prepared. */
+	if (sandbox_begin(work->host, record, err) < 0 || state_prepare(work, err) < 0)
 		return -1;
 	failpoint("converge.storage-prepared");
 	if (sandbox_prepare(work->host, record, err) < 0 || expiry_set(work->host, record, err) < 0)

@@ -62,22 +62,35 @@ int publish_withdraw(struct work *work, bool all, struct error *err)
 	return 0;
 }
 
+static bool is_owed(const struct record *record, const struct service *service,
+		    const struct units *units)
+{
+	return service->publish.on && !stands(record, service, units);
+}
+
+static int blame(const struct service *service, struct error *err)
+{
+	return error_wrap(err, "cannot publish service '%s'", service->name);
+}
+
 int publish_open(struct work *work, struct error *err)
 {
-	/* Each is asked for before any is waited for. */
-	static __typeof__(ingress_open) *const stages[] = { ingress_open, ingress_await };
+	const struct record *record = work->record;
 	scoped(units) units = { 0 };
 
 	if (list_units(work, &units, err) < 0)
 		return -1;
-	for (size_t stage = 0; stage < ARRAY_SIZE(stages); stage++)
-		list_each (service, &work->record->release->spec->services) {
-			if (!service->publish.on || stands(work->record, service, &units))
-				continue;
-			if (stages[stage](work->host, work->record, service, err) < 0)
-				return error_wrap(err, "cannot publish service '%s'",
-						  service->name);
-			failpoint("converge.ingress-opened");
-		}
+	/* Each is asked for before any is waited for. */
+	list_each (service, &record->release->spec->services)
+		if (is_owed(record, service, &units) &&
+		    ingress_open(work->host, record, service, err) < 0)
+			return blame(service, err);
+	list_each (service, &record->release->spec->services) {
+		if (!is_owed(record, service, &units))
+			continue;
+		if (ingress_await(work->host, record, service, err) < 0)
+			return blame(service, err);
+		failpoint("converge.ingress-opened");
+	}
 	return 0;
 }

@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "base/failpoint.h"
+#include "base/file.h"
 #include "base/text.h"
 #include "model/layout.h"
 #include "runtime/freezer.h"
@@ -17,36 +18,48 @@
 /* Much changes during a slow round of copying, so another follows to keep the pause short. */
 enum { ROUNDS_MAX = 3, SLOW_ROUND_MS = 3000 };
 
-static int prepare_disk(struct work *work, struct error *err)
+/* `differs` tells whether it has another cap than the release's. A new one has not. */
+static int open_disk(struct work *work, bool *differs, struct error *err)
 {
 	const struct record *record = work->record;
 	owned(char) home = layout_stack_path(work->order->data_dir, record->incarnation, NULL);
 	int64_t cap = record->release->spec->capacity.disk_bytes;
-	bool differs = false;
 
 	if (storage_claim(work->order->data_dir, record->incarnation, err) < 0 ||
-	    disk_open(home, cap, err) < 0 || disk_check(home, cap, &differs, err) < 0)
+	    disk_open(home, cap, err) < 0)
+		return -1;
+	return disk_check(home, cap, differs, err);
+}
+
+int state_fit_disk(struct work *work, struct error *err)
+{
+	const struct record *record = work->record;
+	owned(char) home = layout_stack_path(work->order->data_dir, record->incarnation, NULL);
+	bool differs = false;
+
+	if (file_exists(home) && open_disk(work, &differs, err) < 0)
 		return -1;
 	if (!differs)
 		return 0;
 	work->progress("stopping services to change the disk cap");
 	if (teardown_stack(work->host, record->name, err) < 0 ||
-	    throwaway_prune(work->order->data_dir, record, NULL, err) < 0 ||
-	    disk_convert(home, cap, err) < 0)
+	    throwaway_prune(work->order->data_dir, record, NULL, err) < 0)
 		return -1;
-	return disk_check(home, cap, &differs, err);
+	return disk_convert(home, record->release->spec->capacity.disk_bytes, err);
+}
+
+int state_sweep(struct work *work, struct error *err)
+{
+	return snapshot_prune(work->order->data_dir, work->record, err);
 }
 
 int state_prepare(struct work *work, struct error *err)
 {
 	const char *data_dir = work->order->data_dir;
+	bool differs = false;
 
-	if (snapshot_prune(data_dir, work->record, err) < 0)
-		return -1;
-	/* A sweep starts nothing afterwards, so it must not stop anything for a disk's sake. */
-	if (work->order->kind == ACTION_SWEEP)
-		return 0;
-	if (prepare_disk(work, err) < 0 || clone_open(data_dir, work->record, err) < 0)
+	if (state_sweep(work, err) < 0 || open_disk(work, &differs, err) < 0 ||
+	    clone_open(data_dir, work->record, err) < 0)
 		return -1;
 	return storage_prepare(data_dir, work->record, err);
 }

@@ -3,7 +3,11 @@
 
 #include "apply/work.h"
 
-/* Makes or mounts the stack's files, and drops the snapshots that its record does not list. */
+/* Gives a disk that is there already the release's cap, for which the whole stack may stop. */
+int state_fit_disk(struct work *work, struct error *err);
+/* Drops the snapshots that the record does not list. */
+int state_sweep(struct work *work, struct error *err);
+/* Does that, and makes or mounts the stack's files. */
 int state_prepare(struct work *work, struct error *err);
 /* Takes the order's snapshot, and fills the outcome's summary. */
 int state_snapshot(struct work *work, struct error *err);

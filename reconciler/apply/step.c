@@ -43,16 +43,13 @@ int step_start(struct work *work, struct step *step, const char *unit, struct er
 	owned(char) subject = step_subject(step);
 	owned(char) source = storage_source_path(work->order->data_dir, work->record,
 						 step->member.service);
+	bool timer = text_equal(unit, step->member.timer);
 
 	/* A timer may be set while a run is under way, whose root must stay. */
-	bool afresh = !text_equal(unit, step->member.timer);
-
-	if (images_mount(work, step->member.service, step->member.replica, afresh, err) < 0)
+	if (images_mount(work, step->member.service, step->member.replica, !timer, err) < 0)
 		return -1;
-	if (member_define(work->host, &step->member, source, err) < 0)
-		return error_wrap(err, "cannot define %s", subject);
-	failpoint("converge.service-defined");
-	if (unit_start(work->host, unit, err) < 0)
+	if ((timer ? member_schedule(work->host, &step->member, source, err) :
+		     member_start(work->host, &step->member, source, err)) < 0)
 		return error_wrap(err, "cannot start %s", subject);
 	step->started = work->units_changed = true;
 	failpoint("converge.service-started");

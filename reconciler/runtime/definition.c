@@ -7,9 +7,12 @@
 #include <sys/stat.h>
 #include <time.h>
 
+#include "base/failpoint.h"
 #include "base/file.h"
 #include "base/text.h"
 #include "base/tree.h"
+
+enum { RESCANS_MAX = 3 };
 
 void definition_add(struct definition *definition, const char *key, const char *format, ...)
 {
@@ -29,6 +32,14 @@ void definition_release(struct definition *definition)
 static bool is_dependency(const struct setting *setting)
 {
 	static const char *const keys[] = { "Requires", "After", "JoinsNamespaceOf" };
+
+	return text_index(setting->key, keys, ARRAY_SIZE(keys)) >= 0;
+}
+
+static bool is_switch(const struct setting *setting)
+{
+	static const char *const keys[] = { "LockPersonality", "ProtectKernelLogs",
+					    "RestrictRealtime" };
 
 	return text_index(setting->key, keys, ARRAY_SIZE(keys)) >= 0;
 }
@@ -67,40 +78,95 @@ static int touch_unit_directory(struct error *err)
 	return 0;
 }
 
+static int is_known(struct host *host, const char *unit, const char *description, bool *known,
+		    struct error *err)
+{
+	owned(char) loaded = NULL;
+
+	if (unit_description(host, unit, &loaded, err) < 0)
+		return -1;
+	*known = text_equal(loaded, description);
+	return 0;
+}
+
 /*
- * A unit that is down is unloaded, and so read afresh on its next use. The reload
- * is for one that something else, such as an administrator's unit, keeps loaded.
+ * A unit that is down is unloaded, and so read afresh on its next use, as it is by asking.
+ * What else helps takes long where there are many units, and is seldom needed.
  */
 static int make_known(struct host *host, const char *unit, const char *description,
 		      struct error *err)
 {
-	enum { RESCANS = 4 };
+	bool known = false;
 
-	for (int attempt = 0; attempt <= RESCANS; attempt++) {
-		owned(char) loaded = NULL;
-
-		/* A rescan takes long where there are many units, and is seldom needed. */
-		if ((attempt == RESCANS && manager_reload(host, err) < 0) ||
-		    (attempt % RESCANS > 0 && touch_unit_directory(err) < 0) ||
-		    unit_description(host, unit, &loaded, err) < 0)
+	if (is_known(host, unit, description, &known, err) < 0)
+		return -1;
+	for (int rescans = 0; !known && rescans < RESCANS_MAX; rescans++)
+		if (touch_unit_directory(err) < 0 ||
+		    is_known(host, unit, description, &known, err) < 0)
 			return -1;
-		if (text_equal(loaded, description))
-			return 0;
-	}
-	return error_set(err, FAULT_PASSING, "systemd does not read the drop-in of %s", unit);
+	/* Something else, such as an administrator's unit, keeps it loaded. */
+	if (!known &&
+	    (manager_reload(host, err) < 0 || is_known(host, unit, description, &known, err) < 0))
+		return -1;
+	if (!known)
+		return error_set(err, FAULT_PASSING, "systemd does not read the drop-in of %s",
+				 unit);
+	return 0;
 }
 
-int definition_install(struct host *host, const char *unit, const char *description,
-		       const struct definition *definition, struct error *err)
+static int write_drop_in(const char *unit, const char *description,
+			 const struct definition *definition, struct error *err)
 {
 	owned(char) directory = directory_of(unit);
 	owned(char) path = text_format("%s/50-stack.conf", directory);
 	owned(char) text = render(unit, description, definition);
 
-	if (directory_make(directory, 0755, err) < 0 ||
-	    file_replace_text(path, text, (struct file_options){ 0 }, err) < 0)
+	if (directory_make(directory, 0755, err) < 0)
+		return -1;
+	return file_replace_text(path, text, (struct file_options){ 0 }, err);
+}
+
+int definition_install(struct host *host, const char *unit, const char *description,
+		       const struct definition *definition, struct error *err)
+{
+	if (write_drop_in(unit, description, definition, err) < 0)
 		return -1;
 	return make_known(host, unit, description, err);
+}
+
+/*
+ * To ask first would have systemd load the unit twice, which is half of its work for a start.
+ * A unit that is not loaded cannot be out of date. At worst its new directory is overlooked,
+ * and a bare template runs nothing: its program is in a root that only the drop-in names.
+ */
+static int start_unchecked(struct host *host, const char *unit, const char *description,
+			   bool *started, struct error *err)
+{
+	scoped(error) refusal = { 0 };
+	scoped(units) loaded = { 0 };
+
+	if (units_list(host, unit, &loaded, err) < 0)
+		return -1;
+	if (loaded.count > 0 || unit_start(host, unit, &refusal) < 0)
+		return 0;
+	if (is_known(host, unit, description, started, err) < 0)
+		return -1;
+	return *started ? 0 : units_stop_matching(host, unit, err);
+}
+
+int definition_start(struct host *host, const char *unit, const char *description,
+		     const struct definition *definition, struct error *err)
+{
+	bool started = false;
+
+	if (write_drop_in(unit, description, definition, err) < 0)
+		return -1;
+	failpoint("definition.written");
+	if (start_unchecked(host, unit, description, &started, err) < 0)
+		return -1;
+	if (started)
+		return 0;
+	return make_known(host, unit, description, err) < 0 ? -1 : unit_start(host, unit, err);
 }
 
 int definition_list(const char *pattern, struct strings *units, struct error *err)
@@ -147,8 +213,9 @@ int definition_append(const struct definition *definition, sd_bus_message *messa
 						       setting->value);
 		else if (text_after(setting->key, "Bind"))
 			result = append_bind(setting, message);
-		else if (text_equal(setting->value, "yes"))
-			result = sd_bus_message_append(message, "(sv)", setting->key, "b", 1);
+		else if (is_switch(setting))
+			result = sd_bus_message_append(message, "(sv)", setting->key, "b",
+						       text_equal(setting->value, "yes"));
 		else if (text_equal(setting->key, "OOMScoreAdjust"))
 			result = sd_bus_message_append(message, "(sv)", setting->key, "i",
 						       (int32_t)strtol(setting->value, NULL, 10));

@@ -25,6 +25,9 @@ void definition_release(struct definition *definition);
  */
 int definition_install(struct host *host, const char *unit, const char *description,
 		       const struct definition *definition, struct error *err);
+/* The same, and asks for the unit to start. */
+int definition_start(struct host *host, const char *unit, const char *description,
+		     const struct definition *definition, struct error *err);
 /* Adds the units that have a drop-in and match the glob. */
 int definition_list(const char *pattern, struct strings *units, struct error *err);
 int definition_remove(const char *unit, struct error *err);

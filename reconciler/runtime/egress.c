@@ -82,8 +82,8 @@ static int define_proxy(struct host *host, const struct record *record, const st
 	return definition_install(host, site->service, site->description, &definition, err);
 }
 
-static int define_socket(struct host *host, const struct record *record, const struct site *site,
-			 const char *network, struct error *err)
+static int start_socket(struct host *host, const struct record *record, const struct site *site,
+			const char *network, struct error *err)
 {
 	owned(char) slice = unit_name_of_slice(record->name, record->release->spec->parent);
 	scoped(definition) definition = { 0 };
@@ -93,7 +93,7 @@ static int define_socket(struct host *host, const struct record *record, const s
 	definition_add(&definition, "After", "%s", network);
 	definition_add(&definition, "JoinsNamespaceOf", "%s", network);
 	definition_add(&definition, "ListenStream", "127.0.0.1:%d", EGRESS_PORT);
-	return definition_install(host, site->socket, site->description, &definition, err);
+	return definition_start(host, site->socket, site->description, &definition, err);
 }
 
 static int stop_units(struct host *host, const struct record *record, const struct site *site,
@@ -120,8 +120,7 @@ static int open_socket(struct host *host, const struct record *record, const str
 		return 0;
 	/* The proxy before the socket: to load the socket is to load the proxy too. */
 	if (stop_units(host, record, site, err) < 0 || define_proxy(host, record, site, err) < 0 ||
-	    define_socket(host, record, site, network, err) < 0 ||
-	    unit_start(host, site->socket, err) < 0 ||
+	    start_socket(host, record, site, network, err) < 0 ||
 	    unit_await_start(host, site->socket, &listening, err) < 0)
 		return -1;
 	if (!listening)

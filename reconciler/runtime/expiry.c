@@ -22,8 +22,8 @@ static int start_timer(struct host *host, const char *timer, const struct record
 	definition_add(&definition, "OnCalendar", "@%lld", (long long)record->expires);
 	/* A date that has passed never fires, so the timer also counts down what is left. */
 	definition_add(&definition, "OnActiveSec", "%lld", (long long)MAX(left_s, 0));
-	if (definition_install(host, timer, description, &definition, err) < 0 ||
-	    unit_start(host, timer, err) < 0 || unit_await_start(host, timer, &active, err) < 0)
+	if (definition_start(host, timer, description, &definition, err) < 0 ||
+	    unit_await_start(host, timer, &active, err) < 0)
 		return -1;
 	return active ? 0 : error_set(err, FAULT_PASSING, "systemd did not start %s", timer);
 }

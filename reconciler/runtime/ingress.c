@@ -36,9 +36,10 @@ static int define_proxy(struct host *host, const struct record *record,
 	return definition_install(host, unit, description, &definition, err);
 }
 
-static int define_socket(struct host *host, const char *unit, const struct record *record,
-			 const struct service *service, struct error *err)
+static int start_socket(struct host *host, const struct record *record,
+			const struct service *service, struct error *err)
 {
+	owned(char) unit = unit_name_of(record->name, service, 1, ROLE_INGRESS);
 	owned(char) path = layout_ingress_socket(host_data_dir(host), record->name, service->name);
 	owned(char) directory = path_parent(path);
 	owned(char) slice = unit_name_of_slice(record->name, record->release->spec->parent);
@@ -51,7 +52,7 @@ static int define_socket(struct host *host, const char *unit, const struct recor
 	definition_add(&definition, "ListenStream", "127.0.0.1:%u",
 		       record_port(record, service->name));
 	definition_add(&definition, "ListenStream", SHORT_CUT "/%s", path_name(path));
-	return definition_install(host, unit, description, &definition, err);
+	return definition_start(host, unit, description, &definition, err);
 }
 
 /*
@@ -75,13 +76,10 @@ static int explain_failure(unsigned port, struct error *err)
 int ingress_open(struct host *host, const struct record *record, const struct service *service,
 		 struct error *err)
 {
-	owned(char) unit = unit_name_of(record->name, service, 1, ROLE_INGRESS);
-
 	/* The proxy first: to load the socket is to load the proxy too. */
-	if (define_proxy(host, record, service, err) < 0 ||
-	    define_socket(host, unit, record, service, err) < 0)
+	if (define_proxy(host, record, service, err) < 0)
 		return -1;
-	return unit_start(host, unit, err);
+	return start_socket(host, record, service, err);
 }
 
 int ingress_await(struct host *host, const struct record *record, const struct service *service,

@@ -68,7 +68,7 @@ bool member_has_moved(const struct member *member, const struct unit *loaded)
 	       !text_ends_with(loaded->description, strrchr(member->description, ','));
 }
 
-static int define_timer(struct host *host, const struct member *member, struct error *err)
+static int start_timer(struct host *host, const struct member *member, struct error *err)
 {
 	scoped(definition) definition = { 0 };
 	scoped(strings) calendars = { 0 };
@@ -77,7 +77,7 @@ static int define_timer(struct host *host, const struct member *member, struct e
 		return -1;
 	list_each (calendar, &calendars)
 		definition_add(&definition, "OnCalendar", "%s", *calendar);
-	return definition_install(host, member->timer, member->description, &definition, err);
+	return definition_start(host, member->timer, member->description, &definition, err);
 }
 
 /* Adds none for the command of a service with an image, which the image completes. */
@@ -95,11 +95,10 @@ static void add_arguments(const struct member *member, struct strings *argv)
 	}
 }
 
-int member_define(struct host *host, const struct member *member, const char *source,
-		  struct error *err)
+static int define(struct host *host, const struct member *member, const char *source,
+		  struct definition *definition, struct error *err)
 {
 	const struct service *service = member->service;
-	scoped(definition) definition = { 0 };
 	scoped(strings) argv = { 0 };
 	owned(char) slice = NULL;
 
@@ -116,9 +115,27 @@ int member_define(struct host *host, const struct member *member, const char *so
 
 	add_arguments(member, &argv);
 	/* For what runs to its end this bounds the whole run, with or without an executor. */
-	definition_add(&definition, "TimeoutStartSec", "%lld", (long long)service->timeout_s);
-	if (sandbox_admit(host, member->unit, &command, &definition, err) < 0 ||
+	definition_add(definition, "TimeoutStartSec", "%lld", (long long)service->timeout_s);
+	return sandbox_admit(host, member->unit, &command, definition, err);
+}
+
+int member_start(struct host *host, const struct member *member, const char *source,
+		 struct error *err)
+{
+	scoped(definition) definition = { 0 };
+
+	if (define(host, member, source, &definition, err) < 0)
+		return -1;
+	return definition_start(host, member->unit, member->description, &definition, err);
+}
+
+int member_schedule(struct host *host, const struct member *member, const char *source,
+		    struct error *err)
+{
+	scoped(definition) definition = { 0 };
+
+	if (define(host, member, source, &definition, err) < 0 ||
 	    definition_install(host, member->unit, member->description, &definition, err) < 0)
 		return -1;
-	return member->timer ? define_timer(host, member, err) : 0;
+	return start_timer(host, member, err);
 }

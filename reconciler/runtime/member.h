@@ -30,6 +30,9 @@ bool member_is_current(const struct member *member, const struct unit *loaded);
 /* True if the loaded unit was given another port than the member has now. */
 bool member_has_moved(const struct member *member, const struct unit *loaded);
 
-/* Defines the unit and the timer, which must be down or current. Starts neither. */
-int member_define(struct host *host, const struct member *member, const char *source,
-		  struct error *err);
+/* Defines the unit, which must be down or current, and asks for it to start. */
+int member_start(struct host *host, const struct member *member, const char *source,
+		 struct error *err);
+/* The same, but it is the member's timer that starts. */
+int member_schedule(struct host *host, const struct member *member, const char *source,
+		    struct error *err);

@@ -79,13 +79,6 @@ int sandbox_begin(struct host *host, const struct record *record, struct error *
 	return 0;
 }
 
-bool sandbox_is_begun(const char *stack)
-{
-	owned(char) path = path_in(stack, UID_FILE);
-
-	return file_exists(path);
-}
-
 int sandbox_prepare(struct host *host, const struct record *record, struct error *err)
 {
 	const char *stack = record->name;

@@ -22,7 +22,6 @@ int sandbox_begin(struct host *host, const struct record *record, struct error *
 int sandbox_prepare(struct host *host, const struct record *record, struct error *err);
 /* After a failure to start something: if the network has failed, makes the error say that. */
 void sandbox_blame_network(struct host *host, const struct record *record, struct error *err);
-bool sandbox_is_begun(const char *stack);
 /* True if the sandbox of the record's name is there, and is of the record's incarnation. */
 bool sandbox_is_prepared(const struct host *host, const struct record *record);
 /* True if an earlier stack of the same name has left its own. */

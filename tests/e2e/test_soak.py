@@ -24,7 +24,7 @@ MEMORY_SLACK_KB = 1024
 
 # Places that every such operation passes.
 WHILE_STARTING = ["converge.storage-prepared", "converge.foundation-laid",
-                  "converge.service-defined", "converge.service-started", "converge.services-ready"]
+                  "definition.written", "converge.service-started", "converge.services-ready"]
 WHILE_ENDING = ["destroy.units-stopped", "destroy.slice-stopped", "destroy.sandbox-removed"]
 
 

@@ -14,6 +14,7 @@
 #include "base/text.h"
 #include "runtime/bundle.h"
 #include "runtime/scope.h"
+#include "runtime/shared_etc.h"
 
 #define OWN_UNIT_DIRECTORY HOST_RUN_DIRECTORY "/units"
 
@@ -80,6 +81,7 @@ static int become_manager(const struct boot *boot, struct error *err)
 	if (embedded_mount(boot->state->data_dir, &boot->hierarchies, err) < 0 ||
 	    write_settings(boot, err) < 0)
 		return -1;
+	shared_etc_make_view();
 	for (size_t i = 0; i < ARRAY_SIZE(never_needed); i++)
 		if (prctl(PR_CAPBSET_DROP, never_needed[i]) < 0)
 			return error_errno(err, "cannot drop a capability");

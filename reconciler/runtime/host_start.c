@@ -13,6 +13,7 @@
 #include "runtime/embedded.h"
 #include "runtime/host_private.h"
 #include "runtime/requirements.h"
+#include "runtime/shared_etc.h"
 
 /* Present while the manager has read the templates that are installed. */
 #define LOADED_FLAG HOST_RUN_DIRECTORY "/loaded"
@@ -40,9 +41,10 @@ static int claim_system(const struct host_state *state, struct error *err)
 			err, "set 'runtime: embedded', or run 'paddock shutdown --data-dir %s'",
 			other.data_dir);
 	}
-	if (host_state_save(state, err) < 0)
+	if (host_state_save(state, err) < 0 || host_state_write(HOST_CLAIM, state, err) < 0)
 		return -1;
-	return host_state_write(HOST_CLAIM, state, err);
+	shared_etc_make_view();
+	return 0;
 }
 
 static int create(const char *data_dir, bool embedded, struct error *err)

@@ -1,6 +1,5 @@
 #include "runtime/root.h"
 
-#include <glob.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -31,23 +30,6 @@ static const char *const copied_files[] = {
 	"/etc/debian_version", "/etc/ld.so.cache", "/etc/localtime",	   "/etc/mime.types",
 	"/etc/protocols",      "/etc/services",	   "/etc/ssl/openssl.cnf",
 };
-static const char *const shared_directories[] = {
-	"/etc/alternatives",
-	"/etc/fonts",
-	"/etc/java-*-openjdk",
-	"/etc/ssl/certs",
-};
-
-void root_shared_directories(struct strings *paths)
-{
-	for (size_t i = 0; i < ARRAY_SIZE(shared_directories); i++) {
-		glob_t found = { 0 };
-
-		if (glob(shared_directories[i], GLOB_ONLYDIR, NULL, &found) == 0)
-			strings_add_array(paths, (const char *const *)found.gl_pathv);
-		globfree(&found);
-	}
-}
 
 void root_enter(const char *root, struct definition *definition)
 {

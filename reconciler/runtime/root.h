@@ -12,5 +12,3 @@
 int root_build(const char *root, const struct record *record, struct error *err);
 /* Makes a skeleton a unit's root: read-only, with the host's /usr. */
 void root_enter(const char *root, struct definition *definition);
-/* Adds the host's directories of public settings, which are to be mounted in their place. */
-void root_shared_directories(struct strings *paths);

@@ -12,6 +12,7 @@
 #include "runtime/image_root.h"
 #include "runtime/names.h"
 #include "runtime/root.h"
+#include "runtime/shared_etc.h"
 #include "runtime/users.h"
 #include "spec/build.h"
 
@@ -216,15 +217,12 @@ static void add_identity_and_data(const struct record *record, bool apart,
 			 CONTROL_DIRECTORY);
 }
 
-static void add_hosts_files(const struct record *record, struct definition *definition)
+static void add_hosts_files(const struct host *host, const struct record *record,
+			    struct definition *definition)
 {
-	scoped(strings) shared = { 0 };
-
 	enter_skeleton(record, definition);
 	add_bind(definition, "BindPaths", record->name, DATA_LINK "/" STACK_HOME, ROOT_HOME);
-	root_shared_directories(&shared);
-	list_each (path, &shared)
-		definition_add(definition, "BindReadOnlyPaths", "-%s:%s:norbind", *path, *path);
+	shared_etc_bind(host, definition);
 }
 
 static int add_image(const struct host *host, const struct sandbox_command *command,
@@ -300,7 +298,7 @@ int sandbox_admit(const struct host *host, const char *unit, const struct sandbo
 
 	confine(record, command->slice, definition);
 	if (!has_image)
-		add_hosts_files(record, definition);
+		add_hosts_files(host, record, definition);
 	else if (add_image(host, command, &image, definition, err) < 0)
 		return -1;
 	add_identity_and_data(record, command->apart, definition);

@@ -12,6 +12,7 @@
 #include "runtime/names.h"
 #include "runtime/root.h"
 #include "runtime/sandbox.h"
+#include "runtime/shared_etc.h"
 #include "runtime/slices.h"
 #include "runtime/users.h"
 #include "spec/build.h"
@@ -78,7 +79,6 @@ static int write_launch(const struct record *record, const struct build *build, 
 static void define_files(const struct host *host, const char *stack, struct definition *definition)
 {
 	owned(char) root = text_format(ROOT, stack);
-	scoped(strings) shared = { 0 };
 
 	root_enter(root, definition);
 	/* Left alone, systemd would mount an empty /run here, and the host's /sys. */
@@ -90,9 +90,7 @@ static void define_files(const struct host *host, const char *stack, struct defi
 	definition_add(definition, "BindPaths", DATA WORKSPACE_TMP ":/tmp:norbind", stack);
 	definition_add(definition, "BindPaths", DATA WORKSPACE_HOME ":" ROOT_HOME ":norbind",
 		       stack);
-	root_shared_directories(&shared);
-	list_each (path, &shared)
-		definition_add(definition, "BindReadOnlyPaths", "-%s:%s:norbind", *path, *path);
+	shared_etc_bind(host, definition);
 }
 
 static void define_process(const struct record *record, const char *label,

@@ -66,7 +66,7 @@ int post_webhook(const struct request *request, struct error *err UNUSED)
 	bool fetch = !is_audit_push(request->opening);
 
 	if (fetch)
-		follower_request(request->daemon->follower);
+		follower_hurry(request->daemon->follower);
 	reply_result(&request->reply, json_pack("{sb}", "fetch", fetch));
 	return 0;
 }

@@ -40,6 +40,8 @@ struct follower {
 	struct pulls lacking; /* those whose heads are still to be fetched */
 	struct error lack;    /* why one of them could not be */
 	uint64_t requested, serving, served;
+	bool hurried; /* a round is wanted, if only a quick one */
+	bool quick;   /* this round serves nothing else */
 	struct questions waiting, asked;
 };
 
@@ -47,6 +49,12 @@ uint64_t follower_request(struct follower *follower)
 {
 	alarm_set(&follower->next, 0);
 	return ++follower->requested;
+}
+
+void follower_hurry(struct follower *follower)
+{
+	follower->hurried = true;
+	alarm_set(&follower->next, 0);
 }
 
 bool follower_has_served(const struct follower *follower, uint64_t ticket)
@@ -111,11 +119,13 @@ static void finish(struct follower *follower, struct error *failure)
 
 	trail_set_fetching(daemon->ledger->trail, false);
 	answer(follower, &follower->asked, failure);
-	if (follower->serving > follower->served) {
+	if (follower->quick || follower->serving > follower->served) {
 		if (!failure && adopt(follower, &err) < 0)
 			failure = &err;
 		daemon_trouble(daemon, TROUBLE_FETCH, failure);
 		daemon_trouble(daemon, TROUBLE_HEAD, follower->lack.text ? &follower->lack : NULL);
+	}
+	if (follower->serving > follower->served) {
 		follower->served = follower->serving;
 		alarm_set(&follower->poll, interval_s(daemon->config) * 1000);
 	}
@@ -163,13 +173,15 @@ static void fetch(struct follower *follower, size_t heads,
 
 	if (follower->asked.count > 0)
 		strings_add(&optional, "*");
-	else
-		strings_add_many(&optional, trail_branch(daemon->ledger->trail),
-				 has_forge(daemon->config) ? NULL : PULL_BRANCH_PREFIX "*");
-	remote_fetch_command(&daemon->remote, daemon->settings.branch, &optional, &command);
+	else if (!has_forge(daemon->config))
+		strings_add(&optional, PULL_BRANCH_PREFIX "*");
+	if (follower->asked.count == 0 && !follower->quick)
+		strings_add(&optional, trail_branch(daemon->ledger->trail));
+	remote_fetch_command(&daemon->remote, daemon->settings.branch, &optional, follower->quick,
+			     &command);
 	for (size_t i = follower->lacking.count - heads; i < follower->lacking.count; i++)
 		pulls_add_to_fetch(&follower->lacking.items[i], &command);
-	trail_set_fetching(daemon->ledger->trail, true);
+	trail_set_fetching(daemon->ledger->trail, !follower->quick);
 	run_git(follower, &command, ended);
 }
 
@@ -241,7 +253,7 @@ static int on_repository_event(sd_event_source *source UNUSED, int fd UNUSED,
 	struct follower *follower = context;
 
 	if (remote_watch_changed(follower->watch))
-		follower_request(follower);
+		follower_hurry(follower);
 	return 0;
 }
 
@@ -304,11 +316,15 @@ static void start_round(struct follower *follower)
 static void on_next(void *context)
 {
 	struct follower *follower = context;
+	bool owed = follower->requested > follower->served || follower->waiting.count > 0;
 
-	if (follower->busy ||
-	    (follower->requested == follower->served && follower->waiting.count == 0))
+	if (follower->busy || (!owed && !follower->hurried))
 		return;
 	follower->busy = true;
+	follower->quick = !owed;
+	/* A round that only answers questions adopts nothing. */
+	if (follower->quick || follower->requested > follower->served)
+		follower->hurried = false;
 	follower->serving = follower->requested;
 	follower->asked = follower->waiting;
 	follower->waiting = (struct questions){ 0 };

@@ -15,6 +15,8 @@ void follower_free(struct follower *follower);
 uint64_t follower_request(struct follower *follower);
 /* That fetch has ended, well or not. */
 bool follower_has_served(const struct follower *follower, uint64_t ticket);
+/* On news of a push: asks for a quicker fetch, which leaves out the remote's copy of the trail. */
+void follower_hurry(struct follower *follower);
 
 /*
  * Fetches every branch without acting on any, and replies with the plan_explain()

@@ -136,18 +136,27 @@ int remote_parse_head(const char *output, char **branch, struct error *err)
 	return error_hint(err, "push a first commit, or name the 'branch' in the host's file");
 }
 
+/* Only the branches' mirrors, and the commits in use. As patterns, since each may be absent. */
+static void add_tips(const char *branch, const struct strings *optional, struct process *command)
+{
+	strings_add(&command->argv, "--negotiation-tip=refs/paddock/*");
+	strings_addf(&command->argv, "--negotiation-tip=refs/remotes/origin*/%s", branch);
+	list_each (name, optional)
+		strings_addf(&command->argv, "--negotiation-tip=refs/remotes/origin*/%s", *name);
+}
+
 void remote_fetch_command(const struct remote *remote, const char *branch,
-			  const struct strings *optional, struct process *command)
+			  const struct strings *optional, bool narrow, struct process *command)
 {
 	begin(remote, command);
 	/* Not --quiet, which also hides why a ref could not be updated. */
 	strings_add_many(&command->argv, "fetch", "--no-progress", "--no-tags", "--prune",
 			 "--no-write-fetch-head", "--no-auto-gc", "--no-recurse-submodules",
 			 "--update-shallow");
+	if (narrow)
+		add_tips(branch, optional, command);
 	add_url(remote, "upload-pack", command);
 	strings_addf(&command->argv, "+refs/heads/%s:" REMOTE_REFS "%s", branch, branch);
-	if (!optional)
-		return;
 	list_each (name, optional) {
 		/*
 		 * Only a pattern may match nothing. A star at the end of an exact name would

@@ -36,9 +36,13 @@ int remote_parse_head(const char *output, char **branch, struct error *err);
 /*
  * Mirrors `branch`, whose absence is a failure, and the `optional` branches,
  * which may end in "*" and whose mirrors go when they do.
+ *
+ * To find what both sides have, git reads every commit that is newer than the last few of
+ * each local ref, and the audit trail can have thousands of those. A fetch that has no use for
+ * the trail says so with `narrow`.
  */
 void remote_fetch_command(const struct remote *remote, const char *branch,
-			  const struct strings *optional, struct process *command);
+			  const struct strings *optional, bool narrow, struct process *command);
 /* Has that fetch also bring a pull request's head, if there is one, to BELOW/NUMBER. */
 void remote_fetch_pull(struct process *fetch, unsigned number, const char *below);
 /* Pushes a commit to a branch, never by force. */

@@ -49,7 +49,7 @@ static int fetch(const struct remote *remote, const char *branch, struct error *
 	scoped(strings) optional = { 0 };
 
 	strings_add_many(&optional, AUDIT, "preview/*");
-	remote_fetch_command(remote, branch, &optional, &command);
+	remote_fetch_command(remote, branch, &optional, false, &command);
 	return run(remote, &command, err);
 }
 

@@ -7,11 +7,17 @@
 #include "runtime/names.h"
 #include "runtime/teardown.h"
 
-static int list_units(struct work *work, struct units *units, struct error *err)
+static int list_sockets(struct work *work, struct units *units, struct error *err)
 {
-	owned(char) pattern = unit_name_pattern(work->record->name);
+	scoped(strings) names = { 0 };
 
-	return units_list(work->host, pattern, units, err);
+	list_each (service, &work->record->release->spec->services) {
+		owned(char) name = unit_name_of(work->record->name, service, 1, ROLE_INGRESS);
+
+		if (service->publish.on)
+			strings_add(&names, name);
+	}
+	return units_list_named(work->host, &names, units, err);
 }
 
 static bool stands(const struct record *record, const struct service *service,
@@ -78,7 +84,7 @@ int publish_open(struct work *work, struct error *err)
 	const struct record *record = work->record;
 	scoped(units) units = { 0 };
 
-	if (list_units(work, &units, err) < 0)
+	if (list_sockets(work, &units, err) < 0)
 		return -1;
 	/* Each is asked for before any is waited for. */
 	list_each (service, &record->release->spec->services)

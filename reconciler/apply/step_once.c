@@ -196,19 +196,9 @@ static int finish(struct work *work, struct step *step, const struct unit *unit,
 static int clear_service(struct work *work, const struct service *service,
 			 const struct units *units, bool *clear, struct error *err)
 {
-	const char *stack = work->record->name;
 	scoped(strings) names = { 0 };
 
-	if (service->type == SERVICE_CRON) {
-		owned(char) timer = unit_name_of(stack, service, 1, ROLE_TIMER);
-
-		strings_add(&names, timer);
-	}
-	for (unsigned replica = 1; replica <= service->replicas; replica++) {
-		owned(char) name = unit_name_of(stack, service, replica, ROLE_MAIN);
-
-		strings_add(&names, name);
-	}
+	unit_names_of_service(work->record->name, service, &names);
 	list_each (name, &names) {
 		const struct unit *unit = units_find(units, *name);
 		/* A job is left to end, and its unit to tell how. */

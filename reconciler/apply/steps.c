@@ -42,6 +42,26 @@ static bool must_wait(const struct step *step, const struct steps *steps)
 	return false;
 }
 
+/* Those that the steps still to be taken look at. */
+static int list_units(struct work *work, const struct steps *steps, struct units *units,
+		      struct error *err)
+{
+	scoped(strings) names = { 0 };
+
+	list_each (step, steps) {
+		const struct member *member = &step->member;
+
+		if (step->done)
+			continue;
+		strings_add(&names, member->unit);
+		if (member->init)
+			unit_names_of_service(work->record->name, member->service, &names);
+		else if (member->timer)
+			strings_add(&names, member->timer);
+	}
+	return units_list_named(work->host, &names, units, err);
+}
+
 /* Gives each step that may go one turn, and adds the labels of those that need more. */
 static int take_turns(struct work *work, struct steps *steps, const struct units *units,
 		      struct strings *pending, bool *progressed, struct error *err)
@@ -63,7 +83,6 @@ int steps_take(struct work *work, struct steps *steps, struct error *err)
 {
 	owned(char) prefix = text_format("%s:", work->record->name);
 	owned(char) told = NULL;
-	owned(char) pattern = unit_name_pattern(work->record->name);
 	scoped(units) units = { 0 };
 	int64_t began_ms = clock_monotonic_ms(), progressed_ms = began_ms, listed_ms = 0;
 
@@ -71,12 +90,11 @@ int steps_take(struct work *work, struct steps *steps, struct error *err)
 		scoped(strings) pending = { 0 };
 		bool progressed = false, news = false;
 
-		/* Listing costs systemd a look at every unit. The time is in case news is missed.
-		 */
+		/* The time is in case news is missed. */
 		if (work->units_changed || clock_left_ms(listed_ms + PAUSE_MAX_MS) == 0) {
 			work->units_changed = false;
 			listed_ms = clock_monotonic_ms();
-			if (units_list(work->host, pattern, &units, err) < 0)
+			if (list_units(work, steps, &units, err) < 0)
 				return -1;
 		}
 		if (take_turns(work, steps, &units, &pending, &progressed, err) < 0)

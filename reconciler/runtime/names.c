@@ -25,6 +25,20 @@ char *unit_name_of(const char *stack, const struct service *service, unsigned re
 	return unit_name_of_kind(type, stack, service->name);
 }
 
+void unit_names_of_service(const char *stack, const struct service *service, struct strings *names)
+{
+	if (service->type == SERVICE_CRON) {
+		owned(char) timer = unit_name_of(stack, service, 1, ROLE_TIMER);
+
+		strings_add(names, timer);
+	}
+	for (unsigned replica = 1; replica <= service->replicas; replica++) {
+		owned(char) name = unit_name_of(stack, service, replica, ROLE_MAIN);
+
+		strings_add(names, name);
+	}
+}
+
 static bool find_role(const char *unit, enum instance_role *role)
 {
 	if (text_ends_with(unit, ".socket")) {

@@ -43,6 +43,8 @@ struct unit_name {
 /* The unit that plays a role for a service. Only ROLE_MAIN has more than one replica. */
 char *unit_name_of(const char *stack, const struct service *service, unsigned replica,
 		   enum instance_role role);
+/* Adds those of its timer, if it has one, and then of each replica. */
+void unit_names_of_service(const char *stack, const struct service *service, struct strings *names);
 /* The reverse. False for every other unit: tasks, `init`, the ingress's proxy, strangers. */
 bool unit_name_parse(const char *unit, struct unit_name *name);
 void unit_name_release(struct unit_name *name);

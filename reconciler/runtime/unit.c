@@ -90,37 +90,9 @@ static enum unit_state state_of(const char *active, const char *detail, const ch
 	return text_equal(active, "failed") ? UNIT_FAILED : UNIT_DOWN;
 }
 
-/* systemd matches a pattern against every unit that it has, but finds a name at once. */
-static int ask_for_list(struct host *host, char **patterns, sd_bus_message **reply,
-			struct error *err)
+static int read_list(sd_bus_message *reply, struct units *units, struct error *err)
 {
-	owned(message) question = NULL;
-
-	if (!patterns[1] && !strchr(patterns[0], '*')) {
-		/* By name alone, it would load a unit that it does not have. */
-		if (manager_call(host, "GetUnit", NULL, err, "s", patterns[0]) < 0)
-			return unless_missing(-1, err);
-		return manager_call(host, "ListUnitsByNames", reply, err, "as", 1, patterns[0]);
-	}
-	if (manager_message(host, "ListUnitsByPatterns", &question, err) < 0)
-		return -1;
-	if (sd_bus_message_append(question, "as", 0) < 0 ||
-	    sd_bus_message_append_strv(question, patterns) < 0)
-		return error_set(err, FAULT_PASSING, "cannot ask systemd for its units");
-	return manager_send(host, question, reply, err);
-}
-
-static int list_matching(struct host *host, char **patterns, struct units *units, struct error *err)
-{
-	owned(message) reply = NULL;
 	const char *name = NULL, *description = NULL, *active = NULL, *detail = NULL, *job = NULL;
-
-	units_release(units);
-	if (ask_for_list(host, patterns, &reply, err) < 0)
-		return -1;
-	if (!reply)
-		return 0;
-
 	int result = sd_bus_message_enter_container(reply, 'a', "(ssssssouso)");
 
 	while (result > 0) {
@@ -133,9 +105,62 @@ static int list_matching(struct host *host, char **patterns, struct units *units
 	return result < 0 ? error_code(err, -result, "cannot read systemd's list of units") : 0;
 }
 
+static int ask_for_list(struct host *host, bool by_pattern, char **words, struct units *units,
+			struct error *err)
+{
+	const char *method = by_pattern ? "ListUnitsByPatterns" : "ListUnitsByNames";
+	owned(message) question = NULL;
+	owned(message) reply = NULL;
+
+	if (manager_message(host, method, &question, err) < 0)
+		return -1;
+	if ((by_pattern && sd_bus_message_append(question, "as", 0) < 0) ||
+	    sd_bus_message_append_strv(question, words) < 0)
+		return error_set(err, FAULT_PASSING, "cannot ask systemd for its units");
+	return manager_send(host, question, &reply, err) < 0 ? -1 : read_list(reply, units, err);
+}
+
+/* Asked by name, systemd loads a unit that it does not have. One that was up is seldom gone. */
+static int keep_loaded(struct host *host, char **names, const struct units *before,
+		       struct strings *loaded, struct error *err)
+{
+	for (; *names; names++) {
+		enum unit_state state = units_find(before, *names)->state;
+
+		if (state == UNIT_STARTING || state == UNIT_UP ||
+		    manager_call(host, "GetUnit", NULL, err, "s", *names) == 0)
+			strings_add(loaded, *names);
+		else if (unless_missing(-1, err) < 0)
+			return -1;
+	}
+	return 0;
+}
+
+/* systemd matches a pattern against every unit that it has, but finds a name at once. */
+static int list_matching(struct host *host, char **patterns, struct units *units, struct error *err)
+{
+	scoped(units) before = *units;
+	scoped(strings) loaded = { 0 };
+
+	*units = (struct units){ 0 };
+	for (char **pattern = patterns; *pattern; pattern++)
+		if (strchr(*pattern, '*'))
+			return ask_for_list(host, true, patterns, units, err);
+	if (keep_loaded(host, patterns, &before, &loaded, err) < 0)
+		return -1;
+	return loaded.count > 0 ? ask_for_list(host, false, loaded.items, units, err) : 0;
+}
+
 int units_list(struct host *host, const char *pattern, struct units *units, struct error *err)
 {
 	return list_matching(host, (char *[]){ (char *)pattern, NULL }, units, err);
+}
+
+int units_list_named(struct host *host, const struct strings *names, struct units *units,
+		     struct error *err)
+{
+	return list_matching(host, names->count > 0 ? names->items : (char *[]){ NULL }, units,
+			     err);
 }
 
 const struct unit *units_find(const struct units *units, const char *name)
@@ -278,9 +303,9 @@ int units_stop(struct host *host, const struct strings *patterns, struct error *
 {
 	int64_t deadline_ms = clock_monotonic_ms() + STOP_BOUND_MS;
 	scoped(strings) asked = { 0 };
-	scoped(units) units = { 0 };
 
 	while (patterns->count > 0) {
+		scoped(units) units = { 0 };
 		const char *awaited = NULL;
 
 		if (list_matching(host, patterns->items, &units, err) < 0)

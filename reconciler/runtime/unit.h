@@ -30,6 +30,9 @@ struct units {
 
 /* Replaces the list with the loaded units that match a glob, or have that very name. */
 int units_list(struct host *host, const char *pattern, struct units *units, struct error *err);
+/* The same for several names, which unlike a glob take no longer where there are many units. */
+int units_list_named(struct host *host, const struct strings *names, struct units *units,
+		     struct error *err);
 /* A unit that is not listed is given as one that is down. */
 const struct unit *units_find(const struct units *units, const char *name);
 void units_release(struct units *units);

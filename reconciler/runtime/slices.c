@@ -16,6 +16,9 @@
 /* Where systemd keeps what it was told over the bus, to outlast a reload. */
 #define CONTROL_DIRECTORY "/run/systemd/system.control"
 
+/* No description that systemd makes up starts like this. */
+#define DESCRIBED "Paddock "
+
 /* Its share of CPU and I/O when both are short. systemd gives all else 100. */
 enum { TEMPORARY_WEIGHT = 20 };
 
@@ -68,8 +71,15 @@ static int read_back(const struct meter *meter, const struct capacity *caps, str
 	return 0;
 }
 
-static int set_properties(struct host *host, const struct slice *slice, const char *description,
-			  struct error *err)
+/* The description holds the settings, so a loaded slice tells whether it has been given them. */
+static char *describe(const struct slice *slice)
+{
+	return text_format(DESCRIBED "%sslice (cpu %lld, memory %lld, tasks %lld)",
+			   slice->temporary ? "temporary " : "", (long long)slice->caps.cpu_milli,
+			   (long long)slice->caps.memory_bytes, (long long)slice->caps.tasks);
+}
+
+static int set_properties(struct host *host, const struct slice *slice, struct error *err)
 {
 	const struct capacity *caps = &slice->caps;
 	const uint64_t none = UINT64_MAX, weight = slice->temporary ? TEMPORARY_WEIGHT : none;
@@ -84,6 +94,7 @@ static int set_properties(struct host *host, const struct slice *slice, const ch
 		{ "CPUWeight", weight },
 		{ "IOWeight", weight },
 	};
+	owned(char) description = describe(slice);
 	owned(message) message = NULL;
 
 	if (manager_message(host, "SetUnitProperties", &message, err) < 0)
@@ -125,39 +136,50 @@ static int await_active(struct host *host, const char *name, struct error *err)
 	return active ? 0 : error_set(err, FAULT_PASSING, "systemd did not start %s", name);
 }
 
-/* The description holds the settings, so a loaded slice tells whether it has been given them. */
+/* One that has never been given any is right for a stack that wants none. */
+static bool has_settings(const struct unit *loaded, const struct slice *slice)
+{
+	owned(char) wanted = describe(slice);
+	owned(char) none = describe(&(struct slice){ 0 });
+
+	return text_equal(wanted,
+			  text_after(loaded->description, DESCRIBED) ? loaded->description : none);
+}
+
+/* Before it is given any settings, since systemd unloads at once a slice that is not started. */
+static int start(struct host *host, const char *name, struct units *units, struct error *err)
+{
+	if (units_list(host, name, units, err) < 0)
+		return -1;
+	if (units_find(units, name)->state == UNIT_UP)
+		return 0;
+	if (unit_start(host, name, err) < 0 || await_active(host, name, err) < 0)
+		return -1;
+	return units_list(host, name, units, err);
+}
+
 static int establish(struct host *host, struct slice slice, struct error *err)
 {
-	slice.caps.cpu_milli = usable_cpu(host, slice.name, slice.caps.cpu_milli);
-
-	owned(char) description = text_format("Paddock %sslice (cpu %lld, memory %lld, tasks %lld)",
-					      slice.temporary ? "temporary " : "",
-					      (long long)slice.caps.cpu_milli,
-					      (long long)slice.caps.memory_bytes,
-					      (long long)slice.caps.tasks);
 	scoped(units) units = { 0 };
 	scoped(meter) meter = { 0 };
 	scoped(error) differs = { 0 };
 
+	slice.caps.cpu_milli = usable_cpu(host, slice.name, slice.caps.cpu_milli);
 	meter_init(&meter, host, slice.name);
-	if (units_list(host, slice.name, &units, err) < 0)
+	if (start(host, slice.name, &units, err) < 0)
 		return -1;
 
 	const struct unit *loaded = units_find(&units, slice.name);
 
-	if (loaded->state == UNIT_UP && text_equal(loaded->description, description)) {
+	if (loaded->state == UNIT_UP && has_settings(loaded, &slice)) {
 		meter_cap_swap(&meter);
 		if (read_back(&meter, &slice.caps, &differs) == 0)
 			return 0;
 	}
-	/* Started first, since systemd unloads at once a slice that is not. */
-	if (loaded->state != UNIT_UP &&
-	    (unit_start(host, slice.name, err) < 0 || await_active(host, slice.name, err) < 0))
-		return -1;
 	meter_make_way(&meter, &slice.caps);
 
 	/* systemd writes to the kernel after it has answered, but before it answers again. */
-	bool told = set_properties(host, &slice, description, err) == 0 &&
+	bool told = set_properties(host, &slice, err) == 0 &&
 		    await_active(host, slice.name, err) == 0;
 
 	meter_cap_swap(&meter);

@@ -7,7 +7,8 @@ import time
 
 PORTS = range(8001, 8007)
 PATIENCE_S = 600
-PAUSE_S = 0.001
+# Looking more often would take a noticeable share of the processors from what is timed.
+PAUSE_S = 0.002
 CLONE_NEWNET = 0x40000000
 
 libc = ctypes.CDLL(None, use_errno=True)

@@ -121,7 +121,8 @@ static int write_drop_in(const char *unit, const char *description,
 	owned(char) path = text_format("%s/50-stack.conf", directory);
 	owned(char) text = render(unit, description, definition);
 
-	if (directory_make(directory, 0755, err) < 0)
+	if (!file_exists(directory) &&
+	    (directory_make(directory, 0755, err) < 0 || touch_unit_directory(err) < 0))
 		return -1;
 	return file_replace_text(path, text, (struct file_options){ 0 }, err);
 }
@@ -136,8 +137,9 @@ int definition_install(struct host *host, const char *unit, const char *descript
 
 /*
  * To ask first would have systemd load the unit twice, which is half of its work for a start.
- * A unit that is not loaded cannot be out of date. At worst its new directory is overlooked,
- * and a bare template runs nothing: its program is in a root that only the drop-in names.
+ * A unit that is not loaded cannot be out of date. At worst another's change has put the
+ * directory's time back, and the drop-in is overlooked. But a bare template runs nothing: its
+ * program is in a root that only the drop-in names.
  */
 static int start_unchecked(struct host *host, const char *unit, const char *description,
 			   bool *started, struct error *err)

@@ -77,24 +77,25 @@ def crowd(bench):
     bench.row("memory for each stack beyond its services", f"{each_mb:.2f} MB")
 
 
-def specs(bench):
+def changer(site):
     versions = itertools.count()
 
-    def changer(name, count):
-        site = bench.site(name, **ROOM)
+    def change():
+        changed = spec(PORTS[:1], env={"VERSION": str(next(versions))})
+        began = site.push({"stacks/other0.yaml": changed})
+        site.await_outcome("update", "other0")
+        took = now_ms() - began
+        site.settle()
+        return took
+    return change
+
+
+def specs(bench):
+    few, many = bench.site("few", **ROOM), bench.site("many", **ROOM)
+    for site, count in ((few, 10), (many, SPECS)):
         site.push(small_stacks(count))
         site.settle()
-
-        def change():
-            changed = spec(PORTS[:1], env={"VERSION": str(next(versions))})
-            began = site.push({"stacks/other0.yaml": changed})
-            site.await_outcome("update", "other0")
-            took = now_ms() - began
-            site.settle()
-            return took
-        return change
-
-    seen = in_turn(ROUNDS, few=changer("few", 10), many=changer("many", SPECS))
+    seen = in_turn(ROUNDS, few=changer(few), many=changer(many))
     bench.within(f"one changed spec among {SPECS:,}, all running", seen["many"], "among 10",
                  seen["few"], 2)
 
@@ -129,6 +130,8 @@ def trail(bench):
     seen = in_turn(2 * ROUNDS, young=restarter(young), old=restarter(old))
     bench.within(f"a restart, recorded and pushed, after {COMMITS:,} audit commits", seen["old"],
                  "on a new trail", seen["young"], 1.5)
+    seen = in_turn(ROUNDS, young=changer(young), old=changer(old))
+    bench.within("a changed spec, after as many", seen["old"], "on a new trail", seen["young"], 1.5)
 
 
 def burst(bench):

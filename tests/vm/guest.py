@@ -14,6 +14,10 @@ import subprocess
 import sys
 import time
 
+sys.path.append(str(pathlib.Path(__file__).resolve().parents[1] / "e2e" / "harness"))
+
+import waiting  # noqa: E402
+
 BUILD = pathlib.Path(__file__).resolve().parents[2] / os.environ.get("PADDOCK_BUILD", "build")
 DIRECTORY = BUILD / "vm"
 AGENT = DIRECTORY / "agent.sock"
@@ -24,13 +28,7 @@ CHUNK = 1 << 18
 
 
 def wait_until(condition, what):
-    deadline = time.monotonic() + PATIENCE_S
-    pause = 0.05
-    while not (value := condition()):
-        assert time.monotonic() < deadline, f"gave up waiting until {what}"
-        time.sleep(pause)
-        pause = min(pause * 1.5, 4)
-    return value
+    return waiting.wait_until(condition, what, PATIENCE_S, longest_pause_s=4)
 
 
 def qemu_command():

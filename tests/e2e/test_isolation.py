@@ -64,7 +64,7 @@ def test_a_stack_finds_what_it_is_promised(paddock):
     assert url == paddock.url("shop", "my-api")
     assert paddock.shell("shop", "cat /run/paddock/revision").strip() == commit
     paddock.shell("shop", "test -s /etc/ssl/certs/ca-certificates.crt && awk 'BEGIN {}'")
-    for place in ("/", "/usr", "/etc", "/run/paddock"):
+    for place in ("/", "/usr", "/etc", "/etc/alternatives", "/etc/ssl/certs", "/run/paddock"):
         options = paddock.shell("shop", f"findmnt -no OPTIONS --target {place}")
         assert options.splitlines()[-1].startswith("ro,"), place
 

@@ -128,6 +128,28 @@ static void mirrors_just_what_is_asked_for(void **state __attribute__((unused)))
 		"count: 0\ntwo\n1");
 }
 
+static void a_narrow_fetch_does_not_negotiate_the_trail(void **state __attribute__((unused)))
+{
+	scoped(error) err = { 0 };
+	scoped(remote) remote = connect_to("origin");
+	scoped(process) command = { 0 };
+	scoped(strings) optional = { 0 };
+	owned(char) packets = text_format("%s.packets", remote.url);
+
+	make_origin();
+	shell("cd origin; git branch " AUDIT " $(git commit-tree -m entry HEAD^{tree})");
+	assert_works(fetch(&remote, "main", &err));
+	shell("git -C origin commit -qm two --allow-empty");
+
+	strings_add(&optional, "preview/*");
+	remote_fetch_command(&remote, "main", &optional, true, &command);
+	pairs_set(&command.env, "GIT_TRACE_PACKET", packets);
+	assert_works(run(&remote, &command, &err));
+	shell("test $(git -C mirror.git rev-parse origin/main) = $(git -C origin rev-parse main)");
+	shell("grep -q \"have $(git -C origin rev-parse main~)\" origin.packets");
+	shell("! grep -q \"have $(git -C origin rev-parse " AUDIT ")\" origin.packets");
+}
+
 static void finds_the_default_branch(void **state __attribute__((unused)))
 {
 	scoped(error) err = { 0 };
@@ -277,6 +299,7 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		playground_test(takes_urls_apart),
 		playground_test(mirrors_just_what_is_asked_for),
+		playground_test(a_narrow_fetch_does_not_negotiate_the_trail),
 		playground_test(finds_the_default_branch),
 		playground_test(explains_a_refused_push),
 		playground_test(the_far_side_runs_as_the_owner),

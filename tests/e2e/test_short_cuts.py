@@ -24,17 +24,18 @@ def test_a_service_starts_although_systemd_overlooks_its_drop_in(paddock, repo):
 
 
 def test_a_unit_that_something_keeps_loaded_never_starts_as_it_was(paddock):
-    def counting(text):
-        return {"command": ["sh", "-c", f"echo {text} $(cat /src/name) >>/state/starts; sleep inf"],
-                "type": "worker", "source": text}
-
-    paddock.apply({"one/name": "one", "two/name": "two"})
-    paddock.declare("shop", {"mailer": counting("one")})
-    unit = paddock.services("shop")["mailer"]["units"][0]
+    paddock.declare("shop", {"api": web("one")})
+    unit = paddock.services("shop")["api"]["units"][0]
     paddock.host.run("systemd-run", "--unit=watcher", f"--property=After={unit}", "sleep", "inf")
-    paddock.declare("shop", {"mailer": counting("two")})
-    assert paddock.shell("shop", "cat /state/starts") == "one one\ntwo two\n"
+    paddock.declare("shop", {"api": web("two")})
     paddock.host.systemctl("stop", "watcher")
+    assert paddock.get("shop", "api") == "two"
+
+    # A description holds the fingerprint of the settings.
+    paddock.host.run("journalctl", "--sync")
+    said = paddock.host.run("journalctl", "--output=cat", f"UNIT={unit}")
+    starts = re.findall(r"^Starting (.*)", said, re.MULTILINE)
+    assert len(starts) == len(set(starts)) == 2
 
 
 def test_etc_is_read_only_even_if_its_view_is_not(paddock):

@@ -36,14 +36,6 @@ static bool is_dependency(const struct setting *setting)
 	return text_index(setting->key, keys, ARRAY_SIZE(keys)) >= 0;
 }
 
-static bool is_switch(const struct setting *setting)
-{
-	static const char *const keys[] = { "LockPersonality", "ProtectKernelLogs",
-					    "RestrictRealtime" };
-
-	return text_index(setting->key, keys, ARRAY_SIZE(keys)) >= 0;
-}
-
 static char *render(const char *unit, const char *description, const struct definition *definition)
 {
 	const char *section = text_ends_with(unit, ".socket") ? "Socket" :
@@ -51,7 +43,7 @@ static char *render(const char *unit, const char *description, const struct defi
 								"Service";
 	scoped(buffer) text = { 0 };
 
-	buffer_printf(&text, "[Unit]\nDescription=%s\n", description);
+	buffer_printf(&text, "[Unit]\nDescription=%s\nRefuseManualStart=no\n", description);
 	list_each (setting, definition)
 		if (is_dependency(setting))
 			buffer_printf(&text, "%s=%s\n", setting->key, setting->value);
@@ -136,35 +128,21 @@ int definition_install(struct host *host, const char *unit, const char *descript
 }
 
 /*
- * To ask first would have systemd load the unit twice, which is half of its work for a start.
- * A unit that is not loaded cannot be out of date. At worst another's change has put the
- * directory's time back, and the drop-in is overlooked. But a bare template runs nothing: its
- * program is in a root that only the drop-in names.
+ * To make it known first would have systemd load the unit twice, which is half of its work for
+ * a start. One that is not loaded cannot be out of date. At worst its drop-in is overlooked, as
+ * another change has put the directory's time back, and a bare template refuses to start.
  */
-static int start_unchecked(struct host *host, const char *unit, const char *description,
-			   bool *started, struct error *err)
-{
-	scoped(error) refusal = { 0 };
-	scoped(units) loaded = { 0 };
-
-	if (units_list(host, unit, &loaded, err) < 0)
-		return -1;
-	if (loaded.count > 0 || unit_start(host, unit, &refusal) < 0)
-		return 0;
-	if (is_known(host, unit, description, started, err) < 0)
-		return -1;
-	return *started ? 0 : units_stop_matching(host, unit, err);
-}
-
 int definition_start(struct host *host, const char *unit, const char *description,
 		     const struct definition *definition, struct error *err)
 {
+	scoped(units) loaded = { 0 };
 	bool started = false;
 
 	if (write_drop_in(unit, description, definition, err) < 0)
 		return -1;
 	failpoint("definition.written");
-	if (start_unchecked(host, unit, description, &started, err) < 0)
+	if (units_list(host, unit, &loaded, err) < 0 ||
+	    (loaded.count == 0 && unit_try_start(host, unit, &started, err) < 0))
 		return -1;
 	if (started)
 		return 0;
@@ -215,9 +193,8 @@ int definition_append(const struct definition *definition, sd_bus_message *messa
 						       setting->value);
 		else if (text_after(setting->key, "Bind"))
 			result = append_bind(setting, message);
-		else if (is_switch(setting))
-			result = sd_bus_message_append(message, "(sv)", setting->key, "b",
-						       text_equal(setting->value, "yes"));
+		else if (text_equal(setting->value, "yes"))
+			result = sd_bus_message_append(message, "(sv)", setting->key, "b", 1);
 		else if (text_equal(setting->key, "OOMScoreAdjust"))
 			result = sd_bus_message_append(message, "(sv)", setting->key, "i",
 						       (int32_t)strtol(setting->value, NULL, 10));

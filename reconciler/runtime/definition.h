@@ -1,7 +1,7 @@
 /*
  * The settings that make a unit one stack's own. An instance of a template gets
  * them as a drop-in, a transient unit over the bus. Values are Paddock's own
- * paths, checked names and numbers: never free text.
+ * paths, checked names and numbers: never free text. So "yes" is always a switch.
  */
 #pragma once
 
@@ -25,7 +25,7 @@ void definition_release(struct definition *definition);
  */
 int definition_install(struct host *host, const char *unit, const char *description,
 		       const struct definition *definition, struct error *err);
-/* The same, and asks for the unit to start. */
+/* Writes the drop-in, and asks for the unit to start with it. */
 int definition_start(struct host *host, const char *unit, const char *description,
 		     const struct definition *definition, struct error *err);
 /* Adds the units that have a drop-in and match the glob. */

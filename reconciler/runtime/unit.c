@@ -239,6 +239,18 @@ int unit_start(struct host *host, const char *unit, struct error *err)
 	return manager_call(host, "StartUnit", NULL, err, "ss", unit, "replace");
 }
 
+int unit_try_start(struct host *host, const char *unit, bool *accepted, struct error *err)
+{
+	scoped_bus_error said = SD_BUS_ERROR_NULL;
+	int result = sd_bus_call_method(host_bus(host), SYSTEMD, MANAGER_PATH, SYSTEMD ".Manager",
+					"StartUnit", &said, NULL, "ss", unit, "replace");
+
+	*accepted = result >= 0;
+	if (*accepted || sd_bus_error_has_name(&said, SYSTEMD ".OnlyByDependency"))
+		return 0;
+	return bus_failure(result, &said, err);
+}
+
 int unit_stop(struct host *host, const char *unit, struct error *err)
 {
 	return unless_missing(manager_call(host, "StopUnit", NULL, err, "ss", unit, "replace"),

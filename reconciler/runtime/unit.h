@@ -28,7 +28,10 @@ struct units {
 	size_t count;
 };
 
-/* Replaces the list with the loaded units that match a glob, or have that very name. */
+/*
+ * Replaces the list with the loaded units that match a glob, or have that very name. One that
+ * the list had as up is taken to be loaded still, and so may come back as down, not absent.
+ */
 int units_list(struct host *host, const char *pattern, struct units *units, struct error *err);
 /* The same for several names, which unlike a glob take no longer where there are many units. */
 int units_list_named(struct host *host, const struct strings *names, struct units *units,
@@ -54,6 +57,8 @@ int unit_description(struct host *host, const char *unit, char **description, st
 /* These only ask, and do not wait. To stop, signal or forget what is not there succeeds. */
 int unit_start(struct host *host, const char *unit, struct error *err);
 int unit_stop(struct host *host, const char *unit, struct error *err);
+/* As unit_start(), but it is no error if the unit has RefuseManualStart=. */
+int unit_try_start(struct host *host, const char *unit, bool *accepted, struct error *err);
 /*
  * `whom` is "main" or "all". Before SIGKILL goes to what an ended command has left,
  * the relay among that is given up to a second to log the last lines.

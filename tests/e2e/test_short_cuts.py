@@ -3,17 +3,20 @@ import ctypes
 import os
 import re
 
+import pytest
+
 from harness import PROJECT, web
 
 UNITS = "/run/systemd/system"
 
 
-def test_a_service_starts_although_systemd_overlooks_its_drop_in(paddock, repo):
+@pytest.mark.parametrize("keys", [{}, {"ttl": "1h"}], ids=["service", "expiry timer"])
+def test_a_unit_starts_although_systemd_overlooks_its_drop_in(paddock, repo, keys):
     # systemd lists the directory again only when its time has changed.
     units = paddock.host.root / UNITS.lstrip("/")
     os.utime(units, ns=(0, 0))
     paddock.failpoints.pause_at("definition.written")
-    repo.merge({"stacks/shop.yaml": {"services": {"api": web("hello")}}})
+    repo.merge({"stacks/shop.yaml": {"services": {"api": web("hello")}, **keys}})
     paddock.failpoints.wait_for("definition.written")
     os.utime(units, ns=(0, 0))
     paddock.failpoints.resume("definition.written")
@@ -21,6 +24,7 @@ def test_a_service_starts_although_systemd_overlooks_its_drop_in(paddock, repo):
     paddock.sync()
     assert paddock.get("shop", "api") == "hello"
     assert paddock.actions("shop") == ["provision started", "provision ok"]
+    assert not [unit for unit in paddock.host.units() if unit.startswith("system-paddock")]
 
 
 def test_a_unit_that_something_keeps_loaded_never_starts_as_it_was(paddock):
@@ -47,7 +51,7 @@ def test_etc_is_read_only_even_if_its_view_is_not(paddock):
 
     paddock.declare("shop", {"api": web("one")})
     assert sources() == ["/run/paddock-host/view/etc/ssl/certs"]
-    paddock.host.run("mount", "-o", "remount,bind,rw", "/run/paddock-host/view/etc")
+    paddock.host.run("mount", "-o", "remount,bind,rw", "/run/paddock-host/view/etc/ssl/certs")
     paddock.declare("shop", {"api": web("two")})
     assert sources() == ["/etc/ssl/certs"]
 

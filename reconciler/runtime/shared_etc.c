@@ -9,23 +9,42 @@
 #include "base/file.h"
 #include "base/text.h"
 
-/* Closed to all but root, since the view shows what mounts within /etc may be hiding. */
 #define VIEW HOST_RUN_DIRECTORY "/view"
 
 /* A list of what is public, so that whatever else the host's /etc holds stays out. */
 #define SHARED "/etc/{alternatives,fonts,java-*-openjdk,ssl/certs}"
 
-void shared_etc_make_view(void)
+static void find_directories(struct strings *directories)
 {
-	struct mount_attr change = { .attr_set = MOUNT_ATTR_RDONLY, .propagation = MS_PRIVATE };
-	owned_fd tree = open_tree(AT_FDCWD, "/etc", OPEN_TREE_CLONE | OPEN_TREE_CLOEXEC);
+	glob_t found = { 0 };
 
-	if (tree >= 0 && mount_setattr(tree, "", AT_EMPTY_PATH, &change, sizeof(change)) == 0 &&
-	    mkdir(VIEW, 0700) == 0 && mkdir(VIEW "/etc", 0700) == 0)
-		move_mount(tree, "", AT_FDCWD, VIEW "/etc", MOVE_MOUNT_F_EMPTY_PATH);
+	if (glob(SHARED, GLOB_BRACE | GLOB_ONLYDIR, NULL, &found) == 0)
+		strings_add_array(directories, (const char *const *)found.gl_pathv);
+	globfree(&found);
 }
 
-/* Not so if the directory is a mount of its own, or a link that leads out of the view. */
+static void add_to_view(const char *directory)
+{
+	struct mount_attr change = { .attr_set = MOUNT_ATTR_RDONLY, .propagation = MS_PRIVATE };
+	owned_fd tree = open_tree(AT_FDCWD, directory, OPEN_TREE_CLONE | OPEN_TREE_CLOEXEC);
+	owned(char) point = text_format(VIEW "%s", directory);
+	scoped(error) ignored = { 0 };
+
+	if (tree >= 0 && mount_setattr(tree, "", AT_EMPTY_PATH, &change, sizeof(change)) == 0 &&
+	    !file_exists(point) && directory_make(point, 0755, &ignored) == 0)
+		move_mount(tree, "", AT_FDCWD, point, MOVE_MOUNT_F_EMPTY_PATH);
+}
+
+void shared_etc_make_view(void)
+{
+	scoped(strings) directories = { 0 };
+
+	find_directories(&directories);
+	list_each (directory, &directories)
+		add_to_view(*directory);
+}
+
+/* Not so if the directory has come, or been replaced, since the view was made. */
 static bool is_in_view(const struct host *host, const char *directory)
 {
 	owned(char) view = host_path(host, VIEW);
@@ -40,18 +59,14 @@ static bool is_in_view(const struct host *host, const char *directory)
 
 void shared_etc_bind(const struct host *host, struct definition *definition)
 {
-	glob_t found = { 0 };
+	scoped(strings) directories = { 0 };
 
-	glob(SHARED, GLOB_BRACE | GLOB_ONLYDIR, NULL, &found);
-	for (size_t i = 0; i < found.gl_pathc; i++) {
-		const char *path = found.gl_pathv[i];
-
-		if (is_in_view(host, path))
-			definition_add(definition, "BindPaths", "-" VIEW "%s:%s:norbind", path,
-				       path);
+	find_directories(&directories);
+	list_each (path, &directories)
+		if (is_in_view(host, *path))
+			definition_add(definition, "BindPaths", "-" VIEW "%s:%s:norbind", *path,
+				       *path);
 		else
-			definition_add(definition, "BindReadOnlyPaths", "-%s:%s:norbind", path,
-				       path);
-	}
-	globfree(&found);
+			definition_add(definition, "BindReadOnlyPaths", "-%s:%s:norbind", *path,
+				       *path);
 }

@@ -2,7 +2,7 @@
  * The directories of the host's /etc that a sandbox sees, read-only.
  *
  * To make a mount read-only, systemd reads the whole table of mounts twice, at every start. But
- * a bind of what is read-only stays so. Hence the view: /etc, mounted read-only once for all.
+ * a bind of what is read-only stays so. Hence the view, where each is mounted read-only once.
  */
 #pragma once
 

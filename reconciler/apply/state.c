@@ -7,6 +7,7 @@
 #include "model/layout.h"
 #include "runtime/freezer.h"
 #include "runtime/sandbox.h"
+#include "runtime/slices.h"
 #include "runtime/teardown.h"
 #include "storage/clone.h"
 #include "storage/disk.h"
@@ -41,6 +42,10 @@ int state_fit_disk(struct work *work, struct error *err)
 		return -1;
 	if (!differs)
 		return 0;
+	/* What may fail without harm, or frees room for the copy, comes before anything stops. */
+	if (slices_prepare(work->host, record, &work->order->host_capacity, err) < 0 ||
+	    state_sweep(work, err) < 0)
+		return -1;
 	work->progress("stopping services to change the disk cap");
 	if (teardown_stack(work->host, record->name, err) < 0 ||
 	    throwaway_prune(work->order->data_dir, record, NULL, err) < 0)
@@ -58,8 +63,11 @@ int state_prepare(struct work *work, struct error *err)
 	const char *data_dir = work->order->data_dir;
 	bool differs = false;
 
-	if (state_sweep(work, err) < 0 || open_disk(work, &differs, err) < 0 ||
-	    clone_open(data_dir, work->record, err) < 0)
+	if (state_sweep(work, err) < 0 || open_disk(work, &differs, err) < 0)
+		return -1;
+	if (differs)
+		return error_set(err, FAULT_PASSING, "the disk does not have the stack's cap");
+	if (clone_open(data_dir, work->record, err) < 0)
 		return -1;
 	return storage_prepare(data_dir, work->record, err);
 }

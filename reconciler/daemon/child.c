@@ -97,6 +97,7 @@ static void end_if_over(struct child *child)
 		fd_read_all(child->complaints_fd, COMPLAINTS_MAX, &complaints);
 	child->options.ended(&(struct child_end){ .ok = status == 0,
 						  .late = child->late,
+						  .killed = WIFSIGNALED(status),
 						  .how = how,
 						  .output = buffer_text(&child->output),
 						  .complaints = buffer_text(&complaints) },
@@ -229,7 +230,8 @@ int child_start(sd_event *loop, const struct process *process, const struct chil
 
 void child_explain_git(const struct child_end *end, const struct remote *remote, struct error *err)
 {
-	if (end->late || !*end->complaints)
+	/* All that a git has said before it is killed is warnings. */
+	if (end->late || end->killed || !*end->complaints)
 		error_set(err, FAULT_PASSING, "git %s", end->how);
 	else
 		remote_explain(remote, end->complaints, err);

@@ -11,6 +11,7 @@ struct child;
 struct child_end {
 	bool ok;		/* it exited with 0 */
 	bool late;		/* it was killed at its deadline */
+	bool killed;		/* by any signal */
 	const char *how;	/* "exited with status 1", "was killed by signal 9", ... */
 	const char *output;	/* what was not handed over line by line */
 	const char *complaints; /* its standard error, unless that is shared */

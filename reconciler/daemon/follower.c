@@ -41,7 +41,8 @@ struct follower {
 	struct error lack;    /* why one of them could not be */
 	uint64_t requested, serving, served;
 	bool hurried; /* a round is wanted, if only a quick one */
-	bool quick;   /* this round serves nothing else */
+	bool quick;   /* this round serves no ticket and no question */
+	bool adopts;  /* it does more than answer questions */
 	struct questions waiting, asked;
 };
 
@@ -119,7 +120,7 @@ static void finish(struct follower *follower, struct error *failure)
 
 	trail_set_fetching(daemon->ledger->trail, false);
 	answer(follower, &follower->asked, failure);
-	if (follower->quick || follower->serving > follower->served) {
+	if (follower->adopts) {
 		if (!failure && adopt(follower, &err) < 0)
 			failure = &err;
 		daemon_trouble(daemon, TROUBLE_FETCH, failure);
@@ -322,9 +323,8 @@ static void on_next(void *context)
 		return;
 	follower->busy = true;
 	follower->quick = !owed;
-	/* A round that only answers questions adopts nothing. */
-	if (follower->quick || follower->requested > follower->served)
-		follower->hurried = false;
+	follower->adopts = follower->hurried || follower->requested > follower->served;
+	follower->hurried = false;
 	follower->serving = follower->requested;
 	follower->asked = follower->waiting;
 	follower->waiting = (struct questions){ 0 };

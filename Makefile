@@ -159,7 +159,8 @@ $(BUILD)/libexec/paddock-%: $$(call objects,plain,$$(wildcard reconciler/helpers
 $(BUILD)/libexec/units: $(UNIT_TEMPLATES)
 	$(RM) -r $@ && mkdir -p $@
 	cp -R reconciler/runtime/units/. $@
-	$(if $(filter x86_64-% aarch64-%,$(shell $(CC) -dumpmachine)),,$(RM) $@/*/*/11-absent-calls.conf)
+	$(if $(filter x86_64-linux-gnu aarch64-linux-gnu,$(shell $(CC) $(CFLAGS) -print-multiarch)),, \
+		$(RM) $@/*/*/11-absent-calls.conf)
 
 $(BUILD)/unit/%: $(BUILD)/sanitized/tests/unit/%.o $(call objects,sanitized,$(UNIT_SUPPORT)) \
 		$(BUILD)/sanitized/core.a

@@ -3,6 +3,7 @@ import itertools
 import os
 import re
 import statistics
+import subprocess
 import threading
 import time
 
@@ -141,7 +142,10 @@ def burst(bench):
     def ask():
         while not over.wait(0.02):
             began = now_ms()
-            failures.append(site.paddock.run("status", "--json", status=None).returncode != 0)
+            try:
+                failures.append(site.paddock.run("status", "--json", status=None).returncode != 0)
+            except subprocess.TimeoutExpired:
+                failures.append(True)
             times.append(now_ms() - began)
 
     def provision_all(files):

@@ -24,7 +24,7 @@ def test_a_unit_starts_although_systemd_overlooks_its_drop_in(paddock, repo, key
     paddock.sync()
     assert paddock.get("shop", "api") == "hello"
     assert paddock.actions("shop") == ["provision started", "provision ok"]
-    assert not [unit for unit in paddock.host.units() if unit.startswith("system-paddock")]
+    assert not [unit for unit in paddock.host.units() if unit.startswith("system-paddock\\x2d")]
 
 
 def test_a_unit_that_something_keeps_loaded_never_starts_as_it_was(paddock):

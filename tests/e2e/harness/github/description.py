@@ -59,18 +59,24 @@ class Description:
         raise Breach("GitHub has no such operation")
 
     def _check(self, value, schema, what):
-        """Remembers what has passed, because long lists are asked for again and again."""
+        """Part by part, remembering what has passed: the items of a long list have most of their
+        parts in common, and to check each whole would take longer than a client waits."""
         schema = self._resolve(schema)
         if schema.get("type") == "array" and isinstance(value, list):
             for item in value:
                 self._check(item, schema["items"], what)
             return
         key = (id(schema), json.dumps(value))
-        if key not in self.checked:
-            whole = {**schema, "components": self.document["components"]}
-            for error in jsonschema.Draft7Validator(whole).iter_errors(value):
-                raise Breach(f"{what}, at {list(error.absolute_path)}: {error.message[:300]}")
-            self.checked.add(key)
+        if key in self.checked:
+            return
+        rest = {**schema, "components": self.document["components"]}
+        if isinstance(value, dict) and "properties" in schema:
+            for name in value.keys() & schema["properties"]:
+                self._check(value[name], schema["properties"][name], f"{what}, in {name}")
+            rest["properties"] = dict.fromkeys(schema["properties"], True)
+        for error in jsonschema.Draft7Validator(rest).iter_errors(value):
+            raise Breach(f"{what}, at {list(error.absolute_path)}: {error.message[:300]}")
+        self.checked.add(key)
 
     def check_request(self, operation, parameters, body):
         known = {each["name"]: each for each in map(self._resolve, operation.get("parameters", []))}

@@ -49,7 +49,8 @@ def test_a_frozen_stack_stops_on_time_with_the_reconciler_dead(paddock):
     assert not list(data.glob("**/secrets")) and not run.exists()
     assert (paddock.host.root / data.relative_to("/") / "disk/state/told").exists()
 
-    paddock.host.systemctl("start", "paddock-web@try-it:api.service")
+    # systemd may learn of the launcher's refusal before or after it counts the unit as started.
+    paddock.host.systemctl("start", "paddock-web@try-it:api.service", status=None)
     paddock.start()
     paddock.wait_for_phase("try-it", "expired")
     assert not data.exists()

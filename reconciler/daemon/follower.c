@@ -41,8 +41,7 @@ struct follower {
 	struct error lack;    /* why one of them could not be */
 	uint64_t requested, serving, served;
 	bool hurried; /* a round is wanted, if only a quick one */
-	bool quick;   /* this round serves no ticket and no question */
-	bool adopts;  /* it does more than answer questions */
+	bool adopts;  /* this round does more than answer questions */
 	struct questions waiting, asked;
 };
 
@@ -169,6 +168,8 @@ static void fetch(struct follower *follower, size_t heads,
 		  void (*ended)(const struct child_end *, void *))
 {
 	const struct daemon *daemon = follower->daemon;
+	/* A round that serves no ticket and no question is only for a push. */
+	bool quick = follower->serving == follower->served && follower->asked.count == 0;
 	scoped(strings) optional = { 0 };
 	scoped(process) command = { 0 };
 
@@ -176,13 +177,12 @@ static void fetch(struct follower *follower, size_t heads,
 		strings_add(&optional, "*");
 	else if (!has_forge(daemon->config))
 		strings_add(&optional, PULL_BRANCH_PREFIX "*");
-	if (follower->asked.count == 0 && !follower->quick)
+	if (follower->asked.count == 0 && !quick)
 		strings_add(&optional, trail_branch(daemon->ledger->trail));
-	remote_fetch_command(&daemon->remote, daemon->settings.branch, &optional, follower->quick,
-			     &command);
+	remote_fetch_command(&daemon->remote, daemon->settings.branch, &optional, quick, &command);
 	for (size_t i = follower->lacking.count - heads; i < follower->lacking.count; i++)
 		pulls_add_to_fetch(&follower->lacking.items[i], &command);
-	trail_set_fetching(daemon->ledger->trail, !follower->quick);
+	trail_set_fetching(daemon->ledger->trail, !quick);
 	run_git(follower, &command, ended);
 }
 
@@ -322,7 +322,6 @@ static void on_next(void *context)
 	if (follower->busy || (!owed && !follower->hurried))
 		return;
 	follower->busy = true;
-	follower->quick = !owed;
 	follower->adopts = follower->hurried || follower->requested > follower->served;
 	follower->hurried = false;
 	follower->serving = follower->requested;

@@ -50,7 +50,10 @@ def test_a_frozen_stack_stops_on_time_with_the_reconciler_dead(paddock):
     assert (paddock.host.root / data.relative_to("/") / "disk/state/told").exists()
 
     # systemd may learn of the launcher's refusal before or after it counts the unit as started.
-    paddock.host.systemctl("start", "paddock-web@try-it:api.service", status=None)
+    unit = "paddock-web@try-it:api.service"
+    paddock.host.systemctl("start", "--no-block", unit)
+    wait_until(lambda: paddock.host.systemctl("show", "-P", "ExecMainStatus", unit) == "125\n",
+               "the launcher has refused")
     paddock.start()
     paddock.wait_for_phase("try-it", "expired")
     assert not data.exists()

@@ -251,6 +251,10 @@ paths:
                 properties:
                   exit_status: {type: integer, description: For a signal it is 128 plus its number.}
                   timed_out: {type: boolean}
+                  cause:
+                    type: string
+                    nullable: true
+                    description: Why Paddock or the kernel ended the command, or why it could not start.
                   truncated: {type: boolean, description: A stream was cut after its first 1 MiB.}
                   stdout: {type: string}
                   stdout_base64: {type: string, format: byte}
@@ -359,6 +363,16 @@ paths:
       operationId: eraseStack
       summary: Deletes the data that is kept of a removed stack.
       x-access: admin
+      responses:
+        "200": {$ref: "#/components/responses/Operation"}
+        default: {$ref: "#/components/responses/Refusal"}
+
+  /v1/stacks/{stack}/recreate:
+    parameters: [{$ref: "#/components/parameters/Stack"}]
+    post:
+      operationId: recreateStack
+      summary: Makes anew, empty, whatever is missing of a stack's data.
+      x-access: root
       responses:
         "200": {$ref: "#/components/responses/Operation"}
         default: {$ref: "#/components/responses/Refusal"}
@@ -775,6 +789,14 @@ components:
         snapshot_at: {type: string, format: date-time, nullable: true}
         incarnation: {type: string, nullable: true}
         culprit: {type: string, nullable: true, description: The label of the logs that show why.}
+        attempt:
+          description: The span of the action whose failure `reason` tells of.
+          type: object
+          nullable: true
+          required: [started_us, ended_us]
+          properties:
+            started_us: {type: integer, description: Microseconds since 1970.}
+            ended_us: {type: integer}
         activity: {type: string, nullable: true}
         capacity:
           type: object

@@ -235,6 +235,8 @@ static void tell_end(struct use *use, const json_t *ended)
 		      json_get_flag(ended, "truncated") ?
 			      "; all after the first MiB of output is lost" :
 			      "");
+	if (json_get_text(ended, "cause"))
+		buffer_printf(&use->text, "; %s", json_get_text(ended, "cause"));
 	add_stream(use, ended, "stdout");
 	add_stream(use, ended, "stderr");
 }

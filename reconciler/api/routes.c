@@ -29,6 +29,7 @@ static const struct route routes[] = {
 	  .verbatim = true },
 	{ "POST", "/v1/stacks/*/snapshot", ACCESS_ADMIN, post_snapshot },
 	{ "POST", "/v1/stacks/*/erase", ACCESS_ADMIN, post_erase },
+	{ "POST", "/v1/stacks/*/recreate", ACCESS_ADMIN, post_recreate },
 
 	{ "POST", "/v1/sync", ACCESS_KEY, post_sync, "stack fetch retry" },
 	{ "POST", "/v1/sweep", ACCESS_ADMIN, post_sweep, "dry_run" },

@@ -56,6 +56,11 @@ int post_erase(const struct request *request, struct error *err UNUSED)
 	return submit(request, ACTION_ERASE);
 }
 
+int post_recreate(const struct request *request, struct error *err UNUSED)
+{
+	return submit(request, ACTION_RECREATE);
+}
+
 int post_service(const struct request *request, struct error *err)
 {
 	owned(action) action = action_new(ACTION_SERVICE, request->parameter, request->actor, NULL);

@@ -9,6 +9,7 @@
 #include "base/text.h"
 #include "daemon/collector.h"
 #include "daemon/deputies.h"
+#include "daemon/disk_monitor.h"
 #include "daemon/envoy.h"
 #include "daemon/follower.h"
 #include "daemon/home.h"
@@ -62,6 +63,7 @@ struct situation daemon_situation(const struct daemon *daemon)
 		.records = &daemon->ledger->records,
 		.observed = daemon->watch ? watch_observed(daemon->watch) : NULL,
 		.leftovers = &daemon->leftovers,
+		.storage_faults = &daemon->storage_faults,
 		.max_stacks = daemon->config->limits.max,
 		.keep_removed_s = daemon->config->keep_removed_s,
 		.now = clock_now(),
@@ -229,6 +231,7 @@ int daemon_run(struct daemon *daemon, struct error *err)
 	daemon->queue = queue_new(daemon);
 	daemon->publisher = publisher_new(daemon);
 	daemon->sweeper = sweeper_new(daemon);
+	daemon->disk_monitor = disk_monitor_new(daemon);
 	daemon->packer = packer_new(daemon);
 	daemon->collector = collector_new(daemon);
 	daemon->syncs = syncs_new(daemon);
@@ -245,6 +248,7 @@ int daemon_run(struct daemon *daemon, struct error *err)
 	syncs_free(take(daemon->syncs));
 	collector_free(take(daemon->collector));
 	packer_free(take(daemon->packer));
+	disk_monitor_free(take(daemon->disk_monitor));
 	sweeper_free(take(daemon->sweeper));
 	publisher_free(take(daemon->publisher));
 	queue_free(take(daemon->queue));
@@ -273,6 +277,7 @@ void daemon_free(struct daemon *daemon)
 		error_release(&daemon->troubles[i]);
 	strings_release(&daemon->leftovers);
 	strings_release(&daemon->unrecorded);
+	pairs_release(&daemon->storage_faults);
 	desired_free(daemon->desired);
 	desired_free(daemon->main);
 	source_cache_free(daemon->cache);

@@ -60,6 +60,7 @@ struct daemon {
 
 	struct strings
 		unrecorded; /* directories of data that no record accounts for; never touched */
+	struct pairs storage_faults; /* see daemon/disk_monitor.h */
 
 	struct host *host; /* both NULL while the runtime is lost */
 	struct watch *watch;
@@ -76,6 +77,7 @@ struct daemon {
 	struct lender *lender;
 	struct publisher *publisher;
 	struct sweeper *sweeper;
+	struct disk_monitor *disk_monitor;
 	struct packer *packer;
 	struct collector *collector;
 	struct syncs *syncs;

@@ -41,6 +41,8 @@ static void conclude(struct operation *operation, const char *why_interrupted)
 		operation->outcome.result = RESULT_INTERRUPTED;
 		operation->outcome.summary = text_copy(why_interrupted);
 	}
+	operation->outcome.span = (struct span){ operation->started_us, clock_now_us() };
+	pairs_remove(&daemon->storage_faults, operation->action->stack);
 	ledger_end(daemon->ledger, operation->number, operation->action, &operation->outcome, NULL);
 	operation->over = true;
 	/* What was seen while the executor worked must not be planned on. */

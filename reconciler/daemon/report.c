@@ -129,13 +129,13 @@ static json_t *report_blank(const struct release *release)
 {
 	const struct origin *origin = &release->terms.origin;
 
-	return json_pack("{ss sn sn so so so so sn sn sn sn sn sn s{} s[]}", "name",
+	return json_pack("{ss sn sn so so so so sn sn sn sn sn sn sn s{} s[]}", "name",
 			 release->spec->name, "phase", "reason", "revision",
 			 json_text(release->revision), "parent", json_text(release->spec->parent),
 			 "pull_request",
 			 origin->number ? json_integer(origin->number) : json_null(), "branch",
 			 json_text(origin->branch), "expires", "snapshot_at", "incarnation",
-			 "culprit", "activity", "capacity", "checks", "services");
+			 "culprit", "attempt", "activity", "capacity", "checks", "services");
 }
 
 /* A stack can run well and still have failed: at becoming what Git declares. */
@@ -144,12 +144,15 @@ static void report_standing(const struct situation *situation, const struct reco
 {
 	const struct release *wanted = situation_wanted(situation, record->name);
 	const struct refusal *refusal = &record->refusal;
+	const char *fault = situation_storage_fault(situation, record->name);
 
 	if (record->hold.reason) {
 		owned(char) reason = text_format("%s; 'paddock confirm %s' removes it",
 						 record->hold.reason, record->name);
 
 		set_standing(json, PHASE_HELD, reason, NULL);
+	} else if (fault) {
+		set_standing(json, PHASE_FAILED, fault, NULL);
 	} else if (operation && operation->action->kind == ACTION_REPAIR) {
 		set_standing(json, PHASE_PROVISIONING, operation->action->why, NULL);
 	} else if (record->phase == PHASE_READY && refusal->digest &&
@@ -159,8 +162,10 @@ static void report_standing(const struct situation *situation, const struct reco
 				    refusal->revision, refusal->reason, record->release->revision);
 
 		set_standing(json, PHASE_FAILED, reason, refusal->culprit);
+		json_object_set_new(json, "attempt", span_to_json(refusal->attempt));
 	} else {
 		set_standing(json, record->phase, record->reason, record->culprit);
+		json_object_set_new(json, "attempt", span_to_json(record->attempt));
 	}
 }
 

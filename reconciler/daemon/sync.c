@@ -1,6 +1,7 @@
 #include "daemon/sync.h"
 
 #include "base/text.h"
+#include "daemon/disk_monitor.h"
 #include "daemon/follower.h"
 #include "daemon/publisher.h"
 #include "daemon/queue.h"
@@ -40,6 +41,7 @@ void syncs_add(struct syncs *syncs, const struct sync_request *request, struct r
 		.ticket = !request->fetch ? 0 : follower_request(daemon->follower),
 		.operations = json_array(),
 	};
+	disk_monitor_look(daemon->disk_monitor);
 	if (daemon->watch)
 		watch_refresh(daemon->watch, request->stack);
 	daemon_wake(daemon);

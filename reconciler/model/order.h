@@ -9,6 +9,8 @@ enum action_kind {
 	ACTION_UPDATE,
 	ACTION_ROLLBACK, /* runs no job: the release that it returns to has run its own */
 	ACTION_REPAIR,	 /* starts what should be running; no `verify` */
+	ACTION_RESTRICT, /* takes away what is no longer allowed; it starts nothing of the stack */
+	ACTION_RECREATE, /* accepts that data is missing, so that it may start empty */
 	ACTION_VERIFY,
 	ACTION_SERVICE,
 	ACTION_SNAPSHOT,
@@ -21,6 +23,7 @@ enum action_kind {
 	ACTION_PIN, /* looks up digests, within an action that then goes on with them on record */
 	/* The rest take no executor. */
 	ACTION_WAIT,
+	ACTION_ADMIT, /* lets a suspended stack run again */
 	ACTION_HOLD,
 	ACTION_KEEP, /* lifts a hold */
 	ACTION_CONFIRM,
@@ -88,6 +91,7 @@ struct outcome {
 	bool passing;	     /* the machine failed, not the release */
 	struct pairs checks; /* name of each `verify` check that ran -> "ok", or why not */
 	struct pairs images; /* of ACTION_PIN: reference -> digest */
+	struct span span;    /* when the action ran; the daemon fills it in, not the executor */
 };
 
 /* Destroy, expire and erase. */

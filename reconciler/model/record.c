@@ -72,6 +72,11 @@ struct record *record_copy(const struct record *record)
 		.phase = record->phase,
 		.reason = text_copy(record->reason),
 		.culprit = text_copy(record->culprit),
+		.attempt = record->attempt,
+		.established = record->established,
+		.was_lasting = record->was_lasting,
+		.restricting = record->restricting,
+		.suspended = text_copy(record->suspended),
 		.incarnation = text_copy(record->incarnation),
 		.uid = record->uid,
 		.born = record->born,
@@ -83,7 +88,8 @@ struct record *record_copy(const struct record *record)
 		.proven = record->proven,
 		.fallback = release_ref(record->fallback),
 		.refusal = { text_copy(refusal->digest), text_copy(refusal->revision),
-			     text_copy(refusal->reason), text_copy(refusal->culprit) },
+			     text_copy(refusal->reason), text_copy(refusal->culprit),
+			     refusal->attempt },
 		.hold = { text_copy(record->hold.reason), text_copy(record->hold.confirmed) },
 		.kept_until = record->kept_until,
 		.removed = record->removed,
@@ -108,6 +114,7 @@ void record_free(struct record *record)
 	free(record->name);
 	free(record->reason);
 	free(record->culprit);
+	free(record->suspended);
 	free(record->incarnation);
 	ports_release(&record->ports);
 	clone_release(&record->clone);
@@ -206,13 +213,28 @@ bool record_is_rolling_back(const struct record *record)
 	return record->proven && record->fallback;
 }
 
+json_t *span_to_json(struct span span)
+{
+	if (!span.started_us)
+		return json_null();
+	return json_pack("{sI sI}", "started_us", (json_int_t)span.started_us, "ended_us",
+			 (json_int_t)span.ended_us);
+}
+
+static struct span span_from_json(const json_t *json)
+{
+	return (struct span){ json_get_number(json, "started_us"),
+			      json_get_number(json, "ended_us") };
+}
+
 static json_t *refusal_to_json(const struct refusal *refusal)
 {
 	if (!refusal->digest)
 		return json_null();
-	return json_pack("{ss so so so}", "digest", refusal->digest, "revision",
+	return json_pack("{ss so so so so}", "digest", refusal->digest, "revision",
 			 json_text(refusal->revision), "reason", json_text(refusal->reason),
-			 "culprit", json_text(refusal->culprit));
+			 "culprit", json_text(refusal->culprit), "attempt",
+			 span_to_json(refusal->attempt));
 }
 
 json_t *record_to_json(const struct record *record)
@@ -226,6 +248,11 @@ json_t *record_to_json(const struct record *record)
 	json_object_set_new(json, "phase", json_text(phase_name(record->phase)));
 	json_object_set_new(json, "reason", json_text(record->reason));
 	json_object_set_new(json, "culprit", json_text(record->culprit));
+	json_object_set_new(json, "attempt", span_to_json(record->attempt));
+	json_object_set_new(json, "established", json_boolean(record->established));
+	json_object_set_new(json, "was_lasting", json_boolean(record->was_lasting));
+	json_object_set_new(json, "restricting", json_boolean(record->restricting));
+	json_object_set_new(json, "suspended", json_text(record->suspended));
 	json_object_set_new(json, "incarnation", json_text(record->incarnation));
 	json_object_set_new(json, "uid", json_integer(record->uid));
 	json_object_set_new(json, "ports", ports);
@@ -326,7 +353,17 @@ int record_from_json(const json_t *json, struct record **out, struct error *err)
 		.revision = text_copy(json_get_text(refusal, "revision")),
 		.reason = text_copy(json_get_text(refusal, "reason")),
 		.culprit = text_copy(json_get_text(refusal, "culprit")),
+		.attempt = span_from_json(json_object_get(refusal, "attempt")),
 	};
+	record->attempt = span_from_json(json_object_get(json, "attempt"));
+	record->restricting = json_get_flag(json, "restricting");
+	record->suspended = text_copy(json_get_text(json, "suspended"));
+	/* A record may lack these two, which then follow from its releases. */
+	record->established = json_get_flag(json, "established") || record->proven ||
+			      record->fallback;
+	record->was_lasting = json_get_flag(json, "was_lasting") ||
+			      stack_is_lasting(record->release->spec) ||
+			      (record->fallback && stack_is_lasting(record->fallback->spec));
 	json_get_pairs(json, "checks", &record->checks);
 	json_get_strings(json, "stopped", &record->stopped);
 	*out = take(record);

@@ -19,9 +19,15 @@ enum phase {
 	PHASE_EXPIRED, /* a tombstone; it has nothing on the machine any more */
 };
 
+/* When an action ran, by the date in microseconds. It tells the action's log lines from others. */
+struct span {
+	int64_t started_us, ended_us; /* both 0 if unknown */
+};
+
 /* A release that failed as an update, and is not to be tried again unasked. */
 struct refusal {
 	char *digest, *revision, *reason, *culprit;
+	struct span attempt;
 };
 
 /* A removal that needs a person's word. Meanwhile the stack goes on as before. */
@@ -41,8 +47,17 @@ struct ports {
 struct record {
 	char *name;
 	enum phase phase;
-	char *reason;  /* why it failed, or NULL */
-	char *culprit; /* the log label that tells more, or NULL */
+	char *reason;	     /* why it failed, or NULL */
+	char *culprit;	     /* the log label that tells more, or NULL */
+	struct span attempt; /* of the action that failed */
+	/* This incarnation has been ready, so its files must be there. */
+	bool established;
+	/* It has been a lasting stack, so its data is kept when it ends, even with a `ttl`. */
+	bool was_lasting;
+	/* Grants have been taken from its releases, and perhaps not yet from the machine. */
+	bool restricting;
+	/* Why it may not run for now, or NULL. It keeps its data, and takes up no room. */
+	char *suspended;
 
 	/* Allotted once. Data and logs belong to the incarnation, not to the name. */
 	char *incarnation;  /* hexadecimal */
@@ -119,6 +134,9 @@ void ports_add(struct ports *ports, const char *service, unsigned number);
 void ports_release(struct ports *ports);
 void hold_release(struct hold *hold);
 void refusal_release(struct refusal *refusal);
+
+/* JSON's null stands for an unknown span. */
+json_t *span_to_json(struct span span);
 
 const char *phase_name(enum phase phase);
 

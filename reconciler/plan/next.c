@@ -26,6 +26,7 @@ static void enter(struct record *record, enum phase phase, const struct outcome 
 	record->phase = phase;
 	text_set(&record->reason, failure ? failure->summary : NULL);
 	text_set(&record->culprit, failure ? failure->culprit : NULL);
+	record->attempt = failure ? failure->span : (struct span){ 0 };
 }
 
 static struct record *record_allotted(const struct action *action)
@@ -46,6 +47,7 @@ static void adopt_release(struct record *record, struct release *release, int64_
 
 	release_set(&record->release, release);
 	pairs_release(&record->checks);
+	record->was_lasting = record->was_lasting || stack_is_lasting(release->spec);
 	if (!record->born || !ttl_s)
 		record->born = ttl_s ? now : 0;
 	record->expires = record->born + ttl_s;
@@ -212,7 +214,7 @@ static void drop_leftovers(struct record *record)
 
 static void succeed(struct record *record)
 {
-	record->proven = true;
+	record->proven = record->established = true;
 	release_set(&record->fallback, NULL);
 	forget_failures(record);
 	drop_leftovers(record);
@@ -227,6 +229,7 @@ static void refuse_release(struct record *record, const struct outcome *outcome)
 		.revision = text_copy(record->release->revision),
 		.reason = text_copy(outcome->summary),
 		.culprit = text_copy(outcome->culprit),
+		.attempt = outcome->span,
 	};
 }
 
@@ -246,6 +249,14 @@ static void fail(struct record *record, enum action_kind kind, const struct outc
 static void interrupt(struct record *record, int64_t now)
 {
 	record->retry_at = record->failures++ ? after_back_off(record->failures, now) : now;
+}
+
+/* What made the stack fail is gone, so a release that was refused gets another chance too. */
+static void try_again_now(struct record *record, int64_t now)
+{
+	refusal_release(&record->refusal);
+	record->failures = 0;
+	record->retry_at = now;
 }
 
 /* What is left is a tombstone, whose release tells later whether its spec changed, or kept data. */
@@ -313,6 +324,10 @@ static void end(struct record *record, const struct action *action, const struct
 			lay_to_rest(record, now);
 		else
 			succeed(record);
+		break;
+	case ACTION_RECREATE:
+		if (outcome->result != RESULT_FAILED)
+			try_again_now(record, now);
 		break;
 	case ACTION_SNAPSHOT:
 	case ACTION_RENEW:

@@ -10,6 +10,11 @@ struct release *situation_wanted(const struct situation *situation, const char *
 	return situation->desired ? map_get(&situation->desired->releases, stack) : NULL;
 }
 
+const char *situation_storage_fault(const struct situation *situation, const char *stack)
+{
+	return situation->storage_faults ? pairs_get(situation->storage_faults, stack) : NULL;
+}
+
 /* A stack that has never been ready is still being provisioned, however many commits it takes. */
 static enum action_kind way_up(const struct record *record)
 {
@@ -55,7 +60,9 @@ static void resume(const struct subject *subject)
 static void maintain(const struct subject *subject)
 {
 	const struct record *record = subject->record;
-	owned(char) drift = drift_describe(record, subject->situation->observed);
+	const char *fault = situation_storage_fault(subject->situation, subject->name);
+	owned(char) drift = fault ? text_copy(fault) :
+				    drift_describe(record, subject->situation->observed);
 
 	if (record_is_rolling_back(record)) {
 		if (back_off_is_over(subject, record->retry_at))

@@ -13,7 +13,8 @@ struct situation {
 	const struct map *records;	 /* record_key() -> struct record */
 	const struct observed *observed; /* NULL if unknown */
 	const struct strings *leftovers; /* names with anything on the machine; NULL if unknown */
-	unsigned max_stacks;		 /* the host's limit, or 0 */
+	const struct pairs *storage_faults; /* stack -> what is wrong with its disk; or NULL */
+	unsigned max_stacks;		    /* the host's limit, or 0 */
 	int64_t keep_removed_s;
 	int64_t now;
 
@@ -33,3 +34,5 @@ void plan_release(struct plan *plan);
 
 /* The release that Git declares for a stack, or NULL. */
 struct release *situation_wanted(const struct situation *situation, const char *stack);
+/* What was last found wrong with a stack's disk, or NULL. */
+const char *situation_storage_fault(const struct situation *situation, const char *stack);

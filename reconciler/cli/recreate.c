@@ -1,0 +1,43 @@
+#include "cli/client.h"
+#include "cli/show.h"
+
+static int run(const struct invocation *call, struct error *err)
+{
+	const char *name = cli_operand(call, 0);
+	owned(json) request = json_pack("{so sb}", "stack", json_text(name), "fetch", false);
+	owned(json) operation = NULL;
+	owned(json) status = NULL;
+
+	if (client_operate(call, name, "/recreate", NULL, &operation, err) < 0 ||
+	    client_call(call, "POST", "/v1/sync", request, &status, err) < 0)
+		return -1;
+
+	const json_t *stack = json_array_get(json_object_get(status, "stacks"), 0);
+
+	if (call->json) {
+		json_array_insert(json_object_get(status, "operations"), 0, operation);
+		cli_print_json(status);
+	} else {
+		show_operation(operation);
+		if (show_is_well(stack))
+			show_stack_line(stack, NULL);
+		else
+			show_failure(call, stack);
+	}
+	return show_is_well(stack) ? EXIT_SUCCESS : EXIT_FAILURE;
+}
+
+const struct cli_command command_recreate = {
+	.name = "recreate",
+	.operands = "STACK",
+	.min_operands = 1,
+	.max_operands = 1,
+	.reports = true,
+	.summary = "let a stack whose data is missing start without it",
+	.description =
+		"A stack fails when part of its data is missing, and returns when that is put back.\n"
+		"If it is lost for good, this makes the missing part anew, empty, and starts the\n"
+		"stack. It deletes nothing.",
+	.example = "paddock recreate shop",
+	.run = run,
+};

@@ -11,6 +11,9 @@ VERSION := 0.1.0
 BUILD ?= build
 # Gitea, GitHub's API description and the MCP client, which Debian does not have.
 TOOLS ?= $(BUILD)/tools
+# The last release, which the stories about upgrades start from.
+RELEASED_COMMIT := f8f747ec61ef6f8d0e65e0fb85177232280e6f94
+RELEASED := $(BUILD)/released
 
 # pkg-config's name for each library, and its Debian package.
 LIBRARY_PACKAGES := \
@@ -113,7 +116,7 @@ SHELL_SCRIPTS = $(shell grep -rlE '^.!/bin/(ba)?sh' .ci examples tests reconcile
 TYPED_PYTHON = $(shell find examples tests/lint -name '*.py' ! -name 'test_*')
 LINTS := $(addprefix lint-,format includes shell python warnings tidy)
 
-.PHONY: all clean toolchain deps forges mcp-client root demo bench test unit simulation stories sanitized-stories soak \
+.PHONY: all clean toolchain deps forges mcp-client released root demo bench test unit simulation stories sanitized-stories soak \
 	format lint $(LINTS)
 .SECONDARY:
 .SECONDEXPANSION:
@@ -183,7 +186,7 @@ $(BUILD)/sanitized/paddock: $(call objects,sanitized,$(CLI_SOURCES)) $(BUILD)/sa
 	$(CC) $(SANITIZE) $^ $(LIBS) -o $@
 	ln -sfn ../libexec $(@D)/libexec
 
-run_stories = PADDOCK_BUILD=$(1) PADDOCK_TOOLS=$(TOOLS) \
+run_stories = PADDOCK_BUILD=$(1) PADDOCK_TOOLS=$(TOOLS) PADDOCK_RELEASED=$(RELEASED) \
 	$(PYTHON) -m pytest -q -rfEs -n $(STORY_JOBS) tests/e2e tests/lint
 
 forges:
@@ -192,10 +195,16 @@ forges:
 mcp-client:
 	@tests/install-mcp-client.sh $(TOOLS)
 
-stories: all forges mcp-client
+# The file that is named after the commit makes a later release replace this one.
+$(RELEASED)/$(RELEASED_COMMIT): | toolchain
+	+@tests/build-released.sh $(RELEASED_COMMIT) $(RELEASED)
+
+released: $(RELEASED)/$(RELEASED_COMMIT)
+
+stories: all forges mcp-client released
 	$(call run_stories,$(BUILD))
 
-sanitized-stories: all forges mcp-client $(BUILD)/sanitized/paddock
+sanitized-stories: all forges mcp-client released $(BUILD)/sanitized/paddock
 	$(call run_stories,$(BUILD)/sanitized)
 
 # The stories have a short run of this. It prints its seed, which SOAK_SEED gives again.

@@ -1,0 +1,187 @@
+"""A host that the released version has filled is taken over whole by this build."""
+import os
+
+import pytest
+import yaml
+
+from harness import PROGRAM, PROJECT, idle, store, web
+from harness.aftermath import expect_sound_trail, kill_host
+
+RELEASED = PROJECT / os.environ.get("PADDOCK_RELEASED", "build/released") / "paddock"
+MEGABYTE = 1 << 20
+RUNNING = ("shop", "capped", "copy", "trial")
+ROWS = {"shop": "shop\nlater\n", "capped": "capped\n", "copy": "shop\ncopy\n",
+        "trial": "shop\ntrial\n"}
+SECRETS = "printenv PASSWORD && cd /run/paddock && grep '' jwt.secret secrets/*"
+
+
+def shop(text="shop"):
+    return {
+        "source": "app",
+        "secrets": {"PASSWORD": "state", "SESSION": "generate"},
+        "services": {
+            "db": store(init="echo init >>/state/runs"),
+            "migrate": {"type": "job", "command": "echo job >>/state/runs", "after": ["db"]},
+            "api": web(text, after=["migrate"]),
+            "mailer": idle(replicas=2),
+            "report": {"type": "cron", "command": "true", "schedule": "0 3 1 1 *"},
+            "site": {"type": "static", "port": 8080},
+        },
+        "children": {"state": True, "max_ttl": "3h"},
+    }
+
+
+CAPPED = {
+    "capacity": {"disk": "64M", "memory": "128M", "tasks": 64},
+    "secrets": {"PASSWORD": "state", "LICENCE": "host"},
+    "services": {"api": web("capped"), "db": store(init="echo init >>/state/runs")},
+}
+ARCHIVE = {"secrets": {"PASSWORD": "state"},
+           "services": {"db": store(init="echo init >>/state/runs")}}
+REQUEST = {"parent": "shop", "ttl": "2h", "env": {"MODE": "asked for"}}
+
+
+def run_with(paddock, program):
+    """From now on the host's commands, and its next reconciler, are this program."""
+    paddock.argv = lambda *arguments: [str(word) for word in (program, *arguments)]
+
+
+def kept_until(paddock):
+    return {kept["name"]: kept["kept_until"] for kept in paddock.status()["removed"]}
+
+
+def lasting_facts(paddock):
+    """What neither an upgrade nor a reboot may change."""
+    stacks = paddock.stacks()
+    assert {name: stack["phase"] for name, stack in stacks.items()} == dict.fromkeys(
+        RUNNING, "ready")
+    return {name: {
+        **{key: stack[key] for key in ("incarnation", "parent", "expires")},
+        "secrets": paddock.shell(name, SECRETS),
+        "runs": paddock.shell(name, "cat /state/runs"),
+        "urls": {service["name"]: service.get("url") for service in stack["services"]},
+    } for name, stack in stacks.items()}
+
+
+class ReleasedHost:
+    """Fills a host with the released version, and remembers what it then held."""
+
+    def __init__(self, paddock):
+        self.paddock = paddock
+        self._fill()
+        self.facts = lasting_facts(paddock)
+        self.pids = {name: paddock.pids(name) for name in RUNNING}
+        self.archive_kept_until = kept_until(paddock)["archive"]
+        self.token = paddock.run("token", "mint", "shop").stdout.strip()
+        self.signer = paddock.run("audit", "key").stdout
+        paddock.sync()
+        self.trail = paddock.audit()
+
+    def _fill(self):
+        paddock = self.paddock
+        paddock.apply({"app/index.html": "merged\n", "stacks/shop.yaml": shop("first"),
+                       "stacks/capped.yaml": CAPPED, "stacks/archive.yaml": ARCHIVE})
+        for name in ("shop", "capped", "archive"):
+            paddock.shell(name, f"echo {name} >/state/rows")
+        self.archive_password = paddock.shell("archive", "printenv PASSWORD")
+        paddock.apply({"stacks/shop.yaml": shop(), "stacks/archive.yaml": None})
+        paddock.apply({"stacks/copy.yaml": {"parent": "shop", "ttl": "2h"}})
+
+        self.key = paddock.key("agent", "--parent", "shop")
+        self.as_agent("up", "-", "--name", "trial", input=yaml.safe_dump(REQUEST))
+        for name, row in (("copy", "copy"), ("trial", "trial"), ("shop", "later")):
+            paddock.shell(name, f"echo {row} >>/state/rows")
+        paddock.shell("trial", "echo edited >/src/index.html")
+
+    def as_agent(self, *arguments, **options):
+        env = {**self.paddock.env, "PADDOCK_API_KEY": self.key}
+        return self.paddock.run(*arguments, env=env, **options).stdout
+
+    def news(self):
+        """The records that the trail has gained. The older ones must be as they were."""
+        trail = self.paddock.audit()
+        assert trail[:len(self.trail)] == self.trail
+        return trail[len(self.trail):]
+
+    def expect_everything_whole(self):
+        paddock = self.paddock
+        assert lasting_facts(paddock) == self.facts
+        assert {name: paddock.shell(name, "cat /state/rows") for name in RUNNING} == ROWS
+        assert {name: paddock.get(name, "api") for name in RUNNING} == {
+            **dict.fromkeys(RUNNING, "shop"), "capped": "capped"}
+        assert int(paddock.shell("capped", "df -B1 --output=size /state | tail -1")) < 64 * MEGABYTE
+        assert kept_until(paddock) == {"archive": self.archive_kept_until}
+        paddock.run("token", "verify", "shop", input=self.token)
+
+        assert self.as_agent("exec", "trial", "--", "printenv", "MODE") == "asked for\n"
+        assert "+edited" in self.as_agent("diff", "trial")
+        self.as_agent("exec", "shop", "--", "true", status=1)
+
+        assert paddock.run("audit", "key").stdout == self.signer
+        assert {entry["Result"] for entry in self.news()} <= {"started", "ok"}
+        expect_sound_trail(paddock)
+
+    def expect_further_changes_to_work(self):
+        paddock = self.paddock
+        paddock.apply({"stacks/shop.yaml": shop("next"), "stacks/archive.yaml": ARCHIVE,
+                       "stacks/copy.yaml": None})
+        assert paddock.get("shop", "api") == "next"
+        assert paddock.shell("shop", "cat /state/rows") == ROWS["shop"]
+        assert paddock.shell("archive", "cat /state/rows /state/runs") == "archive\ninit\n"
+        assert paddock.shell("archive", "printenv PASSWORD") == self.archive_password
+
+        self.as_agent("renew", "trial")
+        assert self.as_agent("exec", "trial", "--", "printenv", "MODE") == "asked for\n"
+        self.as_agent("down", "trial")
+        assert set(paddock.stacks()) == {"shop", "capped", "archive"}
+        expect_sound_trail(paddock)
+
+
+@pytest.fixture
+def released(make_paddock, scratch):
+    if not RELEASED.exists():
+        reason = f"there is no {RELEASED}; 'make released' builds it from the Git history"
+        if os.environ.get("CI") == "true":
+            pytest.fail(reason, pytrace=False)
+        pytest.skip(reason)
+    licence = scratch / "secrets/capped/LICENCE"
+    licence.parent.mkdir(parents=True)
+    licence.write_text("from the operator\n")
+    paddock = make_paddock(secrets_dir=str(scratch / "secrets"))
+    run_with(paddock, RELEASED)
+    return ReleasedHost(paddock.start())
+
+
+def start_this_build(paddock):
+    run_with(paddock, PROGRAM)
+    paddock.start().sync()
+    assert os.path.samefile(f"/proc/{paddock.daemon.pid}/exe", PROGRAM)
+
+
+def test_running_stacks_are_taken_over_untouched_and_outlive_a_power_cut(released):
+    paddock = released.paddock
+    paddock.stop()
+
+    start_this_build(paddock)
+
+    assert [entry.subject for entry in released.news() if entry["Stack"]] == []
+    released.expect_everything_whole()
+    assert {name: paddock.pids(name) for name in RUNNING} == released.pids
+
+    paddock.stop()
+    kill_host(paddock)
+    start_this_build(paddock)
+
+    released.expect_everything_whole()
+    released.expect_further_changes_to_work()
+
+
+def test_a_host_that_the_released_version_shut_down_starts_cold(released):
+    paddock = released.paddock
+    paddock.run("shutdown")
+    paddock.daemon.wait()
+
+    start_this_build(paddock)
+
+    released.expect_everything_whole()
+    released.expect_further_changes_to_work()

@@ -46,7 +46,8 @@ def test_a_frozen_stack_stops_on_time_with_the_reconciler_dead(paddock):
     assert time.time() >= expires
     assert not any(is_alive(pid) for pid in pids) and is_alive(lasting)
     assert not accepts(port)
-    assert not list(data.glob("**/secrets")) and not run.exists()
+    assert not run.exists()
+    assert len(list(data.glob("**/secrets/state/KEY"))) == 2, "the stack's and its snapshot's"
     assert (paddock.host.root / data.relative_to("/") / "disk/state/told").exists()
 
     # systemd may learn of the launcher's refusal before or after it counts the unit as started.
@@ -58,6 +59,29 @@ def test_a_frozen_stack_stops_on_time_with_the_reconciler_dead(paddock):
     paddock.wait_for_phase("try-it", "expired")
     assert not data.exists()
     assert [unit for unit in paddock.host.units() if "@try" in unit] == []
+
+
+def test_a_stack_that_the_timer_stopped_after_a_recorded_renewal_keeps_its_secrets(paddock, spawn):
+    secrets = "cat /run/paddock/secrets/* /run/paddock/jwt.secret"
+    paddock.declare("brief", {"db": idle(init="echo $PASSWORD >>/state/password")}, ttl="1h",
+                    secrets={"PASSWORD": "state", "SESSION": "generate"}, children={"state": True})
+    paddock.run("snapshot", "brief")
+    before = paddock.shell("brief", secrets)
+    paddock.failpoints.pause_at("daemon.start-recorded")
+    spawn(paddock.argv("renew", "brief"), env=paddock.env)
+    paddock.failpoints.wait_for("daemon.start-recorded")
+    paddock.kill()
+
+    # The timer goes by this file, which the renewal has not reached.
+    (paddock.host.root / SANDBOXES / "brief/root/run/paddock-expiry-1").write_text("1\n")
+    paddock.host.systemctl("start", "paddock_expiry@brief.service")
+    assert not running_units(paddock, "brief")
+
+    paddock.start().apply({"stacks/kid.yaml": {"parent": "brief"}})
+    assert "renew interrupted" in paddock.actions("brief")
+    assert paddock.shell("brief", secrets) == before
+    for stack in ("brief", "kid"):
+        paddock.shell(stack, 'test "$(cat /state/password)" = "$PASSWORD"')
 
 
 def test_the_launcher_refuses_past_the_expiry(paddock):

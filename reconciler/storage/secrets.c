@@ -103,6 +103,24 @@ static void add_declared(const char *data_dir, const struct record *record,
 	}
 }
 
+static int prune_kind(const char *data_dir, const struct record *record, const char *kind,
+		      const struct strings *wanted, struct error *err)
+{
+	owned(char) directory = kind_path(data_dir, record, kind);
+	scoped(strings) names = { 0 };
+
+	if (directory_list(directory, &names, err) < 0)
+		return -1;
+	list_each (name, &names) {
+		owned(char) path = value_path(data_dir, record, kind, *name);
+
+		if (!strings_contain(wanted, path) &&
+		    (file_remove(path, err) < 0 || directory_sync(directory, err) < 0))
+			return -1;
+	}
+	return 0;
+}
+
 static int prune(const char *data_dir, const struct record *record, struct error *err)
 {
 	static const char *const kinds[] = { "generate", "host", "jwt" };
@@ -113,20 +131,18 @@ static int prune(const char *data_dir, const struct record *record, struct error
 	add_declared(data_dir, record, record->release, &wanted);
 	if (record->fallback)
 		add_declared(data_dir, record, record->fallback, &wanted);
-	for (size_t i = 0; i < ARRAY_SIZE(kinds); i++) {
-		owned(char) directory = kind_path(data_dir, record, kinds[i]);
-		scoped(strings) names = { 0 };
-
-		if (directory_list(directory, &names, err) < 0)
+	for (size_t i = 0; i < ARRAY_SIZE(kinds); i++)
+		if (prune_kind(data_dir, record, kinds[i], &wanted, err) < 0)
 			return -1;
-		list_each (name, &names) {
-			owned(char) path = value_path(data_dir, record, kinds[i], *name);
-
-			if (!strings_contain(&wanted, path) && file_remove(path, err) < 0)
-				return -1;
-		}
-	}
 	return 0;
+}
+
+int held_host_secrets_withdraw(const char *data_dir, const struct record *record, struct error *err)
+{
+	scoped(strings) wanted = { 0 };
+
+	add_declared(data_dir, record, record->release, &wanted);
+	return prune_kind(data_dir, record, "host", &wanted, err);
 }
 
 int held_secrets_prepare(const char *data_dir, const struct record *record,

@@ -27,6 +27,13 @@ int held_secrets_prepare(const char *data_dir, const struct record *record,
 			 struct error *err);
 void held_secrets_release(struct held_secrets *held);
 
+/*
+ * Deletes the copy of each "host" secret that the record's release lacks, even one that its
+ * fallback declares. It needs no free space and no mount, and the directory may be missing.
+ */
+int held_host_secrets_withdraw(const char *data_dir, const struct record *record,
+			       struct error *err);
+
 /* The root of the record's key generation. One that is yet to be made is FAULT_MISSING. */
 int held_jwt_root(const char *data_dir, const struct record *record, char **root,
 		  struct error *err);

@@ -3,10 +3,12 @@
 #include <unistd.h>
 
 #include "git/repo.h"
+#include "storage/secrets.h"
 #include "storage/storage.h"
 #include "support/playground.h"
 
 #define DISK "data/stacks/ab12/disk"
+#define SECRETS "data/stacks/ab12/secrets"
 
 /* A stack whose source is `app`. */
 struct subject {
@@ -125,12 +127,35 @@ static void markers_last_until_erased(void **state __attribute__((unused)))
 	assert_shell("ls -A data/stacks; cat work/app/file", "one");
 }
 
+static void a_withdrawn_host_secret_goes_and_nothing_else(void **state __attribute__((unused)))
+{
+	scoped(error) err = { 0 };
+	struct stack spec = { 0 }, earlier = { 0 };
+	const struct record record = { .incarnation = "ab12",
+				       .release = &(struct release){ .spec = &spec },
+				       .fallback = &(struct release){ .spec = &earlier } };
+
+	pairs_set(&spec.secrets, "KEPT", "host");
+	pairs_set(&spec.secrets, "CHANGED", "generate");
+	pairs_set(&earlier.secrets, "GONE", "host");
+	assert_works(held_host_secrets_withdraw("data", &record, &err));
+	assert_shell("test -e data || echo absent", "absent");
+
+	shell("mkdir -p " SECRETS "; cd " SECRETS "; mkdir host state; "
+	      "touch host/KEPT host/CHANGED host/GONE state/OLD");
+	assert_works(held_host_secrets_withdraw("data", &record, &err));
+	assert_shell("cd " SECRETS "; echo */*", "host/KEPT state/OLD");
+	pairs_release(&spec.secrets);
+	pairs_release(&earlier.secrets);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		playground_test(a_copy_is_made_once_and_pruned_when_unused),
 		playground_test(a_crash_leaves_no_half_copy),
 		playground_test(markers_last_until_erased),
+		playground_test(a_withdrawn_host_secret_goes_and_nothing_else),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

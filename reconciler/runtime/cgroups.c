@@ -117,8 +117,11 @@ static bool can_hand_down(const struct hierarchy *unified, const char *controlle
 bool hierarchies_offer(const struct hierarchies *all, const char *controller)
 {
 	const struct hierarchy *unified = hierarchies_get(all, "");
+	/* Without this hierarchy systemd gets version 2 alone; see hierarchies_mount(). */
+	bool uses_version_1 = hierarchies_get(all, "name=systemd");
 
-	return hierarchies_get(all, controller) || (unified && can_hand_down(unified, controller));
+	return (uses_version_1 && hierarchies_get(all, controller)) ||
+	       (unified && can_hand_down(unified, controller));
 }
 
 void hierarchies_release(struct hierarchies *all)

@@ -17,12 +17,14 @@
 #include "runtime/embedded.h"
 #include "runtime/scope.h"
 
-enum { OLDEST_SYSTEMD = 252, PROGRAM_TIMEOUT_MS = 30000 };
+enum { OLDEST_SYSTEMD = 252, FIRST_SYSTEMD_WITHOUT_CGROUP_V1 = 258 };
+enum { PROGRAM_TIMEOUT_MS = 30000 };
 
 /* One check in progress. */
 struct probe {
 	const char *data_dir;
 	bool embedded;
+	long systemd_version; /* 0 until check_systemd() has found it */
 	struct finding *finding;
 };
 
@@ -37,7 +39,7 @@ static PRINTF_LIKE(4) void conclude(const struct probe *probe, enum verdict verd
 #define pass(probe, ...) conclude(probe, VERDICT_OK, NULL, __VA_ARGS__)
 #define fail(probe, hint, ...) conclude(probe, VERDICT_FAILED, hint, __VA_ARGS__)
 
-static void check_root(const struct probe *probe)
+static void check_root(struct probe *probe)
 {
 	if (geteuid() == 0)
 		pass(probe, "running as root");
@@ -60,7 +62,7 @@ static char *ask_version(const struct probe *probe, const char *program, const c
 	return text_slice(buffer_text(&output), strcspn(buffer_text(&output), "\n"));
 }
 
-static void check_git(const struct probe *probe)
+static void check_git(struct probe *probe)
 {
 	owned(char) version = ask_version(probe, "git", "install the package 'git'");
 
@@ -68,7 +70,7 @@ static void check_git(const struct probe *probe)
 		pass(probe, "%s", version);
 }
 
-static void check_systemd(const struct probe *probe)
+static void check_systemd(struct probe *probe)
 {
 	static const char *const files[] = { SYSTEMD_DIRECTORY "/systemd-journald",
 					     SYSTEMD_DIRECTORY "/systemd-socket-proxyd" };
@@ -83,14 +85,15 @@ static void check_systemd(const struct probe *probe)
 			return;
 		}
 	}
-	if (strtol(version + strcspn(version, " "), NULL, 10) < OLDEST_SYSTEMD)
+	probe->systemd_version = strtol(version + strcspn(version, " "), NULL, 10);
+	if (probe->systemd_version < OLDEST_SYSTEMD)
 		fail(probe, "use Debian 12, or a system as recent", "%s is older than %d", version,
 		     OLDEST_SYSTEMD);
 	else
 		pass(probe, "%s", version);
 }
 
-static void check_runtime(const struct probe *probe)
+static void check_runtime(struct probe *probe)
 {
 	if (probe->embedded && !file_exists("/etc/machine-id"))
 		fail(probe, "run 'systemd-machine-id-setup'", "'/etc/machine-id' is missing");
@@ -118,7 +121,7 @@ static bool asks_systemd(const char *configuration, const char *database)
 	return false;
 }
 
-static void check_users(const struct probe *probe)
+static void check_users(struct probe *probe)
 {
 	const char *install = "install the package 'libnss-systemd'";
 	owned(char) configuration = file_read_text("/etc/nsswitch.conf");
@@ -136,7 +139,7 @@ static void check_users(const struct probe *probe)
 		pass(probe, "libnss-systemd is in use");
 }
 
-static void check_cgroups(const struct probe *probe)
+static void check_cgroups(struct probe *probe)
 {
 	scoped(hierarchies) all = { 0 };
 	scoped(error) err = { 0 };
@@ -157,6 +160,13 @@ static void check_cgroups(const struct probe *probe)
 		     "no control group hierarchy that systemd can use is mounted");
 		return;
 	}
+	if (legacy && probe->systemd_version >= FIRST_SYSTEMD_WITHOUT_CGROUP_V1) {
+		fail(probe,
+		     "start the machine with only version 2 mounted, or use a systemd before 258",
+		     "systemd %ld runs only on version 2 of control groups, and this machine has the %s layout",
+		     probe->systemd_version, unified ? "hybrid" : "legacy");
+		return;
+	}
 	list_each (hierarchy, &all) {
 		if (geteuid() == 0 && access(hierarchy->directory, W_OK) < 0) {
 			fail(probe, "a container must be privileged",
@@ -167,7 +177,7 @@ static void check_cgroups(const struct probe *probe)
 	pass(probe, "%s", !legacy ? "version 2" : unified ? "versions 1 and 2" : "version 1");
 }
 
-static void check_controllers(const struct probe *probe)
+static void check_controllers(struct probe *probe)
 {
 	static const char *const wanted[] = { "cpu", "memory", "pids" };
 	owned(char) at_root = file_read_text(CGROUP_ROOT "/cgroup.controllers");
@@ -194,7 +204,7 @@ static void check_controllers(const struct probe *probe)
 			"%s cannot be limited below this process's control group", names);
 }
 
-static void check_namespaces(const struct probe *probe)
+static void check_namespaces(struct probe *probe)
 {
 	int kinds = CLONE_NEWNS | CLONE_NEWPID | CLONE_NEWNET | CLONE_NEWUTS | CLONE_NEWIPC |
 		    CLONE_NEWCGROUP;
@@ -218,7 +228,7 @@ static void check_namespaces(const struct probe *probe)
 }
 
 /* systemd would skip the system call filter without a word. */
-static void check_seccomp(const struct probe *probe)
+static void check_seccomp(struct probe *probe)
 {
 	if (file_exists("/proc/sys/kernel/seccomp/actions_avail"))
 		pass(probe, "system calls can be filtered");
@@ -227,7 +237,7 @@ static void check_seccomp(const struct probe *probe)
 		     "the kernel cannot filter system calls");
 }
 
-static void check_system_calls(const struct probe *probe)
+static void check_system_calls(struct probe *probe)
 {
 	const char *hint = "use Linux 5.12 or later; a container must allow the call";
 	owned_fd root = open("/", O_PATH | O_CLOEXEC);
@@ -241,7 +251,7 @@ static void check_system_calls(const struct probe *probe)
 		pass(probe, "openat2 and mount_setattr are there");
 }
 
-static void check_helpers(const struct probe *probe)
+static void check_helpers(struct probe *probe)
 {
 	scoped(bundle) helpers = { 0 };
 	scoped(error) err = { 0 };
@@ -254,7 +264,7 @@ static void check_helpers(const struct probe *probe)
 		pass(probe, "%zu program%s", helpers.count, plural(helpers.count));
 }
 
-static void check_data_directory(const struct probe *probe)
+static void check_data_directory(struct probe *probe)
 {
 	const char *path = probe->data_dir, *elsewhere = "choose another with --data-dir";
 	owned(char) shown = text_one_line(path);
@@ -280,7 +290,7 @@ static void check_data_directory(const struct probe *probe)
 
 static const struct {
 	const char *name;
-	void (*check)(const struct probe *probe);
+	void (*check)(struct probe *probe);
 } requirements[] = {
 	{ "root", check_root },
 	{ "git", check_git },

@@ -40,7 +40,7 @@ PACKAGES := $(call column,2,$(LIBRARY_PACKAGES)) \
 	libnss-systemd \
 	openssh-client \
 	pkgconf \
-	postgresql-15 \
+	postgresql \
 	python3 \
 	python3-psycopg2 \
 	python3-redis \

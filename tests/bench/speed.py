@@ -8,6 +8,7 @@ import subprocess
 
 from floor import Floor
 from harness import processes
+from harness.images import POSTGRES_BIN
 from pod import Pod
 from stopwatch import PATIENCE_S, in_turn, now_ms
 
@@ -51,8 +52,7 @@ def start(bench):
 
 
 DATABASE = {
-    "env": {"PATH": "/usr/lib/postgresql/15/bin:/usr/bin", "PGHOST": "db",
-            "PGDATABASE": "postgres"},
+    "env": {"PATH": f"{POSTGRES_BIN}:/usr/bin", "PGHOST": "db", "PGDATABASE": "postgres"},
     "services": {"db": {
         "type": "store", "port": 5432, "init": "initdb -D /state/pg --auth trust --no-locale",
         "command": ["postgres", "-D", "/state/pg", "-k", "/tmp",

@@ -4,7 +4,7 @@
 # A target is tests/fuzz/fuzz_NAME.c. It starts from seeds/NAME, and uses NAME.dict if there is
 # one. What it learns, its log and any input that fails are kept in $(BUILD)/fuzz/NAME.
 
-FUZZ_PACKAGES := clang libclang-rt-14-dev
+FUZZ_PACKAGES := clang libclang-rt-dev
 FUZZ_CC ?= clang
 FUZZ_SECONDS ?= 600
 FUZZ_JOBS ?= $(JOBS)

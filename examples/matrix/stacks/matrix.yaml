@@ -4,7 +4,6 @@
 # Each service has a source of its own, so a commit restarts only the one that it touches.
 source: checks
 env:
-  PATH: /usr/lib/postgresql/15/bin:/usr/bin
   PGHOST: db
   PGUSER: app
   PGDATABASE: postgres
@@ -14,7 +13,8 @@ services:
     type: store
     source: db
     init: ./init.sh
-    command: [postgres, -D, /state/pg, -k, /tmp]
+    # The data says which of the host's versions of PostgreSQL can open it.
+    command: exec /usr/lib/postgresql/$(cat /state/pg/PG_VERSION)/bin/postgres -D /state/pg -k /tmp
     port: 5432
     ready: {command: [pg_isready, --quiet]}
   queue:

@@ -6,7 +6,6 @@
 #     ttl: 2h
 source: app
 env:
-  PATH: /usr/lib/postgresql/15/bin:/usr/bin
   PGHOST: db
   PGUSER: app
   PGPASSWORD: ${DB_PASSWORD}
@@ -21,9 +20,11 @@ services:
     type: store
     source: db
     init: ./init.sh
-    # Without the last two, PostgreSQL makes a copy of the stack copy all its files at once.
-    command: [postgres, -D, /state/pg, -k, /tmp,
-              -c, recovery_init_sync_method=syncfs, -c, wal_recycle=off]
+    # The data says which of the host's versions of PostgreSQL can open it. Without the last two
+    # settings, PostgreSQL makes a copy of the stack copy all its files at once.
+    command: >-
+      exec /usr/lib/postgresql/$(cat /state/pg/PG_VERSION)/bin/postgres -D /state/pg -k /tmp
+      -c recovery_init_sync_method=syncfs -c wal_recycle=off
     port: 5432
     ready: {command: [pg_isready, --quiet]}
   migrate:

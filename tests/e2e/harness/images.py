@@ -1,6 +1,7 @@
 """OCI images, put together layer by layer from the Debian packages of this machine."""
 import dataclasses
 import functools
+import glob
 import gzip
 import io
 import os
@@ -10,7 +11,11 @@ import tarfile
 
 from .processes import run
 
-POSTGRES_BIN = "/usr/lib/postgresql/15/bin"
+# The newest PostgreSQL that this machine has.
+POSTGRES_VERSION = max(
+    (path.split("/")[4] for path in glob.glob("/usr/lib/postgresql/*/bin/initdb")),
+    key=float, default=None)
+POSTGRES_BIN = f"/usr/lib/postgresql/{POSTGRES_VERSION}/bin"
 
 
 @dataclasses.dataclass
@@ -142,13 +147,14 @@ def redis():
 
 @functools.cache
 def postgres():
-    tools = packaged("postgresql-15", ".*/bin/(postgres|initdb|pg_ctl)$")
-    tools += packaged("postgresql-client-15", ".*/bin/(psql|pg_isready)$")
-    modules = packaged("postgresql-15", r".*/(plpgsql|dict_snowball)\.so$")
+    server = f"postgresql-{POSTGRES_VERSION}"
+    tools = packaged(server, ".*/bin/(postgres|initdb|pg_ctl)$")
+    tools += packaged(f"postgresql-client-{POSTGRES_VERSION}", ".*/bin/(psql|pg_isready)$")
+    modules = packaged(server, r".*/(plpgsql|dict_snowball)\.so$")
     data = "/var/lib/postgresql/data"
     return with_account(busybox(), "postgres", "/var/lib/postgresql").plus({
         **programs(*tools, *modules),
-        **installed(*packaged("postgresql-15", "/usr/share/postgresql/15/(?!man)")),
+        **installed(*packaged(server, f"/usr/share/postgresql/{POSTGRES_VERSION}/(?!man)")),
         **installed("/usr/share/zoneinfo/UTC"),
     }).plus({
         "/run/postgresql": directory(0o3777, 999),

@@ -9,8 +9,10 @@
 #include "apply/verify.h"
 #include "base/failpoint.h"
 #include "base/text.h"
+#include "runtime/freezer.h"
 #include "runtime/names.h"
 #include "runtime/sandbox.h"
+#include "runtime/stop_order.h"
 #include "runtime/teardown.h"
 #include "storage/builds.h"
 #include "storage/storage.h"
@@ -74,6 +76,36 @@ static void spare_wanted(const struct steps *steps, const struct units *units,
 	}
 }
 
+/* An outdated service cannot wait for its turn if one that it comes after is to stop now. */
+static void add_dependents(const struct steps *steps, const struct units *units,
+			   struct strings *names)
+{
+	scoped(strings) stopping = { 0 };
+
+	list_each (unit, units) {
+		scoped(unit_name) name = { 0 };
+
+		if (unit_is_running(unit) && strings_contain(names, unit->name) &&
+		    unit_name_parse(unit->name, &name) && name.role == ROLE_MAIN)
+			strings_add(&stopping, name.service);
+	}
+	list_each (step, steps) {
+		const struct member *member = &step->member;
+		bool needs_one = false;
+
+		list_each (earlier, &stopping)
+			needs_one = needs_one ||
+				    dependencies_is_after(&steps->dependencies,
+							  member->service->name, *earlier);
+		if (!needs_one || !step_runs_outdated(step, units))
+			continue;
+		if (!strings_contain(names, member->unit))
+			strings_add(names, member->unit);
+		if (member->timer)
+			strings_add(names, member->timer);
+	}
+}
+
 /* A user's commands end by themselves; the foundation and publish.c look after their own. */
 static bool is_another_concern(const char *unit)
 {
@@ -83,11 +115,12 @@ static bool is_another_concern(const char *unit)
 
 static int remove_unwanted(struct work *work, const struct steps *steps, struct error *err)
 {
+	const char *stack = work->record->name;
 	scoped(strings) present = { 0 };
 	scoped(strings) unwanted = { 0 };
 	scoped(units) units = { 0 };
 
-	if (teardown_list(work->host, work->record->name, &present, &units, err) < 0)
+	if (teardown_list(work->host, stack, &present, &units, err) < 0)
 		return -1;
 	list_each (name, &present)
 		if (!is_another_concern(*name))
@@ -95,11 +128,41 @@ static int remove_unwanted(struct work *work, const struct steps *steps, struct 
 	spare_wanted(steps, &units, &unwanted);
 	if (unwanted.count == 0)
 		return 0;
+	add_dependents(steps, &units, &unwanted);
 	work->progress("stopping what is no longer wanted");
-	if (teardown_units(work->host, work->record->name, &unwanted, err) < 0)
+	/* A process that a killed snapshot left frozen would not end. */
+	if (freezer_thaw(work->host, stack, err) < 0 ||
+	    teardown_units(work->host, stack, &unwanted, err) < 0)
 		return -1;
 	failpoint("converge.units-removed");
 	return 0;
+}
+
+/* Records the release's order of stopping. `earlier` adds what services not yet replaced need. */
+static int record_stop_order(struct work *work, const struct dependencies *earlier,
+			     struct error *err)
+{
+	const struct stack *spec = work->record->release->spec;
+	scoped(dependencies) dependencies = { 0 };
+
+	dependencies_add_spec(&dependencies, spec);
+	if (earlier)
+		dependencies_add_all(&dependencies, earlier);
+	return stop_order_write(work->host, work->record->name, spec, &dependencies, err);
+}
+
+/*
+ * Does all that comes before the steps are taken. What is no longer wanted stops first, while
+ * the names, secrets and egress that it was started with are still there.
+ */
+static int prepare(struct work *work, struct steps *steps, struct error *err)
+{
+	if (stop_order_read(work->host, work->record->name, &steps->dependencies, err) < 0)
+		return -1;
+	dependencies_add_spec(&steps->dependencies, work->record->release->spec);
+	if (remove_unwanted(work, steps, err) < 0 || foundation_lay(work, err) < 0)
+		return -1;
+	return record_stop_order(work, &steps->dependencies, err);
 }
 
 static int run_on_clone(struct work *work, struct error *err)
@@ -115,7 +178,7 @@ static int run_on_clone(struct work *work, struct error *err)
 	struct step *step = steps_add(&steps, work->record, &job, 1, step_once);
 
 	step->for_life = step->last = true;
-	return remove_unwanted(work, &steps, err) < 0 ? -1 : steps_take(work, &steps, err);
+	return prepare(work, &steps, err) < 0 ? -1 : steps_take(work, &steps, err);
 }
 
 static size_t count_services(const struct steps *steps)
@@ -217,12 +280,12 @@ static int bring_up(struct work *work, size_t *services, struct error *err)
 	/* Ports are given up before anything else that is slow: another stack may be waiting for
 	 * one. */
 	if (on_clone_is_owed(work, &cloning, err) < 0 || publish_withdraw(work, cloning, err) < 0 ||
-	    foundation_lay(work, err) < 0 || (cloning && run_on_clone(work, err) < 0))
+	    (cloning && run_on_clone(work, err) < 0))
 		return -1;
 	list_each (service, &work->record->release->spec->services)
 		plan_service(work, service, &steps);
-	if (remove_unwanted(work, &steps, err) < 0 || take_and_publish(work, &steps, err) < 0 ||
-	    images_mount_rest(work, err) < 0)
+	if (prepare(work, &steps, err) < 0 || take_and_publish(work, &steps, err) < 0 ||
+	    record_stop_order(work, NULL, err) < 0 || images_mount_rest(work, err) < 0)
 		return -1;
 	*services = count_services(&steps);
 	return 0;

@@ -14,6 +14,14 @@ void step_release(struct step *step)
 	member_release(&step->member);
 }
 
+bool step_runs_outdated(const struct step *step, const struct units *units)
+{
+	const struct unit *unit = units_find(units, step->member.unit);
+
+	return (step->advance == step_serve || step->advance == step_schedule) &&
+	       unit_is_running(unit) && !member_is_current(&step->member, unit);
+}
+
 int step_clear(struct work *work, const struct unit *unit, bool *clear, struct error *err)
 {
 	*clear = unit->state == UNIT_DOWN || unit->state == UNIT_FAILED;

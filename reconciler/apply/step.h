@@ -42,6 +42,8 @@ void step_release(struct step *step);
 
 /* The parts that steps share. */
 
+/* The member runs in another version, which the step will stop. A job is left to end instead. */
+bool step_runs_outdated(const struct step *step, const struct units *units);
 /* Gets a unit out of the way. It is `clear` once it is down. */
 int step_clear(struct work *work, const struct unit *unit, bool *clear, struct error *err);
 /* Defines the member, and starts the unit of it that is named. */

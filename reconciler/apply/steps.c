@@ -24,6 +24,7 @@ void steps_release(struct steps *steps)
 	list_each (step, steps)
 		step_release(step);
 	free(steps->items);
+	dependencies_release(&steps->dependencies);
 	*steps = (struct steps){ 0 };
 }
 
@@ -62,14 +63,67 @@ static int list_units(struct work *work, const struct steps *steps, struct units
 	return units_list_named(work->host, &names, units, err);
 }
 
+/* The members that still run in a version which their steps will replace. */
+struct outdated {
+	const struct member **items;
+	size_t count;
+};
+
+static void outdated_release(struct outdated *outdated)
+{
+	free(outdated->items);
+}
+
+static bool is_after(const struct steps *steps, const struct member *later,
+		     const struct member *earlier)
+{
+	return dependencies_is_after(&steps->dependencies, later->service->name,
+				     earlier->service->name);
+}
+
+/* True if the member's service is to be stopped, and one that comes after it must stop first. */
+static bool must_stop_later(const struct steps *steps, const struct outdated *outdated,
+			    const struct member *member)
+{
+	bool stops = false, needed = false;
+
+	list_each (other, outdated) {
+		stops = stops || (*other)->service == member->service;
+		needed = needed || is_after(steps, *other, member);
+	}
+	return stops && needed;
+}
+
+/* Stops the outdated services that come after the member's, the last of them first. */
+static int stop_dependents(struct work *work, const struct steps *steps,
+			   const struct outdated *outdated, const struct member *member,
+			   const struct units *units, struct error *err)
+{
+	list_each (other, outdated) {
+		bool clear = false;
+
+		if (is_after(steps, *other, member) && !must_stop_later(steps, outdated, *other) &&
+		    step_clear(work, units_find(units, (*other)->unit), &clear, err) < 0)
+			return -1;
+	}
+	return 0;
+}
+
 /* Gives each step that may go one turn, and adds the labels of those that need more. */
 static int take_turns(struct work *work, struct steps *steps, const struct units *units,
 		      struct strings *pending, bool *progressed, struct error *err)
 {
+	scoped(outdated) outdated = { 0 };
+
+	list_each (step, steps)
+		if (step_runs_outdated(step, units))
+			*list_add(&outdated) = &step->member;
 	list_each (step, steps) {
 		if (step->done || must_wait(step, steps))
 			continue;
-		if (step->advance(work, step, units, err) < 0)
+		if ((must_stop_later(steps, &outdated, &step->member) ?
+			     stop_dependents(work, steps, &outdated, &step->member, units, err) :
+			     step->advance(work, step, units, err)) < 0)
 			return -1;
 		if (step->done)
 			*progressed = true;

@@ -2,10 +2,13 @@
 #pragma once
 
 #include "apply/step.h"
+#include "runtime/dependencies.h"
 
 struct steps {
 	struct step *items;
 	size_t count;
+	/* Of the services that are replaced, those that come later in this stop earlier. */
+	struct dependencies dependencies;
 	/* What can wait for the steps unless they are slow. It is cleared when it is called. */
 	int (*chore)(struct work *work, struct error *err);
 };

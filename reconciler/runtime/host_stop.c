@@ -10,6 +10,7 @@
 #include "runtime/cgroups.h"
 #include "runtime/host_private.h"
 #include "runtime/mount_table.h"
+#include "runtime/stop_order.h"
 
 /* The sandboxes, and the link to the ingress sockets. */
 #define STACKS_RUN_DIRECTORY "/run/paddock"
@@ -73,6 +74,15 @@ static int stop_units(struct host *host, const char *const patterns[2], struct e
 	}
 }
 
+static int stop_stacks(struct host *host, struct error *err)
+{
+	scoped(error) ignored = { 0 };
+
+	/* Whatever this fails to stop, what follows stops or reports. */
+	stop_order_stop_all(host, &ignored);
+	return stop_units(host, stack_units, err);
+}
+
 /* A user record is a file with the user's name, and a link to it with the id. */
 static bool is_own(const char *path)
 {
@@ -119,7 +129,7 @@ static int leave_system(struct host *host, struct error *err)
 {
 	owned(char) stacks = layout_path(host_data_dir(host), LAYOUT_STACKS);
 
-	if (host_open_bus(host, err) < 0 || stop_units(host, stack_units, err) < 0 ||
+	if (host_open_bus(host, err) < 0 || stop_stacks(host, err) < 0 ||
 	    unmount_below(stacks, err) < 0 || unmount_below(HOST_RUN_DIRECTORY, err) < 0 ||
 	    remove_own_files(HOST_UNIT_DIRECTORY, err) < 0 ||
 	    remove_own_files("/run/systemd/system.control", err) < 0 ||
@@ -137,7 +147,7 @@ static void wind_down_embedded(struct host *host)
 {
 	scoped(error) ignored = { 0 };
 
-	if (host_open_bus(host, &ignored) == 0 && stop_units(host, stack_units, &ignored) == 0)
+	if (host_open_bus(host, &ignored) == 0 && stop_stacks(host, &ignored) == 0)
 		stop_units(host, journal_units, &ignored);
 }
 

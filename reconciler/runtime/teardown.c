@@ -1,23 +1,12 @@
 #include "runtime/teardown.h"
 
 #include "base/failpoint.h"
-#include "base/text.h"
 #include "runtime/expiry.h"
 #include "runtime/ingress.h"
 #include "runtime/names.h"
 #include "runtime/sandbox.h"
 #include "runtime/slices.h"
-
-/* Each is stopped before the next: what could start a service, then a store's clients. */
-enum wave { WAVE_TRIGGERS, WAVE_SERVICES, WAVE_STORES, WAVE_COUNT };
-
-static enum wave wave_of(const char *unit)
-{
-	if (!text_ends_with(unit, ".service"))
-		return WAVE_TRIGGERS;
-	return unit_name_is_kind(unit, service_type_name(SERVICE_STORE)) ? WAVE_STORES :
-									   WAVE_SERVICES;
-}
+#include "runtime/stop_order.h"
 
 int teardown_list(struct host *host, const char *stack, struct strings *names, struct units *loaded,
 		  struct error *err)
@@ -45,15 +34,8 @@ static int remove_files(struct host *host, const char *stack, const char *unit, 
 int teardown_units(struct host *host, const char *stack, const struct strings *names,
 		   struct error *err)
 {
-	for (enum wave wave = 0; wave < WAVE_COUNT; wave++) {
-		scoped(strings) members = { 0 };
-
-		list_each (name, names)
-			if (wave_of(*name) == wave)
-				strings_add(&members, *name);
-		if (units_stop(host, &members, err) < 0)
-			return -1;
-	}
+	if (stop_order_stop(host, stack, names, err) < 0)
+		return -1;
 	list_each (name, names)
 		if (remove_files(host, stack, *name, err) < 0)
 			return -1;

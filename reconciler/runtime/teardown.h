@@ -9,7 +9,7 @@
  */
 int teardown_list(struct host *host, const char *stack, struct strings *names, struct units *loaded,
 		  struct error *err);
-/* Stops those units of the stack, stores last, and removes their files. */
+/* Stops those units of the stack, as stop_order.h tells, and removes their files. */
 int teardown_units(struct host *host, const char *stack, const struct strings *names,
 		   struct error *err);
 /* Leaves nothing of the stack but its data. */

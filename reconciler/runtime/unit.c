@@ -183,6 +183,11 @@ void units_release(struct units *units)
 	*units = (struct units){ 0 };
 }
 
+bool unit_is_running(const struct unit *unit)
+{
+	return unit->state != UNIT_DOWN && unit->state != UNIT_EXITED && unit->state != UNIT_FAILED;
+}
+
 /* A value of type 's' is the caller's to free. */
 static int get_property(struct host *host, const char *unit, const char *interface,
 			const char *name, char type, void *value, struct error *err)

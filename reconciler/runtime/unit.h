@@ -39,6 +39,8 @@ int units_list_named(struct host *host, const struct strings *names, struct unit
 /* A unit that is not listed is given as one that is down. */
 const struct unit *units_find(const struct units *units, const char *name);
 void units_release(struct units *units);
+/* It has processes, or is about to have them again. */
+bool unit_is_running(const struct unit *unit);
 
 /* A service's main process, present or last. */
 struct unit_process {

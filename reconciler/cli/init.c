@@ -26,7 +26,9 @@ static const char spec[] =
 	"services:\n"
 	"  site:\n"
 	"    type: static  # or web, worker, store, job or cron, each with a command\n"
-	"    port: 8080    # inside the stack; 'paddock status' shows its URL on the host\n";
+	"    port: 8080    # inside the stack; 'paddock status' shows its URL on the host\n"
+	"children:  # allows previews, and copies from 'paddock up --parent hello'\n"
+	"  capacity: {cpu: 1, memory: 1G, tasks: 512, disk: 1G}  # their ceiling\n";
 
 static const char page[] = "<!doctype html>\n"
 			   "<title>Hello</title>\n"

@@ -6,6 +6,7 @@
 #include "git/hook.h"
 #include "source/checkout.h"
 #include "source/source.h"
+#include "source/warnings.h"
 #include "spec/config.h"
 #include "spec/limits.h"
 #include "spec/workflow.h"
@@ -31,20 +32,9 @@ static void print_valid(const struct release *release)
 	       file);
 }
 
-static void print_verdict(size_t stacks, const struct problems *problems)
-{
-	/* So that the problems come last where both streams go to one place. */
-	fflush(stdout);
-	problems_print(problems, stderr);
-	if (problems->count > 1)
-		fprintf(stderr, "%zu problems\n", problems->count);
-	if (problems->count == 0 && stacks == 0)
-		puts("no stacks are declared");
-}
-
 struct findings {
 	json_t *stacks;
-	struct problems problems;
+	struct problems problems, warnings;
 	size_t workflows;
 	bool quiet;
 };
@@ -53,6 +43,21 @@ static void findings_release(struct findings *findings)
 {
 	json_decref(findings->stacks);
 	problems_release(&findings->problems);
+	problems_release(&findings->warnings);
+}
+
+static void print_verdict(const struct findings *findings)
+{
+	size_t problems = findings->problems.count;
+
+	/* So that the problems come last where both streams go to one place. */
+	fflush(stdout);
+	problems_print_warnings(&findings->warnings, stderr);
+	problems_print(&findings->problems, stderr);
+	if (problems > 1)
+		fprintf(stderr, "%zu problems\n", problems);
+	if (problems == 0 && json_array_size(findings->stacks) + findings->workflows == 0)
+		puts("no stacks are declared");
 }
 
 static void findings_add(struct findings *findings, const struct desired *desired)
@@ -87,8 +92,8 @@ static int check_workflow(const char *path, const char *shown, bool named,
 	if (!named && !strstr(buffer_text(&text), "personas"))
 		return 0;
 
-	owned(workflow) workflow = workflow_parse(buffer_text(&text), text.size,
-						  &(struct report){ shown, &findings->problems });
+	struct report report = { shown, &findings->problems, .warnings = &findings->warnings };
+	owned(workflow) workflow = workflow_parse(buffer_text(&text), text.size, &report);
 	owned(char) file = text_one_line(shown);
 
 	findings->workflows++;
@@ -131,7 +136,8 @@ static int check_files(const struct invocation *call, struct findings *findings,
 	list_each (checkout, &checkouts) {
 		owned(desired) desired = NULL;
 
-		if (checkout_read(checkout, checkouts.count > 1, &desired, err) < 0)
+		if (checkout_read(checkout, checkouts.count > 1, &desired, &findings->warnings,
+				  err) < 0)
 			return -1;
 		findings_add(findings, desired);
 	}
@@ -163,10 +169,15 @@ static int check_commit(const struct invocation *call, struct findings *findings
 			hook_staged_commit(repo, &commit, err)) < 0)
 		return -1;
 
-	const struct source_query query = { .commit = commit, .directory = directory };
+	owned(source_cache) cache = source_cache_new();
+	const struct source_query query = { commit, directory, .cache = cache };
+	scoped(spec_files) files = { 0 };
 
-	if (source_read_commit(repo, &query, &desired, err) < 0)
+	if (source_read_commit(repo, &query, &desired, err) < 0 ||
+	    source_read_files(repo, &query, &files, err) < 0)
 		return -1;
+	list_each (file, &files.by_path)
+		warnings_find(file->value, desired, &findings->warnings);
 	findings_add(findings, desired);
 	return 0;
 }
@@ -178,14 +189,15 @@ static int run(const struct invocation *call, struct error *err)
 
 	if ((in_git ? check_commit : check_files)(call, &findings, err) < 0)
 		return -1;
+	problems_sort(&findings.warnings);
 	if (call->json) {
-		owned(json) report = json_pack("{sO so}", "stacks", findings.stacks, "errors",
-					       problems_to_json(&findings.problems));
+		owned(json) report = json_pack("{sO so so}", "stacks", findings.stacks, "errors",
+					       problems_to_json(&findings.problems), "warnings",
+					       problems_to_json(&findings.warnings));
 
 		cli_print_json(report);
 	} else {
-		print_verdict(json_array_size(findings.stacks) + findings.workflows,
-			      &findings.problems);
+		print_verdict(&findings);
 	}
 	return findings.problems.count > 0 ? EXIT_FAILURE : 0;
 }
@@ -200,7 +212,8 @@ const struct cli_command command_validate = {
 		       "A PATH is a spec file, a workflow, a directory of specs, or the top of a\n"
 		       "checkout; the default is stacks/ and workflows/ of the checkout that you\n"
 		       "are in. With --json it prints each valid stack with its defaults filled\n"
-		       "in. It needs no root.",
+		       "in. A warning, such as of children without a ceiling, does not change the\n"
+		       "exit status. It needs no root.",
 	.example = "paddock validate\npaddock validate stacks/shop.yaml --json\n"
 		   "paddock validate --staged",
 	.options =

@@ -6,6 +6,7 @@
 #include "base/file.h"
 #include "base/text.h"
 #include "source/resolve.h"
+#include "source/warnings.h"
 #include "spec/config.h"
 #include "spec/limits.h"
 
@@ -255,7 +256,7 @@ static struct desired *part_about(const struct desired *all, const struct pairs 
 }
 
 int checkout_read(const struct checkout *checkout, bool absolute, struct desired **out,
-		  struct error *err)
+		  struct problems *warnings, struct error *err)
 {
 	owned(char) specs = path_join(checkout->top, CONFIG_DEFAULT_SPECS);
 	scoped(spec_files) files = { 0 };
@@ -278,6 +279,8 @@ int checkout_read(const struct checkout *checkout, bool absolute, struct desired
 
 	if (resolve_files(&query, all, err) < 0)
 		return -1;
+	list_each (file, &named)
+		warnings_find(map_get(&files.by_path, file->key), all, warnings);
 	*out = part_about(all, &named);
 	return 0;
 }

@@ -21,7 +21,9 @@ static struct spec_file *spec_file_new(const char *path)
 struct spec_file *spec_file_parse(const char *path, const struct buffer *contents)
 {
 	struct spec_file *file = spec_file_new(path);
-	struct report report = { .file = path, .problems = &file->problems };
+	struct report report = { .file = path,
+				 .problems = &file->problems,
+				 .warnings = &file->warnings };
 	const char *name = path_name(path), *dot = strrchr(name, '.');
 	owned(char) stem = text_slice(name, dot ? (size_t)(dot - name) : strlen(name));
 	scoped(trees) trees = { 0 };
@@ -73,6 +75,7 @@ void spec_file_free(struct spec_file *file)
 	}
 	free(file->documents.items);
 	problems_release(&file->problems);
+	problems_release(&file->warnings);
 	free(file->path);
 	free(file);
 }

@@ -22,6 +22,7 @@ struct spec_file {
 		size_t count;
 	} documents;
 	struct problems problems;
+	struct problems warnings; /* about its YAML; see warnings.h for all */
 };
 
 struct spec_file *spec_file_parse(const char *path, const struct buffer *contents);

@@ -39,9 +39,16 @@ static bool convert(const char *encoding, const char *bytes, size_t size, struct
 	return whole;
 }
 
-static bool ends_line(const char *at)
+/* Moves past one character, which must be valid UTF-8. */
+static void step(struct cursor *cursor)
 {
-	return at[0] == '\n' || (at[0] == '\r' && at[1] != '\n');
+	const char *rest = cursor->rest;
+
+	if (rest[0] == '\n' || (rest[0] == '\r' && rest[1] != '\n'))
+		cursor->at = (struct position){ cursor->at.line + 1, 1 };
+	else
+		cursor->at.column++;
+	cursor->rest += text_character_length(rest);
 }
 
 static unsigned code_point(const char *at, size_t length)
@@ -64,30 +71,29 @@ static bool is_forbidden(unsigned code)
 
 static int check_characters(const char *text, const char *end, struct report *report)
 {
-	struct position at = { 1, 1 };
-
-	while (text < end) {
-		size_t length = text_character_length(text);
+	for (struct cursor cursor = encoding_cursor(text); cursor.rest < end; step(&cursor)) {
+		size_t length = text_character_length(cursor.rest);
 
 		if (length == 0) {
-			report_at(report, at, "byte 0x%02x is not UTF-8", (unsigned char)*text);
+			report_at(report, cursor.at, "byte 0x%02x is not UTF-8",
+				  (unsigned char)*cursor.rest);
 			return report_hint(report, "save the file as UTF-8");
 		}
 
-		unsigned code = code_point(text, length);
+		unsigned code = code_point(cursor.rest, length);
 
 		if (is_forbidden(code)) {
-			report_at(report, at, "invisible character U+%04X is not allowed", code);
-			return report_hint(report, "delete it");
+			report_at(report, cursor.at, "invisible character U+%04X is not allowed",
+				  code);
+			return report_hint(report,
+					   "delete it, or write \\u%04X within double quotes",
+					   code);
 		}
 		/* No spec needs one, and libyaml takes quadratic time over many. */
-		if (at.column == 1 && text_after(text, "%TAG"))
-			return report_at(report, at, "%%TAG directives are not supported");
-		if (ends_line(text))
-			at = (struct position){ at.line + 1, 1 };
-		else
-			at.column++;
-		text += length;
+		if (cursor.at.column == 1 && text_after(cursor.rest, "%TAG")) {
+			report_at(report, cursor.at, "%%TAG directives are not supported");
+			return report_hint(report, "delete the line");
+		}
 	}
 	return 0;
 }
@@ -149,13 +155,31 @@ char *encoding_decode(const char *bytes, size_t size, struct report *report)
 		buffer_consume(&text, strlen(BYTE_ORDER_MARK));
 	if (check_characters(buffer_text(&text), buffer_text(&text) + text.size, report) < 0)
 		return NULL;
-	return buffer_text(&text)[0] == '{' ? join_surrogates(text.data) : buffer_take(&text);
+
+	const char *first = buffer_text(&text) + strspn(buffer_text(&text), " \r\n");
+
+	return *first == '{' ? join_surrogates(text.data) : buffer_take(&text);
 }
 
-const char *encoding_find_line(const char *text, unsigned line)
+bool encoding_has_typographic_quote(const char *text, size_t size)
 {
-	for (; *text && line > 1; text++)
-		if (ends_line(text))
-			line--;
-	return text;
+	static const char *const quotes[] = { "\u2018", "\u2019", "\u201c", "\u201d", "\u201e" };
+
+	for (size_t i = 0; i < ARRAY_SIZE(quotes); i++)
+		if (memmem(text, size, quotes[i], strlen(quotes[i])))
+			return true;
+	return false;
+}
+
+struct cursor encoding_cursor(const char *text)
+{
+	return (struct cursor){ text, { 1, 1 } };
+}
+
+const char *encoding_seek(struct cursor *cursor, struct position to)
+{
+	while (*cursor->rest && (cursor->at.line < to.line ||
+				 (cursor->at.line == to.line && cursor->at.column < to.column)))
+		step(cursor);
+	return cursor->rest;
 }

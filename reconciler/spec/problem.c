@@ -96,6 +96,19 @@ void problems_print(const struct problems *problems, FILE *to)
 	}
 }
 
+void problems_print_warnings(const struct problems *warnings, FILE *to)
+{
+	list_each (warning, warnings) {
+		owned(char) message = text_one_line(warning->message);
+		scoped(error) rest = { 0 };
+
+		fprintf(to, "warning: %s\n", message);
+		problem_to_error(warning, &rest);
+		text_set(&rest.text, NULL);
+		error_print(&rest, to);
+	}
+}
+
 int problem_to_error(const struct problem *problem, struct error *err)
 {
 	error_set(err, FAULT_INPUT, "%s", problem->message);

@@ -29,5 +29,7 @@ json_t *problems_to_json(const struct problems *problems);
 void problems_from_json(const json_t *array, struct problems *into);
 /* Each as error_print() would. */
 void problems_print(const struct problems *problems, FILE *to);
+/* The same, with "warning:" in place of "error:". */
+void problems_print_warnings(const struct problems *warnings, FILE *to);
 /* Fills the error with FAULT_INPUT and the problem's message, place and hint. Returns -1. */
 int problem_to_error(const struct problem *problem, struct error *err);

@@ -26,6 +26,18 @@ int report_hint(struct report *report, const char *format, ...)
 	return -1;
 }
 
+void report_warning(struct report *report, struct position at, const char *message,
+		    const char *hint)
+{
+	if (!report->warnings || report->warnings->count >= LIMIT_PROBLEMS)
+		return;
+
+	struct problem *warning = problems_add(report->warnings, report->file, at.line, at.column,
+					       "%s", message);
+
+	warning->hint = text_copy(hint);
+}
+
 int report_error(struct report *report, struct position at, const struct error *err)
 {
 	report_at(report, at, "%s", err->text);

@@ -5,13 +5,11 @@
 #include "spec/yaml.h"
 
 #include <string.h>
-#include <yaml.h>
 
 #include "base/text.h"
 #include "spec/encoding.h"
 #include "spec/limits.h"
-
-#define NO_BREAK_SPACE "\u00a0"
+#include "spec/syntax.h"
 
 /* What a tree amounts to with every alias written out. */
 struct extent {
@@ -28,6 +26,7 @@ struct parser {
 	yaml_parser_t yaml;
 	yaml_event_t event; /* the current one */
 	const char *text;
+	struct cursor cursor; /* in the text, no further than the end of the current event */
 	struct report *report;
 	struct map anchors; /* name -> struct anchor, for the current document */
 	struct extent total;
@@ -49,62 +48,12 @@ static void parser_release(struct parser *parser)
 	map_release_with(&parser->anchors, anchor_free);
 }
 
-static struct position position_of(yaml_mark_t mark)
-{
-	return (struct position){ (unsigned)mark.line + 1, (unsigned)mark.column + 1 };
-}
-
-static bool has_typographic_quote(const char *text, size_t size)
-{
-	static const char *const quotes[] = { "\u2018", "\u2019", "\u201c", "\u201d", "\u201e" };
-
-	for (size_t i = 0; i < ARRAY_SIZE(quotes); i++)
-		if (memmem(text, size, quotes[i], strlen(quotes[i])))
-			return true;
-	return false;
-}
-
-/* libyaml says what it expected. The line itself often shows what its author did. */
-static int report_syntax(struct parser *parser)
-{
-	const yaml_parser_t *yaml = &parser->yaml;
-	struct report *report = parser->report;
-	const char *problem = yaml->problem ? yaml->problem : "out of memory";
-	/* A missing colon or closing quote is noticed only later, at a line that is innocent. */
-	bool late = yaml->context && (strstr(problem, "':'") || strstr(problem, "end of stream"));
-	struct position at = position_of(late ? yaml->context_mark : yaml->problem_mark);
-	const char *start = encoding_find_line(parser->text, at.line);
-	owned(char) line = text_slice(start, strcspn(start, "\r\n"));
-
-	if (line[strspn(line, " ")] == '\t') {
-		report_at(report, at, "this line is indented with a tab");
-		return report_hint(report, "YAML takes only spaces for indentation");
-	}
-	if (text_after(line, "<<<<<<<") || text_after(line, "======="))
-		return report_at(report, at, "a merge conflict is not resolved");
-	if (text_after(line, "```"))
-		return report_at(report, at, "a Markdown code fence is not part of YAML");
-	report_at(report, at, "invalid YAML: %s", problem);
-	if (has_typographic_quote(line, strlen(line)))
-		return report_hint(report, "replace the typographic quotes with straight ones");
-	if (strstr(line, NO_BREAK_SPACE))
-		return report_hint(report, "replace the no-break spaces (U+00A0) with plain ones");
-	if (text_after(parser->text, "//") || text_after(line + strspn(line, " "), "//"))
-		return report_hint(report, "start a comment with #, not with //");
-	if (strstr(problem, "mapping values"))
-		return report_hint(report, "check the indentation, and quote text that holds ': '");
-	if (strstr(problem, "alphabetic") || strstr(problem, "cannot start any token"))
-		return report_hint(report, "quote text that starts with one of * & @ %% `");
-	if (yaml->context && !late)
-		return report_hint(report, "noticed %s that starts on line %u", yaml->context,
-				   position_of(yaml->context_mark).line);
-	return -1;
-}
-
 static int advance(struct parser *parser)
 {
 	yaml_event_delete(&parser->event);
-	return yaml_parser_parse(&parser->yaml, &parser->event) ? 0 : report_syntax(parser);
+	if (yaml_parser_parse(&parser->yaml, &parser->event))
+		return 0;
+	return syntax_report(&parser->yaml, parser->text, parser->report);
 }
 
 static int refuse_excess(struct parser *parser, int limit, const char *what)
@@ -130,15 +79,26 @@ static int account(struct parser *parser, unsigned depth, struct extent extent)
 	return 0;
 }
 
-static int check_tag(struct report *report, struct position at, const char *tag)
+/* The name of one of YAML's own tags, such as "str" for !!str. NULL for any other, or none. */
+static const char *standard_tag(const yaml_char_t *tag)
 {
-	static const char *const harmless[] = { "str", "int", "float", "bool", "seq", "map" };
-	const char *standard = tag ? text_after(tag, "tag:yaml.org,2002:") : NULL;
+	return tag ? text_after((const char *)tag, "tag:yaml.org,2002:") : NULL;
+}
+
+static int check_tag(struct report *report, struct position at, const yaml_char_t *tag)
+{
+	static const char *const harmless[] = { "str",	"int",	 "float", "bool", "timestamp",
+						"null", "merge", "seq",	  "map" };
+	const char *standard = standard_tag(tag);
 
 	if (!tag || text_index(standard, harmless, ARRAY_SIZE(harmless)) >= 0)
 		return 0;
-	report_at(report, at, "YAML tag '%s' is not supported", tag);
-	return report_hint(report, "quote text that starts with '!'");
+	if (standard) {
+		report_at(report, at, "YAML tag '!!%.60s' is not supported", standard);
+		return report_hint(report, "remove it, and write plain text, a list or a mapping");
+	}
+	report_at(report, at, "YAML tag '%.60s' is not supported", (const char *)tag);
+	return report_hint(report, "quote text that starts with '!', or remove the tag");
 }
 
 /* Refuses what a word processor or a web page leaves behind, which would pass as text. */
@@ -148,7 +108,7 @@ static int check_scalar(struct report *report, const struct node *node, size_t l
 		return report_at(report, node->at, "text cannot hold a NUL character");
 	if (!node->plain)
 		return 0;
-	if (has_typographic_quote(node->text, text_character_length(node->text))) {
+	if (encoding_has_typographic_quote(node->text, text_character_length(node->text))) {
 		report_at(report, node->at, "a typographic quote does not quote in YAML");
 		return report_hint(report, "replace it with a straight one: \" or '");
 	}
@@ -160,16 +120,53 @@ static int check_scalar(struct report *report, const struct node *node, size_t l
 	return 0;
 }
 
+/* Whether the text has a quote of that kind which no later one closes. */
+static bool leaves_quote_open(const char *text, size_t size, char quote)
+{
+	bool open = false;
+
+	for (size_t i = 0; i < size; i++)
+		open ^= text[i] == quote;
+	return open;
+}
+
+/* Text without quotes around it can be valid, and still not be what its author sees. */
+static void warn_of_plain_text(struct parser *parser, const struct node *node)
+{
+	const char *after = encoding_seek(&parser->cursor, position_of(parser->event.end_mark));
+	const char *comment = after + strspn(after, " \t");
+	size_t length = *comment == '#' ? strcspn(comment, "\r\n") : 0;
+
+	for (const char *quote = "\"'"; *quote; quote++)
+		if (leaves_quote_open(node->text, strlen(node->text), *quote) &&
+		    leaves_quote_open(comment, length, *quote))
+			report_warning(
+				parser->report, node->at,
+				"' #' starts a comment and cuts this text short, in spite of "
+				"the quotes within it",
+				"quote all of the text, or put it on the line after '|'");
+	if (strstr(node->text, NO_BREAK_SPACE))
+		report_warning(
+			parser->report, node->at,
+			"this text holds a no-break space (U+00A0), which separates no words",
+			"replace it with a plain space, or quote the text if it is meant");
+}
+
 static int parse_scalar(struct parser *parser, unsigned depth, struct node *node)
 {
 	const yaml_event_t *event = &parser->event;
+	const char *tag = standard_tag(event->data.scalar.tag);
 	size_t length = event->data.scalar.length;
+	bool unquoted = event->data.scalar.style == YAML_PLAIN_SCALAR_STYLE;
 
 	node->text = text_slice((const char *)event->data.scalar.value, length);
-	node->plain = event->data.scalar.style == YAML_PLAIN_SCALAR_STYLE &&
-		      !event->data.scalar.tag;
+	/* These two tags spell out what `null` and `<<` mean without one. */
+	node->plain = (unquoted && !event->data.scalar.tag) || text_equal(tag, "null") ||
+		      text_equal(tag, "merge");
 	if (check_scalar(parser->report, node, length) < 0)
 		node->kind = NODE_REFUSED;
+	else if (unquoted && length > 0)
+		warn_of_plain_text(parser, node);
 	return account(parser, depth, (struct extent){ .bytes = length });
 }
 
@@ -293,6 +290,31 @@ static struct opening opening_of(const yaml_event_t *event)
 				 event->data.scalar.tag };
 }
 
+/* Refuses the nodes that libyaml reads otherwise than YAML 1.2 does, with no error of its own. */
+static int check_opening(struct parser *parser, struct position at, const char *anchor)
+{
+	const yaml_event_t *event = &parser->event;
+	const char *written = encoding_seek(&parser->cursor, at);
+	const char *after_anchor = anchor && *written == '&' ? text_after(written + 1, anchor) :
+							       NULL;
+
+	/* It takes "&a:b c" for the anchor "a" on the text ":b c". */
+	if (after_anchor && !strchr(" \t\r\n,]}", *after_anchor)) {
+		report_at(parser->report, at,
+			  "an anchor's name takes only a-z, A-Z, 0-9, '-' and '_'");
+		return report_hint(parser->report, "rename it, or quote text that starts with '&'");
+	}
+	/* It takes "[?a]" for a list of one mapping with the key "a". */
+	if (event->type == YAML_MAPPING_START_EVENT &&
+	    event->data.mapping_start.style == YAML_FLOW_MAPPING_STYLE && *written == '?' &&
+	    !strchr(" \t\r\n", written[1])) {
+		report_at(parser->report, at,
+			  "within [ ] or { }, text that starts with '?' needs quotes");
+		return report_hint(parser->report, "quote it");
+	}
+	return 0;
+}
+
 /* Reads the node that the current event opens. The caller frees *out even on failure. */
 static int parse_node(struct parser *parser, unsigned depth, struct node **out)
 {
@@ -305,7 +327,8 @@ static int parse_node(struct parser *parser, unsigned depth, struct node **out)
 	struct extent before = parser->total, *total = &parser->total;
 
 	*out = node;
-	if (check_tag(parser->report, node->at, (const char *)opening.tag) < 0)
+	if (check_tag(parser->report, node->at, opening.tag) < 0 ||
+	    check_opening(parser, node->at, anchor) < 0)
 		node->kind = NODE_REFUSED;
 	total->depth = 0;
 	if (account(parser, depth, (struct extent){ .nodes = 1, .depth = 1 }) < 0 ||
@@ -352,7 +375,7 @@ int trees_parse(const char *bytes, size_t size, struct trees *trees, struct repo
 	if (!text)
 		return -1;
 
-	scoped(parser) parser = { .text = text, .report = report };
+	scoped(parser) parser = { .text = text, .cursor = encoding_cursor(text), .report = report };
 
 	if (!yaml_parser_initialize(&parser.yaml))
 		out_of_memory();

@@ -33,6 +33,9 @@ SAME = {
     "comments": "# “café”\n" + CLEAN.replace("90m", "90m # long enough"),
     "aliases": BASE + HEADING + "services: {a: *base, b: {command: *run, replicas: 3}}",
     "merges": BASE + HEADING + "services: {a: {<<: *base}, b: {replicas: 3, <<: *base}}",
+    "merges as yq writes them":
+        BASE + HEADING + "services:\n  a:\n    !!merge <<: *base\n"
+                         "  b: {replicas: 3, !!merge <<: *base}",
     "JSON": json.dumps(yaml.safe_load(CLEAN)),
     "JSON with tabs": json.dumps(yaml.safe_load(CLEAN), indent="\t", ensure_ascii=False),
     "env as a list": CLEAN.replace("GREETING: ", "- GREETING="),
@@ -63,6 +66,8 @@ def test_the_extension_may_be_in_capitals_and_a_ttl_in_days(tmp_path):
     ("  GREETING", "\tGREETING", 4, "tab", "spaces"),
     ("90m", "“90m”", 1, "typographic quote", '"'),
     ("ttl", "// made by a script\nttl", 2, "invalid YAML", "#, not with //"),
+    ("services:", "\t\nservices:", 5, "holds a tab", "remove the tab"),
+    ('"one\\ntwo\\n"', "[gunicorn, -b, :8000]", 11, "needs quotes", '":8000"'),
     ("90m", "5", 1, "has no unit", "5s"),
     ("replicas: 2", "depends_on: [b]", 10, "'depends_on'", "'after'"),
     ("replicas: 2", "environment: {A: b}", 10, "'environment'", "'env'"),

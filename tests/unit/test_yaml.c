@@ -26,6 +26,9 @@ static void every_spelling_gives_the_same_stack(void **state UNUSED)
 		"env: [A=b]\nservices: {w: {command: !!str run, after: [], env: ~}}\nverify:\n",
 		"x-a: &a {command: run}\nenv: {A: b}\nservices: {w: *a}",
 		"x-a: &a {command: no}\nenv: {A: b}\nservices: {w: {command: run, <<: *a}}",
+		"x-a: &a {command: run}\nenv: {A: b}\nservices:\n  w:\n    !!merge <<: *a\n",
+		"x-a: &a {command: run}\nenv: {A: b}\nservices: {w: {!!merge '<<': *a}}",
+		CLEAN "verify: !!null\nsource: !!null ''\nx-day: !!timestamp 2030-01-01\n",
 		"x-a: [&a {A: b}, &b {A: c}]\nenv: {<<: [*a, *b]}\nservices: {w: {command: run}}",
 		"{\n\t\"env\":{\"A\":\"b\"},\n\t\"services\":{\"w\":{\"command\":\"run\"}}\n}",
 		"version: 1\nname: shop\nenv: {A: b}\n"
@@ -47,7 +50,7 @@ static void utf16_is_read_with_or_without_its_mark(void **state UNUSED)
 static void json_surrogate_pairs_are_one_character(void **state UNUSED)
 {
 	owned(stack) stack = specs_read(
-		"{\"version\": 1, \"services\": {\"w\": {\"command\": \"a\"}},"
+		"\n {\"version\": 1, \"services\": {\"w\": {\"command\": \"a\"}},"
 		"\"env\": {\"A\": \"\\\"\\ud83d\\ude00 \\\\ud83d\"}}");
 
 	assert_string_equal(pairs_get(&stack->env, "A"), "\"\U0001f600 \\ud83d");
@@ -75,6 +78,51 @@ static void mistakes_are_named_with_their_place(void **state UNUSED)
 		{ CLEAN "verify:\n  a:\u00a0b\n", "5:3: a no-break space*" },
 		{ "```yaml\n" CLEAN "```\n", "1:1: a Markdown code fence*" },
 		{ "- a\n", "1:1: the stack must be a mapping, not a list*" },
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(cases); i++)
+		specs_assert_refused(cases[i][0], cases[i][1]);
+}
+
+static void valid_yaml_that_libyaml_cannot_read_is_refused_with_the_fix(void **state UNUSED)
+{
+	static const char *const cases[][2] = {
+		{ "x-a: [\u00e9, -b, :8000 ]\n", "1:14: *':' needs quotes (quote it: \":8000\")*" },
+		{ "env: {A: ::1, B: c}\n", "1:10: *(quote it: \"::1\")*" },
+		{ "env: {A: ?x}\n", "1:10: *(quote it: \"?x\")*" },
+		{ CLEAN "x-a: [a, ?x]\n", "4:10: *starts with '?' needs quotes*" },
+		{ "env: {A:, B: c}\n", "1:7: *put a space after a key's ':'*" },
+		{ "{\"env\"\n: {}}\n", "2:1: *put the ':' on the line of its key*" },
+		{ CLEAN "\t\n", "4:1: this line looks empty*(remove the tab*" },
+		{ "name: a\r\n \t \r\nenv: {}\r\n\t\r\n", "4:1: this line looks empty*" },
+		{ "name: |\n  a\n\t\n  b\n", "3:1: this line looks empty*" },
+		{ CLEAN "\t# comment\n", "4:1: *(*replace the tab)*" },
+		{ "name: |\n  \ta\n", "2:3: *as in '|2')*" },
+		{ "env:\n  -\tA=b\n", "2:4: a tab cannot stand here (replace it with a space)*" },
+		{ "x-a: &a.b c\n", "1:8: *an anchor's name takes only*" },
+		{ CLEAN "x-a: &a:b c\n", "4:6: an anchor's name takes only*" },
+		{ CLEAN "x-a: !!omap [a: b]\n", "4:6: YAML tag '!!omap'*(remove it*" },
+		{ "name: \"\\ud83d\\ude00\"\n", "1:10: *(write the character itself*" },
+		{ "%FUTURE a\n---\n" CLEAN, "1:8: *(remove the line*" },
+		{ CLEAN "...\nname: b\n", "5:1: *start each document with*" },
+		{ "...\n" CLEAN, "1:1: '...' has no document to end (delete the line)*" },
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(cases); i++)
+		specs_assert_refused(cases[i][0], cases[i][1]);
+}
+
+static void text_that_lacks_its_quotes_is_refused_with_the_fix(void **state UNUSED)
+{
+	static const char *const cases[][2] = {
+		{ "x-a: [echo, ${HOME}]\n", "1:14: *quote text that holds a bracket*" },
+		{ "x-a: \"$PYTHON\" app.py\n", "1:16: *quote all of it*" },
+		{ "x-a: 'it's'\n", "1:10: *write ' twice*" },
+		{ "x-a: \"grep \\d\"\n", "1:12: *use single quotes*" },
+		{ "x-a: >log\n", "1:7: *quote text that starts with one of them*" },
+		{ "x-a: -\n", "1:6: *quote text that starts with '-'*" },
+		/* Tabs may indent JSON, so they are not the cause here. */
+		{ "{\n\t\"a\": 1,\n\t\"b\": \"c\" \"d\"\n}", "3:11: invalid YAML*" },
 	};
 
 	for (size_t i = 0; i < ARRAY_SIZE(cases); i++)
@@ -118,6 +166,8 @@ int main(void)
 		cmocka_unit_test(utf16_is_read_with_or_without_its_mark),
 		cmocka_unit_test(json_surrogate_pairs_are_one_character),
 		cmocka_unit_test(mistakes_are_named_with_their_place),
+		cmocka_unit_test(valid_yaml_that_libyaml_cannot_read_is_refused_with_the_fix),
+		cmocka_unit_test(text_that_lacks_its_quotes_is_refused_with_the_fix),
 		cmocka_unit_test(limits_are_refused_by_name),
 	};
 

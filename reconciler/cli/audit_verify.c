@@ -5,6 +5,7 @@
 #include "base/file.h"
 #include "base/text.h"
 #include "cli/client.h"
+#include "git/user_repo.h"
 #include "identity/signature.h"
 #include "model/layout.h"
 
@@ -12,7 +13,7 @@ enum { KEY_FILE_MAX = 1 << 20, ID_LENGTH_MIN = 7 };
 
 /* What there is to check. */
 struct evidence {
-	struct repo *repo;
+	struct user_repo repo; /* a clone, or only the objects of this host's trail */
 	struct pairs branches; /* name -> tip */
 	char *data_dir;	       /* NULL in a clone */
 	char *signers;	       /* or NULL */
@@ -20,7 +21,7 @@ struct evidence {
 
 static void evidence_release(struct evidence *evidence)
 {
-	repo_free(evidence->repo);
+	user_repo_release(&evidence->repo);
 	pairs_release(&evidence->branches);
 	free(evidence->data_dir);
 	free(evidence->signers);
@@ -30,7 +31,7 @@ static int add_branches(struct evidence *evidence, const char *prefix, struct er
 {
 	scoped(pairs) refs = { 0 };
 
-	if (repo_list_refs(evidence->repo, prefix, &refs, err) < 0)
+	if (user_repo_list_refs(&evidence->repo, prefix, &refs, err) < 0)
 		return -1;
 	list_each (ref, &refs) {
 		owned(char) parent = path_parent(ref->key);
@@ -45,7 +46,7 @@ static int add_branches(struct evidence *evidence, const char *prefix, struct er
 /* Finds no branch outside a repository. */
 static int open_clone(struct evidence *evidence, struct error *err)
 {
-	if (repo_open(".", &evidence->repo, err) < 0)
+	if (user_repo_open(&evidence->repo, err) < 0)
 		return err->kind == FAULT_MISSING ? 0 : -1;
 	if (add_branches(evidence, "refs/heads/", err) < 0 ||
 	    add_branches(evidence, "refs/remotes/", err) < 0)
@@ -72,8 +73,8 @@ static int open_host(const struct invocation *call, struct evidence *evidence, s
 
 	owned(char) branch = text_format(TRAIL_BRANCH_PREFIX "%s", history.host);
 
-	repo_free(evidence->repo);
-	evidence->repo = take(history.repo);
+	user_repo_release(&evidence->repo);
+	evidence->repo.objects = take(history.repo);
 	evidence->data_dir = text_copy(call->data_dir);
 	evidence->signers = key ? signature_public_text(key_public(key)) : NULL;
 	pairs_set(&evidence->branches, branch, history.tip);
@@ -169,7 +170,7 @@ static int examine(const struct invocation *call, json_t **report, struct error 
 	if (gather(call, &evidence, err) < 0)
 		return -1;
 	list_each (branch, &evidence.branches) {
-		const struct verdict_query query = { evidence.repo, path_name(branch->key),
+		const struct verdict_query query = { evidence.repo.objects, path_name(branch->key),
 						     branch->value, evidence.signers,
 						     cli_option(call, "contains") };
 		scoped(verdict) verdict = { 0 };

@@ -8,6 +8,7 @@
 #include "cli/cli.h"
 #include "compose/compose.h"
 #include "compose/look.h"
+#include "git/work_tree.h"
 #include "source/checkout.h"
 #include "spec/config.h"
 #include "spec/limits.h"
@@ -31,25 +32,30 @@ static int read_input(const char *file, struct buffer *contents, struct error *e
 	return 0;
 }
 
+static int refuse_existing(const char *path, struct error *err)
+{
+	error_set(err, FAULT_INPUT, "'%s' already exists", path);
+	return error_hint(err, "choose another name with --name, or print it with --stdout");
+}
+
 static int write_stack(const char *top, const struct compose_result *result, struct error *err)
 {
 	owned(char) specs = text_format("%s/" CONFIG_DEFAULT_SPECS, top);
-	owned(char) path = text_format("%s/%s.yaml", specs, result->name);
+	owned(char) file = text_format(CONFIG_DEFAULT_SPECS "/%s.yaml", result->name);
+	owned(char) path = text_format("%s/%s", top, file);
 
+	if (work_tree_left_out(top, file) != LEFT_OUT_NOTHING)
+		return refuse_existing(path, err);
 	if (mkdir(specs, 0777) < 0 && errno != EEXIST)
 		return error_errno(err, "cannot make directory '%s'", specs);
 
 	owned_fd fd = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
 
-	if (fd < 0 && errno == EEXIST) {
-		error_set(err, FAULT_INPUT, "'%s' already exists", path);
-		return error_hint(err,
-				  "choose another name with --name, or print it with --stdout");
-	}
+	if (fd < 0 && errno == EEXIST)
+		return refuse_existing(path, err);
 	if (fd < 0 || fd_write_all(fd, result->yaml, strlen(result->yaml)) < 0)
 		return error_errno(err, "cannot write '%s'", path);
-	printf("wrote " CONFIG_DEFAULT_SPECS "/%s.yaml: %zu service%s\n", result->name,
-	       result->services, plural(result->services));
+	printf("wrote %s: %zu service%s\n", file, result->services, plural(result->services));
 	return 0;
 }
 

@@ -8,6 +8,7 @@
 #include "base/text.h"
 #include "cli/cli.h"
 #include "cli/pre_commit.h"
+#include "git/work_tree.h"
 #include "source/checkout.h"
 #include "spec/config.h"
 #include "spec/stack.h"
@@ -72,9 +73,10 @@ static void print_next_steps(const char *top, bool in_git)
 		printf("\nnext, in %s:\n", printable);
 	if (!in_git)
 		puts("  git init && paddock init --hook");
-	puts("  git add " CONFIG_DEFAULT_SPECS " " SOURCE
-	     " && git commit -m 'Add the hello stack'\n"
-	     "  sudo paddock serve --repo \"$PWD\"\n"
+	printf("  git add %s" CONFIG_DEFAULT_SPECS " " SOURCE
+	       " && git commit -m 'Add the hello stack'\n",
+	       work_tree_is_sparse(top) ? "--sparse " : "");
+	puts("  sudo paddock serve --repo \"$PWD\"\n"
 	     "and in another terminal, for its URL:\n"
 	     "  sudo paddock status");
 }
@@ -89,7 +91,8 @@ static int write_stack(const char *top, struct error *err)
 	if (directory < 0)
 		return error_errno(err, "cannot open '%s'", top);
 	for (size_t i = 0; i < ARRAY_SIZE(in_the_way); i++) {
-		if (fstatat(directory, in_the_way[i], &status, AT_SYMLINK_NOFOLLOW) == 0) {
+		if (fstatat(directory, in_the_way[i], &status, AT_SYMLINK_NOFOLLOW) == 0 ||
+		    work_tree_left_out(top, in_the_way[i]) != LEFT_OUT_NOTHING) {
 			error_set(err, FAULT_INPUT, "'%s/%s' already exists", top, in_the_way[i]);
 			return error_hint(err,
 					  "nothing was written; move it away to start afresh, or "
@@ -113,8 +116,16 @@ static int run(const struct invocation *call, struct error *err)
 	if (write_stack(top, err) < 0)
 		return -1;
 	/* The stack is of use without the hook. */
-	if (in_git && pre_commit_install(top, &no_hook) < 0)
+	if (in_git && pre_commit_install(top, &no_hook) < 0) {
 		log_warning("no pre-commit hook was installed: %s", no_hook.text);
+		if (no_hook.hint)
+			log_info("hint: %s", no_hook.hint);
+	}
+	if (work_tree_uses_sha256(top)) {
+		log_warning(
+			"this repository uses SHA-256, and 'paddock serve' can follow only SHA-1");
+		log_info("hint: serve a repository made with 'git init --object-format=sha1'");
+	}
 	print_next_steps(top, in_git);
 	return 0;
 }

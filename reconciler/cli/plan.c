@@ -1,41 +1,49 @@
 #include "base/text.h"
 #include "cli/client.h"
 #include "cli/show.h"
+#include "git/user_repo.h"
 #include "plan/between.h"
 #include "plan/explain.h"
 #include "source/source.h"
 
-static int read_revision(struct repo *repo, const char *revision, const char *directory,
+static int read_revision(struct user_repo *repo, const char *revision, const char *directory,
 			 const struct pairs *incumbents, struct desired **out, struct error *err)
 {
 	owned(char) commit = NULL;
 
-	if (repo_resolve(repo, revision, &commit, err) < 0)
+	if (user_repo_resolve(repo, revision, &commit, err) < 0)
 		return -1;
-	return source_read_commit(repo,
-				  &(struct source_query){ .commit = commit,
-							  .directory = directory,
-							  .incumbents = incumbents },
-				  out, err);
+
+	const struct source_query query = { commit, directory, incumbents };
+	owned(char) whole = text_copy(user_repo_whole_id(repo, commit));
+
+	if (source_read_commit(repo->objects, &query, out, err) < 0)
+		return -1;
+	/* The plan names each commit as git does, which for SHA-256 is longer than it was read by.
+	 */
+	text_set(&(*out)->revision, whole);
+	list_each (entry, &(*out)->releases)
+		text_set(&((struct release *)entry->value)->revision, whole);
+	return 0;
 }
 
 static int plan_in_checkout(const struct invocation *call, json_t **out, struct error *err)
 {
 	const char *directory = cli_option(call, "path");
 	const char *to = cli_operand(call, 0) ? cli_operand(call, 0) : "HEAD";
-	owned(repo) repo = NULL;
+	scoped(user_repo) repo = { 0 };
 	owned(desired) before = NULL;
 	owned(desired) after = NULL;
 	scoped(pairs) incumbents = { 0 };
 
 	if (!directory)
 		directory = CONFIG_DEFAULT_SPECS;
-	if (repo_open(".", &repo, err) < 0 ||
-	    read_revision(repo, cli_option(call, "from"), directory, NULL, &before, err) < 0)
+	if (user_repo_open(&repo, err) < 0 ||
+	    read_revision(&repo, cli_option(call, "from"), directory, NULL, &before, err) < 0)
 		return -1;
 	list_each (entry, &before->releases)
 		pairs_set(&incumbents, entry->key, ((struct release *)entry->value)->file);
-	if (read_revision(repo, to, directory, &incumbents, &after, err) < 0)
+	if (read_revision(&repo, to, directory, &incumbents, &after, err) < 0)
 		return -1;
 	*out = plan_between(before, after, CONFIG_DEFAULT_KEEP_REMOVED_S);
 	return 0;

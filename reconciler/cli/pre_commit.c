@@ -6,7 +6,7 @@
 
 #include "base/file.h"
 #include "base/text.h"
-#include "git/hook.h"
+#include "git/work_tree.h"
 
 __asm__(".pushsection .rodata\n"
 	"pre_commit_script:\n"
@@ -45,7 +45,7 @@ int pre_commit_install(const char *work_tree, struct error *err)
 {
 	owned(char) path = NULL;
 
-	if (hook_path(work_tree, "pre-commit", &path, err) < 0)
+	if (work_tree_hook_path(work_tree, "pre-commit", &path, err) < 0)
 		return -1;
 
 	owned(char) directory = path_parent(path);

@@ -3,7 +3,8 @@
 #include "base/file.h"
 #include "base/text.h"
 #include "cli/cli.h"
-#include "git/hook.h"
+#include "git/user_repo.h"
+#include "git/work_tree.h"
 #include "source/checkout.h"
 #include "source/source.h"
 #include "source/warnings.h"
@@ -20,6 +21,9 @@ static int add_default(struct checkouts *checkouts, struct error *err)
 	if (file_exists(specs))
 		return checkouts_add(checkouts, top, err);
 	error_set(err, FAULT_MISSING, "'%s' has no " CONFIG_DEFAULT_SPECS "/", top);
+	if (work_tree_left_out(top, CONFIG_DEFAULT_SPECS) != LEFT_OUT_NOTHING)
+		return error_hint(err, "the sparse checkout leaves it out; use --staged, or run "
+				       "'git sparse-checkout add " CONFIG_DEFAULT_SPECS "'");
 	return error_hint(err, "name the specs to check, or write a first one with 'paddock init'");
 }
 
@@ -158,23 +162,23 @@ static int check_commit(const struct invocation *call, struct findings *findings
 {
 	const char *revision = cli_option(call, "rev");
 	owned(char) directory = specs_directory(cli_option(call, "path"));
-	owned(repo) repo = NULL;
+	scoped(user_repo) repo = { 0 };
 	owned(char) commit = NULL;
 	owned(desired) desired = NULL;
 
 	if (call->operands.count > 0 || (revision && cli_option(call, "staged")))
 		return error_set(err, FAULT_USAGE, "give only one of PATH, --staged and --rev");
-	if (hook_open_repo(&repo, err) < 0 ||
-	    (revision ? repo_resolve(repo, revision, &commit, err) :
-			hook_staged_commit(repo, &commit, err)) < 0)
+	if (user_repo_open(&repo, err) < 0 ||
+	    (revision ? user_repo_resolve(&repo, revision, &commit, err) :
+			user_repo_staged_commit(&repo, &commit, err)) < 0)
 		return -1;
 
 	owned(source_cache) cache = source_cache_new();
 	const struct source_query query = { commit, directory, .cache = cache };
 	scoped(spec_files) files = { 0 };
 
-	if (source_read_commit(repo, &query, &desired, err) < 0 ||
-	    source_read_files(repo, &query, &files, err) < 0)
+	if (source_read_commit(repo.objects, &query, &desired, err) < 0 ||
+	    source_read_files(repo.objects, &query, &files, err) < 0)
 		return -1;
 	list_each (file, &files.by_path)
 		warnings_find(file->value, desired, &findings->warnings);

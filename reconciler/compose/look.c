@@ -5,6 +5,7 @@
 #include "base/file.h"
 #include "base/process.h"
 #include "base/text.h"
+#include "git/work_tree.h"
 
 enum { GIT_TIMEOUT_MS = 10000 };
 
@@ -16,6 +17,18 @@ static bool is_ignored(const char *top, const char *path)
 
 	strings_add_many(&git.argv, "git", "-C", top, "check-ignore", "--quiet", "--", path);
 	return process_run(&git, NULL, GIT_TIMEOUT_MS, NULL, &is_not) == 0;
+}
+
+/* A path that is not in the work tree can still be in the commits, in a sparse checkout. */
+static enum compose_path look_in_index(const char *top, const char *path)
+{
+	static const enum compose_path kinds[] = {
+		[LEFT_OUT_NOTHING] = COMPOSE_PATH_ABSENT,
+		[LEFT_OUT_FILE] = COMPOSE_PATH_FILE,
+		[LEFT_OUT_DIRECTORY] = COMPOSE_PATH_DIRECTORY,
+	};
+
+	return kinds[work_tree_left_out(top, path)];
 }
 
 enum compose_path compose_look(const char *top, const char *path)
@@ -32,7 +45,7 @@ enum compose_path compose_look(const char *top, const char *path)
 	list_each (part, &parts) {
 		text_move(&reached, text_format("%s/%s", reached, *part));
 		if (lstat(reached, &status) < 0)
-			return COMPOSE_PATH_ABSENT;
+			return look_in_index(top, path);
 
 		owned(char) repository = text_format("%s/.git", reached);
 

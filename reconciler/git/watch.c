@@ -14,6 +14,7 @@
 #include "git/remote.h"
 
 #define HEADS "refs/heads"
+#define REFTABLE "reftable" /* holds all refs, in a repository of that format */
 #define AUDIT_HEADS HEADS "/paddock/audit"
 
 enum {
@@ -83,6 +84,7 @@ int remote_watch_new(const struct remote *remote, struct remote_watch **out, str
 	if (!watch_directory(watch, ""))
 		return error_errno(err, "cannot watch '%s'", watch->top);
 	watch_branches(watch, HEADS);
+	watch_directory(watch, REFTABLE);
 	*out = take(watch);
 	return 0;
 }

@@ -5,6 +5,7 @@
 
 #include "base/file.h"
 #include "base/text.h"
+#include "git/work_tree.h"
 #include "source/resolve.h"
 #include "source/warnings.h"
 #include "spec/config.h"
@@ -186,6 +187,8 @@ static int source_id(const void *context, const char *source, char **id, struct 
 	list_each (part, &parts) {
 		text_move(&path, path_join(path, *part));
 		if (lstat(path, &status) < 0 || text_equal(*part, ".git")) {
+			if (work_tree_left_out(checkout->top, source) == LEFT_OUT_DIRECTORY)
+				break;
 			error_set(err, FAULT_MISSING, "no source '%s'", source);
 			return error_hint(err, "the path is from the top, '%s'", checkout->top);
 		}

@@ -1,0 +1,93 @@
+#include "git/stock.h"
+
+#include <string.h>
+#include <sys/socket.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "base/file.h"
+#include "base/process.h"
+#include "base/text.h"
+
+enum { ANSWER_MAX = 256 << 20, COMPLAINT_MAX = 500 };
+
+int stock_git_start(struct stock_git *git, const char *const *arguments, struct error *err)
+{
+	scoped(process) command = { 0 };
+	owned_fd complaints = process_input(NULL, 0);
+	int ends[2];
+
+	if (complaints < 0 || socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) < 0)
+		return error_errno(err, "cannot run 'git'");
+
+	owned_fd ours = ends[0];
+	owned_fd theirs = ends[1];
+
+	/* The reconciler never fetches refs/replace/, so it must change nothing here either. */
+	strings_add_many(&command.argv, "git", "--no-replace-objects");
+	strings_add_array(&command.argv, arguments);
+	pairs_set(&command.env, "LC_ALL", "C"); /* stock_git_explain() reads the messages */
+	if (process_start(&command, (const int[]){ theirs, theirs, complaints }, &git->pid, err) <
+	    0)
+		return -1;
+	git->complaints = fd_take(&complaints);
+	git->socket = fdopen(fd_take(&ours), "r");
+	if (!git->socket)
+		out_of_memory();
+	return 0;
+}
+
+void stock_git_send(struct stock_git *git, const char *line)
+{
+	owned(char) whole = text_format("%s\n", line);
+
+	TEMP_FAILURE_RETRY(send(fileno(git->socket), whole, strlen(whole), MSG_NOSIGNAL));
+}
+
+int stock_git_explain(const struct stock_git *git, struct error *err)
+{
+	char said[COMPLAINT_MAX + 1] = "";
+	scoped(strings) words = { 0 };
+
+	if (pread(git->complaints, said, COMPLAINT_MAX, 0) <= 0)
+		return error_set(err, FAULT_PASSING, "git failed and did not say why");
+	strings_split(&words, said, " \t\r\n");
+	strings_remove(&words, "fatal:");
+
+	owned(char) reason = strings_join(&words, " ");
+
+	error_set(err, FAULT_PASSING, "git failed: %s", reason);
+	if (strstr(reason, "unknown repository extension"))
+		return error_hint(err, "a newer git made this repository; put that one on PATH");
+	return -1;
+}
+
+void stock_git_release(struct stock_git *git)
+{
+	if (!git->socket)
+		return;
+	fclose(git->socket);
+	close(git->complaints);
+	if (git->pid)
+		TEMP_FAILURE_RETRY(waitpid(git->pid, NULL, 0));
+	*git = (struct stock_git){ 0 };
+}
+
+int stock_git_ask(const char *const *arguments, char **answer, struct error *err)
+{
+	scoped(stock_git) git = { 0 };
+	scoped(buffer) output = { 0 };
+	int status = 0;
+
+	if (stock_git_start(&git, arguments, err) < 0)
+		return -1;
+	if (fd_read_all(fileno(git.socket), ANSWER_MAX, &output) < 0 ||
+	    TEMP_FAILURE_RETRY(waitpid(git.pid, &status, 0)) < 0)
+		return error_errno(err, "cannot read the output of git");
+	git.pid = 0;
+	if (status != 0)
+		return stock_git_explain(&git, err);
+	*answer = text_slice(buffer_text(&output),
+			     output.size - text_ends_with(buffer_text(&output), "\n"));
+	return 0;
+}

@@ -98,8 +98,26 @@ static void show_progress(const struct invocation *call, struct progress *progre
 	scoped(error) ignored = { 0 };
 	owned(json) status = NULL;
 
-	if (client_call(call, "GET", "/v1/stacks", NULL, &status, &ignored) == 0)
-		progress_show(progress, status);
+	if (refresh_token(call, &ignored) == 0)
+		ask(call,
+		    &(struct question){ "GET", "/v1/stacks", .token = token.text,
+					.impatient = true },
+		    &status, &ignored);
+	progress_show(progress, status);
+}
+
+/* What a request waits for. `stack` is the one in its path, or NULL. */
+static struct progress_subject subject_of(const char *path, const char *stack, const json_t *body)
+{
+	if (text_equal(path, "/v1/stacks"))
+		return (struct progress_subject){ .stack = json_get_text(body, "name"),
+						  .parent = json_get_text(body, "parent"),
+						  .repository = json_get_text(body, "ref") !=
+								NULL };
+	return (struct progress_subject){
+		.stack = stack ? stack : json_get_text(body, "stack"),
+		.repository = text_equal(path, "/v1/sync") || text_equal(path, "/v1/plan"),
+	};
 }
 
 bool client_is_root(const struct invocation *call)
@@ -107,20 +125,33 @@ bool client_is_root(const struct invocation *call)
 	return geteuid() == 0 && !call->url && !call->api_key;
 }
 
-int client_call(const struct invocation *call, const char *method, const char *path,
-		const json_t *body, json_t **reply, struct error *err)
+static int call_about(const struct invocation *call, const char *method, const char *path,
+		      const char *stack, const json_t *body, json_t **reply, struct error *err)
 {
 	bool is_get = text_equal(method, "GET");
 	owned(char) target = with_query(path, is_get ? body : NULL);
 	owned(char) content = is_get ? NULL : body ? json_canonical(body) : text_copy("{}");
+	scoped(progress) progress = progress_begin(subject_of(path, stack, body));
+	/* The standard error of `exec` is its program's, and that of `mcp` may never be read. */
+	bool tells = !is_get && call->command->reports;
 
 	if (refresh_token(call, err) < 0)
 		return -1;
 
-	const struct question question = { method, target, content, token.text,
-					   !is_get && progress_is_wanted() ? show_progress : NULL };
+	const struct question question = { method,
+					   target,
+					   content,
+					   token.text,
+					   .progress = tells ? &progress : NULL,
+					   .meanwhile = show_progress };
 
 	return ask(call, &question, reply, err);
+}
+
+int client_call(const struct invocation *call, const char *method, const char *path,
+		const json_t *body, json_t **reply, struct error *err)
+{
+	return call_about(call, method, path, NULL, body, reply, err);
 }
 
 /* Anything else could not be a stack's name, and could be taken for more of the path. */
@@ -136,7 +167,9 @@ int client_call_stack(const struct invocation *call, const char *method, const c
 {
 	owned(char) path = text_format("/v1/stacks/%s%s", stack, below);
 
-	return check_name(stack, err) < 0 ? -1 : client_call(call, method, path, body, reply, err);
+	if (check_name(stack, err) < 0)
+		return -1;
+	return call_about(call, method, path, stack, body, reply, err);
 }
 
 int client_operate(const struct invocation *call, const char *stack, const char *below,

@@ -10,6 +10,7 @@ bool client_is_root(const struct invocation *call);
 /*
  * Sends a request and waits for the reply, however long it takes. The body may be NULL; for a
  * GET its texts and integers make the query. A refusal by the reconciler becomes the error.
+ * A long wait for anything but a GET is explained on standard error; see progress.h.
  */
 int client_call(const struct invocation *call, const char *method, const char *path,
 		const json_t *body, json_t **reply, struct error *err);

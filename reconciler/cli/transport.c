@@ -1,16 +1,19 @@
 #include "cli/transport.h"
 
 #include <poll.h>
+#include <pthread.h>
 #include <string.h>
+#include <sys/eventfd.h>
 #include <sys/socket.h>
 #include <unistd.h>
 
+#include "base/clock.h"
 #include "base/file.h"
 #include "base/socket.h"
 #include "base/text.h"
 #include "model/layout.h"
 
-enum { REPLY_MAX = 256 << 20, PROGRESS_MS = 250 };
+enum { REPLY_MAX = 256 << 20, PATIENCE_MS = 5000 };
 
 DEFINE_OWNED(http)
 
@@ -65,41 +68,99 @@ static int read_reply(int fd, struct http_reply *reply, struct error *err)
 	return 0;
 }
 
+static bool is_readable_within(int fd, int timeout_ms)
+{
+	return TEMP_FAILURE_RETRY(poll(&(struct pollfd){ fd, POLLIN }, 1, timeout_ms)) != 0;
+}
+
+static void show_progress_until_readable(const struct invocation *call,
+					 const struct question *question, int fd)
+{
+	while (!is_readable_within(fd, clock_left_ms(question->progress->due_ms)))
+		question->meanwhile(call, question->progress);
+}
+
 /* Not through libcurl, whose loading would take longer than most commands do. */
 static int send_to_socket(const struct invocation *call, const struct question *question,
 			  const struct strings *headers, struct http_reply *reply,
 			  struct error *err)
 {
 	owned_fd fd = connect_to_socket(call, err);
-	scoped(progress) progress = { 0 };
 
 	if (fd < 0)
 		return -1;
 	if (write_request(fd, question, headers) < 0)
 		return error_errno(err, "cannot ask the reconciler");
-	while (question->meanwhile && poll(&(struct pollfd){ fd, POLLIN }, 1, PROGRESS_MS) == 0)
-		question->meanwhile(call, &progress);
+	if (question->progress)
+		show_progress_until_readable(call, question, fd);
+	if (question->impatient && !is_readable_within(fd, PATIENCE_MS))
+		return error_set(err, FAULT_PASSING, "the reconciler does not answer");
 	return read_reply(fd, reply, err);
 }
 
-static int send_to_url(const char *base, const struct question *question,
+/* One call of http_send(). */
+struct exchange {
+	struct http *http;
+	const struct http_request *request;
+	struct http_reply *reply;
+	struct error *err;
+	int result;
+	int ended; /* an eventfd, which becomes readable at the end */
+};
+
+static void *run_exchange(void *context)
+{
+	struct exchange *exchange = context;
+
+	exchange->result = http_send(exchange->http, exchange->request, exchange->reply,
+				     exchange->err);
+	eventfd_write(exchange->ended, 1);
+	return NULL;
+}
+
+/* http_send() blocks, so it gets a thread of its own while this one shows the progress. */
+static int send_with_progress(const struct invocation *call, const struct question *question,
+			      struct exchange exchange)
+{
+	owned_fd ended = eventfd(0, EFD_CLOEXEC);
+	pthread_t thread;
+
+	exchange.ended = ended;
+
+	int code = ended < 0 ? errno : pthread_create(&thread, NULL, run_exchange, &exchange);
+
+	if (ended < 0 || code != 0)
+		return error_code(exchange.err, code, "cannot start a thread");
+	show_progress_until_readable(call, question, ended);
+	pthread_join(thread, NULL);
+	return exchange.result;
+}
+
+static int send_to_url(const struct invocation *call, const struct question *question,
 		       const struct strings *headers, struct http_reply *reply, struct error *err)
 {
+	const char *base = call->url;
 	owned(char) url = text_format("%s%s", base, question->target + text_ends_with(base, "/"));
 	const struct http_request request = { question->method,
 					      url,
 					      headers,
 					      question->content,
 					      .ca_file = getenv("PADDOCK_CA_FILE"),
-					      .patient = true };
+					      .patient = !question->impatient };
 	owned(http) http = NULL;
 
 	if (!text_after(base, "https://") && !text_after(base, "http://"))
 		return error_set(err, FAULT_USAGE,
 				 "PADDOCK_URL must start with https:// or http://");
-	if (http_open(&http, err) < 0 || http_send(http, &request, reply, err) < 0)
-		return error_wrap(err, "cannot ask the reconciler at PADDOCK_URL");
-	return 0;
+
+	int result = http_open(&http, err);
+
+	if (result == 0 && question->progress)
+		result = send_with_progress(call, question,
+					    (struct exchange){ http, &request, reply, err });
+	else if (result == 0)
+		result = http_send(http, &request, reply, err);
+	return result < 0 ? error_wrap(err, "cannot ask the reconciler at PADDOCK_URL") : 0;
 }
 
 int transport_send(const struct invocation *call, const struct question *question,
@@ -111,6 +172,6 @@ int transport_send(const struct invocation *call, const struct question *questio
 	if (question->token)
 		strings_addf(&headers, "Authorization: Bearer %s", question->token);
 	if (call->url)
-		return send_to_url(call->url, question, &headers, reply, err);
+		return send_to_url(call, question, &headers, reply, err);
 	return send_to_socket(call, question, &headers, reply, err);
 }

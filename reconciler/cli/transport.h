@@ -9,7 +9,9 @@ struct question {
 	const char *method, *target;
 	const char *content; /* JSON, or NULL */
 	const char *token;   /* or NULL */
-	/* Called now and then while the socket is silent; or NULL. */
+	bool impatient;	     /* it fails if the reply is slow to come */
+	/* If not NULL, `meanwhile` is called whenever this is due before the reply has come. */
+	struct progress *progress;
 	void (*meanwhile)(const struct invocation *call, struct progress *progress);
 };
 

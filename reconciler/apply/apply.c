@@ -93,6 +93,8 @@ static int carry_out(struct work *work, struct error *err)
 		return control_service(work, err);
 	case ACTION_SNAPSHOT:
 		return state_snapshot(work, err);
+	case ACTION_RECREATE:
+		return state_recreate(work, err);
 	case ACTION_RENEW:
 		return renew(work, err);
 	case ACTION_ROTATE:

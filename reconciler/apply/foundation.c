@@ -25,8 +25,10 @@ int foundation_lay(struct work *work, struct error *err)
 
 	if (sandbox_is_foreign(record) && foundation_clear(work, err) < 0)
 		return error_wrap(err, "cannot remove an earlier stack of this name");
+	if (freezer_thaw(work->host, record->name, err) < 0 || state_check(work, err) < 0)
+		return -1;
 	/* The caps are in force before anything of the stack runs. */
-	if (freezer_thaw(work->host, record->name, err) < 0 || state_fit_disk(work, err) < 0 ||
+	if (state_fit_disk(work, err) < 0 ||
 	    slices_prepare(work->host, record, &work->order->host_capacity, err) < 0)
 		return -1;
 	/* systemd makes the network while the storage is prepared. */

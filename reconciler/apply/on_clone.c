@@ -1,12 +1,14 @@
 #include "apply/on_clone.h"
 
 #include "apply/step.h"
+#include "model/layout.h"
+#include "storage/missing.h"
 
 enum { TIMEOUT_S = 15 * 60 };
 
 struct service on_clone_job(const struct record *record)
 {
-	return (struct service){ .name = "on_clone",
+	return (struct service){ .name = ON_CLONE_JOB,
 				 .type = SERVICE_JOB,
 				 .command = record->release->terms.on_clone,
 				 .replicas = 1,
@@ -26,7 +28,8 @@ int on_clone_is_owed(struct work *work, bool *owed, struct error *err)
 	if (step_is_marked_done(work, &member, &done, err) < 0)
 		return -1;
 	*owed = !done;
-	return 0;
+	/* A marker that is lost must not pass for one that is yet to be written. */
+	return done ? 0 : missing_refuse(work->order->data_dir, work->record, err);
 }
 
 bool on_clone_admits(const struct stack *spec, const struct service *service)

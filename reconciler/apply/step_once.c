@@ -10,7 +10,9 @@
 #include "base/digest.h"
 #include "base/failpoint.h"
 #include "base/text.h"
+#include "model/layout.h"
 #include "runtime/names.h"
+#include "storage/missing.h"
 #include "storage/storage.h"
 
 #define MARKER_VERSION "2"
@@ -55,7 +57,8 @@ static char *command_digest(const struct member *member)
 
 static char *marker_name(const struct member *member)
 {
-	return text_format("%s.%s", member->init ? "init" : "job", member->service->name);
+	return text_format("%s%s", member->init ? MARKER_OF_INIT : MARKER_OF_JOB,
+			   member->service->name);
 }
 
 static int read_run(struct work *work, const struct member *member, struct run *run,
@@ -94,7 +97,7 @@ static int write_run(struct work *work, const struct member *member, const struc
 				       run->fingerprint, run->command, run->release,
 				       host_boot_id(work->host));
 
-	return marker_write(work->order->data_dir, work->record, name, text, true, err);
+	return marker_write(work->order->data_dir, work->record, name, text, err);
 }
 
 /* Records a run of the member as it is now. */
@@ -221,7 +224,9 @@ static int begin(struct work *work, struct step *step, const struct units *units
 		return -1;
 	if (!clear)
 		return 0;
-	if (mark(work, member, RUN_ANNOUNCED, err) < 0)
+	/* A marker that has gone since the action began would read as a run that never was. */
+	if (missing_refuse(work->order->data_dir, work->record, err) < 0 ||
+	    mark(work, member, RUN_ANNOUNCED, err) < 0)
 		return -1;
 	failpoint(member->init ? "converge.init-announced" : "converge.job-announced");
 	if (step_start(work, step, member->unit, err) < 0 ||

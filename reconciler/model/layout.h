@@ -30,11 +30,24 @@
 #define STACK_HOME "disk/home"
 #define STACK_DESK "disk/desk" /* the /tmp of a workflow's turn */
 #define STACK_SOURCES "disk/src"
-#define STACK_ROOTS "disk/roots" /* what services have changed in their images */
+#define STACK_ROOTS "disk/roots"      /* what services have changed in their images */
+#define STACK_UPPER "disk/upper"      /* what a child has changed in its parent's snapshot */
+#define STACK_VOLUME "disk.ext4"      /* under a cap, the file system that is mounted on `disk` */
+#define STACK_PLAIN_COPY "disk.plain" /* a whole copy of the volume, about to become `disk` */
+#define STACK_CLONE_METHOD "cloned"   /* see storage/clone.h */
+#define STACK_INVENTORY "inventory"   /* see storage/inventory.h */
+#define STACK_INODES "inodes"	      /* of the directories that the stack was last started on */
+#define STACK_STATE_SECRETS "secrets/state"
+#define STACK_JWT_ROOTS "secrets/jwt"
 #define STACK_MARKERS "markers"
 #define STACK_BUILT "built" /* links into LAYOUT_BUILDS */
 
-/* There too, while a build runs. It can write only to the last three. */
+/* A marker's name is one of the first two, followed by a service's name or by the third. */
+#define MARKER_OF_INIT "init."
+#define MARKER_OF_JOB "job."
+#define ON_CLONE_JOB "on_clone"
+
+/* Below an incarnation's directory, while a build runs. It can write only to the last three. */
 #define STACK_WORKSPACE "workspace"
 #define WORKSPACE_RESULT STACK_WORKSPACE "/result" /* on its way into LAYOUT_BUILDS */
 #define WORKSPACE_DISK STACK_WORKSPACE "/" STACK_DISK

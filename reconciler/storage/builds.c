@@ -13,6 +13,7 @@
 #include "model/layout.h"
 #include "spec/build.h"
 #include "storage/mirror.h"
+#include "storage/missing.h"
 
 /* From STACK_BUILT to the entries. Relative, so that the data directory can be moved. */
 #define WAY_TO_ENTRIES "../../../" LAYOUT_BUILDS "/"
@@ -163,7 +164,9 @@ int builds_claim(const char *data_dir, const struct record *record, const struct
 	owned(char) target = text_format(WAY_TO_ENTRIES "%s",
 					 entry_exists(data_dir, best) ? best : own);
 
-	if (directory_make(links, 0700, err) < 0 || file_link(path, target, err) < 0)
+	/* Making the links' directory would make the incarnation's too, in place of a lost one. */
+	if (missing_refuse(data_dir, record, err) < 0 || directory_make(links, 0700, err) < 0 ||
+	    file_link(path, target, err) < 0)
 		return -1;
 	failpoint("build.claimed");
 	return 0;

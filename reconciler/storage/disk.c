@@ -1,7 +1,9 @@
 #include "storage/disk.h"
 
+#include <linux/magic.h>
 #include <sys/stat.h>
 #include <sys/statvfs.h>
+#include <sys/vfs.h>
 
 #include "base/failpoint.h"
 #include "base/file.h"
@@ -9,15 +11,16 @@
 #include "base/tree.h"
 #include "model/layout.h"
 #include "storage/clone.h"
+#include "storage/inventory.h"
 #include "storage/mirror.h"
 #include "storage/mounts.h"
+#include "storage/space.h"
 #include "storage/volume.h"
 
 /* The data is in `plain` if that exists, or else in `volume`, or else in `disk`. */
 struct paths {
 	const char *home;
-	char *disk, *volume;
-	char *plain;		     /* a whole copy of the volume, about to become `disk` */
+	char *disk, *volume, *plain;
 	char *new_disk, *new_volume; /* unfinished */
 };
 
@@ -26,8 +29,8 @@ static struct paths paths_in(const char *home)
 	return (struct paths){
 		.home = home,
 		.disk = text_format("%s/" STACK_DISK, home),
-		.volume = text_format("%s/disk.ext4", home),
-		.plain = text_format("%s/disk.plain", home),
+		.volume = text_format("%s/" STACK_VOLUME, home),
+		.plain = text_format("%s/" STACK_PLAIN_COPY, home),
 		.new_disk = text_format("%s/disk.new", home),
 		.new_volume = text_format("%s/disk.ext4.new", home),
 	};
@@ -62,33 +65,77 @@ static int commit(const struct paths *paths, const char *from, const char *to, s
 
 static int adopt_plain(const struct paths *paths, struct error *err)
 {
-	if (mount_remove(paths->disk, err) < 0 || file_remove(paths->volume, err) < 0 ||
+	if (inventory_remove(paths->home, STACK_VOLUME, err) < 0 ||
+	    mount_remove(paths->disk, err) < 0 || file_remove(paths->volume, err) < 0 ||
 	    tree_remove(paths->disk, err) < 0 || directory_sync(paths->home, err) < 0)
 		return -1;
 	return commit(paths, paths->plain, paths->disk, err);
+}
+
+/*
+ * The volume is mounted, so the kernel has replayed its journal. That is not left to e2fsck, which
+ * could be kept from writing the result by a host that is still full.
+ */
+static int check_and_remount(const struct paths *paths, struct error *err)
+{
+	if (volume_unmount(paths->volume, paths->disk, err) < 0)
+		return -1;
+	if (volume_check(paths->volume, err) < 0)
+		return error_wrap(err, "the disk is damaged; copy it and run 'e2fsck -f %s'",
+				  paths->volume);
+	return volume_mount(paths->volume, paths->disk, err);
+}
+
+static int mount_volume(const struct paths *paths, bool suspect, struct error *err)
+{
+	if (drop_unfinished(paths, err) < 0 ||
+	    (file_exists(paths->plain) && adopt_plain(paths, err) < 0))
+		return -1;
+	if (!file_exists(paths->volume) || mount_is_at(paths->disk))
+		return 0;
+	/* Whatever is below the mount point has been copied into the volume. */
+	if (tree_remove(paths->disk, err) < 0 || directory_make(paths->disk, 0755, err) < 0 ||
+	    volume_mount(paths->volume, paths->disk, err) < 0)
+		return -1;
+	failpoint("disk.mounted");
+	return suspect || volume_has_errors(paths->volume) ? check_and_remount(paths, err) : 0;
+}
+
+int disk_mount(const char *home, struct error *err)
+{
+	scoped(paths) paths = paths_in(home);
+
+	return mount_volume(&paths, false, err);
+}
+
+int disk_repair(const char *home, struct error *err)
+{
+	scoped(paths) paths = paths_in(home);
+
+	return disk_close(home, err) < 0 ? -1 : mount_volume(&paths, true, err);
 }
 
 int disk_open(const char *home, int64_t cap, struct error *err)
 {
 	scoped(paths) paths = paths_in(home);
 
-	if (drop_unfinished(&paths, err) < 0 ||
-	    (file_exists(paths.plain) && adopt_plain(&paths, err) < 0))
+	if (disk_mount(home, err) < 0)
 		return -1;
-	if (cap > 0 && !file_exists(paths.volume) && !file_exists(paths.disk) &&
-	    (volume_create(paths.new_volume, volume_size_for(cap), err) < 0 ||
-	     commit(&paths, paths.new_volume, paths.volume, err) < 0))
-		return -1;
-	if (!file_exists(paths.volume))
-		return directory_make(paths.disk, 0755, err);
-	if (mount_is_at(paths.disk))
+	if (file_exists(paths.volume))
 		return 0;
-	/* Whatever is below the mount point has been copied into the volume. */
-	if (tree_remove(paths.disk, err) < 0 || directory_make(paths.disk, 0755, err) < 0 ||
-	    volume_mount(paths.volume, paths.disk, err) < 0)
+	if (cap == 0 || file_exists(paths.disk))
+		return directory_make(paths.disk, 0755, err);
+	if (volume_create(paths.new_volume, volume_size_for(cap), err) < 0 ||
+	    commit(&paths, paths.new_volume, paths.volume, err) < 0)
 		return -1;
-	failpoint("disk.mounted");
-	return 0;
+	return disk_mount(home, err);
+}
+
+bool disk_is_closed(const char *home)
+{
+	scoped(paths) paths = paths_in(home);
+
+	return file_exists(paths.plain) || (file_exists(paths.volume) && !mount_is_at(paths.disk));
 }
 
 int disk_check(const char *home, int64_t cap, bool *differs, struct error *err)
@@ -106,41 +153,121 @@ int disk_check(const char *home, int64_t cap, bool *differs, struct error *err)
 		return 0;
 	if (stat(paths.volume, &volume) < 0 || statvfs(paths.disk, &system) < 0)
 		return error_errno(err, "cannot measure '%s'", paths.disk);
-
-	long long size = (long long)system.f_blocks * (long long)system.f_frsize;
-	long long used = size - (long long)system.f_bfree * (long long)system.f_frsize;
-
-	if (size > volume.st_size)
+	if ((int64_t)(system.f_blocks * system.f_frsize) > volume.st_size)
 		return error_set(err, FAULT_PASSING, "the disk cap is not in force on '%s'",
 				 paths.disk);
 	*differs = volume.st_size != volume_size_for(cap);
-	if (*differs && used > cap)
-		return error_set(err, FAULT_INPUT,
-				 "the stack holds %lld bytes, more than a disk cap of %lld", used,
-				 (long long)cap);
 	return 0;
 }
 
-static int add_cap(const struct paths *paths, int64_t size, struct error *err)
+/* A volume grows as a whole. A smaller one is made anew, with a journal and tables to suit it. */
+static bool grows(const struct paths *paths, int64_t cap)
 {
-	if (volume_create(paths->new_volume, size, err) < 0 ||
-	    directory_make(paths->new_disk, 0700, err) < 0 ||
-	    volume_mount(paths->new_volume, paths->new_disk, err) < 0)
-		return -1;
+	struct stat volume;
 
+	return stat(paths->volume, &volume) == 0 && volume.st_size < volume_size_for(cap);
+}
+
+static int mount_new_volume(const struct paths *paths, int64_t cap, struct error *err)
+{
 	/* The disk may bring one along, from an earlier volume. */
 	owned(char) lost = text_format("%s/lost+found", paths->new_disk);
 
-	if (tree_remove(lost, err) < 0 || mirror_copy(paths->disk, paths->new_disk, 0, err) < 0 ||
+	if (volume_create(paths->new_volume, volume_size_for(cap), err) < 0 ||
+	    directory_make(paths->new_disk, 0700, err) < 0 ||
+	    volume_mount(paths->new_volume, paths->new_disk, err) < 0)
+		return -1;
+	return tree_remove(lost, err);
+}
+
+/* The copy of a volume that grows takes no room where it can be a reflink. */
+static int check_room_to_grow(const struct paths *paths, struct error *err)
+{
+	struct statfs host;
+	struct stat volume;
+
+	if (statfs(paths->home, &host) < 0 || stat(paths->volume, &volume) < 0)
+		return error_errno(err, "cannot measure '%s'", paths->volume);
+	if (host.f_type == XFS_SUPER_MAGIC || host.f_type == BTRFS_SUPER_MAGIC)
+		return 0;
+	return space_require_on_host(paths->home, (int64_t)volume.st_blocks * S_BLKSIZE, err);
+}
+
+/* Only an empty volume of that size can tell how much of it ext4 leaves for files. */
+static int check_room_in_volume(const struct paths *paths, struct space used, int64_t cap,
+				struct error *err)
+{
+	struct space for_root, for_stack;
+
+	if (mount_new_volume(paths, cap, err) < 0 ||
+	    space_find_free(paths->new_disk, true, &for_root, err) < 0 ||
+	    space_find_free(paths->new_disk, false, &for_stack, err) < 0)
+		return -1;
+	if (used.bytes > for_root.bytes || used.files > for_root.files)
+		return space_refuse_cap(used, for_stack, cap, err);
+	return 0;
+}
+
+static int check_room(const struct paths *paths, int64_t cap, struct error *err)
+{
+	struct space used;
+
+	if (grows(paths, cap))
+		return check_room_to_grow(paths, err);
+	if (space_measure(paths->disk, &used, err) < 0 ||
+	    (cap > 0 && check_room_in_volume(paths, used, cap, err) < 0))
+		return -1;
+	return space_require_on_host(paths->home, used.bytes, err);
+}
+
+int disk_check_room(const char *home, int64_t cap, struct error *err)
+{
+	scoped(paths) paths = paths_in(home);
+	scoped(error) ignored = { 0 };
+	int result = check_room(&paths, cap, err);
+
+	drop_unfinished(&paths, &ignored);
+	return result < 0 ? error_wrap(err, "cannot change the disk cap") : 0;
+}
+
+/* If the copy has filled the new volume, makes the error say by how much it was too small. */
+static int explain_failed_copy(const struct paths *paths, struct space room, int64_t cap,
+			       struct error *err)
+{
+	scoped(error) ignored = { 0 };
+	struct space left, used;
+
+	if (space_find_free(paths->new_disk, false, &left, &ignored) < 0 ||
+	    (left.bytes > 0 && left.files > 0) || space_measure(paths->disk, &used, &ignored) < 0)
+		return -1;
+	return space_refuse_cap(used, room, cap, err);
+}
+
+static int copy_to_new_volume(const struct paths *paths, int64_t cap, struct error *err)
+{
+	struct space room;
+
+	if (mount_new_volume(paths, cap, err) < 0 ||
+	    space_find_free(paths->new_disk, false, &room, err) < 0)
+		return -1;
+	if (mirror_copy_exactly(paths->disk, paths->new_disk, err) < 0)
+		return explain_failed_copy(paths, room, cap, err);
+	/* Mounting it once more shows that the host took the last of its writes too. */
+	if (volume_unmount(paths->new_volume, paths->new_disk, err) < 0 ||
+	    volume_mount(paths->new_volume, paths->new_disk, err) < 0 ||
 	    volume_unmount(paths->new_volume, paths->new_disk, err) < 0)
+		return -1;
+	if (volume_has_errors(paths->new_volume))
+		return error_set(err, FAULT_PASSING, "the host's disk did not take the whole copy");
+	if (file_exists(paths->volume) && volume_unmount(paths->volume, paths->disk, err) < 0)
 		return -1;
 	return commit(paths, paths->new_volume, paths->volume, err);
 }
 
-static int change_cap(const struct paths *paths, int64_t size, struct error *err)
+static int grow_volume(const struct paths *paths, int64_t cap, struct error *err)
 {
 	if (volume_unmount(paths->volume, paths->disk, err) < 0 ||
-	    volume_copy_resized(paths->volume, paths->new_volume, size, err) < 0)
+	    volume_copy_grown(paths->volume, paths->new_volume, volume_size_for(cap), err) < 0)
 		return -1;
 	return commit(paths, paths->new_volume, paths->volume, err);
 }
@@ -148,7 +275,7 @@ static int change_cap(const struct paths *paths, int64_t size, struct error *err
 static int remove_cap(const struct paths *paths, struct error *err)
 {
 	if (directory_make(paths->new_disk, 0700, err) < 0 ||
-	    mirror_copy(paths->disk, paths->new_disk, 0, err) < 0)
+	    mirror_copy_exactly(paths->disk, paths->new_disk, err) < 0)
 		return -1;
 	return commit(paths, paths->new_disk, paths->plain, err);
 }
@@ -157,15 +284,19 @@ int disk_convert(const char *home, int64_t cap, struct error *err)
 {
 	scoped(paths) paths = paths_in(home);
 	scoped(error) ignored = { 0 };
-	int64_t size = volume_size_for(cap);
-	int result = cap == 0		       ? remove_cap(&paths, err) :
-		     file_exists(paths.volume) ? change_cap(&paths, size, err) :
-						 add_cap(&paths, size, err);
+
+	/* A copy passes over mount points, and the one of the overlay has to come along. */
+	if (clone_is_overlay(home) && clone_close(home, err) < 0)
+		return -1;
+
+	int result = cap == 0		? remove_cap(&paths, err) :
+		     grows(&paths, cap) ? grow_volume(&paths, cap, err) :
+					  copy_to_new_volume(&paths, cap, err);
 
 	if (result == 0)
 		return disk_open(home, cap, err);
 	drop_unfinished(&paths, &ignored);
-	/* Nearly always the data does not fit, and each new try would stop the stack again. */
+	/* Nearly always there is too little room, and each new try would stop the stack again. */
 	err->kind = FAULT_INPUT;
 	return error_wrap(err, "cannot change the disk cap");
 }

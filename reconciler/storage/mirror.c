@@ -9,6 +9,7 @@
 #include "base/text.h"
 #include "base/tree.h"
 #include "storage/pool.h"
+#include "storage/xattrs.h"
 
 struct mirror {
 	int from, to;
@@ -16,6 +17,7 @@ struct mirror {
 	struct pool pool;
 	char *pool_name; /* in `to`; random, so that the tree has no such name */
 	time_t quiet;
+	bool exact; /* see mirror_copy_exactly() */
 
 	/* What was captured: each directory is followed by its contents. */
 	struct stat top;
@@ -24,6 +26,7 @@ struct mirror {
 			char *name, *target;
 			size_t depth;
 			struct stat status;
+			struct xattrs xattrs;
 		} * items;
 		size_t count;
 	} nodes;
@@ -58,6 +61,7 @@ void mirror_free(struct mirror *mirror)
 	list_each (node, &mirror->nodes) {
 		free(node->name);
 		free(node->target);
+		xattrs_release(&node->xattrs);
 	}
 	free(mirror->nodes.items);
 	free(mirror->pool_name);
@@ -96,14 +100,18 @@ static int capture_entry(void *context, const struct walk_entry *entry)
 	/* No later pass needs to know what is settled, and finding out would cost a write-back. */
 	if (length < 0 || (S_ISREG(mode) && pool_update(&mirror->pool, entry, 0) < 0))
 		return -1;
-	if (S_ISREG(mode) || S_ISDIR(mode) || S_ISLNK(mode))
-		*list_add(&mirror->nodes) = (struct node){
-			.name = text_copy(entry->name),
-			.target = S_ISLNK(mode) ? text_slice(target, (size_t)length) : NULL,
-			.depth = entry->depth,
-			.status = entry->status,
-		};
-	return 0;
+	if (!mirror->exact && !S_ISREG(mode) && !S_ISDIR(mode) && !S_ISLNK(mode))
+		return 0;
+
+	struct node *node = list_add(&mirror->nodes);
+
+	*node = (struct node){
+		.name = text_copy(entry->name),
+		.target = S_ISLNK(mode) ? text_slice(target, (size_t)length) : NULL,
+		.depth = entry->depth,
+		.status = entry->status,
+	};
+	return mirror->exact ? xattrs_read(entry->handle, &node->xattrs) : 0;
 }
 
 int mirror_capture(struct mirror *mirror, struct error *err)
@@ -125,17 +133,21 @@ bool mirror_is_partial(const struct mirror *mirror)
 	return mirror->partial;
 }
 
-static int set_attributes(int directory, const char *name, const struct stat *status, uid_t owner)
+static int set_attributes(const struct mirror *mirror, int directory, const struct node *node,
+			  uid_t owner)
 {
+	const struct stat *status = &node->status;
 	const struct timespec times[] = { status->st_atim, status->st_mtim };
+	mode_t mode = status->st_mode & (mirror->exact ? ALLPERMS : ACCESSPERMS | S_ISVTX);
 
-	if (fchownat(directory, name, owner ? owner : status->st_uid,
+	if (fchownat(directory, node->name, owner ? owner : status->st_uid,
 		     owner ? owner : status->st_gid, AT_SYMLINK_NOFOLLOW) < 0)
 		return -1;
-	if (!S_ISLNK(status->st_mode) &&
-	    fchmodat(directory, name, status->st_mode & (ACCESSPERMS | S_ISVTX), 0) < 0)
+	if (!S_ISLNK(status->st_mode) && fchmodat(directory, node->name, mode, 0) < 0)
 		return -1;
-	return utimensat(directory, name, times, AT_SYMLINK_NOFOLLOW);
+	if (xattrs_write(directory, node->name, &node->xattrs) < 0)
+		return -1;
+	return utimensat(directory, node->name, times, AT_SYMLINK_NOFOLLOW);
 }
 
 static int create(const struct mirror *mirror, int directory, const struct node *node)
@@ -144,6 +156,9 @@ static int create(const struct mirror *mirror, int directory, const struct node 
 		return mkdirat(directory, node->name, 0700);
 	if (node->target)
 		return symlinkat(node->target, directory, node->name);
+	if (!S_ISREG(node->status.st_mode))
+		return mknodat(directory, node->name, node->status.st_mode & S_IFMT,
+			       node->status.st_rdev);
 	return pool_link(&mirror->pool, &node->status, directory, node->name);
 }
 
@@ -164,9 +179,8 @@ static int make_pass(const struct mirror *mirror, enum pass pass, uid_t owner)
 			if (walk_up(&directory) < 0)
 				return -1;
 		depth = node->depth;
-		if ((pass == PASS_CREATE ?
-			     create(mirror, directory, node) :
-			     set_attributes(directory, node->name, &node->status, owner)) < 0)
+		if ((pass == PASS_CREATE ? create(mirror, directory, node) :
+					   set_attributes(mirror, directory, node, owner)) < 0)
 			return -1;
 	}
 	return 0;
@@ -174,19 +188,32 @@ static int make_pass(const struct mirror *mirror, enum pass pass, uid_t owner)
 
 int mirror_finish(struct mirror *mirror, uid_t owner, struct error *err)
 {
+	const struct node top = { .name = ".", .status = mirror->top };
+
 	if (make_pass(mirror, PASS_CREATE, owner) < 0 ||
 	    tree_remove_at(mirror->to, mirror->pool_name) < 0 ||
 	    make_pass(mirror, PASS_ATTRIBUTES, owner) < 0 ||
-	    set_attributes(mirror->to, ".", &mirror->top, owner) < 0 || syncfs(mirror->to) < 0)
+	    set_attributes(mirror, mirror->to, &top, owner) < 0 || syncfs(mirror->to) < 0)
 		return error_errno(err, "cannot write the copy");
 	return 0;
 }
 
-int mirror_copy(const char *from, const char *to, uid_t owner, struct error *err)
+static int copy_whole(const char *from, const char *to, uid_t owner, bool exact, struct error *err)
 {
 	owned(mirror) mirror = NULL;
 
-	if (mirror_open(from, to, NULL, &mirror, err) < 0 || mirror_capture(mirror, err) < 0)
+	if (mirror_open(from, to, NULL, &mirror, err) < 0)
 		return -1;
-	return mirror_finish(mirror, owner, err);
+	mirror->exact = exact;
+	return mirror_capture(mirror, err) < 0 ? -1 : mirror_finish(mirror, owner, err);
+}
+
+int mirror_copy(const char *from, const char *to, uid_t owner, struct error *err)
+{
+	return copy_whole(from, to, owner, false, err);
+}
+
+int mirror_copy_exactly(const char *from, const char *to, struct error *err)
+{
+	return copy_whole(from, to, 0, true, err);
 }

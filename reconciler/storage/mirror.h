@@ -39,3 +39,5 @@ int mirror_finish(struct mirror *mirror, uid_t owner, struct error *err);
 
 /* All of the above, for a whole tree that nothing writes to. */
 int mirror_copy(const char *from, const char *to, uid_t owner, struct error *err);
+/* The same, but it also keeps set-id bits, extended attributes and special files. */
+int mirror_copy_exactly(const char *from, const char *to, struct error *err);

@@ -1,11 +1,13 @@
 #include "storage/mounts.h"
 
 #include <fcntl.h>
+#include <limits.h>
 #include <sched.h>
 #include <sys/mount.h>
 #include <sys/socket.h>
 #include <sys/stat.h>
 #include <sys/statvfs.h>
+#include <sys/sysmacros.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -18,6 +20,33 @@ bool mount_is_at(const char *path)
 
 	return statx(AT_FDCWD, path, AT_SYMLINK_NOFOLLOW, 0, &status) == 0 &&
 	       (status.stx_attributes & STATX_ATTR_MOUNT_ROOT);
+}
+
+/* Recent kernels stop writing to ext4 after an error without marking the mount as read-only. */
+static bool is_halted_ext4(dev_t device)
+{
+	owned(char) link = text_format("/sys/dev/block/%u:%u", major(device), minor(device));
+	char target[PATH_MAX] = "";
+
+	if (readlink(link, target, sizeof(target) - 1) < 0)
+		return false;
+
+	owned(char) path = text_format("/proc/fs/ext4/%s/options", path_name(target));
+	owned(char) text = file_read_text(path);
+	scoped(strings) options = { 0 };
+
+	strings_split(&options, text ? text : "", "\n");
+	return strings_contain(&options, "emergency_ro") || strings_contain(&options, "shutdown");
+}
+
+bool mount_is_read_only(const char *path)
+{
+	struct statvfs system;
+	struct stat status;
+
+	if (statvfs(path, &system) < 0 || stat(path, &status) < 0)
+		return errno == EIO;
+	return (system.f_flag & ST_RDONLY) || is_halted_ext4(status.st_dev);
 }
 
 int mount_remove(const char *path, struct error *err)

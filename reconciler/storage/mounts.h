@@ -6,6 +6,8 @@
 #include "base/error.h"
 
 bool mount_is_at(const char *path);
+/* True if the file system at the path takes no writes, for whatever reason. */
+bool mount_is_read_only(const char *path);
 /* Detaches whatever is mounted there or below. Succeeds if nothing is. */
 int mount_remove(const char *path, struct error *err);
 

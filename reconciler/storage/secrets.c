@@ -8,6 +8,8 @@
 #include "base/random.h"
 #include "base/text.h"
 #include "model/layout.h"
+#include "storage/inventory.h"
+#include "storage/missing.h"
 
 enum {
 	RANDOM_BYTES = 32,
@@ -79,6 +81,19 @@ static int read_or_generate(const char *path, char **value, struct error *err)
 	error_release(err);
 	*value = random_hex(RANDOM_BYTES);
 	return write_value(path, *value, err);
+}
+
+/* Data may depend on such a secret from the moment that it is handed out. */
+static int keep_state_secret(const char *data_dir, const struct record *record, const char *name,
+			     char **value, struct error *err)
+{
+	owned(char) home = layout_stack_path(data_dir, record->incarnation, NULL);
+	owned(char) entry = text_format(STACK_STATE_SECRETS "/%s", name);
+	owned(char) path = layout_stack_path(data_dir, record->incarnation, entry);
+
+	if (!file_exists(path) && missing_refuse(data_dir, record, err) < 0)
+		return -1;
+	return read_or_generate(path, value, err) < 0 ? -1 : inventory_add(home, entry, err);
 }
 
 static int read_or_replace(const char *path, const char *fresh, char **value, struct error *err)
@@ -164,6 +179,8 @@ int held_secrets_prepare(const char *data_dir, const struct record *record,
 			value = text_copy(held->jwt_root);
 		else if (text_equal(kind, "host"))
 			result = read_or_replace(path, pairs_get(from_host, name), &value, err);
+		else if (text_equal(kind, "state"))
+			result = keep_state_secret(data_dir, record, name, &value, err);
 		else
 			result = read_or_generate(path, &value, err);
 		if (result < 0)

@@ -18,7 +18,7 @@ struct held_secrets {
 };
 
 /*
- * Makes what is missing, stores `from_host` (name -> value) over the copies held, and
+ * Makes what is new, stores `from_host` (name -> value) over the copies held, and
  * deletes what neither the record's release nor its fallback declares. Secrets of kind
  * "state" stay as long as the data that may depend on them.
  */

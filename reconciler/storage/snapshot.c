@@ -7,15 +7,12 @@
 #include "base/text.h"
 #include "base/tree.h"
 #include "model/layout.h"
+#include "storage/inventory.h"
 
 #define SNAPSHOTS "snapshots"
 #define UNFINISHED "new" /* no id, since those are hexadecimal */
 #define VERSION_FILE "version"
 #define VERSION "1"
-
-/* The same in a snapshot and in an incarnation's directory. */
-#define SECRETS "secrets"
-#define STATE_SECRETS SECRETS "/state"
 
 #define PATH_CHARACTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789/._-"
 
@@ -120,7 +117,7 @@ static void choose_markers(const struct stack *spec, const struct state_choice *
 		list_each (directory, &choice->directories)
 			travels = travels || keeps_data_in(service, *directory);
 		if (travels)
-			strings_addf(names, "init.%s", service->name);
+			strings_addf(names, MARKER_OF_INIT "%s", service->name);
 	}
 }
 
@@ -134,11 +131,13 @@ int snapshot_commit(const char *data_dir, const struct record *record,
 	owned(char) path = snapshot_path(data_dir, record->incarnation, id);
 	owned(char) snapshots = path_parent(path);
 	scoped(strings) markers = { 0 };
+	scoped(strings) carried = { 0 };
 
 	choose_markers(record->release->spec, choice, mirror_is_partial(mirror), &markers);
 	/* The mirror comes last, because it flushes the whole file system. */
 	if (carry(home, aside, STACK_MARKERS, &markers, err) < 0 ||
-	    carry(home, aside, STATE_SECRETS, NULL, err) < 0 ||
+	    carry(home, aside, STACK_STATE_SECRETS, NULL, err) < 0 ||
+	    inventory_scan(aside, &carried, err) < 0 || inventory_write(aside, &carried, err) < 0 ||
 	    file_replace_text(version, VERSION, (struct file_options){ 0 }, err) < 0 ||
 	    mirror_finish(mirror, record->uid, err) < 0)
 		return -1;
@@ -177,14 +176,34 @@ int snapshot_remove_all(const char *data_dir, const char *incarnation, struct er
 	return tree_remove(snapshots, err);
 }
 
+int snapshot_find_missing(const char *snapshot, bool whole, struct strings *paths,
+			  struct error *err)
+{
+	scoped(strings) names = { 0 };
+
+	strings_add_many(&names, VERSION_FILE, SNAPSHOT_STATE);
+	if (whole) {
+		strings_add_many(&names, STACK_MARKERS, STACK_STATE_SECRETS);
+		if (inventory_read(snapshot, &names, err) < 0)
+			return -1;
+	}
+	list_each (name, &names) {
+		owned(char) path = text_format("%s/%s", snapshot, *name);
+
+		if (!file_exists(path))
+			strings_add(paths, path);
+	}
+	return 0;
+}
+
 int snapshot_check(const char *snapshot, struct error *err)
 {
 	owned(char) path = text_format("%s/" VERSION_FILE, snapshot);
 	owned(char) version = file_read_text(path);
 
 	if (!text_equal(version, VERSION))
-		return error_set(err, FAULT_INPUT, "snapshot '%s' is gone, or of another version",
-				 snapshot);
+		return error_set(err, FAULT_INPUT,
+				 "snapshot '%s' is damaged, or of another version", snapshot);
 	return 0;
 }
 
@@ -192,5 +211,5 @@ int snapshot_hand_down(const char *snapshot, const char *home, struct error *err
 {
 	if (carry(snapshot, home, STACK_MARKERS, NULL, err) < 0)
 		return -1;
-	return carry(snapshot, home, STATE_SECRETS, NULL, err);
+	return carry(snapshot, home, STACK_STATE_SECRETS, NULL, err);
 }

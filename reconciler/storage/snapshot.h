@@ -24,7 +24,13 @@ int snapshot_commit(const char *data_dir, const struct record *record,
 int snapshot_prune(const char *data_dir, const struct record *record, struct error *err);
 int snapshot_remove_all(const char *data_dir, const char *incarnation, struct error *err);
 
-/* Refuses a snapshot that is gone, or of an unknown format. */
+/*
+ * Adds the paths that a snapshot has lost. Its markers and secrets count only with `whole`, since
+ * a child needs them only once.
+ */
+int snapshot_find_missing(const char *snapshot, bool whole, struct strings *paths,
+			  struct error *err);
+/* Refuses a snapshot of an unknown format. */
 int snapshot_check(const char *snapshot, struct error *err);
 /* Copies its markers and secrets into a child's incarnation directory. */
 int snapshot_hand_down(const char *snapshot, const char *home, struct error *err);

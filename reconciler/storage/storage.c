@@ -13,6 +13,7 @@
 #include "model/layout.h"
 #include "storage/builds.h"
 #include "storage/disk.h"
+#include "storage/inventory.h"
 #include "storage/mirror.h"
 
 /* Stands in for the source of a service that has none. */
@@ -281,20 +282,16 @@ int marker_read(const char *data_dir, const struct record *record, const char *n
 }
 
 int marker_write(const char *data_dir, const struct record *record, const char *name,
-		 const char *text, bool durable, struct error *err)
+		 const char *text, struct error *err)
 {
-	struct file_options options = { .mode = 0600, .durable = durable };
+	const struct file_options durable = { .mode = 0600, .durable = true };
+	owned(char) home = layout_stack_path(data_dir, record->incarnation, NULL);
+	owned(char) entry = text_format(STACK_MARKERS "/%s", name);
 	owned(char) path = NULL;
 
-	if (marker_path(data_dir, record, name, &path, err) < 0)
-		return -1;
-
-	owned(char) markers = path_parent(path);
-
-	if (text ? file_replace_text(path, text, options, err) < 0 :
-		   file_remove(path, err) < 0 ||
-			    (durable && file_exists(markers) && directory_sync(markers, err) < 0))
+	if (marker_path(data_dir, record, name, &path, err) < 0 ||
+	    file_replace_text(path, text, durable, err) < 0)
 		return -1;
 	failpoint("storage.marker-written");
-	return 0;
+	return inventory_add(home, entry, err);
 }

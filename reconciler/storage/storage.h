@@ -40,6 +40,6 @@ int storage_unmount_all(const char *data_dir, struct error *err);
 /* A marker is a line of text that the stack cannot reach. An absent one reads as NULL. */
 int marker_read(const char *data_dir, const struct record *record, const char *name, char **text,
 		struct error *err);
-/* NULL text removes it. A marker that must outlive a power cut is `durable`. */
+/* Writes it durably, and puts it on the inventory. */
 int marker_write(const char *data_dir, const struct record *record, const char *name,
-		 const char *text, bool durable, struct error *err);
+		 const char *text, struct error *err);

@@ -21,8 +21,12 @@
 /*
  * Freed blocks go back to the host. The reserved ones are for Paddock, which has the capability
  * to use them; they are not user 0's, because an overlay writes as that user for the stack.
+ * A write that the host refuses makes the volume read-only, where it would otherwise go unnoticed.
  */
-#define MOUNT_OPTIONS "discard,noinit_itable,resuid=65535"
+#define MOUNT_OPTIONS "discard,noinit_itable,resuid=65535,errors=remount-ro,data_err=abort"
+
+/* The byte of an ext4 file system with the low bits of s_state, and EXT4_ERROR_FS among them. */
+enum { STATE_OFFSET = 1024 + 0x3a, STATE_HAS_ERRORS = 0x2 };
 
 enum { BLOCK = 4096, SMALL_VOLUME = 1 << 29, LOOP_CONTROL_MINOR = 237, ATTACH_TRIES = 1000 };
 enum { RELEASE_TIMEOUT_MS = 20000, RELEASE_PAUSE_MS = 5, TOOL_TIMEOUT_MS = 10 * 60 * 1000 };
@@ -90,7 +94,32 @@ static int claim(const char *path, int *file, struct error *err)
 	return 0;
 }
 
-int volume_copy_resized(const char *from, const char *to, int64_t size, struct error *err)
+bool volume_is_unused(const char *path)
+{
+	owned_fd file = open(path, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
+
+	return file >= 0 && flock(file, LOCK_SH | LOCK_NB) == 0;
+}
+
+bool volume_has_errors(const char *path)
+{
+	owned_fd file = open(path, O_RDONLY | O_CLOEXEC);
+	unsigned char state = 0;
+
+	return file >= 0 && pread(file, &state, 1, STATE_OFFSET) == 1 && (state & STATE_HAS_ERRORS);
+}
+
+int volume_check(const char *path, struct error *err)
+{
+	scoped(error) mended = { 0 };
+
+	/* The first run reports it as a failure if it has mended anything. The second decides. */
+	if (run_tool(&mended, "/sbin/e2fsck", "-fp", path) == 0)
+		return 0;
+	return run_tool(err, "/sbin/e2fsck", "-fp", path);
+}
+
+int volume_copy_grown(const char *from, const char *to, int64_t size, struct error *err)
 {
 	owned(char) blocks = text_format("%lld", (long long)size / BLOCK);
 	owned_fd original = -1;
@@ -101,13 +130,7 @@ int volume_copy_resized(const char *from, const char *to, int64_t size, struct e
 		return -1;
 	if (fstat(original, &status) < 0 || contents_copy(original, copy, status.st_size) < 0)
 		return error_errno(err, "cannot copy '%s'", from);
-
-	/* The first check may mend trifles, which it reports as a failure. The second decides. */
-	scoped(error) mended = { 0 };
-
-	if ((run_tool(&mended, "/sbin/e2fsck", "-fp", to) < 0 &&
-	     run_tool(err, "/sbin/e2fsck", "-fp", to) < 0) ||
-	    run_tool(err, "/sbin/resize2fs", to, blocks) < 0)
+	if (volume_check(to, err) < 0 || run_tool(err, "/sbin/resize2fs", to, blocks) < 0)
 		return -1;
 	if (ftruncate(copy, size) < 0 || fsync(copy) < 0)
 		return error_errno(err, "cannot write '%s'", to);

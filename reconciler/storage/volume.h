@@ -10,8 +10,8 @@ int64_t volume_size_for(int64_t bytes);
 
 /* Replaces the file with an empty volume. */
 int volume_create(const char *path, int64_t size, struct error *err);
-/* Replaces the file `to` with a copy of an unmounted volume, in another size. */
-int volume_copy_resized(const char *from, const char *to, int64_t size, struct error *err);
+/* Replaces the file `to` with a copy of an unmounted volume, in a larger size. */
+int volume_copy_grown(const char *from, const char *to, int64_t size, struct error *err);
 
 /*
  * Fails if the volume stays mounted anywhere else, in any namespace. The loop
@@ -20,3 +20,10 @@ int volume_copy_resized(const char *from, const char *to, int64_t size, struct e
 int volume_mount(const char *path, const char *point, struct error *err);
 /* Returns once the kernel has written everything to the file, and let go of it. */
 int volume_unmount(const char *path, const char *point, struct error *err);
+/* True if no loop device has this very file, so that it is mounted nowhere. Does not block. */
+bool volume_is_unused(const char *path);
+
+/* True if the kernel has met an error in it since it was last checked. */
+bool volume_has_errors(const char *path);
+/* Checks an unmounted volume, and mends what can be mended without a person's decision. */
+int volume_check(const char *path, struct error *err);

@@ -109,15 +109,13 @@ static void markers_last_until_erased(void **state __attribute__((unused)))
 
 	subject_advance(&subject, "one");
 	assert_works(storage_prepare("data", record, &err));
-	assert_works(marker_write("data", record, "init.db", "done", true, &err));
+	assert_works(marker_write("data", record, "init.db", "done", &err));
 	assert_works(marker_read("data", record, "init.db", &text, &err));
 	assert_string_equal(text, "done");
 	free(take(text));
-	assert_works(marker_write("data", record, "init.db", NULL, true, &err));
-	assert_works(marker_read("data", record, "init.db", &text, &err));
+	assert_works(marker_read("data", record, "init.api", &text, &err));
 	assert_null(text);
-	assert_refused(marker_write("data", record, "../x", "", false, &err), FAULT_INPUT,
-		       "marker");
+	assert_refused(marker_write("data", record, "../x", "", &err), FAULT_INPUT, "marker");
 
 	shell("ln -s $PWD/work " DISK "/state/link");
 	assert_refused(storage_erase("data", "", &err), FAULT_INPUT, "not an incarnation");

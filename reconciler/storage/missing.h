@@ -1,0 +1,22 @@
+/*
+ * Finding the files that an incarnation had and no longer has. Nothing here writes or blocks. What
+ * is inside a volume is looked for only while the volume is mounted.
+ */
+#pragma once
+
+#include "model/record.h"
+
+/*
+ * True if one of an incarnation's expected files is gone. That includes state whose place an
+ * empty directory of another user has taken, such as a mount point with nothing mounted on it.
+ */
+bool missing_is(const char *data_dir, const struct record *record, const char *name);
+
+/*
+ * Adds the quoted path of each thing that is gone, a child's snapshot included. Where a whole
+ * directory or volume is gone, only that is named.
+ */
+int missing_find(const char *data_dir, const struct record *record, struct strings *paths,
+		 struct error *err);
+/* Fails, as a passing fault that names them and the remedies, if there are any. */
+int missing_refuse(const char *data_dir, const struct record *record, struct error *err);

@@ -1,0 +1,238 @@
+"""What a stack had and no longer has makes it fail. Nothing is made in its place unasked."""
+import shutil
+
+import pytest
+
+from harness import idle, store, wait_until
+
+SHOP, KID = "stacks/shop.yaml", "stacks/kid.yaml"
+CAPPED = {"capacity": {"disk": "64M"}}
+OWN_FILES = ["", "disk/state", "disk/home", "secrets", "secrets/state/PASSWORD", "markers",
+             "markers/init.db", "markers/job.migrate"]
+
+
+def shop(**keys):
+    """Its `init`, its job and its children's `on_clone` each leave a line in /state/runs."""
+    job = {"type": "job", "command": "echo job >>/state/runs", "after": ["db"]}
+    return {"secrets": {"PASSWORD": "state"},
+            "children": {"state": True, "on_clone": "echo clone >>/state/runs"},
+            "services": {"db": store(init="echo init >>/state/runs"), "migrate": job}, **keys}
+
+
+def runs(paddock, stack="shop"):
+    return paddock.shell(stack, "cat /state/runs").split()
+
+
+def password(paddock, stack="shop"):
+    return paddock.shell(stack, "echo $PASSWORD")
+
+
+def home_of(paddock, stack="shop"):
+    return paddock.data / "stacks" / paddock.stack(stack)["incarnation"]
+
+
+def shut_down(paddock):
+    paddock.run("shutdown")
+    paddock.daemon.wait()
+
+
+def move_away(paddock, path):
+    """Returns a function that puts it back."""
+    aside = path.rename(paddock.directory / f"aside-{path.name}")
+    return lambda: aside.rename(path)
+
+
+def expect_missing(paddock, path, stack="shop"):
+    paddock.sync(status=1)
+    status = paddock.stack(stack)
+    assert status["phase"] == "failed"
+    assert (f"'{path}' is missing; put it back, or run 'paddock recreate {stack}'"
+            in status["reason"])
+    assert not path.exists()
+
+
+def lose_each_while_down(paddock, paths, stack="shop", forget=None):
+    """The stack stays down until the last of them is back. `forget` is deleted first."""
+    before = runs(paddock, stack), password(paddock, stack)
+    shut_down(paddock)
+    if forget:
+        forget.unlink()
+    put_back = move_away(paddock, paths[0])
+    paddock.start()
+    expect_missing(paddock, paths[0], stack)
+    for path in paths[1:]:
+        paddock.stop()
+        put_back()
+        put_back = move_away(paddock, path)
+        paddock.start()
+        expect_missing(paddock, path, stack)
+    assert not any(paddock.pids(stack).values())
+    put_back()
+    paddock.sync()
+    assert (runs(paddock, stack), password(paddock, stack)) == before
+
+
+@pytest.mark.parametrize("listed", [True, False], ids=["listed", "without-inventory"])
+def test_a_stack_does_not_start_without_its_files_and_returns_with_them(paddock, listed):
+    paddock.apply({SHOP: shop()})
+    home = home_of(paddock)
+    lose_each_while_down(paddock, [home / name for name in ["disk", *OWN_FILES]],
+                         forget=None if listed else home / "inventory")
+    assert (home / "inventory").exists()
+
+
+@pytest.mark.parametrize("listed", [True, False], ids=["listed", "without-inventory"])
+def test_a_child_needs_its_disk_image_its_snapshot_and_its_markers(paddock, listed):
+    paddock.apply({SHOP: shop(), KID: {"parent": "shop", **CAPPED}})
+    home = home_of(paddock, "kid")
+    [snapshot] = home_of(paddock).glob("snapshots/*")
+    paths = [home / "disk.ext4", home / "cloned", home / "markers/job.on_clone", snapshot,
+             snapshot / "state"]
+    lose_each_while_down(paddock, paths, "kid", None if listed else home / "inventory")
+
+
+def test_a_loss_is_noticed_while_the_stack_runs_and_nothing_is_stopped(paddock):
+    paddock.apply({SHOP: shop(**CAPPED)})
+    home, before = home_of(paddock), paddock.pids("shop")
+    put_back = move_away(paddock, home / "secrets/state/PASSWORD")
+    paddock.wait_for_phase("shop", "failed")
+    put_back()
+
+    for name in ["disk.ext4", "markers/init.db", ""]:
+        put_back = move_away(paddock, home / name)
+        expect_missing(paddock, home / name)
+        put_back()
+        paddock.sync()
+
+    state = home / "disk/state"
+    paddock.host.run("mv", state, f"{state}.aside")
+    paddock.sync(status=1)
+    assert f"'{state}' (inside disk.ext4) is missing" in paddock.stack("shop")["reason"]
+    paddock.host.run("mv", f"{state}.aside", state)
+    paddock.sync()
+    assert (paddock.pids("shop"), runs(paddock)) == (before, ["init", "job"])
+
+
+def test_an_empty_mount_point_is_not_taken_for_the_state(paddock):
+    paddock.apply({SHOP: shop()})
+    state = home_of(paddock) / "disk/state"
+    shut_down(paddock)
+    put_back = move_away(paddock, state)
+    state.mkdir()
+    paddock.start().sync(status=1)
+    assert f"'{state}' is missing" in paddock.stack("shop")["reason"]
+    put_back()
+    paddock.sync()
+    assert runs(paddock) == ["init", "job"]
+
+
+def test_an_update_with_a_build_and_its_rollback_make_nothing_in_place_of_a_loss(paddock):
+    paddock.apply({SHOP: shop(), "app/file": ""})
+    home = home_of(paddock)
+    put_back = move_away(paddock, home)
+    paddock.repo.merge({SHOP: shop(source="app", build={"command": "true"})})
+    wait_until(lambda: paddock.sync(status=1) and "rollback failed" in paddock.actions("shop"),
+               "the update is given up")
+    expect_missing(paddock, home)
+    put_back()
+    paddock.sync("--retry")
+    assert runs(paddock)[:2] == ["init", "job"] and runs(paddock).count("init") == 1
+
+
+@pytest.mark.parametrize("heir, keys", [("shop", {}), ("store", {"renamed_from": "shop"})])
+def test_kept_data_is_not_taken_over_in_part(paddock, heir, keys):
+    paddock.apply({SHOP: shop()})
+    home, before = home_of(paddock), password(paddock)
+    (home / "inventory").unlink()
+    paddock.apply({SHOP: None})
+    put_back = move_away(paddock, home / "markers/init.db")
+    paddock.repo.merge({f"stacks/{heir}.yaml": shop(**keys)})
+    expect_missing(paddock, home / "markers/init.db", heir)
+    put_back()
+    paddock.sync()
+    assert (runs(paddock, heir).count("init"), password(paddock, heir)) == (1, before)
+
+
+def test_no_child_starts_from_part_of_its_parent(paddock):
+    paddock.apply({SHOP: shop()})
+    home = home_of(paddock)
+    put_back = move_away(paddock, home / "markers/init.db")
+    paddock.run("snapshot", "shop", status=1)
+    assert not list(home.glob("snapshots/*"))
+    put_back()
+    paddock.sync()
+
+    paddock.run("snapshot", "shop")
+    [secret] = home.glob("snapshots/*/secrets/state/PASSWORD")
+    put_back = move_away(paddock, secret)
+    paddock.repo.merge({KID: {"parent": "shop"}})
+    expect_missing(paddock, secret, "kid")
+    put_back()
+    paddock.sync()
+    assert password(paddock, "kid") == password(paddock)
+
+
+def test_an_init_that_is_still_owed_is_not_missed_without_an_inventory(paddock):
+    paddock.declare("shop", {"db": idle()})
+    paddock.run("service", "stop", "shop", "db")
+    paddock.declare("shop", {"db": idle(init="echo init >>/state/runs")})
+    (home_of(paddock) / "inventory").unlink()
+    paddock.sync()
+    paddock.run("service", "start", "shop", "db")
+    assert runs(paddock) == ["init"]
+
+
+def recreate_without(paddock, path, stack="shop"):
+    """Returns what the command says."""
+    if path.is_dir():
+        shutil.rmtree(path)
+    else:
+        path.unlink()
+    paddock.sync(status=1)
+    done = paddock.run("recreate", stack)
+    assert paddock.phase(stack) == "ready"
+    return done.stdout + done.stderr
+
+
+def test_recreate_makes_anew_only_what_is_lost(paddock):
+    paddock.apply({SHOP: shop()})
+    home, first = home_of(paddock), password(paddock)
+    refusal = paddock.run("recreate", "shop", status=1)
+    assert "nothing of stack 'shop' is missing" in refusal.stdout + refusal.stderr
+    paddock.shell("shop", "echo data >>/state/runs")
+
+    assert "/state stays as it is" in recreate_without(paddock, home / "markers")
+    assert (runs(paddock), password(paddock)) == (["init", "job", "data"], first)
+
+    assert "'PASSWORD' gets a new value" in recreate_without(paddock, home / "secrets/state")
+    second = password(paddock)
+    assert runs(paddock) == ["init", "job", "data"] and second != first
+
+    assert "/state starts empty" in recreate_without(paddock, home / "disk/state")
+    assert (runs(paddock), password(paddock)) == (["init", "job"], second)
+
+    paddock.apply({SHOP: shop(**CAPPED)})
+    for path in (home / "disk.ext4", home):
+        paddock.shell("shop", "echo data >>/state/runs")
+        assert "/state starts empty" in recreate_without(paddock, path)
+        assert runs(paddock) == ["init", "job"]
+        assert (home / "disk.ext4").exists()
+
+
+def test_recreate_starts_a_child_from_its_snapshot_if_that_is_left(paddock):
+    paddock.apply({SHOP: shop(), KID: {"parent": "shop"}})
+    home, fresh = home_of(paddock, "kid"), runs(paddock, "kid")
+    paddock.shell("kid", "echo data >>/state/runs")
+
+    recreate_without(paddock, home / "cloned", "kid")
+    assert runs(paddock, "kid") == [*fresh, "data"]
+
+    disk = paddock.host.root / home.relative_to("/") / "disk"
+    assert "parent's snapshot" in recreate_without(paddock, disk / "upper", "kid")
+    assert runs(paddock, "kid") == fresh
+
+    [snapshot] = home_of(paddock).glob("snapshots/*")
+    said = recreate_without(paddock, snapshot, "kid")
+    [changes] = disk.glob("upper.*")
+    assert changes.name in said and (changes / "runs").read_text().split() == fresh
+    assert runs(paddock, "kid") == ["init", "clone", "job"]

@@ -9,22 +9,36 @@ DEFINE_OWNED_AS(git_signature, git_signature, git_signature_free)
 DEFINE_OWNED_AS(git_treebuilder, git_treebuilder, git_treebuilder_free)
 #define scoped_git_buf __attribute__((cleanup(git_buf_dispose))) git_buf
 
+/*
+ * Reads the parents from the commit's own text, where they follow its tree. From version 1.7,
+ * libgit2's list of them obeys the clone's grafts and shallow marks, which no signature covers.
+ */
+static void read_parents(const git_commit *loaded, struct commit *commit)
+{
+	const char *line_end = strchr(git_commit_raw_header(loaded), '\n');
+	const char *text = NULL;
+	git_oid id;
+
+	while (line_end && (text = text_after(line_end, "\nparent ")) &&
+	       git_oid_fromstrn(&id, text, GIT_OID_HEXSZ) == 0) {
+		if (commit->parent_count++ == 0)
+			commit->parent = id_format(&id);
+		line_end = strchr(text, '\n');
+	}
+}
+
 int commit_read(struct repo *repo, const char *id, struct commit *commit, struct error *err)
 {
 	owned(git_commit) loaded = NULL;
 
 	if (commit_load(repo, id, &loaded, err) < 0)
 		return -1;
-
-	size_t parent_count = git_commit_parentcount(loaded);
-
 	*commit = (struct commit){
 		.id = text_copy(id),
-		.parent = parent_count > 0 ? id_format(git_commit_parent_id(loaded, 0)) : NULL,
-		.parent_count = parent_count,
 		.time = git_commit_time(loaded),
 		.message = text_copy(git_commit_message(loaded)),
 	};
+	read_parents(loaded, commit);
 	return 0;
 }
 

@@ -9,9 +9,11 @@ from harness import fetch, idle, web
 from harness.processes import read
 from harness.waiting import PATIENCE_S
 
-# Tells what it was asked, and echoes over a WebSocket.
+# Tells what it was asked, and echoes over a WebSocket. The legacy server is the one that the
+# versions of `websockets` in Debian 12 and 13 both have.
 MIRROR = """
-import asyncio, http, json, os, websockets
+import asyncio, http, json, os
+from websockets.legacy.server import serve
 async def describe(path, headers):
     if "Upgrade" not in headers:
         seen = {"path": path, **{key.lower(): value for key, value in headers.raw_items()}}
@@ -20,7 +22,7 @@ async def echo(peer):
     async for message in peer:
         await peer.send(os.environ["PADDOCK_STACK"] + ":" + message)
 async def main():
-    async with websockets.serve(echo, "127.0.0.1", 8001, process_request=describe):
+    async with serve(echo, "127.0.0.1", 8001, process_request=describe):
         await asyncio.Future()
 asyncio.run(main())
 """

@@ -1,25 +1,25 @@
 #!/bin/sh
-# Makes the files of a Debian 12 server in the directory $1, from the mirror that this machine uses.
-# The server has what the examples run, and nothing that Paddock's package should bring itself.
+# Makes two systems of the Debian release $1 below the directory $2, from this machine's mirror.
+# `root` is the server. It has what the examples run, and nothing that Paddock's package should
+# bring itself. `builder` is a minimal system in which that package is built.
 set -eu
 
-root=$1
-suite=bookworm
+suite=$1 root=$2/root builder=$2/builder
 architecture=$(dpkg --print-architecture)
 server="dbus linux-image-cloud-$architecture qemu-guest-agent systemd-sysv sudo udev util-linux-extra"
 storage="btrfs-progs xfsprogs"
-examples="busybox curl nginx-light postgresql-15 python3-psycopg2 python3-redis redis-server"
+examples="busybox curl nginx-light postgresql python3-psycopg2 python3-redis redis-server"
 registry=docker-registry
 
 # shellcheck disable=SC2016 # apt fills in the field
-mirror=$(apt-get indextargets --format '$(REPO_URI)' 'Origin: Debian' "Codename: $suite" | head -n 1)
+mirror=$(apt-get indextargets --format '$(REPO_URI)' 'Origin: Debian' 'Label: Debian' | head -n 1)
 if [ -z "$mirror" ]; then
-	echo "error: apt knows no mirror of Debian $suite" >&2
+	echo "error: apt knows no mirror of Debian" >&2
 	echo "hint: add one to its sources, and run 'apt-get update'" >&2
 	exit 1
 fi
 
-rm -rf "$root"
+rm -rf "$root" "$builder"
 mkdir -p "$root/etc/dpkg/dpkg.cfg.d" "$root/etc/postgresql-common/createcluster.d"
 echo force-unsafe-io >"$root/etc/dpkg/dpkg.cfg.d/throwaway"
 echo 'create_main_cluster = false' >"$root/etc/postgresql-common/createcluster.d/none.conf"
@@ -31,6 +31,8 @@ chmod 755 "$root/usr/sbin/policy-rc.d"
 mount -t proc proc "$root/proc"
 export DEBIAN_FRONTEND=noninteractive LC_ALL=C
 chroot "$root" apt-get update -qq
+chroot "$root" apt-get install -qq -y make
+cp -a --one-file-system "$root" "$builder"
 # shellcheck disable=SC2086 # lists of words
 chroot "$root" apt-get install -qq -y --no-install-recommends $server $storage $examples $registry
 chroot "$root" apt-get clean

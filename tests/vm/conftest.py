@@ -5,7 +5,7 @@ import pytest
 
 pytest.register_assert_rewrite("guest", "server")
 
-from guest import booted  # noqa: E402
+from guest import KVM, RELEASE, accelerator, booted  # noqa: E402
 from server import Server  # noqa: E402
 
 
@@ -14,9 +14,14 @@ def pytest_configure():
     signal.signal(signal.SIGTERM, signal.default_int_handler)
 
 
+def pytest_report_header():
+    return f"guest: Debian {RELEASE}, {'under KVM' if accelerator() == KVM else 'emulated'}"
+
+
 @pytest.fixture(scope="session")
 def shared_server():
     with booted() as guest:
+        assert guest.run(". /etc/os-release && echo $VERSION_ID") == RELEASE
         server = Server(guest)
         server.upload_package()
         server.install()

@@ -2,12 +2,15 @@
 
 Run as a program, it boots a guest that stays until it is interrupted, and that the stories then
 use in place of their own. With arguments, it runs them as a script in that guest.
+The variable DEBIAN chooses the release, which is otherwise this machine's.
 """
 import base64
 import contextlib
+import functools
 import json
 import os
 import pathlib
+import platform
 import random
 import socket
 import subprocess
@@ -19,27 +22,53 @@ sys.path.append(str(pathlib.Path(__file__).resolve().parents[1] / "e2e" / "harne
 import waiting  # noqa: E402
 
 BUILD = pathlib.Path(__file__).resolve().parents[2] / os.environ.get("PADDOCK_BUILD", "build")
-DIRECTORY = BUILD / "vm"
+RELEASE = os.environ.get("DEBIAN") or platform.freedesktop_os_release().get("VERSION_ID", "")
+DIRECTORY = BUILD / "vm" / RELEASE
 AGENT = DIRECTORY / "agent.sock"
 # Emulation is some twenty times slower than the machine, and the machine may be busy.
 PATIENCE_S = int(os.environ.get("PADDOCK_VM_PATIENCE", "1200"))
 GREETING_S = 10
 CHUNK = 1 << 18
+QEMU = ["qemu-system-x86_64", "-nodefaults", "-display", "none", "-nic", "none"]
+KVM = ["-accel", "kvm", "-cpu", "host"]
+EMULATION = ["-accel", "tcg"]
+KVM_TRIAL_S = 15
 
 
 def wait_until(condition, what):
     return waiting.wait_until(condition, what, PATIENCE_S, longest_pause_s=4)
 
 
-def qemu_command():
-    def newest(pattern):
-        return max((DIRECTORY / "root/boot").glob(pattern))
+def newest(pattern):
+    return max((DIRECTORY / "root/boot").glob(pattern))
 
+
+def runs_the_kernel(accelerator, timeout_s):
+    """Some virtual machines offer a KVM that cannot run an ordinary kernel, so it is tried.
+
+    A kernel without a disk runs until it finds no root file system, which ends QEMU.
+    """
+    try:
+        trial = subprocess.run(
+            [*QEMU, *accelerator, "-m", "256M", "-no-reboot", "-serial", "stdio",
+             "-kernel", newest("vmlinuz-*"), "-append", "console=ttyS0 panic=-1"],
+            stdin=subprocess.DEVNULL, capture_output=True, timeout=timeout_s)
+    except subprocess.TimeoutExpired:
+        return False
+    return b"Unable to mount root fs" in trial.stdout
+
+
+@functools.cache
+def accelerator():
+    return KVM if runs_the_kernel(KVM, KVM_TRIAL_S) else EMULATION
+
+
+def qemu_command():
     return [
-        "nice", "qemu-system-x86_64", "-nodefaults", "-display", "none", "-nic", "none",
-        "-accel", "tcg", "-m", "2G", "-device", "virtio-rng",
+        "nice", *QEMU, *accelerator(), "-m", "2G", "-device", "virtio-rng",
         "-kernel", newest("vmlinuz-*"), "-initrd", newest("initrd.img-*"),
-        "-append", "root=/dev/vda rw console=ttyS0 mitigations=off norandmaps "
+        # Stories set the hardware clock, which a boot would ignore in favour of KVM's.
+        "-append", "root=/dev/vda rw console=ttyS0 mitigations=off norandmaps no-kvmclock "
                    f"systemd.default_timeout_start_sec={PATIENCE_S}",
         # What the guest writes outlasts its reboots, and is gone when QEMU ends.
         "-drive", "file=disk.img,format=raw,if=virtio,snapshot=on",

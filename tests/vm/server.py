@@ -7,7 +7,7 @@ import tarfile
 
 import yaml
 
-from guest import BUILD, wait_until
+from guest import DIRECTORY, wait_until
 
 PROJECT = pathlib.Path(__file__).resolve().parents[2]
 DATA = "/var/lib/paddock"
@@ -32,7 +32,7 @@ class Server:
         self.succeeds = guest.succeeds
 
     def upload_package(self):
-        self.guest.write(PACKAGE, next(BUILD.glob("deb/paddock_*.deb")).read_bytes())
+        self.guest.write(PACKAGE, next(DIRECTORY.glob("build/deb/paddock_*.deb")).read_bytes())
 
     def install(self):
         self.run(f"dpkg --install {PACKAGE}")

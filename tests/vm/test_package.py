@@ -1,16 +1,11 @@
 """Installing, upgrading and removing, and paddock.service."""
-import subprocess
-
-from guest import BUILD, wait_until
-from server import DATA, PROJECT, web
+from guest import DIRECTORY, wait_until
+from server import DATA, web
 
 
-def test_make_install_gives_a_service_too(server, tmp_path):
-    # The build is taken as it is: under its absolute name, make would not know its headers.
-    subprocess.run(["make", "-s", "--old-file=all", "install", f"DESTDIR={tmp_path}",
-                    f"BUILD={BUILD}"], cwd=PROJECT, check=True)
+def test_make_install_gives_a_service_too(server):
     server.run("dpkg --purge paddock")
-    server.unpack({"local": tmp_path / "usr/local"}, "/usr")
+    server.unpack({"local": DIRECTORY / "build/installed/usr/local"}, "/usr")
     try:
         server.serve()
         assert "/usr/local/bin/paddock" in server.property("paddock", "ExecStart")

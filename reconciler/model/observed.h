@@ -41,8 +41,9 @@ struct observed_stack {
 };
 
 struct observed {
-	bool known;	   /* false while the runtime cannot be asked */
-	struct map stacks; /* name -> struct observed_stack; absent: nothing of it runs */
+	bool known; /* false while the runtime cannot be asked */
+	/* Name -> struct observed_stack. A stack is absent if not even its network is there. */
+	struct map stacks;
 };
 
 /* True if decisions may rest on what is known of this stack. */

@@ -31,6 +31,13 @@ bool drift_in_service(const struct record *record, const struct service *service
 	return false;
 }
 
+/* Commands, checks and snapshots need the sandbox even while no service should run. */
+static bool lacks_sandbox(const struct record *record, const struct observed *observed)
+{
+	return observed && observed_is_current(observed, record->name) &&
+	       !map_get(&observed->stacks, record->name);
+}
+
 char *drift_describe(const struct record *record, const struct observed *observed)
 {
 	scoped(strings) names = { 0 };
@@ -39,7 +46,8 @@ char *drift_describe(const struct record *record, const struct observed *observe
 		if (drift_in_service(record, service, observed))
 			strings_add(&names, service->name);
 	if (names.count == 0)
-		return NULL;
+		return lacks_sandbox(record, observed) ? text_copy("found without its sandbox") :
+							 NULL;
 
 	owned(char) joined = strings_join(&names, ", ");
 

@@ -7,5 +7,5 @@
 /* Something of the service that should be up is not, and systemd will not bring it back. */
 bool drift_in_service(const struct record *record, const struct service *service,
 		      const struct observed *observed);
-/* "found stopped: api, worker" for the caller to free, or NULL without drift. */
+/* Such as "found stopped: api, worker", for the caller to free, or NULL without drift. */
 char *drift_describe(const struct record *record, const struct observed *observed);

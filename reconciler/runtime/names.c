@@ -7,6 +7,7 @@
 #include "base/text.h"
 
 #define PREFIX "paddock-"
+#define NETWORK "paddock_network@"
 #define POOL ":children" /* no stack's name has a colon */
 #define BUILD "-build:0" /* no service has a replica 0 */
 
@@ -136,7 +137,23 @@ char *unit_name_of_network(const char *stack, const char *parent)
 {
 	owned(char) place = place_of(stack, parent);
 
-	return text_format("paddock_network@%s.service", place);
+	return text_format(NETWORK "%s.service", place);
+}
+
+char *unit_name_to_stack_of_network(const char *unit)
+{
+	const char *place = text_after(unit, NETWORK);
+
+	if (!place || text_ends_with(unit, BUILD ".service"))
+		return NULL;
+
+	const char *own = strchr(place, '-') ? strchr(place, '-') + 1 : place;
+	char *stack = text_slice(own, strcspn(own, "."));
+
+	/* No stack's name has an underscore. */
+	for (char *at = strchr(stack, '_'); at; at = strchr(at, '_'))
+		*at = '-';
+	return stack;
 }
 
 char *unit_name_of_slice(const char *stack, const char *parent)
@@ -159,7 +176,7 @@ char *unit_name_of_build_network(const char *stack, const char *parent)
 {
 	owned(char) place = place_of(stack, parent);
 
-	return text_format("paddock_network@%s" BUILD ".service", place);
+	return text_format(NETWORK "%s" BUILD ".service", place);
 }
 
 char *unit_name_of_build_slice(const char *stack, const char *parent)

@@ -26,6 +26,7 @@
 #define NAMES_ROOT_SLICE "paddock.slice"
 /* Matches every unit that unit_name_parse() accepts, and a few that it does not. */
 #define NAMES_PATTERN "paddock-*@*"
+#define NAMES_NETWORK_PATTERN "paddock_network@*"
 
 #define KIND_INGRESS "ingress"
 #define KIND_EGRESS "egress"
@@ -57,6 +58,8 @@ char *unit_name_pattern(const char *stack);
 
 /* `parent` is the spec's, so NULL for most stacks; "*" gives a pattern for any parent. */
 char *unit_name_of_network(const char *stack, const char *parent);
+/* The reverse: the stack that the unit is the network of, or NULL. A build's is no stack's. */
+char *unit_name_to_stack_of_network(const char *unit);
 char *unit_name_of_slice(const char *stack, const char *parent);
 char *unit_name_of_replica_slice(const char *stack, const char *parent, const char *service,
 				 unsigned replica);

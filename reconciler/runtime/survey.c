@@ -32,6 +32,7 @@ struct survey {
 		struct subject **items;
 		size_t count;
 	} subjects;
+	struct strings networks; /* the stacks that have theirs */
 	size_t unanswered;
 	bool failed;
 };
@@ -87,18 +88,23 @@ static pid_t pid_from_outside(const struct host *host, const struct subject *sub
 	return 0;
 }
 
+static struct observed_stack *find_or_add(struct map *stacks, const char *name)
+{
+	if (!map_get(stacks, name))
+		map_put(stacks, name, xalloc(sizeof(struct observed_stack)));
+	return map_get(stacks, name);
+}
+
 static void conclude(struct survey *survey)
 {
 	struct map stacks = { 0 };
 
+	list_each (name, &survey->networks)
+		find_or_add(&stacks, *name);
 	list_each (item, &survey->subjects) {
 		struct subject *subject = *item;
-		struct observed_stack *stack = map_get(&stacks, subject->stack);
+		struct observed_stack *stack = find_or_add(&stacks, subject->stack);
 
-		if (!stack) {
-			stack = xalloc(sizeof(*stack));
-			map_put(&stacks, subject->stack, stack);
-		}
 		if (subject->control_group && subject->instance.pid)
 			subject->instance.pid = pid_from_outside(survey->host, subject);
 		*list_add(&stack->instances) = subject->instance;
@@ -167,8 +173,12 @@ static void ask_properties(struct subject *subject, const char *object)
 static void add_subject(struct survey *survey, const char *unit, const char *object,
 			enum instance_state state)
 {
+	owned(char) network_of = unit_name_to_stack_of_network(unit);
 	scoped(unit_name) name = { 0 };
 
+	/* One that has failed counts, or a stack without services would be repaired without end. */
+	if (network_of && state != INSTANCE_STOPPED)
+		strings_add(&survey->networks, network_of);
 	if (!unit_name_parse(unit, &name))
 		return;
 
@@ -221,11 +231,13 @@ struct survey *survey_start(struct host *host, const struct strings *stacks, sur
 				   .outside = !host_shares_namespace(host, "pid") };
 	list_each (stack, stacks) {
 		owned(char) pattern = unit_name_pattern(*stack);
+		owned(char) network = unit_name_of_network(*stack, NULL);
+		owned(char) childs_network = unit_name_of_network(*stack, "*");
 
-		strings_add(&patterns, pattern);
+		strings_add_many(&patterns, pattern, network, childs_network);
 	}
 	if (patterns.count == 0)
-		strings_add(&patterns, NAMES_PATTERN);
+		strings_add_many(&patterns, NAMES_PATTERN, NAMES_NETWORK_PATTERN);
 	if (sd_bus_message_new_method_call(host_bus(host), &call, SYSTEMD_SERVICE, SYSTEMD_PATH,
 					   SYSTEMD_MANAGER, "ListUnitsByPatterns") < 0 ||
 	    sd_bus_message_append(call, "as", 0) < 0 ||
@@ -251,6 +263,7 @@ void survey_free(struct survey *survey)
 		free(subject);
 	}
 	free(survey->subjects.items);
+	strings_release(&survey->networks);
 	sd_bus_slot_unref(survey->listing);
 	free(survey);
 }

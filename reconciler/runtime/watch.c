@@ -179,6 +179,7 @@ static int on_signal(sd_bus_message *signal, void *context, sd_bus_error *unused
 {
 	struct watch *watch = context;
 	owned(char) unit = unit_of_signal(signal);
+	owned(char) network_of = unit ? unit_name_to_stack_of_network(unit) : NULL;
 	scoped(unit_name) name = { 0 };
 
 	(void)unused;
@@ -188,6 +189,8 @@ static int on_signal(sd_bus_message *signal, void *context, sd_bus_error *unused
 		watch_refresh(watch, NULL);
 	} else if (unit && unit_name_parse(unit, &name)) {
 		watch_refresh(watch, name.stack);
+	} else if (network_of) {
+		watch_refresh(watch, network_of);
 	}
 	return 0;
 }

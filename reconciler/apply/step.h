@@ -30,6 +30,7 @@ struct step {
 	struct probe *probe;
 	struct task *check; /* the present run of `ready.command` */
 	int64_t next_check_ms;
+	bool checked; /* `ready.command` has passed */
 	char *complaint;
 };
 

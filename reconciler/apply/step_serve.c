@@ -3,6 +3,7 @@
 
 #include "base/clock.h"
 #include "base/text.h"
+#include "runtime/listeners.h"
 #include "storage/storage.h"
 
 enum {
@@ -45,26 +46,79 @@ static int try_command(struct work *work, struct step *step, struct error *err)
 	task_free(take(step->check));
 	text_move(&step->complaint, text_format("its ready command %s", how));
 	step->next_check_ms = clock_monotonic_ms() + CHECK_PAUSE_MS;
-	step->done = end.status == 0 && !end.timed_out;
+	step->checked = end.status == 0 && !end.timed_out;
 	return 0;
 }
 
-static int try_ready(struct work *work, struct step *step, struct error *err)
+static int try_port(struct step *step, struct error *err)
 {
 	const struct service *service = step->member.service;
 
-	if (service->ready.command.argv.count > 0)
-		return try_command(work, step, err);
-	if (!service->port) {
-		step->done = clock_left_ms(step->process.started_ms + STAY_UP_MS) == 0;
-		return 0;
-	}
 	if (!step->probe)
 		step->probe = probe_new(step->process.pid, service->port, service->ready.http);
 	if (probe_advance(step->probe, &step->done, err) < 0)
 		return -1;
 	text_set(&step->complaint, probe_complaint(step->probe));
 	return 0;
+}
+
+static bool has_been_ready(const struct record *record, const struct service *service)
+{
+	const struct release *last = record->proven ? record->release : record->fallback;
+	const struct service *then = last ? stack_service(last->spec, service->name) : NULL;
+
+	if (!then)
+		return false;
+
+	owned(char) old = release_fingerprint(last, then);
+	owned(char) new = release_fingerprint(record->release, service);
+
+	return text_equal(old, new);
+}
+
+/*
+ * A ready command can pass although the service listens where its name does not lead. That fails
+ * a new version only: one that has been ready must still come back after a reboot or a rollback.
+ */
+static bool may_be_out_of_reach(const struct work *work, const struct step *step)
+{
+	const struct service *service = step->member.service;
+
+	return service->port && !has_been_ready(work->record, service) &&
+	       listeners_are_elsewhere(step->process.pid, service->port);
+}
+
+static int try_ready(struct work *work, struct step *step, struct error *err)
+{
+	const struct service *service = step->member.service;
+
+	if (service->ready.command.argv.count > 0) {
+		if (!step->checked && try_command(work, step, err) < 0)
+			return -1;
+		if (step->checked && may_be_out_of_reach(work, step))
+			return try_port(step, err);
+		step->done = step->checked;
+		return 0;
+	}
+	if (service->port)
+		return try_port(step, err);
+	step->done = clock_left_ms(step->process.started_ms + STAY_UP_MS) == 0;
+	return 0;
+}
+
+static int blame_unready(struct work *work, const struct step *step, struct error *err)
+{
+	const struct member *member = &step->member;
+	bool refused = step->probe && !probe_has_connected(step->probe);
+	owned(char) instead = refused ? listeners_explain(step->process.pid,
+							  work->record->release->spec,
+							  member->service->port) :
+					NULL;
+
+	return work_blame(work, member->label, err, "service '%s' was not ready after %lld s: %s%s",
+			  member->label, (long long)member->service->timeout_s,
+			  step->complaint ? step->complaint : "it did not start",
+			  instead ? instead : "");
 }
 
 static int await_ready(struct work *work, struct step *step, const struct unit *unit,
@@ -87,11 +141,8 @@ static int await_ready(struct work *work, struct step *step, const struct unit *
 		if (try_ready(work, step, err) < 0)
 			return -1;
 	}
-	if (step->done || clock_left_ms(step->deadline_ms) > 0)
-		return 0;
-	return work_blame(work, member->label, err, "service '%s' was not ready after %lld s: %s",
-			  member->label, (long long)member->service->timeout_s,
-			  step->complaint ? step->complaint : "it did not start");
+	return step->done || clock_left_ms(step->deadline_ms) > 0 ? 0 :
+								    blame_unready(work, step, err);
 }
 
 int step_serve(struct work *work, struct step *step, const struct units *units, struct error *err)

@@ -23,6 +23,7 @@ struct probe {
 
 	int fd; /* of the present attempt, or -1 */
 	bool sent;
+	bool connected; /* in any attempt so far */
 	int64_t due_ms; /* when to give up the attempt, or to begin the next */
 };
 
@@ -44,12 +45,14 @@ struct probe *probe_new(pid_t pid, unsigned port, const char *http_path)
 {
 	struct probe *probe = xalloc(sizeof(*probe));
 
-	*probe = (struct probe){ .pid = pid,
-				 .port = port,
-				 .path = text_copy(http_path),
-				 .request = http_path ? request_for(http_path, port) : NULL,
-				 .complaint = text_format("port %u accepts no connection", port),
-				 .fd = -1 };
+	*probe = (struct probe){
+		.pid = pid,
+		.port = port,
+		.path = text_copy(http_path),
+		.request = http_path ? request_for(http_path, port) : NULL,
+		.complaint = text_format("port %u accepts no connection on " PROBE_ADDRESS, port),
+		.fd = -1
+	};
 	return probe;
 }
 
@@ -67,6 +70,11 @@ void probe_free(struct probe *probe)
 const char *probe_complaint(const struct probe *probe)
 {
 	return probe->complaint;
+}
+
+bool probe_has_connected(const struct probe *probe)
+{
+	return probe->connected;
 }
 
 /* A socket stays in the network where it was made. If the process is gone, none is. */
@@ -106,8 +114,10 @@ static bool is_connected(struct probe *probe)
 
 	for (int call = 0; call < 2; call++) {
 		if (connect(probe->fd, (const struct sockaddr *)&address, sizeof(address)) == 0 ||
-		    errno == EISCONN)
+		    errno == EISCONN) {
+			probe->connected = true;
 			return true;
+		}
 		if (errno != EINPROGRESS && errno != EALREADY) {
 			start_over(probe);
 			break;

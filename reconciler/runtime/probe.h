@@ -6,6 +6,9 @@
 
 #include "base/error.h"
 
+/* Where a probe connects. A service's name and its published port lead there too. */
+#define PROBE_ADDRESS "127.0.0.1"
+
 struct probe;
 
 /* Probes in the network of process `pid`: for a connection, or with a path for 2xx or 3xx. */
@@ -15,5 +18,6 @@ DEFINE_OWNED(probe)
 
 /* Goes as far as it can at once. Call it again until `passed`; each failure starts it over. */
 int probe_advance(struct probe *probe, bool *passed, struct error *err);
-/* Why it has not passed, such as "port 80 accepts no connection". It quotes no output. */
+/* Why it has not passed, such as "GET / gets no answer". It quotes no output. */
 const char *probe_complaint(const struct probe *probe);
+bool probe_has_connected(const struct probe *probe);

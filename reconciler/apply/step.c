@@ -108,6 +108,18 @@ int step_blame(struct work *work, const struct step *step, const char *remark, s
 	return work_blame(work, member->label, err, "%s %s%s", subject, how, remark);
 }
 
+/* The timer stays as it is set, and a run that is under way goes on. */
+static int update_runs(struct work *work, const struct member *member, struct error *err)
+{
+	owned(char) source = storage_source_path(work->order->data_dir, work->record,
+						 member->service);
+
+	if (images_mount(work, member->service, member->replica, false, err) < 0 ||
+	    member_define_runs(work->host, member, source, err) < 0)
+		return error_wrap(err, "cannot update service '%s'", member->label);
+	return 0;
+}
+
 int step_schedule(struct work *work, struct step *step, const struct units *units,
 		  struct error *err)
 {
@@ -120,7 +132,7 @@ int step_schedule(struct work *work, struct step *step, const struct units *unit
 		return 0;
 	step->done = timer->state == UNIT_UP && member_is_current(member, timer);
 	if (step->done)
-		return 0;
+		return step->started ? 0 : update_runs(work, member, err);
 	if (step->started)
 		return error_set(err, FAULT_PASSING,
 				 "systemd did not set the timer of service '%s'", member->label);

@@ -129,13 +129,23 @@ int member_start(struct host *host, const struct member *member, const char *sou
 	return definition_start(host, member->unit, member->description, &definition, err);
 }
 
+int member_define_runs(struct host *host, const struct member *member, const char *source,
+		       struct error *err)
+{
+	scoped(definition) definition = { 0 };
+	int64_t timeout_s = 0;
+
+	if (define(host, member, source, &definition, err) < 0 ||
+	    definition_install(host, member->unit, member->description, &definition, err) < 0 ||
+	    unit_start_timeout(host, member->unit, &timeout_s, err) < 0)
+		return -1;
+	/* The timer keeps the unit loaded, and a new `timeout` leaves its description as it was. */
+	return timeout_s == member->service->timeout_s ? 0 : manager_reload(host, err);
+}
+
 int member_schedule(struct host *host, const struct member *member, const char *source,
 		    struct error *err)
 {
-	scoped(definition) definition = { 0 };
-
-	if (define(host, member, source, &definition, err) < 0 ||
-	    definition_install(host, member->unit, member->description, &definition, err) < 0)
-		return -1;
-	return start_timer(host, member, err);
+	return member_define_runs(host, member, source, err) < 0 ? -1 :
+								   start_timer(host, member, err);
 }

@@ -33,6 +33,12 @@ bool member_has_moved(const struct member *member, const struct unit *loaded);
 /* Defines the unit, which must be down or current, and asks for it to start. */
 int member_start(struct host *host, const struct member *member, const char *source,
 		 struct error *err);
-/* The same, but it is the member's timer that starts. */
+/*
+ * Defines a cron service's next runs. Its timer may be set and a run under way, if they are
+ * current: this brings up to date what a fingerprint leaves out, such as `timeout` and the URLs.
+ */
+int member_define_runs(struct host *host, const struct member *member, const char *source,
+		       struct error *err);
+/* That, and then asks for the member's timer to start. */
 int member_schedule(struct host *host, const struct member *member, const char *source,
 		    struct error *err);

@@ -210,6 +210,17 @@ int unit_description(struct host *host, const char *unit, char **description, st
 	return get_property(host, unit, SYSTEMD ".Unit", "Description", 's', description, err);
 }
 
+int unit_start_timeout(struct host *host, const char *unit, int64_t *timeout_s, struct error *err)
+{
+	uint64_t timeout_us = 0;
+
+	if (get_property(host, unit, SYSTEMD ".Service", "TimeoutStartUSec", 't', &timeout_us,
+			 err) < 0)
+		return -1;
+	*timeout_s = (int64_t)(timeout_us / 1000000);
+	return 0;
+}
+
 int unit_process(struct host *host, const char *unit, struct unit_process *process,
 		 struct error *err)
 {

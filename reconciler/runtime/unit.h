@@ -53,8 +53,9 @@ struct unit_process {
 
 int unit_process(struct host *host, const char *unit, struct unit_process *process,
 		 struct error *err);
-/* As loaded. Loads the unit if need be. */
+/* These two tell what is loaded, and load the unit if need be. */
 int unit_description(struct host *host, const char *unit, char **description, struct error *err);
+int unit_start_timeout(struct host *host, const char *unit, int64_t *timeout_s, struct error *err);
 
 /* These only ask, and do not wait. To stop, signal or forget what is not there succeeds. */
 int unit_start(struct host *host, const char *unit, struct error *err);

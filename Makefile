@@ -2,6 +2,7 @@
 # make install   installs them below PREFIX; `make deb` makes a Debian package
 # make demo      shows the life of a stack, from merge to delete (as root)
 # make test      runs every test (as root); docs/development.md lists its parts
+# make quick     runs the unit tests and one story of each kind (as root)
 # make bench     measures speed and scale against the targets (as root); MEASURES=start picks one
 # make lint      checks warnings, format, likely faults and the order of includes
 # make format    rewrites the C sources in the project's format
@@ -116,8 +117,8 @@ SHELL_SCRIPTS = $(shell grep -rlE '^.!/bin/(ba)?sh' .ci examples tests reconcile
 TYPED_PYTHON = $(shell find examples tests/lint -name '*.py' ! -name 'test_*')
 LINTS := $(addprefix lint-,format includes shell python warnings tidy)
 
-.PHONY: all clean toolchain deps forges mcp-client released root demo bench test unit simulation stories sanitized-stories soak \
-	format lint $(LINTS)
+.PHONY: all clean toolchain deps forges mcp-client released root demo bench test quick unit simulation \
+	stories quick-stories sanitized-stories soak format lint $(LINTS)
 .SECONDARY:
 .SECONDEXPANSION:
 
@@ -187,7 +188,7 @@ $(BUILD)/sanitized/paddock: $(call objects,sanitized,$(CLI_SOURCES)) $(BUILD)/sa
 	ln -sfn ../libexec $(@D)/libexec
 
 run_stories = PADDOCK_BUILD=$(1) PADDOCK_TOOLS=$(TOOLS) PADDOCK_RELEASED=$(RELEASED) \
-	$(PYTHON) -m pytest -q -rfEs -n $(STORY_JOBS) tests/e2e tests/lint
+	$(PYTHON) -m pytest -q -rfEs -n $(STORY_JOBS) tests/e2e $(2)
 
 forges:
 	@tests/install-forges.sh $(TOOLS)
@@ -202,10 +203,13 @@ $(RELEASED)/$(RELEASED_COMMIT): | toolchain
 released: $(RELEASED)/$(RELEASED_COMMIT)
 
 stories: all forges mcp-client released
-	$(call run_stories,$(BUILD))
+	$(call run_stories,$(BUILD),tests/lint)
+
+quick-stories: all forges mcp-client released
+	$(call run_stories,$(BUILD),-p tests.quick)
 
 sanitized-stories: all forges mcp-client released $(BUILD)/sanitized/paddock
-	$(call run_stories,$(BUILD)/sanitized)
+	$(call run_stories,$(BUILD)/sanitized,tests/lint)
 
 # The stories have a short run of this. It prints its seed, which SOAK_SEED gives again.
 SOAK_OPERATIONS ?= 500
@@ -235,6 +239,11 @@ test: root
 	@tests/install-packages.sh $(PACKAGES) $(TEST_PACKAGES)
 	@$(MAKE) $(THEN) all unit simulation
 	@$(MAKE) $(THEN) stories
+
+quick: root
+	@tests/install-packages.sh $(PACKAGES) $(TEST_PACKAGES)
+	@$(MAKE) $(THEN) all unit
+	@$(MAKE) $(THEN) quick-stories
 
 $(BUILD)/fill_trail: $(BUILD)/plain/tests/bench/fill_trail.o $(BUILD)/plain/core.a
 	$(CC) $(CFLAGS) $(LDFLAGS) $^ $(LIBS) -o $@

@@ -115,8 +115,12 @@ def test_a_terminal_gets_one_line_that_is_rewritten(paddock, spawn, cleanup):
         cleanup.callback(os.close, end)
     paddock.repo.merge({"stacks/shop.yaml": {"services": {"migrate": job("migrate")}}})
     spawn(paddock.argv("sync"), env=paddock.env, stdout=subprocess.DEVNULL, stderr=terminal)
-    shown = b""
-    while shown.count(b"waiting for stack shop: migrate") < 2:
-        assert select.select([screen], [], [], PATIENCE_S)[0]
-        shown += os.read(screen, 1024)
+    shown = bytearray()
+
+    def has_been_rewritten():
+        if select.select([screen], [], [], 0)[0]:
+            shown.extend(os.read(screen, 4096))
+        return shown.count(b"waiting for stack shop: migrate") > 1
+
+    wait_until(has_been_rewritten, "the line has been shown twice")
     assert b"\n" not in shown

@@ -62,8 +62,10 @@ static int ask(struct stock_git *git, const char *mode, const char *name, struct
 	    stock_git_start(git, (const char *[]){ "cat-file", mode, NULL }, err) < 0)
 		return -1;
 	stock_git_send(git, name);
-	if (getline(&line, &room, git->socket) < 0)
-		return stock_git_explain(git, err);
+	if (getline(&line, &room, git->socket) < 0) {
+		stock_git_explain(git, err);
+		return -1;
+	}
 	if (text_ends_with(line, " missing\n"))
 		return error_set(err, FAULT_MISSING, "there is no revision '%s'", name);
 	if (text_ends_with(line, " ambiguous\n"))

@@ -7,6 +7,7 @@
 #include "base/file.h"
 #include "base/log.h"
 #include "base/text.h"
+#include "daemon/env_digests.h"
 #include "model/layout.h"
 #include "plan/next.h"
 
@@ -53,18 +54,37 @@ static void stage_operation(struct ledger *ledger, uint64_t number, const struct
 		       NULL);
 }
 
+/* NULL removes the file, here and below. */
+static void stage_record(struct ledger *ledger, const char *key, const struct record *record)
+{
+	owned(char) path = ledger_record_path(key);
+	json_t *json = record ? record_to_json(record) : NULL;
+
+	if (json)
+		env_conceal_record(ledger->env, json);
+	stage(ledger, path, json);
+}
+
+/* JSON is YAML too. */
+static void stage_request(struct ledger *ledger, const char *name,
+			  const struct stack_request *request)
+{
+	owned(char) path = stack_request_path(name);
+	json_t *json = request ? stack_request_to_json(request) : NULL;
+
+	if (json)
+		env_conceal_request(ledger->env, json);
+	stage(ledger, path, json);
+}
+
 static void advance_record(struct ledger *ledger, const struct action *action,
 			   const struct outcome *outcome)
 {
 	scoped(strings) touched = { 0 };
 
 	records_advance(&ledger->records, action, outcome, clock_now(), &touched);
-	list_each (key, &touched) {
-		const struct record *record = map_get(&ledger->records, *key);
-		owned(char) path = ledger_record_path(*key);
-
-		stage(ledger, path, record ? record_to_json(record) : NULL);
-	}
+	list_each (key, &touched)
+		stage_record(ledger, *key, map_get(&ledger->records, *key));
 }
 
 /* Call it before the record is advanced, which may drop it. */
@@ -132,16 +152,38 @@ uint64_t ledger_begin(struct ledger *ledger, const struct action *action,
 	return operation;
 }
 
+static struct env_values *env_of(const struct ledger *ledger, const struct release *release)
+{
+	return env_store_find(ledger->env, release->terms.origin.key);
+}
+
+/* The summary as the trail may have it, for the caller to free. */
+static char *public_summary(const struct ledger *ledger, const char *stack, const char *summary)
+{
+	const struct record *record = stack ? map_get(&ledger->records, stack) : NULL;
+
+	if (!summary || !record || !env_of(ledger, record->release))
+		return text_copy(summary);
+
+	owned(json) json = record_to_json(record);
+
+	env_conceal_record(ledger->env, json);
+	return env_conceal_summary(json, summary);
+}
+
 void ledger_end(struct ledger *ledger, uint64_t operation, const struct action *action,
 		const struct outcome *outcome, const struct pairs *trailers)
 {
+	owned(char) summary = public_summary(ledger, action->stack, outcome->summary);
+	struct outcome recorded = *outcome;
 	scoped(pairs) all = { 0 };
 
+	recorded.summary = summary;
 	collect_trailers(ledger, action, trailers, &all);
-	advance_record(ledger, action, outcome);
+	advance_record(ledger, action, &recorded);
 	stage_operation(ledger, operation, NULL);
 	ledger->open_operations--;
-	commit(ledger, operation, action, outcome, &all);
+	commit(ledger, operation, action, &recorded, &all);
 }
 
 uint64_t ledger_enact(struct ledger *ledger, const struct action *action)
@@ -177,12 +219,9 @@ void ledger_forget(struct ledger *ledger, const char *topic)
 	pairs_remove(&ledger->notes, topic);
 }
 
-/* JSON is YAML too. */
 void ledger_put_request(struct ledger *ledger, const char *name, struct stack_request *request)
 {
-	owned(char) path = stack_request_path(name);
-
-	stage(ledger, path, request ? stack_request_to_json(request) : NULL);
+	stage_request(ledger, name, request);
 	stack_request_free(request ? map_put(&ledger->requests, name, request) :
 				     map_remove(&ledger->requests, name));
 }
@@ -223,6 +262,19 @@ static void list_commits_in_use(const struct ledger *ledger, struct pairs *commi
 	}
 }
 
+/* A record outlasts its request while the stack is being removed. */
+static void list_requests_in_use(const struct ledger *ledger, struct pairs *ids)
+{
+	list_each (entry, &ledger->requests)
+		pairs_set(ids, ((const struct stack_request *)entry->value)->id, "");
+	list_each (entry, &ledger->records) {
+		const struct record *record = entry->value;
+
+		if (record->release->terms.origin.kind == ORIGIN_REQUEST)
+			pairs_set(ids, record->release->terms.origin.key, "");
+	}
+}
+
 /* Pins, or unpins, the commits that are in `commits` and not in `except`. */
 static int set_pins(struct ledger *ledger, const struct pairs *commits, const struct pairs *except,
 		    bool pinned, struct error *err)
@@ -242,22 +294,31 @@ static int set_pins(struct ledger *ledger, const struct pairs *commits, const st
 int ledger_flush(struct ledger *ledger, struct error *err)
 {
 	scoped(pairs) in_use = { 0 };
+	scoped(pairs) requests = { 0 };
 
 	if (!ledger->dirty)
 		return 0;
-	/* A commit is pinned before a durable record names it, and until none does. */
+	/* Commits and values are kept from before a durable record needs them until none does. */
 	list_commits_in_use(ledger, &in_use);
-	if (set_pins(ledger, &in_use, &ledger->pins, true, err) < 0 ||
+	list_requests_in_use(ledger, &requests);
+	if (env_store_save(ledger->env, &requests, err) < 0 ||
+	    set_pins(ledger, &in_use, &ledger->pins, true, err) < 0 ||
 	    trail_flush(ledger->trail, err) < 0 ||
 	    set_pins(ledger, &ledger->pins, &in_use, false, err) < 0)
 		return -1;
+	env_store_prune(ledger->env, &requests);
 	pairs_release(&ledger->pins);
 	pairs_extend(&ledger->pins, &in_use);
 	ledger->dirty = false;
 	return 0;
 }
 
-static int load_host(struct ledger *ledger, const json_t *json, struct error *err)
+int ledger_check_env(const struct ledger *ledger, const struct release *release, struct error *err)
+{
+	return env_values_check(env_of(ledger, release), err);
+}
+
+static int load_host(struct ledger *ledger, json_t *json, struct error *err)
 {
 	if (json_check_version(json, HOST_VERSION, err) < 0)
 		return -1;
@@ -266,8 +327,9 @@ static int load_host(struct ledger *ledger, const json_t *json, struct error *er
 	return 0;
 }
 
-static int load_record(struct ledger *ledger, const json_t *json, struct error *err)
+static int load_record(struct ledger *ledger, json_t *json, struct error *err)
 {
+	bool concealed = env_reveal_record(ledger->env, json);
 	struct record *record = NULL;
 
 	if (record_from_json(json, &record, err) < 0)
@@ -275,20 +337,29 @@ static int load_record(struct ledger *ledger, const json_t *json, struct error *
 	owned(char) key = record_key(record);
 
 	record_free(map_put(&ledger->records, key, record));
+	if (!concealed && env_of(ledger, record->release))
+		stage_record(ledger, key, record);
 	return 0;
 }
 
-static int load_request(struct ledger *ledger, const json_t *json, struct error *err)
+/*
+ * A request of version 1 has plain values. They move into the store with the next commit, and
+ * those of its records with them, which is why records are loaded afterwards.
+ */
+static int load_request(struct ledger *ledger, json_t *json, struct error *err)
 {
+	bool concealed = env_reveal_request(ledger->env, json);
 	struct stack_request *request = NULL;
 
 	if (stack_request_from_json(json, &request, err) < 0)
 		return -1;
 	stack_request_free(map_put(&ledger->requests, request->name, request));
+	if (!concealed && env_adopt_request(ledger->env, json))
+		stage_request(ledger, request->name, request);
 	return 0;
 }
 
-static int load_run(struct ledger *ledger, const json_t *json, struct error *err)
+static int load_run(struct ledger *ledger, json_t *json, struct error *err)
 {
 	struct run *run = NULL;
 
@@ -298,7 +369,7 @@ static int load_run(struct ledger *ledger, const json_t *json, struct error *err
 	return 0;
 }
 
-static int close_operation(struct ledger *ledger, const json_t *json, struct error *err)
+static int close_operation(struct ledger *ledger, json_t *json, struct error *err)
 {
 	enum action_kind kind = ACTION_PROVISION;
 
@@ -320,7 +391,7 @@ static int close_operation(struct ledger *ledger, const json_t *json, struct err
 	return 0;
 }
 
-typedef int loader(struct ledger *ledger, const json_t *json, struct error *err);
+typedef int loader(struct ledger *ledger, json_t *json, struct error *err);
 
 static int load_files(struct ledger *ledger, const struct pairs *files, const char *prefix,
 		      loader *load, struct error *err)
@@ -348,11 +419,12 @@ int ledger_open(const char *data_dir, const char *host, struct ledger **out, str
 	if (directory_make(keys, 0700, err) < 0 || repo_claim(repo_path, &ledger->repo, err) < 0 ||
 	    repo_list_refs(ledger->repo, PINS, &ledger->pins, err) < 0 ||
 	    trail_open(ledger->repo, host, key_path, &ledger->trail, err) < 0 ||
+	    env_store_open(data_dir, &ledger->env, err) < 0 ||
 	    trail_read(ledger->trail, &files, err) < 0 ||
 	    load_files(ledger, &files, HOST_FILE, load_host, err) < 0 ||
+	    load_files(ledger, &files, REQUEST_DIRECTORY, load_request, err) < 0 ||
 	    load_files(ledger, &files, RECORDS, load_record, err) < 0 ||
 	    load_files(ledger, &files, REMOVED, load_record, err) < 0 ||
-	    load_files(ledger, &files, REQUEST_DIRECTORY, load_request, err) < 0 ||
 	    load_files(ledger, &files, RUN_DIRECTORY, load_run, err) < 0 ||
 	    load_files(ledger, &files, OPERATIONS, close_operation, err) < 0)
 		return -1;
@@ -366,6 +438,7 @@ void ledger_free(struct ledger *ledger)
 		return;
 	map_release_with(&ledger->records, record_free);
 	map_release_with(&ledger->requests, stack_request_free);
+	env_store_free(ledger->env);
 	free(ledger->tallies.items);
 	map_release_with(&ledger->runs, run_free);
 	pairs_release(&ledger->notes);

@@ -8,6 +8,7 @@
 #pragma once
 
 #include "audit/trail.h"
+#include "daemon/env_store.h"
 #include "model/action.h"
 #include "model/request.h"
 #include "model/run.h"
@@ -25,9 +26,10 @@ struct tallies {
 struct ledger {
 	struct repo *repo;
 	struct trail *trail;
-	struct map records;  /* record_key() -> struct record */
-	struct map requests; /* name -> struct stack_request */
-	struct map runs;     /* id -> struct run */
+	struct env_store *env; /* the values that the trail has only digests of */
+	struct map records;    /* record_key() -> struct record */
+	struct map requests;   /* name -> struct stack_request */
+	struct map runs;       /* id -> struct run */
 	uint64_t last_operation;
 	size_t open_operations;
 	struct tallies tallies;
@@ -68,6 +70,9 @@ void ledger_put_request(struct ledger *ledger, const char *name, struct stack_re
 void ledger_put_run(struct ledger *ledger, const char *id, struct run *run);
 
 int ledger_flush(struct ledger *ledger, struct error *err);
+
+/* Fails if the `env` values of the release's request are lost. Nothing may run with it then. */
+int ledger_check_env(const struct ledger *ledger, const struct release *release, struct error *err);
 
 /* Where the record with that key is in the trail's tree, for the caller to free. */
 char *ledger_record_path(const char *key);

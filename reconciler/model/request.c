@@ -2,9 +2,8 @@
 
 #include "base/text.h"
 
-#define PARTICULARS "x-request"
-
-enum { REQUEST_VERSION = 1 };
+/* From version 2, the trail has digests in place of the values of `env`. */
+enum { REQUEST_VERSION = 2 };
 
 void stack_request_free(struct stack_request *request)
 {
@@ -27,9 +26,9 @@ char *stack_request_path(const char *name)
 
 json_t *stack_request_to_json(const struct stack_request *request)
 {
-	json_t *json = json_copy(request->document);
+	json_t *json = json_deep_copy(request->document);
 
-	json_object_set_new(json, PARTICULARS,
+	json_object_set_new(json, REQUEST_PARTICULARS,
 			    json_pack("{si ss so ss* ss ss}", "version", REQUEST_VERSION, "id",
 				      request->id, "actor", json_text(request->actor), "api_key",
 				      request->api_key, "basis", request->basis, "revision",
@@ -39,7 +38,7 @@ json_t *stack_request_to_json(const struct stack_request *request)
 
 int stack_request_from_json(const json_t *json, struct stack_request **out, struct error *err)
 {
-	const json_t *particulars = json_object_get(json, PARTICULARS);
+	const json_t *particulars = json_object_get(json, REQUEST_PARTICULARS);
 	owned(stack_request) request = xalloc(sizeof(*request));
 
 	if (json_check_version(particulars, REQUEST_VERSION, err) < 0)
@@ -51,7 +50,7 @@ int stack_request_from_json(const json_t *json, struct stack_request **out, stru
 	request->basis = text_copy(json_get_text(particulars, "basis"));
 	request->revision = text_copy(json_get_text(particulars, "revision"));
 	request->document = json_deep_copy(json);
-	json_object_del(request->document, PARTICULARS);
+	json_object_del(request->document, REQUEST_PARTICULARS);
 	if (!request->name || !request->actor || !text_is_hex(request->id) ||
 	    !text_is_hex(request->basis) || !text_is_hex(request->revision))
 		return error_set(err, FAULT_INPUT, "the request is incomplete");

@@ -7,6 +7,7 @@
 #include "base/json.h"
 
 #define REQUEST_DIRECTORY "requests/"
+#define REQUEST_PARTICULARS "x-request"
 
 struct stack_request {
 	char *name;

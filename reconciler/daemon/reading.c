@@ -2,9 +2,8 @@
 
 #include "base/digest.h"
 #include "base/text.h"
+#include "daemon/forecast.h"
 #include "daemon/holds.h"
-#include "daemon/queue.h"
-#include "plan/explain.h"
 #include "source/source.h"
 
 enum { PROBLEMS_RECORDED = 5 };
@@ -86,25 +85,10 @@ int reading_adopt(struct daemon *daemon, struct error *err)
 	return 0;
 }
 
-/* The planner sees only records, where work under way looks like work that was cut short. */
-static void mark_under_way(const struct daemon *daemon, struct plan *plan)
-{
-	list_each (entry, &plan->actions) {
-		const struct operation *operation = queue_operation(daemon->queue, entry->key);
-		struct action *action = entry->value;
-
-		if (operation && operation->action->kind == action->kind && action->release &&
-		    release_equal(operation->action->release, action->release))
-			text_set(&action->why, "already under way");
-	}
-}
-
 int reading_explain(const struct daemon *daemon, const char *revision, json_t **out,
 		    struct error *err)
 {
-	struct situation situation = daemon_situation(daemon);
-	owned(desired) desired = NULL;
-	scoped(plan) plan = { 0 };
+	owned(desired) main = NULL;
 	owned(char) commit = NULL;
 
 	if (!revision || text_equal(revision, "HEAD"))
@@ -116,11 +100,7 @@ int reading_explain(const struct daemon *daemon, const char *revision, json_t **
 		return error_hint(err,
 				  "push it first, or use 'paddock plan --from REV' in a checkout");
 	}
-	if (read_commit(daemon, commit, &desired, err) < 0)
+	if (read_commit(daemon, commit, &main, err) < 0)
 		return -1;
-	situation.desired = desired;
-	plan_make(&situation, &plan);
-	mark_under_way(daemon, &plan);
-	*out = plan_explain(&situation, &plan);
-	return 0;
+	return forecast_make(daemon, main, out, err);
 }

@@ -1,5 +1,7 @@
 #include "daemon/requests.h"
 
+#include <string.h>
+
 #include "base/clock.h"
 #include "base/random.h"
 #include "base/text.h"
@@ -39,14 +41,14 @@ static void standing_free(struct standing *standing)
 
 DEFINE_OWNED(standing)
 
-static int work_out(const struct daemon *daemon, const struct stack_request *request,
-		    const struct node *asked, const char *file, struct standing *standing,
-		    struct error *err)
+static int work_out(const struct daemon *daemon, const struct desired *main,
+		    const struct stack_request *request, const struct node *asked, const char *file,
+		    struct standing *standing, struct error *err)
 {
-	const struct request_setting setting = { daemon->ledger->repo, daemon->main, daemon->config,
+	const struct request_setting setting = { daemon->ledger->repo, main, daemon->config,
 						 daemon->cache };
 
-	text_set(&standing->main, daemon->main->revision);
+	text_set(&standing->main, main->revision);
 	map_release_with(&standing->releases, release_free);
 	return request_grant(&setting, request, asked, file, &standing->petition,
 			     &standing->releases, err);
@@ -65,26 +67,49 @@ static const struct standing *standing_of(struct requests *requests,
 	if (standing->failure.text ||
 	    !text_equal(standing->main, requests->daemon->main->revision)) {
 		error_release(&standing->failure);
-		work_out(requests->daemon, request, NULL, NULL, standing, &standing->failure);
+		work_out(requests->daemon, requests->daemon->main, request, NULL, NULL, standing,
+			 &standing->failure);
 	}
 	return standing;
 }
 
+/* The same under a reading that is not the main branch, for the caller to free. */
+static struct standing *standing_under(const struct requests *requests, const struct desired *main,
+				       const struct stack_request *request)
+{
+	const struct standing *today = map_get(&requests->standings, request->name);
+	struct standing *standing = xalloc(sizeof(*standing));
+
+	if (today) {
+		standing->petition.spec = stack_ref(today->petition.spec);
+		pairs_extend(&standing->petition.sources, &today->petition.sources);
+	}
+	work_out(requests->daemon, main, request, NULL, NULL, standing, &standing->failure);
+	return standing;
+}
+
 static void displace(struct desired *desired, const struct stack_request *request,
-		     const struct release *newcomer)
+		     const struct release *holder, const struct release *newcomer)
 {
 	if (newcomer->terms.origin.kind == ORIGIN_MAIN)
 		problems_add(&desired->problems, newcomer->file, 1, 1,
 			     "stack name '%s' is already taken by a request of %s",
 			     newcomer->spec->name, request->actor)
-			->hint = text_format("'paddock down %s' frees it", request->name);
+			->hint = text_format("'paddock down %s' frees it, and erases %s",
+					     newcomer->spec->name,
+					     holder->terms.slice ? "all slices of that request" :
+								   "that stack");
 }
 
-void requests_add_to(struct requests *requests, struct desired *desired)
+void requests_add_to(struct requests *requests, const struct desired *main, struct desired *desired)
 {
 	list_each (entry, &requests->daemon->ledger->requests) {
 		const struct stack_request *request = entry->value;
-		const struct standing *standing = standing_of(requests, request);
+		owned(standing) foreseen = main == requests->daemon->main ?
+						   NULL :
+						   standing_under(requests, main, request);
+		const struct standing *standing = foreseen ? foreseen :
+							     standing_of(requests, request);
 
 		if (standing->failure.text && standing->failure.kind != FAULT_INPUT)
 			strings_add(&desired->unsure, request->id);
@@ -93,26 +118,44 @@ void requests_add_to(struct requests *requests, struct desired *desired)
 							  release_ref(stack->value));
 
 			if (newcomer)
-				displace(desired, request, newcomer);
+				displace(desired, request, stack->value, newcomer);
 		}
 	}
 }
 
+/* What runs under that name, or else is about to; or NULL. */
+static const struct release *release_named(const struct daemon *daemon, const char *name)
+{
+	const struct record *record = map_get(&daemon->ledger->records, name);
+
+	if (record)
+		return record->release;
+	return daemon->desired ? map_get(&daemon->desired->releases, name) : NULL;
+}
+
+/* A request for slices has a name that none of its stacks has, and that another stack may have. */
 static const struct stack_request *find(const struct requests *requests, const char *name)
 {
 	const struct ledger *ledger = requests->daemon->ledger;
-	const struct desired *desired = requests->daemon->desired;
-	const struct record *record = map_get(&ledger->records, name);
-	const struct release *wanted = desired ? map_get(&desired->releases, name) : NULL;
-	const struct release *release = record ? record->release : wanted;
+	const struct release *release = release_named(requests->daemon, name);
 
-	if (map_get(&ledger->requests, name) || !release)
+	if (!release)
 		return map_get(&ledger->requests, name);
 	list_each (entry, &ledger->requests)
 		if (text_equal(((struct stack_request *)entry->value)->id,
 			       release->terms.origin.key))
 			return entry->value;
 	return NULL;
+}
+
+const char *requests_id(const struct requests *requests, const char *name)
+{
+	const struct release *release = release_named(requests->daemon, name);
+	const struct stack_request *request = find(requests, name);
+
+	if (release && release->terms.origin.kind == ORIGIN_REQUEST)
+		return release->terms.origin.key;
+	return request ? request->id : NULL;
 }
 
 const char *requests_owner(const struct requests *requests, const char *name)
@@ -126,13 +169,18 @@ const char *requests_owner(const struct requests *requests, const char *name)
 	return request ? request->api_key : NULL;
 }
 
-static void list_records(const struct ledger *ledger, const struct stack_request *request,
-			 struct strings *names)
+void requests_list_stacks(const struct requests *requests, const char *id, struct strings *names)
 {
-	list_each (entry, &ledger->records)
-		if (text_equal(((struct record *)entry->value)->release->terms.origin.key,
-			       request->id))
+	const struct daemon *daemon = requests->daemon;
+
+	list_each (entry, &daemon->ledger->records)
+		if (text_equal(((struct record *)entry->value)->release->terms.origin.key, id))
 			strings_add(names, entry->key);
+	list_each (entry, &daemon->desired->releases)
+		if (text_equal(((struct release *)entry->value)->terms.origin.key, id) &&
+		    !map_get(&daemon->ledger->records, entry->key))
+			strings_add(names, entry->key);
+	strings_sort(names);
 }
 
 static void withdraw(struct requests *requests, const struct stack_request *request,
@@ -148,37 +196,88 @@ static void withdraw(struct requests *requests, const struct stack_request *requ
 	reviews_compose(requests->daemon->reviews);
 }
 
+static int refuse_preview(const struct release *release, struct error *err)
+{
+	const struct origin *origin = &release->terms.origin;
+	owned(char) described = origin_describe(origin);
+
+	error_set(err, FAULT_INPUT, "stack '%s' is declared in Git, as a preview of %s",
+		  release->spec->name, described);
+	if (origin->number)
+		return error_hint(err, "close the pull request, or merge it");
+	return error_hint(err, "delete the branch %s, or merge it", origin->branch);
+}
+
+/* The file may declare other stacks too, so the hint says which of its documents is meant. */
+static int refuse_declared(const struct release *release, struct error *err)
+{
+	const char *name = release->spec->name, *parent = release->spec->parent;
+	owned(char) declared = release->terms.slice ?
+				       text_slice(name, (size_t)(strrchr(name, '-') - name)) :
+				       text_copy(name);
+
+	error_set(err, FAULT_INPUT, "stack '%s' is declared in Git, not by a request", name);
+	if (release->terms.slice)
+		return error_hint(
+			err,
+			"it is a slice of '%s' in %s; lower 'slices' there, which removes "
+			"the last ones, or remove '%s' with all its slices",
+			declared, release->file, declared);
+	if (parent)
+		return error_hint(err, "remove the child '%s' from %s, and keep its parent '%s'",
+				  name, release->file, parent);
+	return error_hint(err, "remove it from %s", release->file);
+}
+
+/* For a name that leads to no request. */
+static int refuse_withdrawal(const struct daemon *daemon, const char *name, struct error *err)
+{
+	const struct release *release = release_named(daemon, name);
+	const struct release *wanted = map_get(&daemon->desired->releases, name);
+	const struct record *record = map_get(&daemon->ledger->records, name);
+
+	if (!release)
+		return daemon_record(daemon, name, &record, err);
+	if (release->terms.origin.kind == ORIGIN_PULL)
+		return refuse_preview(release, err);
+	if (record && record->hold.reason) {
+		error_set(err, FAULT_INPUT, "stack '%s' is no longer declared in Git, and is held",
+			  name);
+		return error_hint(err, "'paddock confirm %s' removes it", name);
+	}
+	/* Moving a spec to another file changes no record. */
+	return refuse_declared(wanted && wanted->terms.origin.kind == ORIGIN_MAIN ? wanted :
+										    release,
+			       err);
+}
+
 int requests_withdraw(struct requests *requests, const char *name, const char *actor,
 		      const char *why, struct strings *stacks, struct error *err)
 {
 	const struct stack_request *request = find(requests, name);
-	const struct record *record = NULL;
+	const char *id = requests_id(requests, name);
 
-	if (daemon_require_main(requests->daemon, err) < 0 ||
-	    (!request && daemon_record(requests->daemon, name, &record, err) < 0))
+	if (daemon_require_main(requests->daemon, err) < 0)
 		return -1;
-	if (request) {
-		list_records(requests->daemon->ledger, request, stacks);
+	if (!id)
+		return refuse_withdrawal(requests->daemon, name, err);
+	requests_list_stacks(requests, id, stacks);
+	/* Without a request, its stacks are on their way out already. */
+	if (request)
 		withdraw(requests, request, actor, why);
-	} else if (record->release->terms.origin.kind == ORIGIN_REQUEST) {
-		strings_add(stacks, name);
-	} else {
-		error_set(err, FAULT_INPUT, "stack '%s' is declared in Git, not by a request",
-			  name);
-		return error_hint(err, "remove it from %s", record->release->file);
-	}
 	return 0;
 }
 
 /* They may be held with their parent, and if that stays after all, so do they. */
 static bool has_live_stacks(const struct ledger *ledger, const struct stack_request *request)
 {
-	scoped(strings) names = { 0 };
+	list_each (entry, &ledger->records) {
+		const struct record *record = entry->value;
 
-	list_records(ledger, request, &names);
-	list_each (name, &names)
-		if (record_is_live(map_get(&ledger->records, *name)))
+		if (text_equal(record->release->terms.origin.key, request->id) &&
+		    record_is_live(record))
 			return true;
+	}
 	return false;
 }
 
@@ -285,7 +384,8 @@ int requests_submit(struct requests *requests, const struct request_order *order
 	owned(stack_request) request = make_request(daemon, order, document);
 
 	if (check_parent(order, request->document, err) < 0 ||
-	    work_out(daemon, request, document, order->wish.file, standing, err) < 0 ||
+	    work_out(daemon, daemon->main, request, document, order->wish.file, standing, err) <
+		    0 ||
 	    check_room(requests, request, standing, err) < 0)
 		return -1;
 

@@ -10,8 +10,12 @@
 struct requests *requests_new(struct daemon *daemon);
 void requests_free(struct requests *requests);
 
-/* Adds their stacks. One that has its name keeps it, even against the main branch. */
-void requests_add_to(struct requests *requests, struct desired *desired);
+/*
+ * Adds their stacks, as that reading of the main branch bounds them. One that has its name keeps
+ * it, even against the main branch.
+ */
+void requests_add_to(struct requests *requests, const struct desired *main,
+		     struct desired *desired);
 /* Withdraws those that can no longer be granted, or expired long ago. */
 void requests_pass(struct requests *requests);
 
@@ -32,5 +36,9 @@ int requests_withdraw(struct requests *requests, const char *name, const char *a
 /* Has a request take its sources from another commit, as part of the ledger's next commit. */
 void requests_move(struct requests *requests, const char *name, const char *revision);
 
+/* The id of the request that has that name, or that the stack follows from; or NULL. */
+const char *requests_id(const struct requests *requests, const char *name);
+/* Adds the stacks that follow from the request with that id. Call it once Git has been read. */
+void requests_list_stacks(const struct requests *requests, const char *id, struct strings *names);
 /* The id of the API key that asked for the stack, or made the request, of that name; or NULL. */
 const char *requests_owner(const struct requests *requests, const char *name);

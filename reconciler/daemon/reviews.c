@@ -49,11 +49,11 @@ static void review_free(struct review *review)
 	free(review);
 }
 
-static void work_out(const struct daemon *daemon, struct review *review)
+static void work_out(const struct daemon *daemon, const struct desired *main, struct review *review)
 {
 	const struct proposal_query query = {
 		.pull = &review->pull,
-		.main = daemon->main,
+		.main = main,
 		.config = daemon->config,
 		.records = &daemon->ledger->records,
 		.cache = daemon->cache,
@@ -62,12 +62,11 @@ static void work_out(const struct daemon *daemon, struct review *review)
 	scoped(error) err = { 0 };
 
 	forget_findings(review);
-	review->main = text_copy(daemon->main->revision);
+	review->main = text_copy(main->revision);
 	if (proposal_read(daemon->ledger->repo, &query, proposal, &err) < 0) {
 		review->failure = take(err.text);
 	} else if (proposal->merged) {
-		review->plan = plan_between(daemon->main, proposal->merged,
-					    daemon->config->keep_removed_s);
+		review->plan = plan_between(main, proposal->merged, daemon->config->keep_removed_s);
 		desired_free(take(proposal->merged));
 	}
 }
@@ -85,7 +84,7 @@ static bool may_have_name(const struct daemon *daemon, const struct desired *des
 static void add_previews(const struct daemon *daemon, const struct review *review,
 			 struct desired *desired)
 {
-	bool current = review_is_current(daemon, review);
+	bool current = text_equal(review->main, desired->revision);
 
 	if (!current || review->proposal.partial)
 		strings_add(&desired->unsure, review->pull.key);
@@ -97,18 +96,55 @@ static void add_previews(const struct daemon *daemon, const struct review *revie
 				map_put(&desired->releases, entry->key, release_ref(entry->value)));
 }
 
+/* The one way from a reading of the main branch to the whole desired state. */
+static struct desired *compose(const struct daemon *daemon, const struct desired *main,
+			       const struct map *open, bool known)
+{
+	struct desired *desired = desired_copy(main);
+
+	desired->knows_pulls = known;
+	list_each (entry, open)
+		add_previews(daemon, entry->value, desired);
+	requests_add_to(daemon->requests, main, desired);
+	return desired;
+}
+
 void reviews_compose(const struct reviews *reviews)
 {
 	struct daemon *daemon = reviews->daemon;
-	struct desired *desired = desired_copy(daemon->main);
+	struct desired *desired = compose(daemon, daemon->main, &reviews->open, reviews->known);
 
-	desired->knows_pulls = reviews->known;
-	list_each (entry, &reviews->open)
-		add_previews(daemon, entry->value, desired);
-	requests_add_to(daemon->requests, desired);
 	desired_free(daemon->desired);
 	daemon->desired = desired;
 	daemon_wake(daemon);
+}
+
+struct desired *reviews_foresee(const struct reviews *reviews, const struct desired *main,
+				const struct pulls *open)
+{
+	scoped(map) all = { 0 };
+	struct map made = { 0 };
+
+	for (size_t i = 0; open && i < open->count; i++) {
+		const struct pull *pull = &open->items[i];
+		struct review *review = map_get(&reviews->open, pull->key);
+
+		if (map_get(&all, pull->key))
+			continue;
+		if (!review || review->failure || !pull_equal(&review->pull, pull) ||
+		    !text_equal(review->main, main->revision)) {
+			review = xalloc(sizeof(*review));
+			pull_copy(&review->pull, pull);
+			work_out(reviews->daemon, main, review);
+			map_put(&made, pull->key, review);
+		}
+		map_put(&all, pull->key, review);
+	}
+
+	struct desired *desired = compose(reviews->daemon, main, &all, open != NULL);
+
+	map_release_with(&made, review_free);
+	return desired;
 }
 
 static void on_work(void *context)
@@ -123,7 +159,7 @@ static void on_work(void *context)
 			alarm_set(&reviews->work, 0);
 			return;
 		}
-		work_out(reviews->daemon, entry->value);
+		work_out(reviews->daemon, reviews->daemon->main, entry->value);
 	}
 	reviews_compose(reviews);
 }

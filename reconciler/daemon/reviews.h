@@ -27,6 +27,12 @@ void reviews_update(struct reviews *reviews, const struct pulls *open);
 
 /* Makes daemon->desired anew, once the main branch has been read. */
 void reviews_compose(const struct reviews *reviews);
+/*
+ * What daemon->desired would come to with that reading as the main branch and those pull requests
+ * open (NULL: unknown), for the caller to free. It changes nothing.
+ */
+struct desired *reviews_foresee(const struct reviews *reviews, const struct desired *main,
+				const struct pulls *open);
 
 /* Pull request's key -> struct review. */
 const struct map *reviews_all(const struct reviews *reviews);

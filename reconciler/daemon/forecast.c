@@ -1,0 +1,101 @@
+#include "daemon/forecast.h"
+
+#include "base/text.h"
+#include "daemon/pulls.h"
+#include "daemon/queue.h"
+#include "daemon/reviews.h"
+#include "plan/explain.h"
+
+/* The pull requests of the forge's last list, without those that the commit would merge. */
+static int list_unmerged(const struct daemon *daemon, const struct desired *main,
+			 struct pulls *open, struct error *err)
+{
+	list_each (entry, reviews_all(daemon->reviews)) {
+		const struct pull *pull = &((const struct review *)entry->value)->pull;
+		bool merged = false;
+
+		if (!text_equal(main->revision, daemon->main->revision) &&
+		    pulls_have_head(daemon, pull) &&
+		    repo_is_ancestor(daemon->ledger->repo, pull->head, main->revision, &merged,
+				     err) < 0)
+			return -1;
+		if (!merged)
+			pull_copy(list_add(open), pull);
+	}
+	return 0;
+}
+
+static int foresee_desired(const struct daemon *daemon, const struct desired *main,
+			   struct desired **out, struct error *err)
+{
+	bool has_forge = daemon->config->forge.kind != FORGE_NONE;
+	bool known = !has_forge || (daemon->desired && daemon->desired->knows_pulls);
+	scoped(pulls) open = { 0 };
+	struct daemon supposed = *daemon;
+
+	/* Which preview/ branches are open depends on what the main branch has merged. */
+	supposed.main = (struct desired *)main;
+	if ((has_forge ? list_unmerged(daemon, main, &open, err) :
+			 pulls_from_branches(&supposed, &open, err)) < 0)
+		return -1;
+	*out = reviews_foresee(daemon->reviews, main, known ? &open : NULL);
+	return 0;
+}
+
+/* Copies the records, with the holds that holds_check_succession() would place. */
+static int foresee_records(const struct daemon *daemon, const struct desired *main,
+			   struct map *records, struct error *err)
+{
+	bool follows = true;
+
+	if (daemon->main && repo_is_ancestor(daemon->ledger->repo, daemon->main->revision,
+					     main->revision, &follows, err) < 0)
+		return -1;
+	list_each (entry, &daemon->ledger->records) {
+		const struct record *record = entry->value;
+		const struct release *wanted = map_get(&main->releases, entry->key);
+		struct record *copy = record_copy(record);
+
+		if (!follows && record_is_live(record) && record->phase != PHASE_DESTROYING &&
+		    record->release->terms.origin.kind == ORIGIN_MAIN && !record->hold.reason &&
+		    !(wanted && record_is_version_of(record, wanted)))
+			copy->hold.reason =
+				text_format("history was rewritten: %.7s does not follow from %.7s",
+					    main->revision, daemon->main->revision);
+		map_put(records, entry->key, copy);
+	}
+	return 0;
+}
+
+/* The planner sees only records, where work under way looks like work that was cut short. */
+static void mark_under_way(const struct daemon *daemon, struct plan *plan)
+{
+	list_each (entry, &plan->actions) {
+		const struct operation *operation = queue_operation(daemon->queue, entry->key);
+		struct action *action = entry->value;
+
+		if (operation && operation->action->kind == action->kind && action->release &&
+		    release_equal(operation->action->release, action->release))
+			text_set(&action->why, "already under way");
+	}
+}
+
+int forecast_make(const struct daemon *daemon, const struct desired *main, json_t **out,
+		  struct error *err)
+{
+	struct situation situation = daemon_situation(daemon);
+	owned(desired) desired = NULL;
+	scoped(plan) plan = { 0 };
+	struct map records = { 0 };
+
+	if (foresee_desired(daemon, main, &desired, err) < 0 ||
+	    foresee_records(daemon, main, &records, err) < 0)
+		return -1;
+	situation.desired = desired;
+	situation.records = &records;
+	plan_make(&situation, &plan);
+	mark_under_way(daemon, &plan);
+	*out = plan_explain(&situation, &plan);
+	map_release_with(&records, record_free);
+	return 0;
+}

@@ -106,8 +106,9 @@ paths:
       operationId: requestStack
       summary: Requests a temporary stack.
       description: >
-        It needs `spec` or `parent`. The answer comes once the stack is ready, has failed, or must
-        wait its turn; `phase` says which. A key may request only children of its parents.
+        It needs `spec` or `parent`. The answer comes once the stack is ready, has failed, has
+        expired, or must wait its turn; `phase` says which. A request that is withdrawn meanwhile
+        gives 409. A key may request only children of its parents.
       x-access: key
       requestBody:
         required: true
@@ -139,7 +140,9 @@ paths:
     delete:
       operationId: withdrawStack
       summary: Erases a requested stack, with all slices of its request.
-      description: In the answer, `stacks` holds those that could not be removed.
+      description: >
+        In the answer, `erased` names the stacks that are gone, and `stacks` holds those that could
+        not be removed.
       x-access: owner
       responses:
         "200": {$ref: "#/components/responses/Status"}
@@ -285,6 +288,9 @@ paths:
     post:
       operationId: renewStack
       summary: Gives a temporary stack its whole ttl again.
+      description: >
+        For a stack that has expired, a new, empty one is provisioned after the answer. POST
+        /v1/sync with its name waits for that.
       x-access: owner
       responses:
         "200": {$ref: "#/components/responses/Operation"}
@@ -372,7 +378,7 @@ paths:
     post:
       operationId: recreateStack
       summary: Makes anew, empty, whatever is missing of a stack's data.
-      x-access: root
+      x-access: admin
       responses:
         "200": {$ref: "#/components/responses/Operation"}
         default: {$ref: "#/components/responses/Refusal"}
@@ -752,6 +758,10 @@ components:
           description: Those that ended while the caller waited.
           type: array
           items: {$ref: "#/components/schemas/Operation"}
+        erased:
+          description: The stacks that a withdrawal has erased.
+          type: array
+          items: {type: string}
         repo: {type: string}
         branch: {type: string, nullable: true}
         host: {type: string}

@@ -157,5 +157,8 @@ json_t *caller_view(const struct daemon *daemon, const struct caller *caller, co
 	if (operations)
 		json_object_set_new(view, "operations",
 				    visible_items(daemon, caller, operations, "stack"));
+	/* Those are the stacks of one request, which the caller had to own. */
+	if (json_object_get(result, "erased"))
+		json_object_set(view, "erased", json_object_get(result, "erased"));
 	return view;
 }

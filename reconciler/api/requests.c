@@ -26,6 +26,7 @@ DEFINE_OWNED(application)
 
 static int submit(const struct application *application, const char *revision, struct error *err)
 {
+	struct daemon *daemon = application->daemon;
 	const json_t *body = application->body;
 	const struct caller *caller = application->caller;
 	const struct request_order order = {
@@ -39,9 +40,10 @@ static int submit(const struct application *application, const char *revision, s
 	};
 	scoped(strings) stacks = { 0 };
 
-	if (requests_submit(application->daemon->requests, &order, &stacks, err) < 0)
+	if (requests_submit(daemon->requests, &order, &stacks, err) < 0)
 		return -1;
-	vigils_add(application->daemon->vigils, &stacks, application->waits, application->reply);
+	vigils_add(daemon->vigils, requests_id(daemon->requests, stacks.items[0]), &stacks,
+		   application->waits ? VIGIL_STARTED : VIGIL_RECORDED, application->reply);
 	return 0;
 }
 
@@ -125,11 +127,13 @@ int post_stack(const struct request *request, struct error *err)
 
 int delete_stack(const struct request *request, struct error *err)
 {
+	struct daemon *daemon = request->daemon;
+	owned(char) id = text_copy(requests_id(daemon->requests, request->parameter));
 	scoped(strings) stacks = { 0 };
 
-	if (requests_withdraw(request->daemon->requests, request->parameter, request->actor,
-			      "on request", &stacks, err) < 0)
+	if (requests_withdraw(daemon->requests, request->parameter, request->actor, "on request",
+			      &stacks, err) < 0)
 		return -1;
-	vigils_add(request->daemon->vigils, &stacks, true, request->reply);
+	vigils_add(daemon->vigils, id, &stacks, VIGIL_REMOVED, request->reply);
 	return 0;
 }

@@ -10,13 +10,18 @@ static int run(const struct invocation *call, struct error *err)
 		return -1;
 
 	const json_t *left = json_object_get(reply, "stacks");
+	const json_t *erased = json_object_get(reply, "erased");
 
-	if (call->json)
+	if (call->json) {
 		cli_print_json(reply);
-	else if (json_array_size(left) == 0)
-		printf("stack %s is gone\n", cli_operand(call, 0));
-	else
-		show_failure(call, json_array_get(left, 0));
+	} else {
+		json_each (name, erased)
+			printf("stack %s is gone\n", json_string_value(name));
+		json_each (stack, left)
+			show_failure(call, stack);
+		if (json_array_size(erased) + json_array_size(left) == 0)
+			printf("stack %s is gone\n", cli_operand(call, 0));
+	}
 	return json_array_size(left) == 0 ? EXIT_SUCCESS : EXIT_FAILURE;
 }
 
@@ -29,7 +34,8 @@ const struct cli_command command_down = {
 	.summary = "erase a stack that 'paddock up' asked for",
 	.description =
 		"Withdraws the request, and waits until the stack and its data are gone. Slices go\n"
-		"together. A stack that Git declares is removed in Git.",
+		"together, and each is named. A workflow's stack takes its run with it. A stack\n"
+		"that Git declares is removed in Git.",
 	.example = "paddock down staging-3fa9c1",
 	.run = run,
 };

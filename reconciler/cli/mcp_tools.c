@@ -5,6 +5,8 @@
 #include "base/json_bytes.h"
 #include "base/text.h"
 #include "cli/client.h"
+#include "cli/renewal.h"
+#include "cli/startup.h"
 
 enum { LOG_LINES = 100, LAST_LINES = 20, SHOWN_MAX = 32 << 10, PARAMETERS_MAX = 6 };
 
@@ -78,6 +80,20 @@ static void add_last_lines(struct use *use, const char *stack, const char *label
 		add_logs(use, stack, query, &ignored);
 }
 
+static void add_failure(struct use *use, const json_t *stack)
+{
+	const char *name = json_get_text(stack, "name");
+
+	if (!startup_has_failed(stack))
+		return;
+	use->failed = true;
+	if (startup_has_expired(stack))
+		buffer_printf(&use->text,
+			      "\nstack %s expired before it could be used; ask for a longer ttl",
+			      name);
+	add_last_lines(use, name, json_get_text(stack, "culprit"), NULL);
+}
+
 static int up(struct use *use, struct error *err)
 {
 	owned(json) reply = NULL;
@@ -88,13 +104,8 @@ static int up(struct use *use, struct error *err)
 	const json_t *stacks = json_object_get(reply, "stacks");
 
 	add_json(use, reply);
-	json_each (stack, stacks) {
-		if (!text_equal(json_get_text(stack, "phase"), "failed"))
-			continue;
-		use->failed = true;
-		add_last_lines(use, json_get_text(stack, "name"), json_get_text(stack, "culprit"),
-			       NULL);
-	}
+	json_each (stack, stacks)
+		add_failure(use, stack);
 	return 0;
 }
 
@@ -115,11 +126,18 @@ static int down(struct use *use, struct error *err)
 
 	if (client_call_stack(use->call, "DELETE", use->stack, "", NULL, &reply, err) < 0)
 		return -1;
+
+	const json_t *erased = json_object_get(reply, "erased");
+
 	use->failed = json_array_size(json_object_get(reply, "stacks")) > 0;
 	if (use->failed)
 		add_json(use, reply);
-	else
+	else if (json_array_size(erased) == 0)
 		buffer_printf(&use->text, "stack %s is gone", use->stack);
+	else
+		json_each (name, erased)
+			buffer_printf(&use->text, "%sstack %s is gone", use->text.size ? "\n" : "",
+				      json_string_value(name));
 	return 0;
 }
 
@@ -162,7 +180,23 @@ static int service(struct use *use, struct error *err)
 
 static int renew(struct use *use, struct error *err)
 {
-	return operate(use, "/renew", err);
+	scoped(renewal) renewal = { 0 };
+
+	if (renewal_request(use->call, use->stack, &renewal, err) < 0)
+		return -1;
+
+	const json_t *stack = json_array_get(json_object_get(renewal.status, "stacks"), 0);
+	owned(char) notice = renewal_notice(&renewal);
+
+	if (!notice) {
+		buffer_printf(&use->text, "ok: stack %s now lives until %s", use->stack,
+			      json_get_text(stack, "expires"));
+		return 0;
+	}
+	buffer_printf(&use->text, "%s\n", notice);
+	add_json(use, stack);
+	add_failure(use, stack);
+	return 0;
 }
 
 static int logs(struct use *use, struct error *err)
@@ -362,7 +396,11 @@ static const struct tool tools[] = {
 	  READS,
 	  "Gives what has changed in a stack's /src, as a patch for git apply at the top of the repository.",
 	  { STACK } },
-	{ "renew", renew, ADDS, "Gives a temporary stack its whole ttl again.", { STACK } },
+	{ "renew",
+	  renew,
+	  ADDS,
+	  "Gives a temporary stack its whole ttl again. One that has expired has lost its data and changes, and comes back as a new, empty stack.",
+	  { STACK } },
 	{ "down",
 	  down,
 	  DESTROYS,

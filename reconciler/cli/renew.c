@@ -1,27 +1,35 @@
-#include "base/text.h"
-#include "cli/client.h"
+#include "cli/renewal.h"
 #include "cli/show.h"
+#include "cli/startup.h"
 
 static int run(const struct invocation *call, struct error *err)
 {
-	const char *name = cli_operand(call, 0);
-	owned(json) request = json_pack("{so sb}", "stack", json_text(name), "fetch", false);
-	owned(json) status = NULL;
+	scoped(renewal) renewal = { 0 };
 
-	/* A stack that had expired is provisioned afresh, which takes its time. */
-	if (client_operate(call, name, "/renew", NULL, NULL, err) < 0 ||
-	    client_call(call, "POST", "/v1/sync", request, &status, err) < 0)
+	if (renewal_request(call, cli_operand(call, 0), &renewal, err) < 0)
 		return -1;
 
-	const json_t *stack = json_array_get(json_object_get(status, "stacks"), 0);
+	const json_t *stacks = json_object_get(renewal.status, "stacks");
+	const json_t *stack = json_array_get(stacks, 0);
 
-	if (call->json)
-		cli_print_json(status);
-	else if (!show_is_well(stack))
-		show_failure(call, stack);
+	if (renewal.afresh && startup_await(call, stacks, err) < 0)
+		return -1;
+
+	bool failed = !show_is_well(stack) || startup_has_expired(stack);
+	owned(char) notice = renewal_notice(&renewal);
+
+	if (call->json) {
+		json_object_set_new(renewal.status, "afresh", json_boolean(renewal.afresh));
+		cli_print_json(renewal.status);
+		return failed ? EXIT_FAILURE : EXIT_SUCCESS;
+	}
+	if (notice)
+		puts(notice);
+	if (failed)
+		startup_show_failure(call, stack);
 	else
 		show_stack_line(stack, NULL);
-	return show_is_well(stack) ? EXIT_SUCCESS : EXIT_FAILURE;
+	return failed ? EXIT_FAILURE : EXIT_SUCCESS;
 }
 
 const struct cli_command command_renew = {
@@ -33,7 +41,8 @@ const struct cli_command command_renew = {
 	.summary = "give a temporary stack its whole ttl again",
 	.description =
 		"Moves a temporary stack's expiry to its `ttl` from now. One that has already\n"
-		"expired is provisioned afresh, since its data was erased.",
+		"expired is provisioned afresh, since its data was erased; the command says so,\n"
+		"and waits until the new stack is ready.",
 	.example = "paddock renew try-index",
 	.run = run,
 };

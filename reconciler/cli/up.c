@@ -1,21 +1,21 @@
 #include <unistd.h>
 
-#include "base/clock.h"
 #include "base/file.h"
 #include "base/text.h"
 #include "cli/client.h"
-#include "cli/show.h"
+#include "cli/startup.h"
 #include "spec/limits.h"
-
-enum { POLL_MS = 250 };
 
 static int read_spec(const char *file, struct buffer *spec, struct error *err)
 {
 	if (!text_equal(file, "-"))
 		return file_read(file, LIMIT_FILE_BYTES, spec, err);
-	if (fd_read_all(STDIN_FILENO, LIMIT_FILE_BYTES, spec) < 0)
-		return error_errno(err, "cannot read the spec from standard input");
-	return 0;
+	if (fd_read_all(STDIN_FILENO, LIMIT_FILE_BYTES, spec) == 0)
+		return 0;
+	if (errno == EFBIG)
+		return error_set(err, FAULT_INPUT, "the spec is larger than %d bytes",
+				 LIMIT_FILE_BYTES);
+	return error_errno(err, "cannot read the spec from standard input");
 }
 
 static int build_request(const struct invocation *call, json_t *request, struct error *err)
@@ -46,48 +46,20 @@ static int build_request(const struct invocation *call, json_t *request, struct 
 }
 
 /* Only names go to standard output, so that a script can keep them. */
-static bool show_stack(const struct invocation *call, const json_t *stack)
+static void show_stack(const struct invocation *call, const json_t *stack)
 {
 	const json_t *services = json_object_get(stack, "services");
-	bool well = show_is_well(stack) ||
-		    text_equal(json_get_text(stack, "phase"), "provisioning");
 
-	if (call->json)
-		return well;
 	puts(json_get_text(stack, "name"));
 	fflush(stdout);
-	if (!well)
-		show_failure(call, stack);
+	if (startup_has_failed(stack)) {
+		startup_show_failure(call, stack);
+		return;
+	}
 	json_each (service, services)
-		if (well && json_get_text(service, "url"))
+		if (json_get_text(service, "url"))
 			fprintf(stderr, "  %s: %s\n", json_get_text(service, "name"),
 				json_get_text(service, "url"));
-	return well;
-}
-
-static bool is_pending(const json_t *stack)
-{
-	const char *phase = json_get_text(stack, "phase");
-
-	return text_equal(phase, "waiting") || text_equal(phase, "provisioning");
-}
-
-/* The reconciler answers for a stack that must wait its turn, so that the user can be told. */
-static int await_turn(const struct invocation *call, json_t *stack, struct error *err)
-{
-	owned(char) name = text_copy(json_get_text(stack, "name"));
-
-	if (json_get_text(stack, "reason"))
-		fprintf(stderr, "stack %s is waiting: %s\n", name, json_get_text(stack, "reason"));
-	while (is_pending(stack)) {
-		owned(json) status = NULL;
-
-		clock_sleep_ms(POLL_MS);
-		if (client_call_stack(call, "GET", name, "", NULL, &status, err) < 0)
-			return error_wrap(err, "stopped waiting for '%s'", name);
-		json_object_update(stack, json_array_get(json_object_get(status, "stacks"), 0));
-	}
-	return 0;
 }
 
 static int run(const struct invocation *call, struct error *err)
@@ -102,11 +74,12 @@ static int run(const struct invocation *call, struct error *err)
 
 	const json_t *stacks = json_object_get(reply, "stacks");
 
+	if (!cli_option(call, "no-wait") && startup_await(call, stacks, err) < 0)
+		return -1;
 	json_each (stack, stacks) {
-		if (is_pending(stack) && !cli_option(call, "no-wait") &&
-		    await_turn(call, stack, err) < 0)
-			return -1;
-		well = show_stack(call, stack) && well;
+		well = well && !startup_has_failed(stack);
+		if (!call->json)
+			show_stack(call, stack);
 	}
 	if (call->json)
 		cli_print_json(reply);

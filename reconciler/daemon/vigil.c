@@ -1,11 +1,14 @@
 #include "daemon/vigil.h"
 
+#include "base/text.h"
 #include "daemon/queue.h"
 #include "daemon/report.h"
+#include "daemon/requests.h"
 
 struct vigil {
+	char *request;
 	struct strings stacks;
-	bool until_settled;
+	enum vigil_goal goal;
 	struct reply reply;
 };
 
@@ -15,26 +18,64 @@ struct vigils {
 	size_t count;
 };
 
-void vigils_add(struct vigils *vigils, const struct strings *stacks, bool until_settled,
-		struct reply reply)
+static void vigil_release(struct vigil *vigil)
+{
+	free(vigil->request);
+	strings_release(&vigil->stacks);
+}
+
+void vigils_add(struct vigils *vigils, const char *request, const struct strings *stacks,
+		enum vigil_goal goal, struct reply reply)
 {
 	struct vigil *vigil = list_add(vigils);
 
-	*vigil = (struct vigil){ .until_settled = until_settled, .reply = reply };
+	*vigil = (struct vigil){ .request = text_copy(request), .goal = goal, .reply = reply };
 	strings_extend(&vigil->stacks, stacks);
 	daemon_wake(vigils->daemon);
 }
 
-static json_t *report_on(const struct daemon *daemon, const struct strings *names)
+static bool is_left(const struct daemon *daemon, const struct vigil *vigil, const char *stack)
 {
-	json_t *stacks = json_array();
+	return text_equal(requests_id(daemon->requests, stack), vigil->request);
+}
 
-	list_each (name, names) {
-		owned(json) status = report_status(daemon, *name);
+static void answer(const struct daemon *daemon, const struct vigil *vigil)
+{
+	owned(json) result = json_pack("{s[]}", "stacks");
+	scoped(strings) gone = { 0 };
+	scoped(error) err = { 0 };
 
-		json_array_extend(stacks, json_object_get(status, "stacks"));
+	list_each (name, &vigil->stacks) {
+		owned(json) status = is_left(daemon, vigil, *name) ? report_status(daemon, *name) :
+								     NULL;
+
+		if (status)
+			json_array_extend(json_object_get(result, "stacks"),
+					  json_object_get(status, "stacks"));
+		else
+			strings_add(&gone, *name);
 	}
-	return json_pack("{so}", "stacks", stacks);
+	if (vigil->goal == VIGIL_REMOVED) {
+		json_object_set_new(result, "erased", json_from_strings(&gone));
+	} else if (gone.count > 0) {
+		error_set(&err, FAULT_INPUT,
+			  "the request for '%s' was withdrawn before it was ready", gone.items[0]);
+		reply_error(&vigil->reply, &err);
+		return;
+	}
+	reply_result(&vigil->reply, take(result));
+}
+
+/* Its siblings may be at work for as long as they live, so one that has no room is not waited for.
+ */
+static bool is_busy(const struct daemon *daemon, const struct vigil *vigil, const char *stack)
+{
+	const struct record *record = map_get(&daemon->ledger->records, stack);
+
+	if (vigil->goal == VIGIL_STARTED && record && record->phase == PHASE_WAITING &&
+	    queue_deferred(daemon->queue, stack))
+		return false;
+	return is_left(daemon, vigil, stack) && !queue_is_settled(daemon->queue, stack);
 }
 
 /* True if it has been answered. */
@@ -42,15 +83,16 @@ static bool tend(const struct daemon *daemon, const struct vigil *vigil)
 {
 	const struct error *unrecorded = &daemon->troubles[TROUBLE_RECORD];
 	const struct error *no_runtime = &daemon->troubles[TROUBLE_RUNTIME];
+	bool until_settled = vigil->goal != VIGIL_RECORDED;
 
-	if (unrecorded->text || (vigil->until_settled && no_runtime->text)) {
+	if (unrecorded->text || (until_settled && no_runtime->text)) {
 		reply_error(&vigil->reply, unrecorded->text ? unrecorded : no_runtime);
 		return true;
 	}
 	list_each (name, &vigil->stacks)
-		if (vigil->until_settled && !queue_is_settled(daemon->queue, *name))
+		if (until_settled && is_busy(daemon, vigil, *name))
 			return false;
-	reply_result(&vigil->reply, report_on(daemon, &vigil->stacks));
+	answer(daemon, vigil);
 	return true;
 }
 
@@ -60,7 +102,7 @@ void vigils_pass(struct vigils *vigils)
 
 	list_each (vigil, vigils) {
 		if (tend(vigils->daemon, vigil))
-			strings_release(&vigil->stacks);
+			vigil_release(vigil);
 		else
 			vigils->items[kept++] = *vigil;
 	}
@@ -79,7 +121,7 @@ void vigils_free(struct vigils *vigils)
 {
 	list_each (vigil, vigils) {
 		reply_stopping(&vigil->reply);
-		strings_release(&vigil->stacks);
+		vigil_release(vigil);
 	}
 	free(vigils->items);
 	free(vigils);

@@ -175,6 +175,32 @@ static int read_petition(struct grant *grant, struct petition *petition, struct 
 	return 0;
 }
 
+static size_t count_lasting(const struct desired *main)
+{
+	size_t count = 0;
+
+	list_each (entry, &main->releases)
+		count += stack_is_lasting(((const struct release *)entry->value)->spec);
+	return count;
+}
+
+/* Slices that cannot all run at once would wait for each other's end. */
+static void refuse_excess_slices(struct grant *grant, unsigned slices, unsigned max_children)
+{
+	struct position at = node_key_position(grant->document, "slices");
+	unsigned max_stacks = grant->setting->config->limits.max;
+	size_t lasting = count_lasting(grant->setting->main);
+
+	if (max_children && slices > max_children)
+		report_at(&grant->report, at, "'slices' asks for %u, but 'children.max' allows %u",
+			  slices, max_children);
+	else if (max_stacks && slices > 1 && slices + lasting > max_stacks)
+		report_at(&grant->report, at,
+			  "'slices' asks for %u, but the host's 'limits.max' allows %u stack%s, "
+			  "and the main branch declares %zu lasting one%s",
+			  slices, max_stacks, plural(max_stacks), lasting, plural(lasting));
+}
+
 static void add_releases(const struct grant *grant, const struct stack *draft, struct terms *terms,
 			 const struct pairs *sources, struct map *releases)
 {
@@ -222,8 +248,10 @@ int request_grant(const struct request_setting *setting, const struct stack_requ
 	bounds_cut_unique(draft, &cuts);
 	parent_confine(setting->config, grant.parent ? grant.parent->spec : NULL, draft, &terms,
 		       &cuts);
-	if (asked)
+	if (asked) {
 		cuts_refuse(&cuts, asked, &grant.report);
+		refuse_excess_slices(&grant, draft->slices, terms.max);
+	}
 	if (problems.count > 0)
 		return refuse(&problems, err);
 	add_releases(&grant, draft, &terms, &petition->sources, releases);

@@ -134,6 +134,7 @@ def test_every_route_answers_as_described(host, stranger, monkeypatch):
     secret = owner.post(f"{mine}/exec", argv=["printenv", "JWT"])["stdout"].strip()
     claims = {"iss": "mine", "exp": 4102444800, "stacks": ["of plates"]}
     assert owner.post(f"{mine}/tokens/verify", token=jwt.encode(claims, secret)) == claims
+    admin.post(f"{mine}/recreate")
     assert root.get(f"{mine}/record")["name"] == "mine"
     begun = root.post(f"{mine}/sessions", program="true", arguments="0" * 64)
     root.post(f"/v1/operations/{begun['operation']}", exit_status=0)

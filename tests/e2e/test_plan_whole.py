@@ -33,7 +33,8 @@ def make_main(host, branch, status=0):
 
 @pytest.fixture
 def host(paddock):
-    paddock.apply({SHOP: shop(), "app/code": "one", "stacks/blog.yaml": {"services": {"w": idle()}}})
+    paddock.apply({SHOP: shop(), "app/code": "one",
+                   "stacks/blog.yaml": {"services": {"w": idle()}}})
     push_branch(paddock.repo, "preview/x", {"app/code": "two"})
     paddock.run("up", "-", input="{parent: shop, name: try, slices: 2}")
     paddock.sync()

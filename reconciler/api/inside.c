@@ -68,22 +68,23 @@ int get_logs(const struct request *request, struct error *err)
 {
 	const char *label = json_get_text(request->body, "service");
 	const char *after = json_get_text(request->body, "after");
-	uint64_t limit = PAGE_DEFAULT, last = 0, since_us = 0;
+	uint64_t limit = PAGE_DEFAULT, last = 0, since_us = 0, until_us = 0;
 	const struct record *record = NULL;
 
 	if (request_allow_count(request, "limit", PAGE_MAX, &limit, err) < 0 ||
 	    request_allow_count(request, "last", INT32_MAX, &last, err) < 0 ||
 	    request_allow_count(request, "since_us", INT64_MAX, &since_us, err) < 0 ||
+	    request_allow_count(request, "until_us", INT64_MAX, &until_us, err) < 0 ||
 	    daemon_record(request->daemon, request->parameter, &record, err) < 0 ||
 	    (label && lookup_label(record, label, err) < 0))
 		return -1;
 	if (after && last)
 		return error_set(err, FAULT_USAGE, "give 'after' or 'last', not both");
 	return request_delegate(request, "logs",
-				json_pack("{so so so sI sI sI}", "incarnation",
+				json_pack("{so so so sI sI sI sI}", "incarnation",
 					  json_text(record->incarnation), "label", json_text(label),
 					  "after", json_text(after), "since_us",
-					  (json_int_t)since_us, "last", (json_int_t)last, "limit",
-					  (json_int_t)limit),
+					  (json_int_t)since_us, "until_us", (json_int_t)until_us,
+					  "last", (json_int_t)last, "limit", (json_int_t)limit),
 				err);
 }

@@ -4,7 +4,7 @@
  *
  *	exec     record, timeout_s, and command: {argv, service, stdin}
  *	diff     record
- *	logs     incarnation, label, after, since_us, last, limit
+ *	logs     incarnation, label, after, since_us, until_us, last, limit
  *	audit    limit, and filter: as in audit/search.h
  *	verdict  nothing more
  */

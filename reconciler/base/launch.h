@@ -17,6 +17,8 @@
 #define LAUNCH_EXPIRY "/run/paddock-expiry-1"
 /* Only in an image, whose own root is writable: where the stack's read-only one is. */
 #define LAUNCH_SKELETON "/run/.paddock"
+/* In the launcher's own environment, if the command is a readiness probe. */
+#define LAUNCH_PROBE "PADDOCK_PROBE"
 
 struct launch {
 	uint64_t host_network; /* the inode of the network namespace that it must not run in */

@@ -25,11 +25,21 @@ void show_errors(const json_t *report)
 	}
 }
 
+static void print_excerpt_line(const json_t *line)
+{
+	owned(char) text = text_one_line(json_get_text(line, "text"));
+	owned(char) source = text_one_line(json_get_text(line, "label"));
+
+	fprintf(stderr, "  %s | %s\n", source, text);
+}
+
 void show_last_lines(const struct invocation *call, const char *stack, const char *label,
 		     int64_t since_us)
 {
-	owned(json) query = json_pack("{so si so}", "service", json_text(label), "last", LAST_LINES,
-				      "since_us", since_us ? json_integer(since_us) : json_null());
+	/* One line more than is shown tells whether any are left out. */
+	owned(json) query = json_pack("{so si so}", "service", json_text(label), "last",
+				      LAST_LINES + 1, "since_us",
+				      since_us ? json_integer(since_us) : json_null());
 	scoped(error) err = { 0 };
 	owned(json) page = NULL;
 
@@ -39,13 +49,20 @@ void show_last_lines(const struct invocation *call, const char *stack, const cha
 		error_print(&err, stderr);
 
 	const json_t *lines = json_object_get(page, "lines");
+	size_t count = json_array_size(lines), first = count > LAST_LINES ? count - LAST_LINES : 0;
 
-	json_each (line, lines) {
-		owned(char) text = text_one_line(json_get_text(line, "text"));
-		owned(char) source = text_one_line(json_get_text(line, "label"));
+	if (first > 0)
+		fputs("  [earlier lines are left out; 'paddock logs' shows them]\n", stderr);
+	for (size_t i = first; i < count; i++)
+		print_excerpt_line(json_array_get(lines, i));
+	if (json_get_flag(page, "more"))
+		fputs("  [later lines are left out; 'paddock logs' shows them]\n", stderr);
+}
 
-		fprintf(stderr, "  %s | %s\n", source, text);
-	}
+void show_excerpt(const struct invocation *call, const json_t *stack)
+{
+	show_last_lines(call, json_get_text(stack, "name"), json_get_text(stack, "culprit"),
+			json_get_number(json_object_get(stack, "attempt"), "started_us"));
 }
 
 static void add_instance(struct table *table, const json_t *service, const json_t *instance,
@@ -136,5 +153,5 @@ void show_failure(const struct invocation *call, const json_t *stack)
 		  reason ? reason : "it was interrupted");
 	fflush(stdout);
 	error_print(&err, stderr);
-	show_last_lines(call, json_get_text(stack, "name"), json_get_text(stack, "culprit"), 0);
+	show_excerpt(call, stack);
 }

@@ -8,6 +8,8 @@ void show_errors(const json_t *report);
 /* Prints the last lines that a stack logged under a label, indented, on standard error. */
 void show_last_lines(const struct invocation *call, const char *stack, const char *label,
 		     int64_t since_us);
+/* The same for the attempt whose failure a stack's status tells of, if it tells of one. */
+void show_excerpt(const struct invocation *call, const json_t *stack);
 /* Prints the services of a stack's status (or only the one named) as a table. */
 void show_services(const json_t *stack, const char *only);
 

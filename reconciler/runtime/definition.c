@@ -11,6 +11,7 @@
 #include "base/file.h"
 #include "base/text.h"
 #include "base/tree.h"
+#include "runtime/journal.h"
 
 enum { RESCANS_MAX = 3 };
 
@@ -141,6 +142,9 @@ int definition_start(struct host *host, const char *unit, const char *descriptio
 	if (write_drop_in(unit, description, definition, err) < 0)
 		return -1;
 	failpoint("definition.written");
+	list_each (setting, definition)
+		if (text_equal(setting->key, "SyslogIdentifier"))
+			journal_note_start(setting->value);
 	if (units_list(host, unit, &loaded, err) < 0 ||
 	    (loaded.count == 0 && unit_try_start(host, unit, &started, err) < 0))
 		return -1;
@@ -188,7 +192,7 @@ int definition_append(const struct definition *definition, sd_bus_message *messa
 	int result = 0;
 
 	list_each (setting, definition) {
-		if (is_dependency(setting))
+		if (is_dependency(setting) || text_equal(setting->key, "Environment"))
 			result = sd_bus_message_append(message, "(sv)", setting->key, "as", 1,
 						       setting->value);
 		else if (text_after(setting->key, "Bind"))

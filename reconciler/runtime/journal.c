@@ -1,16 +1,30 @@
 #include "runtime/journal.h"
 
+#include <fcntl.h>
 #include <poll.h>
 #include <string.h>
 #include <sys/socket.h>
+#include <sys/stat.h>
 #include <systemd/sd-journal.h>
+#include <systemd/sd-messages.h>
 #include <unistd.h>
 
+#include "base/clock.h"
 #include "base/file.h"
 #include "base/text.h"
+#include "model/layout.h"
 #include "runtime/host_private.h"
 
 #define IDENTIFIER "SYSLOG_IDENTIFIER"
+/* The fields of journal_note_start(). */
+#define STARTED "PADDOCK_STARTED"
+#define STARTED_US "PADDOCK_STARTED_US"
+
+#define ROTATED_NOTICE \
+	"paddock: the journal has deleted its oldest lines; any from before this time are gone"
+#define SPLIT_NOTICE " [paddock: this line is too long, and continues in the next]"
+/* In front of a cursor: the place just before its entry, where ROTATED_NOTICE stands. */
+#define BEFORE "before;"
 
 enum { SYNC_TIMEOUT_MS = 10000, RECHECK_MS = 1000 };
 
@@ -21,12 +35,14 @@ struct reader {
 	journal_handler *handle;
 	void *context;
 	sd_journal *journal;
+	int64_t since_us; /* the query's, or the later moment at which the attempt started the label
+			   */
 	bool stopped;
 	char *position; /* when following: the cursor up to which all has been read, or NULL */
 };
 
 /* journald answers this only after it has written all that was waiting in its sockets. */
-static void catch_up(const struct host *host)
+void journal_catch_up(const struct host *host)
 {
 	static const char request[] = "{\"method\":\"io.systemd.Journal.Synchronize\"}";
 	owned_fd stream = host_dial(host, JOURNAL_CONTROL_SOCKET);
@@ -43,7 +59,7 @@ static int open_journal(const char *data_dir, sd_journal **journal)
 	owned(host) host = NULL;
 
 	if (host_find(data_dir, &host, &ignored) == 0)
-		catch_up(host);
+		journal_catch_up(host);
 	if (host ? host->state.embedded : file_exists(own))
 		return sd_journal_open_directory(journal, own, 0);
 	return sd_journal_open(journal, SD_JOURNAL_LOCAL_ONLY);
@@ -54,11 +70,14 @@ static const char *wanted_label(const struct journal_query *query, const char *i
 {
 	const char *rest = text_after(identifier, query->incarnation);
 	const char *label = rest ? text_after(rest, ":") : NULL;
+	uint64_t replica = 0;
 
-	if (!label || !query->label)
+	if (!label || !query->label || text_equal(label, query->label))
 		return label;
 	rest = text_after(label, query->label);
-	return rest && (!*rest || *rest == '/') ? label : NULL;
+	if (!rest || *rest != '/')
+		return NULL;
+	return query->until_us && text_to_number(rest + 1, UINT32_MAX, &replica) ? NULL : label;
 }
 
 /* The value in "NAME=VALUE", which may hold any byte; a NUL becomes a space. */
@@ -105,24 +124,111 @@ static int match_identifiers(const struct reader *reader)
 	return result < 0 ? result : (int)matches.count;
 }
 
+/* When the journal read the current entry, or 0. */
+static int64_t entry_time_us(sd_journal *journal)
+{
+	uint64_t time_us = 0;
+
+	return sd_journal_get_realtime_usec(journal, &time_us) < 0 ? 0 : (int64_t)time_us;
+}
+
+static char *read_text(sd_journal *journal)
+{
+	owned(char) text = read_field(journal, "MESSAGE");
+	owned(char) ending = read_field(journal, "_LINE_BREAK");
+
+	return text_equal(ending, "line-max") ? text_format("%s" SPLIT_NOTICE, text) : take(text);
+}
+
 static void deliver(struct reader *reader)
 {
 	owned(char) identifier = read_field(reader->journal, IDENTIFIER);
 	const char *label = wanted_label(reader->query, identifier);
-	uint64_t time_us = 0;
+	int64_t time_us = entry_time_us(reader->journal), until_us = reader->query->until_us;
 
-	if (!label || sd_journal_get_realtime_usec(reader->journal, &time_us) < 0 ||
-	    (int64_t)time_us < reader->query->since_us)
+	if (until_us && time_us > until_us)
+		reader->stopped = true;
+	if (reader->stopped || !label || !time_us || time_us < reader->since_us)
 		return;
 
-	owned(char) text = read_field(reader->journal, "MESSAGE");
+	owned(char) text = read_text(reader->journal);
 	owned(char) cursor = NULL;
 
 	sd_journal_get_cursor(reader->journal, &cursor);
 
-	struct journal_line line = { (int64_t)time_us, label, text, cursor };
+	struct journal_line line = { time_us, label, text, cursor };
 
 	reader->stopped = !reader->handle(&line, reader->context);
+}
+
+static const char *entry_of(const char *cursor)
+{
+	const char *entry = text_after(cursor, BEFORE);
+
+	return entry ? entry : cursor;
+}
+
+/* Whether the entry of a cursor has been deleted. The journal must have no matches. */
+static bool is_deleted(sd_journal *journal, const char *cursor)
+{
+	const char *entry = entry_of(cursor);
+
+	return sd_journal_seek_cursor(journal, entry) >= 0 && sd_journal_next(journal) > 0 &&
+	       sd_journal_test_cursor(journal, entry) == 0;
+}
+
+/* When the stack's directory was made, which is before it printed anything; or INT64_MAX. */
+static int64_t birth_us(const struct journal_query *query)
+{
+	owned(char) path = layout_stack_path(query->data_dir, query->incarnation, NULL);
+	struct statx status;
+
+	if (statx(AT_FDCWD, path, 0, STATX_BTIME, &status) < 0 || !(status.stx_mask & STATX_BTIME))
+		return INT64_MAX;
+	return status.stx_btime.tv_sec * 1000000 + status.stx_btime.tv_nsec / 1000;
+}
+
+/* The journal's oldest entry, if it is not the first that the journal ever had. */
+struct oldest {
+	char *cursor; /* with BEFORE; NULL if nothing has been deleted */
+	int64_t time_us;
+};
+
+static void oldest_release(struct oldest *oldest)
+{
+	free(oldest->cursor);
+}
+
+/* The journal must have no matches. */
+static void find_oldest(sd_journal *journal, struct oldest *oldest)
+{
+	owned(char) cursor = NULL;
+
+	/* A cursor holds the entry's serial number, which systemd 252 gives in no other way. */
+	if (sd_journal_seek_head(journal) >= 0 && sd_journal_next(journal) > 0 &&
+	    sd_journal_get_cursor(journal, &cursor) >= 0 && !strstr(cursor, ";i=1;"))
+		*oldest = (struct oldest){ text_format(BEFORE "%s", cursor),
+					   entry_time_us(journal) };
+}
+
+static void deliver_rotation(struct reader *reader, const struct oldest *oldest)
+{
+	const char *label = reader->query->label;
+	struct journal_line line = { oldest->time_us, label ? label : "paddock", ROTATED_NOTICE,
+				     oldest->cursor };
+
+	reader->stopped = !reader->handle(&line, reader->context);
+}
+
+/* Whether deleted entries may have held lines that the query asks for, but for its `last`. */
+static bool reaches_deleted(const struct reader *reader, const struct oldest *oldest)
+{
+	const struct journal_query *query = reader->query;
+
+	if (!oldest->cursor || oldest->time_us <= reader->since_us)
+		return false;
+	return query->after ? is_deleted(reader->journal, query->after) :
+			      birth_us(query) < oldest->time_us;
 }
 
 static void note_position(struct reader *reader)
@@ -146,31 +252,70 @@ static int deliver_from(struct reader *reader, int result)
 /* The line of the cursor may be one that the matches leave out, or have been rotated away. */
 static int step_past(sd_journal *journal, const char *cursor)
 {
-	int result = sd_journal_seek_cursor(journal, cursor);
+	int result = sd_journal_seek_cursor(journal, entry_of(cursor));
 
 	if (result >= 0)
 		result = sd_journal_next(journal);
-	if (result > 0 && sd_journal_test_cursor(journal, cursor) > 0)
+	if (result > 0 && !text_after(cursor, BEFORE) &&
+	    sd_journal_test_cursor(journal, cursor) > 0)
 		return sd_journal_next(journal);
 	return result;
 }
 
+/* Steps back over up to `count` entries from the query's end, and returns over how many. */
+static int step_back(const struct reader *reader, size_t count)
+{
+	if (reader->query->until_us)
+		sd_journal_seek_realtime_usec(reader->journal, (uint64_t)reader->query->until_us);
+	else
+		sd_journal_seek_tail(reader->journal);
+	return sd_journal_previous_skip(reader->journal, MIN(count, INT32_MAX));
+}
+
+/* Until the attempt has started its own, the unit of an earlier release prints under the label. */
+static void skip_to_start(struct reader *reader)
+{
+	owned(char) match = text_format(STARTED "=%s:%s", reader->query->incarnation,
+					reader->query->label);
+	sd_journal *journal = reader->journal;
+	uint64_t started_us = 0;
+
+	if (sd_journal_add_match(journal, match, 0) >= 0 && step_back(reader, 1) > 0) {
+		owned(char) moment = read_field(journal, STARTED_US);
+
+		if (text_to_number(moment, INT64_MAX, &started_us))
+			reader->since_us = MAX(reader->since_us, (int64_t)started_us);
+	}
+	sd_journal_flush_matches(journal);
+}
+
+/* Moves to the first line that the query asks for. Returns 0 if there is none. */
+static int step_to_first(const struct reader *reader)
+{
+	if (reader->query->after)
+		return step_past(reader->journal, reader->query->after);
+	if (reader->query->last > 0)
+		return step_back(reader, reader->query->last);
+	sd_journal_seek_head(reader->journal);
+	return sd_journal_next(reader->journal);
+}
+
 static int read_past(struct reader *reader)
 {
-	sd_journal *journal = reader->journal;
+	const struct journal_query *query = reader->query;
+	scoped(oldest) oldest = { 0 };
+
+	if (query->until_us && query->label)
+		skip_to_start(reader);
+	find_oldest(reader->journal, &oldest);
+
+	bool rotated = reaches_deleted(reader, &oldest);
 	int result = match_identifiers(reader);
 
-	if (result <= 0)
-		return result;
-	if (reader->query->after) {
-		result = step_past(journal, reader->query->after);
-	} else if (reader->query->last > 0) {
-		sd_journal_seek_tail(journal);
-		result = sd_journal_previous_skip(journal, MIN(reader->query->last, INT32_MAX));
-	} else {
-		sd_journal_seek_head(journal);
-		result = sd_journal_next(journal);
-	}
+	if (result > 0)
+		result = step_to_first(reader);
+	if (rotated && result >= 0 && (!query->last || (size_t)result < query->last))
+		deliver_rotation(reader, &oldest);
 	return deliver_from(reader, result);
 }
 
@@ -183,6 +328,19 @@ static int seek_after(sd_journal *journal, const char *cursor)
 	int result = sd_journal_seek_cursor(journal, cursor);
 
 	return result < 0 ? result : sd_journal_next(journal);
+}
+
+/* Files have come or gone. If the reader was slow, some may have gone unread. */
+static int resume(struct reader *reader)
+{
+	scoped(oldest) oldest = { 0 };
+
+	if (is_deleted(reader->journal, reader->position))
+		find_oldest(reader->journal, &oldest);
+	if (!oldest.cursor)
+		return seek_after(reader->journal, reader->position);
+	deliver_rotation(reader, &oldest);
+	return sd_journal_seek_head(reader->journal);
 }
 
 /* Without matches, since a service that has not printed yet has no identifier to match. */
@@ -204,6 +362,8 @@ static int read_future(struct reader *reader)
 			break;
 		poll(awaited, ARRAY_SIZE(awaited), RECHECK_MS);
 		result = sd_journal_process(journal);
+		if (result == SD_JOURNAL_INVALIDATE && reader->position)
+			result = resume(reader);
 	}
 	return result;
 }
@@ -230,7 +390,7 @@ int journal_read(const struct journal_query *query, journal_handler *handle, voi
 {
 	owned(journal) journal = NULL;
 	int result = open_journal(query->data_dir, &journal);
-	struct reader reader = { query, handle, context, journal };
+	struct reader reader = { query, handle, context, journal, query->since_us };
 
 	if (result >= 0)
 		result = read_all(&reader);
@@ -243,6 +403,37 @@ int journal_read(const struct journal_query *query, journal_handler *handle, voi
 void journal_note(const char *incarnation, const char *label, const char *text)
 {
 	sd_journal_send("MESSAGE=%s", text, IDENTIFIER "=%s:%s", incarnation, label, NULL);
+}
+
+/* It has its own time, since the journal may read it later than the unit's first lines. */
+void journal_note_start(const char *identifier)
+{
+	sd_journal_send("MESSAGE=starting %s", identifier, IDENTIFIER "=paddock", STARTED "=%s",
+			identifier, STARTED_US "=%lld", (long long)clock_now_us(), NULL);
+}
+
+/* systemd logs the details, if it has any, and then the step at which it failed. */
+char *journal_start_failure(const char *data_dir, const char *invocation)
+{
+	owned(char) match = text_format("INVOCATION_ID=%s", invocation);
+	owned(journal) journal = NULL;
+	owned(char) details = NULL;
+
+	if (open_journal(data_dir, &journal) < 0 || sd_journal_add_match(journal, match, 0) < 0 ||
+	    sd_journal_add_match(journal, "_UID=0", 0) < 0 ||
+	    sd_journal_add_match(journal, "PRIORITY=3", 0) < 0)
+		return NULL;
+	while (sd_journal_next(journal) > 0) {
+		owned(char) kind = read_field(journal, "MESSAGE_ID");
+		owned(char) message = read_field(journal, "MESSAGE");
+		const char *after_unit = strstr(message, ".service: ");
+
+		if (!details)
+			details = text_copy(after_unit ? strchr(after_unit, ' ') + 1 : message);
+		if (text_equal(kind, SD_MESSAGE_SPAWN_FAILED_STR))
+			return take(details);
+	}
+	return NULL;
 }
 
 json_t *journal_line_to_json(const struct journal_line *line)

@@ -8,12 +8,18 @@
 #include <stdint.h>
 
 #include "base/json.h"
+#include "runtime/host.h"
 
 struct journal_query {
 	const char *data_dir;
 	const char *incarnation;
 	const char *label; /* it and those below it, such as "db" and "db/init"; NULL is all */
 	int64_t since_us;  /* since 1970, or 0 */
+	/*
+	 * If not 0, only the lines of the attempt that ran from `since_us` until then. That leaves
+	 * out what the label's service printed before the attempt replaced it, and other replicas.
+	 */
+	int64_t until_us;
 	const char *after; /* the cursor of a line: only later ones, and not with `last`; or NULL */
 	size_t last;	   /* only that many lines from the end, or 0 */
 	bool follow;	   /* wait for more, until the handler says to stop */
@@ -29,11 +35,23 @@ struct journal_line {
 /* Returns false to stop. */
 typedef bool journal_handler(const struct journal_line *line, void *context);
 
-/* Needs neither the reconciler nor a running host. Whatever was printed before the call is seen. */
+/*
+ * Needs neither the reconciler nor a running host. Whatever was printed before the call is seen.
+ * Where the journal may have deleted lines, the handler gets one that says so.
+ */
 int journal_read(const struct journal_query *query, journal_handler *handle, void *context,
 		 struct error *err);
 /* Adds a line of Paddock's own, if the journal takes it. Enter the host first. */
 void journal_note(const char *incarnation, const char *label, const char *text);
+/* Notes that a unit with this identifier is about to start. Enter the host first. */
+void journal_note_start(const char *identifier);
+/* Waits, within a bound, until the journal has read and dated all that was printed. */
+void journal_catch_up(const struct host *host);
+/*
+ * What systemd logged if it could not start the program of a unit's invocation, for the caller
+ * to free; otherwise NULL.
+ */
+char *journal_start_failure(const char *data_dir, const char *invocation);
 
 /* {time, time_us, label, text} */
 json_t *journal_line_to_json(const struct journal_line *line);

@@ -64,6 +64,23 @@ static void stop_forwarding(struct connection *connection)
 	connection->up.shut = true;
 }
 
+/* A stack can be refused without end, and must not fill the journal that way. */
+static void log_refusal(const char *line)
+{
+	enum { PERIOD_MS = 10000, LINES_MAX = 500 };
+	static int64_t period_ends_ms, lines;
+
+	if (clock_left_ms(period_ends_ms) == 0) {
+		period_ends_ms = clock_monotonic_ms() + PERIOD_MS;
+		lines = 0;
+	}
+	if (++lines <= LINES_MAX)
+		log_info("%s", line);
+	else if (lines == LINES_MAX + 1)
+		log_info("paddock: over the log cap; refusals are not logged for up to %d s",
+			 PERIOD_MS / 1000);
+}
+
 /* Tells the log, and the client if it can still be told. */
 static void decline(struct connection *connection, const char *status, const char *reason)
 {
@@ -73,7 +90,7 @@ static void decline(struct connection *connection, const char *status, const cha
 	const char *verb = text_equal(status, BAD_GATEWAY) ? "cannot reach" : "refused";
 	owned(char) line = text_format("%s %s: %s", verb, subject, reason);
 
-	log_info("%s", line);
+	log_refusal(line);
 	if (connection->answered) {
 		cut(connection);
 		return;

@@ -16,7 +16,7 @@
 #include "helpers/launch/output.h"
 
 enum { EXIT_REFUSED = 125, EXIT_CANNOT_RUN = 126, EXIT_NOT_FOUND = 127 };
-enum { LAUNCH_FILE_MAX = 16 << 20, NETWORK_WAIT_MS = 30000 };
+enum { LAUNCH_FILE_MAX = 16 << 20, NETWORK_WAIT_MS = 30000, FIRST_START_S = 5 };
 
 static bool is_read_only(const char *path)
 {
@@ -78,9 +78,28 @@ static bool has_expired(void)
 	return !text_to_number(text, INT64_MAX, &expires) || clock_now() >= (int64_t)expires;
 }
 
+/*
+ * True for a readiness probe, and for a service that systemd has restarted by itself. Paddock
+ * writes the launch file for each start that it asks for, so an old file means a restart.
+ */
+static bool is_repeated(const char *path)
+{
+	static const char *const restarted[] = { "paddock-web@", "paddock-worker@",
+						 "paddock-store@", "paddock-static@" };
+	struct stat file;
+
+	for (size_t i = 0; i < ARRAY_SIZE(restarted); i++)
+		if (text_after(path_name(path), restarted[i]))
+			return stat(path, &file) == 0 &&
+			       clock_now() - file.st_mtime > FIRST_START_S;
+	return getenv(LAUNCH_PROBE) != NULL;
+}
+
 /* Returns only on failure, with the exit status. */
 static int run(const char *path, struct error *err)
 {
+	const struct log_terms terms = { .temporary = file_exists(expiry_file()),
+					 .repeated = is_repeated(path) };
 	scoped(buffer) contents = { 0 };
 	scoped(launch) launch = { 0 };
 
@@ -107,7 +126,7 @@ static int run(const char *path, struct error *err)
 				launch.directory);
 		return EXIT_REFUSED;
 	}
-	if (output_redirect(file_exists(expiry_file()), err) < 0)
+	if (output_redirect(terms, err) < 0)
 		return EXIT_REFUSED;
 
 	/* execvp() searches the PATH of the present environment. */

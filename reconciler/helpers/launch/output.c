@@ -1,9 +1,11 @@
 #include "helpers/launch/output.h"
 
 #include <fcntl.h>
+#include <linux/sockios.h>
+#include <poll.h>
 #include <sched.h>
 #include <signal.h>
-#include <string.h>
+#include <sys/ioctl.h>
 #include <sys/prctl.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -12,51 +14,59 @@
 #include "base/file.h"
 #include "base/text.h"
 
-#define NOTICE "\npaddock: over the log cap; output is dropped for up to 10 s\n"
-
-/* A line costs the journal far more than its text. */
-enum { WINDOW_MS = 10000, WINDOW_BYTES = 1 << 20, LINE_BYTES = 100 };
-enum { CHUNK_BYTES = 16 << 10, STACK_BYTES = 128 << 10 };
+enum { CHUNK_BYTES = 16 << 10, STACK_BYTES = 128 << 10, JOURNAL_WAIT_MS = 2000 };
 
 struct relay {
 	int pipe[2];
-	bool capped;
-	int64_t window_ends_ms, bytes_left;
-	bool dropping;
+	struct log_terms terms;
 };
 
-/* How much of the chunk may pass. */
-static size_t admit(struct relay *relay, const char *chunk, size_t size)
+/* Returns false at the end of the command's output. */
+static bool relay_once(int input, struct log_cap *cap)
 {
-	size_t count = 0;
+	scoped(buffer) passed = { 0 };
+	char chunk[CHUNK_BYTES];
+	bool ended = false;
 
-	if (clock_left_ms(relay->window_ends_ms) == 0) {
-		relay->window_ends_ms = clock_monotonic_ms() + WINDOW_MS;
-		relay->bytes_left = WINDOW_BYTES;
+	if (poll(&(struct pollfd){ input, POLLIN }, 1, log_cap_wait_ms(cap)) > 0) {
+		ssize_t got = read(input, chunk, sizeof(chunk));
+
+		ended = got <= 0;
+		if (!ended)
+			log_cap_add(cap, chunk, (size_t)got, &passed);
 	}
-	/* The journal ends a line at NUL too. */
-	for (; count < size && relay->bytes_left > 0; count++)
-		relay->bytes_left -= chunk[count] == '\n' || !chunk[count] ? LINE_BYTES : 1;
-	return count;
+	if (ended || log_cap_wait_ms(cap) == 0)
+		log_cap_flush(cap, &passed);
+	/* It reads on even if the journal has gone, or the command would die of SIGPIPE. */
+	fd_write_all(STDOUT_FILENO, passed.data, passed.size);
+	return !ended;
+}
+
+/*
+ * The journal dates a line when it reads it, and a unit has not ended until its relay has. So
+ * this wait keeps the lines of one start from being dated among those of the next.
+ */
+static void await_journal(void)
+{
+	int64_t deadline_ms = clock_monotonic_ms() + JOURNAL_WAIT_MS;
+	int unread = 0;
+
+	while (ioctl(STDOUT_FILENO, SIOCOUTQ, &unread) == 0 && unread > 0 &&
+	       clock_left_ms(deadline_ms) > 0)
+		clock_sleep_ms(1);
 }
 
 static int run_relay(void *context)
 {
-	struct relay *relay = context;
-	char chunk[CHUNK_BYTES];
-	ssize_t got;
+	const struct relay *relay = context;
+	scoped(log_cap) cap = { 0 };
 
 	close(relay->pipe[1]);
 	prctl(PR_SET_NAME, "paddock-log", 0, 0, 0);
-	/* It reads on even if the journal has gone, or the command would die of SIGPIPE. */
-	while ((got = read(relay->pipe[0], chunk, sizeof(chunk))) > 0) {
-		size_t passed = relay->capped ? admit(relay, chunk, (size_t)got) : (size_t)got;
-
-		fd_write_all(STDOUT_FILENO, chunk, passed);
-		if (passed < (size_t)got && (passed > 0 || !relay->dropping))
-			fd_write_all(STDOUT_FILENO, NOTICE, strlen(NOTICE));
-		relay->dropping = passed < (size_t)got;
-	}
+	log_cap_init(&cap, relay->terms);
+	while (relay_once(relay->pipe[0], &cap))
+		continue;
+	await_journal();
 	return 0;
 }
 
@@ -88,9 +98,9 @@ static int start_relay(struct relay *relay)
 	return pid;
 }
 
-int output_redirect(bool capped, struct error *err)
+int output_redirect(struct log_terms terms, struct error *err)
 {
-	struct relay relay = { .capped = capped };
+	struct relay relay = { .terms = terms };
 
 	if (!is_journal(STDOUT_FILENO))
 		return 0;

@@ -5,10 +5,11 @@
 #pragma once
 
 #include "base/error.h"
+#include "helpers/launch/log_cap.h"
 
 /*
  * Does nothing unless standard output is the journal. The relay is no child of the
  * caller's, ignores every signal that it can, and ends when the pipe's last writer has.
- * If `capped`, it drops what goes over the log cap, and says so.
+ * It applies the log cap.
  */
-int output_redirect(bool capped, struct error *err);
+int output_redirect(struct log_terms terms, struct error *err);

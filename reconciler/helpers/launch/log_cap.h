@@ -1,0 +1,36 @@
+/*
+ * The cap on what one start of a command may log. Output passes at once while there is credit,
+ * which grows back at a steady rate. Without credit only the newest lines are held, and they pass
+ * when the output slows down or ends. A line of Paddock's own stands wherever any were dropped.
+ *
+ * These functions do no I/O: each adds what is to be logged now to `passed`.
+ */
+#pragma once
+
+#include <stdint.h>
+
+#include "base/buffer.h"
+
+struct log_terms {
+	bool temporary; /* the stack has the lower cap */
+	bool repeated;	/* the command may be started in a loop, so it begins with little credit */
+};
+
+struct log_cap {
+	int64_t most_credit, period_ms; /* it regains that much in each period */
+	int64_t credit, credited_ms;
+	bool mid_line; /* what passed last did not end a line */
+
+	struct buffer held;
+	int64_t held_cost, held_since_ms;
+	int64_t due_ms; /* when what is held is to pass, if anything is */
+	int64_t dropped_lines, dropped_bytes;
+};
+
+void log_cap_init(struct log_cap *cap, struct log_terms terms);
+void log_cap_add(struct log_cap *cap, const char *bytes, size_t size, struct buffer *passed);
+/* How long until log_cap_flush() is due, as poll() takes it: -1 if nothing is held. */
+int log_cap_wait_ms(const struct log_cap *cap);
+/* Lets what is held pass. */
+void log_cap_flush(struct log_cap *cap, struct buffer *passed);
+void log_cap_release(struct log_cap *cap);

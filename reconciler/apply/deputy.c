@@ -86,8 +86,9 @@ static int run_command(const char *data_dir, const json_t *arguments, json_t **r
 	json_get_strings(command, "argv", &argv);
 	if (capture_run(host, &request, input, DEPUTY_OUTPUT_MAX, &capture, err) < 0)
 		return -1;
-	*result = json_pack("{si sb sb}", "exit_status", capture.end.status, "timed_out",
-			    capture.end.timed_out, "truncated", capture.truncated);
+	*result = json_pack("{si sb sb so}", "exit_status", capture.end.status, "timed_out",
+			    capture.end.timed_out, "truncated", capture.truncated, "cause",
+			    json_text(capture.end.cause));
 	json_set_bytes(*result, "stdout", &capture.output);
 	json_set_bytes(*result, "stderr", &capture.complaints);
 	return 0;
@@ -139,6 +140,7 @@ static int read_logs(const char *data_dir, const json_t *arguments, json_t **res
 		.label = json_get_text(arguments, "label"),
 		.after = json_get_text(arguments, "after"),
 		.since_us = json_get_number(arguments, "since_us"),
+		.until_us = json_get_number(arguments, "until_us"),
 		.last = (size_t)json_get_number(arguments, "last"),
 	};
 	owned(json) json = json_pack("{s[] so sb}", "lines", "next", json_text(query.after), "more",

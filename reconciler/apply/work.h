@@ -18,7 +18,8 @@ struct work {
 
 /* Fails the action as the release's own fault, and names the log label that tells more. */
 #define work_blame(work, label, err, ...) \
-	(text_set(&(work)->outcome->culprit, label), error_set(err, FAULT_INPUT, __VA_ARGS__))
+	(work_set_culprit(work, label), error_set(err, FAULT_INPUT, __VA_ARGS__))
+void work_set_culprit(struct work *work, const char *label);
 
 /* "exited with status 3" and the like, for the caller to free. `service` may be NULL. */
 char *work_describe_end(const struct work *work, const struct service *service,

@@ -50,6 +50,14 @@ static int report_end(int status, const char *failure, void *context, struct err
 	return 0;
 }
 
+static void print_cause(int status, const char *cause)
+{
+	owned(char) line = cause ? text_one_line(cause) : NULL;
+
+	if (line)
+		fprintf(stderr, "error: the command ended with status %d: %s\n", status, line);
+}
+
 static int run_here(const struct invocation *call, struct error *err)
 {
 	const char *name = cli_option(call, "service");
@@ -70,7 +78,11 @@ static int run_here(const struct invocation *call, struct error *err)
 		.record = record, .service = service, .argv = &call->trailing, .source = source
 	};
 
-	return session_run(call->data_dir, &request, report_end, &entry, err);
+	owned(char) cause = NULL;
+	int status = session_run(call->data_dir, &request, report_end, &entry, &cause, err);
+
+	print_cause(status, cause);
+	return status;
 }
 
 /* A terminal counts as no input, since the command could not be talked to. */
@@ -127,6 +139,7 @@ static int run_through_api(const struct invocation *call, struct error *err)
 		      stderr);
 		return EXIT_TIMED_OUT;
 	}
+	print_cause(status, json_get_text(ended, "cause"));
 	/* A script must not take half of a dump for all of it. */
 	if (json_get_flag(ended, "truncated"))
 		return error_set(
@@ -154,7 +167,7 @@ const struct cli_command command_exec = {
 		"Runs the command as the stack's user, with its files and network. Input, output and\n"
 		"signals pass through, a terminal gets a terminal, and the exit status is the\n"
 		"command's. The audit trail records the program, a digest of its arguments and that\n"
-		"status.\n\n"
+		"status. If a cap or the end of the stack ended it, standard error says so.\n\n"
 		"With an API key or --timeout there is no terminal: the input is read first, the\n"
 		"output comes at the end, each is at most 1 MiB, and running out of time is 124.",
 	.example = "paddock exec shop --service api -- psql -h db",

@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "base/file.h"
+#include "base/text.h"
 
 struct channel {
 	int from, to;
@@ -79,6 +80,7 @@ int capture_run(struct host *host, const struct task_request *request, int input
 	if (task_start(host, &piped, &task, err) < 0 ||
 	    follow(host, task, (const int[]){ out.from, complaints.from }, limit, capture, err) < 0)
 		return -1;
+	capture->end.cause = capture->cause = text_copy(capture->end.cause);
 	/* With its leftovers killed, what is in the pipes is all there is. */
 	task_free(take(task));
 	while (!capture->truncated &&
@@ -90,6 +92,7 @@ int capture_run(struct host *host, const struct task_request *request, int input
 
 void capture_release(struct capture *capture)
 {
+	free(capture->cause);
 	buffer_release(&capture->output);
 	buffer_release(&capture->complaints);
 }

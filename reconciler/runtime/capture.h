@@ -8,6 +8,7 @@ struct capture {
 	int stop_fd; /* set by the caller: unless it is 0, news on it ends the task, with an error
 		      */
 	struct task_end end;
+	char *cause; /* what `end.cause` points to, since the task is gone */
 	struct buffer output, complaints;
 	bool truncated; /* it printed more than the limit on one of the two; the rest is dropped */
 };

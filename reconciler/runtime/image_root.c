@@ -71,6 +71,9 @@ static int make_frame(int root, gid_t group, bool has_source)
 		if (tree_remove_at(run, path_name(emptied[i])) < 0 ||
 		    claim(run, emptied[i], 0, 0755) < 0)
 			return -1;
+	/* systemd would make this one at the first start, which it cannot do on a full disk. */
+	if (mkdirat(run, "systemd/incoming", 0755) < 0)
+		return -1;
 	return replace_with_link(run, "paddock", LAUNCH_SKELETON "/run/paddock");
 }
 

@@ -1,6 +1,8 @@
 #include "runtime/meter.h"
 
+#include <fcntl.h>
 #include <string.h>
+#include <sys/eventfd.h>
 
 #include "base/file.h"
 #include "base/text.h"
@@ -116,6 +118,60 @@ int64_t meter_memory_bytes(const struct meter *meter)
 int64_t meter_tasks(const struct meter *meter)
 {
 	return read_word(meter, "pids", "pids.current", 0);
+}
+
+/* The number after `key` in a file of keys and numbers, or 0. */
+static int64_t read_count(const struct meter *meter, const char *hierarchy, const char *name,
+			  const char *key)
+{
+	owned(char) path = path_of(meter, hierarchy, name);
+	owned(char) text = file_read_text(path);
+	scoped(strings) words = { 0 };
+	uint64_t count = 0;
+
+	strings_split(&words, text ? text : "", " \n");
+	for (size_t i = 0; i + 1 < words.count; i += 2)
+		if (text_equal(words.items[i], key) &&
+		    text_to_number(words.items[i + 1], INT64_MAX, &count))
+			break;
+	return (int64_t)count;
+}
+
+/* Where pids.events.local exists, pids.events includes the refusals of every group below. */
+static int64_t refused_forks(const struct meter *meter)
+{
+	owned(char) local = path_of(meter, "pids", "pids.events.local");
+
+	return read_count(meter, "pids", file_exists(local) ? "pids.events.local" : "pids.events",
+			  "max");
+}
+
+struct meter_counts meter_counts(const struct meter *meter)
+{
+	int64_t peak_memory = read_word(meter, "memory", "memory.max_usage_in_bytes", 0);
+	int64_t peak_tasks = read_word(meter, "pids", "pids.peak", 0);
+
+	return (struct meter_counts){
+		.ooms = read_count(meter, "memory", "memory.events.local", "oom"),
+		.oom_kills = read_count(meter, "memory",
+					meter->legacy ? "memory.oom_control" : "memory.events",
+					"oom_kill"),
+		.refused_forks = refused_forks(meter),
+		.peak_memory_bytes = MAX(peak_memory, 0),
+		.peak_tasks = MAX(peak_tasks, 0),
+	};
+}
+
+int meter_watch_oom(const struct meter *meter)
+{
+	owned(char) watched = path_of(meter, "memory", "memory.oom_control");
+	owned(char) requests = path_of(meter, "memory", "cgroup.event_control");
+	owned_fd control = open(watched, O_RDONLY | O_CLOEXEC);
+	owned_fd events = control < 0 ? -1 : eventfd(0, EFD_CLOEXEC);
+	owned(char) request = text_format("%d %d", events, control);
+	scoped(error) ignored = { 0 };
+
+	return events < 0 || file_poke(requests, request, &ignored) < 0 ? -1 : fd_take(&events);
 }
 
 /* Version 1 refuses a quota that is less than one below it. */

@@ -26,6 +26,22 @@ int64_t meter_cpu_us(const struct meter *meter);
 int64_t meter_memory_bytes(const struct meter *meter);
 int64_t meter_tasks(const struct meter *meter);
 
+/* What the kernel has counted since the slice was made. Each is 0 if it is not known. */
+struct meter_counts {
+	int64_t ooms; /* times that its own cap on memory could not be met; only in version 2 */
+	int64_t oom_kills; /* under version 1, not those in a group below it */
+	int64_t refused_forks;
+	int64_t peak_memory_bytes; /* only in version 1 */
+	int64_t peak_tasks;
+};
+
+struct meter_counts meter_counts(const struct meter *meter);
+/*
+ * Version 1 has no count of `ooms`. This returns a descriptor that becomes readable when the
+ * slice or one above it runs out of memory, or -1.
+ */
+int meter_watch_oom(const struct meter *meter);
+
 /*
  * What systemd leaves undone under version 1, before and after it is given new
  * caps. Neither reports a failure: reading back does.

@@ -22,7 +22,8 @@ struct keeper {
 	int link;
 };
 
-static int supervise(struct host *host, struct task *task, int link, struct error *err)
+static int supervise(struct host *host, struct task *task, int link, char **cause,
+		     struct error *err)
 {
 	struct pollfd awaited[] = { { .fd = sd_bus_get_fd(host_bus(host)), .events = POLLIN },
 				    { .fd = link, .events = POLLIN } };
@@ -34,8 +35,10 @@ static int supervise(struct host *host, struct task *task, int link, struct erro
 
 		if (task_poll(task, &end, err) < 0)
 			return -1;
-		if (end.ended)
+		if (end.ended) {
+			*cause = text_copy(end.cause);
 			return end.status;
+		}
 		if (poll(awaited, ARRAY_SIZE(awaited), -1) <= 0 || !awaited[1].revents)
 			continue;
 		/* The caller is gone, and freeing the task kills it. */
@@ -46,7 +49,7 @@ static int supervise(struct host *host, struct task *task, int link, struct erro
 	}
 }
 
-static int run_task(const struct keeper *keeper, struct error *err)
+static int run_task(const struct keeper *keeper, char **cause, struct error *err)
 {
 	owned(host) host = NULL;
 	owned(task) task = NULL;
@@ -54,7 +57,7 @@ static int run_task(const struct keeper *keeper, struct error *err)
 	if (host_connect(keeper->data_dir, &host, err) < 0 ||
 	    task_start(host, &keeper->request, &task, err) < 0)
 		return -1;
-	return supervise(host, task, keeper->link, err);
+	return supervise(host, task, keeper->link, cause, err);
 }
 
 static _Noreturn void keep(const struct keeper *keeper)
@@ -66,13 +69,15 @@ static _Noreturn void keep(const struct keeper *keeper)
 	for (int stream = 0; stream < RELAY_STREAMS; stream++)
 		dup2(null, stream);
 
-	int status = run_task(keeper, &failure);
+	char *cause = NULL;
+	int status = run_task(keeper, &cause, &failure);
 
 	keeper->report(status, failure.text, keeper->context, &warning);
 
-	char *outcome = json_canonical(
-		json_pack("{si so so so}", "status", status, "error", json_text(failure.text),
-			  "hint", json_text(failure.hint), "warning", json_text(warning.text)));
+	char *outcome = json_canonical(json_pack("{si so so so so}", "status", status, "cause",
+						 json_text(cause), "error", json_text(failure.text),
+						 "hint", json_text(failure.hint), "warning",
+						 json_text(warning.text)));
 
 	fd_write_all(keeper->link, outcome, strlen(outcome));
 	_exit(EXIT_SUCCESS);
@@ -136,7 +141,7 @@ static void attend(struct relay *relay, int signals, int link)
 	}
 }
 
-static int read_outcome(int link, struct error *err)
+static int read_outcome(int link, char **cause, struct error *err)
 {
 	scoped(buffer) text = { 0 };
 	owned(json) outcome = NULL;
@@ -152,6 +157,7 @@ static int read_outcome(int link, struct error *err)
 
 	if (json_get_text(outcome, "warning"))
 		fprintf(stderr, "warning: %s\n", json_get_text(outcome, "warning"));
+	*cause = text_copy(json_get_text(outcome, "cause"));
 	if (!failure)
 		return (int)json_get_number(outcome, "status");
 	error_set(err, FAULT_PASSING, "%s", failure);
@@ -159,7 +165,7 @@ static int read_outcome(int link, struct error *err)
 }
 
 int session_run(const char *data_dir, const struct task_request *request, session_reporter *report,
-		void *context, struct error *err)
+		void *context, char **cause, struct error *err)
 {
 	static const int caught[] = { SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGWINCH };
 	struct keeper keeper = { data_dir, *request, report, context };
@@ -184,7 +190,7 @@ int session_run(const char *data_dir, const struct task_request *request, sessio
 		return -1;
 	}
 
-	int status = read_outcome(link, err);
+	int status = read_outcome(link, cause, err);
 
 	waitpid(pid, NULL, 0);
 	return status;

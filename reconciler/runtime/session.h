@@ -18,6 +18,7 @@ typedef int session_reporter(int status, const char *failure, void *context, str
 /*
  * Returns the exit status as a shell gives it, or -1. The request's `stdio` and
  * `env` are filled in here. The signals that it passes on stay blocked.
+ * `cause` gets that of struct task_end, for the caller to free.
  */
 int session_run(const char *data_dir, const struct task_request *request, session_reporter *report,
-		void *context, struct error *err);
+		void *context, char **cause, struct error *err);

@@ -33,6 +33,9 @@ struct task_end {
 	int status; /* as a shell gives it: the exit status, or 128 plus the signal */
 	int signal; /* that killed it, or 0 */
 	bool timed_out;
+	/* Why it failed, if not by its own doing: "it hit the memory cap of 64M". The task's, or
+	 * NULL. */
+	const char *cause;
 };
 
 struct task;

@@ -44,7 +44,7 @@ def test_the_error_after_a_flood_is_shown(paddock, label, keys):
     assert "| the real error" in excerpt and "earlier lines are left out" in excerpt
 
     lines = texts(paddock, "shop", label)
-    assert lines[-2:] == ["200000", "the real error"]
+    assert lines[-3:-1] == ["200000", "the real error"] and "marked gap" in lines[-1]
     assert count_numbers(lines) == 200000
     assert len(lines) < 200000
 

@@ -142,12 +142,24 @@ void log_cap_flush(struct log_cap *cap, struct buffer *passed)
 						(long long)cap->dropped_bytes);
 
 		add_notice(cap, count, passed);
+		cap->gaps++;
 	}
 	buffer_add(passed, cap->held.data, cap->held.size);
 	cap->mid_line = !ends_line(cap->held.data[cap->held.size - 1]);
 	cap->credit = MAX(cap->credit - cap->held_cost, -HELD_COST_MAX);
 	cap->held_cost = cap->dropped_lines = cap->dropped_bytes = 0;
 	buffer_release(&cap->held);
+}
+
+void log_cap_finish(struct log_cap *cap, struct buffer *passed)
+{
+	log_cap_flush(cap, passed);
+
+	owned(char) count = text_format("the output above has %zu marked gap%s", cap->gaps,
+					plural(cap->gaps));
+
+	if (cap->gaps > 0)
+		add_notice(cap, count, passed);
 }
 
 void log_cap_release(struct log_cap *cap)

@@ -23,8 +23,9 @@ struct log_cap {
 
 	struct buffer held;
 	int64_t held_cost, held_since_ms;
-	int64_t due_ms; /* when what is held is to pass, if anything is */
-	int64_t dropped_lines, dropped_bytes;
+	int64_t due_ms;			      /* when what is held is to pass, if anything is */
+	int64_t dropped_lines, dropped_bytes; /* since the last flush */
+	size_t gaps;
 };
 
 void log_cap_init(struct log_cap *cap, struct log_terms terms);
@@ -33,4 +34,7 @@ void log_cap_add(struct log_cap *cap, const char *bytes, size_t size, struct buf
 int log_cap_wait_ms(const struct log_cap *cap);
 /* Lets what is held pass. */
 void log_cap_flush(struct log_cap *cap, struct buffer *passed);
+/* The same at the end of the output. If it had gaps, a last line tells those who read only the end.
+ */
+void log_cap_finish(struct log_cap *cap, struct buffer *passed);
 void log_cap_release(struct log_cap *cap);

@@ -35,7 +35,9 @@ static bool relay_once(int input, struct log_cap *cap)
 		if (!ended)
 			log_cap_add(cap, chunk, (size_t)got, &passed);
 	}
-	if (ended || log_cap_wait_ms(cap) == 0)
+	if (ended)
+		log_cap_finish(cap, &passed);
+	else if (log_cap_wait_ms(cap) == 0)
 		log_cap_flush(cap, &passed);
 	/* It reads on even if the journal has gone, or the command would die of SIGPIPE. */
 	fd_write_all(STDOUT_FILENO, passed.data, passed.size);

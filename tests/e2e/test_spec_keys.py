@@ -1,0 +1,471 @@
+"""A change of any key of a spec reaches the machine.
+
+Each row of the table is a stack of its own, in which one key takes three values in turn. All the
+stacks of a table share a host and change in the same commits, which keeps the story short.
+"""
+import copy
+import dataclasses
+import http.server
+import json
+import os
+import pathlib
+import re
+import threading
+import time
+import typing
+
+import pytest
+import yaml
+
+from harness import PROJECT, fetch, free_port, idle, images, processes, wait_until, web
+
+MEGABYTE = 1 << 20
+
+
+@dataclasses.dataclass
+class Row:
+    key: str  # its path in the schema; the service that * stands for is called "one"
+    values: list  # None leaves the key out
+    expected: list  # what `observe` finds for each value
+    observe: typing.Callable
+    service: dict = dataclasses.field(default_factory=idle)
+    stack: dict = dataclasses.field(default_factory=dict)
+    along: tuple = ({}, {}, {})  # other keys, by path, that must change together with it
+    children: tuple = ((), (), ())  # for each value, the children: (end of the name, keys)
+    rolls_back: bool = True  # False where a change is no update of one stack, or cannot be undone
+    in_the_end: object = ...  # what is found on the return to the first value, if that differs
+
+    @property
+    def name(self):
+        return "k-" + re.sub(r"\W|_", "-", self.key.replace("services.*", "service"))
+
+    def files(self, turn, doomed):
+        spec = copy.deepcopy({**self.stack, "services": {"one": self.service}})
+        for path, value in {self.key: self.values[turn], **self.along[turn]}.items():
+            *above, last = path.replace("*", "one").split(".")
+            if value is not None:
+                place = spec
+                for key in above:
+                    place = place.setdefault(key, {})
+                place[last] = copy.deepcopy(value)
+        spec.setdefault("env", {})["ROW"] = self.name
+        if doomed:
+            spec.setdefault("verify", {})["doom"] = "false"
+        return {f"stacks/{self.name}.yaml": spec, **{
+            f"stacks/{self.name}-{end}.yaml": {"parent": self.name, **keys}
+            for end, keys in self.children[turn]}}
+
+
+class Process:
+    def __init__(self, pid):
+        self.pid = pid
+        self.env = dict(item.split("=", 1) for item in processes.read(pid, "environ").split("\0")
+                        if "=" in item)
+        self.stack = self.env.get("PADDOCK_STACK")
+        self.root = pathlib.Path(f"/proc/{pid}/root")
+
+    def read(self, path):
+        file = self.root / path.lstrip("/")
+        return file.read_text().strip() if file.exists() else None
+
+    def arguments(self):
+        return processes.read(self.pid, "cmdline").split("\0")[:-1]
+
+    def units(self):
+        """Its slices from the outermost, and then its service."""
+        lines = processes.read(self.pid, "cgroup").splitlines()
+        return max((re.findall(r"/(paddock[-.][^/]+)", line) for line in lines), key=len)
+
+
+class Machine:
+    """What one row has on the host, seen through the kernel and systemd wherever that can be."""
+
+    def __init__(self, paddock, name, world):
+        self.paddock, self.name, self.world = paddock, name, world
+
+    def everything(self):
+        """The main process of each service: one whose parent is the host's manager."""
+        manager = str(self.paddock.host.pid)
+        listed = processes.read(manager, f"task/{manager}/children").split()
+        found = (Process(pid) for pid in listed)
+        return [process for process in found if process.env.get("ROW") == self.name]
+
+    def own(self):
+        return [process for process in self.everything() if process.stack == self.name]
+
+    def children(self):
+        return [process for process in self.everything() if process.stack != self.name]
+
+    @property
+    def one(self):
+        process, = self.own()
+        return process
+
+    @property
+    def child(self):
+        process, = self.children()
+        return process
+
+    def show(self, unit, setting):
+        return self.paddock.host.systemctl("show", "--value", "-p", setting, unit).strip()
+
+    def cron(self, ending, setting):
+        return self.show(f"paddock-cron@{self.name}:one.{ending}", setting)
+
+    def hours_to_expiry(self, stack):
+        timers = self.paddock.host.systemctl(
+            "list-units", "--state=active", "--plain", "--full", f"paddock_expiry@{stack}:*")
+        return [round((int(moment) - time.time()) / 3600)
+                for moment in re.findall(r":(\d+)\.timer", timers)]
+
+    def reaches(self, stack):
+        return self.paddock.shell(stack, self.world.fill(TRY_BOTH)).split()
+
+    def permissions(self, process):
+        token = self.world.github.app.tokens.get(process.read("/run/paddock/github.token"))
+        return token and {key: value for key, value in token.permissions.items()
+                          if key != "metadata"}
+
+
+def is_undisturbed(machine):
+    return machine.world.first_pids.setdefault(machine.name, machine.one.pid) == machine.one.pid
+
+
+def kind_of_secret(machine):
+    value = machine.one.env.get("KEY")
+    assert value == machine.one.read("/run/paddock/secrets/KEY")
+    return value and ("jwt" if value == machine.one.read("/run/paddock/jwt.secret") else "random")
+
+
+def disk_size(process):
+    """Rounded up to a power of two, as a file system keeps some for itself. None if it is the host's."""
+    status = os.statvfs(process.root / "state")
+    megabytes = status.f_blocks * status.f_frsize // MEGABYTE
+    return None if megabytes > 1024 else 1 << (megabytes - 1).bit_length()
+
+
+def published_port(machine):
+    socket = f"paddock-ingress@{machine.name}:one.socket"
+    if machine.show(socket, "ActiveState") != "active":
+        return None
+    port = re.search(r"127.0.0.1:(\d+)", machine.show(socket, "Listen"))[1]
+    assert fetch(f"http://127.0.0.1:{port}").text == "hello"
+    return "chosen" if port == machine.world.fill("PORT-OF-HOST") else "any"
+
+
+def last_to_stop(machine):
+    """test_stop_order.py shows that stops follow this file."""
+    order = machine.paddock.host.root / f"run/paddock-host/stacks/{machine.name}/stop-order-1"
+    return re.findall(r":(\w+)\.service", order.read_text().splitlines()[-1])
+
+
+def mounted_at_data(machine):
+    mounts = (line.split() for line in processes.read(machine.one.pid, "mountinfo").splitlines())
+    return [os.path.basename(words[3]) for words in mounts if words[4] == "/data"]
+
+
+def time_given_to_build(machine):
+    said = re.search(r"did not finish in (\d+) s",
+                     machine.paddock.stack(machine.name)["reason"] or "")
+    return said and said[1]
+
+
+def cap_rows(prefix, slice_of, **keys):
+    def row(key, setting, values, shown):
+        return Row(f"{prefix}.{key}", [None, *values], ["infinity", *shown],
+                   lambda machine: machine.show(slice_of(machine), setting), **keys)
+    return [row("cpu", "CPUQuotaPerSecUSec", [1, 0.5], ["1s", "500ms"]),
+            row("memory", "MemoryMax", ["128M", "64M"], [str(128 * MEGABYTE), str(64 * MEGABYTE)]),
+            row("tasks", "TasksMax", [200, 100], ["200", "100"])]
+
+
+def build_rows(build):
+    def row(key, values, expected, along, observe=lambda m: m.one.read("/src/built"), **keys):
+        return Row(f"{build}.{key}", values, expected, observe, stack={"source": "red"},
+                   along=[{f"{build}.command": command} for command in along], **keys)
+    return [
+        Row(f"{build}.command", [None, "echo a >built", "echo b >built"], [None, "a", "b"],
+            lambda m: m.one.read("/src/built"), stack={"source": "red"}),
+        row("env", [None, {"A": "a"}, {"A": "b"}], ["", "a", "b"], ["echo $A >built"] * 3),
+        # These two bear on the next build, so each turn has a new command.
+        row("egress", [None, ["SERVER-A"], ["SERVER-B"]], ["", "a", "b"],
+            [f"({TRY_BOTH}) >built # {turn}" for turn in range(3)]),
+        row("timeout", [None, "1s", "2s"], [None, "1", "2"],
+            ["true", "sleep infinity", "sleep infinity"], time_given_to_build, rolls_back=False),
+    ]
+
+
+def grant_row(key, values, wishes, expected, observe):
+    """Two children ask for one value each. They are new in each turn.
+
+    One of them is an error, and while there is an error the last turn's are not removed.
+    """
+    def of_declared(machine):
+        return [observe(machine, child) for child in machine.children()
+                if (machine.paddock.repo.work / f"stacks/{child.stack}.yaml").exists()]
+
+    return Row(f"children.{key}", [None, *values], [[], *([value] for value in expected)],
+               of_declared,
+               children=[[(f"{side}{turn}", {key: wish}) for side, wish in zip("ab", wishes)]
+                         for turn in range(3)], **PARENT)
+
+
+TRY_BOTH = "curl -fs --noproxy '' http://SERVER-A/; curl -fs --noproxy '' http://SERVER-B/; true"
+CRON = {"type": "cron", "command": "true", "schedule": "0 3 1 1 *"}
+NOTES_REQUESTS = {"port": 8000, "command": ["python3", "-c", """
+import socket
+open("/state/asked", "w").close()
+server = socket.create_server(("", 8000))
+while peer := server.accept()[0]:
+    with peer:
+        if words := peer.recv(4096).split():
+            with open("/state/asked", "wb") as asked:
+                asked.write(words[1])
+            peer.sendall(b"HTTP/1.0 200 OK\\r\\n\\r\\n")
+"""]}
+PARENT = {"stack": {"children": {"max": 9}}, "rolls_back": False}
+SAME_CHILD = [[("child", {})]] * 3
+NEW_CHILD = [[(f"child{turn}", {})] for turn in range(3)]
+READ, WRITE = {"contents": "read"}, {"pull_requests": "write"}
+
+STACK_ROWS = [
+    Row("version", [None, 1, 1], [True] * 3, is_undisturbed),
+    Row("source", [None, "red", "blue"], [None, "red", "blue"], lambda m: m.one.read("/src/name")),
+    *build_rows("build"),
+    Row("env", [None, {"A": "a"}, {"A": "b"}], [None, "a", "b"], lambda m: m.one.env.get("A")),
+    Row("services", [None, {"one": idle(), "two": idle()}, {"three": idle()}],
+        [{"one"}, {"one", "two"}, {"three"}],
+        lambda m: {process.env["PADDOCK_SERVICE"] for process in m.own()}),
+    Row("verify", [None, {"a": "true"}, {"b": "true"}], [{}, {"a": "ok"}, {"b": "ok"}],
+        lambda m: m.paddock.stack(m.name)["checks"]),
+    Row("secrets", [None, {"KEY": "generate"}, {"KEY": "jwt"}], [None, "random", "jwt"],
+        kind_of_secret),
+    *cap_rows("capacity", lambda m: m.one.units()[-2]),
+    Row("capacity.disk", [None, "64M", "128M"], [None, 64, 128], lambda m: disk_size(m.one)),
+    Row("egress", [None, ["SERVER-A"], ["SERVER-B"]], [(False, []), (True, ["a"]), (True, ["b"])],
+        lambda m: ("HTTP_PROXY" in m.one.env, m.reaches(m.name))),
+    Row("ttl", [None, "1h", "2h"], [[], [1], [2]], lambda m: m.hours_to_expiry(m.name)),
+    Row("control", [None, True, False], [False, True, False],
+        lambda m: (m.one.root / "run/paddock/control/api.sock").exists()),
+]
+
+# A change of one of these makes another stack.
+IDENTITY_ROWS = [
+    Row("name", [None, "first", "second"], [["k-name"], ["first"], ["second"]],
+        lambda m: [process.stack for process in m.everything()], rolls_back=False),
+    Row("slices", [None, 2, 3], [["1/1"], ["1/2", "2/2"], ["1/3", "2/3", "3/3"]],
+        lambda m: sorted("{PADDOCK_SLICE}/{PADDOCK_SLICES}".format(**process.env)
+                         for process in m.everything()), stack={"ttl": "1h"}, rolls_back=False),
+    Row("parent", [None, "mother", "father"],
+        ["paddock.slice", "paddock-mother:children.slice", "paddock-father:children.slice"],
+        lambda m: m.one.units()[-3], stack={"ttl": "1h"}, rolls_back=False),
+    Row("renamed_from", [None, "old", "newer"],
+        [[("old", "old")], [("newer", "old")], [("newest", "old")]],
+        lambda m: [(process.stack, process.read("/state/born")) for process in m.everything()],
+        service=idle(init="echo $PADDOCK_STACK >/state/born"),
+        along=[{"name": name} for name in ("old", "newer", "newest")], rolls_back=False),
+]
+
+SERVICE_ROWS = [
+    Row("services.*.type", [None, "web", "store"], ["worker", "web", "store"],
+        lambda m: re.match(r"paddock-(\w+)@", m.one.units()[-1])[1],
+        service={key: value for key, value in web().items() if key != "type"}),
+    Row("services.*.command", [["sleep", "1d"], ["sleep", "2d"], ["sleep", "3d"]],
+        ["1d", "2d", "3d"], lambda m: m.one.arguments()[1]),
+    # It runs once in the life of the state.
+    Row("services.*.init", [None, "echo a >>/state/runs", "echo b >>/state/runs"], [None, "a", "a"],
+        lambda m: m.one.read("/state/runs"), rolls_back=False, in_the_end="a"),
+    Row("services.*.port", [8000, 8001, 8002], [(str(port), "any") for port in (8000, 8001, 8002)],
+        lambda m: (m.one.env["PORT"], published_port(m)), service=web()),
+    Row("services.*.publish", [None, False, "PORT-OF-HOST"], ["any", None, "chosen"],
+        published_port, service=web()),
+    Row("services.*.ready.http", [None, "/a", "/b"], ["", "/a", "/b"],
+        lambda m: m.one.read("/state/asked"), service=NOTES_REQUESTS),
+    Row("services.*.ready.command",
+        [None, *(f"curl -f http://one:8000/{path}" for path in "ab")], ["", "/a", "/b"],
+        lambda m: m.one.read("/state/asked"), service=NOTES_REQUESTS),
+    Row("services.*.after", [None, ["a"], ["b"]], [["a", "b", "one"], ["a"], ["b"]], last_to_stop,
+        along=[{"services.a": idle(), "services.b": idle()}] * 3),
+    Row("services.*.env", [None, {"A": "a"}, {"A": "b"}], ["stack's", "a", "b"],
+        lambda m: m.one.env["A"], stack={"env": {"A": "stack's"}}),
+    Row("services.*.source", [None, "red", "blue"], [None, "red", "blue"],
+        lambda m: m.one.read("/src/name")),
+    *build_rows("services.*.build"),
+    Row("services.*.workdir", [None, "red", "/usr"], ["/src", "/src/red", "/usr"],
+        lambda m: os.readlink(f"/proc/{m.one.pid}/cwd"), stack={"source": "."}),
+    Row("services.*.replicas", [None, 3, 2], [["1"], ["1", "2", "3"], ["1", "2"]],
+        lambda m: sorted(process.env["PADDOCK_REPLICA"] for process in m.own())),
+    Row("services.*.schedule", [f"0 {hour} 1 1 *" for hour in (3, 4, 5)], [["03"], ["04"], ["05"]],
+        lambda m: re.findall(r"OnCalendar=\S+ (\d+)", m.cron("timer", "TimersCalendar")),
+        service=CRON),
+    Row("services.*.timeout", [None, "1h", "2s"], ["15min", "1h", "2s"],
+        lambda m: m.cron("service", "TimeoutStartUSec"), service=CRON),
+    *cap_rows("services.*.capacity", lambda m: m.one.units()[-2]),
+    Row("services.*.image", [None, "IMAGE-A", "IMAGE-B"], [None, "a", "b"],
+        lambda m: m.one.read("/name")),
+    Row("services.*.entrypoint", [None, ["sleep", "2d"], ["sleep", "3d"]], ["1d", "2d", "3d"],
+        lambda m: m.one.arguments()[1], service={"image": "IMAGE-A"}),
+    Row("services.*.mounts", [None, {"/data": "state/a"}, {"/data": "state/b"}], [[], ["a"], ["b"]],
+        mounted_at_data, service={"image": "IMAGE-A"}),
+]
+
+# A child follows what its parent declares, whether or not the parent's own update succeeds.
+CHILDREN_ROWS = [
+    Row("children.state", [None, True, ["b"]], [[], ["a", "b"], ["b"]],
+        lambda m: sorted(os.listdir(m.child.root / "state")), children=NEW_CHILD,
+        service=idle(init="test $PADDOCK_STACK != $ROW || mkdir /state/a /state/b"), **PARENT),
+    Row("children.on_clone", [None, "echo a >/state/ran", "echo b >/state/ran"], [None, "a", "b"],
+        lambda m: m.child.read("/state/ran"), children=NEW_CHILD, **PARENT),
+    Row("children.defaults", [None, {"env": {"A": "a"}}, {"env": {"A": "b"}}], [None, "a", "b"],
+        lambda m: m.child.env.get("A"), children=SAME_CHILD, **PARENT),
+    Row("children.max", [None, 1, 2], [3, 1, 2], lambda m: len(m.children()), rolls_back=False,
+        stack={"children": {"max_ttl": "1h"}},
+        children=[[(f"child{turn}", {"slices": 3})] for turn in range(3)]),
+    Row("children.max_ttl", [None, "1h", "2h"], [[24], [1], [2]],
+        lambda m: m.hours_to_expiry(m.child.stack), children=SAME_CHILD, **PARENT),
+    *cap_rows("children.capacity", lambda m: m.child.units()[-3], children=SAME_CHILD, **PARENT),
+    Row("children.capacity.disk", [None, "512M", "1G"], [None, 512, 1024],
+        lambda m: disk_size(m.child), children=SAME_CHILD, **PARENT),
+]
+
+GRANT_ROWS = [
+    Row("github", [None, READ, WRITE], [None, READ, WRITE], lambda m: m.permissions(m.one)),
+    grant_row("github", [READ, WRITE], [READ, WRITE], [READ, WRITE], Machine.permissions),
+    grant_row("secrets", [["A"], ["B"]], [{"A": "host"}, {"B": "host"}], ["a", "b"],
+              lambda m, child: child.env.get("A", "") + child.env.get("B", "")),
+    grant_row("egress", [["SERVER-A"], ["SERVER-B"]],
+              [["SERVER-A"], ["SERVER-B"]], [["a"], ["b"]],
+              lambda m, child: m.reaches(child.stack)),
+]
+
+TABLES = {"stack": STACK_ROWS, "identity": IDENTITY_ROWS, "service": SERVICE_ROWS,
+          "children": CHILDREN_ROWS, "grants": GRANT_ROWS}
+
+
+def keys_of(schema, path=()):
+    """The path of each key that has no keys of its own, and of each mapping of names."""
+    named = schema.get("additionalProperties")
+    if "properties" in schema:
+        for key, inner in schema["properties"].items():
+            yield from keys_of(inner, (*path, key))
+        return
+    yield ".".join(path)
+    if isinstance(named, dict) and "properties" in named:
+        yield from keys_of(named, (*path, "*"))
+
+
+def test_every_key_of_the_schema_has_a_row():
+    schema = json.loads((PROJECT / "schema/stack.schema.json").read_text())
+    assert sorted(row.key for rows in TABLES.values() for row in rows) == sorted(keys_of(schema))
+
+
+class World:
+    """What lies outside the host, and the words that stand for it in the table."""
+
+    def __init__(self, cleanup):
+        self.words = {"PORT-OF-HOST": str(free_port())}
+        self.first_pids = {}
+        self.github = None
+        for name in "ab":
+            self.words[f"SERVER-{name.upper()}"] = self._serve(name, cleanup)
+
+    @staticmethod
+    def _serve(text, cleanup):
+        class Handler(http.server.BaseHTTPRequestHandler):
+            def do_GET(self):
+                self.wfile.write(f"HTTP/1.0 200 OK\r\n\r\n{text}\n".encode())
+
+        server = cleanup.enter_context(http.server.HTTPServer(("127.0.0.1", 0), Handler))
+        threading.Thread(target=server.serve_forever, daemon=True).start()
+        cleanup.callback(server.shutdown)
+        return f"127.0.0.1:{server.server_port}"
+
+    def fill(self, text):
+        return re.sub("|".join(self.words), lambda word: self.words[word[0]], text)
+
+
+@pytest.fixture(params=TABLES)
+def table(request):
+    return request.param
+
+
+@pytest.fixture
+def world(table, request, cleanup):
+    world = World(cleanup)
+    if table == "grants":
+        world.github = request.getfixturevalue("github")
+    if table == "service":
+        registry = request.getfixturevalue("registry")
+        for name in "ab":
+            image = images.busybox().plus({"/name": name}, Cmd=["sleep", "1d"])
+            world.words[f"IMAGE-{name.upper()}"] = registry.push(f"{name}:1", image)
+    return world
+
+
+def test_a_key_is_set_changed_and_removed_and_each_is_rolled_back(
+        table, world, make_paddock, repo, scratch):
+    for name in "ab":
+        secret = scratch / "secrets/k-children-secrets/children" / name.upper()
+        secret.parent.mkdir(parents=True, exist_ok=True)
+        secret.write_text(name)
+    paddock = make_paddock(
+        secrets_dir=str(scratch / "secrets"),
+        limits={"egress": [world.fill("SERVER-A"), world.fill("SERVER-B")]},
+        **(world.github.host_file() if world.github else {})).start()
+    repo.write({"red/name": "red", "blue/name": "blue"})
+    if table == "identity":
+        repo.write({f"stacks/{name}.yaml": {"services": {"one": idle()}, "children": {"max": 1}}
+                    for name in ("mother", "father")})
+    declared = {row.name: {} for row in TABLES[table]}
+
+    def change(rows, turn, doomed=False):
+        files = {}
+        for row in rows:
+            gone, declared[row.name] = declared[row.name], row.files(turn, doomed)
+            files.update(dict.fromkeys(gone))
+            files.update({name: world.fill(yaml.safe_dump(spec))
+                          for name, spec in declared[row.name].items()})
+        paddock.apply(files, status=None)
+
+    def expect(rows, wanted):
+        found = {row.key: row.observe(Machine(paddock, row.name, world)) for row in rows}
+        assert found == {row.key: wanted(row) for row in rows}
+
+    def roll_back(tried, kept):
+        if rows := [row for row in TABLES[table] if row.rolls_back]:
+            change(rows, tried, doomed=True)
+            stacks = paddock.stacks()
+            for row in rows:
+                assert re.search("check 'doom'.*rolled back", stacks[row.name]["reason"] or "")
+            expect(rows, lambda row: row.expected[kept])
+
+    for turn in range(3):
+        change(TABLES[table], turn)
+        expect(TABLES[table], lambda row: row.expected[turn])
+    roll_back(tried=0, kept=2)
+    change(TABLES[table], 0)
+    expect(TABLES[table], lambda row: row.expected[0] if row.in_the_end is ... else row.in_the_end)
+    roll_back(tried=1, kept=0)
+
+
+def test_a_cron_services_next_run_has_the_new_timeout_and_urls(paddock):
+    def declare(timeout, publish):
+        report = {**CRON, "timeout": timeout,
+                  "command": "echo ${PADDOCK_URL_API:-none} >>/state/runs; exec sleep infinity"}
+        paddock.declare("shop", {"api": web(publish=publish), "report": report})
+
+    def start_run():
+        """As its timer does."""
+        paddock.host.systemctl("start", "--no-block", "paddock-cron@shop:report.service")
+
+    declare("1h", False)
+    start_run()
+    running = wait_until(lambda: paddock.pids("shop")["report"], "the run is under way")
+    declare("2h", True)
+    assert paddock.pids("shop")["report"] == running
+
+    declare("2s", True)
+    wait_until(lambda: not processes.is_alive(running[0]), "the run has been ended")
+    start_run()
+    wait_until(lambda: paddock.url("shop", "api") in paddock.shell("shop", "cat /state/runs"),
+               "a run has seen the URL")

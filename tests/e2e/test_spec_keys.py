@@ -138,7 +138,7 @@ def kind_of_secret(machine):
 
 
 def disk_size(process):
-    """Rounded up to a power of two, as a file system keeps some for itself. None if it is the host's."""
+    """Rounded up to a power of two, as a file system keeps some for itself. None without a cap."""
     status = os.statvfs(process.root / "state")
     megabytes = status.f_blocks * status.f_frsize // MEGABYTE
     return None if megabytes > 1024 else 1 << (megabytes - 1).bit_length()

@@ -1,12 +1,15 @@
 #include "storage/disk.h"
 
+#include <fcntl.h>
 #include <linux/magic.h>
 #include <sys/stat.h>
 #include <sys/statvfs.h>
 #include <sys/vfs.h>
+#include <unistd.h>
 
 #include "base/failpoint.h"
 #include "base/file.h"
+#include "base/log.h"
 #include "base/text.h"
 #include "base/tree.h"
 #include "model/layout.h"
@@ -81,7 +84,7 @@ static int check_and_remount(const struct paths *paths, struct error *err)
 	if (volume_unmount(paths->volume, paths->disk, err) < 0)
 		return -1;
 	if (volume_check(paths->volume, err) < 0)
-		return error_wrap(err, "the disk is damaged; copy it and run 'e2fsck -f %s'",
+		return error_wrap(err, "the disk fails its check; copy it and run 'e2fsck -f %s'",
 				  paths->volume);
 	return volume_mount(paths->volume, paths->disk, err);
 }
@@ -96,9 +99,12 @@ static int mount_volume(const struct paths *paths, bool suspect, struct error *e
 	/* Whatever is below the mount point has been copied into the volume. */
 	if (tree_remove(paths->disk, err) < 0 || directory_make(paths->disk, 0755, err) < 0 ||
 	    volume_mount(paths->volume, paths->disk, err) < 0)
-		return -1;
+		return space_blame_host(paths->home, err);
 	failpoint("disk.mounted");
-	return suspect || volume_has_errors(paths->volume) ? check_and_remount(paths, err) : 0;
+	if (!suspect && !volume_has_errors(paths->volume))
+		return 0;
+	log_warning("checking '%s' after an error; its latest writes may be lost", paths->volume);
+	return check_and_remount(paths, err) < 0 ? space_blame_host(paths->home, err) : 0;
 }
 
 int disk_mount(const char *home, struct error *err)
@@ -235,10 +241,9 @@ static int explain_failed_copy(const struct paths *paths, struct space room, int
 			       struct error *err)
 {
 	scoped(error) ignored = { 0 };
-	struct space left, used;
+	struct space used;
 
-	if (space_find_free(paths->new_disk, false, &left, &ignored) < 0 ||
-	    (left.bytes > 0 && left.files > 0) || space_measure(paths->disk, &used, &ignored) < 0)
+	if (!space_is_exhausted(paths->new_disk) || space_measure(paths->disk, &used, &ignored) < 0)
 		return -1;
 	return space_refuse_cap(used, room, cap, err);
 }
@@ -280,11 +285,23 @@ static int remove_cap(const struct paths *paths, struct error *err)
 	return commit(paths, paths->new_disk, paths->plain, err);
 }
 
+/* The stack's last writes get their room on the host before the copy can take it. */
+static int flush(const char *disk, struct error *err)
+{
+	owned_fd directory = open(disk, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+
+	if (directory < 0 || syncfs(directory) < 0)
+		return error_errno(err, "cannot write to '%s'", disk);
+	return 0;
+}
+
 int disk_convert(const char *home, int64_t cap, struct error *err)
 {
 	scoped(paths) paths = paths_in(home);
 	scoped(error) ignored = { 0 };
 
+	if (flush(paths.disk, err) < 0)
+		return -1;
 	/* A copy passes over mount points, and the one of the overlay has to come along. */
 	if (clone_is_overlay(home) && clone_close(home, err) < 0)
 		return -1;
@@ -295,6 +312,7 @@ int disk_convert(const char *home, int64_t cap, struct error *err)
 
 	if (result == 0)
 		return disk_open(home, cap, err);
+	space_blame_host(home, err);
 	drop_unfinished(&paths, &ignored);
 	/* Nearly always there is too little room, and each new try would stop the stack again. */
 	err->kind = FAULT_INPUT;

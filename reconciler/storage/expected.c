@@ -104,8 +104,10 @@ static bool has_plain_disk(const char *home)
 static void derive(const char *home, const struct record *record, struct strings *names)
 {
 	const struct release *ready = expected_ready_release(record);
+	const struct release *last = record->fallback && !record->proven ? record->fallback :
+									   record->release;
 
-	if ((ready ? ready : record->release)->spec->capacity.disk_bytes && !has_plain_disk(home))
+	if (last->spec->capacity.disk_bytes && !has_plain_disk(home))
 		strings_add(names, STACK_VOLUME);
 	add_basics(home, record, names);
 	if (ready) {

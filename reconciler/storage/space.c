@@ -85,3 +85,17 @@ int space_require_on_host(const char *path, int64_t bytes, struct error *err)
 		"a copy of the stack's data takes %.1fM, and the host's disk has %.1fM free",
 		megabytes(bytes), megabytes(host.bytes));
 }
+
+bool space_is_exhausted(const char *path)
+{
+	struct statvfs system;
+
+	/* A write fails while a little is still free. Some file systems do not count files. */
+	return statvfs(path, &system) == 0 && (system.f_bavail * system.f_frsize < MEGABYTE ||
+					       (system.f_files > 0 && system.f_ffree == 0));
+}
+
+int space_blame_host(const char *path, struct error *err)
+{
+	return space_is_exhausted(path) ? error_wrap(err, "the host's disk is full") : -1;
+}

@@ -18,3 +18,8 @@ int space_find_free(const char *path, bool reserved, struct space *free_space, s
 int space_refuse_cap(struct space used, struct space room, int64_t cap, struct error *err);
 /* Fails if the host's file system at `path` lacks room for a copy of so many bytes. */
 int space_require_on_host(const char *path, int64_t bytes, struct error *err);
+
+/* True if the file system of a path has next to no room left, in bytes or in files. */
+bool space_is_exhausted(const char *path);
+/* After a failure to write at `path`: if the host's disk is full, adds that to the error. */
+int space_blame_host(const char *path, struct error *err);

@@ -4,6 +4,7 @@ import shutil
 import pytest
 
 from harness import idle, store, wait_until
+from harness.stack_files import home_of, shut_down
 
 SHOP, KID = "stacks/shop.yaml", "stacks/kid.yaml"
 CAPPED = {"capacity": {"disk": "64M"}}
@@ -25,15 +26,6 @@ def runs(paddock, stack="shop"):
 
 def password(paddock, stack="shop"):
     return paddock.shell(stack, "echo $PASSWORD")
-
-
-def home_of(paddock, stack="shop"):
-    return paddock.data / "stacks" / paddock.stack(stack)["incarnation"]
-
-
-def shut_down(paddock):
-    paddock.run("shutdown")
-    paddock.daemon.wait()
 
 
 def move_away(paddock, path):

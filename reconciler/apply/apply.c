@@ -5,6 +5,7 @@
 #include "apply/foundation.h"
 #include "apply/github.h"
 #include "apply/images.h"
+#include "apply/restrict.h"
 #include "apply/secrets.h"
 #include "apply/state.h"
 #include "apply/verify.h"
@@ -32,6 +33,8 @@ static int destroy(struct work *work, struct error *err)
 	work->progress("stopping services");
 	if (foundation_clear(work, err) < 0)
 		return -1;
+	if (work->order->stop_only)
+		return 0;
 	if (work->record->kept_until && !work->record->removed) {
 		owned(char) until = clock_format(work->record->kept_until);
 
@@ -87,6 +90,8 @@ static int carry_out(struct work *work, struct error *err)
 	case ACTION_ROLLBACK:
 	case ACTION_REPAIR:
 		return converge(work, err);
+	case ACTION_RESTRICT:
+		return restrict_stack(work, err);
 	case ACTION_VERIFY:
 		return verify(work, err);
 	case ACTION_SERVICE:

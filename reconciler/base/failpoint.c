@@ -35,3 +35,13 @@ void failpoint(const char *name)
 	while (file_exists(hit))
 		clock_sleep_ms(10);
 }
+
+int64_t failpoint_number(const char *name, int64_t usual)
+{
+	const char *directory = secure_getenv("PADDOCK_FAILPOINTS");
+	owned(char) path = directory ? text_format("%s/%s", directory, name) : NULL;
+	owned(char) text = path ? file_read_text(path) : NULL;
+	uint64_t number = 0;
+
+	return text && text_to_number(text, INT32_MAX, &number) ? (int64_t)number : usual;
+}

@@ -8,5 +8,10 @@
  */
 #pragma once
 
+#include <stdint.h>
+
 /* Names read "area.what-has-just-happened", such as "destroy.units-stopped". */
 void failpoint(const char *name);
+
+/* For a limit too long to wait for in a test: the number in the file of that name, or `usual`. */
+int64_t failpoint_number(const char *name, int64_t usual);

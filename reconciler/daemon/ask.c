@@ -3,8 +3,9 @@
 #include "base/clock.h"
 #include "base/text.h"
 
-int ask_running_record(const struct daemon *daemon, const char *stack, const struct record **record,
-		       struct error *err)
+/* The record of a stack that has its data, and is not on its way out. */
+static int find_live_record(const struct daemon *daemon, const char *stack,
+			    const struct record **record, struct error *err)
 {
 	if (daemon_record(daemon, stack, record, err) < 0)
 		return -1;
@@ -19,6 +20,17 @@ int ask_running_record(const struct daemon *daemon, const char *stack, const str
 	}
 	if (phase == PHASE_DESTROYING)
 		return error_set(err, FAULT_INPUT, "stack '%s' is being removed", stack);
+	return 0;
+}
+
+int ask_running_record(const struct daemon *daemon, const char *stack, const struct record **record,
+		       struct error *err)
+{
+	if (find_live_record(daemon, stack, record, err) < 0)
+		return -1;
+	if ((*record)->suspended)
+		return error_set(err, FAULT_INPUT, "stack '%s' is stopped until there is room: %s",
+				 stack, (*record)->suspended);
 	return 0;
 }
 
@@ -92,7 +104,9 @@ int ask_check(const struct daemon *daemon, struct action *action, struct error *
 	/* A renewal that comes a moment too late waits for the tombstone, and lifts it. */
 	if (action->on_paper || (action->kind == ACTION_RENEW && record->expiring))
 		return 0;
-	if (ask_running_record(daemon, action->stack, &record, err) < 0)
+	/* Whoever wants the data of a suspended stack must be able to keep it from expiring. */
+	if ((action->kind == ACTION_RENEW ? find_live_record : ask_running_record)(
+		    daemon, action->stack, &record, err) < 0)
 		return -1;
 	if (action->kind == ACTION_RENEW && !record->expires)
 		return error_set(err, FAULT_INPUT, "stack '%s' has no 'ttl', and never expires",

@@ -60,11 +60,14 @@ struct situation daemon_situation(const struct daemon *daemon)
 {
 	return (struct situation){
 		.desired = daemon->desired,
+		.last_fetched = daemon->first_fetch.before,
+		.awaits_git = daemon->first_fetch.awaited,
 		.records = &daemon->ledger->records,
 		.observed = daemon->watch ? watch_observed(daemon->watch) : NULL,
 		.leftovers = &daemon->leftovers,
 		.storage_faults = &daemon->storage_faults,
-		.max_stacks = daemon->config->limits.max,
+		.limits = &daemon->config->limits,
+		.host_children = &daemon->config->children,
 		.keep_removed_s = daemon->config->keep_removed_s,
 		.now = clock_now(),
 	};
@@ -155,6 +158,7 @@ static void on_pass(void *context)
 		disconnect_runtime(daemon);
 		alarm_set(&daemon->reconnect, 0);
 	}
+	first_fetch_pass(daemon);
 	requests_pass(daemon->requests);
 	/* Before, for the tokens that operations wait for; after, for the records that changed. */
 	lender_pass(daemon->lender);
@@ -227,6 +231,7 @@ int daemon_run(struct daemon *daemon, struct error *err)
 	daemon->runs = runs_new(daemon);
 	daemon->reporter = reporter_new(daemon);
 	daemon->follower = follower_new(daemon);
+	first_fetch_begin(daemon);
 	daemon->lender = lender_new(daemon);
 	daemon->queue = queue_new(daemon);
 	daemon->publisher = publisher_new(daemon);
@@ -253,6 +258,7 @@ int daemon_run(struct daemon *daemon, struct error *err)
 	publisher_free(take(daemon->publisher));
 	queue_free(take(daemon->queue));
 	lender_free(take(daemon->lender));
+	first_fetch_release(&daemon->first_fetch);
 	follower_free(take(daemon->follower));
 	reporter_free(take(daemon->reporter));
 	runs_free(take(daemon->runs));

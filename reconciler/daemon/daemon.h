@@ -22,6 +22,7 @@
 #include <systemd/sd-event.h>
 
 #include "daemon/alarm.h"
+#include "daemon/first_fetch.h"
 #include "daemon/ledger.h"
 #include "daemon/settings.h"
 #include "git/remote.h"
@@ -55,6 +56,7 @@ struct daemon {
 	/* Both NULL until Git has been read. */
 	struct desired *main;	 /* what the followed branch declares */
 	struct desired *desired; /* that, the previews and the requests */
+	struct first_fetch first_fetch;
 
 	struct strings leftovers; /* what the sweeper has found and nothing has been done about */
 

@@ -8,8 +8,10 @@
 #include "base/text.h"
 #include "daemon/lender.h"
 #include "runtime/watch.h"
+#include "spec/quantity.h"
 
 enum { MARGIN_S = 15 * 60, CHECK_S = 60, SNAPSHOT_S = 2 * 60 * 60, PULL_S = 60 * 60 };
+enum { SLOW_COPY_BYTES_PER_S = 20 << 20 };
 
 struct operation *operation_begin(struct daemon *daemon, struct action *action, struct reply reply)
 {
@@ -80,6 +82,26 @@ static void pin(struct operation *operation)
 	daemon_wake(operation->daemon);
 }
 
+/* Another attempt would take as long, so this is a failure and not an interruption. */
+static void fail_as_late(struct operation *operation)
+{
+	owned(char) limit = duration_format(operation->deadline_s);
+
+	operation->outcome.result = RESULT_FAILED;
+	operation->outcome.summary = text_format("it did not finish in %s%s%s", limit,
+						 operation->progress ? ", and was last " : "",
+						 operation->progress ? operation->progress : "");
+}
+
+/* The stack is down. The operation stays open, and the queue launches the rest once it is recorded.
+ */
+static void await_recording(struct operation *operation)
+{
+	outcome_release(&operation->outcome);
+	operation->stop_only = false;
+	daemon_wake(operation->daemon);
+}
+
 static void on_ended(const struct child_end *end, void *context)
 {
 	struct operation *operation = context;
@@ -87,6 +109,12 @@ static void on_ended(const struct child_end *end, void *context)
 
 	operation->executor = NULL;
 	failpoint("daemon.executor-ended");
+	if (end->late && !operation->cancelled && operation->outcome.result == RESULT_STARTED)
+		fail_as_late(operation);
+	if (operation->stop_only && operation->outcome.result == RESULT_OK) {
+		await_recording(operation);
+		return;
+	}
 	if (operation->outcome.result == RESULT_OK && operation->outcome.images.count > 0) {
 		pin(operation);
 		if (!operation->cancelled)
@@ -96,12 +124,12 @@ static void on_ended(const struct child_end *end, void *context)
 }
 
 /* Each wait inside has its own limit; this one only catches an executor that is stuck. */
-static int64_t deadline_ms(const struct order *order)
+static int64_t deadline_s(const struct order *order)
 {
 	if (!order->record)
-		return (int64_t)MARGIN_S * 1000;
+		return MARGIN_S;
 	if (order->kind == ACTION_SNAPSHOT)
-		return (int64_t)SNAPSHOT_S * 1000;
+		return SNAPSHOT_S;
 
 	const struct stack *spec = order->record->release->spec;
 	int64_t seconds = MARGIN_S + (int64_t)spec->verify.count * CHECK_S + spec->build.timeout_s;
@@ -110,7 +138,8 @@ static int64_t deadline_ms(const struct order *order)
 		seconds += 2 * service->timeout_s + service->build.timeout_s +
 			   (service->init.argv.count ? MARGIN_S : 0) +
 			   (service->image ? PULL_S : 0);
-	return seconds * 1000;
+	/* A change of the disk cap may copy all of the data. */
+	return seconds + spec->capacity.disk_bytes / SLOW_COPY_BYTES_PER_S;
 }
 
 static void list_unpinned(const struct action *action, const struct record *record,
@@ -138,6 +167,7 @@ void operation_load(struct operation *operation)
 		.stack = action->stack,
 		.record = action->orphan ? NULL : map_get(&daemon->ledger->records, action->stack),
 		.retry = action->retry,
+		.stop_only = operation->stop_only,
 		.verb = action->verb,
 		.service = action->service,
 		.replica = action->replica,
@@ -160,12 +190,13 @@ void operation_load(struct operation *operation)
 	}
 	text_set(&operation->progress, NULL);
 	lender_brief(daemon->lender, &order);
+	operation->deadline_s = failpoint_number("executor.deadline", deadline_s(&order));
 
 	owned(json) json = order_to_json(&order);
 	owned(char) input = json_canonical(json);
 	const struct child_options options = {
 		.input = input,
-		.timeout_ms = deadline_ms(&order),
+		.timeout_ms = operation->deadline_s * 1000,
 		.shares_stderr = true,
 		.held = true,
 		.line = on_line,
@@ -182,20 +213,65 @@ void operation_load(struct operation *operation)
 		conclude(operation, err.text);
 }
 
-void operation_launch(struct operation *operation, bool allowed)
+static bool is_held_back(const struct operation *operation)
+{
+	return operation->executor && child_is_held(operation->executor);
+}
+
+void operation_launch(struct operation *operation)
 {
 	struct daemon *daemon = operation->daemon;
 
-	if (!operation->executor || !child_is_held(operation->executor))
+	if (!is_held_back(operation))
 		return;
-	if (!allowed) {
-		child_free(take(operation->executor));
-		return;
-	}
 	failpoint("daemon.start-recorded");
 	child_let_go(operation->executor);
+	operation->launched = true;
 	if (daemon->watch)
 		watch_set_busy(daemon->watch, operation->action->stack, true);
+}
+
+bool operation_is_new_removal(const struct operation *operation)
+{
+	return action_ends_stack(operation->action->kind) && is_held_back(operation) &&
+	       !operation->launched;
+}
+
+static void refuse(struct operation *operation, const struct error *cause)
+{
+	scoped(error) err = { 0 };
+
+	error_set(&err, FAULT_PASSING, "nothing is erased off the record: %s", cause->text);
+	reply_error(&operation->reply, &err);
+	operation->reply = (struct reply){ 0 };
+	operation->outcome = (struct outcome){ .result = RESULT_FAILED,
+					       .summary = text_one_line(err.text),
+					       .never_began = true };
+	conclude(operation, NULL);
+}
+
+void operation_launch_unrecorded(struct operation *operation, const struct error *cause)
+{
+	const struct action *action = operation->action;
+
+	if (!is_held_back(operation))
+		return;
+	if (action->kind == ACTION_RESTRICT ||
+	    (action->kind == ACTION_SERVICE && action->verb == VERB_STOP)) {
+		operation_launch(operation);
+		return;
+	}
+	child_free(take(operation->executor));
+	if (action->kind == ACTION_ERASE && operation->reply.send) {
+		refuse(operation, cause);
+	} else if ((action->kind == ACTION_DESTROY || action->kind == ACTION_EXPIRE) &&
+		   !operation->launched) {
+		operation->stop_only = true;
+		operation_load(operation);
+		operation_launch(operation);
+	} else {
+		text_set(&operation->progress, "waiting until the audit trail can be written");
+	}
 }
 
 void operation_cancel(struct operation *operation, const char *why)

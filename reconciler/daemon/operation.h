@@ -16,6 +16,9 @@ struct operation {
 	char *cancelled;	/* why, if it was */
 	struct outcome outcome; /* RESULT_STARTED until there is one */
 	bool pinned;		/* its first executor has looked up its images */
+	bool launched;		/* an executor of it has been let go */
+	bool stop_only;		/* see struct order */
+	int64_t deadline_s;	/* of its executor */
 	bool over;		/* the outcome is in the ledger */
 };
 
@@ -23,8 +26,15 @@ struct operation {
 struct operation *operation_begin(struct daemon *daemon, struct action *action, struct reply reply);
 /* Starts the executor, held back. If a token is awaited it does not: then call it again. */
 void operation_load(struct operation *operation);
-/* Lets an executor that is held go, once the start is durable; or else drops it. */
-void operation_launch(struct operation *operation, bool allowed);
+/* Lets an executor that is held back go. The start must be durable. */
+void operation_launch(struct operation *operation);
+/*
+ * The same when the start could not be recorded. Only stopping goes ahead, also as the first half
+ * of a removal. A user's `erase` is refused, and all else waits for another operation_load().
+ */
+void operation_launch_unrecorded(struct operation *operation, const struct error *cause);
+/* It is about to delete data, and nothing of it has happened yet. */
+bool operation_is_new_removal(const struct operation *operation);
 /* Kills the executor; the operation ends as interrupted. */
 void operation_cancel(struct operation *operation, const char *why);
 /* Cancels it if it is not over, answers whoever waits, and frees it. */

@@ -8,13 +8,15 @@
 #include "base/text.h"
 #include "daemon/allot.h"
 #include "daemon/ask.h"
+#include "daemon/reserve.h"
 #include "daemon/sync.h"
 #include "spec/build.h"
 #include "storage/builds.h"
 
 enum {
+	/* Lasting stacks and temporary ones each have this many executors to themselves. */
 	OPERATIONS_MAX = 16,
-	KEPT_FOR_REMOVALS = 8,
+	KEPT_FOR_STOPS = 8,
 	BUSY_PER_PROCESSOR = 2,
 	GRACE_MS = 3000,
 	AGAIN_MS = 1000,
@@ -33,12 +35,13 @@ struct submissions {
 struct queue {
 	struct daemon *daemon;
 	struct alarm later;
-	long busy_max;
+	size_t busy_max;
 	struct map operations; /* stack name -> struct operation */
 	struct submissions requests;
 	struct strings hurried, retried;
 	struct plan waiting; /* what the last pass planned and could not start */
 	bool impatient;	     /* some of that can start before any operation ends */
+	bool reserve_spent;  /* on recording a removal; it is set aside again when all is quiet */
 };
 
 const struct operation *queue_operation(const struct queue *queue, const char *stack)
@@ -117,35 +120,60 @@ void queue_hurry(struct queue *queue, const char *stack, bool retry)
 	daemon_wake(queue->daemon);
 }
 
+/* It takes something away, and so waits for nothing that it can interrupt. */
+static bool is_urgent(const struct action *action)
+{
+	return action_ends_stack(action->kind) || action->kind == ACTION_RESTRICT;
+}
+
+static bool is_for_lasting_stack(const struct queue *queue, const struct action *action)
+{
+	const struct record *record = map_get(&queue->daemon->ledger->records, action->stack);
+	const struct release *release = record ? record->release : action->release;
+
+	return release && stack_is_lasting(release->spec);
+}
+
+/* Counts the operations that began after a moment, on stacks of the same kind as the action's. */
+static size_t count_rivals(const struct queue *queue, const struct action *action, int64_t since_ms)
+{
+	bool lasting = is_for_lasting_stack(queue, action);
+	size_t count = 0;
+
+	list_each (entry, &queue->operations) {
+		const struct operation *operation = entry->value;
+
+		count += !operation->over && operation->began_ms > since_ms &&
+			 is_for_lasting_stack(queue, operation->action) == lasting;
+	}
+	return count;
+}
+
 /*
  * systemd tells every executor of every change to any unit, so more of them at once than the
  * processors can serve only makes more work. One that takes long is mostly waiting.
  */
 static bool is_crowded_out(const struct queue *queue, const struct action *action)
 {
-	int64_t lately_ms = clock_monotonic_ms() - AGAIN_MS;
-	long busy = 0;
-
-	list_each (entry, &queue->operations) {
-		const struct operation *operation = entry->value;
-
-		busy += !operation->over && operation->began_ms > lately_ms;
-	}
-	return busy >= queue->busy_max && !action->on_paper && !action_ends_stack(action->kind);
+	return !action->on_paper && !is_urgent(action) &&
+	       count_rivals(queue, action, clock_monotonic_ms() - AGAIN_MS) >= queue->busy_max;
 }
 
 static bool can_start(const struct queue *queue, const struct action *action)
 {
-	size_t room = OPERATIONS_MAX + (action_ends_stack(action->kind) ? KEPT_FOR_REMOVALS : 0);
+	size_t room = OPERATIONS_MAX + (is_urgent(action) ? KEPT_FOR_STOPS : 0);
 
 	return queue->daemon->host && !queue_operation(queue, action->stack) &&
-	       (action->on_paper || queue->operations.count < room);
+	       (action->on_paper || count_rivals(queue, action, INT64_MIN) < room);
 }
 
 static bool builds_for(const struct queue *queue, const struct action *maker,
 		       const struct action *waiter)
 {
+	/* A lasting stack waits for no temporary one, whose build may never end. */
 	return maker->release && !maker->on_paper &&
+	       (stack_is_lasting(maker->release->spec) ||
+		!stack_is_lasting(waiter->release->spec)) &&
 	       builds_are_coming(queue->daemon->data_dir, waiter->release, maker->release);
 }
 
@@ -186,8 +214,7 @@ static void begin(struct queue *queue, struct action *action, struct reply reply
 
 static bool is_a_stop(const struct action *action)
 {
-	return action_ends_stack(action->kind) ||
-	       (action->kind == ACTION_SERVICE && action->verb == VERB_STOP);
+	return is_urgent(action) || (action->kind == ACTION_SERVICE && action->verb == VERB_STOP);
 }
 
 static bool brings_up(const struct action *action)
@@ -208,7 +235,8 @@ static bool changes_course(const struct queue *queue, const struct action *actio
 	       (action->release && !release_equal(action->release, record->release));
 }
 
-/* A removal waits for nothing. A fix or a stop waits only for what is about to end anyway. */
+/* An urgent action waits for nothing. A fix or a stop waits only for what is about to end anyway.
+ */
 static void overtake(struct queue *queue, const struct action *action)
 {
 	struct operation *under_way = map_get(&queue->operations, action->stack);
@@ -217,6 +245,9 @@ static void overtake(struct queue *queue, const struct action *action)
 		return;
 	if (action_ends_stack(action->kind)) {
 		operation_cancel(under_way, "the stack is being removed");
+	} else if (action->kind == ACTION_RESTRICT) {
+		if (under_way->action->kind != ACTION_RESTRICT)
+			operation_cancel(under_way, "the stack has more than is allowed");
 	} else if (brings_up(under_way->action) && changes_course(queue, action)) {
 		if (clock_left_ms(under_way->began_ms + GRACE_MS) == 0)
 			operation_cancel(under_way, is_a_stop(action) ?
@@ -322,12 +353,39 @@ static void collect_finished(struct queue *queue, struct map *finished)
 		map_remove(&queue->operations, entry->key);
 }
 
+/* A deletion may be what frees a full disk, so the reserve is spent on recording it. */
+static int flush(struct queue *queue, struct error *err)
+{
+	struct daemon *daemon = queue->daemon;
+	bool deletes = false;
+
+	if (ledger_flush(daemon->ledger, err) == 0) {
+		if (queue->reserve_spent && queue->operations.count == 0) {
+			reserve_fill(daemon->data_dir);
+			queue->reserve_spent = false;
+		}
+		return 0;
+	}
+	list_each (entry, &queue->operations)
+		deletes = deletes || operation_is_new_removal(entry->value);
+	if (!deletes)
+		return -1;
+	error_release(err);
+	queue->reserve_spent = true;
+	if (reserve_flush(daemon->data_dir, daemon->ledger, err) == 0)
+		return 0;
+	reserve_fill(daemon->data_dir);
+	return -1;
+}
+
 /*
- * Executors load while their starts are flushed, and act only afterwards. But a stop cannot wait
- * for the disk, which it may be what frees; it is recorded later.
+ * Executors load while their starts are flushed, and act only afterwards. If the flush fails, a
+ * stack may still be stopped, which is recorded later. Nothing is deleted or started.
  */
 static void flush_and_launch(struct queue *queue, struct error *err)
 {
+	scoped(error) unrecorded = { 0 };
+
 	list_each (entry, &queue->operations) {
 		struct operation *operation = entry->value;
 
@@ -335,12 +393,20 @@ static void flush_and_launch(struct queue *queue, struct error *err)
 			operation_load(operation);
 	}
 
-	bool recorded = ledger_flush(queue->daemon->ledger, err) == 0;
+	bool recorded = flush(queue, &unrecorded) == 0;
 
 	list_each (entry, &queue->operations) {
 		struct operation *operation = entry->value;
 
-		operation_launch(operation, recorded || is_a_stop(operation->action));
+		if (recorded)
+			operation_launch(operation);
+		else
+			operation_launch_unrecorded(operation, &unrecorded);
+	}
+	if (!recorded) {
+		error_release(err);
+		*err = unrecorded;
+		unrecorded = (struct error){ 0 };
 	}
 }
 
@@ -388,7 +454,7 @@ struct queue *queue_new(struct daemon *daemon)
 	struct queue *queue = xalloc(sizeof(*queue));
 
 	queue->daemon = daemon;
-	queue->busy_max = BUSY_PER_PROCESSOR * MAX(sysconf(_SC_NPROCESSORS_ONLN), 1);
+	queue->busy_max = BUSY_PER_PROCESSOR * (size_t)MAX(sysconf(_SC_NPROCESSORS_ONLN), 1);
 	alarm_init(&queue->later, daemon->loop, on_later, daemon);
 	return queue;
 }

@@ -1,6 +1,7 @@
 /*
  * Turns the plan, and what users ask for, into operations: one at a time for each
- * stack, and a bounded number at once, with room kept for removals.
+ * stack, and a bounded number at once. Lasting stacks have executors that temporary ones cannot
+ * take, and both have some that are kept for removals and restrictions.
  */
 #pragma once
 

@@ -3,6 +3,7 @@
 #include "base/text.h"
 #include "daemon/publisher.h"
 #include "daemon/queue.h"
+#include "plan/drift.h"
 #include "runtime/usage.h"
 
 /* A process that systemd has restarted this often, and lately, is in a crash loop. */
@@ -138,34 +139,86 @@ static json_t *report_blank(const struct release *release)
 			 "culprit", "attempt", "activity", "capacity", "checks", "services");
 }
 
-/* A stack can run well and still have failed: at becoming what Git declares. */
-static void report_standing(const struct situation *situation, const struct record *record,
-			    const struct operation *operation, json_t *json)
+static void set_failure(json_t *json, const char *reason, const char *culprit, struct span attempt)
+{
+	set_standing(json, PHASE_FAILED, reason, culprit);
+	json_object_set_new(json, "attempt", span_to_json(attempt));
+}
+
+/* The update that Git still asks for has failed, and the record is back on the release before. */
+static bool shows_refusal(const struct situation *situation, const struct record *record)
 {
 	const struct release *wanted = situation_wanted(situation, record->name);
-	const struct refusal *refusal = &record->refusal;
-	const char *fault = situation_storage_fault(situation, record->name);
 
-	if (record->hold.reason) {
+	return record->refusal.digest && record->proven && record->phase != PHASE_DESTROYING &&
+	       (!wanted || text_equal(wanted->digest, record->refusal.digest));
+}
+
+/* The update's failure comes first, since it is usually the cause of the rollback's. */
+static void report_refusal(const struct record *record, json_t *json)
+{
+	const struct refusal *refusal = &record->refusal;
+	const char *revision = record->release->revision;
+	owned(char) sequel = record->phase == PHASE_READY ?
+				     text_format("rolled back to %.7s", revision) :
+			     !record->reason ? text_format("rolling back to %.7s", revision) :
+			     record_is_rolling_back(record) ?
+					       text_format("the rollback to %.7s failed too: %s",
+							   revision, record->reason) :
+					       text_format("%.7s has failed since: %s", revision,
+							   record->reason);
+	owned(char) reason = text_format("the update to %.7s failed: %s; %s", refusal->revision,
+					 refusal->reason, sequel);
+
+	set_failure(json, reason, refusal->culprit, refusal->attempt);
+}
+
+/* Why a stack that is recorded as ready is not usable just now, for the caller to free; or NULL. */
+static char *describe_pending_work(const struct situation *situation, const struct record *record,
+				   const struct operation *operation)
+{
+	if (record->phase != PHASE_READY)
+		return NULL;
+	if (operation && (operation->action->kind == ACTION_REPAIR ||
+			  operation->action->kind == ACTION_RESTRICT))
+		return text_copy(operation->action->why);
+	if (record->restricting != RESTRICTING_NOTHING)
+		return text_copy("it has more than is allowed");
+	return drift_describe(record, situation->observed);
+}
+
+/* A stack can run well and still have failed: at becoming what Git declares. */
+static void report_standing(const struct daemon *daemon, const struct situation *situation,
+			    const struct record *record, const struct operation *operation,
+			    json_t *json)
+{
+	const struct action *deferred = queue_deferred(daemon->queue, record->name);
+	const char *fault = situation_storage_fault(situation, record->name);
+	owned(char) pending = describe_pending_work(situation, record, operation);
+
+	if (deferred && deferred->blocked) {
+		set_standing(json, PHASE_HELD, deferred->obstacle, NULL);
+	} else if (record->hold.reason) {
 		owned(char) reason = text_format("%s; 'paddock confirm %s' removes it",
 						 record->hold.reason, record->name);
 
 		set_standing(json, PHASE_HELD, reason, NULL);
+	} else if (record->suspended && record->restricting == RESTRICTING_NOTHING) {
+		owned(char) reason = text_format("%s; it is stopped, and its data is kept",
+						 record->suspended);
+
+		set_standing(json, PHASE_WAITING, reason, NULL);
 	} else if (fault) {
 		set_standing(json, PHASE_FAILED, fault, NULL);
-	} else if (operation && operation->action->kind == ACTION_REPAIR) {
-		set_standing(json, PHASE_PROVISIONING, operation->action->why, NULL);
-	} else if (record->phase == PHASE_READY && refusal->digest &&
-		   (!wanted || text_equal(wanted->digest, refusal->digest))) {
-		owned(char) reason =
-			text_format("the update to %.7s failed: %s; rolled back to %.7s",
-				    refusal->revision, refusal->reason, record->release->revision);
-
-		set_standing(json, PHASE_FAILED, reason, refusal->culprit);
-		json_object_set_new(json, "attempt", span_to_json(refusal->attempt));
+	} else if (pending) {
+		set_standing(json, PHASE_PROVISIONING, pending, NULL);
+	} else if (shows_refusal(situation, record)) {
+		report_refusal(record, json);
+	} else if (record->phase == PHASE_FAILED ||
+		   (record->phase == PHASE_PROVISIONING && record->reason)) {
+		set_failure(json, record->reason, record->culprit, record->attempt);
 	} else {
 		set_standing(json, record->phase, record->reason, record->culprit);
-		json_object_set_new(json, "attempt", span_to_json(record->attempt));
 	}
 }
 
@@ -229,7 +282,7 @@ static json_t *report_recorded(const struct daemon *daemon, const struct situati
 
 	if (operation && operation->over)
 		operation = NULL;
-	report_standing(situation, record, operation, json);
+	report_standing(daemon, situation, record, operation, json);
 	json_object_set_new(json, "expires", json_moment(record->expires));
 	if (!record_is_live(record))
 		return json;

@@ -2,6 +2,15 @@
 
 #include "base/text.h"
 
+void restriction_release(struct restriction *restriction)
+{
+	release_free(restriction->release);
+	release_free(restriction->fallback);
+	strings_release(&restriction->images);
+	free(restriction->suspended);
+	*restriction = (struct restriction){ 0 };
+}
+
 struct action *action_new(enum action_kind kind, const char *stack, const char *actor,
 			  const char *source)
 {
@@ -26,6 +35,7 @@ void action_free(struct action *action)
 	free(action->obstacle);
 	free(action->predecessor);
 	free(action->heir);
+	restriction_release(&action->restriction);
 	strings_release(&action->state.directories);
 	strings_release(&action->unused_snapshots);
 	free(action->service);

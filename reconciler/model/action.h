@@ -27,6 +27,14 @@ struct action {
 	int64_t keep_s; /* how long the data is kept */
 	char *heir;	/* the stack that is to have it, or NULL */
 
+	/* For ACTION_RESTRICT. Each member is zero where the record stays as it is. */
+	struct restriction {
+		struct release *release, *fallback; /* the record's, cut down */
+		struct strings images;		    /* the references that lose their pin */
+		char *suspended;		    /* why there is no room for the stack */
+		bool stops;
+	} restriction;
+
 	/* For ACTION_SWEEP. */
 	bool orphan;
 	struct strings unused_snapshots;
@@ -49,6 +57,8 @@ struct action {
 		uint64_t turn;
 	} allotment;
 };
+
+void restriction_release(struct restriction *restriction);
 
 struct action *action_new(enum action_kind kind, const char *stack, const char *actor,
 			  const char *source);

@@ -17,6 +17,9 @@ struct desired *desired_copy(const struct desired *desired)
 
 	list_each (entry, &desired->releases)
 		map_put(&copy->releases, entry->key, release_ref(entry->value));
+	list_each (entry, &desired->parents)
+		map_put(&copy->parents, entry->key, stack_ref(entry->value));
+	pairs_extend(&copy->renames, &desired->renames);
 	problems_extend(&copy->problems, &desired->problems);
 	copy->knows_pulls = desired->knows_pulls;
 	strings_extend(&copy->unsure, &desired->unsure);
@@ -41,6 +44,8 @@ void desired_free(struct desired *desired)
 	free(desired->revision);
 	free(desired->actor);
 	map_release_with(&desired->releases, release_free);
+	map_release_with(&desired->parents, stack_free);
+	pairs_release(&desired->renames);
 	problems_release(&desired->problems);
 	strings_release(&desired->unsure);
 	free(desired);

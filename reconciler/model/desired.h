@@ -13,6 +13,12 @@ struct desired {
 	struct map releases;	  /* stack name -> struct release, for each valid stack */
 	struct problems problems; /* while there are any, `releases` may be incomplete */
 
+	/*
+	 * Stack name -> struct stack, for each stack of the branch that is no child. It is there
+	 * for what it allows its children, and so also if the rest of its spec is refused.
+	 */
+	struct map parents;
+	struct pairs renames;  /* name -> an earlier name that only the branch's history tells of */
 	bool knows_pulls;      /* the open pull requests have been listed */
 	struct strings unsure; /* the keys of origins whose stacks `releases` may lack */
 };

@@ -134,6 +134,7 @@ json_t *order_to_json(const struct order *order)
 	json_object_set_new(json, "registries", json_from_strings(&order->registries.allowed));
 	json_object_set_new(json, "auth_file", json_text(order->registries.auth_file));
 	json_object_set_new(json, "unpinned", json_from_strings(&order->unpinned));
+	json_object_set_new(json, "stop_only", json_boolean(order->stop_only));
 	json_object_set_new(json, "retry", json_boolean(order->retry));
 	json_object_set_new(json, "verb", json_text(verb_name(order->verb)));
 	json_object_set_new(json, "service", json_text(order->service));
@@ -157,6 +158,7 @@ int order_from_json(const json_t *json, struct order *order, struct error *err)
 	json_get_strings(json, "registries", &order->registries.allowed);
 	order->registries.auth_file = text_copy(json_get_text(json, "auth_file"));
 	json_get_strings(json, "unpinned", &order->unpinned);
+	order->stop_only = json_get_flag(json, "stop_only");
 	order->retry = json_get_flag(json, "retry");
 	order->service = text_copy(json_get_text(json, "service"));
 	order->replica = (unsigned)json_get_number(json, "replica");

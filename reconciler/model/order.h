@@ -59,6 +59,8 @@ struct order {
 	struct record *record; /* as committed with the "started" entry; NULL for an orphan */
 	bool retry;	       /* asked for: a failed or interrupted job or init may run again */
 
+	bool stop_only; /* the start of a removal is not recorded yet, so it may delete nothing */
+
 	/* For a stack with `github`. */
 	json_t *forge; /* forge_config_to_json(); NULL unless the forge is GitHub */
 	char *repo;
@@ -91,6 +93,7 @@ struct outcome {
 	bool passing;	     /* the machine failed, not the release */
 	struct pairs checks; /* name of each `verify` check that ran -> "ok", or why not */
 	struct pairs images; /* of ACTION_PIN: reference -> digest */
+	bool never_began;    /* it was refused before any executor acted; also the daemon's word */
 	struct span span;    /* when the action ran; the daemon fills it in, not the executor */
 };
 

@@ -20,6 +20,12 @@ static const char *const phase_names[] = {
 	[PHASE_EXPIRED] = "expired",
 };
 
+static const char *const restricting_names[] = {
+	[RESTRICTING_NOTHING] = "nothing",
+	[RESTRICTING_IN_PLACE] = "in-place",
+	[RESTRICTING_BY_STOP] = "by-stop",
+};
+
 const char *phase_name(enum phase phase)
 {
 	return phase_names[phase];
@@ -251,7 +257,7 @@ json_t *record_to_json(const struct record *record)
 	json_object_set_new(json, "attempt", span_to_json(record->attempt));
 	json_object_set_new(json, "established", json_boolean(record->established));
 	json_object_set_new(json, "was_lasting", json_boolean(record->was_lasting));
-	json_object_set_new(json, "restricting", json_boolean(record->restricting));
+	json_object_set_new(json, "restricting", json_text(restricting_names[record->restricting]));
 	json_object_set_new(json, "suspended", json_text(record->suspended));
 	json_object_set_new(json, "incarnation", json_text(record->incarnation));
 	json_object_set_new(json, "uid", json_integer(record->uid));
@@ -320,6 +326,8 @@ static int read_identity(const json_t *json, struct record *record, struct error
 int record_from_json(const json_t *json, struct record **out, struct error *err)
 {
 	int phase = text_index(json_get_text(json, "phase"), phase_names, ARRAY_SIZE(phase_names));
+	int restricting = text_index(json_get_text(json, "restricting"), restricting_names,
+				     ARRAY_SIZE(restricting_names));
 	const json_t *refusal = json_object_get(json, "refusal");
 	owned(record) record = xalloc(sizeof(*record));
 
@@ -356,7 +364,7 @@ int record_from_json(const json_t *json, struct record **out, struct error *err)
 		.attempt = span_from_json(json_object_get(refusal, "attempt")),
 	};
 	record->attempt = span_from_json(json_object_get(json, "attempt"));
-	record->restricting = json_get_flag(json, "restricting");
+	record->restricting = restricting < 0 ? RESTRICTING_NOTHING : (enum restricting)restricting;
 	record->suspended = text_copy(json_get_text(json, "suspended"));
 	/* A record may lack these two, which then follow from its releases. */
 	record->established = json_get_flag(json, "established") || record->proven ||

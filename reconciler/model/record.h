@@ -36,6 +36,13 @@ struct hold {
 	char *confirmed; /* the commit for which the word was given, or NULL */
 };
 
+/* What is still to do on the machine, after grants have been taken from a record's releases. */
+enum restricting {
+	RESTRICTING_NOTHING,
+	RESTRICTING_IN_PLACE, /* the services may go on */
+	RESTRICTING_BY_STOP,
+};
+
 struct ports {
 	struct port {
 		char *service;
@@ -54,8 +61,7 @@ struct record {
 	bool established;
 	/* It has been a lasting stack, so its data is kept when it ends, even with a `ttl`. */
 	bool was_lasting;
-	/* Grants have been taken from its releases, and perhaps not yet from the machine. */
-	bool restricting;
+	enum restricting restricting;
 	/* Why it may not run for now, or NULL. It keeps its data, and takes up no room. */
 	char *suspended;
 
@@ -70,7 +76,7 @@ struct record {
 
 	int64_t born, expires;	 /* of a temporary stack: when its `ttl` began, and when it ends */
 	bool expiring;		 /* what is destroying it leaves a tombstone */
-	uint64_t turn;		 /* its place among those that wait */
+	uint64_t turn;		 /* its place in the order in which stacks get room */
 	unsigned key_generation; /* how often its JWT root has been rotated */
 	struct snapshots snapshots;
 

@@ -40,6 +40,7 @@ void terms_copy(struct terms *copy, const struct terms *terms)
 		.own_digest = text_copy(terms->own_digest),
 		.max = terms->max,
 		.pool = terms->pool,
+		.restricted = terms->restricted,
 		.url = text_copy(terms->url),
 	};
 	origin_copy(&copy->origin, &terms->origin);
@@ -70,6 +71,8 @@ void terms_describe(const struct terms *terms, struct buffer *into)
 		buffer_printf(into, " private=%s", *address);
 	if (terms->url)
 		buffer_printf(into, " url=%s", terms->url);
+	if (terms->restricted)
+		buffer_add_text(into, " restricted");
 	/* So that a clone which failed is tried again once its script is put right. */
 	list_each (word, &terms->on_clone.argv)
 		buffer_printf(into, " on_clone=%s", *word);
@@ -95,12 +98,14 @@ struct capacity capacity_from_numbers(const json_t *json)
 
 json_t *terms_to_json(const struct terms *terms)
 {
-	return json_pack("{so si so si so so so so so}", "origin", origin_to_json(&terms->origin),
-			 "slice", (int)terms->slice, "own_digest", json_text(terms->own_digest),
-			 "max", (int)terms->max, "pool", capacity_to_numbers(&terms->pool), "state",
+	return json_pack("{so si so si so so so so so sb}", "origin",
+			 origin_to_json(&terms->origin), "slice", (int)terms->slice, "own_digest",
+			 json_text(terms->own_digest), "max", (int)terms->max, "pool",
+			 capacity_to_numbers(&terms->pool), "state",
 			 state_choice_to_json(&terms->state), "on_clone",
 			 json_from_strings(&terms->on_clone.argv), "private_egress",
-			 json_from_strings(&terms->private_egress), "url", json_text(terms->url));
+			 json_from_strings(&terms->private_egress), "url", json_text(terms->url),
+			 "restricted", terms->restricted);
 }
 
 int terms_from_json(const json_t *json, struct terms *terms, struct error *err)
@@ -113,5 +118,6 @@ int terms_from_json(const json_t *json, struct terms *terms, struct error *err)
 	json_get_strings(json, "on_clone", &terms->on_clone.argv);
 	json_get_strings(json, "private_egress", &terms->private_egress);
 	terms->url = text_copy(json_get_text(json, "url"));
+	terms->restricted = json_get_flag(json, "restricted");
 	return origin_from_json(json_object_get(json, "origin"), &terms->origin, err);
 }

@@ -19,6 +19,8 @@ struct terms {
 	/* With `egress`: the "address:port" entries of the host's limits, which may be private. */
 	struct strings private_egress;
 	char *url; /* with a published service: the host's pattern, if it has one */
+	/* It has been cut down since it was declared, and so equals no declared release. */
+	bool restricted;
 };
 
 void terms_copy(struct terms *copy, const struct terms *terms);

@@ -5,41 +5,20 @@
 #include "base/text.h"
 #include "plan/ending.h"
 #include "plan/heritage.h"
+#include "plan/room.h"
 
+/* The stacks that want room, and the room that is taken, counting those admitted so far. */
 struct line {
-	struct subject *items;
-	size_t count;
-	size_t live;	  /* stacks that take up room, counting those admitted so far */
-	struct map pools; /* parent's name -> size_t, the same for its children */
+	struct subjects suspended, unstarted;
+	struct room room;
 	uint64_t last_turn;
 };
 
 static void line_release(struct line *line)
 {
-	free(line->items);
-	map_release_with(&line->pools, free);
-}
-
-static size_t *pool_of(struct line *line, const char *parent)
-{
-	if (!map_get(&line->pools, parent))
-		map_put(&line->pools, parent, xalloc(sizeof(size_t)));
-	return map_get(&line->pools, parent);
-}
-
-/* Those from elsewhere than the main branch that have no parent are the host's children: "". */
-static const char *pool_name(const struct release *release)
-{
-	if (release->spec->parent)
-		return release->spec->parent;
-	return release->terms.origin.kind == ORIGIN_MAIN ? NULL : "";
-}
-
-static void take_room(struct line *line, const struct release *release)
-{
-	line->live++;
-	if (pool_name(release))
-		++*pool_of(line, pool_name(release));
+	subjects_release(&line->suspended);
+	subjects_release(&line->unstarted);
+	room_release(&line->room);
 }
 
 /* Those who have waited come first. Among newcomers, parents do, and slice 2 before slice 10. */
@@ -60,33 +39,40 @@ static void form_line(const struct situation *situation, struct plan *plan, stru
 	list_each (entry, situation->records) {
 		const struct record *record = entry->value;
 
-		if (record_is_live(record))
-			take_room(line, record->release);
+		if (record->suspended && record->restricting == RESTRICTING_NOTHING) {
+			struct subject subject = subject_of(situation, plan, entry->key);
+
+			if (ending_is_far(&subject) && !map_get(&plan->actions, entry->key))
+				*list_add(&line->suspended) = subject;
+		} else if (record_is_live(record)) {
+			room_take(&line->room, record->release);
+		}
 		line->last_turn = MAX(line->last_turn, record->turn);
 	}
 	list_each (entry, &situation->desired->releases) {
 		struct subject subject = subject_of(situation, plan, entry->key);
 
 		if (!subject.record || subject.record->phase == PHASE_WAITING)
-			*list_add(line) = subject;
+			*list_add(&line->unstarted) = subject;
 	}
-	if (line->count > 1)
-		qsort(line->items, line->count, sizeof(*line->items), compare_turns);
+	if (line->suspended.count > 1)
+		qsort(line->suspended.items, line->suspended.count, sizeof(struct subject),
+		      room_compare_claims);
+	if (line->unstarted.count > 1)
+		qsort(line->unstarted.items, line->unstarted.count, sizeof(struct subject),
+		      compare_turns);
 }
 
-/* Why there is no room, for the caller to free; or NULL. */
-static char *lack_of_room(struct line *line, const struct subject *subject)
+static void readmit(struct line *line, const struct subject *subject)
 {
-	const struct release *wanted = subject->wanted;
-	const char *pool = pool_name(wanted);
-	unsigned max = subject->situation->max_stacks;
+	const struct record *record = subject->record;
+	owned(char) lack = room_lack(&line->room, subject->situation, record->release,
+				     room_max_of(subject->situation, record));
 
-	if (pool && wanted->terms.max && *pool_of(line, pool) >= wanted->terms.max)
-		return text_format("%s has all the children it allows (children.max is %u)",
-				   *pool ? pool : "the host", wanted->terms.max);
-	if (max && line->live >= max)
-		return text_format("the host has all the stacks it allows (limits.max is %u)", max);
-	return NULL;
+	if (lack)
+		return;
+	room_take(&line->room, record->release);
+	follow_record(subject, ACTION_ADMIT, "there is room for it again")->on_paper = true;
 }
 
 static void await_snapshot(const struct subject *child, const struct subject *parent)
@@ -94,6 +80,7 @@ static void await_snapshot(const struct subject *child, const struct subject *pa
 	const struct snapshots *snapshots = &parent->record->snapshots;
 
 	if (!map_get(&parent->plan->actions, parent->name) &&
+	    parent->record->restricting == RESTRICTING_NOTHING &&
 	    back_off_is_over(parent, snapshots->retry_at)) {
 		struct action *action = follow_record(parent, ACTION_SNAPSHOT, "for its child '%s'",
 						      child->name);
@@ -115,7 +102,8 @@ static void descend(const struct subject *child, struct action *provision)
 					   child->wanted->spec->parent);
 
 	/* A request may hold the name that the parent is declared under. */
-	if (!ending_is_far(&parent) || parent.record->release->terms.origin.kind != ORIGIN_MAIN) {
+	if (!ending_is_far(&parent) || parent.record->suspended ||
+	    parent.record->release->terms.origin.kind != ORIGIN_MAIN) {
 		defer(child, "its parent '%s' is not running", parent.name);
 		return;
 	}
@@ -136,13 +124,24 @@ static void descend(const struct subject *child, struct action *provision)
 		defer(child, "its parent '%s' is not ready", parent.name);
 }
 
+/* A stack must not start empty while the data that it was meant to have is thrown away. */
+static void await_explanation(const struct subject *subject)
+{
+	owned(char) doubt = heritage_doubt_of_newcomer(subject);
+
+	if (doubt)
+		defer(subject, "%s", doubt)->blocked = true;
+}
+
 /* Lets a provision take over the data of a stack that is gone, once that one has stopped. */
 static void inherit(const struct subject *subject, struct action *provision)
 {
 	const struct entry *entry = heritage_predecessor(subject->situation, subject->wanted);
 
-	if (!entry)
+	if (!entry) {
+		await_explanation(subject);
 		return;
+	}
 
 	const struct record *predecessor = entry->value;
 	struct subject giver = subject_of(subject->situation, subject->plan, entry->key);
@@ -162,19 +161,23 @@ static bool needs_room(const struct subject *subject)
 	const char *parent = subject->wanted->spec->parent;
 	const struct record *record = parent ? map_get(subject->situation->records, parent) : NULL;
 
-	return !parent || (record && record_is_live(record));
+	return !parent || (record && record_is_live(record) && !record->suspended);
 }
 
 static void admit(struct line *line, const struct subject *subject)
 {
-	owned(char) lack = needs_room(subject) ? lack_of_room(line, subject) : NULL;
+	size_t max = subject->wanted->terms.max ? subject->wanted->terms.max : ROOM_UNLIMITED;
+	owned(char) lack = needs_room(subject) ? room_lack(&line->room, subject->situation,
+							   subject->wanted, max) :
+						 NULL;
 	struct action *action = follow_commit(subject, ACTION_PROVISION, "declared in %s",
 					      subject->wanted->file);
 
 	action->release = release_ref(subject->wanted);
 	if (!lack) {
 		if (needs_room(subject))
-			take_room(line, subject->wanted);
+			room_take(&line->room, subject->wanted);
+		action->allotment.turn = ++line->last_turn;
 		if (subject->wanted->spec->parent)
 			descend(subject, action);
 		else
@@ -198,7 +201,9 @@ void admission_plan(const struct situation *situation, struct plan *plan)
 	if (!situation->desired)
 		return;
 	form_line(situation, plan, &line);
-	list_each (subject, &line)
+	list_each (subject, &line.suspended)
+		readmit(&line, subject);
+	list_each (subject, &line.unstarted)
 		admit(&line, subject);
 }
 

@@ -11,6 +11,7 @@ static struct record *imagine_ready(struct release *release)
 	record->phase = PHASE_READY;
 	record->release = release_ref(release);
 	record->proven = true;
+	record->was_lasting = stack_is_lasting(release->spec);
 	return record;
 }
 

@@ -6,7 +6,7 @@
 /* Data on its way to a new name is kept even on a host that keeps none. */
 enum { KEEP_FOR_RENAME_S = 60 * 60 };
 
-enum cause { GOES_ON, HELD, REMOVED, EXPIRED, ORPHANED };
+enum cause { GOES_ON, IN_DOUBT, HELD, REMOVED, EXPIRED, ORPHANED };
 
 /* Only a complete and valid reading of Git can end a stack. */
 static bool git_is_trusted(const struct subject *subject)
@@ -78,12 +78,13 @@ static enum cause own_cause(const struct subject *subject)
 	const struct record *record = subject->record;
 	bool undeclared = is_undeclared(subject);
 	bool expired = record->expires && has_come(subject, record->expires);
+	owned(char) doubt = undeclared ? heritage_doubt_of_removal(subject) : NULL;
 
-	if (undeclared && !is_held(subject))
+	if (undeclared && !doubt && !is_held(subject))
 		return REMOVED;
 	if (expired)
 		return EXPIRED;
-	return undeclared ? HELD : GOES_ON;
+	return !undeclared ? GOES_ON : doubt ? IN_DOUBT : HELD;
 }
 
 bool ending_is_far(const struct subject *subject)
@@ -103,7 +104,7 @@ static enum cause cause_of(const struct subject *subject)
 
 	if (!ending_is_far(&parent))
 		return cause == GOES_ON ? ORPHANED : cause == HELD ? REMOVED : cause;
-	if (cause == EXPIRED || own_cause(&parent) != HELD)
+	if (cause == EXPIRED || own_cause(&parent) == GOES_ON)
 		return cause;
 	return subject->record->expires > subject->situation->now ? GOES_ON : EXPIRED;
 }
@@ -118,10 +119,16 @@ static size_t count_live_children(const struct subject *subject)
 	return count;
 }
 
+/* Data that was meant to last is kept for a while, whatever ends its stack. */
+static int64_t time_to_keep(const struct subject *subject)
+{
+	return subject->record->was_lasting ? subject->situation->keep_removed_s : 0;
+}
+
 static void remove_stack(const struct subject *subject)
 {
 	const struct release *release = subject->record->release, *heir = heritage_heir(subject);
-	int64_t keep_s = stack_is_lasting(release->spec) ? subject->situation->keep_removed_s : 0;
+	int64_t keep_s = time_to_keep(subject);
 	struct action *action = NULL;
 
 	if (heir) {
@@ -151,7 +158,8 @@ static void end(const struct subject *subject, enum cause cause)
 	if (cause == REMOVED)
 		remove_stack(subject);
 	else if (cause == EXPIRED)
-		follow_record(subject, ACTION_EXPIRE, "its time is up");
+		follow_record(subject, ACTION_EXPIRE, "its time is up")->keep_s = time_to_keep(
+			subject);
 	else
 		follow_record(subject, ACTION_EXPIRE, "its parent '%s' is ending",
 			      parent_of(subject->record));
@@ -170,6 +178,16 @@ static bool hold(const struct subject *subject)
 	if (!recorded)
 		follow_commit(subject, ACTION_HOLD, "%s", reason)->on_paper = true;
 	return !recorded;
+}
+
+/* Only a commit can settle the doubt, so nothing is recorded, and the stack goes on meanwhile. */
+static bool await_explanation(const struct subject *subject)
+{
+	owned(char) doubt = heritage_doubt_of_removal(subject);
+
+	remove_stack(subject);
+	defer(subject, "%s", doubt)->blocked = true;
+	return false;
 }
 
 static bool lift_hold(const struct subject *subject)
@@ -213,6 +231,8 @@ static bool end_running(const struct subject *subject)
 
 	if (cause == GOES_ON)
 		return lift_hold(subject);
+	if (cause == IN_DOUBT)
+		return await_explanation(subject);
 	if (cause == HELD)
 		return hold(subject);
 	end(subject, cause);

@@ -101,11 +101,27 @@ static const struct release *destination(const struct record *record, const stru
 {
 	if (action->release || !record || action_ends_stack(action->kind))
 		return action->release;
+	if (action->restriction.release)
+		return action->restriction.release;
 	return action->kind == ACTION_ROLLBACK ? record->fallback : record->release;
 }
 
+static char *describe_new_expiry(const struct situation *situation, const struct release *release)
+{
+	owned(char) ttl = duration_format(release->spec->ttl_s);
+	owned(char) keep = duration_format(situation->keep_removed_s);
+
+	if (!situation->keep_removed_s)
+		return text_format(
+			"it becomes temporary: after %s it expires, and its data is erased", ttl);
+	return text_format(
+		"it becomes temporary: after %s it expires, and its data is erased %s later", ttl,
+		keep);
+}
+
 /* What becomes of the stack's data, in words, for the caller to free; or NULL if nothing does. */
-static char *fate_of_data(const struct action *action)
+static char *fate_of_data(const struct situation *situation, const struct record *record,
+			  const struct action *action)
 {
 	owned(char) keep = duration_format(action->keep_s);
 
@@ -113,6 +129,11 @@ static char *fate_of_data(const struct action *action)
 		return text_format("it takes over the data of '%.*s'",
 				   (int)record_key_name_length(action->predecessor),
 				   action->predecessor);
+	if (record && action->release && action->release->spec->ttl_s &&
+	    stack_is_lasting(record->release->spec))
+		return describe_new_expiry(situation, action->release);
+	if (action->restriction.suspended)
+		return text_copy("it stops, and its data is kept while it waits");
 	if (!action_ends_stack(action->kind) || action->on_paper)
 		return NULL;
 	if (action->heir)
@@ -138,7 +159,7 @@ json_t *action_explain(const struct situation *situation, const struct action *a
 		.changes = json_array(),
 	};
 
-	owned(char) data = fate_of_data(action);
+	owned(char) data = fate_of_data(situation, record, action);
 	scoped(strings) grants = { 0 };
 
 	explain_passage(&passage);

@@ -15,14 +15,23 @@ static bool has_data_to_pass_on(const struct situation *situation, const struct 
 		return record->phase == PHASE_REMOVED;
 	if (record->phase == PHASE_DESTROYING)
 		return record->kept_until != 0;
-	return record_is_live(record) && stack_is_lasting(record->release->spec) &&
+	return record_is_live(record) && record->was_lasting &&
 	       !situation_wanted(situation, record->name);
 }
 
 /* The higher, the better the claim; 0 is none. */
-static int claim_on(const struct record *record, const struct stack *spec)
+static int claim_on(const struct situation *situation, const struct record *record,
+		    const struct release *wanted)
 {
+	const struct stack *spec = wanted->spec;
+
+	/* A stack that gained a `ttl` and has expired is the same stack when it is renewed. */
+	if (!stack_is_lasting(spec))
+		return record->removed && record->release->spec->ttl_s &&
+		       text_equal(record->name, spec->name) && record_is_version_of(record, wanted);
 	if (text_equal(record->name, spec->renamed_from))
+		return 4;
+	if (text_equal(record->name, pairs_get(&situation->desired->renames, spec->name)))
 		return 3;
 	if (text_equal(record->name, spec->name))
 		return 2;
@@ -40,10 +49,10 @@ const struct entry *heritage_predecessor(const struct situation *situation,
 	const struct entry *best = NULL;
 	int best_claim = 0;
 
-	if (!stack_is_lasting(wanted->spec) || has_started(situation, wanted))
+	if (wanted->spec->parent || has_started(situation, wanted))
 		return NULL;
 	list_each (entry, situation->records) {
-		int claim = claim_on(entry->value, wanted->spec);
+		int claim = claim_on(situation, entry->value, wanted);
 
 		if (claim == 0 || claim < best_claim ||
 		    !has_data_to_pass_on(situation, entry->value))
@@ -65,13 +74,58 @@ const struct release *heritage_heir(const struct subject *subject)
 		return NULL;
 	list_each (entry, &situation->desired->releases) {
 		const struct release *wanted = entry->value;
-		int claim = claim_on(subject->record, wanted->spec);
+		int claim = claim_on(situation, subject->record, wanted);
 		const struct entry *predecessor = claim ? heritage_predecessor(situation, wanted) :
 							  NULL;
 
 		if (predecessor && predecessor->value == subject->record &&
-		    (!heir || claim > claim_on(subject->record, heir->spec)))
+		    (!heir || claim > claim_on(situation, subject->record, heir)))
 			heir = wanted;
 	}
 	return heir;
+}
+
+/* It names a former name, of which this host has no data. */
+static bool lacks_predecessor(const struct situation *situation, const struct release *wanted)
+{
+	return wanted->spec->renamed_from && !has_started(situation, wanted) &&
+	       !heritage_predecessor(situation, wanted);
+}
+
+static bool lacks_heir(const struct subject *subject)
+{
+	return subject->record->phase != PHASE_DESTROYING && !subject->record->removed &&
+	       has_data_to_pass_on(subject->situation, subject->record) && !heritage_heir(subject);
+}
+
+static char *describe_doubt(const struct release *newcomer, const char *leaving)
+{
+	return text_format(
+		"'%s' is renamed from '%s', of which this host has no data, while '%s' is being removed; "
+		"write 'renamed_from: %s' to give it that data, or drop the key to start empty",
+		newcomer->spec->name, newcomer->spec->renamed_from, leaving, leaving);
+}
+
+char *heritage_doubt_of_newcomer(const struct subject *newcomer)
+{
+	if (!lacks_predecessor(newcomer->situation, newcomer->wanted))
+		return NULL;
+	list_each (entry, newcomer->situation->records) {
+		struct subject leaving = subject_of(newcomer->situation, newcomer->plan,
+						    entry->key);
+
+		if (lacks_heir(&leaving))
+			return describe_doubt(newcomer->wanted, leaving.name);
+	}
+	return NULL;
+}
+
+char *heritage_doubt_of_removal(const struct subject *leaving)
+{
+	if (!lacks_heir(leaving))
+		return NULL;
+	list_each (entry, &leaving->situation->desired->releases)
+		if (lacks_predecessor(leaving->situation, entry->value))
+			return describe_doubt(entry->value, leaving->name);
+	return NULL;
 }

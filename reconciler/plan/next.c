@@ -6,6 +6,11 @@ enum {
 	BACK_OFF_MAX_S = 15 * 60,
 	/* An update that the machine keeps failing must not keep the old release down. */
 	UPDATE_ATTEMPTS = 3,
+	/* Nor must one that is cut short again and again, as when it takes the machine down. */
+	INTERRUPTED_UPDATE_ATTEMPTS = 6,
+	/* A grant that could not be taken away is tried again soon, however often that has failed.
+	 */
+	RESTRICT_FAILURES_COUNTED = 3,
 };
 
 static int64_t after_back_off(unsigned failures, int64_t now)
@@ -44,6 +49,7 @@ static struct record *record_allotted(const struct action *action)
 static void adopt_release(struct record *record, struct release *release, int64_t now)
 {
 	int64_t ttl_s = release->spec->ttl_s;
+	bool again = record->phase != PHASE_WAITING && release_equal(record->release, release);
 
 	release_set(&record->release, release);
 	pairs_release(&record->checks);
@@ -51,7 +57,11 @@ static void adopt_release(struct record *record, struct release *release, int64_
 	if (!record->born || !ttl_s)
 		record->born = ttl_s ? now : 0;
 	record->expires = record->born + ttl_s;
-	enter(record, PHASE_PROVISIONING, NULL);
+	/* The reason of a failure stays while the same release is tried again. */
+	if (again)
+		record->phase = PHASE_PROVISIONING;
+	else
+		enter(record, PHASE_PROVISIONING, NULL);
 }
 
 /* The data, the user id and the ports stay. Tokens do not: it is a later stack. */
@@ -61,8 +71,16 @@ static void take_over(struct record *record, const char *name)
 		text_set(&record->former_name, record->name);
 	text_set(&record->name, name);
 	record->removed = false;
-	record->kept_until = 0;
+	record->kept_until = record->born = 0;
 	record->key_generation++;
+}
+
+/* Another attempt at a head that has failed is none. */
+static bool is_new_push(const struct record *record, const struct release *release)
+{
+	return record->release && release->terms.origin.kind == ORIGIN_PULL &&
+	       !text_equal(record->release->revision, release->revision) &&
+	       !text_equal(record->refusal.revision, release->revision);
 }
 
 static void start_release(struct record *record, const struct action *action, int64_t now)
@@ -74,10 +92,8 @@ static void start_release(struct record *record, const struct action *action, in
 	if (record->proven)
 		release_set(&record->fallback, record->release);
 	record->proven = false;
-	record->turn = 0;
 	/* But a pull request that is still being worked on keeps its preview. */
-	if (record->release && action->release->terms.origin.kind == ORIGIN_PULL &&
-	    !text_equal(record->release->revision, action->release->revision))
+	if (is_new_push(record, action->release))
 		record->born = 0;
 	refusal_release(&record->refusal);
 	list_each (port, &action->allotment.ports)
@@ -98,6 +114,27 @@ static void start_rollback(struct record *record, int64_t now)
 	adopt_release(record, record->fallback, now);
 }
 
+/* The record loses the grants before the machine does, so no later action can bring them back. */
+static void start_restriction(struct record *record, const struct restriction *restriction)
+{
+	if (restriction->release) {
+		release_set(&record->release, restriction->release);
+		if (record->expires)
+			record->expires = MIN(record->expires,
+					      record->born + record->release->spec->ttl_s);
+	}
+	if (restriction->fallback)
+		release_set(&record->fallback, restriction->fallback);
+	list_each (reference, &restriction->images)
+		pairs_remove(&record->images, *reference);
+	if (restriction->suspended)
+		text_set(&record->suspended, restriction->suspended);
+	if (record->restricting == RESTRICTING_NOTHING)
+		forget_failures(record);
+	record->restricting = MAX(record->restricting,
+				  restriction->stops ? RESTRICTING_BY_STOP : RESTRICTING_IN_PLACE);
+}
+
 static void start_ending(struct record *record, const struct action *action, int64_t now)
 {
 	if (record->phase == PHASE_DESTROYING)
@@ -106,6 +143,8 @@ static void start_ending(struct record *record, const struct action *action, int
 	if (action->keep_s)
 		record->kept_until = now + action->keep_s;
 	hold_release(&record->hold);
+	text_set(&record->suspended, NULL);
+	record->restricting = RESTRICTING_NOTHING;
 	forget_failures(record);
 	enter(record, PHASE_DESTROYING, NULL);
 }
@@ -138,6 +177,12 @@ static void start(struct record *record, const struct action *action, int64_t no
 		break;
 	case ACTION_ROLLBACK:
 		start_rollback(record, now);
+		break;
+	case ACTION_RESTRICT:
+		start_restriction(record, &action->restriction);
+		break;
+	case ACTION_ADMIT:
+		text_set(&record->suspended, NULL);
 		break;
 	case ACTION_SERVICE:
 		start_service_verb(record, action);
@@ -251,6 +296,30 @@ static void interrupt(struct record *record, int64_t now)
 	record->retry_at = record->failures++ ? after_back_off(record->failures, now) : now;
 }
 
+static void interrupt_converging(struct record *record, enum action_kind kind,
+				 const struct outcome *outcome, int64_t now)
+{
+	if (kind == ACTION_UPDATE && record->failures + 1 >= INTERRUPTED_UPDATE_ATTEMPTS)
+		fail(record, kind, outcome, now);
+	else
+		interrupt(record, now);
+}
+
+/* Whatever has stopped, or runs by an outdated definition, is brought up by the next action. */
+static void end_restriction(struct record *record, const struct outcome *outcome, int64_t now)
+{
+	if (outcome->result == RESULT_OK) {
+		record->restricting = RESTRICTING_NOTHING;
+		record->failures = 0;
+		record->retry_at = now;
+		return;
+	}
+	if (outcome->result == RESULT_FAILED)
+		enter(record, PHASE_FAILED, outcome);
+	record->failures = MIN(record->failures, RESTRICT_FAILURES_COUNTED);
+	interrupt(record, now);
+}
+
 /* What made the stack fail is gone, so a release that was refused gets another chance too. */
 static void try_again_now(struct record *record, int64_t now)
 {
@@ -262,10 +331,10 @@ static void try_again_now(struct record *record, int64_t now)
 /* What is left is a tombstone, whose release tells later whether its spec changed, or kept data. */
 static void lay_to_rest(struct record *record, int64_t now)
 {
-	if (record->expiring) {
+	if (record->expiring)
 		record->expires = record->expires ? MIN(record->expires, now) : now;
+	if (record->expiring && !record->kept_until)
 		ports_release(&record->ports);
-	}
 	enter(record, record->expiring ? PHASE_EXPIRED : PHASE_REMOVED, NULL);
 	record->removed = !record->expiring;
 	record->expiring = record->proven = false;
@@ -316,14 +385,19 @@ static void end(struct record *record, const struct action *action, const struct
 	case ACTION_DESTROY:
 	case ACTION_EXPIRE:
 	case ACTION_ERASE:
-		if (outcome->result == RESULT_INTERRUPTED)
-			interrupt(record, now);
+		if (outcome->never_began && record->removed && record->failures == 0)
+			enter(record, PHASE_REMOVED, NULL);
+		else if (outcome->result == RESULT_INTERRUPTED)
+			interrupt_converging(record, action->kind, outcome, now);
 		else if (outcome->result == RESULT_FAILED)
 			fail(record, action->kind, outcome, now);
 		else if (action_ends_stack(action->kind))
 			lay_to_rest(record, now);
 		else
 			succeed(record);
+		break;
+	case ACTION_RESTRICT:
+		end_restriction(record, outcome, now);
 		break;
 	case ACTION_RECREATE:
 		if (outcome->result != RESULT_FAILED)
@@ -368,6 +442,27 @@ struct record *record_next(const struct record *record, const struct action *act
 	return next;
 }
 
+/* A stack that expires with its data kept leaves two records: this one, and its tombstone. */
+static struct record *split_off_kept_data(struct record *tombstone)
+{
+	struct record *kept = record_copy(tombstone);
+
+	kept->phase = PHASE_REMOVED;
+	kept->removed = true;
+	tombstone->kept_until = 0;
+	ports_release(&tombstone->ports);
+	return kept;
+}
+
+static void file_record(struct map *records, struct record *record, struct strings *touched)
+{
+	owned(char) key = record_key(record);
+
+	/* What it replaces can only be its own place in the line. */
+	record_free(map_put(records, key, record));
+	strings_add(touched, key);
+}
+
 void records_advance(struct map *records, const struct action *action,
 		     const struct outcome *outcome, int64_t now, struct strings *touched)
 {
@@ -381,7 +476,7 @@ void records_advance(struct map *records, const struct action *action,
 		strings_add(touched, old_key);
 	if (!next)
 		return;
-	/* What it replaces can only be its own place in the line. */
-	record_free(map_put(records, key, next));
-	strings_add(touched, key);
+	if (next->phase == PHASE_EXPIRED && next->kept_until)
+		file_record(records, split_off_kept_data(next), touched);
+	file_record(records, next, touched);
 }

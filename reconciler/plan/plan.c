@@ -4,6 +4,8 @@
 #include "plan/admission.h"
 #include "plan/drift.h"
 #include "plan/ending.h"
+#include "plan/restriction.h"
+#include "plan/room.h"
 
 struct release *situation_wanted(const struct situation *situation, const char *stack)
 {
@@ -38,8 +40,8 @@ static bool must_roll_back(const struct subject *subject)
 
 	if (!record->fallback || record->proven)
 		return false;
-	return release_equal(subject->wanted, record->fallback) ||
-	       text_equal(record->refusal.digest, record->release->digest);
+	/* The start of an update clears the refusal, so one that is there is of this release. */
+	return release_equal(subject->wanted, record->fallback) || record->refusal.digest;
 }
 
 /* The record's release has not been ready yet: its last attempt failed or was cut short. */
@@ -56,6 +58,11 @@ static void resume(const struct subject *subject)
 		->release = release_ref(record->release);
 }
 
+static const char *repair_reason(const struct record *record)
+{
+	return record->failures ? "the last action did not end well" : "bringing it up to date";
+}
+
 /* The record's release has been ready, and is to stay so. */
 static void maintain(const struct subject *subject)
 {
@@ -70,7 +77,7 @@ static void maintain(const struct subject *subject)
 	} else if (drift || record->phase == PHASE_FAILED || record->retry_at) {
 		if (back_off_is_over(subject, record->retry_at))
 			follow_record(subject, ACTION_REPAIR, "%s",
-				      drift ? drift : "the last action did not end well");
+				      drift ? drift : repair_reason(record));
 	} else {
 		admission_plan_cleanup(subject);
 	}
@@ -80,7 +87,7 @@ static void plan_recorded(const struct subject *subject)
 {
 	const struct record *record = subject->record;
 
-	if (ending_plan(subject))
+	if (ending_plan(subject) || record->suspended || subject->situation->awaits_git)
 		return;
 	if (wants_another_release(subject))
 		follow_commit(subject, way_up(record), "changed in %s", subject->wanted->file)
@@ -98,10 +105,14 @@ static void plan_recorded(const struct subject *subject)
 
 void plan_make(const struct situation *situation, struct plan *plan)
 {
+	scoped(pairs) excess = { 0 };
+
+	room_find_excess(situation, plan, &excess);
 	list_each (entry, situation->records) {
 		struct subject subject = subject_of(situation, plan, entry->key);
 
 		plan_recorded(&subject);
+		restriction_plan(&subject, pairs_get(&excess, entry->key));
 	}
 	admission_plan(situation, plan);
 	ending_plan_orphans(situation, plan);

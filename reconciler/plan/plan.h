@@ -7,14 +7,21 @@
 #include "model/action.h"
 #include "model/desired.h"
 #include "model/observed.h"
+#include "spec/config.h"
 
 struct situation {
-	const struct desired *desired;	 /* NULL if unknown, which is never the same as empty */
+	const struct desired *desired; /* NULL if unknown, which is never the same as empty */
+	/* While `desired` is unknown: the branch as last fetched, or NULL. It only bounds stacks.
+	 */
+	const struct desired *last_fetched;
+	bool awaits_git; /* the first fetch is under way and may withdraw a grant, so nothing starts
+			  */
 	const struct map *records;	 /* record_key() -> struct record */
 	const struct observed *observed; /* NULL if unknown */
 	const struct strings *leftovers; /* names with anything on the machine; NULL if unknown */
-	const struct pairs *storage_faults; /* stack -> what is wrong with its disk; or NULL */
-	unsigned max_stacks;		    /* the host's limit, or 0 */
+	const struct pairs *storage_faults;   /* stack -> what is wrong with its disk; or NULL */
+	const struct host_limits *limits;     /* of the host's file; NULL away from a host */
+	const struct children *host_children; /* likewise */
 	int64_t keep_removed_s;
 	int64_t now;
 

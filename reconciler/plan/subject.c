@@ -2,6 +2,11 @@
 
 #include "base/text.h"
 
+void subjects_release(struct subjects *subjects)
+{
+	free(subjects->items);
+}
+
 struct subject subject_of(const struct situation *situation, struct plan *plan, const char *name)
 {
 	bool retried = situation->retried && strings_contain(situation->retried, name);
@@ -56,7 +61,7 @@ struct action *defer(const struct subject *subject, const char *format, ...)
 	struct action *action = map_remove(&subject->plan->actions, subject->name);
 
 	action->obstacle = TEXT_FROM_ARGUMENTS(format);
-	map_put(&subject->plan->deferred, subject->name, action);
+	action_free(map_put(&subject->plan->deferred, subject->name, action));
 	return action;
 }
 

@@ -12,6 +12,13 @@ struct subject {
 	bool hurried, retried;
 };
 
+struct subjects {
+	struct subject *items;
+	size_t count;
+};
+
+void subjects_release(struct subjects *subjects);
+
 struct subject subject_of(const struct situation *situation, struct plan *plan, const char *name);
 
 /* Adds an action that follows from what Git declares, in its author's name. */

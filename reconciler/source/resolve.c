@@ -1,6 +1,8 @@
 #include "source/resolve.h"
 
 #include "base/text.h"
+#include "spec/build.h"
+#include "spec/children.h"
 #include "spec/wiring.h"
 
 /* A document on its way to becoming a release. Invalid ones keep their claim to a name. */
@@ -370,6 +372,48 @@ static void add_releases(const struct resolver *resolver, const struct candidate
 	}
 }
 
+/*
+ * What an invalid document allows its children, or NULL. A mistake elsewhere in a file must not
+ * keep a withdrawal from taking effect, but a `children` that is absent or wrong may be the
+ * mistake.
+ */
+static struct stack *salvage_parent(const struct spec_document *document)
+{
+	const struct node *children = node_get(document->root, "children");
+	scoped(problems) ignored = { 0 };
+	struct report report = { .file = "", .problems = &ignored };
+	owned(stack) parent = xalloc(sizeof(*parent));
+
+	parent->references = 1;
+	if (!children || type_read(&type_children, &(struct subject){ &report, "" }, children,
+				   &parent->children) < 0)
+		return NULL;
+	parent->name = text_copy(document->stack->name);
+	parent->capacity = document->stack->capacity;
+	stack_build_egress(document->stack, &parent->build.egress);
+	/* The key may only be misplaced, and its default could have a child erased. */
+	if (!node_get(children, "max_ttl"))
+		parent->children.max_ttl_s = 0;
+	return take(parent);
+}
+
+static void add_parent(const struct candidate *candidate, struct desired *desired)
+{
+	const struct spec_document *document = candidate->document;
+	const struct resolution *resolution = &document->resolution;
+
+	if (candidate->stack->parent || candidate->stack->slices || candidate->contested)
+		return;
+
+	struct stack *parent = !document->valid ? salvage_parent(document) :
+						  stack_ref(resolution->stacks.count > 0 ?
+								    resolution->stacks.items[0] :
+								    document->stack);
+
+	if (parent)
+		map_put(&desired->parents, parent->name, parent);
+}
+
 int resolve_files(const struct resolve_query *query, struct desired *desired, struct error *err)
 {
 	scoped(resolver) resolver = { .query = query,
@@ -388,6 +432,8 @@ int resolve_files(const struct resolve_query *query, struct desired *desired, st
 	list_each (candidate, &resolver.candidates)
 		if (!candidate->rejected)
 			add_releases(&resolver, candidate, desired);
+	list_each (entry, &resolver.by_name)
+		add_parent(entry->value, desired);
 	problems_sort(&desired->problems);
 	return 0;
 }

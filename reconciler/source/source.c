@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "base/text.h"
+#include "source/renames.h"
 #include "source/resolve.h"
 #include "spec/limits.h"
 
@@ -154,7 +155,8 @@ int source_read_commit(struct repo *repo, const struct source_query *query, stru
 	struct resolve_query resolve = { &files.by_path, query->directory, query->incumbents,
 					 query->limits,	 source_id,	   &reader };
 
-	if (resolve_files(&resolve, desired, err) < 0)
+	if (resolve_files(&resolve, desired, err) < 0 ||
+	    (query->records && renames_find(repo, query, desired, err) < 0))
 		return -1;
 	*out = take(desired);
 	return 0;

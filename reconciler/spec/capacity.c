@@ -84,6 +84,14 @@ void capacity_set(struct capacity *capacity, enum resource resource, int64_t amo
 	*(int64_t *)((char *)capacity + fields[resource].offset) = amount;
 }
 
+bool capacity_equal(const struct capacity *a, const struct capacity *b)
+{
+	for (enum resource resource = 0; resource < RESOURCE_COUNT; resource++)
+		if (capacity_get(a, resource) != capacity_get(b, resource))
+			return false;
+	return true;
+}
+
 struct capacity capacity_or(const struct capacity *first, const struct capacity *second)
 {
 	struct capacity both = *first;

@@ -1,6 +1,7 @@
 /* Caps on what a service, a stack or a group of stacks may use. */
 #pragma once
 
+#include <stdbool.h>
 #include <stdint.h>
 
 /* A member that is 0 sets no cap. */
@@ -25,6 +26,7 @@ char *resource_format(enum resource resource, int64_t amount);
 
 int64_t capacity_get(const struct capacity *capacity, enum resource resource);
 void capacity_set(struct capacity *capacity, enum resource resource, int64_t amount);
+bool capacity_equal(const struct capacity *a, const struct capacity *b);
 /* Each cap of `first`, and where it has none that of `second`. */
 struct capacity capacity_or(const struct capacity *first, const struct capacity *second);
 /* Lowers each cap that is above the ceiling's. It adds none. */

@@ -1,0 +1,61 @@
+#include "apply/restrict.h"
+
+#include "apply/foundation.h"
+#include "apply/github.h"
+#include "base/failpoint.h"
+#include "base/text.h"
+#include "runtime/credentials.h"
+#include "runtime/egress.h"
+#include "runtime/expiry.h"
+#include "runtime/freezer.h"
+#include "runtime/sandbox.h"
+#include "runtime/slices.h"
+#include "runtime/workshop.h"
+#include "storage/secrets.h"
+#include "storage/workspace.h"
+
+/* A build has a proxy of its own, and is run again from its start in any case. */
+static int end_build(struct work *work, struct error *err)
+{
+	if (!workspace_exists(work->order->data_dir, work->record->incarnation))
+		return 0;
+	return workshop_close(work->host, work->record, err);
+}
+
+static int tighten(struct work *work, struct error *err)
+{
+	const struct record *record = work->record;
+
+	if (!sandbox_is_prepared(work->host, record))
+		return error_set(err, FAULT_PASSING, "it was not running");
+	if (credentials_check_declared(record, err) < 0 ||
+	    freezer_thaw(work->host, record->name, err) < 0 || github_provide(work, err) < 0 ||
+	    egress_set(work->host, record, err) < 0 || expiry_set(work->host, record, err) < 0 ||
+	    end_build(work, err) < 0 ||
+	    slices_prepare(work->host, record, &work->order->host_capacity, err) < 0)
+		return -1;
+	failpoint("restrict.tightened");
+	return 0;
+}
+
+int restrict_stack(struct work *work, struct error *err)
+{
+	scoped(error) obstacle = { 0 };
+
+	if (work->record->restricting == RESTRICTING_IN_PLACE && tighten(work, &obstacle) == 0) {
+		work->outcome->summary = text_format("Restricted in place in %lld ms.",
+						     work_elapsed_ms(work));
+		return 0;
+	}
+	work->progress("stopping services");
+	if (foundation_clear(work, err) < 0 ||
+	    held_host_secrets_withdraw(work->order->data_dir, work->record, err) < 0)
+		return -1;
+
+	owned(char) cause = obstacle.text ? text_one_line(obstacle.text) : NULL;
+
+	work->outcome->summary = text_format("Stopped in %lld ms, with its data kept%s%s.",
+					     work_elapsed_ms(work), cause ? ": " : "",
+					     cause ? cause : "");
+	return 0;
+}

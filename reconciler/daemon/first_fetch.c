@@ -1,0 +1,58 @@
+#include "daemon/first_fetch.h"
+
+#include "base/text.h"
+#include "daemon/daemon.h"
+#include "source/source.h"
+
+enum { PATIENCE_MS = 5000 };
+
+/* A mirror that cannot be read leaves the records as the only word on what is allowed. */
+static void read_mirror(struct daemon *daemon)
+{
+	owned(char) ref = text_format(REMOTE_REFS "%s", daemon->settings.branch);
+	struct source_query query = { .directory = daemon->config->path,
+				      .limits = &daemon->config->limits,
+				      .cache = daemon->cache };
+	scoped(error) ignored = { 0 };
+	owned(char) commit = NULL;
+
+	if (repo_resolve(daemon->ledger->repo, ref, &commit, &ignored) < 0)
+		return;
+	query.commit = commit;
+	source_read_commit(daemon->ledger->repo, &query, &daemon->first_fetch.before, &ignored);
+}
+
+static void give_up(void *context)
+{
+	struct daemon *daemon = context;
+
+	if (!daemon->first_fetch.awaited)
+		return;
+	daemon->first_fetch.awaited = false;
+	if (daemon->settings.branch)
+		read_mirror(daemon);
+	daemon_wake(daemon);
+}
+
+void first_fetch_begin(struct daemon *daemon)
+{
+	daemon->first_fetch.awaited = true;
+	alarm_init(&daemon->first_fetch.patience, daemon->loop, give_up, daemon);
+	alarm_set(&daemon->first_fetch.patience, PATIENCE_MS);
+}
+
+void first_fetch_pass(struct daemon *daemon)
+{
+	if (daemon->desired) {
+		daemon->first_fetch.awaited = false;
+		desired_free(take(daemon->first_fetch.before));
+	} else if (daemon->troubles[TROUBLE_FETCH].text) {
+		give_up(daemon);
+	}
+}
+
+void first_fetch_release(struct first_fetch *first_fetch)
+{
+	alarm_release(&first_fetch->patience);
+	desired_free(take(first_fetch->before));
+}

@@ -1,0 +1,99 @@
+#include "plan/allowance.h"
+
+#include "base/text.h"
+#include "spec/image.h"
+
+struct allowance allowance_of(const struct situation *situation, const struct record *record)
+{
+	const struct desired *main = situation->desired ? situation->desired :
+							  situation->last_fetched;
+	const struct release *release = record->release;
+	const struct release *declared = main ? map_get(&main->releases, record->name) : NULL;
+	const char *name = release->spec->parent;
+	const struct stack *parent = name && main ? map_get(&main->parents, name) : NULL;
+	struct allowance allowance = { .limits = situation->limits };
+
+	if (declared && record_is_version_of(record, declared))
+		allowance.declared = declared;
+	if (parent) {
+		allowance.children = &parent->children;
+		allowance.bounds = bounds_of_parent(parent);
+	} else if (!name && release->terms.origin.kind != ORIGIN_MAIN && situation->host_children) {
+		allowance.children = situation->host_children;
+		allowance.bounds = bounds_of_children(situation->host_children);
+	}
+	return allowance;
+}
+
+static struct capacity allowed_pool(const struct allowance *allowance, const struct terms *terms)
+{
+	struct capacity pool = capacity_or(&terms->pool, &allowance->bounds.capacity);
+
+	capacity_lower(&pool, &allowance->bounds.capacity);
+	/* Siblings share no disk, and the release's own cap is bounded already. */
+	pool.disk_bytes = terms->pool.disk_bytes;
+	return pool;
+}
+
+static bool allows_private(const struct allowance *allowance, const char *address)
+{
+	return !allowance->limits || strings_contain(&allowance->limits->egress, address);
+}
+
+static bool terms_are_allowed(const struct allowance *allowance, const struct terms *terms)
+{
+	const struct capacity pool = allowed_pool(allowance, terms);
+
+	list_each (address, &terms->private_egress)
+		if (!allows_private(allowance, *address))
+			return false;
+	return capacity_equal(&pool, &terms->pool);
+}
+
+static void cut_terms(const struct allowance *allowance, const struct terms *terms,
+		      struct terms *cut)
+{
+	terms_copy(cut, terms);
+	cut->restricted = true;
+	cut->pool = allowed_pool(allowance, terms);
+	list_each (address, &terms->private_egress)
+		if (!allows_private(allowance, *address))
+			strings_remove(&cut->private_egress, *address);
+}
+
+struct release *allowance_cut(const struct allowance *allowance, const struct release *release)
+{
+	/* What is declared today was cut down by the same bounds when it was read. */
+	if (!release || release_equal(release, allowance->declared))
+		return NULL;
+
+	scoped(strings) secrets = { 0 };
+	const struct bounds own = allowance->declared ?
+					  bounds_of_declaration(allowance->declared->spec,
+								&secrets) :
+					  (struct bounds){ 0 };
+	const struct bounds *declared = allowance->declared ? &own : NULL;
+	const struct bounds *given = allowance->children ? &allowance->bounds : NULL;
+
+	if (bounds_are_kept(given, allowance->limits, release->spec) &&
+	    (!declared || bounds_are_kept(declared, NULL, release->spec)) &&
+	    terms_are_allowed(allowance, &release->terms))
+		return NULL;
+
+	owned(stack) draft = stack_draft(release->spec);
+	scoped(terms) terms = { 0 };
+	scoped(cuts) cuts = { 0 };
+
+	if (declared)
+		bounds_apply(declared, NULL, draft, &cuts);
+	bounds_apply(given, allowance->limits, draft, &cuts);
+	stack_seal(draft);
+	cut_terms(allowance, &release->terms, &terms);
+	return release_new(draft, &terms, &release->sources, release->revision,
+			   release->spec_directory, release->file);
+}
+
+bool allowance_has_image(const struct allowance *allowance, const char *reference)
+{
+	return !allowance->limits || images_allow(&allowance->limits->images, reference);
+}

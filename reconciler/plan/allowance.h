@@ -1,0 +1,27 @@
+/*
+ * What a stack may have now. It follows from today's main branch and host file alone, and holds
+ * for whichever release of the stack runs.
+ */
+#pragma once
+
+#include "plan/plan.h"
+#include "spec/bounds.h"
+
+/* It borrows from the situation. */
+struct allowance {
+	const struct host_limits *limits; /* or NULL, away from a host */
+	/*
+	 * The `children` of the parent, or of the host for a preview or a request without one. It
+	 * is NULL for a stack that is nobody's child, and while the parent's spec cannot be read.
+	 */
+	const struct children *children;
+	struct bounds bounds;		/* that follow from `children` */
+	const struct release *declared; /* what the stack itself declares today, or NULL */
+};
+
+struct allowance allowance_of(const struct situation *situation, const struct record *record);
+
+/* The release cut down to the allowance, for the caller to free; or NULL if it is within it. */
+struct release *allowance_cut(const struct allowance *allowance, const struct release *release);
+/* An image cannot be cut out of a release, since its service would then run something else. */
+bool allowance_has_image(const struct allowance *allowance, const char *reference);

@@ -1,0 +1,148 @@
+#include "plan/restriction.h"
+
+#include "base/text.h"
+#include "plan/allowance.h"
+#include "plan/grants.h"
+#include "spec/diff.h"
+
+/*
+ * The keys that apply/restrict.c can tighten while the services run. A change of any other key
+ * stops the stack, so a new kind of grant is safe before anyone has thought of it here.
+ */
+static bool changes_in_place(const char *key)
+{
+	static const char *const keys[] = { "ttl",	     "egress",	     "control",
+					    "build.egress",  "capacity.cpu", "capacity.memory",
+					    "capacity.tasks" };
+
+	return text_index(key, keys, ARRAY_SIZE(keys)) >= 0 || text_after(key, "github.") ||
+	       text_after(key, "children.");
+}
+
+static void list_changed_keys(const struct stack *before, const struct stack *after,
+			      struct strings *keys)
+{
+	stack_diff(before, after, keys);
+	list_each (service, &before->services)
+		service_diff(before, service, after, stack_service(after, service->name), keys,
+			     keys);
+}
+
+static void add_once(struct strings *losses, const char *loss)
+{
+	if (!strings_contain(losses, loss))
+		strings_add(losses, loss);
+}
+
+/* Notes what one release loses by being cut down. */
+static void compare(const struct release *whole, const struct release *cut,
+		    struct restriction *restriction, struct strings *losses)
+{
+	scoped(strings) keys = { 0 };
+	scoped(strings) grants = { 0 };
+
+	if (!cut)
+		return;
+	list_changed_keys(whole->spec, cut->spec, &keys);
+	grants_between(cut->spec, whole->spec, &grants);
+	list_each (grant, &grants)
+		add_once(losses, *grant);
+	list_each (key, &keys) {
+		owned(char) loss = text_format("its former '%s'", *key);
+
+		restriction->stops = restriction->stops || !changes_in_place(*key);
+		if (text_equal(*key, "ttl") || text_equal(*key, "control") ||
+		    text_after(*key, "capacity."))
+			add_once(losses, loss);
+	}
+	if (!capacity_equal(&whole->terms.pool, &cut->terms.pool))
+		add_once(losses, "the former ceiling of its parent's children");
+	if (!strings_equal(&whole->terms.private_egress, &cut->terms.private_egress))
+		add_once(losses, "a private address");
+}
+
+/* Without its pin an image is looked up again, which the host's limits refuse. */
+static void check_images(const struct allowance *allowance, const struct record *record,
+			 struct restriction *restriction, struct strings *losses)
+{
+	list_each (pin, &record->images) {
+		if (allowance_has_image(allowance, pin->key))
+			continue;
+		strings_add(&restriction->images, pin->key);
+		strings_addf(losses, "image %s", pin->key);
+		restriction->stops = true;
+	}
+}
+
+/* Returns why the record needs restricting, for the caller to free; or NULL. */
+static char *work_out(const struct subject *subject, const char *lack_of_room,
+		      struct restriction *restriction)
+{
+	const struct record *record = subject->record;
+	const struct allowance allowance = allowance_of(subject->situation, record);
+	scoped(strings) losses = { 0 };
+
+	restriction->release = allowance_cut(&allowance, record->release);
+	restriction->fallback = allowance_cut(&allowance, record->fallback);
+	compare(record->release, restriction->release, restriction, &losses);
+	compare(record->fallback, restriction->fallback, restriction, &losses);
+	check_images(&allowance, record, restriction, &losses);
+	if (lack_of_room) {
+		restriction->suspended = text_copy(lack_of_room);
+		restriction->stops = true;
+		return text_copy(lack_of_room);
+	}
+	if (!restriction->release && !restriction->fallback && restriction->images.count == 0)
+		return NULL;
+
+	owned(char) list = strings_join(&losses, ", ");
+
+	return text_format("no longer allowed: %.400s",
+			   losses.count > 0 ? list : "part of its spec");
+}
+
+/*
+ * A rollback drops the failed release from the record, after which nothing would tell of a process
+ * that still holds one of its grants. So those go first. The executor stops the stack if a secret
+ * among them was really handed out, which a failed build, for one, has not done.
+ */
+static char *work_out_for_rollback(const struct record *record, struct restriction *restriction)
+{
+	restriction->release = allowance_cut(&(struct allowance){ .declared = record->fallback },
+					     record->release);
+	return restriction->release ? text_copy("the failed update gives up what it was granted") :
+				      NULL;
+}
+
+void restriction_plan(const struct subject *subject, const char *lack_of_room)
+{
+	const struct record *record = subject->record;
+	const struct action *planned = map_get(&subject->plan->actions, subject->name);
+	scoped(restriction) restriction = { 0 };
+
+	if (!record_is_live(record) || record->phase == PHASE_DESTROYING ||
+	    (planned && action_ends_stack(planned->kind)))
+		return;
+
+	owned(char) why = work_out(subject, lack_of_room, &restriction);
+
+	if (!why && planned && planned->kind == ACTION_ROLLBACK)
+		why = work_out_for_rollback(record, &restriction);
+	if (!why && record->restricting == RESTRICTING_NOTHING)
+		return;
+	/* An update is still worth showing. Any other step is planned anew afterwards. */
+	if (planned && planned->release && planned->release == subject->wanted && !lack_of_room)
+		defer(subject, "restricted first; %s", why ? why : "that is under way");
+	else
+		action_free(map_remove(&subject->plan->actions, subject->name));
+	if (!why && !back_off_is_over(subject, record->retry_at))
+		return;
+
+	struct action *action = follow_record(subject, ACTION_RESTRICT, "%s",
+					      why ? why : "finishing the restriction");
+
+	action->restriction = restriction;
+	restriction = (struct restriction){ 0 };
+	if (subject->situation->desired)
+		text_set(&action->source, subject->situation->desired->revision);
+}

@@ -1,0 +1,109 @@
+#include "plan/room.h"
+
+#include <string.h>
+
+#include "base/text.h"
+#include "plan/allowance.h"
+#include "plan/ending.h"
+
+/* Those from elsewhere than the main branch that have no parent are the host's children. */
+static const char *pool_name(const struct release *release)
+{
+	if (release->spec->parent)
+		return release->spec->parent;
+	return release->terms.origin.kind == ORIGIN_MAIN ? NULL : "";
+}
+
+void room_take(struct room *room, const struct release *release)
+{
+	const char *pool = pool_name(release);
+
+	room->taken++;
+	if (!pool)
+		return;
+	if (!map_get(&room->pools, pool))
+		map_put(&room->pools, pool, xalloc(sizeof(size_t)));
+	++*(size_t *)map_get(&room->pools, pool);
+}
+
+char *room_lack(const struct room *room, const struct situation *situation,
+		const struct release *release, size_t max)
+{
+	const char *pool = pool_name(release);
+	const size_t *siblings = pool ? map_get(&room->pools, pool) : NULL;
+	unsigned host_max = situation->limits ? situation->limits->max : 0;
+
+	if (pool && max == 0)
+		return text_format("%s allows no children", *pool ? pool : "the host");
+	if (siblings && *siblings >= max)
+		return text_format("%s has all the children it allows (children.max is %zu)",
+				   *pool ? pool : "the host", max);
+	if (host_max && room->taken >= host_max)
+		return text_format("the host has all the stacks it allows (limits.max is %u)",
+				   host_max);
+	return NULL;
+}
+
+void room_release(struct room *room)
+{
+	map_release_with(&room->pools, free);
+}
+
+size_t room_max_of(const struct situation *situation, const struct record *record)
+{
+	const struct children *children = allowance_of(situation, record).children;
+
+	if (children)
+		return children->max;
+	/* While its parent cannot be read, no child is stopped, and none that waits is let in. */
+	return record->suspended ? 0 : ROOM_UNLIMITED;
+}
+
+static int rank(const struct record *record)
+{
+	const struct stack *spec = record->release->spec;
+
+	return stack_is_lasting(spec)						  ? 0 :
+	       !spec->parent && record->release->terms.origin.kind == ORIGIN_MAIN ? 1 :
+										    2;
+}
+
+int room_compare_claims(const void *left, const void *right)
+{
+	const struct record *a = ((const struct subject *)left)->record,
+			    *b = ((const struct subject *)right)->record;
+
+	if (rank(a) != rank(b))
+		return rank(a) - rank(b);
+	if (a->turn != b->turn)
+		return a->turn < b->turn ? -1 : 1;
+	/* A record may have no turn. */
+	if (a->born != b->born)
+		return a->born < b->born ? -1 : 1;
+	return strverscmp(a->name, b->name);
+}
+
+void room_find_excess(const struct situation *situation, struct plan *plan, struct pairs *excess)
+{
+	scoped(subjects) staying = { 0 };
+	scoped(room) room = { 0 };
+
+	list_each (entry, situation->records) {
+		struct subject subject = subject_of(situation, plan, entry->key);
+
+		if (ending_is_far(&subject) && !subject.record->suspended)
+			*list_add(&staying) = subject;
+	}
+	if (staying.count > 1)
+		qsort(staying.items, staying.count, sizeof(*staying.items), room_compare_claims);
+	list_each (subject, &staying) {
+		const struct record *record = subject->record;
+		owned(char) lack = room_lack(&room, situation, record->release,
+					     room_max_of(situation, record));
+
+		if (lack)
+			pairs_set(excess, subject->name, lack);
+		else
+			room_take(&room, record->release);
+	}
+}

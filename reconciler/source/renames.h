@@ -1,0 +1,14 @@
+/*
+ * Renames that only the branch's history tells of. One fetch may bring several commits, and the
+ * last may name a former name that never ran here, or may have dropped `renamed_from` again.
+ */
+#pragma once
+
+#include "source/source.h"
+
+/*
+ * Fills desired->renames for the lasting stacks that are new, where an earlier name of one is that
+ * of a record with data and no declaration. `query` is the one that `desired` was read with.
+ */
+int renames_find(struct repo *repo, const struct source_query *query, struct desired *desired,
+		 struct error *err);

@@ -1,54 +1,168 @@
-#include <string.h>
+/* Every release that a history can meet, worked out once by the real readers. */
+#include <inttypes.h>
 
 #include "base/text.h"
 #include "simulation.h"
+#include "source/parent.h"
+#include "source/resolve.h"
+#include "spec/inherit.h"
 
-static const struct {
-	const char *name, *keys;
-} kinds[NAMES] = {
-	[PARENT] = { "shop", "\"children\": {\"state\": true}," },
-	[SECOND] = { "blog", "" },
-	[THIRD] = { "wiki", "" },
-	[RENAMED] = { "news", "\"renamed_from\": \"blog\"," },
-	[TEMPORARY] = { "trial", "\"ttl\": \"1h\"," },
-	[FIRST_CHILD] = { "kid-1", "\"parent\": \"shop\", \"ttl\": \"1h\"," },
-	[SECOND_CHILD] = { "kid-2", "\"parent\": \"shop\", \"ttl\": \"2h\"," },
-	[PREVIEW] = { "preview", "\"parent\": \"shop\", \"ttl\": \"1h\"," },
+#define EGRESS "api.example.com:443"
+
+const struct policy policies[VERSIONS] = {
+	{ .max = 3, .ttl_s = 7200, .grants = { true, true, true, 1024 * MIB } },
+	{ .max = 2, .ttl_s = 3600, .grants = { .egress = true, .memory_bytes = 512 * MIB } },
+	{ .max = 1, .ttl_s = 1800, .grants = { .secret = true, .memory_bytes = 1024 * MIB } },
 };
 
-static struct release *make_release(int kind, int version)
-{
-	owned(char) text = text_format(
-		"{\"name\": \"%s\", %s \"services\": {\"api\": {\"command\": \"run %d\"}}}",
-		kinds[kind].name, kinds[kind].keys, version);
-	owned(char) revision = text_format("%040d", version);
-	struct terms terms = { .own_digest = text, .max = CHILDREN_MAX, .state.all = true };
-	scoped(error) err = { 0 };
-	owned(stack) spec = NULL;
-	owned(json) json = NULL;
+const struct policy hosts[HOSTS] = {
+	{ .max = 7, .grants = { true, true, true } },
+	{ .max = 4, .ttl_s = 3600, .grants = { true, false, true, 768 * MIB } },
+};
 
-	if (json_parse(text, strlen(text), &json, &err) < 0 ||
-	    stack_from_json(json, &spec, &err) < 0) {
-		error_print(&err, stderr);
-		exit(EXIT_FAILURE);
+const struct grants asked[VERSIONS] = {
+	{ true, true, true, 1024 * MIB },
+	{ .egress = true, .memory_bytes = 256 * MIB },
+	{ .memory_bytes = 256 * MIB },
+};
+
+const char *const names[NAMES] = {
+	[PARENT] = "shop",	  [SECOND] = "blog",	 [THIRD] = "wiki",
+	[RENAMED] = "news",	  [TEMPORARY] = "trial", [FIRST_CHILD] = "kid-1",
+	[SECOND_CHILD] = "kid-2", [PREVIEW] = "preview", [REQUEST] = "try",
+};
+
+static void add_grants(const struct grants *grants, const char *secrets, struct buffer *text)
+{
+	buffer_printf(text, "capacity: {memory: %" PRId64 "M}, ", grants->memory_bytes / MIB);
+	if (grants->secret)
+		buffer_printf(text, "secrets: %s, ", secrets);
+	if (grants->egress)
+		buffer_add_text(text, "egress: ['" EGRESS "'], ");
+	if (grants->github)
+		buffer_add_text(text, "github: {contents: write}, ");
+}
+
+static struct spec_file *make_file(int kind, int version)
+{
+	owned(char) path = text_format("stacks/%s.yaml", names[kind]);
+	scoped(buffer) text = { 0 };
+
+	buffer_add_text(&text, "{");
+	if (kind == PARENT) {
+		buffer_add_text(&text, "children: {");
+		add_grants(&policies[version].grants, "[KEY]", &text);
+		buffer_printf(&text, "state: true, max: %u, max_ttl: %" PRId64 "s}, ",
+			      policies[version].max, policies[version].ttl_s);
+	} else {
+		add_grants(&asked[version], "{KEY: host}", &text);
 	}
-	if (kind == PREVIEW)
-		terms.origin = (struct origin){
-			.kind = ORIGIN_PULL, .key = "1", .number = 1, .actor = "gitea:dev"
-		};
-	return release_new(spec, &terms, NULL, revision, "stacks", "stacks/all.yaml");
+	if (kind >= FIRST_CHILD)
+		buffer_add_text(&text, "parent: shop, ");
+	if (kind == RENAMED)
+		buffer_add_text(&text, "renamed_from: blog, ");
+	/* One lasting stack gains a `ttl` in its last version. */
+	if (kind == TEMPORARY || (kind == THIRD && version == VERSIONS - 1))
+		buffer_add_text(&text, "ttl: 1h, ");
+	buffer_printf(&text, "services: {api: {command: run %d}}}", version);
+	return spec_file_parse(path, &text);
+}
+
+static int no_source(const void *context UNUSED, const char *source UNUSED, char **id UNUSED,
+		     struct error *err)
+{
+	return error_set(err, FAULT_MISSING, "the simulation has no sources");
+}
+
+/* A main branch with the parent in one version and, unless it is elsewhere, one other stack. */
+static struct desired *read_main(const struct config *config, int policy, int kind, int version)
+{
+	owned(char) revision = text_format("%040d", version);
+	struct desired *main = desired_new(revision, "git:dev@example.test");
+	scoped(spec_files) files = { 0 };
+	scoped(error) err = { 0 };
+
+	map_put(&files.by_path, "stacks/shop.yaml", make_file(PARENT, policy));
+	if (kind != PARENT && kind < PREVIEW)
+		map_put(&files.by_path, "stacks/other.yaml", make_file(kind, version));
+	if (resolve_files(&(struct resolve_query){ &files.by_path, "stacks", NULL, &config->limits,
+						   no_source },
+			  main, &err) < 0)
+		abort();
+	return main;
+}
+
+/* A preview or a request is cut down to what is allowed, where a declared child is refused. */
+static struct release *make_guest(const struct config *config, const struct stack *parent, int kind,
+				  int version)
+{
+	struct spec_file *file = make_file(kind, version);
+	owned(char) revision = text_format("%040d", version);
+	scoped(problems) problems = { 0 };
+	struct report report = { .file = "", .problems = &problems };
+	owned(stack) draft = inherit(&(struct heritage){ parent }, file->documents.items[0].root,
+				     names[kind], &report);
+	scoped(terms) terms = { .own_digest = text_copy(revision) };
+	scoped(cuts) cuts = { 0 };
+
+	origin_copy(&terms.origin,
+		    &(struct origin){ .kind = kind == PREVIEW ? ORIGIN_PULL : ORIGIN_REQUEST,
+				      .key = (char *)names[kind],
+				      .number = kind == PREVIEW,
+				      .actor = "gitea:dev" });
+	parent_confine(config, parent, draft, &terms, &cuts);
+	stack_seal(draft);
+	spec_file_free(file);
+	return release_new(draft, &terms, NULL, revision, "stacks", "stacks/all.yaml");
+}
+
+static void load_setting(struct setting *setting, const struct config *config, int policy)
+{
+	owned(desired) alone = read_main(config, policy, PARENT, policy);
+	const struct release *parent = map_get(&alone->releases, names[PARENT]);
+
+	setting->parent = stack_ref(map_get(&alone->parents, names[PARENT]));
+	for (int kind = 0; kind < NAMES; kind++)
+		for (int version = 0; version < VERSIONS; version++) {
+			owned(desired) main = read_main(config, policy, kind, version);
+
+			setting->releases[kind][version] =
+				kind < PREVIEW ?
+					release_ref(map_get(&main->releases, names[kind])) :
+				parent ? make_guest(config, parent->spec, kind, version) :
+					 NULL;
+		}
 }
 
 void catalogue_load(struct catalogue *catalogue)
 {
+	for (int host = 0; host < HOSTS; host++) {
+		struct host_limits *limits = &catalogue->configs[host].limits;
+
+		limits->max = hosts[host].max;
+		limits->max_ttl_s = hosts[host].ttl_s;
+		limits->capacity.memory_bytes = hosts[host].grants.memory_bytes;
+		if (hosts[host].grants.egress)
+			strings_add(&limits->egress, EGRESS);
+		for (int policy = 0; policy < VERSIONS; policy++)
+			load_setting(&catalogue->settings[host][policy], &catalogue->configs[host],
+				     policy);
+	}
+}
+
+static void setting_release(struct setting *setting)
+{
+	stack_free(setting->parent);
 	for (int kind = 0; kind < NAMES; kind++)
 		for (int version = 0; version < VERSIONS; version++)
-			catalogue->releases[kind][version] = make_release(kind, version);
+			release_free(setting->releases[kind][version]);
 }
 
 void catalogue_release(struct catalogue *catalogue)
 {
-	for (int kind = 0; kind < NAMES; kind++)
-		for (int version = 0; version < VERSIONS; version++)
-			release_free(catalogue->releases[kind][version]);
+	for (int host = 0; host < HOSTS; host++) {
+		strings_release(&catalogue->configs[host].limits.egress);
+		for (int policy = 0; policy < VERSIONS; policy++)
+			setting_release(&catalogue->settings[host][policy]);
+	}
 }

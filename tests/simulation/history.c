@@ -23,33 +23,44 @@ static void tell(const struct simulation *simulation, const char *what, const ch
 		printf("%" PRId64 " %s %s %s\n", simulation->now - START, what, stack, detail);
 }
 
-/* As the reader would: an invalid file hides its stack, and a child needs its parent. */
-static bool is_readable(const struct simulation *simulation, int kind)
+static const struct setting *setting_of(const struct simulation *simulation)
 {
-	if (simulation->declared[kind] == UNDECLARED || simulation->broken == kind)
-		return false;
-	return kind < FIRST_CHILD || is_readable(simulation, PARENT);
+	return &simulation->catalogue
+			->settings[simulation->host][MAX(simulation->declared[PARENT], 0)];
+}
+
+/* As the reader would: an invalid file hides its stack, and a child needs its parent. */
+static struct release *read_release(const struct simulation *simulation, int kind)
+{
+	if (simulation->declared[kind] == UNDECLARED || simulation->broken == kind ||
+	    (kind >= FIRST_CHILD && !read_release(simulation, PARENT)))
+		return NULL;
+	return setting_of(simulation)->releases[kind][simulation->declared[kind]];
 }
 
 static void fetch(struct simulation *simulation, bool forge_answers)
 {
 	owned(char) revision = text_format("c%u", simulation->commits);
 	struct desired *desired = desired_new(revision, "git:dev@example.test");
+	bool has_parent = simulation->declared[PARENT] != UNDECLARED;
 
 	for (int kind = 0; kind < NAMES; kind++) {
-		if (!is_readable(simulation, kind) || (kind == PREVIEW && !forge_answers))
+		struct release *release = read_release(simulation, kind);
+		bool refused = !release && simulation->declared[kind] != UNDECLARED &&
+			       (kind < FIRST_CHILD || has_parent);
+
+		if (refused && kind >= PREVIEW)
+			strings_add(&desired->unsure, names[kind]);
+		else if (refused || simulation->broken == kind)
+			problems_add(&desired->problems, "stacks/all.yaml", 1, 1, "invalid");
+		if (!release || (kind == PREVIEW && !forge_answers))
 			continue;
-
-		struct release *release =
-			simulation->catalogue->releases[kind][simulation->declared[kind]];
-
-		map_put(&desired->releases, release->spec->name, release_ref(release));
-		tell(simulation, "declared", release->spec->name, release->revision + 39);
+		map_put(&desired->releases, names[kind], release_ref(release));
+		tell(simulation, "declared", names[kind], release->revision + 39);
 	}
-	if (simulation->broken != UNDECLARED)
-		problems_add(&desired->problems, "stacks/all.yaml", 1, 1, "invalid");
-	if (simulation->broken == PARENT)
-		strings_add(&desired->unsure, "1");
+	if (has_parent && simulation->broken != PARENT)
+		map_put(&desired->parents, names[PARENT],
+			stack_ref(setting_of(simulation)->parent));
 	desired->knows_pulls = forge_answers;
 	desired_free(simulation->desired);
 	simulation->desired = desired;
@@ -75,16 +86,12 @@ static void commit(struct simulation *simulation, unsigned changes)
 static void advance(struct simulation *simulation, const struct action *action,
 		    struct outcome outcome)
 {
-	const struct record *record = map_get(&simulation->records, action->stack);
-	bool lasting = record && record->phase != PHASE_WAITING && !action->on_paper &&
-		       stack_is_lasting(record->release->spec);
-	owned(char) incarnation = lasting ? text_copy(record->incarnation) : NULL;
 	scoped(strings) touched = { 0 };
 
 	tell(simulation, action_name(action->kind), action->stack, result_name(outcome.result));
 	records_advance(&simulation->records, action, &outcome, simulation->now, &touched);
-	if (lasting)
-		promises_check_data(simulation, action, incarnation);
+	promises_check_data(simulation, action);
+	grants_follow(simulation, action, outcome.result);
 }
 
 static void observe(struct simulation *simulation, const char *name, bool running)
@@ -109,6 +116,9 @@ static void finish(struct simulation *simulation, const char *key, struct outcom
 	if (action->kind <= ACTION_REPAIR || action_ends_stack(action->kind))
 		observe(simulation, action->stack,
 			action->kind <= ACTION_REPAIR && outcome.result == RESULT_OK);
+	if (action->kind == ACTION_RESTRICT &&
+	    !simulation->machine[text_index(action->stack, names, NAMES)].running)
+		observe(simulation, action->stack, false);
 }
 
 static void finish_all(struct simulation *simulation, enum result result)
@@ -130,6 +140,32 @@ static void begin(struct simulation *simulation, struct action *action)
 		finish(simulation, action->stack, (struct outcome){ .result = RESULT_OK });
 }
 
+static bool is_urgent(const struct action *action)
+{
+	return action_ends_stack(action->kind) || action->kind == ACTION_RESTRICT;
+}
+
+/* As the queue would. True if an action was cut short, which wakes the loop again. */
+static bool start_planned(struct simulation *simulation, struct plan *plan, bool crowded)
+{
+	bool overtaken = false;
+
+	list_each (entry, &plan->actions) {
+		const struct action *busy = map_get(&simulation->under_way, entry->key);
+		const struct action *action = entry->value;
+
+		if (busy && is_urgent(action) && !action_ends_stack(busy->kind) &&
+		    busy->kind != action->kind) {
+			finish(simulation, entry->key,
+			       (struct outcome){ .result = RESULT_INTERRUPTED });
+			overtaken = true;
+		} else if (!busy && (!crowded || is_urgent(action) || roll(simulation, 4))) {
+			begin(simulation, take(entry->value));
+		}
+	}
+	return overtaken;
+}
+
 /* One pass of the daemon, which with `crowded` has room for only some actions. */
 static bool pass(struct simulation *simulation, bool crowded)
 {
@@ -137,7 +173,7 @@ static bool pass(struct simulation *simulation, bool crowded)
 		.desired = simulation->desired,
 		.records = &simulation->records,
 		.observed = &simulation->observed,
-		.max_stacks = STACKS_MAX,
+		.limits = &simulation->catalogue->configs[simulation->host].limits,
 		.keep_removed_s = KEEP_REMOVED_S,
 		.now = simulation->now,
 		.retried = &simulation->retried,
@@ -146,17 +182,10 @@ static bool pass(struct simulation *simulation, bool crowded)
 
 	plan_make(&situation, &plan);
 	promises_check_plan(simulation, &plan);
-	list_each (entry, &plan.actions) {
-		const struct action *busy = map_get(&simulation->under_way, entry->key);
-		const struct action *action = entry->value;
-
-		if (busy && action_ends_stack(action->kind) && !action_ends_stack(busy->kind))
-			finish(simulation, entry->key,
-			       (struct outcome){ .result = RESULT_INTERRUPTED });
-		else if (!busy && (!crowded || roll(simulation, 4)))
-			begin(simulation, take(entry->value));
-	}
+	if (start_planned(simulation, &plan, crowded))
+		pass(simulation, crowded);
 	promises_check_records(simulation);
+	grants_check(simulation);
 	return plan.actions.count > 0;
 }
 
@@ -206,6 +235,9 @@ static void crash(struct simulation *simulation)
 	tell(simulation, "crash", "", "");
 	finish_all(simulation, RESULT_INTERRUPTED);
 	desired_free(take(simulation->desired));
+	/* The host's file is read at the start. */
+	simulation->host = roll(simulation, 3) == 0;
+	tell(simulation, "host", simulation->host ? "tight" : "wide", "");
 	if (roll(simulation, 2))
 		map_release_with(&simulation->observed.stacks, observed_stack_free);
 }
@@ -229,8 +261,14 @@ static void happen(struct simulation *simulation)
 
 static void settle(struct simulation *simulation)
 {
-
+	finish_all(simulation, RESULT_INTERRUPTED);
 	simulation->broken = UNDECLARED;
+	simulation->host = 0;
+	/* The last version asks for nothing that could be refused. */
+	for (int kind = FIRST_CHILD; kind < PREVIEW; kind++)
+		if (simulation->declared[kind] != UNDECLARED && !read_release(simulation, kind))
+			simulation->declared[kind] = VERSIONS - 1;
+	simulation->commits++;
 	fetch(simulation, true);
 	for (unsigned passes = 0;; passes++) {
 		promise(simulation, passes < PASSES_TO_SETTLE,
@@ -274,4 +312,5 @@ void history_run(const struct catalogue *catalogue, uint64_t seed, bool verbose)
 	map_release(&simulation.under_way);
 	observed_release(&simulation.observed);
 	strings_release(&simulation.retried);
+	strings_release(&simulation.lasting_data);
 }

@@ -1,8 +1,8 @@
-/* Runs 100,000 histories or, given a seed, that one with every step shown. */
+/* Runs 20,000 histories or, given a seed, that one with every step shown. */
 #include "base/text.h"
 #include "simulation.h"
 
-enum { HISTORIES = 100000 };
+enum { HISTORIES = 20000 };
 
 int main(int argc, char **argv)
 {

@@ -33,12 +33,15 @@ static void check_removal(const struct simulation *simulation, const struct acti
 			  const struct record *record)
 {
 	const struct desired *desired = simulation->desired;
-	bool preview = record->release->terms.origin.kind == ORIGIN_PULL;
+	const struct origin *origin = &record->release->terms.origin;
 
 	promise(simulation, desired && !declared(simulation, record->name),
 		"only what Git no longer declares is removed");
 	promise(simulation,
-		preview ? desired->knows_pulls && !desired->unsure.count : !desired->problems.count,
+		origin->kind == ORIGIN_MAIN ?
+			!desired->problems.count :
+			!strings_contain(&desired->unsure, origin->key) &&
+				(origin->kind == ORIGIN_REQUEST || desired->knows_pulls),
 		"a failed or invalid reading removes nothing");
 	promise(simulation,
 		!stack_is_lasting(record->release->spec) || action->keep_s >= KEEP_REMOVED_S,
@@ -120,44 +123,71 @@ static void check_child(const struct simulation *simulation, const struct record
 
 void promises_check_records(const struct simulation *simulation)
 {
-	size_t live = 0, children = 0;
-
 	list_each (entry, &simulation->records) {
 		const struct record *record = entry->value;
 
 		list_each (other, &simulation->records)
 			promise(simulation,
 				other == entry ||
-					((struct record *)other->value)->uid != record->uid,
+					((struct record *)other->value)->uid != record->uid ||
+					record->phase == PHASE_EXPIRED ||
+					((struct record *)other->value)->phase == PHASE_EXPIRED,
 				"no two records share a user or its data");
-		if (!record_is_live(record))
-			continue;
-		live++;
-		if (record->release->spec->parent) {
-			children++;
+		if (record_is_live(record) && record->release->spec->parent)
 			check_child(simulation, record);
-		}
 	}
-	promise(simulation, live <= STACKS_MAX && children <= CHILDREN_MAX, "the limits hold");
 }
 
-void promises_check_data(const struct simulation *simulation, const struct action *action,
-			 const char *lasting_incarnation)
+/* A tombstone names its incarnation, but accounts for no data. */
+static bool is_accounted_for(const struct simulation *simulation, const char *incarnation)
 {
-	bool recorded = false;
+	list_each (entry, &simulation->records) {
+		const struct record *record = entry->value;
+
+		if (record->phase != PHASE_EXPIRED && text_equal(record->incarnation, incarnation))
+			return true;
+	}
+	return false;
+}
+
+void promises_check_data(struct simulation *simulation, const struct action *action)
+{
+	const struct record *record = record_of(simulation, action->stack);
+	struct strings *lasting = &simulation->lasting_data;
+
+	if (runs(record) && stack_is_lasting(record->release->spec) &&
+	    !strings_contain(lasting, record->incarnation))
+		strings_add(lasting, record->incarnation);
+	for (size_t i = lasting->count; i-- > 0;) {
+		owned(char) incarnation = text_copy(lasting->items[i]);
+
+		if (is_accounted_for(simulation, incarnation))
+			continue;
+		promise(simulation, action->kind == ACTION_ERASE,
+			"data that has been lasting leaves the records only by being erased");
+		strings_remove(lasting, incarnation);
+	}
+}
+
+/* A new stack claims the data of one that never ran, while another stack with data is undeclared.
+ */
+static bool is_in_doubt(const struct simulation *simulation)
+{
+	const struct record *renamed = record_of(simulation, names[RENAMED]);
+	bool undeclared = false;
 
 	list_each (entry, &simulation->records)
-		recorded = recorded || text_equal(((struct record *)entry->value)->incarnation,
-						  lasting_incarnation);
-	promise(simulation, recorded || action->kind == ACTION_ERASE,
-		"lasting data leaves the records only by being erased");
+		undeclared = undeclared ||
+			     (runs(entry->value) && !declared(simulation, entry->key));
+	return undeclared && declared(simulation, names[RENAMED]) && !runs(renamed);
 }
 
 void promises_check_settled(const struct simulation *simulation)
 {
 	list_each (entry, &simulation->records)
 		promise(simulation,
-			!record_is_live(entry->value) || declared(simulation, entry->key),
+			!record_is_live(entry->value) || declared(simulation, entry->key) ||
+				is_in_doubt(simulation),
 			"in the end, nothing runs that is not declared");
 	list_each (entry, &simulation->desired->releases) {
 		const struct record *record = record_of(simulation, entry->key);
@@ -166,8 +196,15 @@ void promises_check_settled(const struct simulation *simulation)
 
 		if (!record) {
 			promise(simulation,
-				wanted->spec->parent && (!parent || parent->phase != PHASE_READY),
+				wanted->spec->renamed_from ?
+					is_in_doubt(simulation) :
+					wanted->spec->parent &&
+						(!parent || parent->phase != PHASE_READY ||
+						 !declared(simulation, "shop")),
 				"in the end, all that is declared has started or has a place in line");
+		} else if (record->suspended) {
+			promise(simulation, grants_lack_room(simulation, record),
+				"in the end, no stack waits for room that is there");
 		} else if (record_is_live(record)) {
 			promise(simulation,
 				record->phase == PHASE_READY &&

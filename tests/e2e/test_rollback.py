@@ -96,3 +96,34 @@ def test_a_rollback_finds_its_source_though_no_branch_has_it_any_more(paddock, r
 
     assert paddock.actions("shop")[-1] == "rollback ok"
     assert paddock.get("shop", "site") == "old"
+
+
+def test_an_update_that_passes_its_deadline_is_rolled_back(paddock):
+    paddock.declare("shop", {"api": web("good")})
+    deadline = paddock.failpoints.directory / "executor.deadline"
+    deadline.write_text("2")
+    paddock.failpoints.pause_at("converge.services-ready")
+
+    paddock.repo.merge({"stacks/shop.yaml": {"services": {"api": web("slow")}}})
+    wait_until(lambda: "update" in (paddock.stack("shop")["reason"] or ""), "the update has failed")
+    deadline.unlink()
+    paddock.sync(status=1)
+
+    assert "did not finish in 2s" in paddock.stack("shop")["reason"]
+    assert paddock.get("shop", "api") == "good"
+    assert paddock.actions("shop").count("update started") == 1
+
+
+def test_a_rollback_that_fails_too_shows_as_failed_and_names_the_migration(paddock):
+    api = idle(ready={"command": "test ! -e /state/ruined"}, timeout="1s")
+    paddock.declare("shop", {"api": api})
+
+    migrate = {"type": "job", "command": "touch /state/ruined; exit 3"}
+    paddock.declare("shop", {"api": {**api, "after": ["migrate"]}, "migrate": migrate}, status=1)
+    paddock.failpoints.pause_at("converge.foundation-laid")
+    paddock.failpoints.wait_for("converge.foundation-laid")
+
+    stack = paddock.stack("shop")
+    assert (stack["phase"], stack["culprit"]) == ("failed", "migrate")
+    assert "job 'migrate' exited with status 3" in stack["reason"]
+    assert "failed too: service 'api' was not ready" in stack["reason"]

@@ -1,0 +1,103 @@
+"""Data is not deleted off the record, nor lost to a rename or to a `ttl` that came later."""
+import pytest
+
+from harness import idle, wait_until
+from harness.aftermath import expect_sound_trail
+
+SERVICES = {"services": {"api": idle()}}
+
+
+def with_data(paddock, name, **keys):
+    paddock.apply({f"stacks/{name}.yaml": {**SERVICES, **keys}})
+    paddock.shell(name, "echo precious >/state/rows")
+    return paddock.data / "stacks" / paddock.stack(name)["incarnation"]
+
+
+def lock_the_trail(paddock):
+    lock = paddock.data / f"repo.git/refs/heads/{paddock.audit_branch}.lock"
+    lock.touch()
+    return lock
+
+
+def rename(old, new, **keys):
+    return {f"stacks/{old}.yaml": None, f"stacks/{new}.yaml": {**SERVICES, **keys}}
+
+
+def test_erase_is_refused_while_it_cannot_be_recorded_and_does_not_happen_later(paddock):
+    home = with_data(paddock, "shop")
+    paddock.apply({"stacks/shop.yaml": None})
+    lock = lock_the_trail(paddock)
+
+    refusal = paddock.run("erase", "shop", status=1).stderr
+
+    assert "nothing is erased off the record" in refusal and home.exists()
+    lock.unlink()
+    paddock.apply({"stacks/shop.yaml": SERVICES})
+    assert paddock.shell("shop", "cat /state/rows") == "precious\n"
+    expect_sound_trail(paddock)
+
+
+@pytest.mark.parametrize("ending, phase", [
+    ({"stacks/kid.yaml": None}, None),
+    ({"stacks/shop.yaml": {**SERVICES, "children": {"max_ttl": "1s"}}}, "expired"),
+], ids=["removed", "expired"])
+def test_a_stack_that_ends_unrecorded_stops_but_is_not_erased_until_later(paddock, ending, phase):
+    paddock.apply({"stacks/shop.yaml": {**SERVICES, "children": {}}})
+    home = with_data(paddock, "kid", parent="shop")
+    lock = lock_the_trail(paddock)
+
+    paddock.repo.merge(ending)
+
+    wait_until(lambda: paddock.phase("kid") == "destroying"
+               and "audit trail" in (paddock.stack("kid")["activity"] or ""), "its removal waits")
+    assert paddock.pids("kid") == {"api": []} and home.exists()
+    lock.unlink()
+    wait_until(lambda: not home.exists(), "its data is erased")
+    paddock.wait_for_phase("kid", phase)
+    expect_sound_trail(paddock)
+
+
+def test_a_lasting_stack_that_gains_a_ttl_is_told_so_and_keeps_its_data_at_expiry(paddock, repo):
+    with_data(paddock, "shop")
+    before = repo.git("rev-parse", "HEAD")
+    repo.commit({"stacks/shop.yaml": {**SERVICES, "ttl": "2s"}})
+    plan = paddock.run("plan", "--from", before).stdout
+    assert "it becomes temporary: after 2s it expires, and its data is erased 7d later" in plan
+
+    repo.push()
+    paddock.wait_for_phase("shop", "expired")
+    assert [kept["name"] for kept in paddock.status()["removed"]] == ["shop"]
+
+    paddock.restart().apply({"stacks/shop.yaml": {**SERVICES, "ttl": "1h"}})
+    assert paddock.shell("shop", "cat /state/rows") == "precious\n"
+    paddock.apply({"stacks/shop.yaml": None})
+    paddock.apply({"stacks/shop.yaml": SERVICES})
+    assert paddock.shell("shop", "cat /state/rows") == "precious\n"
+    expect_sound_trail(paddock)
+
+
+@pytest.mark.parametrize("second", [rename("b", "c", renamed_from="b"), {"stacks/b.yaml": SERVICES}],
+                         ids=["renamed-again", "key-dropped"])
+def test_data_follows_a_rename_that_a_later_commit_of_the_same_fetch_hides(paddock, repo, second):
+    with_data(paddock, "a")
+    repo.commit(rename("a", "b", renamed_from="a"))
+    repo.commit({"unrelated": ""})
+
+    paddock.apply(second)
+
+    [name] = paddock.stacks()
+    assert paddock.shell(name, "cat /state/rows") == "precious\n"
+    assert paddock.status()["removed"] == []
+
+
+@pytest.mark.parametrize("keys, rows", [({"renamed_from": "a"}, "rows\n"), ({}, "")],
+                         ids=["with-the-data", "empty"])
+def test_two_renames_in_one_commit_are_held_until_the_spec_says_what_is_meant(paddock, keys, rows):
+    with_data(paddock, "a")
+
+    paddock.apply(rename("a", "c", renamed_from="b"), status=1)
+
+    assert paddock.phase("a") == "held" and paddock.pids("a")["api"]
+    assert "write 'renamed_from: a'" in paddock.stack("c")["reason"]
+    paddock.apply({"stacks/c.yaml": {**SERVICES, **keys}})
+    assert list(paddock.stacks()) == ["c"] and paddock.shell("c", "ls /state") == rows

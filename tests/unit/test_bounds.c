@@ -1,0 +1,110 @@
+/* Every key of a stack is either bounded, or known to grant nothing. */
+#include "base/text.h"
+#include "spec/bounds.h"
+#include "spec/document.h"
+#include "spec/forms.h"
+#include "support/specs.h"
+
+#define WORKER "services: {w: {command: run}}\n"
+#define BUILD "{command: make, egress: [a.test:1]}"
+
+/* For each key that grants something, a stack that has too much of that and of nothing else. */
+static const struct {
+	const char *key, *spec;
+} excesses[] = {
+	{ "ttl", WORKER "ttl: 2h" },
+	{ "capacity", WORKER "capacity: {memory: 2G}" },
+	{ "services.capacity", "services: {w: {command: run, capacity: {memory: 2G}}}" },
+	{ "egress", WORKER "egress: [a.test:1]" },
+	{ "build.egress", WORKER "source: .\nbuild: " BUILD },
+	{ "services.build.egress", "services: {w: {command: run, source: ., build: " BUILD "}}" },
+	{ "secrets", WORKER "secrets: {KEY: host}" },
+	{ "github", WORKER "github: {contents: read}" },
+	{ "control", WORKER "control: true" },
+	{ "children.max_ttl", WORKER "children: {max_ttl: 2h}" },
+	{ "children.capacity", WORKER "children: {max_ttl: 1h, capacity: {memory: 2G}}" },
+	{ "children.egress", WORKER "children: {max_ttl: 1h, egress: [a.test:1]}" },
+};
+
+static void expect_cut(const char *key, const char *text)
+{
+	const struct host_limits limits = { .max_ttl_s = 3600, .capacity.memory_bytes = 1 << 30 };
+	owned(stack) plain = specs_read(WORKER);
+	owned(stack) stack = specs_read(text);
+	owned(stack) draft = stack_draft(stack);
+	owned(json) before = stack_to_json(stack);
+	scoped(strings) secrets = { 0 };
+	scoped(cuts) cuts = { 0 };
+	const struct bounds bounds = bounds_of_declaration(plain, &secrets);
+
+	assert_false(bounds_are_kept(&bounds, &limits, stack));
+
+	owned(json) after_dry_run = stack_to_json(stack);
+
+	assert_true(json_equal(before, after_dry_run));
+	bounds_apply(&bounds, &limits, draft, &cuts);
+	assert_int_equal(cuts.count, 1);
+	strings_remove(&cuts.items[0].path, "w");
+
+	owned(char) path = strings_join(&cuts.items[0].path, ".");
+
+	assert_non_null(text_after(path, key));
+	assert_true(bounds_are_kept(&bounds, &limits, draft));
+}
+
+static void each_key_that_grants_something_is_cut(void **state UNUSED)
+{
+	scoped(strings) keys = { 0 };
+
+	bounds_list_grant_keys(&keys);
+	assert_int_equal(keys.count, ARRAY_SIZE(excesses));
+	for (size_t i = 0; i < ARRAY_SIZE(excesses); i++) {
+		assert_string_equal(keys.items[i], excesses[i].key);
+		expect_cut(excesses[i].key, excesses[i].spec);
+	}
+}
+
+static void a_new_key_is_noticed_at_any_depth(void **state UNUSED)
+{
+	const struct field build_fields[] = { { "command", &type_flag },
+					      { "secrets", &type_flag },
+					      { 0 } };
+	const struct type build = { &form_object, .fields = build_fields };
+	const struct field fields[] = {
+		{ "egress", &type_flag }, { "links", &type_flag }, { "build", &build }, { 0 }
+	};
+	scoped(strings) undecided = { 0 };
+
+	bounds_list_undecided_keys(&type_stack, "", &undecided);
+	assert_int_equal(undecided.count, 0);
+	bounds_list_undecided_keys(&(struct type){ &form_object, .fields = fields }, "",
+				   &undecided);
+
+	owned(char) list = strings_join(&undecided, " ");
+
+	assert_string_equal(list, "links build.secrets");
+}
+
+static void a_stack_that_narrows_its_egress_keeps_the_narrower_part(void **state UNUSED)
+{
+	owned(stack) declared = specs_read(WORKER "egress: [api.a.test:443, new.test:1]");
+	owned(stack) running = specs_read(WORKER "egress: ['*.a.test:443', old.test:1]");
+	scoped(strings) secrets = { 0 };
+	scoped(cuts) cuts = { 0 };
+	const struct bounds bounds = bounds_of_declaration(declared, &secrets);
+
+	bounds_apply(&bounds, NULL, running, &cuts);
+	assert_int_equal(running->egress.count, 1);
+	assert_string_equal(running->egress.items[0], "api.a.test:443");
+}
+
+int main(void)
+{
+	const struct CMUnitTest tests[] = {
+		cmocka_unit_test(each_key_that_grants_something_is_cut),
+		cmocka_unit_test(a_new_key_is_noticed_at_any_depth),
+		cmocka_unit_test(a_stack_that_narrows_its_egress_keeps_the_narrower_part),
+	};
+
+	return cmocka_run_group_tests(tests, NULL, NULL);
+}

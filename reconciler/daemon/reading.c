@@ -28,6 +28,7 @@ static int read_commit(const struct daemon *daemon, const char *commit, struct d
 		.incumbents = &incumbents,
 		.limits = &daemon->config->limits,
 		.cache = daemon->cache,
+		.records = &daemon->ledger->records,
 	};
 
 	list_incumbents(daemon, &incumbents);

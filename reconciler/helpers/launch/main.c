@@ -25,6 +25,13 @@ static bool is_read_only(const char *path)
 	return statvfs(path, &system) == 0 && (system.f_flag & ST_RDONLY);
 }
 
+static bool is_socket(const char *path)
+{
+	struct stat status;
+
+	return lstat(path, &status) == 0 && S_ISSOCK(status.st_mode);
+}
+
 static bool is_in_image(void)
 {
 	return file_exists(LAUNCH_SKELETON);
@@ -52,6 +59,8 @@ static const char *missing_protection(const struct launch *launch)
 		return "a system call filter";
 	if (file_exists("/proc/1/stat"))
 		return "a /proc that hides other users (Linux 5.8 or later)";
+	if (is_socket("/run/systemd/journal/socket"))
+		return "a root that hides the journal's sockets";
 	return NULL;
 }
 

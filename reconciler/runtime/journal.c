@@ -35,8 +35,7 @@ struct reader {
 	journal_handler *handle;
 	void *context;
 	sd_journal *journal;
-	int64_t since_us; /* the query's, or the later moment at which the attempt started the label
-			   */
+	int64_t started_us; /* with `until_us`: when the label's unit was last started, or 0 */
 	bool stopped;
 	char *position; /* when following: the cursor up to which all has been read, or NULL */
 };
@@ -140,6 +139,14 @@ static char *read_text(sd_journal *journal)
 	return text_equal(ending, "line-max") ? text_format("%s" SPLIT_NOTICE, text) : take(text);
 }
 
+/* A unit that the attempt found running, or found failed, has its lines from before it too. */
+static int64_t earliest_us(const struct reader *reader, const char *label)
+{
+	if (reader->started_us && text_equal(label, reader->query->label))
+		return reader->started_us;
+	return MAX(reader->started_us, reader->query->since_us);
+}
+
 static void deliver(struct reader *reader)
 {
 	owned(char) identifier = read_field(reader->journal, IDENTIFIER);
@@ -148,7 +155,7 @@ static void deliver(struct reader *reader)
 
 	if (until_us && time_us > until_us)
 		reader->stopped = true;
-	if (reader->stopped || !label || !time_us || time_us < reader->since_us)
+	if (reader->stopped || !label || !time_us || time_us < earliest_us(reader, label))
 		return;
 
 	owned(char) text = read_text(reader->journal);
@@ -225,7 +232,7 @@ static bool reaches_deleted(const struct reader *reader, const struct oldest *ol
 {
 	const struct journal_query *query = reader->query;
 
-	if (!oldest->cursor || oldest->time_us <= reader->since_us)
+	if (!oldest->cursor || oldest->time_us <= earliest_us(reader, query->label))
 		return false;
 	return query->after ? is_deleted(reader->journal, query->after) :
 			      birth_us(query) < oldest->time_us;
@@ -273,7 +280,7 @@ static int step_back(const struct reader *reader, size_t count)
 }
 
 /* Until the attempt has started its own, the unit of an earlier release prints under the label. */
-static void skip_to_start(struct reader *reader)
+static void find_start(struct reader *reader)
 {
 	owned(char) match = text_format(STARTED "=%s:%s", reader->query->incarnation,
 					reader->query->label);
@@ -284,7 +291,7 @@ static void skip_to_start(struct reader *reader)
 		owned(char) moment = read_field(journal, STARTED_US);
 
 		if (text_to_number(moment, INT64_MAX, &started_us))
-			reader->since_us = MAX(reader->since_us, (int64_t)started_us);
+			reader->started_us = (int64_t)started_us;
 	}
 	sd_journal_flush_matches(journal);
 }
@@ -306,7 +313,7 @@ static int read_past(struct reader *reader)
 	scoped(oldest) oldest = { 0 };
 
 	if (query->until_us && query->label)
-		skip_to_start(reader);
+		find_start(reader);
 	find_oldest(reader->journal, &oldest);
 
 	bool rotated = reaches_deleted(reader, &oldest);
@@ -390,7 +397,7 @@ int journal_read(const struct journal_query *query, journal_handler *handle, voi
 {
 	owned(journal) journal = NULL;
 	int result = open_journal(query->data_dir, &journal);
-	struct reader reader = { query, handle, context, journal, query->since_us };
+	struct reader reader = { query, handle, context, journal };
 
 	if (result >= 0)
 		result = read_all(&reader);

@@ -16,8 +16,8 @@ struct journal_query {
 	const char *label; /* it and those below it, such as "db" and "db/init"; NULL is all */
 	int64_t since_us;  /* since 1970, or 0 */
 	/*
-	 * If not 0, only the lines of the attempt that ran from `since_us` until then. That leaves
-	 * out what the label's service printed before the attempt replaced it, and other replicas.
+	 * If not 0, only the lines of the attempt that ran from `since_us` until then. Those of the
+	 * label's own unit count from its last start, and other replicas are left out.
 	 */
 	int64_t until_us;
 	const char *after; /* the cursor of a line: only later ones, and not with `last`; or NULL */

@@ -299,6 +299,9 @@ static void on_pulls(const json_t *answer, struct error *failure, void *context)
 	if (failure) {
 		error_wrap(failure, "cannot list the pull requests");
 		pulls_release(&follower->pulls);
+	} else if (json_get_text(answer, "problem")) {
+		error_set(&err, FAULT_PASSING, "%s", json_get_text(answer, "problem"));
+		failure = &err;
 	}
 	daemon_trouble(follower->daemon, TROUBLE_FORGE, failure);
 	ask_git(follower);

@@ -45,18 +45,15 @@ int pulls_from_branches(const struct daemon *daemon, struct pulls *open, struct 
 
 json_t *pulls_errand(const struct daemon *daemon)
 {
-	scoped(pairs) numbers = { 0 };
-	json_t *known = json_array();
+	json_t *known = json_object();
 
 	/* Only those with a preview stand to lose by being missed. */
 	list_each (entry, &daemon->ledger->records) {
 		const struct origin *origin =
 			&((struct record *)entry->value)->release->terms.origin;
 
-		if (!origin->number || pairs_get(&numbers, origin->key))
-			continue;
-		pairs_set(&numbers, origin->key, "");
-		json_array_append_new(known, json_integer(origin->number));
+		if (origin->number)
+			json_object_set_new(known, origin->key, json_integer(origin->number));
 	}
 	return json_pack("{so}", "known", known);
 }

@@ -35,7 +35,8 @@ struct reporter {
 	struct alarm look, retry;
 	bool gathering;
 	struct notice *sending; /* nothing about any notice changes while there is one */
-	struct backoff backoff;
+	/* First tries wait apart, so that retries which keep failing do not delay them. */
+	struct backoff first_tries, retries;
 };
 
 static void notice_free(struct notice *notice)
@@ -221,13 +222,19 @@ static int urgency(const struct notice *notice)
 	return notice->commented || !notice->comment.idle ? 2 : 1;
 }
 
-static int64_t wait_ms(const struct reporter *reporter, const struct notice *notice)
+static struct backoff *shared_backoff(struct reporter *reporter, const struct notice *notice)
 {
-	return MAX(backoff_left_ms(&reporter->backoff), backoff_left_ms(&notice->backoff));
+	return notice->backoff.wait_ms ? &reporter->retries : &reporter->first_tries;
+}
+
+static int64_t wait_ms(struct reporter *reporter, const struct notice *notice)
+{
+	return MAX(backoff_left_ms(shared_backoff(reporter, notice)),
+		   backoff_left_ms(&notice->backoff));
 }
 
 /* The most urgent of those that can be sent soonest; among equals, the newest pull request. */
-static struct notice *choose(const struct reporter *reporter)
+static struct notice *choose(struct reporter *reporter)
 {
 	struct notice *best = NULL;
 
@@ -237,9 +244,7 @@ static struct notice *choose(const struct reporter *reporter)
 		if (!notice->due)
 			continue;
 
-		int64_t later_ms = best ? backoff_left_ms(&notice->backoff) -
-						   backoff_left_ms(&best->backoff) :
-					  -1;
+		int64_t later_ms = best ? wait_ms(reporter, notice) - wait_ms(reporter, best) : -1;
 
 		if (later_ms < 0 || (later_ms == 0 && urgency(notice) >= urgency(best)))
 			best = notice;
@@ -258,12 +263,12 @@ static void on_reported(const json_t *answer UNUSED, struct error *failure, void
 	if (owes_status(notice))
 		text_set(&notice->sent.status, failure ? NULL : notice->wanted.status);
 	if (failure) {
+		backoff_fail(shared_backoff(reporter, notice));
 		backoff_fail(&notice->backoff);
-		backoff_fail(&reporter->backoff);
 		(void)error_wrap(failure, "cannot report on pull request %u", notice->number);
 		daemon_trouble(reporter->daemon, TROUBLE_REPORT, failure);
 	} else {
-		notice->backoff = reporter->backoff = (struct backoff){ 0 };
+		notice->backoff = reporter->first_tries = reporter->retries = (struct backoff){ 0 };
 	}
 	alarm_set(&reporter->look, 0);
 }

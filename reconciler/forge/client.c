@@ -47,7 +47,8 @@ static int send_to(struct forge *forge, struct call *call, const char *url, stru
 {
 	owned(char) body = call->body ? json_canonical(call->body) : NULL;
 	scoped(strings) headers = { 0 };
-	const struct http_request request = { method_of(call), url, &headers, body };
+	const struct http_request request = { method_of(call), url, &headers, body,
+					      .sanitized = true };
 
 	strings_add_array(&headers, forge->dialect->headers);
 	strings_addf(&headers, "Authorization: Bearer %s", bearer_of(forge, call));
@@ -103,15 +104,16 @@ static int exchange(struct forge *forge, struct call *call, struct error *err)
 	return refuse_while_limited(forge, err);
 }
 
+/* NULL if the body is not JSON. Duplicate keys pass, since sanitizing can make two keys equal. */
+static json_t *parse_body(const struct http_reply *reply)
+{
+	return json_loadb(buffer_text(&reply->body), reply->body.size, JSON_DECODE_ANY, NULL);
+}
+
 /* The forge's own words, unless they repeat the token. */
 static char *message_of(const struct forge *forge, const struct call *call)
 {
-	scoped(error) ignored = { 0 };
-	owned(json) body = NULL;
-
-	if (json_parse(buffer_text(&call->reply.body), call->reply.body.size, &body, &ignored) < 0)
-		return NULL;
-
+	owned(json) body = parse_body(&call->reply);
 	const char *message = json_get_text(body, "message");
 
 	if (!message || !*message || strstr(message, bearer_of(forge, call)))
@@ -164,10 +166,9 @@ int call_make(struct forge *forge, struct call *call, struct error *err)
 		return 0;
 	if (reply->status / 100 != 2)
 		return explain(forge, call, err);
-	if (reply->body.size > 0 &&
-	    json_parse(reply->body.data, reply->body.size, &call->result, err) < 0) {
-		error_wrap(err, "cannot read the answer of %s", forge->config.api);
-		err->kind = FAULT_PASSING;
+	call->result = parse_body(reply);
+	if (reply->body.size > 0 && !call->result) {
+		error_set(err, FAULT_PASSING, "the answer of %s is not JSON", forge->config.api);
 		return error_hint(err, "check that this is the base URL of the forge's API");
 	}
 	return 0;

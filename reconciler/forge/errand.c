@@ -7,12 +7,14 @@ static int list_pulls(struct forge *forge, const json_t *order, json_t *answer, 
 {
 	const char *branch = json_get_text(order, "branch");
 	scoped(pulls) pulls = { 0 };
+	scoped(error) problem = { 0 };
 
 	if (forge_sign_in(forge, err) < 0)
 		return -1;
 	if (!branch)
 		return 0;
-	if (forge_list_pulls(forge, branch, json_object_get(order, "known"), &pulls, err) < 0)
+	if (forge_list_pulls(forge, branch, json_object_get(order, "known"), &pulls, &problem,
+			     err) < 0)
 		return -1;
 
 	json_t *array = json_array();
@@ -20,6 +22,7 @@ static int list_pulls(struct forge *forge, const json_t *order, json_t *answer, 
 	list_each (pull, &pulls)
 		json_array_append_new(array, pull_to_json(pull));
 	json_object_set_new(answer, "pulls", array);
+	json_object_set_new(answer, "problem", json_text(problem.text));
 	return 0;
 }
 

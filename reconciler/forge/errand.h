@@ -8,9 +8,10 @@
  * Every answer has {memory, git: {user, password}} as far as they are known, and
  * after a failure {error, hint}. An error never holds a secret.
  *
- *	pulls	{known: [NUMBER]} -> {pulls: [pull_to_json()]}
+ *	pulls	{known: {KEY: NUMBER}} -> {pulls: [pull_to_json()], problem}
  *		The open pull requests into the branch, all or an error. One of the
  *		`known` is left out only once the forge has said that it is not among them.
+ *		`problem` is null, or why one of them could not be read.
  *		With no branch yet, it only gets the credentials for git.
  *	report	{number, head, comment, state, description, url} -> {}
  *		Makes this host's one comment say that (null: leaves it; with `if_present`,

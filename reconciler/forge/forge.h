@@ -27,12 +27,15 @@ int forge_sign_in(struct forge *forge, struct error *err);
 json_t *forge_git_credentials(const struct forge *forge);
 
 /*
- * Adds the open pull requests into the branch, by number. `known` is an array of
- * numbers, each left out only after the forge has answered for that very one.
- * After a failure the list is incomplete, and only fit to be released.
+ * Adds the open pull requests into the branch, by number. `known` is an object of numbers by
+ * key, each left out only after the forge has answered for that very one.
+ *
+ * A failure that concerns one pull request does not fail the list. That one is added with
+ * PULL_HEAD_UNKNOWN if it may have a preview, and `problem` tells of the last such failure.
+ * After any other failure the list is incomplete, and only fit to be released.
  */
-int forge_list_pulls(struct forge *forge, const char *branch, const json_t *known,
-		     struct pulls *pulls, struct error *err);
+int forge_list_pulls(struct forge *forge, const char *branch, json_t *known, struct pulls *pulls,
+		     struct error *problem, struct error *err);
 
 struct forge_report {
 	const char *host;

@@ -10,6 +10,7 @@
 #include <string.h>
 
 #include "base/text.h"
+#include "forge/sanitizer.h"
 
 enum { CONNECT_TIMEOUT_S = 10, TIMEOUT_S = 30, BODY_MAX = 32 << 20, HEADERS_MAX = 200 };
 
@@ -22,6 +23,12 @@ struct http {
 	__typeof__(curl_easy_getinfo) *getinfo;
 	__typeof__(curl_easy_strerror) *strerror;
 	__typeof__(curl_easy_cleanup) *cleanup;
+};
+
+/* Where the body of a reply goes. */
+struct download {
+	struct buffer *body;
+	struct sanitizer *sanitizer; /* NULL to keep the bytes as they are */
 };
 
 #define LOAD(library, http, name) ((http)->name = dlsym(library, "curl_easy_" #name))
@@ -56,12 +63,13 @@ void http_free(struct http *http)
 /* Here and below, taking fewer bytes than were offered ends the transfer. */
 static size_t on_body(char *bytes, size_t one UNUSED, size_t size, void *context)
 {
-	struct http_reply *reply = context;
+	const struct download *download = context;
 
-	if (reply->body.size + size > BODY_MAX)
-		return 0;
-	buffer_add(&reply->body, bytes, size);
-	return size;
+	if (download->sanitizer)
+		sanitizer_add(download->sanitizer, bytes, size, download->body);
+	else
+		buffer_add(download->body, bytes, size);
+	return download->body->size <= BODY_MAX ? size : 0;
 }
 
 static size_t on_header(char *bytes, size_t one UNUSED, size_t size, void *context)
@@ -116,7 +124,6 @@ static void prepare(struct http *http, const struct http_request *request, struc
 		http->setopt(handle, CURLOPT_CAINFO, request->ca_file);
 	http->setopt(handle, CURLOPT_ACCEPT_ENCODING, "");
 	http->setopt(handle, CURLOPT_WRITEFUNCTION, on_body);
-	http->setopt(handle, CURLOPT_WRITEDATA, reply);
 	http->setopt(handle, CURLOPT_HEADERFUNCTION, on_header);
 	http->setopt(handle, CURLOPT_HEADERDATA, reply);
 }
@@ -127,14 +134,18 @@ int http_send(struct http *http, const struct http_request *request, struct http
 	struct curl_slist *headers = link_headers(request->headers);
 	char detail[CURL_ERROR_SIZE] = "";
 	char *redirect = NULL;
+	scoped(sanitizer) sanitizer = { 0 };
+	struct download download = { &reply->body, request->sanitized ? &sanitizer : NULL };
 
 	http_reply_release(reply);
 	prepare(http, request, reply);
+	http->setopt(http->handle, CURLOPT_WRITEDATA, &download);
 	http->setopt(http->handle, CURLOPT_HTTPHEADER, headers);
 	http->setopt(http->handle, CURLOPT_ERRORBUFFER, detail);
 
 	CURLcode code = http->perform(http->handle);
 
+	sanitizer_finish(&sanitizer, &reply->body);
 	http->getinfo(http->handle, CURLINFO_RESPONSE_CODE, &reply->status);
 	http->getinfo(http->handle, CURLINFO_REDIRECT_URL, &redirect);
 	reply->redirect = text_copy(redirect);

@@ -24,6 +24,7 @@ struct http_request {
 	const char *body;	       /* or NULL */
 	const char *ca_file; /* trusted beside the machine's directory of authorities; or NULL */
 	bool patient;	     /* once connected, it waits for the reply however long that takes */
+	bool sanitized;	     /* the reply's body is JSON that goes through forge/sanitizer.h */
 };
 
 struct http_reply {

@@ -18,6 +18,8 @@ enum {
 struct listing {
 	struct forge *forge;
 	const char *branch;
+	struct pulls *pulls;
+	struct error *problem;
 
 	/* What the next listing will recall. */
 	json_t *pages;
@@ -74,7 +76,7 @@ static int judge_fork(struct listing *listing, struct pull *pull, int64_t update
 	}
 	if (approval_check(listing->forge, pull, recalled(listing, "pages"), listing->pages,
 			   &pull->may_run, err) < 0)
-		return error_wrap(err, "cannot tell whether #%u is approved", pull->number);
+		return error_wrap(err, "cannot tell whether it is approved");
 	if (!pull->may_run)
 		json_object_set_new(listing->unapproved, pull->key,
 				    json_pack("{ss sI sI}", "head", pull->head, "updated_at",
@@ -91,45 +93,61 @@ static bool contains(const struct pulls *pulls, int64_t number)
 	return false;
 }
 
+static void note_problem(const struct listing *listing, int64_t number, const struct error *cause)
+{
+	owned(char) which = number > 0 ? text_format("pull request %" PRId64, number) :
+					 text_copy("a pull request");
+
+	error_set(listing->problem, FAULT_PASSING, "cannot read %s: %s", which, cause->text);
+}
+
+static bool is_complete(const json_t *item)
+{
+	int64_t number = json_get_number(item, "number");
+
+	return number > 0 && number <= INT_MAX && json_get_number(item, "repository") > 0 &&
+	       json_get_text(item, "state") && json_get_text(item, "base");
+}
+
 /* Adds a reduced pull request, if it belongs. Pages that shift can show one twice. */
-static int consider(struct listing *listing, const json_t *item, struct pulls *pulls,
-		    struct error *err)
+static int consider(struct listing *listing, const json_t *item, struct error *err)
 {
 	const struct forge *forge = listing->forge;
-	const char *state = json_get_text(item, "state"), *base = json_get_text(item, "base");
-	const char *author = json_get_text(item, "author");
+	const char *author = json_get_text(item, "author"), *head = json_get_text(item, "head");
 	int64_t number = json_get_number(item, "number");
-	int64_t repository = json_get_number(item, "repository");
 
-	if (number <= 0 || number > INT_MAX || repository <= 0 || !state || !base)
-		return error_set(err, FAULT_PASSING,
-				 "the forge describes a pull request in part only");
-	if (!text_equal(state, "open") || !text_equal(base, listing->branch) ||
-	    contains(pulls, number))
+	if (!is_complete(item))
+		return error_set(err, FAULT_PASSING, "the forge describes it in part only");
+	if (!text_equal(json_get_text(item, "state"), "open") ||
+	    !text_equal(json_get_text(item, "base"), listing->branch) ||
+	    contains(listing->pulls, number))
 		return 0;
-	if (!text_is_hex(json_get_text(item, "head")))
-		return error_set(err, FAULT_PASSING, "the forge names no head for #%" PRId64,
-				 number);
 
-	struct pull *pull = list_add(pulls);
+	struct pull *pull = list_add(listing->pulls);
 
 	*pull = (struct pull){
-		.key = text_format("%s:%" PRId64 ":%" PRId64, forge->dialect->name, repository,
-				   number),
+		.key = text_format("%s:%" PRId64 ":%" PRId64, forge->dialect->name,
+				   json_get_number(item, "repository"), number),
 		.number = (unsigned)number,
 		.branch = text_copy(json_get_text(item, "branch")),
-		.head = text_copy(json_get_text(item, "head")),
+		.head = text_copy(text_is_hex(head) ? head : PULL_HEAD_UNKNOWN),
 		.actor = text_format("%s:%s", forge->dialect->name, author ? author : "ghost"),
 		.fork = json_get_flag(item, "fork"),
 		.may_run = !json_get_flag(item, "fork"),
 	};
-	if (pull->fork && forge->config.forks)
-		return judge_fork(listing, pull, json_get_number(item, "updated_at"), err);
-	return 0;
+	if (pull->may_run || !forge->config.forks)
+		return 0;
+	if (text_is_hex(head) &&
+	    judge_fork(listing, pull, json_get_number(item, "updated_at"), err) == 0)
+		return 0;
+	/* It is not known whether an approval stands. Without a head, nothing new can start. */
+	text_set(&pull->head, PULL_HEAD_UNKNOWN);
+	pull->may_run = true;
+	return text_is_hex(head) ? -1 : 0;
 }
 
 /* Pages shift while they are read, so one that is on none of them may still be open. */
-static int confirm(struct listing *listing, int64_t number, struct pulls *pulls, struct error *err)
+static int confirm(struct listing *listing, int64_t number, struct error *err)
 {
 	owned(char) path = text_format("pulls/%" PRId64, number);
 	scoped(call) call = { .path = path };
@@ -138,7 +156,7 @@ static int confirm(struct listing *listing, int64_t number, struct pulls *pulls,
 	if (call_make(listing->forge, &call, err) == 0) {
 		owned(json) item = listing_reduce_pull(call.result);
 
-		return consider(listing, item, pulls, err);
+		return consider(listing, item, err);
 	}
 	if (call.reply.status != HTTP_NOT_FOUND)
 		return -1;
@@ -147,31 +165,48 @@ static int confirm(struct listing *listing, int64_t number, struct pulls *pulls,
 	return call_make(listing->forge, &repository, err);
 }
 
+static void add_if_still_open(struct listing *listing, const char *key, int64_t number)
+{
+	scoped(error) err = { 0 };
+
+	if (contains(listing->pulls, number) || confirm(listing, number, &err) == 0)
+		return;
+	note_problem(listing, number, &err);
+	if (!contains(listing->pulls, number))
+		*list_add(listing->pulls) = (struct pull){
+			.key = text_copy(key),
+			.number = (unsigned)number,
+			.head = text_copy(PULL_HEAD_UNKNOWN),
+			.actor = text_format("%s:ghost", listing->forge->dialect->name),
+			.may_run = true,
+		};
+}
+
 static int by_number(const void *a, const void *b)
 {
 	return (int)((const struct pull *)a)->number - (int)((const struct pull *)b)->number;
 }
 
-int forge_list_pulls(struct forge *forge, const char *branch, const json_t *known,
-		     struct pulls *pulls, struct error *err)
+int forge_list_pulls(struct forge *forge, const char *branch, json_t *known, struct pulls *pulls,
+		     struct error *problem, struct error *err)
 {
-	scoped(listing) listing = { forge, branch, json_object(), json_object() };
+	scoped(listing) listing = { forge, branch, pulls, problem, json_object(), json_object() };
 	const struct paging paging = { "pulls?state=open", listing_reduce_pull,
 				       recalled(&listing, "pages"), listing.pages };
 	owned(json) items = NULL;
+	const char *key = NULL;
+	json_t *number = NULL;
 
 	if (pages_read(forge, &paging, &items, err) < 0)
 		return -1;
-	json_each (item, items)
-		if (consider(&listing, item, pulls, err) < 0)
-			return -1;
-	json_each (item, known) {
-		int64_t number = json_integer_value(item);
+	json_each (item, items) {
+		scoped(error) failure = { 0 };
 
-		if (number > 0 && !contains(pulls, number) &&
-		    confirm(&listing, number, pulls, err) < 0)
-			return -1;
+		if (consider(&listing, item, &failure) < 0)
+			note_problem(&listing, json_get_number(item, "number"), &failure);
 	}
+	json_object_foreach (known, key, number)
+		add_if_still_open(&listing, key, json_integer_value(number));
 	if (pulls->count > 0)
 		qsort(pulls->items, pulls->count, sizeof(*pulls->items), by_number);
 	json_decref(forge->listing);

@@ -7,12 +7,16 @@ static int find_open(struct forge *forge, const struct forge_offer *offer, unsig
 		     bool *moved, struct error *err)
 {
 	scoped(pulls) pulls = { 0 };
+	scoped(error) ignored = { 0 };
 
-	if (forge_list_pulls(forge, offer->base, NULL, &pulls, err) < 0)
+	if (forge_list_pulls(forge, offer->base, NULL, &pulls, &ignored, err) < 0)
 		return -1;
 	list_each (pull, &pulls) {
 		if (pull->fork || !text_equal(pull->branch, offer->branch))
 			continue;
+		if (text_equal(pull->head, PULL_HEAD_UNKNOWN))
+			return error_set(err, FAULT_PASSING, "the forge names no head for #%u",
+					 pull->number);
 		*number = pull->number;
 		*moved = offer->head && !text_equal(pull->head, offer->head);
 	}

@@ -4,6 +4,11 @@
 #include "base/json.h"
 
 #define PULL_BRANCH_PREFIX "preview/"
+/*
+ * The head of a pull request that the forge has failed to describe. No commit has this id, so
+ * it is treated like a head that has yet to arrive: its previews stay as they are.
+ */
+#define PULL_HEAD_UNKNOWN "0000000000000000000000000000000000000000"
 
 struct pull {
 	char *key;	 /* ASCII that tells it from every other, in any repository, for good */

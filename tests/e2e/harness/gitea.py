@@ -192,13 +192,19 @@ class Gitea(Forge):
     def retarget(self, number, base):
         self._ask("PATCH", f"/pulls/{number}", {"base": base})
 
+    def edit(self, number, **fields):
+        self._ask("PATCH", f"/pulls/{number}", fields)
+
+    def comment(self, number, body, user):
+        return self._ask("POST", f"/issues/{number}/comments", {"body": body}, user)
+
     def approve(self, number, head, user=OWNER):
         review = {"event": "APPROVED", "commit_id": head}
         self._ask("POST", f"/pulls/{number}/reviews", review, user)
 
-    def remark(self, number):
+    def remark(self, number, body="hm"):
         """A review that neither approves nor objects."""
-        self._ask("POST", f"/pulls/{number}/reviews", {"event": "COMMENT", "body": "hm"}, STRANGER)
+        self._ask("POST", f"/pulls/{number}/reviews", {"event": "COMMENT", "body": body}, STRANGER)
 
     def comments(self, number):
         return self._ask("GET", f"/issues/{number}/comments")

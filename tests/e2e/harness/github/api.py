@@ -40,7 +40,7 @@ def pull_json(pull):
     source = repository(FORK_ID, pull.author) if pull.fork else repository()
     return {
         "id": 9000 + pull.number, "number": pull.number, "state": pull.state,
-        "title": pull.branch, "user": user(pull.author), "draft": False,
+        "title": pull.branch, "body": pull.body, "user": user(pull.author), "draft": False,
         "merged_at": timestamp(0) if pull.merged else None,
         # What a member of a private organisation shows as, too.
         "author_association": "NONE",

@@ -30,10 +30,12 @@ class Pull:
     merged: bool = False
     comments: list = dataclasses.field(default_factory=list)
     reviews: list = dataclasses.field(default_factory=list)
+    body: str = None
+    login: str = None
 
     @property
     def author(self):
-        return "stranger" if self.fork else "dev"
+        return self.login or ("stranger" if self.fork else "dev")
 
 
 class GitHub(Forge):

@@ -11,6 +11,8 @@ class Fault:
     operation: str
     status: int
     page: int
+    path: str
+    message: str
     hits: int = 0
 
 
@@ -20,10 +22,16 @@ class Faults:
         self.limit = None
         self.limited_until = 0
         self.impatient = []
+        # Bytes to replace in each reply, after it has been checked against the description.
+        self.rewrites = {}
 
-    def fail(self, operation, status, page=None):
-        """Answers an operation, or one page of it, with the status until `clear`."""
-        self.active.append(Fault(operation, status, page))
+    def fail(self, operation, status, page=None, path="",
+             message="A failure that the story asked for"):
+        """Answers an operation with the status until `clear`.
+
+        `page` narrows that to one page, and `path` to the paths that hold this text.
+        """
+        self.active.append(Fault(operation, status, page, path, message))
         return self.active[-1]
 
     def clear(self):
@@ -41,9 +49,10 @@ class Faults:
         self._apply_limit(request)
         page = int(request.query.get("page", 1))
         for fault in self.active:
-            if fault.operation == request.operation and fault.page in (None, page):
+            if (fault.operation == request.operation and fault.page in (None, page)
+                    and fault.path in request.path):
                 fault.hits += 1
-                raise Refusal(fault.status, "A failure that the story asked for")
+                raise Refusal(fault.status, fault.message)
 
     def _apply_limit(self, request):
         if not self.limit:

@@ -52,6 +52,8 @@ class Handler(git_server.Handler):
 
     def send(self, status, body, headers):
         data = b"" if body is None else json.dumps(body).encode()
+        for old, new in self.server.github.faults.rewrites.items():
+            data = data.replace(old, new)
         self.send_response(status)
         if data:
             headers = {"Content-Type": "application/json; charset=utf-8",

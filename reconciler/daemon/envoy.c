@@ -20,6 +20,7 @@ struct envoy {
 	size_t count;
 	struct child *child;
 	json_t *memory; /* holds tokens, so it is never written down */
+	bool renews;	/* the next errand is not given the token */
 };
 
 void envoy_send(struct envoy *envoy, const char *errand, json_t *arguments, errand_done *done,
@@ -40,17 +41,27 @@ static void finish(struct envoy *envoy, const json_t *answer, struct error *fail
 	alarm_set(&envoy->next, 0);
 }
 
+void envoy_apply_credentials(const json_t *credentials, struct remote *remote)
+{
+	if (!json_get_text(credentials, "password"))
+		return;
+	remote_set_credentials(remote, json_get_text(credentials, "user"),
+			       json_get_text(credentials, "password"));
+	remote->new_until_ms = json_get_number(credentials, "new_until_ms");
+}
+
+void envoy_renew_token(struct envoy *envoy)
+{
+	envoy->renews = true;
+}
+
 static void remember(struct envoy *envoy, const json_t *answer)
 {
-	const json_t *git = json_object_get(answer, "git");
-
 	if (json_object_get(answer, "memory")) {
 		json_decref(envoy->memory);
 		envoy->memory = json_incref(json_object_get(answer, "memory"));
 	}
-	if (json_get_text(git, "password"))
-		remote_set_credentials(&envoy->daemon->remote, json_get_text(git, "user"),
-				       json_get_text(git, "password"));
+	envoy_apply_credentials(json_object_get(answer, "git"), &envoy->daemon->remote);
 }
 
 static void on_ended(const struct child_end *end, void *context)
@@ -87,6 +98,9 @@ static void on_next(void *context)
 	json_object_set_new(order, "repo", json_text(daemon->remote.shown_url));
 	json_object_set_new(order, "branch", json_text(daemon->settings.branch));
 	json_object_set_new(order, "host", json_text(daemon->settings.host));
+	if (envoy->renews)
+		json_object_del(envoy->memory, "token");
+	envoy->renews = false;
 	json_object_set(order, "memory", envoy->memory);
 
 	owned(char) input = json_canonical(order);

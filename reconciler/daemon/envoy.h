@@ -16,3 +16,8 @@ void envoy_free(struct envoy *envoy);
 /* Takes the arguments. `done` is called later, from the loop. Only for a host with a forge. */
 void envoy_send(struct envoy *envoy, const char *errand, json_t *arguments, errand_done *done,
 		void *context);
+/* Has the next errand get a new token, since git was refused with the present one. */
+void envoy_renew_token(struct envoy *envoy);
+
+/* Gives the remote what forge_git_credentials() returned. Takes NULL. */
+void envoy_apply_credentials(const json_t *credentials, struct remote *remote);

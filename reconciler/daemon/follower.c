@@ -25,7 +25,7 @@ struct questions {
 
 struct follower {
 	struct daemon *daemon;
-	struct alarm poll, next;
+	struct alarm poll, next, retry;
 	struct remote_watch *watch;
 	sd_event_source *watching;
 
@@ -141,6 +141,13 @@ static void finish_badly(struct follower *follower, const struct child_end *end)
 {
 	scoped(error) err = { 0 };
 
+	if (remote_may_accept_soon(&follower->daemon->remote, end->complaints)) {
+		alarm_set(&follower->retry, REMOTE_RETRY_MS);
+		return;
+	}
+	/* During a rate limit, git is the first to learn that a token has been revoked. */
+	if (remote_was_refused(end->complaints))
+		envoy_renew_token(follower->daemon->envoy);
 	child_explain_git(end, &follower->daemon->remote, &err);
 	error_wrap(&err, "cannot fetch %s", follower->daemon->remote.shown_url);
 	finish(follower, &err);
@@ -222,7 +229,7 @@ static void on_all_fetched(const struct child_end *end, void *context)
 	follower->child = NULL;
 	if (end->ok)
 		finish(follower, NULL);
-	else if (follower->lacking.count > 0)
+	else if (follower->lacking.count > 0 && !remote_was_refused(end->complaints))
 		fetch(follower, 0, on_branches_fetched);
 	else
 		finish_badly(follower, end);
@@ -283,6 +290,14 @@ static void ask_git(struct follower *follower)
 	}
 	remote_head_command(&follower->daemon->remote, &command);
 	run_git(follower, &command, on_head);
+}
+
+static void on_retry(void *context)
+{
+	struct follower *follower = context;
+
+	pulls_release(&follower->lacking);
+	ask_git(follower);
 }
 
 /* A forge that fails leaves the previews as they are, and does not hold up the main branch. */
@@ -346,6 +361,7 @@ struct follower *follower_new(struct daemon *daemon)
 	follower->daemon = daemon;
 	alarm_init(&follower->poll, daemon->loop, on_poll, follower);
 	alarm_init(&follower->next, daemon->loop, on_next, follower);
+	alarm_init(&follower->retry, daemon->loop, on_retry, follower);
 	follower_request(follower);
 	return follower;
 }
@@ -362,6 +378,7 @@ void follower_free(struct follower *follower)
 		remote_watch_free(follower->watch);
 	alarm_release(&follower->poll);
 	alarm_release(&follower->next);
+	alarm_release(&follower->retry);
 	pulls_release(&follower->pulls);
 	pulls_release(&follower->lacking);
 	error_release(&follower->lack);

@@ -29,6 +29,9 @@ struct lender {
 	bool loaded;	      /* `leases` has all that the disk has */
 	struct map borrowers; /* stack name -> struct borrower */
 	unsigned minting;
+	/* Its own, so that revoking waits for no other errand, no mint and no rate limit of theirs.
+	 */
+	struct envoy *revoker;
 	struct strings revoking; /* the leases in the errand that is under way */
 	char *revoke_failure;
 	struct backoff revoke_backoff;
@@ -115,9 +118,22 @@ static int tend(struct lender *lender, struct lease *lease, int64_t now, struct 
 		return lease_remove(daemon->data_dir, lease, err);
 	}
 	if (lease->state == LEASE_LENT &&
-	    !lease_is_allowed(lease, record_of(lender, lease->stack), now))
+	    !lease_is_allowed(lease, record_of(lender, lease->stack), now)) {
+		lender->revoke_backoff = (struct backoff){ 0 };
 		return advance(lender, lease, LEASE_VOID, err);
+	}
 	return 0;
+}
+
+/* A stack that may have no token at all is not served, so its file is removed here. */
+static void withdraw(const struct lender *lender, const struct lease *lease, int64_t now,
+		     struct error *err)
+{
+	const struct record *record = record_of(lender, lease->stack);
+
+	if (lender->daemon->host && record && record_is_live(record) &&
+	    !lease_is_wanted(record, now))
+		credentials_set_github(lender->daemon->host, record, NULL, err);
 }
 
 static void on_minted(const struct child_end *end, void *context)
@@ -256,13 +272,15 @@ static void revoke_void(struct lender *lender, struct error *err)
 				  lender->revoke_failure);
 		if (ready) {
 			strings_add(&lender->revoking, lease->id);
-			json_array_append_new(tokens, json_text(lease->token));
+			json_array_append_new(tokens,
+					      json_pack("{so sI}", "token", json_text(lease->token),
+							"issued", (json_int_t)lease->issued));
 		}
 	}
 	if (!owed)
 		text_set(&lender->revoke_failure, NULL);
 	if (json_array_size(tokens) > 0)
-		envoy_send(lender->daemon->envoy, "revoke", json_pack("{sO}", "tokens", tokens),
+		envoy_send(lender->revoker, "revoke", json_pack("{sO}", "tokens", tokens),
 			   on_revoked, lender);
 }
 
@@ -291,8 +309,10 @@ void lender_pass(struct lender *lender)
 		leases_release(&lender->leases);
 		lender->loaded = leases_load(daemon->data_dir, &lender->leases, &err) == 0;
 	}
-	list_each (lease, &lender->leases)
+	list_each (lease, &lender->leases) {
+		withdraw(lender, lease, now, &err);
 		tend(lender, lease, now, &err);
+	}
 	list_each (entry, &daemon->ledger->records)
 		if (lease_is_wanted(entry->value, now))
 			serve(lender, entry->value, now, &err);
@@ -335,6 +355,7 @@ struct lender *lender_new(struct daemon *daemon)
 	struct lender *lender = xalloc(sizeof(*lender));
 
 	lender->daemon = daemon;
+	lender->revoker = envoy_new(daemon);
 	if (daemon->config->forge.kind == FORGE_GITHUB)
 		lender->forge = forge_config_to_json(&daemon->config->forge);
 	alarm_init(&lender->tick, daemon->loop, on_tick, lender);
@@ -343,6 +364,7 @@ struct lender *lender_new(struct daemon *daemon)
 
 void lender_free(struct lender *lender)
 {
+	envoy_free(lender->revoker);
 	map_release_with(&lender->borrowers, borrower_free);
 	leases_release(&lender->leases);
 	strings_release(&lender->revoking);

@@ -4,7 +4,8 @@
  *	an executor of its own mints it, and keeps it as a lease (storage/leases.h);
  *	the lender commits that to the audit trail, and only then puts it in the sandbox;
  *	at half its life the next one follows, and it is left to expire;
- *	but as soon as the stack's record allows less than it does, it is revoked.
+ *	but as soon as the stack's record allows less than it does, it is taken out of the
+ *	sandbox and revoked, whether or not a narrower one can be minted.
  *
  * All this goes on beside the queue, so no long action on the stack delays it.
  */

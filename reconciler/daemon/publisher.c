@@ -17,10 +17,11 @@ enum {
 
 struct publisher {
 	struct daemon *daemon;
-	struct alarm later;
+	struct alarm later, retry;
 	struct trail_standing standing;
 
 	struct child *child;
+	bool retrying; /* the push goes on with another child shortly */
 	char *pushing; /* the commit that the child pushes */
 	uint64_t requested, serving, served;
 
@@ -65,6 +66,11 @@ static void on_pushed(const struct child_end *end, void *context)
 	scoped(error) err = { 0 };
 
 	publisher->child = NULL;
+	publisher->retrying = !end->ok && remote_may_accept_soon(&daemon->remote, end->complaints);
+	if (publisher->retrying) {
+		alarm_set(&publisher->retry, REMOTE_RETRY_MS);
+		return;
+	}
 	if (end->ok)
 		trail_pushed(daemon->ledger->trail, publisher->pushing, &err);
 	else
@@ -73,7 +79,7 @@ static void on_pushed(const struct child_end *end, void *context)
 	daemon_wake(daemon);
 }
 
-static void push(struct publisher *publisher)
+static void run_git(struct publisher *publisher)
 {
 	struct daemon *daemon = publisher->daemon;
 	const struct trail *trail = daemon->ledger->trail;
@@ -85,13 +91,24 @@ static void push(struct publisher *publisher)
 	scoped(process) command = { 0 };
 	scoped(error) err = { 0 };
 
-	publisher->pushed_at_ms[publisher->pushes++ % PUSHES_PER_WINDOW] = clock_monotonic_ms();
-	text_set(&publisher->pushing, trail_tip(trail));
+	publisher->retrying = false;
 	remote_push_command(&daemon->remote, publisher->pushing, trail_branch(trail), &command);
 	if (child_start(daemon->loop, &command, &options, &publisher->child, &err) < 0) {
 		finish(publisher, &err);
 		daemon_wake(daemon);
 	}
+}
+
+static void on_retry(void *context)
+{
+	run_git(context);
+}
+
+static void push(struct publisher *publisher)
+{
+	publisher->pushed_at_ms[publisher->pushes++ % PUSHES_PER_WINDOW] = clock_monotonic_ms();
+	text_set(&publisher->pushing, trail_tip(publisher->daemon->ledger->trail));
+	run_git(publisher);
 }
 
 /* How long ago the push `back` pushes before the next one started; for ever if there was none. */
@@ -139,7 +156,7 @@ void publisher_pass(struct publisher *publisher)
 {
 	scoped(error) err = { 0 };
 
-	if (publisher->child)
+	if (publisher->child || publisher->retrying)
 		return;
 	publisher->serving = publisher->requested;
 	if (compare(publisher, &err) < 0 || publisher->standing.backlog == 0) {
@@ -168,6 +185,7 @@ struct publisher *publisher_new(struct daemon *daemon)
 
 	publisher->daemon = daemon;
 	alarm_init(&publisher->later, daemon->loop, on_later, daemon);
+	alarm_init(&publisher->retry, daemon->loop, on_retry, publisher);
 	return publisher;
 }
 
@@ -175,6 +193,7 @@ void publisher_free(struct publisher *publisher)
 {
 	child_free(publisher->child);
 	alarm_release(&publisher->later);
+	alarm_release(&publisher->retry);
 	free(publisher->pushing);
 	free(publisher);
 }

@@ -7,7 +7,7 @@
 #include "base/text.h"
 #include "forge/limit.h"
 
-enum { REDIRECTS_MAX = 3 };
+enum { REDIRECTS_MAX = 3, NEW_TOKEN_RETRY_MS = 1000 };
 
 bool is_token(const char *text)
 {
@@ -35,9 +35,9 @@ static char *url_of(const struct forge *forge, const struct call *call)
 			   *call->path ? "/" : "", call->path);
 }
 
-static int refuse_while_limited(const struct forge *forge, struct error *err)
+static int refuse_while_limited(const struct rate_limit *limit, struct error *err)
 {
-	if (clock_left_ms(forge->limited_until_ms) <= 0)
+	if (clock_left_ms(limit->until_ms) <= 0)
 		return 0;
 	error_set(err, FAULT_PASSING, "the forge's rate limit is reached");
 	return error_hint(err, "Paddock asks again once the forge allows it");
@@ -83,6 +83,7 @@ static int send_following(struct forge *forge, struct call *call, struct error *
 
 		if (!path || *path != '/')
 			break;
+		text_set(&call->moved_to, path);
 		text_set(&url, call->reply.redirect);
 	}
 	error_set(err, FAULT_INPUT, "%s redirects away from itself, or in circles",
@@ -92,16 +93,38 @@ static int send_following(struct forge *forge, struct call *call, struct error *
 
 static int exchange(struct forge *forge, struct call *call, struct error *err)
 {
-	if (refuse_while_limited(forge, err) < 0 ||
+	struct rate_limit *limit = call->as_app ? &forge->app_limit : &forge->token_limit;
+
+	if (refuse_while_limited(limit, err) < 0 ||
 	    (!call->bearer && forge_sign_in(forge, err) < 0) ||
 	    send_following(forge, call, err) < 0)
 		return -1;
 
-	int64_t wait_s = limit_wait_s(&call->reply, clock_now(), forge->limited_times);
+	int64_t wait_s = limit_wait_s(&call->reply, clock_now(), limit->times);
 
-	forge->limited_times = wait_s > 0 ? forge->limited_times + 1 : 0;
-	forge->limited_until_ms = wait_s > 0 ? clock_monotonic_ms() + wait_s * 1000 : 0;
-	return refuse_while_limited(forge, err);
+	limit->times = wait_s > 0 ? limit->times + 1 : 0;
+	limit->until_ms = wait_s > 0 ? clock_monotonic_ms() + wait_s * 1000 : 0;
+	return refuse_while_limited(limit, err);
+}
+
+static bool is_refusal(long status)
+{
+	return status == HTTP_UNAUTHORIZED || status == HTTP_FORBIDDEN || status == HTTP_NOT_FOUND;
+}
+
+/* Repeats a request that is refused while its token is new; see FORGE_NEW_TOKEN_MS. */
+static int exchange_until_settled(struct forge *forge, struct call *call, struct error *err)
+{
+	for (;;) {
+		int64_t began_ms = clock_monotonic_ms();
+
+		if (exchange(forge, call, err) < 0)
+			return -1;
+		if (!is_refusal(call->reply.status) ||
+		    began_ms >= (call->bearer ? call->new_until_ms : forge->new_until_ms))
+			return 0;
+		clock_sleep_ms(NEW_TOKEN_RETRY_MS);
+	}
 }
 
 /* NULL if the body is not JSON. Duplicate keys pass, since sanitizing can make two keys equal. */
@@ -154,12 +177,12 @@ int call_make(struct forge *forge, struct call *call, struct error *err)
 {
 	const struct http_reply *reply = &call->reply;
 
-	if (exchange(forge, call, err) < 0)
+	if (exchange_until_settled(forge, call, err) < 0)
 		return -1;
 	/* A token can be revoked before its time. */
 	if (reply->status == HTTP_UNAUTHORIZED && !call->bearer && forge->expires_at) {
 		text_set(&forge->token, NULL);
-		if (exchange(forge, call, err) < 0)
+		if (exchange_until_settled(forge, call, err) < 0)
 			return -1;
 	}
 	if (reply->status == HTTP_NOT_MODIFIED && call->etag)
@@ -178,4 +201,10 @@ void call_release(struct call *call)
 {
 	http_reply_release(&call->reply);
 	json_decref(take(call->result));
+	free(take(call->moved_to));
+}
+
+bool call_reply_mentions(const struct call *call, const char *words)
+{
+	return strcasestr(buffer_text(&call->reply.body), words) != NULL;
 }

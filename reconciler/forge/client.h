@@ -27,6 +27,12 @@ struct dialect {
 
 extern const struct dialect dialect_github, dialect_gitea;
 
+/* A rate limit that has been reached. */
+struct rate_limit {
+	int64_t until_ms; /* on the monotonic clock */
+	int64_t times;	  /* in a row */
+};
+
 struct forge {
 	struct forge_config config;
 	const struct dialect *dialect;
@@ -34,27 +40,33 @@ struct forge {
 
 	/* The rest is its memory. */
 	char *token;
-	int64_t renew_at, expires_at;		 /* 0 for a token that lasts */
-	char *login;				 /* the author of Paddock's comments */
-	int64_t limited_until_ms, next_write_ms; /* on the monotonic clock */
-	int64_t limited_times;			 /* in a row */
-	json_t *listing;			 /* what the last list of pull requests learnt */
+	int64_t renew_at, expires_at;	     /* 0 for a token that lasts */
+	char *login;			     /* the author of Paddock's comments */
+	int64_t new_until_ms, next_write_ms; /* on the monotonic clock */
+	/* GitHub counts what an App asks with its JWT apart from what its tokens ask. */
+	struct rate_limit token_limit, app_limit;
+	json_t *listing; /* what the last list of pull requests learnt */
 };
 
 struct call {
 	const char *method; /* NULL is GET */
 	const char *path;   /* below the API if it starts with a slash, else below the repository */
 	const json_t *body;
-	const char *bearer; /* NULL for Paddock's own token, which is renewed as needed */
+	const char *bearer;   /* NULL for Paddock's own token, which is renewed as needed */
+	bool as_app;	      /* the bearer is the App's JWT */
+	int64_t new_until_ms; /* until then, a refusal of the bearer is tried again */
 	const char *etag;
 
 	struct http_reply reply;
 	json_t *result; /* NULL after 204 or 304 */
+	char *moved_to; /* the path below the API that it was redirected to, or NULL */
 };
 
 /* Succeeds on 2xx, and on 304 to an `etag`. 404 is FAULT_MISSING; 401 and 403 FAULT_DENIED. */
 int call_make(struct forge *forge, struct call *call, struct error *err);
 void call_release(struct call *call);
+/* Whether the body of the reply holds the words, in any case. */
+bool call_reply_mentions(const struct call *call, const char *words);
 
 /* Whether the text can be a token: visible ASCII, so that it stays within its header. */
 bool is_token(const char *text);

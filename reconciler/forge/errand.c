@@ -71,10 +71,16 @@ static int offer(struct forge *forge, const json_t *order, json_t *answer, struc
 
 static int revoke_tokens(struct forge *forge, const json_t *order, struct error *err)
 {
-	json_each (token, json_object_get(order, "tokens"))
-		if (forge_revoke_token(forge, json_string_value(token), err) < 0)
-			return -1;
-	return 0;
+	int result = 0;
+
+	json_each (item, json_object_get(order, "tokens")) {
+		scoped(error) failure = { 0 };
+
+		if (forge_revoke_issued_token(forge, json_get_text(item, "token"),
+					      json_get_number(item, "issued"), &failure) < 0)
+			result = error_set(err, FAULT_PASSING, "%s", failure.text);
+	}
+	return result;
 }
 
 static int carry_out(struct forge *forge, const json_t *order, json_t *answer, struct error *err)

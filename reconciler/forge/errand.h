@@ -5,8 +5,8 @@
  * forge_config_to_json(), the repository's URL, the followed branch (null until it
  * is known), the host's name, and the `memory` of the last answer.
  *
- * Every answer has {memory, git: {user, password}} as far as they are known, and
- * after a failure {error, hint}. An error never holds a secret.
+ * Every answer has {memory, git: forge_git_credentials()} as far as they are known,
+ * and after a failure {error, hint}. An error never holds a secret.
  *
  *	pulls	{known: {KEY: NUMBER}} -> {pulls: [pull_to_json()], problem}
  *		The open pull requests into the branch, all or an error. One of the
@@ -19,7 +19,8 @@
  *	offer	{from, title, body, merge} -> {number, refusal, final}
  *		Sees to a pull request from that branch, and merges it if its head is `merge`
  *		(null: leaves it open). `refusal` is why not; `final`, that asking again is no use.
- *	revoke	{tokens: [TOKEN]} -> {}
+ *	revoke	{tokens: [{token, issued}]} -> {}
+ *		Tries each of them, and fails if any is left. `issued` is a moment, as a number.
  */
 #pragma once
 

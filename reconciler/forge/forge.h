@@ -7,6 +7,12 @@
 #include "base/json.h"
 #include "model/pull.h"
 
+/*
+ * A token takes a moment to reach all of GitHub's servers. For this long after it was minted,
+ * a refusal of it is tried again.
+ */
+enum { FORGE_NEW_TOKEN_MS = 6000 };
+
 struct forge;
 
 /*
@@ -23,7 +29,10 @@ json_t *forge_memory(const struct forge *forge);
 
 /* Gets Paddock's own token, or renews it if that is due. The other calls do so themselves. */
 int forge_sign_in(struct forge *forge, struct error *err);
-/* {user, password} for git over HTTP, for the caller; NULL while no valid token is held. */
+/*
+ * {user, password, new_until_ms} for git over HTTP, for the caller; NULL while no valid token
+ * is held. The last is when the token stops being new, on the monotonic clock.
+ */
 json_t *forge_git_credentials(const struct forge *forge);
 
 /*
@@ -68,9 +77,12 @@ int forge_merge(struct forge *forge, unsigned number, const char *head, struct e
 /*
  * Makes a token for this repository alone, for the caller to free, with exactly these
  * permissions, such as contents=read. There must be at least one. Only GitHub can.
- * What the App was not granted is FAULT_DENIED.
+ * What the App was not granted is FAULT_DENIED. It waits a moment for GitHub to accept the token.
  */
 int forge_mint_token(struct forge *forge, const struct pairs *permissions, char **token,
 		     int64_t *expires_at, struct error *err);
 /* Succeeds too if the token has expired, or was revoked before. */
+int forge_revoke_issued_token(struct forge *forge, const char *token, int64_t issued,
+			      struct error *err);
+/* The same for a token that this process has just minted. */
 int forge_revoke_token(struct forge *forge, const char *token, struct error *err);

@@ -46,28 +46,17 @@ static int explain_refusal(const struct pairs *permissions, struct error *err)
 			  all);
 }
 
-static int buy_token(struct forge *forge, const char *jwt, int64_t installation,
-		     const struct pairs *permissions, char **token, int64_t *expires_at,
-		     struct error *err)
+/* The App on the owner of the repository. */
+struct installation {
+	char *jwt;
+	int64_t id;
+	bool moved;	    /* the repository has been renamed or transferred */
+	int64_t repository; /* its id, or 0 while that is not known */
+};
+
+static void installation_release(struct installation *installation)
 {
-	owned(char) path = text_format("/app/installations/%" PRId64 "/access_tokens",
-				       installation);
-	owned(json) body = json_pack("{s[s] so}", "repositories",
-				     strchr(forge->config.repository, '/') + 1, "permissions",
-				     json_from_pairs(permissions));
-	scoped(call) call = { .method = "POST", .path = path, .body = body, .bearer = jwt };
-
-	if (call_make(forge, &call, err) < 0)
-		return call.reply.status == HTTP_UNPROCESSABLE ? explain_refusal(permissions, err) :
-								 -1;
-
-	int64_t expiry = json_get_moment(call.result, "expires_at");
-
-	if (!is_token(json_get_text(call.result, "token")) || !expiry)
-		return error_set(err, FAULT_PASSING, "GitHub's answer lacks a token or its expiry");
-	*token = text_copy(json_get_text(call.result, "token"));
-	*expires_at = expiry;
-	return 0;
+	free(installation->jwt);
 }
 
 static int require_github(const struct forge *forge, struct error *err)
@@ -77,35 +66,156 @@ static int require_github(const struct forge *forge, struct error *err)
 	return error_set(err, FAULT_INPUT, "only a forge of kind github has tokens for stacks");
 }
 
-/* The installation is looked up each time, since installing the App anew changes its id. */
-int forge_mint_token(struct forge *forge, const struct pairs *permissions, char **token,
-		     int64_t *expires_at, struct error *err)
+/* It is looked up each time, since installing the App anew changes its id. */
+static int find_installation(struct forge *forge, struct installation *installation,
+			     struct error *err)
 {
-	owned(char) jwt = NULL;
-
-	/* To GitHub, asking for no permission is asking for all of them. */
-	if (permissions->count == 0)
-		return error_set(err, FAULT_INPUT, "a token needs at least one permission");
-	if (require_github(forge, err) < 0 || sign_as_app(&forge->config, &jwt, err) < 0)
+	if (require_github(forge, err) < 0 ||
+	    sign_as_app(&forge->config, &installation->jwt, err) < 0)
 		return -1;
 
-	scoped(call) call = { .path = "installation", .bearer = jwt };
+	scoped(call) call = { .path = "installation", .bearer = installation->jwt, .as_app = true };
 
 	if (call_make(forge, &call, err) < 0)
 		return -1;
 
 	const char *slug = json_get_text(call.result, "app_slug");
-	int64_t installation = json_get_number(call.result, "id");
+	/* GitHub redirects a former name to /repositories/ID/installation. */
+	const char *id = call.moved_to ? text_after(call.moved_to, "/repositories/") : NULL;
 
-	if (!slug || installation <= 0)
+	installation->id = json_get_number(call.result, "id");
+	installation->moved = call.moved_to != NULL;
+	installation->repository = id ? strtoll(id, NULL, 10) : 0;
+	if (!slug || installation->id <= 0)
 		return error_set(err, FAULT_PASSING, "GitHub's answer names no installation");
 	text_move(&forge->login, text_format("%s[bot]", slug));
-	return buy_token(forge, jwt, installation, permissions, token, expires_at, err);
+	return 0;
 }
 
-int forge_revoke_token(struct forge *forge, const char *token, struct error *err)
+/* The call has the body, and is left with the reply. It succeeds only if that has a token. */
+static int request_token(struct forge *forge, const struct installation *installation,
+			 struct call *call, struct error *err)
 {
-	scoped(call) call = { .method = "DELETE", .path = "/installation/token", .bearer = token };
+	owned(char) path = text_format("/app/installations/%" PRId64 "/access_tokens",
+				       installation->id);
+
+	call->method = "POST";
+	call->path = path;
+	call->bearer = installation->jwt;
+	call->as_app = true;
+
+	int result = call_make(forge, call, err);
+
+	call->path = NULL;
+	if (result == 0 && (!is_token(json_get_text(call->result, "token")) ||
+			    !json_get_moment(call->result, "expires_at")))
+		return error_set(err, FAULT_PASSING, "GitHub's answer lacks a token or its expiry");
+	return result;
+}
+
+/* Asks for the repository's description, with a token that has just been minted. */
+static int read_repository_id(struct forge *forge, const char *token, int64_t *id,
+			      struct error *err)
+{
+	scoped(call) call = { .path = "",
+			      .bearer = token,
+			      .new_until_ms = clock_monotonic_ms() + FORGE_NEW_TOKEN_MS };
+
+	if (call_make(forge, &call, err) < 0)
+		return -1;
+	*id = json_get_number(call.result, "id");
+	return *id > 0 ? 0 : error_set(err, FAULT_PASSING, "GitHub's answer names no repository");
+}
+
+/* A JWT cannot read a repository, so this takes a token that can read only their metadata. */
+static int find_repository(struct forge *forge, struct installation *installation,
+			   struct error *err)
+{
+	owned(json) body = json_pack("{s{ss}}", "permissions", "metadata", "read");
+	scoped(call) call = { .body = body };
+	scoped(error) ignored = { 0 };
+
+	if (request_token(forge, installation, &call, err) < 0)
+		return -1;
+
+	const char *token = json_get_text(call.result, "token");
+	int result = read_repository_id(forge, token, &installation->repository, err);
+
+	forge_revoke_token(forge, token, &ignored);
+	return result;
+}
+
+/* What to ask for: these permissions, on this repository alone. */
+static json_t *describe_token(const struct forge *forge, const struct installation *installation,
+			      const struct pairs *permissions)
+{
+	if (installation->repository > 0)
+		return json_pack("{s[I] so}", "repository_ids",
+				 (json_int_t)installation->repository, "permissions",
+				 json_from_pairs(permissions));
+	return json_pack("{s[s] so}", "repositories", strchr(forge->config.repository, '/') + 1,
+			 "permissions", json_from_pairs(permissions));
+}
+
+/*
+ * Minting does not follow a rename, and after a transfer the former name may be that of another
+ * repository. So the name is used only while GitHub knows the repository by it.
+ */
+static int mint(struct forge *forge, const struct pairs *permissions, char **token,
+		int64_t *expires_at, struct error *err)
+{
+	scoped(installation) installation = { 0 };
+
+	/* To GitHub, asking for no permission is asking for all of them. */
+	if (permissions->count == 0)
+		return error_set(err, FAULT_INPUT, "a token needs at least one permission");
+	if (find_installation(forge, &installation, err) < 0)
+		return -1;
+	for (;; installation.moved = true) {
+		if (installation.moved && installation.repository <= 0 &&
+		    find_repository(forge, &installation, err) < 0)
+			return -1;
+
+		owned(json) body = describe_token(forge, &installation, permissions);
+		scoped(call) call = { .body = body };
+
+		if (request_token(forge, &installation, &call, err) == 0) {
+			*token = text_copy(json_get_text(call.result, "token"));
+			*expires_at = json_get_moment(call.result, "expires_at");
+			return 0;
+		}
+		if (call.reply.status != HTTP_UNPROCESSABLE)
+			return -1;
+		if (!call_reply_mentions(&call, "one repository"))
+			return explain_refusal(permissions, err);
+		if (installation.moved)
+			return error_hint(err, "%s", forge->dialect->missing_hint);
+		error_release(err);
+	}
+}
+
+int forge_mint_token(struct forge *forge, const struct pairs *permissions, char **token,
+		     int64_t *expires_at, struct error *err)
+{
+	scoped(error) ignored = { 0 };
+	int64_t repository = 0;
+
+	if (mint(forge, permissions, token, expires_at, err) < 0)
+		return -1;
+	/* A stack's programs do not expect a new token to be refused, so it is tried out first. */
+	read_repository_id(forge, *token, &repository, &ignored);
+	return 0;
+}
+
+int forge_revoke_issued_token(struct forge *forge, const char *token, int64_t issued,
+			      struct error *err)
+{
+	int64_t age_ms = MAX(clock_now() - issued, 0) * 1000;
+	/* The 401 that a new token can get does not mean that it has ended. */
+	scoped(call) call = { .method = "DELETE",
+			      .path = "/installation/token",
+			      .bearer = token,
+			      .new_until_ms = clock_monotonic_ms() + FORGE_NEW_TOKEN_MS - age_ms };
 
 	if (require_github(forge, err) < 0)
 		return -1;
@@ -117,6 +227,11 @@ int forge_revoke_token(struct forge *forge, const char *token, struct error *err
 	return 0;
 }
 
+int forge_revoke_token(struct forge *forge, const char *token, struct error *err)
+{
+	return forge_revoke_issued_token(forge, token, clock_now(), err);
+}
+
 static int sign_in(struct forge *forge, struct error *err)
 {
 	scoped(pairs) permissions = { 0 };
@@ -126,9 +241,10 @@ static int sign_in(struct forge *forge, struct error *err)
 	pairs_set(&permissions, "metadata", "read");
 	pairs_set(&permissions, "pull_requests", "write");
 	pairs_set(&permissions, "statuses", "write");
-	if (forge_mint_token(forge, &permissions, &token, &forge->expires_at, err) < 0)
+	if (mint(forge, &permissions, &token, &forge->expires_at, err) < 0)
 		return -1;
 	text_move(&forge->token, token);
+	forge->new_until_ms = clock_monotonic_ms() + FORGE_NEW_TOKEN_MS;
 
 	int64_t margin_s = (forge->expires_at - clock_now()) / 3;
 

@@ -1,6 +1,7 @@
 /* Finding, in all that a failed git says, the line that tells why. */
 #include <string.h>
 
+#include "base/clock.h"
 #include "base/text.h"
 #include "git/local.h"
 #include "git/remote.h"
@@ -86,6 +87,18 @@ static int explain_obstacle(const struct remote *remote, struct error *err)
 		  remote->shown_url, owner, obstacle);
 	return error_hint(err, "git reads a local repository as its owner: let that user in, "
 			       "or move the repository");
+}
+
+bool remote_was_refused(const char *complaints)
+{
+	/* These are git's words for 401, 403 and 404. */
+	return strstr(complaints, "Authentication failed") ||
+	       strstr(complaints, "returned error: 403") || strstr(complaints, "/' not found");
+}
+
+bool remote_may_accept_soon(const struct remote *remote, const char *complaints)
+{
+	return clock_left_ms(remote->new_until_ms) > 0 && remote_was_refused(complaints);
 }
 
 int remote_explain(const struct remote *remote, const char *complaints, struct error *err)

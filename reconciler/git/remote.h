@@ -13,12 +13,16 @@
 
 #define REMOTE_REFS "refs/remotes/origin/"
 
+enum { REMOTE_RETRY_MS = 1000 };
+
 struct remote {
 	char *url;	 /* as git gets it: no password, and a local path is absolute */
 	char *shown_url; /* without credentials: the only form to print or record */
 	char *mirror;	 /* the path of the reconciler's own repository */
 	bool local;
 	char *user, *password; /* from an HTTP URL, or NULL; git gets them in its environment */
+	int64_t new_until_ms;  /* on the monotonic clock: until then the server may not know the
+				  password */
 };
 
 int remote_init(struct remote *remote, const char *url, const char *mirror, struct error *err);
@@ -56,6 +60,11 @@ void remote_pack_command(const struct remote *remote, struct process *command);
 
 /* Turns a failed command's standard error into one line without credentials. Returns -1. */
 int remote_explain(const struct remote *remote, const char *complaints, struct error *err);
+
+/* Whether the standard error of a failed command says that the server refused its credentials. */
+bool remote_was_refused(const char *complaints);
+/* The same, for a password so new that the command is worth repeating in REMOTE_RETRY_MS. */
+bool remote_may_accept_soon(const struct remote *remote, const char *complaints);
 
 /* Tells when the branches of a local repository may have moved. */
 struct remote_watch;

@@ -192,6 +192,11 @@ class Gitea(Forge):
     def retarget(self, number, base):
         self._ask("PATCH", f"/pulls/{number}", {"base": base})
 
+    def configure(self, **settings):
+        """Changes the repository's settings, which include its name."""
+        self.path = "/repos/" + self._ask("PATCH", "", settings)["full_name"]
+        self.repo.remote = self.repo.remote.with_name(self.path.rpartition("/")[2] + ".git")
+
     def edit(self, number, **fields):
         self._ask("PATCH", f"/pulls/{number}", fields)
 

@@ -102,6 +102,9 @@ def create_token(github, request):
     if request.parameters["installation_id"] != str(INSTALLATION_ID):
         raise Refusal(404, "Not Found")
     wish = request.body or {}
+    if github.renamed and NAME in wish.get("repositories", []):
+        raise Refusal(422, "There is at least one repository that does not exist or is not "
+                           "accessible to the parent installation.")
     by_id = [REPOSITORY_IDS.get(number) for number in wish.get("repository_ids", [])]
     token = github.app.mint(wish.get("repositories", []) + by_id, wish.get("permissions"))
     return 201, {"token": token.text, "expires_at": timestamp(token.expires),

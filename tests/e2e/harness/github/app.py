@@ -29,6 +29,12 @@ class Token:
     permissions: dict
     expires: int
     revoked: bool = False
+    # The servers that do not know it yet, and for how many more requests: "api", "fetch", "push".
+    unknown_to: dict = dataclasses.field(default_factory=dict)
+
+    def is_unknown_to(self, server):
+        self.unknown_to[server] = self.unknown_to.get(server, 0) - 1
+        return self.unknown_to[server] >= 0
 
     @property
     def works(self):
@@ -52,6 +58,8 @@ class App:
         self.permissions = {"metadata": "read", "contents": "write", "pull_requests": "write",
                             "statuses": "write"}
         self.token_lifetime_s = 3600
+        # What the next tokens have as `unknown_to`: they take a moment to reach every server.
+        self.replication_lag = {}
         self.tokens = {}
 
     def check_jwt(self, text):
@@ -78,11 +86,12 @@ class App:
             raise Refusal(422, "The permissions requested are not granted to this installation.")
         text = f"ghs_{APP_ID}_" + ".".join(secrets.token_urlsafe(size) for size in (27, 290, 64))
         self.tokens[text] = Token(text, repositories, permissions,
-                                  int(time.time()) + self.token_lifetime_s)
+                                  int(time.time()) + self.token_lifetime_s,
+                                  unknown_to=dict(self.replication_lag))
         return self.tokens[text]
 
     def find_token(self, text):
         token = self.tokens.get(text)
-        if not token or not token.works:
+        if not token or not token.works or token.is_unknown_to("api"):
             raise Refusal(401, "Bad credentials")
         return token

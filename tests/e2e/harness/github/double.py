@@ -47,6 +47,8 @@ class GitHub(Forge):
         self.app = App(list(REPOSITORY_IDS.values()))
         self.faults = Faults()
         self.collaborators = {OWNER: "admin", "dev": "write", "reader": "read"}
+        # After a rename the API redirects the former name, with or without the App's own call.
+        self.renamed, self.redirects_the_app = False, True
         self.pulls, self._statuses = {}, {}
         self.requests, self.breaches = [], []
         self.ids = itertools.count(2 ** 32)

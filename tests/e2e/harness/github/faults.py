@@ -36,11 +36,13 @@ class Faults:
 
     def clear(self):
         self.active = []
+        self.limit = None
 
     def rate_limit(self, status, seconds, primary=False):
         """From the next request on. Those that come before it is over are kept in `impatient`.
 
-        The primary limit says when it ends, and the secondary one how long to wait.
+        The primary limit says when it ends, and the secondary one how long to wait. The primary
+        one is the installation's, so it does not count what the App asks with its JWT.
         """
         self.limit = (status, seconds, primary)
         self.limited_until = None
@@ -58,6 +60,8 @@ class Faults:
         if not self.limit:
             return
         status, seconds, primary = self.limit
+        if primary and not request.token:
+            return
         if self.limited_until is None:
             self.limited_until = (math.ceil(time.time()) if primary else time.time()) + seconds
         elif request.arrived < self.limited_until:

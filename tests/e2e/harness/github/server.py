@@ -13,6 +13,7 @@ from .description import Breach
 
 API_PREFIX = "/api/v3"
 GIT_PREFIX = f"/{OWNER}/{NAME}.git"
+BY_NAME, BY_ID = f"/repos/{OWNER}/{NAME}", "/repositories/1"
 
 
 @dataclasses.dataclass
@@ -76,9 +77,12 @@ class Handler(git_server.Handler):
         # The client is waiting for this reply, so its arguments can be read.
         if processes.mentioning(token.text) or processes.mentioning(text):
             raise Breach("a token is in the arguments of a process")
-        if not self.path.startswith(GIT_PREFIX + "/"):
+        pushes = "git-receive-pack" in self.path
+        # Git is served under a former name too.
+        if (not self.path.startswith(GIT_PREFIX + "/")
+                or token.is_unknown_to("push" if pushes else "fetch")):
             raise Refusal(404, "Repository not found")
-        token.require(NAME, "contents", "write" if "git-receive-pack" in self.path else "read")
+        token.require(NAME, "contents", "write" if pushes else "read")
         self.path = "/" + github.repo.remote.name + self.path.removeprefix(GIT_PREFIX)
         self.run_backend()
 
@@ -89,6 +93,11 @@ class Handler(git_server.Handler):
         data = self.rfile.read(int(self.headers.get("Content-Length", 0)))
         request.body = json.loads(data) if data else None
         self.check_headers()
+        if github.renamed and request.path.startswith(BY_NAME) and (
+                github.redirects_the_app or request.path != f"{BY_NAME}/installation"):
+            location = github.origin + self.path.replace(BY_NAME, BY_ID, 1)
+            raise Refusal(301 if self.command == "GET" else 307, "Moved", {"Location": location})
+        request.path = request.path.replace(BY_ID, BY_NAME, 1)
         operation, request.parameters = github.description.find(request.method, request.path)
         request.operation = operation["operationId"]
         github.description.check_request(

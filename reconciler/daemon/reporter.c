@@ -92,7 +92,8 @@ static json_t *unstarted(const char *name, enum phase phase, const char *reason)
 			 json_text(reason));
 }
 
-static json_t *observe_preview(const struct daemon *daemon, const struct release *wanted)
+static json_t *observe_preview(const struct daemon *daemon, const struct review *review,
+			       const struct release *wanted)
 {
 	const char *name = wanted->spec->name;
 	const struct record *record = map_get(&daemon->ledger->records, name);
@@ -106,10 +107,18 @@ static json_t *observe_preview(const struct daemon *daemon, const struct release
 
 	if (!preview)
 		return unstarted(name, PHASE_PROVISIONING, NULL);
+	if (!record || !record_is_live(record))
+		return json_incref(preview);
+
 	/* By content: a push that leaves a stack as it is does not update it. */
-	if (record && record_is_live(record) && !release_equal(record->release, wanted) &&
-	    !text_equal(record->refusal.digest, wanted->digest))
+	bool differs = !release_equal(record->release, wanted);
+	/* Where the head cannot be used, the proposal holds the release that runs already. */
+	bool kept = !text_equal(wanted->revision, review->pull.head);
+
+	if (differs && !text_equal(record->refusal.digest, wanted->digest))
 		json_object_set_new(preview, "outdated", json_true());
+	else if (differs || kept)
+		json_object_set_new(preview, "runs_earlier", json_true());
 	return json_incref(preview);
 }
 
@@ -148,7 +157,7 @@ static void refresh(const struct daemon *daemon, const struct review *review, st
 	};
 
 	list_each (entry, &review->proposal.previews)
-		json_array_append_new(previews, observe_preview(daemon, entry->value));
+		json_array_append_new(previews, observe_preview(daemon, review, entry->value));
 	comment_release(&notice->comment);
 	comment_compose(&findings, &notice->comment);
 	if (!speaks) {

@@ -55,6 +55,11 @@ static bool is_in_phase(const json_t *preview, const char *phase)
 	return !json_get_flag(preview, "outdated") && has(preview, "phase", phase);
 }
 
+static bool is_for_browsers(const json_t *service)
+{
+	return has(service, "type", "web") || has(service, "type", "static");
+}
+
 static void describe_service(const json_t *service, struct strings *lines)
 {
 	const char *url = json_get_text(service, "url");
@@ -63,8 +68,9 @@ static void describe_service(const json_t *service, struct strings *lines)
 		return;
 
 	owned(char) name = markdown_code(json_get_text(service, "name"));
-	owned(char) link = url[strspn(url, URL_CHARACTERS)] ? markdown_code(url) :
-							      text_format("<%s>", url);
+	owned(char) link = !is_for_browsers(service) || url[strspn(url, URL_CHARACTERS)] ?
+				   markdown_code(url) :
+				   text_format("<%s>", url);
 
 	strings_addf(lines, "  - %s: %s", name, link);
 }
@@ -90,15 +96,18 @@ static void describe_preview(const json_t *preview, struct strings *lines)
 	const char *expires = json_get_text(preview, "expires");
 	const json_t *services = json_object_get(preview, "services");
 	bool outdated = json_get_flag(preview, "outdated");
+	bool runs_earlier = json_get_flag(preview, "runs_earlier");
 	scoped(pairs) checks = { 0 };
 
 	strings_addf(lines, "- %s: **%s**", name,
 		     outdated ? "not yet at this commit" : json_get_text(preview, "phase"));
 	if (is_in_phase(preview, "failed") || is_in_phase(preview, "waiting"))
 		describe_reason(preview, lines);
+	if (runs_earlier)
+		strings_add(lines, "  - an earlier commit is running");
 	json_each (service, services)
 		describe_service(service, lines);
-	if (!outdated)
+	if (!outdated && !runs_earlier)
 		json_get_pairs(preview, "checks", &checks);
 	list_each (check, &checks) {
 		owned(char) result = text_format("%s: %s", check->key, check->value);
@@ -266,13 +275,15 @@ static void judge(const struct findings *findings, size_t changed, struct commen
 		set_status(comment, "success", "No stack changes");
 }
 
-static const char *first_url(const json_t *previews)
+static const char *first_url(const json_t *previews, const char *type)
 {
 	json_each (preview, previews) {
 		const json_t *services = json_object_get(preview, "services");
 
 		json_each (service, services)
-			if (is_in_phase(preview, "ready") && json_get_text(service, "url"))
+			if (is_in_phase(preview, "ready") &&
+			    !json_get_flag(preview, "runs_earlier") && has(service, "type", type) &&
+			    json_get_text(service, "url"))
 				return json_get_text(service, "url");
 	}
 	return NULL;
@@ -317,12 +328,19 @@ void comment_compose(const struct findings *findings, struct comment *comment)
 	if (comment->idle)
 		buffer_add_text(&text, "\nThis pull request changes no stack.\n");
 	else if (!findings->pull->may_run)
-		buffer_add_text(&text, "\nIt comes from a fork, so it runs only if the host allows "
-				       "forks and a maintainer approves this very commit.\n");
+		buffer_printf(
+			&text,
+			"\nIt comes from %s, so it runs only if the host allows "
+			"forks and a maintainer approves this very commit.\n",
+			findings->pull->fork ?
+				"a fork" :
+				"a bot that the host's `forge.bots` does not list. That counts as a fork");
 	if (!comment->idle)
 		buffer_printf(&text, "\nAs of commit `%.7s`.\n", findings->pull->head);
 	comment->text = buffer_take(&text);
-	comment->url = text_copy(first_url(findings->previews));
+	comment->url = text_copy(first_url(findings->previews, "web"));
+	if (!comment->url)
+		comment->url = text_copy(first_url(findings->previews, "static"));
 }
 
 void comment_compose_closed(const char *host, struct comment *comment)

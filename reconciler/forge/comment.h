@@ -16,7 +16,10 @@ struct findings {
 	const struct proposal *proposal;
 	const json_t *plan;  /* as plan_explain() gives it; NULL on a conflict or a failure */
 	const char *failure; /* why the pull request could not be read, or NULL */
-	/* Each preview as `status` shows it, with `outdated` if it is still at an older head. */
+	/*
+	 * Each preview as `status` shows it. It has `outdated` while it has yet to try this head,
+	 * and `runs_earlier` if it has been rolled back, or kept at an earlier one.
+	 */
 	const json_t *previews;
 };
 
@@ -25,7 +28,7 @@ struct comment {
 	bool idle;	   /* it says only that nothing changes, which is worth no new comment */
 	const char *state; /* pending, success, failure or error; NULL leaves the status as it is */
 	char *description;
-	char *url; /* of the first published service that is ready, or NULL */
+	char *url; /* of a published web service or site that is ready, or NULL */
 };
 
 void comment_compose(const struct findings *findings, struct comment *comment);

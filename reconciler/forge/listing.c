@@ -2,17 +2,21 @@
 
 #include <inttypes.h>
 #include <limits.h>
+#include <strings.h>
 
 #include "base/clock.h"
 #include "base/text.h"
 #include "forge/approval.h"
 #include "forge/pages.h"
+#include "model/run.h"
 
 enum {
 	/* Times are in whole seconds and clocks differ, so a recent one may hide a later change. */
 	SETTLED_S = 60,
 	/* A reviewer can become a maintainer without the pull request changing. */
 	UNAPPROVED_TRUSTED_S = 300,
+	/* The user that Gitea Actions and Forgejo Actions act as. */
+	GITEA_ACTIONS_USER_ID = -2,
 };
 
 struct listing {
@@ -26,6 +30,15 @@ struct listing {
 	json_t *unapproved; /* forks: {head, updated_at, asked_at} by key */
 };
 
+static bool is_bot(const json_t *user)
+{
+	const char *login = json_get_text(user, "login");
+
+	return text_equal(json_get_text(user, "type"), "Bot") ||
+	       (login && text_ends_with(login, FORGE_BOT_SUFFIX)) ||
+	       json_get_number(user, "id") == GITEA_ACTIONS_USER_ID;
+}
+
 json_t *listing_reduce_pull(const json_t *pull)
 {
 	const json_t *base = json_object_get(pull, "base"), *head = json_object_get(pull, "head");
@@ -35,13 +48,14 @@ json_t *listing_reduce_pull(const json_t *pull)
 	bool fork = json_get_number(json_object_get(head, "repo"), "id") != repository || !branch ||
 		    text_after(branch, "refs/pull/");
 
-	return json_pack("{sI ss? sI ss? ss? ss? ss? sb sI}", "number",
+	return json_pack("{sI ss? sI ss? ss? ss? ss? sb sb sI}", "number",
 			 (json_int_t)json_get_number(pull, "number"), "state",
 			 json_get_text(pull, "state"), "repository", repository, "base",
 			 json_get_text(base, "ref"), "branch", branch, "head",
 			 json_get_text(head, "sha"), "author",
-			 json_get_text(json_object_get(pull, "user"), "login"), "fork", fork,
-			 "updated_at", (json_int_t)json_get_moment(pull, "updated_at"));
+			 json_get_text(json_object_get(pull, "user"), "login"), "bot",
+			 is_bot(json_object_get(pull, "user")), "fork", fork, "updated_at",
+			 (json_int_t)json_get_moment(pull, "updated_at"));
 }
 
 static void listing_release(struct listing *listing)
@@ -101,6 +115,32 @@ static void note_problem(const struct listing *listing, int64_t number, const st
 	error_set(listing->problem, FAULT_PASSING, "cannot read %s: %s", which, cause->text);
 }
 
+static bool is_listed(const struct strings *bots, const char *login)
+{
+	list_each (name, bots) {
+		owned(char) with_suffix = text_format("%s" FORGE_BOT_SUFFIX, *name);
+
+		if (strcasecmp(login, *name) == 0 || strcasecmp(login, with_suffix) == 0)
+			return true;
+	}
+	return false;
+}
+
+/* Paddock is a bot too, and trusts the pull requests that it opens for runs. */
+static bool is_from_unlisted_bot(struct forge *forge, const json_t *item)
+{
+	const char *author = json_get_text(item, "author"), *branch = json_get_text(item, "branch");
+	scoped(error) ignored = { 0 };
+
+	if (!json_get_flag(item, "bot") || (author && is_listed(&forge->config.bots, author)))
+		return false;
+	if (!author || !branch || !text_after(branch, RUN_BRANCH_PREFIX))
+		return true;
+	if (!forge->login && forge->dialect->identify)
+		forge->dialect->identify(forge, &ignored);
+	return !text_equal(author, forge->login);
+}
+
 static bool is_complete(const json_t *item)
 {
 	int64_t number = json_get_number(item, "number");
@@ -133,8 +173,9 @@ static int consider(struct listing *listing, const json_t *item, struct error *e
 		.head = text_copy(text_is_hex(head) ? head : PULL_HEAD_UNKNOWN),
 		.actor = text_format("%s:%s", forge->dialect->name, author ? author : "ghost"),
 		.fork = json_get_flag(item, "fork"),
-		.may_run = !json_get_flag(item, "fork"),
+		.unlisted_bot = is_from_unlisted_bot(listing->forge, item),
 	};
+	pull->may_run = !pull->fork && !pull->unlisted_bot;
 	if (pull->may_run || !forge->config.forks)
 		return 0;
 	if (text_is_hex(head) &&

@@ -5,6 +5,6 @@
 
 /*
  * What matters of a pull request as either forge describes it, for the caller:
- * {number, state, repository, base, branch, head, author, fork, updated_at}.
+ * {number, state, repository, base, branch, head, author, bot, fork, updated_at}.
  */
 json_t *listing_reduce_pull(const json_t *pull);

@@ -14,7 +14,8 @@ void pull_copy(struct pull *copy, const struct pull *pull)
 bool pull_equal(const struct pull *a, const struct pull *b)
 {
 	return text_equal(a->key, b->key) && text_equal(a->head, b->head) &&
-	       text_equal(a->branch, b->branch) && a->may_run == b->may_run;
+	       text_equal(a->branch, b->branch) && a->unlisted_bot == b->unlisted_bot &&
+	       a->may_run == b->may_run;
 }
 
 void pull_release(struct pull *pull)
@@ -36,10 +37,10 @@ void pulls_release(struct pulls *pulls)
 
 json_t *pull_to_json(const struct pull *pull)
 {
-	return json_pack("{so si so so so sb sb}", "key", json_text(pull->key), "number",
+	return json_pack("{so si so so so sb sb sb}", "key", json_text(pull->key), "number",
 			 (int)pull->number, "branch", json_text(pull->branch), "head",
 			 json_text(pull->head), "actor", json_text(pull->actor), "fork", pull->fork,
-			 "may_run", pull->may_run);
+			 "unlisted_bot", pull->unlisted_bot, "may_run", pull->may_run);
 }
 
 int pulls_from_json(const json_t *array, struct pulls *pulls, struct error *err)
@@ -56,6 +57,7 @@ int pulls_from_json(const json_t *array, struct pulls *pulls, struct error *err)
 			.head = text_copy(json_get_text(json, "head")),
 			.actor = text_copy(json_get_text(json, "actor")),
 			.fork = json_get_flag(json, "fork"),
+			.unlisted_bot = json_get_flag(json, "unlisted_bot"),
 			.may_run = json_get_flag(json, "may_run"),
 		};
 		if (!pull->key || !pull->actor || !text_is_hex(pull->head))

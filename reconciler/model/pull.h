@@ -17,7 +17,8 @@ struct pull {
 	char *head;
 	char *actor; /* its author, such as "gitea:NAME" */
 	bool fork;
-	bool may_run; /* it is from this repository, or a maintainer has approved this very head */
+	bool unlisted_bot; /* its author is a bot that the host does not trust */
+	bool may_run;	   /* it is neither of those, or a maintainer has approved this very head */
 };
 
 struct pulls {

@@ -113,7 +113,7 @@ char *run_stack(const struct run *run)
 
 char *run_branch(const struct run *run)
 {
-	return text_format("paddock/run/%s", run->id);
+	return text_format(RUN_BRANCH_PREFIX "%s", run->id);
 }
 
 json_t *run_to_json(const struct run *run)

@@ -7,6 +7,7 @@
 #include "spec/workflow.h"
 
 #define RUN_DIRECTORY "runs/"
+#define RUN_BRANCH_PREFIX "paddock/run/"
 
 enum run_phase {
 	RUN_RUNNING,

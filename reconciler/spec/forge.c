@@ -98,6 +98,19 @@ static int refine_app_id(char **id, struct error *err)
 	return error_set(err, FAULT_INPUT, "this is neither an App ID nor a client ID");
 }
 
+static int refine_bot(char **login, struct error *err)
+{
+	owned(char) name = text_slice(*login,
+				      strlen(*login) - (text_ends_with(*login, FORGE_BOT_SUFFIX) ?
+								strlen(FORGE_BOT_SUFFIX) :
+								0));
+
+	if (consists_of(name, ALPHANUMERIC "-._"))
+		return 0;
+	error_set(err, FAULT_INPUT, "'%.60s' is not the login of a bot", *login);
+	return error_hint(err, "write its whole name, as in dependabot or \"dependabot[bot]\"");
+}
+
 static int refine_host_path(char **path, struct error *err)
 {
 	if (**path == '/')
@@ -162,6 +175,7 @@ static const struct type type_kind = { &form_kind, .names = kind_names };
 static const struct type type_api = { &form_text, .refine = refine_api };
 static const struct type type_repository = { &form_text, .refine = refine_repository };
 static const struct type type_app_id = { &form_text, .refine = refine_app_id };
+static const struct type type_bots = { &form_set, .refine = refine_bot };
 const struct type type_host_path = { &form_text, .refine = refine_host_path, .pattern = "^/" };
 const struct type type_listen = { &form_text, .refine = refine_listen };
 
@@ -181,6 +195,8 @@ static const struct field fields[] = {
 	  "The file with the secret that signs webhooks." },
 	{ "forks", &type_flag, AT(forks), 0,
 	  "Whether a fork's pull request runs once a maintainer approves its head." },
+	{ "bots", &type_bots, AT(bots), 0,
+	  "The bots whose pull requests run. Any other bot's is treated as a fork's." },
 	{ 0 },
 };
 
@@ -276,6 +292,7 @@ int forge_config_from_json(const json_t *json, struct forge_config *config, stru
 		.webhook_secret_file = text_copy(json_get_text(json, "webhook_secret_file")),
 		.forks = json_get_flag(json, "forks"),
 	};
+	json_get_strings(json, "bots", &config->bots);
 	if (config->kind == FORGE_GITHUB ? config->app_id && config->key_file :
 					   config->kind == FORGE_GITEA && config->token_file)
 		return 0;

@@ -3,6 +3,9 @@
 
 #include "base/json.h"
 
+/* GitHub ends the login of an App with this. */
+#define FORGE_BOT_SUFFIX "[bot]"
+
 struct type;
 
 enum forge_kind { FORGE_NONE, FORGE_GITHUB, FORGE_GITEA };
@@ -15,6 +18,7 @@ struct forge_config {
 	char *token_file;	 /* Gitea */
 	char *webhook_secret_file;
 	bool forks;
+	struct strings bots; /* whose pull requests are trusted as a person's are */
 };
 
 extern const struct type type_forge;  /* struct forge_config */

@@ -8,7 +8,7 @@
 #include "support/specs.h"
 
 #define SHOP "services: {api: {command: serve}}\n"
-#define SERVED "'services': [{'name': 'api', 'url': 'http://127.0.0.1:20001'}]"
+#define SERVED "'services': [{'name': 'api', 'type': 'web', 'url': 'http://127.0.0.1:20001'}]"
 
 static struct desired *declare(const char *revision, const char *yaml)
 {

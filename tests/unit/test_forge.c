@@ -119,6 +119,23 @@ static void only_a_branch_of_the_same_repository_is_no_fork(void **state UNUSED)
 	assert_true(is_fork("{'ref': 'refs/pull/3/head', 'repo': {'id': 1}}"));
 }
 
+static bool is_bot(const char *user)
+{
+	owned(json) pull = json_pack("{so}", "user", parse(user));
+	owned(json) reduced = listing_reduce_pull(pull);
+
+	return json_get_flag(reduced, "bot");
+}
+
+static void a_bot_is_known_by_what_either_forge_says(void **state UNUSED)
+{
+	assert_true(is_bot("{'login': 'Copilot', 'id': 5, 'type': 'Bot'}"));
+	assert_true(is_bot("{'login': 'dependabot[bot]', 'id': 5}"));
+	assert_true(is_bot("{'login': 'gitea-actions', 'id': -2}"));
+	assert_false(is_bot("{'login': 'Ghost', 'id': -1}"));
+	assert_false(is_bot("{'login': 'abbot', 'id': 5, 'type': 'User'}"));
+}
+
 /* Adds one user's next review, and checks what then stands for the head "new". */
 static void assert_stands(json_t *reviews, const char *text, const char *expected)
 {
@@ -172,6 +189,7 @@ int main(void)
 		cmocka_unit_test(only_the_query_of_the_next_link_is_taken),
 		cmocka_unit_test(a_rate_limit_is_told_from_a_refusal),
 		cmocka_unit_test(only_a_branch_of_the_same_repository_is_no_fork),
+		cmocka_unit_test(a_bot_is_known_by_what_either_forge_says),
 		cmocka_unit_test(a_reviewers_last_word_stands),
 		cmocka_unit_test(a_description_is_cut_between_characters),
 	};

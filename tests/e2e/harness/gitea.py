@@ -197,6 +197,9 @@ class Gitea(Forge):
         self.path = "/repos/" + self._ask("PATCH", "", settings)["full_name"]
         self.repo.remote = self.repo.remote.with_name(self.path.rpartition("/")[2] + ".git")
 
+    def protect(self, pattern, **rules):
+        self._ask("POST", "/branch_protections", {"rule_name": pattern, **rules})
+
     def edit(self, number, **fields):
         self._ask("PATCH", f"/pulls/{number}", fields)
 

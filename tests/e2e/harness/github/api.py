@@ -12,6 +12,10 @@ REPOSITORY_IDS = {1: NAME, 2: "payroll"}
 FORK_ID = 3
 BOT = f"{SLUG}[bot]"
 OPERATIONS = {}
+# For each, the repository's setting and the name in a refusal.
+MERGE_METHODS = {"merge": ("allow_merge_commit", "Merge commits"),
+                 "squash": ("allow_squash_merge", "Squash merges"),
+                 "rebase": ("allow_rebase_merge", "Rebase merges")}
 
 
 def operation(name, needs):
@@ -28,7 +32,7 @@ def timestamp(seconds):
 
 def user(login):
     number = int(hashlib.sha256(login.encode()).hexdigest()[:6], 16)
-    return {"login": login, "id": number, "type": "Bot" if login == BOT else "User"}
+    return {"login": login, "id": number, "type": "Bot" if login.endswith("[bot]") else "User"}
 
 
 def repository(number=1, owner=OWNER):
@@ -119,7 +123,8 @@ def revoke_token(github, request):
 
 @operation("repos/get", "metadata:read")
 def get_repository(github, request):
-    return 200, repository()
+    return 200, {**repository(), **{setting: method in github.merge_methods
+                                    for method, (setting, _) in MERGE_METHODS.items()}}
 
 
 @operation("repos/get-collaborator-permission-level", "metadata:read")
@@ -162,7 +167,10 @@ def merge_pull(github, request):
         raise Breach("the App has merged without naming the head")
     if request.body["sha"] != github.repo.remote_git("rev-parse", pull.branch):
         raise Refusal(409, "Head branch was modified")
-    github.merge(pull.number)
+    method = request.body.get("merge_method", "merge")
+    if method not in github.merge_methods - github.ruled_out_methods:
+        raise Refusal(405, f"{MERGE_METHODS[method][1]} are not allowed on this repository.")
+    github.merge(pull.number, method)
     return 200, {"sha": github.head("main"), "merged": True, "message": "Merged"}
 
 

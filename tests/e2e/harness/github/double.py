@@ -12,7 +12,7 @@ from ..processes import run
 from ..repository import ENVIRONMENT
 from ..web import fetch
 from . import description
-from .api import NAME, OWNER, REPOSITORY_IDS, pull_json, user
+from .api import BOT, MERGE_METHODS, NAME, OWNER, REPOSITORY_IDS, pull_json, user
 from .app import APP_ID, App
 from .faults import Faults
 from .server import API_PREFIX, GIT_PREFIX, Handler
@@ -49,6 +49,8 @@ class GitHub(Forge):
         self.collaborators = {OWNER: "admin", "dev": "write", "reader": "read"}
         # After a rename the API redirects the former name, with or without the App's own call.
         self.renamed, self.redirects_the_app = False, True
+        # What the repository's settings allow, and what a ruleset forbids all the same.
+        self.merge_methods, self.ruled_out_methods = set(MERGE_METHODS), set()
         self.pulls, self._statuses = {}, {}
         self.requests, self.breaches = [], []
         self.ids = itertools.count(2 ** 32)
@@ -97,7 +99,7 @@ class GitHub(Forge):
     def open_from_remote(self, branch, base):
         self.repo.git("fetch", "-q", "origin", f"{branch}:{branch}")
         pull = self.pulls[self._open(branch, fork=False)]
-        pull.base = base
+        pull.base, pull.login = base, BOT
         return pull
 
     def open_many(self, count):
@@ -114,9 +116,15 @@ class GitHub(Forge):
             self.pulls.update({n: Pull(n, f"note-{n}", head, main)
                                for n, head in zip(numbers, heads, strict=True)})
 
-    def merge(self, number):
-        self.repo.git("merge", "-q", "--no-ff", "-m", f"Merge pull request #{number}",
-                      self.pulls[number].head)
+    def merge(self, number, method="merge"):
+        head, message = self.pulls[number].head, f"Merge pull request #{number}"
+        if method == "merge":
+            self.repo.git("merge", "-q", "--no-ff", "-m", message, head)
+        elif method == "squash":
+            self.repo.git("merge", "-q", "--squash", head)
+            self.repo.commit(message=message)
+        else:
+            self.repo.git("cherry-pick", f"main..{head}")
         self.repo.push()
         self.pulls[number].merged = True
         self.close(number)

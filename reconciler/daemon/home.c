@@ -3,6 +3,7 @@
 #include <sys/stat.h>
 
 #include "base/file.h"
+#include "base/log.h"
 #include "base/text.h"
 #include "model/layout.h"
 
@@ -49,6 +50,18 @@ static int choose_host_name(struct daemon *daemon, struct error *err)
 			  *kept);
 }
 
+/* Only `shutdown` reads it, so a full disk does not keep the reconciler from starting. */
+static void note_forge(struct daemon *daemon)
+{
+	const struct forge_config *forge = &daemon->config->forge;
+	scoped(error) err = { 0 };
+
+	json_decref(daemon->settings.forge);
+	daemon->settings.forge = forge->kind == FORGE_NONE ? NULL : forge_config_to_json(forge);
+	if (settings_save(daemon->data_dir, &daemon->settings, &err) < 0)
+		log_error(&err);
+}
+
 static int choose_settings(struct daemon *daemon, struct error *err)
 {
 	const struct config *config = daemon->config;
@@ -71,7 +84,10 @@ static int choose_settings(struct daemon *daemon, struct error *err)
 				 config->branch);
 	if (config->branch)
 		text_set(&settings->branch, config->branch);
-	return settings_save(daemon->data_dir, settings, err);
+	if (settings_save(daemon->data_dir, settings, err) < 0)
+		return -1;
+	note_forge(daemon);
+	return 0;
 }
 
 int home_claim(struct daemon *daemon, struct error *err)

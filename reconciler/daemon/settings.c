@@ -5,7 +5,6 @@
 #include <sys/utsname.h>
 
 #include "base/file.h"
-#include "base/json.h"
 #include "base/text.h"
 #include "model/layout.h"
 
@@ -31,15 +30,17 @@ int settings_load(const char *data_dir, struct settings *settings, struct error 
 	settings->host = text_copy(json_get_text(json, "host"));
 	settings->repo = text_copy(json_get_text(json, "repo"));
 	settings->branch = text_copy(json_get_text(json, "branch"));
+	settings->forge = json_incref(json_object_get(json, "forge"));
 	return 0;
 }
 
 int settings_save(const char *data_dir, const struct settings *settings, struct error *err)
 {
 	owned(char) path = layout_path(data_dir, LAYOUT_SETTINGS);
-	owned(json) json = json_pack("{si so so so}", "version", SETTINGS_VERSION, "host",
+	owned(json) json = json_pack("{si so so so sO*}", "version", SETTINGS_VERSION, "host",
 				     json_text(settings->host), "repo", json_text(settings->repo),
-				     "branch", json_text(settings->branch));
+				     "branch", json_text(settings->branch), "forge",
+				     settings->forge);
 	owned(char) text = json_pretty(json);
 	scoped(buffer) old = { 0 };
 	scoped(error) ignored = { 0 };
@@ -57,6 +58,7 @@ void settings_release(struct settings *settings)
 	free(settings->host);
 	free(settings->repo);
 	free(settings->branch);
+	json_decref(settings->forge);
 	*settings = (struct settings){ 0 };
 }
 

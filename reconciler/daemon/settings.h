@@ -7,12 +7,13 @@
 
 #include <sys/types.h>
 
-#include "base/error.h"
+#include "base/json.h"
 
 struct settings {
 	char *host;
-	char *repo;   /* as given, with a local path made absolute */
-	char *branch; /* NULL until the remote has been asked */
+	char *repo;    /* as given, with a local path made absolute */
+	char *branch;  /* NULL until the remote has been asked */
+	json_t *forge; /* forge_config_to_json() as of the last start, for `shutdown`; or NULL */
 };
 
 /* All NULL for a directory that has not been used yet. */

@@ -8,15 +8,15 @@
 #include "base/file.h"
 #include "base/log.h"
 #include "base/text.h"
+#include "daemon/final_push.h"
 #include "daemon/ledger.h"
 #include "daemon/reserve.h"
 #include "daemon/settings.h"
-#include "git/remote.h"
 #include "model/layout.h"
 #include "runtime/host.h"
 #include "storage/storage.h"
 
-enum { EXIT_TIMEOUT_MS = 30 * 1000, PUSH_TIMEOUT_MS = 10 * 1000 };
+enum { EXIT_TIMEOUT_MS = 30 * 1000 };
 
 static int take_over(const char *data_dir, int *lock, struct error *err)
 {
@@ -49,29 +49,6 @@ static bool host_is_running(const char *data_dir)
 	owned(host) host = NULL;
 
 	return host_connect(data_dir, &host, &ignored) == 0;
-}
-
-static int publish(const char *data_dir, const char *url, struct ledger *ledger, struct error *err)
-{
-	owned(char) mirror = layout_path(data_dir, LAYOUT_REPOSITORY);
-	struct trail_standing standing = { 0 };
-	scoped(process) command = { 0 };
-	scoped(remote) remote = { 0 };
-
-	if (reserve_flush(data_dir, ledger, err) < 0 ||
-	    trail_compare(ledger->trail, &standing, err) < 0)
-		return -1;
-	if (standing.backlog == 0 || standing.foreign)
-		return 0;
-	if (remote_init(&remote, url, mirror, err) < 0)
-		return -1;
-	remote_push_command(&remote, trail_tip(ledger->trail), trail_branch(ledger->trail),
-			    &command);
-	if (process_run(&command, NULL, PUSH_TIMEOUT_MS, NULL, err) < 0)
-		return error_set(err, FAULT_PASSING,
-				 "cannot push %s to %s; the next start tries again",
-				 trail_branch(ledger->trail), remote.shown_url);
-	return trail_pushed(ledger->trail, trail_tip(ledger->trail), err);
 }
 
 static int stop(const char *data_dir, struct error *err)
@@ -124,9 +101,11 @@ int shutdown_host(const char *data_dir, const char *actor, struct error *err)
 			     stop_on_record(data_dir, actor, ledger, err) :
 			     stop(data_dir, err);
 
-	if (ledger)
-		publish(data_dir, settings.repo, ledger, &unrecorded);
+	if (ledger && reserve_flush(data_dir, ledger, &unrecorded) == 0)
+		final_push(data_dir, &settings, ledger->trail, &unrecorded);
 	if (unrecorded.text)
 		log_warning("%s", unrecorded.text);
+	if (unrecorded.hint)
+		log_info("hint: %s", unrecorded.hint);
 	return result;
 }

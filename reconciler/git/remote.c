@@ -68,9 +68,14 @@ static void add_credentials(const struct remote *remote, struct process *command
 	pairs_set(&command->env, "PADDOCK_GIT_PASSWORD", remote->password);
 }
 
+bool remote_is_http(const struct remote *remote)
+{
+	return text_after(remote->url, "https://") || text_after(remote->url, "http://");
+}
+
 void remote_set_credentials(struct remote *remote, const char *user, const char *password)
 {
-	if (!text_after(remote->url, "https://") && !text_after(remote->url, "http://"))
+	if (!remote_is_http(remote))
 		return;
 	text_set(&remote->user, user);
 	text_set(&remote->password, password);

@@ -27,6 +27,7 @@ struct remote {
 
 int remote_init(struct remote *remote, const char *url, const char *mirror, struct error *err);
 void remote_release(struct remote *remote);
+bool remote_is_http(const struct remote *remote);
 /* Replaces the credentials of an HTTP remote. Any other kind has its own, and ignores these. */
 void remote_set_credentials(struct remote *remote, const char *user, const char *password);
 
@@ -58,7 +59,10 @@ void remote_push_command(const struct remote *remote, const char *commit, const 
  */
 void remote_pack_command(const struct remote *remote, struct process *command);
 
-/* Turns a failed command's standard error into one line without credentials. Returns -1. */
+/*
+ * Turns a failed command's standard error into one line without credentials. Returns -1.
+ * A push that a rule of the forge refuses is FAULT_DENIED, and the hint names the remedy.
+ */
 int remote_explain(const struct remote *remote, const char *complaints, struct error *err);
 
 /* Whether the standard error of a failed command says that the server refused its credentials. */

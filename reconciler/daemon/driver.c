@@ -7,6 +7,7 @@
 #include "daemon/driver_private.h"
 #include "daemon/queue.h"
 #include "daemon/requests.h"
+#include "model/layout.h"
 #include "runtime/sandbox.h"
 #include "workflow/next.h"
 
@@ -89,6 +90,12 @@ void driver_conclude(struct driver *driver, enum run_phase phase, const char *re
 	daemon_wake(driver->daemon);
 }
 
+static char *with_hint(const struct error *failure)
+{
+	return failure->hint ? text_format("%s; %s", failure->text, failure->hint) :
+			       text_copy(failure->text);
+}
+
 void driver_finish(struct driver *driver, const struct error *failure)
 {
 	bool signed_off = driver->fetch != 0;
@@ -106,8 +113,11 @@ void driver_finish(struct driver *driver, const struct error *failure)
 	driver->child = NULL;
 	driver->persona = NULL;
 	driver->fetch = 0;
-	if (failure && (driver->failures == FAILURES_MAX || failure->kind == FAULT_DENIED))
-		driver_conclude(driver, signed_off ? RUN_REVIEW : RUN_STOPPED, failure->text);
+	if (failure && (driver->failures == FAILURES_MAX || failure->kind == FAULT_DENIED)) {
+		owned(char) reason = with_hint(failure);
+
+		driver_conclude(driver, signed_off ? RUN_REVIEW : RUN_STOPPED, reason);
+	}
 	daemon_wake(driver->daemon);
 }
 
@@ -131,24 +141,52 @@ bool driver_has_pushed(struct driver *driver, const struct child_end *how, const
 		return true;
 	child_explain_git(how, &driver->daemon->remote, &err);
 	error_wrap(&err, "cannot push %s", branch);
-	err.kind = FAULT_PASSING;
 	driver_finish(driver, &err);
 	return false;
+}
+
+/* The turns need only the host's own repository, so they go on. A person takes the result. */
+static int keep_unpushed(struct driver *driver, const struct error *refusal, struct error *err)
+{
+	owned(char) ref = text_format("refs/heads/%s", driver->branch);
+	owned(char) mirror = layout_path(driver->daemon->data_dir, LAYOUT_REPOSITORY);
+	owned(char) why = with_hint(refusal);
+
+	if (repo_set_ref(driver->daemon->ledger->repo, ref, run_head(driver->run), err) < 0)
+		return -1;
+	text_move(&driver->unpushed,
+		  text_format("%s; the commits are on that branch in %s", why, mirror));
+	log_warning("run %s: %s", driver->run->id, driver->unpushed);
+	return 0;
+}
+
+static int judge_push(struct driver *driver, const struct child_end *how, struct error *err)
+{
+	scoped(error) refusal = { 0 };
+
+	text_set(&driver->unpushed, NULL);
+	if (how->ok)
+		return 0;
+	/* A hook's refusal, which may pass, reads "[remote rejected]". */
+	if (strstr(how->complaints, " ! [rejected] "))
+		return error_set(err, FAULT_DENIED, "someone else has pushed to %s",
+				 driver->branch);
+	child_explain_git(how, &driver->daemon->remote, &refusal);
+	error_wrap(&refusal, "cannot push %s", driver->branch);
+	if (refusal.kind == FAULT_DENIED)
+		return keep_unpushed(driver, &refusal, err);
+	return error_set(err, FAULT_PASSING, "%s", refusal.text);
 }
 
 static void on_branch_pushed(const struct child_end *how, void *context)
 {
 	struct driver *driver = context;
 	scoped(error) err = { 0 };
+	bool settled = judge_push(driver, how, &err) == 0;
 
-	/* A hook's refusal, which may pass, reads "[remote rejected]". */
-	if (!how->ok && strstr(how->complaints, " ! [rejected] ")) {
-		error_set(&err, FAULT_DENIED, "someone else has pushed to %s", driver->branch);
-		driver_finish(driver, &err);
-	} else if (driver_has_pushed(driver, how, driver->branch)) {
+	if (settled)
 		text_set(&driver->pushed, run_head(driver->run));
-		driver_finish(driver, NULL);
-	}
+	driver_finish(driver, settled ? NULL : &err);
 }
 
 static void record_turn(struct driver *driver, struct turn *taken)
@@ -332,6 +370,7 @@ void driver_free(struct driver *driver)
 	free(driver->branch);
 	free(driver->activity);
 	free(driver->pushed);
+	free(driver->unpushed);
 	free(driver->handover);
 	free(driver);
 }

@@ -11,10 +11,11 @@
 
 enum { TITLE_MAX = 72 };
 
-static void landed(struct driver *driver)
+static void landed(struct driver *driver, bool keeps_head)
 {
-	owned(char) reason = text_format("%.7s is on %s", run_head(driver->run),
-					 driver->daemon->settings.branch);
+	owned(char) reason = text_format(keeps_head ? "%.7s is on %s" :
+						      "the changes of %.7s are on %s",
+					 run_head(driver->run), driver->daemon->settings.branch);
 
 	failpoint("run.landed");
 	driver_end(driver, RESULT_OK, reason);
@@ -37,7 +38,7 @@ static void on_main_pushed(const struct child_end *how, void *context)
 	struct driver *driver = context;
 
 	if (driver_has_pushed(driver, how, driver->daemon->settings.branch))
-		landed(driver);
+		landed(driver, true);
 }
 
 static char *title_of(const struct run *run)
@@ -78,12 +79,13 @@ static void on_offered(const json_t *answer, struct error *failure, void *contex
 	if (json_get_text(answer, "refusal"))
 		error_set(&refusal, json_get_flag(answer, "final") ? FAULT_DENIED : FAULT_PASSING,
 			  "%s", json_get_text(answer, "refusal"));
+	refusal.hint = text_copy(json_get_text(answer, "hint"));
 	if (failure || refusal.text)
 		driver_finish(driver, failure ? failure : &refusal);
 	else if (driver->handover)
 		hand_over(driver);
 	else
-		landed(driver);
+		landed(driver, json_get_flag(answer, "keeps_head"));
 }
 
 static void offer(struct driver *driver)
@@ -126,9 +128,14 @@ static int start_landing(struct driver *driver, const char *handover, struct err
 			text_set(&driver->handover, err->text);
 	}
 	text_move(&driver->activity, text_format("landing %.7s", run_head(driver->run)));
-	if (landing == LANDING_DONE) {
+	if (landing == LANDING_DONE || landing == LANDING_COPIED) {
 		driver_tell(driver, ACTION_MERGE, RESULT_OK, "the main branch has it already");
-		landed(driver);
+		landed(driver, landing == LANDING_DONE);
+		return 0;
+	}
+	if (driver->unpushed) {
+		text_set(&driver->handover, driver->unpushed);
+		hand_over(driver);
 		return 0;
 	}
 	if (!driver->handover && driver_begin(driver, ACTION_MERGE, err) < 0)

@@ -10,7 +10,8 @@ struct driver {
 	struct run *run;
 	char *stack, *branch;
 	char *activity;
-	char *pushed; /* the head that the remote is known to have */
+	char *pushed;	/* the last head that the remote has taken, or refused by a rule */
+	char *unpushed; /* after such a refusal: why, and where the commits are; else NULL */
 
 	/* The step under way. */
 	bool busy;

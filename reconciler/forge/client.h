@@ -5,6 +5,12 @@
 #include "forge/http.h"
 #include "spec/forge.h"
 
+struct merge_method {
+	const char *name;
+	const char *setting; /* the repository's flag that allows it */
+	bool keeps_head;     /* the pull request's own commits reach the branch */
+};
+
 struct dialect {
 	const char *name;
 	const char *git_user;
@@ -13,9 +19,9 @@ struct dialect {
 	size_t page_size;
 	int64_t write_gap_ms;
 	const char *state_key; /* of a commit status, when it is read */
-	/* How a pull request is merged: the method, and the keys for the style and the head guard.
-	 */
-	const char *merge_method, *merge_style_key, *merge_head_key;
+	/* How a pull request is merged: the HTTP method, and the keys of the request. */
+	const char *merge_verb, *merge_method_key, *merge_head_key;
+	const struct merge_method *merge_methods; /* by preference, ended by a zeroed one */
 	/* What to do about a 401, a 403 and a 404. */
 	const char *unauthorized_hint, *forbidden_hint, *missing_hint;
 

@@ -53,7 +53,7 @@ static int offer(struct forge *forge, const json_t *order, json_t *answer, struc
 					    json_get_text(order, "merge") };
 	scoped(error) refusal = { 0 };
 	unsigned number = 0;
-	bool moved = false;
+	bool moved = false, keeps_head = false;
 
 	if (!wanted.branch || !wanted.base)
 		return error_set(err, FAULT_USAGE, "an offer needs 'from' and 'branch'");
@@ -62,10 +62,13 @@ static int offer(struct forge *forge, const json_t *order, json_t *answer, struc
 	json_object_set_new(answer, "number", json_integer(number));
 	if (moved)
 		error_set(&refusal, FAULT_DENIED, "someone else has pushed to %s", wanted.branch);
-	if (moved || (wanted.head && forge_merge(forge, number, wanted.head, &refusal) < 0)) {
+	if (moved ||
+	    (wanted.head && forge_merge(forge, number, wanted.head, &keeps_head, &refusal) < 0)) {
 		json_object_set_new(answer, "refusal", json_text(refusal.text));
 		json_object_set_new(answer, "final", json_boolean(refusal.kind == FAULT_DENIED));
+		json_object_set_new(answer, "hint", json_text(refusal.hint));
 	}
+	json_object_set_new(answer, "keeps_head", json_boolean(keeps_head));
 	return 0;
 }
 

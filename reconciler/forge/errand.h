@@ -16,7 +16,7 @@
  *	report	{number, head, comment, state, description, url} -> {}
  *		Makes this host's one comment say that (null: leaves it; with `if_present`,
  *		only if there is one), and sets its status on the head (null: leaves it).
- *	offer	{from, title, body, merge} -> {number, refusal, final}
+ *	offer	{from, title, body, merge} -> {number, keeps_head, refusal, hint, final}
  *		Sees to a pull request from that branch, and merges it if its head is `merge`
  *		(null: leaves it open). `refusal` is why not; `final`, that asking again is no use.
  *	revoke	{tokens: [{token, issued}]} -> {}

@@ -71,8 +71,13 @@ struct forge_offer {
  */
 int forge_offer(struct forge *forge, const struct forge_offer *offer, unsigned *number, bool *moved,
 		struct error *err);
-/* Merges it with a merge commit, and only if its head is still that very commit. */
-int forge_merge(struct forge *forge, unsigned number, const char *head, struct error *err);
+/*
+ * Merges it by a method that the repository allows, and only if its head is still that very
+ * commit. `keeps_head` is false for a method that makes new commits in its place. A refusal that
+ * asking again will not change is FAULT_DENIED.
+ */
+int forge_merge(struct forge *forge, unsigned number, const char *head, bool *keeps_head,
+		struct error *err);
 
 /*
  * Makes a token for this repository alone, for the caller to free, with exactly these

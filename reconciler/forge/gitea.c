@@ -34,6 +34,16 @@ static int identify(struct forge *forge, struct error *err)
 
 static const char *const headers[] = { "Accept: application/json", NULL };
 
+static const struct merge_method merge_methods[] = {
+	{ "merge", "allow_merge_commits", true },
+	{ "squash", "allow_squash_merge", false },
+	{ "rebase", "allow_rebase", false },
+	{ "rebase-merge", "allow_rebase_explicit", false },
+	/* The last, since it fails once the main branch has moved. */
+	{ "fast-forward-only", "allow_fast_forward_only_merge", true },
+	{ 0 },
+};
+
 const struct dialect dialect_gitea = {
 	.name = "gitea",
 	.git_user = "paddock", /* beside a token, any name does */
@@ -41,8 +51,9 @@ const struct dialect dialect_gitea = {
 	.page_parameter = "limit",
 	.page_size = 50,
 	.state_key = "status",
-	.merge_method = "POST",
-	.merge_style_key = "Do",
+	.merge_verb = "POST",
+	.merge_methods = merge_methods,
+	.merge_method_key = "Do",
 	.merge_head_key = "head_commit_id",
 	.unauthorized_hint = "put a valid access token in 'token_file'",
 	.forbidden_hint = "the token needs the scopes write:repository, write:issue and read:user, "

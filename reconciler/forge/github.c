@@ -88,7 +88,7 @@ static int find_installation(struct forge *forge, struct installation *installat
 	installation->repository = id ? strtoll(id, NULL, 10) : 0;
 	if (!slug || installation->id <= 0)
 		return error_set(err, FAULT_PASSING, "GitHub's answer names no installation");
-	text_move(&forge->login, text_format("%s[bot]", slug));
+	text_move(&forge->login, text_format("%s" FORGE_BOT_SUFFIX, slug));
 	return 0;
 }
 
@@ -256,6 +256,13 @@ static int sign_in(struct forge *forge, struct error *err)
 static const char *const headers[] = { "Accept: application/vnd.github+json",
 				       "X-GitHub-Api-Version: 2022-11-28", NULL };
 
+static const struct merge_method merge_methods[] = {
+	{ "merge", "allow_merge_commit", true },
+	{ "squash", "allow_squash_merge", false },
+	{ "rebase", "allow_rebase_merge", false },
+	{ 0 },
+};
+
 const struct dialect dialect_github = {
 	.name = "github",
 	.git_user = "x-access-token",
@@ -264,8 +271,9 @@ const struct dialect dialect_github = {
 	.page_size = 100,
 	.write_gap_ms = 1000,
 	.state_key = "state",
-	.merge_method = "PUT",
-	.merge_style_key = "merge_method",
+	.merge_verb = "PUT",
+	.merge_methods = merge_methods,
+	.merge_method_key = "merge_method",
 	.merge_head_key = "sha",
 	.unauthorized_hint = "check 'app_id', 'key_file' and this machine's clock",
 	.forbidden_hint = "check the App's permissions, and that its installation is not suspended",

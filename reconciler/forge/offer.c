@@ -42,16 +42,3 @@ int forge_offer(struct forge *forge, const struct forge_offer *offer, unsigned *
 	*number = (unsigned)json_get_number(call.result, "number");
 	return *number ? 0 : error_set(err, FAULT_PASSING, "the forge's answer has no number");
 }
-
-int forge_merge(struct forge *forge, unsigned number, const char *head, struct error *err)
-{
-	const struct dialect *dialect = forge->dialect;
-	owned(char) path = text_format("pulls/%u/merge", number);
-	owned(json) body = json_pack("{ss ss}", dialect->merge_style_key, "merge",
-				     dialect->merge_head_key, head);
-	scoped(call) call = { .method = dialect->merge_method, .path = path, .body = body };
-
-	if (call_make(forge, &call, err) < 0)
-		return error_wrap(err, "cannot merge pull request %u", number);
-	return 0;
-}

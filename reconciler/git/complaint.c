@@ -31,6 +31,23 @@ static const struct cause {
 	{ "fatal: ", NULL },
 };
 
+#define HINT_SIGNATURES \
+	"the forge demands signatures, and cannot verify any on Paddock's commits: " \
+	"exclude the branches paddock/** from that rule, or let Paddock bypass it"
+#define HINT_RULES \
+	"exclude this branch from the rule that refuses it, or let Paddock bypass that rule"
+
+/* A forge's rules, which refuse the same push every time. The more specific come first. */
+static const struct cause rules[] = {
+	{ "must have verified signatures", HINT_SIGNATURES },
+	{ "protected from unverified commit", HINT_SIGNATURES },
+	{ "without `workflows` permission",
+	  "Paddock's token may not change .github/workflows, so a person has to push this" },
+	{ "GH013", HINT_RULES },
+	{ "GH006", HINT_RULES },
+	{ "to push to protected branch", HINT_RULES },
+};
+
 /* The line without git's labels, and with single spaces. */
 static char *plain(const char *line)
 {
@@ -50,6 +67,14 @@ static const char *find_line(const struct strings *lines, const char *mark)
 	list_each (line, lines)
 		if (strstr(*line, mark))
 			return *line;
+	return NULL;
+}
+
+static const char *find_remedy_for_rule(const struct strings *lines)
+{
+	for (size_t i = 0; i < ARRAY_SIZE(rules); i++)
+		if (find_line(lines, rules[i].mark) && find_line(lines, "[remote rejected]"))
+			return rules[i].hint;
 	return NULL;
 }
 
@@ -133,6 +158,9 @@ int remote_explain(const struct remote *remote, const char *complaints, struct e
 	owned(char) cut = text_slice(joined, strnlen(joined, REASON_MAX));
 	owned(char) reason = text_one_line(cut);
 
-	error_set(err, FAULT_PASSING, "%s", reason);
+	const char *remedy = find_remedy_for_rule(&lines);
+
+	error_set(err, remedy ? FAULT_DENIED : FAULT_PASSING, "%s", reason);
+	hint = remedy ? remedy : hint;
 	return hint ? error_hint(err, "%s", hint) : -1;
 }

@@ -20,18 +20,24 @@ static int check_mandate(struct repo *repo, const struct run *run, const char *m
 	return 0;
 }
 
-/* A merge follows renames, so it can change a path that the run did not. */
-static int check_merge(struct repo *repo, const struct run *run, const char *main,
-		       struct error *err)
+static int judge_merge(struct repo *repo, const struct run *run, const char *main,
+		       enum landing *landing, struct error *err)
 {
+	const struct pairs everything = { &(struct pair){ ".", "." }, 1 };
 	scoped(merge) merge = { 0 };
 	const char *touched = NULL;
+	bool changes = true;
 
-	if (repo_merge(repo, main, run_head(run), &merge, err) < 0)
+	if (repo_merge(repo, main, run_head(run), &merge, err) < 0 ||
+	    (merge.commit &&
+	     repo_differs_in(merge.repo, main, merge.commit, &everything, &changes, err) < 0))
 		return -1;
+	if (!changes)
+		*landing = LANDING_COPIED;
 	if (!merge.commit)
 		return error_set(err, FAULT_INPUT, "it conflicts with the main branch at %.7s",
 				 main);
+	/* A merge follows renames, so it can change a path that the run did not. */
 	if (charter_find_touched(merge.repo, run, main, merge.commit, &touched, err) < 0)
 		return -1;
 	return touched ? error_set(err, FAULT_INPUT, "merging it would change %s", touched) : 0;
@@ -50,5 +56,5 @@ int landing_judge(struct repo *repo, const struct run *run, const char *main, en
 		return 0;
 	if (check_mandate(repo, run, main, err) < 0)
 		return -1;
-	return ahead ? 0 : check_merge(repo, run, main, err);
+	return ahead ? 0 : judge_merge(repo, run, main, landing, err);
 }

@@ -5,7 +5,8 @@
 #include "model/run.h"
 
 enum landing {
-	LANDING_DONE,	 /* the main branch has it already */
+	LANDING_DONE,	/* the main branch has it already */
+	LANDING_COPIED, /* it has all its changes in other commits, as after a squash or a rebase */
 	LANDING_FORWARD, /* it follows from the main branch */
 	LANDING_MERGE,	 /* the two merge without conflict */
 };

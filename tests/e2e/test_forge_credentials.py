@@ -1,4 +1,6 @@
 """Paddock's access to a forge through renames, rate limits and tokens that are not yet known."""
+import pathlib
+
 import pytest
 
 from harness import idle, previewed, wait_until
@@ -9,8 +11,8 @@ FILE = "/run/paddock/github.token"
 READ, WRITE = {"contents": "read"}, {"contents": "write"}
 
 
-def start(forge, make_paddock):
-    return make_paddock(**forge.host_file(), interval="1h").start()
+def start(forge, make_paddock, interval="1h"):
+    return make_paddock(**forge.host_file(), interval=interval).start()
 
 
 def token_of(paddock, github):
@@ -114,3 +116,18 @@ def test_a_wider_token_is_withdrawn_when_no_narrower_can_be_minted(github, make_
 
     wait_until(lambda: token.revoked, "the wider token is revoked")
     paddock.exec("agent", "test", "-e", FILE, status=1)
+
+
+def test_a_token_that_is_withdrawn_whole_waits_for_no_executor(github, make_paddock):
+    paddock = start(github, make_paddock, interval="1s")
+    paddock.declare("agent", {"w": idle()}, github=WRITE)
+    token = token_of(paddock, github)
+    inside = pathlib.Path(f"/proc/{paddock.pids('agent')['w'][0]}/root{FILE}")
+    assert inside.read_text() == token.text
+    paddock.failpoints.pause_at("converge.storage-prepared")
+
+    paddock.repo.merge({"stacks/agent.yaml": {"services": {"w": idle()}}})
+
+    paddock.failpoints.wait_for("converge.storage-prepared")
+    wait_until(lambda: token.revoked, "the token is revoked")
+    assert not inside.exists()

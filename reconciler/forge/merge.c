@@ -1,0 +1,92 @@
+/* Merging a pull request, by a method that the repository allows. */
+#include "base/text.h"
+#include "forge/client.h"
+
+#define METHOD_HINT \
+	"merge it by hand, or allow a merge method in the repository's settings and rules"
+
+/* A forge answers 405 to any merge that it will not do. Only its words tell the reasons apart. */
+enum refusal {
+	REFUSAL_FINAL,
+	REFUSAL_PASSING,   /* the same request may work in a moment */
+	REFUSAL_OF_METHOD, /* a rule for the branch forbids this method, but may allow another */
+};
+
+static enum refusal classify(const struct call *call)
+{
+	static const struct {
+		const char *words;
+		enum refusal refusal;
+	} reasons[] = {
+		{ "base branch was modified", REFUSAL_PASSING },
+		{ "try again later", REFUSAL_PASSING }, /* Gitea is still looking for conflicts */
+		{ "merge commits", REFUSAL_OF_METHOD },
+		{ "merges are not allowed", REFUSAL_OF_METHOD },
+		{ "merge method", REFUSAL_OF_METHOD },
+		{ "merge style", REFUSAL_OF_METHOD },
+	};
+
+	if (call->reply.status != HTTP_METHOD_NOT_ALLOWED)
+		return REFUSAL_PASSING;
+	for (size_t i = 0; i < ARRAY_SIZE(reasons); i++)
+		if (call_reply_mentions(call, reasons[i].words))
+			return reasons[i].refusal;
+	return REFUSAL_FINAL;
+}
+
+static int merge_by(struct forge *forge, unsigned number, const char *head,
+		    const struct merge_method *method, enum refusal *refusal, struct error *err)
+{
+	const struct dialect *dialect = forge->dialect;
+	owned(char) path = text_format("pulls/%u/merge", number);
+	owned(json) body = json_pack("{ss ss}", dialect->merge_method_key, method->name,
+				     dialect->merge_head_key, head);
+	scoped(call) call = { .method = dialect->merge_verb, .path = path, .body = body };
+
+	if (call_make(forge, &call, err) == 0)
+		return 0;
+	*refusal = classify(&call);
+	if (*refusal == REFUSAL_PASSING)
+		return -1;
+	err->kind = FAULT_DENIED;
+	if (*refusal == REFUSAL_OF_METHOD)
+		return error_hint(err, METHOD_HINT);
+	if (call_reply_mentions(&call, "signature") || call_reply_mentions(&call, "wont sign"))
+		return error_hint(err,
+				  "a run's commits are not signed: sign them and merge it by hand, "
+				  "or let Paddock bypass the rule");
+	return error_hint(err, "merge it by hand once the repository's rules are met");
+}
+
+static int merge(struct forge *forge, unsigned number, const char *head, bool *keeps_head,
+		 struct error *err)
+{
+	scoped(call) repository = { .path = "" };
+	enum refusal refusal = REFUSAL_OF_METHOD;
+
+	if (call_make(forge, &repository, err) < 0)
+		return -1;
+	for (const struct merge_method *method = forge->dialect->merge_methods;
+	     method->name && refusal == REFUSAL_OF_METHOD; method++) {
+		/* A forge that does not show a setting may still allow the method. */
+		if (json_is_false(json_object_get(repository.result, method->setting)))
+			continue;
+		error_release(err);
+		*keeps_head = method->keeps_head;
+		if (merge_by(forge, number, head, method, &refusal, err) == 0)
+			return 0;
+	}
+	if (err->text)
+		return -1;
+	error_set(err, FAULT_DENIED, "the repository allows no merge method");
+	return error_hint(err, METHOD_HINT);
+}
+
+int forge_merge(struct forge *forge, unsigned number, const char *head, bool *keeps_head,
+		struct error *err)
+{
+	error_release(err);
+	if (merge(forge, number, head, keeps_head, err) < 0)
+		return error_wrap(err, "cannot merge pull request %u", number);
+	return 0;
+}

@@ -23,12 +23,12 @@ def planned(host, *revision, **options):
 
 
 def make_main(host, branch, status=0):
-    """Returns the first action that the loop then takes on each stack."""
+    """Returns the first action on each stack, past those that only lead up to a removal."""
     seen = len(host.audit())
     host.repo.git("push", "-q", "--force", "origin", f"{branch}:main")
     host.sync(status=status)
     return {entry["Stack"]: entry["Action"] for entry in reversed(host.audit()[seen:])
-            if entry["Stack"] and entry["Action"] != "withdraw"}
+            if entry["Stack"] and entry["Action"] not in ("withdraw", "restrict")}
 
 
 @pytest.fixture

@@ -47,9 +47,21 @@ def up(host, spec="{}", *options, **keys):
     return host.run("up", "-", "--parent", "shop", *options, input=spec, **keys)
 
 
-def begin(spawn, host, *arguments, env=None):
-    return spawn(host.argv(*arguments), env={**host.env, **(env or {})}, text=True,
-                 stdout=subprocess.PIPE, stderr=subprocess.PIPE)
+class Command:
+    """Runs in the background, with all its output in a file."""
+
+    def __init__(self, spawn, host, *arguments, **env):
+        self.file = host.directory / f"output-of-{arguments[0]}-{arguments[-1]}"
+        with self.file.open("w") as output:
+            self.process = spawn(host.argv(*arguments), env={**host.env, **env},
+                                 stdout=output, stderr=subprocess.STDOUT)
+
+    def expect(self, text):
+        wait_until(lambda: text in self.file.read_text(), f"the command has said {text!r}")
+
+    def status(self):
+        wait_until(lambda: self.process.poll() is not None, "the command has ended")
+        return self.process.returncode
 
 
 def test_down_says_how_each_kind_of_declared_stack_is_removed(host, repo, spawn):
@@ -159,18 +171,17 @@ def test_up_fails_when_its_request_is_withdrawn_meanwhile(host, spawn, scratch):
     (scratch / "spec.yaml").write_text(NEVER_READY)
     agent = Agent(spawn, host, key)
     agent.begin("up", parent="shop", name="tool", spec=NEVER_READY)
-    starting = begin(spawn, host, "up", scratch / "spec.yaml", "--parent", "shop", "--name", "one")
+    starting = Command(spawn, host, "up", scratch / "spec.yaml", "--parent", "shop",
+                       "--name", "one")
     wait_until(lambda: all(host.stacks().get(name, {}).get("incarnation")
                            for name in ("tool", "one")), "two are being provisioned")
-    waiting = begin(spawn, host, "up", "--parent", "shop", "--name", "two",
-                    env={"PADDOCK_API_KEY": key})
-    assert any("stack two is waiting" in line for line in waiting.stderr)
+    waiting = Command(spawn, host, "up", "--parent", "shop", "--name", "two", PADDOCK_API_KEY=key)
+    waiting.expect("stack two is waiting")
 
-    for name, call in (("two", waiting), ("one", starting)):
+    for name, command in (("two", waiting), ("one", starting)):
         host.run("down", name)
-        out, err = call.communicate()
-        assert (call.returncode, out) == (1, "")
-        assert f"'{name}' was withdrawn before it was ready" in err
+        assert command.status() == 1
+        command.expect(f"'{name}' was withdrawn before it was ready")
     host.run("down", "tool")
     assert "'tool' was withdrawn" in agent.result(fails=True)
 
@@ -195,12 +206,11 @@ def test_renew_says_that_an_expired_stack_is_new_once_it_is_ready(paddock, spawn
 
     expire()
     up(paddock, "{}", "--name", "other")
-    renewing = begin(spawn, paddock, "renew", "try")
-    assert any("stack try is waiting" in line for line in renewing.stderr)
+    renewing = Command(spawn, paddock, "renew", "try")
+    renewing.expect("stack try is waiting")
     paddock.run("down", "other")
-    out, _ = renewing.communicate()
-    assert renewing.returncode == 0 and paddock.phase("try") == "ready"
-    assert "this is a new, empty stack\nstack try is ready" in out
+    assert renewing.status() == 0 and paddock.phase("try") == "ready"
+    renewing.expect("this is a new, empty stack\nstack try is ready")
 
     expire()
     assert paddock.json("renew", "try")["afresh"] is True

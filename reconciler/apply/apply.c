@@ -153,6 +153,7 @@ static void apply_on_host(const struct order *order, apply_progress *progress,
 
 	work.host = host;
 	if (reached && carry_out(&work, &err) == 0) {
+		failpoint("executor.finished");
 		outcome->result = RESULT_OK;
 	} else {
 		outcome->result = RESULT_FAILED;

@@ -1,7 +1,7 @@
 """The reconciler or an executor can be killed at any failpoint, and it makes no difference.
 
-A life is a generator. It yields each thing that a user does, files to merge or a command, and
-then checks the result. A clean run tells which failpoints each of those passes and what it leaves
+A life is a generator. It yields each deed of a user: files to merge, a command, or a function. Then
+it checks the result. A clean run tells which failpoints each of those passes and what it leaves
 on the machine; the life is then lived again and again, with a kill at the next failpoint each time.
 """
 import collections
@@ -11,19 +11,34 @@ import subprocess
 
 import pytest
 
-from harness import PROJECT, idle, images, store, web
+from harness import PROJECT, idle, images, processes, store, web
 from harness.aftermath import (executors_ending, expect_no_leak, expect_sound_trail, inventory,
                                kill_executors)
 
 SHOP, KID = "stacks/shop.yaml", "stacks/kid.yaml"
+AT_REST = ("ready", "waiting", "held", "expired")
 EXECUTOR_ENDED = "daemon.executor-ended"
 # No executor runs while the reconciler passes these.
 IN_THE_RECONCILER = ("daemon.", "trail.")
 # The first two have stories of their own below. test_workflows.py has the crashes of a run.
 OUTSIDE_ANY_LIFE = ("repo.laid-out", "lender.token-recorded", "run.", "turn.")
 
+# Actions that no life has, each with the story that kills the process which carries it out.
+STORIES_OF_ACTIONS = {
+    "mint": "test_a_kill_between_recording_a_token_and_handing_it_over_converges",
+    "revoke": "test_revoking_is_tried_until_it_works_even_across_a_crash",
+    "shutdown": "test_a_kill_during_a_shutdown_converges",
+    **dict.fromkeys(["run", "turn", "signoff", "merge"],
+                    "test_a_run_resumes_after_a_crash_in_a_turn_and_in_its_merge"),
+}
+
 # `ended` tells apart the operations of one deed: it is how many executors have ended before.
 Point = collections.namedtuple("Point", "ended name")
+Rehearsal = collections.namedtuple("Rehearsal", "points inventories actions")
+
+
+class Expiring(dict):
+    """Files that declare `shop` with a short `ttl`. The deed lasts until it has expired."""
 
 
 def shop(version, **keys):
@@ -114,11 +129,117 @@ def imaged(paddock, turn):
     assert paddock.shell("shop", "cat /turn", service="site") == str(turn)
 
 
+def temporary(paddock, turn):
+    if not turn:
+        paddock.declare("shop", {"api": idle()}, ttl="1h", verify={"fine": "true"},
+                        secrets={"PASSWORD": "state", "ROOT": "jwt"})
+    password, root = paddock.shell("shop", "echo $PASSWORD $ROOT").split()
+    yield ["renew", "shop"]
+    assert sum(bool(re.match(r"paddock_expiry.*timer", unit)) for unit in paddock.host.units()) == 1
+    yield ["token", "rotate", "shop"]
+    [pid] = paddock.pids("shop")["api"]
+    assert password in processes.read(pid, "environ") and root not in processes.read(pid, "environ")
+    yield ["verify", "shop"]
+    assert paddock.stack("shop")["checks"] == {"fine": "ok"}
+
+
+def repaired(paddock, turn):
+    if not turn:
+        paddock.declare("shop", {"api": idle(init="echo init >>/state/runs")})
+    yield lambda: paddock.host.systemctl("stop", *paddock.services("shop")["api"]["units"])
+    assert paddock.pids("shop")["api"] and runs(paddock) == ["init"]
+
+
+def recreated(paddock, turn):
+    if not turn:
+        paddock.declare("shop", {"api": idle(init="echo init >>/state/runs")},
+                        secrets={"PASSWORD": "state"})
+    next(paddock.data.glob("stacks/*/secrets/state/PASSWORD")).unlink()
+    yield ["recreate", "shop"]
+    assert runs(paddock) == ["init"]
+
+
+def restricted(paddock, turn):
+    """The first withdrawal is done in place, and the second by a stop."""
+    spec = {"services": {"api": idle()}, "secrets": {"KEY": "host"}}
+    paddock.apply({SHOP: {**spec, "control": True}})
+    yield {SHOP: spec}
+    yield {SHOP: {**spec, "secrets": {}}}
+    [pid] = paddock.pids("shop")["api"]
+    assert "KEY=" not in processes.read(pid, "environ")
+    assert not list(paddock.data.glob("stacks/*/secrets/host/KEY"))
+
+
+def expired(paddock, turn):
+    paddock.apply({SHOP: None} if turn else {})
+    yield Expiring({SHOP: {"services": {"api": idle()}, "ttl": "2s"}})
+    paddock.wait_for_phase("shop", "expired")
+    assert not list(paddock.data.glob("stacks/*"))
+
+
+def crowded(paddock, turn):
+    def allow(most):
+        return {SHOP: {"services": {"api": idle()}, "children": {"max": most}}}
+
+    def up(name):
+        return ["up", "--parent", "shop", "--no-wait", "--name", name]
+
+    paddock.apply(allow(2))
+    for name in ("first", "second"):
+        paddock.run(*up(name))
+    paddock.sync()
+    paddock.shell("second", "echo kept >/state/runs")
+    paddock.apply(allow(1))
+    yield up("third")
+    assert [paddock.phase(name) for name in ("second", "third")] == ["waiting", "waiting"]
+    yield ["down", "first"]
+    assert runs(paddock, "second") == ["kept"]
+    for name in ("third", "second"):
+        paddock.run("down", name)
+
+
+def held(paddock, turn):
+    spec = {"services": {"api": idle(init="echo init >>/state/runs")}}
+
+    def rewrite_history():
+        paddock.repo.git("rm", "-q", SHOP)
+        paddock.repo.git("commit", "-q", "--amend", "--allow-empty", "-m", "Rewrite")
+        paddock.repo.push("--force")
+
+    paddock.apply({SHOP: spec})
+    yield rewrite_history
+    assert paddock.phase("shop") == "held"
+    yield {SHOP: spec}
+    assert paddock.phase("shop") == "ready"
+    do(paddock, rewrite_history)
+    yield ["confirm", "shop"]
+    paddock.apply({SHOP: spec})
+    assert runs(paddock) == ["init"]
+
+
+def noted(paddock, turn):
+    """These change no stack."""
+    paddock.apply({SHOP: {"services": {"api": idle()}}})
+    yield ["key", "create", f"key-{turn}"]
+    assert f"key-{turn}" in paddock.run("key", "list").stdout
+    yield ["exec", "shop", "--", "true"]
+    yield {SHOP: f"invalid: {turn}"}
+    assert paddock.actions().count("reject failed") == turn + 1
+
+
 def anywhere(point):
     return True
 
 
-# Where each life is hit. The last three pass a whole update again, which would tell no more.
+def while_recording(point):
+    return point.ended == 0 and point.name.startswith("trail.")
+
+
+def outside_converging(point):
+    return point.ended == 0 and not point.name.startswith(("converge.", "storage.", "definition."))
+
+
+# Where each life is hit. Most pass a whole update again, which would tell no more.
 LIVES = {
     lasting: anywhere,
     updated: anywhere,
@@ -127,11 +248,23 @@ LIVES = {
     rolled_back: lambda point: point.ended > 0,
     built: lambda point: point.name.startswith("build."),
     imaged: lambda point: point.name.startswith("image."),
+    temporary: outside_converging,
+    repaired: outside_converging,
+    recreated: lambda point: point.name in ("destroy.units-stopped", "executor.finished"),
+    restricted: outside_converging,
+    expired: lambda point: point.ended == 1 and point.name.startswith(("destroy.", "daemon.start")),
+    crowded: lambda point: point.ended <= 1 and point.name.startswith("trail."),
+    held: while_recording,
+    noted: while_recording,
 }
+WITHOUT_EXECUTOR = (crowded, held, noted)
 
 
 @pytest.fixture
-def paddock(paddock, registry):
+def paddock(make_paddock, registry, scratch):
+    (scratch / "secrets/shop").mkdir(parents=True)
+    (scratch / "secrets/shop/KEY").write_text("of the host")
+    paddock = make_paddock(secrets_dir=str(scratch / "secrets")).start()
     paddock.registry = registry
     return paddock
 
@@ -139,18 +272,30 @@ def paddock(paddock, registry):
 def settle(paddock):
     """Afterwards nothing is under way, and nothing is left to do."""
     status = paddock.json("sync", status=None)
-    assert status["errors"] == status["unrecorded"] == []
+    invalid = (paddock.repo.work / SHOP).exists() and paddock.repo.read(SHOP).startswith("invalid")
+    assert status["unrecorded"] == [] and (invalid or status["errors"] == [])
     for stack in status["stacks"]:
-        assert stack["phase"] == "ready" or "rolled back" in stack["reason"], stack
+        assert stack["phase"] in AT_REST or "rolled back" in stack["reason"], stack
     assert not paddock.repo.remote_git("ls-tree", paddock.audit_branch, "operations")
-    assert [stack for stack in paddock.json("plan")["stacks"] if stack["changes"]] == []
+    assert [stack for stack in paddock.json("plan", status=int(invalid))["stacks"]
+            if stack["changes"] and not stack["waits"]] == []
+
+
+def begin(paddock, deed):
+    """Does a deed that is no command. Returns the command that does the rest."""
+    if isinstance(deed, list):
+        return deed
+    if callable(deed):
+        deed()
+    else:
+        paddock.repo.merge(deed)
+    return ["sync"]
 
 
 def do(paddock, deed):
-    if isinstance(deed, dict):
-        paddock.repo.merge(deed)
-    else:
-        paddock.run(*deed)
+    paddock.run(*begin(paddock, deed), status=0 if isinstance(deed, list) else None)
+    if isinstance(deed, Expiring):
+        paddock.wait_for_phase("shop", "expired")
     paddock.sync(status=None)
 
 
@@ -161,25 +306,32 @@ def points_of(trace):
 
 
 def rehearse(paddock, life):
-    """The points of each deed, and the inventory after it. The first turn only sets the stage."""
+    """Each deed's points and the inventory after it, and the actions of all the deeds.
+
+    The first turn only sets the stage.
+    """
     for deed in life(paddock, 0):
         do(paddock, deed)
-    points, inventories = [], []
+    points, inventories, actions = [], [], set()
     for deed in life(paddock, 1):
-        passed = len(paddock.failpoints.trace())
+        paddock.sync(status=None)
+        passed, recorded = len(paddock.failpoints.trace()), len(paddock.audit())
         do(paddock, deed)
-        points.append([*filter(LIVES[life], points_of(paddock.failpoints.trace()[passed:]))])
+        trace = paddock.failpoints.trace()[passed:]
+        # A stack that lacks data is repaired again and again, so its executors cannot be counted.
+        if life is recreated:
+            trace = [name for name in trace if name != EXECUTOR_ENDED]
+        points.append([*filter(LIVES[life], points_of(trace))])
         inventories.append(inventory(paddock))
-    return points, inventories
+        actions |= {entry["Action"] for entry in paddock.audit()[recorded:]}
+    return Rehearsal(points, inventories, actions)
 
 
 def do_with_a_kill(paddock, spawn, deed, point, victim):
     ended, name = point
     stops = [EXECUTOR_ENDED] * ended + [name]
     paddock.failpoints.pause_at(stops[0])
-    if isinstance(deed, dict):
-        paddock.repo.merge(deed)
-    command = spawn(paddock.argv(*(["sync"] if isinstance(deed, dict) else deed)), env=paddock.env,
+    command = spawn(paddock.argv(*begin(paddock, deed)), env=paddock.env,
                     stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
     paddock.failpoints.wait_for(stops[0])
     for here, there in itertools.pairwise(stops):
@@ -193,17 +345,21 @@ def do_with_a_kill(paddock, spawn, deed, point, victim):
         paddock.start()
     paddock.failpoints.resume(name)
     failed = command.wait() != 0
-    settle(paddock)
+    if isinstance(deed, Expiring):
+        paddock.wait_for_phase("shop", "expired")
+    if not (failed and deed == ["recreate", "shop"]):
+        settle(paddock)
     # Git remembers what was merged. A command that was cut short is the user's to repeat.
-    if failed and not isinstance(deed, dict):
+    if failed and isinstance(deed, list):
         paddock.run(*deed, status=None)
         settle(paddock)
 
 
-@pytest.mark.parametrize("victim", ["reconciler", "executor"])
-@pytest.mark.parametrize("life", LIVES)
+@pytest.mark.parametrize("life, victim", [
+    *((life, "reconciler") for life in LIVES),
+    *((life, "executor") for life in LIVES if life not in WITHOUT_EXECUTOR)])
 def test_a_kill_at_any_failpoint_converges(paddock, spawn, life, victim):
-    points, inventories = rehearse(paddock, life)
+    points, inventories, _ = rehearse(paddock, life)
     if victim == "executor":
         points = [[point for point in some if not point.name.startswith(IN_THE_RECONCILER)]
                   for some in points]
@@ -217,21 +373,46 @@ def test_a_kill_at_any_failpoint_converges(paddock, spawn, life, victim):
                 expect_no_leak(paddock, inventories[index])
             else:
                 do(paddock, deed)
-    assert any(action.endswith("interrupted") for action in paddock.actions())
+    interrupted = any(action.endswith("interrupted") for action in paddock.actions())
+    assert interrupted or life in WITHOUT_EXECUTOR
     expect_sound_trail(paddock)
 
 
-def test_the_lives_pass_every_failpoint_in_the_sources(paddock, repo):
+def test_the_lives_pass_every_failpoint_and_every_action_in_the_sources(paddock, repo):
     calls = [call for source in PROJECT.glob("reconciler/**/*.c")
              for call in re.findall(r"\sfailpoint\((.*?)\);", source.read_text(), re.DOTALL)]
     written = set(re.findall(r'"([a-z]+\.[a-z-]+)"', " ".join(calls)))
-    reached = set()
+    kinds = re.search(r"enum action_kind {(.*?)};",
+                      (PROJECT / "reconciler/model/order.h").read_text(), re.DOTALL)[1]
+    actions = {kind.lower() for kind in re.findall(r"^\tACTION_(\w+),", kinds, re.MULTILINE)}
+    stories = "".join(path.read_text() for path in PROJECT.glob("tests/e2e/test_*.py"))
+    reached, done = set(), set()
+
     for life in LIVES:
-        reached |= {point.name for some in rehearse(paddock, life)[0] for point in some}
-        if "shop" in paddock.stacks():
+        rehearsal = rehearse(paddock, life)
+        reached |= {point.name for some in rehearsal.points for point in some}
+        done |= rehearsal.actions
+        if (repo.work / SHOP).exists():
             paddock.apply({SHOP: None})
-            paddock.run("erase", "shop")
+        for kept in paddock.status()["removed"]:
+            paddock.run("erase", kept["name"])
+
     assert reached == {name for name in written if not name.startswith(OUTSIDE_ANY_LIFE)}
+    assert actions - set(STORIES_OF_ACTIONS) == done
+    assert all(f"\ndef {story}(" in stories for story in STORIES_OF_ACTIONS.values())
+
+
+@pytest.mark.parametrize("name", ["trail.objects-written", "trail.ref-moved"])
+def test_a_kill_during_a_shutdown_converges(paddock, name):
+    paddock.declare("shop", {"api": idle(init="echo init >>/state/runs")})
+    paddock.stop()
+    paddock.failpoints.crash_at(name)
+
+    paddock.run("shutdown", status=-9)
+
+    settle(paddock.start())
+    assert runs(paddock) == ["init"]
+    expect_sound_trail(paddock)
 
 
 def test_a_kill_during_the_first_start_converges(make_paddock):

@@ -76,8 +76,9 @@ def test_a_lasting_stack_that_gains_a_ttl_is_told_so_and_keeps_its_data_at_expir
     expect_sound_trail(paddock)
 
 
-@pytest.mark.parametrize("second", [rename("b", "c", renamed_from="b"), {"stacks/b.yaml": SERVICES}],
-                         ids=["renamed-again", "key-dropped"])
+@pytest.mark.parametrize("second", [
+    rename("b", "c", renamed_from="b"), {"stacks/b.yaml": SERVICES},
+], ids=["renamed-again", "key-dropped"])
 def test_data_follows_a_rename_that_a_later_commit_of_the_same_fetch_hides(paddock, repo, second):
     with_data(paddock, "a")
     repo.commit(rename("a", "b", renamed_from="a"))

@@ -194,7 +194,7 @@ def test_a_failed_update_gives_up_its_secret_but_stops_nothing_that_never_had_it
 
 
 @pytest.mark.parametrize("reboot", [False, True], ids=["live", "after-a-reboot"])
-def test_the_hosts_limits_hold_for_a_lasting_stack_even_without_the_remote(paddock, outside, reboot):
+def test_the_hosts_limits_hold_for_a_lasting_stack_without_the_remote(paddock, outside, reboot):
     paddock.declare("shop", {"api": idle()}, egress=[outside], capacity={"memory": "512M"})
     paddock.run("shutdown") if reboot else paddock.stop()
     paddock.daemon.wait()

@@ -4,11 +4,12 @@
 #include "runtime/sandbox.h"
 #include "storage/fault.h"
 
-enum { INTERVAL_MS = 2000 };
+enum { INTERVAL_MS = 2000, STACKS_PER_TURN = 10 };
 
 struct disk_monitor {
 	struct daemon *daemon;
 	struct alarm due;
+	size_t turn; /* how often the alarm has rung */
 };
 
 /* An executor may have unmounted the disk on purpose. */
@@ -18,15 +19,28 @@ static bool should_be_usable(const struct daemon *daemon, const struct record *r
 	       !queue_operation(daemon->queue, record->name);
 }
 
-static void find_faults(const struct daemon *daemon, struct pairs *faults)
+/* The stacks take turns, so that an idle host with many of them stays idle. */
+static bool is_due(const struct disk_monitor *monitor, const struct entry *entry)
 {
+	const struct map *records = &monitor->daemon->ledger->records;
+	size_t turns = (records->count + STACKS_PER_TURN - 1) / STACKS_PER_TURN;
+
+	return (size_t)(entry - records->items) % turns == monitor->turn % turns ||
+	       pairs_get(&monitor->daemon->storage_faults, entry->key);
+}
+
+static void find_faults(const struct disk_monitor *monitor, bool all, struct pairs *faults)
+{
+	const struct daemon *daemon = monitor->daemon;
 	owned(char) data_dir = host_path(daemon->host, daemon->data_dir);
 
 	list_each (entry, &daemon->ledger->records) {
 		const struct record *record = entry->value;
-		owned(char) fault = should_be_usable(daemon, record) ?
-					    storage_fault(data_dir, record) :
-					    NULL;
+
+		if (!(all || is_due(monitor, entry)) || !should_be_usable(daemon, record))
+			continue;
+
+		owned(char) fault = storage_fault(data_dir, record);
 
 		/* After a boot nothing is mounted, until the stack has been brought back. */
 		if (fault && sandbox_is_prepared(daemon->host, record))
@@ -34,13 +48,13 @@ static void find_faults(const struct daemon *daemon, struct pairs *faults)
 	}
 }
 
-void disk_monitor_look(struct disk_monitor *monitor)
+static void look(struct disk_monitor *monitor, bool all)
 {
 	struct daemon *daemon = monitor->daemon;
 	struct pairs faults = { 0 };
 
 	if (daemon->host)
-		find_faults(daemon, &faults);
+		find_faults(monitor, all, &faults);
 	if (!pairs_equal(&faults, &daemon->storage_faults))
 		daemon_wake(daemon);
 	pairs_release(&daemon->storage_faults);
@@ -48,9 +62,17 @@ void disk_monitor_look(struct disk_monitor *monitor)
 	alarm_set(&monitor->due, INTERVAL_MS);
 }
 
+void disk_monitor_look(struct disk_monitor *monitor)
+{
+	look(monitor, true);
+}
+
 static void on_due(void *context)
 {
-	disk_monitor_look(context);
+	struct disk_monitor *monitor = context;
+
+	monitor->turn++;
+	look(monitor, false);
 }
 
 struct disk_monitor *disk_monitor_new(struct daemon *daemon)

@@ -367,8 +367,9 @@ int record_from_json(const json_t *json, struct record **out, struct error *err)
 	record->restricting = restricting < 0 ? RESTRICTING_NOTHING : (enum restricting)restricting;
 	record->suspended = text_copy(json_get_text(json, "suspended"));
 	/* A record may lack these two, which then follow from its releases. */
-	record->established = json_get_flag(json, "established") || record->proven ||
-			      record->fallback;
+	record->established = json_object_get(json, "established") ?
+				      json_get_flag(json, "established") :
+				      record->proven || record->fallback || record->removed;
 	record->was_lasting = json_get_flag(json, "was_lasting") ||
 			      stack_is_lasting(record->release->spec) ||
 			      (record->fallback && stack_is_lasting(record->fallback->spec));

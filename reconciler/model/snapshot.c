@@ -43,6 +43,15 @@ const struct snapshot *snapshots_fresh(const struct snapshots *snapshots,
 	return fresh && state_choice_equal(&newest->state, state) ? newest : NULL;
 }
 
+void snapshots_retire(struct snapshots *snapshots)
+{
+	/* No child asks for a snapshot of nothing. */
+	list_each (snapshot, snapshots) {
+		snapshot->state.all = false;
+		strings_release(&snapshot->state.directories);
+	}
+}
+
 void snapshots_copy(struct snapshots *copy, const struct snapshots *snapshots)
 {
 	*copy = (struct snapshots){

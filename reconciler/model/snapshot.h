@@ -36,6 +36,8 @@ void snapshots_remove(struct snapshots *snapshots, const char *id);
 /* The newest, if it holds exactly that state and is fresh; or NULL. */
 const struct snapshot *snapshots_fresh(const struct snapshots *snapshots,
 				       const struct state_choice *state, int64_t now);
+/* No new child will start from any of them. */
+void snapshots_retire(struct snapshots *snapshots);
 void snapshots_copy(struct snapshots *copy, const struct snapshots *snapshots);
 void snapshots_release(struct snapshots *snapshots);
 

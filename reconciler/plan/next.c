@@ -321,8 +321,10 @@ static void end_restriction(struct record *record, const struct outcome *outcome
 }
 
 /* What made the stack fail is gone, so a release that was refused gets another chance too. */
-static void try_again_now(struct record *record, int64_t now)
+static void end_recreation(struct record *record, int64_t now)
 {
+	/* They may be among what was lost. Each stays on record while a child uses it. */
+	snapshots_retire(&record->snapshots);
 	refusal_release(&record->refusal);
 	record->failures = 0;
 	record->retry_at = now;
@@ -401,7 +403,7 @@ static void end(struct record *record, const struct action *action, const struct
 		break;
 	case ACTION_RECREATE:
 		if (outcome->result != RESULT_FAILED)
-			try_again_now(record, now);
+			end_recreation(record, now);
 		break;
 	case ACTION_SNAPSHOT:
 	case ACTION_RENEW:

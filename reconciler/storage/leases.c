@@ -117,7 +117,8 @@ void leases_release(struct leases *leases)
 bool lease_is_wanted(const struct record *record, int64_t now)
 {
 	return record && record->release->spec->github.count > 0 && record_is_live(record) &&
-	       record->phase != PHASE_DESTROYING && (!record->expires || now < record->expires);
+	       !record->suspended && record->phase != PHASE_DESTROYING &&
+	       (!record->expires || now < record->expires);
 }
 
 bool lease_is_allowed(const struct lease *lease, const struct record *record, int64_t now)

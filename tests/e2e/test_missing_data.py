@@ -228,3 +228,19 @@ def test_recreate_starts_a_child_from_its_snapshot_if_that_is_left(paddock):
     [changes] = disk.glob("upper.*")
     assert changes.name in said and (changes / "runs").read_text().split() == fresh
     assert runs(paddock, "kid") == ["init", "clone", "job"]
+
+
+def test_after_a_parent_is_recreated_a_new_child_gets_a_new_snapshot(paddock):
+    paddock.declare("shop", {"db": store()}, children={"state": True})
+    paddock.run("snapshot", "shop")
+    home = paddock.data / "stacks" / paddock.stack("shop")["incarnation"]
+    paddock.run("shutdown")
+    paddock.daemon.wait()
+    home.rename(paddock.directory / "lost")
+    paddock.start().sync(status=1)
+
+    paddock.run("recreate", "shop")
+    paddock.shell("shop", "echo new >/state/rows")
+    paddock.apply({"stacks/kid.yaml": {"parent": "shop"}})
+
+    assert paddock.shell("kid", "cat /state/rows") == "new\n"

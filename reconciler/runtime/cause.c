@@ -11,7 +11,7 @@
 #include "runtime/sandbox.h"
 
 /* systemd.exec(5) lists these. A command is free to exit with them too. */
-enum { SYSTEMD_STATUS_FIRST = 200, SYSTEMD_STATUS_LAST = 245 };
+enum { SYSTEMD_STATUS_FIRST = 200, SYSTEMD_STATUS_LAST = 245, STATUS_NO_USER = 217 };
 
 /* A text property of the service at `path`, for the caller to free; or NULL. */
 static char *read_property(struct host *host, const char *path, const char *name)
@@ -66,6 +66,9 @@ static char *start_failure(struct host *host, const struct failed_unit *failed, 
 
 	if (!said)
 		return NULL;
+	if (failed->status == STATUS_NO_USER)
+		return text_format(
+			"it could not start; is libnss-systemd installed? systemd says: %s", said);
 	return text_format("it could not start%s; systemd says: %s",
 			   is_disk_full(host, failed->stack) ? ", and the stack's disk is full" :
 							       "",

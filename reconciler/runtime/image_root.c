@@ -71,8 +71,10 @@ static int make_frame(int root, gid_t group, bool has_source)
 		if (tree_remove_at(run, path_name(emptied[i])) < 0 ||
 		    claim(run, emptied[i], 0, 0755) < 0)
 			return -1;
-	/* systemd would make this one at the first start, which it cannot do on a full disk. */
-	if (mkdirat(run, "systemd/incoming", 0755) < 0)
+	/* systemd would make these at the first start, which it cannot do on a full disk. */
+	if (mkdirat(run, "systemd/incoming", 0755) < 0 ||
+	    mkdirat(run, "host/.os-release-stage", 0755) < 0 ||
+	    symlinkat(".os-release-stage/os-release", run, "host/os-release") < 0)
 		return -1;
 	return replace_with_link(run, "paddock", LAUNCH_SKELETON "/run/paddock");
 }

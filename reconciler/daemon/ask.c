@@ -31,6 +31,8 @@ int ask_running_record(const struct daemon *daemon, const char *stack, const str
 	if ((*record)->suspended)
 		return error_set(err, FAULT_INPUT, "stack '%s' is stopped until there is room: %s",
 				 stack, (*record)->suspended);
+	if (ledger_check_env(daemon->ledger, (*record)->release, err) < 0)
+		return error_wrap(err, "cannot use stack '%s'", stack);
 	return 0;
 }
 

@@ -239,6 +239,8 @@ static int start_turn(struct driver *driver, const struct persona *persona, enum
 	struct run *run = driver->run;
 	scoped(process) process = { 0 };
 
+	if (ledger_check_env(daemon->ledger, record->release, err) < 0)
+		return error_wrap(err, "cannot use stack '%s'", driver->stack);
 	/* A reboot brings back only what has been ready, and a turn needs the sandbox even so. */
 	if (daemon->host && !sandbox_is_prepared(daemon->host, record)) {
 		queue_hurry(daemon->queue, driver->stack, true);

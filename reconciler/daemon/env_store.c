@@ -206,7 +206,8 @@ int env_values_check(const struct env_values *values, struct error *err)
 {
 	if (!values || !values->loss)
 		return 0;
-	error_set(err, FAULT_INPUT, "the 'env' values of its request are lost: %s", values->loss);
-	return error_hint(err, "put that file back and restart the reconciler, or take the stack "
-			       "down and request it again");
+	return error_set(err, FAULT_INPUT,
+			 "the 'env' values of its request are lost: %s; put that file back and "
+			 "restart the reconciler, or take the stack down and request it again",
+			 values->loss);
 }

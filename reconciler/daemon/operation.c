@@ -155,6 +155,20 @@ static void list_unpinned(const struct action *action, const struct record *reco
 	}
 }
 
+/* True if the operation has ended for that. The values may be back after a restart. */
+static bool fail_without_env(struct operation *operation, const struct record *record)
+{
+	scoped(error) err = { 0 };
+
+	if (ledger_check_env(operation->daemon->ledger, record->release, &err) == 0)
+		return false;
+	operation->outcome.result = RESULT_FAILED;
+	operation->outcome.passing = true;
+	text_move(&operation->outcome.summary, text_one_line(err.text));
+	conclude(operation, NULL);
+	return true;
+}
+
 void operation_load(struct operation *operation)
 {
 	struct daemon *daemon = operation->daemon;
@@ -177,6 +191,9 @@ void operation_load(struct operation *operation)
 	};
 	scoped(strings) unpinned = { 0 };
 
+	if (order.record && order_starts_services(&order) &&
+	    fail_without_env(operation, order.record))
+		return;
 	if (order.record && order_starts_services(&order) && !operation->pinned)
 		list_unpinned(action, order.record, &unpinned);
 	if (unpinned.count > 0) {

@@ -195,6 +195,7 @@ static void report_standing(const struct daemon *daemon, const struct situation 
 	const struct action *deferred = queue_deferred(daemon->queue, record->name);
 	const char *fault = situation_storage_fault(situation, record->name);
 	owned(char) pending = describe_pending_work(situation, record, operation);
+	scoped(error) lost = { 0 };
 
 	if (deferred && deferred->blocked) {
 		set_standing(json, PHASE_HELD, deferred->obstacle, NULL);
@@ -208,6 +209,9 @@ static void report_standing(const struct daemon *daemon, const struct situation 
 						 record->suspended);
 
 		set_standing(json, PHASE_WAITING, reason, NULL);
+	} else if (record_is_live(record) && record->phase != PHASE_DESTROYING &&
+		   ledger_check_env(daemon->ledger, record->release, &lost) < 0) {
+		set_standing(json, PHASE_FAILED, lost.text, NULL);
 	} else if (fault) {
 		set_standing(json, PHASE_FAILED, fault, NULL);
 	} else if (pending) {

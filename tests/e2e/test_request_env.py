@@ -157,6 +157,49 @@ def test_the_values_are_on_the_disk_before_the_request_is_committed(host):
     expect_values(host)
 
 
+@pytest.mark.parametrize("damage", ["missing", "altered"])
+def test_a_stack_whose_values_are_lost_fails_until_they_are_back(host, damage):
+    host.run("up", "-", input=SPEC)
+    (file,) = stored(host)
+    contents, pids = file.read_text(), host.pids("try")
+    host.stop()
+    if damage == "missing":
+        file.unlink()
+    else:
+        file.write_text(contents.replace("hush-stack", "other"))
+
+    host.start().sync(status=1)
+
+    assert (host.phase("staging"), host.phase("try")) == ("ready", "failed")
+    assert f"values of its request are lost: '{file}'" in host.stack("try")["reason"]
+    assert host.pids("try") == pids
+    for command in (["exec", "try", "--", "true"], ["service", "restart", "try", "w"]):
+        assert "are lost" in host.run(*command, status=None).stderr
+
+    host.stop()
+    kill_host(host)
+    host.start().sync("--retry", status=1)
+    assert "repair failed" in host.actions("try")
+    assert not any(host.pids("try").values()) and "are lost" in host.stack("try")["reason"]
+
+    host.stop()
+    file.write_text(contents)
+    host.start().sync()
+    expect_values(host)
+    assert "hush" not in pushed(host)
+
+
+def test_a_stack_whose_values_are_lost_can_be_taken_down(host):
+    up(host, "try", KEY="hush")
+    host.stop()
+    stored(host)[0].write_text("{")
+    host.start().sync(status=1)
+
+    host.run("down", "try")
+
+    assert list(host.stacks()) == ["staging"] and stored(host) == []
+
+
 def test_plain_values_of_the_released_version_move_into_the_store(make_paddock):
     if not RELEASED.exists():
         missing(f"there is no {RELEASED}")

@@ -144,6 +144,16 @@ paths:
         In the answer, `erased` names the stacks that are gone, and `stacks` holds those that could
         not be removed.
       x-access: owner
+      requestBody:
+        content:
+          application/json:
+            schema:
+              type: object
+              properties:
+                all:
+                  type: boolean
+                  default: true
+                  description: False refuses if the stack is one of several slices.
       responses:
         "200": {$ref: "#/components/responses/Status"}
         default: {$ref: "#/components/responses/Refusal"}

@@ -125,13 +125,36 @@ int post_stack(const struct request *request, struct error *err)
 	return 0;
 }
 
+/* Whoever names the request itself means all of its stacks. */
+static int check_alone(const struct daemon *daemon, const char *id, const char *name,
+		       struct error *err)
+{
+	scoped(strings) stacks = { 0 };
+
+	if (daemon_require_main(daemon, err) < 0)
+		return -1;
+	requests_list_stacks(daemon->requests, id, &stacks);
+	if (stacks.count < 2 || !strings_contain(&stacks, name))
+		return 0;
+
+	owned(char) listed = strings_join(&stacks, ", ");
+
+	error_set(err, FAULT_INPUT,
+		  "stack '%s' is one of %zu slices, which can only be erased together: %s", name,
+		  stacks.count, listed);
+	return error_hint(err, "set 'all' to true to erase them all");
+}
+
 int delete_stack(const struct request *request, struct error *err)
 {
 	struct daemon *daemon = request->daemon;
 	owned(char) id = text_copy(requests_id(daemon->requests, request->parameter));
 	scoped(strings) stacks = { 0 };
+	bool all = true;
 
-	if (requests_withdraw(daemon->requests, request->parameter, request->actor, "on request",
+	if (request_allow_flag(request, "all", &all, err) < 0 ||
+	    (id && !all && check_alone(daemon, id, request->parameter, err) < 0) ||
+	    requests_withdraw(daemon->requests, request->parameter, request->actor, "on request",
 			      &stacks, err) < 0)
 		return -1;
 	vigils_add(daemon->vigils, id, &stacks, VIGIL_REMOVED, request->reply);

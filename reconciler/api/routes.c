@@ -14,7 +14,7 @@ static const struct route routes[] = {
 	{ "GET", "/v1/stacks", ACCESS_KNOWN, get_status },
 	{ "POST", "/v1/stacks", ACCESS_KEY, post_stack, "spec file parent name ttl ref wait" },
 	{ "GET", "/v1/stacks/*", ACCESS_INSIDE, get_status },
-	{ "DELETE", "/v1/stacks/*", ACCESS_OWNER, delete_stack },
+	{ "DELETE", "/v1/stacks/*", ACCESS_OWNER, delete_stack, "all" },
 	{ "GET", "/v1/stacks/*/logs", ACCESS_INSIDE, get_logs,
 	  "service after last since_us limit" },
 	{ "POST", "/v1/stacks/*/service", ACCESS_INSIDE, post_service, "verb service replica" },

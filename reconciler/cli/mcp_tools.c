@@ -122,9 +122,10 @@ static int status(struct use *use, struct error *err)
 
 static int down(struct use *use, struct error *err)
 {
+	owned(json) request = json_pack("{sb}", "all", json_get_flag(use->arguments, "all"));
 	owned(json) reply = NULL;
 
-	if (client_call_stack(use->call, "DELETE", use->stack, "", NULL, &reply, err) < 0)
+	if (client_call_stack(use->call, "DELETE", use->stack, "", request, &reply, err) < 0)
 		return -1;
 
 	const json_t *erased = json_object_get(reply, "erased");
@@ -405,7 +406,9 @@ static const struct tool tools[] = {
 	  down,
 	  DESTROYS,
 	  "Erases a stack that up made, with its data and changes. Take its diff first.",
-	  { STACK } },
+	  { STACK,
+	    { "all", "boolean",
+	      "Needed for one of several slices: they are all erased together." } } },
 };
 
 static json_t *describe(const struct tool *tool)
@@ -448,6 +451,13 @@ bool mcp_tool_exists(const char *name)
 	return find(name) != NULL;
 }
 
+static bool has_type(const json_t *value, const char *type)
+{
+	if (text_equal(type, "integer"))
+		return json_is_integer(value);
+	return text_equal(type, "boolean") ? json_is_boolean(value) : json_is_string(value);
+}
+
 /* Null counts as absent, since some models send it for whatever is optional. */
 static int take_arguments(const struct tool *tool, const json_t *given, json_t *checked,
 			  struct error *err)
@@ -457,10 +467,8 @@ static int take_arguments(const struct tool *tool, const json_t *given, json_t *
 	for (const struct parameter *each = tool->parameters; each->name; each++) {
 		json_t *value = json_object_get(given, each->name);
 		bool absent = !value || json_is_null(value);
-		bool fits = text_equal(each->type, "integer") ? json_is_integer(value) :
-								json_is_string(value);
 
-		if (absent ? each->required : !fits)
+		if (absent ? each->required : !has_type(value, each->type))
 			return error_set(err, FAULT_USAGE, "%s needs '%s', of type %s", tool->name,
 					 each->name, each->type);
 		if (!absent && !text_equal(each->name, "stack"))

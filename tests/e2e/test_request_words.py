@@ -115,6 +115,21 @@ def test_down_names_all_that_it_erased(host, spawn):
     assert list(host.stacks()) == ["shop"]
 
 
+def test_mcp_erases_slices_only_when_asked_for_all(host, spawn):
+    agent = Agent(spawn, host, host.key("agent", "--parent", "shop"))
+    agent.use("up", parent="shop", name="try", spec="slices: 2")
+    agent.use("up", parent="shop", name="try-3")
+
+    for arguments in ({}, {"all": False}):
+        refusal = agent.use("down", True, stack="try-1", **arguments)
+        assert "try-1, try-2\n" in refusal and "'all'" in refusal
+    assert "of type boolean" in agent.use("down", True, stack="try-1", all="no")
+    assert len(host.stacks()) == 4
+
+    assert agent.use("down", stack="try-3") == "stack try-3 is gone"
+    assert agent.use("down", stack="try-1", all=True) == "stack try-1 is gone\nstack try-2 is gone"
+
+
 def test_down_does_not_mistake_a_declared_stack_for_a_request_of_its_name(host):
     up(host, "slices: 2", "--name", "try")
     host.apply({f"stacks/{name}.yaml": {"services": {"w": idle()}} for name in ("try", "try-1")},

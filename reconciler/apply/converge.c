@@ -9,6 +9,7 @@
 #include "apply/verify.h"
 #include "base/failpoint.h"
 #include "base/text.h"
+#include "model/layout.h"
 #include "runtime/freezer.h"
 #include "runtime/names.h"
 #include "runtime/sandbox.h"
@@ -32,12 +33,25 @@ static int step_excuse(struct work *work, struct step *step, const struct units 
 	return step->done ? step_mark_done(work, &step->member, err) : 0;
 }
 
+/* A job has no marker if `recreate` has emptied the state, and then even a rollback runs it. */
+static int step_job_in_rollback(struct work *work, struct step *step, const struct units *units,
+				struct error *err)
+{
+	owned(char) name = text_format(MARKER_OF_JOB "%s", step->member.service->name);
+	owned(char) marker = NULL;
+
+	if (marker_read(work->order->data_dir, work->record, name, &marker, err) < 0)
+		return -1;
+	step->advance = marker ? step_excuse : step_once;
+	return step->advance(work, step, units, err);
+}
+
 static step_advance *step_for(const struct work *work, const struct service *service)
 {
 	if (service->type == SERVICE_CRON)
 		return step_schedule;
 	if (service->type == SERVICE_JOB)
-		return work->order->kind == ACTION_ROLLBACK ? step_excuse : step_once;
+		return work->order->kind == ACTION_ROLLBACK ? step_job_in_rollback : step_once;
 	return step_serve;
 }
 

@@ -244,3 +244,12 @@ def test_after_a_parent_is_recreated_a_new_child_gets_a_new_snapshot(paddock):
     paddock.apply({"stacks/kid.yaml": {"parent": "shop"}})
 
     assert paddock.shell("kid", "cat /state/rows") == "new\n"
+
+
+def test_a_rollback_runs_the_jobs_on_state_that_was_recreated(paddock):
+    paddock.apply({SHOP: shop()})
+    shutil.rmtree(home_of(paddock) / "disk/state")
+    paddock.apply({SHOP: shop(env={"MODE": "next"})}, status=1)
+    paddock.apply({SHOP: shop()}, status=1)
+    paddock.run("recreate", "shop")
+    assert "rollback ok" in paddock.actions("shop") and runs(paddock) == ["init", "job"]

@@ -3,6 +3,7 @@
 #include "base/clock.h"
 #include "base/text.h"
 #include "cli/client.h"
+#include "cli/progress.h"
 #include "cli/show.h"
 
 enum { POLL_MS = 250 };
@@ -104,11 +105,16 @@ static int refresh(const struct invocation *call, const json_t *stacks, struct e
 
 int startup_await(const struct invocation *call, const json_t *stacks, struct error *err)
 {
+	scoped(progress) progress = progress_begin((struct progress_subject){ .room = true });
+	owned(json) status = json_pack("{sO}", "stacks", stacks);
+
 	json_each (stack, stacks)
 		if (is_on_its_way(stack) && json_get_text(stack, "reason"))
 			fprintf(stderr, "stack %s is waiting: %s\n", json_get_text(stack, "name"),
 				json_get_text(stack, "reason"));
 	while (must_wait(stacks)) {
+		if (progress_is_due(&progress))
+			progress_show(&progress, status);
 		clock_sleep_ms(POLL_MS);
 		if (refresh(call, stacks, err) < 0)
 			return -1;

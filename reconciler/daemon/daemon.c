@@ -28,6 +28,7 @@
 #include "daemon/vigil.h"
 #include "model/layout.h"
 #include "runtime/slices.h"
+#include "runtime/stop_order.h"
 #include "runtime/watch.h"
 #include "source/source.h"
 
@@ -129,6 +130,7 @@ static int connect_runtime(struct daemon *daemon, struct error *err)
 {
 	if (host_start(daemon->data_dir, daemon->config->runtime, &daemon->host, err) < 0 ||
 	    slices_cap_host(daemon->host, &daemon->config->limits.capacity, err) < 0 ||
+	    stop_order_adopt(daemon->host, &daemon->ledger->records, err) < 0 ||
 	    watch_new(daemon->host, daemon->loop, on_observation, daemon, &daemon->watch, err) <
 		    0) {
 		disconnect_runtime(daemon);

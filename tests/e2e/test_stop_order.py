@@ -5,6 +5,7 @@ import threading
 import pytest
 
 from harness import idle, wait_until
+from test_upgrade import RELEASED, run_with, start_this_build
 
 # A server that on SIGTERM takes a moment, asks each URL that it was given, and notes what it got.
 # The moment is what a wrong order needs in order to show.
@@ -93,6 +94,37 @@ def test_shutdown_a_new_disk_cap_and_removal_stop_in_order(paddock, outside):
     paddock.apply({"stacks/shop.yaml": None})
     declare_chain(paddock, outside, capacity={"disk": "64M"})
     assert take_stops(paddock) == IN_ORDER
+
+
+@pytest.mark.parametrize("reconciler_runs", [True, False], ids=["reconciler", "timer alone"])
+def test_an_expired_stack_stops_in_order(paddock, repo, outside, reconciler_runs):
+    declare_chain(paddock, outside, ttl="1h")
+    if reconciler_runs:
+        paddock.failpoints.pause_at("destroy.units-stopped")
+        repo.merge({"stacks/shop.yaml": {
+            "services": chain(f"http://{outside}/"), "egress": [outside], "ttl": "1s"}})
+        paddock.failpoints.wait_for("destroy.units-stopped")
+    else:
+        paddock.stop()
+        expiry = paddock.host.root / "run/paddock-host/stacks/shop/root/run/paddock-expiry-1"
+        expiry.write_text("1\n")
+        paddock.host.systemctl("start", "paddock_expiry@shop.service")
+    assert stops_on_disk(paddock) == IN_ORDER
+
+
+@pytest.mark.skipif(not RELEASED.exists(), reason="'make released' builds the released version")
+def test_stacks_that_the_released_version_started_stop_in_order(make_paddock, outside):
+    paddock = make_paddock(limits={"egress": [outside]})
+    run_with(paddock, RELEASED)
+    declare_chain(paddock.start(), outside)
+    pids = paddock.pids("shop")
+    paddock.stop()
+    start_this_build(paddock)
+    assert paddock.pids("shop") == pids
+
+    paddock.stop()
+    paddock.host.systemctl("stop", "paddock.slice")
+    assert stops_on_disk(paddock) == IN_ORDER
 
 
 # The first is what a reboot does to every unit, without ending the manager.

@@ -43,11 +43,12 @@ static void finish(struct envoy *envoy, const json_t *answer, struct error *fail
 
 void envoy_apply_credentials(const json_t *credentials, struct remote *remote)
 {
-	if (!json_get_text(credentials, "password"))
+	const char *password = json_get_text(credentials, "password");
+
+	if (!password || text_equal(password, remote->password))
 		return;
-	remote_set_credentials(remote, json_get_text(credentials, "user"),
-			       json_get_text(credentials, "password"));
-	remote->new_until_ms = json_get_number(credentials, "new_until_ms");
+	remote_set_credentials(remote, json_get_text(credentials, "user"), password);
+	remote->retries_left = json_get_flag(credentials, "minted") ? REMOTE_RETRIES : 0;
 }
 
 void envoy_renew_token(struct envoy *envoy)

@@ -10,7 +10,7 @@ enum { PUSH_TIMEOUT_MS = 20 * 1000 };
 
 struct attempt {
 	sd_event *loop;
-	const struct remote *remote;
+	struct remote *remote;
 	bool repeat; /* it was refused with a token that is still new */
 	struct error *err;
 };
@@ -35,12 +35,12 @@ static void on_pushed(const struct child_end *end, void *context)
 
 	if (!end->ok) {
 		child_explain_git(end, attempt->remote, attempt->err);
-		attempt->repeat = remote_may_accept_soon(attempt->remote, end->complaints);
+		attempt->repeat = remote_take_retry(attempt->remote, end->complaints);
 	}
 	sd_event_exit(attempt->loop, end->ok ? EXIT_SUCCESS : EXIT_FAILURE);
 }
 
-static int push_once(const struct remote *remote, const struct trail *trail, bool *repeat,
+static int push_once(struct remote *remote, const struct trail *trail, bool *repeat,
 		     struct error *err)
 {
 	__attribute__((cleanup(sd_event_unrefp))) sd_event *loop = NULL;

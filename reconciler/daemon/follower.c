@@ -141,7 +141,7 @@ static void finish_badly(struct follower *follower, const struct child_end *end)
 {
 	scoped(error) err = { 0 };
 
-	if (remote_may_accept_soon(&follower->daemon->remote, end->complaints)) {
+	if (remote_take_retry(&follower->daemon->remote, end->complaints)) {
 		alarm_set(&follower->retry, REMOTE_RETRY_MS);
 		return;
 	}

@@ -66,7 +66,7 @@ static void on_pushed(const struct child_end *end, void *context)
 	scoped(error) err = { 0 };
 
 	publisher->child = NULL;
-	publisher->retrying = !end->ok && remote_may_accept_soon(&daemon->remote, end->complaints);
+	publisher->retrying = !end->ok && remote_take_retry(&daemon->remote, end->complaints);
 	if (publisher->retrying) {
 		alarm_set(&publisher->retry, REMOTE_RETRY_MS);
 		return;

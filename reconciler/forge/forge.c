@@ -81,6 +81,6 @@ json_t *forge_git_credentials(const struct forge *forge)
 {
 	if (!holds_token_until(forge, forge->expires_at))
 		return NULL;
-	return json_pack("{ss ss sI}", "user", forge->dialect->git_user, "password", forge->token,
-			 "new_until_ms", (json_int_t)forge->new_until_ms);
+	return json_pack("{ss ss sb}", "user", forge->dialect->git_user, "password", forge->token,
+			 "minted", forge->expires_at != 0);
 }

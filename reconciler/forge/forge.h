@@ -30,8 +30,8 @@ json_t *forge_memory(const struct forge *forge);
 /* Gets Paddock's own token, or renews it if that is due. The other calls do so themselves. */
 int forge_sign_in(struct forge *forge, struct error *err);
 /*
- * {user, password, new_until_ms} for git over HTTP, for the caller; NULL while no valid token
- * is held. The last is when the token stops being new, on the monotonic clock.
+ * {user, password, minted} for git over HTTP, for the caller; NULL while no valid token is held.
+ * `minted` is false for a token from a file.
  */
 json_t *forge_git_credentials(const struct forge *forge);
 

@@ -1,7 +1,6 @@
 /* Finding, in all that a failed git says, the line that tells why. */
 #include <string.h>
 
-#include "base/clock.h"
 #include "base/text.h"
 #include "git/local.h"
 #include "git/remote.h"
@@ -121,9 +120,12 @@ bool remote_was_refused(const char *complaints)
 	       strstr(complaints, "returned error: 403") || strstr(complaints, "/' not found");
 }
 
-bool remote_may_accept_soon(const struct remote *remote, const char *complaints)
+bool remote_take_retry(struct remote *remote, const char *complaints)
 {
-	return clock_left_ms(remote->new_until_ms) > 0 && remote_was_refused(complaints);
+	if (remote->retries_left == 0 || !remote_was_refused(complaints))
+		return false;
+	remote->retries_left--;
+	return true;
 }
 
 int remote_explain(const struct remote *remote, const char *complaints, struct error *err)

@@ -13,7 +13,7 @@
 
 #define REMOTE_REFS "refs/remotes/origin/"
 
-enum { REMOTE_RETRY_MS = 1000 };
+enum { REMOTE_RETRIES = 6, REMOTE_RETRY_MS = 1000 };
 
 struct remote {
 	char *url;	 /* as git gets it: no password, and a local path is absolute */
@@ -21,8 +21,7 @@ struct remote {
 	char *mirror;	 /* the path of the reconciler's own repository */
 	bool local;
 	char *user, *password; /* from an HTTP URL, or NULL; git gets them in its environment */
-	int64_t new_until_ms;  /* on the monotonic clock: until then the server may not know the
-				  password */
+	unsigned retries_left; /* for a new password, which the server may not know yet */
 };
 
 int remote_init(struct remote *remote, const char *url, const char *mirror, struct error *err);
@@ -67,8 +66,11 @@ int remote_explain(const struct remote *remote, const char *complaints, struct e
 
 /* Whether the standard error of a failed command says that the server refused its credentials. */
 bool remote_was_refused(const char *complaints);
-/* The same, for a password so new that the command is worth repeating in REMOTE_RETRY_MS. */
-bool remote_may_accept_soon(const struct remote *remote, const char *complaints);
+/*
+ * Whether such a command is worth repeating in REMOTE_RETRY_MS, since its password is new.
+ * Each yes uses up one of the password's retries.
+ */
+bool remote_take_retry(struct remote *remote, const char *complaints);
 
 /* Tells when the branches of a local repository may have moved. */
 struct remote_watch;

@@ -59,7 +59,7 @@ def test_a_renamed_gitea_repository_is_still_followed(gitea, make_paddock):
 def test_main_is_fetched_when_gits_token_ends_during_a_rate_limit(github, make_paddock, end):
     github.app.token_lifetime_s = 4 if end == "expires" else 3600
     paddock = start(github, make_paddock)
-    wait_until(lambda: paddock.status()["revision"], "the main branch is read")
+    wait_until(lambda: paddock.sync(status=None).returncode == 0, "the main branch is read")
     github.faults.rate_limit(403, 3000, primary=True)
     assert "rate limit" in paddock.sync(status=1).stderr
     tokens = list(github.app.tokens.values())

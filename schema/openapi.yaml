@@ -176,6 +176,13 @@ paths:
           in: query
           schema: {type: integer, minimum: 1}
           description: Leave out lines before this many microseconds since 1970.
+        - name: until_us
+          in: query
+          schema: {type: integer, minimum: 1}
+          description: >-
+            Leave out later lines. With a stack's `culprit` as `service` and its `attempt` as
+            `since_us` and `until_us`, this gives the lines of that failure: those of the service
+            count from its last start, and other replicas are left out.
         - {name: limit, in: query, schema: {type: integer, minimum: 1, maximum: 10000, default: 1000}}
       responses:
         "200":

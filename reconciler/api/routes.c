@@ -16,7 +16,7 @@ static const struct route routes[] = {
 	{ "GET", "/v1/stacks/*", ACCESS_INSIDE, get_status },
 	{ "DELETE", "/v1/stacks/*", ACCESS_OWNER, delete_stack, "all" },
 	{ "GET", "/v1/stacks/*/logs", ACCESS_INSIDE, get_logs,
-	  "service after last since_us limit" },
+	  "service after last since_us until_us limit" },
 	{ "POST", "/v1/stacks/*/service", ACCESS_INSIDE, post_service, "verb service replica" },
 	{ "POST", "/v1/stacks/*/verify", ACCESS_INSIDE, post_verify },
 	{ "POST", "/v1/stacks/*/exec", ACCESS_OWNER, post_exec,

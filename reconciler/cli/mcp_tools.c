@@ -69,10 +69,12 @@ static int add_logs(struct use *use, const char *stack, json_t *query, struct er
 
 /* Saves the model the call that it would make next. */
 static void add_last_lines(struct use *use, const char *stack, const char *label,
-			   const json_t *since_us)
+			   const json_t *attempt)
 {
-	owned(json) query = json_pack("{so si sO*}", "service", json_text(label), "last",
-				      LAST_LINES, "since_us", since_us);
+	owned(json) query = json_pack("{so si sO* sO*}", "service", json_text(label), "last",
+				      LAST_LINES, "since_us",
+				      json_object_get(attempt, "started_us"), "until_us",
+				      json_object_get(attempt, "ended_us"));
 	scoped(error) ignored = { 0 };
 
 	buffer_add_text(&use->text, "\n");
@@ -91,7 +93,8 @@ static void add_failure(struct use *use, const json_t *stack)
 		buffer_printf(&use->text,
 			      "\nstack %s expired before it could be used; ask for a longer ttl",
 			      name);
-	add_last_lines(use, name, json_get_text(stack, "culprit"), NULL);
+	add_last_lines(use, name, json_get_text(stack, "culprit"),
+		       json_object_get(stack, "attempt"));
 }
 
 static int up(struct use *use, struct error *err)
@@ -152,7 +155,6 @@ static int operate(struct use *use, const char *below, struct error *err)
 		return -1;
 
 	const char *summary = json_get_text(operation, "summary");
-	const json_t *since_us = json_object_get(operation, "started_us");
 
 	use->failed = !text_equal(json_get_text(operation, "result"), "ok");
 	buffer_printf(&use->text, "%s: %s", json_get_text(operation, "result"),
@@ -162,10 +164,10 @@ static int operate(struct use *use, const char *below, struct error *err)
 		owned(char) label = text_format("verify/%s", check->key);
 
 		if (!text_equal(check->value, "ok"))
-			add_last_lines(use, use->stack, label, since_us);
+			add_last_lines(use, use->stack, label, operation);
 	}
 	if (use->failed && checks.count == 0)
-		add_last_lines(use, use->stack, json_get_text(operation, "culprit"), since_us);
+		add_last_lines(use, use->stack, json_get_text(operation, "culprit"), operation);
 	return 0;
 }
 

@@ -87,7 +87,8 @@ static int act(const struct invocation *call, const char *verb, const struct tar
 		return -1;
 	if (text_equal(json_get_text(operation, "result"), "ok"))
 		return 0;
-	show_last_lines(call, target->stack, json_get_text(operation, "culprit"), 0);
+	show_last_lines(call, target->stack, json_get_text(operation, "culprit"),
+			json_get_number(operation, "started_us"));
 	return error_set(err, FAULT_INPUT, "%s", json_get_text(operation, "summary"));
 }
 

@@ -33,13 +33,18 @@ static void print_excerpt_line(const json_t *line)
 	fprintf(stderr, "  %s | %s\n", source, text);
 }
 
-void show_last_lines(const struct invocation *call, const char *stack, const char *label,
-		     int64_t since_us)
+static json_t *moment_or_null(int64_t moment_us)
+{
+	return moment_us ? json_integer(moment_us) : json_null();
+}
+
+static void show_lines_between(const struct invocation *call, const char *stack, const char *label,
+			       int64_t since_us, int64_t until_us)
 {
 	/* One line more than is shown tells whether any are left out. */
-	owned(json) query = json_pack("{so si so}", "service", json_text(label), "last",
-				      LAST_LINES + 1, "since_us",
-				      since_us ? json_integer(since_us) : json_null());
+	owned(json) query = json_pack("{so si so so}", "service", json_text(label), "last",
+				      LAST_LINES + 1, "since_us", moment_or_null(since_us),
+				      "until_us", moment_or_null(until_us));
 	scoped(error) err = { 0 };
 	owned(json) page = NULL;
 
@@ -59,10 +64,19 @@ void show_last_lines(const struct invocation *call, const char *stack, const cha
 		fputs("  [later lines are left out; 'paddock logs' shows them]\n", stderr);
 }
 
+void show_last_lines(const struct invocation *call, const char *stack, const char *label,
+		     int64_t since_us)
+{
+	show_lines_between(call, stack, label, since_us, 0);
+}
+
 void show_excerpt(const struct invocation *call, const json_t *stack)
 {
-	show_last_lines(call, json_get_text(stack, "name"), json_get_text(stack, "culprit"),
-			json_get_number(json_object_get(stack, "attempt"), "started_us"));
+	const json_t *attempt = json_object_get(stack, "attempt");
+
+	show_lines_between(call, json_get_text(stack, "name"), json_get_text(stack, "culprit"),
+			   json_get_number(attempt, "started_us"),
+			   json_get_number(attempt, "ended_us"));
 }
 
 static void add_instance(struct table *table, const json_t *service, const json_t *instance,

@@ -165,10 +165,14 @@ static int run(const struct invocation *call, struct error *err)
 		cli_print_json(status);
 		return 0;
 	}
-	if (stack)
-		show_stack(json_array_get(json_object_get(status, "stacks"), 0));
-	else
+	if (stack) {
+		const json_t *only = json_array_get(json_object_get(status, "stacks"), 0);
+
+		show_stack(only);
+		show_excerpt(call, only);
+	} else {
 		show_all(status);
+	}
 	show_errors(status);
 	return 0;
 }

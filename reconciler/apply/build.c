@@ -48,7 +48,7 @@ static int run_command(struct work *work, const struct service *service, struct 
 	if (end.status == 0 && !end.timed_out)
 		return 0;
 
-	owned(char) how = work_describe_end(work, NULL, &end, build->timeout_s);
+	owned(char) how = work_describe_end(&end, build->timeout_s);
 
 	return work_blame(work, label, err, "%s %s", subject, how);
 }

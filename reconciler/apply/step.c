@@ -3,6 +3,8 @@
 #include "apply/images.h"
 #include "base/failpoint.h"
 #include "base/text.h"
+#include "runtime/cause.h"
+#include "runtime/names.h"
 #include "storage/storage.h"
 
 void step_release(struct step *step)
@@ -11,6 +13,7 @@ void step_release(struct step *step)
 	probe_free(take(step->probe));
 	free(take(step->complaint));
 	free(take(step->obstacle));
+	cap_watch_release(&step->caps);
 	member_release(&step->member);
 }
 
@@ -46,6 +49,19 @@ char *step_subject(const struct step *step)
 			   member->label);
 }
 
+/* A watch holds descriptors, and a stack may have thousands of replicas; so those get none. */
+static void watch_caps(struct work *work, struct step *step)
+{
+	const struct record *record = work->record;
+	owned(char) slice = unit_name_of_replica_slice(record->name, record->release->spec->parent,
+						       step->member.service->name,
+						       step->member.replica);
+
+	cap_watch_release(&step->caps);
+	if (step->advance == step_once || step->advance == step_run_now)
+		cap_watch_start(&step->caps, work->host, slice);
+}
+
 int step_start(struct work *work, struct step *step, const char *unit, struct error *err)
 {
 	owned(char) subject = step_subject(step);
@@ -56,27 +72,13 @@ int step_start(struct work *work, struct step *step, const char *unit, struct er
 	/* A timer may be set while a run is under way, whose root must stay. */
 	if (images_mount(work, step->member.service, step->member.replica, !timer, err) < 0)
 		return -1;
+	watch_caps(work, step);
 	if ((timer ? member_schedule(work->host, &step->member, source, err) :
 		     member_start(work->host, &step->member, source, err)) < 0)
 		return error_wrap(err, "cannot start %s", subject);
 	step->started = work->units_changed = true;
 	failpoint("converge.service-started");
 	return 0;
-}
-
-/* What systemd's own exit statuses say it could not set up; see systemd.exec(5). */
-static const char *failed_setup(int status)
-{
-	switch (status) {
-	case 217:
-		return "user (is libnss-systemd installed?)";
-	case 225:
-		return "network";
-	case 226:
-		return "mounts";
-	default:
-		return NULL;
-	}
 }
 
 int step_blame(struct work *work, const struct step *step, const char *remark, struct error *err)
@@ -91,20 +93,18 @@ int step_blame(struct work *work, const struct step *step, const char *remark, s
 		return error_set(err, FAULT_PASSING,
 				 "%s was stopped from outside, or systemd could not start it",
 				 subject);
+	if (process.pid)
+		return work_blame(work, member->label, err, "%s exited%s", subject, remark);
 
+	const struct failed_unit failed = { work->record->name, member->unit, process.status,
+					    step->caps.count > 0 ? &step->caps : NULL };
+	owned(char) cause = cause_of_failure(work->host, &failed);
 	const struct task_end end = { .status = process.status,
 				      .signal = process.signal,
-				      .timed_out = process.timed_out };
-	owned(char) how = process.pid ? text_copy("exited") :
-					work_describe_end(work, member->service, &end,
-							  member->service->timeout_s);
-	const char *setup = failed_setup(process.status);
+				      .timed_out = process.timed_out,
+				      .cause = cause };
+	owned(char) how = work_describe_end(&end, member->service->timeout_s);
 
-	if (setup)
-		return work_blame(
-			work, member->label, err,
-			"%s %s, which is systemd's when it cannot set up the sandbox's %s", subject,
-			how, setup);
 	return work_blame(work, member->label, err, "%s %s%s", subject, how, remark);
 }
 

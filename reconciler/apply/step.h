@@ -6,6 +6,7 @@
 #pragma once
 
 #include "apply/work.h"
+#include "runtime/cap_watch.h"
 #include "runtime/member.h"
 #include "runtime/probe.h"
 
@@ -22,7 +23,8 @@ struct step {
 	bool last;     /* it waits for every other step */
 	bool started;  /* by this executor */
 	bool done;
-	char *obstacle; /* what it waits for, where its label would not tell; or NULL */
+	char *obstacle;	       /* what it waits for, where its label would not tell; or NULL */
+	struct cap_watch caps; /* of what runs to its end, once this executor has started it */
 
 	/* For a service on its way to being ready. */
 	int64_t deadline_ms;

@@ -41,7 +41,7 @@ static int try_command(struct work *work, struct step *step, struct error *err)
 	if (!end.ended)
 		return 0;
 
-	owned(char) how = work_describe_end(work, step->member.service, &end, CHECK_TIMEOUT_S);
+	owned(char) how = work_describe_end(&end, CHECK_TIMEOUT_S);
 
 	task_free(take(step->check));
 	text_move(&step->complaint, text_format("its ready command %s", how));

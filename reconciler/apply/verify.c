@@ -29,7 +29,7 @@ static int run_check(struct work *work, const struct check *check, struct error 
 	if (task_start(work->host, &request, &task, err) < 0 || task_wait(task, &end, err) < 0)
 		return error_wrap(err, "cannot run check '%s'", check->name);
 
-	owned(char) how = work_describe_end(work, NULL, &end, CHECK_TIMEOUT_S);
+	owned(char) how = work_describe_end(&end, CHECK_TIMEOUT_S);
 
 	pairs_set(&work->outcome->checks, check->name,
 		  end.status == 0 && !end.timed_out ? PASSED : how);

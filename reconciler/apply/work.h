@@ -21,7 +21,6 @@ struct work {
 	(work_set_culprit(work, label), error_set(err, FAULT_INPUT, __VA_ARGS__))
 void work_set_culprit(struct work *work, const char *label);
 
-/* "exited with status 3" and the like, for the caller to free. `service` may be NULL. */
-char *work_describe_end(const struct work *work, const struct service *service,
-			const struct task_end *end, int64_t timeout_s);
+/* "exited with status 3" and the like, for the caller to free. */
+char *work_describe_end(const struct task_end *end, int64_t timeout_s);
 long long work_elapsed_ms(const struct work *work);

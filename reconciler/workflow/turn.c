@@ -162,6 +162,8 @@ static int perform(struct sitting *sitting, const struct role *role, struct erro
 		return -1;
 	if (end.timed_out)
 		return error_set(err, FAULT_INPUT, "it ran out of time");
+	if (end.cause)
+		return error_set(err, FAULT_INPUT, "%s", end.cause);
 	if (end.status != 0)
 		return error_set(err, FAULT_INPUT, "it exited with status %d", end.status);
 	return 0;

@@ -109,7 +109,7 @@ def test_hogs_hit_their_own_caps_while_the_parent_serves(paddock, spawn):
 def test_a_job_that_is_killed_for_memory_names_the_lowest_cap(paddock):
     job = {"type": "job", "command": ["python3", "-c", ALLOCATE], "capacity": {"memory": "32M"}}
     paddock.declare("shop", {"eats": job}, capacity={"memory": "64M"}, status=1)
-    assert "SIGKILL (it may have hit the memory cap of 32M)" in paddock.stack("shop")["reason"]
+    assert "hit the memory cap of 32M)" in paddock.stack("shop")["reason"]
 
 
 def test_children_share_one_ceiling_that_leaves_the_parent_out(paddock, spawn):

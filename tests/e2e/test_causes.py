@@ -110,3 +110,14 @@ def test_a_check_is_given_a_cause_only_if_the_kernel_knows_one(paddock):
     assert checks["greedy"].endswith("hit the memory cap of 48M)")
     assert checks["many"].endswith("(it hit the cap of 24 tasks)")
     assert checks["own"] == "exited with status 137"
+
+
+@pytest.mark.parametrize("script, ending", [
+    (ALLOCATE, "hit the memory cap of 48M)"),
+    (FORK, "(it hit the cap of 24 tasks)"),
+    ("exit 137", "exited with status 137"),
+    ("exit 226", "exited with status 226"),
+], ids=["memory", "tasks", "own-137", "own-226"])
+def test_a_job_is_given_a_cause_only_if_there_is_one(paddock, script, ending):
+    paddock.declare("shop", {"job": {"type": "job", "command": script}}, status=1, capacity=SMALL)
+    assert paddock.stack("shop")["reason"].endswith(ending)

@@ -75,10 +75,10 @@ static void refuse_ref(const struct application *application, const struct error
 	reply_error(&application->reply, application->caller->admin ? failure : &plain);
 }
 
-static void on_fetched(void *context, const json_t *plan, const struct error *failure)
+static void on_fetched(void *context, const json_t *resolved, const struct error *failure)
 {
 	owned(application) application = context;
-	const char *revision = json_get_text(plan, "revision");
+	const char *revision = json_get_text(resolved, "revision");
 	scoped(error) err = { 0 };
 
 	if (failure)
@@ -120,8 +120,8 @@ int post_stack(const struct request *request, struct error *err)
 					     request->caller, request->reply, waits };
 	if (!ref)
 		return submit(application, NULL, err);
-	follower_plan(request->daemon->follower, ref,
-		      (struct reply){ on_fetched, .context = take(application) });
+	follower_resolve(request->daemon->follower, ref,
+			 (struct reply){ on_fetched, .context = take(application) });
 	return 0;
 }
 

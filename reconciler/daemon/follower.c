@@ -18,6 +18,7 @@ enum {
 struct questions {
 	struct question {
 		char *revision;
+		bool wants_plan;
 		struct reply reply;
 	} * items;
 	size_t count;
@@ -64,8 +65,28 @@ bool follower_has_served(const struct follower *follower, uint64_t ticket)
 
 void follower_plan(struct follower *follower, const char *revision, struct reply reply)
 {
-	*list_add(&follower->waiting) = (struct question){ text_copy(revision), reply };
+	*list_add(&follower->waiting) = (struct question){ text_copy(revision), true, reply };
 	alarm_set(&follower->next, 0);
+}
+
+void follower_resolve(struct follower *follower, const char *revision, struct reply reply)
+{
+	*list_add(&follower->waiting) = (struct question){ text_copy(revision), false, reply };
+	alarm_set(&follower->next, 0);
+}
+
+static int work_out(const struct follower *follower, const struct question *question, json_t **out,
+		    struct error *err)
+{
+	owned(char) commit = NULL;
+
+	if (reading_resolve(follower->daemon, question->revision, &commit, err) < 0)
+		return -1;
+	if (question->wants_plan)
+		return reading_explain(follower->daemon, commit,
+				       follower->listed ? &follower->pulls : NULL, out, err);
+	*out = json_pack("{ss}", "revision", commit);
+	return 0;
 }
 
 static void answer(struct follower *follower, struct questions *questions,
@@ -73,11 +94,10 @@ static void answer(struct follower *follower, struct questions *questions,
 {
 	list_each (question, questions) {
 		scoped(error) err = { 0 };
-		json_t *explained = NULL;
+		json_t *result = NULL;
 
-		if (!failure &&
-		    reading_explain(follower->daemon, question->revision, &explained, &err) == 0)
-			reply_result(&question->reply, explained);
+		if (!failure && work_out(follower, question, &result, &err) == 0)
+			reply_result(&question->reply, result);
 		else
 			reply_error(&question->reply, failure ? failure : &err);
 		free(question->revision);

@@ -23,3 +23,5 @@ void follower_hurry(struct follower *follower);
  * of a revision (NULL: the followed branch).
  */
 void follower_plan(struct follower *follower, const char *revision, struct reply reply);
+/* The same fetch, after which it replies only with {revision}, the id of that commit. */
+void follower_resolve(struct follower *follower, const char *revision, struct reply reply);

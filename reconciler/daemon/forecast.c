@@ -6,36 +6,48 @@
 #include "daemon/reviews.h"
 #include "plan/explain.h"
 
-/* The pull requests of the forge's last list, without those that the commit would merge. */
-static int list_unmerged(const struct daemon *daemon, const struct desired *main,
-			 struct pulls *open, struct error *err)
+static int add_unless_merged(const struct daemon *daemon, const struct desired *main,
+			     const struct pull *pull, struct pulls *open, struct error *err)
 {
-	list_each (entry, reviews_all(daemon->reviews)) {
-		const struct pull *pull = &((const struct review *)entry->value)->pull;
-		bool merged = false;
+	bool is_current = daemon->main && text_equal(main->revision, daemon->main->revision);
+	bool merged = false;
 
-		if (!text_equal(main->revision, daemon->main->revision) &&
-		    pulls_have_head(daemon, pull) &&
-		    repo_is_ancestor(daemon->ledger->repo, pull->head, main->revision, &merged,
-				     err) < 0)
-			return -1;
-		if (!merged)
-			pull_copy(list_add(open), pull);
+	if (!is_current && pulls_have_head(daemon, pull) &&
+	    repo_is_ancestor(daemon->ledger->repo, pull->head, main->revision, &merged, err) < 0)
+		return -1;
+	if (!merged)
+		pull_copy(list_add(open), pull);
+	return 0;
+}
+
+/* The forge's pull requests, without those that the commit would merge. */
+static int list_unmerged(const struct daemon *daemon, const struct desired *main,
+			 const struct pulls *listed, struct pulls *open, struct error *err)
+{
+	if (listed) {
+		list_each (pull, listed)
+			if (add_unless_merged(daemon, main, pull, open, err) < 0)
+				return -1;
+		return 0;
 	}
+	list_each (entry, reviews_all(daemon->reviews))
+		if (add_unless_merged(daemon, main, &((const struct review *)entry->value)->pull,
+				      open, err) < 0)
+			return -1;
 	return 0;
 }
 
 static int foresee_desired(const struct daemon *daemon, const struct desired *main,
-			   struct desired **out, struct error *err)
+			   const struct pulls *listed, struct desired **out, struct error *err)
 {
 	bool has_forge = daemon->config->forge.kind != FORGE_NONE;
-	bool known = !has_forge || (daemon->desired && daemon->desired->knows_pulls);
+	bool known = !has_forge || listed || (daemon->desired && daemon->desired->knows_pulls);
 	scoped(pulls) open = { 0 };
 	struct daemon supposed = *daemon;
 
 	/* Which preview/ branches are open depends on what the main branch has merged. */
 	supposed.main = (struct desired *)main;
-	if ((has_forge ? list_unmerged(daemon, main, &open, err) :
+	if ((has_forge ? list_unmerged(daemon, main, listed, &open, err) :
 			 pulls_from_branches(&supposed, &open, err)) < 0)
 		return -1;
 	*out = reviews_foresee(daemon->reviews, main, known ? &open : NULL);
@@ -80,15 +92,15 @@ static void mark_under_way(const struct daemon *daemon, struct plan *plan)
 	}
 }
 
-int forecast_make(const struct daemon *daemon, const struct desired *main, json_t **out,
-		  struct error *err)
+int forecast_make(const struct daemon *daemon, const struct desired *main,
+		  const struct pulls *listed, json_t **out, struct error *err)
 {
 	struct situation situation = daemon_situation(daemon);
 	owned(desired) desired = NULL;
 	scoped(plan) plan = { 0 };
 	struct map records = { 0 };
 
-	if (foresee_desired(daemon, main, &desired, err) < 0 ||
+	if (foresee_desired(daemon, main, listed, &desired, err) < 0 ||
 	    foresee_records(daemon, main, &records, err) < 0)
 		return -1;
 	situation.desired = desired;

@@ -86,22 +86,25 @@ int reading_adopt(struct daemon *daemon, struct error *err)
 	return 0;
 }
 
-int reading_explain(const struct daemon *daemon, const char *revision, json_t **out,
+int reading_resolve(const struct daemon *daemon, const char *revision, char **commit,
 		    struct error *err)
 {
-	owned(desired) main = NULL;
-	owned(char) commit = NULL;
-
 	if (!revision || text_equal(revision, "HEAD"))
 		revision = daemon->settings.branch;
-	if (resolve_branch(daemon, revision, &commit, err) < 0 &&
-	    repo_resolve(daemon->ledger->repo, revision, &commit, err) < 0) {
-		error_set(err, FAULT_MISSING, "%s has no branch or commit '%s'",
-			  daemon->remote.shown_url, revision);
-		return error_hint(err,
-				  "push it first, or use 'paddock plan --from REV' in a checkout");
-	}
+	if (resolve_branch(daemon, revision, commit, err) == 0 ||
+	    repo_resolve(daemon->ledger->repo, revision, commit, err) == 0)
+		return 0;
+	error_set(err, FAULT_MISSING, "%s has no branch or commit '%s'", daemon->remote.shown_url,
+		  revision);
+	return error_hint(err, "push it first, or use 'paddock plan --from REV' in a checkout");
+}
+
+int reading_explain(const struct daemon *daemon, const char *commit, const struct pulls *listed,
+		    json_t **out, struct error *err)
+{
+	owned(desired) main = NULL;
+
 	if (read_commit(daemon, commit, &main, err) < 0)
 		return -1;
-	return forecast_make(daemon, main, out, err);
+	return forecast_make(daemon, main, listed, out, err);
 }

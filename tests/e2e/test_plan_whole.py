@@ -109,6 +109,7 @@ def test_a_pull_request_keeps_its_preview_unless_the_commit_merges_it(github, ma
     host = make_paddock(**github.host_file()).start()
     host.apply({SHOP: shop(), "app/code": "one"})
     github.open("change", {"app/code": "two"})
+    assert planned(host) == {"pr-1-shop": "provision"}
     host.sync()
 
     assert host.json("plan")["unchanged"] == ["pr-1-shop", "shop"]

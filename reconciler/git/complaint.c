@@ -14,6 +14,14 @@ static const struct cause {
 	const char *mark;
 	const char *hint;
 } causes[] = {
+	{ "mismatched algorithms",
+	  "Paddock follows only repositories with SHA-1 ids, and this one has SHA-256; move its "
+	  "history to one made with 'git init --object-format=sha1'" },
+	{ "unknown repository extension",
+	  "a newer git made this repository, perhaps in the reftable format; upgrade the git "
+	  "that serves it, or clone it with --ref-format=files" },
+	{ "from promisor remote",
+	  "the repository is a partial clone, and lacks objects; follow a full clone, or its origin" },
 	{ "couldn't find remote ref", "push that branch, or set 'branch' in the host's file" },
 	{ "Host key verification failed", "add the server's key to root's ~/.ssh/known_hosts" },
 	{ "Permission denied (", HINT_CREDENTIALS },

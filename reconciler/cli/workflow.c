@@ -2,13 +2,14 @@
 #include <string.h>
 
 #include "base/clock.h"
+#include "base/log.h"
 #include "base/text.h"
 #include "cli/client.h"
 #include "cli/show.h"
 #include "cli/table.h"
 #include "model/run.h"
 
-enum { POLL_MS = 200 };
+enum { POLL_MS = 200, BRIEF_MS = 2000 };
 
 static int fetch_run(const struct invocation *call, const char *id, json_t **run, struct error *err)
 {
@@ -78,9 +79,15 @@ static void print_outcome(const json_t *run)
 static int follow(const struct invocation *call, json_t **run, struct error *err)
 {
 	owned(char) id = text_copy(json_get_text(*run, "id"));
+	owned(char) told = NULL;
+	int64_t brief_until_ms = clock_monotonic_ms() + BRIEF_MS;
 	size_t shown = 0;
 
 	while (text_equal(json_get_text(*run, "phase"), "running")) {
+		if (clock_left_ms(brief_until_ms) == 0 && !text_equal(told, detail_of(*run))) {
+			text_set(&told, detail_of(*run));
+			log_info("waiting for run %s: %s", id, told);
+		}
 		clock_sleep_ms(POLL_MS);
 		json_decref(take(*run));
 		if (fetch_run(call, id, run, err) < 0)

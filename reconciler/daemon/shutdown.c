@@ -7,6 +7,7 @@
 
 #include "base/file.h"
 #include "base/log.h"
+#include "base/notice.h"
 #include "base/text.h"
 #include "daemon/final_push.h"
 #include "daemon/ledger.h"
@@ -20,6 +21,8 @@ enum { EXIT_TIMEOUT_MS = 30 * 1000 };
 
 static int take_over(const char *data_dir, int *lock, struct error *err)
 {
+	scoped(notice) notice = notice_if_slow("waiting for the reconciler to end");
+
 	for (int signal = SIGTERM;; signal = SIGKILL) {
 		pid_t holder = 0, confirmed = 0;
 
@@ -53,6 +56,8 @@ static bool host_is_running(const char *data_dir)
 
 static int stop(const char *data_dir, struct error *err)
 {
+	scoped(notice) notice = notice_if_slow("waiting for the stacks to stop");
+
 	return host_stop(data_dir, err) < 0 ? -1 : storage_unmount_all(data_dir, err);
 }
 
@@ -101,8 +106,11 @@ int shutdown_host(const char *data_dir, const char *actor, struct error *err)
 			     stop_on_record(data_dir, actor, ledger, err) :
 			     stop(data_dir, err);
 
-	if (ledger && reserve_flush(data_dir, ledger, &unrecorded) == 0)
+	if (ledger && reserve_flush(data_dir, ledger, &unrecorded) == 0) {
+		scoped(notice) notice = notice_if_slow("waiting for the push of the audit trail");
+
 		final_push(data_dir, &settings, ledger->trail, &unrecorded);
+	}
 	if (unrecorded.text)
 		log_warning("%s", unrecorded.text);
 	if (unrecorded.hint)

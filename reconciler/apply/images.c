@@ -9,6 +9,7 @@
 #include "runtime/image_root.h"
 #include "storage/binds.h"
 #include "storage/mounts.h"
+#include "storage/storage.h"
 #include "storage/throwaway.h"
 
 int images_pin(struct work *work, struct error *err)
@@ -124,7 +125,10 @@ int images_mount(struct work *work, const struct service *service, unsigned repl
 int images_mount_early(struct work *work, struct error *err)
 {
 	list_each (service, &work->record->release->spec->services) {
-		bool waits = service->after.count > 0 && service->mounts.count > 0;
+		/* A stack that does not run yet is prepared before its build, which makes its /src.
+		 */
+		bool waits = (service->after.count > 0 && service->mounts.count > 0) ||
+			     !storage_has_copy(work->order->data_dir, work->record, service);
 
 		if (!waits && images_mount(work, service, 1, false, err) < 0)
 			return -1;

@@ -30,9 +30,13 @@ int renewal_request(const struct invocation *call, const char *stack, struct ren
 	/* Data belongs to an incarnation, so this also notices an expiry just before the renewal.
 	 */
 	const char *old = json_get_text(only_stack(before), "incarnation");
+	const char *new = json_get_text(only_stack(renewal->status), "incarnation");
+	const json_t *removed = json_object_get(before, "removed");
 
-	renewal->afresh = !old || !text_equal(old, json_get_text(only_stack(renewal->status),
-								 "incarnation"));
+	json_each (data, removed)
+		renewal->kept = renewal->kept ||
+				text_equal(json_get_text(data, "incarnation"), new);
+	renewal->afresh = !renewal->kept && (!old || !text_equal(old, new));
 	return 0;
 }
 
@@ -40,6 +44,9 @@ char *renewal_notice(const struct renewal *renewal)
 {
 	const json_t *stack = only_stack(renewal->status);
 
+	if (renewal->kept)
+		return text_format("stack %s had expired, and is back with the data that was kept",
+				   json_get_text(stack, "name"));
 	if (!renewal->afresh)
 		return NULL;
 	return text_format(

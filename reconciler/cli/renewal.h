@@ -5,6 +5,7 @@
 
 struct renewal {
 	json_t *status; /* afterwards, with that one stack */
+	bool kept;	/* it had expired, but had once been lasting, and so has its data back */
 	bool afresh;	/* it had expired, so another stack has taken its place */
 };
 

@@ -103,6 +103,8 @@ int ask_check(const struct daemon *daemon, struct action *action, struct error *
 		return -1;
 	text_set(&action->source, record->release->revision);
 	action->on_paper = action->kind == ACTION_RENEW && record->phase == PHASE_EXPIRED;
+	if (action->on_paper)
+		text_set(&action->why, "it had expired, and is provisioned anew");
 	/* A renewal that comes a moment too late waits for the tombstone, and lifts it. */
 	if (action->on_paper || (action->kind == ACTION_RENEW && record->expiring))
 		return 0;

@@ -1,6 +1,7 @@
 #include "daemon/forecast.h"
 
 #include "base/text.h"
+#include "daemon/holds.h"
 #include "daemon/pulls.h"
 #include "daemon/queue.h"
 #include "daemon/reviews.h"
@@ -65,12 +66,9 @@ static int foresee_records(const struct daemon *daemon, const struct desired *ma
 		return -1;
 	list_each (entry, &daemon->ledger->records) {
 		const struct record *record = entry->value;
-		const struct release *wanted = map_get(&main->releases, entry->key);
 		struct record *copy = record_copy(record);
 
-		if (!follows && record_is_live(record) && record->phase != PHASE_DESTROYING &&
-		    record->release->terms.origin.kind == ORIGIN_MAIN && !record->hold.reason &&
-		    !(wanted && record_is_version_of(record, wanted)))
+		if (!follows && holds_is_missing(record, main))
 			copy->hold.reason =
 				text_format("history was rewritten: %.7s does not follow from %.7s",
 					    main->revision, daemon->main->revision);

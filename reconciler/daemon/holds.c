@@ -8,19 +8,22 @@
 #define FOLLOWED_REF "refs/paddock/followed"
 #define PLACE_TOPIC "place"
 
+bool holds_is_missing(const struct record *record, const struct desired *desired)
+{
+	const struct release *wanted = map_get(&desired->releases, record->name);
+
+	return record_is_live(record) && record->release->terms.origin.kind == ORIGIN_MAIN &&
+	       record->phase != PHASE_DESTROYING && !record->hold.reason &&
+	       !(wanted && record_is_version_of(record, wanted));
+}
+
 static void hold_missing(struct daemon *daemon, const struct desired *desired, const char *reason)
 {
 	scoped(strings) missing = { 0 };
 
-	list_each (entry, &daemon->ledger->records) {
-		const struct record *record = entry->value;
-		const struct release *wanted = map_get(&desired->releases, entry->key);
-
-		if (record_is_live(record) && record->release->terms.origin.kind == ORIGIN_MAIN &&
-		    record->phase != PHASE_DESTROYING && !record->hold.reason &&
-		    !(wanted && record_is_version_of(record, wanted)))
+	list_each (entry, &daemon->ledger->records)
+		if (holds_is_missing(entry->value, desired))
 			strings_add(&missing, entry->key);
-	}
 	list_each (name, &missing) {
 		owned(action) action = action_new(ACTION_HOLD, *name, ACTOR_PADDOCK,
 						  desired->revision);

@@ -12,6 +12,9 @@
  */
 int holds_check_succession(struct daemon *daemon, const struct desired *desired, struct error *err);
 
+/* Whether a reading that does not follow from the last one would have this stack held. */
+bool holds_is_missing(const struct record *record, const struct desired *desired);
+
 /* Confirms all of the removals or none. `revision`, unless NULL, must start the branch's commit. */
 int holds_confirm(struct daemon *daemon, const struct strings *stacks, const char *revision,
 		  const char *actor, struct error *err);

@@ -68,7 +68,10 @@ def test_a_lasting_stack_that_gains_a_ttl_is_told_so_and_keeps_its_data_at_expir
     paddock.wait_for_phase("shop", "expired")
     assert [kept["name"] for kept in paddock.status()["removed"]] == ["shop"]
 
-    paddock.restart().apply({"stacks/shop.yaml": {**SERVICES, "ttl": "1h"}})
+    paddock.restart()
+    assert "is back with the data that was kept" in paddock.run("renew", "shop", status=None).stdout
+    paddock.wait_for_phase("shop", "expired")
+    paddock.apply({"stacks/shop.yaml": {**SERVICES, "ttl": "1h"}})
     assert paddock.shell("shop", "cat /state/rows") == "precious\n"
     paddock.apply({"stacks/shop.yaml": None})
     paddock.apply({"stacks/shop.yaml": SERVICES})

@@ -179,7 +179,8 @@ def test_what_a_lasting_stack_gives_up_is_not_restored_by_a_rollback(paddock, ou
 
 
 def test_a_failed_update_gives_up_its_secret_but_stops_nothing_that_never_had_it(paddock):
-    good = {"source": "app", "services": {"api": idle()}}
+    job = {"type": "job", "command": 'test -z "$KEY" || sleep infinity'}
+    good = {"source": "app", "services": {"api": idle(), "job": job}}
     paddock.apply({SHOP: good, "app/code": ""})
     pids = paddock.pids("shop")
 
@@ -188,7 +189,7 @@ def test_a_failed_update_gives_up_its_secret_but_stops_nothing_that_never_had_it
     assert paddock.pids("shop") == pids
 
     # Were the job left to end, as a rollback otherwise does, it would keep the secret.
-    services = {"api": BROKEN, "long": {"type": "job", "command": ["sleep", "infinity"]}}
+    services = {"api": BROKEN, "job": job}
     paddock.apply({SHOP: {**good, "secrets": {"KEY": "host"}, "services": services}}, status=1)
     assert holders(paddock) == copies(paddock) == [] and paddock.pids("shop")["api"]
 

@@ -83,7 +83,9 @@ def test_a_stack_sees_neither_the_host_nor_more_than_its_egress(server):
 
     assert int(server.shell("shop", "id -u")) > 700000
     # `incoming` is a mount point that systemd puts in every sandbox.
-    seen = server.shell("shop", "ls /run /run/systemd /sys && test ! -e /proc/1")
+    # In Debian 13 it also adds `/run/host`, which has only a copy of the host's os-release.
+    assert server.shell("shop", "test ! -e /run/host || ls /run/host") in ("", "os-release")
+    seen = server.shell("shop", "ls --ignore=host /run /run/systemd /sys && test ! -e /proc/1")
     assert seen.split() == ["/run:", "paddock", "systemd", "/run/systemd:", "incoming", "/sys:"]
     assert server.shell("shop", "curl -fsS http://api/") == "inside"
     server.shell("shop", f"curl -sS --noproxy '*' http://{listed}/", status=7)

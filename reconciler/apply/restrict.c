@@ -4,7 +4,6 @@
 #include "apply/github.h"
 #include "base/failpoint.h"
 #include "base/text.h"
-#include "runtime/credentials.h"
 #include "runtime/egress.h"
 #include "runtime/expiry.h"
 #include "runtime/freezer.h"
@@ -22,17 +21,30 @@ static int end_build(struct work *work, struct error *err)
 	return workshop_close(work->host, work->record, err);
 }
 
-static int tighten(struct work *work, struct error *err)
+/* A stack may take its time to stop, and must not have these meanwhile. */
+static int close_ways_out(struct work *work, struct error *err)
 {
 	const struct record *record = work->record;
 
 	if (!sandbox_is_prepared(work->host, record))
 		return error_set(err, FAULT_PASSING, "it was not running");
-	if (credentials_check_declared(record, err) < 0 ||
-	    freezer_thaw(work->host, record->name, err) < 0 || github_provide(work, err) < 0 ||
-	    egress_set(work->host, record, err) < 0 || expiry_set(work->host, record, err) < 0 ||
-	    end_build(work, err) < 0 ||
-	    slices_prepare(work->host, record, &work->order->host_capacity, err) < 0)
+	if (freezer_thaw(work->host, record->name, err) < 0 || github_provide(work, err) < 0 ||
+	    egress_set(work->host, record, err) < 0)
+		return -1;
+	return end_build(work, err);
+}
+
+static int tighten(struct work *work, struct error *err)
+{
+	const struct record *record = work->record;
+	struct capacity caps = record->release->spec->capacity;
+
+	/* The release before may still be what runs, and an update's own caps are not for it. */
+	if (record->fallback)
+		capacity_raise(&caps, &record->fallback->spec->capacity);
+	if (held_host_secrets_check(work->order->data_dir, record, err) < 0 ||
+	    expiry_set(work->host, record, err) < 0 ||
+	    slices_prepare_with(work->host, record, &caps, &work->order->host_capacity, err) < 0)
 		return -1;
 	failpoint("restrict.tightened");
 	return 0;
@@ -42,7 +54,8 @@ int restrict_stack(struct work *work, struct error *err)
 {
 	scoped(error) obstacle = { 0 };
 
-	if (work->record->restricting == RESTRICTING_IN_PLACE && tighten(work, &obstacle) == 0) {
+	if (close_ways_out(work, &obstacle) == 0 &&
+	    work->record->restricting == RESTRICTING_IN_PLACE && tighten(work, &obstacle) == 0) {
 		work->outcome->summary = text_format("Restricted in place in %lld ms.",
 						     work_elapsed_ms(work));
 		return 0;

@@ -280,7 +280,8 @@ static enum stage find_stage(const struct driver *driver)
 	if (!map_get(&daemon->ledger->requests, driver->stack) ||
 	    (record && (record->phase == PHASE_EXPIRED || record->expiring)))
 		return STAGE_GONE;
-	if (!record || !record_is_live(record) || !queue_is_settled(daemon->queue, driver->stack))
+	if (!record || !record_is_live(record) || record->suspended ||
+	    !queue_is_settled(daemon->queue, driver->stack))
 		return STAGE_BUSY;
 	if (record->phase != PHASE_READY || !release_equal(record->release, wanted))
 		return STAGE_FAILING;

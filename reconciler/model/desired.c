@@ -21,6 +21,7 @@ struct desired *desired_copy(const struct desired *desired)
 		map_put(&copy->parents, entry->key, stack_ref(entry->value));
 	pairs_extend(&copy->renames, &desired->renames);
 	problems_extend(&copy->problems, &desired->problems);
+	copy->knows_parents = desired->knows_parents;
 	copy->knows_pulls = desired->knows_pulls;
 	strings_extend(&copy->unsure, &desired->unsure);
 	return copy;

@@ -18,8 +18,9 @@ struct desired {
 	 * for what it allows its children, and so also if the rest of its spec is refused.
 	 */
 	struct map parents;
-	struct pairs renames;  /* name -> an earlier name that only the branch's history tells of */
-	bool knows_pulls;      /* the open pull requests have been listed */
+	bool knows_parents;   /* every file could be read, so a name that `parents` lacks is gone */
+	struct pairs renames; /* name -> an earlier name that only the branch's history tells of */
+	bool knows_pulls;     /* the open pull requests have been listed */
 	struct strings unsure; /* the keys of origins whose stacks `releases` may lack */
 };
 

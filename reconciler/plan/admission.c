@@ -201,10 +201,22 @@ void admission_plan(const struct situation *situation, struct plan *plan)
 	if (!situation->desired)
 		return;
 	form_line(situation, plan, &line);
+	/* Those that were stopped come before newcomers, but no temporary one before a lasting one.
+	 */
+	bool lasting_first = line.suspended.count > 0;
+
 	list_each (subject, &line.suspended)
-		readmit(&line, subject);
+		if (stack_is_lasting(subject->record->release->spec))
+			readmit(&line, subject);
 	list_each (subject, &line.unstarted)
-		admit(&line, subject);
+		if (lasting_first && stack_is_lasting(subject->wanted->spec))
+			admit(&line, subject);
+	list_each (subject, &line.suspended)
+		if (!stack_is_lasting(subject->record->release->spec))
+			readmit(&line, subject);
+	list_each (subject, &line.unstarted)
+		if (!lasting_first || !stack_is_lasting(subject->wanted->spec))
+			admit(&line, subject);
 }
 
 static bool is_in_use(const struct subject *parent, const struct snapshot *snapshot)

@@ -3,6 +3,19 @@
 #include "base/text.h"
 #include "spec/image.h"
 
+/* The stack of that name or, while its rename waits for its children, the one that takes its place.
+ */
+static const struct stack *find_parent(const struct desired *main, const char *name)
+{
+	if (map_get(&main->parents, name))
+		return map_get(&main->parents, name);
+	list_each (entry, &main->parents)
+		if (text_equal(((const struct stack *)entry->value)->renamed_from, name) ||
+		    text_equal(pairs_get(&main->renames, entry->key), name))
+			return entry->value;
+	return NULL;
+}
+
 struct allowance allowance_of(const struct situation *situation, const struct record *record)
 {
 	const struct desired *main = situation->desired ? situation->desired :
@@ -10,7 +23,7 @@ struct allowance allowance_of(const struct situation *situation, const struct re
 	const struct release *release = record->release;
 	const struct release *declared = main ? map_get(&main->releases, record->name) : NULL;
 	const char *name = release->spec->parent;
-	const struct stack *parent = name && main ? map_get(&main->parents, name) : NULL;
+	const struct stack *parent = name && main ? find_parent(main, name) : NULL;
 	struct allowance allowance = { .limits = situation->limits };
 
 	if (declared && record_is_version_of(record, declared))
@@ -18,6 +31,13 @@ struct allowance allowance_of(const struct situation *situation, const struct re
 	if (parent) {
 		allowance.children = &parent->children;
 		allowance.bounds = bounds_of_parent(parent);
+	} else if (name && main && main->knows_parents) {
+		/* The parent is gone from Git, and may be held. Its children keep only their room.
+		 */
+		static const struct children none;
+
+		allowance.bounds = bounds_of_children(&none);
+		allowance.bounds.parent = name;
 	} else if (!name && release->terms.origin.kind != ORIGIN_MAIN && situation->host_children) {
 		allowance.children = situation->host_children;
 		allowance.bounds = bounds_of_children(situation->host_children);
@@ -73,7 +93,7 @@ struct release *allowance_cut(const struct allowance *allowance, const struct re
 								&secrets) :
 					  (struct bounds){ 0 };
 	const struct bounds *declared = allowance->declared ? &own : NULL;
-	const struct bounds *given = allowance->children ? &allowance->bounds : NULL;
+	const struct bounds *given = allowance->bounds.egress ? &allowance->bounds : NULL;
 
 	if (bounds_are_kept(given, allowance->limits, release->spec) &&
 	    (!declared || bounds_are_kept(declared, NULL, release->spec)) &&

@@ -12,10 +12,11 @@ struct allowance {
 	const struct host_limits *limits; /* or NULL, away from a host */
 	/*
 	 * The `children` of the parent, or of the host for a preview or a request without one. It
-	 * is NULL for a stack that is nobody's child, and while the parent's spec cannot be read.
+	 * is NULL for a stack that is nobody's child, and while the parent's spec is unreadable or
+	 * gone.
 	 */
 	const struct children *children;
-	struct bounds bounds;		/* that follow from `children` */
+	struct bounds bounds; /* that its parent or the host sets; all zero if there are none */
 	const struct release *declared; /* what the stack itself declares today, or NULL */
 };
 

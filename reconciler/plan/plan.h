@@ -22,6 +22,7 @@ struct situation {
 	const struct pairs *storage_faults;   /* stack -> what is wrong with its disk; or NULL */
 	const struct host_limits *limits;     /* of the host's file; NULL away from a host */
 	const struct children *host_children; /* likewise */
+	const struct pairs *overbooked; /* stacks that are only imagined to have room; or NULL */
 	int64_t keep_removed_s;
 	int64_t now;
 

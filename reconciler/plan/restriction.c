@@ -19,6 +19,11 @@ static bool changes_in_place(const char *key)
 	       text_after(key, "children.");
 }
 
+static bool follows_from_secrets(const char *key)
+{
+	return text_after(key, "secrets.") || text_after(key, "env.");
+}
+
 static void list_changed_keys(const struct stack *before, const struct stack *after,
 			      struct strings *keys)
 {
@@ -34,8 +39,11 @@ static void add_once(struct strings *losses, const char *loss)
 		strings_add(losses, loss);
 }
 
-/* Notes what one release loses by being cut down. */
-static void compare(const struct release *whole, const struct release *cut,
+/*
+ * Notes what one release loses by being cut down. One that has not been `proven` may never have had
+ * its secrets handed out, as while it builds. The executor stops the stack if it has.
+ */
+static void compare(const struct release *whole, const struct release *cut, bool proven,
 		    struct restriction *restriction, struct strings *losses)
 {
 	scoped(strings) keys = { 0 };
@@ -50,7 +58,8 @@ static void compare(const struct release *whole, const struct release *cut,
 	list_each (key, &keys) {
 		owned(char) loss = text_format("its former '%s'", *key);
 
-		restriction->stops = restriction->stops || !changes_in_place(*key);
+		if (!changes_in_place(*key) && (proven || !follows_from_secrets(*key)))
+			restriction->stops = true;
 		if (text_equal(*key, "ttl") || text_equal(*key, "control") ||
 		    text_after(*key, "capacity."))
 			add_once(losses, loss);
@@ -84,8 +93,8 @@ static char *work_out(const struct subject *subject, const char *lack_of_room,
 
 	restriction->release = allowance_cut(&allowance, record->release);
 	restriction->fallback = allowance_cut(&allowance, record->fallback);
-	compare(record->release, restriction->release, restriction, &losses);
-	compare(record->fallback, restriction->fallback, restriction, &losses);
+	compare(record->release, restriction->release, record->proven, restriction, &losses);
+	compare(record->fallback, restriction->fallback, true, restriction, &losses);
 	check_images(&allowance, record, restriction, &losses);
 	if (lack_of_room) {
 		restriction->suspended = text_copy(lack_of_room);
@@ -104,7 +113,7 @@ static char *work_out(const struct subject *subject, const char *lack_of_room,
 /*
  * A rollback drops the failed release from the record, after which nothing would tell of a process
  * that still holds one of its grants. So those go first. The executor stops the stack if a secret
- * among them was really handed out, which a failed build, for one, has not done.
+ * among them was really handed out.
  */
 static char *work_out_for_rollback(const struct record *record, struct restriction *restriction)
 {

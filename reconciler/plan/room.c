@@ -91,6 +91,8 @@ void room_find_excess(const struct situation *situation, struct plan *plan, stru
 	list_each (entry, situation->records) {
 		struct subject subject = subject_of(situation, plan, entry->key);
 
+		if (situation->overbooked && pairs_get(situation->overbooked, entry->key))
+			continue;
 		if (ending_is_far(&subject) && !subject.record->suspended)
 			*list_add(&staying) = subject;
 	}

@@ -50,24 +50,6 @@ int credentials_publish(const struct record *record, const char *jwt_root,
 	return 0;
 }
 
-static bool declares(const struct release *release, const char *secret)
-{
-	return release && pairs_get(&release->spec->secrets, secret);
-}
-
-int credentials_check_declared(const struct record *record, struct error *err)
-{
-	owned(char) directory = run_path(record, SECRETS);
-	scoped(strings) present = { 0 };
-
-	if (directory_list(directory, &present, err) < 0)
-		return -1;
-	list_each (name, &present)
-		if (!declares(record->release, *name) && !declares(record->fallback, *name))
-			return error_set(err, FAULT_DENIED, "it had been given secret '%s'", *name);
-	return 0;
-}
-
 static bool has_expired(const struct record *record)
 {
 	return record->expires && clock_now() >= record->expires;

@@ -11,10 +11,6 @@
 int credentials_publish(const struct record *record, const char *jwt_root,
 			const struct pairs *secrets, struct error *err);
 
-/* Fails if the stack has been given a secret that neither release of the record has. Enter first.
- */
-int credentials_check_declared(const struct record *record, struct error *err);
-
 /*
  * Replaces github.token in one step, or with NULL removes it, from in or outside the
  * host. A stack that has expired, or has no sandbox, gets none.

@@ -200,7 +200,7 @@ int slices_cap_host(struct host *host, const struct capacity *host_capacity, str
 	return lock < 0 ? -1 : cap_host(host, host_capacity, err);
 }
 
-static int prepare_with(struct host *host, const struct record *record, const struct capacity *caps,
+int slices_prepare_with(struct host *host, const struct record *record, const struct capacity *caps,
 			const struct capacity *host_capacity, struct error *err)
 {
 	const struct stack *spec = record->release->spec;
@@ -221,7 +221,8 @@ static int prepare_with(struct host *host, const struct record *record, const st
 int slices_prepare(struct host *host, const struct record *record,
 		   const struct capacity *host_capacity, struct error *err)
 {
-	return prepare_with(host, record, &record->release->spec->capacity, host_capacity, err);
+	return slices_prepare_with(host, record, &record->release->spec->capacity, host_capacity,
+				   err);
 }
 
 int slices_prepare_build(struct host *host, const struct record *record,
@@ -236,13 +237,8 @@ int slices_prepare_build(struct host *host, const struct record *record,
 
 	struct capacity looser = meter_caps(&meter);
 
-	for (enum resource resource = 0; resource < RESOURCE_COUNT; resource++) {
-		int64_t present = capacity_get(&looser, resource);
-		int64_t wanted = capacity_get(&spec->capacity, resource);
-
-		capacity_set(&looser, resource, present && wanted ? MAX(present, wanted) : 0);
-	}
-	if (prepare_with(host, record, &looser, host_capacity, err) < 0)
+	capacity_raise(&looser, &spec->capacity);
+	if (slices_prepare_with(host, record, &looser, host_capacity, err) < 0)
 		return -1;
 	return establish(host, (struct slice){ build, spec->capacity }, err);
 }

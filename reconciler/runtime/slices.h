@@ -12,6 +12,9 @@ int slices_cap_host(struct host *host, const struct capacity *host_capacity, str
 /* Starts the slices above a stack and its own, or brings their caps up to date. */
 int slices_prepare(struct host *host, const struct record *record,
 		   const struct capacity *host_capacity, struct error *err);
+/* The same, with these caps in place of the stack's own. */
+int slices_prepare_with(struct host *host, const struct record *record, const struct capacity *caps,
+			const struct capacity *host_capacity, struct error *err);
 /* The same for a replica of a service with caps, and names its slice. Others have none. */
 int slices_prepare_replica(struct host *host, const struct record *record,
 			   const struct service *service, unsigned replica, char **slice,

@@ -12,6 +12,7 @@ struct candidate {
 	const struct stack *stack; /* as declared, then as resolved */
 	struct pairs sources;
 	bool rejected;
+	bool lost_name;
 	bool contested; /* it has lost a claim, which is said once however many slices it has */
 };
 
@@ -143,6 +144,8 @@ static void check_names(struct resolver *resolver)
 			claim_name(resolver, candidate, *name, &wanted);
 	}
 	settle_all(resolver, &wanted);
+	list_each (candidate, &resolver->candidates)
+		candidate->lost_name = candidate->contested;
 }
 
 static void check_host_ports(struct resolver *resolver)
@@ -402,7 +405,7 @@ static void add_parent(const struct candidate *candidate, struct desired *desire
 	const struct spec_document *document = candidate->document;
 	const struct resolution *resolution = &document->resolution;
 
-	if (candidate->stack->parent || candidate->stack->slices || candidate->contested)
+	if (candidate->stack->parent || candidate->stack->slices || candidate->lost_name)
 		return;
 
 	struct stack *parent = !document->valid ? salvage_parent(document) :
@@ -412,6 +415,19 @@ static void add_parent(const struct candidate *candidate, struct desired *desire
 
 	if (parent)
 		map_put(&desired->parents, parent->name, parent);
+}
+
+static void add_parents(const struct resolver *resolver, struct desired *desired)
+{
+	desired->knows_parents = true;
+	list_each (entry, resolver->query->files)
+		if (((const struct spec_file *)entry->value)->problems.count > 0)
+			desired->knows_parents = false;
+	list_each (candidate, &resolver->candidates)
+		if (candidate->lost_name)
+			desired->knows_parents = false;
+	list_each (entry, &resolver->by_name)
+		add_parent(entry->value, desired);
 }
 
 int resolve_files(const struct resolve_query *query, struct desired *desired, struct error *err)
@@ -432,8 +448,7 @@ int resolve_files(const struct resolve_query *query, struct desired *desired, st
 	list_each (candidate, &resolver.candidates)
 		if (!candidate->rejected)
 			add_releases(&resolver, candidate, desired);
-	list_each (entry, &resolver.by_name)
-		add_parent(entry->value, desired);
+	add_parents(&resolver, desired);
 	problems_sort(&desired->problems);
 	return 0;
 }

@@ -111,3 +111,12 @@ void capacity_lower(struct capacity *capacity, const struct capacity *ceiling)
 			capacity_set(capacity, resource, most);
 	}
 }
+
+void capacity_raise(struct capacity *capacity, const struct capacity *other)
+{
+	for (enum resource resource = 0; resource < RESOURCE_COUNT; resource++) {
+		int64_t a = capacity_get(capacity, resource), b = capacity_get(other, resource);
+
+		capacity_set(capacity, resource, a && b ? MAX(a, b) : 0);
+	}
+}

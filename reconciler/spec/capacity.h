@@ -31,3 +31,5 @@ bool capacity_equal(const struct capacity *a, const struct capacity *b);
 struct capacity capacity_or(const struct capacity *first, const struct capacity *second);
 /* Lowers each cap that is above the ceiling's. It adds none. */
 void capacity_lower(struct capacity *capacity, const struct capacity *ceiling);
+/* Makes each cap the looser of the two, which is none if either has none. */
+void capacity_raise(struct capacity *capacity, const struct capacity *other);

@@ -160,6 +160,21 @@ int held_host_secrets_withdraw(const char *data_dir, const struct record *record
 	return prune_kind(data_dir, record, "host", &wanted, err);
 }
 
+int held_host_secrets_check(const char *data_dir, const struct record *record, struct error *err)
+{
+	owned(char) directory = kind_path(data_dir, record, "host");
+	scoped(strings) names = { 0 };
+
+	if (directory_list(directory, &names, err) < 0)
+		return -1;
+	list_each (name, &names)
+		if (!text_equal(pairs_get(&record->release->spec->secrets, *name), "host") &&
+		    !(record->fallback &&
+		      text_equal(pairs_get(&record->fallback->spec->secrets, *name), "host")))
+			return error_set(err, FAULT_DENIED, "it had been given secret '%s'", *name);
+	return 0;
+}
+
 int held_secrets_prepare(const char *data_dir, const struct record *record,
 			 const struct pairs *from_host, struct held_secrets *held,
 			 struct error *err)

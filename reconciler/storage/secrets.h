@@ -27,6 +27,8 @@ int held_secrets_prepare(const char *data_dir, const struct record *record,
 			 struct error *err);
 void held_secrets_release(struct held_secrets *held);
 
+/* Fails if the stack has been given a "host" secret that neither release of the record has. */
+int held_host_secrets_check(const char *data_dir, const struct record *record, struct error *err);
 /*
  * Deletes the copy of each "host" secret that the record's release lacks, even one that its
  * fallback declares. It needs no free space and no mount, and the directory may be missing.

@@ -270,7 +270,8 @@ def test_without_an_overlay_a_service_gets_a_copy(stacked_disk, make_paddock, re
 
 
 def test_an_image_sees_what_the_stacks_first_build_made(paddock, registry):
-    site = idle(image=registry.push("site:1", images.busybox()), mounts={"/srv/page": "src/index.html"})
+    image = registry.push("site:1", images.busybox())
+    site = idle(image=image, mounts={"/srv/page": "src/index.html"})
 
     paddock.apply({"app/page": "built", "stacks/shop.yaml": {
         "source": "app", "build": {"command": "cp page index.html"}, "services": {"site": site}}})

@@ -105,3 +105,19 @@ def test_two_renames_in_one_commit_are_held_until_the_spec_says_what_is_meant(pa
     assert "write 'renamed_from: a'" in paddock.stack("c")["reason"]
     paddock.apply({"stacks/c.yaml": {**SERVICES, **keys}})
     assert list(paddock.stacks()) == ["c"] and paddock.shell("c", "ls /state") == rows
+
+
+def test_a_former_name_that_is_used_again_in_the_same_fetch_touches_neither_stack(paddock, repo):
+    for name in "ab":
+        paddock.apply({f"stacks/{name}.yaml": SERVICES})
+        paddock.shell(name, f"echo {name} >/state/rows")
+    repo.commit(rename("b", "c", renamed_from="b"))
+    repo.commit({"stacks/c.yaml": SERVICES})
+
+    paddock.apply(rename("a", "b", renamed_from="a"), status=1)
+
+    assert paddock.status()["errors"][0]["hint"] == "take 'b' out until 'c' is ready"
+    assert list(paddock.stacks()) == ["a", "b"]
+    paddock.apply(rename("b", "a"))
+    paddock.apply(rename("a", "b", renamed_from="a"))
+    assert [paddock.shell(name, "cat /state/rows") for name in "bc"] == ["a\n", "b\n"]

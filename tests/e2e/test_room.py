@@ -72,3 +72,23 @@ def test_a_lasting_stack_is_repaired_while_children_hold_all_of_their_executors(
     wait_until(lambda: paddock.pids("shop")["api"] not in ([], api["pids"]), "it runs again")
     paddock.wait_for_phase("shop", "ready")
     assert paddock.stack("kid-9")["reason"] == "queued"
+
+
+def test_room_that_a_rename_frees_goes_to_the_new_name_and_not_to_a_child(paddock):
+    blog = {"services": {"api": idle()}}
+    paddock.apply({SHOP: shop(3), "stacks/kid.yaml": {"parent": "shop"}, "stacks/blog.yaml": blog})
+    paddock.configure(limits={"max": 2})
+    paddock.restart().sync()
+
+    paddock.apply({"stacks/blog.yaml": None, "stacks/news.yaml": {**blog, "renamed_from": "blog"}})
+
+    assert phases(paddock) == {"shop": "ready", "news": "ready", "kid": "waiting"}
+
+
+def test_a_plan_between_commits_tells_only_of_the_stops_that_the_change_causes(paddock, repo):
+    before = repo.commit({SHOP: shop(2), "stacks/kid.yaml": {"parent": "shop", "slices": 3}})
+    repo.commit({SHOP: shop(1)})
+
+    plan = paddock.json("plan", "--from", before)
+
+    assert [stack["name"] for stack in plan["stacks"] if stack["action"] == "restrict"] == ["kid-2"]

@@ -3,12 +3,13 @@ import socket
 
 import pytest
 
-from harness import idle, images, processes, wait_until
+from harness import idle, images, processes, wait_until, web
 from harness.aftermath import expect_sound_trail, kill_host
 
 SHOP, KID, PREVIEW = "stacks/shop.yaml", "stacks/kid.yaml", "pr-x-shop"
 VALUE = "the-value-of-the-secret"
 NEEDS_IT = {"command": 'test -n "$KEY" && exec sleep infinity'}
+ASKS = {"parent": "shop", "secrets": {"KEY": "host"}}
 BROKEN = {"command": ["false"]}
 
 
@@ -55,10 +56,14 @@ def copies(paddock):
     return processes.run(["grep", "-rlF", "--devices=skip", VALUE, *places], None).stdout.split()
 
 
-def reaches(paddock, stack, address):
+def ask_proxy(address):
+    """A script for bash that prints the proxy's answer."""
     request = f"CONNECT {address} HTTP/1.1\\r\\n\\r\\n"
-    script = f'exec 3<>/dev/tcp/127.0.0.1/64128 && printf "{request}" >&3 && head -n 1 <&3'
-    return " 200 " in paddock.exec(stack, "bash", "-c", script, status=None).stdout
+    return f'exec 3<>/dev/tcp/127.0.0.1/64128 && printf "{request}" >&3 && head -n 1 <&3'
+
+
+def reaches(paddock, stack, address):
+    return " 200 " in paddock.exec(stack, "bash", "-c", ask_proxy(address), status=None).stdout
 
 
 def expect_nothing_left(paddock, stack, outside):
@@ -128,8 +133,7 @@ def test_an_invalid_spec_keeps_nothing_that_was_withdrawn(paddock, outside, pare
 
 
 def test_a_typo_in_children_withdraws_nothing(paddock):
-    kid = {"parent": "shop", "secrets": {"KEY": "host"}}
-    paddock.apply({SHOP: shop(secrets=["KEY"]), KID: kid})
+    paddock.apply({SHOP: shop(secrets=["KEY"]), KID: ASKS})
     pids = paddock.pids("kid")
 
     paddock.apply({SHOP: shop(secerts=["KEY"])}, status=1)
@@ -158,8 +162,7 @@ def test_a_request_that_is_busy_in_a_job_does_not_keep_anything_meanwhile(paddoc
 
 
 def test_a_command_that_was_given_a_secret_ends_with_the_grant(paddock, spawn):
-    kid = {"parent": "shop", "secrets": {"KEY": "host"}}
-    paddock.apply({SHOP: shop(secrets=["KEY"]), KID: kid})
+    paddock.apply({SHOP: shop(secrets=["KEY"]), KID: ASKS})
     command = spawn(paddock.argv("exec", "kid", "--", "sh", "-c", ": >/tmp/in; sleep infinity"),
                     env=paddock.env)
     wait_until(lambda: paddock.shell("kid", "ls /tmp") == "in\n", "the command runs")
@@ -255,8 +258,7 @@ def test_what_was_withdrawn_while_the_host_was_down_is_never_started(paddock):
 
 
 def test_a_withdrawal_needs_neither_the_trail_nor_after_a_kill_the_remote(paddock):
-    kid = {"parent": "shop", "secrets": {"KEY": "host"}}
-    paddock.apply({SHOP: shop(secrets=["KEY"]), KID: kid})
+    paddock.apply({SHOP: shop(secrets=["KEY"]), KID: ASKS})
     lock = paddock.data / f"repo.git/refs/heads/{paddock.audit_branch}.lock"
     lock.touch()
 
@@ -279,3 +281,88 @@ def test_a_github_permission_goes_from_a_child_whose_spec_still_asks_for_it(gith
 
     wait_until(lambda: not token.works, "the token is revoked")
     paddock.exec("kid", "test", "!", "-e", "/run/paddock/github.token")
+
+
+def test_a_parent_that_loses_its_port_to_a_rival_still_withdraws(paddock):
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        site = {"api": web(publish=probe.getsockname()[1])}
+    paddock.apply({SHOP: shop(site, secrets=["KEY"]), KID: ASKS, "stacks/blog.yaml": shop()})
+    assert holders(paddock)
+
+    paddock.apply({"stacks/blog.yaml": {"services": site}, SHOP: shop(site)}, status=1)
+
+    assert holders(paddock) == []
+
+
+def test_a_parent_that_is_renamed_withdraws_from_a_child_that_names_the_old_one(paddock):
+    paddock.apply({SHOP: shop(secrets=["KEY"]), KID: ASKS})
+    renamed = {**shop(secrets=["KEY"]), "renamed_from": "shop"}
+
+    paddock.apply({SHOP: None, "stacks/store.yaml": renamed}, status=1)
+    assert holders(paddock)
+    paddock.apply({"stacks/store.yaml": {**renamed, "children": {}}}, status=1)
+    assert holders(paddock) == []
+
+
+def test_the_preview_of_a_held_parent_runs_on_without_its_secret(paddock):
+    paddock.apply({SHOP: shop(secrets=["KEY"]), "stacks/blog.yaml": shop()})
+    push_preview(paddock, {**shop(), "secrets": {"KEY": "host"}})
+    paddock.sync()
+    assert holders(paddock)
+
+    paddock.apply({SHOP: None, "stacks/blog.yaml": None}, status=1)
+
+    assert holders(paddock) == [] and paddock.pids(PREVIEW)["api"]
+
+
+def test_a_failed_builds_caps_never_reach_the_release_that_runs(paddock, outside):
+    big = {"command": ["python3", "-c", "import time; held = b'x' * (48 << 20); time.sleep(9999)"]}
+    good = {"source": "app", "services": {"api": big}, "capacity": {"memory": "256M"}}
+    paddock.apply({SHOP: good, "app/code": ""})
+    wait_until(lambda: paddock.stack("shop")["capacity"]["memory"]["used"] > 48 << 20, "it is big")
+    pids = paddock.pids("shop")
+
+    paddock.apply({SHOP: {**good, "capacity": {"memory": "24M"}, "egress": [outside],
+                          "build": {"command": "false"}}}, status=1)
+
+    assert paddock.pids("shop") == pids
+
+
+def test_reverting_a_new_secret_during_the_build_stops_nothing(paddock):
+    good = {"source": "app", "services": {"api": idle()}}
+    paddock.apply({SHOP: good, "app/code": ""})
+    pids = paddock.pids("shop")
+    paddock.repo.merge({SHOP: {**good, "secrets": {"KEY": "host"},
+                               "build": {"command": "sleep infinity"}}})
+    wait_until(lambda: "build" in (paddock.stack("shop")["activity"] or ""), "it builds")
+
+    paddock.apply({SHOP: good})
+
+    assert paddock.pids("shop") == pids
+
+
+def test_egress_is_closed_before_a_stack_is_asked_to_stop(paddock, outside):
+    script = f"late() {{ ({ask_proxy(outside)}) >/state/late; exit; }}; trap late TERM; " \
+             "sleep infinity & wait"
+    paddock.apply({SHOP: shop(secrets=["KEY"], egress=[outside]), KID: {
+        **ASKS, "egress": [outside], "services": {"api": {"command": ["bash", "-c", script]}}}})
+
+    paddock.apply({SHOP: shop()}, status=1)
+
+    assert " 200 " not in paddock.shell("kid", "cat /state/late")
+
+
+def test_a_command_loses_a_failed_updates_secret_even_if_its_name_stays(paddock, spawn):
+    paddock.declare("shop", {"api": idle()}, secrets={"KEY": "generate"})
+    paddock.failpoints.pause_at("converge.services-ready")
+    paddock.repo.merge({SHOP: {"services": {"api": idle()}, "secrets": {"KEY": "host"},
+                               "verify": {"never": "false"}}})
+    paddock.failpoints.wait_for("converge.services-ready")
+    spawn(paddock.argv("exec", "shop", "--", "sh", "-c", ": >/tmp/in; sleep infinity"),
+          env=paddock.env)
+    wait_until(lambda: paddock.shell("shop", "ls /tmp") == "in\n", "the command runs")
+
+    paddock.failpoints.resume("converge.services-ready")
+    paddock.sync(status=1)
+
+    assert holders(paddock) == []

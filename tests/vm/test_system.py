@@ -160,7 +160,8 @@ def test_a_stack_expires_while_the_reconciler_is_stopped(server):
     server.run("date -s '+1 hour'")
     server.await_success("test -z \"$(systemctl list-units --no-legend 'paddock-*@brief:*')\"")
     server.run(f"curl -sS {stack['services'][0]['url']}", status=7)
-    assert not server.succeeds(f"ls {secrets}")
+    assert not server.succeeds("ls /run/paddock-host/stacks/brief/root/run/paddock")
+    server.run(f"ls {secrets}")
 
     server.run("systemctl start paddock && paddock sync")
     assert server.stacks()["brief"]["phase"] == "expired"

@@ -19,4 +19,5 @@ services:
 children:
   max: 10
   max_ttl: 8h
+  capacity: {cpu: 2, memory: 4G, tasks: 4096, disk: 10G}
   state: [counter]

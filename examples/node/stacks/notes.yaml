@@ -15,3 +15,4 @@ verify:
 children:
   max: 10
   max_ttl: 8h
+  capacity: {cpu: 2, memory: 4G, tasks: 4096, disk: 10G}

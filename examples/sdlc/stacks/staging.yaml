@@ -6,3 +6,4 @@ verify:
   answers: curl -fsS http://shop:8000/
 children:
   max_ttl: 4h
+  capacity: {cpu: 2, memory: 4G, tasks: 4096, disk: 10G}

@@ -77,14 +77,15 @@ static bool has_been_ready(const struct record *record, const struct service *se
 }
 
 /*
- * A ready command can pass although the service listens where its name does not lead. That fails
- * a new version only: one that has been ready must still come back after a reboot or a rollback.
+ * A ready command can pass although the service listens where its published port does not lead.
+ * That fails a new version only: one that has been ready must still come back after a reboot or a
+ * rollback.
  */
 static bool may_be_out_of_reach(const struct work *work, const struct step *step)
 {
 	const struct service *service = step->member.service;
 
-	return service->port && !has_been_ready(work->record, service) &&
+	return service->publish.on && !has_been_ready(work->record, service) &&
 	       listeners_are_elsewhere(step->process.pid, service->port);
 }
 

@@ -59,7 +59,8 @@ static void drop_extensions(const struct type *type, json_t *json)
 
 		if (inner)
 			drop_extensions(inner, member);
-		else if (type->fields && !text_equal(key, REQUEST_PARTICULARS))
+		else if (type->fields &&
+			 !(type == &type_stack && text_equal(key, REQUEST_PARTICULARS)))
 			json_object_del(json, key);
 	}
 }

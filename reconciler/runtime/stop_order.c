@@ -4,6 +4,7 @@
 
 #include "base/clock.h"
 #include "base/file.h"
+#include "base/log.h"
 #include "base/text.h"
 #include "runtime/leftovers.h"
 #include "runtime/names.h"
@@ -239,6 +240,9 @@ static int stop_waves(struct host *host, const struct waves *waves, struct error
 		else if (units_stop(host, wave, err) < 0)
 			return -1;
 	}
+	if (late.count > 0)
+		log_warning("stopping in order has taken %d s, so the last %zu units stop together",
+			    ORDERED_MS / 1000, late.count);
 	return units_stop(host, &late, err);
 }
 

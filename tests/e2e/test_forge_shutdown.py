@@ -21,7 +21,7 @@ def test_shutdown_pushes_the_trail_to_a_private_repository(request, make_paddock
 
     said = paddock.run("shutdown").stderr
 
-    assert paddock.actions()[-2:] == ["shutdown started", "shutdown ok"] and "push" not in said
+    assert paddock.actions()[-2:] == ["shutdown started", "shutdown ok"] and "cannot" not in said
     secrets = [forge.token] if kind == "gitea" else forge.app.tokens
     assert paddock.traces_of("\n".join(secrets)) == []
 

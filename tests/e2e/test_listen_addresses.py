@@ -29,12 +29,16 @@ def test_a_server_that_takes_ipv4_connections_is_reached_in_every_way(paddock):
         assert paddock.get(name, "api") == paddock.shell(name, "curl -fsS http://api:8000/")
 
 
+def test_an_unpublished_service_is_ready_wherever_its_own_command_finds_it(paddock):
+    paddock.declare("shop", {"db": server("::1", "8000", ready=OVER_IPV6, type="store")})
+    assert paddock.phase("shop") == "ready"
+
+
 def test_a_failure_says_where_paddock_looked_and_where_the_server_listens(paddock):
     cases = {
         "loopback": (server("::1", "8000"), "listens only on [::1]:8000, so have it bind"),
         "http": (server("::1", "8000", ready={"http": "/"}), "listens only on [::1]:8000"),
         "command": (server("::1", "8000", ready=OVER_IPV6), "listens only on [::1]:8000"),
-        "store": (server("::1", "8000", ready=OVER_IPV6, type="store"), "only on [::1]:8000"),
         "six-only": (server("::", "8000", "only"), "listens only on [::]:8000"),
         "other": (server("127.0.0.2", "8000"), "listens only on 127.0.0.2:8000"),
         "port": (server("0.0.0.0", "3000"), "listens on 0.0.0.0:3000, which is no service's"),

@@ -116,3 +116,16 @@ def test_lines_that_the_journal_has_deleted_are_marked_once(paddock):
 
     paddock.declare("blog", {"job": {"type": "job", "command": "echo whole"}})
     assert texts(paddock, "blog") == ["whole"]
+
+
+def test_a_lasting_service_that_was_restarted_keeps_a_long_start_up_log(paddock):
+    paddock.declare("shop", {"api": {"command": "test -e /state/again && seq 5000 && echo end; "
+                                                "exec sleep infinity"}})
+    paddock.shell("shop", "touch /state/again")
+    paddock.host.run("sh", "-c", "touch -c -d '1 minute ago' "
+                     "/run/paddock-host/stacks/shop/root/run/paddock/launch/*")
+
+    paddock.host.systemctl("restart", *paddock.services("shop")["api"]["units"])
+
+    paddock.wait_for_log("shop", "end")
+    assert "over the log cap" not in paddock.logs("shop", "--lines", "6000")

@@ -220,3 +220,12 @@ def test_plain_values_of_the_released_version_move_into_the_store(make_paddock):
     host.restart().sync()
     assert host.pids("try") == pids
     expect_values(host)
+
+
+def test_an_anchor_under_the_name_of_the_particulars_is_not_pushed_either(paddock):
+    paddock.declare("base", {"w": idle()}, children={})
+
+    paddock.run("up", "-", input="parent: base\nservices: {w: {x-request: &a hush, env: {K: *a}}}")
+
+    paddock.sync()
+    assert "hush" not in paddock.repo.remote_git("log", "-p", paddock.audit_branch)

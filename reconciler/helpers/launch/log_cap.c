@@ -9,7 +9,7 @@
 enum { LINE_COST = 100, HELD_COST_MAX = 32 << 10 };
 enum { LASTING_CREDIT = 8 << 20, LASTING_PERIOD_MS = 30000 };
 enum { TEMPORARY_CREDIT = 1 << 20, TEMPORARY_PERIOD_MS = 10000 };
-enum { REPEATED_CREDIT = 64 << 10 };
+enum { LASTING_REPEATED_CREDIT = 1 << 20, TEMPORARY_REPEATED_CREDIT = 64 << 10 };
 /* A line that has begun to pass may run up this much debt to reach its end. */
 enum { DEBT_MAX = 64 << 10 };
 /* What is held passes once nothing has been dropped for a moment, and at the latest after this. */
@@ -34,11 +34,12 @@ static int cost_of(char byte)
 void log_cap_init(struct log_cap *cap, struct log_terms terms)
 {
 	int64_t most = terms.temporary ? TEMPORARY_CREDIT : LASTING_CREDIT;
+	int64_t repeated = terms.temporary ? TEMPORARY_REPEATED_CREDIT : LASTING_REPEATED_CREDIT;
 
 	*cap = (struct log_cap){
 		.most_credit = most,
 		.period_ms = terms.temporary ? TEMPORARY_PERIOD_MS : LASTING_PERIOD_MS,
-		.credit = terms.repeated ? REPEATED_CREDIT : most,
+		.credit = terms.repeated ? repeated : most,
 		.credited_ms = clock_monotonic_ms(),
 	};
 }

@@ -171,11 +171,14 @@ def test_a_stack_expires_while_the_reconciler_is_stopped(server):
 def test_stacks_come_back_after_a_reboot(server):
     server.serve()
     farewell = "trap 'echo clean >/state/stopped; exit' TERM; echo up; sleep infinity & wait"
+    saves = "trap 'sleep 3; test -e /state/stopped || echo first >/state/saved; exit' TERM; " \
+            "sleep infinity & wait"
     server.declare(
         shop={"capacity": {"memory": "256M", "disk": "64M"}, "children": {"state": True},
               "services": {
                   "api": web(),
                   "db": {"command": farewell, "init": "echo init >>/state/runs"},
+                  "client": {"command": saves, "after": ["db"]},
                   "migrate": {"type": "job", "command": "echo job >>/state/runs"}}},
         copy={"parent": "shop", "ttl": "2h"},
         brief={"services": {"api": web()}, "ttl": "30m"})
@@ -199,6 +202,7 @@ def test_stacks_come_back_after_a_reboot(server):
     assert [line for line in server.actions()[recorded:]
             if not line.endswith((": started", ": ok"))] == []
     assert server.shell("shop", "sort /state/runs; cat /state/stopped") == "init\njob\nclean"
+    assert server.shell("shop", "cat /state/saved") == "first"
     assert server.shell("copy", "cat /state/own") == "mine"
     assert server.run(f"cat {SHOP}/memory.max") == str(256 * MIB)
     assert server.run("paddock logs shop db").count("| up") == 2

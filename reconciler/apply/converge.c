@@ -291,6 +291,9 @@ static int bring_up(struct work *work, size_t *services, struct error *err)
 	scoped(steps) steps = { 0 };
 	bool cloning = false;
 
+	/* What runs may hold the only copy of missing data, so this comes before any stop. */
+	if (foundation_check(work, err) < 0)
+		return -1;
 	/* Ports are given up before anything else that is slow: another stack may be waiting for
 	 * one. */
 	if (on_clone_is_owed(work, &cloning, err) < 0 || publish_withdraw(work, cloning, err) < 0 ||

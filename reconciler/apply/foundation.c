@@ -19,7 +19,7 @@ int foundation_clear(struct work *work, struct error *err)
 	return teardown_stack(work->host, work->order->stack, err);
 }
 
-int foundation_lay(struct work *work, struct error *err)
+int foundation_check(struct work *work, struct error *err)
 {
 	const struct record *record = work->record;
 
@@ -27,8 +27,15 @@ int foundation_lay(struct work *work, struct error *err)
 		return error_wrap(err, "cannot remove an earlier stack of this name");
 	if (freezer_thaw(work->host, record->name, err) < 0 || state_check(work, err) < 0)
 		return -1;
+	return state_fit_disk(work, err);
+}
+
+int foundation_lay(struct work *work, struct error *err)
+{
+	const struct record *record = work->record;
+
 	/* The caps are in force before anything of the stack runs. */
-	if (state_fit_disk(work, err) < 0 ||
+	if (foundation_check(work, err) < 0 ||
 	    slices_prepare(work->host, record, &work->order->host_capacity, err) < 0)
 		return -1;
 	/* systemd makes the network while the storage is prepared. */

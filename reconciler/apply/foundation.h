@@ -7,3 +7,8 @@
 int foundation_lay(struct work *work, struct error *err);
 /* Removes every trace of the order's stack from the runtime. It needs no record, and keeps data. */
 int foundation_clear(struct work *work, struct error *err);
+/*
+ * The first part of foundation_lay(). It fails, with nothing stopped, if data is missing or does
+ * not fit the disk cap. Otherwise it may stop the whole stack, to repair or convert the disk.
+ */
+int foundation_check(struct work *work, struct error *err);

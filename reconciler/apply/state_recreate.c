@@ -89,6 +89,8 @@ int state_recreate(struct work *work, struct error *err)
 	if (paths.count == 0)
 		return error_set(err, FAULT_INPUT, "nothing of stack '%s' is missing",
 				 record->name);
+	if (missing_refuse_foreign(data_dir, record, err) < 0)
+		return -1;
 	work->progress("stopping services");
 	if (foundation_clear(work, err) < 0 || loss_assess(data_dir, record, &loss, err) < 0 ||
 	    (!loss.of_state && restore_markers(work, &loss, err) < 0) ||

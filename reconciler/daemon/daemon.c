@@ -31,6 +31,7 @@
 #include "runtime/stop_order.h"
 #include "runtime/watch.h"
 #include "source/source.h"
+#include "storage/expected.h"
 
 enum { RECONNECT_MS = 2000 };
 
@@ -217,6 +218,7 @@ int daemon_new(const char *data_dir, const struct config *config, struct daemon 
 
 	int connected = connect_runtime(daemon, err);
 
+	expected_adopt_all(data_dir, &daemon->ledger->records);
 	reserve_fill(data_dir);
 	if (connected < 0)
 		return -1;

@@ -10,6 +10,7 @@
 #include "base/failpoint.h"
 #include "base/file.h"
 #include "base/log.h"
+#include "base/random.h"
 #include "base/text.h"
 #include "base/tree.h"
 #include "model/layout.h"
@@ -66,11 +67,29 @@ static int commit(const struct paths *paths, const char *from, const char *to, s
 	return 0;
 }
 
+/*
+ * Removes `disk`, which is not mounted. Files in it are set aside: a conversion that crashed may
+ * have left them, but so may an operator who meant to put the only copy back.
+ */
+static int clear_mount_point(const struct paths *paths, struct error *err)
+{
+	if (rmdir(paths->disk) == 0 || errno == ENOENT)
+		return 0;
+
+	owned(char) suffix = random_hex(4);
+	owned(char) aside = text_format("%s/" DISK_SET_ASIDE "%s", paths->home, suffix);
+
+	if (rename(paths->disk, aside) < 0)
+		return error_errno(err, "cannot move '%s'", paths->disk);
+	log_warning("what was below the mount point '%s' is now in '%s'", paths->disk, aside);
+	return 0;
+}
+
 static int adopt_plain(const struct paths *paths, struct error *err)
 {
 	if (inventory_remove(paths->home, STACK_VOLUME, err) < 0 ||
 	    mount_remove(paths->disk, err) < 0 || file_remove(paths->volume, err) < 0 ||
-	    tree_remove(paths->disk, err) < 0 || directory_sync(paths->home, err) < 0)
+	    clear_mount_point(paths, err) < 0 || directory_sync(paths->home, err) < 0)
 		return -1;
 	return commit(paths, paths->plain, paths->disk, err);
 }
@@ -96,8 +115,7 @@ static int mount_volume(const struct paths *paths, bool suspect, struct error *e
 		return -1;
 	if (!file_exists(paths->volume) || mount_is_at(paths->disk))
 		return 0;
-	/* Whatever is below the mount point has been copied into the volume. */
-	if (tree_remove(paths->disk, err) < 0 || directory_make(paths->disk, 0755, err) < 0 ||
+	if (clear_mount_point(paths, err) < 0 || directory_make(paths->disk, 0755, err) < 0 ||
 	    volume_mount(paths->volume, paths->disk, err) < 0)
 		return space_blame_host(paths->home, err);
 	failpoint("disk.mounted");
@@ -264,9 +282,14 @@ static int copy_to_new_volume(const struct paths *paths, int64_t cap, struct err
 		return -1;
 	if (volume_has_errors(paths->new_volume))
 		return error_set(err, FAULT_PASSING, "the host's disk did not take the whole copy");
-	if (file_exists(paths->volume) && volume_unmount(paths->volume, paths->disk, err) < 0)
+
+	bool was_plain = !file_exists(paths->volume);
+
+	if ((!was_plain && volume_unmount(paths->volume, paths->disk, err) < 0) ||
+	    commit(paths, paths->new_volume, paths->volume, err) < 0)
 		return -1;
-	return commit(paths, paths->new_volume, paths->volume, err);
+	/* Only here is it certain that the volume has everything that the directory has. */
+	return was_plain ? tree_remove(paths->disk, err) : 0;
 }
 
 static int grow_volume(const struct paths *paths, int64_t cap, struct error *err)

@@ -9,6 +9,9 @@
 
 #include "base/error.h"
 
+/* How the name begins under which files that were found below the mount point are kept. */
+#define DISK_SET_ASIDE "disk.aside."
+
 /* Mounts the volume, if there is one, and checks it first if it has errors. It makes no disk. */
 int disk_mount(const char *home, struct error *err);
 /* Does that, and makes the disk under the cap if there is none yet. */

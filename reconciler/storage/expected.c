@@ -2,6 +2,7 @@
 
 #include "base/failpoint.h"
 #include "base/file.h"
+#include "base/log.h"
 #include "base/text.h"
 #include "model/layout.h"
 #include "storage/clone.h"
@@ -85,7 +86,7 @@ static void add_markers(const struct record *record, const struct release *relea
 	}
 }
 
-/* The record of kept data does not tell which secrets it had, but their directory may. */
+/* Once kept data is taken over, its record does not tell which secrets it had. Its files may. */
 static bool has_lost_its_secrets(const char *home)
 {
 	return !has(home, STACK_JWT_ROOTS) ||
@@ -113,7 +114,7 @@ static void derive(const char *home, const struct record *record, struct strings
 	if (ready) {
 		add_state_secrets(ready, names);
 		add_markers(record, ready, names);
-	} else if (has_lost_its_secrets(home)) {
+	} else if (record->removed || has_lost_its_secrets(home)) {
 		add_state_secrets(record->release, names);
 	}
 }
@@ -172,4 +173,21 @@ int expected_adopt(const char *data_dir, const struct record *record, struct err
 		return 0;
 	derive(home, record, &names);
 	return inventory_scan(home, &names, err) < 0 ? -1 : inventory_write(home, &names, err);
+}
+
+void expected_adopt_all(const char *data_dir, const struct map *records)
+{
+	list_each (entry, records) {
+		const struct record *record = entry->value;
+		scoped(error) err = { 0 };
+
+		if (!record->incarnation || record->phase == PHASE_EXPIRED)
+			continue;
+
+		owned(char) home = layout_stack_path(data_dir, record->incarnation, NULL);
+
+		/* Nothing is made in the place of a directory that is gone. */
+		if (has_files_in(home, ".") && expected_adopt(data_dir, record, &err) < 0)
+			log_warning("stack %s has no inventory: %s", record->name, err.text);
+	}
 }

@@ -4,6 +4,7 @@
  */
 #pragma once
 
+#include "base/map.h"
 #include "model/record.h"
 
 /* Adds their names, which are relative to the incarnation's directory. */
@@ -14,6 +15,8 @@ int expected_list(const char *data_dir, const struct record *record, struct stri
 int expected_update(const char *data_dir, const struct record *record, struct error *err);
 /* Gives an incarnation that has run but has no inventory one, whatever state its files are in. */
 int expected_adopt(const char *data_dir, const struct record *record, struct error *err);
+/* Does that for every record, before an action can replace its release. A failure is logged. */
+void expected_adopt_all(const char *data_dir, const struct map *records);
 
 /* The last release that was ready on the incarnation's data, or NULL if the record has none. */
 struct release *expected_ready_release(const struct record *record);

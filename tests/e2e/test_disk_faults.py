@@ -174,6 +174,15 @@ def test_a_cap_that_is_too_small_is_refused_with_the_sizes_and_stops_nothing(pad
     assert paddock.pids("shop") == pids
 
 
+def test_a_cap_that_is_too_small_does_not_stop_a_service_that_the_update_drops(paddock):
+    cap(paddock, "128M")
+    paddock.shell("shop", "head -c 15M /dev/urandom >/state/data")
+    pids = paddock.pids("shop")
+    paddock.declare("shop", {"other": idle()}, status=1, capacity={"disk": "16M"})
+    assert "more than a disk cap of 16M" in paddock.stack("shop")["reason"]
+    assert paddock.pids("shop") == pids
+
+
 def test_data_that_outgrows_the_new_cap_at_the_last_moment_is_kept(paddock):
     farewell = "trap 'head -c 20M /dev/urandom >/state/data; exit' TERM; sleep infinity & wait"
     for disk, status in [("128M", 0), ("16M", 1)]:

@@ -1,9 +1,10 @@
 """What a stack had and no longer has makes it fail. Nothing is made in its place unasked."""
+import os
 import shutil
 
 import pytest
 
-from harness import idle, store, wait_until
+from harness import idle, processes, store, wait_until, web
 from harness.stack_files import home_of, shut_down
 
 SHOP, KID = "stacks/shop.yaml", "stacks/kid.yaml"
@@ -44,7 +45,7 @@ def expect_missing(paddock, path, stack="shop"):
 
 
 def lose_each_while_down(paddock, paths, stack="shop", forget=None):
-    """The stack stays down until the last of them is back. `forget` is deleted first."""
+    """The stack stays down until the last of them is back. Each start is without `forget`."""
     before = runs(paddock, stack), password(paddock, stack)
     shut_down(paddock)
     if forget:
@@ -55,6 +56,8 @@ def lose_each_while_down(paddock, paths, stack="shop", forget=None):
     for path in paths[1:]:
         paddock.stop()
         put_back()
+        if forget:
+            forget.unlink(missing_ok=True)
         put_back = move_away(paddock, path)
         paddock.start()
         expect_missing(paddock, path, stack)
@@ -116,6 +119,76 @@ def test_an_empty_mount_point_is_not_taken_for_the_state(paddock):
     put_back()
     paddock.sync()
     assert runs(paddock) == ["init", "job"]
+
+
+@pytest.mark.parametrize("stack, name", [
+    ("shop", "disk/state"), ("shop", "disk/home"), ("kid", "disk/upper")])
+def test_a_directory_of_another_user_is_not_used_until_it_is_given_to_the_stack(paddock, stack,
+                                                                                name):
+    paddock.apply({SHOP: shop(), KID: {"parent": "shop"}})
+    path, before = home_of(paddock, stack) / name, runs(paddock, stack)
+    mounted = paddock.host.root / path.relative_to("/")
+    owner = mounted.stat().st_uid
+    (mounted / "lost+found").mkdir()
+    os.chown(mounted, 0, 0)
+    shut_down(paddock)
+    paddock.start().sync(status=1)
+    reason = paddock.stack(stack)["reason"]
+    assert f"'{path}' is not the stack's" in reason and f"'chown -R {owner}:{owner}'" in reason
+    refusal = paddock.run("recreate", stack, status=1)
+    assert "is not the stack's" in refusal.stdout + refusal.stderr
+
+    paddock.host.run("chown", "-R", f"{owner}:{owner}", path)
+    paddock.sync()
+    assert runs(paddock, stack) == before
+
+
+def test_nothing_is_missed_after_a_restore_from_tar(paddock):
+    paddock.apply({SHOP: shop(), KID: {"parent": "shop", **CAPPED},
+                   "stacks/bare.yaml": {"parent": "shop"}})
+    before = {stack: runs(paddock, stack) for stack in ("shop", "kid", "bare")}
+    shut_down(paddock)
+    tar = ["tar", "--numeric-owner", "--xattrs", "--xattrs-include=*", "-C", paddock.data.parent]
+    backup = paddock.directory / "backup.tar"
+    processes.run([*tar, "--sparse", "-cf", backup, paddock.data.name])
+    move_away(paddock, paddock.data)
+    processes.run([*tar, "-xpf", backup])
+    paddock.start().sync()
+    assert {stack: runs(paddock, stack) for stack in before} == before
+
+
+def test_state_that_is_put_below_the_mount_point_is_set_aside_and_can_be_moved_in(paddock):
+    paddock.apply({SHOP: shop()})
+    paddock.apply({SHOP: shop(**CAPPED)})
+    home, before = home_of(paddock), runs(paddock)
+    assert not list(home.glob("disk.aside.*"))
+    paddock.host.run("mv", home / "disk/state", home / "backup")
+    shut_down(paddock)
+    (home / "backup").rename(home / "disk/state")
+    paddock.start().sync(status=1)
+    [aside] = home.glob("disk.aside.*")
+    reason = paddock.stack("shop")["reason"]
+    assert f"is now in '{aside}'" in reason and "run 'paddock shutdown' and mount it" in reason
+
+    shut_down(paddock)
+    processes.run(["unshare", "--mount", "sh", "-ec",
+                   'cd "$1"; mount disk.ext4 disk; mv "$2/state" disk; umount disk',
+                   "sh", home, aside])
+    paddock.start().sync()
+    assert runs(paddock) == before
+
+
+def test_an_update_stops_and_unpublishes_nothing_while_data_is_missing(paddock):
+    paddock.declare("shop", {"db": store(), "api": web("up", after=["db"])})
+    before = paddock.pids("shop")
+    put_back = move_away(paddock, home_of(paddock) / "disk/state")
+    paddock.declare("shop", {"pg": store(), "app": idle(after=["pg"])}, status=1)
+    wait_until(lambda: paddock.sync(status=1) and "rollback failed" in paddock.actions("shop"),
+               "the update is given up")
+    assert (paddock.pids("shop"), paddock.get("shop", "api")) == (before, "up")
+    put_back()
+    paddock.sync("--retry")
+    assert set(paddock.pids("shop")) == {"pg", "app"}
 
 
 def test_an_update_with_a_build_and_its_rollback_make_nothing_in_place_of_a_loss(paddock):

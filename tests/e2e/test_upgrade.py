@@ -6,6 +6,7 @@ import yaml
 
 from harness import PROGRAM, PROJECT, idle, store, web
 from harness.aftermath import expect_sound_trail, kill_host
+from harness.stack_files import home_of
 
 RELEASED = PROJECT / os.environ.get("PADDOCK_RELEASED", "build/released") / "paddock"
 MEGABYTE = 1 << 20
@@ -138,17 +139,22 @@ class ReleasedHost:
 
 
 @pytest.fixture
-def released(make_paddock, scratch):
+def released_program():
     if not RELEASED.exists():
         reason = f"there is no {RELEASED}; 'make released' builds it from the Git history"
         if os.environ.get("CI") == "true":
             pytest.fail(reason, pytrace=False)
         pytest.skip(reason)
+    return RELEASED
+
+
+@pytest.fixture
+def released(make_paddock, scratch, released_program):
     licence = scratch / "secrets/capped/LICENCE"
     licence.parent.mkdir(parents=True)
     licence.write_text("from the operator\n")
     paddock = make_paddock(secrets_dir=str(scratch / "secrets"))
-    run_with(paddock, RELEASED)
+    run_with(paddock, released_program)
     return ReleasedHost(paddock.start())
 
 
@@ -185,3 +191,43 @@ def test_a_host_that_the_released_version_shut_down_starts_cold(released):
 
     released.expect_everything_whole()
     released.expect_further_changes_to_work()
+
+
+@pytest.mark.parametrize("lost, before_upgrade", [
+    ("markers/init.db", False), ("secrets/state/ONE", False), ("secrets/state/ONE", True)])
+def test_kept_data_is_not_taken_over_in_part(make_paddock, released_program, lost, before_upgrade):
+    paddock = make_paddock()
+    run_with(paddock, released_program)
+    spec = {**ARCHIVE, "secrets": {"ONE": "state", "TWO": "state"}}
+    paddock.start().apply({"stacks/shop.yaml": spec})
+    path, aside = home_of(paddock) / lost, paddock.directory / "aside"
+    paddock.apply({"stacks/shop.yaml": None})
+    paddock.stop()
+    if before_upgrade:
+        path.rename(aside)
+    start_this_build(paddock)
+    if not before_upgrade:
+        path.rename(aside)
+
+    paddock.apply({"stacks/shop.yaml": spec}, status=1)
+
+    assert f"'{path}' is missing" in paddock.stack("shop")["reason"]
+    aside.rename(path)
+    paddock.sync()
+    assert paddock.shell("shop", "cat /state/runs") == "init\n"
+
+
+def test_nothing_is_missed_of_stacks_that_never_were_ready(make_paddock, released_program, scratch):
+    paddock = make_paddock(secrets_dir=str(scratch / "secrets"))
+    run_with(paddock, released_program)
+    broken = {**ARCHIVE, "services": {"db": store(init="false")}}
+    early = {**ARCHIVE, "secrets": {"PASSWORD": "state", "ABSENT": "host"}}
+    specs = {"stacks/failed.yaml": broken, "stacks/kept.yaml": broken, "stacks/early.yaml": early}
+    paddock.start().apply(specs, status=1)
+    paddock.apply({"stacks/kept.yaml": None}, status=1)
+    paddock.stop()
+    run_with(paddock, PROGRAM)
+
+    paddock.start().apply(dict.fromkeys(specs, ARCHIVE))
+
+    assert [paddock.shell(name, "cat /state/runs") for name in paddock.stacks()] == ["init\n"] * 3

@@ -14,6 +14,7 @@
 #include "base/text.h"
 #include "daemon/alarm.h"
 
+enum { TERMINATE_MS = 1000 };
 enum { OUTPUT_MAX = 64 << 20, COMPLAINTS_MAX = 1 << 20 };
 
 struct child {
@@ -69,6 +70,18 @@ void child_free(struct child *child)
 	fd_close(&child->complaints_fd);
 	buffer_release(&child->output);
 	free(child);
+}
+
+void child_terminate(struct child *child)
+{
+	if (child && child->pid > 0) {
+		kill(-child->pid, SIGTERM);
+		child_linger(child, clock_monotonic_ms() + TERMINATE_MS);
+		/* Not the group: what the child started may still be tidying up. */
+		kill(child->pid, SIGKILL);
+		reap(child);
+	}
+	child_free(child);
 }
 
 DEFINE_OWNED(child)

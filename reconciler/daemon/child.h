@@ -39,6 +39,8 @@ int child_await_word(struct error *err);
 void child_kill(struct child *child);
 /* The same, but waits, and frees the child without calling `ended`. Takes NULL. */
 void child_free(struct child *child);
+/* As child_free(), but with SIGTERM, on which git removes its lock files. */
+void child_terminate(struct child *child);
 
 /* Tells why a git command on the remote failed. */
 void child_explain_git(const struct child_end *end, const struct remote *remote, struct error *err);

@@ -191,7 +191,8 @@ struct publisher *publisher_new(struct daemon *daemon)
 
 void publisher_free(struct publisher *publisher)
 {
-	child_free(publisher->child);
+	/* A lock left in a local repository would refuse every later push. */
+	child_terminate(publisher->child);
 	alarm_release(&publisher->later);
 	alarm_release(&publisher->retry);
 	free(publisher->pushing);

@@ -81,3 +81,18 @@ def test_while_pushes_are_refused_work_goes_on_and_each_record_lands_once_afterw
         "provision started", "provision ok", "destroy started", "destroy ok"]
     assert push_errors(shop) == []
     expect_sound_trail(shop)
+
+
+def test_stopping_the_reconciler_in_a_push_leaves_no_lock_in_a_local_repository(shop, repo):
+    hook = repo.remote / "hooks/reference-transaction"
+    hook.write_text('#!/bin/sh\ngrep -q /audit/ && [ "$1" = prepared ] || exit 0\n'
+                    'touch locked; exec sleep infinity\n')
+    hook.chmod(0o755)
+    repo.merge({"stacks/blog.yaml": {"services": {"mailer": idle()}}})
+    wait_until((repo.remote / "locked").exists, "the push holds its lock")
+
+    shop.stop()
+
+    hook.unlink()
+    wait_until(lambda: not list(repo.remote.rglob("*.lock")), "the lock is gone")
+    expect_sound_trail(shop.start())

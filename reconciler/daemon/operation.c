@@ -99,6 +99,8 @@ static void await_recording(struct operation *operation)
 {
 	outcome_release(&operation->outcome);
 	operation->stop_only = false;
+	if (operation->daemon->watch)
+		watch_set_busy(operation->daemon->watch, operation->action->stack, false);
 	daemon_wake(operation->daemon);
 }
 

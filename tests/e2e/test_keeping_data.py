@@ -50,7 +50,8 @@ def test_a_stack_that_ends_unrecorded_stops_but_is_not_erased_until_later(paddoc
 
     wait_until(lambda: paddock.phase("kid") == "destroying"
                and "audit trail" in (paddock.stack("kid")["activity"] or ""), "its removal waits")
-    assert paddock.pids("kid") == {"api": []} and home.exists()
+    wait_until(lambda: paddock.pids("kid") == {"api": []}, "it shows as stopped")
+    assert home.exists()
     lock.unlink()
     wait_until(lambda: not home.exists(), "its data is erased")
     paddock.wait_for_phase("kid", phase)

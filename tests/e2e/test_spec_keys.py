@@ -33,6 +33,7 @@ class Row:
     along: tuple = ({}, {}, {})  # other keys, by path, that must change together with it
     children: tuple = ((), (), ())  # for each value, the children: (end of the name, keys)
     rolls_back: bool = True  # False where a change is no update of one stack, or cannot be undone
+    is_grant: bool = False  # what a failed update has given up, no rollback restores
     in_the_end: object = ...  # what is found on the return to the first value, if that differs
 
     @property
@@ -243,7 +244,7 @@ STACK_ROWS = [
     *cap_rows("capacity", lambda m: m.one.units()[-2]),
     Row("capacity.disk", [None, "64M", "128M"], [None, 64, 128], lambda m: disk_size(m.one)),
     Row("egress", [None, ["SERVER-A"], ["SERVER-B"]], [(False, []), (True, ["a"]), (True, ["b"])],
-        lambda m: ("HTTP_PROXY" in m.one.env, m.reaches(m.name))),
+        lambda m: ("HTTP_PROXY" in m.one.env, m.reaches(m.name)), is_grant=True),
     Row("ttl", [None, "1h", "2h"], [[], [1], [2]], lambda m: m.hours_to_expiry(m.name)),
     Row("control", [None, True, False], [False, True, False],
         lambda m: (m.one.root / "run/paddock/control/api.sock").exists()),
@@ -329,7 +330,8 @@ CHILDREN_ROWS = [
 ]
 
 GRANT_ROWS = [
-    Row("github", [None, READ, WRITE], [None, READ, WRITE], lambda m: m.permissions(m.one)),
+    Row("github", [None, READ, WRITE], [None, READ, WRITE], lambda m: m.permissions(m.one),
+        is_grant=True),
     grant_row("github", [READ, WRITE], [READ, WRITE], [READ, WRITE], Machine.permissions),
     grant_row("secrets", [["A"], ["B"]], [{"A": "host"}, {"B": "host"}], ["a", "b"],
               lambda m, child: child.env.get("A", "") + child.env.get("B", "")),
@@ -437,7 +439,7 @@ def test_a_key_is_set_changed_and_removed_and_each_is_rolled_back(
             stacks = paddock.stacks()
             for row in rows:
                 assert re.search("check 'doom'.*rolled back", stacks[row.name]["reason"] or "")
-            expect(rows, lambda row: row.expected[kept])
+            expect(rows, lambda row: row.expected[0 if row.is_grant else kept])
 
     for turn in range(3):
         change(TABLES[table], turn)

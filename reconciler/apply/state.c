@@ -42,7 +42,8 @@ static int refuse_missing(const struct work *work, struct error *err)
 	for (unsigned replica = 1; started && replica <= started->replicas; replica++)
 		strings_addf(&stopped, "%s/%u", started->name, replica);
 	before.stopped = stopped;
-	return missing_refuse(order->data_dir, &before, err);
+	work->outcome->lacks_data = missing_refuse(order->data_dir, &before, err) < 0;
+	return work->outcome->lacks_data ? -1 : 0;
 }
 
 static int refuse_read_only(const struct work *work, struct error *err)

@@ -165,7 +165,7 @@ static bool fail_without_env(struct operation *operation, const struct record *r
 	if (ledger_check_env(operation->daemon->ledger, record->release, &err) == 0)
 		return false;
 	operation->outcome.result = RESULT_FAILED;
-	operation->outcome.passing = true;
+	operation->outcome.passing = operation->outcome.lacks_data = true;
 	text_move(&operation->outcome.summary, text_one_line(err.text));
 	conclude(operation, NULL);
 	return true;
@@ -313,6 +313,7 @@ json_t *operation_to_json(const struct operation *operation)
 
 	json_object_set_new(json, "started_us", json_integer(operation->started_us));
 	json_object_update_new(json, outcome_to_json(&operation->outcome));
+	json_object_del(json, "lacks_data");
 	return json;
 }
 

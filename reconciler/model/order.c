@@ -197,6 +197,8 @@ json_t *outcome_to_json(const struct outcome *outcome)
 				 json_text(outcome->culprit), "passing", outcome->passing, "checks",
 				 json_from_pairs(&outcome->checks));
 
+	if (outcome->lacks_data)
+		json_object_set_new(json, "lacks_data", json_true());
 	if (outcome->images.count > 0)
 		json_object_set_new(json, "images", json_from_pairs(&outcome->images));
 	return json;
@@ -212,6 +214,7 @@ int outcome_from_json(const json_t *json, struct outcome *outcome, struct error 
 	outcome->summary = text_copy(json_get_text(json, "summary"));
 	outcome->culprit = text_copy(json_get_text(json, "culprit"));
 	outcome->passing = json_get_flag(json, "passing");
+	outcome->lacks_data = json_get_flag(json, "lacks_data");
 	json_get_pairs(json, "checks", &outcome->checks);
 	json_get_pairs(json, "images", &outcome->images);
 	return 0;

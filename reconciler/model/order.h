@@ -91,6 +91,7 @@ struct outcome {
 	char *summary;
 	char *culprit;	     /* the log label of what failed, or NULL */
 	bool passing;	     /* the machine failed, not the release */
+	bool lacks_data;     /* it failed for that, and no other release would fare better */
 	struct pairs checks; /* name of each `verify` check that ran -> "ok", or why not */
 	struct pairs images; /* of ACTION_PIN: reference -> digest */
 	bool never_began;    /* it was refused before any executor acted; also the daemon's word */

@@ -284,7 +284,8 @@ static void fail(struct record *record, enum action_kind kind, const struct outc
 	record->failures++;
 	record->retry_at = 0;
 	enter(record, record->phase == PHASE_DESTROYING ? PHASE_DESTROYING : PHASE_FAILED, outcome);
-	if (kind == ACTION_UPDATE && (!outcome->passing || record->failures >= UPDATE_ATTEMPTS))
+	if (kind == ACTION_UPDATE && !outcome->lacks_data &&
+	    (!outcome->passing || record->failures >= UPDATE_ATTEMPTS))
 		refuse_release(record, outcome);
 	else if (kind != ACTION_PROVISION || outcome->passing)
 		record->retry_at = after_back_off(record->failures, now);

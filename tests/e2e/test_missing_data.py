@@ -326,3 +326,18 @@ def test_a_rollback_runs_the_jobs_on_state_that_was_recreated(paddock):
     paddock.apply({SHOP: shop()}, status=1)
     paddock.run("recreate", "shop")
     assert "rollback ok" in paddock.actions("shop") and runs(paddock) == ["init", "job"]
+
+
+def test_a_commit_that_came_while_data_was_missing_applies_once_it_is_back(paddock):
+    paddock.declare("shop", {"db": store()})
+    state = home_of(paddock) / "disk/state"
+    shut_down(paddock)
+    aside = state.rename(paddock.directory / "aside")
+    paddock.start().declare("shop", {"db": store(env={"NEW": "1"})}, status=1)
+    for _ in range(4):
+        paddock.sync(status=1)
+
+    aside.rename(state)
+    paddock.sync()
+
+    assert paddock.shell("shop", "echo $NEW", service="db") == "1\n"

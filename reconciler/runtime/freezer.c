@@ -156,13 +156,19 @@ static int locate(struct freezer *freezer, struct error *err)
 	return directory_make(freezer->group, 0755, err);
 }
 
-/* It reads the lifeline to its end. However it stops, it then writes to the control file. */
+/*
+ * It reads the lifeline to its end. However it stops, it then writes to the control file.
+ *
+ * It does that itself too, and keeps its own time. Newer versions of systemd wait until a process
+ * that they start has begun to run, so a start within the frozen stack stalls them until the thaw.
+ */
 static int describe_guard(sd_bus_message *request, const char *name, int lifeline, int control,
 			  const char *thaw)
 {
-	return sd_bus_message_append(
-		request, "ssa(sv)a(sa(sv))", name, "fail", 10,
-		/* clang-format off */
+	owned(char) script = text_format("timeout %d cat; echo %s", FREEZER_LIMIT_S, thaw);
+
+	return sd_bus_message_append(request, "ssa(sv)a(sa(sv))", name, "fail", 10,
+				     /* clang-format off */
 		"Description", "s", "Thaws a stack after its snapshot",
 		"Type", "s", "exec",
 		"DefaultDependencies", "b", 0,
@@ -171,10 +177,10 @@ static int describe_guard(sd_bus_message *request, const char *name, int lifelin
 		"StandardInputFileDescriptor", "h", lifeline,
 		"StandardOutputFileDescriptor", "h", control,
 		"StandardError", "s", "null",
-		"ExecStart", "a(sasb)", 1, "/bin/cat", 1, "cat", 0,
+		"ExecStart", "a(sasb)", 1, "/bin/sh", 3, "sh", "-c", script, 0,
 		"ExecStopPost", "a(sasb)", 1, "/bin/echo", 2, "echo", thaw, 0,
-		/* clang-format on */
-		0);
+				     /* clang-format on */
+				     0);
 }
 
 static int post_guard(struct freezer *freezer, struct error *err)

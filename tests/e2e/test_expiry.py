@@ -25,7 +25,7 @@ def running_units(paddock, stack):
 
 
 def test_a_frozen_stack_stops_on_time_with_the_reconciler_dead(paddock):
-    report = {"type": "cron", "command": "true", "schedule": "* * * * *"}
+    report = {"type": "cron", "command": "true", "schedule": "0 3 1 1 *"}
     polite = {"command": "trap ': >/state/told; exit' TERM; while :; do sleep 3600 & wait; done"}
     paddock.declare("shop", {"api": web("open")})
     paddock.declare("try-it", {"api": web(), "report": report, "polite": polite}, ttl="12s",

@@ -2,6 +2,7 @@
 import os
 import re
 import signal
+import subprocess
 
 import pytest
 
@@ -108,6 +109,22 @@ def test_the_parent_is_thawed_when_all_of_paddock_is_killed(paddock, spawn):
     paddock.daemon.send_signal(signal.SIGSTOP)
     os.kill(executor, signal.SIGKILL)
     paddock.kill()
+    wait_until_ticking(paddock)
+
+
+def test_the_parent_is_thawed_although_systemd_waits_for_a_frozen_start(paddock, spawn):
+    """Newer versions of systemd do nothing else until the new process has begun to run."""
+    report = {"type": "cron", "command": "true", "schedule": "0 3 1 1 *"}
+    declare_parent(paddock, {"clock": CLOCK, "report": report})
+    hold_snapshot(paddock, spawn, "snapshot.frozen")
+    unit = "paddock-cron@shop:report.service"
+    spawn(["nsenter", "--target", str(paddock.host.pid), "--mount", "--pid", "systemctl", "start",
+           unit], stderr=subprocess.DEVNULL)
+    wait_until(lambda: any(unit in processes.read(pid, "cgroup") for pid in paddock.host.pids()),
+               "the run has a process")
+
+    paddock.kill()
+
     wait_until_ticking(paddock)
 
 

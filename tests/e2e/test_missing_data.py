@@ -4,7 +4,7 @@ import shutil
 
 import pytest
 
-from harness import idle, processes, store, wait_until, web
+from harness import fetch, idle, processes, store, wait_until, web
 from harness.stack_files import home_of, shut_down
 
 SHOP, KID = "stacks/shop.yaml", "stacks/kid.yaml"
@@ -180,14 +180,13 @@ def test_state_that_is_put_below_the_mount_point_is_set_aside_and_can_be_moved_i
 
 def test_an_update_stops_and_unpublishes_nothing_while_data_is_missing(paddock):
     paddock.declare("shop", {"db": store(), "api": web("up", after=["db"])})
-    before = paddock.pids("shop")
+    pids, url = sum(paddock.pids("shop").values(), []), paddock.url("shop", "api")
     put_back = move_away(paddock, home_of(paddock) / "disk/state")
     paddock.declare("shop", {"pg": store(), "app": idle(after=["pg"])}, status=1)
-    wait_until(lambda: paddock.sync(status=1) and "rollback failed" in paddock.actions("shop"),
-               "the update is given up")
-    assert (paddock.pids("shop"), paddock.get("shop", "api")) == (before, "up")
+    paddock.sync(status=1)
+    assert all(map(processes.is_alive, pids)) and fetch(url, "/").text == "up"
     put_back()
-    paddock.sync("--retry")
+    paddock.sync()
     assert set(paddock.pids("shop")) == {"pg", "app"}
 
 

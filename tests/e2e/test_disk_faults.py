@@ -184,9 +184,12 @@ def test_a_cap_that_is_too_small_does_not_stop_a_service_that_the_update_drops(p
 
 
 def test_data_that_outgrows_the_new_cap_at_the_last_moment_is_kept(paddock):
-    farewell = "trap 'head -c 20M /dev/urandom >/state/data; exit' TERM; sleep infinity & wait"
+    # systemd also signals a process that the handler starts, so that must ignore it.
+    app = {"command": "trap 'trap \"\" TERM; head -c 20M /dev/urandom >/state/data; exit' TERM; "
+                      ": >/tmp/armed; sleep infinity & wait",
+           "ready": {"command": "test -e /tmp/armed"}}
     for disk, status in [("128M", 0), ("16M", 1)]:
-        paddock.declare("shop", {"app": {"command": farewell}}, status, capacity={"disk": disk})
+        paddock.declare("shop", {"app": app}, status, capacity={"disk": disk})
     assert "holds 20." in paddock.stack("shop")["reason"]
     assert int(paddock.shell("shop", "stat -c %s /state/data")) == 20 * MEGABYTE
 

@@ -342,10 +342,12 @@ def test_reverting_a_new_secret_during_the_build_stops_nothing(paddock):
 
 
 def test_egress_is_closed_before_a_stack_is_asked_to_stop(paddock, outside):
-    script = f"late() {{ ({ask_proxy(outside)}) >/state/late; exit; }}; trap late TERM; " \
-             "sleep infinity & wait"
-    paddock.apply({SHOP: shop(secrets=["KEY"], egress=[outside]), KID: {
-        **ASKS, "egress": [outside], "services": {"api": {"command": ["bash", "-c", script]}}}})
+    # systemd also signals a process that the handler starts, so that must ignore it.
+    script = f"late() {{ trap '' TERM; ({ask_proxy(outside)}) >/state/late; exit; }}; " \
+             "trap late TERM; : >/tmp/armed; sleep infinity & wait"
+    api = {"command": ["bash", "-c", script], "ready": {"command": "test -e /tmp/armed"}}
+    paddock.apply({SHOP: shop(secrets=["KEY"], egress=[outside]),
+                   KID: {**ASKS, "egress": [outside], "services": {"api": api}}})
 
     paddock.apply({SHOP: shop()}, status=1)
 

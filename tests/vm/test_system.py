@@ -171,8 +171,8 @@ def test_a_stack_expires_while_the_reconciler_is_stopped(server):
 def test_stacks_come_back_after_a_reboot(server):
     server.serve()
     farewell = "trap 'echo clean >/state/stopped; exit' TERM; echo up; sleep infinity & wait"
-    saves = "trap 'sleep 3; test -e /state/stopped || echo first >/state/saved; exit' TERM; " \
-            "sleep infinity & wait"
+    saves = "trap 'trap \"\" TERM; sleep 3; test -e /state/stopped || echo first >/state/saved; " \
+            "exit' TERM; sleep infinity & wait"
     server.declare(
         shop={"capacity": {"memory": "256M", "disk": "64M"}, "children": {"state": True},
               "services": {

@@ -120,12 +120,6 @@ void queue_hurry(struct queue *queue, const char *stack, bool retry)
 	daemon_wake(queue->daemon);
 }
 
-/* It takes something away, and so waits for nothing that it can interrupt. */
-static bool is_urgent(const struct action *action)
-{
-	return action_ends_stack(action->kind) || action->kind == ACTION_RESTRICT;
-}
-
 static bool is_for_lasting_stack(const struct queue *queue, const struct action *action)
 {
 	const struct record *record = map_get(&queue->daemon->ledger->records, action->stack);
@@ -155,13 +149,13 @@ static size_t count_rivals(const struct queue *queue, const struct action *actio
  */
 static bool is_crowded_out(const struct queue *queue, const struct action *action)
 {
-	return !action->on_paper && !is_urgent(action) &&
+	return !action->on_paper && !action_is_urgent(action->kind) &&
 	       count_rivals(queue, action, clock_monotonic_ms() - AGAIN_MS) >= queue->busy_max;
 }
 
 static bool can_start(const struct queue *queue, const struct action *action)
 {
-	size_t room = OPERATIONS_MAX + (is_urgent(action) ? KEPT_FOR_STOPS : 0);
+	size_t room = OPERATIONS_MAX + (action_is_urgent(action->kind) ? KEPT_FOR_STOPS : 0);
 
 	return queue->daemon->host && !queue_operation(queue, action->stack) &&
 	       (action->on_paper || count_rivals(queue, action, INT64_MIN) < room);
@@ -214,7 +208,8 @@ static void begin(struct queue *queue, struct action *action, struct reply reply
 
 static bool is_a_stop(const struct action *action)
 {
-	return is_urgent(action) || (action->kind == ACTION_SERVICE && action->verb == VERB_STOP);
+	return action_is_urgent(action->kind) ||
+	       (action->kind == ACTION_SERVICE && action->verb == VERB_STOP);
 }
 
 static bool brings_up(const struct action *action)

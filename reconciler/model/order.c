@@ -57,6 +57,11 @@ bool action_ends_stack(enum action_kind kind)
 	return kind == ACTION_DESTROY || kind == ACTION_EXPIRE || kind == ACTION_ERASE;
 }
 
+bool action_is_urgent(enum action_kind kind)
+{
+	return action_ends_stack(kind) || kind == ACTION_RESTRICT;
+}
+
 bool order_restores(const struct order *order)
 {
 	enum action_kind kind = order->kind;

@@ -100,6 +100,8 @@ struct outcome {
 
 /* Destroy, expire and erase. */
 bool action_ends_stack(enum action_kind kind);
+/* It takes something away, and so waits for nothing that it can interrupt. */
+bool action_is_urgent(enum action_kind kind);
 
 /* It brings back what has run before, which a credential lost since then must not prevent. */
 bool order_restores(const struct order *order);

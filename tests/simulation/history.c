@@ -140,11 +140,6 @@ static void begin(struct simulation *simulation, struct action *action)
 		finish(simulation, action->stack, (struct outcome){ .result = RESULT_OK });
 }
 
-static bool is_urgent(const struct action *action)
-{
-	return action_ends_stack(action->kind) || action->kind == ACTION_RESTRICT;
-}
-
 /* As the queue would. True if an action was cut short, which wakes the loop again. */
 static bool start_planned(struct simulation *simulation, struct plan *plan, bool crowded)
 {
@@ -154,12 +149,13 @@ static bool start_planned(struct simulation *simulation, struct plan *plan, bool
 		const struct action *busy = map_get(&simulation->under_way, entry->key);
 		const struct action *action = entry->value;
 
-		if (busy && is_urgent(action) && !action_ends_stack(busy->kind) &&
+		if (busy && action_is_urgent(action->kind) && !action_ends_stack(busy->kind) &&
 		    busy->kind != action->kind) {
 			finish(simulation, entry->key,
 			       (struct outcome){ .result = RESULT_INTERRUPTED });
 			overtaken = true;
-		} else if (!busy && (!crowded || is_urgent(action) || roll(simulation, 4))) {
+		} else if (!busy &&
+			   (!crowded || action_is_urgent(action->kind) || roll(simulation, 4))) {
 			begin(simulation, take(entry->value));
 		}
 	}

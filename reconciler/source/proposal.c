@@ -82,6 +82,17 @@ static bool hides_a_preview(const struct previewer *previewer, const struct spec
 	return false;
 }
 
+static void note_why_nothing_runs(const struct proposal_query *query, struct strings *notes)
+{
+	const char *source = query->pull->fork ? "a fork" : "a bot that 'forge.bots' does not list";
+
+	if (query->config->forge.forks)
+		strings_addf(notes, "nothing runs until a maintainer approves this head of %s",
+			     query->pull->fork ? "the fork" : source);
+	else
+		strings_addf(notes, "this host runs nothing from %s", source);
+}
+
 static int add_previews(const struct previewer *previewer, const struct changes *changes,
 			struct error *err)
 {
@@ -89,11 +100,7 @@ static int add_previews(const struct previewer *previewer, const struct changes 
 
 	if (!previewer->query->pull->may_run) {
 		if (changes->count > 0)
-			strings_add(
-				&proposal->notes,
-				previewer->query->config->forge.forks ?
-					"nothing runs until a maintainer approves this head of the fork" :
-					"this host runs nothing from a fork");
+			note_why_nothing_runs(previewer->query, &proposal->notes);
 		return 0;
 	}
 	if (changes->problems.count > 0)

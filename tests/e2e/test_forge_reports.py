@@ -16,7 +16,8 @@ def test_a_bots_pull_request_is_treated_as_a_forks_unless_it_is_listed(github, m
         github.pulls[github.open(name, {SHOP: previewed(name)})].login = f"{name}[bot]"
     paddock.sync()
     assert list(paddock.stacks()) == ["shop"]
-    assert "stack shop: updated" in github.wait_for_comment(1, "`forge.bots`")["body"]
+    comment = github.wait_for_comment(1, "`forge.bots`")["body"]
+    assert "stack shop: updated" in comment and "runs nothing from a bot" in comment
 
     paddock.configure(**github.host_file(bots=["Renovate"], forks=True))
     github.pulls[github.open("forked", {SHOP: previewed("x")}, fork=True)].login = "renovate[bot]"

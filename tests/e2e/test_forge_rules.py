@@ -42,16 +42,9 @@ def begin(host):
     return host.json("workflow", "run", "w", "--task", "Do it", "--no-wait")
 
 
-def outcome(host, run):
-    def ended():
-        now = host.json("workflow", "status", run["id"])
-        return now if now["phase"] != "running" else None
-    return wait_until(ended, "the run has ended")
-
-
 def check_that_a_run_merges(host):
     host.run("sync", "staging", status=None)
-    run = outcome(host, begin(host))
+    run = host.wait_for_run(begin(host))
     assert run["phase"] == "merged", run["reason"]
     assert host.repo.remote_git("show", "main:app/text") == run["id"]
     return run
@@ -94,7 +87,7 @@ def test_a_crash_after_a_squash_does_not_merge_twice(github, make_paddock):
     host.kill()
     host.failpoints.disarm()
 
-    assert outcome(host.start(), run)["phase"] == "merged"
+    assert host.start().wait_for_run(run)["phase"] == "merged"
     assert len(github.pulls) == len(github.asked(MERGE)) == 1
 
 
@@ -106,7 +99,7 @@ def test_a_405_is_final_unless_the_base_has_just_moved(github, make_paddock):
     refused = github.faults.fail(MERGE, 405, message="At least 1 approving review is required.")
     github.faults.active.remove(moved)
 
-    run = outcome(host, run)
+    run = host.wait_for_run(run)
 
     assert (run["phase"], run["pull_request"], refused.hits) == ("review", 1, 1)
     assert "approving review" in run["reason"] and "merge it by hand" in run["reason"]
@@ -119,7 +112,7 @@ def test_a_protected_branch_on_gitea_leaves_the_run_for_a_person(gitea, make_pad
     host = start(gitea, make_paddock)
     gitea.protect("main", required_approvals=1)
 
-    run = outcome(host, begin(host))
+    run = host.wait_for_run(begin(host))
 
     assert (run["phase"], run["pull_request"]) == ("review", 1)
     assert "approvals" in run["reason"] and "merge it by hand" in run["reason"]
@@ -134,7 +127,7 @@ def test_a_run_that_may_not_be_pushed_is_left_for_a_person(github, make_paddock,
     host = start(github, make_paddock, path)
     install_rule(repo, rule)
 
-    run = outcome(host, begin(host))
+    run = host.wait_for_run(begin(host))
 
     assert (run["phase"], len(run["turns"]), github.pulls) == ("review", 2, {})
     assert remedy in run["reason"] and run["reason"].endswith(str(host.data / "repo.git"))

@@ -40,15 +40,8 @@ def start(host, personas, files=None, **keys):
     return host.json("workflow", "run", "w", "--task", "Do it", "--no-wait")
 
 
-def outcome(host, run):
-    def ended():
-        now = host.json("workflow", "status", run["id"])
-        return now if now["phase"] != "running" else None
-    return wait_until(ended, "the run has ended")
-
-
 def finish(host, *arguments, **keys):
-    return outcome(host, start(host, *arguments, **keys))
+    return host.wait_for_run(start(host, *arguments, **keys))
 
 
 def main_of(host):
@@ -160,7 +153,7 @@ def test_the_stack_cannot_reach_into_a_turn(host):
     host.shell(run["stack"], """for root in / /proc/*/root; do
         echo approve >$root/tmp/verdict; done 2>/dev/null; touch /state/go""")
 
-    assert "qa has rejected" in outcome(host, run)["reason"]
+    assert "qa has rejected" in host.wait_for_run(run)["reason"]
 
 
 @pytest.mark.parametrize("meanwhile, reason", [
@@ -173,7 +166,7 @@ def test_a_conflict_or_a_changed_workflow_stops_the_merge(host, repo, meanwhile,
     moved = repo.merge(meanwhile)
     host.shell(run["stack"], "touch /state/go", status=None)
 
-    run = outcome(host, run)
+    run = host.wait_for_run(run)
 
     assert run["phase"] == "review" and reason in run["reason"]
     assert main_of(host) == moved
@@ -190,7 +183,7 @@ def test_a_run_resumes_after_a_crash_in_a_turn_and_in_its_merge(host):
     host.failpoints.disarm()
     host.start()
 
-    run = outcome(host, run)
+    run = host.wait_for_run(run)
     assert (run["phase"], len(run["turns"]), main_of(host)) == ("merged", 2, run["head"])
     assert ("turn", "ok", "qa") in story(host, run)
     assert {"turn interrupted", "merge interrupted"} <= set(host.actions(run["stack"]))
@@ -213,7 +206,7 @@ def test_a_run_mends_a_failing_parent_even_across_a_shutdown_and_a_reboot(paddoc
     wait_for_pause(paddock, run)
     paddock.shell(run["stack"], "touch /state/go", status=None)
 
-    run = outcome(paddock, run)
+    run = paddock.wait_for_run(run)
     assert (run["phase"], len(run["turns"])) == ("merged", 2)
     paddock.wait_for_phase("staging", "ready")
 
@@ -247,7 +240,7 @@ def test_a_run_waits_for_room_and_its_token_ends_with_it(github, make_paddock, r
 
     host.run("down", other)
 
-    run = outcome(host, run)
+    run = host.wait_for_run(run)
     assert run["phase"] == "unchanged"
     wait_until(lambda: github.app.tokens[run["turns"][0]["note"]].revoked, "the token is revoked")
     assert "ghs_" not in repo.remote_git("log", "-p", host.audit_branch)
@@ -265,7 +258,7 @@ def test_a_run_merges_with_a_main_that_has_moved_and_its_task_and_notes_stay_tex
     moved = repo.merge({"notes.txt": "new\n"})
     host.shell(run["stack"], "touch /state/go", status=None)
 
-    run = outcome(host, run)
+    run = host.wait_for_run(run)
 
     assert repo.remote_git("log", "-1", "--format=%P", "main") == f"{moved} {run['head']}"
     assert repo.remote_git("show", "main:notes.txt", "main:app/text") == "new\n2"
@@ -281,12 +274,12 @@ def test_a_run_stops_when_its_stack_is_taken_down_or_its_branch_is_taken_over(ho
     run = start(host, {"dev": f"{PAUSE}; {commit()}", "qa": APPROVE})
     wait_for_pause(host, run)
     host.run("down", run["stack"])
-    assert "taken down" in outcome(host, run)["reason"]
+    assert "taken down" in host.wait_for_run(run)["reason"]
 
     run = host.json("workflow", "run", "w", "--task", "Do it", "--no-wait")
     foreign = intrude(host, run)
 
-    assert outcome(host, run)["reason"] == f"someone else has pushed to {run['branch']}"
+    assert host.wait_for_run(run)["reason"] == f"someone else has pushed to {run['branch']}"
     assert (repo.remote_git("rev-parse", run["branch"]), main_of(host)) == (foreign, run["basis"])
 
 
@@ -342,6 +335,6 @@ def test_on_a_forge_the_head_lands_through_a_pull_request(request, make_paddock,
     run = start(host, {"dev": commit(text="third"), "qa": f"{PAUSE}; {APPROVE}"})
     intrude(host, run)
 
-    run = outcome(host, run)
+    run = host.wait_for_run(run)
     assert (run["phase"], run["pull_request"], main_of(host)) == ("review", 3, run["basis"])
     assert run["reason"] == f"someone else has pushed to {run['branch']}"

@@ -146,6 +146,13 @@ class Paddock:
     def wait_for_phase(self, name, phase):
         wait_until(lambda: self.phase(name) == phase, f"stack {name} is {phase or 'gone'}")
 
+    def wait_for_run(self, run):
+        """The workflow's run, as it is once it has ended."""
+        def ended():
+            now = self.json("workflow", "status", run["id"])
+            return now if now["phase"] != "running" else None
+        return wait_until(ended, "the run has ended")
+
     def services(self, stack):
         return {service["name"]: service for service in self.stack(stack)["services"]}
 

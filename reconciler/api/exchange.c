@@ -300,16 +300,34 @@ static int serve(struct exchange *exchange, struct error *err)
 	return exchange->route->handle(&request, err);
 }
 
+/* Nothing is done for a caller who has stopped waiting. */
+static void on_first_fetch(void *context, const json_t *result UNUSED, const struct error *failure)
+{
+	struct exchange *exchange = context;
+	scoped(error) err = { 0 };
+
+	if (failure)
+		send_reply(exchange, NULL, failure);
+	else if (is_abandoned(exchange))
+		send_reply(exchange, NULL, &(struct error){ .text = "the caller has hung up" });
+	else if (serve(exchange, &err) < 0)
+		send_reply(exchange, NULL, &err);
+}
+
 enum MHD_Result exchange_finish(struct exchange *exchange)
 {
+	struct daemon *daemon = exchange->listener->daemon;
 	scoped(error) err = { 0 };
 
 	if (!exchange->reply && !exchange->served) {
 		/* The reconciler is stopping. */
-		if (!exchange->listener->daemon->queue)
+		if (!daemon->queue)
 			return MHD_NO;
 		exchange->served = true;
-		if (serve(exchange, &err) < 0)
+		if (exchange->route->needs_main && !first_fetch_has_ended(daemon))
+			first_fetch_wait(daemon,
+					 (struct reply){ on_first_fetch, .context = exchange });
+		else if (serve(exchange, &err) < 0)
 			send_reply(exchange, NULL, &err);
 	}
 	if (exchange->reply)

@@ -9,7 +9,8 @@ struct route {
 	enum access access;
 	route_handler *handle;
 	const char *members; /* all that its body or query may have, between spaces; or NULL */
-	bool verbatim; /* its result is someone else's JSON, which caller_view() would misread */
+	bool verbatim;	 /* its result is someone else's JSON, which caller_view() would misread */
+	bool needs_main; /* just after a start, it waits for the first fetch */
 };
 
 /* NULL if there is none. `parameter` is what "*" stood for, for the caller to free. */

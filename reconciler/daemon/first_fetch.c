@@ -41,18 +41,40 @@ void first_fetch_begin(struct daemon *daemon)
 	alarm_set(&daemon->first_fetch.patience, PATIENCE_MS);
 }
 
+bool first_fetch_has_ended(const struct daemon *daemon)
+{
+	return daemon->desired || daemon->troubles[TROUBLE_FETCH].text;
+}
+
+void first_fetch_wait(struct daemon *daemon, struct reply reply)
+{
+	*list_add(&daemon->first_fetch.waiters) = reply;
+}
+
+static void answer_waiters(struct first_fetch *first_fetch, const struct error *failure)
+{
+	list_each (waiter, &first_fetch->waiters)
+		waiter->send(waiter->context, NULL, failure);
+	free(take(first_fetch->waiters.items));
+	first_fetch->waiters.count = 0;
+}
+
 void first_fetch_pass(struct daemon *daemon)
 {
+	if (!first_fetch_has_ended(daemon))
+		return;
 	if (daemon->desired) {
 		daemon->first_fetch.awaited = false;
 		desired_free(take(daemon->first_fetch.before));
-	} else if (daemon->troubles[TROUBLE_FETCH].text) {
+	} else {
 		give_up(daemon);
 	}
+	answer_waiters(&daemon->first_fetch, NULL);
 }
 
 void first_fetch_release(struct first_fetch *first_fetch)
 {
+	answer_waiters(first_fetch, &(struct error){ .text = "the reconciler is stopping" });
 	alarm_release(&first_fetch->patience);
 	desired_free(take(first_fetch->before));
 }

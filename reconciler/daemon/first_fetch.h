@@ -9,15 +9,24 @@
 #include "model/desired.h"
 
 struct daemon;
+struct reply;
 
 struct first_fetch {
 	bool awaited;
-	struct desired
-		*before; /* what the fetch before this start brought, once the wait is given up */
+	/* What the fetch before this start brought, once the wait is given up. */
+	struct desired *before;
 	struct alarm patience;
+	struct {
+		struct reply *items;
+		size_t count;
+	} waiters;
 };
 
 void first_fetch_begin(struct daemon *daemon);
+/* True once the main branch has been read, or an attempt to read it has failed. */
+bool first_fetch_has_ended(const struct daemon *daemon);
+/* Answers with an empty result once it has ended, or with an error if the reconciler stops. */
+void first_fetch_wait(struct daemon *daemon, struct reply reply);
 /* Ends the wait once the fetch has ended. Call it before planning. */
 void first_fetch_pass(struct daemon *daemon);
 void first_fetch_release(struct first_fetch *first_fetch);

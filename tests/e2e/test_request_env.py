@@ -113,8 +113,8 @@ def test_a_failed_update_and_a_tombstone_push_neither_values_nor_unsalted_digest
 
     host.stop()
     host.configure(url="https://{service}--{stack}.example.test")
-    host.start()
-    host.run("up", "-", "--name", "brief", "--ttl", "1s", input=SPEC, status=None)
+    host.start().sync(status=1)
+    host.run("up", "-", "--name", "brief", "--ttl", "1s", "--no-wait", input=SPEC)
     host.wait_for_phase("brief", "expired")
     refused = host.http("/v1/stacks/try/record").json()["refusal"]["digest"]
 

@@ -1,4 +1,4 @@
-"""Git's own HTTP backend on a loopback port, which can be told to refuse or to hang."""
+"""Git's own HTTP backend on a loopback port, which can be told to refuse, lag or hang."""
 import http.server
 import threading
 
@@ -15,8 +15,11 @@ class Handler(http.server.BaseHTTPRequestHandler):
             self.send_header("WWW-Authenticate", 'Basic realm="infra"')
             self.end_headers()
         else:
+            lagging = self.server.mood == "lag"
             self.server.holding.set()
             self.server.released.wait()
+            if lagging:
+                self.do_GET()
 
     do_POST = do_GET
 
@@ -41,7 +44,7 @@ class Handler(http.server.BaseHTTPRequestHandler):
 
 
 class GitServer(http.server.ThreadingHTTPServer):
-    """Its `mood` is "serve", "refuse" or "hang"."""
+    """Its `mood` is "serve", "refuse", "hang" or "lag", which answers after recover()."""
 
     def __init__(self, repo):
         super().__init__(("127.0.0.1", 0), Handler)
@@ -52,8 +55,8 @@ class GitServer(http.server.ThreadingHTTPServer):
         self.released = threading.Event()
         threading.Thread(target=self.serve_forever, args=(0.05,), daemon=True).start()
 
-    def recover(self):
-        self.mood = "serve"
+    def recover(self, mood="serve"):
+        self.mood = mood
         self.released.set()
 
     def server_close(self):

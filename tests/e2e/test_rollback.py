@@ -116,7 +116,9 @@ def test_an_update_that_passes_its_deadline_is_rolled_back(paddock):
 
 def test_a_rollback_that_fails_too_shows_as_failed_and_names_the_migration(paddock):
     api = idle(ready={"command": "test ! -e /state/ruined"}, timeout="1s")
-    paddock.declare("shop", {"api": api})
+    paddock.declare("shop", {"api": api}, status=None)
+    # On a busy machine, the short timeout can also end an attempt that would have succeeded.
+    wait_until(lambda: paddock.sync("--retry", status=None).returncode == 0, "it is ready")
 
     migrate = {"type": "job", "command": "touch /state/ruined; exit 3"}
     paddock.declare("shop", {"api": {**api, "after": ["migrate"]}, "migrate": migrate}, status=1)

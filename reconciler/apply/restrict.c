@@ -44,7 +44,8 @@ static int tighten(struct work *work, struct error *err)
 		capacity_raise(&caps, &record->fallback->spec->capacity);
 	if (held_host_secrets_check(work->order->data_dir, record, err) < 0 ||
 	    expiry_set(work->host, record, err) < 0 ||
-	    slices_prepare_with(work->host, record, &caps, &work->order->host_capacity, err) < 0)
+	    slices_prepare_with(work->host, record, &caps, &work->order->host_capacity, err) < 0 ||
+	    slices_check_tasks(work->host, record, err) < 0)
 		return -1;
 	failpoint("restrict.tightened");
 	return 0;

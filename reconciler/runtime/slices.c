@@ -6,11 +6,14 @@
 #include <sys/file.h>
 #include <unistd.h>
 
+#include "base/clock.h"
 #include "base/file.h"
+#include "base/log.h"
 #include "base/text.h"
 #include "base/tree.h"
 #include "runtime/meter.h"
 #include "runtime/names.h"
+#include "runtime/stop_order.h"
 #include "runtime/unit.h"
 
 /* Where systemd keeps what it was told over the bus, to outlast a reload. */
@@ -21,6 +24,8 @@
 
 /* Its share of CPU and I/O when both are short. systemd gives all else 100. */
 enum { TEMPORARY_WEIGHT = 20 };
+/* Longer than a stack can take to stop. */
+enum { SIBLINGS_STOP_MS = 90000, PAUSE_MS = 200 };
 
 struct slice {
 	const char *name;
@@ -55,10 +60,30 @@ static int check_cap(const char *resource, const char *unit, int64_t wanted, int
 			 wanted && wanted < found ? "; is more than that in use?" : "");
 }
 
+/* Version 1 refuses a cap that is below what it cannot reclaim. Version 2 kills processes. */
+static bool has_more_memory(const struct meter *meter, const struct capacity *caps)
+{
+	int64_t in_force = meter_caps(meter).memory_bytes;
+
+	return caps->memory_bytes && (!in_force || in_force > caps->memory_bytes) &&
+	       meter_memory_bytes(meter) > caps->memory_bytes;
+}
+
+/* Both versions accept a cap that is below the count, and then only refuse new tasks. */
+static bool has_more_tasks(const struct meter *meter, const struct capacity *caps)
+{
+	return caps->tasks && meter_tasks(meter) > caps->tasks;
+}
+
 static int read_back(const struct meter *meter, const struct capacity *caps, struct error *err)
 {
 	struct capacity found = meter_caps(meter);
 
+	if (!found.memory_bytes && has_more_memory(meter, caps))
+		return error_set(
+			err, FAULT_INPUT,
+			"the kernel refuses a cap on memory of %lld bytes while more is in use",
+			(long long)caps->memory_bytes);
 	if (check_cap("cpu", " thousandths", caps->cpu_milli, found.cpu_milli, 1, err) < 0 ||
 	    check_cap("memory", " bytes", caps->memory_bytes, found.memory_bytes, getpagesize(),
 		      err) < 0 ||
@@ -193,11 +218,58 @@ static int cap_host(struct host *host, const struct capacity *caps, struct error
 	return 0;
 }
 
+/* The loop finds the stacks stopped, and starts each again. */
+static int stop_all_and_cap_host(struct host *host, const struct capacity *caps, struct error *err)
+{
+	log_warning("the stacks use more than 'limits.capacity' allows, so all of them stop and "
+		    "start again under it");
+	if (stop_order_stop_all(host, err) < 0 ||
+	    units_stop_matching(host, NAMES_ROOT_SLICE, err) < 0)
+		return error_wrap(err, "cannot apply the host's 'limits.capacity'");
+	return cap_host(host, caps, err);
+}
+
 int slices_cap_host(struct host *host, const struct capacity *host_capacity, struct error *err)
 {
 	owned_fd lock = lock_slices(host, err);
+	scoped(meter) meter = { 0 };
 
-	return lock < 0 ? -1 : cap_host(host, host_capacity, err);
+	if (lock < 0)
+		return -1;
+	meter_init(&meter, host, NAMES_ROOT_SLICE);
+	/* systemd's own starts can pass a cap that is in force, which is no reason for a stop. */
+	if (meter_caps(&meter).tasks != host_capacity->tasks &&
+	    has_more_tasks(&meter, host_capacity))
+		return stop_all_and_cap_host(host, host_capacity, err);
+	if (cap_host(host, host_capacity, err) == 0)
+		return 0;
+	if (!has_more_memory(&meter, host_capacity))
+		return -1;
+	error_release(err);
+	return stop_all_and_cap_host(host, host_capacity, err);
+}
+
+static int check_tasks(const struct host *host, const char *slice, struct error *err)
+{
+	scoped(meter) meter = { 0 };
+
+	meter_init(&meter, host, slice);
+
+	const struct capacity caps = meter_caps(&meter);
+
+	if (!has_more_tasks(&meter, &caps))
+		return 0;
+	return error_set(err, FAULT_DENIED, "more tasks were running than the cap of %lld allows",
+			 (long long)caps.tasks);
+}
+
+int slices_check_tasks(const struct host *host, const struct record *record, struct error *err)
+{
+	const char *parent = record->release->spec->parent;
+	owned(char) pool = parent ? unit_name_of_pool(parent) : NULL;
+	owned(char) own = unit_name_of_slice(record->name, parent);
+
+	return pool && check_tasks(host, pool, err) < 0 ? -1 : check_tasks(host, own, err);
 }
 
 int slices_prepare_with(struct host *host, const struct record *record, const struct capacity *caps,
@@ -218,11 +290,40 @@ int slices_prepare_with(struct host *host, const struct record *record, const st
 	return 0;
 }
 
+static bool pool_has_more_memory(const struct host *host, const struct release *release)
+{
+	owned(char) pool = release->spec->parent ? unit_name_of_pool(release->spec->parent) : NULL;
+	scoped(meter) meter = { 0 };
+
+	if (!pool)
+		return false;
+	meter_init(&meter, host, pool);
+	return has_more_memory(&meter, &release->terms.pool);
+}
+
+/* When a shared ceiling drops, the siblings that are still stopping hold memory for a while. */
+static int prepare_when_possible(struct host *host, const struct record *record,
+				 const struct capacity *caps, const struct capacity *host_capacity,
+				 struct error *err)
+{
+	int64_t deadline_ms = clock_monotonic_ms() + SIBLINGS_STOP_MS;
+
+	for (;; clock_sleep_ms(PAUSE_MS)) {
+		bool crowded = pool_has_more_memory(host, record->release);
+
+		if (slices_prepare_with(host, record, caps, host_capacity, err) == 0)
+			return 0;
+		if (!crowded || clock_left_ms(deadline_ms) == 0)
+			return -1;
+		error_release(err);
+	}
+}
+
 int slices_prepare(struct host *host, const struct record *record,
 		   const struct capacity *host_capacity, struct error *err)
 {
-	return slices_prepare_with(host, record, &record->release->spec->capacity, host_capacity,
-				   err);
+	return prepare_when_possible(host, record, &record->release->spec->capacity, host_capacity,
+				     err);
 }
 
 int slices_prepare_build(struct host *host, const struct record *record,
@@ -238,7 +339,7 @@ int slices_prepare_build(struct host *host, const struct record *record,
 	struct capacity looser = meter_caps(&meter);
 
 	capacity_raise(&looser, &spec->capacity);
-	if (slices_prepare_with(host, record, &looser, host_capacity, err) < 0)
+	if (prepare_when_possible(host, record, &looser, host_capacity, err) < 0)
 		return -1;
 	return establish(host, (struct slice){ build, spec->capacity }, err);
 }

@@ -101,7 +101,7 @@ static const struct release *destination(const struct record *record, const stru
 {
 	if (action->release || !record || action_ends_stack(action->kind))
 		return action->release;
-	if (action->restriction.release)
+	if (action->restriction.release && !action->restriction.suspended)
 		return action->restriction.release;
 	return action->kind == ACTION_ROLLBACK ? record->fallback : record->release;
 }
@@ -215,7 +215,8 @@ static void render_heading(const json_t *stack, struct buffer *text)
 		buffer_printf(text, "new at %.7s", to);
 	else if (text_equal(action, "destroy") && from)
 		buffer_printf(text, "%.7s -> destroyed", from);
-	else if (from && to && !text_equal(from, to))
+	/* A restriction follows from another commit, but the stack stays on its own. */
+	else if (from && to && !text_equal(from, to) && !text_equal(action, "restrict"))
 		buffer_printf(text, "%.7s -> %.7s", from, to);
 	else
 		buffer_printf(text, "%s (%s)", action, reason);

@@ -96,16 +96,23 @@ static bool choose_parent(struct preview *preview)
 	return true;
 }
 
-/* The commit that a running preview of the stack started on, or NULL. */
-static const char *recorded_basis(const struct preview *preview)
+/* The record of the stack's preview, or of its first slice; or NULL. */
+static const struct record *find_record(const struct preview *preview)
 {
-	const struct pull *pull = preview->previewer->query->pull;
 	scoped(strings) names = { 0 };
 
 	stack_names(preview->declared, &names);
 
-	owned(char) name = preview_name(pull, names.items[0]);
-	const struct record *record = map_get(&preview->previewer->records, name);
+	owned(char) name = preview_name(preview->previewer->query->pull, names.items[0]);
+
+	return map_get(&preview->previewer->records, name);
+}
+
+/* The commit that a running preview of the stack started on, or NULL. */
+static const char *recorded_basis(const struct preview *preview)
+{
+	const struct pull *pull = preview->previewer->query->pull;
+	const struct record *record = find_record(preview);
 
 	if (!record || !text_equal(record->release->spec->parent, preview->parent->name))
 		return NULL;
@@ -234,13 +241,19 @@ static void add_releases(struct preview *preview)
 	}
 }
 
-static void cut_slices(struct stack *draft, unsigned max, struct cuts *cuts)
+/* A cut would erase the slices that exist. They wait for room instead, as other children do. */
+static void cut_slices(const struct preview *preview, struct cuts *cuts)
 {
-	if (draft->slices <= max)
+	const struct record *record = find_record(preview);
+	unsigned max = preview->terms.max;
+	unsigned existing = record && record_is_live(record) ? record->release->spec->slices : 0;
+	struct stack *draft = preview->draft;
+
+	if (draft->slices <= MAX(max, existing))
 		return;
 	cuts_add(cuts, "slices", "'slices' asks for %u, but 'children.max' allows %u",
 		 draft->slices, max);
-	draft->slices = max;
+	draft->slices = MAX(max, existing);
 }
 
 static void report_cuts(struct proposal *proposal, const char *name, const struct cuts *cuts)
@@ -264,7 +277,7 @@ int preview_add(const struct previewer *previewer, const struct change *change, 
 		return 0;
 	parent_confine(previewer->query->config, preview.parent, preview.draft, &preview.terms,
 		       &cuts);
-	cut_slices(preview.draft, preview.terms.max, &cuts);
+	cut_slices(&preview, &cuts);
 	if (find_sources(&preview, &found, err) < 0)
 		return -1;
 	if (found) {

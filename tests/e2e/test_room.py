@@ -92,3 +92,22 @@ def test_a_plan_between_commits_tells_only_of_the_stops_that_the_change_causes(p
     plan = paddock.json("plan", "--from", before)
 
     assert [stack["name"] for stack in plan["stacks"] if stack["action"] == "restrict"] == ["kid-2"]
+
+
+def test_the_slices_of_a_preview_wait_with_their_data_too(paddock, repo):
+    paddock.apply({SHOP: shop(2)})
+    repo.git("switch", "-q", "-c", "preview/x")
+    repo.merge({"stacks/kid.yaml": {"parent": "shop", "slices": 3}})
+    repo.git("switch", "-q", "main")
+    paddock.sync()
+    paddock.shell("pr-x-kid-2", "echo mine >/state/rows")
+    repo.git("switch", "-q", "-c", "fewer")
+    repo.merge({SHOP: shop(1)})
+    repo.git("switch", "-q", "main")
+    assert "stack pr-x-kid-2: restrict (shop has all" in paddock.run("plan", "fewer").stdout
+
+    paddock.apply({SHOP: shop(1)})
+    assert phases(paddock) == {"shop": "ready", "pr-x-kid-1": "ready", "pr-x-kid-2": "waiting"}
+
+    paddock.apply({SHOP: shop(2)})
+    assert paddock.shell("pr-x-kid-2", "cat /state/rows") == "mine\n"

@@ -3,6 +3,7 @@
 #include "base/text.h"
 #include "plan/allowance.h"
 #include "plan/grants.h"
+#include "plan/heritage.h"
 #include "spec/diff.h"
 
 /*
@@ -88,9 +89,12 @@ static char *work_out(const struct subject *subject, const char *lack_of_room,
 		      struct restriction *restriction)
 {
 	const struct record *record = subject->record;
-	const struct allowance allowance = allowance_of(subject->situation, record);
+	struct allowance allowance = allowance_of(subject->situation, record);
 	scoped(strings) losses = { 0 };
 
+	/* While a rename has to wait, the stack's own spec is the one under its new name. */
+	if (!allowance.declared && record->was_lasting)
+		allowance.declared = heritage_heir(subject);
 	restriction->release = allowance_cut(&allowance, record->release);
 	restriction->fallback = allowance_cut(&allowance, record->fallback);
 	compare(record->release, restriction->release, record->proven, restriction, &losses);

@@ -368,3 +368,14 @@ def test_a_command_loses_a_failed_updates_secret_even_if_its_name_stays(paddock,
     paddock.sync(status=1)
 
     assert holders(paddock) == []
+
+
+def test_a_rename_that_has_to_wait_keeps_nothing_that_the_new_spec_drops(paddock, outside):
+    paddock.declare("shop", {"api": idle()}, secrets={"KEY": "host"}, egress=[outside])
+
+    paddock.apply({SHOP: None, "stacks/typo.yaml": {"servcies": {}},
+                   "stacks/store.yaml": {"renamed_from": "shop", "services": {"api": idle()}}},
+                  status=1)
+
+    assert paddock.pids("shop")["api"]
+    expect_nothing_left(paddock, "shop", outside)

@@ -5,6 +5,7 @@
 #include "apply/images.h"
 #include "apply/on_clone.h"
 #include "apply/publish.h"
+#include "apply/state.h"
 #include "apply/steps.h"
 #include "apply/verify.h"
 #include "base/failpoint.h"
@@ -332,7 +333,7 @@ static void serve_meanwhile(const struct work *work)
 	bring_up(&earlier, &services, &ignored);
 }
 
-int converge(struct work *work, struct error *err)
+static int build_and_bring_up(struct work *work, struct error *err)
 {
 	size_t services = 0;
 
@@ -346,4 +347,12 @@ int converge(struct work *work, struct error *err)
 	}
 	failpoint("converge.services-ready");
 	return conclude(work, services, err);
+}
+
+int converge(struct work *work, struct error *err)
+{
+	if (build_and_bring_up(work, err) == 0)
+		return 0;
+	state_blame_missing(work, err);
+	return -1;
 }

@@ -42,8 +42,7 @@ static int refuse_missing(const struct work *work, struct error *err)
 	for (unsigned replica = 1; started && replica <= started->replicas; replica++)
 		strings_addf(&stopped, "%s/%u", started->name, replica);
 	before.stopped = stopped;
-	work->outcome->lacks_data = missing_refuse(order->data_dir, &before, err) < 0;
-	return work->outcome->lacks_data ? -1 : 0;
+	return missing_refuse(order->data_dir, &before, err);
 }
 
 static int refuse_read_only(const struct work *work, struct error *err)
@@ -87,7 +86,7 @@ static int repair_disk(struct work *work, const char *home, struct error *err)
 	return has_mounts ? disk_close(home, err) : 0;
 }
 
-int state_check(struct work *work, struct error *err)
+static int check_data(struct work *work, struct error *err)
 {
 	owned(char) home = layout_stack_path(work->order->data_dir, work->record->incarnation,
 					     NULL);
@@ -99,6 +98,23 @@ int state_check(struct work *work, struct error *err)
 		return error_wrap(err, "cannot repair the disk");
 	/* Only now can the inside of a volume be seen. */
 	return disk_mount(home, err) < 0 ? -1 : refuse_missing(work, err);
+}
+
+int state_check(struct work *work, struct error *err)
+{
+	work->outcome->lacks_data = check_data(work, err) < 0;
+	return work->outcome->lacks_data ? -1 : 0;
+}
+
+void state_blame_missing(struct work *work, struct error *err)
+{
+	scoped(error) missing = { 0 };
+
+	if (work->outcome->lacks_data || refuse_missing(work, &missing) == 0)
+		return;
+	work->outcome->lacks_data = true;
+	text_set(&work->outcome->culprit, NULL);
+	error_set(err, FAULT_PASSING, "%s", missing.text);
 }
 
 /* `differs` tells whether it has another cap than the release's. A new one has not. */

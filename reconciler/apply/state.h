@@ -14,6 +14,8 @@ int state_fit_disk(struct work *work, struct error *err);
 int state_sweep(struct work *work, struct error *err);
 /* Does that, and makes or mounts the stack's files. */
 int state_prepare(struct work *work, struct error *err);
+/* After a failure: if a file is missing by now, the error says that and blames no release. */
+void state_blame_missing(struct work *work, struct error *err);
 /* Takes the order's snapshot, and fills the outcome's summary. */
 int state_snapshot(struct work *work, struct error *err);
 /* Stops the stack and accepts the loss of what is missing, which the next start then makes anew. */

@@ -84,7 +84,8 @@ int state_recreate(struct work *work, struct error *err)
 	scoped(strings) paths = { 0 };
 	scoped(loss) loss = { 0 };
 
-	if (disk_mount(home, err) < 0 || missing_find(data_dir, record, &paths, err) < 0)
+	if (missing_remove_empty(data_dir, record, err) < 0 || disk_mount(home, err) < 0 ||
+	    missing_find(data_dir, record, &paths, err) < 0)
 		return -1;
 	if (paths.count == 0)
 		return error_set(err, FAULT_INPUT, "nothing of stack '%s' is missing",

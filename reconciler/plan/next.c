@@ -3,6 +3,7 @@
 #include "base/text.h"
 
 enum {
+	US_PER_S = 1000 * 1000,
 	BACK_OFF_MAX_S = 15 * 60,
 	/* An update that the machine keeps failing must not keep the old release down. */
 	UPDATE_ATTEMPTS = 3,
@@ -278,14 +279,23 @@ static void refuse_release(struct record *record, const struct outcome *outcome)
 	};
 }
 
+/* These attempts are not counted against the release, so each wait is twice the one before. */
+static void await_data(struct record *record, const struct outcome *outcome, int64_t now)
+{
+	int64_t failed_at = record->attempt.ended_us / US_PER_S;
+	int64_t waited_s = failed_at ? record->retry_at - failed_at : 0;
+
+	record->retry_at = now + MIN(2 * MAX(waited_s, 1), BACK_OFF_MAX_S);
+	enter(record, PHASE_FAILED, outcome);
+}
+
 static void fail(struct record *record, enum action_kind kind, const struct outcome *outcome,
 		 int64_t now)
 {
 	record->failures++;
 	record->retry_at = 0;
 	enter(record, record->phase == PHASE_DESTROYING ? PHASE_DESTROYING : PHASE_FAILED, outcome);
-	if (kind == ACTION_UPDATE && !outcome->lacks_data &&
-	    (!outcome->passing || record->failures >= UPDATE_ATTEMPTS))
+	if (kind == ACTION_UPDATE && (!outcome->passing || record->failures >= UPDATE_ATTEMPTS))
 		refuse_release(record, outcome);
 	else if (kind != ACTION_PROVISION || outcome->passing)
 		record->retry_at = after_back_off(record->failures, now);
@@ -392,6 +402,8 @@ static void end(struct record *record, const struct action *action, const struct
 			enter(record, PHASE_REMOVED, NULL);
 		else if (outcome->result == RESULT_INTERRUPTED)
 			interrupt_converging(record, action->kind, outcome, now);
+		else if (outcome->lacks_data && action->kind == ACTION_UPDATE)
+			await_data(record, outcome, now);
 		else if (outcome->result == RESULT_FAILED)
 			fail(record, action->kind, outcome, now);
 		else if (action_ends_stack(action->kind))

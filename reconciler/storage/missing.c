@@ -39,6 +39,14 @@ static bool is_foreign(const char *data_dir, const struct record *record, const 
 	return text_equal(name, STACK_UPPER) || text_equal(name, STACK_HOME);
 }
 
+/* No expected file is ever empty. A copy that failed may leave one so. */
+static bool is_empty_file(const char *path)
+{
+	struct stat status;
+
+	return stat(path, &status) == 0 && S_ISREG(status.st_mode) && status.st_size == 0;
+}
+
 bool missing_is(const char *data_dir, const struct record *record, const char *name)
 {
 	owned(char) path = layout_stack_path(data_dir, record->incarnation, name);
@@ -47,7 +55,7 @@ bool missing_is(const char *data_dir, const struct record *record, const char *n
 	/* Any other error is left for the step that needs the file to report. */
 	if (stat(path, &status) < 0)
 		return errno == ENOENT || errno == ENOTDIR;
-	return is_foreign(data_dir, record, name);
+	return is_empty_file(path) || is_foreign(data_dir, record, name);
 }
 
 /* The path that an operator knows. The caller may reach the data directory through /proc. */
@@ -122,8 +130,12 @@ static int find(const char *data_dir, const struct record *record, struct string
 
 		if ((on_disk && out_of_sight) || !missing_is(data_dir, record, *name))
 			continue;
-		add_path(data_dir, path, on_disk && in_volume ? " (inside " STACK_VOLUME ")" : "",
-			 paths);
+
+		const char *remark = on_disk && in_volume ? " (inside " STACK_VOLUME ")" :
+				     is_empty_file(path)  ? " (now an empty file)" :
+							    "";
+
+		add_path(data_dir, path, remark, paths);
 		any_in_volume = any_in_volume || (on_disk && in_volume);
 		if (is_foreign(data_dir, record, *name)) {
 			owned(char) remedy = advise_on_owner(data_dir, record, path);
@@ -165,6 +177,21 @@ int missing_refuse(const char *data_dir, const struct record *record, struct err
 		"%s %s missing; put %s back, or run 'paddock recreate %s' to go on without %s%s%s",
 		joined, paths.count == 1 ? "is" : "are", them, record->name, them,
 		advice.count ? "; " : "", more);
+}
+
+int missing_remove_empty(const char *data_dir, const struct record *record, struct error *err)
+{
+	scoped(strings) expected = { 0 };
+
+	if (expected_list(data_dir, record, &expected, err) < 0)
+		return -1;
+	list_each (name, &expected) {
+		owned(char) path = layout_stack_path(data_dir, record->incarnation, *name);
+
+		if (is_empty_file(path) && file_remove(path, err) < 0)
+			return -1;
+	}
+	return 0;
 }
 
 int missing_refuse_foreign(const char *data_dir, const struct record *record, struct error *err)

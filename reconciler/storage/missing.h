@@ -9,7 +9,7 @@
 /*
  * True if one of an incarnation's expected files is gone. That includes data whose place a
  * directory of another user has taken, such as a bare mount point, a blank file system or a partial
- * restore.
+ * restore. It also includes a file that has become empty.
  */
 bool missing_is(const char *data_dir, const struct record *record, const char *name);
 
@@ -21,5 +21,7 @@ int missing_find(const char *data_dir, const struct record *record, struct strin
 		 struct error *err);
 /* Fails, as a passing fault that names them and the remedies, if there are any. */
 int missing_refuse(const char *data_dir, const struct record *record, struct error *err);
+/* Removes the empty files that stand in the place of missing ones, so that those can be made. */
+int missing_remove_empty(const char *data_dir, const struct record *record, struct error *err);
 /* Fails if such a directory of another user has files, which going on would use or delete. */
 int missing_refuse_foreign(const char *data_dir, const struct record *record, struct error *err);

@@ -6,6 +6,7 @@ import pytest
 
 from harness import fetch, idle, processes, store, wait_until, web
 from harness.stack_files import home_of, shut_down
+from harness.waiting import PATIENCE_S
 
 SHOP, KID = "stacks/shop.yaml", "stacks/kid.yaml"
 CAPPED = {"capacity": {"disk": "64M"}}
@@ -190,17 +191,68 @@ def test_an_update_stops_and_unpublishes_nothing_while_data_is_missing(paddock):
     assert set(paddock.pids("shop")) == {"pg", "app"}
 
 
-def test_an_update_with_a_build_and_its_rollback_make_nothing_in_place_of_a_loss(paddock):
-    paddock.apply({SHOP: shop(), "app/file": ""})
-    home = home_of(paddock)
-    put_back = move_away(paddock, home)
-    paddock.repo.merge({SHOP: shop(source="app", build={"command": "true"})})
-    wait_until(lambda: paddock.sync(status=1) and "rollback failed" in paddock.actions("shop"),
-               "the update is given up")
-    expect_missing(paddock, home)
+def expect_update_to_wait(paddock, put_back):
+    """It fails more often than a failing update may, and applies once the data is back."""
+    for _ in range(3):
+        paddock.sync(status=1)
     put_back()
-    paddock.sync("--retry")
+    paddock.sync()
+    assert "rollback started" not in paddock.actions("shop")
     assert runs(paddock)[:2] == ["init", "job"] and runs(paddock).count("init") == 1
+
+
+@pytest.mark.parametrize("name", ["", "markers/init.db"])
+def test_an_update_with_a_build_waits_for_what_is_missing_and_makes_nothing(paddock, name):
+    paddock.apply({SHOP: shop(), "app/file": ""})
+    path = home_of(paddock) / name
+    put_back = move_away(paddock, path)
+    paddock.repo.merge({SHOP: shop(source="app", build={"command": "true"})})
+    expect_missing(paddock, path)
+    expect_update_to_wait(paddock, put_back)
+
+
+def test_an_update_waits_for_a_disk_image_that_cannot_be_mounted(paddock):
+    paddock.apply({SHOP: shop(**CAPPED)})
+    image = home_of(paddock) / "disk.ext4"
+    shut_down(paddock)
+    put_back = move_away(paddock, image)
+    image.write_bytes(bytes(1 << 20))
+    paddock.start().apply({SHOP: shop(env={"NEW": "1"}, **CAPPED)}, status=1)
+    expect_update_to_wait(paddock, put_back)
+
+
+@pytest.mark.parametrize("name", ["disk.ext4", "secrets/state/PASSWORD", "markers/init.db"])
+def test_a_file_that_has_become_empty_is_missing(paddock, name):
+    paddock.apply({SHOP: shop(**CAPPED)})
+    path = home_of(paddock) / name
+    shut_down(paddock)
+    path.write_text("")
+    paddock.start().apply({SHOP: shop(env={"NEW": "1"}, **CAPPED)}, status=1)
+    assert f"'{path}' (now an empty file) is missing" in paddock.stack("shop")["reason"]
+    paddock.run("recreate", "shop")
+    assert paddock.shell("shop", "echo $NEW") == "1\n" and runs(paddock).count("init") == 1
+
+
+def test_an_update_that_has_waited_long_for_data_survives_an_interruption(paddock, spawn):
+    paddock.declare("shop", {"db": store(init="true")})
+    home = home_of(paddock)
+    put_back = move_away(paddock, home / "markers/init.db")
+    slow = idle(ready={"command": "test -e /state/go"})
+    paddock.declare("shop", {"db": store(init="true"), "slow": slow}, status=1)
+    for _ in range(5):
+        paddock.sync(status=1)
+    paddock.stop()
+    put_back()
+    paddock.start()
+    sync = spawn(paddock.argv("sync"), env=paddock.env)
+    wait_until(lambda: paddock.pids("shop").get("slow"), "the update is under way")
+
+    paddock.stop()
+    sync.wait(PATIENCE_S)
+    (home / "disk/state/go").touch()
+    paddock.start().sync()
+
+    assert "rollback started" not in paddock.actions("shop")
 
 
 @pytest.mark.parametrize("heir, keys", [("shop", {}), ("store", {"renamed_from": "shop"})])

@@ -25,13 +25,14 @@ static int claim_on(const struct situation *situation, const struct record *reco
 {
 	const struct stack *spec = wanted->spec;
 
+	/* The history knows of renames before the last, and of one before a `ttl` was added. */
+	if (text_equal(record->name, pairs_get(&situation->desired->renames, spec->name)))
+		return 4;
 	/* A stack that gained a `ttl` and has expired is the same stack when it is renewed. */
 	if (!stack_is_lasting(spec))
 		return record->removed && record->release->spec->ttl_s &&
 		       text_equal(record->name, spec->name) && record_is_version_of(record, wanted);
 	if (text_equal(record->name, spec->renamed_from))
-		return 4;
-	if (text_equal(record->name, pairs_get(&situation->desired->renames, spec->name)))
 		return 3;
 	if (text_equal(record->name, spec->name))
 		return 2;

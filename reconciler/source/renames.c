@@ -6,11 +6,12 @@
 /* Beyond that, the plan holds a stack whose former name it does not know. */
 enum { COMMITS_MAX = 200 };
 
-/* One new stack, followed back through the commits. */
+/* One stack, followed back through the commits. */
 struct trace {
 	char *name;   /* that it has today */
 	char *then;   /* that it had in the commit last looked at; NULL once the trace has ended */
-	char *former; /* the oldest `renamed_from` seen under that name, or NULL */
+	char *former; /* of its `renamed_from` under that name: the last with data, or the first */
+	bool started; /* it has data of its own already */
 };
 
 struct traces {
@@ -41,18 +42,72 @@ static bool has_data(const struct map *records, const char *name)
 	return false;
 }
 
-static void list_newcomers(const struct map *records, const struct desired *desired,
-			   struct traces *traces)
+/* The host has run a stack of that name since the commit, and so has seen how it got the name. */
+static bool has_run_after(struct repo *repo, const struct source_query *at, const char *name)
+{
+	list_each (entry, at->records) {
+		const struct record *record = entry->value;
+		scoped(error) unknown = { 0 };
+		bool earlier = false;
+
+		if (!text_equal(record->name, name) || !(record->removed || record_is_live(record)))
+			continue;
+		if (repo_is_ancestor(repo, record->release->revision, at->commit, &earlier,
+				     &unknown) < 0 ||
+		    !earlier)
+			return true;
+	}
+	return false;
+}
+
+/* The stack runs on data of its own, and only now says that it had another name. */
+static bool gains_former_name(const struct record *record, const struct release *release)
+{
+	const char *former = release->spec->renamed_from;
+
+	return former && record_is_live(record) && record->phase != PHASE_DESTROYING &&
+	       record_is_version_of(record, release) &&
+	       !text_equal(former, record->release->spec->renamed_from);
+}
+
+static void list_traces(const struct map *records, const struct desired *desired,
+			struct traces *traces)
 {
 	list_each (entry, &desired->releases) {
-		const struct stack *spec = ((const struct release *)entry->value)->spec;
+		const struct release *release = entry->value;
+		const struct stack *spec = release->spec;
 		const struct record *record = map_get(records, entry->key);
+		bool started = record && record->phase != PHASE_WAITING;
 
-		if (stack_is_lasting(spec) && (!record || record->phase == PHASE_WAITING))
+		if (!spec->parent && (!started || gains_former_name(record, release)))
 			*list_add(traces) = (struct trace){ text_copy(spec->name),
 							    text_copy(spec->name),
-							    text_copy(spec->renamed_from) };
+							    text_copy(spec->renamed_from),
+							    started };
 	}
+}
+
+/* An update would run the stack on its own data, while the data that it asks for is removed. */
+static void refuse_started(const struct map *records, const char *name, struct desired *desired)
+{
+	const struct release *declared = map_get(&desired->releases, name);
+	const char *former = pairs_get(&desired->renames, name);
+
+	if (!declared)
+		return;
+	if (!former)
+		former = declared->spec->renamed_from;
+	if (!has_data(records, former))
+		return;
+
+	owned(release) release = map_remove(&desired->releases, name);
+
+	problems_add(&desired->problems, release->file, 1, 1,
+		     "'%s' cannot take over the data of '%s', since it runs on data of its own",
+		     name, former)
+		->hint = text_format(
+		"drop 'renamed_from' to keep its own; or take '%s' out until it is removed, and declare it again with 'renamed_from: %s'",
+		name, former);
 }
 
 /*
@@ -63,6 +118,8 @@ static void refuse_reuse(struct desired *desired, const char *name, const char *
 {
 	owned(release) newcomer = map_remove(&desired->releases, name);
 
+	if (!newcomer)
+		return;
 	release_free(map_remove(&desired->releases, reused));
 	problems_add(
 		&desired->problems, newcomer->file, 1, 1,
@@ -82,6 +139,29 @@ static bool runs_since(struct repo *repo, const struct record *record, const cha
 	       earlier;
 }
 
+/*
+ * Moves a trace on to the name before. Data of that name may itself be of an earlier stack, which
+ * a rename that the host has not seen would have passed over. So the trace goes on.
+ */
+static void take_former_name(struct repo *repo, const struct source_query *at, struct trace *trace,
+			     struct desired *desired)
+{
+	if (has_run_after(repo, at, trace->then))
+		text_set(&trace->former, NULL);
+	text_move(&trace->then, take(trace->former));
+	if (!trace->then)
+		return;
+	if (map_get(&desired->releases, trace->then)) {
+		if (!text_equal(trace->then, trace->name) &&
+		    runs_since(repo, map_get(at->records, trace->then), at->commit)) {
+			refuse_reuse(desired, trace->name, trace->then);
+			text_set(&trace->then, NULL);
+		}
+	} else if (has_data(at->records, trace->then)) {
+		pairs_set(&desired->renames, trace->name, trace->then);
+	}
+}
+
 /* Takes a trace one commit further back. */
 static void follow(struct repo *repo, const struct source_query *at, const struct spec_files *files,
 		   struct trace *trace, struct desired *desired)
@@ -90,25 +170,10 @@ static void follow(struct repo *repo, const struct source_query *at, const struc
 	const struct stack *spec = spec_files_find(files, trace->then, &declarations);
 
 	if (declarations == 0) {
-		text_move(&trace->then, take(trace->former));
-		if (!trace->then)
-			return;
-
-		bool declared = map_get(&desired->releases, trace->then);
-
-		if (!declared && has_data(at->records, trace->then)) {
-			pairs_set(&desired->renames, trace->name, trace->then);
-			text_set(&trace->then, NULL);
-			return;
-		}
-		if (declared && runs_since(repo, map_get(at->records, trace->then), at->commit)) {
-			refuse_reuse(desired, trace->name, trace->then);
-			text_set(&trace->then, NULL);
-			return;
-		}
-		spec = spec_files_find(files, trace->then, &declarations);
+		take_former_name(repo, at, trace, desired);
+		spec = trace->then ? spec_files_find(files, trace->then, &declarations) : NULL;
 	}
-	if (spec && spec->renamed_from)
+	if (spec && spec->renamed_from && !(trace->former && has_data(at->records, trace->former)))
 		text_set(&trace->former, spec->renamed_from);
 }
 
@@ -137,7 +202,7 @@ int renames_find(struct repo *repo, const struct source_query *query, struct des
 	scoped(traces) traces = { 0 };
 
 	if (has_data(query->records, NULL))
-		list_newcomers(query->records, desired, &traces);
+		list_traces(query->records, desired, &traces);
 	for (int i = 0; i < COMMITS_MAX && any_goes_on(&traces) && step_back(repo, &commit); i++) {
 		const struct source_query earlier = { commit, query->directory,
 						      .cache = query->cache,
@@ -150,5 +215,8 @@ int renames_find(struct repo *repo, const struct source_query *query, struct des
 			if (trace->then)
 				follow(repo, &earlier, &files, trace, desired);
 	}
+	list_each (trace, &traces)
+		if (trace->started)
+			refuse_started(query->records, trace->name, desired);
 	return 0;
 }

@@ -7,9 +7,10 @@
 #include "source/source.h"
 
 /*
- * Fills desired->renames for the lasting stacks that are new, where an earlier name of one is that
- * of a record with data and no declaration. Where that name is declared again, it takes both stacks
- * out of `desired` and adds a problem. `query` is the one that `desired` was read with.
+ * Fills desired->renames for the new stacks, where an earlier name of one is that of a record with
+ * data and no declaration. Where that name is declared again, or the renamed stack runs on data of
+ * its own, it takes the stacks concerned out of `desired` and adds a problem. `query` is the one
+ * that `desired` was read with.
  */
 int renames_find(struct repo *repo, const struct source_query *query, struct desired *desired,
 		 struct error *err);

@@ -82,7 +82,8 @@ def test_a_lasting_stack_that_gains_a_ttl_is_told_so_and_keeps_its_data_at_expir
 
 @pytest.mark.parametrize("second", [
     rename("b", "c", renamed_from="b"), {"stacks/b.yaml": SERVICES},
-], ids=["renamed-again", "key-dropped"])
+    {"stacks/b.yaml": {**SERVICES, "ttl": "1h"}},
+], ids=["renamed-again", "key-dropped", "ttl-added"])
 def test_data_follows_a_rename_that_a_later_commit_of_the_same_fetch_hides(paddock, repo, second):
     with_data(paddock, "a")
     repo.commit(rename("a", "b", renamed_from="a"))
@@ -108,10 +109,64 @@ def test_two_renames_in_one_commit_are_held_until_the_spec_says_what_is_meant(pa
     assert list(paddock.stacks()) == ["c"] and paddock.shell("c", "ls /state") == rows
 
 
-def test_a_former_name_that_is_used_again_in_the_same_fetch_touches_neither_stack(paddock, repo):
-    for name in "ab":
-        paddock.apply({f"stacks/{name}.yaml": SERVICES})
+def with_own_rows(paddock, names):
+    paddock.apply({f"stacks/{name}.yaml": SERVICES for name in names})
+    for name in names:
         paddock.shell(name, f"echo {name} >/state/rows")
+
+
+@pytest.mark.parametrize("fetched", [True, False], ids=["kept", "still-running"])
+def test_renames_by_way_of_a_removed_stacks_name_pass_its_data_over(paddock, repo, fetched):
+    with_own_rows(paddock, "ab")
+    (paddock.apply if fetched else repo.commit)({"stacks/b.yaml": None})
+    repo.commit(rename("a", "b", renamed_from="a"))
+
+    paddock.apply(rename("b", "c", renamed_from="b"))
+
+    assert paddock.shell("c", "cat /state/rows") == "a\n"
+    assert [kept["name"] for kept in paddock.status()["removed"]] == ["b"]
+
+
+def test_a_rename_that_the_host_has_seen_is_not_followed_again(paddock):
+    with_data(paddock, "a")
+    paddock.apply(rename("a", "b", renamed_from="a"))
+    paddock.apply({"stacks/a.yaml": SERVICES, "stacks/b.yaml": SERVICES})
+    paddock.apply({"stacks/a.yaml": None})
+
+    paddock.apply(rename("b", "c", renamed_from="b"))
+
+    assert paddock.shell("c", "cat /state/rows") == "precious\n"
+
+
+@pytest.mark.parametrize("a_is_gone", [False, True], ids=["replaces", "key-comes-late"])
+def test_a_stack_with_data_of_its_own_is_told_that_it_cannot_take_more(paddock, a_is_gone):
+    with_own_rows(paddock, "abxy")
+    if a_is_gone:
+        paddock.apply({"stacks/a.yaml": None})
+
+    renamed = {"stacks/b.yaml": {**SERVICES, "renamed_from": "a"}}
+    paddock.apply(renamed if a_is_gone else {**renamed, "stacks/a.yaml": None}, status=1)
+
+    assert "take 'b' out until it is removed" in paddock.status()["errors"][0]["hint"]
+    assert ("a" in paddock.stacks()) != a_is_gone
+    paddock.apply({"stacks/b.yaml": None})
+    paddock.apply(renamed)
+    assert paddock.shell("b", "cat /state/rows") == "a\n"
+
+
+def test_two_stacks_that_swap_names_in_one_fetch_are_not_touched(paddock, repo):
+    with_own_rows(paddock, "ab")
+    repo.commit(rename("a", "t", renamed_from="a"))
+    repo.commit({**rename("b", "a", renamed_from="b"), "stacks/t.yaml": SERVICES})
+
+    paddock.apply({**rename("t", "b", renamed_from="t"), "stacks/a.yaml": SERVICES}, status=1)
+
+    assert "'b' was renamed from 'a'" in paddock.status()["errors"][0]["message"]
+    assert "update started" not in paddock.actions()
+
+
+def test_a_former_name_that_is_used_again_in_the_same_fetch_touches_neither_stack(paddock, repo):
+    with_own_rows(paddock, "ab")
     repo.commit(rename("b", "c", renamed_from="b"))
     repo.commit({"stacks/c.yaml": SERVICES})
 

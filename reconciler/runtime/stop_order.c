@@ -3,6 +3,7 @@
 #include <fnmatch.h>
 
 #include "base/clock.h"
+#include "base/failpoint.h"
 #include "base/file.h"
 #include "base/log.h"
 #include "base/text.h"
@@ -231,7 +232,8 @@ static void sort_units(const struct host *host, const char *stack, const struct 
 
 static int stop_waves(struct host *host, const struct waves *waves, struct error *err)
 {
-	int64_t deadline_ms = clock_monotonic_ms() + ORDERED_MS;
+	int64_t ordered_ms = failpoint_number("stop.ordered-ms", ORDERED_MS);
+	int64_t deadline_ms = clock_monotonic_ms() + ordered_ms;
 	scoped(strings) late = { 0 };
 
 	list_each (wave, waves) {
@@ -242,7 +244,7 @@ static int stop_waves(struct host *host, const struct waves *waves, struct error
 	}
 	if (late.count > 0)
 		log_warning("stopping in order has taken %d s, so the last %zu units stop together",
-			    ORDERED_MS / 1000, late.count);
+			    (int)(ordered_ms / 1000), late.count);
 	return units_stop(host, &late, err);
 }
 

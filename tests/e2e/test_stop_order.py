@@ -183,3 +183,20 @@ def test_a_service_serves_on_while_the_job_before_it_runs_again(paddock):
     services["migrate"]["command"] = f"curl -fsS {url('api')}"
     paddock.declare("shop", services)
     assert take_stops(paddock) == ["api"]
+
+
+def test_what_is_left_stops_together_once_stopping_in_order_has_taken_too_long(paddock):
+    def leaving(last_words, **keys):
+        return idle(command=f"trap '{last_words}; exit' TERM; touch /tmp/$PADDOCK_SERVICE; "
+                            "while :; do sleep 1 & wait; done",
+                    ready={"command": "test -e /tmp/$PADDOCK_SERVICE"}, **keys)
+
+    after_db = "until test -e /state/stops; do sleep 0.05; done; echo api >>/state/stops"
+    paddock.declare("shop", {"db": leaving("echo db >>/state/stops"),
+                             "api": leaving(after_db, after=["db"])})
+    (paddock.failpoints.directory / "stop.ordered-ms").write_text("0")
+
+    paddock.apply({"stacks/shop.yaml": None})
+
+    assert stops_on_disk(paddock) == ["db", "api"]
+    assert "units stop together" in paddock.log()

@@ -207,21 +207,42 @@ static void record_turn(struct driver *driver, struct turn *taken)
 		driver_tell(driver, ACTION_SIGNOFF, RESULT_OK, signoff);
 }
 
+static bool is_stack_stopped(const struct driver *driver)
+{
+	const struct record *record = map_get(&driver->daemon->ledger->records, driver->stack);
+
+	return record && (record->suspended || record->restricting == RESTRICTING_BY_STOP);
+}
+
+static int read_turn(const struct child_end *how, struct turn *turn, struct error *err)
+{
+	owned(json) answer = NULL;
+
+	if (!how->ok)
+		return error_set(err, FAULT_PASSING, "the process for the turn %s", how->how);
+	if (json_parse(how->output, strlen(how->output), &answer, err) < 0)
+		return -1;
+	if (json_get_text(answer, "error"))
+		return error_set(err, FAULT_PASSING, "%s", json_get_text(answer, "error"));
+	return turn_from_json(answer, turn, err);
+}
+
 static void on_turn_ended(const struct child_end *how, void *context)
 {
 	struct driver *driver = context;
 	scoped(error) err = { 0 };
 	scoped(turn) turn = { 0 };
-	owned(json) answer = NULL;
+	bool answered = read_turn(how, &turn, &err) == 0;
 
-	if (!how->ok)
-		error_set(&err, FAULT_PASSING, "the process for the turn %s", how->how);
-	else if (json_parse(how->output, strlen(how->output), &answer, &err) == 0 &&
-		 json_get_text(answer, "error"))
-		error_set(&err, FAULT_PASSING, "%s", json_get_text(answer, "error"));
-	else if (answer && turn_from_json(answer, &turn, &err) == 0)
+	/* A turn that Paddock has cut short does not count, and is taken again. */
+	if ((!answered || turn.refusal) && is_stack_stopped(driver)) {
+		driver_end(driver, RESULT_INTERRUPTED, "its stack was stopped");
+		driver_finish(driver, NULL);
+		return;
+	}
+	if (answered)
 		record_turn(driver, &turn);
-	driver_finish(driver, err.text ? &err : NULL);
+	driver_finish(driver, answered ? NULL : &err);
 }
 
 static const char *why_failing(const struct record *record)
@@ -294,9 +315,11 @@ static enum stage find_stage(const struct driver *driver)
 static char *describe_wait(const struct driver *driver)
 {
 	const struct action *deferred = queue_deferred(driver->daemon->queue, driver->stack);
+	const struct record *record = map_get(&driver->daemon->ledger->records, driver->stack);
+	const char *why = deferred ? deferred->obstacle : record ? record->suspended : NULL;
 
-	if (deferred)
-		return text_format("waiting for stack %s: %s", driver->stack, deferred->obstacle);
+	if (why)
+		return text_format("waiting for stack %s: %s", driver->stack, why);
 	return text_format("waiting for stack %s", driver->stack);
 }
 

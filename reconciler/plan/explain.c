@@ -192,6 +192,7 @@ json_t *plan_explain(const struct situation *situation, const struct plan *plan)
 		const struct record *record = entry->value;
 
 		if (!map_get(&actions, entry->key) && record->phase == PHASE_READY &&
+		    !record->suspended &&
 		    release_equal(record->release, situation_wanted(situation, entry->key)))
 			json_array_append_new(unchanged, json_text(entry->key));
 	}

@@ -115,6 +115,23 @@ static char *work_out(const struct subject *subject, const char *lack_of_room,
 }
 
 /*
+ * Siblings share one ceiling, which a rollback would lower again if it has been raised since the
+ * fallback. Returns the fallback with the newer ceiling, for the caller to free; or NULL.
+ */
+static struct release *raise_fallback_pool(const struct record *record)
+{
+	const struct release *fallback = record->fallback;
+	scoped(terms) terms = { 0 };
+
+	terms_copy(&terms, &fallback->terms);
+	capacity_raise(&terms.pool, &record->release->terms.pool);
+	if (!fallback->spec->parent || capacity_equal(&terms.pool, &fallback->terms.pool))
+		return NULL;
+	return release_new(fallback->spec, &terms, &fallback->sources, fallback->revision,
+			   fallback->spec_directory, fallback->file);
+}
+
+/*
  * A rollback drops the failed release from the record, after which nothing would tell of a process
  * that still holds one of its grants. So those go first. The executor stops the stack if a secret
  * among them was really handed out.
@@ -123,8 +140,11 @@ static char *work_out_for_rollback(const struct record *record, struct restricti
 {
 	restriction->release = allowance_cut(&(struct allowance){ .declared = record->fallback },
 					     record->release);
-	return restriction->release ? text_copy("the failed update gives up what it was granted") :
-				      NULL;
+	restriction->fallback = raise_fallback_pool(record);
+	if (restriction->release)
+		return text_copy("the failed update gives up what it was granted");
+	return restriction->fallback ? text_copy("the rollback keeps the ceiling that it shares") :
+				       NULL;
 }
 
 void restriction_plan(const struct subject *subject, const char *lack_of_room)

@@ -2,6 +2,7 @@
 import pytest
 
 from harness import idle
+from test_capacity import POOL, Slice
 
 SHOP, KID = "stacks/shop.yaml", "stacks/kid.yaml"
 CAPS = {"memory": 64 << 20, "tasks": 32}
@@ -65,3 +66,13 @@ def test_a_child_starts_again_although_a_sibling_was_slow_to_give_up_its_memory(
 
     assert paddock.actions("kid")[2:] == ["restrict started", "restrict ok", "update started",
                                           "update ok"]
+
+
+def test_a_rollback_does_not_lower_a_ceiling_that_has_been_raised(paddock):
+    paddock.apply({SHOP: shop(tasks=50), KID: {"parent": "shop"}})
+
+    paddock.apply({SHOP: shop(tasks=99), KID: {"parent": "shop", "verify": {"never": "false"}}},
+                  status=1)
+
+    assert paddock.actions("kid")[-1] == "rollback ok"
+    assert Slice(paddock, POOL).caps()[2] == 99

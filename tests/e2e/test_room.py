@@ -108,6 +108,7 @@ def test_the_slices_of_a_preview_wait_with_their_data_too(paddock, repo):
 
     paddock.apply({SHOP: shop(1)})
     assert phases(paddock) == {"shop": "ready", "pr-x-kid-1": "ready", "pr-x-kid-2": "waiting"}
+    assert paddock.json("plan")["unchanged"] == ["pr-x-kid-1", "shop"]
 
     paddock.apply({SHOP: shop(2)})
     assert paddock.shell("pr-x-kid-2", "cat /state/rows") == "mine\n"

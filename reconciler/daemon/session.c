@@ -9,6 +9,7 @@
 #include "daemon/ask.h"
 #include "model/image.h"
 #include "storage/builds.h"
+#include "storage/secrets.h"
 
 struct session {
 	struct sessions *sessions;
@@ -57,6 +58,18 @@ static int check_target(const struct record *record, const char *service, struct
 	return 0;
 }
 
+/* A stop takes a while, and until its end a new command could read the secret from the sandbox. */
+static int check_secrets(const struct daemon *daemon, const struct record *record,
+			 struct error *err)
+{
+	if (record->restricting == RESTRICTING_NOTHING ||
+	    held_host_secrets_check(daemon->data_dir, record, err) == 0)
+		return 0;
+	error_wrap(err, "stack '%s' is being stopped", record->name);
+	err->kind = FAULT_PASSING;
+	return error_hint(err, "'paddock sync %s' waits until it runs again", record->name);
+}
+
 static struct session *open_session(struct sessions *sessions, const struct record *record,
 				    const struct session_request *request)
 {
@@ -88,7 +101,8 @@ int session_begin(struct sessions *sessions, const struct session_request *reque
 	const struct record *record = NULL;
 
 	if (ask_running_record(daemon, request->stack, &record, err) < 0 ||
-	    check_target(record, request->service, err) < 0)
+	    check_target(record, request->service, err) < 0 ||
+	    check_secrets(daemon, record, err) < 0)
 		return -1;
 
 	struct record serving = *record;

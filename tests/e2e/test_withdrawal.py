@@ -379,3 +379,14 @@ def test_a_rename_that_has_to_wait_keeps_nothing_that_the_new_spec_drops(paddock
 
     assert paddock.pids("shop")["api"]
     expect_nothing_left(paddock, "shop", outside)
+
+
+def test_no_command_begins_in_a_stack_that_is_still_stopping_with_a_secret(paddock):
+    paddock.apply({SHOP: shop(secrets=["KEY"]), KID: ASKS})
+    paddock.failpoints.pause_at("destroy.units-stopped")
+    paddock.repo.merge({SHOP: shop()})
+    paddock.failpoints.wait_for("destroy.units-stopped")
+
+    refused = paddock.exec("kid", "cat", "/run/paddock/secrets/KEY", status=None)
+
+    assert VALUE not in refused.stdout and "is being stopped" in refused.stderr

@@ -120,12 +120,18 @@ void queue_hurry(struct queue *queue, const char *stack, bool retry)
 	daemon_wake(queue->daemon);
 }
 
+static bool is_lasting(const struct release *release)
+{
+	return release && stack_is_lasting(release->spec);
+}
+
+/* A stack that is gaining a `ttl` counts as lasting for as long as it may be rolled back. */
 static bool is_for_lasting_stack(const struct queue *queue, const struct action *action)
 {
 	const struct record *record = map_get(&queue->daemon->ledger->records, action->stack);
-	const struct release *release = record ? record->release : action->release;
 
-	return release && stack_is_lasting(release->spec);
+	return record ? is_lasting(record->release) || is_lasting(record->fallback) :
+			is_lasting(action->release);
 }
 
 /* Counts the operations that began after a moment, on stacks of the same kind as the action's. */

@@ -73,6 +73,10 @@ def test_a_lasting_stack_is_repaired_while_children_hold_all_of_their_executors(
     paddock.wait_for_phase("shop", "ready")
     assert paddock.stack("kid-9")["reason"] == "queued"
 
+    # The failed release has a `ttl`, but the one that the rollback returns to is lasting.
+    paddock.repo.merge({SHOP: {**shop(20), "ttl": "1000h", "verify": {"never": "false"}}})
+    wait_until(lambda: "rollback shop: ok" in paddock.log(), "it is rolled back")
+
 
 def test_room_that_a_rename_frees_goes_to_the_new_name_and_not_to_a_child(paddock):
     blog = {"services": {"api": idle()}}

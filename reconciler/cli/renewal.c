@@ -23,6 +23,12 @@ int renewal_request(const struct invocation *call, const char *stack, struct ren
 	    client_operate(call, stack, "/renew", NULL, NULL, err) < 0 ||
 	    client_call(call, "POST", "/v1/sync", sync, &renewal->status, err) < 0)
 		return -1;
+	if (!only_stack(renewal->status) && !json_get_text(renewal->status, "revision")) {
+		error_set(err, FAULT_PASSING,
+			  "stack '%s' is renewed, but cannot start until the repository is read",
+			  stack);
+		return error_hint(err, "'paddock sync' says what is wrong");
+	}
 	if (!only_stack(renewal->status))
 		return error_set(err, FAULT_INPUT, "stack '%s' is no longer asked for, and is gone",
 				 stack);

@@ -51,10 +51,10 @@ void first_fetch_wait(struct daemon *daemon, struct reply reply)
 	*list_add(&daemon->first_fetch.waiters) = reply;
 }
 
-static void answer_waiters(struct first_fetch *first_fetch, const struct error *failure)
+static void answer_waiters(struct first_fetch *first_fetch)
 {
 	list_each (waiter, &first_fetch->waiters)
-		waiter->send(waiter->context, NULL, failure);
+		reply_result(waiter, json_object());
 	free(take(first_fetch->waiters.items));
 	first_fetch->waiters.count = 0;
 }
@@ -69,12 +69,14 @@ void first_fetch_pass(struct daemon *daemon)
 	} else {
 		give_up(daemon);
 	}
-	answer_waiters(&daemon->first_fetch, NULL);
+	answer_waiters(&daemon->first_fetch);
 }
 
 void first_fetch_release(struct first_fetch *first_fetch)
 {
-	answer_waiters(first_fetch, &(struct error){ .text = "the reconciler is stopping" });
+	list_each (waiter, &first_fetch->waiters)
+		reply_stopping(waiter);
+	free(first_fetch->waiters.items);
 	alarm_release(&first_fetch->patience);
 	desired_free(take(first_fetch->before));
 }

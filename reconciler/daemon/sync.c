@@ -82,10 +82,18 @@ static bool is_stuck(const struct daemon *daemon)
 	return daemon->troubles[TROUBLE_RUNTIME].text || daemon->troubles[TROUBLE_RECORD].text;
 }
 
+/* Until the first fetch has ended, nothing is known of a stack that has no record. */
+static bool has_fetched(const struct daemon *daemon, const struct sync *sync)
+{
+	return follower_has_served(daemon->follower, sync->ticket) &&
+	       (first_fetch_has_ended(daemon) ||
+		(sync->stack && map_get(&daemon->ledger->records, sync->stack)));
+}
+
 /* One stage for each pass, so that each is judged by a pass that began after it. True when done. */
 static bool advance(struct daemon *daemon, struct sync *sync)
 {
-	if (sync->stage == SYNC_FETCHING && follower_has_served(daemon->follower, sync->ticket) &&
+	if (sync->stage == SYNC_FETCHING && has_fetched(daemon, sync) &&
 	    reviews_are_current(daemon->reviews)) {
 		queue_hurry(daemon->queue, sync->stack, sync->retry);
 		sync->stage = SYNC_SETTLING;

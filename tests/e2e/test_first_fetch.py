@@ -1,9 +1,10 @@
 """Requests that arrive between the reconciler's start and the end of its first fetch."""
 import json
+import subprocess
 
 import pytest
 
-from harness import idle
+from harness import idle, wait_until
 from harness.git_server import GitServer
 from harness.web import UnixConnection
 
@@ -72,3 +73,25 @@ def test_they_are_refused_if_the_reconciler_stops(host, server):
     assert host.stop() == 0
 
     assert answer(connection) == (503, "the reconciler is stopping")
+
+
+@pytest.mark.parametrize("mood, status, words", [
+    ("serve", 0, "this is a new, empty stack"),
+    ("refuse", 1, "is renewed, but cannot start until the repository is read")])
+def test_an_expired_stack_that_is_renewed_meanwhile_is_not_reported_gone(
+        make_paddock, repo, server, spawn, mood, status, words):
+    host = make_paddock(repo=server.url).start()
+    host.declare("brief", {"w": idle()}, ttl="1s", status=None)
+    host.wait_for_phase("brief", "expired")
+    host.stop()
+    repo.merge({"stacks/brief.yaml": {"services": {"w": idle()}, "ttl": "1h"}})
+    server.mood = "lag"
+    host.start()
+    renewal = spawn(host.argv("renew", "brief"), env=host.env, text=True,
+                    stdout=subprocess.PIPE, stderr=subprocess.STDOUT)
+    wait_until(lambda: "renew ok" in host.actions("brief"), "the renewal is pushed")
+
+    server.recover(mood)
+
+    assert words in renewal.communicate()[0]
+    assert renewal.returncode == status

@@ -8,7 +8,8 @@ from .repository import ENVIRONMENT
 
 class Handler(http.server.BaseHTTPRequestHandler):
     def do_GET(self):
-        if self.server.mood == "serve":
+        pushing = "git-receive-pack" in self.path
+        if self.server.mood == "serve" or (self.server.mood == "lag" and pushing):
             self.run_backend()
         elif self.server.mood == "refuse":
             self.send_response(401)
@@ -44,7 +45,7 @@ class Handler(http.server.BaseHTTPRequestHandler):
 
 
 class GitServer(http.server.ThreadingHTTPServer):
-    """Its `mood` is "serve", "refuse", "hang" or "lag", which answers after recover()."""
+    """Its `mood` is "serve", "refuse", "hang" or "lag", which holds fetches until recover()."""
 
     def __init__(self, repo):
         super().__init__(("127.0.0.1", 0), Handler)

@@ -83,6 +83,7 @@ def test_an_expired_stack_that_is_renewed_meanwhile_is_not_reported_gone(
     host = make_paddock(repo=server.url).start()
     host.declare("brief", {"w": idle()}, ttl="1s", status=None)
     host.wait_for_phase("brief", "expired")
+    host.sync()
     host.stop()
     repo.merge({"stacks/brief.yaml": {"services": {"w": idle()}, "ttl": "1h"}})
     server.mood = "lag"

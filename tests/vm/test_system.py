@@ -3,6 +3,7 @@ import json
 
 import pytest
 
+from guest import wait_until
 from server import DATA, TIMEOUT, WORK, web
 
 MIB = 1 << 20
@@ -61,9 +62,14 @@ def test_caps_are_in_the_kernel_and_hold(server):
     def count(file, event):
         return int(server.run(f"sed -n 's/^{event} //p' {SHOP}/{file}"))
 
+    def throttles_a_busy_loop():
+        server.shell("shop", "timeout 2 sh -c 'while :; do :; done'", status=124)
+        return count("cpu.stat", "nr_throttled") > 0
+
     server.shell("shop", "exec dd if=/dev/zero of=/dev/null bs=128M count=1", status=128 + 9)
     assert count("memory.events", "oom_kill") > 0
-    assert count("cpu.stat", "nr_throttled") > 0
+    # On a busy machine, the whole guest may get less than the cap for a while.
+    wait_until(throttles_a_busy_loop, "the kernel throttles the stack")
     assert "Cannot fork" in server.shell(
         "shop", "! sh -c 'for i in $(seq 40); do sleep 600 >/dev/null 2>&1 & done' 2>&1")
     assert "No space left" in server.shell("shop", "! head -c 40M /dev/zero 2>&1 >/state/big")

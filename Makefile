@@ -98,7 +98,7 @@ LIBS = -Wl,--as-needed $(shell pkg-config --libs $(LIBRARIES))
 SANITIZE := -O1 -fsanitize=address,undefined -fno-sanitize-recover=all -U_FORTIFY_SOURCE
 
 CLI_SOURCES := $(wildcard reconciler/cli/*.c)
-CORE_SOURCES := $(filter-out reconciler/cli/% reconciler/helpers/%,$(wildcard reconciler/*/*.c))
+CORE_SOURCES := $(filter-out reconciler/cli/% reconciler/helpers/%,$(wildcard reconciler/*/*.c reconciler/*/*/*.c))
 BASE_SOURCES := $(wildcard reconciler/base/*.c)
 objects = $(patsubst %.c,$(BUILD)/$(1)/%.o,$(2))
 
@@ -107,7 +107,7 @@ HELPERS := $(notdir $(wildcard reconciler/helpers/*))
 # The egress proxy resolves names, which the C library does only when linked dynamically.
 DYNAMIC_HELPERS := egress
 HELPER_PROGRAMS := $(HELPERS:%=$(BUILD)/libexec/paddock-%)
-UNIT_TEMPLATES := $(shell find reconciler/runtime/units -type f 2>/dev/null)
+UNIT_TEMPLATES := $(shell find reconciler/node/units -type f 2>/dev/null)
 UNIT_TESTS := $(patsubst tests/unit/%.c,$(BUILD)/unit/%,$(wildcard tests/unit/test_*.c))
 UNIT_SUPPORT := $(wildcard tests/unit/support/*.c)
 
@@ -162,7 +162,7 @@ $(BUILD)/libexec/paddock-%: $$(call objects,plain,$$(wildcard reconciler/helpers
 
 $(BUILD)/libexec/units: $(UNIT_TEMPLATES)
 	$(RM) -r $@ && mkdir -p $@
-	cp -R reconciler/runtime/units/. $@
+	cp -R reconciler/node/units/. $@
 	$(if $(filter x86_64-linux-gnu aarch64-linux-gnu,$(shell $(CC) $(CFLAGS) -print-multiarch)),, \
 		$(RM) $@/*/*/11-absent-calls.conf)
 

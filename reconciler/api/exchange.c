@@ -4,9 +4,9 @@
 #include <string.h>
 #include <sys/socket.h>
 
-#include "api/routes.h"
-#include "api/webhook.h"
 #include "base/text.h"
+#include "routes/routes.h"
+#include "routes/webhook.h"
 
 enum {
 	BODY_MAX = 2 << 20,
@@ -152,7 +152,8 @@ static int admit(struct exchange *exchange, const char *method, const char *path
 	if (is_signed(exchange->route)) {
 		exchange->limit = SIGNED_BODY_MAX;
 		exchange->keep = OPENING_MAX;
-		return webhook_start_hmac(exchange->listener->daemon->config, &exchange->hmac, err);
+		return webhook_start_hmac(exchange->listener->daemon->setup->config,
+					  &exchange->hmac, err);
 	}
 	if (exchange->route->access == ACCESS_OPEN)
 		exchange->limit = OPEN_BODY_MAX;
@@ -174,7 +175,7 @@ struct exchange *exchange_new(struct listener *listener, struct MHD_Connection *
 	exchange->limit = BODY_MAX;
 	exchange->type = "application/json";
 	/* Once the reconciler is stopping, nothing is asked of it and nothing is answered. */
-	if (listener->daemon->queue && admit(exchange, method, path, &err) < 0)
+	if (listener->daemon->scheduler && admit(exchange, method, path, &err) < 0)
 		send_reply(exchange, NULL, &err);
 	return exchange;
 }
@@ -321,12 +322,13 @@ enum MHD_Result exchange_finish(struct exchange *exchange)
 
 	if (!exchange->reply && !exchange->served) {
 		/* The reconciler is stopping. */
-		if (!daemon->queue)
+		if (!daemon->scheduler)
 			return MHD_NO;
 		exchange->served = true;
-		if (exchange->route->needs_main && !first_fetch_has_ended(daemon))
-			first_fetch_wait(daemon,
-					 (struct reply){ on_first_fetch, .context = exchange });
+		if (exchange->route->needs_main && !tracker_first_fetch_has_ended(daemon->tracker))
+			tracker_await_first_fetch(daemon->tracker,
+						  (struct reply){ on_first_fetch,
+								  .context = exchange });
 		else if (serve(exchange, &err) < 0)
 			send_reply(exchange, NULL, &err);
 	}

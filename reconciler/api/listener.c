@@ -105,14 +105,14 @@ int listener_new(struct daemon *daemon, int fd, enum door door, const struct tls
 
 	listener->daemon = daemon;
 	listener->door = door;
-	alarm_init(&listener->due, daemon->loop, run, listener);
+	alarm_init(&listener->due, loop_events(daemon->loop), run, listener);
 	listener->http = start(listener, fd, tls);
 	if (!listener->http)
 		return error_errno(err, "cannot serve HTTP");
 
 	int events = mhd.get_daemon_info(listener->http, MHD_DAEMON_INFO_EPOLL_FD)->epoll_fd;
-	int code = sd_event_add_io(daemon->loop, &listener->ready, events, EPOLLIN, on_ready,
-				   listener);
+	int code = sd_event_add_io(loop_events(daemon->loop), &listener->ready, events, EPOLLIN,
+				   on_ready, listener);
 
 	if (code < 0)
 		return error_code(err, code, "cannot serve HTTP");

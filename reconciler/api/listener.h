@@ -4,10 +4,10 @@
  */
 #pragma once
 
-#include "api/caller.h"
-#include "api/crowd.h"
+#include "api/connection_limits.h"
 #include "api/mhd.h"
 #include "api/tcp.h"
+#include "routes/caller.h"
 
 struct listener {
 	struct daemon *daemon;

@@ -4,10 +4,10 @@
 #include <unistd.h>
 
 #include "api/listener.h"
-#include "api/webhook.h"
 #include "base/file.h"
 #include "base/socket.h"
 #include "model/layout.h"
+#include "routes/webhook.h"
 
 /* Enough for every listener to be full, with no effect on the rest of the daemon. */
 enum { DESCRIPTORS_WANTED = 8192 };
@@ -45,8 +45,8 @@ static int open_tcp(struct daemon *daemon, struct server *server, struct error *
 {
 	int fd = -1;
 
-	if (tls_load(daemon->config, &server->tls, err) < 0 ||
-	    tcp_listen(daemon->config->listen, &fd, err) < 0)
+	if (tls_load(daemon->setup->config, &server->tls, err) < 0 ||
+	    tcp_listen(daemon->setup->config->listen, &fd, err) < 0)
 		return -1;
 	return listener_new(daemon, fd, DOOR_TCP, server->tls.key.size ? &server->tls : NULL,
 			    &server->tcp, err);
@@ -65,13 +65,13 @@ static int open_socket(struct daemon *daemon, const char *path, enum door door,
 
 int server_new(struct daemon *daemon, struct server **out, struct error *err)
 {
-	owned(char) control = layout_path(daemon->data_dir, LAYOUT_CONTROL);
+	owned(char) control = layout_path(daemon->setup->data_dir, LAYOUT_CONTROL);
 	owned(server) server = xalloc(sizeof(*server));
 
-	server->socket_path = layout_path(daemon->data_dir, LAYOUT_SOCKET);
+	server->socket_path = layout_path(daemon->setup->data_dir, LAYOUT_SOCKET);
 	server->control_path = layout_path(control, LAYOUT_SOCKET);
 	allow_more_descriptors();
-	if ((daemon->config->listen && open_tcp(daemon, server, err) < 0) ||
+	if ((daemon->setup->config->listen && open_tcp(daemon, server, err) < 0) ||
 	    directory_make(control, 0755, err) < 0 ||
 	    open_socket(daemon, server->control_path, DOOR_CONTROL, &server->control, err) < 0)
 		return -1;

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/buffer.h"
-#include "spec/config.h"
+#include "spec/host/config.h"
 
 /* Both in PEM, and both empty without TLS. */
 struct tls {

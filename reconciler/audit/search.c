@@ -5,7 +5,7 @@
 #include "audit/history.h"
 #include "base/clock.h"
 #include "base/text.h"
-#include "spec/quantity.h"
+#include "spec/fields/quantity.h"
 
 enum { DAY_S = 24 * 60 * 60 };
 

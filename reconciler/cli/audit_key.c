@@ -1,6 +1,6 @@
 #include "audit/signer.h"
 #include "cli/client.h"
-#include "daemon/settings.h"
+#include "ledger/settings.h"
 
 static int read_here(const struct invocation *call, json_t **signer, struct error *err)
 {

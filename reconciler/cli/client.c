@@ -7,8 +7,8 @@
 #include "base/clock.h"
 #include "base/text.h"
 #include "cli/transport.h"
-#include "daemon/ledger.h"
 #include "forge/http.h"
+#include "ledger/ledger.h"
 
 /* A third of a token's life. */
 enum { RENEW_TOKEN_S = 5 * 60 };

@@ -1,5 +1,5 @@
 /* The process in which the daemon has one answer of the API worked out. Users do not run it. */
-#include "apply/deputy.h"
+#include "node/apply/deputy.h"
 
 #include <sys/prctl.h>
 

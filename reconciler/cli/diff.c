@@ -1,10 +1,10 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "apply/patch.h"
 #include "base/json_bytes.h"
 #include "base/text.h"
 #include "cli/client.h"
+#include "node/apply/patch.h"
 
 static int make_here(const struct invocation *call, struct buffer *patch, struct error *err)
 {

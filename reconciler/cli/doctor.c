@@ -1,7 +1,7 @@
 /* paddock doctor */
 #include "base/text.h"
 #include "cli/cli.h"
-#include "runtime/requirements.h"
+#include "node/machine/requirements.h"
 
 static const char *const verdict_names[] = {
 	[VERDICT_OK] = "ok",

@@ -2,15 +2,15 @@
 #include <poll.h>
 #include <unistd.h>
 
-#include "apply/deputy.h"
 #include "base/file.h"
 #include "base/json_bytes.h"
 #include "base/text.h"
 #include "cli/client.h"
-#include "daemon/session.h"
 #include "model/lookup.h"
-#include "runtime/session.h"
-#include "storage/storage.h"
+#include "node/apply/deputy.h"
+#include "node/services/session.h"
+#include "node/storage/storage.h"
+#include "scheduler/execs.h"
 
 enum { QUIET_INPUT_MS = 2000, EXIT_TIMED_OUT = 124 };
 

@@ -1,9 +1,9 @@
 /* The process in which the daemon has one order carried out. Users do not run it. */
 #include <sys/prctl.h>
 
-#include "apply/apply.h"
 #include "cli/cli.h"
-#include "daemon/child.h"
+#include "node/apply/apply.h"
+#include "worker/subprocess.h"
 
 /* Takes the message, and sends it as one line. */
 static void tell_daemon(json_t *message)
@@ -26,7 +26,7 @@ static int run(const struct invocation *call UNUSED, struct error *err)
 
 	prctl(PR_SET_NAME, "paddock-execute");
 	if (cli_read_json(&json, err) < 0 || order_from_json(json, &order, err) < 0 ||
-	    child_await_word(err) < 0)
+	    subprocess_await_word(err) < 0)
 		return -1;
 	apply(&order, tell_progress, &outcome);
 	tell_daemon(outcome_to_json(&outcome));

@@ -10,9 +10,9 @@
 #include "compose/look.h"
 #include "git/work_tree.h"
 #include "source/checkout.h"
-#include "spec/config.h"
-#include "spec/limits.h"
-#include "spec/name.h"
+#include "spec/fields/name.h"
+#include "spec/host/config.h"
+#include "spec/yaml/limits.h"
 
 static int check_name(const char *name, struct error *err)
 {

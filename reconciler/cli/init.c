@@ -10,8 +10,8 @@
 #include "cli/pre_commit.h"
 #include "git/work_tree.h"
 #include "source/checkout.h"
-#include "spec/config.h"
-#include "spec/stack.h"
+#include "spec/host/config.h"
+#include "spec/stack/stack.h"
 
 #define SOURCE "hello"
 #define SPEC CONFIG_DEFAULT_SPECS "/hello.yaml"

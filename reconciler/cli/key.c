@@ -2,7 +2,7 @@
 #include "base/text.h"
 #include "cli/client.h"
 #include "cli/table.h"
-#include "spec/name.h"
+#include "spec/fields/name.h"
 
 static int create(const struct invocation *call, struct error *err)
 {

@@ -6,7 +6,7 @@
 #include "base/text.h"
 #include "cli/client.h"
 #include "model/lookup.h"
-#include "runtime/journal.h"
+#include "node/systemd/journal.h"
 
 enum { FOLLOW_MS = 1000 };
 

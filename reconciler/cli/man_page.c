@@ -3,7 +3,7 @@
 #include "base/text.h"
 #include "cli/cli.h"
 #include "model/layout.h"
-#include "spec/config.h"
+#include "spec/host/config.h"
 
 static const char top[] =
 	".TH PADDOCK 1 \"\" \"Paddock " PADDOCK_VERSION "\"\n"

@@ -10,7 +10,7 @@
 #include "base/file.h"
 #include "base/text.h"
 #include "cli/mcp_tools.h"
-#include "daemon/child.h"
+#include "worker/subprocess.h"
 
 enum { LINE_MAX_BYTES = 8 << 20, CALLS_MAX = 32, CALL_TIMEOUT_MS = 2 * 3600 * 1000 };
 
@@ -36,7 +36,7 @@ struct mcp {
 struct tool_call {
 	struct mcp *mcp;
 	json_t *id;
-	struct child *child;
+	struct subprocess *child;
 };
 
 /* Takes the result. */
@@ -78,7 +78,7 @@ static void forget(struct tool_call *call)
 	free(call);
 }
 
-static void on_tool_ended(const struct child_end *end, void *context)
+static void on_tool_ended(const struct subprocess_end *end, void *context)
 {
 	struct tool_call *call = context;
 	owned(char) failure = text_format("error: the tool %s", end->how);
@@ -102,15 +102,15 @@ static int start_tool(struct mcp *mcp, const json_t *id, const json_t *params, s
 		return error_set(err, FAULT_PASSING, "%d calls are under way already", CALLS_MAX);
 
 	struct tool_call *call = xalloc(sizeof(*call));
-	const struct child_options options = { input, CALL_TIMEOUT_MS, .shares_stderr = true,
-					       .ended = on_tool_ended, .context = call };
+	const struct subprocess_options options = { input, CALL_TIMEOUT_MS, .shares_stderr = true,
+						    .ended = on_tool_ended, .context = call };
 
 	*call = (struct tool_call){ mcp, json_incref((json_t *)id) };
 	map_put(&mcp->calls, key, call);
 	strings_add_many(&process.argv, "/proc/self/exe", "mcp-tool");
 	if (!invocation->url)
 		strings_add_many(&process.argv, "--data-dir", invocation->data_dir);
-	if (child_start(mcp->loop, &process, &options, &call->child, err) == 0)
+	if (subprocess_start(mcp->loop, &process, &options, &call->child, err) == 0)
 		return 0;
 	forget(call);
 	return -1;
@@ -143,7 +143,7 @@ static void cancel(struct tool_call *call)
 {
 	if (!call)
 		return;
-	child_free(call->child);
+	subprocess_free(call->child);
 	forget(call);
 }
 

@@ -1,7 +1,7 @@
 #include "base/text.h"
 #include "cli/cli.h"
-#include "spec/config.h"
-#include "spec/workflow.h"
+#include "spec/host/config.h"
+#include "spec/workflow/workflow.h"
 
 static const struct {
 	const char *name;

@@ -20,7 +20,7 @@ static int run(const struct invocation *call, struct error *err)
 	    server_new(daemon, &server, err) < 0)
 		return -1;
 	/* The loop itself answers the watchdog, so a reconciler that blocks is started again. */
-	sd_event_set_watchdog(daemon->loop, true);
+	sd_event_set_watchdog(loop_events(daemon->loop), true);
 	sd_notify(0, "READY=1");
 	return daemon_run(daemon, err);
 }

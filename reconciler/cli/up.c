@@ -4,7 +4,7 @@
 #include "base/text.h"
 #include "cli/client.h"
 #include "cli/startup.h"
-#include "spec/limits.h"
+#include "spec/yaml/limits.h"
 
 static int read_spec(const char *file, struct buffer *spec, struct error *err)
 {

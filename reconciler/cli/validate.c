@@ -8,9 +8,9 @@
 #include "source/checkout.h"
 #include "source/source.h"
 #include "source/warnings.h"
-#include "spec/config.h"
-#include "spec/limits.h"
-#include "spec/workflow.h"
+#include "spec/host/config.h"
+#include "spec/workflow/workflow.h"
+#include "spec/yaml/limits.h"
 
 /* With no path given, only stacks/ will do: any other YAML nearby is not meant for Paddock. */
 static int add_default(struct checkouts *checkouts, struct error *err)

@@ -6,11 +6,11 @@
 #include "base/text.h"
 #include "compose/leftovers.h"
 #include "compose/writer.h"
-#include "spec/document.h"
-#include "spec/image.h"
-#include "spec/limits.h"
-#include "spec/name.h"
-#include "spec/yaml.h"
+#include "spec/fields/name.h"
+#include "spec/stack/document.h"
+#include "spec/stack/image.h"
+#include "spec/yaml/limits.h"
+#include "spec/yaml/yaml.h"
 
 static void migrant_free(struct migrant *service)
 {
@@ -32,22 +32,22 @@ static void import_release(struct import *import)
 	pairs_release(&import->defaulted);
 }
 
-static bool is_zero(const struct node *node)
+static bool is_zero(const struct yaml_node *node)
 {
 	return node && text_equal(node->text, "0");
 }
 
 /* Why the stack does not get the service, or NULL. */
-static const char *reason_to_skip(const struct import *import, const struct node *node)
+static const char *reason_to_skip(const struct import *import, const struct yaml_node *node)
 {
-	const struct node *profiles = node_get(node, "profiles");
+	const struct yaml_node *profiles = yaml_node_get(node, "profiles");
 
-	if (!node || node->kind != NODE_MAPPING)
+	if (!node || node->kind != YAML_NODE_MAPPING)
 		return "it is not a mapping";
-	if (profiles && (profiles->kind != NODE_LIST || profiles->list.count > 0))
+	if (profiles && (profiles->kind != YAML_NODE_LIST || profiles->list.count > 0))
 		return "it runs only with one of its 'profiles'";
-	if (is_zero(node_get(node, "scale")) ||
-	    is_zero(node_get(node_get(node, "deploy"), "replicas")))
+	if (is_zero(yaml_node_get(node, "scale")) ||
+	    is_zero(yaml_node_get(yaml_node_get(node, "deploy"), "replicas")))
 		return "it has no replicas";
 	return import->services.count == LIMIT_SERVICES ? "the stack is full" : NULL;
 }
@@ -57,7 +57,7 @@ static bool is_name_taken(const struct import *import, const char *name)
 	list_each (entry, &import->services)
 		if (text_equal(((const struct migrant *)entry->value)->name, name))
 			return true;
-	return map_get(&node_get(import->root, "services")->members, name);
+	return map_get(&yaml_node_get(import->root, "services")->members, name);
 }
 
 /* A service whose name is valid keeps it, and the others make way. */
@@ -82,14 +82,14 @@ static void choose_name(struct migrant *service)
 	     service->name);
 }
 
-static void admit(struct import *import, const struct node *services, const char *name)
+static void admit(struct import *import, const struct yaml_node *services, const char *name)
 {
 	owned(migrant) service = xalloc(sizeof(*service));
 
 	*service = (struct migrant){ .import = import,
 				     .old_name = name,
-				     .at = node_key_position(services, name),
-				     .node = node_get(services, name),
+				     .at = yaml_node_key_position(services, name),
+				     .node = yaml_node_get(services, name),
 				     .json = json_object() };
 
 	const char *reason = reason_to_skip(import, service->node);
@@ -182,9 +182,9 @@ static json_t *convert(struct import *import, const struct strings *names, const
 }
 
 /* As for Compose, the project is called by its `name` or else by its directory. */
-static char *name_stack(const struct compose_query *query, const struct node *root)
+static char *name_stack(const struct compose_query *query, const struct yaml_node *root)
 {
-	const struct node *own = node_get(root, "name");
+	const struct yaml_node *own = yaml_node_get(root, "name");
 	bool usable = own && own->text && !strchr(own->text, '$');
 	owned(char) name = name_from(usable ? own->text : path_name(query->directory));
 	owned(char) unreserved = text_format("%s%s", text_after(name, "pr-") ? "x" : "", name);
@@ -219,7 +219,7 @@ static int read_file(const char *file, const struct buffer *contents, struct tre
 		report_at(&report, trees->items[1].root->at, "only one document can be imported");
 	if (problems.count > 0)
 		return problem_to_error(problems.items, err);
-	if (trees->count > 0 && node_get(trees->items[0].root, "services"))
+	if (trees->count > 0 && yaml_node_get(trees->items[0].root, "services"))
 		return 0;
 	return error_set(err, FAULT_INPUT, "'%s' is not a Compose file: it has no 'services'",
 			 file);
@@ -235,11 +235,12 @@ int compose_import(const struct compose_query *query, const struct buffer *conte
 		return -1;
 
 	scoped(import) import = { query, trees.items[0].root, &result->notes };
-	const struct node *services = node_get(import.root, "services");
+	const struct yaml_node *services = yaml_node_get(import.root, "services");
 
 	keys_in_order(services, &names);
 	list_each (name, &names)
-		if (!text_after(*name, "x-") || node_get(node_get(services, *name), "image"))
+		if (!text_after(*name, "x-") ||
+		    yaml_node_get(yaml_node_get(services, *name), "image"))
 			admit(&import, services, *name);
 	if (import.services.count == 0) {
 		error_set(err, FAULT_INPUT, "'%s' has no service that would run", query->file);

@@ -5,7 +5,7 @@
 #pragma once
 
 #include "base/buffer.h"
-#include "spec/problem.h"
+#include "spec/yaml/problem.h"
 
 enum compose_path {
 	COMPOSE_PATH_FILE,

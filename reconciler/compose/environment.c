@@ -3,13 +3,13 @@
 
 #include "base/text.h"
 #include "compose/variables.h"
-#include "spec/limits.h"
+#include "spec/yaml/limits.h"
 
 /* `environment` in either of its forms. */
 struct settings {
 	struct setting {
 		char *name;
-		struct node *value; /* "$NAME" where it is passed through */
+		struct yaml_node *value; /* "$NAME" where it is passed through */
 	} * items;
 	size_t count;
 };
@@ -18,7 +18,7 @@ static void settings_release(struct settings *settings)
 {
 	list_each (setting, settings) {
 		free(setting->name);
-		node_free(setting->value);
+		yaml_node_free(setting->value);
 	}
 	free(settings->items);
 }
@@ -26,13 +26,13 @@ static void settings_release(struct settings *settings)
 /* Takes the name. */
 static void add_setting(struct settings *settings, char *name, const char *text, struct position at)
 {
-	struct node *value = node_new(NODE_SCALAR, at);
+	struct yaml_node *value = yaml_node_new(YAML_NODE_SCALAR, at);
 
 	value->text = text ? text_copy(text) : text_format("${%s}", name);
 	*list_add(settings) = (struct setting){ name, value };
 }
 
-static void read_settings(const struct node *environment, struct settings *settings)
+static void read_settings(const struct yaml_node *environment, struct settings *settings)
 {
 	scoped(strings) names = { 0 };
 
@@ -40,13 +40,14 @@ static void read_settings(const struct node *environment, struct settings *setti
 		return;
 	keys_in_order(environment, &names);
 	list_each (name, &names) {
-		const struct node *value = node_get(environment, *name);
+		const struct yaml_node *value = yaml_node_get(environment, *name);
 
 		if (value)
-			*list_add(settings) = (struct setting){ text_copy(*name), node_ref(value) };
+			*list_add(settings) = (struct setting){ text_copy(*name),
+								yaml_node_ref(value) };
 		else
 			add_setting(settings, text_copy(*name), NULL,
-				    node_key_position(environment, *name));
+				    yaml_node_key_position(environment, *name));
 	}
 	list_each (item, &environment->list) {
 		const char *text = (*item)->text;
@@ -56,7 +57,8 @@ static void read_settings(const struct node *environment, struct settings *setti
 			add_setting(settings, text_slice(text, length),
 				    text[length] ? text + length + 1 : NULL, (*item)->at);
 		else
-			*list_add(settings) = (struct setting){ text_copy("-"), node_ref(*item) };
+			*list_add(settings) = (struct setting){ text_copy("-"),
+								yaml_node_ref(*item) };
 	}
 }
 
@@ -64,7 +66,7 @@ void survey_environment(const struct migrant *service)
 {
 	scoped(settings) settings = { 0 };
 
-	read_settings(node_get(service->node, "environment"), &settings);
+	read_settings(yaml_node_get(service->node, "environment"), &settings);
 	list_each (setting, &settings) {
 		if (setting->value->text && is_just_variable(setting->value->text, setting->name))
 			pairs_set(&service->import->holders, setting->name, setting->name);
@@ -76,12 +78,13 @@ void survey_environment(const struct migrant *service)
 /* Fills the path that Compose gives each secret -> the one that it has here. */
 static void import_secrets(const struct migrant *service, struct pairs *moved)
 {
-	const struct node *secrets = get_kind(service, service->node, "secrets", NODE_LIST);
+	const struct yaml_node *secrets = get_kind(service, service->node, "secrets",
+						   YAML_NODE_LIST);
 
 	if (!secrets)
 		return;
 	list_each (item, &secrets->list) {
-		const struct node *named = node_get(*item, "source");
+		const struct yaml_node *named = yaml_node_get(*item, "source");
 		owned(char) source = substitute(service, "secrets", named ? named : *item,
 						DIALECT_PLAIN);
 		owned(char) target = get_text(service, *item, "target");
@@ -120,13 +123,13 @@ static void import_setting(const struct migrant *service, const struct setting *
 
 void import_environment(struct migrant *service)
 {
-	const struct node *environment = node_get(service->node, "environment");
+	const struct yaml_node *environment = yaml_node_get(service->node, "environment");
 	scoped(settings) settings = { 0 };
 	scoped(pairs) moved = { 0 };
 	owned(json) env = json_object();
 
-	if (environment && environment->kind == NODE_SCALAR)
-		get_kind(service, service->node, "environment", NODE_MAPPING);
+	if (environment && environment->kind == YAML_NODE_SCALAR)
+		get_kind(service, service->node, "environment", YAML_NODE_MAPPING);
 	import_secrets(service, &moved);
 	read_settings(environment, &settings);
 	list_each (setting, &settings)

@@ -4,8 +4,8 @@
 #include <strings.h>
 
 #include "base/text.h"
-#include "spec/limits.h"
-#include "spec/service.h"
+#include "spec/stack/service.h"
+#include "spec/yaml/limits.h"
 
 void note(const struct migrant *service, struct position at, const char *format, ...)
 {
@@ -16,7 +16,7 @@ void note(const struct migrant *service, struct position at, const char *format,
 		     service->old_name, text);
 }
 
-void note_keys_except(const struct migrant *service, const struct node *mapping,
+void note_keys_except(const struct migrant *service, const struct yaml_node *mapping,
 		      const char *const *known)
 {
 	scoped(strings) names = { 0 };
@@ -26,8 +26,8 @@ void note_keys_except(const struct migrant *service, const struct node *mapping,
 	strings_add_array(&names, known);
 	list_each (entry, &mapping->members)
 		if (!strings_contain(&names, entry->key) && !text_after(entry->key, "x-"))
-			note(service, node_key_position(mapping, entry->key), "'%.60s' is left out",
-			     entry->key);
+			note(service, yaml_node_key_position(mapping, entry->key),
+			     "'%.60s' is left out", entry->key);
 }
 
 bool is_acceptable(const struct migrant *service, const char *key, const json_t *value,
@@ -37,7 +37,7 @@ bool is_acceptable(const struct migrant *service, const char *key, const json_t 
 	struct report report = { service->import->query->file, &problems };
 	owned(char) called = text_format("'%s'", key);
 	const struct subject subject = { &report, called, at };
-	owned(node) node = node_from_json(value, at);
+	owned(yaml_node) node = yaml_node_from_json(value, at);
 	const struct field *field = type_service.fields;
 	struct service trial = { 0 };
 
@@ -60,38 +60,38 @@ bool carry(struct migrant *service, const char *key, json_t *value, struct posit
 	return true;
 }
 
-const struct node *get_kind(const struct migrant *service, const struct node *mapping,
-			    const char *key, enum node_kind kind)
+const struct yaml_node *get_kind(const struct migrant *service, const struct yaml_node *mapping,
+				 const char *key, enum yaml_node_kind kind)
 {
-	static const char *const kinds[] = {
-		[NODE_SCALAR] = "text", [NODE_LIST] = "a list", [NODE_MAPPING] = "a mapping"
-	};
-	const struct node *value = node_get(mapping, key);
+	static const char *const kinds[] = { [YAML_NODE_SCALAR] = "text",
+					     [YAML_NODE_LIST] = "a list",
+					     [YAML_NODE_MAPPING] = "a mapping" };
+	const struct yaml_node *value = yaml_node_get(mapping, key);
 
 	if (!value || value->kind == kind)
 		return value;
-	note(service, node_key_position(mapping, key), "'%.60s' is left out: it is not %s", key,
-	     kinds[kind]);
+	note(service, yaml_node_key_position(mapping, key), "'%.60s' is left out: it is not %s",
+	     key, kinds[kind]);
 	return NULL;
 }
 
-bool get_flag(const struct node *mapping, const char *key)
+bool get_flag(const struct yaml_node *mapping, const char *key)
 {
-	const struct node *value = node_get(mapping, key);
+	const struct yaml_node *value = yaml_node_get(mapping, key);
 
 	return value && value->text && strcasecmp(value->text, "true") == 0;
 }
 
 static int by_position(const void *a, const void *b, void *mapping)
 {
-	struct position first = node_key_position(mapping, *(char *const *)a);
-	struct position second = node_key_position(mapping, *(char *const *)b);
+	struct position first = yaml_node_key_position(mapping, *(char *const *)a);
+	struct position second = yaml_node_key_position(mapping, *(char *const *)b);
 
 	return first.line != second.line ? (int)first.line - (int)second.line :
 					   (int)first.column - (int)second.column;
 }
 
-void keys_in_order(const struct node *mapping, struct strings *keys)
+void keys_in_order(const struct yaml_node *mapping, struct strings *keys)
 {
 	if (!mapping || mapping->members.count == 0)
 		return;

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "compose/compose.h"
-#include "spec/node.h"
+#include "spec/yaml/node.h"
 
 /* A service on its way. */
 struct migrant {
@@ -10,14 +10,14 @@ struct migrant {
 	const char *old_name;
 	char *name;
 	struct position at;
-	const struct node *node; /* in the Compose file */
-	json_t *json;		 /* in the stack */
+	const struct yaml_node *node; /* in the Compose file */
+	json_t *json;		      /* in the stack */
 	bool is_job;
 };
 
 struct import {
 	const struct compose_query *query;
-	const struct node *root;
+	const struct yaml_node *root;
 	struct problems *notes;
 	struct map services; /* name in the Compose file -> struct migrant */
 	struct pairs secrets;
@@ -32,7 +32,7 @@ void note(const struct migrant *service, struct position at, const char *format,
 /* Notes each key of the mapping that is none of the further arguments. */
 #define note_other_keys(service, mapping, ...) \
 	note_keys_except(service, mapping, (const char *const[]){ __VA_ARGS__, NULL })
-void note_keys_except(const struct migrant *service, const struct node *mapping,
+void note_keys_except(const struct migrant *service, const struct yaml_node *mapping,
 		      const char *const *known);
 
 /*
@@ -45,13 +45,13 @@ bool is_acceptable(const struct migrant *service, const char *key, const json_t 
 		   struct position at);
 
 /* A key's value if it is of that kind. Any other is noted, and like none it gives NULL. */
-const struct node *get_kind(const struct migrant *service, const struct node *mapping,
-			    const char *key, enum node_kind kind);
+const struct yaml_node *get_kind(const struct migrant *service, const struct yaml_node *mapping,
+				 const char *key, enum yaml_node_kind kind);
 /* Whether a key is written as true. */
-bool get_flag(const struct node *mapping, const char *key);
+bool get_flag(const struct yaml_node *mapping, const char *key);
 
 /* The keys of a mapping (or NULL) in the order of the file. */
-void keys_in_order(const struct node *mapping, struct strings *keys);
+void keys_in_order(const struct yaml_node *mapping, struct strings *keys);
 /* The nearest thing to the text that is a valid name, for the caller to free. */
 char *name_from(const char *text);
 

@@ -51,14 +51,15 @@ static char *describe_loss(const char *key)
 }
 
 /* What `docker compose config` writes where a file names no network. */
-static bool is_default_network(const char *key, const struct node *value)
+static bool is_default_network(const char *key, const struct yaml_node *value)
 {
 	return text_equal(key, "networks") && value->members.count == 1 &&
 	       text_equal(value->members.items[0].key, "default");
 }
 
 /* Whether Paddock does what the key asks for without being told. */
-static bool holds_anyway(const struct migrant *service, const char *key, const struct node *value)
+static bool holds_anyway(const struct migrant *service, const char *key,
+			 const struct yaml_node *value)
 {
 	if (text_equal(key, "restart") && service->is_job)
 		return text_equal(value->text, "no");
@@ -67,13 +68,13 @@ static bool holds_anyway(const struct migrant *service, const char *key, const s
 		       text_equal(value->text, "unless-stopped");
 	if (text_equal(key, "container_name") || text_equal(key, "hostname"))
 		return text_equal(value->text, service->name);
-	return is_default_network(key, value) && !node_get(value, "default");
+	return is_default_network(key, value) && !yaml_node_get(value, "default");
 }
 
 void note_service_leftovers(const struct migrant *service)
 {
 	list_each (entry, &service->node->members) {
-		const struct node *value = node_get(service->node, entry->key);
+		const struct yaml_node *value = yaml_node_get(service->node, entry->key);
 
 		if (!value || text_after(entry->key, "x-") ||
 		    text_index(entry->key, carried, ARRAY_SIZE(carried)) >= 0 ||
@@ -82,22 +83,22 @@ void note_service_leftovers(const struct migrant *service)
 
 		owned(char) loss = describe_loss(entry->key);
 
-		note(service, node_key_position(service->node, entry->key), "%s", loss);
+		note(service, yaml_node_key_position(service->node, entry->key), "%s", loss);
 	}
 }
 
 static void note_volume_options(const struct import *import)
 {
-	const struct node *volumes = node_get(import->root, "volumes");
+	const struct yaml_node *volumes = yaml_node_get(import->root, "volumes");
 
 	if (!volumes)
 		return;
 	list_each (entry, &volumes->members) {
-		const struct node *volume = node_get(volumes, entry->key);
-		struct position at = node_key_position(volumes, entry->key);
+		const struct yaml_node *volume = yaml_node_get(volumes, entry->key);
+		struct position at = yaml_node_key_position(volumes, entry->key);
 
-		if (node_get(volume, "external") || node_get(volume, "driver_opts") ||
-		    node_get(volume, "driver"))
+		if (yaml_node_get(volume, "external") || yaml_node_get(volume, "driver_opts") ||
+		    yaml_node_get(volume, "driver"))
 			problems_add(
 				import->notes, import->query->file, at.line, at.column,
 				"volume '%.60s' becomes an empty directory of the stack's state",
@@ -111,8 +112,8 @@ void note_top_leftovers(const struct import *import)
 
 	note_volume_options(import);
 	list_each (entry, &import->root->members) {
-		const struct node *value = node_get(import->root, entry->key);
-		struct position at = node_key_position(import->root, entry->key);
+		const struct yaml_node *value = yaml_node_get(import->root, entry->key);
+		struct position at = yaml_node_key_position(import->root, entry->key);
 
 		if (!value || text_after(entry->key, "x-") ||
 		    text_index(entry->key, read, ARRAY_SIZE(read)) >= 0 ||

@@ -13,10 +13,10 @@ static const struct cap {
 };
 
 static void import_cap(const struct migrant *service, const struct cap *cap,
-		       const struct node *limits, json_t *capacity)
+		       const struct yaml_node *limits, json_t *capacity)
 {
-	bool deployed = node_get(limits, cap->in_deploy);
-	const struct node *owner = deployed ? limits : service->node;
+	bool deployed = yaml_node_get(limits, cap->in_deploy);
+	const struct yaml_node *owner = deployed ? limits : service->node;
 	const char *key = deployed ? cap->in_deploy : cap->in_service;
 	owned(char) amount = get_text(service, owner, key);
 
@@ -28,16 +28,16 @@ static void import_cap(const struct migrant *service, const struct cap *cap,
 
 	owned(json) one = json_pack("{so}", cap->key, json_text(amount));
 
-	if (is_acceptable(service, "capacity", one, node_key_position(owner, key)))
+	if (is_acceptable(service, "capacity", one, yaml_node_key_position(owner, key)))
 		json_object_update(capacity, one);
 }
 
-static void import_replicas(struct migrant *service, const struct node *deploy)
+static void import_replicas(struct migrant *service, const struct yaml_node *deploy)
 {
-	bool deployed = node_get(deploy, "replicas");
-	const struct node *owner = deployed ? deploy : service->node;
+	bool deployed = yaml_node_get(deploy, "replicas");
+	const struct yaml_node *owner = deployed ? deploy : service->node;
 	const char *key = deployed ? "replicas" : "scale";
-	struct position at = node_key_position(owner, key);
+	struct position at = yaml_node_key_position(owner, key);
 	owned(char) text = get_text(service, owner, key);
 	uint64_t count = 0;
 
@@ -54,9 +54,11 @@ static void import_replicas(struct migrant *service, const struct node *deploy)
 
 void import_limits(struct migrant *service)
 {
-	const struct node *deploy = get_kind(service, service->node, "deploy", NODE_MAPPING);
-	const struct node *resources = get_kind(service, deploy, "resources", NODE_MAPPING);
-	const struct node *limits = get_kind(service, resources, "limits", NODE_MAPPING);
+	const struct yaml_node *deploy = get_kind(service, service->node, "deploy",
+						  YAML_NODE_MAPPING);
+	const struct yaml_node *resources = get_kind(service, deploy, "resources",
+						     YAML_NODE_MAPPING);
+	const struct yaml_node *limits = get_kind(service, resources, "limits", YAML_NODE_MAPPING);
 	owned(json) capacity = json_object();
 
 	for (size_t i = 0; i < ARRAY_SIZE(caps); i++)

@@ -28,7 +28,7 @@ static char *cut_last(char *text, char separator)
 }
 
 /* [[ADDRESS:]PUBLISHED:]TARGET[/PROTOCOL], read from its end since an address can hold colons. */
-static void read_short(const struct migrant *service, const char *key, const struct node *node,
+static void read_short(const struct migrant *service, const char *key, const struct yaml_node *node,
 		       struct mapping *mapping)
 {
 	char **parts[] = { &mapping->target, &mapping->published };
@@ -45,7 +45,7 @@ static void read_short(const struct migrant *service, const char *key, const str
 	mapping->address = take(text);
 }
 
-static void read_long(const struct migrant *service, const struct node *node,
+static void read_long(const struct migrant *service, const struct yaml_node *node,
 		      struct mapping *mapping)
 {
 	mapping->address = get_text(service, node, "host_ip");
@@ -54,7 +54,7 @@ static void read_long(const struct migrant *service, const struct node *node,
 	mapping->protocol = get_text(service, node, "protocol");
 	note_other_keys(service, node, "host_ip", "published", "target", "protocol", "mode", "name",
 			"app_protocol");
-	if (!node_get(node, "target"))
+	if (!yaml_node_get(node, "target"))
 		note(service, node->at, "a port without a 'target' is left out");
 }
 
@@ -120,14 +120,14 @@ static void publish(struct migrant *service, const struct mapping *mapping, stru
 
 static void import_list(struct migrant *service, const char *key, bool published)
 {
-	const struct node *ports = get_kind(service, service->node, key, NODE_LIST);
+	const struct yaml_node *ports = get_kind(service, service->node, key, YAML_NODE_LIST);
 
 	if (!ports)
 		return;
 	list_each (item, &ports->list) {
 		scoped(mapping) mapping = { 0 };
 
-		if ((*item)->kind == NODE_MAPPING)
+		if ((*item)->kind == YAML_NODE_MAPPING)
 			read_long(service, *item, &mapping);
 		else
 			read_short(service, key, *item, &mapping);

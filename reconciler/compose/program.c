@@ -9,7 +9,7 @@
 
 void import_image(struct migrant *service, const char *stack)
 {
-	struct position at = node_key_position(service->node, "image");
+	struct position at = yaml_node_key_position(service->node, "image");
 	owned(char) image = get_text(service, service->node, "image");
 
 	if (image && carry(service, "image", json_text(image), at))
@@ -20,11 +20,11 @@ void import_image(struct migrant *service, const char *stack)
 
 	text_move(&image, text_format("registry.invalid/%s", name));
 	json_object_set_new(service->json, "image", json_text(image));
-	note(service, node_get(service->node, "image") ? at : service->at,
+	note(service, yaml_node_get(service->node, "image") ? at : service->at,
 	     "it cannot run until you put an image in place of '%s'", image);
 }
 
-json_t *arguments_from(const struct migrant *service, const char *key, const struct node *list,
+json_t *arguments_from(const struct migrant *service, const char *key, const struct yaml_node *list,
 		       size_t first)
 {
 	owned(json) arguments = json_array();
@@ -60,7 +60,8 @@ static const char *read_word(const char *at, struct buffer *word, bool *needs_sh
 }
 
 /* To Paddock, text is for a shell. Compose only splits it, and the image may have no shell. */
-static json_t *split_words(const struct migrant *service, const char *key, const struct node *node)
+static json_t *split_words(const struct migrant *service, const char *key,
+			   const struct yaml_node *node)
 {
 	owned(char) text = substitute(service, key, node, DIALECT_PLAIN);
 	owned(json) words = json_array();
@@ -86,12 +87,12 @@ static json_t *split_words(const struct migrant *service, const char *key, const
 
 static json_t *read_command(const struct migrant *service, const char *key)
 {
-	const struct node *node = node_get(service->node, key);
+	const struct yaml_node *node = yaml_node_get(service->node, key);
 
 	if (!node)
 		return NULL;
-	return node->kind == NODE_LIST ? arguments_from(service, key, node, 0) :
-					 split_words(service, key, node);
+	return node->kind == YAML_NODE_LIST ? arguments_from(service, key, node, 0) :
+					      split_words(service, key, node);
 }
 
 static bool is_empty(const json_t *arguments)
@@ -101,7 +102,7 @@ static bool is_empty(const json_t *arguments)
 
 void import_commands(struct migrant *service)
 {
-	const struct node *node = service->node;
+	const struct yaml_node *node = service->node;
 	owned(json) entrypoint = read_command(service, "entrypoint");
 	owned(json) command = read_command(service, "command");
 	owned(char) directory = get_text(service, node, "working_dir");
@@ -114,13 +115,13 @@ void import_commands(struct migrant *service)
 	/* An entrypoint drops the image's command already. */
 	if (entrypoint && is_empty(command))
 		json_decref(take(command));
-	carry(service, "entrypoint", take(entrypoint), node_key_position(node, "entrypoint"));
-	carry(service, "command", take(command), node_key_position(node, "command"));
+	carry(service, "entrypoint", take(entrypoint), yaml_node_key_position(node, "entrypoint"));
+	carry(service, "command", take(command), yaml_node_key_position(node, "command"));
 
 	if (directory && *directory == '/')
 		carry(service, "workdir", json_text(directory),
-		      node_key_position(node, "working_dir"));
+		      yaml_node_key_position(node, "working_dir"));
 	else if (directory)
-		note(service, node_key_position(node, "working_dir"),
+		note(service, yaml_node_key_position(node, "working_dir"),
 		     "'working_dir' is left out: it is not absolute");
 }

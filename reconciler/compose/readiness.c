@@ -4,7 +4,7 @@
 #include "base/text.h"
 #include "compose/program.h"
 #include "compose/variables.h"
-#include "spec/quantity.h"
+#include "spec/fields/quantity.h"
 
 enum {
 	/* Docker's defaults. */
@@ -17,12 +17,13 @@ enum {
 
 void survey_dependencies(const struct migrant *service)
 {
-	const struct node *needs = node_get(service->node, "depends_on");
+	const struct yaml_node *needs = yaml_node_get(service->node, "depends_on");
 
 	if (!needs)
 		return;
 	list_each (entry, &needs->members) {
-		const struct node *condition = node_get(node_get(needs, entry->key), "condition");
+		const struct yaml_node *condition = yaml_node_get(yaml_node_get(needs, entry->key),
+								  "condition");
 		struct migrant *needed = map_get(&service->import->services, entry->key);
 
 		if (needed && condition &&
@@ -74,18 +75,19 @@ static void add_dependency(const struct migrant *service, const char *name, stru
 
 void import_dependencies(struct migrant *service)
 {
-	const struct node *needs = node_get(service->node, "depends_on");
+	const struct yaml_node *needs = yaml_node_get(service->node, "depends_on");
 	scoped(strings) names = { 0 };
 	scoped(strings) added = { 0 };
 	owned(json) after = json_array();
 
-	if (!needs || (needs->text && !get_kind(service, service->node, "depends_on", NODE_LIST)))
+	if (!needs ||
+	    (needs->text && !get_kind(service, service->node, "depends_on", YAML_NODE_LIST)))
 		return;
 	keys_in_order(needs, &names);
 	list_each (name, &names) {
-		const struct node *terms = node_get(needs, *name);
+		const struct yaml_node *terms = yaml_node_get(needs, *name);
 
-		add_dependency(service, *name, node_key_position(needs, *name), after, &added);
+		add_dependency(service, *name, yaml_node_key_position(needs, *name), after, &added);
 		if (get_flag(terms, "required"))
 			note_other_keys(service, terms, "condition", "required");
 		else
@@ -128,21 +130,21 @@ static double count_of(const char *text)
 	return text_to_number(text, UINT32_MAX, &count) ? (double)count : -1;
 }
 
-static double get_amount(const struct migrant *service, const struct node *check, const char *key,
-			 double (*parse)(const char *), double fallback)
+static double get_amount(const struct migrant *service, const struct yaml_node *check,
+			 const char *key, double (*parse)(const char *), double fallback)
 {
 	owned(char) text = get_text(service, check, key);
 	double amount = text ? parse(text) : fallback;
 
 	if (amount >= 0 && amount <= TIMEOUT_MAX_S)
 		return amount;
-	note(service, node_key_position(check, key), "'%s' is left out: it is no usable amount",
-	     key);
+	note(service, yaml_node_key_position(check, key),
+	     "'%s' is left out: it is no usable amount", key);
 	return fallback;
 }
 
 /* Paddock waits at least as long as Docker would before it calls the service unhealthy. */
-static void import_patience(struct migrant *service, const struct node *check)
+static void import_patience(struct migrant *service, const struct yaml_node *check)
 {
 	double start_s = get_amount(service, check, "start_period", seconds_of, 0);
 	double interval_s = get_amount(service, check, "interval", seconds_of, INTERVAL_S);
@@ -154,11 +156,12 @@ static void import_patience(struct migrant *service, const struct node *check)
 		carry(service, "timeout", json_text(timeout), check->at);
 }
 
-static json_t *read_test(const struct migrant *service, const struct node *test, const char *form)
+static json_t *read_test(const struct migrant *service, const struct yaml_node *test,
+			 const char *form)
 {
-	const struct node *script = text_equal(form, "CMD-SHELL") && test->list.count == 2 ?
-					    test->list.items[1] :
-					    test;
+	const struct yaml_node *script = text_equal(form, "CMD-SHELL") && test->list.count == 2 ?
+						 test->list.items[1] :
+						 test;
 
 	if (text_equal(form, "CMD"))
 		return arguments_from(service, "healthcheck", test, 1);
@@ -174,14 +177,15 @@ static json_t *read_test(const struct migrant *service, const struct node *test,
 
 void import_healthcheck(struct migrant *service)
 {
-	const struct node *check = get_kind(service, service->node, "healthcheck", NODE_MAPPING);
-	const struct node *test = node_get(check, "test");
+	const struct yaml_node *check = get_kind(service, service->node, "healthcheck",
+						 YAML_NODE_MAPPING);
+	const struct yaml_node *test = yaml_node_get(check, "test");
 	const char *form = test && test->list.count > 0 ? test->list.items[0]->text : NULL;
 
 	if (!check || get_flag(check, "disable") || text_equal(form, "NONE"))
 		return;
 	if (!test || service->is_job) {
-		note(service, node_key_position(service->node, "healthcheck"),
+		note(service, yaml_node_key_position(service->node, "healthcheck"),
 		     "'healthcheck' is left out: %s",
 		     test ? "a job is ready when it has ended" :
 			    "the image's own test is not used");

@@ -4,12 +4,12 @@
 #include <string.h>
 
 #include "base/text.h"
-#include "spec/limits.h"
+#include "spec/yaml/limits.h"
 
 struct substitution {
 	const struct migrant *service;
 	const char *key;
-	const struct node *node;
+	const struct yaml_node *node;
 	enum dialect dialect;
 	struct buffer done;
 };
@@ -182,7 +182,7 @@ static bool add_text(struct substitution *substitution, const char *at, const ch
 	return true;
 }
 
-char *substitute(const struct migrant *service, const char *key, const struct node *node,
+char *substitute(const struct migrant *service, const char *key, const struct yaml_node *node,
 		 enum dialect dialect)
 {
 	scoped(substitution) substitution = { service, key, node, dialect };
@@ -192,9 +192,9 @@ char *substitute(const struct migrant *service, const char *key, const struct no
 	return done ? buffer_take(&substitution.done) : NULL;
 }
 
-char *get_text(const struct migrant *service, const struct node *mapping, const char *key)
+char *get_text(const struct migrant *service, const struct yaml_node *mapping, const char *key)
 {
-	const struct node *value = node_get(mapping, key);
+	const struct yaml_node *value = yaml_node_get(mapping, key);
 
 	return value ? substitute(service, key, value, DIALECT_PLAIN) : NULL;
 }

@@ -13,10 +13,10 @@ enum dialect {
 };
 
 /* The text, for the caller to free; or NULL and a note that `key` is left out. */
-char *substitute(const struct migrant *service, const char *key, const struct node *node,
+char *substitute(const struct migrant *service, const char *key, const struct yaml_node *node,
 		 enum dialect dialect);
 /* The same in plain for a key of a mapping. One that is absent gives NULL and no note. */
-char *get_text(const struct migrant *service, const struct node *mapping, const char *key);
+char *get_text(const struct migrant *service, const struct yaml_node *mapping, const char *key);
 
 /* Whether the text is nothing but the variable of this name. */
 bool is_just_variable(const char *text, const char *name);

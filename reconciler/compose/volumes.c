@@ -4,9 +4,9 @@
 #include "base/file.h"
 #include "base/text.h"
 #include "compose/variables.h"
-#include "spec/image.h"
-#include "spec/limits.h"
-#include "spec/name.h"
+#include "spec/fields/name.h"
+#include "spec/stack/image.h"
+#include "spec/yaml/limits.h"
 
 struct volume {
 	char *source, *target; /* no source is an anonymous volume */
@@ -20,7 +20,7 @@ static void volume_release(struct volume *volume)
 }
 
 /* [SOURCE:]TARGET[:OPTIONS] */
-static bool read_short(const struct migrant *service, const struct node *node,
+static bool read_short(const struct migrant *service, const struct yaml_node *node,
 		       struct volume *volume)
 {
 	owned(char) text = substitute(service, "volumes", node, DIALECT_PLAIN);
@@ -43,10 +43,11 @@ static bool read_short(const struct migrant *service, const struct node *node,
 	return true;
 }
 
-static bool read_long(const struct migrant *service, const struct node *node, struct volume *volume)
+static bool read_long(const struct migrant *service, const struct yaml_node *node,
+		      struct volume *volume)
 {
 	owned(char) type = get_text(service, node, "type");
-	bool has_source = node_get(node, "source");
+	bool has_source = yaml_node_get(node, "source");
 
 	volume->source = get_text(service, node, "source");
 	volume->target = get_text(service, node, "target");
@@ -63,7 +64,7 @@ static bool read_long(const struct migrant *service, const struct node *node, st
 	}
 	note_other_keys(service, node, "type", "source", "target", "read_only", "bind", "volume",
 			"consistency");
-	note_other_keys(service, node_get(node, "volume"), "nocopy");
+	note_other_keys(service, yaml_node_get(node, "volume"), "nocopy");
 	return true;
 }
 
@@ -130,14 +131,14 @@ static char *place_volume(const struct migrant *service, const struct volume *vo
 	return text_format("state/anonymous/%s%s", service->name, volume->target);
 }
 
-static void add_mount(const struct migrant *service, const struct node *node, json_t *mounts,
+static void add_mount(const struct migrant *service, const struct yaml_node *node, json_t *mounts,
 		      char **source)
 {
 	scoped(volume) volume = { 0 };
 	scoped(error) noted_below = { 0 };
 	owned(char) directory = NULL;
 
-	if (!(node->kind == NODE_MAPPING ? read_long : read_short)(service, node, &volume))
+	if (!(node->kind == YAML_NODE_MAPPING ? read_long : read_short)(service, node, &volume))
 		return;
 	refine_path(&volume.target, &noted_below);
 
@@ -180,7 +181,8 @@ static void rebase_mounts(json_t *mounts, const char *source)
 
 void import_volumes(struct migrant *service)
 {
-	const struct node *volumes = get_kind(service, service->node, "volumes", NODE_LIST);
+	const struct yaml_node *volumes = get_kind(service, service->node, "volumes",
+						   YAML_NODE_LIST);
 	owned(json) mounts = json_object();
 	owned(char) source = NULL;
 

@@ -9,13 +9,13 @@
 #include "base/log.h"
 #include "base/notice.h"
 #include "base/text.h"
-#include "daemon/final_push.h"
-#include "daemon/ledger.h"
-#include "daemon/reserve.h"
-#include "daemon/settings.h"
+#include "ledger/final_push.h"
+#include "ledger/ledger.h"
+#include "ledger/reserve.h"
+#include "ledger/settings.h"
 #include "model/layout.h"
-#include "runtime/host.h"
-#include "storage/storage.h"
+#include "node/storage/storage.h"
+#include "node/systemd/host.h"
 
 enum { EXIT_TIMEOUT_MS = 30 * 1000 };
 
@@ -68,7 +68,7 @@ static int stop_on_record(const char *data_dir, const char *actor, struct ledger
 	scoped(error) ignored = { 0 };
 	size_t count = 0;
 
-	list_each (entry, &ledger->records)
+	list_each (entry, ledger_records(ledger))
 		count += record_is_live(entry->value);
 	action->why = text_format("stopping %zu stack%s", count, plural(count));
 
@@ -102,14 +102,14 @@ int shutdown_host(const char *data_dir, const char *actor, struct error *err)
 	if (settings_load(data_dir, &settings, &unrecorded) == 0 && settings.host)
 		ledger_open(data_dir, settings.host, &ledger, &unrecorded);
 
-	int result = ledger && ledger->records.count > 0 && host_is_running(data_dir) ?
+	int result = ledger && ledger_records(ledger)->count > 0 && host_is_running(data_dir) ?
 			     stop_on_record(data_dir, actor, ledger, err) :
 			     stop(data_dir, err);
 
 	if (ledger && reserve_flush(data_dir, ledger, &unrecorded) == 0) {
 		scoped(notice) notice = notice_if_slow("waiting for the push of the audit trail");
 
-		final_push(data_dir, &settings, ledger->trail, &unrecorded);
+		final_push(data_dir, &settings, ledger_trail(ledger), &unrecorded);
 	}
 	if (unrecorded.text)
 		log_warning("%s", unrecorded.text);

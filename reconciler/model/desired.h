@@ -5,7 +5,7 @@
 #pragma once
 
 #include "model/release.h"
-#include "spec/problem.h"
+#include "spec/yaml/problem.h"
 
 struct desired {
 	char *revision;		  /* NULL for loose files */

@@ -1,4 +1,4 @@
-/* What an unpacked OCI image says about how to run it. image/store.h writes it. */
+/* What an unpacked OCI image says about how to run it. node/image/store.h writes it. */
 #pragma once
 
 #include "model/record.h"

@@ -14,11 +14,11 @@
 #define LAYOUT_SOCKET "api.sock"
 #define LAYOUT_REPOSITORY "repo.git"
 #define LAYOUT_AUDIT_KEY "keys/audit.pem"
-#define LAYOUT_BUILDS "builds" /* see storage/builds.h */
+#define LAYOUT_BUILDS "builds" /* see node/storage/builds.h */
 #define LAYOUT_API_KEYS "keys/api.json"
 #define LAYOUT_CONTROL "control" /* a LAYOUT_SOCKET for stacks, and nothing else */
 #define LAYOUT_HOST "host"	 /* the runtime's own */
-#define LAYOUT_IMAGES "images"	 /* see image/store.h */
+#define LAYOUT_IMAGES "images"	 /* see node/image/store.h */
 #define LAYOUT_INGRESS "ingress"
 #define LAYOUT_RUNS "runs"     /* root's alone; the notes of workflow runs */
 #define LAYOUT_STACKS "stacks" /* root's alone; a directory per incarnation */
@@ -34,8 +34,8 @@
 #define STACK_UPPER "disk/upper"      /* what a child has changed in its parent's snapshot */
 #define STACK_VOLUME "disk.ext4"      /* under a cap, the file system that is mounted on `disk` */
 #define STACK_PLAIN_COPY "disk.plain" /* a whole copy of the volume, about to become `disk` */
-#define STACK_CLONE_METHOD "cloned"   /* see storage/clone.h */
-#define STACK_INVENTORY "inventory"   /* see storage/inventory.h */
+#define STACK_CLONE_METHOD "cloned"   /* see node/storage/clone.h */
+#define STACK_INVENTORY "inventory"   /* see node/storage/inventory.h */
 #define STACK_INODES "inodes"	      /* of the directories that the stack was last started on */
 #define STACK_STATE_SECRETS "secrets/state"
 #define STACK_JWT_ROOTS "secrets/jwt"

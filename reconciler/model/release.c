@@ -3,8 +3,8 @@
 #include "base/buffer.h"
 #include "base/digest.h"
 #include "base/text.h"
-#include "spec/build.h"
-#include "spec/diff.h"
+#include "spec/stack/build.h"
+#include "spec/stack/diff.h"
 
 static char *compute_digest(const struct release *release)
 {

@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "spec/workflow.h"
+#include "spec/workflow/workflow.h"
 
 #define RUN_DIRECTORY "runs/"
 #define RUN_BRANCH_PREFIX "paddock/run/"

@@ -3,7 +3,7 @@
 
 #include "base/buffer.h"
 #include "model/origin.h"
-#include "spec/stack.h"
+#include "spec/stack/stack.h"
 
 struct terms {
 	struct origin origin;

@@ -1,7 +1,7 @@
 #include "plan/allowance.h"
 
 #include "base/text.h"
-#include "spec/image.h"
+#include "spec/stack/image.h"
 
 /* The stack of that name or, while its rename waits for its children, the one that takes its place.
  */

@@ -5,7 +5,7 @@
 #pragma once
 
 #include "plan/plan.h"
-#include "spec/bounds.h"
+#include "spec/stack/bounds.h"
 
 /* It borrows from the situation. */
 struct allowance {

@@ -5,8 +5,8 @@
 #include "base/text.h"
 #include "plan/drift.h"
 #include "plan/grants.h"
-#include "spec/diff.h"
-#include "spec/quantity.h"
+#include "spec/fields/quantity.h"
+#include "spec/stack/diff.h"
 
 /* The two ends of an action; either may be NULL. */
 struct passage {

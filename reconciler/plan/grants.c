@@ -1,8 +1,8 @@
 #include "plan/grants.h"
 
 #include "base/text.h"
-#include "spec/build.h"
-#include "spec/quantity.h"
+#include "spec/fields/quantity.h"
+#include "spec/stack/build.h"
 
 #define FOR_CHILDREN "children may have "
 

@@ -7,7 +7,7 @@
 #include "model/action.h"
 #include "model/desired.h"
 #include "model/observed.h"
-#include "spec/config.h"
+#include "spec/host/config.h"
 
 struct situation {
 	const struct desired *desired; /* NULL if unknown, which is never the same as empty */

@@ -4,10 +4,10 @@
 #include "plan/allowance.h"
 #include "plan/grants.h"
 #include "plan/heritage.h"
-#include "spec/diff.h"
+#include "spec/stack/diff.h"
 
 /*
- * The keys that apply/restrict.c can tighten while the services run. A change of any other key
+ * The keys that node/apply/restrict.c can tighten while the services run. A change of any other key
  * stops the stack, so a new kind of grant is safe before anyone has thought of it here.
  */
 static bool changes_in_place(const char *key)

@@ -1,7 +1,7 @@
 #include "source/change.h"
 
 #include "base/text.h"
-#include "spec/name.h"
+#include "spec/fields/name.h"
 
 struct comparison {
 	struct repo *repo;
@@ -30,10 +30,10 @@ static int find_source(const struct comparison *comparison, const char *commit,
 }
 
 /* Sets `changed` if the mapping has a `source` that has. */
-static int compare_source(struct comparison *comparison, const struct node *owner, bool *changed,
-			  struct error *err)
+static int compare_source(struct comparison *comparison, const struct yaml_node *owner,
+			  bool *changed, struct error *err)
 {
-	const struct node *written = node_get(owner, "source");
+	const struct yaml_node *written = yaml_node_get(owner, "source");
 	owned(char) directory = written ? text_copy(written->text) : NULL;
 	scoped(error) reported_elsewhere = { 0 };
 	owned(char) before = NULL;
@@ -54,16 +54,16 @@ static int compare_source(struct comparison *comparison, const struct node *owne
 }
 
 /* This goes by the document, not the stack, to leave out what a child inherits. */
-static int compare_sources(struct comparison *comparison, const struct node *root, bool *changed,
-			   struct error *err)
+static int compare_sources(struct comparison *comparison, const struct yaml_node *root,
+			   bool *changed, struct error *err)
 {
-	const struct node *services = node_get(root, "services");
+	const struct yaml_node *services = yaml_node_get(root, "services");
 
 	if (compare_source(comparison, root, changed, err) < 0)
 		return -1;
 	if (services)
 		list_each (entry, &services->members)
-			if (compare_source(comparison, node_get(services, entry->key), changed,
+			if (compare_source(comparison, yaml_node_get(services, entry->key), changed,
 					   err) < 0)
 				return -1;
 	return 0;
@@ -76,8 +76,8 @@ static bool says_the_same(const struct spec_document *before, const struct spec_
 	if (!after->stack->parent)
 		return text_equal(before->stack->digest, after->stack->digest);
 
-	owned(json) older = node_to_json(before->root);
-	owned(json) newer = node_to_json(after->root);
+	owned(json) older = yaml_node_to_json(before->root);
+	owned(json) newer = yaml_node_to_json(after->root);
 
 	return json_equal(older, newer);
 }
@@ -101,7 +101,7 @@ static void check_file(const struct spec_file *file, const struct spec_files *he
 	problems_extend(problems, &file->problems);
 	list_each (document, &file->documents) {
 		const char *name = document->stack->name;
-		struct position at = node_key_position(document->root, "name");
+		struct position at = yaml_node_key_position(document->root, "name");
 		size_t count = 0;
 
 		if (document->valid && spec_files_find(head, name, &count) && count > 1)

@@ -8,8 +8,8 @@
 #include "git/work_tree.h"
 #include "source/resolve.h"
 #include "source/warnings.h"
-#include "spec/config.h"
-#include "spec/limits.h"
+#include "spec/host/config.h"
+#include "spec/yaml/limits.h"
 
 static char *path_join(const char *directory, const char *name)
 {

@@ -5,9 +5,9 @@
 
 #include "base/file.h"
 #include "base/text.h"
-#include "spec/document.h"
-#include "spec/limits.h"
-#include "spec/yaml.h"
+#include "spec/stack/document.h"
+#include "spec/yaml/limits.h"
+#include "spec/yaml/yaml.h"
 
 static struct spec_file *spec_file_new(const char *path)
 {
@@ -33,7 +33,7 @@ struct spec_file *spec_file_parse(const char *path, const struct buffer *content
 		struct spec_document *document = list_add(&file->documents);
 		size_t problems = report.count;
 
-		document->root = node_ref(tree->root);
+		document->root = yaml_node_ref(tree->root);
 		document->stack = document_declare(tree->root, stem, &report);
 		document->valid = !tree->flawed && report.count == problems &&
 				  document->stack->name;
@@ -69,7 +69,7 @@ void spec_file_free(struct spec_file *file)
 	if (!file || --file->references > 0)
 		return;
 	list_each (document, &file->documents) {
-		node_free(document->root);
+		yaml_node_free(document->root);
 		stack_free(document->stack);
 		resolution_release(&document->resolution);
 	}

@@ -6,15 +6,15 @@
 
 #include "base/buffer.h"
 #include "source/resolution.h"
-#include "spec/node.h"
-#include "spec/stack.h"
+#include "spec/stack/stack.h"
+#include "spec/yaml/node.h"
 
 struct spec_file {
 	unsigned references;
 	char *path;
 	struct {
 		struct spec_document {
-			struct node *root;
+			struct yaml_node *root;
 			struct stack *stack; /* from document_declare() */
 			bool valid;
 			struct resolution resolution; /* the latest, kept for the next read */

@@ -5,7 +5,7 @@
 #include "base/buffer.h"
 #include "base/digest.h"
 #include "base/text.h"
-#include "spec/limits.h"
+#include "spec/yaml/limits.h"
 
 #define LETTERS "abcdefghijklmnopqrstuvwxyz"
 #define DIGITS "0123456789"

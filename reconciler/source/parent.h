@@ -5,7 +5,7 @@
 #pragma once
 
 #include "source/source.h"
-#include "spec/bounds.h"
+#include "spec/stack/bounds.h"
 
 /*
  * The parent as the query's commit declares it, or NULL. It is taken as written, before any

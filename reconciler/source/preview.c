@@ -5,8 +5,8 @@
 #include "model/record.h"
 #include "source/naming.h"
 #include "source/parent.h"
-#include "spec/children.h"
-#include "spec/inherit.h"
+#include "spec/stack/children.h"
+#include "spec/stack/inherit.h"
 
 /* One change on its way to becoming previews. */
 struct preview {
@@ -162,10 +162,10 @@ static bool asks_other_children(const struct preview *preview)
 /* `model` is the parent at the basis, or NULL. */
 static bool make_draft(struct preview *preview, const struct stack *model, struct cuts *cuts)
 {
-	const struct node *root = preview->change->document->root;
+	const struct yaml_node *root = preview->change->document->root;
 	const struct stack *declared = preview->declared;
 	const struct heritage heritage = { model, model ? model->children.defaults : NULL,
-					   node_key_position(root, "parent") };
+					   yaml_node_key_position(root, "parent") };
 	scoped(problems) problems = { 0 };
 	struct report report = { .file = preview->change->file->path, .problems = &problems };
 	owned(stack) whole = declared->parent ? NULL : stack_draft(declared);

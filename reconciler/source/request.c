@@ -5,9 +5,9 @@
 #include "base/random.h"
 #include "base/text.h"
 #include "source/parent.h"
-#include "spec/document.h"
-#include "spec/inherit.h"
-#include "spec/yaml.h"
+#include "spec/stack/document.h"
+#include "spec/stack/inherit.h"
+#include "spec/yaml/yaml.h"
 
 #define NAMELESS_FILE "spec"
 
@@ -20,7 +20,7 @@ static const struct position nowhere = { 0, 0 };
 struct grant {
 	const struct request_setting *setting;
 	const struct stack_request *request;
-	const struct node *document;
+	const struct yaml_node *document;
 	const struct release *parent; /* on the main branch today; NULL for the host */
 	struct report report;
 };
@@ -33,21 +33,21 @@ static int refuse(const struct problems *problems, struct error *err)
 	return -1;
 }
 
-static void put_option(struct node *document, const char *key, const char *value)
+static void put_option(struct yaml_node *document, const char *key, const char *value)
 {
 	owned(json) text = json_text(value);
 	/* A problem at the very position of 'parent' is taken for one in inherited text. */
 	struct position at = { nowhere.line, text_equal(key, "parent") ? 0 : 1 };
-	owned(node) node = value ? node_from_json(text, at) : NULL;
+	owned(yaml_node) node = value ? yaml_node_from_json(text, at) : NULL;
 
 	if (node)
-		node_put(document, key, at, node);
+		yaml_node_put(document, key, at, node);
 }
 
-static char *invent_name(const struct node *document)
+static char *invent_name(const struct yaml_node *document)
 {
-	const struct node *parent = node_get(document, "parent");
-	const char *stem = parent && parent->kind == NODE_SCALAR ? parent->text : "stack";
+	const struct yaml_node *parent = yaml_node_get(document, "parent");
+	const char *stem = parent && parent->kind == YAML_NODE_SCALAR ? parent->text : "stack";
 	owned(char) suffix = random_hex(SUFFIX_BYTES);
 	size_t length = MIN(strlen(stem), STEM_MAX);
 
@@ -56,7 +56,7 @@ static char *invent_name(const struct node *document)
 	return text_format("%.*s-%s", (int)length, stem, suffix);
 }
 
-int wish_read(const struct wish *wish, struct node **out, struct error *err)
+int wish_read(const struct wish *wish, struct yaml_node **out, struct error *err)
 {
 	scoped(problems) problems = { 0 };
 	struct report report = { .file = wish->file ? wish->file : NAMELESS_FILE,
@@ -64,13 +64,14 @@ int wish_read(const struct wish *wish, struct node **out, struct error *err)
 	scoped(trees) trees = { 0 };
 
 	if (wish->spec && trees_parse(wish->spec, strlen(wish->spec), &trees, &report) == 0 &&
-	    (trees.count != 1 || trees.items[0].root->kind != NODE_MAPPING))
+	    (trees.count != 1 || trees.items[0].root->kind != YAML_NODE_MAPPING))
 		report_at(&report, (struct position){ 1, 1 }, "a request describes one stack");
 	if (problems.count > 0)
 		return refuse(&problems, err);
 
-	const struct node *written = trees.count > 0 ? trees.items[0].root : NULL;
-	struct node *document = node_new(NODE_MAPPING, written ? written->at : nowhere);
+	const struct yaml_node *written = trees.count > 0 ? trees.items[0].root : NULL;
+	struct yaml_node *document = yaml_node_new(YAML_NODE_MAPPING,
+						   written ? written->at : nowhere);
 
 	put_option(document, "name", wish->name);
 	put_option(document, "parent", wish->parent);
@@ -80,7 +81,7 @@ int wish_read(const struct wish *wish, struct node **out, struct error *err)
 			const struct member *member = entry->value;
 
 			if (!map_get(&document->members, entry->key))
-				node_put(document, entry->key, member->at, member->value);
+				yaml_node_put(document, entry->key, member->at, member->value);
 		}
 	if (!map_get(&document->members, "name")) {
 		owned(char) name = invent_name(document);
@@ -100,7 +101,7 @@ void petition_release(struct petition *petition)
 static int find_parent(struct grant *grant, struct error *err)
 {
 	const struct request_setting *setting = grant->setting;
-	const struct node *name = node_get(grant->document, "parent");
+	const struct yaml_node *name = yaml_node_get(grant->document, "parent");
 
 	if (!name && !setting->config->children.allowed) {
 		error_set(err, FAULT_INPUT, "this host grants no request without a parent");
@@ -108,7 +109,7 @@ static int find_parent(struct grant *grant, struct error *err)
 	}
 	if (!name)
 		return 0;
-	if (name->kind != NODE_SCALAR)
+	if (name->kind != YAML_NODE_SCALAR)
 		return error_set(err, FAULT_INPUT, "'parent' must be the name of a stack");
 	grant->parent = map_get(&setting->main->releases, name->text);
 	if (!grant->parent && setting->main->problems.count > 0)
@@ -138,13 +139,14 @@ static int read_spec(struct grant *grant, struct stack **out, struct error *err)
 					 basis.commit, spec->parent);
 
 		const struct heritage heritage = { model, model->children.defaults,
-						   node_key_position(grant->document, "parent") };
+						   yaml_node_key_position(grant->document,
+									  "parent") };
 
 		stack_free(spec);
 		spec = inherit(&heritage, grant->document, NULL, &grant->report);
 	}
 	if (grant->report.count == 0 && spec->children.allowed)
-		report_at(&grant->report, node_key_position(grant->document, "children"),
+		report_at(&grant->report, yaml_node_key_position(grant->document, "children"),
 			  "a requested stack cannot be a parent");
 	if (grant->report.count > 0)
 		return refuse(grant->report.problems, err);
@@ -187,7 +189,7 @@ static size_t count_lasting(const struct desired *main)
 /* Slices that cannot all run at once would wait for each other's end. */
 static void refuse_excess_slices(struct grant *grant, unsigned slices, unsigned max_children)
 {
-	struct position at = node_key_position(grant->document, "slices");
+	struct position at = yaml_node_key_position(grant->document, "slices");
 	unsigned max_stacks = grant->setting->config->limits.max;
 	size_t lasting = count_lasting(grant->setting->main);
 
@@ -229,10 +231,10 @@ static void add_releases(const struct grant *grant, const struct stack *draft, s
 }
 
 int request_grant(const struct request_setting *setting, const struct stack_request *request,
-		  const struct node *asked, const char *file, struct petition *petition,
+		  const struct yaml_node *asked, const char *file, struct petition *petition,
 		  struct map *releases, struct error *err)
 {
-	owned(node) stored = asked ? NULL : node_from_json(request->document, nowhere);
+	owned(yaml_node) stored = asked ? NULL : yaml_node_from_json(request->document, nowhere);
 	scoped(problems) problems = { 0 };
 	struct grant grant = { setting, request, asked ? asked : stored,
 			       .report = { file ? file : NAMELESS_FILE, &problems } };

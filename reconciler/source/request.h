@@ -12,7 +12,7 @@ struct wish {
 };
 
 /* The wish as one document, with a new name if it has none. */
-int wish_read(const struct wish *wish, struct node **out, struct error *err);
+int wish_read(const struct wish *wish, struct yaml_node **out, struct error *err);
 
 struct request_setting {
 	struct repo *repo;
@@ -38,5 +38,5 @@ void petition_release(struct petition *petition);
  * for that, pass wish_read()'s document as `asked`, and its file.
  */
 int request_grant(const struct request_setting *setting, const struct stack_request *request,
-		  const struct node *asked, const char *file, struct petition *petition,
+		  const struct yaml_node *asked, const char *file, struct petition *petition,
 		  struct map *releases, struct error *err);

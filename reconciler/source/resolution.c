@@ -1,14 +1,14 @@
 #include "source/resolution.h"
 
 #include "base/text.h"
-#include "spec/bounds.h"
-#include "spec/build.h"
-#include "spec/egress.h"
-#include "spec/inherit.h"
+#include "spec/stack/bounds.h"
+#include "spec/stack/build.h"
+#include "spec/stack/egress.h"
+#include "spec/stack/inherit.h"
 
 /* Cuts the draft down and completes it. Only what `asked` spells out is refused. */
 static void bound(struct stack *draft, const struct stack *parent, const struct host_limits *limits,
-		  const struct node *asked, struct report *report)
+		  const struct yaml_node *asked, struct report *report)
 {
 	const struct bounds bounds = parent ? bounds_of_parent(parent) : (struct bounds){ 0 };
 	scoped(cuts) cuts = { 0 };
@@ -21,9 +21,9 @@ static void bound(struct stack *draft, const struct stack *parent, const struct 
 static void check_defaults(const struct resolution_query *query, const struct stack *parent,
 			   struct report *report)
 {
-	const struct node *children = node_get(query->root, "children");
-	struct heritage heritage = { parent, node_get(children, "defaults"),
-				     node_key_position(children, "defaults") };
+	const struct yaml_node *children = yaml_node_get(query->root, "children");
+	struct heritage heritage = { parent, yaml_node_get(children, "defaults"),
+				     yaml_node_key_position(children, "defaults") };
 	owned(stack) child = inherit(&heritage, NULL, parent->name, report);
 
 	if (child->digest)
@@ -41,7 +41,7 @@ static struct stack *draft_of(const struct resolution_query *query, struct terms
 	const struct children *children = &query->parent->children;
 	const struct bounds bounds = bounds_of_parent(query->parent);
 	struct heritage heritage = { query->parent, children->defaults,
-				     node_get(query->root, "parent")->at };
+				     yaml_node_get(query->root, "parent")->at };
 	owned(stack) child = inherit(&heritage, query->root, query->declared->name, report);
 
 	if (!child->digest)

@@ -2,8 +2,8 @@
 #pragma once
 
 #include "model/release.h"
-#include "spec/config.h"
-#include "spec/problem.h"
+#include "spec/host/config.h"
+#include "spec/yaml/problem.h"
 
 struct resolution {
 	char *basis; /* stands for the parent and the limits that it was worked out for */
@@ -18,7 +18,7 @@ struct resolution {
 
 struct resolution_query {
 	const char *file;
-	const struct node *root;
+	const struct yaml_node *root;
 	const struct stack *declared;	  /* valid; for a child, only its heading */
 	const struct stack *parent;	  /* resolved and with `children`; NULL if it has none */
 	const struct host_limits *limits; /* or NULL */

@@ -1,9 +1,9 @@
 #include "source/resolve.h"
 
 #include "base/text.h"
-#include "spec/build.h"
-#include "spec/children.h"
-#include "spec/wiring.h"
+#include "spec/stack/build.h"
+#include "spec/stack/children.h"
+#include "spec/stack/wiring.h"
 
 /* A document on its way to becoming a release. Invalid ones keep their claim to a name. */
 struct candidate {
@@ -119,7 +119,7 @@ static void claim_name(struct resolver *resolver, struct candidate *candidate, c
 {
 	const char *path = incumbent_file(resolver, name);
 	const struct spec_file *home = path ? map_get(resolver->query->files, path) : NULL;
-	struct claim claim = { candidate, node_key_position(candidate->document->root, "name"),
+	struct claim claim = { candidate, yaml_node_key_position(candidate->document->root, "name"),
 			       home == candidate->file };
 	owned(char) what = text_format("stack name '%s'", name);
 
@@ -189,8 +189,8 @@ static void check_renames(struct resolver *resolver)
 		if (!former || candidate->rejected)
 			continue;
 
-		struct claim claim = { candidate, node_key_position(candidate->document->root,
-								    "renamed_from") };
+		struct claim claim = { candidate, yaml_node_key_position(candidate->document->root,
+									 "renamed_from") };
 		owned(char) what = text_format("former name '%s'", former);
 
 		if (text_equal(former, candidate->stack->name))
@@ -236,9 +236,9 @@ static int find_source(struct resolver *resolver, struct claim claim, const char
 
 static int find_sources(struct resolver *resolver, struct candidate *candidate, struct error *err)
 {
-	const struct node *root = candidate->document->root;
+	const struct yaml_node *root = candidate->document->root;
 	const struct stack *stack = candidate->stack;
-	struct claim claim = { candidate, node_key_position(root, "source") };
+	struct claim claim = { candidate, yaml_node_key_position(root, "source") };
 
 	if (stack->source && find_source(resolver, claim, stack->source, err) < 0)
 		return -1;
@@ -304,7 +304,7 @@ static const struct stack *find_parent(struct resolver *resolver, struct candida
 {
 	const char *name = child->stack->parent;
 	const struct candidate *parent = map_get(&resolver->by_name, name);
-	struct claim claim = { child, node_key_position(child->document->root, "parent") };
+	struct claim claim = { child, yaml_node_key_position(child->document->root, "parent") };
 
 	if (!parent)
 		refuse_unknown_parent(resolver, claim, name);
@@ -382,7 +382,7 @@ static void add_releases(const struct resolver *resolver, const struct candidate
  */
 static struct stack *salvage_parent(const struct spec_document *document)
 {
-	const struct node *children = node_get(document->root, "children");
+	const struct yaml_node *children = yaml_node_get(document->root, "children");
 	scoped(problems) ignored = { 0 };
 	struct report report = { .file = "", .problems = &ignored };
 	owned(stack) parent = xalloc(sizeof(*parent));
@@ -395,7 +395,7 @@ static struct stack *salvage_parent(const struct spec_document *document)
 	parent->capacity = document->stack->capacity;
 	stack_build_egress(document->stack, &parent->build.egress);
 	/* The key may only be misplaced, and its default could have a child erased. */
-	if (!node_get(children, "max_ttl"))
+	if (!yaml_node_get(children, "max_ttl"))
 		parent->children.max_ttl_s = 0;
 	return take(parent);
 }

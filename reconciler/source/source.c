@@ -5,7 +5,7 @@
 #include "base/text.h"
 #include "source/renames.h"
 #include "source/resolve.h"
-#include "spec/limits.h"
+#include "spec/yaml/limits.h"
 
 /* Reads of other commits in between should not push out the files of the branch. */
 enum { KEEP_FOR_READS = 8 };

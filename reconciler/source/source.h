@@ -4,7 +4,7 @@
 #include "git/repo.h"
 #include "model/desired.h"
 #include "source/file.h"
-#include "spec/config.h"
+#include "spec/host/config.h"
 
 /* Parsed spec files by blob id, so that a read costs what changed. */
 struct source_cache;

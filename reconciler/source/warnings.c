@@ -1,7 +1,7 @@
 #include "source/warnings.h"
 
 #include "base/text.h"
-#include "spec/bounds.h"
+#include "spec/stack/bounds.h"
 
 /* A child may ask for any amount of a resource that has no ceiling, and gets it. */
 static void check_ceiling(const struct stack *parent, struct position at, struct report *report)
@@ -37,7 +37,7 @@ void warnings_find(const struct spec_file *file, const struct desired *desired,
 								  NULL;
 
 		if (release && release->spec->children.allowed)
-			check_ceiling(release->spec, node_key_position(document->root, "children"),
-				      &report);
+			check_ceiling(release->spec,
+				      yaml_node_key_position(document->root, "children"), &report);
 	}
 }

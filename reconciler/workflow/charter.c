@@ -2,8 +2,8 @@
 
 #include "base/text.h"
 #include "git/merge.h"
-#include "spec/limits.h"
-#include "spec/name.h"
+#include "spec/fields/name.h"
+#include "spec/yaml/limits.h"
 #include "workflow/role.h"
 
 static int find_workflow(struct repo *repo, struct run *run, struct error *err)

@@ -5,7 +5,7 @@
 
 #include "base/file.h"
 #include "base/text.h"
-#include "spec/name.h"
+#include "spec/fields/name.h"
 
 /* In the text of a shell command: what ends a word, and what of that begins a new command. */
 #define SEPARATORS " \t\n'\"`<>|&;()"

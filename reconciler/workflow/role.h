@@ -5,7 +5,7 @@
 #pragma once
 
 #include "git/repo.h"
-#include "spec/workflow.h"
+#include "spec/workflow/workflow.h"
 
 struct role {
 	struct strings argv;

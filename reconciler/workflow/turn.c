@@ -11,7 +11,7 @@
 #include "git/bundle.h"
 #include "git/parcel.h"
 #include "model/layout.h"
-#include "runtime/capture.h"
+#include "node/services/capture.h"
 #include "workflow/charter.h"
 #include "workflow/notes.h"
 #include "workflow/role.h"

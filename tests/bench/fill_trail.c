@@ -4,7 +4,7 @@
  */
 #include <unistd.h>
 
-#include "daemon/ledger.h"
+#include "ledger/ledger.h"
 
 /* Nothing is measured here, and nothing needs to outlast a crash. */
 int fsync(int fd UNUSED)

@@ -40,7 +40,7 @@ def members_of(route):
 def test_the_description_is_valid_and_lists_exactly_the_routes_and_their_access():
     rules = pathlib.Path("/usr/share/openapi-specification/schemas/v3.0/schema.yaml")
     jsonschema.validate(description(), yaml.safe_load(rules.read_text()))
-    source = (PROJECT / "reconciler/api/routes.c").read_text()
+    source = (PROJECT / "reconciler/routes/routes.c").read_text()
     table = re.findall(r'{ "([A-Z]+)",\s+"(\S+)",\s+ACCESS_(\w+),', source)
     assert len(table) == source.count("ACCESS_")
     assert sorted(table) == sorted(

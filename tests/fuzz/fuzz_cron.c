@@ -1,7 +1,7 @@
 /* Schedules. What comes out goes into a unit file, so it has only a calendar's characters. */
 #include "fuzz.h"
 
-#include "spec/cron.h"
+#include "spec/fields/cron.h"
 
 static void fuzz(const char *bytes UNUSED, size_t size UNUSED, const char *text)
 {

@@ -2,7 +2,7 @@
 #include "fuzz.h"
 
 #include "helpers/egress/rules.h"
-#include "spec/egress.h"
+#include "spec/stack/egress.h"
 
 static void fuzz(const char *bytes UNUSED, size_t size UNUSED, const char *text)
 {

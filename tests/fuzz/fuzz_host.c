@@ -3,7 +3,7 @@
 
 #include "base/file.h"
 #include "base/process.h"
-#include "spec/config.h"
+#include "spec/host/config.h"
 
 static void fuzz(const char *bytes, size_t size, const char *text UNUSED)
 {

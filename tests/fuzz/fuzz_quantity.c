@@ -2,7 +2,7 @@
 #include "fuzz.h"
 
 #include "base/clock.h"
-#include "spec/quantity.h"
+#include "spec/fields/quantity.h"
 
 static void check(const char *text, int (*parse)(const char *, int64_t *, struct error *),
 		  char *(*format)(int64_t))

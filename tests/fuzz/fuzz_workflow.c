@@ -2,7 +2,7 @@
  */
 #include "fuzz.h"
 
-#include "spec/workflow.h"
+#include "spec/workflow/workflow.h"
 
 static void fuzz(const char *bytes, size_t size, const char *text UNUSED)
 {

@@ -5,7 +5,7 @@
 #include "simulation.h"
 #include "source/parent.h"
 #include "source/resolve.h"
-#include "spec/inherit.h"
+#include "spec/stack/inherit.h"
 
 #define EGRESS "api.example.com:443"
 

@@ -1,8 +1,8 @@
 /* Every key of a stack is either bounded, or known to grant nothing. */
 #include "base/text.h"
-#include "spec/bounds.h"
-#include "spec/document.h"
-#include "spec/forms.h"
+#include "spec/fields/forms.h"
+#include "spec/stack/bounds.h"
+#include "spec/stack/document.h"
 #include "support/specs.h"
 
 #define WORKER "services: {w: {command: run}}\n"

@@ -1,4 +1,4 @@
-#include "storage/builds.h"
+#include "node/storage/builds.h"
 #include "support/specs.h"
 
 #define LASTING "source: app\nbuild: {command: make}\nservices: {w: {command: run}}\n"

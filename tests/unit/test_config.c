@@ -3,8 +3,8 @@
 #include "base/file.h"
 #include "base/process.h"
 #include "base/text.h"
-#include "spec/config.h"
-#include "spec/url.h"
+#include "spec/host/config.h"
+#include "spec/host/url.h"
 #include "support/specs.h"
 
 static int load(const char *text, struct config *config, struct error *err)

@@ -1,7 +1,7 @@
 #include <string.h>
 
 #include "base/process.h"
-#include "spec/cron.h"
+#include "spec/fields/cron.h"
 #include "support/specs.h"
 
 static void schedules_become_calendars_that_systemd_takes(void **state UNUSED)

@@ -1,5 +1,5 @@
 #include "base/text.h"
-#include "spec/diff.h"
+#include "spec/stack/diff.h"
 #include "support/specs.h"
 
 /* The keys of the stack, and those of its service `s`. */

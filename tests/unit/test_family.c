@@ -3,7 +3,7 @@
 
 #include "base/text.h"
 #include "source/resolve.h"
-#include "spec/bounds.h"
+#include "spec/stack/bounds.h"
 #include "support/specs.h"
 
 static const char shop[] =

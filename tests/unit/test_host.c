@@ -19,8 +19,8 @@
 #include "base/file.h"
 #include "base/process.h"
 #include "base/text.h"
-#include "runtime/cgroups.h"
-#include "runtime/host_private.h"
+#include "node/systemd/cgroups.h"
+#include "node/systemd/host_private.h"
 #include "support/booted.h"
 
 #define UNIT "paddock-worker@a:b.service"

@@ -11,7 +11,7 @@
 #include "base/clock.h"
 #include "base/file.h"
 #include "base/text.h"
-#include "runtime/journal.h"
+#include "node/systemd/journal.h"
 #include "support/booted.h"
 
 struct listener {

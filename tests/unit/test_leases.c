@@ -3,7 +3,7 @@
 #include "base/file.h"
 #include "base/text.h"
 #include "base/tree.h"
-#include "storage/leases.h"
+#include "node/storage/leases.h"
 #include "support/specs.h"
 
 static struct record *record_asking(const char *github)

@@ -2,7 +2,7 @@
 #include <sys/mman.h>
 
 #include "base/clock.h"
-#include "storage/mirror.h"
+#include "node/snapshot/mirror.h"
 #include "support/playground.h"
 
 /* A quiet moment so late that every file counts as settled, and only a new ctime can tell. */

@@ -7,7 +7,7 @@
 
 #include <fnmatch.h>
 
-#include "runtime/names.h"
+#include "node/systemd/names.h"
 
 static void a_name_leads_back_to_its_instance(void **state)
 {

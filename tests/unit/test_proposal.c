@@ -2,7 +2,7 @@
 #include "model/record.h"
 #include "source/naming.h"
 #include "source/proposal.h"
-#include "spec/name.h"
+#include "spec/fields/name.h"
 #include "support/playground.h"
 
 /* For the scripts below: `spec NAME [KEYS [SERVICE KEYS]]` writes a valid spec. */

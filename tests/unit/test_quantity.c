@@ -1,4 +1,4 @@
-#include "spec/quantity.h"
+#include "spec/fields/quantity.h"
 #include "support/specs.h"
 
 static void durations_are_read_and_written(void **state UNUSED)

@@ -1,4 +1,4 @@
-#include "spec/image.h"
+#include "spec/stack/image.h"
 #include "support/specs.h"
 
 static void a_name_is_completed_as_docker_does(void **state UNUSED)

@@ -1,5 +1,5 @@
 #include "base/text.h"
-#include "spec/env.h"
+#include "spec/stack/env.h"
 #include "support/specs.h"
 
 static const char matrix[] =

@@ -3,8 +3,8 @@
 #include <unistd.h>
 
 #include "git/repo.h"
-#include "storage/secrets.h"
-#include "storage/storage.h"
+#include "node/storage/secrets.h"
+#include "node/storage/storage.h"
 #include "support/playground.h"
 
 #define DISK "data/stacks/ab12/disk"

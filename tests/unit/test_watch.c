@@ -11,8 +11,8 @@
 #include "base/clock.h"
 #include "base/file.h"
 #include "base/text.h"
-#include "runtime/host_private.h"
-#include "runtime/watch.h"
+#include "node/systemd/host_private.h"
+#include "node/systemd/watch.h"
 #include "support/booted.h"
 
 #define API "paddock-web@shop:api.service"

@@ -2,7 +2,7 @@
 #include <uchar.h>
 
 #include "base/buffer.h"
-#include "spec/limits.h"
+#include "spec/yaml/limits.h"
 #include "support/specs.h"
 
 #define CLEAN "env: {A: b}\nservices:\n  w: {command: run}\n"

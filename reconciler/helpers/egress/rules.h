@@ -1,5 +1,5 @@
 /*
- * What a proxy lets through. Nothing here does I/O. The text is written by runtime/egress.c:
+ * What a proxy lets through. Nothing here does I/O. The text is written by node/network/egress.c:
  *
  *	version 1
  *	allow *.example.com:443

@@ -10,7 +10,7 @@
 #include "base/file.h"
 #include "base/text.h"
 #include "base/tree.h"
-#include "runtime/host_private.h"
+#include "node/systemd/host_private.h"
 
 enum { PATIENCE_MS = 60000 };
 

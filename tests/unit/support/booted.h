@@ -1,7 +1,7 @@
 /* A real embedded host in a temporary data directory, as a cmocka fixture. It needs root. */
 #pragma once
 
-#include "runtime/host.h"
+#include "node/systemd/host.h"
 
 struct booted {
 	char *data_dir;

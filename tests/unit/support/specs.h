@@ -8,8 +8,8 @@
 
 #include <cmocka.h>
 
-#include "spec/field.h"
-#include "spec/stack.h"
+#include "spec/fields/field.h"
+#include "spec/stack/stack.h"
 
 /* The one stack of a file named shop.yaml. Any problem fails the test. */
 struct stack *specs_read(const char *text);

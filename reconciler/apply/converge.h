@@ -1,6 +1,0 @@
-/* Makes the machine match the record: provision, update, rollback and repair. */
-#pragma once
-
-#include "apply/work.h"
-
-int converge(struct work *work, struct error *err);

@@ -1,0 +1,45 @@
+/*
+ * Keeps the desired state current. It follows the main branch, its open pull requests and the
+ * requests in the ledger, and makes one `struct desired` of them.
+ */
+#pragma once
+
+#include "loop/reply.h"
+#include "model/desired.h"
+
+struct daemon;
+
+/* Starts the first fetch. */
+struct tracker *tracker_new(struct daemon *daemon);
+void tracker_free(struct tracker *tracker);
+/* Call it in each pass, before anything is planned. */
+void tracker_pass(struct tracker *tracker);
+
+/* The main branch's stacks, the previews and the requested stacks; NULL until Git has been read. */
+const struct desired *tracker_desired(const struct tracker *tracker);
+/* What the main branch alone declares; NULL until Git has been read. */
+const struct desired *tracker_main(const struct tracker *tracker);
+/* Fails until Git has been read. */
+int tracker_require_main(const struct tracker *tracker, struct error *err);
+/* All that has been fetched, pull requests included, is part of tracker_desired(). */
+bool tracker_is_current(const struct tracker *tracker);
+
+/* The reconciler has just started, and starts no stack until its first fetch ends or is late. */
+bool tracker_awaits_first_fetch(const struct tracker *tracker);
+/* Once that fetch has failed or is late: what the one before this start brought, or NULL. */
+const struct desired *tracker_last_fetched(const struct tracker *tracker);
+/* The main branch has been read, or an attempt to read it has failed. */
+bool tracker_first_fetch_has_ended(const struct tracker *tracker);
+/* Answers with an empty result once it has ended, or with an error if the reconciler stops. */
+void tracker_await_first_fetch(struct tracker *tracker, struct reply reply);
+
+/* Asks for a fetch that starts no earlier than now, and returns a ticket for it. */
+uint64_t tracker_fetch(struct tracker *tracker);
+/* That fetch has ended, well or not, and the main branch that it brought has been read. */
+bool tracker_has_fetched(const struct tracker *tracker, uint64_t ticket);
+/* On news of a push: asks for a quicker fetch, which leaves out the remote's copy of the trail. */
+void tracker_hurry(struct tracker *tracker);
+
+/* For the functions of desired/requests.h and desired/reviews.h. */
+struct requests *tracker_requests(const struct tracker *tracker);
+struct reviews *tracker_reviews(const struct tracker *tracker);

@@ -1,0 +1,17 @@
+/* How a question that takes time is answered: exactly once, with a result or an error. */
+#pragma once
+
+#include "base/json.h"
+
+/* A zeroed one belongs to no question, and what is sent to it is dropped. */
+struct reply {
+	void (*send)(void *context, const json_t *result, const struct error *err);
+	bool (*is_abandoned)(const void *context); /* whoever asked has hung up; or NULL */
+	void *context;
+};
+
+/* Takes the result. */
+void reply_result(const struct reply *reply, json_t *result);
+void reply_error(const struct reply *reply, const struct error *err);
+/* Answers with the error that the reconciler is stopping. */
+void reply_stopping(const struct reply *reply);

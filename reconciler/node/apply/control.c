@@ -1,0 +1,90 @@
+#include "node/apply/control.h"
+
+#include "base/failpoint.h"
+#include "base/text.h"
+#include "node/apply/foundation.h"
+#include "node/apply/on_clone.h"
+#include "node/apply/steps.h"
+
+static bool runs_to_its_end(const struct service *service)
+{
+	return service->type == SERVICE_JOB || service->type == SERVICE_CRON;
+}
+
+static void plan_steps(const struct work *work, const struct service *service, struct steps *steps)
+{
+	const struct order *order = work->order;
+	step_advance *advance = runs_to_its_end(service) ? step_run_now : step_serve;
+
+	for (unsigned replica = 1; replica <= service->replicas; replica++)
+		if (order->replica == 0 || order->replica == replica)
+			steps_add(steps, work->record, service, replica, advance)->again =
+				order->verb == VERB_RESTART;
+}
+
+static int stop(struct work *work, const struct service *service, struct steps *steps,
+		struct error *err)
+{
+	scoped(strings) units = { 0 };
+
+	/* An `init` that hangs is ended too, unless other replicas still wait for it. */
+	if (service->init.argv.count > 0 && steps->count == service->replicas)
+		steps_add(steps, work->record, service, 0, step_once);
+	list_each (step, steps) {
+		if ((step->member.init || service->type == SERVICE_JOB) &&
+		    step_settle(work, &step->member, err) < 0)
+			return -1;
+		if (step->member.timer)
+			strings_add(&units, step->member.timer);
+		strings_add(&units, step->member.unit);
+	}
+	if (units_stop(work->host, &units, err) < 0)
+		return -1;
+	failpoint("service.stopped");
+	return 0;
+}
+
+/* A converge passes a stopped service by, so its `init` or its timer may still be owed. */
+static int start(struct work *work, const struct service *service, struct steps *steps,
+		 struct error *err)
+{
+	scoped(steps) owed = { 0 };
+	bool cloning = false;
+
+	if (on_clone_is_owed(work, &cloning, err) < 0)
+		return -1;
+	if (cloning && !on_clone_admits(work->record->release->spec, service))
+		return error_set(err, FAULT_INPUT,
+				 "service '%s' cannot start until 'on_clone' has succeeded",
+				 service->name);
+	if (service->init.argv.count > 0)
+		steps_add(&owed, work->record, service, 0, step_once);
+	if (service->type == SERVICE_CRON)
+		steps_add(&owed, work->record, service, 1, step_schedule);
+	if (foundation_lay(work, err) < 0 || steps_take(work, &owed, err) < 0)
+		return -1;
+	return steps_take(work, steps, err);
+}
+
+int control_service(struct work *work, struct error *err)
+{
+	const struct order *order = work->order;
+	const struct service *service = stack_service(work->record->release->spec, order->service);
+	owned(char) name = order->replica ? text_format("%s/%u", order->service, order->replica) :
+					    text_copy(order->service);
+	scoped(steps) steps = { 0 };
+	bool stopping = order->verb == VERB_STOP;
+
+	if (!service || order->replica > service->replicas)
+		return error_set(err, FAULT_MISSING, "stack '%s' has no service '%s'",
+				 work->record->name, name);
+	plan_steps(work, service, &steps);
+	if ((stopping ? stop(work, service, &steps, err) : start(work, service, &steps, err)) < 0)
+		return -1;
+
+	const char *state = stopping ? "stopped" : runs_to_its_end(service) ? "ran" : "ready";
+
+	work->outcome->summary = text_format("Service '%s' %s in %lld ms.", name, state,
+					     work_elapsed_ms(work));
+	return 0;
+}

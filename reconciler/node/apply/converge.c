@@ -1,0 +1,358 @@
+#include "node/apply/converge.h"
+
+#include "base/failpoint.h"
+#include "base/text.h"
+#include "model/layout.h"
+#include "node/apply/build.h"
+#include "node/apply/foundation.h"
+#include "node/apply/images.h"
+#include "node/apply/on_clone.h"
+#include "node/apply/publish.h"
+#include "node/apply/state.h"
+#include "node/apply/steps.h"
+#include "node/apply/verify.h"
+#include "node/caps/freezer.h"
+#include "node/sandbox/sandbox.h"
+#include "node/services/stop_order.h"
+#include "node/services/teardown.h"
+#include "node/storage/builds.h"
+#include "node/storage/storage.h"
+#include "node/systemd/names.h"
+
+/* The release that a rollback returns to has run its jobs; no later repair may run them anew. */
+static int step_excuse(struct work *work, struct step *step, const struct units *units,
+		       struct error *err)
+{
+	const struct unit *unit = units_find(units, step->member.unit);
+
+	/* A job of the failed release is left to end, as in step_once(). */
+	if (unit->state == UNIT_STARTING)
+		return 0;
+	step->done = member_is_current(&step->member, unit);
+	if (!step->done && step_clear(work, unit, &step->done, err) < 0)
+		return -1;
+	return step->done ? step_mark_done(work, &step->member, err) : 0;
+}
+
+/* A job has no marker if `recreate` has emptied the state, and then even a rollback runs it. */
+static int step_job_in_rollback(struct work *work, struct step *step, const struct units *units,
+				struct error *err)
+{
+	owned(char) name = text_format(MARKER_OF_JOB "%s", step->member.service->name);
+	owned(char) marker = NULL;
+
+	if (marker_read(work->order->data_dir, work->record, name, &marker, err) < 0)
+		return -1;
+	step->advance = marker ? step_excuse : step_once;
+	return step->advance(work, step, units, err);
+}
+
+static step_advance *step_for(const struct work *work, const struct service *service)
+{
+	if (service->type == SERVICE_CRON)
+		return step_schedule;
+	if (service->type == SERVICE_JOB)
+		return work->order->kind == ACTION_ROLLBACK ? step_job_in_rollback : step_once;
+	return step_serve;
+}
+
+/* A stop that is left from when a job was of another type does not hold it. */
+static bool is_held(const struct record *record, const struct service *service, unsigned replica)
+{
+	return service->type != SERVICE_JOB && record_is_stopped(record, service->name, replica);
+}
+
+static void plan_service(const struct work *work, const struct service *service,
+			 struct steps *steps)
+{
+	const struct record *record = work->record;
+	size_t before = steps->count;
+
+	for (unsigned replica = 1; replica <= service->replicas; replica++)
+		if (!is_held(record, service, replica))
+			steps_add(steps, record, service, replica, step_for(work, service));
+	if (steps->count > before && service->init.argv.count > 0)
+		steps_add(steps, record, service, 0, step_once);
+}
+
+/* Takes out of `names` the units that stay. An outdated service serves until its turn comes. */
+static void spare_wanted(const struct steps *steps, const struct units *units,
+			 struct strings *names)
+{
+	list_each (step, steps) {
+		const struct member *member = &step->member;
+
+		/* But its old port may be one that another service now needs. */
+		if (step->advance != step_serve ||
+		    !member_has_moved(member, units_find(units, member->unit)))
+			strings_remove(names, member->unit);
+		if (member->timer)
+			strings_remove(names, member->timer);
+	}
+}
+
+/* An outdated service cannot wait for its turn if one that it comes after is to stop now. */
+static void add_dependents(const struct steps *steps, const struct units *units,
+			   struct strings *names)
+{
+	scoped(strings) stopping = { 0 };
+
+	list_each (unit, units) {
+		scoped(unit_name) name = { 0 };
+
+		if (unit_is_running(unit) && strings_contain(names, unit->name) &&
+		    unit_name_parse(unit->name, &name) && name.role == ROLE_MAIN)
+			strings_add(&stopping, name.service);
+	}
+	list_each (step, steps) {
+		const struct member *member = &step->member;
+		bool needs_one = false;
+
+		list_each (earlier, &stopping)
+			needs_one = needs_one ||
+				    dependencies_is_after(&steps->dependencies,
+							  member->service->name, *earlier);
+		if (!needs_one || !step_runs_outdated(step, units))
+			continue;
+		if (!strings_contain(names, member->unit))
+			strings_add(names, member->unit);
+		if (member->timer)
+			strings_add(names, member->timer);
+	}
+}
+
+/* A user's commands end by themselves; the foundation and publish.c look after their own. */
+static bool is_another_concern(const char *unit)
+{
+	return unit_name_is_kind(unit, KIND_EXEC) || unit_name_is_kind(unit, KIND_INGRESS) ||
+	       unit_name_is_kind(unit, KIND_EGRESS);
+}
+
+static int remove_unwanted(struct work *work, const struct steps *steps, struct error *err)
+{
+	const char *stack = work->record->name;
+	scoped(strings) present = { 0 };
+	scoped(strings) unwanted = { 0 };
+	scoped(units) units = { 0 };
+
+	if (teardown_list(work->host, stack, &present, &units, err) < 0)
+		return -1;
+	list_each (name, &present)
+		if (!is_another_concern(*name))
+			strings_add(&unwanted, *name);
+	spare_wanted(steps, &units, &unwanted);
+	if (unwanted.count == 0)
+		return 0;
+	add_dependents(steps, &units, &unwanted);
+	work->progress("stopping what is no longer wanted");
+	/* A process that a killed snapshot left frozen would not end. */
+	if (freezer_thaw(work->host, stack, err) < 0 ||
+	    teardown_units(work->host, stack, &unwanted, err) < 0)
+		return -1;
+	failpoint("converge.units-removed");
+	return 0;
+}
+
+/* Records the release's order of stopping. `earlier` adds what services not yet replaced need. */
+static int record_stop_order(struct work *work, const struct dependencies *earlier,
+			     struct error *err)
+{
+	const struct stack *spec = work->record->release->spec;
+	scoped(dependencies) dependencies = { 0 };
+
+	dependencies_add_spec(&dependencies, spec);
+	if (earlier)
+		dependencies_add_all(&dependencies, earlier);
+	return stop_order_write(work->host, work->record->name, spec, &dependencies, err);
+}
+
+/*
+ * Does all that comes before the steps are taken. What is no longer wanted stops first, while
+ * the names, secrets and egress that it was started with are still there.
+ */
+static int prepare(struct work *work, struct steps *steps, struct error *err)
+{
+	if (stop_order_read(work->host, work->record->name, &steps->dependencies, err) < 0)
+		return -1;
+	dependencies_add_spec(&steps->dependencies, work->record->release->spec);
+	if (remove_unwanted(work, steps, err) < 0 || foundation_lay(work, err) < 0)
+		return -1;
+	return record_stop_order(work, &steps->dependencies, err);
+}
+
+static int run_on_clone(struct work *work, struct error *err)
+{
+	const struct stack *spec = work->record->release->spec;
+	const struct service job = on_clone_job(work->record);
+	scoped(steps) steps = { 0 };
+
+	list_each (service, &spec->services)
+		if (on_clone_admits(spec, service))
+			plan_service(work, service, &steps);
+
+	struct step *step = steps_add(&steps, work->record, &job, 1, step_once);
+
+	step->for_life = step->last = true;
+	return prepare(work, &steps, err) < 0 ? -1 : steps_take(work, &steps, err);
+}
+
+static size_t count_services(const struct steps *steps)
+{
+	const struct service *last = NULL;
+	size_t count = 0;
+
+	list_each (step, steps) {
+		count += step->member.service != last;
+		last = step->member.service;
+	}
+	return count;
+}
+
+static bool holds_any(const struct record *record)
+{
+	list_each (service, &record->release->spec->services)
+		for (unsigned replica = 1; replica <= service->replicas; replica++)
+			if (is_held(record, service, replica))
+				return true;
+	return false;
+}
+
+/* Runs the checks where they can tell something. `verdict` is for the summary, or stays NULL. */
+static int prove(struct work *work, char **verdict, struct error *err)
+{
+	scoped(error) failure = { 0 };
+	/* A rollback has nothing further to fall back on, so its checks only inform. */
+	bool binding = work->order->kind != ACTION_ROLLBACK;
+
+	if (work->record->release->spec->verify.count == 0)
+		return 0;
+	if (holds_any(work->record)) {
+		*verdict = text_copy("verify skipped, as a service is stopped on request");
+	} else if (verify_run(work, binding ? err : &failure) == 0) {
+		*verdict = verify_summary(work);
+	} else if (binding) {
+		return -1;
+	} else {
+		*verdict = text_one_line(failure.text);
+		text_set(&work->outcome->culprit, NULL);
+	}
+	return 0;
+}
+
+/* An `exec` may be working in an old copy of a source, which then stays until a later update. */
+static int prune(struct work *work, struct error *err)
+{
+	owned(char) pattern = unit_name_of_kind(KIND_EXEC, work->record->name, "*");
+	scoped(units) commands = { 0 };
+
+	if (images_prune(work, err) < 0 || units_list(work->host, pattern, &commands, err) < 0 ||
+	    (commands.count == 0 && storage_prune(work->order->data_dir, work->record, err) < 0))
+		return -1;
+	failpoint("converge.storage-pruned");
+	return 0;
+}
+
+static int conclude(struct work *work, size_t services, struct error *err)
+{
+	long long ready_ms = work_elapsed_ms(work);
+	/* These restore what was proven before, and leave it at that. */
+	bool restores = work->order->kind == ACTION_REPAIR || work->order->kind == ACTION_ROTATE;
+	owned(char) built = text_format(", after %zu build%s", work->builds, plural(work->builds));
+	owned(char) verdict = NULL;
+
+	if (!restores && (prove(work, &verdict, err) < 0 || prune(work, err) < 0))
+		return -1;
+	work->outcome->summary = text_format("%zu service%s ready in %lld ms%s%s%s.", services,
+					     plural(services), ready_ms, work->builds ? built : "",
+					     verdict ? "; " : "", verdict ? verdict : "");
+	return 0;
+}
+
+/*
+ * A new stack's services come first, since nobody can use a way in before they are ready.
+ * One that has been ready must learn that a port is taken before it restarts anything.
+ */
+static int take_and_publish(struct work *work, struct steps *steps, struct error *err)
+{
+	scoped(error) lesser = { 0 };
+
+	if (work->record->proven || work->record->fallback)
+		return publish_open(work, err) < 0 ? -1 : steps_take(work, steps, err);
+	steps->chore = publish_open;
+
+	bool taken = steps_take(work, steps, err) == 0;
+
+	if (steps->chore && publish_open(work, taken ? err : &lesser) < 0)
+		return -1;
+	return taken ? 0 : -1;
+}
+
+static int bring_up(struct work *work, size_t *services, struct error *err)
+{
+	scoped(steps) steps = { 0 };
+	bool cloning = false;
+
+	/* What runs may hold the only copy of missing data, so this comes before any stop. */
+	if (foundation_check(work, err) < 0)
+		return -1;
+	/* Ports are given up before anything else that is slow: another stack may be waiting for
+	 * one. */
+	if (on_clone_is_owed(work, &cloning, err) < 0 || publish_withdraw(work, cloning, err) < 0 ||
+	    (cloning && run_on_clone(work, err) < 0))
+		return -1;
+	list_each (service, &work->record->release->spec->services)
+		plan_service(work, service, &steps);
+	if (prepare(work, &steps, err) < 0 || take_and_publish(work, &steps, err) < 0 ||
+	    record_stop_order(work, NULL, err) < 0 || images_mount_rest(work, err) < 0)
+		return -1;
+	*services = count_services(&steps);
+	return 0;
+}
+
+/*
+ * If the host went down during an update's build, the release before it comes back to serve while
+ * the build runs again. Should it fail to, the update goes on: it may be the cure.
+ */
+static void serve_meanwhile(const struct work *work)
+{
+	struct record record = *work->record;
+	struct order order = *work->order;
+	struct work earlier = *work;
+	scoped(outcome) outcome = { 0 };
+	scoped(error) ignored = { 0 };
+	size_t services = 0;
+
+	if (!record.fallback || builds_have_all(order.data_dir, &record) ||
+	    sandbox_is_prepared(work->host, &record))
+		return;
+	record.release = record.fallback;
+	order.kind = ACTION_ROLLBACK;
+	earlier.record = order.record = &record;
+	earlier.order = &order;
+	earlier.outcome = &outcome;
+	bring_up(&earlier, &services, &ignored);
+}
+
+static int build_and_bring_up(struct work *work, struct error *err)
+{
+	size_t services = 0;
+
+	/* Until the builds have passed, the version that runs is left as it is. */
+	serve_meanwhile(work);
+	if (build_all(work, err) < 0)
+		return -1;
+	if (bring_up(work, &services, err) < 0) {
+		sandbox_blame_network(work->host, work->record, err);
+		return -1;
+	}
+	failpoint("converge.services-ready");
+	return conclude(work, services, err);
+}
+
+int converge(struct work *work, struct error *err)
+{
+	if (build_and_bring_up(work, err) == 0)
+		return 0;
+	state_blame_missing(work, err);
+	return -1;
+}

@@ -1,0 +1,51 @@
+#include "node/apply/on_clone.h"
+
+#include "model/layout.h"
+#include "node/apply/step.h"
+#include "node/storage/missing.h"
+
+enum { TIMEOUT_S = 15 * 60 };
+
+struct service on_clone_job(const struct record *record)
+{
+	return (struct service){ .name = ON_CLONE_JOB,
+				 .type = SERVICE_JOB,
+				 .command = record->release->terms.on_clone,
+				 .replicas = 1,
+				 .timeout_s = TIMEOUT_S };
+}
+
+int on_clone_is_owed(struct work *work, bool *owed, struct error *err)
+{
+	const struct service job = on_clone_job(work->record);
+	scoped(member) member = { 0 };
+	bool done = false;
+
+	*owed = false;
+	if (job.command.argv.count == 0)
+		return 0;
+	member_init(&member, work->record, &job, 1);
+	if (step_is_marked_done(work, &member, &done, err) < 0)
+		return -1;
+	*owed = !done;
+	/* A marker that is lost must not pass for one that is yet to be written. */
+	return done ? 0 : missing_refuse(work->order->data_dir, work->record, err);
+}
+
+bool on_clone_admits(const struct stack *spec, const struct service *service)
+{
+	scoped(strings) needed = { 0 };
+
+	/* The list grows as it is walked, and takes each service once. */
+	strings_add(&needed, service->name);
+	for (size_t i = 0; i < needed.count; i++) {
+		const struct service *next = stack_service(spec, needed.items[i]);
+
+		if (next->type != SERVICE_STORE)
+			return false;
+		list_each (name, &next->after)
+			if (!strings_contain(&needed, *name))
+				strings_add(&needed, *name);
+	}
+	return true;
+}

@@ -1,0 +1,138 @@
+#include "node/apply/patch.h"
+
+#include <fcntl.h>
+#include <unistd.h>
+
+#include "base/file.h"
+#include "base/text.h"
+#include "git/parcel.h"
+#include "model/layout.h"
+#include "node/services/capture.h"
+#include "node/storage/storage.h"
+
+enum { TIMEOUT_S = 5 * 60 };
+
+/*
+ * $1 is the size of the parcel's listing, and $2 the source's directory with a final slash.
+ * The rules of directories above /src apply to it too, so new files are judged in a skeleton
+ * of the repository that holds nothing but .gitignore files.
+ */
+static const char script[] =
+	"set -e; desk=$(mktemp -d /tmp/paddock-diff.XXXXXX); trap 'rm -rf \"$desk\"' EXIT\n"
+	"export GIT_DIR=$desk/git GIT_CONFIG_GLOBAL=/dev/null LC_ALL=C; top=$desk/top\n"
+	"git init -q --bare; git config core.bare false; mkdir -p \"$top/$2\"; cd \"$top\"\n"
+	"head -c \"$1\" | git update-index -z --index-info; git index-pack --stdin >/dev/null\n"
+	"git ls-files -z ':(glob)**/.gitignore' | git checkout-index -z --stdin\n"
+	"base=$(git write-tree --prefix=\"$2\" 2>/dev/null || git mktree </dev/null)\n"
+	"cd /src; git read-tree \"$base\"; git add -u\n"
+	"git ls-files -oz --exclude-standard | sed -z 's,^,./,' >\"$desk/new\"\n"
+	"find \"$top/$2\" -name .gitignore -delete\n"
+	"git ls-files -coz --exclude-standard ':(glob)**/.gitignore' |\n"
+	"xargs -0r cp -P --parents -t \"$top/$2\" --\n"
+	"(cd \"$top/$2\"; GIT_WORK_TREE=$top git check-ignore -z --no-index --stdin || [ $? = 1 ]) "
+	"<\"$desk/new\" >\"$desk/ignored\"\n"
+	"comm -z23 \"$desk/new\" \"$desk/ignored\" | git update-index -z --add --stdin\n"
+	"git diff-index --cached -p --binary --src-prefix=\"a/$2\" --dst-prefix=\"b/$2\" \"$base\"";
+
+struct patcher {
+	const char *data_dir;
+	const struct record *record;
+	struct host *host;
+	size_t limit;
+	struct strings done; /* the copies compared so far */
+};
+
+static void patcher_release(struct patcher *patcher)
+{
+	if (patcher->host)
+		host_free(patcher->host);
+	strings_release(&patcher->done);
+}
+
+/* The stack gets a descriptor that can only read, of a file with no name. */
+static int open_parcel(const struct patcher *patcher, const char *directory, size_t *listing_size,
+		       struct error *err)
+{
+	const struct release *release = patcher->record->release;
+	const struct repo_source source = { release->revision, directory, release->spec_directory };
+	owned(char) mirror = layout_path(patcher->data_dir, LAYOUT_REPOSITORY);
+	owned_fd file = open(patcher->data_dir, O_TMPFILE | O_WRONLY | O_CLOEXEC, 0400);
+
+	if (file < 0)
+		return error_errno(err, "cannot make a file in '%s'", patcher->data_dir);
+	if (parcel_write(mirror, &source, file, listing_size, err) < 0)
+		return -1;
+
+	int reader = fd_reopen_reading(file);
+
+	return reader < 0 ? error_errno(err, "cannot read a file in '%s'", patcher->data_dir) :
+			    reader;
+}
+
+static int judge(const struct patcher *patcher, struct capture *capture, size_t size_so_far,
+		 struct error *err)
+{
+	if (capture->truncated || size_so_far + capture->output.size > patcher->limit) {
+		error_set(err, FAULT_INPUT, "the patch is larger than %zu bytes", patcher->limit);
+		return error_hint(err,
+				  "remove what does not belong in it, or add it to .gitignore");
+	}
+	if (capture->end.status == 0)
+		return 0;
+
+	owned(char) start = text_format("%.300s", buffer_text(&capture->complaints));
+
+	text_trim_end(start);
+
+	owned(char) said = text_one_line(start);
+
+	return error_set(err, FAULT_INPUT, "git failed in the stack: %s",
+			 capture->end.timed_out ? "it ran out of time" : said);
+}
+
+/* For the copy that a service, or with NULL the stack itself, has at /src. */
+static int compare(struct patcher *patcher, const struct service *service, struct buffer *patch,
+		   struct error *err)
+{
+	const struct stack *spec = patcher->record->release->spec;
+	owned(char) directory = text_copy(service ? service_source(spec, service) : spec->source);
+	owned(char) copy = storage_source_path(patcher->data_dir, patcher->record, service);
+	scoped(capture) capture = { 0 };
+	scoped(strings) argv = { 0 };
+	size_t listing_size = 0;
+
+	if (!directory || strings_contain(&patcher->done, copy))
+		return 0;
+	strings_add(&patcher->done, copy);
+
+	owned_fd parcel = open_parcel(patcher, directory, &listing_size, err);
+	/* The real service may have a workdir that is gone, or an image without git. */
+	const struct service reader = { .name = "diff", .source = directory };
+	const struct task_request request = { patcher->record, &reader, .argv = &argv,
+					      .source = copy, .timeout_s = TIMEOUT_S };
+
+	strings_add_many(&argv, "/usr/bin/env", "-i", "PATH=/usr/bin:/bin", "sh", "-c", script,
+			 "diff");
+	strings_addf(&argv, "%zu", listing_size);
+	strings_addf(&argv, text_equal(directory, ".") ? "" : "%s/", directory);
+	if (parcel < 0 ||
+	    capture_run(patcher->host, &request, parcel, patcher->limit, &capture, err) < 0 ||
+	    judge(patcher, &capture, patch->size, err) < 0)
+		return error_wrap(err, "cannot compare source '%s'", directory);
+	buffer_add(patch, capture.output.data, capture.output.size);
+	return 0;
+}
+
+int patch_make(const char *data_dir, const struct record *record, size_t limit,
+	       struct buffer *patch, struct error *err)
+{
+	scoped(patcher) patcher = { data_dir, record, .limit = limit };
+
+	if (host_connect(data_dir, &patcher.host, err) < 0 ||
+	    compare(&patcher, NULL, patch, err) < 0)
+		return -1;
+	list_each (service, &record->release->spec->services)
+		if (compare(&patcher, service, patch, err) < 0)
+			return -1;
+	return 0;
+}

@@ -1,0 +1,75 @@
+#include "node/apply/restrict.h"
+
+#include "base/failpoint.h"
+#include "base/text.h"
+#include "node/apply/foundation.h"
+#include "node/apply/github.h"
+#include "node/caps/freezer.h"
+#include "node/caps/slices.h"
+#include "node/network/egress.h"
+#include "node/sandbox/sandbox.h"
+#include "node/services/build_sandbox.h"
+#include "node/services/expiry.h"
+#include "node/storage/secrets.h"
+#include "node/storage/workspace.h"
+
+/* A build has a proxy of its own, and is run again from its start in any case. */
+static int end_build(struct work *work, struct error *err)
+{
+	if (!workspace_exists(work->order->data_dir, work->record->incarnation))
+		return 0;
+	return workshop_close(work->host, work->record, err);
+}
+
+/* A stack may take its time to stop, and must not have these meanwhile. */
+static int close_ways_out(struct work *work, struct error *err)
+{
+	const struct record *record = work->record;
+
+	if (!sandbox_is_prepared(work->host, record))
+		return error_set(err, FAULT_PASSING, "it was not running");
+	if (freezer_thaw(work->host, record->name, err) < 0 || github_provide(work, err) < 0 ||
+	    egress_set(work->host, record, err) < 0)
+		return -1;
+	return end_build(work, err);
+}
+
+static int tighten(struct work *work, struct error *err)
+{
+	const struct record *record = work->record;
+	struct capacity caps = record->release->spec->capacity;
+
+	/* The release before may still be what runs, and an update's own caps are not for it. */
+	if (record->fallback)
+		capacity_raise(&caps, &record->fallback->spec->capacity);
+	if (held_host_secrets_check(work->order->data_dir, record, err) < 0 ||
+	    expiry_set(work->host, record, err) < 0 ||
+	    slices_prepare_with(work->host, record, &caps, &work->order->host_capacity, err) < 0 ||
+	    slices_check_tasks(work->host, record, err) < 0)
+		return -1;
+	failpoint("restrict.tightened");
+	return 0;
+}
+
+int restrict_stack(struct work *work, struct error *err)
+{
+	scoped(error) obstacle = { 0 };
+
+	if (close_ways_out(work, &obstacle) == 0 &&
+	    work->record->restricting == RESTRICTING_IN_PLACE && tighten(work, &obstacle) == 0) {
+		work->outcome->summary = text_format("Restricted in place in %lld ms.",
+						     work_elapsed_ms(work));
+		return 0;
+	}
+	work->progress("stopping services");
+	if (foundation_clear(work, err) < 0 ||
+	    held_host_secrets_withdraw(work->order->data_dir, work->record, err) < 0)
+		return -1;
+
+	owned(char) cause = obstacle.text ? text_one_line(obstacle.text) : NULL;
+
+	work->outcome->summary = text_format("Stopped in %lld ms, with its data kept%s%s.",
+					     work_elapsed_ms(work), cause ? ": " : "",
+					     cause ? cause : "");
+	return 0;
+}

@@ -1,0 +1,132 @@
+#include "node/caps/cap_watch.h"
+
+#include <fnmatch.h>
+#include <poll.h>
+
+#include "base/file.h"
+#include "base/text.h"
+#include "node/systemd/names.h"
+
+/* The kernel charges memory in batches, so the peak can stay this far below a cap that was hit. */
+enum { PEAK_SLACK_BYTES = 2 << 20 };
+
+static void add_slices(struct cap_watch *watch, const struct host *host, const char *slice)
+{
+	for (char *name = text_copy(slice); name; name = slice_name_above(name)) {
+		struct watched_slice *added = list_add(watch);
+
+		*added = (struct watched_slice){ .name = name, .oom_events = -1 };
+		meter_init(&added->meter, host, name);
+		added->before = meter_counts(&added->meter);
+	}
+}
+
+void cap_watch_start(struct cap_watch *watch, const struct host *host, const char *slice)
+{
+	add_slices(watch, host, slice);
+	list_each (watched, watch)
+		if (meter_caps(&watched->meter).memory_bytes)
+			watched->oom_events = meter_watch_oom(&watched->meter);
+}
+
+void cap_watch_recall(struct cap_watch *watch, const struct host *host, const char *slice)
+{
+	add_slices(watch, host, slice);
+	list_each (watched, watch)
+		watched->before.ooms = 0;
+}
+
+void cap_watch_release(struct cap_watch *watch)
+{
+	list_each (watched, watch) {
+		free(watched->name);
+		meter_release(&watched->meter);
+		fd_close(&watched->oom_events);
+	}
+	free(watch->items);
+	*watch = (struct cap_watch){ 0 };
+}
+
+static int64_t cap_of(const struct watched_slice *watched, enum resource resource)
+{
+	struct capacity caps = meter_caps(&watched->meter);
+
+	return capacity_get(&caps, resource);
+}
+
+bool cap_watch_has_cap(const struct cap_watch *watch, enum resource resource)
+{
+	list_each (watched, watch)
+		if (cap_of(watched, resource))
+			return true;
+	return false;
+}
+
+static char *name_cap(const struct watched_slice *watched, enum resource resource)
+{
+	owned(char) any_pool = unit_name_of_pool("*");
+	owned(char) amount = resource_format(resource, cap_of(watched, resource));
+	const char *whose = "";
+
+	if (text_equal(watched->name, NAMES_ROOT_SLICE))
+		whose = " that all stacks of the host share";
+	else if (fnmatch(any_pool, watched->name, 0) == 0)
+		whose = " that the children of its parent share";
+	if (resource == RESOURCE_TASKS)
+		return text_format("the cap of %s tasks%s", amount, whose);
+	return text_format("the memory cap of %s%s", amount, whose);
+}
+
+static bool ran_out_of_memory(const struct watched_slice *watched)
+{
+	int64_t cap = cap_of(watched, RESOURCE_MEMORY);
+	struct meter_counts now = meter_counts(&watched->meter);
+
+	if (!cap)
+		return false;
+	if (watched->oom_events >= 0)
+		return poll(&(struct pollfd){ watched->oom_events, POLLIN }, 1, 0) > 0;
+	if (watched->meter.legacy)
+		return now.peak_memory_bytes > cap - PEAK_SLACK_BYTES;
+	return now.ooms > watched->before.ooms;
+}
+
+/* Version 1 also tells each slice below the one that ran out, so the highest is the one. */
+char *cap_watch_memory_hit(const struct cap_watch *watch)
+{
+	const struct watched_slice *hit = NULL;
+
+	list_each (watched, watch)
+		if ((!hit || watched->oom_events >= 0) && ran_out_of_memory(watched))
+			hit = watched;
+	return hit ? name_cap(hit, RESOURCE_MEMORY) : NULL;
+}
+
+static bool ran_out_of_tasks(const struct watched_slice *watched)
+{
+	int64_t cap = cap_of(watched, RESOURCE_TASKS);
+	struct meter_counts now = meter_counts(&watched->meter);
+
+	return now.refused_forks > watched->before.refused_forks ||
+	       (cap && watched->before.peak_tasks < cap && now.peak_tasks >= cap);
+}
+
+/* Most kernels count a refusal where the process was, so the cap is the one with the least room. */
+char *cap_watch_tasks_hit(const struct cap_watch *watch)
+{
+	const struct watched_slice *tightest = NULL;
+	int64_t least_room = INT64_MAX;
+	bool hit = false;
+
+	list_each (watched, watch) {
+		int64_t cap = cap_of(watched, RESOURCE_TASKS);
+		int64_t room = cap - meter_tasks(&watched->meter);
+
+		hit = hit || ran_out_of_tasks(watched);
+		if (cap && room <= least_room) {
+			least_room = room;
+			tightest = watched;
+		}
+	}
+	return hit && tightest ? name_cap(tightest, RESOURCE_TASKS) : NULL;
+}

@@ -1,0 +1,28 @@
+/* Tells from the kernel's counters which caps, of a slice and of those above it, were hit. */
+#pragma once
+
+#include "node/caps/meter.h"
+
+struct cap_watch {
+	/* The slice first, and that of all stacks last. */
+	struct watched_slice {
+		char *name;
+		struct meter meter;
+		struct meter_counts before;
+		int oom_events; /* from meter_watch_oom(), or -1 */
+	} * items;
+	size_t count;
+};
+
+/* Watches from now on. The slice need not exist yet. */
+void cap_watch_start(struct cap_watch *watch, const struct host *host, const char *slice);
+/* For what has already run: it takes a cap on memory that was ever reached for one that was hit. */
+void cap_watch_recall(struct cap_watch *watch, const struct host *host, const char *slice);
+void cap_watch_release(struct cap_watch *watch);
+
+/* Whether any of the slices has a cap on the resource. */
+bool cap_watch_has_cap(const struct cap_watch *watch, enum resource resource);
+
+/* These name a cap, as in "the memory cap of 64M", for the caller to free. NULL if none was hit. */
+char *cap_watch_memory_hit(const struct cap_watch *watch);
+char *cap_watch_tasks_hit(const struct cap_watch *watch);

@@ -1,0 +1,418 @@
+#include "node/caps/slices.h"
+
+#include <fcntl.h>
+#include <fnmatch.h>
+#include <string.h>
+#include <sys/file.h>
+#include <unistd.h>
+
+#include "base/clock.h"
+#include "base/file.h"
+#include "base/log.h"
+#include "base/text.h"
+#include "base/tree.h"
+#include "node/caps/meter.h"
+#include "node/services/stop_order.h"
+#include "node/systemd/names.h"
+#include "node/systemd/unit.h"
+
+/* Where systemd keeps what it was told over the bus, to outlast a reload. */
+#define CONTROL_DIRECTORY "/run/systemd/system.control"
+
+/* No description that systemd makes up starts like this. */
+#define DESCRIBED "Paddock "
+
+/* Its share of CPU and I/O when both are short. systemd gives all else 100. */
+enum { TEMPORARY_WEIGHT = 20 };
+/* Longer than a stack can take to stop. */
+enum { SIBLINGS_STOP_MS = 90000, PAUSE_MS = 200 };
+
+struct slice {
+	const char *name;
+	struct capacity caps;
+	bool temporary;
+};
+
+/* Executors share the pools and the root slice. The lock ends with the descriptor. */
+static int lock_slices(const struct host *host, struct error *err)
+{
+	owned(char) path = host_path(host, HOST_RUN_DIRECTORY);
+	owned_fd lock = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+
+	if (lock < 0 || TEMP_FAILURE_RETRY(flock(lock, LOCK_EX)) < 0)
+		return error_errno(err, "cannot lock '" HOST_RUN_DIRECTORY "'");
+	return fd_take(&lock);
+}
+
+/* The kernel rounds down, by less than `grain`. */
+static int check_cap(const char *resource, const char *unit, int64_t wanted, int64_t found,
+		     int64_t grain, struct error *err)
+{
+	if (found <= wanted && wanted - found < grain && (found || !wanted))
+		return 0;
+	if (!found)
+		return error_set(
+			err, FAULT_INPUT,
+			"the kernel does not enforce a cap on %s here; see 'paddock doctor'",
+			resource);
+	return error_set(err, FAULT_INPUT, "the kernel keeps the cap on %s at %lld%s, not %lld%s",
+			 resource, (long long)found, unit, (long long)wanted,
+			 wanted && wanted < found ? "; is more than that in use?" : "");
+}
+
+/* Version 1 refuses a cap that is below what it cannot reclaim. Version 2 kills processes. */
+static bool has_more_memory(const struct meter *meter, const struct capacity *caps)
+{
+	int64_t in_force = meter_caps(meter).memory_bytes;
+
+	return caps->memory_bytes && (!in_force || in_force > caps->memory_bytes) &&
+	       meter_memory_bytes(meter) > caps->memory_bytes;
+}
+
+/* Both versions accept a cap that is below the count, and then only refuse new tasks. */
+static bool has_more_tasks(const struct meter *meter, const struct capacity *caps)
+{
+	return caps->tasks && meter_tasks(meter) > caps->tasks;
+}
+
+static int read_back(const struct meter *meter, const struct capacity *caps, struct error *err)
+{
+	struct capacity found = meter_caps(meter);
+
+	if (!found.memory_bytes && has_more_memory(meter, caps))
+		return error_set(
+			err, FAULT_INPUT,
+			"the kernel refuses a cap on memory of %lld bytes while more is in use",
+			(long long)caps->memory_bytes);
+	if (check_cap("cpu", " thousandths", caps->cpu_milli, found.cpu_milli, 1, err) < 0 ||
+	    check_cap("memory", " bytes", caps->memory_bytes, found.memory_bytes, getpagesize(),
+		      err) < 0 ||
+	    check_cap("tasks", "", caps->tasks, found.tasks, 1, err) < 0)
+		return -1;
+	if (caps->memory_bytes && !meter_holds_swap(meter))
+		return error_set(
+			err, FAULT_INPUT,
+			"swap would be a way round the cap on memory; turn swap off, or boot with swapaccount=1");
+	return 0;
+}
+
+/* The description holds the settings, so a loaded slice tells whether it has been given them. */
+static char *describe(const struct slice *slice)
+{
+	return text_format(DESCRIBED "%sslice (cpu %lld, memory %lld, tasks %lld)",
+			   slice->temporary ? "temporary " : "", (long long)slice->caps.cpu_milli,
+			   (long long)slice->caps.memory_bytes, (long long)slice->caps.tasks);
+}
+
+static int set_properties(struct host *host, const struct slice *slice, struct error *err)
+{
+	const struct capacity *caps = &slice->caps;
+	const uint64_t none = UINT64_MAX, weight = slice->temporary ? TEMPORARY_WEIGHT : none;
+	const struct {
+		const char *name;
+		uint64_t value;
+	} numbers[] = {
+		{ "CPUQuotaPerSecUSec", caps->cpu_milli ? (uint64_t)caps->cpu_milli * 1000 : none },
+		{ "MemoryMax", caps->memory_bytes ? (uint64_t)caps->memory_bytes : none },
+		{ "MemorySwapMax", caps->memory_bytes ? 0 : none },
+		{ "TasksMax", caps->tasks ? (uint64_t)caps->tasks : none },
+		{ "CPUWeight", weight },
+		{ "IOWeight", weight },
+	};
+	owned(char) description = describe(slice);
+	owned(message) message = NULL;
+
+	if (manager_message(host, "SetUnitProperties", &message, err) < 0)
+		return -1;
+
+	bool built = sd_bus_message_append(message, "sb", slice->name, 1) >= 0 &&
+		     sd_bus_message_open_container(message, 'a', "(sv)") >= 0 &&
+		     sd_bus_message_append(message, "(sv)", "Description", "s", description) >= 0;
+
+	for (size_t i = 0; built && i < ARRAY_SIZE(numbers); i++)
+		built = sd_bus_message_append(message, "(sv)", numbers[i].name, "t",
+					      numbers[i].value) >= 0;
+	if (!built || sd_bus_message_close_container(message) < 0)
+		return error_set(err, FAULT_PASSING, "cannot describe %s to systemd", slice->name);
+	return manager_send(host, message, NULL, err);
+}
+
+/* More than a slice above has would be of no use, and version 1 refuses it. */
+static int64_t usable_cpu(const struct host *host, const char *slice, int64_t milli)
+{
+	owned(char) above = milli ? slice_name_above(slice) : NULL;
+	scoped(meter) meter = { 0 };
+
+	if (!above)
+		return milli;
+	meter_init(&meter, host, above);
+
+	int64_t ceiling = meter_caps(&meter).cpu_milli;
+
+	return usable_cpu(host, above, ceiling ? MIN(milli, ceiling) : milli);
+}
+
+static int await_active(struct host *host, const char *name, struct error *err)
+{
+	bool active = false;
+
+	if (unit_await_start(host, name, &active, err) < 0)
+		return -1;
+	return active ? 0 : error_set(err, FAULT_PASSING, "systemd did not start %s", name);
+}
+
+/* One that has never been given any is right for a stack that wants none. */
+static bool has_settings(const struct unit *loaded, const struct slice *slice)
+{
+	owned(char) wanted = describe(slice);
+	owned(char) none = describe(&(struct slice){ 0 });
+
+	return text_equal(wanted,
+			  text_after(loaded->description, DESCRIBED) ? loaded->description : none);
+}
+
+/* Before it is given any settings, since systemd unloads at once a slice that is not started. */
+static int start(struct host *host, const char *name, struct units *units, struct error *err)
+{
+	if (units_list(host, name, units, err) < 0)
+		return -1;
+	if (units_find(units, name)->state == UNIT_UP)
+		return 0;
+	if (unit_start(host, name, err) < 0 || await_active(host, name, err) < 0)
+		return -1;
+	return units_list(host, name, units, err);
+}
+
+static int establish(struct host *host, struct slice slice, struct error *err)
+{
+	scoped(units) units = { 0 };
+	scoped(meter) meter = { 0 };
+	scoped(error) differs = { 0 };
+
+	slice.caps.cpu_milli = usable_cpu(host, slice.name, slice.caps.cpu_milli);
+	meter_init(&meter, host, slice.name);
+	if (start(host, slice.name, &units, err) < 0)
+		return -1;
+
+	const struct unit *loaded = units_find(&units, slice.name);
+
+	if (loaded->state == UNIT_UP && has_settings(loaded, &slice)) {
+		meter_cap_swap(&meter);
+		if (read_back(&meter, &slice.caps, &differs) == 0)
+			return 0;
+	}
+	meter_make_way(&meter, &slice.caps);
+
+	/* systemd writes to the kernel after it has answered, but before it answers again. */
+	bool told = set_properties(host, &slice, err) == 0 &&
+		    await_active(host, slice.name, err) == 0;
+
+	meter_cap_swap(&meter);
+	return told ? read_back(&meter, &slice.caps, err) : -1;
+}
+
+static int cap_host(struct host *host, const struct capacity *caps, struct error *err)
+{
+	if (establish(host, (struct slice){ NAMES_ROOT_SLICE, *caps }, err) < 0)
+		return error_wrap(err, "cannot apply the host's 'limits.capacity'");
+	return 0;
+}
+
+/* The loop finds the stacks stopped, and starts each again. */
+static int stop_all_and_cap_host(struct host *host, const struct capacity *caps, struct error *err)
+{
+	log_warning("the stacks use more than 'limits.capacity' allows, so all of them stop and "
+		    "start again under it");
+	if (stop_order_stop_all(host, err) < 0 ||
+	    units_stop_matching(host, NAMES_ROOT_SLICE, err) < 0)
+		return error_wrap(err, "cannot apply the host's 'limits.capacity'");
+	return cap_host(host, caps, err);
+}
+
+int slices_cap_host(struct host *host, const struct capacity *host_capacity, struct error *err)
+{
+	owned_fd lock = lock_slices(host, err);
+	scoped(meter) meter = { 0 };
+
+	if (lock < 0)
+		return -1;
+	meter_init(&meter, host, NAMES_ROOT_SLICE);
+	/* systemd's own starts can pass a cap that is in force, which is no reason for a stop. */
+	if (meter_caps(&meter).tasks != host_capacity->tasks &&
+	    has_more_tasks(&meter, host_capacity))
+		return stop_all_and_cap_host(host, host_capacity, err);
+	if (cap_host(host, host_capacity, err) == 0)
+		return 0;
+	if (!has_more_memory(&meter, host_capacity))
+		return -1;
+	error_release(err);
+	return stop_all_and_cap_host(host, host_capacity, err);
+}
+
+static int check_tasks(const struct host *host, const char *slice, struct error *err)
+{
+	scoped(meter) meter = { 0 };
+
+	meter_init(&meter, host, slice);
+
+	const struct capacity caps = meter_caps(&meter);
+
+	if (!has_more_tasks(&meter, &caps))
+		return 0;
+	return error_set(err, FAULT_DENIED, "more tasks were running than the cap of %lld allows",
+			 (long long)caps.tasks);
+}
+
+int slices_check_tasks(const struct host *host, const struct record *record, struct error *err)
+{
+	const char *parent = record->release->spec->parent;
+	owned(char) pool = parent ? unit_name_of_pool(parent) : NULL;
+	owned(char) own = unit_name_of_slice(record->name, parent);
+
+	return pool && check_tasks(host, pool, err) < 0 ? -1 : check_tasks(host, own, err);
+}
+
+int slices_prepare_with(struct host *host, const struct record *record, const struct capacity *caps,
+			const struct capacity *host_capacity, struct error *err)
+{
+	const struct stack *spec = record->release->spec;
+	owned(char) pool = spec->parent ? unit_name_of_pool(spec->parent) : NULL;
+	owned(char) own = unit_name_of_slice(record->name, spec->parent);
+	owned_fd lock = lock_slices(host, err);
+
+	if (lock < 0 || cap_host(host, host_capacity, err) < 0)
+		return -1;
+	if (pool &&
+	    establish(host, (struct slice){ pool, record->release->terms.pool, true }, err) < 0)
+		return error_wrap(err, "cannot apply 'children.capacity' of '%s'", spec->parent);
+	if (establish(host, (struct slice){ own, *caps, spec->ttl_s != 0 }, err) < 0)
+		return error_wrap(err, "cannot apply 'capacity'");
+	return 0;
+}
+
+static bool pool_has_more_memory(const struct host *host, const struct release *release)
+{
+	owned(char) pool = release->spec->parent ? unit_name_of_pool(release->spec->parent) : NULL;
+	scoped(meter) meter = { 0 };
+
+	if (!pool)
+		return false;
+	meter_init(&meter, host, pool);
+	return has_more_memory(&meter, &release->terms.pool);
+}
+
+/* When a shared ceiling drops, the siblings that are still stopping hold memory for a while. */
+static int prepare_when_possible(struct host *host, const struct record *record,
+				 const struct capacity *caps, const struct capacity *host_capacity,
+				 struct error *err)
+{
+	int64_t deadline_ms = clock_monotonic_ms() + SIBLINGS_STOP_MS;
+
+	for (;; clock_sleep_ms(PAUSE_MS)) {
+		bool crowded = pool_has_more_memory(host, record->release);
+
+		if (slices_prepare_with(host, record, caps, host_capacity, err) == 0)
+			return 0;
+		if (!crowded || clock_left_ms(deadline_ms) == 0)
+			return -1;
+		error_release(err);
+	}
+}
+
+int slices_prepare(struct host *host, const struct record *record,
+		   const struct capacity *host_capacity, struct error *err)
+{
+	return prepare_when_possible(host, record, &record->release->spec->capacity, host_capacity,
+				     err);
+}
+
+int slices_prepare_build(struct host *host, const struct record *record,
+			 const struct capacity *host_capacity, struct error *err)
+{
+	const struct stack *spec = record->release->spec;
+	owned(char) own = unit_name_of_slice(record->name, spec->parent);
+	owned(char) build = unit_name_of_build_slice(record->name, spec->parent);
+	scoped(meter) meter = { 0 };
+
+	meter_init(&meter, host, own);
+
+	struct capacity looser = meter_caps(&meter);
+
+	capacity_raise(&looser, &spec->capacity);
+	if (prepare_when_possible(host, record, &looser, host_capacity, err) < 0)
+		return -1;
+	return establish(host, (struct slice){ build, spec->capacity }, err);
+}
+
+/* Not on the service's own unit: its group is there to be read only once the command runs. */
+int slices_prepare_replica(struct host *host, const struct record *record,
+			   const struct service *service, unsigned replica, char **slice,
+			   struct error *err)
+{
+	const struct capacity *caps = &service->capacity;
+
+	if (!caps->cpu_milli && !caps->memory_bytes && !caps->tasks)
+		return 0;
+	*slice = unit_name_of_replica_slice(record->name, record->release->spec->parent,
+					    service->name, replica);
+	if (establish(host, (struct slice){ *slice, *caps }, err) < 0)
+		return error_wrap(err, "cannot apply its 'capacity'");
+	return 0;
+}
+
+/* A glob for the slices within those that `pattern` matches, followed by `ending`. */
+static char *pattern_within(const char *pattern, const char *ending)
+{
+	return text_format("%.*s-*.slice%s", (int)(strlen(pattern) - strlen(".slice")), pattern,
+			   ending);
+}
+
+static int forget_caps(const char *pattern, struct error *err)
+{
+	owned(char) own = text_format("%s.d", pattern);
+	owned(char) within = pattern_within(pattern, ".d");
+	scoped(strings) names = { 0 };
+
+	if (directory_list(CONTROL_DIRECTORY, &names, err) < 0)
+		return -1;
+	list_each (name, &names) {
+		owned(char) path = text_format(CONTROL_DIRECTORY "/%s", *name);
+
+		if ((fnmatch(own, *name, 0) == 0 || fnmatch(within, *name, 0) == 0) &&
+		    tree_remove(path, err) < 0)
+			return -1;
+	}
+	return 0;
+}
+
+/* In this order, what a crash leaves is a slice, which the next try finds. */
+int slices_remove(struct host *host, const char *pattern, struct error *err)
+{
+	return forget_caps(pattern, err) < 0 ? -1 : units_stop_matching(host, pattern, err);
+}
+
+static bool is_in_use(const char *pool, const struct units *slices)
+{
+	owned(char) within = pattern_within(pool, "");
+
+	list_each (slice, slices)
+		if (slice->state != UNIT_DOWN && fnmatch(within, slice->name, 0) == 0)
+			return true;
+	return false;
+}
+
+/* A child's slice is started under the same lock, so it is either seen here or comes later. */
+int slices_remove_empty_pools(struct host *host, struct error *err)
+{
+	owned(char) any_pool = unit_name_of_pool("*");
+	scoped(units) slices = { 0 };
+	owned_fd lock = lock_slices(host, err);
+
+	if (lock < 0 || units_list(host, "paddock-*:*.slice", &slices, err) < 0)
+		return -1;
+	list_each (slice, &slices)
+		if (fnmatch(any_pool, slice->name, 0) == 0 && !is_in_use(slice->name, &slices) &&
+		    slices_remove(host, slice->name, err) < 0)
+			return -1;
+	return 0;
+}

@@ -1,0 +1,33 @@
+/*
+ * The slices that a stack runs in, and their caps; names.h shows how they nest. Every
+ * cap is read back from the kernel, and one that is not in force there is an error.
+ */
+#pragma once
+
+#include "model/record.h"
+#include "node/systemd/host.h"
+
+/* Sets the caps of all stacks together. If they use more than a new cap, it stops them all. */
+int slices_cap_host(struct host *host, const struct capacity *host_capacity, struct error *err);
+/* Starts the slices above a stack and its own, or brings their caps up to date. */
+int slices_prepare(struct host *host, const struct record *record,
+		   const struct capacity *host_capacity, struct error *err);
+/* The same, with these caps in place of the stack's own, and without waiting for siblings. */
+int slices_prepare_with(struct host *host, const struct record *record, const struct capacity *caps,
+			const struct capacity *host_capacity, struct error *err);
+/* The same for a replica of a service with caps, and names its slice. Others have none. */
+int slices_prepare_replica(struct host *host, const struct record *record,
+			   const struct service *service, unsigned replica, char **slice,
+			   struct error *err);
+/*
+ * Starts the slice of a build, with the stack's caps. What runs beside it is of an earlier
+ * release, so the stack's own caps are raised where the record raises them, but not lowered.
+ */
+int slices_prepare_build(struct host *host, const struct record *record,
+			 const struct capacity *host_capacity, struct error *err);
+/* Fails if the stack, or it and its siblings together, have more tasks than their cap. */
+int slices_check_tasks(const struct host *host, const struct record *record, struct error *err);
+
+/* Stops the slices that match a glob and all that is in them, and forgets their caps. */
+int slices_remove(struct host *host, const char *pattern, struct error *err);
+int slices_remove_empty_pools(struct host *host, struct error *err);

@@ -1,0 +1,58 @@
+#include "node/caps/usage.h"
+
+#include <fcntl.h>
+#include <sys/stat.h>
+#include <sys/statvfs.h>
+
+#include "model/layout.h"
+#include "node/caps/meter.h"
+#include "node/systemd/names.h"
+
+/* Only a file system of its own can tell without a walk. */
+static int64_t disk_bytes(const struct host *host, const struct record *record)
+{
+	owned(char) inside = layout_stack_path(host_data_dir(host), record->incarnation,
+					       STACK_DISK);
+	owned(char) path = host_path(host, inside);
+	struct statx status;
+	struct statvfs system;
+
+	if (statx(AT_FDCWD, path, AT_SYMLINK_NOFOLLOW, 0, &status) < 0 ||
+	    !(status.stx_attributes & STATX_ATTR_MOUNT_ROOT) || statvfs(path, &system) < 0)
+		return -1;
+	return (int64_t)((system.f_blocks - system.f_bfree) * system.f_frsize);
+}
+
+static json_t *whole(int64_t number)
+{
+	return json_integer(number);
+}
+
+static json_t *thousandths(int64_t number)
+{
+	return json_real((double)number / 1000);
+}
+
+static json_t *against(int64_t used, int64_t cap, json_t *(*as)(int64_t))
+{
+	return json_pack("{so so}", "used", used < 0 ? json_null() : as(used), "cap",
+			 cap ? as(cap) : json_null());
+}
+
+json_t *usage_report(const struct host *host, const struct record *record)
+{
+	const struct stack *spec = record->release->spec;
+	const struct capacity *caps = &spec->capacity;
+	owned(char) slice = unit_name_of_slice(record->name, spec->parent);
+	scoped(meter) meter = { 0 };
+
+	meter_init(&meter, host, slice);
+
+	int64_t cpu_us = meter_cpu_us(&meter);
+
+	return json_pack("{so so so so}", "cpu",
+			 against(cpu_us < 0 ? -1 : cpu_us / 1000, caps->cpu_milli, thousandths),
+			 "memory", against(meter_memory_bytes(&meter), caps->memory_bytes, whole),
+			 "tasks", against(meter_tasks(&meter), caps->tasks, whole), "disk",
+			 against(disk_bytes(host, record), caps->disk_bytes, whole));
+}

@@ -1,0 +1,17 @@
+/* Booting the embedded host: systemd as PID 1 of new namespaces, as a guest of the machine. */
+#pragma once
+
+#include "node/systemd/cgroups.h"
+#include "node/systemd/host_state.h"
+
+#define SYSTEMD_DIRECTORY "/lib/systemd"
+
+/*
+ * Fills in and saves the state, whose data directory and boot id are given, and
+ * returns once systemd has been executed. It shares no session, descriptor or
+ * parent with the caller. After a failure, what the saved state names is left.
+ */
+int embedded_boot(struct host_state *state, struct error *err);
+
+/* Rearranges a new mount namespace into the embedded host's view of the machine. */
+int embedded_mount(const char *data_dir, const struct hierarchies *hierarchies, struct error *err);

@@ -1,0 +1,187 @@
+#include "node/image/unpack.h"
+
+#include <fcntl.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "base/file.h"
+#include "base/log.h"
+#include "base/process.h"
+#include "base/text.h"
+#include "base/tree.h"
+#include "model/layout.h"
+
+#define ROOTS_HOME "/root"
+
+#if defined(__x86_64__)
+#define ARCHITECTURE "amd64"
+#elif defined(__aarch64__)
+#define ARCHITECTURE "arm64"
+#else
+#define ARCHITECTURE NULL /* then a foreign program fails as it starts */
+#endif
+
+enum {
+	UNPACKER = 2000001, /* the first id after those of the stacks */
+	UNPACK_TIMEOUT_MS = 30 * 60 * 1000,
+	PASSWD_MAX = 16 << 20,
+};
+
+/* What a tool says about a layer stays out of the audit trail. */
+static int run_in(const char *directory, const char *const *argv, struct error *err)
+{
+	scoped(process) process = { .directory = directory, .user = UNPACKER };
+
+	strings_add_array(&process.argv, argv);
+	if (process_run(&process, NULL, UNPACK_TIMEOUT_MS, NULL, err) == 0)
+		return 0;
+	if (err->kind == FAULT_MISSING) {
+		err->kind = FAULT_PASSING;
+		return -1;
+	}
+
+	owned(char) said = text_one_line(err->text);
+
+	log_warning("%.2000s", said);
+	return error_set(err, FAULT_PASSING, "%s",
+			 strstr(said, "no space left") ?
+				 "the disk is full" :
+				 "it cannot be unpacked; the reconciler's log tells why");
+}
+
+/* Follows the "digest" of a descriptor to a blob of the layout, which skopeo has checked. */
+static int read_blob(const char *directory, const json_t *descriptor, json_t **out,
+		     struct error *err)
+{
+	const char *digest = json_get_text(descriptor, "digest");
+
+	if (!image_is_digest(digest))
+		return error_set(err, FAULT_INPUT, "it is not a container image");
+
+	owned(char) path = text_format("%s/" UNPACK_LAYOUT "/blobs/sha256/%s", directory,
+				       strchr(digest, ':') + 1);
+
+	return json_read(path, out, err);
+}
+
+static int read_configuration(const char *directory, json_t **out, struct error *err)
+{
+	owned(char) path = text_format("%s/" UNPACK_LAYOUT "/index.json", directory);
+	owned(json) index = NULL;
+	owned(json) manifest = NULL;
+
+	if (json_read(path, &index, err) < 0 ||
+	    read_blob(directory, json_array_get(json_object_get(index, "manifests"), 0), &manifest,
+		      err) < 0)
+		return -1;
+	return read_blob(directory, json_object_get(manifest, "config"), out, err);
+}
+
+static int check_platform(const json_t *configuration, struct error *err)
+{
+	const char *system = json_get_text(configuration, "os");
+	const char *architecture = json_get_text(configuration, "architecture");
+	const char *own = ARCHITECTURE;
+
+	if (!system || !architecture)
+		return error_set(err, FAULT_INPUT, "it is not a container image");
+	if (!text_equal(system, "linux") || (own && !text_equal(architecture, own)))
+		return error_set(err, FAULT_INPUT, "it is for %.20s/%.20s, not for this machine",
+				 system, architecture);
+	return 0;
+}
+
+static void take_settings(const json_t *config, struct image *image)
+{
+	const char *workdir = json_get_text(config, "WorkingDir");
+
+	json_get_strings(config, "Entrypoint", &image->entrypoint);
+	json_get_strings(config, "Cmd", &image->arguments);
+	json_each (item, json_object_get(config, "Env")) {
+		const char *variable = json_string_value(item);
+		const char *equals = variable ? strchr(variable, '=') : NULL;
+		owned(char) name = equals ? text_slice(variable, (size_t)(equals - variable)) :
+					    NULL;
+
+		if (name && *name)
+			pairs_set(&image->env, name, equals + 1);
+	}
+	if (workdir && *workdir)
+		image->workdir = text_format("%s%s", *workdir == '/' ? "" : "/", workdir);
+}
+
+/* Finds "USER[:GROUP]", a name or a number, in the image's /etc/passwd. */
+static void take_user(int root, const char *written, struct image *image)
+{
+	enum { NAME, PASSWORD, ID, GROUP, COMMENT, HOME, FIELDS };
+	owned(char) wanted = text_slice(written, strcspn(written, ":"));
+	owned_fd file = tree_open_inside(root, "/etc/passwd", O_RDONLY);
+	scoped(buffer) text = { 0 };
+	scoped(strings) lines = { 0 };
+
+	if (file >= 0 && fd_read_all(file, PASSWD_MAX, &text) == 0)
+		strings_split(&lines, buffer_text(&text), "\n");
+	list_each (line, &lines) {
+		char *rest = *line, *fields[FIELDS];
+
+		for (size_t i = 0; i < FIELDS; i++)
+			fields[i] = strsep(&rest, ":");
+		if (!fields[HOME] || !*fields[NAME] || text_equal(fields[ID], "0") ||
+		    !(text_equal(fields[NAME], wanted) || text_equal(fields[ID], wanted)))
+			continue;
+
+		owned_fd home = tree_open_inside(root, fields[HOME], O_PATH | O_DIRECTORY);
+
+		image->user = text_copy(fields[NAME]);
+		if (home >= 0)
+			text_set(&image->home, fields[HOME]);
+		return;
+	}
+}
+
+/* An image may be a single program. systemd would add some of these itself, but as root's. */
+static int complete(int root, const struct image *image, struct error *err)
+{
+	const char *const needed[] = { "/etc", "/usr", "/var", image->home, image->workdir };
+
+	for (size_t i = 0; i < ARRAY_SIZE(needed) && needed[i]; i++) {
+		owned_fd made = tree_make(root, needed[i], tree_open_inside, UNPACKER);
+
+		if (made < 0)
+			return error_set(err, FAULT_INPUT, "its '%.60s' is not a directory",
+					 needed[i]);
+	}
+	return 0;
+}
+
+int unpack(const char *directory, struct image *image, struct error *err)
+{
+	static const char layers[] = UNPACK_LAYOUT ":" UNPACK_TAG;
+	static const char *const apply_layers[] = {
+		"umoci", "raw", "unpack", "--rootless", "--image", layers, IMAGE_ROOT, NULL,
+	};
+	/* Root needs no permission, so images keep files that not even their owner may write. */
+	static const char *const open_up[] = { "chmod", "-R", "u+rwX,ug-s", IMAGE_ROOT, NULL };
+	owned(char) path = text_format("%s/" IMAGE_ROOT, directory);
+	owned(json) configuration = NULL;
+
+	if (read_configuration(directory, &configuration, err) < 0 ||
+	    check_platform(configuration, err) < 0)
+		return -1;
+	if (chown(directory, UNPACKER, UNPACKER) < 0)
+		return error_errno(err, "cannot give '%s' to user %d", directory, UNPACKER);
+	if (run_in(directory, apply_layers, err) < 0 || run_in(directory, open_up, err) < 0)
+		return -1;
+
+	owned_fd root = open(path, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
+	const json_t *config = json_object_get(configuration, "config");
+	const char *user = json_get_text(config, "User");
+
+	if (root < 0)
+		return error_errno(err, "cannot open '%s'", path);
+	take_settings(config, image);
+	image->home = text_copy(ROOTS_HOME);
+	if (user)
+		take_user(root, user, image);
+	return complete(root, image, err);
+}

@@ -1,0 +1,30 @@
+/* What Paddock needs of a machine. `paddock doctor` reports it, and host_start() insists on it. */
+#pragma once
+
+#include "base/error.h"
+#include "spec/host/config.h"
+
+enum verdict {
+	VERDICT_OK,
+	VERDICT_WARNING, /* stacks run, but something is not available to them */
+	VERDICT_FAILED,
+	VERDICT_UNCHECKED, /* only root can tell */
+};
+
+struct findings {
+	struct finding {
+		const char *name;
+		enum verdict verdict;
+		char *text; /* what was found, or what is missing */
+		char *hint; /* what to do about it, or NULL */
+	} * items;
+	size_t count;
+};
+
+/* Adds one finding per requirement. It changes nothing, and needs no privilege. */
+void requirements_check(const char *data_dir, enum runtime_kind kind, struct findings *findings);
+/* The first failure, as an error. */
+int requirements_enforce(const char *data_dir, enum runtime_kind kind, struct error *err);
+/* True if that setting means the embedded host on this machine. */
+bool requirements_choose_embedded(enum runtime_kind kind);
+void findings_release(struct findings *findings);

@@ -1,0 +1,101 @@
+#include "node/network/ingress.h"
+
+#include <netinet/in.h>
+
+#include "base/file.h"
+#include "base/text.h"
+#include "model/layout.h"
+#include "node/sandbox/sandbox.h"
+#include "node/systemd/names.h"
+
+#define PROXY "/usr/lib/systemd/systemd-socket-proxyd"
+/* A socket's path has 107 bytes at most. Through this link the longest names just fit. */
+#define SHORT_CUT HOST_RUN_DIRECTORY "/i"
+
+enum { CONNECTIONS_MAX = 4096 };
+
+char *ingress_description(const struct record *record, const struct service *service)
+{
+	return text_format("Paddock ingress to %s of %s (%s), from %u to %u", service->name,
+			   record->name, record->incarnation, record_port(record, service->name),
+			   service->port);
+}
+
+static int define_proxy(struct host *host, const struct record *record,
+			const struct service *service, struct error *err)
+{
+	owned(char) unit = unit_name_of_kind(KIND_INGRESS, record->name, service->name);
+	owned(char) description = ingress_description(record, service);
+	scoped(definition) definition = { 0 };
+
+	sandbox_confine(record, &definition);
+	definition_add(&definition, "ExecStart", PROXY " --connections-max=%d 127.0.0.1:%u",
+		       CONNECTIONS_MAX, service->port);
+	definition_add(&definition, "SyslogIdentifier", "%s:%s/ingress", record->incarnation,
+		       service->name);
+	return definition_install(host, unit, description, &definition, err);
+}
+
+static int start_socket(struct host *host, const struct record *record,
+			const struct service *service, struct error *err)
+{
+	owned(char) unit = unit_name_of(record->name, service, 1, ROLE_INGRESS);
+	owned(char) path = layout_ingress_socket(host_data_dir(host), record->name, service->name);
+	owned(char) directory = path_parent(path);
+	owned(char) slice = unit_name_of_slice(record->name, record->release->spec->parent);
+	owned(char) description = ingress_description(record, service);
+	scoped(definition) definition = { 0 };
+
+	if (directory_make(directory, 0755, err) < 0 || file_link(SHORT_CUT, directory, err) < 0)
+		return -1;
+	definition_add(&definition, "Slice", "%s", slice);
+	definition_add(&definition, "ListenStream", "127.0.0.1:%u",
+		       record_port(record, service->name));
+	definition_add(&definition, "ListenStream", SHORT_CUT "/%s", path_name(path));
+	return definition_start(host, unit, description, &definition, err);
+}
+
+/*
+ * systemd tells only its log why it could not listen. A taken port is a passing
+ * fault: the same commit may be making another stack give it up.
+ */
+static int explain_failure(unsigned port, struct error *err)
+{
+	const struct sockaddr_in address = { .sin_family = AF_INET,
+					     .sin_port = htons((uint16_t)port),
+					     .sin_addr.s_addr = htonl(INADDR_LOOPBACK) };
+	owned_fd fd = socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC, 0);
+
+	if (fd >= 0 && bind(fd, (const struct sockaddr *)&address, sizeof(address)) < 0 &&
+	    errno == EADDRINUSE)
+		return error_set(err, FAULT_PASSING, "port %u of the host is already in use", port);
+	return error_set(err, FAULT_PASSING, "systemd cannot listen on port %u and the socket file",
+			 port);
+}
+
+int ingress_open(struct host *host, const struct record *record, const struct service *service,
+		 struct error *err)
+{
+	/* The proxy first: to load the socket is to load the proxy too. */
+	if (define_proxy(host, record, service, err) < 0)
+		return -1;
+	return start_socket(host, record, service, err);
+}
+
+int ingress_await(struct host *host, const struct record *record, const struct service *service,
+		  struct error *err)
+{
+	owned(char) unit = unit_name_of(record->name, service, 1, ROLE_INGRESS);
+	bool listening = false;
+
+	if (unit_await_start(host, unit, &listening, err) < 0)
+		return -1;
+	return listening ? 0 : explain_failure(record_port(record, service->name), err);
+}
+
+int ingress_remove(const char *data_dir, const char *stack, const char *service, struct error *err)
+{
+	owned(char) path = layout_ingress_socket(data_dir, stack, service);
+
+	return file_remove(path, err);
+}

@@ -1,0 +1,68 @@
+/*
+ * The machine that runs the stacks, as the rest of the reconciler sees it. This is the only header
+ * of node/ that the reconciler's other parts include.
+ *
+ * The machine is changed by orders (model/order.h), which a root worker carries out. The functions
+ * here give observations of it, and none of them waits for systemd.
+ */
+#pragma once
+
+#include "loop/loop.h"
+#include "model/observed.h"
+#include "model/record.h"
+#include "spec/host/config.h"
+
+struct node;
+
+/*
+ * Connects to systemd, after booting the embedded one if that is needed, and adopts the stacks of
+ * the records. The config and the records must outlive the node. It wakes the loop whenever an
+ * observation changes, and sets TROUBLE_RUNTIME while it cannot connect again.
+ */
+int node_open(struct loop *loop, const char *data_dir, const struct config *config,
+	      const struct map *records, struct node **out, struct error *err);
+/* The stacks go on running. */
+void node_free(struct node *node);
+/* Notices a lost connection. Call it at the start of each pass. */
+void node_pass(struct node *node);
+
+/* While this is false, nothing is observed and no order can be carried out. */
+bool node_is_connected(const struct node *node);
+/* "system" or "embedded"; NULL while it is not connected. */
+const char *node_runtime_name(const struct node *node);
+
+/* What runs; NULL while it is not connected. */
+const struct observed *node_observed(const struct node *node);
+/* Makes what was observed of a stack (NULL: of all) stale until systemd has answered again. */
+void node_refresh(struct node *node, const char *stack);
+/* While an order works on a stack, it is observed less often. Afterwards it is refreshed. */
+void node_set_busy(struct node *node, const char *stack, bool busy);
+
+/* What the stack uses, against its caps, as `status` shows it; JSON's null if that is unknown. */
+json_t *node_usage(const struct node *node, const struct record *record);
+/* Adds the names of the stacks that have traces on the machine, with or without a record. */
+int node_list_stacks(const struct node *node, struct strings *names, struct error *err);
+/* Why the files of a running stack are unusable, for the caller to free; or NULL. */
+char *node_storage_fault(const struct node *node, const struct record *record);
+/* The stack's sandbox is gone, as after a boot, so no command can run in it until a repair. */
+bool node_lacks_sandbox(const struct node *node, const struct record *record);
+/* The builds and the images of the record's release are all there. */
+bool node_has_artifacts(const struct node *node, const struct record *record);
+/* A build that `waiter` needs is not there yet, and `maker` would make one that serves it. */
+bool node_builds_are_coming(const struct node *node, const struct release *waiter,
+			    const struct release *maker);
+/* Fails while the stack still holds a host secret that its record no longer grants. */
+int node_check_host_secrets(const struct node *node, const struct record *record,
+			    struct error *err);
+/* The stack's JWT root, for the caller to free. FAULT_MISSING if it has none yet. */
+int node_jwt_root(const struct node *node, const struct record *record, char **root,
+		  struct error *err);
+
+/* Puts a GitHub token into the stack's sandbox, or with NULL takes the present one out. */
+int node_set_github_token(struct node *node, const struct record *record, const char *token,
+			  struct error *err);
+/*
+ * Removes the images that no live record pins. Call it only while the records are durable, since
+ * after a crash they are those of the last flush.
+ */
+void node_collect_images(struct node *node);

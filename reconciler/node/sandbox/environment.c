@@ -1,0 +1,109 @@
+#include "node/sandbox/environment.h"
+
+#include <ctype.h>
+
+#include "base/text.h"
+#include "node/network/egress.h"
+#include "node/sandbox/control.h"
+#include "node/sandbox/credentials.h"
+#include "node/sandbox/root.h"
+#include "spec/stack/env.h"
+
+#define DEFAULT_PATH "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin"
+
+static void add_basics(struct pairs *env)
+{
+	pairs_set(env, "PATH", DEFAULT_PATH);
+	pairs_set(env, "HOME", ROOT_HOME);
+	pairs_set(env, "USER", ROOT_USER);
+	pairs_set(env, "LANG", "C.UTF-8");
+}
+
+/* No LANG, since the image may lack the locale. */
+static void add_images_own(const struct image *image, struct pairs *env)
+{
+	pairs_set(env, "PATH", DEFAULT_PATH);
+	pairs_set(env, "HOME", image->home);
+	pairs_set(env, "USER", image->user ? image->user : ROOT_USER);
+	pairs_extend(env, &image->env);
+}
+
+static void add_urls(const struct record *record, struct pairs *env)
+{
+	list_each (service, &record->release->spec->services) {
+		owned(char) url = record_url(record, service->name);
+		owned(char) key = text_format("PADDOCK_URL_%s", service->name);
+
+		for (char *at = key; *at; at++)
+			*at = (char)(*at == '-' ? '_' : toupper((unsigned char)*at));
+		if (url)
+			pairs_set(env, key, url);
+	}
+}
+
+static void add_declared(const struct sandbox_command *command, const struct pairs *secrets,
+			 struct pairs *env)
+{
+	scoped(pairs) written = { 0 };
+
+	service_environment(command->record->release->spec, command->service, &written);
+	list_each (variable, &written) {
+		owned(char) value = env_expand(variable->value, secrets);
+
+		pairs_set(env, variable->key, value);
+	}
+}
+
+int environment_build(const struct host *host, const struct sandbox_command *command,
+		      const struct image *image, struct strings *into, struct error *err)
+{
+	const struct record *record = command->record;
+	const struct service *service = command->service;
+	scoped(pairs) env = { 0 };
+	scoped(pairs) secrets = { 0 };
+
+	if (credentials_read(host, record, &secrets, err) < 0)
+		return -1;
+
+	/* The spec may replace these, but not the PADDOCK_ ones below. */
+	if (image)
+		add_images_own(image, &env);
+	else
+		add_basics(&env);
+	if (service && service->port)
+		pairs_setf(&env, "PORT", "%u", service->port);
+	egress_environment(record, &env);
+	control_environment(record, &env);
+	pairs_extend(&env, &secrets);
+	add_declared(command, &secrets, &env);
+
+	pairs_set(&env, "PADDOCK_STACK", record->name);
+	pairs_setf(&env, "PADDOCK_SLICE", "%u", MAX(record->release->terms.slice, 1U));
+	pairs_setf(&env, "PADDOCK_SLICES", "%u", MAX(record->release->spec->slices, 1U));
+	if (service) {
+		pairs_set(&env, "PADDOCK_SERVICE", service->name);
+		pairs_setf(&env, "PADDOCK_REPLICA", "%u", MAX(command->replica, 1U));
+	}
+	add_urls(record, &env);
+	if (command->env)
+		pairs_extend(&env, command->env);
+	list_each (variable, &env)
+		strings_addf(into, "%s=%s", variable->key, variable->value);
+	return 0;
+}
+
+void environment_of_build(const struct build *build, struct strings *into)
+{
+	scoped(pairs) env = { 0 };
+
+	add_basics(&env);
+	if (build->egress.count > 0)
+		egress_variables(&(struct stack){ 0 }, &env);
+	list_each (variable, &build->env) {
+		owned(char) value = env_expand(variable->value, NULL);
+
+		pairs_set(&env, variable->key, value);
+	}
+	list_each (variable, &env)
+		strings_addf(into, "%s=%s", variable->key, variable->value);
+}

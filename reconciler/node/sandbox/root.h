@@ -1,0 +1,14 @@
+/* The skeleton that a stack sees as "/": mount points, a generated /etc and /run/paddock. */
+#pragma once
+
+#include "model/record.h"
+#include "node/systemd/definition.h"
+
+/* Inside, every stack's user has this name, so that data moves between stacks unchanged. */
+#define ROOT_USER "paddock"
+#define ROOT_HOME "/home/paddock"
+
+/* Makes the skeleton or brings it up to date. Running services see the changes. */
+int root_build(const char *root, const struct record *record, struct error *err);
+/* Makes a skeleton a unit's root: read-only, with the host's /usr. */
+void root_enter(const char *root, struct definition *definition);

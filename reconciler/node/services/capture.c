@@ -1,0 +1,98 @@
+#include "node/services/capture.h"
+
+#include <fcntl.h>
+#include <poll.h>
+#include <unistd.h>
+
+#include "base/file.h"
+#include "base/text.h"
+
+struct channel {
+	int from, to;
+};
+
+static void channel_release(struct channel *channel)
+{
+	fd_close(&channel->from);
+	fd_close(&channel->to);
+}
+
+/* The stack's user owns it, so that the command can also open it as /dev/stdout. */
+static int channel_open(struct channel *channel, uid_t uid)
+{
+	int ends[2];
+
+	if (pipe2(ends, O_CLOEXEC) < 0)
+		return -1;
+	*channel = (struct channel){ ends[0], ends[1] };
+	return fchown(channel->to, uid, uid) < 0 ? -1 : fcntl(channel->from, F_SETFL, O_NONBLOCK);
+}
+
+/* Reads once, so that a command which never stops printing cannot hold up the rest. */
+static bool drain(int fd, size_t limit, struct buffer *into, bool *truncated)
+{
+	char chunk[65536];
+	ssize_t got = read(fd, chunk, sizeof(chunk));
+
+	if (got <= 0)
+		return false;
+	*truncated = *truncated || into->size + (size_t)got > limit;
+	buffer_add(into, chunk, MIN((size_t)got, limit - into->size));
+	return true;
+}
+
+static int follow(struct host *host, struct task *task, const int from[2], size_t limit,
+		  struct capture *capture, struct error *err)
+{
+	struct pollfd watched[] = { { from[0], POLLIN },
+				    { from[1], POLLIN },
+				    { sd_bus_get_fd(host_bus(host)), POLLIN },
+				    { capture->stop_fd ? capture->stop_fd : -1, POLLIN } };
+
+	for (;;) {
+		if (task_poll(task, &capture->end, err) < 0)
+			return -1;
+		if (capture->end.ended)
+			return 0;
+		if (poll(watched, ARRAY_SIZE(watched), -1) < 0 && errno != EINTR)
+			return error_errno(err, "cannot wait for the command");
+		if (watched[3].revents)
+			return error_set(err, FAULT_PASSING, "the command was called off");
+		drain(from[0], limit, &capture->output, &capture->truncated);
+		drain(from[1], limit, &capture->complaints, &capture->truncated);
+	}
+}
+
+int capture_run(struct host *host, const struct task_request *request, int input, size_t limit,
+		struct capture *capture, struct error *err)
+{
+	scoped(channel) out = { -1, -1 };
+	scoped(channel) complaints = { -1, -1 };
+	owned_fd nothing = open("/dev/null", O_RDONLY | O_CLOEXEC);
+	struct task_request piped = *request;
+	owned(task) task = NULL;
+
+	if (nothing < 0 || channel_open(&out, request->record->uid) < 0 ||
+	    channel_open(&complaints, request->record->uid) < 0)
+		return error_errno(err, "cannot make pipes for the command");
+	piped.stdio = (const int[]){ input >= 0 ? input : nothing, out.to, complaints.to };
+	piped.label = NULL;
+	if (task_start(host, &piped, &task, err) < 0 ||
+	    follow(host, task, (const int[]){ out.from, complaints.from }, limit, capture, err) < 0)
+		return -1;
+	capture->end.cause = capture->cause = text_copy(capture->end.cause);
+	/* With its leftovers killed, what is in the pipes is all there is. */
+	task_free(take(task));
+	while (!capture->truncated &&
+	       (drain(out.from, limit, &capture->output, &capture->truncated) ||
+		drain(complaints.from, limit, &capture->complaints, &capture->truncated)))
+		continue;
+	return 0;
+}
+
+void capture_release(struct capture *capture)
+{
+	free(capture->cause);
+	buffer_release(&capture->output);
+	buffer_release(&capture->complaints);
+}

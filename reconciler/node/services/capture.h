@@ -1,0 +1,22 @@
+/* Running a task to its end, and keeping a bounded amount of what it prints. */
+#pragma once
+
+#include "base/buffer.h"
+#include "node/services/task.h"
+
+struct capture {
+	int stop_fd; /* set by the caller: unless it is 0, news on it ends the task, with an error
+		      */
+	struct task_end end;
+	char *cause; /* what `end.cause` points to, since the task is gone */
+	struct buffer output, complaints;
+	bool truncated; /* it printed more than the limit on one of the two; the rest is dropped */
+};
+
+/*
+ * The request's `stdio` and `label` are ignored. `input` stays the caller's, and must be a
+ * pipe or a sealed file, since the stack gets it; -1 is nothing.
+ */
+int capture_run(struct host *host, const struct task_request *request, int input, size_t limit,
+		struct capture *capture, struct error *err);
+void capture_release(struct capture *capture);

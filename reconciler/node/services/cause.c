@@ -1,0 +1,121 @@
+#include "node/services/cause.h"
+
+#include <signal.h>
+#include <sys/statvfs.h>
+
+#include "base/file.h"
+#include "base/text.h"
+#include "model/layout.h"
+#include "node/sandbox/sandbox.h"
+#include "node/systemd/host_private.h"
+#include "node/systemd/journal.h"
+
+/* systemd.exec(5) lists these. A command is free to exit with them too. */
+enum { SYSTEMD_STATUS_FIRST = 200, SYSTEMD_STATUS_LAST = 245, STATUS_NO_USER = 217 };
+
+/* A text property of the service at `path`, for the caller to free; or NULL. */
+static char *read_property(struct host *host, const char *path, const char *name)
+{
+	char *value = NULL;
+
+	sd_bus_get_property_string(host_bus(host), SYSTEMD_SERVICE, path,
+				   SYSTEMD_SERVICE ".Service", name, NULL, &value);
+	return value;
+}
+
+/* The id of the unit's last start as the journal has it, for the caller to free; or NULL. */
+static char *read_invocation(struct host *host, const char *path)
+{
+	owned(host_message) reply = NULL;
+	const void *id = NULL;
+	size_t size = 0;
+
+	if (sd_bus_get_property(host_bus(host), SYSTEMD_SERVICE, path, SYSTEMD_SERVICE ".Unit",
+				"InvocationID", NULL, &reply, "ay") < 0 ||
+	    sd_bus_message_read_array(reply, 'y', &id, &size) < 0)
+		return NULL;
+	return text_hex(id, size);
+}
+
+static bool is_disk_full(const struct host *host, const char *stack)
+{
+	owned(char) inside = text_format(SANDBOX_DIRECTORY "/%s/incarnation", stack);
+	owned(char) file = host_path(host, inside);
+	owned(char) incarnation = file_read_text(file);
+
+	if (!incarnation)
+		return false;
+
+	owned(char) directory = layout_stack_path(host_data_dir(host), incarnation, STACK_DISK);
+	owned(char) path = host_path(host, directory);
+	struct statvfs disk;
+
+	/* A file system that makes inodes as it needs them reports none at all. */
+	return statvfs(path, &disk) == 0 &&
+	       (disk.f_bavail == 0 || (disk.f_files > 0 && disk.f_favail == 0));
+}
+
+static char *start_failure(struct host *host, const struct failed_unit *failed, const char *path)
+{
+	if (failed->status < SYSTEMD_STATUS_FIRST || failed->status > SYSTEMD_STATUS_LAST)
+		return NULL;
+
+	owned(char) invocation = read_invocation(host, path);
+	owned(char) said = invocation ? journal_start_failure(host_data_dir(host), invocation) :
+					NULL;
+
+	if (!said)
+		return NULL;
+	if (failed->status == STATUS_NO_USER)
+		return text_format(
+			"it could not start; is libnss-systemd installed? systemd says: %s", said);
+	return text_format("it could not start%s; systemd says: %s",
+			   is_disk_full(host, failed->stack) ? ", and the stack's disk is full" :
+							       "",
+			   said);
+}
+
+static char *memory_failure(struct host *host, const struct failed_unit *failed,
+			    const struct cap_watch *caps, const char *path)
+{
+	/* Under version 2 of control groups, systemd reads the unit's own count of OOM kills. */
+	owned(char) result = read_property(host, path, "Result");
+	owned(char) cap = cap_watch_memory_hit(caps);
+	const struct meter *own = &caps->items[0].meter;
+
+	if (text_equal(result, "oom-kill") || (failed->alone && meter_counts(own).oom_kills > 0))
+		return cap ? text_format("it hit %s", cap) :
+			     text_copy(
+				     "the kernel killed it because the machine ran out of memory");
+	/*
+	 * Under version 1 that count is deleted with the unit's group, so another process may have
+	 * been the victim. A shell or a package manager passes its child's death on as a status.
+	 */
+	if (cap && own->legacy && !failed->alone && failed->status == 128 + SIGKILL)
+		return text_format("it may have hit %s", cap);
+	return NULL;
+}
+
+char *cause_of_failure(struct host *host, const struct failed_unit *failed)
+{
+	scoped(cap_watch) recalled = { 0 };
+	owned(char) path = NULL;
+
+	if (sd_bus_path_encode(SYSTEMD_PATH "/unit", failed->unit, &path) < 0)
+		return NULL;
+
+	owned(char) slice = failed->caps ? NULL : read_property(host, path, "Slice");
+
+	if (slice && *slice)
+		cap_watch_recall(&recalled, host, slice);
+
+	const struct cap_watch *caps = failed->caps ? failed->caps : &recalled;
+	char *cause = start_failure(host, failed, path);
+
+	if (!cause && caps->count > 0)
+		cause = memory_failure(host, failed, caps, path);
+
+	owned(char) tasks = cause ? NULL : cap_watch_tasks_hit(caps);
+
+	return tasks ? text_format("it hit %s", tasks) : cause;
+}

@@ -1,0 +1,69 @@
+/*
+ * A task is one command, run once in a stack's sandbox as a transient unit.
+ * The caller need not have entered the host.
+ */
+#pragma once
+
+#include "model/record.h"
+#include "node/systemd/definition.h"
+
+struct task_request {
+	const struct record *record;
+	const struct service *service; /* whose environment, /src and workdir; NULL: the stack's */
+	unsigned replica;	       /* for PADDOCK_REPLICA; 0 is the first */
+	const struct strings *argv;
+	const struct pairs *env; /* laid over the service's, such as TERM; or NULL */
+	const char *source;	 /* storage_source_path() of the same record and service */
+
+	/* One of these two. A terminal on stdio[0] becomes the controlling one. */
+	const int *stdio;  /* three descriptors, which stay the caller's */
+	const char *label; /* output goes to the log; the stack's next converge ends the task */
+
+	int64_t timeout_s; /* after which it is ended; 0 is never */
+
+	/*
+	 * Keeps it from the stack's services: its /tmp is STACK_DESK, and they can neither see
+	 * nor inspect its processes. It outlasts a converge. A stack has one at a time.
+	 */
+	bool apart;
+};
+
+struct task_end {
+	bool ended;
+	int status; /* as a shell gives it: the exit status, or 128 plus the signal */
+	int signal; /* that killed it, or 0 */
+	bool timed_out;
+	/* Why it failed, if not by its own doing: "it hit the memory cap of 64M". The task's, or
+	 * NULL. */
+	const char *cause;
+};
+
+struct task;
+
+/* A stack that has no sandbox on this host is FAULT_MISSING. */
+int task_start(struct host *host, const struct task_request *request, struct task **out,
+	       struct error *err);
+/* For another sandbox than the stack's: the settings and the launch file are the caller's. */
+int task_start_defined(struct host *host, const char *stack, const char *unit,
+		       const struct definition *definition, int64_t timeout_s, struct task **out,
+		       struct error *err);
+/* Ends the stack's task that is `apart`, if a crash has left one. */
+void task_end_apart(struct host *host, const char *stack);
+/* Sends a signal to the command, as kill() would. */
+int task_signal(struct task *task, int signal, struct error *err);
+
+/*
+ * Looks without waiting. While `ended` is false, call it again whenever
+ * sd_bus_get_fd(host_bus()) is readable, and after task_signal().
+ */
+int task_poll(struct task *task, struct task_end *end, struct error *err);
+int task_wait(struct task *task, struct task_end *end, struct error *err);
+/* As task_poll(), for a caller that reads the news itself with units_await(). */
+int task_look(struct task *task, struct task_end *end, struct error *err);
+
+/*
+ * Kills whatever is left of the task and removes its unit. Until then systemd
+ * holds copies of `stdio`, so a pipe does not reach its end. The host must still be open.
+ */
+void task_free(struct task *task);
+DEFINE_OWNED(task)

@@ -1,0 +1,20 @@
+/* Copies of regular files, one for each inode, and the knowledge of which are still current. */
+#pragma once
+
+#include <time.h>
+
+#include "node/storage/walk.h"
+
+struct pool {
+	int directory; /* where the copies are */
+	void *settled; /* a search tree: inodes that cannot change without a new ctime */
+};
+
+/*
+ * Copies the file unless its copy is known to be current. `quiet` is a past
+ * moment at which no write to the file was under way. -1 with errno set.
+ */
+int pool_update(struct pool *pool, const struct walk_entry *file, time_t quiet);
+/* Gives the copy of an inode a name in a directory of the same mount; -1 with errno set. */
+int pool_link(const struct pool *pool, const struct stat *inode, int directory, const char *name);
+void pool_release(struct pool *pool);

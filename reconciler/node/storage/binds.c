@@ -1,0 +1,174 @@
+#include "node/storage/binds.h"
+
+#include <fcntl.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "base/file.h"
+#include "base/text.h"
+#include "base/tree.h"
+#include "model/layout.h"
+#include "node/snapshot/mirror.h"
+#include "node/storage/mounts.h"
+#include "node/storage/storage.h"
+#include "spec/stack/image.h"
+
+/* In /state, for the moment that a new directory is being filled. */
+#define SEED ".paddock-seed"
+
+struct bind {
+	int root, state, source;
+	uid_t owner;
+	const char *target, *origin;
+};
+
+/* Says what errno means for one end of the mount. */
+static int refuse(const char *path, struct error *err)
+{
+	switch (errno) {
+	case ENOENT:
+		return error_set(err, FAULT_INPUT, "'%s' does not exist", path);
+	case ELOOP:
+		return error_set(err, FAULT_INPUT, "'%s' leads through a symbolic link", path);
+	case EEXIST:
+		return error_set(err, FAULT_INPUT, "'%s' leads through a broken link", path);
+	case ENOTDIR:
+		return error_set(err, FAULT_INPUT, "'%s' leads through a file", path);
+	case EPERM:
+		return error_set(err, FAULT_INPUT, "'%s' leads to a part of the sandbox", path);
+	default:
+		return error_errno(err, "cannot open '%s'", path);
+	}
+}
+
+static char *path_of(int directory)
+{
+	return text_format("/proc/self/fd/%d/.", directory);
+}
+
+/* The directory is root's until it is full, so the stack can move it but not enter. */
+static int fill(int seed, int model, uid_t owner, struct error *err)
+{
+	owned(char) from = path_of(model);
+	owned(char) to = path_of(seed);
+	scoped(strings) names = { 0 };
+	struct stat status = { .st_mode = 0755 }, own;
+
+	if (fstat(seed, &own) < 0 || own.st_uid != 0)
+		return error_set(err, FAULT_PASSING, "the stack has replaced '" SEED "'");
+	if (model >= 0 && (fstat(model, &status) < 0 || directory_list(from, &names, err) < 0))
+		return error_errno(err, "cannot read the image's directory");
+	if (names.count > 0)
+		return mirror_copy(from, to, owner, err);
+	if (fchmod(seed, status.st_mode & ACCESSPERMS) < 0 || fchown(seed, owner, owner) < 0)
+		return error_errno(err, "cannot give a directory to user %u", owner);
+	return 0;
+}
+
+static int make_in_state(const struct bind *bind, const char *below, struct error *err)
+{
+	owned(char) above = path_parent(below);
+	owned_fd model = tree_open_inside(bind->root, bind->target, O_RDONLY | O_DIRECTORY);
+
+	if (model < 0 && errno == ENOTDIR)
+		return error_set(err, FAULT_INPUT,
+				 "the image has a file there, but the state has none yet");
+
+	owned_fd parent = tree_make(bind->state, above, tree_open, bind->owner);
+
+	if (parent < 0 || tree_remove_at(parent, SEED) < 0 || mkdirat(parent, SEED, 0700) < 0)
+		return refuse(bind->origin, err);
+
+	owned_fd seed = tree_open(parent, SEED, O_RDONLY | O_DIRECTORY);
+
+	if (fill(seed, model, bind->owner, err) < 0)
+		return -1;
+	if (renameat2(parent, SEED, parent, path_name(below), RENAME_NOREPLACE) < 0)
+		return error_errno(err, "cannot create '%s'", bind->origin);
+	return 0;
+}
+
+static int open_origin(const struct bind *bind, int *origin, struct error *err)
+{
+	const char *in_state = mount_below(bind->origin, "state");
+	const char *below = in_state ? in_state : mount_below(bind->origin, "src");
+	int top = in_state ? bind->state : bind->source;
+
+	*origin = tree_open(top, *below ? below : ".", O_PATH);
+	if (*origin < 0 && errno == ENOENT && in_state) {
+		if (make_in_state(bind, below, err) < 0)
+			return -1;
+		*origin = tree_open(top, below, O_PATH);
+	}
+	return *origin < 0 ? refuse(bind->origin, err) : 0;
+}
+
+/* Makes a mount point where the image has none. -1 with errno set. */
+static int open_target(const struct bind *bind, bool directory)
+{
+	int present = tree_open_inside(bind->root, bind->target, O_PATH);
+
+	if (present >= 0 || errno != ENOENT)
+		return present;
+	if (directory)
+		return tree_make(bind->root, bind->target, tree_open_inside, bind->owner);
+
+	owned(char) above = path_parent(bind->target);
+	owned_fd parent = tree_make(bind->root, above, tree_open_inside, bind->owner);
+
+	return parent < 0 ? -1 : tree_create(parent, path_name(bind->target), bind->owner);
+}
+
+static int attach(const struct bind *bind, struct error *err)
+{
+	owned_fd origin = -1;
+	struct stat shown, covered;
+
+	if (open_origin(bind, &origin, err) < 0)
+		return -1;
+	if (fstat(origin, &shown) < 0)
+		return refuse(bind->origin, err);
+	if (!S_ISDIR(shown.st_mode) && !S_ISREG(shown.st_mode))
+		return error_set(err, FAULT_INPUT, "'%s' is %s", bind->origin,
+				 S_ISLNK(shown.st_mode) ? "a symbolic link" :
+							  "neither a file nor a directory");
+
+	owned_fd target = open_target(bind, S_ISDIR(shown.st_mode));
+
+	if (target < 0 || fstat(target, &covered) < 0)
+		return refuse(bind->target, err);
+	/* All of the image is the user's. What is root's is where systemd will mount. */
+	if (covered.st_uid != bind->owner) {
+		errno = EPERM;
+		return refuse(bind->target, err);
+	}
+	if (S_ISDIR(shown.st_mode) != S_ISDIR(covered.st_mode))
+		return error_set(err, FAULT_INPUT, "one is a directory and the other a file");
+	return mount_attach(origin, target, err);
+}
+
+int binds_attach(const char *data_dir, const struct record *record, const struct service *service,
+		 const char *root, struct error *err)
+{
+	const int flags = O_PATH | O_DIRECTORY | O_CLOEXEC;
+	owned(char) state_path = layout_stack_path(data_dir, record->incarnation, STACK_STATE);
+	owned(char) source_path = storage_source_path(data_dir, record, service);
+	owned_fd top = open(root, flags);
+	owned_fd state = open(state_path, flags);
+	owned_fd source = open(source_path, flags);
+
+	if (top < 0 || state < 0 || source < 0)
+		return error_errno(err, "cannot open the stack's directories");
+	/* They are sorted, so a mount comes before those inside it. */
+	list_each (mount, &service->mounts) {
+		const struct bind bind = {
+			top, state, source, record->uid, mount->key, mount->value
+		};
+
+		if (attach(&bind, err) < 0)
+			return error_wrap(err, "cannot mount '%s' on '%s'", mount->value,
+					  mount->key);
+	}
+	return 0;
+}

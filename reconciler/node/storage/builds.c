@@ -1,0 +1,274 @@
+#include "node/storage/builds.h"
+
+#include <fcntl.h>
+#include <limits.h>
+#include <sys/file.h>
+#include <unistd.h>
+
+#include "base/digest.h"
+#include "base/failpoint.h"
+#include "base/file.h"
+#include "base/text.h"
+#include "base/tree.h"
+#include "model/layout.h"
+#include "node/snapshot/mirror.h"
+#include "node/storage/missing.h"
+#include "spec/stack/build.h"
+
+/* From STACK_BUILT to the entries. Relative, so that the data directory can be moved. */
+#define WAY_TO_ENTRIES "../../../" LAYOUT_BUILDS "/"
+/* Among the entries: the one that is being removed. */
+#define DOOMED "doomed"
+
+#define LASTING "lasting"
+
+/* Who has a say in how the release's builds go. */
+static char *maker_of(const struct release *release)
+{
+	const struct origin *origin = &release->terms.origin;
+
+	if (origin->kind == ORIGIN_MAIN)
+		return text_copy(stack_is_lasting(release->spec) ? LASTING : "main");
+	if (origin->kind == ORIGIN_PULL)
+		return text_format("commit %s", release->revision);
+	return text_format("actor %s", origin->actor);
+}
+
+/* The version in front keeps a later format from taking these entries for its own. */
+static char *entry_name(const struct release *release, const struct service *service,
+			const char *maker)
+{
+	const struct build *build = service_build(release->spec, service);
+	owned(char) recipe = release_recipe(release, service);
+	owned(json) parts = json_pack("[soo]", recipe, json_from_strings(&build->egress),
+				      json_text(maker));
+	owned(char) text = json_canonical(parts);
+	owned(char) digest = digest_text(text);
+
+	return text_format("1-%s", digest);
+}
+
+static char *own_entry_name(const struct release *release, const struct service *service)
+{
+	owned(char) maker = maker_of(release);
+
+	return entry_name(release, service, maker);
+}
+
+static char *entry_path(const char *data_dir, const char *name)
+{
+	return text_format("%s/" LAYOUT_BUILDS "/%s", data_dir, name);
+}
+
+static bool entry_exists(const char *data_dir, const char *name)
+{
+	owned(char) path = entry_path(data_dir, name);
+
+	return file_exists(path);
+}
+
+char *builds_tree_path(const char *data_dir, const struct record *record,
+		       const struct service *service)
+{
+	if (!service_build(record->release->spec, service))
+		return NULL;
+
+	owned(char) links = layout_stack_path(data_dir, record->incarnation, STACK_BUILT);
+	owned(char) name = release_copy_name(record->release, service);
+
+	return text_format("%s/%s", links, name);
+}
+
+bool builds_have(const char *data_dir, const struct record *record, const struct service *service)
+{
+	owned(char) path = builds_tree_path(data_dir, record, service);
+
+	return !path || access(path, F_OK) == 0;
+}
+
+bool builds_have_all(const char *data_dir, const struct record *record)
+{
+	list_each (service, &record->release->spec->services)
+		if (!builds_have(data_dir, record, service))
+			return false;
+	return builds_have(data_dir, record, NULL);
+}
+
+static void add_own_entry(const struct release *release, const struct service *service,
+			  struct strings *names)
+{
+	owned(char) name = service_build(release->spec, service) ?
+				   own_entry_name(release, service) :
+				   NULL;
+
+	if (name)
+		strings_add(names, name);
+}
+
+static bool is_coming(const char *data_dir, const struct release *waiter,
+		      const struct service *service, const struct strings *coming)
+{
+	if (!service_build(waiter->spec, service))
+		return false;
+
+	owned(char) best = entry_name(waiter, service, LASTING);
+	owned(char) own = own_entry_name(waiter, service);
+
+	return (strings_contain(coming, best) || strings_contain(coming, own)) &&
+	       !entry_exists(data_dir, best) && !entry_exists(data_dir, own);
+}
+
+bool builds_are_coming(const char *data_dir, const struct release *waiter,
+		       const struct release *maker)
+{
+	scoped(strings) coming = { 0 };
+
+	add_own_entry(maker, NULL, &coming);
+	list_each (service, &maker->spec->services)
+		add_own_entry(maker, service, &coming);
+	if (coming.count == 0)
+		return false;
+	list_each (service, &waiter->spec->services)
+		if (is_coming(data_dir, waiter, service, &coming))
+			return true;
+	return is_coming(data_dir, waiter, NULL, &coming);
+}
+
+/* Keeps a new link from coming between the look for links and a removal. */
+static int lock_entries(const char *data_dir, int kind, struct error *err)
+{
+	owned(char) path = layout_path(data_dir, LAYOUT_BUILDS);
+
+	if (directory_make(path, 0700, err) < 0)
+		return -1;
+
+	owned_fd lock = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+
+	if (lock < 0 || TEMP_FAILURE_RETRY(flock(lock, kind)) < 0)
+		return error_errno(err, "cannot lock '%s'", path);
+	return fd_take(&lock);
+}
+
+int builds_claim(const char *data_dir, const struct record *record, const struct service *service,
+		 struct error *err)
+{
+	owned(char) path = builds_tree_path(data_dir, record, service);
+	owned(char) links = path_parent(path);
+	owned(char) best = entry_name(record->release, service, LASTING);
+	owned(char) own = own_entry_name(record->release, service);
+	owned_fd lock = lock_entries(data_dir, LOCK_SH, err);
+
+	if (lock < 0)
+		return -1;
+
+	owned(char) target = text_format(WAY_TO_ENTRIES "%s",
+					 entry_exists(data_dir, best) ? best : own);
+
+	/* Making the links' directory would make the incarnation's too, in place of a lost one. */
+	if (missing_refuse(data_dir, record, err) < 0 || directory_make(links, 0700, err) < 0 ||
+	    file_link(path, target, err) < 0)
+		return -1;
+	failpoint("build.claimed");
+	return 0;
+}
+
+int builds_store(const char *data_dir, const struct record *record, const struct service *service,
+		 struct error *err)
+{
+	owned(char) name = own_entry_name(record->release, service);
+	owned(char) path = entry_path(data_dir, name);
+	owned(char) tree = layout_stack_path(data_dir, record->incarnation, WORKSPACE_SOURCE);
+	owned(char) aside = layout_stack_path(data_dir, record->incarnation, WORKSPACE_RESULT);
+
+	if (directory_make(aside, 0700, err) < 0 || mirror_copy(tree, aside, 0, err) < 0)
+		return -1;
+	failpoint("build.copied");
+	/* Of two that built the same at once, the first prevails. */
+	if (rename(aside, path) < 0 && errno != ENOTEMPTY && errno != EEXIST)
+		return error_errno(err, "cannot create '%s'", path);
+	failpoint("build.stored");
+	return 0;
+}
+
+/* Takes out of `unused` what an incarnation has a link to. */
+static int spare_claimed(const char *data_dir, const char *incarnation, struct strings *unused,
+			 struct error *err)
+{
+	owned(char) links = layout_stack_path(data_dir, incarnation, STACK_BUILT);
+	scoped(strings) names = { 0 };
+
+	if (directory_list(links, &names, err) < 0)
+		return -1;
+	list_each (name, &names) {
+		owned(char) path = text_format("%s/%s", links, *name);
+		char target[PATH_MAX] = "";
+
+		if (readlink(path, target, sizeof(target) - 1) < 0 && errno != ENOENT)
+			return error_errno(err, "cannot read '%s'", path);
+		strings_remove(unused, path_name(target));
+	}
+	return 0;
+}
+
+static int find_unused(const char *data_dir, struct strings *unused, struct error *err)
+{
+	owned(char) entries = layout_path(data_dir, LAYOUT_BUILDS);
+	owned(char) stacks = layout_path(data_dir, LAYOUT_STACKS);
+	scoped(strings) incarnations = { 0 };
+
+	if (directory_list(entries, unused, err) < 0 ||
+	    (unused->count > 0 && directory_list(stacks, &incarnations, err) < 0))
+		return -1;
+	list_each (incarnation, &incarnations)
+		if (text_is_hex(*incarnation) &&
+		    spare_claimed(data_dir, *incarnation, unused, err) < 0)
+			return -1;
+	return 0;
+}
+
+static int collect(const char *data_dir, struct error *err)
+{
+	owned(char) doomed = entry_path(data_dir, DOOMED);
+	scoped(strings) unused = { 0 };
+	owned_fd lock = lock_entries(data_dir, LOCK_EX, err);
+
+	if (lock < 0 || tree_remove(doomed, err) < 0 || find_unused(data_dir, &unused, err) < 0)
+		return -1;
+	list_each (name, &unused) {
+		owned(char) path = entry_path(data_dir, *name);
+
+		/* Renamed first, or a later stack could take a half-removed entry for whole. */
+		if (rename(path, doomed) < 0 && errno != ENOENT)
+			return error_errno(err, "cannot remove '%s'", path);
+		failpoint("build.entry-set-aside");
+		if (tree_remove(doomed, err) < 0)
+			return -1;
+	}
+	return 0;
+}
+
+int builds_unclaim(const char *data_dir, const char *incarnation, const struct strings *kept,
+		   struct error *err)
+{
+	owned(char) links = layout_stack_path(data_dir, incarnation, STACK_BUILT);
+	scoped(strings) names = { 0 };
+
+	/* The directory goes last, so without it there is nothing to collect, even after a crash.
+	 */
+	if (!file_exists(links))
+		return 0;
+	if (directory_list(links, &names, err) < 0)
+		return -1;
+	list_each (name, &names) {
+		owned(char) path = text_format("%s/%s", links, *name);
+
+		if (!strings_contain(kept, *name) && file_remove(path, err) < 0)
+			return -1;
+	}
+	failpoint("build.unclaimed");
+	if (collect(data_dir, err) < 0)
+		return -1;
+	if (rmdir(links) < 0 && errno != ENOTEMPTY)
+		return error_errno(err, "cannot remove '%s'", links);
+	return 0;
+}

@@ -1,0 +1,116 @@
+#include "node/systemd/bundle.h"
+
+#include <limits.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "base/file.h"
+#include "base/text.h"
+
+enum { FILE_MAX = 256 << 20 };
+
+static char *find_bundle(struct error *err)
+{
+	/* In the build directory; installed; and as seen by a test program. */
+	static const char *const places[] = { "libexec", "../libexec/paddock", "../libexec" };
+	char program[PATH_MAX] = "";
+
+	/* The link still tells the directory after an upgrade has replaced the program. */
+	if (readlink("/proc/self/exe", program, sizeof(program) - 1) < 0) {
+		error_errno(err, "cannot find the running program");
+		return NULL;
+	}
+
+	owned(char) directory = path_parent(program);
+
+	for (size_t i = 0; i < ARRAY_SIZE(places); i++) {
+		owned(char) place = text_format("%s/%s", directory, places[i]);
+		owned(char) units = text_format("%s/" BUNDLE_EMBEDDED_UNITS, place);
+
+		if (file_exists(units))
+			return take(place);
+	}
+	error_set(err, FAULT_INPUT, "the helper programs and units are not in '%s/libexec'",
+		  directory);
+	error_hint(err, "run 'make', and keep 'libexec' beside the program");
+	return NULL;
+}
+
+/* Adds the files in `directory`/`below`, and in the drop-in directories there. */
+static int load_directory(const char *directory, const char *below, struct bundle *bundle,
+			  struct error *err)
+{
+	owned(char) listed = text_format("%s/%s", directory, below);
+	scoped(strings) names = { 0 };
+
+	if (directory_list(listed, &names, err) < 0)
+		return -1;
+	list_each (name, &names) {
+		owned(char) path = text_format("%s%s", listed, *name);
+		owned(char) deeper = text_format("%s%s/", below, *name);
+
+		if (text_ends_with(*name, ".d")) {
+			if (load_directory(directory, deeper, bundle, err) < 0)
+				return -1;
+		} else if (!text_equal(*name, "units")) {
+			struct bundle_file *file = list_add(bundle);
+
+			file->name = text_format("%s%s", below, *name);
+			if (file_read(path, FILE_MAX, &file->contents, err) < 0)
+				return -1;
+		}
+	}
+	return 0;
+}
+
+int bundle_load(const char *part, struct bundle *bundle, struct error *err)
+{
+	owned(char) place = find_bundle(err);
+
+	if (!place)
+		return -1;
+
+	owned(char) directory = text_format("%s/%s", place, part);
+
+	return load_directory(directory, "", bundle, err);
+}
+
+static bool is_installed(const struct buffer *contents, const char *path)
+{
+	scoped(buffer) found = { 0 };
+	scoped(error) ignored = { 0 };
+
+	return file_read(path, contents->size, &found, &ignored) == 0 &&
+	       found.size == contents->size &&
+	       memcmp(buffer_text(&found), buffer_text(contents), found.size) == 0;
+}
+
+int bundle_install(const struct bundle *bundle, const char *directory, mode_t mode,
+		   struct error *err)
+{
+	int replaced = 0;
+
+	list_each (file, bundle) {
+		owned(char) path = text_format("%s/%s", directory, file->name);
+		owned(char) parent = path_parent(path);
+
+		if (is_installed(&file->contents, path))
+			continue;
+		if (directory_make(parent, 0755, err) < 0 ||
+		    file_replace(path, buffer_text(&file->contents), file->contents.size,
+				 (struct file_options){ .mode = mode }, err) < 0)
+			return -1;
+		replaced++;
+	}
+	return replaced;
+}
+
+void bundle_release(struct bundle *bundle)
+{
+	list_each (file, bundle) {
+		free(file->name);
+		buffer_release(&file->contents);
+	}
+	free(bundle->items);
+	*bundle = (struct bundle){ 0 };
+}

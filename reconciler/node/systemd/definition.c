@@ -1,0 +1,212 @@
+#include "node/systemd/definition.h"
+
+#include <fcntl.h>
+#include <fnmatch.h>
+#include <string.h>
+#include <sys/mount.h>
+#include <sys/stat.h>
+#include <time.h>
+
+#include "base/failpoint.h"
+#include "base/file.h"
+#include "base/text.h"
+#include "base/tree.h"
+#include "node/systemd/journal.h"
+
+enum { RESCANS_MAX = 3 };
+
+void definition_add(struct definition *definition, const char *key, const char *format, ...)
+{
+	char *value = TEXT_FROM_ARGUMENTS(format);
+
+	*list_add(definition) = (struct setting){ key, value };
+}
+
+void definition_release(struct definition *definition)
+{
+	list_each (setting, definition)
+		free(setting->value);
+	free(definition->items);
+	*definition = (struct definition){ 0 };
+}
+
+static bool is_dependency(const struct setting *setting)
+{
+	static const char *const keys[] = { "Requires", "After", "JoinsNamespaceOf" };
+
+	return text_index(setting->key, keys, ARRAY_SIZE(keys)) >= 0;
+}
+
+static char *render(const char *unit, const char *description, const struct definition *definition)
+{
+	const char *section = text_ends_with(unit, ".socket") ? "Socket" :
+			      text_ends_with(unit, ".timer")  ? "Timer" :
+								"Service";
+	scoped(buffer) text = { 0 };
+
+	buffer_printf(&text, "[Unit]\nDescription=%s\nRefuseManualStart=no\n", description);
+	list_each (setting, definition)
+		if (is_dependency(setting))
+			buffer_printf(&text, "%s=%s\n", setting->key, setting->value);
+	buffer_printf(&text, "\n[%s]\n", section);
+	list_each (setting, definition)
+		if (!is_dependency(setting))
+			buffer_printf(&text, "%s=%s\n", setting->key, setting->value);
+	return buffer_take(&text);
+}
+
+static char *directory_of(const char *unit)
+{
+	return text_format(HOST_UNIT_DIRECTORY "/%s.d", unit);
+}
+
+/* systemd rescans the directory when its time differs, and the kernel's own stamp is coarse. */
+static int touch_unit_directory(struct error *err)
+{
+	struct timespec times[2] = { { .tv_nsec = UTIME_OMIT } };
+
+	clock_gettime(CLOCK_REALTIME, &times[1]);
+	if (utimensat(AT_FDCWD, HOST_UNIT_DIRECTORY, times, 0) < 0)
+		return error_errno(err, "cannot touch '%s'", HOST_UNIT_DIRECTORY);
+	return 0;
+}
+
+static int is_known(struct host *host, const char *unit, const char *description, bool *known,
+		    struct error *err)
+{
+	owned(char) loaded = NULL;
+
+	if (unit_description(host, unit, &loaded, err) < 0)
+		return -1;
+	*known = text_equal(loaded, description);
+	return 0;
+}
+
+/*
+ * A unit that is down is unloaded, and so read afresh on its next use, as it is by asking.
+ * What else helps takes long where there are many units, and is seldom needed.
+ */
+static int make_known(struct host *host, const char *unit, const char *description,
+		      struct error *err)
+{
+	bool known = false;
+
+	if (is_known(host, unit, description, &known, err) < 0)
+		return -1;
+	for (int rescans = 0; !known && rescans < RESCANS_MAX; rescans++)
+		if (touch_unit_directory(err) < 0 ||
+		    is_known(host, unit, description, &known, err) < 0)
+			return -1;
+	/* Something else, such as an administrator's unit, keeps it loaded. */
+	if (!known &&
+	    (manager_reload(host, err) < 0 || is_known(host, unit, description, &known, err) < 0))
+		return -1;
+	if (!known)
+		return error_set(err, FAULT_PASSING, "systemd does not read the drop-in of %s",
+				 unit);
+	return 0;
+}
+
+static int write_drop_in(const char *unit, const char *description,
+			 const struct definition *definition, struct error *err)
+{
+	owned(char) directory = directory_of(unit);
+	owned(char) path = text_format("%s/50-stack.conf", directory);
+	owned(char) text = render(unit, description, definition);
+
+	if (!file_exists(directory) &&
+	    (directory_make(directory, 0755, err) < 0 || touch_unit_directory(err) < 0))
+		return -1;
+	return file_replace_text(path, text, (struct file_options){ 0 }, err);
+}
+
+int definition_install(struct host *host, const char *unit, const char *description,
+		       const struct definition *definition, struct error *err)
+{
+	if (write_drop_in(unit, description, definition, err) < 0)
+		return -1;
+	return make_known(host, unit, description, err);
+}
+
+/*
+ * To make it known first would have systemd load the unit twice, which is half of its work for
+ * a start. One that is not loaded cannot be out of date. At worst its drop-in is overlooked, as
+ * another change has put the directory's time back, and a bare template refuses to start.
+ */
+int definition_start(struct host *host, const char *unit, const char *description,
+		     const struct definition *definition, struct error *err)
+{
+	scoped(units) loaded = { 0 };
+	bool started = false;
+
+	if (write_drop_in(unit, description, definition, err) < 0)
+		return -1;
+	failpoint("definition.written");
+	list_each (setting, definition)
+		if (text_equal(setting->key, "SyslogIdentifier"))
+			journal_note_start(setting->value);
+	if (units_list(host, unit, &loaded, err) < 0 ||
+	    (loaded.count == 0 && unit_try_start(host, unit, &started, err) < 0))
+		return -1;
+	if (started)
+		return 0;
+	return make_known(host, unit, description, err) < 0 ? -1 : unit_start(host, unit, err);
+}
+
+int definition_list(const char *pattern, struct strings *units, struct error *err)
+{
+	/* Of thousands of names, few have the stack's, which follows the "@". */
+	const char *instance = strchrnul(pattern, '@');
+	owned(char) stack = text_slice(instance, strcspn(instance, "*?["));
+	scoped(strings) names = { 0 };
+
+	if (directory_search(HOST_UNIT_DIRECTORY, stack, &names, err) < 0)
+		return -1;
+	list_each (name, &names)
+		if (text_ends_with(*name, ".d") && fnmatch(pattern, *name, 0) == 0)
+			strings_addf(units, "%.*s", (int)(strlen(*name) - strlen(".d")), *name);
+	return 0;
+}
+
+int definition_remove(const char *unit, struct error *err)
+{
+	owned(char) directory = directory_of(unit);
+
+	return tree_remove(directory, err);
+}
+
+/* From "[-]SOURCE:TARGET:[no]rbind"; the dash lets the source be absent. */
+static int append_bind(const struct setting *setting, sd_bus_message *message)
+{
+	scoped(strings) parts = { 0 };
+	bool optional = setting->value[0] == '-';
+
+	strings_split(&parts, setting->value + optional, ":");
+	return sd_bus_message_append(message, "(sv)", setting->key, "a(ssbt)", 1, parts.items[0],
+				     parts.items[1], optional,
+				     (uint64_t)(text_equal(parts.items[2], "rbind") ? MS_REC : 0));
+}
+
+int definition_append(const struct definition *definition, sd_bus_message *message)
+{
+	int result = 0;
+
+	list_each (setting, definition) {
+		if (is_dependency(setting) || text_equal(setting->key, "Environment"))
+			result = sd_bus_message_append(message, "(sv)", setting->key, "as", 1,
+						       setting->value);
+		else if (text_after(setting->key, "Bind"))
+			result = append_bind(setting, message);
+		else if (text_equal(setting->value, "yes"))
+			result = sd_bus_message_append(message, "(sv)", setting->key, "b", 1);
+		else if (text_equal(setting->key, "OOMScoreAdjust"))
+			result = sd_bus_message_append(message, "(sv)", setting->key, "i",
+						       (int32_t)strtol(setting->value, NULL, 10));
+		else
+			result = sd_bus_message_append(message, "(sv)", setting->key, "s",
+						       setting->value);
+		if (result < 0)
+			break;
+	}
+	return result;
+}

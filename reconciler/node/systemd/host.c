@@ -1,0 +1,217 @@
+/* Finding a running host, and reaching into it from outside. */
+#include <fcntl.h>
+#include <sched.h>
+#include <string.h>
+#include <sys/socket.h>
+#include <sys/stat.h>
+#include <sys/un.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "base/file.h"
+#include "base/text.h"
+#include "node/systemd/host_private.h"
+
+/* A manager answers nobody while it reloads, which on a busy machine outlasts sd-bus's 25 s. */
+enum { CALL_TIMEOUT_US = 3 * 60 * 1000 * 1000 };
+
+static bool is_manager(struct host *host, pid_t pid)
+{
+	scoped(host_state) claim = { 0 };
+	scoped(error) ignored = { 0 };
+	owned(char) directory = text_format("/proc/%d", pid);
+
+	fd_close(&host->process);
+	host->process = open(directory, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+
+	owned(char) path = text_format("/proc/self/fd/%d/root" HOST_CLAIM, host->process);
+
+	return host->process >= 0 && host_state_read(path, &claim, &ignored) == 0 &&
+	       text_equal(claim.boot_id, host->state.boot_id);
+}
+
+static int not_running(const char *data_dir, struct error *err)
+{
+	error_set(err, FAULT_MISSING, "no stacks are running from '%s'", data_dir);
+	return error_hint(err, "start the reconciler with 'paddock serve'");
+}
+
+int host_locate(struct host *host, struct error *err)
+{
+	/* To those inside it, an embedded manager is PID 1 too. */
+	if (is_manager(host, 1) || (host->state.pid > 0 && is_manager(host, host->state.pid)))
+		return 0;
+	return not_running(host->state.data_dir, err);
+}
+
+int host_find(const char *data_dir, struct host **out, struct error *err)
+{
+	owned(host) host = xalloc(sizeof(*host));
+
+	host->process = -1;
+	if (host_state_load(data_dir, &host->state, err) < 0)
+		return err->kind == FAULT_MISSING ? not_running(data_dir, err) : -1;
+	if (host_locate(host, err) < 0)
+		return -1;
+	*out = take(host);
+	return 0;
+}
+
+bool host_shares_namespace(const struct host *host, const char *kind)
+{
+	owned(char) own_path = text_format("/proc/self/ns/%s", kind);
+	owned(char) its_path = text_format("ns/%s", kind);
+	struct stat own, its;
+
+	return stat(own_path, &own) == 0 && fstatat(host->process, its_path, &its, 0) == 0 &&
+	       own.st_ino == its.st_ino;
+}
+
+int host_join_namespace(const struct host *host, const char *kind)
+{
+	owned(char) path = text_format("ns/%s", kind);
+	owned_fd namespace = openat(host->process, path, O_RDONLY | O_CLOEXEC);
+
+	return namespace < 0 ? -1 : setns(namespace, 0);
+}
+
+/* Waits for a child whose exit status is an errno value, and returns that. */
+static int await_code(pid_t child)
+{
+	int status = 0;
+
+	if (child < 0 || TEMP_FAILURE_RETRY(waitpid(child, &status, 0)) < 0)
+		return errno;
+	return WIFEXITED(status) ? WEXITSTATUS(status) : EINTR;
+}
+
+/*
+ * systemd hangs up on a peer that has no pid in its namespace. The peer is whoever called
+ * connect(), so a grandchild born in there does that, on the socket that it inherits.
+ */
+static int connect_from_inside(const struct host *host, int stream,
+			       const struct sockaddr_un *address)
+{
+	pid_t child = fork();
+
+	if (child == 0) {
+		pid_t inside = host_join_namespace(host, "pid") < 0 ? -1 : fork();
+
+		if (inside == 0)
+			_exit(connect(stream, address, sizeof(*address)) < 0 ? errno : 0);
+		_exit(await_code(inside));
+	}
+	errno = await_code(child);
+	return errno ? -1 : 0;
+}
+
+int host_dial(const struct host *host, const char *path)
+{
+	struct sockaddr_un address = { .sun_family = AF_UNIX };
+	owned_fd stream = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0);
+
+	if (stream < 0)
+		return -1;
+	snprintf(address.sun_path, sizeof(address.sun_path), "/proc/self/fd/%d/root%s",
+		 host->process, path);
+	if (host_shares_namespace(host, "pid") ? connect(stream, &address, sizeof(address)) :
+						 connect_from_inside(host, stream, &address))
+		return -1;
+	return fd_take(&stream);
+}
+
+int host_open_bus(struct host *host, struct error *err)
+{
+	owned_fd stream = host_dial(host, "/run/systemd/private");
+
+	if (stream < 0)
+		return error_errno(err, "cannot connect to systemd");
+	host->bus = sd_bus_close_unref(host->bus);
+
+	int result = sd_bus_new(&host->bus);
+
+	if (result >= 0)
+		result = sd_bus_set_method_call_timeout(host->bus, CALL_TIMEOUT_US);
+	if (result >= 0)
+		result = sd_bus_set_fd(host->bus, stream, stream);
+	if (result >= 0) {
+		fd_take(&stream);
+		result = sd_bus_start(host->bus);
+	}
+	return result < 0 ? error_code(err, -result, "cannot connect to systemd") : 0;
+}
+
+int host_connect(const char *data_dir, struct host **out, struct error *err)
+{
+	owned(host) host = NULL;
+
+	if (host_find(data_dir, &host, err) < 0 || host_open_bus(host, err) < 0)
+		return -1;
+	*out = take(host);
+	return 0;
+}
+
+int host_call(struct host *host, const char *method, sd_bus_message **reply, struct error *err,
+	      const char *types, ...)
+{
+	__attribute__((cleanup(sd_bus_error_free))) sd_bus_error refusal = SD_BUS_ERROR_NULL;
+	owned(host_message) call = NULL;
+	va_list arguments;
+	int result = sd_bus_message_new_method_call(host->bus, &call, SYSTEMD_SERVICE, SYSTEMD_PATH,
+						    SYSTEMD_MANAGER, method);
+
+	va_start(arguments, types);
+	if (result >= 0)
+		result = sd_bus_message_appendv(call, types, arguments);
+	va_end(arguments);
+	if (result >= 0)
+		result = sd_bus_call(host->bus, call, 0, &refusal, reply);
+	if (result < 0)
+		return error_set(err, FAULT_PASSING, "systemd failed at %s: %s", method,
+				 refusal.message ? refusal.message : strerror(-result));
+	return 0;
+}
+
+void host_free(struct host *host)
+{
+	if (!host)
+		return;
+	sd_bus_close_unref(host->bus);
+	fd_close(&host->process);
+	host_state_release(&host->state);
+	free(host);
+}
+
+sd_bus *host_bus(struct host *host)
+{
+	return host->bus;
+}
+
+const char *host_data_dir(const struct host *host)
+{
+	return host->state.data_dir;
+}
+
+const char *host_kind_name(const struct host *host)
+{
+	return host->state.embedded ? "embedded" : "system";
+}
+
+const char *host_boot_id(const struct host *host)
+{
+	return host->state.boot_id;
+}
+
+const char *host_helper_directory(const struct host *host)
+{
+	(void)host;
+	return HOST_HELPER_DIRECTORY;
+}
+
+char *host_path(const struct host *host, const char *path)
+{
+	if (host_shares_namespace(host, "mnt"))
+		return text_copy(path);
+	/* Not by the manager's pid: once it has died, that could lead to the machine's own /run. */
+	return text_format("/proc/%d/fd/%d/root%s", getpid(), host->process, path);
+}

@@ -1,0 +1,57 @@
+/*
+ * What stacks have printed. Each unit logs under the identifier
+ * INCARNATION:LABEL. The label is SERVICE, SERVICE/N from the second replica on,
+ * SERVICE/init, SERVICE/ready, SERVICE/build, build, or verify/CHECK.
+ */
+#pragma once
+
+#include <stdint.h>
+
+#include "base/json.h"
+#include "node/systemd/host.h"
+
+struct journal_query {
+	const char *data_dir;
+	const char *incarnation;
+	const char *label; /* it and those below it, such as "db" and "db/init"; NULL is all */
+	int64_t since_us;  /* since 1970, or 0 */
+	/*
+	 * If not 0, only the lines of the attempt that ran from `since_us` until then. Those of the
+	 * label's own unit count from its last start, and other replicas are left out.
+	 */
+	int64_t until_us;
+	const char *after; /* the cursor of a line: only later ones, and not with `last`; or NULL */
+	size_t last;	   /* only that many lines from the end, or 0 */
+	bool follow;	   /* wait for more, until the handler says to stop */
+	int output_fd;	   /* if not 0, following also ends once nobody reads from this */
+};
+
+struct journal_line {
+	int64_t time_us;
+	const char *label, *text;
+	const char *cursor;
+};
+
+/* Returns false to stop. */
+typedef bool journal_handler(const struct journal_line *line, void *context);
+
+/*
+ * Needs neither the reconciler nor a running host. Whatever was printed before the call is seen.
+ * Where the journal may have deleted lines, the handler gets one that says so.
+ */
+int journal_read(const struct journal_query *query, journal_handler *handle, void *context,
+		 struct error *err);
+/* Adds a line of Paddock's own, if the journal takes it. Enter the host first. */
+void journal_note(const char *incarnation, const char *label, const char *text);
+/* Notes that a unit with this identifier is about to start. Enter the host first. */
+void journal_note_start(const char *identifier);
+/* Waits, within a bound, until the journal has read and dated all that was printed. */
+void journal_catch_up(const struct host *host);
+/*
+ * What systemd logged if it could not start the program of a unit's invocation, for the caller
+ * to free; otherwise NULL.
+ */
+char *journal_start_failure(const char *data_dir, const char *invocation);
+
+/* {time, time_us, label, text} */
+json_t *journal_line_to_json(const struct journal_line *line);

@@ -1,0 +1,414 @@
+#include "node/systemd/unit.h"
+
+#include <signal.h>
+#include <string.h>
+
+#include "base/buffer.h"
+#include "base/clock.h"
+#include "base/launch.h"
+#include "base/text.h"
+
+#define SYSTEMD "org.freedesktop.systemd1"
+#define MANAGER_PATH "/org/freedesktop/systemd1"
+#define UNIT_PATH MANAGER_PATH "/unit"
+#define scoped_bus_error __attribute__((cleanup(sd_bus_error_free))) sd_bus_error
+
+/* systemd gives SIGTERM 10 s; this is for a process that not even SIGKILL ends. */
+enum { STOP_BOUND_MS = 35000 };
+/* Only in case news is missed. */
+enum { POLL_MS = 100 };
+enum { RELAY_GRACE_MS = 1000, RELAY_PAUSE_MS = 5 };
+
+static int bus_failure(int result, const sd_bus_error *said, struct error *err)
+{
+	if (sd_bus_error_has_names(said, SYSTEMD ".NoSuchUnit", SYSTEMD ".NoSuchProcess"))
+		return error_set(err, FAULT_MISSING, "systemd says: %s", said->message);
+	if (said->message)
+		return error_set(err, FAULT_PASSING, "systemd says: %s", said->message);
+	return error_code(err, -result, "cannot talk to systemd");
+}
+
+int manager_message(struct host *host, const char *method, sd_bus_message **out, struct error *err)
+{
+	int result = sd_bus_message_new_method_call(host_bus(host), out, SYSTEMD, MANAGER_PATH,
+						    SYSTEMD ".Manager", method);
+
+	return result < 0 ? error_code(err, -result, "cannot talk to systemd") : 0;
+}
+
+int manager_send(struct host *host, sd_bus_message *message, sd_bus_message **reply,
+		 struct error *err)
+{
+	scoped_bus_error said = SD_BUS_ERROR_NULL;
+	int result = sd_bus_call(host_bus(host), message, 0, &said, reply);
+
+	return result < 0 ? bus_failure(result, &said, err) : 0;
+}
+
+static int manager_call(struct host *host, const char *method, sd_bus_message **reply,
+			struct error *err, const char *types, ...)
+{
+	owned(message) message = NULL;
+	va_list arguments;
+
+	if (manager_message(host, method, &message, err) < 0)
+		return -1;
+	va_start(arguments, types);
+
+	int result = sd_bus_message_appendv(message, types, arguments);
+
+	va_end(arguments);
+	if (result < 0)
+		return error_code(err, -result, "cannot ask systemd for %s", method);
+	return manager_send(host, message, reply, err);
+}
+
+static int unless_missing(int result, struct error *err)
+{
+	if (result < 0 && err->kind != FAULT_MISSING)
+		return -1;
+	if (result < 0)
+		error_release(err);
+	return 0;
+}
+
+int manager_reload(struct host *host, struct error *err)
+{
+	return manager_call(host, "Reload", NULL, err, "");
+}
+
+static enum unit_state state_of(const char *active, const char *detail, const char *job)
+{
+	if (text_equal(job, "stop") || text_equal(active, "deactivating"))
+		return UNIT_STOPPING;
+	if (text_equal(detail, "auto-restart"))
+		return UNIT_PAUSED;
+	if (text_equal(active, "active"))
+		return text_equal(detail, "exited") ? UNIT_EXITED : UNIT_UP;
+	if (text_equal(job, "start") || text_equal(active, "activating"))
+		return UNIT_STARTING;
+	return text_equal(active, "failed") ? UNIT_FAILED : UNIT_DOWN;
+}
+
+static int read_list(sd_bus_message *reply, struct units *units, struct error *err)
+{
+	const char *name = NULL, *description = NULL, *active = NULL, *detail = NULL, *job = NULL;
+	int result = sd_bus_message_enter_container(reply, 'a', "(ssssssouso)");
+
+	while (result > 0) {
+		result = sd_bus_message_read(reply, "(ssssssouso)", &name, &description, NULL,
+					     &active, &detail, NULL, NULL, NULL, &job, NULL);
+		if (result > 0)
+			*list_add(units) = (struct unit){ text_copy(name), text_copy(description),
+							  state_of(active, detail, job) };
+	}
+	return result < 0 ? error_code(err, -result, "cannot read systemd's list of units") : 0;
+}
+
+static int ask_for_list(struct host *host, bool by_pattern, char **words, struct units *units,
+			struct error *err)
+{
+	const char *method = by_pattern ? "ListUnitsByPatterns" : "ListUnitsByNames";
+	owned(message) question = NULL;
+	owned(message) reply = NULL;
+
+	if (manager_message(host, method, &question, err) < 0)
+		return -1;
+	if ((by_pattern && sd_bus_message_append(question, "as", 0) < 0) ||
+	    sd_bus_message_append_strv(question, words) < 0)
+		return error_set(err, FAULT_PASSING, "cannot ask systemd for its units");
+	return manager_send(host, question, &reply, err) < 0 ? -1 : read_list(reply, units, err);
+}
+
+/* Asked by name, systemd loads a unit that it does not have. One that was up is seldom gone. */
+static int keep_loaded(struct host *host, char **names, const struct units *before,
+		       struct strings *loaded, struct error *err)
+{
+	for (; *names; names++) {
+		enum unit_state state = units_find(before, *names)->state;
+
+		if (state == UNIT_STARTING || state == UNIT_UP ||
+		    manager_call(host, "GetUnit", NULL, err, "s", *names) == 0)
+			strings_add(loaded, *names);
+		else if (unless_missing(-1, err) < 0)
+			return -1;
+	}
+	return 0;
+}
+
+/* systemd matches a pattern against every unit that it has, but finds a name at once. */
+static int list_matching(struct host *host, char **patterns, struct units *units, struct error *err)
+{
+	scoped(units) before = *units;
+	scoped(strings) loaded = { 0 };
+
+	*units = (struct units){ 0 };
+	for (char **pattern = patterns; *pattern; pattern++)
+		if (strchr(*pattern, '*'))
+			return ask_for_list(host, true, patterns, units, err);
+	if (keep_loaded(host, patterns, &before, &loaded, err) < 0)
+		return -1;
+	return loaded.count > 0 ? ask_for_list(host, false, loaded.items, units, err) : 0;
+}
+
+int units_list(struct host *host, const char *pattern, struct units *units, struct error *err)
+{
+	return list_matching(host, (char *[]){ (char *)pattern, NULL }, units, err);
+}
+
+int units_list_named(struct host *host, const struct strings *names, struct units *units,
+		     struct error *err)
+{
+	return list_matching(host, names->count > 0 ? names->items : (char *[]){ NULL }, units,
+			     err);
+}
+
+const struct unit *units_find(const struct units *units, const char *name)
+{
+	static const struct unit absent = { .state = UNIT_DOWN };
+
+	list_each (unit, units)
+		if (text_equal(unit->name, name))
+			return unit;
+	return &absent;
+}
+
+void units_release(struct units *units)
+{
+	list_each (unit, units) {
+		free(unit->name);
+		free(unit->description);
+	}
+	free(units->items);
+	*units = (struct units){ 0 };
+}
+
+bool unit_is_running(const struct unit *unit)
+{
+	return unit->state != UNIT_DOWN && unit->state != UNIT_EXITED && unit->state != UNIT_FAILED;
+}
+
+/* A value of type 's' is the caller's to free. */
+static int get_property(struct host *host, const char *unit, const char *interface,
+			const char *name, char type, void *value, struct error *err)
+{
+	scoped_bus_error said = SD_BUS_ERROR_NULL;
+	owned(char) path = NULL;
+	int result = sd_bus_path_encode(UNIT_PATH, unit, &path);
+
+	if (result >= 0 && type == 's')
+		result = sd_bus_get_property_string(host_bus(host), SYSTEMD, path, interface, name,
+						    &said, value);
+	else if (result >= 0)
+		result = sd_bus_get_property_trivial(host_bus(host), SYSTEMD, path, interface, name,
+						     &said, type, value);
+	return result < 0 ? bus_failure(result, &said, err) : 0;
+}
+
+int unit_description(struct host *host, const char *unit, char **description, struct error *err)
+{
+	return get_property(host, unit, SYSTEMD ".Unit", "Description", 's', description, err);
+}
+
+int unit_start_timeout(struct host *host, const char *unit, int64_t *timeout_s, struct error *err)
+{
+	uint64_t timeout_us = 0;
+
+	if (get_property(host, unit, SYSTEMD ".Service", "TimeoutStartUSec", 't', &timeout_us,
+			 err) < 0)
+		return -1;
+	*timeout_s = (int64_t)(timeout_us / 1000000);
+	return 0;
+}
+
+int unit_process(struct host *host, const char *unit, struct unit_process *process,
+		 struct error *err)
+{
+	const char *service = SYSTEMD ".Service";
+	owned(char) result = NULL;
+	uint64_t started_us = 0;
+	uint32_t pid = 0;
+	int32_t code = 0, status = 0;
+
+	if (get_property(host, unit, service, "MainPID", 'u', &pid, err) < 0 ||
+	    get_property(host, unit, service, "ExecMainStartTimestampMonotonic", 't', &started_us,
+			 err) < 0)
+		return -1;
+	if (pid == 0 &&
+	    (get_property(host, unit, service, "ExecMainCode", 'i', &code, err) < 0 ||
+	     get_property(host, unit, service, "ExecMainStatus", 'i', &status, err) < 0 ||
+	     get_property(host, unit, service, "Result", 's', &result, err) < 0))
+		return -1;
+
+	bool killed = code == CLD_KILLED || code == CLD_DUMPED;
+
+	*process = (struct unit_process){ .pid = (pid_t)pid,
+					  .started_ms = (int64_t)(started_us / 1000),
+					  .status = killed ? 128 + status : status,
+					  .signal = killed ? status : 0,
+					  .timed_out = text_equal(result, "timeout") };
+	return 0;
+}
+
+int unit_start(struct host *host, const char *unit, struct error *err)
+{
+	return manager_call(host, "StartUnit", NULL, err, "ss", unit, "replace");
+}
+
+int unit_try_start(struct host *host, const char *unit, bool *accepted, struct error *err)
+{
+	scoped_bus_error said = SD_BUS_ERROR_NULL;
+	int result = sd_bus_call_method(host_bus(host), SYSTEMD, MANAGER_PATH, SYSTEMD ".Manager",
+					"StartUnit", &said, NULL, "ss", unit, "replace");
+
+	*accepted = result >= 0;
+	if (*accepted || sd_bus_error_has_name(&said, SYSTEMD ".OnlyByDependency"))
+		return 0;
+	return bus_failure(result, &said, err);
+}
+
+int unit_stop(struct host *host, const char *unit, struct error *err)
+{
+	return unless_missing(manager_call(host, "StopUnit", NULL, err, "ss", unit, "replace"),
+			      err);
+}
+
+static bool has_lingering_relay(struct host *host, const char *unit)
+{
+	scoped(error) ignored = { 0 };
+	owned(message) reply = NULL;
+	const char *command = NULL;
+	uint32_t main_pid = 0;
+
+	if (manager_call(host, "GetUnitProcesses", &reply, &ignored, "s", unit) < 0 ||
+	    sd_bus_message_enter_container(reply, 'a', "(sus)") <= 0)
+		return false;
+	while (sd_bus_message_read(reply, "(sus)", NULL, NULL, &command) > 0)
+		if (text_after(command, LAUNCH_HELPERS "/paddock-launch"))
+			return get_property(host, unit, SYSTEMD ".Service", "MainPID", 'u',
+					    &main_pid, &ignored) == 0 &&
+			       main_pid == 0;
+	return false;
+}
+
+int unit_signal(struct host *host, const char *unit, const char *whom, int signal,
+		struct error *err)
+{
+	int64_t deadline_ms = clock_monotonic_ms() + RELAY_GRACE_MS;
+
+	while (signal == SIGKILL && clock_left_ms(deadline_ms) > 0 &&
+	       has_lingering_relay(host, unit))
+		clock_sleep_ms(RELAY_PAUSE_MS);
+	return unless_missing(manager_call(host, "KillUnit", NULL, err, "ssi", unit, whom, signal),
+			      err);
+}
+
+int unit_forget(struct host *host, const char *unit, struct error *err)
+{
+	return unless_missing(manager_call(host, "ResetFailedUnit", NULL, err, "s", unit), err);
+}
+
+int unit_await_start(struct host *host, const char *unit, bool *active, struct error *err)
+{
+	scoped(units) units = { 0 };
+
+	for (;;) {
+		if (units_list(host, unit, &units, err) < 0)
+			return -1;
+
+		enum unit_state state = units_find(&units, unit)->state;
+
+		*active = state == UNIT_UP || state == UNIT_EXITED;
+		if (state != UNIT_STARTING)
+			return 0;
+		if (units_await(host, unit, POLL_MS, NULL, err) < 0)
+			return -1;
+	}
+}
+
+/* It looks first, since to stop a unit that is not loaded makes systemd load it. */
+int units_stop(struct host *host, const struct strings *patterns, struct error *err)
+{
+	int64_t deadline_ms = clock_monotonic_ms() + STOP_BOUND_MS;
+	scoped(strings) asked = { 0 };
+
+	while (patterns->count > 0) {
+		scoped(units) units = { 0 };
+		const char *awaited = NULL;
+
+		if (list_matching(host, patterns->items, &units, err) < 0)
+			return -1;
+		list_each (unit, &units) {
+			if (unit->state == UNIT_FAILED && unit_forget(host, unit->name, err) < 0)
+				return -1;
+			if (unit->state == UNIT_DOWN || unit->state == UNIT_FAILED)
+				continue;
+			awaited = unit->name;
+			if (strings_contain(&asked, unit->name))
+				continue;
+			strings_add(&asked, unit->name);
+			if (unit_stop(host, unit->name, err) < 0)
+				return -1;
+		}
+		if (!awaited)
+			return 0;
+		if (clock_left_ms(deadline_ms) == 0)
+			return error_set(err, FAULT_PASSING, "%s does not stop", awaited);
+		if (units_await(host, awaited, POLL_MS, NULL, err) < 0)
+			return -1;
+	}
+	return 0;
+}
+
+int units_stop_matching(struct host *host, const char *pattern, struct error *err)
+{
+	scoped(strings) patterns = { 0 };
+
+	strings_add(&patterns, pattern);
+	return units_stop(host, &patterns, err);
+}
+
+static bool is_about(sd_bus_message *news, const char *prefix)
+{
+	const char *path = sd_bus_message_get_path(news), *name = NULL;
+	owned(char) decoded = NULL;
+
+	if (sd_bus_message_is_signal(news, SYSTEMD ".Manager", "JobRemoved"))
+		sd_bus_message_read(news, "uos", NULL, NULL, &name);
+	else if (path && sd_bus_path_decode(path, UNIT_PATH, &decoded) > 0)
+		name = decoded;
+	if (!name)
+		return false;
+
+	const char *at = strchr(name, '@');
+
+	return text_after(name, prefix) || (at && text_after(at + 1, prefix));
+}
+
+/* A direct connection is sent every signal unasked, so there is no match to add. */
+int units_await(struct host *host, const char *prefix, int timeout_ms, bool *changed,
+		struct error *err)
+{
+	int64_t deadline_ms = clock_monotonic_ms() + timeout_ms;
+	bool found = false;
+
+	for (;;) {
+		owned(message) news = NULL;
+		int result = sd_bus_process(host_bus(host), &news);
+
+		found = found || (news && is_about(news, prefix));
+		if (result == 0) {
+			uint64_t left_us = timeout_ms < 0 ? UINT64_MAX :
+							    clock_left_ms(deadline_ms) * 1000ULL;
+
+			if (found || left_us == 0)
+				break;
+			result = sd_bus_wait(host_bus(host), left_us);
+		}
+		if (result < 0 && result != -EINTR)
+			return error_code(err, -result, "lost the connection to systemd");
+	}
+	if (changed)
+		*changed = found;
+	return 0;
+}

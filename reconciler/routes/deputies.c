@@ -1,0 +1,161 @@
+#include "routes/deputies.h"
+
+#include <string.h>
+
+#include "base/clock.h"
+#include "base/log.h"
+#include "base/text.h"
+#include "scheduler/execs.h"
+#include "worker/subprocess.h"
+
+enum { LOOK_MS = 250, MARGIN_S = 60, CLEARING_UP_MS = 5000 };
+
+struct deputy {
+	struct deputies *deputies;
+	char *actor;
+	uint64_t session;
+	struct reply reply;
+	struct subprocess *child;
+	const char *dismissed; /* why it was ended early, or NULL */
+};
+
+struct deputies {
+	struct daemon *daemon;
+	struct deputy **items;
+	size_t count;
+	struct alarm look;
+};
+
+static void end_session(const struct deputy *deputy, const json_t *result,
+			const struct error *failure)
+{
+	struct sessions *sessions = deputy->deputies->daemon->sessions;
+	scoped(error) err = { 0 };
+
+	if (deputy->dismissed && !result)
+		session_interrupt(sessions, deputy->session, deputy->dismissed);
+	else if (session_end(sessions, deputy->session, (int)json_get_number(result, "exit_status"),
+			     result ? NULL : failure->text, &err) < 0)
+		log_error(&err);
+}
+
+/* With a result, or else a failure. Frees the deputy, but not its child. */
+static void conclude(struct deputy *deputy, const json_t *result, const struct error *failure)
+{
+	struct deputies *deputies = deputy->deputies;
+	size_t kept = 0;
+
+	list_each (other, deputies)
+		if (*other != deputy)
+			deputies->items[kept++] = *other;
+	deputies->count = kept;
+	if (deputy->session)
+		end_session(deputy, result, failure);
+	deputy->reply.send(deputy->reply.context, result, result ? NULL : failure);
+	free(deputy->actor);
+	free(deputy);
+}
+
+static void on_ended(const struct subprocess_end *end, void *context)
+{
+	scoped(error) err = { 0 };
+	owned(json) answer = NULL;
+
+	if (json_parse(end->output, strlen(end->output), &answer, &err) < 0) {
+		error_set(&err, FAULT_PASSING, "the process that was to answer %s", end->how);
+	} else if (json_get_text(answer, "error")) {
+		error_set(&err, (enum fault)json_get_number(answer, "fault"), "%s",
+			  json_get_text(answer, "error"));
+		err.hint = text_copy(json_get_text(answer, "hint"));
+	}
+	conclude(context, json_object_get(answer, "result"), &err);
+}
+
+/* Nothing tells the loop that a waiting caller has gone, or that its key has been revoked. */
+static void on_look(void *context)
+{
+	struct deputies *deputies = context;
+
+	list_each (item, deputies) {
+		struct deputy *deputy = *item;
+
+		if (deputy->reply.is_abandoned(deputy->reply.context)) {
+			deputy->dismissed = "its caller hung up, or its key was revoked";
+			subprocess_kill(deputy->child);
+		}
+	}
+	if (deputies->count > 0)
+		alarm_set(&deputies->look, LOOK_MS);
+}
+
+int deputies_check_room(const struct deputies *deputies, const char *actor, struct error *err)
+{
+	size_t own = 0;
+
+	list_each (deputy, deputies)
+		own += text_equal((*deputy)->actor, actor);
+	if (own < DEPUTIES_EACH && deputies->count < DEPUTIES_MAX)
+		return 0;
+	error_set(err, FAULT_PASSING, "too many commands and readings of logs are under way");
+	return error_hint(err, "one caller may have %d at once, and all together %d", DEPUTIES_EACH,
+			  DEPUTIES_MAX);
+}
+
+void deputies_send(struct deputies *deputies, const struct deputy_job *job)
+{
+	struct daemon *daemon = deputies->daemon;
+	struct deputy *deputy = xalloc(sizeof(*deputy));
+	scoped(process) process = { 0 };
+	scoped(error) err = { 0 };
+
+	*deputy = (struct deputy){ deputies, text_copy(job->actor), job->session, job->reply };
+	if (deputies->count == 0)
+		alarm_set(&deputies->look, LOOK_MS);
+	*list_add(deputies) = deputy;
+	json_object_set_new(job->arguments, "data_dir", json_text(daemon->setup->data_dir));
+
+	owned(char) input = json_canonical(job->arguments);
+	const struct subprocess_options options = { .input = input,
+						    .timeout_ms = (job->timeout_s + MARGIN_S) *
+								  1000,
+						    .shares_stderr = true,
+						    .ended = on_ended,
+						    .context = deputy };
+
+	strings_add_many(&process.argv, "/proc/self/exe", "deputy", job->kind);
+	if (subprocess_start(loop_events(daemon->loop), &process, &options, &deputy->child, &err) <
+	    0)
+		conclude(deputy, NULL, &err);
+}
+
+struct deputies *deputies_new(struct daemon *daemon)
+{
+	struct deputies *deputies = xalloc(sizeof(*deputies));
+
+	deputies->daemon = daemon;
+	alarm_init(&deputies->look, loop_events(daemon->loop), on_look, deputies);
+	return deputies;
+}
+
+void deputies_free(struct deputies *deputies)
+{
+	struct deputies left = *deputies;
+	int64_t deadline_ms = clock_monotonic_ms() + CLEARING_UP_MS;
+
+	deputies->count = 0;
+	list_each (item, &left)
+		subprocess_kill((*item)->child);
+	list_each (item, &left) {
+		struct deputy *deputy = *item;
+
+		/* A service manager kills what outlives the daemon, so let it end its command
+		 * first. */
+		subprocess_linger(deputy->child, deadline_ms);
+		subprocess_free(deputy->child);
+		deputy->dismissed = "the reconciler was stopped";
+		conclude(deputy, NULL, &(struct error){ .text = "the reconciler is stopping" });
+	}
+	alarm_release(&deputies->look);
+	free(deputies->items);
+	free(deputies);
+}

@@ -1,0 +1,39 @@
+/* What the routes run, a file for each topic. Each checks its input and hands over to the daemon.
+ */
+#pragma once
+
+#include "routes/request.h"
+
+/* loop.c */
+route_handler get_health, post_sync, post_sweep, post_plan, post_confirm;
+
+/* stacks.c */
+route_handler get_status, get_record, post_verify, post_snapshot, post_renew, post_rotate,
+	post_recreate, post_erase, post_service;
+
+/* requests.c */
+route_handler post_stack, delete_stack;
+
+/* tokens.c */
+route_handler post_token, post_token_verify;
+
+/* sessions.c */
+route_handler post_session, post_session_end;
+
+/* inside.c */
+route_handler post_exec, get_diff, get_logs;
+
+/* audit.c */
+route_handler get_audit, get_audit_key, get_audit_verify;
+
+/* keys.c */
+route_handler post_install, get_keys, post_key, delete_key;
+
+/* metrics.c */
+route_handler get_metrics;
+
+/* webhook.c */
+route_handler post_webhook;
+
+/* runs.c */
+route_handler post_run, get_runs, get_run;

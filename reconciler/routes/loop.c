@@ -1,0 +1,79 @@
+/* The reconciler as a whole. */
+#include "desired/fetcher.h"
+#include "desired/holds.h"
+#include "routes/handlers.h"
+#include "scheduler/scheduler.h"
+#include "scheduler/sweeper.h"
+#include "scheduler/sync.h"
+
+int get_health(const struct request *request, struct error *err UNUSED)
+{
+	reply_result(&request->reply, json_pack("{sb}", "ok", true));
+	return 0;
+}
+
+int post_sync(const struct request *request, struct error *err)
+{
+	struct daemon *daemon = request->daemon;
+	struct sync_request sync = { .fetch = true };
+
+	if (request_allow_text(request, "stack", &sync.stack, err) < 0 ||
+	    request_allow_flag(request, "fetch", &sync.fetch, err) < 0 ||
+	    request_allow_flag(request, "retry", &sync.retry, err) < 0 ||
+	    caller_check(daemon, request->caller, ACCESS_OWNER, sync.stack, err) < 0)
+		return -1;
+	if (!request->caller->admin) {
+		sync.fetch = false;
+		/* Retrying a stack that waits would retry the relatives that it waits for. */
+		sync.retry = sync.retry && !scheduler_deferred(daemon->scheduler, sync.stack);
+	}
+	syncs_add(daemon->syncs, &sync, request->reply);
+	return 0;
+}
+
+int post_sweep(const struct request *request, struct error *err)
+{
+	struct daemon *daemon = request->daemon;
+	json_t *foreseen = NULL;
+	bool dry_run = false;
+
+	if (request_allow_flag(request, "dry_run", &dry_run, err) < 0)
+		return -1;
+	if (dry_run) {
+		if (sweeper_foresee(daemon->sweeper, &foreseen, err) < 0)
+			return -1;
+		reply_result(&request->reply, foreseen);
+		return 0;
+	}
+	if (sweeper_look(daemon->sweeper, err) < 0)
+		return -1;
+	syncs_add(daemon->syncs, &(struct sync_request){ 0 }, request->reply);
+	return 0;
+}
+
+int post_plan(const struct request *request, struct error *err)
+{
+	const char *revision = NULL;
+
+	if (request_allow_text(request, "revision", &revision, err) < 0)
+		return -1;
+	follower_plan(request->daemon->follower, revision, request->reply);
+	return 0;
+}
+
+int post_confirm(const struct request *request, struct error *err)
+{
+	scoped(strings) stacks = { 0 };
+	const char *revision = NULL;
+
+	if (request_allow_strings(request, "stacks", &stacks, err) < 0)
+		return -1;
+	if (stacks.count == 0)
+		return error_set(err, FAULT_USAGE,
+				 "the request needs 'stacks', as a list of names");
+	if (request_allow_text(request, "revision", &revision, err) < 0 ||
+	    holds_confirm(request->daemon, &stacks, revision, request->actor, err) < 0)
+		return -1;
+	syncs_add(request->daemon->syncs, &(struct sync_request){ 0 }, request->reply);
+	return 0;
+}

@@ -1,0 +1,109 @@
+/* The status in Prometheus's text format. Labels are checked names, which need no escaping. */
+#include "base/buffer.h"
+#include "base/text.h"
+#include "routes/handlers.h"
+#include "status/status.h"
+
+static void add_header(struct buffer *text, const char *name, const char *help)
+{
+	buffer_printf(text, "# HELP paddock_%s %s\n# TYPE paddock_%s %s\n", name, help, name,
+		      text_ends_with(name, "_total") ? "counter" : "gauge");
+}
+
+static void add_host(struct buffer *text, const json_t *status)
+{
+	add_header(text, "build_info", "The version of the reconciler.");
+	buffer_add_text(text, "paddock_build_info{version=\"" PADDOCK_VERSION "\"} 1\n");
+	add_header(text, "errors", "The errors that the status lists.");
+	buffer_printf(text, "paddock_errors %zu\n",
+		      json_array_size(json_object_get(status, "errors")));
+	add_header(text, "audit_backlog_commits", "Audit commits that the remote lacks.");
+	buffer_printf(text, "paddock_audit_backlog_commits %lld\n",
+		      (long long)json_get_number(json_object_get(status, "audit"), "backlog"));
+}
+
+static void add_operations(struct buffer *text, const struct ledger *ledger)
+{
+	add_header(text, "operations_total", "Audit commits since the reconciler started.");
+	list_each (tally, ledger_tallies(ledger))
+		buffer_printf(text, "paddock_operations_total{action=\"%s\",result=\"%s\"} %zu\n",
+			      action_name(tally->action), result_name(tally->result), tally->count);
+}
+
+static void add_phases(struct buffer *text, const json_t *stacks)
+{
+	static const enum phase shown[] = { PHASE_PROVISIONING, PHASE_READY, PHASE_FAILED,
+					    PHASE_WAITING,	PHASE_HELD,  PHASE_EXPIRED,
+					    PHASE_DESTROYING };
+
+	add_header(text, "stacks", "Stacks in each phase.");
+	for (size_t i = 0; i < ARRAY_SIZE(shown); i++) {
+		size_t count = 0;
+
+		json_each (stack, stacks)
+			count += text_equal(json_get_text(stack, "phase"), phase_name(shown[i]));
+		buffer_printf(text, "paddock_stacks{phase=\"%s\"} %zu\n", phase_name(shown[i]),
+			      count);
+	}
+	add_header(text, "stack_ready", "1 if the stack is ready.");
+	json_each (stack, stacks)
+		buffer_printf(text, "paddock_stack_ready{stack=\"%s\"} %d\n",
+			      json_get_text(stack, "name"),
+			      text_equal(json_get_text(stack, "phase"), phase_name(PHASE_READY)));
+}
+
+static void add_use(struct buffer *text, const json_t *stacks)
+{
+	static const struct {
+		const char *resource, *name, *help;
+	} metrics[] = {
+		{ "cpu", "stack_cpu_seconds_total", "Processor time that the stack has used." },
+		{ "memory", "stack_memory_bytes", "Memory that the stack uses." },
+		{ "tasks", "stack_tasks", "The stack's processes and threads." },
+		{ "disk", "stack_disk_bytes", "Disk space that a stack with a disk cap uses." },
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(metrics); i++) {
+		add_header(text, metrics[i].name, metrics[i].help);
+		json_each (stack, stacks) {
+			const json_t *capacity = json_object_get(stack, "capacity");
+			const json_t *used = json_object_get(
+				json_object_get(capacity, metrics[i].resource), "used");
+
+			if (json_is_number(used))
+				buffer_printf(text, "paddock_%s{stack=\"%s\"} %.15g\n",
+					      metrics[i].name, json_get_text(stack, "name"),
+					      json_number_value(used));
+		}
+	}
+}
+
+static void add_restarts(struct buffer *text, const json_t *stacks)
+{
+	add_header(text, "service_restarts_total", "How often systemd has restarted the service.");
+	json_each (stack, stacks) {
+		const json_t *services = json_object_get(stack, "services");
+
+		json_each (service, services)
+			buffer_printf(
+				text,
+				"paddock_service_restarts_total{stack=\"%s\",service=\"%s\"} %d\n",
+				json_get_text(stack, "name"), json_get_text(service, "name"),
+				(int)json_get_number(service, "restarts"));
+	}
+}
+
+int get_metrics(const struct request *request, struct error *err UNUSED)
+{
+	owned(json) status = report_status(request->daemon, NULL);
+	const json_t *stacks = json_object_get(status, "stacks");
+	scoped(buffer) text = { 0 };
+
+	add_host(&text, status);
+	add_operations(&text, request->daemon->ledger);
+	add_phases(&text, stacks);
+	add_use(&text, stacks);
+	add_restarts(&text, stacks);
+	reply_result(&request->reply, json_text(buffer_text(&text)));
+	return 0;
+}

@@ -1,0 +1,85 @@
+#include "routes/request.h"
+
+#include <inttypes.h>
+
+#include "base/text.h"
+#include "routes/deputies.h"
+#include "spec/fields/quantity.h"
+
+enum { DELEGATED_TIMEOUT_S = 10 * 60 };
+
+int request_need_text(const struct request *request, const char *key, const char **text,
+		      struct error *err)
+{
+	*text = json_get_text(request->body, key);
+	return *text ? 0 : error_set(err, FAULT_USAGE, "the request needs '%s', as a string", key);
+}
+
+int request_allow_text(const struct request *request, const char *key, const char **text,
+		       struct error *err)
+{
+	const json_t *value = json_object_get(request->body, key);
+
+	return !value || json_is_null(value) ? 0 : request_need_text(request, key, text, err);
+}
+
+int request_allow_flag(const struct request *request, const char *key, bool *flag,
+		       struct error *err)
+{
+	const json_t *value = json_object_get(request->body, key);
+
+	if (json_is_boolean(value))
+		*flag = json_is_true(value);
+	else if (value && !json_is_null(value))
+		return error_set(err, FAULT_USAGE, "'%s' takes true or false", key);
+	return 0;
+}
+
+int request_allow_strings(const struct request *request, const char *key, struct strings *into,
+			  struct error *err)
+{
+	const json_t *value = json_object_get(request->body, key);
+	size_t before = into->count;
+
+	json_get_strings(request->body, key, into);
+	if (!value || json_is_null(value) ||
+	    (json_is_array(value) && json_array_size(value) == into->count - before))
+		return 0;
+	return error_set(err, FAULT_USAGE, "the request needs '%s' as a list of strings", key);
+}
+
+int request_allow_duration(const struct request *request, const char *key, int64_t max_s,
+			   int64_t *seconds, struct error *err)
+{
+	owned(char) longest = duration_format(max_s);
+	const char *text = NULL;
+
+	if (request_allow_text(request, key, &text, err) < 0)
+		return -1;
+	if (!text || (duration_parse(text, seconds, err) == 0 && *seconds > 0 && *seconds <= max_s))
+		return 0;
+	return error_set(err, FAULT_USAGE, "'%s' takes a duration from 1s to %s", key, longest);
+}
+
+int request_allow_count(const struct request *request, const char *key, uint64_t max,
+			uint64_t *count, struct error *err)
+{
+	const char *text = json_get_text(request->body, key);
+
+	if (!text || (text_to_number(text, max, count) && *count > 0))
+		return 0;
+	return error_set(err, FAULT_USAGE, "'%s' takes a number from 1 to %" PRIu64, key, max);
+}
+
+int request_delegate(const struct request *request, const char *kind, json_t *arguments,
+		     struct error *err)
+{
+	owned(json) taken = arguments;
+	const struct deputy_job job = { kind, taken, DELEGATED_TIMEOUT_S, request->actor,
+					.reply = request->reply };
+
+	if (deputies_check_room(request->daemon->deputies, request->actor, err) < 0)
+		return -1;
+	deputies_send(request->daemon->deputies, &job);
+	return 0;
+}

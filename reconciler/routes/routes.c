@@ -1,0 +1,99 @@
+#include "routes/routes.h"
+
+#include <string.h>
+
+#include "base/text.h"
+#include "routes/handlers.h"
+
+static const struct route routes[] = {
+	{ "GET", "/healthz", ACCESS_OPEN, get_health },
+	{ "GET", "/metrics", ACCESS_ADMIN, get_metrics },
+	{ "POST", "/v1/install", ACCESS_OPEN, post_install, "key ttl" },
+	{ "POST", "/v1/webhook", ACCESS_SIGNED, post_webhook },
+
+	{ "GET", "/v1/stacks", ACCESS_KNOWN, get_status },
+	{ "POST", "/v1/stacks", ACCESS_KEY, post_stack, "spec file parent name ttl ref wait",
+	  .needs_main = true },
+	{ "GET", "/v1/stacks/*", ACCESS_INSIDE, get_status },
+	{ "DELETE", "/v1/stacks/*", ACCESS_OWNER, delete_stack, "all", .needs_main = true },
+	{ "GET", "/v1/stacks/*/logs", ACCESS_INSIDE, get_logs,
+	  "service after last since_us until_us limit" },
+	{ "POST", "/v1/stacks/*/service", ACCESS_INSIDE, post_service, "verb service replica" },
+	{ "POST", "/v1/stacks/*/verify", ACCESS_INSIDE, post_verify },
+	{ "POST", "/v1/stacks/*/exec", ACCESS_OWNER, post_exec,
+	  "argv service stdin stdin_base64 timeout" },
+	{ "GET", "/v1/stacks/*/diff", ACCESS_OWNER, get_diff },
+	{ "POST", "/v1/stacks/*/renew", ACCESS_OWNER, post_renew },
+	{ "POST", "/v1/stacks/*/rotate", ACCESS_OWNER, post_rotate },
+	{ "POST", "/v1/stacks/*/tokens", ACCESS_OWNER, post_token, "ttl subject" },
+	{ "POST", "/v1/stacks/*/tokens/verify", ACCESS_OWNER, post_token_verify, "token",
+	  .verbatim = true },
+	{ "POST", "/v1/stacks/*/snapshot", ACCESS_ADMIN, post_snapshot },
+	{ "POST", "/v1/stacks/*/erase", ACCESS_ADMIN, post_erase },
+	{ "POST", "/v1/stacks/*/recreate", ACCESS_ADMIN, post_recreate },
+
+	{ "POST", "/v1/sync", ACCESS_KEY, post_sync, "stack fetch retry" },
+	{ "POST", "/v1/sweep", ACCESS_ADMIN, post_sweep, "dry_run" },
+	{ "POST", "/v1/confirm", ACCESS_ADMIN, post_confirm, "stacks revision",
+	  .needs_main = true },
+	{ "POST", "/v1/plan", ACCESS_ADMIN, post_plan, "revision" },
+	{ "GET", "/v1/audit", ACCESS_ADMIN, get_audit,
+	  "stack actor action since until after limit" },
+	{ "GET", "/v1/audit/key", ACCESS_ADMIN, get_audit_key },
+	{ "GET", "/v1/audit/verify", ACCESS_ADMIN, get_audit_verify },
+	{ "POST", "/v1/runs", ACCESS_ADMIN, post_run, "workflow task", .needs_main = true },
+	{ "GET", "/v1/runs", ACCESS_ADMIN, get_runs },
+	{ "GET", "/v1/runs/*", ACCESS_ADMIN, get_run },
+	{ "GET", "/v1/keys", ACCESS_ADMIN, get_keys },
+	{ "POST", "/v1/keys", ACCESS_ADMIN, post_key, "name admin parents" },
+	{ "DELETE", "/v1/keys/*", ACCESS_ADMIN, delete_key },
+
+	{ "GET", "/v1/stacks/*/record", ACCESS_ROOT, get_record },
+	{ "POST", "/v1/stacks/*/sessions", ACCESS_ROOT, post_session, "program arguments service" },
+	{ "POST", "/v1/operations/*", ACCESS_ROOT, post_session_end, "exit_status error" },
+};
+
+static bool matches(const char *pattern, const char *path, char **parameter)
+{
+	size_t before = strcspn(pattern, "*");
+
+	if (!pattern[before])
+		return text_equal(pattern, path);
+	if (strncmp(pattern, path, before) != 0)
+		return false;
+
+	size_t length = strcspn(path + before, "/");
+
+	if (length == 0 || !text_equal(pattern + before + 1, path + before + length))
+		return false;
+	*parameter = text_slice(path + before, length);
+	return true;
+}
+
+const struct route *routes_find(const char *method, const char *path, char **parameter)
+{
+	for (size_t i = 0; i < ARRAY_SIZE(routes); i++)
+		if (text_equal(routes[i].method, method) &&
+		    matches(routes[i].path, path, parameter))
+			return &routes[i];
+	return NULL;
+}
+
+int route_check_members(const struct route *route, const json_t *body, struct error *err)
+{
+	scoped(strings) known = { 0 };
+	const char *key = NULL;
+	json_t *value = NULL;
+
+	strings_split(&known, route->members ? route->members : "", " ");
+	json_object_foreach ((json_t *)body, key, value) {
+		if (strings_contain(&known, key))
+			continue;
+
+		owned(char) listed = strings_join(&known, ", ");
+
+		error_set(err, FAULT_USAGE, "the request has an unknown member '%s'", key);
+		return error_hint(err, "this route takes: %s", *listed ? listed : "nothing");
+	}
+	return 0;
+}

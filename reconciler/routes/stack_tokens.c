@@ -1,0 +1,100 @@
+#include "routes/stack_tokens.h"
+
+#include <string.h>
+
+#include "base/clock.h"
+#include "base/random.h"
+#include "base/text.h"
+#include "identity/jwt.h"
+#include "scheduler/preconditions.h"
+#include "spec/fields/quantity.h"
+
+#define DEFAULT_TTL "1h"
+
+enum { SUBJECT_MAX = 255, ID_BYTES = 12 };
+
+static int find_root(const struct daemon *daemon, const char *stack, const struct record **record,
+		     char **root, struct error *err)
+{
+	if (ask_running_record(daemon, stack, record, err) < 0)
+		return -1;
+	if (node_jwt_root(daemon->node, *record, root, err) == 0)
+		return 0;
+	if (err->kind != FAULT_MISSING)
+		return -1;
+	error_set(err, FAULT_PASSING, "stack '%s' has no JWT root yet", stack);
+	return error_hint(err, "'paddock sync %s' waits for it, or tells what is wrong", stack);
+}
+
+/* There is no `aud`: stock libraries refuse a token with one unless told to expect it. */
+static int make_claims(const struct record *record, const struct mint_request *request,
+		       json_t **claims, struct error *err)
+{
+	const char *subject = request->subject ? request->subject : request->actor;
+	owned(char) id = random_hex(ID_BYTES);
+	int64_t now = clock_now(), ttl_s = 0;
+
+	if (!*subject || strlen(subject) > SUBJECT_MAX)
+		return error_set(err, FAULT_USAGE, "a subject takes 1 to %d bytes", SUBJECT_MAX);
+	if (duration_parse(request->ttl ? request->ttl : DEFAULT_TTL, &ttl_s, err) < 0) {
+		err->kind = FAULT_USAGE;
+		return error_wrap(err, "bad ttl");
+	}
+	if (ttl_s == 0)
+		return error_set(err, FAULT_USAGE, "a token's ttl is at least 1s");
+
+	int64_t expires = record->expires ? MIN(now + ttl_s, record->expires) : now + ttl_s;
+
+	*claims = json_pack("{ss so sI sI ss}", "iss", record->name, "sub", json_text(subject),
+			    "iat", (json_int_t)now, "exp", (json_int_t)expires, "jti", id);
+	return 0;
+}
+
+static int record_mint(struct daemon *daemon, const struct record *record, const char *actor,
+		       const json_t *claims, struct error *err)
+{
+	owned(action) action = action_new(ACTION_MINT, record->name, actor,
+					  record->release->revision);
+	owned(char) subject = text_one_line(json_get_text(claims, "sub"));
+	owned(char) expires = clock_format(json_get_number(claims, "exp"));
+
+	action->why = text_format("A token with id %s for '%s', valid until %s.",
+				  json_get_text(claims, "jti"), subject, expires);
+	ledger_enact(daemon->ledger, action);
+	loop_wake(daemon->loop);
+	return ledger_flush(daemon->ledger, err);
+}
+
+int token_mint(struct daemon *daemon, const struct mint_request *request, json_t **out,
+	       struct error *err)
+{
+	const struct record *record = NULL;
+	owned(char) root = NULL;
+	owned(json) claims = NULL;
+	owned(char) token = NULL;
+
+	if (find_root(daemon, request->stack, &record, &root, err) < 0 ||
+	    make_claims(record, request, &claims, err) < 0 ||
+	    jwt_issue(claims, root, &token, err) < 0 ||
+	    record_mint(daemon, record, request->actor, claims, err) < 0)
+		return -1;
+	*out = json_pack("{ss so sO}", "token", token, "expires",
+			 json_moment(json_get_number(claims, "exp")), "claims", claims);
+	return 0;
+}
+
+int token_verify(const struct daemon *daemon, const char *stack, const char *token, json_t **claims,
+		 struct error *err)
+{
+	const struct record *record = NULL;
+	owned(char) root = NULL;
+
+	if (find_root(daemon, stack, &record, &root, err) < 0)
+		return -1;
+
+	const struct jwt_demands demands = {
+		.key = root, .issuer = record->name, .audience = record->name, .now = clock_now()
+	};
+
+	return jwt_accept(token, &demands, claims, err);
+}

@@ -1,0 +1,72 @@
+/*
+ * A webhook only says "look now". Nothing in it is believed, so one that is lost,
+ * repeated or out of order does no harm.
+ */
+#include "routes/webhook.h"
+
+#include <string.h>
+
+#include "api/mhd.h"
+#include "base/log.h"
+#include "base/text.h"
+#include "desired/fetcher.h"
+#include "routes/handlers.h"
+
+const char *webhook_secret_file(const struct config *config)
+{
+	return config->forge.webhook_secret_file ? config->forge.webhook_secret_file :
+						   config->webhook_secret_file;
+}
+
+int webhook_start_hmac(const struct config *config, struct hmac **out, struct error *err)
+{
+	const char *path = webhook_secret_file(config);
+
+	if (!path) {
+		error_set(err, FAULT_DENIED, "this host takes no webhooks");
+		return error_hint(err, "set 'webhook_secret_file' in the host's file");
+	}
+	if (hmac_new(path, out, err) == 0)
+		return 0;
+	log_error(err);
+	return error_set(err, FAULT_PASSING, "this host cannot use its webhook secret");
+}
+
+/* The start of the JSON, which a form carries in its field "payload". */
+static char *decode(const char *opening)
+{
+	const char *encoded = text_after(opening, "payload=");
+	char *json = text_copy(encoded ? encoded : opening);
+
+	if (encoded) {
+		for (char *plus = json; (plus = strchr(plus, '+'));)
+			*plus = ' ';
+		mhd.http_unescape(json);
+	}
+	return json;
+}
+
+/*
+ * Each push of an audit branch comes back as a webhook. GitHub and Gitea name the ref
+ * first; from a sender that does not, the cost is one fetch that finds nothing new.
+ */
+static bool is_audit_push(const char *opening)
+{
+	static const char *const tokens[] = { "{", "\"ref\"", ":", "\"refs/heads/paddock/audit/" };
+	owned(char) json = decode(opening);
+	const char *rest = json;
+
+	for (size_t i = 0; rest && i < ARRAY_SIZE(tokens); i++)
+		rest = text_after(rest + strspn(rest, " \t\r\n"), tokens[i]);
+	return rest != NULL;
+}
+
+int post_webhook(const struct request *request, struct error *err UNUSED)
+{
+	bool fetch = !is_audit_push(request->opening);
+
+	if (fetch)
+		tracker_hurry(request->daemon->tracker);
+	reply_result(&request->reply, json_pack("{sb}", "fetch", fetch));
+	return 0;
+}

@@ -1,0 +1,330 @@
+#include "scheduler/operation.h"
+
+#include <string.h>
+
+#include "base/clock.h"
+#include "base/failpoint.h"
+#include "base/log.h"
+#include "base/text.h"
+#include "scheduler/github_tokens.h"
+#include "spec/fields/quantity.h"
+
+enum { MARGIN_S = 15 * 60, CHECK_S = 60, SNAPSHOT_S = 2 * 60 * 60, PULL_S = 60 * 60 };
+enum { SLOW_COPY_BYTES_PER_S = 20 << 20 };
+
+struct operation *operation_begin(struct daemon *daemon, struct action *action, struct reply reply)
+{
+	struct operation *operation = xalloc(sizeof(*operation));
+
+	operation->daemon = daemon;
+	operation->action = action;
+	operation->reply = reply;
+	operation->began_ms = clock_monotonic_ms();
+	operation->started_us = clock_now_us();
+	if (!action->on_paper) {
+		operation->number = ledger_begin(daemon->ledger, action, NULL);
+		return operation;
+	}
+	operation->number = ledger_enact(daemon->ledger, action);
+	operation->outcome = (struct outcome){ .result = RESULT_OK,
+					       .summary = text_copy(action->why) };
+	operation->over = true;
+	loop_wake(daemon->loop);
+	return operation;
+}
+
+/* Commits the executor's outcome or, where it gave none, an interruption. */
+static void conclude(struct operation *operation, const char *why_interrupted)
+{
+	struct daemon *daemon = operation->daemon;
+
+	if (operation->outcome.result == RESULT_STARTED) {
+		operation->outcome.result = RESULT_INTERRUPTED;
+		operation->outcome.summary = text_copy(why_interrupted);
+	}
+	operation->outcome.span = (struct span){ operation->started_us, clock_now_us() };
+	pairs_remove(&daemon->storage_faults, operation->action->stack);
+	ledger_end(daemon->ledger, operation->number, operation->action, &operation->outcome, NULL);
+	operation->over = true;
+	/* What was seen while the executor worked must not be planned on. */
+	node_set_busy(daemon->node, operation->action->stack, false);
+	loop_wake(daemon->loop);
+}
+
+static void on_line(const char *line, void *context)
+{
+	struct operation *operation = context;
+	scoped(error) err = { 0 };
+	owned(json) json = NULL;
+
+	if (json_parse(line, strlen(line), &json, &err) == 0 && json_get_text(json, "progress")) {
+		text_set(&operation->progress, json_get_text(json, "progress"));
+		return;
+	}
+	outcome_release(&operation->outcome);
+	if (!json || outcome_from_json(json, &operation->outcome, &err) < 0)
+		log_warning("cannot read what an executor said: %s", err.text);
+}
+
+/* The operation stays open, and the queue launches it again once the pins are on the disk. */
+static void pin(struct operation *operation)
+{
+	const struct action *cause = operation->action;
+	owned(action) action = action_new(ACTION_PIN, cause->stack, cause->actor, cause->source);
+
+	action->why = take(operation->outcome.summary);
+	pairs_extend(&action->allotment.images, &operation->outcome.images);
+	ledger_enact(operation->daemon->ledger, action);
+	outcome_release(&operation->outcome);
+	operation->pinned = true;
+	loop_wake(operation->daemon->loop);
+}
+
+/* Another attempt would take as long, so this is a failure and not an interruption. */
+static void fail_as_late(struct operation *operation)
+{
+	owned(char) limit = duration_format(operation->deadline_s);
+
+	operation->outcome.result = RESULT_FAILED;
+	operation->outcome.summary = text_format("it did not finish in %s%s%s", limit,
+						 operation->progress ? ", and was last " : "",
+						 operation->progress ? operation->progress : "");
+}
+
+/* The stack is down. The operation stays open, and the queue launches the rest once it is recorded.
+ */
+static void await_recording(struct operation *operation)
+{
+	outcome_release(&operation->outcome);
+	operation->stop_only = false;
+	node_set_busy(operation->daemon->node, operation->action->stack, false);
+	loop_wake(operation->daemon->loop);
+}
+
+static void on_ended(const struct subprocess_end *end, void *context)
+{
+	struct operation *operation = context;
+	owned(char) died = text_format("the executor %s", end->how);
+
+	operation->executor = NULL;
+	failpoint("daemon.executor-ended");
+	if (end->late && !operation->cancelled && operation->outcome.result == RESULT_STARTED)
+		fail_as_late(operation);
+	if (operation->stop_only && operation->outcome.result == RESULT_OK) {
+		await_recording(operation);
+		return;
+	}
+	if (operation->outcome.result == RESULT_OK && operation->outcome.images.count > 0) {
+		pin(operation);
+		if (!operation->cancelled)
+			return;
+	}
+	conclude(operation, operation->cancelled ? operation->cancelled : died);
+}
+
+/* Each wait inside has its own limit; this one only catches an executor that is stuck. */
+static int64_t deadline_s(const struct order *order)
+{
+	if (!order->record)
+		return MARGIN_S;
+	if (order->kind == ACTION_SNAPSHOT)
+		return SNAPSHOT_S;
+
+	const struct stack *spec = order->record->release->spec;
+	int64_t seconds = MARGIN_S + (int64_t)spec->verify.count * CHECK_S + spec->build.timeout_s;
+
+	list_each (service, &spec->services)
+		seconds += 2 * service->timeout_s + service->build.timeout_s +
+			   (service->init.argv.count ? MARGIN_S : 0) +
+			   (service->image ? PULL_S : 0);
+	/* A change of the disk cap may copy all of the data. */
+	return seconds + spec->capacity.disk_bytes / SLOW_COPY_BYTES_PER_S;
+}
+
+static void list_unpinned(const struct action *action, const struct record *record,
+			  struct strings *references)
+{
+	list_each (service, &record->release->spec->services) {
+		const char *reference = service->image;
+
+		if (reference && record_lacks_pin(record, reference, action->retry) &&
+		    !pairs_get(&action->allotment.images, reference) &&
+		    !strings_contain(references, reference))
+			strings_add(references, reference);
+	}
+}
+
+/* True if the operation has ended for that. The values may be back after a restart. */
+static bool fail_without_env(struct operation *operation, const struct record *record)
+{
+	scoped(error) err = { 0 };
+
+	if (ledger_check_env(operation->daemon->ledger, record->release, &err) == 0)
+		return false;
+	operation->outcome.result = RESULT_FAILED;
+	operation->outcome.passing = operation->outcome.lacks_data = true;
+	text_move(&operation->outcome.summary, text_one_line(err.text));
+	conclude(operation, NULL);
+	return true;
+}
+
+void operation_load(struct operation *operation)
+{
+	struct daemon *daemon = operation->daemon;
+	const struct action *action = operation->action;
+	struct order order = {
+		.kind = action->kind,
+		.data_dir = daemon->setup->data_dir,
+		.secrets_dir = daemon->setup->config->secrets_dir,
+		.host_capacity = daemon->setup->config->limits.capacity,
+		.stack = action->stack,
+		.record = action->orphan ? NULL :
+					   map_get(ledger_records(daemon->ledger), action->stack),
+		.retry = action->retry,
+		.stop_only = operation->stop_only,
+		.verb = action->verb,
+		.service = action->service,
+		.replica = action->replica,
+		.snapshot = action->allotment.snapshot,
+		.state = action->state,
+		.registries = { daemon->setup->config->limits.images,
+				daemon->setup->config->registry_auth_file },
+	};
+	scoped(strings) unpinned = { 0 };
+
+	if (order.record && order_starts_services(&order) &&
+	    fail_without_env(operation, order.record))
+		return;
+	if (order.record && order_starts_services(&order) && !operation->pinned)
+		list_unpinned(action, order.record, &unpinned);
+	if (unpinned.count > 0) {
+		order.kind = ACTION_PIN;
+		order.unpinned = unpinned;
+	}
+	if (order_starts_services(&order) &&
+	    lender_is_awaited(daemon->lender, order.record, operation->began_ms)) {
+		text_set(&operation->progress, "waiting for a GitHub token");
+		return;
+	}
+	text_set(&operation->progress, NULL);
+	lender_brief(daemon->lender, &order);
+	operation->deadline_s = failpoint_number("executor.deadline", deadline_s(&order));
+
+	owned(json) json = order_to_json(&order);
+	owned(char) input = json_canonical(json);
+	const struct subprocess_options options = {
+		.input = input,
+		.timeout_ms = operation->deadline_s * 1000,
+		.shares_stderr = true,
+		.held = true,
+		.line = on_line,
+		.ended = on_ended,
+		.context = operation,
+	};
+	scoped(process) process = { 0 };
+	scoped(error) err = { 0 };
+
+	/* This very program, even if an upgrade has replaced its file. The last two are for ps. */
+	strings_add_many(&process.argv, "/proc/self/exe", "executor", action_name(order.kind),
+			 action->stack);
+	if (subprocess_start(loop_events(daemon->loop), &process, &options, &operation->executor,
+			     &err) < 0)
+		conclude(operation, err.text);
+}
+
+static bool is_held_back(const struct operation *operation)
+{
+	return operation->executor && subprocess_is_held(operation->executor);
+}
+
+void operation_launch(struct operation *operation)
+{
+	struct daemon *daemon = operation->daemon;
+
+	if (!is_held_back(operation))
+		return;
+	failpoint("daemon.start-recorded");
+	subprocess_let_go(operation->executor);
+	operation->launched = true;
+	node_set_busy(daemon->node, operation->action->stack, true);
+}
+
+bool operation_is_new_removal(const struct operation *operation)
+{
+	return action_ends_stack(operation->action->kind) && is_held_back(operation) &&
+	       !operation->launched;
+}
+
+static void refuse(struct operation *operation, const struct error *cause)
+{
+	scoped(error) err = { 0 };
+
+	error_set(&err, FAULT_PASSING, "nothing is erased off the record: %s", cause->text);
+	reply_error(&operation->reply, &err);
+	operation->reply = (struct reply){ 0 };
+	operation->outcome = (struct outcome){ .result = RESULT_FAILED,
+					       .summary = text_one_line(err.text),
+					       .never_began = true };
+	conclude(operation, NULL);
+}
+
+void operation_launch_unrecorded(struct operation *operation, const struct error *cause)
+{
+	const struct action *action = operation->action;
+
+	if (!is_held_back(operation))
+		return;
+	if (action->kind == ACTION_RESTRICT ||
+	    (action->kind == ACTION_SERVICE && action->verb == VERB_STOP)) {
+		operation_launch(operation);
+		return;
+	}
+	subprocess_free(take(operation->executor));
+	if (action->kind == ACTION_ERASE && operation->reply.send) {
+		refuse(operation, cause);
+	} else if ((action->kind == ACTION_DESTROY || action->kind == ACTION_EXPIRE) &&
+		   !operation->launched) {
+		operation->stop_only = true;
+		operation_load(operation);
+		operation_launch(operation);
+	} else {
+		text_set(&operation->progress, "waiting until the audit trail can be written");
+	}
+}
+
+void operation_cancel(struct operation *operation, const char *why)
+{
+	if (operation->over || operation->cancelled)
+		return;
+	operation->cancelled = text_copy(why);
+	if (operation->executor)
+		subprocess_kill(operation->executor);
+	else
+		conclude(operation, why);
+}
+
+json_t *operation_to_json(const struct operation *operation)
+{
+	const char *stack = operation->action->stack;
+	json_t *json = json_pack("{sI ss ss#}", "operation", (json_int_t)operation->number,
+				 "action", action_name(operation->action->kind), "stack", stack,
+				 (int)record_key_name_length(stack));
+
+	json_object_set_new(json, "started_us", json_integer(operation->started_us));
+	json_object_update_new(json, outcome_to_json(&operation->outcome));
+	json_object_del(json, "lacks_data");
+	return json;
+}
+
+void operation_free(struct operation *operation)
+{
+	subprocess_free(take(operation->executor));
+	if (!operation->over)
+		conclude(operation, "the reconciler was stopped");
+	reply_result(&operation->reply, operation_to_json(operation));
+	action_free(operation->action);
+	outcome_release(&operation->outcome);
+	free(operation->progress);
+	free(operation->cancelled);
+	free(operation);
+}

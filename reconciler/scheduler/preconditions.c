@@ -1,0 +1,121 @@
+#include "scheduler/preconditions.h"
+
+#include "base/clock.h"
+#include "base/text.h"
+
+/* The record of a stack that has its data, and is not on its way out. */
+static int find_live_record(const struct daemon *daemon, const char *stack,
+			    const struct record **record, struct error *err)
+{
+	if (ledger_require_record(daemon->ledger, stack, record, err) < 0)
+		return -1;
+
+	enum phase phase = (*record)->phase;
+
+	if (phase == PHASE_WAITING)
+		return error_set(err, FAULT_INPUT, "stack '%s' is waiting for its turn", stack);
+	if (phase == PHASE_EXPIRED || ((*record)->expires && (*record)->expires <= clock_now())) {
+		error_set(err, FAULT_INPUT, "stack '%s' has expired", stack);
+		return error_hint(err, "'paddock renew %s' starts it afresh", stack);
+	}
+	if (phase == PHASE_DESTROYING)
+		return error_set(err, FAULT_INPUT, "stack '%s' is being removed", stack);
+	return 0;
+}
+
+int ask_running_record(const struct daemon *daemon, const char *stack, const struct record **record,
+		       struct error *err)
+{
+	if (find_live_record(daemon, stack, record, err) < 0)
+		return -1;
+	if ((*record)->suspended)
+		return error_set(err, FAULT_INPUT, "stack '%s' is stopped until there is room: %s",
+				 stack, (*record)->suspended);
+	if (ledger_check_env(daemon->ledger, (*record)->release, err) < 0)
+		return error_wrap(err, "cannot use stack '%s'", stack);
+	return 0;
+}
+
+static int check_service(const struct record *record, const struct action *action,
+			 struct error *err)
+{
+	const struct service *service = stack_service(record->release->spec, action->service);
+
+	if (!service)
+		return error_set(err, FAULT_MISSING, "stack '%s' has no service '%s'", record->name,
+				 action->service);
+	if (action->replica > service->replicas)
+		return error_set(err, FAULT_MISSING, "service '%s' has only %u replica%s",
+				 service->name, service->replicas, plural(service->replicas));
+	return 0;
+}
+
+static int check_snapshot(const struct daemon *daemon, const struct record *record,
+			  struct action *action, struct error *err)
+{
+	struct situation situation = daemon_situation(daemon);
+	const struct release *wanted = situation_wanted(&situation, record->name);
+	const struct state_choice *state =
+		&(wanted ? wanted : record->release)->spec->children.state;
+
+	if (state_choice_is_empty(state)) {
+		error_set(err, FAULT_INPUT, "stack '%s' shares no state with children",
+			  record->name);
+		return error_hint(err, "set 'children.state' to true, or to directories of /state");
+	}
+	if (record->phase != PHASE_READY)
+		return error_set(err, FAULT_INPUT, "stack '%s' is not ready", record->name);
+	strings_release(&action->state.directories);
+	state_choice_copy(&action->state, state);
+	return 0;
+}
+
+/* Turns the stack's name into the key of what is kept of it: of the oldest, if there are several.
+ */
+static int check_erase(const struct daemon *daemon, struct action *action, struct error *err)
+{
+	owned(char) name = text_slice(action->stack, record_key_name_length(action->stack));
+	const struct record *oldest = NULL;
+
+	list_each (entry, ledger_records(daemon->ledger)) {
+		const struct record *record = entry->value;
+
+		if (record->removed && text_equal(record->name, name) &&
+		    (!oldest || record->kept_until < oldest->kept_until))
+			oldest = record;
+	}
+	if (!oldest)
+		return error_set(err, FAULT_MISSING, "no data is kept of a removed stack '%s'",
+				 name);
+	text_move(&action->stack, record_key(oldest));
+	text_set(&action->source, oldest->release->revision);
+	return 0;
+}
+
+int ask_check(const struct daemon *daemon, struct action *action, struct error *err)
+{
+	const struct record *record = NULL;
+
+	if (action->kind == ACTION_ERASE)
+		return check_erase(daemon, action, err);
+
+	if (ledger_require_record(daemon->ledger, action->stack, &record, err) < 0)
+		return -1;
+	text_set(&action->source, record->release->revision);
+	action->on_paper = action->kind == ACTION_RENEW && record->phase == PHASE_EXPIRED;
+	if (action->on_paper)
+		text_set(&action->why, "it had expired, and is provisioned anew");
+	/* A renewal that comes a moment too late waits for the tombstone, and lifts it. */
+	if (action->on_paper || (action->kind == ACTION_RENEW && record->expiring))
+		return 0;
+	/* Whoever wants the data of a suspended stack must be able to keep it from expiring. */
+	if ((action->kind == ACTION_RENEW ? find_live_record : ask_running_record)(
+		    daemon, action->stack, &record, err) < 0)
+		return -1;
+	if (action->kind == ACTION_RENEW && !record->expires)
+		return error_set(err, FAULT_INPUT, "stack '%s' has no 'ttl', and never expires",
+				 record->name);
+	if (action->kind == ACTION_SNAPSHOT)
+		return check_snapshot(daemon, record, action, err);
+	return action->kind == ACTION_SERVICE ? check_service(record, action, err) : 0;
+}

@@ -1,0 +1,270 @@
+#include "spec/fields/field.h"
+
+#include <string.h>
+
+#include "base/text.h"
+#include "spec/fields/name.h"
+
+int type_read(const struct type *type, const struct subject *subject, const struct yaml_node *node,
+	      void *slot)
+{
+	size_t problems = subject->report->count;
+
+	if (node->kind == YAML_NODE_REFUSED)
+		return -1;
+	type->form->read(type, subject, node, slot);
+	return subject->report->count > problems ? -1 : 0;
+}
+
+json_t *type_to_json(const struct type *type, const void *slot)
+{
+	return type->form->to_json(type, slot);
+}
+
+void type_release(const struct type *type, void *slot)
+{
+	if (type->form->release)
+		type->form->release(type, slot);
+}
+
+const struct type *type_of_member(const struct type *type, const char *key)
+{
+	for (const struct field *field = type->fields; field && field->key; field++)
+		if (text_equal(field->key, key))
+			return field->type;
+	return type->item;
+}
+
+json_t *type_document_schema(const struct type *type, const char *title)
+{
+	json_t *schema = json_pack("{ss ss}", "$schema", "http://json-schema.org/draft-07/schema#",
+				   "title", title);
+
+	json_object_update_new(schema, type->form->schema(type));
+	return schema;
+}
+
+int subject_expected(const struct subject *subject, const struct yaml_node *node,
+		     const char *expected)
+{
+	struct report *report = subject->report;
+
+	if (node->kind == YAML_NODE_REFUSED)
+		return -1;
+	if (yaml_node_is_null(node))
+		return report_at(report, subject->at, "%s has no value; it must be %s",
+				 subject->name, expected);
+	if (node->kind == YAML_NODE_SCALAR)
+		return report_at(report, node->at, "%s must be %s, not '%.60s'", subject->name,
+				 expected, node->text);
+	return report_at(report, node->at, "%s must be %s, not a %s", subject->name, expected,
+			 node->kind == YAML_NODE_LIST ? "list" : "mapping");
+}
+
+int subject_failed(const struct subject *subject, const struct yaml_node *node,
+		   const struct error *err)
+{
+	report_at(subject->report, node->at, "%s: %s", subject->name, err->text);
+	return err->hint ? report_hint(subject->report, "%s", err->hint) : -1;
+}
+
+/* An empty object is left out like any other absent value. */
+static json_t *unless_empty(json_t *object)
+{
+	if (json_object_size(object) > 0)
+		return object;
+	json_decref(object);
+	return NULL;
+}
+
+static void refuse_key(const struct type *type, const struct subject *subject, const char *key,
+		       struct position at)
+{
+	const struct foreign_key *foreign = type->foreign;
+	struct report *report = subject->report;
+	scoped(strings) keys = { 0 };
+
+	while (foreign && foreign->key && !text_equal(foreign->key, key))
+		foreign++;
+	if (foreign && foreign->key && !foreign->hint) {
+		report_at(report, at, "key '%s' in %s is not supported by this version of Paddock",
+			  key, subject->name);
+		return;
+	}
+	report_at(report, at, "unknown key '%s' in %s", key, subject->name);
+	if (foreign && foreign->key) {
+		report_hint(report, "%s", foreign->hint);
+		return;
+	}
+	for (const struct field *field = type->fields; field->key; field++)
+		strings_add(&keys, field->key);
+
+	owned(char) all = strings_join(&keys, ", ");
+
+	if (strchr(key, ':'))
+		report_hint(report, "put a space after the colon");
+	else if (!report_suggest(report, key, &keys))
+		report_hint(report, "the keys are %s", all);
+}
+
+/* Returns whether the mapping has only keys of the table. */
+static bool check_keys(const struct type *type, const struct subject *subject,
+		       const struct yaml_node *node)
+{
+	bool known = true;
+
+	list_each (entry, &node->members) {
+		const struct member *member = entry->value;
+
+		if (type_of_member(type, entry->key) || text_after(entry->key, "x-"))
+			continue;
+		refuse_key(type, subject, entry->key, member->at);
+		known = false;
+	}
+	return known;
+}
+
+void field_read(const struct field *field, const struct subject *subject,
+		const struct yaml_node *mapping, void *object)
+{
+	const struct yaml_node *value = yaml_node_get(mapping, field->key);
+
+	if (!value)
+		return;
+
+	owned(char) name = text_format("'%s' in %s", field->key, subject->name);
+	struct subject part = { subject->report, name,
+				yaml_node_key_position(mapping, field->key) };
+
+	type_read(field->type, &part, value, (char *)object + field->offset);
+}
+
+static void read_object(const struct type *type, const struct subject *subject,
+			const struct yaml_node *node, void *object)
+{
+	if (node->kind != YAML_NODE_MAPPING) {
+		subject_expected(subject, node, "a mapping");
+		return;
+	}
+
+	struct subject whole = *subject;
+
+	whole.partial = !check_keys(type, subject, node);
+	for (const struct field *field = type->fields; field->key; field++)
+		field_read(field, subject, node, object);
+	if (type->finish)
+		type->finish(&whole, node, object);
+}
+
+static json_t *object_to_json(const struct type *type, const void *object)
+{
+	json_t *json = json_object();
+
+	for (const struct field *field = type->fields; field->key; field++) {
+		json_t *value = type_to_json(field->type, (const char *)object + field->offset);
+
+		if (value)
+			json_object_set_new(json, field->key, value);
+	}
+	return unless_empty(json);
+}
+
+static json_t *object_schema(const struct type *type)
+{
+	json_t *properties = json_object();
+
+	for (const struct field *field = type->fields; field->key; field++) {
+		json_t *property = json_pack("{ss}", "description", field->help);
+
+		json_object_update_new(property, field->type->form->schema(field->type));
+		json_object_set_new(properties, field->key, property);
+	}
+	return json_pack("{ss so s{sb} sb}", "type", "object", "properties", properties,
+			 "patternProperties", "^x-", true, "additionalProperties", false);
+}
+
+static void release_object(const struct type *type, void *object)
+{
+	for (const struct field *field = type->fields; field->key; field++)
+		type_release(field->type, (char *)object + field->offset);
+}
+
+const struct form form_object = { read_object, object_to_json, object_schema, release_object };
+
+/* Any list of structs that start with their name. */
+struct __attribute__((may_alias)) named_list {
+	char *items;
+	size_t count;
+};
+
+static char **name_at(const struct type *type, const struct named_list *list, size_t index)
+{
+	return (char **)(list->items + index * type->item_size);
+}
+
+static void *value_at(const struct type *type, const struct named_list *list, size_t index)
+{
+	return list->items + index * type->item_size + type->item_offset;
+}
+
+static void read_named(const struct type *type, const struct subject *subject,
+		       const struct yaml_node *node, void *slot)
+{
+	struct named_list *list = slot;
+	size_t count = node->members.count;
+
+	if (node->kind != YAML_NODE_MAPPING) {
+		subject_expected(subject, node, "a mapping from names");
+		return;
+	}
+	if (count > (size_t)type->max) {
+		report_at(subject->report, subject->at, "%s has %zu %ss; the limit is %zu",
+			  subject->name, count, type->noun, (size_t)type->max);
+		return;
+	}
+	list->items = count > 0 ? xalloc(count * type->item_size) : NULL;
+	list_each (entry, &node->members) {
+		const struct member *member = entry->value;
+		owned(char) name = text_format("%s '%.60s'", type->noun, entry->key);
+		struct subject item = { subject->report, name, member->at };
+		scoped(error) err = { 0 };
+
+		if (name_check(entry->key, &err) < 0) {
+			report_at(item.report, item.at, "%s %s", type->noun, err.text);
+			report_hint(item.report, "%s", err.hint);
+		}
+		*name_at(type, list, list->count) = text_copy(entry->key);
+		type_read(type->item, &item, member->value, value_at(type, list, list->count++));
+	}
+}
+
+static json_t *named_to_json(const struct type *type, const void *slot)
+{
+	const struct named_list *list = slot;
+	json_t *json = json_object();
+
+	for (size_t i = 0; i < list->count; i++)
+		json_object_set_new(json, *name_at(type, list, i),
+				    type_to_json(type->item, value_at(type, list, i)));
+	return unless_empty(json);
+}
+
+static json_t *named_schema(const struct type *type)
+{
+	return json_pack("{ss sI s{ss} so}", "type", "object", "maxProperties",
+			 (json_int_t)type->max, "propertyNames", "pattern", NAME_PATTERN,
+			 "additionalProperties", type->item->form->schema(type->item));
+}
+
+static void release_named(const struct type *type, void *slot)
+{
+	struct named_list *list = slot;
+
+	for (size_t i = 0; i < list->count; i++) {
+		free(*name_at(type, list, i));
+		type_release(type->item, value_at(type, list, i));
+	}
+	free(list->items);
+}
+
+const struct form form_named = { read_named, named_to_json, named_schema, release_named };

@@ -1,0 +1,107 @@
+/*
+ * Tables that describe a struct as keys of a spec.
+ *
+ * One row per key drives reading, the JSON form, freeing, suggestions, the diff
+ * and the JSON Schema. To add a key, add a member to the struct and a row to its
+ * table. A zeroed member stands for an absent key and is left out of the JSON
+ * form, so a new row changes no digest of a spec that does not use it.
+ */
+#pragma once
+
+#include "spec/yaml/node.h"
+
+/* What is being read, in the words that a message uses. */
+struct subject {
+	struct report *report;
+	const char *name;   /* such as "service 'api'" or "'port' in service 'api'" */
+	struct position at; /* of its key */
+	bool partial; /* for finish(): a key was refused, so do not call another one missing */
+};
+
+struct type;
+
+/* One way to write a value. `slot` is the member of the struct that holds it. */
+struct form {
+	/* Reports what is wrong, and leaves the slot fit for release() either way. */
+	void (*read)(const struct type *type, const struct subject *subject,
+		     const struct yaml_node *node, void *slot);
+	/* NULL if the slot holds nothing. */
+	json_t *(*to_json)(const struct type *type, const void *slot);
+	json_t *(*schema)(const struct type *type);
+	void (*release)(const struct type *type, void *slot); /* or NULL */
+};
+
+enum field_flags {
+	FIELD_QUIET = 1 << 0, /* a running process need not be replaced when it changes */
+};
+
+struct field {
+	const char *key;
+	const struct type *type;
+	size_t offset;
+	unsigned flags;
+	const char *help;
+};
+
+/* A key that is known, but not taken. */
+struct foreign_key {
+	const char *key;
+	const char *hint; /* what to write instead; NULL if this version does not support it */
+};
+
+/* What becomes of an inherited value when a child gives one too. */
+enum overlay {
+	OVERLAY_WHOLE, /* it is replaced */
+	OVERLAY_KEYS,  /* key by key, and null removes one */
+	OVERLAY_CAPS,  /* key by key, and null removes nothing */
+};
+
+/* A form with its parameters. Each form's declaration tells which of them it uses. */
+struct type {
+	const struct form *form;
+	enum overlay overlay;
+	int64_t min, max;
+	const char *const *names; /* ended by NULL */
+	const char *pattern;
+	/* Checks text, and may rewrite it to its one canonical spelling. */
+	int (*refine)(char **text, struct error *err);
+	int (*parse)(const char *text, int64_t *amount, struct error *err);
+	char *(*format)(int64_t amount);
+
+	const struct field *fields;	   /* ended by an empty one */
+	const struct foreign_key *foreign; /* the same, or NULL */
+	/* Fills in defaults and checks keys against each other; some may have been refused. */
+	void (*finish)(const struct subject *subject, const struct yaml_node *node, void *object);
+
+	const struct type *item;
+	const char *noun;
+	size_t item_size, item_offset;
+};
+
+/* A struct, written as a mapping: `fields`, `foreign`, `finish`. Keys `x-...` are skipped. */
+extern const struct form form_object;
+/*
+ * A list of structs that start with `char *name`, written as a mapping from names:
+ * at most `max` of `item_size`, called `noun`, each with an `item` at `item_offset`.
+ */
+extern const struct form form_named;
+
+/* Returns -1 if there was a problem. */
+int type_read(const struct type *type, const struct subject *subject, const struct yaml_node *node,
+	      void *slot);
+/* Reads one key of the mapping that `subject` is, if it is there, into its member. */
+void field_read(const struct field *field, const struct subject *subject,
+		const struct yaml_node *mapping, void *object);
+json_t *type_to_json(const struct type *type, const void *slot);
+void type_release(const struct type *type, void *slot);
+/* What a key of such a mapping holds; NULL if it is unknown, or plain text. */
+const struct type *type_of_member(const struct type *type, const char *key);
+/* A complete JSON Schema for documents of this type. */
+json_t *type_document_schema(const struct type *type, const char *title);
+
+/* Reports that the node is not what is `expected`, such as "a list", and returns -1. */
+int subject_expected(const struct subject *subject, const struct yaml_node *node,
+		     const char *expected);
+/* Reports the error, with its hint, as a problem of the node. Returns -1. */
+int subject_failed(const struct subject *subject, const struct yaml_node *node,
+		   const struct error *err);

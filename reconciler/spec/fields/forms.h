@@ -1,0 +1,29 @@
+/* The forms that plain values take. Each tells its slot, then its parameters. */
+#pragma once
+
+#include "spec/fields/field.h"
+
+extern const struct form form_text;	/* char *: `refine` and `pattern`, both optional */
+extern const struct form form_number;	/* unsigned: `min` (at least 1), `max` */
+extern const struct form form_duration; /* int64_t, in seconds: `min` (at least 1), `max` */
+extern const struct form form_choice;	/* an enum: `names` */
+extern const struct form form_set; /* struct strings, sorted, from one item or a list: as text */
+/* int64_t: `parse`, `format`, `pattern`, `min` (at least 1), `max` */
+extern const struct form form_amount;
+
+extern const struct type type_command; /* struct command */
+extern const struct type type_source;  /* char *: a directory of the repository */
+
+/* Reads text that is not null; NULL after reporting anything else. */
+const char *subject_text(const struct subject *subject, const struct yaml_node *node);
+
+/* For forms whose slot is a struct pairs. */
+json_t *pairs_slot_to_json(const struct type *type, const void *slot);
+void pairs_slot_release(const struct type *type, void *slot);
+
+/* true or false, in a bool. */
+extern const struct type type_flag;
+
+/* For those whose slot keeps the node as written. */
+json_t *yaml_node_slot_to_json(const struct type *type, const void *slot);
+void yaml_node_slot_release(const struct type *type, void *slot);

@@ -1,0 +1,59 @@
+/* The host's file, paddock.yaml. */
+#pragma once
+
+#include <stdint.h>
+
+#include "base/error.h"
+#include "base/json.h"
+#include "spec/host/forge.h"
+#include "spec/stack/stack.h"
+
+#define CONFIG_DEFAULT_PATH "/etc/paddock/paddock.yaml"
+#define CONFIG_DEFAULT_SECRETS "/etc/paddock/secrets"
+#define CONFIG_DEFAULT_SPECS "stacks"
+#define CONFIG_DEFAULT_KEEP_REMOVED_S ((int64_t)7 * 24 * 3600)
+
+enum runtime_kind { RUNTIME_AUTO, RUNTIME_SYSTEM, RUNTIME_EMBEDDED };
+
+/* What the main branch may ask of the host. A member that is 0 sets no limit. */
+struct host_limits {
+	unsigned max; /* stacks at once */
+	int64_t max_ttl_s;
+	struct capacity capacity; /* for each stack, and for all of them together */
+	struct strings egress;	  /* empty allows none */
+	struct strings images;	  /* likewise; see images_allow() */
+	char *url;		  /* no limit, but it too is laid on every stack; or NULL */
+};
+
+struct tls_config {
+	char *cert_file, *key_file;
+};
+
+struct config {
+	char *repo; /* NULL unless the file gives it, as are branch and host */
+	char *branch;
+	char *host;
+	char *path;
+	int64_t interval_s;
+	enum runtime_kind runtime;
+	struct host_limits limits;
+	struct children children; /* for previews and requests that have no parent */
+	char *secrets_dir;
+	char *registry_auth_file; /* or NULL */
+	int64_t keep_removed_s;
+	struct forge_config forge;
+	char *listen; /* or NULL */
+	struct tls_config tls;
+	bool plain_http;
+	char *webhook_secret_file; /* for a host without a forge; or NULL */
+};
+
+/*
+ * Reads the file and fills in the defaults. With a NULL path it reads the
+ * default file, which need not exist.
+ */
+int config_load(const char *path, struct config *config, struct error *err);
+void config_release(struct config *config);
+
+/* The JSON Schema of the file. */
+json_t *config_schema(void);

@@ -1,0 +1,308 @@
+#include "spec/host/forge.h"
+
+#include <arpa/inet.h>
+#include <string.h>
+#include <strings.h>
+
+#include "base/buffer.h"
+#include "base/text.h"
+#include "spec/fields/forms.h"
+#include "spec/fields/name.h"
+
+#define ALPHANUMERIC "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789"
+
+/* Forgejo speaks Gitea's API. */
+static const char *const kind_names[] = { "github", "gitea", "forgejo", NULL };
+
+static enum forge_kind kind_named(const char *name)
+{
+	if (text_equal(name, "github"))
+		return FORGE_GITHUB;
+	return text_equal(name, "gitea") || text_equal(name, "forgejo") ? FORGE_GITEA : FORGE_NONE;
+}
+
+static void read_kind(const struct type *type, const struct subject *subject,
+		      const struct yaml_node *node, void *slot)
+{
+	unsigned index = 0;
+
+	form_choice.read(type, subject, node, &index);
+	*(enum forge_kind *)slot = kind_named(node->text);
+}
+
+static json_t *kind_to_json(const struct type *type UNUSED, const void *slot)
+{
+	enum forge_kind kind = *(const enum forge_kind *)slot;
+
+	return kind == FORGE_NONE ? NULL : json_string(kind == FORGE_GITHUB ? "github" : "gitea");
+}
+
+static json_t *kind_schema(const struct type *type)
+{
+	return form_choice.schema(type);
+}
+
+static bool consists_of(const char *text, const char *characters)
+{
+	return *text && !text[strspn(text, characters)];
+}
+
+/* HOST or HOST:PORT. */
+static bool is_loopback(const char *authority)
+{
+	size_t length = *authority == '[' ? strcspn(authority, "]") + 1 : strcspn(authority, ":");
+	owned(char) host = text_format("%.*s", (int)length, authority);
+	struct in_addr address;
+
+	if (inet_pton(AF_INET, host, &address) == 1)
+		return ntohl(address.s_addr) >> IN_CLASSA_NSHIFT == IN_LOOPBACKNET;
+	return text_equal(host, "localhost") || text_equal(host, "[::1]");
+}
+
+/* The text is not quoted back: a URL may hold a password. */
+static int refine_api(char **api, struct error *err)
+{
+	const char *plain = text_after(*api, "http://");
+	const char *rest = plain ? plain : text_after(*api, "https://");
+	owned(char) authority = rest ? text_slice(rest, strcspn(rest, "/")) : NULL;
+
+	if (!rest || !*authority || !consists_of(rest, ALPHANUMERIC "-._~:/[]%"))
+		return error_set(
+			err, FAULT_INPUT,
+			"the forge's API must be an https URL without credentials or query");
+	if (plain && !is_loopback(authority)) {
+		error_set(err, FAULT_INPUT,
+			  "plain http would show the forge's token to the network");
+		return error_hint(err, "give 'api' an https URL; http is only for loopback");
+	}
+	while (text_ends_with(*api, "/"))
+		(*api)[strlen(*api) - 1] = '\0';
+	return 0;
+}
+
+static int refine_repository(char **repository, struct error *err)
+{
+	owned(char) framed = text_format("/%s/", *repository);
+	const char *slash = strchr(*repository, '/');
+
+	if (consists_of(*repository, ALPHANUMERIC "-._/") && slash && !strchr(slash + 1, '/') &&
+	    !strstr(framed, "//") && !strstr(framed, "/./") && !strstr(framed, "/../"))
+		return 0;
+	return error_set(err, FAULT_INPUT, "'%.60s' is not OWNER/NAME", *repository);
+}
+
+static int refine_app_id(char **id, struct error *err)
+{
+	if (consists_of(*id, ALPHANUMERIC "."))
+		return 0;
+	return error_set(err, FAULT_INPUT, "this is neither an App ID nor a client ID");
+}
+
+static int refine_bot(char **login, struct error *err)
+{
+	owned(char) name = text_slice(*login,
+				      strlen(*login) - (text_ends_with(*login, FORGE_BOT_SUFFIX) ?
+								strlen(FORGE_BOT_SUFFIX) :
+								0));
+
+	if (consists_of(name, ALPHANUMERIC "-._"))
+		return 0;
+	error_set(err, FAULT_INPUT, "'%.60s' is not the login of a bot", *login);
+	return error_hint(err, "write its whole name, as in dependabot or \"dependabot[bot]\"");
+}
+
+static int refine_host_path(char **path, struct error *err)
+{
+	if (**path == '/')
+		return refine_path(path, err);
+	return error_set(err, FAULT_INPUT, "path '%.60s' is not absolute", *path);
+}
+
+static int refine_listen(char **listen, struct error *err)
+{
+	const char *colon = strrchr(*listen, ':');
+	owned(char) host = text_slice(*listen, colon ? (size_t)(colon - *listen) : 0);
+	bool bracketed = *host == '[' && text_ends_with(host, "]");
+	struct in6_addr address;
+	uint64_t port = 0;
+
+	if (bracketed)
+		host[strlen(host) - 1] = '\0';
+	if (colon && text_to_number(colon + 1, UINT16_MAX, &port) && port > 0 &&
+	    inet_pton(bracketed ? AF_INET6 : AF_INET, host + bracketed, &address) == 1)
+		return 0;
+	error_set(err, FAULT_INPUT, "'%.60s' is not ADDRESS:PORT", *listen);
+	return error_hint(err, "write an IP address, as in 127.0.0.1:7420 or \"[::1]:7420\"");
+}
+
+static void finish_forge(const struct subject *subject, const struct yaml_node *node, void *object)
+{
+	static const struct {
+		const char *key;
+		enum forge_kind kind;
+	} credentials[] = { { "app_id", FORGE_GITHUB },
+			    { "key_file", FORGE_GITHUB },
+			    { "token_file", FORGE_GITEA } };
+	const struct forge_config *config = object;
+
+	if (subject->partial)
+		return;
+	if (!yaml_node_get(node, "kind")) {
+		report_at(subject->report, subject->at, "%s needs 'kind'", subject->name);
+		report_hint(subject->report, "the kinds are github, gitea and forgejo");
+	}
+	if (config->kind == FORGE_NONE)
+		return;
+
+	const char *kind = yaml_node_get(node, "kind")->text;
+
+	for (size_t i = 0; i < ARRAY_SIZE(credentials); i++) {
+		const char *key = credentials[i].key;
+		bool needed = credentials[i].kind == config->kind;
+
+		if (needed && !yaml_node_get(node, key))
+			report_at(subject->report, subject->at, "a forge of kind %s needs '%s'",
+				  kind, key);
+		if (!needed && yaml_node_get(node, key))
+			report_at(subject->report, yaml_node_key_position(node, key),
+				  "a forge of kind %s takes no '%s'", kind, key);
+	}
+}
+
+static const struct form form_kind = { read_kind, kind_to_json, kind_schema };
+
+static const struct type type_kind = { &form_kind, .names = kind_names };
+static const struct type type_api = { &form_text, .refine = refine_api };
+static const struct type type_repository = { &form_text, .refine = refine_repository };
+static const struct type type_app_id = { &form_text, .refine = refine_app_id };
+static const struct type type_bots = { &form_set, .refine = refine_bot };
+const struct type type_host_path = { &form_text, .refine = refine_host_path, .pattern = "^/" };
+const struct type type_listen = { &form_text, .refine = refine_listen };
+
+#define AT(member) offsetof(struct forge_config, member)
+
+static const struct field fields[] = {
+	{ "kind", &type_kind, AT(kind), 0, "Which forge keeps the repository." },
+	{ "api", &type_api, AT(api), 0, "The base URL of its API. The default follows from repo." },
+	{ "repository", &type_repository, AT(repository), 0,
+	  "OWNER/NAME. The default follows from repo." },
+	{ "app_id", &type_app_id, AT(app_id), 0, "GitHub: the App's ID, or its client ID." },
+	{ "key_file", &type_host_path, AT(key_file), 0,
+	  "GitHub: the file with the App's private key." },
+	{ "token_file", &type_host_path, AT(token_file), 0,
+	  "Gitea and Forgejo: the file with an access token." },
+	{ "webhook_secret_file", &type_host_path, AT(webhook_secret_file), 0,
+	  "The file with the secret that signs webhooks." },
+	{ "forks", &type_flag, AT(forks), 0,
+	  "Whether a fork's pull request runs once a maintainer approves its head." },
+	{ "bots", &type_bots, AT(bots), 0,
+	  "The bots whose pull requests run. Any other bot's is treated as a fork's." },
+	{ 0 },
+};
+
+const struct type type_forge = { &form_object, .fields = fields, .finish = finish_forge };
+
+/* Splits the URL into the forge's site, such as https://HOST, and the segments of its path. */
+static char *split_url(const char *url, struct strings *segments)
+{
+	const char *scheme_end = strstr(url, "://");
+	const char *start = scheme_end ? scheme_end + strlen("://") : url;
+	const char *end = start + strcspn(start, scheme_end ? "/" : ":/");
+	const char *at = memrchr(start, '@', (size_t)(end - start));
+	const char *from = at ? at + 1 : start;
+	owned(char) host = text_slice(from, (size_t)(end - from));
+
+	if (!*host || *end != (scheme_end ? '/' : ':'))
+		return NULL;
+	strings_split(segments, end + 1, "/");
+	if (text_after(url, "http://"))
+		return text_format("http://%s", host);
+	/* The port of SSH tells nothing about that of the web server. */
+	if (!text_after(url, "https://") && strchr(host, ':') && !text_ends_with(host, "]"))
+		*strrchr(host, ':') = '\0';
+	return text_format("https://%s", host);
+}
+
+static char *default_api(enum forge_kind kind, const char *site, const struct strings *segments)
+{
+	scoped(buffer) api = { 0 };
+	const char *host = strstr(site, "://") + strlen("://");
+
+	if (kind == FORGE_GITHUB) {
+		if (strcasecmp(host, "github.com") == 0 || text_ends_with(host, ".github.com"))
+			return text_copy("https://api.github.com");
+		if (text_ends_with(host, ".ghe.com"))
+			return text_format("https://api.%s", host);
+		return text_format("%s/api/v3", site);
+	}
+	/* Gitea may be served below a path. */
+	buffer_add_text(&api, site);
+	for (size_t i = 0; i + 2 < segments->count; i++)
+		buffer_printf(&api, "/%s", segments->items[i]);
+	buffer_add_text(&api, "/api/v1");
+	return buffer_take(&api);
+}
+
+int forge_config_complete(struct forge_config *config, const char *repo, struct error *err)
+{
+	scoped(strings) segments = { 0 };
+	owned(char) site = repo ? split_url(repo, &segments) : NULL;
+
+	if ((!config->api || !config->repository) && (!site || segments.count < 2)) {
+		error_set(err, FAULT_INPUT,
+			  "the repository's URL does not tell where its forge is");
+		return error_hint(err, "give 'forge' both 'api' and 'repository'");
+	}
+	/* Git is given the token too. */
+	if (text_after(repo ? repo : "", "http://") && site &&
+	    !is_loopback(site + strlen("http://"))) {
+		error_set(err, FAULT_INPUT,
+			  "plain http would show the forge's token to the network");
+		return error_hint(err,
+				  "give 'repo' an https or SSH URL; http is only for loopback");
+	}
+	if (!config->api)
+		config->api = default_api(config->kind, site, &segments);
+	if (!config->repository) {
+		char *name = segments.items[segments.count - 1];
+
+		if (text_ends_with(name, ".git"))
+			*strrchr(name, '.') = '\0';
+		config->repository = text_format("%s/%s", segments.items[segments.count - 2], name);
+	}
+	return refine_api(&config->api, err) < 0 ? -1 : refine_repository(&config->repository, err);
+}
+
+json_t *forge_config_to_json(const struct forge_config *config)
+{
+	json_t *json = type_to_json(&type_forge, config);
+
+	return json ? json : json_object();
+}
+
+int forge_config_from_json(const json_t *json, struct forge_config *config, struct error *err)
+{
+	*config = (struct forge_config){
+		.kind = kind_named(json_get_text(json, "kind")),
+		.api = text_copy(json_get_text(json, "api")),
+		.repository = text_copy(json_get_text(json, "repository")),
+		.app_id = text_copy(json_get_text(json, "app_id")),
+		.key_file = text_copy(json_get_text(json, "key_file")),
+		.token_file = text_copy(json_get_text(json, "token_file")),
+		.webhook_secret_file = text_copy(json_get_text(json, "webhook_secret_file")),
+		.forks = json_get_flag(json, "forks"),
+	};
+	json_get_strings(json, "bots", &config->bots);
+	if (config->kind == FORGE_GITHUB ? config->app_id && config->key_file :
+					   config->kind == FORGE_GITEA && config->token_file)
+		return 0;
+	forge_config_release(config);
+	error_set(err, FAULT_INPUT, "this host has no forge");
+	return error_hint(err, "add 'forge' to the host's file");
+}
+
+void forge_config_release(struct forge_config *config)
+{
+	type_release(&type_forge, config);
+	*config = (struct forge_config){ 0 };
+}

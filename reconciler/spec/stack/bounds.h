@@ -1,0 +1,70 @@
+/*
+ * What a stack may have. A stack is always cut down to its bounds, with each cut listed;
+ * the caller chooses whether a cut is news or a reason to refuse.
+ *
+ * bounds.c lists every key of a stack, either as a grant, with the function that cuts it, or as
+ * plain. The program does not run while a key is in neither list.
+ */
+#pragma once
+
+#include "spec/host/config.h"
+#include "spec/yaml/node.h"
+
+/* Every temporary stack has at least these caps. */
+#define TEMPORARY_TASKS 2048
+#define TEMPORARY_DISK_BYTES ((int64_t)10 << 30)
+
+/* It borrows from what it was made of. */
+struct bounds {
+	const char *parent;	      /* whose they are; NULL for the host's */
+	const struct stack *declared; /* set if they are what the stack itself declares today */
+	int64_t max_ttl_s;	      /* or 0 */
+	struct capacity capacity;
+	const struct strings *egress;
+	const struct stack *builder;   /* a build may also reach what its builds may; or NULL */
+	const struct strings *secrets; /* of kind host; NULL allows all */
+	const struct pairs *github;    /* NULL allows all */
+};
+
+struct cuts {
+	struct cut {
+		struct strings path; /* the keys that lead to what was cut */
+		char *message;	     /* names what was asked and what is allowed */
+	} * items;
+	size_t count;
+};
+
+struct bounds bounds_of_parent(const struct stack *parent);
+/* For a stack without a parent that the host's `children` admits. */
+struct bounds bounds_of_children(const struct children *children);
+/*
+ * For an older release of a stack: it may reach and hold only what the stack declares today. Caps
+ * are left out, so that a cap that turns out too small can be rolled back. `secrets` is filled, and
+ * must outlive the result.
+ */
+struct bounds bounds_of_declaration(const struct stack *declared, struct strings *secrets);
+
+/*
+ * Cuts a draft down, its own `children` included, and gives it what it must have and did not
+ * ask for: under `bounds` a ttl, and the caps that nothing else would enforce. The bounds are
+ * NULL for a stack of the main branch without a parent, and the limits away from a host.
+ */
+void bounds_apply(const struct bounds *bounds, const struct host_limits *limits,
+		  struct stack *draft, struct cuts *cuts);
+/* True if bounds_apply() would change nothing. It is much cheaper than making a draft. */
+bool bounds_are_kept(const struct bounds *bounds, const struct host_limits *limits,
+		     const struct stack *stack);
+
+/* Takes from a draft what only the stack itself can have, and no preview of it. */
+void bounds_cut_unique(struct stack *draft, struct cuts *cuts);
+
+/* Adds the keys that grant something, such as "services.build.egress". */
+void bounds_list_grant_keys(struct strings *paths);
+/* Adds the keys of a type that are listed neither as grants nor as plain, each after `prefix`. */
+void bounds_list_undecided_keys(const struct type *type, const char *prefix, struct strings *paths);
+
+/* The path is of keys, joined by dots. */
+void cuts_add(struct cuts *cuts, const char *path, const char *format, ...) PRINTF_LIKE(3);
+/* Reports each cut of something that the document itself asks for, at its key. */
+void cuts_refuse(const struct cuts *cuts, const struct yaml_node *document, struct report *report);
+void cuts_release(struct cuts *cuts);

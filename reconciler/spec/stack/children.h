@@ -1,0 +1,19 @@
+/* The `children` key: what a parent, or the host, allows. */
+#pragma once
+
+#include "spec/fields/field.h"
+
+enum { CHILDREN_DEFAULT_MAX = 20, CHILDREN_DEFAULT_TTL_S = 24 * 3600 };
+
+extern const struct type type_children;	     /* struct children */
+extern const struct type type_host_children; /* the same, without what needs a parent */
+extern const struct type type_ttl;	     /* int64_t, in seconds */
+extern const struct type type_stack_count;   /* unsigned */
+
+struct children;
+
+/* Makes it allow none. */
+void children_clear(struct children *children);
+
+/* The keys that `defaults` may have, ended by NULL. */
+extern const char *const children_default_keys[];

@@ -1,0 +1,107 @@
+#include "spec/stack/diff.h"
+
+#include "base/digest.h"
+#include "base/text.h"
+#include "spec/stack/build.h"
+#include "spec/stack/document.h"
+#include "spec/stack/service.h"
+
+/* Keys of the stack that a process learns at its start. */
+static const char *const start_keys[] = { "secrets", "egress", "slices", "control" };
+
+/* The JSON form of a service, with what it takes from its stack written in. */
+static json_t *effective_service(const struct stack *stack, const struct service *service)
+{
+	struct service effective = *service;
+	const struct build *build = service_build(stack, service);
+	scoped(pairs) env = { 0 };
+
+	service_environment(stack, service, &env);
+	effective.env = env;
+	effective.source = (char *)service_source(stack, service);
+	/* What a build is allowed is no reason to replace a /src that it has made. */
+	if (build)
+		effective.build = (struct build){ .command = build->command, .env = build->env };
+
+	json_t *json = type_to_json(&type_service, &effective);
+
+	if (stack->secrets.count > 0)
+		json_object_set_new(json, "secrets", json_from_pairs(&stack->secrets));
+	/* A process knows that there is a proxy, but only the proxy has the list. */
+	if (stack->egress.count > 0)
+		json_object_set_new(json, "egress", json_true());
+	if (stack->control)
+		json_object_set_new(json, "control", json_true());
+	if (stack->slices)
+		json_object_set_new(json, "slices", json_integer(stack->slices));
+	return json;
+}
+
+static void add_member_names(const json_t *object, struct pairs *names)
+{
+	const char *name = NULL;
+	json_t *value = NULL;
+
+	json_object_foreach ((json_t *)object, name, value)
+		pairs_set(names, name, "");
+}
+
+static bool member_differs(const json_t *before, const json_t *after, const char *key)
+{
+	const json_t *a = json_object_get(before, key), *b = json_object_get(after, key);
+
+	return (a || b) && !json_equal(a, b);
+}
+
+/* Adds "KEY" if it differs, or for a mapping "KEY.MEMBER" for each member that does. */
+static void diff_key(const json_t *before, const json_t *after, const char *key,
+		     struct strings *keys)
+{
+	const json_t *a = json_object_get(before, key), *b = json_object_get(after, key);
+	scoped(pairs) names = { 0 };
+
+	add_member_names(a, &names);
+	add_member_names(b, &names);
+	if (names.count == 0 && member_differs(before, after, key))
+		strings_add(keys, key);
+	list_each (name, &names)
+		if (member_differs(a, b, name->key))
+			strings_addf(keys, "%s.%s", key, name->key);
+}
+
+void service_diff(const struct stack *old_stack, const struct service *old_service,
+		  const struct stack *new_stack, const struct service *new_service,
+		  struct strings *restarting, struct strings *quiet)
+{
+	owned(json) before = effective_service(old_stack, old_service);
+	owned(json) after = effective_service(new_stack, new_service);
+
+	for (const struct field *field = type_service.fields; field->key; field++)
+		diff_key(before, after, field->key,
+			 field->flags & FIELD_QUIET ? quiet : restarting);
+	for (size_t i = 0; i < ARRAY_SIZE(start_keys); i++)
+		diff_key(before, after, start_keys[i], restarting);
+}
+
+char *service_digest(const struct stack *stack, const struct service *service)
+{
+	owned(json) json = effective_service(stack, service);
+
+	for (const struct field *field = type_service.fields; field->key; field++)
+		if (field->flags & FIELD_QUIET)
+			json_object_del(json, field->key);
+
+	owned(char) text = json_canonical(json);
+
+	return digest_text(text);
+}
+
+void stack_diff(const struct stack *old_stack, const struct stack *new_stack, struct strings *keys)
+{
+	owned(json) before = stack_to_json(old_stack);
+	owned(json) after = stack_to_json(new_stack);
+
+	for (const struct field *field = type_stack.fields; field->key; field++)
+		if (!text_equal(field->key, "services"))
+			diff_key(before, after, field->key, keys);
+}

@@ -1,0 +1,223 @@
+#include "spec/stack/document.h"
+
+#include "base/text.h"
+#include "spec/fields/forms.h"
+#include "spec/fields/name.h"
+#include "spec/stack/build.h"
+#include "spec/stack/children.h"
+#include "spec/stack/egress.h"
+#include "spec/stack/env.h"
+#include "spec/stack/github.h"
+#include "spec/stack/secrets.h"
+#include "spec/stack/service.h"
+#include "spec/stack/wiring.h"
+#include "spec/yaml/limits.h"
+
+enum { SPEC_VERSION = 1 };
+
+static int refine_stack_name(char **name, struct error *err)
+{
+	if (!text_after(*name, "pr-"))
+		return name_check(*name, err);
+	return error_set(err, FAULT_INPUT, "name '%s' is reserved: 'pr-' is for pull requests",
+			 *name);
+}
+
+/* A record holds previews too, so their prefix is refused only where a file is read. */
+static int refine_name(char **name, struct error *err)
+{
+	return name_check(*name, err);
+}
+
+/* What only one stack can have is not for those that come in numbers. */
+static void check_copy(struct report *report, const struct yaml_node *root,
+		       const struct stack *stack)
+{
+	const char *kind = stack->parent ? "a child" : "a stack with 'slices'";
+
+	if (yaml_node_get(root, "children"))
+		report_at(report, yaml_node_key_position(root, "children"), "%s cannot be a parent",
+			  kind);
+	list_each (service, &stack->services) {
+		if (!service->publish.port)
+			continue;
+		report_at(report, service_key_position(root, service, "publish"),
+			  "%s cannot pick a port of the host", kind);
+		report_hint(report, "with 'publish: true' it is given one");
+	}
+}
+
+static void finish_stack(const struct subject *subject, const struct yaml_node *node, void *object)
+{
+	const struct yaml_node *services = yaml_node_get(node, "services");
+	struct stack *stack = object;
+
+	stack->version = SPEC_VERSION;
+	if (services && services->kind == YAML_NODE_MAPPING && services->members.count == 0)
+		report_at(subject->report, services->at, "%s needs a service", subject->name);
+	if (!services && !subject->partial)
+		report_at(subject->report, subject->at, "%s needs 'services'", subject->name);
+	if (stack->parent || stack->slices)
+		check_copy(subject->report, node, stack);
+	if (stack->renamed_from && (!stack_is_lasting(stack) || stack->slices))
+		report_at(subject->report, yaml_node_key_position(node, "renamed_from"),
+			  "only a single lasting stack can use 'renamed_from'");
+	wiring_check(subject, node, stack);
+	if (!subject->partial) {
+		secrets_check_env(subject->report, node, stack);
+		build_check_sources(subject->report, node, stack);
+	}
+}
+
+static const struct type type_version = { &form_number, .min = SPEC_VERSION, .max = SPEC_VERSION };
+static const struct type type_name = { &form_text, .refine = refine_name,
+				       .pattern = STACK_NAME_PATTERN };
+static const struct type type_parent = { &form_text, .refine = refine_name,
+					 .pattern = NAME_PATTERN };
+static const struct type type_slices = { &form_number, .min = 1, .max = LIMIT_SLICES };
+static const struct type type_services = {
+	&form_named,	       .overlay = OVERLAY_KEYS, .noun = "service",
+	.max = LIMIT_SERVICES, .item = &type_service,	.item_size = sizeof(struct service),
+};
+static const struct type type_verify = {
+	&form_named,
+	.overlay = OVERLAY_KEYS,
+	.noun = "check",
+	.max = LIMIT_SERVICES,
+	.item = &type_command,
+	.item_size = sizeof(struct check),
+	.item_offset = offsetof(struct check, command),
+};
+
+#define AT(member) offsetof(struct stack, member)
+
+/* The first rows say which stacks a document declares, and below which parent. */
+enum { HEADING_FIELDS = 4 };
+
+static const struct field stack_fields[] = {
+	{ "version", &type_version, AT(version), 0, "The version of this format." },
+	{ "name", &type_name, AT(name), 0, "The stack's name. The default is the file's." },
+	{ "parent", &type_parent, AT(parent), 0,
+	  "The stack that this one is a temporary copy of." },
+	{ "slices", &type_slices, AT(slices), 0,
+	  "Makes this many stacks: NAME-1, NAME-2 and so on." },
+	{ "source", &type_source, AT(source), 0,
+	  "A directory of the repository, of which the services get a writable copy at /src." },
+	{ "build", &type_build, AT(build), 0,
+	  "A command that prepares /src, in a sandbox of its own. Its result is cached." },
+	{ "env", &type_env, AT(env), 0, "Variables for every process of the stack." },
+	{ "services", &type_services, AT(services), 0, "What runs, by name." },
+	{ "verify", &type_verify, AT(verify), 0,
+	  "Commands, by name, that must succeed in the stack once its services are ready." },
+	{ "secrets", &type_secrets, AT(secrets), 0,
+	  "Secrets by name, each of kind generate, state, jwt or host." },
+	{ "capacity", &type_capacity, AT(capacity), 0, "Caps on the whole stack." },
+	{ "egress", &type_egress, AT(egress), 0,
+	  "What it may reach through its proxy, as host:port. The default is nothing." },
+	{ "github", &type_github, AT(github), 0,
+	  "The permissions of its token for the repository, each read or write." },
+	{ "ttl", &type_ttl, AT(ttl_s), 0, "How long after its start the stack is erased." },
+	{ "children", &type_children, AT(children), 0,
+	  "Lets the stack be a parent, and says what its children may have." },
+	{ "control", &type_flag, AT(control), 0,
+	  "Gives the stack the paddock command, for its own status, logs, service and verify." },
+	{ "renamed_from", &type_parent, AT(renamed_from), 0,
+	  "The name that a lasting stack had before; it keeps that one's data." },
+	{ 0 },
+};
+
+static const struct foreign_key stack_foreign[] = {
+	{ "environment", "Paddock calls it 'env'" },
+	{ "networks", "each stack has one network of its own" },
+	{ "volumes", "each stack keeps its data below /state" },
+	{ 0 },
+};
+
+const struct type type_stack = { &form_object, .fields = stack_fields, .foreign = stack_foreign,
+				 .finish = finish_stack, .overlay = OVERLAY_KEYS };
+
+static void take_default_name(const struct subject *subject, const char *default_name,
+			      struct stack *stack)
+{
+	owned(char) name = text_copy(default_name);
+	scoped(error) err = { 0 };
+
+	if (!name) {
+		report_at(subject->report, subject->at, "%s needs 'name'", subject->name);
+	} else if (refine_stack_name(&name, &err) < 0) {
+		report_at(subject->report, subject->at, "the stack is named after its file, but %s",
+			  err.text);
+		report_hint(subject->report, "rename the file or add 'name'%s%s",
+			    err.hint ? "; " : "", err.hint ? err.hint : "");
+	} else {
+		stack->name = take(name);
+	}
+}
+
+struct stack *document_read(const struct yaml_node *root, const char *default_name,
+			    struct report *report)
+{
+	struct subject subject = { report, "the stack", root->at };
+	struct stack *stack = xalloc(sizeof(*stack));
+	size_t problems = report->count;
+
+	stack->references = 1;
+	type_read(&type_stack, &subject, root, stack);
+	if (root->kind == YAML_NODE_MAPPING && !yaml_node_get(root, "name"))
+		take_default_name(&subject, default_name, stack);
+	if (report->count == problems && stack->name)
+		stack_seal(stack);
+	return stack;
+}
+
+static struct stack *read_heading(const struct yaml_node *root, const char *default_name,
+				  struct report *report)
+{
+	struct subject subject = { report, "the stack", root->at };
+	struct stack *stack = xalloc(sizeof(*stack));
+
+	stack->references = 1;
+	for (const struct field *field = stack_fields; field < stack_fields + HEADING_FIELDS;
+	     field++)
+		field_read(field, &subject, root, stack);
+	if (!yaml_node_get(root, "name"))
+		take_default_name(&subject, default_name, stack);
+	return stack;
+}
+
+static void check_slice_names(const struct yaml_node *root, const struct stack *stack,
+			      struct report *report)
+{
+	owned(char) longest = text_format("%s-%u", stack->name, stack->slices);
+	scoped(error) err = { 0 };
+
+	if (refine_stack_name(&longest, &err) == 0)
+		return;
+	error_fill_context(&err, "cannot name the slices");
+	report_error(report, yaml_node_key_position(root, "slices"), &err);
+}
+
+static void check_reserved(const struct yaml_node *root, struct stack *stack, struct report *report)
+{
+	const struct yaml_node *written = yaml_node_get(root, "name");
+	scoped(error) err = { 0 };
+
+	if (!written || !stack->name || refine_stack_name(&stack->name, &err) == 0)
+		return;
+	report_error(report, written->at, &err);
+	text_set(&stack->name, NULL);
+	text_set(&stack->digest, NULL);
+}
+
+struct stack *document_declare(const struct yaml_node *root, const char *default_name,
+			       struct report *report)
+{
+	struct stack *stack = yaml_node_get(root, "parent") ?
+				      read_heading(root, default_name, report) :
+				      document_read(root, default_name, report);
+
+	check_reserved(root, stack, report);
+	if (stack->name && stack->slices)
+		check_slice_names(root, stack, report);
+	return stack;
+}

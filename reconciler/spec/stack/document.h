@@ -1,0 +1,21 @@
+/* From the tree of one document to a stack. */
+#pragma once
+
+#include "spec/fields/field.h"
+#include "spec/stack/stack.h"
+
+extern const struct type type_stack; /* struct stack */
+
+/*
+ * Reads a stack, which takes `default_name` (or NULL) if it gives itself none.
+ * It always returns one: after a problem that is a draft, with whatever could be
+ * read and no digest, fit only for finding further problems.
+ */
+struct stack *document_read(const struct yaml_node *root, const char *default_name,
+			    struct report *report);
+/*
+ * The same for a document of a spec file. Of a child it reads only the heading (`version`,
+ * `name`, `parent` and `slices`), since the rest needs its parent: see inherit.h.
+ */
+struct stack *document_declare(const struct yaml_node *root, const char *default_name,
+			       struct report *report);

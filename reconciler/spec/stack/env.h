@@ -1,0 +1,21 @@
+/* The `env` key: variables as a mapping, or as a list of NAME=VALUE. */
+#pragma once
+
+#include "spec/fields/field.h"
+
+#define VARIABLE_PATTERN "^(?!PADDOCK_)[A-Za-z_][A-Za-z0-9_]*"
+
+extern const struct type type_env; /* struct pairs, with the values as written */
+
+/*
+ * A value as a process sees it, for the caller to free: each ${NAME} replaced from
+ * `secrets` (name -> value, or NULL), and each $${ by ${. What is put in is not read again.
+ */
+char *env_expand(const char *written, const struct pairs *secrets);
+/* The first NAME of a ${NAME} that is no key of `secrets`, for the caller to free; or NULL. */
+char *env_missing_secret(const char *written, const struct pairs *secrets);
+
+/* Whether a spec may set a variable of this name. A failure is FAULT_INPUT. */
+int env_check_name(const char *name, struct error *err);
+/* A new reference to the same variables as a mapping. What is malformed stays as it is. */
+struct yaml_node *env_as_mapping(const struct yaml_node *env);

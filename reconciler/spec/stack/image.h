@@ -1,0 +1,32 @@
+/* A service's `image`, `entrypoint` and `mounts`. */
+#pragma once
+
+#include "spec/fields/field.h"
+#include "spec/stack/stack.h"
+
+extern const struct type type_image; /* char *: a reference, as written */
+extern const struct type
+	type_mounts; /* struct pairs: path in the image -> "state/..." or "src/..." */
+
+/* struct strings: each a registry, a path in one, or "*" */
+extern const struct type type_registries;
+
+/* Checks the keys of a service that go with an image against each other. */
+void image_check_service(const struct subject *subject, const struct yaml_node *node,
+			 const struct service *service);
+
+/* What a mount's origin names below a top, "state" or "src": "" for all of it, NULL for nothing. */
+const char *mount_below(const char *origin, const char *top);
+
+/* A reference without its tag and its digest, for the caller to free. */
+char *reference_repository(const char *reference);
+/* The same with its registry spelt out, as 'limits.images' would list it. */
+char *reference_full_repository(const char *reference);
+/* Its registry is on this machine's loopback. */
+bool reference_is_local(const char *reference);
+/* Its "sha256:...", within the text, or NULL. */
+const char *reference_digest(const char *reference);
+
+#define IMAGES_ANY "*"
+/* True if an entry of type_registries covers the reference. */
+bool images_allow(const struct strings *allowed, const char *reference);

@@ -1,0 +1,231 @@
+/*
+ * A layer is laid over the JSON form of a stack that is already valid, and the result is
+ * read like any document. So a child obeys every rule that other stacks do, and a stack
+ * from a record serves as a parent just as well as one from a file.
+ */
+#include "spec/stack/inherit.h"
+
+#include "base/digest.h"
+#include "base/text.h"
+#include "spec/stack/children.h"
+#include "spec/stack/document.h"
+#include "spec/stack/env.h"
+#include "spec/stack/secrets.h"
+#include "spec/stack/service.h"
+
+static struct yaml_node *overlay(const struct type *type, const struct yaml_node *base,
+				 const struct yaml_node *layer);
+
+/* Of a mapping with fixed keys, one that is not among them. */
+static bool is_unknown(const struct type *type, const char *key)
+{
+	return type->fields && !type_of_member(type, key);
+}
+
+static void overlay_member(const struct type *type, const struct yaml_node *base,
+			   const struct entry *entry, struct yaml_node *result)
+{
+	const struct member *member = entry->value;
+	const struct type *inner = type_of_member(type, entry->key);
+
+	/* An unknown key stays even when null, for the reader to refuse. */
+	if (yaml_node_is_null(member->value) && !is_unknown(type, entry->key))
+		return;
+
+	owned(yaml_node) value = overlay(inner, yaml_node_get(base, entry->key), member->value);
+
+	yaml_node_put(result, entry->key, member->at, value);
+}
+
+static bool is_kept(const struct type *type, const struct yaml_node *layer, const char *key)
+{
+	const struct type *inner = type_of_member(type, key);
+	bool cap = type->overlay == OVERLAY_CAPS || (inner && inner->overlay == OVERLAY_CAPS);
+
+	return cap ? !yaml_node_get(layer, key) : !map_get(&layer->members, key);
+}
+
+/* The type and the base may be NULL. */
+static struct yaml_node *overlay(const struct type *type, const struct yaml_node *base,
+				 const struct yaml_node *layer)
+{
+	owned(yaml_node) upper = type == &type_env ? env_as_mapping(layer) : yaml_node_ref(layer);
+
+	if (!type || type->overlay == OVERLAY_WHOLE || upper->kind != YAML_NODE_MAPPING)
+		return take(upper);
+
+	struct yaml_node *result = yaml_node_new(YAML_NODE_MAPPING, upper->at);
+
+	list_each (entry, &upper->members)
+		overlay_member(type, base, entry, result);
+	if (!base)
+		return result;
+	list_each (entry, &base->members) {
+		const struct member *member = entry->value;
+
+		if (is_kept(type, upper, entry->key))
+			yaml_node_put(result, entry->key, member->at, member->value);
+	}
+	return result;
+}
+
+static bool removes(const struct yaml_node *layer, const char *section, const char *key)
+{
+	const struct yaml_node *mapping = yaml_node_get(layer, section);
+
+	return mapping && map_get(&mapping->members, key) && !yaml_node_get(mapping, key);
+}
+
+/* Takes from the base what would make no sense under the layer, and could only be an error. */
+static void make_way(struct stack *base, const struct yaml_node *layer)
+{
+	const struct yaml_node *capacity = yaml_node_get(layer, "capacity");
+	scoped(problems) found_later = { 0 };
+	struct report report = { .file = "", .problems = &found_later };
+	struct capacity caps = { 0 };
+
+	if (capacity)
+		type_read(&type_capacity, &(struct subject){ &report, "" }, capacity, &caps);
+	list_each (service, &base->services) {
+		capacity_lower(&service->capacity, &caps);
+		for (size_t i = service->after.count; i-- > 0;) {
+			owned(char) name = text_copy(service->after.items[i]);
+
+			if (removes(layer, "services", name))
+				strings_remove(&service->after, name);
+		}
+	}
+}
+
+/* Changes the base, which is a draft. */
+static struct stack *lay_over(struct stack *base, const struct yaml_node *layer, struct position at,
+			      const char *default_name, struct report *report)
+{
+	make_way(base, layer);
+
+	owned(json) json = stack_to_json(base);
+
+	json_object_del(json, "name");
+	json_object_del(json, "renamed_from");
+	list_each (service, &base->services)
+		service_omit_defaults(service, json_object_get(json_object_get(json, "services"),
+							       service->name));
+
+	owned(yaml_node) inherited = yaml_node_from_json(json, at);
+	owned(yaml_node) root = overlay(&type_stack, inherited, layer);
+
+	return document_read(root, default_name, report);
+}
+
+/* The parent without what is never inherited, apart from its host secrets. */
+static struct stack *bequest(const struct stack *parent)
+{
+	struct stack *draft = stack_draft(parent);
+
+	text_set(&draft->parent, parent->name);
+	draft->ttl_s = 0;
+	draft->slices = 0;
+	strings_release(&draft->egress);
+	pairs_release(&draft->github);
+	children_clear(&draft->children);
+	list_each (service, &draft->services)
+		service->publish.port = 0;
+	return draft;
+}
+
+static bool names_secret(const struct yaml_node *layer, const char *name)
+{
+	return yaml_node_get(yaml_node_get(layer, "secrets"), name);
+}
+
+static void drop_unasked_secrets(struct stack *draft, const struct yaml_node *defaults,
+				 const struct yaml_node *document)
+{
+	for (size_t i = draft->secrets.count; i-- > 0;) {
+		const struct pair *secret = &draft->secrets.items[i];
+
+		if (text_equal(secret->value, "host") && !names_secret(defaults, secret->key) &&
+		    !names_secret(document, secret->key))
+			secrets_drop(draft, secret->key);
+	}
+}
+
+static void hint_at_parent(const struct heritage *heritage, struct problems *problems, size_t first)
+{
+	for (size_t i = first; i < problems->count; i++) {
+		struct problem *problem = &problems->items[i];
+
+		if (problem->line == heritage->at.line && problem->column == heritage->at.column)
+			text_move(&problem->hint,
+				  text_format("this is inherited from '%s'; override it, "
+					      "or remove it with null",
+					      heritage->parent->name));
+	}
+}
+
+struct stack *inherit(const struct heritage *heritage, const struct yaml_node *document,
+		      const char *default_name, struct report *report)
+{
+	owned(yaml_node) nothing = yaml_node_new(YAML_NODE_MAPPING, heritage->at);
+	owned(stack) base = bequest(heritage->parent);
+	size_t first = report->problems->count;
+	struct stack *child = lay_over(base, heritage->defaults ? heritage->defaults : nothing,
+				       heritage->at, base->name, report);
+
+	if (child->digest) {
+		owned(stack) model = child;
+
+		drop_unasked_secrets(model, heritage->defaults, document);
+		child = lay_over(model, document ? document : nothing, heritage->at, default_name,
+				 report);
+	}
+	hint_at_parent(heritage, report->problems, first);
+	return child;
+}
+
+struct stack *inherit_defaults(const struct heritage *heritage, struct stack *draft,
+			       struct report *report)
+{
+	if (!heritage->defaults)
+		return stack_ref(draft);
+	return lay_over(draft, heritage->defaults, heritage->at, draft->name, report);
+}
+
+/* Of the resolved value, the parts that were written. */
+static json_t *own_part(const struct type *type, const struct yaml_node *written, json_t *resolved)
+{
+	owned(yaml_node) node = type == &type_env ? env_as_mapping(written) :
+						    yaml_node_ref(written);
+
+	if (yaml_node_is_null(node))
+		return json_null();
+	if (!type || type->overlay == OVERLAY_WHOLE)
+		return resolved ? json_incref(resolved) : json_null();
+
+	json_t *part = json_object();
+
+	list_each (entry, &node->members) {
+		const struct member *member = entry->value;
+
+		if (!is_unknown(type, entry->key))
+			json_object_set_new(part, entry->key,
+					    own_part(type_of_member(type, entry->key),
+						     member->value,
+						     json_object_get(resolved, entry->key)));
+	}
+	return part;
+}
+
+char *inherit_own_digest(const struct yaml_node *document, const struct stack *child)
+{
+	owned(json) resolved = stack_to_json(child);
+	owned(json) own = own_part(&type_stack, document, resolved);
+
+	/* Writing out what holds anyway is no change. */
+	json_object_del(own, "name");
+	json_object_del(own, "version");
+
+	owned(char) text = json_canonical(own);
+
+	return digest_text(text);
+}

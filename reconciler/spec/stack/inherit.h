@@ -1,0 +1,31 @@
+/* What a child takes from its parent. What it may have is a separate question: see bounds.h. */
+#pragma once
+
+#include "spec/stack/stack.h"
+#include "spec/yaml/node.h"
+
+struct heritage {
+	const struct stack *parent;	  /* any valid definition of it */
+	const struct yaml_node *defaults; /* of its `children`, or NULL */
+	struct position at;		  /* where a problem in inherited text is reported */
+};
+
+/*
+ * The parent, overlaid key by key with the defaults and then with the child's document
+ * (NULL: one that changes nothing). Names and returns a stack as document_read() does.
+ */
+struct stack *inherit(const struct heritage *heritage, const struct yaml_node *document,
+		      const char *default_name, struct report *report);
+
+/*
+ * A whole stack that stands in for the parent, overlaid with the defaults alone. It may change
+ * the draft. The result is the caller's, and is invalid if a problem was reported.
+ */
+struct stack *inherit_defaults(const struct heritage *heritage, struct stack *draft,
+			       struct report *report);
+
+/*
+ * A digest of what the document of a valid child says itself, however that is
+ * spelled and whatever the parent says. The caller frees it.
+ */
+char *inherit_own_digest(const struct yaml_node *document, const struct stack *child);

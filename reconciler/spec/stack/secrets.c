@@ -1,0 +1,135 @@
+#include "spec/stack/secrets.h"
+
+#include <string.h>
+
+#include "base/text.h"
+#include "spec/fields/forms.h"
+#include "spec/stack/env.h"
+#include "spec/yaml/limits.h"
+
+#define SECRET_PATTERN "^(?!PORT$)(?!PADDOCK_)[A-Za-z_][A-Za-z0-9_]{0,127}$"
+
+static const char *const kinds[] = { "generate", "state", "jwt", "host", NULL };
+
+/* The name is that of a variable, and of a file. */
+static int check_name(const char *name, struct error *err)
+{
+	if (text_equal(name, "PORT"))
+		return error_set(err, FAULT_INPUT, "variable 'PORT' is reserved: Paddock sets it");
+	if (strlen(name) > LIMIT_SECRET_NAME_LENGTH)
+		return error_set(err, FAULT_INPUT, "the name of a secret has at most %d characters",
+				 LIMIT_SECRET_NAME_LENGTH);
+	return env_check_name(name, err);
+}
+
+static int refine_name(char **name, struct error *err)
+{
+	return check_name(*name, err);
+}
+
+static void read_secret(struct report *report, const char *name, const struct member *member,
+			struct pairs *secrets)
+{
+	int kind = text_index(member->value->text, kinds, ARRAY_SIZE(kinds) - 1);
+	scoped(error) err = { 0 };
+
+	if (check_name(name, &err) < 0) {
+		report_error(report, member->at, &err);
+		return;
+	}
+	/* The text is not quoted back: it may well be the secret itself. */
+	if (kind < 0 && member->value->kind != YAML_NODE_REFUSED) {
+		report_at(report, member->at,
+			  "secret '%s' must be one of generate, state, jwt, host", name);
+		report_hint(report, "a value never goes into Git; 'host' reads it from a file");
+	}
+	/* A draft keeps the name even so, which spares its users a second problem. */
+	pairs_set(secrets, name, kind < 0 ? "" : kinds[kind]);
+}
+
+static void read_secrets(const struct type *type UNUSED, const struct subject *subject,
+			 const struct yaml_node *node, void *slot)
+{
+	if (node->kind != YAML_NODE_MAPPING)
+		report_at(subject->report, node->at, "%s must be a mapping from names to kinds",
+			  subject->name);
+	else if (node->members.count > LIMIT_SECRETS)
+		report_at(subject->report, subject->at, "%s has %zu secrets; the limit is %d",
+			  subject->name, node->members.count, LIMIT_SECRETS);
+	else
+		list_each (entry, &node->members)
+			read_secret(subject->report, entry->key, entry->value, slot);
+}
+
+static json_t *secrets_schema(const struct type *type UNUSED)
+{
+	const struct type kind = { &form_choice, .names = kinds };
+
+	return json_pack("{ss si s{ss} so}", "type", "object", "maxProperties", LIMIT_SECRETS,
+			 "propertyNames", "pattern", SECRET_PATTERN, "additionalProperties",
+			 form_choice.schema(&kind));
+}
+
+static const struct form form_secrets = { read_secrets, pairs_slot_to_json, secrets_schema,
+					  pairs_slot_release };
+
+const struct type type_secrets = { &form_secrets, .overlay = OVERLAY_KEYS };
+const struct type type_secret_names = { &form_set, .refine = refine_name,
+					.pattern = SECRET_PATTERN };
+
+static void check_variables(struct report *report, const struct yaml_node *owner,
+			    const struct pairs *env, const struct pairs *secrets)
+{
+	if (env->count == 0)
+		return;
+
+	owned(yaml_node) written = env_as_mapping(yaml_node_get(owner, "env"));
+
+	list_each (variable, env) {
+		owned(char) missing = env_missing_secret(variable->value, secrets);
+		const struct yaml_node *value = yaml_node_get(written, variable->key);
+		struct position at = value ? value->at : written->at;
+
+		if (pairs_get(secrets, variable->key)) {
+			report_at(report, at, "'%s' is both a variable and a secret",
+				  variable->key);
+			report_hint(report, "each secret is in the environment already");
+		} else if (missing) {
+			report_at(report, at,
+				  "variable '%s' uses '${%s}', but there is no such secret",
+				  variable->key, missing);
+			report_hint(report, "write '$${%s}' for that text itself", missing);
+		}
+	}
+}
+
+void secrets_check_env(struct report *report, const struct yaml_node *root,
+		       const struct stack *stack)
+{
+	check_variables(report, root, &stack->env, &stack->secrets);
+	list_each (service, &stack->services)
+		check_variables(report,
+				yaml_node_get(yaml_node_get(root, "services"), service->name),
+				&service->env, &stack->secrets);
+}
+
+static void drop_unresolved(struct pairs *env, const struct pairs *secrets)
+{
+	for (size_t i = env->count; i-- > 0;) {
+		owned(char) missing = env_missing_secret(env->items[i].value, secrets);
+		owned(char) name = text_copy(env->items[i].key);
+
+		if (missing)
+			pairs_remove(env, name);
+	}
+}
+
+void secrets_drop(struct stack *draft, const char *name)
+{
+	owned(char) key = text_copy(name);
+
+	pairs_remove(&draft->secrets, key);
+	drop_unresolved(&draft->env, &draft->secrets);
+	list_each (service, &draft->services)
+		drop_unresolved(&service->env, &draft->secrets);
+}

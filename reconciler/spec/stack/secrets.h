@@ -1,0 +1,14 @@
+/* The `secrets` key. A spec holds their names and kinds, never their values. */
+#pragma once
+
+#include "spec/fields/field.h"
+#include "spec/stack/stack.h"
+
+extern const struct type type_secrets;	    /* struct pairs, name -> kind */
+extern const struct type type_secret_names; /* struct strings, sorted */
+
+/* Checks each `env` of a stack, read from `root`, against its secrets. */
+void secrets_check_env(struct report *report, const struct yaml_node *root,
+		       const struct stack *stack);
+/* Takes a secret from a draft, and with it the variables that use it. */
+void secrets_drop(struct stack *draft, const char *name);

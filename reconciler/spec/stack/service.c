@@ -1,0 +1,287 @@
+#include "spec/stack/service.h"
+
+#include <string.h>
+#include <strings.h>
+
+#include "base/text.h"
+#include "spec/fields/cron.h"
+#include "spec/fields/forms.h"
+#include "spec/fields/name.h"
+#include "spec/stack/build.h"
+#include "spec/stack/env.h"
+#include "spec/stack/image.h"
+#include "spec/yaml/limits.h"
+
+enum { PORT_MAX = 65535, READY_TIMEOUT_S = 60, RUN_TIMEOUT_S = 15 * 60, WEEK_S = 7 * 24 * 3600 };
+
+static const char *const type_names[] = {
+	[SERVICE_WORKER] = "worker",
+	[SERVICE_WEB] = "web",
+	[SERVICE_STORE] = "store",
+	[SERVICE_JOB] = "job",
+	[SERVICE_CRON] = "cron",
+	[SERVICE_STATIC] = "static",
+	NULL,
+};
+
+/* What each type asks of the other keys. */
+static const struct {
+	const char *needs[2];
+	const char *refuses[3];
+	bool published;
+	int64_t timeout_s;
+} type_rules[] = {
+	[SERVICE_WORKER] = { { "command" }, { "schedule" }, false, READY_TIMEOUT_S },
+	[SERVICE_WEB] = { { "command", "port" }, { "schedule" }, true, READY_TIMEOUT_S },
+	[SERVICE_STORE] = { { "command" }, { "schedule" }, false, READY_TIMEOUT_S },
+	[SERVICE_JOB] = { { "command" }, { "port", "ready", "schedule" }, false, RUN_TIMEOUT_S },
+	[SERVICE_CRON] = { { "command", "schedule" }, { "port", "ready" }, false, RUN_TIMEOUT_S },
+	[SERVICE_STATIC] = { { "port" },
+			     { "command", "image", "schedule" },
+			     true,
+			     READY_TIMEOUT_S },
+};
+
+static bool is_word(const struct yaml_node *node, const char *word)
+{
+	return node->text && strcasecmp(node->text, word) == 0;
+}
+
+static void read_publish(const struct type *type UNUSED, const struct subject *subject,
+			 const struct yaml_node *node, void *slot)
+{
+	struct publish *publish = slot;
+	uint64_t port = 0;
+
+	if (node->text && text_to_number(node->text, PORT_MAX, &port) && port > 0)
+		*publish = (struct publish){ .on = true, .port = (unsigned)port };
+	else if (is_word(node, "true"))
+		publish->on = true;
+	else if (!is_word(node, "false"))
+		subject_expected(subject, node, "true, false or a port of the host");
+}
+
+static json_t *publish_to_json(const struct type *type UNUSED, const void *slot)
+{
+	const struct publish *publish = slot;
+
+	return publish->port ? json_integer(publish->port) : json_boolean(publish->on);
+}
+
+static json_t *publish_schema(const struct type *type UNUSED)
+{
+	return json_pack("{s[ss] si si}", "type", "boolean", "integer", "minimum", 1, "maximum",
+			 PORT_MAX);
+}
+
+static const struct form form_publish = { read_publish, publish_to_json, publish_schema };
+
+/* The path goes into a request line as it is. */
+static int refine_http_path(char **path, struct error *err)
+{
+	const char *end = *path;
+
+	while (*end > ' ' && *end < 0x7f)
+		end++;
+	if (**path == '/' && !*end)
+		return 0;
+	error_set(err, FAULT_INPUT, "'%.60s' is not the path of a URL", *path);
+	return error_hint(err, "write it like /health, with spaces and non-ASCII percent-encoded");
+}
+
+static int refine_schedule(char **schedule, struct error *err)
+{
+	scoped(strings) calendars = { 0 };
+	scoped(strings) fields = { 0 };
+
+	if (cron_to_calendars(*schedule, &calendars, err) < 0)
+		return -1;
+	strings_split(&fields, *schedule, CRON_SEPARATORS);
+	text_move(schedule, strings_join(&fields, " "));
+	return 0;
+}
+
+static void finish_ready(const struct subject *subject, const struct yaml_node *node,
+			 void *object UNUSED)
+{
+	if (!subject->partial && !yaml_node_get(node, "http") == !yaml_node_get(node, "command"))
+		report_at(subject->report, subject->at, "%s needs either 'http' or 'command'",
+			  subject->name);
+}
+
+static const struct type type_http_path = { &form_text, .refine = refine_http_path,
+					    .pattern = "^/[!-~]*$" };
+
+static const struct field ready_fields[] = {
+	{ "http", &type_http_path, offsetof(struct ready, http), 0,
+	  "A path on the service's port that answers with success once it is ready." },
+	{ "command", &type_command, offsetof(struct ready, command), 0,
+	  "A command that exits with 0 once the service is ready." },
+	{ 0 },
+};
+
+static void check_type_rules(const struct subject *subject, const struct yaml_node *node,
+			     enum service_type type)
+{
+	const char *const *needs = type_rules[type].needs;
+	const char *const *refuses = type_rules[type].refuses;
+	struct report *report = subject->report;
+
+	for (size_t i = 0; i < ARRAY_SIZE(type_rules->refuses) && refuses[i]; i++)
+		if (yaml_node_get(node, refuses[i]))
+			report_at(report, yaml_node_key_position(node, refuses[i]),
+				  "%s has type %s, which takes no '%s'", subject->name,
+				  type_names[type], refuses[i]);
+	if (subject->partial)
+		return;
+	for (size_t i = 0; i < ARRAY_SIZE(type_rules->needs) && needs[i]; i++)
+		if (!yaml_node_get(node, needs[i]) &&
+		    !(text_equal(needs[i], "command") && yaml_node_get(node, "image")))
+			report_at(report, subject->at, "%s has type %s, which needs '%s'",
+				  subject->name, type_names[type], needs[i]);
+	if (type == SERVICE_STORE && !yaml_node_get(node, "port") && !yaml_node_get(node, "ready"))
+		report_at(report, subject->at, "%s has type store, which needs 'port' or 'ready'",
+			  subject->name);
+}
+
+static void check_port_users(const struct subject *subject, const struct yaml_node *node,
+			     const struct service *service)
+{
+	struct report *report = subject->report;
+	bool has_port = yaml_node_get(node, "port");
+
+	if (service->replicas > 1 && (service->type != SERVICE_WORKER || has_port)) {
+		report_at(report, yaml_node_key_position(node, "replicas"),
+			  "%s cannot have replicas", subject->name);
+		report_hint(report, "only a worker without a 'port' can");
+	}
+	/* A type that is published by default has been told that it needs a port. */
+	if (has_port || subject->partial || type_rules[service->type].published)
+		return;
+	if (service->publish.on)
+		report_at(report, yaml_node_key_position(node, "publish"),
+			  "%s has no 'port' to publish", subject->name);
+	if (service->ready.http)
+		report_at(report, yaml_node_key_position(node, "ready"),
+			  "%s has no 'port' for 'http' to ask", subject->name);
+}
+
+static void finish_service(const struct subject *subject, const struct yaml_node *node,
+			   void *object)
+{
+	const struct yaml_node *type = yaml_node_get(node, "type");
+	struct service *service = object;
+
+	/* Without knowing which type was meant, there is no telling which rules hold. */
+	if (type ? !text_equal(type->text, type_names[service->type]) : subject->partial)
+		return;
+	check_type_rules(subject, node, service->type);
+	check_port_users(subject, node, service);
+	image_check_service(subject, node, service);
+	if (!yaml_node_get(node, "publish"))
+		service->publish.on = type_rules[service->type].published;
+	if (!service->replicas)
+		service->replicas = 1;
+	if (!service->timeout_s)
+		service->timeout_s = type_rules[service->type].timeout_s;
+}
+
+static const struct type type_kind = { &form_choice, .names = type_names };
+static const struct type type_port = { &form_number, .min = 1, .max = PORT_MAX };
+static const struct type type_publish = { &form_publish };
+static const struct type type_ready = { &form_object, .fields = ready_fields,
+					.finish = finish_ready };
+static const struct type type_after = { &form_set, .pattern = NAME_PATTERN };
+static const struct type type_workdir = { &form_text, .refine = refine_path };
+static const struct type type_replicas = { &form_number, .min = 1, .max = LIMIT_REPLICAS };
+static const struct type type_schedule = { &form_text, .refine = refine_schedule };
+static const struct type type_timeout = { &form_duration, .min = 1, .max = WEEK_S };
+
+#define AT(member) offsetof(struct service, member)
+
+static const struct field service_fields[] = {
+	{ "type", &type_kind, AT(type), 0, "How the service runs. The default is worker." },
+	{ "command", &type_command, AT(command), 0,
+	  "What to run: text for /bin/sh -c, or a list that is the arguments as written." },
+	{ "init", &type_command, AT(init), 0,
+	  "A command that runs once in the life of the stack's state, before the service." },
+	{ "port", &type_port, AT(port), 0, "The port that it listens on inside the stack." },
+	{ "publish", &type_publish, AT(publish), FIELD_QUIET,
+	  "Whether the host's loopback reaches the port, or on which port of the host." },
+	{ "ready", &type_ready, AT(ready), 0, "How to tell that the service is ready." },
+	{ "after", &type_after, AT(after), FIELD_QUIET,
+	  "Services that must be ready first, and that stop only after it." },
+	{ "env", &type_env, AT(env), 0, "Variables, laid over those of the stack." },
+	{ "source", &type_source, AT(source), 0,
+	  "The directory of the repository that it sees at /src, in place of the stack's." },
+	{ "build", &type_build, AT(build), 0,
+	  "A build of its source, in place of the stack's; it gets a /src of its own." },
+	{ "workdir", &type_workdir, AT(workdir), 0,
+	  "The working directory; a relative one is below /src." },
+	{ "replicas", &type_replicas, AT(replicas), FIELD_QUIET,
+	  "How many processes a worker without a port has." },
+	{ "schedule", &type_schedule, AT(schedule), 0,
+	  "When a cron service runs: five cron fields, in UTC." },
+	{ "timeout", &type_timeout, AT(timeout_s), FIELD_QUIET,
+	  "How long it may take to become ready (60s), or a job or cron service to run (15m)." },
+	{ "capacity", &type_service_capacity, AT(capacity), 0,
+	  "Caps on each of its replicas, within those of the stack." },
+	{ "image", &type_image, AT(image), 0,
+	  "The OCI image that it runs in. Its entrypoint gets 'command' as arguments." },
+	{ "entrypoint", &type_command, AT(entrypoint), 0,
+	  "Replaces the image's entrypoint, and drops the image's own command." },
+	{ "mounts", &type_mounts, AT(mounts), 0,
+	  "Paths in the image, and what each shows: state/NAME or src/PATH." },
+	{ 0 },
+};
+
+static const struct foreign_key service_foreign[] = {
+	{ "args", "put the program and its arguments in 'command'" },
+	{ "container_name", "a service is known by its key under 'services'" },
+	{ "depends_on", "Paddock calls it 'after'" },
+	{ "deploy", "Paddock has 'replicas' on the service itself" },
+	{ "env_file", "list the variables under 'env'" },
+	{ "environment", "Paddock calls it 'env'" },
+	{ "expose", "Paddock calls it 'port', and takes one" },
+	{ "healthcheck", "Paddock calls it 'ready', with 'http: PATH' or 'command'" },
+	{ "links", "the services of a stack already reach each other by name" },
+	{ "networks", "the services of a stack already reach each other by name" },
+	{ "ports", "write 'port' for the one that it listens on, and 'publish' for the host's" },
+	{ "restart", "a service that ends is always restarted; 'type: job' runs once" },
+	{ "user", "each stack runs as a user of its own" },
+	{ "volumes", "keep data below /state, or give an image 'mounts'" },
+	{ "working_dir", "Paddock calls it 'workdir'" },
+	{ 0 },
+};
+
+const struct type type_service = { &form_object, .fields = service_fields,
+				   .foreign = service_foreign, .finish = finish_service,
+				   .overlay = OVERLAY_KEYS };
+
+void service_omit_defaults(const struct service *service, json_t *json)
+{
+	if (!service->publish.port && service->publish.on == type_rules[service->type].published)
+		json_object_del(json, "publish");
+	if (service->timeout_s == type_rules[service->type].timeout_s)
+		json_object_del(json, "timeout");
+}
+
+const char *service_type_name(enum service_type type)
+{
+	return type_names[type];
+}
+
+const char *service_source(const struct stack *stack, const struct service *service)
+{
+	if (service && (service->source || service->type == SERVICE_STORE))
+		return service->source;
+	return stack->source;
+}
+
+void service_environment(const struct stack *stack, const struct service *service,
+			 struct pairs *into)
+{
+	pairs_extend(into, &stack->env);
+	if (service)
+		pairs_extend(into, &service->env);
+}

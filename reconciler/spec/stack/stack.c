@@ -1,0 +1,146 @@
+#include "spec/stack/stack.h"
+
+#include <assert.h>
+#include <string.h>
+
+#include "base/digest.h"
+#include "base/text.h"
+#include "spec/stack/document.h"
+
+struct stack *stack_ref(struct stack *stack)
+{
+	if (stack)
+		stack->references++;
+	return stack;
+}
+
+void stack_free(struct stack *stack)
+{
+	if (!stack || --stack->references > 0)
+		return;
+	type_release(&type_stack, stack);
+	free(stack->digest);
+	free(stack);
+}
+
+static struct stack *decode(const json_t *json, struct problems *problems)
+{
+	struct report report = { .file = "", .problems = problems };
+	owned(yaml_node) root = yaml_node_from_json(json, (struct position){ 0 });
+
+	return document_read(root, NULL, &report);
+}
+
+struct stack *stack_draft(const struct stack *stack)
+{
+	scoped(problems) none = { 0 };
+	owned(json) json = stack_to_json(stack);
+	struct stack *draft = decode(json, &none);
+
+	assert(none.count == 0);
+	text_move(&draft->digest, NULL);
+	return draft;
+}
+
+void stack_seal(struct stack *draft)
+{
+	owned(json) json = stack_to_json(draft);
+	owned(char) text = json_canonical(json);
+
+	text_move(&draft->digest, digest_text(text));
+}
+
+json_t *stack_to_json(const struct stack *stack)
+{
+	return type_to_json(&type_stack, stack);
+}
+
+int stack_from_json(const json_t *json, struct stack **out, struct error *err)
+{
+	scoped(problems) problems = { 0 };
+	owned(stack) stack = decode(json, &problems);
+
+	if (problems.count > 0)
+		return error_set(err, FAULT_INPUT, "invalid spec: %s", problems.items[0].message);
+	*out = take(stack);
+	return 0;
+}
+
+/* Lets a key be null, with which a child removes what it inherits. */
+static void allow_null(json_t *schema)
+{
+	owned(json) members = json_array();
+	json_t *member = NULL;
+	const char *key = NULL;
+
+	json_object_foreach (json_object_get(schema, "properties"), key, member)
+		json_array_append(members, member);
+	json_array_append(members, json_object_get(schema, "additionalProperties"));
+	json_each (inner, members) {
+		json_t *type = json_object_get(inner, "type");
+
+		if (json_is_string(type))
+			json_object_set_new(inner, "type", json_pack("[Os]", type, "null"));
+		else if (type)
+			json_array_append_new(type, json_string("null"));
+		allow_null(inner);
+	}
+}
+
+json_t *stack_schema(void)
+{
+	json_t *schema = type_document_schema(&type_stack, "A Paddock stack");
+
+	allow_null(schema);
+	json_object_set_new(schema, "anyOf",
+			    json_pack("[{s[s]} {s[s]}]", "required", "services", "required",
+				      "parent"));
+	return schema;
+}
+
+bool stack_is_lasting(const struct stack *stack)
+{
+	return !stack->parent && !stack->ttl_s;
+}
+
+static int compare_to_service(const void *name, const void *service)
+{
+	return strcmp(name, ((const struct service *)service)->name);
+}
+
+const struct service *stack_service(const struct stack *stack, const char *name)
+{
+	if (!name || stack->services.count == 0)
+		return NULL;
+	return bsearch(name, stack->services.items, stack->services.count, sizeof(struct service),
+		       compare_to_service);
+}
+
+bool stack_uses_image(const struct stack *stack, const char *reference)
+{
+	list_each (service, &stack->services)
+		if (text_equal(service->image, reference))
+			return true;
+	return false;
+}
+
+void stack_names(const struct stack *declared, struct strings *into)
+{
+	if (!declared->slices)
+		strings_add(into, declared->name);
+	for (unsigned slice = 1; slice <= declared->slices; slice++)
+		strings_addf(into, "%s-%u", declared->name, slice);
+}
+
+static void add_source(struct strings *into, const char *source)
+{
+	if (source && !strings_contain(into, source))
+		strings_add(into, source);
+}
+
+void stack_sources(const struct stack *stack, struct strings *into)
+{
+	add_source(into, stack->source);
+	list_each (service, &stack->services)
+		add_source(into, service->source);
+}

@@ -1,0 +1,412 @@
+#include "status/status.h"
+
+#include "base/text.h"
+#include "ledger/pusher.h"
+#include "plan/drift.h"
+#include "scheduler/scheduler.h"
+
+/* A process that systemd has restarted this often, and lately, is in a crash loop. */
+enum { CRASH_LOOP_RESTARTS = 3, CRASH_LOOP_WINDOW_S = 10 };
+
+/* From the most to the least worrying: a service shows its worst instance. */
+enum state {
+	STATE_CRASH_LOOPING,
+	STATE_FAILED,
+	STATE_RESTARTING,
+	STATE_STARTING,
+	STATE_STOPPING,
+	STATE_RUNNING,
+	STATE_SCHEDULED,
+	STATE_DONE,
+	STATE_STOPPED,
+};
+
+static const char *const state_names[] = {
+	[STATE_CRASH_LOOPING] = "crash-looping",
+	[STATE_FAILED] = "failed",
+	[STATE_RESTARTING] = "restarting",
+	[STATE_STARTING] = "starting",
+	[STATE_STOPPING] = "stopping",
+	[STATE_RUNNING] = "running",
+	[STATE_SCHEDULED] = "scheduled",
+	[STATE_DONE] = "done",
+	[STATE_STOPPED] = "stopped",
+};
+
+static const char *const trouble_kinds[] = {
+	[TROUBLE_FETCH] = "fetch",   [TROUBLE_FORGE] = "forge",	    [TROUBLE_HEAD] = "forge",
+	[TROUBLE_REPORT] = "report", [TROUBLE_TOKEN] = "token",	    [TROUBLE_PUSH] = "push",
+	[TROUBLE_RECORD] = "record", [TROUBLE_RUNTIME] = "runtime",
+};
+
+static enum state state_of_process(const struct instance *instance, int64_t now)
+{
+	static const enum state plain[] = {
+		[INSTANCE_STOPPED] = STATE_STOPPED,   [INSTANCE_STARTING] = STATE_STARTING,
+		[INSTANCE_RUNNING] = STATE_RUNNING,   [INSTANCE_RESTARTING] = STATE_RESTARTING,
+		[INSTANCE_STOPPING] = STATE_STOPPING, [INSTANCE_DONE] = STATE_DONE,
+		[INSTANCE_FAILED] = STATE_FAILED,
+	};
+
+	if (!instance)
+		return STATE_STOPPED;
+	if (instance->state != INSTANCE_STOPPED && instance->restarts >= CRASH_LOOP_RESTARTS &&
+	    (instance->state == INSTANCE_RESTARTING ||
+	     now - instance->started_at < CRASH_LOOP_WINDOW_S))
+		return STATE_CRASH_LOOPING;
+	return plain[instance->state];
+}
+
+static const struct instance *find(const struct situation *situation, const struct record *record,
+				   const struct service *service, unsigned replica,
+				   enum instance_role role)
+{
+	if (!situation->observed)
+		return NULL;
+	return observed_instance(situation->observed, record->name, service->name, replica, role);
+}
+
+static enum state state_of(const struct situation *situation, const struct record *record,
+			   const struct service *service, const struct instance *process)
+{
+	enum state state = state_of_process(process, situation->now);
+	const struct instance *timer = find(situation, record, service, 1, ROLE_TIMER);
+
+	if (service->type != SERVICE_JOB && service->type != SERVICE_CRON)
+		return state;
+	/* To systemd, something that runs to its end is starting until it has. */
+	if (state == STATE_STARTING || state == STATE_RUNNING)
+		return STATE_RUNNING;
+	if (service->type == SERVICE_CRON)
+		return timer && timer->state == INSTANCE_RUNNING ? STATE_SCHEDULED : STATE_STOPPED;
+	return state == STATE_STOPPED && record->proven ? STATE_DONE : state;
+}
+
+static json_t *report_service(const struct situation *situation, const struct record *record,
+			      const struct service *service)
+{
+	const struct instance *timer = find(situation, record, service, 1, ROLE_TIMER);
+	json_t *pids = json_array(), *units = json_array(), *instances = json_array();
+	owned(char) url = record_url(record, service->name);
+	enum state worst = STATE_STOPPED;
+	int restarts = 0;
+
+	for (unsigned replica = 1; replica <= service->replicas; replica++) {
+		const struct instance *process = find(situation, record, service, replica,
+						      ROLE_MAIN);
+		enum state state = state_of(situation, record, service, process);
+		pid_t pid = process ? process->pid : 0;
+
+		worst = MIN(worst, state);
+		restarts += process ? (int)process->restarts : 0;
+		if (pid > 0)
+			json_array_append_new(pids, json_integer(pid));
+		if (process)
+			json_array_append_new(units, json_text(process->unit));
+		json_array_append_new(instances,
+				      json_pack("{si si ss so sb}", "replica", (int)replica,
+						"restarts", process ? (int)process->restarts : 0,
+						"state", state_names[state], "pid",
+						pid > 0 ? json_integer(pid) : json_null(), "held",
+						record_is_stopped(record, service->name, replica)));
+	}
+	if (timer)
+		json_array_append_new(units, json_text(timer->unit));
+	return json_pack("{ss ss ss so so so si so}", "name", service->name, "type",
+			 service_type_name(service->type), "state", state_names[worst], "pids",
+			 pids, "units", units, "url", json_text(url), "restarts", restarts,
+			 "instances", instances);
+}
+
+static void set_standing(json_t *json, enum phase phase, const char *reason, const char *culprit)
+{
+	json_object_set_new(json, "phase", json_text(phase_name(phase)));
+	json_object_set_new(json, "reason", json_text(reason));
+	json_object_set_new(json, "culprit", json_text(culprit));
+}
+
+static json_t *report_blank(const struct release *release)
+{
+	const struct origin *origin = &release->terms.origin;
+
+	return json_pack("{ss sn sn so so so so sn sn sn sn sn sn sn s{} s[]}", "name",
+			 release->spec->name, "phase", "reason", "revision",
+			 json_text(release->revision), "parent", json_text(release->spec->parent),
+			 "pull_request",
+			 origin->number ? json_integer(origin->number) : json_null(), "branch",
+			 json_text(origin->branch), "expires", "snapshot_at", "incarnation",
+			 "culprit", "attempt", "activity", "capacity", "checks", "services");
+}
+
+static void set_failure(json_t *json, const char *reason, const char *culprit, struct span attempt)
+{
+	set_standing(json, PHASE_FAILED, reason, culprit);
+	json_object_set_new(json, "attempt", span_to_json(attempt));
+}
+
+/* The update that Git still asks for has failed, and the record is back on the release before. */
+static bool shows_refusal(const struct situation *situation, const struct record *record)
+{
+	const struct release *wanted = situation_wanted(situation, record->name);
+
+	return record->refusal.digest && record->proven && record->phase != PHASE_DESTROYING &&
+	       (!wanted || text_equal(wanted->digest, record->refusal.digest));
+}
+
+/* The update's failure comes first, since it is usually the cause of the rollback's. */
+static void report_refusal(const struct record *record, json_t *json)
+{
+	const struct refusal *refusal = &record->refusal;
+	const char *revision = record->release->revision;
+	owned(char) sequel = record->phase == PHASE_READY ?
+				     text_format("rolled back to %.7s", revision) :
+			     !record->reason ? text_format("rolling back to %.7s", revision) :
+			     record_is_rolling_back(record) ?
+					       text_format("the rollback to %.7s failed too: %s",
+							   revision, record->reason) :
+					       text_format("%.7s has failed since: %s", revision,
+							   record->reason);
+	owned(char) reason = text_format("the update to %.7s failed: %s; %s", refusal->revision,
+					 refusal->reason, sequel);
+
+	set_failure(json, reason, refusal->culprit, refusal->attempt);
+}
+
+/* Why a stack that is recorded as ready is not usable just now, for the caller to free; or NULL. */
+static char *describe_pending_work(const struct situation *situation, const struct record *record,
+				   const struct operation *operation)
+{
+	if (record->phase != PHASE_READY)
+		return NULL;
+	if (operation && (operation->action->kind == ACTION_REPAIR ||
+			  operation->action->kind == ACTION_RESTRICT))
+		return text_copy(operation->action->why);
+	if (record->restricting != RESTRICTING_NOTHING)
+		return text_copy("it has more than is allowed");
+	return drift_describe(record, situation->observed);
+}
+
+/* A stack can run well and still have failed: at becoming what Git declares. */
+static void report_standing(const struct daemon *daemon, const struct situation *situation,
+			    const struct record *record, const struct operation *operation,
+			    json_t *json)
+{
+	const struct action *deferred = scheduler_deferred(daemon->scheduler, record->name);
+	const char *fault = situation_storage_fault(situation, record->name);
+	owned(char) pending = describe_pending_work(situation, record, operation);
+	scoped(error) lost = { 0 };
+
+	if (deferred && deferred->blocked) {
+		set_standing(json, PHASE_HELD, deferred->obstacle, NULL);
+	} else if (record->hold.reason) {
+		owned(char) reason = text_format("%s; 'paddock confirm %s' removes it",
+						 record->hold.reason, record->name);
+
+		set_standing(json, PHASE_HELD, reason, NULL);
+	} else if (record->suspended && record->restricting == RESTRICTING_NOTHING) {
+		owned(char) reason = text_format("%s; it is stopped, and its data is kept",
+						 record->suspended);
+
+		set_standing(json, PHASE_WAITING, reason, NULL);
+	} else if (record_is_live(record) && record->phase != PHASE_DESTROYING &&
+		   ledger_check_env(daemon->ledger, record->release, &lost) < 0) {
+		set_standing(json, PHASE_FAILED, lost.text, NULL);
+	} else if (fault) {
+		set_standing(json, PHASE_FAILED, fault, NULL);
+	} else if (pending) {
+		set_standing(json, PHASE_PROVISIONING, pending, NULL);
+	} else if (shows_refusal(situation, record)) {
+		report_refusal(record, json);
+	} else if (record->phase == PHASE_FAILED ||
+		   (record->phase == PHASE_PROVISIONING && record->reason)) {
+		set_failure(json, record->reason, record->culprit, record->attempt);
+	} else {
+		set_standing(json, record->phase, record->reason, record->culprit);
+	}
+}
+
+/* systemd keeps restarting such a service, so its record never learns of it. */
+static void report_crash_loop(json_t *stack)
+{
+	const json_t *services = json_object_get(stack, "services");
+
+	json_each (service, services) {
+		if (!text_equal(json_get_text(stack, "phase"), phase_name(PHASE_READY)) ||
+		    !text_equal(json_get_text(service, "state"), state_names[STATE_CRASH_LOOPING]))
+			continue;
+
+		const char *name = json_get_text(service, "name");
+		owned(char) reason = text_format("service '%s' is crash-looping (%d restarts)",
+						 name, (int)json_get_number(service, "restarts"));
+
+		set_standing(stack, PHASE_FAILED, reason, name);
+	}
+}
+
+/* Of the data that a child began with, or that a parent's next child would. */
+static int64_t snapshot_time(const struct record *record)
+{
+	const struct snapshots *kept = &record->snapshots;
+
+	return kept->count > 0 ? kept->items[kept->count - 1].taken_at : record->clone.taken_at;
+}
+
+/* Returns whether the stack waits for one. */
+static bool report_awaited_build(const struct daemon *daemon, const char *stack, json_t *json)
+{
+	const char *builder = scheduler_awaited_builder(daemon->scheduler, stack);
+
+	if (builder)
+		json_object_set_new(json, "activity",
+				    json_sprintf("waiting for the build in '%s'", builder));
+	return builder;
+}
+
+static json_t *report_unstarted(const struct daemon *daemon, const struct release *release)
+{
+	const struct action *deferred = scheduler_deferred(daemon->scheduler, release->spec->name);
+	json_t *json = report_blank(release);
+
+	if (deferred)
+		set_standing(json, deferred->blocked ? PHASE_FAILED : PHASE_WAITING,
+			     deferred->obstacle, NULL);
+	else if (report_awaited_build(daemon, release->spec->name, json))
+		set_standing(json, PHASE_PROVISIONING, NULL, NULL);
+	else
+		set_standing(json, PHASE_PROVISIONING, "queued", NULL);
+	return json;
+}
+
+static json_t *report_recorded(const struct daemon *daemon, const struct situation *situation,
+			       const struct record *record)
+{
+	const struct operation *operation = scheduler_operation(daemon->scheduler, record->name);
+	json_t *json = report_blank(record->release);
+
+	if (operation && operation->over)
+		operation = NULL;
+	report_standing(daemon, situation, record, operation, json);
+	json_object_set_new(json, "expires", json_moment(record->expires));
+	if (!record_is_live(record))
+		return json;
+	json_object_set_new(json, "checks", json_from_pairs(&record->checks));
+	json_object_set_new(json, "snapshot_at", json_moment(snapshot_time(record)));
+	json_object_set_new(json, "incarnation", json_text(record->incarnation));
+	json_object_set_new(json, "capacity", node_usage(daemon->node, record));
+	if (operation)
+		json_object_set_new(json, "activity",
+				    json_text(operation->progress ?
+						      operation->progress :
+						      action_name(operation->action->kind)));
+	list_each (service, &record->release->spec->services)
+		json_array_append_new(json_object_get(json, "services"),
+				      report_service(situation, record, service));
+	report_crash_loop(json);
+	report_awaited_build(daemon, record->name, json);
+	return json;
+}
+
+static json_t *report_stacks(const struct daemon *daemon, const char *only)
+{
+	struct situation situation = daemon_situation(daemon);
+	json_t *stacks = json_array();
+	scoped(map) names = { 0 };
+
+	list_each (entry, situation.records)
+		if (!((struct record *)entry->value)->removed)
+			map_put(&names, entry->key, entry->value);
+	if (situation.desired)
+		list_each (entry, &situation.desired->releases)
+			map_put(&names, entry->key, map_get(situation.records, entry->key));
+	list_each (entry, &names) {
+		if (only && !text_equal(only, entry->key))
+			continue;
+
+		const struct release *wanted = situation_wanted(&situation, entry->key);
+		const struct record *record = entry->value;
+		bool started = record && (record->phase != PHASE_WAITING || !wanted);
+
+		json_array_append_new(stacks, started ?
+						      report_recorded(daemon, &situation, record) :
+						      report_unstarted(daemon, wanted));
+	}
+	return stacks;
+}
+
+static json_t *report_removed(const struct daemon *daemon)
+{
+	json_t *removed = json_array();
+
+	list_each (entry, ledger_records(daemon->ledger)) {
+		const struct record *record = entry->value;
+
+		if (record->removed)
+			json_array_append_new(removed, json_pack("{ss ss so}", "name", record->name,
+								 "incarnation", record->incarnation,
+								 "kept_until",
+								 json_moment(record->kept_until)));
+	}
+	return removed;
+}
+
+static json_t *report_errors(const struct daemon *daemon)
+{
+	json_t *errors = tracker_desired(daemon->tracker) ?
+				 problems_to_json(&tracker_desired(daemon->tracker)->problems) :
+				 json_array();
+
+	json_each (error, errors)
+		json_object_set_new(error, "kind", json_text("spec"));
+	for (size_t i = 0; i < TROUBLE_COUNT; i++) {
+		const struct error *trouble = loop_trouble(daemon->loop, i);
+
+		if (trouble)
+			json_array_append_new(errors, json_pack("{sn sn sn so so ss}", "file",
+								"line", "column", "message",
+								json_text(trouble->text), "hint",
+								json_text(trouble->hint), "kind",
+								trouble_kinds[i]));
+	}
+	return errors;
+}
+
+json_t *report_status(const struct daemon *daemon, const char *stack)
+{
+	const struct trail *trail = ledger_trail(daemon->ledger);
+	json_t *json = json_object();
+
+	json_object_set_new(json, "revision",
+			    json_text(tracker_desired(daemon->tracker) ?
+					      tracker_desired(daemon->tracker)->revision :
+					      NULL));
+	json_object_set_new(json, "repo", json_text(daemon->setup->remote.shown_url));
+	json_object_set_new(json, "branch", json_text(daemon->setup->settings.branch));
+	json_object_set_new(json, "host", json_text(daemon->setup->settings.host));
+	json_object_set_new(json, "runtime", json_text(node_runtime_name(daemon->node)));
+	json_object_set_new(json, "audit",
+			    json_pack("{ss so sI}", "branch", trail_branch(trail), "tip",
+				      json_text(trail_tip(trail)), "backlog",
+				      (json_int_t)publisher_backlog(daemon->publisher)));
+	json_object_set_new(json, "errors", report_errors(daemon));
+	json_object_set_new(json, "stacks", report_stacks(daemon, stack));
+	json_object_set_new(json, "removed", report_removed(daemon));
+	json_object_set_new(json, "unrecorded", json_from_strings(&daemon->unrecorded));
+	return json;
+}
+
+int report_check_name(const struct daemon *daemon, const char *stack, struct error *err)
+{
+	const struct record *record = NULL;
+
+	if (tracker_desired(daemon->tracker) &&
+	    map_get(&tracker_desired(daemon->tracker)->releases, stack))
+		return 0;
+	return ledger_require_record(daemon->ledger, stack, &record, err);
+}
+
+bool report_has_errors(const struct daemon *daemon)
+{
+	return !tracker_desired(daemon->tracker) ||
+	       tracker_desired(daemon->tracker)->problems.count > 0 ||
+	       loop_trouble(daemon->loop, TROUBLE_FETCH);
+}

@@ -1,0 +1,34 @@
+/* How a program that reads bytes from outside gives up root. */
+#pragma once
+
+#include <sys/types.h>
+
+#include "base/error.h"
+
+/*
+ * The users that Paddock's own programs run as. Each is also a group. They follow the ids that
+ * stacks get, own no file of the host, and need no entry in its user database.
+ */
+enum {
+	USER_IMAGES = 2000001, /* skopeo and umoci */
+	USER_API,	       /* the HTTP server for keys, stacks and strangers */
+	USER_ROOT_API,	       /* the HTTP server for root's own connections */
+	USER_MAIN_READER,      /* reads the main branch */
+	USER_PULL_READER,      /* reads pull requests */
+	USER_REQUEST_READER,   /* reads requests */
+	USER_FORGE,
+};
+
+struct confinement {
+	uid_t user;
+	/* The directory that becomes "/"; "" for an empty one; NULL keeps the host's. */
+	const char *root;
+	bool keeps_network;  /* without it, it has only the sockets that it is given */
+	size_t memory_bytes; /* beyond this, an allocation ends the process */
+};
+
+/*
+ * Becomes that user for good. Afterwards the process cannot gain privileges, cannot be traced by
+ * another of that user, and still dies with its parent.
+ */
+int privileges_drop(const struct confinement *confinement, struct error *err);

@@ -1,0 +1,24 @@
+/* A worker's side of worker/worker.h: the main loop of each worker program. */
+#pragma once
+
+#include "base/json.h"
+
+struct worker_handler {
+	const char *kind;
+	/* Blocking code. On success it sets `result`, which the caller releases. */
+	int (*handle)(const json_t *arguments, json_t **result, struct error *err);
+};
+
+struct worker_service {
+	/*
+	 * Runs once, as root, before any request is read. It opens what the program needs, and then
+	 * calls privileges_drop(). `setup` is that of worker_queue_new(), or NULL. May be NULL.
+	 */
+	int (*prepare)(const json_t *setup, struct error *err);
+	const struct worker_handler *handlers; /* the last one is zeroed */
+};
+
+/* Answers requests until the reconciler has no more. Returns the program's exit status. */
+int worker_serve(const struct worker_service *service);
+/* Tells the reconciler what the request under way is waiting for. */
+void worker_report_progress(const char *text);

@@ -1,0 +1,258 @@
+#include "worker/subprocess.h"
+
+#include <fcntl.h>
+#include <poll.h>
+#include <signal.h>
+#include <string.h>
+#include <sys/file.h>
+#include <sys/pidfd.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "base/clock.h"
+#include "base/file.h"
+#include "base/text.h"
+#include "loop/alarm.h"
+
+enum { TERMINATE_MS = 1000 };
+enum { OUTPUT_MAX = 64 << 20, COMPLAINTS_MAX = 1 << 20 };
+
+struct subprocess {
+	struct subprocess_options options;
+	pid_t pid; /* 0 once reaped */
+	int handle, input_fd, output_fd, complaints_fd;
+	/* Each is NULL once it is over. The subprocess has ended when both are. */
+	sd_event_source *exiting, *writing;
+	struct alarm deadline;
+	struct buffer output;
+	bool late;
+};
+
+void subprocess_kill(struct subprocess *subprocess)
+{
+	/* It is reaped only at the very end, so the id of its group cannot have been reused. */
+	if (subprocess->pid > 0)
+		kill(-subprocess->pid, SIGKILL);
+}
+
+void subprocess_linger(const struct subprocess *subprocess, int64_t deadline_ms)
+{
+	struct pollfd output = { subprocess->output_fd, POLLIN };
+	char chunk[16384];
+
+	while (poll(&output, 1, clock_left_ms(deadline_ms)) > 0 &&
+	       read(output.fd, chunk, sizeof(chunk)) > 0)
+		continue;
+}
+
+static int reap(struct subprocess *subprocess)
+{
+	int status = 0;
+
+	if (subprocess->pid > 0)
+		TEMP_FAILURE_RETRY(waitpid(subprocess->pid, &status, 0));
+	subprocess->pid = 0;
+	return status;
+}
+
+void subprocess_free(struct subprocess *subprocess)
+{
+	if (!subprocess)
+		return;
+	subprocess_kill(subprocess);
+	reap(subprocess);
+	sd_event_source_disable_unref(subprocess->exiting);
+	sd_event_source_disable_unref(subprocess->writing);
+	alarm_release(&subprocess->deadline);
+	fd_close(&subprocess->handle);
+	fd_close(&subprocess->input_fd);
+	fd_close(&subprocess->output_fd);
+	fd_close(&subprocess->complaints_fd);
+	buffer_release(&subprocess->output);
+	free(subprocess);
+}
+
+void subprocess_terminate(struct subprocess *subprocess)
+{
+	if (subprocess && subprocess->pid > 0) {
+		kill(-subprocess->pid, SIGTERM);
+		subprocess_linger(subprocess, clock_monotonic_ms() + TERMINATE_MS);
+		/* Not the group: what the subprocess started may still be tidying up. */
+		kill(subprocess->pid, SIGKILL);
+		reap(subprocess);
+	}
+	subprocess_free(subprocess);
+}
+
+DEFINE_OWNED(subprocess)
+
+static char *describe_end(const struct subprocess *subprocess, int status)
+{
+	if (subprocess->late)
+		return text_format("did not finish in %lld s",
+				   (long long)subprocess->options.timeout_ms / 1000);
+	if (WIFSIGNALED(status))
+		return text_format("was killed by signal %d", WTERMSIG(status));
+	return text_format("exited with status %d", WEXITSTATUS(status));
+}
+
+/* The end of its output says that the processes it forked are gone as well. */
+static void end_if_over(struct subprocess *subprocess)
+{
+	if (subprocess->exiting || subprocess->writing)
+		return;
+
+	int status = reap(subprocess);
+	owned(char) how = describe_end(subprocess, status);
+	scoped(buffer) complaints = { 0 };
+
+	if (lseek(subprocess->complaints_fd, 0, SEEK_SET) == 0)
+		fd_read_all(subprocess->complaints_fd, COMPLAINTS_MAX, &complaints);
+	subprocess->options.ended(
+		&(struct subprocess_end){ .ok = status == 0,
+					  .late = subprocess->late,
+					  .killed = WIFSIGNALED(status),
+					  .how = how,
+					  .output = buffer_text(&subprocess->output),
+					  .complaints = buffer_text(&complaints) },
+		subprocess->options.context);
+	subprocess_free(subprocess);
+}
+
+static void hand_over_lines(struct subprocess *subprocess)
+{
+	for (;;) {
+		char *newline = memchr(subprocess->output.data, '\n', subprocess->output.size);
+
+		if (!newline)
+			return;
+		*newline = '\0';
+		subprocess->options.line(subprocess->output.data, subprocess->options.context);
+		buffer_consume(&subprocess->output,
+			       (size_t)(newline + 1 - subprocess->output.data));
+	}
+}
+
+static int on_output(sd_event_source *source UNUSED, int fd, uint32_t events UNUSED, void *context)
+{
+	struct subprocess *subprocess = context;
+	char chunk[16384];
+	ssize_t got = TEMP_FAILURE_RETRY(read(fd, chunk, sizeof(chunk)));
+
+	if (got > 0 && subprocess->output.size < OUTPUT_MAX) {
+		buffer_add(&subprocess->output, chunk, (size_t)got);
+		if (subprocess->options.line)
+			hand_over_lines(subprocess);
+		return 0;
+	}
+	if (got > 0)
+		subprocess_kill(subprocess);
+	subprocess->writing = sd_event_source_disable_unref(subprocess->writing);
+	end_if_over(subprocess);
+	return 0;
+}
+
+static int on_exit_of_child(sd_event_source *source UNUSED, int fd UNUSED, uint32_t events UNUSED,
+			    void *context)
+{
+	struct subprocess *subprocess = context;
+
+	subprocess->exiting = sd_event_source_disable_unref(subprocess->exiting);
+	end_if_over(subprocess);
+	return 0;
+}
+
+static void on_deadline(void *context)
+{
+	struct subprocess *subprocess = context;
+
+	subprocess->late = true;
+	subprocess_kill(subprocess);
+	/* Something outside its group could hold the pipe open for ever. */
+	subprocess->writing = sd_event_source_disable_unref(subprocess->writing);
+	end_if_over(subprocess);
+}
+
+static int spawn(struct subprocess *subprocess, const struct process *process, struct error *err)
+{
+	const char *text = subprocess->options.input;
+	owned_fd input = process_input(text, text ? strlen(text) : 0);
+	int ends[2];
+
+	subprocess->complaints_fd = process_input(NULL, 0);
+	if (input < 0 || (subprocess->options.held && flock(input, LOCK_EX) < 0) ||
+	    subprocess->complaints_fd < 0 || pipe2(ends, O_CLOEXEC) < 0)
+		return error_errno(err, "cannot run '%s'", process->argv.items[0]);
+	subprocess->output_fd = ends[0];
+
+	owned_fd output = ends[1];
+	int complaints = subprocess->options.shares_stderr ? STDERR_FILENO :
+							     subprocess->complaints_fd;
+
+	if (process_start(process, (const int[]){ input, output, complaints }, &subprocess->pid,
+			  err) < 0)
+		return -1;
+	if (subprocess->options.held)
+		subprocess->input_fd = fd_take(&input);
+	return 0;
+}
+
+bool subprocess_is_held(const struct subprocess *subprocess)
+{
+	return subprocess->input_fd >= 0;
+}
+
+/* The subprocess's standard input has the lock too, so the daemon's death does not let it go. */
+void subprocess_let_go(struct subprocess *subprocess)
+{
+	flock(subprocess->input_fd, LOCK_UN);
+	fd_close(&subprocess->input_fd);
+}
+
+int subprocess_await_word(struct error *err)
+{
+	owned_fd input = fd_reopen_reading(STDIN_FILENO);
+
+	if (input < 0 || TEMP_FAILURE_RETRY(flock(input, LOCK_SH)) < 0)
+		return error_errno(err, "cannot wait for the reconciler");
+	return 0;
+}
+
+int subprocess_start(sd_event *loop, const struct process *process,
+		     const struct subprocess_options *options, struct subprocess **out,
+		     struct error *err)
+{
+	owned(subprocess) subprocess = xalloc(sizeof(*subprocess));
+
+	subprocess->options = *options;
+	subprocess->handle = subprocess->input_fd = subprocess->output_fd =
+		subprocess->complaints_fd = -1;
+	alarm_init(&subprocess->deadline, loop, on_deadline, subprocess);
+	if (spawn(subprocess, process, err) < 0)
+		return -1;
+	subprocess->handle = pidfd_open(subprocess->pid, 0);
+
+	int code = subprocess->handle < 0 ?
+			   -errno :
+			   sd_event_add_io(loop, &subprocess->exiting, subprocess->handle, EPOLLIN,
+					   on_exit_of_child, subprocess);
+
+	if (code >= 0)
+		code = sd_event_add_io(loop, &subprocess->writing, subprocess->output_fd, EPOLLIN,
+				       on_output, subprocess);
+	if (code < 0)
+		return error_code(err, code, "cannot watch '%s'", process->argv.items[0]);
+	alarm_set(&subprocess->deadline, options->timeout_ms);
+	*out = take(subprocess);
+	return 0;
+}
+
+void subprocess_explain_git(const struct subprocess_end *end, const struct remote *remote,
+			    struct error *err)
+{
+	/* All that a git has said before it is killed is warnings. */
+	if (end->late || end->killed || !*end->complaints)
+		error_set(err, FAULT_PASSING, "git %s", end->how);
+	else
+		remote_explain(remote, end->complaints, err);
+}

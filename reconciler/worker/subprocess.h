@@ -1,0 +1,50 @@
+/* A process that the event loop looks after: it has a deadline, and dies with the daemon. */
+#pragma once
+
+#include <systemd/sd-event.h>
+
+#include "base/process.h"
+#include "git/remote.h"
+
+struct subprocess;
+
+struct subprocess_end {
+	bool ok;		/* it exited with 0 */
+	bool late;		/* it was killed at its deadline */
+	bool killed;		/* by any signal */
+	const char *how;	/* "exited with status 1", "was killed by signal 9", ... */
+	const char *output;	/* what was not handed over line by line */
+	const char *complaints; /* its standard error, unless that is shared */
+};
+
+struct subprocess_options {
+	const char *input; /* or NULL */
+	int64_t timeout_ms;
+	bool shares_stderr;
+	bool held; /* it loads, and then waits in subprocess_await_word() for subprocess_let_go() */
+	/* Gets each line of its standard output as it comes; or NULL. */
+	void (*line)(const char *line, void *context);
+	/* Called last, from the loop; the subprocess is freed when it returns. */
+	void (*ended)(const struct subprocess_end *end, void *context);
+	void *context;
+};
+
+int subprocess_start(sd_event *loop, const struct process *process,
+		     const struct subprocess_options *options, struct subprocess **out,
+		     struct error *err);
+bool subprocess_is_held(const struct subprocess *subprocess);
+void subprocess_let_go(struct subprocess *subprocess);
+/* For the subprocess itself. */
+int subprocess_await_word(struct error *err);
+/* Kills it and whatever it started. `ended` follows as usual. */
+void subprocess_kill(struct subprocess *subprocess);
+/* The same, but waits, and frees the subprocess without calling `ended`. Takes NULL. */
+void subprocess_free(struct subprocess *subprocess);
+/* As subprocess_free(), but with SIGTERM, on which git removes its lock files. */
+void subprocess_terminate(struct subprocess *subprocess);
+
+/* Tells why a git command on the remote failed. */
+void subprocess_explain_git(const struct subprocess_end *end, const struct remote *remote,
+			    struct error *err);
+/* Blocks until whatever holds its output has ended, or until then. The output is dropped. */
+void subprocess_linger(const struct subprocess *subprocess, int64_t deadline_ms);

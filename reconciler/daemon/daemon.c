@@ -46,9 +46,9 @@ static void on_pass(void *context)
 	node_pass(daemon->node);
 	tracker_pass(daemon->tracker);
 	/* Before, for the tokens that operations wait for; after, for the records that changed. */
-	lender_pass(daemon->lender);
+	github_tokens_pass(daemon->github_tokens);
 	scheduler_pass(daemon->scheduler);
-	lender_pass(daemon->lender);
+	github_tokens_pass(daemon->github_tokens);
 	vigils_pass(daemon->vigils);
 	runs_pass(daemon->runs);
 	if (!ledger_is_dirty(daemon->ledger))
@@ -85,11 +85,13 @@ int daemon_new(const char *data_dir, const struct config *config, struct daemon 
 
 int daemon_run(struct daemon *daemon, struct error *err)
 {
-	daemon->envoy = envoy_new(daemon);
+	daemon->forge = forge_queue_new(loop_events(daemon->loop), &daemon->setup->config->forge,
+					&daemon->setup->remote);
 
 	daemon->tracker = tracker_new(daemon);
 
-	daemon->lender = lender_new(daemon);
+	daemon->github_tokens = github_tokens_new(daemon->loop, daemon->setup, daemon->ledger,
+						  daemon->node);
 
 	daemon->scheduler = scheduler_new(daemon);
 	daemon->publisher = publisher_new(daemon);
@@ -126,11 +128,11 @@ int daemon_run(struct daemon *daemon, struct error *err)
 	publisher_free(take(daemon->publisher));
 	scheduler_free(take(daemon->scheduler));
 
-	lender_free(take(daemon->lender));
+	github_tokens_free(take(daemon->github_tokens));
 
 	tracker_free(daemon->tracker);
 
-	envoy_free(take(daemon->envoy));
+	forge_queue_free(take(daemon->forge));
 
 	return result < 0 ? -1 : reserve_flush(daemon->setup->data_dir, daemon->ledger, err);
 }

@@ -18,7 +18,7 @@ struct daemon {
 	struct ledger *ledger;
 	struct node *node;
 
-	struct envoy *envoy;
+	struct forge_queue *forge;
 
 	struct tracker *tracker;
 
@@ -29,7 +29,7 @@ struct daemon {
 	struct reviews *reviews;
 	struct requests *requests;
 
-	struct lender *lender;
+	struct github_tokens *github_tokens;
 
 	struct scheduler *scheduler;
 	struct strings leftovers, unrecorded;

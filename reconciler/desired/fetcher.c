@@ -168,7 +168,7 @@ static void finish_badly(struct follower *follower, const struct subprocess_end 
 	}
 	/* During a rate limit, git is the first to learn that a token has been revoked. */
 	if (remote_was_refused(end->complaints))
-		envoy_renew_token(follower->daemon->envoy);
+		forge_queue_renew_token(follower->daemon->forge);
 	subprocess_explain_git(end, &follower->daemon->setup->remote, &err);
 	error_wrap(&err, "cannot fetch %s", follower->daemon->setup->remote.shown_url);
 	finish(follower, &err);
@@ -351,7 +351,8 @@ static void start_round(struct follower *follower)
 	struct daemon *daemon = follower->daemon;
 
 	if (has_forge(daemon->setup->config))
-		envoy_send(daemon->envoy, "pulls", pulls_errand(daemon), on_pulls, follower);
+		forge_queue_send(daemon->forge, "pulls", pulls_list_arguments(daemon), on_pulls,
+				 follower);
 	else
 		ask_git(follower);
 }

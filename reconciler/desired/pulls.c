@@ -44,7 +44,7 @@ int pulls_from_branches(const struct daemon *daemon, struct pulls *open, struct 
 	return 0;
 }
 
-json_t *pulls_errand(const struct daemon *daemon)
+json_t *pulls_list_arguments(const struct daemon *daemon)
 {
 	json_t *known = json_object();
 
@@ -56,7 +56,8 @@ json_t *pulls_errand(const struct daemon *daemon)
 		if (origin->number)
 			json_object_set_new(known, origin->key, json_integer(origin->number));
 	}
-	return json_pack("{so}", "known", known);
+	return json_pack("{so so}", "branch", json_text(daemon->setup->settings.branch), "known",
+			 known);
 }
 
 bool pulls_have_head(const struct daemon *daemon, const struct pull *pull)

@@ -7,8 +7,8 @@
 /* With no forge: each branch below preview/ that the main branch does not hold. */
 int pulls_from_branches(const struct daemon *daemon, struct pulls *open, struct error *err);
 
-/* The arguments of the errand that asks a forge. */
-json_t *pulls_errand(const struct daemon *daemon);
+/* The arguments of the request "pulls" to the forge. */
+json_t *pulls_list_arguments(const struct daemon *daemon);
 /* Whether the mirror has it. A forge can list a head some time before it serves it. */
 bool pulls_have_head(const struct daemon *daemon, const struct pull *pull);
 /* Has a fetch bring that head. */

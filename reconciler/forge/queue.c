@@ -3,18 +3,21 @@
 #include <string.h>
 
 #include "base/text.h"
+#include "loop/alarm.h"
 #include "worker/subprocess.h"
 
 enum { ERRAND_TIMEOUT_MS = 3 * 60 * 1000 };
 
 struct errand {
 	json_t *order;
-	errand_done *done;
+	forge_done *done;
 	void *context;
 };
 
-struct envoy {
-	struct daemon *daemon;
+struct forge_queue {
+	sd_event *events;
+	const struct forge_config *config;
+	struct remote *remote;
 	struct alarm next;
 	struct errand *items; /* the first is under way if there is a child */
 	size_t count;
@@ -23,25 +26,25 @@ struct envoy {
 	bool renews;	/* the next errand is not given the token */
 };
 
-void envoy_send(struct envoy *envoy, const char *errand, json_t *arguments, errand_done *done,
-		void *context)
+void forge_queue_send(struct forge_queue *queue, const char *errand, json_t *arguments,
+		      forge_done *done, void *context)
 {
 	json_object_set_new(arguments, "errand", json_text(errand));
-	*list_add(envoy) = (struct errand){ arguments, done, context };
-	alarm_set(&envoy->next, 0);
+	*list_add(queue) = (struct errand){ arguments, done, context };
+	alarm_set(&queue->next, 0);
 }
 
-static void finish(struct envoy *envoy, const json_t *answer, struct error *failure)
+static void finish(struct forge_queue *queue, const json_t *answer, struct error *failure)
 {
-	struct errand errand = envoy->items[0];
+	struct errand errand = queue->items[0];
 
-	memmove(envoy->items, envoy->items + 1, --envoy->count * sizeof(errand));
+	memmove(queue->items, queue->items + 1, --queue->count * sizeof(errand));
 	json_decref(errand.order);
 	errand.done(failure ? NULL : answer, failure, errand.context);
-	alarm_set(&envoy->next, 0);
+	alarm_set(&queue->next, 0);
 }
 
-void envoy_apply_credentials(const json_t *credentials, struct remote *remote)
+void forge_apply_credentials(const json_t *credentials, struct remote *remote)
 {
 	const char *password = json_get_text(credentials, "password");
 
@@ -51,58 +54,55 @@ void envoy_apply_credentials(const json_t *credentials, struct remote *remote)
 	remote->retries_left = json_get_flag(credentials, "minted") ? REMOTE_RETRIES : 0;
 }
 
-void envoy_renew_token(struct envoy *envoy)
+void forge_queue_renew_token(struct forge_queue *queue)
 {
-	envoy->renews = true;
+	queue->renews = true;
 }
 
-static void remember(struct envoy *envoy, const json_t *answer)
+static void remember(struct forge_queue *queue, const json_t *answer)
 {
 	if (json_object_get(answer, "memory")) {
-		json_decref(envoy->memory);
-		envoy->memory = json_incref(json_object_get(answer, "memory"));
+		json_decref(queue->memory);
+		queue->memory = json_incref(json_object_get(answer, "memory"));
 	}
-	envoy_apply_credentials(json_object_get(answer, "git"), &envoy->daemon->setup->remote);
+	forge_apply_credentials(json_object_get(answer, "git"), queue->remote);
 }
 
 static void on_ended(const struct subprocess_end *end, void *context)
 {
-	struct envoy *envoy = context;
+	struct forge_queue *queue = context;
 	scoped(error) err = { 0 };
 	owned(json) answer = NULL;
 
-	envoy->child = NULL;
+	queue->child = NULL;
 	if (!end->ok)
 		error_set(&err, FAULT_PASSING, "the process that asks the forge %s", end->how);
 	else if (json_parse(end->output, strlen(end->output), &answer, &err) == 0)
-		remember(envoy, answer);
+		remember(queue, answer);
 	if (json_get_text(answer, "error")) {
 		error_set(&err, FAULT_PASSING, "%s", json_get_text(answer, "error"));
 		err.hint = text_copy(json_get_text(answer, "hint"));
 	}
-	finish(envoy, answer, err.text ? &err : NULL);
+	finish(queue, answer, err.text ? &err : NULL);
 }
 
 static void on_next(void *context)
 {
-	struct envoy *envoy = context;
-	const struct daemon *daemon = envoy->daemon;
+	struct forge_queue *queue = context;
 	scoped(process) process = { 0 };
 	scoped(error) err = { 0 };
 
-	if (envoy->child || envoy->count == 0)
+	if (queue->child || queue->count == 0)
 		return;
 
-	json_t *order = envoy->items[0].order;
+	json_t *order = queue->items[0].order;
 
-	json_object_set_new(order, "forge", forge_config_to_json(&daemon->setup->config->forge));
-	json_object_set_new(order, "repo", json_text(daemon->setup->remote.shown_url));
-	json_object_set_new(order, "branch", json_text(daemon->setup->settings.branch));
-	json_object_set_new(order, "host", json_text(daemon->setup->settings.host));
-	if (envoy->renews)
-		json_object_del(envoy->memory, "token");
-	envoy->renews = false;
-	json_object_set(order, "memory", envoy->memory);
+	json_object_set_new(order, "forge", forge_config_to_json(queue->config));
+	json_object_set_new(order, "repo", json_text(queue->remote->shown_url));
+	if (queue->renews)
+		json_object_del(queue->memory, "token");
+	queue->renews = false;
+	json_object_set(order, "memory", queue->memory);
 
 	owned(char) input = json_canonical(order);
 	const struct subprocess_options options = {
@@ -110,32 +110,34 @@ static void on_next(void *context)
 		.timeout_ms = ERRAND_TIMEOUT_MS,
 		.shares_stderr = true,
 		.ended = on_ended,
-		.context = envoy,
+		.context = queue,
 	};
 
 	strings_add_many(&process.argv, "/proc/self/exe", "errand", json_get_text(order, "errand"));
-	if (subprocess_start(loop_events(daemon->loop), &process, &options, &envoy->child, &err) <
-	    0)
-		finish(envoy, NULL, &err);
+	if (subprocess_start(queue->events, &process, &options, &queue->child, &err) < 0)
+		finish(queue, NULL, &err);
 }
 
-struct envoy *envoy_new(struct daemon *daemon)
+struct forge_queue *forge_queue_new(sd_event *events, const struct forge_config *config,
+				    struct remote *remote)
 {
-	struct envoy *envoy = xalloc(sizeof(*envoy));
+	struct forge_queue *queue = xalloc(sizeof(*queue));
 
-	envoy->daemon = daemon;
-	envoy->memory = json_object();
-	alarm_init(&envoy->next, loop_events(daemon->loop), on_next, envoy);
-	return envoy;
+	queue->events = events;
+	queue->config = config;
+	queue->remote = remote;
+	queue->memory = json_object();
+	alarm_init(&queue->next, events, on_next, queue);
+	return queue;
 }
 
-void envoy_free(struct envoy *envoy)
+void forge_queue_free(struct forge_queue *queue)
 {
-	subprocess_free(envoy->child);
-	list_each (errand, envoy)
+	subprocess_free(queue->child);
+	list_each (errand, queue)
 		json_decref(errand->order);
-	free(envoy->items);
-	json_decref(envoy->memory);
-	alarm_release(&envoy->next);
-	free(envoy);
+	free(queue->items);
+	json_decref(queue->memory);
+	alarm_release(&queue->next);
+	free(queue);
 }

@@ -1,23 +1,31 @@
 /*
- * Sends errands to the forge, one at a time, each in a process of its own (see
- * forge/errand.h), and keeps what must be remembered between them.
+ * The reconciler's way to talk to the forge. Requests are answered one at a time by a worker, so
+ * the loop never waits. forge/errand.h lists their kinds, arguments and results.
  */
 #pragma once
 
-#include "daemon/daemon.h"
+#include <systemd/sd-event.h>
 
-/* The answer, or why there is none. `answer` lasts only for the call. */
-typedef void errand_done(const json_t *answer, struct error *failure, void *context);
+#include "git/remote.h"
+#include "spec/host/forge.h"
 
-struct envoy *envoy_new(struct daemon *daemon);
-/* Errands that have not ended are dropped, and their handlers are not called. */
-void envoy_free(struct envoy *envoy);
+/* Gets a result or a failure. Both last only for the call, but the failure may be taken over. */
+typedef void forge_done(const json_t *result, struct error *failure, void *context);
+
+/*
+ * Whenever Paddock gets a new token from the forge, the queue makes that the remote's password.
+ * The config and the remote must outlive the queue.
+ */
+struct forge_queue *forge_queue_new(sd_event *events, const struct forge_config *config,
+				    struct remote *remote);
+/* Requests that have had no reply are dropped, and their `done` is not called. */
+void forge_queue_free(struct forge_queue *queue);
 
 /* Takes the arguments. `done` is called later, from the loop. Only for a host with a forge. */
-void envoy_send(struct envoy *envoy, const char *errand, json_t *arguments, errand_done *done,
-		void *context);
-/* Has the next errand get a new token, since git was refused with the present one. */
-void envoy_renew_token(struct envoy *envoy);
+void forge_queue_send(struct forge_queue *queue, const char *kind, json_t *arguments,
+		      forge_done *done, void *context);
+/* Has the next request get a new token, since git was refused with the present one. */
+void forge_queue_renew_token(struct forge_queue *queue);
 
 /* Gives the remote what forge_git_credentials() returned. Takes NULL. */
-void envoy_apply_credentials(const json_t *credentials, struct remote *remote);
+void forge_apply_credentials(const json_t *credentials, struct remote *remote);

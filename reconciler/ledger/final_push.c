@@ -25,7 +25,7 @@ static int sign_in(const json_t *config, struct remote *remote, struct error *er
 
 	owned(json) credentials = forge_git_credentials(forge);
 
-	envoy_apply_credentials(credentials, remote);
+	forge_apply_credentials(credentials, remote);
 	return 0;
 }
 

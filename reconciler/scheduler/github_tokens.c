@@ -2,9 +2,11 @@
 
 #include <string.h>
 
+#include "base/clock.h"
 #include "base/failpoint.h"
 #include "base/text.h"
 #include "forge/queue.h"
+#include "loop/alarm.h"
 #include "loop/backoff.h"
 #include "node/storage/leases.h"
 #include "worker/subprocess.h"
@@ -13,7 +15,7 @@ enum { MINTS_MAX = 4, MINT_TIMEOUT_MS = 45 * 1000, SOON_MS = 250, LATER_S = 10 }
 
 /* The minting for one stack. */
 struct borrower {
-	struct lender *lender;
+	struct github_tokens *lender;
 	struct subprocess *minter;
 	bool urgent; /* an operation waits, so the back-off does not count */
 	int64_t tried_ms;
@@ -21,8 +23,11 @@ struct borrower {
 	struct backoff backoff;
 };
 
-struct lender {
-	struct daemon *daemon;
+struct github_tokens {
+	struct loop *loop;
+	const struct setup *setup;
+	struct ledger *ledger;
+	struct node *node;
 	json_t *forge; /* NULL unless it is GitHub */
 	struct leases leases;
 	bool loaded;	      /* `leases` has all that the disk has */
@@ -30,16 +35,16 @@ struct lender {
 	unsigned minting;
 	/* Its own, so that revoking waits for no other errand, no mint and no rate limit of theirs.
 	 */
-	struct envoy *revoker;
+	struct forge_queue *revoker;
 	struct strings revoking; /* the leases in the errand that is under way */
 	char *revoke_failure;
 	struct backoff revoke_backoff;
 	struct alarm tick;
 };
 
-static const struct record *record_of(const struct lender *lender, const char *stack)
+static const struct record *record_of(const struct github_tokens *lender, const char *stack)
 {
-	return ledger_record(lender->daemon->ledger, stack);
+	return ledger_record(lender->ledger, stack);
 }
 
 static void borrower_free(struct borrower *borrower)
@@ -49,7 +54,7 @@ static void borrower_free(struct borrower *borrower)
 	free(borrower);
 }
 
-static struct borrower *borrower_for(struct lender *lender, const char *stack)
+static struct borrower *borrower_for(struct github_tokens *lender, const char *stack)
 {
 	struct borrower *borrower = map_get(&lender->borrowers, stack);
 
@@ -61,7 +66,8 @@ static struct borrower *borrower_for(struct lender *lender, const char *stack)
 	return borrower;
 }
 
-static const struct lease *exact_lease(const struct lender *lender, const struct record *record)
+static const struct lease *exact_lease(const struct github_tokens *lender,
+				       const struct record *record)
 {
 	const struct lease *best = leases_best(&lender->leases, record, clock_now());
 
@@ -69,8 +75,8 @@ static const struct lease *exact_lease(const struct lender *lender, const struct
 }
 
 /* Returns once the entry is durable. */
-static int audit(const struct lender *lender, enum action_kind kind, const struct lease *lease,
-		 struct error *err)
+static int audit(const struct github_tokens *lender, enum action_kind kind,
+		 const struct lease *lease, struct error *err)
 {
 	const struct record *record = record_of(lender, lease->stack);
 	owned(action) action = action_new(kind, lease->stack, ACTOR_PADDOCK,
@@ -87,26 +93,25 @@ static int audit(const struct lender *lender, enum action_kind kind, const struc
 				  kind == ACTION_MINT ? "valid until" :
 							"revoked; it was to last until",
 				  expires);
-	ledger_enact(lender->daemon->ledger, action);
-	loop_wake(lender->daemon->loop);
-	return ledger_flush(lender->daemon->ledger, err);
+	ledger_enact(lender->ledger, action);
+	loop_wake(lender->loop);
+	return ledger_flush(lender->ledger, err);
 }
 
 /* It holds even if it cannot be saved, and is worked out again after a restart. */
-static int advance(const struct lender *lender, struct lease *lease, enum lease_state state,
+static int advance(const struct github_tokens *lender, struct lease *lease, enum lease_state state,
 		   struct error *err)
 {
 	lease->state = state;
-	return lease_save(lender->daemon->setup->data_dir, lease, err);
+	return lease_save(lender->setup->data_dir, lease, err);
 }
 
-static int tend(struct lender *lender, struct lease *lease, int64_t now, struct error *err)
+static int tend(struct github_tokens *lender, struct lease *lease, int64_t now, struct error *err)
 {
-	struct daemon *daemon = lender->daemon;
 
 	if (lease->state == LEASE_NEW) {
 		/* While the trail cannot be written, each try would only add another entry. */
-		if (ledger_flush(daemon->ledger, err) < 0 ||
+		if (ledger_flush(lender->ledger, err) < 0 ||
 		    audit(lender, ACTION_MINT, lease, err) < 0 ||
 		    advance(lender, lease, LEASE_LENT, err) < 0)
 			return -1;
@@ -114,7 +119,7 @@ static int tend(struct lender *lender, struct lease *lease, int64_t now, struct 
 	}
 	if (now >= lease->expires) {
 		lender->loaded = false;
-		return lease_remove(daemon->setup->data_dir, lease, err);
+		return lease_remove(lender->setup->data_dir, lease, err);
 	}
 	if (lease->state == LEASE_LENT &&
 	    !lease_is_allowed(lease, record_of(lender, lease->stack), now)) {
@@ -125,19 +130,19 @@ static int tend(struct lender *lender, struct lease *lease, int64_t now, struct 
 }
 
 /* A stack that may have no token at all is not served, so its file is removed here. */
-static void withdraw(const struct lender *lender, const struct lease *lease, int64_t now,
+static void withdraw(const struct github_tokens *lender, const struct lease *lease, int64_t now,
 		     struct error *err)
 {
 	const struct record *record = record_of(lender, lease->stack);
 
 	if (record && record_is_live(record) && !lease_is_wanted(record, now))
-		node_set_github_token(lender->daemon->node, record, NULL, err);
+		node_set_github_token(lender->node, record, NULL, err);
 }
 
 static void on_minted(const struct subprocess_end *end, void *context)
 {
 	struct borrower *borrower = context;
-	struct lender *lender = borrower->lender;
+	struct github_tokens *lender = borrower->lender;
 	scoped(outcome) outcome = { 0 };
 	scoped(error) err = { 0 };
 	owned(json) json = NULL;
@@ -155,21 +160,21 @@ static void on_minted(const struct subprocess_end *end, void *context)
 		backoff_fail(&borrower->backoff);
 	else
 		borrower->backoff = (struct backoff){ 0 };
-	loop_wake(lender->daemon->loop);
+	loop_wake(lender->loop);
 }
 
-static void mint(struct lender *lender, struct borrower *borrower, struct record *record)
+static void mint(struct github_tokens *lender, struct borrower *borrower, struct record *record)
 {
 	struct order order = {
 		.kind = ACTION_MINT,
-		.data_dir = lender->daemon->setup->data_dir,
+		.data_dir = lender->setup->data_dir,
 		.stack = record->name,
 		.record = record,
 	};
 	scoped(process) process = { 0 };
 	scoped(error) err = { 0 };
 
-	lender_brief(lender, &order);
+	github_tokens_fill_order(lender, &order);
 
 	owned(json) json = order_to_json(&order);
 	owned(char) input = json_canonical(json);
@@ -184,13 +189,13 @@ static void mint(struct lender *lender, struct borrower *borrower, struct record
 	lender->minting++;
 	strings_add_many(&process.argv, "/proc/self/exe", "executor", action_name(order.kind),
 			 record->name);
-	if (subprocess_start(loop_events(lender->daemon->loop), &process, &options,
-			     &borrower->minter, &err) < 0)
+	if (subprocess_start(loop_events(lender->loop), &process, &options, &borrower->minter,
+			     &err) < 0)
 		on_minted(&(struct subprocess_end){ .how = "could not be started", .output = "" },
 			  borrower);
 }
 
-static bool has_new_lease(const struct lender *lender, const char *stack)
+static bool has_new_lease(const struct github_tokens *lender, const char *stack)
 {
 	list_each (lease, &lender->leases)
 		if (lease->state == LEASE_NEW && text_equal(lease->stack, stack))
@@ -198,14 +203,14 @@ static bool has_new_lease(const struct lender *lender, const char *stack)
 	return false;
 }
 
-static void serve(struct lender *lender, struct record *record, int64_t now, struct error *err)
+static void serve(struct github_tokens *lender, struct record *record, int64_t now,
+		  struct error *err)
 {
-	const struct daemon *daemon = lender->daemon;
 	struct borrower *borrower = borrower_for(lender, record->name);
 	const struct lease *best = leases_best(&lender->leases, record, now);
 	bool due = !best || !lease_is_exact(best, record) || now >= lease_renewal(best);
 
-	node_set_github_token(daemon->node, record, best ? best->token : NULL, err);
+	node_set_github_token(lender->node, record, best ? best->token : NULL, err);
 	if (!due) {
 		text_set(&borrower->failure, NULL);
 		borrower->urgent = false;
@@ -220,7 +225,7 @@ static void serve(struct lender *lender, struct record *record, int64_t now, str
 }
 
 /* One that is still minting is waited for, or its token would be lost to revocation. */
-static void dismiss_borrowers(struct lender *lender, int64_t now)
+static void dismiss_borrowers(struct github_tokens *lender, int64_t now)
 {
 	scoped(strings) gone = { 0 };
 
@@ -234,14 +239,14 @@ static void dismiss_borrowers(struct lender *lender, int64_t now)
 
 static void on_revoked(const json_t *answer UNUSED, struct error *failure, void *context)
 {
-	struct lender *lender = context;
+	struct github_tokens *lender = context;
 	scoped(error) err = { 0 };
 
 	/* Revoking twice does no harm, so a lease stays until its end is on the trail. */
 	list_each (lease, &lender->leases)
 		if (!failure && strings_contain(&lender->revoking, lease->id) &&
 		    (audit(lender, ACTION_REVOKE, lease, &err) < 0 ||
-		     lease_remove(lender->daemon->setup->data_dir, lease, &err) < 0))
+		     lease_remove(lender->setup->data_dir, lease, &err) < 0))
 			failure = &err;
 	text_set(&lender->revoke_failure, failure ? failure->text : NULL);
 	if (failure)
@@ -250,10 +255,10 @@ static void on_revoked(const json_t *answer UNUSED, struct error *failure, void 
 		lender->revoke_backoff = (struct backoff){ 0 };
 	strings_release(&lender->revoking);
 	lender->loaded = false;
-	loop_wake(lender->daemon->loop);
+	loop_wake(lender->loop);
 }
 
-static void revoke_void(struct lender *lender, struct error *err)
+static void revoke_void(struct github_tokens *lender, struct error *err)
 {
 	bool ready = lender->forge && lender->revoking.count == 0 &&
 		     backoff_left_ms(&lender->revoke_backoff) == 0;
@@ -278,12 +283,12 @@ static void revoke_void(struct lender *lender, struct error *err)
 	if (!owed)
 		text_set(&lender->revoke_failure, NULL);
 	if (json_array_size(tokens) > 0)
-		envoy_send(lender->revoker, "revoke", json_pack("{sO}", "tokens", tokens),
-			   on_revoked, lender);
+		forge_queue_send(lender->revoker, "revoke", json_pack("{sO}", "tokens", tokens),
+				 on_revoked, lender);
 }
 
 /* Moments are whole seconds, so the last second before one is watched closely. */
-static int64_t next_tick_ms(const struct lender *lender, int64_t now)
+static int64_t next_tick_ms(const struct github_tokens *lender, int64_t now)
 {
 	int64_t left_s = lender->revoke_failure ? 1 : LATER_S;
 
@@ -297,31 +302,31 @@ static int64_t next_tick_ms(const struct lender *lender, int64_t now)
 }
 
 /* A failure with one lease or stack holds up no other; the last is the one that shows. */
-void lender_pass(struct lender *lender)
+void github_tokens_pass(struct github_tokens *lender)
 {
-	struct daemon *daemon = lender->daemon;
 	int64_t now = clock_now();
 	scoped(error) err = { 0 };
 
 	if (!lender->loaded) {
 		leases_release(&lender->leases);
-		lender->loaded = leases_load(daemon->setup->data_dir, &lender->leases, &err) == 0;
+		lender->loaded = leases_load(lender->setup->data_dir, &lender->leases, &err) == 0;
 	}
 	list_each (lease, &lender->leases) {
 		withdraw(lender, lease, now, &err);
 		tend(lender, lease, now, &err);
 	}
-	list_each (entry, ledger_records(daemon->ledger))
+	list_each (entry, ledger_records(lender->ledger))
 		if (lease_is_wanted(entry->value, now))
 			serve(lender, entry->value, now, &err);
 	dismiss_borrowers(lender, now);
 	revoke_void(lender, &err);
-	loop_set_trouble(daemon->loop, TROUBLE_TOKEN, err.text ? &err : NULL);
+	loop_set_trouble(lender->loop, TROUBLE_TOKEN, err.text ? &err : NULL);
 	if (lender->leases.count > 0 || (lender->forge && lender->borrowers.count > 0))
 		alarm_set(&lender->tick, next_tick_ms(lender, now));
 }
 
-bool lender_is_awaited(struct lender *lender, const struct record *record, int64_t began_ms)
+bool github_tokens_are_awaited(struct github_tokens *lender, const struct record *record,
+			       int64_t began_ms)
 {
 	if (!lender->forge || !lease_is_wanted(record, clock_now()) || exact_lease(lender, record))
 		return false;
@@ -334,35 +339,39 @@ bool lender_is_awaited(struct lender *lender, const struct record *record, int64
 	return true;
 }
 
-void lender_brief(const struct lender *lender, struct order *order)
+void github_tokens_fill_order(const struct github_tokens *lender, struct order *order)
 {
 	const struct borrower *borrower = map_get(&lender->borrowers, order->stack);
 
 	order->forge = lender->forge;
-	order->repo = lender->daemon->setup->remote.shown_url;
+	order->repo = lender->setup->remote.shown_url;
 	order->token_failure = borrower ? borrower->failure : NULL;
 }
 
 static void on_tick(void *context)
 {
-	lender_pass(context);
+	github_tokens_pass(context);
 }
 
-struct lender *lender_new(struct daemon *daemon)
+struct github_tokens *github_tokens_new(struct loop *loop, struct setup *setup,
+					struct ledger *ledger, struct node *node)
 {
-	struct lender *lender = xalloc(sizeof(*lender));
+	struct github_tokens *lender = xalloc(sizeof(*lender));
 
-	lender->daemon = daemon;
-	lender->revoker = envoy_new(daemon);
-	if (daemon->setup->config->forge.kind == FORGE_GITHUB)
-		lender->forge = forge_config_to_json(&daemon->setup->config->forge);
-	alarm_init(&lender->tick, loop_events(daemon->loop), on_tick, lender);
+	lender->loop = loop;
+	lender->setup = setup;
+	lender->ledger = ledger;
+	lender->node = node;
+	lender->revoker = forge_queue_new(loop_events(loop), &setup->config->forge, &setup->remote);
+	if (lender->setup->config->forge.kind == FORGE_GITHUB)
+		lender->forge = forge_config_to_json(&lender->setup->config->forge);
+	alarm_init(&lender->tick, loop_events(lender->loop), on_tick, lender);
 	return lender;
 }
 
-void lender_free(struct lender *lender)
+void github_tokens_free(struct github_tokens *lender)
 {
-	envoy_free(lender->revoker);
+	forge_queue_free(lender->revoker);
 	map_release_with(&lender->borrowers, borrower_free);
 	leases_release(&lender->leases);
 	strings_release(&lender->revoking);

@@ -11,16 +11,21 @@
  */
 #pragma once
 
-#include "daemon/daemon.h"
+#include "ledger/ledger.h"
+#include "ledger/setup.h"
+#include "model/order.h"
+#include "node/node.h"
 
-struct lender *lender_new(struct daemon *daemon);
-void lender_free(struct lender *lender);
-void lender_pass(struct lender *lender);
+struct github_tokens *github_tokens_new(struct loop *loop, struct setup *setup,
+					struct ledger *ledger, struct node *node);
+void github_tokens_free(struct github_tokens *tokens);
+void github_tokens_pass(struct github_tokens *tokens);
 
 /*
  * Whether an operation that began then, and starts the stack's services, should wait
  * for a token. It waits for one try at most, and the daemon is woken after that.
  */
-bool lender_is_awaited(struct lender *lender, const struct record *record, int64_t began_ms);
+bool github_tokens_are_awaited(struct github_tokens *tokens, const struct record *record,
+			       int64_t began_ms);
 /* Sets what an executor knows of the forge. The order only borrows it. */
-void lender_brief(const struct lender *lender, struct order *order);
+void github_tokens_fill_order(const struct github_tokens *tokens, struct order *order);

@@ -202,12 +202,12 @@ void operation_load(struct operation *operation)
 		order.unpinned = unpinned;
 	}
 	if (order_starts_services(&order) &&
-	    lender_is_awaited(daemon->lender, order.record, operation->began_ms)) {
+	    github_tokens_are_awaited(daemon->github_tokens, order.record, operation->began_ms)) {
 		text_set(&operation->progress, "waiting for a GitHub token");
 		return;
 	}
 	text_set(&operation->progress, NULL);
-	lender_brief(daemon->lender, &order);
+	github_tokens_fill_order(daemon->github_tokens, &order);
 	operation->deadline_s = failpoint_number("executor.deadline", deadline_s(&order));
 
 	owned(json) json = order_to_json(&order);

@@ -294,7 +294,8 @@ static void send_notice(struct reporter *reporter, struct notice *notice)
 
 	notice->commented = notice->commented || !comment->idle;
 	reporter->sending = notice;
-	envoy_send(reporter->daemon->envoy, "report", arguments, on_reported, reporter);
+	json_object_set_new(arguments, "host", json_text(reporter->daemon->setup->settings.host));
+	forge_queue_send(reporter->daemon->forge, "report", arguments, on_reported, reporter);
 }
 
 static bool is_failing(const struct reporter *reporter)

@@ -102,11 +102,12 @@ static void offer(struct driver *driver)
 		      run->id, run_head(run), names, task);
 	if (handover)
 		buffer_printf(&body, "\n\nIt is left for a person: %s", handover);
-	envoy_send(driver->daemon->envoy, "offer",
-		   json_pack("{ss so so so}", "from", driver->branch, "title", json_text(title),
-			     "body", json_text(buffer_text(&body)), "merge",
-			     json_text(driver->handover ? NULL : run_head(run))),
-		   on_offered, driver);
+	forge_queue_send(driver->daemon->forge, "offer",
+			 json_pack("{ss ss so so so}", "from", driver->branch, "branch",
+				   driver->daemon->setup->settings.branch, "title",
+				   json_text(title), "body", json_text(buffer_text(&body)), "merge",
+				   json_text(driver->handover ? NULL : run_head(run))),
+			 on_offered, driver);
 }
 
 /* With the main branch just fetched. */

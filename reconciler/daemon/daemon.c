@@ -4,11 +4,13 @@
 
 #include "base/clock.h"
 #include "base/log.h"
+#include "base/text.h"
 #include "forge/queue.h"
 #include "ledger/packer.h"
 #include "ledger/pusher.h"
 #include "ledger/reserve.h"
 #include "model/layout.h"
+#include "plan/explain.h"
 #include "routes/deputies.h"
 #include "scheduler/disk_monitor.h"
 #include "scheduler/execs.h"
@@ -37,6 +39,33 @@ struct situation daemon_situation(const struct daemon *daemon)
 		.keep_removed_s = config->keep_removed_s,
 		.now = clock_now(),
 	};
+}
+
+/* The planner sees only records, where work under way looks like work that was cut short. */
+static void mark_under_way(const struct daemon *daemon, struct plan *plan)
+{
+	list_each (entry, &plan->actions) {
+		const struct operation *operation = scheduler_operation(daemon->scheduler,
+									entry->key);
+		struct action *action = entry->value;
+
+		if (operation && operation->action->kind == action->kind && action->release &&
+		    release_equal(operation->action->release, action->release))
+			text_set(&action->why, "already under way");
+	}
+}
+
+json_t *daemon_explain(const struct daemon *daemon, const struct desired *desired,
+		       const struct map *records)
+{
+	struct situation situation = daemon_situation(daemon);
+	scoped(plan) plan = { 0 };
+
+	situation.desired = desired;
+	situation.records = records;
+	plan_make(&situation, &plan);
+	mark_under_way(daemon, &plan);
+	return plan_explain(&situation, &plan);
 }
 
 static void on_pass(void *context)
@@ -88,7 +117,7 @@ int daemon_run(struct daemon *daemon, struct error *err)
 	daemon->forge = forge_queue_new(loop_events(daemon->loop), &daemon->setup->config->forge,
 					&daemon->setup->remote);
 
-	daemon->tracker = tracker_new(daemon);
+	daemon->tracker = tracker_new(daemon->loop, daemon->setup, daemon->ledger, daemon->forge);
 
 	daemon->github_tokens = github_tokens_new(daemon->loop, daemon->setup, daemon->ledger,
 						  daemon->node);

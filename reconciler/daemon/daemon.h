@@ -1,7 +1,6 @@
 /* The reconciler's parts, joined. */
 #pragma once
 
-#include "desired/first_fetch.h"
 #include "desired/tracker.h"
 #include "identity/keyring.h"
 #include "ledger/ledger.h"
@@ -21,13 +20,6 @@ struct daemon {
 	struct forge_queue *forge;
 
 	struct tracker *tracker;
-
-	struct source_cache *cache;
-	struct desired *main, *desired;
-	struct first_fetch first_fetch;
-	struct follower *follower;
-	struct reviews *reviews;
-	struct requests *requests;
 
 	struct github_tokens *github_tokens;
 
@@ -60,3 +52,5 @@ void daemon_free(struct daemon *daemon);
 DEFINE_OWNED(daemon)
 
 struct situation daemon_situation(const struct daemon *daemon);
+json_t *daemon_explain(const struct daemon *daemon, const struct desired *desired,
+		       const struct map *records);

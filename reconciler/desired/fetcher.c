@@ -18,14 +18,15 @@ enum {
 struct questions {
 	struct question {
 		char *revision;
-		bool wants_plan;
+		forecast_done *done;
+		void *context;
 		struct reply reply;
 	} * items;
 	size_t count;
 };
 
 struct follower {
-	struct daemon *daemon;
+	struct tracker *tracker;
 	struct alarm poll, next, retry;
 	struct remote_watch *watch;
 	sd_event_source *watching;
@@ -63,29 +64,31 @@ bool follower_has_served(const struct follower *follower, uint64_t ticket)
 	return follower->served >= ticket;
 }
 
-void follower_plan(struct follower *follower, const char *revision, struct reply reply)
+void follower_plan(struct follower *follower, const char *revision, forecast_done *done,
+		   void *context)
 {
-	*list_add(&follower->waiting) = (struct question){ text_copy(revision), true, reply };
+	*list_add(&follower->waiting) = (struct question){ text_copy(revision), done, context };
 	alarm_set(&follower->next, 0);
 }
 
 void follower_resolve(struct follower *follower, const char *revision, struct reply reply)
 {
-	*list_add(&follower->waiting) = (struct question){ text_copy(revision), false, reply };
+	*list_add(&follower->waiting) = (struct question){ text_copy(revision), .reply = reply };
 	alarm_set(&follower->next, 0);
 }
 
-static int work_out(const struct follower *follower, const struct question *question, json_t **out,
+static int work_out(const struct follower *follower, const struct question *question,
 		    struct error *err)
 {
 	owned(char) commit = NULL;
 
-	if (reading_resolve(follower->daemon, question->revision, &commit, err) < 0)
+	if (reading_resolve(follower->tracker, question->revision, &commit, err) < 0)
 		return -1;
-	if (question->wants_plan)
-		return reading_explain(follower->daemon, commit,
-				       follower->listed ? &follower->pulls : NULL, out, err);
-	*out = json_pack("{ss}", "revision", commit);
+	if (question->done)
+		return reading_explain(follower->tracker, commit,
+				       follower->listed ? &follower->pulls : NULL, question->done,
+				       question->context, err);
+	reply_result(&question->reply, json_pack("{ss}", "revision", commit));
 	return 0;
 }
 
@@ -94,11 +97,11 @@ static void answer(struct follower *follower, struct questions *questions,
 {
 	list_each (question, questions) {
 		scoped(error) err = { 0 };
-		json_t *result = NULL;
+		bool failed = failure || work_out(follower, question, &err) < 0;
 
-		if (!failure && work_out(follower, question, &result, &err) == 0)
-			reply_result(&question->reply, result);
-		else
+		if (failed && question->done)
+			question->done(NULL, failure ? failure : &err, question->context);
+		else if (failed)
 			reply_error(&question->reply, failure ? failure : &err);
 		free(question->revision);
 	}
@@ -119,67 +122,67 @@ static int64_t interval_s(const struct config *config)
 
 static int adopt(struct follower *follower, struct error *err)
 {
-	struct daemon *daemon = follower->daemon;
+	struct tracker *tracker = follower->tracker;
 
-	if (reading_adopt(daemon, err) < 0)
+	if (reading_adopt(tracker, err) < 0)
 		return -1;
-	if (!has_forge(daemon->setup->config))
-		follower->listed = pulls_from_branches(daemon, &follower->pulls, err) == 0;
-	reviews_update(daemon->reviews, follower->listed ? &follower->pulls : NULL);
+	if (!has_forge(tracker->setup->config))
+		follower->listed = pulls_from_branches(tracker, &follower->pulls, err) == 0;
+	reviews_update(tracker->reviews, follower->listed ? &follower->pulls : NULL);
 	if (follower->listed)
-		pulls_prune(daemon, &follower->pulls, err);
+		pulls_prune(tracker, &follower->pulls, err);
 	return err->text ? -1 : 0;
 }
 
 /* Ends the round of fetching, with NULL if it went well. */
 static void finish(struct follower *follower, struct error *failure)
 {
-	struct daemon *daemon = follower->daemon;
+	struct tracker *tracker = follower->tracker;
 	scoped(error) err = { 0 };
 
-	trail_set_fetching(ledger_trail(daemon->ledger), false);
+	trail_set_fetching(ledger_trail(tracker->ledger), false);
 	answer(follower, &follower->asked, failure);
 	if (follower->adopts) {
 		if (!failure && adopt(follower, &err) < 0)
 			failure = &err;
-		loop_set_trouble(daemon->loop, TROUBLE_FETCH, failure);
-		loop_set_trouble(daemon->loop, TROUBLE_HEAD,
+		loop_set_trouble(tracker->loop, TROUBLE_FETCH, failure);
+		loop_set_trouble(tracker->loop, TROUBLE_HEAD,
 				 follower->lack.text ? &follower->lack : NULL);
 	}
 	if (follower->serving > follower->served) {
 		follower->served = follower->serving;
-		alarm_set(&follower->poll, interval_s(daemon->setup->config) * 1000);
+		alarm_set(&follower->poll, interval_s(tracker->setup->config) * 1000);
 	}
 	pulls_release(&follower->pulls);
 	pulls_release(&follower->lacking);
 	error_release(&follower->lack);
 	follower->busy = follower->listed = false;
 	alarm_set(&follower->next, 0);
-	loop_wake(daemon->loop);
+	loop_wake(tracker->loop);
 }
 
 static void finish_badly(struct follower *follower, const struct subprocess_end *end)
 {
 	scoped(error) err = { 0 };
 
-	if (remote_take_retry(&follower->daemon->setup->remote, end->complaints)) {
+	if (remote_take_retry(&follower->tracker->setup->remote, end->complaints)) {
 		alarm_set(&follower->retry, REMOTE_RETRY_MS);
 		return;
 	}
 	/* During a rate limit, git is the first to learn that a token has been revoked. */
 	if (remote_was_refused(end->complaints))
-		forge_queue_renew_token(follower->daemon->forge);
-	subprocess_explain_git(end, &follower->daemon->setup->remote, &err);
-	error_wrap(&err, "cannot fetch %s", follower->daemon->setup->remote.shown_url);
+		forge_queue_renew_token(follower->tracker->forge);
+	subprocess_explain_git(end, &follower->tracker->setup->remote, &err);
+	error_wrap(&err, "cannot fetch %s", follower->tracker->setup->remote.shown_url);
 	finish(follower, &err);
 }
 
 static void run_git(struct follower *follower, const struct process *command,
 		    void (*ended)(const struct subprocess_end *, void *))
 {
-	const struct daemon *daemon = follower->daemon;
-	bool first = !daemon->desired && daemon->setup->settings.branch &&
-		     !trail_tip(ledger_trail(daemon->ledger));
+	const struct tracker *tracker = follower->tracker;
+	bool first = !tracker->desired && tracker->setup->settings.branch &&
+		     !trail_tip(ledger_trail(tracker->ledger));
 	const struct subprocess_options options = {
 		.timeout_ms = first ? FIRST_FETCH_TIMEOUT_MS : FETCH_TIMEOUT_MS,
 		.ended = ended,
@@ -187,8 +190,8 @@ static void run_git(struct follower *follower, const struct process *command,
 	};
 	scoped(error) err = { 0 };
 
-	if (subprocess_start(loop_events(daemon->loop), command, &options, &follower->child, &err) <
-	    0)
+	if (subprocess_start(loop_events(tracker->loop), command, &options, &follower->child,
+			     &err) < 0)
 		finish(follower, &err);
 }
 
@@ -196,7 +199,7 @@ static void run_git(struct follower *follower, const struct process *command,
 static void fetch(struct follower *follower, size_t heads,
 		  void (*ended)(const struct subprocess_end *, void *))
 {
-	const struct daemon *daemon = follower->daemon;
+	const struct tracker *tracker = follower->tracker;
 	/* A round that serves no ticket and no question is only for a push. */
 	bool quick = follower->serving == follower->served && follower->asked.count == 0;
 	scoped(strings) optional = { 0 };
@@ -204,15 +207,15 @@ static void fetch(struct follower *follower, size_t heads,
 
 	if (follower->asked.count > 0)
 		strings_add(&optional, "*");
-	else if (!has_forge(daemon->setup->config))
+	else if (!has_forge(tracker->setup->config))
 		strings_add(&optional, PULL_BRANCH_PREFIX "*");
 	if (follower->asked.count == 0 && !quick)
-		strings_add(&optional, trail_branch(ledger_trail(daemon->ledger)));
-	remote_fetch_command(&daemon->setup->remote, daemon->setup->settings.branch, &optional,
+		strings_add(&optional, trail_branch(ledger_trail(tracker->ledger)));
+	remote_fetch_command(&tracker->setup->remote, tracker->setup->settings.branch, &optional,
 			     quick, &command);
 	for (size_t i = follower->lacking.count - heads; i < follower->lacking.count; i++)
 		pulls_add_to_fetch(&follower->lacking.items[i], &command);
-	trail_set_fetching(ledger_trail(daemon->ledger), !quick);
+	trail_set_fetching(ledger_trail(tracker->ledger), !quick);
 	run_git(follower, &command, ended);
 }
 
@@ -223,7 +226,7 @@ static void on_one_fetched(const struct subprocess_end *end, void *context)
 
 	follower->child = NULL;
 	if (!end->ok) {
-		subprocess_explain_git(end, &follower->daemon->setup->remote, &follower->lack);
+		subprocess_explain_git(end, &follower->tracker->setup->remote, &follower->lack);
 		error_wrap(&follower->lack, "cannot fetch pull request %u", pull->number);
 	}
 	pull_release(pull);
@@ -263,15 +266,15 @@ static void start_round(struct follower *follower);
 static void on_head(const struct subprocess_end *end, void *context)
 {
 	struct follower *follower = context;
-	struct daemon *daemon = follower->daemon;
+	struct tracker *tracker = follower->tracker;
 	scoped(error) err = { 0 };
 
 	follower->child = NULL;
 	if (!end->ok) {
 		finish_badly(follower, end);
-	} else if (remote_parse_head(end->output, &daemon->setup->settings.branch, &err) < 0 ||
-		   settings_save(daemon->setup->data_dir, &daemon->setup->settings, &err) < 0) {
-		text_set(&daemon->setup->settings.branch, NULL);
+	} else if (remote_parse_head(end->output, &tracker->setup->settings.branch, &err) < 0 ||
+		   settings_save(tracker->setup->data_dir, &tracker->setup->settings, &err) < 0) {
+		text_set(&tracker->setup->settings.branch, NULL);
 		finish(follower, &err);
 	} else {
 		start_round(follower);
@@ -291,12 +294,12 @@ static int on_repository_event(sd_event_source *source UNUSED, int fd UNUSED,
 /* Tried before each fetch, since the repository may appear late. Polling covers for a failure. */
 static void watch_repository(struct follower *follower)
 {
-	const struct daemon *daemon = follower->daemon;
+	const struct tracker *tracker = follower->tracker;
 	scoped(error) ignored = { 0 };
 
-	if (daemon->setup->remote.local && !follower->watch &&
-	    remote_watch_new(&daemon->setup->remote, &follower->watch, &ignored) == 0)
-		sd_event_add_io(loop_events(daemon->loop), &follower->watching,
+	if (tracker->setup->remote.local && !follower->watch &&
+	    remote_watch_new(&tracker->setup->remote, &follower->watch, &ignored) == 0)
+		sd_event_add_io(loop_events(tracker->loop), &follower->watching,
 				remote_watch_fd(follower->watch), EPOLLIN, on_repository_event,
 				follower);
 }
@@ -305,14 +308,14 @@ static void ask_git(struct follower *follower)
 {
 	scoped(process) command = { 0 };
 
-	if (follower->daemon->setup->settings.branch) {
+	if (follower->tracker->setup->settings.branch) {
 		list_each (pull, &follower->pulls)
-			if (!pulls_have_head(follower->daemon, pull))
+			if (!pulls_have_head(follower->tracker, pull))
 				pull_copy(list_add(&follower->lacking), pull);
 		fetch(follower, follower->lacking.count, on_all_fetched);
 		return;
 	}
-	remote_head_command(&follower->daemon->setup->remote, &command);
+	remote_head_command(&follower->tracker->setup->remote, &command);
 	run_git(follower, &command, on_head);
 }
 
@@ -330,7 +333,7 @@ static void on_pulls(const json_t *answer, struct error *failure, void *context)
 	struct follower *follower = context;
 	scoped(error) err = { 0 };
 
-	if (!failure && follower->daemon->setup->settings.branch) {
+	if (!failure && follower->tracker->setup->settings.branch) {
 		follower->listed = pulls_from_json(json_object_get(answer, "pulls"),
 						   &follower->pulls, &err) == 0;
 		failure = follower->listed ? NULL : &err;
@@ -342,16 +345,16 @@ static void on_pulls(const json_t *answer, struct error *failure, void *context)
 		error_set(&err, FAULT_PASSING, "%s", json_get_text(answer, "problem"));
 		failure = &err;
 	}
-	loop_set_trouble(follower->daemon->loop, TROUBLE_FORGE, failure);
+	loop_set_trouble(follower->tracker->loop, TROUBLE_FORGE, failure);
 	ask_git(follower);
 }
 
 static void start_round(struct follower *follower)
 {
-	struct daemon *daemon = follower->daemon;
+	struct tracker *tracker = follower->tracker;
 
-	if (has_forge(daemon->setup->config))
-		forge_queue_send(daemon->forge, "pulls", pulls_list_arguments(daemon), on_pulls,
+	if (has_forge(tracker->setup->config))
+		forge_queue_send(tracker->forge, "pulls", pulls_list_arguments(tracker), on_pulls,
 				 follower);
 	else
 		ask_git(follower);
@@ -379,14 +382,14 @@ static void on_poll(void *context)
 	follower_request(context);
 }
 
-struct follower *follower_new(struct daemon *daemon)
+struct follower *follower_new(struct tracker *tracker)
 {
 	struct follower *follower = xalloc(sizeof(*follower));
 
-	follower->daemon = daemon;
-	alarm_init(&follower->poll, loop_events(daemon->loop), on_poll, follower);
-	alarm_init(&follower->next, loop_events(daemon->loop), on_next, follower);
-	alarm_init(&follower->retry, loop_events(daemon->loop), on_retry, follower);
+	follower->tracker = tracker;
+	alarm_init(&follower->poll, loop_events(tracker->loop), on_poll, follower);
+	alarm_init(&follower->next, loop_events(tracker->loop), on_next, follower);
+	alarm_init(&follower->retry, loop_events(tracker->loop), on_retry, follower);
 	follower_request(follower);
 	return follower;
 }

@@ -5,10 +5,10 @@
  */
 #pragma once
 
-#include "daemon/daemon.h"
+#include "desired/state.h"
 
 /* Starts the first fetch. */
-struct follower *follower_new(struct daemon *daemon);
+struct follower *follower_new(struct tracker *tracker);
 void follower_free(struct follower *follower);
 
 /* Asks for a fetch that starts no earlier than now, and returns a ticket for it. */
@@ -22,6 +22,7 @@ void follower_hurry(struct follower *follower);
  * Fetches every branch without acting on any, and replies with the plan_explain()
  * of a revision (NULL: the followed branch).
  */
-void follower_plan(struct follower *follower, const char *revision, struct reply reply);
+void follower_plan(struct follower *follower, const char *revision, forecast_done *done,
+		   void *context);
 /* The same fetch, after which it replies only with {revision}, the id of that commit. */
 void follower_resolve(struct follower *follower, const char *revision, struct reply reply);

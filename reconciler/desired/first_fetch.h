@@ -9,7 +9,7 @@
 #include "loop/reply.h"
 #include "model/desired.h"
 
-struct daemon;
+struct tracker;
 
 struct first_fetch {
 	bool awaited;
@@ -22,11 +22,11 @@ struct first_fetch {
 	} waiters;
 };
 
-void first_fetch_begin(struct daemon *daemon);
+void first_fetch_begin(struct tracker *tracker);
 /* True once the main branch has been read, or an attempt to read it has failed. */
-bool first_fetch_has_ended(const struct daemon *daemon);
+bool first_fetch_has_ended(const struct tracker *tracker);
 /* Answers with an empty result once it has ended, or with an error if the reconciler stops. */
-void first_fetch_wait(struct daemon *daemon, struct reply reply);
+void first_fetch_wait(struct tracker *tracker, struct reply reply);
 /* Ends the wait once the fetch has ended. Call it before planning. */
-void first_fetch_pass(struct daemon *daemon);
+void first_fetch_pass(struct tracker *tracker);
 void first_fetch_release(struct first_fetch *first_fetch);

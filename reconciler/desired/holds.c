@@ -17,11 +17,11 @@ bool holds_is_missing(const struct record *record, const struct desired *desired
 	       !(wanted && record_is_version_of(record, wanted));
 }
 
-static void hold_missing(struct daemon *daemon, const struct desired *desired, const char *reason)
+static void hold_missing(struct tracker *tracker, const struct desired *desired, const char *reason)
 {
 	scoped(strings) missing = { 0 };
 
-	list_each (entry, ledger_records(daemon->ledger))
+	list_each (entry, ledger_records(tracker->ledger))
 		if (holds_is_missing(entry->value, desired))
 			strings_add(&missing, entry->key);
 	list_each (name, &missing) {
@@ -29,17 +29,17 @@ static void hold_missing(struct daemon *daemon, const struct desired *desired, c
 						  desired->revision);
 
 		action->why = text_copy(reason);
-		ledger_enact(daemon->ledger, action);
+		ledger_enact(tracker->ledger, action);
 	}
 }
 
 /* Why the commit does not follow from the last one, for the caller to free; or NULL. */
-static int find_break(const struct daemon *daemon, const char *place, const char *commit,
+static int find_break(const struct tracker *tracker, const char *place, const char *commit,
 		      char **reason, struct error *err)
 {
-	const char *last_place = ledger_mark(daemon->ledger, PLACE_TOPIC);
-	struct repo *repo = ledger_repo(daemon->ledger);
-	owned(char) last = text_copy(daemon->main ? daemon->main->revision : NULL);
+	const char *last_place = ledger_mark(tracker->ledger, PLACE_TOPIC);
+	struct repo *repo = ledger_repo(tracker->ledger);
+	owned(char) last = text_copy(tracker->main ? tracker->main->revision : NULL);
 	bool follows = true;
 
 	if (last_place && !text_equal(last_place, place)) {
@@ -56,25 +56,26 @@ static int find_break(const struct daemon *daemon, const char *place, const char
 	return 0;
 }
 
-int holds_check_succession(struct daemon *daemon, const struct desired *desired, struct error *err)
+int holds_check_succession(struct tracker *tracker, const struct desired *desired,
+			   struct error *err)
 {
-	owned(char) place = text_format("'%s' on branch %s of %s", daemon->setup->config->path,
-					daemon->setup->settings.branch,
-					daemon->setup->remote.shown_url);
+	owned(char) place = text_format("'%s' on branch %s of %s", tracker->setup->config->path,
+					tracker->setup->settings.branch,
+					tracker->setup->remote.shown_url);
 	owned(action) note = action_new(ACTION_FOLLOW, NULL, ACTOR_PADDOCK, desired->revision);
 	scoped(error) unrecorded = { 0 };
 
-	if (find_break(daemon, place, desired->revision, &note->why, err) < 0)
+	if (find_break(tracker, place, desired->revision, &note->why, err) < 0)
 		return -1;
-	ledger_set_mark(daemon->ledger, PLACE_TOPIC, place);
+	ledger_set_mark(tracker->ledger, PLACE_TOPIC, place);
 	if (note->why) {
-		ledger_enact(daemon->ledger, note);
-		hold_missing(daemon, desired, note->why);
+		ledger_enact(tracker->ledger, note);
+		hold_missing(tracker, desired, note->why);
 	}
 	/* The ref moves only once the holds are durable; if it stays, a restart places them again.
 	 */
-	if (ledger_flush(daemon->ledger, &unrecorded) == 0)
-		repo_set_ref(ledger_repo(daemon->ledger), FOLLOWED_REF, desired->revision,
+	if (ledger_flush(tracker->ledger, &unrecorded) == 0)
+		repo_set_ref(ledger_repo(tracker->ledger), FOLLOWED_REF, desired->revision,
 			     &unrecorded);
 	return 0;
 }
@@ -96,26 +97,26 @@ static int check_revision(const struct desired *desired, const char *revision, s
 	return 0;
 }
 
-int holds_confirm(struct daemon *daemon, const struct strings *stacks, const char *revision,
+int holds_confirm(struct tracker *tracker, const struct strings *stacks, const char *revision,
 		  const char *actor, struct error *err)
 {
-	if (check_revision(daemon->desired, revision, err) < 0)
+	if (check_revision(tracker->desired, revision, err) < 0)
 		return -1;
 	list_each (name, stacks) {
 		const struct record *record = NULL;
 
-		if (ledger_require_record(daemon->ledger, *name, &record, err) < 0)
+		if (ledger_require_record(tracker->ledger, *name, &record, err) < 0)
 			return -1;
 		if (!record->hold.reason)
 			return error_set(err, FAULT_INPUT, "stack '%s' is not held", *name);
 	}
 	list_each (name, stacks) {
 		owned(action) action = action_new(ACTION_CONFIRM, *name, actor,
-						  daemon->desired->revision);
+						  tracker->desired->revision);
 
 		action->why = text_format("its removal at %.7s is confirmed", action->source);
-		ledger_enact(daemon->ledger, action);
+		ledger_enact(tracker->ledger, action);
 	}
-	loop_wake(daemon->loop);
+	loop_wake(tracker->loop);
 	return 0;
 }

@@ -4,17 +4,18 @@
  */
 #pragma once
 
-#include "daemon/daemon.h"
+#include "desired/state.h"
 
 /*
  * Call with each new reading of the branch, before it is acted on. If it does not
  * follow from the last one, that is recorded, and every stack that it lacks is held.
  */
-int holds_check_succession(struct daemon *daemon, const struct desired *desired, struct error *err);
+int holds_check_succession(struct tracker *tracker, const struct desired *desired,
+			   struct error *err);
 
 /* Whether a reading that does not follow from the last one would have this stack held. */
 bool holds_is_missing(const struct record *record, const struct desired *desired);
 
 /* Confirms all of the removals or none. `revision`, unless NULL, must start the branch's commit. */
-int holds_confirm(struct daemon *daemon, const struct strings *stacks, const char *revision,
+int holds_confirm(struct tracker *tracker, const struct strings *stacks, const char *revision,
 		  const char *actor, struct error *err);

@@ -5,14 +5,14 @@
 
 #define PULL_REFS "refs/paddock/pulls"
 
-static int add_branch(const struct daemon *daemon, const struct pair *ref, struct pulls *open,
+static int add_branch(const struct tracker *tracker, const struct pair *ref, struct pulls *open,
 		      struct error *err)
 {
-	struct repo *repo = ledger_repo(daemon->ledger);
+	struct repo *repo = ledger_repo(tracker->ledger);
 	owned(char) author = NULL;
 	bool merged = false;
 
-	if (repo_is_ancestor(repo, ref->value, daemon->main->revision, &merged, err) < 0 ||
+	if (repo_is_ancestor(repo, ref->value, tracker->main->revision, &merged, err) < 0 ||
 	    repo_author(repo, ref->value, &author, err) < 0)
 		return -1;
 	if (merged)
@@ -31,41 +31,41 @@ static int add_branch(const struct daemon *daemon, const struct pair *ref, struc
 	return 0;
 }
 
-int pulls_from_branches(const struct daemon *daemon, struct pulls *open, struct error *err)
+int pulls_from_branches(const struct tracker *tracker, struct pulls *open, struct error *err)
 {
 	scoped(pairs) refs = { 0 };
 
-	if (repo_list_refs(ledger_repo(daemon->ledger), REMOTE_REFS PULL_BRANCH_PREFIX, &refs,
+	if (repo_list_refs(ledger_repo(tracker->ledger), REMOTE_REFS PULL_BRANCH_PREFIX, &refs,
 			   err) < 0)
 		return -1;
 	list_each (ref, &refs)
-		if (add_branch(daemon, ref, open, err) < 0)
+		if (add_branch(tracker, ref, open, err) < 0)
 			return -1;
 	return 0;
 }
 
-json_t *pulls_list_arguments(const struct daemon *daemon)
+json_t *pulls_list_arguments(const struct tracker *tracker)
 {
 	json_t *known = json_object();
 
 	/* Only those with a preview stand to lose by being missed. */
-	list_each (entry, ledger_records(daemon->ledger)) {
+	list_each (entry, ledger_records(tracker->ledger)) {
 		const struct origin *origin =
 			&((struct record *)entry->value)->release->terms.origin;
 
 		if (origin->number)
 			json_object_set_new(known, origin->key, json_integer(origin->number));
 	}
-	return json_pack("{so so}", "branch", json_text(daemon->setup->settings.branch), "known",
+	return json_pack("{so so}", "branch", json_text(tracker->setup->settings.branch), "known",
 			 known);
 }
 
-bool pulls_have_head(const struct daemon *daemon, const struct pull *pull)
+bool pulls_have_head(const struct tracker *tracker, const struct pull *pull)
 {
 	scoped(error) absent = { 0 };
 	owned(char) commit = NULL;
 
-	return repo_resolve(ledger_repo(daemon->ledger), pull->head, &commit, &absent) == 0;
+	return repo_resolve(ledger_repo(tracker->ledger), pull->head, &commit, &absent) == 0;
 }
 
 void pulls_add_to_fetch(const struct pull *pull, struct process *fetch)
@@ -84,17 +84,17 @@ static bool is_open(const struct pulls *open, const char *number_text)
 	return false;
 }
 
-int pulls_prune(const struct daemon *daemon, const struct pulls *open, struct error *err)
+int pulls_prune(const struct tracker *tracker, const struct pulls *open, struct error *err)
 {
 	scoped(pairs) refs = { 0 };
 
-	if (repo_list_refs(ledger_repo(daemon->ledger), PULL_REFS "/", &refs, err) < 0)
+	if (repo_list_refs(ledger_repo(tracker->ledger), PULL_REFS "/", &refs, err) < 0)
 		return -1;
 	list_each (ref, &refs) {
 		owned(char) name = text_format(PULL_REFS "/%s", ref->key);
 
 		if (!is_open(open, ref->key) &&
-		    repo_set_ref(ledger_repo(daemon->ledger), name, NULL, err) < 0)
+		    repo_set_ref(ledger_repo(tracker->ledger), name, NULL, err) < 0)
 			return -1;
 	}
 	return 0;

@@ -8,48 +8,48 @@
 
 enum { PROBLEMS_RECORDED = 5 };
 
-static void list_incumbents(const struct daemon *daemon, struct pairs *incumbents)
+static void list_incumbents(const struct tracker *tracker, struct pairs *incumbents)
 {
-	list_each (entry, ledger_records(daemon->ledger))
+	list_each (entry, ledger_records(tracker->ledger))
 		pairs_set(incumbents, entry->key, ((struct record *)entry->value)->release->file);
 	/* Moving a spec changes no record, so the last reading knows better. */
-	if (daemon->main)
-		list_each (entry, &daemon->main->releases)
+	if (tracker->main)
+		list_each (entry, &tracker->main->releases)
 			pairs_set(incumbents, entry->key, ((struct release *)entry->value)->file);
 }
 
-static int read_commit(const struct daemon *daemon, const char *commit, struct desired **out,
+static int read_commit(const struct tracker *tracker, const char *commit, struct desired **out,
 		       struct error *err)
 {
 	scoped(pairs) incumbents = { 0 };
 	const struct source_query query = {
 		.commit = commit,
-		.directory = daemon->setup->config->path,
+		.directory = tracker->setup->config->path,
 		.incumbents = &incumbents,
-		.limits = &daemon->setup->config->limits,
-		.cache = daemon->cache,
-		.records = ledger_records(daemon->ledger),
+		.limits = &tracker->setup->config->limits,
+		.cache = tracker->cache,
+		.records = ledger_records(tracker->ledger),
 	};
 
-	list_incumbents(daemon, &incumbents);
-	return source_read_commit(ledger_repo(daemon->ledger), &query, out, err);
+	list_incumbents(tracker, &incumbents);
+	return source_read_commit(ledger_repo(tracker->ledger), &query, out, err);
 }
 
-static int resolve_branch(const struct daemon *daemon, const char *branch, char **commit,
+static int resolve_branch(const struct tracker *tracker, const char *branch, char **commit,
 			  struct error *err)
 {
 	owned(char) name = text_format(REMOTE_REFS "%s", branch);
 
-	return repo_resolve(ledger_repo(daemon->ledger), name, commit, err);
+	return repo_resolve(ledger_repo(tracker->ledger), name, commit, err);
 }
 
-static void record_problems(const struct daemon *daemon)
+static void record_problems(const struct tracker *tracker)
 {
-	const struct desired *desired = daemon->main;
+	const struct desired *desired = tracker->main;
 	scoped(strings) lines = { 0 };
 
 	if (desired->problems.count == 0) {
-		ledger_forget(daemon->ledger, "problems");
+		ledger_forget(tracker->ledger, "problems");
 		return;
 	}
 	list_each (problem, &desired->problems)
@@ -65,46 +65,46 @@ static void record_problems(const struct daemon *daemon)
 
 	owned(char) mark = digest_text(action->why);
 
-	ledger_note(daemon->ledger, "problems", mark, action, RESULT_FAILED);
+	ledger_note(tracker->ledger, "problems", mark, action, RESULT_FAILED);
 }
 
-int reading_adopt(struct daemon *daemon, struct error *err)
+int reading_adopt(struct tracker *tracker, struct error *err)
 {
 	owned(desired) desired = NULL;
 	owned(char) commit = NULL;
 
-	if (resolve_branch(daemon, daemon->setup->settings.branch, &commit, err) < 0)
+	if (resolve_branch(tracker, tracker->setup->settings.branch, &commit, err) < 0)
 		return -1;
-	if (daemon->main && text_equal(daemon->main->revision, commit))
+	if (tracker->main && text_equal(tracker->main->revision, commit))
 		return 0;
-	if (read_commit(daemon, commit, &desired, err) < 0 ||
-	    holds_check_succession(daemon, desired, err) < 0)
+	if (read_commit(tracker, commit, &desired, err) < 0 ||
+	    holds_check_succession(tracker, desired, err) < 0)
 		return error_wrap(err, "cannot read commit %.7s", commit);
-	desired_free(daemon->main);
-	daemon->main = take(desired);
-	record_problems(daemon);
+	desired_free(tracker->main);
+	tracker->main = take(desired);
+	record_problems(tracker);
 	return 0;
 }
 
-int reading_resolve(const struct daemon *daemon, const char *revision, char **commit,
+int reading_resolve(const struct tracker *tracker, const char *revision, char **commit,
 		    struct error *err)
 {
 	if (!revision || text_equal(revision, "HEAD"))
-		revision = daemon->setup->settings.branch;
-	if (resolve_branch(daemon, revision, commit, err) == 0 ||
-	    repo_resolve(ledger_repo(daemon->ledger), revision, commit, err) == 0)
+		revision = tracker->setup->settings.branch;
+	if (resolve_branch(tracker, revision, commit, err) == 0 ||
+	    repo_resolve(ledger_repo(tracker->ledger), revision, commit, err) == 0)
 		return 0;
 	error_set(err, FAULT_MISSING, "%s has no branch or commit '%s'",
-		  daemon->setup->remote.shown_url, revision);
+		  tracker->setup->remote.shown_url, revision);
 	return error_hint(err, "push it first, or use 'paddock plan --from REV' in a checkout");
 }
 
-int reading_explain(const struct daemon *daemon, const char *commit, const struct pulls *listed,
-		    json_t **out, struct error *err)
+int reading_explain(const struct tracker *tracker, const char *commit, const struct pulls *listed,
+		    forecast_done *done, void *context, struct error *err)
 {
 	owned(desired) main = NULL;
 
-	if (read_commit(daemon, commit, &main, err) < 0)
+	if (read_commit(tracker, commit, &main, err) < 0)
 		return -1;
-	return forecast_make(daemon, main, listed, out, err);
+	return forecast_make(tracker, main, listed, done, context, err);
 }

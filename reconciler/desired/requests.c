@@ -6,6 +6,7 @@
 #include "base/random.h"
 #include "base/text.h"
 #include "desired/reviews.h"
+#include "desired/state.h"
 
 enum {
 	ID_BYTES = 8,
@@ -24,7 +25,7 @@ struct standing {
 };
 
 struct requests {
-	struct daemon *daemon;
+	struct tracker *tracker;
 	struct map standings; /* by the request's name */
 };
 
@@ -41,12 +42,12 @@ static void standing_free(struct standing *standing)
 
 DEFINE_OWNED(standing)
 
-static int work_out(const struct daemon *daemon, const struct desired *main,
+static int work_out(const struct tracker *tracker, const struct desired *main,
 		    const struct stack_request *request, const struct yaml_node *asked,
 		    const char *file, struct standing *standing, struct error *err)
 {
-	const struct request_setting setting = { ledger_repo(daemon->ledger), main,
-						 daemon->setup->config, daemon->cache };
+	const struct request_setting setting = { ledger_repo(tracker->ledger), main,
+						 tracker->setup->config, tracker->cache };
 
 	text_set(&standing->main, main->revision);
 	map_release_with(&standing->releases, release_free);
@@ -65,9 +66,9 @@ static const struct standing *standing_of(struct requests *requests,
 		map_put(&requests->standings, request->name, standing);
 	}
 	if (standing->failure.text ||
-	    !text_equal(standing->main, requests->daemon->main->revision)) {
+	    !text_equal(standing->main, requests->tracker->main->revision)) {
 		error_release(&standing->failure);
-		work_out(requests->daemon, requests->daemon->main, request, NULL, NULL, standing,
+		work_out(requests->tracker, requests->tracker->main, request, NULL, NULL, standing,
 			 &standing->failure);
 	}
 	return standing;
@@ -84,7 +85,7 @@ static struct standing *standing_under(const struct requests *requests, const st
 		standing->petition.spec = stack_ref(today->petition.spec);
 		pairs_extend(&standing->petition.sources, &today->petition.sources);
 	}
-	work_out(requests->daemon, main, request, NULL, NULL, standing, &standing->failure);
+	work_out(requests->tracker, main, request, NULL, NULL, standing, &standing->failure);
 	return standing;
 }
 
@@ -103,9 +104,9 @@ static void displace(struct desired *desired, const struct stack_request *reques
 
 void requests_add_to(struct requests *requests, const struct desired *main, struct desired *desired)
 {
-	list_each (entry, ledger_requests(requests->daemon->ledger)) {
+	list_each (entry, ledger_requests(requests->tracker->ledger)) {
 		const struct stack_request *request = entry->value;
-		owned(standing) foreseen = main == requests->daemon->main ?
+		owned(standing) foreseen = main == requests->tracker->main ?
 						   NULL :
 						   standing_under(requests, main, request);
 		const struct standing *standing = foreseen ? foreseen :
@@ -124,20 +125,20 @@ void requests_add_to(struct requests *requests, const struct desired *main, stru
 }
 
 /* What runs under that name, or else is about to; or NULL. */
-static const struct release *release_named(const struct daemon *daemon, const char *name)
+static const struct release *release_named(const struct tracker *tracker, const char *name)
 {
-	const struct record *record = ledger_record(daemon->ledger, name);
+	const struct record *record = ledger_record(tracker->ledger, name);
 
 	if (record)
 		return record->release;
-	return daemon->desired ? map_get(&daemon->desired->releases, name) : NULL;
+	return tracker->desired ? map_get(&tracker->desired->releases, name) : NULL;
 }
 
 /* A request for slices has a name that none of its stacks has, and that another stack may have. */
 static const struct stack_request *find(const struct requests *requests, const char *name)
 {
-	const struct ledger *ledger = requests->daemon->ledger;
-	const struct release *release = release_named(requests->daemon, name);
+	const struct ledger *ledger = requests->tracker->ledger;
+	const struct release *release = release_named(requests->tracker, name);
 
 	if (!release)
 		return map_get(ledger_requests(ledger), name);
@@ -150,7 +151,7 @@ static const struct stack_request *find(const struct requests *requests, const c
 
 const char *requests_id(const struct requests *requests, const char *name)
 {
-	const struct release *release = release_named(requests->daemon, name);
+	const struct release *release = release_named(requests->tracker, name);
 	const struct stack_request *request = find(requests, name);
 
 	if (release && release->terms.origin.kind == ORIGIN_REQUEST)
@@ -160,7 +161,7 @@ const char *requests_id(const struct requests *requests, const char *name)
 
 const char *requests_owner(const struct requests *requests, const char *name)
 {
-	const struct record *record = ledger_record(requests->daemon->ledger, name);
+	const struct record *record = ledger_record(requests->tracker->ledger, name);
 	const struct stack_request *request = find(requests, name);
 
 	/* The record speaks for what is on the machine, which outlasts its request a little. */
@@ -171,14 +172,14 @@ const char *requests_owner(const struct requests *requests, const char *name)
 
 void requests_list_stacks(const struct requests *requests, const char *id, struct strings *names)
 {
-	const struct daemon *daemon = requests->daemon;
+	const struct tracker *tracker = requests->tracker;
 
-	list_each (entry, ledger_records(daemon->ledger))
+	list_each (entry, ledger_records(tracker->ledger))
 		if (text_equal(((struct record *)entry->value)->release->terms.origin.key, id))
 			strings_add(names, entry->key);
-	list_each (entry, &daemon->desired->releases)
+	list_each (entry, &tracker->desired->releases)
 		if (text_equal(((struct release *)entry->value)->terms.origin.key, id) &&
-		    !ledger_record(daemon->ledger, entry->key))
+		    !ledger_record(tracker->ledger, entry->key))
 			strings_add(names, entry->key);
 	strings_sort(names);
 }
@@ -186,14 +187,14 @@ void requests_list_stacks(const struct requests *requests, const char *id, struc
 static void withdraw(struct requests *requests, const struct stack_request *request,
 		     const char *actor, const char *why)
 {
-	struct ledger *ledger = requests->daemon->ledger;
+	struct ledger *ledger = requests->tracker->ledger;
 	owned(action) action = action_new(ACTION_WITHDRAW, request->name, actor, request->revision);
 
 	action->why = text_copy(why);
 	ledger_put_request(ledger, action->stack, NULL);
 	ledger_enact(ledger, action);
 	standing_free(map_remove(&requests->standings, action->stack));
-	reviews_compose(requests->daemon->reviews);
+	reviews_compose(requests->tracker->reviews);
 }
 
 static int refuse_preview(const struct release *release, struct error *err)
@@ -230,14 +231,14 @@ static int refuse_declared(const struct release *release, struct error *err)
 }
 
 /* For a name that leads to no request. */
-static int refuse_withdrawal(const struct daemon *daemon, const char *name, struct error *err)
+static int refuse_withdrawal(const struct tracker *tracker, const char *name, struct error *err)
 {
-	const struct release *release = release_named(daemon, name);
-	const struct release *wanted = map_get(&daemon->desired->releases, name);
-	const struct record *record = ledger_record(daemon->ledger, name);
+	const struct release *release = release_named(tracker, name);
+	const struct release *wanted = map_get(&tracker->desired->releases, name);
+	const struct record *record = ledger_record(tracker->ledger, name);
 
 	if (!release)
-		return ledger_require_record(daemon->ledger, name, &record, err);
+		return ledger_require_record(tracker->ledger, name, &record, err);
 	if (release->terms.origin.kind == ORIGIN_PULL)
 		return refuse_preview(release, err);
 	if (record && record->hold.reason) {
@@ -257,10 +258,10 @@ int requests_withdraw(struct requests *requests, const char *name, const char *a
 	const struct stack_request *request = find(requests, name);
 	const char *id = requests_id(requests, name);
 
-	if (tracker_require_main(requests->daemon->tracker, err) < 0)
+	if (tracker_require_main(requests->tracker, err) < 0)
 		return -1;
 	if (!id)
-		return refuse_withdrawal(requests->daemon, name, err);
+		return refuse_withdrawal(requests->tracker, name, err);
 	requests_list_stacks(requests, id, stacks);
 	/* Without a request, its stacks are on their way out already. */
 	if (request)
@@ -281,10 +282,10 @@ static bool has_live_stacks(const struct ledger *ledger, const struct stack_requ
 	return false;
 }
 
-static bool has_long_expired(const struct daemon *daemon, const struct standing *standing)
+static bool has_long_expired(const struct tracker *tracker, const struct standing *standing)
 {
 	list_each (stack, &standing->releases) {
-		const struct record *record = ledger_record(daemon->ledger, stack->key);
+		const struct record *record = ledger_record(tracker->ledger, stack->key);
 
 		if (!record || record->phase != PHASE_EXPIRED ||
 		    record->expires + TOMBSTONE_S > clock_now())
@@ -295,18 +296,18 @@ static bool has_long_expired(const struct daemon *daemon, const struct standing 
 
 void requests_pass(struct requests *requests)
 {
-	const struct daemon *daemon = requests->daemon;
+	const struct tracker *tracker = requests->tracker;
 
 	/* From the end, since each withdrawal takes an entry out. */
 	for (size_t i = requests->standings.count; i-- > 0;) {
 		const struct entry *entry = &requests->standings.items[i];
-		const struct stack_request *request = map_get(ledger_requests(daemon->ledger),
+		const struct stack_request *request = map_get(ledger_requests(tracker->ledger),
 							      entry->key);
 		const struct standing *standing = entry->value;
 		if (standing->failure.kind == FAULT_INPUT &&
-		    !has_live_stacks(daemon->ledger, request))
+		    !has_live_stacks(tracker->ledger, request))
 			withdraw(requests, request, ACTOR_PADDOCK, standing->failure.text);
-		else if (has_long_expired(daemon, standing))
+		else if (has_long_expired(tracker, standing))
 			withdraw(requests, request, ACTOR_PADDOCK, "it expired a day ago");
 	}
 }
@@ -325,10 +326,10 @@ static int check_parent(const struct request_order *order, const json_t *documen
 			 *allowed ? allowed : "no stack");
 }
 
-static int check_name(const struct daemon *daemon, const char *name, struct error *err)
+static int check_name(const struct tracker *tracker, const char *name, struct error *err)
 {
-	if (!map_get(ledger_requests(daemon->ledger), name) &&
-	    !ledger_record(daemon->ledger, name) && !map_get(&daemon->desired->releases, name))
+	if (!map_get(ledger_requests(tracker->ledger), name) &&
+	    !ledger_record(tracker->ledger, name) && !map_get(&tracker->desired->releases, name))
 		return 0;
 	error_set(err, FAULT_INPUT, "stack name '%s' is already taken", name);
 	return error_hint(err, "without a name, a request is given a new one");
@@ -339,12 +340,12 @@ static int check_room(const struct requests *requests, const struct stack_reques
 {
 	size_t count = standing->releases.count;
 
-	if (check_name(requests->daemon, request->name, err) < 0)
+	if (check_name(requests->tracker, request->name, err) < 0)
 		return -1;
 	list_each (stack, &standing->releases)
-		if (check_name(requests->daemon, stack->key, err) < 0)
+		if (check_name(requests->tracker, stack->key, err) < 0)
 			return -1;
-	list_each (entry, ledger_requests(requests->daemon->ledger))
+	list_each (entry, ledger_requests(requests->tracker->ledger))
 		if (text_equal(((struct stack_request *)entry->value)->actor, request->actor))
 			count += ((struct standing *)map_get(&requests->standings, entry->key))
 					 ->releases.count;
@@ -355,7 +356,7 @@ static int check_room(const struct requests *requests, const struct stack_reques
 	return error_hint(err, "expired ones count for a day, or until 'paddock down'");
 }
 
-static struct stack_request *make_request(const struct daemon *daemon,
+static struct stack_request *make_request(const struct tracker *tracker,
 					  const struct request_order *order,
 					  const struct yaml_node *document)
 {
@@ -366,7 +367,7 @@ static struct stack_request *make_request(const struct daemon *daemon,
 	request->id = random_hex(ID_BYTES);
 	request->actor = text_copy(order->actor);
 	request->api_key = text_copy(order->api_key);
-	request->basis = text_copy(daemon->main->revision);
+	request->basis = text_copy(tracker->main->revision);
 	request->revision = text_copy(order->revision ? order->revision : request->basis);
 	return request;
 }
@@ -374,18 +375,17 @@ static struct stack_request *make_request(const struct daemon *daemon,
 int requests_submit(struct requests *requests, const struct request_order *order,
 		    struct strings *stacks, struct error *err)
 {
-	struct daemon *daemon = requests->daemon;
+	struct tracker *tracker = requests->tracker;
 	owned(standing) standing = xalloc(sizeof(*standing));
 	owned(yaml_node) document = NULL;
 
-	if (tracker_require_main(daemon->tracker, err) < 0 ||
-	    wish_read(&order->wish, &document, err) < 0)
+	if (tracker_require_main(tracker, err) < 0 || wish_read(&order->wish, &document, err) < 0)
 		return -1;
 
-	owned(stack_request) request = make_request(daemon, order, document);
+	owned(stack_request) request = make_request(tracker, order, document);
 
 	if (check_parent(order, request->document, err) < 0 ||
-	    work_out(daemon, daemon->main, request, document, order->wish.file, standing, err) <
+	    work_out(tracker, tracker->main, request, document, order->wish.file, standing, err) <
 		    0 ||
 	    check_room(requests, request, standing, err) < 0)
 		return -1;
@@ -399,25 +399,25 @@ int requests_submit(struct requests *requests, const struct request_order *order
 	list_each (stack, &standing->releases)
 		strings_add(stacks, stack->key);
 	map_put(&requests->standings, action->stack, take(standing));
-	ledger_put_request(daemon->ledger, action->stack, take(request));
-	ledger_enact(daemon->ledger, action);
-	reviews_compose(daemon->reviews);
+	ledger_put_request(tracker->ledger, action->stack, take(request));
+	ledger_enact(tracker->ledger, action);
+	reviews_compose(tracker->reviews);
 	return 0;
 }
 
 void requests_move(struct requests *requests, const char *name, const char *revision)
 {
-	if (!ledger_move_request(requests->daemon->ledger, name, revision))
+	if (!ledger_move_request(requests->tracker->ledger, name, revision))
 		return;
 	standing_free(map_remove(&requests->standings, name));
-	reviews_compose(requests->daemon->reviews);
+	reviews_compose(requests->tracker->reviews);
 }
 
-struct requests *requests_new(struct daemon *daemon)
+struct requests *requests_new(struct tracker *tracker)
 {
 	struct requests *requests = xalloc(sizeof(*requests));
 
-	requests->daemon = daemon;
+	requests->tracker = tracker;
 	return requests;
 }
 

@@ -4,10 +4,10 @@
  */
 #pragma once
 
-#include "daemon/daemon.h"
+#include "desired/tracker.h"
 #include "source/request.h"
 
-struct requests *requests_new(struct daemon *daemon);
+struct requests *requests_new(struct tracker *tracker);
 void requests_free(struct requests *requests);
 
 /*

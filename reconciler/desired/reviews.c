@@ -2,7 +2,9 @@
 
 #include "base/clock.h"
 #include "base/text.h"
+#include "desired/pulls.h"
 #include "desired/requests.h"
+#include "desired/state.h"
 #include "plan/between.h"
 #include "source/proposal.h"
 
@@ -10,7 +12,7 @@
 enum { SLICE_MS = 20 };
 
 struct reviews {
-	struct daemon *daemon;
+	struct tracker *tracker;
 	struct alarm work;
 	struct map open;
 	bool known; /* `open` has been a whole list */
@@ -21,15 +23,17 @@ const struct map *reviews_all(const struct reviews *reviews)
 	return &reviews->open;
 }
 
-bool review_is_current(const struct daemon *daemon, const struct review *review)
+bool review_is_current(const struct reviews *reviews, const struct review *review)
 {
-	return daemon->main && text_equal(review->main, daemon->main->revision);
+	const struct desired *main = reviews->tracker->main;
+
+	return main && text_equal(review->main, main->revision);
 }
 
 bool reviews_are_current(const struct reviews *reviews)
 {
 	list_each (entry, &reviews->open)
-		if (!review_is_current(reviews->daemon, entry->value))
+		if (!review_is_current(reviews, entry->value))
 			return false;
 	return true;
 }
@@ -49,40 +53,42 @@ static void review_free(struct review *review)
 	free(review);
 }
 
-static void work_out(const struct daemon *daemon, const struct desired *main, struct review *review)
+static void work_out(const struct tracker *tracker, const struct desired *main,
+		     struct review *review)
 {
 	const struct proposal_query query = {
 		.pull = &review->pull,
 		.main = main,
-		.config = daemon->setup->config,
-		.records = ledger_records(daemon->ledger),
-		.cache = daemon->cache,
+		.config = tracker->setup->config,
+		.records = ledger_records(tracker->ledger),
+		.cache = tracker->cache,
 	};
 	struct proposal *proposal = &review->proposal;
 	scoped(error) err = { 0 };
 
 	forget_findings(review);
 	review->main = text_copy(main->revision);
-	if (proposal_read(ledger_repo(daemon->ledger), &query, proposal, &err) < 0) {
+	if (proposal_read(ledger_repo(tracker->ledger), &query, proposal, &err) < 0) {
 		review->failure = take(err.text);
+		review->lacks_head = !pulls_have_head(tracker, &review->pull);
 	} else if (proposal->merged) {
 		review->plan = plan_between(main, proposal->merged,
-					    daemon->setup->config->keep_removed_s);
+					    tracker->setup->config->keep_removed_s);
 		desired_free(take(proposal->merged));
 	}
 }
 
 /* Of two that want one name, the one that has it keeps it, and else the first. */
-static bool may_have_name(const struct daemon *daemon, const struct desired *desired,
+static bool may_have_name(const struct tracker *tracker, const struct desired *desired,
 			  const struct release *preview)
 {
-	const struct record *record = ledger_record(daemon->ledger, preview->spec->name);
+	const struct record *record = ledger_record(tracker->ledger, preview->spec->name);
 
 	return !map_get(&desired->releases, preview->spec->name) ||
 	       (record && origin_equal(&record->release->terms.origin, &preview->terms.origin));
 }
 
-static void add_previews(const struct daemon *daemon, const struct review *review,
+static void add_previews(const struct tracker *tracker, const struct review *review,
 			 struct desired *desired)
 {
 	bool current = text_equal(review->main, desired->revision);
@@ -92,32 +98,32 @@ static void add_previews(const struct daemon *daemon, const struct review *revie
 	if (!current)
 		return;
 	list_each (entry, &review->proposal.previews)
-		if (may_have_name(daemon, desired, entry->value))
+		if (may_have_name(tracker, desired, entry->value))
 			release_free(
 				map_put(&desired->releases, entry->key, release_ref(entry->value)));
 }
 
 /* The one way from a reading of the main branch to the whole desired state. */
-static struct desired *compose(const struct daemon *daemon, const struct desired *main,
+static struct desired *compose(const struct tracker *tracker, const struct desired *main,
 			       const struct map *open, bool known)
 {
 	struct desired *desired = desired_copy(main);
 
 	desired->knows_pulls = known;
 	list_each (entry, open)
-		add_previews(daemon, entry->value, desired);
-	requests_add_to(daemon->requests, main, desired);
+		add_previews(tracker, entry->value, desired);
+	requests_add_to(tracker->requests, main, desired);
 	return desired;
 }
 
 void reviews_compose(const struct reviews *reviews)
 {
-	struct daemon *daemon = reviews->daemon;
-	struct desired *desired = compose(daemon, daemon->main, &reviews->open, reviews->known);
+	struct tracker *tracker = reviews->tracker;
+	struct desired *desired = compose(tracker, tracker->main, &reviews->open, reviews->known);
 
-	desired_free(daemon->desired);
-	daemon->desired = desired;
-	loop_wake(daemon->loop);
+	desired_free(tracker->desired);
+	tracker->desired = desired;
+	loop_wake(tracker->loop);
 }
 
 struct desired *reviews_foresee(const struct reviews *reviews, const struct desired *main,
@@ -136,13 +142,13 @@ struct desired *reviews_foresee(const struct reviews *reviews, const struct desi
 		    !text_equal(review->main, main->revision)) {
 			review = xalloc(sizeof(*review));
 			pull_copy(&review->pull, pull);
-			work_out(reviews->daemon, main, review);
+			work_out(reviews->tracker, main, review);
 			map_put(&made, pull->key, review);
 		}
 		map_put(&all, pull->key, review);
 	}
 
-	struct desired *desired = compose(reviews->daemon, main, &all, open != NULL);
+	struct desired *desired = compose(reviews->tracker, main, &all, open != NULL);
 
 	map_release_with(&made, review_free);
 	return desired;
@@ -154,13 +160,13 @@ static void on_work(void *context)
 	int64_t until_ms = clock_monotonic_ms() + SLICE_MS;
 
 	list_each (entry, &reviews->open) {
-		if (review_is_current(reviews->daemon, entry->value))
+		if (review_is_current(reviews, entry->value))
 			continue;
 		if (clock_left_ms(until_ms) == 0) {
 			alarm_set(&reviews->work, 0);
 			return;
 		}
-		work_out(reviews->daemon, reviews->daemon->main, entry->value);
+		work_out(reviews->tracker, reviews->tracker->main, entry->value);
 	}
 	reviews_compose(reviews);
 }
@@ -195,11 +201,11 @@ static bool replace_list(struct reviews *reviews, const struct pulls *open)
 
 void reviews_update(struct reviews *reviews, const struct pulls *open)
 {
-	const struct daemon *daemon = reviews->daemon;
+	const struct tracker *tracker = reviews->tracker;
 	bool changed = open && replace_list(reviews, open);
 
-	if (!changed && daemon->desired &&
-	    text_equal(daemon->desired->revision, daemon->main->revision))
+	if (!changed && tracker->desired &&
+	    text_equal(tracker->desired->revision, tracker->main->revision))
 		return;
 	/* The main branch does not wait for the previews. */
 	reviews_compose(reviews);
@@ -207,12 +213,12 @@ void reviews_update(struct reviews *reviews, const struct pulls *open)
 		alarm_set(&reviews->work, 0);
 }
 
-struct reviews *reviews_new(struct daemon *daemon)
+struct reviews *reviews_new(struct tracker *tracker)
 {
 	struct reviews *reviews = xalloc(sizeof(*reviews));
 
-	reviews->daemon = daemon;
-	alarm_init(&reviews->work, loop_events(daemon->loop), on_work, reviews);
+	reviews->tracker = tracker;
+	alarm_init(&reviews->work, loop_events(tracker->loop), on_work, reviews);
 	return reviews;
 }
 

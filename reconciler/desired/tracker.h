@@ -4,13 +4,17 @@
  */
 #pragma once
 
+#include "ledger/ledger.h"
+#include "ledger/setup.h"
+#include "loop/loop.h"
 #include "loop/reply.h"
 #include "model/desired.h"
 
-struct daemon;
+struct forge_queue;
 
 /* Starts the first fetch. */
-struct tracker *tracker_new(struct daemon *daemon);
+struct tracker *tracker_new(struct loop *loop, struct setup *setup, struct ledger *ledger,
+			    struct forge_queue *forge);
 void tracker_free(struct tracker *tracker);
 /* Call it in each pass, before anything is planned. */
 void tracker_pass(struct tracker *tracker);
@@ -39,6 +43,29 @@ uint64_t tracker_fetch(struct tracker *tracker);
 bool tracker_has_fetched(const struct tracker *tracker, uint64_t ticket);
 /* On news of a push: asks for a quicker fetch, which leaves out the remote's copy of the trail. */
 void tracker_hurry(struct tracker *tracker);
+
+/* What the planner would be given if a commit were the main branch. It lasts for one call. */
+struct forecast {
+	const struct desired *desired;
+	const struct map *records; /* with the holds that following that commit would place */
+};
+
+/* Exactly one of `forecast` and `failure` is NULL. */
+typedef void forecast_done(const struct forecast *forecast, const struct error *failure,
+			   void *context);
+
+/*
+ * For `paddock plan`: fetches every branch without acting on any, and makes the forecast for a
+ * revision (NULL: the followed branch). `done` is called once, at the latest by tracker_free().
+ */
+void tracker_forecast(struct tracker *tracker, const char *revision, forecast_done *done,
+		      void *context);
+/* The same fetch, after which it replies with {revision}, the id of that commit. */
+void tracker_resolve(struct tracker *tracker, const char *revision, struct reply reply);
+
+/* Confirms all of the held removals or none. `revision`, unless NULL, must start main's commit. */
+int tracker_confirm(struct tracker *tracker, const struct strings *stacks, const char *revision,
+		    const char *actor, struct error *err);
 
 /* For the functions of desired/requests.h and desired/reviews.h. */
 struct requests *tracker_requests(const struct tracker *tracker);

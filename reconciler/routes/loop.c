@@ -1,6 +1,4 @@
 /* The reconciler as a whole. */
-#include "desired/fetcher.h"
-#include "desired/holds.h"
 #include "routes/handlers.h"
 #include "scheduler/scheduler.h"
 #include "scheduler/sweeper.h"
@@ -51,13 +49,34 @@ int post_sweep(const struct request *request, struct error *err)
 	return 0;
 }
 
+struct pending_plan {
+	const struct daemon *daemon;
+	struct reply reply;
+};
+
+static void on_forecast(const struct forecast *forecast, const struct error *failure, void *context)
+{
+	struct pending_plan *pending = context;
+
+	if (failure)
+		reply_error(&pending->reply, failure);
+	else
+		reply_result(&pending->reply,
+			     daemon_explain(pending->daemon, forecast->desired, forecast->records));
+	free(pending);
+}
+
 int post_plan(const struct request *request, struct error *err)
 {
 	const char *revision = NULL;
 
 	if (request_allow_text(request, "revision", &revision, err) < 0)
 		return -1;
-	follower_plan(request->daemon->follower, revision, request->reply);
+
+	struct pending_plan *pending = xalloc(sizeof(*pending));
+
+	*pending = (struct pending_plan){ request->daemon, request->reply };
+	tracker_forecast(request->daemon->tracker, revision, on_forecast, pending);
 	return 0;
 }
 
@@ -72,7 +91,7 @@ int post_confirm(const struct request *request, struct error *err)
 		return error_set(err, FAULT_USAGE,
 				 "the request needs 'stacks', as a list of names");
 	if (request_allow_text(request, "revision", &revision, err) < 0 ||
-	    holds_confirm(request->daemon, &stacks, revision, request->actor, err) < 0)
+	    tracker_confirm(request->daemon->tracker, &stacks, revision, request->actor, err) < 0)
 		return -1;
 	syncs_add(request->daemon->syncs, &(struct sync_request){ 0 }, request->reply);
 	return 0;

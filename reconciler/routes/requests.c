@@ -2,7 +2,6 @@
 #include "desired/requests.h"
 
 #include "base/text.h"
-#include "desired/fetcher.h"
 #include "git/merge.h"
 #include "routes/handlers.h"
 #include "scheduler/vigil.h"
@@ -122,8 +121,8 @@ int post_stack(const struct request *request, struct error *err)
 					     request->caller, request->reply, waits };
 	if (!ref)
 		return submit(application, NULL, err);
-	follower_resolve(request->daemon->follower, ref,
-			 (struct reply){ on_fetched, .context = take(application) });
+	tracker_resolve(request->daemon->tracker, ref,
+			(struct reply){ on_fetched, .context = take(application) });
 	return 0;
 }
 

@@ -9,7 +9,6 @@
 #include "api/mhd.h"
 #include "base/log.h"
 #include "base/text.h"
-#include "desired/fetcher.h"
 #include "routes/handlers.h"
 
 const char *webhook_secret_file(const struct config *config)

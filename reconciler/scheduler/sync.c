@@ -1,7 +1,6 @@
 #include "scheduler/sync.h"
 
 #include "base/text.h"
-#include "desired/fetcher.h"
 #include "desired/reviews.h"
 #include "ledger/pusher.h"
 #include "scheduler/disk_monitor.h"

@@ -2,7 +2,7 @@
 
 #include "base/digest.h"
 #include "base/text.h"
-#include "desired/pulls.h"
+
 #include "desired/reviews.h"
 #include "forge/comment.h"
 #include "forge/queue.h"
@@ -210,8 +210,8 @@ static void refresh_all(struct reporter *reporter)
 
 		notice->open = true;
 		/* A head that has yet to arrive is no fault of the pull request. */
-		if (review_is_current(daemon, review) &&
-		    (!review->failure || pulls_have_head(daemon, &review->pull))) {
+		if (review_is_current(tracker_reviews(daemon->tracker), review) &&
+		    (!review->failure || !review->lacks_head)) {
 			refresh(daemon, review, notice);
 			notice->due = owes_text(notice) || owes_status(notice);
 		}

@@ -3,7 +3,6 @@
 
 #include "base/failpoint.h"
 #include "base/text.h"
-#include "desired/fetcher.h"
 #include "forge/markdown.h"
 #include "forge/queue.h"
 #include "workflow/driver_private.h"

@@ -3,6 +3,8 @@
 #include "git/commit.h"
 #include "git/library.h"
 
+DEFINE_OWNED_AS(git_revwalk, git_revwalk, git_revwalk_free)
+
 /* libgit2 fails where a shallow history ends. This search takes that for the beginning. */
 static bool shallow_reaches(struct repo *repo, const char *commit, const char *ancestor)
 {
@@ -45,6 +47,50 @@ int repo_is_ancestor(struct repo *repo, const char *ancestor, const char *commit
 	if (code < 0)
 		return error_git(err, "cannot compare commits %.7s and %.7s", ancestor, commit);
 	*answer = code == 1;
+	return 0;
+}
+
+/* Marks each of the `tips` (commit -> "") that `commit` does not reach with the value "unmerged".
+ */
+static int mark_unmerged(struct repo *repo, struct pairs *tips, const char *commit,
+			 struct error *err)
+{
+	owned(git_revwalk) walk = NULL;
+	git_oid id;
+
+	if (id_parse(commit, &id, err) < 0)
+		return -1;
+
+	int code = git_revwalk_new(&walk, repo->git);
+
+	if (code == 0)
+		code = git_revwalk_hide(walk, &id);
+	list_each (tip, tips) {
+		if (id_parse(tip->key, &id, err) < 0)
+			return -1;
+		if (code == 0)
+			code = git_revwalk_push(walk, &id);
+	}
+	while (code == 0 && (code = git_revwalk_next(&id, walk)) == 0)
+		if (pairs_get(tips, git_oid_tostr_s(&id)))
+			pairs_set(tips, git_oid_tostr_s(&id), "unmerged");
+	return code == GIT_ITEROVER ? 0 : error_git(err, "cannot walk the history of %.7s", commit);
+}
+
+int repo_list_unmerged(struct repo *repo, const struct pairs *branches, const char *commit,
+		       struct pairs *unmerged, struct error *err)
+{
+	bool shallow = git_repository_is_shallow(repo->git) == 1;
+	scoped(pairs) tips = { 0 };
+
+	list_each (branch, branches)
+		pairs_set(&tips, branch->value, "");
+	if (tips.count > 0 && !shallow && mark_unmerged(repo, &tips, commit, err) < 0)
+		return -1;
+	list_each (branch, branches)
+		if (shallow ? !shallow_reaches(repo, commit, branch->value) :
+			      *pairs_get(&tips, branch->value))
+			pairs_set(unmerged, branch->key, branch->value);
 	return 0;
 }
 

@@ -44,6 +44,15 @@ int repo_author(struct repo *repo, const char *commit, char **address, struct er
 int repo_is_ancestor(struct repo *repo, const char *ancestor, const char *commit, bool *answer,
 		     struct error *err);
 
+/*
+ * Adds to `unmerged` those of the branches (name -> commit) that are not ancestors of `commit`.
+ * It walks the history once, however many branches there are. Like `git branch --no-merged`, it
+ * trusts commit dates to end the walk, so dates that run backwards can make it list a merged
+ * branch. It never leaves out an unmerged one.
+ */
+int repo_list_unmerged(struct repo *repo, const struct pairs *branches, const char *commit,
+		       struct pairs *unmerged, struct error *err);
+
 /* False for a name that Git refuses, or that could pass for an option. */
 bool repo_is_branch_name(const char *name);
 /* The id in the ref of that full name, or NULL if there is no such ref. */

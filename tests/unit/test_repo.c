@@ -109,6 +109,31 @@ static void knows_ancestors_in_a_shallow_clone_too(void **state __attribute__((u
 	}
 }
 
+static void lists_the_branches_that_are_not_merged(void **state __attribute__((unused)))
+{
+	scoped(error) err = { 0 };
+	scoped(pairs) branches = { 0 };
+	scoped(pairs) unmerged = { 0 };
+	owned(repo) repo = open_work();
+	owned(char) main = commit_after(
+		"git branch old; for b in joined open; do git checkout -qb $b main; "
+		"git commit -qm $b --allow-empty; done; git branch twin; git checkout -qb stacked; "
+		"git commit -qm more --allow-empty; git checkout -q --orphan unrelated; "
+		"git commit -qm alone; git checkout -q main; git merge -q --no-ff -m m joined");
+
+	assert_works(repo_list_refs(repo, "refs/heads/", &branches, &err));
+	assert_works(repo_list_unmerged(repo, &branches, main, &unmerged, &err));
+	assert_int_equal(branches.count, 7);
+	pairs_remove(&branches, "main");
+	pairs_remove(&branches, "old");
+	pairs_remove(&branches, "joined");
+	assert_true(pairs_equal(&unmerged, &branches));
+
+	pairs_set(&branches, "lost", "0123456789012345678901234567890123456789");
+	assert_refused(repo_list_unmerged(repo, &branches, main, &unmerged, &err), FAULT_PASSING,
+		       "cannot walk the history");
+}
+
 static void sets_and_swaps_refs(void **state __attribute__((unused)))
 {
 	scoped(error) err = { 0 };
@@ -164,6 +189,7 @@ int main(void)
 		playground_test(damage_is_not_absence),
 		playground_test(a_source_id_ignores_the_specs),
 		playground_test(knows_ancestors_in_a_shallow_clone_too),
+		playground_test(lists_the_branches_that_are_not_merged),
 		playground_test(sets_and_swaps_refs),
 		playground_test(claiming_clears_what_a_crash_left),
 		playground_test(opens_the_checkout_of_another_user),

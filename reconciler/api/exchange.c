@@ -287,9 +287,10 @@ static int serve(struct exchange *exchange, struct error *err)
 	    parse_body(exchange, &body, err) < 0)
 		return -1;
 
-	const struct request request = {
+	const struct call call = {
 		.daemon = exchange->listener->daemon,
 		.parameter = exchange->parameter,
+		.action = exchange->route->action,
 		.body = body,
 		.opening = exchange->hmac ? buffer_text(&exchange->body) : NULL,
 		.caller = &exchange->caller,
@@ -298,7 +299,7 @@ static int serve(struct exchange *exchange, struct error *err)
 		.reply = { send_reply, is_abandoned, exchange },
 	};
 
-	return exchange->route->handle(&request, err);
+	return exchange->route->handle(&call, err);
 }
 
 /* Nothing is done for a caller who has stopped waiting. */

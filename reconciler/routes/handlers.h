@@ -2,14 +2,13 @@
  */
 #pragma once
 
-#include "routes/request.h"
+#include "routes/call.h"
 
-/* loop.c */
+/* host.c */
 route_handler get_health, post_sync, post_sweep, post_plan, post_confirm;
 
 /* stacks.c */
-route_handler get_status, get_record, post_verify, post_snapshot, post_renew, post_rotate,
-	post_recreate, post_erase, post_service;
+route_handler get_status, get_record, post_action, post_service;
 
 /* requests.c */
 route_handler post_stack, delete_stack;

@@ -93,17 +93,17 @@ static void add_restarts(struct buffer *text, const json_t *stacks)
 	}
 }
 
-int get_metrics(const struct request *request, struct error *err UNUSED)
+int get_metrics(const struct call *call, struct error *err UNUSED)
 {
-	owned(json) status = report_status(request->daemon, NULL);
+	owned(json) status = report_status(call->daemon, NULL);
 	const json_t *stacks = json_object_get(status, "stacks");
 	scoped(buffer) text = { 0 };
 
 	add_host(&text, status);
-	add_operations(&text, request->daemon->ledger);
+	add_operations(&text, call->daemon->ledger);
 	add_phases(&text, stacks);
 	add_use(&text, stacks);
 	add_restarts(&text, stacks);
-	reply_result(&request->reply, json_text(buffer_text(&text)));
+	reply_result(&call->reply, json_text(buffer_text(&text)));
 	return 0;
 }

@@ -99,29 +99,29 @@ static int check_ref(const struct caller *caller, const char *ref, struct error 
 			 "'ref' takes the name of a branch or the id of a commit");
 }
 
-int post_stack(const struct request *request, struct error *err)
+int post_stack(const struct call *call, struct error *err)
 {
 	static const char *const keys[] = { "spec", "file", "name", "parent", "ttl", "ref" };
-	const char *ref = json_get_text(request->body, "ref"), *checked = NULL;
+	const char *ref = json_get_text(call->body, "ref"), *checked = NULL;
 	bool waits = true;
 
-	if (request_allow_flag(request, "wait", &waits, err) < 0)
+	if (call_allow_flag(call, "wait", &waits, err) < 0)
 		return -1;
 	for (size_t i = 0; i < ARRAY_SIZE(keys); i++)
-		if (request_allow_text(request, keys[i], &checked, err) < 0)
+		if (call_allow_text(call, keys[i], &checked, err) < 0)
 			return -1;
-	if (!json_get_text(request->body, "spec") && !json_get_text(request->body, "parent"))
+	if (!json_get_text(call->body, "spec") && !json_get_text(call->body, "parent"))
 		return error_set(err, FAULT_USAGE, "the request needs 'spec' or 'parent'");
-	if (check_ref(request->caller, ref, err) < 0)
+	if (check_ref(call->caller, ref, err) < 0)
 		return -1;
 
 	owned(application) application = xalloc(sizeof(*application));
 
-	*application = (struct application){ request->daemon, json_deep_copy(request->body),
-					     request->caller, request->reply, waits };
+	*application = (struct application){ call->daemon, json_deep_copy(call->body), call->caller,
+					     call->reply, waits };
 	if (!ref)
 		return submit(application, NULL, err);
-	tracker_resolve(request->daemon->tracker, ref,
+	tracker_resolve(call->daemon->tracker, ref,
 			(struct reply){ on_fetched, .context = take(application) });
 	return 0;
 }
@@ -146,19 +146,18 @@ static int check_alone(const struct daemon *daemon, const char *id, const char *
 	return error_hint(err, "set 'all' to true to erase them all");
 }
 
-int delete_stack(const struct request *request, struct error *err)
+int delete_stack(const struct call *call, struct error *err)
 {
-	struct daemon *daemon = request->daemon;
-	owned(char) id = text_copy(
-		requests_id(tracker_requests(daemon->tracker), request->parameter));
+	struct daemon *daemon = call->daemon;
+	owned(char) id = text_copy(requests_id(tracker_requests(daemon->tracker), call->parameter));
 	scoped(strings) stacks = { 0 };
 	bool all = true;
 
-	if (request_allow_flag(request, "all", &all, err) < 0 ||
-	    (id && !all && check_alone(daemon, id, request->parameter, err) < 0) ||
-	    requests_withdraw(tracker_requests(daemon->tracker), request->parameter, request->actor,
+	if (call_allow_flag(call, "all", &all, err) < 0 ||
+	    (id && !all && check_alone(daemon, id, call->parameter, err) < 0) ||
+	    requests_withdraw(tracker_requests(daemon->tracker), call->parameter, call->actor,
 			      "on request", &stacks, err) < 0)
 		return -1;
-	vigils_add(daemon->vigils, id, &stacks, VIGIL_REMOVED, request->reply);
+	vigils_add(daemon->vigils, id, &stacks, VIGIL_REMOVED, call->reply);
 	return 0;
 }

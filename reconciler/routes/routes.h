@@ -1,14 +1,15 @@
 /* Every route of the API, and who may call it. A test holds schema/openapi.yaml to this. */
 #pragma once
 
-#include "routes/request.h"
+#include "routes/call.h"
 
 struct route {
 	const char *method;
 	const char *path; /* "*" stands for one segment */
 	enum access access;
 	route_handler *handle;
-	const char *members; /* all that its body or query may have, between spaces; or NULL */
+	const char *members;	 /* all that its body or query may have, between spaces; or NULL */
+	enum action_kind action; /* what post_action() submits for the stack in the path */
 	bool verbatim;	 /* its result is someone else's JSON, which caller_view() would misread */
 	bool needs_main; /* just after a start, it waits for the first fetch */
 };

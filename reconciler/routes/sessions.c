@@ -3,34 +3,34 @@
 #include "routes/handlers.h"
 #include "scheduler/execs.h"
 
-int post_session(const struct request *request, struct error *err)
+int post_session(const struct call *call, struct error *err)
 {
 	struct session_request session = {
-		.stack = request->parameter,
-		.service = json_get_text(request->body, "service"),
-		.actor = request->actor,
-		.pid = request->pid,
+		.stack = call->parameter,
+		.service = json_get_text(call->body, "service"),
+		.actor = call->actor,
+		.pid = call->pid,
 	};
 	json_t *begun = NULL;
 
-	if (request_need_text(request, "program", &session.program, err) < 0 ||
-	    request_need_text(request, "arguments", &session.arguments, err) < 0 ||
-	    session_begin(request->daemon->sessions, &session, &begun, err) < 0)
+	if (call_need_text(call, "program", &session.program, err) < 0 ||
+	    call_need_text(call, "arguments", &session.arguments, err) < 0 ||
+	    session_begin(call->daemon->sessions, &session, &begun, err) < 0)
 		return -1;
-	reply_result(&request->reply, begun);
+	reply_result(&call->reply, begun);
 	return 0;
 }
 
-int post_session_end(const struct request *request, struct error *err)
+int post_session_end(const struct call *call, struct error *err)
 {
 	uint64_t operation = 0;
 
-	if (!text_to_number(request->parameter, INT64_MAX, &operation))
+	if (!text_to_number(call->parameter, INT64_MAX, &operation))
 		return error_set(err, FAULT_USAGE, "an operation is named by its number");
-	if (session_end(request->daemon->sessions, operation,
-			(int)json_get_number(request->body, "exit_status"),
-			json_get_text(request->body, "error"), err) < 0)
+	if (session_end(call->daemon->sessions, operation,
+			(int)json_get_number(call->body, "exit_status"),
+			json_get_text(call->body, "error"), err) < 0)
 		return -1;
-	reply_result(&request->reply, json_object());
+	reply_result(&call->reply, json_object());
 	return 0;
 }

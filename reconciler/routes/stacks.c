@@ -4,73 +4,43 @@
 #include "scheduler/scheduler.h"
 #include "status/status.h"
 
-int get_status(const struct request *request, struct error *err)
+int get_status(const struct call *call, struct error *err)
 {
-	if (request->parameter && report_check_name(request->daemon, request->parameter, err) < 0)
+	if (call->parameter && report_check_name(call->daemon, call->parameter, err) < 0)
 		return -1;
-	reply_result(&request->reply, report_status(request->daemon, request->parameter));
+	reply_result(&call->reply, report_status(call->daemon, call->parameter));
 	return 0;
 }
 
-int get_record(const struct request *request, struct error *err)
+int get_record(const struct call *call, struct error *err)
 {
 	const struct record *record = NULL;
 
-	if (ledger_require_record(request->daemon->ledger, request->parameter, &record, err) < 0)
+	if (ledger_require_record(call->daemon->ledger, call->parameter, &record, err) < 0)
 		return -1;
-	reply_result(&request->reply, record_to_json(record));
+	reply_result(&call->reply, record_to_json(record));
 	return 0;
 }
 
-static int submit(const struct request *request, enum action_kind kind)
+int post_action(const struct call *call, struct error *err UNUSED)
 {
-	struct action *action = action_new(kind, request->parameter, request->actor, NULL);
+	struct action *action = action_new(call->action, call->parameter, call->actor, NULL);
 
 	action->why = text_copy("on request");
-	scheduler_submit(request->daemon->scheduler, action, request->reply);
+	scheduler_submit(call->daemon->scheduler, action, call->reply);
 	return 0;
 }
 
-int post_verify(const struct request *request, struct error *err UNUSED)
+int post_service(const struct call *call, struct error *err)
 {
-	return submit(request, ACTION_VERIFY);
-}
-
-int post_snapshot(const struct request *request, struct error *err UNUSED)
-{
-	return submit(request, ACTION_SNAPSHOT);
-}
-
-int post_renew(const struct request *request, struct error *err UNUSED)
-{
-	return submit(request, ACTION_RENEW);
-}
-
-int post_rotate(const struct request *request, struct error *err UNUSED)
-{
-	return submit(request, ACTION_ROTATE);
-}
-
-int post_erase(const struct request *request, struct error *err UNUSED)
-{
-	return submit(request, ACTION_ERASE);
-}
-
-int post_recreate(const struct request *request, struct error *err UNUSED)
-{
-	return submit(request, ACTION_RECREATE);
-}
-
-int post_service(const struct request *request, struct error *err)
-{
-	owned(action) action = action_new(ACTION_SERVICE, request->parameter, request->actor, NULL);
-	const json_t *given = json_object_get(request->body, "replica");
+	owned(action) action = action_new(ACTION_SERVICE, call->parameter, call->actor, NULL);
+	const json_t *given = json_object_get(call->body, "replica");
 	int64_t replica = json_integer_value(given);
 	const char *service = NULL;
 
-	if (request_need_text(request, "service", &service, err) < 0)
+	if (call_need_text(call, "service", &service, err) < 0)
 		return -1;
-	if (!verb_from_name(json_get_text(request->body, "verb"), &action->verb))
+	if (!verb_from_name(json_get_text(call->body, "verb"), &action->verb))
 		return error_set(err, FAULT_USAGE, "'verb' must be start, stop or restart");
 	if ((given && !json_is_integer(given)) || replica < 0 || replica > UINT16_MAX)
 		return error_set(err, FAULT_USAGE, "'replica' takes a number from 1, or 0 for all");
@@ -79,6 +49,6 @@ int post_service(const struct request *request, struct error *err)
 	action->why = replica ? text_format("%s %s/%u", verb_name(action->verb), service,
 					    action->replica) :
 				text_format("%s %s", verb_name(action->verb), service);
-	scheduler_submit(request->daemon->scheduler, take(action), request->reply);
+	scheduler_submit(call->daemon->scheduler, take(action), call->reply);
 	return 0;
 }

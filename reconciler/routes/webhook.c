@@ -60,12 +60,12 @@ static bool is_audit_push(const char *opening)
 	return rest != NULL;
 }
 
-int post_webhook(const struct request *request, struct error *err UNUSED)
+int post_webhook(const struct call *call, struct error *err UNUSED)
 {
-	bool fetch = !is_audit_push(request->opening);
+	bool fetch = !is_audit_push(call->opening);
 
 	if (fetch)
-		tracker_hurry(request->daemon->tracker);
-	reply_result(&request->reply, json_pack("{sb}", "fetch", fetch));
+		tracker_hurry(call->daemon->tracker);
+	reply_result(&call->reply, json_pack("{sb}", "fetch", fetch));
 	return 0;
 }

@@ -3,9 +3,10 @@
 
 #include "routes/caller.h"
 
-struct request {
+struct call {
 	struct daemon *daemon;
-	const char *parameter; /* the part of the path that the route leaves open, or NULL */
+	const char *parameter;	 /* the part of the path that the route leaves open, or NULL */
+	enum action_kind action; /* from the route's row */
 	/* An object: the JSON that was sent or, for a GET, the query. Empty for a signed route. */
 	const json_t *body;
 	const char *opening;	     /* for a signed route: the first bytes of the body, as sent */
@@ -16,26 +17,22 @@ struct request {
 };
 
 /* Returns 0 if it has replied or will, and otherwise -1 with the error to reply with. */
-typedef int route_handler(const struct request *request, struct error *err);
+typedef int route_handler(const struct call *call, struct error *err);
 
 /* A member of the body that must be a string. */
-int request_need_text(const struct request *request, const char *key, const char **text,
-		      struct error *err);
+int call_need_text(const struct call *call, const char *key, const char **text, struct error *err);
 /* The same, except that absent or null leaves NULL. */
-int request_allow_text(const struct request *request, const char *key, const char **text,
-		       struct error *err);
+int call_allow_text(const struct call *call, const char *key, const char **text, struct error *err);
 /* These four leave what is there if the member is absent or null. */
-int request_allow_flag(const struct request *request, const char *key, bool *flag,
+int call_allow_flag(const struct call *call, const char *key, bool *flag, struct error *err);
+int call_allow_strings(const struct call *call, const char *key, struct strings *into,
 		       struct error *err);
-int request_allow_strings(const struct request *request, const char *key, struct strings *into,
-			  struct error *err);
 /* Text such as "90s", from 1s to `max_s`. */
-int request_allow_duration(const struct request *request, const char *key, int64_t max_s,
-			   int64_t *seconds, struct error *err);
+int call_allow_duration(const struct call *call, const char *key, int64_t max_s, int64_t *seconds,
+			struct error *err);
 /* Digits, as a query gives them, from 1 to `max`. */
-int request_allow_count(const struct request *request, const char *key, uint64_t max,
-			uint64_t *count, struct error *err);
+int call_allow_count(const struct call *call, const char *key, uint64_t max, uint64_t *count,
+		     struct error *err);
 
 /* Leaves the answer to a deputy of that kind (see node/apply/deputy.h). Takes the arguments. */
-int request_delegate(const struct request *request, const char *kind, json_t *arguments,
-		     struct error *err);
+int call_delegate(const struct call *call, const char *kind, json_t *arguments, struct error *err);

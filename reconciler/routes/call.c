@@ -1,0 +1,81 @@
+#include "routes/call.h"
+
+#include <inttypes.h>
+
+#include "base/text.h"
+#include "routes/deputies.h"
+#include "spec/fields/quantity.h"
+
+enum { DELEGATED_TIMEOUT_S = 10 * 60 };
+
+int call_need_text(const struct call *call, const char *key, const char **text, struct error *err)
+{
+	*text = json_get_text(call->body, key);
+	return *text ? 0 : error_set(err, FAULT_USAGE, "the request needs '%s', as a string", key);
+}
+
+int call_allow_text(const struct call *call, const char *key, const char **text, struct error *err)
+{
+	const json_t *value = json_object_get(call->body, key);
+
+	return !value || json_is_null(value) ? 0 : call_need_text(call, key, text, err);
+}
+
+int call_allow_flag(const struct call *call, const char *key, bool *flag, struct error *err)
+{
+	const json_t *value = json_object_get(call->body, key);
+
+	if (json_is_boolean(value))
+		*flag = json_is_true(value);
+	else if (value && !json_is_null(value))
+		return error_set(err, FAULT_USAGE, "'%s' takes true or false", key);
+	return 0;
+}
+
+int call_allow_strings(const struct call *call, const char *key, struct strings *into,
+		       struct error *err)
+{
+	const json_t *value = json_object_get(call->body, key);
+	size_t before = into->count;
+
+	json_get_strings(call->body, key, into);
+	if (!value || json_is_null(value) ||
+	    (json_is_array(value) && json_array_size(value) == into->count - before))
+		return 0;
+	return error_set(err, FAULT_USAGE, "the request needs '%s' as a list of strings", key);
+}
+
+int call_allow_duration(const struct call *call, const char *key, int64_t max_s, int64_t *seconds,
+			struct error *err)
+{
+	owned(char) longest = duration_format(max_s);
+	const char *text = NULL;
+
+	if (call_allow_text(call, key, &text, err) < 0)
+		return -1;
+	if (!text || (duration_parse(text, seconds, err) == 0 && *seconds > 0 && *seconds <= max_s))
+		return 0;
+	return error_set(err, FAULT_USAGE, "'%s' takes a duration from 1s to %s", key, longest);
+}
+
+int call_allow_count(const struct call *call, const char *key, uint64_t max, uint64_t *count,
+		     struct error *err)
+{
+	const char *text = json_get_text(call->body, key);
+
+	if (!text || (text_to_number(text, max, count) && *count > 0))
+		return 0;
+	return error_set(err, FAULT_USAGE, "'%s' takes a number from 1 to %" PRIu64, key, max);
+}
+
+int call_delegate(const struct call *call, const char *kind, json_t *arguments, struct error *err)
+{
+	owned(json) taken = arguments;
+	const struct deputy_job job = { kind, taken, DELEGATED_TIMEOUT_S, call->actor,
+					.reply = call->reply };
+
+	if (deputies_check_room(call->daemon->deputies, call->actor, err) < 0)
+		return -1;
+	deputies_send(call->daemon->deputies, &job);
+	return 0;
+}

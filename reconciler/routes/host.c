@@ -1,0 +1,98 @@
+/* The reconciler as a whole. */
+#include "routes/handlers.h"
+#include "scheduler/scheduler.h"
+#include "scheduler/sweeper.h"
+#include "scheduler/sync.h"
+
+int get_health(const struct call *call, struct error *err UNUSED)
+{
+	reply_result(&call->reply, json_pack("{sb}", "ok", true));
+	return 0;
+}
+
+int post_sync(const struct call *call, struct error *err)
+{
+	struct daemon *daemon = call->daemon;
+	struct sync_request sync = { .fetch = true };
+
+	if (call_allow_text(call, "stack", &sync.stack, err) < 0 ||
+	    call_allow_flag(call, "fetch", &sync.fetch, err) < 0 ||
+	    call_allow_flag(call, "retry", &sync.retry, err) < 0 ||
+	    caller_check(daemon, call->caller, ACCESS_OWNER, sync.stack, err) < 0)
+		return -1;
+	if (!call->caller->admin) {
+		sync.fetch = false;
+		/* Retrying a stack that waits would retry the relatives that it waits for. */
+		sync.retry = sync.retry && !scheduler_deferred(daemon->scheduler, sync.stack);
+	}
+	syncs_add(daemon->syncs, &sync, call->reply);
+	return 0;
+}
+
+int post_sweep(const struct call *call, struct error *err)
+{
+	struct daemon *daemon = call->daemon;
+	json_t *foreseen = NULL;
+	bool dry_run = false;
+
+	if (call_allow_flag(call, "dry_run", &dry_run, err) < 0)
+		return -1;
+	if (dry_run) {
+		if (sweeper_foresee(daemon->sweeper, &foreseen, err) < 0)
+			return -1;
+		reply_result(&call->reply, foreseen);
+		return 0;
+	}
+	if (sweeper_look(daemon->sweeper, err) < 0)
+		return -1;
+	syncs_add(daemon->syncs, &(struct sync_request){ 0 }, call->reply);
+	return 0;
+}
+
+struct pending_plan {
+	const struct daemon *daemon;
+	struct reply reply;
+};
+
+static void on_forecast(const struct forecast *forecast, const struct error *failure, void *context)
+{
+	struct pending_plan *pending = context;
+
+	if (failure)
+		reply_error(&pending->reply, failure);
+	else
+		reply_result(&pending->reply,
+			     daemon_explain(pending->daemon, forecast->desired, forecast->records));
+	free(pending);
+}
+
+int post_plan(const struct call *call, struct error *err)
+{
+	const char *revision = NULL;
+
+	if (call_allow_text(call, "revision", &revision, err) < 0)
+		return -1;
+
+	struct pending_plan *pending = xalloc(sizeof(*pending));
+
+	*pending = (struct pending_plan){ call->daemon, call->reply };
+	tracker_forecast(call->daemon->tracker, revision, on_forecast, pending);
+	return 0;
+}
+
+int post_confirm(const struct call *call, struct error *err)
+{
+	scoped(strings) stacks = { 0 };
+	const char *revision = NULL;
+
+	if (call_allow_strings(call, "stacks", &stacks, err) < 0)
+		return -1;
+	if (stacks.count == 0)
+		return error_set(err, FAULT_USAGE,
+				 "the request needs 'stacks', as a list of names");
+	if (call_allow_text(call, "revision", &revision, err) < 0 ||
+	    tracker_confirm(call->daemon->tracker, &stacks, revision, call->actor, err) < 0)
+		return -1;
+	syncs_add(call->daemon->syncs, &(struct sync_request){ 0 }, call->reply);
+	return 0;
+}

@@ -14,6 +14,7 @@
 #include "node/storage/builds.h"
 #include "node/storage/expected.h"
 #include "node/storage/fault.h"
+#include "node/storage/leases.h"
 #include "node/storage/secrets.h"
 #include "node/systemd/watch.h"
 
@@ -186,6 +187,21 @@ int node_jwt_root(const struct node *node, const struct record *record, char **r
 		  struct error *err)
 {
 	return held_jwt_root(node->data_dir, record, root, err);
+}
+
+int node_load_leases(const struct node *node, struct leases *leases, struct error *err)
+{
+	return leases_load(node->data_dir, leases, err);
+}
+
+int node_save_lease(struct node *node, const struct lease *lease, struct error *err)
+{
+	return lease_save(node->data_dir, lease, err);
+}
+
+int node_remove_lease(struct node *node, const struct lease *lease, struct error *err)
+{
+	return lease_remove(node->data_dir, lease, err);
 }
 
 int node_set_github_token(struct node *node, const struct record *record, const char *token,

@@ -8,6 +8,7 @@
 #pragma once
 
 #include "loop/loop.h"
+#include "model/lease.h"
 #include "model/observed.h"
 #include "model/record.h"
 #include "spec/host/config.h"
@@ -58,6 +59,11 @@ int node_check_host_secrets(const struct node *node, const struct record *record
 int node_jwt_root(const struct node *node, const struct record *record, char **root,
 		  struct error *err);
 
+/* Adds the stored leases. If one cannot be read that is an error, but the others are added. */
+int node_load_leases(const struct node *node, struct leases *leases, struct error *err);
+/* Returns once the lease is durable. */
+int node_save_lease(struct node *node, const struct lease *lease, struct error *err);
+int node_remove_lease(struct node *node, const struct lease *lease, struct error *err);
 /* Puts a GitHub token into the stack's sandbox, or with NULL takes the present one out. */
 int node_set_github_token(struct node *node, const struct record *record, const char *token,
 			  struct error *err);

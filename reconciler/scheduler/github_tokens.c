@@ -8,7 +8,6 @@
 #include "forge/queue.h"
 #include "loop/alarm.h"
 #include "loop/backoff.h"
-#include "node/storage/leases.h"
 #include "worker/subprocess.h"
 
 enum { MINTS_MAX = 4, MINT_TIMEOUT_MS = 45 * 1000, SOON_MS = 250, LATER_S = 10 };
@@ -103,7 +102,7 @@ static int advance(const struct github_tokens *lender, struct lease *lease, enum
 		   struct error *err)
 {
 	lease->state = state;
-	return lease_save(lender->setup->data_dir, lease, err);
+	return node_save_lease(lender->node, lease, err);
 }
 
 static int tend(struct github_tokens *lender, struct lease *lease, int64_t now, struct error *err)
@@ -113,15 +112,15 @@ static int tend(struct github_tokens *lender, struct lease *lease, int64_t now, 
 		/* While the trail cannot be written, each try would only add another entry. */
 		if (ledger_flush(lender->ledger, err) < 0 ||
 		    audit(lender, ACTION_MINT, lease, err) < 0 ||
-		    advance(lender, lease, LEASE_LENT, err) < 0)
+		    advance(lender, lease, LEASE_ACTIVE, err) < 0)
 			return -1;
 		failpoint("lender.token-recorded");
 	}
 	if (now >= lease->expires) {
 		lender->loaded = false;
-		return lease_remove(lender->setup->data_dir, lease, err);
+		return node_remove_lease(lender->node, lease, err);
 	}
-	if (lease->state == LEASE_LENT &&
+	if (lease->state == LEASE_ACTIVE &&
 	    !lease_is_allowed(lease, record_of(lender, lease->stack), now)) {
 		lender->revoke_backoff = (struct backoff){ 0 };
 		return advance(lender, lease, LEASE_VOID, err);
@@ -246,7 +245,7 @@ static void on_revoked(const json_t *answer UNUSED, struct error *failure, void 
 	list_each (lease, &lender->leases)
 		if (!failure && strings_contain(&lender->revoking, lease->id) &&
 		    (audit(lender, ACTION_REVOKE, lease, &err) < 0 ||
-		     lease_remove(lender->setup->data_dir, lease, &err) < 0))
+		     node_remove_lease(lender->node, lease, &err) < 0))
 			failure = &err;
 	text_set(&lender->revoke_failure, failure ? failure->text : NULL);
 	if (failure)
@@ -309,7 +308,7 @@ void github_tokens_pass(struct github_tokens *lender)
 
 	if (!lender->loaded) {
 		leases_release(&lender->leases);
-		lender->loaded = leases_load(lender->setup->data_dir, &lender->leases, &err) == 0;
+		lender->loaded = node_load_leases(lender->node, &lender->leases, &err) == 0;
 	}
 	list_each (lease, &lender->leases) {
 		withdraw(lender, lease, now, &err);

@@ -10,7 +10,7 @@ enum { LEASE_VERSION = 1, FILE_MAX = 1 << 16 };
 
 static const char *const state_names[] = {
 	[LEASE_NEW] = "new",
-	[LEASE_LENT] = "lent",
+	[LEASE_ACTIVE] = "lent",
 	[LEASE_VOID] = "void",
 };
 
@@ -48,23 +48,13 @@ int lease_remove(const char *data_dir, const struct lease *lease, struct error *
 	return file_remove(path, err);
 }
 
-void lease_release(struct lease *lease)
-{
-	free(lease->id);
-	free(lease->stack);
-	free(lease->incarnation);
-	free(lease->token);
-	pairs_release(&lease->permissions);
-	*lease = (struct lease){ 0 };
-}
-
 static int load(const char *data_dir, const char *id, struct leases *leases, struct error *err)
 {
 	owned(char) path = lease_path(data_dir, id);
 	scoped(buffer) bytes = { 0 };
 	owned(json) json = NULL;
 
-	/* The daemon may have removed it since it was listed. */
+	/* The reconciler may have removed it since it was listed. */
 	if (file_read(path, FILE_MAX, &bytes, err) < 0)
 		return err->kind == FAULT_MISSING ? 0 : -1;
 	if (json_parse(buffer_text(&bytes), bytes.size, &json, err) < 0 ||
@@ -104,63 +94,4 @@ int leases_load(const char *data_dir, struct leases *leases, struct error *err)
 			result = error_set(err, FAULT_PASSING, "%s", failure.text);
 	}
 	return result;
-}
-
-void leases_release(struct leases *leases)
-{
-	list_each (lease, leases)
-		lease_release(lease);
-	free(leases->items);
-	*leases = (struct leases){ 0 };
-}
-
-bool lease_is_wanted(const struct record *record, int64_t now)
-{
-	return record && record->release->spec->github.count > 0 && record_is_live(record) &&
-	       !record->suspended && record->phase != PHASE_DESTROYING &&
-	       (!record->expires || now < record->expires);
-}
-
-bool lease_is_allowed(const struct lease *lease, const struct record *record, int64_t now)
-{
-	if (!lease_is_wanted(record, now) || !text_equal(lease->stack, record->name) ||
-	    !text_equal(lease->incarnation, record->incarnation))
-		return false;
-	list_each (permission, &lease->permissions) {
-		const char *asked = pairs_get(&record->release->spec->github, permission->key);
-
-		if (!text_equal(asked, permission->value) && !text_equal(asked, "write"))
-			return false;
-	}
-	return true;
-}
-
-bool lease_is_exact(const struct lease *lease, const struct record *record)
-{
-	return pairs_equal(&lease->permissions, &record->release->spec->github);
-}
-
-int64_t lease_renewal(const struct lease *lease)
-{
-	return lease->issued + MAX((lease->expires - lease->issued) / 2, 1);
-}
-
-static bool is_better(const struct lease *a, const struct lease *b, const struct record *record)
-{
-	if (lease_is_exact(a, record) != lease_is_exact(b, record))
-		return lease_is_exact(a, record);
-	return a->issued > b->issued;
-}
-
-const struct lease *leases_best(const struct leases *leases, const struct record *record,
-				int64_t now)
-{
-	const struct lease *best = NULL;
-
-	list_each (lease, leases)
-		if (lease->state == LEASE_LENT && now < lease->expires &&
-		    lease_is_allowed(lease, record, now) &&
-		    (!best || is_better(lease, best, record)))
-			best = lease;
-	return best;
 }

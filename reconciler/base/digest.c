@@ -5,6 +5,7 @@
 #include <openssl/sha.h>
 #include <string.h>
 
+#include "base/json.h"
 #include "base/text.h"
 
 char *digest_bytes(const void *bytes, size_t size)
@@ -21,4 +22,12 @@ char *digest_bytes(const void *bytes, size_t size)
 char *digest_text(const char *text)
 {
 	return digest_bytes(text, strlen(text));
+}
+
+char *digest_arguments(const struct strings *argv)
+{
+	owned(json) list = json_from_strings(argv);
+	owned(char) canonical = json_canonical(list);
+
+	return digest_text(canonical);
 }

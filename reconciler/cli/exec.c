@@ -2,6 +2,7 @@
 #include <poll.h>
 #include <unistd.h>
 
+#include "base/digest.h"
 #include "base/file.h"
 #include "base/json_bytes.h"
 #include "base/text.h"
@@ -10,7 +11,6 @@
 #include "node/apply/deputy.h"
 #include "node/services/session.h"
 #include "node/storage/storage.h"
-#include "scheduler/execs.h"
 
 enum { QUIET_INPUT_MS = 2000, EXIT_TIMED_OUT = 124 };
 
@@ -24,7 +24,7 @@ struct entry_in_trail {
 static int report_start(struct entry_in_trail *entry, struct record **record, struct error *err)
 {
 	const struct invocation *call = entry->call;
-	owned(char) digest = session_digest(&call->trailing);
+	owned(char) digest = digest_arguments(&call->trailing);
 	owned(json) body = json_pack("{so ss so}", "program", json_text(call->trailing.items[0]),
 				     "arguments", digest, "service",
 				     json_text(cli_option(call, "service")));

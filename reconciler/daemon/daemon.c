@@ -2,7 +2,6 @@
 
 #include <sys/stat.h>
 
-#include "base/clock.h"
 #include "base/log.h"
 #include "base/text.h"
 #include "forge/queue.h"
@@ -10,63 +9,13 @@
 #include "ledger/pusher.h"
 #include "ledger/reserve.h"
 #include "model/layout.h"
-#include "plan/explain.h"
 #include "routes/deputies.h"
-#include "scheduler/disk_monitor.h"
 #include "scheduler/execs.h"
 #include "scheduler/github_tokens.h"
 #include "scheduler/scheduler.h"
-#include "scheduler/sweeper.h"
-#include "scheduler/sync.h"
-#include "scheduler/vigil.h"
+#include "scheduler/waiters.h"
 #include "status/pull_reports.h"
 #include "workflow/runs.h"
-
-struct situation daemon_situation(const struct daemon *daemon)
-{
-	const struct config *config = daemon->setup->config;
-
-	return (struct situation){
-		.desired = tracker_desired(daemon->tracker),
-		.last_fetched = tracker_last_fetched(daemon->tracker),
-		.awaits_git = tracker_awaits_first_fetch(daemon->tracker),
-		.records = ledger_records(daemon->ledger),
-		.observed = node_observed(daemon->node),
-		.leftovers = &daemon->leftovers,
-		.storage_faults = &daemon->storage_faults,
-		.limits = &config->limits,
-		.host_children = &config->children,
-		.keep_removed_s = config->keep_removed_s,
-		.now = clock_now(),
-	};
-}
-
-/* The planner sees only records, where work under way looks like work that was cut short. */
-static void mark_under_way(const struct daemon *daemon, struct plan *plan)
-{
-	list_each (entry, &plan->actions) {
-		const struct operation *operation = scheduler_operation(daemon->scheduler,
-									entry->key);
-		struct action *action = entry->value;
-
-		if (operation && operation->action->kind == action->kind && action->release &&
-		    release_equal(operation->action->release, action->release))
-			text_set(&action->why, "already under way");
-	}
-}
-
-json_t *daemon_explain(const struct daemon *daemon, const struct desired *desired,
-		       const struct map *records)
-{
-	struct situation situation = daemon_situation(daemon);
-	scoped(plan) plan = { 0 };
-
-	situation.desired = desired;
-	situation.records = records;
-	plan_make(&situation, &plan);
-	mark_under_way(daemon, &plan);
-	return plan_explain(&situation, &plan);
-}
 
 static void on_pass(void *context)
 {
@@ -78,12 +27,11 @@ static void on_pass(void *context)
 	github_tokens_pass(daemon->github_tokens);
 	scheduler_pass(daemon->scheduler);
 	github_tokens_pass(daemon->github_tokens);
-	vigils_pass(daemon->vigils);
 	runs_pass(daemon->runs);
 	if (!ledger_is_dirty(daemon->ledger))
 		node_collect_images(daemon->node);
-	publisher_pass(daemon->publisher);
-	syncs_pass(daemon->syncs);
+	pusher_pass(daemon->pusher);
+	waiters_pass(daemon->waiters);
 	reporter_pass(daemon->reporter);
 	packer_pass(daemon->packer);
 }
@@ -122,14 +70,16 @@ int daemon_run(struct daemon *daemon, struct error *err)
 	daemon->github_tokens = github_tokens_new(daemon->loop, daemon->setup, daemon->ledger,
 						  daemon->node);
 
-	daemon->scheduler = scheduler_new(daemon);
-	daemon->publisher = publisher_new(daemon);
-	daemon->sweeper = sweeper_new(daemon);
-	daemon->disk_monitor = disk_monitor_new(daemon);
-	daemon->packer = packer_new(daemon);
-	daemon->syncs = syncs_new(daemon);
-	daemon->vigils = vigils_new(daemon);
-	daemon->sessions = sessions_new(daemon);
+	daemon->scheduler = scheduler_new(daemon->loop, daemon->setup, daemon->ledger, daemon->node,
+					  daemon->tracker, daemon->github_tokens);
+	daemon->pusher = pusher_new(daemon->loop, daemon->setup, daemon->ledger);
+	daemon->packer = packer_new(daemon->loop, daemon->setup, daemon->ledger);
+	daemon->waiters = waiters_new(daemon->loop, daemon->ledger, daemon->tracker,
+				      daemon->scheduler, daemon->pusher);
+	daemon->execs = execs_new(daemon->loop, daemon->ledger, daemon->node);
+	daemon->status = (struct status_sources){ daemon->loop,	    daemon->setup, daemon->ledger,
+						  daemon->pusher,   daemon->node,  daemon->tracker,
+						  daemon->scheduler };
 
 	daemon->runs = runs_new(daemon);
 
@@ -148,13 +98,10 @@ int daemon_run(struct daemon *daemon, struct error *err)
 
 	runs_free(take(daemon->runs));
 
-	sessions_free(take(daemon->sessions));
-	vigils_free(take(daemon->vigils));
-	syncs_free(take(daemon->syncs));
+	execs_free(take(daemon->execs));
+	waiters_free(take(daemon->waiters));
 	packer_free(take(daemon->packer));
-	disk_monitor_free(take(daemon->disk_monitor));
-	sweeper_free(take(daemon->sweeper));
-	publisher_free(take(daemon->publisher));
+	pusher_free(take(daemon->pusher));
 	scheduler_free(take(daemon->scheduler));
 
 	github_tokens_free(take(daemon->github_tokens));
@@ -172,9 +119,6 @@ void daemon_free(struct daemon *daemon)
 		return;
 	node_free(daemon->node);
 	loop_free(daemon->loop);
-	strings_release(&daemon->leftovers);
-	strings_release(&daemon->unrecorded);
-	pairs_release(&daemon->storage_faults);
 	keyring_free(daemon->keyring);
 	ledger_free(daemon->ledger);
 	setup_free(daemon->setup);

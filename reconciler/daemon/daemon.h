@@ -9,7 +9,7 @@
 #include "loop/loop.h"
 #include "loop/reply.h"
 #include "node/node.h"
-#include "plan/plan.h"
+#include "status/status.h"
 
 struct daemon {
 	struct loop *loop;
@@ -24,15 +24,11 @@ struct daemon {
 	struct github_tokens *github_tokens;
 
 	struct scheduler *scheduler;
-	struct strings leftovers, unrecorded;
-	struct pairs storage_faults;
-	struct sweeper *sweeper;
-	struct disk_monitor *disk_monitor;
-	struct vigils *vigils;
-	struct syncs *syncs;
-	struct sessions *sessions;
-	struct publisher *publisher;
+	struct pusher *pusher;
 	struct packer *packer;
+	struct waiters *waiters;
+	struct execs *execs;
+	struct status_sources status;
 
 	struct runs *runs;
 
@@ -50,7 +46,3 @@ int daemon_run(struct daemon *daemon, struct error *err);
 /* The stacks go on. */
 void daemon_free(struct daemon *daemon);
 DEFINE_OWNED(daemon)
-
-struct situation daemon_situation(const struct daemon *daemon);
-json_t *daemon_explain(const struct daemon *daemon, const struct desired *desired,
-		       const struct map *records);

@@ -5,18 +5,20 @@
  */
 #pragma once
 
-#include "daemon/daemon.h"
+#include "ledger/ledger.h"
+#include "ledger/setup.h"
+#include "loop/loop.h"
 
-struct publisher *publisher_new(struct daemon *daemon);
-void publisher_free(struct publisher *publisher);
+struct pusher *pusher_new(struct loop *loop, struct setup *setup, const struct ledger *ledger);
+void pusher_free(struct pusher *pusher);
 
 /* Pushes if there is a backlog and it is time. */
-void publisher_pass(struct publisher *publisher);
+void pusher_pass(struct pusher *pusher);
 
 /* Asks for the trail as it is now to be pushed without back-off, and returns a ticket. */
-uint64_t publisher_request(struct publisher *publisher);
+uint64_t pusher_request(struct pusher *pusher);
 /* It has been pushed, or an attempt has failed. */
-bool publisher_has_served(const struct publisher *publisher, uint64_t ticket);
+bool pusher_has_served(const struct pusher *pusher, uint64_t ticket);
 
 /* How many commits the remote lacks. */
-size_t publisher_backlog(const struct publisher *publisher);
+size_t pusher_backlog(const struct pusher *pusher);

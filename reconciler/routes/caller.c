@@ -19,7 +19,7 @@ static int identify_stack(const struct daemon *daemon, uid_t uid, struct caller 
 		if (!record_is_live(record) || record->uid != uid ||
 		    !record->release->spec->control)
 			continue;
-		if (ask_running_record(daemon, record->name, &record, err) < 0)
+		if (require_running_record(daemon->ledger, record->name, &record, err) < 0)
 			return -1;
 		caller->actor = text_format("stack:%s", record->name);
 		caller->incarnation = text_copy(record->incarnation);

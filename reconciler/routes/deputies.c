@@ -29,13 +29,13 @@ struct deputies {
 static void end_session(const struct deputy *deputy, const json_t *result,
 			const struct error *failure)
 {
-	struct sessions *sessions = deputy->deputies->daemon->sessions;
+	struct execs *sessions = deputy->deputies->daemon->execs;
 	scoped(error) err = { 0 };
 
 	if (deputy->dismissed && !result)
-		session_interrupt(sessions, deputy->session, deputy->dismissed);
-	else if (session_end(sessions, deputy->session, (int)json_get_number(result, "exit_status"),
-			     result ? NULL : failure->text, &err) < 0)
+		execs_interrupt(sessions, deputy->session, deputy->dismissed);
+	else if (execs_end(sessions, deputy->session, (int)json_get_number(result, "exit_status"),
+			   result ? NULL : failure->text, &err) < 0)
 		log_error(&err);
 }
 

@@ -1,8 +1,8 @@
 /* The reconciler as a whole. */
 #include "routes/handlers.h"
+#include "scheduler/dry_run.h"
 #include "scheduler/scheduler.h"
-#include "scheduler/sweeper.h"
-#include "scheduler/sync.h"
+#include "status/awaited.h"
 
 int get_health(const struct call *call, struct error *err UNUSED)
 {
@@ -13,7 +13,7 @@ int get_health(const struct call *call, struct error *err UNUSED)
 int post_sync(const struct call *call, struct error *err)
 {
 	struct daemon *daemon = call->daemon;
-	struct sync_request sync = { .fetch = true };
+	struct sync_options sync = { .fetch = true };
 
 	if (call_allow_text(call, "stack", &sync.stack, err) < 0 ||
 	    call_allow_flag(call, "fetch", &sync.fetch, err) < 0 ||
@@ -25,7 +25,7 @@ int post_sync(const struct call *call, struct error *err)
 		/* Retrying a stack that waits would retry the relatives that it waits for. */
 		sync.retry = sync.retry && !scheduler_deferred(daemon->scheduler, sync.stack);
 	}
-	syncs_add(daemon->syncs, &sync, call->reply);
+	status_await_sync(&daemon->status, daemon->waiters, &sync, call->reply);
 	return 0;
 }
 
@@ -38,14 +38,15 @@ int post_sweep(const struct call *call, struct error *err)
 	if (call_allow_flag(call, "dry_run", &dry_run, err) < 0)
 		return -1;
 	if (dry_run) {
-		if (sweeper_foresee(daemon->sweeper, &foreseen, err) < 0)
+		if (scheduler_explain_sweep(daemon->scheduler, &foreseen, err) < 0)
 			return -1;
 		reply_result(&call->reply, foreseen);
 		return 0;
 	}
-	if (sweeper_look(daemon->sweeper, err) < 0)
+	if (scheduler_sweep(daemon->scheduler, err) < 0)
 		return -1;
-	syncs_add(daemon->syncs, &(struct sync_request){ 0 }, call->reply);
+	status_await_sync(&daemon->status, daemon->waiters, &(struct sync_options){ 0 },
+			  call->reply);
 	return 0;
 }
 
@@ -62,7 +63,8 @@ static void on_forecast(const struct forecast *forecast, const struct error *fai
 		reply_error(&pending->reply, failure);
 	else
 		reply_result(&pending->reply,
-			     daemon_explain(pending->daemon, forecast->desired, forecast->records));
+			     scheduler_explain(pending->daemon->scheduler, forecast->desired,
+					       forecast->records));
 	free(pending);
 }
 
@@ -93,6 +95,7 @@ int post_confirm(const struct call *call, struct error *err)
 	if (call_allow_text(call, "revision", &revision, err) < 0 ||
 	    tracker_confirm(call->daemon->tracker, &stacks, revision, call->actor, err) < 0)
 		return -1;
-	syncs_add(call->daemon->syncs, &(struct sync_request){ 0 }, call->reply);
+	status_await_sync(&call->daemon->status, call->daemon->waiters, &(struct sync_options){ 0 },
+			  call->reply);
 	return 0;
 }

@@ -1,4 +1,5 @@
 /* Reaching into a stack: running a command, and reading its changes and its logs. */
+#include "base/digest.h"
 #include "base/json_bytes.h"
 #include "model/lookup.h"
 #include "node/apply/deputy.h"
@@ -28,7 +29,7 @@ static int read_command(const struct call *call, struct strings *argv, struct er
 int post_exec(const struct call *call, struct error *err)
 {
 	struct daemon *daemon = call->daemon;
-	struct session_request session = { .stack = call->parameter, .actor = call->actor };
+	struct exec_start session = { .stack = call->parameter, .actor = call->actor };
 	struct deputy_job job = { "exec", .timeout_s = EXEC_DEFAULT_S, .actor = call->actor,
 				  .reply = call->reply };
 	scoped(strings) argv = { 0 };
@@ -40,11 +41,11 @@ int post_exec(const struct call *call, struct error *err)
 	    deputies_check_room(daemon->deputies, call->actor, err) < 0)
 		return -1;
 
-	owned(char) digest = session_digest(&argv);
+	owned(char) digest = digest_arguments(&argv);
 
 	session.program = argv.items[0];
 	session.arguments = digest;
-	if (session_begin(daemon->sessions, &session, &arguments, err) < 0)
+	if (execs_begin(daemon->execs, &session, &arguments, err) < 0)
 		return -1;
 	json_object_set(arguments, "command", (json_t *)call->body);
 	json_object_set_new(arguments, "timeout_s", json_integer(job.timeout_s));
@@ -58,7 +59,7 @@ int get_diff(const struct call *call, struct error *err)
 {
 	const struct record *record = NULL;
 
-	if (ask_running_record(call->daemon, call->parameter, &record, err) < 0)
+	if (require_running_record(call->daemon->ledger, call->parameter, &record, err) < 0)
 		return -1;
 	return call_delegate(call, "diff", json_pack("{so}", "record", record_to_json(record)),
 			     err);

@@ -95,7 +95,7 @@ static void add_restarts(struct buffer *text, const json_t *stacks)
 
 int get_metrics(const struct call *call, struct error *err UNUSED)
 {
-	owned(json) status = report_status(call->daemon, NULL);
+	owned(json) status = status_report(&call->daemon->status, NULL);
 	const json_t *stacks = json_object_get(status, "stacks");
 	scoped(buffer) text = { 0 };
 

@@ -4,7 +4,7 @@
 #include "base/text.h"
 #include "git/merge.h"
 #include "routes/handlers.h"
-#include "scheduler/vigil.h"
+#include "status/awaited.h"
 
 /* A request on its way in. The caller lasts until the reply, but the body does not. */
 struct application {
@@ -41,9 +41,10 @@ static int submit(const struct application *application, const char *revision, s
 
 	if (requests_submit(tracker_requests(daemon->tracker), &order, &stacks, err) < 0)
 		return -1;
-	vigils_add(daemon->vigils, requests_id(tracker_requests(daemon->tracker), stacks.items[0]),
-		   &stacks, application->waits ? VIGIL_STARTED : VIGIL_RECORDED,
-		   application->reply);
+	status_await_request(&daemon->status, daemon->waiters,
+			     requests_id(tracker_requests(daemon->tracker), stacks.items[0]),
+			     &stacks, application->waits ? WAIT_STARTED : WAIT_RECORDED,
+			     application->reply);
 	return 0;
 }
 
@@ -158,6 +159,7 @@ int delete_stack(const struct call *call, struct error *err)
 	    requests_withdraw(tracker_requests(daemon->tracker), call->parameter, call->actor,
 			      "on request", &stacks, err) < 0)
 		return -1;
-	vigils_add(daemon->vigils, id, &stacks, VIGIL_REMOVED, call->reply);
+	status_await_request(&daemon->status, daemon->waiters, id, &stacks, WAIT_SETTLED,
+			     call->reply);
 	return 0;
 }

@@ -5,7 +5,7 @@
 
 int post_session(const struct call *call, struct error *err)
 {
-	struct session_request session = {
+	struct exec_start session = {
 		.stack = call->parameter,
 		.service = json_get_text(call->body, "service"),
 		.actor = call->actor,
@@ -15,7 +15,7 @@ int post_session(const struct call *call, struct error *err)
 
 	if (call_need_text(call, "program", &session.program, err) < 0 ||
 	    call_need_text(call, "arguments", &session.arguments, err) < 0 ||
-	    session_begin(call->daemon->sessions, &session, &begun, err) < 0)
+	    execs_begin(call->daemon->execs, &session, &begun, err) < 0)
 		return -1;
 	reply_result(&call->reply, begun);
 	return 0;
@@ -27,9 +27,9 @@ int post_session_end(const struct call *call, struct error *err)
 
 	if (!text_to_number(call->parameter, INT64_MAX, &operation))
 		return error_set(err, FAULT_USAGE, "an operation is named by its number");
-	if (session_end(call->daemon->sessions, operation,
-			(int)json_get_number(call->body, "exit_status"),
-			json_get_text(call->body, "error"), err) < 0)
+	if (execs_end(call->daemon->execs, operation,
+		      (int)json_get_number(call->body, "exit_status"),
+		      json_get_text(call->body, "error"), err) < 0)
 		return -1;
 	reply_result(&call->reply, json_object());
 	return 0;

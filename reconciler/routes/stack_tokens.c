@@ -16,7 +16,7 @@ enum { SUBJECT_MAX = 255, ID_BYTES = 12 };
 static int find_root(const struct daemon *daemon, const char *stack, const struct record **record,
 		     char **root, struct error *err)
 {
-	if (ask_running_record(daemon, stack, record, err) < 0)
+	if (require_running_record(daemon->ledger, stack, record, err) < 0)
 		return -1;
 	if (node_jwt_root(daemon->node, *record, root, err) == 0)
 		return 0;

@@ -6,9 +6,9 @@
 
 int get_status(const struct call *call, struct error *err)
 {
-	if (call->parameter && report_check_name(call->daemon, call->parameter, err) < 0)
+	if (call->parameter && status_check_name(&call->daemon->status, call->parameter, err) < 0)
 		return -1;
-	reply_result(&call->reply, report_status(call->daemon, call->parameter));
+	reply_result(&call->reply, status_report(&call->daemon->status, call->parameter));
 	return 0;
 }
 

@@ -3,13 +3,12 @@
 #include <inttypes.h>
 #include <sys/pidfd.h>
 
-#include "base/digest.h"
 #include "base/file.h"
 #include "base/text.h"
 #include "scheduler/preconditions.h"
 
-struct session {
-	struct sessions *sessions;
+struct exec {
+	struct execs *execs;
 	char *key;
 	uint64_t operation;
 	struct action *action;
@@ -18,32 +17,33 @@ struct session {
 	sd_event_source *caller_ending;
 };
 
-struct sessions {
-	struct daemon *daemon;
-	struct map open; /* the operation's number, as text -> struct session */
+struct execs {
+	struct loop *loop;
+	struct ledger *ledger;
+	const struct node *node;
+	struct map open; /* the operation's number, as text -> struct exec */
 };
 
-static void close_session(struct session *session, enum result result, const char *summary)
+static void close_exec(struct exec *exec, enum result result, const char *summary)
 {
-	struct daemon *daemon = session->sessions->daemon;
+	struct execs *execs = exec->execs;
 	scoped(outcome) outcome = { .result = result, .summary = text_copy(summary) };
 
-	ledger_end(daemon->ledger, session->operation, session->action, &outcome,
-		   &session->trailers);
-	loop_wake(daemon->loop);
-	map_remove(&session->sessions->open, session->key);
-	sd_event_source_disable_unref(session->caller_ending);
-	fd_close(&session->caller);
-	pairs_release(&session->trailers);
-	action_free(session->action);
-	free(session->key);
-	free(session);
+	ledger_end(execs->ledger, exec->operation, exec->action, &outcome, &exec->trailers);
+	loop_wake(execs->loop);
+	map_remove(&execs->open, exec->key);
+	sd_event_source_disable_unref(exec->caller_ending);
+	fd_close(&exec->caller);
+	pairs_release(&exec->trailers);
+	action_free(exec->action);
+	free(exec->key);
+	free(exec);
 }
 
 static int on_caller_ended(sd_event_source *source UNUSED, int fd UNUSED, uint32_t events UNUSED,
 			   void *context)
 {
-	close_session(context, RESULT_INTERRUPTED, "its caller ended before the command did");
+	close_exec(context, RESULT_INTERRUPTED, "its caller ended before the command did");
 	return 0;
 }
 
@@ -56,124 +56,112 @@ static int check_target(const struct record *record, const char *service, struct
 }
 
 /* A stop takes a while, and until its end a new command could read the secret from the sandbox. */
-static int check_secrets(const struct daemon *daemon, const struct record *record,
-			 struct error *err)
+static int check_secrets(const struct execs *execs, const struct record *record, struct error *err)
 {
 	if (record->restricting == RESTRICTING_NOTHING ||
-	    node_check_host_secrets(daemon->node, record, err) == 0)
+	    node_check_host_secrets(execs->node, record, err) == 0)
 		return 0;
 	error_wrap(err, "stack '%s' is being stopped", record->name);
 	err->kind = FAULT_PASSING;
 	return error_hint(err, "'paddock sync %s' waits until it runs again", record->name);
 }
 
-static struct session *open_session(struct sessions *sessions, const struct record *record,
-				    const struct session_request *request)
+static struct exec *open_exec(struct execs *execs, const struct record *record,
+			      const struct exec_start *start)
 {
-	struct daemon *daemon = sessions->daemon;
-	struct session *session = xalloc(sizeof(*session));
+	struct exec *exec = xalloc(sizeof(*exec));
 
-	session->sessions = sessions;
-	session->action = action_new(ACTION_EXEC, record->name, request->actor,
-				     record->release->revision);
-	session->action->why = text_format("running %.200s", request->program);
-	pairs_setf(&session->trailers, "Paddock-Program", "%.200s", request->program);
-	pairs_setf(&session->trailers, "Paddock-Arguments", "sha256:%.64s", request->arguments);
-	if (request->service)
-		pairs_set(&session->trailers, "Paddock-Service", request->service);
-	session->operation = ledger_begin(daemon->ledger, session->action, &session->trailers);
-	session->key = text_format("%" PRIu64, session->operation);
-	session->caller = request->pid > 0 ? pidfd_open(request->pid, 0) : -1;
-	if (session->caller >= 0)
-		sd_event_add_io(loop_events(daemon->loop), &session->caller_ending, session->caller,
-				EPOLLIN, on_caller_ended, session);
-	map_put(&sessions->open, session->key, session);
-	return session;
+	exec->execs = execs;
+	exec->action = action_new(ACTION_EXEC, record->name, start->actor,
+				  record->release->revision);
+	exec->action->why = text_format("running %.200s", start->program);
+	pairs_setf(&exec->trailers, "Paddock-Program", "%.200s", start->program);
+	pairs_setf(&exec->trailers, "Paddock-Arguments", "sha256:%.64s", start->arguments);
+	if (start->service)
+		pairs_set(&exec->trailers, "Paddock-Service", start->service);
+	exec->operation = ledger_begin(execs->ledger, exec->action, &exec->trailers);
+	exec->key = text_format("%" PRIu64, exec->operation);
+	exec->caller = start->pid > 0 ? pidfd_open(start->pid, 0) : -1;
+	if (exec->caller >= 0)
+		sd_event_add_io(loop_events(execs->loop), &exec->caller_ending, exec->caller,
+				EPOLLIN, on_caller_ended, exec);
+	map_put(&execs->open, exec->key, exec);
+	return exec;
 }
 
-int session_begin(struct sessions *sessions, const struct session_request *request, json_t **out,
-		  struct error *err)
+int execs_begin(struct execs *execs, const struct exec_start *start, json_t **out,
+		struct error *err)
 {
-	struct daemon *daemon = sessions->daemon;
 	const struct record *record = NULL;
 
-	if (ask_running_record(daemon, request->stack, &record, err) < 0 ||
-	    check_target(record, request->service, err) < 0 ||
-	    check_secrets(daemon, record, err) < 0)
+	if (require_running_record(execs->ledger, start->stack, &record, err) < 0 ||
+	    check_target(record, start->service, err) < 0 || check_secrets(execs, record, err) < 0)
 		return -1;
 
 	struct record serving = *record;
 
 	/* While an update waits for a build or an image, what runs is the release before it. */
-	if (record->fallback && !node_has_artifacts(daemon->node, record))
+	if (record->fallback && !node_has_artifacts(execs->node, record))
 		serving.release = record->fallback;
 
-	owned(json) snapshot = record_to_json(&serving);
-	struct session *session = open_session(sessions, record, request);
+	owned(json) serving_json = record_to_json(&serving);
+	struct exec *exec = open_exec(execs, record, start);
 
-	loop_wake(daemon->loop);
-	if (ledger_flush(daemon->ledger, err) < 0) {
-		close_session(session, RESULT_FAILED, "its start could not be recorded");
+	loop_wake(execs->loop);
+	if (ledger_flush(execs->ledger, err) < 0) {
+		close_exec(exec, RESULT_FAILED, "its start could not be recorded");
 		return -1;
 	}
-	*out = json_pack("{sI sO}", "operation", (json_int_t)session->operation, "record",
-			 snapshot);
+	*out = json_pack("{sI sO}", "operation", (json_int_t)exec->operation, "record",
+			 serving_json);
 	return 0;
 }
 
-int session_end(struct sessions *sessions, uint64_t operation, int exit_status, const char *failure,
-		struct error *err)
+int execs_end(struct execs *execs, uint64_t operation, int exit_status, const char *failure,
+	      struct error *err)
 {
 	owned(char) key = text_format("%" PRIu64, operation);
-	struct session *session = map_get(&sessions->open, key);
+	struct exec *exec = map_get(&execs->open, key);
 
-	if (!session)
+	if (!exec)
 		return error_set(err, FAULT_MISSING, "operation %s is not an open exec", key);
 
 	owned(char) ending = text_format("%s exited with status %d",
-					 pairs_get(&session->trailers, "Paddock-Program"),
+					 pairs_get(&exec->trailers, "Paddock-Program"),
 					 exit_status);
 
 	if (!failure)
-		pairs_setf(&session->trailers, "Paddock-Exit-Status", "%d", exit_status);
-	close_session(session, failure || exit_status ? RESULT_FAILED : RESULT_OK,
-		      failure ? failure : ending);
-	return ledger_flush(sessions->daemon->ledger, err);
+		pairs_setf(&exec->trailers, "Paddock-Exit-Status", "%d", exit_status);
+	close_exec(exec, failure || exit_status ? RESULT_FAILED : RESULT_OK,
+		   failure ? failure : ending);
+	return ledger_flush(execs->ledger, err);
 }
 
-void session_interrupt(struct sessions *sessions, uint64_t operation, const char *why)
+void execs_interrupt(struct execs *execs, uint64_t operation, const char *why)
 {
 	owned(char) key = text_format("%" PRIu64, operation);
-	struct session *session = map_get(&sessions->open, key);
+	struct exec *exec = map_get(&execs->open, key);
 
-	if (session)
-		close_session(session, RESULT_INTERRUPTED, why);
+	if (exec)
+		close_exec(exec, RESULT_INTERRUPTED, why);
 }
 
-char *session_digest(const struct strings *argv)
+struct execs *execs_new(struct loop *loop, struct ledger *ledger, const struct node *node)
 {
-	owned(json) list = json_from_strings(argv);
-	owned(char) canonical = json_canonical(list);
+	struct execs *execs = xalloc(sizeof(*execs));
 
-	return digest_text(canonical);
+	*execs = (struct execs){ loop, ledger, node };
+	return execs;
 }
 
-struct sessions *sessions_new(struct daemon *daemon)
+void execs_free(struct execs *execs)
 {
-	struct sessions *sessions = xalloc(sizeof(*sessions));
+	struct map open = execs->open;
 
-	sessions->daemon = daemon;
-	return sessions;
-}
-
-void sessions_free(struct sessions *sessions)
-{
-	struct map open = sessions->open;
-
-	sessions->open = (struct map){ 0 };
+	execs->open = (struct map){ 0 };
 	list_each (entry, &open)
-		close_session(entry->value, RESULT_INTERRUPTED,
-			      "the reconciler was stopped; the command may go on");
+		close_exec(entry->value, RESULT_INTERRUPTED,
+			   "the reconciler was stopped; the command may go on");
 	map_release(&open);
-	free(sessions);
+	free(execs);
 }

@@ -1,31 +1,30 @@
 /*
- * The record of a command that is run in a stack. Root's command line runs it, since
- * that holds the terminal, or else a deputy; the daemon commits the start before, and
- * the end after.
+ * Records the commands that `exec` runs in stacks: one commit before each starts, and one after it
+ * has ended. The command itself is run elsewhere: by root's command line, which holds the
+ * terminal, or by a worker.
  */
 #pragma once
 
-#include "daemon/daemon.h"
+#include "ledger/ledger.h"
+#include "node/node.h"
 
-struct session_request {
+struct exec_start {
 	const char *stack;
 	const char *service; /* or NULL */
 	const char *program;
-	const char *arguments; /* a digest: arguments may hold secrets */
+	const char *arguments; /* their digest_arguments(), since they may hold secrets */
 	const char *actor;
-	pid_t pid; /* if this process ends first, the session was interrupted; or 0 */
+	pid_t pid; /* if this process ends first, the command counts as interrupted; or 0 */
 };
 
-struct sessions *sessions_new(struct daemon *daemon);
-void sessions_free(struct sessions *sessions);
+struct execs *execs_new(struct loop *loop, struct ledger *ledger, const struct node *node);
+/* Records those that are still open as interrupted. */
+void execs_free(struct execs *execs);
 
 /* Gives {operation, record} once the start is durable. */
-int session_begin(struct sessions *sessions, const struct session_request *request, json_t **out,
-		  struct error *err);
-/* `failure` says why the command could not be run, or is NULL. */
-int session_end(struct sessions *sessions, uint64_t operation, int exit_status, const char *failure,
+int execs_begin(struct execs *execs, const struct exec_start *start, json_t **out,
 		struct error *err);
-void session_interrupt(struct sessions *sessions, uint64_t operation, const char *why);
-
-/* What the trail holds of a command's arguments, for the caller to free. */
-char *session_digest(const struct strings *argv);
+/* `failure` says why the command could not be run, or is NULL. */
+int execs_end(struct execs *execs, uint64_t operation, int exit_status, const char *failure,
+	      struct error *err);
+void execs_interrupt(struct execs *execs, uint64_t operation, const char *why);

@@ -6,49 +6,49 @@
 #include "base/failpoint.h"
 #include "base/log.h"
 #include "base/text.h"
-#include "scheduler/github_tokens.h"
 #include "spec/fields/quantity.h"
 
 enum { MARGIN_S = 15 * 60, CHECK_S = 60, SNAPSHOT_S = 2 * 60 * 60, PULL_S = 60 * 60 };
 enum { SLOW_COPY_BYTES_PER_S = 20 << 20 };
 
-struct operation *operation_begin(struct daemon *daemon, struct action *action, struct reply reply)
+struct operation *operation_begin(const struct operation_parts *parts, struct action *action,
+				  struct reply reply)
 {
 	struct operation *operation = xalloc(sizeof(*operation));
 
-	operation->daemon = daemon;
+	operation->parts = parts;
 	operation->action = action;
 	operation->reply = reply;
 	operation->began_ms = clock_monotonic_ms();
 	operation->started_us = clock_now_us();
 	if (!action->on_paper) {
-		operation->number = ledger_begin(daemon->ledger, action, NULL);
+		operation->number = ledger_begin(parts->ledger, action, NULL);
 		return operation;
 	}
-	operation->number = ledger_enact(daemon->ledger, action);
+	operation->number = ledger_enact(parts->ledger, action);
 	operation->outcome = (struct outcome){ .result = RESULT_OK,
 					       .summary = text_copy(action->why) };
 	operation->over = true;
-	loop_wake(daemon->loop);
+	loop_wake(parts->loop);
 	return operation;
 }
 
 /* Commits the executor's outcome or, where it gave none, an interruption. */
 static void conclude(struct operation *operation, const char *why_interrupted)
 {
-	struct daemon *daemon = operation->daemon;
+	const struct operation_parts *parts = operation->parts;
 
 	if (operation->outcome.result == RESULT_STARTED) {
 		operation->outcome.result = RESULT_INTERRUPTED;
 		operation->outcome.summary = text_copy(why_interrupted);
 	}
 	operation->outcome.span = (struct span){ operation->started_us, clock_now_us() };
-	pairs_remove(&daemon->storage_faults, operation->action->stack);
-	ledger_end(daemon->ledger, operation->number, operation->action, &operation->outcome, NULL);
+	disk_monitor_forget(parts->disks, operation->action->stack);
+	ledger_end(parts->ledger, operation->number, operation->action, &operation->outcome, NULL);
 	operation->over = true;
 	/* What was seen while the executor worked must not be planned on. */
-	node_set_busy(daemon->node, operation->action->stack, false);
-	loop_wake(daemon->loop);
+	node_set_busy(parts->node, operation->action->stack, false);
+	loop_wake(parts->loop);
 }
 
 static void on_line(const char *line, void *context)
@@ -74,10 +74,10 @@ static void pin(struct operation *operation)
 
 	action->why = take(operation->outcome.summary);
 	pairs_extend(&action->allotment.images, &operation->outcome.images);
-	ledger_enact(operation->daemon->ledger, action);
+	ledger_enact(operation->parts->ledger, action);
 	outcome_release(&operation->outcome);
 	operation->pinned = true;
-	loop_wake(operation->daemon->loop);
+	loop_wake(operation->parts->loop);
 }
 
 /* Another attempt would take as long, so this is a failure and not an interruption. */
@@ -97,8 +97,8 @@ static void await_recording(struct operation *operation)
 {
 	outcome_release(&operation->outcome);
 	operation->stop_only = false;
-	node_set_busy(operation->daemon->node, operation->action->stack, false);
-	loop_wake(operation->daemon->loop);
+	node_set_busy(operation->parts->node, operation->action->stack, false);
+	loop_wake(operation->parts->loop);
 }
 
 static void on_ended(const struct subprocess_end *end, void *context)
@@ -159,7 +159,7 @@ static bool fail_without_env(struct operation *operation, const struct record *r
 {
 	scoped(error) err = { 0 };
 
-	if (ledger_check_env(operation->daemon->ledger, record->release, &err) == 0)
+	if (ledger_check_env(operation->parts->ledger, record->release, &err) == 0)
 		return false;
 	operation->outcome.result = RESULT_FAILED;
 	operation->outcome.passing = operation->outcome.lacks_data = true;
@@ -170,16 +170,16 @@ static bool fail_without_env(struct operation *operation, const struct record *r
 
 void operation_load(struct operation *operation)
 {
-	struct daemon *daemon = operation->daemon;
+	const struct operation_parts *parts = operation->parts;
 	const struct action *action = operation->action;
 	struct order order = {
 		.kind = action->kind,
-		.data_dir = daemon->setup->data_dir,
-		.secrets_dir = daemon->setup->config->secrets_dir,
-		.host_capacity = daemon->setup->config->limits.capacity,
+		.data_dir = parts->setup->data_dir,
+		.secrets_dir = parts->setup->config->secrets_dir,
+		.host_capacity = parts->setup->config->limits.capacity,
 		.stack = action->stack,
 		.record = action->orphan ? NULL :
-					   map_get(ledger_records(daemon->ledger), action->stack),
+					   map_get(ledger_records(parts->ledger), action->stack),
 		.retry = action->retry,
 		.stop_only = operation->stop_only,
 		.verb = action->verb,
@@ -187,8 +187,8 @@ void operation_load(struct operation *operation)
 		.replica = action->replica,
 		.snapshot = action->allotment.snapshot,
 		.state = action->state,
-		.registries = { daemon->setup->config->limits.images,
-				daemon->setup->config->registry_auth_file },
+		.registries = { parts->setup->config->limits.images,
+				parts->setup->config->registry_auth_file },
 	};
 	scoped(strings) unpinned = { 0 };
 
@@ -202,12 +202,12 @@ void operation_load(struct operation *operation)
 		order.unpinned = unpinned;
 	}
 	if (order_starts_services(&order) &&
-	    github_tokens_are_awaited(daemon->github_tokens, order.record, operation->began_ms)) {
+	    github_tokens_are_awaited(parts->tokens, order.record, operation->began_ms)) {
 		text_set(&operation->progress, "waiting for a GitHub token");
 		return;
 	}
 	text_set(&operation->progress, NULL);
-	github_tokens_fill_order(daemon->github_tokens, &order);
+	github_tokens_fill_order(parts->tokens, &order);
 	operation->deadline_s = failpoint_number("executor.deadline", deadline_s(&order));
 
 	owned(json) json = order_to_json(&order);
@@ -227,7 +227,7 @@ void operation_load(struct operation *operation)
 	/* This very program, even if an upgrade has replaced its file. The last two are for ps. */
 	strings_add_many(&process.argv, "/proc/self/exe", "executor", action_name(order.kind),
 			 action->stack);
-	if (subprocess_start(loop_events(daemon->loop), &process, &options, &operation->executor,
+	if (subprocess_start(loop_events(parts->loop), &process, &options, &operation->executor,
 			     &err) < 0)
 		conclude(operation, err.text);
 }
@@ -239,14 +239,14 @@ static bool is_held_back(const struct operation *operation)
 
 void operation_launch(struct operation *operation)
 {
-	struct daemon *daemon = operation->daemon;
+	const struct operation_parts *parts = operation->parts;
 
 	if (!is_held_back(operation))
 		return;
 	failpoint("daemon.start-recorded");
 	subprocess_let_go(operation->executor);
 	operation->launched = true;
-	node_set_busy(daemon->node, operation->action->stack, true);
+	node_set_busy(parts->node, operation->action->stack, true);
 }
 
 bool operation_is_new_removal(const struct operation *operation)

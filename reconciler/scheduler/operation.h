@@ -1,11 +1,26 @@
 /* One action on its way through an executor, from the "started" commit to its outcome. */
 #pragma once
 
-#include "daemon/daemon.h"
+#include "ledger/ledger.h"
+#include "ledger/setup.h"
+#include "loop/reply.h"
+#include "node/node.h"
+#include "scheduler/disk_monitor.h"
+#include "scheduler/github_tokens.h"
 #include "worker/subprocess.h"
 
+/* The parts of the reconciler that every operation works with. */
+struct operation_parts {
+	struct loop *loop;
+	const struct setup *setup;
+	struct ledger *ledger;
+	struct node *node;
+	struct github_tokens *tokens;
+	struct disk_monitor *disks;
+};
+
 struct operation {
-	struct daemon *daemon;
+	const struct operation_parts *parts;
 	struct action *action;
 	struct reply reply; /* to the user who asked for it, if one did */
 	uint64_t number;
@@ -23,7 +38,8 @@ struct operation {
 };
 
 /* Takes the action, and commits its start. */
-struct operation *operation_begin(struct daemon *daemon, struct action *action, struct reply reply);
+struct operation *operation_begin(const struct operation_parts *parts, struct action *action,
+				  struct reply reply);
 /* Starts the executor, held back. If a token is awaited it does not: then call it again. */
 void operation_load(struct operation *operation);
 /* Lets an executor that is held back go. The start must be durable. */

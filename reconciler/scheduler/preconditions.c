@@ -4,10 +4,10 @@
 #include "base/text.h"
 
 /* The record of a stack that has its data, and is not on its way out. */
-static int find_live_record(const struct daemon *daemon, const char *stack,
+static int find_live_record(const struct ledger *ledger, const char *stack,
 			    const struct record **record, struct error *err)
 {
-	if (ledger_require_record(daemon->ledger, stack, record, err) < 0)
+	if (ledger_require_record(ledger, stack, record, err) < 0)
 		return -1;
 
 	enum phase phase = (*record)->phase;
@@ -23,15 +23,15 @@ static int find_live_record(const struct daemon *daemon, const char *stack,
 	return 0;
 }
 
-int ask_running_record(const struct daemon *daemon, const char *stack, const struct record **record,
-		       struct error *err)
+int require_running_record(const struct ledger *ledger, const char *stack,
+			   const struct record **record, struct error *err)
 {
-	if (find_live_record(daemon, stack, record, err) < 0)
+	if (find_live_record(ledger, stack, record, err) < 0)
 		return -1;
 	if ((*record)->suspended)
 		return error_set(err, FAULT_INPUT, "stack '%s' is stopped until there is room: %s",
 				 stack, (*record)->suspended);
-	if (ledger_check_env(daemon->ledger, (*record)->release, err) < 0)
+	if (ledger_check_env(ledger, (*record)->release, err) < 0)
 		return error_wrap(err, "cannot use stack '%s'", stack);
 	return 0;
 }
@@ -50,11 +50,10 @@ static int check_service(const struct record *record, const struct action *actio
 	return 0;
 }
 
-static int check_snapshot(const struct daemon *daemon, const struct record *record,
+static int check_snapshot(const struct situation *situation, const struct record *record,
 			  struct action *action, struct error *err)
 {
-	struct situation situation = daemon_situation(daemon);
-	const struct release *wanted = situation_wanted(&situation, record->name);
+	const struct release *wanted = situation_wanted(situation, record->name);
 	const struct state_choice *state =
 		&(wanted ? wanted : record->release)->spec->children.state;
 
@@ -72,12 +71,12 @@ static int check_snapshot(const struct daemon *daemon, const struct record *reco
 
 /* Turns the stack's name into the key of what is kept of it: of the oldest, if there are several.
  */
-static int check_erase(const struct daemon *daemon, struct action *action, struct error *err)
+static int check_erase(const struct ledger *ledger, struct action *action, struct error *err)
 {
 	owned(char) name = text_slice(action->stack, record_key_name_length(action->stack));
 	const struct record *oldest = NULL;
 
-	list_each (entry, ledger_records(daemon->ledger)) {
+	list_each (entry, ledger_records(ledger)) {
 		const struct record *record = entry->value;
 
 		if (record->removed && text_equal(record->name, name) &&
@@ -92,14 +91,15 @@ static int check_erase(const struct daemon *daemon, struct action *action, struc
 	return 0;
 }
 
-int ask_check(const struct daemon *daemon, struct action *action, struct error *err)
+int preconditions_check(const struct ledger *ledger, const struct situation *situation,
+			struct action *action, struct error *err)
 {
 	const struct record *record = NULL;
 
 	if (action->kind == ACTION_ERASE)
-		return check_erase(daemon, action, err);
+		return check_erase(ledger, action, err);
 
-	if (ledger_require_record(daemon->ledger, action->stack, &record, err) < 0)
+	if (ledger_require_record(ledger, action->stack, &record, err) < 0)
 		return -1;
 	text_set(&action->source, record->release->revision);
 	action->on_paper = action->kind == ACTION_RENEW && record->phase == PHASE_EXPIRED;
@@ -109,13 +109,13 @@ int ask_check(const struct daemon *daemon, struct action *action, struct error *
 	if (action->on_paper || (action->kind == ACTION_RENEW && record->expiring))
 		return 0;
 	/* Whoever wants the data of a suspended stack must be able to keep it from expiring. */
-	if ((action->kind == ACTION_RENEW ? find_live_record : ask_running_record)(
-		    daemon, action->stack, &record, err) < 0)
+	if ((action->kind == ACTION_RENEW ? find_live_record : require_running_record)(
+		    ledger, action->stack, &record, err) < 0)
 		return -1;
 	if (action->kind == ACTION_RENEW && !record->expires)
 		return error_set(err, FAULT_INPUT, "stack '%s' has no 'ttl', and never expires",
 				 record->name);
 	if (action->kind == ACTION_SNAPSHOT)
-		return check_snapshot(daemon, record, action, err);
+		return check_snapshot(situation, record, action, err);
 	return action->kind == ACTION_SERVICE ? check_service(record, action, err) : 0;
 }

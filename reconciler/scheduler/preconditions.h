@@ -1,14 +1,15 @@
-/* What users may ask of one stack. */
+/* Whether a stack is in a state in which a user may act on it. */
 #pragma once
 
-#include "daemon/daemon.h"
+#include "ledger/ledger.h"
+#include "plan/plan.h"
 
 /*
- * Checks a user's action against the stack as it is now, and fills in what follows
- * from that. It is called again on each pass while the action waits for its turn.
+ * Checks a user's action against the stack as it is now, and fills in what follows from that.
+ * It is called again in each pass for as long as the action waits.
  */
-int ask_check(const struct daemon *daemon, struct action *action, struct error *err);
-
-/* The record of a stack that is on the machine and not on its way out. */
-int ask_running_record(const struct daemon *daemon, const char *stack, const struct record **record,
-		       struct error *err);
+int preconditions_check(const struct ledger *ledger, const struct situation *situation,
+			struct action *action, struct error *err);
+/* The record of a stack that is on the machine, and is neither suspended nor being removed. */
+int require_running_record(const struct ledger *ledger, const char *stack,
+			   const struct record **record, struct error *err);

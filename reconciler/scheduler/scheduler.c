@@ -7,9 +7,10 @@
 #include "base/failpoint.h"
 #include "base/text.h"
 #include "ledger/reserve.h"
+#include "loop/alarm.h"
 #include "scheduler/allot.h"
 #include "scheduler/preconditions.h"
-#include "scheduler/sync.h"
+#include "scheduler/sweeper.h"
 #include "spec/stack/build.h"
 
 enum {
@@ -32,16 +33,66 @@ struct submissions {
 };
 
 struct scheduler {
-	struct daemon *daemon;
+	struct operation_parts parts;
+	const struct tracker *tracker;
+	const struct map *records; /* the ledger's */
+	struct sweeper *sweeper;
 	struct alarm later;
 	size_t busy_max;
 	struct map operations; /* stack name -> struct operation */
+	struct map ended;      /* see scheduler_ended() */
 	struct submissions requests;
 	struct strings hurried, retried;
 	struct plan waiting; /* what the last pass planned and could not start */
 	bool impatient;	     /* some of that can start before any operation ends */
 	bool reserve_spent;  /* on recording a removal; it is set aside again when all is quiet */
 };
+
+struct situation scheduler_situation(const struct scheduler *scheduler)
+{
+	const struct config *config = scheduler->parts.setup->config;
+
+	return (struct situation){
+		.desired = tracker_desired(scheduler->tracker),
+		.last_fetched = tracker_last_fetched(scheduler->tracker),
+		.awaits_git = tracker_awaits_first_fetch(scheduler->tracker),
+		.records = scheduler->records,
+		.observed = node_observed(scheduler->parts.node),
+		.leftovers = sweeper_leftovers(scheduler->sweeper),
+		.storage_faults = disk_monitor_faults(scheduler->parts.disks),
+		.limits = &config->limits,
+		.host_children = &config->children,
+		.keep_removed_s = config->keep_removed_s,
+		.now = clock_now(),
+	};
+}
+
+void scheduler_observe_again(struct scheduler *scheduler, const char *stack)
+{
+	disk_monitor_look(scheduler->parts.disks);
+	node_refresh(scheduler->parts.node, stack);
+}
+
+int scheduler_sweep(struct scheduler *scheduler, struct error *err)
+{
+	return sweeper_look(scheduler->sweeper, err);
+}
+
+int scheduler_find_leftovers(const struct scheduler *scheduler, struct strings *names,
+			     struct error *err)
+{
+	return sweeper_find_leftovers(scheduler->sweeper, names, err);
+}
+
+const struct strings *scheduler_unrecorded_data(const struct scheduler *scheduler)
+{
+	return sweeper_unrecorded_data(scheduler->sweeper);
+}
+
+const struct map *scheduler_ended(const struct scheduler *scheduler)
+{
+	return &scheduler->ended;
+}
 
 const struct operation *scheduler_operation(const struct scheduler *scheduler, const char *stack)
 {
@@ -50,7 +101,7 @@ const struct operation *scheduler_operation(const struct scheduler *scheduler, c
 
 static bool is_observed(const struct scheduler *scheduler, const char *stack)
 {
-	const struct observed *observed = daemon_situation(scheduler->daemon).observed;
+	const struct observed *observed = node_observed(scheduler->parts.node);
 
 	return observed && observed_is_current(observed, stack);
 }
@@ -63,7 +114,7 @@ const struct action *scheduler_deferred(const struct scheduler *scheduler, const
 /* A stack's parent, or its own name if it has none. */
 static const char *family_of(const struct scheduler *scheduler, const char *stack)
 {
-	struct situation situation = daemon_situation(scheduler->daemon);
+	struct situation situation = scheduler_situation(scheduler);
 	const struct record *record = map_get(situation.records, stack);
 	const struct release *release = record ? record->release :
 						 situation_wanted(&situation, stack);
@@ -91,7 +142,7 @@ bool scheduler_is_settled(const struct scheduler *scheduler, const char *stack)
 	list_each (entry, &scheduler->waiting.actions)
 		if (concerns(scheduler, stack, entry->key))
 			return false;
-	list_each (entry, ledger_records(scheduler->daemon->ledger))
+	list_each (entry, scheduler->records)
 		if (concerns(scheduler, stack, entry->key) && !is_observed(scheduler, entry->key))
 			return false;
 	return true;
@@ -100,14 +151,14 @@ bool scheduler_is_settled(const struct scheduler *scheduler, const char *stack)
 void scheduler_submit(struct scheduler *scheduler, struct action *action, struct reply reply)
 {
 	*list_add(&scheduler->requests) = (struct submission){ action, reply };
-	loop_wake(scheduler->daemon->loop);
+	loop_wake(scheduler->parts.loop);
 }
 
 void scheduler_hurry(struct scheduler *scheduler, const char *stack, bool retry)
 {
 	struct strings *names = retry ? &scheduler->retried : &scheduler->hurried;
 
-	list_each (entry, ledger_records(scheduler->daemon->ledger)) {
+	list_each (entry, scheduler->records) {
 		const struct record *record = entry->value;
 		bool stuck = record->phase != PHASE_READY || record->retry_at ||
 			     record->refusal.digest || record->snapshots.retry_at;
@@ -117,7 +168,7 @@ void scheduler_hurry(struct scheduler *scheduler, const char *stack, bool retry)
 		    !strings_contain(names, entry->key))
 			strings_add(names, entry->key);
 	}
-	loop_wake(scheduler->daemon->loop);
+	loop_wake(scheduler->parts.loop);
 }
 
 static bool is_lasting(const struct release *release)
@@ -128,7 +179,7 @@ static bool is_lasting(const struct release *release)
 /* A stack that is gaining a `ttl` counts as lasting for as long as it may be rolled back. */
 static bool is_for_lasting_stack(const struct scheduler *scheduler, const struct action *action)
 {
-	const struct record *record = ledger_record(scheduler->daemon->ledger, action->stack);
+	const struct record *record = map_get(scheduler->records, action->stack);
 
 	return record ? is_lasting(record->release) || is_lasting(record->fallback) :
 			is_lasting(action->release);
@@ -165,7 +216,7 @@ static bool can_start(const struct scheduler *scheduler, const struct action *ac
 {
 	size_t room = OPERATIONS_MAX + (action_is_urgent(action->kind) ? KEPT_FOR_STOPS : 0);
 
-	return node_is_connected(scheduler->daemon->node) &&
+	return node_is_connected(scheduler->parts.node) &&
 	       !scheduler_operation(scheduler, action->stack) &&
 	       (action->on_paper || count_rivals(scheduler, action, INT64_MIN) < room);
 }
@@ -177,7 +228,7 @@ static bool builds_for(const struct scheduler *scheduler, const struct action *m
 	return maker->release && !maker->on_paper &&
 	       (stack_is_lasting(maker->release->spec) ||
 		!stack_is_lasting(waiter->release->spec)) &&
-	       node_builds_are_coming(scheduler->daemon->node, waiter->release, maker->release);
+	       node_builds_are_coming(scheduler->parts.node, waiter->release, maker->release);
 }
 
 /*
@@ -212,9 +263,9 @@ const char *scheduler_awaited_builder(const struct scheduler *scheduler, const c
 
 static void begin(struct scheduler *scheduler, struct action *action, struct reply reply)
 {
-	strings_remove(&scheduler->daemon->leftovers, action->stack);
+	sweeper_forget(scheduler->sweeper, action->stack);
 	map_put(&scheduler->operations, action->stack,
-		operation_begin(scheduler->daemon, action, reply));
+		operation_begin(&scheduler->parts, action, reply));
 }
 
 static bool is_a_stop(const struct action *action)
@@ -233,7 +284,7 @@ static bool brings_up(const struct action *action)
 /* The action would take the stack somewhere else than the operation under way does. */
 static bool changes_course(const struct scheduler *scheduler, const struct action *action)
 {
-	const struct record *record = ledger_record(scheduler->daemon->ledger, action->stack);
+	const struct record *record = map_get(scheduler->records, action->stack);
 
 	if (action->kind == ACTION_ROLLBACK)
 		return !record_is_rolling_back(record);
@@ -279,8 +330,7 @@ static void start_planned(struct scheduler *scheduler, struct plan *plan, struct
 					   builder_ahead(scheduler, action));
 
 		scheduler->impatient = scheduler->impatient || awaits;
-		if (has_room && !awaits &&
-		    allot(ledger_records(scheduler->daemon->ledger), action, err) == 0)
+		if (has_room && !awaits && allot(scheduler->records, action, err) == 0)
 			begin(scheduler, action, (struct reply){ 0 });
 		else
 			map_put(&rest, entry->key, action);
@@ -304,7 +354,7 @@ static void keep_pending_wishes(const struct scheduler *scheduler, struct string
 
 static bool is_ending(const struct scheduler *scheduler, const char *stack)
 {
-	const struct record *record = ledger_record(scheduler->daemon->ledger, stack);
+	const struct record *record = map_get(scheduler->records, stack);
 
 	return record && record->phase == PHASE_DESTROYING;
 }
@@ -312,11 +362,13 @@ static bool is_ending(const struct scheduler *scheduler, const char *stack)
 static int check_request(const struct scheduler *scheduler, const struct submission *request,
 			 struct error *err)
 {
+	struct situation situation = scheduler_situation(scheduler);
+
 	if (request->reply.is_abandoned && request->reply.is_abandoned(request->reply.context))
 		return error_set(err, FAULT_PASSING, "the request was withdrawn");
-	if (ask_check(scheduler->daemon, request->action, err) < 0)
+	if (preconditions_check(scheduler->parts.ledger, &situation, request->action, err) < 0)
 		return -1;
-	return allot(ledger_records(scheduler->daemon->ledger), request->action, err);
+	return allot(scheduler->records, request->action, err);
 }
 
 /* Starts the stops that users ask for, or everything else that they do. */
@@ -354,7 +406,7 @@ static void collect_finished(struct scheduler *scheduler, struct map *finished)
 
 		/* Whoever asked for it will look at the stack next, and should see the result. */
 		if (operation->over &&
-		    (!operation->reply.send || !node_is_connected(scheduler->daemon->node) ||
+		    (!operation->reply.send || !node_is_connected(scheduler->parts.node) ||
 		     is_observed(scheduler, entry->key)))
 			map_put(finished, entry->key, entry->value);
 	}
@@ -365,12 +417,11 @@ static void collect_finished(struct scheduler *scheduler, struct map *finished)
 /* A deletion may be what frees a full disk, so the reserve is spent on recording it. */
 static int flush(struct scheduler *scheduler, struct error *err)
 {
-	struct daemon *daemon = scheduler->daemon;
 	bool deletes = false;
 
-	if (ledger_flush(daemon->ledger, err) == 0) {
+	if (ledger_flush(scheduler->parts.ledger, err) == 0) {
 		if (scheduler->reserve_spent && scheduler->operations.count == 0) {
-			reserve_fill(daemon->setup->data_dir);
+			reserve_fill(scheduler->parts.setup->data_dir);
 			scheduler->reserve_spent = false;
 		}
 		return 0;
@@ -381,9 +432,9 @@ static int flush(struct scheduler *scheduler, struct error *err)
 		return -1;
 	error_release(err);
 	scheduler->reserve_spent = true;
-	if (reserve_flush(daemon->setup->data_dir, daemon->ledger, err) == 0)
+	if (reserve_flush(scheduler->parts.setup->data_dir, scheduler->parts.ledger, err) == 0)
 		return 0;
-	reserve_fill(daemon->setup->data_dir);
+	reserve_fill(scheduler->parts.setup->data_dir);
 	return -1;
 }
 
@@ -421,8 +472,7 @@ static void flush_and_launch(struct scheduler *scheduler, struct error *err)
 
 void scheduler_pass(struct scheduler *scheduler)
 {
-	struct daemon *daemon = scheduler->daemon;
-	struct situation situation = daemon_situation(daemon);
+	struct situation situation = scheduler_situation(scheduler);
 	struct map finished = { 0 };
 	scoped(error) err = { 0 };
 
@@ -441,8 +491,9 @@ void scheduler_pass(struct scheduler *scheduler)
 	flush_and_launch(scheduler, &err);
 	if (finished.count > 0)
 		failpoint("daemon.outcome-recorded");
+	map_release_with(&scheduler->ended, json_decref);
 	list_each (entry, &finished)
-		syncs_tell(daemon->syncs, entry->value);
+		map_put(&scheduler->ended, entry->key, operation_to_json(entry->value));
 	map_release_with(&finished, operation_free);
 
 	if (err.text || scheduler->impatient)
@@ -450,21 +501,29 @@ void scheduler_pass(struct scheduler *scheduler)
 	else if (scheduler->waiting.wake_at)
 		alarm_set(&scheduler->later,
 			  MIN(scheduler->waiting.wake_at - situation.now, WAIT_MAX_S) * 1000);
-	loop_set_trouble(daemon->loop, TROUBLE_RECORD, err.text ? &err : NULL);
+	loop_set_trouble(scheduler->parts.loop, TROUBLE_RECORD, err.text ? &err : NULL);
 }
 
 static void on_later(void *context)
 {
-	loop_wake(((struct daemon *)context)->loop);
+	loop_wake(context);
 }
 
-struct scheduler *scheduler_new(struct daemon *daemon)
+struct scheduler *scheduler_new(struct loop *loop, const struct setup *setup, struct ledger *ledger,
+				struct node *node, const struct tracker *tracker,
+				struct github_tokens *tokens)
 {
 	struct scheduler *scheduler = xalloc(sizeof(*scheduler));
 
-	scheduler->daemon = daemon;
+	scheduler->parts = (struct operation_parts){ loop, setup, ledger, node, tokens };
+	scheduler->tracker = tracker;
+	scheduler->records = ledger_records(ledger);
+	scheduler->sweeper = sweeper_new(loop, setup->data_dir, node, scheduler->records,
+					 &scheduler->operations);
+	scheduler->parts.disks = disk_monitor_new(loop, node, scheduler->records,
+						  &scheduler->operations);
 	scheduler->busy_max = BUSY_PER_PROCESSOR * (size_t)MAX(sysconf(_SC_NPROCESSORS_ONLN), 1);
-	alarm_init(&scheduler->later, loop_events(daemon->loop), on_later, daemon);
+	alarm_init(&scheduler->later, loop_events(loop), on_later, loop);
 	return scheduler;
 }
 
@@ -479,6 +538,9 @@ void scheduler_free(struct scheduler *scheduler)
 	strings_release(&scheduler->hurried);
 	strings_release(&scheduler->retried);
 	plan_release(&scheduler->waiting);
+	map_release_with(&scheduler->ended, json_decref);
+	disk_monitor_free(scheduler->parts.disks);
+	sweeper_free(scheduler->sweeper);
 	alarm_release(&scheduler->later);
 	free(scheduler);
 }

@@ -2,92 +2,73 @@
 
 #include "base/file.h"
 #include "base/log.h"
+#include "loop/alarm.h"
 #include "model/layout.h"
-#include "scheduler/scheduler.h"
 
 enum { INTERVAL_MS = 10 * 60 * 1000 };
 
 struct sweeper {
-	struct daemon *daemon;
+	struct loop *loop;
+	const char *data_dir;
+	const struct node *node;
+	const struct map *records, *busy;
 	struct alarm due;
+	struct strings leftovers, unrecorded_data;
 };
 
-static int find_leftovers(const struct daemon *daemon, struct strings *leftovers, struct error *err)
+int sweeper_find_leftovers(const struct sweeper *sweeper, struct strings *names, struct error *err)
 {
 	scoped(strings) present = { 0 };
 
-	if (node_list_stacks(daemon->node, &present, err) < 0)
+	if (node_list_stacks(sweeper->node, &present, err) < 0)
 		return -1;
 	list_each (name, &present) {
-		const struct record *record = ledger_record(daemon->ledger, *name);
+		const struct record *record = map_get(sweeper->records, *name);
 
-		if (!(record && record_is_live(record)) &&
-		    !scheduler_operation(daemon->scheduler, *name))
-			strings_add(leftovers, *name);
+		if (!(record && record_is_live(record)) && !map_get(sweeper->busy, *name))
+			strings_add(names, *name);
 	}
 	return 0;
 }
 
-static int find_unrecorded(const struct daemon *daemon, struct strings *paths, struct error *err)
+static int find_unrecorded_data(struct sweeper *sweeper, struct error *err)
 {
-	owned(char) directory = layout_path(daemon->setup->data_dir, LAYOUT_STACKS);
+	owned(char) directory = layout_path(sweeper->data_dir, LAYOUT_STACKS);
 	scoped(strings) incarnations = { 0 };
 
 	if (directory_list(directory, &incarnations, err) < 0)
 		return -1;
-	list_each (entry, ledger_records(daemon->ledger))
+	list_each (entry, sweeper->records)
 		strings_remove(&incarnations, ((struct record *)entry->value)->incarnation);
 	list_each (incarnation, &incarnations)
-		strings_addf(paths, "%s/%s", directory, *incarnation);
+		strings_addf(&sweeper->unrecorded_data, "%s/%s", directory, *incarnation);
 	return 0;
 }
 
 int sweeper_look(struct sweeper *sweeper, struct error *err)
 {
-	struct daemon *daemon = sweeper->daemon;
-
-	strings_release(&daemon->leftovers);
-	strings_release(&daemon->unrecorded);
+	strings_release(&sweeper->leftovers);
+	strings_release(&sweeper->unrecorded_data);
 	alarm_set(&sweeper->due, INTERVAL_MS);
-	loop_wake(daemon->loop);
-	if (find_unrecorded(daemon, &daemon->unrecorded, err) < 0)
+	loop_wake(sweeper->loop);
+	if (find_unrecorded_data(sweeper, err) < 0)
 		return -1;
-	return find_leftovers(daemon, &daemon->leftovers, err);
+	return sweeper_find_leftovers(sweeper, &sweeper->leftovers, err);
 }
 
-static void add_sweeps(const struct map *actions, json_t *operations)
+const struct strings *sweeper_leftovers(const struct sweeper *sweeper)
 {
-	list_each (entry, actions) {
-		const struct action *action = entry->value;
-
-		if (action->kind == ACTION_SWEEP || action->kind == ACTION_EXPIRE ||
-		    action->kind == ACTION_ERASE)
-			json_array_append_new(operations,
-					      json_pack("{ss ss# so}", "action",
-							action_name(action->kind), "stack",
-							action->stack,
-							(int)record_key_name_length(action->stack),
-							"summary", json_text(action->why)));
-	}
+	return &sweeper->leftovers;
 }
 
-int sweeper_foresee(const struct sweeper *sweeper, json_t **out, struct error *err)
+const struct strings *sweeper_unrecorded_data(const struct sweeper *sweeper)
 {
-	struct situation situation = daemon_situation(sweeper->daemon);
-	scoped(strings) leftovers = { 0 };
-	scoped(plan) plan = { 0 };
+	return &sweeper->unrecorded_data;
+}
 
-	if (find_leftovers(sweeper->daemon, &leftovers, err) < 0)
-		return -1;
-	situation.leftovers = &leftovers;
-	plan_make(&situation, &plan);
-
-	json_t *operations = json_array();
-
-	add_sweeps(&plan.actions, operations);
-	add_sweeps(&plan.deferred, operations);
-	*out = json_pack("{so}", "operations", operations);
-	return 0;
+void sweeper_forget(struct sweeper *sweeper, const char *stack)
+{
+	strings_remove(&sweeper->leftovers, stack);
 }
 
 static void on_due(void *context)
@@ -98,12 +79,13 @@ static void on_due(void *context)
 		log_error(&err);
 }
 
-struct sweeper *sweeper_new(struct daemon *daemon)
+struct sweeper *sweeper_new(struct loop *loop, const char *data_dir, const struct node *node,
+			    const struct map *records, const struct map *busy)
 {
 	struct sweeper *sweeper = xalloc(sizeof(*sweeper));
 
-	sweeper->daemon = daemon;
-	alarm_init(&sweeper->due, loop_events(daemon->loop), on_due, sweeper);
+	*sweeper = (struct sweeper){ loop, data_dir, node, records, busy };
+	alarm_init(&sweeper->due, loop_events(loop), on_due, sweeper);
 	alarm_set(&sweeper->due, 0);
 	return sweeper;
 }
@@ -111,5 +93,7 @@ struct sweeper *sweeper_new(struct daemon *daemon)
 void sweeper_free(struct sweeper *sweeper)
 {
 	alarm_release(&sweeper->due);
+	strings_release(&sweeper->leftovers);
+	strings_release(&sweeper->unrecorded_data);
 	free(sweeper);
 }

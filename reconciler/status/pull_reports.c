@@ -102,7 +102,7 @@ static json_t *observe_preview(const struct daemon *daemon, const struct review 
 	if (declared && !origin_equal(&declared->terms.origin, &wanted->terms.origin))
 		return unstarted(name, PHASE_FAILED, "another stack has this name");
 
-	owned(json) status = report_status(daemon, name);
+	owned(json) status = status_report(&daemon->status, name);
 	json_t *preview = json_array_get(json_object_get(status, "stacks"), 0);
 
 	if (!preview)

@@ -1,9 +1,7 @@
 #include "status/status.h"
 
 #include "base/text.h"
-#include "ledger/pusher.h"
 #include "plan/drift.h"
-#include "scheduler/scheduler.h"
 
 /* A process that systemd has restarted this often, and lately, is in a crash loop. */
 enum { CRASH_LOOP_RESTARTS = 3, CRASH_LOOP_WINDOW_S = 10 };
@@ -118,7 +116,7 @@ static json_t *report_service(const struct situation *situation, const struct re
 			 "instances", instances);
 }
 
-static void set_standing(json_t *json, enum phase phase, const char *reason, const char *culprit)
+static void set_phase(json_t *json, enum phase phase, const char *reason, const char *culprit)
 {
 	json_object_set_new(json, "phase", json_text(phase_name(phase)));
 	json_object_set_new(json, "reason", json_text(reason));
@@ -140,7 +138,7 @@ static json_t *report_blank(const struct release *release)
 
 static void set_failure(json_t *json, const char *reason, const char *culprit, struct span attempt)
 {
-	set_standing(json, PHASE_FAILED, reason, culprit);
+	set_phase(json, PHASE_FAILED, reason, culprit);
 	json_object_set_new(json, "attempt", span_to_json(attempt));
 }
 
@@ -158,16 +156,16 @@ static void report_refusal(const struct record *record, json_t *json)
 {
 	const struct refusal *refusal = &record->refusal;
 	const char *revision = record->release->revision;
-	owned(char) sequel = record->phase == PHASE_READY ?
-				     text_format("rolled back to %.7s", revision) :
-			     !record->reason ? text_format("rolling back to %.7s", revision) :
-			     record_is_rolling_back(record) ?
-					       text_format("the rollback to %.7s failed too: %s",
-							   revision, record->reason) :
-					       text_format("%.7s has failed since: %s", revision,
-							   record->reason);
+	owned(char) since = record->phase == PHASE_READY ?
+				    text_format("rolled back to %.7s", revision) :
+			    !record->reason ? text_format("rolling back to %.7s", revision) :
+			    record_is_rolling_back(record) ?
+					      text_format("the rollback to %.7s failed too: %s",
+							  revision, record->reason) :
+					      text_format("%.7s has failed since: %s", revision,
+							  record->reason);
 	owned(char) reason = text_format("the update to %.7s failed: %s; %s", refusal->revision,
-					 refusal->reason, sequel);
+					 refusal->reason, since);
 
 	set_failure(json, reason, refusal->culprit, refusal->attempt);
 }
@@ -187,41 +185,41 @@ static char *describe_pending_work(const struct situation *situation, const stru
 }
 
 /* A stack can run well and still have failed: at becoming what Git declares. */
-static void report_standing(const struct daemon *daemon, const struct situation *situation,
-			    const struct record *record, const struct operation *operation,
-			    json_t *json)
+static void report_phase(const struct status_sources *sources, const struct situation *situation,
+			 const struct record *record, const struct operation *operation,
+			 json_t *json)
 {
-	const struct action *deferred = scheduler_deferred(daemon->scheduler, record->name);
+	const struct action *deferred = scheduler_deferred(sources->scheduler, record->name);
 	const char *fault = situation_storage_fault(situation, record->name);
 	owned(char) pending = describe_pending_work(situation, record, operation);
 	scoped(error) lost = { 0 };
 
 	if (deferred && deferred->blocked) {
-		set_standing(json, PHASE_HELD, deferred->obstacle, NULL);
+		set_phase(json, PHASE_HELD, deferred->obstacle, NULL);
 	} else if (record->hold.reason) {
 		owned(char) reason = text_format("%s; 'paddock confirm %s' removes it",
 						 record->hold.reason, record->name);
 
-		set_standing(json, PHASE_HELD, reason, NULL);
+		set_phase(json, PHASE_HELD, reason, NULL);
 	} else if (record->suspended && record->restricting == RESTRICTING_NOTHING) {
 		owned(char) reason = text_format("%s; it is stopped, and its data is kept",
 						 record->suspended);
 
-		set_standing(json, PHASE_WAITING, reason, NULL);
+		set_phase(json, PHASE_WAITING, reason, NULL);
 	} else if (record_is_live(record) && record->phase != PHASE_DESTROYING &&
-		   ledger_check_env(daemon->ledger, record->release, &lost) < 0) {
-		set_standing(json, PHASE_FAILED, lost.text, NULL);
+		   ledger_check_env(sources->ledger, record->release, &lost) < 0) {
+		set_phase(json, PHASE_FAILED, lost.text, NULL);
 	} else if (fault) {
-		set_standing(json, PHASE_FAILED, fault, NULL);
+		set_phase(json, PHASE_FAILED, fault, NULL);
 	} else if (pending) {
-		set_standing(json, PHASE_PROVISIONING, pending, NULL);
+		set_phase(json, PHASE_PROVISIONING, pending, NULL);
 	} else if (shows_refusal(situation, record)) {
 		report_refusal(record, json);
 	} else if (record->phase == PHASE_FAILED ||
 		   (record->phase == PHASE_PROVISIONING && record->reason)) {
 		set_failure(json, record->reason, record->culprit, record->attempt);
 	} else {
-		set_standing(json, record->phase, record->reason, record->culprit);
+		set_phase(json, record->phase, record->reason, record->culprit);
 	}
 }
 
@@ -239,7 +237,7 @@ static void report_crash_loop(json_t *stack)
 		owned(char) reason = text_format("service '%s' is crash-looping (%d restarts)",
 						 name, (int)json_get_number(service, "restarts"));
 
-		set_standing(stack, PHASE_FAILED, reason, name);
+		set_phase(stack, PHASE_FAILED, reason, name);
 	}
 }
 
@@ -252,9 +250,10 @@ static int64_t snapshot_time(const struct record *record)
 }
 
 /* Returns whether the stack waits for one. */
-static bool report_awaited_build(const struct daemon *daemon, const char *stack, json_t *json)
+static bool report_awaited_build(const struct status_sources *sources, const char *stack,
+				 json_t *json)
 {
-	const char *builder = scheduler_awaited_builder(daemon->scheduler, stack);
+	const char *builder = scheduler_awaited_builder(sources->scheduler, stack);
 
 	if (builder)
 		json_object_set_new(json, "activity",
@@ -262,37 +261,37 @@ static bool report_awaited_build(const struct daemon *daemon, const char *stack,
 	return builder;
 }
 
-static json_t *report_unstarted(const struct daemon *daemon, const struct release *release)
+static json_t *report_unstarted(const struct status_sources *sources, const struct release *release)
 {
-	const struct action *deferred = scheduler_deferred(daemon->scheduler, release->spec->name);
+	const struct action *deferred = scheduler_deferred(sources->scheduler, release->spec->name);
 	json_t *json = report_blank(release);
 
 	if (deferred)
-		set_standing(json, deferred->blocked ? PHASE_FAILED : PHASE_WAITING,
-			     deferred->obstacle, NULL);
-	else if (report_awaited_build(daemon, release->spec->name, json))
-		set_standing(json, PHASE_PROVISIONING, NULL, NULL);
+		set_phase(json, deferred->blocked ? PHASE_FAILED : PHASE_WAITING,
+			  deferred->obstacle, NULL);
+	else if (report_awaited_build(sources, release->spec->name, json))
+		set_phase(json, PHASE_PROVISIONING, NULL, NULL);
 	else
-		set_standing(json, PHASE_PROVISIONING, "queued", NULL);
+		set_phase(json, PHASE_PROVISIONING, "queued", NULL);
 	return json;
 }
 
-static json_t *report_recorded(const struct daemon *daemon, const struct situation *situation,
-			       const struct record *record)
+static json_t *report_recorded(const struct status_sources *sources,
+			       const struct situation *situation, const struct record *record)
 {
-	const struct operation *operation = scheduler_operation(daemon->scheduler, record->name);
+	const struct operation *operation = scheduler_operation(sources->scheduler, record->name);
 	json_t *json = report_blank(record->release);
 
 	if (operation && operation->over)
 		operation = NULL;
-	report_standing(daemon, situation, record, operation, json);
+	report_phase(sources, situation, record, operation, json);
 	json_object_set_new(json, "expires", json_moment(record->expires));
 	if (!record_is_live(record))
 		return json;
 	json_object_set_new(json, "checks", json_from_pairs(&record->checks));
 	json_object_set_new(json, "snapshot_at", json_moment(snapshot_time(record)));
 	json_object_set_new(json, "incarnation", json_text(record->incarnation));
-	json_object_set_new(json, "capacity", node_usage(daemon->node, record));
+	json_object_set_new(json, "capacity", node_usage(sources->node, record));
 	if (operation)
 		json_object_set_new(json, "activity",
 				    json_text(operation->progress ?
@@ -302,13 +301,13 @@ static json_t *report_recorded(const struct daemon *daemon, const struct situati
 		json_array_append_new(json_object_get(json, "services"),
 				      report_service(situation, record, service));
 	report_crash_loop(json);
-	report_awaited_build(daemon, record->name, json);
+	report_awaited_build(sources, record->name, json);
 	return json;
 }
 
-static json_t *report_stacks(const struct daemon *daemon, const char *only)
+static json_t *report_stacks(const struct status_sources *sources, const char *only)
 {
-	struct situation situation = daemon_situation(daemon);
+	struct situation situation = scheduler_situation(sources->scheduler);
 	json_t *stacks = json_array();
 	scoped(map) names = { 0 };
 
@@ -327,17 +326,17 @@ static json_t *report_stacks(const struct daemon *daemon, const char *only)
 		bool started = record && (record->phase != PHASE_WAITING || !wanted);
 
 		json_array_append_new(stacks, started ?
-						      report_recorded(daemon, &situation, record) :
-						      report_unstarted(daemon, wanted));
+						      report_recorded(sources, &situation, record) :
+						      report_unstarted(sources, wanted));
 	}
 	return stacks;
 }
 
-static json_t *report_removed(const struct daemon *daemon)
+static json_t *report_removed(const struct status_sources *sources)
 {
 	json_t *removed = json_array();
 
-	list_each (entry, ledger_records(daemon->ledger)) {
+	list_each (entry, ledger_records(sources->ledger)) {
 		const struct record *record = entry->value;
 
 		if (record->removed)
@@ -349,16 +348,16 @@ static json_t *report_removed(const struct daemon *daemon)
 	return removed;
 }
 
-static json_t *report_errors(const struct daemon *daemon)
+static json_t *report_errors(const struct status_sources *sources)
 {
-	json_t *errors = tracker_desired(daemon->tracker) ?
-				 problems_to_json(&tracker_desired(daemon->tracker)->problems) :
+	json_t *errors = tracker_desired(sources->tracker) ?
+				 problems_to_json(&tracker_desired(sources->tracker)->problems) :
 				 json_array();
 
 	json_each (error, errors)
 		json_object_set_new(error, "kind", json_text("spec"));
 	for (size_t i = 0; i < TROUBLE_COUNT; i++) {
-		const struct error *trouble = loop_trouble(daemon->loop, i);
+		const struct error *trouble = loop_trouble(sources->loop, i);
 
 		if (trouble)
 			json_array_append_new(errors, json_pack("{sn sn sn so so ss}", "file",
@@ -370,43 +369,44 @@ static json_t *report_errors(const struct daemon *daemon)
 	return errors;
 }
 
-json_t *report_status(const struct daemon *daemon, const char *stack)
+json_t *status_report(const struct status_sources *sources, const char *stack)
 {
-	const struct trail *trail = ledger_trail(daemon->ledger);
+	const struct trail *trail = ledger_trail(sources->ledger);
 	json_t *json = json_object();
 
 	json_object_set_new(json, "revision",
-			    json_text(tracker_desired(daemon->tracker) ?
-					      tracker_desired(daemon->tracker)->revision :
+			    json_text(tracker_desired(sources->tracker) ?
+					      tracker_desired(sources->tracker)->revision :
 					      NULL));
-	json_object_set_new(json, "repo", json_text(daemon->setup->remote.shown_url));
-	json_object_set_new(json, "branch", json_text(daemon->setup->settings.branch));
-	json_object_set_new(json, "host", json_text(daemon->setup->settings.host));
-	json_object_set_new(json, "runtime", json_text(node_runtime_name(daemon->node)));
+	json_object_set_new(json, "repo", json_text(sources->setup->remote.shown_url));
+	json_object_set_new(json, "branch", json_text(sources->setup->settings.branch));
+	json_object_set_new(json, "host", json_text(sources->setup->settings.host));
+	json_object_set_new(json, "runtime", json_text(node_runtime_name(sources->node)));
 	json_object_set_new(json, "audit",
 			    json_pack("{ss so sI}", "branch", trail_branch(trail), "tip",
 				      json_text(trail_tip(trail)), "backlog",
-				      (json_int_t)publisher_backlog(daemon->publisher)));
-	json_object_set_new(json, "errors", report_errors(daemon));
-	json_object_set_new(json, "stacks", report_stacks(daemon, stack));
-	json_object_set_new(json, "removed", report_removed(daemon));
-	json_object_set_new(json, "unrecorded", json_from_strings(&daemon->unrecorded));
+				      (json_int_t)pusher_backlog(sources->pusher)));
+	json_object_set_new(json, "errors", report_errors(sources));
+	json_object_set_new(json, "stacks", report_stacks(sources, stack));
+	json_object_set_new(json, "removed", report_removed(sources));
+	json_object_set_new(json, "unrecorded",
+			    json_from_strings(scheduler_unrecorded_data(sources->scheduler)));
 	return json;
 }
 
-int report_check_name(const struct daemon *daemon, const char *stack, struct error *err)
+int status_check_name(const struct status_sources *sources, const char *stack, struct error *err)
 {
 	const struct record *record = NULL;
 
-	if (tracker_desired(daemon->tracker) &&
-	    map_get(&tracker_desired(daemon->tracker)->releases, stack))
+	if (tracker_desired(sources->tracker) &&
+	    map_get(&tracker_desired(sources->tracker)->releases, stack))
 		return 0;
-	return ledger_require_record(daemon->ledger, stack, &record, err);
+	return ledger_require_record(sources->ledger, stack, &record, err);
 }
 
-bool report_has_errors(const struct daemon *daemon)
+bool status_has_git_errors(const struct status_sources *sources)
 {
-	return !tracker_desired(daemon->tracker) ||
-	       tracker_desired(daemon->tracker)->problems.count > 0 ||
-	       loop_trouble(daemon->loop, TROUBLE_FETCH);
+	return !tracker_desired(sources->tracker) ||
+	       tracker_desired(sources->tracker)->problems.count > 0 ||
+	       loop_trouble(sources->loop, TROUBLE_FETCH);
 }

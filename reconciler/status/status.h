@@ -1,12 +1,23 @@
 /* The status of the host and its stacks, as `status --json` and the API give it. */
 #pragma once
 
-#include "daemon/daemon.h"
+#include "ledger/pusher.h"
+#include "scheduler/scheduler.h"
+
+/* The parts that a status is read from. Making one changes none of them. */
+struct status_sources {
+	const struct loop *loop;
+	const struct setup *setup;
+	const struct ledger *ledger;
+	const struct pusher *pusher;
+	const struct node *node;
+	const struct tracker *tracker;
+	const struct scheduler *scheduler;
+};
 
 /* With a name, `stacks` holds that one alone, if it exists. */
-json_t *report_status(const struct daemon *daemon, const char *stack);
-
+json_t *status_report(const struct status_sources *sources, const char *stack);
 /* Fails unless the stack is recorded or declared. */
-int report_check_name(const struct daemon *daemon, const char *stack, struct error *err);
+int status_check_name(const struct status_sources *sources, const char *stack, struct error *err);
 /* Git could not be read, or holds an invalid spec. */
-bool report_has_errors(const struct daemon *daemon);
+bool status_has_git_errors(const struct status_sources *sources);

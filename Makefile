@@ -98,7 +98,8 @@ LIBS = -Wl,--as-needed $(shell pkg-config --libs $(LIBRARIES))
 SANITIZE := -O1 -fsanitize=address,undefined -fno-sanitize-recover=all -U_FORTIFY_SOURCE
 
 CLI_SOURCES := $(wildcard reconciler/cli/*.c)
-CORE_SOURCES := $(filter-out reconciler/cli/% reconciler/helpers/%,$(wildcard reconciler/*/*.c reconciler/*/*/*.c))
+CORE_SOURCES := $(filter-out reconciler/cli/% reconciler/helpers/% reconciler/programs/%, \
+	$(wildcard reconciler/*/*.c reconciler/*/*/*.c))
 BASE_SOURCES := $(wildcard reconciler/base/*.c)
 objects = $(patsubst %.c,$(BUILD)/$(1)/%.o,$(2))
 
@@ -107,6 +108,9 @@ HELPERS := $(notdir $(wildcard reconciler/helpers/*))
 # The egress proxy resolves names, which the C library does only when linked dynamically.
 DYNAMIC_HELPERS := egress
 HELPER_PROGRAMS := $(HELPERS:%=$(BUILD)/libexec/paddock-%)
+# Each file of reconciler/programs is the main() of one program. `paddock` starts the others.
+PROGRAMS := $(filter-out cli,$(basename $(notdir $(wildcard reconciler/programs/*.c))))
+LIBEXEC_PROGRAMS := $(PROGRAMS:%=$(BUILD)/libexec/paddock-%)
 UNIT_TEMPLATES := $(shell find reconciler/node/units -type f 2>/dev/null)
 UNIT_TESTS := $(patsubst tests/unit/%.c,$(BUILD)/unit/%,$(wildcard tests/unit/test_*.c))
 UNIT_SUPPORT := $(wildcard tests/unit/support/*.c)
@@ -122,7 +126,7 @@ LINTS := $(addprefix lint-,format includes shell python warnings tidy)
 .SECONDARY:
 .SECONDEXPANSION:
 
-all: $(BUILD)/paddock $(HELPER_PROGRAMS) $(BUILD)/libexec/units
+all: $(BUILD)/paddock $(LIBEXEC_PROGRAMS) $(HELPER_PROGRAMS) $(BUILD)/libexec/units
 
 toolchain:
 	@missing=; \
@@ -155,8 +159,14 @@ $(BUILD)/plain/base.a: $(call objects,plain,$(BASE_SOURCES))
 $(BUILD)/paddock: $(call objects,plain,$(CLI_SOURCES)) $(BUILD)/plain/core.a
 	$(CC) $(CFLAGS) $(LDFLAGS) $^ $(LIBS) -o $@
 
-$(BUILD)/libexec/paddock-%: $$(call objects,plain,$$(wildcard reconciler/helpers/$$*/*.c)) \
-		$(BUILD)/plain/base.a
+# The linker takes from the archive, and from the libraries, only what the program uses.
+$(LIBEXEC_PROGRAMS): $(BUILD)/libexec/paddock-%: $(BUILD)/plain/reconciler/programs/%.o \
+		$(BUILD)/plain/core.a
+	@mkdir -p $(@D)
+	$(CC) $(CFLAGS) $(LDFLAGS) $^ $(LIBS) -o $@
+
+$(HELPER_PROGRAMS): $(BUILD)/libexec/paddock-%: \
+		$$(call objects,plain,$$(wildcard reconciler/helpers/$$*/*.c)) $(BUILD)/plain/base.a
 	@mkdir -p $(@D)
 	$(CC) $(CFLAGS) $(LDFLAGS) $(if $(filter $*,$(DYNAMIC_HELPERS)),,-static-pie) $^ -o $@
 
@@ -182,10 +192,19 @@ $(BUILD)/simulation: $(call objects,plain,$(wildcard tests/simulation/*.c)) $(BU
 simulation: $(BUILD)/simulation
 	@$<
 
-# The same program under the sanitizers. The helpers stay plain, because they are static.
-$(BUILD)/sanitized/paddock: $(call objects,sanitized,$(CLI_SOURCES)) $(BUILD)/sanitized/core.a
+# The same programs under the sanitizers. The helpers stay plain, because they are static.
+SANITIZED_PROGRAMS := $(PROGRAMS:%=$(BUILD)/sanitized/libexec/paddock-%)
+
+$(SANITIZED_PROGRAMS): $(BUILD)/sanitized/libexec/paddock-%: \
+		$(BUILD)/sanitized/reconciler/programs/%.o $(BUILD)/sanitized/core.a
+	@mkdir -p $(@D)
 	$(CC) $(SANITIZE) $^ $(LIBS) -o $@
-	ln -sfn ../libexec $(@D)/libexec
+
+$(BUILD)/sanitized/paddock: $(call objects,sanitized,$(CLI_SOURCES)) $(BUILD)/sanitized/core.a \
+		| $(SANITIZED_PROGRAMS)
+	$(CC) $(SANITIZE) $^ $(LIBS) -o $@
+	mkdir -p $(@D)/libexec
+	ln -sf $(addprefix ../../libexec/,units $(HELPERS:%=paddock-%)) $(@D)/libexec
 
 run_stories = PADDOCK_BUILD=$(1) PADDOCK_TOOLS=$(TOOLS) PADDOCK_RELEASED=$(RELEASED) \
 	$(PYTHON) -m pytest -q -rfEs -n $(STORY_JOBS) tests/e2e $(2)

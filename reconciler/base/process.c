@@ -60,7 +60,7 @@ static void become(const struct process *process, const int stdio[3], pid_t pare
 		if (variable->value ? setenv(variable->key, variable->value, 1) :
 				      unsetenv(variable->key))
 			return;
-	execvp(process->argv.items[0], process->argv.items);
+	execvp(process->program ? process->program : process->argv.items[0], process->argv.items);
 }
 
 int process_start(const struct process *process, const int stdio[3], pid_t *pid, struct error *err)

@@ -11,6 +11,7 @@
 
 struct process {
 	struct strings argv;   /* the program is looked up in PATH */
+	const char *program;   /* the file to run in place of argv[0], borrowed; or NULL */
 	struct pairs env;      /* laid over the caller's environment; a NULL value removes */
 	const char *directory; /* to start in, borrowed; NULL is the caller's */
 	uid_t user;	       /* and its only group; 0 leaves them the caller's */

@@ -24,7 +24,7 @@ struct confinement {
 	/* The directory that becomes "/"; "" for an empty one; NULL keeps the host's. */
 	const char *root;
 	bool keeps_network;  /* without it, it has only the sockets that it is given */
-	size_t memory_bytes; /* beyond this, an allocation ends the process */
+	size_t memory_bytes; /* beyond this, an allocation ends the process; 0 is no bound */
 };
 
 /*

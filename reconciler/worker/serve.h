@@ -12,7 +12,8 @@ struct worker_handler {
 struct worker_service {
 	/*
 	 * Runs once, as root, before any request is read. It opens what the program needs, and then
-	 * calls privileges_drop(). `setup` is that of worker_queue_new(), or NULL. May be NULL.
+	 * calls privileges_drop(). `setup` is that of the queue or the request, or NULL. May be
+	 * NULL.
 	 */
 	int (*prepare)(const json_t *setup, struct error *err);
 	const struct worker_handler *handlers; /* the last one is zeroed */

@@ -6,6 +6,7 @@
 #include <string.h>
 #include <sys/file.h>
 #include <sys/pidfd.h>
+#include <sys/socket.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -25,7 +26,12 @@ struct subprocess {
 	sd_event_source *exiting, *writing;
 	struct alarm deadline;
 	struct buffer output;
-	bool late;
+	bool late, overflowed;
+	/* Of an interactive one: the input that its socket has had no room for. */
+	sd_event_source *reading;
+	struct buffer unsent;
+	size_t sent;
+	bool input_ends;
 };
 
 void subprocess_kill(struct subprocess *subprocess)
@@ -63,6 +69,8 @@ void subprocess_free(struct subprocess *subprocess)
 	reap(subprocess);
 	sd_event_source_disable_unref(subprocess->exiting);
 	sd_event_source_disable_unref(subprocess->writing);
+	sd_event_source_disable_unref(subprocess->reading);
+	buffer_release(&subprocess->unsent);
 	alarm_release(&subprocess->deadline);
 	fd_close(&subprocess->handle);
 	fd_close(&subprocess->input_fd);
@@ -91,6 +99,8 @@ static char *describe_end(const struct subprocess *subprocess, int status)
 	if (subprocess->late)
 		return text_format("did not finish in %lld s",
 				   (long long)subprocess->options.timeout_ms / 1000);
+	if (subprocess->overflowed)
+		return text_format("wrote more than %zu MiB", subprocess->options.output_max >> 20);
 	if (WIFSIGNALED(status))
 		return text_format("was killed by signal %d", WTERMSIG(status));
 	return text_format("exited with status %d", WEXITSTATUS(status));
@@ -109,7 +119,7 @@ static void end_if_over(struct subprocess *subprocess)
 	if (lseek(subprocess->complaints_fd, 0, SEEK_SET) == 0)
 		fd_read_all(subprocess->complaints_fd, COMPLAINTS_MAX, &complaints);
 	subprocess->options.ended(
-		&(struct subprocess_end){ .ok = status == 0,
+		&(struct subprocess_end){ .ok = status == 0 && !subprocess->overflowed,
 					  .late = subprocess->late,
 					  .killed = WIFSIGNALED(status),
 					  .how = how,
@@ -139,13 +149,14 @@ static int on_output(sd_event_source *source UNUSED, int fd, uint32_t events UNU
 	char chunk[16384];
 	ssize_t got = TEMP_FAILURE_RETRY(read(fd, chunk, sizeof(chunk)));
 
-	if (got > 0 && subprocess->output.size < OUTPUT_MAX) {
+	if (got > 0 && subprocess->output.size < subprocess->options.output_max) {
 		buffer_add(&subprocess->output, chunk, (size_t)got);
-		if (subprocess->options.line)
+		if (subprocess->options.line && memchr(chunk, '\n', (size_t)got))
 			hand_over_lines(subprocess);
 		return 0;
 	}
-	if (got > 0)
+	subprocess->overflowed = got > 0;
+	if (subprocess->overflowed)
 		subprocess_kill(subprocess);
 	subprocess->writing = sd_event_source_disable_unref(subprocess->writing);
 	end_if_over(subprocess);
@@ -173,10 +184,78 @@ static void on_deadline(void *context)
 	end_if_over(subprocess);
 }
 
-static int spawn(struct subprocess *subprocess, const struct process *process, struct error *err)
+static void send_unsent(struct subprocess *subprocess)
+{
+	struct buffer *unsent = &subprocess->unsent;
+
+	while (subprocess->sent < unsent->size) {
+		ssize_t count = send(subprocess->input_fd, unsent->data + subprocess->sent,
+				     unsent->size - subprocess->sent, MSG_DONTWAIT | MSG_NOSIGNAL);
+
+		if (count < 0 && errno == EAGAIN) {
+			sd_event_source_set_enabled(subprocess->reading, SD_EVENT_ONESHOT);
+			return;
+		}
+		if (count < 0) {
+			subprocess->input_ends = true;
+			break;
+		}
+		subprocess->sent += (size_t)count;
+	}
+	buffer_release(unsent);
+	subprocess->sent = 0;
+	if (subprocess->input_ends)
+		shutdown(subprocess->input_fd, SHUT_WR);
+}
+
+static int on_room_for_input(sd_event_source *source UNUSED, int fd UNUSED, uint32_t events UNUSED,
+			     void *context)
+{
+	send_unsent(context);
+	return 0;
+}
+
+void subprocess_send_line(struct subprocess *subprocess, const char *line)
+{
+	buffer_add_text(&subprocess->unsent, line);
+	buffer_add_text(&subprocess->unsent, "\n");
+	send_unsent(subprocess);
+}
+
+void subprocess_end_input(struct subprocess *subprocess)
+{
+	subprocess->input_ends = true;
+	send_unsent(subprocess);
+}
+
+void subprocess_set_deadline(struct subprocess *subprocess, int64_t timeout_ms)
+{
+	subprocess->options.timeout_ms = timeout_ms;
+	alarm_set(&subprocess->deadline, timeout_ms);
+}
+
+void subprocess_clear_deadline(struct subprocess *subprocess)
+{
+	alarm_clear(&subprocess->deadline);
+}
+
+/* Returns the subprocess's standard input; -1 with errno set. */
+static int open_input(struct subprocess *subprocess)
 {
 	const char *text = subprocess->options.input;
-	owned_fd input = process_input(text, text ? strlen(text) : 0);
+	int ends[2];
+
+	if (!subprocess->options.interactive)
+		return process_input(text, text ? strlen(text) : 0);
+	if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) < 0)
+		return -1;
+	subprocess->input_fd = ends[0];
+	return ends[1];
+}
+
+static int spawn(struct subprocess *subprocess, const struct process *process, struct error *err)
+{
+	owned_fd input = open_input(subprocess);
 	int ends[2];
 
 	subprocess->complaints_fd = process_input(NULL, 0);
@@ -225,6 +304,8 @@ int subprocess_start(sd_event *loop, const struct process *process,
 	owned(subprocess) subprocess = xalloc(sizeof(*subprocess));
 
 	subprocess->options = *options;
+	if (!options->output_max)
+		subprocess->options.output_max = OUTPUT_MAX;
 	subprocess->handle = subprocess->input_fd = subprocess->output_fd =
 		subprocess->complaints_fd = -1;
 	alarm_init(&subprocess->deadline, loop, on_deadline, subprocess);
@@ -240,6 +321,11 @@ int subprocess_start(sd_event *loop, const struct process *process,
 	if (code >= 0)
 		code = sd_event_add_io(loop, &subprocess->writing, subprocess->output_fd, EPOLLIN,
 				       on_output, subprocess);
+	if (code >= 0 && options->interactive)
+		code = sd_event_add_io(loop, &subprocess->reading, subprocess->input_fd, EPOLLOUT,
+				       on_room_for_input, subprocess);
+	if (code >= 0 && options->interactive)
+		code = sd_event_source_set_enabled(subprocess->reading, SD_EVENT_OFF);
 	if (code < 0)
 		return error_code(err, code, "cannot watch '%s'", process->argv.items[0]);
 	alarm_set(&subprocess->deadline, options->timeout_ms);

@@ -19,6 +19,8 @@ struct subprocess_end {
 
 struct subprocess_options {
 	const char *input; /* or NULL */
+	bool interactive;  /* in place of `input`, it gets what subprocess_send_line() sends */
+	size_t output_max; /* it is killed for more output, or a longer line; 0 is 64 MiB */
 	int64_t timeout_ms;
 	bool shares_stderr;
 	bool held; /* it loads, and then waits in subprocess_await_word() for subprocess_let_go() */
@@ -32,6 +34,13 @@ struct subprocess_options {
 int subprocess_start(sd_event *loop, const struct process *process,
 		     const struct subprocess_options *options, struct subprocess **out,
 		     struct error *err);
+/* Never blocks. A subprocess that has closed its input does not get the line. */
+void subprocess_send_line(struct subprocess *subprocess, const char *line);
+/* The subprocess reads the end of its input after the lines that were sent. */
+void subprocess_end_input(struct subprocess *subprocess);
+/* Replaces the deadline by one that counts from this call. */
+void subprocess_set_deadline(struct subprocess *subprocess, int64_t timeout_ms);
+void subprocess_clear_deadline(struct subprocess *subprocess);
 bool subprocess_is_held(const struct subprocess *subprocess);
 void subprocess_let_go(struct subprocess *subprocess);
 /* For the subprocess itself. */

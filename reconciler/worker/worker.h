@@ -12,6 +12,9 @@
 
 #include "base/json.h"
 
+/* A worker that writes a longer message is killed. */
+enum { WORKER_MESSAGE_MAX = 64 << 20 };
+
 enum worker_program {
 	WORKER_NODE,   /* as root: carries out orders on the machine */
 	WORKER_READER, /* as a user of its own: reads commits, pull requests and requests */
@@ -36,10 +39,11 @@ struct worker_request {
 	const char *kind;    /* selects the handler, and is shown by `ps` */
 	const char *subject; /* only for `ps`, such as a stack's name; or NULL */
 	const json_t *arguments;
+	const json_t *setup; /* see struct worker_service; a queue has its own; or NULL */
 	int64_t timeout_ms;
 	/* The worker loads, and then waits for worker_proceed(). Only for worker_start(). */
 	bool held;
-	void (*progress)(const char *text, void *context); /* or NULL */
+	void (*progress)(const char *text, void *context); /* or NULL; must not free it */
 	/* Called once, from the loop, and never before the function that sent it has returned. */
 	void (*done)(const struct worker_reply *reply, void *context);
 	void *context;
@@ -65,6 +69,7 @@ int worker_call(enum worker_program program, const struct worker_request *reques
  * Requests that one process answers in turn, so that it can keep a cache between them. The process
  * is started when it is first needed, and again after it has died or was late. `setup`, which may
  * be NULL, is what each such process gets before it gives up root: see struct worker_service.
+ * If it has a member "title", `ps` shows that text.
  */
 struct worker_queue *worker_queue_new(sd_event *events, enum worker_program program,
 				      const json_t *setup);

@@ -1,40 +1,12 @@
 #include "node/systemd/bundle.h"
 
-#include <limits.h>
 #include <string.h>
-#include <unistd.h>
 
 #include "base/file.h"
 #include "base/text.h"
+#include "worker/programs.h"
 
 enum { FILE_MAX = 256 << 20 };
-
-static char *find_bundle(struct error *err)
-{
-	/* In the build directory; installed; and as seen by a test program. */
-	static const char *const places[] = { "libexec", "../libexec/paddock", "../libexec" };
-	char program[PATH_MAX] = "";
-
-	/* The link still tells the directory after an upgrade has replaced the program. */
-	if (readlink("/proc/self/exe", program, sizeof(program) - 1) < 0) {
-		error_errno(err, "cannot find the running program");
-		return NULL;
-	}
-
-	owned(char) directory = path_parent(program);
-
-	for (size_t i = 0; i < ARRAY_SIZE(places); i++) {
-		owned(char) place = text_format("%s/%s", directory, places[i]);
-		owned(char) units = text_format("%s/" BUNDLE_EMBEDDED_UNITS, place);
-
-		if (file_exists(units))
-			return take(place);
-	}
-	error_set(err, FAULT_INPUT, "the helper programs and units are not in '%s/libexec'",
-		  directory);
-	error_hint(err, "run 'make', and keep 'libexec' beside the program");
-	return NULL;
-}
 
 /* Adds the files in `directory`/`below`, and in the drop-in directories there. */
 static int load_directory(const char *directory, const char *below, struct bundle *bundle,
@@ -52,7 +24,7 @@ static int load_directory(const char *directory, const char *below, struct bundl
 		if (text_ends_with(*name, ".d")) {
 			if (load_directory(directory, deeper, bundle, err) < 0)
 				return -1;
-		} else if (!text_equal(*name, "units")) {
+		} else if (!text_equal(*name, "units") && !programs_include(*name)) {
 			struct bundle_file *file = list_add(bundle);
 
 			file->name = text_format("%s%s", below, *name);
@@ -65,7 +37,7 @@ static int load_directory(const char *directory, const char *below, struct bundl
 
 int bundle_load(const char *part, struct bundle *bundle, struct error *err)
 {
-	owned(char) place = find_bundle(err);
+	owned(char) place = programs_directory(err);
 
 	if (!place)
 		return -1;

@@ -1,0 +1,111 @@
+#include "worker/programs.h"
+
+#include <assert.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <sys/prctl.h>
+#include <unistd.h>
+
+#include "base/file.h"
+#include "base/text.h"
+
+#define PREFIX "paddock-"
+
+static const char *const names[] = { "reconciler", "node", "reader", "forge", "api" };
+/* For each program that is open, its descriptor as a path in /proc. */
+static char *opened[ARRAY_SIZE(names)];
+
+char *programs_directory(struct error *err)
+{
+	/* As seen by build/paddock, by bin/paddock, by a unit test, and from the directory itself.
+	 */
+	static const char *const places[] = { "/libexec", "/../libexec/paddock", "/../libexec",
+					      "" };
+	char program[PATH_MAX] = "";
+
+	/* The link still tells the directory after an upgrade has replaced the program. */
+	if (readlink("/proc/self/exe", program, sizeof(program) - 1) < 0) {
+		error_errno(err, "cannot find the running program");
+		return NULL;
+	}
+
+	owned(char) directory = path_parent(program);
+
+	for (size_t i = 0; i < ARRAY_SIZE(places); i++) {
+		owned(char) place = text_format("%s%s", directory, places[i]);
+		owned(char) units = text_format("%s/units", place);
+
+		if (file_exists(units))
+			return take(place);
+	}
+	error_set(err, FAULT_INPUT, "the helper programs and units are not in '%s/libexec'",
+		  directory);
+	error_hint(err, "run 'make', and keep 'libexec' beside the program");
+	return NULL;
+}
+
+bool programs_include(const char *file_name)
+{
+	const char *name = text_after(file_name, PREFIX);
+
+	return name && text_index(name, names, ARRAY_SIZE(names)) >= 0;
+}
+
+static int open_program(size_t index, struct error *err)
+{
+	if (opened[index])
+		return 0;
+
+	owned(char) directory = programs_directory(err);
+
+	if (!directory)
+		return -1;
+
+	owned(char) path = text_format("%s/" PREFIX "%s", directory, names[index]);
+	int fd = open(path, O_PATH | O_CLOEXEC);
+
+	if (fd < 0) {
+		error_errno(err, "cannot open the program '%s'", path);
+		return error_hint(err, "run 'make', and keep 'libexec' beside the program");
+	}
+	opened[index] = text_format("/proc/self/fd/%d", fd);
+	return 0;
+}
+
+int programs_open(struct error *err)
+{
+	int result = 0;
+
+	for (size_t i = 0; i < ARRAY_SIZE(names); i++)
+		if (open_program(i, err) < 0)
+			result = -1;
+	return result;
+}
+
+int program_command(const char *name, struct process *process, struct error *err)
+{
+	int index = text_index(name, names, ARRAY_SIZE(names));
+
+	assert(index >= 0 && process->argv.count == 0);
+	if (open_program((size_t)index, err) < 0)
+		return -1;
+	process->program = opened[index];
+	strings_addf(&process->argv, PREFIX "%s", name);
+	return 0;
+}
+
+int program_start(const char *name, const char *argument, int socket, pid_t *pid, struct error *err)
+{
+	scoped(process) process = { 0 };
+
+	if (program_command(name, &process, err) < 0)
+		return -1;
+	if (argument)
+		strings_add(&process.argv, argument);
+	return process_start(&process, (const int[]){ socket, -1, STDERR_FILENO }, pid, err);
+}
+
+void program_set_name(void)
+{
+	prctl(PR_SET_NAME, program_invocation_short_name);
+}

@@ -1,0 +1,26 @@
+/* Finds and starts Paddock's own programs, which are the files libexec/paddock-NAME. */
+#pragma once
+
+#include "base/process.h"
+
+/* The directory with the programs, the helpers and the units, for the caller to free; or NULL. */
+char *programs_directory(struct error *err);
+/* Whether the file in that directory is one of these programs, as opposed to a sandbox's helper. */
+bool programs_include(const char *file_name);
+
+/*
+ * Opens every program. Later starts execute these very files, even after an upgrade has replaced
+ * them, so that a running reconciler never talks to a worker of another version.
+ */
+int programs_open(struct error *err);
+
+/*
+ * Makes an empty `process` run paddock-NAME. The caller adds arguments, and passes it to
+ * process_start() or subprocess_start(). The program starts as root: see worker/privileges.h.
+ */
+int program_command(const char *name, struct process *process, struct error *err);
+/* Starts paddock-NAME with the socket as its standard input, and the caller's standard error. */
+int program_start(const char *name, const char *argument, int socket, pid_t *pid,
+		  struct error *err);
+/* For the started program: sets the name that `ps` and `top` show, which exec does not. */
+void program_set_name(void);

@@ -1,0 +1,149 @@
+#include "worker/worker.h"
+
+#include <assert.h>
+
+#include "loop/alarm.h"
+#include "worker/message.h"
+
+struct worker {
+	struct worker_request request; /* only its callbacks and `held` stay valid */
+	struct subprocess *process;    /* NULL if it could not be started */
+	struct alarm not_started;
+	struct response response;
+};
+
+void worker_free(struct worker *worker)
+{
+	if (!worker)
+		return;
+	subprocess_free(worker->process);
+	alarm_release(&worker->not_started);
+	response_release(&worker->response);
+	free(worker);
+}
+
+static void finish(void *context)
+{
+	struct worker *worker = context;
+
+	response_deliver(&worker->response, &worker->request);
+	worker_free(worker);
+}
+
+static void on_line(const char *line, void *context)
+{
+	struct worker *worker = context;
+
+	if (!response_read(&worker->response, line, &worker->request))
+		worker_kill(worker);
+}
+
+/* The reply is passed on only here, so that the caller never acts beside a worker that lives. */
+static void on_ended(const struct subprocess_end *end, void *context)
+{
+	struct worker *worker = context;
+
+	worker->process = NULL;
+	response_set_ended(&worker->response, end);
+	finish(worker);
+}
+
+struct worker *worker_start(sd_event *events, enum worker_program program,
+			    const struct worker_request *request)
+{
+	struct worker *worker = xalloc(sizeof(*worker));
+	const struct subprocess_options options = { .line = on_line,
+						    .ended = on_ended,
+						    .context = worker };
+	scoped(error) err = { 0 };
+
+	worker->request = *request;
+	alarm_init(&worker->not_started, events, finish, worker);
+	if (message_start_process(events, program, request->setup, request, options,
+				  &worker->process, &err) < 0) {
+		worker->request.held = false;
+		response_set_not_started(&worker->response, &err);
+		alarm_set(&worker->not_started, 0);
+		return worker;
+	}
+
+	owned(char) line = message_encode_request(request);
+
+	subprocess_send_line(worker->process, line);
+	if (!request->held)
+		subprocess_end_input(worker->process);
+	return worker;
+}
+
+bool worker_is_held(const struct worker *worker)
+{
+	return worker->request.held;
+}
+
+void worker_proceed(struct worker *worker)
+{
+	assert(worker_is_held(worker));
+	worker->request.held = false;
+	subprocess_send_line(worker->process, "{\"proceed\":true}");
+	subprocess_end_input(worker->process);
+}
+
+void worker_kill(struct worker *worker)
+{
+	if (worker->process)
+		subprocess_kill(worker->process);
+}
+
+void worker_linger(const struct worker *worker, int64_t deadline_ms)
+{
+	if (worker->process)
+		subprocess_linger(worker->process, deadline_ms);
+}
+
+struct call {
+	bool done;
+	json_t *result;
+	struct error *err;
+};
+
+static void on_call_done(const struct worker_reply *reply, void *context)
+{
+	struct call *call = context;
+
+	call->done = true;
+	call->result = json_incref((json_t *)reply->result);
+	if (reply->failure) {
+		error_release(call->err);
+		*call->err = *reply->failure;
+		*reply->failure = (struct error){ 0 };
+	}
+}
+
+int worker_call(enum worker_program program, const struct worker_request *request, json_t **result,
+		struct error *err)
+{
+	__attribute__((cleanup(sd_event_unrefp))) sd_event *events = NULL;
+	struct call call = { .err = err };
+	struct worker_request blocking = *request;
+	int code = sd_event_new(&events);
+
+	if (code < 0)
+		return error_code(err, code, "cannot wait for a worker");
+	blocking.held = false;
+	blocking.progress = NULL;
+	blocking.done = on_call_done;
+	blocking.context = &call;
+
+	struct worker *worker = worker_start(events, program, &blocking);
+
+	while (!call.done && code >= 0)
+		code = sd_event_run(events, UINT64_MAX);
+	if (!call.done) {
+		worker_free(worker);
+		return error_code(err, code, "cannot wait for a worker");
+	}
+	if (!call.result)
+		return -1;
+	*result = call.result;
+	return 0;
+}

@@ -17,6 +17,7 @@ struct action *action_new(enum action_kind kind, const char *stack, const char *
 	struct action *action = xalloc(sizeof(*action));
 
 	action->kind = kind;
+	action->record_only = action_kind_traits(kind)->recording == RECORDED_AS_ONE_COMMIT;
 	action->stack = text_copy(stack);
 	action->actor = text_copy(actor);
 	action->source = text_copy(source);
@@ -45,4 +46,16 @@ void action_free(struct action *action)
 	free(action->allotment.incarnation);
 	ports_release(&action->allotment.ports);
 	free(action);
+}
+
+const struct action_traits *action_traits(const struct action *action)
+{
+	return action_verb_traits(action->kind, action->verb);
+}
+
+bool action_is_stop(const struct action *action)
+{
+	const struct action_traits *traits = action_traits(action);
+
+	return traits->urgent || traits->unrecorded != UNRECORDED_NOTHING;
 }

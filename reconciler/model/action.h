@@ -13,7 +13,11 @@ struct action {
 	char *source;		 /* the commit that it follows from, or NULL */
 	struct release *release; /* what a provision or an update brings up */
 	bool retry;		 /* see struct order */
-	bool on_paper;		 /* it changes only the record: one commit, and no executor */
+	/*
+	 * It is one commit, and nothing happens on the machine. That follows from the kind, but is
+	 * also so for the end of a stack that never started and for actions on an expired one.
+	 */
+	bool record_only;
 
 	/* For a deferred action. */
 	char *obstacle;
@@ -64,3 +68,7 @@ struct action *action_new(enum action_kind kind, const char *stack, const char *
 			  const char *source);
 void action_free(struct action *action);
 DEFINE_OWNED(action)
+
+const struct action_traits *action_traits(const struct action *action);
+/* It only takes something away: it is urgent, or it stops a service. */
+bool action_is_stop(const struct action *action);

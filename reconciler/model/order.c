@@ -2,43 +2,6 @@
 
 #include "base/text.h"
 
-static const char *const action_names[] = {
-	[ACTION_PROVISION] = "provision",
-	[ACTION_UPDATE] = "update",
-	[ACTION_ROLLBACK] = "rollback",
-	[ACTION_REPAIR] = "repair",
-	[ACTION_RESTRICT] = "restrict",
-	[ACTION_RECREATE] = "recreate",
-	[ACTION_ADMIT] = "admit",
-	[ACTION_VERIFY] = "verify",
-	[ACTION_SERVICE] = "service",
-	[ACTION_SNAPSHOT] = "snapshot",
-	[ACTION_RENEW] = "renew",
-	[ACTION_ROTATE] = "rotate",
-	[ACTION_DESTROY] = "destroy",
-	[ACTION_EXPIRE] = "expire",
-	[ACTION_SWEEP] = "sweep",
-	[ACTION_ERASE] = "erase",
-	[ACTION_WAIT] = "wait",
-	[ACTION_HOLD] = "hold",
-	[ACTION_KEEP] = "keep",
-	[ACTION_CONFIRM] = "confirm",
-	[ACTION_FOLLOW] = "follow",
-	[ACTION_MINT] = "mint",
-	[ACTION_REVOKE] = "revoke",
-	[ACTION_REQUEST] = "request",
-	[ACTION_WITHDRAW] = "withdraw",
-	[ACTION_EXEC] = "exec",
-	[ACTION_KEY] = "key",
-	[ACTION_REJECT] = "reject",
-	[ACTION_SHUTDOWN] = "shutdown",
-	[ACTION_RUN] = "run",
-	[ACTION_TURN] = "turn",
-	[ACTION_SIGNOFF] = "signoff",
-	[ACTION_MERGE] = "merge",
-	[ACTION_PIN] = "pin",
-};
-
 static const char *const result_names[] = {
 	[RESULT_STARTED] = "started",
 	[RESULT_OK] = "ok",
@@ -46,59 +9,24 @@ static const char *const result_names[] = {
 	[RESULT_INTERRUPTED] = "interrupted",
 };
 
-static const char *const verb_names[] = {
-	[VERB_START] = "start",
-	[VERB_STOP] = "stop",
-	[VERB_RESTART] = "restart",
-};
-
-bool action_ends_stack(enum action_kind kind)
+const struct action_traits *order_traits(const struct order *order)
 {
-	return kind == ACTION_DESTROY || kind == ACTION_EXPIRE || kind == ACTION_ERASE;
-}
-
-bool action_is_urgent(enum action_kind kind)
-{
-	return action_ends_stack(kind) || kind == ACTION_RESTRICT;
+	return action_verb_traits(order->kind, order->verb);
 }
 
 bool order_restores(const struct order *order)
 {
-	enum action_kind kind = order->kind;
-
-	if (kind == ACTION_SERVICE)
-		return order->verb != VERB_STOP;
-	return kind == ACTION_REPAIR || kind == ACTION_ROLLBACK || kind == ACTION_ROTATE;
+	return order_traits(order)->restores;
 }
 
 bool order_starts_services(const struct order *order)
 {
-	return order->kind == ACTION_PROVISION || order->kind == ACTION_UPDATE ||
-	       order_restores(order);
-}
-
-const char *action_name(enum action_kind kind)
-{
-	return action_names[kind];
+	return order_traits(order)->starts_services;
 }
 
 const char *result_name(enum result result)
 {
 	return result_names[result];
-}
-
-const char *verb_name(enum service_verb verb)
-{
-	return verb_names[verb];
-}
-
-bool action_from_name(const char *name, enum action_kind *kind)
-{
-	int index = text_index(name, action_names, ARRAY_SIZE(action_names));
-
-	if (index >= 0)
-		*kind = (enum action_kind)index;
-	return index >= 0;
 }
 
 bool result_from_name(const char *name, enum result *result)
@@ -107,15 +35,6 @@ bool result_from_name(const char *name, enum result *result)
 
 	if (index >= 0)
 		*result = (enum result)index;
-	return index >= 0;
-}
-
-bool verb_from_name(const char *name, enum service_verb *verb)
-{
-	int index = text_index(name, verb_names, ARRAY_SIZE(verb_names));
-
-	if (index >= 0)
-		*verb = (enum service_verb)index;
 	return index >= 0;
 }
 

@@ -1,48 +1,8 @@
 /* What the daemon tells an executor, and what the executor answers. */
 #pragma once
 
+#include "model/action_kind.h"
 #include "model/record.h"
-
-enum action_kind {
-	/* These four make the machine match the record; they differ in what they run again. */
-	ACTION_PROVISION,
-	ACTION_UPDATE,
-	ACTION_ROLLBACK, /* runs no job: the release that it returns to has run its own */
-	ACTION_REPAIR,	 /* starts what should be running; no `verify` */
-	ACTION_RESTRICT, /* takes away what is no longer allowed; it starts nothing of the stack */
-	ACTION_RECREATE, /* accepts that data is missing, so that it may start empty */
-	ACTION_VERIFY,
-	ACTION_SERVICE,
-	ACTION_SNAPSHOT,
-	ACTION_RENEW,  /* moves the expiry, or lifts a tombstone */
-	ACTION_ROTATE, /* replaces the JWT root, and restarts what has read it */
-	ACTION_DESTROY,
-	ACTION_EXPIRE, /* destroys, and leaves a tombstone */
-	ACTION_ERASE,  /* deletes the data that was kept of a removed stack */
-	ACTION_SWEEP,  /* clears what the record does not account for: with none, all but data */
-	ACTION_PIN, /* looks up digests, within an action that then goes on with them on record */
-	/* The rest take no executor. */
-	ACTION_WAIT,
-	ACTION_ADMIT, /* lets a suspended stack run again */
-	ACTION_HOLD,
-	ACTION_KEEP, /* lifts a hold */
-	ACTION_CONFIRM,
-	ACTION_FOLLOW, /* goes on from a commit that does not follow from the last */
-	ACTION_MINT,   /* of a GitHub token, it has one, but outside the queue */
-	ACTION_REVOKE,
-	ACTION_REQUEST,
-	ACTION_WITHDRAW, /* of a request */
-	ACTION_RUN,	 /* of a workflow: its start, or its end */
-	ACTION_TURN,
-	ACTION_SIGNOFF,
-	ACTION_MERGE,
-	ACTION_EXEC,
-	ACTION_KEY, /* creates or revokes an API key */
-	ACTION_REJECT,
-	ACTION_SHUTDOWN,
-};
-
-enum service_verb { VERB_START, VERB_STOP, VERB_RESTART };
 
 /* What the host's file says about pulling images. */
 struct registries {
@@ -98,23 +58,14 @@ struct outcome {
 	struct span span;    /* when the action ran; the daemon fills it in, not the executor */
 };
 
-/* Destroy, expire and erase. */
-bool action_ends_stack(enum action_kind kind);
-/* It takes something away, and so waits for nothing that it can interrupt. */
-bool action_is_urgent(enum action_kind kind);
-
-/* It brings back what has run before, which a credential lost since then must not prevent. */
+const struct action_traits *order_traits(const struct order *order);
+/* Short for the columns of the same names. */
 bool order_restores(const struct order *order);
-/* Those, provision and update. */
 bool order_starts_services(const struct order *order);
 
-const char *action_name(enum action_kind kind);
 const char *result_name(enum result result);
-const char *verb_name(enum service_verb verb);
-/* False for a name that is none of them. */
-bool action_from_name(const char *name, enum action_kind *kind);
+/* Returns false for an unknown name. */
 bool result_from_name(const char *name, enum result *result);
-bool verb_from_name(const char *name, enum service_verb *verb);
 
 json_t *order_to_json(const struct order *order);
 int order_from_json(const json_t *json, struct order *order, struct error *err);

@@ -72,7 +72,7 @@ static void readmit(struct line *line, const struct subject *subject)
 	if (lack)
 		return;
 	room_take(&line->room, record->release);
-	follow_record(subject, ACTION_ADMIT, "there is room for it again")->on_paper = true;
+	follow_record(subject, ACTION_ADMIT, "there is room for it again");
 }
 
 static void await_snapshot(const struct subject *child, const struct subject *parent)
@@ -191,7 +191,6 @@ static void admit(struct line *line, const struct subject *subject)
 	action = follow_commit(subject, ACTION_WAIT, "%s", lack);
 	action->release = release_ref(subject->wanted);
 	action->allotment.turn = ++line->last_turn;
-	action->on_paper = true;
 }
 
 void admission_plan(const struct situation *situation, struct plan *plan)

@@ -176,7 +176,7 @@ static bool hold(const struct subject *subject)
 	remove_stack(subject);
 	defer(subject, "held until 'paddock confirm %s': %s", subject->name, reason);
 	if (!recorded)
-		follow_commit(subject, ACTION_HOLD, "%s", reason)->on_paper = true;
+		follow_commit(subject, ACTION_HOLD, "%s", reason);
 	return !recorded;
 }
 
@@ -195,7 +195,7 @@ static bool lift_hold(const struct subject *subject)
 	if (!subject->record->hold.reason || !subject->wanted ||
 	    !record_is_version_of(subject->record, subject->wanted))
 		return false;
-	follow_commit(subject, ACTION_KEEP, "it is declared again")->on_paper = true;
+	follow_commit(subject, ACTION_KEEP, "it is declared again");
 	return true;
 }
 
@@ -206,10 +206,10 @@ static void tend_tombstone(const struct subject *subject)
 
 	if (is_gone_from_git(subject))
 		follow_commit(subject, ACTION_SWEEP, "its spec is gone, and so is its tombstone")
-			->on_paper = true;
+			->record_only = true;
 	else if (wanted &&
 		 !text_equal(wanted->terms.own_digest, subject->record->release->terms.own_digest))
-		follow_commit(subject, ACTION_RENEW, "its spec changed")->on_paper = true;
+		follow_commit(subject, ACTION_RENEW, "its spec changed")->record_only = true;
 }
 
 /* While Git cannot be read, nobody knows whether the stack has been declared again. */
@@ -253,7 +253,7 @@ bool ending_plan(const struct subject *subject)
 	case PHASE_WAITING:
 		if (is_gone_from_git(subject))
 			follow_commit(subject, ACTION_DESTROY, "removed before its turn came")
-				->on_paper = true;
+				->record_only = true;
 		return true;
 	case PHASE_DESTROYING:
 		if (back_off_is_over(subject, record->retry_at))

@@ -134,7 +134,7 @@ static char *fate_of_data(const struct situation *situation, const struct record
 		return describe_new_expiry(situation, action->release);
 	if (action->restriction.suspended)
 		return text_copy("it stops, and its data is kept while it waits");
-	if (!action_ends_stack(action->kind) || action->on_paper)
+	if (!action_ends_stack(action->kind) || action->record_only)
 		return NULL;
 	if (action->heir)
 		return text_format("its data goes to '%s'", action->heir);

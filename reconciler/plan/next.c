@@ -436,7 +436,8 @@ static bool drops_the_record(const struct record *record, const struct action *a
 		return false;
 	return action->kind == ACTION_ERASE ||
 	       (action->kind == ACTION_DESTROY && !record->kept_until) ||
-	       (action->on_paper && record->phase == PHASE_EXPIRED);
+	       (record->phase == PHASE_EXPIRED && action->record_only &&
+		(action->kind == ACTION_RENEW || action->kind == ACTION_SWEEP));
 }
 
 struct record *record_next(const struct record *record, const struct action *action,

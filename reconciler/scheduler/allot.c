@@ -151,7 +151,7 @@ int allot(const struct map *records, struct action *action, struct error *err)
 		if (allot_uid(records, &action->allotment.uid, err) < 0)
 			return -1;
 	}
-	if (action->on_paper)
+	if (action->record_only)
 		return 0;
 	hand_down_pins(records, action);
 	list_each (service, &action->release->spec->services) {

@@ -34,8 +34,7 @@ static void add_sweeps(const struct map *actions, json_t *operations)
 	list_each (entry, actions) {
 		const struct action *action = entry->value;
 
-		if (action->kind == ACTION_SWEEP || action->kind == ACTION_EXPIRE ||
-		    action->kind == ACTION_ERASE)
+		if (action_traits(action)->housekeeping)
 			json_array_append_new(operations,
 					      json_pack("{ss ss# so}", "action",
 							action_name(action->kind), "stack",

@@ -21,7 +21,7 @@ struct operation *operation_begin(const struct operation_parts *parts, struct ac
 	operation->reply = reply;
 	operation->began_ms = clock_monotonic_ms();
 	operation->started_us = clock_now_us();
-	if (!action->on_paper) {
+	if (!action->record_only) {
 		operation->number = ledger_begin(parts->ledger, action, NULL);
 		return operation;
 	}
@@ -274,15 +274,14 @@ void operation_launch_unrecorded(struct operation *operation, const struct error
 
 	if (!is_held_back(operation))
 		return;
-	if (action->kind == ACTION_RESTRICT ||
-	    (action->kind == ACTION_SERVICE && action->verb == VERB_STOP)) {
+	if (action_traits(action)->unrecorded == UNRECORDED_ALL) {
 		operation_launch(operation);
 		return;
 	}
 	subprocess_free(take(operation->executor));
 	if (action->kind == ACTION_ERASE && operation->reply.send) {
 		refuse(operation, cause);
-	} else if ((action->kind == ACTION_DESTROY || action->kind == ACTION_EXPIRE) &&
+	} else if (action_traits(action)->unrecorded == UNRECORDED_STOP_ONLY &&
 		   !operation->launched) {
 		operation->stop_only = true;
 		operation_load(operation);

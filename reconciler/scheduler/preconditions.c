@@ -102,11 +102,11 @@ int preconditions_check(const struct ledger *ledger, const struct situation *sit
 	if (ledger_require_record(ledger, action->stack, &record, err) < 0)
 		return -1;
 	text_set(&action->source, record->release->revision);
-	action->on_paper = action->kind == ACTION_RENEW && record->phase == PHASE_EXPIRED;
-	if (action->on_paper)
+	action->record_only = action->kind == ACTION_RENEW && record->phase == PHASE_EXPIRED;
+	if (action->record_only)
 		text_set(&action->why, "it had expired, and is provisioned anew");
 	/* A renewal that comes a moment too late waits for the tombstone, and lifts it. */
-	if (action->on_paper || (action->kind == ACTION_RENEW && record->expiring))
+	if (action->record_only || (action->kind == ACTION_RENEW && record->expiring))
 		return 0;
 	/* Whoever wants the data of a suspended stack must be able to keep it from expiring. */
 	if ((action->kind == ACTION_RENEW ? find_live_record : require_running_record)(

@@ -207,7 +207,7 @@ static size_t count_rivals(const struct scheduler *scheduler, const struct actio
  */
 static bool is_crowded_out(const struct scheduler *scheduler, const struct action *action)
 {
-	return !action->on_paper && !action_is_urgent(action->kind) &&
+	return !action->record_only && !action_is_urgent(action->kind) &&
 	       count_rivals(scheduler, action, clock_monotonic_ms() - AGAIN_MS) >=
 		       scheduler->busy_max;
 }
@@ -218,14 +218,14 @@ static bool can_start(const struct scheduler *scheduler, const struct action *ac
 
 	return node_is_connected(scheduler->parts.node) &&
 	       !scheduler_operation(scheduler, action->stack) &&
-	       (action->on_paper || count_rivals(scheduler, action, INT64_MIN) < room);
+	       (action->record_only || count_rivals(scheduler, action, INT64_MIN) < room);
 }
 
 static bool builds_for(const struct scheduler *scheduler, const struct action *maker,
 		       const struct action *waiter)
 {
 	/* A lasting stack waits for no temporary one, whose build may never end. */
-	return maker->release && !maker->on_paper &&
+	return maker->release && !maker->record_only &&
 	       (stack_is_lasting(maker->release->spec) ||
 		!stack_is_lasting(waiter->release->spec)) &&
 	       node_builds_are_coming(scheduler->parts.node, waiter->release, maker->release);
@@ -237,7 +237,7 @@ static bool builds_for(const struct scheduler *scheduler, const struct action *m
  */
 static const char *builder_ahead(const struct scheduler *scheduler, const struct action *action)
 {
-	if (!action->release || action->on_paper || !stack_has_build(action->release->spec))
+	if (!action->release || action->record_only || !stack_has_build(action->release->spec))
 		return NULL;
 	list_each (entry, &scheduler->operations)
 		if (builds_for(scheduler, ((const struct operation *)entry->value)->action, action))
@@ -268,19 +268,6 @@ static void begin(struct scheduler *scheduler, struct action *action, struct rep
 		operation_begin(&scheduler->parts, action, reply));
 }
 
-static bool is_a_stop(const struct action *action)
-{
-	return action_is_urgent(action->kind) ||
-	       (action->kind == ACTION_SERVICE && action->verb == VERB_STOP);
-}
-
-static bool brings_up(const struct action *action)
-{
-	return action->kind == ACTION_PROVISION || action->kind == ACTION_UPDATE ||
-	       action->kind == ACTION_ROLLBACK || action->kind == ACTION_REPAIR ||
-	       (action->kind == ACTION_SERVICE && action->verb != VERB_STOP);
-}
-
 /* The action would take the stack somewhere else than the operation under way does. */
 static bool changes_course(const struct scheduler *scheduler, const struct action *action)
 {
@@ -288,7 +275,7 @@ static bool changes_course(const struct scheduler *scheduler, const struct actio
 
 	if (action->kind == ACTION_ROLLBACK)
 		return !record_is_rolling_back(record);
-	return is_a_stop(action) ||
+	return action_is_stop(action) ||
 	       (action->release && !release_equal(action->release, record->release));
 }
 
@@ -305,9 +292,10 @@ static void overtake(struct scheduler *scheduler, const struct action *action)
 	} else if (action->kind == ACTION_RESTRICT) {
 		if (under_way->action->kind != ACTION_RESTRICT)
 			operation_cancel(under_way, "the stack has more than is allowed");
-	} else if (brings_up(under_way->action) && changes_course(scheduler, action)) {
+	} else if (action_traits(under_way->action)->preemptible &&
+		   changes_course(scheduler, action)) {
 		if (clock_left_ms(under_way->began_ms + GRACE_MS) == 0)
-			operation_cancel(under_way, is_a_stop(action) ?
+			operation_cancel(under_way, action_is_stop(action) ?
 							    "a service is being stopped" :
 							    "a newer commit overtook it");
 		else
@@ -380,7 +368,7 @@ static void start_requested(struct scheduler *scheduler, bool stops)
 		struct action *action = request->action;
 		scoped(error) err = { 0 };
 
-		if (is_a_stop(action) != stops) {
+		if (action_is_stop(action) != stops) {
 			*list_add(&rest) = *request;
 		} else if (check_request(scheduler, request, &err) < 0) {
 			reply_error(&request->reply, &err);

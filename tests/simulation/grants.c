@@ -85,7 +85,7 @@ void grants_follow(struct simulation *simulation, const struct action *action, e
 	const struct record *record = map_get(&simulation->records, action->stack);
 	int kind = kind_of(action->stack);
 
-	if (kind < 0 || action->on_paper)
+	if (kind < 0 || action->record_only)
 		return;
 
 	struct presence *presence = &simulation->machine[kind];

@@ -136,7 +136,7 @@ static void begin(struct simulation *simulation, struct action *action)
 	action->allotment.snapshot = text_copy(action->allotment.incarnation);
 	advance(simulation, action, (struct outcome){ .result = RESULT_STARTED });
 	map_put(&simulation->under_way, action->stack, action);
-	if (action->on_paper)
+	if (action->record_only)
 		finish(simulation, action->stack, (struct outcome){ .result = RESULT_OK });
 }
 
@@ -205,7 +205,7 @@ static void ask(struct simulation *simulation, enum action_kind kind, const char
 	struct action *action = action_new(kind, key, "unix:root", simulation->desired->revision);
 	const struct record *record = map_get(&simulation->records, key);
 
-	action->on_paper = kind == ACTION_CONFIRM || record->phase == PHASE_EXPIRED;
+	action->record_only = kind == ACTION_CONFIRM || record->phase == PHASE_EXPIRED;
 	begin(simulation, action);
 }
 

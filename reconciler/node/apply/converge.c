@@ -255,12 +255,11 @@ static int prune(struct work *work, struct error *err)
 static int conclude(struct work *work, size_t services, struct error *err)
 {
 	long long ready_ms = work_elapsed_ms(work);
-	/* These restore what was proven before, and leave it at that. */
-	bool restores = work->order->kind == ACTION_REPAIR || work->order->kind == ACTION_ROTATE;
+	bool skips_checks = order_traits(work->order)->skips_checks;
 	owned(char) built = text_format(", after %zu build%s", work->builds, plural(work->builds));
 	owned(char) verdict = NULL;
 
-	if (!restores && (prove(work, &verdict, err) < 0 || prune(work, err) < 0))
+	if (!skips_checks && (prove(work, &verdict, err) < 0 || prune(work, err) < 0))
 		return -1;
 	work->outcome->summary = text_format("%zu service%s ready in %lld ms%s%s%s.", services,
 					     plural(services), ready_ms, work->builds ? built : "",

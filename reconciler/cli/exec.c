@@ -9,7 +9,7 @@
 #include "cli/client.h"
 #include "model/lookup.h"
 #include "node/apply/deputy.h"
-#include "node/services/session.h"
+#include "node/services/interactive.h"
 #include "node/storage/storage.h"
 
 enum { QUIET_INPUT_MS = 2000, EXIT_TIMED_OUT = 124 };
@@ -79,7 +79,7 @@ static int run_here(const struct invocation *call, struct error *err)
 	};
 
 	owned(char) cause = NULL;
-	int status = session_run(call->data_dir, &request, report_end, &entry, &cause, err);
+	int status = interactive_run(call->data_dir, &request, report_end, &entry, &cause, err);
 
 	print_cause(status, cause);
 	return status;

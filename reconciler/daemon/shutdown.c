@@ -14,6 +14,7 @@
 #include "ledger/reserve.h"
 #include "ledger/settings.h"
 #include "model/layout.h"
+#include "node/machine/host_stop.h"
 #include "node/storage/storage.h"
 #include "node/systemd/host.h"
 

@@ -7,16 +7,16 @@
 #include "node/caps/slices.h"
 #include "node/caps/usage.h"
 #include "node/image_collector.h"
+#include "node/machine/host_start.h"
 #include "node/sandbox/credentials.h"
-#include "node/sandbox/leftovers.h"
-#include "node/sandbox/sandbox.h"
-#include "node/services/stop_order.h"
+#include "node/sandbox/directory.h"
+#include "node/stopping/stop_order.h"
 #include "node/storage/builds.h"
 #include "node/storage/expected.h"
 #include "node/storage/fault.h"
 #include "node/storage/leases.h"
-#include "node/storage/secrets.h"
-#include "node/systemd/watch.h"
+#include "node/storage/secret_store.h"
+#include "node/systemd/observer.h"
 
 enum { RECONNECT_MS = 2000 };
 
@@ -26,7 +26,7 @@ struct node {
 	const struct config *config;
 	const struct map *records;
 	struct host *host; /* both NULL while systemd is out of reach */
-	struct watch *watch;
+	struct observer *observer;
 	struct alarm reconnect;
 	struct image_collector *images;
 };
@@ -35,8 +35,8 @@ DEFINE_OWNED(node)
 
 static void disconnect(struct node *node)
 {
-	if (node->watch)
-		watch_free(take(node->watch));
+	if (node->observer)
+		observer_free(take(node->observer));
 	if (node->host)
 		host_free(take(node->host));
 }
@@ -51,9 +51,11 @@ static int connect_runtime(struct node *node, struct error *err)
 	sd_event *events = loop_events(node->loop);
 
 	if (host_start(node->data_dir, node->config->runtime, &node->host, err) < 0 ||
-	    slices_cap_host(node->host, &node->config->limits.capacity, err) < 0 ||
+	    slices_cap_host(node->host, &node->config->limits.capacity, stop_order_stop_all, err) <
+		    0 ||
 	    stop_order_adopt(node->host, node->records, err) < 0 ||
-	    watch_new(node->host, events, on_observation, node->loop, &node->watch, err) < 0) {
+	    observer_new(node->host, events, on_observation, node->loop, &node->observer, err) <
+		    0) {
 		disconnect(node);
 		return -1;
 	}
@@ -103,7 +105,7 @@ void node_free(struct node *node)
 
 void node_pass(struct node *node)
 {
-	if (!node->watch || !watch_lost(node->watch))
+	if (!node->observer || !observer_lost(node->observer))
 		return;
 	log_warning("lost the connection to systemd");
 	disconnect(node);
@@ -112,7 +114,7 @@ void node_pass(struct node *node)
 
 bool node_is_connected(const struct node *node)
 {
-	return node->watch != NULL;
+	return node->observer != NULL;
 }
 
 const char *node_runtime_name(const struct node *node)
@@ -122,19 +124,19 @@ const char *node_runtime_name(const struct node *node)
 
 const struct observed *node_observed(const struct node *node)
 {
-	return node->watch ? watch_observed(node->watch) : NULL;
+	return node->observer ? observer_observed(node->observer) : NULL;
 }
 
 void node_refresh(struct node *node, const char *stack)
 {
-	if (node->watch)
-		watch_refresh(node->watch, stack);
+	if (node->observer)
+		observer_refresh(node->observer, stack);
 }
 
 void node_set_busy(struct node *node, const char *stack, bool busy)
 {
-	if (node->watch)
-		watch_set_busy(node->watch, stack, busy);
+	if (node->observer)
+		observer_set_busy(node->observer, stack, busy);
 }
 
 json_t *node_usage(const struct node *node, const struct record *record)
@@ -146,7 +148,7 @@ int node_list_stacks(const struct node *node, struct strings *names, struct erro
 {
 	if (!node->host)
 		return error_set(err, FAULT_PASSING, "cannot sweep while systemd is out of reach");
-	return leftovers_list(node->host, names, err);
+	return sandbox_list(node->host, names, err);
 }
 
 char *node_storage_fault(const struct node *node, const struct record *record)
@@ -180,13 +182,13 @@ bool node_builds_are_coming(const struct node *node, const struct release *waite
 
 int node_check_host_secrets(const struct node *node, const struct record *record, struct error *err)
 {
-	return held_host_secrets_check(node->data_dir, record, err);
+	return stored_host_secrets_check(node->data_dir, record, err);
 }
 
 int node_jwt_root(const struct node *node, const struct record *record, char **root,
 		  struct error *err)
 {
-	return held_jwt_root(node->data_dir, record, root, err);
+	return stored_jwt_root(node->data_dir, record, root, err);
 }
 
 int node_load_leases(const struct node *node, struct leases *leases, struct error *err)

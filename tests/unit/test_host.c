@@ -19,8 +19,10 @@
 #include "base/file.h"
 #include "base/process.h"
 #include "base/text.h"
-#include "node/systemd/cgroups.h"
-#include "node/systemd/host_private.h"
+#include "node/embedded/hierarchies.h"
+#include "node/machine/host_start.h"
+#include "node/machine/host_stop.h"
+#include "node/systemd/host.h"
 #include "support/booted.h"
 
 #define UNIT "paddock-worker@a:b.service"
@@ -58,7 +60,8 @@ static void a_second_start_adopts_the_host(void **state)
 	owned(char) boot_id = text_copy(host_boot_id(booted->host));
 
 	run(booted, UNIT, SLEEPER);
-	assert_int_equal(getsid(booted->host->state.pid), booted->host->state.pid);
+	assert_int_equal(getsid(host_state_of(booted->host)->pid),
+			 host_state_of(booted->host)->pid);
 	restart(booted);
 	assert_string_equal(host_boot_id(booted->host), boot_id);
 	booted_await(booted, UNIT, "active");
@@ -68,11 +71,11 @@ static void a_killed_host_is_cleared_and_booted_anew(void **state)
 {
 	struct booted *booted = *state;
 	owned(char) boot_id = text_copy(host_boot_id(booted->host));
-	owned(char) group = text_copy(booted->host->state.cgroups.items[0]);
+	owned(char) group = text_copy(host_state_of(booted->host)->cgroups.items[0]);
 	owned(char) claim = host_path(booted->host, HOST_CLAIM);
 
 	run(booted, UNIT, SLEEPER);
-	kill(booted->host->state.pid, SIGKILL);
+	kill(host_state_of(booted->host)->pid, SIGKILL);
 	while (file_exists(claim))
 		clock_sleep_ms(2);
 	assert_false(is_running(booted->data_dir));
@@ -92,20 +95,20 @@ static void stop_is_graceful_and_leaves_no_group(void **state)
 	booted_check(host_stop(booted->data_dir, &err), &err);
 	assert_true(file_exists(farewell));
 	assert_false(is_running(booted->data_dir));
-	assert_true(booted->host->state.cgroups.count > 0);
-	list_each (group, &booted->host->state.cgroups)
+	assert_true(host_state_of(booted->host)->cgroups.count > 0);
+	list_each (group, host_state_of(booted->host).cgroups)
 		assert_false(file_exists(*group));
 }
 
 static void another_process_with_the_pid_is_not_the_host(void **state)
 {
 	struct booted *booted = *state;
-	struct host_state reused = booted->host->state;
+	struct host_state reused = *host_state_of(booted->host);
 	scoped(error) err = { 0 };
 	void *other = NULL;
 
 	assert_int_equal(booted_setup(&other), 0);
-	reused.pid = ((struct booted *)other)->host->state.pid;
+	reused.pid = host_state_of(((struct booted *)other)->host)->pid;
 	booted_check(host_state_save(&reused, &err), &err);
 
 	bool mistaken = is_running(booted->data_dir);
@@ -127,7 +130,7 @@ static void stopping_a_copy_spares_the_original(void **state)
 	scoped(error) err = { 0 };
 
 	booted_check(directory_make(directory, 0700, &err), &err);
-	booted_check(host_state_write(copied, &booted->host->state, &err), &err);
+	booted_check(host_state_write(copied, host_state_of(booted->host), &err), &err);
 	booted_check(host_stop(copy, &err), &err);
 	assert_true(is_running(booted->data_dir));
 }

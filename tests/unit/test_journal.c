@@ -11,6 +11,8 @@
 #include "base/clock.h"
 #include "base/file.h"
 #include "base/text.h"
+#include "node/machine/host_start.h"
+#include "node/machine/host_stop.h"
 #include "node/systemd/journal.h"
 #include "support/booted.h"
 

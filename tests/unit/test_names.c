@@ -7,7 +7,7 @@
 
 #include <fnmatch.h>
 
-#include "node/systemd/names.h"
+#include "node/systemd/unit_name.h"
 
 static void a_name_leads_back_to_its_instance(void **state)
 {
@@ -108,7 +108,7 @@ static void children_are_beside_their_parent_and_are_found_by_name(void **state)
 		group,
 		"/paddock.slice/paddock-shop:children.slice/paddock-shop:children-try_it.slice");
 	assert_string_equal(above, pool);
-	assert_null(slice_name_above(NAMES_ROOT_SLICE));
+	assert_null(slice_name_above(ROOT_SLICE));
 	assert_int_equal(fnmatch(pattern, child, 0), 0);
 	assert_int_equal(fnmatch(pattern, namesake, 0), FNM_NOMATCH);
 }

@@ -3,7 +3,7 @@
 #include <unistd.h>
 
 #include "git/repo.h"
-#include "node/storage/secrets.h"
+#include "node/storage/secret_store.h"
 #include "node/storage/storage.h"
 #include "support/playground.h"
 
@@ -136,12 +136,12 @@ static void a_withdrawn_host_secret_goes_and_nothing_else(void **state __attribu
 	pairs_set(&spec.secrets, "KEPT", "host");
 	pairs_set(&spec.secrets, "CHANGED", "generate");
 	pairs_set(&earlier.secrets, "GONE", "host");
-	assert_works(held_host_secrets_withdraw("data", &record, &err));
+	assert_works(stored_host_secrets_withdraw("data", &record, &err));
 	assert_shell("test -e data || echo absent", "absent");
 
 	shell("mkdir -p " SECRETS "; cd " SECRETS "; mkdir host state; "
 	      "touch host/KEPT host/CHANGED host/GONE state/OLD");
-	assert_works(held_host_secrets_withdraw("data", &record, &err));
+	assert_works(stored_host_secrets_withdraw("data", &record, &err));
 	assert_shell("cd " SECRETS "; echo */*", "host/KEPT state/OLD");
 	pairs_release(&spec.secrets);
 	pairs_release(&earlier.secrets);

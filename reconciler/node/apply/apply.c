@@ -3,17 +3,19 @@
 #include "base/clock.h"
 #include "base/failpoint.h"
 #include "base/text.h"
-#include "node/apply/control.h"
 #include "node/apply/converge.h"
-#include "node/apply/foundation.h"
-#include "node/apply/github.h"
-#include "node/apply/images.h"
+#include "node/apply/recreate.h"
 #include "node/apply/restrict.h"
-#include "node/apply/secrets.h"
-#include "node/apply/state.h"
+#include "node/apply/service_action.h"
+#include "node/apply/take_snapshot.h"
 #include "node/apply/verify.h"
+#include "node/prepare/github.h"
+#include "node/prepare/images.h"
+#include "node/prepare/stack_data.h"
+#include "node/prepare/stack_secrets.h"
+#include "node/prepare/stack_setup.h"
 #include "node/sandbox/sandbox.h"
-#include "node/services/expiry.h"
+#include "node/stopping/expiry.h"
 
 static int verify(struct work *work, struct error *err)
 {
@@ -31,7 +33,7 @@ static int verify(struct work *work, struct error *err)
 static int destroy(struct work *work, struct error *err)
 {
 	work->progress("stopping services");
-	if (foundation_clear(work, err) < 0)
+	if (stack_setup_remove(work, err) < 0)
 		return -1;
 	if (work->order->stop_only)
 		return 0;
@@ -41,10 +43,10 @@ static int destroy(struct work *work, struct error *err)
 		work->outcome->summary =
 			text_format("Stopped in %lld ms; its data is kept until %s.",
 				    work_elapsed_ms(work), until);
-		return state_retire(work, err);
+		return stack_data_retire(work, err);
 	}
 	work->progress("erasing data");
-	if (state_erase(work, err) < 0)
+	if (stack_data_erase(work, err) < 0)
 		return -1;
 	failpoint("destroy.storage-erased");
 	work->outcome->summary = text_format("Stopped and erased in %lld ms.",
@@ -66,7 +68,7 @@ static int renew(struct work *work, struct error *err)
 /* A stack that has never been ready gets its new root, and is left as it is. */
 static int rotate(struct work *work, struct error *err)
 {
-	if ((work->record->proven ? converge(work, err) : foundation_lay(work, err)) < 0)
+	if ((work->record->proven ? converge(work, err) : stack_setup_make(work, err)) < 0)
 		return -1;
 	text_set(&work->outcome->summary, "The JWT root is new; earlier tokens are void.");
 	return 0;
@@ -74,7 +76,7 @@ static int rotate(struct work *work, struct error *err)
 
 static int sweep(struct work *work, struct error *err)
 {
-	if ((work->record ? state_sweep(work, err) : foundation_clear(work, err)) < 0)
+	if ((work->record ? stack_data_sweep(work, err) : stack_setup_remove(work, err)) < 0)
 		return -1;
 	text_set(&work->outcome->summary,
 		 work->record ? "Unused snapshots are removed." :
@@ -95,11 +97,11 @@ static int carry_out(struct work *work, struct error *err)
 	case ACTION_VERIFY:
 		return verify(work, err);
 	case ACTION_SERVICE:
-		return control_service(work, err);
+		return service_action(work, err);
 	case ACTION_SNAPSHOT:
-		return state_snapshot(work, err);
+		return take_snapshot(work, err);
 	case ACTION_RECREATE:
-		return state_recreate(work, err);
+		return recreate_stack(work, err);
 	case ACTION_RENEW:
 		return renew(work, err);
 	case ACTION_ROTATE:
@@ -148,7 +150,7 @@ static void apply_on_host(const struct order *order, apply_progress *progress,
 			     .began_ms = clock_monotonic_ms() };
 	scoped(error) err = { 0 };
 	owned(host) host = NULL;
-	bool prepared = secrets_fetch(&work, &err) == 0 && images_pull(&work, &err) == 0;
+	bool prepared = stack_secrets_fetch(&work, &err) == 0 && images_pull(&work, &err) == 0;
 	bool reached = prepared && host_connect_inside(order->data_dir, &host, &err) == 0;
 
 	work.host = host;

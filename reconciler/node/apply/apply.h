@@ -2,9 +2,7 @@
 #pragma once
 
 #include "model/order.h"
-
-/* Told what is being waited for, such as "waiting for db, cache". */
-typedef void apply_progress(const char *text);
+#include "node/prepare/work.h"
 
 /*
  * Carries the order out inside the host (see host_enter()) and fills the outcome.

@@ -3,57 +3,29 @@
 #include "base/failpoint.h"
 #include "base/text.h"
 #include "model/layout.h"
-#include "node/apply/build.h"
-#include "node/apply/foundation.h"
-#include "node/apply/images.h"
 #include "node/apply/on_clone.h"
-#include "node/apply/publish.h"
-#include "node/apply/state.h"
-#include "node/apply/steps.h"
 #include "node/apply/verify.h"
 #include "node/caps/freezer.h"
+#include "node/prepare/build.h"
+#include "node/prepare/images.h"
+#include "node/prepare/ports.h"
+#include "node/prepare/stack_data.h"
+#include "node/prepare/stack_setup.h"
 #include "node/sandbox/sandbox.h"
-#include "node/services/stop_order.h"
-#include "node/services/teardown.h"
+#include "node/steps/steps.h"
+#include "node/stopping/stop_order.h"
+#include "node/stopping/teardown.h"
 #include "node/storage/builds.h"
 #include "node/storage/storage.h"
-#include "node/systemd/names.h"
+#include "node/systemd/unit_name.h"
 
-/* The release that a rollback returns to has run its jobs; no later repair may run them anew. */
-static int step_excuse(struct work *work, struct step *step, const struct units *units,
-		       struct error *err)
-{
-	const struct unit *unit = units_find(units, step->member.unit);
-
-	/* A job of the failed release is left to end, as in step_once(). */
-	if (unit->state == UNIT_STARTING)
-		return 0;
-	step->done = member_is_current(&step->member, unit);
-	if (!step->done && step_clear(work, unit, &step->done, err) < 0)
-		return -1;
-	return step->done ? step_mark_done(work, &step->member, err) : 0;
-}
-
-/* A job has no marker if `recreate` has emptied the state, and then even a rollback runs it. */
-static int step_job_in_rollback(struct work *work, struct step *step, const struct units *units,
-				struct error *err)
-{
-	owned(char) name = text_format(MARKER_OF_JOB "%s", step->member.service->name);
-	owned(char) marker = NULL;
-
-	if (marker_read(work->order->data_dir, work->record, name, &marker, err) < 0)
-		return -1;
-	step->advance = marker ? step_excuse : step_once;
-	return step->advance(work, step, units, err);
-}
-
-static step_advance *step_for(const struct work *work, const struct service *service)
+static enum step_kind step_for(const struct work *work, const struct service *service)
 {
 	if (service->type == SERVICE_CRON)
-		return step_schedule;
+		return STEP_SCHEDULE;
 	if (service->type == SERVICE_JOB)
-		return work->order->kind == ACTION_ROLLBACK ? step_job_in_rollback : step_once;
-	return step_serve;
+		return work->order->kind == ACTION_ROLLBACK ? STEP_JOB_IN_ROLLBACK : STEP_ONCE;
+	return STEP_SERVE;
 }
 
 /* A stop that is left from when a job was of another type does not hold it. */
@@ -72,7 +44,7 @@ static void plan_service(const struct work *work, const struct service *service,
 		if (!is_held(record, service, replica))
 			steps_add(steps, record, service, replica, step_for(work, service));
 	if (steps->count > before && service->init.argv.count > 0)
-		steps_add(steps, record, service, 0, step_once);
+		steps_add(steps, record, service, 0, STEP_ONCE);
 }
 
 /* Takes out of `names` the units that stay. An outdated service serves until its turn comes. */
@@ -80,14 +52,14 @@ static void spare_wanted(const struct steps *steps, const struct units *units,
 			 struct strings *names)
 {
 	list_each (step, steps) {
-		const struct member *member = &step->member;
+		const struct workload *workload = &step->workload;
 
 		/* But its old port may be one that another service now needs. */
-		if (step->advance != step_serve ||
-		    !member_has_moved(member, units_find(units, member->unit)))
-			strings_remove(names, member->unit);
-		if (member->timer)
-			strings_remove(names, member->timer);
+		if (step->kind != STEP_SERVE ||
+		    !workload_has_moved(workload, units_find(units, workload->unit)))
+			strings_remove(names, workload->unit);
+		if (workload->timer)
+			strings_remove(names, workload->timer);
 	}
 }
 
@@ -105,19 +77,19 @@ static void add_dependents(const struct steps *steps, const struct units *units,
 			strings_add(&stopping, name.service);
 	}
 	list_each (step, steps) {
-		const struct member *member = &step->member;
+		const struct workload *workload = &step->workload;
 		bool needs_one = false;
 
 		list_each (earlier, &stopping)
 			needs_one = needs_one ||
 				    dependencies_is_after(&steps->dependencies,
-							  member->service->name, *earlier);
+							  workload->service->name, *earlier);
 		if (!needs_one || !step_runs_outdated(step, units))
 			continue;
-		if (!strings_contain(names, member->unit))
-			strings_add(names, member->unit);
-		if (member->timer)
-			strings_add(names, member->timer);
+		if (!strings_contain(names, workload->unit))
+			strings_add(names, workload->unit);
+		if (workload->timer)
+			strings_add(names, workload->timer);
 	}
 }
 
@@ -175,7 +147,7 @@ static int prepare(struct work *work, struct steps *steps, struct error *err)
 	if (stop_order_read(work->host, work->record->name, &steps->dependencies, err) < 0)
 		return -1;
 	dependencies_add_spec(&steps->dependencies, work->record->release->spec);
-	if (remove_unwanted(work, steps, err) < 0 || foundation_lay(work, err) < 0)
+	if (remove_unwanted(work, steps, err) < 0 || stack_setup_make(work, err) < 0)
 		return -1;
 	return record_stop_order(work, &steps->dependencies, err);
 }
@@ -190,7 +162,7 @@ static int run_on_clone(struct work *work, struct error *err)
 		if (on_clone_admits(spec, service))
 			plan_service(work, service, &steps);
 
-	struct step *step = steps_add(&steps, work->record, &job, 1, step_once);
+	struct step *step = steps_add(&steps, work->record, &job, 1, STEP_ONCE);
 
 	step->for_life = step->last = true;
 	return prepare(work, &steps, err) < 0 ? -1 : steps_take(work, &steps, err);
@@ -202,8 +174,8 @@ static size_t count_services(const struct steps *steps)
 	size_t count = 0;
 
 	list_each (step, steps) {
-		count += step->member.service != last;
-		last = step->member.service;
+		count += step->workload.service != last;
+		last = step->workload.service;
 	}
 	return count;
 }
@@ -276,12 +248,12 @@ static int take_and_publish(struct work *work, struct steps *steps, struct error
 	scoped(error) lesser = { 0 };
 
 	if (work->record->proven || work->record->fallback)
-		return publish_open(work, err) < 0 ? -1 : steps_take(work, steps, err);
-	steps->chore = publish_open;
+		return ports_open(work, err) < 0 ? -1 : steps_take(work, steps, err);
+	steps->chore = ports_open;
 
 	bool taken = steps_take(work, steps, err) == 0;
 
-	if (steps->chore && publish_open(work, taken ? err : &lesser) < 0)
+	if (steps->chore && ports_open(work, taken ? err : &lesser) < 0)
 		return -1;
 	return taken ? 0 : -1;
 }
@@ -292,11 +264,11 @@ static int bring_up(struct work *work, size_t *services, struct error *err)
 	bool cloning = false;
 
 	/* What runs may hold the only copy of missing data, so this comes before any stop. */
-	if (foundation_check(work, err) < 0)
+	if (stack_setup_check(work, err) < 0)
 		return -1;
 	/* Ports are given up before anything else that is slow: another stack may be waiting for
 	 * one. */
-	if (on_clone_is_owed(work, &cloning, err) < 0 || publish_withdraw(work, cloning, err) < 0 ||
+	if (on_clone_is_owed(work, &cloning, err) < 0 || ports_close(work, cloning, err) < 0 ||
 	    (cloning && run_on_clone(work, err) < 0))
 		return -1;
 	list_each (service, &work->record->release->spec->services)
@@ -352,6 +324,6 @@ int converge(struct work *work, struct error *err)
 {
 	if (build_and_bring_up(work, err) == 0)
 		return 0;
-	state_blame_missing(work, err);
+	stack_data_blame_missing(work, err);
 	return -1;
 }

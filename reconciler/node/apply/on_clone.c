@@ -1,7 +1,7 @@
 #include "node/apply/on_clone.h"
 
 #include "model/layout.h"
-#include "node/apply/step.h"
+#include "node/steps/step_once.h"
 #include "node/storage/missing.h"
 
 enum { TIMEOUT_S = 15 * 60 };
@@ -18,14 +18,14 @@ struct service on_clone_job(const struct record *record)
 int on_clone_is_owed(struct work *work, bool *owed, struct error *err)
 {
 	const struct service job = on_clone_job(work->record);
-	scoped(member) member = { 0 };
+	scoped(workload) workload = { 0 };
 	bool done = false;
 
 	*owed = false;
 	if (job.command.argv.count == 0)
 		return 0;
-	member_init(&member, work->record, &job, 1);
-	if (step_is_marked_done(work, &member, &done, err) < 0)
+	workload_init(&workload, work->record, &job, 1);
+	if (step_is_marked_done(work, &workload, &done, err) < 0)
 		return -1;
 	*owed = !done;
 	/* A marker that is lost must not pass for one that is yet to be written. */

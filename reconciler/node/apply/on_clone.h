@@ -1,7 +1,7 @@
 /* A child's `on_clone`: a job that runs once in its life, with only its stores up. */
 #pragma once
 
-#include "node/apply/work.h"
+#include "node/prepare/work.h"
 
 /* The job, as a service that no spec can name. It borrows from the record. */
 struct service on_clone_job(const struct record *record);

@@ -2,15 +2,15 @@
 
 #include "base/failpoint.h"
 #include "base/text.h"
-#include "node/apply/foundation.h"
-#include "node/apply/github.h"
 #include "node/caps/freezer.h"
 #include "node/caps/slices.h"
 #include "node/network/egress.h"
+#include "node/prepare/github.h"
+#include "node/prepare/stack_setup.h"
 #include "node/sandbox/sandbox.h"
 #include "node/services/build_sandbox.h"
-#include "node/services/expiry.h"
-#include "node/storage/secrets.h"
+#include "node/stopping/expiry.h"
+#include "node/storage/secret_store.h"
 #include "node/storage/workspace.h"
 
 /* A build has a proxy of its own, and is run again from its start in any case. */
@@ -18,7 +18,7 @@ static int end_build(struct work *work, struct error *err)
 {
 	if (!workspace_exists(work->order->data_dir, work->record->incarnation))
 		return 0;
-	return workshop_close(work->host, work->record, err);
+	return build_sandbox_remove(work->host, work->record, err);
 }
 
 /* A stack may take its time to stop, and must not have these meanwhile. */
@@ -42,7 +42,7 @@ static int tighten(struct work *work, struct error *err)
 	/* The release before may still be what runs, and an update's own caps are not for it. */
 	if (record->fallback)
 		capacity_raise(&caps, &record->fallback->spec->capacity);
-	if (held_host_secrets_check(work->order->data_dir, record, err) < 0 ||
+	if (stored_host_secrets_check(work->order->data_dir, record, err) < 0 ||
 	    expiry_set(work->host, record, err) < 0 ||
 	    slices_prepare_with(work->host, record, &caps, &work->order->host_capacity, err) < 0 ||
 	    slices_check_tasks(work->host, record, err) < 0)
@@ -62,8 +62,8 @@ int restrict_stack(struct work *work, struct error *err)
 		return 0;
 	}
 	work->progress("stopping services");
-	if (foundation_clear(work, err) < 0 ||
-	    held_host_secrets_withdraw(work->order->data_dir, work->record, err) < 0)
+	if (stack_setup_remove(work, err) < 0 ||
+	    stored_host_secrets_withdraw(work->order->data_dir, work->record, err) < 0)
 		return -1;
 
 	owned(char) cause = obstacle.text ? text_one_line(obstacle.text) : NULL;

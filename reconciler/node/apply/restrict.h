@@ -4,6 +4,6 @@
  */
 #pragma once
 
-#include "node/apply/work.h"
+#include "node/prepare/work.h"
 
 int restrict_stack(struct work *work, struct error *err);

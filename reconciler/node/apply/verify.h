@@ -1,7 +1,7 @@
 /* A stack's `verify` checks. */
 #pragma once
 
-#include "node/apply/work.h"
+#include "node/prepare/work.h"
 
 /* Runs every check and fills outcome->checks. The error is that of the first to fail. */
 int verify_run(struct work *work, struct error *err);

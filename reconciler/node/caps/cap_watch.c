@@ -5,7 +5,7 @@
 
 #include "base/file.h"
 #include "base/text.h"
-#include "node/systemd/names.h"
+#include "node/systemd/unit_name.h"
 
 /* The kernel charges memory in batches, so the peak can stay this far below a cap that was hit. */
 enum { PEAK_SLACK_BYTES = 2 << 20 };
@@ -16,8 +16,8 @@ static void add_slices(struct cap_watch *watch, const struct host *host, const c
 		struct watched_slice *added = list_add(watch);
 
 		*added = (struct watched_slice){ .name = name, .oom_events = -1 };
-		meter_init(&added->meter, host, name);
-		added->before = meter_counts(&added->meter);
+		cgroup_init(&added->cgroup, host, name);
+		added->before = cgroup_counts(&added->cgroup);
 	}
 }
 
@@ -25,8 +25,8 @@ void cap_watch_start(struct cap_watch *watch, const struct host *host, const cha
 {
 	add_slices(watch, host, slice);
 	list_each (watched, watch)
-		if (meter_caps(&watched->meter).memory_bytes)
-			watched->oom_events = meter_watch_oom(&watched->meter);
+		if (cgroup_caps(&watched->cgroup).memory_bytes)
+			watched->oom_events = cgroup_watch_oom(&watched->cgroup);
 }
 
 void cap_watch_recall(struct cap_watch *watch, const struct host *host, const char *slice)
@@ -40,7 +40,7 @@ void cap_watch_release(struct cap_watch *watch)
 {
 	list_each (watched, watch) {
 		free(watched->name);
-		meter_release(&watched->meter);
+		cgroup_release(&watched->cgroup);
 		fd_close(&watched->oom_events);
 	}
 	free(watch->items);
@@ -49,7 +49,7 @@ void cap_watch_release(struct cap_watch *watch)
 
 static int64_t cap_of(const struct watched_slice *watched, enum resource resource)
 {
-	struct capacity caps = meter_caps(&watched->meter);
+	struct capacity caps = cgroup_caps(&watched->cgroup);
 
 	return capacity_get(&caps, resource);
 }
@@ -68,7 +68,7 @@ static char *name_cap(const struct watched_slice *watched, enum resource resourc
 	owned(char) amount = resource_format(resource, cap_of(watched, resource));
 	const char *whose = "";
 
-	if (text_equal(watched->name, NAMES_ROOT_SLICE))
+	if (text_equal(watched->name, ROOT_SLICE))
 		whose = " that all stacks of the host share";
 	else if (fnmatch(any_pool, watched->name, 0) == 0)
 		whose = " that the children of its parent share";
@@ -80,13 +80,13 @@ static char *name_cap(const struct watched_slice *watched, enum resource resourc
 static bool ran_out_of_memory(const struct watched_slice *watched)
 {
 	int64_t cap = cap_of(watched, RESOURCE_MEMORY);
-	struct meter_counts now = meter_counts(&watched->meter);
+	struct cgroup_counts now = cgroup_counts(&watched->cgroup);
 
 	if (!cap)
 		return false;
 	if (watched->oom_events >= 0)
 		return poll(&(struct pollfd){ watched->oom_events, POLLIN }, 1, 0) > 0;
-	if (watched->meter.legacy)
+	if (watched->cgroup.legacy)
 		return now.peak_memory_bytes > cap - PEAK_SLACK_BYTES;
 	return now.ooms > watched->before.ooms;
 }
@@ -105,7 +105,7 @@ char *cap_watch_memory_hit(const struct cap_watch *watch)
 static bool ran_out_of_tasks(const struct watched_slice *watched)
 {
 	int64_t cap = cap_of(watched, RESOURCE_TASKS);
-	struct meter_counts now = meter_counts(&watched->meter);
+	struct cgroup_counts now = cgroup_counts(&watched->cgroup);
 
 	return now.refused_forks > watched->before.refused_forks ||
 	       (cap && watched->before.peak_tasks < cap && now.peak_tasks >= cap);
@@ -120,7 +120,7 @@ char *cap_watch_tasks_hit(const struct cap_watch *watch)
 
 	list_each (watched, watch) {
 		int64_t cap = cap_of(watched, RESOURCE_TASKS);
-		int64_t room = cap - meter_tasks(&watched->meter);
+		int64_t room = cap - cgroup_tasks(&watched->cgroup);
 
 		hit = hit || ran_out_of_tasks(watched);
 		if (cap && room <= least_room) {

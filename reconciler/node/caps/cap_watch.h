@@ -1,15 +1,15 @@
 /* Tells from the kernel's counters which caps, of a slice and of those above it, were hit. */
 #pragma once
 
-#include "node/caps/meter.h"
+#include "node/caps/cgroup.h"
 
 struct cap_watch {
 	/* The slice first, and that of all stacks last. */
 	struct watched_slice {
 		char *name;
-		struct meter meter;
-		struct meter_counts before;
-		int oom_events; /* from meter_watch_oom(), or -1 */
+		struct cgroup cgroup;
+		struct cgroup_counts before;
+		int oom_events; /* from cgroup_watch_oom(), or -1 */
 	} * items;
 	size_t count;
 };

@@ -12,9 +12,8 @@
 #include "base/clock.h"
 #include "base/file.h"
 #include "base/text.h"
-#include "node/systemd/cgroups.h"
-#include "node/systemd/names.h"
 #include "node/systemd/unit.h"
+#include "node/systemd/unit_name.h"
 
 #define V1_FREEZER CGROUP_ROOT "/freezer"
 #define V1_SYSTEMD CGROUP_ROOT "/systemd"
@@ -120,12 +119,11 @@ static int find_slice(const struct freezer *freezer, char **group, struct error 
 {
 	owned(char) slice = unit_name_of_slice(freezer->stack, NULL);
 	owned(char) object = NULL;
-	int result = sd_bus_path_encode("/org/freedesktop/systemd1/unit", slice, &object);
+	int result = sd_bus_path_encode(SYSTEMD_UNIT_PATH, slice, &object);
 
 	if (result >= 0)
-		result = sd_bus_get_property_string(host_bus(freezer->host),
-						    "org.freedesktop.systemd1", object,
-						    "org.freedesktop.systemd1.Slice",
+		result = sd_bus_get_property_string(host_bus(freezer->host), SYSTEMD_SERVICE,
+						    object, SYSTEMD_SERVICE ".Slice",
 						    "ControlGroup", NULL, group);
 	return result < 0 ? error_code(err, -result, "cannot ask systemd about %s", slice) : 0;
 }

@@ -11,10 +11,9 @@
 #include "base/log.h"
 #include "base/text.h"
 #include "base/tree.h"
-#include "node/caps/meter.h"
-#include "node/services/stop_order.h"
-#include "node/systemd/names.h"
+#include "node/caps/cgroup.h"
 #include "node/systemd/unit.h"
+#include "node/systemd/unit_name.h"
 
 /* Where systemd keeps what it was told over the bus, to outlast a reload. */
 #define CONTROL_DIRECTORY "/run/systemd/system.control"
@@ -61,25 +60,25 @@ static int check_cap(const char *resource, const char *unit, int64_t wanted, int
 }
 
 /* Version 1 refuses a cap that is below what it cannot reclaim. Version 2 kills processes. */
-static bool has_more_memory(const struct meter *meter, const struct capacity *caps)
+static bool has_more_memory(const struct cgroup *cgroup, const struct capacity *caps)
 {
-	int64_t in_force = meter_caps(meter).memory_bytes;
+	int64_t in_force = cgroup_caps(cgroup).memory_bytes;
 
 	return caps->memory_bytes && (!in_force || in_force > caps->memory_bytes) &&
-	       meter_memory_bytes(meter) > caps->memory_bytes;
+	       cgroup_memory_bytes(cgroup) > caps->memory_bytes;
 }
 
 /* Both versions accept a cap that is below the count, and then only refuse new tasks. */
-static bool has_more_tasks(const struct meter *meter, const struct capacity *caps)
+static bool has_more_tasks(const struct cgroup *cgroup, const struct capacity *caps)
 {
-	return caps->tasks && meter_tasks(meter) > caps->tasks;
+	return caps->tasks && cgroup_tasks(cgroup) > caps->tasks;
 }
 
-static int read_back(const struct meter *meter, const struct capacity *caps, struct error *err)
+static int read_back(const struct cgroup *cgroup, const struct capacity *caps, struct error *err)
 {
-	struct capacity found = meter_caps(meter);
+	struct capacity found = cgroup_caps(cgroup);
 
-	if (!found.memory_bytes && has_more_memory(meter, caps))
+	if (!found.memory_bytes && has_more_memory(cgroup, caps))
 		return error_set(
 			err, FAULT_INPUT,
 			"the kernel refuses a cap on memory of %lld bytes while more is in use",
@@ -89,7 +88,7 @@ static int read_back(const struct meter *meter, const struct capacity *caps, str
 		      err) < 0 ||
 	    check_cap("tasks", "", caps->tasks, found.tasks, 1, err) < 0)
 		return -1;
-	if (caps->memory_bytes && !meter_holds_swap(meter))
+	if (caps->memory_bytes && !cgroup_caps_swap_too(cgroup))
 		return error_set(
 			err, FAULT_INPUT,
 			"swap would be a way round the cap on memory; turn swap off, or boot with swapaccount=1");
@@ -141,13 +140,13 @@ static int set_properties(struct host *host, const struct slice *slice, struct e
 static int64_t usable_cpu(const struct host *host, const char *slice, int64_t milli)
 {
 	owned(char) above = milli ? slice_name_above(slice) : NULL;
-	scoped(meter) meter = { 0 };
+	scoped(cgroup) cgroup = { 0 };
 
 	if (!above)
 		return milli;
-	meter_init(&meter, host, above);
+	cgroup_init(&cgroup, host, above);
 
-	int64_t ceiling = meter_caps(&meter).cpu_milli;
+	int64_t ceiling = cgroup_caps(&cgroup).cpu_milli;
 
 	return usable_cpu(host, above, ceiling ? MIN(milli, ceiling) : milli);
 }
@@ -186,78 +185,79 @@ static int start(struct host *host, const char *name, struct units *units, struc
 static int establish(struct host *host, struct slice slice, struct error *err)
 {
 	scoped(units) units = { 0 };
-	scoped(meter) meter = { 0 };
+	scoped(cgroup) cgroup = { 0 };
 	scoped(error) differs = { 0 };
 
 	slice.caps.cpu_milli = usable_cpu(host, slice.name, slice.caps.cpu_milli);
-	meter_init(&meter, host, slice.name);
+	cgroup_init(&cgroup, host, slice.name);
 	if (start(host, slice.name, &units, err) < 0)
 		return -1;
 
 	const struct unit *loaded = units_find(&units, slice.name);
 
 	if (loaded->state == UNIT_UP && has_settings(loaded, &slice)) {
-		meter_cap_swap(&meter);
-		if (read_back(&meter, &slice.caps, &differs) == 0)
+		cgroup_cap_swap(&cgroup);
+		if (read_back(&cgroup, &slice.caps, &differs) == 0)
 			return 0;
 	}
-	meter_make_way(&meter, &slice.caps);
+	cgroup_prepare_for_caps(&cgroup, &slice.caps);
 
 	/* systemd writes to the kernel after it has answered, but before it answers again. */
 	bool told = set_properties(host, &slice, err) == 0 &&
 		    await_active(host, slice.name, err) == 0;
 
-	meter_cap_swap(&meter);
-	return told ? read_back(&meter, &slice.caps, err) : -1;
+	cgroup_cap_swap(&cgroup);
+	return told ? read_back(&cgroup, &slice.caps, err) : -1;
 }
 
 static int cap_host(struct host *host, const struct capacity *caps, struct error *err)
 {
-	if (establish(host, (struct slice){ NAMES_ROOT_SLICE, *caps }, err) < 0)
+	if (establish(host, (struct slice){ ROOT_SLICE, *caps }, err) < 0)
 		return error_wrap(err, "cannot apply the host's 'limits.capacity'");
 	return 0;
 }
 
 /* The loop finds the stacks stopped, and starts each again. */
-static int stop_all_and_cap_host(struct host *host, const struct capacity *caps, struct error *err)
+static int stop_all_and_cap_host(struct host *host, const struct capacity *caps,
+				 stacks_stopper *stop_stacks, struct error *err)
 {
 	log_warning("the stacks use more than 'limits.capacity' allows, so all of them stop and "
 		    "start again under it");
-	if (stop_order_stop_all(host, err) < 0 ||
-	    units_stop_matching(host, NAMES_ROOT_SLICE, err) < 0)
+	if (stop_stacks(host, err) < 0 || units_stop_matching(host, ROOT_SLICE, err) < 0)
 		return error_wrap(err, "cannot apply the host's 'limits.capacity'");
 	return cap_host(host, caps, err);
 }
 
-int slices_cap_host(struct host *host, const struct capacity *host_capacity, struct error *err)
+int slices_cap_host(struct host *host, const struct capacity *host_capacity,
+		    stacks_stopper *stop_stacks, struct error *err)
 {
 	owned_fd lock = lock_slices(host, err);
-	scoped(meter) meter = { 0 };
+	scoped(cgroup) cgroup = { 0 };
 
 	if (lock < 0)
 		return -1;
-	meter_init(&meter, host, NAMES_ROOT_SLICE);
+	cgroup_init(&cgroup, host, ROOT_SLICE);
 	/* systemd's own starts can pass a cap that is in force, which is no reason for a stop. */
-	if (meter_caps(&meter).tasks != host_capacity->tasks &&
-	    has_more_tasks(&meter, host_capacity))
-		return stop_all_and_cap_host(host, host_capacity, err);
+	if (cgroup_caps(&cgroup).tasks != host_capacity->tasks &&
+	    has_more_tasks(&cgroup, host_capacity))
+		return stop_all_and_cap_host(host, host_capacity, stop_stacks, err);
 	if (cap_host(host, host_capacity, err) == 0)
 		return 0;
-	if (!has_more_memory(&meter, host_capacity))
+	if (!has_more_memory(&cgroup, host_capacity))
 		return -1;
 	error_release(err);
-	return stop_all_and_cap_host(host, host_capacity, err);
+	return stop_all_and_cap_host(host, host_capacity, stop_stacks, err);
 }
 
 static int check_tasks(const struct host *host, const char *slice, struct error *err)
 {
-	scoped(meter) meter = { 0 };
+	scoped(cgroup) cgroup = { 0 };
 
-	meter_init(&meter, host, slice);
+	cgroup_init(&cgroup, host, slice);
 
-	const struct capacity caps = meter_caps(&meter);
+	const struct capacity caps = cgroup_caps(&cgroup);
 
-	if (!has_more_tasks(&meter, &caps))
+	if (!has_more_tasks(&cgroup, &caps))
 		return 0;
 	return error_set(err, FAULT_DENIED, "more tasks were running than the cap of %lld allows",
 			 (long long)caps.tasks);
@@ -293,12 +293,12 @@ int slices_prepare_with(struct host *host, const struct record *record, const st
 static bool pool_has_more_memory(const struct host *host, const struct release *release)
 {
 	owned(char) pool = release->spec->parent ? unit_name_of_pool(release->spec->parent) : NULL;
-	scoped(meter) meter = { 0 };
+	scoped(cgroup) cgroup = { 0 };
 
 	if (!pool)
 		return false;
-	meter_init(&meter, host, pool);
-	return has_more_memory(&meter, &release->terms.pool);
+	cgroup_init(&cgroup, host, pool);
+	return has_more_memory(&cgroup, &release->terms.pool);
 }
 
 /* When a shared ceiling drops, the siblings that are still stopping hold memory for a while. */
@@ -332,11 +332,11 @@ int slices_prepare_build(struct host *host, const struct record *record,
 	const struct stack *spec = record->release->spec;
 	owned(char) own = unit_name_of_slice(record->name, spec->parent);
 	owned(char) build = unit_name_of_build_slice(record->name, spec->parent);
-	scoped(meter) meter = { 0 };
+	scoped(cgroup) cgroup = { 0 };
 
-	meter_init(&meter, host, own);
+	cgroup_init(&cgroup, host, own);
 
-	struct capacity looser = meter_caps(&meter);
+	struct capacity looser = cgroup_caps(&cgroup);
 
 	capacity_raise(&looser, &spec->capacity);
 	if (prepare_when_possible(host, record, &looser, host_capacity, err) < 0)

@@ -7,8 +7,11 @@
 #include "model/record.h"
 #include "node/systemd/host.h"
 
-/* Sets the caps of all stacks together. If they use more than a new cap, it stops them all. */
-int slices_cap_host(struct host *host, const struct capacity *host_capacity, struct error *err);
+typedef int stacks_stopper(struct host *host, struct error *err);
+
+/* Sets the caps of all stacks together. If they use more than a new cap, it calls `stop_stacks`. */
+int slices_cap_host(struct host *host, const struct capacity *host_capacity,
+		    stacks_stopper *stop_stacks, struct error *err);
 /* Starts the slices above a stack and its own, or brings their caps up to date. */
 int slices_prepare(struct host *host, const struct record *record,
 		   const struct capacity *host_capacity, struct error *err);

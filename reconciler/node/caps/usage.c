@@ -5,8 +5,8 @@
 #include <sys/statvfs.h>
 
 #include "model/layout.h"
-#include "node/caps/meter.h"
-#include "node/systemd/names.h"
+#include "node/caps/cgroup.h"
+#include "node/systemd/unit_name.h"
 
 /* Only a file system of its own can tell without a walk. */
 static int64_t disk_bytes(const struct host *host, const struct record *record)
@@ -44,15 +44,15 @@ json_t *usage_report(const struct host *host, const struct record *record)
 	const struct stack *spec = record->release->spec;
 	const struct capacity *caps = &spec->capacity;
 	owned(char) slice = unit_name_of_slice(record->name, spec->parent);
-	scoped(meter) meter = { 0 };
+	scoped(cgroup) cgroup = { 0 };
 
-	meter_init(&meter, host, slice);
+	cgroup_init(&cgroup, host, slice);
 
-	int64_t cpu_us = meter_cpu_us(&meter);
+	int64_t cpu_us = cgroup_cpu_us(&cgroup);
 
 	return json_pack("{so so so so}", "cpu",
 			 against(cpu_us < 0 ? -1 : cpu_us / 1000, caps->cpu_milli, thousandths),
-			 "memory", against(meter_memory_bytes(&meter), caps->memory_bytes, whole),
-			 "tasks", against(meter_tasks(&meter), caps->tasks, whole), "disk",
+			 "memory", against(cgroup_memory_bytes(&cgroup), caps->memory_bytes, whole),
+			 "tasks", against(cgroup_tasks(&cgroup), caps->tasks, whole), "disk",
 			 against(disk_bytes(host, record), caps->disk_bytes, whole));
 }

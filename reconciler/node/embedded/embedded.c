@@ -12,6 +12,7 @@
 
 #include "base/file.h"
 #include "base/text.h"
+#include "node/embedded/mount_namespace.h"
 #include "node/embedded/scope.h"
 #include "node/sandbox/shared_etc.h"
 #include "node/systemd/bundle.h"

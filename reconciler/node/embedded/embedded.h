@@ -1,7 +1,7 @@
 /* Booting the embedded host: systemd as PID 1 of new namespaces, as a guest of the machine. */
 #pragma once
 
-#include "node/systemd/cgroups.h"
+#include "node/embedded/hierarchies.h"
 #include "node/systemd/host_state.h"
 
 #define SYSTEMD_DIRECTORY "/lib/systemd"
@@ -12,6 +12,3 @@
  * parent with the caller. After a failure, what the saved state names is left.
  */
 int embedded_boot(struct host_state *state, struct error *err);
-
-/* Rearranges a new mount namespace into the embedded host's view of the machine. */
-int embedded_mount(const char *data_dir, const struct hierarchies *hierarchies, struct error *err);

@@ -1,6 +1,5 @@
 #include "node/embedded/scope.h"
 
-#include <fcntl.h>
 #include <systemd/sd-daemon.h>
 #include <systemd/sd-login.h>
 #include <unistd.h>
@@ -8,7 +7,7 @@
 #include "base/clock.h"
 #include "base/file.h"
 #include "base/text.h"
-#include "node/systemd/host_private.h"
+#include "node/systemd/manager.h"
 
 enum { MOVE_TIMEOUT_MS = 60000, MOVE_PAUSE_MS = 5 };
 
@@ -20,21 +19,17 @@ bool scope_is_needed(const struct hierarchies *all)
 
 static int request(const char *scope, struct error *err)
 {
-	owned(host) machine = xalloc(sizeof(*machine));
+	owned(host) machine = NULL;
 	owned(char) slice = NULL;
-
-	machine->process = open("/proc/1", O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-	if (machine->process < 0)
-		return error_errno(err, "cannot open '/proc/1'");
 
 	int result = sd_pid_get_slice(0, &slice);
 
 	if (result < 0)
 		return error_code(err, -result, "cannot find this process's slice");
-	if (host_open_bus(machine, err) < 0)
+	if (host_connect_machine(&machine, err) < 0)
 		return -1;
 	/* clang-format off */
-	return host_call(machine, "StartTransientUnit", NULL, err, "ssa(sv)a(sa(sv))",
+	return manager_command(machine, "StartTransientUnit", NULL, err, "ssa(sv)a(sa(sv))",
 			 scope, "fail", 6,
 			 "Description", "s", "Paddock embedded host",
 			 "Slice", "s", slice,

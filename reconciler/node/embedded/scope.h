@@ -5,7 +5,7 @@
  */
 #pragma once
 
-#include "node/systemd/cgroups.h"
+#include "node/embedded/hierarchies.h"
 
 bool scope_is_needed(const struct hierarchies *all);
 

@@ -1,4 +1,5 @@
-/* Adopting, claiming or booting a manager, and equipping it. */
+#include "node/machine/host_start.h"
+
 #include <fcntl.h>
 #include <sys/file.h>
 #include <sys/mount.h>
@@ -10,10 +11,11 @@
 #include "base/random.h"
 #include "base/text.h"
 #include "node/embedded/embedded.h"
+#include "node/machine/host_stop.h"
 #include "node/machine/requirements.h"
 #include "node/sandbox/shared_etc.h"
 #include "node/systemd/bundle.h"
-#include "node/systemd/host_private.h"
+#include "node/systemd/manager.h"
 
 /* Present while the manager has read the templates that are installed. */
 #define LOADED_FLAG HOST_RUN_DIRECTORY "/loaded"
@@ -114,7 +116,7 @@ static int install_templates(struct host *host, struct error *err)
 
 	if (replaced < 0)
 		return -1;
-	if ((replaced > 0 || !loaded) && host_call(host, "Reload", NULL, err, "") < 0)
+	if ((replaced > 0 || !loaded) && manager_command(host, "Reload", NULL, err, "") < 0)
 		return -1;
 	return file_replace_text(flag, "", (struct file_options){ 0 }, err);
 }
@@ -132,10 +134,11 @@ static int boot_or_claim(const char *data_dir, bool embedded, struct error *err)
 static int check_adoptable(const struct host *host, const char *data_dir, enum runtime_kind kind,
 			   struct error *err)
 {
-	if (!text_equal(host->state.data_dir, data_dir))
+	if (!text_equal(host_state_of(host)->data_dir, data_dir))
 		error_set(err, FAULT_INPUT, "the data directory was moved from '%s' while in use",
-			  host->state.data_dir);
-	else if (kind != RUNTIME_AUTO && host->state.embedded != (kind == RUNTIME_EMBEDDED))
+			  host_state_of(host)->data_dir);
+	else if (kind != RUNTIME_AUTO &&
+		 host_state_of(host)->embedded != (kind == RUNTIME_EMBEDDED))
 		error_set(err, FAULT_INPUT, "the stacks are running under the %s runtime",
 			  host_kind_name(host));
 	else
@@ -164,7 +167,7 @@ int host_start(const char *data_dir, enum runtime_kind kind, struct host **out, 
 	}
 	/* An earlier start may have died while the host was still booting. */
 	if (check_adoptable(host, data_dir, kind, err) < 0 ||
-	    (host->state.embedded && await_boot(data_dir, err) < 0) ||
+	    (host_state_of(host)->embedded && await_boot(data_dir, err) < 0) ||
 	    host_open_bus(host, err) < 0 || install_helpers(host, err) < 0 ||
 	    install_templates(host, err) < 0)
 		return -1;

@@ -1,4 +1,5 @@
-/* Stopping every stack, and taking Paddock's things out of the machine. */
+#include "node/machine/host_stop.h"
+
 #include <signal.h>
 #include <sys/mount.h>
 
@@ -7,9 +8,9 @@
 #include "base/text.h"
 #include "base/tree.h"
 #include "model/layout.h"
-#include "node/services/stop_order.h"
-#include "node/systemd/cgroups.h"
-#include "node/systemd/host_private.h"
+#include "node/embedded/hierarchies.h"
+#include "node/stopping/stop_order.h"
+#include "node/systemd/manager.h"
 #include "node/systemd/mount_table.h"
 
 /* The sandboxes, and the link to the ingress sockets. */
@@ -25,12 +26,12 @@ static const char *const journal_units[] = { "systemd-journald.socket",
 static int list_busy(struct host *host, const char *const patterns[2], struct strings *busy,
 		     struct error *err)
 {
-	owned(host_message) reply = NULL;
+	owned(message) reply = NULL;
 	const char *name, *state;
 	uint32_t job;
 
-	if (host_call(host, "ListUnitsByPatterns", &reply, err, "asas", 0, 2, patterns[0],
-		      patterns[1]) < 0)
+	if (manager_command(host, "ListUnitsByPatterns", &reply, err, "asas", 0, 2, patterns[0],
+			    patterns[1]) < 0)
 		return -1;
 
 	int result = sd_bus_message_enter_container(reply, 'a', LISTED_UNIT);
@@ -42,7 +43,7 @@ static int list_busy(struct host *host, const char *const patterns[2], struct st
 
 		/* A failed unit stays loaded until it is told that its failure was seen. */
 		if (text_equal(state, "failed"))
-			host_call(host, "ResetFailedUnit", NULL, &ignored, "s", name);
+			manager_command(host, "ResetFailedUnit", NULL, &ignored, "s", name);
 		else if (job || !text_equal(state, "inactive"))
 			strings_add(busy, name);
 	}
@@ -66,10 +67,10 @@ static int stop_units(struct host *host, const char *const patterns[2], struct e
 					 busy.items[0]);
 		/* A unit may be gone by now; the next list tells what these achieved. */
 		list_each (unit, &busy) {
-			host_call(host, "StopUnit", NULL, &ignored, "ss", *unit, "replace");
+			manager_command(host, "StopUnit", NULL, &ignored, "ss", *unit, "replace");
 			if (clock_left_ms(kill_at_ms) == 0)
-				host_call(host, "KillUnit", NULL, &ignored, "ssi", *unit, "all",
-					  SIGKILL);
+				manager_command(host, "KillUnit", NULL, &ignored, "ssi", *unit,
+						"all", SIGKILL);
 		}
 	}
 }
@@ -136,7 +137,7 @@ static int leave_system(struct host *host, struct error *err)
 	    remove_own_files(HOST_USER_DIRECTORY, err) < 0 ||
 	    unmount_below(STACKS_RUN_DIRECTORY, err) < 0 ||
 	    tree_remove(STACKS_RUN_DIRECTORY, err) < 0 ||
-	    host_call(host, "Reload", NULL, err, "") < 0)
+	    manager_command(host, "Reload", NULL, err, "") < 0)
 		return -1;
 	/* The claim goes last, so that a stop that was cut short can be repeated. */
 	return tree_remove(HOST_RUN_DIRECTORY, err);

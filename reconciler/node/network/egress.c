@@ -4,10 +4,10 @@
 #include "base/launch.h"
 #include "base/text.h"
 #include "base/tree.h"
+#include "node/sandbox/directory.h"
 #include "node/sandbox/root.h"
-#include "node/sandbox/sandbox.h"
-#include "node/services/teardown.h"
-#include "node/systemd/names.h"
+#include "node/stopping/teardown.h"
+#include "node/systemd/unit_name.h"
 #include "spec/stack/egress.h"
 
 #define RULES "/rules/list"
@@ -154,26 +154,4 @@ int egress_set(struct host *host, const struct record *record, struct error *err
 
 	return egress_provide(host, record, &(struct egress){ "stack", network, &spec->egress },
 			      err);
-}
-
-void egress_variables(const struct stack *spec, struct pairs *env)
-{
-	static const char *const keys[] = { "HTTP_PROXY", "HTTPS_PROXY", "http_proxy",
-					    "https_proxy" };
-	scoped(buffer) direct = { 0 };
-
-	for (size_t i = 0; i < ARRAY_SIZE(keys); i++)
-		pairs_setf(env, keys[i], "http://127.0.0.1:%d", EGRESS_PORT);
-	buffer_add_text(&direct, "localhost,127.0.0.1,::1");
-	list_each (service, &spec->services)
-		buffer_printf(&direct, ",%s", service->name);
-	pairs_set(env, "NO_PROXY", buffer_text(&direct));
-	pairs_set(env, "no_proxy", buffer_text(&direct));
-	pairs_set(env, "NODE_USE_ENV_PROXY", "1");
-}
-
-void egress_environment(const struct record *record, struct pairs *env)
-{
-	if (record->release->spec->egress.count > 0)
-		egress_variables(record->release->spec, env);
 }

@@ -19,8 +19,3 @@ int egress_provide(struct host *host, const struct record *record, const struct 
 		   struct error *err);
 /* That for the stack's own network, as the record says. */
 int egress_set(struct host *host, const struct record *record, struct error *err);
-
-/* Adds the variables that lead a program to the proxy of its network. */
-void egress_variables(const struct stack *spec, struct pairs *env);
-/* Adds them if the stack has `egress`. */
-void egress_environment(const struct record *record, struct pairs *env);

@@ -6,7 +6,7 @@
 #include "base/text.h"
 #include "model/layout.h"
 #include "node/sandbox/sandbox.h"
-#include "node/systemd/names.h"
+#include "node/systemd/unit_name.h"
 
 #define PROXY "/usr/lib/systemd/systemd-socket-proxyd"
 /* A socket's path has 107 bytes at most. Through this link the longest names just fit. */
@@ -91,11 +91,4 @@ int ingress_await(struct host *host, const struct record *record, const struct s
 	if (unit_await_start(host, unit, &listening, err) < 0)
 		return -1;
 	return listening ? 0 : explain_failure(record_port(record, service->name), err);
-}
-
-int ingress_remove(const char *data_dir, const char *stack, const char *service, struct error *err)
-{
-	owned(char) path = layout_ingress_socket(data_dir, stack, service);
-
-	return file_remove(path, err);
 }

@@ -15,5 +15,3 @@ int ingress_open(struct host *host, const struct record *record, const struct se
 /* Returns once they listen. */
 int ingress_await(struct host *host, const struct record *record, const struct service *service,
 		  struct error *err);
-/* Removes the socket file of an ingress that is stopped; a host that died leaves it. */
-int ingress_remove(const char *data_dir, const char *stack, const char *service, struct error *err);

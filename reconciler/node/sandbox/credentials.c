@@ -3,7 +3,7 @@
 #include "base/clock.h"
 #include "base/file.h"
 #include "base/text.h"
-#include "node/sandbox/sandbox.h"
+#include "node/sandbox/directory.h"
 
 #define JWT_ROOT "jwt.secret"
 #define GITHUB_TOKEN "github.token"

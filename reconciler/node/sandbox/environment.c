@@ -3,10 +3,10 @@
 #include <ctype.h>
 
 #include "base/text.h"
-#include "node/network/egress.h"
 #include "node/sandbox/control.h"
 #include "node/sandbox/credentials.h"
 #include "node/sandbox/root.h"
+#include "spec/stack/egress.h"
 #include "spec/stack/env.h"
 
 #define DEFAULT_PATH "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin"
@@ -26,6 +26,23 @@ static void add_images_own(const struct image *image, struct pairs *env)
 	pairs_set(env, "HOME", image->home);
 	pairs_set(env, "USER", image->user ? image->user : ROOT_USER);
 	pairs_extend(env, &image->env);
+}
+
+/* Adds the variables that lead a program to the egress proxy of its network. */
+static void add_proxy(const struct stack *spec, struct pairs *env)
+{
+	static const char *const keys[] = { "HTTP_PROXY", "HTTPS_PROXY", "http_proxy",
+					    "https_proxy" };
+	scoped(buffer) direct = { 0 };
+
+	for (size_t i = 0; i < ARRAY_SIZE(keys); i++)
+		pairs_setf(env, keys[i], "http://127.0.0.1:%d", EGRESS_PORT);
+	buffer_add_text(&direct, "localhost,127.0.0.1,::1");
+	list_each (service, &spec->services)
+		buffer_printf(&direct, ",%s", service->name);
+	pairs_set(env, "NO_PROXY", buffer_text(&direct));
+	pairs_set(env, "no_proxy", buffer_text(&direct));
+	pairs_set(env, "NODE_USE_ENV_PROXY", "1");
 }
 
 static void add_urls(const struct record *record, struct pairs *env)
@@ -72,7 +89,8 @@ int environment_build(const struct host *host, const struct sandbox_command *com
 		add_basics(&env);
 	if (service && service->port)
 		pairs_setf(&env, "PORT", "%u", service->port);
-	egress_environment(record, &env);
+	if (record->release->spec->egress.count > 0)
+		add_proxy(record->release->spec, &env);
 	control_environment(record, &env);
 	pairs_extend(&env, &secrets);
 	add_declared(command, &secrets, &env);
@@ -98,7 +116,7 @@ void environment_of_build(const struct build *build, struct strings *into)
 
 	add_basics(&env);
 	if (build->egress.count > 0)
-		egress_variables(&(struct stack){ 0 }, &env);
+		add_proxy(&(struct stack){ 0 }, &env);
 	list_each (variable, &build->env) {
 		owned(char) value = env_expand(variable->value, NULL);
 

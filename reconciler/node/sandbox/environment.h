@@ -2,7 +2,8 @@
 #pragma once
 
 #include "model/image.h"
-#include "node/sandbox/sandbox.h"
+#include "node/sandbox/command.h"
+#include "node/systemd/host.h"
 
 /* Adds each variable as NAME=VALUE. The stack's secrets are among them, as published. `image` may
  * be NULL. */

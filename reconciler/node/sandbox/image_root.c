@@ -9,8 +9,8 @@
 #include "base/launch.h"
 #include "base/text.h"
 #include "base/tree.h"
+#include "node/sandbox/directory.h"
 #include "node/sandbox/root.h"
-#include "node/sandbox/sandbox.h"
 
 #define ROOTS SANDBOX_DIRECTORY "/%s/roots"
 

@@ -12,7 +12,7 @@
 #include "node/sandbox/image_root.h"
 #include "node/sandbox/root.h"
 #include "node/sandbox/shared_etc.h"
-#include "node/systemd/names.h"
+#include "node/systemd/unit_name.h"
 #include "node/systemd/users.h"
 #include "spec/stack/build.h"
 
@@ -20,7 +20,6 @@
 
 /* In a sandbox's directory. The first is written before anything that it accounts for. */
 #define UID_FILE "uid"
-#define INCARNATION_FILE "incarnation" /* written last */
 #define ROOT "root"
 #define DATA_LINK "data"
 #define HELPERS_LINK "helpers"
@@ -37,21 +36,16 @@
 /* The OOM killer counts this many thousandths of all memory against each of its processes. */
 enum { TEMPORARY_OOM_SCORE = 800 };
 
-static char *path_in(const char *stack, const char *name)
-{
-	return text_format(SANDBOX_DIRECTORY "/%s/%s", stack, name);
-}
-
 static int put_text(const char *stack, const char *name, const char *text, struct error *err)
 {
-	owned(char) path = path_in(stack, name);
+	owned(char) path = sandbox_path(stack, name);
 
 	return file_replace_text(path, text, (struct file_options){ 0 }, err);
 }
 
 static int put_link(const char *stack, const char *name, const char *target, struct error *err)
 {
-	owned(char) path = path_in(stack, name);
+	owned(char) path = sandbox_path(stack, name);
 
 	return file_link(path, target, err);
 }
@@ -83,13 +77,13 @@ int sandbox_begin(struct host *host, const struct record *record, struct error *
 int sandbox_prepare(struct host *host, const struct record *record, struct error *err)
 {
 	const char *stack = record->name;
-	owned(char) root = path_in(stack, ROOT);
+	owned(char) root = sandbox_path(stack, ROOT);
 	owned(char) data = layout_stack_path(host_data_dir(host), record->incarnation, NULL);
 
 	if (users_add(record->uid, stack, err) < 0 || put_link(stack, DATA_LINK, data, err) < 0 ||
 	    put_link(stack, HELPERS_LINK, host_helper_directory(host), err) < 0 ||
 	    root_build(root, record, err) < 0 || prepare_control(host, record, root, err) < 0 ||
-	    put_text(stack, INCARNATION_FILE, record->incarnation, err) < 0)
+	    put_text(stack, SANDBOX_INCARNATION, record->incarnation, err) < 0)
 		return error_wrap(err, "cannot prepare the sandbox");
 	return 0;
 }
@@ -106,27 +100,10 @@ void sandbox_blame_network(struct host *host, const struct record *record, struc
 			   network);
 }
 
-bool sandbox_is_prepared(const struct host *host, const struct record *record)
-{
-	owned(char) inside = path_in(record->name, INCARNATION_FILE);
-	owned(char) path = host_path(host, inside);
-	owned(char) incarnation = file_read_text(path);
-
-	return text_equal(incarnation, record->incarnation);
-}
-
-bool sandbox_is_foreign(const struct record *record)
-{
-	owned(char) path = path_in(record->name, INCARNATION_FILE);
-	owned(char) incarnation = file_read_text(path);
-
-	return incarnation && !text_equal(incarnation, record->incarnation);
-}
-
 int sandbox_remove(const char *stack, struct error *err)
 {
 	owned(char) directory = text_format(SANDBOX_DIRECTORY "/%s", stack);
-	owned(char) path = path_in(stack, UID_FILE);
+	owned(char) path = sandbox_path(stack, UID_FILE);
 	owned(char) text = file_read_text(path);
 	uint64_t uid = 0;
 
@@ -161,7 +138,7 @@ static void confine(const struct record *record, const char *own_slice,
 
 static void enter_skeleton(const struct record *record, struct definition *definition)
 {
-	owned(char) root = path_in(record->name, ROOT);
+	owned(char) root = sandbox_path(record->name, ROOT);
 
 	root_enter(root, definition);
 	/* Left alone, systemd would mount an empty /run here. */

@@ -13,7 +13,7 @@
 #include "node/sandbox/root.h"
 #include "node/sandbox/sandbox.h"
 #include "node/sandbox/shared_etc.h"
-#include "node/systemd/names.h"
+#include "node/systemd/unit_name.h"
 #include "node/systemd/users.h"
 #include "spec/stack/build.h"
 
@@ -111,8 +111,9 @@ static void define_process(const struct record *record, const char *label,
 	definition_add(definition, "SyslogIdentifier", "%s:%s", record->incarnation, label);
 }
 
-int workshop_start(struct host *host, const struct record *record, const struct service *service,
-		   const char *label, struct task **out, struct error *err)
+int build_sandbox_start(struct host *host, const struct record *record,
+			const struct service *service, const char *label, struct task **out,
+			struct error *err)
 {
 	const struct build *build = service_build(record->release->spec, service);
 	owned(char) id = random_hex(6);
@@ -131,7 +132,7 @@ int workshop_start(struct host *host, const struct record *record, const struct 
 				  err);
 }
 
-int workshop_close(struct host *host, const struct record *record, struct error *err)
+int build_sandbox_remove(struct host *host, const struct record *record, struct error *err)
 {
 	owned(char) builds = unit_name_of_kind(KIND_BUILD, record->name, "*");
 	owned(char) slice = unit_name_of_build_slice(record->name, record->release->spec->parent);

@@ -11,7 +11,8 @@
  * Starts the build that a service (NULL: the stack itself) sees, in the workspace of layout.h.
  * The stack's sandbox must be prepared, and the workshop closed.
  */
-int workshop_start(struct host *host, const struct record *record, const struct service *service,
-		   const char *label, struct task **out, struct error *err);
+int build_sandbox_start(struct host *host, const struct record *record,
+			const struct service *service, const char *label, struct task **out,
+			struct error *err);
 /* Ends whatever runs in it, and removes it. Succeeds if there is none. */
-int workshop_close(struct host *host, const struct record *record, struct error *err);
+int build_sandbox_remove(struct host *host, const struct record *record, struct error *err);

@@ -6,9 +6,9 @@
 #include "base/file.h"
 #include "base/text.h"
 #include "model/layout.h"
-#include "node/sandbox/sandbox.h"
-#include "node/systemd/host_private.h"
+#include "node/sandbox/directory.h"
 #include "node/systemd/journal.h"
+#include "node/systemd/manager.h"
 
 /* systemd.exec(5) lists these. A command is free to exit with them too. */
 enum { SYSTEMD_STATUS_FIRST = 200, SYSTEMD_STATUS_LAST = 245, STATUS_NO_USER = 217 };
@@ -26,7 +26,7 @@ static char *read_property(struct host *host, const char *path, const char *name
 /* The id of the unit's last start as the journal has it, for the caller to free; or NULL. */
 static char *read_invocation(struct host *host, const char *path)
 {
-	owned(host_message) reply = NULL;
+	owned(message) reply = NULL;
 	const void *id = NULL;
 	size_t size = 0;
 
@@ -39,7 +39,7 @@ static char *read_invocation(struct host *host, const char *path)
 
 static bool is_disk_full(const struct host *host, const char *stack)
 {
-	owned(char) inside = text_format(SANDBOX_DIRECTORY "/%s/incarnation", stack);
+	owned(char) inside = sandbox_path(stack, SANDBOX_INCARNATION);
 	owned(char) file = host_path(host, inside);
 	owned(char) incarnation = file_read_text(file);
 
@@ -81,9 +81,9 @@ static char *memory_failure(struct host *host, const struct failed_unit *failed,
 	/* Under version 2 of control groups, systemd reads the unit's own count of OOM kills. */
 	owned(char) result = read_property(host, path, "Result");
 	owned(char) cap = cap_watch_memory_hit(caps);
-	const struct meter *own = &caps->items[0].meter;
+	const struct cgroup *own = &caps->items[0].cgroup;
 
-	if (text_equal(result, "oom-kill") || (failed->alone && meter_counts(own).oom_kills > 0))
+	if (text_equal(result, "oom-kill") || (failed->alone && cgroup_counts(own).oom_kills > 0))
 		return cap ? text_format("it hit %s", cap) :
 			     text_copy(
 				     "the kernel killed it because the machine ran out of memory");
@@ -101,7 +101,7 @@ char *cause_of_failure(struct host *host, const struct failed_unit *failed)
 	scoped(cap_watch) recalled = { 0 };
 	owned(char) path = NULL;
 
-	if (sd_bus_path_encode(SYSTEMD_PATH "/unit", failed->unit, &path) < 0)
+	if (sd_bus_path_encode(SYSTEMD_UNIT_PATH, failed->unit, &path) < 0)
 		return NULL;
 
 	owned(char) slice = failed->caps ? NULL : read_property(host, path, "Slice");

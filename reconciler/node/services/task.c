@@ -10,8 +10,8 @@
 #include "base/text.h"
 #include "node/sandbox/sandbox.h"
 #include "node/services/cause.h"
-#include "node/systemd/names.h"
 #include "node/systemd/stop_watch.h"
+#include "node/systemd/unit_name.h"
 
 #define LAUNCHER LAUNCH_HELPERS "/paddock-launch"
 #define APART_ID "apart"
@@ -57,7 +57,7 @@ static int append_accounting(const struct task *task, sd_bus_message *message)
 
 	if (!task->own_slice)
 		return 0;
-	if (task->caps.items[0].meter.legacy)
+	if (task->caps.items[0].cgroup.legacy)
 		result = sd_bus_message_append(message, "(sv)", "MemoryAccounting", "b", 0);
 	if (result >= 0 && cap_watch_has_cap(&task->caps, RESOURCE_TASKS))
 		result = sd_bus_message_append(message, "(sv)(sv)", "TasksAccounting", "b", 0,

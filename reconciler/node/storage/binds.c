@@ -9,8 +9,8 @@
 #include "base/text.h"
 #include "base/tree.h"
 #include "model/layout.h"
-#include "node/snapshot/mirror.h"
-#include "node/storage/mounts.h"
+#include "node/filesystem/mounts.h"
+#include "node/filesystem/tree_copy.h"
 #include "node/storage/storage.h"
 #include "spec/stack/image.h"
 
@@ -60,7 +60,7 @@ static int fill(int seed, int model, uid_t owner, struct error *err)
 	if (model >= 0 && (fstat(model, &status) < 0 || directory_list(from, &names, err) < 0))
 		return error_errno(err, "cannot read the image's directory");
 	if (names.count > 0)
-		return mirror_copy(from, to, owner, err);
+		return tree_copy_whole(from, to, owner, err);
 	if (fchmod(seed, status.st_mode & ACCESSPERMS) < 0 || fchown(seed, owner, owner) < 0)
 		return error_errno(err, "cannot give a directory to user %u", owner);
 	return 0;

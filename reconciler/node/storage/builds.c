@@ -11,7 +11,7 @@
 #include "base/text.h"
 #include "base/tree.h"
 #include "model/layout.h"
-#include "node/snapshot/mirror.h"
+#include "node/filesystem/tree_copy.h"
 #include "node/storage/missing.h"
 #include "spec/stack/build.h"
 
@@ -180,7 +180,7 @@ int builds_store(const char *data_dir, const struct record *record, const struct
 	owned(char) tree = layout_stack_path(data_dir, record->incarnation, WORKSPACE_SOURCE);
 	owned(char) aside = layout_stack_path(data_dir, record->incarnation, WORKSPACE_RESULT);
 
-	if (directory_make(aside, 0700, err) < 0 || mirror_copy(tree, aside, 0, err) < 0)
+	if (directory_make(aside, 0700, err) < 0 || tree_copy_whole(tree, aside, 0, err) < 0)
 		return -1;
 	failpoint("build.copied");
 	/* Of two that built the same at once, the first prevails. */

@@ -10,10 +10,10 @@
 #include "base/text.h"
 #include "base/tree.h"
 #include "model/layout.h"
-#include "node/snapshot/mirror.h"
-#include "node/snapshot/snapshot.h"
+#include "node/filesystem/mounts.h"
+#include "node/filesystem/tree_copy.h"
 #include "node/storage/inventory.h"
-#include "node/storage/mounts.h"
+#include "node/storage/snapshot.h"
 
 /* Below the incarnation's directory. */
 #define LOWER "lower" /* a mount point, only while the overlay is being mounted */
@@ -106,7 +106,8 @@ static int copy_instead(const char *home, const char *original, uid_t owner, str
 	owned(char) state = text_format("%s/" STACK_STATE, home);
 
 	if (clone_close(home, err) < 0 || tree_remove(state, err) < 0 ||
-	    directory_make(state, 0700, err) < 0 || mirror_copy(original, state, owner, err) < 0)
+	    directory_make(state, 0700, err) < 0 ||
+	    tree_copy_whole(original, state, owner, err) < 0)
 		return error_wrap(err, "cannot copy the snapshot, for want of an overlay");
 	return 0;
 }

@@ -14,12 +14,12 @@
 #include "base/text.h"
 #include "base/tree.h"
 #include "model/layout.h"
-#include "node/snapshot/mirror.h"
+#include "node/filesystem/mounts.h"
+#include "node/filesystem/space.h"
+#include "node/filesystem/tree_copy.h"
+#include "node/filesystem/volume.h"
 #include "node/storage/clone.h"
 #include "node/storage/inventory.h"
-#include "node/storage/mounts.h"
-#include "node/storage/space.h"
-#include "node/storage/volume.h"
 
 /* The data is in `plain` if that exists, or else in `volume`, or else in `disk`. */
 struct paths {
@@ -273,7 +273,7 @@ static int copy_to_new_volume(const struct paths *paths, int64_t cap, struct err
 	if (mount_new_volume(paths, cap, err) < 0 ||
 	    space_find_free(paths->new_disk, false, &room, err) < 0)
 		return -1;
-	if (mirror_copy_exactly(paths->disk, paths->new_disk, err) < 0)
+	if (tree_copy_exactly(paths->disk, paths->new_disk, err) < 0)
 		return explain_failed_copy(paths, room, cap, err);
 	/* Mounting it once more shows that the host took the last of its writes too. */
 	if (volume_unmount(paths->new_volume, paths->new_disk, err) < 0 ||
@@ -303,7 +303,7 @@ static int grow_volume(const struct paths *paths, int64_t cap, struct error *err
 static int remove_cap(const struct paths *paths, struct error *err)
 {
 	if (directory_make(paths->new_disk, 0700, err) < 0 ||
-	    mirror_copy_exactly(paths->disk, paths->new_disk, err) < 0)
+	    tree_copy_exactly(paths->disk, paths->new_disk, err) < 0)
 		return -1;
 	return commit(paths, paths->new_disk, paths->plain, err);
 }

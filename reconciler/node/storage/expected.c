@@ -5,9 +5,9 @@
 #include "base/log.h"
 #include "base/text.h"
 #include "model/layout.h"
+#include "node/filesystem/mounts.h"
 #include "node/storage/clone.h"
 #include "node/storage/inventory.h"
-#include "node/storage/mounts.h"
 
 static bool has(const char *home, const char *name)
 {

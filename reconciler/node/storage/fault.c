@@ -5,11 +5,11 @@
 #include "base/file.h"
 #include "base/text.h"
 #include "model/layout.h"
-#include "node/snapshot/snapshot.h"
+#include "node/filesystem/mounts.h"
+#include "node/filesystem/volume.h"
 #include "node/storage/clone.h"
 #include "node/storage/missing.h"
-#include "node/storage/mounts.h"
-#include "node/storage/volume.h"
+#include "node/storage/snapshot.h"
 
 #define INODES_VERSION "1"
 

@@ -8,8 +8,8 @@
 #include "base/text.h"
 #include "base/tree.h"
 #include "model/layout.h"
-#include "node/snapshot/mirror.h"
-#include "node/storage/mounts.h"
+#include "node/filesystem/mounts.h"
+#include "node/filesystem/tree_copy.h"
 
 /* An `exec` may still be writing there. What that keeps from going, the next prune takes. */
 static int drop(const char *directory, struct error *err)
@@ -23,57 +23,56 @@ static int drop(const char *directory, struct error *err)
 	return error_errno(err, "cannot remove '%s'", directory);
 }
 
-static int lay_over(const char *directory, const struct throwaway *throwaway, uid_t owner,
+static int lay_over(const char *directory, const struct image_overlay *overlay, uid_t owner,
 		    struct error *err)
 {
 	owned(char) upper = text_format("%s/upper", directory);
 	owned(char) work = text_format("%s/work", directory);
 	struct stat image;
 
-	if (stat(throwaway->image, &image) < 0)
-		return error_errno(err, "cannot read '%s'", throwaway->image);
+	if (stat(overlay->image, &image) < 0)
+		return error_errno(err, "cannot read '%s'", overlay->image);
 	if (directory_make(upper, 0755, err) < 0 || directory_make(work, 0700, err) < 0 ||
-	    mount_shifted(throwaway->image, image.st_uid, owner, throwaway->spare_point, err) < 0)
+	    mount_shifted(overlay->image, image.st_uid, owner, overlay->spare_point, err) < 0)
 		return -1;
 
-	int result = mount_volatile_overlay(throwaway->spare_point, upper, work, throwaway->point,
-					    err);
+	int result = mount_volatile_overlay(overlay->spare_point, upper, work, overlay->point, err);
 
-	return mount_remove(throwaway->spare_point, err) < 0 ? -1 : result;
+	return mount_remove(overlay->spare_point, err) < 0 ? -1 : result;
 }
 
-static int copy_instead(const char *directory, const struct throwaway *throwaway, uid_t owner,
+static int copy_instead(const char *directory, const struct image_overlay *overlay, uid_t owner,
 			struct error *err)
 {
 	owned(char) copy = text_format("%s/copy", directory);
 	scoped(error) ignored = { 0 };
 
 	if (directory_make(copy, 0700, err) < 0 ||
-	    mirror_copy(throwaway->image, copy, owner, err) < 0) {
+	    tree_copy_whole(overlay->image, copy, owner, err) < 0) {
 		tree_remove(copy, &ignored);
 		return error_wrap(err, "cannot copy the image, for want of an overlay");
 	}
-	return mount_again(copy, throwaway->point, err);
+	return mount_again(copy, overlay->point, err);
 }
 
-int throwaway_mount(const char *data_dir, const struct record *record,
-		    const struct throwaway *throwaway, struct error *err)
+int image_overlay_mount(const char *data_dir, const struct record *record,
+			const struct image_overlay *overlay, struct error *err)
 {
 	owned(char) all = layout_stack_path(data_dir, record->incarnation, STACK_ROOTS);
-	owned(char) directory = text_format("%s/%s", all, throwaway->name);
+	owned(char) directory = text_format("%s/%s", all, overlay->name);
 
 	if (directory_make(all, 0700, err) < 0 || drop(directory, err) < 0 ||
 	    directory_make(directory, 0700, err) < 0)
 		return -1;
-	if (lay_over(directory, throwaway, record->uid, err) == 0)
+	if (lay_over(directory, overlay, record->uid, err) == 0)
 		return 0;
 	log_warning("stack %s gets a full copy of an image: %s", record->name, err->text);
 	error_release(err);
-	return copy_instead(directory, throwaway, record->uid, err);
+	return copy_instead(directory, overlay, record->uid, err);
 }
 
-int throwaway_prune(const char *data_dir, const struct record *record, const struct strings *kept,
-		    struct error *err)
+int image_overlay_prune(const char *data_dir, const struct record *record,
+			const struct strings *kept, struct error *err)
 {
 	owned(char) all = layout_stack_path(data_dir, record->incarnation, STACK_ROOTS);
 	scoped(strings) names = { 0 };

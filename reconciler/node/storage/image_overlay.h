@@ -6,7 +6,7 @@
 
 #include "model/record.h"
 
-struct throwaway {
+struct image_overlay {
 	const char *name;  /* one among those of the stack; whatever had it before is dropped */
 	const char *image; /* the directory of its files */
 	const char *point;
@@ -14,8 +14,8 @@ struct throwaway {
 };
 
 /* Both points must be empty directories. */
-int throwaway_mount(const char *data_dir, const struct record *record,
-		    const struct throwaway *throwaway, struct error *err);
+int image_overlay_mount(const char *data_dir, const struct record *record,
+			const struct image_overlay *overlay, struct error *err);
 /* Deletes the changes of all but those named, which may be NULL. The others must be unmounted. */
-int throwaway_prune(const char *data_dir, const struct record *record, const struct strings *kept,
-		    struct error *err);
+int image_overlay_prune(const char *data_dir, const struct record *record,
+			const struct strings *kept, struct error *err);

@@ -11,7 +11,7 @@
 #include "base/tree.h"
 #include "git/repo.h"
 #include "model/layout.h"
-#include "node/snapshot/mirror.h"
+#include "node/filesystem/tree_copy.h"
 #include "node/storage/builds.h"
 #include "node/storage/disk.h"
 #include "node/storage/inventory.h"
@@ -92,13 +92,13 @@ int storage_check_out(const char *data_dir, const struct release *release,
 		.directory = service_source(release->spec, service),
 		.left_out = release->spec_directory,
 	};
-	owned(char) mirror = layout_path(data_dir, LAYOUT_REPOSITORY);
+	owned(char) repository = layout_path(data_dir, LAYOUT_REPOSITORY);
 	owned_fd fd = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
 	owned(repo) repo = NULL;
 
 	if (fd < 0)
 		return error_errno(err, "cannot open '%s'", path);
-	if (repo_open_own(mirror, &repo, err) < 0)
+	if (repo_open_own(repository, &repo, err) < 0)
 		return -1;
 	return repo_source_write(repo, &source, fd, owner, err);
 }
@@ -114,7 +114,7 @@ static int fill_copy(const char *data_dir, const struct record *record,
 
 	owned(char) built = path_absolute(link);
 
-	return mirror_copy(built, path, record->uid, err);
+	return tree_copy_whole(built, path, record->uid, err);
 }
 
 static int make_copy(const char *data_dir, const struct record *record,

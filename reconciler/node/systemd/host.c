@@ -1,7 +1,12 @@
-/* Finding a running host, and reaching into it from outside. */
+#include "node/systemd/host.h"
+
 #include <fcntl.h>
+#include <poll.h>
 #include <sched.h>
+#include <signal.h>
 #include <string.h>
+#include <sys/pidfd.h>
+#include <sys/prctl.h>
 #include <sys/socket.h>
 #include <sys/stat.h>
 #include <sys/un.h>
@@ -10,10 +15,16 @@
 
 #include "base/file.h"
 #include "base/text.h"
-#include "node/systemd/host_private.h"
 
 /* A manager answers nobody while it reloads, which on a busy machine outlasts sd-bus's 25 s. */
 enum { CALL_TIMEOUT_US = 3 * 60 * 1000 * 1000 };
+
+struct host {
+	struct host_state state;
+	int process; /* the manager's directory in /proc, which stays its own if the pid is reused
+		      */
+	sd_bus *bus;
+};
 
 static bool is_manager(struct host *host, pid_t pid)
 {
@@ -36,7 +47,7 @@ static int not_running(const char *data_dir, struct error *err)
 	return error_hint(err, "start the reconciler with 'paddock serve'");
 }
 
-int host_locate(struct host *host, struct error *err)
+static int locate(struct host *host, struct error *err)
 {
 	/* To those inside it, an embedded manager is PID 1 too. */
 	if (is_manager(host, 1) || (host->state.pid > 0 && is_manager(host, host->state.pid)))
@@ -51,7 +62,7 @@ int host_find(const char *data_dir, struct host **out, struct error *err)
 	host->process = -1;
 	if (host_state_load(data_dir, &host->state, err) < 0)
 		return err->kind == FAULT_MISSING ? not_running(data_dir, err) : -1;
-	if (host_locate(host, err) < 0)
+	if (locate(host, err) < 0)
 		return -1;
 	*out = take(host);
 	return 0;
@@ -67,7 +78,7 @@ bool host_shares_namespace(const struct host *host, const char *kind)
 	       own.st_ino == its.st_ino;
 }
 
-int host_join_namespace(const struct host *host, const char *kind)
+static int join_namespace(const struct host *host, const char *kind)
 {
 	owned(char) path = text_format("ns/%s", kind);
 	owned_fd namespace = openat(host->process, path, O_RDONLY | O_CLOEXEC);
@@ -95,7 +106,7 @@ static int connect_from_inside(const struct host *host, int stream,
 	pid_t child = fork();
 
 	if (child == 0) {
-		pid_t inside = host_join_namespace(host, "pid") < 0 ? -1 : fork();
+		pid_t inside = join_namespace(host, "pid") < 0 ? -1 : fork();
 
 		if (inside == 0)
 			_exit(connect(stream, address, sizeof(*address)) < 0 ? errno : 0);
@@ -151,24 +162,110 @@ int host_connect(const char *data_dir, struct host **out, struct error *err)
 	return 0;
 }
 
-int host_call(struct host *host, const char *method, sd_bus_message **reply, struct error *err,
-	      const char *types, ...)
+int host_connect_machine(struct host **out, struct error *err)
 {
-	__attribute__((cleanup(sd_bus_error_free))) sd_bus_error refusal = SD_BUS_ERROR_NULL;
-	owned(host_message) call = NULL;
-	va_list arguments;
-	int result = sd_bus_message_new_method_call(host->bus, &call, SYSTEMD_SERVICE, SYSTEMD_PATH,
-						    SYSTEMD_MANAGER, method);
+	owned(host) host = xalloc(sizeof(*host));
 
-	va_start(arguments, types);
-	if (result >= 0)
-		result = sd_bus_message_appendv(call, types, arguments);
-	va_end(arguments);
-	if (result >= 0)
-		result = sd_bus_call(host->bus, call, 0, &refusal, reply);
-	if (result < 0)
-		return error_set(err, FAULT_PASSING, "systemd failed at %s: %s", method,
-				 refusal.message ? refusal.message : strerror(-result));
+	host->process = open("/proc/1", O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+	if (host->process < 0)
+		return error_errno(err, "cannot open '/proc/1'");
+	if (host_open_bus(host, err) < 0)
+		return -1;
+	*out = take(host);
+	return 0;
+}
+
+static const int relayed[] = { SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2, SIGWINCH };
+
+static _Noreturn void exit_like(int status)
+{
+	sigset_t fatal;
+
+	if (WIFEXITED(status))
+		_exit(WEXITSTATUS(status));
+	prctl(PR_SET_DUMPABLE, 0);
+	sigemptyset(&fatal);
+	sigaddset(&fatal, WTERMSIG(status));
+	signal(WTERMSIG(status), SIG_DFL);
+	sigprocmask(SIG_UNBLOCK, &fatal, NULL);
+	raise(WTERMSIG(status));
+	_exit(128 + WTERMSIG(status));
+}
+
+static _Noreturn void relay_signals_to(pid_t child, const sigset_t *awaited)
+{
+	for (;;) {
+		siginfo_t info;
+		int status = 0, number = sigwaitinfo(awaited, &info);
+
+		if (number == SIGCHLD) {
+			pid_t ended = waitpid(child, &status, WNOHANG);
+
+			if (ended < 0)
+				_exit(EXIT_FAILURE);
+			if (ended > 0)
+				exit_like(status);
+		} else if (number > 0 && (info.si_code != SI_KERNEL || number == SIGHUP)) {
+			/* A terminal signals the child by itself, except when it hangs up. */
+			kill(child, number);
+		}
+	}
+}
+
+/* Returns in the child alone. */
+static int fork_inside(const struct host *host, struct error *err)
+{
+	owned_fd original = pidfd_open(getpid(), 0);
+	sigset_t awaited, before;
+
+	if (original < 0 || join_namespace(host, "pid") < 0)
+		return error_errno(err, "cannot enter the host's PID namespace");
+	sigemptyset(&awaited);
+	sigaddset(&awaited, SIGCHLD);
+	for (size_t i = 0; i < ARRAY_SIZE(relayed); i++)
+		sigaddset(&awaited, relayed[i]);
+	signal(SIGCHLD, SIG_DFL);
+	sigprocmask(SIG_BLOCK, &awaited, &before);
+
+	pid_t child = fork();
+
+	if (child > 0)
+		relay_signals_to(child, &awaited);
+	sigprocmask(SIG_SETMASK, &before, NULL);
+	if (child < 0)
+		return error_errno(err, "cannot fork into the host");
+
+	/* From in here the parent has no pid, so only its handle tells if it is already gone. */
+	if (prctl(PR_SET_PDEATHSIG, SIGKILL) < 0 ||
+	    poll(&(struct pollfd){ .fd = original, .events = POLLIN }, 1, 0) > 0)
+		_exit(EXIT_FAILURE);
+	return 0;
+}
+
+int host_enter(struct host *host, struct error *err)
+{
+	bool same_pids = host_shares_namespace(host, "pid");
+
+	if (same_pids && host_shares_namespace(host, "mnt"))
+		return host->bus ? 0 : host_open_bus(host, err);
+	/* sd-bus refuses to use a connection after a fork. */
+	host->bus = sd_bus_close_unref(host->bus);
+	if (!same_pids && fork_inside(host, err) < 0)
+		return -1;
+	if (join_namespace(host, "mnt") < 0)
+		return error_errno(err, "cannot enter the host's mount namespace");
+	if (locate(host, err) < 0)
+		return -1;
+	return host_open_bus(host, err);
+}
+
+int host_connect_inside(const char *data_dir, struct host **out, struct error *err)
+{
+	owned(host) host = NULL;
+
+	if (host_find(data_dir, &host, err) < 0 || host_enter(host, err) < 0)
+		return -1;
+	*out = take(host);
 	return 0;
 }
 
@@ -185,6 +282,11 @@ void host_free(struct host *host)
 sd_bus *host_bus(struct host *host)
 {
 	return host->bus;
+}
+
+const struct host_state *host_state_of(const struct host *host)
+{
+	return &host->state;
 }
 
 const char *host_data_dir(const struct host *host)

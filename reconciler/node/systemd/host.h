@@ -8,34 +8,21 @@
 #include <systemd/sd-bus.h>
 
 #include "base/error.h"
-#include "spec/host/config.h"
-
-/* Where units and their drop-ins go, as the manager sees it. */
-#define HOST_UNIT_DIRECTORY "/run/systemd/system"
-/* Where user and group records go, likewise. */
-#define HOST_USER_DIRECTORY "/run/userdb"
-/* The host's own files, likewise, and the installed helper programs. */
-#define HOST_RUN_DIRECTORY "/run/paddock-host"
-#define HOST_HELPER_DIRECTORY HOST_RUN_DIRECTORY "/libexec"
+#include "node/systemd/host_state.h"
 
 struct host;
 
-/*
- * For the reconciler: adopts the data directory's running host or boots one,
- * and installs the unit templates and the helper programs in it.
- */
-int host_start(const char *data_dir, enum runtime_kind kind, struct host **out, struct error *err);
-/* For everyone else. A host that is not running is FAULT_MISSING. */
+/* Finds the running manager without talking to it. FAULT_MISSING if there is none. */
+int host_find(const char *data_dir, struct host **out, struct error *err);
+/* Connects host_bus() to a manager that was found, in place of any earlier connection. */
+int host_open_bus(struct host *host, struct error *err);
+/* host_find() and host_open_bus() in one. */
 int host_connect(const char *data_dir, struct host **out, struct error *err);
+/* Connects to the machine's own PID 1, which belongs to no data directory. */
+int host_connect_machine(struct host **out, struct error *err);
 /* Closes the connection; the host goes on. */
 void host_free(struct host *host);
 DEFINE_OWNED(host)
-
-/*
- * Stops every stack and leaves no process, unit, mount, cgroup or user record,
- * only data. Succeeds if nothing runs, and clears up after a host that died.
- */
-int host_stop(const char *data_dir, struct error *err);
 
 /*
  * Moves the caller into the manager's mount and PID namespaces, where its paths,
@@ -50,6 +37,7 @@ int host_enter(struct host *host, struct error *err);
 int host_connect_inside(const char *data_dir, struct host **out, struct error *err);
 
 sd_bus *host_bus(struct host *host);
+const struct host_state *host_state_of(const struct host *host);
 const char *host_data_dir(const struct host *host);
 /* "system" or "embedded". */
 const char *host_kind_name(const struct host *host);
@@ -59,3 +47,7 @@ const char *host_boot_id(const struct host *host);
 const char *host_helper_directory(const struct host *host);
 /* A path of the manager's as the caller reaches it, for the caller to free. */
 char *host_path(const struct host *host, const char *path);
+/* True if the caller is in the manager's namespace of that kind: "pid" or "mnt". */
+bool host_shares_namespace(const struct host *host, const char *kind);
+/* Returns a stream connected to the socket at a path of the manager's, or -1 with errno set. */
+int host_dial(const struct host *host, const char *path);

@@ -10,7 +10,7 @@
 
 #include "base/error.h"
 #include "base/strings.h"
-#include "node/systemd/host.h"
+#include "node/systemd/paths.h"
 
 #define HOST_CLAIM HOST_RUN_DIRECTORY "/claim.json"
 

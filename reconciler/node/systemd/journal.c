@@ -13,7 +13,6 @@
 #include "base/file.h"
 #include "base/text.h"
 #include "model/layout.h"
-#include "node/systemd/host_private.h"
 
 #define IDENTIFIER "SYSLOG_IDENTIFIER"
 /* The fields of journal_note_start(). */
@@ -59,7 +58,7 @@ static int open_journal(const char *data_dir, sd_journal **journal)
 
 	if (host_find(data_dir, &host, &ignored) == 0)
 		journal_catch_up(host);
-	if (host ? host->state.embedded : file_exists(own))
+	if (host ? host_state_of(host)->embedded : file_exists(own))
 		return sd_journal_open_directory(journal, own, 0);
 	return sd_journal_open(journal, SD_JOURNAL_LOCAL_ONLY);
 }

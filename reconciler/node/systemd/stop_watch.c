@@ -1,7 +1,7 @@
 #include "node/systemd/stop_watch.h"
 
 #include "base/text.h"
-#include "node/systemd/host_private.h"
+#include "node/systemd/manager.h"
 
 /* The start job of a oneshot lasts as long as its command, unless a stop cancels it. */
 static void read_ended_job(struct stop_watch *watch, sd_bus_message *news)
@@ -53,7 +53,7 @@ static int on_news(sd_bus_message *news, void *context, sd_bus_error *error UNUS
 int stop_watch_start(struct stop_watch *watch, struct host *host, const char *unit,
 		     struct error *err)
 {
-	int result = sd_bus_path_encode(SYSTEMD_PATH "/unit", unit, &watch->path);
+	int result = sd_bus_path_encode(SYSTEMD_UNIT_PATH, unit, &watch->path);
 
 	watch->unit = unit;
 	if (result >= 0)

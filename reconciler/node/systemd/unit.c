@@ -8,60 +8,11 @@
 #include "base/launch.h"
 #include "base/text.h"
 
-#define SYSTEMD "org.freedesktop.systemd1"
-#define MANAGER_PATH "/org/freedesktop/systemd1"
-#define UNIT_PATH MANAGER_PATH "/unit"
-#define scoped_bus_error __attribute__((cleanup(sd_bus_error_free))) sd_bus_error
-
 /* systemd gives SIGTERM 10 s; this is for a process that not even SIGKILL ends. */
 enum { STOP_BOUND_MS = 35000 };
 /* Only in case news is missed. */
 enum { POLL_MS = 100 };
 enum { RELAY_GRACE_MS = 1000, RELAY_PAUSE_MS = 5 };
-
-static int bus_failure(int result, const sd_bus_error *said, struct error *err)
-{
-	if (sd_bus_error_has_names(said, SYSTEMD ".NoSuchUnit", SYSTEMD ".NoSuchProcess"))
-		return error_set(err, FAULT_MISSING, "systemd says: %s", said->message);
-	if (said->message)
-		return error_set(err, FAULT_PASSING, "systemd says: %s", said->message);
-	return error_code(err, -result, "cannot talk to systemd");
-}
-
-int manager_message(struct host *host, const char *method, sd_bus_message **out, struct error *err)
-{
-	int result = sd_bus_message_new_method_call(host_bus(host), out, SYSTEMD, MANAGER_PATH,
-						    SYSTEMD ".Manager", method);
-
-	return result < 0 ? error_code(err, -result, "cannot talk to systemd") : 0;
-}
-
-int manager_send(struct host *host, sd_bus_message *message, sd_bus_message **reply,
-		 struct error *err)
-{
-	scoped_bus_error said = SD_BUS_ERROR_NULL;
-	int result = sd_bus_call(host_bus(host), message, 0, &said, reply);
-
-	return result < 0 ? bus_failure(result, &said, err) : 0;
-}
-
-static int manager_call(struct host *host, const char *method, sd_bus_message **reply,
-			struct error *err, const char *types, ...)
-{
-	owned(message) message = NULL;
-	va_list arguments;
-
-	if (manager_message(host, method, &message, err) < 0)
-		return -1;
-	va_start(arguments, types);
-
-	int result = sd_bus_message_appendv(message, types, arguments);
-
-	va_end(arguments);
-	if (result < 0)
-		return error_code(err, -result, "cannot ask systemd for %s", method);
-	return manager_send(host, message, reply, err);
-}
 
 static int unless_missing(int result, struct error *err)
 {
@@ -70,11 +21,6 @@ static int unless_missing(int result, struct error *err)
 	if (result < 0)
 		error_release(err);
 	return 0;
-}
-
-int manager_reload(struct host *host, struct error *err)
-{
-	return manager_call(host, "Reload", NULL, err, "");
 }
 
 static enum unit_state state_of(const char *active, const char *detail, const char *job)
@@ -93,11 +39,11 @@ static enum unit_state state_of(const char *active, const char *detail, const ch
 static int read_list(sd_bus_message *reply, struct units *units, struct error *err)
 {
 	const char *name = NULL, *description = NULL, *active = NULL, *detail = NULL, *job = NULL;
-	int result = sd_bus_message_enter_container(reply, 'a', "(ssssssouso)");
+	int result = sd_bus_message_enter_container(reply, 'a', LISTED_UNIT);
 
 	while (result > 0) {
-		result = sd_bus_message_read(reply, "(ssssssouso)", &name, &description, NULL,
-					     &active, &detail, NULL, NULL, NULL, &job, NULL);
+		result = sd_bus_message_read(reply, LISTED_UNIT, &name, &description, NULL, &active,
+					     &detail, NULL, NULL, NULL, &job, NULL);
 		if (result > 0)
 			*list_add(units) = (struct unit){ text_copy(name), text_copy(description),
 							  state_of(active, detail, job) };
@@ -194,28 +140,29 @@ static int get_property(struct host *host, const char *unit, const char *interfa
 {
 	scoped_bus_error said = SD_BUS_ERROR_NULL;
 	owned(char) path = NULL;
-	int result = sd_bus_path_encode(UNIT_PATH, unit, &path);
+	int result = sd_bus_path_encode(SYSTEMD_UNIT_PATH, unit, &path);
 
 	if (result >= 0 && type == 's')
-		result = sd_bus_get_property_string(host_bus(host), SYSTEMD, path, interface, name,
-						    &said, value);
+		result = sd_bus_get_property_string(host_bus(host), SYSTEMD_SERVICE, path,
+						    interface, name, &said, value);
 	else if (result >= 0)
-		result = sd_bus_get_property_trivial(host_bus(host), SYSTEMD, path, interface, name,
-						     &said, type, value);
-	return result < 0 ? bus_failure(result, &said, err) : 0;
+		result = sd_bus_get_property_trivial(host_bus(host), SYSTEMD_SERVICE, path,
+						     interface, name, &said, type, value);
+	return result < 0 ? manager_failure(result, &said, err) : 0;
 }
 
 int unit_description(struct host *host, const char *unit, char **description, struct error *err)
 {
-	return get_property(host, unit, SYSTEMD ".Unit", "Description", 's', description, err);
+	return get_property(host, unit, SYSTEMD_SERVICE ".Unit", "Description", 's', description,
+			    err);
 }
 
 int unit_start_timeout(struct host *host, const char *unit, int64_t *timeout_s, struct error *err)
 {
 	uint64_t timeout_us = 0;
 
-	if (get_property(host, unit, SYSTEMD ".Service", "TimeoutStartUSec", 't', &timeout_us,
-			 err) < 0)
+	if (get_property(host, unit, SYSTEMD_SERVICE ".Service", "TimeoutStartUSec", 't',
+			 &timeout_us, err) < 0)
 		return -1;
 	*timeout_s = (int64_t)(timeout_us / 1000000);
 	return 0;
@@ -224,7 +171,7 @@ int unit_start_timeout(struct host *host, const char *unit, int64_t *timeout_s, 
 int unit_process(struct host *host, const char *unit, struct unit_process *process,
 		 struct error *err)
 {
-	const char *service = SYSTEMD ".Service";
+	const char *service = SYSTEMD_SERVICE ".Service";
 	owned(char) result = NULL;
 	uint64_t started_us = 0;
 	uint32_t pid = 0;
@@ -258,13 +205,14 @@ int unit_start(struct host *host, const char *unit, struct error *err)
 int unit_try_start(struct host *host, const char *unit, bool *accepted, struct error *err)
 {
 	scoped_bus_error said = SD_BUS_ERROR_NULL;
-	int result = sd_bus_call_method(host_bus(host), SYSTEMD, MANAGER_PATH, SYSTEMD ".Manager",
-					"StartUnit", &said, NULL, "ss", unit, "replace");
+	int result = sd_bus_call_method(host_bus(host), SYSTEMD_SERVICE, SYSTEMD_PATH,
+					SYSTEMD_MANAGER, "StartUnit", &said, NULL, "ss", unit,
+					"replace");
 
 	*accepted = result >= 0;
-	if (*accepted || sd_bus_error_has_name(&said, SYSTEMD ".OnlyByDependency"))
+	if (*accepted || sd_bus_error_has_name(&said, SYSTEMD_SERVICE ".OnlyByDependency"))
 		return 0;
-	return bus_failure(result, &said, err);
+	return manager_failure(result, &said, err);
 }
 
 int unit_stop(struct host *host, const char *unit, struct error *err)
@@ -285,7 +233,7 @@ static bool has_lingering_relay(struct host *host, const char *unit)
 		return false;
 	while (sd_bus_message_read(reply, "(sus)", NULL, NULL, &command) > 0)
 		if (text_after(command, LAUNCH_HELPERS "/paddock-launch"))
-			return get_property(host, unit, SYSTEMD ".Service", "MainPID", 'u',
+			return get_property(host, unit, SYSTEMD_SERVICE ".Service", "MainPID", 'u',
 					    &main_pid, &ignored) == 0 &&
 			       main_pid == 0;
 	return false;
@@ -373,9 +321,9 @@ static bool is_about(sd_bus_message *news, const char *prefix)
 	const char *path = sd_bus_message_get_path(news), *name = NULL;
 	owned(char) decoded = NULL;
 
-	if (sd_bus_message_is_signal(news, SYSTEMD ".Manager", "JobRemoved"))
+	if (sd_bus_message_is_signal(news, SYSTEMD_MANAGER, "JobRemoved"))
 		sd_bus_message_read(news, "uos", NULL, NULL, &name);
-	else if (path && sd_bus_path_decode(path, UNIT_PATH, &decoded) > 0)
+	else if (path && sd_bus_path_decode(path, SYSTEMD_UNIT_PATH, &decoded) > 0)
 		name = decoded;
 	if (!name)
 		return false;

@@ -4,9 +4,7 @@
 #include <sys/types.h>
 
 #include "base/strings.h"
-#include "node/systemd/host.h"
-
-DEFINE_OWNED_AS(message, sd_bus_message, sd_bus_message_unref)
+#include "node/systemd/manager.h"
 
 enum unit_state {
 	UNIT_DOWN,
@@ -88,10 +86,3 @@ int units_stop_matching(struct host *host, const char *pattern, struct error *er
  */
 int units_await(struct host *host, const char *prefix, int timeout_ms, bool *changed,
 		struct error *err);
-
-/* For a method call that needs building: start it, append the arguments, send it. */
-int manager_message(struct host *host, const char *method, sd_bus_message **out, struct error *err);
-int manager_send(struct host *host, sd_bus_message *message, sd_bus_message **reply,
-		 struct error *err);
-/* Has every unit file read again. This is slow where there are many. */
-int manager_reload(struct host *host, struct error *err);

@@ -4,7 +4,7 @@
 #include "base/json.h"
 #include "base/text.h"
 #include "node/systemd/host.h"
-#include "node/systemd/names.h"
+#include "node/systemd/unit_name.h"
 
 /* A record is a file under its name, and a link to that under its number. */
 static char *path_by_name(uid_t uid, const char *kind)

@@ -10,7 +10,9 @@
 #include "base/file.h"
 #include "base/text.h"
 #include "base/tree.h"
-#include "node/systemd/host_private.h"
+#include "node/machine/host_start.h"
+#include "node/machine/host_stop.h"
+#include "node/systemd/manager.h"
 
 enum { PATIENCE_MS = 60000 };
 
@@ -59,14 +61,15 @@ void booted_define(struct booted *booted, const char *unit, const char *lines)
 	booted_check(tree_remove(sandbox, &err), &err);
 	booted_check(directory_make(directory, 0755, &err), &err);
 	booted_check(file_replace_text(path, text, (struct file_options){ 0 }, &err), &err);
-	booted_check(host_call(booted->host, "Reload", NULL, &err, ""), &err);
+	booted_check(manager_command(booted->host, "Reload", NULL, &err, ""), &err);
 }
 
 void booted_order(struct booted *booted, const char *method, const char *unit)
 {
 	scoped(error) err = { 0 };
 
-	booted_check(host_call(booted->host, method, NULL, &err, "ss", unit, "replace"), &err);
+	booted_check(manager_command(booted->host, method, NULL, &err, "ss", unit, "replace"),
+		     &err);
 }
 
 void booted_await(struct booted *booted, const char *unit, const char *state)
@@ -74,13 +77,13 @@ void booted_await(struct booted *booted, const char *unit, const char *state)
 	int64_t deadline_ms = clock_monotonic_ms() + PATIENCE_MS;
 
 	for (; clock_left_ms(deadline_ms) > 0; clock_sleep_ms(2)) {
-		owned(host_message) reply = NULL;
+		owned(message) reply = NULL;
 		scoped(error) err = { 0 };
 		const char *found = NULL;
 		uint32_t job = 0;
 
-		booted_check(host_call(booted->host, "ListUnitsByNames", &reply, &err, "as", 1,
-				       unit),
+		booted_check(manager_command(booted->host, "ListUnitsByNames", &reply, &err, "as",
+					     1, unit),
 			     &err);
 		sd_bus_message_read(reply, "a" LISTED_UNIT, 1, NULL, NULL, NULL, &found, NULL, NULL,
 				    NULL, &job, NULL, NULL);

@@ -1,0 +1,91 @@
+#include "node/apply/service_action.h"
+
+#include "base/failpoint.h"
+#include "base/text.h"
+#include "node/apply/on_clone.h"
+#include "node/prepare/stack_setup.h"
+#include "node/steps/step_once.h"
+#include "node/steps/steps.h"
+
+static bool runs_to_its_end(const struct service *service)
+{
+	return service->type == SERVICE_JOB || service->type == SERVICE_CRON;
+}
+
+static void plan_steps(const struct work *work, const struct service *service, struct steps *steps)
+{
+	const struct order *order = work->order;
+	enum step_kind kind = runs_to_its_end(service) ? STEP_RUN_NOW : STEP_SERVE;
+
+	for (unsigned replica = 1; replica <= service->replicas; replica++)
+		if (order->replica == 0 || order->replica == replica)
+			steps_add(steps, work->record, service, replica, kind)->again =
+				order->verb == VERB_RESTART;
+}
+
+static int stop(struct work *work, const struct service *service, struct steps *steps,
+		struct error *err)
+{
+	scoped(strings) units = { 0 };
+
+	/* An `init` that hangs is ended too, unless other replicas still wait for it. */
+	if (service->init.argv.count > 0 && steps->count == service->replicas)
+		steps_add(steps, work->record, service, 0, STEP_ONCE);
+	list_each (step, steps) {
+		if ((step->workload.init || service->type == SERVICE_JOB) &&
+		    step_settle(work, &step->workload, err) < 0)
+			return -1;
+		if (step->workload.timer)
+			strings_add(&units, step->workload.timer);
+		strings_add(&units, step->workload.unit);
+	}
+	if (units_stop(work->host, &units, err) < 0)
+		return -1;
+	failpoint("service.stopped");
+	return 0;
+}
+
+/* A converge passes a stopped service by, so its `init` or its timer may still be owed. */
+static int start(struct work *work, const struct service *service, struct steps *steps,
+		 struct error *err)
+{
+	scoped(steps) owed = { 0 };
+	bool cloning = false;
+
+	if (on_clone_is_owed(work, &cloning, err) < 0)
+		return -1;
+	if (cloning && !on_clone_admits(work->record->release->spec, service))
+		return error_set(err, FAULT_INPUT,
+				 "service '%s' cannot start until 'on_clone' has succeeded",
+				 service->name);
+	if (service->init.argv.count > 0)
+		steps_add(&owed, work->record, service, 0, STEP_ONCE);
+	if (service->type == SERVICE_CRON)
+		steps_add(&owed, work->record, service, 1, STEP_SCHEDULE);
+	if (stack_setup_make(work, err) < 0 || steps_take(work, &owed, err) < 0)
+		return -1;
+	return steps_take(work, steps, err);
+}
+
+int service_action(struct work *work, struct error *err)
+{
+	const struct order *order = work->order;
+	const struct service *service = stack_service(work->record->release->spec, order->service);
+	owned(char) name = order->replica ? text_format("%s/%u", order->service, order->replica) :
+					    text_copy(order->service);
+	scoped(steps) steps = { 0 };
+	bool stopping = order->verb == VERB_STOP;
+
+	if (!service || order->replica > service->replicas)
+		return error_set(err, FAULT_MISSING, "stack '%s' has no service '%s'",
+				 work->record->name, name);
+	plan_steps(work, service, &steps);
+	if ((stopping ? stop(work, service, &steps, err) : start(work, service, &steps, err)) < 0)
+		return -1;
+
+	const char *state = stopping ? "stopped" : runs_to_its_end(service) ? "ran" : "ready";
+
+	work->outcome->summary = text_format("Service '%s' %s in %lld ms.", name, state,
+					     work_elapsed_ms(work));
+	return 0;
+}

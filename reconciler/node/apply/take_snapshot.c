@@ -1,0 +1,91 @@
+#include "node/apply/take_snapshot.h"
+
+#include "base/clock.h"
+#include "base/failpoint.h"
+#include "base/text.h"
+#include "node/caps/freezer.h"
+#include "node/sandbox/directory.h"
+#include "node/storage/fault.h"
+#include "node/storage/snapshot.h"
+
+/* Much changes during a slow round of copying, so another follows to keep the pause short. */
+enum { ROUNDS_MAX = 3, SLOW_ROUND_MS = 3000 };
+
+/* Pauses the stack for an instant, which no write spans, and tells when that was. */
+static int find_quiet(struct work *work, time_t *quiet, int64_t *paused_ms, struct error *err)
+{
+	owned(freezer) freezer = NULL;
+
+	if (freezer_freeze(work->host, work->record->name, &freezer, err) < 0)
+		return -1;
+	*quiet = clock_now();
+	return freezer_finish(freezer, paused_ms, err);
+}
+
+static int copy_ahead(struct work *work, struct tree_copy *copy, int64_t *paused_ms,
+		      struct error *err)
+{
+	for (int round = 0; round < ROUNDS_MAX; round++) {
+		int64_t began_ms = clock_monotonic_ms();
+		time_t quiet = 0;
+
+		if (find_quiet(work, &quiet, paused_ms, err) < 0 ||
+		    tree_copy_gather(copy, quiet, err) < 0)
+			return -1;
+		if (clock_monotonic_ms() - began_ms < SLOW_ROUND_MS)
+			break;
+	}
+	failpoint("snapshot.copied");
+	return 0;
+}
+
+static int capture(struct work *work, struct tree_copy *copy, int64_t *paused_ms, struct error *err)
+{
+	owned(freezer) freezer = NULL;
+
+	if (freezer_freeze(work->host, work->record->name, &freezer, err) < 0)
+		return -1;
+	failpoint("snapshot.frozen");
+	if (tree_copy_capture(copy, err) < 0)
+		return -1;
+	failpoint("snapshot.captured");
+	if (freezer_finish(freezer, paused_ms, err) < 0)
+		return -1;
+	failpoint("snapshot.thawed");
+	return 0;
+}
+
+/* Children would take what is missing from a snapshot for what their parent never had. */
+static int refuse_faulty(const struct work *work, struct error *err)
+{
+	owned(char) fault = storage_fault(work->order->data_dir, work->record);
+
+	return fault ? error_set(err, FAULT_PASSING, "%s", fault) : 0;
+}
+
+int take_snapshot(struct work *work, struct error *err)
+{
+	const struct order *order = work->order;
+	scoped(error) ignored = { 0 };
+	owned(tree_copy) copy = NULL;
+	int64_t paused_ms = 0;
+
+	/* Its disk might not be mounted, and would pass for empty. */
+	if (!sandbox_is_prepared(work->host, work->record))
+		return error_set(err, FAULT_PASSING, "the stack is not running");
+	work->progress("copying state");
+	if (refuse_faulty(work, err) < 0)
+		return -1;
+	if (snapshot_begin(order->data_dir, work->record, &order->state, &copy, err) < 0 ||
+	    copy_ahead(work, copy, &paused_ms, err) < 0 ||
+	    capture(work, copy, &paused_ms, err) < 0 || refuse_faulty(work, err) < 0 ||
+	    snapshot_commit(order->data_dir, work->record, &order->state, copy, order->snapshot,
+			    err) < 0) {
+		snapshot_prune(order->data_dir, work->record, &ignored);
+		return -1;
+	}
+	work->outcome->summary =
+		text_format("Snapshot %s taken in %lld ms; the stack was paused for %lld ms.",
+			    order->snapshot, work_elapsed_ms(work), (long long)paused_ms);
+	return 0;
+}

@@ -1,0 +1,290 @@
+#include "node/embedded/hierarchies.h"
+
+#include <dirent.h>
+#include <signal.h>
+#include <string.h>
+#include <sys/mount.h>
+#include <sys/pidfd.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "base/clock.h"
+#include "base/file.h"
+#include "base/text.h"
+#include "node/systemd/mount_table.h"
+
+enum { REMOVE_TIMEOUT_MS = 10000, REMOVE_PAUSE_MS = 5 };
+enum { MOUNT_FLAGS = MS_NOSUID | MS_NODEV | MS_NOEXEC };
+
+static bool mount_shows(const struct mount_entry *entry, const char *controllers)
+{
+	owned(char) option = text_format(",%.*s,", (int)strcspn(controllers, ","), controllers);
+
+	if (!*controllers)
+		return text_equal(entry->type, "cgroup2");
+	return text_equal(entry->type, "cgroup") && strstr(entry->options, option);
+}
+
+static char *find_directory(const struct mount_table *mounts, const char *controllers,
+			    const char *group)
+{
+	list_each (entry, mounts) {
+		if (!mount_shows(entry, controllers) || !path_is_within(group, entry->root))
+			continue;
+
+		const char *below = text_equal(entry->root, "/") ? group :
+								   group + strlen(entry->root);
+
+		return text_format("%s%s", entry->point, text_equal(below, "/") ? "" : below);
+	}
+	return NULL;
+}
+
+int hierarchies_find(struct hierarchies *found, struct error *err)
+{
+	scoped(mount_table) mounts = { 0 };
+	scoped(buffer) text = { 0 };
+	scoped(strings) lines = { 0 };
+
+	if (mount_table_read(&mounts, err) < 0 ||
+	    file_read("/proc/self/cgroup", 1 << 20, &text, err) < 0)
+		return -1;
+	strings_split(&lines, buffer_text(&text), "\n");
+	list_each (line, &lines) {
+		char *group = *line; /* NUMBER:CONTROLLERS:GROUP */
+
+		strsep(&group, ":");
+
+		const char *controllers = strsep(&group, ":");
+		char *directory = group ? find_directory(&mounts, controllers, group) : NULL;
+
+		if (directory)
+			*list_add(found) = (struct hierarchy){ text_copy(controllers), directory };
+	}
+	return 0;
+}
+
+static bool lists(const char *list, const char *word)
+{
+	scoped(strings) words = { 0 };
+
+	strings_split(&words, list ? list : "", ", ");
+	return strings_contain(&words, word);
+}
+
+const struct hierarchy *hierarchies_get(const struct hierarchies *all, const char *controller)
+{
+	list_each (hierarchy, all)
+		if (text_equal(hierarchy->controllers, controller) ||
+		    lists(hierarchy->controllers, controller))
+			return hierarchy;
+	return NULL;
+}
+
+static char *read_setting(const char *directory, const char *name)
+{
+	owned(char) path = text_format("%s/%s", directory, name);
+
+	return file_read_text(path);
+}
+
+static int write_setting(const char *directory, const char *name, const char *value,
+			 struct error *err)
+{
+	owned(char) path = text_format("%s/%s", directory, name);
+
+	return file_poke(path, value, err);
+}
+
+/*
+ * Version 2 lets a group hand controllers down only while it has no process of its own, and the
+ * caller is one. The exception is the machine's root group, the only one without a type.
+ */
+static bool is_root(const struct hierarchy *unified)
+{
+	owned(char) type = read_setting(unified->directory, "cgroup.type");
+
+	return !type;
+}
+
+static bool can_hand_down(const struct hierarchy *unified, const char *controller)
+{
+	owned(char) available = read_setting(unified->directory, "cgroup.controllers");
+
+	return is_root(unified) && lists(available, controller);
+}
+
+bool hierarchies_offer(const struct hierarchies *all, const char *controller)
+{
+	const struct hierarchy *unified = hierarchies_get(all, "");
+	/* Without this hierarchy systemd gets version 2 alone; see hierarchies_mount(). */
+	bool uses_version_1 = hierarchies_get(all, "name=systemd");
+
+	return (uses_version_1 && hierarchies_get(all, controller)) ||
+	       (unified && can_hand_down(unified, controller));
+}
+
+void hierarchies_release(struct hierarchies *all)
+{
+	list_each (hierarchy, all) {
+		free(hierarchy->controllers);
+		free(hierarchy->directory);
+	}
+	free(all->items);
+	*all = (struct hierarchies){ 0 };
+}
+
+static int mount_beside_others(const char *controllers, struct error *err)
+{
+	const char *named = text_after(controllers, "name=");
+	const char *name = named ? named : *controllers ? controllers : "unified";
+	const char *type = *controllers ? "cgroup" : "cgroup2";
+	owned(char) point = text_format(CGROUP_ROOT "/%s", name);
+	owned(char) options = text_format("%s%s", named ? "none," : "", controllers);
+	scoped(strings) aliases = { 0 };
+
+	if (mkdir(point, 0755) < 0 || mount(type, point, type, MOUNT_FLAGS, options) < 0)
+		return error_errno(err, "cannot mount '%s'", point);
+	if (strchr(name, ','))
+		strings_split(&aliases, name, ",");
+	list_each (alias, &aliases) {
+		owned(char) link = text_format(CGROUP_ROOT "/%s", *alias);
+
+		if (file_link(link, name, err) < 0)
+			return -1;
+	}
+	return 0;
+}
+
+int hierarchies_mount(const struct hierarchies *all, struct error *err)
+{
+	if (!hierarchies_get(all, "name=systemd")) {
+		if (mount("cgroup2", CGROUP_ROOT, "cgroup2", MOUNT_FLAGS, NULL) < 0)
+			return error_errno(err, "cannot mount '" CGROUP_ROOT "'");
+		return 0;
+	}
+	if (mount("tmpfs", CGROUP_ROOT, "tmpfs", MOUNT_FLAGS, "mode=755") < 0)
+		return error_errno(err, "cannot mount '" CGROUP_ROOT "'");
+	list_each (hierarchy, all)
+		if (mount_beside_others(hierarchy->controllers, err) < 0)
+			return -1;
+
+	/* Or systemd would mount the remaining controllers, which changes the whole machine. */
+	if (mount(NULL, CGROUP_ROOT, NULL, MS_REMOUNT | MS_RDONLY | MOUNT_FLAGS, NULL) < 0)
+		return error_errno(err, "cannot protect '" CGROUP_ROOT "'");
+	return 0;
+}
+
+/* A new version 1 cpuset is empty, and takes no process until it is filled. */
+static int inherit_cpuset(const char *parent, const char *group, struct error *err)
+{
+	static const char *const settings[] = { "cpuset.cpus", "cpuset.mems" };
+
+	for (size_t i = 0; i < ARRAY_SIZE(settings); i++) {
+		owned(char) value = read_setting(parent, settings[i]);
+
+		if (value && write_setting(group, settings[i], value, err) < 0)
+			return -1;
+	}
+	return 0;
+}
+
+static int hand_controllers_down(const struct hierarchy *unified, bool emptied, struct error *err)
+{
+	static const char *const wanted[] = { "+cpu", "+io", "+memory", "+pids" };
+	owned(char) available = read_setting(unified->directory, "cgroup.controllers");
+
+	for (size_t i = 0; i < ARRAY_SIZE(wanted); i++)
+		if ((emptied || is_root(unified)) && lists(available, wanted[i] + 1) &&
+		    write_setting(unified->directory, "cgroup.subtree_control", wanted[i], err) < 0)
+			return -1;
+	return 0;
+}
+
+int cgroups_enter_new(const struct hierarchies *all, const char *name, bool alone,
+		      struct error *err)
+{
+	list_each (hierarchy, all) {
+		owned(char) group = text_format("%s/%s", hierarchy->directory, name);
+
+		if (mkdir(group, 0755) < 0)
+			return error_errno(err, "cannot create the control group '%s'", group);
+		if (lists(hierarchy->controllers, "cpuset") &&
+		    inherit_cpuset(hierarchy->directory, group, err) < 0)
+			return -1;
+		if (write_setting(group, "cgroup.procs", "0", err) < 0)
+			return -1;
+		if (!*hierarchy->controllers && hand_controllers_down(hierarchy, alone, err) < 0)
+			return -1;
+	}
+	return 0;
+}
+
+/* Holds the process first and checks it then, so that a pid used again is never signalled. */
+static void kill_member(const char *pid_text, const char *group_name)
+{
+	uint64_t pid = 0;
+
+	if (!text_to_number(pid_text, INT32_MAX, &pid) || pid == 0)
+		return;
+
+	owned_fd process = pidfd_open((pid_t)pid, 0);
+	owned(char) path = text_format("/proc/%s/cgroup", pid_text);
+	owned(char) groups = file_read_text(path);
+
+	if (process >= 0 && groups && strstr(groups, group_name))
+		pidfd_send_signal(process, SIGKILL, NULL, 0);
+}
+
+/* One try at a group and those below it. True once it is gone. */
+static bool clear_group(const char *directory, const char *group_name)
+{
+	scoped(error) ignored = { 0 };
+	scoped(strings) pids = { 0 };
+
+	if (rmdir(directory) == 0 || errno == ENOENT)
+		return true;
+
+	owned(char) members = read_setting(directory, "cgroup.procs");
+
+	strings_split(&pids, members ? members : "", "\n");
+	list_each (pid, &pids)
+		kill_member(*pid, group_name);
+	/* Under version 1, a frozen process does not even die. */
+	write_setting(directory, "freezer.state", "THAWED", &ignored);
+
+	DIR *listing = opendir(directory);
+
+	if (!listing)
+		return false;
+	for (const struct dirent *entry; (entry = readdir(listing));) {
+		if (entry->d_type != DT_DIR || text_equal(entry->d_name, ".") ||
+		    text_equal(entry->d_name, ".."))
+			continue;
+
+		owned(char) below = text_format("%s/%s", directory, entry->d_name);
+
+		clear_group(below, group_name);
+	}
+	closedir(listing);
+	return rmdir(directory) == 0;
+}
+
+int cgroups_remove(const struct strings *directories, struct error *err)
+{
+	int64_t deadline_ms = clock_monotonic_ms() + REMOVE_TIMEOUT_MS;
+
+	for (;;) {
+		const char *left = NULL;
+
+		list_each (directory, directories)
+			if (!clear_group(*directory, path_name(*directory)))
+				left = *directory;
+		if (!left)
+			return 0;
+		if (clock_left_ms(deadline_ms) == 0)
+			return error_set(err, FAULT_PASSING,
+					 "cannot empty and remove the control group '%s'", left);
+		clock_sleep_ms(REMOVE_PAUSE_MS);
+	}
+}

@@ -1,0 +1,197 @@
+#include "node/filesystem/mounts.h"
+
+#include <fcntl.h>
+#include <limits.h>
+#include <sched.h>
+#include <sys/mount.h>
+#include <sys/socket.h>
+#include <sys/stat.h>
+#include <sys/statvfs.h>
+#include <sys/sysmacros.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "base/file.h"
+#include "base/text.h"
+
+bool mount_is_at(const char *path)
+{
+	struct statx status;
+
+	return statx(AT_FDCWD, path, AT_SYMLINK_NOFOLLOW, 0, &status) == 0 &&
+	       (status.stx_attributes & STATX_ATTR_MOUNT_ROOT);
+}
+
+/* Recent kernels stop writing to ext4 after an error without marking the mount as read-only. */
+static bool is_halted_ext4(dev_t device)
+{
+	owned(char) link = text_format("/sys/dev/block/%u:%u", major(device), minor(device));
+	char target[PATH_MAX] = "";
+
+	if (readlink(link, target, sizeof(target) - 1) < 0)
+		return false;
+
+	owned(char) path = text_format("/proc/fs/ext4/%s/options", path_name(target));
+	owned(char) text = file_read_text(path);
+	scoped(strings) options = { 0 };
+
+	strings_split(&options, text ? text : "", "\n");
+	return strings_contain(&options, "emergency_ro") || strings_contain(&options, "shutdown");
+}
+
+bool mount_is_read_only(const char *path)
+{
+	struct statvfs system;
+	struct stat status;
+
+	if (statvfs(path, &system) < 0 || stat(path, &status) < 0)
+		return errno == EIO;
+	return (system.f_flag & ST_RDONLY) || is_halted_ext4(status.st_dev);
+}
+
+int mount_remove(const char *path, struct error *err)
+{
+	while (umount2(path, MNT_DETACH | UMOUNT_NOFOLLOW) == 0)
+		continue;
+
+	int code = errno;
+
+	return mount_is_at(path) ? error_code(err, code, "cannot unmount '%s'", path) : 0;
+}
+
+/* Answers with an errno value, and stays until the other end is closed. */
+static _Noreturn void hold_namespace(int line)
+{
+	int code = unshare(CLONE_NEWUSER) < 0 ? errno : 0;
+
+	_exit(write(line, &code, sizeof(code)) < 0 || read(line, &code, sizeof(code)) < 0);
+}
+
+static int map_holder(pid_t holder, int line, const char *map, int *namespace, struct error *err)
+{
+	owned(char) users = text_format("/proc/%d/uid_map", holder);
+	owned(char) groups = text_format("/proc/%d/gid_map", holder);
+	owned(char) path = text_format("/proc/%d/ns/user", holder);
+	int code = ECHILD;
+
+	if (read(line, &code, sizeof(code)) < 0 || code != 0)
+		return error_code(err, code, "cannot make a user namespace");
+	if (file_poke(users, map, err) < 0 || file_poke(groups, map, err) < 0)
+		return -1;
+	*namespace = open(path, O_RDONLY | O_CLOEXEC);
+	return *namespace < 0 ? error_errno(err, "cannot open '%s'", path) : 0;
+}
+
+/* The kernel takes a mapping of ids only as a user namespace, and only a process can make one. */
+static int make_mapping(uid_t from, uid_t to, int *namespace, struct error *err)
+{
+	owned(char) map = text_format("%u %u 1", from, to);
+	int line[2];
+
+	if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, line) < 0)
+		return error_errno(err, "cannot make a socket pair");
+
+	pid_t holder = fork();
+
+	if (holder == 0) {
+		close(line[0]);
+		hold_namespace(line[1]);
+	}
+	fd_close(&line[1]);
+
+	int result = holder < 0 ? error_errno(err, "cannot fork") :
+				  map_holder(holder, line[0], map, namespace, err);
+
+	close(line[0]);
+	if (holder > 0)
+		waitpid(holder, NULL, 0);
+	return result;
+}
+
+int mount_shifted(const char *directory, uid_t from, uid_t to, const char *point, struct error *err)
+{
+	owned_fd mapping = -1;
+
+	if (make_mapping(from, to, &mapping, err) < 0)
+		return -1;
+
+	owned_fd tree = open_tree(AT_FDCWD, directory, OPEN_TREE_CLONE | OPEN_TREE_CLOEXEC);
+	struct mount_attr change = {
+		.attr_set = MOUNT_ATTR_IDMAP | MOUNT_ATTR_RDONLY | MOUNT_ATTR_NOSUID |
+			    MOUNT_ATTR_NODEV,
+		.propagation = MS_PRIVATE,
+		.userns_fd = (uint64_t)mapping,
+	};
+
+	if (tree < 0 || mount_setattr(tree, "", AT_EMPTY_PATH, &change, sizeof(change)) < 0 ||
+	    move_mount(tree, "", AT_FDCWD, point, MOVE_MOUNT_F_EMPTY_PATH) < 0)
+		return error_errno(err, "cannot make an idmapped mount of '%s'", directory);
+	return 0;
+}
+
+static int overlay_with(const char *lower, const char *upper, const char *work, const char *point,
+			const char *more_options, struct error *err)
+{
+	/* By descriptor, since a comma or a colon in a path would be read as syntax. */
+	const int flags = O_PATH | O_DIRECTORY | O_CLOEXEC;
+	owned_fd lower_fd = open(lower, flags);
+	owned_fd upper_fd = open(upper, flags);
+	owned_fd work_fd = open(work, flags);
+	/* Without redirect_dir, a directory of the lower layer could not be renamed. */
+	owned(char) options = text_format(
+		"lowerdir=/proc/self/fd/%d,upperdir=/proc/self/fd/%d,workdir=/proc/self/fd/%d,"
+		"redirect_dir=on,index=off,metacopy=off%s",
+		lower_fd, upper_fd, work_fd, more_options);
+	struct statvfs mounted;
+
+	if (lower_fd < 0 || upper_fd < 0 || work_fd < 0 ||
+	    mount("overlay", point, "overlay", MS_NOSUID | MS_NODEV, options) < 0 ||
+	    statvfs(point, &mounted) < 0)
+		return error_errno(err, "cannot mount an overlay on '%s'", point);
+	if (!(mounted.f_flag & ST_RDONLY))
+		return 0;
+	/* That is how the kernel answers when it cannot write to the work directory. */
+	if (mount_remove(point, err) < 0)
+		return -1;
+	return error_set(err, FAULT_PASSING, "the disk is too full for an overlay on '%s'", point);
+}
+
+int mount_overlay(const char *lower, const char *upper, const char *work, const char *point,
+		  struct error *err)
+{
+	return overlay_with(lower, upper, work, point, "", err);
+}
+
+int mount_volatile_overlay(const char *lower, const char *upper, const char *work,
+			   const char *point, struct error *err)
+{
+	return overlay_with(lower, upper, work, point, ",volatile", err);
+}
+
+static int attach(int from, int onto, unsigned depth)
+{
+	owned_fd tree = open_tree(from, "",
+				  OPEN_TREE_CLONE | OPEN_TREE_CLOEXEC | AT_EMPTY_PATH | depth);
+	/* As a peer of the original, it would share each later mount and unmount with it. */
+	struct mount_attr change = { .attr_set = MOUNT_ATTR_NOSUID | MOUNT_ATTR_NODEV,
+				     .propagation = MS_PRIVATE };
+
+	if (tree < 0 || mount_setattr(tree, "", AT_EMPTY_PATH | depth, &change, sizeof(change)) < 0)
+		return -1;
+	return move_mount(tree, "", onto, "", MOVE_MOUNT_F_EMPTY_PATH | MOVE_MOUNT_T_EMPTY_PATH);
+}
+
+int mount_attach(int from, int onto, struct error *err)
+{
+	return attach(from, onto, 0) < 0 ? error_errno(err, "the kernel refuses") : 0;
+}
+
+int mount_again(const char *directory, const char *point, struct error *err)
+{
+	owned_fd from = open(directory, O_PATH | O_DIRECTORY | O_CLOEXEC);
+	owned_fd onto = open(point, O_PATH | O_DIRECTORY | O_CLOEXEC);
+
+	if (from < 0 || onto < 0 || attach(from, onto, AT_RECURSIVE) < 0)
+		return error_errno(err, "cannot mount '%s' on '%s'", directory, point);
+	return 0;
+}

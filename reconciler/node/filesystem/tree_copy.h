@@ -1,0 +1,43 @@
+/*
+ * A copy of a tree as it was at one instant, made mostly while the tree changes.
+ *
+ * Contents are gathered in a pool, by inode, so that a rename or a removal costs
+ * nothing. While the tree is still, its shape is noted and the pool is brought up
+ * to date. The copy is put together afterwards.
+ *
+ * It has directories, regular files and symbolic links, with their modes, mtimes,
+ * holes and hard links. It has no other kind of file, no set-id bit, no extended
+ * attribute, and nothing of another mount.
+ */
+#pragma once
+
+#include <sys/types.h>
+#include <time.h>
+
+#include "base/error.h"
+#include "base/strings.h"
+
+struct tree_copy;
+
+/* `to` is a directory that only root reaches. `only` is borrowed, and as in walk.h. */
+int tree_copy_open(const char *from, const char *to, const struct strings *only,
+		   struct tree_copy **out, struct error *err);
+void tree_copy_free(struct tree_copy *copy);
+DEFINE_OWNED(tree_copy)
+
+/*
+ * Copies ahead, any number of times, while the tree is in use. `quiet` is a past
+ * moment at which no write to it was under way.
+ */
+int tree_copy_gather(struct tree_copy *copy, time_t quiet, struct error *err);
+/* Once, while nothing writes to the tree. */
+int tree_copy_capture(struct tree_copy *copy, struct error *err);
+/* True if the captured tree had more than `only` names. */
+bool tree_copy_is_partial(const struct tree_copy *copy);
+/* Makes the copy, durably. An `owner` of 0 keeps each file's own. */
+int tree_copy_finish(struct tree_copy *copy, uid_t owner, struct error *err);
+
+/* All of the above, for a whole tree that nothing writes to. */
+int tree_copy_whole(const char *from, const char *to, uid_t owner, struct error *err);
+/* The same, but it also keeps set-id bits, extended attributes and special files. */
+int tree_copy_exactly(const char *from, const char *to, struct error *err);

@@ -1,0 +1,188 @@
+#include "node/prepare/stack_data.h"
+
+#include "base/file.h"
+#include "base/log.h"
+#include "base/text.h"
+#include "model/layout.h"
+#include "node/caps/slices.h"
+#include "node/sandbox/sandbox.h"
+#include "node/stopping/teardown.h"
+#include "node/storage/clone.h"
+#include "node/storage/disk.h"
+#include "node/storage/expected.h"
+#include "node/storage/fault.h"
+#include "node/storage/image_overlay.h"
+#include "node/storage/missing.h"
+#include "node/storage/snapshot.h"
+#include "node/storage/storage.h"
+#include "node/storage/workspace.h"
+#include "node/systemd/journal.h"
+
+/*
+ * Without an inventory, the record tells which `init` has run: that of each service which is not
+ * stopped. The record of a start has already lifted the stop, so here it is put back.
+ */
+static int refuse_missing(const struct work *work, struct error *err)
+{
+	const struct order *order = work->order;
+	const struct service *started = order->kind == ACTION_SERVICE ?
+						stack_service(work->record->release->spec,
+							      order->service) :
+						NULL;
+	struct record before = *work->record;
+	scoped(strings) stopped = { 0 };
+
+	strings_extend(&stopped, &before.stopped);
+	for (unsigned replica = 1; started && replica <= started->replicas; replica++)
+		strings_addf(&stopped, "%s/%u", started->name, replica);
+	before.stopped = stopped;
+	return missing_refuse(order->data_dir, &before, err);
+}
+
+static int refuse_read_only(const struct work *work, struct error *err)
+{
+	owned(char) state = layout_stack_path(work->order->data_dir, work->record->incarnation,
+					      STACK_STATE);
+
+	return error_set(err, FAULT_PASSING,
+			 "'%s' is read-only; make the host's file system writable again", state);
+}
+
+static void announce_repair(const struct work *work, enum disk_fault fault)
+{
+	owned(char) note = text_format("--- stopping the stack to mount its disk again: %s",
+				       disk_fault_describe(fault));
+
+	work->progress("stopping services to repair the disk");
+	journal_note(work->record->incarnation, "disk", note);
+	log_warning("stack %s: %s", work->record->name, disk_fault_describe(fault));
+}
+
+static int repair_disk(struct work *work, const char *home, struct error *err)
+{
+	const char *data_dir = work->order->data_dir;
+	const struct record *record = work->record;
+	owned(char) volume = layout_stack_path(data_dir, record->incarnation, STACK_VOLUME);
+	enum disk_fault fault = disk_fault_find(data_dir, record);
+	bool running = sandbox_is_prepared(work->host, record);
+	bool has_mounts = file_exists(volume) || clone_is_overlay(home);
+
+	if (fault == DISK_SOUND || (fault == DISK_UNMOUNTED && !running))
+		return 0;
+	if (fault == DISK_READ_ONLY && !has_mounts)
+		return refuse_read_only(work, err);
+	if (running)
+		announce_repair(work, fault);
+	if (teardown_stack(work->host, record->name, err) < 0)
+		return -1;
+	if (fault == DISK_READ_ONLY)
+		return disk_repair(home, err);
+	return has_mounts ? disk_close(home, err) : 0;
+}
+
+static int check_data(struct work *work, struct error *err)
+{
+	owned(char) home = layout_stack_path(work->order->data_dir, work->record->incarnation,
+					     NULL);
+
+	/* What still runs is left alone, since it may hold the only copy of what is missing. */
+	if (refuse_missing(work, err) < 0)
+		return -1;
+	if (repair_disk(work, home, err) < 0)
+		return error_wrap(err, "cannot repair the disk");
+	/* Only now can the inside of a volume be seen. */
+	return disk_mount(home, err) < 0 ? -1 : refuse_missing(work, err);
+}
+
+int stack_data_check(struct work *work, struct error *err)
+{
+	work->outcome->lacks_data = check_data(work, err) < 0;
+	return work->outcome->lacks_data ? -1 : 0;
+}
+
+void stack_data_blame_missing(struct work *work, struct error *err)
+{
+	scoped(error) missing = { 0 };
+
+	if (work->outcome->lacks_data || refuse_missing(work, &missing) == 0)
+		return;
+	work->outcome->lacks_data = true;
+	text_set(&work->outcome->culprit, NULL);
+	error_set(err, FAULT_PASSING, "%s", missing.text);
+}
+
+/* `differs` tells whether it has another cap than the release's. A new one has not. */
+static int open_disk(struct work *work, bool *differs, struct error *err)
+{
+	const struct record *record = work->record;
+	owned(char) home = layout_stack_path(work->order->data_dir, record->incarnation, NULL);
+	int64_t cap = record->release->spec->capacity.disk_bytes;
+
+	if (storage_claim(work->order->data_dir, record->incarnation, err) < 0 ||
+	    disk_open(home, cap, err) < 0)
+		return -1;
+	return disk_check(home, cap, differs, err);
+}
+
+int stack_data_fit_disk(struct work *work, struct error *err)
+{
+	const struct record *record = work->record;
+	owned(char) home = layout_stack_path(work->order->data_dir, record->incarnation, NULL);
+	int64_t cap = record->release->spec->capacity.disk_bytes;
+	bool differs = false;
+
+	if (file_exists(home) && open_disk(work, &differs, err) < 0)
+		return -1;
+	if (!differs)
+		return 0;
+	/* What may fail without harm, or frees room for the copy, comes before anything stops. */
+	if (slices_prepare(work->host, record, &work->order->host_capacity, err) < 0 ||
+	    stack_data_sweep(work, err) < 0 || disk_check_room(home, cap, err) < 0)
+		return -1;
+	work->progress("stopping services to change the disk cap");
+	if (teardown_stack(work->host, record->name, err) < 0 ||
+	    image_overlay_prune(work->order->data_dir, record, NULL, err) < 0)
+		return -1;
+	return disk_convert(home, cap, err);
+}
+
+int stack_data_sweep(struct work *work, struct error *err)
+{
+	return snapshot_prune(work->order->data_dir, work->record, err);
+}
+
+int stack_data_prepare(struct work *work, struct error *err)
+{
+	const char *data_dir = work->order->data_dir;
+	bool differs = false;
+
+	if (stack_data_sweep(work, err) < 0 || open_disk(work, &differs, err) < 0)
+		return -1;
+	if (differs)
+		return error_set(err, FAULT_PASSING, "the disk does not have the stack's cap");
+	if (clone_open(data_dir, work->record, err) < 0 ||
+	    storage_prepare(data_dir, work->record, err) < 0 ||
+	    expected_update(data_dir, work->record, err) < 0)
+		return -1;
+	disk_fault_note_start(data_dir, work->record);
+	return 0;
+}
+
+int stack_data_retire(struct work *work, struct error *err)
+{
+	const char *data_dir = work->order->data_dir, *incarnation = work->record->incarnation;
+	owned(char) home = layout_stack_path(data_dir, incarnation, NULL);
+	scoped(error) ignored = { 0 };
+
+	/* The record is about to forget what was ready. A full disk must not prevent a removal. */
+	expected_adopt(data_dir, work->record, &ignored);
+	if (image_overlay_prune(data_dir, work->record, NULL, err) < 0 ||
+	    disk_close(home, err) < 0 || workspace_remove(data_dir, incarnation, err) < 0)
+		return -1;
+	return snapshot_remove_all(data_dir, incarnation, err);
+}
+
+int stack_data_erase(struct work *work, struct error *err)
+{
+	return storage_erase(work->order->data_dir, work->record->incarnation, err);
+}

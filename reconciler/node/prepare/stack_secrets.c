@@ -1,0 +1,45 @@
+#include "node/prepare/stack_secrets.h"
+
+#include "base/text.h"
+#include "node/prepare/github.h"
+#include "node/sandbox/credentials.h"
+#include "node/storage/secret_store.h"
+
+static int fetch(struct work *work, const char *name, struct error *err)
+{
+	const struct order *order = work->order;
+	owned(char) path = host_secret_path(order->secrets_dir, work->record, name);
+	owned(char) value = NULL;
+	scoped(error) failure = { 0 };
+
+	if (host_secret_read(path, &value, &failure) == 0) {
+		pairs_set(&work->host_secrets, name, value);
+		return 0;
+	}
+	if (order_restores(order) && stored_host_secret_exists(order->data_dir, work->record, name))
+		return 0;
+	/* The remedy is on the host, where no commit announces it; so it is tried again unasked. */
+	return error_set(err, FAULT_PASSING, "secret '%s': %s", name, failure.text);
+}
+
+int stack_secrets_fetch(struct work *work, struct error *err)
+{
+	if (!order_starts_services(work->order))
+		return 0;
+	list_each (secret, &work->record->release->spec->secrets)
+		if (text_equal(secret->value, "host") && fetch(work, secret->key, err) < 0)
+			return -1;
+	return order_restores(work->order) ? 0 : github_require(work->order, err);
+}
+
+int stack_secrets_provide(struct work *work, struct error *err)
+{
+	scoped(stored_secrets) stored = { 0 };
+
+	if (stored_secrets_prepare(work->order->data_dir, work->record, &work->host_secrets,
+				   &stored, err) < 0)
+		return -1;
+	if (credentials_publish(work->record, stored.jwt_root, &stored.values, err) < 0)
+		return -1;
+	return github_provide(work, err);
+}

@@ -1,0 +1,53 @@
+#include "node/prepare/stack_setup.h"
+
+#include "base/failpoint.h"
+#include "node/caps/freezer.h"
+#include "node/caps/slices.h"
+#include "node/network/egress.h"
+#include "node/prepare/images.h"
+#include "node/prepare/stack_data.h"
+#include "node/prepare/stack_secrets.h"
+#include "node/sandbox/sandbox.h"
+#include "node/stopping/expiry.h"
+#include "node/stopping/teardown.h"
+
+int stack_setup_remove(struct work *work, struct error *err)
+{
+	/* A frozen process would sit out every signal. */
+	if (freezer_thaw(work->host, work->order->stack, err) < 0)
+		return -1;
+	return teardown_stack(work->host, work->order->stack, err);
+}
+
+int stack_setup_check(struct work *work, struct error *err)
+{
+	const struct record *record = work->record;
+
+	if (sandbox_is_foreign(record) && stack_setup_remove(work, err) < 0)
+		return error_wrap(err, "cannot remove an earlier stack of this name");
+	if (freezer_thaw(work->host, record->name, err) < 0 || stack_data_check(work, err) < 0)
+		return -1;
+	return stack_data_fit_disk(work, err);
+}
+
+int stack_setup_make(struct work *work, struct error *err)
+{
+	const struct record *record = work->record;
+
+	/* The caps are in force before anything of the stack runs. */
+	if (stack_setup_check(work, err) < 0 ||
+	    slices_prepare(work->host, record, &work->order->host_capacity, err) < 0)
+		return -1;
+	/* systemd makes the network while the storage is prepared. */
+	if (sandbox_begin(work->host, record, err) < 0 || stack_data_prepare(work, err) < 0)
+		return -1;
+	failpoint("converge.storage-prepared");
+	if (sandbox_prepare(work->host, record, err) < 0 || expiry_set(work->host, record, err) < 0)
+		return -1;
+	failpoint("converge.sandbox-prepared");
+	if (stack_secrets_provide(work, err) < 0 || egress_set(work->host, record, err) < 0 ||
+	    images_mount_early(work, err) < 0)
+		return -1;
+	failpoint("converge.foundation-laid");
+	return 0;
+}

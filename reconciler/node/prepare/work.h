@@ -1,0 +1,29 @@
+/* What every part of one action shares. */
+#pragma once
+
+#include "model/order.h"
+#include "node/services/task.h"
+
+/* Told what is being waited for, such as "waiting for db, cache". */
+typedef void apply_progress(const char *text);
+
+struct work {
+	const struct order *order;
+	const struct record *record;
+	struct host *host;
+	apply_progress *progress;
+	struct outcome *outcome;
+	struct pairs host_secrets; /* name -> value, read before the host was entered */
+	int64_t began_ms;
+	bool units_changed; /* since steps_take() last listed them */
+	size_t builds;	    /* that were run, not taken from the cache */
+};
+
+/* Fails the action as the release's own fault, and names the log label that tells more. */
+#define work_blame(work, label, err, ...) \
+	(work_set_culprit(work, label), error_set(err, FAULT_INPUT, __VA_ARGS__))
+void work_set_culprit(struct work *work, const char *label);
+
+/* "exited with status 3" and the like, for the caller to free. */
+char *work_describe_end(const struct task_end *end, int64_t timeout_s);
+long long work_elapsed_ms(const struct work *work);

@@ -1,0 +1,19 @@
+/* Where sandboxes are on the host, and which stacks have one. Nothing here asks systemd. */
+#pragma once
+
+#include "model/record.h"
+#include "node/systemd/host.h"
+
+#define SANDBOX_DIRECTORY HOST_RUN_DIRECTORY "/stacks"
+/* In a sandbox's directory: the incarnation that it is for. It is written last. */
+#define SANDBOX_INCARNATION "incarnation"
+
+/* A file in a stack's sandbox directory, as the manager sees it, for the caller to free. */
+char *sandbox_path(const char *stack, const char *name);
+/* True if the sandbox of the record's name is there, and is of the record's incarnation. */
+bool sandbox_is_prepared(const struct host *host, const struct record *record);
+/* True if an earlier stack of the same name has left its own. */
+bool sandbox_is_foreign(const struct record *record);
+/* Adds the name of each stack that has a sandbox, which is the first thing made and the last
+ * removed. */
+int sandbox_list(const struct host *host, struct strings *names, struct error *err);

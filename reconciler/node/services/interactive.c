@@ -1,0 +1,198 @@
+#include "node/services/interactive.h"
+
+#include <fcntl.h>
+#include <poll.h>
+#include <signal.h>
+#include <string.h>
+#include <sys/signalfd.h>
+#include <sys/socket.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "base/file.h"
+#include "base/text.h"
+#include "node/services/relay.h"
+
+/* Over the link, each signal goes to the supervisor as one byte, and one JSON object comes back. */
+struct supervisor {
+	const char *data_dir;
+	struct task_request request;
+	interactive_reporter *report;
+	void *context;
+	int link;
+};
+
+static int supervise(struct host *host, struct task *task, int link, char **cause,
+		     struct error *err)
+{
+	struct pollfd awaited[] = { { .fd = sd_bus_get_fd(host_bus(host)), .events = POLLIN },
+				    { .fd = link, .events = POLLIN } };
+
+	for (;;) {
+		scoped(error) ignored = { 0 };
+		struct task_end end = { 0 };
+		unsigned char number = 0;
+
+		if (task_poll(task, &end, err) < 0)
+			return -1;
+		if (end.ended) {
+			*cause = text_copy(end.cause);
+			return end.status;
+		}
+		if (poll(awaited, ARRAY_SIZE(awaited), -1) <= 0 || !awaited[1].revents)
+			continue;
+		/* The caller is gone, and freeing the task kills it. */
+		if (read(link, &number, 1) <= 0)
+			return 128 + SIGKILL;
+		/* It fails if the command has just ended, which the next look tells. */
+		task_signal(task, number, &ignored);
+	}
+}
+
+static int run_task(const struct supervisor *supervisor, char **cause, struct error *err)
+{
+	owned(host) host = NULL;
+	owned(task) task = NULL;
+
+	if (host_connect(supervisor->data_dir, &host, err) < 0 ||
+	    task_start(host, &supervisor->request, &task, err) < 0)
+		return -1;
+	return supervise(host, task, supervisor->link, cause, err);
+}
+
+static _Noreturn void run_supervisor(const struct supervisor *supervisor)
+{
+	struct error failure = { 0 }, warning = { 0 };
+	int null = open("/dev/null", O_RDWR | O_CLOEXEC);
+
+	setsid();
+	for (int stream = 0; stream < RELAY_STREAMS; stream++)
+		dup2(null, stream);
+
+	char *cause = NULL;
+	int status = run_task(supervisor, &cause, &failure);
+
+	supervisor->report(status, failure.text, supervisor->context, &warning);
+
+	char *outcome = json_canonical(json_pack("{si so so so so}", "status", status, "cause",
+						 json_text(cause), "error", json_text(failure.text),
+						 "hint", json_text(failure.hint), "warning",
+						 json_text(warning.text)));
+
+	fd_write_all(supervisor->link, outcome, strlen(outcome));
+	_exit(EXIT_SUCCESS);
+}
+
+/* Returns the caller's end of the link, or -1. */
+static int start_supervisor(struct supervisor *supervisor, struct relay *relay, pid_t *pid,
+			    struct error *err)
+{
+	const char *terminal = getenv("TERM");
+	scoped(pairs) env = { 0 };
+	int ends[2];
+
+	if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) < 0)
+		return error_errno(err, "cannot create a socket");
+
+	owned_fd link = ends[0];
+	owned_fd supervisors_link = ends[1];
+
+	*pid = fork();
+	if (*pid < 0)
+		return error_errno(err, "cannot fork");
+	if (*pid == 0) {
+		fd_close(&link);
+		relay_close_ends(relay->outer);
+		if (relay->terminal && terminal)
+			pairs_set(&env, "TERM", terminal);
+		supervisor->request.env = &env;
+		supervisor->request.stdio = relay->inner;
+		supervisor->link = supervisors_link;
+		run_supervisor(supervisor);
+	}
+	relay_close_ends(relay->inner);
+	return fd_take(&link);
+}
+
+/* Blocks the signals, in the supervisor too, and returns a descriptor to read them from. */
+static int catch_signals(const int *numbers, size_t count)
+{
+	sigset_t set;
+
+	sigemptyset(&set);
+	for (size_t i = 0; i < count; i++)
+		sigaddset(&set, numbers[i]);
+	sigprocmask(SIG_BLOCK, &set, NULL);
+	return signalfd(-1, &set, SFD_CLOEXEC);
+}
+
+static void relay_until_done(struct relay *relay, int signals, int link)
+{
+	struct signalfd_siginfo info;
+
+	relay_take_terminal(relay);
+	while (relay_until(relay, signals, link) == signals &&
+	       read(signals, &info, sizeof(info)) > 0) {
+		unsigned char number = (unsigned char)info.ssi_signo;
+
+		if (number == SIGWINCH)
+			relay_resize(relay);
+		else
+			send(link, &number, 1, MSG_DONTWAIT);
+	}
+}
+
+static int read_outcome(int link, char **cause, struct error *err)
+{
+	scoped(buffer) text = { 0 };
+	owned(json) outcome = NULL;
+
+	/* A signal that the supervisor left unread makes this end in an error, after the data. */
+	fd_read_all(link, 1 << 20, &text);
+	if (json_parse(buffer_text(&text), text.size, &outcome, err) < 0)
+		return error_set(err, FAULT_PASSING,
+				 "the process that kept the command was killed");
+
+	const char *failure = json_get_text(outcome, "error"),
+		   *hint = json_get_text(outcome, "hint");
+
+	if (json_get_text(outcome, "warning"))
+		fprintf(stderr, "warning: %s\n", json_get_text(outcome, "warning"));
+	*cause = text_copy(json_get_text(outcome, "cause"));
+	if (!failure)
+		return (int)json_get_number(outcome, "status");
+	error_set(err, FAULT_PASSING, "%s", failure);
+	return hint ? error_hint(err, "%s", hint) : -1;
+}
+
+int interactive_run(const char *data_dir, const struct task_request *request,
+		    interactive_reporter *report, void *context, char **cause, struct error *err)
+{
+	static const int caught[] = { SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGWINCH };
+	struct supervisor supervisor = { data_dir, *request, report, context };
+	owned_fd signals = catch_signals(caught, ARRAY_SIZE(caught));
+	/* The same without the last: a resized window must not cut the output short. */
+	owned_fd interrupts = catch_signals(caught, ARRAY_SIZE(caught) - 1);
+	scoped(error) ignored = { 0 };
+	owned_fd link = -1;
+	struct relay relay;
+	pid_t pid = 0;
+
+	signal(SIGPIPE, SIG_IGN);
+	if (relay_open(&relay, request->record->uid, err) == 0)
+		link = start_supervisor(&supervisor, &relay, &pid, err);
+	if (link >= 0) {
+		relay_until_done(&relay, signals, link);
+		relay_drain(&relay, interrupts);
+	}
+	relay_release(&relay);
+	if (link < 0) {
+		report(-1, err->text, context, &ignored);
+		return -1;
+	}
+
+	int status = read_outcome(link, cause, err);
+
+	waitpid(pid, NULL, 0);
+	return status;
+}

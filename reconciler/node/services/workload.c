@@ -1,0 +1,154 @@
+#include "node/services/workload.h"
+
+#include <string.h>
+
+#include "base/launch.h"
+#include "base/text.h"
+#include "node/caps/slices.h"
+#include "node/sandbox/sandbox.h"
+#include "node/systemd/unit_name.h"
+#include "spec/fields/cron.h"
+
+/*
+ * What goes on running must also restart when the JWT root that it has read is replaced, and
+ * when the stack gains or loses its `ttl`, since a process keeps its rank and its log cap.
+ */
+static char *fingerprint_of(const struct record *record, const struct service *service, bool init)
+{
+	owned(char) plain = record_fingerprint(record, service);
+	bool temporary = record->release->spec->ttl_s != 0;
+
+	if (init || service->type == SERVICE_JOB || (record->key_generation == 0 && !temporary))
+		return take(plain);
+	/* In front, since a description holds only the beginning. */
+	return text_format("%u%s.%s", record->key_generation, temporary ? "t" : "", plain);
+}
+
+void workload_init(struct workload *workload, const struct record *record,
+		   const struct service *service, unsigned replica)
+{
+	*workload = (struct workload){ .record = record,
+				       .service = service,
+				       .replica = MAX(replica, 1U),
+				       .init = replica == 0,
+				       .fingerprint = fingerprint_of(record, service,
+								     replica == 0) };
+	if (workload->init) {
+		workload->unit = unit_name_of_kind(KIND_INIT, record->name, service->name);
+		workload->label = text_format("%s/init", service->name);
+	} else {
+		workload->unit = unit_name_of(record->name, service, replica, ROLE_MAIN);
+		workload->label = replica > 1 ? text_format("%s/%u", service->name, replica) :
+						text_copy(service->name);
+		if (service->type == SERVICE_CRON)
+			workload->timer = unit_name_of(record->name, service, 1, ROLE_TIMER);
+	}
+	workload->description = text_format("Paddock %s of %s (%s, %.16s), port %u",
+					    workload->label, record->name, record->incarnation,
+					    workload->fingerprint, service->port);
+}
+
+void workload_release(struct workload *workload)
+{
+	free(workload->unit);
+	free(workload->timer);
+	free(workload->label);
+	free(workload->fingerprint);
+	free(workload->description);
+	*workload = (struct workload){ 0 };
+}
+
+bool workload_is_current(const struct workload *workload, const struct unit *loaded)
+{
+	return text_equal(loaded->description, workload->description);
+}
+
+bool workload_has_moved(const struct workload *workload, const struct unit *loaded)
+{
+	return loaded->description &&
+	       !text_ends_with(loaded->description, strrchr(workload->description, ','));
+}
+
+static int start_timer(struct host *host, const struct workload *workload, struct error *err)
+{
+	scoped(definition) definition = { 0 };
+	scoped(strings) calendars = { 0 };
+
+	if (cron_to_calendars(workload->service->schedule, &calendars, err) < 0)
+		return -1;
+	list_each (calendar, &calendars)
+		definition_add(&definition, "OnCalendar", "%s", *calendar);
+	return definition_start(host, workload->timer, workload->description, &definition, err);
+}
+
+/* Adds none for the command of a service with an image, which the image completes. */
+static void add_arguments(const struct workload *workload, struct strings *argv)
+{
+	const struct service *service = workload->service;
+
+	if (workload->init) {
+		strings_extend(argv, &service->init.argv);
+	} else if (service->type == SERVICE_STATIC) {
+		strings_add(argv, LAUNCH_HELPERS "/paddock-files");
+		strings_addf(argv, "%u", service->port);
+	} else if (!service->image) {
+		strings_extend(argv, &service->command.argv);
+	}
+}
+
+static int define(struct host *host, const struct workload *workload, const char *source,
+		  struct definition *definition, struct error *err)
+{
+	const struct service *service = workload->service;
+	scoped(strings) argv = { 0 };
+	owned(char) slice = NULL;
+
+	if (slices_prepare_replica(host, workload->record, service, workload->replica, &slice,
+				   err) < 0)
+		return -1;
+
+	const struct sandbox_command command = { .record = workload->record,
+						 .service = service,
+						 .replica = workload->replica,
+						 .argv = &argv,
+						 .source = source,
+						 .label = workload->label,
+						 .slice = slice };
+
+	add_arguments(workload, &argv);
+	/* For what runs to its end this bounds the whole run, with or without an executor. */
+	definition_add(definition, "TimeoutStartSec", "%lld", (long long)service->timeout_s);
+	return sandbox_admit(host, workload->unit, &command, definition, err);
+}
+
+int workload_start(struct host *host, const struct workload *workload, const char *source,
+		   struct error *err)
+{
+	scoped(definition) definition = { 0 };
+
+	if (define(host, workload, source, &definition, err) < 0)
+		return -1;
+	return definition_start(host, workload->unit, workload->description, &definition, err);
+}
+
+int workload_define_runs(struct host *host, const struct workload *workload, const char *source,
+			 struct error *err)
+{
+	scoped(definition) definition = { 0 };
+	int64_t timeout_s = 0;
+
+	if (define(host, workload, source, &definition, err) < 0 ||
+	    definition_install(host, workload->unit, workload->description, &definition, err) < 0 ||
+	    unit_start_timeout(host, workload->unit, &timeout_s, err) < 0)
+		return -1;
+	/* The timer keeps the unit loaded, and a new `timeout` leaves its description as it was. */
+	return timeout_s == workload->service->timeout_s ? 0 : manager_reload(host, err);
+}
+
+int workload_schedule(struct host *host, const struct workload *workload, const char *source,
+		      struct error *err)
+{
+	return workload_define_runs(host, workload, source, err) < 0 ?
+		       -1 :
+		       start_timer(host, workload, err);
+}

@@ -1,0 +1,38 @@
+#include "node/steps/step_schedule.h"
+
+#include "node/prepare/images.h"
+#include "node/storage/storage.h"
+
+/* The timer stays as it is set, and a run that is under way goes on. */
+static int update_runs(struct work *work, const struct workload *workload, struct error *err)
+{
+	owned(char) source = storage_source_path(work->order->data_dir, work->record,
+						 workload->service);
+
+	if (images_mount(work, workload->service, workload->replica, false, err) < 0 ||
+	    workload_define_runs(work->host, workload, source, err) < 0)
+		return error_wrap(err, "cannot update service '%s'", workload->label);
+	return 0;
+}
+
+int step_schedule(struct work *work, struct step *step, const struct units *units,
+		  struct error *err)
+{
+	const struct workload *workload = &step->workload;
+	const struct unit *timer = units_find(units, workload->timer);
+	const struct unit *run = units_find(units, workload->unit);
+	bool timer_clear = false, run_clear = true;
+
+	if (timer->state == UNIT_STARTING)
+		return 0;
+	step->done = timer->state == UNIT_UP && workload_is_current(workload, timer);
+	if (step->done)
+		return step->started ? 0 : update_runs(work, workload, err);
+	if (step->started)
+		return error_set(err, FAULT_PASSING,
+				 "systemd did not set the timer of service '%s'", workload->label);
+	if (step_clear(work, timer, &timer_clear, err) < 0 ||
+	    (!workload_is_current(workload, run) && step_clear(work, run, &run_clear, err) < 0))
+		return -1;
+	return timer_clear && run_clear ? step_start(work, step, workload->timer, err) : 0;
+}

@@ -1,0 +1,168 @@
+#include "node/steps/step_serve.h"
+
+#include "base/clock.h"
+#include "base/text.h"
+#include "node/network/listeners.h"
+#include "node/storage/storage.h"
+
+enum {
+	STAY_UP_MS = 300, /* makes ready a service that has nothing to probe */
+	CHECK_PAUSE_MS = 100,
+	CHECK_TIMEOUT_S = 30,
+};
+
+static int start_check(struct work *work, struct step *step, struct error *err)
+{
+	const struct service *service = step->workload.service;
+	owned(char) source = storage_source_path(work->order->data_dir, work->record, service);
+	owned(char) label = text_format("%s/ready", service->name);
+	const struct task_request request = { .record = work->record,
+					      .service = service,
+					      .replica = step->workload.replica,
+					      .argv = &service->ready.command.argv,
+					      .source = source,
+					      .label = label,
+					      .timeout_s = CHECK_TIMEOUT_S };
+
+	if (!step->complaint)
+		step->complaint = text_copy("its ready command did not finish");
+	return task_start(work->host, &request, &step->check, err);
+}
+
+static int try_command(struct work *work, struct step *step, struct error *err)
+{
+	struct task_end end;
+
+	if (!step->check)
+		return clock_left_ms(step->next_check_ms) > 0 ? 0 : start_check(work, step, err);
+	if (task_look(step->check, &end, err) < 0)
+		return -1;
+	if (!end.ended)
+		return 0;
+
+	owned(char) how = work_describe_end(&end, CHECK_TIMEOUT_S);
+
+	task_free(take(step->check));
+	text_move(&step->complaint, text_format("its ready command %s", how));
+	step->next_check_ms = clock_monotonic_ms() + CHECK_PAUSE_MS;
+	step->checked = end.status == 0 && !end.timed_out;
+	return 0;
+}
+
+static int try_port(struct step *step, struct error *err)
+{
+	const struct service *service = step->workload.service;
+
+	if (!step->probe)
+		step->probe = probe_new(step->process.pid, service->port, service->ready.http);
+	if (probe_advance(step->probe, &step->done, err) < 0)
+		return -1;
+	text_set(&step->complaint, probe_complaint(step->probe));
+	return 0;
+}
+
+static bool has_been_ready(const struct record *record, const struct service *service)
+{
+	const struct release *last = record->proven ? record->release : record->fallback;
+	const struct service *then = last ? stack_service(last->spec, service->name) : NULL;
+
+	if (!then)
+		return false;
+
+	owned(char) old = release_fingerprint(last, then);
+	owned(char) new = release_fingerprint(record->release, service);
+
+	return text_equal(old, new);
+}
+
+/*
+ * A ready command can pass although the service listens where its published port does not lead.
+ * That fails a new version only: one that has been ready must still come back after a reboot or a
+ * rollback.
+ */
+static bool may_be_out_of_reach(const struct work *work, const struct step *step)
+{
+	const struct service *service = step->workload.service;
+
+	return service->publish.on && !has_been_ready(work->record, service) &&
+	       listeners_are_elsewhere(step->process.pid, service->port);
+}
+
+static int try_ready(struct work *work, struct step *step, struct error *err)
+{
+	const struct service *service = step->workload.service;
+
+	if (service->ready.command.argv.count > 0) {
+		if (!step->checked && try_command(work, step, err) < 0)
+			return -1;
+		if (step->checked && may_be_out_of_reach(work, step))
+			return try_port(step, err);
+		step->done = step->checked;
+		return 0;
+	}
+	if (service->port)
+		return try_port(step, err);
+	step->done = clock_left_ms(step->process.started_ms + STAY_UP_MS) == 0;
+	return 0;
+}
+
+static int blame_unready(struct work *work, const struct step *step, struct error *err)
+{
+	const struct workload *workload = &step->workload;
+	bool refused = step->probe && !probe_has_connected(step->probe);
+	owned(char) instead = refused ? listeners_explain(step->process.pid,
+							  work->record->release->spec,
+							  workload->service->port) :
+					NULL;
+
+	return work_blame(work, workload->label, err,
+			  "service '%s' was not ready after %lld s: %s%s", workload->label,
+			  (long long)workload->service->timeout_s,
+			  step->complaint ? step->complaint : "it did not start",
+			  instead ? instead : "");
+}
+
+static int await_ready(struct work *work, struct step *step, const struct unit *unit,
+		       struct error *err)
+{
+	const struct workload *workload = &step->workload;
+	struct unit_process now = { 0 };
+
+	if (unit->state == UNIT_UP && unit_process(work->host, workload->unit, &now, err) < 0)
+		return -1;
+
+	/* It may have been restarted between two looks. */
+	bool replaced = now.pid && step->process.pid && now.pid != step->process.pid;
+
+	if (replaced || (unit->state != UNIT_UP && unit->state != UNIT_STARTING &&
+			 unit->state != UNIT_STOPPING))
+		return step_blame(work, step, " before it was ready", err);
+	if (now.pid) {
+		step->process = now;
+		if (try_ready(work, step, err) < 0)
+			return -1;
+	}
+	return step->done || clock_left_ms(step->deadline_ms) > 0 ? 0 :
+								    blame_unready(work, step, err);
+}
+
+int step_serve(struct work *work, struct step *step, const struct units *units, struct error *err)
+{
+	const struct workload *workload = &step->workload;
+	const struct unit *unit = units_find(units, workload->unit);
+	bool clear = false;
+
+	if (step->deadline_ms)
+		return await_ready(work, step, unit, err);
+
+	bool keep = !step->again && workload_is_current(workload, unit) &&
+		    (unit->state == UNIT_UP || unit->state == UNIT_STARTING);
+
+	if (!keep && step_clear(work, unit, &clear, err) < 0)
+		return -1;
+	if (keep || clear)
+		step->deadline_ms = clock_monotonic_ms() + workload->service->timeout_s * 1000;
+	if (keep)
+		return await_ready(work, step, unit, err);
+	return clear ? step_start(work, step, workload->unit, err) : 0;
+}

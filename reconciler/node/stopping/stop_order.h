@@ -1,0 +1,28 @@
+/*
+ * The order in which a stack's units stop: the reverse of `after`, with stores as late as that
+ * allows. It is kept in the sandbox's directory, so a stop needs neither a spec nor Paddock:
+ * paddock_stop.service and paddock_expiry@.service read it too.
+ *
+ * systemd's After= would not do. A unit that another names stays loaded, so every update of a
+ * store or a job would need a reload of all units, and so would a change of `after` itself.
+ */
+#pragma once
+
+#include "model/record.h"
+#include "node/stopping/dependencies.h"
+#include "node/systemd/unit.h"
+
+/* Records the order for the spec's services. The stack's sandbox must exist. */
+int stop_order_write(const struct host *host, const char *stack, const struct stack *spec,
+		     const struct dependencies *dependencies, struct error *err);
+/* Adds the dependencies that were last written, if any were. */
+int stop_order_read(const struct host *host, const char *stack, struct dependencies *dependencies,
+		    struct error *err);
+/* Gives an order to each running stack that has none, since an older Paddock started it. */
+int stop_order_adopt(struct host *host, const struct map *records, struct error *err);
+
+/* Stops these units of the stack in order, and waits for them. */
+int stop_order_stop(struct host *host, const char *stack, const struct strings *units,
+		    struct error *err);
+/* The same for all units of all stacks, side by side. Their networks and slices stay. */
+int stop_order_stop_all(struct host *host, struct error *err);

@@ -1,0 +1,79 @@
+#include "node/stopping/teardown.h"
+
+#include "base/failpoint.h"
+#include "base/file.h"
+#include "model/layout.h"
+#include "node/caps/slices.h"
+#include "node/sandbox/sandbox.h"
+#include "node/stopping/expiry.h"
+#include "node/stopping/stop_order.h"
+#include "node/systemd/unit_name.h"
+
+int teardown_list(struct host *host, const char *stack, struct strings *names, struct units *loaded,
+		  struct error *err)
+{
+	owned(char) pattern = unit_name_pattern(stack);
+
+	if (definition_list(pattern, names, err) < 0 || units_list(host, pattern, loaded, err) < 0)
+		return -1;
+	list_each (unit, loaded)
+		if (!strings_contain(names, unit->name))
+			strings_add(names, unit->name);
+	return 0;
+}
+
+static int remove_files(struct host *host, const char *stack, const char *unit, struct error *err)
+{
+	scoped(unit_name) name = { 0 };
+
+	if (unit_name_parse(unit, &name) && name.role == ROLE_INGRESS) {
+		/* A host that died has left the socket's file. */
+		owned(char) socket = layout_ingress_socket(host_data_dir(host), stack,
+							   name.service);
+
+		if (file_remove(socket, err) < 0)
+			return -1;
+	}
+	return sandbox_dismiss(host, stack, unit, err) < 0 ? -1 : definition_remove(unit, err);
+}
+
+int teardown_units(struct host *host, const char *stack, const struct strings *names,
+		   struct error *err)
+{
+	if (stop_order_stop(host, stack, names, err) < 0)
+		return -1;
+	list_each (name, names)
+		if (remove_files(host, stack, *name, err) < 0)
+			return -1;
+	return 0;
+}
+
+static int stop_frame(struct host *host, const char *stack, const char *parent, struct error *err)
+{
+	owned(char) network = unit_name_of_network(stack, parent);
+	owned(char) slice = unit_name_of_slice(stack, parent);
+
+	return units_stop_matching(host, network, err) < 0 ? -1 : slices_remove(host, slice, err);
+}
+
+int teardown_stack(struct host *host, const char *stack, struct error *err)
+{
+	scoped(strings) names = { 0 };
+	scoped(units) loaded = { 0 };
+
+	if (teardown_list(host, stack, &names, &loaded, err) < 0 ||
+	    teardown_units(host, stack, &names, err) < 0)
+		return -1;
+	failpoint("destroy.units-stopped");
+
+	/* The slice takes with it any task that has started since. Only then may the timer go. */
+	if (stop_frame(host, stack, NULL, err) < 0 || stop_frame(host, stack, "*", err) < 0 ||
+	    slices_remove_empty_pools(host, err) < 0 || expiry_cancel(host, stack, err) < 0)
+		return -1;
+	failpoint("destroy.slice-stopped");
+
+	if (sandbox_remove(stack, err) < 0)
+		return -1;
+	failpoint("destroy.sandbox-removed");
+	return 0;
+}

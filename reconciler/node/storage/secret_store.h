@@ -1,0 +1,48 @@
+/*
+ * The secrets that an incarnation holds, for root alone, below its directory:
+ *
+ *	secrets/KIND/NAME	for the kinds "generate", "state" and "host"
+ *	secrets/jwt/GENERATION	the JWT root
+ *
+ * Each file is the value and nothing else, and is on the disk before anyone sees it.
+ * Values are text, for the caller to free.
+ */
+#pragma once
+
+#include "model/record.h"
+
+/* What a stack is given. */
+struct stored_secrets {
+	char *jwt_root;
+	struct pairs values; /* by name, for each secret of the record's release */
+};
+
+/*
+ * Makes what is new, stores `from_host` (name -> value) over the copies held, and
+ * deletes what neither the record's release nor its fallback declares. Secrets of kind
+ * "state" stay as long as the data that may depend on them.
+ */
+int stored_secrets_prepare(const char *data_dir, const struct record *record,
+			   const struct pairs *from_host, struct stored_secrets *stored,
+			   struct error *err);
+void stored_secrets_release(struct stored_secrets *stored);
+
+/* Fails if the stack has been given a "host" secret that neither release of the record has. */
+int stored_host_secrets_check(const char *data_dir, const struct record *record, struct error *err);
+/*
+ * Deletes the copy of each "host" secret that the record's release lacks, even one that its
+ * fallback declares. It needs no free space and no mount, and the directory may be missing.
+ */
+int stored_host_secrets_withdraw(const char *data_dir, const struct record *record,
+				 struct error *err);
+
+/* The root of the record's key generation. One that is yet to be made is FAULT_MISSING. */
+int stored_jwt_root(const char *data_dir, const struct record *record, char **root,
+		    struct error *err);
+/* True if there is a copy of that "host" secret. */
+bool stored_host_secret_exists(const char *data_dir, const struct record *record, const char *name);
+
+/* Where the operator keeps a "host" secret of the stack. */
+char *host_secret_path(const char *secrets_dir, const struct record *record, const char *name);
+/* Reads such a file, by the rules of docs/secrets.md. No error quotes its contents. */
+int host_secret_read(const char *path, char **value, struct error *err);

@@ -1,0 +1,216 @@
+#include "node/systemd/unit_name.h"
+
+#include <limits.h>
+#include <string.h>
+
+#include "base/buffer.h"
+#include "base/text.h"
+
+#define PREFIX "paddock-"
+#define NETWORK "paddock_network@"
+#define POOL ":children" /* no stack's name has a colon */
+#define BUILD "-build:0" /* no service has a replica 0 */
+
+char *unit_name_of(const char *stack, const struct service *service, unsigned replica,
+		   enum instance_role role)
+{
+	const char *type = service_type_name(service->type);
+
+	if (role == ROLE_INGRESS)
+		return text_format(PREFIX KIND_INGRESS "@%s:%s.socket", stack, service->name);
+	if (role == ROLE_TIMER)
+		return text_format(PREFIX "%s@%s:%s.timer", type, stack, service->name);
+	if (replica > 1)
+		return text_format(PREFIX "%s@%s:%s:%u.service", type, stack, service->name,
+				   replica);
+	return unit_name_of_kind(type, stack, service->name);
+}
+
+void unit_names_of_service(const char *stack, const struct service *service, struct strings *names)
+{
+	if (service->type == SERVICE_CRON) {
+		owned(char) timer = unit_name_of(stack, service, 1, ROLE_TIMER);
+
+		strings_add(names, timer);
+	}
+	for (unsigned replica = 1; replica <= service->replicas; replica++) {
+		owned(char) name = unit_name_of(stack, service, replica, ROLE_MAIN);
+
+		strings_add(names, name);
+	}
+}
+
+static bool find_role(const char *unit, enum instance_role *role)
+{
+	if (text_ends_with(unit, ".socket")) {
+		*role = ROLE_INGRESS;
+		return unit_name_is_kind(unit, KIND_INGRESS);
+	}
+	if (text_ends_with(unit, ".timer")) {
+		*role = ROLE_TIMER;
+		return unit_name_is_kind(unit, service_type_name(SERVICE_CRON));
+	}
+	*role = ROLE_MAIN;
+	for (enum service_type type = SERVICE_WORKER; type <= SERVICE_STATIC; type++)
+		if (unit_name_is_kind(unit, service_type_name(type)))
+			return text_ends_with(unit, ".service");
+	return false;
+}
+
+bool unit_name_parse(const char *unit, struct unit_name *name)
+{
+	enum instance_role role = ROLE_MAIN;
+
+	if (!find_role(unit, &role))
+		return false;
+
+	const char *start = strchr(unit, '@') + 1;
+	owned(char) instance = text_slice(start, (size_t)(strrchr(unit, '.') - start));
+	scoped(strings) parts = { 0 };
+	uint64_t replica = 1;
+
+	strings_split(&parts, instance, ":");
+	if (parts.count == 3) {
+		if (role != ROLE_MAIN || !text_to_number(parts.items[2], UINT_MAX, &replica) ||
+		    replica < 2)
+			return false;
+	} else if (parts.count != 2) {
+		return false;
+	}
+	*name = (struct unit_name){ .stack = text_copy(parts.items[0]),
+				    .service = text_copy(parts.items[1]),
+				    .replica = (unsigned)replica,
+				    .role = role };
+	return true;
+}
+
+void unit_name_release(struct unit_name *name)
+{
+	free(name->stack);
+	free(name->service);
+	*name = (struct unit_name){ 0 };
+}
+
+char *unit_name_of_kind(const char *kind, const char *stack, const char *name)
+{
+	return text_format(PREFIX "%s@%s:%s.service", kind, stack, name);
+}
+
+bool unit_name_is_kind(const char *unit, const char *kind)
+{
+	const char *rest = text_after(unit, PREFIX);
+
+	rest = rest ? text_after(rest, kind) : NULL;
+	return rest && *rest == '@';
+}
+
+char *unit_name_pattern(const char *stack)
+{
+	return text_format(PREFIX "*@%s:*", stack);
+}
+
+/* In a slice's name a dash means "below", which would put stack "a-b" inside stack "a". */
+static char *without_dashes(const char *name)
+{
+	char *plain = text_copy(name);
+
+	for (char *dash = strchr(plain, '-'); dash; dash = strchr(dash, '-'))
+		*dash = '_';
+	return plain;
+}
+
+/* What a stack's slice has between "paddock-" and ".slice". */
+static char *place_of(const char *stack, const char *parent)
+{
+	owned(char) own = without_dashes(stack);
+
+	if (!parent)
+		return take(own);
+
+	owned(char) above = without_dashes(parent);
+
+	return text_format("%s" POOL "-%s", above, own);
+}
+
+/* It has no dash after "paddock", so that the sandbox's drop-in passes it by. */
+char *unit_name_of_network(const char *stack, const char *parent)
+{
+	owned(char) place = place_of(stack, parent);
+
+	return text_format(NETWORK "%s.service", place);
+}
+
+char *unit_name_to_stack_of_network(const char *unit)
+{
+	const char *place = text_after(unit, NETWORK);
+
+	if (!place || text_ends_with(unit, BUILD ".service"))
+		return NULL;
+
+	const char *own = strchr(place, '-') ? strchr(place, '-') + 1 : place;
+	char *stack = text_slice(own, strcspn(own, "."));
+
+	/* No stack's name has an underscore. */
+	for (char *at = strchr(stack, '_'); at; at = strchr(at, '_'))
+		*at = '-';
+	return stack;
+}
+
+char *unit_name_of_slice(const char *stack, const char *parent)
+{
+	owned(char) place = place_of(stack, parent);
+
+	return text_format(PREFIX "%s.slice", place);
+}
+
+char *unit_name_of_replica_slice(const char *stack, const char *parent, const char *service,
+				 unsigned replica)
+{
+	owned(char) place = place_of(stack, parent);
+	owned(char) own = without_dashes(service);
+
+	return text_format(PREFIX "%s-%s:%u.slice", place, own, replica);
+}
+
+char *unit_name_of_build_network(const char *stack, const char *parent)
+{
+	owned(char) place = place_of(stack, parent);
+
+	return text_format(NETWORK "%s" BUILD ".service", place);
+}
+
+char *unit_name_of_build_slice(const char *stack, const char *parent)
+{
+	owned(char) place = place_of(stack, parent);
+
+	return text_format(PREFIX "%s" BUILD ".slice", place);
+}
+
+char *unit_name_of_pool(const char *parent)
+{
+	owned(char) own = without_dashes(parent);
+
+	return text_format(PREFIX "%s" POOL ".slice", own);
+}
+
+char *slice_name_above(const char *slice)
+{
+	const char *dash = strrchr(slice, '-');
+
+	return dash ? text_format("%.*s.slice", (int)(dash - slice), slice) : NULL;
+}
+
+char *slice_name_to_group(const char *slice)
+{
+	scoped(buffer) path = { 0 };
+
+	for (const char *dash = strchr(slice, '-'); dash; dash = strchr(dash + 1, '-'))
+		buffer_printf(&path, "/%.*s.slice", (int)(dash - slice), slice);
+	buffer_printf(&path, "/%s", slice);
+	return buffer_take(&path);
+}
+
+char *user_name_of(uid_t uid)
+{
+	return text_format(PREFIX "%u", (unsigned)uid);
+}

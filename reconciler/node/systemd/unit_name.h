@@ -1,0 +1,76 @@
+/*
+ * The names of a stack's units. A name says whose the unit is, so what runs can
+ * be found from the machine alone. Every `char *` returned is the caller's.
+ *
+ *	paddock-web@shop:api.service		the first replica of a service
+ *	paddock-worker@shop:mailer:2.service	a further one
+ *	paddock-cron@shop:report.timer		starts the .service of that name
+ *	paddock-ingress@shop:api.socket		likewise
+ *	paddock-egress@shop:stack.socket	likewise
+ *	paddock-init@shop:db.service
+ *	paddock-exec@shop:ID.service		a task; also paddock-check@
+ *	paddock-build@shop:ID.service
+ *	paddock_network@shop.service
+ *	paddock-shop.slice
+ *	paddock-shop-api:1.slice		in that; a replica with caps of its own
+ *	paddock-shop-build:0.slice		likewise; a build and its network
+ *	paddock-shop:children.slice		beside the parent's: the pool
+ *	paddock-shop:children-try_it.slice	in the pool; child "try-it"
+ */
+#pragma once
+
+#include "model/observed.h"
+#include "spec/stack/stack.h"
+
+/* Every stack's slice is below this one. */
+#define ROOT_SLICE "paddock.slice"
+/* Matches every unit that unit_name_parse() accepts, and a few that it does not. */
+#define STACK_UNITS_PATTERN "paddock-*@*"
+#define NETWORK_UNITS_PATTERN "paddock_network@*"
+
+#define KIND_INGRESS "ingress"
+#define KIND_EGRESS "egress"
+#define KIND_INIT "init"
+#define KIND_BUILD "build"
+#define KIND_EXEC "exec"   /* a task that a user runs */
+#define KIND_CHECK "check" /* a task that an executor runs */
+
+struct unit_name {
+	char *stack, *service;
+	unsigned replica; /* from 1 */
+	enum instance_role role;
+};
+
+/* The unit that plays a role for a service. Only ROLE_MAIN has more than one replica. */
+char *unit_name_of(const char *stack, const struct service *service, unsigned replica,
+		   enum instance_role role);
+/* Adds those of its timer, if it has one, and then of each replica. */
+void unit_names_of_service(const char *stack, const struct service *service, struct strings *names);
+/* The reverse. False for every other unit: tasks, `init`, the ingress's proxy, strangers. */
+bool unit_name_parse(const char *unit, struct unit_name *name);
+void unit_name_release(struct unit_name *name);
+
+/* "paddock-KIND@STACK:NAME.service". */
+char *unit_name_of_kind(const char *kind, const char *stack, const char *name);
+bool unit_name_is_kind(const char *unit, const char *kind);
+/* Matches all units of one stack but its network and its slice. */
+char *unit_name_pattern(const char *stack);
+
+/* `parent` is the spec's, so NULL for most stacks; "*" gives a pattern for any parent. */
+char *unit_name_of_network(const char *stack, const char *parent);
+/* The reverse: the stack that the unit is the network of, or NULL. A build's is no stack's. */
+char *unit_name_to_stack_of_network(const char *unit);
+char *unit_name_of_slice(const char *stack, const char *parent);
+char *unit_name_of_replica_slice(const char *stack, const char *parent, const char *service,
+				 unsigned replica);
+char *unit_name_of_build_network(const char *stack, const char *parent);
+char *unit_name_of_build_slice(const char *stack, const char *parent);
+char *unit_name_of_pool(const char *parent);
+
+/* The slice that holds this one; NULL for ROOT_SLICE. */
+char *slice_name_above(const char *slice);
+/* Its control group, from the top of any hierarchy: "/paddock.slice/paddock-shop.slice". */
+char *slice_name_to_group(const char *slice);
+
+/* The name of a stack's user and group on the host. */
+char *user_name_of(uid_t uid);

@@ -1,6 +1,7 @@
 #include "audit/history.h"
 
 #include "base/text.h"
+#include "git/files.h"
 #include "identity/signature.h"
 #include "model/layout.h"
 

@@ -7,6 +7,8 @@
 #include "base/failpoint.h"
 #include "base/file.h"
 #include "base/text.h"
+#include "git/ancestry.h"
+#include "git/files.h"
 #include "git/remote.h"
 #include "identity/signature.h"
 

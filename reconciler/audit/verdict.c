@@ -8,6 +8,7 @@
 #include "base/file.h"
 #include "base/text.h"
 #include "git/commit.h"
+#include "git/files.h"
 #include "identity/signature.h"
 
 /* Adds the ids along the first parents, newest first. A missing parent is for later. */

@@ -9,8 +9,9 @@
 #include "spec/fields/name.h"
 #include "spec/stack/document.h"
 #include "spec/stack/image.h"
+#include "spec/stack/stack.h"
 #include "spec/yaml/limits.h"
-#include "spec/yaml/yaml.h"
+#include "spec/yaml/parser.h"
 
 static void migrant_free(struct migrant *service)
 {

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "compose/compose.h"
-#include "spec/yaml/node.h"
+#include "spec/yaml/yaml_node.h"
 
 /* A service on its way. */
 struct migrant {

@@ -5,6 +5,8 @@
 #include "desired/reading.h"
 #include "desired/reviews.h"
 #include "forge/queue.h"
+#include "git/remote_errors.h"
+#include "git/remote_watch.h"
 #include "worker/subprocess.h"
 
 enum {

@@ -4,6 +4,7 @@
 #include "desired/holds.h"
 #include "desired/pulls.h"
 #include "desired/reviews.h"
+#include "git/ancestry.h"
 
 static int add_unless_merged(const struct tracker *tracker, const struct desired *main,
 			     const struct pull *pull, struct pulls *open, struct error *err)

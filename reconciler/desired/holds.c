@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "base/text.h"
+#include "git/ancestry.h"
 
 /* The last commit that was acted on. */
 #define FOLLOWED_REF "refs/paddock/followed"

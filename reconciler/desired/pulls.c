@@ -2,6 +2,8 @@
 
 #include "base/digest.h"
 #include "base/text.h"
+#include "git/ancestry.h"
+#include "git/commit.h"
 
 #define PULL_REFS "refs/paddock/pulls"
 

@@ -3,7 +3,7 @@
 
 #include "forge/forge.h"
 #include "forge/http.h"
-#include "spec/host/forge.h"
+#include "spec/host/forge_config.h"
 
 struct merge_method {
 	const char *name;

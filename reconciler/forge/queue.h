@@ -7,7 +7,7 @@
 #include <systemd/sd-event.h>
 
 #include "git/remote.h"
-#include "spec/host/forge.h"
+#include "spec/host/forge_config.h"
 
 /* Gets a result or a failure. Both last only for the call, but the failure may be taken over. */
 typedef void forge_done(const json_t *result, struct error *failure, void *context);

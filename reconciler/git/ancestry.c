@@ -1,4 +1,5 @@
-/* How commits stand to each other. */
+#include "git/ancestry.h"
+
 #include "base/text.h"
 #include "git/commit.h"
 #include "git/library.h"
@@ -135,4 +136,22 @@ int commit_count_ahead(struct repo *repo, const char *tip, const char *other, si
 	owned(char) shared = id_format(&base);
 
 	return count_until(repo, tip, shared, ahead, &found, err);
+}
+
+int repo_merge_base(struct repo *repo, const char *ours, const char *theirs, char **base,
+		    struct error *err)
+{
+	owned(git_commit) one = NULL;
+	owned(git_commit) other = NULL;
+	git_oid found;
+
+	if (commit_load(repo, ours, &one, err) < 0 || commit_load(repo, theirs, &other, err) < 0)
+		return -1;
+
+	int code = git_merge_base(&found, repo->git, git_commit_id(one), git_commit_id(other));
+
+	if (code < 0 && code != GIT_ENOTFOUND)
+		return error_git(err, "cannot compare commits %.7s and %.7s", ours, theirs);
+	*base = code == 0 ? id_format(&found) : NULL;
+	return 0;
 }

@@ -5,6 +5,8 @@
  * two commits for each. Here all are written, then all synced, then all renamed, and then their
  * directories synced: two commits in all, and no file has its name before it is whole.
  */
+#include "git/batch.h"
+
 #include <fcntl.h>
 #include <git2/sys/odb_backend.h>
 #include <limits.h>
@@ -15,7 +17,6 @@
 
 #include "base/file.h"
 #include "base/text.h"
-#include "git/library.h"
 
 struct object {
 	git_object_t type;
@@ -186,11 +187,11 @@ static int for_each(const struct batch *batch, int store, stage *act)
 	return 0;
 }
 
-int repo_settle(struct repo *repo, struct error *err)
+int batch_flush(struct repo *repo, struct error *err)
 {
 	struct batch *batch = repo->batch;
 
-	if (!batch || batch->objects.count == 0)
+	if (batch->objects.count == 0)
 		return 0;
 
 	owned(char) path = text_format("%sobjects", git_repository_path(repo->git));

@@ -7,13 +7,13 @@
 #endif
 
 #include "base/text.h"
-#include "git/stock.h"
+#include "git/user_git.h"
 
 enum { SHA256_BYTES = 32 };
 
 struct cat_file {
 	git_odb_backend backend; /* first, since libgit2 hands this address back */
-	struct stock_git headers, contents;
+	struct user_git headers, contents;
 	struct pairs whole_ids; /* each SHA-256 id that has been cut, by its short form */
 };
 
@@ -50,7 +50,7 @@ const char *cat_file_whole_id(const struct cat_file *reader, const char *id)
 }
 
 /* Asks one of the two processes, and starts it with `mode` if it is not running yet. */
-static int ask(struct stock_git *git, const char *mode, const char *name, struct header *header,
+static int ask(struct user_git *git, const char *mode, const char *name, struct header *header,
 	       struct error *err)
 {
 	scoped(strings) words = { 0 };
@@ -59,11 +59,11 @@ static int ask(struct stock_git *git, const char *mode, const char *name, struct
 	uint64_t size = 0;
 
 	if (!git->socket &&
-	    stock_git_start(git, (const char *[]){ "cat-file", mode, NULL }, err) < 0)
+	    user_git_start(git, (const char *[]){ "cat-file", mode, NULL }, err) < 0)
 		return -1;
-	stock_git_send(git, name);
+	user_git_send(git, name);
 	if (getline(&line, &room, git->socket) < 0) {
-		stock_git_explain(git, err);
+		user_git_explain(git, err);
 		return -1;
 	}
 	if (text_ends_with(line, " missing\n"))
@@ -133,7 +133,7 @@ static int read_contents(struct cat_file *reader, const struct header *header, s
 
 	if (fread(bytes, 1, header->size, reader->contents.socket) != header->size ||
 	    getc(reader->contents.socket) != '\n')
-		return stock_git_explain(&reader->contents, err);
+		return user_git_explain(&reader->contents, err);
 	if (is_sha256 && header->type == GIT_OBJECT_TREE)
 		shorten_tree(reader, bytes, header->size, into);
 	else if (is_sha256 && header->type == GIT_OBJECT_COMMIT)
@@ -207,8 +207,8 @@ static void on_free(git_odb_backend *backend)
 {
 	struct cat_file *reader = (struct cat_file *)backend;
 
-	stock_git_release(&reader->headers);
-	stock_git_release(&reader->contents);
+	user_git_release(&reader->headers);
+	user_git_release(&reader->contents);
 	pairs_release(&reader->whole_ids);
 	free(reader);
 }

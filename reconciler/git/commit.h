@@ -1,4 +1,4 @@
-/* Single commits: reading them, writing them, and counting along a line of them. */
+/* Reading and writing single commits. */
 #pragma once
 
 #include "git/repo.h"
@@ -13,6 +13,8 @@ struct commit {
 
 int commit_read(struct repo *repo, const char *id, struct commit *commit, struct error *err);
 void commit_release(struct commit *commit);
+/* The author's address, as the commit claims it. */
+int repo_author(struct repo *repo, const char *commit, char **address, struct error *err);
 /* The signature, unchecked, and the bytes that it is over. An unsigned commit is FAULT_MISSING. */
 int commit_signature(struct repo *repo, const char *id, char **signature, struct buffer *content,
 		     struct error *err);
@@ -32,10 +34,3 @@ int commit_compose(struct repo *repo, const struct commit_draft *draft, char **c
 /* Writes that text as a signed commit. No ref moves, and see repo_settle(). */
 int commit_write(struct repo *repo, const char *content, const char *signature, char **id,
 		 struct error *err);
-
-/*
- * Counts the commits along the first parents of `tip` that `other` (which may be NULL)
- * lacks, and tells whether it has any of its own. Unless it has, the cost is that count.
- */
-int commit_count_ahead(struct repo *repo, const char *tip, const char *other, size_t *ahead,
-		       bool *diverged, struct error *err);

@@ -1,4 +1,5 @@
-/* The files of a commit. */
+#include "git/files.h"
+
 #include <string.h>
 
 #include "base/file.h"

@@ -3,7 +3,10 @@
 
 #include <git2.h>
 
-#include "git/repo.h"
+#include "base/buffer.h"
+#include "base/error.h"
+#include "base/map.h"
+#include "base/strings.h"
 
 /* No tree is followed further down than this. */
 enum { TREE_DEPTH_MAX = 100 };
@@ -25,9 +28,6 @@ DEFINE_OWNED_AS(git_tree_entry, git_tree_entry, git_tree_entry_free)
 
 /* Starts libgit2 at the first call. That takes milliseconds, so it waits until it is needed. */
 int library_start(struct error *err);
-
-/* From now on, new objects wait in memory for repo_settle(). */
-int batch_attach(struct repo *repo, struct error *err);
 
 /* (err, format, ...): a passing fault that ends in libgit2's last message. */
 #define error_git(...) (error_fill_git(__VA_ARGS__), error_result())

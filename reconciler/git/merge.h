@@ -3,10 +3,6 @@
 
 #include "git/repo.h"
 
-/* The best common ancestor, or NULL if the histories are unrelated. */
-int repo_merge_base(struct repo *repo, const char *ours, const char *theirs, char **base,
-		    struct error *err);
-
 /*
  * Whether two commits differ in any of the directories, which are the keys ("." is the top).
  * It reads only trees that differ and lead to one of them.

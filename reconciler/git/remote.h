@@ -57,29 +57,3 @@ void remote_push_command(const struct remote *remote, const char *commit, const 
  * touches no ref, so it may run beside anything. Worth doing every few hundred commits.
  */
 void remote_pack_command(const struct remote *remote, struct process *command);
-
-/*
- * Turns a failed command's standard error into one line without credentials. Returns -1.
- * A push that a rule of the forge refuses is FAULT_DENIED, and the hint names the remedy.
- */
-int remote_explain(const struct remote *remote, const char *complaints, struct error *err);
-
-/* Whether the standard error of a failed command says that the server refused its credentials. */
-bool remote_was_refused(const char *complaints);
-/*
- * Whether such a command is worth repeating in REMOTE_RETRY_MS, since its password is new.
- * Each yes uses up one of the password's retries.
- */
-bool remote_take_retry(struct remote *remote, const char *complaints);
-
-/* Tells when the branches of a local repository may have moved. */
-struct remote_watch;
-
-/* Fails for a repository that is not local, or not there. */
-int remote_watch_new(const struct remote *remote, struct remote_watch **out, struct error *err);
-/* Readable when remote_watch_changed() has something to look at. */
-int remote_watch_fd(const struct remote_watch *watch);
-/* Consumes the events. Audit branches do not count. */
-bool remote_watch_changed(struct remote_watch *watch);
-void remote_watch_free(struct remote_watch *watch);
-DEFINE_OWNED(remote_watch)

@@ -1,4 +1,5 @@
-/* Opening a repository, and its refs. */
+#include "git/repo.h"
+
 #include <string.h>
 #include <sys/stat.h>
 
@@ -6,6 +7,7 @@
 #include "base/file.h"
 #include "base/text.h"
 #include "base/tree.h"
+#include "git/batch.h"
 #include "git/library.h"
 
 DEFINE_OWNED_AS(git_reference_iterator, git_reference_iterator, git_reference_iterator_free)
@@ -123,6 +125,11 @@ int repo_claim(const char *path, struct repo **out, struct error *err)
 		return -1;
 	*out = take(repo);
 	return 0;
+}
+
+int repo_settle(struct repo *repo, struct error *err)
+{
+	return repo->batch ? batch_flush(repo, err) : 0;
 }
 
 int repo_forget_old_packs(struct repo *repo, struct error *err)

@@ -5,7 +5,7 @@
 
 #include "base/text.h"
 #include "git/cat_file.h"
-#include "git/stock.h"
+#include "git/user_git.h"
 
 enum { BEFORE_EVERY_BACKEND = 1000 };
 
@@ -32,8 +32,8 @@ int user_repo_open(struct user_repo *repo, struct error *err)
 	scoped(error) refusal = { 0 };
 	owned(char) directory = NULL;
 
-	if (stock_git_ask((const char *[]){ "rev-parse", "--git-dir", NULL }, &directory,
-			  &refusal) == 0)
+	if (user_git_ask((const char *[]){ "rev-parse", "--git-dir", NULL }, &directory,
+			 &refusal) == 0)
 		return open_through_git(repo, err);
 	/*
 	 * git refuses another user's repository, whose configuration could name programs for it to
@@ -86,7 +86,7 @@ int user_repo_list_refs(struct user_repo *repo, const char *prefix, struct pairs
 
 	if (!repo->reader)
 		return repo_list_refs(repo->objects, prefix, refs, err);
-	if (stock_git_ask(arguments, &listing, err) < 0)
+	if (user_git_ask(arguments, &listing, err) < 0)
 		return error_wrap(err, "cannot list '%s'", prefix);
 	strings_split(&words, listing, " \n");
 	for (size_t i = 0; i + 1 < words.count; i += 2) {
@@ -111,7 +111,7 @@ int user_repo_staged_commit(struct user_repo *repo, char **commit, struct error 
 	owned(char) tree = NULL;
 	git_oid id;
 
-	if (stock_git_ask((const char *[]){ "write-tree", NULL }, &tree, err) < 0)
+	if (user_git_ask((const char *[]){ "write-tree", NULL }, &tree, err) < 0)
 		return error_wrap(err, "cannot read what is staged");
 	if (repo->reader)
 		text_move(&tree, cat_file_short_id(repo->reader, tree));

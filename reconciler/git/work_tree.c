@@ -1,7 +1,7 @@
 #include "git/work_tree.h"
 
 #include "base/text.h"
-#include "git/stock.h"
+#include "git/user_git.h"
 
 int work_tree_hook_path(const char *top, const char *name, char **path, struct error *err)
 {
@@ -9,7 +9,7 @@ int work_tree_hook_path(const char *top, const char *name, char **path, struct e
 				    "--git-path", "hooks", NULL };
 	owned(char) directory = NULL;
 
-	if (stock_git_ask(arguments, &directory, err) < 0)
+	if (user_git_ask(arguments, &directory, err) < 0)
 		return -1;
 	*path = text_format("%s/%s", directory, name);
 	return 0;
@@ -21,7 +21,7 @@ static char *answer_to(const char *const *arguments)
 	scoped(error) ignored = { 0 };
 	char *answer = NULL;
 
-	return stock_git_ask(arguments, &answer, &ignored) == 0 ? answer : NULL;
+	return user_git_ask(arguments, &answer, &ignored) == 0 ? answer : NULL;
 }
 
 bool work_tree_uses_sha256(const char *top)

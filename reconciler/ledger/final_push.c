@@ -3,6 +3,7 @@
 #include "base/clock.h"
 #include "forge/forge.h"
 #include "forge/queue.h"
+#include "git/remote_errors.h"
 #include "model/layout.h"
 #include "worker/subprocess.h"
 

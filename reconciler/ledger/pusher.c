@@ -3,6 +3,7 @@
 #include "base/clock.h"
 #include "base/log.h"
 #include "base/text.h"
+#include "git/remote_errors.h"
 #include "loop/alarm.h"
 #include "worker/subprocess.h"
 

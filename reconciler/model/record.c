@@ -5,7 +5,7 @@
 #include "base/digest.h"
 #include "base/text.h"
 #include "model/image.h"
-#include "spec/host/url.h"
+#include "spec/host/url_pattern.h"
 
 enum { RECORD_VERSION = 1 };
 

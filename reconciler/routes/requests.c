@@ -2,6 +2,7 @@
 #include "desired/requests.h"
 
 #include "base/text.h"
+#include "git/ancestry.h"
 #include "git/merge.h"
 #include "routes/handlers.h"
 #include "status/awaited.h"

@@ -1,6 +1,7 @@
 #include "source/change.h"
 
 #include "base/text.h"
+#include "git/source_tree.h"
 #include "spec/fields/name.h"
 
 struct comparison {

@@ -2,9 +2,10 @@
 
 #include "base/digest.h"
 #include "base/text.h"
+#include "git/source_tree.h"
 #include "model/record.h"
-#include "source/naming.h"
 #include "source/parent.h"
+#include "source/preview_name.h"
 #include "spec/stack/children.h"
 #include "spec/stack/inherit.h"
 

@@ -1,8 +1,9 @@
 /* From a changed stack to its previews, under what the main branch allows. */
 #pragma once
 
+#include "model/proposal.h"
 #include "source/change.h"
-#include "source/proposal.h"
+#include "source/proposal_query.h"
 
 struct previewer {
 	struct repo *repo;

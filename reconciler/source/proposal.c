@@ -1,6 +1,7 @@
 #include "source/proposal.h"
 
 #include "base/text.h"
+#include "git/ancestry.h"
 #include "git/merge.h"
 #include "model/record.h"
 #include "source/preview.h"

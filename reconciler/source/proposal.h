@@ -2,16 +2,7 @@
 #pragma once
 
 #include "model/proposal.h"
-#include "model/pull.h"
-#include "source/source.h"
-
-struct proposal_query {
-	const struct pull *pull;
-	const struct desired *main;  /* the only source of limits */
-	const struct config *config; /* its `path`, `limits` and `children` */
-	const struct map *records;   /* a preview that has one stays on its basis */
-	struct source_cache *cache;  /* not NULL */
-};
+#include "source/proposal_query.h"
 
 /*
  * What is wrong with the pull request is in the result. Only a failure to read is an error,

@@ -1,6 +1,7 @@
 #include "source/renames.h"
 
 #include "base/text.h"
+#include "git/ancestry.h"
 #include "model/record.h"
 
 /* Beyond that, the plan holds a stack whose former name it does not know. */

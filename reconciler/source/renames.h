@@ -4,7 +4,8 @@
  */
 #pragma once
 
-#include "source/source.h"
+#include "model/desired.h"
+#include "source/commit_specs.h"
 
 /*
  * Fills desired->renames for the new stacks, where an earlier name of one is that of a record with

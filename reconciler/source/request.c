@@ -4,10 +4,11 @@
 
 #include "base/random.h"
 #include "base/text.h"
+#include "git/source_tree.h"
 #include "source/parent.h"
 #include "spec/stack/document.h"
 #include "spec/stack/inherit.h"
-#include "spec/yaml/yaml.h"
+#include "spec/yaml/parser.h"
 
 #define NAMELESS_FILE "spec"
 

@@ -3,7 +3,7 @@
 #include "base/text.h"
 #include "spec/stack/build.h"
 #include "spec/stack/children.h"
-#include "spec/stack/wiring.h"
+#include "spec/stack/cross_checks.h"
 
 /* A document on its way to becoming a release. Invalid ones keep their claim to a name. */
 struct candidate {

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "model/desired.h"
-#include "source/file.h"
+#include "source/spec_file.h"
 
 struct resolve_query {
 	const struct map *files;	  /* path -> struct spec_file */

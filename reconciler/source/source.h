@@ -1,34 +1,9 @@
 /* Reading what a commit, or a set of files, declares. One reader serves both. */
 #pragma once
 
-#include "git/repo.h"
 #include "model/desired.h"
-#include "source/file.h"
+#include "source/commit_specs.h"
 #include "spec/host/config.h"
-
-/* Parsed spec files by blob id, so that a read costs what changed. */
-struct source_cache;
-
-struct source_cache *source_cache_new(void);
-void source_cache_free(struct source_cache *cache);
-DEFINE_OWNED(source_cache)
-
-struct source_query {
-	const char *commit;
-	const char *directory; /* of the specs; a commit without it declares nothing */
-	/*
-	 * Stack name -> the file that declared it so far, or NULL. Of several files
-	 * that claim a name, that one keeps it; without one, none gets it.
-	 */
-	const struct pairs *incumbents;
-	const struct host_limits *limits; /* or NULL, away from a host */
-	struct source_cache *cache;	  /* or NULL */
-	const struct map *records;	  /* the host's, to find renames in the history; or NULL */
-};
-
-/* The spec files of a commit that is known to exist, each read on its own. */
-int source_read_files(struct repo *repo, const struct source_query *query, struct spec_files *files,
-		      struct error *err);
 
 /* A bad spec is a problem within the result. Only a failure to read is an error. */
 int source_read_commit(struct repo *repo, const struct source_query *query, struct desired **out,

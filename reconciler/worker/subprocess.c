@@ -13,6 +13,7 @@
 #include "base/clock.h"
 #include "base/file.h"
 #include "base/text.h"
+#include "git/remote_errors.h"
 #include "loop/alarm.h"
 
 enum { TERMINATE_MS = 1000 };

@@ -1,6 +1,7 @@
 #include "workflow/charter.h"
 
 #include "base/text.h"
+#include "git/files.h"
 #include "git/merge.h"
 #include "spec/fields/name.h"
 #include "spec/yaml/limits.h"

@@ -1,5 +1,6 @@
 #include "workflow/landing.h"
 
+#include "git/ancestry.h"
 #include "git/merge.h"
 #include "workflow/charter.h"
 

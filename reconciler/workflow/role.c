@@ -5,6 +5,7 @@
 
 #include "base/file.h"
 #include "base/text.h"
+#include "git/files.h"
 #include "spec/fields/name.h"
 
 /* In the text of a shell command: what ends a word, and what of that begins a new command. */

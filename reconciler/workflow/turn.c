@@ -9,7 +9,8 @@
 #include "base/text.h"
 #include "base/tree.h"
 #include "git/bundle.h"
-#include "git/parcel.h"
+#include "git/pack_export.h"
+#include "git/source_tree.h"
 #include "model/layout.h"
 #include "node/services/capture.h"
 #include "workflow/charter.h"
@@ -99,7 +100,7 @@ static int lay_out(struct sitting *sitting, struct error *err)
 	notes_compile(order->data_dir, run, &notes);
 	if (input < 0 || fd_write_all(input, notes.data, notes.size) < 0)
 		return error_errno(err, "cannot make a file in '%s'", order->data_dir);
-	if (parcel_write_history(sitting->mirror, run->basis, run_head(run), input, err) < 0)
+	if (pack_export_history(sitting->mirror, run->basis, run_head(run), input, err) < 0)
 		return -1;
 
 	owned_fd reader = fd_reopen_reading(input);

@@ -2,7 +2,7 @@
 #include "fuzz.h"
 
 #include "compose/compose.h"
-#include "source/file.h"
+#include "source/spec_file.h"
 
 DEFINE_OWNED(spec_file)
 

@@ -1,6 +1,8 @@
 #include <fcntl.h>
 
+#include "git/files.h"
 #include "git/repo.h"
+#include "git/source_tree.h"
 #include "support/playground.h"
 
 /* Shell functions that write objects which `git add` would refuse. */

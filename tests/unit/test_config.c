@@ -4,7 +4,7 @@
 #include "base/process.h"
 #include "base/text.h"
 #include "spec/host/config.h"
-#include "spec/host/url.h"
+#include "spec/host/url_pattern.h"
 #include "support/specs.h"
 
 static int load(const char *text, struct config *config, struct error *err)

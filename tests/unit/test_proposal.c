@@ -1,6 +1,6 @@
 /* From a branch of a real repository to its previews, its merge and its problems. */
 #include "model/record.h"
-#include "source/naming.h"
+#include "source/preview_name.h"
 #include "source/proposal.h"
 #include "spec/fields/name.h"
 #include "support/playground.h"

@@ -5,6 +5,8 @@
 #include <unistd.h>
 
 #include "git/remote.h"
+#include "git/remote_errors.h"
+#include "git/remote_watch.h"
 #include "git/repo.h"
 #include "support/playground.h"
 

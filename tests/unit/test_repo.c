@@ -1,4 +1,8 @@
+#include "git/ancestry.h"
+#include "git/commit.h"
+#include "git/files.h"
 #include "git/repo.h"
+#include "git/source_tree.h"
 #include "support/playground.h"
 
 static struct repo *open_work(void)

@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include "git/repo.h"
+#include "git/source_tree.h"
 #include "node/storage/secret_store.h"
 #include "node/storage/storage.h"
 #include "support/playground.h"

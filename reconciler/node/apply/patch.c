@@ -5,7 +5,8 @@
 
 #include "base/file.h"
 #include "base/text.h"
-#include "git/parcel.h"
+#include "git/pack_export.h"
+#include "git/source_tree.h"
 #include "model/layout.h"
 #include "node/services/capture.h"
 #include "node/storage/storage.h"
@@ -60,7 +61,7 @@ static int open_parcel(const struct patcher *patcher, const char *directory, siz
 
 	if (file < 0)
 		return error_errno(err, "cannot make a file in '%s'", patcher->data_dir);
-	if (parcel_write(mirror, &source, file, listing_size, err) < 0)
+	if (pack_export_source(mirror, &source, file, listing_size, err) < 0)
 		return -1;
 
 	int reader = fd_reopen_reading(file);

@@ -10,6 +10,7 @@
 #include "base/text.h"
 #include "base/tree.h"
 #include "git/repo.h"
+#include "git/source_tree.h"
 #include "model/layout.h"
 #include "node/filesystem/tree_copy.h"
 #include "node/storage/builds.h"

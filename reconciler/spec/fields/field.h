@@ -8,7 +8,7 @@
  */
 #pragma once
 
-#include "spec/yaml/node.h"
+#include "spec/yaml/yaml_node.h"
 
 /* What is being read, in the words that a message uses. */
 struct subject {

@@ -11,8 +11,7 @@ extern const struct form form_set; /* struct strings, sorted, from one item or a
 /* int64_t: `parse`, `format`, `pattern`, `min` (at least 1), `max` */
 extern const struct form form_amount;
 
-extern const struct type type_command; /* struct command */
-extern const struct type type_source;  /* char *: a directory of the repository */
+extern const struct type type_source; /* char *: a directory of the repository */
 
 /* Reads text that is not null; NULL after reporting anything else. */
 const char *subject_text(const struct subject *subject, const struct yaml_node *node);

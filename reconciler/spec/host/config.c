@@ -6,12 +6,12 @@
 #include "base/text.h"
 #include "spec/fields/forms.h"
 #include "spec/fields/name.h"
-#include "spec/host/url.h"
+#include "spec/host/url_pattern.h"
 #include "spec/stack/children.h"
 #include "spec/stack/egress.h"
 #include "spec/stack/image.h"
 #include "spec/yaml/limits.h"
-#include "spec/yaml/yaml.h"
+#include "spec/yaml/parser.h"
 
 enum { DEFAULT_INTERVAL_S = 30, DAY_S = 24 * 3600, HOST_LENGTH_MAX = 64 };
 

@@ -5,7 +5,8 @@
 
 #include "base/error.h"
 #include "base/json.h"
-#include "spec/host/forge.h"
+#include "spec/host/forge_config.h"
+#include "spec/stack/host_limits.h"
 #include "spec/stack/stack.h"
 
 #define CONFIG_DEFAULT_PATH "/etc/paddock/paddock.yaml"
@@ -14,16 +15,6 @@
 #define CONFIG_DEFAULT_KEEP_REMOVED_S ((int64_t)7 * 24 * 3600)
 
 enum runtime_kind { RUNTIME_AUTO, RUNTIME_SYSTEM, RUNTIME_EMBEDDED };
-
-/* What the main branch may ask of the host. A member that is 0 sets no limit. */
-struct host_limits {
-	unsigned max; /* stacks at once */
-	int64_t max_ttl_s;
-	struct capacity capacity; /* for each stack, and for all of them together */
-	struct strings egress;	  /* empty allows none */
-	struct strings images;	  /* likewise; see images_allow() */
-	char *url;		  /* no limit, but it too is laid on every stack; or NULL */
-};
 
 struct tls_config {
 	char *cert_file, *key_file;

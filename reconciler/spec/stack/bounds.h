@@ -7,8 +7,9 @@
  */
 #pragma once
 
-#include "spec/host/config.h"
-#include "spec/yaml/node.h"
+#include "spec/stack/host_limits.h"
+#include "spec/stack/stack.h"
+#include "spec/yaml/yaml_node.h"
 
 /* Every temporary stack has at least these caps. */
 #define TEMPORARY_TASKS 2048

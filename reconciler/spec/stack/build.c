@@ -2,9 +2,9 @@
 
 #include "base/text.h"
 #include "spec/fields/forms.h"
+#include "spec/stack/cross_checks.h"
 #include "spec/stack/egress.h"
 #include "spec/stack/env.h"
-#include "spec/stack/wiring.h"
 
 enum { DEFAULT_TIMEOUT_S = 15 * 60, DAY_S = 24 * 3600 };
 

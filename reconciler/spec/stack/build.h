@@ -2,7 +2,7 @@
 #pragma once
 
 #include "spec/fields/field.h"
-#include "spec/stack/stack.h"
+#include "spec/stack/definition.h"
 
 extern const struct type type_build; /* struct build */
 

@@ -5,10 +5,10 @@
 #include "base/text.h"
 #include "spec/fields/forms.h"
 #include "spec/fields/name.h"
+#include "spec/stack/definition.h"
 #include "spec/stack/egress.h"
 #include "spec/stack/github.h"
 #include "spec/stack/secrets.h"
-#include "spec/stack/stack.h"
 #include "spec/yaml/limits.h"
 
 const struct type type_ttl = { &form_duration, .min = 1, .max = LIMIT_TTL_S };

@@ -1,16 +1,17 @@
 #include "spec/stack/document.h"
 
+#include "base/digest.h"
 #include "base/text.h"
 #include "spec/fields/forms.h"
 #include "spec/fields/name.h"
 #include "spec/stack/build.h"
 #include "spec/stack/children.h"
+#include "spec/stack/cross_checks.h"
 #include "spec/stack/egress.h"
 #include "spec/stack/env.h"
 #include "spec/stack/github.h"
 #include "spec/stack/secrets.h"
 #include "spec/stack/service.h"
-#include "spec/stack/wiring.h"
 #include "spec/yaml/limits.h"
 
 enum { SPEC_VERSION = 1 };
@@ -62,7 +63,7 @@ static void finish_stack(const struct subject *subject, const struct yaml_node *
 	if (stack->renamed_from && (!stack_is_lasting(stack) || stack->slices))
 		report_at(subject->report, yaml_node_key_position(node, "renamed_from"),
 			  "only a single lasting stack can use 'renamed_from'");
-	wiring_check(subject, node, stack);
+	cross_check_services(subject, node, stack);
 	if (!subject->partial) {
 		secrets_check_env(subject->report, node, stack);
 		build_check_sources(subject->report, node, stack);
@@ -154,6 +155,14 @@ static void take_default_name(const struct subject *subject, const char *default
 	}
 }
 
+char *document_digest(const struct stack *stack)
+{
+	owned(json) json = type_to_json(&type_stack, stack);
+	owned(char) text = json_canonical(json);
+
+	return digest_text(text);
+}
+
 struct stack *document_read(const struct yaml_node *root, const char *default_name,
 			    struct report *report)
 {
@@ -166,7 +175,7 @@ struct stack *document_read(const struct yaml_node *root, const char *default_na
 	if (root->kind == YAML_NODE_MAPPING && !yaml_node_get(root, "name"))
 		take_default_name(&subject, default_name, stack);
 	if (report->count == problems && stack->name)
-		stack_seal(stack);
+		stack->digest = document_digest(stack);
 	return stack;
 }
 

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "spec/fields/field.h"
-#include "spec/stack/stack.h"
+#include "spec/stack/definition.h"
 
 extern const struct type type_stack; /* struct stack */
 
@@ -19,3 +19,6 @@ struct stack *document_read(const struct yaml_node *root, const char *default_na
  */
 struct stack *document_declare(const struct yaml_node *root, const char *default_name,
 			       struct report *report);
+
+/* A digest of the stack's JSON form, for the caller to free. */
+char *document_digest(const struct stack *stack);

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "spec/stack/stack.h"
-#include "spec/yaml/node.h"
+#include "spec/yaml/yaml_node.h"
 
 struct heritage {
 	const struct stack *parent;	  /* any valid definition of it */

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "spec/fields/field.h"
-#include "spec/stack/stack.h"
+#include "spec/stack/definition.h"
 
 extern const struct type type_secrets;	    /* struct pairs, name -> kind */
 extern const struct type type_secret_names; /* struct strings, sorted */

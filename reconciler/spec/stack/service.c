@@ -14,16 +14,6 @@
 
 enum { PORT_MAX = 65535, READY_TIMEOUT_S = 60, RUN_TIMEOUT_S = 15 * 60, WEEK_S = 7 * 24 * 3600 };
 
-static const char *const type_names[] = {
-	[SERVICE_WORKER] = "worker",
-	[SERVICE_WEB] = "web",
-	[SERVICE_STORE] = "store",
-	[SERVICE_JOB] = "job",
-	[SERVICE_CRON] = "cron",
-	[SERVICE_STATIC] = "static",
-	NULL,
-};
-
 /* What each type asks of the other keys. */
 static const struct {
 	const char *needs[2];
@@ -131,14 +121,14 @@ static void check_type_rules(const struct subject *subject, const struct yaml_no
 		if (yaml_node_get(node, refuses[i]))
 			report_at(report, yaml_node_key_position(node, refuses[i]),
 				  "%s has type %s, which takes no '%s'", subject->name,
-				  type_names[type], refuses[i]);
+				  service_type_names[type], refuses[i]);
 	if (subject->partial)
 		return;
 	for (size_t i = 0; i < ARRAY_SIZE(type_rules->needs) && needs[i]; i++)
 		if (!yaml_node_get(node, needs[i]) &&
 		    !(text_equal(needs[i], "command") && yaml_node_get(node, "image")))
 			report_at(report, subject->at, "%s has type %s, which needs '%s'",
-				  subject->name, type_names[type], needs[i]);
+				  subject->name, service_type_names[type], needs[i]);
 	if (type == SERVICE_STORE && !yaml_node_get(node, "port") && !yaml_node_get(node, "ready"))
 		report_at(report, subject->at, "%s has type store, which needs 'port' or 'ready'",
 			  subject->name);
@@ -173,7 +163,7 @@ static void finish_service(const struct subject *subject, const struct yaml_node
 	struct service *service = object;
 
 	/* Without knowing which type was meant, there is no telling which rules hold. */
-	if (type ? !text_equal(type->text, type_names[service->type]) : subject->partial)
+	if (type ? !text_equal(type->text, service_type_names[service->type]) : subject->partial)
 		return;
 	check_type_rules(subject, node, service->type);
 	check_port_users(subject, node, service);
@@ -186,7 +176,7 @@ static void finish_service(const struct subject *subject, const struct yaml_node
 		service->timeout_s = type_rules[service->type].timeout_s;
 }
 
-static const struct type type_kind = { &form_choice, .names = type_names };
+static const struct type type_kind = { &form_choice, .names = service_type_names };
 static const struct type type_port = { &form_number, .min = 1, .max = PORT_MAX };
 static const struct type type_publish = { &form_publish };
 static const struct type type_ready = { &form_object, .fields = ready_fields,
@@ -264,24 +254,4 @@ void service_omit_defaults(const struct service *service, json_t *json)
 		json_object_del(json, "publish");
 	if (service->timeout_s == type_rules[service->type].timeout_s)
 		json_object_del(json, "timeout");
-}
-
-const char *service_type_name(enum service_type type)
-{
-	return type_names[type];
-}
-
-const char *service_source(const struct stack *stack, const struct service *service)
-{
-	if (service && (service->source || service->type == SERVICE_STORE))
-		return service->source;
-	return stack->source;
-}
-
-void service_environment(const struct stack *stack, const struct service *service,
-			 struct pairs *into)
-{
-	pairs_extend(into, &stack->env);
-	if (service)
-		pairs_extend(into, &service->env);
 }

@@ -1,9 +1,7 @@
 #include "spec/stack/stack.h"
 
 #include <assert.h>
-#include <string.h>
 
-#include "base/digest.h"
 #include "base/text.h"
 #include "spec/stack/document.h"
 
@@ -44,10 +42,7 @@ struct stack *stack_draft(const struct stack *stack)
 
 void stack_seal(struct stack *draft)
 {
-	owned(json) json = stack_to_json(draft);
-	owned(char) text = json_canonical(json);
-
-	text_move(&draft->digest, digest_text(text));
+	text_move(&draft->digest, document_digest(draft));
 }
 
 json_t *stack_to_json(const struct stack *stack)
@@ -96,51 +91,4 @@ json_t *stack_schema(void)
 			    json_pack("[{s[s]} {s[s]}]", "required", "services", "required",
 				      "parent"));
 	return schema;
-}
-
-bool stack_is_lasting(const struct stack *stack)
-{
-	return !stack->parent && !stack->ttl_s;
-}
-
-static int compare_to_service(const void *name, const void *service)
-{
-	return strcmp(name, ((const struct service *)service)->name);
-}
-
-const struct service *stack_service(const struct stack *stack, const char *name)
-{
-	if (!name || stack->services.count == 0)
-		return NULL;
-	return bsearch(name, stack->services.items, stack->services.count, sizeof(struct service),
-		       compare_to_service);
-}
-
-bool stack_uses_image(const struct stack *stack, const char *reference)
-{
-	list_each (service, &stack->services)
-		if (text_equal(service->image, reference))
-			return true;
-	return false;
-}
-
-void stack_names(const struct stack *declared, struct strings *into)
-{
-	if (!declared->slices)
-		strings_add(into, declared->name);
-	for (unsigned slice = 1; slice <= declared->slices; slice++)
-		strings_addf(into, "%s-%u", declared->name, slice);
-}
-
-static void add_source(struct strings *into, const char *source)
-{
-	if (source && !strings_contain(into, source))
-		strings_add(into, source);
-}
-
-void stack_sources(const struct stack *stack, struct strings *into)
-{
-	add_source(into, stack->source);
-	list_each (service, &stack->services)
-		add_source(into, service->source);
 }

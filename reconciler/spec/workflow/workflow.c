@@ -4,7 +4,7 @@
 #include "spec/fields/forms.h"
 #include "spec/fields/name.h"
 #include "spec/stack/document.h"
-#include "spec/yaml/yaml.h"
+#include "spec/yaml/parser.h"
 
 enum {
 	DEFAULT_TURNS = 20,

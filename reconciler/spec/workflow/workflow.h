@@ -2,7 +2,7 @@
 #pragma once
 
 #include "spec/stack/stack.h"
-#include "spec/yaml/node.h"
+#include "spec/yaml/yaml_node.h"
 
 #define WORKFLOW_DIRECTORY "workflows"
 

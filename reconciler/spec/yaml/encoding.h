@@ -1,7 +1,7 @@
 /* From the bytes that an editor saved to text that is safe to parse. */
 #pragma once
 
-#include "spec/yaml/report.h"
+#include "spec/yaml/problem_report.h"
 
 #define NO_BREAK_SPACE "\u00a0"
 

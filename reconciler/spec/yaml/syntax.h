@@ -3,7 +3,7 @@
 
 #include <yaml.h>
 
-#include "spec/yaml/report.h"
+#include "spec/yaml/problem_report.h"
 
 static inline struct position position_of(yaml_mark_t mark)
 {

@@ -4,7 +4,7 @@
 #include <string.h>
 
 #include "base/text.h"
-#include "source/file.h"
+#include "source/spec_file.h"
 
 DEFINE_OWNED(spec_file)
 

@@ -10,20 +10,20 @@
 #include "base/error.h"
 
 /* A git that is running. Zeroed is none. */
-struct stock_git {
+struct user_git {
 	pid_t pid;
 	FILE *socket;	/* its standard input and output; only read through the stream */
 	int complaints; /* a file with its standard error */
 };
 
 /* The arguments are those after "git", and end with NULL. */
-int stock_git_start(struct stock_git *git, const char *const *arguments, struct error *err);
+int user_git_start(struct user_git *git, const char *const *arguments, struct error *err);
 /* Sends one line to its standard input. A git that has ended shows at the next read. */
-void stock_git_send(struct stock_git *git, const char *line);
+void user_git_send(struct user_git *git, const char *line);
 /* Fills the error with what git has said on its standard error. Returns -1. */
-int stock_git_explain(const struct stock_git *git, struct error *err);
+int user_git_explain(const struct user_git *git, struct error *err);
 /* Closes its input and waits for it to end. */
-void stock_git_release(struct stock_git *git);
+void user_git_release(struct user_git *git);
 
 /* Runs git to its end, and gives its output without the last newline. */
-int stock_git_ask(const char *const *arguments, char **answer, struct error *err);
+int user_git_ask(const char *const *arguments, char **answer, struct error *err);

@@ -1,4 +1,4 @@
-#include "git/parcel.h"
+#include "git/pack_export.h"
 
 #include <string.h>
 #include <sys/wait.h>
@@ -7,6 +7,7 @@
 #include "base/file.h"
 #include "base/text.h"
 #include "git/remote.h"
+#include "git/source_tree.h"
 
 enum { LIST_TIMEOUT_MS = 60 * 1000, ID_LENGTH = 40 };
 
@@ -54,8 +55,8 @@ static int write_pack(const char *mirror, const struct buffer *ids, bool walk, i
 	return status == 0 ? 0 : error_set(err, FAULT_PASSING, "git cannot pack the source");
 }
 
-int parcel_write(const char *mirror, const struct repo_source *source, int to, size_t *listing_size,
-		 struct error *err)
+int pack_export_source(const char *mirror, const struct repo_source *source, int to,
+		       size_t *listing_size, struct error *err)
 {
 	scoped(buffer) entries = { 0 };
 	scoped(buffer) listing = { 0 };
@@ -78,8 +79,8 @@ int parcel_write(const char *mirror, const struct repo_source *source, int to, s
 	return write_pack(mirror, &ids, false, to, err);
 }
 
-int parcel_write_history(const char *mirror, const char *basis, const char *head, int to,
-			 struct error *err)
+int pack_export_history(const char *mirror, const char *basis, const char *head, int to,
+			struct error *err)
 {
 	scoped(buffer) revisions = { 0 };
 

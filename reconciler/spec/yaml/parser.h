@@ -1,7 +1,7 @@
 /* YAML (and so JSON) to node trees, within the bounds of limits.h. */
 #pragma once
 
-#include "spec/yaml/node.h"
+#include "spec/yaml/yaml_node.h"
 
 struct trees {
 	struct tree {

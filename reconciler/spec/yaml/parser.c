@@ -2,7 +2,7 @@
  * The tree is built from libyaml's events, because its own loader has no limits,
  * lets aliases form cycles, and accepts a key twice.
  */
-#include "spec/yaml/yaml.h"
+#include "spec/yaml/parser.h"
 
 #include <string.h>
 

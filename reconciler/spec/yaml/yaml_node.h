@@ -6,7 +6,7 @@
 #pragma once
 
 #include "base/json.h"
-#include "spec/yaml/report.h"
+#include "spec/yaml/problem_report.h"
 
 enum yaml_node_kind {
 	YAML_NODE_SCALAR,

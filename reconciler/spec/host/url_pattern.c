@@ -1,4 +1,4 @@
-#include "spec/host/url.h"
+#include "spec/host/url_pattern.h"
 
 #include <string.h>
 

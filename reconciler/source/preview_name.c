@@ -1,4 +1,4 @@
-#include "source/naming.h"
+#include "source/preview_name.h"
 
 #include <string.h>
 

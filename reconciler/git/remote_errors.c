@@ -1,9 +1,9 @@
-/* Finding, in all that a failed git says, the line that tells why. */
+#include "git/remote_errors.h"
+
 #include <string.h>
 
 #include "base/text.h"
-#include "git/local.h"
-#include "git/remote.h"
+#include "git/local_remote.h"
 
 enum { REASON_MAX = 400 };
 

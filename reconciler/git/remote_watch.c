@@ -2,6 +2,8 @@
  * Watching a local repository's branches. This only saves waiting for the next poll,
  * so a directory that cannot be watched is passed over.
  */
+#include "git/remote_watch.h"
+
 #include <limits.h>
 #include <string.h>
 #include <sys/inotify.h>
@@ -10,8 +12,7 @@
 
 #include "base/file.h"
 #include "base/text.h"
-#include "git/local.h"
-#include "git/remote.h"
+#include "git/local_remote.h"
 
 #define HEADS "refs/heads"
 #define REFTABLE "reftable" /* holds all refs, in a repository of that format */

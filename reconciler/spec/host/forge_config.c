@@ -1,4 +1,4 @@
-#include "spec/host/forge.h"
+#include "spec/host/forge_config.h"
 
 #include <arpa/inet.h>
 #include <string.h>

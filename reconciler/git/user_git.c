@@ -1,4 +1,4 @@
-#include "git/stock.h"
+#include "git/user_git.h"
 
 #include <string.h>
 #include <sys/socket.h>
@@ -11,7 +11,7 @@
 
 enum { ANSWER_MAX = 256 << 20, COMPLAINT_MAX = 500 };
 
-int stock_git_start(struct stock_git *git, const char *const *arguments, struct error *err)
+int user_git_start(struct user_git *git, const char *const *arguments, struct error *err)
 {
 	scoped(process) command = { 0 };
 	owned_fd complaints = process_input(NULL, 0);
@@ -26,7 +26,7 @@ int stock_git_start(struct stock_git *git, const char *const *arguments, struct 
 	/* The reconciler never fetches refs/replace/, so it must change nothing here either. */
 	strings_add_many(&command.argv, "git", "--no-replace-objects");
 	strings_add_array(&command.argv, arguments);
-	pairs_set(&command.env, "LC_ALL", "C"); /* stock_git_explain() reads the messages */
+	pairs_set(&command.env, "LC_ALL", "C"); /* user_git_explain() reads the messages */
 	if (process_start(&command, (const int[]){ theirs, theirs, complaints }, &git->pid, err) <
 	    0)
 		return -1;
@@ -37,14 +37,14 @@ int stock_git_start(struct stock_git *git, const char *const *arguments, struct 
 	return 0;
 }
 
-void stock_git_send(struct stock_git *git, const char *line)
+void user_git_send(struct user_git *git, const char *line)
 {
 	owned(char) whole = text_format("%s\n", line);
 
 	TEMP_FAILURE_RETRY(send(fileno(git->socket), whole, strlen(whole), MSG_NOSIGNAL));
 }
 
-int stock_git_explain(const struct stock_git *git, struct error *err)
+int user_git_explain(const struct user_git *git, struct error *err)
 {
 	char said[COMPLAINT_MAX + 1] = "";
 	scoped(strings) words = { 0 };
@@ -62,7 +62,7 @@ int stock_git_explain(const struct stock_git *git, struct error *err)
 	return -1;
 }
 
-void stock_git_release(struct stock_git *git)
+void user_git_release(struct user_git *git)
 {
 	if (!git->socket)
 		return;
@@ -70,23 +70,23 @@ void stock_git_release(struct stock_git *git)
 	close(git->complaints);
 	if (git->pid)
 		TEMP_FAILURE_RETRY(waitpid(git->pid, NULL, 0));
-	*git = (struct stock_git){ 0 };
+	*git = (struct user_git){ 0 };
 }
 
-int stock_git_ask(const char *const *arguments, char **answer, struct error *err)
+int user_git_ask(const char *const *arguments, char **answer, struct error *err)
 {
-	scoped(stock_git) git = { 0 };
+	scoped(user_git) git = { 0 };
 	scoped(buffer) output = { 0 };
 	int status = 0;
 
-	if (stock_git_start(&git, arguments, err) < 0)
+	if (user_git_start(&git, arguments, err) < 0)
 		return -1;
 	if (fd_read_all(fileno(git.socket), ANSWER_MAX, &output) < 0 ||
 	    TEMP_FAILURE_RETRY(waitpid(git.pid, &status, 0)) < 0)
 		return error_errno(err, "cannot read the output of git");
 	git.pid = 0;
 	if (status != 0)
-		return stock_git_explain(&git, err);
+		return user_git_explain(&git, err);
 	*answer = text_slice(buffer_text(&output),
 			     output.size - text_ends_with(buffer_text(&output), "\n"));
 	return 0;

@@ -7,7 +7,7 @@
 #include "base/buffer.h"
 #include "source/resolution.h"
 #include "spec/stack/stack.h"
-#include "spec/yaml/node.h"
+#include "spec/yaml/yaml_node.h"
 
 struct spec_file {
 	unsigned references;

@@ -1,4 +1,4 @@
-#include "source/file.h"
+#include "source/spec_file.h"
 
 #include <string.h>
 #include <strings.h>
@@ -7,7 +7,7 @@
 #include "base/text.h"
 #include "spec/stack/document.h"
 #include "spec/yaml/limits.h"
-#include "spec/yaml/yaml.h"
+#include "spec/yaml/parser.h"
 
 static struct spec_file *spec_file_new(const char *path)
 {

@@ -2,11 +2,11 @@
 #pragma once
 
 #include "spec/fields/field.h"
-#include "spec/stack/stack.h"
+#include "spec/stack/definition.h"
 
 /* `root` is the mapping that the stack was read from. The stack may have other problems. */
-void wiring_check(const struct subject *subject, const struct yaml_node *root,
-		  const struct stack *stack);
+void cross_check_services(const struct subject *subject, const struct yaml_node *root,
+			  const struct stack *stack);
 
 /* Where a key of a service is, or else the service, or else what is nearest. */
 struct position service_key_position(const struct yaml_node *root, const struct service *service,

@@ -1,4 +1,4 @@
-#include "spec/yaml/report.h"
+#include "spec/yaml/problem_report.h"
 
 #include "base/text.h"
 #include "spec/yaml/limits.h"

@@ -1,4 +1,4 @@
-#include "spec/yaml/node.h"
+#include "spec/yaml/yaml_node.h"
 
 #include "base/text.h"
 

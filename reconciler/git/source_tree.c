@@ -5,6 +5,8 @@
  * written. Then each entry is created, exclusively, in the open directory that was
  * just made for it: no path is ever resolved, so no link can lead anywhere.
  */
+#include "git/source_tree.h"
+
 #include <fcntl.h>
 #include <limits.h>
 #include <string.h>
@@ -14,7 +16,7 @@
 #include "base/file.h"
 #include "base/text.h"
 #include "base/tree.h"
-#include "git/source.h"
+#include "git/exclusion.h"
 
 #define MIB(count) ((uint64_t)(count) << 20)
 #define LFS_HEADING "version https://git-lfs.github.com/spec/v1\n"
@@ -40,6 +42,34 @@ struct checkout {
 static void checkout_release(struct checkout *checkout)
 {
 	map_release_with(&checkout->weights, free);
+}
+
+/* Loads the source's directory. `left_out` is the path to skip within it, or NULL. */
+static int load_source(struct repo *repo, const struct repo_source *source, git_tree **tree,
+		       const char **left_out, struct error *err)
+{
+	*left_out = text_equal(source->directory, ".") ?
+			    source->left_out :
+			    exclusion_below(source->left_out, source->directory);
+	return tree_load_at(repo, source->commit, source->directory, tree, err);
+}
+
+int repo_source_id(struct repo *repo, const struct repo_source *source, char **id,
+		   struct error *err)
+{
+	owned(git_tree) tree = NULL;
+	const char *left_out = NULL;
+	bool remains = false;
+
+	if (load_source(repo, source, &tree, &left_out, err) < 0)
+		return -1;
+
+	git_oid hash = *git_tree_id(tree);
+
+	if (left_out && exclusion_hash(repo, tree, left_out, &hash, &remains, err) < 0)
+		return -1;
+	*id = id_format(&hash);
+	return 0;
 }
 
 static int check_entry(const git_tree_entry *entry, const char *path, struct error *err)
@@ -117,7 +147,7 @@ static int weigh_tree(struct checkout *checkout, const git_tree *tree, const cha
 		struct weight part = { 0 };
 		struct kept kept;
 
-		if (source_keep(checkout->repo, entry, left_out, &kept, err) < 0)
+		if (exclusion_apply(checkout->repo, entry, left_out, &kept, err) < 0)
 			return -1;
 		if (!kept.entry)
 			continue;
@@ -225,7 +255,7 @@ static int write_tree(const struct checkout *checkout, const git_tree *tree, int
 		const git_tree_entry *entry = git_tree_entry_byindex(tree, i);
 		struct kept kept;
 
-		if (source_keep(checkout->repo, entry, left_out, &kept, err) < 0 ||
+		if (exclusion_apply(checkout->repo, entry, left_out, &kept, err) < 0 ||
 		    (kept.entry && write_entry(checkout, &kept, fd, directory, err) < 0))
 			return -1;
 	}
@@ -241,7 +271,7 @@ int repo_source_write(struct repo *repo, const struct repo_source *source, int d
 	const char *left_out = NULL;
 	struct weight weight = { 0 };
 
-	if (source_load(repo, source, &tree, &left_out, err) < 0 ||
+	if (load_source(repo, source, &tree, &left_out, err) < 0 ||
 	    weigh_tree(&checkout, tree, source->directory, left_out, 0, &weight, err) < 0)
 		return -1;
 	checkout.sync_each = weight.entries <= SYNC_EACH_MAX;

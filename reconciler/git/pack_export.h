@@ -2,13 +2,14 @@
 #pragma once
 
 #include "git/repo.h"
+#include "git/source_tree.h"
 
 /*
  * Writes a listing for `git update-index -z --index-info`, and then a pack of the files in it:
  * those of the source, and the .gitignore files above it. Nothing else of the commit is given away.
  */
-int parcel_write(const char *mirror, const struct repo_source *source, int to, size_t *listing_size,
-		 struct error *err);
+int pack_export_source(const char *mirror, const struct repo_source *source, int to,
+		       size_t *listing_size, struct error *err);
 /* Writes a pack of the commits from `basis` to `head`, both included, with all their files. */
-int parcel_write_history(const char *mirror, const char *basis, const char *head, int to,
-			 struct error *err);
+int pack_export_history(const char *mirror, const char *basis, const char *head, int to,
+			struct error *err);

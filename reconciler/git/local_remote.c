@@ -1,4 +1,4 @@
-#include "git/local.h"
+#include "git/local_remote.h"
 
 #include <grp.h>
 #include <pwd.h>

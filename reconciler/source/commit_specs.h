@@ -1,0 +1,29 @@
+/* Reads the spec files of a commit, through a cache of parsed files. */
+#pragma once
+
+#include "git/repo.h"
+#include "source/spec_file.h"
+
+/* Parsed spec files by blob id, so that a read costs what changed. */
+struct source_cache;
+
+struct source_cache *source_cache_new(void);
+void source_cache_free(struct source_cache *cache);
+DEFINE_OWNED(source_cache)
+
+struct source_query {
+	const char *commit;
+	const char *directory; /* of the specs; a commit without it declares nothing */
+	/*
+	 * Stack name -> the file that declared it so far, or NULL. Of several files
+	 * that claim a name, that one keeps it; without one, none gets it.
+	 */
+	const struct pairs *incumbents;
+	const struct host_limits *limits; /* or NULL, away from a host */
+	struct source_cache *cache;	  /* or NULL */
+	const struct map *records;	  /* the host's, to find renames in the history; or NULL */
+};
+
+/* The spec files of a commit that is known to exist, each read on its own. */
+int source_read_files(struct repo *repo, const struct source_query *query, struct spec_files *files,
+		      struct error *err);

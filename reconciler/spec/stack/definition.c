@@ -1,0 +1,82 @@
+#include "spec/stack/definition.h"
+
+#include <string.h>
+
+#include "base/text.h"
+
+const char *const service_type_names[] = {
+	[SERVICE_WORKER] = "worker",
+	[SERVICE_WEB] = "web",
+	[SERVICE_STORE] = "store",
+	[SERVICE_JOB] = "job",
+	[SERVICE_CRON] = "cron",
+	[SERVICE_STATIC] = "static",
+	NULL,
+};
+
+bool stack_is_lasting(const struct stack *stack)
+{
+	return !stack->parent && !stack->ttl_s;
+}
+
+static int compare_to_service(const void *name, const void *service)
+{
+	return strcmp(name, ((const struct service *)service)->name);
+}
+
+const struct service *stack_service(const struct stack *stack, const char *name)
+{
+	if (!name || stack->services.count == 0)
+		return NULL;
+	return bsearch(name, stack->services.items, stack->services.count, sizeof(struct service),
+		       compare_to_service);
+}
+
+bool stack_uses_image(const struct stack *stack, const char *reference)
+{
+	list_each (service, &stack->services)
+		if (text_equal(service->image, reference))
+			return true;
+	return false;
+}
+
+void stack_names(const struct stack *declared, struct strings *into)
+{
+	if (!declared->slices)
+		strings_add(into, declared->name);
+	for (unsigned slice = 1; slice <= declared->slices; slice++)
+		strings_addf(into, "%s-%u", declared->name, slice);
+}
+
+static void add_source(struct strings *into, const char *source)
+{
+	if (source && !strings_contain(into, source))
+		strings_add(into, source);
+}
+
+void stack_sources(const struct stack *stack, struct strings *into)
+{
+	add_source(into, stack->source);
+	list_each (service, &stack->services)
+		add_source(into, service->source);
+}
+
+const char *service_type_name(enum service_type type)
+{
+	return service_type_names[type];
+}
+
+const char *service_source(const struct stack *stack, const struct service *service)
+{
+	if (service && (service->source || service->type == SERVICE_STORE))
+		return service->source;
+	return stack->source;
+}
+
+void service_environment(const struct stack *stack, const struct service *service,
+			 struct pairs *into)
+{
+	pairs_extend(into, &stack->env);
+	if (service)
+		pairs_extend(into, &service->env);
+}

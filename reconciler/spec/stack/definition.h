@@ -1,0 +1,132 @@
+/*
+ * The structs that hold a stack as its spec describes it, and the questions that need nothing but
+ * those structs. stack.h has the functions that make, share and store one.
+ */
+#pragma once
+
+#include <stdint.h>
+
+#include "base/map.h"
+#include "base/strings.h"
+#include "spec/fields/command.h"
+#include "spec/stack/capacity.h"
+
+enum service_type {
+	SERVICE_WORKER,
+	SERVICE_WEB,
+	SERVICE_STORE,
+	SERVICE_JOB,
+	SERVICE_CRON,
+	SERVICE_STATIC,
+};
+
+struct publish {
+	bool on;
+	unsigned port; /* the host port that the spec picked, or 0 */
+};
+
+struct ready {
+	char *http;
+	struct command command;
+};
+
+struct build {
+	struct command command; /* empty if there is no build */
+	struct pairs env;	/* as written */
+	struct strings egress;
+	int64_t timeout_s;
+};
+
+struct service {
+	char *name;
+	enum service_type type;
+	struct command command, init;
+	unsigned port; /* or 0 */
+	struct publish publish;
+	struct ready ready;
+	struct strings after;
+	struct pairs env;   /* its own, as written; see service_environment() */
+	char *source;	    /* its own, as written; see service_source() */
+	struct build build; /* its own; see service_build() */
+	char *workdir;	    /* or NULL; a relative one is below /src */
+	unsigned replicas;
+	char *schedule; /* five cron fields */
+	int64_t timeout_s;
+	struct capacity capacity; /* of each replica; never disk */
+
+	char *image; /* a reference, as written, or NULL */
+	struct command entrypoint;
+	struct pairs mounts; /* path in the image -> what it shows; see mount_below() */
+};
+
+struct check {
+	char *name;
+	struct command command;
+};
+
+/* What of a parent's /state its children start from. */
+struct state_choice {
+	bool all;
+	struct strings directories; /* otherwise these, sorted; each is a path below /state */
+};
+
+/* What a stack allows its children. */
+struct children {
+	bool allowed;
+	unsigned max;
+	int64_t max_ttl_s;
+	struct state_choice state;
+	struct command on_clone;
+	struct capacity capacity; /* shared by all of them */
+	struct strings egress, secrets;
+	struct pairs github;
+	struct yaml_node *defaults; /* as written, or NULL */
+};
+
+struct stack {
+	unsigned references;
+	char *digest;	  /* of stack_to_json(): equal for specs that mean the same */
+	unsigned version; /* of the format */
+	char *name;
+	char *source; /* a directory of the repository, "." for all of it, or NULL */
+	struct build build;
+	struct pairs env;
+	struct {
+		struct service *items; /* sorted by name */
+		size_t count;
+	} services;
+	struct {
+		struct check *items; /* sorted by name */
+		size_t count;
+	} verify;
+
+	char *parent;	      /* or NULL */
+	int64_t ttl_s;	      /* 0 for a lasting stack; a child always has one */
+	unsigned slices;      /* or 0 */
+	struct pairs secrets; /* name -> "generate", "state", "jwt" or "host" */
+	struct capacity capacity;
+	struct strings egress; /* "host:port", where the host may be "*" or start with "*." */
+	struct children children;
+	struct pairs github; /* permission -> "read" or "write" */
+	bool control;
+	char *renamed_from; /* or NULL */
+};
+
+/* It has no parent and no `ttl`. */
+bool stack_is_lasting(const struct stack *stack);
+const struct service *stack_service(const struct stack *stack, const char *name);
+bool stack_uses_image(const struct stack *stack, const char *reference);
+/* Adds the names that a declaration stands for: its own, or one for each slice. */
+void stack_names(const struct stack *declared, struct strings *into);
+/* Adds each directory of the repository that the stack or a service uses, once. */
+void stack_sources(const struct stack *stack, struct strings *into);
+
+const char *service_type_name(enum service_type type);
+/* The directory that the service sees at /src, or NULL. */
+const char *service_source(const struct stack *stack, const struct service *service);
+/* Adds the stack's `env` under the service's (NULL for none), as written: see env_expand(). */
+void service_environment(const struct stack *stack, const struct service *service,
+			 struct pairs *into);
+
+/* Indexed by enum service_type, and ended by NULL. */
+extern const char *const service_type_names[];

@@ -9,18 +9,16 @@
 #include "ledger/reserve.h"
 #include "loop/alarm.h"
 #include "scheduler/allot.h"
+#include "scheduler/concurrency.h"
 #include "scheduler/preconditions.h"
 #include "scheduler/sweeper.h"
 #include "spec/stack/build.h"
 
 enum {
-	/* Lasting stacks and temporary ones each have this many executors to themselves. */
-	OPERATIONS_MAX = 16,
-	KEPT_FOR_STOPS = 8,
-	BUSY_PER_PROCESSOR = 2,
-	GRACE_MS = 3000,
+	STARTING_PER_PROCESSOR = 2,
+	/* How soon to look again when no event will tell that something can go on. */
 	AGAIN_MS = 1000,
-	/* Alarms ignore the date, so a long wait is cut up in case somebody sets it. */
+	/* Alarms ignore the date, so a long wait is cut up in case the clock is set meanwhile. */
 	WAIT_MAX_S = 10,
 };
 
@@ -38,14 +36,17 @@ struct scheduler {
 	const struct map *records; /* the ledger's */
 	struct sweeper *sweeper;
 	struct alarm later;
-	size_t busy_max;
-	struct map operations; /* stack name -> struct operation */
-	struct map ended;      /* see scheduler_ended() */
-	struct submissions requests;
-	struct strings hurried, retried;
-	struct plan waiting; /* what the last pass planned and could not start */
-	bool impatient;	     /* some of that can start before any operation ends */
-	bool reserve_spent;  /* on recording a removal; it is set aside again when all is quiet */
+	struct map operations; /* record_key() -> struct operation */
+	struct workload workload;
+	struct map ended;		 /* see scheduler_ended() */
+	struct submissions submitted;	 /* by users, and not started yet */
+	struct strings hurried, retried; /* see struct situation */
+	/* What the last pass planned and could not start. */
+	struct plan waiting;
+	/* Some of that may be able to start before any operation ends. */
+	bool looks_again_soon;
+	/* The disk reserve was given up to record a removal, and has to be set aside again. */
+	bool reserve_spent;
 };
 
 struct situation scheduler_situation(const struct scheduler *scheduler)
@@ -122,8 +123,11 @@ static const char *family_of(const struct scheduler *scheduler, const char *stac
 	return release && release->spec->parent ? release->spec->parent : stack;
 }
 
-/* What a deferred step waits for is its parent, a sibling, a child or its predecessor. */
-static bool concerns(const struct scheduler *scheduler, const char *stack, const char *other)
+/*
+ * Whether someone who waits for `stack` (NULL: for all) also waits for `other`. A deferred step
+ * depends on the stack's parent, its siblings, its children, or the stack whose data it takes over.
+ */
+static bool depends_on(const struct scheduler *scheduler, const char *stack, const char *other)
 {
 	if (!stack || text_equal(stack, other))
 		return true;
@@ -137,20 +141,20 @@ static bool concerns(const struct scheduler *scheduler, const char *stack, const
 bool scheduler_is_settled(const struct scheduler *scheduler, const char *stack)
 {
 	list_each (entry, &scheduler->operations)
-		if (concerns(scheduler, stack, entry->key))
+		if (depends_on(scheduler, stack, entry->key))
 			return false;
 	list_each (entry, &scheduler->waiting.actions)
-		if (concerns(scheduler, stack, entry->key))
+		if (depends_on(scheduler, stack, entry->key))
 			return false;
 	list_each (entry, scheduler->records)
-		if (concerns(scheduler, stack, entry->key) && !is_observed(scheduler, entry->key))
+		if (depends_on(scheduler, stack, entry->key) && !is_observed(scheduler, entry->key))
 			return false;
 	return true;
 }
 
 void scheduler_submit(struct scheduler *scheduler, struct action *action, struct reply reply)
 {
-	*list_add(&scheduler->requests) = (struct submission){ action, reply };
+	*list_add(&scheduler->submitted) = (struct submission){ action, reply };
 	loop_wake(scheduler->parts.loop);
 }
 
@@ -163,7 +167,7 @@ void scheduler_hurry(struct scheduler *scheduler, const char *stack, bool retry)
 		bool stuck = record->phase != PHASE_READY || record->retry_at ||
 			     record->refusal.digest || record->snapshots.retry_at;
 
-		if (stuck && concerns(scheduler, stack, entry->key) &&
+		if (stuck && depends_on(scheduler, stack, entry->key) &&
 		    !scheduler_operation(scheduler, entry->key) &&
 		    !strings_contain(names, entry->key))
 			strings_add(names, entry->key);
@@ -171,56 +175,13 @@ void scheduler_hurry(struct scheduler *scheduler, const char *stack, bool retry)
 	loop_wake(scheduler->parts.loop);
 }
 
-static bool is_lasting(const struct release *release)
-{
-	return release && stack_is_lasting(release->spec);
-}
-
-/* A stack that is gaining a `ttl` counts as lasting for as long as it may be rolled back. */
-static bool is_for_lasting_stack(const struct scheduler *scheduler, const struct action *action)
-{
-	const struct record *record = map_get(scheduler->records, action->stack);
-
-	return record ? is_lasting(record->release) || is_lasting(record->fallback) :
-			is_lasting(action->release);
-}
-
-/* Counts the operations that began after a moment, on stacks of the same kind as the action's. */
-static size_t count_rivals(const struct scheduler *scheduler, const struct action *action,
-			   int64_t since_ms)
-{
-	bool lasting = is_for_lasting_stack(scheduler, action);
-	size_t count = 0;
-
-	list_each (entry, &scheduler->operations) {
-		const struct operation *operation = entry->value;
-
-		count += !operation->over && operation->began_ms > since_ms &&
-			 is_for_lasting_stack(scheduler, operation->action) == lasting;
-	}
-	return count;
-}
-
-/*
- * systemd tells every executor of every change to any unit, so more of them at once than the
- * processors can serve only makes more work. One that takes long is mostly waiting.
- */
-static bool is_crowded_out(const struct scheduler *scheduler, const struct action *action)
-{
-	return !action->record_only && !action_is_urgent(action->kind) &&
-	       count_rivals(scheduler, action, clock_monotonic_ms() - AGAIN_MS) >=
-		       scheduler->busy_max;
-}
-
 static bool can_start(const struct scheduler *scheduler, const struct action *action)
 {
-	size_t room = OPERATIONS_MAX + (action_is_urgent(action->kind) ? KEPT_FOR_STOPS : 0);
-
 	return node_is_connected(scheduler->parts.node) &&
-	       !scheduler_operation(scheduler, action->stack) &&
-	       (action->record_only || count_rivals(scheduler, action, INT64_MIN) < room);
+	       concurrency_has_room(&scheduler->workload, action);
 }
 
+/* The maker's action runs a build whose result the waiter's action needs too. */
 static bool builds_for(const struct scheduler *scheduler, const struct action *maker,
 		       const struct action *waiter)
 {
@@ -268,39 +229,21 @@ static void begin(struct scheduler *scheduler, struct action *action, struct rep
 		operation_begin(&scheduler->parts, action, reply));
 }
 
-/* The action would take the stack somewhere else than the operation under way does. */
-static bool changes_course(const struct scheduler *scheduler, const struct action *action)
-{
-	const struct record *record = map_get(scheduler->records, action->stack);
-
-	if (action->kind == ACTION_ROLLBACK)
-		return !record_is_rolling_back(record);
-	return action_is_stop(action) ||
-	       (action->release && !release_equal(action->release, record->release));
-}
-
-/* An urgent action waits for nothing. A fix or a stop waits only for what is about to end anyway.
- */
-static void overtake(struct scheduler *scheduler, const struct action *action)
+/* Cancels the operation under way on the action's stack, if the action goes before it. */
+static void preempt(struct scheduler *scheduler, const struct action *action)
 {
 	struct operation *under_way = map_get(&scheduler->operations, action->stack);
 
-	if (!under_way || under_way->over || action_ends_stack(under_way->action->kind))
+	if (!under_way || under_way->over)
 		return;
-	if (action_ends_stack(action->kind)) {
-		operation_cancel(under_way, "the stack is being removed");
-	} else if (action->kind == ACTION_RESTRICT) {
-		if (under_way->action->kind != ACTION_RESTRICT)
-			operation_cancel(under_way, "the stack has more than is allowed");
-	} else if (action_traits(under_way->action)->preemptible &&
-		   changes_course(scheduler, action)) {
-		if (clock_left_ms(under_way->began_ms + GRACE_MS) == 0)
-			operation_cancel(under_way, action_is_stop(action) ?
-							    "a service is being stopped" :
-							    "a newer commit overtook it");
-		else
-			scheduler->impatient = true;
-	}
+
+	struct preemption preemption = concurrency_preemption(
+		map_get(scheduler->records, action->stack), under_way->action, action);
+
+	if (preemption.after_grace && clock_left_ms(under_way->began_ms + OPERATION_GRACE_MS) > 0)
+		scheduler->looks_again_soon = true;
+	else if (preemption.why)
+		operation_cancel(under_way, preemption.why);
 }
 
 /* Starts what it can of the plan, and leaves the rest in it. */
@@ -311,14 +254,15 @@ static void start_planned(struct scheduler *scheduler, struct plan *plan, struct
 	list_each (entry, &plan->actions) {
 		struct action *action = entry->value;
 
-		overtake(scheduler, action);
+		preempt(scheduler, action);
 
 		bool has_room = can_start(scheduler, action);
-		bool awaits = has_room && (is_crowded_out(scheduler, action) ||
-					   builder_ahead(scheduler, action));
+		bool must_wait = has_room && (concurrency_must_pace(&scheduler->workload, action,
+								    clock_monotonic_ms()) ||
+					      builder_ahead(scheduler, action));
 
-		scheduler->impatient = scheduler->impatient || awaits;
-		if (has_room && !awaits && allot(scheduler->records, action, err) == 0)
+		scheduler->looks_again_soon = scheduler->looks_again_soon || must_wait;
+		if (has_room && !must_wait && allot(scheduler->records, action, err) == 0)
 			begin(scheduler, action, (struct reply){ 0 });
 		else
 			map_put(&rest, entry->key, action);
@@ -327,8 +271,8 @@ static void start_planned(struct scheduler *scheduler, struct plan *plan, struct
 	plan->actions = rest;
 }
 
-/* A wish holds until its action has started, or the plan has none. */
-static void keep_pending_wishes(const struct scheduler *scheduler, struct strings *names)
+/* A stack stays hurried, or retried, only for as long as its planned action has not started. */
+static void keep_unstarted(const struct scheduler *scheduler, struct strings *names)
 {
 	struct strings pending = { 0 };
 
@@ -347,43 +291,44 @@ static bool is_ending(const struct scheduler *scheduler, const char *stack)
 	return record && record->phase == PHASE_DESTROYING;
 }
 
-static int check_request(const struct scheduler *scheduler, const struct submission *request,
-			 struct error *err)
+static int check_submission(const struct scheduler *scheduler, const struct submission *submission,
+			    struct error *err)
 {
 	struct situation situation = scheduler_situation(scheduler);
 
-	if (request->reply.is_abandoned && request->reply.is_abandoned(request->reply.context))
+	if (submission->reply.is_abandoned &&
+	    submission->reply.is_abandoned(submission->reply.context))
 		return error_set(err, FAULT_PASSING, "the request was withdrawn");
-	if (preconditions_check(scheduler->parts.ledger, &situation, request->action, err) < 0)
+	if (preconditions_check(scheduler->parts.ledger, &situation, submission->action, err) < 0)
 		return -1;
-	return allot(scheduler->records, request->action, err);
+	return allot(scheduler->records, submission->action, err);
 }
 
 /* Starts the stops that users ask for, or everything else that they do. */
-static void start_requested(struct scheduler *scheduler, bool stops)
+static void start_submitted(struct scheduler *scheduler, bool stops)
 {
 	struct submissions rest = { 0 };
 
-	list_each (request, &scheduler->requests) {
-		struct action *action = request->action;
+	list_each (submission, &scheduler->submitted) {
+		struct action *action = submission->action;
 		scoped(error) err = { 0 };
 
 		if (action_is_stop(action) != stops) {
-			*list_add(&rest) = *request;
-		} else if (check_request(scheduler, request, &err) < 0) {
-			reply_error(&request->reply, &err);
+			*list_add(&rest) = *submission;
+		} else if (check_submission(scheduler, submission, &err) < 0) {
+			reply_error(&submission->reply, &err);
 			action_free(action);
 		} else if (can_start(scheduler, action) &&
 			   (stops || (!is_ending(scheduler, action->stack) &&
 				      is_observed(scheduler, action->stack)))) {
-			begin(scheduler, action, request->reply);
+			begin(scheduler, action, submission->reply);
 		} else {
-			overtake(scheduler, action);
-			*list_add(&rest) = *request;
+			preempt(scheduler, action);
+			*list_add(&rest) = *submission;
 		}
 	}
-	free(scheduler->requests.items);
-	scheduler->requests = rest;
+	free(scheduler->submitted.items);
+	scheduler->submitted = rest;
 }
 
 /* Takes out the operations that are over, so that their stacks' next steps share their flush. */
@@ -465,16 +410,16 @@ void scheduler_pass(struct scheduler *scheduler)
 	scoped(error) err = { 0 };
 
 	collect_finished(scheduler, &finished);
-	scheduler->impatient = false;
-	start_requested(scheduler, true);
+	scheduler->looks_again_soon = false;
+	start_submitted(scheduler, true);
 	situation.hurried = &scheduler->hurried;
 	situation.retried = &scheduler->retried;
 	plan_release(&scheduler->waiting);
 	plan_make(&situation, &scheduler->waiting);
 	start_planned(scheduler, &scheduler->waiting, &err);
-	keep_pending_wishes(scheduler, &scheduler->hurried);
-	keep_pending_wishes(scheduler, &scheduler->retried);
-	start_requested(scheduler, false);
+	keep_unstarted(scheduler, &scheduler->hurried);
+	keep_unstarted(scheduler, &scheduler->retried);
+	start_submitted(scheduler, false);
 
 	flush_and_launch(scheduler, &err);
 	if (finished.count > 0)
@@ -484,7 +429,7 @@ void scheduler_pass(struct scheduler *scheduler)
 		map_put(&scheduler->ended, entry->key, operation_to_json(entry->value));
 	map_release_with(&finished, operation_free);
 
-	if (err.text || scheduler->impatient)
+	if (err.text || scheduler->looks_again_soon)
 		alarm_set(&scheduler->later, AGAIN_MS);
 	else if (scheduler->waiting.wake_at)
 		alarm_set(&scheduler->later,
@@ -502,6 +447,7 @@ struct scheduler *scheduler_new(struct loop *loop, const struct setup *setup, st
 				struct github_tokens *tokens)
 {
 	struct scheduler *scheduler = xalloc(sizeof(*scheduler));
+	size_t processors = (size_t)MAX(sysconf(_SC_NPROCESSORS_ONLN), 1);
 
 	scheduler->parts = (struct operation_parts){ loop, setup, ledger, node, tokens };
 	scheduler->tracker = tracker;
@@ -510,7 +456,8 @@ struct scheduler *scheduler_new(struct loop *loop, const struct setup *setup, st
 					 &scheduler->operations);
 	scheduler->parts.disks = disk_monitor_new(loop, node, scheduler->records,
 						  &scheduler->operations);
-	scheduler->busy_max = BUSY_PER_PROCESSOR * (size_t)MAX(sysconf(_SC_NPROCESSORS_ONLN), 1);
+	scheduler->workload = (struct workload){ scheduler->records, &scheduler->operations,
+						 STARTING_PER_PROCESSOR * processors };
 	alarm_init(&scheduler->later, loop_events(loop), on_later, loop);
 	return scheduler;
 }
@@ -518,11 +465,11 @@ struct scheduler *scheduler_new(struct loop *loop, const struct setup *setup, st
 void scheduler_free(struct scheduler *scheduler)
 {
 	map_release_with(&scheduler->operations, operation_free);
-	list_each (request, &scheduler->requests) {
-		reply_stopping(&request->reply);
-		action_free(request->action);
+	list_each (submission, &scheduler->submitted) {
+		reply_stopping(&submission->reply);
+		action_free(submission->action);
 	}
-	free(scheduler->requests.items);
+	free(scheduler->submitted.items);
 	strings_release(&scheduler->hurried);
 	strings_release(&scheduler->retried);
 	plan_release(&scheduler->waiting);

@@ -10,8 +10,8 @@ extern const struct cli_command command_init, command_import, command_validate, 
 	command_sweep, command_confirm, command_erase, command_recreate, command_token_mint,
 	command_token_verify, command_token_rotate, command_audit_log, command_audit_verify,
 	command_audit_key, command_doctor, command_shutdown, command_webhook_sign, command_schema,
-	command_describe, command_executor, command_errand, command_deputy, command_key_create,
-	command_key_list, command_key_revoke, command_mcp, command_mcp_tool, command_workflow_run,
+	command_describe, command_executor, command_deputy, command_key_create, command_key_list,
+	command_key_revoke, command_mcp, command_mcp_tool, command_workflow_run,
 	command_workflow_status, command_turn;
 
 /* In the order of the help. A command without a summary is Paddock's own, and not listed. */
@@ -25,8 +25,8 @@ static const struct cli_command *const commands[] = {
 	&command_audit_verify, &command_audit_key,    &command_key_create,	&command_key_list,
 	&command_key_revoke,   &command_workflow_run, &command_workflow_status, &command_mcp,
 	&command_doctor,       &command_shutdown,     &command_webhook_sign,	&command_schema,
-	&command_describe,     &command_executor,     &command_errand,		&command_deputy,
-	&command_mcp_tool,     &command_turn,
+	&command_describe,     &command_executor,     &command_deputy,		&command_mcp_tool,
+	&command_turn,
 };
 
 const struct cli_command *cli_command_at(size_t index)

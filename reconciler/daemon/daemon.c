@@ -32,7 +32,7 @@ static void on_pass(void *context)
 		node_collect_images(daemon->node);
 	pusher_pass(daemon->pusher);
 	waiters_pass(daemon->waiters);
-	reporter_pass(daemon->reporter);
+	pull_reports_pass(daemon->pull_reports);
 	packer_pass(daemon->packer);
 }
 
@@ -83,7 +83,7 @@ int daemon_run(struct daemon *daemon, struct error *err)
 
 	daemon->runs = runs_new(daemon);
 
-	daemon->reporter = reporter_new(daemon);
+	daemon->pull_reports = pull_reports_new(daemon->loop, &daemon->status, daemon->forge);
 
 	daemon->deputies = deputies_new(daemon);
 
@@ -94,7 +94,7 @@ int daemon_run(struct daemon *daemon, struct error *err)
 
 	deputies_free(take(daemon->deputies));
 
-	reporter_free(take(daemon->reporter));
+	pull_reports_free(take(daemon->pull_reports));
 
 	runs_free(take(daemon->runs));
 

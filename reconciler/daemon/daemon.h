@@ -32,7 +32,7 @@ struct daemon {
 
 	struct runs *runs;
 
-	struct reporter *reporter;
+	struct pull_reports *pull_reports;
 
 	struct keyring *keyring;
 	struct deputies *deputies;

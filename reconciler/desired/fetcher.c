@@ -356,8 +356,8 @@ static void start_round(struct follower *follower)
 	struct tracker *tracker = follower->tracker;
 
 	if (has_forge(tracker->setup->config))
-		forge_queue_send(tracker->forge, "pulls", pulls_list_arguments(tracker), on_pulls,
-				 follower);
+		forge_queue_send(tracker->forge, FORGE_LIST_PULLS, pulls_list_arguments(tracker),
+				 on_pulls, follower);
 	else
 		ask_git(follower);
 }

@@ -1,13 +1,11 @@
 /*
- * The reconciler's way to talk to the forge. Requests are answered one at a time by a worker, so
- * the loop never waits. forge/errand.h lists their kinds, arguments and results.
+ * The reconciler's way to talk to the forge without waiting. Requests are sent one at a time, each
+ * to a new paddock-forge process. The queue carries the session from one process to the next, so
+ * a process that is killed takes no token and no knowledge of a rate limit with it.
  */
 #pragma once
 
-#include <systemd/sd-event.h>
-
-#include "git/remote.h"
-#include "spec/host/forge_config.h"
+#include "forge/protocol.h"
 
 /* Gets a result or a failure. Both last only for the call, but the failure may be taken over. */
 typedef void forge_done(const json_t *result, struct error *failure, void *context);
@@ -22,10 +20,7 @@ struct forge_queue *forge_queue_new(sd_event *events, const struct forge_config 
 void forge_queue_free(struct forge_queue *queue);
 
 /* Takes the arguments. `done` is called later, from the loop. Only for a host with a forge. */
-void forge_queue_send(struct forge_queue *queue, const char *kind, json_t *arguments,
+void forge_queue_send(struct forge_queue *queue, enum forge_request kind, json_t *arguments,
 		      forge_done *done, void *context);
 /* Has the next request get a new token, since git was refused with the present one. */
 void forge_queue_renew_token(struct forge_queue *queue);
-
-/* Gives the remote what forge_git_credentials() returned. Takes NULL. */
-void forge_apply_credentials(const json_t *credentials, struct remote *remote);

@@ -1,8 +1,7 @@
 #include "ledger/final_push.h"
 
 #include "base/clock.h"
-#include "forge/forge.h"
-#include "forge/queue.h"
+#include "forge/protocol.h"
 #include "git/remote_errors.h"
 #include "model/layout.h"
 #include "worker/subprocess.h"
@@ -16,18 +15,13 @@ struct attempt {
 	struct error *err;
 };
 
-static int sign_in(const json_t *config, struct remote *remote, struct error *err)
+static int sign_in(const json_t *settings, struct remote *remote, struct error *err)
 {
-	owned(forge) forge = NULL;
+	scoped(forge_config) config = { 0 };
 
-	if (forge_open(config, remote->shown_url, NULL, &forge, err) < 0 ||
-	    forge_sign_in(forge, err) < 0)
+	if (forge_config_from_json(settings, &config, err) < 0)
 		return -1;
-
-	owned(json) credentials = forge_git_credentials(forge);
-
-	forge_apply_credentials(credentials, remote);
-	return 0;
+	return forge_sign_in_remote(&config, remote, err);
 }
 
 static void on_pushed(const struct subprocess_end *end, void *context)
@@ -74,8 +68,7 @@ static int push(const struct settings *settings, struct remote *remote, const st
 	scoped(error) no_token = { 0 };
 	bool repeat = false;
 
-	/* Without the forge's token git may still have root's credentials, as for the reconciler.
-	 */
+	/* Without the forge's token, git may still succeed with root's own credentials. */
 	if (settings->forge && remote_is_http(remote))
 		sign_in(settings->forge, remote, &no_token);
 	while (push_once(remote, trail, &repeat, err) < 0) {

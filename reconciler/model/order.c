@@ -51,9 +51,7 @@ json_t *order_to_json(const struct order *order)
 		json_object_set_new(json, "record", record_to_json(order->record));
 	json_object_set_new(json, "snapshot", json_text(order->snapshot));
 	json_object_set_new(json, "state", state_choice_to_json(&order->state));
-	if (order->forge)
-		json_object_set(json, "forge", order->forge);
-	json_object_set_new(json, "repo", json_text(order->repo));
+	json_object_set_new(json, "forge_mints_tokens", json_boolean(order->forge_mints_tokens));
 	json_object_set_new(json, "token_failure", json_text(order->token_failure));
 	json_object_set_new(json, "registries", json_from_strings(&order->registries.allowed));
 	json_object_set_new(json, "auth_file", json_text(order->registries.auth_file));
@@ -76,8 +74,7 @@ int order_from_json(const json_t *json, struct order *order, struct error *err)
 	order->stack = text_copy(json_get_text(json, "stack"));
 	order->snapshot = text_copy(json_get_text(json, "snapshot"));
 	state_choice_from_json(json_object_get(json, "state"), &order->state);
-	order->forge = json_incref(json_object_get(json, "forge"));
-	order->repo = text_copy(json_get_text(json, "repo"));
+	order->forge_mints_tokens = json_get_flag(json, "forge_mints_tokens");
 	order->token_failure = text_copy(json_get_text(json, "token_failure"));
 	json_get_strings(json, "registries", &order->registries.allowed);
 	order->registries.auth_file = text_copy(json_get_text(json, "auth_file"));
@@ -104,8 +101,6 @@ void order_release(struct order *order)
 	record_free(order->record);
 	free(order->snapshot);
 	strings_release(&order->state.directories);
-	json_decref(order->forge);
-	free(order->repo);
 	free(order->token_failure);
 	strings_release(&order->registries.allowed);
 	free(order->registries.auth_file);

@@ -22,8 +22,7 @@ struct order {
 	bool stop_only; /* the start of a removal is not recorded yet, so it may delete nothing */
 
 	/* For a stack with `github`. */
-	json_t *forge; /* forge_config_to_json(); NULL unless the forge is GitHub */
-	char *repo;
+	bool forge_mints_tokens;
 	char *token_failure; /* why the last try to mint failed, or NULL */
 
 	/* For a stack with images. */

@@ -1,22 +1,27 @@
 #include "scheduler/github_tokens.h"
 
-#include <string.h>
-
 #include "base/clock.h"
 #include "base/failpoint.h"
+#include "base/random.h"
 #include "base/text.h"
 #include "forge/queue.h"
+#include "forge/table.h"
 #include "loop/alarm.h"
 #include "loop/backoff.h"
-#include "worker/subprocess.h"
 
-enum { MINTS_MAX = 4, MINT_TIMEOUT_MS = 45 * 1000, SOON_MS = 250, LATER_S = 10 };
+enum {
+	MINTS_MAX = 4, /* at one time */
+	LEASE_ID_BYTES = 8,
+	TICK_MIN_MS = 250,
+	TICK_MAX_S = 10,
+};
 
-/* The minting for one stack. */
-struct borrower {
-	struct github_tokens *lender;
-	struct subprocess *minter;
-	bool urgent; /* an operation waits, so the back-off does not count */
+/* Gets the tokens of one stack. */
+struct minter {
+	struct github_tokens *tokens;
+	struct forge_queue *queue; /* its own, so that stacks do not wait for each other */
+	struct lease pending;	   /* the lease that is being minted; zeroed if there is none */
+	bool urgent;		   /* an operation waits, so the back-off does not count */
 	int64_t tried_ms;
 	char *failure; /* of the last try, or NULL */
 	struct backoff backoff;
@@ -24,60 +29,67 @@ struct borrower {
 
 struct github_tokens {
 	struct loop *loop;
-	const struct setup *setup;
+	struct setup *setup;
 	struct ledger *ledger;
 	struct node *node;
-	json_t *forge; /* NULL unless it is GitHub */
+	bool can_mint; /* the host's forge makes tokens for stacks */
 	struct leases leases;
-	bool loaded;	      /* `leases` has all that the disk has */
-	struct map borrowers; /* stack name -> struct borrower */
-	unsigned minting;
-	/* Its own, so that revoking waits for no other errand, no mint and no rate limit of theirs.
-	 */
+	bool loaded;	    /* `leases` has all that the disk has */
+	struct map minters; /* stack name -> struct minter */
+	unsigned minting;   /* how many of them have a pending lease */
+	/* Revoking has its own queue, so that no other request or its rate limit delays it. */
 	struct forge_queue *revoker;
-	struct strings revoking; /* the leases in the errand that is under way */
+	struct strings revoking; /* the ids of the leases that it is revoking */
 	char *revoke_failure;
 	struct backoff revoke_backoff;
 	struct alarm tick;
 };
 
-static const struct record *record_of(const struct github_tokens *lender, const char *stack)
+static struct forge_queue *new_queue(const struct github_tokens *tokens)
 {
-	return ledger_record(lender->ledger, stack);
+	return forge_queue_new(loop_events(tokens->loop), &tokens->setup->config->forge,
+			       &tokens->setup->remote);
 }
 
-static void borrower_free(struct borrower *borrower)
+static const struct record *record_of(const struct github_tokens *tokens, const char *stack)
 {
-	subprocess_free(borrower->minter);
-	free(borrower->failure);
-	free(borrower);
+	return ledger_record(tokens->ledger, stack);
 }
 
-static struct borrower *borrower_for(struct github_tokens *lender, const char *stack)
+static void minter_free(struct minter *minter)
 {
-	struct borrower *borrower = map_get(&lender->borrowers, stack);
+	forge_queue_free(minter->queue);
+	lease_release(&minter->pending);
+	free(minter->failure);
+	free(minter);
+}
 
-	if (!borrower) {
-		borrower = xalloc(sizeof(*borrower));
-		borrower->lender = lender;
-		map_put(&lender->borrowers, stack, borrower);
+static struct minter *minter_for(struct github_tokens *tokens, const char *stack)
+{
+	struct minter *minter = map_get(&tokens->minters, stack);
+
+	if (!minter) {
+		minter = xalloc(sizeof(*minter));
+		minter->tokens = tokens;
+		minter->queue = new_queue(tokens);
+		map_put(&tokens->minters, stack, minter);
 	}
-	return borrower;
+	return minter;
 }
 
-static const struct lease *exact_lease(const struct github_tokens *lender,
+static const struct lease *exact_lease(const struct github_tokens *tokens,
 				       const struct record *record)
 {
-	const struct lease *best = leases_best(&lender->leases, record, clock_now());
+	const struct lease *best = leases_best(&tokens->leases, record, clock_now());
 
 	return best && lease_is_exact(best, record) ? best : NULL;
 }
 
 /* Returns once the entry is durable. */
-static int audit(const struct github_tokens *lender, enum action_kind kind,
+static int audit(const struct github_tokens *tokens, enum action_kind kind,
 		 const struct lease *lease, struct error *err)
 {
-	const struct record *record = record_of(lender, lease->stack);
+	const struct record *record = record_of(tokens, lease->stack);
 	owned(action) action = action_new(kind, lease->stack, ACTOR_PADDOCK,
 					  record ? record->release->revision : NULL);
 	owned(char) expires = clock_format(lease->expires);
@@ -92,259 +104,271 @@ static int audit(const struct github_tokens *lender, enum action_kind kind,
 				  kind == ACTION_MINT ? "valid until" :
 							"revoked; it was to last until",
 				  expires);
-	ledger_enact(lender->ledger, action);
-	loop_wake(lender->loop);
-	return ledger_flush(lender->ledger, err);
+	ledger_enact(tokens->ledger, action);
+	loop_wake(tokens->loop);
+	return ledger_flush(tokens->ledger, err);
 }
 
-/* It holds even if it cannot be saved, and is worked out again after a restart. */
-static int advance(const struct github_tokens *lender, struct lease *lease, enum lease_state state,
-		   struct error *err)
+/* The state holds in memory even if it cannot be saved. A restart works it out again. */
+static int set_state(const struct github_tokens *tokens, struct lease *lease,
+		     enum lease_state state, struct error *err)
 {
 	lease->state = state;
-	return node_save_lease(lender->node, lease, err);
+	return node_save_lease(tokens->node, lease, err);
 }
 
-static int tend(struct github_tokens *lender, struct lease *lease, int64_t now, struct error *err)
+static int update_lease(struct github_tokens *tokens, struct lease *lease, int64_t now,
+			struct error *err)
 {
 
 	if (lease->state == LEASE_NEW) {
 		/* While the trail cannot be written, each try would only add another entry. */
-		if (ledger_flush(lender->ledger, err) < 0 ||
-		    audit(lender, ACTION_MINT, lease, err) < 0 ||
-		    advance(lender, lease, LEASE_ACTIVE, err) < 0)
+		if (ledger_flush(tokens->ledger, err) < 0 ||
+		    audit(tokens, ACTION_MINT, lease, err) < 0 ||
+		    set_state(tokens, lease, LEASE_ACTIVE, err) < 0)
 			return -1;
 		failpoint("lender.token-recorded");
 	}
 	if (now >= lease->expires) {
-		lender->loaded = false;
-		return node_remove_lease(lender->node, lease, err);
+		tokens->loaded = false;
+		return node_remove_lease(tokens->node, lease, err);
 	}
 	if (lease->state == LEASE_ACTIVE &&
-	    !lease_is_allowed(lease, record_of(lender, lease->stack), now)) {
-		lender->revoke_backoff = (struct backoff){ 0 };
-		return advance(lender, lease, LEASE_VOID, err);
+	    !lease_is_allowed(lease, record_of(tokens, lease->stack), now)) {
+		tokens->revoke_backoff = (struct backoff){ 0 };
+		return set_state(tokens, lease, LEASE_VOID, err);
 	}
 	return 0;
 }
 
-/* A stack that may have no token at all is not served, so its file is removed here. */
-static void withdraw(const struct github_tokens *lender, const struct lease *lease, int64_t now,
+/* provide() is not called for a stack that may have no token, so its file is removed here. */
+static void withdraw(const struct github_tokens *tokens, const struct lease *lease, int64_t now,
 		     struct error *err)
 {
-	const struct record *record = record_of(lender, lease->stack);
+	const struct record *record = record_of(tokens, lease->stack);
 
 	if (record && record_is_live(record) && !lease_is_wanted(record, now))
-		node_set_github_token(lender->node, record, NULL, err);
+		node_set_github_token(tokens->node, record, NULL, err);
 }
 
-static void on_minted(const struct subprocess_end *end, void *context)
+static json_t *token_to_revoke(const struct lease *lease)
 {
-	struct borrower *borrower = context;
-	struct github_tokens *lender = borrower->lender;
-	scoped(outcome) outcome = { 0 };
-	scoped(error) err = { 0 };
-	owned(json) json = NULL;
+	return json_pack("{so sI}", "token", json_text(lease->token), "issued",
+			 (json_int_t)lease->issued);
+}
 
-	borrower->minter = NULL;
-	borrower->urgent = false;
-	borrower->tried_ms = clock_monotonic_ms();
-	lender->minting--;
-	lender->loaded = false;
-	if (json_parse(end->output, strlen(end->output), &json, &err) < 0 ||
-	    outcome_from_json(json, &outcome, &err) < 0)
-		outcome.summary = text_format("the process that asks the forge %s", end->how);
-	text_set(&borrower->failure, outcome.result == RESULT_OK ? NULL : outcome.summary);
-	if (borrower->failure)
-		backoff_fail(&borrower->backoff);
+static void on_discarded(const json_t *result UNUSED, struct error *failure UNUSED,
+			 void *context UNUSED)
+{
+}
+
+/*
+ * Completes the lease with its token, and stores it. If the reconciler is killed before that,
+ * nobody has the token, which is left to expire.
+ */
+static int store(struct github_tokens *tokens, struct lease *lease, const json_t *minted,
+		 struct error *err)
+{
+	lease->token = text_copy(json_get_text(minted, "token"));
+	lease->expires = json_get_moment(minted, "expires");
+	lease->issued = clock_now();
+	if (lease->expires <= lease->issued)
+		error_set(err, FAULT_PASSING, "by this host's clock the token has already expired");
+	else if (node_save_lease(tokens->node, lease, err) == 0)
+		return 0;
+	/* No lease will tell of this token, so there is only one try to revoke it. */
+	forge_queue_send(tokens->revoker, FORGE_REVOKE,
+			 json_pack("{s[o]}", "tokens", token_to_revoke(lease)), on_discarded, NULL);
+	return -1;
+}
+
+static void on_minted(const json_t *result, struct error *failure, void *context)
+{
+	struct minter *minter = context;
+	struct github_tokens *tokens = minter->tokens;
+	scoped(error) err = { 0 };
+
+	if (!failure && store(tokens, &minter->pending, result, &err) < 0)
+		failure = &err;
+	lease_release(&minter->pending);
+	minter->urgent = false;
+	minter->tried_ms = clock_monotonic_ms();
+	text_move(&minter->failure, failure ? text_one_line(failure->text) : NULL);
+	if (failure)
+		backoff_fail(&minter->backoff);
 	else
-		borrower->backoff = (struct backoff){ 0 };
-	loop_wake(lender->loop);
+		minter->backoff = (struct backoff){ 0 };
+	tokens->minting--;
+	tokens->loaded = false;
+	loop_wake(tokens->loop);
 }
 
-static void mint(struct github_tokens *lender, struct borrower *borrower, struct record *record)
+/* The lease keeps what was asked for, since the record may change before the reply comes. */
+static void mint(struct minter *minter, const struct record *record)
 {
-	struct order order = {
-		.kind = ACTION_MINT,
-		.data_dir = lender->setup->data_dir,
-		.stack = record->name,
-		.record = record,
+	minter->pending = (struct lease){
+		.id = random_hex(LEASE_ID_BYTES),
+		.stack = text_copy(record->name),
+		.incarnation = text_copy(record->incarnation),
 	};
-	scoped(process) process = { 0 };
-	scoped(error) err = { 0 };
-
-	github_tokens_fill_order(lender, &order);
-
-	owned(json) json = order_to_json(&order);
-	owned(char) input = json_canonical(json);
-	const struct subprocess_options options = {
-		.input = input,
-		.timeout_ms = MINT_TIMEOUT_MS,
-		.shares_stderr = true,
-		.ended = on_minted,
-		.context = borrower,
-	};
-
-	lender->minting++;
-	strings_add_many(&process.argv, "/proc/self/exe", "executor", action_name(order.kind),
-			 record->name);
-	if (subprocess_start(loop_events(lender->loop), &process, &options, &borrower->minter,
-			     &err) < 0)
-		on_minted(&(struct subprocess_end){ .how = "could not be started", .output = "" },
-			  borrower);
+	pairs_extend(&minter->pending.permissions, &record->release->spec->github);
+	minter->tokens->minting++;
+	forge_queue_send(minter->queue, FORGE_MINT,
+			 json_pack("{so}", "permissions",
+				   json_from_pairs(&minter->pending.permissions)),
+			 on_minted, minter);
 }
 
-static bool has_new_lease(const struct github_tokens *lender, const char *stack)
+static bool has_new_lease(const struct github_tokens *tokens, const char *stack)
 {
-	list_each (lease, &lender->leases)
+	list_each (lease, &tokens->leases)
 		if (lease->state == LEASE_NEW && text_equal(lease->stack, stack))
 			return true;
 	return false;
 }
 
-static void serve(struct github_tokens *lender, struct record *record, int64_t now,
-		  struct error *err)
+/* Puts the best token in the sandbox, and asks for a new one if that is due. */
+static void provide(struct github_tokens *tokens, const struct record *record, int64_t now,
+		    struct error *err)
 {
-	struct borrower *borrower = borrower_for(lender, record->name);
-	const struct lease *best = leases_best(&lender->leases, record, now);
+	struct minter *minter = minter_for(tokens, record->name);
+	const struct lease *best = leases_best(&tokens->leases, record, now);
 	bool due = !best || !lease_is_exact(best, record) || now >= lease_renewal(best);
 
-	node_set_github_token(lender->node, record, best ? best->token : NULL, err);
+	node_set_github_token(tokens->node, record, best ? best->token : NULL, err);
 	if (!due) {
-		text_set(&borrower->failure, NULL);
-		borrower->urgent = false;
+		text_set(&minter->failure, NULL);
+		minter->urgent = false;
 	}
-	if (borrower->failure)
+	if (minter->failure)
 		error_set(err, FAULT_PASSING, "cannot get a GitHub token for stack '%s': %s",
-			  record->name, borrower->failure);
-	if (due && lender->forge && !borrower->minter && lender->minting < MINTS_MAX &&
-	    (borrower->urgent || backoff_left_ms(&borrower->backoff) == 0) &&
-	    !has_new_lease(lender, record->name))
-		mint(lender, borrower, record);
+			  record->name, minter->failure);
+	if (due && tokens->can_mint && !minter->pending.id && tokens->minting < MINTS_MAX &&
+	    (minter->urgent || backoff_left_ms(&minter->backoff) == 0) &&
+	    !has_new_lease(tokens, record->name))
+		mint(minter, record);
 }
 
-/* One that is still minting is waited for, or its token would be lost to revocation. */
-static void dismiss_borrowers(struct github_tokens *lender, int64_t now)
+/* A minter with a pending lease stays, or its token could never be revoked. */
+static void drop_idle_minters(struct github_tokens *tokens, int64_t now)
 {
 	scoped(strings) gone = { 0 };
 
-	list_each (entry, &lender->borrowers)
-		if (!((struct borrower *)entry->value)->minter &&
-		    !lease_is_wanted(record_of(lender, entry->key), now))
+	list_each (entry, &tokens->minters)
+		if (!((struct minter *)entry->value)->pending.id &&
+		    !lease_is_wanted(record_of(tokens, entry->key), now))
 			strings_add(&gone, entry->key);
 	list_each (stack, &gone)
-		borrower_free(map_remove(&lender->borrowers, *stack));
+		minter_free(map_remove(&tokens->minters, *stack));
 }
 
-static void on_revoked(const json_t *answer UNUSED, struct error *failure, void *context)
+static void on_revoked(const json_t *result UNUSED, struct error *failure, void *context)
 {
-	struct github_tokens *lender = context;
+	struct github_tokens *tokens = context;
 	scoped(error) err = { 0 };
 
 	/* Revoking twice does no harm, so a lease stays until its end is on the trail. */
-	list_each (lease, &lender->leases)
-		if (!failure && strings_contain(&lender->revoking, lease->id) &&
-		    (audit(lender, ACTION_REVOKE, lease, &err) < 0 ||
-		     node_remove_lease(lender->node, lease, &err) < 0))
+	list_each (lease, &tokens->leases)
+		if (!failure && strings_contain(&tokens->revoking, lease->id) &&
+		    (audit(tokens, ACTION_REVOKE, lease, &err) < 0 ||
+		     node_remove_lease(tokens->node, lease, &err) < 0))
 			failure = &err;
-	text_set(&lender->revoke_failure, failure ? failure->text : NULL);
+	text_set(&tokens->revoke_failure, failure ? failure->text : NULL);
 	if (failure)
-		backoff_fail(&lender->revoke_backoff);
+		backoff_fail(&tokens->revoke_backoff);
 	else
-		lender->revoke_backoff = (struct backoff){ 0 };
-	strings_release(&lender->revoking);
-	lender->loaded = false;
-	loop_wake(lender->loop);
+		tokens->revoke_backoff = (struct backoff){ 0 };
+	strings_release(&tokens->revoking);
+	tokens->loaded = false;
+	loop_wake(tokens->loop);
 }
 
-static void revoke_void(struct github_tokens *lender, struct error *err)
+static void revoke_void(struct github_tokens *tokens, struct error *err)
 {
-	bool ready = lender->forge && lender->revoking.count == 0 &&
-		     backoff_left_ms(&lender->revoke_backoff) == 0;
-	owned(json) tokens = json_array();
-	bool owed = false;
+	bool ready = tokens->can_mint && tokens->revoking.count == 0 &&
+		     backoff_left_ms(&tokens->revoke_backoff) == 0;
+	owned(json) batch = json_array();
+	bool any_void = false;
 
-	list_each (lease, &lender->leases) {
+	list_each (lease, &tokens->leases) {
 		if (lease->state != LEASE_VOID)
 			continue;
-		owed = true;
-		if (lender->revoke_failure)
+		any_void = true;
+		if (tokens->revoke_failure)
 			error_set(err, FAULT_PASSING,
 				  "cannot revoke a GitHub token of stack '%s': %s", lease->stack,
-				  lender->revoke_failure);
+				  tokens->revoke_failure);
 		if (ready) {
-			strings_add(&lender->revoking, lease->id);
-			json_array_append_new(tokens,
-					      json_pack("{so sI}", "token", json_text(lease->token),
-							"issued", (json_int_t)lease->issued));
+			strings_add(&tokens->revoking, lease->id);
+			json_array_append_new(batch, token_to_revoke(lease));
 		}
 	}
-	if (!owed)
-		text_set(&lender->revoke_failure, NULL);
-	if (json_array_size(tokens) > 0)
-		forge_queue_send(lender->revoker, "revoke", json_pack("{sO}", "tokens", tokens),
-				 on_revoked, lender);
+	if (!any_void)
+		text_set(&tokens->revoke_failure, NULL);
+	if (json_array_size(batch) > 0)
+		forge_queue_send(tokens->revoker, FORGE_REVOKE, json_pack("{sO}", "tokens", batch),
+				 on_revoked, tokens);
 }
 
 /* Moments are whole seconds, so the last second before one is watched closely. */
-static int64_t next_tick_ms(const struct github_tokens *lender, int64_t now)
+static int64_t next_tick_ms(const struct github_tokens *tokens, int64_t now)
 {
-	int64_t left_s = lender->revoke_failure ? 1 : LATER_S;
+	int64_t left_s = tokens->revoke_failure ? 1 : TICK_MAX_S;
 
-	list_each (entry, &lender->borrowers) {
-		const struct record *record = record_of(lender, entry->key);
-		const struct lease *lease = exact_lease(lender, record);
+	list_each (entry, &tokens->minters) {
+		const struct record *record = record_of(tokens, entry->key);
+		const struct lease *lease = exact_lease(tokens, record);
 
 		left_s = MIN(left_s, lease ? lease_renewal(lease) - now : 1);
 	}
-	return MAX((left_s - 1) * 1000, SOON_MS);
+	return MAX((left_s - 1) * 1000, TICK_MIN_MS);
 }
 
 /* A failure with one lease or stack holds up no other; the last is the one that shows. */
-void github_tokens_pass(struct github_tokens *lender)
+void github_tokens_pass(struct github_tokens *tokens)
 {
 	int64_t now = clock_now();
 	scoped(error) err = { 0 };
 
-	if (!lender->loaded) {
-		leases_release(&lender->leases);
-		lender->loaded = node_load_leases(lender->node, &lender->leases, &err) == 0;
+	if (!tokens->loaded) {
+		leases_release(&tokens->leases);
+		tokens->loaded = node_load_leases(tokens->node, &tokens->leases, &err) == 0;
 	}
-	list_each (lease, &lender->leases) {
-		withdraw(lender, lease, now, &err);
-		tend(lender, lease, now, &err);
+	list_each (lease, &tokens->leases) {
+		withdraw(tokens, lease, now, &err);
+		update_lease(tokens, lease, now, &err);
 	}
-	list_each (entry, ledger_records(lender->ledger))
+	list_each (entry, ledger_records(tokens->ledger))
 		if (lease_is_wanted(entry->value, now))
-			serve(lender, entry->value, now, &err);
-	dismiss_borrowers(lender, now);
-	revoke_void(lender, &err);
-	loop_set_trouble(lender->loop, TROUBLE_TOKEN, err.text ? &err : NULL);
-	if (lender->leases.count > 0 || (lender->forge && lender->borrowers.count > 0))
-		alarm_set(&lender->tick, next_tick_ms(lender, now));
+			provide(tokens, entry->value, now, &err);
+	drop_idle_minters(tokens, now);
+	revoke_void(tokens, &err);
+	loop_set_trouble(tokens->loop, TROUBLE_TOKEN, err.text ? &err : NULL);
+	if (tokens->leases.count > 0 || (tokens->can_mint && tokens->minters.count > 0))
+		alarm_set(&tokens->tick, next_tick_ms(tokens, now));
 }
 
-bool github_tokens_are_awaited(struct github_tokens *lender, const struct record *record,
+bool github_tokens_are_awaited(struct github_tokens *tokens, const struct record *record,
 			       int64_t began_ms)
 {
-	if (!lender->forge || !lease_is_wanted(record, clock_now()) || exact_lease(lender, record))
+	if (!tokens->can_mint || !lease_is_wanted(record, clock_now()) ||
+	    exact_lease(tokens, record))
 		return false;
 
-	struct borrower *borrower = borrower_for(lender, record->name);
+	struct minter *minter = minter_for(tokens, record->name);
 
-	if (borrower->failure && borrower->tried_ms >= began_ms)
+	if (minter->failure && minter->tried_ms >= began_ms)
 		return false;
-	borrower->urgent = true;
+	minter->urgent = true;
 	return true;
 }
 
-void github_tokens_fill_order(const struct github_tokens *lender, struct order *order)
+void github_tokens_fill_order(const struct github_tokens *tokens, struct order *order)
 {
-	const struct borrower *borrower = map_get(&lender->borrowers, order->stack);
+	const struct minter *minter = map_get(&tokens->minters, order->stack);
 
-	order->forge = lender->forge;
-	order->repo = lender->setup->remote.shown_url;
-	order->token_failure = borrower ? borrower->failure : NULL;
+	order->forge_mints_tokens = tokens->can_mint;
+	order->token_failure = minter ? minter->failure : NULL;
 }
 
 static void on_tick(void *context)
@@ -355,27 +379,25 @@ static void on_tick(void *context)
 struct github_tokens *github_tokens_new(struct loop *loop, struct setup *setup,
 					struct ledger *ledger, struct node *node)
 {
-	struct github_tokens *lender = xalloc(sizeof(*lender));
+	struct github_tokens *tokens = xalloc(sizeof(*tokens));
 
-	lender->loop = loop;
-	lender->setup = setup;
-	lender->ledger = ledger;
-	lender->node = node;
-	lender->revoker = forge_queue_new(loop_events(loop), &setup->config->forge, &setup->remote);
-	if (lender->setup->config->forge.kind == FORGE_GITHUB)
-		lender->forge = forge_config_to_json(&lender->setup->config->forge);
-	alarm_init(&lender->tick, loop_events(lender->loop), on_tick, lender);
-	return lender;
+	tokens->loop = loop;
+	tokens->setup = setup;
+	tokens->ledger = ledger;
+	tokens->node = node;
+	tokens->can_mint = forge_mints_tokens(&setup->config->forge);
+	tokens->revoker = new_queue(tokens);
+	alarm_init(&tokens->tick, loop_events(tokens->loop), on_tick, tokens);
+	return tokens;
 }
 
-void github_tokens_free(struct github_tokens *lender)
+void github_tokens_free(struct github_tokens *tokens)
 {
-	forge_queue_free(lender->revoker);
-	map_release_with(&lender->borrowers, borrower_free);
-	leases_release(&lender->leases);
-	strings_release(&lender->revoking);
-	free(lender->revoke_failure);
-	json_decref(lender->forge);
-	alarm_release(&lender->tick);
-	free(lender);
+	forge_queue_free(tokens->revoker);
+	map_release_with(&tokens->minters, minter_free);
+	leases_release(&tokens->leases);
+	strings_release(&tokens->revoking);
+	free(tokens->revoke_failure);
+	alarm_release(&tokens->tick);
+	free(tokens);
 }

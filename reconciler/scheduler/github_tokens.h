@@ -1,13 +1,14 @@
 /*
- * Lends GitHub tokens to the stacks that ask for one. A token's life:
+ * Keeps each stack that asks for a GitHub token supplied with one. A token's life is this:
  *
- *	an executor of its own mints it, and keeps it as a lease (node/storage/leases.h);
- *	the lender commits that to the audit trail, and only then puts it in the sandbox;
- *	at half its life the next one follows, and it is left to expire;
- *	but as soon as the stack's record allows less than it does, it is taken out of the
- *	sandbox and revoked, whether or not a narrower one can be minted.
+ *	1. paddock-forge mints it, and the reconciler stores it as a lease (model/lease.h).
+ *	2. The lease is committed to the audit trail. Only then is the token put in the sandbox.
+ *	3. Halfway through its life a successor is minted, and the token is left to expire.
  *
- * All this goes on beside the queue, so no long action on the stack delays it.
+ * As soon as the stack's record allows less than a token does, the token is taken out of the
+ * sandbox and revoked, whether or not a narrower one can be minted.
+ *
+ * None of this is an operation of the scheduler, so no long action on the stack delays it.
  */
 #pragma once
 
@@ -19,13 +20,14 @@
 struct github_tokens *github_tokens_new(struct loop *loop, struct setup *setup,
 					struct ledger *ledger, struct node *node);
 void github_tokens_free(struct github_tokens *tokens);
+/* Call it before the scheduler's pass, for the operations that wait, and again after it. */
 void github_tokens_pass(struct github_tokens *tokens);
 
 /*
- * Whether an operation that began then, and starts the stack's services, should wait
- * for a token. It waits for one try at most, and the daemon is woken after that.
+ * Whether an operation that starts the stack's services should wait for a token. It waits for at
+ * most one try to mint that ends after `began_ms`. The loop is woken when that try ends.
  */
 bool github_tokens_are_awaited(struct github_tokens *tokens, const struct record *record,
 			       int64_t began_ms);
-/* Sets what an executor knows of the forge. The order only borrows it. */
+/* Tells the order why its stack may lack a token. The order only borrows the text. */
 void github_tokens_fill_order(const struct github_tokens *tokens, struct order *order);

@@ -2,12 +2,11 @@
 
 #include "base/digest.h"
 #include "base/text.h"
-
 #include "desired/reviews.h"
 #include "forge/comment.h"
 #include "forge/queue.h"
+#include "loop/alarm.h"
 #include "loop/backoff.h"
-#include "status/status.h"
 
 /* Passes come in bursts, and what lasts no longer than this is not worth a write. */
 enum { GATHER_MS = 300 };
@@ -29,8 +28,10 @@ struct notice {
 	struct backoff backoff;
 };
 
-struct reporter {
-	struct daemon *daemon;
+struct pull_reports {
+	struct loop *loop;
+	const struct status_sources *sources;
+	struct forge_queue *forge;
 	struct map notices; /* the number, as text -> struct notice */
 	struct alarm look, retry;
 	bool gathering;
@@ -51,15 +52,15 @@ static void notice_free(struct notice *notice)
 	free(notice);
 }
 
-static struct notice *notice_for(struct reporter *reporter, unsigned number)
+static struct notice *notice_for(struct pull_reports *reports, unsigned number)
 {
 	owned(char) key = text_format("%010u", number);
-	struct notice *notice = map_get(&reporter->notices, key);
+	struct notice *notice = map_get(&reports->notices, key);
 
 	if (!notice) {
 		notice = xalloc(sizeof(*notice));
 		notice->number = number;
-		map_put(&reporter->notices, key, notice);
+		map_put(&reports->notices, key, notice);
 	}
 	return notice;
 }
@@ -92,17 +93,18 @@ static json_t *unstarted(const char *name, enum phase phase, const char *reason)
 			 json_text(reason));
 }
 
-static json_t *observe_preview(const struct daemon *daemon, const struct review *review,
+static json_t *observe_preview(const struct status_sources *sources, const struct review *review,
 			       const struct release *wanted)
 {
 	const char *name = wanted->spec->name;
-	const struct record *record = ledger_record(daemon->ledger, name);
-	const struct release *declared = map_get(&tracker_desired(daemon->tracker)->releases, name);
+	const struct record *record = ledger_record(sources->ledger, name);
+	const struct release *declared = map_get(&tracker_desired(sources->tracker)->releases,
+						 name);
 
 	if (declared && !origin_equal(&declared->terms.origin, &wanted->terms.origin))
 		return unstarted(name, PHASE_FAILED, "another stack has this name");
 
-	owned(json) status = status_report(&daemon->status, name);
+	owned(json) status = status_report(sources, name);
 	json_t *preview = json_array_get(json_object_get(status, "stacks"), 0);
 
 	if (!preview)
@@ -123,9 +125,9 @@ static json_t *observe_preview(const struct daemon *daemon, const struct review 
 }
 
 /* A status belongs to a commit. Of pull requests that share one, the oldest that runs sets it. */
-static bool speaks_for_head(const struct daemon *daemon, const struct pull *pull)
+static bool speaks_for_head(const struct status_sources *sources, const struct pull *pull)
 {
-	list_each (entry, reviews_all(tracker_reviews(daemon->tracker))) {
+	list_each (entry, reviews_all(tracker_reviews(sources->tracker))) {
 		const struct pull *other = &((const struct review *)entry->value)->pull;
 
 		if (text_equal(other->head, pull->head) &&
@@ -136,9 +138,10 @@ static bool speaks_for_head(const struct daemon *daemon, const struct pull *pull
 	return true;
 }
 
-static void refresh(const struct daemon *daemon, const struct review *review, struct notice *notice)
+static void refresh(const struct status_sources *sources, const struct review *review,
+		    struct notice *notice)
 {
-	bool speaks = speaks_for_head(daemon, &review->pull);
+	bool speaks = speaks_for_head(sources, &review->pull);
 	owned(char) basis = text_format("%s %s %d %d %s", review->pull.head, review->main,
 					review->pull.may_run, speaks,
 					review->failure ? review->failure : "");
@@ -148,7 +151,7 @@ static void refresh(const struct daemon *daemon, const struct review *review, st
 
 	owned(json) previews = json_array();
 	const struct findings findings = {
-		.host = daemon->setup->settings.host,
+		.host = sources->setup->settings.host,
 		.pull = &review->pull,
 		.proposal = &review->proposal,
 		.plan = review->plan,
@@ -157,7 +160,7 @@ static void refresh(const struct daemon *daemon, const struct review *review, st
 	};
 
 	list_each (entry, &review->proposal.previews)
-		json_array_append_new(previews, observe_preview(daemon, review, entry->value));
+		json_array_append_new(previews, observe_preview(sources, review, entry->value));
 	comment_release(&notice->comment);
 	comment_compose(&findings, &notice->comment);
 	if (!speaks) {
@@ -169,58 +172,58 @@ static void refresh(const struct daemon *daemon, const struct review *review, st
 	take_digests(notice);
 }
 
-static bool has_stacks(const struct daemon *daemon, unsigned number)
+static bool has_stacks(const struct status_sources *sources, unsigned number)
 {
-	list_each (entry, ledger_records(daemon->ledger))
+	list_each (entry, ledger_records(sources->ledger))
 		if (((const struct record *)entry->value)->release->terms.origin.number == number)
 			return true;
 	return false;
 }
 
 /* Returns whether there is still something to say, now or once the previews have gone. */
-static bool take_leave(const struct daemon *daemon, struct notice *notice)
+static bool take_leave(const struct status_sources *sources, struct notice *notice)
 {
-	if (has_stacks(daemon, notice->number))
+	if (has_stacks(sources, notice->number))
 		return true;
 	comment_release(&notice->comment);
-	comment_compose_closed(daemon->setup->settings.host, &notice->comment);
+	comment_compose_closed(sources->setup->settings.host, &notice->comment);
 	text_set(&notice->basis, NULL);
 	take_digests(notice);
 	notice->due = notice->commented && owes_text(notice);
 	return notice->due;
 }
 
-static void refresh_all(struct reporter *reporter)
+static void refresh_all(struct pull_reports *reports)
 {
-	const struct daemon *daemon = reporter->daemon;
+	const struct status_sources *sources = reports->sources;
 	scoped(strings) finished = { 0 };
 
-	list_each (entry, &reporter->notices) {
+	list_each (entry, &reports->notices) {
 		struct notice *notice = entry->value;
 
 		notice->open = notice->due = false;
 	}
-	list_each (entry, reviews_all(tracker_reviews(daemon->tracker))) {
+	list_each (entry, reviews_all(tracker_reviews(sources->tracker))) {
 		const struct review *review = entry->value;
 
 		if (!review->pull.number)
 			continue;
 
-		struct notice *notice = notice_for(reporter, review->pull.number);
+		struct notice *notice = notice_for(reports, review->pull.number);
 
 		notice->open = true;
 		/* A head that has yet to arrive is no fault of the pull request. */
-		if (review_is_current(tracker_reviews(daemon->tracker), review) &&
+		if (review_is_current(tracker_reviews(sources->tracker), review) &&
 		    (!review->failure || !review->lacks_head)) {
-			refresh(daemon, review, notice);
+			refresh(sources, review, notice);
 			notice->due = owes_text(notice) || owes_status(notice);
 		}
 	}
-	list_each (entry, &reporter->notices)
-		if (!((struct notice *)entry->value)->open && !take_leave(daemon, entry->value))
+	list_each (entry, &reports->notices)
+		if (!((struct notice *)entry->value)->open && !take_leave(sources, entry->value))
 			strings_add(&finished, entry->key);
 	list_each (key, &finished)
-		notice_free(map_remove(&reporter->notices, *key));
+		notice_free(map_remove(&reports->notices, *key));
 }
 
 /* One that the forge keeps refusing must not hold up the rest. */
@@ -231,29 +234,29 @@ static int urgency(const struct notice *notice)
 	return notice->commented || !notice->comment.idle ? 2 : 1;
 }
 
-static struct backoff *shared_backoff(struct reporter *reporter, const struct notice *notice)
+static struct backoff *shared_backoff(struct pull_reports *reports, const struct notice *notice)
 {
-	return notice->backoff.wait_ms ? &reporter->retries : &reporter->first_tries;
+	return notice->backoff.wait_ms ? &reports->retries : &reports->first_tries;
 }
 
-static int64_t wait_ms(struct reporter *reporter, const struct notice *notice)
+static int64_t wait_ms(struct pull_reports *reports, const struct notice *notice)
 {
-	return MAX(backoff_left_ms(shared_backoff(reporter, notice)),
+	return MAX(backoff_left_ms(shared_backoff(reports, notice)),
 		   backoff_left_ms(&notice->backoff));
 }
 
 /* The most urgent of those that can be sent soonest; among equals, the newest pull request. */
-static struct notice *choose(struct reporter *reporter)
+static struct notice *choose(struct pull_reports *reports)
 {
 	struct notice *best = NULL;
 
-	list_each (entry, &reporter->notices) {
+	list_each (entry, &reports->notices) {
 		struct notice *notice = entry->value;
 
 		if (!notice->due)
 			continue;
 
-		int64_t later_ms = best ? wait_ms(reporter, notice) - wait_ms(reporter, best) : -1;
+		int64_t later_ms = best ? wait_ms(reports, notice) - wait_ms(reports, best) : -1;
 
 		if (later_ms < 0 || (later_ms == 0 && urgency(notice) >= urgency(best)))
 			best = notice;
@@ -263,8 +266,8 @@ static struct notice *choose(struct reporter *reporter)
 
 static void on_reported(const json_t *answer UNUSED, struct error *failure, void *context)
 {
-	struct reporter *reporter = context;
-	struct notice *notice = take(reporter->sending);
+	struct pull_reports *reports = context;
+	struct notice *notice = take(reports->sending);
 
 	/* After a failure, either part may or may not have arrived. */
 	if (owes_text(notice))
@@ -272,17 +275,17 @@ static void on_reported(const json_t *answer UNUSED, struct error *failure, void
 	if (owes_status(notice))
 		text_set(&notice->sent.status, failure ? NULL : notice->wanted.status);
 	if (failure) {
-		backoff_fail(shared_backoff(reporter, notice));
+		backoff_fail(shared_backoff(reports, notice));
 		backoff_fail(&notice->backoff);
 		(void)error_wrap(failure, "cannot report on pull request %u", notice->number);
-		loop_set_trouble(reporter->daemon->loop, TROUBLE_REPORT, failure);
+		loop_set_trouble(reports->loop, TROUBLE_REPORT, failure);
 	} else {
-		notice->backoff = reporter->first_tries = reporter->retries = (struct backoff){ 0 };
+		notice->backoff = reports->first_tries = reports->retries = (struct backoff){ 0 };
 	}
-	alarm_set(&reporter->look, 0);
+	alarm_set(&reports->look, 0);
 }
 
-static void send_notice(struct reporter *reporter, struct notice *notice)
+static void send_notice(struct pull_reports *reports, struct notice *notice)
 {
 	const struct comment *comment = &notice->comment;
 	json_t *arguments = json_pack(
@@ -293,14 +296,14 @@ static void send_notice(struct reporter *reporter, struct notice *notice)
 		json_text(comment->description), "url", json_text(comment->url));
 
 	notice->commented = notice->commented || !comment->idle;
-	reporter->sending = notice;
-	json_object_set_new(arguments, "host", json_text(reporter->daemon->setup->settings.host));
-	forge_queue_send(reporter->daemon->forge, "report", arguments, on_reported, reporter);
+	reports->sending = notice;
+	json_object_set_new(arguments, "host", json_text(reports->sources->setup->settings.host));
+	forge_queue_send(reports->forge, FORGE_REPORT, arguments, on_reported, reports);
 }
 
-static bool is_failing(const struct reporter *reporter)
+static bool is_failing(const struct pull_reports *reports)
 {
-	list_each (entry, &reporter->notices) {
+	list_each (entry, &reports->notices) {
 		const struct notice *notice = entry->value;
 
 		if (notice->backoff.wait_ms)
@@ -311,58 +314,61 @@ static bool is_failing(const struct reporter *reporter)
 
 static void on_look(void *context)
 {
-	struct reporter *reporter = context;
+	struct pull_reports *reports = context;
 
-	reporter->gathering = false;
-	if (reporter->sending)
+	reports->gathering = false;
+	if (reports->sending)
 		return;
-	refresh_all(reporter);
-	if (!is_failing(reporter))
-		loop_set_trouble(reporter->daemon->loop, TROUBLE_REPORT, NULL);
+	refresh_all(reports);
+	if (!is_failing(reports))
+		loop_set_trouble(reports->loop, TROUBLE_REPORT, NULL);
 
-	struct notice *next = choose(reporter);
+	struct notice *next = choose(reports);
 
-	if (next && wait_ms(reporter, next) > 0)
-		alarm_set(&reporter->retry, wait_ms(reporter, next));
+	if (next && wait_ms(reports, next) > 0)
+		alarm_set(&reports->retry, wait_ms(reports, next));
 	else if (next)
-		send_notice(reporter, next);
+		send_notice(reports, next);
 }
 
-void reporter_pass(struct reporter *reporter)
+void pull_reports_pass(struct pull_reports *reports)
 {
-	const struct daemon *daemon = reporter->daemon;
+	const struct status_sources *sources = reports->sources;
 
-	if (daemon->setup->config->forge.kind == FORGE_NONE)
+	if (sources->setup->config->forge.kind == FORGE_NONE)
 		return;
-	/* Of a pull request that was closed while the daemon was down, only its previews tell. */
-	list_each (entry, ledger_records(daemon->ledger)) {
+	/* Of a pull request that was closed while the reconciler was down, only its previews tell.
+	 */
+	list_each (entry, ledger_records(sources->ledger)) {
 		const struct record *record = entry->value;
 
 		if (record->release->terms.origin.number)
-			notice_for(reporter, record->release->terms.origin.number)->commented =
-				true;
+			notice_for(reports, record->release->terms.origin.number)->commented = true;
 	}
-	if (reporter->gathering || !tracker_desired(daemon->tracker) ||
-	    !tracker_desired(daemon->tracker)->knows_pulls)
+	if (reports->gathering || !tracker_desired(sources->tracker) ||
+	    !tracker_desired(sources->tracker)->knows_pulls)
 		return;
-	reporter->gathering = true;
-	alarm_set(&reporter->look, GATHER_MS);
+	reports->gathering = true;
+	alarm_set(&reports->look, GATHER_MS);
 }
 
-struct reporter *reporter_new(struct daemon *daemon)
+struct pull_reports *pull_reports_new(struct loop *loop, const struct status_sources *sources,
+				      struct forge_queue *forge)
 {
-	struct reporter *reporter = xalloc(sizeof(*reporter));
+	struct pull_reports *reports = xalloc(sizeof(*reports));
 
-	reporter->daemon = daemon;
-	alarm_init(&reporter->look, loop_events(daemon->loop), on_look, reporter);
-	alarm_init(&reporter->retry, loop_events(daemon->loop), on_look, reporter);
-	return reporter;
+	reports->loop = loop;
+	reports->sources = sources;
+	reports->forge = forge;
+	alarm_init(&reports->look, loop_events(loop), on_look, reports);
+	alarm_init(&reports->retry, loop_events(loop), on_look, reports);
+	return reports;
 }
 
-void reporter_free(struct reporter *reporter)
+void pull_reports_free(struct pull_reports *reports)
 {
-	map_release_with(&reporter->notices, notice_free);
-	alarm_release(&reporter->look);
-	alarm_release(&reporter->retry);
-	free(reporter);
+	map_release_with(&reports->notices, notice_free);
+	alarm_release(&reports->look);
+	alarm_release(&reports->retry);
+	free(reports);
 }

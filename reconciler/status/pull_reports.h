@@ -1,12 +1,15 @@
 /*
- * Keeps each pull request's comment and status equal to what is so. It sends one
- * errand at a time, and only what differs from what it last sent.
+ * Keeps this host's comment and commit status on each pull request up to date. It has one request
+ * to the forge under way at a time, and sends only what differs from what it last sent.
  */
 #pragma once
 
-#include "daemon/daemon.h"
+#include "forge/queue.h"
+#include "status/status.h"
 
-struct reporter *reporter_new(struct daemon *daemon);
-void reporter_free(struct reporter *reporter);
+/* The sources and the queue must outlive it. */
+struct pull_reports *pull_reports_new(struct loop *loop, const struct status_sources *sources,
+				      struct forge_queue *forge);
+void pull_reports_free(struct pull_reports *reports);
 /* Does nothing on a host without a forge. */
-void reporter_pass(struct reporter *reporter);
+void pull_reports_pass(struct pull_reports *reports);

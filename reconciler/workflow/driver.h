@@ -7,7 +7,7 @@
 
 /* The run is the ledger's, and must stay there for as long as the driver lives. */
 struct driver *driver_new(struct daemon *daemon, struct run *run);
-/* Ends what is under way as interrupted. A forge's errand must not be answered afterwards. */
+/* Ends what is under way as interrupted. No reply of the forge may arrive afterwards. */
 void driver_free(struct driver *driver);
 
 /* Starts the next step, unless one is under way. It does nothing once the run has ended. */

@@ -101,7 +101,7 @@ static void offer(struct driver *driver)
 		      run->id, run_head(run), names, task);
 	if (handover)
 		buffer_printf(&body, "\n\nIt is left for a person: %s", handover);
-	forge_queue_send(driver->daemon->forge, "offer",
+	forge_queue_send(driver->daemon->forge, FORGE_OPEN_PULL,
 			 json_pack("{ss ss so so so}", "from", driver->branch, "branch",
 				   driver->daemon->setup->settings.branch, "title",
 				   json_text(title), "body", json_text(buffer_text(&body)), "merge",

@@ -4,10 +4,10 @@
 #include <string.h>
 
 #include "base/text.h"
-#include "forge/approval.h"
-#include "forge/limit.h"
-#include "forge/listing.h"
-#include "forge/posting.h"
+#include "forge/client/approval.h"
+#include "forge/client/listing.h"
+#include "forge/client/posting.h"
+#include "forge/client/rate_limit.h"
 
 /* JSON with single quotes, which read better inside a C string. */
 static json_t *parse(const char *text)
@@ -86,18 +86,18 @@ static void a_rate_limit_is_told_from_a_refusal(void **state UNUSED)
 	scoped(http_reply) reply = { .status = HTTP_FORBIDDEN };
 
 	pairs_set(&reply.headers, "x-ratelimit-reset", "1500");
-	assert_int_equal(limit_wait_s(&reply, 1000, 0), 0);
+	assert_int_equal(rate_limit_wait_s(&reply, 1000, 0), 0);
 	buffer_add_text(&reply.body, "You have exceeded a secondary rate limit");
-	assert_int_equal(limit_wait_s(&reply, 1000, 0), 60);
-	assert_int_equal(limit_wait_s(&reply, 1000, 2), 240);
-	assert_int_equal(limit_wait_s(&reply, 1000, 99), 3600);
+	assert_int_equal(rate_limit_wait_s(&reply, 1000, 0), 60);
+	assert_int_equal(rate_limit_wait_s(&reply, 1000, 2), 240);
+	assert_int_equal(rate_limit_wait_s(&reply, 1000, 99), 3600);
 	pairs_set(&reply.headers, "x-ratelimit-remaining", "0");
-	assert_int_equal(limit_wait_s(&reply, 1000, 0), 500);
-	assert_int_equal(limit_wait_s(&reply, 2000, 0), 1);
+	assert_int_equal(rate_limit_wait_s(&reply, 1000, 0), 500);
+	assert_int_equal(rate_limit_wait_s(&reply, 2000, 0), 1);
 	pairs_set(&reply.headers, "retry-after", "7");
-	assert_int_equal(limit_wait_s(&reply, 1000, 0), 7);
+	assert_int_equal(rate_limit_wait_s(&reply, 1000, 0), 7);
 	reply.status = HTTP_NOT_FOUND;
-	assert_int_equal(limit_wait_s(&reply, 1000, 0), 0);
+	assert_int_equal(rate_limit_wait_s(&reply, 1000, 0), 0);
 }
 
 static bool is_fork(const char *head)
@@ -144,7 +144,7 @@ static void assert_stands(json_t *reviews, const char *text, const char *expecte
 	json_object_set_new(review, "user", parse("{'login': 'u'}"));
 	json_array_append_new(reviews, approval_reduce_review(review));
 
-	owned(json) standing = approval_standing(reviews, "new");
+	owned(json) standing = approval_current_reviews(reviews, "new");
 	const char *found = json_get_text(json_object_get(standing, "u"), "state");
 
 	assert_string_equal(found ? found : "", expected);

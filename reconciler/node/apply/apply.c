@@ -9,7 +9,6 @@
 #include "node/apply/service_action.h"
 #include "node/apply/take_snapshot.h"
 #include "node/apply/verify.h"
-#include "node/prepare/github.h"
 #include "node/prepare/images.h"
 #include "node/prepare/stack_data.h"
 #include "node/prepare/stack_secrets.h"
@@ -118,15 +117,6 @@ static int carry_out(struct work *work, struct error *err)
 	}
 }
 
-static void mint(const struct order *order, struct outcome *outcome)
-{
-	scoped(error) err = { 0 };
-
-	outcome->result = github_mint(order, &err) == 0 ? RESULT_OK : RESULT_FAILED;
-	if (outcome->result == RESULT_FAILED)
-		outcome->summary = text_one_line(err.text);
-}
-
 static void pin(const struct order *order, apply_progress *progress, struct outcome *outcome)
 {
 	struct work work = { .order = order, .progress = progress, .outcome = outcome };
@@ -167,9 +157,7 @@ static void apply_on_host(const struct order *order, apply_progress *progress,
 
 void apply(const struct order *order, apply_progress *progress, struct outcome *outcome)
 {
-	if (order->kind == ACTION_MINT)
-		mint(order, outcome);
-	else if (order->kind == ACTION_PIN)
+	if (order->kind == ACTION_PIN)
 		pin(order, progress, outcome);
 	else
 		apply_on_host(order, progress, outcome);

@@ -1,24 +1,19 @@
-/* Gitea and Forgejo, as a user with an access token. */
-#include "base/file.h"
+/* The operations of Gitea and Forgejo, which share one API. */
 #include "base/text.h"
-#include "forge/client.h"
+#include "forge/client/call.h"
+#include "forge/client/listing.h"
+#include "forge/client/merge.h"
+#include "forge/client/open_pull.h"
+#include "forge/client/posting.h"
 
-enum { TOKEN_FILE_MAX = 4096 };
-
+/* The credential is the access token itself. */
 static int sign_in(struct forge *forge, struct error *err)
 {
-	const char *path = forge->config.token_file;
-	scoped(buffer) contents = { 0 };
+	const char *token = NULL;
 
-	if (file_read(path, TOKEN_FILE_MAX, &contents, err) < 0)
-		return error_hint(err, "'token_file' names the file with the forge's access token");
-
-	owned(char) token = buffer_take(&contents);
-
-	text_trim_end(token);
-	if (!is_token(token))
-		return error_set(err, FAULT_INPUT, "%s must hold one token and nothing else", path);
-	text_move(&forge->token, take(token));
+	if (forge_credential(forge, &token, err) < 0)
+		return -1;
+	text_set(&forge->token, token);
 	return 0;
 }
 
@@ -44,13 +39,12 @@ static const struct merge_method merge_methods[] = {
 	{ 0 },
 };
 
-const struct dialect dialect_gitea = {
-	.name = "gitea",
-	.git_user = "paddock", /* beside a token, any name does */
+static const struct dialect dialect = {
 	.headers = headers,
 	.page_parameter = "limit",
 	.page_size = 50,
 	.state_key = "status",
+	.marks_official_reviews = true,
 	.merge_verb = "POST",
 	.merge_methods = merge_methods,
 	.merge_method_key = "Do",
@@ -59,6 +53,14 @@ const struct dialect dialect_gitea = {
 	.forbidden_hint = "the token needs the scopes write:repository, write:issue and read:user, "
 			  "and its user needs write access to the repository",
 	.missing_hint = "check that the token's user can see this repository and its pull requests",
+};
+
+const struct forge_operations gitea_operations = {
+	.dialect = &dialect,
 	.sign_in = sign_in,
 	.identify = identify,
+	.list_pulls = listing_read,
+	.report = posting_report,
+	.open_pull = open_pull,
+	.merge = merge_pull,
 };

@@ -1,9 +1,10 @@
-/* Inside a forge: what its kinds differ in, and the calls of the API that they share. */
+/*
+ * One call of a forge's REST API, with signing in, redirects, rate limits and the explanation of
+ * a refusal. The APIs of GitHub and Gitea are so alike that a dialect holds all their differences.
+ */
 #pragma once
 
-#include "forge/forge.h"
-#include "forge/http.h"
-#include "spec/host/forge_config.h"
+#include "forge/client/forge.h"
 
 struct merge_method {
 	const char *name;
@@ -12,46 +13,18 @@ struct merge_method {
 };
 
 struct dialect {
-	const char *name;
-	const char *git_user;
 	const char *const *headers; /* ended by NULL */
-	const char *page_parameter;
+	const char *page_parameter; /* the name of the page's size in a query */
 	size_t page_size;
-	int64_t write_gap_ms;
-	const char *state_key; /* of a commit status, when it is read */
+	int64_t write_gap_ms;  /* the least time between two writes */
+	const char *state_key; /* where a commit status has its state, when it is read */
+	/* It may refuse to tell a reviewer's permission, but marks the reviews that count. */
+	bool marks_official_reviews;
 	/* How a pull request is merged: the HTTP method, and the keys of the request. */
 	const char *merge_verb, *merge_method_key, *merge_head_key;
 	const struct merge_method *merge_methods; /* by preference, ended by a zeroed one */
 	/* What to do about a 401, a 403 and a 404. */
 	const char *unauthorized_hint, *forbidden_hint, *missing_hint;
-
-	/* Fills in the forge's `token`. */
-	int (*sign_in)(struct forge *forge, struct error *err);
-	/* Fills in its `login`. NULL if signing in does that. */
-	int (*identify)(struct forge *forge, struct error *err);
-};
-
-extern const struct dialect dialect_github, dialect_gitea;
-
-/* A rate limit that has been reached. */
-struct rate_limit {
-	int64_t until_ms; /* on the monotonic clock */
-	int64_t times;	  /* in a row */
-};
-
-struct forge {
-	struct forge_config config;
-	const struct dialect *dialect;
-	struct http *http; /* NULL until the first request */
-
-	/* The rest is its memory. */
-	char *token;
-	int64_t renew_at, expires_at;	     /* 0 for a token that lasts */
-	char *login;			     /* the author of Paddock's comments */
-	int64_t new_until_ms, next_write_ms; /* on the monotonic clock */
-	/* GitHub counts what an App asks with its JWT apart from what its tokens ask. */
-	struct rate_limit token_limit, app_limit;
-	json_t *listing; /* what the last list of pull requests learnt */
 };
 
 struct call {
@@ -73,6 +46,3 @@ int call_make(struct forge *forge, struct call *call, struct error *err);
 void call_release(struct call *call);
 /* Whether the body of the reply holds the words, in any case. */
 bool call_reply_mentions(const struct call *call, const char *words);
-
-/* Whether the text can be a token: visible ASCII, so that it stays within its header. */
-bool is_token(const char *text);

@@ -1,21 +1,12 @@
-#include "forge/client.h"
+#include "forge/client/call.h"
 
-#include <ctype.h>
 #include <string.h>
 
 #include "base/clock.h"
 #include "base/text.h"
-#include "forge/limit.h"
+#include "forge/client/rate_limit.h"
 
 enum { REDIRECTS_MAX = 3, NEW_TOKEN_RETRY_MS = 1000 };
-
-bool is_token(const char *text)
-{
-	for (const char *at = text; at && *at; at++)
-		if (!isgraph((unsigned char)*at))
-			return false;
-	return text && *text;
-}
 
 static const char *method_of(const struct call *call)
 {
@@ -50,7 +41,7 @@ static int send_to(struct forge *forge, struct call *call, const char *url, stru
 	const struct http_request request = { method_of(call), url, &headers, body,
 					      .sanitized = true };
 
-	strings_add_array(&headers, forge->dialect->headers);
+	strings_add_array(&headers, forge->operations->dialect->headers);
 	strings_addf(&headers, "Authorization: Bearer %s", bearer_of(forge, call));
 	if (body)
 		strings_add(&headers, "Content-Type: application/json");
@@ -64,7 +55,8 @@ static int send_to(struct forge *forge, struct call *call, const char *url, stru
 	int status = http_send(forge->http, &request, &call->reply, err);
 
 	if (call->method)
-		forge->next_write_ms = clock_monotonic_ms() + forge->dialect->write_gap_ms;
+		forge->next_write_ms = clock_monotonic_ms() +
+				       forge->operations->dialect->write_gap_ms;
 	return status < 0 ? error_wrap(err, "no answer from %s", forge->config.api) : 0;
 }
 
@@ -100,7 +92,7 @@ static int exchange(struct forge *forge, struct call *call, struct error *err)
 	    send_following(forge, call, err) < 0)
 		return -1;
 
-	int64_t wait_s = limit_wait_s(&call->reply, clock_now(), limit->times);
+	int64_t wait_s = rate_limit_wait_s(&call->reply, clock_now(), limit->times);
 
 	limit->times = wait_s > 0 ? limit->times + 1 : 0;
 	limit->until_ms = wait_s > 0 ? clock_monotonic_ms() + wait_s * 1000 : 0;
@@ -113,7 +105,7 @@ static bool is_refusal(long status)
 }
 
 /* Repeats a request that is refused while its token is new; see FORGE_NEW_TOKEN_MS. */
-static int exchange_until_settled(struct forge *forge, struct call *call, struct error *err)
+static int exchange_until_accepted(struct forge *forge, struct call *call, struct error *err)
 {
 	for (;;) {
 		int64_t began_ms = clock_monotonic_ms();
@@ -133,7 +125,7 @@ static json_t *parse_body(const struct http_reply *reply)
 	return json_loadb(buffer_text(&reply->body), reply->body.size, JSON_DECODE_ANY, NULL);
 }
 
-/* The forge's own words, unless they repeat the token. */
+/* The forge's own message, unless it repeats the token. */
 static char *message_of(const struct forge *forge, const struct call *call)
 {
 	owned(json) body = parse_body(&call->reply);
@@ -158,15 +150,15 @@ static int explain(const struct forge *forge, const struct call *call, struct er
 		  (int)strcspn(url, "?"), url, message ? message : "");
 	if (status == HTTP_NOT_FOUND) {
 		err->kind = FAULT_MISSING;
-		return error_hint(err, "%s", forge->dialect->missing_hint);
+		return error_hint(err, "%s", forge->operations->dialect->missing_hint);
 	}
 	if (status != HTTP_UNAUTHORIZED && status != HTTP_FORBIDDEN)
 		return -1;
 	err->kind = FAULT_DENIED;
 	if (status == HTTP_UNAUTHORIZED)
-		return error_hint(err, "%s", forge->dialect->unauthorized_hint);
+		return error_hint(err, "%s", forge->operations->dialect->unauthorized_hint);
 	if (!needed)
-		return error_hint(err, "%s", forge->dialect->forbidden_hint);
+		return error_hint(err, "%s", forge->operations->dialect->forbidden_hint);
 
 	owned(char) shown = text_one_line(needed);
 
@@ -177,12 +169,12 @@ int call_make(struct forge *forge, struct call *call, struct error *err)
 {
 	const struct http_reply *reply = &call->reply;
 
-	if (exchange_until_settled(forge, call, err) < 0)
+	if (exchange_until_accepted(forge, call, err) < 0)
 		return -1;
 	/* A token can be revoked before its time. */
 	if (reply->status == HTTP_UNAUTHORIZED && !call->bearer && forge->expires_at) {
 		text_set(&forge->token, NULL);
-		if (exchange_until_settled(forge, call, err) < 0)
+		if (exchange_until_accepted(forge, call, err) < 0)
 			return -1;
 	}
 	if (reply->status == HTTP_NOT_MODIFIED && call->etag)

@@ -1,4 +1,4 @@
-#include "forge/pages.h"
+#include "forge/client/pages.h"
 
 #include <string.h>
 
@@ -22,7 +22,7 @@ static json_t *page_of(const struct forge *forge, const struct paging *paging,
 		json_array_append_new(items,
 				      paging->reduce ? paging->reduce(item) : json_incref(item));
 	/* A full last page can gain a successor while it, and so its ETag, stays the same. */
-	if (!next && json_array_size(items) >= forge->dialect->page_size)
+	if (!next && json_array_size(items) >= forge->operations->dialect->page_size)
 		etag = NULL;
 	return json_pack("{so so sI so}", "items", items, "next", json_text(next), "total",
 			 (json_int_t)total, "etag", json_text(etag));
@@ -59,7 +59,8 @@ int pages_read(struct forge *forge, const struct paging *paging, json_t **items,
 {
 	int stem = (int)strcspn(paging->path, "?");
 	owned(char) first = text_format("%s%c%s=%zu", paging->path, paging->path[stem] ? '&' : '?',
-					forge->dialect->page_parameter, forge->dialect->page_size);
+					forge->operations->dialect->page_parameter,
+					forge->operations->dialect->page_size);
 	owned(char) path = text_copy(first);
 	owned(json) all = json_array();
 

@@ -1,39 +1,40 @@
-/* The pull request of a workflow's run. */
+#include "forge/client/open_pull.h"
+
 #include "base/text.h"
-#include "forge/client.h"
+#include "forge/client/call.h"
 
 /* A fork's branch may have any name, so only this repository's counts. */
-static int find_open(struct forge *forge, const struct forge_offer *offer, unsigned *number,
+static int find_open(struct forge *forge, const struct new_pull *wanted, unsigned *number,
 		     bool *moved, struct error *err)
 {
 	scoped(pulls) pulls = { 0 };
 	scoped(error) ignored = { 0 };
 
-	if (forge_list_pulls(forge, offer->base, NULL, &pulls, &ignored, err) < 0)
+	if (forge->operations->list_pulls(forge, wanted->base, NULL, &pulls, &ignored, err) < 0)
 		return -1;
 	list_each (pull, &pulls) {
-		if (pull->fork || !text_equal(pull->branch, offer->branch))
+		if (pull->fork || !text_equal(pull->branch, wanted->branch))
 			continue;
 		if (text_equal(pull->head, PULL_HEAD_UNKNOWN))
 			return error_set(err, FAULT_PASSING, "the forge names no head for #%u",
 					 pull->number);
 		*number = pull->number;
-		*moved = offer->head && !text_equal(pull->head, offer->head);
+		*moved = wanted->head && !text_equal(pull->head, wanted->head);
 	}
 	return 0;
 }
 
-int forge_offer(struct forge *forge, const struct forge_offer *offer, unsigned *number, bool *moved,
-		struct error *err)
+int open_pull(struct forge *forge, const struct new_pull *wanted, unsigned *number, bool *moved,
+	      struct error *err)
 {
-	owned(json) body = json_pack("{ss ss so so}", "base", offer->base, "head", offer->branch,
-				     "title", json_text(offer->title), "body",
-				     json_text(offer->body));
+	owned(json) body = json_pack("{ss ss so so}", "base", wanted->base, "head", wanted->branch,
+				     "title", json_text(wanted->title), "body",
+				     json_text(wanted->body));
 	scoped(call) call = { .method = "POST", .path = "pulls", .body = body };
 
 	*number = 0;
 	*moved = false;
-	if (find_open(forge, offer, number, moved, err) < 0)
+	if (find_open(forge, wanted, number, moved, err) < 0)
 		return -1;
 	if (*number)
 		return 0;

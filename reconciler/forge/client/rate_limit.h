@@ -7,6 +7,6 @@
 
 /*
  * How long to send nothing after this reply; 0 if it is not about a rate limit.
- * `times` counts the replies just before it that were.
+ * `times` counts the replies about a rate limit that came just before it.
  */
-int64_t limit_wait_s(const struct http_reply *reply, int64_t now, int64_t times);
+int64_t rate_limit_wait_s(const struct http_reply *reply, int64_t now, int64_t times);

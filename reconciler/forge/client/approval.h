@@ -1,16 +1,16 @@
 /* Whether a maintainer has approved the head of a pull request. */
 #pragma once
 
-#include "forge/client.h"
+#include "forge/client/call.h"
 
 /* What matters of a review: {user, state, commit, official}, with GitHub's states. */
 json_t *approval_reduce_review(const json_t *review);
 
 /*
- * Of such reviews, oldest first, those that bear on the head: each user's last word,
- * if it approves this very commit or asks for changes. An object by user, for the caller.
+ * Takes such reviews, oldest first. Gives the caller an object with each user's latest verdict,
+ * if that approves this very commit or asks for changes.
  */
-json_t *approval_standing(const json_t *reviews, const char *head);
+json_t *approval_current_reviews(const json_t *reviews, const char *head);
 
 /*
  * Approved means that someone who may write approves, and nobody who may asks for

@@ -1,7 +1,7 @@
 /* Lists that the API hands out a page at a time. */
 #pragma once
 
-#include "forge/client.h"
+#include "forge/client/call.h"
 
 struct paging {
 	const char *path; /* as for a call; it may have a query */

@@ -1,34 +1,14 @@
-/* GitHub, as an App: its key signs a JWT, and the JWT buys tokens that last an hour. */
+#include "forge/github/tokens.h"
+
 #include <inttypes.h>
 #include <string.h>
 
 #include "base/clock.h"
-#include "base/file.h"
 #include "base/text.h"
-#include "forge/client.h"
-#include "identity/jwt.h"
+#include "forge/client/call.h"
+#include "forge/token.h"
 
-enum {
-	/* GitHub allows ten minutes from its own now, and the clocks may differ by one. */
-	JWT_BACKDATE_S = 60,
-	JWT_LIFE_S = 9 * 60,
-	KEY_FILE_MAX = 64 << 10,
-	RENEWAL_MARGIN_MAX_S = 20 * 60,
-};
-
-static int sign_as_app(const struct forge_config *config, char **jwt, struct error *err)
-{
-	json_int_t now = clock_now();
-	owned(json) claims = json_pack("{ss sI sI}", "iss", config->app_id, "iat",
-				       now - JWT_BACKDATE_S, "exp", now + JWT_LIFE_S);
-	scoped(buffer) key = { 0 };
-
-	if (file_read(config->key_file, KEY_FILE_MAX, &key, err) == 0 &&
-	    jwt_issue_rsa(claims, buffer_text(&key), jwt, err) == 0)
-		return 0;
-	error_wrap(err, "cannot sign with %s", config->key_file);
-	return error_hint(err, "'key_file' names the .pem file from the App's settings");
-}
+enum { RENEWAL_MARGIN_MAX_S = 20 * 60 };
 
 static int explain_refusal(const struct pairs *permissions, struct error *err)
 {
@@ -46,32 +26,19 @@ static int explain_refusal(const struct pairs *permissions, struct error *err)
 			  all);
 }
 
-/* The App on the owner of the repository. */
+/* The App's installation in the account that owns the repository. */
 struct installation {
-	char *jwt;
+	const char *jwt;
 	int64_t id;
 	bool moved;	    /* the repository has been renamed or transferred */
 	int64_t repository; /* its id, or 0 while that is not known */
 };
 
-static void installation_release(struct installation *installation)
-{
-	free(installation->jwt);
-}
-
-static int require_github(const struct forge *forge, struct error *err)
-{
-	if (forge->dialect == &dialect_github)
-		return 0;
-	return error_set(err, FAULT_INPUT, "only a forge of kind github has tokens for stacks");
-}
-
 /* It is looked up each time, since installing the App anew changes its id. */
 static int find_installation(struct forge *forge, struct installation *installation,
 			     struct error *err)
 {
-	if (require_github(forge, err) < 0 ||
-	    sign_as_app(&forge->config, &installation->jwt, err) < 0)
+	if (forge_credential(forge, &installation->jwt, err) < 0)
 		return -1;
 
 	scoped(call) call = { .path = "installation", .bearer = installation->jwt, .as_app = true };
@@ -107,7 +74,7 @@ static int request_token(struct forge *forge, const struct installation *install
 	int result = call_make(forge, call, err);
 
 	call->path = NULL;
-	if (result == 0 && (!is_token(json_get_text(call->result, "token")) ||
+	if (result == 0 && (!forge_is_token(json_get_text(call->result, "token")) ||
 			    !json_get_moment(call->result, "expires_at")))
 		return error_set(err, FAULT_PASSING, "GitHub's answer lacks a token or its expiry");
 	return result;
@@ -127,7 +94,7 @@ static int read_repository_id(struct forge *forge, const char *token, int64_t *i
 	return *id > 0 ? 0 : error_set(err, FAULT_PASSING, "GitHub's answer names no repository");
 }
 
-/* A JWT cannot read a repository, so this takes a token that can read only their metadata. */
+/* A JWT cannot read a repository, so this takes a token that can read only metadata. */
 static int find_repository(struct forge *forge, struct installation *installation,
 			   struct error *err)
 {
@@ -141,7 +108,7 @@ static int find_repository(struct forge *forge, struct installation *installatio
 	const char *token = json_get_text(call.result, "token");
 	int result = read_repository_id(forge, token, &installation->repository, err);
 
-	forge_revoke_token(forge, token, &ignored);
+	github_revoke_token(forge, token, clock_now(), &ignored);
 	return result;
 }
 
@@ -164,7 +131,7 @@ static json_t *describe_token(const struct forge *forge, const struct installati
 static int mint(struct forge *forge, const struct pairs *permissions, char **token,
 		int64_t *expires_at, struct error *err)
 {
-	scoped(installation) installation = { 0 };
+	struct installation installation = { 0 };
 
 	/* To GitHub, asking for no permission is asking for all of them. */
 	if (permissions->count == 0)
@@ -189,13 +156,13 @@ static int mint(struct forge *forge, const struct pairs *permissions, char **tok
 		if (!call_reply_mentions(&call, "one repository"))
 			return explain_refusal(permissions, err);
 		if (installation.moved)
-			return error_hint(err, "%s", forge->dialect->missing_hint);
+			return error_hint(err, "%s", forge->operations->dialect->missing_hint);
 		error_release(err);
 	}
 }
 
-int forge_mint_token(struct forge *forge, const struct pairs *permissions, char **token,
-		     int64_t *expires_at, struct error *err)
+int github_mint_token(struct forge *forge, const struct pairs *permissions, char **token,
+		      int64_t *expires_at, struct error *err)
 {
 	scoped(error) ignored = { 0 };
 	int64_t repository = 0;
@@ -207,8 +174,7 @@ int forge_mint_token(struct forge *forge, const struct pairs *permissions, char 
 	return 0;
 }
 
-int forge_revoke_issued_token(struct forge *forge, const char *token, int64_t issued,
-			      struct error *err)
+int github_revoke_token(struct forge *forge, const char *token, int64_t issued, struct error *err)
 {
 	int64_t age_ms = MAX(clock_now() - issued, 0) * 1000;
 	/* The 401 that a new token can get does not mean that it has ended. */
@@ -217,9 +183,7 @@ int forge_revoke_issued_token(struct forge *forge, const char *token, int64_t is
 			      .bearer = token,
 			      .new_until_ms = clock_monotonic_ms() + FORGE_NEW_TOKEN_MS - age_ms };
 
-	if (require_github(forge, err) < 0)
-		return -1;
-	if (!is_token(token))
+	if (!forge_is_token(token))
 		return error_set(err, FAULT_INPUT, "what is to be revoked is not a token");
 	if (call_make(forge, &call, err) < 0 && call.reply.status != HTTP_UNAUTHORIZED)
 		return -1;
@@ -227,12 +191,7 @@ int forge_revoke_issued_token(struct forge *forge, const char *token, int64_t is
 	return 0;
 }
 
-int forge_revoke_token(struct forge *forge, const char *token, struct error *err)
-{
-	return forge_revoke_issued_token(forge, token, clock_now(), err);
-}
-
-static int sign_in(struct forge *forge, struct error *err)
+int github_sign_in(struct forge *forge, struct error *err)
 {
 	scoped(pairs) permissions = { 0 };
 	char *token = NULL;
@@ -252,31 +211,3 @@ static int sign_in(struct forge *forge, struct error *err)
 			  (margin_s < RENEWAL_MARGIN_MAX_S ? margin_s : RENEWAL_MARGIN_MAX_S);
 	return 0;
 }
-
-static const char *const headers[] = { "Accept: application/vnd.github+json",
-				       "X-GitHub-Api-Version: 2022-11-28", NULL };
-
-static const struct merge_method merge_methods[] = {
-	{ "merge", "allow_merge_commit", true },
-	{ "squash", "allow_squash_merge", false },
-	{ "rebase", "allow_rebase_merge", false },
-	{ 0 },
-};
-
-const struct dialect dialect_github = {
-	.name = "github",
-	.git_user = "x-access-token",
-	.headers = headers,
-	.page_parameter = "per_page",
-	.page_size = 100,
-	.write_gap_ms = 1000,
-	.state_key = "state",
-	.merge_verb = "PUT",
-	.merge_methods = merge_methods,
-	.merge_method_key = "merge_method",
-	.merge_head_key = "sha",
-	.unauthorized_hint = "check 'app_id', 'key_file' and this machine's clock",
-	.forbidden_hint = "check the App's permissions, and that its installation is not suspended",
-	.missing_hint = "check that the App is installed on this repository",
-	.sign_in = sign_in,
-};

@@ -1,7 +1,7 @@
-#include "forge/approval.h"
+#include "forge/client/approval.h"
 
 #include "base/text.h"
-#include "forge/pages.h"
+#include "forge/client/pages.h"
 
 json_t *approval_reduce_review(const json_t *review)
 {
@@ -22,9 +22,9 @@ static bool has_state(const json_t *review, const char *state)
 	return text_equal(json_get_text(review, "state"), state);
 }
 
-json_t *approval_standing(const json_t *reviews, const char *head)
+json_t *approval_current_reviews(const json_t *reviews, const char *head)
 {
-	json_t *standing = json_object();
+	json_t *current = json_object();
 
 	json_each (review, reviews) {
 		const char *user = json_get_text(review, "user");
@@ -34,11 +34,11 @@ json_t *approval_standing(const json_t *reviews, const char *head)
 			continue;
 		if (has_state(review, "CHANGES_REQUESTED") ||
 		    (approves && text_equal(json_get_text(review, "commit"), head)))
-			json_object_set(standing, user, review);
+			json_object_set(current, user, review);
 		else if (approves || has_state(review, "DISMISSED"))
-			json_object_del(standing, user);
+			json_object_del(current, user);
 	}
-	return standing;
+	return current;
 }
 
 /* Anyone who can read a repository can review, so the review alone proves nothing. */
@@ -58,7 +58,7 @@ static int by_maintainer(struct forge *forge, const json_t *review, bool *mainta
 		return 0;
 	}
 	/* Gitea tells only a repository's administrators, but marks the reviews that count. */
-	if (forge->dialect == &dialect_gitea && err->kind == FAULT_DENIED &&
+	if (forge->operations->dialect->marks_official_reviews && err->kind == FAULT_DENIED &&
 	    call.reply.status == HTTP_FORBIDDEN)
 		*maintainer = json_get_flag(review, "official");
 	else if (call.reply.status == HTTP_NOT_FOUND)
@@ -69,12 +69,12 @@ static int by_maintainer(struct forge *forge, const json_t *review, bool *mainta
 	return 0;
 }
 
-static int find_maintainer(struct forge *forge, json_t *standing, const char *state, bool *found,
+static int find_maintainer(struct forge *forge, json_t *current, const char *state, bool *found,
 			   struct error *err)
 {
 	*found = false;
-	for (void *at = json_object_iter(standing); at && !*found;
-	     at = json_object_iter_next(standing, at)) {
+	for (void *at = json_object_iter(current); at && !*found;
+	     at = json_object_iter_next(current, at)) {
 		const json_t *review = json_object_iter_value(at);
 
 		if (has_state(review, state) && by_maintainer(forge, review, found, err) < 0)
@@ -94,11 +94,10 @@ int approval_check(struct forge *forge, const struct pull *pull, const json_t *c
 	if (pages_read(forge, &paging, &reviews, err) < 0)
 		return -1;
 
-	owned(json) standing = approval_standing(reviews, pull->head);
+	owned(json) current = approval_current_reviews(reviews, pull->head);
 
-	if (find_maintainer(forge, standing, "APPROVED", &approval, err) < 0 ||
-	    (approval &&
-	     find_maintainer(forge, standing, "CHANGES_REQUESTED", &objection, err) < 0))
+	if (find_maintainer(forge, current, "APPROVED", &approval, err) < 0 ||
+	    (approval && find_maintainer(forge, current, "CHANGES_REQUESTED", &objection, err) < 0))
 		return -1;
 	*approved = approval && !objection;
 	return 0;

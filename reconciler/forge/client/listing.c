@@ -1,4 +1,4 @@
-#include "forge/listing.h"
+#include "forge/client/listing.h"
 
 #include <inttypes.h>
 #include <limits.h>
@@ -6,8 +6,8 @@
 
 #include "base/clock.h"
 #include "base/text.h"
-#include "forge/approval.h"
-#include "forge/pages.h"
+#include "forge/client/approval.h"
+#include "forge/client/pages.h"
 #include "model/run.h"
 
 enum {
@@ -25,7 +25,7 @@ struct listing {
 	struct pulls *pulls;
 	struct error *problem;
 
-	/* What the next listing will recall. */
+	/* The cache for the next listing. */
 	json_t *pages;
 	json_t *unapproved; /* forks: {head, updated_at, asked_at} by key */
 };
@@ -64,7 +64,7 @@ static void listing_release(struct listing *listing)
 	json_decref(listing->unapproved);
 }
 
-static json_t *recalled(const struct listing *listing, const char *what)
+static json_t *cached(const struct listing *listing, const char *what)
 {
 	return json_object_get(listing->forge->listing, what);
 }
@@ -78,17 +78,17 @@ static bool is_still_unapproved(const json_t *verdict, const struct pull *pull, 
 	       updated_at + SETTLED_S < asked_at && clock_now() < asked_at + UNAPPROVED_TRUSTED_S;
 }
 
-/* Only a no is remembered. Those are the many, and a yes must end as soon as it is withdrawn. */
-static int judge_fork(struct listing *listing, struct pull *pull, int64_t updated_at,
-		      struct error *err)
+/* Only the lack of an approval is cached, since an approval must end once it is withdrawn. */
+static int check_approval(struct listing *listing, struct pull *pull, int64_t updated_at,
+			  struct error *err)
 {
-	json_t *verdict = json_object_get(recalled(listing, "unapproved"), pull->key);
+	json_t *verdict = json_object_get(cached(listing, "unapproved"), pull->key);
 
 	if (is_still_unapproved(verdict, pull, updated_at)) {
 		json_object_set(listing->unapproved, pull->key, verdict);
 		return 0;
 	}
-	if (approval_check(listing->forge, pull, recalled(listing, "pages"), listing->pages,
+	if (approval_check(listing->forge, pull, cached(listing, "pages"), listing->pages,
 			   &pull->may_run, err) < 0)
 		return error_wrap(err, "cannot tell whether it is approved");
 	if (!pull->may_run)
@@ -136,9 +136,17 @@ static bool is_from_unlisted_bot(struct forge *forge, const json_t *item)
 		return false;
 	if (!author || !branch || !text_after(branch, RUN_BRANCH_PREFIX))
 		return true;
-	if (!forge->login && forge->dialect->identify)
-		forge->dialect->identify(forge, &ignored);
+	if (!forge->login && forge->operations->identify)
+		forge->operations->identify(forge, &ignored);
 	return !text_equal(author, forge->login);
+}
+
+/* The forges call the author "ghost" once the account has been deleted. */
+static char *actor_of(const struct forge *forge, const char *author)
+{
+	owned(char) login = text_one_line(author ? author : "ghost");
+
+	return text_format("%s:%s", forge->name, login);
 }
 
 static bool is_complete(const json_t *item)
@@ -149,8 +157,8 @@ static bool is_complete(const json_t *item)
 	       json_get_text(item, "state") && json_get_text(item, "base");
 }
 
-/* Adds a reduced pull request, if it belongs. Pages that shift can show one twice. */
-static int consider(struct listing *listing, const json_t *item, struct error *err)
+/* Takes a reduced pull request. Pages that shift while they are read can show one twice. */
+static int add_if_open(struct listing *listing, const json_t *item, struct error *err)
 {
 	const struct forge *forge = listing->forge;
 	const char *author = json_get_text(item, "author"), *head = json_get_text(item, "head");
@@ -166,12 +174,12 @@ static int consider(struct listing *listing, const json_t *item, struct error *e
 	struct pull *pull = list_add(listing->pulls);
 
 	*pull = (struct pull){
-		.key = text_format("%s:%" PRId64 ":%" PRId64, forge->dialect->name,
+		.key = text_format("%s:%" PRId64 ":%" PRId64, forge->name,
 				   json_get_number(item, "repository"), number),
 		.number = (unsigned)number,
 		.branch = text_copy(json_get_text(item, "branch")),
 		.head = text_copy(text_is_hex(head) ? head : PULL_HEAD_UNKNOWN),
-		.actor = text_format("%s:%s", forge->dialect->name, author ? author : "ghost"),
+		.actor = actor_of(forge, author),
 		.fork = json_get_flag(item, "fork"),
 		.unlisted_bot = is_from_unlisted_bot(listing->forge, item),
 	};
@@ -179,7 +187,7 @@ static int consider(struct listing *listing, const json_t *item, struct error *e
 	if (pull->may_run || !forge->config.forks)
 		return 0;
 	if (text_is_hex(head) &&
-	    judge_fork(listing, pull, json_get_number(item, "updated_at"), err) == 0)
+	    check_approval(listing, pull, json_get_number(item, "updated_at"), err) == 0)
 		return 0;
 	/* It is not known whether an approval stands. Without a head, nothing new can start. */
 	text_set(&pull->head, PULL_HEAD_UNKNOWN);
@@ -188,7 +196,7 @@ static int consider(struct listing *listing, const json_t *item, struct error *e
 }
 
 /* Pages shift while they are read, so one that is on none of them may still be open. */
-static int confirm(struct listing *listing, int64_t number, struct error *err)
+static int read_one(struct listing *listing, int64_t number, struct error *err)
 {
 	owned(char) path = text_format("pulls/%" PRId64, number);
 	scoped(call) call = { .path = path };
@@ -197,7 +205,7 @@ static int confirm(struct listing *listing, int64_t number, struct error *err)
 	if (call_make(listing->forge, &call, err) == 0) {
 		owned(json) item = listing_reduce_pull(call.result);
 
-		return consider(listing, item, err);
+		return add_if_open(listing, item, err);
 	}
 	if (call.reply.status != HTTP_NOT_FOUND)
 		return -1;
@@ -210,7 +218,7 @@ static void add_if_still_open(struct listing *listing, const char *key, int64_t 
 {
 	scoped(error) err = { 0 };
 
-	if (contains(listing->pulls, number) || confirm(listing, number, &err) == 0)
+	if (contains(listing->pulls, number) || read_one(listing, number, &err) == 0)
 		return;
 	note_problem(listing, number, &err);
 	if (!contains(listing->pulls, number))
@@ -218,7 +226,7 @@ static void add_if_still_open(struct listing *listing, const char *key, int64_t 
 			.key = text_copy(key),
 			.number = (unsigned)number,
 			.head = text_copy(PULL_HEAD_UNKNOWN),
-			.actor = text_format("%s:ghost", listing->forge->dialect->name),
+			.actor = actor_of(listing->forge, NULL),
 			.may_run = true,
 		};
 }
@@ -228,12 +236,12 @@ static int by_number(const void *a, const void *b)
 	return (int)((const struct pull *)a)->number - (int)((const struct pull *)b)->number;
 }
 
-int forge_list_pulls(struct forge *forge, const char *branch, json_t *known, struct pulls *pulls,
-		     struct error *problem, struct error *err)
+int listing_read(struct forge *forge, const char *branch, json_t *known, struct pulls *pulls,
+		 struct error *problem, struct error *err)
 {
 	scoped(listing) listing = { forge, branch, pulls, problem, json_object(), json_object() };
 	const struct paging paging = { "pulls?state=open", listing_reduce_pull,
-				       recalled(&listing, "pages"), listing.pages };
+				       cached(&listing, "pages"), listing.pages };
 	owned(json) items = NULL;
 	const char *key = NULL;
 	json_t *number = NULL;
@@ -243,7 +251,7 @@ int forge_list_pulls(struct forge *forge, const char *branch, json_t *known, str
 	json_each (item, items) {
 		scoped(error) failure = { 0 };
 
-		if (consider(&listing, item, &failure) < 0)
+		if (add_if_open(&listing, item, &failure) < 0)
 			note_problem(&listing, json_get_number(item, "number"), &failure);
 	}
 	json_object_foreach (known, key, number)

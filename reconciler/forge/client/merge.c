@@ -1,6 +1,7 @@
-/* Merging a pull request, by a method that the repository allows. */
+#include "forge/client/merge.h"
+
 #include "base/text.h"
-#include "forge/client.h"
+#include "forge/client/call.h"
 
 #define METHOD_HINT \
 	"merge it by hand, or allow a merge method in the repository's settings and rules"
@@ -37,7 +38,7 @@ static enum refusal classify(const struct call *call)
 static int merge_by(struct forge *forge, unsigned number, const char *head,
 		    const struct merge_method *method, enum refusal *refusal, struct error *err)
 {
-	const struct dialect *dialect = forge->dialect;
+	const struct dialect *dialect = forge->operations->dialect;
 	owned(char) path = text_format("pulls/%u/merge", number);
 	owned(json) body = json_pack("{ss ss}", dialect->merge_method_key, method->name,
 				     dialect->merge_head_key, head);
@@ -66,7 +67,7 @@ static int merge(struct forge *forge, unsigned number, const char *head, bool *k
 
 	if (call_make(forge, &repository, err) < 0)
 		return -1;
-	for (const struct merge_method *method = forge->dialect->merge_methods;
+	for (const struct merge_method *method = forge->operations->dialect->merge_methods;
 	     method->name && refusal == REFUSAL_OF_METHOD; method++) {
 		/* A forge that does not show a setting may still allow the method. */
 		if (json_is_false(json_object_get(repository.result, method->setting)))
@@ -82,8 +83,8 @@ static int merge(struct forge *forge, unsigned number, const char *head, bool *k
 	return error_hint(err, METHOD_HINT);
 }
 
-int forge_merge(struct forge *forge, unsigned number, const char *head, bool *keeps_head,
-		struct error *err)
+int merge_pull(struct forge *forge, unsigned number, const char *head, bool *keeps_head,
+	       struct error *err)
 {
 	error_release(err);
 	if (merge(forge, number, head, keeps_head, err) < 0)

@@ -1,11 +1,10 @@
-/* What is there is read from the forge each time, so a restart or a deletion misleads nothing. */
-#include "forge/posting.h"
+#include "forge/client/posting.h"
 
 #include <inttypes.h>
 #include <strings.h>
 
 #include "base/text.h"
-#include "forge/pages.h"
+#include "forge/client/pages.h"
 
 char *posting_fit_description(const char *text)
 {
@@ -62,10 +61,10 @@ static int put_comment(struct forge *forge, const struct forge_report *report, s
 	owned(char) path = text_format("issues/%u/comments", report->number);
 	owned(json) comments = NULL;
 
-	/* A forge may drop it, and then the two would never be equal. */
+	/* A forge may drop trailing white space, and the texts would then never be equal. */
 	text_trim_end(text);
 	if (pages_read(forge, &(struct paging){ .path = path }, &comments, err) < 0 ||
-	    (forge->dialect->identify && forge->dialect->identify(forge, err) < 0))
+	    (forge->operations->identify && forge->operations->identify(forge, err) < 0))
 		return -1;
 
 	const json_t *comment = find_comment(comments, forge->login, marker);
@@ -109,7 +108,7 @@ static int put_status(struct forge *forge, const struct forge_report *report, st
 
 	const json_t *latest = find_latest_status(statuses, context);
 
-	if (says(latest, forge->dialect->state_key, report->state) &&
+	if (says(latest, forge->operations->dialect->state_key, report->state) &&
 	    says(latest, "description", description) && says(latest, "target_url", report->url))
 		return 0;
 	text_move(&path, text_format("statuses/%s", report->head));
@@ -122,7 +121,7 @@ static int put_status(struct forge *forge, const struct forge_report *report, st
 }
 
 /* The status is tried even if the comment fails, as it does where a conversation is locked. */
-int forge_report(struct forge *forge, const struct forge_report *report, struct error *err)
+int posting_report(struct forge *forge, const struct forge_report *report, struct error *err)
 {
 	scoped(error) second = { 0 };
 	int status = 0;

@@ -1,4 +1,4 @@
-#include "forge/limit.h"
+#include "forge/client/rate_limit.h"
 
 #include <string.h>
 
@@ -25,7 +25,7 @@ static int64_t bounded(int64_t wait_s)
 	return wait_s < LONGEST_WAIT_S ? wait_s : LONGEST_WAIT_S;
 }
 
-int64_t limit_wait_s(const struct http_reply *reply, int64_t now, int64_t times)
+int64_t rate_limit_wait_s(const struct http_reply *reply, int64_t now, int64_t times)
 {
 	bool spent = text_equal(pairs_get(&reply->headers, "x-ratelimit-remaining"), "0");
 	int64_t value = 0;

@@ -1,0 +1,22 @@
+/* paddock-forge: talks to the forge for the reconciler, as a user of its own. */
+#include "forge/client/handlers.h"
+#include "worker/privileges.h"
+
+enum { MEMORY_BYTES = 1 << 30 };
+
+/* It keeps the host's root directory, for the resolver's files and the CA certificates. */
+static int prepare(const json_t *setup UNUSED, struct error *err)
+{
+	const struct confinement confinement = {
+		.user = USER_FORGE,
+		.keeps_network = true,
+		.memory_bytes = MEMORY_BYTES,
+	};
+
+	return privileges_drop(&confinement, err);
+}
+
+int main(void)
+{
+	return worker_serve(&(struct worker_service){ prepare, forge_handlers });
+}

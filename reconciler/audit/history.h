@@ -1,6 +1,7 @@
-/* Reading the audit trail of a data directory, with no need of the key or the daemon. */
+/* Reads the audit trail of a data directory. It needs neither the key nor a running reconciler. */
 #pragma once
 
+#include "audit/branch.h"
 #include "audit/message.h"
 #include "git/commit.h"
 #include "identity/key.h"

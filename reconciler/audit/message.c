@@ -4,6 +4,8 @@
 #include <inttypes.h>
 #include <string.h>
 
+#include "base/buffer.h"
+#include "base/strings.h"
 #include "base/text.h"
 
 /* Adds nothing for NULL. */
@@ -26,8 +28,9 @@ static void add_trailer(struct buffer *out, const char *key, const char *value)
 }
 
 /*
- * Git stops looking for trailers at "---" and at a scissors comment, and a search for
- * ^Paddock- would take a summary for one. Such a summary is indented.
+ * Tells whether a summary must be indented. Git stops looking for trailers at "---" and at a
+ * scissors comment, and a search for ^Paddock- would mistake a summary that starts so for a
+ * trailer.
  */
 static bool needs_indent(const char *summary)
 {

@@ -1,7 +1,10 @@
-/* The message of an audit commit: a subject, a line of summary, and trailers. */
+/* Writes and parses the message of an audit commit: a subject, a line of summary, and trailers. */
 #pragma once
 
-#include "audit/trail.h"
+#include <stdint.h>
+
+#include "base/error.h"
+#include "base/map.h"
 
 #define TRAILER_ACTION "Paddock-Action"
 #define TRAILER_STACK "Paddock-Stack"
@@ -10,7 +13,22 @@
 #define TRAILER_SOURCE "Paddock-Source"
 #define TRAILER_ACTOR "Paddock-Actor"
 
-/* For the caller to free. No text in the entry can add a line or pass for a trailer. */
+/* What one audit commit says. Each field becomes one line, whatever text it holds. */
+struct trail_entry {
+	const char *action;
+	const char *stack; /* or NULL */
+	const char *result;
+	const char *summary; /* the body, or NULL */
+	uint64_t operation;  /* or 0 */
+	const char *source;  /* a commit, or NULL */
+	const char *actor;
+	const struct pairs *trailers; /* further ones, such as Paddock-Exit-Status; or NULL */
+};
+
+/*
+ * Returns the message, for the caller to free. No text in the entry can add a line or be mistaken
+ * for a trailer.
+ */
 char *message_format(const struct trail_entry *entry);
 
 struct message {

@@ -1,12 +1,13 @@
 /*
- * Follows the operations of a trail from its first commit. They are numbered from 1 without a
- * gap, and each is a start with one end, or a single commit. Nothing here does I/O.
+ * Checks that the starts and ends of a trail's operations pair up, from its first commit on.
+ * Operations are numbered from 1 without a gap, and each is either a start with one end, or a
+ * single commit. Nothing here does I/O.
  */
 #pragma once
 
 #include "audit/message.h"
 
-/* Zeroed is a trail with no commit. */
+/* The operations seen so far. A zeroed one stands for a trail with no commit. */
 struct pairing {
 	uint64_t last;
 	struct {

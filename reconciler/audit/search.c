@@ -15,15 +15,15 @@ struct filter {
 	uint64_t limit;
 };
 
-static int read_moment(const json_t *asked, const char *option, int64_t *moment, struct error *err)
+static int read_moment(const json_t *query, const char *option, int64_t *moment, struct error *err)
 {
-	const char *text = json_get_text(asked, option);
+	const char *text = json_get_text(query, option);
 	int64_t ago = 0;
 
 	if (!text)
 		return 0;
 	if (clock_parse(text, moment)) {
-		/* Until a date means up to the end of that day. */
+		/* As a value of `until`, a date means the end of that day. */
 		if (text_equal(option, "until") && !strchr(text, 'T'))
 			*moment += DAY_S - 1;
 		return 0;
@@ -37,22 +37,22 @@ static int read_moment(const json_t *asked, const char *option, int64_t *moment,
 	return 0;
 }
 
-static int read_filter(const json_t *asked, struct filter *filter, struct error *err)
+static int read_filter(const json_t *query, struct filter *filter, struct error *err)
 {
-	const char *limit = json_get_text(asked, "limit");
+	const char *limit = json_get_text(query, "limit");
 
 	*filter = (struct filter){
-		.stack = json_get_text(asked, "stack"),
-		.actor = json_get_text(asked, "actor"),
-		.action = json_get_text(asked, "action"),
+		.stack = json_get_text(query, "stack"),
+		.actor = json_get_text(query, "actor"),
+		.action = json_get_text(query, "action"),
 		.until = INT64_MAX,
 		.limit = UINT64_MAX,
 	};
 	if (limit && !text_to_number(limit, UINT64_MAX, &filter->limit))
 		return error_set(err, FAULT_USAGE, "the limit is a number, not '%s'", limit);
-	if (read_moment(asked, "since", &filter->since, err) < 0)
+	if (read_moment(query, "since", &filter->since, err) < 0)
 		return -1;
-	return read_moment(asked, "until", &filter->until, err);
+	return read_moment(query, "until", &filter->until, err);
 }
 
 static const char *trailer(const struct history_entry *entry, const char *key)
@@ -60,7 +60,7 @@ static const char *trailer(const struct history_entry *entry, const char *key)
 	return pairs_get(&entry->message.trailers, key);
 }
 
-/* "git:dev@example.test" answers to that, to "git:" and to "dev@example.test". */
+/* The actor "git:dev@example.test" matches that text, "git:" and "dev@example.test". */
 static bool is_actor(const char *actor, const char *wanted)
 {
 	const char *colon = actor ? strchr(actor, ':') : NULL;
@@ -99,14 +99,14 @@ static json_t *entry_to_json(const struct history_entry *entry)
 	return json;
 }
 
-int audit_search(const char *data_dir, const json_t *asked, audit_found *found, void *context,
+int audit_search(const char *data_dir, const json_t *query, audit_found *found, void *context,
 		 struct error *err)
 {
-	const char *after = json_get_text(asked, "after");
+	const char *after = json_get_text(query, "after");
 	scoped(history) history = { 0 };
 	struct filter filter;
 
-	if (read_filter(asked, &filter, err) < 0 || history_open(&history, data_dir, err) < 0)
+	if (read_filter(query, &filter, err) < 0 || history_open(&history, data_dir, err) < 0)
 		return -1;
 
 	owned(char) next = text_copy(history.tip);

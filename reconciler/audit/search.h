@@ -1,18 +1,18 @@
-/* Finding entries of a data directory's audit trail, newest first. */
+/* Searches the audit trail of a data directory, newest entry first, for `paddock audit log`. */
 #pragma once
 
 #include "base/json.h"
 
 /*
- * Gets {commit, time, subject, action, stack, result, operation, source, actor,
- * summary, trailers}, which it may keep a reference to.
+ * Is called for each match with {commit, time, subject, action, stack, result, operation, source,
+ * actor, summary, trailers}. It may keep a reference to the entry.
  */
 typedef void audit_found(json_t *entry, void *context);
 
 /*
- * What is asked is an object of texts, each as `audit log` takes it and each optional:
- * stack, actor, action, since, until and limit. With `after`, a commit, only older
- * entries count. A malformed one is FAULT_USAGE.
+ * The query is an object whose members are optional strings, written as `audit log` takes them:
+ * stack, actor, action, since, until and limit. If `after` names a commit, only older entries
+ * match. A malformed query is FAULT_USAGE.
  */
-int audit_search(const char *data_dir, const json_t *asked, audit_found *found, void *context,
+int audit_search(const char *data_dir, const json_t *query, audit_found *found, void *context,
 		 struct error *err);

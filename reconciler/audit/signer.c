@@ -1,6 +1,6 @@
 #include "audit/signer.h"
 
-#include "audit/message.h"
+#include "audit/branch.h"
 #include "base/text.h"
 #include "identity/signature.h"
 #include "model/layout.h"

@@ -1,4 +1,4 @@
-/* The public half of the key that signs a host's trail. */
+/* Describes the public half of the key that signs a host's trail, for `paddock audit key`. */
 #pragma once
 
 #include "base/json.h"

@@ -14,8 +14,11 @@
 
 enum { COMMITS_IN_MEMORY = 32 };
 
-/* Everything that goes into a commit, so that writing it again gives the same id. */
-struct sealed {
+/*
+ * A commit that has not been flushed. It holds everything that goes into the commit, so that
+ * writing it again gives the same id.
+ */
+struct pending_commit {
 	struct pairs changes;
 	char *message;
 	int64_t time;
@@ -29,21 +32,23 @@ struct trail {
 
 	struct pairs staged;
 	struct {
-		struct sealed *items;
+		struct pending_commit *items;
 		size_t count;
-	} sealed;
-	struct strings doubtful; /* tips of flushes that failed in moving the ref */
+	} pending;
+	struct strings uncertain_tips; /* of flushes that failed while moving the ref */
 
-	/* The last comparison, which holds for as long as the remote's copy stays at `theirs`. */
+	/*
+	 * The last comparison. It is valid for as long as the remote's copy stays at `remote_tip`.
+	 */
 	bool compared;
-	char *theirs;
+	char *remote_tip;
 	struct trail_standing standing;
 
 	bool fetching;
-	char *pushed; /* during that fetch, and so not yet in the mirror's ref */
+	char *pushed; /* what was pushed during that fetch; mirror_ref does not have it yet */
 };
 
-/* The host goes into a ref, an address and an allowed-signers line. */
+/* The host's name must be valid in a ref, an email address and an allowed-signers line. */
 static int check_host(const struct trail *trail, const char *host, struct error *err)
 {
 	static const char allowed[] =
@@ -100,29 +105,29 @@ int trail_open(struct repo *repo, const char *host, const char *key_path, struct
 	return 0;
 }
 
-static void forget_sealed(struct trail *trail)
+static void forget_pending(struct trail *trail)
 {
-	list_each (sealed, &trail->sealed) {
-		pairs_release(&sealed->changes);
-		free(sealed->message);
+	list_each (pending, &trail->pending) {
+		pairs_release(&pending->changes);
+		free(pending->message);
 	}
-	free(take(trail->sealed.items));
-	trail->sealed.count = 0;
+	free(take(trail->pending.items));
+	trail->pending.count = 0;
 }
 
 void trail_free(struct trail *trail)
 {
 	if (!trail)
 		return;
-	forget_sealed(trail);
+	forget_pending(trail);
 	pairs_release(&trail->staged);
 	key_free(trail->key);
 	free(trail->address);
 	free(trail->ref);
 	free(trail->mirror_ref);
 	free(trail->tip);
-	strings_release(&trail->doubtful);
-	free(trail->theirs);
+	strings_release(&trail->uncertain_tips);
+	free(trail->remote_tip);
 	free(trail->pushed);
 	free(trail);
 }
@@ -150,7 +155,7 @@ void trail_stage(struct trail *trail, const char *path, const char *contents)
 
 void trail_commit(struct trail *trail, const struct trail_entry *entry)
 {
-	*list_add(&trail->sealed) = (struct sealed){
+	*list_add(&trail->pending) = (struct pending_commit){
 		.changes = trail->staged,
 		.message = message_format(entry),
 		.time = clock_now(),
@@ -179,54 +184,56 @@ int trail_write_aside(const struct trail *trail, struct commit_draft draft, char
 }
 
 /* Writes the commit on top of `*tip`, and leaves its id there. */
-static int write_sealed(const struct trail *trail, const struct sealed *sealed, char **tip,
-			struct error *err)
+static int write_pending(const struct trail *trail, const struct pending_commit *pending,
+			 char **tip, struct error *err)
 {
 	owned(char) parent = take(*tip);
 	const struct commit_draft draft = {
 		.parent = parent,
-		.changes = &sealed->changes,
-		.time = sealed->time,
-		.message = sealed->message,
+		.changes = &pending->changes,
+		.time = pending->time,
+		.message = pending->message,
 	};
 
 	return write_signed(trail, draft, tip, err);
 }
 
 /*
- * A swap can take effect and still fail, in the sync that follows. The commits written
- * for the next attempt begin with those of that one, so its tip is as good to swap from.
+ * Moves the branch by compare-and-swap. An earlier swap may have taken effect and still failed, in
+ * the sync that follows it. This attempt's commits begin with that attempt's, so the ref may also
+ * be swapped from that attempt's tip.
  */
 static int move_ref(struct trail *trail, const char *tip, struct error *err)
 {
 	const char *expected = trail->tip;
 	owned(char) current = NULL;
 
-	if (trail->doubtful.count > 0 && repo_get_ref(trail->repo, trail->ref, &current, err) < 0)
+	if (trail->uncertain_tips.count > 0 &&
+	    repo_get_ref(trail->repo, trail->ref, &current, err) < 0)
 		return -1;
-	if (current && strings_contain(&trail->doubtful, current))
+	if (current && strings_contain(&trail->uncertain_tips, current))
 		expected = current;
 	if (repo_swap_ref(trail->repo, trail->ref, expected, tip, err) < 0) {
-		if (!strings_contain(&trail->doubtful, tip))
-			strings_add(&trail->doubtful, tip);
+		if (!strings_contain(&trail->uncertain_tips, tip))
+			strings_add(&trail->uncertain_tips, tip);
 		return -1;
 	}
-	strings_release(&trail->doubtful);
+	strings_release(&trail->uncertain_tips);
 	return 0;
 }
 
 int trail_flush(struct trail *trail, struct error *err)
 {
-	if (trail->sealed.count == 0)
+	if (trail->pending.count == 0)
 		return 0;
 
 	owned(char) tip = text_copy(trail->tip);
 
-	for (size_t done = 1; done <= trail->sealed.count; done++) {
-		bool settles = done % COMMITS_IN_MEMORY == 0 || done == trail->sealed.count;
+	for (size_t done = 1; done <= trail->pending.count; done++) {
+		bool ends_batch = done % COMMITS_IN_MEMORY == 0 || done == trail->pending.count;
 
-		if (write_sealed(trail, &trail->sealed.items[done - 1], &tip, err) < 0 ||
-		    (settles && repo_settle(trail->repo, err) < 0))
+		if (write_pending(trail, &trail->pending.items[done - 1], &tip, err) < 0 ||
+		    (ends_batch && repo_settle(trail->repo, err) < 0))
 			return error_wrap(err, "cannot write the audit trail");
 	}
 	failpoint("trail.objects-written");
@@ -234,8 +241,8 @@ int trail_flush(struct trail *trail, struct error *err)
 		return error_wrap(err, "cannot write the audit trail");
 	failpoint("trail.ref-moved");
 	text_move(&trail->tip, take(tip));
-	trail->standing.backlog += trail->sealed.count;
-	forget_sealed(trail);
+	trail->standing.backlog += trail->pending.count;
+	forget_pending(trail);
 	return 0;
 }
 
@@ -251,18 +258,18 @@ const char *trail_tip(const struct trail *trail)
 
 int trail_compare(struct trail *trail, struct trail_standing *standing, struct error *err)
 {
-	owned(char) theirs = text_copy(trail->pushed);
+	owned(char) remote_tip = text_copy(trail->pushed);
 	const struct trail_standing before = trail->standing;
 	bool comparable = trail->compared && !before.foreign;
 
-	if (!theirs && repo_get_ref(trail->repo, trail->mirror_ref, &theirs, err) < 0)
+	if (!remote_tip && repo_get_ref(trail->repo, trail->mirror_ref, &remote_tip, err) < 0)
 		return -1;
-	if (!trail->compared || !text_equal(theirs, trail->theirs)) {
+	if (!trail->compared || !text_equal(remote_tip, trail->remote_tip)) {
 		trail->compared = false;
-		if (commit_count_ahead(trail->repo, trail->tip, theirs, &trail->standing.backlog,
-				       &trail->standing.foreign, err) < 0)
+		if (commit_count_ahead(trail->repo, trail->tip, remote_tip,
+				       &trail->standing.backlog, &trail->standing.foreign, err) < 0)
 			return error_wrap(err, "cannot compare the audit trail with the remote's");
-		text_move(&trail->theirs, take(theirs));
+		text_move(&trail->remote_tip, take(remote_tip));
 		trail->compared = true;
 	}
 	*standing = trail->standing;

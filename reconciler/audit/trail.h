@@ -1,33 +1,18 @@
 /*
- * The audit trail: signed commits on paddock/audit/HOST in the reconciler's own
- * repository, whose tree holds every decision. There is one writer, the daemon.
+ * Writes the audit trail: signed commits on paddock/audit/HOST in the reconciler's own repository,
+ * whose tree holds every decision. The reconciler is the only writer.
  *
- * Changes to the tree are staged, sealed into a commit by trail_commit(), and
- * made durable in batches by trail_flush(). Nothing may act on a commit before
- * the flush. After a failure nothing staged or sealed is lost: flush again.
+ * trail_stage() collects changes to the tree. trail_commit() turns them into a commit that is still
+ * only in memory. trail_flush() writes all such commits to the disk, and nothing may act on a
+ * commit before that. A failed flush loses nothing, so call it again.
  */
 #pragma once
 
+#include "audit/branch.h"
+#include "audit/message.h"
 #include "git/commit.h"
 
-#define TRAIL_BRANCH_PREFIX "paddock/audit/"
-#define TRAIL_REFS "refs/heads/" TRAIL_BRANCH_PREFIX
-/* Followed by the host: the address in its commits, and its name as an allowed signer. */
-#define TRAIL_ADDRESS_PREFIX "paddock@"
-
 struct trail;
-
-/* Each field becomes one line, whatever text it holds. */
-struct trail_entry {
-	const char *action;
-	const char *stack; /* or NULL */
-	const char *result;
-	const char *summary; /* the body, or NULL */
-	uint64_t operation;  /* or 0 */
-	const char *source;  /* a commit, or NULL */
-	const char *actor;
-	const struct pairs *trailers; /* further ones, such as Paddock-Exit-Status; or NULL */
-};
 
 /*
  * Makes the signing key if there is neither a key nor a trail yet. Refuses a trail that
@@ -46,7 +31,7 @@ void trail_stage(struct trail *trail, const char *path, const char *contents);
 void trail_commit(struct trail *trail, const struct trail_entry *entry);
 int trail_flush(struct trail *trail, struct error *err);
 
-/* Durably writes a commit that is signed as the trail's are, but is no part of it. */
+/* Durably writes a commit that is signed with the trail's key but is not on the audit branch. */
 int trail_write_aside(const struct trail *trail, struct commit_draft draft, char **id,
 		      struct error *err);
 
@@ -55,7 +40,7 @@ const char *trail_branch(const struct trail *trail);
 /* The last durable commit, or NULL before the first. */
 const char *trail_tip(const struct trail *trail);
 
-/* How the remote's copy, as last fetched or pushed, stands to the trail. */
+/* The result of comparing the trail with the remote's copy, as last fetched or pushed. */
 struct trail_standing {
 	size_t backlog; /* durable commits that it lacks */
 	bool foreign;	/* it holds a commit that this host did not write */
@@ -63,7 +48,10 @@ struct trail_standing {
 };
 
 int trail_compare(struct trail *trail, struct trail_standing *standing, struct error *err);
-/* Notes that the remote took this commit. */
+/* Records that this commit was pushed to the remote. */
 int trail_pushed(struct trail *trail, const char *commit, struct error *err);
-/* A fetch fails if a ref moves under it, so while one runs that note is only kept in memory. */
+/*
+ * Says whether a fetch is running. A fetch fails if a ref moves under it, so meanwhile
+ * trail_pushed() keeps its record in memory.
+ */
 void trail_set_fetching(struct trail *trail, bool fetching);

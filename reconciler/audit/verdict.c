@@ -11,7 +11,10 @@
 #include "git/files.h"
 #include "identity/signature.h"
 
-/* Adds the ids along the first parents, newest first. A missing parent is for later. */
+/*
+ * Adds the ids along the first parents, newest first. A missing parent ends the list, and is
+ * reported when the commits are checked.
+ */
 static int list_chain(const struct verdict_query *query, struct strings *chain, struct error *err)
 {
 	owned(char) next = text_copy(query->tip);
@@ -110,7 +113,10 @@ static int check_commit(const struct verdict_query *query, const char *id, struc
 	return pairing_add(&verdict->pairing, operation, &message.trailers, err);
 }
 
-/* The reconciler ends what the tree lists as open, so the two must agree. */
+/*
+ * The tree's list of open operations must agree with the commits, since the reconciler relies on it
+ * to end them after a crash.
+ */
 static int check_open(const struct verdict_query *query, const struct pairing *pairing,
 		      struct error *err)
 {
@@ -137,7 +143,9 @@ static int check_open(const struct verdict_query *query, const struct pairing *p
 	return 0;
 }
 
-/* Turns a fault of the trail into the verdict. */
+/*
+ * If the error says that the trail is bad, records that as the result. Other errors remain errors.
+ */
 static int blame(const char *id, struct verdict *verdict, struct error *err)
 {
 	if (err->kind != FAULT_INPUT)

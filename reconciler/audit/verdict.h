@@ -1,15 +1,17 @@
-/* Checking a whole trail, in any repository that has it, with nothing but a public key. */
+/* Verifies a whole audit trail, in any repository that has it, with nothing but a public key. */
 #pragma once
 
+#include "audit/branch.h"
 #include "audit/pairing.h"
 #include "base/json.h"
+#include "git/commit.h"
 #include "identity/key.h"
 
 struct verdict_query {
 	struct repo *repo;
 	const char *host;
 	const char *tip;
-	/* Lines of allowed signers or public keys. NULL takes the first commit's word. */
+	/* Lines of allowed signers or public keys. NULL trusts the first commit's key. */
 	const char *signers;
 	const char *contains; /* the start of the id of a commit that it must have, or NULL */
 };

@@ -7,9 +7,9 @@
 
 void buffer_add(struct buffer *buffer, const void *bytes, size_t size)
 {
-	if (buffer->size + size >= buffer->room) {
-		buffer->room = MAX(buffer->room * 2, buffer->size + size + 32);
-		buffer->data = xresize(buffer->data, buffer->room, 1);
+	if (buffer->size + size >= buffer->capacity) {
+		buffer->capacity = MAX(buffer->capacity * 2, buffer->size + size + 32);
+		buffer->data = xresize(buffer->data, buffer->capacity, 1);
 	}
 	if (size > 0)
 		memcpy(buffer->data + buffer->size, bytes, size);

@@ -56,7 +56,10 @@ char *clock_format(int64_t moment)
 bool clock_parse(const char *text, int64_t *moment)
 {
 	static const char *const formats[] = { "%Y-%m-%dT%H:%M:%S%z", "%Y-%m-%d" };
-	/* An offset can lead out of the years that have a spelling. */
+	/*
+	 * An offset can move the time out of the years 0 to 9999, which are all that the format can
+	 * write.
+	 */
 	const int64_t year_0 = -62167219200, year_10000 = 253402300800;
 
 	for (size_t i = 0; i < ARRAY_SIZE(formats); i++) {

@@ -1,6 +1,9 @@
 #include "base/digest.h"
 
-/* The newer interface first loads its configuration and providers, which takes milliseconds. */
+/*
+ * Use OpenSSL's older interface. The newer one first loads its configuration and providers, which
+ * takes milliseconds.
+ */
 #define OPENSSL_API_COMPAT 10101
 #include <openssl/sha.h>
 #include <string.h>

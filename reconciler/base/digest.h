@@ -1,4 +1,4 @@
-/* SHA-256, as 64 hexadecimal digits for the caller to free. */
+/* Computes SHA-256 digests. Each is returned as 64 hexadecimal digits, for the caller to free. */
 #pragma once
 
 #include <stddef.h>

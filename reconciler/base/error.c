@@ -6,7 +6,7 @@
 
 void error_fill(struct error *err, enum fault kind, const char *format, ...)
 {
-	/* Formatted first: the arguments may point into the error. */
+	/* Format the new text before freeing the old, since the arguments may point into it. */
 	char *text = TEXT_FROM_ARGUMENTS(format);
 
 	error_release(err);

@@ -32,7 +32,7 @@ struct error {
 
 /* (err, kind, format, ...): replaces what the error held. */
 #define error_set(...) (error_fill(__VA_ARGS__), error_result())
-/* (err, code, format, ...): a passing fault that ends in the text of an errno value. */
+/* (err, code, format, ...): sets a FAULT_PASSING whose text ends in strerror(code). */
 #define error_code(...) (error_fill_code(__VA_ARGS__), error_result())
 #define error_errno(err, ...) error_code(err, errno, __VA_ARGS__)
 /* (err, format, ...): puts context in front of the text. */
@@ -43,7 +43,9 @@ struct error {
 void error_print(const struct error *err, FILE *to);
 void error_release(struct error *err);
 
-/* The parts of the macros above. The result is inline so that analysers see the -1. */
+/*
+ * Only the macros above call these. error_result() is inline so that static analysers see the -1.
+ */
 void error_fill(struct error *err, enum fault kind, const char *format, ...) PRINTF_LIKE(3);
 void error_fill_code(struct error *err, int code, const char *format, ...) PRINTF_LIKE(3);
 void error_fill_context(struct error *err, const char *format, ...) PRINTF_LIKE(2);

@@ -107,8 +107,8 @@ char *file_read_text(const char *path)
 	return text;
 }
 
-/* A hidden name beside the path, which no other writer picks. */
-static char *name_aside(const char *path)
+/* Returns a hidden, random name in the same directory, so that two writers do not collide. */
+static char *temporary_name(const char *path)
 {
 	owned(char) parent = path_parent(path);
 	owned(char) suffix = random_hex(6);
@@ -126,7 +126,7 @@ static int abandon(const char *aside, const char *path, struct error *err)
 int file_replace(const char *path, const void *bytes, size_t size, struct file_options options,
 		 struct error *err)
 {
-	owned(char) aside = name_aside(path);
+	owned(char) aside = temporary_name(path);
 	owned(char) parent = path_parent(path);
 	owned_fd fd = open(aside, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
 
@@ -157,7 +157,7 @@ int file_poke(const char *path, const char *text, struct error *err)
 
 int file_link(const char *path, const char *target, struct error *err)
 {
-	owned(char) aside = name_aside(path);
+	owned(char) aside = temporary_name(path);
 
 	if (symlink(target, aside) < 0 || rename(aside, path) < 0)
 		return abandon(aside, path, err);

@@ -13,10 +13,11 @@
 
 /* A descriptor that is closed when it leaves scope; -1 is none. */
 #define owned_fd __attribute__((cleanup(fd_close))) int
-/* Closes, leaves -1 behind, and keeps errno. */
+/* Closes the descriptor and sets it to -1. It does not change errno. */
 void fd_close(int *fd);
+/* Returns the descriptor and sets the variable to -1, so that the caller owns it. */
 int fd_take(int *fd);
-/* A new descriptor of the same file that can only read; -1 with errno set. */
+/* Opens the same file again, read-only. Returns -1 with errno set on failure. */
 int fd_reopen_reading(int fd);
 /* These two return -1 with errno set. More than `limit` bytes is EFBIG. */
 int fd_read_all(int fd, size_t limit, struct buffer *into);
@@ -24,7 +25,7 @@ int fd_write_all(int fd, const void *bytes, size_t size);
 
 bool file_exists(const char *path);
 int file_read(const char *path, size_t limit, struct buffer *into, struct error *err);
-/* A short file without its trailing white space, or NULL if it cannot be read. */
+/* Returns a short file's text without trailing white space, or NULL if it cannot be read. */
 char *file_read_text(const char *path);
 
 struct file_options {
@@ -33,7 +34,7 @@ struct file_options {
 	bool durable; /* on the disk before the call returns */
 };
 
-/* Writes aside and renames, so a reader finds the old contents or the new. */
+/* Writes a temporary file and renames it, so a reader finds the old contents or the new. */
 int file_replace(const char *path, const void *bytes, size_t size, struct file_options options,
 		 struct error *err);
 int file_replace_text(const char *path, const char *text, struct file_options options,
@@ -53,9 +54,9 @@ int directory_list(const char *path, struct strings *names, struct error *err);
 int directory_search(const char *path, const char *part, struct strings *names, struct error *err);
 int directory_sync(const char *path, struct error *err);
 
-/* The path without its last component. */
+/* Returns the path without its last component, for the caller to free. */
 char *path_parent(const char *path);
-/* The last component, within the path. */
+/* Returns the last component, as a pointer into `path`. */
 const char *path_name(const char *path);
-/* From the root, with links resolved as far as the path exists. */
+/* Returns the absolute path, with links resolved as far as it exists, for the caller to free. */
 char *path_absolute(const char *path);

@@ -1,4 +1,4 @@
-/* jansson, with Paddock's ownership and containers. */
+/* Helpers around the jansson library: owned(json), and conversions to Paddock's own types. */
 #pragma once
 
 #include <jansson.h>
@@ -17,7 +17,10 @@ json_t *json_moment(int64_t moment);
 json_t *json_from_strings(const struct strings *strings);
 json_t *json_from_pairs(const struct pairs *pairs);
 
-/* Members of an object; NULL, 0, false or nothing added where one is absent or of another type. */
+/*
+ * These read a member of an object. If it is absent or has another type, they return NULL, 0 or
+ * false, or add nothing.
+ */
 const char *json_get_text(const json_t *object, const char *key);
 int64_t json_get_number(const json_t *object, const char *key);
 int64_t json_get_moment(const json_t *object, const char *key);
@@ -32,12 +35,12 @@ int json_read(const char *path, json_t **out, struct error *err);
 /* Refuses a stored document whose "version" this program does not know. */
 int json_check_version(const json_t *document, int newest, struct error *err);
 
-/* On one line with sorted keys, so that equal values give equal text. */
+/* Returns one line with sorted keys, so that equal values give equal text. */
 char *json_canonical(const json_t *value);
-/* Indented, in the order of insertion, with a final newline. */
+/* Returns indented text, with the keys in the order of insertion and a final newline. */
 char *json_pretty(const json_t *value);
 
-/* `for` over the items of an array; anything else has none. `break` ends the walk. */
+/* Loops over the items of an array. Any other value has no items. `break` works as usual. */
 #define json_each(item, array) \
 	for (size_t at_##item = 0, once_##item = 1; once_##item; once_##item = 0) \
 		for (json_t *item = NULL; (item = json_array_get(array, at_##item)); at_##item++)

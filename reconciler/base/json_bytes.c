@@ -24,7 +24,7 @@ void json_set_bytes(json_t *object, const char *key, const struct buffer *bytes)
 	json_object_set_new(object, encoded_key, json_string(encoded));
 }
 
-/* OpenSSL takes padding anywhere, and counts it as bytes. */
+/* The padding is handled here, since OpenSSL accepts it anywhere and counts it as data. */
 static bool decode(const char *text, struct buffer *into)
 {
 	size_t digits = strspn(text, ALPHABET), padding = strspn(text + digits, "=");

@@ -1,6 +1,6 @@
 /*
- * Any bytes as a member of a JSON object, whose strings hold only UTF-8. Text
- * without a NUL stands under KEY as it is; anything else under KEY_base64.
+ * Stores arbitrary bytes in a JSON object, although JSON strings hold only UTF-8. Valid text
+ * without a NUL is stored under KEY as it is. Anything else is stored in base64, under KEY_base64.
  */
 #pragma once
 

@@ -1,6 +1,7 @@
 /*
- * What the launcher is to run. It travels in a file, as words that each end in
- * NUL, so no text of a spec is ever quoted or expanded on the way.
+ * The launch file, which tells the launcher (helpers/launch/) what command to run in a sandbox. The
+ * file is a sequence of strings that each end in NUL, so no text from a spec is ever quoted or
+ * expanded on the way.
  */
 #pragma once
 
@@ -10,14 +11,18 @@
 #include "base/error.h"
 #include "base/strings.h"
 
-/* Inside a sandbox: Paddock's helper programs, and a launch file for each unit. */
+/* Directories inside a sandbox: Paddock's helper programs, and the launch file of each unit. */
 #define LAUNCH_HELPERS "/.paddock"
 #define LAUNCH_FILES "/run/paddock/launch"
-/* Root's, and only in a temporary stack: when it ends, in seconds since 1970. */
+/*
+ * A file of root's, present only in a temporary stack, that holds its expiry in seconds since 1970.
+ */
 #define LAUNCH_EXPIRY "/run/paddock-expiry-1"
-/* Only in an image, whose own root is writable: where the stack's read-only one is. */
+/*
+ * Where a service with an image finds the stack's read-only root, since its own root is writable.
+ */
 #define LAUNCH_SKELETON "/run/.paddock"
-/* In the launcher's own environment, if the command is a readiness probe. */
+/* This variable is set in the launcher's own environment if the command is a readiness probe. */
 #define LAUNCH_PROBE "PADDOCK_PROBE"
 
 struct launch {

@@ -4,7 +4,10 @@
 
 #include "base/text.h"
 
-/* Finds the key among items that each start with theirs; `at` is where it is or belongs. */
+/*
+ * Searches sorted items whose first member is their key. Sets `at` to the key's position, or to
+ * where it would be inserted.
+ */
 static bool search(const void *items, size_t count, size_t size, const char *key, size_t *at)
 {
 	size_t low = 0, high = count;

@@ -1,6 +1,6 @@
 /*
- * Lists kept sorted by a text key, so that a walk with list_each() has the same
- * order on every run. Zeroed is empty. Both kinds own their keys.
+ * Maps with text keys. They are lists sorted by key, so list_each() visits them in the same order
+ * on every run. A zeroed one is empty. Both kinds own their keys.
  */
 #pragma once
 
@@ -41,7 +41,7 @@ const char *pairs_get(const struct pairs *pairs, const char *key);
 void pairs_set(struct pairs *pairs, const char *key, const char *value);
 void pairs_setf(struct pairs *pairs, const char *key, const char *format, ...) PRINTF_LIKE(3);
 void pairs_remove(struct pairs *pairs, const char *key);
-/* Lays `more` over the pairs. */
+/* Copies every pair of `more` into `pairs`, replacing those with the same key. */
 void pairs_extend(struct pairs *pairs, const struct pairs *more);
 bool pairs_equal(const struct pairs *a, const struct pairs *b);
 void pairs_release(struct pairs *pairs);

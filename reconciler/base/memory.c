@@ -28,7 +28,10 @@ void *xresize(void *memory, size_t count, size_t size)
 
 void *list_grow(void *items, size_t count, size_t size)
 {
-	/* The room is at least the next power of two, so it need not be stored. */
+	/*
+	 * A list's capacity is always at least the next power of two above its count, so it need
+	 * not be stored.
+	 */
 	if ((count & (count - 1)) == 0)
 		items = xresize(items, count ? count * 2 : 1, size);
 	memset((char *)items + count * size, 0, size);

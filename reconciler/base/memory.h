@@ -35,7 +35,7 @@
 /* A `struct name` on the stack, emptied by name_release() when it leaves scope. */
 #define scoped(name) __attribute__((cleanup(name##_release))) struct name
 
-/* Yields the pointer and leaves NULL behind. */
+/* Yields the pointer and sets the variable to NULL, which passes ownership on. */
 #define take(pointer) \
 	({ \
 		__typeof__(pointer) taken_ = (pointer); \
@@ -45,7 +45,7 @@
 
 DEFINE_OWNED_AS(char, char, free)
 
-/* Zeroed memory. */
+/* Returns zeroed memory. */
 void *xalloc(size_t size) __attribute__((returns_nonnull));
 void *xresize(void *memory, size_t count, size_t size) __attribute__((returns_nonnull));
 _Noreturn void out_of_memory(void);

@@ -17,7 +17,7 @@ struct notice notice_if_slow(const char *text)
 
 	if (printer != 0)
 		return (struct notice){ printer };
-	/* It must keep no lock, socket or mount of its parent's in use. */
+	/* The subprocess must not keep a lock, socket or mount of its parent in use. */
 	if (close_range(STDERR_FILENO + 1, ~0U, 0) == 0 && chdir("/") == 0 &&
 	    prctl(PR_SET_PDEATHSIG, SIGKILL) == 0 && getppid() == parent) {
 		clock_sleep_ms(BRIEF_MS);

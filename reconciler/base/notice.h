@@ -1,4 +1,7 @@
-/* A line on standard error that appears only if a blocking step is not over soon. */
+/*
+ * Prints a line on standard error if a blocking step takes long, so that the user knows what a
+ * command is waiting for.
+ */
 #pragma once
 
 #include <sys/types.h>
@@ -7,7 +10,10 @@ struct notice {
 	pid_t printer; /* or -1, if none could be started */
 };
 
-/* The line is printed by a child process, so the step is not disturbed by a signal or a thread. */
+/*
+ * Call this before the step. A subprocess prints the line, so that no signal or thread disturbs the
+ * step.
+ */
 struct notice notice_if_slow(const char *text);
-/* Says that the step is over. */
+/* Call this after the step. If the line has not been printed yet, it never is. */
 void notice_release(struct notice *notice);

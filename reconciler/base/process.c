@@ -27,7 +27,7 @@ static int redirect(const int stdio[3])
 {
 	int moved[3];
 
-	/* Out of the way first: one of them may be among 0, 1 and 2 itself. */
+	/* Duplicate the descriptors first, since one of them may itself be 0, 1 or 2. */
 	for (int i = 0; i < 3; i++) {
 		moved[i] = fcntl(stdio[i] >= 0 ? stdio[i] : open("/dev/null", O_RDWR), F_DUPFD, 3);
 		if (moved[i] < 0)
@@ -39,8 +39,8 @@ static int redirect(const int stdio[3])
 	return close_range(3, ~0U, CLOSE_RANGE_CLOEXEC);
 }
 
-/* In the child. Returns only on failure, with errno set. */
-static void become(const struct process *process, const int stdio[3], pid_t parent)
+/* Runs in the forked subprocess. It returns only on failure, with errno set. */
+static void exec_program(const struct process *process, const int stdio[3], pid_t parent)
 {
 	sigset_t none;
 
@@ -49,7 +49,10 @@ static void become(const struct process *process, const int stdio[3], pid_t pare
 	signal(SIGPIPE, SIG_DFL);
 	if (process->directory && chdir(process->directory) < 0)
 		return;
-	/* Before the signal is asked for, which a change of user would cancel. */
+	/*
+	 * Change the user before asking for the parent-death signal, since the change would cancel
+	 * it.
+	 */
 	if (process->user &&
 	    (setgroups(0, NULL) < 0 || setgid(process->user) < 0 || setuid(process->user) < 0))
 		return;
@@ -78,7 +81,7 @@ int process_start(const struct process *process, const int stdio[3], pid_t *pid,
 	if (child < 0)
 		return error_errno(err, "cannot run '%s'", program);
 	if (child == 0) {
-		become(process, stdio, parent);
+		exec_program(process, stdio, parent);
 		code = errno;
 		fd_write_all(report_to, &code, sizeof(code));
 		_exit(127);
@@ -106,7 +109,7 @@ int process_input(const void *bytes, size_t size)
 }
 
 /* Reaps the process, killing it at the deadline. False if it had to be killed. */
-static bool finish(pid_t pid, int64_t timeout_ms, int *status)
+static bool wait_or_kill(pid_t pid, int64_t timeout_ms, int *status)
 {
 	int64_t deadline_ms = clock_monotonic_ms() + timeout_ms;
 	owned_fd handle = pidfd_open(pid, 0);
@@ -163,7 +166,7 @@ int process_feed(const struct process *process, const void *input, size_t size, 
 		return error_errno(err, "cannot run '%s'", program);
 	if (process_start(process, (const int[]){ in, out, complaints }, &pid, err) < 0)
 		return -1;
-	if (!finish(pid, timeout_ms, &status))
+	if (!wait_or_kill(pid, timeout_ms, &status))
 		return error_set(err, FAULT_PASSING, "%s did not finish in %lld ms", program,
 				 (long long)timeout_ms);
 	if (status != 0)

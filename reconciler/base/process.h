@@ -1,4 +1,4 @@
-/* Other programs, started from an argument list and never through a shell. */
+/* Runs other programs. They are started from an argument list, never through a shell. */
 #pragma once
 
 #include <stdint.h>
@@ -38,8 +38,8 @@ int process_run(const struct process *process, const char *input, int64_t timeou
 int process_feed(const struct process *process, const void *input, size_t size, int64_t timeout_ms,
 		 struct buffer *output, struct error *err);
 
-/* An anonymous file holding the bytes, to be read from its start; -1 with errno set. */
+/* Returns an anonymous file that holds the bytes, positioned at its start; or -1 with errno set. */
 int process_input(const void *bytes, size_t size);
 
-/* The path of the running program, for the caller to free. */
+/* Returns the path of the running program, for the caller to free. */
 char *process_own_path(void);

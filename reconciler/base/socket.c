@@ -9,7 +9,7 @@
 #include "base/file.h"
 #include "base/text.h"
 
-/* A short address for a name in an open directory. */
+/* Makes an address that goes through the directory's descriptor, so that it is always short. */
 static int address_in(int directory, const char *name, struct sockaddr_un *address)
 {
 	*address = (struct sockaddr_un){ .sun_family = AF_UNIX };

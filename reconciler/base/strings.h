@@ -1,4 +1,7 @@
-/* A list of strings that it owns. Zeroed is empty; otherwise NULL follows the last, as in argv. */
+/*
+ * A list that owns its strings. A zeroed list is empty. In any other, NULL follows the last item,
+ * so it can serve as an argv.
+ */
 #pragma once
 
 #include "base/memory.h"

@@ -4,8 +4,6 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "base/buffer.h"
-
 char *text_copy(const char *text)
 {
 	return text ? text_slice(text, strlen(text)) : NULL;
@@ -91,7 +89,7 @@ int text_index(const char *text, const char *const *names, size_t count)
 
 enum { WORD_MAX = 64 };
 
-/* Edits from one word to the other, where swapping two neighbours is one edit. */
+/* Counts the edits that turn one word into the other. Swapping two neighbours is one edit. */
 static unsigned edit_distance(const char *a, const char *b)
 {
 	size_t rows = strnlen(a, WORD_MAX), columns = strnlen(b, WORD_MAX);
@@ -153,7 +151,10 @@ size_t text_character_length(const char *text)
 	return length;
 }
 
-/* C0, DEL, the C1 range that terminals obey as well, and Unicode's own two line ends. */
+/*
+ * True for the ASCII controls, DEL, the C1 controls (which terminals obey too), and Unicode's line
+ * and paragraph separators.
+ */
 static bool is_control(const unsigned char *at)
 {
 	return at[0] < 0x20 || at[0] == 0x7f || (at[0] == 0xc2 && at[1] < 0xa0) ||
@@ -162,23 +163,26 @@ static bool is_control(const unsigned char *at)
 
 char *text_one_line(const char *text)
 {
-	struct buffer line = { 0 };
+	/* In the worst case, every byte becomes the four characters \xNN. */
+	char *line = xalloc(strlen(text) * 4 + 1);
+	size_t size = 0;
 
 	while (*text) {
 		size_t length = text_character_length(text);
 
 		if (length > 0 && !is_control((const unsigned char *)text)) {
-			buffer_add(&line, text, length);
+			memcpy(line + size, text, length);
+			size += length;
 			text += length;
 			continue;
 		}
 		if (*text == '\n' || *text == '\t')
-			buffer_add_text(&line, *text == '\n' ? "\\n" : "\\t");
+			size += (size_t)snprintf(line + size, 3, "\\%c", *text == '\n' ? 'n' : 't');
 		else
-			buffer_printf(&line, "\\x%02x", (unsigned char)*text);
+			size += (size_t)snprintf(line + size, 5, "\\x%02x", (unsigned char)*text);
 		text++;
 	}
-	return buffer_take(&line);
+	return xresize(line, size + 1, 1);
 }
 
 char *text_hex(const void *bytes, size_t size)

@@ -1,4 +1,4 @@
-/* NUL-terminated text. A function that returns `char *` gives it to the caller. */
+/* Helpers for NUL-terminated text. The caller frees whatever is returned as `char *`. */
 #pragma once
 
 #include <stdarg.h>
@@ -6,7 +6,7 @@
 
 #include "base/memory.h"
 
-/* NULL stays NULL. */
+/* Returns a copy of the text, or NULL for NULL. */
 char *text_copy(const char *text);
 char *text_slice(const char *start, size_t length) __attribute__((returns_nonnull));
 char *text_format(const char *format, ...) PRINTF_LIKE(1) __attribute__((returns_nonnull));
@@ -22,7 +22,9 @@ char *text_vformat(const char *format, va_list arguments) __attribute__((returns
 		text_; \
 	})
 
-/* Free what the slot held, and store a copy of the text, or the text itself. */
+/*
+ * Both free what `*slot` held. text_set() stores a copy; text_move() takes ownership of the text.
+ */
 void text_set(char **slot, const char *text);
 void text_move(char **slot, char *text);
 
@@ -34,7 +36,7 @@ bool text_ends_with(const char *text, const char *suffix);
 /* Cuts trailing white space in place. */
 void text_trim_end(char *text);
 
-/* Decimal digits and nothing else, at most `max`. */
+/* Parses text that is only decimal digits. Returns false for other text, or a value above `max`. */
 bool text_to_number(const char *text, uint64_t max, uint64_t *number);
 /* The position of the text among `count` names, or -1. */
 int text_index(const char *text, const char *const *names, size_t count);
@@ -44,13 +46,13 @@ const char *text_closest(const char *word, const char *const *names, size_t coun
 /* The length of the UTF-8 character that starts here, or 0 if it is malformed. */
 size_t text_character_length(const char *text);
 /*
- * Foreign text made fit for one line of a terminal, a commit or a JSON string:
- * control characters and malformed UTF-8 become \n, \t or \xNN.
+ * Makes untrusted text safe for one line of a terminal, a commit or a JSON string: control
+ * characters and malformed UTF-8 become \n, \t or \xNN.
  */
 char *text_one_line(const char *text) __attribute__((returns_nonnull));
 
 char *text_hex(const void *bytes, size_t size) __attribute__((returns_nonnull));
-/* One or more of the digits that text_hex() writes, and nothing else. Takes NULL. */
+/* Tells whether the text is one or more lower-case hexadecimal digits. NULL is not. */
 bool text_is_hex(const char *text);
 
 static inline const char *plural(size_t count)

@@ -35,7 +35,9 @@ int tree_open_inside(int root, const char *path, int flags)
 	enum { ATTEMPTS = 100 };
 	int fd = -1;
 
-	/* The kernel gives up on ".." if anything on the machine is renamed or mounted meanwhile.
+	/*
+	 * Try again: the kernel fails a lookup of ".." if anything on the machine is renamed or
+	 * mounted meanwhile.
 	 */
 	for (int attempt = 0; attempt < ATTEMPTS; attempt++) {
 		fd = open_with(root, path, flags, RESOLVE_IN_ROOT | RESOLVE_NO_MAGICLINKS);
@@ -91,7 +93,10 @@ int tree_create(int directory, const char *name, uid_t owner)
 	return fd_take(&file);
 }
 
-/* Deeper directories are moved up to the top, which bounds descriptors and stack. */
+/*
+ * A directory deeper than this is moved to the top of the tree and removed from there, which bounds
+ * the descriptors and the stack that a removal needs.
+ */
 enum { DEPTH_MAX = 64 };
 
 DEFINE_OWNED_AS(directory, DIR, closedir)
@@ -134,7 +139,10 @@ static int remove_entry(int top, int parent, const char *name, unsigned depth)
 			return -1;
 		if (unlinkat(parent, name, AT_REMOVEDIR) == 0)
 			return 0;
-		/* Only the top gains entries: those that were moved up. */
+		/*
+		 * Only the top directory gets new entries meanwhile: the deep ones that were moved
+		 * up.
+		 */
 		if (errno != ENOTEMPTY || depth > 0)
 			return -1;
 		rewinddir(directory);

@@ -10,15 +10,15 @@
 
 /* Opens a path below a directory under those rules, never blocking; -1 with errno set. */
 int tree_open(int directory, const char *path, int flags);
-/* For a whole root file system: follows links and mounts, but as if the directory were "/". */
+/* Opens a path in an image's root. It follows links and mounts, but treats `root` as "/". */
 int tree_open_inside(int root, const char *path, int flags);
 
 /*
- * Both create for a user, and only in a directory of that user's group: elsewhere is EPERM.
- * They return a descriptor, or -1 with errno set.
+ * The next two create something that `owner` will own. They fail with EPERM in a directory whose
+ * group is not that user's. They return a descriptor, or -1 with errno set.
  */
 
-/* Opens a directory with one of the functions above, first making what is missing of its path. */
+/* Opens a directory with `opener`, one of the two above, and first makes any missing part of it. */
 int tree_make(int top, const char *path, int (*opener)(int, const char *, int), uid_t owner);
 /* Opens a new file for writing. */
 int tree_create(int directory, const char *name, uid_t owner);

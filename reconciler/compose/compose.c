@@ -4,7 +4,13 @@
 
 #include "base/file.h"
 #include "base/text.h"
+#include "compose/environment.h"
 #include "compose/leftovers.h"
+#include "compose/limits.h"
+#include "compose/ports.h"
+#include "compose/program.h"
+#include "compose/readiness.h"
+#include "compose/volumes.h"
 #include "compose/writer.h"
 #include "spec/fields/name.h"
 #include "spec/stack/document.h"
@@ -13,7 +19,7 @@
 #include "spec/yaml/limits.h"
 #include "spec/yaml/parser.h"
 
-static void migrant_free(struct migrant *service)
+static void compose_service_free(struct compose_service *service)
 {
 	if (!service)
 		return;
@@ -22,13 +28,13 @@ static void migrant_free(struct migrant *service)
 	free(service);
 }
 
-DEFINE_OWNED(migrant)
+DEFINE_OWNED(compose_service)
 
 static void import_release(struct import *import)
 {
-	map_release_with(&import->services, migrant_free);
+	map_release_with(&import->services, compose_service_free);
 	pairs_release(&import->secrets);
-	pairs_release(&import->holders);
+	pairs_release(&import->secret_origins);
 	pairs_release(&import->variables);
 	pairs_release(&import->defaulted);
 }
@@ -56,13 +62,13 @@ static const char *reason_to_skip(const struct import *import, const struct yaml
 static bool is_name_taken(const struct import *import, const char *name)
 {
 	list_each (entry, &import->services)
-		if (text_equal(((const struct migrant *)entry->value)->name, name))
+		if (text_equal(((const struct compose_service *)entry->value)->name, name))
 			return true;
 	return map_get(&yaml_node_get(import->root, "services")->members, name);
 }
 
-/* A service whose name is valid keeps it, and the others make way. */
-static void choose_name(struct migrant *service)
+/* A service whose name is valid keeps it. Any other gets a valid name that is still free. */
+static void choose_name(struct compose_service *service)
 {
 	scoped(error) invalid = { 0 };
 
@@ -79,24 +85,24 @@ static void choose_name(struct migrant *service)
 
 		text_move(&service->name, name_from(numbered));
 	}
-	note(service, service->at, "it is now called '%s'; change the addresses that name it",
-	     service->name);
+	add_note(service, service->at, "it is now called '%s'; change the addresses that name it",
+		 service->name);
 }
 
-static void admit(struct import *import, const struct yaml_node *services, const char *name)
+static void add_service(struct import *import, const struct yaml_node *services, const char *name)
 {
-	owned(migrant) service = xalloc(sizeof(*service));
+	owned(compose_service) service = xalloc(sizeof(*service));
 
-	*service = (struct migrant){ .import = import,
-				     .old_name = name,
-				     .at = yaml_node_key_position(services, name),
-				     .node = yaml_node_get(services, name),
-				     .json = json_object() };
+	*service = (struct compose_service){ .import = import,
+					     .old_name = name,
+					     .at = yaml_node_key_position(services, name),
+					     .node = yaml_node_get(services, name),
+					     .json = json_object() };
 
 	const char *reason = reason_to_skip(import, service->node);
 
 	if (reason) {
-		note(service, service->at, "the service is left out: %s", reason);
+		add_note(service, service->at, "the service is left out: %s", reason);
 		return;
 	}
 	choose_name(service);
@@ -115,8 +121,11 @@ static bool is_store(const json_t *service)
 	       !json_object_get(service, "replicas");
 }
 
-/* Docker gives the image's VOLUME a place unasked, so a Compose file may rely on that. */
-static void note_unkept_data(const struct migrant *service)
+/*
+ * Docker makes a volume for an image's VOLUME by itself, and Paddock does not. A Compose file may
+ * rely on that, so the user is told.
+ */
+static void note_store_without_volume(const struct compose_service *service)
 {
 	const char *target = NULL;
 	json_t *origin = NULL;
@@ -124,11 +133,11 @@ static void note_unkept_data(const struct migrant *service)
 	json_object_foreach (json_object_get(service->json, "mounts"), target, origin)
 		if (mount_below(json_string_value(origin), "state"))
 			return;
-	note(service, service->at,
-	     "it has no volume, so a restart loses what it stores; to keep that, add 'mounts'");
+	add_note(service, service->at,
+		 "it has no volume, so a restart loses what it stores; to keep that, add 'mounts'");
 }
 
-static json_t *finish_service(const struct migrant *service)
+static json_t *finish_service(const struct compose_service *service)
 {
 	json_t *keys = service->json, *finished = json_object();
 	const char *type = service->is_job ? "job" : is_store(keys) ? "store" : NULL;
@@ -144,7 +153,7 @@ static json_t *finish_service(const struct migrant *service)
 	return finished;
 }
 
-static json_t *convert_service(struct migrant *service, const char *stack)
+static json_t *convert_service(struct compose_service *service, const char *stack)
 {
 	import_image(service, stack);
 	import_commands(service);
@@ -156,7 +165,7 @@ static json_t *convert_service(struct migrant *service, const char *stack)
 	import_volumes(service);
 	note_service_leftovers(service);
 	if (!service->is_job && is_store(service->json))
-		note_unkept_data(service);
+		note_store_without_volume(service);
 	return finish_service(service);
 }
 
@@ -169,7 +178,7 @@ static json_t *convert(struct import *import, const struct strings *names, const
 		survey_dependencies(entry->value);
 	}
 	list_each (name, names) {
-		struct migrant *service = map_get(&import->services, *name);
+		struct compose_service *service = map_get(&import->services, *name);
 
 		if (service)
 			json_object_set_new(services, service->name,
@@ -242,7 +251,7 @@ int compose_import(const struct compose_query *query, const struct buffer *conte
 	list_each (name, &names)
 		if (!text_after(*name, "x-") ||
 		    yaml_node_get(yaml_node_get(services, *name), "image"))
-			admit(&import, services, *name);
+			add_service(&import, services, *name);
 	if (import.services.count == 0) {
 		error_set(err, FAULT_INPUT, "'%s' has no service that would run", query->file);
 		return result->notes.count ? error_hint(err, "%s", result->notes.items->message) :

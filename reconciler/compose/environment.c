@@ -1,4 +1,5 @@
-/* `environment`, and the `secrets` that its values point at. */
+#include "compose/environment.h"
+
 #include <string.h>
 
 #include "base/text.h"
@@ -62,24 +63,24 @@ static void read_settings(const struct yaml_node *environment, struct settings *
 	}
 }
 
-void survey_environment(const struct migrant *service)
+void survey_environment(const struct compose_service *service)
 {
 	scoped(settings) settings = { 0 };
 
 	read_settings(yaml_node_get(service->node, "environment"), &settings);
 	list_each (setting, &settings) {
 		if (setting->value->text && is_just_variable(setting->value->text, setting->name))
-			pairs_set(&service->import->holders, setting->name, setting->name);
+			pairs_set(&service->import->secret_origins, setting->name, setting->name);
 		else
 			pairs_set(&service->import->variables, setting->name, "");
 	}
 }
 
-/* Fills the path that Compose gives each secret -> the one that it has here. */
-static void import_secrets(const struct migrant *service, struct pairs *moved)
+/* Fills `moved`, which maps each secret's path under Compose to its path under Paddock. */
+static void import_secrets(const struct compose_service *service, struct pairs *moved)
 {
-	const struct yaml_node *secrets = get_kind(service, service->node, "secrets",
-						   YAML_NODE_LIST);
+	const struct yaml_node *secrets = get_of_kind(service, service->node, "secrets",
+						      YAML_NODE_LIST);
 
 	if (!secrets)
 		return;
@@ -97,17 +98,20 @@ static void import_secrets(const struct migrant *service, struct pairs *moved)
 		owned(char) old = text_format("%s%s", *file == '/' ? "" : "/run/secrets/", file);
 
 		pairs_setf(moved, old, "/run/paddock/secrets/%s", name);
-		note(service, (*item)->at, "%.100s is now %s; only 'environment' follows that", old,
-		     pairs_get(moved, old));
+		add_note(service, (*item)->at, "%.100s is now %s; only 'environment' follows that",
+			 old, pairs_get(moved, old));
 	}
 }
 
-static void import_setting(const struct migrant *service, const struct setting *setting,
+static void import_setting(const struct compose_service *service, const struct setting *setting,
 			   const struct pairs *moved, json_t *env)
 {
 	owned(char) value = substitute(service, setting->name, setting->value, DIALECT_ENV);
 
-	/* One that only passes a secret through needs no entry: it is in the environment. */
+	/*
+	 * A variable that only passes a secret through needs no entry, since secrets are in the
+	 * environment already.
+	 */
 	if (!value || pairs_get(&service->import->secrets, setting->name))
 		return;
 
@@ -115,13 +119,13 @@ static void import_setting(const struct migrant *service, const struct setting *
 	owned(json) one = json_pack("{so}", setting->name, json_text(path ? path : value));
 
 	if (json_object_size(env) == LIMIT_KEYS)
-		note(service, setting->value->at, "'%.60s' is left out: it is one too many",
-		     setting->name);
-	else if (is_acceptable(service, "env", one, setting->value->at))
+		add_note(service, setting->value->at, "'%.60s' is left out: it is one too many",
+			 setting->name);
+	else if (is_valid_value(service, "env", one, setting->value->at))
 		json_object_update(env, one);
 }
 
-void import_environment(struct migrant *service)
+void import_environment(struct compose_service *service)
 {
 	const struct yaml_node *environment = yaml_node_get(service->node, "environment");
 	scoped(settings) settings = { 0 };
@@ -129,7 +133,7 @@ void import_environment(struct migrant *service)
 	owned(json) env = json_object();
 
 	if (environment && environment->kind == YAML_NODE_SCALAR)
-		get_kind(service, service->node, "environment", YAML_NODE_MAPPING);
+		get_of_kind(service, service->node, "environment", YAML_NODE_MAPPING);
 	import_secrets(service, &moved);
 	read_settings(environment, &settings);
 	list_each (setting, &settings)

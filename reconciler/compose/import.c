@@ -7,7 +7,7 @@
 #include "spec/stack/service.h"
 #include "spec/yaml/limits.h"
 
-void note(const struct migrant *service, struct position at, const char *format, ...)
+void add_note(const struct compose_service *service, struct position at, const char *format, ...)
 {
 	const struct import *import = service->import;
 	owned(char) text = TEXT_FROM_ARGUMENTS(format);
@@ -16,7 +16,7 @@ void note(const struct migrant *service, struct position at, const char *format,
 		     service->old_name, text);
 }
 
-void note_keys_except(const struct migrant *service, const struct yaml_node *mapping,
+void note_keys_except(const struct compose_service *service, const struct yaml_node *mapping,
 		      const char *const *known)
 {
 	scoped(strings) names = { 0 };
@@ -26,12 +26,12 @@ void note_keys_except(const struct migrant *service, const struct yaml_node *map
 	strings_add_array(&names, known);
 	list_each (entry, &mapping->members)
 		if (!strings_contain(&names, entry->key) && !text_after(entry->key, "x-"))
-			note(service, yaml_node_key_position(mapping, entry->key),
-			     "'%.60s' is left out", entry->key);
+			add_note(service, yaml_node_key_position(mapping, entry->key),
+				 "'%.60s' is left out", entry->key);
 }
 
-bool is_acceptable(const struct migrant *service, const char *key, const json_t *value,
-		   struct position at)
+bool is_valid_value(const struct compose_service *service, const char *key, const json_t *value,
+		    struct position at)
 {
 	scoped(problems) problems = { 0 };
 	struct report report = { service->import->query->file, &problems };
@@ -46,22 +46,24 @@ bool is_acceptable(const struct migrant *service, const char *key, const json_t 
 	type_read(field->type, &subject, node, (char *)&trial + field->offset);
 	type_release(&type_service, &trial);
 	list_each (problem, &problems)
-		note(service, at, "left out, as %s", problem->message);
+		add_note(service, at, "left out, as %s", problem->message);
 	return problems.count == 0;
 }
 
-bool carry(struct migrant *service, const char *key, json_t *value, struct position at)
+bool set_if_valid(struct compose_service *service, const char *key, json_t *value,
+		  struct position at)
 {
 	owned(json) offered = value;
 
-	if (!offered || !is_acceptable(service, key, offered, at))
+	if (!offered || !is_valid_value(service, key, offered, at))
 		return false;
 	json_object_set(service->json, key, offered);
 	return true;
 }
 
-const struct yaml_node *get_kind(const struct migrant *service, const struct yaml_node *mapping,
-				 const char *key, enum yaml_node_kind kind)
+const struct yaml_node *get_of_kind(const struct compose_service *service,
+				    const struct yaml_node *mapping, const char *key,
+				    enum yaml_node_kind kind)
 {
 	static const char *const kinds[] = { [YAML_NODE_SCALAR] = "text",
 					     [YAML_NODE_LIST] = "a list",
@@ -70,8 +72,8 @@ const struct yaml_node *get_kind(const struct migrant *service, const struct yam
 
 	if (!value || value->kind == kind)
 		return value;
-	note(service, yaml_node_key_position(mapping, key), "'%.60s' is left out: it is not %s",
-	     key, kinds[kind]);
+	add_note(service, yaml_node_key_position(mapping, key), "'%.60s' is left out: it is not %s",
+		 key, kinds[kind]);
 	return NULL;
 }
 

@@ -1,11 +1,14 @@
-/* An import under way, and the means that all its steps share. */
+/* The state of an import, and the helpers that all of its steps use. compose.c runs the steps. */
 #pragma once
 
-#include "compose/compose.h"
+#include "base/buffer.h"
+#include "base/json.h"
+#include "compose/query.h"
+#include "spec/yaml/problem.h"
 #include "spec/yaml/yaml_node.h"
 
-/* A service on its way. */
-struct migrant {
+/* One service that is being converted. */
+struct compose_service {
 	struct import *import;
 	const char *old_name;
 	char *name;
@@ -21,50 +24,40 @@ struct import {
 	struct problems *notes;
 	struct map services; /* name in the Compose file -> struct migrant */
 	struct pairs secrets;
-	struct pairs holders;	/* a secret's name -> the name in the Compose file that it is for */
+	struct pairs
+		secret_origins; /* a secret's name -> the name in the Compose file that it is for */
 	struct pairs variables; /* the names that some service gives a value, so no secret can */
 	struct pairs defaulted; /* the variables whose default has been noted */
 };
 
-/* Tells the user what did not carry over. The text starts with the service's name. */
-void note(const struct migrant *service, struct position at, const char *format, ...)
+/* Adds a note that tells the user what was not converted. It starts with the service's name. */
+void add_note(const struct compose_service *service, struct position at, const char *format, ...)
 	PRINTF_LIKE(3);
 /* Notes each key of the mapping that is none of the further arguments. */
 #define note_other_keys(service, mapping, ...) \
 	note_keys_except(service, mapping, (const char *const[]){ __VA_ARGS__, NULL })
-void note_keys_except(const struct migrant *service, const struct yaml_node *mapping,
+void note_keys_except(const struct compose_service *service, const struct yaml_node *mapping,
 		      const char *const *known);
 
 /*
- * Gives the service a key if a spec may have that value, and notes why not otherwise. So the
- * rules for a value stay in spec/. Takes the reference; NULL is nothing to carry.
+ * Sets a key of the service if a spec may have that value, and otherwise adds a note that says why
+ * not. It asks the reader of specs, so the rules stay in spec/. It takes the reference to `value`,
+ * and does nothing for NULL.
  */
-bool carry(struct migrant *service, const char *key, json_t *value, struct position at);
-/* Only the first half of that, and the reference stays with the caller. */
-bool is_acceptable(const struct migrant *service, const char *key, const json_t *value,
-		   struct position at);
+bool set_if_valid(struct compose_service *service, const char *key, json_t *value,
+		  struct position at);
+/* Makes the same check and note, but sets nothing and leaves the reference with the caller. */
+bool is_valid_value(const struct compose_service *service, const char *key, const json_t *value,
+		    struct position at);
 
-/* A key's value if it is of that kind. Any other is noted, and like none it gives NULL. */
-const struct yaml_node *get_kind(const struct migrant *service, const struct yaml_node *mapping,
-				 const char *key, enum yaml_node_kind kind);
+/* Returns a key's value if it is of that kind, and otherwise NULL. A wrong kind adds a note. */
+const struct yaml_node *get_of_kind(const struct compose_service *service,
+				    const struct yaml_node *mapping, const char *key,
+				    enum yaml_node_kind kind);
 /* Whether a key is written as true. */
 bool get_flag(const struct yaml_node *mapping, const char *key);
 
 /* The keys of a mapping (or NULL) in the order of the file. */
 void keys_in_order(const struct yaml_node *mapping, struct strings *keys);
-/* The nearest thing to the text that is a valid name, for the caller to free. */
+/* Returns the valid name that is closest to the text, for the caller to free. */
 char *name_from(const char *text);
-
-/* The steps. Each carries over the keys that compose.c lists for it. */
-void import_image(struct migrant *service, const char *stack);
-void import_commands(struct migrant *service);
-void import_environment(struct migrant *service);
-void import_ports(struct migrant *service);
-void import_volumes(struct migrant *service);
-void import_dependencies(struct migrant *service);
-void import_healthcheck(struct migrant *service);
-void import_limits(struct migrant *service);
-
-/* What those need to know about every service first. */
-void survey_environment(const struct migrant *service);
-void survey_dependencies(const struct migrant *service);

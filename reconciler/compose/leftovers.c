@@ -58,8 +58,8 @@ static bool is_default_network(const char *key, const struct yaml_node *value)
 }
 
 /* Whether Paddock does what the key asks for without being told. */
-static bool holds_anyway(const struct migrant *service, const char *key,
-			 const struct yaml_node *value)
+static bool is_default_behaviour(const struct compose_service *service, const char *key,
+				 const struct yaml_node *value)
 {
 	if (text_equal(key, "restart") && service->is_job)
 		return text_equal(value->text, "no");
@@ -71,19 +71,19 @@ static bool holds_anyway(const struct migrant *service, const char *key,
 	return is_default_network(key, value) && !yaml_node_get(value, "default");
 }
 
-void note_service_leftovers(const struct migrant *service)
+void note_service_leftovers(const struct compose_service *service)
 {
 	list_each (entry, &service->node->members) {
 		const struct yaml_node *value = yaml_node_get(service->node, entry->key);
 
 		if (!value || text_after(entry->key, "x-") ||
 		    text_index(entry->key, carried, ARRAY_SIZE(carried)) >= 0 ||
-		    holds_anyway(service, entry->key, value))
+		    is_default_behaviour(service, entry->key, value))
 			continue;
 
 		owned(char) loss = describe_loss(entry->key);
 
-		note(service, yaml_node_key_position(service->node, entry->key), "%s", loss);
+		add_note(service, yaml_node_key_position(service->node, entry->key), "%s", loss);
 	}
 }
 

@@ -1,7 +1,7 @@
-/* Notes on every key that no step of an import reads. */
+/* Adds a note for each key of the Compose file that no step of the import reads. */
 #pragma once
 
 #include "compose/import.h"
 
-void note_service_leftovers(const struct migrant *service);
+void note_service_leftovers(const struct compose_service *service);
 void note_top_leftovers(const struct import *import);

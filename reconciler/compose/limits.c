@@ -1,4 +1,5 @@
-/* Caps and replicas, from the service itself or from its `deploy`. */
+#include "compose/limits.h"
+
 #include <string.h>
 
 #include "base/text.h"
@@ -12,7 +13,7 @@ static const struct cap {
 	{ "tasks", "pids_limit", "pids" },
 };
 
-static void import_cap(const struct migrant *service, const struct cap *cap,
+static void import_cap(const struct compose_service *service, const struct cap *cap,
 		       const struct yaml_node *limits, json_t *capacity)
 {
 	bool deployed = yaml_node_get(limits, cap->in_deploy);
@@ -20,7 +21,7 @@ static void import_cap(const struct migrant *service, const struct cap *cap,
 	const char *key = deployed ? cap->in_deploy : cap->in_service;
 	owned(char) amount = get_text(service, owner, key);
 
-	/* Both mean no limit. */
+	/* In Compose, -1 and 0 both mean no limit. */
 	if (!amount || text_equal(amount, "-1") || !amount[strspn(amount, "0.")])
 		return;
 	if (text_equal(cap->key, "memory") && !amount[strspn(amount, "0123456789")])
@@ -28,11 +29,11 @@ static void import_cap(const struct migrant *service, const struct cap *cap,
 
 	owned(json) one = json_pack("{so}", cap->key, json_text(amount));
 
-	if (is_acceptable(service, "capacity", one, yaml_node_key_position(owner, key)))
+	if (is_valid_value(service, "capacity", one, yaml_node_key_position(owner, key)))
 		json_object_update(capacity, one);
 }
 
-static void import_replicas(struct migrant *service, const struct yaml_node *deploy)
+static void import_replicas(struct compose_service *service, const struct yaml_node *deploy)
 {
 	bool deployed = yaml_node_get(deploy, "replicas");
 	const struct yaml_node *owner = deployed ? deploy : service->node;
@@ -44,21 +45,22 @@ static void import_replicas(struct migrant *service, const struct yaml_node *dep
 	if (!text || text_equal(text, "1"))
 		return;
 	if (service->is_job || json_object_get(service->json, "port"))
-		note(service, at, "'%s' is left out: only a worker without a port has replicas",
-		     key);
+		add_note(service, at, "'%s' is left out: only a worker without a port has replicas",
+			 key);
 	else if (text_to_number(text, INT32_MAX, &count))
-		carry(service, "replicas", json_integer((json_int_t)count), at);
+		set_if_valid(service, "replicas", json_integer((json_int_t)count), at);
 	else
-		note(service, at, "'%s' is left out: it is not a number", key);
+		add_note(service, at, "'%s' is left out: it is not a number", key);
 }
 
-void import_limits(struct migrant *service)
+void import_limits(struct compose_service *service)
 {
-	const struct yaml_node *deploy = get_kind(service, service->node, "deploy",
-						  YAML_NODE_MAPPING);
-	const struct yaml_node *resources = get_kind(service, deploy, "resources",
+	const struct yaml_node *deploy = get_of_kind(service, service->node, "deploy",
 						     YAML_NODE_MAPPING);
-	const struct yaml_node *limits = get_kind(service, resources, "limits", YAML_NODE_MAPPING);
+	const struct yaml_node *resources = get_of_kind(service, deploy, "resources",
+							YAML_NODE_MAPPING);
+	const struct yaml_node *limits = get_of_kind(service, resources, "limits",
+						     YAML_NODE_MAPPING);
 	owned(json) capacity = json_object();
 
 	for (size_t i = 0; i < ARRAY_SIZE(caps); i++)

@@ -9,14 +9,14 @@
 
 enum { GIT_TIMEOUT_MS = 10000 };
 
-/* Outside a repository nothing is. */
+/* Asks Git whether it ignores the path. Outside a repository, nothing is ignored. */
 static bool is_ignored(const char *top, const char *path)
 {
 	scoped(process) git = { 0 };
-	scoped(error) is_not = { 0 };
+	scoped(error) not_ignored = { 0 };
 
 	strings_add_many(&git.argv, "git", "-C", top, "check-ignore", "--quiet", "--", path);
-	return process_run(&git, NULL, GIT_TIMEOUT_MS, NULL, &is_not) == 0;
+	return process_run(&git, NULL, GIT_TIMEOUT_MS, NULL, &not_ignored) == 0;
 }
 
 /* A path that is not in the work tree can still be in the commits, in a sparse checkout. */

@@ -1,4 +1,5 @@
-/* `ports` and `expose`. A service has one port, in a network that the whole stack shares. */
+#include "compose/ports.h"
+
 #include <string.h>
 
 #include "base/text.h"
@@ -28,8 +29,8 @@ static char *cut_last(char *text, char separator)
 }
 
 /* [[ADDRESS:]PUBLISHED:]TARGET[/PROTOCOL], read from its end since an address can hold colons. */
-static void read_short(const struct migrant *service, const char *key, const struct yaml_node *node,
-		       struct mapping *mapping)
+static void read_short(const struct compose_service *service, const char *key,
+		       const struct yaml_node *node, struct mapping *mapping)
 {
 	char **parts[] = { &mapping->target, &mapping->published };
 	owned(char) text = substitute(service, key, node, DIALECT_PLAIN);
@@ -45,7 +46,7 @@ static void read_short(const struct migrant *service, const char *key, const str
 	mapping->address = take(text);
 }
 
-static void read_long(const struct migrant *service, const struct yaml_node *node,
+static void read_long(const struct compose_service *service, const struct yaml_node *node,
 		      struct mapping *mapping)
 {
 	mapping->address = get_text(service, node, "host_ip");
@@ -55,10 +56,10 @@ static void read_long(const struct migrant *service, const struct yaml_node *nod
 	note_other_keys(service, node, "host_ip", "published", "target", "protocol", "mode", "name",
 			"app_protocol");
 	if (!yaml_node_get(node, "target"))
-		note(service, node->at, "a port without a 'target' is left out");
+		add_note(service, node->at, "a port without a 'target' is left out");
 }
 
-/* 0 for anything else, such as a range. */
+/* Returns the port, or 0 if the text is anything but one port, such as a range. */
 static unsigned port_number(const char *text)
 {
 	uint64_t number = 0;
@@ -66,10 +67,11 @@ static unsigned port_number(const char *text)
 	return text && text_to_number(text, UINT16_MAX, &number) ? (unsigned)number : 0;
 }
 
-static const struct migrant *holder_of(const struct import *import, const char *key, unsigned port)
+static const struct compose_service *service_with_port(const struct import *import, const char *key,
+						       unsigned port)
 {
 	list_each (entry, &import->services) {
-		const struct migrant *service = entry->value;
+		const struct compose_service *service = entry->value;
 
 		if (port && json_get_number(service->json, key) == port)
 			return service;
@@ -77,10 +79,11 @@ static const struct migrant *holder_of(const struct import *import, const char *
 	return NULL;
 }
 
-static bool take_port(struct migrant *service, const struct mapping *mapping, struct position at)
+static bool take_port(struct compose_service *service, const struct mapping *mapping,
+		      struct position at)
 {
 	unsigned port = port_number(mapping->target);
-	const struct migrant *holder = holder_of(service->import, "port", port);
+	const struct compose_service *holder = service_with_port(service->import, "port", port);
 	const char *why = NULL;
 
 	if (!port)
@@ -94,33 +97,35 @@ static bool take_port(struct migrant *service, const struct mapping *mapping, st
 	else if (!holder && json_object_get(service->json, "port"))
 		why = "only the first is declared; inside the stack the others work too";
 	if (why)
-		note(service, at, "port %.60s is left out: %s", mapping->target, why);
-	return !why && carry(service, "port", json_integer(port), at);
+		add_note(service, at, "port %.60s is left out: %s", mapping->target, why);
+	return !why && set_if_valid(service, "port", json_integer(port), at);
 }
 
-static void publish(struct migrant *service, const struct mapping *mapping, struct position at)
+static void publish(struct compose_service *service, const struct mapping *mapping,
+		    struct position at)
 {
 	unsigned port = port_number(mapping->published);
 	bool asked = mapping->published && *mapping->published &&
 		     !text_equal(mapping->published, "0");
-	bool granted = port && !holder_of(service->import, "publish", port);
+	bool granted = port && !service_with_port(service->import, "publish", port);
 
 	if (json_object_get(service->json, "publish")) {
-		note(service, at, "port %s is published only once", mapping->target);
+		add_note(service, at, "port %s is published only once", mapping->target);
 		return;
 	}
 	if (asked && !granted)
-		note(service, at, "port %.60s of the host is %s, so Paddock picks one",
-		     mapping->published, port ? "taken" : "not a single port");
+		add_note(service, at, "port %.60s of the host is %s, so Paddock picks one",
+			 mapping->published, port ? "taken" : "not a single port");
 	if (mapping->address && !text_equal(mapping->address, "127.0.0.1"))
-		note(service, at, "it is published on 127.0.0.1, not on %.60s", mapping->address);
-	if (!granted || !carry(service, "publish", json_integer(port), at))
-		carry(service, "publish", json_true(), at);
+		add_note(service, at, "it is published on 127.0.0.1, not on %.60s",
+			 mapping->address);
+	if (!granted || !set_if_valid(service, "publish", json_integer(port), at))
+		set_if_valid(service, "publish", json_true(), at);
 }
 
-static void import_list(struct migrant *service, const char *key, bool published)
+static void import_list(struct compose_service *service, const char *key, bool published)
 {
-	const struct yaml_node *ports = get_kind(service, service->node, key, YAML_NODE_LIST);
+	const struct yaml_node *ports = get_of_kind(service, service->node, key, YAML_NODE_LIST);
 
 	if (!ports)
 		return;
@@ -136,7 +141,7 @@ static void import_list(struct migrant *service, const char *key, bool published
 	}
 }
 
-void import_ports(struct migrant *service)
+void import_ports(struct compose_service *service)
 {
 	import_list(service, "ports", true);
 	import_list(service, "expose", false);

@@ -7,25 +7,28 @@
 
 #define BLANKS " \t\r\n"
 
-void import_image(struct migrant *service, const char *stack)
+void import_image(struct compose_service *service, const char *stack)
 {
 	struct position at = yaml_node_key_position(service->node, "image");
 	owned(char) image = get_text(service, service->node, "image");
 
-	if (image && carry(service, "image", json_text(image), at))
+	if (image && set_if_valid(service, "image", json_text(image), at))
 		return;
-	/* The rest of the service is worth keeping. No registry can ever have this host's name. */
+	/*
+	 * Give it a placeholder image, so that its other keys are kept. The placeholder's registry
+	 * can never exist.
+	 */
 	owned(char) written = text_format("%s-%s", stack, service->name);
 	owned(char) name = name_from(written);
 
 	text_move(&image, text_format("registry.invalid/%s", name));
 	json_object_set_new(service->json, "image", json_text(image));
-	note(service, yaml_node_get(service->node, "image") ? at : service->at,
-	     "it cannot run until you put an image in place of '%s'", image);
+	add_note(service, yaml_node_get(service->node, "image") ? at : service->at,
+		 "it cannot run until you put an image in place of '%s'", image);
 }
 
-json_t *arguments_from(const struct migrant *service, const char *key, const struct yaml_node *list,
-		       size_t first)
+json_t *arguments_from(const struct compose_service *service, const char *key,
+		       const struct yaml_node *list, size_t first)
 {
 	owned(json) arguments = json_array();
 
@@ -59,8 +62,11 @@ static const char *read_word(const char *at, struct buffer *word, bool *needs_sh
 	return quote ? NULL : at;
 }
 
-/* To Paddock, text is for a shell. Compose only splits it, and the image may have no shell. */
-static json_t *split_words(const struct migrant *service, const char *key,
+/*
+ * Splits a command into words, as Compose does. Left as text, Paddock would give it to a shell,
+ * which the image may lack.
+ */
+static json_t *split_words(const struct compose_service *service, const char *key,
 			   const struct yaml_node *node)
 {
 	owned(char) text = substitute(service, key, node, DIALECT_PLAIN);
@@ -74,18 +80,18 @@ static json_t *split_words(const struct migrant *service, const char *key,
 
 		at = read_word(at, &word, &needs_shell);
 		if (!at) {
-			note(service, node->at, "'%s' is left out: a quote is not closed", key);
+			add_note(service, node->at, "'%s' is left out: a quote is not closed", key);
 			return NULL;
 		}
 		json_array_append_new(words, json_text(buffer_text(&word)));
 	}
 	if (needs_shell)
-		note(service, node->at,
-		     "no shell reads '%s', so each of ; & | < > is passed on as text", key);
+		add_note(service, node->at,
+			 "no shell reads '%s', so each of ; & | < > is passed on as text", key);
 	return take(words);
 }
 
-static json_t *read_command(const struct migrant *service, const char *key)
+static json_t *read_command(const struct compose_service *service, const char *key)
 {
 	const struct yaml_node *node = yaml_node_get(service->node, key);
 
@@ -100,7 +106,7 @@ static bool is_empty(const json_t *arguments)
 	return arguments && json_array_size(arguments) == 0;
 }
 
-void import_commands(struct migrant *service)
+void import_commands(struct compose_service *service)
 {
 	const struct yaml_node *node = service->node;
 	owned(json) entrypoint = read_command(service, "entrypoint");
@@ -115,13 +121,14 @@ void import_commands(struct migrant *service)
 	/* An entrypoint drops the image's command already. */
 	if (entrypoint && is_empty(command))
 		json_decref(take(command));
-	carry(service, "entrypoint", take(entrypoint), yaml_node_key_position(node, "entrypoint"));
-	carry(service, "command", take(command), yaml_node_key_position(node, "command"));
+	set_if_valid(service, "entrypoint", take(entrypoint),
+		     yaml_node_key_position(node, "entrypoint"));
+	set_if_valid(service, "command", take(command), yaml_node_key_position(node, "command"));
 
 	if (directory && *directory == '/')
-		carry(service, "workdir", json_text(directory),
-		      yaml_node_key_position(node, "working_dir"));
+		set_if_valid(service, "workdir", json_text(directory),
+			     yaml_node_key_position(node, "working_dir"));
 	else if (directory)
-		note(service, yaml_node_key_position(node, "working_dir"),
-		     "'working_dir' is left out: it is not absolute");
+		add_note(service, yaml_node_key_position(node, "working_dir"),
+			 "'working_dir' is left out: it is not absolute");
 }

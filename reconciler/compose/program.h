@@ -1,8 +1,14 @@
-/* What a service runs. */
+/* Imports what a service runs: its `image`, `entrypoint` and `command`. */
 #pragma once
 
 #include "compose/import.h"
 
-/* A list's items from the `first` on, as an array; or NULL and a note that `key` is left out. */
-json_t *arguments_from(const struct migrant *service, const char *key, const struct yaml_node *list,
-		       size_t first);
+void import_image(struct compose_service *service, const char *stack);
+void import_commands(struct compose_service *service);
+
+/*
+ * Returns a list's items from index `first` on, as an array. On failure it returns NULL, and adds a
+ * note that `key` is left out.
+ */
+json_t *arguments_from(const struct compose_service *service, const char *key,
+		       const struct yaml_node *list, size_t first);

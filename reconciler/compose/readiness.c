@@ -1,4 +1,5 @@
-/* `depends_on` and `healthcheck`: what waits for what, and until when. */
+#include "compose/readiness.h"
+
 #include <string.h>
 
 #include "base/text.h"
@@ -15,7 +16,7 @@ enum {
 	TIMEOUT_MAX_S = 24 * 3600,
 };
 
-void survey_dependencies(const struct migrant *service)
+void survey_dependencies(const struct compose_service *service)
 {
 	const struct yaml_node *needs = yaml_node_get(service->node, "depends_on");
 
@@ -24,7 +25,7 @@ void survey_dependencies(const struct migrant *service)
 	list_each (entry, &needs->members) {
 		const struct yaml_node *condition = yaml_node_get(yaml_node_get(needs, entry->key),
 								  "condition");
-		struct migrant *needed = map_get(&service->import->services, entry->key);
+		struct compose_service *needed = map_get(&service->import->services, entry->key);
 
 		if (needed && condition &&
 		    text_equal(condition->text, "service_completed_successfully"))
@@ -32,7 +33,8 @@ void survey_dependencies(const struct migrant *service)
 	}
 }
 
-static bool is_directly_after(const struct migrant *later, const struct migrant *earlier)
+static bool is_directly_after(const struct compose_service *later,
+			      const struct compose_service *earlier)
 {
 	const json_t *after = json_object_get(later->json, "after");
 
@@ -43,7 +45,8 @@ static bool is_directly_after(const struct migrant *later, const struct migrant 
 }
 
 /* Whether `later` is `earlier`, or waits for it by any route. */
-static bool waits_for(const struct migrant *later, const struct migrant *earlier, struct map *seen)
+static bool waits_for(const struct compose_service *later, const struct compose_service *earlier,
+		      struct map *seen)
 {
 	if (later == earlier)
 		return true;
@@ -56,24 +59,26 @@ static bool waits_for(const struct migrant *later, const struct migrant *earlier
 	return false;
 }
 
-static void add_dependency(const struct migrant *service, const char *name, struct position at,
-			   json_t *after, struct strings *added)
+static void add_dependency(const struct compose_service *service, const char *name,
+			   struct position at, json_t *after, struct strings *added)
 {
-	const struct migrant *needed = map_get(&service->import->services, name);
+	const struct compose_service *needed = map_get(&service->import->services, name);
 	scoped(map) seen = { 0 };
 
 	if (strings_contain(added, name))
 		return;
 	strings_add(added, name);
 	if (!needed)
-		note(service, at, "it does not wait for '%.60s', which is not in the stack", name);
+		add_note(service, at, "it does not wait for '%.60s', which is not in the stack",
+			 name);
 	else if (waits_for(needed, service, &seen))
-		note(service, at, "it does not wait for '%.60s', which would close a cycle", name);
+		add_note(service, at, "it does not wait for '%.60s', which would close a cycle",
+			 name);
 	else
 		json_array_append_new(after, json_text(needed->name));
 }
 
-void import_dependencies(struct migrant *service)
+void import_dependencies(struct compose_service *service)
 {
 	const struct yaml_node *needs = yaml_node_get(service->node, "depends_on");
 	scoped(strings) names = { 0 };
@@ -81,7 +86,7 @@ void import_dependencies(struct migrant *service)
 	owned(json) after = json_array();
 
 	if (!needs ||
-	    (needs->text && !get_kind(service, service->node, "depends_on", YAML_NODE_LIST)))
+	    (needs->text && !get_of_kind(service, service->node, "depends_on", YAML_NODE_LIST)))
 		return;
 	keys_in_order(needs, &names);
 	list_each (name, &names) {
@@ -130,7 +135,7 @@ static double count_of(const char *text)
 	return text_to_number(text, UINT32_MAX, &count) ? (double)count : -1;
 }
 
-static double get_amount(const struct migrant *service, const struct yaml_node *check,
+static double get_amount(const struct compose_service *service, const struct yaml_node *check,
 			 const char *key, double (*parse)(const char *), double fallback)
 {
 	owned(char) text = get_text(service, check, key);
@@ -138,13 +143,13 @@ static double get_amount(const struct migrant *service, const struct yaml_node *
 
 	if (amount >= 0 && amount <= TIMEOUT_MAX_S)
 		return amount;
-	note(service, yaml_node_key_position(check, key),
-	     "'%s' is left out: it is no usable amount", key);
+	add_note(service, yaml_node_key_position(check, key),
+		 "'%s' is left out: it is no usable amount", key);
 	return fallback;
 }
 
 /* Paddock waits at least as long as Docker would before it calls the service unhealthy. */
-static void import_patience(struct migrant *service, const struct yaml_node *check)
+static void import_timeout(struct compose_service *service, const struct yaml_node *check)
 {
 	double start_s = get_amount(service, check, "start_period", seconds_of, 0);
 	double interval_s = get_amount(service, check, "interval", seconds_of, INTERVAL_S);
@@ -153,10 +158,10 @@ static void import_patience(struct migrant *service, const struct yaml_node *che
 	owned(char) timeout = duration_format((int64_t)whole_s);
 
 	if (whole_s >= TIMEOUT_S + 1)
-		carry(service, "timeout", json_text(timeout), check->at);
+		set_if_valid(service, "timeout", json_text(timeout), check->at);
 }
 
-static json_t *read_test(const struct migrant *service, const struct yaml_node *test,
+static json_t *read_test(const struct compose_service *service, const struct yaml_node *test,
 			 const char *form)
 {
 	const struct yaml_node *script = text_equal(form, "CMD-SHELL") && test->list.count == 2 ?
@@ -166,7 +171,7 @@ static json_t *read_test(const struct migrant *service, const struct yaml_node *
 	if (text_equal(form, "CMD"))
 		return arguments_from(service, "healthcheck", test, 1);
 	if (!script->text) {
-		note(service, test->at, "'healthcheck' is left out: its 'test' is malformed");
+		add_note(service, test->at, "'healthcheck' is left out: its 'test' is malformed");
 		return NULL;
 	}
 
@@ -175,27 +180,28 @@ static json_t *read_test(const struct migrant *service, const struct yaml_node *
 	return text ? json_text(text) : NULL;
 }
 
-void import_healthcheck(struct migrant *service)
+void import_healthcheck(struct compose_service *service)
 {
-	const struct yaml_node *check = get_kind(service, service->node, "healthcheck",
-						 YAML_NODE_MAPPING);
+	const struct yaml_node *check = get_of_kind(service, service->node, "healthcheck",
+						    YAML_NODE_MAPPING);
 	const struct yaml_node *test = yaml_node_get(check, "test");
 	const char *form = test && test->list.count > 0 ? test->list.items[0]->text : NULL;
 
 	if (!check || get_flag(check, "disable") || text_equal(form, "NONE"))
 		return;
 	if (!test || service->is_job) {
-		note(service, yaml_node_key_position(service->node, "healthcheck"),
-		     "'healthcheck' is left out: %s",
-		     test ? "a job is ready when it has ended" :
-			    "the image's own test is not used");
+		add_note(service, yaml_node_key_position(service->node, "healthcheck"),
+			 "'healthcheck' is left out: %s",
+			 test ? "a job is ready when it has ended" :
+				"the image's own test is not used");
 		return;
 	}
 
 	json_t *command = read_test(service, test, form);
 
-	if (command && carry(service, "ready", json_pack("{so}", "command", command), test->at))
-		import_patience(service, check);
+	if (command &&
+	    set_if_valid(service, "ready", json_pack("{so}", "command", command), test->at))
+		import_timeout(service, check);
 	note_other_keys(service, check, "test", "disable", "interval", "retries", "start_period",
 			"start_interval", "timeout");
 }

@@ -7,7 +7,7 @@
 #include "spec/yaml/limits.h"
 
 struct substitution {
-	const struct migrant *service;
+	const struct compose_service *service;
 	const char *key;
 	const struct yaml_node *node;
 	enum dialect dialect;
@@ -51,17 +51,20 @@ bool is_just_variable(const char *text, const char *name)
 	       text_equal(closing_brace(rest, rest + strlen(rest)), "}");
 }
 
-/* A secret is in the environment of every service, where it must take nobody's place. */
+/*
+ * A secret is in every service's environment, so its name must not collide with another variable or
+ * secret.
+ */
 static bool is_free_for(const struct import *import, const char *name, const char *wanted)
 {
-	const char *holder = pairs_get(&import->holders, name);
+	const char *holder = pairs_get(&import->secret_origins, name);
 
 	return variable_length(name) && !text_equal(name, "PORT") &&
 	       !text_after(name, "PADDOCK_") && !pairs_get(&import->variables, name) &&
 	       (!holder || text_equal(holder, wanted));
 }
 
-char *declare_secret(const struct migrant *service, const char *wanted, struct position at)
+char *declare_secret(const struct compose_service *service, const char *wanted, struct position at)
 {
 	struct import *import = service->import;
 	owned(char) name = text_copy(wanted);
@@ -74,21 +77,21 @@ char *declare_secret(const struct migrant *service, const char *wanted, struct p
 	if (pairs_get(&import->secrets, name))
 		return take(name);
 	if (import->secrets.count == LIMIT_SECRETS || strlen(name) > LIMIT_SECRET_NAME_LENGTH) {
-		note(service, at, "what uses '%.60s' is left out: it passes the limits on secrets",
-		     wanted);
+		add_note(service, at,
+			 "what uses '%.60s' is left out: it passes the limits on secrets", wanted);
 		return NULL;
 	}
-	note(service, at, "the value of '%s' is not imported: the host gives it as secret '%s'",
-	     wanted, name);
+	add_note(service, at, "the value of '%s' is not imported: the host gives it as secret '%s'",
+		 wanted, name);
 	pairs_set(&import->secrets, name, "host");
-	pairs_set(&import->holders, name, wanted);
+	pairs_set(&import->secret_origins, name, wanted);
 	return take(name);
 }
 
 static bool give_up(const struct substitution *substitution, const char *why)
 {
-	note(substitution->service, substitution->node->at, "'%.60s' is left out: %s",
-	     substitution->key, why);
+	add_note(substitution->service, substitution->node->at, "'%.60s' is left out: %s",
+		 substitution->key, why);
 	return false;
 }
 
@@ -130,15 +133,15 @@ static void note_unset(const struct substitution *substitution, const char *name
 	struct pairs *defaulted = &substitution->service->import->defaulted;
 
 	if (!pairs_get(defaulted, name))
-		note(substitution->service, substitution->node->at,
-		     "'%.60s' is taken to be unset, so its default applies", name);
+		add_note(substitution->service, substitution->node->at,
+			 "'%.60s' is taken to be unset, so its default applies", name);
 	pairs_set(defaulted, name, "");
 }
 
 static bool add_text(struct substitution *substitution, const char *at, const char *end,
 		     unsigned depth);
 
-/* What stands between the braces. */
+/* Expands the text between the braces of ${...}. */
 static bool add_braced(struct substitution *substitution, const char *at, const char *end,
 		       unsigned depth)
 {
@@ -182,8 +185,8 @@ static bool add_text(struct substitution *substitution, const char *at, const ch
 	return true;
 }
 
-char *substitute(const struct migrant *service, const char *key, const struct yaml_node *node,
-		 enum dialect dialect)
+char *substitute(const struct compose_service *service, const char *key,
+		 const struct yaml_node *node, enum dialect dialect)
 {
 	scoped(substitution) substitution = { service, key, node, dialect };
 	bool done = node->text ? add_text(&substitution, node->text, strchr(node->text, 0), 0) :
@@ -192,7 +195,8 @@ char *substitute(const struct migrant *service, const char *key, const struct ya
 	return done ? buffer_take(&substitution.done) : NULL;
 }
 
-char *get_text(const struct migrant *service, const struct yaml_node *mapping, const char *key)
+char *get_text(const struct compose_service *service, const struct yaml_node *mapping,
+	       const char *key)
 {
 	const struct yaml_node *value = yaml_node_get(mapping, key);
 

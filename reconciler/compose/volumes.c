@@ -1,4 +1,5 @@
-/* `volumes`: data goes below the stack's state, and files of the checkout become its source. */
+#include "compose/volumes.h"
+
 #include <string.h>
 
 #include "base/file.h"
@@ -20,7 +21,7 @@ static void volume_release(struct volume *volume)
 }
 
 /* [SOURCE:]TARGET[:OPTIONS] */
-static bool read_short(const struct migrant *service, const struct yaml_node *node,
+static bool read_short(const struct compose_service *service, const struct yaml_node *node,
 		       struct volume *volume)
 {
 	owned(char) text = substitute(service, "volumes", node, DIALECT_PLAIN);
@@ -31,7 +32,7 @@ static bool read_short(const struct migrant *service, const struct yaml_node *no
 		return false;
 	strings_split(&parts, text, ":");
 	if (parts.count < 1 || parts.count > 3) {
-		note(service, node->at, "volume '%.100s' is left out: it is malformed", text);
+		add_note(service, node->at, "volume '%.100s' is left out: it is malformed", text);
 		return false;
 	}
 	if (parts.count == 3)
@@ -43,7 +44,7 @@ static bool read_short(const struct migrant *service, const struct yaml_node *no
 	return true;
 }
 
-static bool read_long(const struct migrant *service, const struct yaml_node *node,
+static bool read_long(const struct compose_service *service, const struct yaml_node *node,
 		      struct volume *volume)
 {
 	owned(char) type = get_text(service, node, "type");
@@ -54,12 +55,13 @@ static bool read_long(const struct migrant *service, const struct yaml_node *nod
 	volume->bind = text_equal(type, "bind");
 	volume->read_only = get_flag(node, "read_only");
 	if (!volume->bind && !text_equal(type, "volume")) {
-		note(service, node->at,
-		     "a volume whose type is not 'volume' or 'bind' is left out");
+		add_note(service, node->at,
+			 "a volume whose type is not 'volume' or 'bind' is left out");
 		return false;
 	}
 	if (!volume->target || (!volume->source && (has_source || volume->bind))) {
-		note(service, node->at, "a volume that lacks its 'source' or 'target' is left out");
+		add_note(service, node->at,
+			 "a volume that lacks its 'source' or 'target' is left out");
 		return false;
 	}
 	note_other_keys(service, node, "type", "source", "target", "read_only", "bind", "volume",
@@ -68,7 +70,7 @@ static bool read_long(const struct migrant *service, const struct yaml_node *nod
 	return true;
 }
 
-/* A path of the host from the top of the checkout, or NULL if it is outside. */
+/* Returns a path relative to the top of the checkout, or NULL if it is outside. */
 static char *path_in_checkout(const struct compose_query *query, const char *path)
 {
 	owned(char) whole = text_format("%s/%s", *path == '/' ? "" : query->directory, path);
@@ -99,8 +101,11 @@ static void include_in_source(char **source, const char *directory)
 		text_move(source, path_parent(*source));
 }
 
-/* The mount's origin, with "src" still standing for the top of the checkout; or NULL. */
-static char *place_bind(const struct migrant *service, const struct volume *volume,
+/*
+ * Returns what a bind mount is to mount, or NULL. Until rebase_mounts() has run, "src" in it stands
+ * for the top of the checkout.
+ */
+static char *place_bind(const struct compose_service *service, const struct volume *volume,
 			struct position at, char **directory)
 {
 	const struct compose_query *query = service->import->query;
@@ -111,28 +116,30 @@ static char *place_bind(const struct migrant *service, const struct volume *volu
 					  COMPOSE_PATH_FOREIGN;
 
 	if (found == COMPOSE_PATH_FOREIGN || (found == COMPOSE_PATH_ABSENT && volume->read_only)) {
-		note(service, at, "'%.100s' is left out: it is not among the repository's files",
-		     volume->source);
+		add_note(service, at,
+			 "'%.100s' is left out: it is not among the repository's files",
+			 volume->source);
 		return NULL;
 	}
 	if (found == COMPOSE_PATH_ABSENT) {
-		note(service, at, "'%.100s' is absent or ignored, so it becomes an empty directory",
-		     volume->source);
+		add_note(service, at,
+			 "'%.100s' is absent or ignored, so it becomes an empty directory",
+			 volume->source);
 		return text_format("state/binds/%s", path);
 	}
 	*directory = found == COMPOSE_PATH_FILE ? path_parent(path) : text_copy(path);
 	return text_format("src/%s", path);
 }
 
-static char *place_volume(const struct migrant *service, const struct volume *volume)
+static char *place_volume(const struct compose_service *service, const struct volume *volume)
 {
 	if (volume->source)
 		return text_format("state/volumes/%s", volume->source);
 	return text_format("state/anonymous/%s%s", service->name, volume->target);
 }
 
-static void add_mount(const struct migrant *service, const struct yaml_node *node, json_t *mounts,
-		      char **source)
+static void add_mount(const struct compose_service *service, const struct yaml_node *node,
+		      json_t *mounts, char **source)
 {
 	scoped(volume) volume = { 0 };
 	scoped(error) noted_below = { 0 };
@@ -146,15 +153,15 @@ static void add_mount(const struct migrant *service, const struct yaml_node *nod
 					   place_volume(service, &volume);
 	owned(json) one = origin ? json_pack("{so}", volume.target, json_text(origin)) : NULL;
 
-	if (!one || !is_acceptable(service, "mounts", one, node->at))
+	if (!one || !is_valid_value(service, "mounts", one, node->at))
 		return;
 	if (json_object_get(mounts, volume.target) || json_object_size(mounts) == LIMIT_MOUNTS) {
-		note(service, node->at, "the mount on %.100s is left out: it is one too many",
-		     volume.target);
+		add_note(service, node->at, "the mount on %.100s is left out: it is one too many",
+			 volume.target);
 		return;
 	}
 	if (volume.read_only)
-		note(service, node->at, "%.100s is not read-only", volume.target);
+		add_note(service, node->at, "%.100s is not read-only", volume.target);
 	if (directory)
 		include_in_source(source, directory);
 	json_object_update(mounts, one);
@@ -179,10 +186,10 @@ static void rebase_mounts(json_t *mounts, const char *source)
 	}
 }
 
-void import_volumes(struct migrant *service)
+void import_volumes(struct compose_service *service)
 {
-	const struct yaml_node *volumes = get_kind(service, service->node, "volumes",
-						   YAML_NODE_LIST);
+	const struct yaml_node *volumes = get_of_kind(service, service->node, "volumes",
+						      YAML_NODE_LIST);
 	owned(json) mounts = json_object();
 	owned(char) source = NULL;
 
@@ -190,7 +197,7 @@ void import_volumes(struct migrant *service)
 		return;
 	list_each (item, &volumes->list)
 		add_mount(service, *item, mounts, &source);
-	/* The narrowest source will do best, since any change in it restarts the service. */
+	/* Use the narrowest source, since any change in it restarts the service. */
 	if (source) {
 		rebase_mounts(mounts, source);
 		json_object_set_new(service->json, "source", json_text(source));

@@ -21,7 +21,7 @@ static void emit(yaml_emitter_t *emitter, yaml_event_t *event, int made)
 		out_of_memory();
 }
 
-/* Text is bare only where no reader of YAML could take it for anything else. */
+/* Text is left unquoted only if no YAML reader could take it for anything but a string. */
 static yaml_scalar_style_t style_of(const char *text)
 {
 	static const char *const keywords[] = { "null", "true", "false", "yes", "no",

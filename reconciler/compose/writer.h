@@ -1,4 +1,4 @@
-/* JSON as YAML for people to edit. */
+/* Writes a JSON value as YAML that people can read and edit. */
 #pragma once
 
 #include "base/json.h"

@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include "audit/history.h"
+#include "audit/trail.h"
 #include "identity/signature.h"
 #include "support/playground.h"
 

@@ -15,7 +15,10 @@ struct range {
 
 #define MAPPED 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0xff, 0xff
 
-/* The first that matches decides. The last three leave public only what is routed today. */
+/*
+ * The first range that matches decides. The last three exclude the IPv6 space that is not allocated
+ * for public use.
+ */
 static const struct range ranges[] = {
 	{ { MAPPED, 0 }, 96 + 8, "unspecified" },
 	{ { MAPPED, 10 }, 96 + 8, "private" },

@@ -1,4 +1,4 @@
-/* IP addresses, and which of them are the public internet's. Nothing here does I/O. */
+/* Parses IP addresses, and tells public ones from private ones. Nothing here does I/O. */
 #pragma once
 
 #include <netinet/in.h>

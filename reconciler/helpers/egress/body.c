@@ -1,5 +1,6 @@
 #include "helpers/egress/body.h"
 
+#include <assert.h>
 #include <ctype.h>
 
 #include "base/memory.h"
@@ -36,9 +37,16 @@ static enum body_state read_framing(struct body *body, unsigned char byte)
 		if (byte == '\r')
 			return BODY_TRAILER_START;
 		return byte == '\n' ? BODY_OVER : BODY_TRAILER;
-	default:
+	case BODY_TRAILER:
 		return byte == '\n' ? BODY_TRAILER_START : BODY_TRAILER;
+	case BODY_OVER:
+	case BODY_ENDLESS:
+	case BODY_COUNTED:
+	case BODY_CHUNK_DATA:
+		break;
 	}
+	assert(!"body_take() handles the states that have no framing");
+	return BODY_OVER;
 }
 
 size_t body_take(struct body *body, const char *bytes, size_t size)

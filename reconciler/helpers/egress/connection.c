@@ -16,7 +16,7 @@
 
 enum { CLIENT, SERVER };
 
-static void enter(struct connection *connection, enum stage stage)
+static void enter_stage(struct connection *connection, enum stage stage)
 {
 	static const int64_t patience_s[STAGE_OVER + 1] = {
 		[STAGE_READING] = 30,	 [STAGE_RESOLVING] = 30, [STAGE_CONNECTING] = 10,
@@ -27,8 +27,8 @@ static void enter(struct connection *connection, enum stage stage)
 	connection->deadline_ms = clock_monotonic_ms() + patience_s[stage] * 1000;
 }
 
-/* The two ends have decided when to send; waiting for more would only add delay. */
-static void send_at_once(int fd)
+/* Each end has already decided when to send, so waiting for more bytes would only add delay. */
+static void disable_nagle(int fd)
 {
 	setsockopt(fd, IPPROTO_TCP, TCP_NODELAY, &(int){ 1 }, sizeof(int));
 }
@@ -36,8 +36,8 @@ static void send_at_once(int fd)
 void connection_init(struct connection *connection, int client)
 {
 	*connection = (struct connection){ .client = client, .server = -1 };
-	send_at_once(client);
-	enter(connection, STAGE_READING);
+	disable_nagle(client);
+	enter_stage(connection, STAGE_READING);
 }
 
 void connection_release(struct connection *connection)
@@ -48,23 +48,29 @@ void connection_release(struct connection *connection)
 	flow_release(&connection->down);
 }
 
-/* With a reset, so that the client cannot take part of an answer for all of it. */
-static void cut(struct connection *connection)
+/*
+ * Ends the connection with a TCP reset, so that the client cannot mistake part of an answer for all
+ * of it.
+ */
+static void reset_connection(struct connection *connection)
 {
 	const struct linger reset = { .l_onoff = 1 };
 
 	setsockopt(connection->client, SOL_SOCKET, SO_LINGER, &reset, sizeof(reset));
-	enter(connection, STAGE_OVER);
+	enter_stage(connection, STAGE_OVER);
 }
 
-/* What the client still sends is read and dropped: to close on it could destroy the answer. */
+/*
+ * From here on, the client's bytes are read and dropped. Closing a socket with unread input would
+ * reset it, and could destroy the answer.
+ */
 static void stop_forwarding(struct connection *connection)
 {
 	flow_release(&connection->up);
 	connection->up.shut = true;
 }
 
-/* A stack can be refused without end, and must not fill the journal that way. */
+/* Logs a refusal at a limited rate, so that a stack cannot fill the journal with refusals. */
 static void log_refusal(const char *line)
 {
 	enum { PERIOD_MS = 10000, LINES_MAX = 500 };
@@ -81,7 +87,7 @@ static void log_refusal(const char *line)
 			 PERIOD_MS / 1000);
 }
 
-/* Tells the log, and the client if it can still be told. */
+/* Logs why the request is declined, and tells the client if that is still possible. */
 static void decline(struct connection *connection, const char *status, const char *reason)
 {
 	const struct destination *destination = &connection->request.destination;
@@ -92,7 +98,7 @@ static void decline(struct connection *connection, const char *status, const cha
 
 	log_refusal(line);
 	if (connection->answered) {
-		cut(connection);
+		reset_connection(connection);
 		return;
 	}
 	fd_close(&connection->server);
@@ -102,7 +108,7 @@ static void decline(struct connection *connection, const char *status, const cha
 		      "Connection: close\r\n\r\n%s\n",
 		      status, strlen(line) + 1, line);
 	connection->down.ended = true;
-	enter(connection, STAGE_DECLINING);
+	enter_stage(connection, STAGE_DECLINING);
 }
 
 static bool check_name(struct connection *connection, const struct rules *rules)
@@ -113,8 +119,8 @@ static bool check_name(struct connection *connection, const struct rules *rules)
 	return false;
 }
 
-static const char *objection(const struct connection *connection, size_t index,
-			     const struct rules *rules)
+static const char *reason_to_refuse(const struct connection *connection, size_t index,
+				    const struct rules *rules)
 {
 	const struct candidate *candidate = &connection->lookup.items[index];
 
@@ -128,7 +134,7 @@ static void decline_address(struct connection *connection, size_t index, const s
 	owned(char) reason =
 		text_format("the address %s is %s, and the host's 'limits.egress' does not list it "
 			    "with this port",
-			    address, objection(connection, index, rules));
+			    address, reason_to_refuse(connection, index, rules));
 
 	decline(connection, FORBIDDEN, reason);
 }
@@ -141,7 +147,7 @@ static int dial(const struct address *address, uint16_t port)
 
 	if (fd < 0 || (connect(fd, &endpoint.any, length) < 0 && errno != EINPROGRESS))
 		return -1;
-	send_at_once(fd);
+	disable_nagle(fd);
 	return fd_take(&fd);
 }
 
@@ -154,13 +160,13 @@ static void connect_from(struct connection *connection, size_t first, int failur
 {
 	fd_close(&connection->server);
 	for (size_t i = first; i < connection->lookup.count; i++) {
-		if (objection(connection, i, rules))
+		if (reason_to_refuse(connection, i, rules))
 			continue;
 		connection->server = dial(&connection->lookup.items[i].address,
 					  connection->request.destination.port);
 		if (connection->server >= 0) {
 			connection->chosen = i;
-			enter(connection, STAGE_CONNECTING);
+			enter_stage(connection, STAGE_CONNECTING);
 			return;
 		}
 		failure = errno;
@@ -176,7 +182,7 @@ static void read_request(struct connection *connection, const struct rules *rule
 	struct flow *up = &connection->up;
 
 	if (!flow_read(up, connection->client) || up->ended) {
-		enter(connection, STAGE_OVER);
+		enter_stage(connection, STAGE_OVER);
 		return;
 	}
 
@@ -193,14 +199,14 @@ static void read_request(struct connection *connection, const struct rules *rule
 		return;
 	}
 	buffer_consume(&up->raw, size);
-	/* Before the lookup, which would itself carry a message out. */
+	/* Check the name before the lookup, since a DNS query can itself carry data out. */
 	if (!check_name(connection, rules))
 		return;
 	connection->server = lookup_start(&connection->request.destination);
 	if (connection->server < 0)
 		decline(connection, BAD_GATEWAY, strerror(errno));
 	else
-		enter(connection, STAGE_RESOLVING);
+		enter_stage(connection, STAGE_RESOLVING);
 }
 
 static void finish_lookup(struct connection *connection, const struct rules *rules)
@@ -217,7 +223,7 @@ static void relay_up(struct connection *connection)
 	struct flow *up = &connection->up;
 
 	if (!flow_read(up, connection->client)) {
-		enter(connection, STAGE_OVER);
+		enter_stage(connection, STAGE_OVER);
 		return;
 	}
 	flow_pass(up, body_take(&connection->request.body, up->raw.data, up->raw.size));
@@ -262,7 +268,7 @@ static void read_down(struct connection *connection)
 static void relay(struct connection *connection)
 {
 	if (connection->stage == STAGE_RELAYING) {
-		enter(connection, STAGE_RELAYING);
+		enter_stage(connection, STAGE_RELAYING);
 		read_down(connection);
 	}
 	if (connection->stage == STAGE_OVER)
@@ -270,7 +276,7 @@ static void relay(struct connection *connection)
 	relay_up(connection);
 	if (!flow_write(&connection->down, connection->client) ||
 	    (connection->up.ended && connection->up.shut && connection->down.shut))
-		enter(connection, STAGE_OVER);
+		enter_stage(connection, STAGE_OVER);
 }
 
 static void finish_connecting(struct connection *connection, const struct rules *rules)
@@ -289,7 +295,7 @@ static void finish_connecting(struct connection *connection, const struct rules 
 				"HTTP/1.1 200 Connection established\r\n\r\n");
 		connection->answered = true;
 	}
-	enter(connection, STAGE_RELAYING);
+	enter_stage(connection, STAGE_RELAYING);
 	relay(connection);
 }
 
@@ -300,9 +306,9 @@ static void give_up(struct connection *connection, const struct rules *rules)
 	else if (connection->stage == STAGE_CONNECTING)
 		connect_from(connection, connection->chosen + 1, ETIMEDOUT, rules);
 	else if (connection->stage == STAGE_RELAYING)
-		cut(connection);
+		reset_connection(connection);
 	else
-		enter(connection, STAGE_OVER);
+		enter_stage(connection, STAGE_OVER);
 }
 
 /* A descriptor that nothing is asked of is left out, or its hang-up would spin the loop. */
@@ -354,6 +360,6 @@ void connection_review(struct connection *connection, const struct rules *rules)
 	if (!dialled && connection->stage != STAGE_RESOLVING)
 		return;
 	if (check_name(connection, rules) && dialled &&
-	    objection(connection, connection->chosen, rules))
+	    reason_to_refuse(connection, connection->chosen, rules))
 		decline_address(connection, connection->chosen, rules);
 }

@@ -1,4 +1,4 @@
-/* One client of the proxy, from its request to its last byte. No call here waits. */
+/* The state machine for one client of the egress proxy. No function here blocks. */
 #pragma once
 
 #include <poll.h>

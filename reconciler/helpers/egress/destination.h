@@ -1,4 +1,7 @@
-/* Where a client wants to go, in the one spelling that rules are matched against. No I/O. */
+/*
+ * The host and port that a client asks for, normalized so that rules can be matched against them. A
+ * "literal" is a host that is given as an IP address. Nothing here does I/O.
+ */
 #pragma once
 
 #include "helpers/egress/address.h"
@@ -12,8 +15,8 @@ struct destination {
 };
 
 /*
- * Reads a name, an IPv4 address or an IPv6 address in brackets, and sets no port. What only
- * some resolvers take for a number, such as 127.1 or 0x7f000001, is none of these.
+ * Reads a name, an IPv4 address or an IPv6 address in brackets, and sets no port. It refuses forms
+ * that only some resolvers take for an address, such as 127.1 or 0x7f000001.
  */
 bool destination_parse_host(const char *host, struct destination *destination);
 /* Reads HOST:PORT, or HOST alone unless `default_port` is 0. */

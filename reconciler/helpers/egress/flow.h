@@ -1,4 +1,4 @@
-/* One direction of a connection, between sockets that never block. */
+/* Copies one direction of a proxied connection, between non-blocking sockets. */
 #pragma once
 
 #include "base/buffer.h"
@@ -10,7 +10,10 @@ struct flow {
 	bool shut;	       /* the receiver knows that, or is gone */
 };
 
-/* It reads only once all is written, which bounds its memory and slows a fast sender. */
+/*
+ * A flow reads only when it has written everything, which bounds its memory and slows a fast
+ * sender.
+ */
 bool flow_wants_input(const struct flow *flow);
 bool flow_has_output(const struct flow *flow);
 
@@ -18,6 +21,9 @@ bool flow_has_output(const struct flow *flow);
 bool flow_read(struct flow *flow, int from);
 /* Makes the first `size` raw bytes pending, and drops the rest. */
 void flow_pass(struct flow *flow, size_t size);
-/* Writes what the socket takes, and after the last byte the end. False if it has failed. */
+/*
+ * Writes as much as the socket takes, and shuts its sending side down after the last byte. Returns
+ * false if the socket has failed.
+ */
 bool flow_write(struct flow *flow, int to);
 void flow_release(struct flow *flow);

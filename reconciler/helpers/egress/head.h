@@ -1,4 +1,4 @@
-/* The head of an HTTP/1 message: its first line and its fields. Nothing here does I/O. */
+/* Parses the head of an HTTP/1 message: its first line and its fields. Nothing here does I/O. */
 #pragma once
 
 #include "base/buffer.h"
@@ -19,8 +19,9 @@ struct head {
 /* The size of the head that the bytes start with, empty line included; 0 if more must come. */
 size_t head_size(const char *bytes, size_t size);
 /*
- * Takes that many bytes. It is strict, so that the other side cannot read them otherwise: no
- * folded line, no control character, no space before a colon. Release the head even on failure.
+ * Parses a head whose size head_size() gave. It is strict, so that the server cannot read the bytes
+ * differently: it allows no folded line, no control character and no space before a colon. Release
+ * the head even on failure.
  */
 bool head_parse(const char *bytes, size_t size, struct head *head);
 void head_release(struct head *head);

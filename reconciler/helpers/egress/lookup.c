@@ -11,7 +11,7 @@
 
 _Static_assert(sizeof(struct lookup) <= PIPE_BUF, "an answer must pass a pipe in one piece");
 
-struct question {
+struct lookup_job {
 	struct destination destination;
 	int answer_fd;
 };
@@ -38,7 +38,7 @@ static int resolve(const struct destination *destination, struct lookup *lookup)
 	return lookup->count > 0 ? 0 : EAI_NONAME;
 }
 
-/* Asked each time, since a machine gains and loses addresses while it runs. */
+/* Marks this machine's own addresses. They are listed anew each time, since they can change. */
 static int mark_own(struct lookup *lookup)
 {
 	struct ifaddrs *interfaces = NULL;
@@ -63,16 +63,16 @@ static int mark_own(struct lookup *lookup)
 
 static void *answer(void *context)
 {
-	struct question *question = context;
+	struct lookup_job *lookup_job = context;
 	struct lookup lookup = { 0 };
 
-	lookup.failure = resolve(&question->destination, &lookup);
+	lookup.failure = resolve(&lookup_job->destination, &lookup);
 	if (!lookup.failure)
 		lookup.failure = mark_own(&lookup);
 	/* This fails only if nobody waits any more. */
-	fd_write_all(question->answer_fd, &lookup, sizeof(lookup));
-	fd_close(&question->answer_fd);
-	free(question);
+	fd_write_all(lookup_job->answer_fd, &lookup, sizeof(lookup));
+	fd_close(&lookup_job->answer_fd);
+	free(lookup_job);
 	return NULL;
 }
 
@@ -84,19 +84,19 @@ int lookup_start(const struct destination *destination)
 	if (pipe2(ends, O_CLOEXEC) < 0)
 		return -1;
 
-	struct question *question = xalloc(sizeof(*question));
+	struct lookup_job *lookup_job = xalloc(sizeof(*lookup_job));
 
-	*question = (struct question){ *destination, ends[1] };
-	/* The thread counts against the stack's cap on tasks, so a literal does without. */
+	*lookup_job = (struct lookup_job){ *destination, ends[1] };
+	/* An IP address needs no thread, which would count against the stack's cap on tasks. */
 	if (!destination->name[0]) {
-		answer(question);
+		answer(lookup_job);
 		return ends[0];
 	}
 
-	int failure = pthread_create(&thread, NULL, answer, question);
+	int failure = pthread_create(&thread, NULL, answer, lookup_job);
 
 	if (failure) {
-		free(question);
+		free(lookup_job);
 		fd_close(&ends[0]);
 		fd_close(&ends[1]);
 		errno = failure;

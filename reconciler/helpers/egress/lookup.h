@@ -1,4 +1,4 @@
-/* Finding a destination's addresses, in a thread of its own because the C library blocks. */
+/* Looks up a destination's addresses. It uses a thread, because getaddrinfo() blocks. */
 #pragma once
 
 #include "helpers/egress/destination.h"

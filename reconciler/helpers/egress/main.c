@@ -55,19 +55,20 @@ static int load_rules(struct proxy *proxy, struct error *err)
 	return 0;
 }
 
-static void admit(struct proxy *proxy)
+static void accept_clients(struct proxy *proxy)
 {
 	int fd = accept4(LISTENER, NULL, NULL, SOCK_NONBLOCK);
 
 	if (fd >= 0)
 		connection_init(&proxy->connections[proxy->count++], fd);
 	else if (errno != EAGAIN && errno != ECONNABORTED)
-		clock_sleep_ms(ACCEPT_PAUSE_MS); /* the listener stays readable, and would spin */
+		clock_sleep_ms(
+			ACCEPT_PAUSE_MS); /* the listener stays readable, so the loop would spin */
 }
 
 static void drop_finished(struct proxy *proxy)
 {
-	/* Backwards, because the last one fills the gap. */
+	/* Go backwards, because a removed connection is replaced by the last one. */
 	for (size_t i = proxy->count; i-- > 0;)
 		if (proxy->connections[i].stage == STAGE_OVER) {
 			connection_release(&proxy->connections[i]);
@@ -105,7 +106,7 @@ static int serve_once(struct proxy *proxy, struct error *err)
 	}
 	drop_finished(proxy);
 	if (listener->revents)
-		admit(proxy);
+		accept_clients(proxy);
 	return ready > 0 || count > 0;
 }
 

@@ -1,4 +1,7 @@
-/* What a client asks of the proxy, and what is passed on in each direction. No I/O. */
+/*
+ * Parses a client's request to the proxy, and rewrites the HTTP heads that are passed on in each
+ * direction. Nothing here does I/O.
+ */
 #pragma once
 
 #include "base/buffer.h"

@@ -29,11 +29,12 @@ struct rules {
 int rules_parse(const char *text, struct rules *rules, struct error *err);
 void rules_release(struct rules *rules);
 
-/* The first question, asked before any lookup. */
+/* The first check, made before any lookup: tells whether the destination is listed. */
 bool rules_allow(const struct rules *rules, const struct destination *destination);
 /*
- * The second, asked of each address that the destination has: NULL if it may be connected to,
- * or else its class. `own` tells that the address is one of this machine's.
+ * The second check, made for each address of the destination. Returns NULL if the proxy may connect
+ * to it, and otherwise its class, such as "private". `own` says that the address is one of this
+ * machine's.
  */
 const char *rules_forbid(const struct rules *rules, const struct address *address, uint16_t port,
 			 bool own);

@@ -1,4 +1,7 @@
-/* One client: one request read, one response written, and never a wait. */
+/*
+ * The state machine for one client of the file server. It reads one request and writes one
+ * response. No function here blocks.
+ */
 #pragma once
 
 #include <stdint.h>

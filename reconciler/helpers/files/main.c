@@ -14,7 +14,7 @@
 #include "base/text.h"
 #include "helpers/files/connection.h"
 
-/* With a file each, these fit in the usual limit of 1024 descriptors. */
+/* Each connection may also hold a file, and all must fit in the usual limit of 1024 descriptors. */
 enum { CONNECTIONS_MAX = 480, ACCEPT_PAUSE_MS = 50 };
 
 struct server {
@@ -56,8 +56,11 @@ static size_t most_idle(const struct server *server)
 	return found;
 }
 
-/* A newcomer displaces the most idle client, so that silent ones cannot hold every place. */
-static void admit(struct server *server)
+/*
+ * When the server is full, a new client replaces the most idle one, so that silent clients cannot
+ * keep others out.
+ */
+static void accept_clients(struct server *server)
 {
 	int fd = accept4(server->listener, NULL, NULL, SOCK_NONBLOCK);
 
@@ -87,7 +90,7 @@ static int serve_once(struct server *server, struct error *err)
 	if (poll(fds, count + 1, timeout_ms) < 0)
 		return errno == EINTR ? 0 : error_errno(err, "cannot wait for clients");
 
-	/* Backwards, because drop() fills the gap with the last one. */
+	/* Go backwards, because drop() replaces a connection with the last one. */
 	for (size_t i = count; i-- > 0;) {
 		struct connection *connection = &server->connections[i];
 
@@ -96,7 +99,7 @@ static int serve_once(struct server *server, struct error *err)
 			drop(server, i);
 	}
 	if (fds[count].revents)
-		admit(server);
+		accept_clients(server);
 	return 0;
 }
 

@@ -45,7 +45,7 @@ static enum status parse_target(const char *target, struct request *request)
 
 	if (target[0] != '/' || !percent_decode(target, length, &decoded))
 		return STATUS_BAD_REQUEST;
-	/* After decoding, so that no spelling of ".." gets past. */
+	/* Check after decoding, so that no encoded form of ".." gets past. */
 	if (path_is_hidden(buffer_text(&decoded)))
 		return STATUS_NOT_FOUND;
 	strings_split(&parts, buffer_text(&decoded), "/");

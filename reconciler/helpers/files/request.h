@@ -1,4 +1,4 @@
-/* Reading the head of an HTTP request. Pure: bytes in, a decision out. */
+/* Parses the head of an HTTP request to the file server. Nothing here does I/O. */
 #pragma once
 
 #include "base/memory.h"

@@ -59,7 +59,9 @@ static enum status find_file(const char *root, const char *path, bool is_index,
 	return STATUS_OK;
 }
 
-/* Encoded afresh from the cleaned path, so it can neither name a host nor end the header. */
+/*
+ * The location is encoded from the cleaned path, so it can neither name a host nor end the header.
+ */
 static void add_location(struct buffer *head, const struct request *request)
 {
 	buffer_add_text(head, "Location: /");
@@ -87,9 +89,11 @@ static const char *status_phrase(enum status status)
 		return "Request Header Fields Too Large";
 	case STATUS_UNAVAILABLE:
 		return "Service Unavailable";
-	default:
-		return "Bad Request";
+	case STATUS_BAD_REQUEST:
+	case STATUS_INCOMPLETE:
+		break;
 	}
+	return "Bad Request";
 }
 
 static void write_head(const struct request *request, const char *path, struct response *response)

@@ -1,4 +1,4 @@
-/* Answering a request from the files below one directory. */
+/* Makes the response to a request, from the files below one directory. */
 #pragma once
 
 #include <sys/types.h>

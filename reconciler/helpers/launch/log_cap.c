@@ -31,24 +31,24 @@ static int cost_of(char byte)
 	return ends_line(byte) ? LINE_COST : 1;
 }
 
-void log_cap_init(struct log_cap *cap, struct log_terms terms)
+void log_cap_init(struct log_cap *cap, struct log_cap_options options)
 {
-	int64_t most = terms.temporary ? TEMPORARY_CREDIT : LASTING_CREDIT;
-	int64_t repeated = terms.temporary ? TEMPORARY_REPEATED_CREDIT : LASTING_REPEATED_CREDIT;
+	int64_t most = options.temporary ? TEMPORARY_CREDIT : LASTING_CREDIT;
+	int64_t repeated = options.temporary ? TEMPORARY_REPEATED_CREDIT : LASTING_REPEATED_CREDIT;
 
 	*cap = (struct log_cap){
-		.most_credit = most,
-		.period_ms = terms.temporary ? TEMPORARY_PERIOD_MS : LASTING_PERIOD_MS,
-		.credit = terms.repeated ? repeated : most,
+		.max_credit = most,
+		.period_ms = options.temporary ? TEMPORARY_PERIOD_MS : LASTING_PERIOD_MS,
+		.credit = options.repeated ? repeated : most,
 		.credited_ms = clock_monotonic_ms(),
 	};
 }
 
 static void regain_credit(struct log_cap *cap, int64_t now_ms)
 {
-	int64_t gained = (now_ms - cap->credited_ms) * cap->most_credit / cap->period_ms;
+	int64_t gained = (now_ms - cap->credited_ms) * cap->max_credit / cap->period_ms;
 
-	cap->credit = MIN(cap->credit + gained, cap->most_credit);
+	cap->credit = MIN(cap->credit + gained, cap->max_credit);
 	cap->credited_ms = now_ms;
 }
 

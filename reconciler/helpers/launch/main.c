@@ -1,7 +1,7 @@
 /*
- * paddock-launch FILE: the first program of every sandboxed unit. It makes sure
- * that the sandbox is there, since systemd skips in silence what the kernel
- * lacks, and then becomes the command in the file. Exit statuses are env(1)'s.
+ * paddock-launch FILE: the first program of every sandboxed unit. It checks that the sandbox is in
+ * place, since systemd silently skips what the kernel lacks, and then executes the command in the
+ * file. Its exit statuses are those of env(1).
  */
 #include <linux/seccomp.h>
 #include <sys/prctl.h>
@@ -64,7 +64,10 @@ static const char *missing_protection(const struct launch *launch)
 	return NULL;
 }
 
-/* The unit that owns the network starts at the same time, and makes this setting last. */
+/*
+ * Waits until the stack's network is set up. The unit that does so starts at the same time as this
+ * one, and the setting that is read here is the last that it makes.
+ */
 static bool await_network(void)
 {
 	for (int64_t until_ms = clock_monotonic_ms() + NETWORK_WAIT_MS;; clock_sleep_ms(1)) {
@@ -107,8 +110,8 @@ static bool is_repeated(const char *path)
 /* Returns only on failure, with the exit status. */
 static int run(const char *path, struct error *err)
 {
-	const struct log_terms terms = { .temporary = file_exists(expiry_file()),
-					 .repeated = is_repeated(path) };
+	const struct log_cap_options options = { .temporary = file_exists(expiry_file()),
+						 .repeated = is_repeated(path) };
 	scoped(buffer) contents = { 0 };
 	scoped(launch) launch = { 0 };
 
@@ -135,7 +138,7 @@ static int run(const char *path, struct error *err)
 				launch.directory);
 		return EXIT_REFUSED;
 	}
-	if (output_redirect(terms, err) < 0)
+	if (output_redirect(options, err) < 0)
 		return EXIT_REFUSED;
 
 	/* execvp() searches the PATH of the present environment. */

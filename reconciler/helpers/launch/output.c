@@ -18,7 +18,7 @@ enum { CHUNK_BYTES = 16 << 10, STACK_BYTES = 128 << 10, JOURNAL_WAIT_MS = 2000 }
 
 struct relay {
 	int pipe[2];
-	struct log_terms terms;
+	struct log_cap_options options;
 };
 
 /* Returns false at the end of the command's output. */
@@ -65,7 +65,7 @@ static int run_relay(void *context)
 
 	close(relay->pipe[1]);
 	prctl(PR_SET_NAME, "paddock-log", 0, 0, 0);
-	log_cap_init(&cap, relay->terms);
+	log_cap_init(&cap, relay->options);
 	while (relay_once(relay->pipe[0], &cap))
 		continue;
 	await_journal();
@@ -85,7 +85,10 @@ static bool is_journal(int fd)
 	return text_equal(getenv("JOURNAL_STREAM"), identity);
 }
 
-/* As a sibling, so that a command which waits for all its children does not wait for it. */
+/*
+ * Starts the relay as a sibling of this process, so that a command which waits for all of its
+ * subprocesses does not wait for the relay.
+ */
 static int start_relay(struct relay *relay)
 {
 	owned(char) stack = xalloc(STACK_BYTES);
@@ -100,9 +103,9 @@ static int start_relay(struct relay *relay)
 	return pid;
 }
 
-int output_redirect(struct log_terms terms, struct error *err)
+int output_redirect(struct log_cap_options options, struct error *err)
 {
-	struct relay relay = { .terms = terms };
+	struct relay relay = { .options = options };
 
 	if (!is_journal(STDOUT_FILENO))
 		return 0;

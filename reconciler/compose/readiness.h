@@ -1,0 +1,9 @@
+/* Imports `depends_on` and `healthcheck`: what a service waits for, and when it is ready. */
+#pragma once
+
+#include "compose/import.h"
+
+/* Marks as jobs the services whose end this one awaits. It must see every service first. */
+void survey_dependencies(const struct compose_service *service);
+void import_dependencies(struct compose_service *service);
+void import_healthcheck(struct compose_service *service);

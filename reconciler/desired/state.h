@@ -10,6 +10,7 @@ struct tracker {
 	struct ledger *ledger;
 	struct forge_queue *forge;
 
+	struct readers *readers;
 	struct source_cache *cache;
 	struct desired *main, *desired;
 	struct first_fetch first_fetch;

@@ -2,6 +2,7 @@
 
 #include "desired/fetcher.h"
 #include "desired/holds.h"
+#include "desired/readers.h"
 #include "desired/requests.h"
 #include "desired/reviews.h"
 #include "desired/state.h"
@@ -82,6 +83,11 @@ int tracker_confirm(struct tracker *tracker, const struct strings *stacks, const
 	return holds_confirm(tracker, stacks, revision, actor, err);
 }
 
+struct readers *tracker_readers(const struct tracker *tracker)
+{
+	return tracker->readers;
+}
+
 struct requests *tracker_requests(const struct tracker *tracker)
 {
 	return tracker->requests;
@@ -104,6 +110,7 @@ struct tracker *tracker_new(struct loop *loop, struct setup *setup, struct ledge
 	struct tracker *tracker = xalloc(sizeof(*tracker));
 
 	*tracker = (struct tracker){ loop, setup, ledger, forge };
+	tracker->readers = readers_new(loop_events(loop), setup);
 	tracker->cache = source_cache_new();
 	tracker->reviews = reviews_new(tracker);
 	tracker->requests = requests_new(tracker);
@@ -121,5 +128,6 @@ void tracker_free(struct tracker *tracker)
 	desired_free(take(tracker->desired));
 	desired_free(take(tracker->main));
 	source_cache_free(take(tracker->cache));
+	readers_free(tracker->readers);
 	free(tracker);
 }

@@ -67,6 +67,7 @@ void tracker_resolve(struct tracker *tracker, const char *revision, struct reply
 int tracker_confirm(struct tracker *tracker, const struct strings *stacks, const char *revision,
 		    const char *actor, struct error *err);
 
-/* For the functions of desired/requests.h and desired/reviews.h. */
+/* For the functions of desired/readers.h, desired/requests.h and desired/reviews.h. */
+struct readers *tracker_readers(const struct tracker *tracker);
 struct requests *tracker_requests(const struct tracker *tracker);
 struct reviews *tracker_reviews(const struct tracker *tracker);

@@ -42,6 +42,7 @@ static const char *const settings[] = {
 	"core.hooksPath=/dev/null",
 	"core.fsync=objects,derived-metadata,reference",
 	"core.logAllRefUpdates=false",
+	"core.sharedRepository=umask",
 	"gc.auto=0",
 	"maintenance.auto=false",
 	"fetch.writeCommitGraph=false",

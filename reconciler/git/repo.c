@@ -179,6 +179,15 @@ int repo_resolve(struct repo *repo, const char *revision, char **commit, struct 
 	return 0;
 }
 
+bool repo_has_object(struct repo *repo, const char *id)
+{
+	scoped(error) malformed = { 0 };
+	git_oid parsed;
+
+	return id_parse(id, &parsed, &malformed) == 0 &&
+	       git_odb_exists(repo->objects, &parsed) == 1;
+}
+
 bool repo_is_branch_name(const char *name)
 {
 	scoped(error) ignored = { 0 };

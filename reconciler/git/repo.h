@@ -39,6 +39,9 @@ const char *repo_work_tree(const struct repo *repo);
 /* The commit that a ref, an id or any other revision names. */
 int repo_resolve(struct repo *repo, const char *revision, char **commit, struct error *err);
 
+/* Whether there is an object with that id. It is not read. */
+bool repo_has_object(struct repo *repo, const char *id);
+
 /* False for a name that Git refuses, or that could pass for an option. */
 bool repo_is_branch_name(const char *name);
 /* The id in the ref of that full name, or NULL if there is no such ref. */

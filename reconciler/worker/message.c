@@ -141,7 +141,7 @@ int message_start_process(sd_event *events, enum worker_program program, const j
 	if (shown->subject)
 		strings_split(&process.argv, shown->subject, " ");
 	options.interactive = options.shares_stderr = true;
-	options.output_max = WORKER_MESSAGE_MAX;
+	options.output_max = shown->reply_max ? shown->reply_max : WORKER_MESSAGE_MAX;
 	options.timeout_ms = shown->timeout_ms;
 	if (subprocess_start(events, &process, &options, out, err) < 0)
 		return -1;

@@ -86,8 +86,8 @@ int privileges_drop(const struct confinement *confinement, struct error *err)
 		return -1;
 	if (!confinement->root && chdir("/") < 0)
 		return error_errno(err, "cannot leave the working directory");
-	if (setgroups(0, NULL) < 0 || setresgid(user, user, user) < 0 ||
-	    setresuid(user, user, user) < 0)
+	if (setgroups(confinement->extra_group ? 1 : 0, &confinement->extra_group) < 0 ||
+	    setresgid(user, user, user) < 0 || setresuid(user, user, user) < 0)
 		return error_errno(err, "cannot become user %u", user);
 	/* The change of user has cancelled the signal, and the parent may have died meanwhile. */
 	if (prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) < 0 || prctl(PR_SET_DUMPABLE, 0) < 0 ||

@@ -17,10 +17,13 @@ enum {
 	USER_PULL_READER,      /* reads pull requests */
 	USER_REQUEST_READER,   /* reads requests */
 	USER_FORGE,
+	USER_UNAPPROVED_READER, /* reads pull requests that may not run */
+	GROUP_READERS,		/* only a group: it may read the repository */
 };
 
 struct confinement {
 	uid_t user;
+	gid_t extra_group; /* besides the user's own; or 0 */
 	/* The directory that becomes "/"; "" for an empty one; NULL keeps the host's. */
 	const char *root;
 	bool keeps_network;  /* without it, it has only the sockets that it is given */

@@ -56,7 +56,8 @@ static void on_ended(const struct subprocess_end *end, void *context)
 static void send_entry(struct worker_queue *queue, struct queued *entry)
 {
 	const struct worker_request shown = { .subject = json_get_text(queue->setup, "title"),
-					      .timeout_ms = entry->request.timeout_ms };
+					      .timeout_ms = entry->request.timeout_ms,
+					      .reply_max = entry->request.reply_max };
 	const struct subprocess_options options = { .line = on_line,
 						    .ended = on_ended,
 						    .context = queue };

@@ -166,3 +166,21 @@ void children_clear(struct children *children)
 	type_release(&type_children, children);
 	*children = (struct children){ 0 };
 }
+
+json_t *children_to_json(const struct children *children)
+{
+	return children->allowed ? type_to_json(&type_children, children) : json_null();
+}
+
+int children_from_json(const json_t *json, struct children *children, struct error *err)
+{
+	if (!json || json_is_null(json))
+		return 0;
+
+	owned(yaml_node) node = yaml_node_from_json(json, (struct position){ 0 });
+	scoped(problems) problems = { 0 };
+	struct report report = { .file = "", .problems = &problems };
+
+	type_read(&type_children, &(struct subject){ &report, "'children'" }, node, children);
+	return problems.count > 0 ? problem_to_error(&problems.items[0], err) : 0;
+}

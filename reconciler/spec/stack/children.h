@@ -15,5 +15,10 @@ struct children;
 /* Makes it allow none. */
 void children_clear(struct children *children);
 
+/* With the keys of a spec. JSON's null stands for one that allows none. */
+json_t *children_to_json(const struct children *children);
+/* Fills a zeroed one, which children_clear() frees even after a failure. */
+int children_from_json(const json_t *json, struct children *children, struct error *err);
+
 /* The keys that `defaults` may have, ended by NULL. */
 extern const char *const children_default_keys[];

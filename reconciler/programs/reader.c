@@ -1,0 +1,15 @@
+/* paddock-reader: reads commits, pull requests and requests for the reconciler, without root. */
+#include "reader/history.h"
+#include "reader/process.h"
+#include "worker/serve.h"
+
+static const struct worker_handler handlers[] = {
+	{ "resolve", reader_resolve },
+	{ "unmerged", reader_list_unmerged },
+	{ 0 },
+};
+
+int main(void)
+{
+	return worker_serve(&(struct worker_service){ reader_prepare, handlers });
+}

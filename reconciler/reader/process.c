@@ -1,0 +1,103 @@
+#include "reader/process.h"
+
+#include "base/text.h"
+#include "model/terms.h"
+#include "reader/modes.h"
+#include "spec/stack/children.h"
+#include "worker/privileges.h"
+
+static struct {
+	char *repository;
+	struct config config;
+	struct source_cache *cache;
+} reader;
+
+static json_t *limits_to_json(const struct host_limits *limits)
+{
+	return json_pack("{si sI so so so so}", "max", (int)limits->max, "max_ttl_s",
+			 (json_int_t)limits->max_ttl_s, "capacity",
+			 capacity_to_numbers(&limits->capacity), "egress",
+			 json_from_strings(&limits->egress), "images",
+			 json_from_strings(&limits->images), "url", json_text(limits->url));
+}
+
+static void limits_from_json(const json_t *json, struct host_limits *limits)
+{
+	limits->max = (unsigned)json_get_number(json, "max");
+	limits->max_ttl_s = json_get_number(json, "max_ttl_s");
+	limits->capacity = capacity_from_numbers(json_object_get(json, "capacity"));
+	json_get_strings(json, "egress", &limits->egress);
+	json_get_strings(json, "images", &limits->images);
+	limits->url = text_copy(json_get_text(json, "url"));
+}
+
+json_t *reader_setup(const char *title, uid_t user, size_t memory_bytes, const char *repository,
+		     const struct config *config)
+{
+	return json_pack("{ss sI sI so so so so sI sb}", "title", title, "user", (json_int_t)user,
+			 "memory_bytes", (json_int_t)memory_bytes, "repository",
+			 json_text(repository), "path", json_text(config->path), "limits",
+			 limits_to_json(&config->limits), "children",
+			 children_to_json(&config->children), "keep_removed_s",
+			 (json_int_t)config->keep_removed_s, "forks", config->forge.forks);
+}
+
+int reader_configure(const json_t *setup, struct error *err)
+{
+	struct config *config = &reader.config;
+
+	source_cache_free(reader.cache);
+	reader.cache = source_cache_new();
+	text_set(&reader.repository, json_get_text(setup, "repository"));
+	config_release(config);
+	*config = (struct config){ .path = text_copy(json_get_text(setup, "path")),
+				   .keep_removed_s = json_get_number(setup, "keep_removed_s"),
+				   .forge.forks = json_get_flag(setup, "forks") };
+	limits_from_json(json_object_get(setup, "limits"), &config->limits);
+	return children_from_json(json_object_get(setup, "children"), &config->children, err);
+}
+
+static int confine(const json_t *setup, struct error *err)
+{
+	const struct confinement confinement = {
+		.user = (uid_t)json_get_number(setup, "user"),
+		.extra_group = GROUP_READERS,
+		.root = reader.repository,
+		.memory_bytes = (size_t)json_get_number(setup, "memory_bytes"),
+	};
+	struct repo *repo = NULL;
+
+	/* This starts libgit2, which may need files of the host for that. */
+	if (reader_open_repo(&repo, err) < 0)
+		return -1;
+	repo_free(repo);
+	if (modes_admit_group(reader.repository, GROUP_READERS, err) < 0 ||
+	    privileges_drop(&confinement, err) < 0)
+		return -1;
+	text_set(&reader.repository, "/");
+	return 0;
+}
+
+int reader_prepare(const json_t *setup, struct error *err)
+{
+	if (reader_configure(setup, err) == 0 && confine(setup, err) == 0)
+		return 0;
+	/* This failure answers the first request, and must not pass for a fault of that input. */
+	err->kind = FAULT_PASSING;
+	return error_wrap(err, "cannot start the reader");
+}
+
+int reader_open_repo(struct repo **out, struct error *err)
+{
+	return repo_open_own(reader.repository, out, err);
+}
+
+const struct config *reader_config(void)
+{
+	return &reader.config;
+}
+
+struct source_cache *reader_cache(void)
+{
+	return reader.cache;
+}

@@ -1,10 +1,14 @@
 """How images are pulled, pinned, shared and removed."""
 import gzip
 import json
+import shutil
+import signal
 
-from harness import idle, images, wait_until
+from harness import idle, images, processes, wait_until
 from harness.aftermath import expect_sound_trail, kill_host
-from harness.registry import ARCHITECTURE, PASSWORD, Registry
+from harness.registry import ARCHITECTURE, PASSWORD, USER, Registry
+
+IMAGES_USER = 2000001
 
 
 def edition(text):
@@ -182,6 +186,79 @@ def test_credentials_are_the_hosts_and_are_never_shown(make_paddock, scratch, sp
     shown = (paddock.log() + paddock.repo.remote_git("log", "-p", paddock.audit_branch)
              + paddock.shell("shop", "env", service="box"))
     assert PASSWORD not in shown and encoded not in shown
+
+
+def skopeo_user(paddock, spawn, registry, command):
+    """Syncs, and returns the user of the skopeo that then waits for the stopped registry."""
+    def waiting():
+        return [pid for pid, line in processes.mentioning(f"docker://{registry.address}/").items()
+                if line.startswith(f"skopeo {command} ")]
+
+    registry.server.send_signal(signal.SIGSTOP)
+    try:
+        spawn(paddock.argv("sync", "--retry"), env=paddock.env)
+        return processes.user_of(wait_until(waiting, f"skopeo {command} runs")[0])
+    finally:
+        registry.server.send_signal(signal.SIGCONT)
+
+
+def write_for_root(path, text):
+    path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+    path.write_text(text)
+    path.chmod(0o700)
+
+
+def test_skopeo_is_not_root_but_has_roots_logins_and_settings(paddock, scratch, spawn, repo):
+    registry = Registry(scratch / "private", spawn, private=True)
+    settings = paddock.directory / ".config/containers"
+    registry.log_in(paddock.directory / ".docker/config.json")
+    tag = registry.push("app:1", edition("one"))
+
+    repo.merge({"stacks/shop.yaml": {"services": {"box": idle(image=tag)}}})
+    assert skopeo_user(paddock, spawn, registry, "inspect") == IMAGES_USER
+    paddock.wait_for_phase("shop", "ready")
+    shutil.rmtree(paddock.data / "images")
+    paddock.stop()
+    kill_host(paddock)
+    registry.server.send_signal(signal.SIGSTOP)
+    assert skopeo_user(paddock.start(), spawn, registry, "copy") == IMAGES_USER
+    paddock.sync()
+    assert running_edition(paddock, "shop") == "one"
+
+    write_for_root(settings / "registries.conf",
+                   f'[[registry]]\nprefix = "127.0.0.1:1"\nlocation = "{registry.address}"\n')
+    registry.push("app:2", edition("two"))
+    paddock.declare("shop", {"box": idle(image="127.0.0.1:1/app:2")})
+    assert running_edition(paddock, "shop") == "two"
+
+    write_for_root(settings / "policy.json", '{"default": [{"type": "reject"}]}')
+    paddock.declare("other", {"box": idle(image=registry.push("app:3", edition("3")))}, status=1)
+    assert "the host's signature policy rejects it" in paddock.log()
+    assert "skopeo runs as root" not in paddock.log()
+
+
+def test_skopeo_is_root_for_what_cannot_be_copied(make_paddock, scratch, spawn):
+    registry = Registry(scratch / "private", spawn, private=True)
+    paddock = make_paddock()
+    login = json.dumps({"Username": USER, "Secret": PASSWORD})
+    write_for_root(scratch / "bin/docker-credential-test", f"#!/bin/sh\necho '{login}'\n")
+    write_for_root(paddock.directory / "auth.json",
+                   json.dumps({"credHelpers": {registry.address: "test"}}))
+    paddock.env["PATH"] += f":{scratch}/bin"
+    paddock.start().declare("shop", {"box": idle(image=registry.push("app:1", edition("one")))})
+    assert "because root has a credential helper for its registry" in paddock.log()
+
+    (paddock.directory / "auth.json").unlink()
+    registry.log_in(paddock.directory / "auth.json")
+    key = scratch / "keys/team.gpg"
+    write_for_root(key, "")
+    signed = [{"type": "signedBy", "keyType": "GPGKeys", "keyPath": str(key)}]
+    write_for_root(paddock.directory / ".config/containers/policy.json", json.dumps({
+        "default": [{"type": "insecureAcceptAnything"}],
+        "transports": {"docker": {"registry.example.com": signed}}}))
+    paddock.declare("shop", {"box": idle(image=registry.push("app:2", edition("two")))})
+    assert f"because only root can read '{key}'" in paddock.log()
+    assert running_edition(paddock, "shop") == "two"
 
 
 def test_the_host_limits_where_images_come_from(make_paddock, registry, repo):

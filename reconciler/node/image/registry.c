@@ -5,8 +5,8 @@
 #include "base/digest.h"
 #include "base/file.h"
 #include "base/log.h"
-#include "base/process.h"
 #include "base/text.h"
+#include "node/image/skopeo.h"
 #include "node/image/unpack.h"
 #include "spec/stack/image.h"
 
@@ -58,46 +58,50 @@ static int explain(const char *reference, struct error *err)
 	return error_set(err, FAULT_PASSING, "skopeo failed; the reconciler's log tells why");
 }
 
-/* Adds the options that both commands take, which `copy` spells with a prefix. */
-static int add_access(const struct registries *registries, const char *reference,
-		      const char *prefix, struct strings *argv, struct error *err)
+static int check_access(const struct registries *registries, const char *reference,
+			struct error *err)
 {
 	if (!images_allow(&registries->allowed, reference))
 		return error_set(err, FAULT_INPUT, "the host's 'limits.images' does not allow it");
 	if (registries->auth_file && !file_exists(registries->auth_file))
 		return error_set(err, FAULT_PASSING, "the host's 'registry_auth_file' is missing");
-	if (registries->auth_file)
-		strings_addf(argv, "--%sauthfile=%s", prefix, registries->auth_file);
-	/* As for Docker, a registry on this machine may speak plain HTTP. */
-	if (reference_is_local(reference))
-		strings_addf(argv, "--%stls-verify=false", prefix);
 	return 0;
 }
 
-/* skopeo takes a tag or a digest, but not both. */
-static void add_source(const char *reference, const char *digest, struct strings *argv)
+/* Adds the image to read, and how to reach it. `copy` spells such options with a `prefix`. */
+static void add_source(const char *reference, const char *digest, const char *prefix,
+		       struct skopeo_call *call)
 {
 	owned(char) repository = reference_repository(reference);
 
+	/* As for Docker, a registry on this machine may speak plain HTTP. */
+	if (reference_is_local(reference))
+		strings_addf(&call->arguments, "--%stls-verify=false", prefix);
+	/* skopeo takes a tag or a digest, but not both. */
 	if (digest)
-		strings_addf(argv, "docker://%s@%s", repository, digest);
+		strings_addf(&call->arguments, "docker://%s@%s", repository, digest);
 	else
-		strings_addf(argv, "docker://%s", reference);
+		strings_addf(&call->arguments, "docker://%s", reference);
 }
 
-/* A digest in the reference is asked for too: another repository may be who has it. */
+/* Even a reference with a digest is looked up, so that no stack gets another repository's image. */
 int registry_resolve(const struct registries *registries, const char *reference, char **digest,
 		     struct error *err)
 {
 	const char *named = reference_digest(reference);
-	scoped(process) skopeo = { 0 };
+	owned(char) repository = reference_full_repository(reference);
+	scoped(skopeo_call) call = { .command = "inspect",
+				     .repository = repository,
+				     .auth_file = registries->auth_file,
+				     .auth_option = "--authfile",
+				     .timeout_ms = RESOLVE_TIMEOUT_MS };
 	scoped(buffer) manifest = { 0 };
 
-	strings_add_many(&skopeo.argv, "skopeo", "inspect", "--raw");
-	if (add_access(registries, reference, "", &skopeo.argv, err) < 0)
+	if (check_access(registries, reference, err) < 0)
 		return -1;
-	add_source(reference, named, &skopeo.argv);
-	if (process_run(&skopeo, NULL, RESOLVE_TIMEOUT_MS, &manifest, err) < 0)
+	strings_add(&call.arguments, "--raw");
+	add_source(reference, named, "", &call);
+	if (skopeo_run(&call, &manifest, err) < 0)
 		return explain(reference, err);
 
 	owned(char) digits = digest_bytes(buffer_text(&manifest), manifest.size);
@@ -112,18 +116,21 @@ int registry_resolve(const struct registries *registries, const char *reference,
 int registry_fetch(const struct registries *registries, const char *reference, const char *digest,
 		   const char *layout, struct error *err)
 {
+	owned(char) repository = reference_full_repository(reference);
 	/* It runs in the layout, since a colon in a path would be read as syntax. */
-	scoped(process) skopeo = { .directory = layout };
+	scoped(skopeo_call) call = { .command = "copy",
+				     .repository = repository,
+				     .auth_file = registries->auth_file,
+				     .auth_option = "--src-authfile",
+				     .directory = layout,
+				     .timeout_ms = FETCH_TIMEOUT_MS };
 
-	/* umoci reads no other compression. */
-	strings_add_many(&skopeo.argv, "skopeo", "copy", "--quiet", "--remove-signatures",
-			 "--dest-compress-format=gzip");
-	if (add_access(registries, reference, "src-", &skopeo.argv, err) < 0 ||
-	    directory_make(layout, 0755, err) < 0)
+	if (check_access(registries, reference, err) < 0 || directory_make(layout, 0755, err) < 0)
 		return -1;
-	add_source(reference, digest, &skopeo.argv);
-	strings_add(&skopeo.argv, "oci:.:" UNPACK_TAG);
-	return process_run(&skopeo, NULL, FETCH_TIMEOUT_MS, NULL, err) < 0 ?
-		       explain(reference, err) :
-		       0;
+	/* umoci reads no other compression. */
+	strings_add_many(&call.arguments, "--quiet", "--remove-signatures",
+			 "--dest-compress-format=gzip");
+	add_source(reference, digest, "src-", &call);
+	strings_add(&call.arguments, "oci:.:" UNPACK_TAG);
+	return skopeo_run(&call, NULL, err) < 0 ? explain(reference, err) : 0;
 }

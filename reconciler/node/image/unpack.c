@@ -10,6 +10,7 @@
 #include "base/text.h"
 #include "base/tree.h"
 #include "model/layout.h"
+#include "worker/privileges.h"
 
 #define ROOTS_HOME "/root"
 
@@ -22,7 +23,7 @@
 #endif
 
 enum {
-	UNPACKER = 2000001, /* the first id after those of the stacks */
+	JSON_MAX = 16 << 20,
 	UNPACK_TIMEOUT_MS = 30 * 60 * 1000,
 	PASSWD_MAX = 16 << 20,
 };
@@ -30,7 +31,7 @@ enum {
 /* What a tool says about a layer stays out of the audit trail. */
 static int run_in(const char *directory, const char *const *argv, struct error *err)
 {
-	scoped(process) process = { .directory = directory, .user = UNPACKER };
+	scoped(process) process = { .directory = directory, .user = USER_IMAGES };
 
 	strings_add_array(&process.argv, argv);
 	if (process_run(&process, NULL, UNPACK_TIMEOUT_MS, NULL, err) == 0)
@@ -49,6 +50,22 @@ static int run_in(const char *directory, const char *const *argv, struct error *
 				 "it cannot be unpacked; the reconciler's log tells why");
 }
 
+/* skopeo wrote the layout without root, so a link or a FIFO in it must not mislead root. */
+static int read_layout_file(const char *directory, const char *name, json_t **out,
+			    struct error *err)
+{
+	owned(char) path = text_format(UNPACK_LAYOUT "/%s", name);
+	owned_fd top = open(directory, O_PATH | O_DIRECTORY | O_CLOEXEC);
+	owned_fd file = top < 0 ? -1 : tree_open(top, path, O_RDONLY);
+	scoped(buffer) text = { 0 };
+
+	if (file < 0 || fd_read_all(file, JSON_MAX, &text) < 0)
+		return error_errno(err, "cannot read '%s/%s'", directory, path);
+	if (json_parse(buffer_text(&text), text.size, out, err) < 0)
+		return error_wrap(err, "cannot read '%s/%s'", directory, path);
+	return 0;
+}
+
 /* Follows the "digest" of a descriptor to a blob of the layout, which skopeo has checked. */
 static int read_blob(const char *directory, const json_t *descriptor, json_t **out,
 		     struct error *err)
@@ -58,19 +75,17 @@ static int read_blob(const char *directory, const json_t *descriptor, json_t **o
 	if (!image_is_digest(digest))
 		return error_set(err, FAULT_INPUT, "it is not a container image");
 
-	owned(char) path = text_format("%s/" UNPACK_LAYOUT "/blobs/sha256/%s", directory,
-				       strchr(digest, ':') + 1);
+	owned(char) path = text_format("blobs/sha256/%s", strchr(digest, ':') + 1);
 
-	return json_read(path, out, err);
+	return read_layout_file(directory, path, out, err);
 }
 
 static int read_configuration(const char *directory, json_t **out, struct error *err)
 {
-	owned(char) path = text_format("%s/" UNPACK_LAYOUT "/index.json", directory);
 	owned(json) index = NULL;
 	owned(json) manifest = NULL;
 
-	if (json_read(path, &index, err) < 0 ||
+	if (read_layout_file(directory, "index.json", &index, err) < 0 ||
 	    read_blob(directory, json_array_get(json_object_get(index, "manifests"), 0), &manifest,
 		      err) < 0)
 		return -1;
@@ -145,7 +160,7 @@ static int complete(int root, const struct image *image, struct error *err)
 	const char *const needed[] = { "/etc", "/usr", "/var", image->home, image->workdir };
 
 	for (size_t i = 0; i < ARRAY_SIZE(needed) && needed[i]; i++) {
-		owned_fd made = tree_make(root, needed[i], tree_open_inside, UNPACKER);
+		owned_fd made = tree_make(root, needed[i], tree_open_inside, USER_IMAGES);
 
 		if (made < 0)
 			return error_set(err, FAULT_INPUT, "its '%.60s' is not a directory",
@@ -168,8 +183,8 @@ int unpack(const char *directory, struct image *image, struct error *err)
 	if (read_configuration(directory, &configuration, err) < 0 ||
 	    check_platform(configuration, err) < 0)
 		return -1;
-	if (chown(directory, UNPACKER, UNPACKER) < 0)
-		return error_errno(err, "cannot give '%s' to user %d", directory, UNPACKER);
+	if (chown(directory, USER_IMAGES, USER_IMAGES) < 0)
+		return error_errno(err, "cannot give '%s' to user %d", directory, USER_IMAGES);
 	if (run_in(directory, apply_layers, err) < 0 || run_in(directory, open_up, err) < 0)
 		return -1;
 

@@ -11,14 +11,57 @@
 
 #define ALPHANUMERIC "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789"
 
-/* Forgejo speaks Gitea's API. */
+static char *github_api(const char *site, const struct strings *segments UNUSED)
+{
+	const char *host = strstr(site, "://") + strlen("://");
+
+	if (strcasecmp(host, "github.com") == 0 || text_ends_with(host, ".github.com"))
+		return text_copy("https://api.github.com");
+	if (text_ends_with(host, ".ghe.com"))
+		return text_format("https://api.%s", host);
+	return text_format("%s/api/v3", site);
+}
+
+/* Gitea may be served below a path. */
+static char *gitea_api(const char *site, const struct strings *segments)
+{
+	scoped(buffer) api = { 0 };
+
+	buffer_add_text(&api, site);
+	for (size_t i = 0; i + 2 < segments->count; i++)
+		buffer_printf(&api, "/%s", segments->items[i]);
+	buffer_add_text(&api, "/api/v1");
+	return buffer_take(&api);
+}
+
+/* How the host's file describes each kind of forge. forge/table.h has what each can do. */
+static const struct kind {
+	const char *name, *alias;
+	const char *keys[2]; /* the credentials that it needs; it takes no others */
+	/* The API's URL, from the site and the path of the repository's URL. */
+	char *(*default_api)(const char *site, const struct strings *segments);
+} kinds[] = {
+	[FORGE_GITHUB] = { "github", NULL, { "app_id", "key_file" }, github_api },
+	[FORGE_GITEA] = { "gitea", "forgejo", { "token_file" }, gitea_api },
+};
+
 static const char *const kind_names[] = { "github", "gitea", "forgejo", NULL };
+static const char *const credential_keys[] = { "app_id", "key_file", "token_file" };
 
 static enum forge_kind kind_named(const char *name)
 {
-	if (text_equal(name, "github"))
-		return FORGE_GITHUB;
-	return text_equal(name, "gitea") || text_equal(name, "forgejo") ? FORGE_GITEA : FORGE_NONE;
+	for (size_t i = 0; name && i < ARRAY_SIZE(kinds); i++)
+		if (text_equal(name, kinds[i].name) || text_equal(name, kinds[i].alias))
+			return (enum forge_kind)i;
+	return FORGE_NONE;
+}
+
+static bool needs_key(enum forge_kind kind, const char *key)
+{
+	for (size_t i = 0; i < ARRAY_SIZE(kinds[kind].keys); i++)
+		if (text_equal(key, kinds[kind].keys[i]))
+			return true;
+	return false;
 }
 
 static void read_kind(const struct type *type, const struct subject *subject,
@@ -34,7 +77,7 @@ static json_t *kind_to_json(const struct type *type UNUSED, const void *slot)
 {
 	enum forge_kind kind = *(const enum forge_kind *)slot;
 
-	return kind == FORGE_NONE ? NULL : json_string(kind == FORGE_GITHUB ? "github" : "gitea");
+	return kind == FORGE_NONE ? NULL : json_string(kinds[kind].name);
 }
 
 static json_t *kind_schema(const struct type *type)
@@ -137,12 +180,6 @@ static int refine_listen(char **listen, struct error *err)
 
 static void finish_forge(const struct subject *subject, const struct yaml_node *node, void *object)
 {
-	static const struct {
-		const char *key;
-		enum forge_kind kind;
-	} credentials[] = { { "app_id", FORGE_GITHUB },
-			    { "key_file", FORGE_GITHUB },
-			    { "token_file", FORGE_GITEA } };
 	const struct forge_config *config = object;
 
 	if (subject->partial)
@@ -156,9 +193,9 @@ static void finish_forge(const struct subject *subject, const struct yaml_node *
 
 	const char *kind = yaml_node_get(node, "kind")->text;
 
-	for (size_t i = 0; i < ARRAY_SIZE(credentials); i++) {
-		const char *key = credentials[i].key;
-		bool needed = credentials[i].kind == config->kind;
+	for (size_t i = 0; i < ARRAY_SIZE(credential_keys); i++) {
+		const char *key = credential_keys[i];
+		bool needed = needs_key(config->kind, key);
 
 		if (needed && !yaml_node_get(node, key))
 			report_at(subject->report, subject->at, "a forge of kind %s needs '%s'",
@@ -223,26 +260,6 @@ static char *split_url(const char *url, struct strings *segments)
 	return text_format("https://%s", host);
 }
 
-static char *default_api(enum forge_kind kind, const char *site, const struct strings *segments)
-{
-	scoped(buffer) api = { 0 };
-	const char *host = strstr(site, "://") + strlen("://");
-
-	if (kind == FORGE_GITHUB) {
-		if (strcasecmp(host, "github.com") == 0 || text_ends_with(host, ".github.com"))
-			return text_copy("https://api.github.com");
-		if (text_ends_with(host, ".ghe.com"))
-			return text_format("https://api.%s", host);
-		return text_format("%s/api/v3", site);
-	}
-	/* Gitea may be served below a path. */
-	buffer_add_text(&api, site);
-	for (size_t i = 0; i + 2 < segments->count; i++)
-		buffer_printf(&api, "/%s", segments->items[i]);
-	buffer_add_text(&api, "/api/v1");
-	return buffer_take(&api);
-}
-
 int forge_config_complete(struct forge_config *config, const char *repo, struct error *err)
 {
 	scoped(strings) segments = { 0 };
@@ -262,7 +279,7 @@ int forge_config_complete(struct forge_config *config, const char *repo, struct 
 				  "give 'repo' an https or SSH URL; http is only for loopback");
 	}
 	if (!config->api)
-		config->api = default_api(config->kind, site, &segments);
+		config->api = kinds[config->kind].default_api(site, &segments);
 	if (!config->repository) {
 		char *name = segments.items[segments.count - 1];
 
@@ -280,6 +297,14 @@ json_t *forge_config_to_json(const struct forge_config *config)
 	return json ? json : json_object();
 }
 
+static bool has_credentials(const json_t *json, enum forge_kind kind)
+{
+	for (size_t i = 0; i < ARRAY_SIZE(credential_keys); i++)
+		if (needs_key(kind, credential_keys[i]) && !json_get_text(json, credential_keys[i]))
+			return false;
+	return true;
+}
+
 int forge_config_from_json(const json_t *json, struct forge_config *config, struct error *err)
 {
 	*config = (struct forge_config){
@@ -293,8 +318,7 @@ int forge_config_from_json(const json_t *json, struct forge_config *config, stru
 		.forks = json_get_flag(json, "forks"),
 	};
 	json_get_strings(json, "bots", &config->bots);
-	if (config->kind == FORGE_GITHUB ? config->app_id && config->key_file :
-					   config->kind == FORGE_GITEA && config->token_file)
+	if (config->kind != FORGE_NONE && has_credentials(json, config->kind))
 		return 0;
 	forge_config_release(config);
 	error_set(err, FAULT_INPUT, "this host has no forge");

@@ -80,7 +80,7 @@ static void describe_reason(const json_t *preview, struct strings *lines)
 	const json_t *services = json_object_get(preview, "services");
 	const char *reason = json_get_text(preview, "reason");
 
-	/* Its reason counts the restarts, and each would cost a write. */
+	/* A crash loop's reason counts the restarts, so showing it would cost a write for each. */
 	json_each (service, services)
 		if (has(service, "state", "crash-looping")) {
 			add_item(lines, "  - crash-looping: ", json_get_text(service, "name"));
@@ -149,7 +149,7 @@ static const struct step {
 	char sign;
 	const char *words;
 } steps[] = {
-	/* The gravest come first, where no shortening reaches them. */
+	/* The most harmful come first, so that shortening never cuts them. */
 	{ "destroy", '-', "destroyed" },
 	{ "hold", '!', "held until `paddock confirm`" },
 	{ "provision", '+', "created" },
@@ -239,7 +239,7 @@ static const json_t *first_under_way(const json_t *previews)
 	return NULL;
 }
 
-static void judge_previews(const json_t *previews, struct comment *comment)
+static void set_preview_status(const json_t *previews, struct comment *comment)
 {
 	const json_t *failed = first_in_phase(previews, "failed");
 	const json_t *under_way = first_under_way(previews);
@@ -255,19 +255,20 @@ static void judge_previews(const json_t *previews, struct comment *comment)
 		set_status(comment, "success", "%zu preview%s ready", count, plural(count));
 }
 
-static void judge(const struct findings *findings, size_t changed, struct comment *comment)
+static void choose_status(const struct comment_facts *facts, size_t changed,
+			  struct comment *comment)
 {
-	const struct problems *problems = &findings->proposal->problems;
+	const struct problems *problems = &facts->proposal->problems;
 	owned(char) problem = problems->count ? describe_problem(problems->items) : NULL;
 
-	if (findings->failure)
+	if (facts->failure)
 		set_status(comment, "error", "The pull request could not be read");
 	else if (problem)
 		set_status(comment, "failure", "%s", problem);
-	else if (!findings->plan)
+	else if (!facts->plan)
 		set_status(comment, "failure", "It conflicts with the branch that it is for");
-	else if (json_array_size(findings->previews) > 0)
-		judge_previews(findings->previews, comment);
+	else if (json_array_size(facts->previews) > 0)
+		set_preview_status(facts->previews, comment);
 	else if (changed > 0)
 		set_status(comment, "success", "Merging changes %zu stack%s; no preview", changed,
 			   plural(changed));
@@ -296,51 +297,51 @@ static void add_heading(struct buffer *text, const char *host)
 	buffer_printf(text, "### Paddock on %s\n", name);
 }
 
-static void add_obstacles(struct buffer *text, const struct findings *findings)
+static void add_obstacles(struct buffer *text, const struct comment_facts *facts)
 {
-	owned(char) failure = findings->failure ? markdown_code(findings->failure) : NULL;
+	owned(char) failure = facts->failure ? markdown_code(facts->failure) : NULL;
 
 	if (failure)
 		buffer_printf(text, "\nThis pull request could not be read: %s\n", failure);
-	else if (!findings->plan)
+	else if (!facts->plan)
 		buffer_add_text(text, "\nThis pull request has a merge conflict, so there is no "
 				      "plan for merging it.\n");
-	add_problems(text, &findings->proposal->problems);
+	add_problems(text, &facts->proposal->problems);
 }
 
-void comment_compose(const struct findings *findings, struct comment *comment)
+void comment_compose(const struct comment_facts *facts, struct comment *comment)
 {
-	const json_t *stacks = json_object_get(findings->plan, "stacks");
+	const json_t *stacks = json_object_get(facts->plan, "stacks");
 	scoped(buffer) text = { 0 };
 
-	add_heading(&text, findings->host);
+	add_heading(&text, facts->host);
 
 	size_t heading = text.size;
 
-	add_obstacles(&text, findings);
-	add_previews(&text, findings->previews);
-	add_notes(&text, "Cut from the preview", &findings->proposal->cuts);
-	add_notes(&text, "No preview", &findings->proposal->notes);
+	add_obstacles(&text, facts);
+	add_previews(&text, facts->previews);
+	add_notes(&text, "Cut from the preview", &facts->proposal->cuts);
+	add_notes(&text, "No preview", &facts->proposal->notes);
 	add_grants(&text, stacks);
-	judge(findings, add_plan(&text, stacks), comment);
+	choose_status(facts, add_plan(&text, stacks), comment);
 
 	comment->idle = text.size == heading;
 	if (comment->idle)
 		buffer_add_text(&text, "\nThis pull request changes no stack.\n");
-	else if (!findings->pull->may_run)
+	else if (!facts->pull->may_run)
 		buffer_printf(
 			&text,
 			"\nIt comes from %s, so it runs only if the host allows "
 			"forks and a maintainer approves this very commit.\n",
-			findings->pull->fork ?
+			facts->pull->fork ?
 				"a fork" :
 				"a bot that the host's `forge.bots` does not list. That counts as a fork");
 	if (!comment->idle)
-		buffer_printf(&text, "\nAs of commit `%.7s`.\n", findings->pull->head);
+		buffer_printf(&text, "\nAs of commit `%.7s`.\n", facts->pull->head);
 	comment->text = buffer_take(&text);
-	comment->url = text_copy(first_url(findings->previews, "web"));
+	comment->url = text_copy(first_url(facts->previews, "web"));
 	if (!comment->url)
-		comment->url = text_copy(first_url(findings->previews, "static"));
+		comment->url = text_copy(first_url(facts->previews, "static"));
 }
 
 void comment_compose_closed(const char *host, struct comment *comment)

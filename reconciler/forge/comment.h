@@ -1,6 +1,6 @@
 /*
- * What a host says on a pull request: a comment and a commit status. Writes to a
- * forge are scarce, so the words depend on neither the time nor the main branch's revision.
+ * What a host says on a pull request: a comment and a commit status. A forge limits writes,
+ * so the text depends on neither the time nor the main branch's revision.
  */
 #pragma once
 
@@ -10,7 +10,8 @@
 /* In bytes. The first leaves room below GitHub's 65,536 for the host's marker. */
 enum { COMMENT_MAX = 65000, DESCRIPTION_MAX = 140 };
 
-struct findings {
+/* What a comment is composed from. */
+struct comment_facts {
 	const char *host;
 	const struct pull *pull;
 	const struct proposal *proposal;
@@ -31,7 +32,7 @@ struct comment {
 	char *url; /* of a published web service or site that is ready, or NULL */
 };
 
-void comment_compose(const struct findings *findings, struct comment *comment);
+void comment_compose(const struct comment_facts *facts, struct comment *comment);
 /* For a pull request that is closed, once nothing of it runs. */
 void comment_compose_closed(const char *host, struct comment *comment);
 void comment_release(struct comment *comment);

@@ -8,6 +8,7 @@
 
 enum { PUSH_TIMEOUT_MS = 20 * 1000 };
 
+/* One run of `git push`. */
 struct attempt {
 	sd_event *loop;
 	struct remote *remote;

@@ -8,23 +8,23 @@
 #include "loop/alarm.h"
 #include "loop/backoff.h"
 
-/* Passes come in bursts, and what lasts no longer than this is not worth a write. */
+/* Passes come in bursts. A state that lasts no longer than this is not worth a write. */
 enum { GATHER_MS = 300 };
 
 /* Digests of a comment's text and of its status; NULL for none. */
-struct said {
+struct digests {
 	char *text, *status;
 };
 
-/* What one pull request should be told, and has been. */
+/* The comment and the status that one pull request should have, and those that were sent. */
 struct notice {
 	unsigned number;
 	char *head;
 	char *basis; /* what `comment` was composed from; NULL once the pull request is closed */
 	struct comment comment;
-	struct said wanted, sent;
+	struct digests wanted, sent;
 	bool commented; /* there may be a comment of this host's */
-	bool open, due; /* as of the last look */
+	bool open, due; /* as of the last refresh */
 	struct backoff backoff;
 };
 
@@ -33,10 +33,10 @@ struct pull_reports {
 	const struct status_sources *sources;
 	struct forge_queue *forge;
 	struct map notices; /* the number, as text -> struct notice */
-	struct alarm look, retry;
+	struct alarm refresh, retry;
 	bool gathering;
-	struct notice *sending; /* nothing about any notice changes while there is one */
-	/* First tries wait apart, so that retries which keep failing do not delay them. */
+	struct notice *sending; /* no notice changes while this one is being sent */
+	/* First tries have their own back-off, so that retries which keep failing delay none. */
 	struct backoff first_tries, retries;
 };
 
@@ -65,17 +65,17 @@ static struct notice *notice_for(struct pull_reports *reports, unsigned number)
 	return notice;
 }
 
-static bool owes_text(const struct notice *notice)
+static bool needs_comment(const struct notice *notice)
 {
 	return !text_equal(notice->wanted.text, notice->sent.text);
 }
 
-static bool owes_status(const struct notice *notice)
+static bool needs_status(const struct notice *notice)
 {
 	return notice->wanted.status && !text_equal(notice->wanted.status, notice->sent.status);
 }
 
-static void take_digests(struct notice *notice)
+static void update_digests(struct notice *notice)
 {
 	const struct comment *comment = &notice->comment;
 	owned(char) status = comment->state ? text_format("%s %s %s %s", notice->head,
@@ -104,15 +104,14 @@ static json_t *observe_preview(const struct status_sources *sources, const struc
 	if (declared && !origin_equal(&declared->terms.origin, &wanted->terms.origin))
 		return unstarted(name, PHASE_FAILED, "another stack has this name");
 
-	owned(json) status = status_report(sources, name);
-	json_t *preview = json_array_get(json_object_get(status, "stacks"), 0);
+	json_t *preview = status_stack(sources, name);
 
 	if (!preview)
 		return unstarted(name, PHASE_PROVISIONING, NULL);
 	if (!record || !record_is_live(record))
-		return json_incref(preview);
+		return preview;
 
-	/* By content: a push that leaves a stack as it is does not update it. */
+	/* Contents are compared, since a push that leaves a stack as it is does not update it. */
 	bool differs = !release_equal(record->release, wanted);
 	/* Where the head cannot be used, the proposal holds the release that runs already. */
 	bool kept = !text_equal(wanted->revision, review->pull.head);
@@ -121,36 +120,37 @@ static json_t *observe_preview(const struct status_sources *sources, const struc
 		json_object_set_new(preview, "outdated", json_true());
 	else if (differs || kept)
 		json_object_set_new(preview, "runs_earlier", json_true());
-	return json_incref(preview);
+	return preview;
 }
 
-/* A status belongs to a commit. Of pull requests that share one, the oldest that runs sets it. */
-static bool speaks_for_head(const struct status_sources *sources, const struct pull *pull)
+/*
+ * A status belongs to a commit, so only one of the pull requests that share a head may set it:
+ * the oldest that may run, or else the oldest. Fills a map of head -> struct pull.
+ */
+static void choose_status_owners(const struct map *reviews, struct map *owners)
 {
-	list_each (entry, reviews_all(tracker_reviews(sources->tracker))) {
-		const struct pull *other = &((const struct review *)entry->value)->pull;
+	list_each (entry, reviews) {
+		struct pull *pull = &((struct review *)entry->value)->pull;
+		const struct pull *rival = map_get(owners, pull->head);
 
-		if (text_equal(other->head, pull->head) &&
-		    (other->may_run == pull->may_run ? other->number < pull->number :
-						       other->may_run))
-			return false;
+		if (!rival || (pull->may_run == rival->may_run ? pull->number < rival->number :
+								 pull->may_run))
+			map_put(owners, pull->head, pull);
 	}
-	return true;
 }
 
 static void refresh(const struct status_sources *sources, const struct review *review,
-		    struct notice *notice)
+		    bool owns_status, struct notice *notice)
 {
-	bool speaks = speaks_for_head(sources, &review->pull);
 	owned(char) basis = text_format("%s %s %d %d %s", review->pull.head, review->main,
-					review->pull.may_run, speaks,
+					review->pull.may_run, owns_status,
 					review->failure ? review->failure : "");
 
 	if (review->proposal.previews.count == 0 && text_equal(basis, notice->basis))
 		return;
 
 	owned(json) previews = json_array();
-	const struct findings findings = {
+	const struct comment_facts facts = {
 		.host = sources->setup->settings.host,
 		.pull = &review->pull,
 		.proposal = &review->proposal,
@@ -162,14 +162,14 @@ static void refresh(const struct status_sources *sources, const struct review *r
 	list_each (entry, &review->proposal.previews)
 		json_array_append_new(previews, observe_preview(sources, review, entry->value));
 	comment_release(&notice->comment);
-	comment_compose(&findings, &notice->comment);
-	if (!speaks) {
+	comment_compose(&facts, &notice->comment);
+	if (!owns_status) {
 		notice->comment.state = NULL;
 		text_set(&notice->sent.status, NULL);
 	}
 	text_set(&notice->head, review->pull.head);
 	text_move(&notice->basis, take(basis));
-	take_digests(notice);
+	update_digests(notice);
 }
 
 static bool has_stacks(const struct status_sources *sources, unsigned number)
@@ -180,30 +180,33 @@ static bool has_stacks(const struct status_sources *sources, unsigned number)
 	return false;
 }
 
-/* Returns whether there is still something to say, now or once the previews have gone. */
-static bool take_leave(const struct status_sources *sources, struct notice *notice)
+/* Returns whether a last comment is still to be sent, at once or after the previews have gone. */
+static bool refresh_closed(const struct status_sources *sources, struct notice *notice)
 {
 	if (has_stacks(sources, notice->number))
 		return true;
 	comment_release(&notice->comment);
 	comment_compose_closed(sources->setup->settings.host, &notice->comment);
 	text_set(&notice->basis, NULL);
-	take_digests(notice);
-	notice->due = notice->commented && owes_text(notice);
+	update_digests(notice);
+	notice->due = notice->commented && needs_comment(notice);
 	return notice->due;
 }
 
 static void refresh_all(struct pull_reports *reports)
 {
 	const struct status_sources *sources = reports->sources;
+	const struct map *reviews = reviews_all(tracker_reviews(sources->tracker));
+	scoped(map) owners = { 0 };
 	scoped(strings) finished = { 0 };
 
+	choose_status_owners(reviews, &owners);
 	list_each (entry, &reports->notices) {
 		struct notice *notice = entry->value;
 
 		notice->open = notice->due = false;
 	}
-	list_each (entry, reviews_all(tracker_reviews(sources->tracker))) {
+	list_each (entry, reviews) {
 		const struct review *review = entry->value;
 
 		if (!review->pull.number)
@@ -215,18 +218,20 @@ static void refresh_all(struct pull_reports *reports)
 		/* A head that has yet to arrive is no fault of the pull request. */
 		if (review_is_current(tracker_reviews(sources->tracker), review) &&
 		    (!review->failure || !review->lacks_head)) {
-			refresh(sources, review, notice);
-			notice->due = owes_text(notice) || owes_status(notice);
+			refresh(sources, review,
+				map_get(&owners, review->pull.head) == &review->pull, notice);
+			notice->due = needs_comment(notice) || needs_status(notice);
 		}
 	}
 	list_each (entry, &reports->notices)
-		if (!((struct notice *)entry->value)->open && !take_leave(sources, entry->value))
+		if (!((struct notice *)entry->value)->open &&
+		    !refresh_closed(sources, entry->value))
 			strings_add(&finished, entry->key);
 	list_each (key, &finished)
 		notice_free(map_remove(&reports->notices, *key));
 }
 
-/* One that the forge keeps refusing must not hold up the rest. */
+/* A notice that the forge keeps refusing comes last, so that it holds up no other. */
 static int urgency(const struct notice *notice)
 {
 	if (notice->backoff.wait_ms)
@@ -264,15 +269,15 @@ static struct notice *choose(struct pull_reports *reports)
 	return best;
 }
 
-static void on_reported(const json_t *answer UNUSED, struct error *failure, void *context)
+static void on_reported(const json_t *result UNUSED, struct error *failure, void *context)
 {
 	struct pull_reports *reports = context;
 	struct notice *notice = take(reports->sending);
 
 	/* After a failure, either part may or may not have arrived. */
-	if (owes_text(notice))
+	if (needs_comment(notice))
 		text_set(&notice->sent.text, failure ? NULL : notice->wanted.text);
-	if (owes_status(notice))
+	if (needs_status(notice))
 		text_set(&notice->sent.status, failure ? NULL : notice->wanted.status);
 	if (failure) {
 		backoff_fail(shared_backoff(reports, notice));
@@ -282,7 +287,7 @@ static void on_reported(const json_t *answer UNUSED, struct error *failure, void
 	} else {
 		notice->backoff = reports->first_tries = reports->retries = (struct backoff){ 0 };
 	}
-	alarm_set(&reports->look, 0);
+	alarm_set(&reports->refresh, 0);
 }
 
 static void send_notice(struct pull_reports *reports, struct notice *notice)
@@ -291,9 +296,9 @@ static void send_notice(struct pull_reports *reports, struct notice *notice)
 	json_t *arguments = json_pack(
 		"{sI so so sb so so so}", "number", (json_int_t)notice->number, "head",
 		json_text(notice->head), "comment",
-		json_text(owes_text(notice) ? comment->text : NULL), "if_present", comment->idle,
-		"state", json_text(owes_status(notice) ? comment->state : NULL), "description",
-		json_text(comment->description), "url", json_text(comment->url));
+		json_text(needs_comment(notice) ? comment->text : NULL), "if_present",
+		comment->idle, "state", json_text(needs_status(notice) ? comment->state : NULL),
+		"description", json_text(comment->description), "url", json_text(comment->url));
 
 	notice->commented = notice->commented || !comment->idle;
 	reports->sending = notice;
@@ -312,7 +317,7 @@ static bool is_failing(const struct pull_reports *reports)
 	return false;
 }
 
-static void on_look(void *context)
+static void on_refresh(void *context)
 {
 	struct pull_reports *reports = context;
 
@@ -337,7 +342,7 @@ void pull_reports_pass(struct pull_reports *reports)
 
 	if (sources->setup->config->forge.kind == FORGE_NONE)
 		return;
-	/* Of a pull request that was closed while the reconciler was down, only its previews tell.
+	/* If a pull request was closed while the reconciler was down, only previews recall it.
 	 */
 	list_each (entry, ledger_records(sources->ledger)) {
 		const struct record *record = entry->value;
@@ -349,7 +354,7 @@ void pull_reports_pass(struct pull_reports *reports)
 	    !tracker_desired(sources->tracker)->knows_pulls)
 		return;
 	reports->gathering = true;
-	alarm_set(&reports->look, GATHER_MS);
+	alarm_set(&reports->refresh, GATHER_MS);
 }
 
 struct pull_reports *pull_reports_new(struct loop *loop, const struct status_sources *sources,
@@ -360,15 +365,15 @@ struct pull_reports *pull_reports_new(struct loop *loop, const struct status_sou
 	reports->loop = loop;
 	reports->sources = sources;
 	reports->forge = forge;
-	alarm_init(&reports->look, loop_events(loop), on_look, reports);
-	alarm_init(&reports->retry, loop_events(loop), on_look, reports);
+	alarm_init(&reports->refresh, loop_events(loop), on_refresh, reports);
+	alarm_init(&reports->retry, loop_events(loop), on_refresh, reports);
 	return reports;
 }
 
 void pull_reports_free(struct pull_reports *reports)
 {
 	map_release_with(&reports->notices, notice_free);
-	alarm_release(&reports->look);
+	alarm_release(&reports->refresh);
 	alarm_release(&reports->retry);
 	free(reports);
 }

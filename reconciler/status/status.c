@@ -291,7 +291,6 @@ static json_t *report_recorded(const struct status_sources *sources,
 	json_object_set_new(json, "checks", json_from_pairs(&record->checks));
 	json_object_set_new(json, "snapshot_at", json_moment(snapshot_time(record)));
 	json_object_set_new(json, "incarnation", json_text(record->incarnation));
-	json_object_set_new(json, "capacity", node_usage(sources->node, record));
 	if (operation)
 		json_object_set_new(json, "activity",
 				    json_text(operation->progress ?
@@ -303,6 +302,28 @@ static json_t *report_recorded(const struct status_sources *sources,
 	report_crash_loop(json);
 	report_awaited_build(sources, record->name, json);
 	return json;
+}
+
+static json_t *report_stack(const struct status_sources *sources, const struct situation *situation,
+			    const char *name)
+{
+	const struct release *wanted = situation_wanted(situation, name);
+	const struct record *record = map_get(situation->records, name);
+
+	if (record && (record->phase != PHASE_WAITING || !wanted))
+		return report_recorded(sources, situation, record);
+	return report_unstarted(sources, wanted);
+}
+
+json_t *status_stack(const struct status_sources *sources, const char *name)
+{
+	struct situation situation = scheduler_situation(sources->scheduler);
+	const struct record *record = map_get(situation.records, name);
+
+	if ((!record || record->removed) &&
+	    !(situation.desired && map_get(&situation.desired->releases, name)))
+		return NULL;
+	return report_stack(sources, &situation, name);
 }
 
 static json_t *report_stacks(const struct status_sources *sources, const char *only)
@@ -321,13 +342,13 @@ static json_t *report_stacks(const struct status_sources *sources, const char *o
 		if (only && !text_equal(only, entry->key))
 			continue;
 
-		const struct release *wanted = situation_wanted(&situation, entry->key);
-		const struct record *record = entry->value;
-		bool started = record && (record->phase != PHASE_WAITING || !wanted);
+		json_t *stack = report_stack(sources, &situation, entry->key);
 
-		json_array_append_new(stacks, started ?
-						      report_recorded(sources, &situation, record) :
-						      report_unstarted(sources, wanted));
+		/* Only a stack that is on the machine shows an incarnation. */
+		if (json_get_text(stack, "incarnation"))
+			json_object_set_new(stack, "capacity",
+					    node_usage(sources->node, entry->value));
+		json_array_append_new(stacks, stack);
 	}
 	return stacks;
 }

@@ -17,6 +17,8 @@ struct status_sources {
 
 /* With a name, `stacks` holds that one alone, if it exists. */
 json_t *status_report(const struct status_sources *sources, const char *stack);
+/* One item of `stacks`, or NULL. It reads no file, and so leaves `capacity` null. */
+json_t *status_stack(const struct status_sources *sources, const char *name);
 /* Fails unless the stack is recorded or declared. */
 int status_check_name(const struct status_sources *sources, const char *stack, struct error *err);
 /* Git could not be read, or holds an invalid spec. */

@@ -45,11 +45,11 @@ static struct comment compose(const json_t *plan, const struct proposal *proposa
 	owned(json) parsed = json_loads(text, 0, NULL);
 
 	assert_non_null(parsed);
-	comment_compose(&(struct findings){ .host = "web-1",
-					    .pull = &pull,
-					    .proposal = proposal ? proposal : &plain,
-					    .plan = plan,
-					    .previews = parsed },
+	comment_compose(&(struct comment_facts){ .host = "web-1",
+						 .pull = &pull,
+						 .proposal = proposal ? proposal : &plain,
+						 .plan = plan,
+						 .previews = parsed },
 			&comment);
 	return comment;
 }

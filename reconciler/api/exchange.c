@@ -2,181 +2,62 @@
 
 #include <poll.h>
 #include <string.h>
-#include <sys/socket.h>
 
 #include "base/text.h"
-#include "routes/routes.h"
-#include "routes/webhook.h"
+#include "identity/hmac.h"
 
-enum {
-	BODY_MAX = 2 << 20,
-	OPEN_BODY_MAX = 4096,
-	SIGNED_BODY_MAX = 25 << 20, /* the most that GitHub sends */
-	OPENING_MAX = 256,
+/* How much of a webhook's body the reconciler is shown. */
+enum { OPENING_MAX = 256 };
+
+enum stage {
+	STAGE_HEAD,   /* the reconciler has not said yet whether it wants the body */
+	STAGE_BODY,   /* the body is being read */
+	STAGE_ANSWER, /* the reconciler has the whole request */
 };
 
 struct exchange {
-	struct listener *listener;
-	struct MHD_Connection *connection;
-	int fd;
-	struct ucred peer;
-	struct caller caller;
-	const struct route *route; /* or NULL */
-	char *parameter;
-	struct hmac *hmac; /* for a signed route */
-	size_t received, limit;
+	struct exchanges *exchanges;
+	const struct connection *connection;
+	uint64_t id;
+	enum stage stage;
+	bool is_get, suspended, admitted;
+	bool was_anonymous; /* its connection is, again, once the exchange is over */
+	sd_event_source *hangup;
+
+	struct hmac *hmac; /* for a webhook */
+	size_t received, body_max;
 	size_t keep; /* how much of the body is held in memory */
 	struct buffer body;
-	bool served, suspended;
-	unsigned status;
-	const char *type;
-	char *reply; /* NULL until there is one */
+
+	unsigned status; /* 0 until there is a response */
+	char *type;
+	struct buffer response;
 };
-
-static bool is_signed(const struct route *route)
-{
-	return route && route->access == ACCESS_SIGNED;
-}
-
-static void set_refusal(struct exchange *exchange, unsigned status, const struct error *err)
-{
-	/* For what is missing, the hint offers similar names, which may be others' stacks. */
-	const char *hint = err->kind == FAULT_MISSING && !exchange->caller.admin ? NULL : err->hint;
-	owned(json) refusal = json_pack("{so so so}", "error", json_text(err->text), "place",
-					json_text(err->place), "hint", json_text(hint));
-
-	exchange->status = status;
-	exchange->reply = json_pretty(refusal);
-}
-
-static void set_result(struct exchange *exchange, const json_t *result)
-{
-	owned(json) view = exchange->route->verbatim ? json_incref((json_t *)result) :
-						       caller_view(exchange->listener->daemon,
-								   &exchange->caller, result);
-
-	exchange->status = MHD_HTTP_OK;
-	exchange->reply = json_is_string(view) ? text_copy(json_string_value(view)) :
-						 json_pretty(view);
-	if (json_is_string(view))
-		exchange->type = "text/plain; version=0.0.4; charset=utf-8";
-}
-
-static unsigned status_of(const struct exchange *exchange, const struct error *err)
-{
-	static const unsigned statuses[] = {
-		[FAULT_PASSING] = MHD_HTTP_SERVICE_UNAVAILABLE, [FAULT_INPUT] = MHD_HTTP_CONFLICT,
-		[FAULT_MISSING] = MHD_HTTP_NOT_FOUND,		[FAULT_DENIED] = MHD_HTTP_FORBIDDEN,
-		[FAULT_USAGE] = MHD_HTTP_BAD_REQUEST,
-	};
-	bool lacks_credentials = !exchange->caller.actor && !is_signed(exchange->route) &&
-				 exchange->listener->door != DOOR_CONTROL;
-
-	return err->kind == FAULT_DENIED && lacks_credentials ? MHD_HTTP_UNAUTHORIZED :
-								statuses[err->kind];
-}
-
-static void send_reply(void *context, const json_t *result, const struct error *err)
-{
-	struct exchange *exchange = context;
-	scoped(error) revoked = { 0 };
-
-	if (caller_confirm(exchange->listener->daemon, &exchange->caller, &revoked) < 0)
-		set_refusal(exchange, MHD_HTTP_UNAUTHORIZED, &revoked);
-	else if (err)
-		set_refusal(exchange, status_of(exchange, err), err);
-	else
-		set_result(exchange, result);
-	if (!exchange->suspended)
-		return;
-	exchange->suspended = false;
-	mhd.resume_connection(exchange->connection);
-	/* Nothing else would make the library look at the connection again. */
-	alarm_set(&exchange->listener->due, 0);
-}
 
 static const char *header(const struct exchange *exchange, const char *name)
 {
-	return mhd.lookup_connection_value(exchange->connection, MHD_HEADER_KIND, name);
+	return MHD_lookup_connection_value(exchange->connection->http, MHD_HEADER_KIND, name);
 }
 
-/*
- * The library does not notice a hang-up while a connection is suspended. On TCP one
- * cannot be told from a client that has closed only its sending side.
- */
-static bool is_abandoned(const void *context)
+/* Takes the fields. */
+static void tell(const struct exchange *exchange, enum api_message_kind kind, json_t *fields)
 {
-	const struct exchange *exchange = context;
-	short events = exchange->listener->door == DOOR_TCP ? POLLRDHUP : 0;
-	scoped(error) revoked = { 0 };
-
-	return poll(&(struct pollfd){ exchange->fd, events }, 1, 0) > 0 ||
-	       caller_confirm(exchange->listener->daemon, &exchange->caller, &revoked) < 0;
+	channel_send(exchange->exchanges->channel,
+		     (struct api_message){ kind, exchange->id, fields });
 }
 
-/* A stranger is not told which routes exist. */
-static int identify(struct exchange *exchange, struct error *err)
-{
-	struct listener *listener = exchange->listener;
-	const struct route *route = exchange->route;
-
-	if (listener->door != DOOR_CONTROL && route &&
-	    (route->access == ACCESS_OPEN || route->access == ACCESS_SIGNED))
-		return 0;
-	if (caller_identify(listener->daemon, listener->door, &exchange->peer,
-			    header(exchange, MHD_HTTP_HEADER_AUTHORIZATION), &exchange->caller,
-			    err) < 0)
-		return -1;
-	return crowd_seat(&listener->crowd, exchange->fd, exchange->caller.actor, err);
-}
-
-static int authorise(const struct exchange *exchange, struct error *err)
-{
-	const struct daemon *daemon = exchange->listener->daemon;
-
-	if (caller_confirm(daemon, &exchange->caller, err) < 0)
-		return -1;
-	return caller_check(daemon, &exchange->caller, exchange->route->access, exchange->parameter,
-			    err);
-}
-
-/* Decides, before any of the body is read, whether it is wanted and how much of it. */
-static int admit(struct exchange *exchange, const char *method, const char *path, struct error *err)
-{
-	if (identify(exchange, err) < 0)
-		return -1;
-	if (!exchange->route)
-		return error_set(err, FAULT_MISSING, "there is no route %s %s", method, path);
-	if (authorise(exchange, err) < 0)
-		return -1;
-	if (is_signed(exchange->route)) {
-		exchange->limit = SIGNED_BODY_MAX;
-		exchange->keep = OPENING_MAX;
-		return webhook_start_hmac(exchange->listener->daemon->setup->config,
-					  &exchange->hmac, err);
-	}
-	if (exchange->route->access == ACCESS_OPEN)
-		exchange->limit = OPEN_BODY_MAX;
-	exchange->keep = exchange->limit;
-	return 0;
-}
-
-struct exchange *exchange_new(struct listener *listener, struct MHD_Connection *connection,
+struct exchange *exchange_new(struct exchanges *exchanges, const struct connection *connection,
 			      const char *method, const char *path)
 {
 	struct exchange *exchange = xalloc(sizeof(*exchange));
-	scoped(error) err = { 0 };
 
-	exchange->listener = listener;
-	exchange->connection = connection;
-	exchange->fd = listener_socket_of(connection);
-	exchange->peer = listener_peer_of(listener, connection);
-	exchange->route = routes_find(method, path, &exchange->parameter);
-	exchange->limit = BODY_MAX;
-	exchange->type = "application/json";
-	/* Once the reconciler is stopping, nothing is asked of it and nothing is answered. */
-	if (listener->daemon->scheduler && admit(exchange, method, path, &err) < 0)
-		send_reply(exchange, NULL, &err);
+	*exchange = (struct exchange){ exchanges, connection, ++exchanges->last_id,
+				       .is_get = text_equal(method, MHD_HTTP_METHOD_GET) };
+	*list_add(exchanges) = exchange;
+	tell(exchange, MESSAGE_HEAD,
+	     json_pack("{sI so so so}", "connection", (json_int_t)connection->id, "method",
+		       json_text(method), "path", json_text(path), "authorization",
+		       json_text(header(exchange, MHD_HTTP_HEADER_AUTHORIZATION))));
 	return exchange;
 }
 
@@ -184,57 +65,88 @@ void exchange_free(struct exchange *exchange)
 {
 	if (!exchange)
 		return;
-	crowd_unseat(&exchange->listener->crowd, exchange->fd);
-	caller_release(&exchange->caller);
+
+	struct exchanges *exchanges = exchange->exchanges;
+	size_t kept = 0;
+
+	list_each (other, exchanges)
+		if (*other != exchange)
+			exchanges->items[kept++] = *other;
+	exchanges->count = kept;
+	tell(exchange, MESSAGE_END, NULL);
+	if (exchange->was_anonymous)
+		anonymous_add(&exchanges->anonymous, exchange->connection->fd,
+			      exchange->connection->uid);
+	sd_event_source_disable_unref(exchange->hangup);
 	hmac_free(exchange->hmac);
 	buffer_release(&exchange->body);
-	free(exchange->parameter);
-	free(exchange->reply);
+	buffer_release(&exchange->response);
+	free(exchange->type);
 	free(exchange);
 }
 
-static enum MHD_Result queue_reply(const struct exchange *exchange)
+static enum MHD_Result suspend(struct exchange *exchange)
 {
-	struct MHD_Response *response = mhd.create_response_from_buffer(strlen(exchange->reply),
-									exchange->reply,
-									MHD_RESPMEM_MUST_COPY);
+	exchange->suspended = true;
+	MHD_suspend_connection(exchange->connection->http);
+	return MHD_YES;
+}
+
+static enum MHD_Result respond(struct exchange *exchange)
+{
+	size_t size = exchange->response.size;
+	struct MHD_Response *response = MHD_create_response_from_buffer(
+		size, buffer_take(&exchange->response), MHD_RESPMEM_MUST_FREE);
 
 	if (!response)
-		return MHD_NO;
-	mhd.add_response_header(response, MHD_HTTP_HEADER_CONTENT_TYPE, exchange->type);
-	mhd.add_response_header(response, MHD_HTTP_HEADER_CACHE_CONTROL, "no-store");
+		out_of_memory();
+	MHD_add_response_header(response, MHD_HTTP_HEADER_CONTENT_TYPE, exchange->type);
+	MHD_add_response_header(response, MHD_HTTP_HEADER_CACHE_CONTROL, "no-store");
 	if (exchange->status == MHD_HTTP_UNAUTHORIZED)
-		mhd.add_response_header(response, MHD_HTTP_HEADER_WWW_AUTHENTICATE, "Bearer");
+		MHD_add_response_header(response, MHD_HTTP_HEADER_WWW_AUTHENTICATE, "Bearer");
 
-	enum MHD_Result result = mhd.queue_response(exchange->connection, exchange->status,
+	enum MHD_Result result = MHD_queue_response(exchange->connection->http, exchange->status,
 						    response);
 
-	mhd.destroy_response(response);
+	MHD_destroy_response(response);
 	return result;
 }
 
-/* Any other refusal waits for the end of the body, since a client that is cut off may miss it. */
-enum MHD_Result exchange_begin(struct exchange *exchange)
+static enum MHD_Result refuse_size(struct exchange *exchange)
+{
+	owned(char) text = text_format("the request is larger than %zu bytes", exchange->body_max);
+	owned(char) refusal = api_format_refusal(text, NULL, NULL);
+
+	exchange->status = MHD_HTTP_CONTENT_TOO_LARGE;
+	exchange->type = text_copy("application/json");
+	buffer_add_text(&exchange->response, refusal);
+	return respond(exchange);
+}
+
+/*
+ * Only a body that is announced as too large is refused at once. Any other refusal waits for the
+ * end of the body, which is dropped, since a client that is cut off may miss the refusal.
+ */
+static enum MHD_Result after_head(struct exchange *exchange)
 {
 	const char *length = header(exchange, MHD_HTTP_HEADER_CONTENT_LENGTH);
-	scoped(error) err = { 0 };
+	bool has_body = (length && !text_equal(length, "0")) ||
+			header(exchange, MHD_HTTP_HEADER_TRANSFER_ENCODING);
 	uint64_t announced = 0;
 
-	if (!length || text_to_number(length, exchange->limit, &announced))
+	if (!exchange->admitted && !exchange->status && (has_body || !exchange->is_get))
+		return suspend(exchange);
+	exchange->stage = STAGE_BODY;
+	if (!length || text_to_number(length, exchange->body_max, &announced))
 		return MHD_YES;
-	if (!exchange->reply) {
-		error_set(&err, FAULT_USAGE, "the request is larger than %zu bytes",
-			  exchange->limit);
-		set_refusal(exchange, MHD_HTTP_CONTENT_TOO_LARGE, &err);
-	}
-	return queue_reply(exchange);
+	return exchange->status ? respond(exchange) : refuse_size(exchange);
 }
 
 enum MHD_Result exchange_add(struct exchange *exchange, const char *piece, size_t size)
 {
 	exchange->received += size;
-	/* The library cannot reply in the middle of a body. */
-	if (exchange->received > exchange->limit)
+	/* The library cannot respond in the middle of a body. */
+	if (exchange->received > exchange->body_max)
 		return MHD_NO;
 	if (exchange->hmac)
 		hmac_add(exchange->hmac, piece, size);
@@ -242,11 +154,30 @@ enum MHD_Result exchange_add(struct exchange *exchange, const char *piece, size_
 	return MHD_YES;
 }
 
-static int check_signature(const struct exchange *exchange, struct error *err)
+/* The start of a webhook's JSON, which a form carries in its field "payload". */
+static char *decode_opening(const char *body)
 {
-	if (hmac_matches(exchange->hmac, header(exchange, "X-Hub-Signature-256")))
-		return 0;
-	return error_set(err, FAULT_DENIED, "X-Hub-Signature-256 is missing or does not match");
+	const char *encoded = text_after(body, "payload=");
+	char *json = text_copy(encoded ? encoded : body);
+
+	if (encoded) {
+		for (char *plus = json; (plus = strchr(plus, '+'));)
+			*plus = ' ';
+		MHD_http_unescape(json);
+	}
+	/* The text may have been cut inside a character, and only ASCII is looked at. */
+	for (char *byte = json; *byte; byte++)
+		if ((unsigned char)*byte > 127)
+			*byte = '?';
+	return json;
+}
+
+static void send_webhook(const struct exchange *exchange)
+{
+	owned(char) opening = decode_opening(buffer_text(&exchange->body));
+	bool matches = hmac_matches(exchange->hmac, header(exchange, "X-Hub-Signature-256"));
+
+	tell(exchange, MESSAGE_BODY, json_pack("{sb ss}", "signed", matches, "opening", opening));
 }
 
 static enum MHD_Result add_argument(void *query, enum MHD_ValueKind kind UNUSED, const char *key,
@@ -258,84 +189,135 @@ static enum MHD_Result add_argument(void *query, enum MHD_ValueKind kind UNUSED,
 
 static int parse_body(const struct exchange *exchange, json_t **body, struct error *err)
 {
-	bool is_get = text_equal(exchange->route->method, MHD_HTTP_METHOD_GET);
+	struct MHD_Connection *http = exchange->connection->http;
 
-	/* Passed over, "?dry_run=true" would have the real thing done. */
-	if (!is_get && !exchange->hmac &&
-	    mhd.get_connection_values(exchange->connection, MHD_GET_ARGUMENT_KIND, NULL, NULL) > 0)
+	if (exchange->is_get) {
+		*body = json_object();
+		MHD_get_connection_values(http, MHD_GET_ARGUMENT_KIND, add_argument, *body);
+		return 0;
+	}
+	/* If the query were ignored, "?dry_run=true" would have the real thing done. */
+	if (MHD_get_connection_values(http, MHD_GET_ARGUMENT_KIND, NULL, NULL) > 0)
 		return error_set(err, FAULT_USAGE,
 				 "only a GET takes a query; send JSON in the body");
-	if (is_get || exchange->hmac || exchange->body.size == 0)
+	if (exchange->body.size == 0)
 		*body = json_object();
-	else if (json_parse(exchange->body.data, exchange->body.size, body, err) < 0)
+	else if (api_parse_json(exchange->body.data, exchange->body.size, body, err) < 0)
 		return error_set(err, FAULT_USAGE, "the request holds %s", err->text);
-	if (is_get)
-		mhd.get_connection_values(exchange->connection, MHD_GET_ARGUMENT_KIND, add_argument,
-					  *body);
 	if (!json_is_object(*body))
 		return error_set(err, FAULT_USAGE, "the request is not an object");
-	return route_check_members(exchange->route, *body, err);
+	return 0;
 }
 
-static int serve(struct exchange *exchange, struct error *err)
+/* The body is written anew, so that the reconciler never parses the client's own bytes. */
+static void send_body(const struct exchange *exchange)
 {
+	scoped(error) err = { 0 };
 	owned(json) body = NULL;
 
-	/* Again, since a body can take long enough for a key or a stack to go. */
-	if (authorise(exchange, err) < 0 ||
-	    (exchange->hmac && check_signature(exchange, err) < 0) ||
-	    parse_body(exchange, &body, err) < 0)
-		return -1;
-
-	const struct call call = {
-		.daemon = exchange->listener->daemon,
-		.parameter = exchange->parameter,
-		.action = exchange->route->action,
-		.body = body,
-		.opening = exchange->hmac ? buffer_text(&exchange->body) : NULL,
-		.caller = &exchange->caller,
-		.actor = exchange->caller.actor,
-		.pid = exchange->peer.pid,
-		.reply = { send_reply, is_abandoned, exchange },
-	};
-
-	return exchange->route->handle(&call, err);
-}
-
-/* Nothing is done for a caller who has stopped waiting. */
-static void on_first_fetch(void *context, const json_t *result UNUSED, const struct error *failure)
-{
-	struct exchange *exchange = context;
-	scoped(error) err = { 0 };
-
-	if (failure)
-		send_reply(exchange, NULL, failure);
-	else if (is_abandoned(exchange))
-		send_reply(exchange, NULL, &(struct error){ .text = "the caller has hung up" });
-	else if (serve(exchange, &err) < 0)
-		send_reply(exchange, NULL, &err);
-}
-
-enum MHD_Result exchange_finish(struct exchange *exchange)
-{
-	struct daemon *daemon = exchange->listener->daemon;
-	scoped(error) err = { 0 };
-
-	if (!exchange->reply && !exchange->served) {
-		/* The reconciler is stopping. */
-		if (!daemon->scheduler)
-			return MHD_NO;
-		exchange->served = true;
-		if (exchange->route->needs_main && !tracker_first_fetch_has_ended(daemon->tracker))
-			tracker_await_first_fetch(daemon->tracker,
-						  (struct reply){ on_first_fetch,
-								  .context = exchange });
-		else if (serve(exchange, &err) < 0)
-			send_reply(exchange, NULL, &err);
+	if (parse_body(exchange, &body, &err) < 0) {
+		tell(exchange, MESSAGE_BODY, json_pack("{ss}", "problem", err.text));
+		return;
 	}
-	if (exchange->reply)
-		return queue_reply(exchange);
-	exchange->suspended = true;
-	mhd.suspend_connection(exchange->connection);
-	return MHD_YES;
+
+	owned(char) text = json_dumps(body, JSON_COMPACT);
+
+	if (!text)
+		out_of_memory();
+	channel_send(exchange->exchanges->channel,
+		     (struct api_message){ MESSAGE_BODY, exchange->id,
+					   .payload = { text, strlen(text) } });
+}
+
+static int on_hangup(sd_event_source *source, int fd UNUSED, uint32_t events UNUSED, void *context)
+{
+	tell(context, MESSAGE_HANGUP, NULL);
+	return sd_event_source_set_enabled(source, SD_EVENT_OFF);
+}
+
+/*
+ * The library does not notice a hang-up while a connection is suspended. On TCP, a hang-up cannot
+ * be told from a client that has closed only its sending side.
+ */
+static void watch_for_hangup(struct exchange *exchange)
+{
+	int fd = exchange->connection->fd;
+	bool is_tcp = exchange->exchanges->entrance == ENTRANCE_TCP;
+
+	if (poll(&(struct pollfd){ fd, is_tcp ? POLLRDHUP : 0 }, 1, 0) > 0)
+		tell(exchange, MESSAGE_HANGUP, NULL);
+	else if (sd_event_add_io(exchange->exchanges->events, &exchange->hangup, fd,
+				 is_tcp ? EPOLLRDHUP : 0, on_hangup, exchange) < 0)
+		out_of_memory();
+}
+
+static enum MHD_Result after_body(struct exchange *exchange)
+{
+	exchange->stage = STAGE_ANSWER;
+	if (exchange->status)
+		return respond(exchange);
+	/* First, so that the reconciler knows of a client that has already gone before it acts. */
+	watch_for_hangup(exchange);
+	if (exchange->hmac)
+		send_webhook(exchange);
+	else
+		send_body(exchange);
+	buffer_release(&exchange->body);
+	return suspend(exchange);
+}
+
+enum MHD_Result exchange_continue(struct exchange *exchange)
+{
+	switch (exchange->stage) {
+	case STAGE_HEAD:
+		return after_head(exchange);
+	case STAGE_BODY:
+		return after_body(exchange);
+	case STAGE_ANSWER:
+		break;
+	}
+	return respond(exchange);
+}
+
+static int admit(struct exchange *exchange, const struct api_message *message, struct error *err)
+{
+	bool is_webhook = message->payload.size > 0;
+
+	exchange->admitted = true;
+	exchange->keep = is_webhook ? OPENING_MAX : exchange->body_max;
+	if (json_get_flag(message->fields, "identified"))
+		exchange->was_anonymous = anonymous_remove(&exchange->exchanges->anonymous,
+							   exchange->connection->fd);
+	return is_webhook ? hmac_new(&message->payload, &exchange->hmac, err) : 0;
+}
+
+static void take_answer(struct exchange *exchange, struct api_message *message)
+{
+	exchange->status = (unsigned)json_get_number(message->fields, "status");
+	exchange->type = text_copy(json_get_text(message->fields, "type"));
+	exchange->response = message->payload;
+	message->payload = (struct buffer){ 0 };
+	exchange->hangup = sd_event_source_disable_unref(exchange->hangup);
+}
+
+int exchanges_receive(struct exchanges *exchanges, struct api_message *message, struct error *err)
+{
+	struct exchange *exchange = NULL;
+
+	list_each (each, exchanges)
+		if ((*each)->id == message->id)
+			exchange = *each;
+	/* The connection may have been closed while the message was on its way. */
+	if (!exchange)
+		return 0;
+	exchange->body_max = (size_t)json_get_number(message->fields, "body_max");
+	if (message->kind == MESSAGE_ANSWER)
+		take_answer(exchange, message);
+	else if (admit(exchange, message, err) < 0)
+		return -1;
+	if (exchange->suspended && (exchange->status || exchange->stage == STAGE_HEAD)) {
+		exchange->suspended = false;
+		MHD_resume_connection(exchange->connection->http);
+	}
+	return 0;
 }

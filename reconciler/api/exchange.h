@@ -1,17 +1,41 @@
-/* One request, from its headers to its reply: who may make it, and how much of it is kept. */
+/*
+ * One HTTP request and its response, inside paddock-api. The connection is suspended whenever the
+ * exchange waits for the reconciler; api/messages.h shows when that is.
+ */
 #pragma once
 
-#include "api/listener.h"
+#include <microhttpd.h>
 
-struct exchange;
+#include "api/anonymous.h"
+#include "api/channel.h"
+
+struct connection {
+	uint64_t id; /* the reconciler's number for it; 0 on TCP */
+	uid_t uid;   /* only to choose which anonymous connection is closed */
+	int fd;
+	struct MHD_Connection *http;
+};
+
+/* The exchanges that are under way, and what they share. */
+struct exchanges {
+	enum entrance entrance;
+	sd_event *events;
+	struct channel *channel;
+	struct anonymous anonymous;
+	struct exchange **items;
+	size_t count;
+	uint64_t last_id;
+};
 
 /* For a request whose headers have come. */
-struct exchange *exchange_new(struct listener *listener, struct MHD_Connection *connection,
+struct exchange *exchange_new(struct exchanges *exchanges, const struct connection *connection,
 			      const char *method, const char *path);
 void exchange_free(struct exchange *exchange);
 
-/* These three answer as the library's handler does: MHD_NO drops the connection. */
-enum MHD_Result exchange_begin(struct exchange *exchange);
+/* These two answer as the library's handler does: MHD_NO drops the connection. */
 enum MHD_Result exchange_add(struct exchange *exchange, const char *piece, size_t size);
-/* At the end of the body, and again when a reply that took time is there. */
-enum MHD_Result exchange_finish(struct exchange *exchange);
+/* Call it after the headers, at the end of the body, and after each resume. */
+enum MHD_Result exchange_continue(struct exchange *exchange);
+
+/* Handles MESSAGE_ADMIT or MESSAGE_ANSWER. Run the library afterwards. */
+int exchanges_receive(struct exchanges *exchanges, struct api_message *message, struct error *err);

@@ -1,8 +1,9 @@
 #include <systemd/sd-daemon.h>
 
-#include "api/server.h"
 #include "base/text.h"
 #include "cli/cli.h"
+#include "daemon/daemon.h"
+#include "routes/server.h"
 
 static int run(const struct invocation *call, struct error *err)
 {
@@ -17,7 +18,7 @@ static int run(const struct invocation *call, struct error *err)
 	if (cli_option(call, "repo"))
 		text_set(&config.repo, cli_option(call, "repo"));
 	if (daemon_new(call->data_dir, &config, &daemon, err) < 0 ||
-	    server_new(daemon, &server, err) < 0)
+	    server_new(&daemon->routes, &server, err) < 0)
 		return -1;
 	/* The loop itself answers the watchdog, so a reconciler that blocks is started again. */
 	sd_event_set_watchdog(loop_events(daemon->loop), true);

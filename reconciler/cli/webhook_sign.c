@@ -4,10 +4,12 @@
 
 static int run(const struct invocation *call, struct error *err)
 {
+	scoped(buffer) secret = { 0 };
 	owned(hmac) hmac = NULL;
 	char piece[BUFSIZ];
 
-	if (hmac_new(cli_operand(call, 0), &hmac, err) < 0)
+	if (hmac_read_secret(cli_operand(call, 0), &secret, err) < 0 ||
+	    hmac_new(&secret, &hmac, err) < 0)
 		return -1;
 	while (!feof(stdin) && !ferror(stdin))
 		hmac_add(hmac, piece, fread(piece, 1, sizeof(piece), stdin));

@@ -56,6 +56,7 @@ int daemon_new(const char *data_dir, const struct config *config, struct daemon 
 	reserve_fill(data_dir);
 	if (connected < 0)
 		return -1;
+	daemon->routes = (struct route_parts){ daemon->loop, daemon->setup };
 	*out = take(daemon);
 	return 0;
 }
@@ -86,6 +87,11 @@ int daemon_run(struct daemon *daemon, struct error *err)
 	daemon->pull_reports = pull_reports_new(daemon->loop, &daemon->status, daemon->forge);
 
 	daemon->deputies = deputies_new(daemon);
+	daemon->routes = (struct route_parts){
+		daemon->loop,  daemon->setup,	daemon->ledger,	   daemon->keyring,
+		daemon->node,  daemon->tracker, daemon->scheduler, daemon->waiters,
+		daemon->execs, daemon->runs,	daemon->deputies,  daemon->status
+	};
 
 	log_info("following %s as host '%s', on the %s runtime", daemon->setup->remote.shown_url,
 		 daemon->setup->settings.host, node_runtime_name(daemon->node));

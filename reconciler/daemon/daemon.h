@@ -9,6 +9,7 @@
 #include "loop/loop.h"
 #include "loop/reply.h"
 #include "node/node.h"
+#include "routes/parts.h"
 #include "status/status.h"
 
 struct daemon {
@@ -36,6 +37,7 @@ struct daemon {
 
 	struct keyring *keyring;
 	struct deputies *deputies;
+	struct route_parts routes;
 };
 
 /* Takes the data directory and the runtime. The config must outlive the daemon. */

@@ -25,18 +25,19 @@ struct hmac {
 
 DEFINE_OWNED_AS(mac, EVP_MAC, EVP_MAC_free)
 
-int hmac_new(const char *secret_file, struct hmac **out, struct error *err)
+int hmac_read_secret(const char *path, struct buffer *secret, struct error *err)
 {
-	scoped(buffer) secret = { 0 };
-
-	if (file_read(secret_file, SECRET_MAX, &secret, err) < 0)
+	if (file_read(path, SECRET_MAX, secret, err) < 0)
 		return error_wrap(err, "no webhook secret");
-	while (secret.size > 0 && isspace((unsigned char)secret.data[secret.size - 1]))
-		secret.size--;
-	if (secret.size == 0)
-		return error_set(err, FAULT_INPUT, "the webhook secret in '%s' is empty",
-				 secret_file);
+	while (secret->size > 0 && isspace((unsigned char)secret->data[secret->size - 1]))
+		secret->data[--secret->size] = '\0';
+	if (secret->size == 0)
+		return error_set(err, FAULT_INPUT, "the webhook secret in '%s' is empty", path);
+	return 0;
+}
 
+int hmac_new(const struct buffer *secret, struct hmac **out, struct error *err)
+{
 	const OSSL_PARAM sha256[] = {
 		OSSL_PARAM_construct_utf8_string(OSSL_MAC_PARAM_DIGEST, "SHA256", 0),
 		OSSL_PARAM_construct_end(),
@@ -46,7 +47,7 @@ int hmac_new(const char *secret_file, struct hmac **out, struct error *err)
 
 	hmac->body = algorithm ? EVP_MAC_CTX_new(algorithm) : NULL;
 	if (hmac->body &&
-	    EVP_MAC_init(hmac->body, (const unsigned char *)secret.data, secret.size, sha256))
+	    EVP_MAC_init(hmac->body, (const unsigned char *)secret->data, secret->size, sha256))
 		hmac->payload = EVP_MAC_CTX_dup(hmac->body);
 	if (!hmac->payload)
 		return error_set(err, FAULT_PASSING, "OpenSSL cannot compute an HMAC-SHA256");

@@ -1,12 +1,15 @@
 /* A webhook's signature: "sha256=" and the HMAC-SHA256 of its body, which may come in pieces. */
 #pragma once
 
+#include "base/buffer.h"
 #include "base/error.h"
 
 struct hmac;
 
-/* The key is the file without its trailing white space. An empty one is refused. */
-int hmac_new(const char *secret_file, struct hmac **out, struct error *err);
+/* The secret is the file without its trailing white space. An empty one is refused. */
+int hmac_read_secret(const char *path, struct buffer *secret, struct error *err);
+
+int hmac_new(const struct buffer *secret, struct hmac **out, struct error *err);
 void hmac_free(struct hmac *hmac);
 DEFINE_OWNED(hmac)
 

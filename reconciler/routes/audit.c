@@ -18,11 +18,10 @@ int get_audit(const struct call *call, struct error *err)
 
 int get_audit_key(const struct call *call, struct error *err)
 {
-	const struct daemon *daemon = call->daemon;
+	const struct route_parts *parts = call->parts;
 	json_t *signer = NULL;
 
-	if (signer_describe(daemon->setup->data_dir, daemon->setup->settings.host, &signer, err) <
-	    0)
+	if (signer_describe(parts->setup->data_dir, parts->setup->settings.host, &signer, err) < 0)
 		return -1;
 	reply_result(&call->reply, signer);
 	return 0;

@@ -74,8 +74,8 @@ int call_delegate(const struct call *call, const char *kind, json_t *arguments, 
 	const struct deputy_job job = { kind, taken, DELEGATED_TIMEOUT_S, call->actor,
 					.reply = call->reply };
 
-	if (deputies_check_room(call->daemon->deputies, call->actor, err) < 0)
+	if (deputies_check_room(call->parts->deputies, call->actor, err) < 0)
 		return -1;
-	deputies_send(call->daemon->deputies, &job);
+	deputies_send(call->parts->deputies, &job);
 	return 0;
 }

@@ -4,12 +4,11 @@
 #include "routes/caller.h"
 
 struct call {
-	struct daemon *daemon;
+	const struct route_parts *parts;
 	const char *parameter;	 /* the part of the path that the route leaves open, or NULL */
 	enum action_kind action; /* from the route's row */
-	/* An object: the JSON that was sent or, for a GET, the query. Empty for a signed route. */
+	/* An object: the JSON that was sent, a GET's query, or a webhook's {opening}. */
 	const json_t *body;
-	const char *opening;	     /* for a signed route: the first bytes of the body, as sent */
 	const struct caller *caller; /* lasts until the reply */
 	const char *actor;	     /* the caller's; NULL on a route that is signed or open */
 	pid_t pid;		     /* of the caller, or 0 */

@@ -10,16 +10,16 @@
 #define SCHEME "Bearer "
 
 /* No process but a stack's own has its user id. */
-static int identify_stack(const struct daemon *daemon, uid_t uid, struct caller *caller,
+static int identify_stack(const struct route_parts *parts, uid_t uid, struct caller *caller,
 			  struct error *err)
 {
-	list_each (entry, ledger_records(daemon->ledger)) {
+	list_each (entry, ledger_records(parts->ledger)) {
 		const struct record *record = entry->value;
 
 		if (!record_is_live(record) || record->uid != uid ||
 		    !record->release->spec->control)
 			continue;
-		if (require_running_record(daemon->ledger, record->name, &record, err) < 0)
+		if (require_running_record(parts->ledger, record->name, &record, err) < 0)
 			return -1;
 		caller->actor = text_format("stack:%s", record->name);
 		caller->incarnation = text_copy(record->incarnation);
@@ -28,7 +28,7 @@ static int identify_stack(const struct daemon *daemon, uid_t uid, struct caller 
 	return error_set(err, FAULT_DENIED, "this socket is for stacks with 'control: true'");
 }
 
-static int identify_key(const struct daemon *daemon, const char *authorization,
+static int identify_key(const struct route_parts *parts, const char *authorization,
 			struct caller *caller, struct error *err)
 {
 	const struct api_key *key = NULL;
@@ -38,7 +38,7 @@ static int identify_key(const struct daemon *daemon, const char *authorization,
 		return error_hint(err, "use sudo, or set PADDOCK_API_KEY; over HTTP, trade an API "
 				       "key for a token with POST /v1/install");
 	}
-	if (keyring_by_token(daemon->keyring, authorization + strlen(SCHEME), &key, err) < 0)
+	if (keyring_by_token(parts->keyring, authorization + strlen(SCHEME), &key, err) < 0)
 		return -1;
 	caller->actor = text_format("key:%s", key->name);
 	caller->admin = key->admin;
@@ -47,23 +47,24 @@ static int identify_key(const struct daemon *daemon, const char *authorization,
 	return 0;
 }
 
-int caller_identify(const struct daemon *daemon, enum door door, const struct ucred *peer,
-		    const char *authorization, struct caller *caller, struct error *err)
+int caller_identify(const struct route_parts *parts, enum entrance entrance,
+		    const struct ucred *peer, const char *authorization, struct caller *caller,
+		    struct error *err)
 {
-	if (door == DOOR_CONTROL)
-		return identify_stack(daemon, peer->uid, caller, err);
-	if (door == DOOR_TCP || peer->uid != 0 || authorization)
-		return identify_key(daemon, authorization, caller, err);
+	if (entrance == ENTRANCE_CONTROL)
+		return identify_stack(parts, peer->uid, caller, err);
+	if (entrance != ENTRANCE_ROOT || authorization)
+		return identify_key(parts, authorization, caller, err);
 	caller->actor = user_actor(peer->uid, peer->pid);
 	caller->root = caller->admin = true;
 	return 0;
 }
 
-int caller_confirm(const struct daemon *daemon, const struct caller *caller, struct error *err)
+int caller_confirm(const struct route_parts *parts, const struct caller *caller, struct error *err)
 {
 	const struct api_key *key = NULL;
 
-	return caller->key_id ? keyring_by_id(daemon->keyring, caller->key_id, &key, err) : 0;
+	return caller->key_id ? keyring_by_id(parts->keyring, caller->key_id, &key, err) : 0;
 }
 
 void caller_release(struct caller *caller)
@@ -74,24 +75,23 @@ void caller_release(struct caller *caller)
 	free(caller->incarnation);
 }
 
-static bool owns(const struct daemon *daemon, const struct caller *caller, const char *stack)
+static bool owns(const struct route_parts *parts, const struct caller *caller, const char *stack)
 {
-	return caller->admin ||
-	       (caller->key_id && stack &&
-		text_equal(requests_owner(tracker_requests(daemon->tracker), stack),
-			   caller->key_id));
+	return caller->admin || (caller->key_id && stack &&
+				 text_equal(requests_owner(tracker_requests(parts->tracker), stack),
+					    caller->key_id));
 }
 
-static bool sees(const struct daemon *daemon, const struct caller *caller, const char *stack)
+static bool sees(const struct route_parts *parts, const struct caller *caller, const char *stack)
 {
-	const struct record *record = stack ? ledger_record(daemon->ledger, stack) : NULL;
+	const struct record *record = stack ? ledger_record(parts->ledger, stack) : NULL;
 
 	if (caller->incarnation)
 		return record && text_equal(record->incarnation, caller->incarnation);
-	return owns(daemon, caller, stack);
+	return owns(parts, caller, stack);
 }
 
-static bool may(const struct daemon *daemon, const struct caller *caller, enum access access,
+static bool may(const struct route_parts *parts, const struct caller *caller, enum access access,
 		const char *stack)
 {
 	switch (access) {
@@ -100,9 +100,9 @@ static bool may(const struct daemon *daemon, const struct caller *caller, enum a
 	case ACCESS_ADMIN:
 		return caller->admin;
 	case ACCESS_OWNER:
-		return owns(daemon, caller, stack);
+		return owns(parts, caller, stack);
 	case ACCESS_INSIDE:
-		return sees(daemon, caller, stack);
+		return sees(parts, caller, stack);
 	case ACCESS_KEY:
 		return caller->root || caller->key_id;
 	case ACCESS_KNOWN:
@@ -114,10 +114,10 @@ static bool may(const struct daemon *daemon, const struct caller *caller, enum a
 	return !caller->incarnation;
 }
 
-int caller_check(const struct daemon *daemon, const struct caller *caller, enum access access,
+int caller_check(const struct route_parts *parts, const struct caller *caller, enum access access,
 		 const char *stack, struct error *err)
 {
-	if (may(daemon, caller, access, stack))
+	if (may(parts, caller, access, stack))
 		return 0;
 	if (caller->incarnation)
 		return error_set(
@@ -132,19 +132,20 @@ int caller_check(const struct daemon *daemon, const struct caller *caller, enum 
 }
 
 /* Of a list whose items name a stack under `key`. */
-static json_t *visible_items(const struct daemon *daemon, const struct caller *caller,
+static json_t *visible_items(const struct route_parts *parts, const struct caller *caller,
 			     const json_t *items, const char *key)
 {
 	json_t *visible = json_array();
 
 	json_each (item, items)
-		if (sees(daemon, caller, json_get_text(item, key)))
+		if (sees(parts, caller, json_get_text(item, key)))
 			json_array_append(visible, item);
 	return visible;
 }
 
 /* It lists what is kept, so that a member which is added to the status stays hidden. */
-json_t *caller_view(const struct daemon *daemon, const struct caller *caller, const json_t *result)
+json_t *caller_view(const struct route_parts *parts, const struct caller *caller,
+		    const json_t *result)
 {
 	const json_t *stacks = json_object_get(result, "stacks");
 	const json_t *operations = json_object_get(result, "operations");
@@ -153,11 +154,11 @@ json_t *caller_view(const struct daemon *daemon, const struct caller *caller, co
 		return json_incref((json_t *)result);
 
 	json_t *view = json_pack("{sn s[] so}", "revision", "errors", "stacks",
-				 visible_items(daemon, caller, stacks, "name"));
+				 visible_items(parts, caller, stacks, "name"));
 
 	if (operations)
 		json_object_set_new(view, "operations",
-				    visible_items(daemon, caller, operations, "stack"));
+				    visible_items(parts, caller, operations, "stack"));
 	/* Those are the stacks of one request, which the caller had to own. */
 	if (json_object_get(result, "erased"))
 		json_object_set(view, "erased", json_object_get(result, "erased"));

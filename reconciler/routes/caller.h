@@ -3,7 +3,8 @@
 
 #include <sys/socket.h>
 
-#include "daemon/daemon.h"
+#include "api/messages.h"
+#include "routes/parts.h"
 
 enum access {
 	ACCESS_ROOT,   /* root on the socket; first, so that a route which names no level gets it */
@@ -15,9 +16,6 @@ enum access {
 	ACCESS_SIGNED, /* whoever signs the body with the webhook secret */
 	ACCESS_OPEN,   /* anyone */
 };
-
-/* Where a request has come in. */
-enum door { DOOR_SOCKET, DOOR_TCP, DOOR_CONTROL };
 
 /* Zeroed is a stranger. */
 struct caller {
@@ -32,18 +30,20 @@ struct caller {
  * `peer` is the kernel's word, on the two Unix sockets. `authorization` is that
  * header or NULL; where it is given, even root is no more than its key.
  */
-int caller_identify(const struct daemon *daemon, enum door door, const struct ucred *peer,
-		    const char *authorization, struct caller *caller, struct error *err);
+int caller_identify(const struct route_parts *parts, enum entrance entrance,
+		    const struct ucred *peer, const char *authorization, struct caller *caller,
+		    struct error *err);
 /* Fails once the caller's key has been revoked. */
-int caller_confirm(const struct daemon *daemon, const struct caller *caller, struct error *err);
+int caller_confirm(const struct route_parts *parts, const struct caller *caller, struct error *err);
 void caller_release(struct caller *caller);
 
 /* The refusal is the same whether or not `stack`, which may be NULL, exists. */
-int caller_check(const struct daemon *daemon, const struct caller *caller, enum access access,
+int caller_check(const struct route_parts *parts, const struct caller *caller, enum access access,
 		 const char *stack, struct error *err);
 
 /*
  * What the caller may see of a result, for the caller of this function to free. For
  * all but administrators, a status loses the host, its errors and others' stacks.
  */
-json_t *caller_view(const struct daemon *daemon, const struct caller *caller, const json_t *result);
+json_t *caller_view(const struct route_parts *parts, const struct caller *caller,
+		    const json_t *result);

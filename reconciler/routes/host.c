@@ -12,46 +12,45 @@ int get_health(const struct call *call, struct error *err UNUSED)
 
 int post_sync(const struct call *call, struct error *err)
 {
-	struct daemon *daemon = call->daemon;
+	const struct route_parts *parts = call->parts;
 	struct sync_options sync = { .fetch = true };
 
 	if (call_allow_text(call, "stack", &sync.stack, err) < 0 ||
 	    call_allow_flag(call, "fetch", &sync.fetch, err) < 0 ||
 	    call_allow_flag(call, "retry", &sync.retry, err) < 0 ||
-	    caller_check(daemon, call->caller, ACCESS_OWNER, sync.stack, err) < 0)
+	    caller_check(parts, call->caller, ACCESS_OWNER, sync.stack, err) < 0)
 		return -1;
 	if (!call->caller->admin) {
 		sync.fetch = false;
 		/* Retrying a stack that waits would retry the relatives that it waits for. */
-		sync.retry = sync.retry && !scheduler_deferred(daemon->scheduler, sync.stack);
+		sync.retry = sync.retry && !scheduler_deferred(parts->scheduler, sync.stack);
 	}
-	status_await_sync(&daemon->status, daemon->waiters, &sync, call->reply);
+	status_await_sync(&parts->status, parts->waiters, &sync, call->reply);
 	return 0;
 }
 
 int post_sweep(const struct call *call, struct error *err)
 {
-	struct daemon *daemon = call->daemon;
+	const struct route_parts *parts = call->parts;
 	json_t *foreseen = NULL;
 	bool dry_run = false;
 
 	if (call_allow_flag(call, "dry_run", &dry_run, err) < 0)
 		return -1;
 	if (dry_run) {
-		if (scheduler_explain_sweep(daemon->scheduler, &foreseen, err) < 0)
+		if (scheduler_explain_sweep(parts->scheduler, &foreseen, err) < 0)
 			return -1;
 		reply_result(&call->reply, foreseen);
 		return 0;
 	}
-	if (scheduler_sweep(daemon->scheduler, err) < 0)
+	if (scheduler_sweep(parts->scheduler, err) < 0)
 		return -1;
-	status_await_sync(&daemon->status, daemon->waiters, &(struct sync_options){ 0 },
-			  call->reply);
+	status_await_sync(&parts->status, parts->waiters, &(struct sync_options){ 0 }, call->reply);
 	return 0;
 }
 
 struct pending_plan {
-	const struct daemon *daemon;
+	const struct route_parts *parts;
 	struct reply reply;
 };
 
@@ -63,7 +62,7 @@ static void on_forecast(const struct forecast *forecast, const struct error *fai
 		reply_error(&pending->reply, failure);
 	else
 		reply_result(&pending->reply,
-			     scheduler_explain(pending->daemon->scheduler, forecast->desired,
+			     scheduler_explain(pending->parts->scheduler, forecast->desired,
 					       forecast->records));
 	free(pending);
 }
@@ -77,8 +76,8 @@ int post_plan(const struct call *call, struct error *err)
 
 	struct pending_plan *pending = xalloc(sizeof(*pending));
 
-	*pending = (struct pending_plan){ call->daemon, call->reply };
-	tracker_forecast(call->daemon->tracker, revision, on_forecast, pending);
+	*pending = (struct pending_plan){ call->parts, call->reply };
+	tracker_forecast(call->parts->tracker, revision, on_forecast, pending);
 	return 0;
 }
 
@@ -93,9 +92,9 @@ int post_confirm(const struct call *call, struct error *err)
 		return error_set(err, FAULT_USAGE,
 				 "the request needs 'stacks', as a list of names");
 	if (call_allow_text(call, "revision", &revision, err) < 0 ||
-	    tracker_confirm(call->daemon->tracker, &stacks, revision, call->actor, err) < 0)
+	    tracker_confirm(call->parts->tracker, &stacks, revision, call->actor, err) < 0)
 		return -1;
-	status_await_sync(&call->daemon->status, call->daemon->waiters, &(struct sync_options){ 0 },
+	status_await_sync(&call->parts->status, call->parts->waiters, &(struct sync_options){ 0 },
 			  call->reply);
 	return 0;
 }

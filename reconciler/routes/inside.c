@@ -28,7 +28,7 @@ static int read_command(const struct call *call, struct strings *argv, struct er
 
 int post_exec(const struct call *call, struct error *err)
 {
-	struct daemon *daemon = call->daemon;
+	const struct route_parts *parts = call->parts;
 	struct exec_start session = { .stack = call->parameter, .actor = call->actor };
 	struct deputy_job job = { "exec", .timeout_s = EXEC_DEFAULT_S, .actor = call->actor,
 				  .reply = call->reply };
@@ -38,20 +38,20 @@ int post_exec(const struct call *call, struct error *err)
 	if (read_command(call, &argv, err) < 0 ||
 	    call_allow_text(call, "service", &session.service, err) < 0 ||
 	    call_allow_duration(call, "timeout", EXEC_MAX_S, &job.timeout_s, err) < 0 ||
-	    deputies_check_room(daemon->deputies, call->actor, err) < 0)
+	    deputies_check_room(parts->deputies, call->actor, err) < 0)
 		return -1;
 
 	owned(char) digest = digest_arguments(&argv);
 
 	session.program = argv.items[0];
 	session.arguments = digest;
-	if (execs_begin(daemon->execs, &session, &arguments, err) < 0)
+	if (execs_begin(parts->execs, &session, &arguments, err) < 0)
 		return -1;
 	json_object_set(arguments, "command", (json_t *)call->body);
 	json_object_set_new(arguments, "timeout_s", json_integer(job.timeout_s));
 	job.arguments = arguments;
 	job.session = (uint64_t)json_get_number(arguments, "operation");
-	deputies_send(daemon->deputies, &job);
+	deputies_send(parts->deputies, &job);
 	return 0;
 }
 
@@ -59,7 +59,7 @@ int get_diff(const struct call *call, struct error *err)
 {
 	const struct record *record = NULL;
 
-	if (require_running_record(call->daemon->ledger, call->parameter, &record, err) < 0)
+	if (require_running_record(call->parts->ledger, call->parameter, &record, err) < 0)
 		return -1;
 	return call_delegate(call, "diff", json_pack("{so}", "record", record_to_json(record)),
 			     err);
@@ -76,7 +76,7 @@ int get_logs(const struct call *call, struct error *err)
 	    call_allow_count(call, "last", INT32_MAX, &last, err) < 0 ||
 	    call_allow_count(call, "since_us", INT64_MAX, &since_us, err) < 0 ||
 	    call_allow_count(call, "until_us", INT64_MAX, &until_us, err) < 0 ||
-	    ledger_require_record(call->daemon->ledger, call->parameter, &record, err) < 0 ||
+	    ledger_require_record(call->parts->ledger, call->parameter, &record, err) < 0 ||
 	    (label && lookup_label(record, label, err) < 0))
 		return -1;
 	if (after && last)

@@ -5,7 +5,7 @@
 
 /* One change of the keyring, between its two commits. */
 struct key_change {
-	struct daemon *daemon;
+	const struct route_parts *parts;
 	struct action *action;
 	struct pairs trailers;
 	uint64_t operation;
@@ -21,7 +21,7 @@ static void key_change_release(struct key_change *change)
 static int begin(struct key_change *change, const char *name, const char *actor, char *why,
 		 struct error *err)
 {
-	struct ledger *ledger = change->daemon->ledger;
+	struct ledger *ledger = change->parts->ledger;
 
 	change->action = action_new(ACTION_KEY, NULL, actor, NULL);
 	change->action->why = why;
@@ -36,9 +36,9 @@ static int end(const struct key_change *change, int result, const struct error *
 	const struct outcome outcome = { .result = result < 0 ? RESULT_FAILED : RESULT_OK,
 					 .summary = result < 0 ? err->text : change->action->why };
 
-	ledger_end(change->daemon->ledger, change->operation, change->action, &outcome,
+	ledger_end(change->parts->ledger, change->operation, change->action, &outcome,
 		   &change->trailers);
-	loop_wake(change->daemon->loop);
+	loop_wake(change->parts->loop);
 	return result;
 }
 
@@ -69,34 +69,35 @@ static char *describe(const struct key_request *request)
 			   *parents ? parents : "no stack");
 }
 
-int keys_create(struct daemon *daemon, const struct key_request *request, json_t **out,
+int keys_create(const struct route_parts *parts, const struct key_request *request, json_t **out,
 		struct error *err)
 {
-	scoped(key_change) change = { daemon };
+	scoped(key_change) change = { parts };
 	owned(char) secret = NULL;
 
-	if (check(daemon->keyring, request, err) < 0)
+	if (check(parts->keyring, request, err) < 0)
 		return -1;
 
 	int result = begin(&change, request->name, request->actor, describe(request), err);
 
 	if (result == 0)
-		result = keyring_add(daemon->keyring, request->name, request->admin,
+		result = keyring_add(parts->keyring, request->name, request->admin,
 				     request->parents, &secret, err);
 	if (end(&change, result, err) < 0)
 		return -1;
-	*out = api_key_to_json(map_get(&daemon->keyring->keys, request->name));
+	*out = api_key_to_json(map_get(&parts->keyring->keys, request->name));
 	json_object_set_new(*out, "key", json_text(secret));
 	return 0;
 }
 
-int keys_revoke(struct daemon *daemon, const char *name, const char *actor, struct error *err)
+int keys_revoke(const struct route_parts *parts, const char *name, const char *actor,
+		struct error *err)
 {
-	scoped(key_change) change = { daemon };
+	scoped(key_change) change = { parts };
 	scoped(error) recorded_later = { 0 };
 
-	if (!map_get(&daemon->keyring->keys, name))
+	if (!map_get(&parts->keyring->keys, name))
 		return error_set(err, FAULT_MISSING, "there is no key '%s'", name);
 	begin(&change, name, actor, text_format("revoke key '%s'", name), &recorded_later);
-	return end(&change, keyring_remove(daemon->keyring, name, err), err);
+	return end(&change, keyring_remove(parts->keyring, name, err), err);
 }

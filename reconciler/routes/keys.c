@@ -8,7 +8,7 @@ enum { TOKEN_DEFAULT_S = 15 * 60, TOKEN_MAX_S = 60 * 60 };
 
 int post_install(const struct call *call, struct error *err)
 {
-	const struct keyring *keyring = call->daemon->keyring;
+	const struct keyring *keyring = call->parts->keyring;
 	const struct api_key *key = NULL;
 	const char *secret = NULL;
 	owned(char) token = NULL;
@@ -32,7 +32,7 @@ int get_keys(const struct call *call, struct error *err UNUSED)
 {
 	json_t *keys = json_array();
 
-	list_each (entry, &call->daemon->keyring->keys)
+	list_each (entry, &call->parts->keyring->keys)
 		json_array_append_new(keys, api_key_to_json(entry->value));
 	reply_result(&call->reply, json_pack("{so}", "keys", keys));
 	return 0;
@@ -47,7 +47,7 @@ int post_key(const struct call *call, struct error *err)
 	if (call_need_text(call, "name", &key.name, err) < 0 ||
 	    call_allow_flag(call, "admin", &key.admin, err) < 0 ||
 	    call_allow_strings(call, "parents", &parents, err) < 0 ||
-	    keys_create(call->daemon, &key, &created, err) < 0)
+	    keys_create(call->parts, &key, &created, err) < 0)
 		return -1;
 	reply_result(&call->reply, created);
 	return 0;
@@ -55,7 +55,7 @@ int post_key(const struct call *call, struct error *err)
 
 int delete_key(const struct call *call, struct error *err)
 {
-	if (keys_revoke(call->daemon, call->parameter, call->actor, err) < 0)
+	if (keys_revoke(call->parts, call->parameter, call->actor, err) < 0)
 		return -1;
 	reply_result(&call->reply, json_object());
 	return 0;

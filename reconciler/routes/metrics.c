@@ -95,12 +95,12 @@ static void add_restarts(struct buffer *text, const json_t *stacks)
 
 int get_metrics(const struct call *call, struct error *err UNUSED)
 {
-	owned(json) status = status_report(&call->daemon->status, NULL);
+	owned(json) status = status_report(&call->parts->status, NULL);
 	const json_t *stacks = json_object_get(status, "stacks");
 	scoped(buffer) text = { 0 };
 
 	add_host(&text, status);
-	add_operations(&text, call->daemon->ledger);
+	add_operations(&text, call->parts->ledger);
 	add_phases(&text, stacks);
 	add_use(&text, stacks);
 	add_restarts(&text, stacks);

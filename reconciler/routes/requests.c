@@ -9,7 +9,7 @@
 
 /* A request on its way in. The caller lasts until the reply, but the body does not. */
 struct application {
-	struct daemon *daemon;
+	const struct route_parts *parts;
 	json_t *body;
 	const struct caller *caller;
 	struct reply reply;
@@ -26,7 +26,7 @@ DEFINE_OWNED(application)
 
 static int submit(const struct application *application, const char *revision, struct error *err)
 {
-	struct daemon *daemon = application->daemon;
+	const struct route_parts *parts = application->parts;
 	const json_t *body = application->body;
 	const struct caller *caller = application->caller;
 	const struct request_order order = {
@@ -40,28 +40,28 @@ static int submit(const struct application *application, const char *revision, s
 	};
 	scoped(strings) stacks = { 0 };
 
-	if (requests_submit(tracker_requests(daemon->tracker), &order, &stacks, err) < 0)
+	if (requests_submit(tracker_requests(parts->tracker), &order, &stacks, err) < 0)
 		return -1;
-	status_await_request(&daemon->status, daemon->waiters,
-			     requests_id(tracker_requests(daemon->tracker), stacks.items[0]),
+	status_await_request(&parts->status, parts->waiters,
+			     requests_id(tracker_requests(parts->tracker), stacks.items[0]),
 			     &stacks, application->waits ? WAIT_STARTED : WAIT_RECORDED,
 			     application->reply);
 	return 0;
 }
 
 /* The audit branches are in the same repository, and must not become a stack's source. */
-static int check_kinship(const struct daemon *daemon, const char *revision, struct error *err)
+static int check_kinship(const struct route_parts *parts, const char *revision, struct error *err)
 {
 	owned(char) base = NULL;
 
-	if (!tracker_main(daemon->tracker))
+	if (!tracker_main(parts->tracker))
 		return 0;
-	if (repo_merge_base(ledger_repo(daemon->ledger), tracker_main(daemon->tracker)->revision,
+	if (repo_merge_base(ledger_repo(parts->ledger), tracker_main(parts->tracker)->revision,
 			    revision, &base, err) < 0)
 		return -1;
 	return base ? 0 :
 		      error_set(err, FAULT_INPUT, "commit %.7s shares no history with branch %s",
-				revision, daemon->setup->settings.branch);
+				revision, parts->setup->settings.branch);
 }
 
 /* Git's own words name the remote, which only an administrator is told. */
@@ -86,8 +86,8 @@ static void on_fetched(void *context, const json_t *resolved, const struct error
 
 	if (failure)
 		refuse_ref(application, failure);
-	else if (caller_confirm(application->daemon, application->caller, &err) < 0 ||
-		 check_kinship(application->daemon, revision, &err) < 0 ||
+	else if (caller_confirm(application->parts, application->caller, &err) < 0 ||
+		 check_kinship(application->parts, revision, &err) < 0 ||
 		 submit(application, revision, &err) < 0)
 		reply_error(&application->reply, &err);
 }
@@ -119,24 +119,24 @@ int post_stack(const struct call *call, struct error *err)
 
 	owned(application) application = xalloc(sizeof(*application));
 
-	*application = (struct application){ call->daemon, json_deep_copy(call->body), call->caller,
+	*application = (struct application){ call->parts, json_deep_copy(call->body), call->caller,
 					     call->reply, waits };
 	if (!ref)
 		return submit(application, NULL, err);
-	tracker_resolve(call->daemon->tracker, ref,
+	tracker_resolve(call->parts->tracker, ref,
 			(struct reply){ on_fetched, .context = take(application) });
 	return 0;
 }
 
 /* Whoever names the request itself means all of its stacks. */
-static int check_alone(const struct daemon *daemon, const char *id, const char *name,
+static int check_alone(const struct route_parts *parts, const char *id, const char *name,
 		       struct error *err)
 {
 	scoped(strings) stacks = { 0 };
 
-	if (tracker_require_main(daemon->tracker, err) < 0)
+	if (tracker_require_main(parts->tracker, err) < 0)
 		return -1;
-	requests_list_stacks(tracker_requests(daemon->tracker), id, &stacks);
+	requests_list_stacks(tracker_requests(parts->tracker), id, &stacks);
 	if (stacks.count < 2 || !strings_contain(&stacks, name))
 		return 0;
 
@@ -150,17 +150,17 @@ static int check_alone(const struct daemon *daemon, const char *id, const char *
 
 int delete_stack(const struct call *call, struct error *err)
 {
-	struct daemon *daemon = call->daemon;
-	owned(char) id = text_copy(requests_id(tracker_requests(daemon->tracker), call->parameter));
+	const struct route_parts *parts = call->parts;
+	owned(char) id = text_copy(requests_id(tracker_requests(parts->tracker), call->parameter));
 	scoped(strings) stacks = { 0 };
 	bool all = true;
 
 	if (call_allow_flag(call, "all", &all, err) < 0 ||
-	    (id && !all && check_alone(daemon, id, call->parameter, err) < 0) ||
-	    requests_withdraw(tracker_requests(daemon->tracker), call->parameter, call->actor,
+	    (id && !all && check_alone(parts, id, call->parameter, err) < 0) ||
+	    requests_withdraw(tracker_requests(parts->tracker), call->parameter, call->actor,
 			      "on request", &stacks, err) < 0)
 		return -1;
-	status_await_request(&daemon->status, daemon->waiters, id, &stacks, WAIT_SETTLED,
+	status_await_request(&parts->status, parts->waiters, id, &stacks, WAIT_SETTLED,
 			     call->reply);
 	return 0;
 }

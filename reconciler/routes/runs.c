@@ -5,7 +5,7 @@
 
 int post_run(const struct call *call, struct error *err)
 {
-	struct runs *runs = call->daemon->runs;
+	struct runs *runs = call->parts->runs;
 	const char *workflow = NULL, *task = NULL;
 	const struct run *run = NULL;
 
@@ -21,18 +21,18 @@ int get_runs(const struct call *call, struct error *err UNUSED)
 {
 	json_t *all = json_array();
 
-	list_each (entry, ledger_runs(call->daemon->ledger))
-		json_array_append_new(all, runs_report(call->daemon->runs, entry->value, false));
+	list_each (entry, ledger_runs(call->parts->ledger))
+		json_array_append_new(all, runs_report(call->parts->runs, entry->value, false));
 	reply_result(&call->reply, json_pack("{so}", "runs", all));
 	return 0;
 }
 
 int get_run(const struct call *call, struct error *err)
 {
-	const struct run *run = map_get(ledger_runs(call->daemon->ledger), call->parameter);
+	const struct run *run = map_get(ledger_runs(call->parts->ledger), call->parameter);
 
 	if (!run)
 		return error_set(err, FAULT_MISSING, "there is no run '%s'", call->parameter);
-	reply_result(&call->reply, runs_report(call->daemon->runs, run, true));
+	reply_result(&call->reply, runs_report(call->parts->runs, run, true));
 	return 0;
 }

@@ -15,7 +15,7 @@ int post_session(const struct call *call, struct error *err)
 
 	if (call_need_text(call, "program", &session.program, err) < 0 ||
 	    call_need_text(call, "arguments", &session.arguments, err) < 0 ||
-	    execs_begin(call->daemon->execs, &session, &begun, err) < 0)
+	    execs_begin(call->parts->execs, &session, &begun, err) < 0)
 		return -1;
 	reply_result(&call->reply, begun);
 	return 0;
@@ -27,7 +27,7 @@ int post_session_end(const struct call *call, struct error *err)
 
 	if (!text_to_number(call->parameter, INT64_MAX, &operation))
 		return error_set(err, FAULT_USAGE, "an operation is named by its number");
-	if (execs_end(call->daemon->execs, operation,
+	if (execs_end(call->parts->execs, operation,
 		      (int)json_get_number(call->body, "exit_status"),
 		      json_get_text(call->body, "error"), err) < 0)
 		return -1;

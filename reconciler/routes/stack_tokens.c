@@ -13,12 +13,12 @@
 
 enum { SUBJECT_MAX = 255, ID_BYTES = 12 };
 
-static int find_root(const struct daemon *daemon, const char *stack, const struct record **record,
-		     char **root, struct error *err)
+static int find_root(const struct route_parts *parts, const char *stack,
+		     const struct record **record, char **root, struct error *err)
 {
-	if (require_running_record(daemon->ledger, stack, record, err) < 0)
+	if (require_running_record(parts->ledger, stack, record, err) < 0)
 		return -1;
-	if (node_jwt_root(daemon->node, *record, root, err) == 0)
+	if (node_jwt_root(parts->node, *record, root, err) == 0)
 		return 0;
 	if (err->kind != FAULT_MISSING)
 		return -1;
@@ -50,8 +50,8 @@ static int make_claims(const struct record *record, const struct mint_request *r
 	return 0;
 }
 
-static int record_mint(struct daemon *daemon, const struct record *record, const char *actor,
-		       const json_t *claims, struct error *err)
+static int record_mint(const struct route_parts *parts, const struct record *record,
+		       const char *actor, const json_t *claims, struct error *err)
 {
 	owned(action) action = action_new(ACTION_MINT, record->name, actor,
 					  record->release->revision);
@@ -60,12 +60,12 @@ static int record_mint(struct daemon *daemon, const struct record *record, const
 
 	action->why = text_format("A token with id %s for '%s', valid until %s.",
 				  json_get_text(claims, "jti"), subject, expires);
-	ledger_enact(daemon->ledger, action);
-	loop_wake(daemon->loop);
-	return ledger_flush(daemon->ledger, err);
+	ledger_enact(parts->ledger, action);
+	loop_wake(parts->loop);
+	return ledger_flush(parts->ledger, err);
 }
 
-int token_mint(struct daemon *daemon, const struct mint_request *request, json_t **out,
+int token_mint(const struct route_parts *parts, const struct mint_request *request, json_t **out,
 	       struct error *err)
 {
 	const struct record *record = NULL;
@@ -73,23 +73,23 @@ int token_mint(struct daemon *daemon, const struct mint_request *request, json_t
 	owned(json) claims = NULL;
 	owned(char) token = NULL;
 
-	if (find_root(daemon, request->stack, &record, &root, err) < 0 ||
+	if (find_root(parts, request->stack, &record, &root, err) < 0 ||
 	    make_claims(record, request, &claims, err) < 0 ||
 	    jwt_issue(claims, root, &token, err) < 0 ||
-	    record_mint(daemon, record, request->actor, claims, err) < 0)
+	    record_mint(parts, record, request->actor, claims, err) < 0)
 		return -1;
 	*out = json_pack("{ss so sO}", "token", token, "expires",
 			 json_moment(json_get_number(claims, "exp")), "claims", claims);
 	return 0;
 }
 
-int token_verify(const struct daemon *daemon, const char *stack, const char *token, json_t **claims,
-		 struct error *err)
+int token_verify(const struct route_parts *parts, const char *stack, const char *token,
+		 json_t **claims, struct error *err)
 {
 	const struct record *record = NULL;
 	owned(char) root = NULL;
 
-	if (find_root(daemon, stack, &record, &root, err) < 0)
+	if (find_root(parts, stack, &record, &root, err) < 0)
 		return -1;
 
 	const struct jwt_demands demands = {

@@ -1,7 +1,7 @@
 /* Tokens of a running stack's JWT root. Each result is the caller's. */
 #pragma once
 
-#include "daemon/daemon.h"
+#include "routes/parts.h"
 
 struct mint_request {
 	const char *stack;
@@ -11,9 +11,9 @@ struct mint_request {
 };
 
 /* Gives {"token", "expires", "claims"}, once the mint is durably on the record. */
-int token_mint(struct daemon *daemon, const struct mint_request *request, json_t **out,
+int token_mint(const struct route_parts *parts, const struct mint_request *request, json_t **out,
 	       struct error *err);
 
 /* Gives the claims. A token that the stack's root does not vouch for is FAULT_DENIED. */
-int token_verify(const struct daemon *daemon, const char *stack, const char *token, json_t **claims,
-		 struct error *err);
+int token_verify(const struct route_parts *parts, const char *stack, const char *token,
+		 json_t **claims, struct error *err);

@@ -6,9 +6,9 @@
 
 int get_status(const struct call *call, struct error *err)
 {
-	if (call->parameter && status_check_name(&call->daemon->status, call->parameter, err) < 0)
+	if (call->parameter && status_check_name(&call->parts->status, call->parameter, err) < 0)
 		return -1;
-	reply_result(&call->reply, status_report(&call->daemon->status, call->parameter));
+	reply_result(&call->reply, status_report(&call->parts->status, call->parameter));
 	return 0;
 }
 
@@ -16,7 +16,7 @@ int get_record(const struct call *call, struct error *err)
 {
 	const struct record *record = NULL;
 
-	if (ledger_require_record(call->daemon->ledger, call->parameter, &record, err) < 0)
+	if (ledger_require_record(call->parts->ledger, call->parameter, &record, err) < 0)
 		return -1;
 	reply_result(&call->reply, record_to_json(record));
 	return 0;
@@ -27,7 +27,7 @@ int post_action(const struct call *call, struct error *err UNUSED)
 	struct action *action = action_new(call->action, call->parameter, call->actor, NULL);
 
 	action->why = text_copy("on request");
-	scheduler_submit(call->daemon->scheduler, action, call->reply);
+	scheduler_submit(call->parts->scheduler, action, call->reply);
 	return 0;
 }
 
@@ -49,6 +49,6 @@ int post_service(const struct call *call, struct error *err)
 	action->why = replica ? text_format("%s %s/%u", verb_name(action->verb), service,
 					    action->replica) :
 				text_format("%s %s", verb_name(action->verb), service);
-	scheduler_submit(call->daemon->scheduler, take(action), call->reply);
+	scheduler_submit(call->parts->scheduler, take(action), call->reply);
 	return 0;
 }

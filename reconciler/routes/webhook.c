@@ -6,9 +6,9 @@
 
 #include <string.h>
 
-#include "api/mhd.h"
 #include "base/log.h"
 #include "base/text.h"
+#include "identity/hmac.h"
 #include "routes/handlers.h"
 
 const char *webhook_secret_file(const struct config *config)
@@ -17,7 +17,7 @@ const char *webhook_secret_file(const struct config *config)
 						   config->webhook_secret_file;
 }
 
-int webhook_start_hmac(const struct config *config, struct hmac **out, struct error *err)
+int webhook_read_secret(const struct config *config, struct buffer *secret, struct error *err)
 {
 	const char *path = webhook_secret_file(config);
 
@@ -25,24 +25,10 @@ int webhook_start_hmac(const struct config *config, struct hmac **out, struct er
 		error_set(err, FAULT_DENIED, "this host takes no webhooks");
 		return error_hint(err, "set 'webhook_secret_file' in the host's file");
 	}
-	if (hmac_new(path, out, err) == 0)
+	if (hmac_read_secret(path, secret, err) == 0)
 		return 0;
 	log_error(err);
 	return error_set(err, FAULT_PASSING, "this host cannot use its webhook secret");
-}
-
-/* The start of the JSON, which a form carries in its field "payload". */
-static char *decode(const char *opening)
-{
-	const char *encoded = text_after(opening, "payload=");
-	char *json = text_copy(encoded ? encoded : opening);
-
-	if (encoded) {
-		for (char *plus = json; (plus = strchr(plus, '+'));)
-			*plus = ' ';
-		mhd.http_unescape(json);
-	}
-	return json;
 }
 
 /*
@@ -52,8 +38,7 @@ static char *decode(const char *opening)
 static bool is_audit_push(const char *opening)
 {
 	static const char *const tokens[] = { "{", "\"ref\"", ":", "\"refs/heads/paddock/audit/" };
-	owned(char) json = decode(opening);
-	const char *rest = json;
+	const char *rest = opening;
 
 	for (size_t i = 0; rest && i < ARRAY_SIZE(tokens); i++)
 		rest = text_after(rest + strspn(rest, " \t\r\n"), tokens[i]);
@@ -62,10 +47,10 @@ static bool is_audit_push(const char *opening)
 
 int post_webhook(const struct call *call, struct error *err UNUSED)
 {
-	bool fetch = !is_audit_push(call->opening);
+	bool fetch = !is_audit_push(json_get_text(call->body, "opening"));
 
 	if (fetch)
-		tracker_hurry(call->daemon->tracker);
+		tracker_hurry(call->parts->tracker);
 	reply_result(&call->reply, json_pack("{sb}", "fetch", fetch));
 	return 0;
 }

@@ -1,4 +1,4 @@
-#include "api/tcp.h"
+#include "routes/tcp.h"
 
 #include <netdb.h>
 #include <netinet/in.h>
@@ -16,10 +16,10 @@ DEFINE_OWNED_AS(certificate, X509, X509_free)
 DEFINE_OWNED_AS(private_key, EVP_PKEY, EVP_PKEY_free)
 
 /* The HTTP library would only say that it cannot start. */
-static int check_pair(const struct tls_config *files, const struct tls *tls, struct error *err)
+static int check_pair(const struct tls_config *files, const struct tcp *tcp, struct error *err)
 {
-	owned(bio) certificate_text = BIO_new_mem_buf(buffer_text(&tls->certificate), -1);
-	owned(bio) key_text = BIO_new_mem_buf(buffer_text(&tls->key), -1);
+	owned(bio) certificate_text = BIO_new_mem_buf(buffer_text(&tcp->certificate), -1);
+	owned(bio) key_text = BIO_new_mem_buf(buffer_text(&tcp->key), -1);
 	/* With a passphrase given, OpenSSL asks no terminal for one. */
 	owned(certificate) certificate = PEM_read_bio_X509(certificate_text, NULL, NULL, "");
 	owned(private_key) key = PEM_read_bio_PrivateKey(key_text, NULL, NULL, "");
@@ -33,7 +33,7 @@ static int check_pair(const struct tls_config *files, const struct tls *tls, str
 	return 0;
 }
 
-int tls_load(const struct config *config, struct tls *tls, struct error *err)
+static int read_tls(const struct config *config, struct tcp *tcp, struct error *err)
 {
 	const struct tls_config *files = &config->tls;
 
@@ -42,16 +42,10 @@ int tls_load(const struct config *config, struct tls *tls, struct error *err)
 	if (!files->cert_file || !files->key_file || !config->listen)
 		return error_set(err, FAULT_INPUT,
 				 "'tls' needs 'cert_file', 'key_file' and 'listen'");
-	if (file_read(files->cert_file, PEM_MAX, &tls->certificate, err) < 0 ||
-	    file_read(files->key_file, PEM_MAX, &tls->key, err) < 0)
+	if (file_read(files->cert_file, PEM_MAX, &tcp->certificate, err) < 0 ||
+	    file_read(files->key_file, PEM_MAX, &tcp->key, err) < 0)
 		return -1;
-	return check_pair(files, tls, err);
-}
-
-void tls_release(struct tls *tls)
-{
-	buffer_release(&tls->certificate);
-	buffer_release(&tls->key);
+	return check_pair(files, tcp, err);
 }
 
 static bool is_loopback(const struct addrinfo *address)
@@ -77,7 +71,7 @@ static int parse(const char *text, struct addrinfo **out, struct error *err)
 	return 0;
 }
 
-int tcp_check(const struct config *config, struct error *err)
+static int check_address(const struct config *config, struct error *err)
 {
 	owned(addrinfo) parsed = NULL;
 
@@ -91,7 +85,7 @@ int tcp_check(const struct config *config, struct error *err)
 			       "'plain_http: true' lets keys cross the network unencrypted");
 }
 
-int tcp_listen(const char *address, int *listener, struct error *err)
+static int open_listener(const char *address, int *listener, struct error *err)
 {
 	owned(addrinfo) parsed = NULL;
 
@@ -105,4 +99,27 @@ int tcp_listen(const char *address, int *listener, struct error *err)
 		return error_errno(err, "cannot listen on %s", address);
 	*listener = fd_take(&fd);
 	return 0;
+}
+
+int tcp_check(const struct config *config, struct error *err)
+{
+	scoped(tcp) tcp = { .listener = -1 };
+
+	if (read_tls(config, &tcp, err) < 0)
+		return -1;
+	return config->listen ? check_address(config, err) : 0;
+}
+
+int tcp_open(const struct config *config, struct tcp *tcp, struct error *err)
+{
+	if (read_tls(config, tcp, err) < 0)
+		return -1;
+	return open_listener(config->listen, &tcp->listener, err);
+}
+
+void tcp_release(struct tcp *tcp)
+{
+	fd_close(&tcp->listener);
+	buffer_release(&tcp->certificate);
+	buffer_release(&tcp->key);
 }

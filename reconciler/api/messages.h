@@ -1,0 +1,74 @@
+/*
+ * What the reconciler and a paddock-api process say to each other.
+ *
+ * paddock-api speaks HTTP and TLS, and decides nothing. For each HTTP request, which is named a
+ * call here, it asks the reconciler twice: whether to read the body, and what to answer.
+ *
+ *	paddock-api			reconciler
+ *	HEAD   ------------------------>  finds the route and the caller
+ *	       <------------------------  ADMIT, or an ANSWER that refuses
+ *	BODY   ------------------------>  runs the route's handler
+ *	       <------------------------  ANSWER
+ *	END    ------------------------>
+ *
+ * A GET without a body sends BODY straight after HEAD, and so takes one round trip.
+ * The reconciler trusts no message: strangers may have taken the process over.
+ */
+#pragma once
+
+#include "base/buffer.h"
+#include "base/json.h"
+
+/* Where a connection has come in. Each entrance has a process of its own. */
+enum entrance {
+	ENTRANCE_ROOT,	 /* the data directory's socket, if the kernel says that the peer is root */
+	ENTRANCE_SOCKET, /* that socket, for every other user */
+	ENTRANCE_CONTROL, /* the socket that stacks with `control: true` have */
+	ENTRANCE_TCP,	  /* the address of `listen` */
+};
+
+enum { ENTRANCE_COUNT = ENTRANCE_TCP + 1 };
+
+/* One of these is the argument of paddock-api. */
+extern const char *const entrance_names[ENTRANCE_COUNT];
+
+enum {
+	CONNECTIONS_MAX = 2048, /* at one entrance */
+	BODY_MAX = 2 << 20,
+	/* A parsed value takes up to 80 times its text, so a bound on bytes is not enough. */
+	JSON_VALUES_MAX = 20000,
+};
+
+/* Each comment gives the message's id, its {fields}, and what else comes with it. */
+enum api_message_kind {
+	/* From the reconciler. */
+	MESSAGE_SETUP,	    /* comes first; for TCP, the listening socket and {certificate, key} */
+	MESSAGE_CONNECTION, /* connection {uid}; the accepted Unix socket */
+	MESSAGE_ADMIT,	    /* call {body_max, identified}; for a webhook, the secret as payload */
+	MESSAGE_ANSWER,	    /* call {status, type, body_max}; the response's body as payload */
+	MESSAGE_PING,
+
+	/* From paddock-api. */
+	MESSAGE_HEAD, /* call {connection, method, path, authorization} */
+	/* call {problem} or, for a webhook, {signed, opening}; the body or the query as payload */
+	MESSAGE_BODY,
+	MESSAGE_HANGUP, /* call; the client has stopped waiting for the answer */
+	MESSAGE_END,	/* call; the last message about it */
+	MESSAGE_CLOSED, /* connection */
+	MESSAGE_PONG,	/* answers MESSAGE_SETUP and MESSAGE_PING */
+};
+
+struct api_message {
+	enum api_message_kind kind;
+	uint64_t id;	       /* the reconciler numbers connections, and paddock-api calls */
+	json_t *fields;	       /* an object, or NULL */
+	struct buffer payload; /* bytes that the channel does not parse */
+	int fd;		       /* 0 is none */
+};
+
+void api_message_release(struct api_message *message);
+
+/* As json_parse(), but refuses more than JSON_VALUES_MAX values before it builds any. */
+int api_parse_json(const char *bytes, size_t size, json_t **out, struct error *err);
+/* The body of a response that refuses, for the caller to free. `place` and `hint` may be NULL. */
+char *api_format_refusal(const char *text, const char *place, const char *hint);

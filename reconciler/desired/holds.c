@@ -14,7 +14,7 @@ bool holds_is_missing(const struct record *record, const struct desired *desired
 	const struct release *wanted = map_get(&desired->releases, record->name);
 
 	return record_is_live(record) && record->release->terms.origin.kind == ORIGIN_MAIN &&
-	       record->phase != PHASE_DESTROYING && !record->hold.reason &&
+	       !record_is_ending(record) && !record->hold.reason &&
 	       !(wanted && record_is_version_of(record, wanted));
 }
 

@@ -287,7 +287,7 @@ static bool has_long_expired(const struct tracker *tracker, const struct standin
 	list_each (stack, &standing->releases) {
 		const struct record *record = ledger_record(tracker->ledger, stack->key);
 
-		if (!record || record->phase != PHASE_EXPIRED ||
+		if (!record || record->state != RECORD_EXPIRED ||
 		    record->expires + TOMBSTONE_S > clock_now())
 			return false;
 	}

@@ -90,10 +90,10 @@ int ledger_require_record(const struct ledger *ledger, const char *stack,
 	scoped(strings) names = { 0 };
 
 	*record = map_get(&ledger->records, stack);
-	if (*record && !(*record)->removed)
+	if (*record && !record_is_removed(*record))
 		return 0;
 	list_each (entry, &ledger->records)
-		if (!((struct record *)entry->value)->removed)
+		if (!record_is_removed(entry->value))
 			strings_add(&names, entry->key);
 
 	const char *closest = text_closest(stack, (const char *const *)names.items, names.count);

@@ -35,7 +35,7 @@ void action_free(struct action *action)
 	release_free(action->release);
 	free(action->obstacle);
 	free(action->predecessor);
-	free(action->heir);
+	free(action->successor);
 	restriction_release(&action->restriction);
 	strings_release(&action->state.directories);
 	strings_release(&action->unused_snapshots);

@@ -28,8 +28,8 @@ struct action {
 	char *predecessor; /* for a provision: the key of the record whose data it takes over */
 
 	/* For ACTION_DESTROY. */
-	int64_t keep_s; /* how long the data is kept */
-	char *heir;	/* the stack that is to have it, or NULL */
+	int64_t keep_s;	 /* how long the data is kept */
+	char *successor; /* the stack that is to have it, or NULL */
 
 	/* For ACTION_RESTRICT. Each member is zero where the record stays as it is. */
 	struct restriction {
@@ -58,7 +58,7 @@ struct action {
 		struct pairs images; /* the parent's pins, or those of an ACTION_PIN */
 		/* These two the plan chooses. */
 		struct clone clone;
-		uint64_t turn;
+		uint64_t queue_position;
 	} allotment;
 };
 

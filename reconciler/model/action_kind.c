@@ -118,3 +118,19 @@ bool verb_from_name(const char *name, enum service_verb *verb)
 		*verb = (enum service_verb)index;
 	return index >= 0;
 }
+
+static int read_kind(const struct codec *codec UNUSED, const json_t *json, void *slot,
+		     struct error *err)
+{
+	return action_from_name(json_string_value(json), slot) ?
+		       0 :
+		       error_set(err, FAULT_INPUT, "it is not the name of an action");
+}
+
+static json_t *write_kind(const struct codec *codec UNUSED, const void *slot)
+{
+	return json_text(action_name(*(const enum action_kind *)slot));
+}
+
+const struct codec codec_action_kind = { read_kind, write_kind };
+const struct codec codec_service_verb = { CODEC_ENUM(verb_names) };

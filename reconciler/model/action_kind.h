@@ -7,7 +7,7 @@
  */
 #pragma once
 
-#include <stdbool.h>
+#include "model/codec.h"
 
 enum action_kind {
 	/* These four make the machine match the record; they differ in what they run again. */
@@ -97,3 +97,6 @@ const char *verb_name(enum service_verb verb);
 /* Both return false for an unknown name. */
 bool action_from_name(const char *name, enum action_kind *kind);
 bool verb_from_name(const char *name, enum service_verb *verb);
+
+extern const struct codec codec_action_kind;
+extern const struct codec codec_service_verb;

@@ -2,8 +2,8 @@
 
 #include <string.h>
 
-#include "base/file.h"
 #include "base/text.h"
+#include "model/codec.h"
 #include "model/layout.h"
 
 #define ALGORITHM "sha256:"
@@ -23,61 +23,32 @@ char *image_path(const char *data_dir, const char *digest, const char *name)
 			   name ? "/" : "", name ? name : "");
 }
 
-int image_load(const char *data_dir, const struct record *record, const struct service *service,
-	       struct image *image, struct error *err)
-{
-	const char *digest = record_image(record, service);
-	owned(char) path = digest ? image_path(data_dir, digest, IMAGE_SETTINGS) : NULL;
-	owned(json) json = NULL;
+static const struct codec_field image_fields[] = {
+	{ "entrypoint", &codec_strings, offsetof(struct image, entrypoint) },
+	{ "arguments", &codec_strings, offsetof(struct image, arguments) },
+	{ "env", &codec_pairs, offsetof(struct image, env) },
+	{ "workdir", &codec_text, offsetof(struct image, workdir) },
+	{ "user", &codec_text, offsetof(struct image, user) },
+	{ "home", &codec_text, offsetof(struct image, home) },
+	{ 0 },
+};
 
-	if (!path || !file_exists(path))
-		return error_set(err, FAULT_MISSING, "image '%s' has not been pulled",
-				 service->image);
-	if (json_read(path, &json, err) < 0)
-		return -1;
-	if (json_check_version(json, IMAGE_VERSION, err) < 0)
-		return error_wrap(err, "cannot read '%s'", path);
-	if (!json_get_text(json, "home"))
-		return error_set(err, FAULT_PASSING, "'%s' is incomplete", path);
-	json_get_strings(json, "entrypoint", &image->entrypoint);
-	json_get_strings(json, "arguments", &image->arguments);
-	json_get_pairs(json, "env", &image->env);
-	image->workdir = text_copy(json_get_text(json, "workdir"));
-	image->user = text_copy(json_get_text(json, "user"));
-	image->home = text_copy(json_get_text(json, "home"));
-	return 0;
-}
-
-bool images_are_present(const char *data_dir, const struct record *record)
-{
-	list_each (service, &record->release->spec->services) {
-		const char *digest = record_image(record, service);
-		owned(char) path = digest ? image_path(data_dir, digest, IMAGE_SETTINGS) : NULL;
-
-		if (service->image && !(path && file_exists(path)))
-			return false;
-	}
-	return true;
-}
+static const struct codec codec_image = { CODEC_STRUCT(image, image_fields),
+					  .version = IMAGE_VERSION };
 
 json_t *image_to_json(const struct image *image)
 {
-	return json_pack("{si so so so so so so}", "version", IMAGE_VERSION, "entrypoint",
-			 json_from_strings(&image->entrypoint), "arguments",
-			 json_from_strings(&image->arguments), "env", json_from_pairs(&image->env),
-			 "workdir", json_text(image->workdir), "user", json_text(image->user),
-			 "home", json_text(image->home));
+	return codec_write(&codec_image, image);
+}
+
+int image_from_json(const json_t *json, struct image *image, struct error *err)
+{
+	return codec_read(&codec_image, json, image, err);
 }
 
 void image_release(struct image *image)
 {
-	strings_release(&image->entrypoint);
-	strings_release(&image->arguments);
-	pairs_release(&image->env);
-	free(image->workdir);
-	free(image->user);
-	free(image->home);
-	*image = (struct image){ 0 };
+	codec_release(&codec_image, image);
 }
 
 void image_command(const struct image *image, const struct service *service, struct strings *argv)

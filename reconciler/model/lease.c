@@ -23,7 +23,7 @@ void leases_release(struct leases *leases)
 bool lease_is_wanted(const struct record *record, int64_t now)
 {
 	return record && record->release->spec->github.count > 0 && record_is_live(record) &&
-	       !record->suspended && record->phase != PHASE_DESTROYING &&
+	       !record->suspended && !record_is_ending(record) &&
 	       (!record->expires || now < record->expires);
 }
 

@@ -38,112 +38,103 @@ bool result_from_name(const char *name, enum result *result)
 	return index >= 0;
 }
 
+static int read_record(const struct codec *codec UNUSED, const json_t *json, void *slot,
+		       struct error *err)
+{
+	return record_from_json(json, slot, err);
+}
+
+static json_t *write_record(const struct codec *codec UNUSED, const void *slot)
+{
+	const struct record *record = *(struct record *const *)slot;
+
+	return record ? record_to_json(record) : json_null();
+}
+
+static void release_record(const struct codec *codec UNUSED, void *slot)
+{
+	record_free(*(struct record **)slot);
+}
+
+/* It has no `own`, since an order is never copied. */
+static const struct codec codec_record = { read_record, write_record, NULL, release_record };
+
+static const struct codec_field order_fields[] = {
+	{ "action", &codec_action_kind, offsetof(struct order, kind), CODEC_REQUIRED },
+	{ "data_dir", &codec_text, offsetof(struct order, data_dir), CODEC_REQUIRED },
+	{ "secrets_dir", &codec_text, offsetof(struct order, secrets_dir) },
+	{ "host_capacity", &codec_capacity, offsetof(struct order, host_capacity) },
+	{ "stack", &codec_text, offsetof(struct order, stack), CODEC_REQUIRED },
+	{ "record", &codec_record, offsetof(struct order, record), CODEC_OMIT_EMPTY },
+	{ "snapshot", &codec_text, offsetof(struct order, snapshot) },
+	{ "state", &codec_state_choice, offsetof(struct order, state) },
+	{ "forge_mints_tokens", &codec_bool, offsetof(struct order, forge_mints_tokens) },
+	{ "token_failure", &codec_text, offsetof(struct order, token_failure) },
+	{ "registries", &codec_strings, offsetof(struct order, registries.allowed) },
+	{ "auth_file", &codec_text, offsetof(struct order, registries.auth_file) },
+	{ "unpinned", &codec_strings, offsetof(struct order, unpinned) },
+	{ "stop_only", &codec_bool, offsetof(struct order, stop_only) },
+	{ "retry", &codec_bool, offsetof(struct order, retry) },
+	{ "verb", &codec_service_verb, offsetof(struct order, verb), CODEC_REQUIRED },
+	{ "service", &codec_text, offsetof(struct order, service) },
+	{ "replica", &codec_unsigned, offsetof(struct order, replica) },
+	{ 0 },
+};
+
+static const struct codec codec_order = { CODEC_STRUCT(order, order_fields) };
+
 json_t *order_to_json(const struct order *order)
 {
-	json_t *json = json_object();
-
-	json_object_set_new(json, "action", json_text(action_name(order->kind)));
-	json_object_set_new(json, "data_dir", json_text(order->data_dir));
-	json_object_set_new(json, "secrets_dir", json_text(order->secrets_dir));
-	json_object_set_new(json, "host_capacity", capacity_to_numbers(&order->host_capacity));
-	json_object_set_new(json, "stack", json_text(order->stack));
-	if (order->record)
-		json_object_set_new(json, "record", record_to_json(order->record));
-	json_object_set_new(json, "snapshot", json_text(order->snapshot));
-	json_object_set_new(json, "state", state_choice_to_json(&order->state));
-	json_object_set_new(json, "forge_mints_tokens", json_boolean(order->forge_mints_tokens));
-	json_object_set_new(json, "token_failure", json_text(order->token_failure));
-	json_object_set_new(json, "registries", json_from_strings(&order->registries.allowed));
-	json_object_set_new(json, "auth_file", json_text(order->registries.auth_file));
-	json_object_set_new(json, "unpinned", json_from_strings(&order->unpinned));
-	json_object_set_new(json, "stop_only", json_boolean(order->stop_only));
-	json_object_set_new(json, "retry", json_boolean(order->retry));
-	json_object_set_new(json, "verb", json_text(verb_name(order->verb)));
-	json_object_set_new(json, "service", json_text(order->service));
-	json_object_set_new(json, "replica", json_integer(order->replica));
-	return json;
+	return codec_write(&codec_order, order);
 }
 
 int order_from_json(const json_t *json, struct order *order, struct error *err)
 {
-	const json_t *record = json_object_get(json, "record");
-
-	order->data_dir = text_copy(json_get_text(json, "data_dir"));
-	order->secrets_dir = text_copy(json_get_text(json, "secrets_dir"));
-	order->host_capacity = capacity_from_numbers(json_object_get(json, "host_capacity"));
-	order->stack = text_copy(json_get_text(json, "stack"));
-	order->snapshot = text_copy(json_get_text(json, "snapshot"));
-	state_choice_from_json(json_object_get(json, "state"), &order->state);
-	order->forge_mints_tokens = json_get_flag(json, "forge_mints_tokens");
-	order->token_failure = text_copy(json_get_text(json, "token_failure"));
-	json_get_strings(json, "registries", &order->registries.allowed);
-	order->registries.auth_file = text_copy(json_get_text(json, "auth_file"));
-	json_get_strings(json, "unpinned", &order->unpinned);
-	order->stop_only = json_get_flag(json, "stop_only");
-	order->retry = json_get_flag(json, "retry");
-	order->service = text_copy(json_get_text(json, "service"));
-	order->replica = (unsigned)json_get_number(json, "replica");
-	if (!order->data_dir || !order->stack ||
-	    !action_from_name(json_get_text(json, "action"), &order->kind) ||
-	    !verb_from_name(json_get_text(json, "verb"), &order->verb))
-		return error_set(err, FAULT_INPUT, "the order is incomplete");
-	if ((record || order->kind != ACTION_SWEEP) &&
-	    record_from_json(record, &order->record, err) < 0)
-		return error_wrap(err, "cannot read the order's record");
+	if (codec_read(&codec_order, json, order, err) < 0)
+		return error_wrap(err, "cannot read the order");
+	if (!order->record && order->kind != ACTION_SWEEP)
+		return error_set(err, FAULT_INPUT, "the order has no record");
 	return 0;
 }
 
 void order_release(struct order *order)
 {
-	free(order->data_dir);
-	free(order->secrets_dir);
-	free(order->stack);
-	record_free(order->record);
-	free(order->snapshot);
-	strings_release(&order->state.directories);
-	free(order->token_failure);
-	strings_release(&order->registries.allowed);
-	free(order->registries.auth_file);
-	strings_release(&order->unpinned);
-	free(order->service);
-	*order = (struct order){ 0 };
+	codec_release(&codec_order, order);
 }
+
+static const struct codec codec_result = { CODEC_ENUM(result_names) };
+
+static const struct codec_field outcome_fields[] = {
+	{ "result", &codec_result, offsetof(struct outcome, result), CODEC_REQUIRED },
+	{ "summary", &codec_text, offsetof(struct outcome, summary) },
+	{ "culprit", &codec_text, offsetof(struct outcome, culprit) },
+	{ "passing", &codec_bool, offsetof(struct outcome, passing) },
+	{ "checks", &codec_pairs, offsetof(struct outcome, checks) },
+	{ "lacks_data", &codec_bool, offsetof(struct outcome, lacks_data), CODEC_OMIT_EMPTY },
+	{ "images", &codec_pairs, offsetof(struct outcome, images), CODEC_OMIT_EMPTY },
+	{ 0 },
+};
+
+static const struct codec codec_outcome = { CODEC_STRUCT(outcome, outcome_fields) };
 
 json_t *outcome_to_json(const struct outcome *outcome)
 {
-	json_t *json = json_pack("{ss so so sb so}", "result", result_name(outcome->result),
-				 "summary", json_text(outcome->summary), "culprit",
-				 json_text(outcome->culprit), "passing", outcome->passing, "checks",
-				 json_from_pairs(&outcome->checks));
-
-	if (outcome->lacks_data)
-		json_object_set_new(json, "lacks_data", json_true());
-	if (outcome->images.count > 0)
-		json_object_set_new(json, "images", json_from_pairs(&outcome->images));
-	return json;
+	return codec_write(&codec_outcome, outcome);
 }
 
 int outcome_from_json(const json_t *json, struct outcome *outcome, struct error *err)
 {
-	enum result result = RESULT_STARTED;
-
-	if (!result_from_name(json_get_text(json, "result"), &result) || result == RESULT_STARTED)
-		return error_set(err, FAULT_INPUT, "the outcome has no result");
-	outcome->result = result;
-	outcome->summary = text_copy(json_get_text(json, "summary"));
-	outcome->culprit = text_copy(json_get_text(json, "culprit"));
-	outcome->passing = json_get_flag(json, "passing");
-	outcome->lacks_data = json_get_flag(json, "lacks_data");
-	json_get_pairs(json, "checks", &outcome->checks);
-	json_get_pairs(json, "images", &outcome->images);
-	return 0;
+	if (codec_read(&codec_outcome, json, outcome, err) < 0) {
+		/* Half of an outcome must not pass for a success. */
+		outcome_release(outcome);
+		return error_wrap(err, "cannot read the outcome");
+	}
+	return outcome->result == RESULT_STARTED ?
+		       error_set(err, FAULT_INPUT, "the outcome has no result") :
+		       0;
 }
 
 void outcome_release(struct outcome *outcome)
 {
-	free(outcome->summary);
-	free(outcome->culprit);
-	pairs_release(&outcome->checks);
-	pairs_release(&outcome->images);
-	*outcome = (struct outcome){ 0 };
+	codec_release(&codec_outcome, outcome);
 }

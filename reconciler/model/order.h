@@ -16,8 +16,8 @@ struct order {
 	char *secrets_dir;
 	struct capacity host_capacity; /* for all stacks together */
 	char *stack;
-	struct record *record; /* as committed with the "started" entry; NULL for an orphan */
-	bool retry;	       /* asked for: a failed or interrupted job or init may run again */
+	const struct record *record; /* as committed with the "started" entry; NULL for an orphan */
+	bool retry; /* asked for: a failed or interrupted job or init may run again */
 
 	bool stop_only; /* the start of a removal is not recorded yet, so it may delete nothing */
 

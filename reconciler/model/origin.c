@@ -8,6 +8,26 @@ static const char *const kind_names[] = {
 	[ORIGIN_REQUEST] = "request",
 };
 
+static const struct codec codec_kind = { CODEC_ENUM(kind_names) };
+
+static bool is_main(const void *origin)
+{
+	return ((const struct origin *)origin)->kind == ORIGIN_MAIN;
+}
+
+static const struct codec_field origin_fields[] = {
+	{ "kind", &codec_kind, offsetof(struct origin, kind), CODEC_REQUIRED },
+	{ "key", &codec_text, offsetof(struct origin, key), CODEC_REQUIRED },
+	{ "number", &codec_unsigned, offsetof(struct origin, number) },
+	{ "branch", &codec_text, offsetof(struct origin, branch) },
+	{ "actor", &codec_text, offsetof(struct origin, actor), CODEC_REQUIRED },
+	{ "basis", &codec_text, offsetof(struct origin, basis) },
+	{ "api_key", &codec_text, offsetof(struct origin, api_key), CODEC_OMIT_EMPTY },
+	{ 0 },
+};
+
+const struct codec codec_origin = { CODEC_STRUCT(origin, origin_fields), .is_null = is_main };
+
 bool origin_equal(const struct origin *a, const struct origin *b)
 {
 	return a->kind == b->kind && text_equal(a->key, b->key);
@@ -31,53 +51,10 @@ void origin_trailers(const struct origin *origin, struct pairs *trailers)
 
 void origin_copy(struct origin *copy, const struct origin *origin)
 {
-	*copy = (struct origin){
-		.kind = origin->kind,
-		.key = text_copy(origin->key),
-		.number = origin->number,
-		.branch = text_copy(origin->branch),
-		.actor = text_copy(origin->actor),
-		.api_key = text_copy(origin->api_key),
-		.basis = text_copy(origin->basis),
-	};
+	codec_copy(&codec_origin, copy, origin);
 }
 
 void origin_release(struct origin *origin)
 {
-	free(origin->key);
-	free(origin->branch);
-	free(origin->actor);
-	free(origin->api_key);
-	free(origin->basis);
-	*origin = (struct origin){ 0 };
-}
-
-json_t *origin_to_json(const struct origin *origin)
-{
-	if (origin->kind == ORIGIN_MAIN)
-		return json_null();
-	return json_pack("{ss so si so so so ss*}", "kind", kind_names[origin->kind], "key",
-			 json_text(origin->key), "number", (int)origin->number, "branch",
-			 json_text(origin->branch), "actor", json_text(origin->actor), "basis",
-			 json_text(origin->basis), "api_key", origin->api_key);
-}
-
-int origin_from_json(const json_t *json, struct origin *origin, struct error *err)
-{
-	int kind = text_index(json_get_text(json, "kind"), kind_names, ARRAY_SIZE(kind_names));
-
-	if (!json || json_is_null(json))
-		return 0;
-	if (kind < 0 || !json_get_text(json, "key") || !json_get_text(json, "actor"))
-		return error_set(err, FAULT_INPUT, "its origin is unknown");
-	*origin = (struct origin){
-		.kind = (enum origin_kind)kind,
-		.key = text_copy(json_get_text(json, "key")),
-		.number = (unsigned)json_get_number(json, "number"),
-		.branch = text_copy(json_get_text(json, "branch")),
-		.actor = text_copy(json_get_text(json, "actor")),
-		.api_key = text_copy(json_get_text(json, "api_key")),
-		.basis = text_copy(json_get_text(json, "basis")),
-	};
-	return 0;
+	codec_release(&codec_origin, origin);
 }

@@ -1,7 +1,7 @@
 /* Where a stack was declared. Zeroed is the main branch. */
 #pragma once
 
-#include "base/json.h"
+#include "model/codec.h"
 
 enum origin_kind { ORIGIN_MAIN, ORIGIN_PULL, ORIGIN_REQUEST };
 
@@ -25,5 +25,4 @@ void origin_trailers(const struct origin *origin, struct pairs *trailers);
 void origin_copy(struct origin *copy, const struct origin *origin);
 void origin_release(struct origin *origin);
 
-json_t *origin_to_json(const struct origin *origin);
-int origin_from_json(const json_t *json, struct origin *origin, struct error *err);
+extern const struct codec codec_origin;

@@ -1,14 +1,26 @@
 #include "model/pull.h"
 
 #include "base/text.h"
+#include "model/codec.h"
+
+static const struct codec_field pull_fields[] = {
+	{ "key", &codec_text, offsetof(struct pull, key), CODEC_REQUIRED },
+	{ "number", &codec_unsigned, offsetof(struct pull, number) },
+	{ "branch", &codec_text, offsetof(struct pull, branch) },
+	{ "head", &codec_hex, offsetof(struct pull, head), CODEC_REQUIRED },
+	{ "actor", &codec_text, offsetof(struct pull, actor), CODEC_REQUIRED },
+	{ "fork", &codec_bool, offsetof(struct pull, fork) },
+	{ "unlisted_bot", &codec_bool, offsetof(struct pull, unlisted_bot) },
+	{ "may_run", &codec_bool, offsetof(struct pull, may_run) },
+	{ 0 },
+};
+
+static const struct codec codec_pull = { CODEC_STRUCT(pull, pull_fields) };
+static const struct codec codec_pulls = { CODEC_LIST(&codec_pull) };
 
 void pull_copy(struct pull *copy, const struct pull *pull)
 {
-	*copy = *pull;
-	copy->key = text_copy(pull->key);
-	copy->branch = text_copy(pull->branch);
-	copy->head = text_copy(pull->head);
-	copy->actor = text_copy(pull->actor);
+	codec_copy(&codec_pull, copy, pull);
 }
 
 bool pull_equal(const struct pull *a, const struct pull *b)
@@ -20,49 +32,22 @@ bool pull_equal(const struct pull *a, const struct pull *b)
 
 void pull_release(struct pull *pull)
 {
-	free(pull->key);
-	free(pull->branch);
-	free(pull->head);
-	free(pull->actor);
-	*pull = (struct pull){ 0 };
+	codec_release(&codec_pull, pull);
 }
 
 void pulls_release(struct pulls *pulls)
 {
-	list_each (pull, pulls)
-		pull_release(pull);
-	free(pulls->items);
-	*pulls = (struct pulls){ 0 };
+	codec_release_list(&codec_pulls, pulls);
 }
 
 json_t *pull_to_json(const struct pull *pull)
 {
-	return json_pack("{so si so so so sb sb sb}", "key", json_text(pull->key), "number",
-			 (int)pull->number, "branch", json_text(pull->branch), "head",
-			 json_text(pull->head), "actor", json_text(pull->actor), "fork", pull->fork,
-			 "unlisted_bot", pull->unlisted_bot, "may_run", pull->may_run);
+	return codec_write(&codec_pull, pull);
 }
 
 int pulls_from_json(const json_t *array, struct pulls *pulls, struct error *err)
 {
-	if (!json_is_array(array))
-		return error_set(err, FAULT_INPUT, "there is no list of pull requests");
-	json_each (json, array) {
-		struct pull *pull = list_add(pulls);
-
-		*pull = (struct pull){
-			.key = text_copy(json_get_text(json, "key")),
-			.number = (unsigned)json_get_number(json, "number"),
-			.branch = text_copy(json_get_text(json, "branch")),
-			.head = text_copy(json_get_text(json, "head")),
-			.actor = text_copy(json_get_text(json, "actor")),
-			.fork = json_get_flag(json, "fork"),
-			.unlisted_bot = json_get_flag(json, "unlisted_bot"),
-			.may_run = json_get_flag(json, "may_run"),
-		};
-		if (!pull->key || !pull->actor || !text_is_hex(pull->head))
-			return error_set(err, FAULT_INPUT,
-					 "a pull request in the list is incomplete");
-	}
+	if (codec_read(&codec_pulls, array, pulls, err) < 0)
+		return error_wrap(err, "cannot read the list of pull requests");
 	return 0;
 }

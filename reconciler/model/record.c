@@ -1,35 +1,12 @@
 #include "model/record.h"
 
+#include <assert.h>
 #include <string.h>
 
 #include "base/digest.h"
 #include "base/text.h"
 #include "model/image.h"
 #include "spec/host/url_pattern.h"
-
-enum { RECORD_VERSION = 1 };
-
-static const char *const phase_names[] = {
-	[PHASE_PROVISIONING] = "provisioning",
-	[PHASE_READY] = "ready",
-	[PHASE_FAILED] = "failed",
-	[PHASE_DESTROYING] = "destroying",
-	[PHASE_WAITING] = "waiting",
-	[PHASE_REMOVED] = "removed",
-	[PHASE_HELD] = "held",
-	[PHASE_EXPIRED] = "expired",
-};
-
-static const char *const restricting_names[] = {
-	[RESTRICTING_NOTHING] = "nothing",
-	[RESTRICTING_IN_PLACE] = "in-place",
-	[RESTRICTING_BY_STOP] = "by-stop",
-};
-
-const char *phase_name(enum phase phase)
-{
-	return phase_names[phase];
-}
 
 unsigned ports_get(const struct ports *ports, const char *service)
 {
@@ -57,83 +34,6 @@ void hold_release(struct hold *hold)
 	free(hold->reason);
 	free(hold->confirmed);
 	*hold = (struct hold){ 0 };
-}
-
-void refusal_release(struct refusal *refusal)
-{
-	free(refusal->digest);
-	free(refusal->revision);
-	free(refusal->reason);
-	free(refusal->culprit);
-	*refusal = (struct refusal){ 0 };
-}
-
-struct record *record_copy(const struct record *record)
-{
-	const struct refusal *refusal = &record->refusal;
-	struct record *copy = xalloc(sizeof(*copy));
-
-	*copy = (struct record){
-		.name = text_copy(record->name),
-		.phase = record->phase,
-		.reason = text_copy(record->reason),
-		.culprit = text_copy(record->culprit),
-		.attempt = record->attempt,
-		.established = record->established,
-		.was_lasting = record->was_lasting,
-		.restricting = record->restricting,
-		.suspended = text_copy(record->suspended),
-		.incarnation = text_copy(record->incarnation),
-		.uid = record->uid,
-		.born = record->born,
-		.expires = record->expires,
-		.expiring = record->expiring,
-		.turn = record->turn,
-		.key_generation = record->key_generation,
-		.release = release_ref(record->release),
-		.proven = record->proven,
-		.fallback = release_ref(record->fallback),
-		.refusal = { text_copy(refusal->digest), text_copy(refusal->revision),
-			     text_copy(refusal->reason), text_copy(refusal->culprit),
-			     refusal->attempt },
-		.hold = { text_copy(record->hold.reason), text_copy(record->hold.confirmed) },
-		.kept_until = record->kept_until,
-		.removed = record->removed,
-		.former_name = text_copy(record->former_name),
-		.failures = record->failures,
-		.retry_at = record->retry_at,
-	};
-	list_each (port, &record->ports)
-		ports_add(&copy->ports, port->service, port->number);
-	clone_copy(&copy->clone, &record->clone);
-	snapshots_copy(&copy->snapshots, &record->snapshots);
-	pairs_extend(&copy->images, &record->images);
-	pairs_extend(&copy->checks, &record->checks);
-	strings_extend(&copy->stopped, &record->stopped);
-	return copy;
-}
-
-void record_free(struct record *record)
-{
-	if (!record)
-		return;
-	free(record->name);
-	free(record->reason);
-	free(record->culprit);
-	free(record->suspended);
-	free(record->incarnation);
-	ports_release(&record->ports);
-	clone_release(&record->clone);
-	snapshots_release(&record->snapshots);
-	release_free(record->release);
-	release_free(record->fallback);
-	refusal_release(&record->refusal);
-	hold_release(&record->hold);
-	free(record->former_name);
-	pairs_release(&record->images);
-	pairs_release(&record->checks);
-	strings_release(&record->stopped);
-	free(record);
 }
 
 unsigned record_port(const struct record *record, const char *service)
@@ -167,7 +67,7 @@ bool record_lacks_pin(const struct record *record, const char *reference, bool r
 {
 	if (!pairs_get(&record->images, reference))
 		return true;
-	return retry && !record->proven &&
+	return retry && !record_is_proven(record) &&
 	       !(record->fallback && stack_uses_image(record->fallback->spec, reference));
 }
 
@@ -190,7 +90,7 @@ bool record_is_stopped(const struct record *record, const char *service, unsigne
 
 char *record_key(const struct record *record)
 {
-	if (!record->removed)
+	if (!record_is_removed(record))
 		return text_copy(record->name);
 	return text_format("%s--%s", record->name, record->incarnation);
 }
@@ -209,172 +109,304 @@ bool record_is_version_of(const struct record *record, const struct release *rel
 	       origin_equal(&record->release->terms.origin, &release->terms.origin);
 }
 
+enum phase record_phase(const struct record *record)
+{
+	return record_state_traits(record->state)->phase;
+}
+
 bool record_is_live(const struct record *record)
 {
-	return !record->removed && record->phase != PHASE_WAITING && record->phase != PHASE_EXPIRED;
+	return record_state_traits(record->state)->live;
+}
+
+bool record_is_ending(const struct record *record)
+{
+	return record_phase(record) == PHASE_DESTROYING;
+}
+
+bool record_is_removed(const struct record *record)
+{
+	return record_state_traits(record->state)->removed;
+}
+
+static bool is_stopping(const struct record *record)
+{
+	return record_is_live(record) && record_is_ending(record);
+}
+
+bool record_is_proven(const struct record *record)
+{
+	return is_stopping(record) ? record->ended_proven :
+				     record_state_traits(record->state)->proven;
 }
 
 bool record_is_rolling_back(const struct record *record)
 {
-	return record->proven && record->fallback;
+	return record->state == RECORD_ROLLING_BACK || record->state == RECORD_ROLLBACK_FAILED;
 }
+
+void record_assert_valid(const struct record *record)
+{
+	assert(record->release);
+	if (is_stopping(record))
+		return;
+	assert(!record->ended_proven);
+	assert((record->fallback != NULL) == record_state_traits(record->state)->fallback);
+}
+
+/* The rest of this file is the record's table, and so its stored form. */
+
+enum { RECORD_VERSION = 1 };
+
+static const char *const restricting_names[] = {
+	[RESTRICTING_NOTHING] = "nothing",
+	[RESTRICTING_IN_PLACE] = "in-place",
+	[RESTRICTING_BY_STOP] = "by-stop",
+};
+
+static const struct codec codec_restricting = { CODEC_ENUM(restricting_names) };
+
+static bool is_unknown(const void *span)
+{
+	return !((const struct span *)span)->started_us;
+}
+
+static const struct codec_field span_fields[] = {
+	{ "started_us", &codec_int64, offsetof(struct span, started_us) },
+	{ "ended_us", &codec_int64, offsetof(struct span, ended_us) },
+	{ 0 },
+};
+
+static const struct codec codec_span = { CODEC_STRUCT(span, span_fields), .is_null = is_unknown };
 
 json_t *span_to_json(struct span span)
 {
-	if (!span.started_us)
-		return json_null();
-	return json_pack("{sI sI}", "started_us", (json_int_t)span.started_us, "ended_us",
-			 (json_int_t)span.ended_us);
+	return codec_write(&codec_span, &span);
 }
 
-static struct span span_from_json(const json_t *json)
+static bool none_has_failed(const void *update)
 {
-	return (struct span){ json_get_number(json, "started_us"),
-			      json_get_number(json, "ended_us") };
+	return !((const struct failed_update *)update)->digest;
 }
 
-static json_t *refusal_to_json(const struct refusal *refusal)
+static const struct codec_field failed_update_fields[] = {
+	{ "digest", &codec_text, offsetof(struct failed_update, digest) },
+	{ "revision", &codec_text, offsetof(struct failed_update, revision) },
+	{ "reason", &codec_text, offsetof(struct failed_update, reason) },
+	{ "culprit", &codec_text, offsetof(struct failed_update, culprit) },
+	{ "attempt", &codec_span, offsetof(struct failed_update, attempt) },
+	{ 0 },
+};
+
+static const struct codec codec_failed_update = { CODEC_STRUCT(failed_update, failed_update_fields),
+						  .is_null = none_has_failed };
+
+void failed_update_release(struct failed_update *update)
 {
-	if (!refusal->digest)
-		return json_null();
-	return json_pack("{ss so so so so}", "digest", refusal->digest, "revision",
-			 json_text(refusal->revision), "reason", json_text(refusal->reason),
-			 "culprit", json_text(refusal->culprit), "attempt",
-			 span_to_json(refusal->attempt));
+	codec_release(&codec_failed_update, update);
 }
 
-json_t *record_to_json(const struct record *record)
-{
-	json_t *json = json_object(), *ports = json_object();
-
-	list_each (port, &record->ports)
-		json_object_set_new(ports, port->service, json_integer(port->number));
-	json_object_set_new(json, "version", json_integer(RECORD_VERSION));
-	json_object_set_new(json, "name", json_text(record->name));
-	json_object_set_new(json, "phase", json_text(phase_name(record->phase)));
-	json_object_set_new(json, "reason", json_text(record->reason));
-	json_object_set_new(json, "culprit", json_text(record->culprit));
-	json_object_set_new(json, "attempt", span_to_json(record->attempt));
-	json_object_set_new(json, "established", json_boolean(record->established));
-	json_object_set_new(json, "was_lasting", json_boolean(record->was_lasting));
-	json_object_set_new(json, "restricting", json_text(restricting_names[record->restricting]));
-	json_object_set_new(json, "suspended", json_text(record->suspended));
-	json_object_set_new(json, "incarnation", json_text(record->incarnation));
-	json_object_set_new(json, "uid", json_integer(record->uid));
-	json_object_set_new(json, "ports", ports);
-	json_object_set_new(json, "clone", clone_to_json(&record->clone));
-	json_object_set_new(json, "images", json_from_pairs(&record->images));
-	json_object_set_new(json, "born", json_moment(record->born));
-	json_object_set_new(json, "expires", json_moment(record->expires));
-	json_object_set_new(json, "expiring", json_boolean(record->expiring));
-	json_object_set_new(json, "turn", json_integer((json_int_t)record->turn));
-	json_object_set_new(json, "key_generation", json_integer(record->key_generation));
-	json_object_set_new(json, "snapshots", snapshots_to_json(&record->snapshots));
-	json_object_set_new(json, "hold", json_text(record->hold.reason));
-	json_object_set_new(json, "confirmed", json_text(record->hold.confirmed));
-	json_object_set_new(json, "kept_until", json_moment(record->kept_until));
-	json_object_set_new(json, "removed", json_boolean(record->removed));
-	json_object_set_new(json, "former_name", json_text(record->former_name));
-	json_object_set_new(json, "stopped", json_from_strings(&record->stopped));
-	json_object_set_new(json, "failures", json_integer(record->failures));
-	json_object_set_new(json, "retry_at", json_moment(record->retry_at));
-	json_object_set_new(json, "checks", json_from_pairs(&record->checks));
-	json_object_set_new(json, "proven", json_boolean(record->proven));
-	json_object_set_new(json, "release", release_to_json(record->release));
-	json_object_set_new(json, "fallback", release_to_json(record->fallback));
-	json_object_set_new(json, "refusal", refusal_to_json(&record->refusal));
-	return json;
-}
-
-static int read_ports(json_t *json, struct ports *ports, struct error *err)
+static int read_ports(const struct codec *codec UNUSED, const json_t *json, void *slot,
+		      struct error *err)
 {
 	const char *service = NULL;
 	json_t *number = NULL;
 
-	json_object_foreach (json, service, number) {
+	if (!json_is_object(json))
+		return error_set(err, FAULT_INPUT, "it is not an object");
+	json_object_foreach ((json_t *)json, service, number) {
 		if (json_integer_value(number) < 1 || json_integer_value(number) > UINT16_MAX)
 			return error_set(err, FAULT_INPUT, "the port of '%s' is not valid",
 					 service);
-		ports_add(ports, service, (unsigned)json_integer_value(number));
+		ports_add(slot, service, (unsigned)json_integer_value(number));
 	}
 	return 0;
 }
 
-/* These end up in paths and units that root acts on, so they are checked even in our own files. */
-static int read_identity(const json_t *json, struct record *record, struct error *err)
+static json_t *write_ports(const struct codec *codec UNUSED, const void *slot)
 {
-	const char *incarnation = json_get_text(json, "incarnation");
-	int64_t uid = json_get_number(json, "uid");
+	json_t *json = json_object();
 
-	if (!text_is_hex(incarnation))
-		return error_set(err, FAULT_INPUT, "its incarnation is not hexadecimal");
-	if (uid < 1 || uid > INT32_MAX)
-		return error_set(err, FAULT_INPUT, "its user id is not valid");
-	if (!record->release ||
-	    !text_equal(json_get_text(json, "name"), record->release->spec->name))
+	list_each (port, (const struct ports *)slot)
+		json_object_set_new(json, port->service, json_integer(port->number));
+	return json;
+}
+
+static void own_ports(const struct codec *codec UNUSED, void *slot)
+{
+	struct ports copy = { 0 };
+
+	list_each (port, (struct ports *)slot)
+		ports_add(&copy, port->service, port->number);
+	*(struct ports *)slot = copy;
+}
+
+static void release_ports(const struct codec *codec UNUSED, void *slot)
+{
+	ports_release(slot);
+}
+
+static const struct codec codec_ports = { read_ports, write_ports, own_ports, release_ports };
+
+/* The state is stored as a phase and three flags, which read_state() puts together again. */
+static json_t *derive_phase(const void *record)
+{
+	return json_text(phase_name(record_phase(record)));
+}
+
+static json_t *derive_expiring(const void *record)
+{
+	return json_boolean(((const struct record *)record)->state == RECORD_EXPIRING);
+}
+
+static json_t *derive_removed(const void *record)
+{
+	return json_boolean(record_is_removed(record));
+}
+
+static json_t *derive_proven(const void *record)
+{
+	return json_boolean(record_is_proven(record));
+}
+
+static const struct codec_field record_fields[] = {
+	{ "name", &codec_text, offsetof(struct record, name), CODEC_REQUIRED },
+	{ "phase", .derive = derive_phase },
+	{ "reason", &codec_text, offsetof(struct record, reason) },
+	{ "culprit", &codec_text, offsetof(struct record, culprit) },
+	{ "attempt", &codec_span, offsetof(struct record, attempt) },
+	{ "established", &codec_bool, offsetof(struct record, was_ready) },
+	{ "was_lasting", &codec_bool, offsetof(struct record, was_lasting) },
+	{ "restricting", &codec_restricting, offsetof(struct record, restricting) },
+	{ "suspended", &codec_text, offsetof(struct record, suspended) },
+	{ "incarnation", &codec_hex, offsetof(struct record, incarnation), CODEC_REQUIRED },
+	{ "uid", &codec_uid, offsetof(struct record, uid), CODEC_REQUIRED },
+	{ "ports", &codec_ports, offsetof(struct record, ports) },
+	{ "clone", &codec_clone, offsetof(struct record, clone) },
+	{ "images", &codec_pairs, offsetof(struct record, images) },
+	{ "born", &codec_moment, offsetof(struct record, ttl_began) },
+	{ "expires", &codec_moment, offsetof(struct record, expires) },
+	{ "expiring", .derive = derive_expiring },
+	{ "turn", &codec_int64, offsetof(struct record, queue_position) },
+	{ "key_generation", &codec_unsigned, offsetof(struct record, key_generation) },
+	{ "snapshots", &codec_snapshots, offsetof(struct record, snapshots) },
+	{ "hold", &codec_text, offsetof(struct record, hold.reason) },
+	{ "confirmed", &codec_text, offsetof(struct record, hold.confirmed) },
+	{ "kept_until", &codec_moment, offsetof(struct record, kept_until) },
+	{ "removed", .derive = derive_removed },
+	{ "former_name", &codec_text, offsetof(struct record, former_name) },
+	{ "stopped", &codec_strings, offsetof(struct record, stopped) },
+	{ "failures", &codec_unsigned, offsetof(struct record, failures) },
+	{ "retry_at", &codec_moment, offsetof(struct record, retry_at) },
+	{ "checks", &codec_pairs, offsetof(struct record, checks) },
+	{ "proven", .derive = derive_proven },
+	{ "release", &codec_release_ref, offsetof(struct record, release), CODEC_REQUIRED },
+	{ "fallback", &codec_release_ref, offsetof(struct record, fallback) },
+	{ "refusal", &codec_failed_update, offsetof(struct record, failed_update) },
+	{ 0 },
+};
+
+static const struct codec codec_record = { CODEC_STRUCT(record, record_fields),
+					   .version = RECORD_VERSION };
+
+struct record *record_copy(const struct record *record)
+{
+	struct record *copy = xalloc(sizeof(*copy));
+
+	codec_copy(&codec_record, copy, record);
+	return copy;
+}
+
+void record_free(struct record *record)
+{
+	if (record)
+		codec_release(&codec_record, record);
+	free(record);
+}
+
+json_t *record_to_json(const struct record *record)
+{
+	return codec_write(&codec_record, record);
+}
+
+static enum record_state running_state(bool proven, bool has_fallback)
+{
+	if (proven)
+		return has_fallback ? RECORD_ROLLING_BACK : RECORD_READY;
+	return has_fallback ? RECORD_UPDATING : RECORD_PROVISIONING;
+}
+
+static enum record_state stored_state(const json_t *json, enum phase phase, bool has_fallback)
+{
+	enum record_state running = running_state(json_get_flag(json, "proven"), has_fallback);
+
+	switch (phase) {
+	case PHASE_PROVISIONING:
+	case PHASE_READY:
+	case PHASE_HELD:
+		break;
+	case PHASE_FAILED:
+		return record_state_after_failure(running);
+	case PHASE_DESTROYING:
+		if (json_get_flag(json, "removed"))
+			return RECORD_ERASING;
+		return json_get_flag(json, "expiring") ? RECORD_EXPIRING : RECORD_DESTROYING;
+	case PHASE_WAITING:
+		return RECORD_WAITING;
+	case PHASE_REMOVED:
+		return RECORD_REMOVED;
+	case PHASE_EXPIRED:
+		return RECORD_EXPIRED;
+	}
+	return running;
+}
+
+/* A combination that no version writes is refused, since a guess could start or erase a stack. */
+static int read_state(const json_t *json, struct record *record, struct error *err)
+{
+	bool proven = json_get_flag(json, "proven"), has_fallback = record->fallback != NULL;
+	enum phase phase = PHASE_HELD;
+
+	if (!phase_from_name(json_get_text(json, "phase"), &phase))
+		return error_set(err, FAULT_INPUT, "its phase is unknown");
+	record->state = stored_state(json, phase, has_fallback);
+	record->ended_proven = proven && is_stopping(record);
+	if (phase != record_phase(record) || proven != record_is_proven(record) ||
+	    json_get_flag(json, "removed") != record_is_removed(record) ||
+	    json_get_flag(json, "expiring") != (record->state == RECORD_EXPIRING) ||
+	    (has_fallback && !record_is_live(record)))
+		return error_set(
+			err, FAULT_INPUT,
+			"its phase '%s' does not go with its 'proven', 'fallback', 'expiring' and 'removed'",
+			phase_name(phase));
+	return 0;
+}
+
+/* These end up in paths and units that root acts on, so they are checked even in our own files. */
+static int check_names(const struct record *record, struct error *err)
+{
+	if (!text_equal(record->name, record->release->spec->name))
 		return error_set(err, FAULT_INPUT, "it has no spec of its own name");
-	json_get_pairs(json, "images", &record->images);
 	list_each (pin, &record->images)
 		if (!image_is_digest(pin->value))
 			return error_set(err, FAULT_INPUT, "the digest of an image is not valid");
-	record->name = text_copy(record->release->spec->name);
-	record->incarnation = text_copy(incarnation);
-	record->uid = (uid_t)uid;
-	return read_ports(json_object_get(json, "ports"), &record->ports, err);
+	return 0;
 }
 
 int record_from_json(const json_t *json, struct record **out, struct error *err)
 {
-	int phase = text_index(json_get_text(json, "phase"), phase_names, ARRAY_SIZE(phase_names));
-	int restricting = text_index(json_get_text(json, "restricting"), restricting_names,
-				     ARRAY_SIZE(restricting_names));
-	const json_t *refusal = json_object_get(json, "refusal");
 	owned(record) record = xalloc(sizeof(*record));
 
-	if (json_check_version(json, RECORD_VERSION, err) < 0 ||
-	    release_from_json(json_object_get(json, "release"), &record->release, err) < 0 ||
-	    release_from_json(json_object_get(json, "fallback"), &record->fallback, err) < 0 ||
-	    read_identity(json, record, err) < 0 ||
-	    clone_from_json(json_object_get(json, "clone"), &record->clone, err) < 0 ||
-	    snapshots_from_json(json_object_get(json, "snapshots"), &record->snapshots, err) < 0)
+	if (codec_read(&codec_record, json, record, err) < 0 || check_names(record, err) < 0 ||
+	    read_state(json, record, err) < 0)
 		return -1;
-	if (phase < 0 || phase == PHASE_HELD)
-		return error_set(err, FAULT_INPUT, "its phase is unknown");
-	record->phase = (enum phase)phase;
-	record->reason = text_copy(json_get_text(json, "reason"));
-	record->culprit = text_copy(json_get_text(json, "culprit"));
-	record->born = json_get_moment(json, "born");
-	record->expires = json_get_moment(json, "expires");
-	record->expiring = json_get_flag(json, "expiring");
-	record->turn = (uint64_t)json_get_number(json, "turn");
-	record->key_generation = (unsigned)json_get_number(json, "key_generation");
-	record->hold.reason = text_copy(json_get_text(json, "hold"));
-	record->hold.confirmed = text_copy(json_get_text(json, "confirmed"));
-	record->kept_until = json_get_moment(json, "kept_until");
-	record->removed = json_get_flag(json, "removed");
-	record->former_name = text_copy(json_get_text(json, "former_name"));
-	record->proven = json_get_flag(json, "proven");
-	record->failures = (unsigned)json_get_number(json, "failures");
-	record->retry_at = json_get_moment(json, "retry_at");
-	record->refusal = (struct refusal){
-		.digest = text_copy(json_get_text(refusal, "digest")),
-		.revision = text_copy(json_get_text(refusal, "revision")),
-		.reason = text_copy(json_get_text(refusal, "reason")),
-		.culprit = text_copy(json_get_text(refusal, "culprit")),
-		.attempt = span_from_json(json_object_get(refusal, "attempt")),
-	};
-	record->attempt = span_from_json(json_object_get(json, "attempt"));
-	record->restricting = restricting < 0 ? RESTRICTING_NOTHING : (enum restricting)restricting;
-	record->suspended = text_copy(json_get_text(json, "suspended"));
-	/* A record may lack these two, which then follow from its releases. */
-	record->established = json_object_get(json, "established") ?
-				      json_get_flag(json, "established") :
-				      record->proven || record->fallback || record->removed;
-	record->was_lasting = json_get_flag(json, "was_lasting") ||
-			      stack_is_lasting(record->release->spec) ||
+	/* The first version stored neither of these two, so they follow from the releases. */
+	if (!json_object_get(json, "established"))
+		record->was_ready = record_is_proven(record) || record->fallback ||
+				    record_is_removed(record);
+	record->was_lasting = record->was_lasting || stack_is_lasting(record->release->spec) ||
 			      (record->fallback && stack_is_lasting(record->fallback->spec));
-	json_get_pairs(json, "checks", &record->checks);
-	json_get_strings(json, "stopped", &record->stopped);
+	record_assert_valid(record);
 	*out = take(record);
 	return 0;
 }

@@ -5,19 +5,9 @@
  */
 #pragma once
 
+#include "model/lifecycle.h"
 #include "model/release.h"
 #include "model/snapshot.h"
-
-enum phase {
-	PHASE_PROVISIONING,
-	PHASE_READY,
-	PHASE_FAILED,
-	PHASE_DESTROYING,
-	PHASE_WAITING, /* for room; it has nothing on the machine yet */
-	PHASE_REMOVED, /* only its data is left, for a while */
-	PHASE_HELD,    /* shown for a stack with a hold; never recorded */
-	PHASE_EXPIRED, /* a tombstone; it has nothing on the machine any more */
-};
 
 /* When an action ran, by the date in microseconds. It tells the action's log lines from others. */
 struct span {
@@ -25,7 +15,7 @@ struct span {
 };
 
 /* A release that failed as an update, and is not to be tried again unasked. */
-struct refusal {
+struct failed_update {
 	char *digest, *revision, *reason, *culprit;
 	struct span attempt;
 };
@@ -53,12 +43,14 @@ struct ports {
 
 struct record {
 	char *name;
-	enum phase phase;
+	enum record_state state;
+	/* What record_is_proven() said before RECORD_DESTROYING or RECORD_EXPIRING; else false. */
+	bool ended_proven;
 	char *reason;	     /* why it failed, or NULL */
 	char *culprit;	     /* the log label that tells more, or NULL */
 	struct span attempt; /* of the action that failed */
 	/* This incarnation has been ready, so its files must be there. */
-	bool established;
+	bool was_ready;
 	/* It has been a lasting stack, so its data is kept when it ends, even with a `ttl`. */
 	bool was_lasting;
 	enum restricting restricting;
@@ -74,22 +66,20 @@ struct record {
 	/* Reference -> digest. A pin stays until a release without that reference is ready. */
 	struct pairs images;
 
-	int64_t born, expires;	 /* of a temporary stack: when its `ttl` began, and when it ends */
-	bool expiring;		 /* what is destroying it leaves a tombstone */
-	uint64_t turn;		 /* its place in the order in which stacks get room */
+	int64_t ttl_began,
+		expires;	 /* of a temporary stack: when its `ttl` began, and when it ends */
+	uint64_t queue_position; /* its place in the order in which stacks get room */
 	unsigned key_generation; /* how often its JWT root has been rotated */
 	struct snapshots snapshots;
 
 	struct release *release;  /* what runs, or is being brought up */
-	bool proven;		  /* that release has been ready */
 	struct release *fallback; /* while an update or rollback is open: the last that was */
-	struct refusal refusal;
+	struct failed_update failed_update;
 	struct pairs checks; /* as in the last outcome that had any, for this release */
 
 	struct hold hold;
 	int64_t kept_until; /* of a lasting stack, from the start of its removal: when its data goes
 			     */
-	bool removed;	    /* that removal is complete, and has freed the name */
 	char *former_name;  /* before its last rename, or NULL */
 
 	struct strings stopped; /* "SERVICE/N" for each instance stopped on request */
@@ -129,22 +119,31 @@ size_t record_key_name_length(const char *key);
 
 /* The release could be an update of this stack: it has the same parent and origin. */
 bool record_is_version_of(const struct record *record, const struct release *release);
-/* It has, or may have, something running on the machine. */
+
+/* The phase of its state. Status may show another, such as for a hold or a crash loop. */
+enum phase record_phase(const struct record *record);
+/* The stack has, or may have, something running on the machine. */
 bool record_is_live(const struct record *record);
-/* The release has been ready before, and is being returned to. */
+/* It is being destroyed, is expiring, or its kept data is being erased. */
+bool record_is_ending(const struct record *record);
+/* The record is only about kept data, and does not hold its name. */
+bool record_is_removed(const struct record *record);
+/* The record's release has been ready. */
+bool record_is_proven(const struct record *record);
+/* A rollback has begun, and has not succeeded yet. */
 bool record_is_rolling_back(const struct record *record);
+/* Aborts if the record's members contradict its state. */
+void record_assert_valid(const struct record *record);
 
 /* The port allotted to a service, or 0. */
 unsigned ports_get(const struct ports *ports, const char *service);
 void ports_add(struct ports *ports, const char *service, unsigned number);
 void ports_release(struct ports *ports);
 void hold_release(struct hold *hold);
-void refusal_release(struct refusal *refusal);
+void failed_update_release(struct failed_update *update);
 
 /* JSON's null stands for an unknown span. */
 json_t *span_to_json(struct span span);
-
-const char *phase_name(enum phase phase);
 
 json_t *record_to_json(const struct record *record);
 int record_from_json(const json_t *json, struct record **out, struct error *err);

@@ -6,6 +6,43 @@
 #include "spec/stack/build.h"
 #include "spec/stack/diff.h"
 
+static int read_spec(const struct codec *codec UNUSED, const json_t *json, void *slot,
+		     struct error *err)
+{
+	return json_is_object(json) ? stack_from_json(json, slot, err) :
+				      error_set(err, FAULT_INPUT, "it is not an object");
+}
+
+static json_t *write_spec(const struct codec *codec UNUSED, const void *slot)
+{
+	return stack_to_json(*(struct stack *const *)slot);
+}
+
+static void own_spec(const struct codec *codec UNUSED, void *slot)
+{
+	stack_ref(*(struct stack **)slot);
+}
+
+static void release_spec(const struct codec *codec UNUSED, void *slot)
+{
+	stack_free(*(struct stack **)slot);
+}
+
+static const struct codec codec_spec = { read_spec, write_spec, own_spec, release_spec };
+
+static const struct codec_field release_fields[] = {
+	{ "revision", &codec_text, offsetof(struct release, revision) },
+	{ "file", &codec_text, offsetof(struct release, file) },
+	{ "spec_directory", &codec_text, offsetof(struct release, spec_directory) },
+	{ "sources", &codec_pairs, offsetof(struct release, sources) },
+	{ "terms", &codec_terms, offsetof(struct release, terms) },
+	{ "spec", &codec_spec, offsetof(struct release, spec), CODEC_REQUIRED },
+	{ NULL, &codec_text, offsetof(struct release, digest) },
+	{ 0 },
+};
+
+static const struct codec codec_contents = { CODEC_STRUCT(release, release_fields) };
+
 static char *compute_digest(const struct release *release)
 {
 	scoped(buffer) parts = { 0 };
@@ -70,13 +107,7 @@ void release_free(struct release *release)
 {
 	if (!release || --release->references > 0)
 		return;
-	stack_free(release->spec);
-	terms_release(&release->terms);
-	pairs_release(&release->sources);
-	free(release->revision);
-	free(release->spec_directory);
-	free(release->file);
-	free(release->digest);
+	codec_release(&codec_contents, release);
 	free(release);
 }
 
@@ -141,33 +172,46 @@ char *release_fingerprint(const struct release *release, const struct service *s
 
 json_t *release_to_json(const struct release *release)
 {
-	if (!release)
-		return json_null();
-	return json_pack("{so so so so so so}", "revision", json_text(release->revision), "file",
-			 json_text(release->file), "spec_directory",
-			 json_text(release->spec_directory), "sources",
-			 json_from_pairs(&release->sources), "terms",
-			 terms_to_json(&release->terms), "spec", stack_to_json(release->spec));
+	return release ? codec_write(&codec_contents, release) : json_null();
 }
 
 int release_from_json(const json_t *json, struct release **out, struct error *err)
 {
-	scoped(pairs) sources = { 0 };
-	scoped(terms) terms = { 0 };
-	owned(stack) spec = NULL;
-
 	if (!json || json_is_null(json)) {
 		*out = NULL;
 		return 0;
 	}
-	if (!json_is_object(json_object_get(json, "spec")))
-		return error_set(err, FAULT_INPUT, "a release has no spec");
-	if (stack_from_json(json_object_get(json, "spec"), &spec, err) < 0)
+
+	owned(release) release = xalloc(sizeof(*release));
+
+	release->references = 1;
+	if (codec_read(&codec_contents, json, release, err) < 0)
 		return -1;
-	json_get_pairs(json, "sources", &sources);
-	if (terms_from_json(json_object_get(json, "terms"), &terms, err) < 0)
-		return -1;
-	*out = release_new(spec, &terms, &sources, json_get_text(json, "revision"),
-			   json_get_text(json, "spec_directory"), json_get_text(json, "file"));
+	release->digest = compute_digest(release);
+	*out = take(release);
 	return 0;
 }
+
+static int read_reference(const struct codec *codec UNUSED, const json_t *json, void *slot,
+			  struct error *err)
+{
+	return release_from_json(json, slot, err);
+}
+
+static json_t *write_reference(const struct codec *codec UNUSED, const void *slot)
+{
+	return release_to_json(*(struct release *const *)slot);
+}
+
+static void own_reference(const struct codec *codec UNUSED, void *slot)
+{
+	release_ref(*(struct release **)slot);
+}
+
+static void drop_reference(const struct codec *codec UNUSED, void *slot)
+{
+	release_free(*(struct release **)slot);
+}
+
+const struct codec codec_release_ref = { read_reference, write_reference, own_reference,
+					 drop_reference };

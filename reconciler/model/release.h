@@ -49,3 +49,5 @@ char *release_fingerprint(const struct release *release, const struct service *s
 /* NULL and JSON's null stand for each other. */
 json_t *release_to_json(const struct release *release);
 int release_from_json(const json_t *json, struct release **out, struct error *err);
+
+extern const struct codec codec_release_ref; /* for a member of type `struct release *` */

@@ -1,21 +1,30 @@
 #include "model/request.h"
 
 #include "base/text.h"
+#include "model/codec.h"
 
 /* From version 2, the trail has digests in place of the values of `env`. */
 enum { REQUEST_VERSION = 2 };
 
+/* The rows with keys make up `x-request`. */
+static const struct codec_field stack_request_fields[] = {
+	{ NULL, &codec_text, offsetof(struct stack_request, name) },
+	{ "id", &codec_hex, offsetof(struct stack_request, id), CODEC_REQUIRED },
+	{ "actor", &codec_text, offsetof(struct stack_request, actor), CODEC_REQUIRED },
+	{ "api_key", &codec_text, offsetof(struct stack_request, api_key), CODEC_OMIT_EMPTY },
+	{ "basis", &codec_hex, offsetof(struct stack_request, basis), CODEC_REQUIRED },
+	{ "revision", &codec_hex, offsetof(struct stack_request, revision), CODEC_REQUIRED },
+	{ NULL, &codec_json, offsetof(struct stack_request, document) },
+	{ 0 },
+};
+
+static const struct codec codec_stack_request = { CODEC_STRUCT(stack_request, stack_request_fields),
+						  .version = REQUEST_VERSION };
+
 void stack_request_free(struct stack_request *request)
 {
-	if (!request)
-		return;
-	free(request->name);
-	free(request->id);
-	free(request->actor);
-	free(request->api_key);
-	free(request->basis);
-	free(request->revision);
-	json_decref(request->document);
+	if (request)
+		codec_release(&codec_stack_request, request);
 	free(request);
 }
 
@@ -28,32 +37,21 @@ json_t *stack_request_to_json(const struct stack_request *request)
 {
 	json_t *json = json_deep_copy(request->document);
 
-	json_object_set_new(json, REQUEST_PARTICULARS,
-			    json_pack("{si ss so ss* ss ss}", "version", REQUEST_VERSION, "id",
-				      request->id, "actor", json_text(request->actor), "api_key",
-				      request->api_key, "basis", request->basis, "revision",
-				      request->revision));
+	json_object_set_new(json, REQUEST_PARTICULARS, codec_write(&codec_stack_request, request));
 	return json;
 }
 
 int stack_request_from_json(const json_t *json, struct stack_request **out, struct error *err)
 {
-	const json_t *particulars = json_object_get(json, REQUEST_PARTICULARS);
 	owned(stack_request) request = xalloc(sizeof(*request));
 
-	if (json_check_version(particulars, REQUEST_VERSION, err) < 0)
+	if (codec_read_struct(&codec_stack_request, json_object_get(json, REQUEST_PARTICULARS),
+			      request, err) < 0)
 		return -1;
-	request->name = text_copy(json_get_text(json, "name"));
-	request->id = text_copy(json_get_text(particulars, "id"));
-	request->actor = text_copy(json_get_text(particulars, "actor"));
-	request->api_key = text_copy(json_get_text(particulars, "api_key"));
-	request->basis = text_copy(json_get_text(particulars, "basis"));
-	request->revision = text_copy(json_get_text(particulars, "revision"));
+	if (codec_read(&codec_text, json_object_get(json, "name"), &request->name, err) < 0)
+		return error_wrap(err, "'name'");
 	request->document = json_deep_copy(json);
 	json_object_del(request->document, REQUEST_PARTICULARS);
-	if (!request->name || !request->actor || !text_is_hex(request->id) ||
-	    !text_is_hex(request->basis) || !text_is_hex(request->revision))
-		return error_set(err, FAULT_INPUT, "the request is incomplete");
 	*out = take(request);
 	return 0;
 }

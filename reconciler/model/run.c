@@ -1,6 +1,7 @@
 #include "model/run.h"
 
 #include "base/text.h"
+#include "model/codec.h"
 
 enum { RUN_VERSION = 1 };
 
@@ -47,55 +48,6 @@ char *turn_describe(const struct turn *turn)
 			   turn->commits, plural(turn->commits));
 }
 
-json_t *turn_to_json(const struct turn *turn)
-{
-	return json_pack("{ss ss ss si so so}", "persona", turn->persona, "verdict",
-			 verdict_names[turn->verdict], "head", turn->head, "commits", turn->commits,
-			 "refusal", json_text(turn->refusal), "touched", json_text(turn->touched));
-}
-
-int turn_from_json(const json_t *json, struct turn *turn, struct error *err)
-{
-	*turn = (struct turn){ .persona = text_copy(json_get_text(json, "persona")),
-			       .head = text_copy(json_get_text(json, "head")),
-			       .commits = (unsigned)json_get_number(json, "commits"),
-			       .refusal = text_copy(json_get_text(json, "refusal")),
-			       .touched = text_copy(json_get_text(json, "touched")) };
-	if (turn->persona && text_is_hex(turn->head) &&
-	    turn_verdict_from_name(json_get_text(json, "verdict"), &turn->verdict))
-		return 0;
-	return error_set(err, FAULT_INPUT, "a turn is incomplete");
-}
-
-void turn_release(struct turn *turn)
-{
-	free(turn->persona);
-	free(turn->head);
-	free(turn->refusal);
-	free(turn->touched);
-	*turn = (struct turn){ 0 };
-}
-
-void run_free(struct run *run)
-{
-	if (!run)
-		return;
-	free(run->id);
-	free(run->name);
-	free(run->file);
-	workflow_free(run->workflow);
-	free(run->task);
-	free(run->actor);
-	free(run->basis);
-	strings_release(&run->guarded);
-	list_each (turn, &run->turns)
-		turn_release(turn);
-	free(run->turns.items);
-	free(run->reason);
-	free(run->incarnation);
-	free(run);
-}
-
 const char *run_head(const struct run *run)
 {
 	return run->turns.count > 0 ? run->turns.items[run->turns.count - 1].head : run->basis;
@@ -116,53 +68,120 @@ char *run_branch(const struct run *run)
 	return text_format(RUN_BRANCH_PREFIX "%s", run->id);
 }
 
-json_t *run_to_json(const struct run *run)
+static const struct codec codec_verdict = { CODEC_ENUM(verdict_names) };
+
+static const struct codec_field turn_fields[] = {
+	{ "persona", &codec_text, offsetof(struct turn, persona), CODEC_REQUIRED },
+	{ "verdict", &codec_verdict, offsetof(struct turn, verdict), CODEC_REQUIRED },
+	{ "head", &codec_hex, offsetof(struct turn, head), CODEC_REQUIRED },
+	{ "commits", &codec_unsigned, offsetof(struct turn, commits) },
+	{ "refusal", &codec_text, offsetof(struct turn, refusal) },
+	{ "touched", &codec_text, offsetof(struct turn, touched) },
+	{ 0 },
+};
+
+static const struct codec codec_turn = { CODEC_STRUCT(turn, turn_fields) };
+
+json_t *turn_to_json(const struct turn *turn)
+{
+	return codec_write(&codec_turn, turn);
+}
+
+int turn_from_json(const json_t *json, struct turn *turn, struct error *err)
+{
+	*turn = (struct turn){ 0 };
+	return codec_read(&codec_turn, json, turn, err) < 0 ?
+		       error_wrap(err, "cannot read a turn") :
+		       0;
+}
+
+void turn_release(struct turn *turn)
+{
+	codec_release(&codec_turn, turn);
+}
+
+static int read_workflow(const struct codec *codec UNUSED, const json_t *json, void *slot,
+			 struct error *err)
+{
+	return workflow_from_json(json, slot, err);
+}
+
+static json_t *write_workflow(const struct codec *codec UNUSED, const void *slot)
+{
+	return workflow_to_json(*(struct workflow *const *)slot);
+}
+
+static void release_workflow(const struct codec *codec UNUSED, void *slot)
+{
+	workflow_free(*(struct workflow **)slot);
+}
+
+static json_t *derive_head(const void *run)
+{
+	return json_text(run_head(run));
+}
+
+static json_t *derive_stack(const void *run)
 {
 	owned(char) stack = run_stack(run);
-	owned(char) branch = run_branch(run);
-	json_t *turns = json_array();
 
-	list_each (turn, &run->turns)
-		json_array_append_new(turns, turn_to_json(turn));
-	return json_pack("{si ss ss so so so so ss ss so so ss so so so so ss ss}", "version",
-			 RUN_VERSION, "id", run->id, "workflow", run->name, "file",
-			 json_text(run->file), "task", json_text(run->task), "actor",
-			 json_text(run->actor), "started", json_moment(run->started), "phase",
-			 phase_names[run->phase], "basis", run->basis, "reason",
-			 json_text(run->reason), "pull_request",
-			 run->pull ? json_integer(run->pull) : json_null(), "head", run_head(run),
-			 "incarnation", json_text(run->incarnation), "turns", turns, "guarded",
-			 json_from_strings(&run->guarded), "definition",
-			 workflow_to_json(run->workflow), "stack", stack, "branch", branch);
+	return json_text(stack);
+}
+
+static json_t *derive_branch(const void *run)
+{
+	owned(char) branch = run_branch(run);
+
+	return json_text(branch);
+}
+
+/* It has no `own`, since a run is never copied. */
+static const struct codec codec_workflow = { read_workflow, write_workflow, NULL,
+					     release_workflow };
+static const struct codec codec_phase = { CODEC_ENUM(phase_names) };
+static const struct codec codec_turns = { CODEC_LIST(&codec_turn) };
+
+static const struct codec_field run_fields[] = {
+	{ "id", &codec_hex, offsetof(struct run, id), CODEC_REQUIRED },
+	{ "workflow", &codec_text, offsetof(struct run, name), CODEC_REQUIRED },
+	{ "file", &codec_text, offsetof(struct run, file), CODEC_REQUIRED },
+	{ "task", &codec_text, offsetof(struct run, task), CODEC_REQUIRED },
+	{ "actor", &codec_text, offsetof(struct run, actor), CODEC_REQUIRED },
+	{ "started", &codec_moment, offsetof(struct run, started) },
+	{ "phase", &codec_phase, offsetof(struct run, phase), CODEC_REQUIRED },
+	{ "basis", &codec_hex, offsetof(struct run, basis), CODEC_REQUIRED },
+	{ "reason", &codec_text, offsetof(struct run, reason) },
+	{ "pull_request", &codec_unsigned, offsetof(struct run, pull), CODEC_ZERO_AS_NULL },
+	{ "head", .derive = derive_head },
+	{ "incarnation", &codec_text, offsetof(struct run, incarnation) },
+	{ "turns", &codec_turns, offsetof(struct run, turns) },
+	{ "guarded", &codec_strings, offsetof(struct run, guarded) },
+	{ "definition", &codec_workflow, offsetof(struct run, workflow), CODEC_REQUIRED },
+	{ "stack", .derive = derive_stack },
+	{ "branch", .derive = derive_branch },
+	{ 0 },
+};
+
+static const struct codec codec_run = { CODEC_STRUCT(run, run_fields), .version = RUN_VERSION };
+
+json_t *run_to_json(const struct run *run)
+{
+	return codec_write(&codec_run, run);
 }
 
 int run_from_json(const json_t *json, struct run **out, struct error *err)
 {
-	int phase = text_index(json_get_text(json, "phase"), phase_names, ARRAY_SIZE(phase_names));
 	owned(run) run = xalloc(sizeof(*run));
 
-	if (json_check_version(json, RUN_VERSION, err) < 0)
-		return -1;
-	run->id = text_copy(json_get_text(json, "id"));
-	run->name = text_copy(json_get_text(json, "workflow"));
-	run->file = text_copy(json_get_text(json, "file"));
-	run->task = text_copy(json_get_text(json, "task"));
-	run->actor = text_copy(json_get_text(json, "actor"));
-	run->started = json_get_moment(json, "started");
-	run->basis = text_copy(json_get_text(json, "basis"));
-	run->reason = text_copy(json_get_text(json, "reason"));
-	run->pull = (unsigned)json_get_number(json, "pull_request");
-	run->incarnation = text_copy(json_get_text(json, "incarnation"));
-	json_get_strings(json, "guarded", &run->guarded);
-	if (phase < 0 || !text_is_hex(run->id) || !run->name || !run->file || !run->task ||
-	    !run->actor || !text_is_hex(run->basis) || !json_object_get(json, "definition"))
-		return error_set(err, FAULT_INPUT, "the run is incomplete");
-	run->phase = (enum run_phase)phase;
-	json_each (turn, json_object_get(json, "turns"))
-		if (turn_from_json(turn, list_add(&run->turns), err) < 0)
-			return -1;
-	if (workflow_from_json(json_object_get(json, "definition"), &run->workflow, err) < 0)
+	if (codec_read(&codec_run, json, run, err) < 0)
 		return -1;
 	*out = take(run);
 	return 0;
+}
+
+void run_free(struct run *run)
+{
+	if (run)
+		codec_release(&codec_run, run);
+	free(run);
 }

@@ -38,13 +38,10 @@ const struct snapshot *snapshots_fresh(const struct snapshots *snapshots,
 				       const struct state_choice *state, int64_t now);
 /* No new child will start from any of them. */
 void snapshots_retire(struct snapshots *snapshots);
-void snapshots_copy(struct snapshots *copy, const struct snapshots *snapshots);
 void snapshots_release(struct snapshots *snapshots);
 
 void clone_copy(struct clone *copy, const struct clone *clone);
 void clone_release(struct clone *clone);
 
-json_t *snapshots_to_json(const struct snapshots *snapshots);
-int snapshots_from_json(const json_t *json, struct snapshots *snapshots, struct error *err);
-json_t *clone_to_json(const struct clone *clone);
-int clone_from_json(const json_t *json, struct clone *clone, struct error *err);
+extern const struct codec codec_snapshots;
+extern const struct codec codec_clone;

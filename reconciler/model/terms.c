@@ -20,44 +20,70 @@ void state_choice_copy(struct state_choice *copy, const struct state_choice *cho
 	strings_extend(&copy->directories, &choice->directories);
 }
 
-json_t *state_choice_to_json(const struct state_choice *choice)
+static int read_choice(const struct codec *codec UNUSED, const json_t *json, void *slot,
+		       struct error *err)
 {
+	struct state_choice *choice = slot;
+
+	choice->all = json_is_true(json);
+	return choice->all ? 0 : codec_read(&codec_strings, json, &choice->directories, err);
+}
+
+static json_t *write_choice(const struct codec *codec UNUSED, const void *slot)
+{
+	const struct state_choice *choice = slot;
+
 	return choice->all ? json_true() : json_from_strings(&choice->directories);
 }
 
-void state_choice_from_json(const json_t *json, struct state_choice *choice)
+static void own_choice(const struct codec *codec UNUSED, void *slot)
 {
-	choice->all = json_is_true(json);
-	json_each (directory, json)
-		if (json_is_string(directory))
-			strings_add(&choice->directories, json_string_value(directory));
+	const struct state_choice original = *(struct state_choice *)slot;
+
+	state_choice_copy(slot, &original);
 }
+
+static void release_choice(const struct codec *codec UNUSED, void *slot)
+{
+	strings_release(&((struct state_choice *)slot)->directories);
+}
+
+const struct codec codec_state_choice = { read_choice, write_choice, own_choice, release_choice };
+
+static const struct codec_field capacity_fields[] = {
+	{ "cpu_milli", &codec_int64, offsetof(struct capacity, cpu_milli) },
+	{ "memory_bytes", &codec_int64, offsetof(struct capacity, memory_bytes) },
+	{ "tasks", &codec_int64, offsetof(struct capacity, tasks) },
+	{ "disk_bytes", &codec_int64, offsetof(struct capacity, disk_bytes) },
+	{ 0 },
+};
+
+const struct codec codec_capacity = { CODEC_STRUCT(capacity, capacity_fields) };
+
+static const struct codec_field terms_fields[] = {
+	{ "origin", &codec_origin, offsetof(struct terms, origin) },
+	{ "slice", &codec_unsigned, offsetof(struct terms, slice) },
+	{ "own_digest", &codec_text, offsetof(struct terms, own_digest) },
+	{ "max", &codec_unsigned, offsetof(struct terms, max) },
+	{ "pool", &codec_capacity, offsetof(struct terms, pool) },
+	{ "state", &codec_state_choice, offsetof(struct terms, state) },
+	{ "on_clone", &codec_strings, offsetof(struct terms, on_clone.argv) },
+	{ "private_egress", &codec_strings, offsetof(struct terms, private_egress) },
+	{ "url", &codec_text, offsetof(struct terms, url) },
+	{ "restricted", &codec_bool, offsetof(struct terms, restricted) },
+	{ 0 },
+};
+
+const struct codec codec_terms = { CODEC_STRUCT(terms, terms_fields) };
 
 void terms_copy(struct terms *copy, const struct terms *terms)
 {
-	*copy = (struct terms){
-		.slice = terms->slice,
-		.own_digest = text_copy(terms->own_digest),
-		.max = terms->max,
-		.pool = terms->pool,
-		.restricted = terms->restricted,
-		.url = text_copy(terms->url),
-	};
-	origin_copy(&copy->origin, &terms->origin);
-	state_choice_copy(&copy->state, &terms->state);
-	strings_extend(&copy->on_clone.argv, &terms->on_clone.argv);
-	strings_extend(&copy->private_egress, &terms->private_egress);
+	codec_copy(&codec_terms, copy, terms);
 }
 
 void terms_release(struct terms *terms)
 {
-	origin_release(&terms->origin);
-	free(terms->own_digest);
-	strings_release(&terms->state.directories);
-	strings_release(&terms->on_clone.argv);
-	strings_release(&terms->private_egress);
-	free(terms->url);
-	*terms = (struct terms){ 0 };
+	codec_release(&codec_terms, terms);
 }
 
 void terms_describe(const struct terms *terms, struct buffer *into)
@@ -80,44 +106,5 @@ void terms_describe(const struct terms *terms, struct buffer *into)
 
 json_t *capacity_to_numbers(const struct capacity *capacity)
 {
-	return json_pack("{sI sI sI sI}", "cpu_milli", (json_int_t)capacity->cpu_milli,
-			 "memory_bytes", (json_int_t)capacity->memory_bytes, "tasks",
-			 (json_int_t)capacity->tasks, "disk_bytes",
-			 (json_int_t)capacity->disk_bytes);
-}
-
-struct capacity capacity_from_numbers(const json_t *json)
-{
-	return (struct capacity){
-		.cpu_milli = json_get_number(json, "cpu_milli"),
-		.memory_bytes = json_get_number(json, "memory_bytes"),
-		.tasks = json_get_number(json, "tasks"),
-		.disk_bytes = json_get_number(json, "disk_bytes"),
-	};
-}
-
-json_t *terms_to_json(const struct terms *terms)
-{
-	return json_pack("{so si so si so so so so so sb}", "origin",
-			 origin_to_json(&terms->origin), "slice", (int)terms->slice, "own_digest",
-			 json_text(terms->own_digest), "max", (int)terms->max, "pool",
-			 capacity_to_numbers(&terms->pool), "state",
-			 state_choice_to_json(&terms->state), "on_clone",
-			 json_from_strings(&terms->on_clone.argv), "private_egress",
-			 json_from_strings(&terms->private_egress), "url", json_text(terms->url),
-			 "restricted", terms->restricted);
-}
-
-int terms_from_json(const json_t *json, struct terms *terms, struct error *err)
-{
-	terms->slice = (unsigned)json_get_number(json, "slice");
-	terms->own_digest = text_copy(json_get_text(json, "own_digest"));
-	terms->max = (unsigned)json_get_number(json, "max");
-	terms->pool = capacity_from_numbers(json_object_get(json, "pool"));
-	state_choice_from_json(json_object_get(json, "state"), &terms->state);
-	json_get_strings(json, "on_clone", &terms->on_clone.argv);
-	json_get_strings(json, "private_egress", &terms->private_egress);
-	terms->url = text_copy(json_get_text(json, "url"));
-	terms->restricted = json_get_flag(json, "restricted");
-	return origin_from_json(json_object_get(json, "origin"), &terms->origin, err);
+	return codec_write(&codec_capacity, capacity);
 }

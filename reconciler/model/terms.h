@@ -29,16 +29,13 @@ void terms_release(struct terms *terms);
 /* Adds the terms that bear on a stack which already runs, for a digest. */
 void terms_describe(const struct terms *terms, struct buffer *into);
 
-json_t *terms_to_json(const struct terms *terms);
-int terms_from_json(const json_t *json, struct terms *terms, struct error *err);
-
-/* As plain numbers; a spec writes them otherwise. */
+/* Writes caps as plain numbers, where a spec writes "512M". */
 json_t *capacity_to_numbers(const struct capacity *capacity);
-struct capacity capacity_from_numbers(const json_t *json);
 
 bool state_choice_is_empty(const struct state_choice *choice);
 bool state_choice_equal(const struct state_choice *a, const struct state_choice *b);
 void state_choice_copy(struct state_choice *copy, const struct state_choice *choice);
-/* true, or a list of directories. */
-json_t *state_choice_to_json(const struct state_choice *choice);
-void state_choice_from_json(const json_t *json, struct state_choice *choice);
+
+extern const struct codec codec_terms;
+extern const struct codec codec_capacity;     /* as capacity_to_numbers() writes it */
+extern const struct codec codec_state_choice; /* true, or a list of directories */

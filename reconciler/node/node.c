@@ -6,6 +6,7 @@
 #include "model/image.h"
 #include "node/caps/slices.h"
 #include "node/caps/usage.h"
+#include "node/image/pinned.h"
 #include "node/image_collector.h"
 #include "node/machine/host_start.h"
 #include "node/sandbox/credentials.h"

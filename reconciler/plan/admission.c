@@ -25,8 +25,8 @@ static void line_release(struct line *line)
 static int compare_turns(const void *left, const void *right)
 {
 	const struct subject *a = left, *b = right;
-	uint64_t turn_a = a->record ? a->record->turn : UINT64_MAX;
-	uint64_t turn_b = b->record ? b->record->turn : UINT64_MAX;
+	uint64_t turn_a = a->record ? a->record->queue_position : UINT64_MAX;
+	uint64_t turn_b = b->record ? b->record->queue_position : UINT64_MAX;
 	bool child_a = a->wanted->spec->parent, child_b = b->wanted->spec->parent;
 
 	if (turn_a != turn_b)
@@ -47,12 +47,12 @@ static void form_line(const struct situation *situation, struct plan *plan, stru
 		} else if (record_is_live(record)) {
 			room_take(&line->room, record->release);
 		}
-		line->last_turn = MAX(line->last_turn, record->turn);
+		line->last_turn = MAX(line->last_turn, record->queue_position);
 	}
 	list_each (entry, &situation->desired->releases) {
 		struct subject subject = subject_of(situation, plan, entry->key);
 
-		if (!subject.record || subject.record->phase == PHASE_WAITING)
+		if (!subject.record || subject.record->state == RECORD_WAITING)
 			*list_add(&line->unstarted) = subject;
 	}
 	if (line->suspended.count > 1)
@@ -118,7 +118,7 @@ static void descend(const struct subject *child, struct action *provision)
 		clone_copy(&provision->allotment.clone,
 			   &(struct clone){ snapshot->id, record->incarnation, record->uid,
 					    snapshot->taken_at });
-	else if (record->phase == PHASE_READY)
+	else if (record->state == RECORD_READY)
 		await_snapshot(child, &parent);
 	else
 		defer(child, "its parent '%s' is not ready", parent.name);
@@ -151,7 +151,7 @@ static void inherit(const struct subject *subject, struct action *provision)
 	provision->predecessor = text_copy(entry->key);
 	text_move(&provision->why,
 		  text_format("%s, with the data of '%s'", provision->why, predecessor->name));
-	if (!predecessor->removed)
+	if (!record_is_removed(predecessor))
 		defer(subject, "'%s' must stop first", predecessor->name);
 }
 
@@ -177,7 +177,7 @@ static void admit(struct line *line, const struct subject *subject)
 	if (!lack) {
 		if (needs_room(subject))
 			room_take(&line->room, subject->wanted);
-		action->allotment.turn = ++line->last_turn;
+		action->allotment.queue_position = ++line->last_turn;
 		if (subject->wanted->spec->parent)
 			descend(subject, action);
 		else
@@ -190,7 +190,7 @@ static void admit(struct line *line, const struct subject *subject)
 	/* Its place in the line is recorded, so that it holds over a restart. */
 	action = follow_commit(subject, ACTION_WAIT, "%s", lack);
 	action->release = release_ref(subject->wanted);
-	action->allotment.turn = ++line->last_turn;
+	action->allotment.queue_position = ++line->last_turn;
 }
 
 void admission_plan(const struct situation *situation, struct plan *plan)

@@ -9,9 +9,8 @@ static struct record *imagine_ready(struct release *release)
 	struct record *record = xalloc(sizeof(*record));
 
 	record->name = text_copy(release->spec->name);
-	record->phase = PHASE_READY;
+	record->state = RECORD_READY;
 	record->release = release_ref(release);
-	record->proven = true;
 	record->was_lasting = stack_is_lasting(release->spec);
 	return record;
 }

@@ -39,7 +39,7 @@ static bool is_undeclared(const struct subject *subject)
 
 static bool goes_on(const struct record *record)
 {
-	return record && record_is_live(record) && record->phase != PHASE_DESTROYING;
+	return record && record_is_live(record) && !record_is_ending(record);
 }
 
 /* Why so many lasting stacks cannot go unconfirmed, for the caller to free; or NULL. */
@@ -134,7 +134,7 @@ static void remove_stack(const struct subject *subject)
 	if (heir) {
 		action = follow_commit(subject, ACTION_DESTROY, "renamed to '%s'",
 				       heir->spec->name);
-		action->heir = text_copy(heir->spec->name);
+		action->successor = text_copy(heir->spec->name);
 		keep_s = MAX(keep_s, KEEP_FOR_RENAME_S);
 	} else if (release->terms.origin.kind == ORIGIN_REQUEST) {
 		action = follow_record(subject, ACTION_DESTROY, "its request no longer stands");
@@ -220,11 +220,6 @@ static void tend_kept_data(const struct subject *subject)
 		follow_record(subject, ACTION_ERASE, "its data has been kept for long enough");
 }
 
-static enum action_kind ending_under_way(const struct record *record)
-{
-	return record->removed ? ACTION_ERASE : record->expiring ? ACTION_EXPIRE : ACTION_DESTROY;
-}
-
 static bool end_running(const struct subject *subject)
 {
 	enum cause cause = cause_of(subject);
@@ -239,29 +234,46 @@ static bool end_running(const struct subject *subject)
 	return true;
 }
 
+static void finish_ending(const struct subject *subject, enum action_kind kind)
+{
+	if (back_off_is_over(subject, subject->record->retry_at))
+		follow_record(subject, kind, "finishing the removal");
+}
+
 bool ending_plan(const struct subject *subject)
 {
-	const struct record *record = subject->record;
-
-	switch (record->phase) {
-	case PHASE_EXPIRED:
-		tend_tombstone(subject);
-		return true;
-	case PHASE_REMOVED:
-		tend_kept_data(subject);
-		return true;
-	case PHASE_WAITING:
+	switch (subject->record->state) {
+	case RECORD_PROVISIONING:
+	case RECORD_PROVISION_FAILED:
+	case RECORD_READY:
+	case RECORD_REPAIR_FAILED:
+	case RECORD_UPDATING:
+	case RECORD_UPDATE_FAILED:
+	case RECORD_ROLLING_BACK:
+	case RECORD_ROLLBACK_FAILED:
+		return end_running(subject);
+	case RECORD_DESTROYING:
+		finish_ending(subject, ACTION_DESTROY);
+		break;
+	case RECORD_EXPIRING:
+		finish_ending(subject, ACTION_EXPIRE);
+		break;
+	case RECORD_ERASING:
+		finish_ending(subject, ACTION_ERASE);
+		break;
+	case RECORD_WAITING:
 		if (is_gone_from_git(subject))
 			follow_commit(subject, ACTION_DESTROY, "removed before its turn came")
 				->record_only = true;
-		return true;
-	case PHASE_DESTROYING:
-		if (back_off_is_over(subject, record->retry_at))
-			follow_record(subject, ending_under_way(record), "finishing the removal");
-		return true;
-	default:
-		return end_running(subject);
+		break;
+	case RECORD_EXPIRED:
+		tend_tombstone(subject);
+		break;
+	case RECORD_REMOVED:
+		tend_kept_data(subject);
+		break;
 	}
+	return true;
 }
 
 void ending_plan_orphans(const struct situation *situation, struct plan *plan)

@@ -136,8 +136,8 @@ static char *fate_of_data(const struct situation *situation, const struct record
 		return text_copy("it stops, and its data is kept while it waits");
 	if (!action_ends_stack(action->kind) || action->record_only)
 		return NULL;
-	if (action->heir)
-		return text_format("its data goes to '%s'", action->heir);
+	if (action->successor)
+		return text_format("its data goes to '%s'", action->successor);
 	if (action->keep_s)
 		return text_format("its data is left behind, and erased after %s", keep);
 	return text_copy("its data is erased");
@@ -191,7 +191,7 @@ json_t *plan_explain(const struct situation *situation, const struct plan *plan)
 	list_each (entry, situation->records) {
 		const struct record *record = entry->value;
 
-		if (!map_get(&actions, entry->key) && record->phase == PHASE_READY &&
+		if (!map_get(&actions, entry->key) && record->state == RECORD_READY &&
 		    !record->suspended &&
 		    release_equal(record->release, situation_wanted(situation, entry->key)))
 			json_array_append_new(unchanged, json_text(entry->key));

@@ -6,14 +6,14 @@ static bool has_started(const struct situation *situation, const struct release 
 {
 	const struct record *record = map_get(situation->records, wanted->spec->name);
 
-	return record && record->phase != PHASE_WAITING;
+	return record && record->state != RECORD_WAITING;
 }
 
 static bool has_data_to_pass_on(const struct situation *situation, const struct record *record)
 {
-	if (record->removed)
-		return record->phase == PHASE_REMOVED;
-	if (record->phase == PHASE_DESTROYING)
+	if (record_is_removed(record))
+		return record->state == RECORD_REMOVED;
+	if (record_is_ending(record))
 		return record->kept_until != 0;
 	return record_is_live(record) && record->was_lasting &&
 	       !situation_wanted(situation, record->name);
@@ -30,7 +30,7 @@ static int claim_on(const struct situation *situation, const struct record *reco
 		return 4;
 	/* A stack that gained a `ttl` and has expired is the same stack when it is renewed. */
 	if (!stack_is_lasting(spec))
-		return record->removed && record->release->spec->ttl_s &&
+		return record_is_removed(record) && record->release->spec->ttl_s &&
 		       text_equal(record->name, spec->name) && record_is_version_of(record, wanted);
 	if (text_equal(record->name, spec->renamed_from))
 		return 3;
@@ -41,7 +41,7 @@ static int claim_on(const struct situation *situation, const struct record *reco
 
 static int64_t last_alive(const struct record *record)
 {
-	return record->removed ? record->kept_until : INT64_MAX;
+	return record_is_removed(record) ? record->kept_until : INT64_MAX;
 }
 
 const struct entry *heritage_predecessor(const struct situation *situation,
@@ -95,7 +95,7 @@ static bool lacks_predecessor(const struct situation *situation, const struct re
 
 static bool lacks_heir(const struct subject *subject)
 {
-	return subject->record->phase != PHASE_DESTROYING && !subject->record->removed &&
+	return !record_is_ending(subject->record) && !record_is_removed(subject->record) &&
 	       has_data_to_pass_on(subject->situation, subject->record) && !heritage_heir(subject);
 }
 

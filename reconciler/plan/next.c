@@ -27,9 +27,9 @@ static void forget_failures(struct record *record)
 	record->retry_at = 0;
 }
 
-static void enter(struct record *record, enum phase phase, const struct outcome *failure)
+static void enter(struct record *record, enum record_state state, const struct outcome *failure)
 {
-	record->phase = phase;
+	record->state = state;
 	text_set(&record->reason, failure ? failure->summary : NULL);
 	text_set(&record->culprit, failure ? failure->culprit : NULL);
 	record->attempt = failure ? failure->span : (struct span){ 0 };
@@ -42,27 +42,28 @@ static struct record *record_allotted(const struct action *action)
 	record->name = text_copy(action->stack);
 	record->incarnation = text_copy(action->allotment.incarnation);
 	record->uid = action->allotment.uid;
-	record->turn = action->allotment.turn;
+	record->queue_position = action->allotment.queue_position;
 	return record;
 }
 
 /* An update does not restart the clock: a changed `ttl` counts from when the first one began. */
-static void adopt_release(struct record *record, struct release *release, int64_t now)
+static void adopt_release(struct record *record, struct release *release, enum record_state state,
+			  int64_t now)
 {
 	int64_t ttl_s = release->spec->ttl_s;
-	bool again = record->phase != PHASE_WAITING && release_equal(record->release, release);
+	bool again = record->state != RECORD_WAITING && release_equal(record->release, release);
 
 	release_set(&record->release, release);
 	pairs_release(&record->checks);
 	record->was_lasting = record->was_lasting || stack_is_lasting(release->spec);
-	if (!record->born || !ttl_s)
-		record->born = ttl_s ? now : 0;
-	record->expires = record->born + ttl_s;
+	if (!record->ttl_began || !ttl_s)
+		record->ttl_began = ttl_s ? now : 0;
+	record->expires = record->ttl_began + ttl_s;
 	/* The reason of a failure stays while the same release is tried again. */
 	if (again)
-		record->phase = PHASE_PROVISIONING;
+		record->state = state;
 	else
-		enter(record, PHASE_PROVISIONING, NULL);
+		enter(record, state, NULL);
 }
 
 /* The data, the user id and the ports stay. Tokens do not: it is a later stack. */
@@ -71,8 +72,7 @@ static void take_over(struct record *record, const char *name)
 	if (!text_equal(record->name, name))
 		text_set(&record->former_name, record->name);
 	text_set(&record->name, name);
-	record->removed = false;
-	record->kept_until = record->born = 0;
+	record->kept_until = record->ttl_began = 0;
 	record->key_generation++;
 }
 
@@ -81,7 +81,7 @@ static bool is_new_push(const struct record *record, const struct release *relea
 {
 	return record->release && release->terms.origin.kind == ORIGIN_PULL &&
 	       !text_equal(record->release->revision, release->revision) &&
-	       !text_equal(record->refusal.revision, release->revision);
+	       !text_equal(record->failed_update.revision, release->revision);
 }
 
 static void start_release(struct record *record, const struct action *action, int64_t now)
@@ -90,13 +90,12 @@ static void start_release(struct record *record, const struct action *action, in
 		take_over(record, action->stack);
 	if (!release_equal(record->release, action->release))
 		forget_failures(record);
-	if (record->proven)
+	if (record_is_proven(record))
 		release_set(&record->fallback, record->release);
-	record->proven = false;
 	/* But a pull request that is still being worked on keeps its preview. */
 	if (is_new_push(record, action->release))
-		record->born = 0;
-	refusal_release(&record->refusal);
+		record->ttl_began = 0;
+	failed_update_release(&record->failed_update);
 	list_each (port, &action->allotment.ports)
 		ports_add(&record->ports, port->service, port->number);
 	if (action->allotment.clone.snapshot)
@@ -104,15 +103,15 @@ static void start_release(struct record *record, const struct action *action, in
 	list_each (pin, &action->allotment.images)
 		if (record_lacks_pin(record, pin->key, action->retry))
 			pairs_set(&record->images, pin->key, pin->value);
-	adopt_release(record, action->release, now);
+	adopt_release(record, action->release,
+		      record->fallback ? RECORD_UPDATING : RECORD_PROVISIONING, now);
 }
 
 static void start_rollback(struct record *record, int64_t now)
 {
-	if (!record->proven)
+	if (!record_is_rolling_back(record))
 		forget_failures(record);
-	record->proven = true;
-	adopt_release(record, record->fallback, now);
+	adopt_release(record, record->fallback, RECORD_ROLLING_BACK, now);
 }
 
 /* The record loses the grants before the machine does, so no later action can bring them back. */
@@ -122,7 +121,7 @@ static void start_restriction(struct record *record, const struct restriction *r
 		release_set(&record->release, restriction->release);
 		if (record->expires)
 			record->expires = MIN(record->expires,
-					      record->born + record->release->spec->ttl_s);
+					      record->ttl_began + record->release->spec->ttl_s);
 	}
 	if (restriction->fallback)
 		release_set(&record->fallback, restriction->fallback);
@@ -136,18 +135,19 @@ static void start_restriction(struct record *record, const struct restriction *r
 				  restriction->stops ? RESTRICTING_BY_STOP : RESTRICTING_IN_PLACE);
 }
 
-static void start_ending(struct record *record, const struct action *action, int64_t now)
+static void start_ending(struct record *record, const struct action *action,
+			 enum record_state state, int64_t now)
 {
-	if (record->phase == PHASE_DESTROYING)
+	if (record_is_ending(record))
 		return;
-	record->expiring = action->kind == ACTION_EXPIRE;
+	record->ended_proven = record_is_proven(record);
 	if (action->keep_s)
 		record->kept_until = now + action->keep_s;
 	hold_release(&record->hold);
 	text_set(&record->suspended, NULL);
 	record->restricting = RESTRICTING_NOTHING;
 	forget_failures(record);
-	enter(record, PHASE_DESTROYING, NULL);
+	enter(record, state, NULL);
 }
 
 /* A stop is recorded first and holds until a start, so that no repair undoes it. */
@@ -190,7 +190,7 @@ static void start(struct record *record, const struct action *action, int64_t no
 		break;
 	case ACTION_RENEW:
 		if (record_is_live(record)) {
-			record->born = now;
+			record->ttl_began = now;
 			record->expires = now + record->release->spec->ttl_s;
 		}
 		break;
@@ -198,9 +198,13 @@ static void start(struct record *record, const struct action *action, int64_t no
 		record->key_generation++;
 		break;
 	case ACTION_DESTROY:
+		start_ending(record, action, RECORD_DESTROYING, now);
+		break;
 	case ACTION_EXPIRE:
+		start_ending(record, action, RECORD_EXPIRING, now);
+		break;
 	case ACTION_ERASE:
-		start_ending(record, action, now);
+		start_ending(record, action, RECORD_ERASING, now);
 		break;
 	case ACTION_PIN:
 		pairs_extend(&record->images, &action->allotment.images);
@@ -222,7 +226,7 @@ static void start(struct record *record, const struct action *action, int64_t no
 		break;
 	case ACTION_WAIT:
 		release_set(&record->release, action->release);
-		record->phase = PHASE_WAITING;
+		record->state = RECORD_WAITING;
 		text_set(&record->reason, action->why);
 		break;
 	default:
@@ -260,17 +264,17 @@ static void drop_leftovers(struct record *record)
 
 static void succeed(struct record *record)
 {
-	record->proven = record->established = true;
+	record->was_ready = true;
 	release_set(&record->fallback, NULL);
 	forget_failures(record);
 	drop_leftovers(record);
-	enter(record, PHASE_READY, NULL);
+	enter(record, RECORD_READY, NULL);
 }
 
 static void refuse_release(struct record *record, const struct outcome *outcome)
 {
-	refusal_release(&record->refusal);
-	record->refusal = (struct refusal){
+	failed_update_release(&record->failed_update);
+	record->failed_update = (struct failed_update){
 		.digest = text_copy(record->release->digest),
 		.revision = text_copy(record->release->revision),
 		.reason = text_copy(outcome->summary),
@@ -286,7 +290,7 @@ static void await_data(struct record *record, const struct outcome *outcome, int
 	int64_t waited_s = failed_at ? record->retry_at - failed_at : 0;
 
 	record->retry_at = now + MIN(2 * MAX(waited_s, 1), BACK_OFF_MAX_S);
-	enter(record, PHASE_FAILED, outcome);
+	enter(record, record_state_after_failure(record->state), outcome);
 }
 
 static void fail(struct record *record, enum action_kind kind, const struct outcome *outcome,
@@ -294,7 +298,7 @@ static void fail(struct record *record, enum action_kind kind, const struct outc
 {
 	record->failures++;
 	record->retry_at = 0;
-	enter(record, record->phase == PHASE_DESTROYING ? PHASE_DESTROYING : PHASE_FAILED, outcome);
+	enter(record, record_state_after_failure(record->state), outcome);
 	if (kind == ACTION_UPDATE && (!outcome->passing || record->failures >= UPDATE_ATTEMPTS))
 		refuse_release(record, outcome);
 	else if (kind != ACTION_PROVISION || outcome->passing)
@@ -326,7 +330,7 @@ static void end_restriction(struct record *record, const struct outcome *outcome
 		return;
 	}
 	if (outcome->result == RESULT_FAILED)
-		enter(record, PHASE_FAILED, outcome);
+		enter(record, record_state_after_failure(record->state), outcome);
 	record->failures = MIN(record->failures, RESTRICT_FAILURES_COUNTED);
 	interrupt(record, now);
 }
@@ -336,7 +340,7 @@ static void end_recreation(struct record *record, int64_t now)
 {
 	/* They may be among what was lost. Each stays on record while a child uses it. */
 	snapshots_retire(&record->snapshots);
-	refusal_release(&record->refusal);
+	failed_update_release(&record->failed_update);
 	record->failures = 0;
 	record->retry_at = now;
 }
@@ -344,15 +348,16 @@ static void end_recreation(struct record *record, int64_t now)
 /* What is left is a tombstone, whose release tells later whether its spec changed, or kept data. */
 static void lay_to_rest(struct record *record, int64_t now)
 {
-	if (record->expiring)
+	bool expiring = record->state == RECORD_EXPIRING;
+
+	if (expiring)
 		record->expires = record->expires ? MIN(record->expires, now) : now;
-	if (record->expiring && !record->kept_until)
+	if (expiring && !record->kept_until)
 		ports_release(&record->ports);
-	enter(record, record->expiring ? PHASE_EXPIRED : PHASE_REMOVED, NULL);
-	record->removed = !record->expiring;
-	record->expiring = record->proven = false;
+	enter(record, expiring ? RECORD_EXPIRED : RECORD_REMOVED, NULL);
+	record->ended_proven = false;
 	release_set(&record->fallback, NULL);
-	refusal_release(&record->refusal);
+	failed_update_release(&record->failed_update);
 	snapshots_release(&record->snapshots);
 	clone_release(&record->clone);
 	strings_release(&record->stopped);
@@ -379,7 +384,7 @@ static void end_side_action(struct record *record, const struct action *action,
 {
 	if (action->kind == ACTION_SNAPSHOT)
 		end_snapshot(&record->snapshots, action, outcome, now);
-	if (outcome->result != RESULT_OK && record->phase == PHASE_READY)
+	if (outcome->result != RESULT_OK && record->state == RECORD_READY)
 		interrupt(record, now);
 }
 
@@ -398,8 +403,8 @@ static void end(struct record *record, const struct action *action, const struct
 	case ACTION_DESTROY:
 	case ACTION_EXPIRE:
 	case ACTION_ERASE:
-		if (outcome->never_began && record->removed && record->failures == 0)
-			enter(record, PHASE_REMOVED, NULL);
+		if (outcome->never_began && record_is_removed(record) && record->failures == 0)
+			enter(record, RECORD_REMOVED, NULL);
 		else if (outcome->result == RESULT_INTERRUPTED)
 			interrupt_converging(record, action->kind, outcome, now);
 		else if (outcome->lacks_data && action->kind == ACTION_UPDATE)
@@ -436,7 +441,7 @@ static bool drops_the_record(const struct record *record, const struct action *a
 		return false;
 	return action->kind == ACTION_ERASE ||
 	       (action->kind == ACTION_DESTROY && !record->kept_until) ||
-	       (record->phase == PHASE_EXPIRED && action->record_only &&
+	       (record->state == RECORD_EXPIRED && action->record_only &&
 		(action->kind == ACTION_RENEW || action->kind == ACTION_SWEEP));
 }
 
@@ -455,6 +460,7 @@ struct record *record_next(const struct record *record, const struct action *act
 		start(next, action, now);
 	else
 		end(next, action, outcome, now);
+	record_assert_valid(next);
 	return next;
 }
 
@@ -463,8 +469,7 @@ static struct record *split_off_kept_data(struct record *tombstone)
 {
 	struct record *kept = record_copy(tombstone);
 
-	kept->phase = PHASE_REMOVED;
-	kept->removed = true;
+	kept->state = RECORD_REMOVED;
 	tombstone->kept_until = 0;
 	ports_release(&tombstone->ports);
 	return kept;
@@ -492,7 +497,7 @@ void records_advance(struct map *records, const struct action *action,
 		strings_add(touched, old_key);
 	if (!next)
 		return;
-	if (next->phase == PHASE_EXPIRED && next->kept_until)
+	if (next->state == RECORD_EXPIRED && next->kept_until)
 		file_record(records, split_off_kept_data(next), touched);
 	file_record(records, next, touched);
 }

@@ -20,7 +20,7 @@ const char *situation_storage_fault(const struct situation *situation, const cha
 /* A stack that has never been ready is still being provisioned, however many commits it takes. */
 static enum action_kind way_up(const struct record *record)
 {
-	return record->proven || record->fallback ? ACTION_UPDATE : ACTION_PROVISION;
+	return record_is_proven(record) || record->fallback ? ACTION_UPDATE : ACTION_PROVISION;
 }
 
 static bool wants_another_release(const struct subject *subject)
@@ -31,24 +31,24 @@ static bool wants_another_release(const struct subject *subject)
 	if (!wanted || !record_is_version_of(record, wanted) ||
 	    release_equal(wanted, record->release) || release_equal(wanted, record->fallback))
 		return false;
-	return subject->retried || !text_equal(wanted->digest, record->refusal.digest);
+	return subject->retried || !text_equal(wanted->digest, record->failed_update.digest);
 }
 
 static bool must_roll_back(const struct subject *subject)
 {
 	const struct record *record = subject->record;
 
-	if (!record->fallback || record->proven)
+	if (!record->fallback || record_is_proven(record))
 		return false;
 	/* The start of an update clears the refusal, so one that is there is of this release. */
-	return release_equal(subject->wanted, record->fallback) || record->refusal.digest;
+	return release_equal(subject->wanted, record->fallback) || record->failed_update.digest;
 }
 
 /* The record's release has not been ready yet: its last attempt failed or was cut short. */
 static void resume(const struct subject *subject)
 {
 	const struct record *record = subject->record;
-	bool failed = record->phase == PHASE_FAILED;
+	bool failed = record_phase(record) == PHASE_FAILED;
 
 	if ((failed && !record->retry_at && !subject->retried) ||
 	    !back_off_is_over(subject, record->retry_at))
@@ -74,7 +74,7 @@ static void maintain(const struct subject *subject)
 	if (record_is_rolling_back(record)) {
 		if (back_off_is_over(subject, record->retry_at))
 			follow_record(subject, ACTION_ROLLBACK, "finishing the rollback");
-	} else if (drift || record->phase == PHASE_FAILED || record->retry_at) {
+	} else if (drift || record_phase(record) == PHASE_FAILED || record->retry_at) {
 		if (back_off_is_over(subject, record->retry_at))
 			follow_record(subject, ACTION_REPAIR, "%s",
 				      drift ? drift : repair_reason(record));
@@ -97,7 +97,7 @@ static void plan_recorded(const struct subject *subject)
 					"returning to the last release that was ready")
 				  ->source,
 			 record->fallback->revision);
-	else if (!record->proven)
+	else if (!record_is_proven(record))
 		resume(subject);
 	else
 		maintain(subject);

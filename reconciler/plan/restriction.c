@@ -97,7 +97,8 @@ static char *work_out(const struct subject *subject, const char *lack_of_room,
 		allowance.declared = heritage_heir(subject);
 	restriction->release = allowance_cut(&allowance, record->release);
 	restriction->fallback = allowance_cut(&allowance, record->fallback);
-	compare(record->release, restriction->release, record->proven, restriction, &losses);
+	compare(record->release, restriction->release, record_is_proven(record), restriction,
+		&losses);
 	compare(record->fallback, restriction->fallback, true, restriction, &losses);
 	check_images(&allowance, record, restriction, &losses);
 	if (lack_of_room) {
@@ -153,7 +154,7 @@ void restriction_plan(const struct subject *subject, const char *lack_of_room)
 	const struct action *planned = map_get(&subject->plan->actions, subject->name);
 	scoped(restriction) restriction = { 0 };
 
-	if (!record_is_live(record) || record->phase == PHASE_DESTROYING ||
+	if (!record_is_live(record) || record_is_ending(record) ||
 	    (planned && action_ends_stack(planned->kind)))
 		return;
 

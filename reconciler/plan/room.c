@@ -75,11 +75,11 @@ int room_compare_claims(const void *left, const void *right)
 
 	if (rank(a) != rank(b))
 		return rank(a) - rank(b);
-	if (a->turn != b->turn)
-		return a->turn < b->turn ? -1 : 1;
+	if (a->queue_position != b->queue_position)
+		return a->queue_position < b->queue_position ? -1 : 1;
 	/* A record may have no turn. */
-	if (a->born != b->born)
-		return a->born < b->born ? -1 : 1;
+	if (a->ttl_began != b->ttl_began)
+		return a->ttl_began < b->ttl_began ? -1 : 1;
 	return strverscmp(a->name, b->name);
 }
 

@@ -12,24 +12,17 @@ static struct {
 	struct source_cache *cache;
 } reader;
 
-static json_t *limits_to_json(const struct host_limits *limits)
-{
-	return json_pack("{si sI so so so so}", "max", (int)limits->max, "max_ttl_s",
-			 (json_int_t)limits->max_ttl_s, "capacity",
-			 capacity_to_numbers(&limits->capacity), "egress",
-			 json_from_strings(&limits->egress), "images",
-			 json_from_strings(&limits->images), "url", json_text(limits->url));
-}
+static const struct codec_field limits_fields[] = {
+	{ "max", &codec_unsigned, offsetof(struct host_limits, max) },
+	{ "max_ttl_s", &codec_int64, offsetof(struct host_limits, max_ttl_s) },
+	{ "capacity", &codec_capacity, offsetof(struct host_limits, capacity) },
+	{ "egress", &codec_strings, offsetof(struct host_limits, egress) },
+	{ "images", &codec_strings, offsetof(struct host_limits, images) },
+	{ "url", &codec_text, offsetof(struct host_limits, url) },
+	{ 0 },
+};
 
-static void limits_from_json(const json_t *json, struct host_limits *limits)
-{
-	limits->max = (unsigned)json_get_number(json, "max");
-	limits->max_ttl_s = json_get_number(json, "max_ttl_s");
-	limits->capacity = capacity_from_numbers(json_object_get(json, "capacity"));
-	json_get_strings(json, "egress", &limits->egress);
-	json_get_strings(json, "images", &limits->images);
-	limits->url = text_copy(json_get_text(json, "url"));
-}
+static const struct codec codec_limits = { CODEC_STRUCT(host_limits, limits_fields) };
 
 json_t *reader_setup(const char *title, uid_t user, size_t memory_bytes, const char *repository,
 		     const struct config *config)
@@ -37,7 +30,7 @@ json_t *reader_setup(const char *title, uid_t user, size_t memory_bytes, const c
 	return json_pack("{ss sI sI so so so so sI sb}", "title", title, "user", (json_int_t)user,
 			 "memory_bytes", (json_int_t)memory_bytes, "repository",
 			 json_text(repository), "path", json_text(config->path), "limits",
-			 limits_to_json(&config->limits), "children",
+			 codec_write(&codec_limits, &config->limits), "children",
 			 children_to_json(&config->children), "keep_removed_s",
 			 (json_int_t)config->keep_removed_s, "forks", config->forge.forks);
 }
@@ -53,7 +46,8 @@ int reader_configure(const json_t *setup, struct error *err)
 	*config = (struct config){ .path = text_copy(json_get_text(setup, "path")),
 				   .keep_removed_s = json_get_number(setup, "keep_removed_s"),
 				   .forge.forks = json_get_flag(setup, "forks") };
-	limits_from_json(json_object_get(setup, "limits"), &config->limits);
+	if (codec_read(&codec_limits, json_object_get(setup, "limits"), &config->limits, err) < 0)
+		return -1;
 	return children_from_json(json_object_get(setup, "children"), &config->children, err);
 }
 

@@ -16,7 +16,7 @@ struct disk_monitor {
 /* A busy stack is left out, since its executor may have unmounted the disk on purpose. */
 static bool should_be_usable(const struct disk_monitor *monitor, const struct record *record)
 {
-	return record->phase == PHASE_READY && !record->suspended &&
+	return record->state == RECORD_READY && !record->suspended &&
 	       !map_get(monitor->busy, record->name);
 }
 

@@ -10,7 +10,7 @@ static int find_live_record(const struct ledger *ledger, const char *stack,
 	if (ledger_require_record(ledger, stack, record, err) < 0)
 		return -1;
 
-	enum phase phase = (*record)->phase;
+	enum phase phase = record_phase(*record);
 
 	if (phase == PHASE_WAITING)
 		return error_set(err, FAULT_INPUT, "stack '%s' is waiting for its turn", stack);
@@ -62,7 +62,7 @@ static int check_snapshot(const struct situation *situation, const struct record
 			  record->name);
 		return error_hint(err, "set 'children.state' to true, or to directories of /state");
 	}
-	if (record->phase != PHASE_READY)
+	if (record->state != RECORD_READY)
 		return error_set(err, FAULT_INPUT, "stack '%s' is not ready", record->name);
 	strings_release(&action->state.directories);
 	state_choice_copy(&action->state, state);
@@ -79,7 +79,7 @@ static int check_erase(const struct ledger *ledger, struct action *action, struc
 	list_each (entry, ledger_records(ledger)) {
 		const struct record *record = entry->value;
 
-		if (record->removed && text_equal(record->name, name) &&
+		if (record_is_removed(record) && text_equal(record->name, name) &&
 		    (!oldest || record->kept_until < oldest->kept_until))
 			oldest = record;
 	}
@@ -102,11 +102,12 @@ int preconditions_check(const struct ledger *ledger, const struct situation *sit
 	if (ledger_require_record(ledger, action->stack, &record, err) < 0)
 		return -1;
 	text_set(&action->source, record->release->revision);
-	action->record_only = action->kind == ACTION_RENEW && record->phase == PHASE_EXPIRED;
+	action->record_only = action->kind == ACTION_RENEW && record->state == RECORD_EXPIRED;
 	if (action->record_only)
 		text_set(&action->why, "it had expired, and is provisioned anew");
 	/* A renewal that comes a moment too late waits for the tombstone, and lifts it. */
-	if (action->record_only || (action->kind == ACTION_RENEW && record->expiring))
+	if (action->record_only ||
+	    (action->kind == ACTION_RENEW && record->state == RECORD_EXPIRING))
 		return 0;
 	/* Whoever wants the data of a suspended stack must be able to keep it from expiring. */
 	if ((action->kind == ACTION_RENEW ? find_live_record : require_running_record)(

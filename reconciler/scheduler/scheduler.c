@@ -164,8 +164,8 @@ void scheduler_hurry(struct scheduler *scheduler, const char *stack, bool retry)
 
 	list_each (entry, scheduler->records) {
 		const struct record *record = entry->value;
-		bool stuck = record->phase != PHASE_READY || record->retry_at ||
-			     record->refusal.digest || record->snapshots.retry_at;
+		bool stuck = record->state != RECORD_READY || record->retry_at ||
+			     record->failed_update.digest || record->snapshots.retry_at;
 
 		if (stuck && depends_on(scheduler, stack, entry->key) &&
 		    !scheduler_operation(scheduler, entry->key) &&
@@ -288,7 +288,7 @@ static bool is_ending(const struct scheduler *scheduler, const char *stack)
 {
 	const struct record *record = map_get(scheduler->records, stack);
 
-	return record && record->phase == PHASE_DESTROYING;
+	return record && record_is_ending(record);
 }
 
 static int check_submission(const struct scheduler *scheduler, const struct submission *submission,

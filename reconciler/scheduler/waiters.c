@@ -105,7 +105,7 @@ static bool is_in_line(const struct waiters *waiters, const char *stack)
 {
 	const struct record *record = ledger_record(waiters->ledger, stack);
 
-	return record && record->phase == PHASE_WAITING &&
+	return record && record->state == RECORD_WAITING &&
 	       scheduler_deferred(waiters->scheduler, stack);
 }
 

@@ -118,7 +118,7 @@ static const char *recorded_basis(const struct preview *preview)
 	if (!record || !text_equal(record->release->spec->parent, preview->parent->name))
 		return NULL;
 	/* One that returns from expiry starts anew. */
-	if (record->phase == PHASE_EXPIRED && !text_equal(record->release->revision, pull->head))
+	if (record->state == RECORD_EXPIRED && !text_equal(record->release->revision, pull->head))
 		return NULL;
 	return record->release->terms.origin.basis;
 }
@@ -317,7 +317,7 @@ void preview_retain(const struct previewer *previewer)
 		const struct release *release = name ? map_get(&query->main->releases, name) : NULL;
 		const struct stack *parent = release ? release->spec : NULL;
 
-		if (map_get(&proposal->previews, entry->key) || record->phase == PHASE_DESTROYING)
+		if (map_get(&proposal->previews, entry->key) || record_is_ending(record))
 			continue;
 		if (name && !parent && query->main->problems.count > 0)
 			unknown = true;

@@ -36,7 +36,7 @@ static bool has_data(const struct map *records, const char *name)
 	list_each (entry, records) {
 		const struct record *record = entry->value;
 
-		if (record->was_lasting && (record->removed || record_is_live(record)) &&
+		if (record->was_lasting && (record_is_removed(record) || record_is_live(record)) &&
 		    (!name || text_equal(record->name, name)))
 			return true;
 	}
@@ -51,7 +51,8 @@ static bool has_run_after(struct repo *repo, const struct source_query *at, cons
 		scoped(error) unknown = { 0 };
 		bool earlier = false;
 
-		if (!text_equal(record->name, name) || !(record->removed || record_is_live(record)))
+		if (!text_equal(record->name, name) ||
+		    !(record_is_removed(record) || record_is_live(record)))
 			continue;
 		if (repo_is_ancestor(repo, record->release->revision, at->commit, &earlier,
 				     &unknown) < 0 ||
@@ -66,7 +67,7 @@ static bool gains_former_name(const struct record *record, const struct release 
 {
 	const char *former = release->spec->renamed_from;
 
-	return former && record_is_live(record) && record->phase != PHASE_DESTROYING &&
+	return former && record_is_live(record) && !record_is_ending(record) &&
 	       record_is_version_of(record, release) &&
 	       !text_equal(former, record->release->spec->renamed_from);
 }
@@ -78,7 +79,7 @@ static void list_traces(const struct map *records, const struct desired *desired
 		const struct release *release = entry->value;
 		const struct stack *spec = release->spec;
 		const struct record *record = map_get(records, entry->key);
-		bool started = record && record->phase != PHASE_WAITING;
+		bool started = record && record->state != RECORD_WAITING;
 
 		if (!spec->parent && (!started || gains_former_name(record, release)))
 			*list_add(traces) = (struct trace){ text_copy(spec->name),

@@ -116,7 +116,7 @@ static json_t *observe_preview(const struct status_sources *sources, const struc
 	/* Where the head cannot be used, the proposal holds the release that runs already. */
 	bool kept = !text_equal(wanted->revision, review->pull.head);
 
-	if (differs && !text_equal(record->refusal.digest, wanted->digest))
+	if (differs && !text_equal(record->failed_update.digest, wanted->digest))
 		json_object_set_new(preview, "outdated", json_true());
 	else if (differs || kept)
 		json_object_set_new(preview, "runs_earlier", json_true());

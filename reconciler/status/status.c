@@ -77,7 +77,7 @@ static enum state state_of(const struct situation *situation, const struct recor
 		return STATE_RUNNING;
 	if (service->type == SERVICE_CRON)
 		return timer && timer->state == INSTANCE_RUNNING ? STATE_SCHEDULED : STATE_STOPPED;
-	return state == STATE_STOPPED && record->proven ? STATE_DONE : state;
+	return state == STATE_STOPPED && record_is_proven(record) ? STATE_DONE : state;
 }
 
 static json_t *report_service(const struct situation *situation, const struct record *record,
@@ -147,16 +147,17 @@ static bool shows_refusal(const struct situation *situation, const struct record
 {
 	const struct release *wanted = situation_wanted(situation, record->name);
 
-	return record->refusal.digest && record->proven && record->phase != PHASE_DESTROYING &&
-	       (!wanted || text_equal(wanted->digest, record->refusal.digest));
+	return record->failed_update.digest && record_is_proven(record) &&
+	       !record_is_ending(record) &&
+	       (!wanted || text_equal(wanted->digest, record->failed_update.digest));
 }
 
 /* The update's failure comes first, since it is usually the cause of the rollback's. */
 static void report_refusal(const struct record *record, json_t *json)
 {
-	const struct refusal *refusal = &record->refusal;
+	const struct failed_update *refusal = &record->failed_update;
 	const char *revision = record->release->revision;
-	owned(char) since = record->phase == PHASE_READY ?
+	owned(char) since = record->state == RECORD_READY ?
 				    text_format("rolled back to %.7s", revision) :
 			    !record->reason ? text_format("rolling back to %.7s", revision) :
 			    record_is_rolling_back(record) ?
@@ -174,7 +175,7 @@ static void report_refusal(const struct record *record, json_t *json)
 static char *describe_pending_work(const struct situation *situation, const struct record *record,
 				   const struct operation *operation)
 {
-	if (record->phase != PHASE_READY)
+	if (record->state != RECORD_READY)
 		return NULL;
 	if (operation && (operation->action->kind == ACTION_REPAIR ||
 			  operation->action->kind == ACTION_RESTRICT))
@@ -206,7 +207,7 @@ static void report_phase(const struct status_sources *sources, const struct situ
 						 record->suspended);
 
 		set_phase(json, PHASE_WAITING, reason, NULL);
-	} else if (record_is_live(record) && record->phase != PHASE_DESTROYING &&
+	} else if (record_is_live(record) && !record_is_ending(record) &&
 		   ledger_check_env(sources->ledger, record->release, &lost) < 0) {
 		set_phase(json, PHASE_FAILED, lost.text, NULL);
 	} else if (fault) {
@@ -215,11 +216,11 @@ static void report_phase(const struct status_sources *sources, const struct situ
 		set_phase(json, PHASE_PROVISIONING, pending, NULL);
 	} else if (shows_refusal(situation, record)) {
 		report_refusal(record, json);
-	} else if (record->phase == PHASE_FAILED ||
-		   (record->phase == PHASE_PROVISIONING && record->reason)) {
+	} else if (record_phase(record) == PHASE_FAILED ||
+		   (record_phase(record) == PHASE_PROVISIONING && record->reason)) {
 		set_failure(json, record->reason, record->culprit, record->attempt);
 	} else {
-		set_phase(json, record->phase, record->reason, record->culprit);
+		set_phase(json, record_phase(record), record->reason, record->culprit);
 	}
 }
 
@@ -310,7 +311,7 @@ static json_t *report_stack(const struct status_sources *sources, const struct s
 	const struct release *wanted = situation_wanted(situation, name);
 	const struct record *record = map_get(situation->records, name);
 
-	if (record && (record->phase != PHASE_WAITING || !wanted))
+	if (record && (record->state != RECORD_WAITING || !wanted))
 		return report_recorded(sources, situation, record);
 	return report_unstarted(sources, wanted);
 }
@@ -320,7 +321,7 @@ json_t *status_stack(const struct status_sources *sources, const char *name)
 	struct situation situation = scheduler_situation(sources->scheduler);
 	const struct record *record = map_get(situation.records, name);
 
-	if ((!record || record->removed) &&
+	if ((!record || record_is_removed(record)) &&
 	    !(situation.desired && map_get(&situation.desired->releases, name)))
 		return NULL;
 	return report_stack(sources, &situation, name);
@@ -333,7 +334,7 @@ static json_t *report_stacks(const struct status_sources *sources, const char *o
 	scoped(map) names = { 0 };
 
 	list_each (entry, situation.records)
-		if (!((struct record *)entry->value)->removed)
+		if (!record_is_removed(entry->value))
 			map_put(&names, entry->key, entry->value);
 	if (situation.desired)
 		list_each (entry, &situation.desired->releases)
@@ -360,7 +361,7 @@ static json_t *report_removed(const struct status_sources *sources)
 	list_each (entry, ledger_records(sources->ledger)) {
 		const struct record *record = entry->value;
 
-		if (record->removed)
+		if (record_is_removed(record))
 			json_array_append_new(removed, json_pack("{ss ss so}", "name", record->name,
 								 "incarnation", record->incarnation,
 								 "kept_until",

@@ -247,8 +247,8 @@ static void on_turn_ended(const struct subprocess_end *how, void *context)
 
 static const char *why_failing(const struct record *record)
 {
-	if (record->refusal.reason)
-		return record->refusal.reason;
+	if (record->failed_update.reason)
+		return record->failed_update.reason;
 	return record->reason ? record->reason : "the stack cannot be made from this commit";
 }
 
@@ -300,12 +300,12 @@ static enum stage find_stage(const struct driver *driver)
 					       driver->stack);
 
 	if (!map_get(ledger_requests(daemon->ledger), driver->stack) ||
-	    (record && (record->phase == PHASE_EXPIRED || record->expiring)))
+	    (record && (record->state == RECORD_EXPIRED || record->state == RECORD_EXPIRING)))
 		return STAGE_GONE;
 	if (!record || !record_is_live(record) || record->suspended ||
 	    !scheduler_is_settled(daemon->scheduler, driver->stack))
 		return STAGE_BUSY;
-	if (record->phase != PHASE_READY || !release_equal(record->release, wanted))
+	if (record->state != RECORD_READY || !release_equal(record->release, wanted))
 		return STAGE_FAILING;
 	list_each (check, &record->release->spec->verify)
 		if (!text_equal(pairs_get(&record->checks, check->name), "ok"))

@@ -117,7 +117,7 @@ void grants_follow(struct simulation *simulation, const struct action *action, e
 /* It is losing what it has, by an action under way or by one that failed and is tried again. */
 static bool is_being_corrected(const struct record *record)
 {
-	return record->restricting != RESTRICTING_NOTHING || record->phase == PHASE_DESTROYING;
+	return record->restricting != RESTRICTING_NOTHING || record_is_ending(record);
 }
 
 /* Those that run, and are neither being stopped nor about to be removed after their children. */

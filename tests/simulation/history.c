@@ -195,8 +195,11 @@ static void finish_some(struct simulation *simulation)
 
 		if (luck < 11)
 			finish(simulation, simulation->under_way.items[i].key,
-			       (struct outcome){
-				       .result = result, .summary = "bad luck", .passing = luck });
+			       (struct outcome){ .result = result,
+						 .summary = "bad luck",
+						 .passing = luck,
+						 .lacks_data = luck == 1 &&
+							       roll(simulation, 3) == 0 });
 	}
 }
 
@@ -205,8 +208,17 @@ static void ask(struct simulation *simulation, enum action_kind kind, const char
 	struct action *action = action_new(kind, key, "unix:root", simulation->desired->revision);
 	const struct record *record = map_get(&simulation->records, key);
 
-	action->record_only = kind == ACTION_CONFIRM || record->phase == PHASE_EXPIRED;
+	action->record_only = kind == ACTION_CONFIRM || record->state == RECORD_EXPIRED;
 	begin(simulation, action);
+}
+
+/* A user asks for kept data to be erased while the trail cannot be written, which is refused. */
+static void erase_in_vain(struct simulation *simulation, const struct record *record)
+{
+	owned(char) key = record_key(record);
+
+	ask(simulation, ACTION_ERASE, key);
+	finish(simulation, key, (struct outcome){ .result = RESULT_FAILED, .never_began = true });
 }
 
 static void meddle(struct simulation *simulation)
@@ -219,9 +231,11 @@ static void meddle(struct simulation *simulation)
 		return;
 	if (record->hold.reason)
 		ask(simulation, ACTION_CONFIRM, entry->key);
-	else if (record->phase == PHASE_EXPIRED ||
-		 (record->expires && record->phase == PHASE_READY))
+	else if (record->state == RECORD_EXPIRED ||
+		 (record->expires && record->state == RECORD_READY))
 		ask(simulation, ACTION_RENEW, entry->key);
+	else if (record->state == RECORD_REMOVED)
+		erase_in_vain(simulation, record);
 	else
 		observe(simulation, entry->key, false);
 }

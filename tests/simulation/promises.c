@@ -26,7 +26,7 @@ static const struct release *declared(const struct simulation *simulation, const
 
 static bool runs(const struct record *record)
 {
-	return record && record_is_live(record) && record->phase != PHASE_DESTROYING;
+	return record && record_is_live(record) && !record_is_ending(record);
 }
 
 static void check_removal(const struct simulation *simulation, const struct action *action,
@@ -57,14 +57,15 @@ static void check_action(const struct simulation *simulation, const struct actio
 
 	if (action->kind == ACTION_DESTROY && runs(record))
 		check_removal(simulation, action, record);
-	if (action->kind == ACTION_ERASE && record->phase != PHASE_DESTROYING)
+	if (action->kind == ACTION_ERASE && !record_is_ending(record))
 		promise(simulation, record->kept_until <= simulation->now,
 			"kept data is not erased early");
 	if (action->kind == ACTION_PROVISION)
-		promise(simulation, !record || record->phase == PHASE_WAITING || runs(record),
+		promise(simulation, !record || record->state == RECORD_WAITING || runs(record),
 			"a tombstone holds, and a name is free before it is used again");
 	if (action->kind == ACTION_UPDATE && !action->retry)
-		promise(simulation, !text_equal(action->release->digest, record->refusal.digest),
+		promise(simulation,
+			!text_equal(action->release->digest, record->failed_update.digest),
 			"a release that failed is not tried again unasked");
 }
 
@@ -79,7 +80,7 @@ static void check_mass_removal(const struct simulation *simulation, const struct
 		if (!runs(record) || !stack_is_lasting(record->release->spec))
 			continue;
 		lasting++;
-		going += action && action->kind == ACTION_DESTROY && !action->heir &&
+		going += action && action->kind == ACTION_DESTROY && !action->successor &&
 			 !record->hold.confirmed;
 	}
 	promise(simulation, going < 2 || 2 * going <= lasting,
@@ -130,8 +131,8 @@ void promises_check_records(const struct simulation *simulation)
 			promise(simulation,
 				other == entry ||
 					((struct record *)other->value)->uid != record->uid ||
-					record->phase == PHASE_EXPIRED ||
-					((struct record *)other->value)->phase == PHASE_EXPIRED,
+					record->state == RECORD_EXPIRED ||
+					((struct record *)other->value)->state == RECORD_EXPIRED,
 				"no two records share a user or its data");
 		if (record_is_live(record) && record->release->spec->parent)
 			check_child(simulation, record);
@@ -144,7 +145,7 @@ static bool is_accounted_for(const struct simulation *simulation, const char *in
 	list_each (entry, &simulation->records) {
 		const struct record *record = entry->value;
 
-		if (record->phase != PHASE_EXPIRED && text_equal(record->incarnation, incarnation))
+		if (record->state != RECORD_EXPIRED && text_equal(record->incarnation, incarnation))
 			return true;
 	}
 	return false;
@@ -199,7 +200,7 @@ void promises_check_settled(const struct simulation *simulation)
 				wanted->spec->renamed_from ?
 					is_in_doubt(simulation) :
 					wanted->spec->parent &&
-						(!parent || parent->phase != PHASE_READY ||
+						(!parent || parent->state != RECORD_READY ||
 						 !declared(simulation, "shop")),
 				"in the end, all that is declared has started or has a place in line");
 		} else if (record->suspended) {
@@ -207,7 +208,7 @@ void promises_check_settled(const struct simulation *simulation)
 				"in the end, no stack waits for room that is there");
 		} else if (record_is_live(record)) {
 			promise(simulation,
-				record->phase == PHASE_READY &&
+				record->state == RECORD_READY &&
 					release_equal(record->release, wanted) &&
 					map_get(&simulation->observed.stacks, entry->key),
 				"in the end, what runs is what is declared");

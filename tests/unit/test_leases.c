@@ -53,7 +53,7 @@ static void a_token_is_allowed_until_the_record_allows_less(void **state UNUSED)
 	assert_false(lease_is_allowed(lease, reads, 20));
 	text_set(&reads->incarnation, "bb");
 	assert_false(lease_is_allowed(lease, reads, 19));
-	writes->phase = PHASE_DESTROYING;
+	writes->state = RECORD_DESTROYING;
 	assert_false(lease_is_allowed(lease, writes, 20));
 }
 

@@ -282,7 +282,7 @@ static void a_child_stays_on_the_parent_that_it_started_with(void **state UNUSED
 	assert_previews(&scene, "pr-12-kid<shop");
 	assert_true(release_equal(first_preview(&scene), scene.record.release));
 
-	scene.record.phase = PHASE_EXPIRED;
+	scene.record.state = RECORD_EXPIRED;
 	on_branch("topic", "");
 	assert_previews(&scene, "pr-12-kid<shop");
 	assert_int_equal(first_preview(&scene)->spec->env.count, 1);

@@ -36,7 +36,7 @@ static int destroy(struct work *work, struct error *err)
 		return -1;
 	if (work->order->stop_only)
 		return 0;
-	if (work->record->kept_until && !work->record->removed) {
+	if (work->record->kept_until && !record_is_removed(work->record)) {
 		owned(char) until = clock_format(work->record->kept_until);
 
 		work->outcome->summary =
@@ -67,7 +67,8 @@ static int renew(struct work *work, struct error *err)
 /* A stack that has never been ready gets its new root, and is left as it is. */
 static int rotate(struct work *work, struct error *err)
 {
-	if ((work->record->proven ? converge(work, err) : stack_setup_make(work, err)) < 0)
+	if ((record_is_proven(work->record) ? converge(work, err) : stack_setup_make(work, err)) <
+	    0)
 		return -1;
 	text_set(&work->outcome->summary, "The JWT root is new; earlier tokens are void.");
 	return 0;

@@ -247,7 +247,7 @@ static int take_and_publish(struct work *work, struct steps *steps, struct error
 {
 	scoped(error) lesser = { 0 };
 
-	if (work->record->proven || work->record->fallback)
+	if (record_is_proven(work->record) || work->record->fallback)
 		return ports_open(work, err) < 0 ? -1 : steps_take(work, steps, err);
 	steps->chore = ports_open;
 

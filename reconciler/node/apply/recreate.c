@@ -32,7 +32,7 @@ static int restore_markers(struct work *work, struct loss *loss, struct error *e
 	struct release *release = expected_ready_release(work->record);
 	struct record ready = *work->record;
 
-	if (!ready.established)
+	if (!ready.was_ready)
 		return 0;
 	/* Kept data has had its `init`, but the record does not say which jobs it has had. */
 	if (release)

@@ -5,6 +5,7 @@
 #include "base/text.h"
 #include "model/layout.h"
 #include "node/filesystem/mounts.h"
+#include "node/image/pinned.h"
 #include "node/image/registry.h"
 #include "node/image/store.h"
 #include "node/sandbox/image_root.h"

@@ -9,6 +9,7 @@
 #pragma once
 
 #include "model/image.h"
+#include "model/record.h"
 #include "node/systemd/definition.h"
 
 /* It differs whenever the service's definition or image does. The caller frees it. */

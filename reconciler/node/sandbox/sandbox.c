@@ -7,6 +7,7 @@
 #include "base/text.h"
 #include "base/tree.h"
 #include "model/layout.h"
+#include "node/image/pinned.h"
 #include "node/sandbox/control.h"
 #include "node/sandbox/environment.h"
 #include "node/sandbox/image_root.h"

@@ -63,7 +63,7 @@ static int try_port(struct step *step, struct error *err)
 
 static bool has_been_ready(const struct record *record, const struct service *service)
 {
-	const struct release *last = record->proven ? record->release : record->fallback;
+	const struct release *last = record_is_proven(record) ? record->release : record->fallback;
 	const struct service *then = last ? stack_service(last->spec, service->name) : NULL;
 
 	if (!then)

@@ -33,13 +33,13 @@ static void add_once(struct strings *names, const char *name)
 
 struct release *expected_ready_release(const struct record *record)
 {
-	return record->proven ? record->release : record->fallback;
+	return record_is_proven(record) ? record->release : record->fallback;
 }
 
 /* The JWT root is made after the directories, and so is every marker that is not handed down. */
 static bool has_run(const char *home, const struct record *record)
 {
-	return record->established || has(home, STACK_JWT_ROOTS) ||
+	return record->was_ready || has(home, STACK_JWT_ROOTS) ||
 	       (!record->clone.snapshot && has_files_in(home, STACK_MARKERS));
 }
 
@@ -105,8 +105,9 @@ static bool has_plain_disk(const char *home)
 static void derive(const char *home, const struct record *record, struct strings *names)
 {
 	const struct release *ready = expected_ready_release(record);
-	const struct release *last = record->fallback && !record->proven ? record->fallback :
-									   record->release;
+	const struct release *last = record->fallback && !record_is_proven(record) ?
+					     record->fallback :
+					     record->release;
 
 	if (last->spec->capacity.disk_bytes && !has_plain_disk(home))
 		strings_add(names, STACK_VOLUME);
@@ -114,7 +115,7 @@ static void derive(const char *home, const struct record *record, struct strings
 	if (ready) {
 		add_state_secrets(ready, names);
 		add_markers(record, ready, names);
-	} else if (record->removed || has_lost_its_secrets(home)) {
+	} else if (record_is_removed(record) || has_lost_its_secrets(home)) {
 		add_state_secrets(record->release, names);
 	}
 }
@@ -181,7 +182,7 @@ void expected_adopt_all(const char *data_dir, const struct map *records)
 		const struct record *record = entry->value;
 		scoped(error) err = { 0 };
 
-		if (!record->incarnation || record->phase == PHASE_EXPIRED)
+		if (!record->incarnation || record->state == RECORD_EXPIRED)
 			continue;
 
 		owned(char) home = layout_stack_path(data_dir, record->incarnation, NULL);

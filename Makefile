@@ -97,7 +97,8 @@ COMPILE = $(CC) $(LANGUAGE) $(WARNINGS) $(CPPFLAGS) $(CFLAGS) -MMD -MP
 LIBS = -Wl,--as-needed $(shell pkg-config --libs $(LIBRARIES))
 SANITIZE := -O1 -fsanitize=address,undefined -fno-sanitize-recover=all -U_FORTIFY_SOURCE
 
-CLI_SOURCES := $(wildcard reconciler/cli/*.c)
+# Not from the archive, since nothing refers to the file of a command.
+CLI_SOURCES := reconciler/programs/cli.c $(wildcard reconciler/cli/*.c)
 CORE_SOURCES := $(filter-out reconciler/cli/% reconciler/helpers/% reconciler/programs/%, \
 	$(wildcard reconciler/*/*.c reconciler/*/*/*.c))
 BASE_SOURCES := $(wildcard reconciler/base/*.c)

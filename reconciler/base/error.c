@@ -48,6 +48,12 @@ void error_print(const struct error *err, FILE *to)
 	print_labelled(to, "hint:", err->hint);
 }
 
+int error_report(const struct error *err)
+{
+	error_print(err, stderr);
+	return err->kind == FAULT_USAGE ? EXIT_USAGE : EXIT_FAILURE;
+}
+
 void error_release(struct error *err)
 {
 	free(err->text);

@@ -23,6 +23,8 @@ enum fault {
 	FAULT_USAGE,   /* the command line or request is malformed */
 };
 
+enum { EXIT_USAGE = 2 };
+
 struct error {
 	enum fault kind;
 	char *text;  /* lower case, no final stop; NULL while nothing has failed */
@@ -41,6 +43,8 @@ struct error {
 #define error_hint(...) (error_fill_hint(__VA_ARGS__), error_result())
 
 void error_print(const struct error *err, FILE *to);
+/* For main(): prints the error on standard error, and returns the exit status for it. */
+int error_report(const struct error *err);
 void error_release(struct error *err);
 
 /*

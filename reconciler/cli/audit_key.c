@@ -29,7 +29,8 @@ static int run(const struct invocation *call, struct error *err)
 	return 0;
 }
 
-const struct cli_command command_audit_key = {
+CLI_COMMAND(audit_key) = {
+	.position = 260,
 	.name = "audit key",
 	.reports = true,
 	.summary = "print the public key that signs the audit trail",

@@ -83,7 +83,8 @@ static const struct cli_option options[] = {
 	{ 0 },
 };
 
-const struct cli_command command_audit_log = {
+CLI_COMMAND(audit_log) = {
+	.position = 240,
 	.name = "audit log",
 	.operands = "[STACK]",
 	.max_operands = 1,

@@ -224,7 +224,8 @@ static const struct cli_option options[] = {
 	{ 0 },
 };
 
-const struct cli_command command_audit_verify = {
+CLI_COMMAND(audit_verify) = {
+	.position = 250,
 	.name = "audit verify",
 	.reports = true,
 	.summary = "check that the audit trail is signed, whole and in order",

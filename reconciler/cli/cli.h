@@ -1,13 +1,11 @@
 /*
- * The command line. A command is one `struct cli_command` in a file of its own,
- * listed in main.c. Its options and its help come from that one description.
+ * The command line. A command is one CLI_COMMAND() in a file of its own, and is listed
+ * nowhere else. Its options and its help come from that one description.
  */
 #pragma once
 
 #include "base/error.h"
 #include "base/json.h"
-
-enum { EXIT_USAGE = 2 };
 
 struct cli_option {
 	const char *name;  /* without the dashes */
@@ -35,18 +33,26 @@ struct invocation {
 };
 
 struct cli_command {
+	int position;	      /* the help lists commands in ascending order of this */
 	const char *name;     /* one word, or two such as "audit log" */
 	const char *operands; /* for the usage line, such as "STACK [SERVICE]" */
 	size_t min_operands, max_operands;
 	bool takes_trailing;
-	bool reports; /* takes --json */
-	const char *summary;
+	bool reports;	     /* takes --json */
+	const char *summary; /* NULL keeps a command that only Paddock runs out of the help */
 	const char *description;
 	const char *example;
 	const struct cli_option *options; /* ended by an empty one; or NULL */
 	/* Returns the exit status, or -1 with the error filled for main() to print. */
 	int (*run)(const struct invocation *call, struct error *err);
 };
+
+/* Defines a command, and adds it to those of cli/commands.h: `CLI_COMMAND(sync) = { ... };`. */
+#define CLI_COMMAND(identifier) \
+	static const struct cli_command command_##identifier; \
+	static const struct cli_command *listed_##identifier \
+		__attribute__((used, section("cli_commands"))) = &command_##identifier; \
+	static const struct cli_command command_##identifier
 
 /* An option's value, or NULL if it was not given. */
 const char *cli_option(const struct invocation *call, const char *name);
@@ -61,8 +67,6 @@ void cli_print_json(const json_t *value);
 int cli_read_json(json_t **out, struct error *err);
 void cli_print_json_line(const json_t *value);
 
-/* The commands in the order of the help; NULL past the last. */
-const struct cli_command *cli_command_at(size_t index);
 /* A command's own options, and then those that all commands take. */
 void cli_list_options(const struct cli_command *command, struct option_list *options);
 void option_list_release(struct option_list *options);

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "base/text.h"
+#include "cli/commands.h"
 
 static const char bash_top[] =
 	"# Completes the arguments of paddock. Made from the program's table of commands.\n"

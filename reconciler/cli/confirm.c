@@ -26,7 +26,8 @@ static int run(const struct invocation *call, struct error *err)
 	return failed ? EXIT_FAILURE : EXIT_SUCCESS;
 }
 
-const struct cli_command command_confirm = {
+CLI_COMMAND(confirm) = {
+	.position = 180,
 	.name = "confirm",
 	.operands = "STACK...",
 	.min_operands = 1,

@@ -26,7 +26,8 @@ static int run(const struct invocation *call, struct error *err)
 	return error_hint(err, "usage: paddock describe %s", call->command->operands);
 }
 
-const struct cli_command command_describe = {
+CLI_COMMAND(describe) = {
+	.position = 370,
 	.name = "describe",
 	.operands = "man|bash|zsh",
 	.min_operands = 1,

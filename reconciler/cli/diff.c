@@ -51,7 +51,8 @@ static int run(const struct invocation *call, struct error *err)
 	return 0;
 }
 
-const struct cli_command command_diff = {
+CLI_COMMAND(diff) = {
+	.position = 140,
 	.name = "diff",
 	.operands = "STACK",
 	.min_operands = 1,

@@ -55,7 +55,8 @@ static int run(const struct invocation *call, struct error *err)
 	return failures > 0 ? EXIT_FAILURE : EXIT_SUCCESS;
 }
 
-const struct cli_command command_doctor = {
+CLI_COMMAND(doctor) = {
+	.position = 330,
 	.name = "doctor",
 	.reports = true,
 	.summary = "check that this machine can run stacks",

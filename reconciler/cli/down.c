@@ -25,7 +25,8 @@ static int run(const struct invocation *call, struct error *err)
 	return json_array_size(left) == 0 ? EXIT_SUCCESS : EXIT_FAILURE;
 }
 
-const struct cli_command command_down = {
+CLI_COMMAND(down) = {
+	.position = 130,
 	.name = "down",
 	.operands = "STACK",
 	.min_operands = 1,

@@ -14,7 +14,8 @@ static int run(const struct invocation *call, struct error *err)
 	return 0;
 }
 
-const struct cli_command command_erase = {
+CLI_COMMAND(erase) = {
+	.position = 190,
 	.name = "erase",
 	.operands = "STACK",
 	.min_operands = 1,

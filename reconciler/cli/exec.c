@@ -156,7 +156,8 @@ static int run(const struct invocation *call, struct error *err)
 	return run_through_api(call, err);
 }
 
-const struct cli_command command_exec = {
+CLI_COMMAND(exec) = {
+	.position = 90,
 	.name = "exec",
 	.operands = "STACK -- COMMAND...",
 	.min_operands = 1,

@@ -96,7 +96,8 @@ static int run(const struct invocation *call, struct error *err)
 	return 0;
 }
 
-const struct cli_command command_import = {
+CLI_COMMAND(import) = {
+	.position = 20,
 	.name = "import",
 	.operands = "FILE",
 	.min_operands = 1,

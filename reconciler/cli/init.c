@@ -130,7 +130,8 @@ static int run(const struct invocation *call, struct error *err)
 	return 0;
 }
 
-const struct cli_command command_init = {
+CLI_COMMAND(init) = {
+	.position = 10,
 	.name = "init",
 	.summary = "write a first stack into this checkout",
 	.description =

@@ -77,7 +77,8 @@ static int revoke_key(const struct invocation *call, struct error *err)
 	return 0;
 }
 
-const struct cli_command command_key_create = {
+CLI_COMMAND(key_create) = {
+	.position = 270,
 	.name = "key create",
 	.operands = "NAME",
 	.min_operands = 1,
@@ -98,7 +99,8 @@ const struct cli_command command_key_create = {
 	.run = create,
 };
 
-const struct cli_command command_key_list = {
+CLI_COMMAND(key_list) = {
+	.position = 280,
 	.name = "key list",
 	.reports = true,
 	.summary = "list the API keys",
@@ -107,7 +109,8 @@ const struct cli_command command_key_list = {
 	.run = list,
 };
 
-const struct cli_command command_key_revoke = {
+CLI_COMMAND(key_revoke) = {
+	.position = 290,
 	.name = "key revoke",
 	.operands = "NAME",
 	.min_operands = 1,

@@ -110,7 +110,8 @@ static int run(const struct invocation *call, struct error *err)
 	return (client_is_root(call) ? read_here : ask_for_pages)(call, last, &printer, err);
 }
 
-const struct cli_command command_logs = {
+CLI_COMMAND(logs) = {
+	.position = 80,
 	.name = "logs",
 	.operands = "STACK [SERVICE]",
 	.min_operands = 1,

@@ -1,7 +1,7 @@
 #include "cli/man_page.h"
 
 #include "base/text.h"
-#include "cli/cli.h"
+#include "cli/commands.h"
 #include "model/layout.h"
 #include "spec/host/config.h"
 

@@ -299,7 +299,8 @@ static int run_tool(const struct invocation *call, struct error *err)
 	return 0;
 }
 
-const struct cli_command command_mcp = {
+CLI_COMMAND(mcp) = {
+	.position = 320,
 	.name = "mcp",
 	.summary = "serve an agent over the Model Context Protocol, on stdio",
 	.description =
@@ -310,7 +311,8 @@ const struct cli_command command_mcp = {
 	.run = serve,
 };
 
-const struct cli_command command_mcp_tool = {
+CLI_COMMAND(mcp_tool) = {
+	.position = 380,
 	.name = "mcp-tool",
 	.description = "Makes the call on its standard input. Only 'paddock mcp' runs this.",
 	.example = "paddock mcp-tool",

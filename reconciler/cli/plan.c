@@ -75,7 +75,8 @@ static int run(const struct invocation *call, struct error *err)
 	return json_array_size(json_object_get(plan, "errors")) > 0 ? EXIT_FAILURE : EXIT_SUCCESS;
 }
 
-const struct cli_command command_plan = {
+CLI_COMMAND(plan) = {
+	.position = 40,
 	.name = "plan",
 	.operands = "[REV]",
 	.max_operands = 1,

@@ -27,7 +27,8 @@ static int run(const struct invocation *call, struct error *err)
 	return show_is_well(stack) ? EXIT_SUCCESS : EXIT_FAILURE;
 }
 
-const struct cli_command command_recreate = {
+CLI_COMMAND(recreate) = {
+	.position = 200,
 	.name = "recreate",
 	.operands = "STACK",
 	.min_operands = 1,

@@ -32,7 +32,8 @@ static int run(const struct invocation *call, struct error *err)
 	return failed ? EXIT_FAILURE : EXIT_SUCCESS;
 }
 
-const struct cli_command command_renew = {
+CLI_COMMAND(renew) = {
+	.position = 150,
 	.name = "renew",
 	.operands = "STACK",
 	.min_operands = 1,

@@ -26,7 +26,8 @@ static int run(const struct invocation *call, struct error *err)
 	return error_hint(err, "usage: paddock schema %s", call->command->operands);
 }
 
-const struct cli_command command_schema = {
+CLI_COMMAND(schema) = {
+	.position = 360,
 	.name = "schema",
 	.operands = "stack|host|workflow",
 	.min_operands = 1,

@@ -1,32 +1,28 @@
-#include <systemd/sd-daemon.h>
+/* paddock serve */
+#include <unistd.h>
 
-#include "base/text.h"
 #include "cli/cli.h"
-#include "daemon/daemon.h"
-#include "routes/server.h"
+#include "spec/host/config.h"
+#include "worker/programs.h"
 
+/* The reconciler keeps this pid, from which a service manager expects to hear. */
 static int run(const struct invocation *call, struct error *err)
 {
-	scoped(config) config = { 0 };
-	owned(daemon) daemon = NULL;
-	owned(server) server = NULL;
+	scoped(process) reconciler = { 0 };
 
-	if (cli_need_root(call, err) < 0 ||
-	    config_load(cli_option(call, "config"), &config, err) < 0 ||
-	    server_check(&config, err) < 0)
+	if (cli_need_root(call, err) < 0 || program_command("reconciler", &reconciler, err) < 0)
 		return -1;
+	strings_add_many(&reconciler.argv, "--data-dir", call->data_dir);
+	if (cli_option(call, "config"))
+		strings_add_many(&reconciler.argv, "--config", cli_option(call, "config"));
 	if (cli_option(call, "repo"))
-		text_set(&config.repo, cli_option(call, "repo"));
-	if (daemon_new(call->data_dir, &config, &daemon, err) < 0 ||
-	    server_new(&daemon->routes, &server, err) < 0)
-		return -1;
-	/* The loop itself answers the watchdog, so a reconciler that blocks is started again. */
-	sd_event_set_watchdog(loop_events(daemon->loop), true);
-	sd_notify(0, "READY=1");
-	return daemon_run(daemon, err);
+		strings_add_many(&reconciler.argv, "--repo", cli_option(call, "repo"));
+	execv(reconciler.program, reconciler.argv.items);
+	return error_errno(err, "cannot run '%s'", reconciler.argv.items[0]);
 }
 
-const struct cli_command command_serve = {
+CLI_COMMAND(serve) = {
+	.position = 50,
 	.name = "serve",
 	.summary = "run the reconciler",
 	.description =

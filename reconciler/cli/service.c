@@ -108,7 +108,8 @@ static int run(const struct invocation *call, struct error *err)
 	return show_target(call, &target, err);
 }
 
-const struct cli_command command_service = {
+CLI_COMMAND(service) = {
+	.position = 110,
 	.name = "service",
 	.operands = "start|stop|restart|status STACK SERVICE[/N]",
 	.min_operands = 3,

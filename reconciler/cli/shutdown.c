@@ -13,7 +13,8 @@ static int run(const struct invocation *call, struct error *err)
 	return 0;
 }
 
-const struct cli_command command_shutdown = {
+CLI_COMMAND(shutdown) = {
+	.position = 340,
 	.name = "shutdown",
 	.summary = "stop the reconciler and every stack, keeping their data",
 	.description =

@@ -14,7 +14,8 @@ static int run(const struct invocation *call, struct error *err)
 	return 0;
 }
 
-const struct cli_command command_snapshot = {
+CLI_COMMAND(snapshot) = {
+	.position = 160,
 	.name = "snapshot",
 	.operands = "STACK",
 	.min_operands = 1,

@@ -177,7 +177,8 @@ static int run(const struct invocation *call, struct error *err)
 	return 0;
 }
 
-const struct cli_command command_status = {
+CLI_COMMAND(status) = {
+	.position = 70,
 	.name = "status",
 	.operands = "[STACK]",
 	.max_operands = 1,

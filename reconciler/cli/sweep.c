@@ -38,7 +38,8 @@ static int run(const struct invocation *call, struct error *err)
 	return failed ? EXIT_FAILURE : EXIT_SUCCESS;
 }
 
-const struct cli_command command_sweep = {
+CLI_COMMAND(sweep) = {
+	.position = 170,
 	.name = "sweep",
 	.reports = true,
 	.summary = "destroy what has expired, and clear what crashes left",

@@ -55,7 +55,8 @@ static int run(const struct invocation *call, struct error *err)
 	return all_is_well(status) ? EXIT_SUCCESS : EXIT_FAILURE;
 }
 
-const struct cli_command command_sync = {
+CLI_COMMAND(sync) = {
+	.position = 60,
 	.name = "sync",
 	.operands = "[STACK]",
 	.max_operands = 1,

@@ -17,7 +17,8 @@ static int run(const struct invocation *call, struct error *err)
 	return 0;
 }
 
-const struct cli_command command_token_mint = {
+CLI_COMMAND(token_mint) = {
+	.position = 210,
 	.name = "token mint",
 	.operands = "STACK",
 	.min_operands = 1,

@@ -15,7 +15,8 @@ static int run(const struct invocation *call, struct error *err)
 	return 0;
 }
 
-const struct cli_command command_token_rotate = {
+CLI_COMMAND(token_rotate) = {
+	.position = 230,
 	.name = "token rotate",
 	.operands = "STACK",
 	.min_operands = 1,

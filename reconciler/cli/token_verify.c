@@ -37,7 +37,8 @@ static int run(const struct invocation *call, struct error *err)
 	return 0;
 }
 
-const struct cli_command command_token_verify = {
+CLI_COMMAND(token_verify) = {
+	.position = 220,
 	.name = "token verify",
 	.operands = "STACK",
 	.min_operands = 1,

@@ -86,7 +86,8 @@ static int run(const struct invocation *call, struct error *err)
 	return well ? EXIT_SUCCESS : EXIT_FAILURE;
 }
 
-const struct cli_command command_up = {
+CLI_COMMAND(up) = {
+	.position = 120,
 	.name = "up",
 	.operands = "[FILE]",
 	.max_operands = 1,

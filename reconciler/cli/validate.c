@@ -206,7 +206,8 @@ static int run(const struct invocation *call, struct error *err)
 	return findings.problems.count > 0 ? EXIT_FAILURE : 0;
 }
 
-const struct cli_command command_validate = {
+CLI_COMMAND(validate) = {
+	.position = 30,
 	.name = "validate",
 	.operands = "[PATH...]",
 	.max_operands = SIZE_MAX,

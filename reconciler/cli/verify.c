@@ -39,7 +39,8 @@ static int run(const struct invocation *call, struct error *err)
 	return 0;
 }
 
-const struct cli_command command_verify = {
+CLI_COMMAND(verify) = {
+	.position = 100,
 	.name = "verify",
 	.operands = "STACK",
 	.min_operands = 1,

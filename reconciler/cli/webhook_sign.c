@@ -22,7 +22,8 @@ static int run(const struct invocation *call, struct error *err)
 	return 0;
 }
 
-const struct cli_command command_webhook_sign = {
+CLI_COMMAND(webhook_sign) = {
+	.position = 350,
 	.name = "webhook sign",
 	.operands = "SECRET_FILE",
 	.min_operands = 1,

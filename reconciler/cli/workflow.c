@@ -169,7 +169,8 @@ static int look(const struct invocation *call, struct error *err)
 	return 0;
 }
 
-const struct cli_command command_workflow_run = {
+CLI_COMMAND(workflow_run) = {
+	.position = 300,
 	.name = "workflow run",
 	.operands = "NAME",
 	.min_operands = 1,
@@ -188,7 +189,8 @@ const struct cli_command command_workflow_run = {
 	.run = start,
 };
 
-const struct cli_command command_workflow_status = {
+CLI_COMMAND(workflow_status) = {
+	.position = 310,
 	.name = "workflow status",
 	.operands = "[RUN]",
 	.max_operands = 1,

@@ -8,18 +8,6 @@
 /* Room for a directory of some 100,000 entries. A larger tree is made to exhaust memory. */
 #define TREE_SIZE_MAX KILOBYTES(8192)
 
-/*
- * Debian's libgit2 starts by parsing every CA certificate of the machine with this function of
- * mbed TLS, which is nine tenths of its start. It never opens a connection for Paddock, so this
- * stands in, and leaves it trusting nobody.
- */
-int mbedtls_x509_crt_parse_file(void *chain, const char *path);
-
-int mbedtls_x509_crt_parse_file(void *chain UNUSED, const char *path UNUSED)
-{
-	return 0;
-}
-
 static bool configure(void)
 {
 	static const int levels[] = { GIT_CONFIG_LEVEL_SYSTEM, GIT_CONFIG_LEVEL_XDG,
@@ -48,6 +36,11 @@ int library_start(struct error *err)
 		return error_git(err, "cannot start libgit2");
 	started = true;
 	return 0;
+}
+
+int repo_start_library(struct error *err)
+{
+	return library_start(err);
 }
 
 void error_fill_git(struct error *err, const char *format, ...)

@@ -14,6 +14,9 @@
 
 struct repo;
 
+/* Opening the first repository does this too. It takes some 20 ms, since libgit2 reads every CA. */
+int repo_start_library(struct error *err);
+
 /* Opens the repository that `path` is, or is inside. */
 int repo_open(const char *path, struct repo **out, struct error *err);
 /* Opens the reconciler's own repository for reading: that very path, and none around it. */

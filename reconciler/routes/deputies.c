@@ -1,12 +1,10 @@
 #include "routes/deputies.h"
 
-#include <string.h>
-
 #include "base/clock.h"
 #include "base/log.h"
 #include "base/text.h"
 #include "scheduler/execs.h"
-#include "worker/subprocess.h"
+#include "worker/worker.h"
 
 enum { LOOK_MS = 250, MARGIN_S = 60, CLEARING_UP_MS = 5000 };
 
@@ -15,7 +13,7 @@ struct deputy {
 	char *actor;
 	uint64_t session;
 	struct reply reply;
-	struct subprocess *child;
+	struct worker *worker;
 	const char *dismissed; /* why it was ended early, or NULL */
 };
 
@@ -56,19 +54,12 @@ static void conclude(struct deputy *deputy, const json_t *result, const struct e
 	free(deputy);
 }
 
-static void on_ended(const struct subprocess_end *end, void *context)
+static void on_done(const struct worker_reply *reply, void *context)
 {
-	scoped(error) err = { 0 };
-	owned(json) answer = NULL;
-
-	if (json_parse(end->output, strlen(end->output), &answer, &err) < 0) {
-		error_set(&err, FAULT_PASSING, "the process that was to answer %s", end->how);
-	} else if (json_get_text(answer, "error")) {
-		error_set(&err, (enum fault)json_get_number(answer, "fault"), "%s",
-			  json_get_text(answer, "error"));
-		err.hint = text_copy(json_get_text(answer, "hint"));
-	}
-	conclude(context, json_object_get(answer, "result"), &err);
+	if (reply->ending != WORKER_REPLIED)
+		error_set(reply->failure, FAULT_PASSING, "the process that was to answer %s",
+			  reply->how);
+	conclude(context, reply->result, reply->failure);
 }
 
 /* Nothing tells the loop that a waiting caller has gone, or that its key has been revoked. */
@@ -81,7 +72,7 @@ static void on_look(void *context)
 
 		if (deputy->reply.is_abandoned(deputy->reply.context)) {
 			deputy->dismissed = "its caller hung up, or its key was revoked";
-			subprocess_kill(deputy->child);
+			worker_kill(deputy->worker);
 		}
 	}
 	if (deputies->count > 0)
@@ -105,8 +96,6 @@ void deputies_send(struct deputies *deputies, const struct deputy_job *job)
 {
 	struct daemon *daemon = deputies->daemon;
 	struct deputy *deputy = xalloc(sizeof(*deputy));
-	scoped(process) process = { 0 };
-	scoped(error) err = { 0 };
 
 	*deputy = (struct deputy){ deputies, text_copy(job->actor), job->session, job->reply };
 	if (deputies->count == 0)
@@ -114,18 +103,13 @@ void deputies_send(struct deputies *deputies, const struct deputy_job *job)
 	*list_add(deputies) = deputy;
 	json_object_set_new(job->arguments, "data_dir", json_text(daemon->setup->data_dir));
 
-	owned(char) input = json_canonical(job->arguments);
-	const struct subprocess_options options = { .input = input,
-						    .timeout_ms = (job->timeout_s + MARGIN_S) *
-								  1000,
-						    .shares_stderr = true,
-						    .ended = on_ended,
-						    .context = deputy };
+	const struct worker_request request = { .kind = job->kind,
+						.arguments = job->arguments,
+						.timeout_ms = (job->timeout_s + MARGIN_S) * 1000,
+						.done = on_done,
+						.context = deputy };
 
-	strings_add_many(&process.argv, "/proc/self/exe", "deputy", job->kind);
-	if (subprocess_start(loop_events(daemon->loop), &process, &options, &deputy->child, &err) <
-	    0)
-		conclude(deputy, NULL, &err);
+	deputy->worker = worker_start(loop_events(daemon->loop), WORKER_NODE, &request);
 }
 
 struct deputies *deputies_new(struct daemon *daemon)
@@ -144,14 +128,14 @@ void deputies_free(struct deputies *deputies)
 
 	deputies->count = 0;
 	list_each (item, &left)
-		subprocess_kill((*item)->child);
+		worker_kill((*item)->worker);
 	list_each (item, &left) {
 		struct deputy *deputy = *item;
 
 		/* A service manager kills what outlives the daemon, so let it end its command
 		 * first. */
-		subprocess_linger(deputy->child, deadline_ms);
-		subprocess_free(deputy->child);
+		worker_linger(deputy->worker, deadline_ms);
+		worker_free(deputy->worker);
 		deputy->dismissed = "the reconciler was stopped";
 		conclude(deputy, NULL, &(struct error){ .text = "the reconciler is stopping" });
 	}

@@ -1,7 +1,5 @@
 #include "scheduler/operation.h"
 
-#include <string.h>
-
 #include "base/clock.h"
 #include "base/failpoint.h"
 #include "base/log.h"
@@ -51,18 +49,19 @@ static void conclude(struct operation *operation, const char *why_interrupted)
 	loop_wake(parts->loop);
 }
 
-static void on_line(const char *line, void *context)
+static void on_progress(const char *text, void *context)
 {
 	struct operation *operation = context;
-	scoped(error) err = { 0 };
-	owned(json) json = NULL;
 
-	if (json_parse(line, strlen(line), &json, &err) == 0 && json_get_text(json, "progress")) {
-		text_set(&operation->progress, json_get_text(json, "progress"));
-		return;
-	}
+	text_set(&operation->progress, text);
+}
+
+static void read_outcome(struct operation *operation, const struct worker_reply *reply)
+{
+	scoped(error) err = { 0 };
+
 	outcome_release(&operation->outcome);
-	if (!json || outcome_from_json(json, &operation->outcome, &err) < 0)
+	if (reply->result && outcome_from_json(reply->result, &operation->outcome, &err) < 0)
 		log_warning("cannot read what an executor said: %s", err.text);
 }
 
@@ -101,14 +100,19 @@ static void await_recording(struct operation *operation)
 	loop_wake(operation->parts->loop);
 }
 
-static void on_ended(const struct subprocess_end *end, void *context)
+static void on_done(const struct worker_reply *reply, void *context)
 {
 	struct operation *operation = context;
-	owned(char) died = text_format("the executor %s", end->how);
+	owned(char) died = reply->how ? text_format("the executor %s", reply->how) :
+					text_format("the executor gave no outcome: %s",
+						    reply->failure ? reply->failure->text :
+								     "its reply is malformed");
 
 	operation->executor = NULL;
 	failpoint("daemon.executor-ended");
-	if (end->late && !operation->cancelled && operation->outcome.result == RESULT_STARTED)
+	read_outcome(operation, reply);
+	if (reply->ending == WORKER_LATE && !operation->cancelled &&
+	    operation->outcome.result == RESULT_STARTED)
 		fail_as_late(operation);
 	if (operation->stop_only && operation->outcome.result == RESULT_OK) {
 		await_recording(operation);
@@ -211,30 +215,23 @@ void operation_load(struct operation *operation)
 	operation->deadline_s = failpoint_number("executor.deadline", deadline_s(&order));
 
 	owned(json) json = order_to_json(&order);
-	owned(char) input = json_canonical(json);
-	const struct subprocess_options options = {
-		.input = input,
+	const struct worker_request request = {
+		.kind = action_name(order.kind),
+		.subject = action->stack,
+		.arguments = json,
 		.timeout_ms = operation->deadline_s * 1000,
-		.shares_stderr = true,
 		.held = true,
-		.line = on_line,
-		.ended = on_ended,
+		.progress = on_progress,
+		.done = on_done,
 		.context = operation,
 	};
-	scoped(process) process = { 0 };
-	scoped(error) err = { 0 };
 
-	/* This very program, even if an upgrade has replaced its file. The last two are for ps. */
-	strings_add_many(&process.argv, "/proc/self/exe", "executor", action_name(order.kind),
-			 action->stack);
-	if (subprocess_start(loop_events(parts->loop), &process, &options, &operation->executor,
-			     &err) < 0)
-		conclude(operation, err.text);
+	operation->executor = worker_start(loop_events(parts->loop), WORKER_NODE, &request);
 }
 
 static bool is_held_back(const struct operation *operation)
 {
-	return operation->executor && subprocess_is_held(operation->executor);
+	return operation->executor && worker_is_held(operation->executor);
 }
 
 void operation_launch(struct operation *operation)
@@ -244,7 +241,7 @@ void operation_launch(struct operation *operation)
 	if (!is_held_back(operation))
 		return;
 	failpoint("daemon.start-recorded");
-	subprocess_let_go(operation->executor);
+	worker_proceed(operation->executor);
 	operation->launched = true;
 	node_set_busy(parts->node, operation->action->stack, true);
 }
@@ -278,7 +275,7 @@ void operation_launch_unrecorded(struct operation *operation, const struct error
 		operation_launch(operation);
 		return;
 	}
-	subprocess_free(take(operation->executor));
+	worker_free(take(operation->executor));
 	if (action->kind == ACTION_ERASE && operation->reply.send) {
 		refuse(operation, cause);
 	} else if (action_traits(action)->unrecorded == UNRECORDED_STOP_ONLY &&
@@ -297,7 +294,7 @@ void operation_cancel(struct operation *operation, const char *why)
 		return;
 	operation->cancelled = text_copy(why);
 	if (operation->executor)
-		subprocess_kill(operation->executor);
+		worker_kill(operation->executor);
 	else
 		conclude(operation, why);
 }
@@ -317,7 +314,7 @@ json_t *operation_to_json(const struct operation *operation)
 
 void operation_free(struct operation *operation)
 {
-	subprocess_free(take(operation->executor));
+	worker_free(take(operation->executor));
 	if (!operation->over)
 		conclude(operation, "the reconciler was stopped");
 	reply_result(&operation->reply, operation_to_json(operation));

@@ -7,7 +7,7 @@
 #include "node/node.h"
 #include "scheduler/disk_monitor.h"
 #include "scheduler/github_tokens.h"
-#include "worker/subprocess.h"
+#include "worker/worker.h"
 
 /* The parts of the reconciler that every operation works with. */
 struct operation_parts {
@@ -25,16 +25,16 @@ struct operation {
 	struct reply reply; /* to the user who asked for it, if one did */
 	uint64_t number;
 	int64_t began_ms;
-	int64_t started_us; /* by the date, to tell its lines in the logs from earlier ones */
-	struct subprocess *executor; /* NULL before it is launched, and when it is over */
-	char *progress;		     /* what the executor last said that it waits for */
-	char *cancelled;	     /* why, if it was */
-	struct outcome outcome;	     /* RESULT_STARTED until there is one */
-	bool pinned;		     /* its first executor has looked up its images */
-	bool launched;		     /* an executor of it has been let go */
-	bool stop_only;		     /* see struct order */
-	int64_t deadline_s;	     /* of its executor */
-	bool over;		     /* the outcome is in the ledger */
+	int64_t started_us;	 /* by the date, to tell its lines in the logs from earlier ones */
+	struct worker *executor; /* NULL before it is launched, and when it is over */
+	char *progress;		 /* what the executor last said that it waits for */
+	char *cancelled;	 /* why, if it was */
+	struct outcome outcome;	 /* RESULT_STARTED until there is one */
+	bool pinned;		 /* its first executor has looked up its images */
+	bool launched;		 /* an executor of it has been let go */
+	bool stop_only;		 /* see struct order */
+	int64_t deadline_s;	 /* of its executor */
+	bool over;		 /* the outcome is in the ledger */
 };
 
 /* Takes the action, and commits its start. */

@@ -19,10 +19,11 @@ char *message_encode(json_t *message)
 	return line;
 }
 
-char *message_encode_request(const struct worker_request *request)
+char *message_encode_request(const struct worker_request *request, const char *title)
 {
-	return message_encode(json_pack("{ss sO? sb}", "kind", request->kind, "arguments",
-					request->arguments, "held", request->held));
+	return message_encode(json_pack("{ss sO? sb so}", "kind", request->kind, "arguments",
+					request->arguments, "held", request->held, "title",
+					json_text(title)));
 }
 
 char *message_encode_error(const struct error *failure, bool exits)

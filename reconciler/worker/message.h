@@ -2,7 +2,7 @@
  * What the reconciler and a worker say to each other: one JSON object on each line.
  *
  *   to the worker     {"setup": ANY}                               once, first
- *                     {"kind": TEXT, "arguments": ANY, "held": BOOL}
+ *                     {"kind": TEXT, "arguments": ANY, "held": BOOL, "title": TEXT}
  *                     {"proceed": true}                            after a held request
  *   from the worker   {"progress": TEXT}                           any number of times
  *                     {"result": ANY}
@@ -15,7 +15,8 @@
 
 /* The line for a message, without its newline. Takes the message. */
 char *message_encode(json_t *message);
-char *message_encode_request(const struct worker_request *request);
+/* `title` is for a process that was started before its request was known; or NULL. */
+char *message_encode_request(const struct worker_request *request, const char *title);
 char *message_encode_error(const struct error *failure, bool exits);
 
 /* What has come back for one request. Zeroed is nothing yet. */

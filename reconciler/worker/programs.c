@@ -3,6 +3,7 @@
 #include <assert.h>
 #include <fcntl.h>
 #include <limits.h>
+#include <string.h>
 #include <sys/prctl.h>
 #include <unistd.h>
 
@@ -13,7 +14,7 @@
 
 static const char *const names[] = { "reconciler", "node", "reader", "forge", "api" };
 /* For each program that is open, its descriptor as a path in /proc. */
-static char *opened[ARRAY_SIZE(names)];
+static char *opened[ARRAY_SIZE(names)], *opened_cli;
 
 char *programs_directory(struct error *err)
 {
@@ -51,35 +52,71 @@ bool programs_include(const char *file_name)
 	return name && text_index(name, names, ARRAY_SIZE(names)) >= 0;
 }
 
-static int open_program(size_t index, struct error *err)
+static int open_file(const char *path, char **slot, struct error *err)
 {
-	if (opened[index])
-		return 0;
-
-	owned(char) directory = programs_directory(err);
-
-	if (!directory)
-		return -1;
-
-	owned(char) path = text_format("%s/" PREFIX "%s", directory, names[index]);
 	int fd = open(path, O_PATH | O_CLOEXEC);
 
 	if (fd < 0) {
 		error_errno(err, "cannot open the program '%s'", path);
 		return error_hint(err, "run 'make', and keep 'libexec' beside the program");
 	}
-	opened[index] = text_format("/proc/self/fd/%d", fd);
+	*slot = text_format("/proc/self/fd/%d", fd);
 	return 0;
 }
 
-int programs_open(struct error *err)
+static int open_program(size_t index, struct error *err)
 {
-	int result = 0;
+	owned(char) directory = opened[index] ? NULL : programs_directory(err);
+
+	if (!directory)
+		return opened[index] ? 0 : -1;
+
+	owned(char) path = text_format("%s/" PREFIX "%s", directory, names[index]);
+
+	return open_file(path, &opened[index], err);
+}
+
+const char *program_cli_path(struct error *err)
+{
+	owned(char) directory = opened_cli ? NULL : programs_directory(err);
+
+	if (!directory)
+		return opened_cli;
+
+	bool installed = text_ends_with(directory, "/libexec/paddock");
+	owned(char) path = text_format("%s/%s", directory,
+				       installed ? "../../bin/paddock" : "../paddock");
+
+	return open_file(path, &opened_cli, err) == 0 ? opened_cli : NULL;
+}
+
+void programs_open(void)
+{
+	scoped(error) ignored = { 0 };
 
 	for (size_t i = 0; i < ARRAY_SIZE(names); i++)
-		if (open_program(i, err) < 0)
-			result = -1;
-	return result;
+		open_program(i, &ignored);
+	program_cli_path(&ignored);
+}
+
+/* The variables are removed before exec, because the kernel keeps a copy of those that it got. */
+static void reduce_environment(struct pairs *changes)
+{
+	static const char *const kept[] = { "PATH", "TZ", "LD_LIBRARY_PATH", "PADDOCK_FAILPOINTS",
+					    /* How the network is reached, and whom TLS trusts. */
+					    "https_proxy", "HTTPS_PROXY", "all_proxy", "ALL_PROXY",
+					    "no_proxy", "NO_PROXY", "RES_OPTIONS", "LOCALDOMAIN",
+					    "HOSTALIASES", "SSL_CERT_FILE", "SSL_CERT_DIR",
+					    "OPENSSL_CONF", "GNUTLS_SYSTEM_PRIORITY_FILE",
+					    /* The sanitized build. */
+					    "ASAN_OPTIONS", "LSAN_OPTIONS", "UBSAN_OPTIONS" };
+
+	for (char **variable = environ; *variable; variable++) {
+		owned(char) name = text_slice(*variable, strcspn(*variable, "="));
+
+		if (*name && text_index(name, kept, ARRAY_SIZE(kept)) < 0)
+			pairs_set(changes, name, NULL);
+	}
 }
 
 int program_command(const char *name, struct process *process, struct error *err)
@@ -91,6 +128,8 @@ int program_command(const char *name, struct process *process, struct error *err
 		return -1;
 	process->program = opened[index];
 	strings_addf(&process->argv, PREFIX "%s", name);
+	if (!text_equal(name, "reconciler") && !text_equal(name, "node"))
+		reduce_environment(&process->env);
 	return 0;
 }
 
@@ -108,4 +147,16 @@ int program_start(const char *name, const char *argument, int socket, pid_t *pid
 void program_set_name(void)
 {
 	prctl(PR_SET_NAME, program_invocation_short_name);
+}
+
+void program_set_title(const char *words)
+{
+	/* The kernel lays the arguments out one after another, and `ps` reads that very memory. */
+	char *argument = program_invocation_name + strlen(program_invocation_name) + 1;
+	size_t room = strlen(argument);
+
+	memset(argument, 0, room);
+	for (size_t i = 0; i < room && words[i]; i++)
+		if (words[i] != ' ')
+			argument[i] = words[i];
 }

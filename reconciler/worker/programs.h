@@ -10,13 +10,17 @@ bool programs_include(const char *file_name);
 
 /*
  * Opens every program. Later starts execute these very files, even after an upgrade has replaced
- * them, so that a running reconciler never talks to a worker of another version.
+ * them, so that a running reconciler never talks to a worker of another version. A program that
+ * is missing is reported when it is needed.
  */
-int programs_open(struct error *err);
+void programs_open(void);
+/* A path by which `paddock` itself can be read; or NULL. */
+const char *program_cli_path(struct error *err);
 
 /*
  * Makes an empty `process` run paddock-NAME. The caller adds arguments, and passes it to
  * process_start() or subprocess_start(). The program starts as root: see worker/privileges.h.
+ * One that gives up root gets almost none of the environment, which may hold secrets.
  */
 int program_command(const char *name, struct process *process, struct error *err);
 /* Starts paddock-NAME with the socket as its standard input, and the caller's standard error. */
@@ -24,3 +28,5 @@ int program_start(const char *name, const char *argument, int socket, pid_t *pid
 		  struct error *err);
 /* For the started program: sets the name that `ps` and `top` show, which exec does not. */
 void program_set_name(void);
+/* Overwrites its first argument, which `ps` shows, with as much of the words as fits. */
+void program_set_title(const char *words);

@@ -140,7 +140,7 @@ void worker_queue_send(struct worker_queue *queue, const struct worker_request *
 
 	assert(!request->held);
 	entry->request = *request;
-	entry->line = message_encode_request(request);
+	entry->line = message_encode_request(request, NULL);
 	STAILQ_INSERT_TAIL(&queue->entries, entry, link);
 	alarm_set(&queue->step, 0);
 }

@@ -45,10 +45,12 @@ static int handle(const struct worker_service *service, const json_t *request, j
 		  struct error *err)
 {
 	const char *kind = json_get_text(request, "kind");
+	const struct worker_handler *handler = service->handlers;
 
-	for (const struct worker_handler *handler = service->handlers; handler->kind; handler++)
-		if (text_equal(handler->kind, kind))
-			return handler->handle(member_or_null(request, "arguments"), result, err);
+	while (handler->kind && !text_equal(handler->kind, kind))
+		handler++;
+	if (handler->handle)
+		return handler->handle(member_or_null(request, "arguments"), result, err);
 	return error_set(err, FAULT_USAGE, "%s has no request '%s'", program_invocation_short_name,
 			 kind ? kind : "");
 }
@@ -94,6 +96,8 @@ int worker_serve(const struct worker_service *service)
 	for (;;) {
 		owned(json) request = receive();
 
+		if (json_get_text(request, "title"))
+			program_set_title(json_get_text(request, "title"));
 		if (!request || !may_proceed(request))
 			return EXIT_SUCCESS;
 		answer(service, request);

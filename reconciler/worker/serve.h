@@ -4,7 +4,7 @@
 #include "base/json.h"
 
 struct worker_handler {
-	const char *kind;
+	const char *kind; /* NULL stands for every other kind, if there is a `handle` */
 	/* Blocking code. On success it sets `result`, which the caller releases. */
 	int (*handle)(const json_t *arguments, json_t **result, struct error *err);
 };
@@ -16,7 +16,7 @@ struct worker_service {
 	 * NULL.
 	 */
 	int (*prepare)(const json_t *setup, struct error *err);
-	const struct worker_handler *handlers; /* the last one is zeroed */
+	const struct worker_handler *handlers; /* ends with one whose kind is NULL */
 };
 
 /* Answers requests until the reconciler has no more. Returns the program's exit status. */

@@ -4,7 +4,6 @@
 #include <poll.h>
 #include <signal.h>
 #include <string.h>
-#include <sys/file.h>
 #include <sys/pidfd.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
@@ -260,8 +259,7 @@ static int spawn(struct subprocess *subprocess, const struct process *process, s
 	int ends[2];
 
 	subprocess->complaints_fd = process_input(NULL, 0);
-	if (input < 0 || (subprocess->options.held && flock(input, LOCK_EX) < 0) ||
-	    subprocess->complaints_fd < 0 || pipe2(ends, O_CLOEXEC) < 0)
+	if (input < 0 || subprocess->complaints_fd < 0 || pipe2(ends, O_CLOEXEC) < 0)
 		return error_errno(err, "cannot run '%s'", process->argv.items[0]);
 	subprocess->output_fd = ends[0];
 
@@ -269,33 +267,8 @@ static int spawn(struct subprocess *subprocess, const struct process *process, s
 	int complaints = subprocess->options.shares_stderr ? STDERR_FILENO :
 							     subprocess->complaints_fd;
 
-	if (process_start(process, (const int[]){ input, output, complaints }, &subprocess->pid,
-			  err) < 0)
-		return -1;
-	if (subprocess->options.held)
-		subprocess->input_fd = fd_take(&input);
-	return 0;
-}
-
-bool subprocess_is_held(const struct subprocess *subprocess)
-{
-	return subprocess->input_fd >= 0;
-}
-
-/* The subprocess's standard input has the lock too, so the daemon's death does not let it go. */
-void subprocess_let_go(struct subprocess *subprocess)
-{
-	flock(subprocess->input_fd, LOCK_UN);
-	fd_close(&subprocess->input_fd);
-}
-
-int subprocess_await_word(struct error *err)
-{
-	owned_fd input = fd_reopen_reading(STDIN_FILENO);
-
-	if (input < 0 || TEMP_FAILURE_RETRY(flock(input, LOCK_SH)) < 0)
-		return error_errno(err, "cannot wait for the reconciler");
-	return 0;
+	return process_start(process, (const int[]){ input, output, complaints }, &subprocess->pid,
+			     err);
 }
 
 int subprocess_start(sd_event *loop, const struct process *process,

@@ -23,7 +23,6 @@ struct subprocess_options {
 	size_t output_max; /* it is killed for more output, or a longer line; 0 is 64 MiB */
 	int64_t timeout_ms;
 	bool shares_stderr;
-	bool held; /* it loads, and then waits in subprocess_await_word() for subprocess_let_go() */
 	/* Gets each line of its standard output as it comes; or NULL. */
 	void (*line)(const char *line, void *context);
 	/* Called last, from the loop; the subprocess is freed when it returns. */
@@ -41,10 +40,6 @@ void subprocess_end_input(struct subprocess *subprocess);
 /* Replaces the deadline by one that counts from this call. */
 void subprocess_set_deadline(struct subprocess *subprocess, int64_t timeout_ms);
 void subprocess_clear_deadline(struct subprocess *subprocess);
-bool subprocess_is_held(const struct subprocess *subprocess);
-void subprocess_let_go(struct subprocess *subprocess);
-/* For the subprocess itself. */
-int subprocess_await_word(struct error *err);
 /* Kills it and whatever it started. `ended` follows as usual. */
 void subprocess_kill(struct subprocess *subprocess);
 /* The same, but waits, and frees the subprocess without calling `ended`. Takes NULL. */

@@ -2,20 +2,35 @@
 
 #include <assert.h>
 
+#include "base/text.h"
 #include "loop/alarm.h"
 #include "worker/message.h"
+
+/* A standby is replaced only after a pause in the work, whose processor time it would take. */
+enum { STANDBY_PAUSE_MS = 100, STANDBY_RETRY_MS = 60 * 1000, TITLE_ROOM = 120 };
+
+struct worker_standby {
+	sd_event *events;
+	struct worker *worker; /* or NULL */
+	struct alarm replace;
+};
+
+static struct worker_standby *process_standby;
 
 struct worker {
 	struct worker_request request; /* only its callbacks and `held` stay valid */
 	struct subprocess *process;    /* NULL if it could not be started */
 	struct alarm not_started;
 	struct response response;
+	bool wanted_standby;
 };
 
 void worker_free(struct worker *worker)
 {
 	if (!worker)
 		return;
+	if (worker->wanted_standby && process_standby)
+		alarm_set(&process_standby->replace, STANDBY_PAUSE_MS);
 	subprocess_free(worker->process);
 	alarm_release(&worker->not_started);
 	response_release(&worker->response);
@@ -48,7 +63,8 @@ static void on_ended(const struct subprocess_end *end, void *context)
 	finish(worker);
 }
 
-struct worker *worker_start(sd_event *events, enum worker_program program,
+/* Starts the process, and sends it only the setup. */
+static struct worker *spawn(sd_event *events, enum worker_program program,
 			    const struct worker_request *request)
 {
 	struct worker *worker = xalloc(sizeof(*worker));
@@ -64,13 +80,83 @@ struct worker *worker_start(sd_event *events, enum worker_program program,
 		worker->request.held = false;
 		response_set_not_started(&worker->response, &err);
 		alarm_set(&worker->not_started, 0);
-		return worker;
 	}
+	return worker;
+}
 
-	owned(char) line = message_encode_request(request);
+static void on_standby_ended(const struct worker_reply *reply UNUSED, void *context)
+{
+	struct worker_standby *standby = context;
 
-	subprocess_send_line(worker->process, line);
-	if (!request->held)
+	standby->worker = NULL;
+	alarm_set(&standby->replace, STANDBY_RETRY_MS);
+}
+
+static void replace_standby(void *context)
+{
+	struct worker_standby *standby = context;
+	owned(char) padded = text_format("%-*s", TITLE_ROOM, "standby");
+	owned(json) setup = json_pack("{sb}", "standby", true);
+	const struct worker_request request = {
+		.kind = padded, .setup = setup, .done = on_standby_ended, .context = standby
+	};
+
+	if (standby->worker)
+		return;
+	standby->worker = spawn(standby->events, WORKER_NODE, &request);
+	if (standby->worker->process)
+		subprocess_clear_deadline(standby->worker->process);
+}
+
+struct worker_standby *worker_standby_new(sd_event *events)
+{
+	assert(!process_standby);
+	process_standby = xalloc(sizeof(*process_standby));
+	process_standby->events = events;
+	alarm_init(&process_standby->replace, events, replace_standby, process_standby);
+	alarm_set(&process_standby->replace, STANDBY_PAUSE_MS);
+	return process_standby;
+}
+
+void worker_standby_free(struct worker_standby *standby)
+{
+	process_standby = NULL;
+	worker_free(standby->worker);
+	alarm_release(&standby->replace);
+	free(standby);
+}
+
+/* Gives the request to the standby; NULL if none is ready. */
+static struct worker *take_standby(const struct worker_request *request)
+{
+	struct worker *worker = process_standby->worker;
+
+	alarm_clear(&process_standby->replace);
+	if (!worker || !worker->process || worker->response.complete)
+		return NULL;
+	process_standby->worker = NULL;
+	worker->request = *request;
+	subprocess_set_deadline(worker->process, request->timeout_ms);
+	return worker;
+}
+
+struct worker *worker_start(sd_event *events, enum worker_program program,
+			    const struct worker_request *request)
+{
+	bool wants_standby = process_standby && program == WORKER_NODE && request->held &&
+			     !request->setup;
+	struct worker *worker = wants_standby ? take_standby(request) : NULL;
+	owned(char) title = worker ? text_format("%s %s", request->kind,
+						 request->subject ? request->subject : "") :
+				     NULL;
+	owned(char) line = message_encode_request(request, title);
+
+	if (!worker)
+		worker = spawn(events, program, request);
+	worker->wanted_standby = wants_standby;
+	if (worker->process)
+		subprocess_send_line(worker->process, line);
+	if (worker->process && !request->held)
 		subprocess_end_input(worker->process);
 	return worker;
 }

@@ -64,7 +64,16 @@ void worker_free(struct worker *worker);
 /* After worker_kill(): blocks until whatever it started has tidied up, or until the deadline. */
 void worker_linger(const struct worker *worker, int64_t deadline_ms);
 
-/* The same for a caller that has no loop: blocks until the reply, and ignores the callbacks. */
+/*
+ * While this exists, one paddock-node is kept loaded, with libgit2 started, for the next held
+ * request. That takes some 30 ms off the way from a push to a running stack. A process has one.
+ */
+struct worker_standby *worker_standby_new(sd_event *events);
+void worker_standby_free(struct worker_standby *standby);
+DEFINE_OWNED(worker_standby)
+
+/* As worker_start(), for a caller that has no loop: blocks until the reply, and ignores the
+ * callbacks. */
 int worker_call(enum worker_program program, const struct worker_request *request, json_t **result,
 		struct error *err);
 

@@ -110,6 +110,7 @@ void driver_finish(struct driver *driver, const struct error *failure)
 	driver->failures = failure ? driver->failures + 1 : 0;
 	driver->busy = false;
 	driver->child = NULL;
+	driver->turn = NULL;
 	driver->persona = NULL;
 	driver->fetch = 0;
 	if (failure && (driver->failures == FAILURES_MAX || failure->kind == FAULT_DENIED)) {
@@ -214,20 +215,16 @@ static bool is_stack_stopped(const struct driver *driver)
 	return record && (record->suspended || record->restricting == RESTRICTING_BY_STOP);
 }
 
-static int read_turn(const struct subprocess_end *how, struct turn *turn, struct error *err)
+static int read_turn(const struct worker_reply *reply, struct turn *turn, struct error *err)
 {
-	owned(json) answer = NULL;
-
-	if (!how->ok)
-		return error_set(err, FAULT_PASSING, "the process for the turn %s", how->how);
-	if (json_parse(how->output, strlen(how->output), &answer, err) < 0)
-		return -1;
-	if (json_get_text(answer, "error"))
-		return error_set(err, FAULT_PASSING, "%s", json_get_text(answer, "error"));
-	return turn_from_json(answer, turn, err);
+	if (reply->ending != WORKER_REPLIED)
+		return error_set(err, FAULT_PASSING, "the process for the turn %s", reply->how);
+	if (reply->failure)
+		return error_set(err, FAULT_PASSING, "%s", reply->failure->text);
+	return turn_from_json(reply->result, turn, err);
 }
 
-static void on_turn_ended(const struct subprocess_end *how, void *context)
+static void on_turn_ended(const struct worker_reply *how, void *context)
 {
 	struct driver *driver = context;
 	scoped(error) err = { 0 };
@@ -258,7 +255,6 @@ static int start_turn(struct driver *driver, const struct persona *persona, enum
 	const struct daemon *daemon = driver->daemon;
 	const struct record *record = ledger_record(daemon->ledger, driver->stack);
 	struct run *run = driver->run;
-	scoped(process) process = { 0 };
 
 	if (ledger_check_env(daemon->ledger, record->release, err) < 0)
 		return error_wrap(err, "cannot use stack '%s'", driver->stack);
@@ -270,26 +266,26 @@ static int start_turn(struct driver *driver, const struct persona *persona, enum
 	}
 	text_set(&run->incarnation, record->incarnation);
 
-	owned(json) order = json_pack("{ss so so so}", "data_dir", daemon->setup->data_dir, "run",
-				      run_to_json(run), "record", record_to_json(record), "verify",
-				      json_text(stage == STAGE_VERIFIED ? "passed" :
-									  why_failing(record)));
-	owned(char) input = json_canonical(order);
-	const struct subprocess_options options = {
-		.input = input,
-		.timeout_ms = (persona->timeout_s + TURN_MARGIN_S) * 1000,
-		.shares_stderr = true,
-		.ended = on_turn_ended,
-		.context = driver,
-	};
+	owned(json) order = json_pack(
+		"{ss ss so so so}", "persona", persona->name, "data_dir", daemon->setup->data_dir,
+		"run", run_to_json(run), "record", record_to_json(record), "verify",
+		json_text(stage == STAGE_VERIFIED ? "passed" : why_failing(record)));
+	owned(char) subject = text_format("%s %s", run->id, persona->name);
+	const struct worker_request request = { "turn",
+						subject,
+						order,
+						.timeout_ms = (persona->timeout_s + TURN_MARGIN_S) *
+							      1000,
+						.done = on_turn_ended,
+						.context = driver };
 
 	driver->persona = persona->name;
 	text_move(&driver->activity,
 		  text_format("turn %zu, %s", run->turns.count + 1, persona->name));
-	strings_add_many(&process.argv, "/proc/self/exe", "turn", run->id, persona->name);
 	if (driver_begin(driver, ACTION_TURN, err) < 0)
 		return -1;
-	return subprocess_start(loop_events(daemon->loop), &process, &options, &driver->child, err);
+	driver->turn = worker_start(loop_events(daemon->loop), WORKER_NODE, &request);
+	return 0;
 }
 
 static enum stage find_stage(const struct driver *driver)
@@ -392,6 +388,7 @@ void driver_free(struct driver *driver)
 	if (!driver)
 		return;
 	subprocess_free(driver->child);
+	worker_free(driver->turn);
 	driver_end(driver, RESULT_INTERRUPTED, "the reconciler was stopped");
 	alarm_release(&driver->retry);
 	free(driver->stack);

@@ -3,6 +3,7 @@
 
 #include "loop/backoff.h"
 #include "worker/subprocess.h"
+#include "worker/worker.h"
 #include "workflow/driver.h"
 
 struct driver {
@@ -16,6 +17,7 @@ struct driver {
 	/* The step under way. */
 	bool busy;
 	struct subprocess *child;
+	struct worker *turn;
 	struct action *action; /* if it has a "started" commit */
 	uint64_t operation;
 	const char *persona;

@@ -42,6 +42,14 @@ static const char hand_over_script[] =
 	"cd " CHECKOUT "; [ \"$(git rev-parse HEAD)\" = \"$1\" ] ||\n"
 	"git bundle create -q - HEAD \"^$1\"";
 
+struct turn_order {
+	const char *data_dir;
+	const struct run *run;
+	const struct record *record;
+	const struct persona *persona;
+	const char *verify;
+};
+
 struct sitting {
 	const struct turn_order *order;
 	char *mirror;
@@ -245,7 +253,7 @@ static int hand_over(struct sitting *sitting, struct turn *turn, struct error *e
 	return bundle < end ? admit_commits(sitting, bundle, (size_t)(end - bundle), turn, err) : 0;
 }
 
-int turn_take(const struct turn_order *order, struct turn *turn, struct error *err)
+static int turn_take(const struct turn_order *order, struct turn *turn, struct error *err)
 {
 	const struct run *run = order->run;
 	scoped(sitting) sitting = { order, layout_path(order->data_dir, LAYOUT_REPOSITORY),
@@ -270,5 +278,28 @@ int turn_take(const struct turn_order *order, struct turn *turn, struct error *e
 	turn->persona = text_copy(order->persona->name);
 	if (!turn->head)
 		turn->head = text_copy(run_head(run));
+	return 0;
+}
+
+int turn_handle(const json_t *arguments, json_t **result, struct error *err)
+{
+	owned(run) run = NULL;
+	owned(record) record = NULL;
+	scoped(turn) turn = { 0 };
+
+	if (run_from_json(json_object_get(arguments, "run"), &run, err) < 0 ||
+	    record_from_json(json_object_get(arguments, "record"), &record, err) < 0)
+		return -1;
+
+	const struct turn_order order = { json_get_text(arguments, "data_dir"), run, record,
+					  workflow_persona(run->workflow,
+							   json_get_text(arguments, "persona")),
+					  json_get_text(arguments, "verify") };
+
+	if (!order.data_dir || !order.persona || !order.verify)
+		return error_set(err, FAULT_USAGE, "the order is incomplete");
+	if (turn_take(&order, &turn, err) < 0)
+		return -1;
+	*result = turn_to_json(&turn);
 	return 0;
 }

@@ -6,16 +6,11 @@
  */
 #pragma once
 
-#include "model/record.h"
-#include "model/run.h"
+#include "base/json.h"
 
-struct turn_order {
-	const char *data_dir;
-	const struct run *run;
-	const struct record *record;
-	const struct persona *persona;
-	const char *verify; /* "passed", or why the stack fails on the head */
-};
-
-/* Blocks, and enters the host. Whatever the persona does wrong is a refusal, not an error. */
-int turn_take(const struct turn_order *order, struct turn *turn, struct error *err);
+/*
+ * The handler of paddock-node. Its arguments are "data_dir", "run", "record", "persona", and
+ * "verify", which is "passed" or why the stack fails. Its result is turn_to_json(). Whatever the
+ * persona does wrong is a refused turn, not an error.
+ */
+int turn_handle(const json_t *arguments, json_t **result, struct error *err);

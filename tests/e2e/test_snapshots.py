@@ -7,6 +7,7 @@ import subprocess
 import pytest
 
 from harness import idle, processes, store, wait_until
+from harness.aftermath import executors_below
 
 CLOCK = idle(command="while :; do echo >>/state/ticks; sleep 0.01; done")
 TRAPS = """
@@ -103,9 +104,7 @@ def test_the_parent_is_thawed_when_all_of_paddock_is_killed(paddock, spawn):
     frozen_at = ticks(paddock)
     paddock.status()
     assert ticks(paddock) == frozen_at
-    [executor] = [pid for pid in processes.pids()
-                  if processes.status_field(pid, "PPid") == [str(paddock.daemon.pid)]
-                  and "executor" in processes.read(pid, "cmdline")]
+    [executor] = executors_below(paddock.daemon.pid)
     paddock.daemon.send_signal(signal.SIGSTOP)
     os.kill(executor, signal.SIGKILL)
     paddock.kill()

@@ -161,7 +161,8 @@ def released(make_paddock, scratch, released_program):
 def start_this_build(paddock):
     run_with(paddock, PROGRAM)
     paddock.start().sync()
-    assert os.path.samefile(f"/proc/{paddock.daemon.pid}/exe", PROGRAM)
+    assert os.path.samefile(f"/proc/{paddock.daemon.pid}/exe",
+                            PROGRAM.parent / "libexec/paddock-reconciler")
 
 
 def test_running_stacks_are_taken_over_untouched_and_outlive_a_power_cut(released):

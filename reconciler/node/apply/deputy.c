@@ -61,9 +61,9 @@ static int open_input(const json_t *command, struct error *err)
 	return fd_take(&input);
 }
 
-static int run_command(const char *data_dir, const json_t *arguments, json_t **result,
-		       struct error *err)
+int deputy_exec(const json_t *arguments, json_t **result, struct error *err)
 {
+	const char *data_dir = json_get_text(arguments, "data_dir");
 	const json_t *command = json_object_get(arguments, "command");
 	const char *name = json_get_text(command, "service");
 	owned_fd lifeline = step_aside(err);
@@ -95,9 +95,9 @@ static int run_command(const char *data_dir, const json_t *arguments, json_t **r
 }
 
 /* It has a time limit of its own, and is left to finish. */
-static int make_patch(const char *data_dir, const json_t *arguments, json_t **result,
-		      struct error *err)
+int deputy_diff(const json_t *arguments, json_t **result, struct error *err)
 {
+	const char *data_dir = json_get_text(arguments, "data_dir");
 	owned_fd lifeline = step_aside(err);
 	scoped(buffer) patch = { 0 };
 	owned(record) record = NULL;
@@ -131,9 +131,9 @@ static bool add_line(const struct journal_line *line, void *context)
 	return true;
 }
 
-static int read_logs(const char *data_dir, const json_t *arguments, json_t **result,
-		     struct error *err)
+int deputy_logs(const json_t *arguments, json_t **result, struct error *err)
 {
+	const char *data_dir = json_get_text(arguments, "data_dir");
 	const struct journal_query query = {
 		.data_dir = data_dir,
 		.incarnation = json_get_text(arguments, "incarnation"),
@@ -159,9 +159,9 @@ static void add_entry(json_t *entry, void *entries)
 }
 
 /* It looks for one entry more than fits, to know whether there is another page. */
-static int search_trail(const char *data_dir, const json_t *arguments, json_t **result,
-			struct error *err)
+int deputy_audit(const json_t *arguments, json_t **result, struct error *err)
 {
+	const char *data_dir = json_get_text(arguments, "data_dir");
 	size_t limit = (size_t)json_get_number(arguments, "limit");
 	owned(json) filter = json_copy(json_object_get(arguments, "filter"));
 	owned(json) entries = json_array();
@@ -178,9 +178,9 @@ static int search_trail(const char *data_dir, const json_t *arguments, json_t **
 	return 0;
 }
 
-static int judge_trail(const char *data_dir, const json_t *arguments UNUSED, json_t **result,
-		       struct error *err)
+int deputy_verdict(const json_t *arguments, json_t **result, struct error *err)
 {
+	const char *data_dir = json_get_text(arguments, "data_dir");
 	scoped(history) history = { 0 };
 	scoped(verdict) verdict = { 0 };
 	owned(json) signer = NULL;
@@ -199,22 +199,4 @@ static int judge_trail(const char *data_dir, const json_t *arguments UNUSED, jso
 			    json_text(data_dir), "trails",
 			    verdict_to_json(branch, history.tip, &verdict));
 	return 0;
-}
-
-int deputy_run(const char *kind, const json_t *arguments, json_t **result, struct error *err)
-{
-	static const struct {
-		const char *name;
-		int (*run)(const char *data_dir, const json_t *arguments, json_t **result,
-			   struct error *err);
-	} kinds[] = {
-		{ "exec", run_command },   { "diff", make_patch },     { "logs", read_logs },
-		{ "audit", search_trail }, { "verdict", judge_trail },
-	};
-
-	for (size_t i = 0; i < ARRAY_SIZE(kinds); i++)
-		if (text_equal(kind, kinds[i].name))
-			return kinds[i].run(json_get_text(arguments, "data_dir"), arguments, result,
-					    err);
-	return error_set(err, FAULT_USAGE, "there is no deputy for '%s'", kind);
 }

@@ -18,5 +18,9 @@ enum {
 	DEPUTY_PATCH_MAX = 4 << 20,
 };
 
-/* Gives the caller the result. If it starts anything in a stack, it returns in a fork. */
-int deputy_run(const char *kind, const json_t *arguments, json_t **result, struct error *err);
+/* Handlers of paddock-node. One that starts anything in a stack returns in a fork. */
+int deputy_exec(const json_t *arguments, json_t **result, struct error *err);
+int deputy_diff(const json_t *arguments, json_t **result, struct error *err);
+int deputy_logs(const json_t *arguments, json_t **result, struct error *err);
+int deputy_audit(const json_t *arguments, json_t **result, struct error *err);
+int deputy_verdict(const json_t *arguments, json_t **result, struct error *err);

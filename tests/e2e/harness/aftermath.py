@@ -14,8 +14,17 @@ VARYING = re.compile(r"[0-9a-f]{8,}|[0-9]+")
 
 
 def executors_below(parent):
-    children = processes.read(parent, f"task/{parent}/children").split()
-    return [int(pid) for pid in children if "\0executor\0" in processes.read(pid, "cmdline")]
+    """The processes of paddock-node that carry out an order."""
+    def has_read_its_input(pid):
+        return processes.status_field(pid, "State")[:1] not in (["R"], ["D"])
+
+    # A standby that was given an order shows it only once it has read it.
+    for pid, words in processes.children(parent).items():
+        if words == ["paddock-node", "standby"]:
+            wait_until(lambda: has_read_its_input(pid), "the standby has read its input")
+    others = ("standby", "exec", "diff", "logs", "audit", "verdict", "turn")
+    return [pid for pid, words in processes.children(parent).items()
+            if words[:1] == ["paddock-node"] and set(words[1:2]).isdisjoint(others)]
 
 
 @contextlib.contextmanager

@@ -51,6 +51,12 @@ def status_field(pid, name):
     return []
 
 
+def children(parent):
+    """The words of each child's command line, by pid."""
+    listed = read(parent, f"task/{parent}/children").split()
+    return {int(pid): read(pid, "cmdline").replace("\0", " ").split() for pid in listed}
+
+
 def is_alive(pid):
     return status_field(pid, "State")[:1] not in ([], ["Z"], ["X"])
 

@@ -1,0 +1,17 @@
+/* paddock: the one command that users type. */
+#include "cli/commands.h"
+
+int main(int argc, char **argv)
+{
+	scoped(strings) arguments = { 0 };
+	scoped(error) err = { 0 };
+
+	if (argc > 0)
+		strings_add_array(&arguments, (const char *const *)argv + 1);
+
+	int status = cli_dispatch(&arguments, &err);
+
+	if (fflush(stdout) != 0 && status == 0)
+		status = error_errno(&err, "cannot write the output");
+	return status >= 0 ? status : error_report(&err);
+}

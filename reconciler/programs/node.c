@@ -1,0 +1,42 @@
+/* paddock-node: the worker that does, as root, one thing on the machine for the reconciler. */
+#include "git/repo.h"
+#include "node/apply/apply.h"
+#include "node/apply/deputy.h"
+#include "worker/programs.h"
+#include "worker/serve.h"
+#include "workflow/turn.h"
+
+static int prepare(const json_t *setup, struct error *err)
+{
+	/* A request may enter the embedded host, where the programs' paths lead elsewhere. */
+	programs_open();
+	return json_get_flag(setup, "standby") ? repo_start_library(err) : 0;
+}
+
+static int carry_out_order(const json_t *arguments, json_t **result, struct error *err)
+{
+	scoped(order) order = { 0 };
+	scoped(outcome) outcome = { 0 };
+
+	if (order_from_json(arguments, &order, err) < 0)
+		return -1;
+	apply(&order, worker_report_progress, &outcome);
+	*result = outcome_to_json(&outcome);
+	return 0;
+}
+
+int main(void)
+{
+	static const struct worker_handler handlers[] = {
+		{ "exec", deputy_exec },
+		{ "diff", deputy_diff },
+		{ "logs", deputy_logs },
+		{ "audit", deputy_audit },
+		{ "verdict", deputy_verdict },
+		{ "turn", turn_handle },
+		/* Any other kind is the name of an action. */
+		{ NULL, carry_out_order },
+	};
+
+	return worker_serve(&(struct worker_service){ prepare, handlers });
+}

@@ -202,3 +202,15 @@ bool text_is_hex(const char *text)
 {
 	return text && *text && !text[strspn(text, "0123456789abcdef")];
 }
+
+char *text_url_escape(const char *text)
+{
+	char *escaped = xalloc(strlen("%XX") * strlen(text) + 1), *end = escaped;
+
+	for (; *text; text++)
+		if (isalnum((unsigned char)*text) || strchr("-._~", *text))
+			*end++ = *text;
+		else
+			end += sprintf(end, "%%%02X", (unsigned char)*text);
+	return escaped;
+}

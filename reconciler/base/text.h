@@ -51,6 +51,9 @@ size_t text_character_length(const char *text);
  */
 char *text_one_line(const char *text) __attribute__((returns_nonnull));
 
+/* The text as one segment of a URL's path, or as one value of its query. */
+char *text_url_escape(const char *text);
+
 char *text_hex(const void *bytes, size_t size) __attribute__((returns_nonnull));
 /* Tells whether the text is one or more lower-case hexadecimal digits. NULL is not. */
 bool text_is_hex(const char *text);

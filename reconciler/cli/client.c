@@ -7,7 +7,6 @@
 #include "base/clock.h"
 #include "base/text.h"
 #include "cli/transport.h"
-#include "forge/http.h"
 #include "ledger/ledger.h"
 
 /* A third of a token's life. */
@@ -33,13 +32,13 @@ static int refusal_to_error(long status, const json_t *refusal, struct error *er
 	return -1;
 }
 
-static int ask(const struct invocation *call, const struct question *question, json_t **reply,
-	       struct error *err)
+static int ask(const struct invocation *call, const struct transport_request *request,
+	       json_t **reply, struct error *err)
 {
-	scoped(http_reply) answer = { 0 };
+	scoped(transport_reply) answer = { 0 };
 	owned(json) json = NULL;
 
-	if (transport_send(call, question, &answer, err) < 0)
+	if (transport_send(call, request, &answer, err) < 0)
 		return -1;
 	if (json_parse(buffer_text(&answer.body), answer.body.size, &json, err) < 0)
 		return error_wrap(err, "cannot read the reconciler's answer (HTTP %ld)",
@@ -60,11 +59,12 @@ static int refresh_token(const struct invocation *call, struct error *err)
 		return error_hint(err, "give it a key from 'paddock key create', or unset it");
 	}
 
-	owned(json) request = json_pack("{so}", "key", json_text(call->api_key));
-	owned(char) content = json_canonical(request);
+	owned(json) body = json_pack("{so}", "key", json_text(call->api_key));
+	owned(char) content = json_canonical(body);
 	owned(json) installed = NULL;
 
-	if (ask(call, &(struct question){ "POST", "/v1/install", content }, &installed, err) < 0)
+	if (ask(call, &(struct transport_request){ "POST", "/v1/install", content }, &installed,
+		err) < 0)
 		return -1;
 	text_set(&token.text, json_get_text(installed, "token"));
 	token.renew_at = clock_now() + RENEW_TOKEN_S;
@@ -84,7 +84,7 @@ static char *with_query(const char *path, const json_t *query)
 			continue;
 
 		owned(char) text = json_is_string(value) ?
-					   http_escape(json_string_value(value)) :
+					   text_url_escape(json_string_value(value)) :
 					   text_format("%lld", json_integer_value(value));
 
 		buffer_printf(&target, "%c%s=%s", separator, key, text);
@@ -100,8 +100,8 @@ static void show_progress(const struct invocation *call, struct progress *progre
 
 	if (refresh_token(call, &ignored) == 0)
 		ask(call,
-		    &(struct question){ "GET", "/v1/stacks", .token = token.text,
-					.impatient = true },
+		    &(struct transport_request){ "GET", "/v1/stacks", .token = token.text,
+						 .impatient = true },
 		    &status, &ignored);
 	progress_show(progress, status);
 }
@@ -138,14 +138,14 @@ static int call_about(const struct invocation *call, const char *method, const c
 	if (refresh_token(call, err) < 0)
 		return -1;
 
-	const struct question question = { method,
-					   target,
-					   content,
-					   token.text,
-					   .progress = tells ? &progress : NULL,
-					   .meanwhile = show_progress };
+	const struct transport_request request = { method,
+						   target,
+						   content,
+						   token.text,
+						   .progress = tells ? &progress : NULL,
+						   .show_progress = show_progress };
 
-	return ask(call, &question, reply, err);
+	return ask(call, &request, reply, err);
 }
 
 int client_call(const struct invocation *call, const char *method, const char *path,

@@ -1,12 +1,7 @@
-/*
- * Every call of libcurl is here. It is loaded at first use: it brings some twenty
- * libraries along, which would otherwise slow the start of every command.
- */
 #include "forge/http.h"
 
 #include <ctype.h>
 #include <curl/curl.h>
-#include <dlfcn.h>
 #include <string.h>
 
 #include "base/text.h"
@@ -16,13 +11,6 @@ enum { CONNECT_TIMEOUT_S = 10, TIMEOUT_S = 30, BODY_MAX = 32 << 20, HEADERS_MAX 
 
 struct http {
 	CURL *handle;
-	__typeof__(curl_easy_init) *init;
-	__typeof__(curl_easy_reset) *reset;
-	__typeof__(curl_easy_setopt) *setopt;
-	__typeof__(curl_easy_perform) *perform;
-	__typeof__(curl_easy_getinfo) *getinfo;
-	__typeof__(curl_easy_strerror) *strerror;
-	__typeof__(curl_easy_cleanup) *cleanup;
 };
 
 /* Where the body of a reply goes. */
@@ -31,32 +19,21 @@ struct download {
 	struct sanitizer *sanitizer; /* NULL to keep the bytes as they are */
 };
 
-#define LOAD(library, http, name) ((http)->name = dlsym(library, "curl_easy_" #name))
-
 int http_open(struct http **out, struct error *err)
 {
-	void *library = dlopen("libcurl.so.4", RTLD_LAZY);
-	struct http http = { 0 };
+	CURL *handle = curl_easy_init();
 
-	if (!library || !LOAD(library, &http, init) || !LOAD(library, &http, reset) ||
-	    !LOAD(library, &http, setopt) || !LOAD(library, &http, perform) ||
-	    !LOAD(library, &http, getinfo) || !LOAD(library, &http, strerror) ||
-	    !LOAD(library, &http, cleanup)) {
-		error_set(err, FAULT_PASSING, "cannot load libcurl: %s", dlerror());
-		return error_hint(err, "on Debian, install libcurl4");
-	}
-	http.handle = http.init();
-	if (!http.handle)
+	if (!handle)
 		return error_set(err, FAULT_PASSING, "cannot start libcurl");
-	*out = xalloc(sizeof(http));
-	**out = http;
+	*out = xalloc(sizeof(**out));
+	(*out)->handle = handle;
 	return 0;
 }
 
 void http_free(struct http *http)
 {
 	if (http)
-		http->cleanup(http->handle);
+		curl_easy_cleanup(http->handle);
 	free(http);
 }
 
@@ -110,22 +87,22 @@ static void prepare(struct http *http, const struct http_request *request, struc
 {
 	CURL *handle = http->handle;
 
-	http->setopt(handle, CURLOPT_URL, request->url);
-	http->setopt(handle, CURLOPT_CUSTOMREQUEST, request->method);
+	curl_easy_setopt(handle, CURLOPT_URL, request->url);
+	curl_easy_setopt(handle, CURLOPT_CUSTOMREQUEST, request->method);
 	if (request->body)
-		http->setopt(handle, CURLOPT_POSTFIELDS, request->body);
+		curl_easy_setopt(handle, CURLOPT_POSTFIELDS, request->body);
 	/* A proxy from the environment would read a plain request, token and all. */
 	if (!text_after(request->url, "https://"))
-		http->setopt(handle, CURLOPT_PROXY, "");
-	http->setopt(handle, CURLOPT_CONNECTTIMEOUT, (long)CONNECT_TIMEOUT_S);
-	http->setopt(handle, CURLOPT_TIMEOUT, request->patient ? 0L : (long)TIMEOUT_S);
-	http->setopt(handle, CURLOPT_TCP_KEEPALIVE, 1L);
+		curl_easy_setopt(handle, CURLOPT_PROXY, "");
+	curl_easy_setopt(handle, CURLOPT_CONNECTTIMEOUT, (long)CONNECT_TIMEOUT_S);
+	curl_easy_setopt(handle, CURLOPT_TIMEOUT, (long)TIMEOUT_S);
+	curl_easy_setopt(handle, CURLOPT_TCP_KEEPALIVE, 1L);
 	if (request->ca_file)
-		http->setopt(handle, CURLOPT_CAINFO, request->ca_file);
-	http->setopt(handle, CURLOPT_ACCEPT_ENCODING, "");
-	http->setopt(handle, CURLOPT_WRITEFUNCTION, on_body);
-	http->setopt(handle, CURLOPT_HEADERFUNCTION, on_header);
-	http->setopt(handle, CURLOPT_HEADERDATA, reply);
+		curl_easy_setopt(handle, CURLOPT_CAINFO, request->ca_file);
+	curl_easy_setopt(handle, CURLOPT_ACCEPT_ENCODING, "");
+	curl_easy_setopt(handle, CURLOPT_WRITEFUNCTION, on_body);
+	curl_easy_setopt(handle, CURLOPT_HEADERFUNCTION, on_header);
+	curl_easy_setopt(handle, CURLOPT_HEADERDATA, reply);
 }
 
 int http_send(struct http *http, const struct http_request *request, struct http_reply *reply,
@@ -139,22 +116,23 @@ int http_send(struct http *http, const struct http_request *request, struct http
 
 	http_reply_release(reply);
 	prepare(http, request, reply);
-	http->setopt(http->handle, CURLOPT_WRITEDATA, &download);
-	http->setopt(http->handle, CURLOPT_HTTPHEADER, headers);
-	http->setopt(http->handle, CURLOPT_ERRORBUFFER, detail);
+	curl_easy_setopt(http->handle, CURLOPT_WRITEDATA, &download);
+	curl_easy_setopt(http->handle, CURLOPT_HTTPHEADER, headers);
+	curl_easy_setopt(http->handle, CURLOPT_ERRORBUFFER, detail);
 
-	CURLcode code = http->perform(http->handle);
+	CURLcode code = curl_easy_perform(http->handle);
 
 	sanitizer_finish(&sanitizer, &reply->body);
-	http->getinfo(http->handle, CURLINFO_RESPONSE_CODE, &reply->status);
-	http->getinfo(http->handle, CURLINFO_REDIRECT_URL, &redirect);
+	curl_easy_getinfo(http->handle, CURLINFO_RESPONSE_CODE, &reply->status);
+	curl_easy_getinfo(http->handle, CURLINFO_REDIRECT_URL, &redirect);
 	reply->redirect = text_copy(redirect);
-	http->reset(http->handle);
+	curl_easy_reset(http->handle);
 	free(headers);
 	if (code == CURLE_WRITE_ERROR)
 		return error_set(err, FAULT_PASSING, "the reply is too large");
 	if (code != CURLE_OK)
-		return error_set(err, FAULT_PASSING, "%s", *detail ? detail : http->strerror(code));
+		return error_set(err, FAULT_PASSING, "%s",
+				 *detail ? detail : curl_easy_strerror(code));
 	return 0;
 }
 
@@ -182,16 +160,4 @@ char *http_next_query(const char *link)
 		return mark ? text_slice(mark + 1, (size_t)(end - mark - 1)) : text_copy("");
 	}
 	return NULL;
-}
-
-char *http_escape(const char *text)
-{
-	scoped(buffer) escaped = { 0 };
-
-	for (; *text; text++)
-		if (isalnum((unsigned char)*text) || strchr("-._~", *text))
-			buffer_add(&escaped, text, 1);
-		else
-			buffer_printf(&escaped, "%%%02X", (unsigned char)*text);
-	return buffer_take(&escaped);
 }

@@ -24,7 +24,6 @@ struct http_request {
 	const struct strings *headers; /* "Name: value" */
 	const char *body;	       /* or NULL */
 	const char *ca_file; /* trusted beside the machine's directory of authorities; or NULL */
-	bool patient;	     /* once connected, it waits for the reply however long that takes */
 	bool sanitized;	     /* the reply's body is JSON that goes through forge/sanitizer.h */
 };
 
@@ -45,5 +44,3 @@ void http_reply_release(struct http_reply *reply);
 
 /* The query, without its '?', of the rel="next" in a Link header. NULL if there is none. */
 char *http_next_query(const char *link);
-/* The text as one segment of a URL's path, for the caller to free. */
-char *http_escape(const char *text);

@@ -38,11 +38,6 @@ int library_start(struct error *err)
 	return 0;
 }
 
-int repo_start_library(struct error *err)
-{
-	return library_start(err);
-}
-
 void error_fill_git(struct error *err, const char *format, ...)
 {
 	owned(char) text = TEXT_FROM_ARGUMENTS(format);

@@ -32,6 +32,11 @@ static int open_with(const char *path, unsigned flags, struct repo **out, struct
 	return 0;
 }
 
+int repo_start_library(struct error *err)
+{
+	return library_start(err);
+}
+
 int repo_open(const char *path, struct repo **out, struct error *err)
 {
 	return open_with(path, 0, out, err);

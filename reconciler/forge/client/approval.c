@@ -46,7 +46,7 @@ static int by_maintainer(struct forge *forge, const json_t *review, bool *mainta
 			 struct error *err)
 {
 	static const char *const writing[] = { "write", "admin", "owner" };
-	owned(char) user = http_escape(json_get_text(review, "user"));
+	owned(char) user = text_url_escape(json_get_text(review, "user"));
 	owned(char) path = text_format("collaborators/%s/permission", user);
 	scoped(call) call = { .path = path };
 

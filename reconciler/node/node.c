@@ -1,14 +1,16 @@
 #include "node/node.h"
 
+#include <assert.h>
+
+#include "base/failpoint.h"
 #include "base/log.h"
 #include "base/text.h"
 #include "loop/alarm.h"
 #include "model/image.h"
-#include "node/caps/slices.h"
 #include "node/caps/usage.h"
 #include "node/image/pinned.h"
 #include "node/image_collector.h"
-#include "node/machine/host_start.h"
+#include "node/machine/connect.h"
 #include "node/sandbox/credentials.h"
 #include "node/sandbox/directory.h"
 #include "node/stopping/stop_order.h"
@@ -18,8 +20,11 @@
 #include "node/storage/leases.h"
 #include "node/storage/secret_store.h"
 #include "node/systemd/observer.h"
+#include "worker/worker.h"
 
 enum { RECONNECT_MS = 2000 };
+/* Enough for a boot, a slow reload, and stopping all stacks under a lower cap. */
+enum { CONNECT_TIMEOUT_MS = 10 * 60 * 1000 };
 
 struct node {
 	struct loop *loop;
@@ -28,7 +33,8 @@ struct node {
 	const struct map *records;
 	struct host *host; /* both NULL while systemd is out of reach */
 	struct observer *observer;
-	struct alarm reconnect;
+	struct worker *connecting; /* the worker that is making systemd ready, or NULL */
+	struct alarm reconnect;	   /* starts the next such worker */
 	struct image_collector *images;
 };
 
@@ -47,13 +53,12 @@ static void on_observation(const char *stack UNUSED, void *context)
 	loop_wake(context);
 }
 
-static int connect_runtime(struct node *node, struct error *err)
+static int attach(struct node *node, struct error *err)
 {
 	sd_event *events = loop_events(node->loop);
 
-	if (host_start(node->data_dir, node->config->runtime, &node->host, err) < 0 ||
-	    slices_cap_host(node->host, &node->config->limits.capacity, stop_order_stop_all, err) <
-		    0 ||
+	assert(!node->host && !node->observer);
+	if (host_connect(node->data_dir, &node->host, err) < 0 ||
 	    stop_order_adopt(node->host, node->records, err) < 0 ||
 	    observer_new(node->host, events, on_observation, node->loop, &node->observer, err) <
 		    0) {
@@ -63,16 +68,51 @@ static int connect_runtime(struct node *node, struct error *err)
 	return 0;
 }
 
-static void on_reconnect(void *context)
+static void on_connect_done(const struct worker_reply *reply, void *context)
 {
 	struct node *node = context;
 	scoped(error) err = { 0 };
-	bool connected = connect_runtime(node, &err) == 0;
+	struct error *failure = reply->failure;
 
-	loop_set_trouble(node->loop, TROUBLE_RUNTIME, connected ? NULL : &err);
-	if (!connected)
+	node->connecting = NULL;
+	if (reply->ending != WORKER_REPLIED)
+		error_wrap(failure, "cannot connect to systemd");
+	else if (!failure && attach(node, &err) < 0)
+		failure = &err;
+	loop_set_trouble(node->loop, TROUBLE_RUNTIME, failure);
+	if (failure)
 		alarm_set(&node->reconnect, RECONNECT_MS);
 	loop_wake(node->loop);
+}
+
+static struct worker_request connect_request(struct node *node, const json_t *arguments)
+{
+	return (struct worker_request){ .kind = CONNECT_REQUEST,
+					.arguments = arguments,
+					.timeout_ms = failpoint_number("connect.timeout-ms",
+								       CONNECT_TIMEOUT_MS),
+					.done = on_connect_done,
+					.context = node };
+}
+
+static void on_reconnect(void *context)
+{
+	struct node *node = context;
+	owned(json) arguments = connect_arguments(node->data_dir, node->config);
+	const struct worker_request request = connect_request(node, arguments);
+
+	assert(!node->connecting);
+	node->connecting = worker_start(loop_events(node->loop), WORKER_NODE, &request);
+}
+
+/* The loop does not run yet, so there is nobody to keep waiting. */
+static int connect_at_start(struct node *node, struct error *err)
+{
+	owned(json) arguments = connect_arguments(node->data_dir, node->config);
+	const struct worker_request request = connect_request(node, arguments);
+	owned(json) result = NULL;
+
+	return worker_call(WORKER_NODE, &request, &result, err) < 0 ? -1 : attach(node, err);
 }
 
 int node_open(struct loop *loop, const char *data_dir, const struct config *config,
@@ -84,7 +124,7 @@ int node_open(struct loop *loop, const char *data_dir, const struct config *conf
 	node->images = image_collector_new(loop, node->data_dir, records);
 	alarm_init(&node->reconnect, loop_events(loop), on_reconnect, node);
 
-	int connected = connect_runtime(node, err);
+	int connected = connect_at_start(node, err);
 
 	expected_adopt_all(data_dir, records);
 	if (connected < 0)
@@ -97,6 +137,7 @@ void node_free(struct node *node)
 {
 	if (!node)
 		return;
+	worker_free(node->connecting);
 	image_collector_free(node->images);
 	disconnect(node);
 	alarm_release(&node->reconnect);
@@ -166,7 +207,7 @@ char *node_storage_fault(const struct node *node, const struct record *record)
 
 bool node_lacks_sandbox(const struct node *node, const struct record *record)
 {
-	return node->host && !sandbox_is_prepared(node->host, record);
+	return !node->host || !sandbox_is_prepared(node->host, record);
 }
 
 bool node_has_artifacts(const struct node *node, const struct record *record)

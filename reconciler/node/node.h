@@ -18,7 +18,10 @@ struct node;
 /*
  * Connects to systemd, after booting the embedded one if that is needed, and adopts the stacks of
  * the records. The config and the records must outlive the node. It wakes the loop whenever an
- * observation changes, and sets TROUBLE_RUNTIME while it cannot connect again.
+ * observation changes.
+ *
+ * This first connection is the only one that is waited for. After a lost one, a worker makes
+ * systemd ready again while the loop goes on, and each failed attempt sets TROUBLE_RUNTIME.
  */
 int node_open(struct loop *loop, const char *data_dir, const struct config *config,
 	      const struct map *records, struct node **out, struct error *err);
@@ -45,7 +48,7 @@ json_t *node_usage(const struct node *node, const struct record *record);
 int node_list_stacks(const struct node *node, struct strings *names, struct error *err);
 /* Why the files of a running stack are unusable, for the caller to free; or NULL. */
 char *node_storage_fault(const struct node *node, const struct record *record);
-/* The stack's sandbox is gone, as after a boot, so no command can run in it until a repair. */
+/* No command can run in the stack for now: its sandbox is gone, as after a boot, or systemd is. */
 bool node_lacks_sandbox(const struct node *node, const struct record *record);
 /* The builds and the images of the record's release are all there. */
 bool node_has_artifacts(const struct node *node, const struct record *record);

@@ -19,10 +19,11 @@
 
 #define OWN_UNIT_DIRECTORY HOST_RUN_DIRECTORY "/units"
 
-enum { REPORT_FD = 3 };
+enum { REPORT_FD = 3, LOCK_FD };
 
 struct boot {
 	struct host_state *state;
+	int lock;
 	struct hierarchies hierarchies;
 	struct bundle units;
 	char *cgroup_name;
@@ -90,10 +91,11 @@ static int become_manager(const struct boot *boot, struct error *err)
 	return error_errno(err, "cannot run '%s'", arguments[0]);
 }
 
-/* Keeps nothing of the caller's but the pipe for reports, which becomes REPORT_FD. */
-static int detach(int report)
+/* Keeps nothing of the caller's but the pipe for errors and the lock, as REPORT_FD and LOCK_FD. */
+static int detach(int report, int lock)
 {
-	int kept = fcntl(report, F_DUPFD, REPORT_FD + 1);
+	int moved_report = fcntl(report, F_DUPFD, LOCK_FD + 1);
+	int moved_lock = fcntl(lock, F_DUPFD, LOCK_FD + 1);
 	int null = open("/dev/null", O_RDWR);
 	sigset_t none;
 
@@ -105,9 +107,10 @@ static int detach(int report)
 	sigemptyset(&none);
 	sigprocmask(SIG_SETMASK, &none, NULL);
 	umask(022);
-	if (dup3(kept, REPORT_FD, O_CLOEXEC) < 0 || setsid() < 0 || chdir("/") < 0)
+	if (dup3(moved_report, REPORT_FD, O_CLOEXEC) < 0 ||
+	    dup3(moved_lock, LOCK_FD, O_CLOEXEC) < 0 || setsid() < 0 || chdir("/") < 0)
 		return -1;
-	return close_range(REPORT_FD + 1, ~0U, 0);
+	return close_range(LOCK_FD + 1, ~0U, 0);
 }
 
 /* The groups are on record before they exist, so that a crash leaves none behind. */
@@ -158,7 +161,7 @@ static int run_boot(struct boot *boot, struct error *err)
 	if (child < 0)
 		return error_errno(err, "cannot fork");
 	if (child == 0) {
-		if (detach(report_to) < 0)
+		if (detach(report_to, boot->lock) < 0)
 			_exit(EXIT_FAILURE);
 		if (spawn_manager(boot, err) < 0)
 			fd_write_all(REPORT_FD, err->text, strlen(err->text));
@@ -176,9 +179,9 @@ static int run_boot(struct boot *boot, struct error *err)
 	return 0;
 }
 
-int embedded_boot(struct host_state *state, struct error *err)
+int embedded_boot(struct host_state *state, int lock, struct error *err)
 {
-	scoped(boot) boot = { .state = state };
+	scoped(boot) boot = { .state = state, .lock = lock };
 
 	if (hierarchies_find(&boot.hierarchies, err) < 0 ||
 	    bundle_load(BUNDLE_EMBEDDED_UNITS, &boot.units, err) < 0)

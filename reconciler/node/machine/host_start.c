@@ -49,7 +49,7 @@ static int claim_system(const struct host_state *state, struct error *err)
 	return 0;
 }
 
-static int create(const char *data_dir, bool embedded, struct error *err)
+static int create(const char *data_dir, bool embedded, int lock, struct error *err)
 {
 	scoped(host_state) state = { .data_dir = text_copy(data_dir), .boot_id = random_hex(8) };
 
@@ -57,7 +57,7 @@ static int create(const char *data_dir, bool embedded, struct error *err)
 		return error_wrap(err, "cannot clear up after the last host");
 	if (!embedded)
 		return claim_system(&state, err);
-	if (embedded_boot(&state, err) < 0)
+	if (embedded_boot(&state, lock, err) < 0)
 		return error_wrap(err, "cannot boot the embedded host");
 	return 0;
 }
@@ -121,11 +121,12 @@ static int install_templates(struct host *host, struct error *err)
 	return file_replace_text(flag, "", (struct file_options){ 0 }, err);
 }
 
-static int boot_or_claim(const char *data_dir, bool embedded, struct error *err)
+static int boot_or_claim(const char *data_dir, bool embedded, int lock, struct error *err)
 {
 	scoped(error) ignored = { 0 };
 
-	if (create(data_dir, embedded, err) == 0 && (!embedded || await_boot(data_dir, err) == 0))
+	if (create(data_dir, embedded, lock, err) == 0 &&
+	    (!embedded || await_boot(data_dir, err) == 0))
 		return 0;
 	host_clear(data_dir, &ignored);
 	return -1;
@@ -161,7 +162,7 @@ int host_start(const char *data_dir, enum runtime_kind kind, struct host **out, 
 		if (err->kind != FAULT_MISSING)
 			return -1;
 		error_release(err);
-		if (boot_or_claim(data_dir, requirements_choose_embedded(kind), err) < 0 ||
+		if (boot_or_claim(data_dir, requirements_choose_embedded(kind), lock, err) < 0 ||
 		    host_find(data_dir, &host, err) < 0)
 			return -1;
 	}

@@ -163,7 +163,7 @@ int stop_order_read(const struct host *host, const char *stack, struct dependenc
 	return 0;
 }
 
-int stop_order_adopt(struct host *host, const struct map *records, struct error *err)
+int stop_order_adopt(const struct host *host, const struct map *records, struct error *err)
 {
 	list_each (entry, records) {
 		const struct record *record = entry->value;
@@ -181,7 +181,12 @@ int stop_order_adopt(struct host *host, const struct map *records, struct error 
 				     err) < 0)
 			return -1;
 	}
-	/* It starts with the root slice, but that may be older than the unit. */
+	return 0;
+}
+
+/* The unit starts with the root slice, but an earlier Paddock may have started that without it. */
+int stop_order_enable_at_shutdown(struct host *host, struct error *err)
+{
 	return unit_start(host, SHUTDOWN_UNIT, err);
 }
 

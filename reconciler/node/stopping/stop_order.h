@@ -18,8 +18,11 @@ int stop_order_write(const struct host *host, const char *stack, const struct st
 /* Adds the dependencies that were last written, if any were. */
 int stop_order_read(const struct host *host, const char *stack, struct dependencies *dependencies,
 		    struct error *err);
-/* Gives an order to each running stack that has none, since an older Paddock started it. */
-int stop_order_adopt(struct host *host, const struct map *records, struct error *err);
+/* Writes an order for each running stack that an earlier Paddock left without. Never asks systemd.
+ */
+int stop_order_adopt(const struct host *host, const struct map *records, struct error *err);
+/* Starts paddock_stop.service, which stops the stacks in order when the machine shuts down. */
+int stop_order_enable_at_shutdown(struct host *host, struct error *err);
 
 /* Stops these units of the stack in order, and waits for them. */
 int stop_order_stop(struct host *host, const char *stack, const struct strings *units,

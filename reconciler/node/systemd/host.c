@@ -119,7 +119,8 @@ static int connect_from_inside(const struct host *host, int stream,
 int host_dial(const struct host *host, const char *path)
 {
 	struct sockaddr_un address = { .sun_family = AF_UNIX };
-	owned_fd stream = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0);
+	/* A blocking connect() would wait if a stuck systemd had let its backlog fill up. */
+	owned_fd stream = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
 
 	if (stream < 0)
 		return -1;

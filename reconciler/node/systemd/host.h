@@ -16,7 +16,7 @@ struct host;
 int host_find(const char *data_dir, struct host **out, struct error *err);
 /* Connects host_bus() to a manager that was found, in place of any earlier connection. */
 int host_open_bus(struct host *host, struct error *err);
-/* host_find() and host_open_bus() in one. */
+/* host_find() and host_open_bus() in one. None of the three waits for systemd. */
 int host_connect(const char *data_dir, struct host **out, struct error *err);
 /* Connects to the machine's own PID 1, which belongs to no data directory. */
 int host_connect_machine(struct host **out, struct error *err);
@@ -49,5 +49,5 @@ const char *host_helper_directory(const struct host *host);
 char *host_path(const struct host *host, const char *path);
 /* True if the caller is in the manager's namespace of that kind: "pid" or "mnt". */
 bool host_shares_namespace(const struct host *host, const char *kind);
-/* Returns a stream connected to the socket at a path of the manager's, or -1 with errno set. */
+/* Returns a non-blocking stream to the socket at a path of the manager's, or -1 with errno set. */
 int host_dial(const struct host *host, const char *path);

@@ -1,4 +1,7 @@
-/* Removes each image as soon as no live record pins it, beside the other work. */
+/*
+ * Removes each image from the store as soon as no live record pins it. A subprocess deletes the
+ * files.
+ */
 #pragma once
 
 #include "base/map.h"

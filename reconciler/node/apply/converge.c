@@ -28,8 +28,12 @@ static enum step_kind step_for(const struct work *work, const struct service *se
 	return STEP_SERVE;
 }
 
-/* A stop that is left from when a job was of another type does not hold it. */
-static bool is_held(const struct record *record, const struct service *service, unsigned replica)
+/*
+ * True if the replica is stopped on request. A job ignores a stop from when it was another type of
+ * service.
+ */
+static bool is_stopped_on_request(const struct record *record, const struct service *service,
+				  unsigned replica)
 {
 	return service->type != SERVICE_JOB && record_is_stopped(record, service->name, replica);
 }
@@ -41,20 +45,22 @@ static void plan_service(const struct work *work, const struct service *service,
 	size_t before = steps->count;
 
 	for (unsigned replica = 1; replica <= service->replicas; replica++)
-		if (!is_held(record, service, replica))
+		if (!is_stopped_on_request(record, service, replica))
 			steps_add(steps, record, service, replica, step_for(work, service));
 	if (steps->count > before && service->init.argv.count > 0)
 		steps_add(steps, record, service, 0, STEP_ONCE);
 }
 
 /* Takes out of `names` the units that stay. An outdated service serves until its turn comes. */
-static void spare_wanted(const struct steps *steps, const struct units *units,
-			 struct strings *names)
+static void keep_wanted(const struct steps *steps, const struct units *units, struct strings *names)
 {
 	list_each (step, steps) {
 		const struct workload *workload = &step->workload;
 
-		/* But its old port may be one that another service now needs. */
+		/*
+		 * A service whose port has changed stops now, since another service may need the
+		 * old port.
+		 */
 		if (step->kind != STEP_SERVE ||
 		    !workload_has_moved(workload, units_find(units, workload->unit)))
 			strings_remove(names, workload->unit);
@@ -63,7 +69,10 @@ static void spare_wanted(const struct steps *steps, const struct units *units,
 	}
 }
 
-/* An outdated service cannot wait for its turn if one that it comes after is to stop now. */
+/*
+ * Adds the outdated services that come after one that is about to stop, since those must stop
+ * first.
+ */
 static void add_dependents(const struct steps *steps, const struct units *units,
 			   struct strings *names)
 {
@@ -93,8 +102,8 @@ static void add_dependents(const struct steps *steps, const struct units *units,
 	}
 }
 
-/* A user's commands end by themselves; the foundation and publish.c look after their own. */
-static bool is_another_concern(const char *unit)
+/* A user's commands end by themselves, and stack_setup.h and ports.h look after the proxies. */
+static bool is_managed_elsewhere(const char *unit)
 {
 	return unit_name_is_kind(unit, KIND_EXEC) || unit_name_is_kind(unit, KIND_INGRESS) ||
 	       unit_name_is_kind(unit, KIND_EGRESS);
@@ -110,14 +119,16 @@ static int remove_unwanted(struct work *work, const struct steps *steps, struct 
 	if (teardown_list(work->host, stack, &present, &units, err) < 0)
 		return -1;
 	list_each (name, &present)
-		if (!is_another_concern(*name))
+		if (!is_managed_elsewhere(*name))
 			strings_add(&unwanted, *name);
-	spare_wanted(steps, &units, &unwanted);
+	keep_wanted(steps, &units, &unwanted);
 	if (unwanted.count == 0)
 		return 0;
 	add_dependents(steps, &units, &unwanted);
 	work->progress("stopping what is no longer wanted");
-	/* A process that a killed snapshot left frozen would not end. */
+	/*
+	 * If a snapshot was killed, it may have left processes frozen, which then could not stop.
+	 */
 	if (freezer_thaw(work->host, stack, err) < 0 ||
 	    teardown_units(work->host, stack, &unwanted, err) < 0)
 		return -1;
@@ -125,7 +136,10 @@ static int remove_unwanted(struct work *work, const struct steps *steps, struct 
 	return 0;
 }
 
-/* Records the release's order of stopping. `earlier` adds what services not yet replaced need. */
+/*
+ * Records the release's stop order. `earlier` adds the dependencies of services that are not
+ * replaced yet.
+ */
 static int record_stop_order(struct work *work, const struct dependencies *earlier,
 			     struct error *err)
 {
@@ -159,13 +173,13 @@ static int run_on_clone(struct work *work, struct error *err)
 	scoped(steps) steps = { 0 };
 
 	list_each (service, &spec->services)
-		if (on_clone_admits(spec, service))
+		if (on_clone_lets_run(spec, service))
 			plan_service(work, service, &steps);
 
 	struct step *step = steps_add(&steps, work->record, &job, 1, STEP_ONCE);
 
-	step->for_life = step->last = true;
-	return prepare(work, &steps, err) < 0 ? -1 : steps_take(work, &steps, err);
+	step->only_once = step->last = true;
+	return prepare(work, &steps, err) < 0 ? -1 : steps_run(work, &steps, err);
 }
 
 static size_t count_services(const struct steps *steps)
@@ -180,29 +194,32 @@ static size_t count_services(const struct steps *steps)
 	return count;
 }
 
-static bool holds_any(const struct record *record)
+static bool any_stopped_on_request(const struct record *record)
 {
 	list_each (service, &record->release->spec->services)
 		for (unsigned replica = 1; replica <= service->replicas; replica++)
-			if (is_held(record, service, replica))
+			if (is_stopped_on_request(record, service, replica))
 				return true;
 	return false;
 }
 
-/* Runs the checks where they can tell something. `verdict` is for the summary, or stays NULL. */
-static int prove(struct work *work, char **verdict, struct error *err)
+/*
+ * Runs the `verify` checks, unless a service is stopped on request. `verdict` gets a clause for the
+ * summary, or stays NULL.
+ */
+static int run_checks(struct work *work, char **verdict, struct error *err)
 {
 	scoped(error) failure = { 0 };
-	/* A rollback has nothing further to fall back on, so its checks only inform. */
-	bool binding = work->order->kind != ACTION_ROLLBACK;
+	/* A rollback has nothing to fall back on, so a failed check is only reported. */
+	bool must_pass = work->order->kind != ACTION_ROLLBACK;
 
 	if (work->record->release->spec->verify.count == 0)
 		return 0;
-	if (holds_any(work->record)) {
+	if (any_stopped_on_request(work->record)) {
 		*verdict = text_copy("verify skipped, as a service is stopped on request");
-	} else if (verify_run(work, binding ? err : &failure) == 0) {
+	} else if (verify_run(work, must_pass ? err : &failure) == 0) {
 		*verdict = verify_summary(work);
-	} else if (binding) {
+	} else if (must_pass) {
 		return -1;
 	} else {
 		*verdict = text_one_line(failure.text);
@@ -224,14 +241,14 @@ static int prune(struct work *work, struct error *err)
 	return 0;
 }
 
-static int conclude(struct work *work, size_t services, struct error *err)
+static int finish(struct work *work, size_t services, struct error *err)
 {
 	long long ready_ms = work_elapsed_ms(work);
 	bool skips_checks = order_traits(work->order)->skips_checks;
 	owned(char) built = text_format(", after %zu build%s", work->builds, plural(work->builds));
 	owned(char) verdict = NULL;
 
-	if (!skips_checks && (prove(work, &verdict, err) < 0 || prune(work, err) < 0))
+	if (!skips_checks && (run_checks(work, &verdict, err) < 0 || prune(work, err) < 0))
 		return -1;
 	work->outcome->summary = text_format("%zu service%s ready in %lld ms%s%s%s.", services,
 					     plural(services), ready_ms, work->builds ? built : "",
@@ -240,22 +257,23 @@ static int conclude(struct work *work, size_t services, struct error *err)
 }
 
 /*
- * A new stack's services come first, since nobody can use a way in before they are ready.
- * One that has been ready must learn that a port is taken before it restarts anything.
+ * A new stack starts its services before it opens its ports, since nobody can use those earlier. A
+ * stack that has been ready opens them first, so that a port in use fails the action before
+ * anything restarts.
  */
-static int take_and_publish(struct work *work, struct steps *steps, struct error *err)
+static int run_steps_and_open_ports(struct work *work, struct steps *steps, struct error *err)
 {
-	scoped(error) lesser = { 0 };
+	scoped(error) ignored = { 0 };
 
 	if (record_is_proven(work->record) || work->record->fallback)
-		return ports_open(work, err) < 0 ? -1 : steps_take(work, steps, err);
-	steps->chore = ports_open;
+		return ports_open(work, err) < 0 ? -1 : steps_run(work, steps, err);
+	steps->deferred = ports_open;
 
-	bool taken = steps_take(work, steps, err) == 0;
+	bool succeeded = steps_run(work, steps, err) == 0;
 
-	if (steps->chore && ports_open(work, taken ? err : &lesser) < 0)
+	if (steps->deferred && ports_open(work, succeeded ? err : &ignored) < 0)
 		return -1;
-	return taken ? 0 : -1;
+	return succeeded ? 0 : -1;
 }
 
 static int bring_up(struct work *work, size_t *services, struct error *err)
@@ -266,14 +284,13 @@ static int bring_up(struct work *work, size_t *services, struct error *err)
 	/* What runs may hold the only copy of missing data, so this comes before any stop. */
 	if (stack_setup_check(work, err) < 0)
 		return -1;
-	/* Ports are given up before anything else that is slow: another stack may be waiting for
-	 * one. */
-	if (on_clone_is_owed(work, &cloning, err) < 0 || ports_close(work, cloning, err) < 0 ||
+	/* Ports are closed before any slow step, since another stack may be waiting for one. */
+	if (on_clone_is_pending(work, &cloning, err) < 0 || ports_close(work, cloning, err) < 0 ||
 	    (cloning && run_on_clone(work, err) < 0))
 		return -1;
 	list_each (service, &work->record->release->spec->services)
 		plan_service(work, service, &steps);
-	if (prepare(work, &steps, err) < 0 || take_and_publish(work, &steps, err) < 0 ||
+	if (prepare(work, &steps, err) < 0 || run_steps_and_open_ports(work, &steps, err) < 0 ||
 	    record_stop_order(work, NULL, err) < 0 || images_mount_rest(work, err) < 0)
 		return -1;
 	*services = count_services(&steps);
@@ -281,10 +298,10 @@ static int bring_up(struct work *work, size_t *services, struct error *err)
 }
 
 /*
- * If the host went down during an update's build, the release before it comes back to serve while
- * the build runs again. Should it fail to, the update goes on: it may be the cure.
+ * If the host went down during an update's build, this brings the previous release back to serve
+ * while the build runs again. If that fails, the update goes on, since it may fix the cause.
  */
-static void serve_meanwhile(const struct work *work)
+static void restore_previous_during_build(const struct work *work)
 {
 	struct record record = *work->record;
 	struct order order = *work->order;
@@ -309,7 +326,7 @@ static int build_and_bring_up(struct work *work, struct error *err)
 	size_t services = 0;
 
 	/* Until the builds have passed, the version that runs is left as it is. */
-	serve_meanwhile(work);
+	restore_previous_during_build(work);
 	if (build_all(work, err) < 0)
 		return -1;
 	if (bring_up(work, &services, err) < 0) {
@@ -317,7 +334,7 @@ static int build_and_bring_up(struct work *work, struct error *err)
 		return -1;
 	}
 	failpoint("converge.services-ready");
-	return conclude(work, services, err);
+	return finish(work, services, err);
 }
 
 int converge(struct work *work, struct error *err)

@@ -15,24 +15,24 @@ struct service on_clone_job(const struct record *record)
 				 .timeout_s = TIMEOUT_S };
 }
 
-int on_clone_is_owed(struct work *work, bool *owed, struct error *err)
+int on_clone_is_pending(struct work *work, bool *pending, struct error *err)
 {
 	const struct service job = on_clone_job(work->record);
 	scoped(workload) workload = { 0 };
 	bool done = false;
 
-	*owed = false;
+	*pending = false;
 	if (job.command.argv.count == 0)
 		return 0;
 	workload_init(&workload, work->record, &job, 1);
 	if (step_is_marked_done(work, &workload, &done, err) < 0)
 		return -1;
-	*owed = !done;
-	/* A marker that is lost must not pass for one that is yet to be written. */
+	*pending = !done;
+	/* If the marker was lost, the job must not run a second time. */
 	return done ? 0 : missing_refuse(work->order->data_dir, work->record, err);
 }
 
-bool on_clone_admits(const struct stack *spec, const struct service *service)
+bool on_clone_lets_run(const struct stack *spec, const struct service *service)
 {
 	scoped(strings) needed = { 0 };
 

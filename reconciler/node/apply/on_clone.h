@@ -3,9 +3,12 @@
 
 #include "node/prepare/work.h"
 
-/* The job, as a service that no spec can name. It borrows from the record. */
+/* Returns the job as a service, under a name that no spec can use. It points into the record. */
 struct service on_clone_job(const struct record *record);
 /* Tells whether the stack has an `on_clone` that has yet to succeed. */
-int on_clone_is_owed(struct work *work, bool *owed, struct error *err);
-/* True of what may run before it: a store that waits for nothing but such stores. */
-bool on_clone_admits(const struct stack *spec, const struct service *service);
+int on_clone_is_pending(struct work *work, bool *pending, struct error *err);
+/*
+ * True if the service may run before the job: it is a store, and comes after nothing but such
+ * stores.
+ */
+bool on_clone_lets_run(const struct stack *spec, const struct service *service);

@@ -26,7 +26,10 @@ static int restore_marker(struct work *work, const struct record *ready,
 	return step_mark_done(work, &workload, err);
 }
 
-/* The data is still there, so what is known to have succeeded on it must not run over it again. */
+/*
+ * Writes lost markers again. The data is still there, so what is known to have succeeded on it must
+ * not run again.
+ */
 static int restore_markers(struct work *work, struct loss *loss, struct error *err)
 {
 	struct release *release = expected_ready_release(work->record);

@@ -13,7 +13,9 @@
 #include "node/storage/secret_store.h"
 #include "node/storage/workspace.h"
 
-/* A build has a proxy of its own, and is run again from its start in any case. */
+/*
+ * A build has an egress proxy of its own, so it is ended. The next attempt runs it from the start.
+ */
 static int end_build(struct work *work, struct error *err)
 {
 	if (!workspace_exists(work->order->data_dir, work->record->incarnation))
@@ -21,8 +23,8 @@ static int end_build(struct work *work, struct error *err)
 	return build_sandbox_remove(work->host, work->record, err);
 }
 
-/* A stack may take its time to stop, and must not have these meanwhile. */
-static int close_ways_out(struct work *work, struct error *err)
+/* Egress and the GitHub token are withdrawn first, because a stack can be slow to stop. */
+static int withdraw_outside_access(struct work *work, struct error *err)
 {
 	const struct record *record = work->record;
 
@@ -39,7 +41,10 @@ static int tighten(struct work *work, struct error *err)
 	const struct record *record = work->record;
 	struct capacity caps = record->release->spec->capacity;
 
-	/* The release before may still be what runs, and an update's own caps are not for it. */
+	/*
+	 * The previous release may still be running, and the lower caps of a pending update do not
+	 * apply to it.
+	 */
 	if (record->fallback)
 		capacity_raise(&caps, &record->fallback->spec->capacity);
 	if (stored_host_secrets_check(work->order->data_dir, record, err) < 0 ||
@@ -53,10 +58,10 @@ static int tighten(struct work *work, struct error *err)
 
 int restrict_stack(struct work *work, struct error *err)
 {
-	scoped(error) obstacle = { 0 };
+	scoped(error) failure = { 0 };
 
-	if (close_ways_out(work, &obstacle) == 0 &&
-	    work->record->restricting == RESTRICTING_IN_PLACE && tighten(work, &obstacle) == 0) {
+	if (withdraw_outside_access(work, &failure) == 0 &&
+	    work->record->restricting == RESTRICTING_IN_PLACE && tighten(work, &failure) == 0) {
 		work->outcome->summary = text_format("Restricted in place in %lld ms.",
 						     work_elapsed_ms(work));
 		return 0;
@@ -66,7 +71,7 @@ int restrict_stack(struct work *work, struct error *err)
 	    stored_host_secrets_withdraw(work->order->data_dir, work->record, err) < 0)
 		return -1;
 
-	owned(char) cause = obstacle.text ? text_one_line(obstacle.text) : NULL;
+	owned(char) cause = failure.text ? text_one_line(failure.text) : NULL;
 
 	work->outcome->summary = text_format("Stopped in %lld ms, with its data kept%s%s.",
 					     work_elapsed_ms(work), cause ? ": " : "",

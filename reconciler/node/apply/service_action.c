@@ -33,7 +33,7 @@ static int stop(struct work *work, const struct service *service, struct steps *
 		steps_add(steps, work->record, service, 0, STEP_ONCE);
 	list_each (step, steps) {
 		if ((step->workload.init || service->type == SERVICE_JOB) &&
-		    step_settle(work, &step->workload, err) < 0)
+		    step_record_result(work, &step->workload, err) < 0)
 			return -1;
 		if (step->workload.timer)
 			strings_add(&units, step->workload.timer);
@@ -45,26 +45,28 @@ static int stop(struct work *work, const struct service *service, struct steps *
 	return 0;
 }
 
-/* A converge passes a stopped service by, so its `init` or its timer may still be owed. */
+/*
+ * A converge skips a stopped service, so its `init` may not have run yet, or its timer not be set.
+ */
 static int start(struct work *work, const struct service *service, struct steps *steps,
 		 struct error *err)
 {
-	scoped(steps) owed = { 0 };
+	scoped(steps) first = { 0 };
 	bool cloning = false;
 
-	if (on_clone_is_owed(work, &cloning, err) < 0)
+	if (on_clone_is_pending(work, &cloning, err) < 0)
 		return -1;
-	if (cloning && !on_clone_admits(work->record->release->spec, service))
+	if (cloning && !on_clone_lets_run(work->record->release->spec, service))
 		return error_set(err, FAULT_INPUT,
 				 "service '%s' cannot start until 'on_clone' has succeeded",
 				 service->name);
 	if (service->init.argv.count > 0)
-		steps_add(&owed, work->record, service, 0, STEP_ONCE);
+		steps_add(&first, work->record, service, 0, STEP_ONCE);
 	if (service->type == SERVICE_CRON)
-		steps_add(&owed, work->record, service, 1, STEP_SCHEDULE);
-	if (stack_setup_make(work, err) < 0 || steps_take(work, &owed, err) < 0)
+		steps_add(&first, work->record, service, 1, STEP_SCHEDULE);
+	if (stack_setup_make(work, err) < 0 || steps_run(work, &first, err) < 0)
 		return -1;
-	return steps_take(work, steps, err);
+	return steps_run(work, steps, err);
 }
 
 int service_action(struct work *work, struct error *err)

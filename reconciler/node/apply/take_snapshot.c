@@ -8,10 +8,13 @@
 #include "node/storage/fault.h"
 #include "node/storage/snapshot.h"
 
-/* Much changes during a slow round of copying, so another follows to keep the pause short. */
+/*
+ * Many files may change during a slow round of copying, so another round follows to keep the final
+ * pause short.
+ */
 enum { ROUNDS_MAX = 3, SLOW_ROUND_MS = 3000 };
 
-/* Pauses the stack for an instant, which no write spans, and tells when that was. */
+/* Pauses the stack briefly, to get a moment at which no write was under way. */
 static int find_quiet(struct work *work, time_t *quiet, int64_t *paused_ms, struct error *err)
 {
 	owned(freezer) freezer = NULL;
@@ -55,7 +58,10 @@ static int capture(struct work *work, struct tree_copy *copy, int64_t *paused_ms
 	return 0;
 }
 
-/* Children would take what is missing from a snapshot for what their parent never had. */
+/*
+ * A child could not tell files that are missing from a snapshot from files that its parent never
+ * had.
+ */
 static int refuse_faulty(const struct work *work, struct error *err)
 {
 	owned(char) fault = storage_fault(work->order->data_dir, work->record);
@@ -70,7 +76,9 @@ int take_snapshot(struct work *work, struct error *err)
 	owned(tree_copy) copy = NULL;
 	int64_t paused_ms = 0;
 
-	/* Its disk might not be mounted, and would pass for empty. */
+	/*
+	 * Without a sandbox the disk may not be mounted, and the snapshot would wrongly be empty.
+	 */
 	if (!sandbox_is_prepared(work->host, work->record))
 		return error_set(err, FAULT_PASSING, "the stack is not running");
 	work->progress("copying state");

@@ -16,7 +16,7 @@ static int run_check(struct work *work, const struct check *check, struct error 
 {
 	owned(char) source = storage_source_path(work->order->data_dir, work->record, NULL);
 	owned(char) label = label_of(check->name);
-	owned(char) news = text_format("verifying %s", check->name);
+	owned(char) progress = text_format("verifying %s", check->name);
 	const struct task_request request = { .record = work->record,
 					      .argv = &check->command.argv,
 					      .source = source,
@@ -25,7 +25,7 @@ static int run_check(struct work *work, const struct check *check, struct error 
 	owned(task) task = NULL;
 	struct task_end end;
 
-	work->progress(news);
+	work->progress(progress);
 	if (task_start(work->host, &request, &task, err) < 0 || task_wait(task, &end, err) < 0)
 		return error_wrap(err, "cannot run check '%s'", check->name);
 

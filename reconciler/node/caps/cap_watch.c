@@ -29,7 +29,7 @@ void cap_watch_start(struct cap_watch *watch, const struct host *host, const cha
 			watched->oom_events = cgroup_watch_oom(&watched->cgroup);
 }
 
-void cap_watch_recall(struct cap_watch *watch, const struct host *host, const char *slice)
+void cap_watch_start_late(struct cap_watch *watch, const struct host *host, const char *slice)
 {
 	add_slices(watch, host, slice);
 	list_each (watched, watch)
@@ -91,7 +91,9 @@ static bool ran_out_of_memory(const struct watched_slice *watched)
 	return now.ooms > watched->before.ooms;
 }
 
-/* Version 1 also tells each slice below the one that ran out, so the highest is the one. */
+/*
+ * Version 1 also notifies every slice below the one that ran out, so the highest one is the cause.
+ */
 char *cap_watch_memory_hit(const struct cap_watch *watch)
 {
 	const struct watched_slice *hit = NULL;
@@ -111,7 +113,10 @@ static bool ran_out_of_tasks(const struct watched_slice *watched)
 	       (cap && watched->before.peak_tasks < cap && now.peak_tasks >= cap);
 }
 
-/* Most kernels count a refusal where the process was, so the cap is the one with the least room. */
+/*
+ * Most kernels count a refused fork in the process's own group, and not in the group whose cap
+ * refused it. So the cap with the least room left is taken for the cause.
+ */
 char *cap_watch_tasks_hit(const struct cap_watch *watch)
 {
 	const struct watched_slice *tightest = NULL;

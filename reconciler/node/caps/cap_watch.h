@@ -1,4 +1,7 @@
-/* Tells from the kernel's counters which caps, of a slice and of those above it, were hit. */
+/*
+ * Finds out from the kernel's counters whether a slice has hit one of its caps, or one of a slice
+ * above it.
+ */
 #pragma once
 
 #include "node/caps/cgroup.h"
@@ -16,8 +19,10 @@ struct cap_watch {
 
 /* Watches from now on. The slice need not exist yet. */
 void cap_watch_start(struct cap_watch *watch, const struct host *host, const char *slice);
-/* For what has already run: it takes a cap on memory that was ever reached for one that was hit. */
-void cap_watch_recall(struct cap_watch *watch, const struct host *host, const char *slice);
+/*
+ * For a command that has already run. Any cap on memory that was ever reached then counts as hit.
+ */
+void cap_watch_start_late(struct cap_watch *watch, const struct host *host, const char *slice);
 void cap_watch_release(struct cap_watch *watch);
 
 /* Whether any of the slices has a cap on the resource. */

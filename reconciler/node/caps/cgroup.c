@@ -11,16 +11,16 @@
 #define SWAP_AND_MEMORY "memory.memsw.limit_in_bytes"
 
 /* Version 1 shows the absence of a cap on memory as a number near the largest. */
-#define BOUNDLESS (INT64_MAX / 2)
+#define NO_LIMIT (INT64_MAX / 2)
 
 void cgroup_init(struct cgroup *cgroup, const struct host *host, const char *slice)
 {
 	*cgroup = (struct cgroup){ .top = host_path(host, CGROUP_ROOT),
 				   .group = slice_name_to_group(slice) };
 
-	owned(char) sign = text_format("%s/cgroup.controllers", cgroup->top);
+	owned(char) v2_file = text_format("%s/cgroup.controllers", cgroup->top);
 
-	cgroup->legacy = !file_exists(sign);
+	cgroup->legacy = !file_exists(v2_file);
 }
 
 void cgroup_release(struct cgroup *cgroup)
@@ -45,7 +45,7 @@ static int64_t read_word(const struct cgroup *cgroup, const char *hierarchy, con
 	uint64_t number = 0;
 
 	strings_split(&words, text ? text : "", " \n");
-	if (at >= words.count || !text_to_number(words.items[at], BOUNDLESS, &number))
+	if (at >= words.count || !text_to_number(words.items[at], NO_LIMIT, &number))
 		return -1;
 	return (int64_t)number;
 }
@@ -94,7 +94,10 @@ bool cgroup_caps_swap_too(const struct cgroup *cgroup)
 	if (cap == (cgroup->legacy ? cgroup_caps(cgroup).memory_bytes : 0))
 		return true;
 
-	/* Below its heading, it has a line for each swap area. */
+	/*
+	 * Without any swap there is nothing to cap. The file has a heading, and a line for each
+	 * swap area.
+	 */
 	owned(char) areas = file_read_text("/proc/swaps");
 
 	return !areas || !strchr(areas, '\n');
@@ -173,7 +176,10 @@ int cgroup_watch_oom(const struct cgroup *cgroup)
 	return events < 0 || file_poke(requests, request, &ignored) < 0 ? -1 : fd_take(&events);
 }
 
-/* Version 1 refuses a quota that is less than one below it. */
+/*
+ * Lowers the CPU quotas of the slices below, since version 1 refuses a quota that is less than
+ * theirs.
+ */
 static void lower_cpu_below(const struct cgroup *cgroup, int64_t milli)
 {
 	owned(char) directory = path_of(cgroup, "cpu", "");

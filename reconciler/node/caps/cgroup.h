@@ -1,6 +1,6 @@
 /*
- * A slice as the kernel has it, under either version of control groups. systemd
- * only logs a cap that it could not set, so this is the one to be believed.
+ * Reading a slice's caps and usage from its control group, under version 1 or 2. systemd only logs
+ * it when it cannot set a cap, so only the kernel's own files show what is in force.
  */
 #pragma once
 
@@ -16,9 +16,9 @@ struct cgroup {
 void cgroup_init(struct cgroup *cgroup, const struct host *host, const char *slice);
 void cgroup_release(struct cgroup *cgroup);
 
-/* Its own caps, whatever is above it. Never `disk`. */
+/* The slice's own caps, without regard to those above it. `disk` is never set. */
 struct capacity cgroup_caps(const struct cgroup *cgroup);
-/* True unless swap is a way round its cap on memory. */
+/* True unless its processes could use swap to get round the cap on memory. */
 bool cgroup_caps_swap_too(const struct cgroup *cgroup);
 
 /* Each is -1 if it is not known. */
@@ -37,14 +37,14 @@ struct cgroup_counts {
 
 struct cgroup_counts cgroup_counts(const struct cgroup *cgroup);
 /*
- * Version 1 has no count of `ooms`. This returns a descriptor that becomes readable when the
- * slice or one above it runs out of memory, or -1.
+ * Version 1 does not count `ooms`. Instead, this returns a descriptor that becomes readable when
+ * the slice or one above it runs out of memory; or -1.
  */
 int cgroup_watch_oom(const struct cgroup *cgroup);
 
 /*
- * What systemd leaves undone under version 1, before and after it is given new
- * caps. Neither reports a failure: reading back does.
+ * Under version 1, systemd leaves some work undone. Call the first before it is given new caps, and
+ * the second afterwards. Neither reports a failure, since reading the caps back shows it.
  */
 void cgroup_prepare_for_caps(const struct cgroup *cgroup, const struct capacity *caps);
 void cgroup_cap_swap(const struct cgroup *cgroup);

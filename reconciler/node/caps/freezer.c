@@ -20,26 +20,27 @@
 
 enum { SETTLE_TIMEOUT_MS = 10000, PROCESS_LIST_MAX = 1 << 26 };
 
-struct dialect {
+struct interface {
 	const char *control, *freeze, *thaw;
-	const char *report, *frozen; /* a file, and what it says once all stand still */
+	const char *report, *frozen; /* a file, and what it says once all are frozen */
 };
 
-static const struct dialect version_1 = { "freezer.state", "FROZEN", "THAWED", "freezer.state",
-					  "FROZEN" };
-static const struct dialect version_2 = { "cgroup.freeze", "1", "0", "cgroup.events", "frozen 1" };
+static const struct interface version_1 = { "freezer.state", "FROZEN", "THAWED", "freezer.state",
+					    "FROZEN" };
+static const struct interface version_2 = { "cgroup.freeze", "1", "0", "cgroup.events",
+					    "frozen 1" };
 
 struct freezer {
 	struct host *host;
 	char *stack;
-	const struct dialect *dialect;
+	const struct interface *interface;
 	char *group;  /* the directory of what is frozen */
 	char *origin; /* under version 1: the directory of the slice */
 	int lifeline; /* the guard thaws when this is closed */
 	int64_t began_ms;
 };
 
-/* Its name keeps it clear of the stack's patterns, and of the sandbox's drop-in. */
+/* The name matches neither the patterns for the stack's units nor the sandbox's drop-in. */
 static char *guard_name(const char *stack)
 {
 	return text_format("paddock_thaw-%s.service", stack);
@@ -50,7 +51,7 @@ static char *v1_group(const struct host *host, const char *stack)
 	return text_format(V1_FREEZER "/paddock-%s-%s", host_boot_id(host), stack);
 }
 
-static int poke(const char *group, const char *name, const char *text, struct error *err)
+static int write_setting(const char *group, const char *name, const char *text, struct error *err)
 {
 	owned(char) path = text_format("%s/%s", group, name);
 
@@ -59,10 +60,10 @@ static int poke(const char *group, const char *name, const char *text, struct er
 
 static bool is_frozen(const struct freezer *freezer)
 {
-	owned(char) path = text_format("%s/%s", freezer->group, freezer->dialect->report);
+	owned(char) path = text_format("%s/%s", freezer->group, freezer->interface->report);
 	owned(char) report = file_read_text(path);
 
-	return report && strstr(report, freezer->dialect->frozen);
+	return report && strstr(report, freezer->interface->frozen);
 }
 
 /* Adds the processes of a group, and of those below it. Any of them may vanish meanwhile. */
@@ -84,37 +85,46 @@ static void list_processes(const char *group, struct strings *pids)
 	}
 }
 
-/* Under version 1, moves in the stack's processes that are outside. True if there were any. */
-static bool gather_strays(const struct freezer *freezer)
+/*
+ * Under version 1, moves the stack's processes into the freezer's group. True if any was outside
+ * it.
+ */
+static bool move_into_v1_group(const struct freezer *freezer)
 {
 	scoped(error) ignored = { 0 };
-	scoped(strings) strays = { 0 };
-	scoped(strings) gathered = { 0 };
+	scoped(strings) outside = { 0 };
+	scoped(strings) inside = { 0 };
 
 	if (!freezer->origin)
 		return false;
-	list_processes(freezer->origin, &strays);
-	list_processes(freezer->group, &gathered);
-	list_each (pid, &gathered)
-		strings_remove(&strays, *pid);
-	list_each (pid, &strays)
-		poke(freezer->group, "cgroup.procs", *pid, &ignored);
-	return strays.count > 0;
+	list_processes(freezer->origin, &outside);
+	list_processes(freezer->group, &inside);
+	list_each (pid, &inside)
+		strings_remove(&outside, *pid);
+	list_each (pid, &outside)
+		write_setting(freezer->group, "cgroup.procs", *pid, &ignored);
+	return outside.count > 0;
 }
 
-/* Undoes the gathering. A group that is left behind is empty or thawed, and is used again. */
-static void disband(const char *group)
+/*
+ * Moves the processes out of the freezer's group again, and removes it. If that fails, the group is
+ * empty or thawed, and the next pause reuses it.
+ */
+static void remove_v1_group(const char *group)
 {
 	scoped(error) ignored = { 0 };
 	scoped(strings) pids = { 0 };
 
 	list_processes(group, &pids);
 	list_each (pid, &pids)
-		poke(V1_FREEZER, "cgroup.procs", *pid, &ignored);
+		write_setting(V1_FREEZER, "cgroup.procs", *pid, &ignored);
 	rmdir(group);
 }
 
-/* Below the root of the hierarchy; empty for a slice that is not active. */
+/*
+ * Gets the slice's control group, relative to the hierarchy's root. It is empty if the slice is not
+ * active.
+ */
 static int find_slice(const struct freezer *freezer, char **group, struct error *err)
 {
 	owned(char) slice = unit_name_of_slice(freezer->stack, NULL);
@@ -137,7 +147,7 @@ static int locate(struct freezer *freezer, struct error *err)
 		return -1;
 	if (!group || !*group)
 		return error_set(err, FAULT_PASSING, "the stack is not running");
-	freezer->dialect = &version_2;
+	freezer->interface = &version_2;
 	for (size_t i = 0; i < ARRAY_SIZE(unified); i++) {
 		owned(char) control = text_format("%s%s/%s", unified[i], group, version_2.control);
 
@@ -146,7 +156,7 @@ static int locate(struct freezer *freezer, struct error *err)
 			return 0;
 		}
 	}
-	freezer->dialect = &version_1;
+	freezer->interface = &version_1;
 	freezer->origin = text_format(V1_SYSTEMD "%s", group);
 	freezer->group = v1_group(freezer->host, freezer->stack);
 	if (!file_exists(V1_FREEZER "/cgroup.procs") || !file_exists(freezer->origin))
@@ -155,10 +165,13 @@ static int locate(struct freezer *freezer, struct error *err)
 }
 
 /*
- * It reads the lifeline to its end. However it stops, it then writes to the control file.
+ * The guard is a unit that reads the lifeline, a pipe from the caller, until that is closed or the
+ * time is up. It then writes the thaw command to the control file, and so does its ExecStopPost= if
+ * it is killed.
  *
- * It does that itself too, and keeps its own time. Newer versions of systemd wait until a process
- * that they start has begun to run, so a start within the frozen stack stalls them until the thaw.
+ * It keeps the time and thaws by itself, and does not leave that to systemd. Newer versions of
+ * systemd wait until a process that they start has begun to run, so a start within the frozen stack
+ * stalls them until the thaw.
  */
 static int describe_guard(sd_bus_message *request, const char *name, int lifeline, int control,
 			  const char *thaw)
@@ -181,10 +194,10 @@ static int describe_guard(sd_bus_message *request, const char *name, int lifelin
 				     0);
 }
 
-static int post_guard(struct freezer *freezer, struct error *err)
+static int start_guard(struct freezer *freezer, struct error *err)
 {
 	owned(char) name = guard_name(freezer->stack);
-	owned(char) path = text_format("%s/%s", freezer->group, freezer->dialect->control);
+	owned(char) path = text_format("%s/%s", freezer->group, freezer->interface->control);
 	owned_fd control = open(path, O_WRONLY | O_CLOEXEC);
 	owned(message) request = NULL;
 	bool active = false;
@@ -199,7 +212,7 @@ static int post_guard(struct freezer *freezer, struct error *err)
 	if (manager_message(freezer->host, "StartTransientUnit", &request, err) < 0)
 		return -1;
 
-	int result = describe_guard(request, name, far_end, control, freezer->dialect->thaw);
+	int result = describe_guard(request, name, far_end, control, freezer->interface->thaw);
 
 	if (result < 0)
 		return error_code(err, -result, "cannot describe %s", name);
@@ -209,8 +222,8 @@ static int post_guard(struct freezer *freezer, struct error *err)
 	return active ? 0 : error_set(err, FAULT_PASSING, "%s does not start", name);
 }
 
-/* Whether systemd has had news of the stack's units since it was last asked. */
-static int read_news(const struct freezer *freezer, bool *any, struct error *err)
+/* Tells whether systemd has sent a signal about the stack's units since the last call. */
+static int read_signals(const struct freezer *freezer, bool *any, struct error *err)
 {
 	owned(char) prefix = text_format("%s:", freezer->stack);
 
@@ -223,13 +236,14 @@ int freezer_freeze(struct host *host, const char *stack, struct freezer **out, s
 
 	*freezer = (struct freezer){ .host = host, .stack = text_copy(stack), .lifeline = -1 };
 	if (freezer_thaw(host, stack, err) < 0 || locate(freezer, err) < 0 ||
-	    post_guard(freezer, err) < 0 || read_news(freezer, NULL, err) < 0)
+	    start_guard(freezer, err) < 0 || read_signals(freezer, NULL, err) < 0)
 		return -1;
-	gather_strays(freezer);
+	move_into_v1_group(freezer);
 	freezer->began_ms = clock_monotonic_ms();
-	if (poke(freezer->group, freezer->dialect->control, freezer->dialect->freeze, err) < 0)
+	if (write_setting(freezer->group, freezer->interface->control, freezer->interface->freeze,
+			  err) < 0)
 		return -1;
-	while (gather_strays(freezer) || !is_frozen(freezer)) {
+	while (move_into_v1_group(freezer) || !is_frozen(freezer)) {
 		if (clock_left_ms(freezer->began_ms + SETTLE_TIMEOUT_MS) == 0)
 			return error_set(err, FAULT_PASSING, "its processes do not come to a stop");
 		clock_sleep_ms(1);
@@ -240,22 +254,23 @@ int freezer_freeze(struct host *host, const char *stack, struct freezer **out, s
 
 int freezer_finish(struct freezer *freezer, int64_t *paused_ms, struct error *err)
 {
-	/* Nothing freezes the stack again, so an order that still stands has stood throughout. */
-	owned(char) path = text_format("%s/%s", freezer->group, freezer->dialect->control);
-	owned(char) order = file_read_text(path);
-	bool started = gather_strays(freezer), news = false;
+	/* Nothing else freezes the stack, so if it is frozen now, it has been frozen all along. */
+	owned(char) path = text_format("%s/%s", freezer->group, freezer->interface->control);
+	owned(char) setting = file_read_text(path);
+	bool started = move_into_v1_group(freezer), signalled = false;
 
-	if (poke(freezer->group, freezer->dialect->control, freezer->dialect->thaw, err) < 0)
+	if (write_setting(freezer->group, freezer->interface->control, freezer->interface->thaw,
+			  err) < 0)
 		return -1;
 	*paused_ms += clock_monotonic_ms() - freezer->began_ms;
-	if (!text_equal(order, freezer->dialect->freeze))
+	if (!text_equal(setting, freezer->interface->freeze))
 		return error_set(err, FAULT_PASSING,
 				 "the stack was thawed early; a pause lasts %d s at most",
 				 FREEZER_LIMIT_S);
 	/* Under version 1, a unit that starts is not frozen, and may have ended already. */
-	if (freezer->origin && read_news(freezer, &news, err) < 0)
+	if (freezer->origin && read_signals(freezer, &signalled, err) < 0)
 		return -1;
-	if (started || news)
+	if (started || signalled)
 		return error_set(err, FAULT_PASSING, "a process started during the pause");
 	return 0;
 }
@@ -282,6 +297,6 @@ int freezer_thaw(struct host *host, const char *stack, struct error *err)
 	strings_add(&guard, name);
 	if (units_stop(host, &guard, err) < 0)
 		return -1;
-	disband(group);
+	remove_v1_group(group);
 	return 0;
 }

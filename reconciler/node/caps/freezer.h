@@ -1,4 +1,7 @@
-/* Pausing every process of a stack that is no child. Enter the host first. */
+/*
+ * Pausing all processes of a stack, for a snapshot. The stack must not be a child. Enter the host
+ * first.
+ */
 #pragma once
 
 #include "model/record.h"
@@ -10,13 +13,13 @@ enum { FREEZER_LIMIT_S = 60 };
 struct freezer;
 
 /*
- * Returns once every process stands still. A unit outside the stack thaws them
- * if the caller dies, or at the limit. Refuses if the kernel has no freezer.
+ * Returns once every process is frozen. A guard unit outside the stack thaws them if the caller
+ * dies, or after FREEZER_LIMIT_S. Fails if the kernel has no freezer.
  */
 int freezer_freeze(struct host *host, const char *stack, struct freezer **out, struct error *err);
 /* Thaws, and adds the pause to `paused_ms`. Fails if anything may have run during it. */
 int freezer_finish(struct freezer *freezer, int64_t *paused_ms, struct error *err);
-/* Thaws too, if that is still to do. */
+/* Also thaws the stack, if it is still frozen. */
 void freezer_free(struct freezer *freezer);
 DEFINE_OWNED(freezer)
 

@@ -15,13 +15,13 @@
 #include "node/systemd/unit.h"
 #include "node/systemd/unit_name.h"
 
-/* Where systemd keeps what it was told over the bus, to outlast a reload. */
+/* systemd keeps the properties that were set over the bus here, so that they outlast a reload. */
 #define CONTROL_DIRECTORY "/run/systemd/system.control"
 
-/* No description that systemd makes up starts like this. */
+/* This prefix tells Paddock's descriptions from those that systemd makes up. */
 #define DESCRIBED "Paddock "
 
-/* Its share of CPU and I/O when both are short. systemd gives all else 100. */
+/* A temporary stack's share of CPU and I/O under load. systemd's default is 100. */
 enum { TEMPORARY_WEIGHT = 20 };
 /* Longer than a stack can take to stop. */
 enum { SIBLINGS_STOP_MS = 90000, PAUSE_MS = 200 };
@@ -32,7 +32,10 @@ struct slice {
 	bool temporary;
 };
 
-/* Executors share the pools and the root slice. The lock ends with the descriptor. */
+/*
+ * Workers for different stacks share the pools and the root slice. The lock ends with the
+ * descriptor.
+ */
 static int lock_slices(const struct host *host, struct error *err)
 {
 	owned(char) path = host_path(host, HOST_RUN_DIRECTORY);
@@ -43,7 +46,7 @@ static int lock_slices(const struct host *host, struct error *err)
 	return fd_take(&lock);
 }
 
-/* The kernel rounds down, by less than `grain`. */
+/* Compares a cap with what the kernel has, which may be rounded down by less than `grain`. */
 static int check_cap(const char *resource, const char *unit, int64_t wanted, int64_t found,
 		     int64_t grain, struct error *err)
 {
@@ -59,7 +62,10 @@ static int check_cap(const char *resource, const char *unit, int64_t wanted, int
 			 wanted && wanted < found ? "; is more than that in use?" : "");
 }
 
-/* Version 1 refuses a cap that is below what it cannot reclaim. Version 2 kills processes. */
+/*
+ * True if more memory is in use than a new cap allows. Version 1 then refuses the cap, and version
+ * 2 kills processes.
+ */
 static bool has_more_memory(const struct cgroup *cgroup, const struct capacity *caps)
 {
 	int64_t in_force = cgroup_caps(cgroup).memory_bytes;
@@ -68,7 +74,10 @@ static bool has_more_memory(const struct cgroup *cgroup, const struct capacity *
 	       cgroup_memory_bytes(cgroup) > caps->memory_bytes;
 }
 
-/* Both versions accept a cap that is below the count, and then only refuse new tasks. */
+/*
+ * True if there are more tasks than the cap allows. The kernel accepts such a cap, and only refuses
+ * new tasks.
+ */
 static bool has_more_tasks(const struct cgroup *cgroup, const struct capacity *caps)
 {
 	return caps->tasks && cgroup_tasks(cgroup) > caps->tasks;
@@ -136,7 +145,10 @@ static int set_properties(struct host *host, const struct slice *slice, struct e
 	return manager_send(host, message, NULL, err);
 }
 
-/* More than a slice above has would be of no use, and version 1 refuses it. */
+/*
+ * Lowers a CPU cap to that of the slices above. A higher one has no effect, and version 1 refuses
+ * it.
+ */
 static int64_t usable_cpu(const struct host *host, const char *slice, int64_t milli)
 {
 	owned(char) above = milli ? slice_name_above(slice) : NULL;
@@ -160,7 +172,7 @@ static int await_active(struct host *host, const char *name, struct error *err)
 	return active ? 0 : error_set(err, FAULT_PASSING, "systemd did not start %s", name);
 }
 
-/* One that has never been given any is right for a stack that wants none. */
+/* A slice that was never given settings counts as having no caps. */
 static bool has_settings(const struct unit *loaded, const struct slice *slice)
 {
 	owned(char) wanted = describe(slice);
@@ -170,7 +182,10 @@ static bool has_settings(const struct unit *loaded, const struct slice *slice)
 			  text_after(loaded->description, DESCRIBED) ? loaded->description : none);
 }
 
-/* Before it is given any settings, since systemd unloads at once a slice that is not started. */
+/*
+ * A slice is started before it gets its settings, since systemd at once unloads one that is not
+ * started.
+ */
 static int start(struct host *host, const char *name, struct units *units, struct error *err)
 {
 	if (units_list(host, name, units, err) < 0)
@@ -182,7 +197,7 @@ static int start(struct host *host, const char *name, struct units *units, struc
 	return units_list(host, name, units, err);
 }
 
-static int establish(struct host *host, struct slice slice, struct error *err)
+static int ensure_slice(struct host *host, struct slice slice, struct error *err)
 {
 	scoped(units) units = { 0 };
 	scoped(cgroup) cgroup = { 0 };
@@ -202,22 +217,25 @@ static int establish(struct host *host, struct slice slice, struct error *err)
 	}
 	cgroup_prepare_for_caps(&cgroup, &slice.caps);
 
-	/* systemd writes to the kernel after it has answered, but before it answers again. */
-	bool told = set_properties(host, &slice, err) == 0 &&
-		    await_active(host, slice.name, err) == 0;
+	/*
+	 * systemd writes to the kernel after it has answered this call, but before it answers the
+	 * next one.
+	 */
+	bool applied = set_properties(host, &slice, err) == 0 &&
+		       await_active(host, slice.name, err) == 0;
 
 	cgroup_cap_swap(&cgroup);
-	return told ? read_back(&cgroup, &slice.caps, err) : -1;
+	return applied ? read_back(&cgroup, &slice.caps, err) : -1;
 }
 
 static int cap_host(struct host *host, const struct capacity *caps, struct error *err)
 {
-	if (establish(host, (struct slice){ ROOT_SLICE, *caps }, err) < 0)
+	if (ensure_slice(host, (struct slice){ ROOT_SLICE, *caps }, err) < 0)
 		return error_wrap(err, "cannot apply the host's 'limits.capacity'");
 	return 0;
 }
 
-/* The loop finds the stacks stopped, and starts each again. */
+/* The reconciler then observes that the stacks are stopped, and starts each of them again. */
 static int stop_all_and_cap_host(struct host *host, const struct capacity *caps,
 				 stacks_stopper *stop_stacks, struct error *err)
 {
@@ -237,7 +255,10 @@ int slices_cap_host(struct host *host, const struct capacity *host_capacity,
 	if (lock < 0)
 		return -1;
 	cgroup_init(&cgroup, host, ROOT_SLICE);
-	/* systemd's own starts can pass a cap that is in force, which is no reason for a stop. */
+	/*
+	 * systemd can start processes beyond a cap that is in force, so only a new cap is a reason
+	 * to stop.
+	 */
 	if (cgroup_caps(&cgroup).tasks != host_capacity->tasks &&
 	    has_more_tasks(&cgroup, host_capacity))
 		return stop_all_and_cap_host(host, host_capacity, stop_stacks, err);
@@ -283,9 +304,9 @@ int slices_prepare_with(struct host *host, const struct record *record, const st
 	if (lock < 0 || cap_host(host, host_capacity, err) < 0)
 		return -1;
 	if (pool &&
-	    establish(host, (struct slice){ pool, record->release->terms.pool, true }, err) < 0)
+	    ensure_slice(host, (struct slice){ pool, record->release->terms.pool, true }, err) < 0)
 		return error_wrap(err, "cannot apply 'children.capacity' of '%s'", spec->parent);
-	if (establish(host, (struct slice){ own, *caps, spec->ttl_s != 0 }, err) < 0)
+	if (ensure_slice(host, (struct slice){ own, *caps, spec->ttl_s != 0 }, err) < 0)
 		return error_wrap(err, "cannot apply 'capacity'");
 	return 0;
 }
@@ -301,7 +322,10 @@ static bool pool_has_more_memory(const struct host *host, const struct release *
 	return has_more_memory(&cgroup, &release->terms.pool);
 }
 
-/* When a shared ceiling drops, the siblings that are still stopping hold memory for a while. */
+/*
+ * When a pool's cap drops, the siblings that are still stopping hold memory for a while, so this
+ * retries.
+ */
 static int prepare_when_possible(struct host *host, const struct record *record,
 				 const struct capacity *caps, const struct capacity *host_capacity,
 				 struct error *err)
@@ -309,11 +333,11 @@ static int prepare_when_possible(struct host *host, const struct record *record,
 	int64_t deadline_ms = clock_monotonic_ms() + SIBLINGS_STOP_MS;
 
 	for (;; clock_sleep_ms(PAUSE_MS)) {
-		bool crowded = pool_has_more_memory(host, record->release);
+		bool over_cap = pool_has_more_memory(host, record->release);
 
 		if (slices_prepare_with(host, record, caps, host_capacity, err) == 0)
 			return 0;
-		if (!crowded || clock_left_ms(deadline_ms) == 0)
+		if (!over_cap || clock_left_ms(deadline_ms) == 0)
 			return -1;
 		error_release(err);
 	}
@@ -341,10 +365,13 @@ int slices_prepare_build(struct host *host, const struct record *record,
 	capacity_raise(&looser, &spec->capacity);
 	if (prepare_when_possible(host, record, &looser, host_capacity, err) < 0)
 		return -1;
-	return establish(host, (struct slice){ build, spec->capacity }, err);
+	return ensure_slice(host, (struct slice){ build, spec->capacity }, err);
 }
 
-/* Not on the service's own unit: its group is there to be read only once the command runs. */
+/*
+ * The caps go on a slice and not on the service's unit, whose control group could be read back only
+ * once the command already runs.
+ */
 int slices_prepare_replica(struct host *host, const struct record *record,
 			   const struct service *service, unsigned replica, char **slice,
 			   struct error *err)
@@ -355,7 +382,7 @@ int slices_prepare_replica(struct host *host, const struct record *record,
 		return 0;
 	*slice = unit_name_of_replica_slice(record->name, record->release->spec->parent,
 					    service->name, replica);
-	if (establish(host, (struct slice){ *slice, *caps }, err) < 0)
+	if (ensure_slice(host, (struct slice){ *slice, *caps }, err) < 0)
 		return error_wrap(err, "cannot apply its 'capacity'");
 	return 0;
 }
@@ -385,7 +412,7 @@ static int forget_caps(const char *pattern, struct error *err)
 	return 0;
 }
 
-/* In this order, what a crash leaves is a slice, which the next try finds. */
+/* The caps go first, so that a crash leaves a slice, which the next attempt finds. */
 int slices_remove(struct host *host, const char *pattern, struct error *err)
 {
 	return forget_caps(pattern, err) < 0 ? -1 : units_stop_matching(host, pattern, err);

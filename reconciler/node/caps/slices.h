@@ -1,6 +1,8 @@
 /*
- * The slices that a stack runs in, and their caps; names.h shows how they nest. Every
- * cap is read back from the kernel, and one that is not in force there is an error.
+ * The systemd slices that stacks run in, and their caps. unit_name.h shows how they nest. A "pool"
+ * is the slice that all children of one parent share.
+ *
+ * Every cap is read back from the kernel, and it is an error if one is not in force there.
  */
 #pragma once
 
@@ -18,13 +20,17 @@ int slices_prepare(struct host *host, const struct record *record,
 /* The same, with these caps in place of the stack's own, and without waiting for siblings. */
 int slices_prepare_with(struct host *host, const struct record *record, const struct capacity *caps,
 			const struct capacity *host_capacity, struct error *err);
-/* The same for a replica of a service with caps, and names its slice. Others have none. */
+/*
+ * The same for one replica of a service. `slice` gets its name, or is left alone if the service has
+ * no caps of its own.
+ */
 int slices_prepare_replica(struct host *host, const struct record *record,
 			   const struct service *service, unsigned replica, char **slice,
 			   struct error *err);
 /*
- * Starts the slice of a build, with the stack's caps. What runs beside it is of an earlier
- * release, so the stack's own caps are raised where the record raises them, but not lowered.
+ * Starts the slice of a build, with the stack's caps. The services that run meanwhile belong to an
+ * earlier release, so the stack's own caps are raised where the record raises them, but are not
+ * lowered yet.
  */
 int slices_prepare_build(struct host *host, const struct record *record,
 			 const struct capacity *host_capacity, struct error *err);

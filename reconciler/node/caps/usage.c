@@ -8,7 +8,9 @@
 #include "node/caps/cgroup.h"
 #include "node/systemd/unit_name.h"
 
-/* Only a file system of its own can tell without a walk. */
+/*
+ * Only a volume can tell its use without a walk over all files. Returns -1 for a plain directory.
+ */
 static int64_t disk_bytes(const struct host *host, const struct record *record)
 {
 	owned(char) inside = layout_stack_path(host_data_dir(host), record->incarnation,

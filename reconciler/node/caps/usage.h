@@ -5,7 +5,8 @@
 #include "node/systemd/host.h"
 
 /*
- * {cpu, memory, tasks, disk}, each {used, cap} with null for what is unknown or not capped.
- * Of cpu, `used` is in seconds so far and `cap` in cores. It never waits.
+ * Returns {cpu, memory, tasks, disk}, each as {used, cap}, with null for what is unknown or not
+ * capped. For cpu, `used` is in seconds so far and `cap` is in cores. It reads only the kernel's
+ * files.
  */
 json_t *usage_report(const struct host *host, const struct record *record);

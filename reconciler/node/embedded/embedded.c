@@ -32,7 +32,7 @@ struct boot {
 static const struct {
 	const char *path, *text;
 } settings[] = {
-	/* The kernel's log and its audit switch belong to the machine. */
+	/* This journald must leave the kernel's log and its audit setting to the machine. */
 	{ "/etc/systemd/journald.conf", "[Journal]\nStorage=persistent\nSplitMode=none\nSeal=no\n"
 					"SystemMaxUse=1G\nReadKMsg=no\nAudit=\n"
 					"ForwardToWall=no\nForwardToSyslog=no\n" },
@@ -62,7 +62,7 @@ static int write_settings(const struct boot *boot, struct error *err)
 	return host_state_write(HOST_CLAIM, boot->state, err);
 }
 
-/* As PID 1 of the new namespace. Returns only on failure. */
+/* Runs as PID 1 of the new namespace. Returns only on failure. */
 static int become_manager(const struct boot *boot, struct error *err)
 {
 	static const int never_needed[] = { CAP_SYS_BOOT, CAP_SYS_MODULE, CAP_SYS_TIME };
@@ -113,7 +113,10 @@ static int detach(int report, int lock)
 	return close_range(LOCK_FD + 1, ~0U, 0);
 }
 
-/* The groups are on record before they exist, so that a crash leaves none behind. */
+/*
+ * The control groups are saved in the state before they are made, so that host_clear() finds them
+ * after a crash.
+ */
 static int enter_cgroups(struct boot *boot, struct error *err)
 {
 	bool in_scope = scope_is_needed(&boot->hierarchies);
@@ -128,7 +131,7 @@ static int enter_cgroups(struct boot *boot, struct error *err)
 	return cgroups_enter_new(&boot->hierarchies, boot->cgroup_name, in_scope, err);
 }
 
-/* In a child that lives just long enough to be the manager's parent. */
+/* Runs in a subprocess that exits as soon as it has forked the manager. */
 static int spawn_manager(struct boot *boot, struct error *err)
 {
 	if (enter_cgroups(boot, err) < 0)
@@ -148,7 +151,7 @@ static int spawn_manager(struct boot *boot, struct error *err)
 
 static int run_boot(struct boot *boot, struct error *err)
 {
-	scoped(buffer) complaint = { 0 };
+	scoped(buffer) failure = { 0 };
 	int ends[2], status = 0;
 
 	if (pipe2(ends, O_CLOEXEC) < 0)
@@ -168,12 +171,15 @@ static int run_boot(struct boot *boot, struct error *err)
 		_exit(EXIT_SUCCESS);
 	}
 
-	/* The pipe ends, empty, when the child has left and the manager has been executed. */
+	/*
+	 * The pipe is closed, with nothing in it, once the subprocess has exited and systemd is
+	 * executed.
+	 */
 	fd_close(&report_to);
-	fd_read_all(report, 1 << 16, &complaint);
+	fd_read_all(report, 1 << 16, &failure);
 	TEMP_FAILURE_RETRY(waitpid(child, &status, 0));
-	if (complaint.size > 0)
-		return error_set(err, FAULT_PASSING, "%s", complaint.data);
+	if (failure.size > 0)
+		return error_set(err, FAULT_PASSING, "%s", failure.data);
 	if (status != 0)
 		return error_set(err, FAULT_PASSING, "cannot detach from this process");
 	return 0;

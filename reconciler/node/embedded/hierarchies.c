@@ -1,5 +1,6 @@
 #include "node/embedded/hierarchies.h"
 
+#include <assert.h>
 #include <dirent.h>
 #include <signal.h>
 #include <string.h>
@@ -107,7 +108,7 @@ static bool is_root(const struct hierarchy *unified)
 	return !type;
 }
 
-static bool can_hand_down(const struct hierarchy *unified, const char *controller)
+static bool can_enable(const struct hierarchy *unified, const char *controller)
 {
 	owned(char) available = read_setting(unified->directory, "cgroup.controllers");
 
@@ -121,7 +122,7 @@ bool hierarchies_offer(const struct hierarchies *all, const char *controller)
 	bool uses_version_1 = hierarchies_get(all, "name=systemd");
 
 	return (uses_version_1 && hierarchies_get(all, controller)) ||
-	       (unified && can_hand_down(unified, controller));
+	       (unified && can_enable(unified, controller));
 }
 
 void hierarchies_release(struct hierarchies *all)
@@ -169,7 +170,10 @@ int hierarchies_mount(const struct hierarchies *all, struct error *err)
 		if (mount_beside_others(hierarchy->controllers, err) < 0)
 			return -1;
 
-	/* Or systemd would mount the remaining controllers, which changes the whole machine. */
+	/*
+	 * If this were writable, systemd would mount the remaining controllers, which affects the
+	 * whole machine.
+	 */
 	if (mount(NULL, CGROUP_ROOT, NULL, MS_REMOUNT | MS_RDONLY | MOUNT_FLAGS, NULL) < 0)
 		return error_errno(err, "cannot protect '" CGROUP_ROOT "'");
 	return 0;
@@ -189,7 +193,7 @@ static int inherit_cpuset(const char *parent, const char *group, struct error *e
 	return 0;
 }
 
-static int hand_controllers_down(const struct hierarchy *unified, bool emptied, struct error *err)
+static int enable_controllers(const struct hierarchy *unified, bool emptied, struct error *err)
 {
 	static const char *const wanted[] = { "+cpu", "+io", "+memory", "+pids" };
 	owned(char) available = read_setting(unified->directory, "cgroup.controllers");
@@ -214,14 +218,14 @@ int cgroups_enter_new(const struct hierarchies *all, const char *name, bool alon
 			return -1;
 		if (write_setting(group, "cgroup.procs", "0", err) < 0)
 			return -1;
-		if (!*hierarchy->controllers && hand_controllers_down(hierarchy, alone, err) < 0)
+		if (!*hierarchy->controllers && enable_controllers(hierarchy, alone, err) < 0)
 			return -1;
 	}
 	return 0;
 }
 
-/* Holds the process first and checks it then, so that a pid used again is never signalled. */
-static void kill_member(const char *pid_text, const char *group_name)
+/* The pidfd is opened before the process is checked, so that a reused pid is never signalled. */
+static void kill_if_in_group(const char *pid_text, const char *group_name)
 {
 	uint64_t pid = 0;
 
@@ -236,21 +240,23 @@ static void kill_member(const char *pid_text, const char *group_name)
 		pidfd_send_signal(process, SIGKILL, NULL, 0);
 }
 
-/* One try at a group and those below it. True once it is gone. */
+/* Makes one attempt to empty and remove a group and those below it. True once it is gone. */
 static bool clear_group(const char *directory, const char *group_name)
 {
 	scoped(error) ignored = { 0 };
 	scoped(strings) pids = { 0 };
 
+	/* An empty name would match every process of the machine. */
+	assert(*group_name);
 	if (rmdir(directory) == 0 || errno == ENOENT)
 		return true;
 
-	owned(char) members = read_setting(directory, "cgroup.procs");
+	owned(char) listed = read_setting(directory, "cgroup.procs");
 
-	strings_split(&pids, members ? members : "", "\n");
+	strings_split(&pids, listed ? listed : "", "\n");
 	list_each (pid, &pids)
-		kill_member(*pid, group_name);
-	/* Under version 1, a frozen process does not even die. */
+		kill_if_in_group(*pid, group_name);
+	/* Under version 1, a frozen process does not die until it is thawed. */
 	write_setting(directory, "freezer.state", "THAWED", &ignored);
 
 	DIR *listing = opendir(directory);

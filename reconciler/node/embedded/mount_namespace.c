@@ -34,7 +34,7 @@ static int release_mounts(const char *data_dir, struct error *err)
 
 	if (mount_table_read(&mounts, err) < 0)
 		return -1;
-	/* One that is locked or covered refuses, and does no more harm than that. */
+	/* Errors are ignored: a mount that is locked or covered just stays. */
 	for (size_t i = mounts.count; i-- > 0;)
 		if (!is_needed(mounts.items[i].point, data_dir))
 			umount2(mounts.items[i].point, MNT_DETACH | UMOUNT_NOFOLLOW);
@@ -48,7 +48,7 @@ static int mount_new(const char *type, const char *point, unsigned long flags, s
 	return 0;
 }
 
-/* Where there is no such point, there is nothing to cover. */
+/* Mounts `source` over `point`, unless `point` does not exist. */
 static int cover(const char *point, const char *source, struct error *err)
 {
 	if (file_exists(point) && mount(source, point, NULL, MS_BIND | MS_REC, NULL) < 0)
@@ -56,7 +56,7 @@ static int cover(const char *point, const char *source, struct error *err)
 	return 0;
 }
 
-/* Of this mount alone: the file system stays writable for the machine. */
+/* This changes only our mount, so the file system stays writable for the machine. */
 static int make_read_only(const char *point, struct error *err)
 {
 	struct mount_attr change = { .attr_set = MOUNT_ATTR_RDONLY };
@@ -67,10 +67,10 @@ static int make_read_only(const char *point, struct error *err)
 }
 
 /*
- * Each boot would hand out the same few pids, and a pid file that a killed server left would then
- * often name a live process of its stack. The setting is the new PID namespace's own.
+ * Starts this PID namespace's pids at a random number. Otherwise each boot would hand out the same
+ * few, and the pid file of a server that was killed would often name a live process of its stack.
  */
-static void shuffle_pids(void)
+static void randomize_pids(void)
 {
 	owned(char) last = text_format("%u", random_below(PIDS_EVERYWHERE));
 	scoped(error) ignored = { 0 };
@@ -83,7 +83,7 @@ static int mount_kernel(const struct hierarchies *hierarchies, struct error *err
 {
 	if (mount_new("proc", "/proc", PLAIN | MS_NOEXEC, err) < 0)
 		return -1;
-	shuffle_pids();
+	randomize_pids();
 	if (cover("/proc/sys", "/proc/sys", err) < 0 || make_read_only("/proc/sys", err) < 0 ||
 	    make_read_only("/sys", err) < 0)
 		return -1;
@@ -101,13 +101,15 @@ static int replace_directories(struct error *err)
 	return 0;
 }
 
-/* A detached copy of what is at the path, which outlasts whatever is mounted over it. */
-static int pick_up(const char *path)
+/*
+ * Returns a detached copy of the mounts at the path, which stays usable when the path is covered.
+ */
+static int clone_mounts(const char *path)
 {
 	return open_tree(AT_FDCWD, path, OPEN_TREE_CLONE | OPEN_TREE_CLOEXEC | AT_RECURSIVE);
 }
 
-static int put_back(int tree, const char *path, struct error *err)
+static int restore_mounts(int tree, const char *path, struct error *err)
 {
 	if (file_exists(path))
 		return 0;
@@ -118,7 +120,10 @@ static int put_back(int tree, const char *path, struct error *err)
 	return 0;
 }
 
-/* None of the machine's hardware. Its terminals stay, since `exec` opens one from outside. */
+/*
+ * The new /dev has none of the machine's hardware. It keeps the machine's terminals, since `exec`
+ * opens one from outside.
+ */
 static int mount_devices(int terminals, struct error *err)
 {
 	static const struct {
@@ -141,7 +146,7 @@ static int mount_devices(int terminals, struct error *err)
 	    directory_make("/dev/shm", 0755, err) < 0 ||
 	    mount_new("tmpfs", "/dev/shm", PLAIN, err) < 0)
 		return -1;
-	return put_back(terminals, "/dev/pts", err);
+	return restore_mounts(terminals, "/dev/pts", err);
 }
 
 static int mount_own_files(const char *data_dir, struct error *err)
@@ -168,27 +173,27 @@ static int mount_own_files(const char *data_dir, struct error *err)
 
 int embedded_mount(const char *data_dir, const struct hierarchies *hierarchies, struct error *err)
 {
-	/* First of all, so that nothing done here reaches the machine. */
+	/* This comes first, so that no mount made here reaches the machine. */
 	if (mount(NULL, "/", NULL, MS_REC | MS_PRIVATE, NULL) < 0)
 		return error_errno(err, "cannot make the mounts private");
 
 	/* Each may be below a directory that is about to be replaced. */
 	owned(char) resolver_file = path_absolute("/etc/resolv.conf");
 	owned(char) resolver_directory = path_parent(resolver_file);
-	owned_fd resolver = pick_up(resolver_directory);
-	owned_fd terminals = pick_up("/dev/pts");
-	owned_fd data = pick_up(data_dir);
+	owned_fd resolver = clone_mounts(resolver_directory);
+	owned_fd terminals = clone_mounts("/dev/pts");
+	owned_fd data = clone_mounts(data_dir);
 
 	if (data < 0)
 		return error_errno(err, "cannot mount '%s'", data_dir);
 	if (release_mounts(data_dir, err) < 0 || mount_kernel(hierarchies, err) < 0 ||
 	    mount_devices(terminals, err) < 0 || replace_directories(err) < 0 ||
-	    put_back(data, data_dir, err) < 0 ||
-	    (resolver >= 0 && put_back(resolver, resolver_directory, err) < 0) ||
+	    restore_mounts(data, data_dir, err) < 0 ||
+	    (resolver >= 0 && restore_mounts(resolver, resolver_directory, err) < 0) ||
 	    mount_own_files(data_dir, err) < 0)
 		return -1;
 
-	/* Units get copies of this namespace, and must follow what is unmounted in it. */
+	/* Units get copies of this namespace, and must see what is later unmounted in it. */
 	if (mount(NULL, "/", NULL, MS_REC | MS_SHARED, NULL) < 0)
 		return error_errno(err, "cannot share the mounts");
 	return 0;

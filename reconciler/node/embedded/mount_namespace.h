@@ -1,7 +1,7 @@
 /*
- * The embedded host sees the machine's root file system and the data directory
- * at their usual paths. Whatever a booting systemd would change or obey is
- * read-only or replaced, and mounts that it has no use for are let go.
+ * The mount namespace of the embedded host. It has the machine's root file system and the data
+ * directory at their usual paths. Whatever a booting systemd would change or obey is made read-only
+ * or replaced, and mounts that it does not need are unmounted.
  */
 #pragma once
 

@@ -43,7 +43,10 @@ static int request(const char *scope, struct error *err)
 
 int scope_enter(const char *name, struct hierarchies *all, struct error *err)
 {
-	/* The system runtime takes every unit whose name begins with "paddock" for its own. */
+	/*
+	 * The name must not begin with "paddock", since the system runtime takes all such units for
+	 * its own.
+	 */
 	owned(char) scope = text_format("run-%s.scope", name);
 
 	if (request(scope, err) < 0)

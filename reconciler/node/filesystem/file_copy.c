@@ -37,7 +37,7 @@ static int make_hole(int copy, off_t at, off_t end)
 {
 	if (fallocate(copy, FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE, at, end - at) == 0)
 		return 0;
-	/* What follows the hole is then written again. */
+	/* Without hole punching, the copy is cut off here, and what follows is written again. */
 	return errno == EOPNOTSUPP ? ftruncate(copy, at) : -1;
 }
 

@@ -1,4 +1,4 @@
-/* The bytes of one regular file, copied into another. */
+/* Copying the contents of one regular file into another. */
 #pragma once
 
 #include <sys/types.h>

@@ -57,7 +57,7 @@ static void remember(struct inode_copies *copies, const struct version *version)
 	struct version *kept = xalloc(sizeof(*kept));
 
 	*kept = *version;
-	if (!tsearch(kept, &copies->settled, compare_versions))
+	if (!tsearch(kept, &copies->current, compare_versions))
 		out_of_memory();
 }
 
@@ -67,10 +67,13 @@ int inode_copies_update(struct inode_copies *copies, const struct walk_entry *fi
 	const struct version version = { status->st_dev, status->st_ino, status->st_ctim.tv_sec,
 					 status->st_ctim.tv_nsec };
 
-	if (tfind(&version, &copies->settled, compare_versions))
+	if (tfind(&version, &copies->current, compare_versions))
 		return 0;
 
-	/* Through the handle, since by now the name could be a FIFO's. A lease must not block. */
+	/*
+	 * The file is opened through its handle, since its name could be a FIFO's by now.
+	 * O_NONBLOCK keeps a lease on the file from blocking us.
+	 */
 	owned(char) handle = text_format("/proc/self/fd/%d", file->handle);
 	owned_fd original = open(handle, O_RDONLY | O_NONBLOCK | O_NOATIME | O_CLOEXEC);
 
@@ -79,11 +82,11 @@ int inode_copies_update(struct inode_copies *copies, const struct walk_entry *fi
 
 	owned(char) name = name_of(status);
 	owned_fd copy = openat(copies->directory, name, O_RDWR | O_CREAT | O_CLOEXEC, 0600);
-	bool settled = version.changed_s < quiet - COARSENESS_S && protect_pages(original);
+	bool current = version.changed_s < quiet - COARSENESS_S && protect_pages(original);
 
 	if (copy < 0 || file_copy_contents(original, copy, status->st_size) < 0)
 		return -1;
-	if (settled)
+	if (current)
 		remember(copies, &version);
 	return 0;
 }
@@ -95,12 +98,15 @@ int inode_copies_link(const struct inode_copies *copies, const struct stat *inod
 
 	if (linkat(copies->directory, copy, directory, name, 0) == 0)
 		return 0;
-	/* The original has as many links as a file can, so the pool's own is one too many. */
+	/*
+	 * If the original has the most links that a file can have, our own name for the copy must
+	 * be given up.
+	 */
 	return errno == EMLINK ? renameat(copies->directory, copy, directory, name) : -1;
 }
 
 void inode_copies_release(struct inode_copies *copies)
 {
-	tdestroy(copies->settled, free);
+	tdestroy(copies->current, free);
 	fd_close(&copies->directory);
 }

@@ -1,4 +1,7 @@
-/* Copies of regular files, one for each inode, and the knowledge of which are still current. */
+/*
+ * A directory of copies of regular files, one for each inode, for tree_copy.h. It knows which are
+ * still current.
+ */
 #pragma once
 
 #include <time.h>
@@ -7,7 +10,7 @@
 
 struct inode_copies {
 	int directory; /* where the copies are */
-	void *settled; /* a search tree: inodes that cannot change without a new ctime */
+	void *current; /* a search tree of the versions whose copies are known to be current */
 };
 
 /*

@@ -59,7 +59,10 @@ int mount_remove(const char *path, struct error *err)
 	return mount_is_at(path) ? error_code(err, code, "cannot unmount '%s'", path) : 0;
 }
 
-/* Answers with an errno value, and stays until the other end is closed. */
+/*
+ * Runs in a subprocess: makes a user namespace, writes an errno value, and waits until `line` is
+ * closed.
+ */
 static _Noreturn void hold_namespace(int line)
 {
 	int code = unshare(CLONE_NEWUSER) < 0 ? errno : 0;
@@ -108,7 +111,8 @@ static int make_mapping(uid_t from, uid_t to, int *namespace, struct error *err)
 	return result;
 }
 
-int mount_shifted(const char *directory, uid_t from, uid_t to, const char *point, struct error *err)
+int mount_idmapped(const char *directory, uid_t from, uid_t to, const char *point,
+		   struct error *err)
 {
 	owned_fd mapping = -1;
 
@@ -132,7 +136,10 @@ int mount_shifted(const char *directory, uid_t from, uid_t to, const char *point
 static int overlay_with(const char *lower, const char *upper, const char *work, const char *point,
 			const char *more_options, struct error *err)
 {
-	/* By descriptor, since a comma or a colon in a path would be read as syntax. */
+	/*
+	 * The layers are named by descriptor, since a comma or a colon in a path would be read as
+	 * syntax.
+	 */
 	const int flags = O_PATH | O_DIRECTORY | O_CLOEXEC;
 	owned_fd lower_fd = open(lower, flags);
 	owned_fd upper_fd = open(upper, flags);
@@ -150,7 +157,7 @@ static int overlay_with(const char *lower, const char *upper, const char *work, 
 		return error_errno(err, "cannot mount an overlay on '%s'", point);
 	if (!(mounted.f_flag & ST_RDONLY))
 		return 0;
-	/* That is how the kernel answers when it cannot write to the work directory. */
+	/* The kernel mounts an overlay read-only when it cannot write to the work directory. */
 	if (mount_remove(point, err) < 0)
 		return -1;
 	return error_set(err, FAULT_PASSING, "the disk is too full for an overlay on '%s'", point);
@@ -172,7 +179,10 @@ static int attach(int from, int onto, unsigned depth)
 {
 	owned_fd tree = open_tree(from, "",
 				  OPEN_TREE_CLONE | OPEN_TREE_CLOEXEC | AT_EMPTY_PATH | depth);
-	/* As a peer of the original, it would share each later mount and unmount with it. */
+	/*
+	 * The new mount is private, or it would share each later mount and unmount with the
+	 * original.
+	 */
 	struct mount_attr change = { .attr_set = MOUNT_ATTR_NOSUID | MOUNT_ATTR_NODEV,
 				     .propagation = MS_PRIVATE };
 
@@ -186,7 +196,7 @@ int mount_attach(int from, int onto, struct error *err)
 	return attach(from, onto, 0) < 0 ? error_errno(err, "the kernel refuses") : 0;
 }
 
-int mount_again(const char *directory, const char *point, struct error *err)
+int mount_bind_tree(const char *directory, const char *point, struct error *err)
 {
 	owned_fd from = open(directory, O_PATH | O_DIRECTORY | O_CLOEXEC);
 	owned_fd onto = open(point, O_PATH | O_DIRECTORY | O_CLOEXEC);

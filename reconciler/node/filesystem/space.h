@@ -1,4 +1,7 @@
-/* Whether a stack's data fits: on a volume of another size, and as a copy on the host's disk. */
+/*
+ * Measuring whether a stack's data fits on a volume of another size, and as a copy on the host's
+ * disk.
+ */
 #pragma once
 
 #include <stdint.h>
@@ -14,7 +17,10 @@ int space_measure(const char *disk, struct space *used, struct error *err);
 /* What is free on the file system of a path: for a stack, or with `reserved` for root. */
 int space_find_free(const char *path, bool reserved, struct space *free_space, struct error *err);
 
-/* Fills the error for data that a volume under that cap, with so much room, cannot hold. */
+/*
+ * Sets the error for data that does not fit into `room`, which is what a volume of size `cap`
+ * holds.
+ */
 int space_refuse_cap(struct space used, struct space room, int64_t cap, struct error *err);
 /* Fails if the host's file system at `path` lacks room for a copy of so many bytes. */
 int space_require_on_host(const char *path, int64_t bytes, struct error *err);

@@ -78,7 +78,10 @@ static int gather_entry(void *context, const struct walk_entry *entry)
 	if (!S_ISREG(entry->status.st_mode) ||
 	    inode_copies_update(&copy->inodes, entry, copy->quiet) == 0)
 		return 0;
-	/* Its holder has been told to give up its lease, and has until the capture. */
+	/*
+	 * The file has a lease. Its holder has now been told to give that up, and has time until
+	 * the capture.
+	 */
 	return errno == EWOULDBLOCK ? 0 : -1;
 }
 
@@ -97,7 +100,10 @@ static int capture_entry(void *context, const struct walk_entry *entry)
 	char target[PATH_MAX];
 	ssize_t length = S_ISLNK(mode) ? readlinkat(entry->handle, "", target, sizeof(target)) : 0;
 
-	/* No later pass needs to know what is settled, and finding out would cost a write-back. */
+	/*
+	 * `quiet` is 0, since no later pass needs to know that the copy is current, and finding out
+	 * costs a write-back.
+	 */
 	if (length < 0 || (S_ISREG(mode) && inode_copies_update(&copy->inodes, entry, 0) < 0))
 		return -1;
 	if (!copy->exact && !S_ISREG(mode) && !S_ISDIR(mode) && !S_ISLNK(mode))

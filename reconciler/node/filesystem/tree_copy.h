@@ -1,13 +1,13 @@
 /*
- * A copy of a tree as it was at one instant, made mostly while the tree changes.
+ * Copying a tree as it is at one instant, with most of the work done while the tree still changes.
  *
- * Contents are gathered in a pool, by inode, so that a rename or a removal costs
- * nothing. While the tree is still, its shape is noted and the pool is brought up
- * to date. The copy is put together afterwards.
+ * First, file contents are copied by inode (see inode_copies.h), so that a later rename or removal
+ * costs nothing. Then, while nothing writes to the tree, its structure is recorded and those copies
+ * are brought up to date. Finally the new tree is put together from them.
  *
- * It has directories, regular files and symbolic links, with their modes, mtimes,
- * holes and hard links. It has no other kind of file, no set-id bit, no extended
- * attribute, and nothing of another mount.
+ * The copy has directories, regular files and symbolic links, with their modes, mtimes, holes and
+ * hard links. It has no other kind of file, no set-id bit, no extended attribute, and nothing from
+ * another mount.
  */
 #pragma once
 
@@ -26,13 +26,13 @@ void tree_copy_free(struct tree_copy *copy);
 DEFINE_OWNED(tree_copy)
 
 /*
- * Copies ahead, any number of times, while the tree is in use. `quiet` is a past
- * moment at which no write to it was under way.
+ * Copies contents in advance, while the tree is in use. It may be called any number of times.
+ * `quiet` is a past moment at which no write to the tree was under way.
  */
 int tree_copy_gather(struct tree_copy *copy, time_t quiet, struct error *err);
-/* Once, while nothing writes to the tree. */
+/* Records the tree. Call it once, while nothing writes to the tree. */
 int tree_copy_capture(struct tree_copy *copy, struct error *err);
-/* True if the captured tree had more than `only` names. */
+/* True if `only` left anything out. */
 bool tree_copy_is_partial(const struct tree_copy *copy);
 /* Makes the copy, durably. An `owner` of 0 keeps each file's own. */
 int tree_copy_finish(struct tree_copy *copy, uid_t owner, struct error *err);

@@ -19,9 +19,10 @@
 
 #define LOOP_CONTROL "/dev/loop-control"
 /*
- * Freed blocks go back to the host. The reserved ones are for Paddock, which has the capability
- * to use them; they are not user 0's, because an overlay writes as that user for the stack.
- * A write that the host refuses makes the volume read-only, where it would otherwise go unnoticed.
+ * `discard` gives freed blocks back to the host. The reserved blocks are for Paddock, which has the
+ * capability to use them. They do not go to user 0, because an overlay writes as that user on the
+ * stack's behalf. The last two options make the volume read-only after a write that the host
+ * refused, which would otherwise go unnoticed.
  */
 #define MOUNT_OPTIONS "discard,noinit_itable,resuid=65535,errors=remount-ro,data_err=abort"
 
@@ -48,7 +49,7 @@ static int run_tool_with(const char *const *argv, struct error *err)
 	return err->kind == FAULT_MISSING ? error_hint(err, "install e2fsprogs") : -1;
 }
 
-/* A new inode, so that nothing which still holds the old one can write to it. */
+/* The file gets a new inode, so that nothing which still has the old one open can write to it. */
 static int create_file(const char *path, int64_t size, int *file, struct error *err)
 {
 	if (file_remove(path, err) < 0)
@@ -75,8 +76,11 @@ int volume_create(const char *path, int64_t size, struct error *err)
 	return fsync(file) < 0 ? error_errno(err, "cannot write '%s'", path) : 0;
 }
 
-/* The lock belongs to the open file, which a loop device holds for as long as it is attached. */
-static int claim(const char *path, int *file, struct error *err)
+/*
+ * Opens and locks the volume's file. The lock belongs to the open file, which a loop device holds
+ * while it is attached, so this waits until the volume is mounted nowhere.
+ */
+static int open_locked(const char *path, int *file, struct error *err)
 {
 	int64_t deadline_ms = clock_monotonic_ms() + RELEASE_TIMEOUT_MS;
 
@@ -111,10 +115,10 @@ bool volume_has_errors(const char *path)
 
 int volume_check(const char *path, struct error *err)
 {
-	scoped(error) mended = { 0 };
+	scoped(error) repaired = { 0 };
 
-	/* The first run reports it as a failure if it has mended anything. The second decides. */
-	if (run_tool(&mended, "/sbin/e2fsck", "-fp", path) == 0)
+	/* e2fsck also fails when it has repaired something, so a second run decides. */
+	if (run_tool(&repaired, "/sbin/e2fsck", "-fp", path) == 0)
 		return 0;
 	return run_tool(err, "/sbin/e2fsck", "-fp", path);
 }
@@ -126,7 +130,7 @@ int volume_copy_grown(const char *from, const char *to, int64_t size, struct err
 	owned_fd copy = -1;
 	struct stat status;
 
-	if (claim(from, &original, err) < 0 || create_file(to, 0, &copy, err) < 0)
+	if (open_locked(from, &original, err) < 0 || create_file(to, 0, &copy, err) < 0)
 		return -1;
 	if (fstat(original, &status) < 0 || file_copy_contents(original, copy, status.st_size) < 0)
 		return error_errno(err, "cannot copy '%s'", from);
@@ -166,13 +170,13 @@ static int open_free_loop(int control, char **path)
 	return open_device(*path, S_IFBLK, makedev(LOOP_MAJOR, minor_number));
 }
 
-/* The open device, or -1 with errno set. */
+/* Attaches the file to a free loop device. Returns the open device, or -1 with errno set. */
 static int attach(int file, char **path)
 {
 	const struct loop_config config = {
 		.fd = (uint32_t)file,
 		.block_size = BLOCK,
-		/* Direct, where that can be had, so that no page is cached twice. */
+		/* Direct I/O, where it is possible, keeps pages from being cached twice. */
 		.info.lo_flags = LO_FLAGS_AUTOCLEAR | LO_FLAGS_DIRECT_IO,
 	};
 	owned_fd control = open_device(LOOP_CONTROL, S_IFCHR,
@@ -183,7 +187,7 @@ static int attach(int file, char **path)
 
 		if (device >= 0 && ioctl(device, LOOP_CONFIGURE, &config) == 0)
 			return fd_take(&device);
-		/* Anyone may take a free device first, or be just letting go of it. */
+		/* Another process may have taken the device first, or be just releasing it. */
 		if (errno != EBUSY && errno != ENXIO)
 			break;
 	}
@@ -195,7 +199,7 @@ int volume_mount(const char *path, const char *point, struct error *err)
 	owned(char) device_path = NULL;
 	owned_fd file = -1;
 
-	if (claim(path, &file, err) < 0)
+	if (open_locked(path, &file, err) < 0)
 		return -1;
 
 	owned_fd device = attach(file, &device_path);
@@ -211,7 +215,7 @@ int volume_unmount(const char *path, const char *point, struct error *err)
 {
 	owned_fd file = -1;
 
-	if (mount_remove(point, err) < 0 || claim(path, &file, err) < 0)
+	if (mount_remove(point, err) < 0 || open_locked(path, &file, err) < 0)
 		return -1;
 	return fsync(file) < 0 ? error_errno(err, "cannot write '%s'", path) : 0;
 }

@@ -1,4 +1,7 @@
-/* A file system of a fixed size in a sparse file: ext4, on a loop device. */
+/*
+ * A volume is an ext4 file system of a fixed size in a sparse file, mounted through a loop device.
+ * It enforces a disk cap.
+ */
 #pragma once
 
 #include <stdint.h>
@@ -14,8 +17,8 @@ int volume_create(const char *path, int64_t size, struct error *err);
 int volume_copy_grown(const char *from, const char *to, int64_t size, struct error *err);
 
 /*
- * Fails if the volume stays mounted anywhere else, in any namespace. The loop
- * device is released with the last mount, however that goes.
+ * Mounts a volume. Fails if it stays mounted anywhere else, in any namespace. The kernel releases
+ * the loop device with the last mount.
  */
 int volume_mount(const char *path, const char *point, struct error *err);
 /* Returns once the kernel has written everything to the file, and let go of it. */

@@ -99,7 +99,10 @@ static int enter(struct descent *descent, int handle, const char *prefix)
 	return read_names(descent, &level->names);
 }
 
-/* If the directory has been moved, what is above it now is not where the walk came from. */
+/*
+ * Goes up one level. If the directory has been moved, ".." is not where the walk came from, and the
+ * walk ends.
+ */
 static void leave(struct walk *walk, struct descent *descent)
 {
 	struct stat status;
@@ -168,7 +171,10 @@ int walk_tree(struct walk *walk, int top, struct error *err)
 		if (errno == E2BIG)
 			return error_set(err, FAULT_INPUT, "there are more than %d files",
 					 WALK_ENTRIES_MAX);
-		/* Names are the stack's own text, and stay out of the audit trail. */
+		/*
+		 * The error names no file, since a stack chooses those names and errors go into the
+		 * audit trail.
+		 */
 		if (errno != ENOENT)
 			return error_errno(err, "cannot copy a file");
 		walk->disturbed = true;

@@ -1,4 +1,4 @@
-/* Visiting a tree that a stack wrote and may still be writing, by the rules of base/tree.h. */
+/* Walking a tree that a stack wrote and may still be writing, by the rules of base/tree.h. */
 #pragma once
 
 #include <sys/stat.h>
@@ -26,7 +26,7 @@ struct walk {
 	bool disturbed; /* something vanished or moved, so not everything was visited */
 };
 
-/* Takes any depth, with a fixed number of descriptors. Passes over mount points. */
+/* Handles any depth with a fixed number of descriptors. It skips mount points. */
 int walk_tree(struct walk *walk, int top, struct error *err);
 
 /* Replaces an open directory with the one above it; -1 with errno set. */

@@ -18,7 +18,7 @@ enum { RESOLVE_TIMEOUT_MS = 60 * 1000, FETCH_TIMEOUT_MS = 30 * 60 * 1000 };
 #define UNREACHABLE "the registry cannot be reached"
 #define UNTRUSTED "the registry has no certificate that this host trusts"
 
-/* The first phrase that skopeo's message holds tells the cause. */
+/* The first of these phrases that skopeo's message contains decides the cause. */
 static const char *const causes[][2] = {
 	{ "did not finish in", "the registry took too long" },
 	{ "no space left", "the disk is full" },
@@ -41,7 +41,7 @@ static const char *const causes[][2] = {
 	{ "pinging container registry", UNREACHABLE },
 };
 
-/* Every failure is a passing one: the image may yet be pushed, and no commit would tell. */
+/* Every failure is FAULT_PASSING, because the image may be pushed later without any commit. */
 static int explain(const char *reference, struct error *err)
 {
 	if (err->kind == FAULT_MISSING) {

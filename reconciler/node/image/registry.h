@@ -1,7 +1,9 @@
 /*
- * Registries, through skopeo: its credentials, certificates, mirrors and signature policy apply.
- * An error names the cause in Paddock's own words, fit for the audit trail; what skopeo said,
- * which may quote the registry, goes to the log alone.
+ * Looking up and fetching images from registries, with skopeo. Root's logins, certificates, mirrors
+ * and signature policy apply.
+ *
+ * An error gives the cause in Paddock's own words, so that it can go into the audit trail. skopeo's
+ * message, which may quote the registry, goes only to the log.
  */
 #pragma once
 

@@ -28,7 +28,7 @@ enum {
 	PASSWD_MAX = 16 << 20,
 };
 
-/* What a tool says about a layer stays out of the audit trail. */
+/* A tool's message may quote a layer, so it goes to the log and not into the error. */
 static int run_in(const char *directory, const char *const *argv, struct error *err)
 {
 	scoped(process) process = { .directory = directory, .user = USER_IMAGES };
@@ -154,7 +154,10 @@ static void take_user(int root, const char *written, struct image *image)
 	}
 }
 
-/* An image may be a single program. systemd would add some of these itself, but as root's. */
+/*
+ * Adds the directories that a minimal image lacks. systemd would make some of them itself, but they
+ * would belong to root.
+ */
 static int complete(int root, const struct image *image, struct error *err)
 {
 	const char *const needed[] = { "/etc", "/usr", "/var", image->home, image->workdir };
@@ -175,7 +178,7 @@ int unpack(const char *directory, struct image *image, struct error *err)
 	static const char *const apply_layers[] = {
 		"umoci", "raw", "unpack", "--rootless", "--image", layers, IMAGE_ROOT, NULL,
 	};
-	/* Root needs no permission, so images keep files that not even their owner may write. */
+	/* Images are built as root, so they may have files that even their owner cannot write. */
 	static const char *const open_up[] = { "chmod", "-R", "u+rwX,ug-s", IMAGE_ROOT, NULL };
 	owned(char) path = text_format("%s/" IMAGE_ROOT, directory);
 	owned(json) configuration = NULL;

@@ -1,7 +1,7 @@
 /*
- * From an OCI layout to a tree of files. Layers are foreign bytes, so umoci applies them as a
- * user that owns nothing else. That also gives every file one owner, whoever had it in the
- * image, and leaves no device and no set-id bit.
+ * Unpacking an OCI layout into a tree of files. Layers are untrusted input, so umoci applies them
+ * as USER_IMAGES. As a result every file has that one owner, and there are no devices and no set-id
+ * bits.
  */
 #pragma once
 

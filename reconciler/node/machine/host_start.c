@@ -22,7 +22,10 @@
 
 enum { BOOT_TIMEOUT_MS = 30000, BOOT_PAUSE_MS = 4 };
 
-/* Unit names, user ids and ports are the machine's, so one data directory has them all. */
+/*
+ * A machine has only one set of unit names, user ids and ports, so only one data directory may use
+ * its systemd.
+ */
 static int claim_system(const struct host_state *state, struct error *err)
 {
 	scoped(host_state) other = { 0 };
@@ -49,7 +52,7 @@ static int claim_system(const struct host_state *state, struct error *err)
 	return 0;
 }
 
-static int create(const char *data_dir, bool embedded, int lock, struct error *err)
+static int replace_host(const char *data_dir, bool embedded, int lock, struct error *err)
 {
 	scoped(host_state) state = { .data_dir = text_copy(data_dir), .boot_id = random_hex(8) };
 
@@ -62,7 +65,7 @@ static int create(const char *data_dir, bool embedded, int lock, struct error *e
 	return 0;
 }
 
-/* The embedded host is up once its journal is: from then on no output is lost. */
+/* The embedded host counts as up once its journal is, since from then on no output is lost. */
 static int await_boot(const char *data_dir, struct error *err)
 {
 	int64_t deadline_ms = clock_monotonic_ms() + BOOT_TIMEOUT_MS;
@@ -125,7 +128,7 @@ static int boot_or_claim(const char *data_dir, bool embedded, int lock, struct e
 {
 	scoped(error) ignored = { 0 };
 
-	if (create(data_dir, embedded, lock, err) == 0 &&
+	if (replace_host(data_dir, embedded, lock, err) == 0 &&
 	    (!embedded || await_boot(data_dir, err) == 0))
 		return 0;
 	host_clear(data_dir, &ignored);

@@ -22,7 +22,7 @@ static const char *const stack_units[] = { "paddock[-_]*", "paddock.slice" };
 static const char *const journal_units[] = { "systemd-journald.socket",
 					     "systemd-journald.service" };
 
-/* Adds the units that match either pattern and are not at rest. */
+/* Adds the units that match either pattern and are active or have a job. */
 static int list_busy(struct host *host, const char *const patterns[2], struct strings *busy,
 		     struct error *err)
 {
@@ -41,7 +41,7 @@ static int list_busy(struct host *host, const char *const patterns[2], struct st
 					     NULL, NULL, &job, NULL, NULL)) > 0) {
 		scoped(error) ignored = { 0 };
 
-		/* A failed unit stays loaded until it is told that its failure was seen. */
+		/* A failed unit stays loaded until its failure is reset. */
 		if (text_equal(state, "failed"))
 			manager_command(host, "ResetFailedUnit", NULL, &ignored, "s", name);
 		else if (job || !text_equal(state, "inactive"))
@@ -65,7 +65,10 @@ static int stop_units(struct host *host, const char *const patterns[2], struct e
 		if (clock_left_ms(kill_at_ms + KILL_MS) == 0)
 			return error_set(err, FAULT_PASSING, "the unit '%s' does not stop",
 					 busy.items[0]);
-		/* A unit may be gone by now; the next list tells what these achieved. */
+		/*
+		 * Errors are ignored, since a unit may be gone by now. The next listing shows what
+		 * is left.
+		 */
 		list_each (unit, &busy) {
 			manager_command(host, "StopUnit", NULL, &ignored, "ss", *unit, "replace");
 			if (clock_left_ms(kill_at_ms) == 0)
@@ -79,7 +82,7 @@ static int stop_stacks(struct host *host, struct error *err)
 {
 	scoped(error) ignored = { 0 };
 
-	/* Whatever this fails to stop, what follows stops or reports. */
+	/* If the ordered stop fails, stop_units() still stops what is left, or reports it. */
 	stop_order_stop_all(host, &ignored);
 	return stop_units(host, stack_units, err);
 }
@@ -100,7 +103,7 @@ static int remove_own_files(const char *directory, struct error *err)
 
 	if (directory_list(directory, &names, err) < 0)
 		return -1;
-	/* Digits sort first, so the links go while what they lead to is still there. */
+	/* Digits sort first, so each link is judged and removed while its target still exists. */
 	list_each (name, &names) {
 		owned(char) path = text_format("%s/%s", directory, *name);
 
@@ -143,8 +146,8 @@ static int leave_system(struct host *host, struct error *err)
 	return tree_remove(HOST_RUN_DIRECTORY, err);
 }
 
-/* A courtesy to the stacks' data and the journal: what follows kills whatever is left. */
-static void wind_down_embedded(struct host *host)
+/* Gives the stacks and the journal a chance to stop cleanly. The caller kills whatever is left. */
+static void stop_embedded_cleanly(struct host *host)
 {
 	scoped(error) ignored = { 0 };
 
@@ -152,7 +155,7 @@ static void wind_down_embedded(struct host *host)
 		stop_units(host, journal_units, &ignored);
 }
 
-static int forgive_missing(struct error *err)
+static int ignore_missing(struct error *err)
 {
 	if (err->kind != FAULT_MISSING)
 		return -1;
@@ -167,11 +170,11 @@ int host_clear(const char *data_dir, struct error *err)
 	owned(host) host = NULL;
 
 	if (host_state_load(data_dir, &state, err) < 0)
-		return forgive_missing(err);
-	if (host_find(data_dir, &host, err) < 0 && forgive_missing(err) < 0)
+		return ignore_missing(err);
+	if (host_find(data_dir, &host, err) < 0 && ignore_missing(err) < 0)
 		return -1;
 	if (host && state.embedded)
-		wind_down_embedded(host);
+		stop_embedded_cleanly(host);
 	else if (host && leave_system(host, err) < 0)
 		return -1;
 	/* An embedded host's mounts, units and user records end with its last process. */

@@ -21,34 +21,34 @@ enum { OLDEST_SYSTEMD = 252, FIRST_SYSTEMD_WITHOUT_CGROUP_V1 = 258 };
 enum { PROGRAM_TIMEOUT_MS = 30000 };
 
 /* One check in progress. */
-struct probe {
+struct running_check {
 	const char *data_dir;
 	bool embedded;
 	long systemd_version; /* 0 until check_systemd() has found it */
 	struct finding *finding;
 };
 
-static PRINTF_LIKE(4) void conclude(const struct probe *probe, enum verdict verdict,
-				    const char *hint, const char *format, ...)
+static PRINTF_LIKE(4) void set_finding(const struct running_check *check, enum verdict verdict,
+				       const char *hint, const char *format, ...)
 {
-	probe->finding->verdict = verdict;
-	probe->finding->text = TEXT_FROM_ARGUMENTS(format);
-	probe->finding->hint = text_copy(hint);
+	check->finding->verdict = verdict;
+	check->finding->text = TEXT_FROM_ARGUMENTS(format);
+	check->finding->hint = text_copy(hint);
 }
 
-#define pass(probe, ...) conclude(probe, VERDICT_OK, NULL, __VA_ARGS__)
-#define fail(probe, hint, ...) conclude(probe, VERDICT_FAILED, hint, __VA_ARGS__)
+#define pass(check, ...) set_finding(check, VERDICT_OK, NULL, __VA_ARGS__)
+#define fail(check, hint, ...) set_finding(check, VERDICT_FAILED, hint, __VA_ARGS__)
 
-static void check_root(struct probe *probe)
+static void check_root(struct running_check *check)
 {
 	if (geteuid() == 0)
-		pass(probe, "running as root");
+		pass(check, "running as root");
 	else
-		fail(probe, "run it with sudo", "only root can run stacks");
+		fail(check, "run it with sudo", "only root can run stacks");
 }
 
 /* The first line of PROGRAM --version, or NULL after a failure has been noted. */
-static char *ask_version(const struct probe *probe, const char *program, const char *hint)
+static char *ask_version(const struct running_check *check, const char *program, const char *hint)
 {
 	scoped(process) process = { 0 };
 	scoped(buffer) output = { 0 };
@@ -56,54 +56,54 @@ static char *ask_version(const struct probe *probe, const char *program, const c
 
 	strings_add_many(&process.argv, program, "--version");
 	if (process_run(&process, NULL, PROGRAM_TIMEOUT_MS, &output, &err) < 0) {
-		fail(probe, hint, "%s", err.text);
+		fail(check, hint, "%s", err.text);
 		return NULL;
 	}
 	return text_slice(buffer_text(&output), strcspn(buffer_text(&output), "\n"));
 }
 
-static void check_git(struct probe *probe)
+static void check_git(struct running_check *check)
 {
-	owned(char) version = ask_version(probe, "git", "install the package 'git'");
+	owned(char) version = ask_version(check, "git", "install the package 'git'");
 
 	if (version)
-		pass(probe, "%s", version);
+		pass(check, "%s", version);
 }
 
-static void check_systemd(struct probe *probe)
+static void check_systemd(struct running_check *check)
 {
 	static const char *const files[] = { SYSTEMD_DIRECTORY "/systemd-journald",
 					     SYSTEMD_DIRECTORY "/systemd-socket-proxyd" };
 	const char *install = "install the package 'systemd'; it need not be the machine's init";
-	owned(char) version = ask_version(probe, SYSTEMD_DIRECTORY "/systemd", install);
+	owned(char) version = ask_version(check, SYSTEMD_DIRECTORY "/systemd", install);
 
 	if (!version)
 		return;
 	for (size_t i = 0; i < ARRAY_SIZE(files); i++) {
 		if (!file_exists(files[i])) {
-			fail(probe, install, "'%s' is missing", files[i]);
+			fail(check, install, "'%s' is missing", files[i]);
 			return;
 		}
 	}
-	probe->systemd_version = strtol(version + strcspn(version, " "), NULL, 10);
-	if (probe->systemd_version < OLDEST_SYSTEMD)
-		fail(probe, "use Debian 12, or a system as recent", "%s is older than %d", version,
+	check->systemd_version = strtol(version + strcspn(version, " "), NULL, 10);
+	if (check->systemd_version < OLDEST_SYSTEMD)
+		fail(check, "use Debian 12, or a system as recent", "%s is older than %d", version,
 		     OLDEST_SYSTEMD);
 	else
-		pass(probe, "%s", version);
+		pass(check, "%s", version);
 }
 
-static void check_runtime(struct probe *probe)
+static void check_runtime(struct running_check *check)
 {
-	if (probe->embedded && !file_exists("/etc/machine-id"))
-		fail(probe, "run 'systemd-machine-id-setup'", "'/etc/machine-id' is missing");
-	else if (probe->embedded)
-		pass(probe, "embedded: stacks run under a private systemd");
+	if (check->embedded && !file_exists("/etc/machine-id"))
+		fail(check, "run 'systemd-machine-id-setup'", "'/etc/machine-id' is missing");
+	else if (check->embedded)
+		pass(check, "embedded: stacks run under a private systemd");
 	else if (sd_booted() <= 0)
-		fail(probe, "set 'runtime' to 'auto' or 'embedded'",
+		fail(check, "set 'runtime' to 'auto' or 'embedded'",
 		     "the runtime is 'system', but systemd is not this machine's init");
 	else
-		pass(probe, "system: stacks run under this machine's systemd");
+		pass(check, "system: stacks run under this machine's systemd");
 }
 
 static bool asks_systemd(const char *configuration, const char *database)
@@ -121,7 +121,7 @@ static bool asks_systemd(const char *configuration, const char *database)
 	return false;
 }
 
-static void check_users(struct probe *probe)
+static void check_users(struct running_check *check)
 {
 	const char *install = "install the package 'libnss-systemd'";
 	owned(char) configuration = file_read_text("/etc/nsswitch.conf");
@@ -131,53 +131,53 @@ static void check_users(struct probe *probe)
 
 	globfree(&found);
 	if (!installed)
-		fail(probe, install, "libnss-systemd, which gives stacks their users, is missing");
+		fail(check, install, "libnss-systemd, which gives stacks their users, is missing");
 	else if (!asks_systemd(configuration, "passwd") || !asks_systemd(configuration, "group"))
-		fail(probe, "add 'systemd' to its 'passwd' and 'group' lines",
+		fail(check, "add 'systemd' to its 'passwd' and 'group' lines",
 		     "'/etc/nsswitch.conf' does not use libnss-systemd");
 	else
-		pass(probe, "libnss-systemd is in use");
+		pass(check, "libnss-systemd is in use");
 }
 
-static void check_cgroups(struct probe *probe)
+static void check_cgroups(struct running_check *check)
 {
 	scoped(hierarchies) all = { 0 };
 	scoped(error) err = { 0 };
 
-	if (!probe->embedded) {
-		pass(probe, "left to this machine's systemd");
+	if (!check->embedded) {
+		pass(check, "left to this machine's systemd");
 		return;
 	}
 	if (hierarchies_find(&all, &err) < 0) {
-		fail(probe, "mount /proc", "%s", err.text);
+		fail(check, "mount /proc", "%s", err.text);
 		return;
 	}
 
 	bool unified = hierarchies_get(&all, ""), legacy = hierarchies_get(&all, "name=systemd");
 
 	if (!unified && !legacy) {
-		fail(probe, "run 'mount -t cgroup2 none " CGROUP_ROOT "'",
+		fail(check, "run 'mount -t cgroup2 none " CGROUP_ROOT "'",
 		     "no control group hierarchy that systemd can use is mounted");
 		return;
 	}
-	if (legacy && probe->systemd_version >= FIRST_SYSTEMD_WITHOUT_CGROUP_V1) {
-		fail(probe,
+	if (legacy && check->systemd_version >= FIRST_SYSTEMD_WITHOUT_CGROUP_V1) {
+		fail(check,
 		     "start the machine with only version 2 mounted, or use a systemd before 258",
 		     "systemd %ld runs only on version 2 of control groups, and this machine has the %s layout",
-		     probe->systemd_version, unified ? "hybrid" : "legacy");
+		     check->systemd_version, unified ? "hybrid" : "legacy");
 		return;
 	}
 	list_each (hierarchy, &all) {
 		if (geteuid() == 0 && access(hierarchy->directory, W_OK) < 0) {
-			fail(probe, "a container must be privileged",
+			fail(check, "a container must be privileged",
 			     "the control group '%s' is not writable", hierarchy->directory);
 			return;
 		}
 	}
-	pass(probe, "%s", !legacy ? "version 2" : unified ? "versions 1 and 2" : "version 1");
+	pass(check, "%s", !legacy ? "version 2" : unified ? "versions 1 and 2" : "version 1");
 }
 
-static void check_controllers(struct probe *probe)
+static void check_controllers(struct running_check *check)
 {
 	static const char *const wanted[] = { "cpu", "memory", "pids" };
 	owned(char) at_root = file_read_text(CGROUP_ROOT "/cgroup.controllers");
@@ -187,7 +187,7 @@ static void check_controllers(struct probe *probe)
 	scoped(error) ignored = { 0 };
 
 	hierarchies_find(&all, &ignored);
-	if (at_root && (!probe->embedded || scope_is_needed(&all)))
+	if (at_root && (!check->embedded || scope_is_needed(&all)))
 		strings_split(&systems, at_root, " ");
 	for (size_t i = 0; i < ARRAY_SIZE(wanted); i++)
 		if (!hierarchies_offer(&all, wanted[i]) && !strings_contain(&systems, wanted[i]))
@@ -196,22 +196,22 @@ static void check_controllers(struct probe *probe)
 	owned(char) names = strings_join(&missing, ", ");
 
 	if (missing.count == 0)
-		pass(probe, "cpu, memory and pids can be limited");
+		pass(check, "cpu, memory and pids can be limited");
 	else
-		conclude(
-			probe, VERDICT_WARNING,
+		set_finding(
+			check, VERDICT_WARNING,
 			"use the system runtime, or start Paddock from the machine's root control group",
 			"%s cannot be limited below this process's control group", names);
 }
 
-static void check_namespaces(struct probe *probe)
+static void check_namespaces(struct running_check *check)
 {
 	int kinds = CLONE_NEWNS | CLONE_NEWPID | CLONE_NEWNET | CLONE_NEWUTS | CLONE_NEWIPC |
 		    CLONE_NEWCGROUP;
 	int status = 0;
 
 	if (geteuid() != 0) {
-		conclude(probe, VERDICT_UNCHECKED, NULL, "only root can try to create them");
+		set_finding(check, VERDICT_UNCHECKED, NULL, "only root can try to create them");
 		return;
 	}
 
@@ -221,52 +221,52 @@ static void check_namespaces(struct probe *probe)
 		_exit(unshare(kinds) < 0 || mount(NULL, "/", NULL, MS_PRIVATE, NULL) < 0 ? errno :
 											   0);
 	if (child > 0 && TEMP_FAILURE_RETRY(waitpid(child, &status, 0)) > 0 && status == 0)
-		pass(probe, "mount, PID, network, UTS, IPC and cgroup");
+		pass(check, "mount, PID, network, UTS, IPC and cgroup");
 	else
-		fail(probe, "a container must be privileged", "cannot create namespaces: %s",
+		fail(check, "a container must be privileged", "cannot create namespaces: %s",
 		     strerror(status ? WEXITSTATUS(status) : errno));
 }
 
 /* systemd would skip the system call filter without a word. */
-static void check_seccomp(struct probe *probe)
+static void check_seccomp(struct running_check *check)
 {
 	if (file_exists("/proc/sys/kernel/seccomp/actions_avail"))
-		pass(probe, "system calls can be filtered");
+		pass(check, "system calls can be filtered");
 	else
-		fail(probe, "use a kernel built with CONFIG_SECCOMP_FILTER",
+		fail(check, "use a kernel built with CONFIG_SECCOMP_FILTER",
 		     "the kernel cannot filter system calls");
 }
 
-static void check_system_calls(struct probe *probe)
+static void check_system_calls(struct running_check *check)
 {
 	const char *hint = "use Linux 5.12 or later; a container must allow the call";
 	owned_fd root = open("/", O_PATH | O_CLOEXEC);
 	owned_fd again = tree_open(root, ".", O_RDONLY);
 
 	if (again < 0)
-		fail(probe, hint, "openat2 does not work: %s", strerror(errno));
+		fail(check, hint, "openat2 does not work: %s", strerror(errno));
 	else if (mount_setattr(-1, "", 0, NULL, 0) < 0 && errno == ENOSYS)
-		fail(probe, hint, "the kernel lacks mount_setattr");
+		fail(check, hint, "the kernel lacks mount_setattr");
 	else
-		pass(probe, "openat2 and mount_setattr are there");
+		pass(check, "openat2 and mount_setattr are there");
 }
 
-static void check_helpers(struct probe *probe)
+static void check_helpers(struct running_check *check)
 {
 	scoped(bundle) helpers = { 0 };
 	scoped(error) err = { 0 };
 
 	if (bundle_load(BUNDLE_HELPERS, &helpers, &err) < 0)
-		fail(probe, err.hint, "%s", err.text);
+		fail(check, err.hint, "%s", err.text);
 	else if (helpers.count == 0)
-		fail(probe, "run 'make'", "the helper programs are missing from 'libexec'");
+		fail(check, "run 'make'", "the helper programs are missing from 'libexec'");
 	else
-		pass(probe, "%zu program%s", helpers.count, plural(helpers.count));
+		pass(check, "%zu program%s", helpers.count, plural(helpers.count));
 }
 
-static void check_data_directory(struct probe *probe)
+static void check_data_directory(struct running_check *check)
 {
-	const char *path = probe->data_dir, *elsewhere = "choose another with --data-dir";
+	const char *path = check->data_dir, *elsewhere = "choose another with --data-dir";
 	owned(char) shown = text_one_line(path);
 	owned(char) existing = text_copy(path);
 
@@ -276,21 +276,22 @@ static void check_data_directory(struct probe *probe)
 	owned_fd directory = open(existing, O_PATH | O_DIRECTORY | O_CLOEXEC);
 
 	if (!text_equal(path, shown))
-		fail(probe, elsewhere,
+		fail(check, elsewhere,
 		     "the data directory '%s' has unprintable characters in its path", shown);
 	else if (directory < 0)
-		fail(probe, elsewhere, "cannot use '%s': %s", existing, strerror(errno));
+		fail(check, elsewhere, "cannot use '%s': %s", existing, strerror(errno));
 	else if (geteuid() != 0)
-		conclude(probe, VERDICT_UNCHECKED, NULL, "only root can try to write '%s'", path);
+		set_finding(check, VERDICT_UNCHECKED, NULL, "only root can try to write '%s'",
+			    path);
 	else if (access(existing, W_OK) < 0)
-		fail(probe, elsewhere, "cannot write '%s': %s", existing, strerror(errno));
+		fail(check, elsewhere, "cannot write '%s': %s", existing, strerror(errno));
 	else
-		pass(probe, "'%s' %s", path, file_exists(path) ? "is writable" : "can be created");
+		pass(check, "'%s' %s", path, file_exists(path) ? "is writable" : "can be created");
 }
 
 static const struct {
 	const char *name;
-	void (*check)(struct probe *probe);
+	void (*run)(struct running_check *check);
 } requirements[] = {
 	{ "root", check_root },
 	{ "git", check_git },
@@ -313,12 +314,12 @@ bool requirements_choose_embedded(enum runtime_kind kind)
 
 void requirements_check(const char *data_dir, enum runtime_kind kind, struct findings *findings)
 {
-	struct probe probe = { data_dir, requirements_choose_embedded(kind) };
+	struct running_check check = { data_dir, requirements_choose_embedded(kind) };
 
 	for (size_t i = 0; i < ARRAY_SIZE(requirements); i++) {
-		probe.finding = list_add(findings);
-		probe.finding->name = requirements[i].name;
-		requirements[i].check(&probe);
+		check.finding = list_add(findings);
+		check.finding->name = requirements[i].name;
+		requirements[i].run(&check);
 	}
 }
 

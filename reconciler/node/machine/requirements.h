@@ -23,8 +23,8 @@ struct findings {
 
 /* Adds one finding per requirement. It changes nothing, and needs no privilege. */
 void requirements_check(const char *data_dir, enum runtime_kind kind, struct findings *findings);
-/* The first failure, as an error. */
+/* Runs the checks, and returns the first failure as an error. */
 int requirements_enforce(const char *data_dir, enum runtime_kind kind, struct error *err);
-/* True if that setting means the embedded host on this machine. */
+/* True if this `runtime` setting selects the embedded host on this machine. */
 bool requirements_choose_embedded(enum runtime_kind kind);
 void findings_release(struct findings *findings);

@@ -12,16 +12,16 @@
 
 #define RULES "/rules/list"
 
-/* Where one proxy is found on the host. */
-struct site {
+/* The units and the files of one proxy. */
+struct proxy {
 	char *socket, *service;
 	char *root; /* within the sandbox's directory, and thus removed with it */
 	char *description;
 };
 
-static struct site site_of(const struct record *record, const struct egress *egress)
+static struct proxy proxy_of(const struct record *record, const struct egress *egress)
 {
-	return (struct site){
+	return (struct proxy){
 		.socket = text_format("paddock-" KIND_EGRESS "@%s:%s.socket", record->name,
 				      egress->name),
 		.service = unit_name_of_kind(KIND_EGRESS, record->name, egress->name),
@@ -31,18 +31,19 @@ static struct site site_of(const struct record *record, const struct egress *egr
 	};
 }
 
-static void site_release(struct site *site)
+static void proxy_release(struct proxy *proxy)
 {
-	free(site->socket);
-	free(site->service);
-	free(site->root);
-	free(site->description);
+	free(proxy->socket);
+	free(proxy->service);
+	free(proxy->root);
+	free(proxy->description);
 }
 
 /* Makes or replaces a file in the proxy's root. */
-static int put_file(const struct site *site, const char *name, const char *text, struct error *err)
+static int put_file(const struct proxy *proxy, const char *name, const char *text,
+		    struct error *err)
 {
-	owned(char) path = text_format("%s%s", site->root, name);
+	owned(char) path = text_format("%s%s", proxy->root, name);
 	owned(char) directory = path_parent(path);
 
 	if (directory_make(directory, 0755, err) < 0)
@@ -51,7 +52,7 @@ static int put_file(const struct site *site, const char *name, const char *text,
 }
 
 /* A running proxy notices the new file by itself. */
-static int write_rules(const struct site *site, const struct strings *allowed,
+static int write_rules(const struct proxy *proxy, const struct strings *allowed,
 		       const struct terms *terms, struct error *err)
 {
 	scoped(buffer) text = { 0 };
@@ -61,10 +62,10 @@ static int write_rules(const struct site *site, const struct strings *allowed,
 		buffer_printf(&text, "allow %s\n", *pattern);
 	list_each (address, &terms->private_egress)
 		buffer_printf(&text, "private %s\n", *address);
-	return put_file(site, RULES, buffer_text(&text), err);
+	return put_file(proxy, RULES, buffer_text(&text), err);
 }
 
-static int define_proxy(struct host *host, const struct record *record, const struct site *site,
+static int define_proxy(struct host *host, const struct record *record, const struct proxy *proxy,
 			struct error *err)
 {
 	owned(char) slice = unit_name_of_slice(record->name, record->release->spec->parent);
@@ -72,17 +73,17 @@ static int define_proxy(struct host *host, const struct record *record, const st
 
 	definition_add(&definition, "Slice", "%s", slice);
 	definition_add(&definition, "User", "paddock-egress-%u", (unsigned)record->uid);
-	root_enter(site->root, &definition);
+	root_enter(proxy->root, &definition);
 	definition_add(&definition, "BindReadOnlyPaths", "%s:" LAUNCH_HELPERS ":norbind",
 		       host_helper_directory(host));
 	definition_add(&definition, "ExecStart", LAUNCH_HELPERS "/paddock-egress " RULES);
 	definition_add(&definition, "SyslogIdentifier", "%s:egress", record->incarnation);
-	if (put_file(site, "/etc/nsswitch.conf", "hosts: files dns\n", err) < 0)
+	if (put_file(proxy, "/etc/nsswitch.conf", "hosts: files dns\n", err) < 0)
 		return -1;
-	return definition_install(host, site->service, site->description, &definition, err);
+	return definition_install(host, proxy->service, proxy->description, &definition, err);
 }
 
-static int start_socket(struct host *host, const struct record *record, const struct site *site,
+static int start_socket(struct host *host, const struct record *record, const struct proxy *proxy,
 			const char *network, struct error *err)
 {
 	owned(char) slice = unit_name_of_slice(record->name, record->release->spec->parent);
@@ -93,35 +94,36 @@ static int start_socket(struct host *host, const struct record *record, const st
 	definition_add(&definition, "After", "%s", network);
 	definition_add(&definition, "JoinsNamespaceOf", "%s", network);
 	definition_add(&definition, "ListenStream", "127.0.0.1:%d", EGRESS_PORT);
-	return definition_start(host, site->socket, site->description, &definition, err);
+	return definition_start(host, proxy->socket, proxy->description, &definition, err);
 }
 
-static int stop_units(struct host *host, const struct record *record, const struct site *site,
+static int stop_units(struct host *host, const struct record *record, const struct proxy *proxy,
 		      struct error *err)
 {
 	scoped(strings) names = { 0 };
 
-	strings_add_many(&names, site->socket, site->service);
+	strings_add_many(&names, proxy->socket, proxy->service);
 	return teardown_units(host, record->name, &names, err);
 }
 
-static int open_socket(struct host *host, const struct record *record, const struct site *site,
+static int open_socket(struct host *host, const struct record *record, const struct proxy *proxy,
 		       const char *network, struct error *err)
 {
 	scoped(units) units = { 0 };
 	bool listening = false;
 
-	if (units_list(host, site->socket, &units, err) < 0)
+	if (units_list(host, proxy->socket, &units, err) < 0)
 		return -1;
 
-	const struct unit *socket = units_find(&units, site->socket);
+	const struct unit *socket = units_find(&units, proxy->socket);
 
-	if (socket->state == UNIT_UP && text_equal(socket->description, site->description))
+	if (socket->state == UNIT_UP && text_equal(socket->description, proxy->description))
 		return 0;
-	/* The proxy before the socket: to load the socket is to load the proxy too. */
-	if (stop_units(host, record, site, err) < 0 || define_proxy(host, record, site, err) < 0 ||
-	    start_socket(host, record, site, network, err) < 0 ||
-	    unit_await_start(host, site->socket, &listening, err) < 0)
+	/* The proxy is defined first, because systemd loads it together with the socket. */
+	if (stop_units(host, record, proxy, err) < 0 ||
+	    define_proxy(host, record, proxy, err) < 0 ||
+	    start_socket(host, record, proxy, network, err) < 0 ||
+	    unit_await_start(host, proxy->socket, &listening, err) < 0)
 		return -1;
 	if (!listening)
 		return error_set(err, FAULT_PASSING,
@@ -132,17 +134,17 @@ static int open_socket(struct host *host, const struct record *record, const str
 int egress_provide(struct host *host, const struct record *record, const struct egress *egress,
 		   struct error *err)
 {
-	scoped(site) site = site_of(record, egress);
+	scoped(proxy) proxy = proxy_of(record, egress);
 
 	if (egress->allowed->count > 0) {
-		if (write_rules(&site, egress->allowed, &record->release->terms, err) < 0 ||
-		    open_socket(host, record, &site, egress->network, err) < 0)
+		if (write_rules(&proxy, egress->allowed, &record->release->terms, err) < 0 ||
+		    open_socket(host, record, &proxy, egress->network, err) < 0)
 			return error_wrap(err, "cannot open the egress proxy");
 		return 0;
 	}
-	/* The root is the first thing made and the last removed. */
-	if (file_exists(site.root) &&
-	    (stop_units(host, record, &site, err) < 0 || tree_remove(site.root, err) < 0))
+	/* The root is made first and removed last, so without it there is nothing to close. */
+	if (file_exists(proxy.root) &&
+	    (stop_units(host, record, &proxy, err) < 0 || tree_remove(proxy.root, err) < 0))
 		return error_wrap(err, "cannot close the egress proxy");
 	return 0;
 }

@@ -1,6 +1,6 @@
 /*
- * The way out of a stack: a socket unit that listens in the stack's network, and a proxy in
- * the host's (helpers/egress) that it starts on demand. Enter the host first.
+ * A stack's outgoing connections. A socket unit listens in the stack's network, and on demand
+ * starts a proxy (helpers/egress) in the machine's network. Enter the host first.
  */
 #pragma once
 
@@ -14,8 +14,8 @@ struct egress {
 	const struct strings *allowed; /* as a spec's `egress` */
 };
 
-/* Opens it, or changes what it allows, or with an empty list closes it. */
+/* Opens the proxy, or changes what it allows. With an empty list it closes the proxy. */
 int egress_provide(struct host *host, const struct record *record, const struct egress *egress,
 		   struct error *err);
-/* That for the stack's own network, as the record says. */
+/* egress_provide() for the stack's own network, with what the record allows. */
 int egress_set(struct host *host, const struct record *record, struct error *err);

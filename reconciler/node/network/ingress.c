@@ -10,7 +10,7 @@
 
 #define PROXY "/usr/lib/systemd/systemd-socket-proxyd"
 /* A socket's path has 107 bytes at most. Through this link the longest names just fit. */
-#define SHORT_CUT HOST_RUN_DIRECTORY "/i"
+#define SHORT_LINK HOST_RUN_DIRECTORY "/i"
 
 enum { CONNECTIONS_MAX = 4096 };
 
@@ -46,18 +46,18 @@ static int start_socket(struct host *host, const struct record *record,
 	owned(char) description = ingress_description(record, service);
 	scoped(definition) definition = { 0 };
 
-	if (directory_make(directory, 0755, err) < 0 || file_link(SHORT_CUT, directory, err) < 0)
+	if (directory_make(directory, 0755, err) < 0 || file_link(SHORT_LINK, directory, err) < 0)
 		return -1;
 	definition_add(&definition, "Slice", "%s", slice);
 	definition_add(&definition, "ListenStream", "127.0.0.1:%u",
 		       record_port(record, service->name));
-	definition_add(&definition, "ListenStream", SHORT_CUT "/%s", path_name(path));
+	definition_add(&definition, "ListenStream", SHORT_LINK "/%s", path_name(path));
 	return definition_start(host, unit, description, &definition, err);
 }
 
 /*
- * systemd tells only its log why it could not listen. A taken port is a passing
- * fault: the same commit may be making another stack give it up.
+ * systemd only logs why it could not listen, so the port is tried here. A port in use is
+ * FAULT_PASSING, because the same commit may be making another stack give it up.
  */
 static int explain_failure(unsigned port, struct error *err)
 {
@@ -76,7 +76,7 @@ static int explain_failure(unsigned port, struct error *err)
 int ingress_open(struct host *host, const struct record *record, const struct service *service,
 		 struct error *err)
 {
-	/* The proxy first: to load the socket is to load the proxy too. */
+	/* The proxy is defined first, because systemd loads it together with the socket. */
 	if (define_proxy(host, record, service, err) < 0)
 		return -1;
 	return start_socket(host, record, service, err);

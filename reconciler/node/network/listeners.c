@@ -73,7 +73,7 @@ static void read_table(pid_t pid, const char *name, int family, struct listeners
 	fclose(table);
 }
 
-/* A process that has ended has none. */
+/* A process that has ended has no tables, and so no listeners. */
 static void read_all(pid_t pid, struct listeners *listeners)
 {
 	read_table(pid, "tcp", AF_INET, listeners);

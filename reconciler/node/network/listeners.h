@@ -1,14 +1,18 @@
-/* Where a stack's servers listen, as the kernel lists it for the network of process `pid`. */
+/*
+ * Finding out where a stack's servers listen, to explain a failed probe. `pid` is any process in
+ * its network.
+ */
 #pragma once
 
 #include <sys/types.h>
 
 #include "spec/stack/stack.h"
 
-/* Something listens on the port, but at no IPv4 address that includes PROBE_ADDRESS. */
+/* True if something listens on the port, but only at addresses that a probe does not reach. */
 bool listeners_are_elsewhere(pid_t pid, unsigned port);
 /*
- * For a port that accepts no connection on PROBE_ADDRESS: where its service seems to listen
- * instead, to be added to that sentence. The caller frees it. NULL if there is nothing to tell.
+ * For a port that accepts no connection on PROBE_ADDRESS: returns a clause for that error, which
+ * says where the service seems to listen instead. The caller frees it. NULL if there is nothing to
+ * add.
  */
 char *listeners_explain(pid_t pid, const struct stack *spec, unsigned port);

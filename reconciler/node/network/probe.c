@@ -19,7 +19,7 @@ struct probe {
 	pid_t pid;
 	unsigned port;
 	char *path, *request; /* or NULL */
-	char *complaint;
+	char *failure;
 
 	int fd; /* of the present attempt, or -1 */
 	bool sent;
@@ -50,7 +50,7 @@ struct probe *probe_new(pid_t pid, unsigned port, const char *http_path)
 		.port = port,
 		.path = text_copy(http_path),
 		.request = http_path ? request_for(http_path, port) : NULL,
-		.complaint = text_format("port %u accepts no connection on " PROBE_ADDRESS, port),
+		.failure = text_format("port %u accepts no connection on " PROBE_ADDRESS, port),
 		.fd = -1
 	};
 	return probe;
@@ -63,13 +63,13 @@ void probe_free(struct probe *probe)
 	fd_close(&probe->fd);
 	free(probe->path);
 	free(probe->request);
-	free(probe->complaint);
+	free(probe->failure);
 	free(probe);
 }
 
-const char *probe_complaint(const struct probe *probe)
+const char *probe_failure(const struct probe *probe)
 {
-	return probe->complaint;
+	return probe->failure;
 }
 
 bool probe_has_connected(const struct probe *probe)
@@ -105,7 +105,7 @@ static void start_over(struct probe *probe)
 	probe->sent = false;
 }
 
-/* To repeat connect() is to ask how the first call has fared. */
+/* On a non-blocking socket, a second connect() tells the result of the first. */
 static bool is_connected(struct probe *probe)
 {
 	const struct sockaddr_in address = { .sin_family = AF_INET,
@@ -131,8 +131,8 @@ static void send_request(struct probe *probe)
 	size_t size = strlen(probe->request);
 
 	probe->sent = true;
-	if (!text_after(probe->complaint, "GET "))
-		text_move(&probe->complaint, text_format("GET %s gets no answer", probe->path));
+	if (!text_after(probe->failure, "GET "))
+		text_move(&probe->failure, text_format("GET %s gets no answer", probe->path));
 	if (send(probe->fd, probe->request, size, MSG_NOSIGNAL) != (ssize_t)size)
 		start_over(probe);
 }
@@ -146,8 +146,8 @@ static bool has_good_answer(struct probe *probe)
 	if (got < 0 ? errno == EAGAIN : got > 0 && (size_t)got < sizeof(line) - 1)
 		return false;
 	if (text_after(line, "HTTP/1.") && text_to_number(line + strlen("HTTP/1.1 "), 999, &status))
-		text_move(&probe->complaint, text_format("GET %s answers with status %u",
-							 probe->path, (unsigned)status));
+		text_move(&probe->failure, text_format("GET %s answers with status %u", probe->path,
+						       (unsigned)status));
 	/* To close with unread bytes resets the connection, which many servers log as an error. */
 	for (int64_t until_ms = clock_monotonic_ms() + REQUEST_PAUSE_MS;;) {
 		struct pollfd more = { .fd = probe->fd, .events = POLLIN };

@@ -11,13 +11,19 @@
 
 struct probe;
 
-/* Probes in the network of process `pid`: for a connection, or with a path for 2xx or 3xx. */
+/*
+ * Probes the port in the network of process `pid`. It passes on a connection or, with a path, on a
+ * status of 2xx or 3xx.
+ */
 struct probe *probe_new(pid_t pid, unsigned port, const char *http_path);
 void probe_free(struct probe *probe);
 DEFINE_OWNED(probe)
 
-/* Goes as far as it can at once. Call it again until `passed`; each failure starts it over. */
+/*
+ * Does what it can without waiting. Call it until `passed` is set; after a failed attempt it starts
+ * another.
+ */
 int probe_advance(struct probe *probe, bool *passed, struct error *err);
 /* Why it has not passed, such as "GET / gets no answer". It quotes no output. */
-const char *probe_complaint(const struct probe *probe);
+const char *probe_failure(const struct probe *probe);
 bool probe_has_connected(const struct probe *probe);

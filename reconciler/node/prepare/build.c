@@ -14,7 +14,10 @@
 #include "node/systemd/journal.h"
 #include "spec/stack/build.h"
 
-/* The workspace is made first and removed last, so it tells whether there is anything. */
+/*
+ * Removes what an earlier build has left. The workspace is made first and removed last, so without
+ * it nothing is left.
+ */
 static int build_clear(struct work *work, struct error *err)
 {
 	const char *data_dir = work->order->data_dir, *incarnation = work->record->incarnation;
@@ -32,12 +35,12 @@ static int run_command(struct work *work, const struct service *service, struct 
 	owned(char) label = service ? text_format("%s/build", service->name) : text_copy("build");
 	owned(char) subject = service ? text_format("the build of service '%s'", service->name) :
 					text_copy("the build");
-	owned(char) news = text_format("running %s", subject);
+	owned(char) progress = text_format("running %s", subject);
 	owned(char) heading = text_format("--- building %.7s", work->record->release->revision);
 	owned(task) task = NULL;
 	struct task_end end;
 
-	work->progress(news);
+	work->progress(progress);
 	journal_note(work->record->incarnation, label, heading);
 	if (slices_prepare_build(work->host, work->record, &work->order->host_capacity, err) < 0 ||
 	    build_sandbox_start(work->host, work->record, service, label, &task, err) < 0)
@@ -70,8 +73,11 @@ static int make_entry(struct work *work, const struct service *service, struct e
 	return workspace_remove(data_dir, record->incarnation, err);
 }
 
-/* A stack that does not run has nothing to disturb, and learns early of a missing secret. */
-static int make_room(struct work *work, struct error *err)
+/*
+ * Sets up what a build needs of its stack. One that does not run is set up in full, which disturbs
+ * nothing and reports a missing secret before the build.
+ */
+static int set_up_for_build(struct work *work, struct error *err)
 {
 	if (!sandbox_is_prepared(work->host, work->record))
 		return stack_setup_make(work, err);
@@ -89,9 +95,11 @@ static int obtain(struct work *work, const struct service *service, struct error
 
 	if (builds_have(data_dir, record, service))
 		return 0;
-	if (make_room(work, err) < 0 || builds_claim(data_dir, record, service, err) < 0)
+	if (set_up_for_build(work, err) < 0 || builds_claim(data_dir, record, service, err) < 0)
 		return -1;
-	/* Whoever has emptied the cache has not thereby asked for a new /src. */
+	/*
+	 * If /src exists already, it is kept even though someone has emptied the cache of builds.
+	 */
 	if (builds_have(data_dir, record, service) || storage_has_copy(data_dir, record, service))
 		return 0;
 	if (make_entry(work, service, err) == 0)

@@ -4,7 +4,7 @@
 #include "node/prepare/work.h"
 
 /*
- * Returns once storage_prepare() has what it needs. Of a stack that runs it stops and
- * changes nothing, apart from its expiry and from caps that the release raises.
+ * Returns once every build that storage_prepare() needs is there. It stops nothing of a running
+ * stack, and changes only its expiry and the caps that the release raises.
  */
 int build_all(struct work *work, struct error *err);

@@ -18,10 +18,10 @@ int images_pin(struct work *work, struct error *err)
 	scoped(strings) found = { 0 };
 
 	list_each (reference, &work->order->unpinned) {
-		owned(char) news = text_format("looking up %s", *reference);
+		owned(char) progress = text_format("looking up %s", *reference);
 		owned(char) digest = NULL;
 
-		work->progress(news);
+		work->progress(progress);
 		if (registry_resolve(&work->order->registries, *reference, &digest, err) < 0)
 			return error_wrap(err, "cannot pull image '%s'", *reference);
 		pairs_set(&work->outcome->images, *reference, digest);
@@ -35,13 +35,13 @@ static int pull(struct work *work, const struct service *service, struct error *
 {
 	const struct order *order = work->order;
 	const char *digest = record_image(work->record, service);
-	owned(char) news = text_format("pulling %s", service->image);
+	owned(char) progress = text_format("pulling %s", service->image);
 
 	if (!digest)
 		return error_set(err, FAULT_INPUT, "the record has no digest for it");
 	if (store_has(order->data_dir, digest))
 		return 0;
-	work->progress(news);
+	work->progress(progress);
 	return store_add(order->data_dir, &order->registries, service->image, digest, err);
 }
 
@@ -96,12 +96,12 @@ static int assemble(struct work *work, const struct service *service, const char
 
 	if (clear_point(point, err) < 0 || clear_point(spare, err) < 0 ||
 	    image_overlay_mount(data_dir, record, &overlay, err) < 0 ||
-	    image_root_furnish(point, record, service, &image, err) < 0)
+	    image_root_add_sandbox_files(point, record, service, &image, err) < 0)
 		return -1;
 	return binds_attach(data_dir, record, service, point, err);
 }
 
-/* It is put together aside, since an `exec` may start in it at any moment. */
+/* The root is put together under another name, since an `exec` may start in it at any moment. */
 static int make_root(struct work *work, const struct service *service, unsigned replica,
 		     bool afresh, struct error *err)
 {
@@ -114,7 +114,7 @@ static int make_root(struct work *work, const struct service *service, unsigned 
 	if (clear_point(root, err) < 0 || assemble(work, service, name, aside, err) < 0)
 		return error_wrap(err, "cannot prepare the image of service '%s'", service->name);
 	failpoint("image.root-assembled");
-	return mount_again(aside, root, err) < 0 ? -1 : image_root_remove(aside, err);
+	return mount_bind_tree(aside, root, err) < 0 ? -1 : image_root_remove(aside, err);
 }
 
 int images_mount(struct work *work, const struct service *service, unsigned replica, bool afresh,
@@ -150,7 +150,10 @@ int images_prune(struct work *work, struct error *err)
 	const struct record *record = work->record;
 	scoped(strings) kept = { 0 };
 
-	/* Until this action has succeeded, the record still pins what earlier releases used. */
+	/*
+	 * The record pins the images of earlier releases until this action has succeeded, so
+	 * without a pin there is no root.
+	 */
 	if (record->images.count == 0)
 		return 0;
 	list_each (service, &record->release->spec->services)

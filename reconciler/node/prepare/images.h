@@ -1,9 +1,12 @@
-/* A release's images: from the registry to the root of each service that has one. */
+/*
+ * The images of a release: looking them up, pulling them, and mounting each as the root of its
+ * service.
+ */
 #pragma once
 
 #include "node/prepare/work.h"
 
-/* These two come before the host is entered, so skopeo sees the machine as root does. */
+/* Call the next two before entering the host, so that skopeo's settings and logins can be found. */
 
 /* Carries out an ACTION_PIN. */
 int images_pin(struct work *work, struct error *err);
@@ -11,9 +14,10 @@ int images_pin(struct work *work, struct error *err);
 int images_pull(struct work *work, struct error *err);
 
 /*
- * Both give services a root unless they have one, so that `exec` works whether or not they run.
- * The first comes before any service is stopped, which a wrong mount then does not disturb. It
- * passes over those with `after`, since an earlier service may be what makes a file to mount.
+ * These two mount a root for each service that has none, so that `exec` works whether or not the
+ * service runs. The first is called before any service is stopped, so that a wrong `mounts` fails
+ * the action without harm. It skips a service that has both `mounts` and `after`, since an earlier
+ * service may make the file to be mounted.
  */
 int images_mount_early(struct work *work, struct error *err);
 int images_mount_rest(struct work *work, struct error *err);

@@ -20,8 +20,8 @@ static int list_sockets(struct work *work, struct units *units, struct error *er
 	return units_list_named(work->host, &names, units, err);
 }
 
-static bool stands(const struct record *record, const struct service *service,
-		   const struct units *units)
+static bool is_open(const struct record *record, const struct service *service,
+		    const struct units *units)
 {
 	owned(char) name = unit_name_of(record->name, service, 1, ROLE_INGRESS);
 	owned(char) description = ingress_description(record, service);
@@ -30,14 +30,14 @@ static bool stands(const struct record *record, const struct service *service,
 	return socket->state == UNIT_UP && text_equal(socket->description, description);
 }
 
-static void spare_standing(const struct record *record, const struct units *units,
+static void keep_open_ones(const struct record *record, const struct units *units,
 			   struct strings *names)
 {
 	list_each (service, &record->release->spec->services) {
 		owned(char) socket = unit_name_of(record->name, service, 1, ROLE_INGRESS);
 		owned(char) proxy = unit_name_of_kind(KIND_INGRESS, record->name, service->name);
 
-		if (service->publish.on && stands(record, service, units)) {
+		if (service->publish.on && is_open(record, service, units)) {
 			strings_remove(names, socket);
 			strings_remove(names, proxy);
 		}
@@ -57,10 +57,12 @@ int ports_close(struct work *work, bool all, struct error *err)
 		if (unit_name_is_kind(*name, KIND_INGRESS))
 			strings_add(&unwanted, *name);
 	if (!all)
-		spare_standing(work->record, &units, &unwanted);
+		keep_open_ones(work->record, &units, &unwanted);
 	if (unwanted.count == 0)
 		return 0;
-	/* A proxy that a killed snapshot left frozen would not end. */
+	/*
+	 * If a snapshot was killed, it may have left the proxy frozen, which then could not stop.
+	 */
 	if (freezer_thaw(work->host, stack, err) < 0 ||
 	    teardown_units(work->host, stack, &unwanted, err) < 0)
 		return -1;
@@ -68,10 +70,10 @@ int ports_close(struct work *work, bool all, struct error *err)
 	return 0;
 }
 
-static bool is_owed(const struct record *record, const struct service *service,
-		    const struct units *units)
+static bool must_open(const struct record *record, const struct service *service,
+		      const struct units *units)
 {
-	return service->publish.on && !stands(record, service, units);
+	return service->publish.on && !is_open(record, service, units);
 }
 
 static int blame(const struct service *service, struct error *err)
@@ -86,13 +88,13 @@ int ports_open(struct work *work, struct error *err)
 
 	if (list_sockets(work, &units, err) < 0)
 		return -1;
-	/* Each is asked for before any is waited for. */
+	/* All are started before any is waited for. */
 	list_each (service, &record->release->spec->services)
-		if (is_owed(record, service, &units) &&
+		if (must_open(record, service, &units) &&
 		    ingress_open(work->host, record, service, err) < 0)
 			return blame(service, err);
 	list_each (service, &record->release->spec->services) {
-		if (!is_owed(record, service, &units))
+		if (!must_open(record, service, &units))
 			continue;
 		if (ingress_await(work->host, record, service, err) < 0)
 			return blame(service, err);

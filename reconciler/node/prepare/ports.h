@@ -1,9 +1,11 @@
-/* A stack's published services: which ways in are open. */
+/*
+ * Opening and closing the ingress (see network/ingress.h) of each service that a stack publishes.
+ */
 #pragma once
 
 #include "node/prepare/work.h"
 
-/* Closes each ingress that the release does not have as it stands, or with `all` every one. */
+/* Closes each ingress that the release lacks or has changed. With `all`, it closes every one. */
 int ports_close(struct work *work, bool all, struct error *err);
-/* Opens those that are missing. The outdated ones must have been withdrawn. */
+/* Opens each ingress that is missing. Call ports_close() first. */
 int ports_open(struct work *work, struct error *err);

@@ -19,8 +19,9 @@
 #include "node/systemd/journal.h"
 
 /*
- * Without an inventory, the record tells which `init` has run: that of each service which is not
- * stopped. The record of a start has already lifted the stop, so here it is put back.
+ * Without an inventory, each service that is not stopped on request is expected to have an `init`
+ * marker. The record of a `service start` no longer lists that service as stopped, although its
+ * `init` may never have run. So the check uses a record that still lists it.
  */
 static int refuse_missing(const struct work *work, struct error *err)
 {
@@ -111,7 +112,7 @@ void stack_data_blame_missing(struct work *work, struct error *err)
 	error_set(err, FAULT_PASSING, "%s", missing.text);
 }
 
-/* `differs` tells whether it has another cap than the release's. A new one has not. */
+/* `differs` tells whether the disk has another cap than the release's. A new disk never has. */
 static int open_disk(struct work *work, bool *differs, struct error *err)
 {
 	const struct record *record = work->record;

@@ -18,7 +18,10 @@ static int fetch(struct work *work, const char *name, struct error *err)
 	}
 	if (order_restores(order) && stored_host_secret_exists(order->data_dir, work->record, name))
 		return 0;
-	/* The remedy is on the host, where no commit announces it; so it is tried again unasked. */
+	/*
+	 * The operator fixes this on the host, without a commit, so it is FAULT_PASSING and gets
+	 * retried.
+	 */
 	return error_set(err, FAULT_PASSING, "secret '%s': %s", name, failure.text);
 }
 

@@ -1,4 +1,4 @@
-/* A stack's secrets and its JWT root. */
+/* Getting a stack's secrets and its JWT root into its sandbox. */
 #pragma once
 
 #include "node/prepare/work.h"

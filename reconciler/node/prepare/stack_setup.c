@@ -13,7 +13,7 @@
 
 int stack_setup_remove(struct work *work, struct error *err)
 {
-	/* A frozen process would sit out every signal. */
+	/* A frozen process would not react to any signal. */
 	if (freezer_thaw(work->host, work->order->stack, err) < 0)
 		return -1;
 	return teardown_stack(work->host, work->order->stack, err);

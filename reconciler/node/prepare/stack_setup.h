@@ -1,4 +1,4 @@
-/* What a stack stands on, before any of its services runs. */
+/* Setting up all that a stack needs before any of its services can run, and removing that again. */
 #pragma once
 
 #include "node/prepare/work.h"

@@ -22,7 +22,10 @@ char *work_describe_end(const struct task_end *end, int64_t timeout_s)
 void work_set_culprit(struct work *work, const char *label)
 {
 	text_set(&work->outcome->culprit, label);
-	/* The action's span tells its lines from others, so they must be dated before it ends. */
+	/*
+	 * A log excerpt is chosen by the action's start and end, so the journal must timestamp the
+	 * lines before the action ends.
+	 */
 	journal_catch_up(work->host);
 }
 

@@ -1,4 +1,4 @@
-/* What every part of one action shares. */
+/* The context of the order that a worker is carrying out, which all parts of the action share. */
 #pragma once
 
 #include "model/order.h"
@@ -15,11 +15,11 @@ struct work {
 	struct outcome *outcome;
 	struct pairs host_secrets; /* name -> value, read before the host was entered */
 	int64_t began_ms;
-	bool units_changed; /* since steps_take() last listed them */
+	bool units_changed; /* since steps_run() last listed them */
 	size_t builds;	    /* that were run, not taken from the cache */
 };
 
-/* Fails the action as the release's own fault, and names the log label that tells more. */
+/* Fails the action as a fault of the release, and names the label whose log tells more. */
 #define work_blame(work, label, err, ...) \
 	(work_set_culprit(work, label), error_set(err, FAULT_INPUT, __VA_ARGS__))
 void work_set_culprit(struct work *work, const char *label);

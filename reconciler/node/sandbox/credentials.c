@@ -69,7 +69,10 @@ int credentials_set_github(const struct host *host, const struct record *record,
 		return 0;
 	if (token && !has_expired(record) && file_replace_text(path, token, private, err) < 0)
 		return -1;
-	/* The expiry may have emptied the directory in between. */
+	/*
+	 * The stack may have expired, and had its credentials removed, just before the file was
+	 * written.
+	 */
 	return !token || has_expired(record) ? file_remove(path, err) : 0;
 }
 

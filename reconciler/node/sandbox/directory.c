@@ -33,7 +33,10 @@ int sandbox_list(const struct host *host, struct strings *names, struct error *e
 
 	if (directory_list(directory, &entries, err) < 0)
 		return -1;
-	/* A name goes into patterns that match units, and Paddock makes no other kind. */
+	/*
+	 * The names end up in patterns that match units, so anything but a valid stack name is left
+	 * out.
+	 */
 	list_each (entry, &entries) {
 		scoped(error) ignored = { 0 };
 

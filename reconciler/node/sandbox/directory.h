@@ -12,7 +12,7 @@
 char *sandbox_path(const char *stack, const char *name);
 /* True if the sandbox of the record's name is there, and is of the record's incarnation. */
 bool sandbox_is_prepared(const struct host *host, const struct record *record);
-/* True if an earlier stack of the same name has left its own. */
+/* True if the sandbox of that name was left by an earlier incarnation. Enter the host first. */
 bool sandbox_is_foreign(const struct record *record);
 /* Adds the name of each stack that has a sandbox, which is the first thing made and the last
  * removed. */

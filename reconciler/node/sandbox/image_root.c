@@ -34,8 +34,11 @@ char *image_root_path(const char *stack, const char *name)
 	return text_format(ROOTS "/%s", stack, name);
 }
 
-/* Makes a name at the top a directory of root's. These functions return -1 with errno set. */
-static int claim(int root, const char *path, gid_t group, mode_t mode)
+/*
+ * Makes the path's last part a directory in `root` that belongs to user root. This and the next
+ * functions return -1 with errno set.
+ */
+static int make_root_owned(int root, const char *path, gid_t group, mode_t mode)
 {
 	const char *name = path_name(path);
 
@@ -51,16 +54,16 @@ static int replace_with_link(int directory, const char *name, const char *target
 	return tree_remove_at(directory, name) < 0 ? -1 : symlinkat(target, directory, name);
 }
 
-static int make_frame(int root, gid_t group, bool has_source)
+static int make_mount_points(int root, gid_t group, bool has_source)
 {
 	const mode_t shared = S_ISVTX | 0775;
 
 	if (fchown(root, 0, group) < 0 || fchmod(root, shared) < 0 ||
-	    claim(root, "/run", group, shared) < 0 ||
-	    (has_source && claim(root, "/src", 0, 0755) < 0))
+	    make_root_owned(root, "/run", group, shared) < 0 ||
+	    (has_source && make_root_owned(root, "/src", 0, 0755) < 0))
 		return -1;
 	for (size_t i = 0; i < ARRAY_SIZE(covered); i++)
-		if (claim(root, covered[i], 0, 0755) < 0)
+		if (make_root_owned(root, covered[i], 0, 0755) < 0)
 			return -1;
 
 	owned_fd run = tree_open(root, "run", O_RDONLY | O_DIRECTORY);
@@ -69,7 +72,7 @@ static int make_frame(int root, gid_t group, bool has_source)
 		return -1;
 	for (size_t i = 0; i < ARRAY_SIZE(emptied); i++)
 		if (tree_remove_at(run, path_name(emptied[i])) < 0 ||
-		    claim(run, emptied[i], 0, 0755) < 0)
+		    make_root_owned(run, emptied[i], 0, 0755) < 0)
 			return -1;
 	/* systemd would make these at the first start, which it cannot do on a full disk. */
 	if (mkdirat(run, "systemd/incoming", 0755) < 0 ||
@@ -79,7 +82,9 @@ static int make_frame(int root, gid_t group, bool has_source)
 	return replace_with_link(run, "paddock", LAUNCH_SKELETON "/run/paddock");
 }
 
-/* In front, so that the name means the stack's user even if the image has it too. */
+/*
+ * The line goes first, so that the name means the stack's user even if the image has the same name.
+ */
 static int add_account(int root, int etc, const char *name, const char *line, uid_t owner)
 {
 	owned(char) path = text_format("/etc/%s", name);
@@ -111,14 +116,15 @@ static int add_names(int root, uid_t id, const struct image *image)
 	return replace_with_link(etc, "resolv.conf", LAUNCH_SKELETON "/etc/resolv.conf");
 }
 
-int image_root_furnish(const char *root, const struct record *record, const struct service *service,
-		       const struct image *image, struct error *err)
+int image_root_add_sandbox_files(const char *root, const struct record *record,
+				 const struct service *service, const struct image *image,
+				 struct error *err)
 {
 	owned_fd top = open(root, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
 	bool has_source = release_source_id(record->release, service) != NULL;
 
 	if (top < 0 || add_names(top, record->uid, image) < 0 ||
-	    make_frame(top, record->uid, has_source) < 0)
+	    make_mount_points(top, record->uid, has_source) < 0)
 		return error_errno(err, "cannot add the sandbox's files");
 	return 0;
 }
@@ -130,13 +136,15 @@ int image_root_enter(const struct host *host, const struct record *record,
 	owned(char) name = image_root_name(record, service, replica);
 	owned(char) root = image_root_path(record->name, name);
 	owned(char) inside = text_format("%s" LAUNCH_HELPERS, root);
-	owned(char) sign = host_path(host, inside);
+	owned(char) helpers = host_path(host, inside);
 
-	if (!file_exists(sign))
+	if (!file_exists(helpers))
 		return error_set(err, FAULT_MISSING,
 				 "service '%s' has not been given its image yet", service->name);
 	definition_add(definition, "RootDirectory", "%s", root);
-	/* These make up for a root that is writable. Each slows a start, so only images have them.
+	/*
+	 * These settings make up for the root being writable. Each slows a start, so only images
+	 * get them.
 	 */
 	definition_add(definition, "LockPersonality", "yes");
 	definition_add(definition, "RestrictRealtime", "yes");

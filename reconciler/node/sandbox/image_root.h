@@ -1,10 +1,10 @@
 /*
- * The "/" of a service that has an image: one for each replica, mounted in the stack's sandbox,
- * and shared with the service's `init`, its ready command and `exec`.
+ * The root directory of a service that has an image. Each replica has one, which is mounted in the
+ * stack's sandbox and shared with the service's `init`, its ready command and `exec`.
  *
- * The stack can write to it, and systemd mounts on it as root whenever a unit starts. So every
- * path that systemd uses is root's, in a sticky directory that is root's: the stack can put its
- * own files beside them, but cannot replace one with a link.
+ * The stack can write to it, and systemd mounts on it as root whenever a unit starts. So every path
+ * that systemd uses belongs to root, and is in a sticky directory that belongs to root. The stack
+ * can put its own files beside these, but cannot replace one with a link.
  */
 #pragma once
 
@@ -12,15 +12,22 @@
 #include "model/record.h"
 #include "node/systemd/definition.h"
 
-/* It differs whenever the service's definition or image does. The caller frees it. */
+/*
+ * The name of a replica's root, which changes with the service's definition or image. The caller
+ * frees it.
+ */
 char *image_root_name(const struct record *record, const struct service *service, unsigned replica);
 /* The mount point with that name, for the caller to free. */
 char *image_root_path(const char *stack, const char *name);
 
-/* Adds the sandbox's mount points and the stack's names to a root that nothing uses yet. */
-int image_root_furnish(const char *root, const struct record *record, const struct service *service,
-		       const struct image *image, struct error *err);
-/* Makes it a unit's root. One that is not mounted is FAULT_MISSING. */
+/*
+ * Adds the sandbox's mount points, and the stack's user and host names, to a root that is not in
+ * use yet.
+ */
+int image_root_add_sandbox_files(const char *root, const struct record *record,
+				 const struct service *service, const struct image *image,
+				 struct error *err);
+/* Adds the settings that make it a unit's root. FAULT_MISSING if it is not mounted. */
 int image_root_enter(const struct host *host, const struct record *record,
 		     const struct service *service, unsigned replica, struct definition *definition,
 		     struct error *err);

@@ -25,7 +25,7 @@ static const char *const links[][2] = {
 	{ "/etc/os-release", "../usr/lib/os-release" },
 };
 
-/* A list of what is public, so that whatever else the host's /etc holds stays out. */
+/* Only these public files are copied, so that the rest of the host's /etc stays hidden. */
 static const char *const copied_files[] = {
 	"/etc/debian_version", "/etc/ld.so.cache", "/etc/localtime",	   "/etc/mime.types",
 	"/etc/protocols",      "/etc/services",	   "/etc/ssl/openssl.cnf",
@@ -38,7 +38,7 @@ void root_enter(const char *root, struct definition *definition)
 	definition_add(definition, "BindReadOnlyPaths", "/usr:/usr:rbind");
 }
 
-static int make_frame(const char *root, struct error *err)
+static int make_directories_and_links(const char *root, struct error *err)
 {
 	for (size_t i = 0; i < ARRAY_SIZE(directories); i++) {
 		owned(char) path = text_format("%s%s", root, directories[i]);
@@ -72,7 +72,10 @@ static int copy_files(const char *root, struct error *err)
 	return 0;
 }
 
-/* Only IPv4 has the name "localhost", so a server that binds to it is where probes look. */
+/*
+ * "localhost" is only the IPv4 address, so that a server which binds to it listens where probes
+ * connect.
+ */
 static char *hosts_text(const struct stack *spec)
 {
 	scoped(buffer) text = { 0 };
@@ -114,7 +117,7 @@ static int generate_files(const char *root, const struct record *record, struct 
 
 int root_build(const char *root, const struct record *record, struct error *err)
 {
-	if (make_frame(root, err) < 0 || copy_files(root, err) < 0)
+	if (make_directories_and_links(root, err) < 0 || copy_files(root, err) < 0)
 		return -1;
 	return generate_files(root, record, err);
 }

@@ -1,4 +1,7 @@
-/* The skeleton that a stack sees as "/": mount points, a generated /etc and /run/paddock. */
+/*
+ * The root directory of a sandbox without an image. It is a skeleton that holds only mount points,
+ * a generated /etc and /run/paddock.
+ */
 #pragma once
 
 #include "model/record.h"
@@ -10,5 +13,5 @@
 
 /* Makes the skeleton or brings it up to date. Running services see the changes. */
 int root_build(const char *root, const struct record *record, struct error *err);
-/* Makes a skeleton a unit's root: read-only, with the host's /usr. */
+/* Adds the settings that make a skeleton a unit's root: read-only, with the host's /usr. */
 void root_enter(const char *root, struct definition *definition);

@@ -1,5 +1,6 @@
 #include "node/sandbox/sandbox.h"
 
+#include <assert.h>
 #include <string.h>
 #include <sys/stat.h>
 
@@ -19,7 +20,10 @@
 
 #define PLAIN_CHARACTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789/._-"
 
-/* In a sandbox's directory. The first is written before anything that it accounts for. */
+/*
+ * Files in a sandbox's directory. The uid is written first, so that sandbox_remove() finds the
+ * user.
+ */
 #define UID_FILE "uid"
 #define ROOT "root"
 #define DATA_LINK "data"
@@ -27,14 +31,18 @@
 #define CONTROL_LINK "control"
 
 /*
- * For a directory that Paddock has made, in which only root can write. To make a mount read-only,
- * systemd reads the whole table of mounts several times, and that is a third of a unit's start.
+ * The setting that binds a directory in which only root can write anyway. It is not made read-only,
+ * because for that systemd reads the whole mount table several times, which takes a third of a
+ * unit's start.
  */
-#define ROOTS_OWN "BindPaths"
+#define BIND_ROOT_OWNED "BindPaths"
 
 #define NOBODY_GROUP "65534"
 
-/* The OOM killer counts this many thousandths of all memory against each of its processes. */
+/*
+ * The OOM killer prefers a temporary stack's processes, as if they used this many thousandths of
+ * all memory more.
+ */
 enum { TEMPORARY_OOM_SCORE = 800 };
 
 static int put_text(const char *stack, const char *name, const char *text, struct error *err)
@@ -108,6 +116,8 @@ int sandbox_remove(const char *stack, struct error *err)
 	owned(char) text = file_read_text(path);
 	uint64_t uid = 0;
 
+	/* An empty name would remove the sandboxes of all stacks. */
+	assert(*stack && !strchr(stack, '/'));
 	if (text && text_to_number(text, UINT32_MAX, &uid) &&
 	    (users_remove((uid_t)uid, err) < 0 || users_remove(builder_of((uid_t)uid), err) < 0))
 		return -1;
@@ -134,7 +144,7 @@ static void confine(const struct record *record, const char *own_slice,
 	definition_add(definition, "After", "%s", network);
 	definition_add(definition, "JoinsNamespaceOf", "%s", network);
 	/* Left alone, systemd would mount the host's. */
-	add_bind(definition, ROOTS_OWN, record->name, ROOT "/sys", "/sys");
+	add_bind(definition, BIND_ROOT_OWNED, record->name, ROOT "/sys", "/sys");
 }
 
 static void enter_skeleton(const struct record *record, struct definition *definition)
@@ -189,7 +199,7 @@ static void add_identity_and_data(const struct record *record, bool apart,
 	add_bind(definition, "BindPaths", record->name, DATA_LINK "/" STACK_STATE, "/state");
 	add_bind(definition, "BindPaths", record->name,
 		 apart ? DATA_LINK "/" STACK_DESK : DATA_LINK "/" STACK_TMP, "/tmp");
-	add_bind(definition, ROOTS_OWN, record->name, HELPERS_LINK, LAUNCH_HELPERS);
+	add_bind(definition, BIND_ROOT_OWNED, record->name, HELPERS_LINK, LAUNCH_HELPERS);
 	if (record->release->spec->control)
 		add_bind(definition, "BindReadOnlyPaths", record->name, CONTROL_LINK,
 			 CONTROL_DIRECTORY);
@@ -244,7 +254,10 @@ int sandbox_write_launch(const char *path, uid_t user, struct launch *launch, st
 	scoped(buffer) bytes = { 0 };
 	struct stat network;
 
-	/* Paddock shares the manager's network. */
+	/*
+	 * Paddock is in the manager's network namespace, so its own tells the launcher which one to
+	 * refuse.
+	 */
 	if (stat("/proc/self/ns/net", &network) < 0)
 		return error_errno(err, "this kernel has no network namespaces");
 	launch->host_network = network.st_ino;
@@ -267,8 +280,9 @@ static int write_launch(const struct host *host, const char *unit,
 	return sandbox_write_launch(path, command->record->uid, &launch, err);
 }
 
-int sandbox_admit(const struct host *host, const char *unit, const struct sandbox_command *command,
-		  struct definition *definition, struct error *err)
+int sandbox_add_command(const struct host *host, const char *unit,
+			const struct sandbox_command *command, struct definition *definition,
+			struct error *err)
 {
 	const struct record *record = command->record;
 	bool has_image = command->service && command->service->image;
@@ -288,7 +302,8 @@ int sandbox_admit(const struct host *host, const char *unit, const struct sandbo
 	return write_launch(host, unit, command, has_image ? &image : NULL, err);
 }
 
-int sandbox_dismiss(const struct host *host, const char *stack, const char *unit, struct error *err)
+int sandbox_remove_command(const struct host *host, const char *stack, const char *unit,
+			   struct error *err)
 {
 	owned(char) path = launch_path(host, stack, unit);
 

@@ -11,7 +11,7 @@
 
 #define VIEW HOST_RUN_DIRECTORY "/view"
 
-/* A list of what is public, so that whatever else the host's /etc holds stays out. */
+/* Only these public directories are shared, so that the rest of the host's /etc stays hidden. */
 #define SHARED "/etc/{alternatives,fonts,java-*-openjdk,ssl/certs}"
 
 static void find_directories(struct strings *directories)
@@ -44,7 +44,7 @@ void shared_etc_make_view(void)
 		add_to_view(*directory);
 }
 
-/* Not so if the directory has come, or been replaced, since the view was made. */
+/* False if the directory was made or replaced after the view. */
 static bool is_in_view(const struct host *host, const char *directory)
 {
 	owned(char) view = host_path(host, VIEW);

@@ -1,14 +1,15 @@
 /*
  * The directories of the host's /etc that a sandbox sees, read-only.
  *
- * To make a mount read-only, systemd reads the whole table of mounts twice, at every start. But
- * a bind of what is read-only stays so. Hence the view, where each is mounted read-only once.
+ * To make a mount read-only, systemd reads the whole mount table twice, at every start of a unit.
+ * But a bind mount of a read-only mount is read-only too. So each directory is mounted read-only
+ * once, in a place called the view, and units bind it from there.
  */
 #pragma once
 
 #include "node/systemd/definition.h"
 
-/* In the manager's mount namespace. If it fails, starts are only slower. */
+/* Call this in the manager's mount namespace. If it fails, units only start more slowly. */
 void shared_etc_make_view(void);
-/* Has each directory mounted in its own place. */
+/* Adds the settings that mount each directory at its usual path. */
 void shared_etc_bind(const struct host *host, struct definition *definition);

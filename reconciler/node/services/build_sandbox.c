@@ -21,7 +21,10 @@
 #define ROOT SANDBOX_DIRECTORY "/%s/workshop"
 #define DATA SANDBOX_DIRECTORY "/%s/data/"
 
-/* When a build and the services that it is to replace do not fit together, the build goes. */
+/*
+ * If a build and the running services do not fit in memory together, the OOM killer picks the
+ * build.
+ */
 enum { OOM_SCORE = 1000 };
 
 static char *network_of(const struct record *record)

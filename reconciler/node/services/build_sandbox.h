@@ -1,15 +1,16 @@
 /*
- * The sandbox of a build. Of its stack's it shares only the caps and the expiry: it has a
- * user, a root, a network and a proxy of its own. Nothing in it tells which stack or commit it
- * is for, since others will use the result. Enter the host first.
+ * The sandbox that a build runs in. It shares only the caps and the expiry with its stack, and has
+ * a user, a root, a network and a proxy of its own. Nothing in it tells which stack or commit it is
+ * for, since other stacks may use the result. Enter the host first.
  */
 #pragma once
 
 #include "node/services/task.h"
 
 /*
- * Starts the build that a service (NULL: the stack itself) sees, in the workspace of layout.h.
- * The stack's sandbox must be prepared, and the workshop closed.
+ * Starts the build of a service (NULL: of the stack itself) in the workspace of
+ * storage/workspace.h. The stack's sandbox must be prepared, and any earlier build's sandbox
+ * removed.
  */
 int build_sandbox_start(struct host *host, const struct record *record,
 			const struct service *service, const char *label, struct task **out,

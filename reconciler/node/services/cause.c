@@ -107,7 +107,7 @@ char *cause_of_failure(struct host *host, const struct failed_unit *failed)
 	owned(char) slice = failed->caps ? NULL : read_property(host, path, "Slice");
 
 	if (slice && *slice)
-		cap_watch_recall(&recalled, host, slice);
+		cap_watch_start_late(&recalled, host, slice);
 
 	const struct cap_watch *caps = failed->caps ? failed->caps : &recalled;
 	char *cause = start_failure(host, failed, path);

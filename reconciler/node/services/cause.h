@@ -1,4 +1,7 @@
-/* Why a unit's command failed, where that was not its own doing and its status does not tell. */
+/*
+ * Finding an outside cause for a command's failure, such as a cap, which its exit status does not
+ * show.
+ */
 #pragma once
 
 #include "node/caps/cap_watch.h"
@@ -7,7 +10,7 @@ struct failed_unit {
 	const char *stack, *unit;
 	int status;		      /* as a shell gives it */
 	const struct cap_watch *caps; /* of its slice, since before its start; or NULL */
-	bool alone; /* that slice is its own, and the kernel has counted its OOM kills there */
+	bool alone; /* the unit has that slice to itself, so its OOM kills count there */
 };
 
 /*

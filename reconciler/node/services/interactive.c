@@ -13,7 +13,10 @@
 #include "base/text.h"
 #include "node/services/relay.h"
 
-/* Over the link, each signal goes to the supervisor as one byte, and one JSON object comes back. */
+/*
+ * `link` is a socket to the caller, who sends each signal as one byte, and gets one JSON object at
+ * the end.
+ */
 struct supervisor {
 	const char *data_dir;
 	struct task_request request;
@@ -44,7 +47,7 @@ static int supervise(struct host *host, struct task *task, int link, char **caus
 		/* The caller is gone, and freeing the task kills it. */
 		if (read(link, &number, 1) <= 0)
 			return 128 + SIGKILL;
-		/* It fails if the command has just ended, which the next look tells. */
+		/* This fails if the command has just ended, which the next task_poll() shows. */
 		task_signal(task, number, &ignored);
 	}
 }
@@ -147,7 +150,10 @@ static int read_outcome(int link, char **cause, struct error *err)
 	scoped(buffer) text = { 0 };
 	owned(json) outcome = NULL;
 
-	/* A signal that the supervisor left unread makes this end in an error, after the data. */
+	/*
+	 * If the supervisor left a signal unread, this read ends with an error, but only after all
+	 * the data.
+	 */
 	fd_read_all(link, 1 << 20, &text);
 	if (json_parse(buffer_text(&text), text.size, &outcome, err) < 0)
 		return error_set(err, FAULT_PASSING,
@@ -171,7 +177,10 @@ int interactive_run(const char *data_dir, const struct task_request *request,
 	static const int caught[] = { SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGWINCH };
 	struct supervisor supervisor = { data_dir, *request, report, context };
 	owned_fd signals = catch_signals(caught, ARRAY_SIZE(caught));
-	/* The same without the last: a resized window must not cut the output short. */
+	/*
+	 * These are the same but for SIGWINCH, since a resized window must not cut the output
+	 * short.
+	 */
 	owned_fd interrupts = catch_signals(caught, ARRAY_SIZE(caught) - 1);
 	scoped(error) ignored = { 0 };
 	owned_fd link = -1;

@@ -1,9 +1,9 @@
 /*
- * A task that a user runs from a shell, as if it were a local command.
+ * Running a task from a user's shell as if it were a local command, for root's `paddock exec`.
  *
- * The caller relays streams and signals. The task itself belongs to a supervisor,
- * a child in a session of its own, which ends the task and reports on it even
- * if the caller is killed along with its whole process group.
+ * The caller relays streams and signals. The task itself is run by a supervisor, a subprocess in a
+ * session of its own. That ends the task and reports its result even if the caller's whole process
+ * group is killed.
  */
 #pragma once
 
@@ -16,9 +16,9 @@
 typedef int interactive_reporter(int status, const char *failure, void *context, struct error *err);
 
 /*
- * Returns the exit status as a shell gives it, or -1. The request's `stdio` and
- * `env` are filled in here. The signals that it passes on stay blocked.
- * `cause` gets that of struct task_end, for the caller to free.
+ * Returns the exit status as a shell gives it, or -1. It fills in the request's `stdio` and `env`
+ * itself. The signals that it relays stay blocked afterwards. `cause` gets the cause from struct
+ * task_end, for the caller to free.
  */
 int interactive_run(const char *data_dir, const struct task_request *request,
 		    interactive_reporter *report, void *context, char **cause, struct error *err);

@@ -78,7 +78,7 @@ static bool is_holding(const struct relay *relay, int stream)
 	return relay->held[stream].start < relay->held[stream].end;
 }
 
-/* A stream reads while it holds nothing, and writes until it holds nothing again. */
+/* Each stream reads while its buffer is empty, and then writes until it is empty again. */
 static struct pollfd next_step(const struct relay *relay, int stream)
 {
 	bool writes = is_holding(relay, stream), inward = stream == STDIN_FILENO;
@@ -88,7 +88,10 @@ static struct pollfd next_step(const struct relay *relay, int stream)
 				.events = writes ? POLLOUT : POLLIN };
 }
 
-/* False if nothing moved. Closing the outer end passes the news on: end of input, or SIGPIPE. */
+/*
+ * Reads or writes once, and returns false if no byte moved. When a stream ends, its outer end is
+ * closed, which the command sees as the end of its input or as SIGPIPE.
+ */
 static bool take_step(struct relay *relay, int stream)
 {
 	__typeof__(relay->held[0]) *held = &relay->held[stream];

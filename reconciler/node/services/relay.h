@@ -1,10 +1,10 @@
 /*
- * Carries the caller's standard streams to and from a command in a sandbox.
+ * Copies the caller's standard streams to and from a command in a sandbox.
  *
- * The command never gets a descriptor of the caller's. With the caller's
- * terminal it could type into root's shell, or keep reading after it has been
- * left; with a file, do more than the redirection meant. It gets pipes, or a
- * terminal of its own where the caller's input and output are both one.
+ * The command never gets one of the caller's descriptors. With the caller's terminal, it could type
+ * into root's shell, or go on reading after the user has left it. With a file, it could do more
+ * than the redirection meant. So it gets pipes, or a terminal of its own if the caller's input and
+ * output are both terminals.
  */
 #pragma once
 
@@ -19,10 +19,10 @@ struct relay {
 	int inner[RELAY_STREAMS]; /* the command's standard descriptors */
 	int outer[RELAY_STREAMS]; /* their other ends; -1 once finished, or if there is none */
 	bool terminal;
-	bool raw; /* the caller's terminal is, and `cooked` restores it */
+	bool raw; /* the caller's terminal is in raw mode; `cooked` restores it */
 	struct termios cooked;
 	struct {
-		char bytes[4096]; /* what a pipe that polls as writable takes without waiting */
+		char bytes[4096]; /* a writable pipe takes this much at once */
 		size_t start, end;
 	} held[RELAY_STREAMS];
 };
@@ -31,7 +31,10 @@ struct relay {
 int relay_open(struct relay *relay, uid_t owner, struct error *err);
 /* After a fork, each side closes the ends that are the other's. */
 void relay_close_ends(int ends[RELAY_STREAMS]);
-/* Lets every key through to the command's terminal, if it has one. */
+/*
+ * If the command has a terminal, puts the caller's into raw mode, so that every key reaches the
+ * command.
+ */
 void relay_take_terminal(struct relay *relay);
 /* Gives that terminal the size of the caller's. */
 void relay_resize(const struct relay *relay);

@@ -19,7 +19,7 @@
 struct task {
 	struct host *host;
 	char *stack, *unit;
-	bool asked; /* its state has been read, so only news can change it */
+	bool asked; /* its state has been read once; a signal tells of any change */
 	struct task_end end;
 
 	/* These tell the cause of its end. */
@@ -39,7 +39,10 @@ static int append_stdio(const int *stdio, sd_bus_message *message)
 				     "StandardErrorFileDescriptor", "h", stdio[2]);
 }
 
-/* As a oneshot that remains, it keeps its status, and death by SIGTERM is not taken for success. */
+/*
+ * A oneshot unit with RemainAfterExit= keeps its exit status, and does not count death by SIGTERM
+ * as success.
+ */
 static int append_command(const char *unit, int64_t timeout_s, sd_bus_message *message)
 {
 	owned(char) file = text_format(LAUNCH_FILES "/%s", unit);
@@ -50,7 +53,9 @@ static int append_command(const char *unit, int64_t timeout_s, sd_bus_message *m
 				     "ExecStart", "a(sasb)", 1, LAUNCHER, 2, LAUNCHER, file, 0);
 }
 
-/* With no groups of its own for these, the unit's kills and refused forks count in its slice. */
+/*
+ * Without accounting of its own, the unit's OOM kills and refused forks are counted in its slice.
+ */
 static int append_accounting(const struct task *task, sd_bus_message *message)
 {
 	int result = 0;
@@ -98,8 +103,9 @@ static struct task *task_new(struct host *host, const char *stack, const char *u
 }
 
 /*
- * The kernel's counts for a unit are deleted with it when its command ends, but a slice stays to
- * be read. So under a cap, a user's command gets one to itself. Returns NULL for other tasks.
+ * The kernel deletes a unit's counters when its command ends, but those of a slice can still be
+ * read. So a user's command that runs under a cap gets a slice of its own. Returns NULL for other
+ * tasks.
  */
 static char *name_own_slice(const struct host *host, const struct task_request *request,
 			    const char *id)
@@ -110,7 +116,7 @@ static char *name_own_slice(const struct host *host, const struct task_request *
 
 	if (!request->stdio || request->apart)
 		return NULL;
-	cap_watch_recall(&caps, host, outer);
+	cap_watch_start_late(&caps, host, outer);
 	if (!cap_watch_has_cap(&caps, RESOURCE_MEMORY) && !cap_watch_has_cap(&caps, RESOURCE_TASKS))
 		return NULL;
 	return text_format("%.*s-" KIND_EXEC ":%s.slice", (int)(strlen(outer) - strlen(".slice")),
@@ -148,7 +154,7 @@ int task_start(struct host *host, const struct task_request *request, struct tas
 	definition_add(&definition, "Description", "Paddock task in %s", record->name);
 	if (request->label && text_ends_with(request->label, "/ready") && request->service)
 		definition_add(&definition, "Environment", LAUNCH_PROBE "=1");
-	if (sandbox_admit(host, task->unit, &command, &definition, err) < 0 ||
+	if (sandbox_add_command(host, task->unit, &command, &definition, err) < 0 ||
 	    start_unit(task, request, &definition, err) < 0)
 		return -1;
 	*out = take(task);
@@ -179,7 +185,10 @@ int task_signal(struct task *task, int signal, struct error *err)
 	return unit_signal(task->host, task->unit, "main", signal, err);
 }
 
-/* The sandbox knows of a renewal since the task began, but it may have been removed already. */
+/*
+ * The sandbox's file comes first, since it reflects a renewal since the task began. It may be gone
+ * already.
+ */
 static bool has_expired(const struct task *task)
 {
 	owned(char) inside = text_format(SANDBOX_DIRECTORY "/%s/root" LAUNCH_EXPIRY, task->stack);
@@ -197,7 +206,7 @@ static const char *how_stopped(const struct task *task)
 	return has_expired(task) ? "stopped because its stack expired" : "stopped with its stack";
 }
 
-/* A command that was cut short has not succeeded, even if it made its exit status 0. */
+/* A command that was stopped has not succeeded, even if it exited with 0. */
 static int end_as_stopped(struct task *task, struct error *err)
 {
 	const struct stop_watch *stop = &task->stop;
@@ -230,7 +239,10 @@ static void end_as(struct task *task, const struct unit_process *process)
 				       .cause = task->cause };
 }
 
-/* Reads the news that came with systemd's last answers. Other tasks leave that to their caller. */
+/*
+ * Reads the signals that came along with systemd's last answers. For a task without `stdio`, the
+ * caller does that.
+ */
 static bool was_stopped(struct task *task)
 {
 	scoped(error) ignored = { 0 };
@@ -267,7 +279,10 @@ static int read_state(struct task *task, struct error *err)
 	return 0;
 }
 
-/* Asking can itself queue news, which would wake nobody; so it goes round until there is none. */
+/*
+ * A call to systemd can queue signals inside sd-bus, where poll() does not see them. So this
+ * repeats until none is left.
+ */
 static int follow(struct task *task, int timeout_ms, struct task_end *end, struct error *err)
 {
 	for (bool changed = !task->asked; !task->end.ended; changed = false) {
@@ -315,13 +330,13 @@ void task_free(struct task *task)
 
 	if (!task)
 		return;
-	/* Whatever a failure leaves here goes with the stack. */
+	/* Errors are ignored, since whatever is left is removed with the stack. */
 	strings_add(&units, task->unit);
 	if (task->own_slice)
 		strings_add(&units, task->own_slice);
 	unit_signal(task->host, task->unit, "all", SIGKILL, &ignored);
 	units_stop(task->host, &units, &ignored);
-	sandbox_dismiss(task->host, task->stack, task->unit, &ignored);
+	sandbox_remove_command(task->host, task->stack, task->unit, &ignored);
 	cap_watch_release(&task->caps);
 	stop_watch_release(&task->stop);
 	free(task->own_slice);

@@ -12,18 +12,21 @@ struct task_request {
 	const struct service *service; /* whose environment, /src and workdir; NULL: the stack's */
 	unsigned replica;	       /* for PADDOCK_REPLICA; 0 is the first */
 	const struct strings *argv;
-	const struct pairs *env; /* laid over the service's, such as TERM; or NULL */
+	const struct pairs *env; /* overrides the service's variables; or NULL */
 	const char *source;	 /* storage_source_path() of the same record and service */
 
-	/* One of these two. A terminal on stdio[0] becomes the controlling one. */
+	/*
+	 * Set either `stdio` or `label`. A terminal on stdio[0] becomes the controlling terminal.
+	 */
 	const int *stdio;  /* three descriptors, which stay the caller's */
 	const char *label; /* output goes to the log; the stack's next converge ends the task */
 
 	int64_t timeout_s; /* after which it is ended; 0 is never */
 
 	/*
-	 * Keeps it from the stack's services: its /tmp is STACK_DESK, and they can neither see
-	 * nor inspect its processes. It outlasts a converge. A stack has one at a time.
+	 * Isolates the task from the stack's services: it has a /tmp of its own, and they can
+	 * neither see nor inspect its processes. A converge does not end it. A stack has only one
+	 * such task at a time.
 	 */
 	bool apart;
 };
@@ -33,8 +36,10 @@ struct task_end {
 	int status; /* as a shell gives it: the exit status, or 128 plus the signal */
 	int signal; /* that killed it, or 0 */
 	bool timed_out;
-	/* Why it failed, if not by its own doing: "it hit the memory cap of 64M". The task's, or
-	 * NULL. */
+	/*
+	 * An outside cause of its failure, such as "it hit the memory cap of 64M"; or NULL. It
+	 * lasts as long as the task.
+	 */
 	const char *cause;
 };
 
@@ -43,7 +48,10 @@ struct task;
 /* A stack that has no sandbox on this host is FAULT_MISSING. */
 int task_start(struct host *host, const struct task_request *request, struct task **out,
 	       struct error *err);
-/* For another sandbox than the stack's: the settings and the launch file are the caller's. */
+/*
+ * Starts a task in another sandbox than the stack's. The caller provides the settings and the
+ * launch file.
+ */
 int task_start_defined(struct host *host, const char *stack, const char *unit,
 		       const struct definition *definition, int64_t timeout_s, struct task **out,
 		       struct error *err);
@@ -53,12 +61,12 @@ void task_end_apart(struct host *host, const char *stack);
 int task_signal(struct task *task, int signal, struct error *err);
 
 /*
- * Looks without waiting. While `ended` is false, call it again whenever
- * sd_bus_get_fd(host_bus()) is readable, and after task_signal().
+ * Checks whether the task has ended, without waiting for that. While `ended` is false, call it
+ * again whenever sd_bus_get_fd(host_bus()) is readable, and after task_signal().
  */
 int task_poll(struct task *task, struct task_end *end, struct error *err);
 int task_wait(struct task *task, struct task_end *end, struct error *err);
-/* As task_poll(), for a caller that reads the news itself with units_await(). */
+/* Like task_poll(), for a caller that reads systemd's signals itself with units_await(). */
 int task_look(struct task *task, struct task_end *end, struct error *err);
 
 /*

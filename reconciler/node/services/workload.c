@@ -1,5 +1,6 @@
 #include "node/services/workload.h"
 
+#include <assert.h>
 #include <string.h>
 
 #include "base/launch.h"
@@ -10,8 +11,9 @@
 #include "spec/fields/cron.h"
 
 /*
- * What goes on running must also restart when the JWT root that it has read is replaced, and
- * when the stack gains or loses its `ttl`, since a process keeps its rank and its log cap.
+ * A service that keeps running must also restart when its JWT root is replaced, and when the stack
+ * gains or loses its `ttl`, because a process keeps the OOM score and the log cap that it started
+ * with.
  */
 static char *fingerprint_of(const struct record *record, const struct service *service, bool init)
 {
@@ -20,13 +22,14 @@ static char *fingerprint_of(const struct record *record, const struct service *s
 
 	if (init || service->type == SERVICE_JOB || (record->key_generation == 0 && !temporary))
 		return take(plain);
-	/* In front, since a description holds only the beginning. */
+	/* These go in front, since a description holds only the start of the fingerprint. */
 	return text_format("%u%s.%s", record->key_generation, temporary ? "t" : "", plain);
 }
 
 void workload_init(struct workload *workload, const struct record *record,
 		   const struct service *service, unsigned replica)
 {
+	assert(replica <= MAX(service->replicas, 1U));
 	*workload = (struct workload){ .record = record,
 				       .service = service,
 				       .replica = MAX(replica, 1U),
@@ -81,7 +84,10 @@ static int start_timer(struct host *host, const struct workload *workload, struc
 	return definition_start(host, workload->timer, workload->description, &definition, err);
 }
 
-/* Adds none for the command of a service with an image, which the image completes. */
+/*
+ * Adds nothing for a service with an image. Its arguments are put together later, with the image's
+ * own.
+ */
 static void add_arguments(const struct workload *workload, struct strings *argv)
 {
 	const struct service *service = workload->service;
@@ -116,9 +122,9 @@ static int define(struct host *host, const struct workload *workload, const char
 						 .slice = slice };
 
 	add_arguments(workload, &argv);
-	/* For what runs to its end this bounds the whole run, with or without an executor. */
+	/* For a job, this limits the whole run, even if no worker is watching it. */
 	definition_add(definition, "TimeoutStartSec", "%lld", (long long)service->timeout_s);
-	return sandbox_admit(host, workload->unit, &command, definition, err);
+	return sandbox_add_command(host, workload->unit, &command, definition, err);
 }
 
 int workload_start(struct host *host, const struct workload *workload, const char *source,

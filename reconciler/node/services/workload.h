@@ -1,4 +1,7 @@
-/* A workload is one unit that runs a command of a spec: a replica of a service, or its `init`. */
+/*
+ * A workload is one unit that runs a command from a spec: a replica of a service, or the service's
+ * `init`.
+ */
 #pragma once
 
 #include "model/record.h"
@@ -15,8 +18,8 @@ struct workload {
 	char *label; /* in the log */
 	char *fingerprint;
 	/*
-	 * Of the unit and the timer. It holds the incarnation and the fingerprint, so a
-	 * loaded unit tells by itself whether it is up to date.
+	 * The description of the unit and of the timer. It holds the incarnation and the
+	 * fingerprint, so comparing it tells whether a loaded unit is up to date.
 	 */
 	char *description;
 };
@@ -34,11 +37,12 @@ bool workload_has_moved(const struct workload *workload, const struct unit *load
 int workload_start(struct host *host, const struct workload *workload, const char *source,
 		   struct error *err);
 /*
- * Defines a cron service's next runs. Its timer may be set and a run under way, if they are
- * current: this brings up to date what a fingerprint leaves out, such as `timeout` and the URLs.
+ * Defines a cron service's next runs. If the workload is current, its timer may be set and a run
+ * may be under way. The call then updates what the fingerprint leaves out, such as `timeout` and
+ * the URLs.
  */
 int workload_define_runs(struct host *host, const struct workload *workload, const char *source,
 			 struct error *err);
-/* That, and then asks for the workload's timer to start. */
+/* Does the same, and then asks for the timer to start. */
 int workload_schedule(struct host *host, const struct workload *workload, const char *source,
 		      struct error *err);

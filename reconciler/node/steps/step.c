@@ -11,8 +11,8 @@ void step_release(struct step *step)
 {
 	task_free(take(step->check));
 	probe_free(take(step->probe));
-	free(take(step->complaint));
-	free(take(step->obstacle));
+	free(take(step->unready_reason));
+	free(take(step->waiting_for));
 	cap_watch_release(&step->caps);
 	workload_release(&step->workload);
 }
@@ -32,7 +32,7 @@ int step_clear(struct work *work, const struct unit *unit, bool *clear, struct e
 		return 0;
 	work->units_changed = true;
 	if (unit->state == UNIT_FAILED)
-		return unit_forget(work->host, unit->name, err);
+		return unit_reset_failed(work->host, unit->name, err);
 	if (unit_stop(work->host, unit->name, err) < 0)
 		return -1;
 	failpoint("converge.service-stopped");
@@ -49,7 +49,10 @@ char *step_subject(const struct step *step)
 			   workload->label);
 }
 
-/* A watch holds descriptors, and a stack may have thousands of replicas; so those get none. */
+/*
+ * Only jobs and `init` commands get a watch, since it holds descriptors and a stack may have
+ * thousands of replicas.
+ */
 static void watch_caps(struct work *work, struct step *step)
 {
 	const struct record *record = work->record;

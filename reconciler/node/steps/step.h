@@ -1,7 +1,9 @@
 /*
- * A step brings one workload to where it should be. None of them waits: each is
- * shown the units as they are now, does what can be done, and is called again
- * until it is done. That is how one thread starts many services at once.
+ * A step brings one workload to the state that it should be in. A step never waits: it is given the
+ * present state of the units, does what it can, and is called again until it is done. That is how
+ * one thread starts many services at once.
+ *
+ * Each kind of step has its own file. This one has what they share, and steps.h runs them.
  */
 #pragma once
 
@@ -22,13 +24,13 @@ enum step_kind {
 struct step {
 	struct workload workload;
 	enum step_kind kind;
-	bool again;    /* replace the unit even if it is up to date */
-	bool for_life; /* once done, it stays so whatever changes */
-	bool last;     /* it waits for every other step */
-	bool started;  /* by this executor */
+	bool again;	/* replace the unit even if it is up to date */
+	bool only_once; /* once done, it stays so whatever changes */
+	bool last;	/* it waits for every other step */
+	bool started;	/* by this worker */
 	bool done;
-	char *obstacle;	       /* what it waits for, where its label would not tell; or NULL */
-	struct cap_watch caps; /* of what runs to its end, once this executor has started it */
+	char *waiting_for;     /* what it waits for, to show in place of its label; or NULL */
+	struct cap_watch caps; /* of a job or an `init` that this worker has started */
 
 	/* For a service on its way to being ready. */
 	int64_t deadline_ms;
@@ -37,18 +39,21 @@ struct step {
 	struct task *check; /* the present run of `ready.command` */
 	int64_t next_check_ms;
 	bool checked; /* `ready.command` has passed */
-	char *complaint;
+	char *unready_reason;
 };
 
 void step_release(struct step *step);
 
-/* The parts that steps share. */
+/* The functions below are for the kinds of steps. */
 
-/* The workload runs in another version, which the step will stop. A job is left to end instead. */
+/*
+ * True if the workload runs in another version, which the step will stop. A job is left to end
+ * instead.
+ */
 bool step_runs_outdated(const struct step *step, const struct units *units);
-/* Gets a unit out of the way. It is `clear` once it is down. */
+/* Stops a unit, or resets one that failed. `clear` tells whether it is down already. */
 int step_clear(struct work *work, const struct unit *unit, bool *clear, struct error *err);
-/* Defines the workload, and starts the unit of it that is named. */
+/* Defines the workload, and starts `unit`, which is either its service or its timer. */
 int step_start(struct work *work, struct step *step, const char *unit, struct error *err);
 /* Fails with how the workload's process ended, followed by `remark`. */
 int step_blame(struct work *work, const struct step *step, const char *remark, struct error *err);

@@ -27,14 +27,14 @@ static const char *const state_names[] = {
 };
 
 /* The last run, stored as "VERSION STATE FINGERPRINT COMMAND RELEASE BOOT". */
-struct run {
+struct last_run {
 	enum run_state state;
 	char *fingerprint;
 	char *command, *release; /* digests of what it ran, and of the release that started it */
 	bool this_boot;
 };
 
-static void run_release(struct run *run)
+static void last_run_release(struct last_run *run)
 {
 	free(run->fingerprint);
 	free(run->command);
@@ -56,7 +56,7 @@ static char *marker_name(const struct workload *workload)
 			   workload->service->name);
 }
 
-static int read_run(struct work *work, const struct workload *workload, struct run *run,
+static int read_run(struct work *work, const struct workload *workload, struct last_run *run,
 		    struct error *err)
 {
 	owned(char) name = marker_name(workload);
@@ -84,7 +84,7 @@ static int read_run(struct work *work, const struct workload *workload, struct r
 	return 0;
 }
 
-static int write_run(struct work *work, const struct workload *workload, const struct run *run,
+static int write_run(struct work *work, const struct workload *workload, const struct last_run *run,
 		     struct error *err)
 {
 	owned(char) name = marker_name(workload);
@@ -100,10 +100,10 @@ static int mark(struct work *work, const struct workload *workload, enum run_sta
 		struct error *err)
 {
 	owned(char) command = command_digest(workload);
-	const struct run run = { .state = state,
-				 .fingerprint = workload->fingerprint,
-				 .command = command,
-				 .release = work->record->release->digest };
+	const struct last_run run = { .state = state,
+				      .fingerprint = workload->fingerprint,
+				      .command = command,
+				      .release = work->record->release->digest };
 
 	return write_run(work, workload, &run, err);
 }
@@ -116,7 +116,7 @@ int step_mark_done(struct work *work, const struct workload *workload, struct er
 int step_is_marked_done(struct work *work, const struct workload *workload, bool *done,
 			struct error *err)
 {
-	scoped(run) run = { 0 };
+	scoped(last_run) run = { 0 };
 
 	if (read_run(work, workload, &run, err) < 0)
 		return -1;
@@ -124,8 +124,8 @@ int step_is_marked_done(struct work *work, const struct workload *workload, bool
 	return 0;
 }
 
-/* What has become of a run that the marker gives as under way. */
-static enum run_state fate_of(const struct run *run, const struct unit *unit)
+/* Finds the real state of a run that the marker says is under way. */
+static enum run_state real_state_of(const struct last_run *run, const struct unit *unit)
 {
 	if (!run->this_boot)
 		return RUN_INTERRUPTED;
@@ -136,20 +136,27 @@ static enum run_state fate_of(const struct run *run, const struct unit *unit)
 		return RUN_FAILED;
 	case UNIT_DOWN:
 		return run->state == RUN_ANNOUNCED ? RUN_NEVER : RUN_INTERRUPTED;
-	default:
-		return RUN_STARTED;
+	case UNIT_STARTING:
+	case UNIT_UP:
+	case UNIT_PAUSED:
+	case UNIT_STOPPING:
+		break;
 	}
+	return RUN_STARTED;
 }
 
-static int settle(struct work *work, const struct workload *workload, const struct unit *unit,
-		  struct run *run, struct error *err)
+static int record_result(struct work *work, const struct workload *workload,
+			 const struct unit *unit, struct last_run *run, struct error *err)
 {
 	if (run->state != RUN_ANNOUNCED && run->state != RUN_STARTED)
 		return 0;
-	run->state = fate_of(run, unit);
+	run->state = real_state_of(run, unit);
 	if (run->state == RUN_NEVER || run->state == RUN_STARTED)
 		return 0;
-	/* What a job leaves in the background ends with it; finish() sees to an init's. */
+	/*
+	 * Kills what a job has left in the background. For an `init`, finish() does that by
+	 * stopping the unit.
+	 */
 	if (run->state == RUN_DONE && !workload->init &&
 	    unit_signal(work->host, workload->unit, "all", SIGKILL, err) < 0)
 		return -1;
@@ -159,19 +166,19 @@ static int settle(struct work *work, const struct workload *workload, const stru
 	return 0;
 }
 
-int step_settle(struct work *work, const struct workload *workload, struct error *err)
+int step_record_result(struct work *work, const struct workload *workload, struct error *err)
 {
 	scoped(units) units = { 0 };
-	scoped(run) run = { 0 };
+	scoped(last_run) run = { 0 };
 
 	if (read_run(work, workload, &run, err) < 0 ||
 	    units_list(work->host, workload->unit, &units, err) < 0)
 		return -1;
-	return settle(work, workload, units_find(&units, workload->unit), &run, err);
+	return record_result(work, workload, units_find(&units, workload->unit), &run, err);
 }
 
 static int report(struct work *work, const struct step *step, const struct unit *unit,
-		  const struct run *run, struct error *err)
+		  const struct last_run *run, struct error *err)
 {
 	owned(char) subject = step_subject(step);
 
@@ -219,7 +226,10 @@ static int begin(struct work *work, struct step *step, const struct units *units
 		return -1;
 	if (!clear)
 		return 0;
-	/* A marker that has gone since the action began would read as a run that never was. */
+	/*
+	 * If the marker was lost since the action began, the job would wrongly seem never to have
+	 * run.
+	 */
 	if (missing_refuse(work->order->data_dir, work->record, err) < 0 ||
 	    mark(work, workload, RUN_ANNOUNCED, err) < 0)
 		return -1;
@@ -232,11 +242,12 @@ static int begin(struct work *work, struct step *step, const struct units *units
 }
 
 /*
- * A run is cut short only when its command has been replaced. Its source and its
- * environment are shared, and change for reasons that are not worth half a migration.
+ * Handles a run of an earlier version that is still under way. It is stopped only if its command
+ * has changed. Its source and its environment are shared with other services, and a change to those
+ * is not worth a half-done migration.
  */
-static int outlast(struct work *work, struct step *step, const struct unit *unit,
-		   const struct run *run, struct error *err)
+static int await_or_stop_old_run(struct work *work, struct step *step, const struct unit *unit,
+				 const struct last_run *run, struct error *err)
 {
 	const struct workload *workload = &step->workload;
 	owned(char) command = command_digest(workload);
@@ -245,14 +256,17 @@ static int outlast(struct work *work, struct step *step, const struct unit *unit
 	if (!text_equal(run->command, command))
 		return step_clear(work, unit, &clear, err);
 	if (stack_service(work->record->release->spec, workload->service->name))
-		step->obstacle =
+		step->waiting_for =
 			text_format("an earlier run of %s ('paddock service stop %s %s' ends it)",
 				    workload->label, work->record->name, workload->service->name);
 	return 0;
 }
 
-/* What failed may have failed for another service's sake. What was interrupted is half done. */
-static bool may_repeat(const struct work *work, const struct step *step, const struct run *run)
+/*
+ * A failed run is repeated with the next release, since another service may have caused the
+ * failure. An interrupted run is half done, so it is repeated only on request.
+ */
+static bool may_repeat(const struct work *work, const struct step *step, const struct last_run *run)
 {
 	if (step->started)
 		return false;
@@ -264,18 +278,19 @@ int step_once(struct work *work, struct step *step, const struct units *units, s
 {
 	const struct workload *workload = &step->workload;
 	const struct unit *unit = units_find(units, workload->unit);
-	scoped(run) run = { 0 };
+	scoped(last_run) run = { 0 };
 
-	if (read_run(work, workload, &run, err) < 0 || settle(work, workload, unit, &run, err) < 0)
+	if (read_run(work, workload, &run, err) < 0 ||
+	    record_result(work, workload, unit, &run, err) < 0)
 		return -1;
 
 	bool same = text_equal(run.fingerprint, workload->fingerprint);
 	bool went_wrong = run.state == RUN_FAILED || run.state == RUN_INTERRUPTED;
 
-	text_set(&step->obstacle, NULL);
+	text_set(&step->waiting_for, NULL);
 	if (run.state == RUN_STARTED)
-		return same ? 0 : outlast(work, step, unit, &run, err);
-	if (run.state == RUN_DONE && (same || step->for_life))
+		return same ? 0 : await_or_stop_old_run(work, step, unit, &run, err);
+	if (run.state == RUN_DONE && (same || step->only_once))
 		return finish(work, step, unit, err);
 	if (went_wrong && same && !may_repeat(work, step, &run))
 		return report(work, step, unit, &run, err);

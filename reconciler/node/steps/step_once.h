@@ -1,7 +1,8 @@
 /*
- * The step of what must not run twice by accident: a job, once per fingerprint,
- * and an `init` or `on_clone`, once in the life of the state. The unit outlives an executor
- * and keeps its result; a marker outlives the host and keeps the rest.
+ * The step of a command that must not run twice by accident. A job runs once for each fingerprint,
+ * and an `init` or `on_clone` once in the life of the state.
+ *
+ * The unit keeps the result if the worker dies, and a marker on the disk keeps it if the host does.
  */
 #pragma once
 
@@ -14,5 +15,8 @@ int step_mark_done(struct work *work, const struct workload *workload, struct er
 /* Tells whether the workload's last run, of whichever version, is recorded as a success. */
 int step_is_marked_done(struct work *work, const struct workload *workload, bool *done,
 			struct error *err);
-/* Records how a job or an `init` ended, if it has; stopping its unit would lose that. */
-int step_settle(struct work *work, const struct workload *workload, struct error *err);
+/*
+ * Records the result of a job or an `init` that has ended. Call it before stopping the unit, which
+ * loses the result.
+ */
+int step_record_result(struct work *work, const struct workload *workload, struct error *err);

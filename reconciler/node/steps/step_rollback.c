@@ -5,7 +5,7 @@
 #include "node/steps/step_once.h"
 #include "node/storage/storage.h"
 
-/* The release that a rollback returns to has run its jobs; no later repair may run them anew. */
+/* The job is marked as done, so that no later repair runs it again. */
 int step_skip_job(struct work *work, struct step *step, const struct units *units,
 		  struct error *err)
 {

@@ -6,7 +6,7 @@
 #include "node/storage/storage.h"
 
 enum {
-	STAY_UP_MS = 300, /* makes ready a service that has nothing to probe */
+	STAY_UP_MS = 300, /* a service with nothing to probe is ready after this long */
 	CHECK_PAUSE_MS = 100,
 	CHECK_TIMEOUT_S = 30,
 };
@@ -24,8 +24,8 @@ static int start_check(struct work *work, struct step *step, struct error *err)
 					      .label = label,
 					      .timeout_s = CHECK_TIMEOUT_S };
 
-	if (!step->complaint)
-		step->complaint = text_copy("its ready command did not finish");
+	if (!step->unready_reason)
+		step->unready_reason = text_copy("its ready command did not finish");
 	return task_start(work->host, &request, &step->check, err);
 }
 
@@ -43,7 +43,7 @@ static int try_command(struct work *work, struct step *step, struct error *err)
 	owned(char) how = work_describe_end(&end, CHECK_TIMEOUT_S);
 
 	task_free(take(step->check));
-	text_move(&step->complaint, text_format("its ready command %s", how));
+	text_move(&step->unready_reason, text_format("its ready command %s", how));
 	step->next_check_ms = clock_monotonic_ms() + CHECK_PAUSE_MS;
 	step->checked = end.status == 0 && !end.timed_out;
 	return 0;
@@ -57,7 +57,7 @@ static int try_port(struct step *step, struct error *err)
 		step->probe = probe_new(step->process.pid, service->port, service->ready.http);
 	if (probe_advance(step->probe, &step->done, err) < 0)
 		return -1;
-	text_set(&step->complaint, probe_complaint(step->probe));
+	text_set(&step->unready_reason, probe_failure(step->probe));
 	return 0;
 }
 
@@ -118,7 +118,7 @@ static int blame_unready(struct work *work, const struct step *step, struct erro
 	return work_blame(work, workload->label, err,
 			  "service '%s' was not ready after %lld s: %s%s", workload->label,
 			  (long long)workload->service->timeout_s,
-			  step->complaint ? step->complaint : "it did not start",
+			  step->unready_reason ? step->unready_reason : "it did not start",
 			  instead ? instead : "");
 }
 
@@ -131,7 +131,7 @@ static int await_ready(struct work *work, struct step *step, const struct unit *
 	if (unit->state == UNIT_UP && unit_process(work->host, workload->unit, &now, err) < 0)
 		return -1;
 
-	/* It may have been restarted between two looks. */
+	/* systemd may have restarted it since the last call. */
 	bool replaced = now.pid && step->process.pid && now.pid != step->process.pid;
 
 	if (replaced || (unit->state != UNIT_UP && unit->state != UNIT_STARTING &&

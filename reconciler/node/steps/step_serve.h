@@ -1,4 +1,7 @@
-/* The step of a long-running service: start it unless it runs as it should, and see it ready. */
+/*
+ * The step of a long-running service: it starts the service unless that is up to date, and waits
+ * until it is ready.
+ */
 #pragma once
 
 #include "node/steps/step.h"

@@ -9,7 +9,9 @@
 #include "node/steps/step_serve.h"
 #include "node/systemd/unit_name.h"
 
-/* No event tells that a port has opened. The pause between looks grows with the wait. */
+/*
+ * No event says that a port has opened, so steps are polled. The pause grows with the time waited.
+ */
 enum { PAUSE_MIN_MS = 2, PAUSE_MAX_MS = 100, PAUSE_SHARE = 16 };
 enum { SLOW_MS = 500 };
 
@@ -20,7 +22,7 @@ struct step *steps_add(struct steps *steps, const struct record *record,
 
 	workload_init(&step->workload, record, service, replica);
 	step->kind = kind;
-	step->for_life = step->workload.init;
+	step->only_once = step->workload.init;
 	return step;
 }
 
@@ -48,7 +50,7 @@ static bool must_wait(const struct step *step, const struct steps *steps)
 	return false;
 }
 
-/* Those that the steps still to be taken look at. */
+/* Lists the units that the unfinished steps look at. */
 static int list_units(struct work *work, const struct steps *steps, struct units *units,
 		      struct error *err)
 {
@@ -135,9 +137,12 @@ static int advance(struct work *work, struct step *step, const struct units *uni
 	abort();
 }
 
-/* Gives each step that may go one turn, and adds the labels of those that need more. */
-static int take_turns(struct work *work, struct steps *steps, const struct units *units,
-		      struct strings *pending, bool *progressed, struct error *err)
+/*
+ * Advances each step that need not wait for another, and adds the labels of those that are not
+ * done.
+ */
+static int advance_all(struct work *work, struct steps *steps, const struct units *units,
+		       struct strings *pending, bool *progressed, struct error *err)
 {
 	scoped(outdated) outdated = { 0 };
 
@@ -155,30 +160,30 @@ static int take_turns(struct work *work, struct steps *steps, const struct units
 			*progressed = true;
 		else
 			strings_add(pending,
-				    step->obstacle ? step->obstacle : step->workload.label);
+				    step->waiting_for ? step->waiting_for : step->workload.label);
 	}
 	return 0;
 }
 
-int steps_take(struct work *work, struct steps *steps, struct error *err)
+int steps_run(struct work *work, struct steps *steps, struct error *err)
 {
 	owned(char) prefix = text_format("%s:", work->record->name);
-	owned(char) told = NULL;
+	owned(char) shown = NULL;
 	scoped(units) units = { 0 };
 	int64_t began_ms = clock_monotonic_ms(), progressed_ms = began_ms, listed_ms = 0;
 
 	for (;;) {
 		scoped(strings) pending = { 0 };
-		bool progressed = false, news = false;
+		bool progressed = false, signalled = false;
 
-		/* The time is in case news is missed. */
+		/* The units are also listed at intervals, in case a signal is missed. */
 		if (work->units_changed || clock_left_ms(listed_ms + PAUSE_MAX_MS) == 0) {
 			work->units_changed = false;
 			listed_ms = clock_monotonic_ms();
 			if (list_units(work, steps, &units, err) < 0)
 				return -1;
 		}
-		if (take_turns(work, steps, &units, &pending, &progressed, err) < 0)
+		if (advance_all(work, steps, &units, &pending, &progressed, err) < 0)
 			return -1;
 		if (progressed) {
 			progressed_ms = clock_monotonic_ms();
@@ -186,8 +191,8 @@ int steps_take(struct work *work, struct steps *steps, struct error *err)
 		}
 		if (pending.count == 0)
 			return 0;
-		if (steps->chore && clock_left_ms(began_ms + SLOW_MS) == 0) {
-			if (take(steps->chore)(work, err) < 0)
+		if (steps->deferred && clock_left_ms(began_ms + SLOW_MS) == 0) {
+			if (take(steps->deferred)(work, err) < 0)
 				return -1;
 			work->units_changed = true;
 			continue;
@@ -198,11 +203,11 @@ int steps_take(struct work *work, struct steps *steps, struct error *err)
 		int64_t share_ms = (clock_monotonic_ms() - progressed_ms) / PAUSE_SHARE;
 		int pause_ms = (int)MIN(PAUSE_MIN_MS + share_ms, PAUSE_MAX_MS);
 
-		if (!text_equal(text, told))
+		if (!text_equal(text, shown))
 			work->progress(text);
-		text_move(&told, take(text));
-		if (units_await(work->host, prefix, pause_ms, &news, err) < 0)
+		text_move(&shown, take(text));
+		if (units_await(work->host, prefix, pause_ms, &signalled, err) < 0)
 			return -1;
-		work->units_changed = work->units_changed || news;
+		work->units_changed = work->units_changed || signalled;
 	}
 }

@@ -7,15 +7,18 @@
 struct steps {
 	struct step *items;
 	size_t count;
-	/* Of the services that are replaced, those that come later in this stop earlier. */
+	/* Outdated services stop in the reverse of this order. */
 	struct dependencies dependencies;
-	/* What can wait for the steps unless they are slow. It is cleared when it is called. */
-	int (*chore)(struct work *work, struct error *err);
+	/*
+	 * Work that is put off until the steps are done, unless they are slow: then steps_run()
+	 * calls it, and sets this to NULL.
+	 */
+	int (*deferred)(struct work *work, struct error *err);
 };
 
 /* Replica 0 is the service's `init`. The step's address holds until the next addition. */
 struct step *steps_add(struct steps *steps, const struct record *record,
 		       const struct service *service, unsigned replica, enum step_kind kind);
 /* Returns when all are done, or at the first failure. What was started goes on running. */
-int steps_take(struct work *work, struct steps *steps, struct error *err);
+int steps_run(struct work *work, struct steps *steps, struct error *err);
 void steps_release(struct steps *steps);

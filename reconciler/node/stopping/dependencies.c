@@ -17,7 +17,9 @@ bool dependencies_is_after(const struct dependencies *dependencies, const char *
 	return before && pairs_get(before, earlier);
 }
 
-/* `later`, and whatever comes after it, now comes after `earlier` and all that precedes that. */
+/*
+ * Makes `later`, and all that comes after it, come after `earlier` and all that comes before that.
+ */
 static void add(struct dependencies *dependencies, const char *later, const char *earlier)
 {
 	if (text_equal(later, earlier) || dependencies_is_after(dependencies, later, earlier) ||

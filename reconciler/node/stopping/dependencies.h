@@ -1,4 +1,4 @@
-/* Which services of a stack come after which, directly or through others. Zeroed is empty. */
+/* The transitive closure of the `after` keys of a stack's services. A zeroed value is empty. */
 #pragma once
 
 #include "base/json.h"

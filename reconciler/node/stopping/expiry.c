@@ -7,7 +7,10 @@
 #include "node/sandbox/directory.h"
 #include "node/systemd/definition.h"
 
-/* With no dash after "paddock", it is outside the sandbox and outside the stack's pattern. */
+/*
+ * The name has no dash after "paddock", so the unit is not sandboxed and does not match the stack's
+ * pattern.
+ */
 #define UNIT "paddock_expiry@%s"
 
 static int start_timer(struct host *host, const char *timer, const struct record *record,
@@ -29,15 +32,15 @@ static int start_timer(struct host *host, const char *timer, const struct record
 	return active ? 0 : error_set(err, FAULT_PASSING, "systemd did not start %s", timer);
 }
 
-static int stop_timers(struct host *host, const char *stack, const char *spared, struct error *err)
+static int stop_timers(struct host *host, const char *stack, const char *kept, struct error *err)
 {
 	owned(char) pattern = text_format(UNIT ":*.timer.d", stack);
 	scoped(strings) timers = { 0 };
 
 	if (definition_list(pattern, &timers, err) < 0)
 		return -1;
-	if (spared)
-		strings_remove(&timers, spared);
+	if (kept)
+		strings_remove(&timers, kept);
 	if (units_stop(host, &timers, err) < 0)
 		return -1;
 	list_each (timer, &timers)
@@ -46,7 +49,10 @@ static int stop_timers(struct host *host, const char *stack, const char *spared,
 	return 0;
 }
 
-/* A timer cannot be moved without a reload, so each moment has one, and the new comes first. */
+/*
+ * A timer cannot be changed without a reload, so each expiry time gets its own. The new one starts
+ * before the old one stops.
+ */
 static int arm(struct host *host, const struct record *record, struct error *err)
 {
 	owned(char) timer = text_format(UNIT ":%lld.timer", record->name,

@@ -1,5 +1,6 @@
 #include "node/stopping/stop_order.h"
 
+#include <assert.h>
 #include <fnmatch.h>
 
 #include "base/clock.h"
@@ -11,9 +12,9 @@
 #include "node/systemd/unit_name.h"
 
 /*
- * A wave is the units that stop together. This file has a line of patterns for each wave, as
- * `systemctl stop` takes them. What no line matches, such as the proxies, stops afterwards.
- * The unit files name it too. Its version is in its name.
+ * A wave is a set of units that stop together. This file has one line for each wave, with patterns
+ * as `systemctl stop` takes them. Units that no line matches, such as the proxies, stop last. The
+ * unit files use this name too, and its number is the version of the format.
  */
 #define WAVES_FILE "stop-order-1"
 #define DEPENDENCIES_FILE "dependencies.json"
@@ -49,7 +50,10 @@ static void add_pattern(struct strings *wave, const char *kind, const char *stac
 	strings_add(wave, pattern);
 }
 
-/* What could start a unit, and the commands that are no service's. Any of them may use any. */
+/*
+ * The first wave has the timers and sockets, which could start a unit again, and the commands that
+ * belong to no service, which may use any service.
+ */
 static void add_first_wave(const char *stack, struct waves *waves)
 {
 	owned(char) any = unit_name_pattern(stack);
@@ -106,6 +110,7 @@ static void plan_waves(const char *stack, const struct stack *spec,
 		find_unneeded(&running, dependencies, false, &names);
 		if (names.count == 0)
 			find_unneeded(&running, dependencies, true, &names);
+		assert(names.count > 0);
 		list_each (name, &names)
 			add_service(stack, map_remove(&running, *name), wave);
 	}
@@ -190,7 +195,7 @@ int stop_order_enable_at_shutdown(struct host *host, struct error *err)
 	return unit_start(host, SHUTDOWN_UNIT, err);
 }
 
-/* A stop must not fail for want of its order. */
+/* A stop must not fail just because its order cannot be read, so the order is then guessed. */
 static void read_waves(const struct host *host, const char *stack, struct waves *waves)
 {
 	owned(char) path = path_of(host, stack, WAVES_FILE);
@@ -280,7 +285,7 @@ int stop_order_stop_all(struct host *host, struct error *err)
 	}
 	if (stop_waves(host, &waves, err) < 0)
 		return -1;
-	/* This spares SHUTDOWN_UNIT going through the stacks once more when it stops. */
+	/* Without the files, SHUTDOWN_UNIT does not go through the stacks again when it stops. */
 	list_each (stack, &stacks) {
 		owned(char) path = path_of(host, *stack, WAVES_FILE);
 

@@ -34,7 +34,8 @@ static int remove_files(struct host *host, const char *stack, const char *unit, 
 		if (file_remove(socket, err) < 0)
 			return -1;
 	}
-	return sandbox_dismiss(host, stack, unit, err) < 0 ? -1 : definition_remove(unit, err);
+	return sandbox_remove_command(host, stack, unit, err) < 0 ? -1 :
+								    definition_remove(unit, err);
 }
 
 int teardown_units(struct host *host, const char *stack, const struct strings *names,
@@ -48,7 +49,8 @@ int teardown_units(struct host *host, const char *stack, const struct strings *n
 	return 0;
 }
 
-static int stop_frame(struct host *host, const char *stack, const char *parent, struct error *err)
+static int stop_network_and_slice(struct host *host, const char *stack, const char *parent,
+				  struct error *err)
 {
 	owned(char) network = unit_name_of_network(stack, parent);
 	owned(char) slice = unit_name_of_slice(stack, parent);
@@ -66,8 +68,12 @@ int teardown_stack(struct host *host, const char *stack, struct error *err)
 		return -1;
 	failpoint("destroy.units-stopped");
 
-	/* The slice takes with it any task that has started since. Only then may the timer go. */
-	if (stop_frame(host, stack, NULL, err) < 0 || stop_frame(host, stack, "*", err) < 0 ||
+	/*
+	 * Stopping the slice also ends any task that has started meanwhile. The expiry timer must
+	 * stay until then.
+	 */
+	if (stop_network_and_slice(host, stack, NULL, err) < 0 ||
+	    stop_network_and_slice(host, stack, "*", err) < 0 ||
 	    slices_remove_empty_pools(host, err) < 0 || expiry_cancel(host, stack, err) < 0)
 		return -1;
 	failpoint("destroy.slice-stopped");

@@ -1,11 +1,14 @@
-/* Taking units away. It goes by what is on the machine, and needs no spec. Enter the host first. */
+/*
+ * Stopping and removing a stack's units. It works from what is on the machine, and needs no spec.
+ * Enter the host first.
+ */
 #pragma once
 
 #include "node/systemd/unit.h"
 
 /*
- * Adds every unit of the stack that is loaded or has a drop-in, but its network and slice.
- * `loaded` becomes units_list() of them.
+ * Adds the name of every unit of the stack that is loaded or has a drop-in, except for its network
+ * and its slice. `loaded` gets those that are loaded.
  */
 int teardown_list(struct host *host, const char *stack, struct strings *names, struct units *loaded,
 		  struct error *err);

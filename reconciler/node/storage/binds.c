@@ -14,8 +14,8 @@
 #include "node/storage/storage.h"
 #include "spec/stack/image.h"
 
-/* In /state, for the moment that a new directory is being filled. */
-#define SEED ".paddock-seed"
+/* The temporary name of a new directory in /state while it is being filled. */
+#define NEW_DIRECTORY ".paddock-seed"
 
 struct bind {
 	int root, state, source;
@@ -47,21 +47,23 @@ static char *path_of(int directory)
 	return text_format("/proc/self/fd/%d/.", directory);
 }
 
-/* The directory is root's until it is full, so the stack can move it but not enter. */
-static int fill(int seed, int model, uid_t owner, struct error *err)
+/* The directory belongs to root until it is filled, so the stack can move it but not enter it. */
+static int fill(int new_directory, int in_image, uid_t owner, struct error *err)
 {
-	owned(char) from = path_of(model);
-	owned(char) to = path_of(seed);
+	owned(char) from = path_of(in_image);
+	owned(char) to = path_of(new_directory);
 	scoped(strings) names = { 0 };
 	struct stat status = { .st_mode = 0755 }, own;
 
-	if (fstat(seed, &own) < 0 || own.st_uid != 0)
-		return error_set(err, FAULT_PASSING, "the stack has replaced '" SEED "'");
-	if (model >= 0 && (fstat(model, &status) < 0 || directory_list(from, &names, err) < 0))
+	if (fstat(new_directory, &own) < 0 || own.st_uid != 0)
+		return error_set(err, FAULT_PASSING, "the stack has replaced '" NEW_DIRECTORY "'");
+	if (in_image >= 0 &&
+	    (fstat(in_image, &status) < 0 || directory_list(from, &names, err) < 0))
 		return error_errno(err, "cannot read the image's directory");
 	if (names.count > 0)
 		return tree_copy_whole(from, to, owner, err);
-	if (fchmod(seed, status.st_mode & ACCESSPERMS) < 0 || fchown(seed, owner, owner) < 0)
+	if (fchmod(new_directory, status.st_mode & ACCESSPERMS) < 0 ||
+	    fchown(new_directory, owner, owner) < 0)
 		return error_errno(err, "cannot give a directory to user %u", owner);
 	return 0;
 }
@@ -69,22 +71,23 @@ static int fill(int seed, int model, uid_t owner, struct error *err)
 static int make_in_state(const struct bind *bind, const char *below, struct error *err)
 {
 	owned(char) above = path_parent(below);
-	owned_fd model = tree_open_inside(bind->root, bind->target, O_RDONLY | O_DIRECTORY);
+	owned_fd in_image = tree_open_inside(bind->root, bind->target, O_RDONLY | O_DIRECTORY);
 
-	if (model < 0 && errno == ENOTDIR)
+	if (in_image < 0 && errno == ENOTDIR)
 		return error_set(err, FAULT_INPUT,
 				 "the image has a file there, but the state has none yet");
 
 	owned_fd parent = tree_make(bind->state, above, tree_open, bind->owner);
 
-	if (parent < 0 || tree_remove_at(parent, SEED) < 0 || mkdirat(parent, SEED, 0700) < 0)
+	if (parent < 0 || tree_remove_at(parent, NEW_DIRECTORY) < 0 ||
+	    mkdirat(parent, NEW_DIRECTORY, 0700) < 0)
 		return refuse(bind->origin, err);
 
-	owned_fd seed = tree_open(parent, SEED, O_RDONLY | O_DIRECTORY);
+	owned_fd new_directory = tree_open(parent, NEW_DIRECTORY, O_RDONLY | O_DIRECTORY);
 
-	if (fill(seed, model, bind->owner, err) < 0)
+	if (fill(new_directory, in_image, bind->owner, err) < 0)
 		return -1;
-	if (renameat2(parent, SEED, parent, path_name(below), RENAME_NOREPLACE) < 0)
+	if (renameat2(parent, NEW_DIRECTORY, parent, path_name(below), RENAME_NOREPLACE) < 0)
 		return error_errno(err, "cannot create '%s'", bind->origin);
 	return 0;
 }
@@ -138,7 +141,10 @@ static int attach(const struct bind *bind, struct error *err)
 
 	if (target < 0 || fstat(target, &covered) < 0)
 		return refuse(bind->target, err);
-	/* All of the image is the user's. What is root's is where systemd will mount. */
+	/*
+	 * Every file of the image belongs to the stack's user. One of root's is a mount point for
+	 * systemd.
+	 */
 	if (covered.st_uid != bind->owner) {
 		errno = EPERM;
 		return refuse(bind->target, err);

@@ -1,14 +1,15 @@
 /*
- * A service's `mounts`. Both ends are paths that a stack or an image may have filled with links,
- * so each is opened with care and mounted by descriptor; systemd never sees their names.
+ * Carrying out a service's `mounts`. A stack or an image may have put links into the paths at both
+ * ends. So each path is opened by the rules of base/tree.h and mounted by descriptor, and systemd
+ * never sees it.
  */
 #pragma once
 
 #include "model/record.h"
 
 /*
- * Mounts each into the service's root. A directory of /state that is not there yet starts
- * as a copy of what the image has at its target. What the spec got wrong is FAULT_INPUT.
+ * Mounts each of them into the service's root. A directory in /state that does not exist yet starts
+ * as a copy of what the image has at the target. A mistake in the spec is FAULT_INPUT.
  */
 int binds_attach(const char *data_dir, const struct record *record, const struct service *service,
 		 const char *root, struct error *err);

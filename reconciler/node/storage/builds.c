@@ -15,14 +15,17 @@
 #include "node/storage/missing.h"
 #include "spec/stack/build.h"
 
-/* From STACK_BUILT to the entries. Relative, so that the data directory can be moved. */
-#define WAY_TO_ENTRIES "../../../" LAYOUT_BUILDS "/"
-/* Among the entries: the one that is being removed. */
-#define DOOMED "doomed"
+/*
+ * The path from STACK_BUILT to the entries. It is relative, so that the data directory can be
+ * moved.
+ */
+#define LINK_TO_ENTRIES "../../../" LAYOUT_BUILDS "/"
+/* An entry gets this name while it is being removed. */
+#define BEING_REMOVED "doomed"
 
 #define LASTING "lasting"
 
-/* Who has a say in how the release's builds go. */
+/* Names who could influence the release's builds, as in the table in builds.h. */
 static char *maker_of(const struct release *release)
 {
 	const struct origin *origin = &release->terms.origin;
@@ -134,7 +137,7 @@ bool builds_are_coming(const char *data_dir, const struct release *waiter,
 	return is_coming(data_dir, waiter, NULL, &coming);
 }
 
-/* Keeps a new link from coming between the look for links and a removal. */
+/* The lock keeps a new link from being made between the search for links and a removal. */
 static int lock_entries(const char *data_dir, int kind, struct error *err)
 {
 	owned(char) path = layout_path(data_dir, LAYOUT_BUILDS);
@@ -161,10 +164,13 @@ int builds_claim(const char *data_dir, const struct record *record, const struct
 	if (lock < 0)
 		return -1;
 
-	owned(char) target = text_format(WAY_TO_ENTRIES "%s",
+	owned(char) target = text_format(LINK_TO_ENTRIES "%s",
 					 entry_exists(data_dir, best) ? best : own);
 
-	/* Making the links' directory would make the incarnation's too, in place of a lost one. */
+	/*
+	 * If the incarnation's directory is lost, making the directory for links would silently put
+	 * an empty one in its place.
+	 */
 	if (missing_refuse(data_dir, record, err) < 0 || directory_make(links, 0700, err) < 0 ||
 	    file_link(path, target, err) < 0)
 		return -1;
@@ -183,7 +189,7 @@ int builds_store(const char *data_dir, const struct record *record, const struct
 	if (directory_make(aside, 0700, err) < 0 || tree_copy_whole(tree, aside, 0, err) < 0)
 		return -1;
 	failpoint("build.copied");
-	/* Of two that built the same at once, the first prevails. */
+	/* If two stacks built the same entry at once, the first one's stays. */
 	if (rename(aside, path) < 0 && errno != ENOTEMPTY && errno != EEXIST)
 		return error_errno(err, "cannot create '%s'", path);
 	failpoint("build.stored");
@@ -191,8 +197,8 @@ int builds_store(const char *data_dir, const struct record *record, const struct
 }
 
 /* Takes out of `unused` what an incarnation has a link to. */
-static int spare_claimed(const char *data_dir, const char *incarnation, struct strings *unused,
-			 struct error *err)
+static int drop_claimed_from(const char *data_dir, const char *incarnation, struct strings *unused,
+			     struct error *err)
 {
 	owned(char) links = layout_stack_path(data_dir, incarnation, STACK_BUILT);
 	scoped(strings) names = { 0 };
@@ -221,27 +227,31 @@ static int find_unused(const char *data_dir, struct strings *unused, struct erro
 		return -1;
 	list_each (incarnation, &incarnations)
 		if (text_is_hex(*incarnation) &&
-		    spare_claimed(data_dir, *incarnation, unused, err) < 0)
+		    drop_claimed_from(data_dir, *incarnation, unused, err) < 0)
 			return -1;
 	return 0;
 }
 
 static int collect(const char *data_dir, struct error *err)
 {
-	owned(char) doomed = entry_path(data_dir, DOOMED);
+	owned(char) being_removed = entry_path(data_dir, BEING_REMOVED);
 	scoped(strings) unused = { 0 };
 	owned_fd lock = lock_entries(data_dir, LOCK_EX, err);
 
-	if (lock < 0 || tree_remove(doomed, err) < 0 || find_unused(data_dir, &unused, err) < 0)
+	if (lock < 0 || tree_remove(being_removed, err) < 0 ||
+	    find_unused(data_dir, &unused, err) < 0)
 		return -1;
 	list_each (name, &unused) {
 		owned(char) path = entry_path(data_dir, *name);
 
-		/* Renamed first, or a later stack could take a half-removed entry for whole. */
-		if (rename(path, doomed) < 0 && errno != ENOENT)
+		/*
+		 * It is renamed first, so that a later stack cannot take a half-removed entry for a
+		 * whole one.
+		 */
+		if (rename(path, being_removed) < 0 && errno != ENOENT)
 			return error_errno(err, "cannot remove '%s'", path);
 		failpoint("build.entry-set-aside");
-		if (tree_remove(doomed, err) < 0)
+		if (tree_remove(being_removed, err) < 0)
 			return -1;
 	}
 	return 0;

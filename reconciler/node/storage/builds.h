@@ -19,15 +19,17 @@
 #include "model/record.h"
 
 /*
- * The tree that the service's /src was copied from, for the caller to free: the source with
- * the build's output, as it was before the stack touched it. A comparison with this shows the
- * stack's own edits. It stays for as long as that copy does. The path is a link of root's, but
- * all below it is a build's work, to be read by the rules of base/tree.h. Its owners mean
- * nothing. NULL if the service sees no build, so that Git has the pristine tree.
+ * The path of the tree that the service's /src was copied from, for the caller to free. It is the
+ * source with the build's output, before the stack changed anything, and it stays as long as that
+ * /src does.
+ *
+ * The path itself is a link that root made, but a build wrote all that is below it, so read it by
+ * the rules of base/tree.h and ignore its owners. NULL if the service has no build, in which case
+ * Git has the original tree.
  */
 char *builds_tree_path(const char *data_dir, const struct record *record,
 		       const struct service *service);
-/* The incarnation has the result of the service's build, or needs none. */
+/* True if the incarnation has the result of the service's build, or needs none. */
 bool builds_have(const char *data_dir, const struct record *record, const struct service *service);
 bool builds_have_all(const char *data_dir, const struct record *record);
 /* A build that `waiter` needs has no entry yet, and `maker` would make one that serves it. */
@@ -37,7 +39,7 @@ bool builds_are_coming(const char *data_dir, const struct release *waiter,
 /* Links the incarnation to an entry that serves it, or else to the one that it is to make. */
 int builds_claim(const char *data_dir, const struct record *record, const struct service *service,
 		 struct error *err);
-/* Makes that entry from the workspace, where nothing runs. It appears whole or not at all. */
+/* Makes that entry, atomically, from the workspace. Nothing may still run in the workspace. */
 int builds_store(const char *data_dir, const struct record *record, const struct service *service,
 		 struct error *err);
 /* Drops the incarnation's links but those to the named copies, and then the unused entries. */

@@ -64,8 +64,8 @@ static int make_upper(const char *upper, const char *original, uid_t owner, stru
 }
 
 /*
- * Mounting an overlay takes a few inodes, and ext4 reserves none. So some are held
- * while the child runs, as many as can be had, and given up for the next mount.
+ * Mounting an overlay takes a few inodes, and ext4 reserves none for root. So a few empty files
+ * hold inodes while the child runs, and are removed before the next mount.
  */
 static void hold_inodes(const char *spare)
 {
@@ -77,8 +77,8 @@ static void hold_inodes(const char *spare)
 	}
 }
 
-static int lay_over(const char *home, const char *original, const struct record *record,
-		    struct error *err)
+static int mount_state_overlay(const char *home, const char *original, const struct record *record,
+			       struct error *err)
 {
 	owned(char) lower = text_format("%s/" LOWER, home);
 	owned(char) upper = text_format("%s/" STACK_UPPER, home);
@@ -93,7 +93,7 @@ static int lay_over(const char *home, const char *original, const struct record 
 	if (tree_remove(spare, err) < 0 || make_upper(upper, original, record->uid, err) < 0 ||
 	    directory_make(work, 0700, err) < 0 || directory_make(state, 0700, err) < 0 ||
 	    directory_make(lower, 0700, err) < 0 ||
-	    mount_shifted(original, record->clone.uid, record->uid, lower, err) < 0 ||
+	    mount_idmapped(original, record->clone.uid, record->uid, lower, err) < 0 ||
 	    mount_overlay(lower, upper, work, state, err) < 0)
 		return -1;
 	hold_inodes(spare);
@@ -121,7 +121,7 @@ static int begin(const char *home, const char *snapshot, const char *original,
 	if (clone_close(home, err) < 0 || tree_remove(state, err) < 0)
 		return -1;
 
-	bool overlaid = lay_over(home, original, record, err) == 0;
+	bool overlaid = mount_state_overlay(home, original, record, err) == 0;
 
 	if (!overlaid) {
 		log_warning("stack %s gets a full copy of its state: %s", record->name, err->text);
@@ -129,7 +129,7 @@ static int begin(const char *home, const char *snapshot, const char *original,
 		if (copy_instead(home, original, record->uid, err) < 0)
 			return -1;
 	}
-	if (snapshot_hand_down(snapshot, home, err) < 0)
+	if (snapshot_copy_to_child(snapshot, home, err) < 0)
 		return -1;
 	failpoint("clone.handed-down");
 	return write_method(home, overlaid ? METHOD_OVERLAY : METHOD_COPY, err);
@@ -157,7 +157,7 @@ int clone_open(const char *data_dir, const struct record *record, struct error *
 	if (!text_equal(method, METHOD_OVERLAY))
 		return error_set(err, FAULT_PASSING, "'%s' is unreadable, or of another version",
 				 path);
-	return lay_over(home, original, record, err);
+	return mount_state_overlay(home, original, record, err);
 }
 
 int clone_close(const char *home, struct error *err)
@@ -168,7 +168,10 @@ int clone_close(const char *home, struct error *err)
 	return mount_remove(lower, err) < 0 ? -1 : mount_remove(state, err);
 }
 
-/* A child that got a copy may have an upper layer too, from the attempt, but only an empty one. */
+/*
+ * True if the upper layer has files. A child that got a copy may have an empty one, from the failed
+ * mount.
+ */
 static bool has_changes(const char *home)
 {
 	owned(char) upper = text_format("%s/" STACK_UPPER, home);
@@ -211,7 +214,9 @@ int clone_restore_method(const char *home, struct error *err)
 	return write_method(home, has_changes(home) ? METHOD_OVERLAY : METHOD_COPY, err);
 }
 
-/* Without the snapshot they are only part of the data, so the child must not start on them. */
+/*
+ * Without the snapshot, the changes are only part of the data, so the child must not start on them.
+ */
 static int set_changes_aside(const char *home, char **set_aside, struct error *err)
 {
 	owned(char) upper = text_format("%s/" STACK_UPPER, home);

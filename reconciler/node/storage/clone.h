@@ -1,8 +1,9 @@
 /*
- * A child's /state: an overlay on its parent's snapshot, which copies no data and
- * cannot write back. Where the machine cannot mount one, it is a plain copy.
- * The file STACK_CLONE_METHOD says which; it is written before anything of the child runs.
- * `home` is the child's incarnation directory.
+ * A child's /state. It is an overlay on its parent's snapshot, so no data is copied and nothing can
+ * be written back. Where the machine cannot mount an overlay, it is a plain copy. The file
+ * STACK_CLONE_METHOD says which, and is written before anything of the child runs.
+ *
+ * `home` is the directory of the child's incarnation.
  */
 #pragma once
 
@@ -16,17 +17,20 @@ int clone_open(const char *data_dir, const struct record *record, struct error *
 bool clone_is_overlay(const char *home);
 int clone_close(const char *home, struct error *err);
 
-/* True if the state is an overlay or, where the note of that is lost, seems to be one. */
+/*
+ * True if the state is an overlay. If STACK_CLONE_METHOD is lost, the upper layer's contents
+ * decide.
+ */
 bool clone_has_upper(const char *home);
 /* Adds the paths that the child needs of its parent's snapshot, and that are gone. */
 int clone_find_missing(const char *data_dir, const struct record *record, struct strings *paths,
 		       struct error *err);
-/* Writes the note of how the state was cloned again, if it is lost. The disk must be open. */
+/* Writes STACK_CLONE_METHOD again if it is lost. The disk must be open. */
 int clone_restore_method(const char *home, struct error *err);
 /*
- * For a child whose state is lost: has the next clone_open() start from the snapshot again or, if
- * that is lost too, with nothing. Changes to a lost snapshot are moved to `set_aside`, which is for
- * the caller to free. It does nothing for a stack without a clone.
+ * For a child whose state is lost: makes the next clone_open() start from the snapshot again, or
+ * empty if the snapshot is lost too. The child's changes are moved aside, and `set_aside` gets
+ * their path, for the caller to free. It does nothing for a stack without a clone.
  */
 int clone_restart(const char *data_dir, const struct record *record, bool *from_snapshot,
 		  char **set_aside, struct error *err);

@@ -95,8 +95,8 @@ static int adopt_plain(const struct paths *paths, struct error *err)
 }
 
 /*
- * The volume is mounted, so the kernel has replayed its journal. That is not left to e2fsck, which
- * could be kept from writing the result by a host that is still full.
+ * The volume has been mounted first, so that the kernel has replayed its journal. If e2fsck did
+ * that, a host that is still full could keep it from writing the result.
  */
 static int check_and_remount(const struct paths *paths, struct error *err)
 {
@@ -184,7 +184,10 @@ int disk_check(const char *home, int64_t cap, bool *differs, struct error *err)
 	return 0;
 }
 
-/* A volume grows as a whole. A smaller one is made anew, with a journal and tables to suit it. */
+/*
+ * A volume is grown by resizing a copy. A smaller one is made anew, with a journal and tables that
+ * suit its size.
+ */
 static bool grows(const struct paths *paths, int64_t cap)
 {
 	struct stat volume;
@@ -194,7 +197,7 @@ static bool grows(const struct paths *paths, int64_t cap)
 
 static int mount_new_volume(const struct paths *paths, int64_t cap, struct error *err)
 {
-	/* The disk may bring one along, from an earlier volume. */
+	/* The data that is copied in may have its own lost+found, from an earlier volume. */
 	owned(char) lost = text_format("%s/lost+found", paths->new_disk);
 
 	if (volume_create(paths->new_volume, volume_size_for(cap), err) < 0 ||
@@ -275,7 +278,7 @@ static int copy_to_new_volume(const struct paths *paths, int64_t cap, struct err
 		return -1;
 	if (tree_copy_exactly(paths->disk, paths->new_disk, err) < 0)
 		return explain_failed_copy(paths, room, cap, err);
-	/* Mounting it once more shows that the host took the last of its writes too. */
+	/* A further mount shows whether the host accepted the volume's last writes too. */
 	if (volume_unmount(paths->new_volume, paths->new_disk, err) < 0 ||
 	    volume_mount(paths->new_volume, paths->new_disk, err) < 0 ||
 	    volume_unmount(paths->new_volume, paths->new_disk, err) < 0)
@@ -308,7 +311,10 @@ static int remove_cap(const struct paths *paths, struct error *err)
 	return commit(paths, paths->new_disk, paths->plain, err);
 }
 
-/* The stack's last writes get their room on the host before the copy can take it. */
+/*
+ * Syncs the disk, so that the stack's last writes get their room on the host before the copy takes
+ * it.
+ */
 static int flush(const char *disk, struct error *err)
 {
 	owned_fd directory = open(disk, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
@@ -325,7 +331,7 @@ int disk_convert(const char *home, int64_t cap, struct error *err)
 
 	if (flush(paths.disk, err) < 0)
 		return -1;
-	/* A copy passes over mount points, and the one of the overlay has to come along. */
+	/* A copy skips mount points, so the overlay is unmounted to have its mount point copied. */
 	if (clone_is_overlay(home) && clone_close(home, err) < 0)
 		return -1;
 
@@ -337,7 +343,10 @@ int disk_convert(const char *home, int64_t cap, struct error *err)
 		return disk_open(home, cap, err);
 	space_blame_host(home, err);
 	drop_unfinished(&paths, &ignored);
-	/* Nearly always there is too little room, and each new try would stop the stack again. */
+	/*
+	 * The cause is nearly always a lack of room, and each retry would stop the stack again. So
+	 * it is not retried.
+	 */
 	err->kind = FAULT_INPUT;
 	return error_wrap(err, "cannot change the disk cap");
 }

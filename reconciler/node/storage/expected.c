@@ -36,7 +36,10 @@ struct release *expected_ready_release(const struct record *record)
 	return record_is_proven(record) ? record->release : record->fallback;
 }
 
-/* The JWT root is made after the directories, and so is every marker that is not handed down. */
+/*
+ * The JWT root and the markers are made after the directories, so either shows that those once
+ * existed. A clone's markers do not, since they come from its parent.
+ */
 static bool has_run(const char *home, const struct record *record)
 {
 	return record->was_ready || has(home, STACK_JWT_ROOTS) ||
@@ -86,7 +89,10 @@ static void add_markers(const struct record *record, const struct release *relea
 	}
 }
 
-/* Once kept data is taken over, its record does not tell which secrets it had. Its files may. */
+/*
+ * When a stack takes over kept data, its record does not tell which secrets that had. The files may
+ * show that some are lost.
+ */
 static bool has_lost_its_secrets(const char *home)
 {
 	return !has(home, STACK_JWT_ROOTS) ||
@@ -187,7 +193,7 @@ void expected_adopt_all(const char *data_dir, const struct map *records)
 
 		owned(char) home = layout_stack_path(data_dir, record->incarnation, NULL);
 
-		/* Nothing is made in the place of a directory that is gone. */
+		/* A directory that is gone or empty is left so, for the operator to put back. */
 		if (has_files_in(home, ".") && expected_adopt(data_dir, record, &err) < 0)
 			log_warning("stack %s has no inventory: %s", record->name, err.text);
 	}

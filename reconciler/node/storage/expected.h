@@ -1,6 +1,7 @@
 /*
- * Which files an incarnation must have. Its inventory says so. Where it has none, because an
- * earlier version of Paddock made it or because that file is gone too, its record does.
+ * Working out which files an incarnation must have. Normally its inventory lists them. If it has
+ * none, because an earlier Paddock made it or because that file is lost too, they are derived from
+ * its record.
  */
 #pragma once
 
@@ -13,9 +14,15 @@ int expected_list(const char *data_dir, const struct record *record, struct stri
 
 /* Puts what is there now on the inventory. The stack's files must be prepared and mounted. */
 int expected_update(const char *data_dir, const struct record *record, struct error *err);
-/* Gives an incarnation that has run but has no inventory one, whatever state its files are in. */
+/*
+ * Writes an inventory for an incarnation that has run but has none, whatever state its files are
+ * in.
+ */
 int expected_adopt(const char *data_dir, const struct record *record, struct error *err);
-/* Does that for every record, before an action can replace its release. A failure is logged. */
+/*
+ * Does that for every record. Call it before any action can replace a release. A failure is only
+ * logged.
+ */
 void expected_adopt_all(const char *data_dir, const struct map *records);
 
 /* The last release that was ready on the incarnation's data, or NULL if the record has none. */

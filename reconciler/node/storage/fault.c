@@ -22,7 +22,10 @@ static void add_inode(const char *path, struct buffer *inodes)
 			      (uintmax_t)status.st_ino);
 }
 
-/* A mount holds on to the directory that it was made of, whatever later takes that one's path. */
+/*
+ * A running stack's mounts keep the directories that they were made of, even if others take their
+ * paths. Comparing inodes shows that.
+ */
 static char *inodes_of_state(const char *data_dir, const struct record *record)
 {
 	const struct clone *clone = &record->clone;

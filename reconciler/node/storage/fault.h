@@ -11,8 +11,8 @@ enum disk_fault {
 };
 
 /*
- * In all of these, `data_dir` must lead to the data directory as the manager sees it, with the
- * stacks' mounts.
+ * In all of these functions, `data_dir` must lead into the manager's mount namespace, where the
+ * stacks' mounts are.
  */
 
 /* Notes which directories the stack is about to be started on, if the disk has room for that. */
@@ -22,7 +22,7 @@ enum disk_fault disk_fault_find(const char *data_dir, const struct record *recor
 const char *disk_fault_describe(enum disk_fault fault);
 
 /*
- * A sentence that says what is missing or wrong, for the caller to free; or NULL. The reconciler
- * calls this on its loop, so it is cheap and does not block.
+ * Returns a sentence that says what is missing or wrong, for the caller to free; or NULL. The
+ * reconciler calls this on its loop, so it must stay cheap and never block.
  */
 char *storage_fault(const char *data_dir, const struct record *record);

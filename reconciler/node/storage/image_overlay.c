@@ -11,7 +11,10 @@
 #include "node/filesystem/mounts.h"
 #include "node/filesystem/tree_copy.h"
 
-/* An `exec` may still be writing there. What that keeps from going, the next prune takes. */
+/*
+ * An `exec` may still be writing there. If the removal fails, the directory is renamed, and the
+ * next prune removes it.
+ */
 static int drop(const char *directory, struct error *err)
 {
 	owned(char) mark = random_hex(4);
@@ -23,8 +26,8 @@ static int drop(const char *directory, struct error *err)
 	return error_errno(err, "cannot remove '%s'", directory);
 }
 
-static int lay_over(const char *directory, const struct image_overlay *overlay, uid_t owner,
-		    struct error *err)
+static int mount_as_overlay(const char *directory, const struct image_overlay *overlay, uid_t owner,
+			    struct error *err)
 {
 	owned(char) upper = text_format("%s/upper", directory);
 	owned(char) work = text_format("%s/work", directory);
@@ -33,7 +36,7 @@ static int lay_over(const char *directory, const struct image_overlay *overlay, 
 	if (stat(overlay->image, &image) < 0)
 		return error_errno(err, "cannot read '%s'", overlay->image);
 	if (directory_make(upper, 0755, err) < 0 || directory_make(work, 0700, err) < 0 ||
-	    mount_shifted(overlay->image, image.st_uid, owner, overlay->spare_point, err) < 0)
+	    mount_idmapped(overlay->image, image.st_uid, owner, overlay->spare_point, err) < 0)
 		return -1;
 
 	int result = mount_volatile_overlay(overlay->spare_point, upper, work, overlay->point, err);
@@ -52,7 +55,7 @@ static int copy_instead(const char *directory, const struct image_overlay *overl
 		tree_remove(copy, &ignored);
 		return error_wrap(err, "cannot copy the image, for want of an overlay");
 	}
-	return mount_again(copy, overlay->point, err);
+	return mount_bind_tree(copy, overlay->point, err);
 }
 
 int image_overlay_mount(const char *data_dir, const struct record *record,
@@ -64,7 +67,7 @@ int image_overlay_mount(const char *data_dir, const struct record *record,
 	if (directory_make(all, 0700, err) < 0 || drop(directory, err) < 0 ||
 	    directory_make(directory, 0700, err) < 0)
 		return -1;
-	if (lay_over(directory, overlay, record->uid, err) == 0)
+	if (mount_as_overlay(directory, overlay, record->uid, err) == 0)
 		return 0;
 	log_warning("stack %s gets a full copy of an image: %s", record->name, err->text);
 	error_release(err);

@@ -1,16 +1,17 @@
 /*
- * A writable view of an image, all of it the stack's user's, whose changes are on the stack's
- * disk and outlive no mount. It is an overlay or, where the machine cannot mount one, a copy.
+ * A writable view of an image, in which every file belongs to the stack's user. Changes go to the
+ * stack's disk, and are dropped at the next mount. It is an overlay, or a full copy where the
+ * machine cannot mount one.
  */
 #pragma once
 
 #include "model/record.h"
 
 struct image_overlay {
-	const char *name;  /* one among those of the stack; whatever had it before is dropped */
+	const char *name;  /* unique in the stack; earlier changes under it are dropped */
 	const char *image; /* the directory of its files */
 	const char *point;
-	const char *spare_point; /* for a moment's use */
+	const char *spare_point; /* a second mount point, used only while mounting */
 };
 
 /* Both points must be empty directories. */

@@ -1,9 +1,9 @@
 /*
- * An inventory lists the files that a directory has had and must still have, so that one which is
- * gone can be told from one which is yet to be made. Each incarnation has one, and each snapshot.
+ * An inventory lists the files that a directory has had and must still have. It tells a file that
+ * is lost from one that has yet to be made. Each incarnation has one, and so has each snapshot.
  *
- * A file is listed once it is on the disk, and is taken off the list before Paddock removes it.
- * So a crash never leaves a name on the list without its file. Names are relative to `directory`.
+ * A file is listed after it is on the disk, and is taken off the list before Paddock removes it. So
+ * a crash never leaves a name on the list without its file. Names are relative to `directory`.
  */
 #pragma once
 

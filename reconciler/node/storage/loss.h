@@ -1,7 +1,7 @@
 /*
- * Accepting that missing files are lost for good, so that the next start makes them anew. Nothing
- * of the stack may run. Until the second step is complete the stack goes on failing, so both can
- * be taken again after a crash.
+ * Accepting that missing files are lost for good, so that the next start makes them anew. Call
+ * loss_assess() and then loss_accept(), while nothing of the stack runs. The stack goes on failing
+ * until the second is complete, so both can be repeated after a crash.
  */
 #pragma once
 
@@ -19,7 +19,10 @@ struct loss {
 /* Finds out what is lost, and leaves the incarnation's directory ready to take markers. */
 int loss_assess(const char *data_dir, const struct record *record, struct loss *loss,
 		struct error *err);
-/* Takes it off the inventory. The markers go with the state that they describe. */
+/*
+ * Takes what is lost off the inventory. If /state is lost, the markers go too, since they say what
+ * has run on it.
+ */
 int loss_accept(const char *data_dir, const struct record *record, struct loss *loss,
 		struct error *err);
 void loss_release(struct loss *loss);

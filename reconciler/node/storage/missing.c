@@ -58,7 +58,10 @@ bool missing_is(const char *data_dir, const struct record *record, const char *n
 	return is_empty_file(path) || is_foreign(data_dir, record, name);
 }
 
-/* The path that an operator knows. The caller may reach the data directory through /proc. */
+/*
+ * Returns the path as an operator knows it. The caller may be reaching the data directory through
+ * /proc.
+ */
 static char *shown_path(const char *data_dir, const char *path)
 {
 	owned(char) shown = path_absolute(data_dir);

@@ -19,9 +19,14 @@ bool missing_is(const char *data_dir, const struct record *record, const char *n
  */
 int missing_find(const char *data_dir, const struct record *record, struct strings *paths,
 		 struct error *err);
-/* Fails, as a passing fault that names them and the remedies, if there are any. */
+/*
+ * If anything is gone, fails with FAULT_PASSING and an error that names the paths and the remedies.
+ */
 int missing_refuse(const char *data_dir, const struct record *record, struct error *err);
 /* Removes the empty files that stand in the place of missing ones, so that those can be made. */
 int missing_remove_empty(const char *data_dir, const struct record *record, struct error *err);
-/* Fails if such a directory of another user has files, which going on would use or delete. */
+/*
+ * Fails if another user's directory is in the place of a missing one and has files, which going on
+ * would use or delete.
+ */
 int missing_refuse_foreign(const char *data_dir, const struct record *record, struct error *err);

@@ -52,7 +52,7 @@ static int read_value(const char *path, char **value, struct error *err)
 	return 0;
 }
 
-/* A durable file is worth nothing in a directory that a power cut can lose. */
+/* The directory is synced too, or a power cut could lose it with the durable file in it. */
 static int make_durable_directory(const char *path, struct error *err)
 {
 	owned(char) parent = path_parent(path);
@@ -83,7 +83,10 @@ static int read_or_generate(const char *path, char **value, struct error *err)
 	return write_value(path, *value, err);
 }
 
-/* Data may depend on such a secret from the moment that it is handed out. */
+/*
+ * Data may depend on a "state" secret as soon as it is handed out, so a lost one is never silently
+ * replaced.
+ */
 static int keep_state_secret(const char *data_dir, const struct record *record, const char *name,
 			     char **value, struct error *err)
 {
@@ -253,7 +256,10 @@ int host_secret_read(const char *path, char **value, struct error *err)
 	if (read_value(path, &text, err) < 0)
 		return -1;
 
-	/* An editor ends a password with a newline; a PEM key needs its own. */
+	/*
+	 * The newline after a single line is an editor's, and is dropped. A value of several lines,
+	 * such as a PEM key, keeps it.
+	 */
 	char *end = text + strcspn(text, "\r\n");
 
 	if (text_equal(end, "\n") || text_equal(end, "\r\n"))

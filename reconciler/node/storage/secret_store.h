@@ -11,16 +11,16 @@
 
 #include "model/record.h"
 
-/* What a stack is given. */
+/* The values that a stack is given. */
 struct stored_secrets {
 	char *jwt_root;
 	struct pairs values; /* by name, for each secret of the record's release */
 };
 
 /*
- * Makes what is new, stores `from_host` (name -> value) over the copies held, and
- * deletes what neither the record's release nor its fallback declares. Secrets of kind
- * "state" stay as long as the data that may depend on them.
+ * Generates the secrets that are new, replaces the stored copies of those in `from_host` (name ->
+ * value), and deletes those that neither the record's release nor its fallback declares. Secrets of
+ * kind "state" stay as long as the data that may depend on them.
  */
 int stored_secrets_prepare(const char *data_dir, const struct record *record,
 			   const struct pairs *from_host, struct stored_secrets *stored,

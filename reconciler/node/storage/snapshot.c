@@ -10,7 +10,7 @@
 #include "node/storage/inventory.h"
 
 #define SNAPSHOTS "snapshots"
-#define UNFINISHED "new" /* no id, since those are hexadecimal */
+#define UNFINISHED "new" /* not a valid id, since those are hexadecimal */
 #define VERSION_FILE "version"
 #define VERSION "1"
 
@@ -38,8 +38,8 @@ int snapshot_begin(const char *data_dir, const struct record *record,
 }
 
 /* Copies the files of `directory` from one place to another: those in `only`, or with NULL all. */
-static int carry(const char *from, const char *to, const char *directory,
-		 const struct strings *only, struct error *err)
+static int copy_files(const char *from, const char *to, const char *directory,
+		      const struct strings *only, struct error *err)
 {
 	const struct file_options private = { .mode = 0600, .durable = true };
 	owned(char) source = text_format("%s/%s", from, directory);
@@ -107,16 +107,19 @@ static bool keeps_data_in(const struct service *service, const char *directory)
 	return mentions(service->workdir, directory);
 }
 
-/* A service whose data stays behind must get its `init` in the child. */
+/*
+ * Chooses the `init` markers to include. A service whose data is left out must run its `init` again
+ * in the child.
+ */
 static void choose_markers(const struct stack *spec, const struct state_choice *choice,
 			   bool partial, struct strings *names)
 {
 	list_each (service, &spec->services) {
-		bool travels = !partial;
+		bool included = !partial;
 
 		list_each (directory, &choice->directories)
-			travels = travels || keeps_data_in(service, *directory);
-		if (travels)
+			included = included || keeps_data_in(service, *directory);
+		if (included)
 			strings_addf(names, MARKER_OF_INIT "%s", service->name);
 	}
 }
@@ -131,13 +134,16 @@ int snapshot_commit(const char *data_dir, const struct record *record,
 	owned(char) path = snapshot_path(data_dir, record->incarnation, id);
 	owned(char) snapshots = path_parent(path);
 	scoped(strings) markers = { 0 };
-	scoped(strings) carried = { 0 };
+	scoped(strings) copied = { 0 };
 
 	choose_markers(record->release->spec, choice, tree_copy_is_partial(copy), &markers);
-	/* The copy comes last, because it flushes the whole file system. */
-	if (carry(home, aside, STACK_MARKERS, &markers, err) < 0 ||
-	    carry(home, aside, STACK_STATE_SECRETS, NULL, err) < 0 ||
-	    inventory_scan(aside, &carried, err) < 0 || inventory_write(aside, &carried, err) < 0 ||
+	/*
+	 * The tree is finished last, because that syncs the whole file system, and so the other
+	 * files too.
+	 */
+	if (copy_files(home, aside, STACK_MARKERS, &markers, err) < 0 ||
+	    copy_files(home, aside, STACK_STATE_SECRETS, NULL, err) < 0 ||
+	    inventory_scan(aside, &copied, err) < 0 || inventory_write(aside, &copied, err) < 0 ||
 	    file_replace_text(version, VERSION, (struct file_options){ 0 }, err) < 0 ||
 	    tree_copy_finish(copy, record->uid, err) < 0)
 		return -1;
@@ -207,9 +213,9 @@ int snapshot_check(const char *snapshot, struct error *err)
 	return 0;
 }
 
-int snapshot_hand_down(const char *snapshot, const char *home, struct error *err)
+int snapshot_copy_to_child(const char *snapshot, const char *home, struct error *err)
 {
-	if (carry(snapshot, home, STACK_MARKERS, NULL, err) < 0)
+	if (copy_files(snapshot, home, STACK_MARKERS, NULL, err) < 0)
 		return -1;
-	return carry(snapshot, home, STACK_STATE_SECRETS, NULL, err);
+	return copy_files(snapshot, home, STACK_STATE_SECRETS, NULL, err);
 }

@@ -13,14 +13,17 @@
 /* For the caller to free. */
 char *snapshot_path(const char *data_dir, const char *incarnation, const char *id);
 
-/* Starts one. The caller brings the copy as far as tree_copy_capture(); it borrows the choice. */
+/*
+ * Starts a snapshot. The caller then takes `copy` as far as tree_copy_capture(). `choice` must
+ * outlive `copy`.
+ */
 int snapshot_begin(const char *data_dir, const struct record *record,
 		   const struct state_choice *choice, struct tree_copy **copy, struct error *err);
-/* Completes it, durably, under that id. */
+/* Completes the snapshot, durably, under that id. */
 int snapshot_commit(const char *data_dir, const struct record *record,
 		    const struct state_choice *choice, struct tree_copy *copy, const char *id,
 		    struct error *err);
-/* Removes those that the record does not list, and any that is unfinished. */
+/* Removes the snapshots that the record does not list, and any that is unfinished. */
 int snapshot_prune(const char *data_dir, const struct record *record, struct error *err);
 int snapshot_remove_all(const char *data_dir, const char *incarnation, struct error *err);
 
@@ -33,4 +36,4 @@ int snapshot_find_missing(const char *snapshot, bool whole, struct strings *path
 /* Refuses a snapshot of an unknown format. */
 int snapshot_check(const char *snapshot, struct error *err);
 /* Copies its markers and secrets into a child's incarnation directory. */
-int snapshot_hand_down(const char *snapshot, const char *home, struct error *err);
+int snapshot_copy_to_child(const char *snapshot, const char *home, struct error *err);

@@ -22,7 +22,9 @@
 
 enum { MARKER_MAX = 1 << 16 };
 
-/* It becomes part of a path that is erased, and an empty one would name every stack. */
+/*
+ * The incarnation becomes part of a path that is erased, and an empty one would name every stack.
+ */
 static int check_incarnation(const char *incarnation, struct error *err)
 {
 	if (!*incarnation || incarnation[strspn(incarnation, "0123456789abcdef")])
@@ -31,8 +33,8 @@ static int check_incarnation(const char *incarnation, struct error *err)
 }
 
 /*
- * The parent is root's, so the path is safe to resolve, and it may be a mount point.
- * Once the directory is the stack's, its mode is the stack's business.
+ * The parent directory is root's, so the path is safe to resolve. It may be a mount point. Once the
+ * directory belongs to the stack, its mode is left as the stack sets it.
  */
 static int give_directory(const char *path, mode_t mode, uid_t owner, struct error *err)
 {
@@ -197,12 +199,12 @@ static void add_copy_name(const struct release *release, const struct service *s
 int storage_prune(const char *data_dir, const struct record *record, struct error *err)
 {
 	owned(char) sources = layout_stack_path(data_dir, record->incarnation, STACK_SOURCES);
-	owned(char) doomed = copy_path(data_dir, record, "pruned");
+	owned(char) being_removed = copy_path(data_dir, record, "pruned");
 	scoped(strings) used = { 0 };
 	scoped(strings) unused = { 0 };
 
-	if (check_incarnation(record->incarnation, err) < 0 || tree_remove(doomed, err) < 0 ||
-	    directory_list(sources, &unused, err) < 0)
+	if (check_incarnation(record->incarnation, err) < 0 ||
+	    tree_remove(being_removed, err) < 0 || directory_list(sources, &unused, err) < 0)
 		return -1;
 	strings_add(&used, NO_SOURCE);
 	add_copy_name(record->release, NULL, &used);
@@ -213,11 +215,14 @@ int storage_prune(const char *data_dir, const struct record *record, struct erro
 	list_each (name, &unused) {
 		owned(char) path = copy_path(data_dir, record, *name);
 
-		/* Renamed first, or a later release could take a half-removed copy for whole. */
-		if (rename(path, doomed) < 0)
+		/*
+		 * It is renamed first, so that a later release cannot take a half-removed copy for
+		 * a whole one.
+		 */
+		if (rename(path, being_removed) < 0)
 			return error_errno(err, "cannot remove '%s'", path);
 		failpoint("storage.source-set-aside");
-		if (tree_remove(doomed, err) < 0)
+		if (tree_remove(being_removed, err) < 0)
 			return -1;
 	}
 	return builds_unclaim(data_dir, record->incarnation, &used, err);
@@ -233,7 +238,10 @@ int storage_erase(const char *data_dir, const char *incarnation, struct error *e
 	    tree_remove(path, err) < 0)
 		return -1;
 	failpoint("storage.erased");
-	/* The record goes next, and nothing would ever erase what a power cut brought back. */
+	/*
+	 * The removal must be durable, since the record goes next, and nothing would erase files
+	 * that a power cut brought back.
+	 */
 	return file_exists(stacks) ? directory_sync(stacks, err) : 0;
 }
 

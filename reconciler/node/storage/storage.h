@@ -9,11 +9,10 @@
 /* Makes the incarnation's own directory, and nothing in it. */
 int storage_claim(const char *data_dir, const char *incarnation, struct error *err);
 /*
- * Makes the directories of layout.h, owned by the stack's user where it may
- * write, and a writable copy of each source of the record's release that has
- * none yet. A copy appears whole or not at all, and is never touched again.
- * One that needs a build is made from builds_tree_path(), where its pristine
- * tree stays, and is left out until that is there.
+ * Makes the directories of model/layout.h, and gives the stack's user those that it may write to.
+ * Also makes a writable copy of each source of the record's release that has none yet. A copy
+ * appears atomically, and Paddock never changes it afterwards. A source with a build is copied from
+ * builds_tree_path(), and is skipped until that exists.
  */
 int storage_prepare(const char *data_dir, const struct record *record, struct error *err);
 
@@ -30,14 +29,23 @@ int storage_check_out(const char *data_dir, const struct release *release,
 		      const struct service *service, const char *path, uid_t owner,
 		      struct error *err);
 
-/* Removes the copies that the record's release does not use, and builds that no stack does. */
+/*
+ * Removes the copies of sources that the record's release does not use, and the builds that no
+ * stack uses.
+ */
 int storage_prune(const char *data_dir, const struct record *record, struct error *err);
 /* Unmounts and removes everything of the incarnation. Nothing of it may still run. */
 int storage_erase(const char *data_dir, const char *incarnation, struct error *err);
-/* For a host that has stopped: its mounts outlast it where they are the machine's own. */
+/*
+ * Unmounts the disks of all stacks after host_stop(). Under the system runtime, those mounts would
+ * otherwise stay.
+ */
 int storage_unmount_all(const char *data_dir, struct error *err);
 
-/* A marker is a line of text that the stack cannot reach. An absent one reads as NULL. */
+/*
+ * A marker is a line of text that records a run of a job or an `init`, where the stack cannot reach
+ * it. An absent one reads as NULL.
+ */
 int marker_read(const char *data_dir, const struct record *record, const char *name, char **text,
 		struct error *err);
 /* Writes it durably, and puts it on the inventory. */

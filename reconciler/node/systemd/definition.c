@@ -1,5 +1,6 @@
 #include "node/systemd/definition.h"
 
+#include <assert.h>
 #include <fcntl.h>
 #include <fnmatch.h>
 #include <string.h>
@@ -19,6 +20,8 @@ void definition_add(struct definition *definition, const char *key, const char *
 {
 	char *value = TEXT_FROM_ARGUMENTS(format);
 
+	/* A line break would let the value add settings of its own to the unit file. */
+	assert(!strchr(value, '\n'));
 	*list_add(definition) = (struct setting){ key, value };
 }
 
@@ -60,7 +63,10 @@ static char *directory_of(const char *unit)
 	return text_format(HOST_UNIT_DIRECTORY "/%s.d", unit);
 }
 
-/* systemd rescans the directory when its time differs, and the kernel's own stamp is coarse. */
+/*
+ * systemd rescans the directory when its mtime has changed. The time that the kernel sets is too
+ * coarse to change each time, so an exact one is set here.
+ */
 static int touch_unit_directory(struct error *err)
 {
 	struct timespec times[2] = { { .tv_nsec = UTIME_OMIT } };
@@ -71,37 +77,38 @@ static int touch_unit_directory(struct error *err)
 	return 0;
 }
 
-static int is_known(struct host *host, const char *unit, const char *description, bool *known,
-		    struct error *err)
+static int is_loaded(struct host *host, const char *unit, const char *description, bool *current,
+		     struct error *err)
 {
 	owned(char) loaded = NULL;
 
 	if (unit_description(host, unit, &loaded, err) < 0)
 		return -1;
-	*known = text_equal(loaded, description);
+	*current = text_equal(loaded, description);
 	return 0;
 }
 
 /*
- * A unit that is down is unloaded, and so read afresh on its next use, as it is by asking.
- * What else helps takes long where there are many units, and is seldom needed.
+ * systemd unloads a unit that is down, so asking for its description normally makes it read the
+ * drop-in again. A rescan and a reload are slow where there are many units, so they are tried only
+ * if that did not work.
  */
-static int make_known(struct host *host, const char *unit, const char *description,
-		      struct error *err)
+static int ensure_loaded(struct host *host, const char *unit, const char *description,
+			 struct error *err)
 {
-	bool known = false;
+	bool current = false;
 
-	if (is_known(host, unit, description, &known, err) < 0)
+	if (is_loaded(host, unit, description, &current, err) < 0)
 		return -1;
-	for (int rescans = 0; !known && rescans < RESCANS_MAX; rescans++)
+	for (int rescans = 0; !current && rescans < RESCANS_MAX; rescans++)
 		if (touch_unit_directory(err) < 0 ||
-		    is_known(host, unit, description, &known, err) < 0)
+		    is_loaded(host, unit, description, &current, err) < 0)
 			return -1;
 	/* Something else, such as an administrator's unit, keeps it loaded. */
-	if (!known &&
-	    (manager_reload(host, err) < 0 || is_known(host, unit, description, &known, err) < 0))
+	if (!current && (manager_reload(host, err) < 0 ||
+			 is_loaded(host, unit, description, &current, err) < 0))
 		return -1;
-	if (!known)
+	if (!current)
 		return error_set(err, FAULT_PASSING, "systemd does not read the drop-in of %s",
 				 unit);
 	return 0;
@@ -125,13 +132,14 @@ int definition_install(struct host *host, const char *unit, const char *descript
 {
 	if (write_drop_in(unit, description, definition, err) < 0)
 		return -1;
-	return make_known(host, unit, description, err);
+	return ensure_loaded(host, unit, description, err);
 }
 
 /*
- * To make it known first would have systemd load the unit twice, which is half of its work for
- * a start. One that is not loaded cannot be out of date. At worst its drop-in is overlooked, as
- * another change has put the directory's time back, and a bare template refuses to start.
+ * This avoids ensure_loaded() where it can, because systemd would then load the unit twice, and
+ * loading is half of its work for a start. A unit that is not loaded cannot be out of date. At
+ * worst systemd overlooks the new drop-in, because another change has put the directory's mtime
+ * back. A template without its drop-in refuses to start, which brings us to ensure_loaded().
  */
 int definition_start(struct host *host, const char *unit, const char *description,
 		     const struct definition *definition, struct error *err)
@@ -150,12 +158,15 @@ int definition_start(struct host *host, const char *unit, const char *descriptio
 		return -1;
 	if (started)
 		return 0;
-	return make_known(host, unit, description, err) < 0 ? -1 : unit_start(host, unit, err);
+	return ensure_loaded(host, unit, description, err) < 0 ? -1 : unit_start(host, unit, err);
 }
 
 int definition_list(const char *pattern, struct strings *units, struct error *err)
 {
-	/* Of thousands of names, few have the stack's, which follows the "@". */
+	/*
+	 * The directory may have thousands of names, so it is first filtered by the stack's name,
+	 * which follows the "@".
+	 */
 	const char *instance = strchrnul(pattern, '@');
 	owned(char) stack = text_slice(instance, strcspn(instance, "*?["));
 	scoped(strings) names = { 0 };
@@ -175,13 +186,17 @@ int definition_remove(const char *unit, struct error *err)
 	return tree_remove(directory, err);
 }
 
-/* From "[-]SOURCE:TARGET:[no]rbind"; the dash lets the source be absent. */
+/*
+ * Converts "[-]SOURCE:TARGET:[no]rbind" to its form on the bus. With the dash, the source may be
+ * absent.
+ */
 static int append_bind(const struct setting *setting, sd_bus_message *message)
 {
 	scoped(strings) parts = { 0 };
 	bool optional = setting->value[0] == '-';
 
 	strings_split(&parts, setting->value + optional, ":");
+	assert(parts.count == 3);
 	return sd_bus_message_append(message, "(sv)", setting->key, "a(ssbt)", 1, parts.items[0],
 				     parts.items[1], optional,
 				     (uint64_t)(text_equal(parts.items[2], "rbind") ? MS_REC : 0));

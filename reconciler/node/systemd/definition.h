@@ -1,7 +1,9 @@
 /*
- * The settings that make a unit one stack's own. An instance of a template gets
- * them as a drop-in, a transient unit over the bus. Values are Paddock's own
- * paths, checked names and numbers: never free text. So "yes" is always a switch.
+ * A definition is the list of settings that adapt a unit to one stack. An instance of a template
+ * gets them as a drop-in file, and a transient unit gets them over the bus.
+ *
+ * Values are Paddock's own paths, checked names and numbers, and never free text. So nothing needs
+ * quoting, and the value "yes" is always a boolean.
  */
 #pragma once
 
@@ -20,8 +22,8 @@ void definition_add(struct definition *definition, const char *key, const char *
 void definition_release(struct definition *definition);
 
 /*
- * Writes the drop-in of a unit that is down, and makes sure that systemd has read
- * it. It tells by the description, which must differ whenever the settings do.
+ * Writes the drop-in of a unit that is down, and makes sure that systemd has read it. The check
+ * compares descriptions, so the description must change whenever the settings do.
  */
 int definition_install(struct host *host, const char *unit, const char *description,
 		       const struct definition *definition, struct error *err);
@@ -32,5 +34,7 @@ int definition_start(struct host *host, const char *unit, const char *descriptio
 int definition_list(const char *pattern, struct strings *units, struct error *err);
 int definition_remove(const char *unit, struct error *err);
 
-/* Appends the settings to an open array of properties. Returns as sd-bus does. */
+/*
+ * Appends the settings to an open array of properties. Returns a negative errno value on failure.
+ */
 int definition_append(const struct definition *definition, sd_bus_message *message);

@@ -16,7 +16,10 @@
 #include "base/file.h"
 #include "base/text.h"
 
-/* A manager answers nobody while it reloads, which on a busy machine outlasts sd-bus's 25 s. */
+/*
+ * The manager answers nobody while it reloads, which on a busy machine can take longer than
+ * sd-bus's default of 25 s.
+ */
 enum { CALL_TIMEOUT_US = 3 * 60 * 1000 * 1000 };
 
 struct host {
@@ -49,7 +52,7 @@ static int not_running(const char *data_dir, struct error *err)
 
 static int locate(struct host *host, struct error *err)
 {
-	/* To those inside it, an embedded manager is PID 1 too. */
+	/* PID 1 comes first: inside its namespaces, an embedded manager is PID 1 too. */
 	if (is_manager(host, 1) || (host->state.pid > 0 && is_manager(host, host->state.pid)))
 		return 0;
 	return not_running(host->state.data_dir, err);
@@ -86,7 +89,7 @@ static int join_namespace(const struct host *host, const char *kind)
 	return namespace < 0 ? -1 : setns(namespace, 0);
 }
 
-/* Waits for a child whose exit status is an errno value, and returns that. */
+/* Waits for a subprocess whose exit status is an errno value, and returns that value. */
 static int await_code(pid_t child)
 {
 	int status = 0;
@@ -97,8 +100,9 @@ static int await_code(pid_t child)
 }
 
 /*
- * systemd hangs up on a peer that has no pid in its namespace. The peer is whoever called
- * connect(), so a grandchild born in there does that, on the socket that it inherits.
+ * systemd closes the connection of a peer that has no pid in its PID namespace. The peer is the
+ * process that called connect(), so a process is forked into that namespace to connect the socket
+ * that it inherits.
  */
 static int connect_from_inside(const struct host *host, int stream,
 			       const struct sockaddr_un *address)
@@ -207,13 +211,16 @@ static _Noreturn void relay_signals_to(pid_t child, const sigset_t *awaited)
 			if (ended > 0)
 				exit_like(status);
 		} else if (number > 0 && (info.si_code != SI_KERNEL || number == SIGHUP)) {
-			/* A terminal signals the child by itself, except when it hangs up. */
+			/*
+			 * A terminal sends its signals to the forked process too, except for the
+			 * hang-up.
+			 */
 			kill(child, number);
 		}
 	}
 }
 
-/* Returns in the child alone. */
+/* Only a new process can change its PID namespace. This returns in the new process alone. */
 static int fork_inside(const struct host *host, struct error *err)
 {
 	owned_fd original = pidfd_open(getpid(), 0);
@@ -236,7 +243,9 @@ static int fork_inside(const struct host *host, struct error *err)
 	if (child < 0)
 		return error_errno(err, "cannot fork into the host");
 
-	/* From in here the parent has no pid, so only its handle tells if it is already gone. */
+	/*
+	 * The parent has no pid in this namespace, so only its pidfd tells if it has died already.
+	 */
 	if (prctl(PR_SET_PDEATHSIG, SIGKILL) < 0 ||
 	    poll(&(struct pollfd){ .fd = original, .events = POLLIN }, 1, 0) > 0)
 		_exit(EXIT_FAILURE);
@@ -315,6 +324,9 @@ char *host_path(const struct host *host, const char *path)
 {
 	if (host_shares_namespace(host, "mnt"))
 		return text_copy(path);
-	/* Not by the manager's pid: once it has died, that could lead to the machine's own /run. */
+	/*
+	 * The path avoids the manager's pid, which another process may get after the manager has
+	 * died. It would then lead to the machine's own /run.
+	 */
 	return text_format("/proc/%d/fd/%d/root%s", getpid(), host->process, path);
 }

@@ -1,7 +1,8 @@
 /*
- * The systemd that runs the stacks: the machine's own where it is PID 1, or else
- * the embedded host, a private one in its own PID, mount and cgroup namespaces.
- * Either outlives the reconciler. Past this header the two look the same.
+ * The "host" is the systemd that runs the stacks, and the "manager" is its PID 1. It is either the
+ * machine's own systemd, or the embedded host: a private systemd in its own PID, mount and cgroup
+ * namespaces. Both outlive the reconciler. This module finds the manager and reaches into its
+ * namespaces, so that other code can treat the two alike.
  */
 #pragma once
 
@@ -20,20 +21,23 @@ int host_open_bus(struct host *host, struct error *err);
 int host_connect(const char *data_dir, struct host **out, struct error *err);
 /* Connects to the machine's own PID 1, which belongs to no data directory. */
 int host_connect_machine(struct host **out, struct error *err);
-/* Closes the connection; the host goes on. */
+/* Closes the connection. The host goes on running. */
 void host_free(struct host *host);
 DEFINE_OWNED(host)
 
 /*
- * Moves the caller into the manager's mount and PID namespaces, where its paths,
- * pids and mounts are the manager's. For that it may fork: the call returns in
- * the child, which dies with the original; the original passes on signals, waits
- * and exits as the child does. The working directory becomes "/", and host_bus()
- * a new connection. An embedded host has its own /run and /var/log, and of the
- * machine's mounts only the system's and the data directory's: read others first.
+ * Moves the caller into the manager's mount and PID namespaces, so that paths, pids and mounts mean
+ * the same to both. Other headers call this "entering the host".
+ *
+ * It may have to fork. The call then returns in the new process, which dies with the original one,
+ * while the original passes signals on, waits, and exits with the same status. The working
+ * directory becomes "/", and host_bus() is a new connection.
+ *
+ * An embedded host has its own /run and /var/log, and of the machine's mounts only those of the
+ * system and of the data directory. Read any other file before entering.
  */
 int host_enter(struct host *host, struct error *err);
-/* host_connect() and that, in one. */
+/* host_find() and host_enter() in one. */
 int host_connect_inside(const char *data_dir, struct host **out, struct error *err);
 
 sd_bus *host_bus(struct host *host);
@@ -41,11 +45,14 @@ const struct host_state *host_state_of(const struct host *host);
 const char *host_data_dir(const struct host *host);
 /* "system" or "embedded". */
 const char *host_kind_name(const struct host *host);
-/* Differs whenever the manager has lost its units: after a reboot, or a host_stop(). */
+/* An id that changes whenever the manager has lost its units: after a reboot, or a host_stop(). */
 const char *host_boot_id(const struct host *host);
-/* As the manager sees it. What it holds is safe from a rebuild or an upgrade half done. */
+/*
+ * Where the helper programs are, as the manager sees it. They are copies, so a rebuild or a
+ * half-done upgrade of Paddock does not affect running stacks.
+ */
 const char *host_helper_directory(const struct host *host);
-/* A path of the manager's as the caller reaches it, for the caller to free. */
+/* Turns a path as the manager sees it into one that the caller can open. The caller frees it. */
 char *host_path(const struct host *host, const char *path);
 /* True if the caller is in the manager's namespace of that kind: "pid" or "mnt". */
 bool host_shares_namespace(const struct host *host, const char *kind);

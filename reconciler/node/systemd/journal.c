@@ -22,7 +22,10 @@
 #define ROTATED_NOTICE \
 	"paddock: the journal has deleted its oldest lines; any from before this time are gone"
 #define SPLIT_NOTICE " [paddock: this line is too long, and continues in the next]"
-/* In front of a cursor: the place just before its entry, where ROTATED_NOTICE stands. */
+/*
+ * A cursor with this prefix means the place just before its entry. ROTATED_NOTICE has such a
+ * cursor.
+ */
 #define BEFORE "before;"
 
 enum { SYNC_TIMEOUT_MS = 10000, RECHECK_MS = 1000 };
@@ -63,7 +66,7 @@ static int open_journal(const char *data_dir, sd_journal **journal)
 	return sd_journal_open(journal, SD_JOURNAL_LOCAL_ONLY);
 }
 
-/* The label within an identifier that the query asks for, or NULL. */
+/* Returns the label of an identifier if the query asks for it, and otherwise NULL. */
 static const char *wanted_label(const struct journal_query *query, const char *identifier)
 {
 	const char *rest = text_after(identifier, query->incarnation);
@@ -101,7 +104,10 @@ static char *read_field(sd_journal *journal, const char *name)
 	return field_value(field, size, name);
 }
 
-/* The journal's index knows whole values only. Returns how many identifiers are wanted. */
+/*
+ * The journal can match only whole values, so each wanted identifier is added by name. Returns how
+ * many there are.
+ */
 static int match_identifiers(const struct reader *reader)
 {
 	scoped(strings) matches = { 0 };
@@ -138,7 +144,10 @@ static char *read_text(sd_journal *journal)
 	return text_equal(ending, "line-max") ? text_format("%s" SPLIT_NOTICE, text) : take(text);
 }
 
-/* A unit that the attempt found running, or found failed, has its lines from before it too. */
+/*
+ * If the action found the unit already running or failed, its lines from before the action count
+ * too.
+ */
 static int64_t earliest_us(const struct reader *reader, const char *label)
 {
 	if (reader->started_us && text_equal(label, reader->query->label))
@@ -183,8 +192,11 @@ static bool is_deleted(sd_journal *journal, const char *cursor)
 	       sd_journal_test_cursor(journal, entry) == 0;
 }
 
-/* When the stack's directory was made, which is before it printed anything; or INT64_MAX. */
-static int64_t birth_us(const struct journal_query *query)
+/*
+ * When the stack's directory was made, which is before it printed anything. INT64_MAX if that is
+ * unknown.
+ */
+static int64_t stack_created_us(const struct journal_query *query)
 {
 	owned(char) path = layout_stack_path(query->data_dir, query->incarnation, NULL);
 	struct statx status;
@@ -226,7 +238,7 @@ static void deliver_rotation(struct reader *reader, const struct oldest *oldest)
 	reader->stopped = !reader->handle(&line, reader->context);
 }
 
-/* Whether deleted entries may have held lines that the query asks for, but for its `last`. */
+/* Whether deleted entries may have held lines that the query asks for, leaving `last` aside. */
 static bool reaches_deleted(const struct reader *reader, const struct oldest *oldest)
 {
 	const struct journal_query *query = reader->query;
@@ -234,7 +246,7 @@ static bool reaches_deleted(const struct reader *reader, const struct oldest *ol
 	if (!oldest->cursor || oldest->time_us <= earliest_us(reader, query->label))
 		return false;
 	return query->after ? is_deleted(reader->journal, query->after) :
-			      birth_us(query) < oldest->time_us;
+			      stack_created_us(query) < oldest->time_us;
 }
 
 static void note_position(struct reader *reader)
@@ -245,7 +257,10 @@ static void note_position(struct reader *reader)
 		text_move(&reader->position, cursor);
 }
 
-/* Hands over the lines from the current one, if `result` says that there is one, to the end. */
+/*
+ * Delivers the lines from the current one to the end. `result` is that of the step to the current
+ * one.
+ */
 static int deliver_from(struct reader *reader, int result)
 {
 	for (; result > 0 && !reader->stopped; result = sd_journal_next(reader->journal)) {
@@ -255,7 +270,7 @@ static int deliver_from(struct reader *reader, int result)
 	return result;
 }
 
-/* The line of the cursor may be one that the matches leave out, or have been rotated away. */
+/* Moves to the first entry after the cursor, whose own entry may be filtered out or deleted. */
 static int step_past(sd_journal *journal, const char *cursor)
 {
 	int result = sd_journal_seek_cursor(journal, entry_of(cursor));
@@ -278,7 +293,7 @@ static int step_back(const struct reader *reader, size_t count)
 	return sd_journal_previous_skip(reader->journal, MIN(count, INT32_MAX));
 }
 
-/* Until the attempt has started its own, the unit of an earlier release prints under the label. */
+/* Finds when the label's unit was last started. Lines before that are from an earlier release. */
 static void find_start(struct reader *reader)
 {
 	owned(char) match = text_format(STARTED "=%s:%s", reader->query->incarnation,
@@ -306,7 +321,7 @@ static int step_to_first(const struct reader *reader)
 	return sd_journal_next(reader->journal);
 }
 
-static int read_past(struct reader *reader)
+static int read_existing(struct reader *reader)
 {
 	const struct journal_query *query = reader->query;
 	scoped(oldest) oldest = { 0 };
@@ -336,7 +351,10 @@ static int seek_after(sd_journal *journal, const char *cursor)
 	return result < 0 ? result : sd_journal_next(journal);
 }
 
-/* Files have come or gone. If the reader was slow, some may have gone unread. */
+/*
+ * Finds the position again after journal files have come or gone. If the reader was slow, some may
+ * have been deleted unread.
+ */
 static int resume(struct reader *reader)
 {
 	scoped(oldest) oldest = { 0 };
@@ -349,8 +367,11 @@ static int resume(struct reader *reader)
 	return sd_journal_seek_head(reader->journal);
 }
 
-/* Without matches, since a service that has not printed yet has no identifier to match. */
-static int read_future(struct reader *reader)
+/*
+ * Follows new lines. It uses no matches, since a service that has not printed yet has no identifier
+ * to match.
+ */
+static int follow(struct reader *reader)
 {
 	sd_journal *journal = reader->journal;
 	struct pollfd awaited[] = {
@@ -378,17 +399,17 @@ static int read_all(struct reader *reader)
 {
 	int result = sd_journal_set_data_threshold(reader->journal, 0);
 
-	/* Changes are noticed from the first request for the descriptor on. */
+	/* sd-journal notices changes only after its descriptor has been asked for. */
 	if (result >= 0 && reader->query->follow)
 		result = sd_journal_get_fd(reader->journal);
-	/* Where to follow from, should the past have no line of this stack's. */
+	/* Following starts here if the journal has no line of this stack yet. */
 	if (sd_journal_seek_tail(reader->journal) >= 0 && sd_journal_previous(reader->journal) > 0)
 		note_position(reader);
 	if (result >= 0)
-		result = read_past(reader);
+		result = read_existing(reader);
 	if (result < 0 || reader->stopped || !reader->query->follow)
 		return result;
-	return read_future(reader);
+	return follow(reader);
 }
 
 int journal_read(const struct journal_query *query, journal_handler *handle, void *context,
@@ -411,7 +432,7 @@ void journal_note(const char *incarnation, const char *label, const char *text)
 	sd_journal_send("MESSAGE=%s", text, IDENTIFIER "=%s:%s", incarnation, label, NULL);
 }
 
-/* It has its own time, since the journal may read it later than the unit's first lines. */
+/* The note carries its own time, since the journal may read it after the unit's first lines. */
 void journal_note_start(const char *identifier)
 {
 	sd_journal_send("MESSAGE=starting %s", identifier, IDENTIFIER "=paddock", STARTED "=%s",

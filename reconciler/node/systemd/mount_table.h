@@ -1,4 +1,4 @@
-/* What is mounted in the caller's mount namespace. */
+/* The list of what is mounted in the caller's mount namespace. */
 #pragma once
 
 #include "base/error.h"
@@ -17,5 +17,5 @@ struct mount_table {
 int mount_table_read(struct mount_table *table, struct error *err);
 void mount_table_release(struct mount_table *table);
 
-/* True if the path is the directory, or below it. Both are absolute and tidy. */
+/* True if the path is the directory, or below it. Both must be absolute and normalized. */
 bool path_is_within(const char *path, const char *directory);

@@ -1,19 +1,22 @@
 /*
- * systemd's signals only tell which stacks to ask about; what is believed always comes from an
- * answer. One query runs at a time, and all that is signalled meanwhile shares the next.
+ * systemd's signals are used only to learn which stacks to ask about. The observed state always
+ * comes from the answer to a query. One query runs at a time, and the next one covers all the
+ * stacks that were signalled meanwhile.
  */
 #include "node/systemd/observer.h"
+
+#include <assert.h>
 
 #include "base/text.h"
 #include "node/systemd/manager.h"
 #include "node/systemd/unit_name.h"
 #include "node/systemd/unit_query.h"
 
-/* A query of a stack that is starting takes time from it, so signals are let pile up. */
+/* A query slows down a stack that is starting, so signals are gathered for a while first. */
 enum { GATHER_US = 2000, BUSY_US = 250000, RETRY_US = 500000, ACCURACY_US = 1000 };
 
 /* The stacks that a query is about. */
-struct scope {
+struct stack_set {
 	bool all;
 	struct strings stacks;
 };
@@ -24,18 +27,18 @@ struct observer {
 	void *context;
 	struct observed observed;
 	bool lost;
-	struct strings busy; /* the stacks that an executor is working on */
+	struct strings busy; /* the stacks that an order is working on */
 
 	sd_bus_slot *signals;
 	sd_event_source *timer; /* starts the next query */
 	struct unit_query *query;
-	struct scope asked, waiting;
+	struct stack_set asked, waiting;
 };
 
-static void scope_release(struct scope *scope)
+static void stack_set_release(struct stack_set *stack_set)
 {
-	strings_release(&scope->stacks);
-	scope->all = false;
+	strings_release(&stack_set->stacks);
+	stack_set->all = false;
 }
 
 static void schedule(struct observer *observer, uint64_t delay_us)
@@ -93,7 +96,7 @@ void observer_set_busy(struct observer *observer, const char *stack, bool busy)
 		observer_refresh(observer, stack);
 }
 
-static void accept_answers(struct observer *observer, const struct scope *asked,
+static void accept_answers(struct observer *observer, const struct stack_set *asked,
 			   struct map *answers)
 {
 	struct map *stacks = &observer->observed.stacks;
@@ -114,7 +117,7 @@ static void accept_answers(struct observer *observer, const struct scope *asked,
 				observed_stack_free(old);
 		}
 	}
-	/* What changed after the question was asked is still not known. */
+	/* A stack that changed after the query was sent is still stale. */
 	list_each (name, &observer->waiting.stacks)
 		mark_stale(observer, *name);
 }
@@ -122,9 +125,9 @@ static void accept_answers(struct observer *observer, const struct scope *asked,
 static void on_answers(struct map *answers, void *context)
 {
 	struct observer *observer = context;
-	scoped(scope) asked = observer->asked;
+	scoped(stack_set) asked = observer->asked;
 
-	observer->asked = (struct scope){ 0 };
+	observer->asked = (struct stack_set){ 0 };
 	unit_query_free(take(observer->query));
 	if (!answers) {
 		mark_stale(observer, NULL);
@@ -146,12 +149,15 @@ static int on_timer(sd_event_source *timer, uint64_t now_us, void *context)
 
 	(void)timer, (void)now_us;
 	if (observer->lost) {
-		/* From here and last of all, so that the handler may free the observer. */
+		/*
+		 * This is done from the timer, and last, so that the handler may free the observer.
+		 */
 		observer->changed(NULL, observer->context);
 		return 0;
 	}
+	assert(!observer->query);
 	observer->asked = observer->waiting;
-	observer->waiting = (struct scope){ 0 };
+	observer->waiting = (struct stack_set){ 0 };
 	if (observer->asked.all)
 		strings_release(&observer->asked.stacks);
 	observer->query = unit_query_start(observer->host, &observer->asked.stacks, on_answers,
@@ -243,8 +249,8 @@ void observer_free(struct observer *observer)
 	sd_bus_detach_event(host_bus(observer->host));
 	sd_event_source_disable_unref(observer->timer);
 	strings_release(&observer->busy);
-	scope_release(&observer->asked);
-	scope_release(&observer->waiting);
+	stack_set_release(&observer->asked);
+	stack_set_release(&observer->waiting);
 	observed_release(&observer->observed);
 	free(observer);
 }

@@ -4,49 +4,49 @@
 #include "node/systemd/manager.h"
 
 /* The start job of a oneshot lasts as long as its command, unless a stop cancels it. */
-static void read_ended_job(struct stop_watch *watch, sd_bus_message *news)
+static void read_ended_job(struct stop_watch *watch, sd_bus_message *signal)
 {
 	const char *unit = NULL, *result = NULL;
 
-	if (sd_bus_message_read(news, "uoss", NULL, NULL, &unit, &result) > 0 &&
+	if (sd_bus_message_read(signal, "uoss", NULL, NULL, &unit, &result) > 0 &&
 	    text_equal(unit, watch->unit) && text_equal(result, "canceled"))
 		watch->stopped = true;
 }
 
-static void read_properties(struct stop_watch *watch, sd_bus_message *news)
+static void read_properties(struct stop_watch *watch, sd_bus_message *signal)
 {
 	const char *name = NULL;
 
-	if (sd_bus_message_skip(news, "s") < 0 ||
-	    sd_bus_message_enter_container(news, 'a', "{sv}") <= 0)
+	if (sd_bus_message_skip(signal, "s") < 0 ||
+	    sd_bus_message_enter_container(signal, 'a', "{sv}") <= 0)
 		return;
-	while (sd_bus_message_enter_container(news, 'e', "sv") > 0 &&
-	       sd_bus_message_read(news, "s", &name) > 0) {
+	while (sd_bus_message_enter_container(signal, 'e', "sv") > 0 &&
+	       sd_bus_message_read(signal, "s", &name) > 0) {
 		int *wanted = text_equal(name, "ExecMainCode")	 ? &watch->code :
 			      text_equal(name, "ExecMainStatus") ? &watch->status :
 								   NULL;
 
 		/* A unit that is loaded again after it was forgotten has zeros. */
 		int value = 0;
-		int result = wanted ? sd_bus_message_read(news, "v", "i", &value) :
-				      sd_bus_message_skip(news, "v");
+		int result = wanted ? sd_bus_message_read(signal, "v", "i", &value) :
+				      sd_bus_message_skip(signal, "v");
 
-		if (result < 0 || sd_bus_message_exit_container(news) < 0)
+		if (result < 0 || sd_bus_message_exit_container(signal) < 0)
 			return;
 		if (wanted && value)
 			*wanted = value;
 	}
 }
 
-static int on_news(sd_bus_message *news, void *context, sd_bus_error *error UNUSED)
+static int on_signal(sd_bus_message *signal, void *context, sd_bus_error *error UNUSED)
 {
 	struct stop_watch *watch = context;
 
-	if (sd_bus_message_is_signal(news, SYSTEMD_MANAGER, "JobRemoved"))
-		read_ended_job(watch, news);
-	else if (sd_bus_message_is_signal(news, NULL, "PropertiesChanged") &&
-		 text_equal(sd_bus_message_get_path(news), watch->path))
-		read_properties(watch, news);
+	if (sd_bus_message_is_signal(signal, SYSTEMD_MANAGER, "JobRemoved"))
+		read_ended_job(watch, signal);
+	else if (sd_bus_message_is_signal(signal, NULL, "PropertiesChanged") &&
+		 text_equal(sd_bus_message_get_path(signal), watch->path))
+		read_properties(watch, signal);
 	return 0;
 }
 
@@ -57,7 +57,7 @@ int stop_watch_start(struct stop_watch *watch, struct host *host, const char *un
 
 	watch->unit = unit;
 	if (result >= 0)
-		result = sd_bus_add_filter(host_bus(host), &watch->filter, on_news, watch);
+		result = sd_bus_add_filter(host_bus(host), &watch->filter, on_signal, watch);
 	return result < 0 ? error_code(err, -result, "cannot follow %s", unit) : 0;
 }
 

@@ -1,6 +1,6 @@
 /*
- * Notices that a oneshot unit was told to stop while its command ran, and how the command then
- * ended. Whoever stops it may have systemd forget it at once, so only the signals on the bus tell.
+ * Notices that a oneshot unit was stopped while its command ran, and how the command then ended.
+ * systemd may unload a stopped unit at once, so this can be learnt only from signals on the bus.
  */
 #pragma once
 
@@ -15,7 +15,7 @@ struct stop_watch {
 	sd_bus_slot *filter;
 };
 
-/* The watch, which must not move, is brought up to date whenever units_await() reads the news. */
+/* The watch must not move. It is updated whenever units_await() reads systemd's signals. */
 int stop_watch_start(struct stop_watch *watch, struct host *host, const char *unit,
 		     struct error *err);
 void stop_watch_release(struct stop_watch *watch);

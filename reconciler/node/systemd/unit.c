@@ -8,9 +8,11 @@
 #include "base/launch.h"
 #include "base/text.h"
 
-/* systemd gives SIGTERM 10 s; this is for a process that not even SIGKILL ends. */
+/*
+ * systemd sends SIGKILL 10 s after SIGTERM, so this limit is for a process that survives even that.
+ */
 enum { STOP_BOUND_MS = 35000 };
-/* Only in case news is missed. */
+/* The state is also polled, in case a signal is missed. */
 enum { POLL_MS = 100 };
 enum { RELAY_GRACE_MS = 1000, RELAY_PAUSE_MS = 5 };
 
@@ -51,22 +53,25 @@ static int read_list(sd_bus_message *reply, struct units *units, struct error *e
 	return result < 0 ? error_code(err, -result, "cannot read systemd's list of units") : 0;
 }
 
-static int ask_for_list(struct host *host, bool by_pattern, char **words, struct units *units,
-			struct error *err)
+static int ask_for_list(struct host *host, bool by_pattern, char **names_or_globs,
+			struct units *units, struct error *err)
 {
 	const char *method = by_pattern ? "ListUnitsByPatterns" : "ListUnitsByNames";
-	owned(message) question = NULL;
+	owned(message) request = NULL;
 	owned(message) reply = NULL;
 
-	if (manager_message(host, method, &question, err) < 0)
+	if (manager_message(host, method, &request, err) < 0)
 		return -1;
-	if ((by_pattern && sd_bus_message_append(question, "as", 0) < 0) ||
-	    sd_bus_message_append_strv(question, words) < 0)
+	if ((by_pattern && sd_bus_message_append(request, "as", 0) < 0) ||
+	    sd_bus_message_append_strv(request, names_or_globs) < 0)
 		return error_set(err, FAULT_PASSING, "cannot ask systemd for its units");
-	return manager_send(host, question, &reply, err) < 0 ? -1 : read_list(reply, units, err);
+	return manager_send(host, request, &reply, err) < 0 ? -1 : read_list(reply, units, err);
 }
 
-/* Asked by name, systemd loads a unit that it does not have. One that was up is seldom gone. */
+/*
+ * Adds the names that are loaded, because ListUnitsByNames would load the others. A unit that was
+ * up before is seldom gone, so the question is saved for it.
+ */
 static int keep_loaded(struct host *host, char **names, const struct units *before,
 		       struct strings *loaded, struct error *err)
 {
@@ -138,17 +143,17 @@ bool unit_is_running(const struct unit *unit)
 static int get_property(struct host *host, const char *unit, const char *interface,
 			const char *name, char type, void *value, struct error *err)
 {
-	scoped_bus_error said = SD_BUS_ERROR_NULL;
+	scoped_bus_error refusal = SD_BUS_ERROR_NULL;
 	owned(char) path = NULL;
 	int result = sd_bus_path_encode(SYSTEMD_UNIT_PATH, unit, &path);
 
 	if (result >= 0 && type == 's')
 		result = sd_bus_get_property_string(host_bus(host), SYSTEMD_SERVICE, path,
-						    interface, name, &said, value);
+						    interface, name, &refusal, value);
 	else if (result >= 0)
 		result = sd_bus_get_property_trivial(host_bus(host), SYSTEMD_SERVICE, path,
-						     interface, name, &said, type, value);
-	return result < 0 ? manager_failure(result, &said, err) : 0;
+						     interface, name, &refusal, type, value);
+	return result < 0 ? manager_failure(result, &refusal, err) : 0;
 }
 
 int unit_description(struct host *host, const char *unit, char **description, struct error *err)
@@ -204,15 +209,15 @@ int unit_start(struct host *host, const char *unit, struct error *err)
 
 int unit_try_start(struct host *host, const char *unit, bool *accepted, struct error *err)
 {
-	scoped_bus_error said = SD_BUS_ERROR_NULL;
+	scoped_bus_error refusal = SD_BUS_ERROR_NULL;
 	int result = sd_bus_call_method(host_bus(host), SYSTEMD_SERVICE, SYSTEMD_PATH,
-					SYSTEMD_MANAGER, "StartUnit", &said, NULL, "ss", unit,
+					SYSTEMD_MANAGER, "StartUnit", &refusal, NULL, "ss", unit,
 					"replace");
 
 	*accepted = result >= 0;
-	if (*accepted || sd_bus_error_has_name(&said, SYSTEMD_SERVICE ".OnlyByDependency"))
+	if (*accepted || sd_bus_error_has_name(&refusal, SYSTEMD_SERVICE ".OnlyByDependency"))
 		return 0;
-	return manager_failure(result, &said, err);
+	return manager_failure(result, &refusal, err);
 }
 
 int unit_stop(struct host *host, const char *unit, struct error *err)
@@ -251,7 +256,7 @@ int unit_signal(struct host *host, const char *unit, const char *whom, int signa
 			      err);
 }
 
-int unit_forget(struct host *host, const char *unit, struct error *err)
+int unit_reset_failed(struct host *host, const char *unit, struct error *err)
 {
 	return unless_missing(manager_call(host, "ResetFailedUnit", NULL, err, "s", unit), err);
 }
@@ -274,7 +279,7 @@ int unit_await_start(struct host *host, const char *unit, bool *active, struct e
 	}
 }
 
-/* It looks first, since to stop a unit that is not loaded makes systemd load it. */
+/* The units are listed first, because stopping one that is not loaded makes systemd load it. */
 int units_stop(struct host *host, const struct strings *patterns, struct error *err)
 {
 	int64_t deadline_ms = clock_monotonic_ms() + STOP_BOUND_MS;
@@ -287,7 +292,8 @@ int units_stop(struct host *host, const struct strings *patterns, struct error *
 		if (list_matching(host, patterns->items, &units, err) < 0)
 			return -1;
 		list_each (unit, &units) {
-			if (unit->state == UNIT_FAILED && unit_forget(host, unit->name, err) < 0)
+			if (unit->state == UNIT_FAILED &&
+			    unit_reset_failed(host, unit->name, err) < 0)
 				return -1;
 			if (unit->state == UNIT_DOWN || unit->state == UNIT_FAILED)
 				continue;
@@ -316,13 +322,13 @@ int units_stop_matching(struct host *host, const char *pattern, struct error *er
 	return units_stop(host, &patterns, err);
 }
 
-static bool is_about(sd_bus_message *news, const char *prefix)
+static bool is_about(sd_bus_message *signal, const char *prefix)
 {
-	const char *path = sd_bus_message_get_path(news), *name = NULL;
+	const char *path = sd_bus_message_get_path(signal), *name = NULL;
 	owned(char) decoded = NULL;
 
-	if (sd_bus_message_is_signal(news, SYSTEMD_MANAGER, "JobRemoved"))
-		sd_bus_message_read(news, "uos", NULL, NULL, &name);
+	if (sd_bus_message_is_signal(signal, SYSTEMD_MANAGER, "JobRemoved"))
+		sd_bus_message_read(signal, "uos", NULL, NULL, &name);
 	else if (path && sd_bus_path_decode(path, SYSTEMD_UNIT_PATH, &decoded) > 0)
 		name = decoded;
 	if (!name)
@@ -333,7 +339,7 @@ static bool is_about(sd_bus_message *news, const char *prefix)
 	return text_after(name, prefix) || (at && text_after(at + 1, prefix));
 }
 
-/* A direct connection is sent every signal unasked, so there is no match to add. */
+/* systemd sends every signal to a direct connection, so no match has to be added. */
 int units_await(struct host *host, const char *prefix, int timeout_ms, bool *changed,
 		struct error *err)
 {
@@ -341,10 +347,10 @@ int units_await(struct host *host, const char *prefix, int timeout_ms, bool *cha
 	bool found = false;
 
 	for (;;) {
-		owned(message) news = NULL;
-		int result = sd_bus_process(host_bus(host), &news);
+		owned(message) signal = NULL;
+		int result = sd_bus_process(host_bus(host), &signal);
 
-		found = found || (news && is_about(news, prefix));
+		found = found || (signal && is_about(signal, prefix));
 		if (result == 0) {
 			uint64_t left_us = timeout_ms < 0 ? UINT64_MAX :
 							    clock_left_ms(deadline_ms) * 1000ULL;

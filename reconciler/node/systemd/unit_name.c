@@ -132,7 +132,7 @@ static char *place_of(const char *stack, const char *parent)
 	return text_format("%s" POOL "-%s", above, own);
 }
 
-/* It has no dash after "paddock", so that the sandbox's drop-in passes it by. */
+/* The name has no dash after "paddock", so that the sandbox's drop-in does not apply to it. */
 char *unit_name_of_network(const char *stack, const char *parent)
 {
 	owned(char) place = place_of(stack, parent);

@@ -33,7 +33,7 @@
 #define KIND_INIT "init"
 #define KIND_BUILD "build"
 #define KIND_EXEC "exec"   /* a task that a user runs */
-#define KIND_CHECK "check" /* a task that an executor runs */
+#define KIND_CHECK "check" /* a task that an action runs */
 
 struct unit_name {
 	char *stack, *service;
@@ -44,9 +44,12 @@ struct unit_name {
 /* The unit that plays a role for a service. Only ROLE_MAIN has more than one replica. */
 char *unit_name_of(const char *stack, const struct service *service, unsigned replica,
 		   enum instance_role role);
-/* Adds those of its timer, if it has one, and then of each replica. */
+/* Adds the name of the service's timer, if it has one, and then that of each replica. */
 void unit_names_of_service(const char *stack, const struct service *service, struct strings *names);
-/* The reverse. False for every other unit: tasks, `init`, the ingress's proxy, strangers. */
+/*
+ * Parses a name that unit_name_of() makes. False for any other unit, such as a task, an `init`, an
+ * ingress proxy or a unit that is not Paddock's.
+ */
 bool unit_name_parse(const char *unit, struct unit_name *name);
 void unit_name_release(struct unit_name *name);
 
@@ -58,7 +61,9 @@ char *unit_name_pattern(const char *stack);
 
 /* `parent` is the spec's, so NULL for most stacks; "*" gives a pattern for any parent. */
 char *unit_name_of_network(const char *stack, const char *parent);
-/* The reverse: the stack that the unit is the network of, or NULL. A build's is no stack's. */
+/*
+ * The stack that the unit is the network of. NULL for any other unit, a build's network included.
+ */
 char *unit_name_to_stack_of_network(const char *unit);
 char *unit_name_of_slice(const char *stack, const char *parent);
 char *unit_name_of_replica_slice(const char *stack, const char *parent, const char *service,
@@ -69,7 +74,7 @@ char *unit_name_of_pool(const char *parent);
 
 /* The slice that holds this one; NULL for ROOT_SLICE. */
 char *slice_name_above(const char *slice);
-/* Its control group, from the top of any hierarchy: "/paddock.slice/paddock-shop.slice". */
+/* A slice's control group, from the top of any hierarchy: "/paddock.slice/paddock-shop.slice". */
 char *slice_name_to_group(const char *slice);
 
 /* The name of a stack's user and group on the host. */

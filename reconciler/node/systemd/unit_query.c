@@ -7,18 +7,23 @@
 #include "node/systemd/manager.h"
 #include "node/systemd/unit_name.h"
 
-/* Asked for one by one: all of a service's hundreds of properties cost far more. */
-enum property { MAIN_PID, RESTARTS, STARTED_AT, CONTROL_GROUP, PROPERTY_COUNT };
+/*
+ * These are asked for one by one, since getting all of a service's hundreds of properties is far
+ * slower.
+ */
+enum property { MAIN_PID, RESTARTS, STARTED_AT, CONTROL_GROUP };
+
+enum { PROPERTY_COUNT = CONTROL_GROUP + 1 };
 
 static const char *const property_names[] = { "MainPID", "NRestarts", "ExecMainStartTimestamp",
 					      "ControlGroup" };
 
-/* A unit on the list, and the questions about it. */
+/* A unit that systemd has listed, and the calls that ask for its properties. */
 struct queried_unit {
 	struct unit_query *query;
 	char *stack, *control_group;
 	struct instance instance;
-	sd_bus_slot *questions[PROPERTY_COUNT];
+	sd_bus_slot *calls[PROPERTY_COUNT];
 };
 
 struct unit_query {
@@ -31,7 +36,7 @@ struct unit_query {
 		struct queried_unit **items;
 		size_t count;
 	} units;
-	struct strings networks; /* the stacks that have theirs */
+	struct strings networks; /* the stacks whose network unit is there */
 	size_t unanswered;
 	bool failed;
 };
@@ -67,23 +72,26 @@ static bool is_inside(const char *pid, pid_t inner_pid)
 	return text_ends_with(strsep(&line, "\n"), ending);
 }
 
-/* A control group lists its members by the pids that the reader knows them by. */
+/*
+ * Translates the main pid from the manager's PID namespace to ours. A control group lists its
+ * processes by the pids of whoever reads it.
+ */
 static pid_t pid_from_outside(const struct host *host, const struct queried_unit *queried)
 {
 	static const char *const hierarchies[] = { CGROUP_ROOT "/systemd", CGROUP_ROOT };
-	scoped(strings) members = { 0 };
+	scoped(strings) pids = { 0 };
 
-	for (size_t i = 0; i < ARRAY_SIZE(hierarchies) && members.count == 0; i++) {
+	for (size_t i = 0; i < ARRAY_SIZE(hierarchies) && pids.count == 0; i++) {
 		owned(char) inner = text_format("%s%s/cgroup.procs", hierarchies[i],
 						queried->control_group);
 		owned(char) path = host_path(host, inner);
 		owned(char) text = file_read_text(path);
 
-		strings_split(&members, text ? text : "", "\n");
+		strings_split(&pids, text ? text : "", "\n");
 	}
-	list_each (member, &members)
-		if (is_inside(*member, queried->instance.pid))
-			return (pid_t)strtol(*member, NULL, 10);
+	list_each (pid, &pids)
+		if (is_inside(*pid, queried->instance.pid))
+			return (pid_t)strtol(*pid, NULL, 10);
 	return 0;
 }
 
@@ -94,7 +102,7 @@ static struct observed_stack *find_or_add(struct map *stacks, const char *name)
 	return map_get(stacks, name);
 }
 
-static void conclude(struct unit_query *query)
+static void finish(struct unit_query *query)
 {
 	struct map stacks = { 0 };
 
@@ -129,37 +137,38 @@ static int read_property(sd_bus_message *reply, enum property property,
 		result = sd_bus_message_read(reply, "v", "t", &time_us);
 		queried->instance.started_at = (int64_t)(time_us / 1000000);
 		return result;
-	default:
+	case CONTROL_GROUP:
 		result = sd_bus_message_read(reply, "v", "s", &text);
 		queried->control_group = text_copy(text);
 		return result;
 	}
+	abort();
 }
 
 static int on_property(sd_bus_message *reply, void *context, sd_bus_error *unused)
 {
 	struct queried_unit *queried = context;
 	struct unit_query *query = queried->query;
-	const sd_bus_slot *question = sd_bus_get_current_slot(sd_bus_message_get_bus(reply));
+	const sd_bus_slot *call = sd_bus_get_current_slot(sd_bus_message_get_bus(reply));
 
 	(void)unused;
-	for (enum property property = 0; property < PROPERTY_COUNT; property++)
-		if (queried->questions[property] == question &&
+	for (int property = 0; property < PROPERTY_COUNT; property++)
+		if (queried->calls[property] == call &&
 		    (sd_bus_message_is_method_error(reply, NULL) ||
 		     read_property(reply, property, queried) < 0))
 			query->failed = true;
 	if (--query->unanswered == 0)
-		conclude(query);
+		finish(query);
 	return 0;
 }
 
 static void ask_properties(struct queried_unit *queried, const char *object)
 {
 	struct unit_query *query = queried->query;
-	enum property end = query->outside ? PROPERTY_COUNT : CONTROL_GROUP;
+	int end = query->outside ? PROPERTY_COUNT : PROPERTY_COUNT - 1;
 
-	for (enum property property = 0; property < end; property++) {
-		if (sd_bus_call_method_async(host_bus(query->host), &queried->questions[property],
+	for (int property = 0; property < end; property++) {
+		if (sd_bus_call_method_async(host_bus(query->host), &queried->calls[property],
 					     SYSTEMD_SERVICE, object,
 					     "org.freedesktop.DBus.Properties", "Get", on_property,
 					     queried, "ss", SYSTEMD_SERVICE ".Service",
@@ -176,7 +185,10 @@ static void add_unit(struct unit_query *query, const char *unit, const char *obj
 	owned(char) network_of = unit_name_to_stack_of_network(unit);
 	scoped(unit_name) name = { 0 };
 
-	/* One that has failed counts, or a stack without services would be repaired without end. */
+	/*
+	 * A failed network counts as present, or a stack without services would be repaired for
+	 * ever.
+	 */
 	if (network_of && state != INSTANCE_STOPPED)
 		strings_add(&query->networks, network_of);
 	if (!unit_name_parse(unit, &name))
@@ -192,7 +204,9 @@ static void add_unit(struct unit_query *query, const char *unit, const char *obj
 					       .role = name.role,
 					       .state = state,
 					       .unit = text_copy(unit) };
-	/* Asking about a stopped unit could load it again, whose signals would start a new round.
+	/*
+	 * Asking about a stopped unit could load it again, and the signals of that would cause
+	 * another query.
 	 */
 	if (name.role == ROLE_MAIN && state != INSTANCE_STOPPED)
 		ask_properties(queried, object);
@@ -214,7 +228,7 @@ static int on_listing(sd_bus_message *reply, void *context, sd_bus_error *unused
 	if (result < 0)
 		query->failed = true;
 	if (query->unanswered == 0)
-		conclude(query);
+		finish(query);
 	return 0;
 }
 
@@ -255,7 +269,7 @@ void unit_query_free(struct unit_query *query)
 		struct queried_unit *queried = *item;
 
 		for (size_t i = 0; i < PROPERTY_COUNT; i++)
-			sd_bus_slot_unref(queried->questions[i]);
+			sd_bus_slot_unref(queried->calls[i]);
 		free(queried->instance.service);
 		free(queried->instance.unit);
 		free(queried->control_group);

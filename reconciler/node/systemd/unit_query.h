@@ -1,4 +1,7 @@
-/* One round of questions to systemd about the units of some stacks, asked without waiting. */
+/*
+ * One asynchronous query to systemd for the state of the units of some stacks. observer.h runs
+ * these.
+ */
 #pragma once
 
 #include "base/strings.h"
@@ -13,9 +16,9 @@ struct unit_query;
  */
 typedef void unit_query_handler(struct map *stacks, void *context);
 
-/* With no names it asks about all stacks. NULL if the question could not be sent. */
+/* With no names it asks about all stacks. Returns NULL if the query could not be sent. */
 struct unit_query *unit_query_start(struct host *host, const struct strings *stacks,
 				    unit_query_handler *done, void *context);
-/* Abandons the questions that are still open. */
+/* Cancels the calls that have had no answer. */
 void unit_query_free(struct unit_query *query);
 DEFINE_OWNED(unit_query)

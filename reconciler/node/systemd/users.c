@@ -1,5 +1,7 @@
 #include "node/systemd/users.h"
 
+#include <assert.h>
+
 #include "base/file.h"
 #include "base/json.h"
 #include "base/text.h"
@@ -49,6 +51,7 @@ int users_add(uid_t uid, const char *stack, struct error *err)
 				     "homeDirectory", "/", "shell", "/usr/sbin/nologin", "locked",
 				     1);
 
+	assert(uid != 0);
 	if (directory_make(HOST_USER_DIRECTORY, 0755, err) < 0 ||
 	    write_record(uid, "group", group, err) < 0)
 		return -1;

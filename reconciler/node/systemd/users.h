@@ -1,4 +1,7 @@
-/* A stack's user and group, as records that nss-systemd serves: systemd runs no unknown id. */
+/*
+ * Makes a stack's user and group known through nss-systemd, since systemd refuses to run a unit
+ * under an unknown id.
+ */
 #pragma once
 
 #include <sys/types.h>

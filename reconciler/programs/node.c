@@ -2,6 +2,7 @@
 #include "git/repo.h"
 #include "node/apply/apply.h"
 #include "node/apply/deputy.h"
+#include "node/machine/connect.h"
 #include "worker/programs.h"
 #include "worker/serve.h"
 #include "workflow/turn.h"
@@ -28,6 +29,7 @@ static int carry_out_order(const json_t *arguments, json_t **result, struct erro
 int main(void)
 {
 	static const struct worker_handler handlers[] = {
+		{ CONNECT_REQUEST, connect_handle },
 		{ "exec", deputy_exec },
 		{ "diff", deputy_diff },
 		{ "logs", deputy_logs },

@@ -82,13 +82,13 @@ def test_a_worker_that_is_late_or_killed_is_reported_and_replaced(paddock):
     assert paddock.shell("shop", "echo back") == "back\n"
 
 
-def test_it_answers_and_stops_while_systemd_stands_still(paddock):
+def test_it_answers_and_stops_while_systemd_stands_still(paddock, spawn):
     paddock.declare("shop", {"box": idle()})
     before = paddock.pids("shop")
 
     with stopped(paddock.host.pid):
         paddock.repo.merge({"stacks/blog.yaml": {"services": {"box": idle()}}})
-        paddock.run("sync", "--timeout", "1s", status=None)
+        spawn(paddock.argv("sync"), env=paddock.env)
         wait_until(lambda: "blog" in paddock.stacks(), "the commit has been read")
         expect_answers(paddock)
         assert paddock.stop() == 0

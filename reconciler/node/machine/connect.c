@@ -15,11 +15,12 @@ int connect_handle(const json_t *arguments, json_t **result, struct error *err)
 {
 	const char *data_dir = json_get_text(arguments, "data_dir");
 	enum runtime_kind runtime = (enum runtime_kind)json_get_number(arguments, "runtime");
-	const struct capacity capacity = capacity_from_numbers(
-		json_object_get(arguments, "capacity"));
+	struct capacity capacity = { 0 };
 	owned(host) host = NULL;
 
-	if (host_start(data_dir, runtime, &host, err) < 0 ||
+	if (codec_read(&codec_capacity, json_object_get(arguments, "capacity"), &capacity, err) <
+		    0 ||
+	    host_start(data_dir, runtime, &host, err) < 0 ||
 	    slices_cap_host(host, &capacity, stop_order_stop_all, err) < 0 ||
 	    stop_order_enable_at_shutdown(host, err) < 0)
 		return -1;

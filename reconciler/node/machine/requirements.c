@@ -227,7 +227,7 @@ static void check_namespaces(struct running_check *check)
 		     strerror(status ? WEXITSTATUS(status) : errno));
 }
 
-/* systemd would skip the system call filter without a word. */
+/* Without seccomp, systemd would silently run units with no system call filter. */
 static void check_seccomp(struct running_check *check)
 {
 	if (file_exists("/proc/sys/kernel/seccomp/actions_avail"))

@@ -77,7 +77,7 @@ bool probe_has_connected(const struct probe *probe)
 	return probe->connected;
 }
 
-/* A socket stays in the network where it was made. If the process is gone, none is. */
+/* A socket stays in the network namespace it was made in. If the process is gone, none is made. */
 static int open_socket(struct probe *probe, struct error *err)
 {
 	owned(char) path = text_format("/proc/%d/ns/net", (int)probe->pid);

@@ -254,6 +254,7 @@ int sandbox_write_launch(const char *path, uid_t user, struct launch *launch, st
 	scoped(buffer) bytes = { 0 };
 	struct stat network;
 
+	assert(user != 0);
 	/*
 	 * Paddock is in the manager's network namespace, so its own tells the launcher which one to
 	 * refuse.

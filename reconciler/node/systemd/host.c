@@ -24,8 +24,7 @@ enum { CALL_TIMEOUT_US = 3 * 60 * 1000 * 1000 };
 
 struct host {
 	struct host_state state;
-	int process; /* the manager's directory in /proc, which stays its own if the pid is reused
-		      */
+	int process; /* the manager's open directory in /proc; safe from pid reuse */
 	sd_bus *bus;
 };
 

@@ -9,7 +9,7 @@
 #include "ledger/pusher.h"
 #include "ledger/reserve.h"
 #include "model/layout.h"
-#include "routes/deputies.h"
+#include "routes/call_workers.h"
 #include "scheduler/execs.h"
 #include "scheduler/github_tokens.h"
 #include "scheduler/scheduler.h"
@@ -86,11 +86,11 @@ int daemon_run(struct daemon *daemon, struct error *err)
 
 	daemon->pull_reports = pull_reports_new(daemon->loop, &daemon->status, daemon->forge);
 
-	daemon->deputies = deputies_new(daemon);
+	daemon->call_workers = call_workers_new(daemon->loop, daemon->setup, daemon->execs);
 	daemon->routes = (struct route_parts){
-		daemon->loop,  daemon->setup,	daemon->ledger,	   daemon->keyring,
-		daemon->node,  daemon->tracker, daemon->scheduler, daemon->waiters,
-		daemon->execs, daemon->runs,	daemon->deputies,  daemon->status
+		daemon->loop,  daemon->setup,	daemon->ledger,	      daemon->keyring,
+		daemon->node,  daemon->tracker, daemon->scheduler,    daemon->waiters,
+		daemon->execs, daemon->runs,	daemon->call_workers, daemon->status
 	};
 
 	log_info("following %s as host '%s', on the %s runtime", daemon->setup->remote.shown_url,
@@ -98,7 +98,7 @@ int daemon_run(struct daemon *daemon, struct error *err)
 
 	int result = loop_run(daemon->loop, on_pass, daemon, err);
 
-	deputies_free(take(daemon->deputies));
+	call_workers_free(take(daemon->call_workers));
 
 	pull_reports_free(take(daemon->pull_reports));
 

@@ -36,7 +36,7 @@ struct daemon {
 	struct pull_reports *pull_reports;
 
 	struct keyring *keyring;
-	struct deputies *deputies;
+	struct call_workers *call_workers;
 	struct route_parts routes;
 };
 

@@ -10,7 +10,7 @@
 #include "base/file.h"
 #include "base/text.h"
 
-#define FORM_OPENING "payload="
+#define FORM_PREFIX "payload="
 
 enum { SECRET_MAX = 4096 };
 
@@ -18,8 +18,8 @@ struct hmac {
 	EVP_MAC_CTX *body;
 
 	EVP_MAC_CTX *payload; /* of a form's field, decoded; NULL once the body is no such form */
-	size_t opened;	      /* how much of FORM_OPENING has come */
-	unsigned digits_due;  /* of a %XX, which two pieces may share */
+	size_t prefix_seen;   /* how much of FORM_PREFIX has come */
+	unsigned digits_due;  /* of a %XX, which may be split across two pieces */
 	unsigned char escaped;
 };
 
@@ -67,8 +67,8 @@ void hmac_free(struct hmac *hmac)
 /* Takes one byte of a form, and adds what it completes. False if this is not the form. */
 static bool decode(struct hmac *hmac, unsigned char byte, struct buffer *decoded)
 {
-	if (hmac->opened < strlen(FORM_OPENING))
-		return byte == (unsigned char)FORM_OPENING[hmac->opened++];
+	if (hmac->prefix_seen < strlen(FORM_PREFIX))
+		return byte == (unsigned char)FORM_PREFIX[hmac->prefix_seen++];
 	if (hmac->digits_due > 0) {
 		if (!isxdigit(byte))
 			return false;
@@ -119,7 +119,7 @@ char *hmac_sign(struct hmac *hmac)
 	return finish(hmac->body);
 }
 
-static bool ends_in(EVP_MAC_CTX *state, const char *signature)
+static bool finish_and_compare(EVP_MAC_CTX *state, const char *signature)
 {
 	owned(char) expected = finish(state);
 	size_t length = strlen(expected);
@@ -130,7 +130,9 @@ static bool ends_in(EVP_MAC_CTX *state, const char *signature)
 
 bool hmac_matches(struct hmac *hmac, const char *signature)
 {
-	bool is_form = hmac->payload && hmac->opened == strlen(FORM_OPENING) && !hmac->digits_due;
+	bool is_form = hmac->payload && hmac->prefix_seen == strlen(FORM_PREFIX) &&
+		       !hmac->digits_due;
 
-	return ends_in(hmac->body, signature) || (is_form && ends_in(hmac->payload, signature));
+	return finish_and_compare(hmac->body, signature) ||
+	       (is_form && finish_and_compare(hmac->payload, signature));
 }

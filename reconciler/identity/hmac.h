@@ -1,4 +1,7 @@
-/* A webhook's signature: "sha256=" and the HMAC-SHA256 of its body, which may come in pieces. */
+/*
+ * Makes and checks a webhook's signature, which is "sha256=" and the HMAC-SHA256 of its body.
+ * The body may come in pieces, and is not kept.
+ */
 #pragma once
 
 #include "base/buffer.h"
@@ -15,7 +18,7 @@ DEFINE_OWNED(hmac)
 
 void hmac_add(struct hmac *hmac, const void *bytes, size_t size);
 
-/* One of these two ends it. The signature is the caller's to free. */
+/* Call only one of these two, once, after the last piece. The caller frees the signature. */
 char *hmac_sign(struct hmac *hmac);
 /*
  * Takes the same time wherever the signature differs. NULL matches nothing. Of a form,

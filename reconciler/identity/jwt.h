@@ -1,4 +1,4 @@
-/* JSON Web Tokens (RFC 7519). For HS256, a key is text, and its bytes are what signs. */
+/* Issues and checks JSON Web Tokens (RFC 7519). An HS256 key is text, and is used undecoded. */
 #pragma once
 
 #include "base/json.h"
@@ -18,7 +18,7 @@ struct jwt_demands {
 
 /*
  * Gives the caller the claims of a token that the key has signed, that has an `exp`
- * and that is in force. Any other is FAULT_DENIED, in words that quote none of it.
+ * and that is in force. Any other is FAULT_DENIED, with a message that quotes none of it.
  */
 int jwt_accept(const char *token, const struct jwt_demands *demands, json_t **claims,
 	       struct error *err);

@@ -143,7 +143,7 @@ int keyring_remove(struct keyring *keyring, const char *name, struct error *err)
 	return 0;
 }
 
-/* How long comparing two hashes takes tells nothing about the secret. */
+/* Hashes are compared, so the time that the comparison takes reveals nothing of the secret. */
 int keyring_by_secret(const struct keyring *keyring, const char *secret, const struct api_key **key,
 		      struct error *err)
 {

@@ -49,5 +49,5 @@ int keyring_by_id(const struct keyring *keyring, const char *id, const struct ap
 int keyring_issue(const struct keyring *keyring, const struct api_key *key, int64_t expires,
 		  char **token, struct error *err);
 
-/* All but the hash. */
+/* Gives every member but the hash. */
 json_t *api_key_to_json(const struct api_key *key);

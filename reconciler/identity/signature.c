@@ -70,7 +70,7 @@ static char *base64(const struct buffer *bytes)
 	return text;
 }
 
-/* The signature's own bytes come last in it. */
+/* The envelope is the binary form that the armour encodes. It ends in the signature's bytes. */
 static void add_envelope(struct buffer *out, const struct public_key *signer,
 			 const unsigned char signature[KEY_SIGNATURE_SIZE])
 {
@@ -117,7 +117,7 @@ int signature_make(const struct key *key, const void *message, size_t size, char
 }
 
 /* Adds what the text encodes, if that has the size of `model`. */
-static bool decode_like(const struct buffer *model, const char *text, struct buffer *into)
+static bool decode_same_size(const struct buffer *model, const char *text, struct buffer *into)
 {
 	size_t length = (model->size + 2) / 3 * 4;
 	owned(char) bytes = xalloc(length);
@@ -150,7 +150,7 @@ static bool extract(const char *armour, struct public_key *signer,
 
 	owned(char) text = strings_join(&lines, "");
 
-	if (!decode_like(&model, text, &envelope))
+	if (!decode_same_size(&model, text, &envelope))
 		return false;
 	memcpy(signer->bytes, buffer_text(&envelope) + ENVELOPE_KEY_AT, KEY_PUBLIC_SIZE);
 	memcpy(signature, buffer_text(&envelope) + envelope.size - KEY_SIGNATURE_SIZE,
@@ -206,7 +206,7 @@ bool signature_read_public(const char *line, struct public_key *signer)
 		at++;
 	add_typed(&model, (unsigned char[KEY_PUBLIC_SIZE]){ 0 }, KEY_PUBLIC_SIZE);
 	if (at >= words.count || *words.items[0] == '#' ||
-	    !decode_like(&model, words.items[at], &typed_key))
+	    !decode_same_size(&model, words.items[at], &typed_key))
 		return false;
 
 	size_t heading = model.size - KEY_PUBLIC_SIZE;

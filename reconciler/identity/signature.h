@@ -8,13 +8,13 @@
 
 #define SIGNATURE_ALGORITHM "ssh-ed25519"
 
-/* The armoured signature, without a final newline. */
+/* Gives the signature as text between BEGIN and END lines (its armour), without a final newline. */
 int signature_make(const struct key *key, const void *message, size_t size, char **armour,
 		   struct error *err);
 /* Accepts only what signature_make() gives with that key. Anything else is FAULT_INPUT. */
 int signature_check(const struct public_key *signer, const void *message, size_t size,
 		    const char *armour, struct error *err);
-/* The key that the armour names, which proves nothing. False if it is not of our form. */
+/* Gives the key that the armour names, unchecked. False unless it has signature_make()'s form. */
 bool signature_claimed_signer(const char *armour, struct public_key *signer);
 
 /* "ssh-ed25519 AAAA...", as in a .pub file. */

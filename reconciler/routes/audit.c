@@ -1,4 +1,4 @@
-/* Reading the audit trail. */
+/* The routes that read the audit trail. */
 #include "audit/signer.h"
 #include "routes/handlers.h"
 
@@ -10,10 +10,10 @@ int get_audit(const struct call *call, struct error *err)
 
 	if (call_allow_count(call, "limit", PAGE_MAX, &limit, err) < 0)
 		return -1;
-	return call_delegate(call, "audit",
-			     json_pack("{so si}", "filter", json_deep_copy(call->body), "limit",
-				       (int)limit),
-			     err);
+	return call_pass_to_worker(call, "audit",
+				   json_pack("{so si}", "filter", json_deep_copy(call->body),
+					     "limit", (int)limit),
+				   err);
 }
 
 int get_audit_key(const struct call *call, struct error *err)
@@ -29,5 +29,5 @@ int get_audit_key(const struct call *call, struct error *err)
 
 int get_audit_verify(const struct call *call, struct error *err)
 {
-	return call_delegate(call, "verdict", json_object(), err);
+	return call_pass_to_worker(call, "verdict", json_object(), err);
 }

@@ -3,10 +3,10 @@
 #include <inttypes.h>
 
 #include "base/text.h"
-#include "routes/deputies.h"
+#include "routes/call_workers.h"
 #include "spec/fields/quantity.h"
 
-enum { DELEGATED_TIMEOUT_S = 10 * 60 };
+enum { WORKER_TIMEOUT_S = 10 * 60 };
 
 int call_need_text(const struct call *call, const char *key, const char **text, struct error *err)
 {
@@ -68,14 +68,15 @@ int call_allow_count(const struct call *call, const char *key, uint64_t max, uin
 	return error_set(err, FAULT_USAGE, "'%s' takes a number from 1 to %" PRIu64, key, max);
 }
 
-int call_delegate(const struct call *call, const char *kind, json_t *arguments, struct error *err)
+int call_pass_to_worker(const struct call *call, const char *kind, json_t *arguments,
+			struct error *err)
 {
 	owned(json) taken = arguments;
-	const struct deputy_job job = { kind, taken, DELEGATED_TIMEOUT_S, call->actor,
+	const struct call_work work = { kind, taken, WORKER_TIMEOUT_S, call->actor,
 					.reply = call->reply };
 
-	if (deputies_check_room(call->parts->deputies, call->actor, err) < 0)
+	if (call_workers_check_room(call->parts->call_workers, call->actor, err) < 0)
 		return -1;
-	deputies_send(call->parts->deputies, &job);
+	call_workers_start(call->parts->call_workers, &work);
 	return 0;
 }

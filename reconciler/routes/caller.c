@@ -9,7 +9,7 @@
 
 #define SCHEME "Bearer "
 
-/* No process but a stack's own has its user id. */
+/* The user id identifies the stack, since no process outside a stack runs under its id. */
 static int identify_stack(const struct route_parts *parts, uid_t uid, struct caller *caller,
 			  struct error *err)
 {
@@ -131,7 +131,7 @@ int caller_check(const struct route_parts *parts, const struct caller *caller, e
 	return error_hint(err, "'paddock status' lists the stacks that it has requested");
 }
 
-/* Of a list whose items name a stack under `key`. */
+/* Filters a list whose items name a stack under `key`. */
 static json_t *visible_items(const struct route_parts *parts, const struct caller *caller,
 			     const json_t *items, const char *key)
 {
@@ -143,7 +143,7 @@ static json_t *visible_items(const struct route_parts *parts, const struct calle
 	return visible;
 }
 
-/* It lists what is kept, so that a member which is added to the status stays hidden. */
+/* The view is built from the members to keep, so a new member of the status starts hidden. */
 json_t *caller_view(const struct route_parts *parts, const struct caller *caller,
 		    const json_t *result)
 {

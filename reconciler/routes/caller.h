@@ -1,4 +1,4 @@
-/* Who is asking, and what they may touch. */
+/* Authentication and authorisation: who has made a call, and what they may do and see. */
 #pragma once
 
 #include <sys/socket.h>
@@ -12,12 +12,12 @@ enum access {
 	ACCESS_OWNER,  /* those, or the key that requested the stack in the path */
 	ACCESS_INSIDE, /* those, or that stack itself */
 	ACCESS_KEY,    /* root or any key; the handler decides the rest */
-	ACCESS_KNOWN,  /* those, or any stack */
+	ACCESS_KNOWN,  /* root, any key, or any stack */
 	ACCESS_SIGNED, /* whoever signs the body with the webhook secret */
 	ACCESS_OPEN,   /* anyone */
 };
 
-/* Zeroed is a stranger. */
+/* A zeroed caller is anonymous. */
 struct caller {
 	char *actor; /* as the audit trail names them */
 	bool root, admin;
@@ -27,8 +27,8 @@ struct caller {
 };
 
 /*
- * `peer` is the kernel's word, on the two Unix sockets. `authorization` is that
- * header or NULL; where it is given, even root is no more than its key.
+ * `peer` is what the kernel reports, on the two Unix sockets. `authorization` is that header, or
+ * NULL. If root sends a token, it has only the rights of that token's key.
  */
 int caller_identify(const struct route_parts *parts, enum entrance entrance,
 		    const struct ucred *peer, const char *authorization, struct caller *caller,
@@ -42,8 +42,8 @@ int caller_check(const struct route_parts *parts, const struct caller *caller, e
 		 const char *stack, struct error *err);
 
 /*
- * What the caller may see of a result, for the caller of this function to free. For
- * all but administrators, a status loses the host, its errors and others' stacks.
+ * Returns a new reference to what the caller may see of a result. For all but administrators, a
+ * status is stripped of the host's details, its errors and the stacks of others.
  */
 json_t *caller_view(const struct route_parts *parts, const struct caller *caller,
 		    const json_t *result);

@@ -1,4 +1,6 @@
-/* What the routes run, a file for each topic. Each checks its input and hands over to the daemon.
+/*
+ * The handlers that routes/routes.c names, with a file for each topic. A handler runs only once the
+ * caller has the route's access. It checks the body, and leaves the work to another part.
  */
 #pragma once
 

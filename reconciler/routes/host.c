@@ -1,4 +1,4 @@
-/* The reconciler as a whole. */
+/* The routes that concern the whole host: health, sync, sweep, plan and confirm. */
 #include "routes/handlers.h"
 #include "scheduler/dry_run.h"
 #include "scheduler/scheduler.h"
@@ -32,15 +32,15 @@ int post_sync(const struct call *call, struct error *err)
 int post_sweep(const struct call *call, struct error *err)
 {
 	const struct route_parts *parts = call->parts;
-	json_t *foreseen = NULL;
+	json_t *planned = NULL;
 	bool dry_run = false;
 
 	if (call_allow_flag(call, "dry_run", &dry_run, err) < 0)
 		return -1;
 	if (dry_run) {
-		if (scheduler_explain_sweep(parts->scheduler, &foreseen, err) < 0)
+		if (scheduler_explain_sweep(parts->scheduler, &planned, err) < 0)
 			return -1;
-		reply_result(&call->reply, foreseen);
+		reply_result(&call->reply, planned);
 		return 0;
 	}
 	if (scheduler_sweep(parts->scheduler, err) < 0)

@@ -1,9 +1,9 @@
-/* Reaching into a stack: running a command, and reading its changes and its logs. */
+/* The routes that run a command inside a stack, and read its changes and its logs. */
 #include "base/digest.h"
 #include "base/json_bytes.h"
 #include "model/lookup.h"
 #include "node/apply/deputy.h"
-#include "routes/deputies.h"
+#include "routes/call_workers.h"
 #include "routes/handlers.h"
 #include "scheduler/execs.h"
 #include "scheduler/preconditions.h"
@@ -29,29 +29,29 @@ static int read_command(const struct call *call, struct strings *argv, struct er
 int post_exec(const struct call *call, struct error *err)
 {
 	const struct route_parts *parts = call->parts;
-	struct exec_start session = { .stack = call->parameter, .actor = call->actor };
-	struct deputy_job job = { "exec", .timeout_s = EXEC_DEFAULT_S, .actor = call->actor,
+	struct exec_start start = { .stack = call->parameter, .actor = call->actor };
+	struct call_work work = { "exec", .timeout_s = EXEC_DEFAULT_S, .actor = call->actor,
 				  .reply = call->reply };
 	scoped(strings) argv = { 0 };
 	owned(json) arguments = NULL;
 
 	if (read_command(call, &argv, err) < 0 ||
-	    call_allow_text(call, "service", &session.service, err) < 0 ||
-	    call_allow_duration(call, "timeout", EXEC_MAX_S, &job.timeout_s, err) < 0 ||
-	    deputies_check_room(parts->deputies, call->actor, err) < 0)
+	    call_allow_text(call, "service", &start.service, err) < 0 ||
+	    call_allow_duration(call, "timeout", EXEC_MAX_S, &work.timeout_s, err) < 0 ||
+	    call_workers_check_room(parts->call_workers, call->actor, err) < 0)
 		return -1;
 
 	owned(char) digest = digest_arguments(&argv);
 
-	session.program = argv.items[0];
-	session.arguments = digest;
-	if (execs_begin(parts->execs, &session, &arguments, err) < 0)
+	start.program = argv.items[0];
+	start.arguments = digest;
+	if (execs_begin(parts->execs, &start, &arguments, err) < 0)
 		return -1;
 	json_object_set(arguments, "command", (json_t *)call->body);
-	json_object_set_new(arguments, "timeout_s", json_integer(job.timeout_s));
-	job.arguments = arguments;
-	job.session = (uint64_t)json_get_number(arguments, "operation");
-	deputies_send(parts->deputies, &job);
+	json_object_set_new(arguments, "timeout_s", json_integer(work.timeout_s));
+	work.arguments = arguments;
+	work.exec = (uint64_t)json_get_number(arguments, "operation");
+	call_workers_start(parts->call_workers, &work);
 	return 0;
 }
 
@@ -61,8 +61,8 @@ int get_diff(const struct call *call, struct error *err)
 
 	if (require_running_record(call->parts->ledger, call->parameter, &record, err) < 0)
 		return -1;
-	return call_delegate(call, "diff", json_pack("{so}", "record", record_to_json(record)),
-			     err);
+	return call_pass_to_worker(call, "diff",
+				   json_pack("{so}", "record", record_to_json(record)), err);
 }
 
 int get_logs(const struct call *call, struct error *err)
@@ -81,11 +81,11 @@ int get_logs(const struct call *call, struct error *err)
 		return -1;
 	if (after && last)
 		return error_set(err, FAULT_USAGE, "give 'after' or 'last', not both");
-	return call_delegate(call, "logs",
-			     json_pack("{so so so sI sI sI sI}", "incarnation",
-				       json_text(record->incarnation), "label", json_text(label),
-				       "after", json_text(after), "since_us", (json_int_t)since_us,
-				       "until_us", (json_int_t)until_us, "last", (json_int_t)last,
-				       "limit", (json_int_t)limit),
-			     err);
+	return call_pass_to_worker(
+		call, "logs",
+		json_pack("{so so so sI sI sI sI}", "incarnation", json_text(record->incarnation),
+			  "label", json_text(label), "after", json_text(after), "since_us",
+			  (json_int_t)since_us, "until_us", (json_int_t)until_us, "last",
+			  (json_int_t)last, "limit", (json_int_t)limit),
+		err);
 }

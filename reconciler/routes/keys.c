@@ -1,10 +1,120 @@
-/* API keys, and trading one for a token. */
-#include "routes/key_changes.h"
-
+/*
+ * The routes that create, list and revoke API keys, and that trade a key for a token. Each change
+ * is recorded in the audit trail, without the key's secret or its hash.
+ */
 #include "base/clock.h"
+#include "base/text.h"
 #include "routes/handlers.h"
+#include "spec/fields/name.h"
 
 enum { TOKEN_DEFAULT_S = 15 * 60, TOKEN_MAX_S = 60 * 60 };
+
+struct new_key {
+	const char *name;
+	const char *actor;
+	bool admin;
+	const struct strings *parents;
+};
+
+/* A change of the keyring whose start has been recorded, and whose end has not. */
+struct key_change {
+	const struct route_parts *parts;
+	struct action *action;
+	struct pairs trailers;
+	uint64_t operation;
+};
+
+static void key_change_release(struct key_change *change)
+{
+	action_free(change->action);
+	pairs_release(&change->trailers);
+}
+
+/* Records the start durably. Takes `why`. */
+static int begin(struct key_change *change, const char *name, const char *actor, char *why,
+		 struct error *err)
+{
+	struct ledger *ledger = change->parts->ledger;
+
+	change->action = action_new(ACTION_KEY, NULL, actor, NULL);
+	change->action->why = why;
+	pairs_set(&change->trailers, "Paddock-Key", name);
+	change->operation = ledger_begin(ledger, change->action, &change->trailers);
+	return ledger_flush(ledger, err);
+}
+
+/* Returns `result`. The next pass of the loop flushes the ledger, or reports why it cannot. */
+static int end(const struct key_change *change, int result, const struct error *err)
+{
+	const struct outcome outcome = { .result = result < 0 ? RESULT_FAILED : RESULT_OK,
+					 .summary = result < 0 ? err->text : change->action->why };
+
+	ledger_end(change->parts->ledger, change->operation, change->action, &outcome,
+		   &change->trailers);
+	loop_wake(change->parts->loop);
+	return result;
+}
+
+static int check(const struct keyring *keyring, const struct new_key *key, struct error *err)
+{
+	if (name_check(key->name, err) < 0)
+		return -1;
+	list_each (parent, key->parents)
+		if (name_check(*parent, err) < 0)
+			return error_wrap(err, "bad parent");
+	if (key->admin && key->parents->count > 0)
+		return error_set(err, FAULT_USAGE,
+				 "an administrator's key cannot be limited to parents");
+	if (!map_get(&keyring->keys, key->name))
+		return 0;
+	error_set(err, FAULT_INPUT, "there is already a key '%s'", key->name);
+	return error_hint(err, "choose another name, or revoke that one");
+}
+
+static char *describe(const struct new_key *key)
+{
+	owned(char) parents = strings_join(key->parents, ", ");
+
+	if (key->admin)
+		return text_format("create key '%s', for an administrator", key->name);
+	return text_format("create key '%s', for children of %s", key->name,
+			   *parents ? parents : "no stack");
+}
+
+/* Gives api_key_to_json(), with the secret under "key". */
+static int create_key(const struct route_parts *parts, const struct new_key *key, json_t **out,
+		      struct error *err)
+{
+	scoped(key_change) change = { parts };
+	owned(char) secret = NULL;
+
+	if (check(parts->keyring, key, err) < 0)
+		return -1;
+
+	int result = begin(&change, key->name, key->actor, describe(key), err);
+
+	if (result == 0)
+		result = keyring_add(parts->keyring, key->name, key->admin, key->parents, &secret,
+				     err);
+	if (end(&change, result, err) < 0)
+		return -1;
+	*out = api_key_to_json(map_get(&parts->keyring->keys, key->name));
+	json_object_set_new(*out, "key", json_text(secret));
+	return 0;
+}
+
+/* A revocation takes effect even while the trail cannot be written. */
+static int revoke_key(const struct route_parts *parts, const char *name, const char *actor,
+		      struct error *err)
+{
+	scoped(key_change) change = { parts };
+	scoped(error) recorded_later = { 0 };
+
+	if (!map_get(&parts->keyring->keys, name))
+		return error_set(err, FAULT_MISSING, "there is no key '%s'", name);
+	begin(&change, name, actor, text_format("revoke key '%s'", name), &recorded_later);
+	return end(&change, keyring_remove(parts->keyring, name, err), err);
+}
 
 int post_install(const struct call *call, struct error *err)
 {
@@ -41,13 +151,13 @@ int get_keys(const struct call *call, struct error *err UNUSED)
 int post_key(const struct call *call, struct error *err)
 {
 	scoped(strings) parents = { 0 };
-	struct key_request key = { .actor = call->actor, .parents = &parents };
+	struct new_key key = { .actor = call->actor, .parents = &parents };
 	json_t *created = NULL;
 
 	if (call_need_text(call, "name", &key.name, err) < 0 ||
 	    call_allow_flag(call, "admin", &key.admin, err) < 0 ||
 	    call_allow_strings(call, "parents", &parents, err) < 0 ||
-	    keys_create(call->parts, &key, &created, err) < 0)
+	    create_key(call->parts, &key, &created, err) < 0)
 		return -1;
 	reply_result(&call->reply, created);
 	return 0;
@@ -55,7 +165,7 @@ int post_key(const struct call *call, struct error *err)
 
 int delete_key(const struct call *call, struct error *err)
 {
-	if (keys_revoke(call->parts, call->parameter, call->actor, err) < 0)
+	if (revoke_key(call->parts, call->parameter, call->actor, err) < 0)
 		return -1;
 	reply_result(&call->reply, json_object());
 	return 0;

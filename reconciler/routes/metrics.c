@@ -1,4 +1,7 @@
-/* The status in Prometheus's text format. Labels are checked names, which need no escaping. */
+/*
+ * The route that gives the status in Prometheus's text format. Every label is a name that has been
+ * validated, so none needs escaping.
+ */
 #include "base/buffer.h"
 #include "base/text.h"
 #include "routes/handlers.h"

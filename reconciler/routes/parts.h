@@ -21,6 +21,6 @@ struct route_parts {
 	struct waiters *waiters;
 	struct execs *execs;
 	struct runs *runs;
-	struct deputies *deputies;
+	struct call_workers *call_workers;
 	struct status_sources status;
 };

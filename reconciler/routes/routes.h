@@ -1,4 +1,4 @@
-/* Every route of the API, and who may call it. A test holds schema/openapi.yaml to this. */
+/* The table of routes, with who may call each. A test compares schema/openapi.yaml with it. */
 #pragma once
 
 #include "routes/call.h"
@@ -8,14 +8,15 @@ struct route {
 	const char *path; /* "*" stands for one segment */
 	enum access access;
 	route_handler *handle;
-	const char *members;	 /* all that its body or query may have, between spaces; or NULL */
+	const char
+		*members; /* the keys that its body or query may have, space-separated; or NULL */
 	enum action_kind action; /* what post_action() submits for the stack in the path */
-	bool verbatim;	 /* its result is someone else's JSON, which caller_view() would misread */
-	bool needs_main; /* just after a start, it waits for the first fetch */
+	bool verbatim;		 /* its result is not a status, even if it has a key "stacks" */
+	bool needs_main;	 /* just after a start, it waits for the first fetch */
 };
 
 /* NULL if there is none. `parameter` is what "*" stood for, for the caller to free. */
 const struct route *routes_find(const char *method, const char *path, char **parameter);
 
-/* Refuses a member that the route does not take, lest a misspelt one pass for an absent one. */
+/* Refuses a member that the route does not take, so that a misspelt one is not ignored. */
 int route_check_members(const struct route *route, const json_t *body, struct error *err);

@@ -1,11 +1,14 @@
-/* Recording the commands that root runs in a stack. */
+/*
+ * The routes that record root's `paddock exec`. The command line runs that command itself, because
+ * it holds the terminal, and reports its start and its end here. The API names this a session.
+ */
 #include "base/text.h"
 #include "routes/handlers.h"
 #include "scheduler/execs.h"
 
 int post_session(const struct call *call, struct error *err)
 {
-	struct exec_start session = {
+	struct exec_start start = {
 		.stack = call->parameter,
 		.service = json_get_text(call->body, "service"),
 		.actor = call->actor,
@@ -13,9 +16,9 @@ int post_session(const struct call *call, struct error *err)
 	};
 	json_t *begun = NULL;
 
-	if (call_need_text(call, "program", &session.program, err) < 0 ||
-	    call_need_text(call, "arguments", &session.arguments, err) < 0 ||
-	    execs_begin(call->parts->execs, &session, &begun, err) < 0)
+	if (call_need_text(call, "program", &start.program, err) < 0 ||
+	    call_need_text(call, "arguments", &start.arguments, err) < 0 ||
+	    execs_begin(call->parts->execs, &start, &begun, err) < 0)
 		return -1;
 	reply_result(&call->reply, begun);
 	return 0;

@@ -1,4 +1,4 @@
-/* Looking at stacks, and acting on one. */
+/* The routes that report on stacks, and that submit an action on one. */
 #include "base/text.h"
 #include "routes/handlers.h"
 #include "scheduler/scheduler.h"
@@ -22,6 +22,7 @@ int get_record(const struct call *call, struct error *err)
 	return 0;
 }
 
+/* Serves every action that takes no arguments. The route's row says which one it is. */
 int post_action(const struct call *call, struct error *err UNUSED)
 {
 	struct action *action = action_new(call->action, call->parameter, call->actor, NULL);

@@ -15,7 +15,7 @@ DEFINE_OWNED_AS(bio, BIO, BIO_free)
 DEFINE_OWNED_AS(certificate, X509, X509_free)
 DEFINE_OWNED_AS(private_key, EVP_PKEY, EVP_PKEY_free)
 
-/* The HTTP library would only say that it cannot start. */
+/* This names the file at fault, whereas the HTTP library would only fail to start. */
 static int check_pair(const struct tls_config *files, const struct tcp *tcp, struct error *err)
 {
 	owned(bio) certificate_text = BIO_new_mem_buf(buffer_text(&tcp->certificate), -1);

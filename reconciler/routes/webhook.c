@@ -1,6 +1,6 @@
 /*
- * A webhook only says "look now". Nothing in it is believed, so one that is lost,
- * repeated or out of order does no harm.
+ * The route for webhooks. A webhook only causes a fetch, and nothing in it is believed, so one that
+ * is lost, repeated or out of order does no harm. paddock-api has checked its signature.
  */
 #include "routes/webhook.h"
 
@@ -32,8 +32,9 @@ int webhook_read_secret(const struct config *config, struct buffer *secret, stru
 }
 
 /*
- * Each push of an audit branch comes back as a webhook. GitHub and Gitea name the ref
- * first; from a sender that does not, the cost is one fetch that finds nothing new.
+ * Each push of an audit branch comes back as a webhook, which needs no fetch. `opening` is the
+ * start of the body, where GitHub and Gitea name the ref. A sender that names it later causes one
+ * fetch that finds nothing new.
  */
 static bool is_audit_push(const char *opening)
 {

@@ -75,7 +75,8 @@ def holders_of_connections(host):
     port = ":%04X" % int(host.config["listen"].split(":")[1])
     inodes = [row[9] for row in table("tcp") if row[1].endswith(port) and row[3] == "01"]
     # An accepted socket keeps the name that its listener was bound to.
-    inodes += [row[6] for row in table("unix") if row[-1].endswith(".new-socket") and row[5] == "03"]
+    inodes += [row[6] for row in table("unix")
+               if row[-1].endswith(".new-socket") and row[5] == "03"]
     accepted = {f"socket:[{inode}]" for inode in inodes}
     return {pid for pid in [host.daemon.pid, *children(host)] if accepted & set(descriptors(pid))}
 

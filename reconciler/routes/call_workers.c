@@ -1,0 +1,153 @@
+#include "routes/call_workers.h"
+
+#include "base/clock.h"
+#include "base/log.h"
+#include "base/text.h"
+#include "loop/alarm.h"
+#include "worker/worker.h"
+
+enum {
+	WORKERS_MAX = 96,
+	WORKERS_EACH = 24, /* for one caller */
+	CHECK_INTERVAL_MS = 250,
+	MARGIN_S = 60, /* a worker has this long to enforce its own timeout */
+	CLEAN_UP_MS = 5000,
+};
+
+struct call_worker {
+	struct call_workers *workers;
+	char *actor;
+	uint64_t exec;
+	struct reply reply;
+	struct worker *process;
+	const char *interruption; /* why it was ended early, or NULL */
+};
+
+struct call_workers {
+	struct loop *loop;
+	const struct setup *setup;
+	struct execs *execs;
+	struct call_worker **items;
+	size_t count;
+	struct alarm check;
+};
+
+static void end_exec(const struct call_worker *worker, const json_t *result,
+		     const struct error *failure)
+{
+	struct execs *execs = worker->workers->execs;
+	scoped(error) err = { 0 };
+
+	if (worker->interruption && !result)
+		execs_interrupt(execs, worker->exec, worker->interruption);
+	else if (execs_end(execs, worker->exec, (int)json_get_number(result, "exit_status"),
+			   result ? NULL : failure->text, &err) < 0)
+		log_error(&err);
+}
+
+/* Replies with the result, or else with the failure. The worker's process is not freed. */
+static void finish(struct call_worker *worker, const json_t *result, const struct error *failure)
+{
+	struct call_workers *workers = worker->workers;
+	size_t kept = 0;
+
+	list_each (other, workers)
+		if (*other != worker)
+			workers->items[kept++] = *other;
+	workers->count = kept;
+	if (worker->exec)
+		end_exec(worker, result, failure);
+	worker->reply.send(worker->reply.context, result, result ? NULL : failure);
+	free(worker->actor);
+	free(worker);
+}
+
+static void on_done(const struct worker_reply *reply, void *context)
+{
+	if (reply->ending != WORKER_REPLIED)
+		error_set(reply->failure, FAULT_PASSING, "the process that was to answer %s",
+			  reply->how);
+	finish(context, reply->result, reply->failure);
+}
+
+/* A reply does not announce that it has been abandoned, so each is asked from time to time. */
+static void check_callers(void *context)
+{
+	struct call_workers *workers = context;
+
+	list_each (item, workers) {
+		struct call_worker *worker = *item;
+
+		if (worker->reply.is_abandoned(worker->reply.context)) {
+			worker->interruption = "its caller hung up, or its key was revoked";
+			worker_kill(worker->process);
+		}
+	}
+	if (workers->count > 0)
+		alarm_set(&workers->check, CHECK_INTERVAL_MS);
+}
+
+int call_workers_check_room(const struct call_workers *workers, const char *actor,
+			    struct error *err)
+{
+	size_t own = 0;
+
+	list_each (worker, workers)
+		own += text_equal((*worker)->actor, actor);
+	if (own < WORKERS_EACH && workers->count < WORKERS_MAX)
+		return 0;
+	error_set(err, FAULT_PASSING, "too many commands and readings of logs are under way");
+	return error_hint(err, "one caller may have %d at once, and all together %d", WORKERS_EACH,
+			  WORKERS_MAX);
+}
+
+void call_workers_start(struct call_workers *workers, const struct call_work *work)
+{
+	struct call_worker *worker = xalloc(sizeof(*worker));
+
+	*worker = (struct call_worker){ workers, text_copy(work->actor), work->exec, work->reply };
+	if (workers->count == 0)
+		alarm_set(&workers->check, CHECK_INTERVAL_MS);
+	*list_add(workers) = worker;
+	json_object_set_new(work->arguments, "data_dir", json_text(workers->setup->data_dir));
+
+	const struct worker_request request = { .kind = work->kind,
+						.arguments = work->arguments,
+						.timeout_ms = (work->timeout_s + MARGIN_S) * 1000,
+						.done = on_done,
+						.context = worker };
+
+	worker->process = worker_start(loop_events(workers->loop), WORKER_NODE, &request);
+}
+
+struct call_workers *call_workers_new(struct loop *loop, const struct setup *setup,
+				      struct execs *execs)
+{
+	struct call_workers *workers = xalloc(sizeof(*workers));
+
+	*workers = (struct call_workers){ loop, setup, execs };
+	alarm_init(&workers->check, loop_events(loop), check_callers, workers);
+	return workers;
+}
+
+void call_workers_free(struct call_workers *workers)
+{
+	struct call_workers left = *workers;
+	int64_t deadline_ms = clock_monotonic_ms() + CLEAN_UP_MS;
+
+	workers->count = 0;
+	list_each (item, &left)
+		worker_kill((*item)->process);
+	list_each (item, &left) {
+		struct call_worker *worker = *item;
+
+		/* A service manager would kill the worker before it has ended its command. */
+		worker_linger(worker->process, deadline_ms);
+		worker_free(worker->process);
+		worker->interruption = "the reconciler was stopped";
+		finish(worker, NULL, &(struct error){ .text = "the reconciler is stopping" });
+	}
+	alarm_release(&workers->check);
+	free(workers->items);
+	free(workers);
+}

@@ -1,0 +1,30 @@
+/*
+ * The calls that a worker answers because they would make the loop wait: `exec`, `diff`, and
+ * reading logs or the audit trail. A worker is killed when its caller abandons the call.
+ */
+#pragma once
+
+#include "ledger/setup.h"
+#include "loop/loop.h"
+#include "loop/reply.h"
+#include "scheduler/execs.h"
+
+struct call_work {
+	const char *kind;  /* one of the handlers of programs/node.c */
+	json_t *arguments; /* gains "data_dir" */
+	int64_t timeout_s;
+	const char *actor;
+	uint64_t exec; /* the operation from execs_begin(), which ends with the worker; or 0 */
+	struct reply reply;
+};
+
+struct call_workers *call_workers_new(struct loop *loop, const struct setup *setup,
+				      struct execs *execs);
+/* Kills the workers, and tells their callers that the reconciler is stopping. */
+void call_workers_free(struct call_workers *workers);
+
+/* Fails if too many workers run. Call it before the start of the work is recorded. */
+int call_workers_check_room(const struct call_workers *workers, const char *actor,
+			    struct error *err);
+/* The work is always replied to, from the loop. */
+void call_workers_start(struct call_workers *workers, const struct call_work *work);

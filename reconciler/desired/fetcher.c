@@ -7,6 +7,7 @@
 #include "forge/queue.h"
 #include "git/remote_errors.h"
 #include "git/remote_watch.h"
+#include "ledger/remote_failure.h"
 #include "worker/subprocess.h"
 
 enum {
@@ -174,7 +175,7 @@ static void finish_badly(struct follower *follower, const struct subprocess_end 
 	/* During a rate limit, git is the first to learn that a token has been revoked. */
 	if (remote_was_refused(end->complaints))
 		forge_queue_renew_token(follower->tracker->forge);
-	subprocess_explain_git(end, &follower->tracker->setup->remote, &err);
+	remote_failure_explain(end, &follower->tracker->setup->remote, &err);
 	error_wrap(&err, "cannot fetch %s", follower->tracker->setup->remote.shown_url);
 	finish(follower, &err);
 }
@@ -228,7 +229,7 @@ static void on_one_fetched(const struct subprocess_end *end, void *context)
 
 	follower->child = NULL;
 	if (!end->ok) {
-		subprocess_explain_git(end, &follower->tracker->setup->remote, &follower->lack);
+		remote_failure_explain(end, &follower->tracker->setup->remote, &follower->lack);
 		error_wrap(&follower->lack, "cannot fetch pull request %u", pull->number);
 	}
 	pull_release(pull);

@@ -3,6 +3,7 @@
 #include "base/clock.h"
 #include "forge/protocol.h"
 #include "git/remote_errors.h"
+#include "ledger/remote_failure.h"
 #include "model/layout.h"
 #include "worker/subprocess.h"
 
@@ -30,7 +31,7 @@ static void on_pushed(const struct subprocess_end *end, void *context)
 	struct attempt *attempt = context;
 
 	if (!end->ok) {
-		subprocess_explain_git(end, attempt->remote, attempt->err);
+		remote_failure_explain(end, attempt->remote, attempt->err);
 		attempt->repeat = remote_take_retry(attempt->remote, end->complaints);
 	}
 	sd_event_exit(attempt->loop, end->ok ? EXIT_SUCCESS : EXIT_FAILURE);

@@ -4,6 +4,7 @@
 #include "base/log.h"
 #include "base/text.h"
 #include "git/remote_errors.h"
+#include "ledger/remote_failure.h"
 #include "loop/alarm.h"
 #include "worker/subprocess.h"
 
@@ -78,7 +79,7 @@ static void on_pushed(const struct subprocess_end *end, void *context)
 	if (end->ok)
 		trail_pushed(ledger_trail(pusher->ledger), pusher->pushing, &err);
 	else
-		subprocess_explain_git(end, &pusher->setup->remote, &err);
+		remote_failure_explain(end, &pusher->setup->remote, &err);
 	finish(pusher, err.text ? &err : NULL);
 	loop_wake(pusher->loop);
 }

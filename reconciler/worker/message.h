@@ -10,8 +10,8 @@
  */
 #pragma once
 
+#include "worker/request.h"
 #include "worker/subprocess.h"
-#include "worker/worker.h"
 
 /* The line for a message, without its newline. Takes the message. */
 char *message_encode(json_t *message);
@@ -39,7 +39,10 @@ void response_set_not_started(struct response *response, const struct error *cau
 void response_deliver(struct response *response, const struct worker_request *request);
 void response_release(struct response *response);
 
-/* Starts a worker's process, and sends it the setup. Of `options`, fill in only the callbacks. */
+/*
+ * Starts a worker's process, and sends it the setup. The caller fills in the
+ * callbacks of `options`. `shown` gives the words for `ps` and the first limits.
+ */
 int message_start_process(sd_event *events, enum worker_program program, const json_t *setup,
 			  const struct worker_request *shown, struct subprocess_options options,
 			  struct subprocess **out, struct error *err);

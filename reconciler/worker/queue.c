@@ -2,9 +2,9 @@
 #include <assert.h>
 #include <sys/queue.h>
 
-#include "base/text.h"
 #include "loop/alarm.h"
 #include "worker/message.h"
+#include "worker/worker.h"
 
 struct queued {
 	STAILQ_ENTRY(queued) link;

@@ -12,7 +12,6 @@
 #include "base/clock.h"
 #include "base/file.h"
 #include "base/text.h"
-#include "git/remote_errors.h"
 #include "loop/alarm.h"
 
 enum { TERMINATE_MS = 1000 };
@@ -21,7 +20,7 @@ enum { OUTPUT_MAX = 64 << 20, COMPLAINTS_MAX = 1 << 20 };
 struct subprocess {
 	struct subprocess_options options;
 	pid_t pid; /* 0 once reaped */
-	int handle, input_fd, output_fd, complaints_fd;
+	int pidfd, input_fd, output_fd, complaints_fd;
 	/* Each is NULL once it is over. The subprocess has ended when both are. */
 	sd_event_source *exiting, *writing;
 	struct alarm deadline;
@@ -72,7 +71,7 @@ void subprocess_free(struct subprocess *subprocess)
 	sd_event_source_disable_unref(subprocess->reading);
 	buffer_release(&subprocess->unsent);
 	alarm_release(&subprocess->deadline);
-	fd_close(&subprocess->handle);
+	fd_close(&subprocess->pidfd);
 	fd_close(&subprocess->input_fd);
 	fd_close(&subprocess->output_fd);
 	fd_close(&subprocess->complaints_fd);
@@ -106,7 +105,7 @@ static char *describe_end(const struct subprocess *subprocess, int status)
 	return text_format("exited with status %d", WEXITSTATUS(status));
 }
 
-/* The end of its output says that the processes it forked are gone as well. */
+/* Its forks inherit its output, so the end of that output shows that they have ended too. */
 static void end_if_over(struct subprocess *subprocess)
 {
 	if (subprocess->exiting || subprocess->writing)
@@ -129,7 +128,7 @@ static void end_if_over(struct subprocess *subprocess)
 	subprocess_free(subprocess);
 }
 
-static void hand_over_lines(struct subprocess *subprocess)
+static void deliver_lines(struct subprocess *subprocess)
 {
 	for (;;) {
 		char *newline = memchr(subprocess->output.data, '\n', subprocess->output.size);
@@ -152,7 +151,7 @@ static int on_output(sd_event_source *source UNUSED, int fd, uint32_t events UNU
 	if (got > 0 && subprocess->output.size < subprocess->options.output_max) {
 		buffer_add(&subprocess->output, chunk, (size_t)got);
 		if (subprocess->options.line && memchr(chunk, '\n', (size_t)got))
-			hand_over_lines(subprocess);
+			deliver_lines(subprocess);
 		return 0;
 	}
 	subprocess->overflowed = got > 0;
@@ -163,8 +162,8 @@ static int on_output(sd_event_source *source UNUSED, int fd, uint32_t events UNU
 	return 0;
 }
 
-static int on_exit_of_child(sd_event_source *source UNUSED, int fd UNUSED, uint32_t events UNUSED,
-			    void *context)
+static int on_process_exit(sd_event_source *source UNUSED, int fd UNUSED, uint32_t events UNUSED,
+			   void *context)
 {
 	struct subprocess *subprocess = context;
 
@@ -280,17 +279,17 @@ int subprocess_start(sd_event *loop, const struct process *process,
 	subprocess->options = *options;
 	if (!options->output_max)
 		subprocess->options.output_max = OUTPUT_MAX;
-	subprocess->handle = subprocess->input_fd = subprocess->output_fd =
+	subprocess->pidfd = subprocess->input_fd = subprocess->output_fd =
 		subprocess->complaints_fd = -1;
 	alarm_init(&subprocess->deadline, loop, on_deadline, subprocess);
 	if (spawn(subprocess, process, err) < 0)
 		return -1;
-	subprocess->handle = pidfd_open(subprocess->pid, 0);
+	subprocess->pidfd = pidfd_open(subprocess->pid, 0);
 
-	int code = subprocess->handle < 0 ?
+	int code = subprocess->pidfd < 0 ?
 			   -errno :
-			   sd_event_add_io(loop, &subprocess->exiting, subprocess->handle, EPOLLIN,
-					   on_exit_of_child, subprocess);
+			   sd_event_add_io(loop, &subprocess->exiting, subprocess->pidfd, EPOLLIN,
+					   on_process_exit, subprocess);
 
 	if (code >= 0)
 		code = sd_event_add_io(loop, &subprocess->writing, subprocess->output_fd, EPOLLIN,
@@ -305,14 +304,4 @@ int subprocess_start(sd_event *loop, const struct process *process,
 	alarm_set(&subprocess->deadline, options->timeout_ms);
 	*out = take(subprocess);
 	return 0;
-}
-
-void subprocess_explain_git(const struct subprocess_end *end, const struct remote *remote,
-			    struct error *err)
-{
-	/* All that a git has said before it is killed is warnings. */
-	if (end->late || end->killed || !*end->complaints)
-		error_set(err, FAULT_PASSING, "git %s", end->how);
-	else
-		remote_explain(remote, end->complaints, err);
 }

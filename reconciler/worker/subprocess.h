@@ -1,10 +1,12 @@
-/* A process that the event loop looks after: it has a deadline, and dies with the daemon. */
+/*
+ * A process that the event loop watches. It has a deadline, and dies with the process that started
+ * it. Use it for stock programs such as git; Paddock's own are workers (worker/worker.h).
+ */
 #pragma once
 
 #include <systemd/sd-event.h>
 
 #include "base/process.h"
-#include "git/remote.h"
 
 struct subprocess;
 
@@ -13,7 +15,7 @@ struct subprocess_end {
 	bool late;		/* it was killed at its deadline */
 	bool killed;		/* by any signal */
 	const char *how;	/* "exited with status 1", "was killed by signal 9", ... */
-	const char *output;	/* what was not handed over line by line */
+	const char *output;	/* its standard output, less what `line` was given */
 	const char *complaints; /* its standard error, unless that is shared */
 };
 
@@ -47,8 +49,5 @@ void subprocess_free(struct subprocess *subprocess);
 /* As subprocess_free(), but with SIGTERM, on which git removes its lock files. */
 void subprocess_terminate(struct subprocess *subprocess);
 
-/* Tells why a git command on the remote failed. */
-void subprocess_explain_git(const struct subprocess_end *end, const struct remote *remote,
-			    struct error *err);
-/* Blocks until whatever holds its output has ended, or until then. The output is dropped. */
+/* Blocks until it and its forks have ended, or until the deadline. Their output is dropped. */
 void subprocess_linger(const struct subprocess *subprocess, int64_t deadline_ms);

@@ -5,6 +5,7 @@
 #include "base/log.h"
 #include "base/text.h"
 #include "desired/requests.h"
+#include "ledger/remote_failure.h"
 #include "model/layout.h"
 #include "scheduler/scheduler.h"
 #include "workflow/driver_private.h"
@@ -140,7 +141,7 @@ bool driver_has_pushed(struct driver *driver, const struct subprocess_end *how, 
 
 	if (how->ok)
 		return true;
-	subprocess_explain_git(how, &driver->daemon->setup->remote, &err);
+	remote_failure_explain(how, &driver->daemon->setup->remote, &err);
 	error_wrap(&err, "cannot push %s", branch);
 	driver_finish(driver, &err);
 	return false;
@@ -172,7 +173,7 @@ static int judge_push(struct driver *driver, const struct subprocess_end *how, s
 	if (strstr(how->complaints, " ! [rejected] "))
 		return error_set(err, FAULT_DENIED, "someone else has pushed to %s",
 				 driver->branch);
-	subprocess_explain_git(how, &driver->daemon->setup->remote, &refusal);
+	remote_failure_explain(how, &driver->daemon->setup->remote, &refusal);
 	error_wrap(&refusal, "cannot push %s", driver->branch);
 	if (refusal.kind == FAULT_DENIED)
 		return keep_unpushed(driver, &refusal, err);

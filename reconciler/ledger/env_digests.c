@@ -60,7 +60,7 @@ static void drop_extensions(const struct type *type, json_t *json)
 		if (inner)
 			drop_extensions(inner, member);
 		else if (type->fields &&
-			 !(type == &type_stack && text_equal(key, REQUEST_PARTICULARS)))
+			 !(type == &type_stack && text_equal(key, REQUEST_METADATA)))
 			json_object_del(json, key);
 	}
 }
@@ -83,7 +83,7 @@ static void replace_by_text(const struct env_values *values, const char *place, 
 
 void env_conceal_request(struct env_store *store, json_t *request)
 {
-	json_t *particulars = json_object_get(request, REQUEST_PARTICULARS);
+	json_t *particulars = json_object_get(request, REQUEST_METADATA);
 	const char *id = json_get_text(particulars, "id");
 	struct env_values *values = env_store_find(store, id);
 	scoped(map) found = { 0 };
@@ -107,13 +107,13 @@ bool env_adopt_request(struct env_store *store, json_t *request)
 	find_values(&type_stack, request, NULL, &found);
 	if (found.count > 0)
 		env_store_begin(store,
-				json_get_text(json_object_get(request, REQUEST_PARTICULARS), "id"));
+				json_get_text(json_object_get(request, REQUEST_METADATA), "id"));
 	return found.count > 0;
 }
 
 bool env_reveal_request(struct env_store *store, json_t *request)
 {
-	const json_t *particulars = json_object_get(request, REQUEST_PARTICULARS);
+	const json_t *particulars = json_object_get(request, REQUEST_METADATA);
 	const char *id = json_get_text(particulars, "id");
 	scoped(map) found = { 0 };
 

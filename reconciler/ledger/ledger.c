@@ -9,7 +9,7 @@
 #include "base/text.h"
 #include "ledger/env_digests.h"
 #include "model/layout.h"
-#include "plan/next.h"
+#include "plan/transition.h"
 
 #define HOST_FILE "host.json"
 #define RECORDS "stacks/"

@@ -1,4 +1,4 @@
-/* Something to do to one stack: what the plan decides, or a user asks for. */
+/* An action is one thing to do and to record. The planner decides on it, or a user asks. */
 #pragma once
 
 #include "model/order.h"
@@ -20,8 +20,8 @@ struct action {
 	bool record_only;
 
 	/* For a deferred action. */
-	char *obstacle;
-	bool blocked; /* the obstacle is a failure, not a matter of time */
+	char *obstacle; /* what it waits for, in words */
+	bool blocked;	/* the obstacle is a failure, so waiting alone will not clear it */
 
 	struct state_choice state; /* for ACTION_SNAPSHOT */
 
@@ -29,18 +29,18 @@ struct action {
 
 	/* For ACTION_DESTROY. */
 	int64_t keep_s;	 /* how long the data is kept */
-	char *successor; /* the stack that is to have it, or NULL */
+	char *successor; /* the stack that is to take the data over, or NULL */
 
 	/* For ACTION_RESTRICT. Each member is zero where the record stays as it is. */
 	struct restriction {
 		struct release *release, *fallback; /* the record's, cut down */
 		struct strings images;		    /* the references that lose their pin */
 		char *suspended;		    /* why there is no room for the stack */
-		bool stops;
+		bool stops;			    /* it cannot be done while the services run */
 	} restriction;
 
 	/* For ACTION_SWEEP. */
-	bool orphan;
+	bool orphan; /* it clears a name that no live record has */
 	struct strings unused_snapshots;
 
 	/* For ACTION_SERVICE. */
@@ -48,7 +48,9 @@ struct action {
 	char *service;
 	unsigned replica;
 
-	/* What the record lacks. Choosing is not pure, so the daemon does it just before the start.
+	/*
+	 * The new ids, user and ports that the record gets. Choosing them takes randomness and a
+	 * look at the machine, so the scheduler does it just before the start.
 	 */
 	struct allotment {
 		char *incarnation;
@@ -56,7 +58,7 @@ struct action {
 		struct ports ports;
 		char *snapshot;
 		struct pairs images; /* the parent's pins, or those of an ACTION_PIN */
-		/* These two the plan chooses. */
+		/* The planner chooses these two. */
 		struct clone clone;
 		uint64_t queue_position;
 	} allotment;

@@ -4,59 +4,8 @@
 
 #include "base/text.h"
 
-/* The three usual ways in which an action is carried out. */
-#define BY_EXECUTOR .recording = RECORDED_AT_START_AND_END, .has_executor = true
-#define BY_OTHER_MEANS .recording = RECORDED_AT_START_AND_END
-#define BY_COMMIT .recording = RECORDED_AS_ONE_COMMIT
-
-static const struct action_traits kinds[] = {
-	[ACTION_PROVISION] = { "provision", BY_EXECUTOR, .starts_services = true,
-			       .preemptible = true },
-	[ACTION_UPDATE] = { "update", BY_EXECUTOR, .starts_services = true, .preemptible = true },
-	[ACTION_ROLLBACK] = { "rollback", BY_EXECUTOR, .starts_services = true, .restores = true,
-			      .preemptible = true },
-	[ACTION_REPAIR] = { "repair", BY_EXECUTOR, .starts_services = true, .restores = true,
-			    .skips_checks = true, .preemptible = true },
-
-	[ACTION_RESTRICT] = { "restrict", BY_EXECUTOR, .unrecorded = UNRECORDED_ALL,
-			      .urgent = true },
-	[ACTION_RECREATE] = { "recreate", BY_EXECUTOR },
-	[ACTION_VERIFY] = { "verify", BY_EXECUTOR },
-	[ACTION_SERVICE] = { "service", BY_EXECUTOR, .starts_services = true, .restores = true,
-			     .skips_checks = true, .preemptible = true },
-	[ACTION_SNAPSHOT] = { "snapshot", BY_EXECUTOR },
-	[ACTION_RENEW] = { "renew", BY_EXECUTOR },
-	[ACTION_ROTATE] = { "rotate", BY_EXECUTOR, .starts_services = true, .restores = true,
-			    .skips_checks = true },
-	[ACTION_DESTROY] = { "destroy", BY_EXECUTOR, .unrecorded = UNRECORDED_STOP_ONLY,
-			     .ends_stack = true, .urgent = true },
-	[ACTION_EXPIRE] = { "expire", BY_EXECUTOR, .unrecorded = UNRECORDED_STOP_ONLY,
-			    .ends_stack = true, .urgent = true, .housekeeping = true },
-	[ACTION_ERASE] = { "erase", BY_EXECUTOR, .ends_stack = true, .urgent = true,
-			   .housekeeping = true },
-	[ACTION_SWEEP] = { "sweep", BY_EXECUTOR, .housekeeping = true },
-	[ACTION_PIN] = { "pin", BY_COMMIT, .has_executor = true },
-
-	[ACTION_WAIT] = { "wait", BY_COMMIT },
-	[ACTION_ADMIT] = { "admit", BY_COMMIT },
-	[ACTION_HOLD] = { "hold", BY_COMMIT },
-	[ACTION_KEEP] = { "keep", BY_COMMIT },
-	[ACTION_CONFIRM] = { "confirm", BY_COMMIT },
-
-	[ACTION_FOLLOW] = { "follow", BY_COMMIT },
-	[ACTION_MINT] = { "mint", BY_COMMIT },
-	[ACTION_REVOKE] = { "revoke", BY_COMMIT },
-	[ACTION_REQUEST] = { "request", BY_COMMIT },
-	[ACTION_WITHDRAW] = { "withdraw", BY_COMMIT },
-	[ACTION_RUN] = { "run", BY_COMMIT },
-	[ACTION_TURN] = { "turn", BY_OTHER_MEANS },
-	[ACTION_SIGNOFF] = { "signoff", BY_COMMIT },
-	[ACTION_MERGE] = { "merge", BY_OTHER_MEANS },
-	[ACTION_EXEC] = { "exec", BY_OTHER_MEANS },
-	[ACTION_KEY] = { "key", BY_OTHER_MEANS },
-	[ACTION_REJECT] = { "reject", BY_COMMIT },
-	[ACTION_SHUTDOWN] = { "shutdown", BY_OTHER_MEANS, .unrecorded = UNRECORDED_ALL },
-};
+#define ROW(constant, ...) [constant] = { __VA_ARGS__ },
+static const struct action_traits kinds[] = { ACTION_KINDS(ROW) };
 
 static const struct action_traits service_stop = { "service", BY_EXECUTOR,
 						   .unrecorded = UNRECORDED_ALL };
@@ -69,7 +18,7 @@ static const char *const verb_names[] = {
 
 const struct action_traits *action_kind_traits(enum action_kind kind)
 {
-	assert(kind < ARRAY_SIZE(kinds) && kinds[kind].name);
+	assert(kind < ARRAY_SIZE(kinds));
 	return &kinds[kind];
 }
 

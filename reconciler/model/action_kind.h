@@ -2,57 +2,12 @@
  * The kinds of action that Paddock records, and one table that says what each of them is. Code
  * that treats a group of actions alike reads a column of that table.
  *
- * A new kind needs a constant here and a row in action_kind.c. The compiler then asks for its
- * effect on the record (plan/next.c) and on the machine (node/apply/apply.c).
+ * A new kind needs a row in ACTION_KINDS. The compiler then asks for its effect on the record
+ * (plan/transition.c) and on the machine (node/apply/apply.c).
  */
 #pragma once
 
 #include "model/codec.h"
-
-enum action_kind {
-	/* These four make the machine match the record; they differ in what they run again. */
-	ACTION_PROVISION,
-	ACTION_UPDATE,
-	ACTION_ROLLBACK, /* runs no job, since the release that it returns to has run its own */
-	ACTION_REPAIR,	 /* starts what should be running, and skips `verify` */
-
-	/* The other actions on a stack's processes and data. */
-	ACTION_RESTRICT, /* takes away what is no longer allowed, and runs none of the stack's code
-			  */
-	ACTION_RECREATE, /* accepts that data is missing, so that the stack may start without it */
-	ACTION_VERIFY,
-	ACTION_SERVICE, /* starts, stops or restarts one service */
-	ACTION_SNAPSHOT,
-	ACTION_RENEW,  /* moves the expiry, or lets an expired stack be provisioned again */
-	ACTION_ROTATE, /* replaces the JWT root, and restarts what has read it */
-	ACTION_DESTROY,
-	ACTION_EXPIRE, /* destroys, but keeps a record so that the stack does not come back */
-	ACTION_ERASE,  /* deletes the data that was kept of a removed stack */
-	ACTION_SWEEP,  /* clears what no record accounts for, but never a stack's data */
-	ACTION_PIN,    /* looks up the digests of images, as the first part of another action */
-
-	/* These change only a record. */
-	ACTION_WAIT,	/* queues a new stack for which there is no room */
-	ACTION_ADMIT,	/* lets a suspended stack run again */
-	ACTION_HOLD,	/* makes a removal wait for `paddock confirm` */
-	ACTION_KEEP,	/* lifts a hold, since the stack is declared again */
-	ACTION_CONFIRM, /* lets a held removal go ahead */
-
-	/* These change no record. */
-	ACTION_FOLLOW, /* accepts a commit that does not descend from the one before */
-	ACTION_MINT,   /* issues a token */
-	ACTION_REVOKE, /* revokes a GitHub token */
-	ACTION_REQUEST,
-	ACTION_WITHDRAW, /* drops a request */
-	ACTION_RUN,	 /* starts or ends a run of a workflow */
-	ACTION_TURN,	 /* a persona's turn in such a run */
-	ACTION_SIGNOFF,
-	ACTION_MERGE,
-	ACTION_EXEC,
-	ACTION_KEY,    /* creates or revokes an API key */
-	ACTION_REJECT, /* reports a commit whose specs are invalid */
-	ACTION_SHUTDOWN,
-};
 
 enum service_verb { VERB_START, VERB_STOP, VERB_RESTART };
 
@@ -82,6 +37,93 @@ struct action_traits {
 	bool preemptible;  /* a stop or a newer commit cancels it, after a grace period */
 	bool housekeeping; /* `paddock sweep` reports it */
 };
+
+/* The three usual ways in which an action is carried out. */
+#define BY_EXECUTOR .recording = RECORDED_AT_START_AND_END, .has_executor = true
+#define BY_OTHER_MEANS .recording = RECORDED_AT_START_AND_END
+#define BY_COMMIT .recording = RECORDED_AS_ONE_COMMIT
+
+/* The table. A row is the constant of `enum action_kind`, and then its `struct action_traits`. */
+/* clang-format off */
+#define ACTION_KINDS(X) \
+	/*** Four actions make the machine match the record, and differ in what they run. ***/ \
+	X(ACTION_PROVISION, "provision", BY_EXECUTOR, .starts_services = true, \
+	  .preemptible = true) \
+	X(ACTION_UPDATE, "update", BY_EXECUTOR, .starts_services = true, .preemptible = true) \
+	/* Runs no job, since the release that it returns to has run its own. */ \
+	X(ACTION_ROLLBACK, "rollback", BY_EXECUTOR, .starts_services = true, .restores = true, \
+	  .preemptible = true) \
+	/* Starts what should be running, and skips `verify`. */ \
+	X(ACTION_REPAIR, "repair", BY_EXECUTOR, .starts_services = true, .restores = true, \
+	  .skips_checks = true, .preemptible = true) \
+	\
+	/*** The other actions on a stack's processes and data. ***/ \
+	/* Takes away what is no longer allowed, and runs none of the stack's code. */ \
+	X(ACTION_RESTRICT, "restrict", BY_EXECUTOR, .unrecorded = UNRECORDED_ALL, \
+	  .urgent = true) \
+	/* Accepts that data is missing, so that the stack may start without it. */ \
+	X(ACTION_RECREATE, "recreate", BY_EXECUTOR) \
+	X(ACTION_VERIFY, "verify", BY_EXECUTOR) \
+	/* Starts, stops or restarts one service. */ \
+	X(ACTION_SERVICE, "service", BY_EXECUTOR, .starts_services = true, .restores = true, \
+	  .skips_checks = true, .preemptible = true) \
+	X(ACTION_SNAPSHOT, "snapshot", BY_EXECUTOR) \
+	/* Moves the expiry, or lets an expired stack be provisioned again. */ \
+	X(ACTION_RENEW, "renew", BY_EXECUTOR) \
+	/* Replaces the JWT root, and restarts what has read it. */ \
+	X(ACTION_ROTATE, "rotate", BY_EXECUTOR, .starts_services = true, .restores = true, \
+	  .skips_checks = true) \
+	X(ACTION_DESTROY, "destroy", BY_EXECUTOR, .unrecorded = UNRECORDED_STOP_ONLY, \
+	  .ends_stack = true, .urgent = true) \
+	/* Destroys, but keeps a record so that the stack does not come back. */ \
+	X(ACTION_EXPIRE, "expire", BY_EXECUTOR, .unrecorded = UNRECORDED_STOP_ONLY, \
+	  .ends_stack = true, .urgent = true, .housekeeping = true) \
+	/* Deletes the data that was kept of a removed stack. */ \
+	X(ACTION_ERASE, "erase", BY_EXECUTOR, .ends_stack = true, .urgent = true, \
+	  .housekeeping = true) \
+	/* Clears what no record accounts for, but never a stack's data. */ \
+	X(ACTION_SWEEP, "sweep", BY_EXECUTOR, .housekeeping = true) \
+	/* Looks up the digests of images, as the first part of another action. */ \
+	X(ACTION_PIN, "pin", BY_COMMIT, .has_executor = true) \
+	\
+	/*** These change only a record. ***/ \
+	/* Queues a new stack for which there is no room. */ \
+	X(ACTION_WAIT, "wait", BY_COMMIT) \
+	/* Lets a suspended stack run again. */ \
+	X(ACTION_ADMIT, "admit", BY_COMMIT) \
+	/* Makes a removal wait for `paddock confirm`. */ \
+	X(ACTION_HOLD, "hold", BY_COMMIT) \
+	/* Lifts a hold, since the stack is declared again. */ \
+	X(ACTION_KEEP, "keep", BY_COMMIT) \
+	/* Lets a held removal go ahead. */ \
+	X(ACTION_CONFIRM, "confirm", BY_COMMIT) \
+	\
+	/*** These change no record. ***/ \
+	/* Accepts a commit that does not descend from the one before. */ \
+	X(ACTION_FOLLOW, "follow", BY_COMMIT) \
+	/* Issues a token. */ \
+	X(ACTION_MINT, "mint", BY_COMMIT) \
+	/* Revokes a GitHub token. */ \
+	X(ACTION_REVOKE, "revoke", BY_COMMIT) \
+	X(ACTION_REQUEST, "request", BY_COMMIT) \
+	/* Drops a request. */ \
+	X(ACTION_WITHDRAW, "withdraw", BY_COMMIT) \
+	/* Starts or ends a run of a workflow. */ \
+	X(ACTION_RUN, "run", BY_COMMIT) \
+	/* A persona's turn in such a run. */ \
+	X(ACTION_TURN, "turn", BY_OTHER_MEANS) \
+	X(ACTION_SIGNOFF, "signoff", BY_COMMIT) \
+	X(ACTION_MERGE, "merge", BY_OTHER_MEANS) \
+	X(ACTION_EXEC, "exec", BY_OTHER_MEANS) \
+	/* Creates or revokes an API key. */ \
+	X(ACTION_KEY, "key", BY_OTHER_MEANS) \
+	/* Reports a commit whose specs are invalid. */ \
+	X(ACTION_REJECT, "reject", BY_COMMIT) \
+	X(ACTION_SHUTDOWN, "shutdown", BY_OTHER_MEANS, .unrecorded = UNRECORDED_ALL)
+/* clang-format on */
+
+#define ACTION_CONSTANT(constant, ...) constant,
+enum action_kind { ACTION_KINDS(ACTION_CONSTANT) };
 
 /* The row of a kind. For ACTION_SERVICE it is the row of a start or a restart. */
 const struct action_traits *action_kind_traits(enum action_kind kind);

@@ -1,6 +1,6 @@
 /*
- * What Git declares. Where nothing could be read there is no `struct desired`
- * at all, so a failed read cannot be mistaken for an empty repository.
+ * The desired state: the stacks that Git declares. Where nothing could be read there is no `struct
+ * desired` at all, so a failed read cannot be mistaken for an empty repository.
  */
 #pragma once
 
@@ -21,7 +21,7 @@ struct desired {
 	bool knows_parents;   /* every file could be read, so a name that `parents` lacks is gone */
 	struct pairs renames; /* name -> an earlier name that only the branch's history tells of */
 	bool knows_pulls;     /* the open pull requests have been listed */
-	struct strings unsure; /* the keys of origins whose stacks `releases` may lack */
+	struct strings unsure; /* keys of pull requests and requests that could not be read */
 };
 
 struct desired *desired_new(const char *revision, const char *actor);
@@ -29,5 +29,5 @@ struct desired *desired_copy(const struct desired *desired);
 void desired_free(struct desired *desired);
 DEFINE_OWNED(desired)
 
-/* Whether a stack from there that `releases` lacks is really not declared. */
+/* All of that origin could be read, so a stack of it that `releases` lacks is really gone. */
 bool desired_is_complete(const struct desired *desired, const struct origin *origin);

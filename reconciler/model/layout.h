@@ -17,7 +17,7 @@
 #define LAYOUT_BUILDS "builds" /* see node/storage/builds.h */
 #define LAYOUT_API_KEYS "keys/api.json"
 #define LAYOUT_CONTROL "control" /* a LAYOUT_SOCKET for stacks, and nothing else */
-#define LAYOUT_HOST "host"	 /* the runtime's own */
+#define LAYOUT_HOST "host"	 /* the files of the embedded systemd */
 #define LAYOUT_IMAGES "images"	 /* see node/image/store.h */
 #define LAYOUT_INGRESS "ingress"
 #define LAYOUT_RUNS "runs"     /* root's alone; the notes of workflow runs */
@@ -28,7 +28,7 @@
 #define STACK_STATE "disk/state"
 #define STACK_TMP "disk/tmp"
 #define STACK_HOME "disk/home"
-#define STACK_DESK "disk/desk" /* the /tmp of a workflow's turn */
+#define STACK_TURN_TMP "disk/desk" /* the /tmp of a workflow's turn */
 #define STACK_SOURCES "disk/src"
 #define STACK_ROOTS "disk/roots"      /* what services have changed in their images */
 #define STACK_UPPER "disk/upper"      /* what a child has changed in its parent's snapshot */

@@ -1,4 +1,4 @@
-/* Finding what a user names in a stack. */
+/* Finds the service or log label that a user names in a stack, or says that there is none. */
 #pragma once
 
 #include "model/record.h"

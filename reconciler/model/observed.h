@@ -1,4 +1,4 @@
-/* What runs, as the runtime last saw it. */
+/* The observed state: what runs, as systemd last reported it. */
 #pragma once
 
 #include <sys/types.h>
@@ -41,7 +41,7 @@ struct observed_stack {
 };
 
 struct observed {
-	bool known; /* false while the runtime cannot be asked */
+	bool known; /* false while systemd cannot be asked */
 	/* Name -> struct observed_stack. A stack is absent if not even its network is there. */
 	struct map stacks;
 };

@@ -1,4 +1,4 @@
-/* What the daemon tells an executor, and what the executor answers. */
+/* An order tells an executor, the worker that carries out an action, what to do. */
 #pragma once
 
 #include "model/action_kind.h"
@@ -10,14 +10,15 @@ struct registries {
 	char *auth_file; /* or NULL */
 };
 
+/* An order that was read from JSON owns its members. One built to be sent only borrows them. */
 struct order {
 	enum action_kind kind;
 	char *data_dir;
 	char *secrets_dir;
 	struct capacity host_capacity; /* for all stacks together */
 	char *stack;
-	const struct record *record; /* as committed with the "started" entry; NULL for an orphan */
-	bool retry; /* asked for: a failed or interrupted job or init may run again */
+	const struct record *record; /* as of the action's start; NULL when sweeping an orphan */
+	bool retry; /* a user asked for failed or interrupted jobs and `init`s to run again */
 
 	bool stop_only; /* the start of a removal is not recorded yet, so it may delete nothing */
 
@@ -34,13 +35,14 @@ struct order {
 	char *service;
 	unsigned replica; /* 0 is all of them */
 
-	/* For ACTION_SNAPSHOT. It joins the record's once it has been taken. */
+	/* For ACTION_SNAPSHOT: its id, which the record gains only on success, and its contents. */
 	char *snapshot;
 	struct state_choice state;
 };
 
 enum result { RESULT_STARTED, RESULT_OK, RESULT_FAILED, RESULT_INTERRUPTED };
 
+/* How an action ended. */
 struct outcome {
 	enum result result;
 	/*
@@ -49,12 +51,14 @@ struct outcome {
 	 */
 	char *summary;
 	char *culprit;	     /* the log label of what failed, or NULL */
-	bool passing;	     /* the machine failed, not the release */
-	bool lacks_data;     /* it failed for that, and no other release would fare better */
+	bool passing;	     /* the fault is transient: the machine failed, not the release */
+	bool lacks_data;     /* data is missing, so no other release would fare better */
 	struct pairs checks; /* name of each `verify` check that ran -> "ok", or why not */
 	struct pairs images; /* of ACTION_PIN: reference -> digest */
-	bool never_began;    /* it was refused before any executor acted; also the daemon's word */
-	struct span span;    /* when the action ran; the daemon fills it in, not the executor */
+
+	/* The reconciler sets these two; they are not part of the JSON. */
+	bool never_began; /* the action was refused before any executor acted */
+	struct span span; /* when the action ran */
 };
 
 const struct action_traits *order_traits(const struct order *order);

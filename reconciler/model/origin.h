@@ -12,7 +12,7 @@ struct origin {
 	char *branch;
 	char *actor;   /* who declared it */
 	char *api_key; /* the id of the key that requested it, or NULL */
-	char *basis; /* the commit of the main branch whose definition of its parent it stays on */
+	char *basis;   /* the commit of the main branch from which it inherits its parent's spec */
 };
 
 /* The same place, whatever has been pushed there since. */

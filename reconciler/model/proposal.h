@@ -1,12 +1,11 @@
-/* What a pull request means for a host, worked out against one commit of the main branch. */
+/* A proposal is what a pull request would change, compared with a commit of the main branch. */
 #pragma once
 
 #include "model/desired.h"
 
 struct proposal {
-	struct desired *merged; /* what the main branch would declare; NULL if they conflict */
-	struct problems
-		problems; /* that the pull request brings, as against the main branch's own */
+	struct desired *merged;	  /* what the main branch would declare; NULL if they conflict */
+	struct problems problems; /* those that the main branch does not have already */
 
 	struct map previews; /* name -> struct release, cut down to what the main branch allows */
 	bool partial; /* something is invalid, so a preview that runs must be left as it is */

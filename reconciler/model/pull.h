@@ -11,7 +11,7 @@
 #define PULL_HEAD_UNKNOWN "0000000000000000000000000000000000000000"
 
 struct pull {
-	char *key;	 /* ASCII that tells it from every other, in any repository, for good */
+	char *key;	 /* an ASCII id that no other pull request ever has, in any repository */
 	unsigned number; /* 0 for a branch */
 	char *branch;
 	char *head;

@@ -9,21 +9,21 @@
 #include "model/release.h"
 #include "model/snapshot.h"
 
-/* When an action ran, by the date in microseconds. It tells the action's log lines from others. */
+/* When an action ran, in microseconds since the epoch. It selects the action's log lines. */
 struct span {
 	int64_t started_us, ended_us; /* both 0 if unknown */
 };
 
-/* A release that failed as an update, and is not to be tried again unasked. */
+/* The release of an update that failed. It is tried again only if a user asks for that. */
 struct failed_update {
 	char *digest, *revision, *reason, *culprit;
 	struct span attempt;
 };
 
-/* A removal that needs a person's word. Meanwhile the stack goes on as before. */
+/* A removal that waits for `paddock confirm`. Meanwhile the stack runs as before. */
 struct hold {
 	char *reason;	 /* NULL without a hold */
-	char *confirmed; /* the commit for which the word was given, or NULL */
+	char *confirmed; /* the commit for which it was confirmed, or NULL */
 };
 
 /* What is still to do on the machine, after grants have been taken from a record's releases. */
@@ -43,48 +43,52 @@ struct ports {
 
 struct record {
 	char *name;
+	char *former_name; /* before its last rename, or NULL */
+
 	enum record_state state;
 	/* What record_is_proven() said before RECORD_DESTROYING or RECORD_EXPIRING; else false. */
 	bool ended_proven;
-	char *reason;	     /* why it failed, or NULL */
-	char *culprit;	     /* the log label that tells more, or NULL */
-	struct span attempt; /* of the action that failed */
-	/* This incarnation has been ready, so its files must be there. */
-	bool was_ready;
-	/* It has been a lasting stack, so its data is kept when it ends, even with a `ttl`. */
-	bool was_lasting;
+
+	/* These three apply on top of the state, and are independent of each other. */
+	struct hold hold;
 	enum restricting restricting;
-	/* Why it may not run for now, or NULL. It keeps its data, and takes up no room. */
-	char *suspended;
-
-	/* Allotted once. Data and logs belong to the incarnation, not to the name. */
-	char *incarnation;  /* hexadecimal */
-	uid_t uid;	    /* also its group id */
-	struct ports ports; /* of published services whose spec picks none */
-
-	struct clone clone;
-	/* Reference -> digest. A pin stays until a release without that reference is ready. */
-	struct pairs images;
-
-	int64_t ttl_began,
-		expires;	 /* of a temporary stack: when its `ttl` began, and when it ends */
-	uint64_t queue_position; /* its place in the order in which stacks get room */
-	unsigned key_generation; /* how often its JWT root has been rotated */
-	struct snapshots snapshots;
+	char *suspended; /* why it is stopped until there is room, or NULL; it keeps its data */
 
 	struct release *release;  /* what runs, or is being brought up */
-	struct release *fallback; /* while an update or rollback is open: the last that was */
+	struct release *fallback; /* during an update or a rollback: the last one that was ready */
 	struct failed_update failed_update;
-	struct pairs checks; /* as in the last outcome that had any, for this release */
+	struct pairs checks;	/* the results of this release's last `verify` */
+	struct strings stopped; /* "SERVICE/N" for each instance that a user has stopped */
+	/* Image reference -> digest. A pin stays until a release without that image is ready. */
+	struct pairs images;
 
-	struct hold hold;
-	int64_t kept_until; /* of a lasting stack, from the start of its removal: when its data goes
-			     */
-	char *former_name;  /* before its last rename, or NULL */
+	/* About the last failure. */
+	char *reason;	     /* or NULL; in RECORD_WAITING, why there is no room */
+	char *culprit;	     /* the label in the logs of what failed, or NULL */
+	struct span attempt; /* when the action that failed ran */
+	unsigned failures;   /* how many there were in a row, which sets the back-off */
+	int64_t retry_at;    /* when to try again by itself; 0 if only a user's retry will */
 
-	struct strings stopped; /* "SERVICE/N" for each instance stopped on request */
-	unsigned failures;	/* in a row; sets the back-off */
-	int64_t retry_at;	/* when to try again after a failure; 0 is not unasked */
+	/*
+	 * An incarnation is one life of a stack, from its provision until its data is erased. Data
+	 * and logs belong to it, and not to the name.
+	 */
+	char *incarnation;	 /* a random id, in hexadecimal */
+	uid_t uid;		 /* also its group id */
+	struct ports ports;	 /* of published services whose spec picks none */
+	uint64_t queue_position; /* stacks with lower ones get room first */
+	unsigned key_generation; /* how often its JWT root has been replaced */
+
+	/* About its data. */
+	bool was_ready;	    /* the incarnation has been ready, so missing files are a loss */
+	bool was_lasting;   /* it has run without a `ttl`, so its data is kept when it ends */
+	int64_t kept_until; /* when kept data is erased; set as the removal starts */
+	struct clone clone;
+	struct snapshots snapshots;
+
+	/* Both are 0 for a lasting stack. */
+	int64_t ttl_began;
+	int64_t expires;
 };
 
 /* The user and group that a stack's builds run as. It is allotted together with the stack's. */
@@ -103,15 +107,15 @@ unsigned record_port(const struct record *record, const char *service);
 char *record_url(const struct record *record, const char *service);
 /* The digest that is pinned for a service's image, or NULL. The service may be NULL. */
 const char *record_image(const struct record *record, const struct service *service);
-/* A reference has no digest or, for an action that tries again, only one that never worked. */
+/* The image has to be looked up: it has no digest or, on a retry, one that never worked. */
 bool record_lacks_pin(const struct record *record, const char *reference, bool retry);
 /* As release_fingerprint(), but it changes with the image's digest too. */
 char *record_fingerprint(const struct record *record, const struct service *service);
 bool record_is_stopped(const struct record *record, const char *service, unsigned replica);
 
 /*
- * What it is filed under, for the caller to free: its name or, once it is removed,
- * NAME--INCARNATION, which can be no stack's name.
+ * The record's key in the ledger, for the caller to free. It is the name or, once the stack is
+ * removed, NAME--INCARNATION, which is never a valid name.
  */
 char *record_key(const struct record *record);
 /* The length of the name that such a key starts with. */

@@ -52,7 +52,7 @@ static char *compute_digest(const struct release *release)
 	list_each (source, &release->sources)
 		buffer_printf(&parts, " %s", source->value);
 	terms_describe(&release->terms, &parts);
-	/* A tombstone is compared by this, so the record must have the newest. */
+	/* An expired stack returns when this changes, so the record must have the newest. */
 	if (release->spec->ttl_s && release->terms.own_digest)
 		buffer_printf(&parts, " own=%s", release->terms.own_digest);
 	return digest_text(parts.data);
@@ -86,7 +86,7 @@ struct release *release_new(struct stack *spec, const struct terms *terms,
 	return release;
 }
 
-struct release *release_found_again(const struct release *same, const char *revision,
+struct release *release_at_revision(const struct release *same, const char *revision,
 				    const char *spec_directory)
 {
 	struct release *release = assemble(same->spec, &same->terms, &same->sources, revision,

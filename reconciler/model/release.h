@@ -12,7 +12,7 @@ struct release {
 	struct terms terms;
 	struct pairs sources; /* directory -> repo_source_id() */
 	char *revision;	      /* the commit that it was read from; NULL for loose files */
-	char *spec_directory; /* left out of its sources */
+	char *spec_directory; /* the directory of the specs, which its sources leave out */
 	char *file;	      /* the file that declares it */
 	char *digest;	      /* of spec, terms and sources, not of where they were found */
 };
@@ -22,7 +22,7 @@ struct release *release_new(struct stack *spec, const struct terms *terms,
 			    const struct pairs *sources, const char *revision,
 			    const char *spec_directory, const char *file);
 /* The same release as another commit declares it. This spares working out the digest. */
-struct release *release_found_again(const struct release *same, const char *revision,
+struct release *release_at_revision(const struct release *same, const char *revision,
 				    const char *spec_directory);
 struct release *release_ref(struct release *release);
 /* Drops one reference. Both take NULL. */

@@ -37,7 +37,7 @@ json_t *stack_request_to_json(const struct stack_request *request)
 {
 	json_t *json = json_deep_copy(request->document);
 
-	json_object_set_new(json, REQUEST_PARTICULARS, codec_write(&codec_stack_request, request));
+	json_object_set_new(json, REQUEST_METADATA, codec_write(&codec_stack_request, request));
 	return json;
 }
 
@@ -45,13 +45,13 @@ int stack_request_from_json(const json_t *json, struct stack_request **out, stru
 {
 	owned(stack_request) request = xalloc(sizeof(*request));
 
-	if (codec_read_struct(&codec_stack_request, json_object_get(json, REQUEST_PARTICULARS),
+	if (codec_read_struct(&codec_stack_request, json_object_get(json, REQUEST_METADATA),
 			      request, err) < 0)
 		return -1;
 	if (codec_read(&codec_text, json_object_get(json, "name"), &request->name, err) < 0)
 		return error_wrap(err, "'name'");
 	request->document = json_deep_copy(json);
-	json_object_del(request->document, REQUEST_PARTICULARS);
+	json_object_del(request->document, REQUEST_METADATA);
 	*out = take(request);
 	return 0;
 }

@@ -7,14 +7,14 @@
 #include "base/json.h"
 
 #define REQUEST_DIRECTORY "requests/"
-#define REQUEST_PARTICULARS "x-request"
+#define REQUEST_METADATA "x-request"
 
 struct stack_request {
 	char *name;
-	char *id; /* tells it from an earlier request of that name */
+	char *id; /* distinguishes it from an earlier request of that name */
 	char *actor;
-	char *api_key; /* the id of the actor's key, or NULL; its name may come to mean another */
-	char *basis; /* the commit of the main branch whose definition of its parent it stays on */
+	char *api_key;	/* the id of the actor's key, or NULL; a key's name can be reused */
+	char *basis;	/* the commit of the main branch from which it inherits its parent's spec */
 	char *revision; /* the commit that its sources come from */
 	json_t *document;
 };

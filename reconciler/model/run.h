@@ -19,6 +19,7 @@ enum run_phase {
 
 enum turn_verdict { TURN_CONTINUE, TURN_APPROVE, TURN_REJECT, TURN_REFUSED };
 
+/* One persona's turn in a run. */
 struct turn {
 	char *persona;
 	enum turn_verdict verdict;

@@ -82,7 +82,7 @@ const struct snapshot *snapshots_fresh(const struct snapshots *snapshots,
 
 void snapshots_retire(struct snapshots *snapshots)
 {
-	/* No child asks for a snapshot of nothing. */
+	/* No child asks for an empty choice of state, so snapshots_fresh() skips these. */
 	list_each (snapshot, snapshots) {
 		snapshot->state.all = false;
 		strings_release(&snapshot->state.directories);

@@ -16,7 +16,7 @@ struct snapshots {
 	} * items; /* oldest first */
 	size_t count;
 
-	/* Since the last one that could be taken. */
+	/* About failures to take one, since the last success. */
 	char *failure;
 	unsigned failures;
 	int64_t retry_at;
@@ -36,7 +36,7 @@ void snapshots_remove(struct snapshots *snapshots, const char *id);
 /* The newest, if it holds exactly that state and is fresh; or NULL. */
 const struct snapshot *snapshots_fresh(const struct snapshots *snapshots,
 				       const struct state_choice *state, int64_t now);
-/* No new child will start from any of them. */
+/* Marks them all so that no new child starts from one. */
 void snapshots_retire(struct snapshots *snapshots);
 void snapshots_release(struct snapshots *snapshots);
 

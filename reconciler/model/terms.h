@@ -1,4 +1,7 @@
-/* What a stack runs under that its own spec does not say: its parent's word, and the host's. */
+/*
+ * A release's terms are the settings that come from outside its own spec: where it was declared,
+ * and what its parent and the host's file lay down for it. They are stored under `terms`.
+ */
 #pragma once
 
 #include "base/buffer.h"
@@ -11,9 +14,9 @@ struct terms {
 	char *own_digest; /* of what it declares itself, without what it inherits */
 
 	/* For a child, from its parent's `children` on the main branch. */
-	unsigned max;
-	struct capacity pool; /* one ceiling for it and its siblings */
-	struct state_choice state;
+	unsigned max;		   /* how many children may run */
+	struct capacity pool;	   /* one ceiling for it and its siblings */
+	struct state_choice state; /* what it gets of its parent's /state */
 	struct command on_clone;
 
 	/* With `egress`: the "address:port" entries of the host's limits, which may be private. */

@@ -3,108 +3,109 @@
 #include <string.h>
 
 #include "base/text.h"
-#include "plan/ending.h"
-#include "plan/heritage.h"
+#include "plan/removal.h"
 #include "plan/room.h"
+#include "plan/takeover.h"
 
 /* The stacks that want room, and the room that is taken, counting those admitted so far. */
-struct line {
-	struct subjects suspended, unstarted;
+struct queue {
+	struct stack_views suspended, unstarted;
 	struct room room;
-	uint64_t last_turn;
+	uint64_t last_position;
 };
 
-static void line_release(struct line *line)
+static void queue_release(struct queue *queue)
 {
-	subjects_release(&line->suspended);
-	subjects_release(&line->unstarted);
-	room_release(&line->room);
+	stack_views_release(&queue->suspended);
+	stack_views_release(&queue->unstarted);
+	room_release(&queue->room);
 }
 
-/* Those who have waited come first. Among newcomers, parents do, and slice 2 before slice 10. */
-static int compare_turns(const void *left, const void *right)
+/* Stacks that have waited come first, then parents, and then slice 2 before slice 10. */
+static int compare_queue_positions(const void *left, const void *right)
 {
-	const struct subject *a = left, *b = right;
-	uint64_t turn_a = a->record ? a->record->queue_position : UINT64_MAX;
-	uint64_t turn_b = b->record ? b->record->queue_position : UINT64_MAX;
+	const struct stack_view *a = left, *b = right;
+	uint64_t position_a = a->record ? a->record->queue_position : UINT64_MAX;
+	uint64_t position_b = b->record ? b->record->queue_position : UINT64_MAX;
 	bool child_a = a->wanted->spec->parent, child_b = b->wanted->spec->parent;
 
-	if (turn_a != turn_b)
-		return turn_a < turn_b ? -1 : 1;
+	if (position_a != position_b)
+		return position_a < position_b ? -1 : 1;
 	return child_a != child_b ? child_a - child_b : strverscmp(a->name, b->name);
 }
 
-static void form_line(const struct situation *situation, struct plan *plan, struct line *line)
+static void queue_fill(const struct situation *situation, struct plan *plan, struct queue *queue)
 {
 	list_each (entry, situation->records) {
 		const struct record *record = entry->value;
 
 		if (record->suspended && record->restricting == RESTRICTING_NOTHING) {
-			struct subject subject = subject_of(situation, plan, entry->key);
+			struct stack_view view = stack_view_of(situation, plan, entry->key);
 
-			if (ending_is_far(&subject) && !map_get(&plan->actions, entry->key))
-				*list_add(&line->suspended) = subject;
+			if (removal_spares(&view) && !map_get(&plan->actions, entry->key))
+				*list_add(&queue->suspended) = view;
 		} else if (record_is_live(record)) {
-			room_take(&line->room, record->release);
+			room_take(&queue->room, record->release);
 		}
-		line->last_turn = MAX(line->last_turn, record->queue_position);
+		queue->last_position = MAX(queue->last_position, record->queue_position);
 	}
 	list_each (entry, &situation->desired->releases) {
-		struct subject subject = subject_of(situation, plan, entry->key);
+		struct stack_view view = stack_view_of(situation, plan, entry->key);
 
-		if (!subject.record || subject.record->state == RECORD_WAITING)
-			*list_add(&line->unstarted) = subject;
+		if (!view.record || view.record->state == RECORD_WAITING)
+			*list_add(&queue->unstarted) = view;
 	}
-	if (line->suspended.count > 1)
-		qsort(line->suspended.items, line->suspended.count, sizeof(struct subject),
-		      room_compare_claims);
-	if (line->unstarted.count > 1)
-		qsort(line->unstarted.items, line->unstarted.count, sizeof(struct subject),
-		      compare_turns);
+	if (queue->suspended.count > 1)
+		qsort(queue->suspended.items, queue->suspended.count, sizeof(struct stack_view),
+		      room_compare_priority);
+	if (queue->unstarted.count > 1)
+		qsort(queue->unstarted.items, queue->unstarted.count, sizeof(struct stack_view),
+		      compare_queue_positions);
 }
 
-static void readmit(struct line *line, const struct subject *subject)
+static void readmit(struct queue *queue, const struct stack_view *view)
 {
-	const struct record *record = subject->record;
-	owned(char) lack = room_lack(&line->room, subject->situation, record->release,
-				     room_max_of(subject->situation, record));
+	const struct record *record = view->record;
+	owned(char) lack = room_lack(&queue->room, view->situation, record->release,
+				     room_max_of(view->situation, record));
 
 	if (lack)
 		return;
-	room_take(&line->room, record->release);
-	follow_record(subject, ACTION_ADMIT, "there is room for it again");
+	room_take(&queue->room, record->release);
+	add_record_action(view, ACTION_ADMIT, "there is room for it again");
 }
 
-static void await_snapshot(const struct subject *child, const struct subject *parent)
+static void await_snapshot(const struct stack_view *child, const struct stack_view *parent)
 {
 	const struct snapshots *snapshots = &parent->record->snapshots;
 
 	if (!map_get(&parent->plan->actions, parent->name) &&
 	    parent->record->restricting == RESTRICTING_NOTHING &&
 	    back_off_is_over(parent, snapshots->retry_at)) {
-		struct action *action = follow_record(parent, ACTION_SNAPSHOT, "for its child '%s'",
-						      child->name);
+		struct action *action = add_record_action(parent, ACTION_SNAPSHOT,
+							  "for its child '%s'", child->name);
 
 		state_choice_copy(&action->state, &child->wanted->terms.state);
 	}
 	if (snapshots->failure)
-		defer(child, "cannot take a snapshot of '%s': %s", parent->name, snapshots->failure)
+		defer_action(child, "cannot take a snapshot of '%s': %s", parent->name,
+			     snapshots->failure)
 			->blocked = true;
 	else
-		defer(child, "it needs a snapshot of '%s'", parent->name);
+		defer_action(child, "it needs a snapshot of '%s'", parent->name);
 }
 
-/* Lets a child's provision stand if its parent can give it what it starts from. */
-static void descend(const struct subject *child, struct action *provision)
+/* Gives a child's provision its parent's snapshot, or defers it until there is one. */
+static void plan_child(const struct stack_view *child, struct action *provision)
 {
 	const struct state_choice *state = &child->wanted->terms.state;
-	struct subject parent = subject_of(child->situation, child->plan,
-					   child->wanted->spec->parent);
+	struct stack_view parent = stack_view_of(child->situation, child->plan,
+						 child->wanted->spec->parent);
 
-	/* A request may hold the name that the parent is declared under. */
-	if (!ending_is_far(&parent) || parent.record->suspended ||
+	/* The stack under the parent's name may be a requested one, which is not the parent. */
+	if (!removal_spares(&parent) || parent.record->suspended ||
 	    parent.record->release->terms.origin.kind != ORIGIN_MAIN) {
-		defer(child, "its parent '%s' is not running", parent.name);
+		defer_action(child, "its parent '%s' is not running", parent.name);
 		return;
 	}
 	if (state_choice_is_empty(state))
@@ -121,104 +122,103 @@ static void descend(const struct subject *child, struct action *provision)
 	else if (record->state == RECORD_READY)
 		await_snapshot(child, &parent);
 	else
-		defer(child, "its parent '%s' is not ready", parent.name);
+		defer_action(child, "its parent '%s' is not ready", parent.name);
 }
 
 /* A stack must not start empty while the data that it was meant to have is thrown away. */
-static void await_explanation(const struct subject *subject)
+static void defer_if_ambiguous(const struct stack_view *view)
 {
-	owned(char) doubt = heritage_doubt_of_newcomer(subject);
+	owned(char) ambiguity = takeover_ambiguity_of_new(view);
 
-	if (doubt)
-		defer(subject, "%s", doubt)->blocked = true;
+	if (ambiguity)
+		defer_action(view, "%s", ambiguity)->blocked = true;
 }
 
 /* Lets a provision take over the data of a stack that is gone, once that one has stopped. */
-static void inherit(const struct subject *subject, struct action *provision)
+static void plan_takeover(const struct stack_view *view, struct action *provision)
 {
-	const struct entry *entry = heritage_predecessor(subject->situation, subject->wanted);
+	const struct entry *entry = takeover_predecessor(view->situation, view->wanted);
 
 	if (!entry) {
-		await_explanation(subject);
+		defer_if_ambiguous(view);
 		return;
 	}
 
 	const struct record *predecessor = entry->value;
-	struct subject giver = subject_of(subject->situation, subject->plan, entry->key);
+	struct stack_view previous = stack_view_of(view->situation, view->plan, entry->key);
 
-	if (heritage_heir(&giver) != subject->wanted)
+	if (takeover_successor(&previous) != view->wanted)
 		return;
 	provision->predecessor = text_copy(entry->key);
 	text_move(&provision->why,
 		  text_format("%s, with the data of '%s'", provision->why, predecessor->name));
 	if (!record_is_removed(predecessor))
-		defer(subject, "'%s' must stop first", predecessor->name);
+		defer_action(view, "'%s' must stop first", predecessor->name);
 }
 
 /* A child of a parent that is not there must not take the room that the parent needs. */
-static bool needs_room(const struct subject *subject)
+static bool needs_room(const struct stack_view *view)
 {
-	const char *parent = subject->wanted->spec->parent;
-	const struct record *record = parent ? map_get(subject->situation->records, parent) : NULL;
+	const char *parent = view->wanted->spec->parent;
+	const struct record *record = parent ? map_get(view->situation->records, parent) : NULL;
 
 	return !parent || (record && record_is_live(record) && !record->suspended);
 }
 
-static void admit(struct line *line, const struct subject *subject)
+static void admit(struct queue *queue, const struct stack_view *view)
 {
-	size_t max = subject->wanted->terms.max ? subject->wanted->terms.max : ROOM_UNLIMITED;
-	owned(char) lack = needs_room(subject) ? room_lack(&line->room, subject->situation,
-							   subject->wanted, max) :
-						 NULL;
-	struct action *action = follow_commit(subject, ACTION_PROVISION, "declared in %s",
-					      subject->wanted->file);
+	size_t max = view->wanted->terms.max ? view->wanted->terms.max : ROOM_UNLIMITED;
+	owned(char) lack = needs_room(view) ?
+				   room_lack(&queue->room, view->situation, view->wanted, max) :
+				   NULL;
+	struct action *action = add_commit_action(view, ACTION_PROVISION, "declared in %s",
+						  view->wanted->file);
 
-	action->release = release_ref(subject->wanted);
+	action->release = release_ref(view->wanted);
 	if (!lack) {
-		if (needs_room(subject))
-			room_take(&line->room, subject->wanted);
-		action->allotment.queue_position = ++line->last_turn;
-		if (subject->wanted->spec->parent)
-			descend(subject, action);
+		if (needs_room(view))
+			room_take(&queue->room, view->wanted);
+		action->allotment.queue_position = ++queue->last_position;
+		if (view->wanted->spec->parent)
+			plan_child(view, action);
 		else
-			inherit(subject, action);
+			plan_takeover(view, action);
 		return;
 	}
-	defer(subject, "%s", lack);
-	if (subject->record)
+	defer_action(view, "%s", lack);
+	if (view->record)
 		return;
-	/* Its place in the line is recorded, so that it holds over a restart. */
-	action = follow_commit(subject, ACTION_WAIT, "%s", lack);
-	action->release = release_ref(subject->wanted);
-	action->allotment.queue_position = ++line->last_turn;
+	/* Its place in the queue is recorded, so that it holds over a restart. */
+	action = add_commit_action(view, ACTION_WAIT, "%s", lack);
+	action->release = release_ref(view->wanted);
+	action->allotment.queue_position = ++queue->last_position;
 }
 
 void admission_plan(const struct situation *situation, struct plan *plan)
 {
-	scoped(line) line = { 0 };
+	scoped(queue) queue = { 0 };
 
 	if (!situation->desired)
 		return;
-	form_line(situation, plan, &line);
-	/* Those that were stopped come before newcomers, but no temporary one before a lasting one.
-	 */
-	bool lasting_first = line.suspended.count > 0;
+	queue_fill(situation, plan, &queue);
+	/* Suspended stacks come first, but a temporary one never before a lasting one. */
+	bool lasting_first = queue.suspended.count > 0;
 
-	list_each (subject, &line.suspended)
-		if (stack_is_lasting(subject->record->release->spec))
-			readmit(&line, subject);
-	list_each (subject, &line.unstarted)
-		if (lasting_first && stack_is_lasting(subject->wanted->spec))
-			admit(&line, subject);
-	list_each (subject, &line.suspended)
-		if (!stack_is_lasting(subject->record->release->spec))
-			readmit(&line, subject);
-	list_each (subject, &line.unstarted)
-		if (!lasting_first || !stack_is_lasting(subject->wanted->spec))
-			admit(&line, subject);
+	list_each (view, &queue.suspended)
+		if (stack_is_lasting(view->record->release->spec))
+			readmit(&queue, view);
+	list_each (view, &queue.unstarted)
+		if (lasting_first && stack_is_lasting(view->wanted->spec))
+			admit(&queue, view);
+	list_each (view, &queue.suspended)
+		if (!stack_is_lasting(view->record->release->spec))
+			readmit(&queue, view);
+	list_each (view, &queue.unstarted)
+		if (!lasting_first || !stack_is_lasting(view->wanted->spec))
+			admit(&queue, view);
 }
 
-static bool is_in_use(const struct subject *parent, const struct snapshot *snapshot)
+static bool is_in_use(const struct stack_view *parent, const struct snapshot *snapshot)
 {
 	list_each (entry, parent->situation->records) {
 		const struct record *record = entry->value;
@@ -229,22 +229,22 @@ static bool is_in_use(const struct subject *parent, const struct snapshot *snaps
 	return false;
 }
 
-void admission_plan_cleanup(const struct subject *subject)
+void admission_plan_cleanup(const struct stack_view *view)
 {
-	const struct snapshots *snapshots = &subject->record->snapshots;
+	const struct snapshots *snapshots = &view->record->snapshots;
 	scoped(strings) unused = { 0 };
 
 	list_each (snapshot, snapshots) {
 		bool newest = snapshot == &snapshots->items[snapshots->count - 1];
 
-		if (!is_in_use(subject, snapshot) &&
-		    (!newest || has_come(subject, snapshot->taken_at + SNAPSHOT_FRESH_S)))
+		if (!is_in_use(view, snapshot) &&
+		    (!newest || is_due(view, snapshot->taken_at + SNAPSHOT_FRESH_S)))
 			strings_add(&unused, snapshot->id);
 	}
 	if (unused.count > 0)
-		strings_extend(&follow_record(subject, ACTION_SWEEP,
-					      "%zu snapshot%s no longer used", unused.count,
-					      plural(unused.count))
+		strings_extend(&add_record_action(view, ACTION_SWEEP,
+						  "%zu snapshot%s no longer used", unused.count,
+						  plural(unused.count))
 					->unused_snapshots,
 			       &unused);
 }

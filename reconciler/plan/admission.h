@@ -1,12 +1,12 @@
-/* When new stacks may start: there must be room, and a child needs its parent's snapshot. */
+/* Decides when a new stack may start: it needs room, and a child needs its parent's snapshot. */
 #pragma once
 
-#include "plan/subject.h"
+#include "plan/stack_view.h"
 
 /*
- * Plans for every declared stack that has not started, and for every one that is suspended. The
- * recorded ones must be planned already.
+ * Plans for every declared stack that has not started, and for every one that is suspended. Call
+ * it after the recorded stacks have been planned.
  */
 void admission_plan(const struct situation *situation, struct plan *plan);
 /* Plans to drop the snapshots of a stack that no child uses and no new one would. */
-void admission_plan_cleanup(const struct subject *subject);
+void admission_plan_cleanup(const struct stack_view *view);

@@ -3,8 +3,7 @@
 #include "base/text.h"
 #include "spec/stack/image.h"
 
-/* The stack of that name or, while its rename waits for its children, the one that takes its place.
- */
+/* A renamed parent keeps its old name until its children are gone, so both count. */
 static const struct stack *find_parent(const struct desired *main, const char *name)
 {
 	if (map_get(&main->parents, name))
@@ -32,8 +31,7 @@ struct allowance allowance_of(const struct situation *situation, const struct re
 		allowance.children = &parent->children;
 		allowance.bounds = bounds_of_parent(parent);
 	} else if (name && main && main->knows_parents) {
-		/* The parent is gone from Git, and may be held. Its children keep only their room.
-		 */
+		/* The parent is undeclared, and may be held. Its children lose their grants. */
 		static const struct children none;
 
 		allowance.bounds = bounds_of_children(&none);

@@ -1,15 +1,16 @@
 /*
- * What a stack may have now. It follows from today's main branch and host file alone, and holds
- * for whichever release of the stack runs.
+ * A stack's allowance is the most that it may have at this moment: its grants, its caps and its
+ * `ttl`. It is worked out from the current main branch and host file, is never stored, and applies
+ * to whichever release of the stack runs.
  */
 #pragma once
 
 #include "plan/plan.h"
 #include "spec/stack/bounds.h"
 
-/* It borrows from the situation. */
+/* Every pointer is borrowed from the situation. */
 struct allowance {
-	const struct host_limits *limits; /* or NULL, away from a host */
+	const struct host_limits *limits; /* NULL if there is no host */
 	/*
 	 * The `children` of the parent, or of the host for a preview or a request without one. It
 	 * is NULL for a stack that is nobody's child, and while the parent's spec is unreadable or

@@ -2,9 +2,10 @@
 
 #include "base/text.h"
 #include "plan/explain.h"
+#include "plan/planner.h"
 #include "plan/room.h"
 
-static struct record *imagine_ready(struct release *release)
+static struct record *record_as_if_ready(struct release *release)
 {
 	struct record *record = xalloc(sizeof(*record));
 
@@ -27,7 +28,7 @@ json_t *plan_between(const struct desired *before, const struct desired *after,
 	scoped(plan) plan = { 0 };
 
 	list_each (entry, &before->releases)
-		map_put(&records, entry->key, imagine_ready(entry->value));
+		map_put(&records, entry->key, record_as_if_ready(entry->value));
 	/* What had no room before is not stopped by this change. */
 	room_find_excess(&(struct situation){ .desired = before, .records = &records }, &plan,
 			 &overbooked);

@@ -1,8 +1,8 @@
-/* The plan from one commit to another, on a host where all of the first is ready. */
+/* Plans the step from one commit to another, as if every stack of the first were ready. */
 #pragma once
 
 #include "model/desired.h"
 
-/* As plan_explain() gives it. */
+/* Returns what plan_explain() does. */
 json_t *plan_between(const struct desired *before, const struct desired *after,
 		     int64_t keep_removed_s);

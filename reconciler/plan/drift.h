@@ -1,4 +1,4 @@
-/* Where what runs has fallen behind a record. Unknown or stale observations show no drift. */
+/* Finds drift: what a record says should run, and does not. Stale observations show none. */
 #pragma once
 
 #include "model/observed.h"

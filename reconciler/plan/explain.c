@@ -8,8 +8,8 @@
 #include "spec/fields/quantity.h"
 #include "spec/stack/diff.h"
 
-/* The two ends of an action; either may be NULL. */
-struct passage {
+/* The releases before and after an action, of which either may be NULL, and their differences. */
+struct comparison {
 	const struct record *record;
 	const struct release *from, *to;
 	const struct observed *observed;
@@ -17,20 +17,20 @@ struct passage {
 	json_t *changes;
 };
 
-static void add_change(const struct passage *passage, const char *name, const char *change,
+static void add_change(const struct comparison *comparison, const char *name, const char *change,
 		       const char *reason)
 {
-	json_array_append_new(passage->changes, json_pack("{ss ss so}", "name", name, "change",
-							  change, "reason", json_text(reason)));
+	json_array_append_new(comparison->changes, json_pack("{ss ss so}", "name", name, "change",
+							     change, "reason", json_text(reason)));
 }
 
-static void add_change_of_keys(const struct passage *passage, const char *name, const char *change,
-			       const struct strings *keys)
+static void add_change_of_keys(const struct comparison *comparison, const char *name,
+			       const char *change, const struct strings *keys)
 {
 	owned(char) joined = strings_join(keys, ", ");
 	owned(char) reason = text_format("%s changed", joined);
 
-	add_change(passage, name, change, reason);
+	add_change(comparison, name, change, reason);
 }
 
 static const struct service *service_in(const struct release *release, const char *name)
@@ -38,63 +38,65 @@ static const struct service *service_in(const struct release *release, const cha
 	return release ? stack_service(release->spec, name) : NULL;
 }
 
-static void explain_service(const struct passage *passage, const struct service *service)
+static void explain_service(const struct comparison *comparison, const struct service *service)
 {
-	const struct service *old = service_in(passage->from, service->name);
+	const struct service *old = service_in(comparison->from, service->name);
 	scoped(strings) restarting = { 0 };
 	scoped(strings) quiet = { 0 };
 
 	if (!old) {
-		add_change(passage, service->name, "create", NULL);
+		add_change(comparison, service->name, "create", NULL);
 		return;
 	}
-	service_diff(passage->from->spec, old, passage->to->spec, service, &restarting, &quiet);
+	service_diff(comparison->from->spec, old, comparison->to->spec, service, &restarting,
+		     &quiet);
 	if (!strings_contain(&restarting, "source") &&
-	    !text_equal(release_source_id(passage->from, old),
-			release_source_id(passage->to, service)))
+	    !text_equal(release_source_id(comparison->from, old),
+			release_source_id(comparison->to, service)))
 		strings_add(&restarting, "source");
 
 	if (restarting.count > 0)
-		add_change_of_keys(passage, service->name,
+		add_change_of_keys(comparison, service->name,
 				   service->type == SERVICE_JOB ? "run" : "restart", &restarting);
 	else if (quiet.count > 0)
-		add_change_of_keys(passage, service->name, "update", &quiet);
-	else if (drift_in_service(passage->record, old, passage->observed))
-		add_change(passage, service->name, "start", "drift: found stopped");
+		add_change_of_keys(comparison, service->name, "update", &quiet);
+	else if (drift_in_service(comparison->record, old, comparison->observed))
+		add_change(comparison, service->name, "start", "drift: found stopped");
 }
 
 /* What changed without touching any service, such as a check, still counts as an update. */
-static void explain_stack_itself(const struct passage *passage)
+static void explain_stack_itself(const struct comparison *comparison)
 {
 	scoped(strings) keys = { 0 };
 
-	stack_diff(passage->from->spec, passage->to->spec, &keys);
-	if (keys.count == 0 && !text_equal(passage->from->terms.url, passage->to->terms.url))
+	stack_diff(comparison->from->spec, comparison->to->spec, &keys);
+	if (keys.count == 0 && !text_equal(comparison->from->terms.url, comparison->to->terms.url))
 		strings_add(&keys, "the host's url");
 	if (keys.count == 0)
-		strings_add(&keys, pairs_equal(&passage->from->sources, &passage->to->sources) ?
-					   "its limits" :
-					   "source");
-	add_change_of_keys(passage, "(stack)", "update", &keys);
+		strings_add(&keys,
+			    pairs_equal(&comparison->from->sources, &comparison->to->sources) ?
+				    "its limits" :
+				    "source");
+	add_change_of_keys(comparison, "(stack)", "update", &keys);
 }
 
-static void explain_passage(const struct passage *passage)
+static void explain_comparison(const struct comparison *comparison)
 {
-	if (passage->to)
-		list_each (service, &passage->to->spec->services)
-			explain_service(passage, service);
-	if (!passage->from)
+	if (comparison->to)
+		list_each (service, &comparison->to->spec->services)
+			explain_service(comparison, service);
+	if (!comparison->from)
 		return;
 
-	owned(char) gone = passage->to ? text_format("gone from %s", passage->to->file) :
-					 text_copy(passage->why);
+	owned(char) gone = comparison->to ? text_format("gone from %s", comparison->to->file) :
+					    text_copy(comparison->why);
 
-	list_each (service, &passage->from->spec->services)
-		if (!service_in(passage->to, service->name))
-			add_change(passage, service->name, "remove", gone);
-	if (passage->to && json_array_size(passage->changes) == 0 &&
-	    !release_equal(passage->from, passage->to))
-		explain_stack_itself(passage);
+	list_each (service, &comparison->from->spec->services)
+		if (!service_in(comparison->to, service->name))
+			add_change(comparison, service->name, "remove", gone);
+	if (comparison->to && json_array_size(comparison->changes) == 0 &&
+	    !release_equal(comparison->from, comparison->to))
+		explain_stack_itself(comparison);
 }
 
 static const struct release *destination(const struct record *record, const struct action *action)
@@ -120,8 +122,8 @@ static char *describe_new_expiry(const struct situation *situation, const struct
 }
 
 /* What becomes of the stack's data, in words, for the caller to free; or NULL if nothing does. */
-static char *fate_of_data(const struct situation *situation, const struct record *record,
-			  const struct action *action)
+static char *describe_data(const struct situation *situation, const struct record *record,
+			   const struct action *action)
 {
 	owned(char) keep = duration_format(action->keep_s);
 
@@ -150,7 +152,7 @@ json_t *action_explain(const struct situation *situation, const struct action *a
 	if (record && !record_is_live(record))
 		record = NULL;
 
-	const struct passage passage = {
+	const struct comparison comparison = {
 		.record = record,
 		.from = record ? record->release : NULL,
 		.to = destination(record, action),
@@ -159,19 +161,19 @@ json_t *action_explain(const struct situation *situation, const struct action *a
 		.changes = json_array(),
 	};
 
-	owned(char) data = fate_of_data(situation, record, action);
+	owned(char) data = describe_data(situation, record, action);
 	scoped(strings) grants = { 0 };
 
-	explain_passage(&passage);
+	explain_comparison(&comparison);
 	if (action->release)
-		grants_between(passage.from ? passage.from->spec : NULL, action->release->spec,
-			       &grants);
+		grants_between(comparison.from ? comparison.from->spec : NULL,
+			       action->release->spec, &grants);
 	return json_pack("{ss# ss so so so so so so so}", "name", action->stack,
 			 (int)record_key_name_length(action->stack), "action",
 			 action_name(action->kind), "reason", json_text(action->why), "data",
 			 json_text(data), "waits", json_text(action->obstacle), "from",
-			 json_text(passage.from ? passage.from->revision : NULL), "to",
-			 json_text(action->source), "changes", passage.changes, "grants",
+			 json_text(comparison.from ? comparison.from->revision : NULL), "to",
+			 json_text(action->source), "changes", comparison.changes, "grants",
 			 json_from_strings(&grants));
 }
 

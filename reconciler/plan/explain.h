@@ -1,4 +1,4 @@
-/* A plan for people: as JSON, and as text that is rendered from that JSON. */
+/* Explains a plan to people: as JSON, and as text that is rendered from that JSON. */
 #pragma once
 
 #include "base/buffer.h"

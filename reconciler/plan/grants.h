@@ -1,4 +1,4 @@
-/* What a stack may reach or hold after a change that it could not before. */
+/* Lists the grants that a change of a spec adds, so that a reviewer sees them. */
 #pragma once
 
 #include "spec/stack/stack.h"

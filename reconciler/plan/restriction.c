@@ -3,12 +3,12 @@
 #include "base/text.h"
 #include "plan/allowance.h"
 #include "plan/grants.h"
-#include "plan/heritage.h"
+#include "plan/takeover.h"
 #include "spec/stack/diff.h"
 
 /*
  * The keys that node/apply/restrict.c can tighten while the services run. A change of any other key
- * stops the stack, so a new kind of grant is safe before anyone has thought of it here.
+ * stops the stack, so a new kind of grant is safe even if nobody lists it here.
  */
 static bool changes_in_place(const char *key)
 {
@@ -41,8 +41,8 @@ static void add_once(struct strings *losses, const char *loss)
 }
 
 /*
- * Notes what one release loses by being cut down. One that has not been `proven` may never have had
- * its secrets handed out, as while it builds. The executor stops the stack if it has.
+ * Notes what one release loses by being cut down. A release that has not been ready may still be
+ * building, with no secret handed out yet, so the executor decides whether losing one stops it.
  */
 static void compare(const struct release *whole, const struct release *cut, bool proven,
 		    struct restriction *restriction, struct strings *losses)
@@ -71,7 +71,7 @@ static void compare(const struct release *whole, const struct release *cut, bool
 		add_once(losses, "a private address");
 }
 
-/* Without its pin an image is looked up again, which the host's limits refuse. */
+/* A forbidden image loses its pin. The next start then has to look it up, and is refused. */
 static void check_images(const struct allowance *allowance, const struct record *record,
 			 struct restriction *restriction, struct strings *losses)
 {
@@ -85,16 +85,16 @@ static void check_images(const struct allowance *allowance, const struct record 
 }
 
 /* Returns why the record needs restricting, for the caller to free; or NULL. */
-static char *work_out(const struct subject *subject, const char *lack_of_room,
-		      struct restriction *restriction)
+static char *find_restriction(const struct stack_view *view, const char *lack_of_room,
+			      struct restriction *restriction)
 {
-	const struct record *record = subject->record;
-	struct allowance allowance = allowance_of(subject->situation, record);
+	const struct record *record = view->record;
+	struct allowance allowance = allowance_of(view->situation, record);
 	scoped(strings) losses = { 0 };
 
 	/* While a rename has to wait, the stack's own spec is the one under its new name. */
 	if (!allowance.declared && record->was_lasting)
-		allowance.declared = heritage_heir(subject);
+		allowance.declared = takeover_successor(view);
 	restriction->release = allowance_cut(&allowance, record->release);
 	restriction->fallback = allowance_cut(&allowance, record->fallback);
 	compare(record->release, restriction->release, record_is_proven(record), restriction,
@@ -137,7 +137,7 @@ static struct release *raise_fallback_pool(const struct record *record)
  * that still holds one of its grants. So those go first. The executor stops the stack if a secret
  * among them was really handed out.
  */
-static char *work_out_for_rollback(const struct record *record, struct restriction *restriction)
+static char *find_rollback_restriction(const struct record *record, struct restriction *restriction)
 {
 	restriction->release = allowance_cut(&(struct allowance){ .declared = record->fallback },
 					     record->release);
@@ -148,35 +148,35 @@ static char *work_out_for_rollback(const struct record *record, struct restricti
 				       NULL;
 }
 
-void restriction_plan(const struct subject *subject, const char *lack_of_room)
+void restriction_plan(const struct stack_view *view, const char *lack_of_room)
 {
-	const struct record *record = subject->record;
-	const struct action *planned = map_get(&subject->plan->actions, subject->name);
+	const struct record *record = view->record;
+	const struct action *planned = map_get(&view->plan->actions, view->name);
 	scoped(restriction) restriction = { 0 };
 
 	if (!record_is_live(record) || record_is_ending(record) ||
 	    (planned && action_ends_stack(planned->kind)))
 		return;
 
-	owned(char) why = work_out(subject, lack_of_room, &restriction);
+	owned(char) why = find_restriction(view, lack_of_room, &restriction);
 
 	if (!why && planned && planned->kind == ACTION_ROLLBACK)
-		why = work_out_for_rollback(record, &restriction);
+		why = find_rollback_restriction(record, &restriction);
 	if (!why && record->restricting == RESTRICTING_NOTHING)
 		return;
 	/* An update is still worth showing. Any other step is planned anew afterwards. */
-	if (planned && planned->release && planned->release == subject->wanted && !lack_of_room)
-		defer(subject, "restricted first; %s", why ? why : "that is under way");
+	if (planned && planned->release && planned->release == view->wanted && !lack_of_room)
+		defer_action(view, "restricted first; %s", why ? why : "that is under way");
 	else
-		action_free(map_remove(&subject->plan->actions, subject->name));
-	if (!why && !back_off_is_over(subject, record->retry_at))
+		action_free(map_remove(&view->plan->actions, view->name));
+	if (!why && !back_off_is_over(view, record->retry_at))
 		return;
 
-	struct action *action = follow_record(subject, ACTION_RESTRICT, "%s",
-					      why ? why : "finishing the restriction");
+	struct action *action = add_record_action(view, ACTION_RESTRICT, "%s",
+						  why ? why : "finishing the restriction");
 
 	action->restriction = restriction;
 	restriction = (struct restriction){ 0 };
-	if (subject->situation->desired)
-		text_set(&action->source, subject->situation->desired->revision);
+	if (view->situation->desired)
+		text_set(&action->source, view->situation->desired->revision);
 }

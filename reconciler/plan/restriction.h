@@ -1,13 +1,13 @@
 /*
- * Holds each stack to its allowance. Whatever it has beyond that is first taken from its record,
- * from the fallback too, and then from the machine, by an action that runs none of its code.
+ * Keeps each stack within its allowance. What it has beyond that is taken first from both releases
+ * of its record, and then from the machine, by an action that runs none of the stack's code.
  */
 #pragma once
 
-#include "plan/subject.h"
+#include "plan/stack_view.h"
 
 /*
- * Plans that for a recorded stack, ahead of whatever else is planned for it but its removal.
+ * Plans a restriction if the stack needs one. It displaces any planned action except a removal.
  * `lack_of_room` says why the stack has to stop and wait, or is NULL.
  */
-void restriction_plan(const struct subject *subject, const char *lack_of_room);
+void restriction_plan(const struct stack_view *view, const char *lack_of_room);

@@ -4,9 +4,9 @@
 
 #include "base/text.h"
 #include "plan/allowance.h"
-#include "plan/ending.h"
+#include "plan/removal.h"
 
-/* Those from elsewhere than the main branch that have no parent are the host's children. */
+/* A preview or a requested stack without a parent counts as a child of the host. */
 static const char *pool_name(const struct release *release)
 {
 	if (release->spec->parent)
@@ -68,16 +68,16 @@ static int rank(const struct record *record)
 										    2;
 }
 
-int room_compare_claims(const void *left, const void *right)
+int room_compare_priority(const void *left, const void *right)
 {
-	const struct record *a = ((const struct subject *)left)->record,
-			    *b = ((const struct subject *)right)->record;
+	const struct record *a = ((const struct stack_view *)left)->record,
+			    *b = ((const struct stack_view *)right)->record;
 
 	if (rank(a) != rank(b))
 		return rank(a) - rank(b);
 	if (a->queue_position != b->queue_position)
 		return a->queue_position < b->queue_position ? -1 : 1;
-	/* A record may have no turn. */
+	/* Positions are equal, and 0, in records that were stored without one. */
 	if (a->ttl_began != b->ttl_began)
 		return a->ttl_began < b->ttl_began ? -1 : 1;
 	return strverscmp(a->name, b->name);
@@ -85,26 +85,26 @@ int room_compare_claims(const void *left, const void *right)
 
 void room_find_excess(const struct situation *situation, struct plan *plan, struct pairs *excess)
 {
-	scoped(subjects) staying = { 0 };
+	scoped(stack_views) staying = { 0 };
 	scoped(room) room = { 0 };
 
 	list_each (entry, situation->records) {
-		struct subject subject = subject_of(situation, plan, entry->key);
+		struct stack_view view = stack_view_of(situation, plan, entry->key);
 
 		if (situation->overbooked && pairs_get(situation->overbooked, entry->key))
 			continue;
-		if (ending_is_far(&subject) && !subject.record->suspended)
-			*list_add(&staying) = subject;
+		if (removal_spares(&view) && !view.record->suspended)
+			*list_add(&staying) = view;
 	}
 	if (staying.count > 1)
-		qsort(staying.items, staying.count, sizeof(*staying.items), room_compare_claims);
-	list_each (subject, &staying) {
-		const struct record *record = subject->record;
+		qsort(staying.items, staying.count, sizeof(*staying.items), room_compare_priority);
+	list_each (view, &staying) {
+		const struct record *record = view->record;
 		owned(char) lack = room_lack(&room, situation, record->release,
 					     room_max_of(situation, record));
 
 		if (lack)
-			pairs_set(excess, subject->name, lack);
+			pairs_set(excess, view->name, lack);
 		else
 			room_take(&room, record->release);
 	}

@@ -1,13 +1,13 @@
-/* How many stacks may run: on the host, and among the children of one parent. */
+/* Counts room: how many stacks may run on the host, and among the children of one parent. */
 #pragma once
 
-#include "plan/subject.h"
+#include "plan/stack_view.h"
 
 /* The stacks that take up room. Zeroed is none. */
 struct room {
 	size_t taken;
-	struct map pools; /* a parent's name, or "" for the host -> size_t: the same for its
-			     children */
+	/* A parent's name, or "" for the host -> size_t: how many of them are its children. */
+	struct map pools;
 };
 
 void room_take(struct room *room, const struct release *release);
@@ -22,8 +22,8 @@ void room_release(struct room *room);
 /* The `children.max` that holds for a recorded stack today. */
 size_t room_max_of(const struct situation *situation, const struct record *record);
 
-/* For qsort() of subjects with records: lasting stacks first, children last, each oldest first. */
-int room_compare_claims(const void *left, const void *right);
+/* For qsort() of views with records: lasting stacks first, children last, each oldest first. */
+int room_compare_priority(const void *left, const void *right);
 
-/* Sets, for each stack that runs beyond a limit which has been lowered, why it has to wait. */
+/* Finds the running stacks that a lowered limit leaves no room for: name -> the reason. */
 void room_find_excess(const struct situation *situation, struct plan *plan, struct pairs *excess);

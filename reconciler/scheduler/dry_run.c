@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "plan/explain.h"
+#include "plan/planner.h"
 
 /* The planner sees only records, where work under way looks like work that was cut short. */
 static void mark_under_way(const struct scheduler *scheduler, struct plan *plan)

@@ -8,6 +8,7 @@
 #include "base/text.h"
 #include "ledger/reserve.h"
 #include "loop/alarm.h"
+#include "plan/planner.h"
 #include "scheduler/allot.h"
 #include "scheduler/concurrency.h"
 #include "scheduler/preconditions.h"

@@ -366,7 +366,7 @@ static void add_releases(const struct resolver *resolver, const struct candidate
 
 		struct release *release =
 			last && pairs_equal(&last->sources, &candidate->sources) ?
-				release_found_again(last, desired->revision, directory) :
+				release_at_revision(last, desired->revision, directory) :
 				release_new(*stack, &terms, &candidate->sources, desired->revision,
 					    directory, candidate->file->path);
 

@@ -85,7 +85,7 @@ static int clear_desk(struct sitting *sitting, struct error *err)
 {
 	const struct record *record = sitting->order->record;
 	owned(char) desk = layout_stack_path(sitting->order->data_dir, record->incarnation,
-					     STACK_DESK);
+					     STACK_TURN_TMP);
 
 	task_end_apart(sitting->host, record->name);
 	if (tree_remove(desk, err) < 0 || directory_make(desk, 0700, err) < 0)

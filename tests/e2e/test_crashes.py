@@ -382,9 +382,8 @@ def test_the_lives_pass_every_failpoint_and_every_action_in_the_sources(paddock,
     calls = [call for source in PROJECT.glob("reconciler/**/*.c")
              for call in re.findall(r"\sfailpoint\((.*?)\);", source.read_text(), re.DOTALL)]
     written = set(re.findall(r'"([a-z]+\.[a-z-]+)"', " ".join(calls)))
-    kinds = re.search(r"enum action_kind {(.*?)};",
-                      (PROJECT / "reconciler/model/action_kind.h").read_text(), re.S)[1]
-    actions = {kind.lower() for kind in re.findall(r"^\tACTION_(\w+),", kinds, re.MULTILINE)}
+    kinds = (PROJECT / "reconciler/model/action_kind.h").read_text()
+    actions = set(re.findall(r'\tX\(ACTION_\w+, "(\w+)"', kinds))
     stories = "".join(path.read_text() for path in PROJECT.glob("tests/e2e/test_*.py"))
     reached, done = set(), set()
 

@@ -4,8 +4,8 @@
  */
 #pragma once
 
-#include "plan/next.h"
-#include "plan/plan.h"
+#include "plan/planner.h"
+#include "plan/transition.h"
 
 enum { KEEP_REMOVED_S = 5000 };
 

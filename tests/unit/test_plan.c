@@ -1,5 +1,6 @@
 #include "base/text.h"
 #include "plan/explain.h"
+#include "plan/planner.h"
 #include "support/specs.h"
 #include "support/world.h"
 

@@ -198,7 +198,7 @@ static void add_identity_and_data(const struct record *record, bool apart,
 		definition_add(definition, "Group", NOBODY_GROUP);
 	add_bind(definition, "BindPaths", record->name, DATA_LINK "/" STACK_STATE, "/state");
 	add_bind(definition, "BindPaths", record->name,
-		 apart ? DATA_LINK "/" STACK_DESK : DATA_LINK "/" STACK_TMP, "/tmp");
+		 apart ? DATA_LINK "/" STACK_TURN_TMP : DATA_LINK "/" STACK_TMP, "/tmp");
 	add_bind(definition, BIND_ROOT_OWNED, record->name, HELPERS_LINK, LAUNCH_HELPERS);
 	if (record->release->spec->control)
 		add_bind(definition, "BindReadOnlyPaths", record->name, CONTROL_LINK,

@@ -1,8 +1,8 @@
 /* A host in memory, for the planner: what Git declares, the records, and what runs. */
 #pragma once
 
-#include "plan/next.h"
 #include "plan/plan.h"
+#include "plan/transition.h"
 
 struct world {
 	struct desired *desired;

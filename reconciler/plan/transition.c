@@ -1,4 +1,4 @@
-#include "plan/next.h"
+#include "plan/transition.h"
 
 #include "base/text.h"
 
@@ -7,10 +7,9 @@ enum {
 	BACK_OFF_MAX_S = 15 * 60,
 	/* An update that the machine keeps failing must not keep the old release down. */
 	UPDATE_ATTEMPTS = 3,
-	/* Nor must one that is cut short again and again, as when it takes the machine down. */
+	/* The same for one that keeps being interrupted, as when it takes the machine down. */
 	INTERRUPTED_UPDATE_ATTEMPTS = 6,
-	/* A grant that could not be taken away is tried again soon, however often that has failed.
-	 */
+	/* Caps a restriction's back-off, since the stack has too much meanwhile. */
 	RESTRICT_FAILURES_COUNTED = 3,
 };
 
@@ -47,8 +46,8 @@ static struct record *record_allotted(const struct action *action)
 }
 
 /* An update does not restart the clock: a changed `ttl` counts from when the first one began. */
-static void adopt_release(struct record *record, struct release *release, enum record_state state,
-			  int64_t now)
+static void switch_release(struct record *record, struct release *release, enum record_state state,
+			   int64_t now)
 {
 	int64_t ttl_s = release->spec->ttl_s;
 	bool again = record->state != RECORD_WAITING && release_equal(record->release, release);
@@ -66,7 +65,7 @@ static void adopt_release(struct record *record, struct release *release, enum r
 		enter(record, state, NULL);
 }
 
-/* The data, the user id and the ports stay. Tokens do not: it is a later stack. */
+/* The successor keeps the data, the user id and the ports. Earlier tokens become void. */
 static void take_over(struct record *record, const char *name)
 {
 	if (!text_equal(record->name, name))
@@ -76,7 +75,7 @@ static void take_over(struct record *record, const char *name)
 	record->key_generation++;
 }
 
-/* Another attempt at a head that has failed is none. */
+/* The pull request has a new head. Another try at a head that has failed does not count. */
 static bool is_new_push(const struct record *record, const struct release *release)
 {
 	return record->release && release->terms.origin.kind == ORIGIN_PULL &&
@@ -92,7 +91,7 @@ static void start_release(struct record *record, const struct action *action, in
 		forget_failures(record);
 	if (record_is_proven(record))
 		release_set(&record->fallback, record->release);
-	/* But a pull request that is still being worked on keeps its preview. */
+	/* A push restarts the `ttl`, so an active pull request keeps its preview. */
 	if (is_new_push(record, action->release))
 		record->ttl_began = 0;
 	failed_update_release(&record->failed_update);
@@ -103,15 +102,15 @@ static void start_release(struct record *record, const struct action *action, in
 	list_each (pin, &action->allotment.images)
 		if (record_lacks_pin(record, pin->key, action->retry))
 			pairs_set(&record->images, pin->key, pin->value);
-	adopt_release(record, action->release,
-		      record->fallback ? RECORD_UPDATING : RECORD_PROVISIONING, now);
+	switch_release(record, action->release,
+		       record->fallback ? RECORD_UPDATING : RECORD_PROVISIONING, now);
 }
 
 static void start_rollback(struct record *record, int64_t now)
 {
 	if (!record_is_rolling_back(record))
 		forget_failures(record);
-	adopt_release(record, record->fallback, RECORD_ROLLING_BACK, now);
+	switch_release(record, record->fallback, RECORD_ROLLING_BACK, now);
 }
 
 /* The record loses the grants before the machine does, so no later action can bring them back. */
@@ -135,8 +134,8 @@ static void start_restriction(struct record *record, const struct restriction *r
 				  restriction->stops ? RESTRICTING_BY_STOP : RESTRICTING_IN_PLACE);
 }
 
-static void start_ending(struct record *record, const struct action *action,
-			 enum record_state state, int64_t now)
+static void start_removal(struct record *record, const struct action *action,
+			  enum record_state state, int64_t now)
 {
 	if (record_is_ending(record))
 		return;
@@ -169,6 +168,21 @@ static void start_service_verb(struct record *record, const struct action *actio
 	strings_sort(&record->stopped);
 }
 
+static void start_renewal(struct record *record, int64_t now)
+{
+	if (!record_is_live(record))
+		return;
+	record->ttl_began = now;
+	record->expires = now + record->release->spec->ttl_s;
+}
+
+static void start_waiting(struct record *record, const struct action *action)
+{
+	release_set(&record->release, action->release);
+	record->state = RECORD_WAITING;
+	text_set(&record->reason, action->why);
+}
+
 static void start(struct record *record, const struct action *action, int64_t now)
 {
 	switch (action->kind) {
@@ -189,22 +203,19 @@ static void start(struct record *record, const struct action *action, int64_t no
 		start_service_verb(record, action);
 		break;
 	case ACTION_RENEW:
-		if (record_is_live(record)) {
-			record->ttl_began = now;
-			record->expires = now + record->release->spec->ttl_s;
-		}
+		start_renewal(record, now);
 		break;
 	case ACTION_ROTATE:
 		record->key_generation++;
 		break;
 	case ACTION_DESTROY:
-		start_ending(record, action, RECORD_DESTROYING, now);
+		start_removal(record, action, RECORD_DESTROYING, now);
 		break;
 	case ACTION_EXPIRE:
-		start_ending(record, action, RECORD_EXPIRING, now);
+		start_removal(record, action, RECORD_EXPIRING, now);
 		break;
 	case ACTION_ERASE:
-		start_ending(record, action, RECORD_ERASING, now);
+		start_removal(record, action, RECORD_ERASING, now);
 		break;
 	case ACTION_PIN:
 		pairs_extend(&record->images, &action->allotment.images);
@@ -219,17 +230,30 @@ static void start(struct record *record, const struct action *action, int64_t no
 		text_set(&record->hold.confirmed, action->source);
 		break;
 	case ACTION_SWEEP:
-		/* Out of the record first, so that no new child can start from one that is going.
-		 */
+		/* They leave the record first, so that no child starts from one. */
 		list_each (id, &action->unused_snapshots)
 			snapshots_remove(&record->snapshots, *id);
 		break;
 	case ACTION_WAIT:
-		release_set(&record->release, action->release);
-		record->state = RECORD_WAITING;
-		text_set(&record->reason, action->why);
+		start_waiting(record, action);
 		break;
-	default:
+	case ACTION_REPAIR:
+	case ACTION_RECREATE:
+	case ACTION_VERIFY:
+	case ACTION_SNAPSHOT:
+	case ACTION_FOLLOW:
+	case ACTION_MINT:
+	case ACTION_REVOKE:
+	case ACTION_REQUEST:
+	case ACTION_WITHDRAW:
+	case ACTION_RUN:
+	case ACTION_TURN:
+	case ACTION_SIGNOFF:
+	case ACTION_MERGE:
+	case ACTION_EXEC:
+	case ACTION_KEY:
+	case ACTION_REJECT:
+	case ACTION_SHUTDOWN:
 		break;
 	}
 }
@@ -271,7 +295,7 @@ static void succeed(struct record *record)
 	enter(record, RECORD_READY, NULL);
 }
 
-static void refuse_release(struct record *record, const struct outcome *outcome)
+static void give_up_update(struct record *record, const struct outcome *outcome)
 {
 	failed_update_release(&record->failed_update);
 	record->failed_update = (struct failed_update){
@@ -283,8 +307,8 @@ static void refuse_release(struct record *record, const struct outcome *outcome)
 	};
 }
 
-/* These attempts are not counted against the release, so each wait is twice the one before. */
-static void await_data(struct record *record, const struct outcome *outcome, int64_t now)
+/* Missing data is not the release's fault, so `failures` stays. The wait still doubles. */
+static void fail_for_lack_of_data(struct record *record, const struct outcome *outcome, int64_t now)
 {
 	int64_t failed_at = record->attempt.ended_us / US_PER_S;
 	int64_t waited_s = failed_at ? record->retry_at - failed_at : 0;
@@ -300,12 +324,12 @@ static void fail(struct record *record, enum action_kind kind, const struct outc
 	record->retry_at = 0;
 	enter(record, record_state_after_failure(record->state), outcome);
 	if (kind == ACTION_UPDATE && (!outcome->passing || record->failures >= UPDATE_ATTEMPTS))
-		refuse_release(record, outcome);
+		give_up_update(record, outcome);
 	else if (kind != ACTION_PROVISION || outcome->passing)
 		record->retry_at = after_back_off(record->failures, now);
 }
 
-/* The first time it is resumed at once; what keeps killing its executor has to wait. */
+/* The first interruption is resumed at once. An action that keeps being killed backs off. */
 static void interrupt(struct record *record, int64_t now)
 {
 	record->retry_at = record->failures++ ? after_back_off(record->failures, now) : now;
@@ -338,15 +362,15 @@ static void end_restriction(struct record *record, const struct outcome *outcome
 /* What made the stack fail is gone, so a release that was refused gets another chance too. */
 static void end_recreation(struct record *record, int64_t now)
 {
-	/* They may be among what was lost. Each stays on record while a child uses it. */
+	/* The snapshots may be lost too. Each stays in the record only while a child uses it. */
 	snapshots_retire(&record->snapshots);
 	failed_update_release(&record->failed_update);
 	record->failures = 0;
 	record->retry_at = now;
 }
 
-/* What is left is a tombstone, whose release tells later whether its spec changed, or kept data. */
-static void lay_to_rest(struct record *record, int64_t now)
+/* The record stays, as a tombstone or for the kept data. Its release stays for comparison. */
+static void finish_removal(struct record *record, int64_t now)
 {
 	bool expiring = record->state == RECORD_EXPIRING;
 
@@ -378,14 +402,32 @@ static void end_snapshot(struct snapshots *snapshots, const struct action *actio
 				      0;
 }
 
-/* These change a stack without proving it. What one leaves half done, a repair finishes. */
-static void end_side_action(struct record *record, const struct action *action,
+/* These actions keep the state. If one is left half done, a repair follows and finishes it. */
+static void end_maintenance(struct record *record, const struct action *action,
 			    const struct outcome *outcome, int64_t now)
 {
 	if (action->kind == ACTION_SNAPSHOT)
 		end_snapshot(&record->snapshots, action, outcome, now);
 	if (outcome->result != RESULT_OK && record->state == RECORD_READY)
 		interrupt(record, now);
+}
+
+/* The actions whose outcome decides the next state. */
+static void end_lifecycle_action(struct record *record, const struct action *action,
+				 const struct outcome *outcome, int64_t now)
+{
+	if (outcome->never_began && record_is_removed(record) && record->failures == 0)
+		enter(record, RECORD_REMOVED, NULL);
+	else if (outcome->result == RESULT_INTERRUPTED)
+		interrupt_converging(record, action->kind, outcome, now);
+	else if (outcome->lacks_data && action->kind == ACTION_UPDATE)
+		fail_for_lack_of_data(record, outcome, now);
+	else if (outcome->result == RESULT_FAILED)
+		fail(record, action->kind, outcome, now);
+	else if (action_ends_stack(action->kind))
+		finish_removal(record, now);
+	else
+		succeed(record);
 }
 
 static void end(struct record *record, const struct action *action, const struct outcome *outcome,
@@ -403,18 +445,7 @@ static void end(struct record *record, const struct action *action, const struct
 	case ACTION_DESTROY:
 	case ACTION_EXPIRE:
 	case ACTION_ERASE:
-		if (outcome->never_began && record_is_removed(record) && record->failures == 0)
-			enter(record, RECORD_REMOVED, NULL);
-		else if (outcome->result == RESULT_INTERRUPTED)
-			interrupt_converging(record, action->kind, outcome, now);
-		else if (outcome->lacks_data && action->kind == ACTION_UPDATE)
-			await_data(record, outcome, now);
-		else if (outcome->result == RESULT_FAILED)
-			fail(record, action->kind, outcome, now);
-		else if (action_ends_stack(action->kind))
-			lay_to_rest(record, now);
-		else
-			succeed(record);
+		end_lifecycle_action(record, action, outcome, now);
 		break;
 	case ACTION_RESTRICT:
 		end_restriction(record, outcome, now);
@@ -427,9 +458,29 @@ static void end(struct record *record, const struct action *action, const struct
 	case ACTION_RENEW:
 	case ACTION_ROTATE:
 	case ACTION_SWEEP:
-		end_side_action(record, action, outcome, now);
+		end_maintenance(record, action, outcome, now);
 		break;
-	default:
+	case ACTION_VERIFY:
+	case ACTION_SERVICE:
+	case ACTION_PIN:
+	case ACTION_WAIT:
+	case ACTION_ADMIT:
+	case ACTION_HOLD:
+	case ACTION_KEEP:
+	case ACTION_CONFIRM:
+	case ACTION_FOLLOW:
+	case ACTION_MINT:
+	case ACTION_REVOKE:
+	case ACTION_REQUEST:
+	case ACTION_WITHDRAW:
+	case ACTION_RUN:
+	case ACTION_TURN:
+	case ACTION_SIGNOFF:
+	case ACTION_MERGE:
+	case ACTION_EXEC:
+	case ACTION_KEY:
+	case ACTION_REJECT:
+	case ACTION_SHUTDOWN:
 		break;
 	}
 }
@@ -479,7 +530,7 @@ static void file_record(struct map *records, struct record *record, struct strin
 {
 	owned(char) key = record_key(record);
 
-	/* What it replaces can only be its own place in the line. */
+	/* This can replace only the same stack's record in RECORD_WAITING. */
 	record_free(map_put(records, key, record));
 	strings_add(touched, key);
 }

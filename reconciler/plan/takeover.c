@@ -1,4 +1,4 @@
-#include "plan/heritage.h"
+#include "plan/takeover.h"
 
 #include "base/text.h"
 
@@ -19,13 +19,13 @@ static bool has_data_to_pass_on(const struct situation *situation, const struct 
 	       !situation_wanted(situation, record->name);
 }
 
-/* The higher, the better the claim; 0 is none. */
-static int claim_on(const struct situation *situation, const struct record *record,
-		    const struct release *wanted)
+/* How well a declared stack matches a record as its successor. Higher is better; 0 is no match. */
+static int match_strength(const struct situation *situation, const struct record *record,
+			  const struct release *wanted)
 {
 	const struct stack *spec = wanted->spec;
 
-	/* The history knows of renames before the last, and of one before a `ttl` was added. */
+	/* Only Git's history tells of earlier renames, and of one before a `ttl` was added. */
 	if (text_equal(record->name, pairs_get(&situation->desired->renames, spec->name)))
 		return 4;
 	/* A stack that gained a `ttl` and has expired is the same stack when it is renewed. */
@@ -44,62 +44,64 @@ static int64_t last_alive(const struct record *record)
 	return record_is_removed(record) ? record->kept_until : INT64_MAX;
 }
 
-const struct entry *heritage_predecessor(const struct situation *situation,
+const struct entry *takeover_predecessor(const struct situation *situation,
 					 const struct release *wanted)
 {
 	const struct entry *best = NULL;
-	int best_claim = 0;
+	int best_strength = 0;
 
 	if (wanted->spec->parent || has_started(situation, wanted))
 		return NULL;
 	list_each (entry, situation->records) {
-		int claim = claim_on(situation, entry->value, wanted);
+		int strength = match_strength(situation, entry->value, wanted);
 
-		if (claim == 0 || claim < best_claim ||
+		if (strength == 0 || strength < best_strength ||
 		    !has_data_to_pass_on(situation, entry->value))
 			continue;
-		if (claim > best_claim || last_alive(entry->value) > last_alive(best->value)) {
+		if (strength > best_strength ||
+		    last_alive(entry->value) > last_alive(best->value)) {
 			best = entry;
-			best_claim = claim;
+			best_strength = strength;
 		}
 	}
 	return best;
 }
 
-const struct release *heritage_heir(const struct subject *subject)
+const struct release *takeover_successor(const struct stack_view *view)
 {
-	const struct situation *situation = subject->situation;
-	const struct release *heir = NULL;
+	const struct situation *situation = view->situation;
+	const struct release *successor = NULL;
 
 	if (!situation->desired)
 		return NULL;
 	list_each (entry, &situation->desired->releases) {
 		const struct release *wanted = entry->value;
-		int claim = claim_on(situation, subject->record, wanted);
-		const struct entry *predecessor = claim ? heritage_predecessor(situation, wanted) :
+		int strength = match_strength(situation, view->record, wanted);
+		const struct entry *predecessor = strength ?
+							  takeover_predecessor(situation, wanted) :
 							  NULL;
 
-		if (predecessor && predecessor->value == subject->record &&
-		    (!heir || claim > claim_on(situation, subject->record, heir)))
-			heir = wanted;
+		if (predecessor && predecessor->value == view->record &&
+		    (!successor || strength > match_strength(situation, view->record, successor)))
+			successor = wanted;
 	}
-	return heir;
+	return successor;
 }
 
-/* It names a former name, of which this host has no data. */
+/* The stack is `renamed_from` a name of which this host has no data. */
 static bool lacks_predecessor(const struct situation *situation, const struct release *wanted)
 {
 	return wanted->spec->renamed_from && !has_started(situation, wanted) &&
-	       !heritage_predecessor(situation, wanted);
+	       !takeover_predecessor(situation, wanted);
 }
 
-static bool lacks_heir(const struct subject *subject)
+static bool lacks_successor(const struct stack_view *view)
 {
-	return !record_is_ending(subject->record) && !record_is_removed(subject->record) &&
-	       has_data_to_pass_on(subject->situation, subject->record) && !heritage_heir(subject);
+	return !record_is_ending(view->record) && !record_is_removed(view->record) &&
+	       has_data_to_pass_on(view->situation, view->record) && !takeover_successor(view);
 }
 
-static char *describe_doubt(const struct release *newcomer, const char *leaving)
+static char *describe_ambiguity(const struct release *newcomer, const char *leaving)
 {
 	return text_format(
 		"'%s' is renamed from '%s', of which this host has no data, while '%s' is being removed; "
@@ -107,26 +109,26 @@ static char *describe_doubt(const struct release *newcomer, const char *leaving)
 		newcomer->spec->name, newcomer->spec->renamed_from, leaving, leaving);
 }
 
-char *heritage_doubt_of_newcomer(const struct subject *newcomer)
+char *takeover_ambiguity_of_new(const struct stack_view *newcomer)
 {
 	if (!lacks_predecessor(newcomer->situation, newcomer->wanted))
 		return NULL;
 	list_each (entry, newcomer->situation->records) {
-		struct subject leaving = subject_of(newcomer->situation, newcomer->plan,
-						    entry->key);
+		struct stack_view leaving = stack_view_of(newcomer->situation, newcomer->plan,
+							  entry->key);
 
-		if (lacks_heir(&leaving))
-			return describe_doubt(newcomer->wanted, leaving.name);
+		if (lacks_successor(&leaving))
+			return describe_ambiguity(newcomer->wanted, leaving.name);
 	}
 	return NULL;
 }
 
-char *heritage_doubt_of_removal(const struct subject *leaving)
+char *takeover_ambiguity_of_removal(const struct stack_view *leaving)
 {
-	if (!lacks_heir(leaving))
+	if (!lacks_successor(leaving))
 		return NULL;
 	list_each (entry, &leaving->situation->desired->releases)
 		if (lacks_predecessor(leaving->situation, entry->value))
-			return describe_doubt(entry->value, leaving->name);
+			return describe_ambiguity(entry->value, leaving->name);
 	return NULL;
 }

@@ -1,13 +1,15 @@
-/* How a record changes when an action starts and when it ends. Pure, like the plan. */
+/*
+ * Works out how a record changes when an action starts and when it ends; model/lifecycle.h has the
+ * states. Like the planner, it does no I/O.
+ */
 #pragma once
 
 #include "model/action.h"
 
 /*
- * The record that follows, for the caller to free, or NULL if the stack has none
- * (any longer). `record` is NULL for a new stack or, at the start of a provision that has one, its
- * predecessor's. An action is passed twice: with RESULT_STARTED before anything is done, and later
- * with its outcome.
+ * Returns the record that follows, for the caller to free, or NULL if there is none afterwards.
+ * `record` is NULL for a new stack, and is the predecessor's when a provision takes over data.
+ * Pass each action twice: with RESULT_STARTED before anything is done, and later with its outcome.
  *
  * For an interrupted action only its kind is needed, so that a reconciler which
  * finds an open operation at its start can close it.

@@ -1,0 +1,141 @@
+#include "plan/planner.h"
+
+#include <assert.h>
+
+#include "base/text.h"
+#include "plan/admission.h"
+#include "plan/drift.h"
+#include "plan/removal.h"
+#include "plan/restriction.h"
+#include "plan/room.h"
+
+/* A stack that has never been ready is still being provisioned, however many commits it takes. */
+static enum action_kind deploy_kind(const struct record *record)
+{
+	return record_is_proven(record) || record->fallback ? ACTION_UPDATE : ACTION_PROVISION;
+}
+
+static bool wants_another_release(const struct stack_view *view)
+{
+	const struct record *record = view->record;
+	const struct release *wanted = view->wanted;
+
+	if (!wanted || !record_is_version_of(record, wanted) ||
+	    release_equal(wanted, record->release) || release_equal(wanted, record->fallback))
+		return false;
+	return view->retried || !text_equal(wanted->digest, record->failed_update.digest);
+}
+
+static bool must_roll_back(const struct stack_view *view)
+{
+	const struct record *record = view->record;
+
+	/* The start of an update clears `failed_update`, so if it is set, it is about this one. */
+	return release_equal(view->wanted, record->fallback) || record->failed_update.digest;
+}
+
+static void roll_back(const struct stack_view *view)
+{
+	struct action *action = add_record_action(view, ACTION_ROLLBACK,
+						  "returning to the last release that was ready");
+
+	text_set(&action->source, view->record->fallback->revision);
+}
+
+/* The record's release has not been ready yet: its last attempt failed or was cut short. */
+static void resume(const struct stack_view *view)
+{
+	const struct record *record = view->record;
+	bool failed = record_phase(record) == PHASE_FAILED;
+
+	if ((failed && !record->retry_at && !view->retried) ||
+	    !back_off_is_over(view, record->retry_at))
+		return;
+	add_record_action(view, deploy_kind(record),
+			  failed ? "trying again" : "resuming after an interruption")
+		->release = release_ref(record->release);
+}
+
+static const char *repair_reason(const struct record *record)
+{
+	return record->failures ? "the last action did not end well" : "bringing it up to date";
+}
+
+/* The record's release has been ready: repairs it if needed, or else tidies up. */
+static void maintain(const struct stack_view *view)
+{
+	const struct record *record = view->record;
+	const char *fault = situation_storage_fault(view->situation, view->name);
+	owned(char) drift = fault ? text_copy(fault) :
+				    drift_describe(record, view->situation->observed);
+
+	if (drift || record->state == RECORD_REPAIR_FAILED || record->retry_at) {
+		if (back_off_is_over(view, record->retry_at))
+			add_record_action(view, ACTION_REPAIR, "%s",
+					  drift ? drift : repair_reason(record));
+	} else {
+		admission_plan_cleanup(view);
+	}
+}
+
+/* Plans for a running stack for which Git has no new release. */
+static void plan_by_state(const struct stack_view *view)
+{
+	switch (view->record->state) {
+	case RECORD_PROVISIONING:
+	case RECORD_PROVISION_FAILED:
+		resume(view);
+		break;
+	case RECORD_UPDATING:
+	case RECORD_UPDATE_FAILED:
+		if (must_roll_back(view))
+			roll_back(view);
+		else
+			resume(view);
+		break;
+	case RECORD_ROLLING_BACK:
+	case RECORD_ROLLBACK_FAILED:
+		if (back_off_is_over(view, view->record->retry_at))
+			add_record_action(view, ACTION_ROLLBACK, "finishing the rollback");
+		break;
+	case RECORD_READY:
+	case RECORD_REPAIR_FAILED:
+		maintain(view);
+		break;
+	case RECORD_DESTROYING:
+	case RECORD_EXPIRING:
+	case RECORD_WAITING:
+	case RECORD_EXPIRED:
+	case RECORD_REMOVED:
+	case RECORD_ERASING:
+		assert(!"removal_plan() handles these states");
+	}
+}
+
+static void plan_recorded(const struct stack_view *view)
+{
+	const struct record *record = view->record;
+
+	if (removal_plan(view) || record->suspended || view->situation->awaits_git)
+		return;
+	if (wants_another_release(view))
+		add_commit_action(view, deploy_kind(record), "changed in %s", view->wanted->file)
+			->release = release_ref(view->wanted);
+	else
+		plan_by_state(view);
+}
+
+void plan_make(const struct situation *situation, struct plan *plan)
+{
+	scoped(pairs) excess = { 0 };
+
+	room_find_excess(situation, plan, &excess);
+	list_each (entry, situation->records) {
+		struct stack_view view = stack_view_of(situation, plan, entry->key);
+
+		plan_recorded(&view);
+		restriction_plan(&view, pairs_get(&excess, entry->key));
+	}
+	admission_plan(situation, plan);
+	removal_plan_orphans(situation, plan);
+}

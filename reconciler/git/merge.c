@@ -5,6 +5,7 @@
 #include <limits.h>
 
 #include "base/text.h"
+#include "git/disjoint_merge.h"
 #include "git/library.h"
 #include "git/source_tree.h"
 
@@ -114,15 +115,14 @@ static int open_scratch(struct repo *repo, struct repo **out, struct error *err)
 	return error_git(err, "cannot make room for a merge");
 }
 
-static int commit_index(struct merge *merge, git_index *index, const git_commit *theirs,
-			struct error *err)
+static int commit_tree(struct merge *merge, const git_oid *tree_id, const git_commit *theirs,
+		       struct error *err)
 {
 	const git_signature *author = git_commit_author(theirs);
 	owned(git_tree) tree = NULL;
 	git_oid id;
 
-	if (git_index_write_tree_to(&id, index, merge->repo->git) < 0 ||
-	    git_tree_lookup(&tree, merge->repo->git, &id) < 0 ||
+	if (git_tree_lookup(&tree, merge->repo->git, tree_id) < 0 ||
 	    git_commit_create(&id, merge->repo->git, NULL, author, author, NULL, "Merge\n", tree, 0,
 			      NULL) < 0)
 		return error_git(err, "cannot put the merge together");
@@ -130,15 +130,31 @@ static int commit_index(struct merge *merge, git_index *index, const git_commit 
 	return 0;
 }
 
+/* libgit2's merge follows renames and merges lines, but it lists every file of three commits. */
+static int merge_all_files(struct repo *repo, const git_commit *ours, const git_commit *theirs,
+			   git_oid *tree, bool *merged, struct error *err)
+{
+	git_merge_options options = GIT_MERGE_OPTIONS_INIT;
+	owned(git_index) index = NULL;
+
+	if (git_merge_commits(&index, repo->git, ours, theirs, &options) < 0)
+		return error_git(err, "cannot merge commit %.7s",
+				 git_oid_tostr_s(git_commit_id(theirs)));
+	*merged = !git_index_has_conflicts(index);
+	if (*merged && git_index_write_tree_to(tree, index, repo->git) < 0)
+		return error_git(err, "cannot put the merge together");
+	return 0;
+}
+
 int repo_merge(struct repo *repo, const char *ours, const char *theirs, struct merge *merge,
 	       struct error *err)
 {
-	git_merge_options options = GIT_MERGE_OPTIONS_INIT;
 	owned(git_commit) one = NULL;
 	owned(git_commit) other = NULL;
 	owned(git_tree) tree = NULL;
-	owned(git_index) index = NULL;
 	size_t seen = 0;
+	bool merged = false;
+	git_oid id;
 
 	if (tree_load_at(repo, theirs, ".", &tree, err) < 0 ||
 	    check_size(repo, tree, 0, &seen, err) < 0)
@@ -147,9 +163,10 @@ int repo_merge(struct repo *repo, const char *ours, const char *theirs, struct m
 	    commit_load(merge->repo, ours, &one, err) < 0 ||
 	    commit_load(merge->repo, theirs, &other, err) < 0)
 		return -1;
-	if (git_merge_commits(&index, merge->repo->git, one, other, &options) < 0)
-		return error_git(err, "cannot merge commit %.7s", theirs);
-	return git_index_has_conflicts(index) ? 0 : commit_index(merge, index, other, err);
+	if (disjoint_merge(merge->repo, one, other, &id, &merged, err) < 0 ||
+	    (!merged && merge_all_files(merge->repo, one, other, &id, &merged, err) < 0))
+		return -1;
+	return merged ? commit_tree(merge, &id, other, err) : 0;
 }
 
 void merge_release(struct merge *merge)

@@ -3,6 +3,7 @@
 #include "base/text.h"
 #include "git/source_tree.h"
 #include "spec/fields/name.h"
+#include "spec/yaml/limits.h"
 
 struct comparison {
 	struct repo *repo;
@@ -129,6 +130,15 @@ static int add_changes(struct comparison *comparison, const struct spec_file *fi
 	return 0;
 }
 
+/*
+ * The cache returns the same object for a file that has not changed. An oversized file is made anew
+ * at each read, and one that was oversized at the base too is not the branch's fault.
+ */
+static bool is_changed(const struct spec_file *file, const struct spec_file *at_base)
+{
+	return file != at_base && !(at_base && at_base->oversized && file->oversized);
+}
+
 int changes_read(struct repo *repo, const struct source_query *query, const char *base,
 		 struct changes *changes, struct error *err)
 {
@@ -140,10 +150,10 @@ int changes_read(struct repo *repo, const struct source_query *query, const char
 	if (source_read_files(repo, &at_base, &changes->base, err) < 0 ||
 	    source_read_files(repo, query, &changes->head, err) < 0)
 		return -1;
-	/* The cache gives out a file that has not changed as the very same one. */
 	list_each (entry, &changes->head.by_path)
-		if (entry->value != map_get(&changes->base.by_path, entry->key))
+		if (is_changed(entry->value, map_get(&changes->base.by_path, entry->key)))
 			check_file(entry->value, &changes->head, &changes->problems);
+	problems_truncate(&changes->problems, LIMIT_TOTAL_PROBLEMS);
 	if (changes->problems.count > 0)
 		return 0;
 	index_documents(&changes->base, &before);

@@ -7,6 +7,7 @@
 #include "base/text.h"
 #include "git/work_tree.h"
 #include "source/resolve.h"
+#include "source/size_limits.h"
 #include "source/warnings.h"
 #include "spec/host/config.h"
 #include "spec/yaml/limits.h"
@@ -206,7 +207,7 @@ static int source_id(const void *context, const char *source, char **id, struct 
 
 /* Leaves alone what has been read already. */
 static int read_files(const struct checkout *checkout, const struct strings *paths, bool absolute,
-		      struct spec_files *files, struct error *err)
+		      struct spec_files *files, struct spec_size *total, struct error *err)
 {
 	list_each (path, paths) {
 		const char *label = absolute ? *path : path_below(*path, checkout->top);
@@ -217,6 +218,8 @@ static int read_files(const struct checkout *checkout, const struct strings *pat
 		if (read_file(*path, label, &file, err) < 0)
 			return -1;
 		map_put(&files->by_path, label, file);
+		if (size_limits_count_file(total, file, err) < 0)
+			return -1;
 	}
 	return 0;
 }
@@ -265,14 +268,17 @@ int checkout_read(const struct checkout *checkout, bool absolute, struct desired
 	scoped(spec_files) files = { 0 };
 	scoped(strings) others = { 0 };
 	scoped(pairs) named = { 0 };
+	struct spec_size total = { 0 };
 
-	if (read_files(checkout, &checkout->files, absolute, &files, err) < 0)
+	if (read_files(checkout, &checkout->files, absolute, &files, &total, err) < 0)
 		return -1;
 	list_each (entry, &files.by_path)
 		pairs_set(&named, entry->key, "");
-	if (lacks_a_parent(&files) && (find_specs(specs, &others, err) < 0 ||
-				       read_files(checkout, &others, absolute, &files, err) < 0))
+	if (lacks_a_parent(&files) &&
+	    (find_specs(specs, &others, err) < 0 ||
+	     read_files(checkout, &others, absolute, &files, &total, err) < 0))
 		return -1;
+	size_limits_apply(&files);
 
 	owned(desired) all = desired_new(NULL, NULL);
 	struct resolve_query query = { .files = &files.by_path,

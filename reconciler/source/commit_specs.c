@@ -4,6 +4,7 @@
 
 #include "base/text.h"
 #include "git/files.h"
+#include "source/size_limits.h"
 #include "spec/yaml/limits.h"
 
 /* Reads of other commits in between should not push out the files of the branch. */
@@ -105,6 +106,7 @@ static int add_files(const struct commit_reader *reader, struct map *files, stru
 {
 	const struct source_query *query = reader->query;
 	scoped(repo_files) entries = { 0 };
+	struct spec_size total = { 0 };
 
 	if (repo_list_files(reader->repo, query->commit, query->directory, &entries, err) < 0) {
 		if (err->kind != FAULT_MISSING)
@@ -112,9 +114,13 @@ static int add_files(const struct commit_reader *reader, struct map *files, stru
 		error_release(err);
 		return 0;
 	}
-	list_each (entry, &entries)
-		if (is_spec(entry, query->directory) && add_file(reader, entry, files, err) < 0)
+	list_each (entry, &entries) {
+		if (!is_spec(entry, query->directory))
+			continue;
+		if (add_file(reader, entry, files, err) < 0 ||
+		    size_limits_count_file(&total, map_get(files, entry->path), err) < 0)
 			return -1;
+	}
 	return 0;
 }
 
@@ -126,5 +132,8 @@ int source_read_files(struct repo *repo, const struct source_query *query, struc
 
 	reader.cache->reads++;
 	forget_unused(reader.cache);
-	return add_files(&reader, &files->by_path, err);
+	if (add_files(&reader, &files->by_path, err) < 0)
+		return -1;
+	size_limits_apply(files);
+	return 0;
 }

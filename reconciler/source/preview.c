@@ -15,16 +15,26 @@ struct preview {
 	const struct change *change;
 	const struct stack *declared; /* at the head; of a child, only its heading */
 	const struct stack *parent;   /* as it is on the main branch now; NULL for the host */
+	struct stack *basis_parent;   /* as it was when the preview started; NULL likewise */
 	struct stack *draft;
 	struct terms terms;
 	struct pairs sources;
 };
 
-static void preview_release(struct preview *preview)
+struct previews {
+	struct preview *items;
+	size_t count;
+};
+
+static void previews_release(struct previews *previews)
 {
-	stack_free(preview->draft);
-	terms_release(&preview->terms);
-	pairs_release(&preview->sources);
+	list_each (preview, previews) {
+		stack_free(preview->basis_parent);
+		stack_free(preview->draft);
+		terms_release(&preview->terms);
+		pairs_release(&preview->sources);
+	}
+	free(previews->items);
 }
 
 void previewer_release(struct previewer *previewer)
@@ -160,12 +170,12 @@ static bool asks_other_children(const struct preview *preview)
 	return preview->declared->children.allowed && !json_equal(older, newer);
 }
 
-/* `model` is the parent at the basis, or NULL. */
-static bool make_draft(struct preview *preview, const struct stack *model, struct cuts *cuts)
+static bool make_draft(struct preview *preview, struct cuts *cuts)
 {
+	const struct stack *parent = preview->basis_parent;
 	const struct yaml_node *root = preview->change->document->root;
 	const struct stack *declared = preview->declared;
-	const struct heritage heritage = { model, model ? model->children.defaults : NULL,
+	const struct heritage heritage = { parent, parent ? parent->children.defaults : NULL,
 					   yaml_node_key_position(root, "parent") };
 	scoped(problems) problems = { 0 };
 	struct report report = { .file = preview->change->file->path, .problems = &problems };
@@ -182,10 +192,10 @@ static bool make_draft(struct preview *preview, const struct stack *model, struc
 		return postpone(preview, "%s%s",
 				whole ? "with the main branch's 'children.defaults', " : "",
 				problems.items[0].message);
-	if (model && declared->parent && !text_equal(declared->parent, model->name))
+	if (parent && declared->parent && !text_equal(declared->parent, parent->name))
 		cuts_add(cuts, "parent", "'parent' asks for '%s', but the main branch has '%s'",
-			 declared->parent, model->name);
-	text_set(&preview->draft->parent, model ? model->name : NULL);
+			 declared->parent, parent->name);
+	text_set(&preview->draft->parent, parent ? parent->name : NULL);
 	return true;
 }
 
@@ -263,28 +273,69 @@ static void report_cuts(struct proposal *proposal, const char *name, const struc
 		strings_addf(&proposal->cuts, "%s: %s", name, cut->message);
 }
 
-int preview_add(const struct previewer *previewer, const struct change *change, struct error *err)
+static int add_preview(struct preview *preview, struct error *err)
 {
-	scoped(preview) preview = { previewer, change, change->document->stack };
+	const struct previewer *previewer = preview->previewer;
 	scoped(cuts) cuts = { 0 };
-	owned(stack) model = NULL;
 	bool found = false;
 
-	if (!choose_parent(&preview))
+	if (!make_draft(preview, &cuts))
 		return 0;
-	if (preview.parent && read_basis(&preview, &model, err) < 0)
-		return -1;
-	if (!make_draft(&preview, model, &cuts))
-		return 0;
-	parent_confine(previewer->query->config, preview.parent, preview.draft, &preview.terms,
+	parent_confine(previewer->query->config, preview->parent, preview->draft, &preview->terms,
 		       &cuts);
-	cut_slices(&preview, &cuts);
-	if (find_sources(&preview, &found, err) < 0)
+	cut_slices(preview, &cuts);
+	if (find_sources(preview, &found, err) < 0)
 		return -1;
 	if (found) {
-		add_releases(&preview);
-		report_cuts(previewer->proposal, preview.declared->name, &cuts);
+		add_releases(preview);
+		report_cuts(previewer->proposal, preview->declared->name, &cuts);
 	}
+	return 0;
+}
+
+/* A child copies its parent. A whole stack gets only the parent's `children.defaults`. */
+static int count_size(const struct preview *preview, struct spec_size *total,
+		      struct problems *problems)
+{
+	const struct spec_document *document = preview->change->document;
+	struct report report = { .file = preview->change->file->path, .problems = problems };
+	const struct stack *parent = preview->basis_parent;
+	struct stack_size size = document->size;
+
+	if (parent) {
+		const struct stack_size inherited = preview->declared->parent ?
+							    stack_size_of_stack(parent) :
+							    stack_size_of_document(
+								    parent->children.defaults);
+
+		stack_size_inherit(&size, &inherited);
+	}
+	return stack_size_count(&size, preview->declared, document->root, total, &report);
+}
+
+int previews_add(const struct previewer *previewer, const struct changes *changes,
+		 struct problems *too_large, struct error *err)
+{
+	scoped(previews) previews = { 0 };
+	struct spec_size total = { 0 };
+
+	list_each (change, changes) {
+		struct preview chosen = { previewer, change, change->document->stack };
+
+		if (!choose_parent(&chosen))
+			continue;
+
+		struct preview *preview = list_add(&previews);
+
+		*preview = chosen;
+		if (preview->parent && read_basis(preview, &preview->basis_parent, err) < 0)
+			return -1;
+		if (count_size(preview, &total, too_large) < 0)
+			return 0;
+	}
+	list_each (preview, &previews)
+		if (add_preview(preview, err) < 0)
+			return -1;
 	return 0;
 }
 

@@ -14,8 +14,12 @@ struct previewer {
 
 void previewer_release(struct previewer *previewer);
 
-/* Adds the previews of one change, or a note that says why it has none. */
-int preview_add(const struct previewer *previewer, const struct change *change, struct error *err);
+/*
+ * Adds the previews of each change, or a note that says why it has none. If together they would
+ * pass a limit on size, it adds none of them, and adds that problem to `too_large`.
+ */
+int previews_add(const struct previewer *previewer, const struct changes *changes,
+		 struct problems *too_large, struct error *err);
 
 /*
  * For a partial proposal: adds each running preview that it lacks, as it is but under today's

@@ -98,20 +98,22 @@ static int add_previews(const struct previewer *previewer, const struct changes 
 			struct error *err)
 {
 	struct proposal *proposal = previewer->proposal;
+	scoped(problems) too_large = { 0 };
 
 	if (!previewer->query->pull->may_run) {
 		if (changes->count > 0)
 			note_why_nothing_runs(previewer->query, &proposal->notes);
 		return 0;
 	}
-	if (changes->problems.count > 0)
+	proposal->partial = hides_a_preview(previewer, &changes->head);
+	if (previews_add(previewer, changes, &too_large, err) < 0)
+		return -1;
+	if (changes->problems.count > 0 || too_large.count > 0) {
 		strings_add(&proposal->notes,
 			    "no preview is started or updated while a spec is invalid");
-	proposal->partial = changes->problems.count > 0 ||
-			    hides_a_preview(previewer, &changes->head);
-	list_each (change, changes)
-		if (preview_add(previewer, change, err) < 0)
-			return -1;
+		proposal->partial = true;
+	}
+	add_new_problems(&proposal->problems, &too_large, &proposal->problems);
 	if (proposal->partial)
 		preview_retain(previewer);
 	return 0;

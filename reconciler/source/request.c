@@ -8,6 +8,7 @@
 #include "source/parent.h"
 #include "spec/stack/document.h"
 #include "spec/stack/inherit.h"
+#include "spec/stack/size.h"
 #include "spec/yaml/parser.h"
 
 #define NAMELESS_FILE "spec"
@@ -24,6 +25,7 @@ struct grant {
 	const struct yaml_node *document;
 	const struct release *parent; /* on the main branch today; NULL for the host */
 	struct report report;
+	bool is_new;
 };
 
 static int refuse(const struct problems *problems, struct error *err)
@@ -124,6 +126,22 @@ static int find_parent(struct grant *grant, struct error *err)
 	return 0;
 }
 
+/* Only a new request is counted: its document and its parent stay the same afterwards. */
+static int check_size(struct grant *grant, const struct stack *declared, const struct stack *parent)
+{
+	struct stack_size size = stack_size_of_document(grant->document);
+	struct spec_size total = { 0 };
+
+	if (!grant->is_new)
+		return 0;
+	if (parent) {
+		const struct stack_size inherited = stack_size_of_stack(parent);
+
+		stack_size_inherit(&size, &inherited);
+	}
+	return stack_size_count(&size, declared, grant->document, &total, &grant->report);
+}
+
 static int read_spec(struct grant *grant, struct stack **out, struct error *err)
 {
 	const struct request_setting *setting = grant->setting;
@@ -138,7 +156,8 @@ static int read_spec(struct grant *grant, struct stack **out, struct error *err)
 		if (!model)
 			return error_set(err, FAULT_PASSING, "commit %.7s does not declare '%s'",
 					 basis.commit, spec->parent);
-
+	}
+	if (grant->report.count == 0 && check_size(grant, spec, model) == 0 && model) {
 		const struct heritage heritage = { model, model->children.defaults,
 						   yaml_node_key_position(grant->document,
 									  "parent") };
@@ -238,7 +257,8 @@ int request_grant(const struct request_setting *setting, const struct stack_requ
 	owned(yaml_node) stored = asked ? NULL : yaml_node_from_json(request->document, nowhere);
 	scoped(problems) problems = { 0 };
 	struct grant grant = { setting, request, asked ? asked : stored,
-			       .report = { file ? file : NAMELESS_FILE, &problems } };
+			       .report = { file ? file : NAMELESS_FILE, &problems },
+			       .is_new = asked };
 	scoped(terms) terms = { 0 };
 	scoped(cuts) cuts = { 0 };
 

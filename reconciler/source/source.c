@@ -5,6 +5,7 @@
 #include "git/source_tree.h"
 #include "source/renames.h"
 #include "source/resolve.h"
+#include "spec/yaml/limits.h"
 
 struct commit_reader {
 	struct repo *repo;
@@ -39,6 +40,7 @@ int source_read_commit(struct repo *repo, const struct source_query *query, stru
 	if (resolve_files(&resolve, desired, err) < 0 ||
 	    (query->records && renames_find(repo, query, desired, err) < 0))
 		return -1;
+	problems_truncate(&desired->problems, LIMIT_TOTAL_PROBLEMS);
 	*out = take(desired);
 	return 0;
 }

@@ -28,6 +28,7 @@ struct spec_file *spec_file_parse(const char *path, const struct buffer *content
 	owned(char) stem = text_slice(name, dot ? (size_t)(dot - name) : strlen(name));
 	scoped(trees) trees = { 0 };
 
+	file->bytes = contents->size;
 	trees_parse(buffer_text(contents), contents->size, &trees, &report);
 	list_each (tree, &trees) {
 		struct spec_document *document = list_add(&file->documents);
@@ -35,6 +36,7 @@ struct spec_file *spec_file_parse(const char *path, const struct buffer *content
 
 		document->root = yaml_node_ref(tree->root);
 		document->stack = document_declare(tree->root, stem, &report);
+		document->size = stack_size_of_document(tree->root);
 		document->valid = !tree->flawed && report.count == problems &&
 				  document->stack->name;
 	}
@@ -55,6 +57,15 @@ struct spec_file *spec_file_refused(const char *path, enum spec_obstacle obstacl
 			     LIMIT_FILE_BYTES);
 	else
 		problems_add(&file->problems, path, 1, 1, "%s", reasons[obstacle]);
+	return file;
+}
+
+struct spec_file *spec_file_oversized(const char *path, const struct problems *problems)
+{
+	struct spec_file *file = spec_file_new(path);
+
+	file->oversized = true;
+	problems_extend(&file->problems, problems);
 	return file;
 }
 

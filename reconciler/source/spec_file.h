@@ -6,16 +6,20 @@
 
 #include "base/buffer.h"
 #include "source/resolution.h"
+#include "spec/stack/size.h"
 #include "spec/stack/stack.h"
 #include "spec/yaml/yaml_node.h"
 
 struct spec_file {
 	unsigned references;
 	char *path;
+	size_t bytes;
+	bool oversized; /* it stands in for a file whose stacks are too large */
 	struct {
 		struct spec_document {
 			struct yaml_node *root;
-			struct stack *stack; /* from document_declare() */
+			struct stack *stack;	/* from document_declare() */
+			struct stack_size size; /* as written, without what it inherits */
 			bool valid;
 			struct resolution resolution; /* the latest, kept for the next read */
 		} * items;
@@ -31,6 +35,8 @@ enum spec_obstacle { SPEC_IS_LINK, SPEC_IS_SUBMODULE, SPEC_IS_SPECIAL, SPEC_IS_T
 
 /* A file that is not read, with the problem that says why. */
 struct spec_file *spec_file_refused(const char *path, enum spec_obstacle obstacle);
+/* The same for a file that size_limits_apply() refuses. */
+struct spec_file *spec_file_oversized(const char *path, const struct problems *problems);
 struct spec_file *spec_file_ref(struct spec_file *file);
 /* Drops one reference. Takes NULL. */
 void spec_file_free(struct spec_file *file);

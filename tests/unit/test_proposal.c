@@ -122,6 +122,37 @@ static void only_what_the_branch_itself_changes_gets_a_preview(void **state UNUS
 	assert_lines(&scene.proposal.notes, "");
 }
 
+/* The parent is only on the main branch, and the conflict leaves no merge that could be counted. */
+static void previews_that_inherit_too_much_are_refused_together(void **state UNUSED)
+{
+	scoped(scene) scene = scene_new(
+		"", "spec shop",
+		"echo one >app/code; seq -f '--- {name: c%g, parent: big}' 99 >stacks/kids.yaml");
+
+	on_branch("main", "echo two >app/code; spec big 'children: {}'; "
+			  "seq -f ' V%g: v' 4000 | sed '1i env:' >>stacks/big.yaml");
+	assert_previews(&scene, "");
+	assert_null(scene.proposal.merged);
+	assert_true(scene.proposal.partial);
+	assert_int_equal(scene.proposal.problems.count, 1);
+	assert_string_equal(
+		scene.proposal.problems.items[0].message,
+		"with 'c62', the stacks together pass the limit of 500000 keys and values");
+}
+
+static void an_oversized_file_of_the_main_branch_stops_no_preview(void **state UNUSED)
+{
+	scoped(scene) scene = scene_new("",
+					SHOP
+					"spec big 'slices: 100'; "
+					"seq -f ' V%g: v' 4000 | sed '1i env:' >>stacks/big.yaml",
+					"echo new >app/code");
+
+	assert_previews(&scene, "pr-12-shop<shop");
+	assert_int_equal(scene.proposal.merged->problems.count, 1);
+	assert_int_equal(scene.proposal.problems.count, 0);
+}
+
 static void each_cut_is_told_with_both_figures(void **state UNUSED)
 {
 	scoped(scene) scene = scene_new(
@@ -361,6 +392,8 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		playground_test(only_what_the_branch_itself_changes_gets_a_preview),
+		playground_test(previews_that_inherit_too_much_are_refused_together),
+		playground_test(an_oversized_file_of_the_main_branch_stops_no_preview),
 		playground_test(each_cut_is_told_with_both_figures),
 		playground_test(a_stack_without_a_parent_is_bounded_by_the_host),
 		playground_test(a_renamed_stack_is_a_child_of_its_former_self),

@@ -11,6 +11,17 @@ enum {
 	LIMIT_DOCUMENTS = 1000,
 	LIMIT_PROBLEMS = 100, /* reported for one file */
 
+	/* Of one stack, counting what it inherits, and its `env` once for each service. */
+	LIMIT_STACK_NODES = 200000,
+	LIMIT_STACK_TEXT_BYTES = 8 << 20,
+	/* Of all stacks of a commit, a pull request or a request, counting each child and slice. */
+	LIMIT_TOTAL_NODES = 500000,
+	LIMIT_TOTAL_TEXT_BYTES = 16 << 20,
+	/* Of all spec files of a commit, as written. Reading stops here. */
+	LIMIT_READ_NODES = 1000000,
+	LIMIT_READ_TEXT_BYTES = 32 << 20,
+	LIMIT_TOTAL_PROBLEMS = 2000, /* reported for one commit */
+
 	LIMIT_NAME_LENGTH = 40,
 	LIMIT_SERVICES = 200, /* also the checks of `verify` */
 	LIMIT_REPLICAS = 100,

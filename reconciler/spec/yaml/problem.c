@@ -44,13 +44,28 @@ void problems_sort(struct problems *problems)
 		qsort(problems->items, problems->count, sizeof(struct problem), compare_problems);
 }
 
+static void problem_release(struct problem *problem)
+{
+	free(problem->file);
+	free(problem->message);
+	free(problem->hint);
+}
+
+void problems_truncate(struct problems *problems, size_t max)
+{
+	if (problems->count <= max)
+		return;
+	while (problems->count > max + 1)
+		problem_release(&problems->items[--problems->count]);
+	text_move(&problems->items[max].message,
+		  text_format("more than %zu problems; the rest are not listed", max));
+	text_set(&problems->items[max].hint, NULL);
+}
+
 void problems_release(struct problems *problems)
 {
-	list_each (problem, problems) {
-		free(problem->file);
-		free(problem->message);
-		free(problem->hint);
-	}
+	list_each (problem, problems)
+		problem_release(problem);
 	free(problems->items);
 	*problems = (struct problems){ 0 };
 }

@@ -22,6 +22,8 @@ struct problem *problems_add(struct problems *problems, const char *file, unsign
 void problems_extend(struct problems *problems, const struct problems *more);
 /* By file and position. */
 void problems_sort(struct problems *problems);
+/* Drops all but the first `max`, and adds a problem that says so. */
+void problems_truncate(struct problems *problems, size_t max);
 void problems_release(struct problems *problems);
 
 /* An array of {file, line, column, message, hint}. */

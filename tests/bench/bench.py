@@ -14,11 +14,13 @@ sys.path.insert(0, str(pathlib.Path(__file__).resolve().parents[1] / "e2e"))
 
 import scale  # noqa: E402
 import speed  # noqa: E402
+import stalls  # noqa: E402
 from site_under_test import Site  # noqa: E402
 
 MEASURES = {"start": speed.start, "clone": speed.clone, "crowd": scale.crowd,
             "previews": scale.previews, "specs": scale.specs, "trail": scale.trail,
-            "burst": scale.burst}
+            "burst": scale.burst, "inheritance": stalls.inheritance, "history": stalls.history,
+            "merge": stalls.merge}
 
 
 class Bench:

@@ -1,12 +1,11 @@
 """What Paddock costs where there is much of everything."""
 import itertools
-import os
-import re
 import statistics
 import subprocess
 import threading
 import time
 
+import usage
 from harness import BUILD, processes
 from harness.repository import git
 from site_under_test import small_stacks, spec
@@ -19,17 +18,6 @@ IDLE_S = 60
 ROOM = {"limits": {"max": 2 * SPECS}}
 
 
-def kilobytes(pid, file, field):
-    found = re.search(rf"^{field}:\s+(\d+)", processes.read(pid, file), re.M)
-    return int(found[1]) if found else 0
-
-
-def cpu_seconds(pid):
-    """Its own, and that of the children that it has waited for, such as `git fetch`."""
-    fields = processes.read(pid, "stat").rsplit(")", 1)[1].split()
-    return sum(map(int, fields[11:15])) / os.sysconf("SC_CLK_TCK")
-
-
 def overhead_kb(site):
     """All that the host is charged, kernel included, but files' cache and the services' pages."""
     paddock = site.paddock
@@ -40,9 +28,9 @@ def overhead_kb(site):
                 cache = sum(int(stat.get(f"total_{key}", stat[key]))
                             for key in ("active_file", "inactive_file"))
                 charged = (int((top / used).read_text()) - cache) / 1024
-    services = sum(kilobytes(pid, "smaps_rollup", "Pss_Anon") for pid in paddock.host.pids()
+    services = sum(usage.kilobytes(pid, "smaps_rollup", "Pss_Anon") for pid in paddock.host.pids()
                    if processes.read(pid, "comm") == "busybox\n")
-    return charged - services + kilobytes(paddock.daemon.pid, "status", "RssAnon")
+    return charged - services + usage.anonymous_kb(paddock.daemon.pid)
 
 
 def compare_hosts(bench, empty, full, others):
@@ -67,13 +55,15 @@ def crowd(bench):
     each_mb = (overhead_kb(full) - before) / CROWD / 1000
     compare_hosts(bench, empty, full, "others running")
 
-    daemon = full.paddock.daemon.pid
-    used = cpu_seconds(daemon)
+    reconciler = full.paddock.daemon.pid
+    used = usage.cpu_seconds(reconciler)
     time.sleep(IDLE_S)
-    share = 100 * (cpu_seconds(daemon) - used) / IDLE_S
-    resident = kilobytes(daemon, "status", "VmRSS") * 1024 / 1e6
-    bench.row(f"the daemon with {CROWD} stacks, resident", f"{resident:.1f} MB", "at most 25 MB",
-              resident <= 25)
+    share = 100 * (usage.cpu_seconds(reconciler) - used) / IDLE_S
+    resident = usage.resident_kb(reconciler) * 1024 / 1e6
+    summed = usage.summed_resident_kb(reconciler) * 1024 / 1e6
+    bench.row(f"Paddock's {len(usage.family(reconciler))} processes with {CROWD} stacks, resident",
+              f"{resident:.1f} MB; {summed:.1f} MB if shared pages count for each process",
+              "at most 25 MB", resident <= 25)
     bench.row("the same, idle", f"{share:.2f}% of a core", "under 0.5%", share < 0.5)
     bench.row("memory for each stack beyond its services", f"{each_mb:.2f} MB")
 

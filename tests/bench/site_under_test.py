@@ -24,6 +24,13 @@ def small_stacks(count, **keys):
     return {f"stacks/other{n}.yaml": spec(PORTS[:1], **keys) for n in range(count)}
 
 
+def is_waiting(pid, words):
+    """Whether this is one of the processes that stay between jobs, and has nothing to do."""
+    stays = (words[:1] in (["paddock-api"], ["paddock-reader"], ["paddock-forge"])
+             or words == ["paddock-node", "standby"])
+    return stays and processes.status_field(pid, "State")[:1] == ["S"]
+
+
 class Site:
     def __init__(self, directory, cleanup, **config):
         directory.mkdir()
@@ -44,8 +51,8 @@ class Site:
     def settle(self):
         """Until nothing is under way, so that one measurement does not pay for another."""
         self.paddock.sync(timeout=6 * PATIENCE_S)
-        children = f"task/{self.paddock.daemon.pid}/children"
-        spin_until(lambda: not processes.read(self.paddock.daemon.pid, children), "all is quiet")
+        spin_until(lambda: all(is_waiting(pid, words) for pid, words in
+                               processes.children(self.paddock.daemon.pid).items()), "all is quiet")
         time.sleep(0.1)
 
     def push(self, files):

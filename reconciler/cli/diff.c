@@ -4,7 +4,7 @@
 #include "base/json_bytes.h"
 #include "base/text.h"
 #include "cli/client.h"
-#include "node/apply/patch.h"
+#include "node/inspect/patch.h"
 
 static int make_here(const struct invocation *call, struct buffer *patch, struct error *err)
 {

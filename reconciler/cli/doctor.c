@@ -4,10 +4,10 @@
 #include "node/machine/requirements.h"
 
 static const char *const verdict_names[] = {
-	[VERDICT_OK] = "ok",
-	[VERDICT_WARNING] = "warning",
-	[VERDICT_FAILED] = "failed",
-	[VERDICT_UNCHECKED] = "unchecked",
+	[FINDING_OK] = "ok",
+	[FINDING_WARNING] = "warning",
+	[FINDING_FAILED] = "failed",
+	[FINDING_UNCHECKED] = "unchecked",
 };
 
 static void print_json(const struct findings *findings, size_t failures)
@@ -17,7 +17,7 @@ static void print_json(const struct findings *findings, size_t failures)
 
 	list_each (finding, findings)
 		json_array_append_new(checks, json_pack("{ss ss so so}", "name", finding->name,
-							"result", verdict_names[finding->verdict],
+							"result", verdict_names[finding->level],
 							"message", json_text(finding->text), "hint",
 							json_text(finding->hint)));
 	cli_print_json(report);
@@ -26,7 +26,7 @@ static void print_json(const struct findings *findings, size_t failures)
 static void print_table(const struct findings *findings, size_t failures)
 {
 	list_each (finding, findings) {
-		printf("%-10s %-12s %s\n", verdict_names[finding->verdict], finding->name,
+		printf("%-10s %-12s %s\n", verdict_names[finding->level], finding->name,
 		       finding->text);
 		if (finding->hint)
 			printf("%-23s hint: %s\n", "", finding->hint);
@@ -47,7 +47,7 @@ static int run(const struct invocation *call, struct error *err)
 		return -1;
 	requirements_check(call->data_dir, config.runtime, &findings);
 	list_each (finding, &findings)
-		failures += finding->verdict == VERDICT_FAILED;
+		failures += finding->level == FINDING_FAILED;
 	if (call->json)
 		print_json(&findings, failures);
 	else

@@ -7,8 +7,8 @@
 #include "base/json_bytes.h"
 #include "base/text.h"
 #include "cli/client.h"
+#include "model/exec_limits.h"
 #include "model/lookup.h"
-#include "node/apply/deputy.h"
 #include "node/services/interactive.h"
 #include "node/storage/storage.h"
 
@@ -93,12 +93,12 @@ static int read_input(struct buffer *input, struct error *err)
 	if (poll(&(struct pollfd){ STDIN_FILENO, POLLIN }, 1, QUIET_INPUT_MS) == 0)
 		fputs("waiting for standard input to end; add </dev/null if there is none\n",
 		      stderr);
-	if (fd_read_all(STDIN_FILENO, DEPUTY_INPUT_MAX, input) == 0)
+	if (fd_read_all(STDIN_FILENO, EXEC_INPUT_MAX, input) == 0)
 		return 0;
 	if (errno != EFBIG)
 		return error_errno(err, "cannot read standard input");
 	return error_set(err, FAULT_INPUT, "through the API, a command's input is at most %d bytes",
-			 DEPUTY_INPUT_MAX);
+			 EXEC_INPUT_MAX);
 }
 
 static int pass_on(const json_t *ended, const char *key, FILE *to, struct error *err)
@@ -145,7 +145,7 @@ static int run_through_api(const struct invocation *call, struct error *err)
 		return error_set(
 			err, FAULT_INPUT,
 			"the command exited with status %d, but its output was cut at %d bytes",
-			status, DEPUTY_OUTPUT_MAX);
+			status, EXEC_OUTPUT_MAX);
 	return status;
 }
 

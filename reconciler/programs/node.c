@@ -1,7 +1,10 @@
 /* paddock-node: the worker that does, as root, one thing on the machine for the reconciler. */
+#include "audit/requests.h"
 #include "git/repo.h"
 #include "node/apply/apply.h"
-#include "node/apply/deputy.h"
+#include "node/inspect/api_exec.h"
+#include "node/inspect/log_page.h"
+#include "node/inspect/patch.h"
 #include "node/machine/connect.h"
 #include "worker/programs.h"
 #include "worker/serve.h"
@@ -30,11 +33,11 @@ int main(void)
 {
 	static const struct worker_handler handlers[] = {
 		{ CONNECT_REQUEST, connect_handle },
-		{ "exec", deputy_exec },
-		{ "diff", deputy_diff },
-		{ "logs", deputy_logs },
-		{ "audit", deputy_audit },
-		{ "verdict", deputy_verdict },
+		{ "exec", api_exec_handle },
+		{ "diff", patch_handle },
+		{ "logs", log_page_handle },
+		{ "audit", audit_search_handle },
+		{ "verdict", audit_verdict_handle },
 		{ "turn", turn_handle },
 		/* Any other kind is the name of an action. */
 		{ NULL, carry_out_order },

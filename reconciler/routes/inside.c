@@ -1,8 +1,8 @@
 /* The routes that run a command inside a stack, and read its changes and its logs. */
 #include "base/digest.h"
 #include "base/json_bytes.h"
+#include "model/exec_limits.h"
 #include "model/lookup.h"
-#include "node/apply/deputy.h"
 #include "routes/call_workers.h"
 #include "routes/handlers.h"
 #include "scheduler/execs.h"
@@ -20,9 +20,9 @@ static int read_command(const struct call *call, struct strings *argv, struct er
 	if (argv->count == 0 || !*argv->items[0])
 		return error_set(err, FAULT_USAGE,
 				 "the request needs 'argv', with a program first");
-	if (input.size > DEPUTY_INPUT_MAX)
+	if (input.size > EXEC_INPUT_MAX)
 		return error_set(err, FAULT_USAGE, "'stdin' is larger than %d bytes",
-				 DEPUTY_INPUT_MAX);
+				 EXEC_INPUT_MAX);
 	return 0;
 }
 

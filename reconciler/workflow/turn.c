@@ -71,7 +71,7 @@ static int run_script(struct sitting *sitting, const char *script, const struct 
 {
 	scoped(strings) argv = { 0 };
 	const struct task_request request = { sitting->order->record, &sitting->seat, .argv = &argv,
-					      .timeout_s = GIT_TIMEOUT_S, .apart = true };
+					      .timeout_s = GIT_TIMEOUT_S, .isolated = true };
 
 	sitting->seat.workdir = "/tmp";
 	strings_add_many(&argv, "/usr/bin/env", "-i", "PATH=/usr/bin:/bin", "sh", "-c", script,
@@ -87,7 +87,7 @@ static int clear_desk(struct sitting *sitting, struct error *err)
 	owned(char) desk = layout_stack_path(sitting->order->data_dir, record->incarnation,
 					     STACK_TURN_TMP);
 
-	task_end_apart(sitting->host, record->name);
+	task_end_isolated(sitting->host, record->name);
 	if (tree_remove(desk, err) < 0 || directory_make(desk, 0700, err) < 0)
 		return -1;
 	if (chown(desk, record->uid, record->uid) < 0)
@@ -122,7 +122,7 @@ static int lay_out(struct sitting *sitting, struct error *err)
 	if (capture.end.status == 0)
 		return 0;
 	/* Not in the error, which is recorded. */
-	fputs(buffer_text(&capture.complaints), stderr);
+	fputs(buffer_text(&capture.errors), stderr);
 	return error_set(err, FAULT_PASSING, "git cannot make a checkout in the stack");
 }
 
@@ -157,7 +157,7 @@ static int perform(struct sitting *sitting, const struct role *role, struct erro
 		.env = &env,
 		.label = label,
 		.timeout_s = persona->timeout_s,
-		.apart = true,
+		.isolated = true,
 	};
 	owned(task) task = NULL;
 	struct task_end end;

@@ -15,7 +15,7 @@
 #include "node/embedded/mount_namespace.h"
 #include "node/embedded/scope.h"
 #include "node/sandbox/shared_etc.h"
-#include "node/systemd/bundle.h"
+#include "node/systemd/assets.h"
 
 #define OWN_UNIT_DIRECTORY HOST_RUN_DIRECTORY "/units"
 
@@ -25,7 +25,7 @@ struct boot {
 	struct host_state *state;
 	int lock;
 	struct hierarchies hierarchies;
-	struct bundle units;
+	struct assets units;
 	char *cgroup_name;
 };
 
@@ -43,7 +43,7 @@ static const struct {
 static void boot_release(struct boot *boot)
 {
 	hierarchies_release(&boot->hierarchies);
-	bundle_release(&boot->units);
+	assets_release(&boot->units);
 	free(boot->cgroup_name);
 }
 
@@ -57,7 +57,7 @@ static int write_settings(const struct boot *boot, struct error *err)
 				      (struct file_options){ 0 }, err) < 0)
 			return -1;
 	}
-	if (bundle_install(&boot->units, OWN_UNIT_DIRECTORY, 0644, err) < 0)
+	if (assets_install(&boot->units, OWN_UNIT_DIRECTORY, 0644, err) < 0)
 		return -1;
 	return host_state_write(HOST_CLAIM, boot->state, err);
 }
@@ -190,7 +190,7 @@ int embedded_boot(struct host_state *state, int lock, struct error *err)
 	scoped(boot) boot = { .state = state, .lock = lock };
 
 	if (hierarchies_find(&boot.hierarchies, err) < 0 ||
-	    bundle_load(BUNDLE_EMBEDDED_UNITS, &boot.units, err) < 0)
+	    assets_load(ASSETS_EMBEDDED_UNITS, &boot.units, err) < 0)
 		return -1;
 	state->embedded = true;
 	boot.cgroup_name = text_format("paddock-%s", state->boot_id);

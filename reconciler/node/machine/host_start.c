@@ -14,7 +14,7 @@
 #include "node/machine/host_stop.h"
 #include "node/machine/requirements.h"
 #include "node/sandbox/shared_etc.h"
-#include "node/systemd/bundle.h"
+#include "node/systemd/assets.h"
 #include "node/systemd/manager.h"
 
 /* Present while the manager has read the templates that are installed. */
@@ -90,17 +90,17 @@ static int await_boot(const char *data_dir, struct error *err)
 static int install_helpers(const struct host *host, struct error *err)
 {
 	owned(char) directory = host_path(host, HOST_HELPER_DIRECTORY);
-	scoped(bundle) helpers = { 0 };
+	scoped(assets) helpers = { 0 };
 	struct statvfs system;
 
-	if (bundle_load(BUNDLE_HELPERS, &helpers, err) < 0 ||
+	if (assets_load(ASSETS_HELPERS, &helpers, err) < 0 ||
 	    directory_make(directory, 0755, err) < 0)
 		return -1;
 	/* Many machines mount /run so that nothing in it can be executed. */
 	if (statvfs(directory, &system) == 0 && (system.f_flag & ST_NOEXEC) &&
 	    mount("tmpfs", directory, "tmpfs", MS_NOSUID | MS_NODEV, "mode=755") < 0)
 		return error_errno(err, "cannot mount '" HOST_HELPER_DIRECTORY "'");
-	return bundle_install(&helpers, directory, 0755, err) < 0 ? -1 : 0;
+	return assets_install(&helpers, directory, 0755, err) < 0 ? -1 : 0;
 }
 
 static int install_templates(struct host *host, struct error *err)
@@ -109,13 +109,13 @@ static int install_templates(struct host *host, struct error *err)
 	owned(char) users = host_path(host, HOST_USER_DIRECTORY);
 	owned(char) flag = host_path(host, LOADED_FLAG);
 	bool loaded = file_exists(flag);
-	scoped(bundle) templates = { 0 };
+	scoped(assets) templates = { 0 };
 
-	if (bundle_load(BUNDLE_STACK_UNITS, &templates, err) < 0 ||
+	if (assets_load(ASSETS_STACK_UNITS, &templates, err) < 0 ||
 	    directory_make(users, 0755, err) < 0 || file_remove(flag, err) < 0)
 		return -1;
 
-	int replaced = bundle_install(&templates, units, 0644, err);
+	int replaced = assets_install(&templates, units, 0644, err);
 
 	if (replaced < 0)
 		return -1;

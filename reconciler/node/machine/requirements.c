@@ -15,7 +15,7 @@
 #include "base/tree.h"
 #include "node/embedded/embedded.h"
 #include "node/embedded/scope.h"
-#include "node/systemd/bundle.h"
+#include "node/systemd/assets.h"
 
 enum { OLDEST_SYSTEMD = 252, FIRST_SYSTEMD_WITHOUT_CGROUP_V1 = 258 };
 enum { PROGRAM_TIMEOUT_MS = 30000 };
@@ -28,16 +28,16 @@ struct running_check {
 	struct finding *finding;
 };
 
-static PRINTF_LIKE(4) void set_finding(const struct running_check *check, enum verdict verdict,
+static PRINTF_LIKE(4) void set_finding(const struct running_check *check, enum finding_level level,
 				       const char *hint, const char *format, ...)
 {
-	check->finding->verdict = verdict;
+	check->finding->level = level;
 	check->finding->text = TEXT_FROM_ARGUMENTS(format);
 	check->finding->hint = text_copy(hint);
 }
 
-#define pass(check, ...) set_finding(check, VERDICT_OK, NULL, __VA_ARGS__)
-#define fail(check, hint, ...) set_finding(check, VERDICT_FAILED, hint, __VA_ARGS__)
+#define pass(check, ...) set_finding(check, FINDING_OK, NULL, __VA_ARGS__)
+#define fail(check, hint, ...) set_finding(check, FINDING_FAILED, hint, __VA_ARGS__)
 
 static void check_root(struct running_check *check)
 {
@@ -199,7 +199,7 @@ static void check_controllers(struct running_check *check)
 		pass(check, "cpu, memory and pids can be limited");
 	else
 		set_finding(
-			check, VERDICT_WARNING,
+			check, FINDING_WARNING,
 			"use the system runtime, or start Paddock from the machine's root control group",
 			"%s cannot be limited below this process's control group", names);
 }
@@ -211,7 +211,7 @@ static void check_namespaces(struct running_check *check)
 	int status = 0;
 
 	if (geteuid() != 0) {
-		set_finding(check, VERDICT_UNCHECKED, NULL, "only root can try to create them");
+		set_finding(check, FINDING_UNCHECKED, NULL, "only root can try to create them");
 		return;
 	}
 
@@ -253,10 +253,10 @@ static void check_system_calls(struct running_check *check)
 
 static void check_helpers(struct running_check *check)
 {
-	scoped(bundle) helpers = { 0 };
+	scoped(assets) helpers = { 0 };
 	scoped(error) err = { 0 };
 
-	if (bundle_load(BUNDLE_HELPERS, &helpers, &err) < 0)
+	if (assets_load(ASSETS_HELPERS, &helpers, &err) < 0)
 		fail(check, err.hint, "%s", err.text);
 	else if (helpers.count == 0)
 		fail(check, "run 'make'", "the helper programs are missing from 'libexec'");
@@ -281,7 +281,7 @@ static void check_data_directory(struct running_check *check)
 	else if (directory < 0)
 		fail(check, elsewhere, "cannot use '%s': %s", existing, strerror(errno));
 	else if (geteuid() != 0)
-		set_finding(check, VERDICT_UNCHECKED, NULL, "only root can try to write '%s'",
+		set_finding(check, FINDING_UNCHECKED, NULL, "only root can try to write '%s'",
 			    path);
 	else if (access(existing, W_OK) < 0)
 		fail(check, elsewhere, "cannot write '%s': %s", existing, strerror(errno));
@@ -329,7 +329,7 @@ int requirements_enforce(const char *data_dir, enum runtime_kind kind, struct er
 
 	requirements_check(data_dir, kind, &findings);
 	list_each (finding, &findings) {
-		if (finding->verdict == VERDICT_FAILED) {
+		if (finding->level == FINDING_FAILED) {
 			error_set(err, FAULT_INPUT, "%s", finding->text);
 			return finding->hint ? error_hint(err, "%s", finding->hint) : -1;
 		}

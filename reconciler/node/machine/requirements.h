@@ -4,17 +4,17 @@
 #include "base/error.h"
 #include "spec/host/config.h"
 
-enum verdict {
-	VERDICT_OK,
-	VERDICT_WARNING, /* stacks run, but something is not available to them */
-	VERDICT_FAILED,
-	VERDICT_UNCHECKED, /* only root can tell */
+enum finding_level {
+	FINDING_OK,
+	FINDING_WARNING, /* stacks run, but something is not available to them */
+	FINDING_FAILED,
+	FINDING_UNCHECKED, /* only root can tell */
 };
 
 struct findings {
 	struct finding {
 		const char *name;
-		enum verdict verdict;
+		enum finding_level level;
 		char *text; /* what was found, or what is missing */
 		char *hint; /* what to do about it, or NULL */
 	} * items;

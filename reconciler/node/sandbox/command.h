@@ -12,5 +12,5 @@ struct sandbox_command {
 	const char *source;	    /* as storage_source_path() gives it */
 	const char *label;	    /* for the log, or NULL */
 	const char *slice;	    /* one inside the stack's, or NULL */
-	bool apart;		    /* see struct task_request */
+	bool isolated;		    /* see struct task_request */
 };

@@ -3,7 +3,7 @@
 #include <ctype.h>
 
 #include "base/text.h"
-#include "node/sandbox/control.h"
+#include "node/sandbox/api_access.h"
 #include "node/sandbox/credentials.h"
 #include "node/sandbox/root.h"
 #include "spec/stack/egress.h"
@@ -91,7 +91,7 @@ int environment_build(const struct host *host, const struct sandbox_command *com
 		pairs_setf(&env, "PORT", "%u", service->port);
 	if (record->release->spec->egress.count > 0)
 		add_proxy(record->release->spec, &env);
-	control_environment(record, &env);
+	api_access_environment(record, &env);
 	pairs_extend(&env, &secrets);
 	add_declared(command, &secrets, &env);
 

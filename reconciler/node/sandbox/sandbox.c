@@ -9,7 +9,7 @@
 #include "base/tree.h"
 #include "model/layout.h"
 #include "node/image/pinned.h"
-#include "node/sandbox/control.h"
+#include "node/sandbox/api_access.h"
 #include "node/sandbox/environment.h"
 #include "node/sandbox/image_root.h"
 #include "node/sandbox/root.h"
@@ -68,7 +68,7 @@ static int prepare_control(const struct host *host, const struct record *record,
 		return 0;
 	if (put_link(record->name, CONTROL_LINK, sockets, err) < 0)
 		return -1;
-	return control_prepare(host, root, err);
+	return api_access_prepare(host, root, err);
 }
 
 int sandbox_begin(struct host *host, const struct record *record, struct error *err)
@@ -187,22 +187,22 @@ static int add_source(const struct host *host, const struct sandbox_command *com
 	return 0;
 }
 
-static void add_identity_and_data(const struct record *record, bool apart,
+static void add_identity_and_data(const struct record *record, bool isolated,
 				  struct definition *definition)
 {
 	owned(char) user = user_name_of(record->uid);
 
 	definition_add(definition, "User", "%s", user);
 	/* The kernel lets one process inspect another only if their groups are the same too. */
-	if (apart)
+	if (isolated)
 		definition_add(definition, "Group", NOBODY_GROUP);
 	add_bind(definition, "BindPaths", record->name, DATA_LINK "/" STACK_STATE, "/state");
 	add_bind(definition, "BindPaths", record->name,
-		 apart ? DATA_LINK "/" STACK_TURN_TMP : DATA_LINK "/" STACK_TMP, "/tmp");
+		 isolated ? DATA_LINK "/" STACK_TURN_TMP : DATA_LINK "/" STACK_TMP, "/tmp");
 	add_bind(definition, BIND_ROOT_OWNED, record->name, HELPERS_LINK, LAUNCH_HELPERS);
 	if (record->release->spec->control)
 		add_bind(definition, "BindReadOnlyPaths", record->name, CONTROL_LINK,
-			 CONTROL_DIRECTORY);
+			 API_ACCESS_DIRECTORY);
 }
 
 static void add_hosts_files(const struct host *host, const struct record *record,
@@ -294,7 +294,7 @@ int sandbox_add_command(const struct host *host, const char *unit,
 		add_hosts_files(host, record, definition);
 	else if (add_image(host, command, &image, definition, err) < 0)
 		return -1;
-	add_identity_and_data(record, command->apart, definition);
+	add_identity_and_data(record, command->isolated, definition);
 	if (has_source(command) && add_source(host, command, definition, err) < 0)
 		return -1;
 	if (command->label)

@@ -59,7 +59,7 @@ static int follow(struct host *host, struct task *task, const int from[2], size_
 		if (watched[3].revents)
 			return error_set(err, FAULT_PASSING, "the command was called off");
 		drain(from[0], limit, &capture->output, &capture->truncated);
-		drain(from[1], limit, &capture->complaints, &capture->truncated);
+		drain(from[1], limit, &capture->errors, &capture->truncated);
 	}
 }
 
@@ -67,25 +67,25 @@ int capture_run(struct host *host, const struct task_request *request, int input
 		struct capture *capture, struct error *err)
 {
 	scoped(channel) out = { -1, -1 };
-	scoped(channel) complaints = { -1, -1 };
+	scoped(channel) errors = { -1, -1 };
 	owned_fd nothing = open("/dev/null", O_RDONLY | O_CLOEXEC);
 	struct task_request piped = *request;
 	owned(task) task = NULL;
 
 	if (nothing < 0 || channel_open(&out, request->record->uid) < 0 ||
-	    channel_open(&complaints, request->record->uid) < 0)
+	    channel_open(&errors, request->record->uid) < 0)
 		return error_errno(err, "cannot make pipes for the command");
-	piped.stdio = (const int[]){ input >= 0 ? input : nothing, out.to, complaints.to };
+	piped.stdio = (const int[]){ input >= 0 ? input : nothing, out.to, errors.to };
 	piped.label = NULL;
 	if (task_start(host, &piped, &task, err) < 0 ||
-	    follow(host, task, (const int[]){ out.from, complaints.from }, limit, capture, err) < 0)
+	    follow(host, task, (const int[]){ out.from, errors.from }, limit, capture, err) < 0)
 		return -1;
 	capture->end.cause = capture->cause = text_copy(capture->end.cause);
 	/* With its leftovers killed, what is in the pipes is all there is. */
 	task_free(take(task));
 	while (!capture->truncated &&
 	       (drain(out.from, limit, &capture->output, &capture->truncated) ||
-		drain(complaints.from, limit, &capture->complaints, &capture->truncated)))
+		drain(errors.from, limit, &capture->errors, &capture->truncated)))
 		continue;
 	return 0;
 }
@@ -94,5 +94,5 @@ void capture_release(struct capture *capture)
 {
 	free(capture->cause);
 	buffer_release(&capture->output);
-	buffer_release(&capture->complaints);
+	buffer_release(&capture->errors);
 }

@@ -5,11 +5,10 @@
 #include "node/services/task.h"
 
 struct capture {
-	int stop_fd; /* set by the caller: unless it is 0, news on it ends the task, with an error
-		      */
+	int stop_fd; /* set by the caller, or 0; if it is ready, the task is cancelled */
 	struct task_end end;
 	char *cause; /* what `end.cause` points to, since the task is gone */
-	struct buffer output, complaints;
+	struct buffer output, errors;
 	bool truncated; /* it printed more than the limit on one of the two; the rest is dropped */
 };
 

@@ -14,7 +14,7 @@
 #include "node/systemd/unit_name.h"
 
 #define LAUNCHER LAUNCH_HELPERS "/paddock-launch"
-#define APART_ID "apart"
+#define ISOLATED_ID "apart"
 
 struct task {
 	struct host *host;
@@ -114,7 +114,7 @@ static char *name_own_slice(const struct host *host, const struct task_request *
 	owned(char) outer = unit_name_of_slice(record->name, record->release->spec->parent);
 	scoped(cap_watch) caps = { 0 };
 
-	if (!request->stdio || request->apart)
+	if (!request->stdio || request->isolated)
 		return NULL;
 	cap_watch_start_late(&caps, host, outer);
 	if (!cap_watch_has_cap(&caps, RESOURCE_MEMORY) && !cap_watch_has_cap(&caps, RESOURCE_TASKS))
@@ -132,9 +132,9 @@ int task_start(struct host *host, const struct task_request *request, struct tas
 		return error_set(err, FAULT_MISSING, "stack '%s' is not running", record->name);
 
 	scoped(definition) definition = { 0 };
-	owned(char) id = request->apart ? text_copy(APART_ID) : random_hex(6);
-	owned(char) unit = unit_name_of_kind(request->label && !request->apart ? KIND_CHECK :
-										 KIND_EXEC,
+	owned(char) id = request->isolated ? text_copy(ISOLATED_ID) : random_hex(6);
+	owned(char) unit = unit_name_of_kind(request->label && !request->isolated ? KIND_CHECK :
+										    KIND_EXEC,
 					     record->name, id);
 	owned(task) task = task_new(host, record->name, unit);
 
@@ -149,7 +149,7 @@ int task_start(struct host *host, const struct task_request *request, struct tas
 						 .source = request->source,
 						 .label = request->label,
 						 .slice = task->own_slice,
-						 .apart = request->apart };
+						 .isolated = request->isolated };
 
 	definition_add(&definition, "Description", "Paddock task in %s", record->name);
 	if (request->label && text_ends_with(request->label, "/ready") && request->service)
@@ -173,9 +173,9 @@ int task_start_defined(struct host *host, const char *stack, const char *unit,
 	return 0;
 }
 
-void task_end_apart(struct host *host, const char *stack)
+void task_end_isolated(struct host *host, const char *stack)
 {
-	owned(char) unit = unit_name_of_kind(KIND_EXEC, stack, APART_ID);
+	owned(char) unit = unit_name_of_kind(KIND_EXEC, stack, ISOLATED_ID);
 
 	task_free(task_new(host, stack, unit));
 }

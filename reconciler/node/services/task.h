@@ -28,7 +28,7 @@ struct task_request {
 	 * neither see nor inspect its processes. A converge does not end it. A stack has only one
 	 * such task at a time.
 	 */
-	bool apart;
+	bool isolated;
 };
 
 struct task_end {
@@ -55,8 +55,8 @@ int task_start(struct host *host, const struct task_request *request, struct tas
 int task_start_defined(struct host *host, const char *stack, const char *unit,
 		       const struct definition *definition, int64_t timeout_s, struct task **out,
 		       struct error *err);
-/* Ends the stack's task that is `apart`, if a crash has left one. */
-void task_end_apart(struct host *host, const char *stack);
+/* Ends the stack's task that is `isolated`, if a crash has left one. */
+void task_end_isolated(struct host *host, const char *stack);
 /* Sends a signal to the command, as kill() would. */
 int task_signal(struct task *task, int signal, struct error *err);
 

@@ -1,38 +1,40 @@
-#include "node/apply/patch.h"
+#include "node/inspect/patch.h"
 
 #include <fcntl.h>
 #include <unistd.h>
 
 #include "base/file.h"
+#include "base/json_bytes.h"
 #include "base/text.h"
 #include "git/pack_export.h"
 #include "git/source_tree.h"
 #include "model/layout.h"
+#include "node/inspect/lifeline.h"
 #include "node/services/capture.h"
 #include "node/storage/storage.h"
 
-enum { TIMEOUT_S = 5 * 60 };
+enum { TIMEOUT_S = 5 * 60, API_PATCH_MAX = 4 << 20 };
 
 /*
- * $1 is the size of the parcel's listing, and $2 the source's directory with a final slash.
+ * $1 is the size of the pack's listing, and $2 the source's directory with a final slash.
  * The rules of directories above /src apply to it too, so new files are judged in a skeleton
  * of the repository that holds nothing but .gitignore files.
  */
 static const char script[] =
-	"set -e; desk=$(mktemp -d /tmp/paddock-diff.XXXXXX); trap 'rm -rf \"$desk\"' EXIT\n"
-	"export GIT_DIR=$desk/git GIT_CONFIG_GLOBAL=/dev/null LC_ALL=C; top=$desk/top\n"
+	"set -e; scratch=$(mktemp -d /tmp/paddock-diff.XXXXXX); trap 'rm -rf \"$scratch\"' EXIT\n"
+	"export GIT_DIR=$scratch/git GIT_CONFIG_GLOBAL=/dev/null LC_ALL=C; top=$scratch/top\n"
 	"git init -q --bare; git config core.bare false; mkdir -p \"$top/$2\"; cd \"$top\"\n"
 	"head -c \"$1\" | git update-index -z --index-info; git index-pack --stdin >/dev/null\n"
 	"git ls-files -z ':(glob)**/.gitignore' | git checkout-index -z --stdin\n"
 	"base=$(git write-tree --prefix=\"$2\" 2>/dev/null || git mktree </dev/null)\n"
 	"cd /src; git read-tree \"$base\"; git add -u\n"
-	"git ls-files -oz --exclude-standard | sed -z 's,^,./,' >\"$desk/new\"\n"
+	"git ls-files -oz --exclude-standard | sed -z 's,^,./,' >\"$scratch/new\"\n"
 	"find \"$top/$2\" -name .gitignore -delete\n"
 	"git ls-files -coz --exclude-standard ':(glob)**/.gitignore' |\n"
 	"xargs -0r cp -P --parents -t \"$top/$2\" --\n"
 	"(cd \"$top/$2\"; GIT_WORK_TREE=$top git check-ignore -z --no-index --stdin || [ $? = 1 ]) "
-	"<\"$desk/new\" >\"$desk/ignored\"\n"
-	"comm -z23 \"$desk/new\" \"$desk/ignored\" | git update-index -z --add --stdin\n"
+	"<\"$scratch/new\" >\"$scratch/ignored\"\n"
+	"comm -z23 \"$scratch/new\" \"$scratch/ignored\" | git update-index -z --add --stdin\n"
 	"git diff-index --cached -p --binary --src-prefix=\"a/$2\" --dst-prefix=\"b/$2\" \"$base\"";
 
 struct patcher {
@@ -51,8 +53,8 @@ static void patcher_release(struct patcher *patcher)
 }
 
 /* The stack gets a descriptor that can only read, of a file with no name. */
-static int open_parcel(const struct patcher *patcher, const char *directory, size_t *listing_size,
-		       struct error *err)
+static int open_pack(const struct patcher *patcher, const char *directory, size_t *listing_size,
+		     struct error *err)
 {
 	const struct release *release = patcher->record->release;
 	const struct repo_source source = { release->revision, directory, release->spec_directory };
@@ -70,8 +72,8 @@ static int open_parcel(const struct patcher *patcher, const char *directory, siz
 			    reader;
 }
 
-static int judge(const struct patcher *patcher, struct capture *capture, size_t size_so_far,
-		 struct error *err)
+static int check_result(const struct patcher *patcher, struct capture *capture, size_t size_so_far,
+			struct error *err)
 {
 	if (capture->truncated || size_so_far + capture->output.size > patcher->limit) {
 		error_set(err, FAULT_INPUT, "the patch is larger than %zu bytes", patcher->limit);
@@ -81,7 +83,7 @@ static int judge(const struct patcher *patcher, struct capture *capture, size_t 
 	if (capture->end.status == 0)
 		return 0;
 
-	owned(char) start = text_format("%.300s", buffer_text(&capture->complaints));
+	owned(char) start = text_format("%.300s", buffer_text(&capture->errors));
 
 	text_trim_end(start);
 
@@ -106,7 +108,7 @@ static int compare(struct patcher *patcher, const struct service *service, struc
 		return 0;
 	strings_add(&patcher->done, copy);
 
-	owned_fd parcel = open_parcel(patcher, directory, &listing_size, err);
+	owned_fd pack = open_pack(patcher, directory, &listing_size, err);
 	/* The real service may have a workdir that is gone, or an image without git. */
 	const struct service reader = { .name = "diff", .source = directory };
 	const struct task_request request = { patcher->record, &reader, .argv = &argv,
@@ -116,9 +118,9 @@ static int compare(struct patcher *patcher, const struct service *service, struc
 			 "diff");
 	strings_addf(&argv, "%zu", listing_size);
 	strings_addf(&argv, text_equal(directory, ".") ? "" : "%s/", directory);
-	if (parcel < 0 ||
-	    capture_run(patcher->host, &request, parcel, patcher->limit, &capture, err) < 0 ||
-	    judge(patcher, &capture, patch->size, err) < 0)
+	if (pack < 0 ||
+	    capture_run(patcher->host, &request, pack, patcher->limit, &capture, err) < 0 ||
+	    check_result(patcher, &capture, patch->size, err) < 0)
 		return error_wrap(err, "cannot compare source '%s'", directory);
 	buffer_add(patch, capture.output.data, capture.output.size);
 	return 0;
@@ -135,5 +137,22 @@ int patch_make(const char *data_dir, const struct record *record, size_t limit,
 	list_each (service, &record->release->spec->services)
 		if (compare(&patcher, service, patch, err) < 0)
 			return -1;
+	return 0;
+}
+
+/* The comparison has a time limit of its own, so it ignores the lifeline and runs to its end. */
+int patch_handle(const json_t *arguments, json_t **result, struct error *err)
+{
+	const char *data_dir = json_get_text(arguments, "data_dir");
+	owned_fd lifeline = lifeline_fork(err);
+	scoped(buffer) patch = { 0 };
+	owned(record) record = NULL;
+
+	if (lifeline < 0 ||
+	    record_from_json(json_object_get(arguments, "record"), &record, err) < 0 ||
+	    patch_make(data_dir, record, API_PATCH_MAX, &patch, err) < 0)
+		return -1;
+	*result = json_object();
+	json_set_bytes(*result, "patch", &patch);
 	return 0;
 }

@@ -1,4 +1,4 @@
-#include "node/systemd/bundle.h"
+#include "node/systemd/assets.h"
 
 #include <string.h>
 
@@ -9,7 +9,7 @@
 enum { FILE_MAX = 256 << 20 };
 
 /* Adds the files in `directory`/`below`, and in the drop-in directories there. */
-static int load_directory(const char *directory, const char *below, struct bundle *bundle,
+static int load_directory(const char *directory, const char *below, struct assets *assets,
 			  struct error *err)
 {
 	owned(char) listed = text_format("%s/%s", directory, below);
@@ -22,10 +22,10 @@ static int load_directory(const char *directory, const char *below, struct bundl
 		owned(char) deeper = text_format("%s%s/", below, *name);
 
 		if (text_ends_with(*name, ".d")) {
-			if (load_directory(directory, deeper, bundle, err) < 0)
+			if (load_directory(directory, deeper, assets, err) < 0)
 				return -1;
 		} else if (!text_equal(*name, "units") && !programs_include(*name)) {
-			struct bundle_file *file = list_add(bundle);
+			struct asset *file = list_add(assets);
 
 			file->name = text_format("%s%s", below, *name);
 			if (file_read(path, FILE_MAX, &file->contents, err) < 0)
@@ -35,7 +35,7 @@ static int load_directory(const char *directory, const char *below, struct bundl
 	return 0;
 }
 
-int bundle_load(const char *part, struct bundle *bundle, struct error *err)
+int assets_load(const char *part, struct assets *assets, struct error *err)
 {
 	owned(char) place = programs_directory(err);
 
@@ -44,7 +44,7 @@ int bundle_load(const char *part, struct bundle *bundle, struct error *err)
 
 	owned(char) directory = text_format("%s/%s", place, part);
 
-	return load_directory(directory, "", bundle, err);
+	return load_directory(directory, "", assets, err);
 }
 
 static bool is_installed(const struct buffer *contents, const char *path)
@@ -57,12 +57,12 @@ static bool is_installed(const struct buffer *contents, const char *path)
 	       memcmp(buffer_text(&found), buffer_text(contents), found.size) == 0;
 }
 
-int bundle_install(const struct bundle *bundle, const char *directory, mode_t mode,
+int assets_install(const struct assets *assets, const char *directory, mode_t mode,
 		   struct error *err)
 {
 	int replaced = 0;
 
-	list_each (file, bundle) {
+	list_each (file, assets) {
 		owned(char) path = text_format("%s/%s", directory, file->name);
 		owned(char) parent = path_parent(path);
 
@@ -77,12 +77,12 @@ int bundle_install(const struct bundle *bundle, const char *directory, mode_t mo
 	return replaced;
 }
 
-void bundle_release(struct bundle *bundle)
+void assets_release(struct assets *assets)
 {
-	list_each (file, bundle) {
+	list_each (file, assets) {
 		free(file->name);
 		buffer_release(&file->contents);
 	}
-	free(bundle->items);
-	*bundle = (struct bundle){ 0 };
+	free(assets->items);
+	*assets = (struct assets){ 0 };
 }

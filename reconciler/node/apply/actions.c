@@ -1,14 +1,92 @@
-#include "node/apply/recreate.h"
+#include "node/apply/actions.h"
 
+#include "base/clock.h"
+#include "base/failpoint.h"
 #include "base/text.h"
 #include "model/layout.h"
+#include "node/apply/converge.h"
 #include "node/apply/on_clone.h"
+#include "node/apply/restrict.h"
+#include "node/apply/service_action.h"
+#include "node/apply/take_snapshot.h"
+#include "node/apply/verify.h"
+#include "node/prepare/stack_data.h"
 #include "node/prepare/stack_setup.h"
+#include "node/sandbox/sandbox.h"
 #include "node/steps/step_once.h"
+#include "node/stopping/expiry.h"
 #include "node/storage/disk.h"
 #include "node/storage/expected.h"
 #include "node/storage/loss.h"
 #include "node/storage/missing.h"
+
+static int verify(struct work *work, struct error *err)
+{
+	if (verify_run(work, err) < 0)
+		return -1;
+
+	owned(char) verified = verify_summary(work);
+
+	work->outcome->summary = work->outcome->checks.count ?
+					 text_format("%s.", verified) :
+					 text_copy("The stack has no verify checks.");
+	return 0;
+}
+
+static int destroy(struct work *work, struct error *err)
+{
+	work->progress("stopping services");
+	if (stack_setup_remove(work, err) < 0)
+		return -1;
+	if (work->order->stop_only)
+		return 0;
+	if (work->record->kept_until && !record_is_removed(work->record)) {
+		owned(char) until = clock_format(work->record->kept_until);
+
+		work->outcome->summary =
+			text_format("Stopped in %lld ms; its data is kept until %s.",
+				    work_elapsed_ms(work), until);
+		return stack_data_retire(work, err);
+	}
+	work->progress("erasing data");
+	if (stack_data_erase(work, err) < 0)
+		return -1;
+	failpoint("destroy.storage-erased");
+	work->outcome->summary = text_format("Stopped and erased in %lld ms.",
+					     work_elapsed_ms(work));
+	return 0;
+}
+
+static int renew(struct work *work, struct error *err)
+{
+	owned(char) expires = clock_format(work->record->expires);
+
+	if (sandbox_is_prepared(work->host, work->record) &&
+	    expiry_set(work->host, work->record, err) < 0)
+		return -1;
+	work->outcome->summary = text_format("It now expires at %s.", expires);
+	return 0;
+}
+
+/* A stack that has never been ready gets its new root, and is left as it is. */
+static int rotate(struct work *work, struct error *err)
+{
+	if ((record_is_proven(work->record) ? converge(work, err) : stack_setup_make(work, err)) <
+	    0)
+		return -1;
+	text_set(&work->outcome->summary, "The JWT root is new; earlier tokens are void.");
+	return 0;
+}
+
+static int sweep(struct work *work, struct error *err)
+{
+	if ((work->record ? stack_data_sweep(work, err) : stack_setup_remove(work, err)) < 0)
+		return -1;
+	text_set(&work->outcome->summary,
+		 work->record ? "Unused snapshots are removed." :
+				"Its units and its sandbox are removed; no data was touched.");
+	return 0;
+}
 
 /* Replica 0 is the service's `init`. */
 static int restore_marker(struct work *work, const struct record *ready,
@@ -51,7 +129,7 @@ static int restore_markers(struct work *work, struct loss *loss, struct error *e
 	return restore_marker(work, &ready, &on_clone, 1, loss, err);
 }
 
-static char *summarize(const struct strings *paths, const struct loss *loss)
+static char *describe_loss(const struct strings *paths, const struct loss *loss)
 {
 	owned(char) joined = strings_join(paths, ", ");
 	struct buffer summary = { 0 };
@@ -79,7 +157,8 @@ static char *summarize(const struct strings *paths, const struct loss *loss)
 	return buffer_take(&summary);
 }
 
-int recreate_stack(struct work *work, struct error *err)
+/* `paddock recreate`: accepts the loss of what is missing, which the next start then makes anew. */
+static int recreate(struct work *work, struct error *err)
 {
 	const char *data_dir = work->order->data_dir;
 	const struct record *record = work->record;
@@ -100,6 +179,34 @@ int recreate_stack(struct work *work, struct error *err)
 	    (!loss.of_state && restore_markers(work, &loss, err) < 0) ||
 	    loss_accept(data_dir, record, &loss, err) < 0)
 		return -1;
-	work->outcome->summary = summarize(&paths, &loss);
+	work->outcome->summary = describe_loss(&paths, &loss);
 	return 0;
+}
+
+static int (*const actions[])(struct work *work, struct error *err) = {
+	[ACTION_PROVISION] = converge,
+	[ACTION_UPDATE] = converge,
+	[ACTION_ROLLBACK] = converge,
+	[ACTION_REPAIR] = converge,
+	[ACTION_RESTRICT] = restrict_stack,
+	[ACTION_RECREATE] = recreate,
+	[ACTION_VERIFY] = verify,
+	[ACTION_SERVICE] = service_action,
+	[ACTION_SNAPSHOT] = take_snapshot,
+	[ACTION_RENEW] = renew,
+	[ACTION_ROTATE] = rotate,
+	[ACTION_DESTROY] = destroy,
+	[ACTION_EXPIRE] = destroy,
+	[ACTION_ERASE] = destroy,
+	[ACTION_SWEEP] = sweep,
+};
+
+int action_carry_out(struct work *work, struct error *err)
+{
+	enum action_kind kind = work->order->kind;
+
+	if (kind >= ARRAY_SIZE(actions) || !actions[kind])
+		return error_set(err, FAULT_USAGE, "'%s' is not an executor's action",
+				 action_name(kind));
+	return actions[kind](work, err);
 }

@@ -1,0 +1,21 @@
+/*
+ * What a stack has changed in its copies of its sources, as a patch for `git apply` at the top of
+ * the repository. Files that the repository's .gitignore files exclude are left out.
+ *
+ * Git runs inside the sandbox, as the stack's user, and compares with committed files that root
+ * passes in. So root reads no file that the stack wrote, and the patch is as untrusted as the
+ * stack.
+ */
+#pragma once
+
+#include "base/buffer.h"
+#include "base/json.h"
+#include "model/record.h"
+
+enum { PATCH_MAX = 64 << 20 };
+
+/* Makes the patch, which may take minutes. One of more than `limit` bytes is FAULT_INPUT. */
+int patch_make(const char *data_dir, const struct record *record, size_t limit,
+	       struct buffer *patch, struct error *err);
+/* The worker that does that for the API. Takes {data_dir, record}, and returns in a fork. */
+int patch_handle(const json_t *arguments, json_t **result, struct error *err);

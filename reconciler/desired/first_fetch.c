@@ -1,83 +1,125 @@
 #include "desired/first_fetch.h"
 
 #include "base/text.h"
-#include "desired/state.h"
-#include "source/source.h"
 
 enum { PATIENCE_MS = 5000 };
 
-/* A mirror that cannot be read leaves the records as the only word on what is allowed. */
-static void read_mirror(struct tracker *tracker)
+struct first_fetch {
+	const struct composer *composer;
+	bool awaited;
+	bool decided; /* each request has had a decision, so the names of its stacks are known */
+	struct alarm patience;
+	struct reading_job *job;
+	struct reading *fallback;
+	struct {
+		struct reply *items;
+		size_t count;
+	} waiters;
+};
+
+bool first_fetch_is_awaited(const struct first_fetch *first_fetch)
 {
-	owned(char) ref = text_format(REMOTE_REFS "%s", tracker->setup->settings.branch);
-	struct source_query query = { .directory = tracker->setup->config->path,
-				      .limits = &tracker->setup->config->limits,
-				      .cache = tracker->cache };
-	scoped(error) ignored = { 0 };
+	return first_fetch->awaited;
+}
+
+bool first_fetch_is_reading(const struct first_fetch *first_fetch)
+{
+	return first_fetch->job;
+}
+
+const struct desired *first_fetch_fallback(const struct first_fetch *first_fetch)
+{
+	return first_fetch->fallback ? first_fetch->fallback->declared : NULL;
+}
+
+/* If the commit cannot be read, the records alone say what each stack is allowed. */
+static void on_read(struct reading *reading, bool follows UNUSED, struct error *failure UNUSED,
+		    void *context)
+{
+	struct first_fetch *first_fetch = context;
+
+	first_fetch->job = NULL;
+	first_fetch->fallback = reading_ref(reading);
+	first_fetch->awaited = false;
+	loop_wake(first_fetch->composer->context->loop);
+}
+
+void first_fetch_give_up(struct first_fetch *first_fetch)
+{
+	const struct tracker_context *context = first_fetch->composer->context;
+	const char *branch = context->setup->settings.branch;
+
+	if (!first_fetch->awaited || first_fetch->job || first_fetch->composer->main)
+		return;
+
+	owned(char) ref = branch ? text_format(REMOTE_REFS "%s", branch) : NULL;
+	scoped(error) err = { 0 };
 	owned(char) commit = NULL;
 
-	if (repo_resolve(ledger_repo(tracker->ledger), ref, &commit, &ignored) < 0)
+	if (ref && repo_get_ref(ledger_repo(context->ledger), ref, &commit, &err) == 0 && commit)
+		first_fetch->job = reading_start(
+			context, &(struct reading_order){ READER_MAIN, commit, .done = on_read,
+							  .context = first_fetch });
+	else
+		on_read(NULL, false, &err, first_fetch);
+}
+
+static void on_patience_ended(void *context)
+{
+	first_fetch_give_up(context);
+}
+
+bool first_fetch_has_ended(const struct first_fetch *first_fetch)
+{
+	const struct composer *composer = first_fetch->composer;
+
+	if (composer->main)
+		return first_fetch->decided;
+	return !first_fetch->awaited && loop_trouble(composer->context->loop, TROUBLE_FETCH);
+}
+
+void first_fetch_wait(struct first_fetch *first_fetch, struct reply reply)
+{
+	*list_add(&first_fetch->waiters) = reply;
+}
+
+void first_fetch_pass(struct first_fetch *first_fetch)
+{
+	const struct composer *composer = first_fetch->composer;
+
+	if (composer->main && !first_fetch->decided) {
+		first_fetch->awaited = false;
+		reading_job_free(take(first_fetch->job));
+		reading_free(take(first_fetch->fallback));
+		first_fetch->decided = !composer->behind &&
+				       decisions_are_current(composer->decisions);
+	}
+	if (!first_fetch_has_ended(first_fetch))
 		return;
-	query.commit = commit;
-	source_read_commit(ledger_repo(tracker->ledger), &query, &tracker->first_fetch.before,
-			   &ignored);
-}
-
-static void give_up(void *context)
-{
-	struct tracker *tracker = context;
-
-	if (!tracker->first_fetch.awaited)
-		return;
-	tracker->first_fetch.awaited = false;
-	if (tracker->setup->settings.branch)
-		read_mirror(tracker);
-	loop_wake(tracker->loop);
-}
-
-void first_fetch_begin(struct tracker *tracker)
-{
-	tracker->first_fetch.awaited = true;
-	alarm_init(&tracker->first_fetch.patience, loop_events(tracker->loop), give_up, tracker);
-	alarm_set(&tracker->first_fetch.patience, PATIENCE_MS);
-}
-
-bool first_fetch_has_ended(const struct tracker *tracker)
-{
-	return tracker->desired || loop_trouble(tracker->loop, TROUBLE_FETCH);
-}
-
-void first_fetch_wait(struct tracker *tracker, struct reply reply)
-{
-	*list_add(&tracker->first_fetch.waiters) = reply;
-}
-
-static void answer_waiters(struct first_fetch *first_fetch)
-{
 	list_each (waiter, &first_fetch->waiters)
 		reply_result(waiter, json_object());
 	free(take(first_fetch->waiters.items));
 	first_fetch->waiters.count = 0;
 }
 
-void first_fetch_pass(struct tracker *tracker)
+struct first_fetch *first_fetch_new(const struct composer *composer)
 {
-	if (!first_fetch_has_ended(tracker))
-		return;
-	if (tracker->desired) {
-		tracker->first_fetch.awaited = false;
-		desired_free(take(tracker->first_fetch.before));
-	} else {
-		give_up(tracker);
-	}
-	answer_waiters(&tracker->first_fetch);
+	struct first_fetch *first_fetch = xalloc(sizeof(*first_fetch));
+
+	*first_fetch = (struct first_fetch){ composer, .awaited = true };
+	alarm_init(&first_fetch->patience, loop_events(composer->context->loop), on_patience_ended,
+		   first_fetch);
+	alarm_set(&first_fetch->patience, PATIENCE_MS);
+	return first_fetch;
 }
 
-void first_fetch_release(struct first_fetch *first_fetch)
+void first_fetch_free(struct first_fetch *first_fetch)
 {
 	list_each (waiter, &first_fetch->waiters)
 		reply_stopping(waiter);
 	free(first_fetch->waiters.items);
 	alarm_release(&first_fetch->patience);
-	desired_free(take(first_fetch->before));
+	reading_job_free(first_fetch->job);
+	reading_free(first_fetch->fallback);
+	free(first_fetch);
 }

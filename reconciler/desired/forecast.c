@@ -1,92 +1,142 @@
+/*
+ * A forecast takes three steps, and each waits for a reader: the commit is read, the pull requests
+ * that it would merge are set aside, and a copy of the loop's composer works out the rest.
+ */
 #include "desired/forecast.h"
 
 #include "base/text.h"
+#include "desired/composer.h"
 #include "desired/holds.h"
-#include "desired/pulls.h"
-#include "desired/reviews.h"
-#include "git/ancestry.h"
+#include "desired/pull_refs.h"
+#include "desired/unmerged.h"
 
-static int add_unless_merged(const struct tracker *tracker, const struct desired *main,
-			     const struct pull *pull, struct pulls *open, struct error *err)
+struct forecast_job {
+	const struct composer *actual;
+	forecast_done *done;
+	void *context;
+	struct pulls from_forge;
+	bool knows_pulls;
+
+	char *ancestor; /* the main branch's commit when the job began, or NULL */
+	struct reading_job *reading_job;
+	struct reading *reading;
+	bool follows;
+	struct unmerged_search *search;
+	struct composer *composer;
+};
+
+void forecast_job_free(struct forecast_job *job)
 {
-	bool is_current = tracker->main && text_equal(main->revision, tracker->main->revision);
-	bool merged = false;
-
-	if (!is_current && pulls_have_head(tracker, pull) &&
-	    repo_is_ancestor(ledger_repo(tracker->ledger), pull->head, main->revision, &merged,
-			     err) < 0)
-		return -1;
-	if (!merged)
-		pull_copy(list_add(open), pull);
-	return 0;
+	if (!job)
+		return;
+	composer_free(job->composer);
+	unmerged_search_free(job->search);
+	reading_free(job->reading);
+	reading_job_free(job->reading_job);
+	pulls_release(&job->from_forge);
+	free(job->ancestor);
+	free(job);
 }
 
-/* The forge's pull requests, without those that the commit would merge. */
-static int list_unmerged(const struct tracker *tracker, const struct desired *main,
-			 const struct pulls *listed, struct pulls *open, struct error *err)
+static void fail(struct forecast_job *job, const struct error *failure)
 {
-	if (listed) {
-		list_each (pull, listed)
-			if (add_unless_merged(tracker, main, pull, open, err) < 0)
-				return -1;
-		return 0;
-	}
-	list_each (entry, reviews_all(tracker->reviews))
-		if (add_unless_merged(tracker, main, &((const struct review *)entry->value)->pull,
-				      open, err) < 0)
-			return -1;
-	return 0;
+	job->done(NULL, failure, job->context);
+	forecast_job_free(job);
 }
 
-static int foresee_desired(const struct tracker *tracker, const struct desired *main,
-			   const struct pulls *listed, struct desired **out, struct error *err)
+static void on_composed(void *context)
 {
-	bool has_forge = tracker->setup->config->forge.kind != FORGE_NONE;
-	bool known = !has_forge || listed || (tracker->desired && tracker->desired->knows_pulls);
-	scoped(pulls) open = { 0 };
-	struct tracker supposed = *tracker;
-
-	/* Which preview/ branches are open depends on what the main branch has merged. */
-	supposed.main = (struct desired *)main;
-	if ((has_forge ? list_unmerged(tracker, main, listed, &open, err) :
-			 pulls_from_branches(&supposed, &open, err)) < 0)
-		return -1;
-	*out = reviews_foresee(tracker->reviews, main, known ? &open : NULL);
-	return 0;
-}
-
-/* Copies the records, with the holds that holds_check_succession() would place. */
-static int foresee_records(const struct tracker *tracker, const struct desired *main,
-			   struct map *records, struct error *err)
-{
-	bool follows = true;
-
-	if (tracker->main && repo_is_ancestor(ledger_repo(tracker->ledger), tracker->main->revision,
-					      main->revision, &follows, err) < 0)
-		return -1;
-	list_each (entry, ledger_records(tracker->ledger)) {
-		const struct record *record = entry->value;
-		struct record *copy = record_copy(record);
-
-		if (!follows && holds_is_missing(record, main))
-			copy->hold.reason =
-				text_format("history was rewritten: %.7s does not follow from %.7s",
-					    main->revision, tracker->main->revision);
-		map_put(records, entry->key, copy);
-	}
-	return 0;
-}
-
-int forecast_make(const struct tracker *tracker, const struct desired *main,
-		  const struct pulls *listed, forecast_done *done, void *context, struct error *err)
-{
-	owned(desired) desired = NULL;
+	struct forecast_job *job = context;
 	struct map records = { 0 };
 
-	if (foresee_desired(tracker, main, listed, &desired, err) < 0 ||
-	    foresee_records(tracker, main, &records, err) < 0)
-		return -1;
-	done(&(struct forecast){ desired, &records }, NULL, context);
+	holds_preview(job->actual->context->ledger, job->reading->declared, job->ancestor,
+		      job->follows, &records);
+	job->done(&(struct forecast){ job->composer->desired, &records }, NULL, job->context);
 	map_release_with(&records, record_free);
-	return 0;
+	forecast_job_free(job);
+}
+
+/* `open` is NULL if nobody knows which pull requests are. */
+static void compose(struct forecast_job *job, const struct pulls *open)
+{
+	const struct reading *main = job->actual->main;
+	bool is_main = main &&
+		       text_equal(main->declared->revision, job->reading->declared->revision);
+
+	job->composer = composer_copy(job->actual, on_composed, job);
+	if (open)
+		reviews_set_open(job->composer->reviews, open);
+	decisions_retry(job->composer->decisions);
+	/* The loop acts on its own reading of its commit, which was made with earlier records. */
+	composer_set_main(job->composer, is_main ? job->actual->main : job->reading);
+	if (composer_is_current(job->composer))
+		on_composed(job);
+}
+
+static void on_searched(const struct pulls *open, struct error *failure, void *context)
+{
+	if (failure)
+		fail(context, failure);
+	else
+		compose(context, open);
+}
+
+static void find_open(struct forecast_job *job)
+{
+	const struct tracker_context *context = job->actual->context;
+	const char *commit = job->reading->declared->revision;
+	bool has_forge = context->setup->config->forge.kind != FORGE_NONE;
+	scoped(pulls) branches = { 0 };
+	scoped(error) err = { 0 };
+
+	if (has_forge && (!job->knows_pulls || text_equal(commit, job->ancestor))) {
+		compose(job, job->knows_pulls ? &job->from_forge : NULL);
+	} else if (!has_forge &&
+		   pull_refs_list_branches(ledger_repo(context->ledger), &branches, &err) < 0) {
+		fail(job, &err);
+	} else {
+		job->search = unmerged_search_new(context, on_searched, job);
+		unmerged_search_start(job->search, commit,
+				      has_forge ? &job->from_forge : &branches);
+	}
+}
+
+static void on_read(struct reading *reading, bool follows, struct error *failure, void *context)
+{
+	struct forecast_job *job = context;
+
+	job->reading_job = NULL;
+	job->reading = reading_ref(reading);
+	job->follows = follows;
+	if (failure)
+		fail(job, failure);
+	else
+		find_open(job);
+}
+
+/* One that may not run has no preview, so the forecast need not wait for its review. */
+static void add_if_it_may_run(struct pulls *pulls, const struct pull *pull)
+{
+	if (pull->may_run)
+		pull_copy(list_add(pulls), pull);
+}
+
+struct forecast_job *forecast_start(const struct composer *actual, const char *commit,
+				    const struct pulls *listed, forecast_done *done, void *context)
+{
+	struct forecast_job *job = xalloc(sizeof(*job));
+
+	*job = (struct forecast_job){ actual, done, context };
+	job->knows_pulls = listed || (actual->desired && actual->desired->knows_pulls);
+	if (listed)
+		list_each (pull, listed)
+			add_if_it_may_run(&job->from_forge, pull);
+	else
+		list_each (entry, reviews_all(actual->reviews))
+			add_if_it_may_run(&job->from_forge, &((struct review *)entry->value)->pull);
+	job->ancestor = actual->main ? text_copy(actual->main->declared->revision) : NULL;
+	job->reading_job = reading_start(
+		actual->context, &(struct reading_order){ READER_PULLS, commit, actual->main,
+							  job->ancestor, on_read, job });
+	return job;
 }

@@ -1,13 +1,27 @@
-/* What the loop would do if a commit were the main branch: the answer to `paddock plan`. */
+/* What the planner would be given if a commit were the main branch. `paddock plan` shows that. */
 #pragma once
 
-#include "desired/state.h"
+#include "model/desired.h"
 #include "model/pull.h"
 
+struct composer;
+
+/* It lasts for the one call that it is passed to. */
+struct forecast {
+	const struct desired *desired;
+	const struct map *records; /* with the holds that following that commit would place */
+};
+
+/* Exactly one of `forecast` and `failure` is NULL. */
+typedef void forecast_done(const struct forecast *forecast, const struct error *failure,
+			   void *context);
+
 /*
- * The plan_explain() for that reading, with the previews and the requests. It changes nothing.
- * `listed` is what the forge has just said is open; with NULL its last list counts.
+ * Starts from what the loop's composer knows, and changes nothing. `listed` is what the forge has
+ * just said is open; with NULL, its last list counts. `done` is called once, later, and the job is
+ * freed when it returns.
  */
-int forecast_make(const struct tracker *tracker, const struct desired *main,
-		  const struct pulls *listed, forecast_done *done, void *context,
-		  struct error *err);
+struct forecast_job *forecast_start(const struct composer *actual, const char *commit,
+				    const struct pulls *listed, forecast_done *done, void *context);
+/* Frees the job without calling `done`. Takes NULL. */
+void forecast_job_free(struct forecast_job *job);

@@ -3,13 +3,13 @@
 #include <string.h>
 
 #include "base/text.h"
-#include "git/ancestry.h"
 
 /* The last commit that was acted on. */
 #define FOLLOWED_REF "refs/paddock/followed"
+/* The ledger's mark that tells the repository, branch and directory of that commit's specs. */
 #define PLACE_TOPIC "place"
 
-bool holds_is_missing(const struct record *record, const struct desired *desired)
+static bool is_missing(const struct record *record, const struct desired *desired)
 {
 	const struct release *wanted = map_get(&desired->releases, record->name);
 
@@ -18,67 +18,88 @@ bool holds_is_missing(const struct record *record, const struct desired *desired
 	       !(wanted && record_is_version_of(record, wanted));
 }
 
-static void hold_missing(struct tracker *tracker, const struct desired *desired, const char *reason)
+static void hold_missing(struct ledger *ledger, const struct desired *desired, const char *reason)
 {
 	scoped(strings) missing = { 0 };
 
-	list_each (entry, ledger_records(tracker->ledger))
-		if (holds_is_missing(entry->value, desired))
+	list_each (entry, ledger_records(ledger))
+		if (is_missing(entry->value, desired))
 			strings_add(&missing, entry->key);
 	list_each (name, &missing) {
 		owned(action) action = action_new(ACTION_HOLD, *name, ACTOR_PADDOCK,
 						  desired->revision);
 
 		action->why = text_copy(reason);
-		ledger_enact(tracker->ledger, action);
+		ledger_enact(ledger, action);
 	}
 }
 
-/* Why the commit does not follow from the last one, for the caller to free; or NULL. */
-static int find_break(const struct tracker *tracker, const char *place, const char *commit,
-		      char **reason, struct error *err)
+static char *describe_place(const struct setup *setup)
 {
-	const char *last_place = ledger_mark(tracker->ledger, PLACE_TOPIC);
-	struct repo *repo = ledger_repo(tracker->ledger);
-	owned(char) last = text_copy(tracker->main ? tracker->main->revision : NULL);
-	bool follows = true;
+	return text_format("'%s' on branch %s of %s", setup->config->path, setup->settings.branch,
+			   setup->remote.shown_url);
+}
 
-	if (last_place && !text_equal(last_place, place)) {
-		*reason = text_format("the specs are now read from %s, and were from %s", place,
-				      last_place);
+static bool place_has_changed(const struct ledger *ledger, const char *place)
+{
+	return ledger_mark(ledger, PLACE_TOPIC) &&
+	       !text_equal(ledger_mark(ledger, PLACE_TOPIC), place);
+}
+
+static char *describe_rewrite(const struct desired *next, const char *ancestor)
+{
+	return text_format("history was rewritten: %.7s does not follow from %.7s", next->revision,
+			   ancestor);
+}
+
+int holds_find_ancestor(const struct tracker_context *context, const struct desired *main,
+			char **ancestor, struct error *err)
+{
+	owned(char) place = describe_place(context->setup);
+
+	*ancestor = NULL;
+	if (place_has_changed(context->ledger, place))
 		return 0;
-	}
-	if ((!last && repo_get_ref(repo, FOLLOWED_REF, &last, err) < 0) ||
-	    (last && repo_is_ancestor(repo, last, commit, &follows, err) < 0))
-		return -1;
-	if (!follows)
-		*reason = text_format("history was rewritten: %.7s does not follow from %.7s",
-				      commit, last);
+	if (!main)
+		return repo_get_ref(ledger_repo(context->ledger), FOLLOWED_REF, ancestor, err);
+	*ancestor = text_copy(main->revision);
 	return 0;
 }
 
-int holds_check_succession(struct tracker *tracker, const struct desired *desired,
-			   struct error *err)
+void holds_place(const struct tracker_context *context, const struct desired *next,
+		 const char *ancestor, bool follows)
 {
-	owned(char) place = text_format("'%s' on branch %s of %s", tracker->setup->config->path,
-					tracker->setup->settings.branch,
-					tracker->setup->remote.shown_url);
-	owned(action) note = action_new(ACTION_FOLLOW, NULL, ACTOR_PADDOCK, desired->revision);
+	struct ledger *ledger = context->ledger;
+	owned(char) place = describe_place(context->setup);
+	owned(action) note = action_new(ACTION_FOLLOW, NULL, ACTOR_PADDOCK, next->revision);
 	scoped(error) unrecorded = { 0 };
 
-	if (find_break(tracker, place, desired->revision, &note->why, err) < 0)
-		return -1;
-	ledger_set_mark(tracker->ledger, PLACE_TOPIC, place);
+	if (place_has_changed(ledger, place))
+		note->why = text_format("the specs are now read from %s, and were from %s", place,
+					ledger_mark(ledger, PLACE_TOPIC));
+	else if (ancestor && !follows)
+		note->why = describe_rewrite(next, ancestor);
+	ledger_set_mark(ledger, PLACE_TOPIC, place);
 	if (note->why) {
-		ledger_enact(tracker->ledger, note);
-		hold_missing(tracker, desired, note->why);
+		ledger_enact(ledger, note);
+		hold_missing(ledger, next, note->why);
 	}
-	/* The ref moves only once the holds are durable; if it stays, a restart places them again.
+	/* The ref moves only once the holds are durable. Until then, a restart places them again.
 	 */
-	if (ledger_flush(tracker->ledger, &unrecorded) == 0)
-		repo_set_ref(ledger_repo(tracker->ledger), FOLLOWED_REF, desired->revision,
-			     &unrecorded);
-	return 0;
+	if (ledger_flush(ledger, &unrecorded) == 0)
+		repo_set_ref(ledger_repo(ledger), FOLLOWED_REF, next->revision, &unrecorded);
+}
+
+void holds_preview(const struct ledger *ledger, const struct desired *next, const char *ancestor,
+		   bool follows, struct map *records)
+{
+	list_each (entry, ledger_records(ledger)) {
+		struct record *copy = record_copy(entry->value);
+
+		if (ancestor && !follows && is_missing(copy, next))
+			copy->hold.reason = describe_rewrite(next, ancestor);
+		map_put(records, entry->key, copy);
+	}
 }
 
 static int check_revision(const struct desired *desired, const char *revision, struct error *err)
@@ -98,26 +119,26 @@ static int check_revision(const struct desired *desired, const char *revision, s
 	return 0;
 }
 
-int holds_confirm(struct tracker *tracker, const struct strings *stacks, const char *revision,
-		  const char *actor, struct error *err)
+int holds_confirm(const struct tracker_context *context, const struct desired *desired,
+		  const struct strings *stacks, const char *revision, const char *actor,
+		  struct error *err)
 {
-	if (check_revision(tracker->desired, revision, err) < 0)
+	if (check_revision(desired, revision, err) < 0)
 		return -1;
 	list_each (name, stacks) {
 		const struct record *record = NULL;
 
-		if (ledger_require_record(tracker->ledger, *name, &record, err) < 0)
+		if (ledger_require_record(context->ledger, *name, &record, err) < 0)
 			return -1;
 		if (!record->hold.reason)
 			return error_set(err, FAULT_INPUT, "stack '%s' is not held", *name);
 	}
 	list_each (name, stacks) {
-		owned(action) action = action_new(ACTION_CONFIRM, *name, actor,
-						  tracker->desired->revision);
+		owned(action) action = action_new(ACTION_CONFIRM, *name, actor, desired->revision);
 
 		action->why = text_format("its removal at %.7s is confirmed", action->source);
-		ledger_enact(tracker->ledger, action);
+		ledger_enact(context->ledger, action);
 	}
-	loop_wake(tracker->loop);
+	loop_wake(context->loop);
 	return 0;
 }

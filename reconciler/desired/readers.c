@@ -18,7 +18,7 @@ static const struct role {
 } roles[READER_COUNT] = {
 	[READER_MAIN] = { "main", USER_MAIN_READER, 120, 64, true },
 	[READER_PULLS] = { "pulls", USER_PULL_READER, 30, 8 },
-	[READER_UNAPPROVED] = { "unapproved", USER_UNAPPROVED_READER, 30, 1 },
+	[READER_UNAPPROVED] = { "unapproved", USER_UNAPPROVED_READER, 30, 4 },
 	[READER_REQUESTS] = { "requests", USER_REQUEST_READER, 30, 8 },
 };
 

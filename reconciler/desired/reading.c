@@ -1,110 +1,141 @@
 #include "desired/reading.h"
 
-#include "base/digest.h"
 #include "base/text.h"
-#include "desired/forecast.h"
-#include "desired/holds.h"
-#include "source/source.h"
+#include "reader/baseline.h"
+#include "reader/declarations.h"
+#include "source/recorded.h"
 
-enum { PROBLEMS_RECORDED = 5 };
+/* On a busy host the records change all the time, and the commit must be adopted even so. */
+enum { ATTEMPTS_MAX = 3 };
 
-static void list_incumbents(const struct tracker *tracker, struct pairs *incumbents)
+struct reading_job {
+	const struct tracker_context *context;
+	struct reading_order order; /* with a reference to `last`, and the two texts below */
+	char *commit, *ancestor;
+	json_t *recorded; /* the summary of the records that the reader was given */
+	unsigned attempts;
+	struct reader_call *call;
+};
+
+struct reading *reading_ref(struct reading *reading)
 {
-	list_each (entry, ledger_records(tracker->ledger))
-		pairs_set(incumbents, entry->key, ((struct record *)entry->value)->release->file);
-	/* Moving a spec changes no record, so the last reading knows better. */
-	if (tracker->main)
-		list_each (entry, &tracker->main->releases)
-			pairs_set(incumbents, entry->key, ((struct release *)entry->value)->file);
+	if (reading)
+		reading->references++;
+	return reading;
 }
 
-static int read_commit(const struct tracker *tracker, const char *commit, struct desired **out,
-		       struct error *err)
+void reading_free(struct reading *reading)
 {
-	scoped(pairs) incumbents = { 0 };
-	const struct source_query query = {
-		.commit = commit,
-		.directory = tracker->setup->config->path,
-		.incumbents = &incumbents,
-		.limits = &tracker->setup->config->limits,
-		.cache = tracker->cache,
-		.records = ledger_records(tracker->ledger),
-	};
-
-	list_incumbents(tracker, &incumbents);
-	return source_read_commit(ledger_repo(tracker->ledger), &query, out, err);
-}
-
-static int resolve_branch(const struct tracker *tracker, const char *branch, char **commit,
-			  struct error *err)
-{
-	owned(char) name = text_format(REMOTE_REFS "%s", branch);
-
-	return repo_resolve(ledger_repo(tracker->ledger), name, commit, err);
-}
-
-static void record_problems(const struct tracker *tracker)
-{
-	const struct desired *desired = tracker->main;
-	scoped(strings) lines = { 0 };
-
-	if (desired->problems.count == 0) {
-		ledger_forget(tracker->ledger, "problems");
+	if (!reading || --reading->references > 0)
 		return;
-	}
-	list_each (problem, &desired->problems)
-		if (lines.count < PROBLEMS_RECORDED)
-			strings_addf(&lines, "%s:%u:%u: %s", problem->file, problem->line,
-				     problem->column, problem->message);
-	if (desired->problems.count > lines.count)
-		strings_addf(&lines, "and %zu more", desired->problems.count - lines.count);
-
-	owned(action) action = action_new(ACTION_REJECT, NULL, desired->actor, desired->revision);
-
-	action->why = strings_join(&lines, "; ");
-
-	owned(char) mark = digest_text(action->why);
-
-	ledger_note(tracker->ledger, "problems", mark, action, RESULT_FAILED);
+	desired_free(reading->declared);
+	json_decref(reading->digests);
+	json_decref(reading->baseline);
+	free(reading);
 }
 
-int reading_adopt(struct tracker *tracker, struct error *err)
+json_t *reading_baseline(struct reading *reading)
 {
-	owned(desired) desired = NULL;
-	owned(char) commit = NULL;
+	if (!reading->baseline)
+		reading->baseline = baseline_summarize(reading->declared);
+	return reading->baseline;
+}
 
-	if (resolve_branch(tracker, tracker->setup->settings.branch, &commit, err) < 0)
+void reading_job_free(struct reading_job *job)
+{
+	if (!job)
+		return;
+	reader_call_cancel(job->call);
+	reading_free(job->order.last);
+	json_decref(job->recorded);
+	free(job->commit);
+	free(job->ancestor);
+	free(job);
+}
+
+/* Stack name -> the file that has declared it so far, which wins if another claims the name. */
+static json_t *list_incumbents(const struct reading_job *job)
+{
+	json_t *files = json_object();
+
+	list_each (entry, ledger_records(job->context->ledger)) {
+		const struct release *release = ((const struct record *)entry->value)->release;
+
+		if (release->terms.origin.kind == ORIGIN_MAIN)
+			json_object_set_new(files, entry->key, json_text(release->file));
+	}
+	/* Moving a spec to another file changes no record, so the last reading knows better. */
+	if (job->order.last)
+		list_each (entry, &job->order.last->declared->releases)
+			json_object_set_new(files, entry->key,
+					    json_text(((struct release *)entry->value)->file));
+	return files;
+}
+
+static void on_reply(const struct reader_reply *reply, void *context);
+
+/* Returns false, and sends nothing, if the reader has had the records as they are. */
+static bool send_if_outdated(struct reading_job *job)
+{
+	const struct reading *last = job->order.last;
+	owned(json) recorded = recorded_stacks_summarize(ledger_records(job->context->ledger));
+
+	if (json_equal(recorded, job->recorded))
+		return false;
+	json_decref(job->recorded);
+	job->recorded = take(recorded);
+	job->attempts++;
+	job->call = readers_send(job->context->readers, job->order.reader, "commit",
+				 json_pack("{ss ss? so sO sO?}", "commit", job->commit, "ancestor",
+					   job->ancestor, "incumbents", list_incumbents(job),
+					   "recorded", job->recorded, "known",
+					   last ? last->digests : NULL),
+				 on_reply, job);
+	return true;
+}
+
+static int decode(const struct reading_job *job, const json_t *result, struct reading **out,
+		  struct error *err)
+{
+	const struct reading *last = job->order.last;
+	owned(reading) reading = xalloc(sizeof(*reading));
+
+	reading->references = 1;
+	if (declarations_decode(result, job->commit, last ? &last->declared->releases : NULL,
+				&reading->declared, &reading->digests, err) < 0)
 		return -1;
-	if (tracker->main && text_equal(tracker->main->revision, commit))
-		return 0;
-	if (read_commit(tracker, commit, &desired, err) < 0 ||
-	    holds_check_succession(tracker, desired, err) < 0)
-		return error_wrap(err, "cannot read commit %.7s", commit);
-	desired_free(tracker->main);
-	tracker->main = take(desired);
-	record_problems(tracker);
+	*out = take(reading);
 	return 0;
 }
 
-int reading_resolve(const struct tracker *tracker, const char *revision, char **commit,
-		    struct error *err)
+static void on_reply(const struct reader_reply *reply, void *context)
 {
-	if (!revision || text_equal(revision, "HEAD"))
-		revision = tracker->setup->settings.branch;
-	if (resolve_branch(tracker, revision, commit, err) == 0 ||
-	    repo_resolve(ledger_repo(tracker->ledger), revision, commit, err) == 0)
-		return 0;
-	error_set(err, FAULT_MISSING, "%s has no branch or commit '%s'",
-		  tracker->setup->remote.shown_url, revision);
-	return error_hint(err, "push it first, or use 'paddock plan --from REV' in a checkout");
+	struct reading_job *job = context;
+	struct error *failure = reply->failure;
+	owned(reading) reading = NULL;
+	scoped(error) err = { 0 };
+
+	job->call = NULL;
+	/* A stack may have been created meanwhile, and this commit may be the one to rename it. */
+	if (!failure && job->attempts < ATTEMPTS_MAX && send_if_outdated(job))
+		return;
+	if (!failure && decode(job, reply->result, &reading, &err) < 0)
+		failure = &err;
+	job->order.done(reading, json_get_flag(reply->result, "follows"), failure,
+			job->order.context);
+	reading_job_free(job);
 }
 
-int reading_explain(const struct tracker *tracker, const char *commit, const struct pulls *listed,
-		    forecast_done *done, void *context, struct error *err)
+struct reading_job *reading_start(const struct tracker_context *context,
+				  const struct reading_order *order)
 {
-	owned(desired) main = NULL;
+	struct reading_job *job = xalloc(sizeof(*job));
 
-	if (read_commit(tracker, commit, &main, err) < 0)
-		return -1;
-	return forecast_make(tracker, main, listed, done, context, err);
+	*job = (struct reading_job){ context, *order, text_copy(order->commit),
+				     text_copy(order->ancestor) };
+	job->order.commit = job->commit;
+	job->order.ancestor = job->ancestor;
+	reading_ref(order->last);
+	send_if_outdated(job);
+	return job;
 }

@@ -1,14 +1,35 @@
-/* Reading what the last fetch brought. */
+/* A reading is what one commit declares. A reader works it out, and it never changes afterwards. */
 #pragma once
 
-#include "desired/state.h"
-#include "model/pull.h"
+#include "desired/context.h"
+#include "model/desired.h"
 
-/* Makes tracker->main what the followed branch declares now. A failure leaves it as it was. */
-int reading_adopt(struct tracker *tracker, struct error *err);
-/* The commit that a branch or revision names (NULL: the followed branch). */
-int reading_resolve(const struct tracker *tracker, const char *revision, char **commit,
-		    struct error *err);
-/* Reads the commit, and gives its forecast_make(). */
-int reading_explain(const struct tracker *tracker, const char *commit, const struct pulls *listed,
-		    forecast_done *done, void *context, struct error *err);
+struct reading {
+	unsigned references;
+	struct desired *declared;
+	json_t *digests;  /* of its releases: see reader/releases.h */
+	json_t *baseline; /* see reading_baseline() */
+};
+
+/* Both take NULL. reading_free() drops one reference. */
+struct reading *reading_ref(struct reading *reading);
+void reading_free(struct reading *reading);
+DEFINE_OWNED(reading)
+
+/* What a reader needs in order to judge something against this reading. The reading owns it. */
+json_t *reading_baseline(struct reading *reading);
+
+struct reading_order {
+	enum reader reader;
+	const char *commit;
+	struct reading *last; /* the main branch so far, or NULL; only what differs is sent back */
+	const char *ancestor; /* the commit that this one should follow from, or NULL */
+	/* Exactly one of `reading` and `failure` is NULL. The job is freed when this returns. */
+	void (*done)(struct reading *reading, bool follows, struct error *failure, void *context);
+	void *context;
+};
+
+struct reading_job *reading_start(const struct tracker_context *context,
+				  const struct reading_order *order);
+/* Frees the job without calling `done`. Takes NULL. */
+void reading_job_free(struct reading_job *job);

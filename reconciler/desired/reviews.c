@@ -1,21 +1,27 @@
 #include "desired/reviews.h"
 
-#include "base/clock.h"
 #include "base/text.h"
-#include "desired/pulls.h"
-#include "desired/requests.h"
-#include "desired/state.h"
-#include "plan/between.h"
-#include "source/proposal.h"
+#include "desired/vetting.h"
+#include "reader/releases.h"
+#include "reader/review.h"
 
-/* Hundreds may be out of date after one merge, and the loop must go on turning meanwhile. */
-enum { SLICE_MS = 20 };
+/* The one review that a reader is working on. */
+struct job {
+	struct reviews *reviews;
+	struct review *review; /* NULL while there is none */
+	struct reading *main;
+	bool skips_head;
+	struct reader_call *call;
+};
 
 struct reviews {
-	struct tracker *tracker;
-	struct alarm work;
+	const struct tracker_context *context;
+	void (*changed)(void *context);
+	void *changed_context;
+	struct reading *main; /* NULL until reviews_update() */
 	struct map open;
-	bool known; /* `open` has been a whole list */
+	bool listed; /* `open` has been given a whole list */
+	struct job approved, unapproved;
 };
 
 const struct map *reviews_all(const struct reviews *reviews)
@@ -25,206 +31,283 @@ const struct map *reviews_all(const struct reviews *reviews)
 
 bool review_is_current(const struct reviews *reviews, const struct review *review)
 {
-	const struct desired *main = reviews->tracker->main;
-
-	return main && text_equal(review->main, main->revision);
+	return reviews->main && text_equal(review->main, reviews->main->declared->revision);
 }
 
 bool reviews_are_current(const struct reviews *reviews)
 {
-	list_each (entry, &reviews->open)
-		if (!review_is_current(reviews, entry->value))
+	list_each (entry, &reviews->open) {
+		const struct review *review = entry->value;
+
+		if (review->pull.may_run && !review_is_current(reviews, review))
 			return false;
+	}
 	return true;
+}
+
+/* The previews stay, so that the reader need not send those again that it finds unchanged. */
+static void make_due(struct review *review)
+{
+	text_set(&review->main, NULL);
+	text_set(&review->failure, NULL);
+	review->fails_again = review->lacks_head = false;
 }
 
 static void forget_findings(struct review *review)
 {
 	proposal_release(&review->proposal);
 	json_decref(take(review->plan));
-	text_set(&review->failure, NULL);
-	text_set(&review->main, NULL);
+	json_decref(take(review->digests));
 }
 
 static void review_free(struct review *review)
 {
+	make_due(review);
 	forget_findings(review);
 	pull_release(&review->pull);
+	free(review->overrun_reason);
 	free(review);
 }
 
-static void work_out(const struct tracker *tracker, const struct desired *main,
-		     struct review *review)
+static struct job *job_for(struct reviews *reviews, const struct review *review)
 {
-	const struct proposal_query query = {
-		.pull = &review->pull,
-		.main = main,
-		.config = tracker->setup->config,
-		.records = ledger_records(tracker->ledger),
-		.cache = tracker->cache,
-	};
-	struct proposal *proposal = &review->proposal;
+	return review->pull.may_run ? &reviews->approved : &reviews->unapproved;
+}
+
+static void job_end(struct job *job)
+{
+	reader_call_cancel(take(job->call));
+	reading_free(take(job->main));
+	job->review = NULL;
+}
+
+static void cancel_job(struct reviews *reviews, const struct review *review)
+{
+	struct job *job = job_for(reviews, review);
+
+	if (job->review == review)
+		job_end(job);
+}
+
+static int take_findings(const struct job *job, const json_t *result, struct error *err)
+{
+	struct review *review = job->review;
+	json_t *plan = json_object_get(result, "plan");
+	scoped(proposal) proposal = { 0 };
+	owned(json) digests = NULL;
+
+	if (review_decode(result, &review->proposal.previews, &proposal, &digests, err) < 0 ||
+	    vet_previews(&proposal.previews, &review->pull, job->main->declared,
+			 job->reviews->context->setup->config, err) < 0)
+		return -1;
+	forget_findings(review);
+	review->proposal = proposal;
+	proposal = (struct proposal){ 0 };
+	review->digests = take(digests);
+	review->plan = json_is_object(plan) ? json_incref(plan) : NULL;
+	review->fails_again = json_get_flag(result, "lasting");
+	text_set(&review->failure, json_get_text(result, "failure"));
+	return 0;
+}
+
+/* Its running previews are left as they are. The planner still keeps them within their limits. */
+static void take_failure(struct review *review, const struct error *failure)
+{
+	forget_findings(review);
+	review->proposal.partial = review->pull.may_run;
+	text_set(&review->failure, failure->text);
+}
+
+static void take_reply(const struct job *job, const struct reader_reply *reply)
+{
+	struct review *review = job->review;
 	scoped(error) err = { 0 };
 
-	forget_findings(review);
-	review->main = text_copy(main->revision);
-	if (proposal_read(ledger_repo(tracker->ledger), &query, proposal, &err) < 0) {
-		review->failure = take(err.text);
-		review->lacks_head = !pulls_have_head(tracker, &review->pull);
-	} else if (proposal->merged) {
-		review->plan = plan_between(main, proposal->merged,
-					    tracker->setup->config->keep_removed_s);
-		desired_free(take(proposal->merged));
+	/* It stays due, and start_job() takes it from here. */
+	if (reply->overran && !job->skips_head) {
+		text_set(&review->overrun_reason, reply->failure->text);
+		overrun_note(&review->overrun);
+		return;
+	}
+	if (reply->failure)
+		take_failure(review, reply->failure);
+	else if (take_findings(job, reply->result, &err) < 0)
+		take_failure(review, &err);
+	if (job->skips_head)
+		text_set(&review->failure, review->overrun_reason);
+	text_set(&review->main, job->main->declared->revision);
+}
+
+static void start_jobs(struct reviews *reviews);
+
+static void on_reply(const struct reader_reply *reply, void *context)
+{
+	struct job *job = context;
+	struct reviews *reviews = job->reviews;
+
+	job->call = NULL;
+	take_reply(job, reply);
+	job_end(job);
+	start_jobs(reviews);
+	reviews->changed(reviews->changed_context);
+}
+
+/*
+ * A head that has overrun lately is passed off as one that has not arrived. The reader then only
+ * lists the previews that run, so that the main branch can still take them away.
+ */
+static void start_job(struct job *job, struct review *review)
+{
+	const struct tracker_context *context = job->reviews->context;
+	char unknown[] = PULL_HEAD_UNKNOWN;
+	struct pull pull = review->pull;
+
+	make_due(review);
+	review->lacks_head = !repo_has_object(ledger_repo(context->ledger), pull.head);
+	job->review = review;
+	job->main = reading_ref(job->reviews->main);
+	job->skips_head = overrun_is_recent(&review->overrun);
+	if (job->skips_head)
+		pull.head = unknown;
+	job->call = readers_send(context->readers, pull.may_run ? READER_PULLS : READER_UNAPPROVED,
+				 "review",
+				 review_arguments(&pull, reading_baseline(job->main),
+						  ledger_records(context->ledger), review->digests),
+				 on_reply, job);
+}
+
+static void start_jobs(struct reviews *reviews)
+{
+	list_each (entry, &reviews->open) {
+		struct job *job = job_for(reviews, entry->value);
+
+		if (!job->review && !review_is_current(reviews, entry->value))
+			start_job(job, entry->value);
 	}
 }
 
-/* Of two that want one name, the one that has it keeps it, and else the first. */
-static bool may_have_name(const struct tracker *tracker, const struct desired *desired,
+void reviews_update(struct reviews *reviews, struct reading *main)
+{
+	owned(reading) before = reviews->main;
+
+	reviews->main = reading_ref(main);
+	start_jobs(reviews);
+}
+
+static bool is_worth_retrying(const struct review *review)
+{
+	return review->lacks_head ||
+	       (review->failure && !review->fails_again && !overrun_is_recent(&review->overrun));
+}
+
+static void set_pull(struct reviews *reviews, struct review *review, const struct pull *pull)
+{
+	bool moved = !pull_equal(&review->pull, pull);
+
+	if (!moved && !is_worth_retrying(review))
+		return;
+	cancel_job(reviews, review);
+	make_due(review);
+	pull_release(&review->pull);
+	pull_copy(&review->pull, pull);
+	if (moved)
+		review->overrun = (struct overrun){ 0 };
+}
+
+void reviews_set_open(struct reviews *reviews, const struct pulls *open)
+{
+	struct map kept = { 0 };
+
+	list_each (pull, open) {
+		if (map_get(&kept, pull->key))
+			continue;
+
+		struct review *review = map_remove(&reviews->open, pull->key);
+
+		if (!review)
+			review = xalloc(sizeof(*review));
+		set_pull(reviews, review, pull);
+		map_put(&kept, pull->key, review);
+	}
+	list_each (entry, &reviews->open)
+		cancel_job(reviews, entry->value);
+	map_release_with(&reviews->open, review_free);
+	reviews->open = kept;
+	reviews->listed = true;
+}
+
+/* Of two previews that want one name, the one that has it keeps it, and else the first. */
+static bool may_have_name(const struct ledger *ledger, const struct desired *desired,
 			  const struct release *preview)
 {
-	const struct record *record = ledger_record(tracker->ledger, preview->spec->name);
+	const struct record *record = ledger_record(ledger, preview->spec->name);
 
 	return !map_get(&desired->releases, preview->spec->name) ||
 	       (record && origin_equal(&record->release->terms.origin, &preview->terms.origin));
 }
 
-static void add_previews(const struct tracker *tracker, const struct review *review,
+static void add_previews(const struct reviews *reviews, const struct review *review,
 			 struct desired *desired)
 {
-	bool current = text_equal(review->main, desired->revision);
+	bool current = review_is_current(reviews, review);
 
 	if (!current || review->proposal.partial)
 		strings_add(&desired->unsure, review->pull.key);
 	if (!current)
 		return;
 	list_each (entry, &review->proposal.previews)
-		if (may_have_name(tracker, desired, entry->value))
+		if (may_have_name(reviews->context->ledger, desired, entry->value))
 			release_free(
 				map_put(&desired->releases, entry->key, release_ref(entry->value)));
 }
 
-/* The one way from a reading of the main branch to the whole desired state. */
-static struct desired *compose(const struct tracker *tracker, const struct desired *main,
-			       const struct map *open, bool known)
+void reviews_add_to(const struct reviews *reviews, struct desired *desired)
 {
-	struct desired *desired = desired_copy(main);
-
-	desired->knows_pulls = known;
-	list_each (entry, open)
-		add_previews(tracker, entry->value, desired);
-	requests_add_to(tracker->requests, main, desired);
-	return desired;
+	desired->knows_pulls = reviews->listed;
+	list_each (entry, &reviews->open)
+		if (((const struct review *)entry->value)->pull.may_run)
+			add_previews(reviews, entry->value, desired);
 }
 
-void reviews_compose(const struct reviews *reviews)
+/* Only what bears on the desired state is copied. */
+static struct review *review_copy(const struct review *review)
 {
-	struct tracker *tracker = reviews->tracker;
-	struct desired *desired = compose(tracker, tracker->main, &reviews->open, reviews->known);
+	struct review *copy = xalloc(sizeof(*copy));
 
-	desired_free(tracker->desired);
-	tracker->desired = desired;
-	loop_wake(tracker->loop);
+	*copy = (struct review){ .main = text_copy(review->main),
+				 .proposal.partial = review->proposal.partial,
+				 .failure = text_copy(review->failure),
+				 .digests = json_incref(review->digests),
+				 .fails_again = review->fails_again,
+				 .overrun_reason = text_copy(review->overrun_reason),
+				 .overrun = review->overrun };
+	pull_copy(&copy->pull, &review->pull);
+	releases_extend(&copy->proposal.previews, &review->proposal.previews);
+	return copy;
 }
 
-struct desired *reviews_foresee(const struct reviews *reviews, const struct desired *main,
-				const struct pulls *open)
+void reviews_copy_from(struct reviews *reviews, const struct reviews *other)
 {
-	scoped(map) all = { 0 };
-	struct map made = { 0 };
-
-	for (size_t i = 0; open && i < open->count; i++) {
-		const struct pull *pull = &open->items[i];
-		struct review *review = map_get(&reviews->open, pull->key);
-
-		if (map_get(&all, pull->key))
-			continue;
-		if (!review || review->failure || !pull_equal(&review->pull, pull) ||
-		    !text_equal(review->main, main->revision)) {
-			review = xalloc(sizeof(*review));
-			pull_copy(&review->pull, pull);
-			work_out(reviews->tracker, main, review);
-			map_put(&made, pull->key, review);
-		}
-		map_put(&all, pull->key, review);
-	}
-
-	struct desired *desired = compose(reviews->tracker, main, &all, open != NULL);
-
-	map_release_with(&made, review_free);
-	return desired;
+	list_each (entry, &other->open)
+		map_put(&reviews->open, entry->key, review_copy(entry->value));
+	reviews->listed = other->listed;
 }
 
-static void on_work(void *context)
-{
-	struct reviews *reviews = context;
-	int64_t until_ms = clock_monotonic_ms() + SLICE_MS;
-
-	list_each (entry, &reviews->open) {
-		if (review_is_current(reviews, entry->value))
-			continue;
-		if (clock_left_ms(until_ms) == 0) {
-			alarm_set(&reviews->work, 0);
-			return;
-		}
-		work_out(reviews->tracker, reviews->tracker->main, entry->value);
-	}
-	reviews_compose(reviews);
-}
-
-/* Returns whether anything differs from the list before. */
-static bool replace_list(struct reviews *reviews, const struct pulls *open)
-{
-	struct map kept = { 0 };
-	bool changed = !reviews->known;
-
-	list_each (pull, open) {
-		struct review *review = map_remove(&reviews->open, pull->key);
-
-		if (map_get(&kept, pull->key))
-			continue;
-		if (!review)
-			review = xalloc(sizeof(*review));
-		if (review->failure || !pull_equal(&review->pull, pull)) {
-			forget_findings(review);
-			pull_release(&review->pull);
-			pull_copy(&review->pull, pull);
-			changed = true;
-		}
-		map_put(&kept, pull->key, review);
-	}
-	changed = changed || reviews->open.count > 0;
-	map_release_with(&reviews->open, review_free);
-	reviews->open = kept;
-	reviews->known = true;
-	return changed;
-}
-
-void reviews_update(struct reviews *reviews, const struct pulls *open)
-{
-	const struct tracker *tracker = reviews->tracker;
-	bool changed = open && replace_list(reviews, open);
-
-	if (!changed && tracker->desired &&
-	    text_equal(tracker->desired->revision, tracker->main->revision))
-		return;
-	/* The main branch does not wait for the previews. */
-	reviews_compose(reviews);
-	if (!reviews_are_current(reviews))
-		alarm_set(&reviews->work, 0);
-}
-
-struct reviews *reviews_new(struct tracker *tracker)
+struct reviews *reviews_new(const struct tracker_context *context, void (*changed)(void *context),
+			    void *changed_context)
 {
 	struct reviews *reviews = xalloc(sizeof(*reviews));
 
-	reviews->tracker = tracker;
-	alarm_init(&reviews->work, loop_events(tracker->loop), on_work, reviews);
+	*reviews = (struct reviews){ context, changed, changed_context, .approved = { reviews },
+				     .unapproved = { reviews } };
 	return reviews;
 }
 
 void reviews_free(struct reviews *reviews)
 {
+	job_end(&reviews->approved);
+	job_end(&reviews->unapproved);
 	map_release_with(&reviews->open, review_free);
-	alarm_release(&reviews->work);
+	reading_free(reviews->main);
 	free(reviews);
 }

@@ -1,42 +1,50 @@
 /*
- * The open pull requests and what each means here. It adds their previews and the
- * requests to what the main branch declares, which gives tracker->desired.
+ * The open pull requests, each with its review: what it means for this host under one reading of
+ * the main branch. A reader works out each review, and again when the head or that branch moves.
  */
 #pragma once
 
-#include "desired/tracker.h"
+#include "desired/overrun.h"
+#include "desired/reading.h"
 #include "model/proposal.h"
 #include "model/pull.h"
 
 struct review {
 	struct pull pull;
-	char *main; /* the commit that the rest was worked out against; NULL before that */
+	char *main; /* the commit that the rest was worked out against; NULL while one is due */
 	struct proposal proposal; /* without `merged` */
-	json_t *plan;	 /* plan_between() for its merge; NULL on a conflict or a failure */
-	bool lacks_head; /* it failed because its head has not been fetched yet */
+	json_t *plan;	 /* the `stacks` of plan_between(); NULL on a conflict or a failure */
 	char *failure;	 /* why it could not be read, or NULL */
+	bool lacks_head; /* its head had not been fetched yet */
+
+	/* The rest is only for reviews.c. */
+	json_t *digests;      /* of the previews: see reader/releases.h */
+	bool fails_again;     /* the failure follows from the head and the main branch alone */
+	char *overrun_reason; /* how this head took the reader past its bounds, or NULL */
+	struct overrun overrun;
 };
 
-struct reviews *reviews_new(struct tracker *tracker);
-void reviews_free(struct reviews *reviews);
-
-/*
- * Call after each reading of the main branch, with the whole list of open pull
- * requests, or with NULL if there is no new one: then nothing is taken as closed.
- */
-void reviews_update(struct reviews *reviews, const struct pulls *open);
-
-/* Makes tracker->desired anew, once the main branch has been read. */
-void reviews_compose(const struct reviews *reviews);
-/*
- * What tracker->desired would come to with that reading as the main branch and those pull requests
- * open (NULL: unknown), for the caller to free. It changes nothing.
- */
-struct desired *reviews_foresee(const struct reviews *reviews, const struct desired *main,
-				const struct pulls *open);
+struct reviews;
 
 /* Pull request's key -> struct review. */
 const struct map *reviews_all(const struct reviews *reviews);
-/* It has been worked out against the main branch as that is now. */
+/* It has been worked out for its present head, against the present main branch. */
 bool review_is_current(const struct reviews *reviews, const struct review *review);
+
+/* The rest is for the composer. */
+
+/* `changed` is called after each review that has been worked out. It may free the reviews. */
+struct reviews *reviews_new(const struct tracker_context *context, void (*changed)(void *context),
+			    void *changed_context);
+void reviews_free(struct reviews *reviews);
+/* Gives new reviews all that the others know. */
+void reviews_copy_from(struct reviews *reviews, const struct reviews *other);
+
+/* Takes the whole list of open pull requests. Reviews that failed become due again. */
+void reviews_set_open(struct reviews *reviews, const struct pulls *open);
+/* Has the reviews that are due under this reading worked out, one after the other. */
+void reviews_update(struct reviews *reviews, struct reading *main);
+/* The review of each pull request that may run is current. The others bear on no stack. */
 bool reviews_are_current(const struct reviews *reviews);
+/* Adds the previews, and marks as unsure the pull requests whose previews are not all known. */
+void reviews_add_to(const struct reviews *reviews, struct desired *desired);

@@ -1,91 +1,263 @@
+/*
+ * What happens after each fetch: a reader reads the main branch's new commit, the holds are placed,
+ * and the composer gets the reading and the open pull requests. A failure leaves the last reading
+ * in place, and shows as TROUBLE_FETCH.
+ */
 #include "desired/tracker.h"
 
-#include "desired/fetcher.h"
+#include "base/digest.h"
+#include "base/text.h"
+#include "desired/first_fetch.h"
 #include "desired/holds.h"
-#include "desired/readers.h"
+#include "desired/lookups.h"
+#include "desired/pull_refs.h"
 #include "desired/requests.h"
-#include "desired/reviews.h"
-#include "desired/state.h"
-#include "source/source.h"
+#include "desired/submissions.h"
+#include "desired/unmerged.h"
+
+enum { PROBLEMS_RECORDED = 5 };
+
+struct tracker {
+	struct tracker_context context;
+	struct composer *composer;
+	struct fetcher *fetcher;
+	struct first_fetch *first_fetch;
+	struct unmerged_search *branches; /* finds the open preview/ branches */
+	struct lookups *lookups;
+	struct requests *requests;
+	struct submissions *submissions;
+
+	/* Of the round that is under way. */
+	const struct pulls *listed;
+	char *commit, *ancestor;
+	struct reading_job *job;
+
+	/* The last round's failure is shown first, and otherwise the last search's. */
+	struct error round_failure, search_failure;
+};
+
+static void copy_error(struct error *copy, const struct error *failure)
+{
+	error_release(copy);
+	if (failure && failure->text)
+		*copy = (struct error){ failure->kind, text_copy(failure->text),
+					text_copy(failure->place), text_copy(failure->hint) };
+}
+
+static void show_trouble(struct tracker *tracker)
+{
+	scoped(error) shown = { 0 };
+
+	copy_error(&shown, tracker->round_failure.text ? &tracker->round_failure :
+							 &tracker->search_failure);
+	loop_set_trouble(tracker->context.loop, TROUBLE_FETCH, shown.text ? &shown : NULL);
+	loop_wake(tracker->context.loop);
+}
+
+static void end_round(struct tracker *tracker, const struct error *failure)
+{
+	copy_error(&tracker->round_failure, failure);
+	show_trouble(tracker);
+	first_fetch_give_up(tracker->first_fetch);
+	tracker->listed = NULL;
+	fetcher_end_round(tracker->fetcher);
+}
+
+static void on_branches_found(const struct pulls *open, struct error *failure, void *context)
+{
+	struct tracker *tracker = context;
+
+	if (failure) {
+		error_wrap(failure, "cannot list the " PULL_BRANCH_PREFIX " branches");
+	} else {
+		reviews_set_open(tracker->composer->reviews, open);
+		composer_update(tracker->composer);
+	}
+	copy_error(&tracker->search_failure, failure);
+	show_trouble(tracker);
+}
+
+/* The round does not wait for the search, so that no branch can hold up the main one. */
+static int find_open_branches(struct tracker *tracker, struct error *err)
+{
+	struct repo *repo = ledger_repo(tracker->context.ledger);
+	scoped(pulls) branches = { 0 };
+
+	if (pull_refs_list_branches(repo, &branches, err) < 0)
+		return -1;
+	unmerged_search_start(tracker->branches, tracker->commit, &branches);
+	/* The host may have had a forge before. */
+	return pull_refs_prune(repo, &(struct pulls){ 0 }, err);
+}
+
+/* `main` is the reading of the commit that this round brought, which may be the last one again. */
+static void adopt(struct tracker *tracker, struct reading *main)
+{
+	scoped(error) err = { 0 };
+
+	if (tracker->listed)
+		reviews_set_open(tracker->composer->reviews, tracker->listed);
+	decisions_retry(tracker->composer->decisions);
+	composer_set_main(tracker->composer, main);
+	if (tracker->context.setup->config->forge.kind == FORGE_NONE)
+		find_open_branches(tracker, &err);
+	else if (tracker->listed)
+		pull_refs_prune(ledger_repo(tracker->context.ledger), tracker->listed, &err);
+	end_round(tracker, &err);
+}
+
+/* Invalid specs get one commit in the trail, and no other until the list of them changes. */
+static void record_problems(struct ledger *ledger, const struct desired *main)
+{
+	scoped(strings) lines = { 0 };
+
+	if (main->problems.count == 0) {
+		ledger_forget(ledger, "problems");
+		return;
+	}
+	list_each (problem, &main->problems)
+		if (lines.count < PROBLEMS_RECORDED)
+			strings_addf(&lines, "%s:%u:%u: %s", problem->file, problem->line,
+				     problem->column, problem->message);
+	if (main->problems.count > lines.count)
+		strings_addf(&lines, "and %zu more", main->problems.count - lines.count);
+
+	owned(action) action = action_new(ACTION_REJECT, NULL, main->actor, main->revision);
+
+	action->why = strings_join(&lines, "; ");
+
+	owned(char) mark = digest_text(action->why);
+
+	ledger_note(ledger, "problems", mark, action, RESULT_FAILED);
+}
+
+static void on_read(struct reading *reading, bool follows, struct error *failure, void *context)
+{
+	struct tracker *tracker = context;
+
+	tracker->job = NULL;
+	if (failure) {
+		error_wrap(failure, "cannot read commit %.7s", tracker->commit);
+		end_round(tracker, failure);
+		return;
+	}
+	holds_place(&tracker->context, reading->declared, tracker->ancestor, follows);
+	record_problems(tracker->context.ledger, reading->declared);
+	adopt(tracker, reading);
+}
+
+static int read_branch(struct tracker *tracker, struct error *err)
+{
+	owned(char) ref = text_format(REMOTE_REFS "%s", tracker->context.setup->settings.branch);
+	struct reading *last = tracker->composer->main;
+
+	free(take(tracker->commit));
+	free(take(tracker->ancestor));
+	if (repo_get_ref(ledger_repo(tracker->context.ledger), ref, &tracker->commit, err) < 0)
+		return -1;
+	if (!tracker->commit)
+		return error_set(err, FAULT_MISSING, "there is no revision '%s'", ref);
+	if (last && text_equal(last->declared->revision, tracker->commit)) {
+		adopt(tracker, last);
+		return 0;
+	}
+	if (holds_find_ancestor(&tracker->context, tracker_main(tracker), &tracker->ancestor, err) <
+	    0)
+		return error_wrap(err, "cannot read commit %.7s", tracker->commit);
+	tracker->job = reading_start(
+		&tracker->context, &(struct reading_order){ READER_MAIN, tracker->commit, last,
+							    tracker->ancestor, on_read, tracker });
+	return 0;
+}
+
+static void on_fetched(const struct pulls *listed, const struct error *failure, void *context)
+{
+	struct tracker *tracker = context;
+	scoped(error) err = { 0 };
+
+	tracker->listed = listed;
+	if (failure || read_branch(tracker, &err) < 0)
+		end_round(tracker, failure ? failure : &err);
+}
 
 const struct desired *tracker_desired(const struct tracker *tracker)
 {
-	return tracker->desired;
+	return tracker->composer->desired;
 }
 
 const struct desired *tracker_main(const struct tracker *tracker)
 {
-	return tracker->main;
+	return tracker->composer->main ? tracker->composer->main->declared : NULL;
 }
 
 int tracker_require_main(const struct tracker *tracker, struct error *err)
 {
-	if (tracker->desired)
-		return 0;
-	error_set(err, FAULT_PASSING, "the repository has not been read yet");
-	return error_hint(err, "'paddock sync' waits for that, or says what is wrong");
+	return composer_require_main(tracker->composer, err);
 }
 
 bool tracker_is_current(const struct tracker *tracker)
 {
-	return reviews_are_current(tracker->reviews);
+	return !first_fetch_is_reading(tracker->first_fetch) &&
+	       !unmerged_search_is_busy(tracker->branches) &&
+	       composer_is_current(tracker->composer);
 }
 
 bool tracker_awaits_first_fetch(const struct tracker *tracker)
 {
-	return tracker->first_fetch.awaited;
+	return first_fetch_is_awaited(tracker->first_fetch);
 }
 
 const struct desired *tracker_last_fetched(const struct tracker *tracker)
 {
-	return tracker->first_fetch.before;
+	return first_fetch_fallback(tracker->first_fetch);
 }
 
 bool tracker_first_fetch_has_ended(const struct tracker *tracker)
 {
-	return first_fetch_has_ended(tracker);
+	return first_fetch_has_ended(tracker->first_fetch);
 }
 
 void tracker_await_first_fetch(struct tracker *tracker, struct reply reply)
 {
-	first_fetch_wait(tracker, reply);
+	first_fetch_wait(tracker->first_fetch, reply);
 }
 
 uint64_t tracker_fetch(struct tracker *tracker)
 {
-	return follower_request(tracker->follower);
+	return fetcher_request(tracker->fetcher);
 }
 
 bool tracker_has_fetched(const struct tracker *tracker, uint64_t ticket)
 {
-	return follower_has_served(tracker->follower, ticket);
+	return fetcher_has_served(tracker->fetcher, ticket);
 }
 
 void tracker_hurry(struct tracker *tracker)
 {
-	follower_hurry(tracker->follower);
+	fetcher_hurry(tracker->fetcher);
 }
 
 void tracker_forecast(struct tracker *tracker, const char *revision, forecast_done *done,
 		      void *context)
 {
-	follower_plan(tracker->follower, revision, done, context);
+	lookups_forecast(tracker->lookups, revision, done, context);
 }
 
 void tracker_resolve(struct tracker *tracker, const char *revision, struct reply reply)
 {
-	follower_resolve(tracker->follower, revision, reply);
+	lookups_resolve(tracker->lookups, revision, reply);
 }
 
 int tracker_confirm(struct tracker *tracker, const struct strings *stacks, const char *revision,
 		    const char *actor, struct error *err)
 {
-	return holds_confirm(tracker, stacks, revision, actor, err);
+	return holds_confirm(&tracker->context, tracker_desired(tracker), stacks, revision, actor,
+			     err);
 }
 
 struct readers *tracker_readers(const struct tracker *tracker)
 {
-	return tracker->readers;
+	return tracker->context.readers;
 }
 
 struct requests *tracker_requests(const struct tracker *tracker)
@@ -95,12 +267,17 @@ struct requests *tracker_requests(const struct tracker *tracker)
 
 struct reviews *tracker_reviews(const struct tracker *tracker)
 {
-	return tracker->reviews;
+	return tracker->composer->reviews;
+}
+
+struct submissions *tracker_submissions(const struct tracker *tracker)
+{
+	return tracker->submissions;
 }
 
 void tracker_pass(struct tracker *tracker)
 {
-	first_fetch_pass(tracker);
+	first_fetch_pass(tracker->first_fetch);
 	requests_pass(tracker->requests);
 }
 
@@ -109,25 +286,32 @@ struct tracker *tracker_new(struct loop *loop, struct setup *setup, struct ledge
 {
 	struct tracker *tracker = xalloc(sizeof(*tracker));
 
-	*tracker = (struct tracker){ loop, setup, ledger, forge };
-	tracker->readers = readers_new(loop_events(loop), setup);
-	tracker->cache = source_cache_new();
-	tracker->reviews = reviews_new(tracker);
-	tracker->requests = requests_new(tracker);
-	tracker->follower = follower_new(tracker);
-	first_fetch_begin(tracker);
+	tracker->context = (struct tracker_context){ loop, setup, ledger,
+						     readers_new(loop_events(loop), setup) };
+	tracker->composer = composer_new(&tracker->context);
+	tracker->fetcher = fetcher_new(&tracker->context, forge, on_fetched, tracker);
+	tracker->first_fetch = first_fetch_new(tracker->composer);
+	tracker->branches = unmerged_search_new(&tracker->context, on_branches_found, tracker);
+	tracker->lookups = lookups_new(tracker->composer, tracker->fetcher);
+	tracker->requests = requests_new(tracker->composer);
+	tracker->submissions = submissions_new(tracker->composer);
 	return tracker;
 }
 
 void tracker_free(struct tracker *tracker)
 {
-	first_fetch_release(&tracker->first_fetch);
-	follower_free(take(tracker->follower));
-	requests_free(take(tracker->requests));
-	reviews_free(take(tracker->reviews));
-	desired_free(take(tracker->desired));
-	desired_free(take(tracker->main));
-	source_cache_free(take(tracker->cache));
-	readers_free(tracker->readers);
+	reading_job_free(tracker->job);
+	first_fetch_free(tracker->first_fetch);
+	lookups_free(tracker->lookups);
+	fetcher_free(tracker->fetcher);
+	submissions_free(tracker->submissions);
+	requests_free(tracker->requests);
+	unmerged_search_free(tracker->branches);
+	composer_free(tracker->composer);
+	readers_free(tracker->context.readers);
+	error_release(&tracker->round_failure);
+	error_release(&tracker->search_failure);
+	free(tracker->commit);
+	free(tracker->ancestor);
 	free(tracker);
 }

@@ -1,9 +1,11 @@
 /*
  * Keeps the desired state current. It follows the main branch, its open pull requests and the
- * requests in the ledger, and makes one `struct desired` of them.
+ * requests in the ledger, and makes one `struct desired` of them. It reads none of these itself:
+ * the processes of desired/readers.h do, and the loop goes on meanwhile.
  */
 #pragma once
 
+#include "desired/forecast.h"
 #include "ledger/ledger.h"
 #include "ledger/setup.h"
 #include "loop/loop.h"
@@ -25,7 +27,7 @@ const struct desired *tracker_desired(const struct tracker *tracker);
 const struct desired *tracker_main(const struct tracker *tracker);
 /* Fails until Git has been read. */
 int tracker_require_main(const struct tracker *tracker, struct error *err);
-/* All that has been fetched, pull requests included, is part of tracker_desired(). */
+/* No reader is at work on a pull request or a request that bears on tracker_desired(). */
 bool tracker_is_current(const struct tracker *tracker);
 
 /* The reconciler has just started, and starts no stack until its first fetch ends or is late. */
@@ -44,16 +46,6 @@ bool tracker_has_fetched(const struct tracker *tracker, uint64_t ticket);
 /* On news of a push: asks for a quicker fetch, which leaves out the remote's copy of the trail. */
 void tracker_hurry(struct tracker *tracker);
 
-/* What the planner would be given if a commit were the main branch. It lasts for one call. */
-struct forecast {
-	const struct desired *desired;
-	const struct map *records; /* with the holds that following that commit would place */
-};
-
-/* Exactly one of `forecast` and `failure` is NULL. */
-typedef void forecast_done(const struct forecast *forecast, const struct error *failure,
-			   void *context);
-
 /*
  * For `paddock plan`: fetches every branch without acting on any, and makes the forecast for a
  * revision (NULL: the followed branch). `done` is called once, at the latest by tracker_free().
@@ -67,7 +59,8 @@ void tracker_resolve(struct tracker *tracker, const char *revision, struct reply
 int tracker_confirm(struct tracker *tracker, const struct strings *stacks, const char *revision,
 		    const char *actor, struct error *err);
 
-/* For the functions of desired/readers.h, desired/requests.h and desired/reviews.h. */
+/* For the functions of the headers of these names. */
 struct readers *tracker_readers(const struct tracker *tracker);
 struct requests *tracker_requests(const struct tracker *tracker);
 struct reviews *tracker_reviews(const struct tracker *tracker);
+struct submissions *tracker_submissions(const struct tracker *tracker);

@@ -1,9 +1,16 @@
 /* paddock-reader: reads commits, pull requests and requests for the reconciler, without root. */
+#include "reader/declarations.h"
 #include "reader/history.h"
 #include "reader/process.h"
+#include "reader/requested.h"
+#include "reader/review.h"
 #include "worker/serve.h"
 
 static const struct worker_handler handlers[] = {
+	{ "commit", reader_read_commit },
+	{ "review", reader_review },
+	{ "decide", reader_decide },
+	{ "submit", reader_submit },
 	{ "resolve", reader_resolve },
 	{ "unmerged", reader_list_unmerged },
 	{ 0 },

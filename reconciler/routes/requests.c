@@ -1,14 +1,14 @@
-/* Asking for a stack, and giving it up. */
+/* The routes that request a stack, and withdraw that request. */
 #include "desired/requests.h"
 
 #include "base/text.h"
-#include "git/ancestry.h"
-#include "git/merge.h"
+#include "desired/submissions.h"
 #include "routes/handlers.h"
 #include "status/awaited.h"
 
-/* A request on its way in. The caller lasts until the reply, but the body does not. */
-struct application {
+/* A POST that has not been answered yet. The caller lasts until the reply, but the body does not.
+ */
+struct pending_post {
 	const struct route_parts *parts;
 	json_t *body;
 	const struct caller *caller;
@@ -16,58 +16,63 @@ struct application {
 	bool waits;
 };
 
-static void application_free(struct application *application)
+static void pending_post_free(struct pending_post *post)
 {
-	json_decref(application->body);
-	free(application);
+	json_decref(post->body);
+	free(post);
 }
 
-DEFINE_OWNED(application)
+DEFINE_OWNED(pending_post)
 
-static int submit(const struct application *application, const char *revision, struct error *err)
+/* The caller's key may have been revoked while the request was being read. */
+static int confirm_caller(void *context, struct error *err)
 {
-	const struct route_parts *parts = application->parts;
-	const json_t *body = application->body;
-	const struct caller *caller = application->caller;
-	const struct request_order order = {
-		.wish = { json_get_text(body, "spec"), json_get_text(body, "file"),
-			  json_get_text(body, "name"), json_get_text(body, "parent"),
-			  json_get_text(body, "ttl") },
+	const struct pending_post *post = context;
+
+	return caller_confirm(post->parts, post->caller, err);
+}
+
+static void on_submitted(const struct strings *stacks, struct error *failure, void *context)
+{
+	owned(pending_post) post = context;
+	const struct route_parts *parts = post->parts;
+
+	if (failure)
+		reply_error(&post->reply, failure);
+	else
+		status_await_request(
+			&parts->status, parts->waiters,
+			requests_id(tracker_requests(parts->tracker), stacks->items[0]), stacks,
+			post->waits ? WAIT_STARTED : WAIT_RECORDED, post->reply);
+}
+
+/* Takes the post, and sees to its reply. */
+static void submit(struct pending_post *post, const char *revision)
+{
+	const json_t *body = post->body;
+	const struct caller *caller = post->caller;
+	const struct submission_order order = {
+		.input = { json_get_text(body, "spec"), json_get_text(body, "file"),
+			   json_get_text(body, "name"), json_get_text(body, "parent"),
+			   json_get_text(body, "ttl") },
 		.actor = caller->actor,
 		.api_key = caller->key_id,
 		.parents = caller->admin ? NULL : &caller->parents,
 		.revision = revision,
+		.confirm = confirm_caller,
+		.done = on_submitted,
+		.context = post,
 	};
-	scoped(strings) stacks = { 0 };
+	scoped(error) err = { 0 };
 
-	if (requests_submit(tracker_requests(parts->tracker), &order, &stacks, err) < 0)
-		return -1;
-	status_await_request(&parts->status, parts->waiters,
-			     requests_id(tracker_requests(parts->tracker), stacks.items[0]),
-			     &stacks, application->waits ? WAIT_STARTED : WAIT_RECORDED,
-			     application->reply);
-	return 0;
+	if (submissions_add(tracker_submissions(post->parts->tracker), &order, &err) < 0)
+		on_submitted(NULL, &err, post);
 }
 
-/* The audit branches are in the same repository, and must not become a stack's source. */
-static int check_kinship(const struct route_parts *parts, const char *revision, struct error *err)
+/* The failure's text names the remote, so only an administrator gets it. */
+static void refuse_ref(const struct pending_post *post, const struct error *failure)
 {
-	owned(char) base = NULL;
-
-	if (!tracker_main(parts->tracker))
-		return 0;
-	if (repo_merge_base(ledger_repo(parts->ledger), tracker_main(parts->tracker)->revision,
-			    revision, &base, err) < 0)
-		return -1;
-	return base ? 0 :
-		      error_set(err, FAULT_INPUT, "commit %.7s shares no history with branch %s",
-				revision, parts->setup->settings.branch);
-}
-
-/* Git's own words name the remote, which only an administrator is told. */
-static void refuse_ref(const struct application *application, const struct error *failure)
-{
-	const char *ref = json_get_text(application->body, "ref");
+	const char *ref = json_get_text(post->body, "ref");
 	scoped(error) plain = { 0 };
 
 	if (failure->kind == FAULT_MISSING)
@@ -75,24 +80,20 @@ static void refuse_ref(const struct application *application, const struct error
 			  ref);
 	else
 		error_set(&plain, FAULT_PASSING, "cannot get '%s' from the repository", ref);
-	reply_error(&application->reply, application->caller->admin ? failure : &plain);
+	reply_error(&post->reply, post->caller->admin ? failure : &plain);
 }
 
 static void on_fetched(void *context, const json_t *resolved, const struct error *failure)
 {
-	owned(application) application = context;
-	const char *revision = json_get_text(resolved, "revision");
-	scoped(error) err = { 0 };
+	owned(pending_post) post = context;
 
 	if (failure)
-		refuse_ref(application, failure);
-	else if (caller_confirm(application->parts, application->caller, &err) < 0 ||
-		 check_kinship(application->parts, revision, &err) < 0 ||
-		 submit(application, revision, &err) < 0)
-		reply_error(&application->reply, &err);
+		refuse_ref(post, failure);
+	else
+		submit(take(post), json_get_text(resolved, "revision"));
 }
 
-/* An expression such as ":/text" would search the audit trail, and on the loop's time. */
+/* An expression such as ":/text" would search the audit trail too, which a key may not read. */
 static int check_ref(const struct caller *caller, const char *ref, struct error *err)
 {
 	if (!ref || caller->admin || text_equal(ref, "HEAD") || repo_is_branch_name(ref))
@@ -117,18 +118,19 @@ int post_stack(const struct call *call, struct error *err)
 	if (check_ref(call->caller, ref, err) < 0)
 		return -1;
 
-	owned(application) application = xalloc(sizeof(*application));
+	struct pending_post *post = xalloc(sizeof(*post));
 
-	*application = (struct application){ call->parts, json_deep_copy(call->body), call->caller,
-					     call->reply, waits };
-	if (!ref)
-		return submit(application, NULL, err);
-	tracker_resolve(call->parts->tracker, ref,
-			(struct reply){ on_fetched, .context = take(application) });
+	*post = (struct pending_post){ call->parts, json_deep_copy(call->body), call->caller,
+				       call->reply, waits };
+	if (ref)
+		tracker_resolve(call->parts->tracker, ref,
+				(struct reply){ on_fetched, .context = post });
+	else
+		submit(post, NULL);
 	return 0;
 }
 
-/* Whoever names the request itself means all of its stacks. */
+/* Refuses to erase one slice alone. The name of the request itself stands for all of its stacks. */
 static int check_alone(const struct route_parts *parts, const char *id, const char *name,
 		       struct error *err)
 {

@@ -7,14 +7,11 @@ int post_run(const struct call *call, struct error *err)
 {
 	struct runs *runs = call->parts->runs;
 	const char *workflow = NULL, *task = NULL;
-	const struct run *run = NULL;
 
 	if (call_need_text(call, "workflow", &workflow, err) < 0 ||
-	    call_need_text(call, "task", &task, err) < 0 ||
-	    runs_start(runs, workflow, task, call->actor, &run, err) < 0)
+	    call_need_text(call, "task", &task, err) < 0)
 		return -1;
-	reply_result(&call->reply, runs_report(runs, run, false));
-	return 0;
+	return runs_start(runs, workflow, task, call->actor, call->reply, err);
 }
 
 int get_runs(const struct call *call, struct error *err UNUSED)

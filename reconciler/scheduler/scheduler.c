@@ -6,6 +6,7 @@
 #include "base/clock.h"
 #include "base/failpoint.h"
 #include "base/text.h"
+#include "desired/requests.h"
 #include "ledger/reserve.h"
 #include "loop/alarm.h"
 #include "plan/planner.h"
@@ -141,6 +142,8 @@ static bool depends_on(const struct scheduler *scheduler, const char *stack, con
 
 bool scheduler_is_settled(const struct scheduler *scheduler, const char *stack)
 {
+	if (stack && requests_is_undecided(tracker_requests(scheduler->tracker), stack))
+		return false;
 	list_each (entry, &scheduler->operations)
 		if (depends_on(scheduler, stack, entry->key))
 			return false;

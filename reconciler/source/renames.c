@@ -2,7 +2,7 @@
 
 #include "base/text.h"
 #include "git/ancestry.h"
-#include "model/record.h"
+#include "source/recorded.h"
 
 /* Beyond that, the plan holds a stack whose former name it does not know. */
 enum { COMMITS_MAX = 200 };
@@ -31,31 +31,25 @@ static void traces_release(struct traces *traces)
 }
 
 /* A stack of that name has data, running or kept. With NULL, any stack has. */
-static bool has_data(const struct map *records, const char *name)
+static bool has_data(const struct recorded_stacks *records, const char *name)
 {
-	list_each (entry, records) {
-		const struct record *record = entry->value;
-
-		if (record->was_lasting && (record_is_removed(record) || record_is_live(record)) &&
+	list_each (record, records)
+		if (record->was_lasting && (record->removed || record->live) &&
 		    (!name || text_equal(record->name, name)))
 			return true;
-	}
 	return false;
 }
 
 /* The host has run a stack of that name since the commit, and so has seen how it got the name. */
 static bool has_run_after(struct repo *repo, const struct source_query *at, const char *name)
 {
-	list_each (entry, at->records) {
-		const struct record *record = entry->value;
+	list_each (record, at->recorded) {
 		scoped(error) unknown = { 0 };
 		bool earlier = false;
 
-		if (!text_equal(record->name, name) ||
-		    !(record_is_removed(record) || record_is_live(record)))
+		if (!text_equal(record->name, name) || !(record->removed || record->live))
 			continue;
-		if (repo_is_ancestor(repo, record->release->revision, at->commit, &earlier,
-				     &unknown) < 0 ||
+		if (repo_is_ancestor(repo, record->revision, at->commit, &earlier, &unknown) < 0 ||
 		    !earlier)
 			return true;
 	}
@@ -63,23 +57,21 @@ static bool has_run_after(struct repo *repo, const struct source_query *at, cons
 }
 
 /* The stack runs on data of its own, and only now says that it had another name. */
-static bool gains_former_name(const struct record *record, const struct release *release)
+static bool gains_former_name(const struct recorded_stack *record, const struct release *release)
 {
 	const char *former = release->spec->renamed_from;
 
-	return former && record_is_live(record) && !record_is_ending(record) &&
-	       record_is_version_of(record, release) &&
-	       !text_equal(former, record->release->spec->renamed_from);
+	return former && record->updatable && !text_equal(former, record->renamed_from);
 }
 
-static void list_traces(const struct map *records, const struct desired *desired,
+static void list_traces(const struct recorded_stacks *records, const struct desired *desired,
 			struct traces *traces)
 {
 	list_each (entry, &desired->releases) {
 		const struct release *release = entry->value;
 		const struct stack *spec = release->spec;
-		const struct record *record = map_get(records, entry->key);
-		bool started = record && record->state != RECORD_WAITING;
+		const struct recorded_stack *record = recorded_stacks_find(records, entry->key);
+		bool started = record && !record->waiting;
 
 		if (!spec->parent && (!started || gains_former_name(record, release)))
 			*list_add(traces) = (struct trace){ text_copy(spec->name),
@@ -90,7 +82,8 @@ static void list_traces(const struct map *records, const struct desired *desired
 }
 
 /* An update would run the stack on its own data, while the data that it asks for is removed. */
-static void refuse_started(const struct map *records, const char *name, struct desired *desired)
+static void refuse_started(const struct recorded_stacks *records, const char *name,
+			   struct desired *desired)
 {
 	const struct release *declared = map_get(&desired->releases, name);
 	const char *former = pairs_get(&desired->renames, name);
@@ -131,14 +124,13 @@ static void refuse_reuse(struct desired *desired, const char *name, const char *
 }
 
 /* The record is of the stack that had its name at that commit, not of a later one. */
-static bool runs_since(struct repo *repo, const struct record *record, const char *commit)
+static bool runs_since(struct repo *repo, const struct recorded_stack *record, const char *commit)
 {
 	scoped(error) unknown = { 0 };
 	bool earlier = false;
 
-	return record && record_is_live(record) && record->was_lasting &&
-	       repo_is_ancestor(repo, record->release->revision, commit, &earlier, &unknown) == 0 &&
-	       earlier;
+	return record && record->live && record->was_lasting &&
+	       repo_is_ancestor(repo, record->revision, commit, &earlier, &unknown) == 0 && earlier;
 }
 
 /*
@@ -155,11 +147,11 @@ static void take_former_name(struct repo *repo, const struct source_query *at, s
 		return;
 	if (map_get(&desired->releases, trace->then)) {
 		if (!text_equal(trace->then, trace->name) &&
-		    runs_since(repo, map_get(at->records, trace->then), at->commit)) {
+		    runs_since(repo, recorded_stacks_find(at->recorded, trace->then), at->commit)) {
 			refuse_reuse(desired, trace->name, trace->then);
 			text_set(&trace->then, NULL);
 		}
-	} else if (has_data(at->records, trace->then)) {
+	} else if (has_data(at->recorded, trace->then)) {
 		pairs_set(&desired->renames, trace->name, trace->then);
 	}
 }
@@ -175,7 +167,7 @@ static void follow(struct repo *repo, const struct source_query *at, const struc
 		take_former_name(repo, at, trace, desired);
 		spec = trace->then ? spec_files_find(files, trace->then, &declarations) : NULL;
 	}
-	if (spec && spec->renamed_from && !(trace->former && has_data(at->records, trace->former)))
+	if (spec && spec->renamed_from && !(trace->former && has_data(at->recorded, trace->former)))
 		text_set(&trace->former, spec->renamed_from);
 }
 
@@ -203,12 +195,12 @@ int renames_find(struct repo *repo, const struct source_query *query, struct des
 	owned(char) commit = text_copy(query->commit);
 	scoped(traces) traces = { 0 };
 
-	if (has_data(query->records, NULL))
-		list_traces(query->records, desired, &traces);
+	if (has_data(query->recorded, NULL))
+		list_traces(query->recorded, desired, &traces);
 	for (int i = 0; i < COMMITS_MAX && any_goes_on(&traces) && step_back(repo, &commit); i++) {
 		const struct source_query earlier = { commit, query->directory,
 						      .cache = query->cache,
-						      .records = query->records };
+						      .recorded = query->recorded };
 		scoped(spec_files) files = { 0 };
 
 		if (source_read_files(repo, &earlier, &files, err) < 0)
@@ -219,6 +211,6 @@ int renames_find(struct repo *repo, const struct source_query *query, struct des
 	}
 	list_each (trace, &traces)
 		if (trace->started)
-			refuse_started(query->records, trace->name, desired);
+			refuse_started(query->recorded, trace->name, desired);
 	return 0;
 }

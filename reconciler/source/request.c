@@ -16,11 +16,12 @@
 /* Leaves room for a random suffix, and for a slice's number after that. */
 enum { STEM_MAX = 28, SUFFIX_BYTES = 3 };
 
-/* Of what was given as an option, and so is in no file. */
+/* The position of a value that was given as an option, and so is in no file. */
 static const struct position nowhere = { 0, 0 };
 
-struct grant {
-	const struct request_setting *setting;
+/* One request on its way to becoming releases. */
+struct resolver {
+	const struct request_query *query;
 	const struct stack_request *request;
 	const struct yaml_node *document;
 	const struct release *parent; /* on the main branch today; NULL for the host */
@@ -59,14 +60,14 @@ static char *invent_name(const struct yaml_node *document)
 	return text_format("%.*s-%s", (int)length, stem, suffix);
 }
 
-int wish_read(const struct wish *wish, struct yaml_node **out, struct error *err)
+int request_parse(const struct request_input *input, struct yaml_node **out, struct error *err)
 {
 	scoped(problems) problems = { 0 };
-	struct report report = { .file = wish->file ? wish->file : NAMELESS_FILE,
+	struct report report = { .file = input->file ? input->file : NAMELESS_FILE,
 				 .problems = &problems };
 	scoped(trees) trees = { 0 };
 
-	if (wish->spec && trees_parse(wish->spec, strlen(wish->spec), &trees, &report) == 0 &&
+	if (input->spec && trees_parse(input->spec, strlen(input->spec), &trees, &report) == 0 &&
 	    (trees.count != 1 || trees.items[0].root->kind != YAML_NODE_MAPPING))
 		report_at(&report, (struct position){ 1, 1 }, "a request describes one stack");
 	if (problems.count > 0)
@@ -76,9 +77,9 @@ int wish_read(const struct wish *wish, struct yaml_node **out, struct error *err
 	struct yaml_node *document = yaml_node_new(YAML_NODE_MAPPING,
 						   written ? written->at : nowhere);
 
-	put_option(document, "name", wish->name);
-	put_option(document, "parent", wish->parent);
-	put_option(document, "ttl", wish->ttl);
+	put_option(document, "name", input->name);
+	put_option(document, "parent", input->parent);
+	put_option(document, "ttl", input->ttl);
 	if (written)
 		list_each (entry, &written->members) {
 			const struct member *member = entry->value;
@@ -95,18 +96,26 @@ int wish_read(const struct wish *wish, struct yaml_node **out, struct error *err
 	return 0;
 }
 
-void petition_release(struct petition *petition)
+int request_check_parent(const struct stack_request *request, const struct strings *parents,
+			 struct error *err)
 {
-	stack_free(take(petition->spec));
-	pairs_release(&petition->sources);
+	const char *parent = json_get_text(request->document, "parent");
+
+	if (!parents || (parent && strings_contain(parents, parent)))
+		return 0;
+
+	owned(char) allowed = strings_join(parents, ", ");
+
+	return error_set(err, FAULT_DENIED, "%s may request only children of: %s", request->actor,
+			 *allowed ? allowed : "no stack");
 }
 
-static int find_parent(struct grant *grant, struct error *err)
+static int find_parent(struct resolver *resolver, struct error *err)
 {
-	const struct request_setting *setting = grant->setting;
-	const struct yaml_node *name = yaml_node_get(grant->document, "parent");
+	const struct request_query *query = resolver->query;
+	const struct yaml_node *name = yaml_node_get(resolver->document, "parent");
 
-	if (!name && !setting->config->children.allowed) {
+	if (!name && !query->config->children.allowed) {
 		error_set(err, FAULT_INPUT, "this host grants no request without a parent");
 		return error_hint(err, "name one, or add 'children' to the host's file");
 	}
@@ -114,86 +123,84 @@ static int find_parent(struct grant *grant, struct error *err)
 		return 0;
 	if (name->kind != YAML_NODE_SCALAR)
 		return error_set(err, FAULT_INPUT, "'parent' must be the name of a stack");
-	grant->parent = map_get(&setting->main->releases, name->text);
-	if (!grant->parent && setting->main->problems.count > 0)
+	resolver->parent = map_get(&query->main->releases, name->text);
+	if (!resolver->parent && query->main->problems.count > 0)
 		return error_set(err, FAULT_PASSING, "the main branch has no valid stack '%s'",
 				 name->text);
-	if (!grant->parent)
+	if (!resolver->parent)
 		return error_set(err, FAULT_INPUT, "the main branch has no stack '%s'", name->text);
-	if (!grant->parent->spec->children.allowed)
+	if (!resolver->parent->spec->children.allowed)
 		return error_set(err, FAULT_INPUT, "'%s' has no 'children' key, so it allows none",
 				 name->text);
 	return 0;
 }
 
 /* Only a new request is counted: its document and its parent stay the same afterwards. */
-static int check_size(struct grant *grant, const struct stack *declared, const struct stack *parent)
+static int check_size(struct resolver *resolver, const struct stack *declared,
+		      const struct stack *parent)
 {
-	struct stack_size size = stack_size_of_document(grant->document);
+	struct stack_size size = stack_size_of_document(resolver->document);
 	struct spec_size total = { 0 };
 
-	if (!grant->is_new)
+	if (!resolver->is_new)
 		return 0;
 	if (parent) {
 		const struct stack_size inherited = stack_size_of_stack(parent);
 
 		stack_size_inherit(&size, &inherited);
 	}
-	return stack_size_count(&size, declared, grant->document, &total, &grant->report);
+	return stack_size_count(&size, declared, resolver->document, &total, &resolver->report);
 }
 
-static int read_spec(struct grant *grant, struct stack **out, struct error *err)
+static int read_spec(struct resolver *resolver, struct stack **out, struct error *err)
 {
-	const struct request_setting *setting = grant->setting;
-	const struct source_query basis = { grant->request->basis, setting->config->path,
-					    .cache = setting->cache };
-	owned(stack) spec = document_declare(grant->document, NULL, &grant->report);
+	const struct request_query *query = resolver->query;
+	const struct source_query basis = { resolver->request->basis, query->config->path,
+					    .cache = query->cache };
+	owned(stack) spec = document_declare(resolver->document, NULL, &resolver->report);
 	owned(stack) model = NULL;
 
-	if (grant->parent && grant->report.count == 0) {
-		if (parent_read(setting->repo, &basis, grant->parent, &model, err) < 0)
+	if (resolver->parent && resolver->report.count == 0) {
+		if (parent_read(query->repo, &basis, resolver->parent, &model, err) < 0)
 			return -1;
 		if (!model)
 			return error_set(err, FAULT_PASSING, "commit %.7s does not declare '%s'",
 					 basis.commit, spec->parent);
 	}
-	if (grant->report.count == 0 && check_size(grant, spec, model) == 0 && model) {
+	if (resolver->report.count == 0 && check_size(resolver, spec, model) == 0 && model) {
 		const struct heritage heritage = { model, model->children.defaults,
-						   yaml_node_key_position(grant->document,
+						   yaml_node_key_position(resolver->document,
 									  "parent") };
 
 		stack_free(spec);
-		spec = inherit(&heritage, grant->document, NULL, &grant->report);
+		spec = inherit(&heritage, resolver->document, NULL, &resolver->report);
 	}
-	if (grant->report.count == 0 && spec->children.allowed)
-		report_at(&grant->report, yaml_node_key_position(grant->document, "children"),
+	if (resolver->report.count == 0 && spec->children.allowed)
+		report_at(&resolver->report, yaml_node_key_position(resolver->document, "children"),
 			  "a requested stack cannot be a parent");
-	if (grant->report.count > 0)
-		return refuse(grant->report.problems, err);
+	if (resolver->report.count > 0)
+		return refuse(resolver->report.problems, err);
 	*out = take(spec);
 	return 0;
 }
 
-static int read_petition(struct grant *grant, struct petition *petition, struct error *err)
+static int find_sources(const struct resolver *resolver, const struct stack *spec,
+			struct pairs *sources, struct error *err)
 {
 	scoped(strings) directories = { 0 };
-	owned(stack) spec = NULL;
 
-	if (read_spec(grant, &spec, err) < 0)
-		return -1;
 	stack_sources(spec, &directories);
 	list_each (directory, &directories) {
-		const struct repo_source source = { grant->request->revision, *directory,
-						    grant->setting->config->path };
+		const struct repo_source source = { resolver->request->revision, *directory,
+						    resolver->query->config->path };
 		owned(char) id = NULL;
 
-		if (repo_source_id(grant->setting->repo, &source, &id, err) < 0) {
+		if (repo_source_id(resolver->query->repo, &source, &id, err) < 0) {
 			err->kind = err->kind == FAULT_MISSING ? FAULT_INPUT : err->kind;
 			return error_wrap(err, "cannot use source '%s'", *directory);
 		}
-		pairs_set(&petition->sources, *directory, id);
+		pairs_set(sources, *directory, id);
 	}
-	petition->spec = take(spec);
 	return 0;
 }
 
@@ -207,26 +214,27 @@ static size_t count_lasting(const struct desired *main)
 }
 
 /* Slices that cannot all run at once would wait for each other's end. */
-static void refuse_excess_slices(struct grant *grant, unsigned slices, unsigned max_children)
+static void refuse_excess_slices(struct resolver *resolver, unsigned slices, unsigned max_children)
 {
-	struct position at = yaml_node_key_position(grant->document, "slices");
-	unsigned max_stacks = grant->setting->config->limits.max;
-	size_t lasting = count_lasting(grant->setting->main);
+	struct position at = yaml_node_key_position(resolver->document, "slices");
+	unsigned max_stacks = resolver->query->config->limits.max;
+	size_t lasting = count_lasting(resolver->query->main);
 
 	if (max_children && slices > max_children)
-		report_at(&grant->report, at, "'slices' asks for %u, but 'children.max' allows %u",
-			  slices, max_children);
+		report_at(&resolver->report, at,
+			  "'slices' asks for %u, but 'children.max' allows %u", slices,
+			  max_children);
 	else if (max_stacks && slices > 1 && slices + lasting > max_stacks)
-		report_at(&grant->report, at,
+		report_at(&resolver->report, at,
 			  "'slices' asks for %u, but the host's 'limits.max' allows %u stack%s, "
 			  "and the main branch declares %zu lasting one%s",
 			  slices, max_stacks, plural(max_stacks), lasting, plural(lasting));
 }
 
-static void add_releases(const struct grant *grant, const struct stack *draft, struct terms *terms,
-			 const struct pairs *sources, struct map *releases)
+static void add_releases(const struct resolver *resolver, const struct stack *draft,
+			 struct terms *terms, const struct pairs *sources, struct map *releases)
 {
-	const struct stack_request *request = grant->request;
+	const struct stack_request *request = resolver->request;
 	owned(char) file = stack_request_path(request->name);
 	scoped(strings) names = { 0 };
 
@@ -246,37 +254,39 @@ static void add_releases(const struct grant *grant, const struct stack *draft, s
 			terms->slice++;
 		map_put(releases, *name,
 			release_new(stack, terms, sources, request->revision,
-				    grant->setting->config->path, file));
+				    resolver->query->config->path, file));
 	}
 }
 
-int request_grant(const struct request_setting *setting, const struct stack_request *request,
-		  const struct yaml_node *asked, const char *file, struct petition *petition,
-		  struct map *releases, struct error *err)
+int request_resolve(const struct request_query *query, const struct stack_request *request,
+		    const struct yaml_node *asked, const char *file, struct map *releases,
+		    struct error *err)
 {
 	owned(yaml_node) stored = asked ? NULL : yaml_node_from_json(request->document, nowhere);
 	scoped(problems) problems = { 0 };
-	struct grant grant = { setting, request, asked ? asked : stored,
-			       .report = { file ? file : NAMELESS_FILE, &problems },
-			       .is_new = asked };
+	struct resolver resolver = { query, request, asked ? asked : stored,
+				     .report = { file ? file : NAMELESS_FILE, &problems },
+				     .is_new = asked };
 	scoped(terms) terms = { 0 };
 	scoped(cuts) cuts = { 0 };
+	scoped(pairs) sources = { 0 };
+	owned(stack) spec = NULL;
 
-	if (find_parent(&grant, err) < 0 ||
-	    (!petition->spec && read_petition(&grant, petition, err) < 0))
+	if (find_parent(&resolver, err) < 0 || read_spec(&resolver, &spec, err) < 0 ||
+	    find_sources(&resolver, spec, &sources, err) < 0)
 		return -1;
 
-	owned(stack) draft = stack_draft(petition->spec);
+	owned(stack) draft = stack_draft(spec);
 
 	bounds_cut_unique(draft, &cuts);
-	parent_confine(setting->config, grant.parent ? grant.parent->spec : NULL, draft, &terms,
+	parent_confine(query->config, resolver.parent ? resolver.parent->spec : NULL, draft, &terms,
 		       &cuts);
 	if (asked) {
-		cuts_refuse(&cuts, asked, &grant.report);
-		refuse_excess_slices(&grant, draft->slices, terms.max);
+		cuts_refuse(&cuts, asked, &resolver.report);
+		refuse_excess_slices(&resolver, draft->slices, terms.max);
 	}
 	if (problems.count > 0)
 		return refuse(&problems, err);
-	add_releases(&grant, draft, &terms, &petition->sources, releases);
+	add_releases(&resolver, draft, &terms, &sources, releases);
 	return 0;
 }

@@ -38,7 +38,7 @@ int source_read_commit(struct repo *repo, const struct source_query *query, stru
 					 query->limits,	 source_id,	   &reader };
 
 	if (resolve_files(&resolve, desired, err) < 0 ||
-	    (query->records && renames_find(repo, query, desired, err) < 0))
+	    (query->recorded && renames_find(repo, query, desired, err) < 0))
 		return -1;
 	problems_truncate(&desired->problems, LIMIT_TOTAL_PROBLEMS);
 	*out = take(desired);

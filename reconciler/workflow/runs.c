@@ -6,7 +6,7 @@
 #include "base/random.h"
 #include "base/text.h"
 #include "base/tree.h"
-#include "desired/requests.h"
+#include "desired/submissions.h"
 #include "workflow/charter.h"
 #include "workflow/driver.h"
 #include "workflow/notes.h"
@@ -50,27 +50,75 @@ static void forget_oldest(struct runs *runs)
 	ledger_put_run(ledger, id, NULL);
 }
 
-static int request_stack(struct daemon *daemon, const struct run *run, struct error *err)
+/* A run whose stack has been asked for. The run is recorded once that request is. */
+struct run_start {
+	struct runs *runs;
+	struct run *run;
+	struct reply reply;
+};
+
+static void record_run(struct runs *runs, struct run *run)
+{
+	struct daemon *daemon = runs->daemon;
+	owned(char) stack = run_stack(run);
+	owned(action) action = action_new(ACTION_RUN, stack, run->actor, run->basis);
+	scoped(pairs) trailers = { 0 };
+
+	action->why = text_format("of workflow '%s'", run->name);
+	pairs_set(&trailers, TRAILER_RUN, run->id);
+	forget_oldest(runs);
+	ledger_put_run(daemon->ledger, run->id, run);
+	ledger_tell(daemon->ledger, action, RESULT_OK, &trailers);
+	loop_wake(daemon->loop);
+}
+
+static void on_stack_requested(const struct strings *stacks UNUSED, struct error *failure,
+			       void *context)
+{
+	struct run_start *start = context;
+	struct run *run = start->run;
+	scoped(error) err = { 0 };
+
+	if (failure) {
+		text_move(&failure->place,
+			  text_format("%s:%u:%u", run->file, run->workflow->stack->at.line,
+				      run->workflow->stack->at.column));
+		error_wrap(failure, "cannot request the workflow's stack");
+		reply_error(&start->reply, failure);
+		run_free(run);
+	} else {
+		record_run(start->runs, run);
+		if (ledger_flush(start->runs->daemon->ledger, &err) < 0)
+			reply_error(&start->reply, &err);
+		else
+			reply_result(&start->reply, runs_report(start->runs, run, false));
+	}
+	free(start);
+}
+
+/* Takes the run, and sees to the reply. */
+static void request_stack(struct runs *runs, struct run *run, struct reply reply)
 {
 	owned(json) document = yaml_node_to_json(run->workflow->stack);
 	owned(char) spec = json_canonical(document);
 	owned(char) name = run_stack(run);
-	const struct request_order order = { { .spec = spec, .name = name }, .actor = run->actor };
-	scoped(strings) stacks = { 0 };
+	struct run_start *start = xalloc(sizeof(*start));
+	const struct submission_order order = { { .spec = spec, .name = name },
+						.actor = run->actor,
+						.done = on_stack_requested,
+						.context = start };
+	scoped(error) err = { 0 };
 
-	if (requests_submit(tracker_requests(daemon->tracker), &order, &stacks, err) == 0)
-		return 0;
-	text_move(&err->place, text_format("%s:%u:%u", run->file, run->workflow->stack->at.line,
-					   run->workflow->stack->at.column));
-	return error_wrap(err, "cannot request the workflow's stack");
+	*start = (struct run_start){ runs, run, reply };
+	if (submissions_add(tracker_submissions(runs->daemon->tracker), &order, &err) < 0)
+		on_stack_requested(NULL, &err, start);
 }
 
 int runs_start(struct runs *runs, const char *workflow, const char *task, const char *actor,
-	       const struct run **out, struct error *err)
+	       struct reply reply, struct error *err)
 {
 	struct daemon *daemon = runs->daemon;
 	owned(run) run = xalloc(sizeof(*run));
-	scoped(pairs) trailers = { 0 };
 
 	if (tracker_require_main(daemon->tracker, err) < 0)
 		return -1;
@@ -83,21 +131,10 @@ int runs_start(struct runs *runs, const char *workflow, const char *task, const 
 			     .actor = text_copy(actor),
 			     .started = clock_now(),
 			     .basis = text_copy(tracker_main(daemon->tracker)->revision) };
-	if (charter_read(ledger_repo(daemon->ledger), daemon->setup->config->path, run, err) < 0 ||
-	    request_stack(daemon, run, err) < 0)
+	if (charter_read(ledger_repo(daemon->ledger), daemon->setup->config->path, run, err) < 0)
 		return -1;
-
-	owned(char) stack = run_stack(run);
-	owned(action) action = action_new(ACTION_RUN, stack, actor, run->basis);
-
-	action->why = text_format("of workflow '%s'", workflow);
-	pairs_set(&trailers, TRAILER_RUN, run->id);
-	forget_oldest(runs);
-	*out = run;
-	ledger_put_run(daemon->ledger, (*out)->id, take(run));
-	ledger_tell(daemon->ledger, action, RESULT_OK, &trailers);
-	loop_wake(daemon->loop);
-	return ledger_flush(daemon->ledger, err);
+	request_stack(runs, take(run), reply);
+	return 0;
 }
 
 void runs_pass(struct runs *runs)

@@ -10,9 +10,10 @@ struct runs *runs_new(struct daemon *daemon);
 /* Ends the turns and merges under way as interrupted. */
 void runs_free(struct runs *runs);
 
-/* Commits a run of a workflow of the main branch, and the request for its stack. */
+/* Commits a run of a workflow of the main branch, and the request for its stack. Replies with it.
+ */
 int runs_start(struct runs *runs, const char *workflow, const char *task, const char *actor,
-	       const struct run **out, struct error *err);
+	       struct reply reply, struct error *err);
 /* Call it after scheduler_pass(). */
 void runs_pass(struct runs *runs);
 

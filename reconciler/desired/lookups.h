@@ -1,0 +1,19 @@
+/*
+ * Questions about a revision that a user names. Each lookup fetches every branch, without acting
+ * on any, and has a reader find the commit. One for `paddock plan` goes on to make a forecast.
+ */
+#pragma once
+
+#include "desired/composer.h"
+#include "desired/fetcher.h"
+#include "desired/forecast.h"
+#include "loop/reply.h"
+
+struct lookups *lookups_new(const struct composer *composer, struct fetcher *fetcher);
+/* Whoever still waits is told that the reconciler is stopping. Free the fetcher straight after. */
+void lookups_free(struct lookups *lookups);
+
+/* As tracker_resolve() and tracker_forecast(). */
+void lookups_resolve(struct lookups *lookups, const char *revision, struct reply reply);
+void lookups_forecast(struct lookups *lookups, const char *revision, forecast_done *done,
+		      void *context);

@@ -1,0 +1,14 @@
+/* The refs of the mirror that hold pull requests: preview/ branches, and the heads from a forge. */
+#pragma once
+
+#include "base/process.h"
+#include "git/repo.h"
+#include "model/pull.h"
+
+/* Adds each branch below preview/, merged or not, as a pull request that has no actor yet. */
+int pull_refs_list_branches(struct repo *repo, struct pulls *branches, struct error *err);
+
+/* Makes a fetch bring the head of a forge's pull request too. */
+void pull_refs_add_to_fetch(const struct pull *pull, struct process *fetch);
+/* Deletes the refs of a forge's pull requests that are not among the open ones. */
+int pull_refs_prune(struct repo *repo, const struct pulls *open, struct error *err);

@@ -1,0 +1,94 @@
+#include "desired/vetting.h"
+
+#include "base/text.h"
+#include "plan/allowance.h"
+
+#define PREVIEW_PREFIX "pr-"
+
+/* Compares as JSON does, which rewrites text that is not UTF-8. */
+static bool is_sent_as(const char *ours, const char *received)
+{
+	owned(json) sent = json_text(ours);
+
+	return text_equal(json_string_value(sent), received);
+}
+
+/* What only a stack of the main branch may have. */
+static bool claims_unique(const struct stack *spec)
+{
+	list_each (service, &spec->services)
+		if (service->publish.port)
+			return true;
+	return spec->renamed_from || spec->children.allowed;
+}
+
+static bool has_terms_of(const struct terms *terms, const struct children *children)
+{
+	return terms->max == children->max && state_choice_equal(&terms->state, &children->state) &&
+	       strings_equal(&terms->on_clone.argv, &children->on_clone.argv);
+}
+
+static bool is_allowed(struct release *release, const struct desired *main,
+		       const struct config *config)
+{
+	const struct situation situation = { .desired = main,
+					     .limits = &config->limits,
+					     .host_children = &config->children };
+	const struct record record = { .name = release->spec->name, .release = release };
+	const struct allowance allowance = allowance_of(&situation, &record);
+	owned(release) cut = allowance_cut(&allowance, release);
+
+	return !cut && allowance.children && allowance.children->allowed &&
+	       has_terms_of(&release->terms, allowance.children) && !claims_unique(release->spec);
+}
+
+static int refuse(const char *name, const char *what, struct error *err)
+{
+	return error_set(err, FAULT_PASSING, "the reader gave stack '%s' %s", name, what);
+}
+
+int vet_previews(const struct map *previews, const struct pull *pull, const struct desired *main,
+		 const struct config *config, struct error *err)
+{
+	list_each (entry, previews) {
+		struct release *release = entry->value;
+		const struct origin *origin = &release->terms.origin;
+
+		if (origin->kind != ORIGIN_PULL || !text_equal(origin->key, pull->key) ||
+		    origin->number != pull->number || origin->api_key ||
+		    !text_after(entry->key, PREVIEW_PREFIX))
+			return refuse(entry->key, "another origin", err);
+		if (!pull->may_run || !is_allowed(release, main, config))
+			return refuse(entry->key, "more than is allowed", err);
+	}
+	return 0;
+}
+
+static bool is_of_request(const struct release *release, const struct stack_request *request)
+{
+	const struct origin *origin = &release->terms.origin;
+	owned(char) name = release->terms.slice ?
+				   text_format("%s-%u", request->name, release->terms.slice) :
+				   text_copy(request->name);
+
+	return origin->kind == ORIGIN_REQUEST && text_equal(origin->key, request->id) &&
+	       !origin->number && is_sent_as(request->actor, origin->actor) &&
+	       text_equal(origin->api_key, request->api_key) &&
+	       text_equal(release->revision, request->revision) &&
+	       text_equal(release->spec->name, name) && !text_after(name, PREVIEW_PREFIX) &&
+	       text_equal(release->spec->parent, json_get_text(request->document, "parent"));
+}
+
+int vet_requested(const struct map *releases, const struct stack_request *request,
+		  const struct desired *main, const struct config *config, struct error *err)
+{
+	if (releases->count == 0 || !request->name)
+		return error_set(err, FAULT_PASSING, "the reader made no stack of the request");
+	list_each (entry, releases) {
+		if (!is_of_request(entry->value, request))
+			return refuse(entry->key, "another origin", err);
+		if (!is_allowed(entry->value, main, config))
+			return refuse(entry->key, "more than is allowed", err);
+	}
+	return 0;
+}

@@ -1,0 +1,57 @@
+#include "reader/baseline.h"
+
+#include "reader/process.h"
+#include "source/source.h"
+
+static struct {
+	json_t *summary;
+	struct desired *main;
+} last;
+
+json_t *baseline_summarize(const struct desired *main)
+{
+	json_t *files = json_object();
+
+	list_each (entry, &main->releases)
+		json_object_set_new(files, entry->key,
+				    json_text(((const struct release *)entry->value)->file));
+	return json_pack("{ss so so}", "commit", main->revision, "files", files, "problems",
+			 problems_to_json(&main->problems));
+}
+
+static int read_anew(struct repo *repo, const json_t *summary, struct desired **out,
+		     struct error *err)
+{
+	scoped(pairs) files = { 0 };
+	const struct source_query query = { json_get_text(summary, "commit"), reader_config()->path,
+					    &files, &reader_config()->limits, reader_cache() };
+	struct desired *main = NULL;
+
+	json_get_pairs(summary, "files", &files);
+	if (source_read_commit(repo, &query, &main, err) < 0)
+		return -1;
+	for (size_t i = main->releases.count; i-- > 0;)
+		if (!pairs_get(&files, main->releases.items[i].key))
+			release_free(map_remove(&main->releases, main->releases.items[i].key));
+	problems_release(&main->problems);
+	problems_from_json(json_object_get(summary, "problems"), &main->problems);
+	*out = main;
+	return 0;
+}
+
+int baseline_read(struct repo *repo, const json_t *summary, const struct desired **main,
+		  struct error *err)
+{
+	if (!json_equal(summary, last.summary)) {
+		json_decref(take(last.summary));
+		desired_free(take(last.main));
+		if (read_anew(repo, summary, &last.main, err) < 0) {
+			/* The pull request or the request is not at fault. */
+			err->kind = FAULT_PASSING;
+			return error_wrap(err, "cannot read the main branch");
+		}
+		last.summary = json_deep_copy(summary);
+	}
+	*main = last.main;
+	return 0;
+}

@@ -1,0 +1,15 @@
+/* The request that reads what a commit declares: the reader's side, and how its result is read. */
+#pragma once
+
+#include "model/desired.h"
+
+/*
+ * {commit, incumbents, recorded, known, ancestor} -> {actor, releases, parents, ..., follows}
+ * `incumbents` and `recorded` are those of struct source_query, and `known` is explained in
+ * reader/releases.h. `follows` is false if there is an `ancestor` and the commit lacks it.
+ */
+int reader_read_commit(const json_t *arguments, json_t **result, struct error *err);
+
+/* For the reconciler. `known` and `digests` are those of releases_decode(). */
+int declarations_decode(const json_t *result, const char *commit, const struct map *known,
+			struct desired **out, json_t **digests, struct error *err);

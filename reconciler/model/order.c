@@ -92,6 +92,9 @@ int order_from_json(const json_t *json, struct order *order, struct error *err)
 {
 	if (codec_read(&codec_order, json, order, err) < 0)
 		return error_wrap(err, "cannot read the order");
+	if (!order_traits(order)->has_executor)
+		return error_set(err, FAULT_INPUT, "'%s' is not an executor's action",
+				 action_name(order->kind));
 	if (!order->record && order->kind != ACTION_SWEEP)
 		return error_set(err, FAULT_INPUT, "the order has no record");
 	return 0;

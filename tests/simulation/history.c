@@ -86,10 +86,20 @@ static void commit(struct simulation *simulation, unsigned changes)
 static void advance(struct simulation *simulation, const struct action *action,
 		    struct outcome outcome)
 {
+	const struct record *record = map_get(&simulation->records, action->stack);
+	bool existed = record != NULL;
+	enum record_state before = existed ? record->state : RECORD_WAITING;
 	scoped(strings) touched = { 0 };
 
 	tell(simulation, action_name(action->kind), action->stack, result_name(outcome.result));
 	records_advance(&simulation->records, action, &outcome, simulation->now, &touched);
+	list_each (key, &touched) {
+		record = map_get(&simulation->records, *key);
+		if (record && existed && text_equal(*key, action->stack))
+			states_check_step(simulation, before, record->state);
+		if (record)
+			states_check_stored(simulation, record);
+	}
 	promises_check_data(simulation, action);
 	grants_follow(simulation, action, outcome.result);
 }
@@ -140,7 +150,7 @@ static void begin(struct simulation *simulation, struct action *action)
 		finish(simulation, action->stack, (struct outcome){ .result = RESULT_OK });
 }
 
-/* As the queue would. True if an action was cut short, which wakes the loop again. */
+/* As the scheduler would. True if an action was cut short, which wakes the loop again. */
 static bool start_planned(struct simulation *simulation, struct plan *plan, bool crowded)
 {
 	bool overtaken = false;
@@ -162,7 +172,7 @@ static bool start_planned(struct simulation *simulation, struct plan *plan, bool
 	return overtaken;
 }
 
-/* One pass of the daemon, which with `crowded` has room for only some actions. */
+/* One pass of the reconciler, which with `crowded` has room for only some actions. */
 static bool pass(struct simulation *simulation, bool crowded)
 {
 	const struct situation situation = {

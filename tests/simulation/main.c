@@ -20,6 +20,10 @@ int main(int argc, char **argv)
 	}
 	for (seed = 1; seed <= HISTORIES; seed++)
 		history_run(&catalogue, seed, false);
+	if (!states_are_covered()) {
+		fputs("simulation: no history takes one of the steps in states.c\n", stderr);
+		return 1;
+	}
 	printf("simulation: %d histories kept every promise\n", HISTORIES);
 	return 0;
 }

@@ -101,4 +101,11 @@ void grants_check(const struct simulation *simulation);
 /* Whether the stack would be one too many. */
 bool grants_lack_room(const struct simulation *simulation, const struct record *record);
 
+void states_check_step(const struct simulation *simulation, enum record_state from,
+		       enum record_state to);
+/* Writes the record and reads it back, the first time that any history reaches its state. */
+void states_check_stored(const struct simulation *simulation, const struct record *record);
+/* Every arrow of the lifecycle has been taken by some history. */
+bool states_are_covered(void);
+
 void history_run(const struct catalogue *catalogue, uint64_t seed, bool verbose);

@@ -140,7 +140,7 @@ static void a_failed_update_is_rolled_back_and_not_tried_again_unasked(void **st
 	strings_add(&world->retried, "shop");
 	step(world, "update", ok);
 	assert_string_equal(api_command(world), "two");
-	assert_null(shop(world)->refusal.digest);
+	assert_null(shop(world)->failed_update.digest);
 }
 
 static void a_second_bad_update_falls_back_to_the_last_good_release(void **state)
@@ -203,7 +203,7 @@ static void a_record_survives_its_json(void **state)
 	owned(json) json_again = record_to_json(again);
 
 	assert_true(json_equal(json, json_again));
-	assert_string_equal(again->refusal.digest, again->release->digest);
+	assert_string_equal(again->failed_update.digest, again->release->digest);
 	json_object_set_new(json, "version", json_integer(99));
 	assert_int_equal(record_from_json(json, &again, &err), -1);
 }

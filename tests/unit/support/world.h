@@ -22,7 +22,7 @@ void world_commit(struct world *world);
 void world_declare(struct world *world, const char *yaml);
 
 struct situation world_situation(const struct world *world);
-/* Passes an action to record_next(), as the daemon does. */
+/* Passes an action to record_next(), as the reconciler does. */
 void world_record(struct world *world, struct action *action, struct outcome outcome);
 /* Makes all of a stack's services run, as after a converge, or none of them. */
 void world_observe(struct world *world, const char *stack, bool running);

@@ -24,7 +24,7 @@ static struct lease *lend(struct leases *leases, const char *contents, int64_t i
 	struct lease *lease = list_add(leases);
 
 	*lease = (struct lease){ .id = text_format("%04zx", leases->count),
-				 .state = LEASE_LENT,
+				 .state = LEASE_ACTIVE,
 				 .stack = text_copy("shop"),
 				 .incarnation = text_copy("aa"),
 				 .token = text_format("token-%zu", leases->count),

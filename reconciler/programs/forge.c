@@ -1,5 +1,6 @@
 /* paddock-forge: talks to the forge for the reconciler, as a user of its own. */
 #include "forge/client/handlers.h"
+#include "forge/client/http.h"
 #include "worker/privileges.h"
 
 enum { MEMORY_BYTES = 1 << 30 };
@@ -13,6 +14,7 @@ static int prepare(const json_t *setup UNUSED, struct error *err)
 		.memory_bytes = MEMORY_BYTES,
 	};
 
+	http_load_ca_bundle();
 	return privileges_drop(&confinement, err);
 }
 

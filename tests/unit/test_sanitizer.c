@@ -4,7 +4,7 @@
 
 #include "base/json.h"
 #include "base/text.h"
-#include "forge/sanitizer.h"
+#include "forge/client/sanitizer.h"
 
 #define BAD "\xef\xbf\xbd"
 #define PADDING "                                        "

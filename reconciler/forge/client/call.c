@@ -38,8 +38,7 @@ static int send_to(struct forge *forge, struct call *call, const char *url, stru
 {
 	owned(char) body = call->body ? json_canonical(call->body) : NULL;
 	scoped(strings) headers = { 0 };
-	const struct http_request request = { method_of(call), url, &headers, body,
-					      .sanitized = true };
+	const struct http_request request = { method_of(call), url, &headers, body };
 
 	strings_add_array(&headers, forge->operations->dialect->headers);
 	strings_addf(&headers, "Authorization: Bearer %s", bearer_of(forge, call));

@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "forge/http.h"
+#include "forge/client/http.h"
 #include "forge/table.h"
 #include "model/pull.h"
 

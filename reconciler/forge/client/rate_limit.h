@@ -3,7 +3,7 @@
 
 #include <stdint.h>
 
-#include "forge/http.h"
+#include "forge/client/http.h"
 
 /*
  * How long to send nothing after this reply; 0 if it is not about a rate limit.

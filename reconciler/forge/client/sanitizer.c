@@ -1,4 +1,4 @@
-#include "forge/sanitizer.h"
+#include "forge/client/sanitizer.h"
 
 #include <string.h>
 

@@ -1,13 +1,18 @@
-#include "forge/http.h"
+#include "forge/client/http.h"
 
 #include <ctype.h>
 #include <curl/curl.h>
 #include <string.h>
 
+#include "base/file.h"
 #include "base/text.h"
-#include "forge/sanitizer.h"
+#include "forge/client/sanitizer.h"
 
 enum { CONNECT_TIMEOUT_S = 10, TIMEOUT_S = 30, BODY_MAX = 32 << 20, HEADERS_MAX = 200 };
+enum { CA_BUNDLE_MAX = 16 << 20 };
+
+/* Empty unless http_load_ca_bundle() has read it. */
+static struct buffer ca_bundle;
 
 struct http {
 	CURL *handle;
@@ -16,8 +21,18 @@ struct http {
 /* Where the body of a reply goes. */
 struct download {
 	struct buffer *body;
-	struct sanitizer *sanitizer; /* NULL to keep the bytes as they are */
+	struct sanitizer *sanitizer;
 };
+
+void http_load_ca_bundle(void)
+{
+	const char *path = curl_version_info(CURLVERSION_NOW)->cainfo;
+	scoped(error) ignored = { 0 };
+
+	/* After a failure libcurl tries the file itself, and explains it if TLS is needed. */
+	if (path && file_read(path, CA_BUNDLE_MAX, &ca_bundle, &ignored) < 0)
+		buffer_release(&ca_bundle);
+}
 
 int http_open(struct http **out, struct error *err)
 {
@@ -42,10 +57,7 @@ static size_t on_body(char *bytes, size_t one UNUSED, size_t size, void *context
 {
 	const struct download *download = context;
 
-	if (download->sanitizer)
-		sanitizer_add(download->sanitizer, bytes, size, download->body);
-	else
-		buffer_add(download->body, bytes, size);
+	sanitizer_add(download->sanitizer, bytes, size, download->body);
 	return download->body->size <= BODY_MAX ? size : 0;
 }
 
@@ -86,6 +98,8 @@ static struct curl_slist *link_headers(const struct strings *headers)
 static void prepare(struct http *http, const struct http_request *request, struct http_reply *reply)
 {
 	CURL *handle = http->handle;
+	struct curl_blob bundle = { (void *)buffer_text(&ca_bundle), ca_bundle.size,
+				    CURL_BLOB_NOCOPY };
 
 	curl_easy_setopt(handle, CURLOPT_URL, request->url);
 	curl_easy_setopt(handle, CURLOPT_CUSTOMREQUEST, request->method);
@@ -97,8 +111,8 @@ static void prepare(struct http *http, const struct http_request *request, struc
 	curl_easy_setopt(handle, CURLOPT_CONNECTTIMEOUT, (long)CONNECT_TIMEOUT_S);
 	curl_easy_setopt(handle, CURLOPT_TIMEOUT, (long)TIMEOUT_S);
 	curl_easy_setopt(handle, CURLOPT_TCP_KEEPALIVE, 1L);
-	if (request->ca_file)
-		curl_easy_setopt(handle, CURLOPT_CAINFO, request->ca_file);
+	if (bundle.len > 0)
+		curl_easy_setopt(handle, CURLOPT_CAINFO_BLOB, &bundle);
 	curl_easy_setopt(handle, CURLOPT_ACCEPT_ENCODING, "");
 	curl_easy_setopt(handle, CURLOPT_WRITEFUNCTION, on_body);
 	curl_easy_setopt(handle, CURLOPT_HEADERFUNCTION, on_header);
@@ -112,7 +126,7 @@ int http_send(struct http *http, const struct http_request *request, struct http
 	char detail[CURL_ERROR_SIZE] = "";
 	char *redirect = NULL;
 	scoped(sanitizer) sanitizer = { 0 };
-	struct download download = { &reply->body, request->sanitized ? &sanitizer : NULL };
+	struct download download = { &reply->body, &sanitizer };
 
 	http_reply_release(reply);
 	prepare(http, request, reply);

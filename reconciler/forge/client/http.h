@@ -1,4 +1,4 @@
-/* One HTTP request at a time, with TLS verified, a time limit, and a bound on the reply. */
+/* An HTTP client for JSON. It verifies TLS, and bounds the time and the size of each reply. */
 #pragma once
 
 #include "base/buffer.h"
@@ -23,16 +23,17 @@ struct http_request {
 	const char *method, *url;
 	const struct strings *headers; /* "Name: value" */
 	const char *body;	       /* or NULL */
-	const char *ca_file; /* trusted beside the machine's directory of authorities; or NULL */
-	bool sanitized;	     /* the reply's body is JSON that goes through forge/sanitizer.h */
 };
 
 struct http_reply {
 	long status;
 	struct pairs headers; /* by names in lower case */
-	struct buffer body;
+	struct buffer body;   /* as forge/client/sanitizer.h has rewritten it */
 	char *redirect; /* the whole URL that it points to, or NULL; it is never followed here */
 };
+
+/* Reads the machine's bundle of CA certificates. Call it as root, in case only root may. */
+void http_load_ca_bundle(void);
 
 int http_open(struct http **out, struct error *err);
 void http_free(struct http *http);

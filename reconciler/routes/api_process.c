@@ -2,7 +2,6 @@
 
 #include <fcntl.h>
 #include <signal.h>
-#include <string.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -10,7 +9,6 @@
 #include "base/file.h"
 #include "base/json_bytes.h"
 #include "base/log.h"
-#include "base/text.h"
 #include "loop/alarm.h"
 #include "routes/dispatcher.h"
 #include "worker/programs.h"
@@ -156,27 +154,18 @@ static int open_channel(struct api_process *process, struct error *err)
 	return send_setup(process, err);
 }
 
-/* The reconciler's environment may hold credentials, such as those for Git's remote. */
-static void clear_environment(struct process *command)
-{
-	static const char *const kept[] = { "LD_LIBRARY_PATH", "ASAN_OPTIONS", "UBSAN_OPTIONS" };
-
-	for (char **variable = environ; *variable; variable++) {
-		owned(char) name = text_slice(*variable, strcspn(*variable, "="));
-
-		if (*name && text_index(name, kept, ARRAY_SIZE(kept)) < 0)
-			pairs_set(&command->env, name, NULL);
-	}
-}
-
 static int spawn(struct api_process *process, struct error *err)
 {
+	static const char *const proxies[] = { "https_proxy", "HTTPS_PROXY", "all_proxy",
+					       "ALL_PROXY" };
 	scoped(process) command = { 0 };
 
 	if (open_channel(process, err) < 0 || program_command("api", &command, err) < 0)
 		return -1;
 	strings_add(&command.argv, entrance_names[process->entrance]);
-	clear_environment(&command);
+	/* The URL of a proxy may hold a password, and this program connects to nothing. */
+	for (size_t i = 0; i < ARRAY_SIZE(proxies); i++)
+		pairs_set(&command.env, proxies[i], NULL);
 	if (process_start(&command, (const int[]){ process->far_end, -1, STDERR_FILENO },
 			  &process->pid, err) < 0)
 		return -1;

@@ -6,8 +6,7 @@
 #include "routes/handlers.h"
 #include "status/awaited.h"
 
-/* A POST that has not been answered yet. The caller lasts until the reply, but the body does not.
- */
+/* A POST that is not answered yet. It copies the body, which ends with the handler. */
 struct pending_post {
 	const struct route_parts *parts;
 	json_t *body;

@@ -1,4 +1,4 @@
-/* The runs of workflows. */
+/* The routes that start a run of a workflow, and report on runs. */
 #include "workflow/runs.h"
 
 #include "routes/handlers.h"

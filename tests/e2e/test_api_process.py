@@ -29,7 +29,7 @@ sys.stdin.read()
 @pytest.fixture
 def host(make_paddock):
     paddock = make_paddock(listen=f"127.0.0.1:{free_port()}")
-    paddock.env["GIT_PASSWORD"] = "hunter2"
+    paddock.env.update(GIT_PASSWORD="hunter2", https_proxy="http://me:hunter2@127.0.0.1:1")
     return paddock.start()
 
 
@@ -49,13 +49,12 @@ def connect(host, spawn, entrance):
 
 
 def children(host):
-    pid = host.daemon.pid
-    return [int(child) for child in processes.read(pid, f"task/{pid}/children").split()]
+    return processes.children(host.daemon.pid)
 
 
 def api_process(host, entrance):
-    return next((pid for pid in children(host)
-                 if processes.read(pid, "cmdline") == f"paddock-api\0{entrance}\0"), None)
+    return next((pid for pid, words in children(host).items()
+                 if words == ["paddock-api", entrance]), None)
 
 
 def descriptors(pid):

@@ -96,7 +96,7 @@ static void stop_is_graceful_and_leaves_no_group(void **state)
 	assert_true(file_exists(farewell));
 	assert_false(is_running(booted->data_dir));
 	assert_true(host_state_of(booted->host)->cgroups.count > 0);
-	list_each (group, host_state_of(booted->host).cgroups)
+	list_each (group, &host_state_of(booted->host)->cgroups)
 		assert_false(file_exists(*group));
 }
 

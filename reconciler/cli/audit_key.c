@@ -1,8 +1,9 @@
+/* paddock audit key */
 #include "audit/signer.h"
 #include "cli/client.h"
 #include "ledger/settings.h"
 
-static int read_here(const struct invocation *call, json_t **signer, struct error *err)
+static int read_locally(const struct invocation *call, json_t **signer, struct error *err)
 {
 	scoped(settings) settings = { 0 };
 
@@ -19,7 +20,7 @@ static int run(const struct invocation *call, struct error *err)
 	owned(json) signer = NULL;
 
 	if ((client_is_root(call) ?
-		     read_here(call, &signer, err) :
+		     read_locally(call, &signer, err) :
 		     client_call(call, "GET", "/v1/audit/key", NULL, &signer, err)) < 0)
 		return -1;
 	if (call->json)

@@ -1,3 +1,4 @@
+/* paddock audit log */
 #include "audit/search.h"
 #include "base/text.h"
 #include "cli/client.h"
@@ -5,7 +6,7 @@
 enum { PAGE = 500 };
 
 struct listing {
-	json_t *entries; /* NULL prints each at once */
+	json_t *entries; /* if NULL, each entry is printed at once */
 	uint64_t count;
 };
 
@@ -27,8 +28,8 @@ static void show_entry(json_t *entry, void *context)
 		puts(safe);
 }
 
-static int ask_for_pages(const struct invocation *call, json_t *filter, uint64_t limit,
-			 struct listing *listing, struct error *err)
+static int fetch_pages(const struct invocation *call, json_t *filter, uint64_t limit,
+		       struct listing *listing, struct error *err)
 {
 	while (listing->count < limit) {
 		owned(json) page = NULL;
@@ -65,7 +66,7 @@ static int run(const struct invocation *call, struct error *err)
 		return error_set(err, FAULT_USAGE, "-n takes a number, not '%s'", count);
 	if ((client_is_root(call) ?
 		     audit_search(call->data_dir, filter, show_entry, &listing, err) :
-		     ask_for_pages(call, filter, limit, &listing, err)) < 0)
+		     fetch_pages(call, filter, limit, &listing, err)) < 0)
 		return -1;
 	if (call->json)
 		cli_print_json(entries);

@@ -1,3 +1,4 @@
+/* paddock audit verify */
 #include <string.h>
 
 #include "audit/history.h"
@@ -11,7 +12,7 @@
 
 enum { KEY_FILE_MAX = 1 << 20, ID_LENGTH_MIN = 7 };
 
-/* What there is to check. */
+/* The audit branches to verify, and the repository that holds them. */
 struct evidence {
 	struct user_repo repo; /* a clone, or only the objects of this host's trail */
 	struct pairs branches; /* name -> tip */
@@ -43,7 +44,7 @@ static int add_branches(struct evidence *evidence, const char *prefix, struct er
 	return 0;
 }
 
-/* Finds no branch outside a repository. */
+/* Outside a repository it succeeds, and finds no branch. */
 static int open_clone(struct evidence *evidence, struct error *err)
 {
 	if (user_repo_open(&evidence->repo, err) < 0)
@@ -117,11 +118,12 @@ static int choose_host(const struct invocation *call, struct pairs *branches, st
 	return 0;
 }
 
-static int gather(const struct invocation *call, struct evidence *evidence, struct error *err)
+static int find_evidence(const struct invocation *call, struct evidence *evidence,
+			 struct error *err)
 {
 	const char *contains = cli_option(call, "contains"), *key = cli_option(call, "key");
 
-	/* An id and no other revision: the commit may be one that this repository has lost. */
+	/* Only an id is taken, because this repository may have lost the commit. */
 	if (contains && (!text_is_hex(contains) || strlen(contains) < ID_LENGTH_MIN))
 		return error_set(err, FAULT_USAGE, "--contains takes the id of a commit, not '%s'",
 				 contains);
@@ -161,13 +163,13 @@ static void print_trail(const json_t *trail, const char *data_dir)
 	}
 }
 
-static int examine(const struct invocation *call, json_t **report, struct error *err)
+static int verify_trails(const struct invocation *call, json_t **report, struct error *err)
 {
 	scoped(evidence) evidence = { 0 };
 	owned(json) trails = json_array();
 	bool sound = true;
 
-	if (gather(call, &evidence, err) < 0)
+	if (find_evidence(call, &evidence, err) < 0)
 		return -1;
 	list_each (branch, &evidence.branches) {
 		const struct verdict_query query = { evidence.repo.objects, path_name(branch->key),
@@ -186,7 +188,7 @@ static int examine(const struct invocation *call, json_t **report, struct error 
 	return 0;
 }
 
-/* The host's word on its own trail, which is worth less than a look at a clone. */
+/* Asks the host to verify its own trail. That proves less than verifying a clone does. */
 static int ask_host(const struct invocation *call, json_t **report, struct error *err)
 {
 	if (cli_option(call, "key") || cli_option(call, "contains") || cli_option(call, "host"))
@@ -198,7 +200,7 @@ static int run(const struct invocation *call, struct error *err)
 {
 	owned(json) report = NULL;
 
-	if ((cli_option(call, "ask-host") ? ask_host : examine)(call, &report, err) < 0)
+	if ((cli_option(call, "ask-host") ? ask_host : verify_trails)(call, &report, err) < 0)
 		return -1;
 
 	const json_t *trails = json_object_get(report, "trails");

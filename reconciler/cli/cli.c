@@ -130,7 +130,7 @@ int cli_parse(struct invocation *call, char **arguments, bool *help, struct erro
 	call->json = cli_option(call, "json") != NULL;
 	call->data_dir = choose_data_dir(call);
 	call->url = cli_option(call, "data-dir") ? NULL : variable("PADDOCK_URL");
-	/* Even if empty: a failed 'key create' must not leave an agent with root's rights. */
+	/* An empty key counts, so that a failed 'key create' gives an agent no rights of root. */
 	call->api_key = getenv("PADDOCK_API_KEY");
 	*help = cli_option(call, "help") != NULL;
 	return *help ? 0 : check_operands(call, err);

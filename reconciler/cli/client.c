@@ -9,7 +9,7 @@
 #include "cli/transport.h"
 #include "ledger/ledger.h"
 
-/* A third of a token's life. */
+/* This is a third of the time for which a token is valid. */
 enum { RENEW_TOKEN_S = 5 * 60 };
 
 /* One process has one key, and so one token. */
@@ -125,15 +125,15 @@ bool client_is_root(const struct invocation *call)
 	return geteuid() == 0 && !call->url && !call->api_key;
 }
 
-static int call_about(const struct invocation *call, const char *method, const char *path,
-		      const char *stack, const json_t *body, json_t **reply, struct error *err)
+static int call_for_stack(const struct invocation *call, const char *method, const char *path,
+			  const char *stack, const json_t *body, json_t **reply, struct error *err)
 {
 	bool is_get = text_equal(method, "GET");
 	owned(char) target = with_query(path, is_get ? body : NULL);
 	owned(char) content = is_get ? NULL : body ? json_canonical(body) : text_copy("{}");
 	scoped(progress) progress = progress_begin(subject_of(path, stack, body));
 	/* The standard error of `exec` is its program's, and that of `mcp` may never be read. */
-	bool tells = !is_get && call->command->reports;
+	bool shows_progress = !is_get && call->command->reports;
 
 	if (refresh_token(call, err) < 0)
 		return -1;
@@ -142,7 +142,7 @@ static int call_about(const struct invocation *call, const char *method, const c
 						   target,
 						   content,
 						   token.text,
-						   .progress = tells ? &progress : NULL,
+						   .progress = shows_progress ? &progress : NULL,
 						   .show_progress = show_progress };
 
 	return ask(call, &request, reply, err);
@@ -151,10 +151,10 @@ static int call_about(const struct invocation *call, const char *method, const c
 int client_call(const struct invocation *call, const char *method, const char *path,
 		const json_t *body, json_t **reply, struct error *err)
 {
-	return call_about(call, method, path, NULL, body, reply, err);
+	return call_for_stack(call, method, path, NULL, body, reply, err);
 }
 
-/* Anything else could not be a stack's name, and could be taken for more of the path. */
+/* Refuses what cannot be a stack's name, since the server could read it as more of the path. */
 static int check_name(const char *stack, struct error *err)
 {
 	if (*stack && !stack[strspn(stack, "abcdefghijklmnopqrstuvwxyz0123456789-")])
@@ -169,7 +169,7 @@ int client_call_stack(const struct invocation *call, const char *method, const c
 
 	if (check_name(stack, err) < 0)
 		return -1;
-	return call_about(call, method, path, stack, body, reply, err);
+	return call_for_stack(call, method, path, stack, body, reply, err);
 }
 
 int client_operate(const struct invocation *call, const char *stack, const char *below,

@@ -1,4 +1,5 @@
-/* Asking the reconciler. With an API key, it gets a token first and renews it in time. */
+/* The client of the reconciler's API. With an API key, it gets a token first and renews it in time.
+ */
 #pragma once
 
 #include "cli/cli.h"
@@ -19,7 +20,7 @@ int client_call(const struct invocation *call, const char *method, const char *p
 int client_call_stack(const struct invocation *call, const char *method, const char *stack,
 		      const char *below, const json_t *body, json_t **reply, struct error *err);
 
-/* Posts there, for an action that takes an executor. Any result but "ok" is an error. */
+/* Posts to such a path to run an action, and waits for it. Any result but "ok" is an error. */
 int client_operate(const struct invocation *call, const char *stack, const char *below,
 		   const json_t *body, json_t **operation, struct error *err);
 

@@ -44,41 +44,42 @@ static const char zsh_bottom[] = "esac\n"
 				 "[[ $PREFIX != -* ]] || next=($flags)\n"
 				 "if (($#next)); then _describe paddock next; else _files; fi\n";
 
-/* What may be typed after some words, each with its explanation. */
-struct offer {
-	char *said; /* each word followed by a space */
-	bool open;  /* anything may follow those words */
+/* The words that may follow the ones already typed, each with its explanation. */
+struct candidates {
+	char *typed; /* each word followed by a space */
+	bool open;   /* anything may follow those words */
 	struct pairs words, options;
 };
 
-struct offers {
-	struct offer *items;
+struct candidate_lists {
+	struct candidates *items;
 	size_t count;
 };
 
-static void offers_release(struct offers *offers)
+static void candidate_lists_release(struct candidate_lists *candidate_lists)
 {
-	list_each (offer, offers) {
-		free(offer->said);
-		pairs_release(&offer->words);
-		pairs_release(&offer->options);
+	list_each (candidates, candidate_lists) {
+		free(candidates->typed);
+		pairs_release(&candidates->words);
+		pairs_release(&candidates->options);
 	}
-	free(offers->items);
+	free(candidate_lists->items);
 }
 
-static struct offer *offer_after(struct offers *offers, const char *said, bool open)
+static struct candidates *candidates_after(struct candidate_lists *candidate_lists,
+					   const char *typed, bool open)
 {
-	list_each (offer, offers)
-		if (text_equal(offer->said, said) && offer->open == open)
-			return offer;
+	list_each (candidates, candidate_lists)
+		if (text_equal(candidates->typed, typed) && candidates->open == open)
+			return candidates;
 
-	struct offer *added = list_add(offers);
+	struct candidates *added = list_add(candidate_lists);
 
-	*added = (struct offer){ .said = text_copy(said), .open = open };
+	*added = (struct candidates){ .typed = text_copy(typed), .open = open };
 	return added;
 }
 
-static void offer_options(struct offer *offer, const struct cli_command *command)
+static void add_options(struct candidates *candidates, const struct cli_command *command)
 {
 	scoped(option_list) options = { 0 };
 
@@ -86,13 +87,13 @@ static void offer_options(struct offer *offer, const struct cli_command *command
 	list_each (option, &options) {
 		owned(char) word = text_format("--%s", option->name);
 
-		pairs_set(&offer->options, word, option->help);
+		pairs_set(&candidates->options, word, option->help);
 	}
 }
 
 /* A first operand such as "start|stop" is a choice of words. */
-static void offer_choices(struct offers *offers, const char *said,
-			  const struct cli_command *command)
+static void add_choices(struct candidate_lists *candidate_lists, const char *typed,
+			const struct cli_command *command)
 {
 	const char *operands = command->operands ? command->operands : "";
 	owned(char) first = text_slice(operands, strcspn(operands, " "));
@@ -101,39 +102,39 @@ static void offer_choices(struct offers *offers, const char *said,
 	if (!strchr(first, '|'))
 		return;
 
-	struct offer *offer = offer_after(offers, said, false);
+	struct candidates *candidates = candidates_after(candidate_lists, typed, false);
 
 	strings_split(&choices, first, "[|]");
 	list_each (choice, &choices)
-		pairs_set(&offer->words, *choice, "");
-	offer_options(offer, command);
+		pairs_set(&candidates->words, *choice, "");
+	add_options(candidates, command);
 }
 
-static void offer_command(struct offers *offers, const struct cli_command *command)
+static void add_command(struct candidate_lists *candidate_lists, const struct cli_command *command)
 {
-	owned(char) said = text_copy("");
+	owned(char) typed = text_copy("");
 	scoped(strings) words = { 0 };
 
 	strings_split(&words, command->name, " ");
 	for (size_t i = 0; i < words.count; i++) {
-		pairs_set(&offer_after(offers, said, false)->words, words.items[i],
+		pairs_set(&candidates_after(candidate_lists, typed, false)->words, words.items[i],
 			  i + 1 == words.count ? command->summary : "");
-		text_move(&said, text_format("%s%s ", said, words.items[i]));
+		text_move(&typed, text_format("%s%s ", typed, words.items[i]));
 	}
-	offer_choices(offers, said, command);
-	offer_options(offer_after(offers, said, true), command);
+	add_choices(candidate_lists, typed, command);
+	add_options(candidates_after(candidate_lists, typed, true), command);
 }
 
-/* In the order in which a shell has to try them. */
-static void list_offers(struct offers *offers)
+/* Lists them in the order in which a shell has to try them. */
+static void list_candidates(struct candidate_lists *candidate_lists)
 {
-	struct offer *first = offer_after(offers, "", false);
+	struct candidates *first = candidates_after(candidate_lists, "", false);
 
 	pairs_set(&first->options, "--help", "list the commands");
 	pairs_set(&first->options, "--version", "print the version");
 	for (size_t i = 0; cli_command_at(i); i++)
 		if (cli_command_at(i)->summary)
-			offer_command(offers, cli_command_at(i));
+			add_command(candidate_lists, cli_command_at(i));
 }
 
 static void print_bash_words(const char *variable, const struct pairs *words)
@@ -161,14 +162,14 @@ static void print_zsh_words(const char *variable, const struct pairs *words)
 
 void completion_print_bash(void)
 {
-	scoped(offers) offers = { 0 };
+	scoped(candidate_lists) candidate_lists = { 0 };
 
-	list_offers(&offers);
+	list_candidates(&candidate_lists);
 	fputs(bash_top, stdout);
-	list_each (offer, &offers) {
-		printf("\t'%s'%s)", offer->said, offer->open ? "*" : "");
-		print_bash_words("next", &offer->words);
-		print_bash_words("options", &offer->options);
+	list_each (candidates, &candidate_lists) {
+		printf("\t'%s'%s)", candidates->typed, candidates->open ? "*" : "");
+		print_bash_words("next", &candidates->words);
+		print_bash_words("options", &candidates->options);
 		puts(" ;;");
 	}
 	fputs(bash_bottom, stdout);
@@ -176,14 +177,14 @@ void completion_print_bash(void)
 
 void completion_print_zsh(void)
 {
-	scoped(offers) offers = { 0 };
+	scoped(candidate_lists) candidate_lists = { 0 };
 
-	list_offers(&offers);
+	list_candidates(&candidate_lists);
 	fputs(zsh_top, stdout);
-	list_each (offer, &offers) {
-		printf("'%s'%s)\n", offer->said, offer->open ? "*" : "");
-		print_zsh_words("next", &offer->words);
-		print_zsh_words("flags", &offer->options);
+	list_each (candidates, &candidate_lists) {
+		printf("'%s'%s)\n", candidates->typed, candidates->open ? "*" : "");
+		print_zsh_words("next", &candidates->words);
+		print_zsh_words("flags", &candidates->options);
 		puts("\t;;");
 	}
 	fputs(zsh_bottom, stdout);

@@ -1,4 +1,4 @@
-/* Scripts that make a shell complete commands and options, from the table of commands. */
+/* Scripts that make a shell complete commands and options, made from the commands' descriptions. */
 #pragma once
 
 #include "cli/cli.h"

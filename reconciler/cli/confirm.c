@@ -1,3 +1,4 @@
+/* paddock confirm */
 #include "base/text.h"
 #include "cli/client.h"
 #include "cli/show.h"

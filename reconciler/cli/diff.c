@@ -1,3 +1,4 @@
+/* paddock diff */
 #include <string.h>
 #include <unistd.h>
 
@@ -6,7 +7,7 @@
 #include "cli/client.h"
 #include "node/inspect/patch.h"
 
-static int make_here(const struct invocation *call, struct buffer *patch, struct error *err)
+static int make_locally(const struct invocation *call, struct buffer *patch, struct error *err)
 {
 	owned(record) record = NULL;
 
@@ -15,7 +16,7 @@ static int make_here(const struct invocation *call, struct buffer *patch, struct
 	return patch_make(call->data_dir, record, PATCH_MAX, patch, err);
 }
 
-static int ask_for(const struct invocation *call, struct buffer *patch, struct error *err)
+static int fetch_patch(const struct invocation *call, struct buffer *patch, struct error *err)
 {
 	owned(json) reply = NULL;
 
@@ -42,7 +43,7 @@ static int run(const struct invocation *call, struct error *err)
 {
 	scoped(buffer) patch = { 0 };
 
-	if ((client_is_root(call) ? make_here : ask_for)(call, &patch, err) < 0)
+	if ((client_is_root(call) ? make_locally : fetch_patch)(call, &patch, err) < 0)
 		return -1;
 	if (isatty(STDOUT_FILENO))
 		show(&patch);

@@ -1,3 +1,4 @@
+/* paddock erase */
 #include "cli/client.h"
 #include "cli/show.h"
 

@@ -15,13 +15,13 @@
 enum { QUIET_INPUT_MS = 2000, EXIT_TIMED_OUT = 124 };
 
 /* The command's entry in the audit trail. */
-struct entry_in_trail {
+struct audit_entry {
 	const struct invocation *call;
 	int64_t operation;
 };
 
 /* Returns once the start is committed. Arguments can hold secrets, so only their digest is. */
-static int report_start(struct entry_in_trail *entry, struct record **record, struct error *err)
+static int report_start(struct audit_entry *entry, struct record **record, struct error *err)
 {
 	const struct invocation *call = entry->call;
 	owned(char) digest = digest_arguments(&call->trailing);
@@ -39,7 +39,7 @@ static int report_start(struct entry_in_trail *entry, struct record **record, st
 
 static int report_end(int status, const char *failure, void *context, struct error *err)
 {
-	const struct entry_in_trail *entry = context;
+	const struct audit_entry *entry = context;
 	owned(char) path = text_format("/v1/operations/%lld", (long long)entry->operation);
 	owned(json) body = failure ? json_pack("{so}", "error", json_text(failure)) :
 				     json_pack("{si}", "exit_status", status);
@@ -58,10 +58,10 @@ static void print_cause(int status, const char *cause)
 		fprintf(stderr, "error: the command ended with status %d: %s\n", status, line);
 }
 
-static int run_here(const struct invocation *call, struct error *err)
+static int run_locally(const struct invocation *call, struct error *err)
 {
 	const char *name = cli_option(call, "service");
-	struct entry_in_trail entry = { .call = call };
+	struct audit_entry entry = { .call = call };
 	const struct service *service = NULL;
 	scoped(error) ignored = { 0 };
 	owned(record) record = NULL;
@@ -85,7 +85,7 @@ static int run_here(const struct invocation *call, struct error *err)
 	return status;
 }
 
-/* A terminal counts as no input, since the command could not be talked to. */
+/* A terminal counts as no input, since the API cannot run an interactive command. */
 static int read_input(struct buffer *input, struct error *err)
 {
 	if (isatty(STDIN_FILENO))
@@ -101,7 +101,7 @@ static int read_input(struct buffer *input, struct error *err)
 			 EXEC_INPUT_MAX);
 }
 
-static int pass_on(const json_t *ended, const char *key, FILE *to, struct error *err)
+static int print_stream(const json_t *ended, const char *key, FILE *to, struct error *err)
 {
 	scoped(buffer) bytes = { 0 };
 
@@ -129,7 +129,8 @@ static int run_through_api(const struct invocation *call, struct error *err)
 	json_set_bytes(request, "stdin", &input);
 	if (client_call_stack(call, "POST", cli_operand(call, 0), "/exec", request, &ended, err) <
 		    0 ||
-	    pass_on(ended, "stdout", stdout, err) < 0 || pass_on(ended, "stderr", stderr, err) < 0)
+	    print_stream(ended, "stdout", stdout, err) < 0 ||
+	    print_stream(ended, "stderr", stderr, err) < 0)
 		return -1;
 
 	int status = (int)json_get_number(ended, "exit_status");
@@ -140,7 +141,7 @@ static int run_through_api(const struct invocation *call, struct error *err)
 		return EXIT_TIMED_OUT;
 	}
 	print_cause(status, json_get_text(ended, "cause"));
-	/* A script must not take half of a dump for all of it. */
+	/* Cut output is an error, so that a script does not take a part of it for the whole. */
 	if (json_get_flag(ended, "truncated"))
 		return error_set(
 			err, FAULT_INPUT,
@@ -152,7 +153,7 @@ static int run_through_api(const struct invocation *call, struct error *err)
 static int run(const struct invocation *call, struct error *err)
 {
 	if (client_is_root(call) && !cli_option(call, "timeout"))
-		return run_here(call, err);
+		return run_locally(call, err);
 	return run_through_api(call, err);
 }
 

@@ -1,3 +1,4 @@
+/* paddock import */
 #include <fcntl.h>
 #include <string.h>
 #include <sys/stat.h>

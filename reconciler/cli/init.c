@@ -1,3 +1,4 @@
+/* paddock init */
 #include <fcntl.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -51,7 +52,7 @@ static int create(int top, const char *path, const char *text, struct error *err
 	return 0;
 }
 
-/* In the repository, so that the spec's first line holds on a machine without Paddock too. */
+/* The schema goes into the repository, so that editors find it on a machine without Paddock. */
 static int create_schema(int top, struct error *err)
 {
 	owned(json) schema = stack_schema();
@@ -115,7 +116,7 @@ static int run(const struct invocation *call, struct error *err)
 		return pre_commit_install(top, err);
 	if (write_stack(top, err) < 0)
 		return -1;
-	/* The stack is of use without the hook. */
+	/* A hook that cannot be installed is no failure: the stack works without it. */
 	if (in_git && pre_commit_install(top, &no_hook) < 0) {
 		log_warning("no pre-commit hook was installed: %s", no_hook.text);
 		if (no_hook.hint)

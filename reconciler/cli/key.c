@@ -66,7 +66,7 @@ static int revoke_key(const struct invocation *call, struct error *err)
 	const char *name = cli_operand(call, 0);
 	owned(char) path = text_format("/v1/keys/%s", name);
 
-	/* Its message would repeat the operand, which may be the key itself by mistake. */
+	/* The usual message repeats the operand, which may be the secret key by mistake. */
 	if (name_check(name, err) < 0) {
 		error_set(err, FAULT_MISSING, "that is not the name of a key");
 		return error_hint(err, "'paddock key list' shows the names");

@@ -40,8 +40,8 @@ static bool on_line(const struct journal_line *line, void *printer)
 	return print_line(printer, json);
 }
 
-static int read_here(const struct invocation *call, uint64_t last, struct printer *printer,
-		     struct error *err)
+static int read_locally(const struct invocation *call, uint64_t last, struct printer *printer,
+			struct error *err)
 {
 	const char *label = cli_operand(call, 1);
 	owned(record) record = NULL;
@@ -70,8 +70,8 @@ static bool is_still_read(void)
 	return poll(&(struct pollfd){ STDOUT_FILENO }, 1, FOLLOW_MS) <= 0;
 }
 
-static int ask_for_pages(const struct invocation *call, uint64_t last, struct printer *printer,
-			 struct error *err)
+static int fetch_pages(const struct invocation *call, uint64_t last, struct printer *printer,
+		       struct error *err)
 {
 	owned(json) query = json_pack("{so so}", "service", json_text(cli_operand(call, 1)), "last",
 				      last ? json_integer((json_int_t)last) : json_null());
@@ -107,7 +107,7 @@ static int run(const struct invocation *call, struct error *err)
 	if (lines && (!text_to_number(lines, INT32_MAX, &last) || last == 0))
 		return error_set(err, FAULT_USAGE, "--lines takes a number above 0, not '%s'",
 				 lines);
-	return (client_is_root(call) ? read_here : ask_for_pages)(call, last, &printer, err);
+	return (client_is_root(call) ? read_locally : fetch_pages)(call, last, &printer, err);
 }
 
 CLI_COMMAND(logs) = {

@@ -1,4 +1,4 @@
-/* paddock(1), from the table of commands. */
+/* Prints the manual page paddock(1), made from the commands' descriptions. */
 #pragma once
 
 void man_page_print(void);

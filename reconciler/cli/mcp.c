@@ -36,7 +36,7 @@ struct mcp {
 struct tool_call {
 	struct mcp *mcp;
 	json_t *id;
-	struct subprocess *child;
+	struct subprocess *process;
 };
 
 /* Takes the result. */
@@ -110,7 +110,7 @@ static int start_tool(struct mcp *mcp, const json_t *id, const json_t *params, s
 	strings_add_many(&process.argv, "/proc/self/exe", "mcp-tool");
 	if (!invocation->url)
 		strings_add_many(&process.argv, "--data-dir", invocation->data_dir);
-	if (subprocess_start(mcp->loop, &process, &options, &call->child, err) == 0)
+	if (subprocess_start(mcp->loop, &process, &options, &call->process, err) == 0)
 		return 0;
 	forget(call);
 	return -1;
@@ -143,7 +143,7 @@ static void cancel(struct tool_call *call)
 {
 	if (!call)
 		return;
-	subprocess_free(call->child);
+	subprocess_free(call->process);
 	forget(call);
 }
 
@@ -253,7 +253,7 @@ static int watch_input(struct mcp *mcp)
 {
 	int code = sd_event_add_io(mcp->loop, &mcp->input, STDIN_FILENO, EPOLLIN, on_readable, mcp);
 
-	/* A file cannot be waited for, and need not be. */
+	/* epoll refuses a regular file, which is always readable anyway. */
 	if (code != -EPERM)
 		return code;
 	code = sd_event_add_defer(mcp->loop, &mcp->input, on_input, mcp);
@@ -287,7 +287,7 @@ static int run_tool(const struct invocation *call, struct error *err)
 {
 	owned(json) params = NULL;
 
-	/* A terminal that the client shares with it is no place for a spinner. */
+	/* The client may share its terminal with this process, so no spinner is drawn on it. */
 	setenv("TERM", "dumb", true);
 	if (cli_read_json(&params, err) < 0)
 		return -1;

@@ -10,8 +10,8 @@
 
 enum { LOG_LINES = 100, LAST_LINES = 20, SHOWN_MAX = 32 << 10, PARAMETERS_MAX = 6 };
 
-/* One use of a tool. */
-struct use {
+/* The arguments and the output of one call of a tool. */
+struct tool_run {
 	const struct invocation *call;
 	const char *stack; /* or NULL */
 	json_t *arguments; /* the others, checked; most tools pass them on as they are */
@@ -26,49 +26,50 @@ struct parameter {
 
 struct tool {
 	const char *name;
-	int (*run)(struct use *use, struct error *err);
+	int (*run)(struct tool_run *tool_run, struct error *err);
 	enum { READS, ADDS, DESTROYS } effect;
 	const char *description;
 	struct parameter parameters[PARAMETERS_MAX]; /* ended by an empty one */
 };
 
-static void use_release(struct use *use)
+static void tool_run_release(struct tool_run *tool_run)
 {
-	json_decref(use->arguments);
-	buffer_release(&use->text);
+	json_decref(tool_run->arguments);
+	buffer_release(&tool_run->text);
 }
 
-static void add_json(struct use *use, const json_t *json)
+static void add_json(struct tool_run *tool_run, const json_t *json)
 {
 	owned(char) text = json_dumps(json, JSON_COMPACT);
 
-	buffer_add_text(&use->text, text);
+	buffer_add_text(&tool_run->text, text);
 }
 
-static int add_logs(struct use *use, const char *stack, json_t *query, struct error *err)
+static int add_logs(struct tool_run *tool_run, const char *stack, json_t *query, struct error *err)
 {
 	for (bool more = true; more;) {
 		owned(json) page = NULL;
 
-		if (client_call_stack(use->call, "GET", stack, "/logs", query, &page, err) < 0)
+		if (client_call_stack(tool_run->call, "GET", stack, "/logs", query, &page, err) < 0)
 			return -1;
 
 		const json_t *lines = json_object_get(page, "lines");
 
 		json_each (line, lines)
-			buffer_printf(&use->text, "%s | %s\n", json_get_text(line, "label"),
+			buffer_printf(&tool_run->text, "%s | %s\n", json_get_text(line, "label"),
 				      json_get_text(line, "text"));
-		more = json_get_flag(page, "more") && use->text.size < SHOWN_MAX;
+		more = json_get_flag(page, "more") && tool_run->text.size < SHOWN_MAX;
 		if (json_get_flag(page, "more") && !more)
-			buffer_add_text(&use->text, "[later lines are left out; ask for fewer]\n");
+			buffer_add_text(&tool_run->text,
+					"[later lines are left out; ask for fewer]\n");
 		json_object_del(query, "last");
 		json_object_set(query, "after", json_object_get(page, "next"));
 	}
 	return 0;
 }
 
-/* Saves the model the call that it would make next. */
-static void add_last_lines(struct use *use, const char *stack, const char *label,
+/* Adds the last log lines, which the model would otherwise ask for next. */
+static void add_last_lines(struct tool_run *tool_run, const char *stack, const char *label,
 			   const json_t *attempt)
 {
 	owned(json) query = json_pack("{so si sO* sO*}", "service", json_text(label), "last",
@@ -77,167 +78,173 @@ static void add_last_lines(struct use *use, const char *stack, const char *label
 				      json_object_get(attempt, "ended_us"));
 	scoped(error) ignored = { 0 };
 
-	buffer_add_text(&use->text, "\n");
+	buffer_add_text(&tool_run->text, "\n");
 	if (label)
-		add_logs(use, stack, query, &ignored);
+		add_logs(tool_run, stack, query, &ignored);
 }
 
-static void add_failure(struct use *use, const json_t *stack)
+static void add_failure(struct tool_run *tool_run, const json_t *stack)
 {
 	const char *name = json_get_text(stack, "name");
 
 	if (!startup_has_failed(stack))
 		return;
-	use->failed = true;
+	tool_run->failed = true;
 	if (startup_has_expired(stack))
-		buffer_printf(&use->text,
+		buffer_printf(&tool_run->text,
 			      "\nstack %s expired before it could be used; ask for a longer ttl",
 			      name);
-	add_last_lines(use, name, json_get_text(stack, "culprit"),
+	add_last_lines(tool_run, name, json_get_text(stack, "culprit"),
 		       json_object_get(stack, "attempt"));
 }
 
-static int up(struct use *use, struct error *err)
+static int up(struct tool_run *tool_run, struct error *err)
 {
 	owned(json) reply = NULL;
 
-	if (client_call(use->call, "POST", "/v1/stacks", use->arguments, &reply, err) < 0)
+	if (client_call(tool_run->call, "POST", "/v1/stacks", tool_run->arguments, &reply, err) < 0)
 		return -1;
 
 	const json_t *stacks = json_object_get(reply, "stacks");
 
-	add_json(use, reply);
+	add_json(tool_run, reply);
 	json_each (stack, stacks)
-		add_failure(use, stack);
+		add_failure(tool_run, stack);
 	return 0;
 }
 
-static int status(struct use *use, struct error *err)
+static int status(struct tool_run *tool_run, struct error *err)
 {
 	owned(json) reply = NULL;
 
-	if ((use->stack ? client_call_stack(use->call, "GET", use->stack, "", NULL, &reply, err) :
-			  client_call(use->call, "GET", "/v1/stacks", NULL, &reply, err)) < 0)
+	if ((tool_run->stack ?
+		     client_call_stack(tool_run->call, "GET", tool_run->stack, "", NULL, &reply,
+				       err) :
+		     client_call(tool_run->call, "GET", "/v1/stacks", NULL, &reply, err)) < 0)
 		return -1;
-	add_json(use, reply);
+	add_json(tool_run, reply);
 	return 0;
 }
 
-static int down(struct use *use, struct error *err)
+static int down(struct tool_run *tool_run, struct error *err)
 {
-	owned(json) request = json_pack("{sb}", "all", json_get_flag(use->arguments, "all"));
+	owned(json) request = json_pack("{sb}", "all", json_get_flag(tool_run->arguments, "all"));
 	owned(json) reply = NULL;
 
-	if (client_call_stack(use->call, "DELETE", use->stack, "", request, &reply, err) < 0)
+	if (client_call_stack(tool_run->call, "DELETE", tool_run->stack, "", request, &reply, err) <
+	    0)
 		return -1;
 
 	const json_t *erased = json_object_get(reply, "erased");
 
-	use->failed = json_array_size(json_object_get(reply, "stacks")) > 0;
-	if (use->failed)
-		add_json(use, reply);
+	tool_run->failed = json_array_size(json_object_get(reply, "stacks")) > 0;
+	if (tool_run->failed)
+		add_json(tool_run, reply);
 	else if (json_array_size(erased) == 0)
-		buffer_printf(&use->text, "stack %s is gone", use->stack);
+		buffer_printf(&tool_run->text, "stack %s is gone", tool_run->stack);
 	else
 		json_each (name, erased)
-			buffer_printf(&use->text, "%sstack %s is gone", use->text.size ? "\n" : "",
-				      json_string_value(name));
+			buffer_printf(&tool_run->text, "%sstack %s is gone",
+				      tool_run->text.size ? "\n" : "", json_string_value(name));
 	return 0;
 }
 
-static int operate(struct use *use, const char *below, struct error *err)
+static int operate(struct tool_run *tool_run, const char *below, struct error *err)
 {
 	owned(json) operation = NULL;
 	scoped(pairs) checks = { 0 };
 
-	if (client_call_stack(use->call, "POST", use->stack, below, use->arguments, &operation,
-			      err) < 0)
+	if (client_call_stack(tool_run->call, "POST", tool_run->stack, below, tool_run->arguments,
+			      &operation, err) < 0)
 		return -1;
 
 	const char *summary = json_get_text(operation, "summary");
 
-	use->failed = !text_equal(json_get_text(operation, "result"), "ok");
-	buffer_printf(&use->text, "%s: %s", json_get_text(operation, "result"),
+	tool_run->failed = !text_equal(json_get_text(operation, "result"), "ok");
+	buffer_printf(&tool_run->text, "%s: %s", json_get_text(operation, "result"),
 		      summary ? summary : "");
 	json_get_pairs(operation, "checks", &checks);
 	list_each (check, &checks) {
 		owned(char) label = text_format("verify/%s", check->key);
 
 		if (!text_equal(check->value, "ok"))
-			add_last_lines(use, use->stack, label, operation);
+			add_last_lines(tool_run, tool_run->stack, label, operation);
 	}
-	if (use->failed && checks.count == 0)
-		add_last_lines(use, use->stack, json_get_text(operation, "culprit"), operation);
+	if (tool_run->failed && checks.count == 0)
+		add_last_lines(tool_run, tool_run->stack, json_get_text(operation, "culprit"),
+			       operation);
 	return 0;
 }
 
-static int verify(struct use *use, struct error *err)
+static int verify(struct tool_run *tool_run, struct error *err)
 {
-	return operate(use, "/verify", err);
+	return operate(tool_run, "/verify", err);
 }
 
-static int service(struct use *use, struct error *err)
+static int service(struct tool_run *tool_run, struct error *err)
 {
-	return operate(use, "/service", err);
+	return operate(tool_run, "/service", err);
 }
 
-static int renew(struct use *use, struct error *err)
+static int renew(struct tool_run *tool_run, struct error *err)
 {
 	scoped(renewal) renewal = { 0 };
 
-	if (renewal_request(use->call, use->stack, &renewal, err) < 0)
+	if (renewal_request(tool_run->call, tool_run->stack, &renewal, err) < 0)
 		return -1;
 
 	const json_t *stack = json_array_get(json_object_get(renewal.status, "stacks"), 0);
 	owned(char) notice = renewal_notice(&renewal);
 
 	if (!notice) {
-		buffer_printf(&use->text, "ok: stack %s now lives until %s", use->stack,
+		buffer_printf(&tool_run->text, "ok: stack %s now lives until %s", tool_run->stack,
 			      json_get_text(stack, "expires"));
 		return 0;
 	}
-	buffer_printf(&use->text, "%s\n", notice);
-	add_json(use, stack);
-	add_failure(use, stack);
+	buffer_printf(&tool_run->text, "%s\n", notice);
+	add_json(tool_run, stack);
+	add_failure(tool_run, stack);
 	return 0;
 }
 
-static int logs(struct use *use, struct error *err)
+static int logs(struct tool_run *tool_run, struct error *err)
 {
-	if (!json_object_get(use->arguments, "last"))
-		json_object_set_new(use->arguments, "last", json_integer(LOG_LINES));
-	return add_logs(use, use->stack, use->arguments, err);
+	if (!json_object_get(tool_run->arguments, "last"))
+		json_object_set_new(tool_run->arguments, "last", json_integer(LOG_LINES));
+	return add_logs(tool_run, tool_run->stack, tool_run->arguments, err);
 }
 
-static int diff(struct use *use, struct error *err)
+static int diff(struct tool_run *tool_run, struct error *err)
 {
 	owned(json) reply = NULL;
 
-	if (client_call_stack(use->call, "GET", use->stack, "/diff", NULL, &reply, err) < 0)
+	if (client_call_stack(tool_run->call, "GET", tool_run->stack, "/diff", NULL, &reply, err) <
+	    0)
 		return -1;
 	if (json_get_text(reply, "patch_base64"))
-		buffer_printf(&use->text, "The patch is not UTF-8. In base64:\n%s",
+		buffer_printf(&tool_run->text, "The patch is not UTF-8. In base64:\n%s",
 			      json_get_text(reply, "patch_base64"));
 	else
-		buffer_add_text(&use->text, json_get_text(reply, "patch"));
+		buffer_add_text(&tool_run->text, json_get_text(reply, "patch"));
 	return 0;
 }
 
 /* The path, if there is one, is the script's $1. */
-static int run_script(const struct use *use, const char *script, const char *input, json_t **ended,
-		      struct error *err)
+static int run_script(const struct tool_run *tool_run, const char *script, const char *input,
+		      json_t **ended, struct error *err)
 {
-	const json_t *given = use->arguments;
+	const json_t *given = tool_run->arguments;
 	owned(json) request = json_pack("{s[ssss s*] ss* ss* ss*}", "argv", "/bin/sh", "-c", script,
 					"sh", json_get_text(given, "path"), "stdin", input,
 					"service", json_get_text(given, "service"), "timeout",
 					json_get_text(given, "timeout"));
 
-	return client_call_stack(use->call, "POST", use->stack, "/exec", request, ended, err);
+	return client_call_stack(tool_run->call, "POST", tool_run->stack, "/exec", request, ended,
+				 err);
 }
 
 /* Stray bytes are shown as escapes, and the middle of a long stream would only fill the context. */
-static void add_stream(struct use *use, const json_t *ended, const char *name)
+static void add_stream(struct tool_run *tool_run, const json_t *ended, const char *name)
 {
 	scoped(error) ignored = { 0 };
 	scoped(buffer) bytes = { 0 };
@@ -245,10 +252,10 @@ static void add_stream(struct use *use, const json_t *ended, const char *name)
 
 	json_get_bytes(ended, name, &bytes, &ignored);
 	if (bytes.size > 0)
-		buffer_printf(&use->text, "\n--- %s ---\n", name);
+		buffer_printf(&tool_run->text, "\n--- %s ---\n", name);
 	while (at < bytes.size) {
 		if (at >= SHOWN_MAX / 2 && bytes.size - at > SHOWN_MAX / 2) {
-			buffer_printf(&use->text, "\n[%zu bytes are left out]\n",
+			buffer_printf(&tool_run->text, "\n[%zu bytes are left out]\n",
 				      bytes.size - at - SHOWN_MAX / 2);
 			at = bytes.size - SHOWN_MAX / 2;
 		}
@@ -256,48 +263,49 @@ static void add_stream(struct use *use, const json_t *ended, const char *name)
 		size_t length = bytes.data[at] ? text_character_length(bytes.data + at) : 0;
 
 		if (length > 0)
-			buffer_add(&use->text, bytes.data + at, length);
+			buffer_add(&tool_run->text, bytes.data + at, length);
 		else
-			buffer_printf(&use->text, "\\x%02x", (unsigned char)bytes.data[at]);
+			buffer_printf(&tool_run->text, "\\x%02x", (unsigned char)bytes.data[at]);
 		at += MAX(length, 1);
 	}
 }
 
-static void tell_end(struct use *use, const json_t *ended)
+static void describe_exit(struct tool_run *tool_run, const json_t *ended)
 {
-	use->failed = json_get_number(ended, "exit_status") != 0 ||
-		      json_get_flag(ended, "timed_out");
-	buffer_printf(&use->text, "exit status %d%s%s", (int)json_get_number(ended, "exit_status"),
+	tool_run->failed = json_get_number(ended, "exit_status") != 0 ||
+			   json_get_flag(ended, "timed_out");
+	buffer_printf(&tool_run->text, "exit status %d%s%s",
+		      (int)json_get_number(ended, "exit_status"),
 		      json_get_flag(ended, "timed_out") ? "; it ran out of time" : "",
 		      json_get_flag(ended, "truncated") ?
 			      "; all after the first MiB of output is lost" :
 			      "");
 	if (json_get_text(ended, "cause"))
-		buffer_printf(&use->text, "; %s", json_get_text(ended, "cause"));
-	add_stream(use, ended, "stdout");
-	add_stream(use, ended, "stderr");
+		buffer_printf(&tool_run->text, "; %s", json_get_text(ended, "cause"));
+	add_stream(tool_run, ended, "stdout");
+	add_stream(tool_run, ended, "stderr");
 }
 
-static int exec(struct use *use, struct error *err)
+static int exec(struct tool_run *tool_run, struct error *err)
 {
 	owned(json) ended = NULL;
 
-	if (run_script(use, json_get_text(use->arguments, "command"),
-		       json_get_text(use->arguments, "stdin"), &ended, err) < 0)
+	if (run_script(tool_run, json_get_text(tool_run->arguments, "command"),
+		       json_get_text(tool_run->arguments, "stdin"), &ended, err) < 0)
 		return -1;
-	tell_end(use, ended);
+	describe_exit(tool_run, ended);
 	return 0;
 }
 
-static int read_file(struct use *use, struct error *err)
+static int read_file(struct tool_run *tool_run, struct error *err)
 {
 	owned(json) ended = NULL;
 
 	/* One byte more than an answer holds, so that a larger file is noticed but not read. */
-	if (run_script(use, "exec head -c 1048577 <\"$1\"", NULL, &ended, err) < 0)
+	if (run_script(tool_run, "exec head -c 1048577 <\"$1\"", NULL, &ended, err) < 0)
 		return -1;
 	if (json_get_number(ended, "exit_status") != 0) {
-		tell_end(use, ended);
+		describe_exit(tool_run, ended);
 		return 0;
 	}
 	if (json_get_flag(ended, "truncated") || !json_get_text(ended, "stdout")) {
@@ -306,22 +314,22 @@ static int read_file(struct use *use, struct error *err)
 							      "not UTF-8 text");
 		return error_hint(err, "use exec, with head, sed or base64");
 	}
-	buffer_add_text(&use->text, json_get_text(ended, "stdout"));
+	buffer_add_text(&tool_run->text, json_get_text(ended, "stdout"));
 	return 0;
 }
 
-static int write_file(struct use *use, struct error *err)
+static int write_file(struct tool_run *tool_run, struct error *err)
 {
-	const char *content = json_get_text(use->arguments, "content");
+	const char *content = json_get_text(tool_run->arguments, "content");
 	owned(json) ended = NULL;
 
-	if (run_script(use, "mkdir -p -- \"$(dirname -- \"$1\")\" && exec cat >\"$1\"", content,
-		       &ended, err) < 0)
+	if (run_script(tool_run, "mkdir -p -- \"$(dirname -- \"$1\")\" && exec cat >\"$1\"",
+		       content, &ended, err) < 0)
 		return -1;
 	if (json_get_number(ended, "exit_status") != 0)
-		tell_end(use, ended);
+		describe_exit(tool_run, ended);
 	else
-		buffer_printf(&use->text, "wrote %zu bytes", strlen(content));
+		buffer_printf(&tool_run->text, "wrote %zu bytes", strlen(content));
 	return 0;
 }
 
@@ -461,8 +469,8 @@ static bool has_type(const json_t *value, const char *type)
 }
 
 /* Null counts as absent, since some models send it for whatever is optional. */
-static int take_arguments(const struct tool *tool, const json_t *given, json_t *checked,
-			  struct error *err)
+static int check_arguments(const struct tool *tool, const json_t *given, json_t *checked,
+			   struct error *err)
 {
 	owned(json) rest = given ? json_copy((json_t *)given) : json_object();
 
@@ -492,17 +500,18 @@ json_t *mcp_tool_result(const char *text, bool failed)
 json_t *mcp_tool_call(const struct invocation *call, const char *name, const json_t *arguments)
 {
 	const struct tool *tool = find(name);
-	scoped(use) use = { call, json_get_text(arguments, "stack"), json_object() };
+	scoped(tool_run) tool_run = { call, json_get_text(arguments, "stack"), json_object() };
 	scoped(error) err = { 0 };
 
 	if (!tool)
 		return mcp_tool_result("there is no such tool", true);
-	if (take_arguments(tool, arguments, use.arguments, &err) == 0 && tool->run(&use, &err) == 0)
-		return mcp_tool_result(buffer_text(&use.text), use.failed);
-	buffer_printf(&use.text, "error: %s", err.text);
+	if (check_arguments(tool, arguments, tool_run.arguments, &err) == 0 &&
+	    tool->run(&tool_run, &err) == 0)
+		return mcp_tool_result(buffer_text(&tool_run.text), tool_run.failed);
+	buffer_printf(&tool_run.text, "error: %s", err.text);
 	if (err.place)
-		buffer_printf(&use.text, "\n  at %s", err.place);
+		buffer_printf(&tool_run.text, "\n  at %s", err.place);
 	if (err.hint)
-		buffer_printf(&use.text, "\nhint: %s", err.hint);
-	return mcp_tool_result(buffer_text(&use.text), true);
+		buffer_printf(&tool_run.text, "\nhint: %s", err.hint);
+	return mcp_tool_result(buffer_text(&tool_run.text), true);
 }

@@ -1,3 +1,4 @@
+/* paddock plan */
 #include "base/text.h"
 #include "cli/client.h"
 #include "cli/show.h"
@@ -19,8 +20,7 @@ static int read_revision(struct user_repo *repo, const char *revision, const cha
 
 	if (source_read_commit(repo->objects, &query, out, err) < 0)
 		return -1;
-	/* The plan names each commit as git does, which for SHA-256 is longer than it was read by.
-	 */
+	/* Commits are read by ids of SHA-1's length, but the plan shows them in full. */
 	text_set(&(*out)->revision, whole);
 	list_each (entry, &(*out)->releases)
 		text_set(&((struct release *)entry->value)->revision, whole);

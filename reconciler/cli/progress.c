@@ -14,7 +14,7 @@ enum {
 	BRIEF_MS = 2000,
 	PAUSE_MIN_MS = 250,
 	PAUSE_MAX_MS = 5000,
-	/* A status of many stacks is slow to make, so the pause is this many times as long. */
+	/* A status of many stacks is slow, so the pause is this multiple of its time. */
 	PAUSE_FACTOR = 10,
 };
 
@@ -109,7 +109,7 @@ static void rewrite_line(const struct progress *progress, const struct pairs *ca
 	scoped(buffer) text = { 0 };
 	struct winsize size = { 0 };
 
-	buffer_printf(&text, "%c %llds waiting for", spinner[progress->looks % 4],
+	buffer_printf(&text, "%c %llds waiting for", spinner[progress->polls % 4],
 		      (long long)(clock_monotonic_ms() - progress->began_ms) / 1000);
 	list_each (cause, causes)
 		buffer_printf(&text, "%s %s", cause == causes->items ? "" : ";", cause->value);
@@ -124,10 +124,10 @@ static void rewrite_line(const struct progress *progress, const struct pairs *ca
 static void print_changes(struct progress *progress, const struct pairs *causes)
 {
 	list_each (cause, causes)
-		if (!text_equal(pairs_get(&progress->told, cause->key), cause->value))
+		if (!text_equal(pairs_get(&progress->shown_causes, cause->key), cause->value))
 			log_info("waiting for %s", cause->value);
-	pairs_release(&progress->told);
-	pairs_extend(&progress->told, causes);
+	pairs_release(&progress->shown_causes);
+	pairs_extend(&progress->shown_causes, causes);
 }
 
 void progress_show(struct progress *progress, const json_t *status)
@@ -145,17 +145,18 @@ void progress_show(struct progress *progress, const json_t *status)
 	}
 	if (progress->on_terminal)
 		rewrite_line(progress, &causes);
-	else if (busy || !progress->was_busy) /* The gap between two actions is worth no line. */
+	else if (busy || !progress->was_busy) /* The short gap between two actions gets no line of
+						 its own. */
 		print_changes(progress, &causes);
-	progress->looks++;
+	progress->polls++;
 	progress->was_busy = busy;
 	progress->due_ms = now_ms + MIN(MAX(pause_ms, PAUSE_MIN_MS), PAUSE_MAX_MS);
 }
 
 void progress_release(struct progress *progress)
 {
-	if (progress->on_terminal && progress->looks > 0)
+	if (progress->on_terminal && progress->polls > 0)
 		fputs(WIPE_LINE, stderr);
-	pairs_release(&progress->told);
-	progress->looks = 0;
+	pairs_release(&progress->shown_causes);
+	progress->polls = 0;
 }

@@ -1,5 +1,5 @@
 /*
- * Telling on standard error what a command is waiting for. A terminal gets one line, which is
+ * Shows on standard error what a command is waiting for. A terminal gets one line, which is
  * rewritten and at last wiped. Anything else gets a plain line once the wait is no longer brief,
  * and another whenever its cause changes.
  */
@@ -20,9 +20,9 @@ struct progress {
 	struct progress_subject subject;
 	bool on_terminal;
 	int64_t began_ms, due_ms;
-	unsigned looks;
-	bool was_busy;	   /* a stack was, at the last look */
-	struct pairs told; /* the causes that were last shown, by what they are about */
+	unsigned polls;
+	bool was_busy;		   /* a stack was busy at the last poll */
+	struct pairs shown_causes; /* the causes that were last shown, by what they are about */
 };
 
 struct progress progress_begin(struct progress_subject subject);

@@ -1,3 +1,4 @@
+/* paddock recreate */
 #include "cli/client.h"
 #include "cli/show.h"
 
@@ -19,12 +20,12 @@ static int run(const struct invocation *call, struct error *err)
 		cli_print_json(status);
 	} else {
 		show_operation(operation);
-		if (show_is_well(stack))
+		if (show_is_healthy(stack))
 			show_stack_line(stack, NULL);
 		else
 			show_failure(call, stack);
 	}
-	return show_is_well(stack) ? EXIT_SUCCESS : EXIT_FAILURE;
+	return show_is_healthy(stack) ? EXIT_SUCCESS : EXIT_FAILURE;
 }
 
 CLI_COMMAND(recreate) = {

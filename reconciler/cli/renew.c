@@ -1,3 +1,4 @@
+/* paddock renew */
 #include "cli/renewal.h"
 #include "cli/show.h"
 #include "cli/startup.h"
@@ -15,7 +16,7 @@ static int run(const struct invocation *call, struct error *err)
 	if (renewal.afresh && startup_await(call, stacks, err) < 0)
 		return -1;
 
-	bool failed = !show_is_well(stack) || startup_has_expired(stack);
+	bool failed = !show_is_healthy(stack) || startup_has_expired(stack);
 	owned(char) notice = renewal_notice(&renewal);
 
 	if (call->json) {

@@ -33,16 +33,15 @@ int renewal_request(const struct invocation *call, const char *stack, struct ren
 		return error_set(err, FAULT_INPUT, "stack '%s' is no longer asked for, and is gone",
 				 stack);
 
-	/* Data belongs to an incarnation, so this also notices an expiry just before the renewal.
-	 */
+	/* Comparing incarnations also notices an expiry just before the renewal. */
 	const char *old = json_get_text(only_stack(before), "incarnation");
 	const char *new = json_get_text(only_stack(renewal->status), "incarnation");
 	const json_t *removed = json_object_get(before, "removed");
 
 	json_each (data, removed)
-		renewal->kept = renewal->kept ||
-				text_equal(json_get_text(data, "incarnation"), new);
-	renewal->afresh = !renewal->kept && (!old || !text_equal(old, new));
+		renewal->has_kept_data = renewal->has_kept_data ||
+					 text_equal(json_get_text(data, "incarnation"), new);
+	renewal->afresh = !renewal->has_kept_data && (!old || !text_equal(old, new));
 	return 0;
 }
 
@@ -50,7 +49,7 @@ char *renewal_notice(const struct renewal *renewal)
 {
 	const json_t *stack = only_stack(renewal->status);
 
-	if (renewal->kept)
+	if (renewal->has_kept_data)
 		return text_format("stack %s had expired, and is back with the data that was kept",
 				   json_get_text(stack, "name"));
 	if (!renewal->afresh)

@@ -4,9 +4,9 @@
 #include "cli/cli.h"
 
 struct renewal {
-	json_t *status; /* afterwards, with that one stack */
-	bool kept;	/* it had expired, but had once been lasting, and so has its data back */
-	bool afresh;	/* it had expired, so another stack has taken its place */
+	json_t *status;	    /* afterwards, with that one stack */
+	bool has_kept_data; /* it had expired, but had once been lasting, so its data was kept */
+	bool afresh;	    /* it had expired, so another stack has taken its place */
 };
 
 void renewal_release(struct renewal *renewal);

@@ -1,3 +1,4 @@
+/* paddock schema */
 #include "base/text.h"
 #include "cli/cli.h"
 #include "spec/host/config.h"

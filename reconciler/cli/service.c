@@ -1,3 +1,4 @@
+/* paddock service */
 #include <string.h>
 
 #include "base/text.h"
@@ -29,7 +30,7 @@ static int parse_target(const struct invocation *call, struct target *target, st
 }
 
 /* Cuts a service's status down to the one instance asked for. */
-static int narrow(json_t *service, const struct target *target, struct error *err)
+static int keep_one_instance(json_t *service, const struct target *target, struct error *err)
 {
 	const json_t *instances = json_object_get(service, "instances");
 	json_t *instance = json_array_get(instances, target->replica - 1);
@@ -62,7 +63,7 @@ static int show_target(const struct invocation *call, const struct target *targe
 	json_each (service, services) {
 		if (!text_equal(json_get_text(service, "name"), target->service))
 			continue;
-		if (target->replica && narrow(service, target, err) < 0)
+		if (target->replica && keep_one_instance(service, target, err) < 0)
 			return -1;
 		if (call->json)
 			cli_print_json(service);

@@ -126,7 +126,7 @@ void show_operation(const json_t *operation)
 	       summary ? "\n  " : "", shown);
 }
 
-bool show_is_well(const json_t *stack)
+bool show_is_healthy(const json_t *stack)
 {
 	static const char *const phases[] = { "ready", "waiting", "expired" };
 

@@ -1,4 +1,4 @@
-/* The reconciler's answers, put into words. */
+/* Prints the reconciler's JSON answers as text for people. */
 #pragma once
 
 #include "cli/cli.h"
@@ -8,16 +8,16 @@ void show_errors(const json_t *report);
 /* Prints the last lines that a stack logged under a label, indented, on standard error. */
 void show_last_lines(const struct invocation *call, const char *stack, const char *label,
 		     int64_t since_us);
-/* The same for the attempt whose failure a stack's status tells of, if it tells of one. */
+/* The same for the failed attempt that a stack's status reports, if it reports one. */
 void show_excerpt(const struct invocation *call, const json_t *stack);
 /* Prints the services of a stack's status (or only the one named) as a table. */
 void show_services(const json_t *stack, const char *only);
 
 /* Prints an operation's outcome. */
 void show_operation(const json_t *operation);
-/* Whether a stack's status is as it should be, which waiting and having expired are too. */
-bool show_is_well(const json_t *stack);
-/* Prints how such a stack stands, and its URLs. `revision` is one that it is up to date with. */
+/* Whether nothing is wrong with a stack. One that waits or has expired counts as healthy. */
+bool show_is_healthy(const json_t *stack);
+/* Prints a healthy stack's state and URLs. `revision` is one that it is up to date with. */
 void show_stack_line(const json_t *stack, const char *revision);
-/* Prints what is wrong with any other, and its last lines, on standard error. */
+/* Prints what is wrong with an unhealthy stack, and its last lines, on standard error. */
 void show_failure(const struct invocation *call, const json_t *stack);

@@ -1,3 +1,4 @@
+/* paddock shutdown */
 #include "daemon/shutdown.h"
 
 #include "base/user.h"

@@ -1,3 +1,4 @@
+/* paddock snapshot */
 #include "cli/client.h"
 #include "cli/show.h"
 

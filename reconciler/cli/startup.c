@@ -13,14 +13,14 @@ static bool is_in_phase(const json_t *stack, enum phase phase)
 	return text_equal(json_get_text(stack, "phase"), phase_name(phase));
 }
 
-static bool is_on_its_way(const json_t *stack)
+static bool is_starting(const json_t *stack)
 {
 	return is_in_phase(stack, PHASE_WAITING) || is_in_phase(stack, PHASE_PROVISIONING);
 }
 
 bool startup_has_failed(const json_t *stack)
 {
-	return !is_in_phase(stack, PHASE_READY) && !is_on_its_way(stack);
+	return !is_in_phase(stack, PHASE_READY) && !is_starting(stack);
 }
 
 bool startup_has_expired(const json_t *stack)
@@ -43,8 +43,7 @@ void startup_show_failure(const struct invocation *call, const json_t *stack)
 	error_print(&err, stderr);
 }
 
-/* A removal that is going well is waited for too: only its end tells an expiry from a withdrawal.
- */
+/* A removal is waited for too, since only its end shows whether the stack expired. */
 static bool must_wait(const json_t *stacks)
 {
 	bool pending = false;
@@ -52,7 +51,7 @@ static bool must_wait(const json_t *stacks)
 	json_each (stack, stacks) {
 		if (startup_has_expired(stack))
 			return false;
-		pending = pending || is_on_its_way(stack) ||
+		pending = pending || is_starting(stack) ||
 			  (is_in_phase(stack, PHASE_DESTROYING) && !json_get_text(stack, "reason"));
 	}
 	return pending;
@@ -109,7 +108,7 @@ int startup_await(const struct invocation *call, const json_t *stacks, struct er
 	owned(json) status = json_pack("{sO}", "stacks", stacks);
 
 	json_each (stack, stacks)
-		if (is_on_its_way(stack) && json_get_text(stack, "reason"))
+		if (is_starting(stack) && json_get_text(stack, "reason"))
 			fprintf(stderr, "stack %s is waiting: %s\n", json_get_text(stack, "name"),
 				json_get_text(stack, "reason"));
 	while (must_wait(stacks)) {

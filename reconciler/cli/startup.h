@@ -1,4 +1,4 @@
-/* How the start of a temporary stack ends, for the commands that ask for one. */
+/* Waits for temporary stacks to start, for the commands that request them. */
 #pragma once
 
 #include "cli/cli.h"
@@ -9,7 +9,7 @@ bool startup_has_expired(const json_t *stack);
 void startup_show_failure(const struct invocation *call, const json_t *stack);
 
 /*
- * Keeps the stacks of a status up to date until none is on its way any more, or one has expired.
+ * Keeps the stacks of a status up to date until none is starting any more, or one has expired.
  * It says on standard error which must wait their turn. A stack that is gone is an error.
  */
 int startup_await(const struct invocation *call, const json_t *stacks, struct error *err);

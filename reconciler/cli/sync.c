@@ -1,15 +1,16 @@
+/* paddock sync */
 #include "base/text.h"
 #include "cli/client.h"
 #include "cli/show.h"
 
 /* A push or a comment that failed is shown and fails nothing: it goes out later. */
-static bool all_is_well(const json_t *status)
+static bool all_is_healthy(const json_t *status)
 {
 	const json_t *stacks = json_object_get(status, "stacks");
 	const json_t *errors = json_object_get(status, "errors");
 
 	json_each (stack, stacks)
-		if (!show_is_well(stack))
+		if (!show_is_healthy(stack))
 			return false;
 	json_each (error, errors)
 		if (!text_equal(json_get_text(error, "kind"), "push") &&
@@ -22,7 +23,7 @@ static void show_status(const struct invocation *call, const json_t *status)
 {
 	const json_t *stacks = json_object_get(status, "stacks");
 	const json_t *operations = json_object_get(status, "operations");
-	/* With an error about, a stack that runs well may not be what Git means it to be. */
+	/* While there is an error, even a healthy stack may differ from what Git declares. */
 	const char *revision = json_array_size(json_object_get(status, "errors")) == 0 ?
 				       json_get_text(status, "revision") :
 				       NULL;
@@ -30,7 +31,7 @@ static void show_status(const struct invocation *call, const json_t *status)
 	json_each (operation, operations)
 		show_operation(operation);
 	json_each (stack, stacks) {
-		if (show_is_well(stack))
+		if (show_is_healthy(stack))
 			show_stack_line(stack, revision);
 		else
 			show_failure(call, stack);
@@ -52,7 +53,7 @@ static int run(const struct invocation *call, struct error *err)
 		cli_print_json(status);
 	else
 		show_status(call, status);
-	return all_is_well(status) ? EXIT_SUCCESS : EXIT_FAILURE;
+	return all_is_healthy(status) ? EXIT_SUCCESS : EXIT_FAILURE;
 }
 
 CLI_COMMAND(sync) = {

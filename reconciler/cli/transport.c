@@ -28,7 +28,7 @@ static int connect_to_socket(const struct invocation *call, struct error *err)
 			       "URL', or name its directory with --data-dir");
 }
 
-/* HTTP/1.0, so that the reply is whatever comes before the connection closes. */
+/* It speaks HTTP/1.0, so that the reply is whatever comes before the connection closes. */
 static int write_request(int fd, const struct transport_request *request,
 			 const struct strings *headers)
 {
@@ -78,7 +78,7 @@ static void show_progress_until_readable(const struct invocation *call,
 		request->show_progress(call, request->progress);
 }
 
-/* Not through curl, whose start would take longer than most commands do. */
+/* This does not use curl, whose start would take longer than most commands do. */
 static int send_to_socket(const struct invocation *call, const struct transport_request *request,
 			  const struct strings *headers, struct transport_reply *reply,
 			  struct error *err)

@@ -1,3 +1,4 @@
+/* paddock up */
 #include <unistd.h>
 
 #include "base/file.h"

@@ -1,3 +1,4 @@
+/* paddock validate */
 #include <string.h>
 
 #include "base/file.h"
@@ -12,7 +13,7 @@
 #include "spec/workflow/workflow.h"
 #include "spec/yaml/limits.h"
 
-/* With no path given, only stacks/ will do: any other YAML nearby is not meant for Paddock. */
+/* Without a path only stacks/ is read, since other YAML nearby is not meant for Paddock. */
 static int add_default(struct checkouts *checkouts, struct error *err)
 {
 	owned(char) top = checkout_find_top(".");
@@ -54,7 +55,7 @@ static void print_verdict(const struct findings *findings)
 {
 	size_t problems = findings->problems.count;
 
-	/* So that the problems come last where both streams go to one place. */
+	/* The flush puts the problems last where both streams go to one place. */
 	fflush(stdout);
 	problems_print_warnings(&findings->warnings, stderr);
 	problems_print(&findings->problems, stderr);
@@ -148,7 +149,7 @@ static int check_files(const struct invocation *call, struct findings *findings,
 	return call->operands.count == 0 ? check_workflows(findings, err) : 0;
 }
 
-/* Spelt as the reader takes it: "./deploy/" is "deploy". */
+/* The path is normalised: "./deploy/" is "deploy". */
 static char *specs_directory(const char *given)
 {
 	scoped(strings) parts = { 0 };

@@ -1,4 +1,4 @@
-/* The two commands for workflows, which tell of a run in the same words. */
+/* paddock workflow run and paddock workflow status, which print a run in the same way. */
 #include <string.h>
 
 #include "base/clock.h"
@@ -123,7 +123,7 @@ static int start(const struct invocation *call, struct error *err)
 	return text_equal(json_get_text(run, "phase"), "stopped") ? EXIT_FAILURE : EXIT_SUCCESS;
 }
 
-static int by_start(const void *a, const void *b)
+static int compare_start_times(const void *a, const void *b)
 {
 	enum { STARTED = 2 };
 
@@ -144,11 +144,11 @@ static void print_runs(const json_t *runs)
 		table_add(&table, json_get_text(run, "id"), json_get_text(run, "workflow"),
 			  json_get_text(run, "started"), json_get_text(run, "phase"),
 			  detail_of(run));
-	qsort(table.items + 1, table.count - 1, sizeof(*table.items), by_start);
+	qsort(table.items + 1, table.count - 1, sizeof(*table.items), compare_start_times);
 	table_print(&table);
 }
 
-static int look(const struct invocation *call, struct error *err)
+static int show_status(const struct invocation *call, struct error *err)
 {
 	const char *id = cli_operand(call, 0);
 	owned(json) reply = NULL;
@@ -200,5 +200,5 @@ CLI_COMMAND(workflow_status) = {
 		"Lists the runs under way and the last fifty that ended, or shows one run's\n"
 		"turns with their verdicts and notes.",
 	.example = "paddock workflow status 3fa9c1d2",
-	.run = look,
+	.run = show_status,
 };

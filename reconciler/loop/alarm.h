@@ -1,4 +1,4 @@
-/* A call that the event loop makes later, once each time it is set. */
+/* A one-shot timer: the event loop calls `ring` once for each time that it is set. */
 #pragma once
 
 #include <stdint.h>

@@ -1,9 +1,9 @@
-/* How a question that takes time is answered: exactly once, with a result or an error. */
+/* A callback that answers a request later: exactly once, with a result or an error. */
 #pragma once
 
 #include "base/json.h"
 
-/* A zeroed one belongs to no question, and what is sent to it is dropped. */
+/* A zeroed one belongs to no request, and what is sent to it is dropped. */
 struct reply {
 	void (*send)(void *context, const json_t *result, const struct error *err);
 	bool (*is_abandoned)(const void *context); /* whoever asked has hung up; or NULL */

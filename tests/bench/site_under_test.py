@@ -51,8 +51,14 @@ class Site:
     def settle(self):
         """Until nothing is under way, so that one measurement does not pay for another."""
         self.paddock.sync(timeout=6 * PATIENCE_S)
-        spin_until(lambda: all(is_waiting(pid, words) for pid, words in
-                               processes.children(self.paddock.daemon.pid).items()), "all is quiet")
+
+        def is_quiet():
+            children = processes.children(self.paddock.daemon.pid)
+            # The standby is replaced only after a pause, in which nothing else runs either.
+            return (["paddock-node", "standby"] in children.values()
+                    and all(is_waiting(pid, words) for pid, words in children.items()))
+
+        spin_until(is_quiet, "all is quiet")
         time.sleep(0.1)
 
     def push(self, files):

@@ -27,8 +27,7 @@ def kill(pids):
 
 def push_release(paddock, name):
     service = idle(env={"RELEASE": name})
-    paddock.repo.commit({"stacks/shop.yaml": {"services": {"mailer": service}}})
-    paddock.repo.push()
+    paddock.repo.merge({"stacks/shop.yaml": {"services": {"mailer": service}}})
 
 
 def expect_release(paddock, name):
@@ -51,7 +50,7 @@ def test_each_kind_of_process_is_killed_in_turn(paddock, spawn):
     paddock.failpoints.wait_for("converge.services-ready")
     kill(find(paddock, "paddock-node", "update", "shop"))
     expect_release(paddock, "interrupted")
-    assert paddock.actions("shop").count(("update", "interrupted")) == 1
+    assert paddock.actions("shop").count("update interrupted") == 1
 
     find(paddock, *STANDBY)
     workers = [pid for pid, words in processes.children(paddock.daemon.pid).items()

@@ -3,7 +3,7 @@
 #include "audit/history.h"
 #include "audit/search.h"
 #include "audit/signer.h"
-#include "audit/verdict.h"
+#include "audit/verification.h"
 #include "base/text.h"
 
 static void add_entry(json_t *entry, void *entries)
@@ -35,7 +35,7 @@ int audit_verdict_handle(const json_t *arguments, json_t **result, struct error 
 {
 	const char *data_dir = json_get_text(arguments, "data_dir");
 	scoped(history) history = { 0 };
-	scoped(verdict) verdict = { 0 };
+	scoped(verification) verification = { 0 };
 	owned(json) signer = NULL;
 
 	if (history_open(&history, data_dir, err) < 0 ||
@@ -43,13 +43,13 @@ int audit_verdict_handle(const json_t *arguments, json_t **result, struct error 
 		return -1;
 
 	owned(char) branch = text_format(TRAIL_BRANCH_PREFIX "%s", history.host);
-	const struct verdict_query query = { history.repo, history.host, history.tip,
-					     json_get_text(signer, "key") };
+	const struct verification_query query = { history.repo, history.host, history.tip,
+						  json_get_text(signer, "key") };
 
-	if (verdict_reach(&query, &verdict, err) < 0)
+	if (verification_run(&query, &verification, err) < 0)
 		return -1;
-	*result = json_pack("{sb sb so s[o]}", "ok", !verdict.reason, "key_known", true, "data_dir",
-			    json_text(data_dir), "trails",
-			    verdict_to_json(branch, history.tip, &verdict));
+	*result = json_pack("{sb sb so s[o]}", "ok", !verification.reason, "key_known", true,
+			    "data_dir", json_text(data_dir), "trails",
+			    verification_to_json(branch, history.tip, &verification));
 	return 0;
 }

@@ -42,7 +42,7 @@ struct trail {
 	 */
 	bool compared;
 	char *remote_tip;
-	struct trail_standing standing;
+	struct trail_comparison comparison;
 
 	bool fetching;
 	char *pushed; /* what was pushed during that fetch; mirror_ref does not have it yet */
@@ -177,7 +177,7 @@ static int write_signed(const struct trail *trail, struct commit_draft draft, ch
 	return commit_write(trail->repo, content, armour, id, err);
 }
 
-int trail_write_aside(const struct trail *trail, struct commit_draft draft, char **id,
+int trail_sign_commit(const struct trail *trail, struct commit_draft draft, char **id,
 		      struct error *err)
 {
 	return write_signed(trail, draft, id, err) < 0 ? -1 : repo_settle(trail->repo, err);
@@ -241,7 +241,7 @@ int trail_flush(struct trail *trail, struct error *err)
 		return error_wrap(err, "cannot write the audit trail");
 	failpoint("trail.ref-moved");
 	text_move(&trail->tip, take(tip));
-	trail->standing.backlog += trail->pending.count;
+	trail->comparison.backlog += trail->pending.count;
 	forget_pending(trail);
 	return 0;
 }
@@ -256,10 +256,10 @@ const char *trail_tip(const struct trail *trail)
 	return trail->tip;
 }
 
-int trail_compare(struct trail *trail, struct trail_standing *standing, struct error *err)
+int trail_compare(struct trail *trail, struct trail_comparison *comparison, struct error *err)
 {
 	owned(char) remote_tip = text_copy(trail->pushed);
-	const struct trail_standing before = trail->standing;
+	const struct trail_comparison before = trail->comparison;
 	bool comparable = trail->compared && !before.foreign;
 
 	if (!remote_tip && repo_get_ref(trail->repo, trail->mirror_ref, &remote_tip, err) < 0)
@@ -267,13 +267,15 @@ int trail_compare(struct trail *trail, struct trail_standing *standing, struct e
 	if (!trail->compared || !text_equal(remote_tip, trail->remote_tip)) {
 		trail->compared = false;
 		if (commit_count_ahead(trail->repo, trail->tip, remote_tip,
-				       &trail->standing.backlog, &trail->standing.foreign, err) < 0)
+				       &trail->comparison.backlog, &trail->comparison.foreign,
+				       err) < 0)
 			return error_wrap(err, "cannot compare the audit trail with the remote's");
 		text_move(&trail->remote_tip, take(remote_tip));
 		trail->compared = true;
 	}
-	*standing = trail->standing;
-	standing->shrunk = comparable && !standing->foreign && standing->backlog > before.backlog;
+	*comparison = trail->comparison;
+	comparison->shrunk = comparable && !comparison->foreign &&
+			     comparison->backlog > before.backlog;
 	return 0;
 }
 

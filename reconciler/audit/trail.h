@@ -32,7 +32,7 @@ void trail_commit(struct trail *trail, const struct trail_entry *entry);
 int trail_flush(struct trail *trail, struct error *err);
 
 /* Durably writes a commit that is signed with the trail's key but is not on the audit branch. */
-int trail_write_aside(const struct trail *trail, struct commit_draft draft, char **id,
+int trail_sign_commit(const struct trail *trail, struct commit_draft draft, char **id,
 		      struct error *err);
 
 /* "paddock/audit/HOST". */
@@ -41,13 +41,13 @@ const char *trail_branch(const struct trail *trail);
 const char *trail_tip(const struct trail *trail);
 
 /* The result of comparing the trail with the remote's copy, as last fetched or pushed. */
-struct trail_standing {
+struct trail_comparison {
 	size_t backlog; /* durable commits that it lacks */
 	bool foreign;	/* it holds a commit that this host did not write */
 	bool shrunk;	/* it lacks commits that it had at the last comparison */
 };
 
-int trail_compare(struct trail *trail, struct trail_standing *standing, struct error *err);
+int trail_compare(struct trail *trail, struct trail_comparison *comparison, struct error *err);
 /* Records that this commit was pushed to the remote. */
 int trail_pushed(struct trail *trail, const char *commit, struct error *err);
 /*

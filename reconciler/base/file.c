@@ -146,7 +146,7 @@ int file_replace_text(const char *path, const char *text, struct file_options op
 	return file_replace(path, text, strlen(text), options, err);
 }
 
-int file_poke(const char *path, const char *text, struct error *err)
+int file_write_in_place(const char *path, const char *text, struct error *err)
 {
 	owned_fd fd = open(path, O_WRONLY | O_CLOEXEC);
 

@@ -40,7 +40,7 @@ int file_replace(const char *path, const void *bytes, size_t size, struct file_o
 int file_replace_text(const char *path, const char *text, struct file_options options,
 		      struct error *err);
 /* Writes into a file that exists, as /proc and /sys need. */
-int file_poke(const char *path, const char *text, struct error *err);
+int file_write_in_place(const char *path, const char *text, struct error *err);
 /* Makes or replaces a symbolic link in one step. */
 int file_link(const char *path, const char *target, struct error *err);
 /* Succeeds if the file is already gone. */

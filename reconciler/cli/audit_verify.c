@@ -2,7 +2,7 @@
 #include <string.h>
 
 #include "audit/history.h"
-#include "audit/verdict.h"
+#include "audit/verification.h"
 #include "base/file.h"
 #include "base/text.h"
 #include "cli/client.h"
@@ -172,16 +172,17 @@ static int verify_trails(const struct invocation *call, json_t **report, struct 
 	if (find_evidence(call, &evidence, err) < 0)
 		return -1;
 	list_each (branch, &evidence.branches) {
-		const struct verdict_query query = { evidence.repo.objects, path_name(branch->key),
-						     branch->value, evidence.signers,
-						     cli_option(call, "contains") };
-		scoped(verdict) verdict = { 0 };
+		const struct verification_query query = { evidence.repo.objects,
+							  path_name(branch->key), branch->value,
+							  evidence.signers,
+							  cli_option(call, "contains") };
+		scoped(verification) verification = { 0 };
 
-		if (verdict_reach(&query, &verdict, err) < 0)
+		if (verification_run(&query, &verification, err) < 0)
 			return error_wrap(err, "cannot check %s", branch->key);
-		sound = sound && !verdict.reason;
-		json_array_append_new(trails,
-				      verdict_to_json(branch->key, branch->value, &verdict));
+		sound = sound && !verification.reason;
+		json_array_append_new(trails, verification_to_json(branch->key, branch->value,
+								   &verification));
 	}
 	*report = json_pack("{sb sb so sO}", "ok", sound, "key_known", evidence.signers != NULL,
 			    "data_dir", json_text(evidence.data_dir), "trails", trails);

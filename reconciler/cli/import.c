@@ -8,7 +8,7 @@
 #include "base/text.h"
 #include "cli/cli.h"
 #include "compose/compose.h"
-#include "compose/look.h"
+#include "compose/path_kind.h"
 #include "git/work_tree.h"
 #include "source/checkout.h"
 #include "spec/fields/name.h"
@@ -80,7 +80,7 @@ static int run(const struct invocation *call, struct error *err)
 	owned(char) directory = path_absolute(parent);
 	owned(char) top = checkout_find_top(".");
 	const struct compose_query query = { file, directory, top, cli_option(call, "name"),
-					     compose_look };
+					     compose_path_kind };
 	scoped(buffer) contents = { 0 };
 	scoped(compose_result) result = { 0 };
 

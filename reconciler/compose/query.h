@@ -14,5 +14,5 @@ struct compose_query {
 	const char *top;       /* of the checkout; absolute */
 	const char *name;      /* a valid one for the stack; NULL takes the project's */
 	/* Tells what is at a path below `top`. Tests pass a function that needs no disk. */
-	enum compose_path (*look)(const char *top, const char *path);
+	enum compose_path (*path_kind)(const char *top, const char *path);
 };

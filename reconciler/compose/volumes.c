@@ -112,7 +112,7 @@ static char *place_bind(const struct compose_service *service, const struct volu
 	owned(char) path = path_in_checkout(query, volume->source);
 	scoped(error) unusable = { 0 };
 	enum compose_path found = path && refine_repository_path(&path, &unusable) == 0 ?
-					  query->look(query->top, path) :
+					  query->path_kind(query->top, path) :
 					  COMPOSE_PATH_FOREIGN;
 
 	if (found == COMPOSE_PATH_FOREIGN || (found == COMPOSE_PATH_ABSENT && volume->read_only)) {

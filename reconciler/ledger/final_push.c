@@ -88,16 +88,16 @@ int final_push(const char *data_dir, const struct settings *settings, struct tra
 	       struct error *err)
 {
 	owned(char) mirror = layout_path(data_dir, LAYOUT_REPOSITORY);
-	struct trail_standing standing = { 0 };
+	struct trail_comparison comparison = { 0 };
 	scoped(remote) remote = { 0 };
 
-	if (trail_compare(trail, &standing, err) < 0 ||
+	if (trail_compare(trail, &comparison, err) < 0 ||
 	    remote_init(&remote, settings->repo, mirror, err) < 0)
 		return -1;
-	if (standing.foreign)
+	if (comparison.foreign)
 		error_set(err, FAULT_INPUT,
 			  "the remote's copy has commits that this host did not write");
-	else if (standing.backlog == 0)
+	else if (comparison.backlog == 0)
 		return 0;
 	else if (push(settings, &remote, trail, err) == 0)
 		return trail_pushed(trail, trail_tip(trail), err);

@@ -23,7 +23,7 @@ struct pusher {
 	struct setup *setup;
 	const struct ledger *ledger;
 	struct alarm later, retry;
-	struct trail_standing standing;
+	struct trail_comparison comparison;
 
 	struct subprocess *git;
 	bool retrying; /* the push goes on with another git shortly */
@@ -51,7 +51,7 @@ bool pusher_has_served(const struct pusher *pusher, uint64_t ticket)
 
 size_t pusher_backlog(const struct pusher *pusher)
 {
-	return pusher->standing.backlog;
+	return pusher->comparison.backlog;
 }
 
 static void finish(struct pusher *pusher, struct error *failure)
@@ -146,12 +146,12 @@ static int64_t time_to_wait_ms(const struct pusher *pusher)
 
 static int compare(struct pusher *pusher, struct error *err)
 {
-	if (trail_compare(ledger_trail(pusher->ledger), &pusher->standing, err) < 0)
+	if (trail_compare(ledger_trail(pusher->ledger), &pusher->comparison, err) < 0)
 		return -1;
-	if (pusher->standing.shrunk)
+	if (pusher->comparison.shrunk)
 		log_warning("the remote's copy of %s has lost commits; they are pushed again",
 			    trail_branch(ledger_trail(pusher->ledger)));
-	if (!pusher->standing.foreign)
+	if (!pusher->comparison.foreign)
 		return 0;
 	error_set(err, FAULT_INPUT, "the remote's copy has commits that this host did not write");
 	return error_hint(err, "they are never obeyed or overwritten; rename or delete that branch "
@@ -165,7 +165,7 @@ void pusher_pass(struct pusher *pusher)
 	if (pusher->git || pusher->retrying)
 		return;
 	pusher->serving = pusher->requested;
-	if (compare(pusher, &err) < 0 || pusher->standing.backlog == 0) {
+	if (compare(pusher, &err) < 0 || pusher->comparison.backlog == 0) {
 		finish(pusher, err.text ? &err : NULL);
 		return;
 	}

@@ -62,7 +62,7 @@ static int land_by_push(struct driver *driver, enum landing landing, struct erro
 	owned(char) merge = NULL;
 
 	if (landing == LANDING_MERGE &&
-	    trail_write_aside(ledger_trail(daemon->ledger), draft, &merge, err) < 0)
+	    trail_sign_commit(ledger_trail(daemon->ledger), draft, &merge, err) < 0)
 		return -1;
 	return driver_push(driver, merge ? merge : run_head(run), daemon->setup->settings.branch,
 			   on_main_pushed, err);

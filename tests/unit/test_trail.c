@@ -226,14 +226,14 @@ static void refuses_a_trail_that_is_not_its_own(void **state __attribute__((unus
 		       "does not match the key");
 }
 
-static void assert_standing(struct trail *trail, size_t backlog, bool foreign)
+static void assert_comparison(struct trail *trail, size_t backlog, bool foreign)
 {
 	scoped(error) err = { 0 };
-	struct trail_standing standing;
+	struct trail_comparison comparison;
 
-	assert_works(trail_compare(trail, &standing, &err));
-	assert_int_equal(standing.backlog, backlog);
-	assert_int_equal(standing.foreign, foreign);
+	assert_works(trail_compare(trail, &comparison, &err));
+	assert_int_equal(comparison.backlog, backlog);
+	assert_int_equal(comparison.foreign, foreign);
 }
 
 static void compares_with_the_remote(void **state __attribute__((unused)))
@@ -241,22 +241,22 @@ static void compares_with_the_remote(void **state __attribute__((unused)))
 	scoped(error) err = { 0 };
 	scoped(writer) writer = writer_open();
 
-	assert_standing(writer.trail, 0, false);
+	assert_comparison(writer.trail, 0, false);
 	record(writer.trail, "one");
-	assert_standing(writer.trail, 1, false);
+	assert_comparison(writer.trail, 1, false);
 	assert_works(trail_pushed(writer.trail, trail_tip(writer.trail), &err));
-	assert_standing(writer.trail, 0, false);
+	assert_comparison(writer.trail, 0, false);
 	seal(writer.trail, "two");
 	record(writer.trail, "three");
-	assert_standing(writer.trail, 2, false);
+	assert_comparison(writer.trail, 2, false);
 	shell(GIT "update-ref refs/remotes/origin/" BRANCH " $(" GIT "commit-tree -m x -p " BRANCH
 		  "~ " BRANCH "^{tree})");
-	assert_standing(writer.trail, 1, true);
+	assert_comparison(writer.trail, 1, true);
 	shell(GIT "update-ref refs/remotes/origin/" BRANCH " $(" GIT "commit-tree -m x " BRANCH
 		  "^{tree})");
-	assert_standing(writer.trail, 3, true);
+	assert_comparison(writer.trail, 3, true);
 	shell(GIT "update-ref -d refs/remotes/origin/" BRANCH);
-	assert_standing(writer.trail, 3, false);
+	assert_comparison(writer.trail, 3, false);
 }
 
 int main(void)

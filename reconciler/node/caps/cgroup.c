@@ -57,7 +57,7 @@ static void write_number(const struct cgroup *cgroup, const char *hierarchy, con
 	owned(char) text = text_format("%lld", (long long)number);
 	scoped(error) ignored = { 0 };
 
-	file_poke(path, text, &ignored);
+	file_write_in_place(path, text, &ignored);
 }
 
 static int64_t cpu_period_us(const struct cgroup *cgroup)
@@ -173,7 +173,9 @@ int cgroup_watch_oom(const struct cgroup *cgroup)
 	owned(char) request = text_format("%d %d", events, control);
 	scoped(error) ignored = { 0 };
 
-	return events < 0 || file_poke(requests, request, &ignored) < 0 ? -1 : fd_take(&events);
+	return events < 0 || file_write_in_place(requests, request, &ignored) < 0 ?
+		       -1 :
+		       fd_take(&events);
 }
 
 /*

@@ -55,7 +55,7 @@ static int write_setting(const char *group, const char *name, const char *text, 
 {
 	owned(char) path = text_format("%s/%s", group, name);
 
-	return file_poke(path, text, err);
+	return file_write_in_place(path, text, err);
 }
 
 static bool is_frozen(const struct freezer *freezer)

@@ -94,7 +94,7 @@ static int write_setting(const char *directory, const char *name, const char *va
 {
 	owned(char) path = text_format("%s/%s", directory, name);
 
-	return file_poke(path, value, err);
+	return file_write_in_place(path, value, err);
 }
 
 /*

@@ -76,7 +76,7 @@ static void randomize_pids(void)
 	scoped(error) ignored = { 0 };
 
 	if (getpid() == 1)
-		file_poke("/proc/sys/kernel/ns_last_pid", last, &ignored);
+		file_write_in_place("/proc/sys/kernel/ns_last_pid", last, &ignored);
 }
 
 static int mount_kernel(const struct hierarchies *hierarchies, struct error *err)

@@ -79,7 +79,7 @@ static int map_holder(pid_t holder, int line, const char *map, int *namespace, s
 
 	if (read(line, &code, sizeof(code)) < 0 || code != 0)
 		return error_code(err, code, "cannot make a user namespace");
-	if (file_poke(users, map, err) < 0 || file_poke(groups, map, err) < 0)
+	if (file_write_in_place(users, map, err) < 0 || file_write_in_place(groups, map, err) < 0)
 		return -1;
 	*namespace = open(path, O_RDONLY | O_CLOEXEC);
 	return *namespace < 0 ? error_errno(err, "cannot open '%s'", path) : 0;

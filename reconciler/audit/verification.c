@@ -1,5 +1,5 @@
 /* Within this file FAULT_INPUT means that the trail is bad, and any other that it is unreadable. */
-#include "audit/verdict.h"
+#include "audit/verification.h"
 
 #include <fnmatch.h>
 #include <inttypes.h>
@@ -15,7 +15,8 @@
  * Adds the ids along the first parents, newest first. A missing parent ends the list, and is
  * reported when the commits are checked.
  */
-static int list_chain(const struct verdict_query *query, struct strings *chain, struct error *err)
+static int list_chain(const struct verification_query *query, struct strings *chain,
+		      struct error *err)
 {
 	owned(char) next = text_copy(query->tip);
 
@@ -65,7 +66,7 @@ static bool is_allowed(const char *signers, const char *address, const struct pu
 }
 
 /* The first commit settles whose trail this is, and which key must have signed the rest. */
-static int check_root(const struct verdict_query *query, const struct commit *commit,
+static int check_root(const struct verification_query *query, const struct commit *commit,
 		      const char *armour, struct public_key *signer, struct error *err)
 {
 	owned(char) address = text_format(TRAIL_ADDRESS_PREFIX "%s", query->host);
@@ -88,8 +89,8 @@ static int check_root(const struct verdict_query *query, const struct commit *co
 	return 0;
 }
 
-static int check_commit(const struct verdict_query *query, const char *id, struct verdict *verdict,
-			struct error *err)
+static int check_commit(const struct verification_query *query, const char *id,
+			struct verification *verification, struct error *err)
 {
 	scoped(commit) commit = { 0 };
 	scoped(buffer) content = { 0 };
@@ -105,19 +106,20 @@ static int check_commit(const struct verdict_query *query, const char *id, struc
 		return err->kind == FAULT_MISSING ?
 			       error_set(err, FAULT_INPUT, "it is not signed") :
 			       -1;
-	if (verdict->commits == 0 && check_root(query, &commit, armour, &verdict->signer, err) < 0)
+	if (verification->commits == 0 &&
+	    check_root(query, &commit, armour, &verification->signer, err) < 0)
 		return -1;
-	if (signature_check(&verdict->signer, content.data, content.size, armour, err) < 0 ||
+	if (signature_check(&verification->signer, content.data, content.size, armour, err) < 0 ||
 	    message_parse_strictly(commit.message, &message, &operation, err) < 0)
 		return -1;
-	return pairing_add(&verdict->pairing, operation, &message.trailers, err);
+	return pairing_add(&verification->pairing, operation, &message.trailers, err);
 }
 
 /*
  * The tree's list of open operations must agree with the commits, since the reconciler relies on it
  * to end them after a crash.
  */
-static int check_open(const struct verdict_query *query, const struct pairing *pairing,
+static int check_open(const struct verification_query *query, const struct pairing *pairing,
 		      struct error *err)
 {
 	scoped(repo_files) files = { 0 };
@@ -146,17 +148,18 @@ static int check_open(const struct verdict_query *query, const struct pairing *p
 /*
  * If the error says that the trail is bad, records that as the result. Other errors remain errors.
  */
-static int blame(const char *id, struct verdict *verdict, struct error *err)
+static int record_fault(const char *id, struct verification *verification, struct error *err)
 {
 	if (err->kind != FAULT_INPUT)
 		return -1;
-	verdict->bad_commit = text_copy(id);
-	verdict->reason = text_one_line(err->text);
+	verification->bad_commit = text_copy(id);
+	verification->reason = text_one_line(err->text);
 	error_release(err);
 	return 0;
 }
 
-int verdict_reach(const struct verdict_query *query, struct verdict *verdict, struct error *err)
+int verification_run(const struct verification_query *query, struct verification *verification,
+		     struct error *err)
 {
 	scoped(strings) chain = { 0 };
 	bool found = !query->contains;
@@ -166,40 +169,42 @@ int verdict_reach(const struct verdict_query *query, struct verdict *verdict, st
 	for (size_t left = chain.count; left > 0; left--) {
 		const char *id = chain.items[left - 1];
 
-		if (check_commit(query, id, verdict, err) < 0 ||
-		    (left == 1 && check_open(query, &verdict->pairing, err) < 0))
-			return blame(id, verdict, err);
-		verdict->commits++;
+		if (check_commit(query, id, verification, err) < 0 ||
+		    (left == 1 && check_open(query, &verification->pairing, err) < 0))
+			return record_fault(id, verification, err);
+		verification->commits++;
 		found = found || text_after(id, query->contains);
 	}
 	if (!found)
-		verdict->reason = text_format(
+		verification->reason = text_format(
 			"it does not contain %s: it was cut short or rewritten, or this copy is behind",
 			query->contains);
 	error_release(err);
 	return 0;
 }
 
-void verdict_release(struct verdict *verdict)
+void verification_release(struct verification *verification)
 {
-	free(verdict->reason);
-	free(verdict->bad_commit);
-	pairing_release(&verdict->pairing);
+	free(verification->reason);
+	free(verification->bad_commit);
+	pairing_release(&verification->pairing);
 }
 
-json_t *verdict_to_json(const char *branch, const char *tip, const struct verdict *verdict)
+json_t *verification_to_json(const char *branch, const char *tip,
+			     const struct verification *verification)
 {
-	owned(char) key = verdict->commits > 0 ? signature_public_text(&verdict->signer) : NULL;
+	owned(char) key = verification->commits > 0 ? signature_public_text(&verification->signer) :
+						      NULL;
 	json_t *open = json_array();
 
-	list_each (operation, &verdict->pairing.open)
+	list_each (operation, &verification->pairing.open)
 		json_array_append_new(open, json_pack("{sI so so}", "operation",
 						      (json_int_t)operation->number, "action",
 						      json_text(operation->action), "stack",
 						      json_text(operation->stack)));
 	return json_pack("{so so ss sI so so so so}", "branch", json_text(branch), "host",
 			 json_text(path_name(branch)), "tip", tip, "commits",
-			 (json_int_t)verdict->commits, "key", json_text(key), "open", open,
-			 "bad_commit", json_text(verdict->bad_commit), "reason",
-			 json_text(verdict->reason));
+			 (json_int_t)verification->commits, "key", json_text(key), "open", open,
+			 "bad_commit", json_text(verification->bad_commit), "reason",
+			 json_text(verification->reason));
 }

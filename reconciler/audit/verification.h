@@ -7,7 +7,7 @@
 #include "git/commit.h"
 #include "identity/key.h"
 
-struct verdict_query {
+struct verification_query {
 	struct repo *repo;
 	const char *host;
 	const char *tip;
@@ -16,7 +16,7 @@ struct verdict_query {
 	const char *contains; /* the start of the id of a commit that it must have, or NULL */
 };
 
-struct verdict {
+struct verification {
 	char *reason;		  /* why the trail is bad; NULL if it is sound */
 	char *bad_commit;	  /* the oldest, or NULL if no commit is to blame */
 	size_t commits;		  /* found good */
@@ -24,8 +24,12 @@ struct verdict {
 	struct pairing pairing;	  /* as of the last of them */
 };
 
-/* Fills a zeroed verdict. It fails only if the repository cannot be read. */
-int verdict_reach(const struct verdict_query *query, struct verdict *verdict, struct error *err);
-void verdict_release(struct verdict *verdict);
-/* As `audit verify --json` gives one trail. */
-json_t *verdict_to_json(const char *branch, const char *tip, const struct verdict *verdict);
+/*
+ * Fills a zeroed result. A bad trail is no error: it fails only if the repository cannot be read.
+ */
+int verification_run(const struct verification_query *query, struct verification *verification,
+		     struct error *err);
+void verification_release(struct verification *verification);
+/* Describes one trail as `audit verify --json` prints it. */
+json_t *verification_to_json(const char *branch, const char *tip,
+			     const struct verification *verification);

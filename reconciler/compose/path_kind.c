@@ -1,4 +1,4 @@
-#include "compose/look.h"
+#include "compose/path_kind.h"
 
 #include <sys/stat.h>
 
@@ -31,7 +31,7 @@ static enum compose_path look_in_index(const char *top, const char *path)
 	return kinds[work_tree_left_out(top, path)];
 }
 
-enum compose_path compose_look(const char *top, const char *path)
+enum compose_path compose_path_kind(const char *top, const char *path)
 {
 	owned(char) reached = text_copy(top);
 	scoped(strings) parts = { 0 };

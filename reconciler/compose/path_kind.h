@@ -5,5 +5,5 @@
 
 #include "compose/query.h"
 
-/* The `look` of a query, for a real work tree. */
-enum compose_path compose_look(const char *top, const char *path);
+/* The `path_kind` of a query, for a real work tree. */
+enum compose_path compose_path_kind(const char *top, const char *path);

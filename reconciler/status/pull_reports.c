@@ -342,8 +342,7 @@ void pull_reports_pass(struct pull_reports *reports)
 
 	if (sources->setup->config->forge.kind == FORGE_NONE)
 		return;
-	/* If a pull request was closed while the reconciler was down, only previews recall it.
-	 */
+	/* Only previews recall a pull request that was closed while the reconciler was down. */
 	list_each (entry, ledger_records(sources->ledger)) {
 		const struct record *record = entry->value;
 

@@ -167,14 +167,19 @@ static int write_edited(struct repo *repo, const git_commit *parent, const struc
 	return git_treebuilder_write(tree, builder) < 0 ? error_git(err, "cannot store a tree") : 0;
 }
 
-static int write_merged(struct repo *repo, const git_commit *ours, const git_commit *theirs,
-			git_oid *tree, struct error *err)
+int commit_write_merged_tree(struct repo *repo, const char *ours, const char *theirs, char **tree, struct error *err)
 {
+	owned(git_commit) one = NULL;
+	owned(git_commit) other = NULL;
 	owned(git_index) index = NULL;
+	git_oid id;
 
-	if (git_merge_commits(&index, repo->git, ours, theirs, NULL) < 0 ||
-	    git_index_write_tree_to(tree, index, repo->git) < 0)
+	if (commit_load(repo, ours, &one, err) < 0 || commit_load(repo, theirs, &other, err) < 0)
+		return -1;
+	if (git_merge_commits(&index, repo->git, one, other, NULL) < 0 ||
+	    git_index_write_tree_to(&id, index, repo->git) < 0)
 		return error_git(err, "cannot store a merge");
+	*tree = id_format(&id);
 	return 0;
 }
 
@@ -190,7 +195,7 @@ int commit_compose(struct repo *repo, const struct commit_draft *draft, char **c
 
 	if ((draft->parent && commit_load(repo, draft->parent, &parent, err) < 0) ||
 	    (draft->merged && commit_load(repo, draft->merged, &merged, err) < 0) ||
-	    (merged ? write_merged(repo, parent, merged, &id, err) :
+	    (merged ? id_parse(draft->merged_tree, &id, err) :
 		      write_edited(repo, parent, draft->changes, &id, err)) < 0)
 		return -1;
 	if (git_tree_lookup(&tree, repo->git, &id) < 0 ||

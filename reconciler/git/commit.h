@@ -22,12 +22,15 @@ int commit_signature(struct repo *repo, const char *id, char **signature, struct
 struct commit_draft {
 	const char *parent;	     /* or NULL */
 	const struct pairs *changes; /* path -> contents, or NULL to remove the file */
-	const char *merged;	     /* instead: a second parent, which merges without conflict */
+	/* Instead of changes: a second parent, and the commit_write_merged_tree() of the two. */
+	const char *merged, *merged_tree;
 	const char *name, *address;
 	int64_t time;
 	const char *message;
 };
 
+/* Stores the tree that merging two commits gives, and gives its id. A conflict is an error. */
+int commit_write_merged_tree(struct repo *repo, const char *ours, const char *theirs, char **tree, struct error *err);
 /* Writes the parent's tree with the changes made, and gives the text to sign. */
 int commit_compose(struct repo *repo, const struct commit_draft *draft, char **content,
 		   struct error *err);

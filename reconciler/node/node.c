@@ -5,6 +5,7 @@
 #include "base/failpoint.h"
 #include "base/log.h"
 #include "base/text.h"
+#include "base/tree.h"
 #include "loop/alarm.h"
 #include "model/image.h"
 #include "node/caps/usage.h"
@@ -20,6 +21,7 @@
 #include "node/storage/leases.h"
 #include "node/storage/secret_store.h"
 #include "node/systemd/observer.h"
+#include "node/turn/notes.h"
 #include "worker/worker.h"
 
 enum { RECONNECT_MS = 2000 };
@@ -37,8 +39,6 @@ struct node {
 	struct alarm reconnect;	   /* starts the next such worker */
 	struct image_collector *images;
 };
-
-DEFINE_OWNED(node)
 
 static void disconnect(struct node *node)
 {
@@ -246,6 +246,19 @@ int node_save_lease(struct node *node, const struct lease *lease, struct error *
 int node_remove_lease(struct node *node, const struct lease *lease, struct error *err)
 {
 	return lease_remove(node->data_dir, lease, err);
+}
+
+char *node_read_note(const struct node *node, const struct run *run, size_t turn)
+{
+	return note_read(node->data_dir, run, turn);
+}
+
+void node_remove_notes(struct node *node, const char *id)
+{
+	owned(char) directory = notes_directory(node->data_dir, id);
+	scoped(error) ignored = { 0 };
+
+	tree_remove(directory, &ignored);
 }
 
 int node_set_github_token(struct node *node, const struct record *record, const char *token,

@@ -11,6 +11,7 @@
 #include "model/lease.h"
 #include "model/observed.h"
 #include "model/record.h"
+#include "model/run.h"
 #include "spec/host/config.h"
 
 struct node;
@@ -27,6 +28,7 @@ int node_open(struct loop *loop, const char *data_dir, const struct config *conf
 	      const struct map *records, struct node **out, struct error *err);
 /* The stacks go on running. */
 void node_free(struct node *node);
+DEFINE_OWNED(node)
 /* Notices a lost connection. Call it at the start of each pass. */
 void node_pass(struct node *node);
 
@@ -67,6 +69,11 @@ int node_load_leases(const struct node *node, struct leases *leases, struct erro
 /* Returns once the lease is durable. */
 int node_save_lease(struct node *node, const struct lease *lease, struct error *err);
 int node_remove_lease(struct node *node, const struct lease *lease, struct error *err);
+/* The note that a turn of the run left, for the caller to free; or NULL. Turns count from 1. */
+char *node_read_note(const struct node *node, const struct run *run, size_t turn);
+/* Deletes the notes of the run with that id. */
+void node_remove_notes(struct node *node, const char *id);
+
 /* Puts a GitHub token into the stack's sandbox, or with NULL takes the present one out. */
 int node_set_github_token(struct node *node, const struct record *record, const char *token,
 			  struct error *err);

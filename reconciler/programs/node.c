@@ -8,7 +8,8 @@
 #include "node/machine/connect.h"
 #include "worker/programs.h"
 #include "worker/serve.h"
-#include "workflow/turn.h"
+#include "node/turn/merge_tree.h"
+#include "node/turn/turn.h"
 
 static int prepare(const json_t *setup, struct error *err)
 {
@@ -39,6 +40,7 @@ int main(void)
 		{ "audit", audit_search_handle },
 		{ "verdict", audit_verdict_handle },
 		{ "turn", turn_handle },
+{ "merge-tree", merge_tree_handle },
 		/* Any other kind is the name of an action. */
 		{ NULL, carry_out_order },
 	};

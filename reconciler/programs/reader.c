@@ -1,9 +1,11 @@
 /* paddock-reader: reads commits, pull requests and requests for the reconciler, without root. */
 #include "reader/declarations.h"
 #include "reader/history.h"
+#include "reader/merge_check.h"
 #include "reader/process.h"
 #include "reader/requested.h"
 #include "reader/review.h"
+#include "reader/workflow_file.h"
 #include "worker/serve.h"
 
 static const struct worker_handler handlers[] = {
@@ -13,6 +15,8 @@ static const struct worker_handler handlers[] = {
 	{ "submit", reader_submit },
 	{ "resolve", reader_resolve },
 	{ "unmerged", reader_list_unmerged },
+	{ "workflow", reader_read_workflow },
+	{ "check-merge", reader_check_merge },
 	{ 0 },
 };
 

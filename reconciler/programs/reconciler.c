@@ -1,12 +1,35 @@
-/* paddock-reconciler: what `paddock serve` becomes. */
+/*
+ * paddock-reconciler: what `paddock serve` becomes. This file only makes the parts, gives each the
+ * others that it uses, and calls them in order. docs/architecture.md says what each is for.
+ */
 #include <getopt.h>
+#include <sys/stat.h>
 #include <systemd/sd-daemon.h>
 
+#include "base/log.h"
 #include "base/text.h"
-#include "daemon/daemon.h"
+#include "ledger/packer.h"
+#include "ledger/reserve.h"
+#include "model/layout.h"
+#include "routes/call_workers.h"
 #include "routes/server.h"
+#include "scheduler/execs.h"
+#include "scheduler/waiters.h"
+#include "status/pull_reports.h"
 #include "worker/programs.h"
 #include "worker/worker.h"
+#include "workflow/runs.h"
+
+/* No part sees this. The routes get `routes`, and the rest of them only their own arguments. */
+struct reconciler {
+	struct route_parts routes;
+	struct setup *setup;
+	struct forge_queue *forge;
+	struct github_tokens *github_tokens;
+	struct pusher *pusher;
+	struct packer *packer;
+	struct pull_reports *pull_reports;
+};
 
 struct arguments {
 	const char *data_dir, *config, *repo;
@@ -29,36 +52,133 @@ static int read_arguments(int argc, char **argv, struct arguments *arguments, st
 	return 0;
 }
 
-static int serve(const struct arguments *arguments, struct error *err)
+static void pass(void *context)
 {
-	scoped(config) config = { 0 };
-	owned(daemon) daemon = NULL;
+	const struct reconciler *all = context;
+	const struct route_parts *parts = &all->routes;
+
+	node_pass(parts->node);
+	tracker_pass(parts->tracker);
+	/* Before, for the tokens that operations wait for; after, for the records that changed. */
+	github_tokens_pass(all->github_tokens);
+	scheduler_pass(parts->scheduler);
+	github_tokens_pass(all->github_tokens);
+	runs_pass(parts->runs);
+	if (!ledger_is_dirty(parts->ledger))
+		node_collect_images(parts->node);
+	pusher_pass(all->pusher);
+	waiters_pass(parts->waiters);
+	pull_reports_pass(all->pull_reports);
+	packer_pass(all->packer);
+}
+
+/* Makes the parts that cannot fail to start. */
+static void start_parts(struct reconciler *all)
+{
+	struct route_parts *parts = &all->routes;
+	struct setup *setup = all->setup;
+	struct loop *loop = parts->loop;
+	struct ledger *ledger = parts->ledger;
+	struct node *node = parts->node;
+
+	all->forge = forge_queue_new(loop_events(loop), &setup->config->forge, &setup->remote);
+	parts->tracker = tracker_new(loop, setup, ledger, all->forge);
+	all->github_tokens = github_tokens_new(loop, setup, ledger, node);
+	parts->scheduler = scheduler_new(loop, setup, ledger, node, parts->tracker, all->github_tokens);
+	all->pusher = pusher_new(loop, setup, ledger);
+	all->packer = packer_new(loop, setup, ledger);
+	parts->waiters = waiters_new(loop, ledger, parts->tracker, parts->scheduler, all->pusher);
+	parts->execs = execs_new(loop, ledger, node);
+	parts->runs = runs_new(&(struct workflow_parts){ loop, setup, ledger, node, parts->tracker, parts->scheduler, all->forge });
+	parts->status = (struct status_sources){ loop, setup, ledger, all->pusher, node, parts->tracker, parts->scheduler };
+	all->pull_reports = pull_reports_new(loop, &parts->status, all->forge);
+	parts->call_workers = call_workers_new(loop, setup, parts->execs);
+}
+
+/* Each ends what it has under way, and answers whoever waits for it. The stacks go on running. */
+static void stop_parts(struct reconciler *all)
+{
+	struct route_parts *parts = &all->routes;
+
+	call_workers_free(take(parts->call_workers));
+	pull_reports_free(take(all->pull_reports));
+	runs_free(take(parts->runs));
+	execs_free(take(parts->execs));
+	waiters_free(take(parts->waiters));
+	packer_free(take(all->packer));
+	pusher_free(take(all->pusher));
+	scheduler_free(take(parts->scheduler));
+	github_tokens_free(take(all->github_tokens));
+	tracker_free(parts->tracker);
+	forge_queue_free(take(all->forge));
+}
+
+static int open_node(struct loop *loop, const struct setup *setup, const struct ledger *ledger,
+		     struct node **out, struct error *err)
+{
+	/* Booting writes a few small files, and must work on a full disk so that stacks can expire. */
+	reserve_give_up_some(setup->data_dir);
+
+	int result = node_open(loop, setup->data_dir, setup->config, ledger_records(ledger), out, err);
+
+	reserve_fill(setup->data_dir);
+	return result;
+}
+
+static int serve(const char *data_dir, const struct config *config, struct error *err)
+{
+	owned(char) keys = layout_path(data_dir, LAYOUT_API_KEYS);
+	struct reconciler all = { 0 };
+	owned(setup) setup = NULL;
+	owned(ledger) ledger = NULL;
+	owned(keyring) keyring = NULL;
+	owned(loop) loop = NULL;
+	owned(node) node = NULL;
 	owned(server) server = NULL;
 
-	if (config_load(arguments->config, &config, err) < 0 || server_check(&config, err) < 0)
+	if (setup_new(data_dir, config, &setup, err) < 0 ||
+	    ledger_open(data_dir, setup->settings.host, &ledger, err) < 0 ||
+	    keyring_open(keys, &keyring, err) < 0 || loop_new(&loop, err) < 0 ||
+	    open_node(loop, setup, ledger, &node, err) < 0)
 		return -1;
-	if (arguments->repo)
-		text_set(&config.repo, arguments->repo);
-	programs_open();
-	if (daemon_new(arguments->data_dir, &config, &daemon, err) < 0 ||
-	    server_new(&daemon->routes, &server, err) < 0)
+	all = (struct reconciler){ { loop, setup, ledger, keyring, node }, setup };
+	if (server_new(&all.routes, &server, err) < 0)
 		return -1;
 
-	owned(worker_standby) standby UNUSED = worker_standby_new(loop_events(daemon->loop));
+	owned(worker_standby) standby UNUSED = worker_standby_new(loop_events(loop));
 
 	/* The loop itself answers the watchdog, so a reconciler that blocks is started again. */
-	sd_event_set_watchdog(loop_events(daemon->loop), true);
+	sd_event_set_watchdog(loop_events(loop), true);
 	sd_notify(0, "READY=1");
-	return daemon_run(daemon, err);
+	start_parts(&all);
+	log_info("following %s as host '%s', on the %s runtime", setup->remote.shown_url,
+		 setup->settings.host, node_runtime_name(node));
+
+	int result = loop_run(loop, pass, &all, err);
+
+	stop_parts(&all);
+	return result < 0 ? -1 : reserve_flush(data_dir, ledger, err);
+}
+
+static int run(int argc, char **argv, struct error *err)
+{
+	struct arguments arguments = { 0 };
+	scoped(config) config = { 0 };
+
+	if (read_arguments(argc, argv, &arguments, err) < 0 ||
+	    config_load(arguments.config, &config, err) < 0 || server_check(&config, err) < 0)
+		return -1;
+	if (arguments.repo)
+		text_set(&config.repo, arguments.repo);
+	umask(022);
+	programs_open();
+	return serve(arguments.data_dir, &config, err);
 }
 
 int main(int argc, char **argv)
 {
-	struct arguments arguments = { 0 };
 	scoped(error) err = { 0 };
 
 	program_set_name();
-	if (read_arguments(argc, argv, &arguments, &err) < 0 || serve(&arguments, &err) < 0)
-		return error_report(&err);
-	return EXIT_SUCCESS;
+	return run(argc, argv, &err) < 0 ? error_report(&err) : EXIT_SUCCESS;
 }

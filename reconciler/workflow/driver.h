@@ -1,12 +1,13 @@
-/* Carries one run out, a step at a time. It holds nothing that a restart may not lose. */
+/*
+ * Carries one run out. It asks run_next() what to do, starts that step, and tries a failed step
+ * again. It holds nothing that a restart may not lose.
+ */
 #pragma once
 
-#include "daemon/daemon.h"
-
-#define TRAILER_RUN "Paddock-Run"
+#include "workflow/parts.h"
 
 /* The run is the ledger's, and must stay there for as long as the driver lives. */
-struct driver *driver_new(struct daemon *daemon, struct run *run);
+struct driver *driver_new(const struct workflow_parts *parts, struct run *run);
 /* Ends what is under way as interrupted. No reply of the forge may arrive afterwards. */
 void driver_free(struct driver *driver);
 

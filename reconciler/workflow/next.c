@@ -3,48 +3,48 @@
 #include "base/text.h"
 
 /*
- * A persona's last word on the head. What it said of an earlier one is void. The stack's services
+ * A persona's last verdict on the head. One on an earlier commit does not count. The stack's services
  * can kill a turn, so a refusal withdraws an approval but never a rejection.
  */
-static enum turn_verdict stance(const struct run *run, const char *persona)
+static enum turn_verdict verdict_on_head(const struct run *run, const char *persona)
 {
-	enum turn_verdict word = TURN_CONTINUE;
+	enum turn_verdict verdict = TURN_CONTINUE;
 
 	list_each (turn, &run->turns)
 		if (text_equal(turn->persona, persona) && text_equal(turn->head, run_head(run)) &&
-		    !(turn->refusal && word == TURN_REJECT))
-			word = turn->verdict;
-	return word;
+		    !(turn->refusal && verdict == TURN_REJECT))
+			verdict = turn->verdict;
+	return verdict;
 }
 
 /* What keeps the head from being merged, for the caller to free; NULL if nothing does. */
-static char *find_obstacle(const struct run *run, enum stage stage)
+static char *find_obstacle(const struct run *run, enum run_stack_state stack)
 {
 	list_each (persona, &run->workflow->personas)
-		if (stance(run, persona->name) == TURN_REJECT)
+		if (verdict_on_head(run, persona->name) == TURN_REJECT)
 			return text_format("%s has rejected %.7s", persona->name, run_head(run));
 	list_each (name, &run->workflow->signoff)
-		if (stance(run, *name) != TURN_APPROVE)
+		if (verdict_on_head(run, *name) != TURN_APPROVE)
 			return text_format("%s has not approved %.7s", *name, run_head(run));
-	if (stage != STAGE_VERIFIED)
+	if (stack != RUN_STACK_VERIFIED)
 		return text_format("the stack fails on %.7s", run_head(run));
 	return NULL;
 }
 
-static struct move conclude(const struct run *run)
+static struct run_decision conclude(const struct run *run)
 {
 	if (text_equal(run_head(run), run->basis))
-		return (struct move){ MOVE_END, .phase = RUN_UNCHANGED,
+		return (struct run_decision){ RUN_NEXT_END, .phase = RUN_UNCHANGED,
 				      .reason = text_copy("it was signed off without a commit") };
 	list_each (turn, &run->turns)
 		if (turn->touched)
-			return (struct move){ MOVE_OFFER,
+			return (struct run_decision){ RUN_NEXT_REVIEW,
 					      .reason = text_format("%s changed %s", turn->persona,
 								    turn->touched) };
 	if (run->workflow->merge_strategy == MERGE_MANUAL)
-		return (struct move){ MOVE_OFFER,
+		return (struct run_decision){ RUN_NEXT_REVIEW,
 				      .reason = text_copy("its merge_strategy is manual") };
-	return (struct move){ MOVE_MERGE };
+	return (struct run_decision){ RUN_NEXT_MERGE };
 }
 
 static size_t refusals_in_a_row(const struct run *run)
@@ -56,22 +56,22 @@ static size_t refusals_in_a_row(const struct run *run)
 	return count;
 }
 
-static struct move stop(char *reason)
+static struct run_decision stop(char *reason)
 {
-	return (struct move){ MOVE_END, .phase = RUN_STOPPED, .reason = reason };
+	return (struct run_decision){ RUN_NEXT_END, .phase = RUN_STOPPED, .reason = reason };
 }
 
-struct move run_next(const struct run *run, enum stage stage)
+struct run_decision run_next(const struct run *run, enum run_stack_state stack)
 {
 	const struct personas *personas = &run->workflow->personas;
 	size_t turns = run->turns.count;
 
-	if (stage == STAGE_GONE)
+	if (stack == RUN_STACK_GONE)
 		return stop(text_copy("its stack has expired, or was taken down"));
-	if (stage == STAGE_BUSY)
-		return (struct move){ MOVE_WAIT };
+	if (stack == RUN_STACK_BUSY)
+		return (struct run_decision){ RUN_NEXT_WAIT };
 
-	owned(char) obstacle = find_obstacle(run, stage);
+	owned(char) obstacle = find_obstacle(run, stack);
 
 	if (!obstacle)
 		return conclude(run);
@@ -79,10 +79,10 @@ struct move run_next(const struct run *run, enum stage stage)
 		return stop(text_format("after %zu turn%s, %s", turns, plural(turns), obstacle));
 	if (refusals_in_a_row(run) >= MAX(personas->count, 2U))
 		return stop(text_copy("every turn of a round was refused"));
-	return (struct move){ MOVE_TURN, .persona = &personas->items[turns % personas->count] };
+	return (struct run_decision){ RUN_NEXT_TURN, .persona = &personas->items[turns % personas->count] };
 }
 
-void move_release(struct move *move)
+void run_decision_release(struct run_decision *next)
 {
-	free(take(move->reason));
+	free(take(next->reason));
 }

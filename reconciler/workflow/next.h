@@ -3,28 +3,28 @@
 
 #include "model/run.h"
 
-/* How the run's stack stands to the head of its branch. */
-enum stage {
-	STAGE_BUSY,	/* it is on its way there, or waits for room */
-	STAGE_VERIFIED, /* it runs the head, and `verify` has passed */
-	STAGE_FAILING,
-	STAGE_GONE,
+/* Whether the run's stack runs the head of its branch. */
+enum run_stack_state {
+	RUN_STACK_BUSY,	/* it is on its way there, or waits for room */
+	RUN_STACK_VERIFIED, /* it runs the head, and `verify` has passed */
+	RUN_STACK_FAILING,
+	RUN_STACK_GONE,
 };
 
-enum move_kind {
-	MOVE_WAIT,
-	MOVE_TURN,
-	MOVE_MERGE,
-	MOVE_OFFER, /* leave the head for a person to merge */
-	MOVE_END,
+enum run_next_kind {
+	RUN_NEXT_WAIT,
+	RUN_NEXT_TURN,
+	RUN_NEXT_MERGE,
+	RUN_NEXT_REVIEW, /* leave the head for a person to merge */
+	RUN_NEXT_END,
 };
 
-struct move {
-	enum move_kind kind;
-	const struct persona *persona; /* for MOVE_TURN */
-	enum run_phase phase;	       /* for MOVE_END */
-	char *reason;		       /* for MOVE_OFFER and MOVE_END */
+struct run_decision {
+	enum run_next_kind kind;
+	const struct persona *persona; /* for RUN_NEXT_TURN */
+	enum run_phase phase;	       /* for RUN_NEXT_END */
+	char *reason;		       /* for RUN_NEXT_REVIEW and RUN_NEXT_END */
 };
 
-struct move run_next(const struct run *run, enum stage stage);
-void move_release(struct move *move);
+struct run_decision run_next(const struct run *run, enum run_stack_state stack);
+void run_decision_release(struct run_decision *next);

@@ -1,16 +1,19 @@
 /*
- * The runs of workflows. What a run has done is in the ledger, and run_next() tells what
- * follows from that, so after a crash a run simply goes on.
+ * The runs of workflows. What a run has done is in the ledger, and run_next() tells what follows
+ * from that, so after a crash a run simply goes on.
  */
 #pragma once
 
-#include "daemon/daemon.h"
+#include "workflow/parts.h"
 
-struct runs *runs_new(struct daemon *daemon);
+/* The struct is copied. */
+struct runs *runs_new(const struct workflow_parts *parts);
 /* Ends the turns and merges under way as interrupted. */
 void runs_free(struct runs *runs);
 
-/* Commits a run of a workflow of the main branch, and the request for its stack. Replies with it.
+/*
+ * Reads a workflow of the main branch, and commits the request for its stack and then the run.
+ * Unless it fails at once, it replies with runs_report().
  */
 int runs_start(struct runs *runs, const char *workflow, const char *task, const char *actor,
 	       struct reply reply, struct error *err);

@@ -43,19 +43,19 @@ static struct run *play(const char *workflow, const char *turns)
 	return run;
 }
 
-static char *describe(const struct move *move)
+static char *describe(const struct run_decision *next)
 {
-	switch (move->kind) {
-	case MOVE_WAIT:
+	switch (next->kind) {
+	case RUN_NEXT_WAIT:
 		return text_copy("wait");
-	case MOVE_TURN:
-		return text_format("turn: %s", move->persona->name);
-	case MOVE_MERGE:
+	case RUN_NEXT_TURN:
+		return text_format("turn: %s", next->persona->name);
+	case RUN_NEXT_MERGE:
 		return text_copy("merge");
-	case MOVE_OFFER:
-		return text_format("offer: %s", move->reason);
+	case RUN_NEXT_REVIEW:
+		return text_format("offer: %s", next->reason);
 	default:
-		return text_format("%s: %s", run_phase_name(move->phase), move->reason);
+		return text_format("%s: %s", run_phase_name(next->phase), next->reason);
 	}
 }
 
@@ -63,46 +63,46 @@ static void each_history_has_its_next_move(void **state UNUSED)
 {
 	static const struct {
 		const char *workflow, *turns;
-		enum stage stage;
+		enum run_stack_state stack;
 		const char *next;
 	} cases[] = {
-		{ AUTOMATIC, "", STAGE_VERIFIED, "turn: dev" },
-		{ AUTOMATIC, "", STAGE_FAILING, "turn: dev" },
-		{ AUTOMATIC, "Ca", STAGE_VERIFIED, "turn: ops" },
-		{ AUTOMATIC, "Caa", STAGE_VERIFIED, "merge" },
-		{ AUTOMATIC, "Caa", STAGE_BUSY, "wait" },
-		{ AUTOMATIC, "Caa", STAGE_FAILING, "turn: dev" },
-		{ AUTOMATIC, "Caa", STAGE_GONE,
+		{ AUTOMATIC, "", RUN_STACK_VERIFIED, "turn: dev" },
+		{ AUTOMATIC, "", RUN_STACK_FAILING, "turn: dev" },
+		{ AUTOMATIC, "Ca", RUN_STACK_VERIFIED, "turn: ops" },
+		{ AUTOMATIC, "Caa", RUN_STACK_VERIFIED, "merge" },
+		{ AUTOMATIC, "Caa", RUN_STACK_BUSY, "wait" },
+		{ AUTOMATIC, "Caa", RUN_STACK_FAILING, "turn: dev" },
+		{ AUTOMATIC, "Caa", RUN_STACK_GONE,
 		  "stopped: its stack has expired, or was taken down" },
-		{ AUTOMATIC, "caa", STAGE_VERIFIED,
+		{ AUTOMATIC, "caa", RUN_STACK_VERIFIED,
 		  "unchanged: it was signed off without a commit" },
-		{ PERSONAS, "Caa", STAGE_VERIFIED, "offer: its merge_strategy is manual" },
-		{ AUTOMATIC, "GrcCaa", STAGE_VERIFIED, "offer: dev changed stacks" },
+		{ PERSONAS, "Caa", RUN_STACK_VERIFIED, "offer: its merge_strategy is manual" },
+		{ AUTOMATIC, "GrcCaa", RUN_STACK_VERIFIED, "offer: dev changed stacks" },
 		/* A commit voids what was said before it, whoever makes it. */
-		{ AUTOMATIC, "CaA", STAGE_VERIFIED, "turn: dev" },
-		{ AUTOMATIC, "CaAca", STAGE_VERIFIED, "merge" },
-		{ AUTOMATIC, "RAa", STAGE_VERIFIED, "merge" },
+		{ AUTOMATIC, "CaA", RUN_STACK_VERIFIED, "turn: dev" },
+		{ AUTOMATIC, "CaAca", RUN_STACK_VERIFIED, "merge" },
+		{ AUTOMATIC, "RAa", RUN_STACK_VERIFIED, "merge" },
 		/* Only the last word counts, and anyone may reject. */
-		{ AUTOMATIC, "Raa", STAGE_VERIFIED, "turn: dev" },
-		{ AUTOMATIC, "Raac", STAGE_VERIFIED, "merge" },
-		{ AUTOMATIC, "Cacxxa", STAGE_VERIFIED, "turn: dev" },
+		{ AUTOMATIC, "Raa", RUN_STACK_VERIFIED, "turn: dev" },
+		{ AUTOMATIC, "Raac", RUN_STACK_VERIFIED, "merge" },
+		{ AUTOMATIC, "Cacxxa", RUN_STACK_VERIFIED, "turn: dev" },
 		/* A persona that fails has not changed its mind. */
-		{ AUTOMATIC, "Raax", STAGE_VERIFIED, "turn: qa" },
-		{ AUTOMATIC, "Raaraac", STAGE_VERIFIED, "merge" },
-		{ AUTOMATIC, "Raaraar", STAGE_VERIFIED,
+		{ AUTOMATIC, "Raax", RUN_STACK_VERIFIED, "turn: qa" },
+		{ AUTOMATIC, "Raaraac", RUN_STACK_VERIFIED, "merge" },
+		{ AUTOMATIC, "Raaraar", RUN_STACK_VERIFIED,
 		  "stopped: after 7 turns, dev has rejected 1" },
-		{ AUTOMATIC, "CaacaaC", STAGE_VERIFIED,
+		{ AUTOMATIC, "CaacaaC", RUN_STACK_VERIFIED,
 		  "stopped: after 7 turns, ops has not approved 2" },
-		{ AUTOMATIC, "Caacaac", STAGE_FAILING,
+		{ AUTOMATIC, "Caacaac", RUN_STACK_FAILING,
 		  "stopped: after 7 turns, the stack fails on 1" },
-		{ AUTOMATIC, "xxcxx", STAGE_VERIFIED, "turn: ops" },
-		{ AUTOMATIC, "Cxxx", STAGE_VERIFIED, "stopped: every turn of a round was refused" },
+		{ AUTOMATIC, "xxcxx", RUN_STACK_VERIFIED, "turn: ops" },
+		{ AUTOMATIC, "Cxxx", RUN_STACK_VERIFIED, "stopped: every turn of a round was refused" },
 	};
 
 	for (size_t i = 0; i < ARRAY_SIZE(cases); i++) {
 		owned(run) run = play(cases[i].workflow, cases[i].turns);
-		scoped(move) move = run_next(run, cases[i].stage);
-		owned(char) next = describe(&move);
+		scoped(run_decision) next = run_next(run, cases[i].stack);
+		owned(char) next = describe(&next);
 
 		if (!text_equal(next, cases[i].next))
 			fail_msg("after '%s': '%s', not '%s'", cases[i].turns, next, cases[i].next);

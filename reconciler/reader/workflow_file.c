@@ -1,11 +1,13 @@
-#include "workflow/charter.h"
+#include "reader/workflow_file.h"
 
+#include "base/clock.h"
 #include "base/text.h"
 #include "git/files.h"
-#include "git/merge.h"
+#include "model/run.h"
+#include "reader/process.h"
 #include "spec/fields/name.h"
 #include "spec/yaml/limits.h"
-#include "workflow/role.h"
+#include "source/persona_command.h"
 
 static int find_workflow(struct repo *repo, struct run *run, struct error *err)
 {
@@ -27,7 +29,8 @@ static int find_workflow(struct repo *repo, struct run *run, struct error *err)
 			 run->basis, run->name);
 }
 
-int charter_read(struct repo *repo, const char *spec_directory, struct run *run, struct error *err)
+/* Fills in `file`, `workflow` and `guarded` of a run that has its `name` and `basis`. */
+static int read_workflow(struct repo *repo, const char *spec_directory, struct run *run, struct error *err)
 {
 	scoped(buffer) text = { 0 };
 	scoped(problems) problems = { 0 };
@@ -45,32 +48,35 @@ int charter_read(struct repo *repo, const char *spec_directory, struct run *run,
 	strings_add_many(&run->guarded, spec_directory, WORKFLOW_DIRECTORY, ".github", ".gitea",
 			 ".forgejo");
 	list_each (persona, &run->workflow->personas) {
-		scoped(role) role = { 0 };
+		scoped(persona_command) command = { 0 };
 
-		if (role_read(repo, run->basis, persona, "", &role, err) < 0)
+		if (persona_command_read(repo, run->basis, persona, "", &command, err) < 0)
 			return error_wrap(err, "cannot use persona '%s' of %s", persona->name,
 					  run->file);
-		list_each (file, &role.files)
+		list_each (file, &command.files)
 			if (!strings_contain(&run->guarded, *file))
 				strings_add(&run->guarded, *file);
 	}
 	return 0;
 }
 
-int charter_find_touched(struct repo *repo, const struct run *run, const char *before,
-			 const char *after, const char **path, struct error *err)
+int reader_read_workflow(const json_t *arguments, json_t **result, struct error *err)
 {
-	*path = NULL;
-	list_each (guarded, &run->guarded) {
-		const struct pairs one = { &(struct pair){ *guarded, *guarded }, 1 };
-		bool differs = false;
+	owned(repo) repo = NULL;
+	owned(run) run = xalloc(sizeof(*run));
 
-		if (repo_differs_in(repo, before, after, &one, &differs, err) < 0)
-			return -1;
-		if (differs) {
-			*path = *guarded;
-			break;
-		}
-	}
+	*run = (struct run){ .id = text_copy(json_get_text(arguments, "id")),
+			     .name = text_copy(json_get_text(arguments, "workflow")),
+			     .task = text_copy(json_get_text(arguments, "task")),
+			     .actor = text_copy(json_get_text(arguments, "actor")),
+			     .started = clock_now(),
+			     .basis = text_copy(json_get_text(arguments, "basis")) };
+	if (reader_open_repo(&repo, err) < 0 || read_workflow(repo, reader_config()->path, run, err) < 0)
+		return -1;
+
+	const struct yaml_node *stack = run->workflow->stack;
+	owned(char) place = text_format("%s:%u:%u", run->file, stack->at.line, stack->at.column);
+
+	*result = json_pack("{so ss}", "run", run_to_json(run), "stack_place", place);
 	return 0;
 }

@@ -1,4 +1,4 @@
-#include "workflow/turn.h"
+#include "node/turn/turn.h"
 
 #include <fcntl.h>
 #include <string.h>
@@ -13,11 +13,11 @@
 #include "git/source_tree.h"
 #include "model/layout.h"
 #include "node/services/capture.h"
-#include "workflow/charter.h"
-#include "workflow/notes.h"
-#include "workflow/role.h"
+#include "source/guarded_paths.h"
+#include "node/turn/notes.h"
+#include "source/persona_command.h"
 
-/* The desk, as the persona sees it. */
+/* The turn's own /tmp, as the persona sees it. */
 #define CHECKOUT "/tmp/checkout"
 #define MAIN "/tmp/main"
 #define HOME "/tmp/home"
@@ -25,10 +25,10 @@
 #define NOTE "/tmp/note"
 #define VERDICT "/tmp/verdict"
 
-enum { GIT_TIMEOUT_S = 5 * 60, HANDOVER_MAX = 64 << 20 };
+enum { GIT_TIMEOUT_S = 5 * 60, EXPORT_MAX = 64 << 20 };
 
-/* Reads the notes, of size $1, and a pack. The rest: branch, basis, head and persona. */
-static const char lay_out_script[] =
+/* Reads $1 bytes of notes and then a pack. $2 to $5 are the branch, basis, head and persona. */
+static const char check_out_script[] =
 	"set -e; mkdir " HOME " " MAIN " " CHECKOUT "; head -c \"$1\" >" NOTES "; cd " CHECKOUT "\n"
 	"git init -q -b \"$2\"; echo \"$3\" >.git/shallow; git index-pack --stdin\n"
 	"git --work-tree=" MAIN " read-tree -u --reset \"$3\"; rm .git/index\n"
@@ -36,7 +36,7 @@ static const char lay_out_script[] =
 	"git config user.name \"$5\"; git config user.email \"$5@paddock.invalid\"";
 
 /* Prints the verdict and the note, each ended by a NUL, and a bundle of what is new since $1. */
-static const char hand_over_script[] =
+static const char export_script[] =
 	"set -e; for file in " VERDICT " " NOTE "; do\n"
 	"if [ -f $file ]; then head -c \"$2\" $file | tr -d '\\0'; fi; printf '\\0'; done\n"
 	"cd " CHECKOUT "; [ \"$(git rev-parse HEAD)\" = \"$1\" ] ||\n"
@@ -50,54 +50,54 @@ struct turn_order {
 	const char *verify;
 };
 
-struct sitting {
+struct turn_work {
 	const struct turn_order *order;
 	char *mirror;
 	struct repo *repo;
 	struct host *host;
-	struct service seat; /* a store, since that has no /src to tamper with */
+	struct service service; /* what the tasks run as: a store, which has no /src to tamper with */
 };
 
-static void sitting_release(struct sitting *sitting)
+static void turn_work_release(struct turn_work *work)
 {
-	free(sitting->mirror);
-	repo_free(sitting->repo);
-	if (sitting->host)
-		host_free(sitting->host);
+	free(work->mirror);
+	repo_free(work->repo);
+	if (work->host)
+		host_free(work->host);
 }
 
-static int run_script(struct sitting *sitting, const char *script, const struct strings *arguments,
+static int run_script(struct turn_work *work, const char *script, const struct strings *arguments,
 		      int input, struct capture *capture, struct error *err)
 {
 	scoped(strings) argv = { 0 };
-	const struct task_request request = { sitting->order->record, &sitting->seat, .argv = &argv,
+	const struct task_request request = { work->order->record, &work->service, .argv = &argv,
 					      .timeout_s = GIT_TIMEOUT_S, .isolated = true };
 
-	sitting->seat.workdir = "/tmp";
+	work->service.workdir = "/tmp";
 	strings_add_many(&argv, "/usr/bin/env", "-i", "PATH=/usr/bin:/bin", "sh", "-c", script,
 			 "turn");
 	strings_extend(&argv, arguments);
-	return capture_run(sitting->host, &request, input, HANDOVER_MAX, capture, err);
+	return capture_run(work->host, &request, input, EXPORT_MAX, capture, err);
 }
 
-/* A turn that a crash left running may still be writing, so the old desk is cleared after it. */
-static int clear_desk(struct sitting *sitting, struct error *err)
+/* A turn that a crash left running may still be writing, so the old /tmp is cleared after its end. */
+static int clear_tmp(struct turn_work *work, struct error *err)
 {
-	const struct record *record = sitting->order->record;
-	owned(char) desk = layout_stack_path(sitting->order->data_dir, record->incarnation,
+	const struct record *record = work->order->record;
+	owned(char) tmp = layout_stack_path(work->order->data_dir, record->incarnation,
 					     STACK_TURN_TMP);
 
-	task_end_isolated(sitting->host, record->name);
-	if (tree_remove(desk, err) < 0 || directory_make(desk, 0700, err) < 0)
+	task_end_isolated(work->host, record->name);
+	if (tree_remove(tmp, err) < 0 || directory_make(tmp, 0700, err) < 0)
 		return -1;
-	if (chown(desk, record->uid, record->uid) < 0)
-		return error_errno(err, "cannot give '%s' to the stack", desk);
+	if (chown(tmp, record->uid, record->uid) < 0)
+		return error_errno(err, "cannot give '%s' to the stack", tmp);
 	return 0;
 }
 
-static int lay_out(struct sitting *sitting, struct error *err)
+static int check_out(struct turn_work *work, struct error *err)
 {
-	const struct turn_order *order = sitting->order;
+	const struct turn_order *order = work->order;
 	const struct run *run = order->run;
 	owned(char) branch = run_branch(run);
 	owned_fd input = open(order->data_dir, O_TMPFILE | O_RDWR | O_CLOEXEC, 0400);
@@ -108,7 +108,7 @@ static int lay_out(struct sitting *sitting, struct error *err)
 	notes_compile(order->data_dir, run, &notes);
 	if (input < 0 || fd_write_all(input, notes.data, notes.size) < 0)
 		return error_errno(err, "cannot make a file in '%s'", order->data_dir);
-	if (pack_export_history(sitting->mirror, run->basis, run_head(run), input, err) < 0)
+	if (pack_export_history(work->mirror, run->basis, run_head(run), input, err) < 0)
 		return -1;
 
 	owned_fd reader = fd_reopen_reading(input);
@@ -117,11 +117,11 @@ static int lay_out(struct sitting *sitting, struct error *err)
 		return error_errno(err, "cannot read a file in '%s'", order->data_dir);
 	strings_addf(&arguments, "%zu", notes.size);
 	strings_add_many(&arguments, branch, run->basis, run_head(run), order->persona->name);
-	if (run_script(sitting, lay_out_script, &arguments, reader, &capture, err) < 0)
+	if (run_script(work, check_out_script, &arguments, reader, &capture, err) < 0)
 		return -1;
 	if (capture.end.status == 0)
 		return 0;
-	/* Not in the error, which is recorded. */
+	/* Git's output stays out of the error, since that goes into the audit trail. */
 	fputs(buffer_text(&capture.errors), stderr);
 	return error_set(err, FAULT_PASSING, "git cannot make a checkout in the stack");
 }
@@ -145,15 +145,15 @@ static void describe_turn(const struct turn_order *order, const char *prompt, st
 }
 
 /* From here on, FAULT_INPUT is the persona's doing. */
-static int perform(struct sitting *sitting, const struct role *role, struct error *err)
+static int run_persona(struct turn_work *work, const struct persona_command *command, struct error *err)
 {
-	const struct persona *persona = sitting->order->persona;
+	const struct persona *persona = work->order->persona;
 	owned(char) label = text_format("turn/%s", persona->name);
 	scoped(pairs) env = { 0 };
 	const struct task_request request = {
-		.record = sitting->order->record,
-		.service = &sitting->seat,
-		.argv = &role->argv,
+		.record = work->order->record,
+		.service = &work->service,
+		.argv = &command->argv,
 		.env = &env,
 		.label = label,
 		.timeout_s = persona->timeout_s,
@@ -162,9 +162,9 @@ static int perform(struct sitting *sitting, const struct role *role, struct erro
 	owned(task) task = NULL;
 	struct task_end end;
 
-	sitting->seat.workdir = CHECKOUT;
-	describe_turn(sitting->order, role->prompt, &env);
-	if (task_start(sitting->host, &request, &task, err) < 0)
+	work->service.workdir = CHECKOUT;
+	describe_turn(work->order, command->prompt, &env);
+	if (task_start(work->host, &request, &task, err) < 0)
 		return -1;
 	failpoint("turn.started");
 	if (task_wait(task, &end, err) < 0)
@@ -189,15 +189,15 @@ static int read_verdict(const char *text, enum turn_verdict *verdict, struct err
 }
 
 /* A request without its source is withdrawn, which would end the run. */
-static int check_sources(const struct sitting *sitting, const char *head, struct error *err)
+static int check_sources(const struct turn_work *work, const char *head, struct error *err)
 {
-	const struct release *release = sitting->order->record->release;
+	const struct release *release = work->order->record->release;
 
 	list_each (entry, &release->sources) {
 		const struct repo_source source = { head, entry->key, release->spec_directory };
 		owned(char) id = NULL;
 
-		if (repo_source_id(sitting->repo, &source, &id, err) == 0)
+		if (repo_source_id(work->repo, &source, &id, err) == 0)
 			continue;
 		if (err->kind == FAULT_PASSING)
 			return -1;
@@ -207,37 +207,37 @@ static int check_sources(const struct sitting *sitting, const char *head, struct
 	return 0;
 }
 
-static int admit_commits(const struct sitting *sitting, const char *bundle, size_t size,
+static int admit_commits(const struct turn_work *work, const char *bundle, size_t size,
 			 struct turn *turn, struct error *err)
 {
-	const struct run *run = sitting->order->run;
-	owned(char) directory = notes_directory(sitting->order->data_dir, run->id);
+	const struct run *run = work->order->run;
+	owned(char) directory = notes_directory(work->order->data_dir, run->id);
 	owned(char) quarantine = text_format("%s/quarantine", directory);
-	const struct bundle_rules rules = { sitting->mirror, quarantine, run_head(run),
+	const struct bundle_rules rules = { work->mirror, quarantine, run_head(run),
 					    run->workflow->autonomy_budget };
 	const char *touched = NULL;
 
 	if (bundle_admit(&rules, bundle, size, &turn->head, &turn->commits, err) < 0 ||
-	    check_sources(sitting, turn->head, err) < 0 ||
-	    charter_find_touched(sitting->repo, run, run_head(run), turn->head, &touched, err) < 0)
+	    check_sources(work, turn->head, err) < 0 ||
+	    guarded_paths_find_changed(work->repo, run, run_head(run), turn->head, &touched, err) < 0)
 		return -1;
 	turn->touched = text_copy(touched);
 	return 0;
 }
 
-static int hand_over(struct sitting *sitting, struct turn *turn, struct error *err)
+static int import_results(struct turn_work *work, struct turn *turn, struct error *err)
 {
-	const struct run *run = sitting->order->run;
+	const struct run *run = work->order->run;
 	scoped(strings) arguments = { 0 };
 	scoped(capture) capture = { 0 };
 
 	strings_add(&arguments, run_head(run));
 	strings_addf(&arguments, "%d", NOTE_MAX);
-	if (run_script(sitting, hand_over_script, &arguments, -1, &capture, err) < 0)
+	if (run_script(work, export_script, &arguments, -1, &capture, err) < 0)
 		return -1;
 	if (capture.truncated)
 		return error_set(err, FAULT_INPUT, "its commits take more than %d MiB",
-				 HANDOVER_MAX >> 20);
+				 EXPORT_MAX >> 20);
 
 	const char *verdict = buffer_text(&capture.output), *end = verdict + capture.output.size;
 	const char *note = verdict + strlen(verdict) + 1;
@@ -248,24 +248,24 @@ static int hand_over(struct sitting *sitting, struct turn *turn, struct error *e
 	const char *bundle = note + strlen(note) + 1;
 
 	if (read_verdict(verdict, &turn->verdict, err) < 0 ||
-	    note_write(sitting->order->data_dir, run, run->turns.count + 1, note, err) < 0)
+	    note_write(work->order->data_dir, run, run->turns.count + 1, note, err) < 0)
 		return -1;
-	return bundle < end ? admit_commits(sitting, bundle, (size_t)(end - bundle), turn, err) : 0;
+	return bundle < end ? admit_commits(work, bundle, (size_t)(end - bundle), turn, err) : 0;
 }
 
 static int turn_take(const struct turn_order *order, struct turn *turn, struct error *err)
 {
 	const struct run *run = order->run;
-	scoped(sitting) sitting = { order, layout_path(order->data_dir, LAYOUT_REPOSITORY),
-				    .seat = { .name = "turn", .type = SERVICE_STORE } };
-	scoped(role) role = { 0 };
+	scoped(turn_work) work = { order, layout_path(order->data_dir, LAYOUT_REPOSITORY),
+				    .service = { .name = "turn", .type = SERVICE_STORE } };
+	scoped(persona_command) command = { 0 };
 
-	if (host_connect_inside(order->data_dir, &sitting.host, err) < 0 ||
-	    repo_open_own(sitting.mirror, &sitting.repo, err) < 0 ||
-	    role_read(sitting.repo, run->basis, order->persona, MAIN, &role, err) < 0 ||
-	    clear_desk(&sitting, err) < 0 || lay_out(&sitting, err) < 0)
+	if (host_connect_inside(order->data_dir, &work.host, err) < 0 ||
+	    repo_open_own(work.mirror, &work.repo, err) < 0 ||
+	    persona_command_read(work.repo, run->basis, order->persona, MAIN, &command, err) < 0 ||
+	    clear_tmp(&work, err) < 0 || check_out(&work, err) < 0)
 		return -1;
-	if (perform(&sitting, &role, err) < 0 || hand_over(&sitting, turn, err) < 0) {
+	if (run_persona(&work, &command, err) < 0 || import_results(&work, turn, err) < 0) {
 		if (err->kind != FAULT_INPUT)
 			return -1;
 		turn_release(turn);

@@ -1,8 +1,8 @@
 /*
- * One persona's turn, from an empty desk to commits in the reconciler's repository.
+ * One persona's turn, from an empty directory to commits in the reconciler's repository.
  *
- * It is three tasks in the run's stack: one lays out a checkout, one is the persona, and one
- * hands back a bundle. So git runs on what a stack wrote only as that stack's user.
+ * It is three tasks in the run's stack: one makes a checkout, one is the persona, and one
+ * exports its commits as a bundle. So git runs on what a stack wrote only as that stack's user.
  */
 #pragma once
 

@@ -1,4 +1,4 @@
-#include "workflow/notes.h"
+#include "node/turn/notes.h"
 
 #include <string.h>
 

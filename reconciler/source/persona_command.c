@@ -1,4 +1,4 @@
-#include "workflow/role.h"
+#include "source/persona_command.h"
 
 #include <ctype.h>
 #include <string.h>
@@ -13,13 +13,13 @@
 #define OPERATORS "\n`|&;("
 
 /* What the next word of a command is. */
-enum place { PLACE_PROGRAM, PLACE_SCRIPT, PLACE_ARGUMENT };
+enum word_kind { WORD_PROGRAM, WORD_SCRIPT, WORD_ARGUMENT };
 
 struct search {
 	struct repo *repo;
-	const char *basis, *copy, *prompt;
-	struct role *role;
-	enum place place;
+	const char *basis, *main_path, *prompt;
+	struct persona_command *command;
+	enum word_kind next;
 };
 
 /* A file is looked for from the top of the repository, and then beside the workflow. */
@@ -39,37 +39,37 @@ static int find_file(const struct search *search, const char *word, char **found
 		if (repo_has_file(search->repo, search->basis, places[i], &there, err) < 0)
 			return -1;
 		if (there)
-			*found = text_format("%s/%s", search->copy, places[i]);
+			*found = text_format("%s/%s", search->main_path, places[i]);
 	}
 	/* Even where it was found in the second place, since a file in the first would hide it. */
 	if (there)
-		strings_add(&search->role->files, path);
+		strings_add(&search->command->files, path);
 	return 0;
 }
 
-static enum place place_after(const char *word, enum place place)
+static enum word_kind kind_after(const char *word, enum word_kind kind)
 {
-	static const char *const preludes[] = { "!",	   "{",	    "do",   "elif", "else",
+	static const char *const prefixes[] = { "!",	   "{",	    "do",   "elif", "else",
 						"env",	   "exec",  "if",   "nice", "then",
 						"timeout", "until", "while" };
 	static const char *const interpreters[] = { ".",    "bash", "bun", "dash",   "deno",
 						    "node", "perl", "php", "python", "python3",
 						    "ruby", "run",  "sh",  "source" };
 
-	if (place == PLACE_ARGUMENT || *word == '-' || isdigit((unsigned char)*word) ||
-	    strchr(word, '=') || text_index(word, preludes, ARRAY_SIZE(preludes)) >= 0)
-		return place;
+	if (kind == WORD_ARGUMENT || *word == '-' || isdigit((unsigned char)*word) ||
+	    strchr(word, '=') || text_index(word, prefixes, ARRAY_SIZE(prefixes)) >= 0)
+		return kind;
 	if (text_index(path_name(word), interpreters, ARRAY_SIZE(interpreters)) >= 0)
-		return PLACE_SCRIPT;
-	return PLACE_ARGUMENT;
+		return WORD_SCRIPT;
+	return WORD_ARGUMENT;
 }
 
 /* A program that is named without a slash is one from PATH, whatever the repository holds. */
 static int add_word(struct search *search, const char *word, struct buffer *into, struct error *err)
 {
 	bool is_first = into->size == 0;
-	bool is_run = search->place == PLACE_SCRIPT ||
-		      (search->place == PLACE_PROGRAM && strchr(word, '/'));
+	bool is_run = search->next == WORD_SCRIPT ||
+		      (search->next == WORD_PROGRAM && strchr(word, '/'));
 	const char *plain = text_after(word, "./") ? word + strlen("./") : word;
 	owned(char) found = NULL;
 
@@ -79,22 +79,22 @@ static int add_word(struct search *search, const char *word, struct buffer *into
 	if (!found && is_run && is_first && plain != word)
 		return error_set(err, FAULT_INPUT, "the main branch has no file '%s'", word);
 	buffer_add_text(into, found ? found : word);
-	search->place = found ? PLACE_ARGUMENT : place_after(word, search->place);
+	search->next = found ? WORD_ARGUMENT : kind_after(word, search->next);
 	return 0;
 }
 
 static int add_script(struct search *search, const char *text, struct buffer *into,
 		      struct error *err)
 {
-	for (search->place = PLACE_PROGRAM; *text;) {
+	for (search->next = WORD_PROGRAM; *text;) {
 		owned(char) gap = text_slice(text, strspn(text, SEPARATORS));
 		const char *start = text + strlen(gap);
 		owned(char) word = text_slice(start, strcspn(start, SEPARATORS));
 
 		if (strchr(gap, '>'))
-			search->place = PLACE_ARGUMENT;
+			search->next = WORD_ARGUMENT;
 		else if (strpbrk(gap, OPERATORS))
-			search->place = PLACE_PROGRAM;
+			search->next = WORD_PROGRAM;
 		buffer_add_text(into, gap);
 		if (add_word(search, word, into, err) < 0)
 			return -1;
@@ -103,32 +103,32 @@ static int add_script(struct search *search, const char *text, struct buffer *in
 	return 0;
 }
 
-int role_read(struct repo *repo, const char *basis, const struct persona *persona, const char *copy,
-	      struct role *role, struct error *err)
+int persona_command_read(struct repo *repo, const char *basis, const struct persona *persona, const char *main_path,
+	      struct persona_command *command, struct error *err)
 {
-	struct search search = { repo, basis, copy, persona->prompt, role };
+	struct search search = { repo, basis, main_path, persona->prompt, command };
 	const struct strings *argv = &persona->command.argv;
 
 	for (size_t i = 0; i < argv->count; i++) {
-		bool is_script = i > 0 && search.place == PLACE_SCRIPT &&
+		bool is_script = i > 0 && search.next == WORD_SCRIPT &&
 				 text_equal(argv->items[i - 1], "-c");
 		scoped(buffer) word = { 0 };
 
 		if ((is_script ? add_script : add_word)(&search, argv->items[i], &word, err) < 0)
 			return -1;
-		strings_add(&role->argv, buffer_text(&word));
+		strings_add(&command->argv, buffer_text(&word));
 	}
-	if (persona->prompt && find_file(&search, persona->prompt, &role->prompt, err) < 0)
+	if (persona->prompt && find_file(&search, persona->prompt, &command->prompt, err) < 0)
 		return -1;
-	if (persona->prompt && !role->prompt)
+	if (persona->prompt && !command->prompt)
 		return error_set(err, FAULT_INPUT, "the main branch has no file '%s'",
 				 persona->prompt);
 	return 0;
 }
 
-void role_release(struct role *role)
+void persona_command_release(struct persona_command *command)
 {
-	strings_release(&role->argv);
-	strings_release(&role->files);
-	free(take(role->prompt));
+	strings_release(&command->argv);
+	strings_release(&command->files);
+	free(take(command->prompt));
 }

@@ -167,7 +167,8 @@ static int write_edited(struct repo *repo, const git_commit *parent, const struc
 	return git_treebuilder_write(tree, builder) < 0 ? error_git(err, "cannot store a tree") : 0;
 }
 
-int commit_write_merged_tree(struct repo *repo, const char *ours, const char *theirs, char **tree, struct error *err)
+int commit_write_merged_tree(struct repo *repo, const char *ours, const char *theirs, char **tree,
+			     struct error *err)
 {
 	owned(git_commit) one = NULL;
 	owned(git_commit) other = NULL;

@@ -30,7 +30,8 @@ struct commit_draft {
 };
 
 /* Stores the tree that merging two commits gives, and gives its id. A conflict is an error. */
-int commit_write_merged_tree(struct repo *repo, const char *ours, const char *theirs, char **tree, struct error *err);
+int commit_write_merged_tree(struct repo *repo, const char *ours, const char *theirs, char **tree,
+			     struct error *err);
 /* Writes the parent's tree with the changes made, and gives the text to sign. */
 int commit_compose(struct repo *repo, const struct commit_draft *draft, char **content,
 		   struct error *err);

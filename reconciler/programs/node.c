@@ -6,10 +6,10 @@
 #include "node/inspect/log_page.h"
 #include "node/inspect/patch.h"
 #include "node/machine/connect.h"
-#include "worker/programs.h"
-#include "worker/serve.h"
 #include "node/turn/merge_tree.h"
 #include "node/turn/turn.h"
+#include "worker/programs.h"
+#include "worker/serve.h"
 
 static int prepare(const json_t *setup, struct error *err)
 {
@@ -40,7 +40,7 @@ int main(void)
 		{ "audit", audit_search_handle },
 		{ "verdict", audit_verdict_handle },
 		{ "turn", turn_handle },
-{ "merge-tree", merge_tree_handle },
+		{ "merge-tree", merge_tree_handle },
 		/* Any other kind is the name of an action. */
 		{ NULL, carry_out_order },
 	};

@@ -84,13 +84,16 @@ static void start_parts(struct reconciler *all)
 	all->forge = forge_queue_new(loop_events(loop), &setup->config->forge, &setup->remote);
 	parts->tracker = tracker_new(loop, setup, ledger, all->forge);
 	all->github_tokens = github_tokens_new(loop, setup, ledger, node);
-	parts->scheduler = scheduler_new(loop, setup, ledger, node, parts->tracker, all->github_tokens);
+	parts->scheduler = scheduler_new(loop, setup, ledger, node, parts->tracker,
+					 all->github_tokens);
 	all->pusher = pusher_new(loop, setup, ledger);
 	all->packer = packer_new(loop, setup, ledger);
 	parts->waiters = waiters_new(loop, ledger, parts->tracker, parts->scheduler, all->pusher);
 	parts->execs = execs_new(loop, ledger, node);
-	parts->runs = runs_new(&(struct workflow_parts){ loop, setup, ledger, node, parts->tracker, parts->scheduler, all->forge });
-	parts->status = (struct status_sources){ loop, setup, ledger, all->pusher, node, parts->tracker, parts->scheduler };
+	parts->runs = runs_new(&(struct workflow_parts){ loop, setup, ledger, node, parts->tracker,
+							 parts->scheduler, all->forge });
+	parts->status = (struct status_sources){ loop, setup,	       ledger,		all->pusher,
+						 node, parts->tracker, parts->scheduler };
 	all->pull_reports = pull_reports_new(loop, &parts->status, all->forge);
 	parts->call_workers = call_workers_new(loop, setup, parts->execs);
 }
@@ -116,10 +119,12 @@ static void stop_parts(struct reconciler *all)
 static int open_node(struct loop *loop, const struct setup *setup, const struct ledger *ledger,
 		     struct node **out, struct error *err)
 {
-	/* Booting writes a few small files, and must work on a full disk so that stacks can expire. */
+	/* Booting writes a few small files, and must work on a full disk so that stacks can expire.
+	 */
 	reserve_give_up_some(setup->data_dir);
 
-	int result = node_open(loop, setup->data_dir, setup->config, ledger_records(ledger), out, err);
+	int result = node_open(loop, setup->data_dir, setup->config, ledger_records(ledger), out,
+			       err);
 
 	reserve_fill(setup->data_dir);
 	return result;

@@ -7,7 +7,7 @@
 
 /* The run was allowed to merge by the workflow as it stood when it began. */
 static int check_workflow_unchanged(struct repo *repo, const struct run *run, const char *main,
-			 struct error *err)
+				    struct error *err)
 {
 	const struct pairs file = { &(struct pair){ run->file, run->file }, 1 };
 	bool follows = false, changed = false;
@@ -23,7 +23,7 @@ static int check_workflow_unchanged(struct repo *repo, const struct run *run, co
 }
 
 static int check_merge_commit(struct repo *repo, const struct run *run, const char *main,
-		       enum merge_method *method, struct error *err)
+			      enum merge_method *method, struct error *err)
 {
 	const struct pairs everything = { &(struct pair){ ".", "." }, 1 };
 	scoped(merge) merge = { 0 };
@@ -46,8 +46,8 @@ static int check_merge_commit(struct repo *repo, const struct run *run, const ch
 }
 
 /* What only a person may settle is FAULT_INPUT. */
-static int check(struct repo *repo, const struct run *run, const char *main, enum merge_method *method,
-		  struct error *err)
+static int check(struct repo *repo, const struct run *run, const char *main,
+		 enum merge_method *method, struct error *err)
 {
 	bool contained = false, ahead = false;
 
@@ -81,7 +81,8 @@ int reader_check_merge(const json_t *arguments, json_t **result, struct error *e
 
 	if (!mergeable && err->kind != FAULT_INPUT)
 		return -1;
-	*result = json_pack("{si so}", "method", (int)method, "obstacle", json_text(mergeable ? NULL : err->text));
+	*result = json_pack("{si so}", "method", (int)method, "obstacle",
+			    json_text(mergeable ? NULL : err->text));
 	return 0;
 }
 
@@ -92,7 +93,8 @@ int merge_check_decode(const json_t *result, enum merge_method *method, const ch
 	json_int_t number = json_integer_value(given);
 
 	if (!json_is_integer(given) || number < 0 || number > MERGE_BY_COMMIT)
-		return error_set(err, FAULT_PASSING, "the reader's check of the merge is malformed");
+		return error_set(err, FAULT_PASSING,
+				 "the reader's check of the merge is malformed");
 	*method = (enum merge_method)number;
 	*obstacle = json_get_text(result, "obstacle");
 	return 0;

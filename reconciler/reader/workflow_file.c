@@ -5,9 +5,9 @@
 #include "git/files.h"
 #include "model/run.h"
 #include "reader/process.h"
+#include "source/persona_command.h"
 #include "spec/fields/name.h"
 #include "spec/yaml/limits.h"
-#include "source/persona_command.h"
 
 static int find_workflow(struct repo *repo, struct run *run, struct error *err)
 {
@@ -30,7 +30,8 @@ static int find_workflow(struct repo *repo, struct run *run, struct error *err)
 }
 
 /* Fills in `file`, `workflow` and `guarded` of a run that has its `name` and `basis`. */
-static int read_workflow(struct repo *repo, const char *spec_directory, struct run *run, struct error *err)
+static int read_workflow(struct repo *repo, const char *spec_directory, struct run *run,
+			 struct error *err)
 {
 	scoped(buffer) text = { 0 };
 	scoped(problems) problems = { 0 };
@@ -71,7 +72,8 @@ int reader_read_workflow(const json_t *arguments, json_t **result, struct error 
 			     .actor = text_copy(json_get_text(arguments, "actor")),
 			     .started = clock_now(),
 			     .basis = text_copy(json_get_text(arguments, "basis")) };
-	if (reader_open_repo(&repo, err) < 0 || read_workflow(repo, reader_config()->path, run, err) < 0)
+	if (reader_open_repo(&repo, err) < 0 ||
+	    read_workflow(repo, reader_config()->path, run, err) < 0)
 		return -1;
 
 	const struct yaml_node *stack = run->workflow->stack;

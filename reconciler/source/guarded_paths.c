@@ -3,7 +3,7 @@
 #include "git/merge.h"
 
 int guarded_paths_find_changed(struct repo *repo, const struct run *run, const char *before,
-			 const char *after, const char **path, struct error *err)
+			       const char *after, const char **path, struct error *err)
 {
 	*path = NULL;
 	list_each (guarded, &run->guarded) {

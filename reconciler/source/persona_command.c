@@ -103,8 +103,8 @@ static int add_script(struct search *search, const char *text, struct buffer *in
 	return 0;
 }
 
-int persona_command_read(struct repo *repo, const char *basis, const struct persona *persona, const char *main_path,
-	      struct persona_command *command, struct error *err)
+int persona_command_read(struct repo *repo, const char *basis, const struct persona *persona,
+			 const char *main_path, struct persona_command *command, struct error *err)
 {
 	struct search search = { repo, basis, main_path, persona->prompt, command };
 	const struct strings *argv = &persona->command.argv;

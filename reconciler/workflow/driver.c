@@ -54,7 +54,8 @@ static enum run_stack_state find_stack_state(const struct run_step *step)
 {
 	const struct workflow_parts *parts = step->parts;
 	const struct record *record = ledger_record(parts->ledger, step->stack);
-	const struct release *wanted = map_get(&tracker_desired(parts->tracker)->releases, step->stack);
+	const struct release *wanted = map_get(&tracker_desired(parts->tracker)->releases,
+					       step->stack);
 
 	if (!map_get(ledger_requests(parts->ledger), step->stack) ||
 	    (record && (record->state == RECORD_EXPIRED || record->state == RECORD_EXPIRING)))

@@ -19,9 +19,9 @@ static const char *main_branch(const struct run_step *step)
 /* `keeps_head` is false if the main branch has the changes in other commits, as after a squash. */
 static void end_as_merged(struct run_step *step, bool keeps_head)
 {
-	owned(char) reason =
-		text_format(keeps_head ? "%.7s is on %s" : "the changes of %.7s are on %s",
-			    run_head(step->run), main_branch(step));
+	owned(char) reason = text_format(keeps_head ? "%.7s is on %s" :
+						      "the changes of %.7s are on %s",
+					 run_head(step->run), main_branch(step));
 
 	failpoint("run.landed");
 	run_log_end(&step->log, RESULT_OK, reason);
@@ -167,7 +167,8 @@ static int deliver(struct merge_step *merge, struct error *err)
 	struct run_step *step = merge->step;
 
 	if (merge->method == MERGE_ALREADY_DONE || merge->method == MERGE_ALREADY_COPIED) {
-		run_log_event(&step->log, ACTION_MERGE, RESULT_OK, "the main branch has it already");
+		run_log_event(&step->log, ACTION_MERGE, RESULT_OK,
+			      "the main branch has it already");
 		end_as_merged(step, merge->method == MERGE_ALREADY_DONE);
 		return 0;
 	}
@@ -175,7 +176,8 @@ static int deliver(struct merge_step *merge, struct error *err)
 		end_for_review(step, step->push_refusal);
 		return 0;
 	}
-	if (!merge->review_reason && run_log_begin(&step->log, ACTION_MERGE, step->activity, err) < 0)
+	if (!merge->review_reason &&
+	    run_log_begin(&step->log, ACTION_MERGE, step->activity, err) < 0)
 		return -1;
 	if (step->parts->setup->config->forge.kind != FORGE_NONE)
 		open_pull(merge);
@@ -195,7 +197,8 @@ static void on_checked(const struct reader_reply *reply, void *context)
 	scoped(error) err = { 0 };
 
 	merge->call = NULL;
-	if (reply->failure || merge_check_decode(reply->result, &merge->method, &obstacle, &err) < 0) {
+	if (reply->failure ||
+	    merge_check_decode(reply->result, &merge->method, &obstacle, &err) < 0) {
 		run_step_finish(merge->step, reply->failure ? reply->failure : &err);
 		return;
 	}
@@ -216,7 +219,8 @@ static int start_check(struct merge_step *merge, struct error *err)
 	text_set(&merge->main, tracker_main(tracker)->revision);
 	merge->state = MERGE_STEP_CHECKING;
 	merge->call = readers_send(tracker_readers(tracker), READER_REQUESTS, "check-merge",
-				   merge_check_arguments(step->run, merge->main), on_checked, merge);
+				   merge_check_arguments(step->run, merge->main), on_checked,
+				   merge);
 	return 0;
 }
 

@@ -3,8 +3,8 @@
 #include "base/text.h"
 
 /*
- * A persona's last verdict on the head. One on an earlier commit does not count. The stack's services
- * can kill a turn, so a refusal withdraws an approval but never a rejection.
+ * A persona's last verdict on the head. One on an earlier commit does not count. The stack's
+ * services can kill a turn, so a refusal withdraws an approval but never a rejection.
  */
 static enum turn_verdict verdict_on_head(const struct run *run, const char *persona)
 {
@@ -35,15 +35,17 @@ static struct run_decision conclude(const struct run *run)
 {
 	if (text_equal(run_head(run), run->basis))
 		return (struct run_decision){ RUN_NEXT_END, .phase = RUN_UNCHANGED,
-				      .reason = text_copy("it was signed off without a commit") };
+					      .reason = text_copy(
+						      "it was signed off without a commit") };
 	list_each (turn, &run->turns)
 		if (turn->touched)
-			return (struct run_decision){ RUN_NEXT_REVIEW,
-					      .reason = text_format("%s changed %s", turn->persona,
-								    turn->touched) };
+			return (struct run_decision){
+				RUN_NEXT_REVIEW,
+				.reason = text_format("%s changed %s", turn->persona, turn->touched)
+			};
 	if (run->workflow->merge_strategy == MERGE_MANUAL)
 		return (struct run_decision){ RUN_NEXT_REVIEW,
-				      .reason = text_copy("its merge_strategy is manual") };
+					      .reason = text_copy("its merge_strategy is manual") };
 	return (struct run_decision){ RUN_NEXT_MERGE };
 }
 
@@ -79,7 +81,8 @@ struct run_decision run_next(const struct run *run, enum run_stack_state stack)
 		return stop(text_format("after %zu turn%s, %s", turns, plural(turns), obstacle));
 	if (refusals_in_a_row(run) >= MAX(personas->count, 2U))
 		return stop(text_copy("every turn of a round was refused"));
-	return (struct run_decision){ RUN_NEXT_TURN, .persona = &personas->items[turns % personas->count] };
+	return (struct run_decision){ RUN_NEXT_TURN,
+				      .persona = &personas->items[turns % personas->count] };
 }
 
 void run_decision_release(struct run_decision *next)

@@ -5,7 +5,7 @@
 
 /* Whether the run's stack runs the head of its branch. */
 enum run_stack_state {
-	RUN_STACK_BUSY,	/* it is on its way there, or waits for room */
+	RUN_STACK_BUSY,	    /* it is on its way there, or waits for room */
 	RUN_STACK_VERIFIED, /* it runs the head, and `verify` has passed */
 	RUN_STACK_FAILING,
 	RUN_STACK_GONE,

@@ -89,7 +89,8 @@ void run_starts_add(struct run_starts *starts, const char *workflow, const char 
 
 	json_t *arguments = json_pack("{ss so so so ss}", "id", start->id, "workflow",
 				      json_text(workflow), "task", json_text(task), "actor",
-				      json_text(actor), "basis", tracker_main(starts->tracker)->revision);
+				      json_text(actor), "basis",
+				      tracker_main(starts->tracker)->revision);
 
 	start->call = readers_send(tracker_readers(starts->tracker), READER_MAIN, "workflow",
 				   arguments, on_workflow_read, start);

@@ -1,4 +1,5 @@
-/* New runs on their way into the ledger: a reader reads the workflow, then its stack is requested. */
+/* New runs on their way into the ledger: a reader reads the workflow, then its stack is requested.
+ */
 #pragma once
 
 #include "workflow/parts.h"

@@ -24,7 +24,8 @@ void run_step_end_run(struct run_step *step, enum run_phase phase, const char *r
 
 	step->run->phase = phase;
 	text_set(&step->run->reason, reason);
-	run_log_event(&step->log, ACTION_RUN, phase == RUN_STOPPED ? RESULT_FAILED : RESULT_OK, why);
+	run_log_event(&step->log, ACTION_RUN, phase == RUN_STOPPED ? RESULT_FAILED : RESULT_OK,
+		      why);
 	requests_withdraw(tracker_requests(step->parts->tracker), step->stack, ACTOR_PADDOCK,
 			  "its run has ended", &stacks, &already_gone);
 	loop_wake(step->parts->loop);
@@ -40,7 +41,8 @@ int run_step_push(struct run_step *step, const char *commit, const char *branch,
 	scoped(process) command = { 0 };
 
 	remote_push_command(&step->parts->setup->remote, commit, branch, &command);
-	return subprocess_start(loop_events(step->parts->loop), &command, &options, &step->git, err);
+	return subprocess_start(loop_events(step->parts->loop), &command, &options, &step->git,
+				err);
 }
 
 void run_step_release(struct run_step *step)

@@ -91,10 +91,10 @@ int turn_step_start(struct run_step *step, const struct persona *persona, bool v
 		return -1;
 	text_set(&run->incarnation, record->incarnation);
 
-	owned(json) arguments = json_pack(
-		"{ss ss so so so}", "persona", persona->name, "data_dir", parts->setup->data_dir,
-		"run", run_to_json(run), "record", record_to_json(record), "verify",
-		json_text(verified ? "passed" : why_failing(record)));
+	owned(json) arguments = json_pack("{ss ss so so so}", "persona", persona->name, "data_dir",
+					  parts->setup->data_dir, "run", run_to_json(run), "record",
+					  record_to_json(record), "verify",
+					  json_text(verified ? "passed" : why_failing(record)));
 	owned(char) subject = text_format("%s %s", run->id, persona->name);
 	const struct worker_request request = {
 		.kind = "turn",
@@ -106,7 +106,8 @@ int turn_step_start(struct run_step *step, const struct persona *persona, bool v
 	};
 
 	step->log.persona = persona->name;
-	text_move(&step->activity, text_format("turn %zu, %s", run->turns.count + 1, persona->name));
+	text_move(&step->activity,
+		  text_format("turn %zu, %s", run->turns.count + 1, persona->name));
 	if (run_log_begin(&step->log, ACTION_TURN, step->activity, err) < 0)
 		return -1;
 	step->worker = worker_start(loop_events(parts->loop), WORKER_NODE, &request);

@@ -96,7 +96,8 @@ static void each_history_has_its_next_move(void **state UNUSED)
 		{ AUTOMATIC, "Caacaac", RUN_STACK_FAILING,
 		  "stopped: after 7 turns, the stack fails on 1" },
 		{ AUTOMATIC, "xxcxx", RUN_STACK_VERIFIED, "turn: ops" },
-		{ AUTOMATIC, "Cxxx", RUN_STACK_VERIFIED, "stopped: every turn of a round was refused" },
+		{ AUTOMATIC, "Cxxx", RUN_STACK_VERIFIED,
+		  "stopped: every turn of a round was refused" },
 	};
 
 	for (size_t i = 0; i < ARRAY_SIZE(cases); i++) {

@@ -13,8 +13,8 @@
 #include "git/source_tree.h"
 #include "model/layout.h"
 #include "node/services/capture.h"
-#include "source/guarded_paths.h"
 #include "node/turn/notes.h"
+#include "source/guarded_paths.h"
 #include "source/persona_command.h"
 
 /* The turn's own /tmp, as the persona sees it. */
@@ -55,7 +55,8 @@ struct turn_work {
 	char *mirror;
 	struct repo *repo;
 	struct host *host;
-	struct service service; /* what the tasks run as: a store, which has no /src to tamper with */
+	struct service
+		service; /* what the tasks run as: a store, which has no /src to tamper with */
 };
 
 static void turn_work_release(struct turn_work *work)
@@ -80,12 +81,13 @@ static int run_script(struct turn_work *work, const char *script, const struct s
 	return capture_run(work->host, &request, input, EXPORT_MAX, capture, err);
 }
 
-/* A turn that a crash left running may still be writing, so the old /tmp is cleared after its end. */
+/* A turn that a crash left running may still be writing, so the old /tmp is cleared after its end.
+ */
 static int clear_tmp(struct turn_work *work, struct error *err)
 {
 	const struct record *record = work->order->record;
 	owned(char) tmp = layout_stack_path(work->order->data_dir, record->incarnation,
-					     STACK_TURN_TMP);
+					    STACK_TURN_TMP);
 
 	task_end_isolated(work->host, record->name);
 	if (tree_remove(tmp, err) < 0 || directory_make(tmp, 0700, err) < 0)
@@ -145,7 +147,8 @@ static void describe_turn(const struct turn_order *order, const char *prompt, st
 }
 
 /* From here on, FAULT_INPUT is the persona's doing. */
-static int run_persona(struct turn_work *work, const struct persona_command *command, struct error *err)
+static int run_persona(struct turn_work *work, const struct persona_command *command,
+		       struct error *err)
 {
 	const struct persona *persona = work->order->persona;
 	owned(char) label = text_format("turn/%s", persona->name);
@@ -219,7 +222,8 @@ static int admit_commits(const struct turn_work *work, const char *bundle, size_
 
 	if (bundle_admit(&rules, bundle, size, &turn->head, &turn->commits, err) < 0 ||
 	    check_sources(work, turn->head, err) < 0 ||
-	    guarded_paths_find_changed(work->repo, run, run_head(run), turn->head, &touched, err) < 0)
+	    guarded_paths_find_changed(work->repo, run, run_head(run), turn->head, &touched, err) <
+		    0)
 		return -1;
 	turn->touched = text_copy(touched);
 	return 0;
@@ -257,7 +261,7 @@ static int turn_take(const struct turn_order *order, struct turn *turn, struct e
 {
 	const struct run *run = order->run;
 	scoped(turn_work) work = { order, layout_path(order->data_dir, LAYOUT_REPOSITORY),
-				    .service = { .name = "turn", .type = SERVICE_STORE } };
+				   .service = { .name = "turn", .type = SERVICE_STORE } };
 	scoped(persona_command) command = { 0 };
 
 	if (host_connect_inside(order->data_dir, &work.host, err) < 0 ||

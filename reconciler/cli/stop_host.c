@@ -1,4 +1,4 @@
-#include "daemon/shutdown.h"
+#include "cli/stop_host.h"
 
 #include <poll.h>
 #include <signal.h>

@@ -180,7 +180,7 @@ static int write_signed(const struct trail *trail, struct commit_draft draft, ch
 int trail_sign_commit(const struct trail *trail, struct commit_draft draft, char **id,
 		      struct error *err)
 {
-	return write_signed(trail, draft, id, err) < 0 ? -1 : repo_settle(trail->repo, err);
+	return write_signed(trail, draft, id, err) < 0 ? -1 : repo_flush(trail->repo, err);
 }
 
 /* Writes the commit on top of `*tip`, and leaves its id there. */
@@ -233,7 +233,7 @@ int trail_flush(struct trail *trail, struct error *err)
 		bool ends_batch = done % COMMITS_IN_MEMORY == 0 || done == trail->pending.count;
 
 		if (write_pending(trail, &trail->pending.items[done - 1], &tip, err) < 0 ||
-		    (ends_batch && repo_settle(trail->repo, err) < 0))
+		    (ends_batch && repo_flush(trail->repo, err) < 0))
 			return error_wrap(err, "cannot write the audit trail");
 	}
 	failpoint("trail.objects-written");

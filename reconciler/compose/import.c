@@ -36,7 +36,7 @@ bool is_valid_value(const struct compose_service *service, const char *key, cons
 	scoped(problems) problems = { 0 };
 	struct report report = { service->import->query->file, &problems };
 	owned(char) called = text_format("'%s'", key);
-	const struct subject subject = { &report, called, at };
+	const struct field_context subject = { &report, called, at };
 	owned(yaml_node) node = yaml_node_from_json(value, at);
 	const struct field *field = type_service.fields;
 	struct service trial = { 0 };

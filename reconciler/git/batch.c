@@ -114,14 +114,14 @@ int batch_attach(struct repo *repo, struct error *err)
 }
 
 /* One stage for one object. `store` is the objects' directory. Returns -1 with errno set. */
-typedef int stage(int store, const char *aside, const char *id, const struct object *object);
+typedef int stage(int store, const char *temporary, const char *id, const struct object *object);
 
-static int write_aside(int store, const char *aside, const char *id UNUSED,
-		       const struct object *object)
+static int write_temporary(int store, const char *temporary, const char *id UNUSED,
+			   const struct object *object)
 {
 	uLongf size = compressBound(object->bytes.size);
 	owned(char) packed = xalloc(size);
-	owned_fd file = openat(store, aside, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0444);
+	owned_fd file = openat(store, temporary, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0444);
 
 	if (compress2((Bytef *)packed, &size, (const Bytef *)object->bytes.data, object->bytes.size,
 		      Z_BEST_SPEED) != Z_OK)
@@ -140,28 +140,28 @@ static int sync_at(int directory, const char *name)
 	return file < 0 ? -1 : fsync(file);
 }
 
-static int sync_aside(int store, const char *aside, const char *id UNUSED,
-		      const struct object *object UNUSED)
+static int sync_temporary(int store, const char *temporary, const char *id UNUSED,
+			  const struct object *object UNUSED)
 {
-	return sync_at(store, aside);
+	return sync_at(store, temporary);
 }
 
-static int give_name(int store, const char *aside, const char *id,
-		     const struct object *object UNUSED)
+static int rename_into_place(int store, const char *temporary, const char *id,
+			     const struct object *object UNUSED)
 {
 	owned(char) directory = text_slice(id, 2);
 	owned(char) path = text_format("%s/%s", directory, id + 2);
 
 	/* Packing, which may be running, removes a directory that is empty. */
-	while (renameat(store, aside, store, path) < 0)
-		if (errno != ENOENT || faccessat(store, aside, F_OK, 0) < 0 ||
+	while (renameat(store, temporary, store, path) < 0)
+		if (errno != ENOENT || faccessat(store, temporary, F_OK, 0) < 0 ||
 		    (mkdirat(store, directory, 0755) < 0 && errno != EEXIST))
 			return -1;
 	return 0;
 }
 
 /* If the directory is gone again, the object is in a pack. */
-static int sync_name(int store, const char *aside UNUSED, const char *id,
+static int sync_name(int store, const char *temporary UNUSED, const char *id,
 		     const struct object *object UNUSED)
 {
 	owned(char) directory = text_slice(id, 2);
@@ -169,19 +169,19 @@ static int sync_name(int store, const char *aside UNUSED, const char *id,
 	return sync_at(store, directory) < 0 && errno != ENOENT ? -1 : 0;
 }
 
-static int discard(int store, const char *aside, const char *id UNUSED,
+static int discard(int store, const char *temporary, const char *id UNUSED,
 		   const struct object *object UNUSED)
 {
-	unlinkat(store, aside, 0);
+	unlinkat(store, temporary, 0);
 	return 0;
 }
 
 static int for_each(const struct batch *batch, int store, stage *act)
 {
 	list_each (entry, &batch->objects) {
-		owned(char) aside = text_format("tmp_batch_%s", entry->key);
+		owned(char) temporary = text_format("tmp_batch_%s", entry->key);
 
-		if (act(store, aside, entry->key, entry->value) < 0)
+		if (act(store, temporary, entry->key, entry->value) < 0)
 			return -1;
 	}
 	return 0;
@@ -197,8 +197,9 @@ int batch_flush(struct repo *repo, struct error *err)
 	owned(char) path = text_format("%sobjects", git_repository_path(repo->git));
 	owned_fd store = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
 
-	if (store < 0 || for_each(batch, store, write_aside) < 0 ||
-	    for_each(batch, store, sync_aside) < 0 || for_each(batch, store, give_name) < 0 ||
+	if (store < 0 || for_each(batch, store, write_temporary) < 0 ||
+	    for_each(batch, store, sync_temporary) < 0 ||
+	    for_each(batch, store, rename_into_place) < 0 ||
 	    for_each(batch, store, sync_name) < 0 || fsync(store) < 0) {
 		error_fill_code(err, errno, "cannot write to '%s'", path);
 		for_each(batch, store, discard);

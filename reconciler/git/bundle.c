@@ -25,7 +25,7 @@ static int split(const char *bytes, size_t size, char **head, size_t *pack_at, s
 	return 0;
 }
 
-/* New objects go there, and the mirror's are seen through it. */
+/* Creates a repository for the new objects, with the mirror's objects as its alternates. */
 static int open_quarantine(const struct bundle_rules *rules, struct error *err)
 {
 	owned(char) info = text_format("%s/info", rules->quarantine);

@@ -1,4 +1,4 @@
-/* Commits that were made in a sandbox, on their way into the reconciler's own repository. */
+/* Imports commits that were made in a sandbox into the reconciler's own repository. */
 #pragma once
 
 #include "base/buffer.h"
@@ -8,7 +8,7 @@ struct bundle_rules {
 	const char *mirror;
 	const char *quarantine; /* a path on the mirror's file system that nothing else uses */
 	const char *base;	/* the bundle's HEAD must descend from it */
-	unsigned budget;	/* by at most so many commits */
+	unsigned budget;	/* the most commits that it may add */
 };
 
 /*

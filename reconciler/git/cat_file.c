@@ -33,7 +33,7 @@ char *cat_file_short_id(struct cat_file *reader, const char *id)
 {
 	if (strlen(id) <= GIT_OID_HEXSZ)
 		return text_copy(id);
-	/* No object hashes to a cut id. This holds for the process, which is only a command. */
+	/* No object hashes to a shortened id. The setting is global, but only commands get here. */
 	git_libgit2_opts(GIT_OPT_ENABLE_STRICT_HASH_VERIFICATION, 0);
 
 	char *cut = text_slice(id, GIT_OID_HEXSZ);

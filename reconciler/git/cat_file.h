@@ -1,5 +1,5 @@
 /*
- * A source of objects for libgit2 that asks `git cat-file`. Only for the files of this folder.
+ * A source of objects for libgit2 that asks `git cat-file`. Private to this folder.
  *
  * libgit2 knows only ids of the length of SHA-1. So it is given each SHA-256 id cut to that
  * length, also within commits and trees, and git is asked with the whole id again.

@@ -35,6 +35,6 @@ int commit_write_merged_tree(struct repo *repo, const char *ours, const char *th
 /* Writes the parent's tree with the changes made, and gives the text to sign. */
 int commit_compose(struct repo *repo, const struct commit_draft *draft, char **content,
 		   struct error *err);
-/* Writes that text as a signed commit. No ref moves, and see repo_settle(). */
+/* Writes that text as a signed commit. No ref moves, and it is durable only after repo_flush(). */
 int commit_write(struct repo *repo, const char *content, const char *signature, char **id,
 		 struct error *err);

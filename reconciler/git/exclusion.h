@@ -11,11 +11,11 @@ int exclusion_hash(struct repo *repo, const git_tree *tree, const char *left_out
 		   bool *remains, struct error *err);
 
 /* What remains of one entry of a tree. */
-struct kept {
+struct remainder {
 	const git_tree_entry *entry; /* NULL if nothing remains */
 	git_oid id;		     /* as if the excluded path had never been there */
 	const char *left_out;	     /* the path still to skip below it, or NULL */
 };
 
 int exclusion_apply(struct repo *repo, const git_tree_entry *entry, const char *left_out,
-		    struct kept *kept, struct error *err);
+		    struct remainder *remainder, struct error *err);

@@ -30,7 +30,7 @@ char *local_git_directory(const char *path)
 	return NULL;
 }
 
-/* If the owner changes after this look, git's own check of ownership stops the far side. */
+/* If the owner changes after this look, git's own check of ownership stops the serving git. */
 static bool find_other_owner(const char *path, struct owner *owner)
 {
 	owned(char) directory = local_git_directory(path);
@@ -41,7 +41,8 @@ static bool find_other_owner(const char *path, struct owner *owner)
 	*owner = (struct owner){ .uid = status.st_uid, .account = getpwuid(status.st_uid) };
 	if (owner->account)
 		owner->gid = owner->account->pw_gid;
-	else /* `chown USER` leaves root's group on a directory, and that must not be lent out. */
+	else /* `chown USER` leaves root's group on a directory, and that must not be given to the
+		user. */
 		owner->gid = status.st_gid != 0 ? status.st_gid : NOBODY;
 	return true;
 }
@@ -96,7 +97,7 @@ static bool may_enter(const struct owner *owner, const struct stat *directory)
 	return directory->st_mode & (is_in_group(owner, directory->st_gid) ? S_IXGRP : S_IXOTH);
 }
 
-char *local_obstacle(const char *path, uid_t *owner)
+char *local_closed_directory(const char *path, uid_t *owner)
 {
 	owned(char) above = text_copy(path);
 	struct owner found;

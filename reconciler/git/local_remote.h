@@ -1,4 +1,4 @@
-/* A remote that is a directory of this machine. Only for the files of this folder. */
+/* Reaches a remote that is a directory of this machine, as its owner. Private to this folder. */
 #pragma once
 
 #include <sys/types.h>
@@ -13,4 +13,4 @@ char *local_git_directory(const char *path);
 char *local_service_command(const char *path, const char *service);
 
 /* A directory above the repository that its owner may not enter, or NULL. */
-char *local_obstacle(const char *path, uid_t *owner);
+char *local_closed_directory(const char *path, uid_t *owner);

@@ -25,7 +25,7 @@ static int list_entries(const char *mirror, const struct repo_source *source,
 	return process_run(&command, NULL, LIST_TIMEOUT_MS, entries, err);
 }
 
-/* A source that is itself among the specs is given whole. */
+/* A source that lies within the specs' directory is exported whole. */
 static bool is_left_out(const struct repo_source *source, const char *path)
 {
 	const char *rest = source->left_out ? text_after(path, source->left_out) : NULL;

@@ -1,4 +1,4 @@
-/* What was committed, in a form that stock git can take in where it has no repository. */
+/* Exports files or commits of the mirror as a pack, for a git in a sandbox that cannot see it. */
 #pragma once
 
 #include "git/repo.h"
@@ -6,7 +6,7 @@
 
 /*
  * Writes a listing for `git update-index -z --index-info`, and then a pack of the files in it:
- * those of the source, and the .gitignore files above it. Nothing else of the commit is given away.
+ * those of the source, and the .gitignore files above it. Nothing else of the commit is included.
  */
 int pack_export_source(const char *mirror, const struct repo_source *source, int to,
 		       size_t *listing_size, struct error *err);

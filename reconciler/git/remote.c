@@ -37,7 +37,7 @@ static const char *const cleared_variables[] = {
 	"SUDO_UID", /* with it, root trusts the repositories of the user who ran sudo */
 };
 
-/* These overrule root's own configuration. Git does not pass them on to the far side. */
+/* These overrule root's own configuration. Git does not pass them on to the serving git. */
 static const char *const settings[] = {
 	"core.hooksPath=/dev/null",
 	"core.fsync=objects,derived-metadata,reference",
@@ -227,10 +227,11 @@ static void begin(const struct remote *remote, struct process *command)
 /* Ends the options: nothing that follows can be taken for one. */
 static void add_url(const struct remote *remote, const char *service, struct process *command)
 {
-	owned(char) far_side = remote->local ? local_service_command(remote->url, service) : NULL;
+	owned(char) remote_command = remote->local ? local_service_command(remote->url, service) :
+						     NULL;
 
-	if (far_side)
-		strings_addf(&command->argv, "--%s=%s", service, far_side);
+	if (remote_command)
+		strings_addf(&command->argv, "--%s=%s", service, remote_command);
 	strings_add_many(&command->argv, "--", remote->url);
 }
 

@@ -1,10 +1,10 @@
 /*
  * The repository that Paddock follows, reached through stock git. These
- * functions only prepare commands; the daemon runs them without waiting.
+ * functions only prepare commands; the reconciler runs them without waiting.
  *
  * A remote branch B is mirrored at refs/remotes/origin/B. For a local repository
- * that another user owns, git's far side runs as that user, so root never runs
- * its hooks, obeys its configuration or leaves files in it.
+ * that another user owns, the serving git (upload-pack or receive-pack) runs as that user, so root
+ * never runs its hooks, obeys its configuration or leaves files in it.
  */
 #pragma once
 

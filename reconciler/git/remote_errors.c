@@ -9,7 +9,7 @@ enum { REASON_MAX = 400 };
 
 #define HINT_CREDENTIALS "git runs as root and cannot ask: give root a key or a credential helper"
 
-/* The more telling first: git closes with general remarks, after the cause. */
+/* The most specific come first, because git prints general remarks after the real cause. */
 static const struct cause {
 	const char *mark;
 	const char *hint;
@@ -56,7 +56,7 @@ static const struct cause rules[] = {
 };
 
 /* The line without git's labels, and with single spaces. */
-static char *plain(const char *line)
+static char *strip_labels(const char *line)
 {
 	static const char *const labels[] = { "remote:", "fatal:", "error:", "ERROR:", "!" };
 	scoped(strings) words = { 0 };
@@ -85,11 +85,11 @@ static const char *find_remedy_for_rule(const struct strings *lines)
 	return NULL;
 }
 
-/* Adds what the far side said in its own words, such as a hook's reason. */
-static void add_far_side(const struct strings *lines, const char *chosen, struct strings *parts)
+/* Adds the lines that the server printed, such as a hook's reason. */
+static void add_remote_lines(const struct strings *lines, const char *chosen, struct strings *parts)
 {
 	list_each (line, lines) {
-		owned(char) said = plain(*line);
+		owned(char) said = strip_labels(*line);
 
 		if (*line != chosen && text_after(*line, "remote:") && *said)
 			strings_add(parts, said);
@@ -97,7 +97,7 @@ static void add_far_side(const struct strings *lines, const char *chosen, struct
 }
 
 /* A server may repeat what it was sent. A user with no password may be a token. */
-static void blot_out(const struct remote *remote, char *text)
+static void redact(const struct remote *remote, char *text)
 {
 	const char *secret = remote->password && *remote->password ? remote->password :
 								     remote->user;
@@ -108,44 +108,45 @@ static void blot_out(const struct remote *remote, char *text)
 		memset(at, '*', strlen(secret));
 }
 
-static int explain_obstacle(const struct remote *remote, struct error *err)
+static int explain_closed_directory(const struct remote *remote, struct error *err)
 {
 	uid_t owner = 0;
-	owned(char) obstacle = remote->local ? local_obstacle(remote->url, &owner) : NULL;
+	owned(char) closed = remote->local ? local_closed_directory(remote->url, &owner) : NULL;
 
-	if (!obstacle)
+	if (!closed)
 		return 0;
 	error_set(err, FAULT_PASSING, "'%s' belongs to user %u, who may not enter '%s'",
-		  remote->shown_url, owner, obstacle);
+		  remote->shown_url, owner, closed);
 	return error_hint(err, "git reads a local repository as its owner: let that user in, "
 			       "or move the repository");
 }
 
-bool remote_was_refused(const char *complaints)
+bool remote_was_refused(const char *stderr_text)
 {
 	/* These are git's words for 401, 403 and 404. */
-	return strstr(complaints, "Authentication failed") ||
-	       strstr(complaints, "returned error: 403") || strstr(complaints, "/' not found");
+	return strstr(stderr_text, "Authentication failed") ||
+	       strstr(stderr_text, "returned error: 403") || strstr(stderr_text, "/' not found");
 }
 
-bool remote_take_retry(struct remote *remote, const char *complaints)
+bool remote_take_retry(struct remote *remote, const char *stderr_text)
 {
-	if (remote->retries_left == 0 || !remote_was_refused(complaints))
+	if (remote->retries_left == 0 || !remote_was_refused(stderr_text))
 		return false;
 	remote->retries_left--;
 	return true;
 }
 
-int remote_explain(const struct remote *remote, const char *complaints, struct error *err)
+int remote_explain(const struct remote *remote, const char *stderr_text, struct error *err)
 {
-	owned(char) safe = text_copy(complaints);
+	owned(char) safe = text_copy(stderr_text);
 	scoped(strings) lines = { 0 };
 	scoped(strings) parts = { 0 };
 	const char *chosen = NULL, *hint = NULL;
 
-	if (strstr(complaints, "does not appear to be") && explain_obstacle(remote, err) < 0)
+	if (strstr(stderr_text, "does not appear to be") &&
+	    explain_closed_directory(remote, err) < 0)
 		return -1;
-	blot_out(remote, safe);
+	redact(remote, safe);
 	strings_split(&lines, safe, "\r\n");
 	if (lines.count == 0)
 		return error_set(err, FAULT_PASSING, "git failed and did not say why");
@@ -159,10 +160,10 @@ int remote_explain(const struct remote *remote, const char *complaints, struct e
 	/* A refused ref is named by its commit, which would make each retry read differently. */
 	const char *target = strstr(chosen, "rejected]") ? strstr(chosen, " -> ") : NULL;
 	owned(char) first = target ? text_format("the remote refused %s", target + strlen(" -> ")) :
-				     plain(chosen);
+				     strip_labels(chosen);
 
 	strings_add(&parts, first);
-	add_far_side(&lines, chosen, &parts);
+	add_remote_lines(&lines, chosen, &parts);
 
 	owned(char) joined = strings_join(&parts, ": ");
 	owned(char) cut = text_slice(joined, strnlen(joined, REASON_MAX));

@@ -50,7 +50,10 @@ int repo_open_own(const char *path, struct repo **out, struct error *err)
 			 out, err);
 }
 
-/* Laid out here, aside and durably, because libgit2's own init does not survive a crash. */
+/*
+ * Builds the repository under another name and renames it, because libgit2's own init does not
+ * survive a crash.
+ */
 static int create(const char *path, struct error *err)
 {
 	static const char *const directories[] = { "objects/info", "objects/pack", "refs/heads" };
@@ -132,7 +135,7 @@ int repo_claim(const char *path, struct repo **out, struct error *err)
 	return 0;
 }
 
-int repo_settle(struct repo *repo, struct error *err)
+int repo_flush(struct repo *repo, struct error *err)
 {
 	return repo->batch ? batch_flush(repo, err) : 0;
 }
@@ -142,7 +145,7 @@ int repo_forget_old_packs(struct repo *repo, struct error *err)
 	const struct repo old = *repo;
 	owned(repo) other = NULL;
 
-	if (repo_settle(repo, err) < 0 ||
+	if (repo_flush(repo, err) < 0 ||
 	    repo_open_own(git_repository_path(repo->git), &other, err) < 0 ||
 	    batch_attach(other, err) < 0)
 		return -1;

@@ -27,7 +27,7 @@ int repo_open_own(const char *path, struct repo **out, struct error *err);
  */
 int repo_claim(const char *path, struct repo **out, struct error *err);
 /* Makes durable the objects that were written to a claimed repository. A failure loses none. */
-int repo_settle(struct repo *repo, struct error *err);
+int repo_flush(struct repo *repo, struct error *err);
 /*
  * Opens a claimed repository again, in place. libgit2 keeps every pack that it
  * has seen, with its descriptor and its cache, even after git has deleted the file.

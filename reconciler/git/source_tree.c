@@ -1,7 +1,7 @@
 /*
  * Writing a source to disk, as root, from a tree that anyone may have made.
  *
- * The tree is first weighed, so that what is too large is refused before a byte is
+ * The tree is first measured, so that what is too large is refused before a byte is
  * written. Then each entry is created, exclusively, in the open directory that was
  * just made for it: no path is ever resolved, so no link can lead anywhere.
  */
@@ -27,21 +27,21 @@ enum {
 	SYNC_EACH_MAX = 256,
 };
 
-struct weight {
+struct tree_size {
 	uint64_t entries, bytes;
 	unsigned levels;
 };
 
-struct checkout {
+struct writer {
 	struct repo *repo;
 	uid_t owner;
-	struct map weights; /* tree id -> struct weight: a repeated tree is weighed once */
+	struct map sizes; /* tree id -> struct tree_size: a repeated tree is measured once */
 	bool sync_each;
 };
 
-static void checkout_release(struct checkout *checkout)
+static void writer_release(struct writer *writer)
 {
-	map_release_with(&checkout->weights, free);
+	map_release_with(&writer->sizes, free);
 }
 
 /* Loads the source's directory. `left_out` is the path to skip within it, or NULL. */
@@ -86,78 +86,79 @@ static int check_entry(const git_tree_entry *entry, const char *path, struct err
 	return 0;
 }
 
-static int check_weight(const struct weight *weight, unsigned depth, struct error *err)
+static int check_size(const struct tree_size *tree_size, unsigned depth, struct error *err)
 {
-	if (weight->entries > SOURCE_ENTRIES_MAX)
+	if (tree_size->entries > SOURCE_ENTRIES_MAX)
 		return error_set(err, FAULT_INPUT, "it has more than %d files and directories",
 				 SOURCE_ENTRIES_MAX);
-	if (weight->bytes > MIB(SOURCE_TOTAL_MIB_MAX))
+	if (tree_size->bytes > MIB(SOURCE_TOTAL_MIB_MAX))
 		return error_set(err, FAULT_INPUT, "it is larger than %d MiB",
 				 SOURCE_TOTAL_MIB_MAX);
-	if (depth + weight->levels > TREE_DEPTH_MAX)
+	if (depth + tree_size->levels > TREE_DEPTH_MAX)
 		return error_set(err, FAULT_INPUT, "it is more than %d directories deep",
 				 TREE_DEPTH_MAX);
 	return 0;
 }
 
-static int weigh_tree(struct checkout *checkout, const git_tree *tree, const char *directory,
-		      const char *left_out, unsigned depth, struct weight *weight,
-		      struct error *err);
+static int measure_tree(struct writer *writer, const git_tree *tree, const char *directory,
+			const char *left_out, unsigned depth, struct tree_size *tree_size,
+			struct error *err);
 
-static int weigh_entry(struct checkout *checkout, const struct kept *kept, const char *path,
-		       unsigned depth, struct weight *weight, struct error *err)
+static int measure_entry(struct writer *writer, const struct remainder *remainder, const char *path,
+			 unsigned depth, struct tree_size *tree_size, struct error *err)
 {
-	if (git_tree_entry_type(kept->entry) != GIT_OBJECT_TREE) {
+	if (git_tree_entry_type(remainder->entry) != GIT_OBJECT_TREE) {
 		size_t size = 0;
 
-		if (object_size(checkout->repo, &kept->id, &size, err) < 0)
+		if (object_size(writer->repo, &remainder->id, &size, err) < 0)
 			return -1;
 		if (size > MIB(SOURCE_FILE_MIB_MAX))
 			return error_set(err, FAULT_INPUT, "'%s' is larger than %d MiB", path,
 					 SOURCE_FILE_MIB_MAX);
-		weight->bytes = size;
+		tree_size->bytes = size;
 		return 0;
 	}
 
-	owned(char) key = id_format(&kept->id);
+	owned(char) key = id_format(&remainder->id);
 	owned(git_tree) tree = NULL;
-	struct weight *known = map_get(&checkout->weights, key);
+	struct tree_size *known = map_get(&writer->sizes, key);
 
 	if (!known) {
 		known = xalloc(sizeof(*known));
-		map_put(&checkout->weights, key, known);
-		if (tree_load(checkout->repo, git_tree_entry_id(kept->entry), &tree, err) < 0 ||
-		    weigh_tree(checkout, tree, path, kept->left_out, depth + 1, known, err) < 0)
+		map_put(&writer->sizes, key, known);
+		if (tree_load(writer->repo, git_tree_entry_id(remainder->entry), &tree, err) < 0 ||
+		    measure_tree(writer, tree, path, remainder->left_out, depth + 1, known, err) <
+			    0)
 			return -1;
 		known->levels++;
 	}
-	*weight = *known;
+	*tree_size = *known;
 	return 0;
 }
 
-static int weigh_tree(struct checkout *checkout, const git_tree *tree, const char *directory,
-		      const char *left_out, unsigned depth, struct weight *weight,
-		      struct error *err)
+static int measure_tree(struct writer *writer, const git_tree *tree, const char *directory,
+			const char *left_out, unsigned depth, struct tree_size *tree_size,
+			struct error *err)
 {
-	if (check_weight(weight, depth, err) < 0)
+	if (check_size(tree_size, depth, err) < 0)
 		return -1;
 	for (size_t i = 0; i < git_tree_entrycount(tree); i++) {
 		const git_tree_entry *entry = git_tree_entry_byindex(tree, i);
 		owned(char) path = tree_path(directory, git_tree_entry_name(entry));
-		struct weight part = { 0 };
-		struct kept kept;
+		struct tree_size part = { 0 };
+		struct remainder remainder;
 
-		if (exclusion_apply(checkout->repo, entry, left_out, &kept, err) < 0)
+		if (exclusion_apply(writer->repo, entry, left_out, &remainder, err) < 0)
 			return -1;
-		if (!kept.entry)
+		if (!remainder.entry)
 			continue;
 		if (check_entry(entry, path, err) < 0 ||
-		    weigh_entry(checkout, &kept, path, depth, &part, err) < 0)
+		    measure_entry(writer, &remainder, path, depth, &part, err) < 0)
 			return -1;
-		weight->entries += part.entries + 1;
-		weight->bytes += part.bytes;
-		weight->levels = MAX(weight->levels, part.levels);
-		if (check_weight(weight, depth, err) < 0)
+		tree_size->entries += part.entries + 1;
+		tree_size->bytes += part.bytes;
+		tree_size->levels = MAX(tree_size->levels, part.levels);
+		if (check_size(tree_size, depth, err) < 0)
 			return -1;
 	}
 	return 0;
@@ -170,16 +171,16 @@ static int write_failure(const char *path, struct error *err)
 	return error_errno(err, "cannot write '%s'", path);
 }
 
-static int hand_over(const struct checkout *checkout, int fd, mode_t mode, const char *path,
-		     struct error *err)
+static int set_owner_and_mode(const struct writer *writer, int fd, mode_t mode, const char *path,
+			      struct error *err)
 {
-	if (fchown(fd, checkout->owner, checkout->owner) < 0 || fchmod(fd, mode) < 0 ||
-	    (checkout->sync_each && fsync(fd) < 0))
+	if (fchown(fd, writer->owner, writer->owner) < 0 || fchmod(fd, mode) < 0 ||
+	    (writer->sync_each && fsync(fd) < 0))
 		return write_failure(path, err);
 	return 0;
 }
 
-static int write_link(const struct checkout *checkout, const git_blob *blob, int parent,
+static int write_link(const struct writer *writer, const git_blob *blob, int parent,
 		      const char *path, struct error *err)
 {
 	size_t size = git_blob_rawsize(blob);
@@ -189,7 +190,7 @@ static int write_link(const struct checkout *checkout, const git_blob *blob, int
 	if (size == 0 || strlen(target) != size)
 		return error_set(err, FAULT_INPUT, "the link '%s' has no valid target", path);
 	if (symlinkat(target, parent, name) < 0 ||
-	    fchownat(parent, name, checkout->owner, checkout->owner, AT_SYMLINK_NOFOLLOW) < 0)
+	    fchownat(parent, name, writer->owner, writer->owner, AT_SYMLINK_NOFOLLOW) < 0)
 		return write_failure(path, err);
 	return 0;
 }
@@ -200,16 +201,16 @@ static bool is_lfs_pointer(const char *bytes, size_t size)
 	       memcmp(bytes, LFS_HEADING, strlen(LFS_HEADING)) == 0;
 }
 
-static int write_blob(const struct checkout *checkout, const git_tree_entry *entry, int parent,
+static int write_blob(const struct writer *writer, const git_tree_entry *entry, int parent,
 		      const char *path, struct error *err)
 {
 	git_filemode_t mode = git_tree_entry_filemode(entry);
 	owned(git_blob) blob = NULL;
 
-	if (git_blob_lookup(&blob, checkout->repo->git, git_tree_entry_id(entry)) < 0)
+	if (git_blob_lookup(&blob, writer->repo->git, git_tree_entry_id(entry)) < 0)
 		return error_git(err, "cannot read '%s'", path);
 	if (mode == GIT_FILEMODE_LINK)
-		return write_link(checkout, blob, parent, path, err);
+		return write_link(writer, blob, parent, path, err);
 	if (is_lfs_pointer(git_blob_rawcontent(blob), git_blob_rawsize(blob))) {
 		error_set(err, FAULT_INPUT, "'%s' is kept in Git LFS, which is not supported",
 			  path);
@@ -220,23 +221,23 @@ static int write_blob(const struct checkout *checkout, const git_tree_entry *ent
 
 	if (fd < 0 || fd_write_all(fd, git_blob_rawcontent(blob), git_blob_rawsize(blob)) < 0)
 		return write_failure(path, err);
-	return hand_over(checkout, fd, mode == GIT_FILEMODE_BLOB_EXECUTABLE ? 0755 : 0644, path,
-			 err);
+	return set_owner_and_mode(writer, fd, mode == GIT_FILEMODE_BLOB_EXECUTABLE ? 0755 : 0644,
+				  path, err);
 }
 
-static int write_tree(const struct checkout *checkout, const git_tree *tree, int fd,
+static int write_tree(const struct writer *writer, const git_tree *tree, int fd,
 		      const char *directory, const char *left_out, struct error *err);
 
-static int write_entry(const struct checkout *checkout, const struct kept *kept, int parent,
+static int write_entry(const struct writer *writer, const struct remainder *remainder, int parent,
 		       const char *directory, struct error *err)
 {
-	const char *name = git_tree_entry_name(kept->entry);
+	const char *name = git_tree_entry_name(remainder->entry);
 	owned(char) path = tree_path(directory, name);
 	owned(git_tree) tree = NULL;
 
-	if (git_tree_entry_type(kept->entry) != GIT_OBJECT_TREE)
-		return write_blob(checkout, kept->entry, parent, path, err);
-	if (tree_load(checkout->repo, git_tree_entry_id(kept->entry), &tree, err) < 0)
+	if (git_tree_entry_type(remainder->entry) != GIT_OBJECT_TREE)
+		return write_blob(writer, remainder->entry, parent, path, err);
+	if (tree_load(writer->repo, git_tree_entry_id(remainder->entry), &tree, err) < 0)
 		return -1;
 
 	owned_fd fd = mkdirat(parent, name, 0700) < 0 ?
@@ -245,39 +246,39 @@ static int write_entry(const struct checkout *checkout, const struct kept *kept,
 
 	if (fd < 0)
 		return write_failure(path, err);
-	return write_tree(checkout, tree, fd, path, kept->left_out, err);
+	return write_tree(writer, tree, fd, path, remainder->left_out, err);
 }
 
-static int write_tree(const struct checkout *checkout, const git_tree *tree, int fd,
+static int write_tree(const struct writer *writer, const git_tree *tree, int fd,
 		      const char *directory, const char *left_out, struct error *err)
 {
 	for (size_t i = 0; i < git_tree_entrycount(tree); i++) {
 		const git_tree_entry *entry = git_tree_entry_byindex(tree, i);
-		struct kept kept;
+		struct remainder remainder;
 
-		if (exclusion_apply(checkout->repo, entry, left_out, &kept, err) < 0 ||
-		    (kept.entry && write_entry(checkout, &kept, fd, directory, err) < 0))
+		if (exclusion_apply(writer->repo, entry, left_out, &remainder, err) < 0 ||
+		    (remainder.entry && write_entry(writer, &remainder, fd, directory, err) < 0))
 			return -1;
 	}
 	/* Last, so that the owner cannot change a directory while root is at work in it. */
-	return hand_over(checkout, fd, 0755, directory, err);
+	return set_owner_and_mode(writer, fd, 0755, directory, err);
 }
 
 int repo_source_write(struct repo *repo, const struct repo_source *source, int directory,
 		      uid_t owner, struct error *err)
 {
-	scoped(checkout) checkout = { .repo = repo, .owner = owner };
+	scoped(writer) writer = { .repo = repo, .owner = owner };
 	owned(git_tree) tree = NULL;
 	const char *left_out = NULL;
-	struct weight weight = { 0 };
+	struct tree_size tree_size = { 0 };
 
 	if (load_source(repo, source, &tree, &left_out, err) < 0 ||
-	    weigh_tree(&checkout, tree, source->directory, left_out, 0, &weight, err) < 0)
+	    measure_tree(&writer, tree, source->directory, left_out, 0, &tree_size, err) < 0)
 		return -1;
-	checkout.sync_each = weight.entries <= SYNC_EACH_MAX;
-	if (write_tree(&checkout, tree, directory, source->directory, left_out, err) < 0)
+	writer.sync_each = tree_size.entries <= SYNC_EACH_MAX;
+	if (write_tree(&writer, tree, directory, source->directory, left_out, err) < 0)
 		return -1;
-	if (!checkout.sync_each && syncfs(directory) < 0)
+	if (!writer.sync_each && syncfs(directory) < 0)
 		return write_failure(source->directory, err);
 	return 0;
 }

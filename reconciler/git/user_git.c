@@ -9,15 +9,15 @@
 #include "base/process.h"
 #include "base/text.h"
 
-enum { ANSWER_MAX = 256 << 20, COMPLAINT_MAX = 500 };
+enum { ANSWER_MAX = 256 << 20, STDERR_MAX = 500 };
 
 int user_git_start(struct user_git *git, const char *const *arguments, struct error *err)
 {
 	scoped(process) command = { 0 };
-	owned_fd complaints = process_input(NULL, 0);
+	owned_fd stderr_fd = process_input(NULL, 0);
 	int ends[2];
 
-	if (complaints < 0 || socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) < 0)
+	if (stderr_fd < 0 || socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) < 0)
 		return error_errno(err, "cannot run 'git'");
 
 	owned_fd ours = ends[0];
@@ -27,10 +27,9 @@ int user_git_start(struct user_git *git, const char *const *arguments, struct er
 	strings_add_many(&command.argv, "git", "--no-replace-objects");
 	strings_add_array(&command.argv, arguments);
 	pairs_set(&command.env, "LC_ALL", "C"); /* user_git_explain() reads the messages */
-	if (process_start(&command, (const int[]){ theirs, theirs, complaints }, &git->pid, err) <
-	    0)
+	if (process_start(&command, (const int[]){ theirs, theirs, stderr_fd }, &git->pid, err) < 0)
 		return -1;
-	git->complaints = fd_take(&complaints);
+	git->stderr_fd = fd_take(&stderr_fd);
 	git->socket = fdopen(fd_take(&ours), "r");
 	if (!git->socket)
 		out_of_memory();
@@ -46,10 +45,10 @@ void user_git_send(struct user_git *git, const char *line)
 
 int user_git_explain(const struct user_git *git, struct error *err)
 {
-	char said[COMPLAINT_MAX + 1] = "";
+	char said[STDERR_MAX + 1] = "";
 	scoped(strings) words = { 0 };
 
-	if (pread(git->complaints, said, COMPLAINT_MAX, 0) <= 0)
+	if (pread(git->stderr_fd, said, STDERR_MAX, 0) <= 0)
 		return error_set(err, FAULT_PASSING, "git failed and did not say why");
 	strings_split(&words, said, " \t\r\n");
 	strings_remove(&words, "fatal:");
@@ -67,7 +66,7 @@ void user_git_release(struct user_git *git)
 	if (!git->socket)
 		return;
 	fclose(git->socket);
-	close(git->complaints);
+	close(git->stderr_fd);
 	if (git->pid)
 		TEMP_FAILURE_RETRY(waitpid(git->pid, NULL, 0));
 	*git = (struct user_git){ 0 };

@@ -1,6 +1,6 @@
 /*
  * Running stock git for a user, with that user's directory, environment and configuration.
- * Only for the files of this folder.
+ * Private to this folder.
  */
 #pragma once
 
@@ -9,11 +9,11 @@
 #include "base/buffer.h"
 #include "base/error.h"
 
-/* A git that is running. Zeroed is none. */
+/* A running git process. A zeroed struct stands for none. */
 struct user_git {
 	pid_t pid;
-	FILE *socket;	/* its standard input and output; only read through the stream */
-	int complaints; /* a file with its standard error */
+	FILE *socket;  /* its standard input and output; only read through the stream */
+	int stderr_fd; /* a file with its standard error */
 };
 
 /* The arguments are those after "git", and end with NULL. */

@@ -15,7 +15,7 @@ int work_tree_hook_path(const char *top, const char *name, char **path, struct e
 	return 0;
 }
 
-/* NULL if git fails. */
+/* Runs git and returns its output, or NULL if it fails. */
 static char *answer_to(const char *const *arguments)
 {
 	scoped(error) ignored = { 0 };

@@ -9,12 +9,12 @@ struct comparison {
 	struct repo *repo;
 	const struct source_query *query;
 	const char *base;
-	struct pairs verdicts; /* source -> "changed" or "same", as stacks often share one */
+	struct pairs compared; /* source -> "changed" or "same", as stacks often share one */
 };
 
 static void comparison_release(struct comparison *comparison)
 {
-	pairs_release(&comparison->verdicts);
+	pairs_release(&comparison->compared);
 }
 
 /* Leaves NULL for a source that cannot be used, which is a problem of the spec. */
@@ -43,14 +43,14 @@ static int compare_source(struct comparison *comparison, const struct yaml_node 
 
 	if (!directory || refine_repository_path(&directory, &reported_elsewhere) < 0)
 		return 0;
-	if (!pairs_get(&comparison->verdicts, directory)) {
+	if (!pairs_get(&comparison->compared, directory)) {
 		if (find_source(comparison, comparison->base, directory, &before, err) < 0 ||
 		    find_source(comparison, comparison->query->commit, directory, &after, err) < 0)
 			return -1;
-		pairs_set(&comparison->verdicts, directory,
+		pairs_set(&comparison->compared, directory,
 			  text_equal(before, after) ? "same" : "changed");
 	}
-	if (text_equal(pairs_get(&comparison->verdicts, directory), "changed"))
+	if (text_equal(pairs_get(&comparison->compared, directory), "changed"))
 		*changed = true;
 	return 0;
 }
@@ -71,7 +71,7 @@ static int compare_sources(struct comparison *comparison, const struct yaml_node
 	return 0;
 }
 
-static bool says_the_same(const struct spec_document *before, const struct spec_document *after)
+static bool is_same_document(const struct spec_document *before, const struct spec_document *after)
 {
 	if (before == after)
 		return true;
@@ -96,7 +96,7 @@ static void index_documents(const struct spec_files *files, struct map *by_name)
 	}
 }
 
-/* Adds what shows without resolving anything. */
+/* Adds the problems that can be found without resolving anything. */
 static void check_file(const struct spec_file *file, const struct spec_files *head,
 		       struct problems *problems)
 {
@@ -120,7 +120,7 @@ static int add_changes(struct comparison *comparison, const struct spec_file *fi
 			continue;
 
 		const struct spec_document *older = map_get(before, document->stack->name);
-		bool changed = !older || !says_the_same(older, document);
+		bool changed = !older || !is_same_document(older, document);
 
 		if (!changed && compare_sources(comparison, document->root, &changed, err) < 0)
 			return -1;

@@ -16,8 +16,10 @@ struct changes {
 	struct problems problems; /* of the files that changed; with any, there are no changes */
 };
 
-/* From the commit `base` to that of the query, which must have a cache. No limit and no parent is
- * looked at. */
+/*
+ * Finds the changes from the commit `base` to that of the query, which must have a cache. It
+ * resolves no parent, and applies none of the host's limits.
+ */
 int changes_read(struct repo *repo, const struct source_query *query, const char *base,
 		 struct changes *changes, struct error *err);
 void changes_release(struct changes *changes);

@@ -3,7 +3,7 @@
 
 #include "model/desired.h"
 
-/* Spec files that share the top from which their sources are found. */
+/* Spec files that share a top: the directory that their `source` paths start from. */
 struct checkout {
 	char *top;	      /* absolute */
 	struct strings files; /* absolute */

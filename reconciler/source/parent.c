@@ -11,7 +11,7 @@ int parent_read(struct repo *repo, const struct source_query *query, const struc
 
 	struct stack *found = spec_files_find(&files, now->spec->name, &count);
 
-	/* Of rivals for the name, the one that has it. */
+	/* If several files claim the name, the parent is in the file that has it today. */
 	if (count > 1)
 		found = spec_file_find(map_get(&files.by_path, now->file), now->spec->name);
 	*out = found && found->children.allowed ? stack_ref(found) : NULL;
@@ -23,8 +23,8 @@ const struct children *parent_allowance(const struct config *config, const struc
 	return parent ? &parent->children : &config->children;
 }
 
-void parent_confine(const struct config *config, const struct stack *parent, struct stack *draft,
-		    struct terms *terms, struct cuts *cuts)
+void parent_apply_bounds(const struct config *config, const struct stack *parent,
+			 struct stack *draft, struct terms *terms, struct cuts *cuts)
 {
 	const struct children *children = parent_allowance(config, parent);
 	const struct bounds bounds = parent ? bounds_of_parent(parent) :

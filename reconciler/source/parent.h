@@ -1,5 +1,5 @@
 /*
- * The main branch's say in a stack that is declared elsewhere, in a pull request or a request.
+ * Applies the main branch's rules to a stack that is declared in a pull request or a request.
  * Such a stack keeps the definition of its parent that it began with, under today's limits.
  */
 #pragma once
@@ -18,5 +18,5 @@ int parent_read(struct repo *repo, const struct source_query *query, const struc
 /* What a parent allows its children; NULL stands for the host. */
 const struct children *parent_allowance(const struct config *config, const struct stack *parent);
 /* Cuts the draft down to that, and fills in the terms that follow from it. */
-void parent_confine(const struct config *config, const struct stack *parent, struct stack *draft,
-		    struct terms *terms, struct cuts *cuts);
+void parent_apply_bounds(const struct config *config, const struct stack *parent,
+			 struct stack *draft, struct terms *terms, struct cuts *cuts);

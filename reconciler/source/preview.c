@@ -53,7 +53,7 @@ static PRINTF_LIKE(2) bool decline(const struct preview *preview, const char *fo
 }
 
 /* The same for a mistake, which must not end a preview that runs. */
-#define postpone(preview, ...) \
+#define decline_for_now(preview, ...) \
 	((preview)->previewer->proposal->partial = true, decline(preview, __VA_ARGS__))
 
 /* The stack that is declared under the name, or the first of its slices. */
@@ -68,7 +68,10 @@ static const struct stack *find_on_main(const struct desired *main, const char *
 	return slice && slice->spec->slices ? slice->spec : NULL;
 }
 
-/* Who the parent is, or NULL. A stack of the main branch has no say in it. */
+/*
+ * The name of the preview's parent, or NULL. For a stack that the main branch has, that branch
+ * decides, whatever the pull request says.
+ */
 static const char *name_parent(const struct stack *declared, const struct stack *current)
 {
 	if (!current)
@@ -83,20 +86,21 @@ static bool choose_parent(struct preview *preview)
 	const struct proposal_query *query = preview->previewer->query;
 	const struct stack *declared = preview->declared;
 	const struct stack *current = find_on_main(query->main, declared->name);
-	bool doubtful = query->main->problems.count > 0;
+	bool main_has_problems = query->main->problems.count > 0;
 
 	if (!current && declared->renamed_from)
 		current = find_on_main(query->main, declared->renamed_from);
-	if (!current && doubtful && (preview->change->before || declared->renamed_from))
-		return postpone(preview, "it is not valid on the main branch");
+	if (!current && main_has_problems && (preview->change->before || declared->renamed_from))
+		return decline_for_now(preview, "it is not valid on the main branch");
 	if (!current && preview->change->before)
 		return decline(preview, "the main branch no longer declares it");
 
 	const char *name = name_parent(declared, current);
 	const struct release *parent = name ? map_get(&query->main->releases, name) : NULL;
 
-	if (name && !parent && doubtful)
-		return postpone(preview, "parent '%s' is not valid on the main branch", name);
+	if (name && !parent && main_has_problems)
+		return decline_for_now(preview, "parent '%s' is not valid on the main branch",
+				       name);
 	if (name && (!parent || !parent->spec->children.allowed))
 		return decline(preview, "the main branch has no '%s' with 'children'", name);
 	if (!name && declared->parent)
@@ -127,7 +131,7 @@ static const char *recorded_basis(const struct preview *preview)
 
 	if (!record || !text_equal(record->release->spec->parent, preview->parent->name))
 		return NULL;
-	/* One that returns from expiry starts anew. */
+	/* A preview that returns after it has expired starts from today's parent. */
 	if (record->state == RECORD_EXPIRED && !text_equal(record->release->revision, pull->head))
 		return NULL;
 	return record->release->terms.origin.basis;
@@ -159,7 +163,7 @@ static int read_basis(struct preview *preview, struct stack **out, struct error 
 				preview->parent->name);
 }
 
-/* Every previewed stack has `children`, so losing it is news only to one who edited it. */
+/* A preview always loses `children`, so that is reported only if the branch edited the key. */
 static bool asks_other_children(const struct preview *preview)
 {
 	const struct spec_document *before = preview->change->before;
@@ -175,8 +179,8 @@ static bool make_draft(struct preview *preview, struct cuts *cuts)
 	const struct stack *parent = preview->basis_parent;
 	const struct yaml_node *root = preview->change->document->root;
 	const struct stack *declared = preview->declared;
-	const struct heritage heritage = { parent, parent ? parent->children.defaults : NULL,
-					   yaml_node_key_position(root, "parent") };
+	const struct inheritance inheritance = { parent, parent ? parent->children.defaults : NULL,
+						 yaml_node_key_position(root, "parent") };
 	scoped(problems) problems = { 0 };
 	struct report report = { .file = preview->change->file->path, .problems = &problems };
 	owned(stack) whole = declared->parent ? NULL : stack_draft(declared);
@@ -186,12 +190,12 @@ static bool make_draft(struct preview *preview, struct cuts *cuts)
 			 "'children' has changed, but only that of the main branch applies");
 	if (whole)
 		bounds_cut_unique(whole, cuts);
-	preview->draft = whole ? inherit_defaults(&heritage, whole, &report) :
-				 inherit(&heritage, root, declared->name, &report);
+	preview->draft = whole ? inherit_defaults(&inheritance, whole, &report) :
+				 inherit(&inheritance, root, declared->name, &report);
 	if (problems.count > 0)
-		return postpone(preview, "%s%s",
-				whole ? "with the main branch's 'children.defaults', " : "",
-				problems.items[0].message);
+		return decline_for_now(preview, "%s%s",
+				       whole ? "with the main branch's 'children.defaults', " : "",
+				       problems.items[0].message);
 	if (parent && declared->parent && !text_equal(declared->parent, parent->name))
 		cuts_add(cuts, "parent", "'parent' asks for '%s', but the main branch has '%s'",
 			 declared->parent, parent->name);
@@ -216,7 +220,8 @@ static int find_sources(struct preview *preview, bool *found, struct error *err)
 		}
 		if (err->kind != FAULT_MISSING && err->kind != FAULT_INPUT)
 			return error_wrap(err, "cannot read source '%s'", *directory);
-		*found = postpone(preview, "cannot use source '%s': %s", *directory, err->text);
+		*found = decline_for_now(preview, "cannot use source '%s': %s", *directory,
+					 err->text);
 		error_release(err);
 		return 0;
 	}
@@ -281,8 +286,8 @@ static int add_preview(struct preview *preview, struct error *err)
 
 	if (!make_draft(preview, &cuts))
 		return 0;
-	parent_confine(previewer->query->config, preview->parent, preview->draft, &preview->terms,
-		       &cuts);
+	parent_apply_bounds(previewer->query->config, preview->parent, preview->draft,
+			    &preview->terms, &cuts);
 	cut_slices(preview, &cuts);
 	if (find_sources(preview, &found, err) < 0)
 		return -1;
@@ -348,7 +353,7 @@ static void retain(const struct previewer *previewer, const struct release *runn
 	scoped(cuts) cuts = { 0 };
 
 	origin_copy(&terms.origin, &running->terms.origin);
-	parent_confine(previewer->query->config, parent, draft, &terms, &cuts);
+	parent_apply_bounds(previewer->query->config, parent, draft, &terms, &cuts);
 	stack_seal(draft);
 	report_cuts(previewer->proposal, draft->name, &cuts);
 	map_put(&previewer->proposal->previews, draft->name,

@@ -1,4 +1,5 @@
-/* From a changed stack to its previews, under what the main branch allows. */
+/* Makes the previews of the stacks that a pull request changes, within what the main branch allows.
+ */
 #pragma once
 
 #include "model/proposal.h"

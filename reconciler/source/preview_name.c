@@ -22,7 +22,7 @@ static bool is_plain(const char *word)
 }
 
 /* The start of the text, at most `length` of it, and then a hash of `whole`. */
-static char *abridge(const char *text, size_t length, const char *whole)
+static char *shorten_with_hash(const char *text, size_t length, const char *whole)
 {
 	owned(char) hash = digest_text(whole);
 
@@ -47,7 +47,7 @@ static char *tag_of_branch(const char *branch)
 		else if (slug.size > 0 && slug.data[slug.size - 1] != '-')
 			buffer_add_text(&slug, "-");
 	}
-	return abridge(buffer_text(&slug), SLUG_LENGTH, branch);
+	return shorten_with_hash(buffer_text(&slug), SLUG_LENGTH, branch);
 }
 
 char *preview_name(const struct pull *pull, const char *stack)
@@ -58,5 +58,5 @@ char *preview_name(const struct pull *pull, const char *stack)
 
 	if (strlen(name) <= LIMIT_NAME_LENGTH)
 		return take(name);
-	return abridge(name, LIMIT_NAME_LENGTH - 1 - HASH_LENGTH, name);
+	return shorten_with_hash(name, LIMIT_NAME_LENGTH - 1 - HASH_LENGTH, name);
 }

@@ -171,7 +171,7 @@ static void follow(struct repo *repo, const struct source_query *at, const struc
 		text_set(&trace->former, spec->renamed_from);
 }
 
-static bool any_goes_on(const struct traces *traces)
+static bool any_is_open(const struct traces *traces)
 {
 	list_each (trace, traces)
 		if (trace->then)
@@ -197,7 +197,7 @@ int renames_find(struct repo *repo, const struct source_query *query, struct des
 
 	if (has_data(query->recorded, NULL))
 		list_traces(query->recorded, desired, &traces);
-	for (int i = 0; i < COMMITS_MAX && any_goes_on(&traces) && step_back(repo, &commit); i++) {
+	for (int i = 0; i < COMMITS_MAX && any_is_open(&traces) && step_back(repo, &commit); i++) {
 		const struct source_query earlier = { commit, query->directory,
 						      .cache = query->cache,
 						      .recorded = query->recorded };

@@ -1,6 +1,6 @@
 /*
- * Renames that only the branch's history tells of. One fetch may bring several commits, and the
- * last may name a former name that never ran here, or may have dropped `renamed_from` again.
+ * Finds renames that show only in the branch's history. One fetch may bring several commits, and
+ * the last may name a former name that never ran here, or may have dropped `renamed_from` again.
  */
 #pragma once
 

@@ -168,12 +168,12 @@ static int read_spec(struct resolver *resolver, struct stack **out, struct error
 					 basis.commit, spec->parent);
 	}
 	if (resolver->report.count == 0 && check_size(resolver, spec, model) == 0 && model) {
-		const struct heritage heritage = { model, model->children.defaults,
-						   yaml_node_key_position(resolver->document,
-									  "parent") };
+		const struct inheritance inheritance = { model, model->children.defaults,
+							 yaml_node_key_position(resolver->document,
+										"parent") };
 
 		stack_free(spec);
-		spec = inherit(&heritage, resolver->document, NULL, &resolver->report);
+		spec = inherit(&inheritance, resolver->document, NULL, &resolver->report);
 	}
 	if (resolver->report.count == 0 && spec->children.allowed)
 		report_at(&resolver->report, yaml_node_key_position(resolver->document, "children"),
@@ -279,8 +279,8 @@ int request_resolve(const struct request_query *query, const struct stack_reques
 	owned(stack) draft = stack_draft(spec);
 
 	bounds_cut_unique(draft, &cuts);
-	parent_confine(query->config, resolver.parent ? resolver.parent->spec : NULL, draft, &terms,
-		       &cuts);
+	parent_apply_bounds(query->config, resolver.parent ? resolver.parent->spec : NULL, draft,
+			    &terms, &cuts);
 	if (asked) {
 		cuts_refuse(&cuts, asked, &resolver.report);
 		refuse_excess_slices(&resolver, draft->slices, terms.max);

@@ -7,8 +7,9 @@
 #include "spec/stack/inherit.h"
 
 /* Cuts the draft down and completes it. Only what `asked` spells out is refused. */
-static void bound(struct stack *draft, const struct stack *parent, const struct host_limits *limits,
-		  const struct yaml_node *asked, struct report *report)
+static void apply_bounds(struct stack *draft, const struct stack *parent,
+			 const struct host_limits *limits, const struct yaml_node *asked,
+			 struct report *report)
 {
 	const struct bounds bounds = parent ? bounds_of_parent(parent) : (struct bounds){ 0 };
 	scoped(cuts) cuts = { 0 };
@@ -22,12 +23,12 @@ static void check_defaults(const struct resolution_query *query, const struct st
 			   struct report *report)
 {
 	const struct yaml_node *children = yaml_node_get(query->root, "children");
-	struct heritage heritage = { parent, yaml_node_get(children, "defaults"),
-				     yaml_node_key_position(children, "defaults") };
-	owned(stack) child = inherit(&heritage, NULL, parent->name, report);
+	struct inheritance inheritance = { parent, yaml_node_get(children, "defaults"),
+					   yaml_node_key_position(children, "defaults") };
+	owned(stack) child = inherit(&inheritance, NULL, parent->name, report);
 
 	if (child->digest)
-		bound(child, parent, query->limits, heritage.defaults, report);
+		apply_bounds(child, parent, query->limits, inheritance.defaults, report);
 }
 
 static struct stack *draft_of(const struct resolution_query *query, struct terms *terms,
@@ -40,9 +41,9 @@ static struct stack *draft_of(const struct resolution_query *query, struct terms
 
 	const struct children *children = &query->parent->children;
 	const struct bounds bounds = bounds_of_parent(query->parent);
-	struct heritage heritage = { query->parent, children->defaults,
-				     yaml_node_get(query->root, "parent")->at };
-	owned(stack) child = inherit(&heritage, query->root, query->declared->name, report);
+	struct inheritance inheritance = { query->parent, children->defaults,
+					   yaml_node_get(query->root, "parent")->at };
+	owned(stack) child = inherit(&inheritance, query->root, query->declared->name, report);
 
 	if (!child->digest)
 		return NULL;
@@ -95,7 +96,7 @@ static void resolve(struct resolution *resolution, const struct resolution_query
 
 	if (!draft)
 		return;
-	bound(draft, query->parent, query->limits, query->root, &report);
+	apply_bounds(draft, query->parent, query->limits, query->root, &report);
 	if (draft->children.defaults)
 		check_defaults(query, draft, &report);
 	if (query->limits)
@@ -104,7 +105,7 @@ static void resolve(struct resolution *resolution, const struct resolution_query
 		add_stacks(resolution, draft);
 }
 
-char *resolution_mark(const struct host_limits *limits)
+char *resolution_limits_key(const struct host_limits *limits)
 {
 	owned(json) mark = limits ? json_pack("[Ioo]", (json_int_t)limits->max_ttl_s,
 					      capacity_to_numbers(&limits->capacity),
@@ -116,13 +117,13 @@ char *resolution_mark(const struct host_limits *limits)
 
 void resolution_update(struct resolution *resolution, const struct resolution_query *query)
 {
-	owned(char) basis = text_format("%s %s", query->parent ? query->parent->digest : "",
-					query->limits_mark);
+	owned(char) inputs = text_format("%s %s", query->parent ? query->parent->digest : "",
+					 query->limits_key);
 
-	if (text_equal(basis, resolution->basis))
+	if (text_equal(inputs, resolution->inputs))
 		return;
 	resolution_release(resolution);
-	resolution->basis = take(basis);
+	resolution->inputs = take(inputs);
 	resolve(resolution, query);
 }
 
@@ -134,6 +135,6 @@ void resolution_release(struct resolution *resolution)
 	terms_release(&resolution->terms);
 	problems_release(&resolution->problems);
 	map_release_with(&resolution->releases, release_free);
-	free(resolution->basis);
+	free(resolution->inputs);
 	*resolution = (struct resolution){ 0 };
 }

@@ -1,4 +1,5 @@
-/* What one document comes to under its parent and the host's limits. */
+/* Resolves one document into its stacks, under its parent and the host's limits, and caches that.
+ */
 #pragma once
 
 #include "model/release.h"
@@ -6,7 +7,7 @@
 #include "spec/yaml/problem.h"
 
 struct resolution {
-	char *basis; /* stands for the parent and the limits that it was worked out for */
+	char *inputs; /* identifies the parent and the limits that it was resolved with */
 	struct {
 		struct stack **items; /* one, or one for each slice; none after a problem */
 		size_t count;
@@ -22,17 +23,17 @@ struct resolution_query {
 	const struct stack *declared;	  /* valid; for a child, only its heading */
 	const struct stack *parent;	  /* resolved and with `children`; NULL if it has none */
 	const struct host_limits *limits; /* or NULL */
-	const char *limits_mark;	  /* resolution_mark() of them */
+	const char *limits_key;		  /* resolution_limits_key() of them */
 };
 
-/* Differs for limits under which a document could come to something else. The caller frees it. */
-char *resolution_mark(const struct host_limits *limits);
+/* A cache key that changes with every limit that affects a resolution. The caller frees it. */
+char *resolution_limits_key(const struct host_limits *limits);
 
-/* Works it out again, unless it was last done with the same parent and limits. */
+/* Resolves the document again, unless it was last done with the same parent and limits. */
 void resolution_update(struct resolution *resolution, const struct resolution_query *query);
 void resolution_release(struct resolution *resolution);
 
-/* Each fills in, once, the terms that follow from a parent's word or from the host's. */
+/* Each fills in, once, the terms that the parent's `children` or the host's limits set. */
 void terms_of_child(struct terms *terms, const struct children *children,
 		    const struct capacity *pool);
 void terms_of_host(struct terms *terms, const struct host_limits *limits,

@@ -19,7 +19,7 @@ struct candidate {
 struct resolver {
 	const struct resolve_query *query;
 	struct problems *problems;
-	char *limits_mark;
+	char *limits_key;
 	struct {
 		struct candidate *items;
 		size_t count;
@@ -28,7 +28,7 @@ struct resolver {
 	struct pairs source_ids; /* those found so far, as stacks often share a source */
 };
 
-/* Those who want the same name, or the same port of the host. */
+/* The documents that want the same name, or the same port of the host. */
 struct claims {
 	struct claim {
 		struct candidate *by;
@@ -43,7 +43,7 @@ static void resolver_release(struct resolver *resolver)
 	list_each (candidate, &resolver->candidates)
 		pairs_release(&candidate->sources);
 	free(resolver->candidates.items);
-	free(resolver->limits_mark);
+	free(resolver->limits_key);
 	map_release(&resolver->by_name);
 	pairs_release(&resolver->source_ids);
 }
@@ -54,7 +54,7 @@ static void claims_free(struct claims *claims)
 	free(claims);
 }
 
-/* Takes the message, and returns the problem. */
+/* Marks the document as invalid, frees the message, and returns the new problem. */
 static struct problem *reject(struct resolver *resolver, struct claim claim, char *message)
 {
 	owned(char) text = message;
@@ -64,15 +64,15 @@ static struct problem *reject(struct resolver *resolver, struct claim claim, cha
 			    claim.at.column, "%s", text);
 }
 
-static const char *incumbent_file(const struct resolver *resolver, const char *name)
+static const char *owner_file(const struct resolver *resolver, const char *name)
 {
 	const struct pairs *incumbents = resolver->query->incumbents;
 
 	return incumbents ? pairs_get(incumbents, name) : NULL;
 }
 
-/* Of several claims, one prevails only if it alone is from an incumbent. */
-static void settle(struct resolver *resolver, const char *what, const struct claims *claims)
+/* Of several claims, one wins only if it alone is from the file that has had the name so far. */
+static void decide_claims(struct resolver *resolver, const char *what, const struct claims *claims)
 {
 	const struct claim *winner = NULL;
 	size_t incumbents = 0;
@@ -107,24 +107,25 @@ static void add_claim(struct map *wanted, const char *what, struct claim claim)
 	*list_add(claims) = claim;
 }
 
-static void settle_all(struct resolver *resolver, struct map *wanted)
+static void decide_all_claims(struct resolver *resolver, struct map *wanted)
 {
 	list_each (entry, wanted)
-		settle(resolver, entry->key, entry->value);
+		decide_claims(resolver, entry->key, entry->value);
 	map_release_with(wanted, claims_free);
 }
 
 static void claim_name(struct resolver *resolver, struct candidate *candidate, const char *name,
 		       struct map *wanted)
 {
-	const char *path = incumbent_file(resolver, name);
-	const struct spec_file *home = path ? map_get(resolver->query->files, path) : NULL;
+	const char *path = owner_file(resolver, name);
+	const struct spec_file *owner = path ? map_get(resolver->query->files, path) : NULL;
 	struct claim claim = { candidate, yaml_node_key_position(candidate->document->root, "name"),
-			       home == candidate->file };
+			       owner == candidate->file };
 	owned(char) what = text_format("stack name '%s'", name);
 
-	/* A typo in the incumbent's file must not hand its name, and its data, to another. */
-	if (home && !claim.incumbent && home->problems.count > 0)
+	/* A typo in the file that has the name must not hand that name, and its data, to another.
+	 */
+	if (owner && !claim.incumbent && owner->problems.count > 0)
 		reject(resolver, claim,
 		       text_format("%s belongs to %s, which is invalid", what, path));
 	else
@@ -143,7 +144,7 @@ static void check_names(struct resolver *resolver)
 		list_each (name, &names)
 			claim_name(resolver, candidate, *name, &wanted);
 	}
-	settle_all(resolver, &wanted);
+	decide_all_claims(resolver, &wanted);
 	list_each (candidate, &resolver->candidates)
 		candidate->lost_name = candidate->contested;
 }
@@ -156,7 +157,7 @@ static void check_host_ports(struct resolver *resolver)
 		if (candidate->rejected)
 			continue;
 
-		bool incumbent = text_equal(incumbent_file(resolver, candidate->stack->name),
+		bool incumbent = text_equal(owner_file(resolver, candidate->stack->name),
 					    candidate->file->path);
 
 		list_each (service, &candidate->stack->services) {
@@ -171,7 +172,7 @@ static void check_host_ports(struct resolver *resolver)
 			add_claim(&wanted, what, (struct claim){ candidate, at, incumbent });
 		}
 	}
-	settle_all(resolver, &wanted);
+	decide_all_claims(resolver, &wanted);
 }
 
 /* The data of a former name can go to only one stack, and only once that name is given up. */
@@ -202,7 +203,7 @@ static void check_renames(struct resolver *resolver)
 		else
 			add_claim(&wanted, what, claim);
 	}
-	settle_all(resolver, &wanted);
+	decide_all_claims(resolver, &wanted);
 }
 
 static int find_source(struct resolver *resolver, struct claim claim, const char *source,
@@ -290,7 +291,7 @@ static void refuse_unknown_parent(struct resolver *resolver, struct claim claim,
 }
 
 /* Why a stack cannot be a parent, or NULL. */
-static const char *unfitness(const struct candidate *parent)
+static const char *why_not_a_parent(const struct candidate *parent)
 {
 	if (parent->stack->parent)
 		return "is a child itself";
@@ -308,8 +309,9 @@ static const struct stack *find_parent(struct resolver *resolver, struct candida
 
 	if (!parent)
 		refuse_unknown_parent(resolver, claim, name);
-	else if (unfitness(parent))
-		reject(resolver, claim, text_format("parent '%s' %s", name, unfitness(parent)))
+	else if (why_not_a_parent(parent))
+		reject(resolver, claim,
+		       text_format("parent '%s' %s", name, why_not_a_parent(parent)))
 			->hint = text_format("it is declared in %s", parent->file->path);
 	else
 		return parent->stack;
@@ -322,7 +324,7 @@ static void resolve_candidate(struct resolver *resolver, struct candidate *candi
 	struct resolution *resolution = &document->resolution;
 	struct resolution_query query = { candidate->file->path, document->root, document->stack,
 					  .limits = resolver->query->limits,
-					  .limits_mark = resolver->limits_mark };
+					  .limits_key = resolver->limits_key };
 
 	if (document->stack->parent) {
 		query.parent = find_parent(resolver, candidate);
@@ -337,7 +339,7 @@ static void resolve_candidate(struct resolver *resolver, struct candidate *candi
 		candidate->rejected = true;
 }
 
-/* Takes either the children or all the others as far as they go. */
+/* Resolves either the children, or all the other documents, and finds their sources. */
 static int resolve_generation(struct resolver *resolver, bool children, struct error *err)
 {
 	list_each (candidate, &resolver->candidates) {
@@ -380,7 +382,7 @@ static void add_releases(const struct resolver *resolver, const struct candidate
  * keep a withdrawal from taking effect, but a `children` that is absent or wrong may be the
  * mistake.
  */
-static struct stack *salvage_parent(const struct spec_document *document)
+static struct stack *parent_from_invalid(const struct spec_document *document)
 {
 	const struct yaml_node *children = yaml_node_get(document->root, "children");
 	scoped(problems) ignored = { 0 };
@@ -388,7 +390,7 @@ static struct stack *salvage_parent(const struct spec_document *document)
 	owned(stack) parent = xalloc(sizeof(*parent));
 
 	parent->references = 1;
-	if (!children || type_read(&type_children, &(struct subject){ &report, "" }, children,
+	if (!children || type_read(&type_children, &(struct field_context){ &report, "" }, children,
 				   &parent->children) < 0)
 		return NULL;
 	parent->name = text_copy(document->stack->name);
@@ -408,7 +410,7 @@ static void add_parent(const struct candidate *candidate, struct desired *desire
 	if (candidate->stack->parent || candidate->stack->slices || candidate->lost_name)
 		return;
 
-	struct stack *parent = !document->valid ? salvage_parent(document) :
+	struct stack *parent = !document->valid ? parent_from_invalid(document) :
 						  stack_ref(resolution->stacks.count > 0 ?
 								    resolution->stacks.items[0] :
 								    document->stack);
@@ -434,7 +436,7 @@ int resolve_files(const struct resolve_query *query, struct desired *desired, st
 {
 	scoped(resolver) resolver = { .query = query,
 				      .problems = &desired->problems,
-				      .limits_mark = resolution_mark(query->limits) };
+				      .limits_key = resolution_limits_key(query->limits) };
 
 	list_each (entry, query->files)
 		add_candidates(&resolver, entry->value);

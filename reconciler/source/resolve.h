@@ -1,4 +1,4 @@
-/* From all the spec files of one repository to its stacks: the rules that span files. */
+/* Turns all the spec files of one repository into its stacks, under the rules that span files. */
 #pragma once
 
 #include "model/desired.h"

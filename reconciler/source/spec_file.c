@@ -43,7 +43,7 @@ struct spec_file *spec_file_parse(const char *path, const struct buffer *content
 	return file;
 }
 
-struct spec_file *spec_file_refused(const char *path, enum spec_obstacle obstacle)
+struct spec_file *spec_file_refused(const char *path, enum spec_refusal reason)
 {
 	static const char *const reasons[] = {
 		[SPEC_IS_LINK] = "a spec file cannot be a symbolic link",
@@ -52,11 +52,11 @@ struct spec_file *spec_file_refused(const char *path, enum spec_obstacle obstacl
 	};
 	struct spec_file *file = spec_file_new(path);
 
-	if (obstacle == SPEC_IS_TOO_LARGE)
+	if (reason == SPEC_IS_TOO_LARGE)
 		problems_add(&file->problems, path, 1, 1, "the file passes the limit of %d bytes",
 			     LIMIT_FILE_BYTES);
 	else
-		problems_add(&file->problems, path, 1, 1, "%s", reasons[obstacle]);
+		problems_add(&file->problems, path, 1, 1, "%s", reasons[reason]);
 	return file;
 }
 

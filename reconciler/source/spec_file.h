@@ -31,10 +31,10 @@ struct spec_file {
 
 struct spec_file *spec_file_parse(const char *path, const struct buffer *contents);
 
-enum spec_obstacle { SPEC_IS_LINK, SPEC_IS_SUBMODULE, SPEC_IS_SPECIAL, SPEC_IS_TOO_LARGE };
+enum spec_refusal { SPEC_IS_LINK, SPEC_IS_SUBMODULE, SPEC_IS_SPECIAL, SPEC_IS_TOO_LARGE };
 
 /* A file that is not read, with the problem that says why. */
-struct spec_file *spec_file_refused(const char *path, enum spec_obstacle obstacle);
+struct spec_file *spec_file_refused(const char *path, enum spec_refusal reason);
 /* The same for a file that size_limits_apply() refuses. */
 struct spec_file *spec_file_oversized(const char *path, const struct problems *problems);
 struct spec_file *spec_file_ref(struct spec_file *file);
@@ -44,7 +44,7 @@ void spec_file_free(struct spec_file *file);
 /* The valid stack that the file (or NULL) declares under the name, or NULL. */
 struct stack *spec_file_find(const struct spec_file *file, const char *name);
 
-/* Those of one commit. */
+/* The spec files of one commit. */
 struct spec_files {
 	struct map by_path; /* of struct spec_file, with a reference to each */
 };

@@ -39,7 +39,8 @@ def host(bench, name):
 def time_status(site):
     time.sleep(PAUSE_S)
     began = now_ms()
-    site.paddock.run("status", "--json", timeout=PATIENCE_S)
+    # Without a timeout, since Python waits for that by polling.
+    site.paddock.run("status", "--json", timeout=None)
     return now_ms() - began
 
 

@@ -100,7 +100,7 @@ static struct release *make_guest(const struct config *config, const struct stac
 	owned(char) revision = text_format("%040d", version);
 	scoped(problems) problems = { 0 };
 	struct report report = { .file = "", .problems = &problems };
-	owned(stack) draft = inherit(&(struct heritage){ parent }, file->documents.items[0].root,
+	owned(stack) draft = inherit(&(struct inheritance){ parent }, file->documents.items[0].root,
 				     names[kind], &report);
 	scoped(terms) terms = { .own_digest = text_copy(revision) };
 	scoped(cuts) cuts = { 0 };
@@ -110,7 +110,7 @@ static struct release *make_guest(const struct config *config, const struct stac
 				      .key = (char *)names[kind],
 				      .number = kind == PREVIEW,
 				      .actor = "gitea:dev" });
-	parent_confine(config, parent, draft, &terms, &cuts);
+	parent_apply_bounds(config, parent, draft, &terms, &cuts);
 	stack_seal(draft);
 	spec_file_free(file);
 	return release_new(draft, &terms, NULL, revision, "stacks", "stacks/all.yaml");

@@ -5,15 +5,15 @@
 #include "base/text.h"
 #include "spec/fields/name.h"
 
-int type_read(const struct type *type, const struct subject *subject, const struct yaml_node *node,
-	      void *slot)
+int type_read(const struct type *type, const struct field_context *context,
+	      const struct yaml_node *node, void *slot)
 {
-	size_t problems = subject->report->count;
+	size_t problems = context->report->count;
 
 	if (node->kind == YAML_NODE_REFUSED)
 		return -1;
-	type->form->read(type, subject, node, slot);
-	return subject->report->count > problems ? -1 : 0;
+	type->form->read(type, context, node, slot);
+	return context->report->count > problems ? -1 : 0;
 }
 
 json_t *type_to_json(const struct type *type, const void *slot)
@@ -44,28 +44,28 @@ json_t *type_document_schema(const struct type *type, const char *title)
 	return schema;
 }
 
-int subject_expected(const struct subject *subject, const struct yaml_node *node,
-		     const char *expected)
+int field_expected(const struct field_context *context, const struct yaml_node *node,
+		   const char *expected)
 {
-	struct report *report = subject->report;
+	struct report *report = context->report;
 
 	if (node->kind == YAML_NODE_REFUSED)
 		return -1;
 	if (yaml_node_is_null(node))
-		return report_at(report, subject->at, "%s has no value; it must be %s",
-				 subject->name, expected);
+		return report_at(report, context->at, "%s has no value; it must be %s",
+				 context->name, expected);
 	if (node->kind == YAML_NODE_SCALAR)
-		return report_at(report, node->at, "%s must be %s, not '%.60s'", subject->name,
+		return report_at(report, node->at, "%s must be %s, not '%.60s'", context->name,
 				 expected, node->text);
-	return report_at(report, node->at, "%s must be %s, not a %s", subject->name, expected,
+	return report_at(report, node->at, "%s must be %s, not a %s", context->name, expected,
 			 node->kind == YAML_NODE_LIST ? "list" : "mapping");
 }
 
-int subject_failed(const struct subject *subject, const struct yaml_node *node,
-		   const struct error *err)
+int field_failed(const struct field_context *context, const struct yaml_node *node,
+		 const struct error *err)
 {
-	report_at(subject->report, node->at, "%s: %s", subject->name, err->text);
-	return err->hint ? report_hint(subject->report, "%s", err->hint) : -1;
+	report_at(context->report, node->at, "%s: %s", context->name, err->text);
+	return err->hint ? report_hint(context->report, "%s", err->hint) : -1;
 }
 
 /* An empty object is left out like any other absent value. */
@@ -77,21 +77,21 @@ static json_t *unless_empty(json_t *object)
 	return NULL;
 }
 
-static void refuse_key(const struct type *type, const struct subject *subject, const char *key,
-		       struct position at)
+static void refuse_key(const struct type *type, const struct field_context *context,
+		       const char *key, struct position at)
 {
 	const struct foreign_key *foreign = type->foreign;
-	struct report *report = subject->report;
+	struct report *report = context->report;
 	scoped(strings) keys = { 0 };
 
 	while (foreign && foreign->key && !text_equal(foreign->key, key))
 		foreign++;
 	if (foreign && foreign->key && !foreign->hint) {
 		report_at(report, at, "key '%s' in %s is not supported by this version of Paddock",
-			  key, subject->name);
+			  key, context->name);
 		return;
 	}
-	report_at(report, at, "unknown key '%s' in %s", key, subject->name);
+	report_at(report, at, "unknown key '%s' in %s", key, context->name);
 	if (foreign && foreign->key) {
 		report_hint(report, "%s", foreign->hint);
 		return;
@@ -108,7 +108,7 @@ static void refuse_key(const struct type *type, const struct subject *subject, c
 }
 
 /* Returns whether the mapping has only keys of the table. */
-static bool check_keys(const struct type *type, const struct subject *subject,
+static bool check_keys(const struct type *type, const struct field_context *context,
 		       const struct yaml_node *node)
 {
 	bool known = true;
@@ -118,13 +118,13 @@ static bool check_keys(const struct type *type, const struct subject *subject,
 
 		if (type_of_member(type, entry->key) || text_after(entry->key, "x-"))
 			continue;
-		refuse_key(type, subject, entry->key, member->at);
+		refuse_key(type, context, entry->key, member->at);
 		known = false;
 	}
 	return known;
 }
 
-void field_read(const struct field *field, const struct subject *subject,
+void field_read(const struct field *field, const struct field_context *context,
 		const struct yaml_node *mapping, void *object)
 {
 	const struct yaml_node *value = yaml_node_get(mapping, field->key);
@@ -132,26 +132,26 @@ void field_read(const struct field *field, const struct subject *subject,
 	if (!value)
 		return;
 
-	owned(char) name = text_format("'%s' in %s", field->key, subject->name);
-	struct subject part = { subject->report, name,
-				yaml_node_key_position(mapping, field->key) };
+	owned(char) name = text_format("'%s' in %s", field->key, context->name);
+	struct field_context part = { context->report, name,
+				      yaml_node_key_position(mapping, field->key) };
 
 	type_read(field->type, &part, value, (char *)object + field->offset);
 }
 
-static void read_object(const struct type *type, const struct subject *subject,
+static void read_object(const struct type *type, const struct field_context *context,
 			const struct yaml_node *node, void *object)
 {
 	if (node->kind != YAML_NODE_MAPPING) {
-		subject_expected(subject, node, "a mapping");
+		field_expected(context, node, "a mapping");
 		return;
 	}
 
-	struct subject whole = *subject;
+	struct field_context whole = *context;
 
-	whole.partial = !check_keys(type, subject, node);
+	whole.partial = !check_keys(type, context, node);
 	for (const struct field *field = type->fields; field->key; field++)
-		field_read(field, subject, node, object);
+		field_read(field, context, node, object);
 	if (type->finish)
 		type->finish(&whole, node, object);
 }
@@ -207,26 +207,26 @@ static void *value_at(const struct type *type, const struct named_list *list, si
 	return list->items + index * type->item_size + type->item_offset;
 }
 
-static void read_named(const struct type *type, const struct subject *subject,
+static void read_named(const struct type *type, const struct field_context *context,
 		       const struct yaml_node *node, void *slot)
 {
 	struct named_list *list = slot;
 	size_t count = node->members.count;
 
 	if (node->kind != YAML_NODE_MAPPING) {
-		subject_expected(subject, node, "a mapping from names");
+		field_expected(context, node, "a mapping from names");
 		return;
 	}
 	if (count > (size_t)type->max) {
-		report_at(subject->report, subject->at, "%s has %zu %ss; the limit is %zu",
-			  subject->name, count, type->noun, (size_t)type->max);
+		report_at(context->report, context->at, "%s has %zu %ss; the limit is %zu",
+			  context->name, count, type->noun, (size_t)type->max);
 		return;
 	}
 	list->items = count > 0 ? xalloc(count * type->item_size) : NULL;
 	list_each (entry, &node->members) {
 		const struct member *member = entry->value;
 		owned(char) name = text_format("%s '%.60s'", type->noun, entry->key);
-		struct subject item = { subject->report, name, member->at };
+		struct field_context item = { context->report, name, member->at };
 		scoped(error) err = { 0 };
 
 		if (name_check(entry->key, &err) < 0) {

@@ -10,8 +10,8 @@
 
 #include "spec/yaml/yaml_node.h"
 
-/* What is being read, in the words that a message uses. */
-struct subject {
+/* The value that is being read: where its problems go, and what their messages call it. */
+struct field_context {
 	struct report *report;
 	const char *name;   /* such as "service 'api'" or "'port' in service 'api'" */
 	struct position at; /* of its key */
@@ -20,10 +20,13 @@ struct subject {
 
 struct type;
 
-/* One way to write a value. `slot` is the member of the struct that holds it. */
+/*
+ * The functions for one kind of value, such as text or a duration. `slot` is the member of the
+ * struct that holds the value.
+ */
 struct form {
 	/* Reports what is wrong, and leaves the slot fit for release() either way. */
-	void (*read)(const struct type *type, const struct subject *subject,
+	void (*read)(const struct type *type, const struct field_context *context,
 		     const struct yaml_node *node, void *slot);
 	/* NULL if the slot holds nothing. */
 	json_t *(*to_json)(const struct type *type, const void *slot);
@@ -43,7 +46,7 @@ struct field {
 	const char *help;
 };
 
-/* A key that is known, but not taken. */
+/* A key that other tools have, such as Compose, and that Paddock refuses with a hint. */
 struct foreign_key {
 	const char *key;
 	const char *hint; /* what to write instead; NULL if this version does not support it */
@@ -56,7 +59,7 @@ enum overlay {
 	OVERLAY_CAPS,  /* key by key, and null removes nothing */
 };
 
-/* A form with its parameters. Each form's declaration tells which of them it uses. */
+/* A form with its parameters, such as a range. Each form's declaration lists those that it uses. */
 struct type {
 	const struct form *form;
 	enum overlay overlay;
@@ -71,7 +74,8 @@ struct type {
 	const struct field *fields;	   /* ended by an empty one */
 	const struct foreign_key *foreign; /* the same, or NULL */
 	/* Fills in defaults and checks keys against each other; some may have been refused. */
-	void (*finish)(const struct subject *subject, const struct yaml_node *node, void *object);
+	void (*finish)(const struct field_context *context, const struct yaml_node *node,
+		       void *object);
 
 	const struct type *item;
 	const char *noun;
@@ -87,21 +91,21 @@ extern const struct form form_object;
 extern const struct form form_named;
 
 /* Returns -1 if there was a problem. */
-int type_read(const struct type *type, const struct subject *subject, const struct yaml_node *node,
-	      void *slot);
-/* Reads one key of the mapping that `subject` is, if it is there, into its member. */
-void field_read(const struct field *field, const struct subject *subject,
+int type_read(const struct type *type, const struct field_context *context,
+	      const struct yaml_node *node, void *slot);
+/* Reads one key of the mapping that `context` describes, if it is there, into its member. */
+void field_read(const struct field *field, const struct field_context *context,
 		const struct yaml_node *mapping, void *object);
 json_t *type_to_json(const struct type *type, const void *slot);
 void type_release(const struct type *type, void *slot);
-/* What a key of such a mapping holds; NULL if it is unknown, or plain text. */
+/* The type of a key's value in a mapping of this type; NULL if it is unknown, or plain text. */
 const struct type *type_of_member(const struct type *type, const char *key);
 /* A complete JSON Schema for documents of this type. */
 json_t *type_document_schema(const struct type *type, const char *title);
 
 /* Reports that the node is not what is `expected`, such as "a list", and returns -1. */
-int subject_expected(const struct subject *subject, const struct yaml_node *node,
-		     const char *expected);
+int field_expected(const struct field_context *context, const struct yaml_node *node,
+		   const char *expected);
 /* Reports the error, with its hint, as a problem of the node. Returns -1. */
-int subject_failed(const struct subject *subject, const struct yaml_node *node,
-		   const struct error *err);
+int field_failed(const struct field_context *context, const struct yaml_node *node,
+		 const struct error *err);

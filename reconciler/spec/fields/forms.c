@@ -7,26 +7,26 @@
 #include "spec/fields/name.h"
 #include "spec/fields/quantity.h"
 
-const char *subject_text(const struct subject *subject, const struct yaml_node *node)
+const char *field_text(const struct field_context *context, const struct yaml_node *node)
 {
 	if (node->kind == YAML_NODE_SCALAR && !yaml_node_is_null(node))
 		return node->text;
-	subject_expected(subject, node, "text");
+	field_expected(context, node, "text");
 	if (node->kind == YAML_NODE_SCALAR)
-		report_hint(subject->report, "write \"%s\" if that text is meant", node->text);
+		report_hint(context->report, "write \"%s\" if that text is meant", node->text);
 	else if (node->kind != YAML_NODE_REFUSED)
-		report_hint(subject->report, "quote text that starts with '[' or '{'");
+		report_hint(context->report, "quote text that starts with '[' or '{'");
 	return NULL;
 }
 
-static void read_text(const struct type *type, const struct subject *subject,
+static void read_text(const struct type *type, const struct field_context *context,
 		      const struct yaml_node *node, void *slot)
 {
-	owned(char) text = text_copy(subject_text(subject, node));
+	owned(char) text = text_copy(field_text(context, node));
 	scoped(error) err = { 0 };
 
 	if (text && type->refine && type->refine(&text, &err) < 0)
-		subject_failed(subject, node, &err);
+		field_failed(context, node, &err);
 	else
 		text_move(slot, take(text));
 }
@@ -52,7 +52,7 @@ const struct form form_text = { read_text, text_to_json, text_schema, release_te
 
 const struct type type_source = { &form_text, .refine = refine_repository_path };
 
-static void read_number(const struct type *type, const struct subject *subject,
+static void read_number(const struct type *type, const struct field_context *context,
 			const struct yaml_node *node, void *slot)
 {
 	uint64_t number = 0;
@@ -67,7 +67,7 @@ static void read_number(const struct type *type, const struct subject *subject,
 					type->max);
 	owned(char) only = text_format("%" PRId64 " for this version of Paddock", type->min);
 
-	subject_expected(subject, node, type->min == type->max ? only : range);
+	field_expected(context, node, type->min == type->max ? only : range);
 }
 
 static json_t *number_to_json(const struct type *type UNUSED, const void *slot)
@@ -85,21 +85,21 @@ static json_t *number_schema(const struct type *type)
 
 const struct form form_number = { read_number, number_to_json, number_schema };
 
-static void read_amount(const struct type *type, const struct subject *subject,
+static void read_amount(const struct type *type, const struct field_context *context,
 			const struct yaml_node *node, void *slot)
 {
 	scoped(error) err = { 0 };
 	int64_t amount = 0;
 
 	if (node->text && type->parse(node->text, &amount, &err) < 0) {
-		subject_failed(subject, node, &err);
+		field_failed(context, node, &err);
 	} else if (amount < type->min || amount > type->max) {
 		owned(char) min = type->format(type->min);
 		owned(char) max = type->format(type->max);
 		owned(char) range = text_format("%s from %s to %s",
 						type->noun ? type->noun : "an amount", min, max);
 
-		subject_expected(subject, node, range);
+		field_expected(context, node, range);
 	} else {
 		*(int64_t *)slot = amount;
 	}
@@ -127,7 +127,7 @@ static json_t *amount_schema(const struct type *type)
 
 const struct form form_amount = { read_amount, amount_to_json, amount_schema };
 
-static void read_duration(const struct type *type, const struct subject *subject,
+static void read_duration(const struct type *type, const struct field_context *context,
 			  const struct yaml_node *node, void *slot)
 {
 	const struct type amount = { .min = type->min,
@@ -136,7 +136,7 @@ static void read_duration(const struct type *type, const struct subject *subject
 				     .format = duration_format,
 				     .noun = "a duration" };
 
-	read_amount(&amount, subject, node, slot);
+	read_amount(&amount, context, node, slot);
 }
 
 static json_t *duration_to_json(const struct type *type UNUSED, const void *slot)
@@ -154,7 +154,7 @@ static json_t *duration_schema(const struct type *type UNUSED)
 
 const struct form form_duration = { read_duration, duration_to_json, duration_schema };
 
-static void read_choice(const struct type *type, const struct subject *subject,
+static void read_choice(const struct type *type, const struct field_context *context,
 			const struct yaml_node *node, void *slot)
 {
 	scoped(strings) names = { 0 };
@@ -171,9 +171,9 @@ static void read_choice(const struct type *type, const struct subject *subject,
 	owned(char) all = strings_join(&names, ", ");
 	owned(char) expected = text_format("one of %s", all);
 
-	subject_expected(subject, node, expected);
+	field_expected(context, node, expected);
 	if (node->text)
-		report_suggest(subject->report, node->text, &names);
+		report_suggest(context->report, node->text, &names);
 }
 
 static json_t *choice_to_json(const struct type *type, const void *slot)
@@ -191,28 +191,28 @@ static json_t *choice_schema(const struct type *type)
 
 const struct form form_choice = { read_choice, choice_to_json, choice_schema };
 
-static void add_item(const struct type *type, const struct subject *subject,
+static void add_item(const struct type *type, const struct field_context *context,
 		     const struct yaml_node *node, struct strings *items)
 {
 	owned(char) text = NULL;
 
-	read_text(type, subject, node, &text);
+	read_text(type, context, node, &text);
 	if (text)
 		strings_add(items, text);
 }
 
-static void read_set(const struct type *type, const struct subject *subject,
+static void read_set(const struct type *type, const struct field_context *context,
 		     const struct yaml_node *node, void *slot)
 {
 	scoped(strings) written = { 0 };
 	struct strings *set = slot;
 
 	if (node->kind == YAML_NODE_MAPPING)
-		subject_expected(subject, node, "a list");
+		field_expected(context, node, "a list");
 	if (node->kind == YAML_NODE_SCALAR)
-		add_item(type, subject, node, &written);
+		add_item(type, context, node, &written);
 	list_each (item, &node->list)
-		add_item(type, subject, *item, &written);
+		add_item(type, context, *item, &written);
 	strings_sort(&written);
 	list_each (text, &written)
 		if (text == written.items || !text_equal(text[0], text[-1]))
@@ -251,13 +251,13 @@ void pairs_slot_release(const struct type *type UNUSED, void *slot)
 	pairs_release(slot);
 }
 
-static void read_flag(const struct type *type UNUSED, const struct subject *subject,
+static void read_flag(const struct type *type UNUSED, const struct field_context *context,
 		      const struct yaml_node *node, void *slot)
 {
 	if (node->text && strcasecmp(node->text, "true") == 0)
 		*(bool *)slot = true;
 	else if (!node->text || strcasecmp(node->text, "false") != 0)
-		subject_expected(subject, node, "true or false");
+		field_expected(context, node, "true or false");
 }
 
 static json_t *flag_to_json(const struct type *type UNUSED, const void *slot)

@@ -1,4 +1,7 @@
-/* The forms that plain values take. Each tells its slot, then its parameters. */
+/*
+ * The forms of plain values. Each comment gives the C type of the slot, and then the members of
+ * struct type that the form uses.
+ */
 #pragma once
 
 #include "spec/fields/field.h"
@@ -14,7 +17,7 @@ extern const struct form form_amount;
 extern const struct type type_source; /* char *: a directory of the repository */
 
 /* Reads text that is not null; NULL after reporting anything else. */
-const char *subject_text(const struct subject *subject, const struct yaml_node *node);
+const char *field_text(const struct field_context *context, const struct yaml_node *node);
 
 /* For forms whose slot is a struct pairs. */
 json_t *pairs_slot_to_json(const struct type *type, const void *slot);
@@ -23,6 +26,6 @@ void pairs_slot_release(const struct type *type, void *slot);
 /* true or false, in a bool. */
 extern const struct type type_flag;
 
-/* For those whose slot keeps the node as written. */
+/* For forms whose slot keeps the node as written. */
 json_t *yaml_node_slot_to_json(const struct type *type, const void *slot);
 void yaml_node_slot_release(const struct type *type, void *slot);

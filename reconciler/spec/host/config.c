@@ -22,7 +22,7 @@ static const char *const runtime_names[] = {
 	NULL,
 };
 
-/* Fit to be an operand of git: one line that cannot be taken for an option. */
+/* Whether the text is safe as an argument of git: one line that cannot be taken for an option. */
 static bool is_operand(const char *text)
 {
 	owned(char) printable = text_one_line(text);
@@ -144,12 +144,12 @@ static int parse_config(const char *path, const struct buffer *contents, struct 
 
 	trees_parse(buffer_text(contents), contents->size, &trees, &report);
 	list_each (tree, &trees) {
-		struct subject subject = { &report, "the host's file", tree->root->at };
+		struct field_context context = { &report, "the host's file", tree->root->at };
 
 		if (tree == trees.items)
-			type_read(&type_config, &subject, tree->root, config);
+			type_read(&type_config, &context, tree->root, config);
 		else
-			report_at(&report, subject.at, "%s takes only one document", subject.name);
+			report_at(&report, context.at, "%s takes only one document", context.name);
 	}
 	/* An empty list is a choice, so only an absent one gets the default. */
 	if (trees.count == 0 ||

@@ -64,12 +64,12 @@ static bool needs_key(enum forge_kind kind, const char *key)
 	return false;
 }
 
-static void read_kind(const struct type *type, const struct subject *subject,
+static void read_kind(const struct type *type, const struct field_context *context,
 		      const struct yaml_node *node, void *slot)
 {
 	unsigned index = 0;
 
-	form_choice.read(type, subject, node, &index);
+	form_choice.read(type, context, node, &index);
 	*(enum forge_kind *)slot = kind_named(node->text);
 }
 
@@ -178,15 +178,16 @@ static int refine_listen(char **listen, struct error *err)
 	return error_hint(err, "write an IP address, as in 127.0.0.1:7420 or \"[::1]:7420\"");
 }
 
-static void finish_forge(const struct subject *subject, const struct yaml_node *node, void *object)
+static void finish_forge(const struct field_context *context, const struct yaml_node *node,
+			 void *object)
 {
 	const struct forge_config *config = object;
 
-	if (subject->partial)
+	if (context->partial)
 		return;
 	if (!yaml_node_get(node, "kind")) {
-		report_at(subject->report, subject->at, "%s needs 'kind'", subject->name);
-		report_hint(subject->report, "the kinds are github, gitea and forgejo");
+		report_at(context->report, context->at, "%s needs 'kind'", context->name);
+		report_hint(context->report, "the kinds are github, gitea and forgejo");
 	}
 	if (config->kind == FORGE_NONE)
 		return;
@@ -198,10 +199,10 @@ static void finish_forge(const struct subject *subject, const struct yaml_node *
 		bool needed = needs_key(config->kind, key);
 
 		if (needed && !yaml_node_get(node, key))
-			report_at(subject->report, subject->at, "a forge of kind %s needs '%s'",
+			report_at(context->report, context->at, "a forge of kind %s needs '%s'",
 				  kind, key);
 		if (!needed && yaml_node_get(node, key))
-			report_at(subject->report, yaml_node_key_position(node, key),
+			report_at(context->report, yaml_node_key_position(node, key),
 				  "a forge of kind %s takes no '%s'", kind, key);
 	}
 }

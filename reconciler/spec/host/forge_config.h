@@ -1,4 +1,4 @@
-/* The `forge` and `listen` of the host's file. */
+/* The keys `forge` and `listen` of the host's file. */
 #pragma once
 
 #include "base/json.h"
@@ -12,7 +12,7 @@ enum forge_kind { FORGE_NONE, FORGE_GITHUB, FORGE_GITEA };
 
 struct forge_config {
 	enum forge_kind kind;
-	char *api;	  /* the base URL, with no final slash; NULL to tell it from `repo` */
+	char *api;	  /* the base URL, with no final slash; NULL to derive it from `repo` */
 	char *repository; /* OWNER/NAME; NULL likewise */
 	char *app_id, *key_file; /* GitHub */
 	char *token_file;	 /* Gitea */

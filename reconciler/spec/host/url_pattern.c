@@ -64,7 +64,7 @@ static bool has_valid_tail(const char *url)
 	return !path[strspn(path, HOST_CHARACTERS "/_~")];
 }
 
-/* Why the pattern will not do, or NULL. */
+/* Why the pattern is invalid, or NULL. */
 static const char *fault_of(const char *pattern)
 {
 	owned(char) sample = substitute(pattern, "a", "a");

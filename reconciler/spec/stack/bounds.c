@@ -142,7 +142,7 @@ static void filter_egress(const struct cutter *cutter, const char *path,
 		owned(char) allowed = list_or_none(limit);
 
 		add_cut(cutter, path, *entry, allowed);
-		/* A stack that narrows its own list must not lose, meanwhile, what it still has. */
+		/* If a stack narrows its list, its older release keeps the narrower entries. */
 		if (cutter->bounds->declared)
 			keep_narrower(limit, *entry, &kept);
 	}
@@ -244,7 +244,7 @@ static void cut_github(const struct cutter *cutter, struct stack *draft)
 	pairs_extend(&draft->github, &kept);
 }
 
-/* It reaches only the stack itself, so any stack may declare it. */
+/* `control` reaches only the stack itself, so any stack may declare it. */
 static void cut_control(const struct cutter *cutter, struct stack *draft)
 {
 	const struct stack *declared = cutter->bounds->declared;
@@ -381,7 +381,8 @@ static void cut_down(const struct cutter *cutter, struct stack *draft)
 		grant_keys[i].cut(cutter, draft);
 }
 
-/* Without its image a service would run something else. So it stays, and its pull is refused. */
+/* Without its image a service would run something else. So the key stays, and the pull is refused.
+ */
 static void check_images(const struct cutter *cutter, const struct strings *limit,
 			 const struct stack *draft)
 {

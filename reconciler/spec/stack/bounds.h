@@ -1,6 +1,7 @@
 /*
- * What a stack may have. A stack is always cut down to its bounds, with each cut listed;
- * the caller chooses whether a cut is news or a reason to refuse.
+ * What a stack may have: its bounds are the most that its parent or the host allows. A stack that
+ * asks for more is reduced to them, and each reduction, called a cut, is listed. The caller chooses
+ * whether to report the cuts or to refuse the stack.
  *
  * bounds.c lists every key of a stack, either as a grant, with the function that cuts it, or as
  * plain. The program does not run while a key is in neither list.
@@ -15,9 +16,9 @@
 #define TEMPORARY_TASKS 2048
 #define TEMPORARY_DISK_BYTES ((int64_t)10 << 30)
 
-/* It borrows from what it was made of. */
+/* Its pointers refer into the stack or the `children` that it was made from. */
 struct bounds {
-	const char *parent;	      /* whose they are; NULL for the host's */
+	const char *parent;	      /* the parent that sets them; NULL if the host does */
 	const struct stack *declared; /* set if they are what the stack itself declares today */
 	int64_t max_ttl_s;	      /* or 0 */
 	struct capacity capacity;
@@ -56,7 +57,7 @@ void bounds_apply(const struct bounds *bounds, const struct host_limits *limits,
 bool bounds_are_kept(const struct bounds *bounds, const struct host_limits *limits,
 		     const struct stack *stack);
 
-/* Takes from a draft what only the stack itself can have, and no preview of it. */
+/* Removes what a preview cannot share with the real stack: host ports, a former name, children. */
 void bounds_cut_unique(struct stack *draft, struct cuts *cuts);
 
 /* Adds the keys that grant something, such as "services.build.egress". */

@@ -8,21 +8,22 @@
 
 enum { DEFAULT_TIMEOUT_S = 15 * 60, DAY_S = 24 * 3600 };
 
-static void finish_build(const struct subject *subject, const struct yaml_node *node, void *object)
+static void finish_build(const struct field_context *context, const struct yaml_node *node,
+			 void *object)
 {
 	struct build *build = object;
 
-	if (!subject->partial && !yaml_node_get(node, "command"))
-		report_at(subject->report, subject->at, "%s needs 'command'", subject->name);
+	if (!context->partial && !yaml_node_get(node, "command"))
+		report_at(context->report, context->at, "%s needs 'command'", context->name);
 	list_each (variable, &build->env) {
 		owned(char) secret = env_missing_secret(variable->value, &(struct pairs){ 0 });
 
 		if (!secret)
 			continue;
-		report_at(subject->report, yaml_node_key_position(node, "env"),
+		report_at(context->report, yaml_node_key_position(node, "env"),
 			  "variable '%s' uses '${%s}', but a build has no secrets", variable->key,
 			  secret);
-		report_hint(subject->report, "write '$${%s}' for that text itself", secret);
+		report_hint(context->report, "write '$${%s}' for that text itself", secret);
 	}
 	if (!build->timeout_s)
 		build->timeout_s = DEFAULT_TIMEOUT_S;

@@ -24,7 +24,7 @@ static char *tasks_format(int64_t tasks)
 	return text_format("%" PRId64, tasks);
 }
 
-/* Below the minimums nothing would start. The most tasks are the kernel's own limit. */
+/* Below the minimums nothing would start. The maximum for tasks is the kernel's own limit. */
 static const struct type type_cpu = { &form_amount,	    .min = 10,
 				      .max = 4096000,	    .parse = cpu_parse,
 				      .format = cpu_format, .pattern = CPU_PATTERN };

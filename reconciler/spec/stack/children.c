@@ -37,21 +37,21 @@ static bool lies_within(const char *path, const struct strings *directories)
 	return false;
 }
 
-static void read_state(const struct type *type UNUSED, const struct subject *subject,
+static void read_state(const struct type *type UNUSED, const struct field_context *context,
 		       const struct yaml_node *node, void *slot)
 {
 	struct state_choice *state = slot;
 	scoped(strings) listed = { 0 };
 
 	if (node->kind == YAML_NODE_LIST)
-		type_read(&type_directories, subject, node, &listed);
+		type_read(&type_directories, context, node, &listed);
 	else if (node->text && strcasecmp(node->text, "true") == 0)
 		state->all = true;
 	else if (!node->text || strcasecmp(node->text, "false") != 0)
-		subject_expected(subject, node, "true, false or a list of directories");
+		field_expected(context, node, "true, false or a list of directories");
 	if (listed.count > LIMIT_STATE_DIRECTORIES) {
-		report_at(subject->report, subject->at, "%s passes the limit of %d directories",
-			  subject->name, LIMIT_STATE_DIRECTORIES);
+		report_at(context->report, context->at, "%s passes the limit of %d directories",
+			  context->name, LIMIT_STATE_DIRECTORIES);
 		return;
 	}
 	list_each (path, &listed)
@@ -83,13 +83,13 @@ const char *const children_default_keys[] = { "source", "build",    "env",     "
 					      "github", "ttl",	    NULL };
 
 /* Only the keys are checked here. What their values mean shows once they lie over a stack. */
-static void read_defaults(const struct type *type UNUSED, const struct subject *subject,
+static void read_defaults(const struct type *type UNUSED, const struct field_context *context,
 			  const struct yaml_node *node, void *slot)
 {
 	scoped(strings) keys = { 0 };
 
 	if (node->kind != YAML_NODE_MAPPING) {
-		subject_expected(subject, node, "a mapping");
+		field_expected(context, node, "a mapping");
 		return;
 	}
 	strings_add_array(&keys, children_default_keys);
@@ -99,10 +99,10 @@ static void read_defaults(const struct type *type UNUSED, const struct subject *
 
 		owned(char) all = strings_join(&keys, ", ");
 
-		report_at(subject->report, yaml_node_key_position(node, entry->key),
-			  "%s takes no '%.60s'", subject->name, entry->key);
-		if (!report_suggest(subject->report, entry->key, &keys))
-			report_hint(subject->report, "the keys are %s", all);
+		report_at(context->report, yaml_node_key_position(node, entry->key),
+			  "%s takes no '%.60s'", context->name, entry->key);
+		if (!report_suggest(context->report, entry->key, &keys))
+			report_hint(context->report, "the keys are %s", all);
 	}
 	*(struct yaml_node **)slot = yaml_node_ref(node);
 }
@@ -119,7 +119,7 @@ static json_t *defaults_schema(const struct type *type UNUSED)
 static const struct form form_defaults = { read_defaults, yaml_node_slot_to_json, defaults_schema,
 					   yaml_node_slot_release };
 
-static void finish_children(const struct subject *subject UNUSED,
+static void finish_children(const struct field_context *context UNUSED,
 			    const struct yaml_node *node UNUSED, void *object)
 {
 	struct children *children = object;
@@ -181,6 +181,6 @@ int children_from_json(const json_t *json, struct children *children, struct err
 	scoped(problems) problems = { 0 };
 	struct report report = { .file = "", .problems = &problems };
 
-	type_read(&type_children, &(struct subject){ &report, "'children'" }, node, children);
+	type_read(&type_children, &(struct field_context){ &report, "'children'" }, node, children);
 	return problems.count > 0 ? problem_to_error(&problems.items[0], err) : 0;
 }

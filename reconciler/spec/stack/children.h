@@ -12,7 +12,7 @@ extern const struct type type_stack_count;   /* unsigned */
 
 struct children;
 
-/* Makes it allow none. */
+/* Empties it, so that it allows no children. */
 void children_clear(struct children *children);
 
 /* With the keys of a spec. JSON's null stands for one that allows none. */

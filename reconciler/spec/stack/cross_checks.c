@@ -104,7 +104,7 @@ static void check_ports(const struct checker *checker, const struct service *ser
 	}
 }
 
-/* By what is written, since a `source` that was refused has been reported already. */
+/* This looks at what is written, since a `source` that was refused has been reported already. */
 static bool has_source(const struct checker *checker, const struct service *service)
 {
 	const struct yaml_node *own = yaml_node_get(yaml_node_get(checker->root, "services"),
@@ -114,7 +114,7 @@ static bool has_source(const struct checker *checker, const struct service *serv
 	       (service->type != SERVICE_STORE && yaml_node_get(checker->root, "source"));
 }
 
-/* Only what is absolute can be found without a /src. */
+/* A relative `workdir` is below /src, so it needs a source. */
 static void check_workdir(const struct checker *checker, const struct service *service)
 {
 	const struct yaml_node *own = yaml_node_get(yaml_node_get(checker->root, "services"),
@@ -159,16 +159,16 @@ static void check_capacity(const struct checker *checker, const struct service *
 	}
 }
 
-void cross_check_services(const struct subject *subject, const struct yaml_node *root,
+void cross_check_services(const struct field_context *context, const struct yaml_node *root,
 			  const struct stack *stack)
 {
-	struct checker checker = { .report = subject->report, .root = root, .stack = stack };
+	struct checker checker = { .report = context->report, .root = root, .stack = stack };
 
 	list_each (service, &stack->services) {
 		follow_after(&checker, service);
 		check_ports(&checker, service);
 		check_capacity(&checker, service);
-		if (subject->partial)
+		if (context->partial)
 			continue;
 		check_workdir(&checker, service);
 		check_mounts(&checker, service);

@@ -5,7 +5,7 @@
 #include "spec/stack/definition.h"
 
 /* `root` is the mapping that the stack was read from. The stack may have other problems. */
-void cross_check_services(const struct subject *subject, const struct yaml_node *root,
+void cross_check_services(const struct field_context *context, const struct yaml_node *root,
 			  const struct stack *stack);
 
 /* Where a key of a service is, or else the service, or else what is nearest. */

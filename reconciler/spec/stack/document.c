@@ -30,7 +30,7 @@ static int refine_name(char **name, struct error *err)
 	return name_check(*name, err);
 }
 
-/* What only one stack can have is not for those that come in numbers. */
+/* Children and slices exist many times over, so they cannot have what must be unique. */
 static void check_copy(struct report *report, const struct yaml_node *root,
 		       const struct stack *stack)
 {
@@ -48,25 +48,26 @@ static void check_copy(struct report *report, const struct yaml_node *root,
 	}
 }
 
-static void finish_stack(const struct subject *subject, const struct yaml_node *node, void *object)
+static void finish_stack(const struct field_context *context, const struct yaml_node *node,
+			 void *object)
 {
 	const struct yaml_node *services = yaml_node_get(node, "services");
 	struct stack *stack = object;
 
 	stack->version = SPEC_VERSION;
 	if (services && services->kind == YAML_NODE_MAPPING && services->members.count == 0)
-		report_at(subject->report, services->at, "%s needs a service", subject->name);
-	if (!services && !subject->partial)
-		report_at(subject->report, subject->at, "%s needs 'services'", subject->name);
+		report_at(context->report, services->at, "%s needs a service", context->name);
+	if (!services && !context->partial)
+		report_at(context->report, context->at, "%s needs 'services'", context->name);
 	if (stack->parent || stack->slices)
-		check_copy(subject->report, node, stack);
+		check_copy(context->report, node, stack);
 	if (stack->renamed_from && (!stack_is_lasting(stack) || stack->slices))
-		report_at(subject->report, yaml_node_key_position(node, "renamed_from"),
+		report_at(context->report, yaml_node_key_position(node, "renamed_from"),
 			  "only a single lasting stack can use 'renamed_from'");
-	cross_check_services(subject, node, stack);
-	if (!subject->partial) {
-		secrets_check_env(subject->report, node, stack);
-		build_check_sources(subject->report, node, stack);
+	cross_check_services(context, node, stack);
+	if (!context->partial) {
+		secrets_check_env(context->report, node, stack);
+		build_check_sources(context->report, node, stack);
 	}
 }
 
@@ -137,18 +138,18 @@ static const struct foreign_key stack_foreign[] = {
 const struct type type_stack = { &form_object, .fields = stack_fields, .foreign = stack_foreign,
 				 .finish = finish_stack, .overlay = OVERLAY_KEYS };
 
-static void take_default_name(const struct subject *subject, const char *default_name,
+static void take_default_name(const struct field_context *context, const char *default_name,
 			      struct stack *stack)
 {
 	owned(char) name = text_copy(default_name);
 	scoped(error) err = { 0 };
 
 	if (!name) {
-		report_at(subject->report, subject->at, "%s needs 'name'", subject->name);
+		report_at(context->report, context->at, "%s needs 'name'", context->name);
 	} else if (refine_stack_name(&name, &err) < 0) {
-		report_at(subject->report, subject->at, "the stack is named after its file, but %s",
+		report_at(context->report, context->at, "the stack is named after its file, but %s",
 			  err.text);
-		report_hint(subject->report, "rename the file or add 'name'%s%s",
+		report_hint(context->report, "rename the file or add 'name'%s%s",
 			    err.hint ? "; " : "", err.hint ? err.hint : "");
 	} else {
 		stack->name = take(name);
@@ -166,14 +167,14 @@ char *document_digest(const struct stack *stack)
 struct stack *document_read(const struct yaml_node *root, const char *default_name,
 			    struct report *report)
 {
-	struct subject subject = { report, "the stack", root->at };
+	struct field_context context = { report, "the stack", root->at };
 	struct stack *stack = xalloc(sizeof(*stack));
 	size_t problems = report->count;
 
 	stack->references = 1;
-	type_read(&type_stack, &subject, root, stack);
+	type_read(&type_stack, &context, root, stack);
 	if (root->kind == YAML_NODE_MAPPING && !yaml_node_get(root, "name"))
-		take_default_name(&subject, default_name, stack);
+		take_default_name(&context, default_name, stack);
 	if (report->count == problems && stack->name)
 		stack->digest = document_digest(stack);
 	return stack;
@@ -182,15 +183,15 @@ struct stack *document_read(const struct yaml_node *root, const char *default_na
 static struct stack *read_heading(const struct yaml_node *root, const char *default_name,
 				  struct report *report)
 {
-	struct subject subject = { report, "the stack", root->at };
+	struct field_context context = { report, "the stack", root->at };
 	struct stack *stack = xalloc(sizeof(*stack));
 
 	stack->references = 1;
 	for (const struct field *field = stack_fields; field < stack_fields + HEADING_FIELDS;
 	     field++)
-		field_read(field, &subject, root, stack);
+		field_read(field, &context, root, stack);
 	if (!yaml_node_get(root, "name"))
-		take_default_name(&subject, default_name, stack);
+		take_default_name(&context, default_name, stack);
 	return stack;
 }
 

@@ -1,4 +1,4 @@
-/* From the tree of one document to a stack. */
+/* Reads the tree of one YAML document into a stack. The table of a stack's keys is here. */
 #pragma once
 
 #include "spec/fields/field.h"

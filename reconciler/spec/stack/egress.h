@@ -9,8 +9,8 @@
 #define EGRESS_ANYWHERE "*:*"
 
 /*
- * The proxy's, in a stack that has one. No address would keep it apart from a server that binds
- * them all, so it is the port that is reserved. It lies above those that the kernel hands out.
+ * The port of the egress proxy within a stack. A service may bind every address, so Paddock
+ * reserves a port and not an address. It is above the range that the kernel hands out.
  */
 enum { EGRESS_PORT = 64128 };
 

@@ -57,23 +57,23 @@ static void read_member(struct report *report, const char *name, const struct me
 			struct pairs *env)
 {
 	owned(char) called = text_format("variable '%s'", name);
-	struct subject subject = { report, called, member->at };
+	struct field_context context = { report, called, member->at };
 
-	if (check_name(report, member->at, name) == 0 && subject_text(&subject, member->value))
+	if (check_name(report, member->at, name) == 0 && field_text(&context, member->value))
 		add_variable(report, member->value->at, name, member->value->text, env);
 }
 
 /* `seen` maps each name so far to its item. */
-static void read_item(const struct subject *subject, struct yaml_node *item, struct map *seen,
+static void read_item(const struct field_context *context, struct yaml_node *item, struct map *seen,
 		      struct pairs *env)
 {
 	const char *equals = item->text ? strchr(item->text, '=') : NULL;
-	struct report *report = subject->report;
+	struct report *report = context->report;
 
 	if (item->kind == YAML_NODE_REFUSED)
 		return;
 	if (!equals) {
-		report_at(report, item->at, "each item of %s must be NAME=VALUE", subject->name);
+		report_at(report, item->at, "each item of %s must be NAME=VALUE", context->name);
 		report_hint(report, item->text ? "nothing is taken from the host's environment" :
 						 "quote text that holds ': '");
 		return;
@@ -89,26 +89,26 @@ static void read_item(const struct subject *subject, struct yaml_node *item, str
 		add_variable(report, item->at, name, equals + 1, env);
 }
 
-static void read_env(const struct type *type UNUSED, const struct subject *subject,
+static void read_env(const struct type *type UNUSED, const struct field_context *context,
 		     const struct yaml_node *node, void *slot)
 {
 	scoped(map) seen = { 0 };
 
 	/* The text is not quoted back: it may well be a password. */
 	if (node->kind == YAML_NODE_SCALAR) {
-		report_at(subject->report, node->at, "%s must be a mapping or a list of NAME=VALUE",
-			  subject->name);
+		report_at(context->report, node->at, "%s must be a mapping or a list of NAME=VALUE",
+			  context->name);
 		return;
 	}
 	if (node->list.count > LIMIT_KEYS) {
-		report_at(subject->report, node->at, "%s passes the limit of %d variables",
-			  subject->name, LIMIT_KEYS);
+		report_at(context->report, node->at, "%s passes the limit of %d variables",
+			  context->name, LIMIT_KEYS);
 		return;
 	}
 	list_each (entry, &node->members)
-		read_member(subject->report, entry->key, entry->value, slot);
+		read_member(context->report, entry->key, entry->value, slot);
 	list_each (item, &node->list)
-		read_item(subject, *item, &seen, slot);
+		read_item(context, *item, &seen, slot);
 }
 
 static json_t *env_schema(const struct type *type UNUSED)

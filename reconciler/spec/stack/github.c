@@ -55,14 +55,14 @@ static void read_permission(struct report *report, const char *name, const struc
 	}
 }
 
-static void read_github(const struct type *type UNUSED, const struct subject *subject,
+static void read_github(const struct type *type UNUSED, const struct field_context *context,
 			const struct yaml_node *node, void *slot)
 {
 	if (node->kind != YAML_NODE_MAPPING)
-		subject_expected(subject, node, "a mapping such as {contents: read}");
+		field_expected(context, node, "a mapping such as {contents: read}");
 	else
 		list_each (entry, &node->members)
-			read_permission(subject->report, entry->key, entry->value, slot);
+			read_permission(context->report, entry->key, entry->value, slot);
 }
 
 static json_t *github_schema(const struct type *type UNUSED)

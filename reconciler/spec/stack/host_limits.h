@@ -11,5 +11,5 @@ struct host_limits {
 	struct capacity capacity; /* for each stack, and for all of them together */
 	struct strings egress;	  /* empty allows none */
 	struct strings images;	  /* likewise; see images_allow() */
-	char *url;		  /* no limit, but it too is laid on every stack; or NULL */
+	char *url; /* the pattern for public URLs, which also applies to every stack; or NULL */
 };

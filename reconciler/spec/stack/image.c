@@ -133,7 +133,7 @@ const char *mount_below(const char *origin, const char *top)
 
 static int refine_target(char **path, struct error *err)
 {
-	/* What the sandbox itself mounts would hide it, or be hidden. */
+	/* The sandbox mounts these paths itself, so one of the two mounts would hide the other. */
 	static const char *const taken[] = { "/.paddock", "/dev",   "/proc", "/run/paddock",
 					     "/src",	  "/state", "/sys",  "/tmp" };
 
@@ -164,7 +164,7 @@ static int refine_origin(char **path, struct error *err)
 static const struct type type_origin = { &form_text, .refine = refine_origin,
 					 .pattern = "^(state|src)(/|$)" };
 
-static void read_mount(const struct subject *subject, const struct entry *entry,
+static void read_mount(const struct field_context *context, const struct entry *entry,
 		       struct pairs *mounts)
 {
 	const struct member *member = entry->value;
@@ -173,24 +173,24 @@ static void read_mount(const struct subject *subject, const struct entry *entry,
 	scoped(error) err = { 0 };
 
 	if (refine_target(&target, &err) < 0)
-		report_error(subject->report, member->at, &err);
+		report_error(context->report, member->at, &err);
 	else if (pairs_get(mounts, target))
-		report_at(subject->report, member->at, "'%.60s' is mounted on twice", target);
-	else if (type_read(&type_origin, subject, member->value, &origin) == 0 && origin)
+		report_at(context->report, member->at, "'%.60s' is mounted on twice", target);
+	else if (type_read(&type_origin, context, member->value, &origin) == 0 && origin)
 		pairs_set(mounts, target, origin);
 }
 
-static void read_mounts(const struct type *type UNUSED, const struct subject *subject,
+static void read_mounts(const struct type *type UNUSED, const struct field_context *context,
 			const struct yaml_node *node, void *slot)
 {
 	if (node->kind != YAML_NODE_MAPPING)
-		subject_expected(subject, node, "a mapping such as {/var/lib/mysql: state/db}");
+		field_expected(context, node, "a mapping such as {/var/lib/mysql: state/db}");
 	else if (node->members.count > LIMIT_MOUNTS)
-		report_at(subject->report, subject->at, "%s passes the limit of %d mounts",
-			  subject->name, LIMIT_MOUNTS);
+		report_at(context->report, context->at, "%s passes the limit of %d mounts",
+			  context->name, LIMIT_MOUNTS);
 	else
 		list_each (entry, &node->members)
-			read_mount(subject, entry, slot);
+			read_mount(context, entry, slot);
 }
 
 static json_t *mounts_schema(const struct type *type UNUSED)
@@ -204,27 +204,27 @@ static const struct form form_mounts = { read_mounts, pairs_slot_to_json, mounts
 
 const struct type type_mounts = { &form_mounts, .overlay = OVERLAY_KEYS };
 
-void image_check_service(const struct subject *subject, const struct yaml_node *node,
+void image_check_service(const struct field_context *context, const struct yaml_node *node,
 			 const struct service *service)
 {
-	struct report *report = subject->report;
+	struct report *report = context->report;
 
 	if (service->entrypoint.shell && service->command.argv.count > 0) {
 		report_at(report, yaml_node_key_position(node, "entrypoint"),
 			  "the 'entrypoint' of %s is text for a shell, which would drop 'command'",
-			  subject->name);
+			  context->name);
 		report_hint(report, "write the entrypoint as a list");
 	}
-	if (subject->partial || yaml_node_get(node, "image"))
+	if (context->partial || yaml_node_get(node, "image"))
 		return;
 	if (yaml_node_get(node, "entrypoint")) {
 		report_at(report, yaml_node_key_position(node, "entrypoint"),
-			  "%s has an 'entrypoint', but no 'image'", subject->name);
+			  "%s has an 'entrypoint', but no 'image'", context->name);
 		report_hint(report, "put the program and its arguments in 'command'");
 	}
 	if (service->mounts.count > 0) {
 		report_at(report, yaml_node_key_position(node, "mounts"),
-			  "%s has 'mounts', but no 'image'", subject->name);
+			  "%s has 'mounts', but no 'image'", context->name);
 		report_hint(report, "without one, it finds its files in /state and /src");
 	}
 }

@@ -12,7 +12,7 @@ extern const struct type
 extern const struct type type_registries;
 
 /* Checks the keys of a service that go with an image against each other. */
-void image_check_service(const struct subject *subject, const struct yaml_node *node,
+void image_check_service(const struct field_context *context, const struct yaml_node *node,
 			 const struct service *service);
 
 /* What a mount's origin names below a top, "state" or "src": "" for all of it, NULL for nothing. */

@@ -76,8 +76,11 @@ static bool removes(const struct yaml_node *layer, const char *section, const ch
 	return mapping && map_get(&mapping->members, key) && !yaml_node_get(mapping, key);
 }
 
-/* Takes from the base what would make no sense under the layer, and could only be an error. */
-static void make_way(struct stack *base, const struct yaml_node *layer)
+/*
+ * Removes from the base what the layer would make invalid: caps of services above the new cap of
+ * the stack, and `after` entries that name a removed service.
+ */
+static void adapt_base(struct stack *base, const struct yaml_node *layer)
 {
 	const struct yaml_node *capacity = yaml_node_get(layer, "capacity");
 	scoped(problems) found_later = { 0 };
@@ -85,7 +88,7 @@ static void make_way(struct stack *base, const struct yaml_node *layer)
 	struct capacity caps = { 0 };
 
 	if (capacity)
-		type_read(&type_capacity, &(struct subject){ &report, "" }, capacity, &caps);
+		type_read(&type_capacity, &(struct field_context){ &report, "" }, capacity, &caps);
 	list_each (service, &base->services) {
 		capacity_lower(&service->capacity, &caps);
 		for (size_t i = service->after.count; i-- > 0;) {
@@ -98,10 +101,11 @@ static void make_way(struct stack *base, const struct yaml_node *layer)
 }
 
 /* Changes the base, which is a draft. */
-static struct stack *lay_over(struct stack *base, const struct yaml_node *layer, struct position at,
-			      const char *default_name, struct report *report)
+static struct stack *apply_layer(struct stack *base, const struct yaml_node *layer,
+				 struct position at, const char *default_name,
+				 struct report *report)
 {
-	make_way(base, layer);
+	adapt_base(base, layer);
 
 	owned(json) json = stack_to_json(base);
 
@@ -118,7 +122,7 @@ static struct stack *lay_over(struct stack *base, const struct yaml_node *layer,
 }
 
 /* The parent without what is never inherited, apart from its host secrets. */
-static struct stack *bequest(const struct stack *parent)
+static struct stack *inheritable_part(const struct stack *parent)
 {
 	struct stack *draft = stack_draft(parent);
 
@@ -150,48 +154,51 @@ static void drop_unasked_secrets(struct stack *draft, const struct yaml_node *de
 	}
 }
 
-static void hint_at_parent(const struct heritage *heritage, struct problems *problems, size_t first)
+static void hint_at_parent(const struct inheritance *inheritance, struct problems *problems,
+			   size_t first)
 {
 	for (size_t i = first; i < problems->count; i++) {
 		struct problem *problem = &problems->items[i];
 
-		if (problem->line == heritage->at.line && problem->column == heritage->at.column)
+		if (problem->line == inheritance->at.line &&
+		    problem->column == inheritance->at.column)
 			text_move(&problem->hint,
 				  text_format("this is inherited from '%s'; override it, "
 					      "or remove it with null",
-					      heritage->parent->name));
+					      inheritance->parent->name));
 	}
 }
 
-struct stack *inherit(const struct heritage *heritage, const struct yaml_node *document,
+struct stack *inherit(const struct inheritance *inheritance, const struct yaml_node *document,
 		      const char *default_name, struct report *report)
 {
-	owned(yaml_node) nothing = yaml_node_new(YAML_NODE_MAPPING, heritage->at);
-	owned(stack) base = bequest(heritage->parent);
+	owned(yaml_node) nothing = yaml_node_new(YAML_NODE_MAPPING, inheritance->at);
+	owned(stack) base = inheritable_part(inheritance->parent);
 	size_t first = report->problems->count;
-	struct stack *child = lay_over(base, heritage->defaults ? heritage->defaults : nothing,
-				       heritage->at, base->name, report);
+	struct stack *child = apply_layer(base,
+					  inheritance->defaults ? inheritance->defaults : nothing,
+					  inheritance->at, base->name, report);
 
 	if (child->digest) {
-		owned(stack) model = child;
+		owned(stack) with_defaults = child;
 
-		drop_unasked_secrets(model, heritage->defaults, document);
-		child = lay_over(model, document ? document : nothing, heritage->at, default_name,
-				 report);
+		drop_unasked_secrets(with_defaults, inheritance->defaults, document);
+		child = apply_layer(with_defaults, document ? document : nothing, inheritance->at,
+				    default_name, report);
 	}
-	hint_at_parent(heritage, report->problems, first);
+	hint_at_parent(inheritance, report->problems, first);
 	return child;
 }
 
-struct stack *inherit_defaults(const struct heritage *heritage, struct stack *draft,
+struct stack *inherit_defaults(const struct inheritance *inheritance, struct stack *draft,
 			       struct report *report)
 {
-	if (!heritage->defaults)
+	if (!inheritance->defaults)
 		return stack_ref(draft);
-	return lay_over(draft, heritage->defaults, heritage->at, draft->name, report);
+	return apply_layer(draft, inheritance->defaults, inheritance->at, draft->name, report);
 }
 
-/* Of the resolved value, the parts that were written. */
+/* The parts of the resolved value that the child's own document sets. */
 static json_t *own_part(const struct type *type, const struct yaml_node *written, json_t *resolved)
 {
 	owned(yaml_node) node = type == &type_env ? env_as_mapping(written) :

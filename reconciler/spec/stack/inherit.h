@@ -4,7 +4,8 @@
 #include "spec/stack/stack.h"
 #include "spec/yaml/yaml_node.h"
 
-struct heritage {
+/* What a child is built on. */
+struct inheritance {
 	const struct stack *parent;	  /* any valid definition of it */
 	const struct yaml_node *defaults; /* of its `children`, or NULL */
 	struct position at;		  /* where a problem in inherited text is reported */
@@ -12,16 +13,16 @@ struct heritage {
 
 /*
  * The parent, overlaid key by key with the defaults and then with the child's document
- * (NULL: one that changes nothing). Names and returns a stack as document_read() does.
+ * (NULL: one that changes nothing). It names and returns the stack as document_read() does.
  */
-struct stack *inherit(const struct heritage *heritage, const struct yaml_node *document,
+struct stack *inherit(const struct inheritance *inheritance, const struct yaml_node *document,
 		      const char *default_name, struct report *report);
 
 /*
- * A whole stack that stands in for the parent, overlaid with the defaults alone. It may change
- * the draft. The result is the caller's, and is invalid if a problem was reported.
+ * Lays only the defaults over a complete stack, such as the preview of the parent itself. It may
+ * change the draft. The result is the caller's, and is invalid if a problem was reported.
  */
-struct stack *inherit_defaults(const struct heritage *heritage, struct stack *draft,
+struct stack *inherit_defaults(const struct inheritance *inheritance, struct stack *draft,
 			       struct report *report);
 
 /*

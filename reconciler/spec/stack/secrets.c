@@ -43,22 +43,22 @@ static void read_secret(struct report *report, const char *name, const struct me
 			  "secret '%s' must be one of generate, state, jwt, host", name);
 		report_hint(report, "a value never goes into Git; 'host' reads it from a file");
 	}
-	/* A draft keeps the name even so, which spares its users a second problem. */
+	/* The name is kept, so that the variables which use it are not reported as well. */
 	pairs_set(secrets, name, kind < 0 ? "" : kinds[kind]);
 }
 
-static void read_secrets(const struct type *type UNUSED, const struct subject *subject,
+static void read_secrets(const struct type *type UNUSED, const struct field_context *context,
 			 const struct yaml_node *node, void *slot)
 {
 	if (node->kind != YAML_NODE_MAPPING)
-		report_at(subject->report, node->at, "%s must be a mapping from names to kinds",
-			  subject->name);
+		report_at(context->report, node->at, "%s must be a mapping from names to kinds",
+			  context->name);
 	else if (node->members.count > LIMIT_SECRETS)
-		report_at(subject->report, subject->at, "%s has %zu secrets; the limit is %d",
-			  subject->name, node->members.count, LIMIT_SECRETS);
+		report_at(context->report, context->at, "%s has %zu secrets; the limit is %d",
+			  context->name, node->members.count, LIMIT_SECRETS);
 	else
 		list_each (entry, &node->members)
-			read_secret(subject->report, entry->key, entry->value, slot);
+			read_secret(context->report, entry->key, entry->value, slot);
 }
 
 static json_t *secrets_schema(const struct type *type UNUSED)

@@ -37,7 +37,7 @@ static bool is_word(const struct yaml_node *node, const char *word)
 	return node->text && strcasecmp(node->text, word) == 0;
 }
 
-static void read_publish(const struct type *type UNUSED, const struct subject *subject,
+static void read_publish(const struct type *type UNUSED, const struct field_context *context,
 			 const struct yaml_node *node, void *slot)
 {
 	struct publish *publish = slot;
@@ -48,7 +48,7 @@ static void read_publish(const struct type *type UNUSED, const struct subject *s
 	else if (is_word(node, "true"))
 		publish->on = true;
 	else if (!is_word(node, "false"))
-		subject_expected(subject, node, "true, false or a port of the host");
+		field_expected(context, node, "true, false or a port of the host");
 }
 
 static json_t *publish_to_json(const struct type *type UNUSED, const void *slot)
@@ -91,12 +91,12 @@ static int refine_schedule(char **schedule, struct error *err)
 	return 0;
 }
 
-static void finish_ready(const struct subject *subject, const struct yaml_node *node,
+static void finish_ready(const struct field_context *context, const struct yaml_node *node,
 			 void *object UNUSED)
 {
-	if (!subject->partial && !yaml_node_get(node, "http") == !yaml_node_get(node, "command"))
-		report_at(subject->report, subject->at, "%s needs either 'http' or 'command'",
-			  subject->name);
+	if (!context->partial && !yaml_node_get(node, "http") == !yaml_node_get(node, "command"))
+		report_at(context->report, context->at, "%s needs either 'http' or 'command'",
+			  context->name);
 }
 
 static const struct type type_http_path = { &form_text, .refine = refine_http_path,
@@ -110,64 +110,64 @@ static const struct field ready_fields[] = {
 	{ 0 },
 };
 
-static void check_type_rules(const struct subject *subject, const struct yaml_node *node,
+static void check_type_rules(const struct field_context *context, const struct yaml_node *node,
 			     enum service_type type)
 {
 	const char *const *needs = type_rules[type].needs;
 	const char *const *refuses = type_rules[type].refuses;
-	struct report *report = subject->report;
+	struct report *report = context->report;
 
 	for (size_t i = 0; i < ARRAY_SIZE(type_rules->refuses) && refuses[i]; i++)
 		if (yaml_node_get(node, refuses[i]))
 			report_at(report, yaml_node_key_position(node, refuses[i]),
-				  "%s has type %s, which takes no '%s'", subject->name,
+				  "%s has type %s, which takes no '%s'", context->name,
 				  service_type_names[type], refuses[i]);
-	if (subject->partial)
+	if (context->partial)
 		return;
 	for (size_t i = 0; i < ARRAY_SIZE(type_rules->needs) && needs[i]; i++)
 		if (!yaml_node_get(node, needs[i]) &&
 		    !(text_equal(needs[i], "command") && yaml_node_get(node, "image")))
-			report_at(report, subject->at, "%s has type %s, which needs '%s'",
-				  subject->name, service_type_names[type], needs[i]);
+			report_at(report, context->at, "%s has type %s, which needs '%s'",
+				  context->name, service_type_names[type], needs[i]);
 	if (type == SERVICE_STORE && !yaml_node_get(node, "port") && !yaml_node_get(node, "ready"))
-		report_at(report, subject->at, "%s has type store, which needs 'port' or 'ready'",
-			  subject->name);
+		report_at(report, context->at, "%s has type store, which needs 'port' or 'ready'",
+			  context->name);
 }
 
-static void check_port_users(const struct subject *subject, const struct yaml_node *node,
+static void check_port_users(const struct field_context *context, const struct yaml_node *node,
 			     const struct service *service)
 {
-	struct report *report = subject->report;
+	struct report *report = context->report;
 	bool has_port = yaml_node_get(node, "port");
 
 	if (service->replicas > 1 && (service->type != SERVICE_WORKER || has_port)) {
 		report_at(report, yaml_node_key_position(node, "replicas"),
-			  "%s cannot have replicas", subject->name);
+			  "%s cannot have replicas", context->name);
 		report_hint(report, "only a worker without a 'port' can");
 	}
 	/* A type that is published by default has been told that it needs a port. */
-	if (has_port || subject->partial || type_rules[service->type].published)
+	if (has_port || context->partial || type_rules[service->type].published)
 		return;
 	if (service->publish.on)
 		report_at(report, yaml_node_key_position(node, "publish"),
-			  "%s has no 'port' to publish", subject->name);
+			  "%s has no 'port' to publish", context->name);
 	if (service->ready.http)
 		report_at(report, yaml_node_key_position(node, "ready"),
-			  "%s has no 'port' for 'http' to ask", subject->name);
+			  "%s has no 'port' for 'http' to ask", context->name);
 }
 
-static void finish_service(const struct subject *subject, const struct yaml_node *node,
+static void finish_service(const struct field_context *context, const struct yaml_node *node,
 			   void *object)
 {
 	const struct yaml_node *type = yaml_node_get(node, "type");
 	struct service *service = object;
 
-	/* Without knowing which type was meant, there is no telling which rules hold. */
-	if (type ? !text_equal(type->text, service_type_names[service->type]) : subject->partial)
+	/* If the type is invalid or may be misspelled, it is unknown which rules apply. */
+	if (type ? !text_equal(type->text, service_type_names[service->type]) : context->partial)
 		return;
-	check_type_rules(subject, node, service->type);
-	check_port_users(subject, node, service);
-	image_check_service(subject, node, service);
+	check_type_rules(context, node, service->type);
+	check_port_users(context, node, service);
+	image_check_service(context, node, service);
 	if (!yaml_node_get(node, "publish"))
 		service->publish.on = type_rules[service->type].published;
 	if (!service->replicas)

@@ -6,5 +6,8 @@
 
 extern const struct type type_service; /* struct service, apart from its name */
 
-/* Takes from its JSON form what merely follows from its type, so that the type can change. */
+/*
+ * Removes the defaults of the service's type from its JSON form, so that a child can change the
+ * type.
+ */
 void service_omit_defaults(const struct service *service, json_t *json);

@@ -13,7 +13,10 @@ struct stack *stack_ref(struct stack *stack);
 void stack_free(struct stack *stack);
 DEFINE_OWNED(stack)
 
-/* A copy with no digest, which its one holder may change. It must be valid again when sealed. */
+/*
+ * Makes a draft: a copy with no digest, which its one holder may change. It must be valid again
+ * when sealed.
+ */
 struct stack *stack_draft(const struct stack *stack);
 /* Gives a draft its digest. */
 void stack_seal(struct stack *draft);

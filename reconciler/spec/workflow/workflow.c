@@ -20,19 +20,20 @@ static int refine_name(char **name, struct error *err)
 	return name_check(*name, err);
 }
 
-static void require(const struct subject *subject, const struct yaml_node *node, const char *key)
+static void require(const struct field_context *context, const struct yaml_node *node,
+		    const char *key)
 {
-	if (!subject->partial && !yaml_node_get(node, key))
-		report_at(subject->report, subject->at, "%s needs '%s'", subject->name, key);
+	if (!context->partial && !yaml_node_get(node, key))
+		report_at(context->report, context->at, "%s needs '%s'", context->name, key);
 }
 
-static void finish_persona(const struct subject *subject, const struct yaml_node *node,
+static void finish_persona(const struct field_context *context, const struct yaml_node *node,
 			   void *object)
 {
 	struct persona *persona = object;
 
-	require(subject, node, "name");
-	require(subject, node, "command");
+	require(context, node, "name");
+	require(context, node, "command");
 	if (!persona->timeout_s)
 		persona->timeout_s = DEFAULT_TIMEOUT_S;
 }
@@ -63,28 +64,29 @@ static const struct persona *find(const struct personas *personas, const char *n
 	return NULL;
 }
 
-static void read_personas(const struct type *type UNUSED, const struct subject *subject,
+static void read_personas(const struct type *type UNUSED, const struct field_context *context,
 			  const struct yaml_node *node, void *slot)
 {
 	struct personas *personas = slot;
 
 	if (node->kind != YAML_NODE_LIST) {
-		subject_expected(subject, node, "a list");
+		field_expected(context, node, "a list");
 		return;
 	}
 	if (node->list.count == 0 || node->list.count > PERSONAS_MAX) {
-		report_at(subject->report, subject->at, "%s has %zu items; it takes 1 to %d",
-			  subject->name, node->list.count, PERSONAS_MAX);
+		report_at(context->report, context->at, "%s has %zu items; it takes 1 to %d",
+			  context->name, node->list.count, PERSONAS_MAX);
 		return;
 	}
 	list_each (item, &node->list) {
 		owned(char) name = text_format("persona %zu", personas->count + 1);
 		struct persona *persona = list_add(personas);
 
-		type_read(&type_persona, &(struct subject){ subject->report, name, (*item)->at },
-			  *item, persona);
+		type_read(&type_persona,
+			  &(struct field_context){ context->report, name, (*item)->at }, *item,
+			  persona);
 		if (persona->name && find(personas, persona->name) != persona)
-			report_at(subject->report, (*item)->at, "two personas are called '%s'",
+			report_at(context->report, (*item)->at, "two personas are called '%s'",
 				  persona->name);
 	}
 }
@@ -116,22 +118,22 @@ static void release_personas(const struct type *type UNUSED, void *slot)
 	free(personas->items);
 }
 
-/* Of a child this checks only the heading. The rest needs its parent, and so a run. */
-static void read_stack(const struct type *type UNUSED, const struct subject *subject,
+/* For a child this checks only the heading. The rest needs the parent, which only a run knows. */
+static void read_stack(const struct type *type UNUSED, const struct field_context *context,
 		       const struct yaml_node *node, void *slot)
 {
 	static const char *const reserved[] = { "name", "slices" };
 
 	if (node->kind != YAML_NODE_MAPPING) {
-		subject_expected(subject, node, "a mapping");
+		field_expected(context, node, "a mapping");
 		return;
 	}
 	for (size_t i = 0; i < ARRAY_SIZE(reserved); i++)
 		if (yaml_node_get(node, reserved[i]))
-			report_at(subject->report, yaml_node_key_position(node, reserved[i]),
+			report_at(context->report, yaml_node_key_position(node, reserved[i]),
 				  "%s takes no '%s': a run has one stack, named after it",
-				  subject->name, reserved[i]);
-	stack_free(document_declare(node, "run", subject->report));
+				  context->name, reserved[i]);
+	stack_free(document_declare(node, "run", context->report));
 	*(struct yaml_node **)slot = yaml_node_ref(node);
 }
 
@@ -140,36 +142,36 @@ static json_t *stack_schema_here(const struct type *type UNUSED)
 	return json_pack("{ss}", "type", "object");
 }
 
-static void check_signoff(const struct subject *subject, const struct yaml_node *node,
+static void check_signoff(const struct field_context *context, const struct yaml_node *node,
 			  const struct workflow *workflow, const struct strings *names)
 {
 	struct position at = yaml_node_key_position(node, "signoff");
 
 	if (workflow->signoff.count == 0)
-		report_at(subject->report, at, "'signoff' must name at least one persona");
+		report_at(context->report, at, "'signoff' must name at least one persona");
 	list_each (name, &workflow->signoff) {
 		if (strings_contain(names, *name))
 			continue;
-		report_at(subject->report, at, "'signoff' names '%s', which is no persona", *name);
-		report_suggest(subject->report, *name, names);
+		report_at(context->report, at, "'signoff' names '%s', which is no persona", *name);
+		report_suggest(context->report, *name, names);
 	}
 }
 
-static void finish_workflow(const struct subject *subject, const struct yaml_node *node,
+static void finish_workflow(const struct field_context *context, const struct yaml_node *node,
 			    void *object)
 {
 	struct workflow *workflow = object;
 	scoped(strings) names = { 0 };
 
-	require(subject, node, "stack");
-	require(subject, node, "personas");
+	require(context, node, "stack");
+	require(context, node, "personas");
 	list_each (persona, &workflow->personas)
 		if (persona->name)
 			strings_add(&names, persona->name);
 	if (!yaml_node_get(node, "signoff"))
 		strings_extend(&workflow->signoff, &names);
-	else if (subject->report->count == 0)
-		check_signoff(subject, node, workflow, &names);
+	else if (context->report->count == 0)
+		check_signoff(context, node, workflow, &names);
 	workflow->version = 1;
 	workflow->autonomy_budget = MAX(workflow->autonomy_budget, 1U);
 	if (!workflow->max_turns)
@@ -219,7 +221,7 @@ static struct workflow *read_tree(const struct yaml_node *root, struct report *r
 {
 	owned(workflow) workflow = xalloc(sizeof(*workflow));
 
-	type_read(&type_workflow, &(struct subject){ report, "the workflow", root->at }, root,
+	type_read(&type_workflow, &(struct field_context){ report, "the workflow", root->at }, root,
 		  workflow);
 	return report->count == 0 ? take(workflow) : NULL;
 }

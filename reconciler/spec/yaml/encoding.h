@@ -1,4 +1,4 @@
-/* From the bytes that an editor saved to text that is safe to parse. */
+/* Decodes the bytes that an editor saved into text that is safe to parse. */
 #pragma once
 
 #include "spec/yaml/problem_report.h"

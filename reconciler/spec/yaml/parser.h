@@ -1,4 +1,4 @@
-/* YAML (and so JSON) to node trees, within the bounds of limits.h. */
+/* Parses YAML, and therefore JSON, into trees of nodes, within the bounds of limits.h. */
 #pragma once
 
 #include "spec/yaml/yaml_node.h"

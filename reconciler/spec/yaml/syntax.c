@@ -155,7 +155,7 @@ int syntax_report(const yaml_parser_t *yaml, const char *text, struct report *re
 {
 	scoped(syntax_error) error = { .problem = yaml->problem ? yaml->problem : "out of memory",
 				       .context = yaml->context ? yaml->context : "" };
-	/* A missing colon or closing quote is noticed only later, at a line that is innocent. */
+	/* A missing colon or closing quote is noticed only later, at a line that is correct. */
 	bool late = yaml->context &&
 		    (strstr(error.problem, "':'") || strstr(error.problem, "end of stream"));
 

@@ -12,7 +12,7 @@ enum yaml_node_kind {
 	YAML_NODE_SCALAR,
 	YAML_NODE_LIST,
 	YAML_NODE_MAPPING,
-	YAML_NODE_REFUSED, /* stands where something was, about which there is a problem already */
+	YAML_NODE_REFUSED, /* replaces a value that has been reported as a problem */
 };
 
 struct member {

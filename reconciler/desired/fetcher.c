@@ -9,10 +9,10 @@
 #include "worker/subprocess.h"
 
 enum {
-	/* The first fetch brings the whole history; after it, a long silence is a hang. */
+	/* The first fetch brings the whole history. A later one that takes long has hung. */
 	FIRST_FETCH_TIMEOUT_MS = 30 * 60 * 1000,
 	FETCH_TIMEOUT_MS = 2 * 60 * 1000,
-	/* Asking the forge also renews the token that git uses. */
+	/* Asking the forge also renews the token that git uses, so it must happen this often. */
 	FORGE_INTERVAL_MAX_S = 5 * 60,
 };
 
@@ -248,7 +248,7 @@ static int on_repository_event(sd_event_source *source UNUSED, int fd UNUSED,
 	return 0;
 }
 
-/* Tried before each fetch, since the repository may appear late. Polling covers for a failure. */
+/* Each round tries this, since the repository may appear late. If it fails, polling remains. */
 static void watch_repository(struct fetcher *fetcher)
 {
 	const struct tracker_context *parts = fetcher->context;

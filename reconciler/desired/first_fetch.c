@@ -5,7 +5,7 @@
 enum { PATIENCE_MS = 5000 };
 
 struct first_fetch {
-	const struct composer *composer;
+	const struct combiner *combiner;
 	bool awaited;
 	bool decided; /* each request has had a decision, so the names of its stacks are known */
 	struct alarm patience;
@@ -41,15 +41,15 @@ static void on_read(struct reading *reading, bool follows UNUSED, struct error *
 	first_fetch->job = NULL;
 	first_fetch->fallback = reading_ref(reading);
 	first_fetch->awaited = false;
-	loop_wake(first_fetch->composer->context->loop);
+	loop_wake(first_fetch->combiner->context->loop);
 }
 
 void first_fetch_give_up(struct first_fetch *first_fetch)
 {
-	const struct tracker_context *context = first_fetch->composer->context;
+	const struct tracker_context *context = first_fetch->combiner->context;
 	const char *branch = context->setup->settings.branch;
 
-	if (!first_fetch->awaited || first_fetch->job || first_fetch->composer->main)
+	if (!first_fetch->awaited || first_fetch->job || first_fetch->combiner->main)
 		return;
 
 	owned(char) ref = branch ? text_format(REMOTE_REFS "%s", branch) : NULL;
@@ -71,11 +71,11 @@ static void on_patience_ended(void *context)
 
 bool first_fetch_has_ended(const struct first_fetch *first_fetch)
 {
-	const struct composer *composer = first_fetch->composer;
+	const struct combiner *combiner = first_fetch->combiner;
 
-	if (composer->main)
+	if (combiner->main)
 		return first_fetch->decided;
-	return !first_fetch->awaited && loop_trouble(composer->context->loop, TROUBLE_FETCH);
+	return !first_fetch->awaited && loop_trouble(combiner->context->loop, TROUBLE_FETCH);
 }
 
 void first_fetch_wait(struct first_fetch *first_fetch, struct reply reply)
@@ -85,14 +85,14 @@ void first_fetch_wait(struct first_fetch *first_fetch, struct reply reply)
 
 void first_fetch_pass(struct first_fetch *first_fetch)
 {
-	const struct composer *composer = first_fetch->composer;
+	const struct combiner *combiner = first_fetch->combiner;
 
-	if (composer->main && !first_fetch->decided) {
+	if (combiner->main && !first_fetch->decided) {
 		first_fetch->awaited = false;
 		reading_job_free(take(first_fetch->job));
 		reading_free(take(first_fetch->fallback));
-		first_fetch->decided = !composer->behind &&
-				       decisions_are_current(composer->decisions);
+		first_fetch->decided = !combiner->behind &&
+				       decisions_are_current(combiner->decisions);
 	}
 	if (!first_fetch_has_ended(first_fetch))
 		return;
@@ -102,12 +102,12 @@ void first_fetch_pass(struct first_fetch *first_fetch)
 	first_fetch->waiters.count = 0;
 }
 
-struct first_fetch *first_fetch_new(const struct composer *composer)
+struct first_fetch *first_fetch_new(const struct combiner *combiner)
 {
 	struct first_fetch *first_fetch = xalloc(sizeof(*first_fetch));
 
-	*first_fetch = (struct first_fetch){ composer, .awaited = true };
-	alarm_init(&first_fetch->patience, loop_events(composer->context->loop), on_patience_ended,
+	*first_fetch = (struct first_fetch){ combiner, .awaited = true };
+	alarm_init(&first_fetch->patience, loop_events(combiner->context->loop), on_patience_ended,
 		   first_fetch);
 	alarm_set(&first_fetch->patience, PATIENCE_MS);
 	return first_fetch;

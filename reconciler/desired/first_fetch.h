@@ -7,10 +7,10 @@
  */
 #pragma once
 
-#include "desired/composer.h"
+#include "desired/combiner.h"
 #include "loop/reply.h"
 
-struct first_fetch *first_fetch_new(const struct composer *composer);
+struct first_fetch *first_fetch_new(const struct combiner *combiner);
 /* Whoever still waits is told that the reconciler is stopping. */
 void first_fetch_free(struct first_fetch *first_fetch);
 /* Call it in each pass, before anything is planned. */

@@ -1,17 +1,17 @@
 /*
  * A forecast takes three steps, and each waits for a reader: the commit is read, the pull requests
- * that it would merge are set aside, and a copy of the loop's composer works out the rest.
+ * that it would merge are set aside, and a copy of the loop's combiner works out the rest.
  */
 #include "desired/forecast.h"
 
 #include "base/text.h"
-#include "desired/composer.h"
+#include "desired/combiner.h"
 #include "desired/holds.h"
 #include "desired/pull_refs.h"
 #include "desired/unmerged.h"
 
 struct forecast_job {
-	const struct composer *actual;
+	const struct combiner *actual;
 	forecast_done *done;
 	void *context;
 	struct pulls from_forge;
@@ -22,14 +22,14 @@ struct forecast_job {
 	struct reading *reading;
 	bool follows;
 	struct unmerged_search *search;
-	struct composer *composer;
+	struct combiner *combiner;
 };
 
 void forecast_job_free(struct forecast_job *job)
 {
 	if (!job)
 		return;
-	composer_free(job->composer);
+	combiner_free(job->combiner);
 	unmerged_search_free(job->search);
 	reading_free(job->reading);
 	reading_job_free(job->reading_job);
@@ -44,33 +44,33 @@ static void fail(struct forecast_job *job, const struct error *failure)
 	forecast_job_free(job);
 }
 
-static void on_composed(void *context)
+static void on_combined(void *context)
 {
 	struct forecast_job *job = context;
 	struct map records = { 0 };
 
 	holds_preview(job->actual->context->ledger, job->reading->declared, job->ancestor,
 		      job->follows, &records);
-	job->done(&(struct forecast){ job->composer->desired, &records }, NULL, job->context);
+	job->done(&(struct forecast){ job->combiner->desired, &records }, NULL, job->context);
 	map_release_with(&records, record_free);
 	forecast_job_free(job);
 }
 
 /* `open` is NULL if nobody knows which pull requests are. */
-static void compose(struct forecast_job *job, const struct pulls *open)
+static void combine(struct forecast_job *job, const struct pulls *open)
 {
 	const struct reading *main = job->actual->main;
 	bool is_main = main &&
 		       text_equal(main->declared->revision, job->reading->declared->revision);
 
-	job->composer = composer_copy(job->actual, on_composed, job);
+	job->combiner = combiner_copy(job->actual, on_combined, job);
 	if (open)
-		reviews_set_open(job->composer->reviews, open);
-	decisions_retry(job->composer->decisions);
+		reviews_set_open(job->combiner->reviews, open);
+	decisions_retry(job->combiner->decisions);
 	/* The loop acts on its own reading of its commit, which was made with earlier records. */
-	composer_set_main(job->composer, is_main ? job->actual->main : job->reading);
-	if (composer_is_current(job->composer))
-		on_composed(job);
+	combiner_set_main(job->combiner, is_main ? job->actual->main : job->reading);
+	if (combiner_is_current(job->combiner))
+		on_combined(job);
 }
 
 static void on_searched(const struct pulls *open, struct error *failure, void *context)
@@ -78,7 +78,7 @@ static void on_searched(const struct pulls *open, struct error *failure, void *c
 	if (failure)
 		fail(context, failure);
 	else
-		compose(context, open);
+		combine(context, open);
 }
 
 static void find_open(struct forecast_job *job)
@@ -90,7 +90,7 @@ static void find_open(struct forecast_job *job)
 	scoped(error) err = { 0 };
 
 	if (has_forge && (!job->knows_pulls || text_equal(commit, job->ancestor))) {
-		compose(job, job->knows_pulls ? &job->from_forge : NULL);
+		combine(job, job->knows_pulls ? &job->from_forge : NULL);
 	} else if (!has_forge &&
 		   pull_refs_list_branches(ledger_repo(context->ledger), &branches, &err) < 0) {
 		fail(job, &err);
@@ -121,7 +121,7 @@ static void add_if_it_may_run(struct pulls *pulls, const struct pull *pull)
 		pull_copy(list_add(pulls), pull);
 }
 
-struct forecast_job *forecast_start(const struct composer *actual, const char *commit,
+struct forecast_job *forecast_start(const struct combiner *actual, const char *commit,
 				    const struct pulls *listed, forecast_done *done, void *context)
 {
 	struct forecast_job *job = xalloc(sizeof(*job));

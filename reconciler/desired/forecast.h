@@ -4,7 +4,7 @@
 #include "model/desired.h"
 #include "model/pull.h"
 
-struct composer;
+struct combiner;
 
 /* It lasts for the one call that it is passed to. */
 struct forecast {
@@ -17,11 +17,11 @@ typedef void forecast_done(const struct forecast *forecast, const struct error *
 			   void *context);
 
 /*
- * Starts from what the loop's composer knows, and changes nothing. `listed` is what the forge has
+ * Starts from what the loop's combiner knows, and changes nothing. `listed` is what the forge has
  * just said is open; with NULL, its last list counts. `done` is called once, later, and the job is
  * freed when it returns.
  */
-struct forecast_job *forecast_start(const struct composer *actual, const char *commit,
+struct forecast_job *forecast_start(const struct combiner *actual, const char *commit,
 				    const struct pulls *listed, forecast_done *done, void *context);
 /* Frees the job without calling `done`. Takes NULL. */
 void forecast_job_free(struct forecast_job *job);

@@ -84,8 +84,7 @@ void holds_place(const struct tracker_context *context, const struct desired *ne
 		ledger_enact(ledger, note);
 		hold_missing(ledger, next, note->why);
 	}
-	/* The ref moves only once the holds are durable. Until then, a restart places them again.
-	 */
+	/* The ref moves only once the holds are durable, so a restart would place them again. */
 	if (ledger_flush(ledger, &unrecorded) == 0)
 		repo_set_ref(ledger_repo(ledger), FOLLOWED_REF, next->revision, &unrecorded);
 }

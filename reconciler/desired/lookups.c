@@ -7,7 +7,7 @@
 
 struct lookup {
 	LIST_ENTRY(lookup) link;
-	const struct composer *composer;
+	const struct combiner *combiner;
 	char *revision; /* NULL for the followed branch */
 	struct reply reply;
 	forecast_done *done; /* in place of `reply`; or NULL */
@@ -20,7 +20,7 @@ struct lookup {
 };
 
 struct lookups {
-	const struct composer *composer;
+	const struct combiner *combiner;
 	struct fetcher *fetcher;
 	LIST_HEAD(, lookup) all;
 };
@@ -64,11 +64,11 @@ static void on_resolved(const struct reader_reply *reply, void *context)
 		fail(lookup, reply->failure);
 	} else if (!text_is_hex(commit) || strlen(commit) != strlen(PULL_HEAD_UNKNOWN)) {
 		error_set(&err, FAULT_MISSING, "%s has no branch or commit '%s'",
-			  lookup->composer->context->setup->remote.shown_url, lookup->revision);
+			  lookup->combiner->context->setup->remote.shown_url, lookup->revision);
 		error_hint(&err, "push it first, or use 'paddock plan --from REV' in a checkout");
 		fail(lookup, &err);
 	} else if (lookup->done) {
-		lookup->forecast = forecast_start(lookup->composer, commit,
+		lookup->forecast = forecast_start(lookup->combiner, commit,
 						  lookup->listed ? &lookup->pulls : NULL,
 						  on_forecast, lookup);
 	} else {
@@ -80,7 +80,7 @@ static void on_resolved(const struct reader_reply *reply, void *context)
 static void on_fetched(const struct pulls *listed, const struct error *failure, void *context)
 {
 	struct lookup *lookup = context;
-	const struct tracker_context *parts = lookup->composer->context;
+	const struct tracker_context *parts = lookup->combiner->context;
 
 	if (failure) {
 		fail(lookup, failure);
@@ -101,7 +101,7 @@ static struct lookup *start(struct lookups *lookups, const char *revision)
 {
 	struct lookup *lookup = xalloc(sizeof(*lookup));
 
-	lookup->composer = lookups->composer;
+	lookup->combiner = lookups->combiner;
 	lookup->revision = text_copy(revision);
 	LIST_INSERT_HEAD(&lookups->all, lookup, link);
 	fetcher_fetch_all(lookups->fetcher, on_fetched, lookup);
@@ -122,11 +122,11 @@ void lookups_forecast(struct lookups *lookups, const char *revision, forecast_do
 	lookup->context = context;
 }
 
-struct lookups *lookups_new(const struct composer *composer, struct fetcher *fetcher)
+struct lookups *lookups_new(const struct combiner *combiner, struct fetcher *fetcher)
 {
 	struct lookups *lookups = xalloc(sizeof(*lookups));
 
-	*lookups = (struct lookups){ composer, fetcher };
+	*lookups = (struct lookups){ combiner, fetcher };
 	return lookups;
 }
 

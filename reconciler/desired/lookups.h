@@ -4,12 +4,12 @@
  */
 #pragma once
 
-#include "desired/composer.h"
+#include "desired/combiner.h"
 #include "desired/fetcher.h"
 #include "desired/forecast.h"
 #include "loop/reply.h"
 
-struct lookups *lookups_new(const struct composer *composer, struct fetcher *fetcher);
+struct lookups *lookups_new(const struct combiner *combiner, struct fetcher *fetcher);
 /* Whoever still waits is told that the reconciler is stopping. Free the fetcher straight after. */
 void lookups_free(struct lookups *lookups);
 

@@ -4,29 +4,29 @@
 
 #include "base/clock.h"
 #include "base/text.h"
-#include "desired/composer.h"
+#include "desired/combiner.h"
 
-/* For so long after its expiry, a stack can be renewed. */
+/* A stack can be renewed for this long after its expiry. Then its request is withdrawn. */
 enum { TOMBSTONE_S = 24 * 3600 };
 
 struct requests {
-	struct composer *composer;
+	struct combiner *combiner;
 	struct ledger *ledger;
 };
 
 /* What runs under that name, or else is about to; or NULL. */
 static const struct release *release_named(const struct requests *requests, const char *name)
 {
-	const struct composer *composer = requests->composer;
+	const struct combiner *combiner = requests->combiner;
 	const struct record *record = ledger_record(requests->ledger, name);
 
-	if (record || !composer->desired)
+	if (record || !combiner->desired)
 		return record ? record->release : NULL;
-	if (map_get(&composer->desired->releases, name) || composer->desired->unsure.count == 0)
-		return map_get(&composer->desired->releases, name);
+	if (map_get(&combiner->desired->releases, name) || combiner->desired->unsure.count == 0)
+		return map_get(&combiner->desired->releases, name);
 	/* The desired state lacks the stacks of a request that is being decided anew. */
 	list_each (entry, ledger_requests(requests->ledger)) {
-		const struct decision *last = decisions_last(composer->decisions, entry->value);
+		const struct decision *last = decisions_last(combiner->decisions, entry->value);
 
 		if (last && map_get(&last->releases, name))
 			return map_get(&last->releases, name);
@@ -66,8 +66,7 @@ const char *requests_owner(const struct requests *requests, const char *name)
 	const struct record *record = ledger_record(requests->ledger, name);
 	const struct stack_request *request = find(requests, name);
 
-	/* A stack stays on the machine a little longer than its request, so its record comes first.
-	 */
+	/* A stack outlasts its request a little, so its record comes first. */
 	if (record)
 		return record->release->terms.origin.api_key;
 	return request ? request->api_key : NULL;
@@ -75,21 +74,21 @@ const char *requests_owner(const struct requests *requests, const char *name)
 
 bool requests_is_undecided(const struct requests *requests, const char *stack)
 {
-	const struct composer *composer = requests->composer;
+	const struct combiner *combiner = requests->combiner;
 
-	if (!composer->desired || composer->desired->unsure.count == 0)
+	if (!combiner->desired || combiner->desired->unsure.count == 0)
 		return false;
 
 	const struct stack_request *request = find(requests, stack);
 
-	return request && strings_contain(&composer->desired->unsure, request->id) &&
-	       (composer->behind || !decisions_current(composer->decisions, request));
+	return request && strings_contain(&combiner->desired->unsure, request->id) &&
+	       (combiner->behind || !decisions_current(combiner->decisions, request));
 }
 
 void requests_list_stacks(const struct requests *requests, const char *id, struct strings *names)
 {
 	const struct stack_request *request = find_by_id(requests, id);
-	const struct decision *last = request ? decisions_last(requests->composer->decisions,
+	const struct decision *last = request ? decisions_last(requests->combiner->decisions,
 							       request) :
 						NULL;
 
@@ -112,8 +111,8 @@ static void withdraw(struct requests *requests, const struct stack_request *requ
 	action->why = text_copy(why);
 	ledger_put_request(ledger, action->stack, NULL);
 	ledger_enact(ledger, action);
-	decisions_forget(requests->composer->decisions, action->stack);
-	composer_update(requests->composer);
+	decisions_forget(requests->combiner->decisions, action->stack);
+	combiner_update(requests->combiner);
 }
 
 static int refuse_preview(const struct release *release, struct error *err)
@@ -149,11 +148,11 @@ static int refuse_declared(const struct release *release, struct error *err)
 	return error_hint(err, "remove it from %s", release->file);
 }
 
-/* For a name that leads to no request. */
+/* Explains why a name that leads to no request cannot be withdrawn. */
 static int refuse_withdrawal(const struct requests *requests, const char *name, struct error *err)
 {
 	const struct release *release = release_named(requests, name);
-	const struct release *wanted = map_get(&requests->composer->desired->releases, name);
+	const struct release *wanted = map_get(&requests->combiner->desired->releases, name);
 	const struct record *record = ledger_record(requests->ledger, name);
 
 	if (!release)
@@ -177,7 +176,7 @@ int requests_withdraw(struct requests *requests, const char *name, const char *a
 	const struct stack_request *request = find(requests, name);
 	const char *id = requests_id(requests, name);
 
-	if (composer_require_main(requests->composer, err) < 0)
+	if (combiner_require_main(requests->combiner, err) < 0)
 		return -1;
 	if (!id)
 		return refuse_withdrawal(requests, name, err);
@@ -217,12 +216,12 @@ void requests_pass(struct requests *requests)
 {
 	const struct map *all = ledger_requests(requests->ledger);
 
-	if (!requests->composer->main)
+	if (!requests->combiner->main)
 		return;
 	/* From the end, since each withdrawal takes an entry out. */
 	for (size_t i = all->count; i-- > 0;) {
 		const struct stack_request *request = all->items[i].value;
-		const struct decision *decision = decisions_current(requests->composer->decisions,
+		const struct decision *decision = decisions_current(requests->combiner->decisions,
 								    request);
 
 		if (!decision)
@@ -237,15 +236,15 @@ void requests_pass(struct requests *requests)
 
 void requests_move(struct requests *requests, const char *name, const char *revision)
 {
-	if (ledger_move_request(requests->ledger, name, revision) && requests->composer->main)
-		composer_update(requests->composer);
+	if (ledger_move_request(requests->ledger, name, revision) && requests->combiner->main)
+		combiner_update(requests->combiner);
 }
 
-struct requests *requests_new(struct composer *composer)
+struct requests *requests_new(struct combiner *combiner)
 {
 	struct requests *requests = xalloc(sizeof(*requests));
 
-	*requests = (struct requests){ composer, composer->context->ledger };
+	*requests = (struct requests){ combiner, combiner->context->ledger };
 	return requests;
 }
 

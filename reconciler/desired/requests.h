@@ -8,9 +8,9 @@
 #include "base/error.h"
 #include "base/strings.h"
 
-struct composer;
+struct combiner;
 
-struct requests *requests_new(struct composer *composer);
+struct requests *requests_new(struct combiner *combiner);
 void requests_free(struct requests *requests);
 /* Withdraws those that the main branch has refused, and those that expired long ago. */
 void requests_pass(struct requests *requests);

@@ -31,7 +31,7 @@ const struct map *reviews_all(const struct reviews *reviews);
 /* It has been worked out for its present head, against the present main branch. */
 bool review_is_current(const struct reviews *reviews, const struct review *review);
 
-/* The rest is for the composer. */
+/* The rest is for the combiner. */
 
 /* `changed` is called after each review that has been worked out. It may free the reviews. */
 struct reviews *reviews_new(const struct tracker_context *context, void (*changed)(void *context),

@@ -4,7 +4,7 @@
 
 #include "base/random.h"
 #include "base/text.h"
-#include "desired/composer.h"
+#include "desired/combiner.h"
 #include "desired/vetting.h"
 #include "reader/releases.h"
 #include "spec/fields/name.h"
@@ -34,7 +34,7 @@ struct submission {
 };
 
 struct submissions {
-	struct composer *composer;
+	struct combiner *combiner;
 	STAILQ_HEAD(, submission) waiting;
 	struct reader_call *call; /* for the first of them; NULL if there is none */
 };
@@ -60,7 +60,7 @@ static struct submission *take_first(struct submissions *submissions)
 	return first;
 }
 
-static int read_result(const struct composer *composer, struct submission *submission,
+static int read_result(const struct combiner *combiner, struct submission *submission,
 		       const json_t *result, struct error *err)
 {
 	struct stack_request *request = submission->request;
@@ -69,26 +69,26 @@ static int read_result(const struct composer *composer, struct submission *submi
 	request->name = text_copy(json_get_text(request->document, "name"));
 	if (releases_decode(json_object_get(result, "stacks"), NULL, NULL, &submission->releases,
 			    &submission->digests, err) < 0 ||
-	    vet_requested(&submission->releases, request, composer->main->declared,
-			  composer->context->setup->config, err) < 0 ||
+	    vet_requested(&submission->releases, request, combiner->main->declared,
+			  combiner->context->setup->config, err) < 0 ||
 	    name_check(request->name, err) < 0)
 		return -1;
 	return request_check_parent(request, submission->any_parent ? NULL : &submission->parents,
 				    err);
 }
 
-static bool is_taken(const struct composer *composer, const char *name)
+static bool is_taken(const struct combiner *combiner, const char *name)
 {
-	const struct ledger *ledger = composer->context->ledger;
+	const struct ledger *ledger = combiner->context->ledger;
 
 	if (map_get(ledger_requests(ledger), name) || ledger_record(ledger, name) ||
-	    map_get(&composer->desired->releases, name))
+	    map_get(&combiner->desired->releases, name))
 		return true;
 	/* `desired` lacks the stacks of a request whose decision is due. */
-	if (composer->desired->unsure.count == 0)
+	if (combiner->desired->unsure.count == 0)
 		return false;
 	list_each (entry, ledger_requests(ledger)) {
-		const struct decision *last = decisions_last(composer->decisions, entry->value);
+		const struct decision *last = decisions_last(combiner->decisions, entry->value);
 
 		if (last && map_get(&last->releases, name))
 			return true;
@@ -96,28 +96,28 @@ static bool is_taken(const struct composer *composer, const char *name)
 	return false;
 }
 
-static int check_name(const struct composer *composer, const char *name, struct error *err)
+static int check_name(const struct combiner *combiner, const char *name, struct error *err)
 {
-	if (!is_taken(composer, name))
+	if (!is_taken(combiner, name))
 		return 0;
 	error_set(err, FAULT_INPUT, "stack name '%s' is already taken", name);
 	return error_hint(err, "without a name, a request is given a new one");
 }
 
-static int check_room(const struct composer *composer, const struct submission *submission,
+static int check_room(const struct combiner *combiner, const struct submission *submission,
 		      struct error *err)
 {
 	const struct stack_request *request = submission->request;
 	size_t count = submission->releases.count;
 
-	if (check_name(composer, request->name, err) < 0)
+	if (check_name(combiner, request->name, err) < 0)
 		return -1;
 	list_each (stack, &submission->releases)
-		if (check_name(composer, stack->key, err) < 0)
+		if (check_name(combiner, stack->key, err) < 0)
 			return -1;
-	list_each (entry, ledger_requests(composer->context->ledger)) {
+	list_each (entry, ledger_requests(combiner->context->ledger)) {
 		const struct stack_request *other = entry->value;
-		const struct decision *last = decisions_last(composer->decisions, other);
+		const struct decision *last = decisions_last(combiner->decisions, other);
 
 		if (text_equal(other->actor, request->actor))
 			count += last ? last->releases.count : 1;
@@ -129,9 +129,9 @@ static int check_room(const struct composer *composer, const struct submission *
 	return error_hint(err, "expired ones count for a day, or until 'paddock down'");
 }
 
-static void record(struct composer *composer, struct submission *submission, struct strings *stacks)
+static void record(struct combiner *combiner, struct submission *submission, struct strings *stacks)
 {
-	struct ledger *ledger = composer->context->ledger;
+	struct ledger *ledger = combiner->context->ledger;
 	struct stack_request *request = take(submission->request);
 	const char *parent = json_get_text(request->document, "parent");
 	owned(action) action = action_new(ACTION_REQUEST, request->name, request->actor,
@@ -141,32 +141,32 @@ static void record(struct composer *composer, struct submission *submission, str
 			       text_copy("for a stack without a parent");
 	list_each (stack, &submission->releases)
 		strings_add(stacks, stack->key);
-	decisions_add(composer->decisions, request, &submission->releases, submission->digests);
+	decisions_add(combiner->decisions, request, &submission->releases, submission->digests);
 	ledger_put_request(ledger, action->stack, request);
 	ledger_enact(ledger, action);
-	composer_update(composer);
+	combiner_update(combiner);
 }
 
-static bool is_outdated(const struct composer *composer, const struct submission *submission)
+static bool is_outdated(const struct combiner *combiner, const struct submission *submission)
 {
-	return !text_equal(submission->request->basis, composer->main->declared->revision);
+	return !text_equal(submission->request->basis, combiner->main->declared->revision);
 }
 
-static int accept_result(struct composer *composer, struct submission *submission,
+static int accept_result(struct combiner *combiner, struct submission *submission,
 			 const json_t *result, struct strings *stacks, struct error *err)
 {
-	if (is_outdated(composer, submission))
+	if (is_outdated(combiner, submission))
 		return error_set(err, FAULT_PASSING,
 				 "the main branch kept moving while the request was read");
 	if ((submission->confirm && submission->confirm(submission->context, err) < 0) ||
-	    read_result(composer, submission, result, err) < 0 ||
-	    check_room(composer, submission, err) < 0)
+	    read_result(combiner, submission, result, err) < 0 ||
+	    check_room(combiner, submission, err) < 0)
 		return -1;
-	record(composer, submission, stacks);
+	record(combiner, submission, stacks);
 	return 0;
 }
 
-static void finish(struct composer *composer, struct submission *submission,
+static void finish(struct combiner *combiner, struct submission *submission,
 		   const struct reader_reply *reply)
 {
 	scoped(strings) stacks = { 0 };
@@ -176,7 +176,7 @@ static void finish(struct composer *composer, struct submission *submission,
 		error_wrap(reply->failure, "cannot read the request");
 	if (reply->failure)
 		submission->done(NULL, reply->failure, submission->context);
-	else if (accept_result(composer, submission, reply->result, &stacks, &err) < 0)
+	else if (accept_result(combiner, submission, reply->result, &stacks, &err) < 0)
 		submission->done(NULL, &err, submission->context);
 	else
 		submission->done(&stacks, NULL, submission->context);
@@ -191,10 +191,10 @@ static void on_reply(const struct reader_reply *reply, void *context)
 
 	submissions->call = NULL;
 	if (reply->overran || first->attempts == ATTEMPTS_MAX ||
-	    !is_outdated(submissions->composer, first)) {
+	    !is_outdated(submissions->combiner, first)) {
 		owned(submission) submission = take_first(submissions);
 
-		finish(submissions->composer, submission, reply);
+		finish(submissions->combiner, submission, reply);
 	}
 	send_first(submissions);
 }
@@ -202,7 +202,7 @@ static void on_reply(const struct reader_reply *reply, void *context)
 static void send_first(struct submissions *submissions)
 {
 	struct submission *first = STAILQ_FIRST(&submissions->waiting);
-	struct reading *main = submissions->composer->main;
+	struct reading *main = submissions->combiner->main;
 
 	if (!first || submissions->call)
 		return;
@@ -215,7 +215,7 @@ static void send_first(struct submissions *submissions)
 	text_set(&request->revision, first->revision ? first->revision : request->basis);
 	json_object_set(arguments, "main", reading_baseline(main));
 	json_object_set_new(arguments, "revision", json_string(request->revision));
-	submissions->call = readers_send(submissions->composer->context->readers, READER_REQUESTS,
+	submissions->call = readers_send(submissions->combiner->context->readers, READER_REQUESTS,
 					 "submit", arguments, on_reply, submissions);
 }
 
@@ -236,7 +236,7 @@ static json_t *make_arguments(const struct submission_order *order, const char *
 int submissions_add(struct submissions *submissions, const struct submission_order *order,
 		    struct error *err)
 {
-	if (composer_require_main(submissions->composer, err) < 0)
+	if (combiner_require_main(submissions->combiner, err) < 0)
 		return -1;
 
 	struct submission *submission = xalloc(sizeof(*submission));
@@ -247,7 +247,7 @@ int submissions_add(struct submissions *submissions, const struct submission_ord
 					   .api_key = text_copy(order->api_key) };
 	*submission = (struct submission){
 		.arguments = make_arguments(order, request->id,
-					    submissions->composer->context->setup->settings.branch),
+					    submissions->combiner->context->setup->settings.branch),
 		.revision = text_copy(order->revision),
 		.any_parent = !order->parents,
 		.confirm = order->confirm,
@@ -262,11 +262,11 @@ int submissions_add(struct submissions *submissions, const struct submission_ord
 	return 0;
 }
 
-struct submissions *submissions_new(struct composer *composer)
+struct submissions *submissions_new(struct combiner *combiner)
 {
 	struct submissions *submissions = xalloc(sizeof(*submissions));
 
-	submissions->composer = composer;
+	submissions->combiner = combiner;
 	STAILQ_INIT(&submissions->waiting);
 	return submissions;
 }

@@ -7,7 +7,7 @@
 
 #include "source/request.h"
 
-struct composer;
+struct combiner;
 
 /* Everything in it is copied. */
 struct submission_order {
@@ -28,7 +28,7 @@ struct submission_order {
 	void *context;
 };
 
-struct submissions *submissions_new(struct composer *composer);
+struct submissions *submissions_new(struct combiner *combiner);
 void submissions_free(struct submissions *submissions);
 
 /* Fails, and does not call `done`, until the main branch has been read. */

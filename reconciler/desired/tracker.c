@@ -1,6 +1,6 @@
 /*
  * What happens after each fetch: a reader reads the main branch's new commit, the holds are placed,
- * and the composer gets the reading and the open pull requests. A failure leaves the last reading
+ * and the combiner gets the reading and the open pull requests. A failure leaves the last reading
  * in place, and shows as TROUBLE_FETCH.
  */
 #include "desired/tracker.h"
@@ -19,7 +19,7 @@ enum { PROBLEMS_RECORDED = 5 };
 
 struct tracker {
 	struct tracker_context context;
-	struct composer *composer;
+	struct combiner *combiner;
 	struct fetcher *fetcher;
 	struct first_fetch *first_fetch;
 	struct unmerged_search *branches; /* finds the open preview/ branches */
@@ -70,8 +70,8 @@ static void on_branches_found(const struct pulls *open, struct error *failure, v
 	if (failure) {
 		error_wrap(failure, "cannot list the " PULL_BRANCH_PREFIX " branches");
 	} else {
-		reviews_set_open(tracker->composer->reviews, open);
-		composer_update(tracker->composer);
+		reviews_set_open(tracker->combiner->reviews, open);
+		combiner_update(tracker->combiner);
 	}
 	copy_error(&tracker->search_failure, failure);
 	show_trouble(tracker);
@@ -96,9 +96,9 @@ static void adopt(struct tracker *tracker, struct reading *main)
 	scoped(error) err = { 0 };
 
 	if (tracker->listed)
-		reviews_set_open(tracker->composer->reviews, tracker->listed);
-	decisions_retry(tracker->composer->decisions);
-	composer_set_main(tracker->composer, main);
+		reviews_set_open(tracker->combiner->reviews, tracker->listed);
+	decisions_retry(tracker->combiner->decisions);
+	combiner_set_main(tracker->combiner, main);
 	if (tracker->context.setup->config->forge.kind == FORGE_NONE)
 		find_open_branches(tracker, &err);
 	else if (tracker->listed)
@@ -149,7 +149,7 @@ static void on_read(struct reading *reading, bool follows, struct error *failure
 static int read_branch(struct tracker *tracker, struct error *err)
 {
 	owned(char) ref = text_format(REMOTE_REFS "%s", tracker->context.setup->settings.branch);
-	struct reading *last = tracker->composer->main;
+	struct reading *last = tracker->combiner->main;
 
 	free(take(tracker->commit));
 	free(take(tracker->ancestor));
@@ -182,24 +182,24 @@ static void on_fetched(const struct pulls *listed, const struct error *failure, 
 
 const struct desired *tracker_desired(const struct tracker *tracker)
 {
-	return tracker->composer->desired;
+	return tracker->combiner->desired;
 }
 
 const struct desired *tracker_main(const struct tracker *tracker)
 {
-	return tracker->composer->main ? tracker->composer->main->declared : NULL;
+	return tracker->combiner->main ? tracker->combiner->main->declared : NULL;
 }
 
 int tracker_require_main(const struct tracker *tracker, struct error *err)
 {
-	return composer_require_main(tracker->composer, err);
+	return combiner_require_main(tracker->combiner, err);
 }
 
 bool tracker_is_current(const struct tracker *tracker)
 {
 	return !first_fetch_is_reading(tracker->first_fetch) &&
 	       !unmerged_search_is_busy(tracker->branches) &&
-	       composer_is_current(tracker->composer);
+	       combiner_is_current(tracker->combiner);
 }
 
 bool tracker_awaits_first_fetch(const struct tracker *tracker)
@@ -267,7 +267,7 @@ struct requests *tracker_requests(const struct tracker *tracker)
 
 struct reviews *tracker_reviews(const struct tracker *tracker)
 {
-	return tracker->composer->reviews;
+	return tracker->combiner->reviews;
 }
 
 struct submissions *tracker_submissions(const struct tracker *tracker)
@@ -288,13 +288,13 @@ struct tracker *tracker_new(struct loop *loop, struct setup *setup, struct ledge
 
 	tracker->context = (struct tracker_context){ loop, setup, ledger,
 						     readers_new(loop_events(loop), setup) };
-	tracker->composer = composer_new(&tracker->context);
+	tracker->combiner = combiner_new(&tracker->context);
 	tracker->fetcher = fetcher_new(&tracker->context, forge, on_fetched, tracker);
-	tracker->first_fetch = first_fetch_new(tracker->composer);
+	tracker->first_fetch = first_fetch_new(tracker->combiner);
 	tracker->branches = unmerged_search_new(&tracker->context, on_branches_found, tracker);
-	tracker->lookups = lookups_new(tracker->composer, tracker->fetcher);
-	tracker->requests = requests_new(tracker->composer);
-	tracker->submissions = submissions_new(tracker->composer);
+	tracker->lookups = lookups_new(tracker->combiner, tracker->fetcher);
+	tracker->requests = requests_new(tracker->combiner);
+	tracker->submissions = submissions_new(tracker->combiner);
 	return tracker;
 }
 
@@ -307,7 +307,7 @@ void tracker_free(struct tracker *tracker)
 	submissions_free(tracker->submissions);
 	requests_free(tracker->requests);
 	unmerged_search_free(tracker->branches);
-	composer_free(tracker->composer);
+	combiner_free(tracker->combiner);
 	readers_free(tracker->context.readers);
 	error_release(&tracker->round_failure);
 	error_release(&tracker->search_failure);

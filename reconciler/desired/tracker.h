@@ -32,9 +32,9 @@ bool tracker_is_current(const struct tracker *tracker);
 
 /* The reconciler has just started, and starts no stack until its first fetch ends or is late. */
 bool tracker_awaits_first_fetch(const struct tracker *tracker);
-/* Once that fetch has failed or is late: what the one before this start brought, or NULL. */
+/* Once that fetch has failed or is late: what the last fetched commit declares, or NULL. */
 const struct desired *tracker_last_fetched(const struct tracker *tracker);
-/* The main branch has been read, or an attempt to read it has failed. */
+/* The main branch has been read and each request decided, or the attempt has failed. */
 bool tracker_first_fetch_has_ended(const struct tracker *tracker);
 /* Answers with an empty result once it has ended, or with an error if the reconciler stops. */
 void tracker_await_first_fetch(struct tracker *tracker, struct reply reply);
@@ -59,7 +59,7 @@ void tracker_resolve(struct tracker *tracker, const char *revision, struct reply
 int tracker_confirm(struct tracker *tracker, const struct strings *stacks, const char *revision,
 		    const char *actor, struct error *err);
 
-/* For the functions of the headers of these names. */
+/* The parts that others use. Each has its functions in the header of that name. */
 struct readers *tracker_readers(const struct tracker *tracker);
 struct requests *tracker_requests(const struct tracker *tracker);
 struct reviews *tracker_reviews(const struct tracker *tracker);

@@ -90,8 +90,7 @@ int reader_review(const json_t *arguments, json_t **result, struct error *err)
 		return -1;
 	query.pull = &input.pulls.items[0];
 	errno = 0;
-	/* libgit2 reports a failed allocation as an error, but it means that the bound is passed.
-	 */
+	/* libgit2 makes an error of a failed allocation, which here is an overrun. */
 	if (proposal_read(repo, &query, &proposal, &failure) < 0 &&
 	    (errno == ENOMEM || text_ends_with(failure.text, ": Out of memory")))
 		out_of_memory();

@@ -19,7 +19,6 @@ json_t *review_arguments(const struct pull *pull, json_t *main, const struct map
  */
 int reader_review(const json_t *arguments, json_t **result, struct error *err);
 
-/* Fills all of a zeroed proposal but `merged`. `known` and `digests` are as in releases_decode().
- */
+/* Fills all of a zeroed proposal but `merged`. See releases_decode() for the other two. */
 int review_decode(const json_t *result, const struct map *known, struct proposal *proposal,
 		  json_t **digests, struct error *err);

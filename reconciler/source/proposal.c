@@ -18,7 +18,7 @@ static void find_records(struct previewer *previewer)
 	}
 }
 
-/* Most pull requests concern no stack, and this is all that is done for them. */
+/* Whether it touches the specs or any source. Most do not, and then nothing more is read. */
 static int is_relevant(const struct previewer *previewer, const char *base, bool *answer,
 		       struct error *err)
 {
@@ -52,7 +52,7 @@ static int read_merged(struct repo *repo, const struct proposal_query *query, co
 	return merge.commit ? source_read_commit(merge.repo, &reading, out, err) : 0;
 }
 
-/* Its line does not count, since any edit above it moves that. */
+/* The line is not compared, because any edit above a problem moves it. */
 static bool is_among(const struct problem *problem, const struct problems *known)
 {
 	list_each (other, known)
@@ -70,7 +70,10 @@ static void add_new_problems(struct problems *into, const struct problems *found
 			problems_extend(into, &(struct problems){ problem, 1 });
 }
 
-/* A pull request that has merged in a mistake of the main branch has not given up its preview. */
+/*
+ * Whether the file of a running preview is invalid at the head. The mistake may have been merged
+ * in from the main branch, so the preview must not be taken as withdrawn.
+ */
 static bool hides_a_preview(const struct previewer *previewer, const struct spec_files *head)
 {
 	list_each (entry, &previewer->records) {

@@ -40,7 +40,7 @@ static int refuse(const struct problems *problems, struct error *err)
 static void put_option(struct yaml_node *document, const char *key, const char *value)
 {
 	owned(json) text = json_text(value);
-	/* A problem at the very position of 'parent' is taken for one in inherited text. */
+	/* Inherited text gets the position of 'parent', so no other option may share that. */
 	struct position at = { nowhere.line, text_equal(key, "parent") ? 0 : 1 };
 	owned(yaml_node) node = value ? yaml_node_from_json(text, at) : NULL;
 
@@ -158,17 +158,17 @@ static int read_spec(struct resolver *resolver, struct stack **out, struct error
 	const struct source_query basis = { resolver->request->basis, query->config->path,
 					    .cache = query->cache };
 	owned(stack) spec = document_declare(resolver->document, NULL, &resolver->report);
-	owned(stack) model = NULL;
+	owned(stack) parent = NULL;
 
 	if (resolver->parent && resolver->report.count == 0) {
-		if (parent_read(query->repo, &basis, resolver->parent, &model, err) < 0)
+		if (parent_read(query->repo, &basis, resolver->parent, &parent, err) < 0)
 			return -1;
-		if (!model)
+		if (!parent)
 			return error_set(err, FAULT_PASSING, "commit %.7s does not declare '%s'",
 					 basis.commit, spec->parent);
 	}
-	if (resolver->report.count == 0 && check_size(resolver, spec, model) == 0 && model) {
-		const struct inheritance inheritance = { model, model->children.defaults,
+	if (resolver->report.count == 0 && check_size(resolver, spec, parent) == 0 && parent) {
+		const struct inheritance inheritance = { parent, parent->children.defaults,
 							 yaml_node_key_position(resolver->document,
 										"parent") };
 
@@ -213,7 +213,7 @@ static size_t count_lasting(const struct desired *main)
 	return count;
 }
 
-/* Slices that cannot all run at once would wait for each other's end. */
+/* If the slices cannot all run at once, some would wait until the others have expired. */
 static void refuse_excess_slices(struct resolver *resolver, unsigned slices, unsigned max_children)
 {
 	struct position at = yaml_node_key_position(resolver->document, "slices");

@@ -1,4 +1,4 @@
-/* Reading what a commit, or a set of files, declares. One reader serves both. */
+/* Reads what a commit declares: its stacks, and the problems of its specs. */
 #pragma once
 
 #include "model/desired.h"

@@ -76,7 +76,7 @@ def test_no_reader_is_root_or_can_reach_the_key_a_secret_or_the_network(host):
     pids = readers(host)
     users = {processes.user_of(pid) for pid in pids.values()}
 
-    assert secrets and all(path.exists() for path in private)
+    assert secrets and all(os.path.exists(path) for path in private)
     assert sorted(pids) == sorted(TITLES) and len(users) == len(TITLES) and 0 not in users
     for pid in pids.values():
         def field(name):

@@ -5,7 +5,7 @@
  */
 #include <string.h>
 
-#include "desired/composer.h"
+#include "desired/combiner.h"
 #include "desired/forecast.h"
 #include "desired/pull_refs.h"
 #include "desired/requests.h"
@@ -42,7 +42,7 @@ static struct {
 	struct config config;
 	struct setup setup;
 	struct tracker_context context;
-	struct composer *composer;
+	struct combiner *combiner;
 	struct requests *requests;
 	struct submissions *submissions;
 
@@ -133,9 +133,9 @@ static int begin(void **state)
 	owned(json) setup = reader_setup("test", 0, 0, "data/repo.git", &host.config);
 
 	assert_works(reader_configure(setup, &err));
-	host.composer = composer_new(&host.context);
-	host.requests = requests_new(host.composer);
-	host.submissions = submissions_new(host.composer);
+	host.combiner = combiner_new(&host.context);
+	host.requests = requests_new(host.combiner);
+	host.submissions = submissions_new(host.combiner);
 	return 0;
 }
 
@@ -143,7 +143,7 @@ static int end(void **state)
 {
 	submissions_free(host.submissions);
 	requests_free(host.requests);
-	composer_free(host.composer);
+	combiner_free(host.combiner);
 	ledger_free(host.context.ledger);
 	loop_free(host.context.loop);
 	config_release(&host.config);
@@ -171,7 +171,7 @@ static void on_read(struct reading *reading, bool follows UNUSED, struct error *
 {
 	text_set(&host.outcome, failure ? failure->text : NULL);
 	if (reading)
-		composer_set_main(host.composer, reading);
+		combiner_set_main(host.combiner, reading);
 }
 
 static void start_reading(const char *script)
@@ -179,7 +179,7 @@ static void start_reading(const char *script)
 	owned(char) commit = commit_on("main", script);
 
 	reading_start(&host.context,
-		      &(struct reading_order){ READER_MAIN, commit, host.composer->main,
+		      &(struct reading_order){ READER_MAIN, commit, host.combiner->main,
 					       .done = on_read });
 }
 
@@ -202,13 +202,13 @@ static void list_pull(const char *head, bool may_run)
 {
 	struct pull pull = { "key", 12, "topic", (char *)head, "gitea:dev", .may_run = may_run };
 
-	reviews_set_open(host.composer->reviews, &(struct pulls){ &pull, 1 });
-	composer_update(host.composer);
+	reviews_set_open(host.combiner->reviews, &(struct pulls){ &pull, 1 });
+	combiner_update(host.combiner);
 }
 
 static const struct review *the_review(void)
 {
-	return map_get(reviews_all(host.composer->reviews), "key");
+	return map_get(reviews_all(host.combiner->reviews), "key");
 }
 
 static int confirm_key(void *context UNUSED, struct error *err)
@@ -248,13 +248,13 @@ static char *names_in(const struct desired *desired)
 /* The stacks' names, and then "?" if any origin is unsure. */
 #define assert_desired(expected) \
 	do { \
-		owned(char) names_ = names_in(host.composer->desired); \
+		owned(char) names_ = names_in(host.combiner->desired); \
 		assert_string_equal(names_, expected); \
 	} while (0)
 
 static const struct release *release_of(const char *name)
 {
-	return map_get(&host.composer->desired->releases, name);
+	return map_get(&host.combiner->desired->releases, name);
 }
 
 static json_t *changed_in(const json_t *result, const char *key)
@@ -271,7 +271,7 @@ static void only_releases_that_changed_come_back(void **state UNUSED)
 	assert_int_equal(json_object_size(changed_in(host.last_result, "releases")), 1);
 	assert_desired("blog shop");
 	assert_string_equal(pairs_get(&release_of("blog")->spec->env, "A"), "b");
-	assert_string_equal(release_of("shop")->revision, host.composer->desired->revision);
+	assert_string_equal(release_of("shop")->revision, host.combiner->desired->revision);
 
 	/* The file is no part of a release's own digest. */
 	push("mv stacks/shop.yaml stacks/shop.yml");
@@ -282,10 +282,10 @@ static void an_invalid_parent_still_bounds_its_children(void **state UNUSED)
 {
 	push(SPEC("shop", "nonsense: 1, children: {egress: [a.test:1], max: 3}"));
 
-	const struct stack *parent = map_get(&host.composer->desired->parents, "shop");
+	const struct stack *parent = map_get(&host.combiner->desired->parents, "shop");
 
 	assert_desired("");
-	assert_int_equal(host.composer->desired->problems.count, 1);
+	assert_int_equal(host.combiner->desired->problems.count, 1);
 	assert_int_equal(parent->children.max, 3);
 	assert_int_equal(parent->children.max_ttl_s, 0);
 	assert_true(strings_contain(&parent->children.egress, "a.test:1"));
@@ -311,7 +311,7 @@ static void a_stack_that_is_made_during_a_reading_counts_for_its_renames(void **
 
 	reply_to_all();
 
-	assert_non_null(pairs_get(&host.composer->desired->renames, "new"));
+	assert_non_null(pairs_get(&host.combiner->desired->renames, "new"));
 }
 
 static void a_request_is_unsure_until_it_is_decided_under_its_new_parent(void **state UNUSED)
@@ -327,10 +327,10 @@ static void a_request_is_unsure_until_it_is_decided_under_its_new_parent(void **
 
 	push(STRICTER_SHOP SPEC("mine-2", ""));
 	assert_desired("blog shop ?");
-	assert_int_equal(host.composer->desired->problems.count, 1);
+	assert_int_equal(host.combiner->desired->problems.count, 1);
 	assert_true(requests_is_undecided(host.requests, "mine-1"));
 	assert_non_null(requests_id(host.requests, "mine-1"));
-	assert_false(composer_is_current(host.composer));
+	assert_false(combiner_is_current(host.combiner));
 
 	reply("decide");
 	assert_desired("blog mine-1 mine-2 shop");
@@ -354,8 +354,8 @@ static void only_a_current_refusal_withdraws_a_request(void **state UNUSED)
 	overrun();
 	requests_pass(host.requests);
 	assert_desired("shop ?");
-	decisions_retry(host.composer->decisions);
-	composer_update(host.composer);
+	decisions_retry(host.combiner->decisions);
+	combiner_update(host.combiner);
 	assert_null(next_call());
 	assert_int_equal(requests->count, 1);
 
@@ -450,7 +450,7 @@ static void a_review_of_an_earlier_main_branch_or_head_is_not_used(void **state 
 	list_pull(second, true);
 	push(STRICTER_SHOP);
 	reply("review");
-	composer_update(host.composer);
+	combiner_update(host.combiner);
 	assert_desired("shop ?");
 
 	reply("review");
@@ -494,7 +494,7 @@ static void nothing_waits_for_a_pull_request_that_may_not_run(void **state UNUSE
 
 	list_pull(head, false);
 	assert_int_equal(next_call()->reader, READER_UNAPPROVED);
-	assert_true(composer_is_current(host.composer));
+	assert_true(combiner_is_current(host.combiner));
 	assert_desired("shop");
 	reply("review");
 	assert_int_equal(json_array_size(json_object_get(the_review()->plan, "stacks")), 1);
@@ -514,7 +514,7 @@ static void search_branches(struct unmerged_search *search)
 
 	text_set(&host.outcome, NULL);
 	assert_works(pull_refs_list_branches(ledger_repo(host.context.ledger), &branches, &err));
-	unmerged_search_start(search, host.composer->desired->revision, &branches);
+	unmerged_search_start(search, host.combiner->desired->revision, &branches);
 }
 
 static void the_history_is_walked_only_when_a_branch_has_moved(void **state UNUSED)
@@ -557,7 +557,7 @@ static void a_forecast_has_previews_and_requests_and_changes_nothing(void **stat
 
 	owned(char) next = commit_on("next", STRICTER_SHOP SPEC("blog", ""));
 
-	forecast_start(host.composer, next, NULL, on_forecast, NULL);
+	forecast_start(host.combiner, next, NULL, on_forecast, NULL);
 	reply_to_all();
 
 	assert_string_equal(host.outcome, "blog mine pr-x-kid shop");

@@ -1,6 +1,6 @@
 /*
  * Makes the whole desired state from a reading of the main branch, the reviews of its pull requests
- * and the decisions on the requests. The loop has one composer. `paddock plan` copies it and gives
+ * and the decisions on the requests. The loop has one combiner. `paddock plan` copies it and gives
  * the copy another reading, so both get their desired state in the same way.
  */
 #pragma once
@@ -9,9 +9,9 @@
 #include "desired/reviews.h"
 #include "loop/alarm.h"
 
-struct composer {
+struct combiner {
 	const struct tracker_context *context;
-	struct reading *main; /* NULL until composer_set_main(), as is `desired` */
+	struct reading *main; /* NULL until combiner_set_main(), as is `desired` */
 	struct reviews *reviews;
 	struct decisions *decisions;
 	struct desired *desired;
@@ -23,25 +23,25 @@ struct composer {
 	void *completed_context;
 };
 
-struct composer *composer_new(const struct tracker_context *context);
+struct combiner *combiner_new(const struct tracker_context *context);
 /*
- * A composer that starts with the other's reviews and decisions, and has no reading yet.
+ * A combiner that starts with the other's reviews and decisions, and has no reading yet.
  * `completed` is called when a reader's reply has made it current, and may free it.
  */
-struct composer *composer_copy(const struct composer *other, void (*completed)(void *context),
+struct combiner *combiner_copy(const struct combiner *other, void (*completed)(void *context),
 			       void *context);
 /* Takes NULL. */
-void composer_free(struct composer *composer);
+void combiner_free(struct combiner *combiner);
 
-/* Takes a reference to the reading, and calls composer_update(). */
-void composer_set_main(struct composer *composer, struct reading *main);
+/* Takes a reference to the reading, and calls combiner_update(). */
+void combiner_set_main(struct combiner *combiner, struct reading *main);
 /*
  * Makes `desired` anew from what is known, and has the readers work out what is not. Call it after
  * any change to the open pull requests or to the ledger's requests, once there is a reading.
  */
-void composer_update(struct composer *composer);
+void combiner_update(struct combiner *combiner);
 /* No review or decision that bears on `desired` is outstanding. */
-bool composer_is_current(const struct composer *composer);
+bool combiner_is_current(const struct combiner *combiner);
 
 /* Fails until there is a reading. */
-int composer_require_main(const struct composer *composer, struct error *err);
+int combiner_require_main(const struct combiner *combiner, struct error *err);

@@ -102,8 +102,11 @@ static int start_tool(struct mcp *mcp, const json_t *id, const json_t *params, s
 		return error_set(err, FAULT_PASSING, "%d calls are under way already", CALLS_MAX);
 
 	struct tool_call *call = xalloc(sizeof(*call));
-	const struct subprocess_options options = { input, CALL_TIMEOUT_MS, .shares_stderr = true,
-						    .ended = on_tool_ended, .context = call };
+	const struct subprocess_options options = { .input = input,
+						    .timeout_ms = CALL_TIMEOUT_MS,
+						    .shares_stderr = true,
+						    .ended = on_tool_ended,
+						    .context = call };
 
 	*call = (struct tool_call){ mcp, json_incref((json_t *)id) };
 	map_put(&mcp->calls, key, call);

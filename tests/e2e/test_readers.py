@@ -3,7 +3,7 @@ import contextlib
 import ctypes
 import os
 import pathlib
-import resource
+import re
 import select
 import signal
 import subprocess
@@ -87,7 +87,7 @@ def test_no_reader_is_root_or_can_reach_the_key_a_secret_or_the_network(host):
         assert (field("CapEff"), field("CapPrm"), field("NoNewPrivs")) == ([0], [0], [1])
         assert os.path.samefile(f"/proc/{pid}/root", host.data / "repo.git")
         assert os.readlink(f"/proc/{pid}/ns/net") != os.readlink("/proc/self/ns/net")
-        assert resource.prlimit(pid, resource.RLIMIT_DATA)[1] != resource.RLIM_INFINITY
+        assert re.search(r"Max data size +[0-9]+ +[0-9]+ ", processes.read(pid, "limits"))
         for link in pathlib.Path(f"/proc/{pid}/fd").iterdir():
             assert int(link.name) <= 2 or os.readlink(link) == "/dev/urandom"
 

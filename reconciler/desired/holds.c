@@ -30,7 +30,7 @@ static void hold_missing(struct ledger *ledger, const struct desired *desired, c
 						  desired->revision);
 
 		action->why = text_copy(reason);
-		ledger_enact(ledger, action);
+		ledger_apply(ledger, action);
 	}
 }
 
@@ -81,7 +81,7 @@ void holds_place(const struct tracker_context *context, const struct desired *ne
 		note->why = describe_rewrite(next, ancestor);
 	ledger_set_mark(ledger, PLACE_TOPIC, place);
 	if (note->why) {
-		ledger_enact(ledger, note);
+		ledger_apply(ledger, note);
 		hold_missing(ledger, next, note->why);
 	}
 	/* The ref moves only once the holds are durable, so a restart would place them again. */
@@ -136,7 +136,7 @@ int holds_confirm(const struct tracker_context *context, const struct desired *d
 		owned(action) action = action_new(ACTION_CONFIRM, *name, actor, desired->revision);
 
 		action->why = text_format("its removal at %.7s is confirmed", action->source);
-		ledger_enact(context->ledger, action);
+		ledger_apply(context->ledger, action);
 	}
 	loop_wake(context->loop);
 	return 0;

@@ -110,7 +110,7 @@ static void withdraw(struct requests *requests, const struct stack_request *requ
 
 	action->why = text_copy(why);
 	ledger_put_request(ledger, action->stack, NULL);
-	ledger_enact(ledger, action);
+	ledger_apply(ledger, action);
 	decisions_forget(requests->combiner->decisions, action->stack);
 	combiner_update(requests->combiner);
 }

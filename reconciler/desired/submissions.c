@@ -143,7 +143,7 @@ static void record(struct combiner *combiner, struct submission *submission, str
 		strings_add(stacks, stack->key);
 	decisions_add(combiner->decisions, request, &submission->releases, submission->digests);
 	ledger_put_request(ledger, action->stack, request);
-	ledger_enact(ledger, action);
+	ledger_apply(ledger, action);
 	combiner_update(combiner);
 }
 

@@ -112,7 +112,7 @@ static void record_problems(struct ledger *ledger, const struct desired *main)
 	scoped(strings) lines = { 0 };
 
 	if (main->problems.count == 0) {
-		ledger_forget(ledger, "problems");
+		ledger_remove_mark(ledger, "problems");
 		return;
 	}
 	list_each (problem, &main->problems)
@@ -128,7 +128,7 @@ static void record_problems(struct ledger *ledger, const struct desired *main)
 
 	owned(char) mark = digest_text(action->why);
 
-	ledger_note(ledger, "problems", mark, action, RESULT_FAILED);
+	ledger_log_once(ledger, "problems", mark, action, RESULT_FAILED);
 }
 
 static void on_read(struct reading *reading, bool follows, struct error *failure, void *context)

@@ -2,7 +2,7 @@
  * Turns a request's `env` values into digests on their way into the audit trail, and back on
  * their way out. Each function changes the JSON form of a request or a record in place.
  *
- * Where the values are lost, the digests stay in their stead, so that the stack can still be
+ * Where the values are lost, the digests stay in their place, so that the stack can still be
  * shown, expire and be removed. Nothing may start in it then: see ledger_check_env().
  */
 #pragma once

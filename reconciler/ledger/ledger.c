@@ -29,7 +29,7 @@ struct ledger {
 	uint64_t last_operation;
 	size_t open_operations;
 	struct tallies tallies;
-	struct pairs notes; /* what has been reported already, so that it is reported once */
+	struct pairs marks; /* topic -> mark; see ledger_log_once() */
 	struct pairs pins;  /* the commits that a ref keeps from being pruned */
 	bool dirty;	    /* there are commits to flush */
 };
@@ -121,7 +121,7 @@ static void stage_host(struct ledger *ledger)
 	stage(ledger, HOST_FILE,
 	      json_pack("{si sI so}", "version", HOST_VERSION, "last_operation",
 			(json_int_t)ledger->last_operation, "notes",
-			json_from_pairs(&ledger->notes)));
+			json_from_pairs(&ledger->marks)));
 }
 
 /* Stages the operation as open with that action, or with NULL as closed. */
@@ -148,7 +148,7 @@ static void stage_record(struct ledger *ledger, const char *key, const struct re
 	stage(ledger, path, json);
 }
 
-/* JSON is YAML too. */
+/* The file is named .yaml, and JSON is valid YAML. */
 static void stage_request(struct ledger *ledger, const char *name,
 			  const struct stack_request *request)
 {
@@ -269,7 +269,7 @@ void ledger_end(struct ledger *ledger, uint64_t operation, const struct action *
 	commit(ledger, operation, action, &recorded, &all);
 }
 
-uint64_t ledger_enact(struct ledger *ledger, const struct action *action)
+uint64_t ledger_apply(struct ledger *ledger, const struct action *action)
 {
 	const struct outcome done = { .result = RESULT_OK, .summary = action->why };
 	scoped(pairs) trailers = { 0 };
@@ -281,35 +281,35 @@ uint64_t ledger_enact(struct ledger *ledger, const struct action *action)
 	return ledger->last_operation;
 }
 
-void ledger_tell(struct ledger *ledger, const struct action *action, enum result result,
-		 const struct pairs *trailers)
+void ledger_log(struct ledger *ledger, const struct action *action, enum result result,
+		const struct pairs *trailers)
 {
 	commit(ledger, ++ledger->last_operation, action,
 	       &(struct outcome){ .result = result, .summary = action->why }, trailers);
 }
 
-void ledger_note(struct ledger *ledger, const char *topic, const char *mark,
-		 const struct action *action, enum result result)
+void ledger_log_once(struct ledger *ledger, const char *topic, const char *mark,
+		     const struct action *action, enum result result)
 {
-	if (text_equal(pairs_get(&ledger->notes, topic), mark))
+	if (text_equal(pairs_get(&ledger->marks, topic), mark))
 		return;
-	pairs_set(&ledger->notes, topic, mark);
-	ledger_tell(ledger, action, result, NULL);
+	pairs_set(&ledger->marks, topic, mark);
+	ledger_log(ledger, action, result, NULL);
 }
 
 const char *ledger_mark(const struct ledger *ledger, const char *topic)
 {
-	return pairs_get(&ledger->notes, topic);
+	return pairs_get(&ledger->marks, topic);
 }
 
 void ledger_set_mark(struct ledger *ledger, const char *topic, const char *mark)
 {
-	pairs_set(&ledger->notes, topic, mark);
+	pairs_set(&ledger->marks, topic, mark);
 }
 
-void ledger_forget(struct ledger *ledger, const char *topic)
+void ledger_remove_mark(struct ledger *ledger, const char *topic)
 {
-	pairs_remove(&ledger->notes, topic);
+	pairs_remove(&ledger->marks, topic);
 }
 
 void ledger_put_request(struct ledger *ledger, const char *name, struct stack_request *request)
@@ -427,7 +427,7 @@ static int load_host(struct ledger *ledger, json_t *json, struct error *err)
 	if (json_check_version(json, HOST_VERSION, err) < 0)
 		return -1;
 	ledger->last_operation = (uint64_t)json_get_number(json, "last_operation");
-	json_get_pairs(json, "notes", &ledger->notes);
+	json_get_pairs(json, "notes", &ledger->marks);
 	return 0;
 }
 
@@ -545,7 +545,7 @@ void ledger_free(struct ledger *ledger)
 	env_store_free(ledger->env);
 	free(ledger->tallies.items);
 	map_release_with(&ledger->runs, run_free);
-	pairs_release(&ledger->notes);
+	pairs_release(&ledger->marks);
 	pairs_release(&ledger->pins);
 	if (ledger->trail)
 		trail_free(ledger->trail);

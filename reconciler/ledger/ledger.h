@@ -50,30 +50,32 @@ struct trail *ledger_trail(const struct ledger *ledger);
 uint64_t ledger_last_operation(const struct ledger *ledger);
 bool ledger_has_open_operations(const struct ledger *ledger);
 
-/* Returns the operation's number. `trailers` may be NULL, here and below. */
+/* Records an action's start, and returns the operation's number. `trailers` may be NULL, here and
+ * below. */
 uint64_t ledger_begin(struct ledger *ledger, const struct action *action,
 		      const struct pairs *trailers);
+/* Records its outcome. Both calls change the stack's record as plan/transition.h says. */
 void ledger_end(struct ledger *ledger, uint64_t operation, const struct action *action,
 		const struct outcome *outcome, const struct pairs *trailers);
 
-/* Both at once, as one commit, for an action that is only on paper. */
-uint64_t ledger_enact(struct ledger *ledger, const struct action *action);
-/* The same for one that has a result or trailers of its own, and changes no record. */
-void ledger_tell(struct ledger *ledger, const struct action *action, enum result result,
-		 const struct pairs *trailers);
+/* Records a start and a good outcome as one commit, for an action that changes only a record. */
+uint64_t ledger_apply(struct ledger *ledger, const struct action *action);
+/* Records, as one commit, something that takes no time and changes no record. */
+void ledger_log(struct ledger *ledger, const struct action *action, enum result result,
+		const struct pairs *trailers);
 
 /*
- * Records something that takes no time and changes no stack, with the action's
- * `why` as its summary, unless the topic's last note had the same `mark`.
+ * As ledger_log(), but only if the topic's mark differs from `mark`, which it then becomes. So a
+ * lasting condition is recorded once, and not again after a restart.
  */
-void ledger_note(struct ledger *ledger, const char *topic, const char *mark,
-		 const struct action *action, enum result result);
-/* The mark of the topic's last note, or NULL. */
+void ledger_log_once(struct ledger *ledger, const char *topic, const char *mark,
+		     const struct action *action, enum result result);
+/* The topic's mark, or NULL. */
 const char *ledger_mark(const struct ledger *ledger, const char *topic);
-/* Sets it without a note, as part of the next commit. */
+/* Sets it, as part of the next commit. */
 void ledger_set_mark(struct ledger *ledger, const char *topic, const char *mark);
-/* The topic's next note is recorded whatever its mark. */
-void ledger_forget(struct ledger *ledger, const char *topic);
+/* Removes it, so that the topic's next ledger_log_once() is recorded. */
+void ledger_remove_mark(struct ledger *ledger, const char *topic);
 
 /* Takes the request, or with NULL drops the one of that name, as part of the next commit. */
 void ledger_put_request(struct ledger *ledger, const char *name, struct stack_request *request);
@@ -82,6 +84,7 @@ bool ledger_move_request(struct ledger *ledger, const char *name, const char *re
 /* As ledger_put_request(), for a run, which may be the ledger's own after a change. */
 void ledger_put_run(struct ledger *ledger, const char *id, struct run *run);
 
+/* Makes the commits so far durable. After a failure they are kept for the next call. */
 int ledger_flush(struct ledger *ledger, struct error *err);
 
 /* Fails if the `env` values of the release's request are lost. Nothing may run with it then. */

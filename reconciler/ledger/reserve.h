@@ -8,7 +8,10 @@
 
 /* Sets the room aside, as far as the disk has it. */
 void reserve_fill(const char *data_dir);
-/* Only a step, since whatever filled the disk may take the rest. False if nothing was left. */
+/*
+ * Frees a part only, since whatever filled the disk may take what is freed.
+ * False if nothing was left.
+ */
 bool reserve_give_up_some(const char *data_dir);
 
 /* Like ledger_flush(), for the last one of a process: it gives up room until the commits fit. */

@@ -26,6 +26,6 @@ char *settings_default_host(void);
 
 /*
  * Takes the lock, which is held until the descriptor is closed. If another
- * process has it, fails with FAULT_DENIED and sets `holder` (0 if out of sight).
+ * process has it, fails with FAULT_DENIED and sets `holder` (0 if it is in another PID namespace).
  */
 int settings_lock(const char *data_dir, int *lock, pid_t *holder, struct error *err);

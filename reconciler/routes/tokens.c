@@ -59,7 +59,7 @@ static int record_mint(const struct route_parts *parts, const struct record *rec
 
 	action->why = text_format("A token with id %s for '%s', valid until %s.",
 				  json_get_text(claims, "jti"), subject, expires);
-	ledger_enact(parts->ledger, action);
+	ledger_apply(parts->ledger, action);
 	loop_wake(parts->loop);
 	return ledger_flush(parts->ledger, err);
 }

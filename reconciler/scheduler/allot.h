@@ -1,4 +1,4 @@
-/* Choosing what a stack keeps for life: its incarnation, its user id and its ports. */
+/* Chooses what a stack keeps for life: its incarnation, its user id and its ports. */
 #pragma once
 
 #include "model/action.h"

@@ -24,7 +24,7 @@ static size_t count_of_same_kind(const struct workload *workload, const struct a
 	list_each (entry, workload->operations) {
 		const struct operation *operation = entry->value;
 
-		count += !operation->over && operation->began_ms > since_ms &&
+		count += operation->state != OPERATION_ENDED && operation->began_ms > since_ms &&
 			 is_for_lasting_stack(workload, operation->action) == lasting;
 	}
 	return count;

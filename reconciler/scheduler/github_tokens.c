@@ -104,7 +104,7 @@ static int audit(const struct github_tokens *tokens, enum action_kind kind,
 				  kind == ACTION_MINT ? "valid until" :
 							"revoked; it was to last until",
 				  expires);
-	ledger_enact(tokens->ledger, action);
+	ledger_apply(tokens->ledger, action);
 	loop_wake(tokens->loop);
 	return ledger_flush(tokens->ledger, err);
 }

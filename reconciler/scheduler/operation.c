@@ -5,7 +5,9 @@
 #include "base/log.h"
 #include "base/text.h"
 #include "spec/fields/quantity.h"
+#include <assert.h>
 
+/* What an executor's deadline allows for each kind of work. */
 enum { MARGIN_S = 15 * 60, CHECK_S = 60, SNAPSHOT_S = 2 * 60 * 60, PULL_S = 60 * 60 };
 enum { SLOW_COPY_BYTES_PER_S = 20 << 20 };
 
@@ -23,10 +25,10 @@ struct operation *operation_begin(const struct operation_parts *parts, struct ac
 		operation->number = ledger_begin(parts->ledger, action, NULL);
 		return operation;
 	}
-	operation->number = ledger_enact(parts->ledger, action);
+	operation->number = ledger_apply(parts->ledger, action);
 	operation->outcome = (struct outcome){ .result = RESULT_OK,
 					       .summary = text_copy(action->why) };
-	operation->over = true;
+	operation->state = OPERATION_ENDED;
 	loop_wake(parts->loop);
 	return operation;
 }
@@ -36,6 +38,7 @@ static void conclude(struct operation *operation, const char *why_interrupted)
 {
 	const struct operation_parts *parts = operation->parts;
 
+	assert(operation->state != OPERATION_ENDED && !operation->executor);
 	if (operation->outcome.result == RESULT_STARTED) {
 		operation->outcome.result = RESULT_INTERRUPTED;
 		operation->outcome.summary = text_copy(why_interrupted);
@@ -43,7 +46,7 @@ static void conclude(struct operation *operation, const char *why_interrupted)
 	operation->outcome.span = (struct span){ operation->started_us, clock_now_us() };
 	disk_monitor_forget(parts->disks, operation->action->stack);
 	ledger_end(parts->ledger, operation->number, operation->action, &operation->outcome, NULL);
-	operation->over = true;
+	operation->state = OPERATION_ENDED;
 	/* What was seen while the executor worked must not be planned on. */
 	node_set_busy(parts->node, operation->action->stack, false);
 	loop_wake(parts->loop);
@@ -65,15 +68,15 @@ static void read_outcome(struct operation *operation, const struct worker_reply 
 		log_warning("cannot read what an executor said: %s", err.text);
 }
 
-/* The operation stays open, and the queue launches it again once the pins are on the disk. */
-static void pin(struct operation *operation)
+/* Records the digests that the executor has looked up. The next executor then does the work. */
+static void record_pins(struct operation *operation)
 {
 	const struct action *cause = operation->action;
 	owned(action) action = action_new(ACTION_PIN, cause->stack, cause->actor, cause->source);
 
 	action->why = take(operation->outcome.summary);
 	pairs_extend(&action->allotment.images, &operation->outcome.images);
-	ledger_enact(operation->parts->ledger, action);
+	ledger_apply(operation->parts->ledger, action);
 	outcome_release(&operation->outcome);
 	operation->pinned = true;
 	loop_wake(operation->parts->loop);
@@ -90,8 +93,7 @@ static void fail_as_late(struct operation *operation)
 						 operation->progress ? operation->progress : "");
 }
 
-/* The stack is down. The operation stays open, and the queue launches the rest once it is recorded.
- */
+/* The stack has been stopped. The rest of its removal follows once the start is durable. */
 static void await_recording(struct operation *operation)
 {
 	outcome_release(&operation->outcome);
@@ -109,6 +111,7 @@ static void on_done(const struct worker_reply *reply, void *context)
 								     "its reply is malformed");
 
 	operation->executor = NULL;
+	operation->state = OPERATION_PENDING;
 	failpoint("daemon.executor-ended");
 	read_outcome(operation, reply);
 	if (reply->ending == WORKER_LATE && !operation->cancelled &&
@@ -119,7 +122,7 @@ static void on_done(const struct worker_reply *reply, void *context)
 		return;
 	}
 	if (operation->outcome.result == RESULT_OK && operation->outcome.images.count > 0) {
-		pin(operation);
+		record_pins(operation);
 		if (!operation->cancelled)
 			return;
 	}
@@ -158,7 +161,7 @@ static void list_unpinned(const struct action *action, const struct record *reco
 	}
 }
 
-/* True if the operation has ended for that. The values may be back after a restart. */
+/* Fails the operation, and returns true, if the `env` values of its request are lost. */
 static bool fail_without_env(struct operation *operation, const struct record *record)
 {
 	scoped(error) err = { 0 };
@@ -196,6 +199,7 @@ void operation_load(struct operation *operation)
 	};
 	scoped(strings) unpinned = { 0 };
 
+	assert(operation->state == OPERATION_PENDING);
 	if (order.record && order_starts_services(&order) &&
 	    fail_without_env(operation, order.record))
 		return;
@@ -227,29 +231,26 @@ void operation_load(struct operation *operation)
 	};
 
 	operation->executor = worker_start(loop_events(parts->loop), WORKER_NODE, &request);
-}
-
-static bool is_held_back(const struct operation *operation)
-{
-	return operation->executor && worker_is_held(operation->executor);
+	operation->state = OPERATION_HELD;
 }
 
 void operation_launch(struct operation *operation)
 {
 	const struct operation_parts *parts = operation->parts;
 
-	if (!is_held_back(operation))
+	if (operation->state != OPERATION_HELD)
 		return;
 	failpoint("daemon.start-recorded");
 	worker_proceed(operation->executor);
-	operation->launched = true;
+	operation->state = OPERATION_RUNNING;
+	operation->has_acted = true;
 	node_set_busy(parts->node, operation->action->stack, true);
 }
 
 bool operation_is_new_removal(const struct operation *operation)
 {
-	return action_ends_stack(operation->action->kind) && is_held_back(operation) &&
-	       !operation->launched;
+	return action_ends_stack(operation->action->kind) && operation->state == OPERATION_HELD &&
+	       !operation->has_acted;
 }
 
 static void refuse(struct operation *operation, const struct error *cause)
@@ -269,17 +270,18 @@ void operation_launch_unrecorded(struct operation *operation, const struct error
 {
 	const struct action *action = operation->action;
 
-	if (!is_held_back(operation))
+	if (operation->state != OPERATION_HELD)
 		return;
 	if (action_traits(action)->unrecorded == UNRECORDED_ALL) {
 		operation_launch(operation);
 		return;
 	}
 	worker_free(take(operation->executor));
+	operation->state = OPERATION_PENDING;
 	if (action->kind == ACTION_ERASE && operation->reply.send) {
 		refuse(operation, cause);
 	} else if (action_traits(action)->unrecorded == UNRECORDED_STOP_ONLY &&
-		   !operation->launched) {
+		   !operation->has_acted) {
 		operation->stop_only = true;
 		operation_load(operation);
 		operation_launch(operation);
@@ -290,7 +292,7 @@ void operation_launch_unrecorded(struct operation *operation, const struct error
 
 void operation_cancel(struct operation *operation, const char *why)
 {
-	if (operation->over || operation->cancelled)
+	if (operation->state == OPERATION_ENDED || operation->cancelled)
 		return;
 	operation->cancelled = text_copy(why);
 	if (operation->executor)
@@ -315,7 +317,7 @@ json_t *operation_to_json(const struct operation *operation)
 void operation_free(struct operation *operation)
 {
 	worker_free(take(operation->executor));
-	if (!operation->over)
+	if (operation->state != OPERATION_ENDED)
 		conclude(operation, "the reconciler was stopped");
 	reply_result(&operation->reply, operation_to_json(operation));
 	action_free(operation->action);

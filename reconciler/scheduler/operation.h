@@ -1,4 +1,7 @@
-/* One action on its way through an executor, from the "started" commit to its outcome. */
+/*
+ * An operation is one action from its "started" commit to its outcome. The work is done by an
+ * executor: a paddock-node process that carries out one order.
+ */
 #pragma once
 
 #include "ledger/ledger.h"
@@ -19,41 +22,50 @@ struct operation_parts {
 	struct disk_monitor *disks;
 };
 
-struct operation {
-	const struct operation_parts *parts;
-	struct action *action;
-	struct reply reply; /* to the user who asked for it, if one did */
-	uint64_t number;
-	int64_t began_ms;
-	int64_t started_us;	 /* by the date, to tell its lines in the logs from earlier ones */
-	struct worker *executor; /* NULL before it is launched, and when it is over */
-	char *progress;		 /* what the executor last said that it waits for */
-	char *cancelled;	 /* why, if it was */
-	struct outcome outcome;	 /* RESULT_STARTED until there is one */
-	bool pinned;		 /* its first executor has looked up its images */
-	bool launched;		 /* an executor of it has been let go */
-	bool stop_only;		 /* see struct order */
-	int64_t deadline_s;	 /* of its executor */
-	bool over;		 /* the outcome is in the ledger */
+enum operation_state {
+	/* Its start is committed, and it needs an executor: its first, or the next of several. */
+	OPERATION_PENDING,
+	OPERATION_HELD,	   /* the executor loads, and waits until the start is durable */
+	OPERATION_RUNNING, /* the executor acts on the machine */
+	OPERATION_ENDED,   /* its outcome is committed */
 };
 
-/* Takes the action, and commits its start. */
+/* Only operation.c changes the members. */
+struct operation {
+	const struct operation_parts *parts;
+	enum operation_state state;
+	struct action *action;
+	struct reply reply;	 /* to the user who asked for it, if one did */
+	uint64_t number;	 /* on the audit trail */
+	int64_t began_ms;	 /* by the monotonic clock */
+	int64_t started_us;	 /* by the date, to tell its lines in the logs from earlier ones */
+	struct worker *executor; /* while it is held or running; otherwise NULL */
+	int64_t deadline_s;	 /* of that executor */
+	char *progress;		 /* what it last said that it waits for */
+	char *cancelled;	 /* why it was cancelled, or NULL */
+	struct outcome outcome;	 /* RESULT_STARTED until there is one */
+	bool pinned;		 /* an earlier executor has looked up the digests of its images */
+	bool has_acted;		 /* one of its executors has been running */
+	bool stop_only;		 /* see struct order */
+};
+
+/* Takes the action, and commits its start. One that changes only a record has then ended. */
 struct operation *operation_begin(const struct operation_parts *parts, struct action *action,
 				  struct reply reply);
-/* Starts the executor, held back. If a token is awaited it does not: then call it again. */
+/* Starts the executor of a pending operation, held. It stays pending while it awaits a token. */
 void operation_load(struct operation *operation);
-/* Lets an executor that is held back go. The start must be durable. */
+/* Lets a held executor act, and does nothing in any other state. The start must be durable. */
 void operation_launch(struct operation *operation);
 /*
- * The same when the start could not be recorded. Only stopping goes ahead, also as the first half
- * of a removal. A user's `erase` is refused, and all else waits for another operation_load().
+ * The same when the start could not be recorded. Only what the action's traits allow goes ahead,
+ * which is stopping. A user's `erase` is refused, and everything else becomes pending again.
  */
 void operation_launch_unrecorded(struct operation *operation, const struct error *cause);
 /* It is about to delete data, and nothing of it has happened yet. */
 bool operation_is_new_removal(const struct operation *operation);
-/* Kills the executor; the operation ends as interrupted. */
+/* Kills the executor. The operation then ends as interrupted. */
 void operation_cancel(struct operation *operation, const char *why);
-/* Cancels it if it is not over, answers whoever waits, and frees it. */
+/* Ends it as interrupted unless it has ended, answers the user who asked for it, and frees it. */
 void operation_free(struct operation *operation);
 
 /* {operation, action, stack, started_us} and the outcome. */

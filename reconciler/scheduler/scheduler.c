@@ -238,7 +238,7 @@ static void preempt(struct scheduler *scheduler, const struct action *action)
 {
 	struct operation *under_way = map_get(&scheduler->operations, action->stack);
 
-	if (!under_way || under_way->over)
+	if (!under_way || under_way->state == OPERATION_ENDED)
 		return;
 
 	struct preemption preemption = concurrency_preemption(
@@ -342,7 +342,7 @@ static void collect_finished(struct scheduler *scheduler, struct map *finished)
 		const struct operation *operation = entry->value;
 
 		/* Whoever asked for it will look at the stack next, and should see the result. */
-		if (operation->over &&
+		if (operation->state == OPERATION_ENDED &&
 		    (!operation->reply.send || !node_is_connected(scheduler->parts.node) ||
 		     is_observed(scheduler, entry->key)))
 			map_put(finished, entry->key, entry->value);
@@ -386,7 +386,7 @@ static void flush_and_launch(struct scheduler *scheduler, struct error *err)
 	list_each (entry, &scheduler->operations) {
 		struct operation *operation = entry->value;
 
-		if (!operation->executor && !operation->over)
+		if (operation->state == OPERATION_PENDING)
 			operation_load(operation);
 	}
 

@@ -283,7 +283,7 @@ static json_t *report_recorded(const struct status_sources *sources,
 	const struct operation *operation = scheduler_operation(sources->scheduler, record->name);
 	json_t *json = report_blank(record->release);
 
-	if (operation && operation->over)
+	if (operation && operation->state == OPERATION_ENDED)
 		operation = NULL;
 	report_phase(sources, situation, record, operation, json);
 	json_object_set_new(json, "expires", json_moment(record->expires));

@@ -29,7 +29,7 @@ void run_log_event(struct run_log *log, enum action_kind kind, enum result resul
 
 	fill_trailers(log, &trailers);
 	ledger_put_run(log->ledger, log->run->id, log->run);
-	ledger_tell(log->ledger, action, result, &trailers);
+	ledger_log(log->ledger, action, result, &trailers);
 }
 
 int run_log_begin(struct run_log *log, enum action_kind kind, const char *why, struct error *err)

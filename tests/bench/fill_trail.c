@@ -20,7 +20,7 @@ static int fill(const char *data_dir, const char *host, long count, struct error
 	if (ledger_open(data_dir, host, &ledger, err) < 0)
 		return -1;
 	while (count-- > 0)
-		ledger_tell(ledger, action, RESULT_OK, NULL);
+		ledger_log(ledger, action, RESULT_OK, NULL);
 	return ledger_flush(ledger, err);
 }
 

@@ -110,23 +110,23 @@ static void a_failed_flush_keeps_its_commits_for_the_next(void **state UNUSED)
 	assert_shell(SUBJECTS, "provision shop: started\nprovision shop: ok");
 }
 
-static void a_note_is_recorded_once_for_each_mark(void **state UNUSED)
+static void a_condition_is_recorded_once_for_each_mark(void **state UNUSED)
 {
 	owned(action) action = action_new(ACTION_REJECT, NULL, "git:ada", NULL);
 	struct ledger *before = open_ledger();
 
-	ledger_note(before, "problems", "first", action, RESULT_FAILED);
+	ledger_log_once(before, "problems", "first", action, RESULT_FAILED);
 	flush(before);
 	ledger_free(before);
 
 	owned(ledger) ledger = open_ledger();
 
-	ledger_note(ledger, "problems", "first", action, RESULT_FAILED);
+	ledger_log_once(ledger, "problems", "first", action, RESULT_FAILED);
 	assert_int_equal(ledger_last_operation(ledger), 1);
-	ledger_note(ledger, "problems", "second", action, RESULT_FAILED);
+	ledger_log_once(ledger, "problems", "second", action, RESULT_FAILED);
 	assert_int_equal(ledger_last_operation(ledger), 2);
-	ledger_forget(ledger, "problems");
-	ledger_note(ledger, "problems", "second", action, RESULT_FAILED);
+	ledger_remove_mark(ledger, "problems");
+	ledger_log_once(ledger, "problems", "second", action, RESULT_FAILED);
 	assert_int_equal(ledger_last_operation(ledger), 3);
 }
 
@@ -150,7 +150,7 @@ int main(void)
 		playground_test(what_was_not_flushed_never_happened),
 		playground_test(an_open_operation_is_ended_as_interrupted),
 		playground_test(a_failed_flush_keeps_its_commits_for_the_next),
-		playground_test(a_note_is_recorded_once_for_each_mark),
+		playground_test(a_condition_is_recorded_once_for_each_mark),
 		playground_test(an_unknown_stack_is_refused_with_the_closest_name),
 	};
 

@@ -62,7 +62,6 @@ char *node_storage_fault(const struct node *n UNUSED, const struct record *r UNU
 bool node_builds_are_coming(const struct node *n UNUSED, const struct release *a UNUSED,
 			    const struct release *b UNUSED) { return false; }
 
-bool worker_is_held(const struct worker *worker) { return worker->held; }
 void worker_proceed(struct worker *worker) { worker->held = false; }
 void worker_kill(struct worker *worker) { worker->killed = true; }
 // clang-format on

@@ -80,8 +80,8 @@ def inheritance(bench):
 def history(bench):
     site = host(bench, "busy")
     load(site, (commit(MAIN, {"log": str(n)}, None if n else f"{MAIN}^0") for n in range(HISTORY)))
-    for n in range(MERGED_BRANCHES):
-        site.repo.remote_git("branch", f"preview/old{n}", f"main~{HISTORY - 1 - n}")
+    oldest = site.repo.remote_git("rev-list", "main").split()[-MERGED_BRANCHES:]
+    load(site, (f"reset refs/heads/preview/old{n}\nfrom {tip}\n" for n, tip in enumerate(oldest)))
     for n in range(ROUNDS):
         parent = f"refs/rounds/{n - 1}" if n else MAIN
         load(site, [commit(f"refs/rounds/{n}", {"log": f"round {n}"}, f"{parent}^0")])

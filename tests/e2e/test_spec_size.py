@@ -14,13 +14,14 @@ FAMILY = large_specs.parent() + large_specs.children()
 def cap_memory(pid=0):
     """Without the limits, these specs take gigabytes. The sanitizers cannot run under a cap."""
     if BUILD.name != "sanitized":
-        resource.prlimit(pid, resource.RLIMIT_DATA, (CAP, CAP))
-        assert resource.prlimit(pid, resource.RLIMIT_DATA) == (CAP, CAP)
+        _, hard = resource.prlimit(pid, resource.RLIMIT_DATA)
+        resource.prlimit(pid, resource.RLIMIT_DATA, (CAP, hard))
+        assert resource.prlimit(pid, resource.RLIMIT_DATA)[0] == CAP
 
 
 @pytest.fixture
 def host(paddock):
-    """The workers that the reconciler starts inherit its cap."""
+    """This caps the reconciler. Its readers set a cap of their own."""
     cap_memory(paddock.daemon.pid)
     return paddock
 

@@ -4,6 +4,7 @@ import pathlib
 import shutil
 import signal
 import tempfile
+import threading
 
 import pytest
 
@@ -18,7 +19,9 @@ from harness.registry import Registry  # noqa: E402
 
 def pytest_configure():
     # Hosts outlive whoever starts them, so a run that is told to stop must still tear down.
-    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    # On a busy machine, xdist may start a worker outside the main thread, which can set no handler.
+    if threading.current_thread() is threading.main_thread():
+        signal.signal(signal.SIGTERM, signal.default_int_handler)
 
 
 def pytest_collection_modifyitems(items):

@@ -45,7 +45,11 @@ static int bound_memory(size_t bytes, struct error *err)
 
 	rlim_t limit = strtoull(field + strlen("\nVmData:"), NULL, 10) * 1024 +
 		       WITH_OVERHEAD(bytes);
+	struct rlimit inherited;
 
+	/* Whoever started the reconciler may have set a lower bound, which stays. */
+	if (getrlimit(RLIMIT_DATA, &inherited) == 0)
+		limit = MIN(limit, inherited.rlim_cur);
 	if (setrlimit(RLIMIT_DATA, &(struct rlimit){ limit, limit }) < 0)
 		return error_errno(err, "cannot bound the memory");
 	json_set_alloc_funcs(allocate_or_end, free);

@@ -4,6 +4,7 @@ import ctypes
 import os
 import pathlib
 import re
+import resource
 import select
 import signal
 import subprocess
@@ -173,3 +174,14 @@ def test_the_repository_is_read_whatever_its_modes_and_after_it_is_repacked(padd
     run(["git", "-C", mirror, "-c", "core.sharedRepository=umask", "repack", "-adq"], umask=0o022)
     paddock.apply({SHOP: shop("four")})
     assert word_in(paddock, "shop") == "four"
+
+
+def test_a_reader_keeps_a_lower_memory_bound_that_the_reconciler_was_given(paddock):
+    paddock.apply({SHOP: shop()})
+    bound = int(processes.status_field(paddock.daemon.pid, "VmData")[0]) * 1024 + (512 << 20)
+    resource.prlimit(paddock.daemon.pid, resource.RLIMIT_DATA, (bound, bound))
+
+    paddock.run("up", "--parent", "shop")
+
+    limits = processes.read(readers(paddock)["requests"], "limits")
+    assert re.search(r"Max data size +([0-9]+)", limits)[1] == str(bound)

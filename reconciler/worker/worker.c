@@ -77,7 +77,6 @@ static struct worker *spawn(sd_event *events, enum worker_program program,
 	alarm_init(&worker->not_started, events, finish, worker);
 	if (message_start_process(events, program, request->setup, request, options,
 				  &worker->process, &err) < 0) {
-		worker->request.held = false;
 		response_set_not_started(&worker->response, &err);
 		alarm_set(&worker->not_started, 0);
 	}
@@ -170,6 +169,9 @@ void worker_proceed(struct worker *worker)
 {
 	assert(worker_is_held(worker));
 	worker->request.held = false;
+	/* It could not be started, which `done` is about to tell. */
+	if (!worker->process)
+		return;
 	subprocess_send_line(worker->process, "{\"proceed\":true}");
 	subprocess_end_input(worker->process);
 }

@@ -197,7 +197,7 @@ static void a_worker_is_late_dies_or_cannot_start(void **state UNUSED)
 	assert_int_equal(died.ending, WORKER_DIED);
 	assert_error(&died.failure, FAULT_PASSING, "was killed by signal 9");
 
-	worker_start(events, WORKER_FORGE, REQUEST(&missing, "echo"));
+	worker_proceed(worker_start(events, WORKER_FORGE, REQUEST(&missing, "echo", .held = true)));
 	assert_int_equal(missing.replies, 0);
 	run_until(missing.replies);
 	assert_error(&missing.failure, FAULT_PASSING, "cannot open the program");

@@ -3,6 +3,7 @@
  *
  * A timeout does not catch a client that sends a byte now and then, and refusing new connections
  * would let such clients keep everyone else out. So the oldest is closed to make room.
+ * A connection is not among them while its first request waits for the reconciler.
  */
 #pragma once
 

@@ -20,8 +20,8 @@ struct exchange {
 	const struct connection *connection;
 	uint64_t id;
 	enum stage stage;
-	bool is_get, suspended, admitted;
-	bool was_anonymous; /* its connection is, again, once the exchange is over */
+	bool is_get, is_first, suspended, admitted, identified;
+	bool was_anonymous; /* the exchange has taken its connection out of the anonymous ones */
 	sd_event_source *hangup;
 
 	struct hmac *hmac; /* for a webhook */
@@ -46,13 +46,29 @@ static void tell(const struct exchange *exchange, enum api_message_kind kind, js
 		     (struct api_message){ kind, exchange->id, fields });
 }
 
-struct exchange *exchange_new(struct exchanges *exchanges, const struct connection *connection,
+static void leave_anonymous(struct exchange *exchange)
+{
+	if (anonymous_remove(&exchange->exchanges->anonymous, exchange->connection->fd))
+		exchange->was_anonymous = true;
+}
+
+static void rejoin_anonymous(struct exchange *exchange)
+{
+	if (exchange->was_anonymous)
+		anonymous_add(&exchange->exchanges->anonymous, exchange->connection->fd,
+			      exchange->connection->uid);
+	exchange->was_anonymous = false;
+}
+
+struct exchange *exchange_new(struct exchanges *exchanges, struct connection *connection,
 			      const char *method, const char *path)
 {
 	struct exchange *exchange = xalloc(sizeof(*exchange));
 
 	*exchange = (struct exchange){ exchanges, connection, ++exchanges->last_id,
-				       .is_get = text_equal(method, MHD_HTTP_METHOD_GET) };
+				       .is_get = text_equal(method, MHD_HTTP_METHOD_GET),
+				       .is_first = !connection->has_asked };
+	connection->has_asked = true;
 	*list_add(exchanges) = exchange;
 	tell(exchange, MESSAGE_HEAD,
 	     json_pack("{sI so so so}", "connection", (json_int_t)connection->id, "method",
@@ -74,9 +90,7 @@ void exchange_free(struct exchange *exchange)
 			exchanges->items[kept++] = *other;
 	exchanges->count = kept;
 	tell(exchange, MESSAGE_END, NULL);
-	if (exchange->was_anonymous)
-		anonymous_add(&exchanges->anonymous, exchange->connection->fd,
-			      exchange->connection->uid);
+	rejoin_anonymous(exchange);
 	sd_event_source_disable_unref(exchange->hangup);
 	hmac_free(exchange->hmac);
 	buffer_release(&exchange->body);
@@ -85,8 +99,14 @@ void exchange_free(struct exchange *exchange)
 	free(exchange);
 }
 
+/*
+ * A new connection is not closed for the time that the reconciler takes. Later requests are not
+ * spared so, or a stranger could keep any number of connections by asking without a pause.
+ */
 static enum MHD_Result suspend(struct exchange *exchange)
 {
+	if (exchange->is_first)
+		leave_anonymous(exchange);
 	exchange->suspended = true;
 	MHD_suspend_connection(exchange->connection->http);
 	return MHD_YES;
@@ -285,9 +305,9 @@ static int admit(struct exchange *exchange, const struct api_message *message, s
 
 	exchange->admitted = true;
 	exchange->keep = is_webhook ? OPENING_MAX : exchange->body_max;
-	if (json_get_flag(message->fields, "identified"))
-		exchange->was_anonymous = anonymous_remove(&exchange->exchanges->anonymous,
-							   exchange->connection->fd);
+	exchange->identified = json_get_flag(message->fields, "identified");
+	if (exchange->identified)
+		leave_anonymous(exchange);
 	return is_webhook ? hmac_new(&message->payload, &exchange->hmac, err) : 0;
 }
 
@@ -317,6 +337,8 @@ int exchanges_receive(struct exchanges *exchanges, struct api_message *message, 
 		return -1;
 	if (exchange->suspended && (exchange->status || exchange->stage == STAGE_HEAD)) {
 		exchange->suspended = false;
+		if (!exchange->identified)
+			rejoin_anonymous(exchange);
 		MHD_resume_connection(exchange->connection->http);
 	}
 	return 0;

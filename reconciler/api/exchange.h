@@ -13,6 +13,7 @@ struct connection {
 	uint64_t id; /* the reconciler's number for it; 0 on TCP */
 	uid_t uid;   /* only to choose which anonymous connection is closed */
 	int fd;
+	bool has_asked; /* a request has come on it */
 	struct MHD_Connection *http;
 };
 
@@ -28,7 +29,7 @@ struct exchanges {
 };
 
 /* For a request whose headers have come. */
-struct exchange *exchange_new(struct exchanges *exchanges, const struct connection *connection,
+struct exchange *exchange_new(struct exchanges *exchanges, struct connection *connection,
 			      const char *method, const char *path);
 void exchange_free(struct exchange *exchange);
 

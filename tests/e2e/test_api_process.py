@@ -162,6 +162,26 @@ def test_a_process_that_stands_still_keeps_root_and_the_reconciler_going(host, s
     assert waiting.stdout.readline() == "200\n"
 
 
+def test_callers_are_not_closed_for_the_time_that_the_reconciler_takes(host):
+    address, _, port = host.config["listen"].rpartition(":")
+    server = api_process(host, "tcp")
+    requests = [(b"GET /healthz HTTP/1.0\r\n\r\n", b"200"),
+                (b'POST /v1/install HTTP/1.0\r\nContent-Length: 2\r\n\r\n{}', b"400")] * 70
+    with contextlib.ExitStack() as cleanup:
+        before = len(descriptors(server))
+        os.kill(host.daemon.pid, signal.SIGSTOP)
+        cleanup.callback(os.kill, host.daemon.pid, signal.SIGCONT)
+        clients = []
+        for request, _ in requests:
+            clients.append(cleanup.enter_context(
+                socket.create_connection((address, int(port)), PATIENCE_S)))
+            clients[-1].sendall(request)
+        wait_until(lambda: len(descriptors(server)) >= before + len(clients), "all are accepted")
+        os.kill(host.daemon.pid, signal.SIGCONT)
+
+        assert [client.recv(12)[9:] for client in clients] == [status for _, status in requests]
+
+
 def test_a_body_of_very_many_values_is_refused_and_makes_no_process_grow(host):
     admin = Client("http://" + host.config["listen"]).install(host.key("admin", "--admin"))
     headers = {"Authorization": f"Bearer {admin.token}"}

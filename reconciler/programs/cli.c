@@ -1,4 +1,6 @@
 /* paddock: the one command that users type. */
+#include <signal.h>
+
 #include "cli/commands.h"
 
 int main(int argc, char **argv)
@@ -6,6 +8,8 @@ int main(int argc, char **argv)
 	scoped(strings) arguments = { 0 };
 	scoped(error) err = { 0 };
 
+	/* If the caller ignores this signal, no subprocess's exit status can be read. */
+	signal(SIGCHLD, SIG_DFL);
 	if (argc > 0)
 		strings_add_array(&arguments, (const char *const *)argv + 1);
 

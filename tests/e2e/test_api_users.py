@@ -111,6 +111,14 @@ def test_exec_is_bounded_and_keeps_bytes_as_they_are(host):
     assert not [unit for unit in host.host.units() if "exec" in unit]
 
 
+def test_a_url_is_reached_from_a_program_that_ignores_the_end_of_its_children(make_paddock):
+    host = make_paddock(listen=f"127.0.0.1:{free_port()}").start()
+    user = User(host, PADDOCK_API_KEY=host.key("agent"),
+                PADDOCK_URL=f"http://{host.config['listen']}")
+    assert run(["env", "--ignore-signal=CHLD", user.program, "status"],
+               **user.options).stdout == "no stacks\n"
+
+
 @pytest.mark.parametrize("end", ["hang up", "revoke", "stop", "kill"])
 def test_a_command_ends_with_its_caller_its_key_or_the_reconciler(host, spawn, end):
     user = User(host, PADDOCK_API_KEY=host.key("admin", "--admin"),

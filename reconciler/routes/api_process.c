@@ -156,16 +156,11 @@ static int open_channel(struct api_process *process, struct error *err)
 
 static int spawn(struct api_process *process, struct error *err)
 {
-	static const char *const proxies[] = { "https_proxy", "HTTPS_PROXY", "all_proxy",
-					       "ALL_PROXY" };
 	scoped(process) command = { 0 };
 
 	if (open_channel(process, err) < 0 || program_command("api", &command, err) < 0)
 		return -1;
 	strings_add(&command.argv, entrance_names[process->entrance]);
-	/* The URL of a proxy may hold a password, and this program connects to nothing. */
-	for (size_t i = 0; i < ARRAY_SIZE(proxies); i++)
-		pairs_set(&command.env, proxies[i], NULL);
 	if (process_start(&command, (const int[]){ process->far_end, -1, STDERR_FILENO },
 			  &process->pid, err) < 0)
 		return -1;

@@ -100,22 +100,28 @@ void programs_open(void)
 }
 
 /* The variables are removed before exec, because the kernel keeps a copy of those that it got. */
-static void reduce_environment(struct pairs *changes)
+void program_reduce_environment(struct process *process, bool uses_network)
 {
-	static const char *const kept[] = { "PATH", "TZ", "LD_LIBRARY_PATH", "PADDOCK_FAILPOINTS",
-					    /* How the network is reached, and whom TLS trusts. */
-					    "https_proxy", "HTTPS_PROXY", "all_proxy", "ALL_PROXY",
-					    "no_proxy", "NO_PROXY", "RES_OPTIONS", "LOCALDOMAIN",
-					    "HOSTALIASES", "SSL_CERT_FILE", "SSL_CERT_DIR",
-					    "OPENSSL_CONF", "GNUTLS_SYSTEM_PRIORITY_FILE",
-					    /* The sanitized build. */
-					    "ASAN_OPTIONS", "LSAN_OPTIONS", "UBSAN_OPTIONS" };
+	static const char *const for_all[] = { "PATH", "TZ", "LD_LIBRARY_PATH", "OPENSSL_CONF",
+					       "GNUTLS_SYSTEM_PRIORITY_FILE", "GODEBUG",
+					       /* Tests, and the sanitized build. */
+					       "PADDOCK_FAILPOINTS", "ASAN_OPTIONS", "LSAN_OPTIONS",
+					       "UBSAN_OPTIONS" };
+	/* The URL of a proxy may hold a password. */
+	static const char *const for_network[] = { "http_proxy",  "HTTP_PROXY",	 "https_proxy",
+						   "HTTPS_PROXY", "all_proxy",	 "ALL_PROXY",
+						   "no_proxy",	  "NO_PROXY",	 "RES_OPTIONS",
+						   "LOCALDOMAIN", "HOSTALIASES", "SSL_CERT_FILE",
+						   "SSL_CERT_DIR" };
 
 	for (char **variable = environ; *variable; variable++) {
 		owned(char) name = text_slice(*variable, strcspn(*variable, "="));
+		bool kept = text_index(name, for_all, ARRAY_SIZE(for_all)) >= 0 ||
+			    (uses_network &&
+			     text_index(name, for_network, ARRAY_SIZE(for_network)) >= 0);
 
-		if (*name && text_index(name, kept, ARRAY_SIZE(kept)) < 0)
-			pairs_set(changes, name, NULL);
+		if (*name && !kept)
+			pairs_set(&process->env, name, NULL);
 	}
 }
 
@@ -129,19 +135,8 @@ int program_command(const char *name, struct process *process, struct error *err
 	process->program = opened[index];
 	strings_addf(&process->argv, PREFIX "%s", name);
 	if (!text_equal(name, "reconciler") && !text_equal(name, "node"))
-		reduce_environment(&process->env);
+		program_reduce_environment(process, text_equal(name, "forge"));
 	return 0;
-}
-
-int program_start(const char *name, const char *argument, int socket, pid_t *pid, struct error *err)
-{
-	scoped(process) process = { 0 };
-
-	if (program_command(name, &process, err) < 0)
-		return -1;
-	if (argument)
-		strings_add(&process.argv, argument);
-	return process_start(&process, (const int[]){ socket, -1, STDERR_FILENO }, pid, err);
 }
 
 void program_set_name(void)

@@ -23,9 +23,11 @@ const char *program_cli_path(struct error *err);
  * One that gives up root gets almost none of the environment, which may hold secrets.
  */
 int program_command(const char *name, struct process *process, struct error *err);
-/* Starts paddock-NAME with the socket as its standard input, and the caller's standard error. */
-int program_start(const char *name, const char *argument, int socket, pid_t *pid,
-		  struct error *err);
+/*
+ * The same reduction for a stock program that runs without root. Call it before setting variables.
+ * `uses_network` keeps those for proxies, the resolver and certificates.
+ */
+void program_reduce_environment(struct process *process, bool uses_network);
 /* For the started program: sets the name that `ps` and `top` show, which exec does not. */
 void program_set_name(void);
 /* Overwrites its first argument, which `ps` shows, with as much of the words as fits. */

@@ -261,6 +261,25 @@ def test_skopeo_is_root_for_what_cannot_be_copied(make_paddock, scratch, spawn):
     assert running_edition(paddock, "shop") == "two"
 
 
+def test_skopeo_and_umoci_get_no_secret_from_the_environment(make_paddock, scratch, registry):
+    paddock = make_paddock()
+    wrappers = scratch / "wrappers"
+    wrappers.mkdir()
+    shutil.chown(wrappers, IMAGES_USER)
+    for name in ("skopeo", "umoci"):
+        real = shutil.which(name, path=paddock.env["PATH"])
+        (wrappers / name).write_text(f'#!/bin/sh\nenv >"$0.env"\nexec {real} "$@"\n')
+        (wrappers / name).chmod(0o755)
+    paddock.env.update(PATH=f"{wrappers}:{paddock.env['PATH']}", GIT_PASSWORD="hunter2",
+                       HTTP_PROXY="http://me:for-the-proxy@127.0.0.1:1")
+
+    paddock.start().declare("shop", {"box": idle(image=registry.push("app:1", edition("one")))})
+
+    skopeo, umoci = ((wrappers / f"{name}.env").read_text() for name in ("skopeo", "umoci"))
+    assert ["hunter2" in skopeo, "hunter2" in umoci] == [False, False]
+    assert ["for-the-proxy" in skopeo, "for-the-proxy" in umoci] == [True, False]
+
+
 def test_the_host_limits_where_images_come_from(make_paddock, registry, repo):
     paddock = make_paddock(limits={"images": [f"{registry.address}/team"]}).start()
     allowed = registry.push("team/app:1", edition("one"))

@@ -60,7 +60,7 @@ static int describe(const json_t *arguments UNUSED, json_t **result, struct erro
 	*result = json_pack("{si si si sb sb sb ss}", "pid", getpid(), "uid", geteuid(),
 			    "death_signal", death_signal, "sees_files", file_exists("/etc"),
 			    "dumpable", prctl(PR_GET_DUMPABLE), "sees_secret",
-			    getenv("SECRET") != NULL, "title", title);
+			    getenv("SECRET") || getenv("https_proxy"), "title", title);
 	return 0;
 }
 
@@ -268,6 +268,7 @@ static void a_confined_worker_has_nothing_of_root(void **state UNUSED)
 	scoped(seen) seen = { 0 };
 
 	setenv("SECRET", "1", 1);
+	setenv("https_proxy", "http://me:password@proxy.test", 1);
 	ask(REQUEST(&seen, "describe", .setup = setup));
 	assert_int_equal(json_get_number(seen.result, "uid"), STRANGER);
 	assert_int_equal(json_get_number(seen.result, "death_signal"), SIGKILL);

@@ -11,6 +11,7 @@
 #include "base/text.h"
 #include "node/image/skopeo_files.h"
 #include "worker/privileges.h"
+#include "worker/programs.h"
 
 #define WORK_DIRECTORY SKOPEO_FILES "/work"
 
@@ -56,6 +57,7 @@ static int run_without_root(const struct skopeo_call *call, char **why_root, str
 	/* No mount may reach the machine, but what the machine unmounts must be let go here too. */
 	if (mount(NULL, "/", NULL, MS_REC | MS_SLAVE, NULL) < 0)
 		return error_errno(err, "cannot separate skopeo's mounts from the machine's");
+	program_reduce_environment(&skopeo, true);
 	if (skopeo_files_mount(call->auth_file, &skopeo, err) < 0)
 		return -1;
 	*why_root = skopeo_files_need_root(call->repository);

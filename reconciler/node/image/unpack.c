@@ -11,6 +11,7 @@
 #include "base/tree.h"
 #include "model/layout.h"
 #include "worker/privileges.h"
+#include "worker/programs.h"
 
 #define ROOTS_HOME "/root"
 
@@ -33,6 +34,7 @@ static int run_in(const char *directory, const char *const *argv, struct error *
 {
 	scoped(process) process = { .directory = directory, .user = USER_IMAGES };
 
+	program_reduce_environment(&process, false);
 	strings_add_array(&process.argv, argv);
 	if (process_run(&process, NULL, UNPACK_TIMEOUT_MS, NULL, err) == 0)
 		return 0;

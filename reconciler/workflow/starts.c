@@ -51,6 +51,7 @@ static void on_stack_requested(const struct strings *stacks UNUSED, struct error
 	reply_error(&start->reply, failure);
 }
 
+/* The stack takes its sources from the run's head, even if the main branch has moved on since. */
 static int request_stack(struct run_start *start, struct error *err)
 {
 	owned(json) document = yaml_node_to_json(start->run->workflow->stack);
@@ -58,6 +59,7 @@ static int request_stack(struct run_start *start, struct error *err)
 	owned(char) name = run_stack(start->run);
 	const struct submission_order order = { .input = { .spec = spec, .name = name },
 						.actor = start->run->actor,
+						.revision = start->run->basis,
 						.done = on_stack_requested,
 						.context = start };
 

@@ -1,6 +1,7 @@
 """The paddock-reader processes: what they can reach, and what follows when one dies or hangs."""
 import contextlib
 import ctypes
+import json
 import os
 import pathlib
 import re
@@ -146,6 +147,24 @@ def test_a_pull_request_that_is_read_too_slowly_fails_alone_and_keeps_its_previe
     github.push("ours", {"stacks/kid.yaml": {"parent": "shop", "env": {"WORD": "quick"}}})
     host.sync()
     assert word_in(host, "pr-1-kid") == "quick"
+
+
+def test_a_run_has_the_sources_of_its_own_head_although_main_moves_as_it_starts(paddock, spawn):
+    workflow = {"stack": {"parent": "shop"}, "signoff": ["qa"],
+                "personas": [{"name": "qa", "command": "sleep 600"}]}
+    paddock.apply({SHOP: shop(source="app"), "app/code": "one", "workflows/w.yaml": workflow})
+    paddock.run("up", "--parent", "shop")
+    reader = readers(paddock)["requests"]
+
+    with stopped(reader):
+        start = spawn(paddock.argv("workflow", "run", "w", "--task", "x", "--no-wait", "--json"),
+                      env=paddock.env, stdout=subprocess.PIPE)
+        wait_until(lambda: is_asked(reader), "the run's stack is requested")
+        paddock.apply({"app/code": "two"})
+    started = json.loads(start.communicate(timeout=PATIENCE_S)[0])
+    paddock.sync()
+
+    assert paddock.stack(started["stack"])["revision"] == started["head"]
 
 
 def test_a_request_that_comes_to_too_much_fails_alone(paddock):

@@ -50,6 +50,8 @@ static void on_changed(void *context)
 {
 	struct combiner *combiner = context;
 
+	/* Nobody tells a copy of the requests that have been added or moved since it was made. */
+	decisions_update(combiner->decisions, combiner->main);
 	/* Only the reply that completes the desired state is worth a pass of its own. */
 	if (combiner->complete || !combiner_is_current(combiner)) {
 		if (!combiner->behind)

@@ -1,6 +1,7 @@
 #include "desired/decisions.h"
 
 #include "base/text.h"
+#include "desired/due_order.h"
 #include "desired/vetting.h"
 #include "reader/releases.h"
 
@@ -147,9 +148,23 @@ static void on_reply(const struct reader_reply *reply, void *context)
 	decisions->changed(decisions->changed_context);
 }
 
+static const struct stack_request *choose_next(const struct decisions *decisions)
+{
+	const struct ledger *ledger = decisions->context->ledger;
+	scoped(map) due = { 0 };
+
+	list_each (entry, ledger_requests(ledger))
+		if (!decisions_current(decisions, entry->value))
+			map_put(&due, ((struct stack_request *)entry->value)->id, entry->value);
+
+	const struct stack_request *waiting = due_order_first_waiting(ledger, &due);
+
+	return waiting ? waiting : find_due(decisions);
+}
+
 static void start_job(struct decisions *decisions)
 {
-	const struct stack_request *request = decisions->job.call ? NULL : find_due(decisions);
+	const struct stack_request *request = decisions->job.call ? NULL : choose_next(decisions);
 
 	if (!request)
 		return;

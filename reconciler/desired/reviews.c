@@ -1,6 +1,7 @@
 #include "desired/reviews.h"
 
 #include "base/text.h"
+#include "desired/due_order.h"
 #include "desired/vetting.h"
 #include "reader/releases.h"
 #include "reader/review.h"
@@ -21,6 +22,7 @@ struct reviews {
 	struct reading *main; /* NULL until reviews_update() */
 	struct map open;
 	bool listed; /* `open` has been given a whole list */
+	bool paused;
 	struct job approved, unapproved;
 };
 
@@ -176,14 +178,32 @@ static void start_job(struct job *job, struct review *review)
 				 on_reply, job);
 }
 
+static void start_next(struct reviews *reviews, struct job *job)
+{
+	scoped(map) due = { 0 };
+
+	if (job->review || reviews->paused)
+		return;
+	list_each (entry, &reviews->open)
+		if (job_for(reviews, entry->value) == job &&
+		    !review_is_current(reviews, entry->value))
+			map_put(&due, entry->key, entry->value);
+
+	struct review *waiting = due_order_first_waiting(reviews->context->ledger, &due);
+
+	if (due.count > 0)
+		start_job(job, waiting ? waiting : due.items[0].value);
+}
+
 static void start_jobs(struct reviews *reviews)
 {
-	list_each (entry, &reviews->open) {
-		struct job *job = job_for(reviews, entry->value);
+	start_next(reviews, &reviews->approved);
+	start_next(reviews, &reviews->unapproved);
+}
 
-		if (!job->review && !review_is_current(reviews, entry->value))
-			start_job(job, entry->value);
-	}
+void reviews_set_paused(struct reviews *reviews, bool paused)
+{
+	reviews->paused = paused;
 }
 
 void reviews_update(struct reviews *reviews, struct reading *main)

@@ -42,6 +42,8 @@ void reviews_copy_from(struct reviews *reviews, const struct reviews *other);
 
 /* Takes the whole list of open pull requests. Reviews that failed become due again. */
 void reviews_set_open(struct reviews *reviews, const struct pulls *open);
+/* While they are paused, no review is begun. Call reviews_update() when the pause has ended. */
+void reviews_set_paused(struct reviews *reviews, bool paused);
 /* Has the reviews that are due under this reading worked out, one after the other. */
 void reviews_update(struct reviews *reviews, struct reading *main);
 /* The review of each pull request that may run is current. The others bear on no stack. */

@@ -67,12 +67,12 @@ static void on_branches_found(const struct pulls *open, struct error *failure, v
 {
 	struct tracker *tracker = context;
 
-	if (failure) {
+	if (failure)
 		error_wrap(failure, "cannot list the " PULL_BRANCH_PREFIX " branches");
-	} else {
+	else
 		reviews_set_open(tracker->combiner->reviews, open);
-		combiner_update(tracker->combiner);
-	}
+	reviews_set_paused(tracker->combiner->reviews, false);
+	combiner_update(tracker->combiner);
 	copy_error(&tracker->search_failure, failure);
 	show_trouble(tracker);
 }
@@ -82,10 +82,12 @@ static int find_open_branches(struct tracker *tracker, struct error *err)
 {
 	struct repo *repo = ledger_repo(tracker->context.ledger);
 	scoped(pulls) branches = { 0 };
+	scoped(error) unlisted = { 0 };
 
-	if (pull_refs_list_branches(repo, &branches, err) < 0)
-		return -1;
-	unmerged_search_start(tracker->branches, tracker->commit, &branches);
+	if (pull_refs_list_branches(repo, &branches, &unlisted) < 0)
+		on_branches_found(NULL, &unlisted, tracker);
+	else
+		unmerged_search_start(tracker->branches, tracker->commit, &branches);
 	/* The host may have had a forge before. */
 	return pull_refs_prune(repo, &(struct pulls){ 0 }, err);
 }
@@ -93,13 +95,19 @@ static int find_open_branches(struct tracker *tracker, struct error *err)
 /* `main` is the reading of the commit that this round brought, which may be the last one again. */
 static void adopt(struct tracker *tracker, struct reading *main)
 {
+	bool has_forge = tracker->context.setup->config->forge.kind != FORGE_NONE;
 	scoped(error) err = { 0 };
 
 	if (tracker->listed)
 		reviews_set_open(tracker->combiner->reviews, tracker->listed);
+	/*
+	 * Until the search has ended, the heads are those of an earlier fetch. If this commit has
+	 * merged one, its review would remove the previews of a branch that has moved on.
+	 */
+	reviews_set_paused(tracker->combiner->reviews, !has_forge);
 	decisions_retry(tracker->combiner->decisions);
 	combiner_set_main(tracker->combiner, main);
-	if (tracker->context.setup->config->forge.kind == FORGE_NONE)
+	if (!has_forge)
 		find_open_branches(tracker, &err);
 	else if (tracker->listed)
 		pull_refs_prune(ledger_repo(tracker->context.ledger), tracker->listed, &err);

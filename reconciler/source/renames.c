@@ -203,8 +203,14 @@ int renames_find(struct repo *repo, const struct source_query *query, struct des
 						      .recorded = query->recorded };
 		scoped(spec_files) files = { 0 };
 
-		if (source_read_files(repo, &earlier, &files, err) < 0)
-			return -1;
+		if (source_read_files(repo, &earlier, &files, err) < 0) {
+			/* A commit that passes the limits must not make those after it unreadable.
+			 */
+			if (err->kind != FAULT_INPUT)
+				return -1;
+			error_release(err);
+			continue;
+		}
 		list_each (trace, &traces)
 			if (trace->then)
 				follow(repo, &earlier, &files, trace, desired);

@@ -4,6 +4,7 @@
 
 #include "base/random.h"
 #include "base/text.h"
+#include "git/commit.h"
 #include "git/source_tree.h"
 #include "source/parent.h"
 #include "spec/stack/document.h"
@@ -34,6 +35,13 @@ static int refuse(const struct problems *problems, struct error *err)
 	problem_to_error(&problems->items[0], err);
 	if (problems->items[0].line == nowhere.line)
 		text_set(&err->place, NULL);
+	return -1;
+}
+
+/* A commit that cannot be read says nothing about the request, and a refusal would erase it. */
+static int fail_without_verdict(struct error *err)
+{
+	err->kind = FAULT_PASSING;
 	return -1;
 }
 
@@ -162,7 +170,7 @@ static int read_spec(struct resolver *resolver, struct stack **out, struct error
 
 	if (resolver->parent && resolver->report.count == 0) {
 		if (parent_read(query->repo, &basis, resolver->parent, &parent, err) < 0)
-			return -1;
+			return fail_without_verdict(err);
 		if (!parent)
 			return error_set(err, FAULT_PASSING, "commit %.7s does not declare '%s'",
 					 basis.commit, spec->parent);
@@ -188,8 +196,13 @@ static int find_sources(const struct resolver *resolver, const struct stack *spe
 			struct pairs *sources, struct error *err)
 {
 	scoped(strings) directories = { 0 };
+	owned(char) author = NULL;
 
 	stack_sources(spec, &directories);
+	/* A commit that is missing must not pass for one that lacks the directories. */
+	if (directories.count > 0 &&
+	    repo_author(resolver->query->repo, resolver->request->revision, &author, err) < 0)
+		return fail_without_verdict(err);
 	list_each (directory, &directories) {
 		const struct repo_source source = { resolver->request->revision, *directory,
 						    resolver->query->config->path };

@@ -1,5 +1,6 @@
 """Previews, with branches below preview/ standing for pull requests."""
 import re
+import signal
 
 from harness import idle, store, web
 
@@ -55,6 +56,23 @@ def test_a_preview_runs_on_a_copy_of_the_data_until_it_is_merged(paddock):
     assert paddock.get("shop", "api") == "second"
     assert paddock.shell("shop", "cat /state/rows") == "real\n"
     assert {entry["Branch"] for entry in paddock.audit(PREVIEW)} == {"preview/x"}
+
+
+def test_a_preview_keeps_its_data_if_one_fetch_merges_its_head_and_brings_another(paddock, repo):
+    paddock.apply({SHOP: shop(), "app/code": "main"})
+    merged = propose(paddock, {"app/code": "one"})
+    paddock.shell(PREVIEW, "echo trial >/state/rows")
+    repo.git("switch", "-q", "preview/x")
+    repo.commit({"app/code": "two"})
+
+    paddock.daemon.send_signal(signal.SIGSTOP)
+    try:
+        repo.git("push", "-q", "origin", "preview/x", f"{merged}:refs/heads/main")
+    finally:
+        paddock.daemon.send_signal(signal.SIGCONT)
+    paddock.sync()
+
+    assert paddock.shell(PREVIEW, "cat /state/rows /src/code") == "trial\ntwo"
 
 
 def test_any_branch_name_gets_its_own_preview_until_it_is_deleted(paddock):

@@ -5,6 +5,7 @@
  */
 #include <string.h>
 
+#include "base/random.h"
 #include "desired/combiner.h"
 #include "desired/forecast.h"
 #include "desired/pull_refs.h"
@@ -23,6 +24,7 @@
 #define SHOP SPEC("shop", "children: {egress: [a.test:1]}")
 #define STRICTER_SHOP SPEC("shop", "children: {}")
 #define KID "echo '{parent: shop, egress: [a.test:1]}' >stacks/kid.yaml\n"
+#define TOO_MANY_FILES "for n in $(seq 34); do printf '#%01000000d' 0 >stacks/large$n.yaml; done\n"
 
 static const struct worker_handler handlers[] = {
 	{ "commit", reader_read_commit },     { "review", reader_review },
@@ -291,13 +293,29 @@ static void an_invalid_parent_still_bounds_its_children(void **state UNUSED)
 	assert_true(strings_contain(&parent->children.egress, "a.test:1"));
 }
 
-static void provision(const char *name)
+static struct action *first_action(enum action_kind kind, const char *name)
 {
-	owned(action) action = action_new(ACTION_PROVISION, name, "git:ada", NULL);
+	struct action *action = action_new(kind, name, "git:ada", NULL);
 
 	action->release = release_ref((struct release *)release_of(name));
 	action->allotment.incarnation = text_copy("0123456789ab");
 	action->allotment.uid = STRANGER;
+	return action;
+}
+
+static void put_in_line(const char *name, uint64_t position)
+{
+	owned(action) action = first_action(ACTION_WAIT, name);
+
+	action->why = text_copy("there is no room");
+	action->allotment.queue_position = position;
+	ledger_apply(host.context.ledger, action);
+}
+
+static void provision(const char *name)
+{
+	owned(action) action = first_action(ACTION_PROVISION, name);
+
 	ledger_end(host.context.ledger, ledger_begin(host.context.ledger, action, NULL), action,
 		   &(struct outcome){ .result = RESULT_OK }, NULL);
 }
@@ -310,6 +328,18 @@ static void a_stack_that_is_made_during_a_reading_counts_for_its_renames(void **
 	provision("old");
 
 	reply_to_all();
+
+	assert_non_null(pairs_get(&host.combiner->desired->renames, "new"));
+}
+
+static void a_commit_that_is_too_large_to_read_does_not_block_later_ones(void **state UNUSED)
+{
+	push(SPEC("old", ""));
+	provision("old");
+	free(commit_on("main", "rm stacks/old.yaml\n" SPEC("new", "renamed_from: old")));
+	free(commit_on("main", TOO_MANY_FILES));
+
+	push("rm stacks/large*\n" SPEC("new", ""));
 
 	assert_non_null(pairs_get(&host.combiner->desired->renames, "new"));
 }
@@ -363,6 +393,65 @@ static void only_a_current_refusal_withdraws_a_request(void **state UNUSED)
 	reply("decide");
 	requests_pass(host.requests);
 	assert_int_equal(requests->count, 0);
+}
+
+/* Puts a request for a child of `shop` into the ledger, as an earlier reconciler has left it. */
+static void store_request(const char *name, const char *basis, const char *revision)
+{
+	struct stack_request *request = xalloc(sizeof(*request));
+
+	*request = (struct stack_request){
+		.name = text_copy(name),
+		.id = random_hex(8),
+		.actor = text_copy("key:bot"),
+		.basis = text_copy(basis),
+		.revision = text_copy(revision),
+		.document = json_pack("{ss ss ss}", "name", name, "parent", "shop", "source", "."),
+	};
+	ledger_put_request(host.context.ledger, name, request);
+}
+
+static void a_commit_that_cannot_be_read_refuses_no_stored_request(void **state UNUSED)
+{
+	owned(char) large = commit_on("main", SHOP TOO_MANY_FILES);
+	owned(char) small = commit_on("main", "rm stacks/large*");
+
+	store_request("fine", small, small);
+	store_request("large", large, small);
+	store_request("lost", small, "0123456789012345678901234567890123456789");
+	push("");
+	reply_to_all();
+	requests_pass(host.requests);
+
+	assert_desired("fine shop ?");
+	assert_int_equal(host.combiner->desired->unsure.count, 2);
+	assert_int_equal(ledger_requests(host.context.ledger)->count, 3);
+}
+
+static void whatever_is_first_in_line_for_room_is_read_first(void **state UNUSED)
+{
+	push(SHOP);
+
+	owned(char) head = commit_on("topic", KID);
+	struct pull pulls[] = { { "a", 1, "a", head, "gitea:dev", .may_run = true },
+				{ "b", 2, "b", head, "gitea:dev", .may_run = true } };
+
+	reviews_set_open(host.combiner->reviews, &(struct pulls){ pulls, 2 });
+	combiner_update(host.combiner);
+	submit("{name: a, parent: shop}");
+	submit("{name: b, parent: shop}");
+	reply_to_all();
+	put_in_line("pr-2-kid", 1);
+	put_in_line("b", 2);
+	put_in_line("pr-1-kid", 3);
+	put_in_line("a", 4);
+
+	push(STRICTER_SHOP);
+	reply("review");
+	reply("decide");
+	combiner_update(host.combiner);
+
+	assert_desired("b pr-2-kid shop ?");
 }
 
 static void a_submission_is_checked_again_when_its_reply_comes(void **state UNUSED)
@@ -565,6 +654,20 @@ static void a_forecast_has_previews_and_requests_and_changes_nothing(void **stat
 	assert_int_equal(release_of("mine")->spec->egress.count, 1);
 }
 
+static void a_forecast_ends_although_a_request_is_made_meanwhile(void **state UNUSED)
+{
+	push(SHOP);
+	free(commit_on("preview/x", KID));
+	forecast_start(host.combiner, host.combiner->desired->revision, NULL, on_forecast, NULL);
+	reply("commit");
+	submit("{name: mine, parent: shop, egress: []}");
+	reply("unmerged");
+	reply("submit");
+	reply_to_all();
+
+	assert_string_equal(host.outcome, "mine pr-x-kid shop");
+}
+
 #define host_test(test) cmocka_unit_test_setup_teardown(test, begin, end)
 
 int main(void)
@@ -573,8 +676,11 @@ int main(void)
 		host_test(only_releases_that_changed_come_back),
 		host_test(an_invalid_parent_still_bounds_its_children),
 		host_test(a_stack_that_is_made_during_a_reading_counts_for_its_renames),
+		host_test(a_commit_that_is_too_large_to_read_does_not_block_later_ones),
 		host_test(a_request_is_unsure_until_it_is_decided_under_its_new_parent),
 		host_test(only_a_current_refusal_withdraws_a_request),
+		host_test(a_commit_that_cannot_be_read_refuses_no_stored_request),
+		host_test(whatever_is_first_in_line_for_room_is_read_first),
 		host_test(a_submission_is_checked_again_when_its_reply_comes),
 		host_test(a_reader_cannot_give_a_stack_another_origin_or_more_than_is_allowed),
 		host_test(a_review_of_an_earlier_main_branch_or_head_is_not_used),
@@ -582,6 +688,7 @@ int main(void)
 		host_test(nothing_waits_for_a_pull_request_that_may_not_run),
 		host_test(the_history_is_walked_only_when_a_branch_has_moved),
 		host_test(a_forecast_has_previews_and_requests_and_changes_nothing),
+		host_test(a_forecast_ends_although_a_request_is_made_meanwhile),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

@@ -103,10 +103,11 @@ static void each_history_has_its_next_move(void **state UNUSED)
 	for (size_t i = 0; i < ARRAY_SIZE(cases); i++) {
 		owned(run) run = play(cases[i].workflow, cases[i].turns);
 		scoped(run_decision) next = run_next(run, cases[i].stack);
-		owned(char) next = describe(&next);
+		owned(char) described = describe(&next);
 
-		if (!text_equal(next, cases[i].next))
-			fail_msg("after '%s': '%s', not '%s'", cases[i].turns, next, cases[i].next);
+		if (!text_equal(described, cases[i].next))
+			fail_msg("after '%s': '%s', not '%s'", cases[i].turns, described,
+				 cases[i].next);
 	}
 }
 

@@ -175,8 +175,3 @@ int process_feed(const struct process *process, const void *input, size_t size, 
 		return error_errno(err, "cannot read the output of %s", program);
 	return 0;
 }
-
-char *process_own_path(void)
-{
-	return path_absolute("/proc/self/exe");
-}

@@ -40,6 +40,3 @@ int process_feed(const struct process *process, const void *input, size_t size, 
 
 /* Returns an anonymous file that holds the bytes, positioned at its start; or -1 with errno set. */
 int process_input(const void *bytes, size_t size);
-
-/* Returns the path of the running program, for the caller to free. */
-char *process_own_path(void);

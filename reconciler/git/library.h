@@ -17,7 +17,6 @@ enum { TREE_DEPTH_MAX = 100 };
 struct repo {
 	git_repository *git;
 	git_odb *objects;
-	char *work_tree;
 	struct batch *batch; /* of a repository that has been claimed; `objects` owns it */
 };
 

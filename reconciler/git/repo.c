@@ -24,10 +24,6 @@ static int open_with(const char *path, unsigned flags, struct repo **out, struct
 		return error_set(err, FAULT_MISSING, "there is no Git repository at '%s'", path);
 	if (code < 0 || git_repository_odb(&repo->objects, repo->git) < 0)
 		return error_git(err, "cannot open the repository at '%s'", path);
-
-	const char *work_tree = git_repository_workdir(repo->git);
-
-	repo->work_tree = work_tree ? path_absolute(work_tree) : NULL;
 	*out = take(repo);
 	return 0;
 }
@@ -160,13 +156,7 @@ void repo_free(struct repo *repo)
 		return;
 	git_odb_free(repo->objects);
 	git_repository_free(repo->git);
-	free(repo->work_tree);
 	free(repo);
-}
-
-const char *repo_work_tree(const struct repo *repo)
-{
-	return repo->work_tree;
 }
 
 int repo_resolve(struct repo *repo, const char *revision, char **commit, struct error *err)

@@ -36,9 +36,6 @@ int repo_forget_old_packs(struct repo *repo, struct error *err);
 void repo_free(struct repo *repo);
 DEFINE_OWNED(repo)
 
-/* The top of the work tree, or NULL for a bare repository. */
-const char *repo_work_tree(const struct repo *repo);
-
 /* The commit that a ref, an id or any other revision names. */
 int repo_resolve(struct repo *repo, const char *revision, char **commit, struct error *err);
 

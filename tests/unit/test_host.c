@@ -216,7 +216,7 @@ static void the_system_runtime_takes_only_its_own(void **state)
 /* The build directory is brought along, since the host may have let go of its mount. */
 static _Noreturn void run_inside(const char *data_dir)
 {
-	owned(char) program = process_own_path();
+	owned(char) program = path_absolute("/proc/self/exe");
 	owned(char) build = text_format("%s/..", dirname(program));
 	int tree = open_tree(AT_FDCWD, build, OPEN_TREE_CLONE);
 	struct error err = { 0 };

@@ -58,7 +58,7 @@ static void a_damaged_file_is_refused(void **state)
 
 static void the_launcher_runs_nothing_outside_a_sandbox(void **state)
 {
-	owned(char) self = process_own_path();
+	owned(char) self = path_absolute("/proc/self/exe");
 	owned(char) directory = path_parent(self);
 	scoped(launch) launch = { .directory = text_copy("/") };
 	scoped(process) launcher = { 0 };

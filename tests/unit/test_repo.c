@@ -24,7 +24,7 @@ static char *commit_after(const char *change)
 			    change);
 }
 
-static void lists_and_reads_files(void **state)
+static void lists_and_reads_files(void **state UNUSED)
 {
 	scoped(error) err = { 0 };
 	scoped(repo_files) files = { 0 };
@@ -32,9 +32,7 @@ static void lists_and_reads_files(void **state)
 	owned(repo) repo = open_work();
 	owned(char) head = NULL;
 	owned(char) author = NULL;
-	owned(char) top = text_format("%s/work", (char *)*state);
 
-	assert_string_equal(repo_work_tree(repo), top);
 	assert_refused(repo_resolve(repo, "nowhere", &head, &err), FAULT_MISSING, "'nowhere'");
 	assert_works(repo_resolve(repo, "main", &head, &err));
 	assert_works(repo_author(repo, head, &author, &err));
@@ -166,7 +164,6 @@ static void claiming_clears_what_a_crash_left(void **state __attribute__((unused
 
 	shell("mkdir -p own.git.new/objects");
 	assert_works(repo_claim("own.git", &first, &err));
-	assert_null(repo_work_tree(first));
 	shell("cd own.git; mkdir -p refs/heads/a; "
 	      "touch refs/heads/a/b.lock packed-refs.lock objects/pack/tmp_pack_1");
 	assert_works(repo_claim("own.git", &second, &err));

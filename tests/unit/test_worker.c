@@ -383,7 +383,7 @@ static int run_a_copy(void)
 	      "top=$(mktemp -d); trap 'rm -r \"$top\"' EXIT; mkdir -p \"$top/libexec/units\"\n"
 	      "cp \"$0\" \"$top/test\"; ln \"$top/test\" \"$top/libexec/paddock-node\"\n"
 	      "ln \"$top/test\" \"$top/libexec/paddock-reader\"; \"$top/test\" copied",
-	      process_own_path(), NULL);
+	      path_absolute("/proc/self/exe"), NULL);
 	return EXIT_FAILURE;
 }
 

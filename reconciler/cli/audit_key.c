@@ -3,27 +3,27 @@
 #include "cli/client.h"
 #include "ledger/settings.h"
 
-static int read_locally(const struct invocation *call, json_t **signer, struct error *err)
+static int read_locally(const struct invocation *cli, json_t **signer, struct error *err)
 {
 	scoped(settings) settings = { 0 };
 
-	if (settings_load(call->data_dir, &settings, err) < 0)
+	if (settings_load(cli->data_dir, &settings, err) < 0)
 		return -1;
 	if (settings.host)
-		return signer_describe(call->data_dir, settings.host, signer, err);
-	error_set(err, FAULT_MISSING, "there is no audit key in '%s' yet", call->data_dir);
+		return signer_describe(cli->data_dir, settings.host, signer, err);
+	error_set(err, FAULT_MISSING, "there is no audit key in '%s' yet", cli->data_dir);
 	return error_hint(err, "'paddock serve' makes it at its first start");
 }
 
-static int run(const struct invocation *call, struct error *err)
+static int run(const struct invocation *cli, struct error *err)
 {
 	owned(json) signer = NULL;
 
-	if ((client_is_root(call) ?
-		     read_locally(call, &signer, err) :
-		     client_call(call, "GET", "/v1/audit/key", NULL, &signer, err)) < 0)
+	if ((client_is_root(cli) ?
+		     read_locally(cli, &signer, err) :
+		     client_call(cli, "GET", "/v1/audit/key", NULL, &signer, err)) < 0)
 		return -1;
-	if (call->json)
+	if (cli->json)
 		cli_print_json(signer);
 	else
 		puts(json_get_text(signer, "allowed_signer"));

@@ -28,7 +28,7 @@ static void show_entry(json_t *entry, void *context)
 		puts(safe);
 }
 
-static int fetch_pages(const struct invocation *call, json_t *filter, uint64_t limit,
+static int fetch_pages(const struct invocation *cli, json_t *filter, uint64_t limit,
 		       struct listing *listing, struct error *err)
 {
 	while (listing->count < limit) {
@@ -36,7 +36,7 @@ static int fetch_pages(const struct invocation *call, json_t *filter, uint64_t l
 
 		json_object_set_new(filter, "limit",
 				    json_sprintf("%d", (int)MIN(limit - listing->count, PAGE)));
-		if (client_call(call, "GET", "/v1/audit", filter, &page, err) < 0)
+		if (client_call(cli, "GET", "/v1/audit", filter, &page, err) < 0)
 			return -1;
 
 		const json_t *entries = json_object_get(page, "entries");
@@ -50,25 +50,24 @@ static int fetch_pages(const struct invocation *call, json_t *filter, uint64_t l
 	return 0;
 }
 
-static int run(const struct invocation *call, struct error *err)
+static int run(const struct invocation *cli, struct error *err)
 {
-	const char *count = cli_option(call, "max-count");
+	const char *count = cli_option(cli, "max-count");
 	owned(json) filter = json_pack(
-		"{so so so so so so}", "stack", json_text(cli_operand(call, 0)), "since",
-		json_text(cli_option(call, "since")), "until", json_text(cli_option(call, "until")),
-		"actor", json_text(cli_option(call, "actor")), "action",
-		json_text(cli_option(call, "action")), "limit", json_text(count));
-	owned(json) entries = call->json ? json_array() : NULL;
+		"{so so so so so so}", "stack", json_text(cli_operand(cli, 0)), "since",
+		json_text(cli_option(cli, "since")), "until", json_text(cli_option(cli, "until")),
+		"actor", json_text(cli_option(cli, "actor")), "action",
+		json_text(cli_option(cli, "action")), "limit", json_text(count));
+	owned(json) entries = cli->json ? json_array() : NULL;
 	struct listing listing = { entries };
 	uint64_t limit = UINT64_MAX;
 
 	if (count && !text_to_number(count, UINT64_MAX, &limit))
 		return error_set(err, FAULT_USAGE, "-n takes a number, not '%s'", count);
-	if ((client_is_root(call) ?
-		     audit_search(call->data_dir, filter, show_entry, &listing, err) :
-		     fetch_pages(call, filter, limit, &listing, err)) < 0)
+	if ((client_is_root(cli) ? audit_search(cli->data_dir, filter, show_entry, &listing, err) :
+				   fetch_pages(cli, filter, limit, &listing, err)) < 0)
 		return -1;
-	if (call->json)
+	if (cli->json)
 		cli_print_json(entries);
 	else if (listing.count == 0)
 		fputs("no entry of the audit trail matches\n", stderr);

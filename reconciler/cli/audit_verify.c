@@ -59,24 +59,24 @@ static int open_clone(struct evidence *evidence, struct error *err)
 	return error_hint(err, "fetch it, or check this host's own trail with --data-dir");
 }
 
-static int open_host(const struct invocation *call, struct evidence *evidence, struct error *err)
+static int open_host(const struct invocation *cli, struct evidence *evidence, struct error *err)
 {
-	owned(char) key_path = layout_path(call->data_dir, LAYOUT_AUDIT_KEY);
+	owned(char) key_path = layout_path(cli->data_dir, LAYOUT_AUDIT_KEY);
 	scoped(history) history = { 0 };
 	owned(key) key = NULL;
 
-	if (cli_need_this_host(call, err) < 0)
+	if (cli_need_this_host(cli, err) < 0)
 		return error_hint(
 			err, "run it in a clone of the repository, with sudo, or with --ask-host");
-	if (history_open(&history, call->data_dir, err) < 0 ||
-	    (!cli_option(call, "key") && key_load(key_path, &key, err) < 0))
+	if (history_open(&history, cli->data_dir, err) < 0 ||
+	    (!cli_option(cli, "key") && key_load(key_path, &key, err) < 0))
 		return -1;
 
 	owned(char) branch = text_format(TRAIL_BRANCH_PREFIX "%s", history.host);
 
 	user_repo_release(&evidence->repo);
 	evidence->repo.objects = take(history.repo);
-	evidence->data_dir = text_copy(call->data_dir);
+	evidence->data_dir = text_copy(cli->data_dir);
 	evidence->signers = key ? signature_public_text(key_public(key)) : NULL;
 	pairs_set(&evidence->branches, branch, history.tip);
 	return 0;
@@ -99,9 +99,9 @@ static int read_signers(const char *path, struct evidence *evidence, struct erro
 	return error_hint(err, "'paddock audit key' prints it on the host");
 }
 
-static int choose_host(const struct invocation *call, struct pairs *branches, struct error *err)
+static int choose_host(const struct invocation *cli, struct pairs *branches, struct error *err)
 {
-	const char *host = cli_option(call, "host");
+	const char *host = cli_option(cli, "host");
 	scoped(pairs) all = *branches;
 
 	*branches = (struct pairs){ 0 };
@@ -111,27 +111,26 @@ static int choose_host(const struct invocation *call, struct pairs *branches, st
 	if (branches->count == 0)
 		return error_set(err, FAULT_MISSING, "there is no audit trail of host '%s'", host);
 	list_each (branch, branches)
-		if (cli_option(call, "contains") &&
+		if (cli_option(cli, "contains") &&
 		    !text_equal(path_name(branch->key), path_name(branches->items[0].key)))
 			return error_set(err, FAULT_USAGE,
 					 "there are several hosts, so --contains needs --host");
 	return 0;
 }
 
-static int find_evidence(const struct invocation *call, struct evidence *evidence,
-			 struct error *err)
+static int find_evidence(const struct invocation *cli, struct evidence *evidence, struct error *err)
 {
-	const char *contains = cli_option(call, "contains"), *key = cli_option(call, "key");
+	const char *contains = cli_option(cli, "contains"), *key = cli_option(cli, "key");
 
 	/* Only an id is taken, because this repository may have lost the commit. */
 	if (contains && (!text_is_hex(contains) || strlen(contains) < ID_LENGTH_MIN))
 		return error_set(err, FAULT_USAGE, "--contains takes the id of a commit, not '%s'",
 				 contains);
-	if ((!cli_option(call, "data-dir") && open_clone(evidence, err) < 0) ||
-	    (evidence->branches.count == 0 && open_host(call, evidence, err) < 0) ||
+	if ((!cli_option(cli, "data-dir") && open_clone(evidence, err) < 0) ||
+	    (evidence->branches.count == 0 && open_host(cli, evidence, err) < 0) ||
 	    (key && read_signers(key, evidence, err) < 0))
 		return -1;
-	return choose_host(call, &evidence->branches, err);
+	return choose_host(cli, &evidence->branches, err);
 }
 
 static void print_trail(const json_t *trail, const char *data_dir)
@@ -163,19 +162,19 @@ static void print_trail(const json_t *trail, const char *data_dir)
 	}
 }
 
-static int verify_trails(const struct invocation *call, json_t **report, struct error *err)
+static int verify_trails(const struct invocation *cli, json_t **report, struct error *err)
 {
 	scoped(evidence) evidence = { 0 };
 	owned(json) trails = json_array();
 	bool sound = true;
 
-	if (find_evidence(call, &evidence, err) < 0)
+	if (find_evidence(cli, &evidence, err) < 0)
 		return -1;
 	list_each (branch, &evidence.branches) {
 		const struct verification_query query = { evidence.repo.objects,
 							  path_name(branch->key), branch->value,
 							  evidence.signers,
-							  cli_option(call, "contains") };
+							  cli_option(cli, "contains") };
 		scoped(verification) verification = { 0 };
 
 		if (verification_run(&query, &verification, err) < 0)
@@ -190,24 +189,24 @@ static int verify_trails(const struct invocation *call, json_t **report, struct 
 }
 
 /* Asks the host to verify its own trail. That proves less than verifying a clone does. */
-static int ask_host(const struct invocation *call, json_t **report, struct error *err)
+static int ask_host(const struct invocation *cli, json_t **report, struct error *err)
 {
-	if (cli_option(call, "key") || cli_option(call, "contains") || cli_option(call, "host"))
+	if (cli_option(cli, "key") || cli_option(cli, "contains") || cli_option(cli, "host"))
 		return error_set(err, FAULT_USAGE, "--ask-host goes with no other choice");
-	return client_call(call, "GET", "/v1/audit/verify", NULL, report, err);
+	return client_call(cli, "GET", "/v1/audit/verify", NULL, report, err);
 }
 
-static int run(const struct invocation *call, struct error *err)
+static int run(const struct invocation *cli, struct error *err)
 {
 	owned(json) report = NULL;
 
-	if ((cli_option(call, "ask-host") ? ask_host : verify_trails)(call, &report, err) < 0)
+	if ((cli_option(cli, "ask-host") ? ask_host : verify_trails)(cli, &report, err) < 0)
 		return -1;
 
 	const json_t *trails = json_object_get(report, "trails");
 	bool sound = json_get_flag(report, "ok");
 
-	if (call->json) {
+	if (cli->json) {
 		cli_print_json(report);
 		return sound ? 0 : EXIT_FAILURE;
 	}

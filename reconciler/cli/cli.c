@@ -52,7 +52,7 @@ static int find_option(const struct option_list *options, const char *written,
 }
 
 /* Reads the option at *cursor, and leaves the cursor on the last argument that it used. */
-static int read_option(struct invocation *call, const struct option_list *options, char ***cursor,
+static int read_option(struct invocation *cli, const struct option_list *options, char ***cursor,
 		       struct error *err)
 {
 	const char *argument = **cursor;
@@ -71,22 +71,22 @@ static int read_option(struct invocation *call, const struct option_list *option
 	if (option->value && (!value || !*value))
 		return error_set(err, FAULT_USAGE, "option '%s' needs a value", written);
 
-	const char *earlier = option->repeats ? cli_option(call, option->name) : NULL;
+	const char *earlier = option->repeats ? cli_option(cli, option->name) : NULL;
 
-	pairs_setf(&call->options, option->name, "%s%s%s", earlier ? earlier : "",
+	pairs_setf(&cli->options, option->name, "%s%s%s", earlier ? earlier : "",
 		   earlier ? "," : "", value ? value : "");
 	return 0;
 }
 
-static int check_operands(const struct invocation *call, struct error *err)
+static int check_operands(const struct invocation *cli, struct error *err)
 {
-	const struct cli_command *command = call->command;
+	const struct cli_command *command = cli->command;
 
-	if (call->operands.count > command->max_operands)
+	if (cli->operands.count > command->max_operands)
 		error_set(err, FAULT_USAGE, "unexpected argument '%s'",
-			  call->operands.items[command->max_operands]);
-	else if (call->operands.count < command->min_operands ||
-		 (command->takes_trailing && call->trailing.count == 0))
+			  cli->operands.items[command->max_operands]);
+	else if (cli->operands.count < command->min_operands ||
+		 (command->takes_trailing && cli->trailing.count == 0))
 		error_set(err, FAULT_USAGE, "too few arguments");
 	else
 		return 0;
@@ -101,39 +101,39 @@ static const char *variable(const char *name)
 	return value && *value ? value : NULL;
 }
 
-static char *choose_data_dir(const struct invocation *call)
+static char *choose_data_dir(const struct invocation *cli)
 {
-	const char *chosen = cli_option(call, "data-dir");
+	const char *chosen = cli_option(cli, "data-dir");
 
 	if (!chosen)
 		chosen = variable("PADDOCK_DATA_DIR");
 	return path_absolute(chosen ? chosen : LAYOUT_DEFAULT_DIRECTORY);
 }
 
-int cli_parse(struct invocation *call, char **arguments, bool *help, struct error *err)
+int cli_parse(struct invocation *cli, char **arguments, bool *help, struct error *err)
 {
 	scoped(option_list) options = { 0 };
 
-	cli_list_options(call->command, &options);
+	cli_list_options(cli->command, &options);
 	for (char **at = arguments; *at; at++) {
 		if (text_equal(*at, "--")) {
-			strings_add_array(call->command->takes_trailing ? &call->trailing :
-									  &call->operands,
+			strings_add_array(cli->command->takes_trailing ? &cli->trailing :
+									 &cli->operands,
 					  (const char *const *)at + 1);
 			break;
 		}
 		if ((*at)[0] != '-' || (*at)[1] == '\0')
-			strings_add(&call->operands, *at);
-		else if (read_option(call, &options, &at, err) < 0)
+			strings_add(&cli->operands, *at);
+		else if (read_option(cli, &options, &at, err) < 0)
 			return -1;
 	}
-	call->json = cli_option(call, "json") != NULL;
-	call->data_dir = choose_data_dir(call);
-	call->url = cli_option(call, "data-dir") ? NULL : variable("PADDOCK_URL");
+	cli->json = cli_option(cli, "json") != NULL;
+	cli->data_dir = choose_data_dir(cli);
+	cli->url = cli_option(cli, "data-dir") ? NULL : variable("PADDOCK_URL");
 	/* An empty key counts, so that a failed 'key create' gives an agent no rights of root. */
-	call->api_key = getenv("PADDOCK_API_KEY");
-	*help = cli_option(call, "help") != NULL;
-	return *help ? 0 : check_operands(call, err);
+	cli->api_key = getenv("PADDOCK_API_KEY");
+	*help = cli_option(cli, "help") != NULL;
+	return *help ? 0 : check_operands(cli, err);
 }
 
 void cli_print_help(const struct cli_command *command)
@@ -158,33 +158,33 @@ void cli_print_help(const struct cli_command *command)
 		printf("  %s\n", *line);
 }
 
-const char *cli_option(const struct invocation *call, const char *name)
+const char *cli_option(const struct invocation *cli, const char *name)
 {
-	return pairs_get(&call->options, name);
+	return pairs_get(&cli->options, name);
 }
 
-const char *cli_operand(const struct invocation *call, size_t index)
+const char *cli_operand(const struct invocation *cli, size_t index)
 {
-	return index < call->operands.count ? call->operands.items[index] : NULL;
+	return index < cli->operands.count ? cli->operands.items[index] : NULL;
 }
 
-int cli_need_root(const struct invocation *call, struct error *err)
+int cli_need_root(const struct invocation *cli, struct error *err)
 {
 	if (geteuid() == 0)
 		return 0;
-	error_set(err, FAULT_DENIED, "'paddock %s' needs root", call->command->name);
+	error_set(err, FAULT_DENIED, "'paddock %s' needs root", cli->command->name);
 	return error_hint(err, "run it with sudo");
 }
 
-int cli_need_this_host(const struct invocation *call, struct error *err)
+int cli_need_this_host(const struct invocation *cli, struct error *err)
 {
-	if (call->url) {
+	if (cli->url) {
 		error_set(err, FAULT_USAGE,
 			  "'paddock %s' acts on this machine, not through PADDOCK_URL",
-			  call->command->name);
+			  cli->command->name);
 		return error_hint(err, "unset that, or name the directory with --data-dir");
 	}
-	return cli_need_root(call, err);
+	return cli_need_root(cli, err);
 }
 
 void cli_print_json(const json_t *value)
@@ -210,10 +210,10 @@ void cli_print_json_line(const json_t *value)
 	fflush(stdout);
 }
 
-void invocation_release(struct invocation *call)
+void invocation_release(struct invocation *cli)
 {
-	free(call->data_dir);
-	strings_release(&call->operands);
-	strings_release(&call->trailing);
-	pairs_release(&call->options);
+	free(cli->data_dir);
+	strings_release(&cli->operands);
+	strings_release(&cli->trailing);
+	pairs_release(&cli->options);
 }

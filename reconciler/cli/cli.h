@@ -20,7 +20,7 @@ struct option_list {
 	size_t count;
 };
 
-/* One run of a command. */
+/* One run of a command: its parsed command line. Functions take it as `cli`. */
 struct invocation {
 	const struct cli_command *command;
 	char *data_dir;	     /* absolute */
@@ -44,7 +44,7 @@ struct cli_command {
 	const char *example;
 	const struct cli_option *options; /* ended by an empty one; or NULL */
 	/* Returns the exit status, or -1 with the error filled for main() to print. */
-	int (*run)(const struct invocation *call, struct error *err);
+	int (*run)(const struct invocation *cli, struct error *err);
 };
 
 /* Defines a command, and adds it to those of cli/commands.h: `CLI_COMMAND(sync) = { ... };`. */
@@ -55,13 +55,13 @@ struct cli_command {
 	static const struct cli_command command_##identifier
 
 /* An option's value, or NULL if it was not given. */
-const char *cli_option(const struct invocation *call, const char *name);
+const char *cli_option(const struct invocation *cli, const char *name);
 /* An operand, or NULL if there are fewer. */
-const char *cli_operand(const struct invocation *call, size_t index);
+const char *cli_operand(const struct invocation *cli, size_t index);
 /* Refuses, with a hint, unless the caller is root. */
-int cli_need_root(const struct invocation *call, struct error *err);
+int cli_need_root(const struct invocation *cli, struct error *err);
 /* The same, and also if PADDOCK_URL says that the caller means another host. */
-int cli_need_this_host(const struct invocation *call, struct error *err);
+int cli_need_this_host(const struct invocation *cli, struct error *err);
 void cli_print_json(const json_t *value);
 /* For the commands that only Paddock runs: all of standard input, and one flushed line. */
 int cli_read_json(json_t **out, struct error *err);
@@ -72,6 +72,6 @@ void cli_list_options(const struct cli_command *command, struct option_list *opt
 void option_list_release(struct option_list *options);
 
 /* Reads the arguments that follow the command's name. Sets `help` if that was asked for. */
-int cli_parse(struct invocation *call, char **arguments, bool *help, struct error *err);
+int cli_parse(struct invocation *cli, char **arguments, bool *help, struct error *err);
 void cli_print_help(const struct cli_command *command);
-void invocation_release(struct invocation *call);
+void invocation_release(struct invocation *cli);

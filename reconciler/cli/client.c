@@ -32,13 +32,13 @@ static int refusal_to_error(long status, const json_t *refusal, struct error *er
 	return -1;
 }
 
-static int ask(const struct invocation *call, const struct transport_request *request,
+static int ask(const struct invocation *cli, const struct transport_request *request,
 	       json_t **reply, struct error *err)
 {
 	scoped(transport_reply) answer = { 0 };
 	owned(json) json = NULL;
 
-	if (transport_send(call, request, &answer, err) < 0)
+	if (transport_send(cli, request, &answer, err) < 0)
 		return -1;
 	if (json_parse(buffer_text(&answer.body), answer.body.size, &json, err) < 0)
 		return error_wrap(err, "cannot read the reconciler's answer (HTTP %ld)",
@@ -50,20 +50,20 @@ static int ask(const struct invocation *call, const struct transport_request *re
 	return 0;
 }
 
-static int refresh_token(const struct invocation *call, struct error *err)
+static int refresh_token(const struct invocation *cli, struct error *err)
 {
-	if (!call->api_key || clock_now() < token.renew_at)
+	if (!cli->api_key || clock_now() < token.renew_at)
 		return 0;
-	if (!*call->api_key) {
+	if (!*cli->api_key) {
 		error_set(err, FAULT_DENIED, "PADDOCK_API_KEY is set, but empty");
 		return error_hint(err, "give it a key from 'paddock key create', or unset it");
 	}
 
-	owned(json) body = json_pack("{so}", "key", json_text(call->api_key));
+	owned(json) body = json_pack("{so}", "key", json_text(cli->api_key));
 	owned(char) content = json_canonical(body);
 	owned(json) installed = NULL;
 
-	if (ask(call, &(struct transport_request){ "POST", "/v1/install", content }, &installed,
+	if (ask(cli, &(struct transport_request){ "POST", "/v1/install", content }, &installed,
 		err) < 0)
 		return -1;
 	text_set(&token.text, json_get_text(installed, "token"));
@@ -93,13 +93,13 @@ static char *with_query(const char *path, const json_t *query)
 	return buffer_take(&target);
 }
 
-static void show_progress(const struct invocation *call, struct progress *progress)
+static void show_progress(const struct invocation *cli, struct progress *progress)
 {
 	scoped(error) ignored = { 0 };
 	owned(json) status = NULL;
 
-	if (refresh_token(call, &ignored) == 0)
-		ask(call,
+	if (refresh_token(cli, &ignored) == 0)
+		ask(cli,
 		    &(struct transport_request){ "GET", "/v1/stacks", .token = token.text,
 						 .impatient = true },
 		    &status, &ignored);
@@ -120,12 +120,12 @@ static struct progress_subject subject_of(const char *path, const char *stack, c
 	};
 }
 
-bool client_is_root(const struct invocation *call)
+bool client_is_root(const struct invocation *cli)
 {
-	return geteuid() == 0 && !call->url && !call->api_key;
+	return geteuid() == 0 && !cli->url && !cli->api_key;
 }
 
-static int call_for_stack(const struct invocation *call, const char *method, const char *path,
+static int call_for_stack(const struct invocation *cli, const char *method, const char *path,
 			  const char *stack, const json_t *body, json_t **reply, struct error *err)
 {
 	bool is_get = text_equal(method, "GET");
@@ -133,9 +133,9 @@ static int call_for_stack(const struct invocation *call, const char *method, con
 	owned(char) content = is_get ? NULL : body ? json_canonical(body) : text_copy("{}");
 	scoped(progress) progress = progress_begin(subject_of(path, stack, body));
 	/* The standard error of `exec` is its program's, and that of `mcp` may never be read. */
-	bool shows_progress = !is_get && call->command->reports;
+	bool shows_progress = !is_get && cli->command->reports;
 
-	if (refresh_token(call, err) < 0)
+	if (refresh_token(cli, err) < 0)
 		return -1;
 
 	const struct transport_request request = { method,
@@ -145,13 +145,13 @@ static int call_for_stack(const struct invocation *call, const char *method, con
 						   .progress = shows_progress ? &progress : NULL,
 						   .show_progress = show_progress };
 
-	return ask(call, &request, reply, err);
+	return ask(cli, &request, reply, err);
 }
 
-int client_call(const struct invocation *call, const char *method, const char *path,
+int client_call(const struct invocation *cli, const char *method, const char *path,
 		const json_t *body, json_t **reply, struct error *err)
 {
-	return call_for_stack(call, method, path, NULL, body, reply, err);
+	return call_for_stack(cli, method, path, NULL, body, reply, err);
 }
 
 /* Refuses what cannot be a stack's name, since the server could read it as more of the path. */
@@ -162,22 +162,22 @@ static int check_name(const char *stack, struct error *err)
 	return error_set(err, FAULT_MISSING, "there is no stack '%s'", stack);
 }
 
-int client_call_stack(const struct invocation *call, const char *method, const char *stack,
+int client_call_stack(const struct invocation *cli, const char *method, const char *stack,
 		      const char *below, const json_t *body, json_t **reply, struct error *err)
 {
 	owned(char) path = text_format("/v1/stacks/%s%s", stack, below);
 
 	if (check_name(stack, err) < 0)
 		return -1;
-	return call_for_stack(call, method, path, stack, body, reply, err);
+	return call_for_stack(cli, method, path, stack, body, reply, err);
 }
 
-int client_operate(const struct invocation *call, const char *stack, const char *below,
+int client_operate(const struct invocation *cli, const char *stack, const char *below,
 		   const json_t *body, json_t **operation, struct error *err)
 {
 	owned(json) reply = NULL;
 
-	if (client_call_stack(call, "POST", stack, below, body, &reply, err) < 0)
+	if (client_call_stack(cli, "POST", stack, below, body, &reply, err) < 0)
 		return -1;
 	if (!text_equal(json_get_text(reply, "result"), "ok"))
 		return error_set(err, FAULT_INPUT, "%s", json_get_text(reply, "summary"));
@@ -186,30 +186,30 @@ int client_operate(const struct invocation *call, const char *stack, const char 
 	return 0;
 }
 
-static int read_from_trail(const struct invocation *call, const char *stack, json_t **out,
+static int read_from_trail(const struct invocation *cli, const char *stack, json_t **out,
 			   struct error *err)
 {
 	owned(char) path = ledger_record_path(stack);
 	scoped(buffer) text = { 0 };
 
-	if (history_read_file(call->data_dir, path, &text, err) == 0)
+	if (history_read_file(cli->data_dir, path, &text, err) == 0)
 		return json_parse(text.data, text.size, out, err);
 	if (err->kind == FAULT_MISSING) {
 		error_set(err, FAULT_MISSING, "there is no stack '%s' in '%s'", stack,
-			  call->data_dir);
+			  cli->data_dir);
 		error_hint(err,
 			   "the reconciler is not running there; start it with 'paddock serve'");
 	}
 	return -1;
 }
 
-int client_record(const struct invocation *call, const char *stack, struct record **out,
+int client_record(const struct invocation *cli, const char *stack, struct record **out,
 		  struct error *err)
 {
 	owned(json) json = NULL;
 
-	if (client_call_stack(call, "GET", stack, "/record", NULL, &json, err) < 0 &&
-	    (err->kind != FAULT_PASSING || read_from_trail(call, stack, &json, err) < 0))
+	if (client_call_stack(cli, "GET", stack, "/record", NULL, &json, err) < 0 &&
+	    (err->kind != FAULT_PASSING || read_from_trail(cli, stack, &json, err) < 0))
 		return -1;
 	error_release(err);
 	return record_from_json(json, out, err);

@@ -93,13 +93,13 @@ static char *take_word(struct strings *arguments)
 static int run_command(const struct cli_command *command, const struct strings *arguments,
 		       struct error *err)
 {
-	scoped(invocation) call = { .command = command };
+	scoped(invocation) cli = { .command = command };
 	bool help = false;
 
-	if (cli_parse(&call, arguments->items, &help, err) < 0)
+	if (cli_parse(&cli, arguments->items, &help, err) < 0)
 		return -1;
 	if (!help)
-		return command->run(&call, err);
+		return command->run(&cli, err);
 	cli_print_help(command);
 	return 0;
 }

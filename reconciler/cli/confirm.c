@@ -3,26 +3,26 @@
 #include "cli/client.h"
 #include "cli/show.h"
 
-static int run(const struct invocation *call, struct error *err)
+static int run(const struct invocation *cli, struct error *err)
 {
-	owned(json) request = json_pack("{so so}", "stacks", json_from_strings(&call->operands),
-					"revision", json_text(cli_option(call, "revision")));
+	owned(json) request = json_pack("{so so}", "stacks", json_from_strings(&cli->operands),
+					"revision", json_text(cli_option(cli, "revision")));
 	owned(json) status = NULL;
 	bool failed = false;
 
-	if (client_call(call, "POST", "/v1/confirm", request, &status, err) < 0)
+	if (client_call(cli, "POST", "/v1/confirm", request, &status, err) < 0)
 		return -1;
 
 	const json_t *operations = json_object_get(status, "operations");
 
 	json_each (operation, operations) {
-		if (!call->json)
+		if (!cli->json)
 			show_operation(operation);
-		if (strings_contain(&call->operands, json_get_text(operation, "stack")) &&
+		if (strings_contain(&cli->operands, json_get_text(operation, "stack")) &&
 		    text_equal(json_get_text(operation, "action"), "destroy"))
 			failed = failed || !text_equal(json_get_text(operation, "result"), "ok");
 	}
-	if (call->json)
+	if (cli->json)
 		cli_print_json(status);
 	return failed ? EXIT_FAILURE : EXIT_SUCCESS;
 }

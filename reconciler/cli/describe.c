@@ -12,9 +12,9 @@ static const struct {
 	{ "zsh", completion_print_zsh },
 };
 
-static int run(const struct invocation *call, struct error *err)
+static int run(const struct invocation *cli, struct error *err)
 {
-	const char *name = cli_operand(call, 0);
+	const char *name = cli_operand(cli, 0);
 
 	for (size_t i = 0; i < ARRAY_SIZE(formats); i++) {
 		if (text_equal(name, formats[i].name)) {
@@ -23,7 +23,7 @@ static int run(const struct invocation *call, struct error *err)
 		}
 	}
 	error_set(err, FAULT_USAGE, "unknown format '%s'", name);
-	return error_hint(err, "usage: paddock describe %s", call->command->operands);
+	return error_hint(err, "usage: paddock describe %s", cli->command->operands);
 }
 
 CLI_COMMAND(describe) = {

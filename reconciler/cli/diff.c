@@ -7,20 +7,20 @@
 #include "cli/client.h"
 #include "node/inspect/patch.h"
 
-static int make_locally(const struct invocation *call, struct buffer *patch, struct error *err)
+static int make_locally(const struct invocation *cli, struct buffer *patch, struct error *err)
 {
 	owned(record) record = NULL;
 
-	if (client_record(call, cli_operand(call, 0), &record, err) < 0)
+	if (client_record(cli, cli_operand(cli, 0), &record, err) < 0)
 		return -1;
-	return patch_make(call->data_dir, record, PATCH_MAX, patch, err);
+	return patch_make(cli->data_dir, record, PATCH_MAX, patch, err);
 }
 
-static int fetch_patch(const struct invocation *call, struct buffer *patch, struct error *err)
+static int fetch_patch(const struct invocation *cli, struct buffer *patch, struct error *err)
 {
 	owned(json) reply = NULL;
 
-	if (client_call_stack(call, "GET", cli_operand(call, 0), "/diff", NULL, &reply, err) < 0)
+	if (client_call_stack(cli, "GET", cli_operand(cli, 0), "/diff", NULL, &reply, err) < 0)
 		return -1;
 	return json_get_bytes(reply, "patch", patch, err);
 }
@@ -39,11 +39,11 @@ static void show(const struct buffer *patch)
 	}
 }
 
-static int run(const struct invocation *call, struct error *err)
+static int run(const struct invocation *cli, struct error *err)
 {
 	scoped(buffer) patch = { 0 };
 
-	if ((client_is_root(call) ? make_locally : fetch_patch)(call, &patch, err) < 0)
+	if ((client_is_root(cli) ? make_locally : fetch_patch)(cli, &patch, err) < 0)
 		return -1;
 	if (isatty(STDOUT_FILENO))
 		show(&patch);

@@ -37,18 +37,18 @@ static void print_table(const struct findings *findings, size_t failures)
 		puts("this machine can run stacks");
 }
 
-static int run(const struct invocation *call, struct error *err)
+static int run(const struct invocation *cli, struct error *err)
 {
 	scoped(findings) findings = { 0 };
 	scoped(config) config = { 0 };
 	size_t failures = 0;
 
-	if (config_load(cli_option(call, "config"), &config, err) < 0)
+	if (config_load(cli_option(cli, "config"), &config, err) < 0)
 		return -1;
-	requirements_check(call->data_dir, config.runtime, &findings);
+	requirements_check(cli->data_dir, config.runtime, &findings);
 	list_each (finding, &findings)
 		failures += finding->level == FINDING_FAILED;
-	if (call->json)
+	if (cli->json)
 		print_json(&findings, failures);
 	else
 		print_table(&findings, failures);

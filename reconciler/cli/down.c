@@ -3,25 +3,25 @@
 #include "cli/client.h"
 #include "cli/show.h"
 
-static int run(const struct invocation *call, struct error *err)
+static int run(const struct invocation *cli, struct error *err)
 {
 	owned(json) reply = NULL;
 
-	if (client_call_stack(call, "DELETE", cli_operand(call, 0), "", NULL, &reply, err) < 0)
+	if (client_call_stack(cli, "DELETE", cli_operand(cli, 0), "", NULL, &reply, err) < 0)
 		return -1;
 
 	const json_t *left = json_object_get(reply, "stacks");
 	const json_t *erased = json_object_get(reply, "erased");
 
-	if (call->json) {
+	if (cli->json) {
 		cli_print_json(reply);
 	} else {
 		json_each (name, erased)
 			printf("stack %s is gone\n", json_string_value(name));
 		json_each (stack, left)
-			show_failure(call, stack);
+			show_failure(cli, stack);
 		if (json_array_size(erased) + json_array_size(left) == 0)
-			printf("stack %s is gone\n", cli_operand(call, 0));
+			printf("stack %s is gone\n", cli_operand(cli, 0));
 	}
 	return json_array_size(left) == 0 ? EXIT_SUCCESS : EXIT_FAILURE;
 }

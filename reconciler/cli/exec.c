@@ -16,22 +16,21 @@ enum { QUIET_INPUT_MS = 2000, EXIT_TIMED_OUT = 124 };
 
 /* The command's entry in the audit trail. */
 struct audit_entry {
-	const struct invocation *call;
+	const struct invocation *cli;
 	int64_t operation;
 };
 
 /* Returns once the start is committed. Arguments can hold secrets, so only their digest is. */
 static int report_start(struct audit_entry *entry, struct record **record, struct error *err)
 {
-	const struct invocation *call = entry->call;
-	owned(char) digest = digest_arguments(&call->trailing);
-	owned(json) body = json_pack("{so ss so}", "program", json_text(call->trailing.items[0]),
+	const struct invocation *cli = entry->cli;
+	owned(char) digest = digest_arguments(&cli->trailing);
+	owned(json) body = json_pack("{so ss so}", "program", json_text(cli->trailing.items[0]),
 				     "arguments", digest, "service",
-				     json_text(cli_option(call, "service")));
+				     json_text(cli_option(cli, "service")));
 	owned(json) reply = NULL;
 
-	if (client_call_stack(call, "POST", cli_operand(call, 0), "/sessions", body, &reply, err) <
-	    0)
+	if (client_call_stack(cli, "POST", cli_operand(cli, 0), "/sessions", body, &reply, err) < 0)
 		return -1;
 	entry->operation = json_get_number(reply, "operation");
 	return record_from_json(json_object_get(reply, "record"), record, err);
@@ -45,7 +44,7 @@ static int report_end(int status, const char *failure, void *context, struct err
 				     json_pack("{si}", "exit_status", status);
 	owned(json) reply = NULL;
 
-	if (client_call(entry->call, "POST", path, body, &reply, err) < 0)
+	if (client_call(entry->cli, "POST", path, body, &reply, err) < 0)
 		return error_wrap(err, "cannot record how the command ended");
 	return 0;
 }
@@ -58,10 +57,10 @@ static void print_cause(int status, const char *cause)
 		fprintf(stderr, "error: the command ended with status %d: %s\n", status, line);
 }
 
-static int run_locally(const struct invocation *call, struct error *err)
+static int run_locally(const struct invocation *cli, struct error *err)
 {
-	const char *name = cli_option(call, "service");
-	struct audit_entry entry = { .call = call };
+	const char *name = cli_option(cli, "service");
+	struct audit_entry entry = { .cli = cli };
 	const struct service *service = NULL;
 	scoped(error) ignored = { 0 };
 	owned(record) record = NULL;
@@ -73,13 +72,13 @@ static int run_locally(const struct invocation *call, struct error *err)
 		return -1;
 	}
 
-	owned(char) source = storage_source_path(call->data_dir, record, service);
+	owned(char) source = storage_source_path(cli->data_dir, record, service);
 	struct task_request request = {
-		.record = record, .service = service, .argv = &call->trailing, .source = source
+		.record = record, .service = service, .argv = &cli->trailing, .source = source
 	};
 
 	owned(char) cause = NULL;
-	int status = interactive_run(call->data_dir, &request, report_end, &entry, &cause, err);
+	int status = interactive_run(cli->data_dir, &request, report_end, &entry, &cause, err);
 
 	print_cause(status, cause);
 	return status;
@@ -112,22 +111,22 @@ static int print_stream(const json_t *ended, const char *key, FILE *to, struct e
 	return 0;
 }
 
-static int run_through_api(const struct invocation *call, struct error *err)
+static int run_through_api(const struct invocation *cli, struct error *err)
 {
-	owned(json) request = json_pack("{so so so}", "argv", json_from_strings(&call->trailing),
-					"service", json_text(cli_option(call, "service")),
-					"timeout", json_text(cli_option(call, "timeout")));
+	owned(json) request = json_pack("{so so so}", "argv", json_from_strings(&cli->trailing),
+					"service", json_text(cli_option(cli, "service")), "timeout",
+					json_text(cli_option(cli, "timeout")));
 	scoped(strings) sent = { 0 };
 	scoped(buffer) input = { 0 };
 	owned(json) ended = NULL;
 
 	json_get_strings(request, "argv", &sent);
-	if (!strings_equal(&sent, &call->trailing))
+	if (!strings_equal(&sent, &cli->trailing))
 		return error_set(err, FAULT_USAGE, "through the API, arguments must be UTF-8");
 	if (read_input(&input, err) < 0)
 		return -1;
 	json_set_bytes(request, "stdin", &input);
-	if (client_call_stack(call, "POST", cli_operand(call, 0), "/exec", request, &ended, err) <
+	if (client_call_stack(cli, "POST", cli_operand(cli, 0), "/exec", request, &ended, err) <
 		    0 ||
 	    print_stream(ended, "stdout", stdout, err) < 0 ||
 	    print_stream(ended, "stderr", stderr, err) < 0)
@@ -150,11 +149,11 @@ static int run_through_api(const struct invocation *call, struct error *err)
 	return status;
 }
 
-static int run(const struct invocation *call, struct error *err)
+static int run(const struct invocation *cli, struct error *err)
 {
-	if (client_is_root(call) && !cli_option(call, "timeout"))
-		return run_locally(call, err);
-	return run_through_api(call, err);
+	if (client_is_root(cli) && !cli_option(cli, "timeout"))
+		return run_locally(cli, err);
+	return run_through_api(cli, err);
 }
 
 CLI_COMMAND(exec) = {

@@ -73,13 +73,13 @@ static void print_notes(const struct problems *notes)
 	      stderr);
 }
 
-static int run(const struct invocation *call, struct error *err)
+static int run(const struct invocation *cli, struct error *err)
 {
-	const char *file = cli_operand(call, 0);
+	const char *file = cli_operand(cli, 0);
 	owned(char) parent = path_parent(file);
 	owned(char) directory = path_absolute(parent);
 	owned(char) top = checkout_find_top(".");
-	const struct compose_query query = { file, directory, top, cli_option(call, "name"),
+	const struct compose_query query = { file, directory, top, cli_option(cli, "name"),
 					     compose_path_kind };
 	scoped(buffer) contents = { 0 };
 	scoped(compose_result) result = { 0 };
@@ -87,7 +87,7 @@ static int run(const struct invocation *call, struct error *err)
 	if (check_name(query.name, err) < 0 || read_input(file, &contents, err) < 0 ||
 	    compose_import(&query, &contents, &result, err) < 0)
 		return -1;
-	if (cli_option(call, "stdout"))
+	if (cli_option(cli, "stdout"))
 		fputs(result.yaml, stdout);
 	else if (write_stack(top, &result, err) < 0)
 		return -1;

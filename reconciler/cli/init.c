@@ -105,14 +105,14 @@ static int write_stack(const char *top, struct error *err)
 	return create(directory, PAGE, page, err);
 }
 
-static int run(const struct invocation *call, struct error *err)
+static int run(const struct invocation *cli, struct error *err)
 {
 	owned(char) top = checkout_find_top(".");
 	owned(char) git = text_format("%s/.git", top);
 	scoped(error) no_hook = { 0 };
 	bool in_git = file_exists(git);
 
-	if (cli_option(call, "hook"))
+	if (cli_option(cli, "hook"))
 		return pre_commit_install(top, err);
 	if (write_stack(top, err) < 0)
 		return -1;

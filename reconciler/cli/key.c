@@ -4,25 +4,25 @@
 #include "cli/table.h"
 #include "spec/fields/name.h"
 
-static int create(const struct invocation *call, struct error *err)
+static int create(const struct invocation *cli, struct error *err)
 {
 	scoped(strings) parents = { 0 };
 	owned(json) created = NULL;
 
-	if (cli_option(call, "parent"))
-		strings_split(&parents, cli_option(call, "parent"), ",");
+	if (cli_option(cli, "parent"))
+		strings_split(&parents, cli_option(cli, "parent"), ",");
 
-	owned(json) request = json_pack("{so sb so}", "name", json_text(cli_operand(call, 0)),
-					"admin", cli_option(call, "admin") != NULL, "parents",
+	owned(json) request = json_pack("{so sb so}", "name", json_text(cli_operand(cli, 0)),
+					"admin", cli_option(cli, "admin") != NULL, "parents",
 					json_from_strings(&parents));
 
-	if (client_call(call, "POST", "/v1/keys", request, &created, err) < 0)
+	if (client_call(cli, "POST", "/v1/keys", request, &created, err) < 0)
 		return -1;
-	if (call->json)
+	if (cli->json)
 		cli_print_json(created);
 	else
 		puts(json_get_text(created, "key"));
-	if (parents.count == 0 && !cli_option(call, "admin"))
+	if (parents.count == 0 && !cli_option(cli, "admin"))
 		fputs("warning: with neither --parent nor --admin, this key can request nothing\n",
 		      stderr);
 	return 0;
@@ -46,13 +46,13 @@ static void print_keys(const json_t *keys)
 	table_print(&table);
 }
 
-static int list(const struct invocation *call, struct error *err)
+static int list(const struct invocation *cli, struct error *err)
 {
 	owned(json) reply = NULL;
 
-	if (client_call(call, "GET", "/v1/keys", NULL, &reply, err) < 0)
+	if (client_call(cli, "GET", "/v1/keys", NULL, &reply, err) < 0)
 		return -1;
-	if (call->json)
+	if (cli->json)
 		cli_print_json(reply);
 	else if (json_array_size(json_object_get(reply, "keys")) == 0)
 		puts("no keys");
@@ -61,9 +61,9 @@ static int list(const struct invocation *call, struct error *err)
 	return 0;
 }
 
-static int revoke_key(const struct invocation *call, struct error *err)
+static int revoke_key(const struct invocation *cli, struct error *err)
 {
-	const char *name = cli_operand(call, 0);
+	const char *name = cli_operand(cli, 0);
 	owned(char) path = text_format("/v1/keys/%s", name);
 
 	/* The usual message repeats the operand, which may be the secret key by mistake. */
@@ -71,7 +71,7 @@ static int revoke_key(const struct invocation *call, struct error *err)
 		error_set(err, FAULT_MISSING, "that is not the name of a key");
 		return error_hint(err, "'paddock key list' shows the names");
 	}
-	if (client_call(call, "DELETE", path, NULL, NULL, err) < 0)
+	if (client_call(cli, "DELETE", path, NULL, NULL, err) < 0)
 		return -1;
 	printf("key %s is revoked\n", name);
 	return 0;

@@ -40,13 +40,13 @@ static bool on_line(const struct journal_line *line, void *printer)
 	return print_line(printer, json);
 }
 
-static int read_locally(const struct invocation *call, uint64_t last, struct printer *printer,
+static int read_locally(const struct invocation *cli, uint64_t last, struct printer *printer,
 			struct error *err)
 {
-	const char *label = cli_operand(call, 1);
+	const char *label = cli_operand(cli, 1);
 	owned(record) record = NULL;
 
-	if (client_record(call, cli_operand(call, 0), &record, err) < 0 ||
+	if (client_record(cli, cli_operand(cli, 0), &record, err) < 0 ||
 	    (label && lookup_label(record, label, err) < 0))
 		return -1;
 	list_each (service, &record->release->spec->services)
@@ -54,7 +54,7 @@ static int read_locally(const struct invocation *call, uint64_t last, struct pri
 			printer->label_width = MAX(printer->label_width,
 						   (int)strlen(service->name));
 
-	struct journal_query query = { .data_dir = call->data_dir,
+	struct journal_query query = { .data_dir = cli->data_dir,
 				       .incarnation = record->incarnation,
 				       .label = label,
 				       .last = last,
@@ -70,17 +70,17 @@ static bool is_still_read(void)
 	return poll(&(struct pollfd){ STDOUT_FILENO }, 1, FOLLOW_MS) <= 0;
 }
 
-static int fetch_pages(const struct invocation *call, uint64_t last, struct printer *printer,
+static int fetch_pages(const struct invocation *cli, uint64_t last, struct printer *printer,
 		       struct error *err)
 {
-	owned(json) query = json_pack("{so so}", "service", json_text(cli_operand(call, 1)), "last",
+	owned(json) query = json_pack("{so so}", "service", json_text(cli_operand(cli, 1)), "last",
 				      last ? json_integer((json_int_t)last) : json_null());
 
 	for (bool more = true; more || (printer->follow && is_still_read());) {
 		owned(json) page = NULL;
 
-		if (client_call_stack(call, "GET", cli_operand(call, 0), "/logs", query, &page,
-				      err) < 0)
+		if (client_call_stack(cli, "GET", cli_operand(cli, 0), "/logs", query, &page, err) <
+		    0)
 			return -1;
 
 		const json_t *lines = json_object_get(page, "lines");
@@ -98,16 +98,16 @@ static int fetch_pages(const struct invocation *call, uint64_t last, struct prin
 	return 0;
 }
 
-static int run(const struct invocation *call, struct error *err)
+static int run(const struct invocation *cli, struct error *err)
 {
-	const char *lines = cli_option(call, "lines");
-	struct printer printer = { .json = call->json, .follow = cli_option(call, "follow") };
+	const char *lines = cli_option(cli, "lines");
+	struct printer printer = { .json = cli->json, .follow = cli_option(cli, "follow") };
 	uint64_t last = 0;
 
 	if (lines && (!text_to_number(lines, INT32_MAX, &last) || last == 0))
 		return error_set(err, FAULT_USAGE, "--lines takes a number above 0, not '%s'",
 				 lines);
-	return (client_is_root(call) ? read_locally : fetch_pages)(call, last, &printer, err);
+	return (client_is_root(cli) ? read_locally : fetch_pages)(cli, last, &printer, err);
 }
 
 CLI_COMMAND(logs) = {

@@ -25,7 +25,7 @@ enum rpc_error {
 static const char *const versions[] = { "2025-11-25", "2025-06-18", "2024-11-05" };
 
 struct mcp {
-	const struct invocation *invocation;
+	const struct invocation *cli;
 	sd_event *loop;
 	sd_event_source *input; /* NULL once that has ended */
 	struct buffer line;
@@ -93,7 +93,7 @@ static void on_tool_ended(const struct subprocess_end *end, void *context)
 
 static int start_tool(struct mcp *mcp, const json_t *id, const json_t *params, struct error *err)
 {
-	const struct invocation *invocation = mcp->invocation;
+	const struct invocation *cli = mcp->cli;
 	owned(char) input = json_canonical(params);
 	owned(char) key = key_of(id);
 	scoped(process) process = { 0 };
@@ -111,8 +111,8 @@ static int start_tool(struct mcp *mcp, const json_t *id, const json_t *params, s
 	*call = (struct tool_call){ mcp, json_incref((json_t *)id) };
 	map_put(&mcp->calls, key, call);
 	strings_add_many(&process.argv, "/proc/self/exe", "mcp-tool");
-	if (!invocation->url)
-		strings_add_many(&process.argv, "--data-dir", invocation->data_dir);
+	if (!cli->url)
+		strings_add_many(&process.argv, "--data-dir", cli->data_dir);
 	if (subprocess_start(mcp->loop, &process, &options, &call->process, err) == 0)
 		return 0;
 	forget(call);
@@ -274,9 +274,9 @@ static void mcp_release(struct mcp *mcp)
 	sd_event_unref(mcp->loop);
 }
 
-static int serve(const struct invocation *call, struct error *err)
+static int serve(const struct invocation *cli, struct error *err)
 {
-	scoped(mcp) mcp = { call };
+	scoped(mcp) mcp = { cli };
 	int code = sd_event_new(&mcp.loop);
 
 	if (code >= 0)
@@ -286,7 +286,7 @@ static int serve(const struct invocation *call, struct error *err)
 	return code < 0 ? error_code(err, -code, "cannot wait for messages") : 0;
 }
 
-static int run_tool(const struct invocation *call, struct error *err)
+static int run_tool(const struct invocation *cli, struct error *err)
 {
 	owned(json) params = NULL;
 
@@ -295,7 +295,7 @@ static int run_tool(const struct invocation *call, struct error *err)
 	if (cli_read_json(&params, err) < 0)
 		return -1;
 
-	owned(json) result = mcp_tool_call(call, json_get_text(params, "name"),
+	owned(json) result = mcp_tool_call(cli, json_get_text(params, "name"),
 					   json_object_get(params, "arguments"));
 
 	cli_print_json_line(result);

@@ -12,7 +12,7 @@ enum { LOG_LINES = 100, LAST_LINES = 20, SHOWN_MAX = 32 << 10, PARAMETERS_MAX = 
 
 /* The arguments and the output of one call of a tool. */
 struct tool_run {
-	const struct invocation *call;
+	const struct invocation *cli;
 	const char *stack; /* or NULL */
 	json_t *arguments; /* the others, checked; most tools pass them on as they are */
 	struct buffer text;
@@ -50,7 +50,7 @@ static int add_logs(struct tool_run *tool_run, const char *stack, json_t *query,
 	for (bool more = true; more;) {
 		owned(json) page = NULL;
 
-		if (client_call_stack(tool_run->call, "GET", stack, "/logs", query, &page, err) < 0)
+		if (client_call_stack(tool_run->cli, "GET", stack, "/logs", query, &page, err) < 0)
 			return -1;
 
 		const json_t *lines = json_object_get(page, "lines");
@@ -102,7 +102,7 @@ static int up(struct tool_run *tool_run, struct error *err)
 {
 	owned(json) reply = NULL;
 
-	if (client_call(tool_run->call, "POST", "/v1/stacks", tool_run->arguments, &reply, err) < 0)
+	if (client_call(tool_run->cli, "POST", "/v1/stacks", tool_run->arguments, &reply, err) < 0)
 		return -1;
 
 	const json_t *stacks = json_object_get(reply, "stacks");
@@ -118,9 +118,9 @@ static int status(struct tool_run *tool_run, struct error *err)
 	owned(json) reply = NULL;
 
 	if ((tool_run->stack ?
-		     client_call_stack(tool_run->call, "GET", tool_run->stack, "", NULL, &reply,
+		     client_call_stack(tool_run->cli, "GET", tool_run->stack, "", NULL, &reply,
 				       err) :
-		     client_call(tool_run->call, "GET", "/v1/stacks", NULL, &reply, err)) < 0)
+		     client_call(tool_run->cli, "GET", "/v1/stacks", NULL, &reply, err)) < 0)
 		return -1;
 	add_json(tool_run, reply);
 	return 0;
@@ -131,7 +131,7 @@ static int down(struct tool_run *tool_run, struct error *err)
 	owned(json) request = json_pack("{sb}", "all", json_get_flag(tool_run->arguments, "all"));
 	owned(json) reply = NULL;
 
-	if (client_call_stack(tool_run->call, "DELETE", tool_run->stack, "", request, &reply, err) <
+	if (client_call_stack(tool_run->cli, "DELETE", tool_run->stack, "", request, &reply, err) <
 	    0)
 		return -1;
 
@@ -154,7 +154,7 @@ static int operate(struct tool_run *tool_run, const char *below, struct error *e
 	owned(json) operation = NULL;
 	scoped(pairs) checks = { 0 };
 
-	if (client_call_stack(tool_run->call, "POST", tool_run->stack, below, tool_run->arguments,
+	if (client_call_stack(tool_run->cli, "POST", tool_run->stack, below, tool_run->arguments,
 			      &operation, err) < 0)
 		return -1;
 
@@ -190,7 +190,7 @@ static int renew(struct tool_run *tool_run, struct error *err)
 {
 	scoped(renewal) renewal = { 0 };
 
-	if (renewal_request(tool_run->call, tool_run->stack, &renewal, err) < 0)
+	if (renewal_request(tool_run->cli, tool_run->stack, &renewal, err) < 0)
 		return -1;
 
 	const json_t *stack = json_array_get(json_object_get(renewal.status, "stacks"), 0);
@@ -218,7 +218,7 @@ static int diff(struct tool_run *tool_run, struct error *err)
 {
 	owned(json) reply = NULL;
 
-	if (client_call_stack(tool_run->call, "GET", tool_run->stack, "/diff", NULL, &reply, err) <
+	if (client_call_stack(tool_run->cli, "GET", tool_run->stack, "/diff", NULL, &reply, err) <
 	    0)
 		return -1;
 	if (json_get_text(reply, "patch_base64"))
@@ -239,7 +239,7 @@ static int run_script(const struct tool_run *tool_run, const char *script, const
 					"service", json_get_text(given, "service"), "timeout",
 					json_get_text(given, "timeout"));
 
-	return client_call_stack(tool_run->call, "POST", tool_run->stack, "/exec", request, ended,
+	return client_call_stack(tool_run->cli, "POST", tool_run->stack, "/exec", request, ended,
 				 err);
 }
 
@@ -497,10 +497,10 @@ json_t *mcp_tool_result(const char *text, bool failed)
 			 "isError", failed);
 }
 
-json_t *mcp_tool_call(const struct invocation *call, const char *name, const json_t *arguments)
+json_t *mcp_tool_call(const struct invocation *cli, const char *name, const json_t *arguments)
 {
 	const struct tool *tool = find(name);
-	scoped(tool_run) tool_run = { call, json_get_text(arguments, "stack"), json_object() };
+	scoped(tool_run) tool_run = { cli, json_get_text(arguments, "stack"), json_object() };
 	scoped(error) err = { 0 };
 
 	if (!tool)

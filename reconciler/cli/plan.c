@@ -27,10 +27,10 @@ static int read_revision(struct user_repo *repo, const char *revision, const cha
 	return 0;
 }
 
-static int plan_in_checkout(const struct invocation *call, json_t **out, struct error *err)
+static int plan_in_checkout(const struct invocation *cli, json_t **out, struct error *err)
 {
-	const char *directory = cli_option(call, "path");
-	const char *to = cli_operand(call, 0) ? cli_operand(call, 0) : "HEAD";
+	const char *directory = cli_option(cli, "path");
+	const char *to = cli_operand(cli, 0) ? cli_operand(cli, 0) : "HEAD";
 	scoped(user_repo) repo = { 0 };
 	owned(desired) before = NULL;
 	owned(desired) after = NULL;
@@ -39,7 +39,7 @@ static int plan_in_checkout(const struct invocation *call, json_t **out, struct 
 	if (!directory)
 		directory = CONFIG_DEFAULT_SPECS;
 	if (user_repo_open(&repo, err) < 0 ||
-	    read_revision(&repo, cli_option(call, "from"), directory, NULL, &before, err) < 0)
+	    read_revision(&repo, cli_option(cli, "from"), directory, NULL, &before, err) < 0)
 		return -1;
 	list_each (entry, &before->releases)
 		pairs_set(&incumbents, entry->key, ((struct release *)entry->value)->file);
@@ -49,23 +49,23 @@ static int plan_in_checkout(const struct invocation *call, json_t **out, struct 
 	return 0;
 }
 
-static int plan_on_host(const struct invocation *call, json_t **out, struct error *err)
+static int plan_on_host(const struct invocation *cli, json_t **out, struct error *err)
 {
-	owned(json) request = json_pack("{so}", "revision", json_text(cli_operand(call, 0)));
+	owned(json) request = json_pack("{so}", "revision", json_text(cli_operand(cli, 0)));
 
-	if (cli_option(call, "path"))
+	if (cli_option(cli, "path"))
 		return error_set(err, FAULT_USAGE, "--path goes with --from");
-	return client_call(call, "POST", "/v1/plan", request, out, err);
+	return client_call(cli, "POST", "/v1/plan", request, out, err);
 }
 
-static int run(const struct invocation *call, struct error *err)
+static int run(const struct invocation *cli, struct error *err)
 {
 	owned(json) plan = NULL;
 	scoped(buffer) text = { 0 };
 
-	if ((cli_option(call, "from") ? plan_in_checkout : plan_on_host)(call, &plan, err) < 0)
+	if ((cli_option(cli, "from") ? plan_in_checkout : plan_on_host)(cli, &plan, err) < 0)
 		return -1;
-	if (call->json) {
+	if (cli->json) {
 		cli_print_json(plan);
 	} else {
 		plan_render(plan, &text);

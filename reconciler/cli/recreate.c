@@ -2,20 +2,20 @@
 #include "cli/client.h"
 #include "cli/show.h"
 
-static int run(const struct invocation *call, struct error *err)
+static int run(const struct invocation *cli, struct error *err)
 {
-	const char *name = cli_operand(call, 0);
+	const char *name = cli_operand(cli, 0);
 	owned(json) request = json_pack("{so sb}", "stack", json_text(name), "fetch", false);
 	owned(json) operation = NULL;
 	owned(json) status = NULL;
 
-	if (client_operate(call, name, "/recreate", NULL, &operation, err) < 0 ||
-	    client_call(call, "POST", "/v1/sync", request, &status, err) < 0)
+	if (client_operate(cli, name, "/recreate", NULL, &operation, err) < 0 ||
+	    client_call(cli, "POST", "/v1/sync", request, &status, err) < 0)
 		return -1;
 
 	const json_t *stack = json_array_get(json_object_get(status, "stacks"), 0);
 
-	if (call->json) {
+	if (cli->json) {
 		json_array_insert(json_object_get(status, "operations"), 0, operation);
 		cli_print_json(status);
 	} else {
@@ -23,7 +23,7 @@ static int run(const struct invocation *call, struct error *err)
 		if (show_is_healthy(stack))
 			show_stack_line(stack, NULL);
 		else
-			show_failure(call, stack);
+			show_failure(cli, stack);
 	}
 	return show_is_healthy(stack) ? EXIT_SUCCESS : EXIT_FAILURE;
 }

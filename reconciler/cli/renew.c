@@ -3,23 +3,23 @@
 #include "cli/show.h"
 #include "cli/startup.h"
 
-static int run(const struct invocation *call, struct error *err)
+static int run(const struct invocation *cli, struct error *err)
 {
 	scoped(renewal) renewal = { 0 };
 
-	if (renewal_request(call, cli_operand(call, 0), &renewal, err) < 0)
+	if (renewal_request(cli, cli_operand(cli, 0), &renewal, err) < 0)
 		return -1;
 
 	const json_t *stacks = json_object_get(renewal.status, "stacks");
 	const json_t *stack = json_array_get(stacks, 0);
 
-	if (renewal.afresh && startup_await(call, stacks, err) < 0)
+	if (renewal.afresh && startup_await(cli, stacks, err) < 0)
 		return -1;
 
 	bool failed = !show_is_healthy(stack) || startup_has_expired(stack);
 	owned(char) notice = renewal_notice(&renewal);
 
-	if (call->json) {
+	if (cli->json) {
 		json_object_set_new(renewal.status, "afresh", json_boolean(renewal.afresh));
 		cli_print_json(renewal.status);
 		return failed ? EXIT_FAILURE : EXIT_SUCCESS;
@@ -27,7 +27,7 @@ static int run(const struct invocation *call, struct error *err)
 	if (notice)
 		puts(notice);
 	if (failed)
-		startup_show_failure(call, stack);
+		startup_show_failure(cli, stack);
 	else
 		show_stack_line(stack, NULL);
 	return failed ? EXIT_FAILURE : EXIT_SUCCESS;

@@ -13,15 +13,15 @@ static const json_t *only_stack(const json_t *status)
 	return json_array_get(json_object_get(status, "stacks"), 0);
 }
 
-int renewal_request(const struct invocation *call, const char *stack, struct renewal *renewal,
+int renewal_request(const struct invocation *cli, const char *stack, struct renewal *renewal,
 		    struct error *err)
 {
 	owned(json) sync = json_pack("{so sb}", "stack", json_text(stack), "fetch", false);
 	owned(json) before = NULL;
 
-	if (client_call_stack(call, "GET", stack, "", NULL, &before, err) < 0 ||
-	    client_operate(call, stack, "/renew", NULL, NULL, err) < 0 ||
-	    client_call(call, "POST", "/v1/sync", sync, &renewal->status, err) < 0)
+	if (client_call_stack(cli, "GET", stack, "", NULL, &before, err) < 0 ||
+	    client_operate(cli, stack, "/renew", NULL, NULL, err) < 0 ||
+	    client_call(cli, "POST", "/v1/sync", sync, &renewal->status, err) < 0)
 		return -1;
 	if (!only_stack(renewal->status) && !json_get_text(renewal->status, "revision")) {
 		error_set(err, FAULT_PASSING,

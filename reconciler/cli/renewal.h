@@ -12,7 +12,7 @@ struct renewal {
 void renewal_release(struct renewal *renewal);
 
 /* Returns once the stack has settled. A new one may still be waiting for its turn. */
-int renewal_request(const struct invocation *call, const char *stack, struct renewal *renewal,
+int renewal_request(const struct invocation *cli, const char *stack, struct renewal *renewal,
 		    struct error *err);
 /* What to tell the user of a stack that starts afresh, for the caller to free; or NULL. */
 char *renewal_notice(const struct renewal *renewal);

@@ -11,9 +11,9 @@ static const struct {
 		{ "host", config_schema },
 		{ "workflow", workflow_schema } };
 
-static int run(const struct invocation *call, struct error *err)
+static int run(const struct invocation *cli, struct error *err)
 {
-	const char *name = cli_operand(call, 0);
+	const char *name = cli_operand(cli, 0);
 
 	for (size_t i = 0; i < ARRAY_SIZE(schemas); i++) {
 		if (text_equal(name, schemas[i].name)) {
@@ -24,7 +24,7 @@ static int run(const struct invocation *call, struct error *err)
 		}
 	}
 	error_set(err, FAULT_USAGE, "unknown schema '%s'", name);
-	return error_hint(err, "usage: paddock schema %s", call->command->operands);
+	return error_hint(err, "usage: paddock schema %s", cli->command->operands);
 }
 
 CLI_COMMAND(schema) = {

@@ -6,17 +6,17 @@
 #include "worker/programs.h"
 
 /* The reconciler keeps this pid, from which a service manager expects to hear. */
-static int run(const struct invocation *call, struct error *err)
+static int run(const struct invocation *cli, struct error *err)
 {
 	scoped(process) reconciler = { 0 };
 
-	if (cli_need_root(call, err) < 0 || program_command("reconciler", &reconciler, err) < 0)
+	if (cli_need_root(cli, err) < 0 || program_command("reconciler", &reconciler, err) < 0)
 		return -1;
-	strings_add_many(&reconciler.argv, "--data-dir", call->data_dir);
-	if (cli_option(call, "config"))
-		strings_add_many(&reconciler.argv, "--config", cli_option(call, "config"));
-	if (cli_option(call, "repo"))
-		strings_add_many(&reconciler.argv, "--repo", cli_option(call, "repo"));
+	strings_add_many(&reconciler.argv, "--data-dir", cli->data_dir);
+	if (cli_option(cli, "config"))
+		strings_add_many(&reconciler.argv, "--config", cli_option(cli, "config"));
+	if (cli_option(cli, "repo"))
+		strings_add_many(&reconciler.argv, "--repo", cli_option(cli, "repo"));
 	execv(reconciler.program, reconciler.argv.items);
 	return error_errno(err, "cannot run '%s'", reconciler.argv.items[0]);
 }

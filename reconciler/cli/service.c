@@ -17,11 +17,11 @@ static void target_release(struct target *target)
 	free(target->service);
 }
 
-static int parse_target(const struct invocation *call, struct target *target, struct error *err)
+static int parse_target(const struct invocation *cli, struct target *target, struct error *err)
 {
-	const char *written = cli_operand(call, 2), *slash = strchr(written, '/');
+	const char *written = cli_operand(cli, 2), *slash = strchr(written, '/');
 
-	target->stack = cli_operand(call, 1);
+	target->stack = cli_operand(cli, 1);
 	target->service = text_slice(written, strcspn(written, "/"));
 	if (slash && (!text_to_number(slash + 1, UINT16_MAX, &target->replica) || !target->replica))
 		return error_set(err, FAULT_USAGE, "the replica in '%s' is not a number from 1",
@@ -49,12 +49,11 @@ static int keep_one_instance(json_t *service, const struct target *target, struc
 	return 0;
 }
 
-static int show_target(const struct invocation *call, const struct target *target,
-		       struct error *err)
+static int show_target(const struct invocation *cli, const struct target *target, struct error *err)
 {
 	owned(json) status = NULL;
 
-	if (client_call_stack(call, "GET", target->stack, "", NULL, &status, err) < 0)
+	if (client_call_stack(cli, "GET", target->stack, "", NULL, &status, err) < 0)
 		return -1;
 
 	const json_t *stack = json_array_get(json_object_get(status, "stacks"), 0);
@@ -65,7 +64,7 @@ static int show_target(const struct invocation *call, const struct target *targe
 			continue;
 		if (target->replica && keep_one_instance(service, target, err) < 0)
 			return -1;
-		if (call->json)
+		if (cli->json)
 			cli_print_json(service);
 		else
 			show_services(stack, target->service);
@@ -75,7 +74,7 @@ static int show_target(const struct invocation *call, const struct target *targe
 			 target->service);
 }
 
-static int act(const struct invocation *call, const char *verb, const struct target *target,
+static int act(const struct invocation *cli, const char *verb, const struct target *target,
 	       struct error *err)
 {
 	owned(json) request = json_pack("{ss so sI}", "verb", verb, "service",
@@ -83,19 +82,18 @@ static int act(const struct invocation *call, const char *verb, const struct tar
 					(json_int_t)target->replica);
 	owned(json) operation = NULL;
 
-	if (client_call_stack(call, "POST", target->stack, "/service", request, &operation, err) <
-	    0)
+	if (client_call_stack(cli, "POST", target->stack, "/service", request, &operation, err) < 0)
 		return -1;
 	if (text_equal(json_get_text(operation, "result"), "ok"))
 		return 0;
-	show_last_lines(call, target->stack, json_get_text(operation, "culprit"),
+	show_last_lines(cli, target->stack, json_get_text(operation, "culprit"),
 			json_get_number(operation, "started_us"));
 	return error_set(err, FAULT_INPUT, "%s", json_get_text(operation, "summary"));
 }
 
-static int run(const struct invocation *call, struct error *err)
+static int run(const struct invocation *cli, struct error *err)
 {
-	const char *word = cli_operand(call, 0);
+	const char *word = cli_operand(cli, 0);
 	enum service_verb verb = VERB_START;
 	bool acts = verb_from_name(word, &verb);
 	scoped(target) target = { 0 };
@@ -104,9 +102,9 @@ static int run(const struct invocation *call, struct error *err)
 		error_set(err, FAULT_USAGE, "unknown action '%s'", word);
 		return error_hint(err, "use start, stop, restart or status");
 	}
-	if (parse_target(call, &target, err) < 0 || (acts && act(call, word, &target, err) < 0))
+	if (parse_target(cli, &target, err) < 0 || (acts && act(cli, word, &target, err) < 0))
 		return -1;
-	return show_target(call, &target, err);
+	return show_target(cli, &target, err);
 }
 
 CLI_COMMAND(service) = {

@@ -38,7 +38,7 @@ static json_t *moment_or_null(int64_t moment_us)
 	return moment_us ? json_integer(moment_us) : json_null();
 }
 
-static void show_lines_between(const struct invocation *call, const char *stack, const char *label,
+static void show_lines_between(const struct invocation *cli, const char *stack, const char *label,
 			       int64_t since_us, int64_t until_us)
 {
 	/* One line more than is shown tells whether any are left out. */
@@ -49,7 +49,7 @@ static void show_lines_between(const struct invocation *call, const char *stack,
 	owned(json) page = NULL;
 
 	fflush(stdout);
-	if (label && client_call_stack(call, "GET", stack, "/logs", query, &page, &err) < 0 &&
+	if (label && client_call_stack(cli, "GET", stack, "/logs", query, &page, &err) < 0 &&
 	    err.kind != FAULT_MISSING)
 		error_print(&err, stderr);
 
@@ -64,17 +64,17 @@ static void show_lines_between(const struct invocation *call, const char *stack,
 		fputs("  [later lines are left out; 'paddock logs' shows them]\n", stderr);
 }
 
-void show_last_lines(const struct invocation *call, const char *stack, const char *label,
+void show_last_lines(const struct invocation *cli, const char *stack, const char *label,
 		     int64_t since_us)
 {
-	show_lines_between(call, stack, label, since_us, 0);
+	show_lines_between(cli, stack, label, since_us, 0);
 }
 
-void show_excerpt(const struct invocation *call, const json_t *stack)
+void show_excerpt(const struct invocation *cli, const json_t *stack)
 {
 	const json_t *attempt = json_object_get(stack, "attempt");
 
-	show_lines_between(call, json_get_text(stack, "name"), json_get_text(stack, "culprit"),
+	show_lines_between(cli, json_get_text(stack, "name"), json_get_text(stack, "culprit"),
 			   json_get_number(attempt, "started_us"),
 			   json_get_number(attempt, "ended_us"));
 }
@@ -157,7 +157,7 @@ void show_stack_line(const json_t *stack, const char *revision)
 			       json_get_text(service, "url"));
 }
 
-void show_failure(const struct invocation *call, const json_t *stack)
+void show_failure(const struct invocation *cli, const json_t *stack)
 {
 	const char *reason = json_get_text(stack, "reason"), *phase = json_get_text(stack, "phase");
 	scoped(error) err = { 0 };
@@ -167,5 +167,5 @@ void show_failure(const struct invocation *call, const json_t *stack)
 		  reason ? reason : "it was interrupted");
 	fflush(stdout);
 	error_print(&err, stderr);
-	show_excerpt(call, stack);
+	show_excerpt(cli, stack);
 }

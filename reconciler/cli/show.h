@@ -6,10 +6,10 @@
 /* Prints the `errors` of a status or a plan on standard error. */
 void show_errors(const json_t *report);
 /* Prints the last lines that a stack logged under a label, indented, on standard error. */
-void show_last_lines(const struct invocation *call, const char *stack, const char *label,
+void show_last_lines(const struct invocation *cli, const char *stack, const char *label,
 		     int64_t since_us);
 /* The same for the failed attempt that a stack's status reports, if it reports one. */
-void show_excerpt(const struct invocation *call, const json_t *stack);
+void show_excerpt(const struct invocation *cli, const json_t *stack);
 /* Prints the services of a stack's status (or only the one named) as a table. */
 void show_services(const json_t *stack, const char *only);
 
@@ -20,4 +20,4 @@ bool show_is_healthy(const json_t *stack);
 /* Prints a healthy stack's state and URLs. `revision` is one that it is up to date with. */
 void show_stack_line(const json_t *stack, const char *revision);
 /* Prints what is wrong with an unhealthy stack, and its last lines, on standard error. */
-void show_failure(const struct invocation *call, const json_t *stack);
+void show_failure(const struct invocation *cli, const json_t *stack);

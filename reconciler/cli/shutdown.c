@@ -4,13 +4,13 @@
 #include "base/user.h"
 #include "cli/cli.h"
 
-static int run(const struct invocation *call, struct error *err)
+static int run(const struct invocation *cli, struct error *err)
 {
 	owned(char) actor = user_actor(0, 0);
 
-	if (cli_need_this_host(call, err) < 0 || shutdown_host(call->data_dir, actor, err) < 0)
+	if (cli_need_this_host(cli, err) < 0 || shutdown_host(cli->data_dir, actor, err) < 0)
 		return -1;
-	printf("nothing runs from %s now; its data is kept\n", call->data_dir);
+	printf("nothing runs from %s now; its data is kept\n", cli->data_dir);
 	return 0;
 }
 

@@ -2,13 +2,13 @@
 #include "cli/client.h"
 #include "cli/show.h"
 
-static int run(const struct invocation *call, struct error *err)
+static int run(const struct invocation *cli, struct error *err)
 {
 	owned(json) operation = NULL;
 
-	if (client_operate(call, cli_operand(call, 0), "/snapshot", NULL, &operation, err) < 0)
+	if (client_operate(cli, cli_operand(cli, 0), "/snapshot", NULL, &operation, err) < 0)
 		return -1;
-	if (call->json)
+	if (cli->json)
 		cli_print_json(operation);
 	else
 		show_operation(operation);

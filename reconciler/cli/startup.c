@@ -28,12 +28,12 @@ bool startup_has_expired(const json_t *stack)
 	return is_in_phase(stack, PHASE_EXPIRED);
 }
 
-void startup_show_failure(const struct invocation *call, const json_t *stack)
+void startup_show_failure(const struct invocation *cli, const json_t *stack)
 {
 	scoped(error) err = { 0 };
 
 	if (!startup_has_expired(stack)) {
-		show_failure(call, stack);
+		show_failure(cli, stack);
 		return;
 	}
 	error_set(&err, FAULT_INPUT, "stack '%s' expired at %s, before it could be used",
@@ -68,25 +68,25 @@ static const json_t *find_stack(const json_t *status, const char *name)
 }
 
 /* One stack is asked for by name, which spares the reconciler a report on all the others. */
-static int read_status(const struct invocation *call, const json_t *stacks, json_t **out,
+static int read_status(const struct invocation *cli, const json_t *stacks, json_t **out,
 		       struct error *err)
 {
 	const char *first = json_get_text(json_array_get(stacks, 0), "name");
 	scoped(error) unknown = { 0 };
 
 	if (json_array_size(stacks) == 1 &&
-	    client_call_stack(call, "GET", first, "", NULL, out, &unknown) == 0)
+	    client_call_stack(cli, "GET", first, "", NULL, out, &unknown) == 0)
 		return 0;
-	if (client_call(call, "GET", "/v1/stacks", NULL, out, err) < 0)
+	if (client_call(cli, "GET", "/v1/stacks", NULL, out, err) < 0)
 		return error_wrap(err, "stopped waiting for '%s'", first);
 	return 0;
 }
 
-static int refresh(const struct invocation *call, const json_t *stacks, struct error *err)
+static int refresh(const struct invocation *cli, const json_t *stacks, struct error *err)
 {
 	owned(json) status = NULL;
 
-	if (read_status(call, stacks, &status, err) < 0)
+	if (read_status(cli, stacks, &status, err) < 0)
 		return -1;
 	json_each (stack, stacks) {
 		const char *name = json_get_text(stack, "name");
@@ -102,7 +102,7 @@ static int refresh(const struct invocation *call, const json_t *stacks, struct e
 	return 0;
 }
 
-int startup_await(const struct invocation *call, const json_t *stacks, struct error *err)
+int startup_await(const struct invocation *cli, const json_t *stacks, struct error *err)
 {
 	scoped(progress) progress = progress_begin((struct progress_subject){ .room = true });
 	owned(json) status = json_pack("{sO}", "stacks", stacks);
@@ -115,7 +115,7 @@ int startup_await(const struct invocation *call, const json_t *stacks, struct er
 		if (progress_is_due(&progress))
 			progress_show(&progress, status);
 		clock_sleep_ms(POLL_MS);
-		if (refresh(call, stacks, err) < 0)
+		if (refresh(cli, stacks, err) < 0)
 			return -1;
 	}
 	return 0;

@@ -154,15 +154,15 @@ static void show_stack(const json_t *stack)
 		show_capacity(json_object_get(stack, "capacity"));
 }
 
-static int run(const struct invocation *call, struct error *err)
+static int run(const struct invocation *cli, struct error *err)
 {
-	const char *stack = cli_operand(call, 0);
+	const char *stack = cli_operand(cli, 0);
 	owned(json) status = NULL;
 
-	if ((stack ? client_call_stack(call, "GET", stack, "", NULL, &status, err) :
-		     client_call(call, "GET", "/v1/stacks", NULL, &status, err)) < 0)
+	if ((stack ? client_call_stack(cli, "GET", stack, "", NULL, &status, err) :
+		     client_call(cli, "GET", "/v1/stacks", NULL, &status, err)) < 0)
 		return -1;
-	if (call->json) {
+	if (cli->json) {
 		cli_print_json(status);
 		return 0;
 	}
@@ -170,7 +170,7 @@ static int run(const struct invocation *call, struct error *err)
 		const json_t *only = json_array_get(json_object_get(status, "stacks"), 0);
 
 		show_stack(only);
-		show_excerpt(call, only);
+		show_excerpt(cli, only);
 	} else {
 		show_all(status);
 	}

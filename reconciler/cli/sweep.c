@@ -3,14 +3,14 @@
 #include "cli/client.h"
 #include "cli/show.h"
 
-static int run(const struct invocation *call, struct error *err)
+static int run(const struct invocation *cli, struct error *err)
 {
-	bool dry_run = cli_option(call, "dry-run") != NULL, failed = false;
+	bool dry_run = cli_option(cli, "dry-run") != NULL, failed = false;
 	owned(json) request = json_pack("{sb}", "dry_run", dry_run);
 	owned(json) swept = json_array();
 	owned(json) reply = NULL;
 
-	if (client_call(call, "POST", "/v1/sweep", request, &reply, err) < 0)
+	if (client_call(cli, "POST", "/v1/sweep", request, &reply, err) < 0)
 		return -1;
 
 	const json_t *operations = json_object_get(reply, "operations");
@@ -23,16 +23,16 @@ static int run(const struct invocation *call, struct error *err)
 			continue;
 		json_array_append(swept, operation);
 		failed |= !dry_run && !text_equal(json_get_text(operation, "result"), "ok");
-		if (!call->json && dry_run)
+		if (!cli->json && dry_run)
 			printf("would %s %s: %s\n", action, json_get_text(operation, "stack"),
 			       json_get_text(operation, "summary"));
-		else if (!call->json)
+		else if (!cli->json)
 			show_operation(operation);
 	}
 
 	owned(json) report = json_pack("{sO}", "operations", swept);
 
-	if (call->json)
+	if (cli->json)
 		cli_print_json(report);
 	else if (json_array_size(swept) == 0)
 		puts("nothing to sweep");

@@ -19,7 +19,7 @@ static bool all_is_healthy(const json_t *status)
 	return true;
 }
 
-static void show_status(const struct invocation *call, const json_t *status)
+static void show_status(const struct invocation *cli, const json_t *status)
 {
 	const json_t *stacks = json_object_get(status, "stacks");
 	const json_t *operations = json_object_get(status, "operations");
@@ -34,25 +34,25 @@ static void show_status(const struct invocation *call, const json_t *status)
 		if (show_is_healthy(stack))
 			show_stack_line(stack, revision);
 		else
-			show_failure(call, stack);
+			show_failure(cli, stack);
 	}
-	if (revision && json_array_size(stacks) == 0 && !cli_operand(call, 0))
+	if (revision && json_array_size(stacks) == 0 && !cli_operand(cli, 0))
 		printf("no stacks are declared at %.7s\n", revision);
 	show_errors(status);
 }
 
-static int run(const struct invocation *call, struct error *err)
+static int run(const struct invocation *cli, struct error *err)
 {
-	owned(json) request = json_pack("{so sb}", "stack", json_text(cli_operand(call, 0)),
-					"retry", cli_option(call, "retry") != NULL);
+	owned(json) request = json_pack("{so sb}", "stack", json_text(cli_operand(cli, 0)), "retry",
+					cli_option(cli, "retry") != NULL);
 	owned(json) status = NULL;
 
-	if (client_call(call, "POST", "/v1/sync", request, &status, err) < 0)
+	if (client_call(cli, "POST", "/v1/sync", request, &status, err) < 0)
 		return -1;
-	if (call->json)
+	if (cli->json)
 		cli_print_json(status);
 	else
-		show_status(call, status);
+		show_status(cli, status);
 	return all_is_healthy(status) ? EXIT_SUCCESS : EXIT_FAILURE;
 }
 

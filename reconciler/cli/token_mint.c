@@ -1,16 +1,15 @@
 /* paddock token mint */
 #include "cli/client.h"
 
-static int run(const struct invocation *call, struct error *err)
+static int run(const struct invocation *cli, struct error *err)
 {
-	owned(json) body = json_pack("{so so}", "ttl", json_text(cli_option(call, "ttl")),
-				     "subject", json_text(cli_option(call, "subject")));
+	owned(json) body = json_pack("{so so}", "ttl", json_text(cli_option(cli, "ttl")), "subject",
+				     json_text(cli_option(cli, "subject")));
 	owned(json) minted = NULL;
 
-	if (client_call_stack(call, "POST", cli_operand(call, 0), "/tokens", body, &minted, err) <
-	    0)
+	if (client_call_stack(cli, "POST", cli_operand(cli, 0), "/tokens", body, &minted, err) < 0)
 		return -1;
-	if (call->json)
+	if (cli->json)
 		cli_print_json(minted);
 	else
 		puts(json_get_text(minted, "token"));

@@ -1,14 +1,14 @@
 /* paddock token rotate */
 #include "cli/client.h"
 
-static int run(const struct invocation *call, struct error *err)
+static int run(const struct invocation *cli, struct error *err)
 {
-	const char *name = cli_operand(call, 0);
+	const char *name = cli_operand(cli, 0);
 	owned(json) operation = NULL;
 
-	if (client_operate(call, name, "/rotate", NULL, &operation, err) < 0)
+	if (client_operate(cli, name, "/rotate", NULL, &operation, err) < 0)
 		return -1;
-	if (call->json)
+	if (cli->json)
 		cli_print_json(operation);
 	else
 		printf("%s has a new JWT root; earlier tokens are void\n", name);

@@ -20,7 +20,7 @@ static int read_token(struct buffer *input, struct error *err)
 	return 0;
 }
 
-static int run(const struct invocation *call, struct error *err)
+static int run(const struct invocation *cli, struct error *err)
 {
 	scoped(buffer) token = { 0 };
 	owned(json) claims = NULL;
@@ -30,7 +30,7 @@ static int run(const struct invocation *call, struct error *err)
 
 	owned(json) body = json_pack("{so}", "token", json_text(token.data));
 
-	if (client_call_stack(call, "POST", cli_operand(call, 0), "/tokens/verify", body, &claims,
+	if (client_call_stack(cli, "POST", cli_operand(cli, 0), "/tokens/verify", body, &claims,
 			      err) < 0)
 		return -1;
 	cli_print_json(claims);

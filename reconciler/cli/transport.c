@@ -14,16 +14,16 @@
 
 enum { REPLY_MAX = 256 << 20, PATIENCE_MS = 5000 };
 
-static int connect_to_socket(const struct invocation *call, struct error *err)
+static int connect_to_socket(const struct invocation *cli, struct error *err)
 {
-	owned(char) path = layout_path(call->data_dir, LAYOUT_SOCKET);
+	owned(char) path = layout_path(cli->data_dir, LAYOUT_SOCKET);
 	int fd = socket_connect(path);
 
 	if (fd >= 0)
 		return fd;
 	if (errno != ENOENT && errno != ECONNREFUSED)
 		return error_errno(err, "cannot connect to '%s'", path);
-	error_set(err, FAULT_PASSING, "the reconciler is not running on '%s'", call->data_dir);
+	error_set(err, FAULT_PASSING, "the reconciler is not running on '%s'", cli->data_dir);
 	return error_hint(err, "start it with 'systemctl start paddock' or 'paddock serve --repo "
 			       "URL', or name its directory with --data-dir");
 }
@@ -71,37 +71,37 @@ static bool is_readable_within(int fd, int timeout_ms)
 	return TEMP_FAILURE_RETRY(poll(&(struct pollfd){ fd, POLLIN }, 1, timeout_ms)) != 0;
 }
 
-static void show_progress_until_readable(const struct invocation *call,
+static void show_progress_until_readable(const struct invocation *cli,
 					 const struct transport_request *request, int fd)
 {
 	while (!is_readable_within(fd, clock_left_ms(request->progress->due_ms)))
-		request->show_progress(call, request->progress);
+		request->show_progress(cli, request->progress);
 }
 
 /* This does not use curl, whose start would take longer than most commands do. */
-static int send_to_socket(const struct invocation *call, const struct transport_request *request,
+static int send_to_socket(const struct invocation *cli, const struct transport_request *request,
 			  const struct strings *headers, struct transport_reply *reply,
 			  struct error *err)
 {
-	owned_fd fd = connect_to_socket(call, err);
+	owned_fd fd = connect_to_socket(cli, err);
 
 	if (fd < 0)
 		return -1;
 	if (write_request(fd, request, headers) < 0)
 		return error_errno(err, "cannot ask the reconciler");
 	if (request->progress)
-		show_progress_until_readable(call, request, fd);
+		show_progress_until_readable(cli, request, fd);
 	if (request->impatient && !is_readable_within(fd, PATIENCE_MS))
 		return error_set(err, FAULT_PASSING, "the reconciler does not answer");
 	return read_reply(fd, reply, err);
 }
 
-static int ask_through_curl(const struct invocation *call, const struct transport_request *request,
+static int ask_through_curl(const struct invocation *cli, const struct transport_request *request,
 			    const struct strings *headers, struct transport_reply *reply,
 			    struct error *err)
 {
-	owned(char) url = text_format("%s%s", call->url,
-				      request->target + text_ends_with(call->url, "/"));
+	owned(char) url = text_format("%s%s", cli->url,
+				      request->target + text_ends_with(cli->url, "/"));
 	const struct curl_request http = { request->method, url, headers, request->content,
 					   .has_time_limit = request->impatient };
 	scoped(curl_process) curl = CURL_PROCESS_NONE;
@@ -109,18 +109,18 @@ static int ask_through_curl(const struct invocation *call, const struct transpor
 	if (curl_process_start(&curl, &http, err) < 0)
 		return -1;
 	if (request->progress)
-		show_progress_until_readable(call, request, curl.ended);
+		show_progress_until_readable(cli, request, curl.ended);
 	return curl_process_finish(&curl, &reply->status, &reply->body, err);
 }
 
-static int send_to_url(const struct invocation *call, const struct transport_request *request,
+static int send_to_url(const struct invocation *cli, const struct transport_request *request,
 		       const struct strings *headers, struct transport_reply *reply,
 		       struct error *err)
 {
-	if (!text_after(call->url, "https://") && !text_after(call->url, "http://"))
+	if (!text_after(cli->url, "https://") && !text_after(cli->url, "http://"))
 		return error_set(err, FAULT_USAGE,
 				 "PADDOCK_URL must start with https:// or http://");
-	if (ask_through_curl(call, request, headers, reply, err) < 0)
+	if (ask_through_curl(cli, request, headers, reply, err) < 0)
 		return error_wrap(err, "cannot ask the reconciler at PADDOCK_URL");
 	return 0;
 }
@@ -130,7 +130,7 @@ void transport_reply_release(struct transport_reply *reply)
 	buffer_release(&reply->body);
 }
 
-int transport_send(const struct invocation *call, const struct transport_request *request,
+int transport_send(const struct invocation *cli, const struct transport_request *request,
 		   struct transport_reply *reply, struct error *err)
 {
 	scoped(strings) headers = { 0 };
@@ -138,7 +138,7 @@ int transport_send(const struct invocation *call, const struct transport_request
 	strings_add(&headers, "Content-Type: application/json");
 	if (request->token)
 		strings_addf(&headers, "Authorization: Bearer %s", request->token);
-	if (call->url)
-		return send_to_url(call, request, &headers, reply, err);
-	return send_to_socket(call, request, &headers, reply, err);
+	if (cli->url)
+		return send_to_url(cli, request, &headers, reply, err);
+	return send_to_socket(cli, request, &headers, reply, err);
 }

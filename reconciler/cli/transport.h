@@ -12,7 +12,7 @@ struct transport_request {
 	bool impatient;	     /* it fails if the reply is slow to come */
 	/* If not NULL, `show_progress` is called whenever this is due before the reply has come. */
 	struct progress *progress;
-	void (*show_progress)(const struct invocation *call, struct progress *progress);
+	void (*show_progress)(const struct invocation *cli, struct progress *progress);
 };
 
 struct transport_reply {
@@ -23,5 +23,5 @@ struct transport_reply {
 void transport_reply_release(struct transport_reply *reply);
 
 /* Any status is a success. A reconciler that is not there is FAULT_PASSING. */
-int transport_send(const struct invocation *call, const struct transport_request *request,
+int transport_send(const struct invocation *cli, const struct transport_request *request,
 		   struct transport_reply *reply, struct error *err);

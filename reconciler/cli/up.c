@@ -19,18 +19,18 @@ static int read_spec(const char *file, struct buffer *spec, struct error *err)
 	return error_errno(err, "cannot read the spec from standard input");
 }
 
-static int build_request(const struct invocation *call, json_t *request, struct error *err)
+static int build_request(const struct invocation *cli, json_t *request, struct error *err)
 {
 	static const char *const options[] = { "parent", "ttl", "name", "ref" };
-	const char *file = cli_operand(call, 0);
+	const char *file = cli_operand(cli, 0);
 	scoped(buffer) spec = { 0 };
 
 	for (size_t i = 0; i < ARRAY_SIZE(options); i++)
-		if (cli_option(call, options[i]))
+		if (cli_option(cli, options[i]))
 			json_object_set_new(request, options[i],
-					    json_text(cli_option(call, options[i])));
-	json_object_set_new(request, "wait", json_boolean(!cli_option(call, "no-wait")));
-	if (!file && !cli_option(call, "parent"))
+					    json_text(cli_option(cli, options[i])));
+	json_object_set_new(request, "wait", json_boolean(!cli_option(cli, "no-wait")));
+	if (!file && !cli_option(cli, "parent"))
 		return error_set(err, FAULT_USAGE, "name a file, or a parent with --parent");
 	if (!file)
 		return 0;
@@ -47,14 +47,14 @@ static int build_request(const struct invocation *call, json_t *request, struct 
 }
 
 /* Only names go to standard output, so that a script can keep them. */
-static void show_stack(const struct invocation *call, const json_t *stack)
+static void show_stack(const struct invocation *cli, const json_t *stack)
 {
 	const json_t *services = json_object_get(stack, "services");
 
 	puts(json_get_text(stack, "name"));
 	fflush(stdout);
 	if (startup_has_failed(stack)) {
-		startup_show_failure(call, stack);
+		startup_show_failure(cli, stack);
 		return;
 	}
 	json_each (service, services)
@@ -63,26 +63,26 @@ static void show_stack(const struct invocation *call, const json_t *stack)
 				json_get_text(service, "url"));
 }
 
-static int run(const struct invocation *call, struct error *err)
+static int run(const struct invocation *cli, struct error *err)
 {
 	owned(json) request = json_object();
 	owned(json) reply = NULL;
 	bool well = true;
 
-	if (build_request(call, request, err) < 0 ||
-	    client_call(call, "POST", "/v1/stacks", request, &reply, err) < 0)
+	if (build_request(cli, request, err) < 0 ||
+	    client_call(cli, "POST", "/v1/stacks", request, &reply, err) < 0)
 		return -1;
 
 	const json_t *stacks = json_object_get(reply, "stacks");
 
-	if (!cli_option(call, "no-wait") && startup_await(call, stacks, err) < 0)
+	if (!cli_option(cli, "no-wait") && startup_await(cli, stacks, err) < 0)
 		return -1;
 	json_each (stack, stacks) {
 		well = well && !startup_has_failed(stack);
-		if (!call->json)
-			show_stack(call, stack);
+		if (!cli->json)
+			show_stack(cli, stack);
 	}
-	if (call->json)
+	if (cli->json)
 		cli_print_json(reply);
 	return well ? EXIT_SUCCESS : EXIT_FAILURE;
 }

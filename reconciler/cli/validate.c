@@ -126,15 +126,15 @@ static int check_workflows(struct findings *findings, struct error *err)
 	return 0;
 }
 
-static int check_files(const struct invocation *call, struct findings *findings, struct error *err)
+static int check_files(const struct invocation *cli, struct findings *findings, struct error *err)
 {
 	scoped(checkouts) checkouts = { 0 };
 
-	if (cli_option(call, "path"))
+	if (cli_option(cli, "path"))
 		return error_set(err, FAULT_USAGE, "--path goes with --staged or --rev");
-	if (call->operands.count == 0 && add_default(&checkouts, err) < 0)
+	if (cli->operands.count == 0 && add_default(&checkouts, err) < 0)
 		return -1;
-	list_each (path, &call->operands)
+	list_each (path, &cli->operands)
 		if ((is_workflow(*path) ? check_workflow(*path, *path, true, findings, err) :
 					  checkouts_add(&checkouts, *path, err)) < 0)
 			return -1;
@@ -146,7 +146,7 @@ static int check_files(const struct invocation *call, struct findings *findings,
 			return -1;
 		findings_add(findings, desired);
 	}
-	return call->operands.count == 0 ? check_workflows(findings, err) : 0;
+	return cli->operands.count == 0 ? check_workflows(findings, err) : 0;
 }
 
 /* The path is normalised: "./deploy/" is "deploy". */
@@ -159,15 +159,15 @@ static char *specs_directory(const char *given)
 	return parts.count > 0 ? strings_join(&parts, "/") : text_copy(".");
 }
 
-static int check_commit(const struct invocation *call, struct findings *findings, struct error *err)
+static int check_commit(const struct invocation *cli, struct findings *findings, struct error *err)
 {
-	const char *revision = cli_option(call, "rev");
-	owned(char) directory = specs_directory(cli_option(call, "path"));
+	const char *revision = cli_option(cli, "rev");
+	owned(char) directory = specs_directory(cli_option(cli, "path"));
 	scoped(user_repo) repo = { 0 };
 	owned(char) commit = NULL;
 	owned(desired) desired = NULL;
 
-	if (call->operands.count > 0 || (revision && cli_option(call, "staged")))
+	if (cli->operands.count > 0 || (revision && cli_option(cli, "staged")))
 		return error_set(err, FAULT_USAGE, "give only one of PATH, --staged and --rev");
 	if (user_repo_open(&repo, err) < 0 ||
 	    (revision ? user_repo_resolve(&repo, revision, &commit, err) :
@@ -187,15 +187,15 @@ static int check_commit(const struct invocation *call, struct findings *findings
 	return 0;
 }
 
-static int run(const struct invocation *call, struct error *err)
+static int run(const struct invocation *cli, struct error *err)
 {
-	scoped(findings) findings = { .stacks = json_array(), .quiet = call->json };
-	bool in_git = cli_option(call, "staged") || cli_option(call, "rev");
+	scoped(findings) findings = { .stacks = json_array(), .quiet = cli->json };
+	bool in_git = cli_option(cli, "staged") || cli_option(cli, "rev");
 
-	if ((in_git ? check_commit : check_files)(call, &findings, err) < 0)
+	if ((in_git ? check_commit : check_files)(cli, &findings, err) < 0)
 		return -1;
 	problems_sort(&findings.warnings);
-	if (call->json) {
+	if (cli->json) {
 		owned(json) report = json_pack("{sO so so}", "stacks", findings.stacks, "errors",
 					       problems_to_json(&findings.problems), "warnings",
 					       problems_to_json(&findings.warnings));

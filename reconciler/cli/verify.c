@@ -3,7 +3,7 @@
 #include "cli/client.h"
 #include "cli/show.h"
 
-static void show_checks(const struct invocation *call, const json_t *operation)
+static void show_checks(const struct invocation *cli, const json_t *operation)
 {
 	scoped(pairs) checks = { 0 };
 
@@ -13,26 +13,26 @@ static void show_checks(const struct invocation *call, const json_t *operation)
 
 		printf("%s: %s\n", check->key, check->value);
 		if (!text_equal(check->value, "ok"))
-			show_last_lines(call, cli_operand(call, 0), label,
+			show_last_lines(cli, cli_operand(cli, 0), label,
 					json_get_number(operation, "started_us"));
 	}
 }
 
-static int run(const struct invocation *call, struct error *err)
+static int run(const struct invocation *cli, struct error *err)
 {
-	const char *stack = cli_operand(call, 0);
+	const char *stack = cli_operand(cli, 0);
 	owned(json) operation = NULL;
 
-	if (client_call_stack(call, "POST", stack, "/verify", NULL, &operation, err) < 0)
+	if (client_call_stack(cli, "POST", stack, "/verify", NULL, &operation, err) < 0)
 		return -1;
 
 	bool passed = text_equal(json_get_text(operation, "result"), "ok");
 
-	if (call->json) {
+	if (cli->json) {
 		cli_print_json(operation);
 		return passed ? EXIT_SUCCESS : EXIT_FAILURE;
 	}
-	show_checks(call, operation);
+	show_checks(cli, operation);
 	if (!passed)
 		return error_set(err, FAULT_INPUT, "%s", json_get_text(operation, "summary"));
 	if (json_object_size(json_object_get(operation, "checks")) == 0)

@@ -2,13 +2,13 @@
 #include "cli/cli.h"
 #include "identity/hmac.h"
 
-static int run(const struct invocation *call, struct error *err)
+static int run(const struct invocation *cli, struct error *err)
 {
 	scoped(buffer) secret = { 0 };
 	owned(hmac) hmac = NULL;
 	char piece[BUFSIZ];
 
-	if (hmac_read_secret(cli_operand(call, 0), &secret, err) < 0 ||
+	if (hmac_read_secret(cli_operand(cli, 0), &secret, err) < 0 ||
 	    hmac_new(&secret, &hmac, err) < 0)
 		return -1;
 	while (!feof(stdin) && !ferror(stdin))

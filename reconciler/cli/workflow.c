@@ -11,14 +11,14 @@
 
 enum { POLL_MS = 200, BRIEF_MS = 2000 };
 
-static int fetch_run(const struct invocation *call, const char *id, json_t **run, struct error *err)
+static int fetch_run(const struct invocation *cli, const char *id, json_t **run, struct error *err)
 {
 	if (!text_is_hex(id))
 		return error_set(err, FAULT_MISSING, "there is no run '%s'", id);
 
 	owned(char) path = text_format("/v1/runs/%s", id);
 
-	return client_call(call, "GET", path, NULL, run, err);
+	return client_call(cli, "GET", path, NULL, run, err);
 }
 
 static void print_indented(const char *text)
@@ -34,7 +34,7 @@ static void print_indented(const char *text)
 }
 
 /* Prints the turns after the first `*shown`. */
-static void print_turns(const struct invocation *call, const json_t *run, size_t *shown)
+static void print_turns(const struct invocation *cli, const json_t *run, size_t *shown)
 {
 	const json_t *turns = json_object_get(run, "turns");
 
@@ -53,7 +53,7 @@ static void print_turns(const struct invocation *call, const json_t *run, size_t
 		print_indented(json_get_text(json, "note"));
 		fflush(stdout);
 		if (turn.refusal)
-			show_last_lines(call, json_get_text(run, "incarnation"), label, 0);
+			show_last_lines(cli, json_get_text(run, "incarnation"), label, 0);
 	}
 }
 
@@ -76,7 +76,7 @@ static void print_outcome(const json_t *run)
 		printf("see branch %s\n", json_get_text(run, "branch"));
 }
 
-static int follow(const struct invocation *call, json_t **run, struct error *err)
+static int follow(const struct invocation *cli, json_t **run, struct error *err)
 {
 	owned(char) id = text_copy(json_get_text(*run, "id"));
 	owned(char) told = NULL;
@@ -90,35 +90,35 @@ static int follow(const struct invocation *call, json_t **run, struct error *err
 		}
 		clock_sleep_ms(POLL_MS);
 		json_decref(take(*run));
-		if (fetch_run(call, id, run, err) < 0)
+		if (fetch_run(cli, id, run, err) < 0)
 			return error_hint(err, "the run goes on; see 'paddock workflow status %s'",
 					  id);
-		if (!call->json)
-			print_turns(call, *run, &shown);
+		if (!cli->json)
+			print_turns(cli, *run, &shown);
 	}
 	return 0;
 }
 
-static int start(const struct invocation *call, struct error *err)
+static int start(const struct invocation *cli, struct error *err)
 {
-	const char *task = cli_option(call, "task");
-	owned(json) request = json_pack("{so so}", "workflow", json_text(cli_operand(call, 0)),
+	const char *task = cli_option(cli, "task");
+	owned(json) request = json_pack("{so so}", "workflow", json_text(cli_operand(cli, 0)),
 					"task", json_text(task));
 	owned(json) run = NULL;
 
 	if (!task)
 		return error_set(err, FAULT_USAGE, "say what is to be done with --task");
-	if (client_call(call, "POST", "/v1/runs", request, &run, err) < 0)
+	if (client_call(cli, "POST", "/v1/runs", request, &run, err) < 0)
 		return -1;
-	if (!call->json)
+	if (!cli->json)
 		printf("run %s: on branch %s, in stack %s\n", json_get_text(run, "id"),
 		       json_get_text(run, "branch"), json_get_text(run, "stack"));
 	fflush(stdout);
-	if (!cli_option(call, "no-wait") && follow(call, &run, err) < 0)
+	if (!cli_option(cli, "no-wait") && follow(cli, &run, err) < 0)
 		return -1;
-	if (call->json)
+	if (cli->json)
 		cli_print_json(run);
-	else if (!cli_option(call, "no-wait"))
+	else if (!cli_option(cli, "no-wait"))
 		print_outcome(run);
 	return text_equal(json_get_text(run, "phase"), "stopped") ? EXIT_FAILURE : EXIT_SUCCESS;
 }
@@ -148,20 +148,20 @@ static void print_runs(const json_t *runs)
 	table_print(&table);
 }
 
-static int show_status(const struct invocation *call, struct error *err)
+static int show_status(const struct invocation *cli, struct error *err)
 {
-	const char *id = cli_operand(call, 0);
+	const char *id = cli_operand(cli, 0);
 	owned(json) reply = NULL;
 
-	if ((id ? fetch_run(call, id, &reply, err) :
-		  client_call(call, "GET", "/v1/runs", NULL, &reply, err)) < 0)
+	if ((id ? fetch_run(cli, id, &reply, err) :
+		  client_call(cli, "GET", "/v1/runs", NULL, &reply, err)) < 0)
 		return -1;
-	if (call->json) {
+	if (cli->json) {
 		cli_print_json(reply);
 	} else if (id) {
 		printf("workflow %s, with the task:\n", json_get_text(reply, "workflow"));
 		print_indented(json_get_text(reply, "task"));
-		print_turns(call, reply, &(size_t){ 0 });
+		print_turns(cli, reply, &(size_t){ 0 });
 		print_outcome(reply);
 	} else {
 		print_runs(json_object_get(reply, "runs"));

@@ -128,22 +128,22 @@ static int read_back(int fd, struct buffer *into)
 	return lseek(fd, 0, SEEK_SET) < 0 ? -1 : fd_read_all(fd, OUTPUT_MAX, into);
 }
 
-static int explain_failure(const char *program, int status, int complaints, struct error *err)
+static int explain_failure(const char *program, int status, int stderr_fd, struct error *err)
 {
-	scoped(buffer) said = { 0 };
+	scoped(buffer) stderr_text = { 0 };
 
 	if (WIFSIGNALED(status))
 		return error_set(err, FAULT_PASSING, "%s was killed by signal %d", program,
 				 WTERMSIG(status));
-	if (read_back(complaints, &said) < 0 || said.size == 0)
+	if (read_back(stderr_fd, &stderr_text) < 0 || stderr_text.size == 0)
 		return error_set(err, FAULT_PASSING, "%s exited with status %d", program,
 				 WEXITSTATUS(status));
-	text_trim_end(said.data);
+	text_trim_end(stderr_text.data);
 
-	const char *newline = strrchr(said.data, '\n');
+	const char *newline = strrchr(stderr_text.data, '\n');
 
 	return error_set(err, FAULT_PASSING, "%s failed: %s", program,
-			 newline ? newline + 1 : said.data);
+			 newline ? newline + 1 : stderr_text.data);
 }
 
 int process_run(const struct process *process, const char *input, int64_t timeout_ms,
@@ -158,19 +158,19 @@ int process_feed(const struct process *process, const void *input, size_t size, 
 	const char *program = process->argv.items[0];
 	owned_fd in = process_input(input, size);
 	owned_fd out = process_input(NULL, 0);
-	owned_fd complaints = process_input(NULL, 0);
+	owned_fd stderr_fd = process_input(NULL, 0);
 	int status = 0;
 	pid_t pid = 0;
 
-	if (in < 0 || out < 0 || complaints < 0)
+	if (in < 0 || out < 0 || stderr_fd < 0)
 		return error_errno(err, "cannot run '%s'", program);
-	if (process_start(process, (const int[]){ in, out, complaints }, &pid, err) < 0)
+	if (process_start(process, (const int[]){ in, out, stderr_fd }, &pid, err) < 0)
 		return -1;
 	if (!wait_or_kill(pid, timeout_ms, &status))
 		return error_set(err, FAULT_PASSING, "%s did not finish in %lld ms", program,
 				 (long long)timeout_ms);
 	if (status != 0)
-		return explain_failure(program, status, complaints, err);
+		return explain_failure(program, status, stderr_fd, err);
 	if (output && read_back(out, output) < 0)
 		return error_errno(err, "cannot read the output of %s", program);
 	return 0;

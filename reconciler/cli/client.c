@@ -101,7 +101,7 @@ static void show_progress(const struct invocation *cli, struct progress *progres
 	if (refresh_token(cli, &ignored) == 0)
 		ask(cli,
 		    &(struct transport_request){ "GET", "/v1/stacks", .token = token.text,
-						 .impatient = true },
+						 .has_time_limit = true },
 		    &status, &ignored);
 	progress_show(progress, status);
 }

@@ -10,7 +10,7 @@
 #include "base/process.h"
 #include "base/text.h"
 
-enum { REPLY_MAX = 256 << 20, COMPLAINTS_MAX = 64 << 10, STATUS_DIGITS = 3 };
+enum { REPLY_MAX = 256 << 20, STDERR_MAX = 64 << 10, STATUS_DIGITS = 3 };
 
 /* Adds a line in the syntax of `curl --config`. */
 static void add_option(struct buffer *options, const char *name, const char *value)
@@ -57,8 +57,8 @@ int curl_process_start(struct curl_process *curl, const struct curl_request *req
 	write_options(request, &options);
 	curl->options = process_input(options.data, options.size);
 	curl->output = process_input(NULL, 0);
-	curl->complaints = process_input(NULL, 0);
-	if (body < 0 || curl->options < 0 || curl->output < 0 || curl->complaints < 0)
+	curl->stderr_fd = process_input(NULL, 0);
+	if (body < 0 || curl->options < 0 || curl->output < 0 || curl->stderr_fd < 0)
 		return error_errno(err, "cannot run 'curl'");
 	/* The options hold the token, so they are not arguments, which every user can read. */
 	strings_add_many(&process.argv, "curl", "--disable", "--config");
@@ -67,7 +67,7 @@ int curl_process_start(struct curl_process *curl, const struct curl_request *req
 	pairs_set(&process.env, "CURL_CA_BUNDLE", NULL);
 	pairs_set(&process.env, "SSL_CERT_FILE", NULL);
 	pairs_set(&process.env, "SSL_CERT_DIR", NULL);
-	if (process_start(&process, (const int[]){ body, curl->output, curl->complaints },
+	if (process_start(&process, (const int[]){ body, curl->output, curl->stderr_fd },
 			  &curl->pid, err) < 0) {
 		/* It is this machine that lacks something, and not the reconciler. */
 		err->kind = FAULT_PASSING;
@@ -85,12 +85,12 @@ static int read_from_start(int fd, size_t limit, struct buffer *into)
 /* Its first line is of the form "curl: (7) Failed to connect to ...". */
 static int explain_failure(const struct curl_process *curl, struct error *err)
 {
-	scoped(buffer) said = { 0 };
+	scoped(buffer) stderr_text = { 0 };
 
-	read_from_start(curl->complaints, COMPLAINTS_MAX, &said);
+	read_from_start(curl->stderr_fd, STDERR_MAX, &stderr_text);
 
-	const char *end_of_code = strstr(buffer_text(&said), ") ");
-	const char *cause = end_of_code ? end_of_code + strlen(") ") : buffer_text(&said);
+	const char *end_of_code = strstr(buffer_text(&stderr_text), ") ");
+	const char *cause = end_of_code ? end_of_code + strlen(") ") : buffer_text(&stderr_text);
 
 	if (!*cause)
 		return error_set(err, FAULT_PASSING, "curl ended without a reply");
@@ -125,5 +125,5 @@ void curl_process_release(struct curl_process *curl)
 	fd_close(&curl->ended);
 	fd_close(&curl->options);
 	fd_close(&curl->output);
-	fd_close(&curl->complaints);
+	fd_close(&curl->stderr_fd);
 }

@@ -21,12 +21,12 @@ struct curl_request {
 struct curl_process {
 	pid_t pid;
 	int ended; /* becomes readable when the reply is complete */
-	int options, output, complaints;
+	int options, output, stderr_fd;
 };
 
 #define CURL_PROCESS_NONE \
 	{ \
-		.ended = -1, .options = -1, .output = -1, .complaints = -1 \
+		.ended = -1, .options = -1, .output = -1, .stderr_fd = -1 \
 	}
 
 int curl_process_start(struct curl_process *curl, const struct curl_request *request,

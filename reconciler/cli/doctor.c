@@ -3,7 +3,7 @@
 #include "cli/cli.h"
 #include "node/machine/requirements.h"
 
-static const char *const verdict_names[] = {
+static const char *const level_names[] = {
 	[FINDING_OK] = "ok",
 	[FINDING_WARNING] = "warning",
 	[FINDING_FAILED] = "failed",
@@ -17,7 +17,7 @@ static void print_json(const struct findings *findings, size_t failures)
 
 	list_each (finding, findings)
 		json_array_append_new(checks, json_pack("{ss ss so so}", "name", finding->name,
-							"result", verdict_names[finding->level],
+							"result", level_names[finding->level],
 							"message", json_text(finding->text), "hint",
 							json_text(finding->hint)));
 	cli_print_json(report);
@@ -26,7 +26,7 @@ static void print_json(const struct findings *findings, size_t failures)
 static void print_table(const struct findings *findings, size_t failures)
 {
 	list_each (finding, findings) {
-		printf("%-10s %-12s %s\n", verdict_names[finding->level], finding->name,
+		printf("%-10s %-12s %s\n", level_names[finding->level], finding->name,
 		       finding->text);
 		if (finding->hint)
 			printf("%-23s hint: %s\n", "", finding->hint);

@@ -194,14 +194,14 @@ static void handle(struct mcp *mcp, const json_t *message)
  */
 static void refuse_line(const struct buffer *line, const char *why)
 {
-	owned(char) blunt = text_copy(buffer_text(line));
+	owned(char) unescaped = text_copy(buffer_text(line));
 	scoped(error) ignored = { 0 };
 	owned(json) message = NULL;
 
-	for (char *at = blunt; (at = strchr(at, '\\')) && at[1]; at += 2)
+	for (char *at = unescaped; (at = strchr(at, '\\')) && at[1]; at += 2)
 		if (at[1] == 'u')
 			at[0] = ' ';
-	json_parse(blunt, strlen(blunt), &message, &ignored);
+	json_parse(unescaped, strlen(unescaped), &message, &ignored);
 	send_error(json_object_get(message, "id"), RPC_PARSE_ERROR, why);
 }
 

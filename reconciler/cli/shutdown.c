@@ -1,5 +1,5 @@
 /* paddock shutdown */
-#include "cli/stop_host.h"
+#include "cli/shutdown_host.h"
 
 #include "base/user.h"
 #include "cli/cli.h"

@@ -12,7 +12,7 @@
 #include "cli/curl_process.h"
 #include "model/layout.h"
 
-enum { REPLY_MAX = 256 << 20, PATIENCE_MS = 5000 };
+enum { REPLY_MAX = 256 << 20, TIME_LIMIT_MS = 5000 };
 
 static int connect_to_socket(const struct invocation *cli, struct error *err)
 {
@@ -91,7 +91,7 @@ static int send_to_socket(const struct invocation *cli, const struct transport_r
 		return error_errno(err, "cannot ask the reconciler");
 	if (request->progress)
 		show_progress_until_readable(cli, request, fd);
-	if (request->impatient && !is_readable_within(fd, PATIENCE_MS))
+	if (request->has_time_limit && !is_readable_within(fd, TIME_LIMIT_MS))
 		return error_set(err, FAULT_PASSING, "the reconciler does not answer");
 	return read_reply(fd, reply, err);
 }
@@ -103,7 +103,7 @@ static int ask_through_curl(const struct invocation *cli, const struct transport
 	owned(char) url = text_format("%s%s", cli->url,
 				      request->target + text_ends_with(cli->url, "/"));
 	const struct curl_request http = { request->method, url, headers, request->content,
-					   .has_time_limit = request->impatient };
+					   .has_time_limit = request->has_time_limit };
 	scoped(curl_process) curl = CURL_PROCESS_NONE;
 
 	if (curl_process_start(&curl, &http, err) < 0)

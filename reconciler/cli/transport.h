@@ -9,7 +9,7 @@ struct transport_request {
 	const char *method, *target;
 	const char *content; /* JSON, or NULL */
 	const char *token;   /* or NULL */
-	bool impatient;	     /* it fails if the reply is slow to come */
+	bool has_time_limit; /* it fails if the reply is slow to come */
 	/* If not NULL, `show_progress` is called whenever this is due before the reply has come. */
 	struct progress *progress;
 	void (*show_progress)(const struct invocation *cli, struct progress *progress);

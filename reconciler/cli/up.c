@@ -67,7 +67,7 @@ static int run(const struct invocation *cli, struct error *err)
 {
 	owned(json) request = json_object();
 	owned(json) reply = NULL;
-	bool well = true;
+	bool succeeded = true;
 
 	if (build_request(cli, request, err) < 0 ||
 	    client_call(cli, "POST", "/v1/stacks", request, &reply, err) < 0)
@@ -78,13 +78,13 @@ static int run(const struct invocation *cli, struct error *err)
 	if (!cli_option(cli, "no-wait") && startup_await(cli, stacks, err) < 0)
 		return -1;
 	json_each (stack, stacks) {
-		well = well && !startup_has_failed(stack);
+		succeeded = succeeded && !startup_has_failed(stack);
 		if (!cli->json)
 			show_stack(cli, stack);
 	}
 	if (cli->json)
 		cli_print_json(reply);
-	return well ? EXIT_SUCCESS : EXIT_FAILURE;
+	return succeeded ? EXIT_SUCCESS : EXIT_FAILURE;
 }
 
 CLI_COMMAND(up) = {

@@ -37,42 +37,42 @@ static void print_valid(const struct release *release)
 	       file);
 }
 
-struct findings {
+struct validation {
 	json_t *stacks;
 	struct problems problems, warnings;
 	size_t workflows;
 	bool quiet;
 };
 
-static void findings_release(struct findings *findings)
+static void validation_release(struct validation *validation)
 {
-	json_decref(findings->stacks);
-	problems_release(&findings->problems);
-	problems_release(&findings->warnings);
+	json_decref(validation->stacks);
+	problems_release(&validation->problems);
+	problems_release(&validation->warnings);
 }
 
-static void print_verdict(const struct findings *findings)
+static void print_verdict(const struct validation *validation)
 {
-	size_t problems = findings->problems.count;
+	size_t problems = validation->problems.count;
 
 	/* The flush puts the problems last where both streams go to one place. */
 	fflush(stdout);
-	problems_print_warnings(&findings->warnings, stderr);
-	problems_print(&findings->problems, stderr);
+	problems_print_warnings(&validation->warnings, stderr);
+	problems_print(&validation->problems, stderr);
 	if (problems > 1)
 		fprintf(stderr, "%zu problems\n", problems);
-	if (problems == 0 && json_array_size(findings->stacks) + findings->workflows == 0)
+	if (problems == 0 && json_array_size(validation->stacks) + validation->workflows == 0)
 		puts("no stacks are declared");
 }
 
-static void findings_add(struct findings *findings, const struct desired *desired)
+static void validation_add(struct validation *validation, const struct desired *desired)
 {
-	problems_extend(&findings->problems, &desired->problems);
+	problems_extend(&validation->problems, &desired->problems);
 	list_each (entry, &desired->releases) {
 		const struct release *release = entry->value;
 
-		json_array_append_new(findings->stacks, stack_to_json(release->spec));
-		if (!findings->quiet)
+		json_array_append_new(validation->stacks, stack_to_json(release->spec));
+		if (!validation->quiet)
 			print_valid(release);
 	}
 }
@@ -88,7 +88,7 @@ static bool is_workflow(const char *path)
 
 /* Other tools keep files in workflows/ too, so one that was not `named` must look like ours. */
 static int check_workflow(const char *path, const char *shown, bool named,
-			  struct findings *findings, struct error *err)
+			  struct validation *validation, struct error *err)
 {
 	scoped(buffer) text = { 0 };
 
@@ -97,18 +97,18 @@ static int check_workflow(const char *path, const char *shown, bool named,
 	if (!named && !strstr(buffer_text(&text), "personas"))
 		return 0;
 
-	struct report report = { shown, &findings->problems, .warnings = &findings->warnings };
+	struct report report = { shown, &validation->problems, .warnings = &validation->warnings };
 	owned(workflow) workflow = workflow_parse(buffer_text(&text), text.size, &report);
 	owned(char) file = text_one_line(shown);
 
-	findings->workflows++;
-	if (workflow && !findings->quiet)
+	validation->workflows++;
+	if (workflow && !validation->quiet)
 		printf("workflow is valid: %zu persona%s (%s)\n", workflow->personas.count,
 		       plural(workflow->personas.count), file);
 	return 0;
 }
 
-static int check_workflows(struct findings *findings, struct error *err)
+static int check_workflows(struct validation *validation, struct error *err)
 {
 	owned(char) top = checkout_find_top(".");
 	owned(char) directory = text_format("%s/" WORKFLOW_DIRECTORY, top);
@@ -120,13 +120,14 @@ static int check_workflows(struct findings *findings, struct error *err)
 		owned(char) path = text_format("%s/%s", directory, *name);
 		owned(char) shown = text_format(WORKFLOW_DIRECTORY "/%s", *name);
 
-		if (is_workflow(path) && check_workflow(path, shown, false, findings, err) < 0)
+		if (is_workflow(path) && check_workflow(path, shown, false, validation, err) < 0)
 			return -1;
 	}
 	return 0;
 }
 
-static int check_files(const struct invocation *cli, struct findings *findings, struct error *err)
+static int check_files(const struct invocation *cli, struct validation *validation,
+		       struct error *err)
 {
 	scoped(checkouts) checkouts = { 0 };
 
@@ -135,18 +136,18 @@ static int check_files(const struct invocation *cli, struct findings *findings, 
 	if (cli->operands.count == 0 && add_default(&checkouts, err) < 0)
 		return -1;
 	list_each (path, &cli->operands)
-		if ((is_workflow(*path) ? check_workflow(*path, *path, true, findings, err) :
+		if ((is_workflow(*path) ? check_workflow(*path, *path, true, validation, err) :
 					  checkouts_add(&checkouts, *path, err)) < 0)
 			return -1;
 	list_each (checkout, &checkouts) {
 		owned(desired) desired = NULL;
 
-		if (checkout_read(checkout, checkouts.count > 1, &desired, &findings->warnings,
+		if (checkout_read(checkout, checkouts.count > 1, &desired, &validation->warnings,
 				  err) < 0)
 			return -1;
-		findings_add(findings, desired);
+		validation_add(validation, desired);
 	}
-	return cli->operands.count == 0 ? check_workflows(findings, err) : 0;
+	return cli->operands.count == 0 ? check_workflows(validation, err) : 0;
 }
 
 /* The path is normalised: "./deploy/" is "deploy". */
@@ -159,7 +160,8 @@ static char *specs_directory(const char *given)
 	return parts.count > 0 ? strings_join(&parts, "/") : text_copy(".");
 }
 
-static int check_commit(const struct invocation *cli, struct findings *findings, struct error *err)
+static int check_commit(const struct invocation *cli, struct validation *validation,
+			struct error *err)
 {
 	const char *revision = cli_option(cli, "rev");
 	owned(char) directory = specs_directory(cli_option(cli, "path"));
@@ -182,29 +184,29 @@ static int check_commit(const struct invocation *cli, struct findings *findings,
 	    source_read_files(repo.objects, &query, &files, err) < 0)
 		return -1;
 	list_each (file, &files.by_path)
-		warnings_find(file->value, desired, &findings->warnings);
-	findings_add(findings, desired);
+		warnings_find(file->value, desired, &validation->warnings);
+	validation_add(validation, desired);
 	return 0;
 }
 
 static int run(const struct invocation *cli, struct error *err)
 {
-	scoped(findings) findings = { .stacks = json_array(), .quiet = cli->json };
+	scoped(validation) validation = { .stacks = json_array(), .quiet = cli->json };
 	bool in_git = cli_option(cli, "staged") || cli_option(cli, "rev");
 
-	if ((in_git ? check_commit : check_files)(cli, &findings, err) < 0)
+	if ((in_git ? check_commit : check_files)(cli, &validation, err) < 0)
 		return -1;
-	problems_sort(&findings.warnings);
+	problems_sort(&validation.warnings);
 	if (cli->json) {
-		owned(json) report = json_pack("{sO so so}", "stacks", findings.stacks, "errors",
-					       problems_to_json(&findings.problems), "warnings",
-					       problems_to_json(&findings.warnings));
+		owned(json) report = json_pack("{sO so so}", "stacks", validation.stacks, "errors",
+					       problems_to_json(&validation.problems), "warnings",
+					       problems_to_json(&validation.warnings));
 
 		cli_print_json(report);
 	} else {
-		print_verdict(&findings);
+		print_verdict(&validation);
 	}
-	return findings.problems.count > 0 ? EXIT_FAILURE : 0;
+	return validation.problems.count > 0 ? EXIT_FAILURE : 0;
 }
 
 CLI_COMMAND(validate) = {

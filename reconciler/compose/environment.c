@@ -7,33 +7,33 @@
 #include "spec/yaml/limits.h"
 
 /* `environment` in either of its forms. */
-struct settings {
-	struct setting {
+struct env_entries {
+	struct env_entry {
 		char *name;
 		struct yaml_node *value; /* "$NAME" where it is passed through */
 	} * items;
 	size_t count;
 };
 
-static void settings_release(struct settings *settings)
+static void env_entries_release(struct env_entries *entries)
 {
-	list_each (setting, settings) {
-		free(setting->name);
-		yaml_node_free(setting->value);
+	list_each (entry, entries) {
+		free(entry->name);
+		yaml_node_free(entry->value);
 	}
-	free(settings->items);
+	free(entries->items);
 }
 
 /* Takes the name. */
-static void add_setting(struct settings *settings, char *name, const char *text, struct position at)
+static void add_entry(struct env_entries *entries, char *name, const char *text, struct position at)
 {
 	struct yaml_node *value = yaml_node_new(YAML_NODE_SCALAR, at);
 
 	value->text = text ? text_copy(text) : text_format("${%s}", name);
-	*list_add(settings) = (struct setting){ name, value };
+	*list_add(entries) = (struct env_entry){ name, value };
 }
 
-static void read_settings(const struct yaml_node *environment, struct settings *settings)
+static void read_entries(const struct yaml_node *environment, struct env_entries *entries)
 {
 	scoped(strings) names = { 0 };
 
@@ -44,35 +44,35 @@ static void read_settings(const struct yaml_node *environment, struct settings *
 		const struct yaml_node *value = yaml_node_get(environment, *name);
 
 		if (value)
-			*list_add(settings) = (struct setting){ text_copy(*name),
-								yaml_node_ref(value) };
+			*list_add(entries) = (struct env_entry){ text_copy(*name),
+								 yaml_node_ref(value) };
 		else
-			add_setting(settings, text_copy(*name), NULL,
-				    yaml_node_key_position(environment, *name));
+			add_entry(entries, text_copy(*name), NULL,
+				  yaml_node_key_position(environment, *name));
 	}
 	list_each (item, &environment->list) {
 		const char *text = (*item)->text;
 		size_t length = text ? strcspn(text, "=") : 0;
 
 		if (text)
-			add_setting(settings, text_slice(text, length),
-				    text[length] ? text + length + 1 : NULL, (*item)->at);
+			add_entry(entries, text_slice(text, length),
+				  text[length] ? text + length + 1 : NULL, (*item)->at);
 		else
-			*list_add(settings) = (struct setting){ text_copy("-"),
-								yaml_node_ref(*item) };
+			*list_add(entries) = (struct env_entry){ text_copy("-"),
+								 yaml_node_ref(*item) };
 	}
 }
 
 void survey_environment(const struct compose_service *service)
 {
-	scoped(settings) settings = { 0 };
+	scoped(env_entries) entries = { 0 };
 
-	read_settings(yaml_node_get(service->node, "environment"), &settings);
-	list_each (setting, &settings) {
-		if (setting->value->text && is_just_variable(setting->value->text, setting->name))
-			pairs_set(&service->import->secret_origins, setting->name, setting->name);
+	read_entries(yaml_node_get(service->node, "environment"), &entries);
+	list_each (entry, &entries) {
+		if (entry->value->text && is_just_variable(entry->value->text, entry->name))
+			pairs_set(&service->import->secret_origins, entry->name, entry->name);
 		else
-			pairs_set(&service->import->variables, setting->name, "");
+			pairs_set(&service->import->variables, entry->name, "");
 	}
 }
 
@@ -103,41 +103,41 @@ static void import_secrets(const struct compose_service *service, struct pairs *
 	}
 }
 
-static void import_setting(const struct compose_service *service, const struct setting *setting,
-			   const struct pairs *moved, json_t *env)
+static void import_entry(const struct compose_service *service, const struct env_entry *entry,
+			 const struct pairs *moved, json_t *env)
 {
-	owned(char) value = substitute(service, setting->name, setting->value, DIALECT_ENV);
+	owned(char) value = substitute(service, entry->name, entry->value, DIALECT_ENV);
 
 	/*
 	 * A variable that only passes a secret through needs no entry, since secrets are in the
 	 * environment already.
 	 */
-	if (!value || pairs_get(&service->import->secrets, setting->name))
+	if (!value || pairs_get(&service->import->secrets, entry->name))
 		return;
 
 	const char *path = pairs_get(moved, value);
-	owned(json) one = json_pack("{so}", setting->name, json_text(path ? path : value));
+	owned(json) one = json_pack("{so}", entry->name, json_text(path ? path : value));
 
 	if (json_object_size(env) == LIMIT_KEYS)
-		add_note(service, setting->value->at, "'%.60s' is left out: it is one too many",
-			 setting->name);
-	else if (is_valid_value(service, "env", one, setting->value->at))
+		add_note(service, entry->value->at, "'%.60s' is left out: it is one too many",
+			 entry->name);
+	else if (is_valid_value(service, "env", one, entry->value->at))
 		json_object_update(env, one);
 }
 
 void import_environment(struct compose_service *service)
 {
 	const struct yaml_node *environment = yaml_node_get(service->node, "environment");
-	scoped(settings) settings = { 0 };
+	scoped(env_entries) entries = { 0 };
 	scoped(pairs) moved = { 0 };
 	owned(json) env = json_object();
 
 	if (environment && environment->kind == YAML_NODE_SCALAR)
 		get_of_kind(service, service->node, "environment", YAML_NODE_MAPPING);
 	import_secrets(service, &moved);
-	read_settings(environment, &settings);
-	list_each (setting, &settings)
-		import_setting(service, setting, &moved, env);
+	read_entries(environment, &entries);
+	list_each (entry, &entries)
+		import_entry(service, entry, &moved, env);
 	if (json_object_size(env) > 0)
 		json_object_set(service->json, "env", env);
 }

@@ -6,7 +6,7 @@
 #define NO_PRIVILEGE "the sandbox is the same for every service"
 #define RESOLVE_FIRST "import what 'docker compose config' prints"
 
-static const char *const carried[] = {
+static const char *const imported_keys[] = {
 	"command",  "cpus",	   "depends_on", "deploy",    "entrypoint",  "environment",
 	"expose",   "healthcheck", "image",	 "mem_limit", "pids_limit",  "ports",
 	"profiles", "scale",	   "secrets",	 "volumes",   "working_dir",
@@ -43,7 +43,7 @@ static char *describe_loss(const char *key)
 		if (text_equal(key, reasons[i].key))
 			return text_format("'%s' is left out: %s", key, reasons[i].text);
 
-	const char *meant = text_closest(key, carried, ARRAY_SIZE(carried));
+	const char *meant = text_closest(key, imported_keys, ARRAY_SIZE(imported_keys));
 
 	if (meant && !text_equal(meant, key))
 		return text_format("'%.60s' is left out; did you mean '%s'?", key, meant);
@@ -77,7 +77,7 @@ void note_service_leftovers(const struct compose_service *service)
 		const struct yaml_node *value = yaml_node_get(service->node, entry->key);
 
 		if (!value || text_after(entry->key, "x-") ||
-		    text_index(entry->key, carried, ARRAY_SIZE(carried)) >= 0 ||
+		    text_index(entry->key, imported_keys, ARRAY_SIZE(imported_keys)) >= 0 ||
 		    is_default_behaviour(service, entry->key, value))
 			continue;
 

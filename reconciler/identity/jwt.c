@@ -90,13 +90,14 @@ static bool names_audience(const json_t *claim, const char *audience)
 }
 
 /* libjwt looks at none of these. A time may have a fraction. */
-static int check_claims(const json_t *claims, const struct jwt_demands *demands, struct error *err)
+static int check_claims(const json_t *claims, const struct jwt_requirements *required,
+			struct error *err)
 {
 	const json_t *expiry = json_object_get(claims, "exp");
 	const json_t *start = json_object_get(claims, "nbf");
 	const json_t *issuer = json_object_get(claims, "iss");
 	const json_t *audience = json_object_get(claims, "aud");
-	double now = (double)demands->now;
+	double now = (double)required->now;
 
 	if (!json_is_number(expiry))
 		return refuse(err, "needs 'exp', as a number");
@@ -104,23 +105,23 @@ static int check_claims(const json_t *claims, const struct jwt_demands *demands,
 		return refuse(err, "has expired");
 	if (start && (!json_is_number(start) || json_number_value(start) >= now + 1))
 		return refuse(err, "is not valid yet, by its 'nbf'");
-	if (issuer && !is_text(issuer, demands->issuer))
+	if (issuer && !is_text(issuer, required->issuer))
 		return error_set(err, FAULT_DENIED, "the token's 'iss' is not '%s'",
-				 demands->issuer);
-	if (audience && !names_audience(audience, demands->audience))
+				 required->issuer);
+	if (audience && !names_audience(audience, required->audience))
 		return error_set(err, FAULT_DENIED, "the token's 'aud' does not name '%s'",
-				 demands->audience);
+				 required->audience);
 	return 0;
 }
 
-int jwt_accept(const char *token, const struct jwt_demands *demands, json_t **claims,
+int jwt_accept(const char *token, const struct jwt_requirements *required, json_t **claims,
 	       struct error *err)
 {
 	owned(json) found = NULL;
 
-	if (check_key(demands->key, err) < 0 ||
-	    read_signed_claims(token, demands->key, &found, err) < 0 ||
-	    check_claims(found, demands, err) < 0)
+	if (check_key(required->key, err) < 0 ||
+	    read_signed_claims(token, required->key, &found, err) < 0 ||
+	    check_claims(found, required, err) < 0)
 		return -1;
 	*claims = take(found);
 	return 0;

@@ -173,17 +173,17 @@ int keyring_by_id(const struct keyring *keyring, const char *id, const struct ap
 int keyring_by_token(const struct keyring *keyring, const char *token, const struct api_key **key,
 		     struct error *err)
 {
-	const struct jwt_demands demands = { .key = keyring->signing_secret,
-					     .issuer = ISSUER,
-					     .audience = ISSUER,
-					     .now = clock_now() };
+	const struct jwt_requirements required = { .key = keyring->signing_secret,
+						   .issuer = ISSUER,
+						   .audience = ISSUER,
+						   .now = clock_now() };
 	owned(json) claims = NULL;
 
 	if (text_after(token, API_KEY_PREFIX)) {
 		error_set(err, FAULT_DENIED, "this is an API key, not a token");
 		return error_hint(err, "trade it for one with POST /v1/install");
 	}
-	if (jwt_accept(token, &demands, &claims, err) < 0)
+	if (jwt_accept(token, &required, &claims, err) < 0)
 		return -1;
 	return keyring_by_id(keyring, json_get_text(claims, "sub"), key, err);
 }

@@ -1,5 +1,5 @@
 /* paddock-node: the worker that does, as root, one thing on the machine for the reconciler. */
-#include "audit/requests.h"
+#include "audit/handlers.h"
 #include "git/repo.h"
 #include "node/apply/apply.h"
 #include "node/inspect/api_exec.h"
@@ -38,7 +38,7 @@ int main(void)
 		{ "diff", patch_handle },
 		{ "logs", log_page_handle },
 		{ "audit", audit_search_handle },
-		{ "verdict", audit_verdict_handle },
+		{ "verdict", audit_verify_handle },
 		{ "turn", turn_handle },
 		{ "merge-tree", merge_tree_handle },
 		/* Any other kind is the name of an action. */

@@ -97,11 +97,11 @@ int post_token_verify(const struct call *call, struct error *err)
 	    find_root(call->parts, call->parameter, &record, &root, err) < 0)
 		return -1;
 
-	const struct jwt_demands demands = {
+	const struct jwt_requirements required = {
 		.key = root, .issuer = record->name, .audience = record->name, .now = clock_now()
 	};
 
-	if (jwt_accept(token, &demands, &claims, err) < 0)
+	if (jwt_accept(token, &required, &claims, err) < 0)
 		return -1;
 	reply_result(&call->reply, claims);
 	return 0;

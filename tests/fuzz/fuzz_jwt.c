@@ -3,7 +3,7 @@
 
 #include "identity/jwt.h"
 
-static const struct jwt_demands demands = {
+static const struct jwt_requirements required = {
 	.key = "a key for fuzzing, which has signed no seed",
 	.issuer = "paddock",
 	.audience = "shop",
@@ -17,10 +17,10 @@ static void fuzz(const char *bytes, size_t size, const char *text)
 	owned(char) token = NULL;
 	scoped(error) err = { 0 };
 
-	assert(jwt_accept(text, &demands, &accepted, &err) < 0 && err.kind == FAULT_DENIED);
+	assert(jwt_accept(text, &required, &accepted, &err) < 0 && err.kind == FAULT_DENIED);
 	if (json_parse(bytes, size, &claims, &err) < 0 || !json_is_object(claims) ||
-	    jwt_issue(claims, demands.key, &token, &err) < 0 ||
-	    jwt_accept(token, &demands, &accepted, &err) < 0)
+	    jwt_issue(claims, required.key, &token, &err) < 0 ||
+	    jwt_accept(token, &required, &accepted, &err) < 0)
 		return;
 
 	/* As text, since a number with a fraction is written to 15 digits. */
@@ -28,5 +28,5 @@ static void fuzz(const char *bytes, size_t size, const char *text)
 	owned(char) taken = json_canonical(accepted);
 
 	assert(text_equal(given, taken));
-	assert(json_number_value(json_object_get(accepted, "exp")) > (double)demands.now);
+	assert(json_number_value(json_object_get(accepted, "exp")) > (double)required.now);
 }

@@ -7,13 +7,13 @@
 
 static int accept_at(const char *key, int64_t now, struct error *err)
 {
-	const struct jwt_demands demands = { .key = key, .now = now };
+	const struct jwt_requirements required = { .key = key, .now = now };
 	owned(json) claims = json_pack("{si si}", "nbf", 100, "exp", 200);
 	owned(json) accepted = NULL;
 	owned(char) token = NULL;
 
 	assert_int_equal(jwt_issue(claims, KEY, &token, err), 0);
-	if (jwt_accept(token, &demands, &accepted, err) < 0)
+	if (jwt_accept(token, &required, &accepted, err) < 0)
 		return -1;
 	assert_true(json_equal(claims, accepted));
 	return 0;

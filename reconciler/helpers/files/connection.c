@@ -9,13 +9,13 @@
 #include "base/file.h"
 #include "base/log.h"
 
-enum { PATIENCE_MS = 30000, TURN_BYTES = 1 << 20 };
+enum { TIMEOUT_MS = 30000, TURN_BYTES = 1 << 20 };
 
 void connection_init(struct connection *connection, int fd)
 {
 	*connection = (struct connection){
 		.fd = fd,
-		.deadline_ms = clock_monotonic_ms() + PATIENCE_MS,
+		.deadline_ms = clock_monotonic_ms() + TIMEOUT_MS,
 		.response.file = -1,
 	};
 }
@@ -72,7 +72,7 @@ static ssize_t transmit(struct connection *connection)
 	}
 	if (count <= 0)
 		return count;
-	connection->deadline_ms = clock_monotonic_ms() + PATIENCE_MS;
+	connection->deadline_ms = clock_monotonic_ms() + TIMEOUT_MS;
 	if (response->head.size == 0 && connection->sent == response->size) {
 		shutdown(connection->fd, SHUT_WR);
 		connection->stage = CONNECTION_DRAINING;

@@ -5,7 +5,7 @@
 #include "base/text.h"
 #include "node/caps/freezer.h"
 #include "node/sandbox/directory.h"
-#include "node/storage/fault.h"
+#include "node/storage/disk_fault.h"
 #include "node/storage/snapshot.h"
 
 /*

@@ -7,25 +7,25 @@
 #include "base/file.h"
 #include "base/text.h"
 
-struct channel {
+struct stream {
 	int from, to;
 };
 
-static void channel_release(struct channel *channel)
+static void stream_release(struct stream *stream)
 {
-	fd_close(&channel->from);
-	fd_close(&channel->to);
+	fd_close(&stream->from);
+	fd_close(&stream->to);
 }
 
 /* The stack's user owns it, so that the command can also open it as /dev/stdout. */
-static int channel_open(struct channel *channel, uid_t uid)
+static int stream_open(struct stream *stream, uid_t uid)
 {
 	int ends[2];
 
 	if (pipe2(ends, O_CLOEXEC) < 0)
 		return -1;
-	*channel = (struct channel){ ends[0], ends[1] };
-	return fchown(channel->to, uid, uid) < 0 ? -1 : fcntl(channel->from, F_SETFL, O_NONBLOCK);
+	*stream = (struct stream){ ends[0], ends[1] };
+	return fchown(stream->to, uid, uid) < 0 ? -1 : fcntl(stream->from, F_SETFL, O_NONBLOCK);
 }
 
 /* Reads once, so that a command which never stops printing cannot hold up the rest. */
@@ -66,14 +66,14 @@ static int follow(struct host *host, struct task *task, const int from[2], size_
 int capture_run(struct host *host, const struct task_request *request, int input, size_t limit,
 		struct capture *capture, struct error *err)
 {
-	scoped(channel) out = { -1, -1 };
-	scoped(channel) errors = { -1, -1 };
+	scoped(stream) out = { -1, -1 };
+	scoped(stream) errors = { -1, -1 };
 	owned_fd nothing = open("/dev/null", O_RDONLY | O_CLOEXEC);
 	struct task_request piped = *request;
 	owned(task) task = NULL;
 
-	if (nothing < 0 || channel_open(&out, request->record->uid) < 0 ||
-	    channel_open(&errors, request->record->uid) < 0)
+	if (nothing < 0 || stream_open(&out, request->record->uid) < 0 ||
+	    stream_open(&errors, request->record->uid) < 0)
 		return error_errno(err, "cannot make pipes for the command");
 	piped.stdio = (const int[]){ input >= 0 ? input : nothing, out.to, errors.to };
 	piped.label = NULL;

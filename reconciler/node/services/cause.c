@@ -98,7 +98,7 @@ static char *memory_failure(struct host *host, const struct failed_unit *failed,
 
 char *cause_of_failure(struct host *host, const struct failed_unit *failed)
 {
-	scoped(cap_watch) recalled = { 0 };
+	scoped(cap_watch) late_watch = { 0 };
 	owned(char) path = NULL;
 
 	if (sd_bus_path_encode(SYSTEMD_UNIT_PATH, failed->unit, &path) < 0)
@@ -107,9 +107,9 @@ char *cause_of_failure(struct host *host, const struct failed_unit *failed)
 	owned(char) slice = failed->caps ? NULL : read_property(host, path, "Slice");
 
 	if (slice && *slice)
-		cap_watch_start_late(&recalled, host, slice);
+		cap_watch_start_late(&late_watch, host, slice);
 
-	const struct cap_watch *caps = failed->caps ? failed->caps : &recalled;
+	const struct cap_watch *caps = failed->caps ? failed->caps : &late_watch;
 	char *cause = start_failure(host, failed, path);
 
 	if (!cause && caps->count > 0)

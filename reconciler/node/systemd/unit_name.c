@@ -120,7 +120,7 @@ static char *without_dashes(const char *name)
 }
 
 /* What a stack's slice has between "paddock-" and ".slice". */
-static char *place_of(const char *stack, const char *parent)
+static char *slice_stem(const char *stack, const char *parent)
 {
 	owned(char) own = without_dashes(stack);
 
@@ -135,7 +135,7 @@ static char *place_of(const char *stack, const char *parent)
 /* The name has no dash after "paddock", so that the sandbox's drop-in does not apply to it. */
 char *unit_name_of_network(const char *stack, const char *parent)
 {
-	owned(char) place = place_of(stack, parent);
+	owned(char) place = slice_stem(stack, parent);
 
 	return text_format(NETWORK "%s.service", place);
 }
@@ -158,7 +158,7 @@ char *unit_name_to_stack_of_network(const char *unit)
 
 char *unit_name_of_slice(const char *stack, const char *parent)
 {
-	owned(char) place = place_of(stack, parent);
+	owned(char) place = slice_stem(stack, parent);
 
 	return text_format(PREFIX "%s.slice", place);
 }
@@ -166,7 +166,7 @@ char *unit_name_of_slice(const char *stack, const char *parent)
 char *unit_name_of_replica_slice(const char *stack, const char *parent, const char *service,
 				 unsigned replica)
 {
-	owned(char) place = place_of(stack, parent);
+	owned(char) place = slice_stem(stack, parent);
 	owned(char) own = without_dashes(service);
 
 	return text_format(PREFIX "%s-%s:%u.slice", place, own, replica);
@@ -174,14 +174,14 @@ char *unit_name_of_replica_slice(const char *stack, const char *parent, const ch
 
 char *unit_name_of_build_network(const char *stack, const char *parent)
 {
-	owned(char) place = place_of(stack, parent);
+	owned(char) place = slice_stem(stack, parent);
 
 	return text_format(NETWORK "%s" BUILD ".service", place);
 }
 
 char *unit_name_of_build_slice(const char *stack, const char *parent)
 {
-	owned(char) place = place_of(stack, parent);
+	owned(char) place = slice_stem(stack, parent);
 
 	return text_format(PREFIX "%s" BUILD ".slice", place);
 }

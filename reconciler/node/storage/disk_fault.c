@@ -1,4 +1,4 @@
-#include "node/storage/fault.h"
+#include "node/storage/disk_fault.h"
 
 #include <sys/stat.h>
 

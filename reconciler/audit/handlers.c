@@ -1,4 +1,4 @@
-#include "audit/requests.h"
+#include "audit/handlers.h"
 
 #include "audit/history.h"
 #include "audit/search.h"
@@ -31,7 +31,7 @@ int audit_search_handle(const json_t *arguments, json_t **result, struct error *
 	return 0;
 }
 
-int audit_verdict_handle(const json_t *arguments, json_t **result, struct error *err)
+int audit_verify_handle(const json_t *arguments, json_t **result, struct error *err)
 {
 	const char *data_dir = json_get_text(arguments, "data_dir");
 	scoped(history) history = { 0 };

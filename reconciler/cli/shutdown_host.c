@@ -1,4 +1,4 @@
-#include "cli/stop_host.h"
+#include "cli/shutdown_host.h"
 
 #include <poll.h>
 #include <signal.h>

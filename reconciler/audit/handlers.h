@@ -7,4 +7,4 @@
  */
 int audit_search_handle(const json_t *arguments, json_t **result, struct error *err);
 /* Verifies the whole trail. Takes {data_dir}. */
-int audit_verdict_handle(const json_t *arguments, json_t **result, struct error *err);
+int audit_verify_handle(const json_t *arguments, json_t **result, struct error *err);

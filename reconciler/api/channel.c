@@ -83,7 +83,10 @@ static void send_queue(struct channel *channel)
 
 		if (sent < 0 && errno == EAGAIN)
 			break;
-		/* The ends would disagree after a lost message, so the channel ends with it. */
+		/*
+		 * The two ends would disagree after a lost message, so a failed send ends the
+		 * channel.
+		 */
 		if (sent < 0)
 			shutdown(channel->fd, SHUT_RDWR);
 		else

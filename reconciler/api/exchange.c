@@ -6,7 +6,7 @@
 #include "base/text.h"
 #include "identity/hmac.h"
 
-/* How much of a webhook's body the reconciler is shown. */
+/* The reconciler gets only this much of the start of a webhook's body, called its opening. */
 enum { OPENING_MAX = 256 };
 
 enum stage {
@@ -100,8 +100,9 @@ void exchange_free(struct exchange *exchange)
 }
 
 /*
- * A new connection is not closed for the time that the reconciler takes. Later requests are not
- * spared so, or a stranger could keep any number of connections by asking without a pause.
+ * While a connection's first request waits for the reconciler, it cannot be closed to make room.
+ * Later requests get no such protection, or a stranger could keep any number of connections open by
+ * sending one request after another.
  */
 static enum MHD_Result suspend(struct exchange *exchange)
 {

@@ -63,7 +63,7 @@ int cli_need_root(const struct invocation *cli, struct error *err);
 /* The same, and also if PADDOCK_URL says that the caller means another host. */
 int cli_need_this_host(const struct invocation *cli, struct error *err);
 void cli_print_json(const json_t *value);
-/* For the commands that only Paddock runs: all of standard input, and one flushed line. */
+/* For `paddock mcp`: these read all of standard input, and print one line and flush it. */
 int cli_read_json(json_t **out, struct error *err);
 void cli_print_json_line(const json_t *value);
 

@@ -132,7 +132,7 @@ static int call_for_stack(const struct invocation *cli, const char *method, cons
 	owned(char) target = with_query(path, is_get ? body : NULL);
 	owned(char) content = is_get ? NULL : body ? json_canonical(body) : text_copy("{}");
 	scoped(progress) progress = progress_begin(subject_of(path, stack, body));
-	/* The standard error of `exec` is its program's, and that of `mcp` may never be read. */
+	/* `exec` leaves standard error to its program, and nobody may be reading that of `mcp`. */
 	bool shows_progress = !is_get && cli->command->reports;
 
 	if (refresh_token(cli, err) < 0)

@@ -1,4 +1,5 @@
-/* The client of the reconciler's API. With an API key, it gets a token first and renews it in time.
+/*
+ * The client of the reconciler's API. With an API key, it gets a token first and renews it in time.
  */
 #pragma once
 

@@ -69,7 +69,9 @@ int curl_process_start(struct curl_process *curl, const struct curl_request *req
 	pairs_set(&process.env, "SSL_CERT_DIR", NULL);
 	if (process_start(&process, (const int[]){ body, curl->output, curl->stderr_fd },
 			  &curl->pid, err) < 0) {
-		/* It is this machine that lacks something, and not the reconciler. */
+		/*
+		 * FAULT_MISSING would read as the reconciler's answer that there is no such stack.
+		 */
 		err->kind = FAULT_PASSING;
 		return -1;
 	}

@@ -31,7 +31,7 @@ struct curl_process {
 
 int curl_process_start(struct curl_process *curl, const struct curl_request *request,
 		       struct error *err);
-/* Waits for the reply. Any status is a success. */
+/* Waits for the reply. An HTTP error status is not a failure of this function. */
 int curl_process_finish(struct curl_process *curl, long *status, struct buffer *body,
 			struct error *err);
 void curl_process_release(struct curl_process *curl);

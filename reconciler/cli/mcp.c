@@ -189,8 +189,8 @@ static void handle(struct mcp *mcp, const json_t *message)
 }
 
 /*
- * JSON allows \u0000 and half a surrogate pair, which the parser refuses. Without its id, the
- * sender of such a call would wait for ever; so it is sought in a copy without those escapes.
+ * JSON allows \u0000 and half a surrogate pair, which the parser refuses. The sender would wait for
+ * ever for an answer with its id, so the id is read from a copy without those escapes.
  */
 static void refuse_line(const struct buffer *line, const char *why)
 {

@@ -243,7 +243,7 @@ static int run_script(const struct tool_run *tool_run, const char *script, const
 				 err);
 }
 
-/* Stray bytes are shown as escapes, and the middle of a long stream would only fill the context. */
+/* Escapes bytes that are not UTF-8, and leaves out the middle of a long stream. */
 static void add_stream(struct tool_run *tool_run, const json_t *ended, const char *name)
 {
 	scoped(error) ignored = { 0 };

@@ -145,8 +145,7 @@ void progress_show(struct progress *progress, const json_t *status)
 	}
 	if (progress->on_terminal)
 		rewrite_line(progress, &causes);
-	else if (busy || !progress->was_busy) /* The short gap between two actions gets no line of
-						 its own. */
+	else if (busy || !progress->was_busy) /* no line for the short gap between two actions */
 		print_changes(progress, &causes);
 	progress->polls++;
 	progress->was_busy = busy;

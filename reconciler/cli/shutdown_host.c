@@ -75,7 +75,10 @@ static int stop_on_record(const char *data_dir, const char *actor, struct ledger
 
 	uint64_t operation = ledger_begin(ledger, action, NULL);
 
-	/* A stop cannot wait for the disk. The flush after it tries harder, and is reported. */
+	/*
+	 * The stop goes ahead even on a full disk. shutdown_host() flushes again afterwards, with
+	 * the reserved space, and reports a failure.
+	 */
 	ledger_flush(ledger, &ignored);
 
 	int result = stop(data_dir, err);

@@ -3,7 +3,7 @@
 #include "cli/client.h"
 #include "cli/show.h"
 
-/* A push or a comment that failed is shown and fails nothing: it goes out later. */
+/* A failed push or comment does not fail the command, since it is tried again later. */
 static bool all_is_healthy(const json_t *status)
 {
 	const json_t *stacks = json_object_get(status, "stacks");

@@ -22,10 +22,9 @@ struct import {
 	const struct compose_query *query;
 	const struct yaml_node *root;
 	struct problems *notes;
-	struct map services; /* name in the Compose file -> struct migrant */
+	struct map services; /* name in the Compose file -> struct compose_service */
 	struct pairs secrets;
-	struct pairs
-		secret_origins; /* a secret's name -> the name in the Compose file that it is for */
+	struct pairs secret_origins; /* secret -> its name in the Compose file */
 	struct pairs variables; /* the names that some service gives a value, so no secret can */
 	struct pairs defaulted; /* the variables whose default has been noted */
 };

@@ -15,7 +15,7 @@ int cat_file_attach(git_odb *objects, struct cat_file **out, struct error *err);
 
 /* The id by which libgit2 can read the object of an id that git gave. The caller frees it. */
 char *cat_file_short_id(struct cat_file *reader, const char *id);
-/* The way back. The result holds until the next read. */
+/* Turns such an id into the one that git gave. The result is valid until the next read. */
 const char *cat_file_whole_id(const struct cat_file *reader, const char *id);
 
 /* The whole id of the object that a revision names. */

@@ -35,7 +35,7 @@ static int load_below(struct repo *repo, const git_tree_entry *entry, git_tree *
 	return tree_load(repo, git_tree_entry_id(entry), out, err);
 }
 
-/* Looks for what the tree has and the other, which may be NULL, has not. */
+/* Looks for entries of `tree` that `other`, which may be NULL, lacks or has in another version. */
 static int compare(struct comparison *comparison, const git_tree *tree, const git_tree *other,
 		   const char *directory, struct error *err)
 {

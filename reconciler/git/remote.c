@@ -13,7 +13,7 @@
 	"!f() { test \"$1\" != get || printf 'username=%s\\npassword=%s\\n' " \
 	"\"$PADDOCK_GIT_USER\" \"$PADDOCK_GIT_PASSWORD\"; }; f"
 
-/* What would point git at the caller's repository, or make it ask or chatter. */
+/* These variables would point git at the caller's repository, or make it prompt or trace. */
 static const char *const cleared_variables[] = {
 	"GIT_ALTERNATE_OBJECT_DIRECTORIES",
 	"GIT_COMMON_DIR",
@@ -265,7 +265,10 @@ int remote_parse_head(const char *output, char **branch, struct error *err)
 	return error_hint(err, "push a first commit, or name the 'branch' in the host's file");
 }
 
-/* Only the branches' mirrors, and the commits in use. As patterns, since each may be absent. */
+/*
+ * Limits the commits that git tells the remote it has to the branches' mirrors and the commits in
+ * use. They are given as patterns, since each may be absent.
+ */
 static void add_tips(const char *branch, const struct strings *optional, struct process *command)
 {
 	strings_add(&command->argv, "--negotiation-tip=refs/paddock/*");

@@ -105,7 +105,7 @@ static void on_reconnect(void *context)
 	node->connecting = worker_start(loop_events(node->loop), WORKER_NODE, &request);
 }
 
-/* The loop does not run yet, so there is nobody to keep waiting. */
+/* This may block, since the loop does not run yet. */
 static int connect_at_start(struct node *node, struct error *err)
 {
 	owned(json) arguments = connect_arguments(node->data_dir, node->config);

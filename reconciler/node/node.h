@@ -54,7 +54,7 @@ char *node_storage_fault(const struct node *node, const struct record *record);
 bool node_lacks_sandbox(const struct node *node, const struct record *record);
 /* The builds and the images of the record's release are all there. */
 bool node_has_artifacts(const struct node *node, const struct record *record);
-/* A build that `waiter` needs is not there yet, and `maker` would make one that serves it. */
+/* True if `waiter` lacks a build that `maker` will make, and may use that result. */
 bool node_builds_are_coming(const struct node *node, const struct release *waiter,
 			    const struct release *maker);
 /* Fails while the stack still holds a host secret that its record no longer grants. */

@@ -1,4 +1,5 @@
-/* A call is one HTTP request, as the handler of its route sees it. These functions read its body.
+/*
+ * A call is one HTTP request, as the handler of its route sees it. These functions read its body.
  */
 #pragma once
 

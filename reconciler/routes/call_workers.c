@@ -141,7 +141,10 @@ void call_workers_free(struct call_workers *workers)
 	list_each (item, &left) {
 		struct call_worker *worker = *item;
 
-		/* A service manager would kill the worker before it has ended its command. */
+		/*
+		 * Wait until the worker has ended its command. Once the reconciler exits, systemd
+		 * kills whatever is left of it.
+		 */
 		worker_linger(worker->process, deadline_ms);
 		worker_free(worker->process);
 		worker->interruption = "the reconciler was stopped";

@@ -159,7 +159,7 @@ json_t *caller_view(const struct route_parts *parts, const struct caller *caller
 	if (operations)
 		json_object_set_new(view, "operations",
 				    visible_items(parts, caller, operations, "stack"));
-	/* Those are the stacks of one request, which the caller had to own. */
+	/* `erased` needs no filter: it names the stacks of one request, which the caller owned. */
 	if (json_object_get(result, "erased"))
 		json_object_set(view, "erased", json_object_get(result, "erased"));
 	return view;

@@ -22,7 +22,10 @@ int post_sync(const struct call *call, struct error *err)
 		return -1;
 	if (!call->caller->admin) {
 		sync.fetch = false;
-		/* Retrying a stack that waits would retry the relatives that it waits for. */
+		/*
+		 * A retry of a waiting stack also retries those that it waits for, which the caller
+		 * may not own.
+		 */
 		sync.retry = sync.retry && !scheduler_deferred(parts->scheduler, sync.stack);
 	}
 	status_await_sync(&parts->status, parts->waiters, &sync, call->reply);

@@ -6,7 +6,7 @@
 #include "routes/handlers.h"
 #include "status/awaited.h"
 
-/* A POST that is not answered yet. It copies the body, which ends with the handler. */
+/* A POST that is not answered yet. It copies the body, which is freed when the handler returns. */
 struct pending_post {
 	const struct route_parts *parts;
 	json_t *body;
@@ -45,7 +45,7 @@ static void on_submitted(const struct strings *stacks, struct error *failure, vo
 			post->waits ? WAIT_STARTED : WAIT_RECORDED, post->reply);
 }
 
-/* Takes the post, and sees to its reply. */
+/* Takes ownership of the post, which is answered now or later. */
 static void submit(struct pending_post *post, const char *revision)
 {
 	const json_t *body = post->body;

@@ -8,8 +8,7 @@ struct route {
 	const char *path; /* "*" stands for one segment */
 	enum access access;
 	route_handler *handle;
-	const char
-		*members; /* the keys that its body or query may have, space-separated; or NULL */
+	const char *members; /* the keys allowed in its body or query, space-separated; or NULL */
 	enum action_kind action; /* what post_action() submits for the stack in the path */
 	bool verbatim;		 /* its result is not a status, even if it has a key "stacks" */
 	bool needs_main;	 /* just after a start, it waits for the first fetch */

@@ -1,4 +1,5 @@
-/* The TCP socket that `listen` asks for, and its certificate. The reconciler never accepts on it.
+/*
+ * The TCP socket that `listen` asks for, and its certificate. The reconciler never accepts on it.
  */
 #pragma once
 

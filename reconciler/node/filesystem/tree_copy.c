@@ -79,8 +79,8 @@ static int gather_entry(void *context, const struct walk_entry *entry)
 	    inode_copies_update(&copy->inodes, entry, copy->quiet) == 0)
 		return 0;
 	/*
-	 * The file has a lease. Its holder has now been told to give that up, and has time until
-	 * the capture.
+	 * A process holds a lease on the file (see fcntl(2)). The kernel has now told it to give
+	 * that up, and it has time until the capture.
 	 */
 	return errno == EWOULDBLOCK ? 0 : -1;
 }

@@ -109,7 +109,10 @@ static int compare(struct patcher *patcher, const struct service *service, struc
 	strings_add(&patcher->done, copy);
 
 	owned_fd pack = open_pack(patcher, directory, &listing_size, err);
-	/* The real service may have a workdir that is gone, or an image without git. */
+	/*
+	 * A made-up service runs git, since the real one may have a workdir that is gone, or an
+	 * image without git.
+	 */
 	const struct service reader = { .name = "diff", .source = directory };
 	const struct task_request request = { patcher->record, &reader, .argv = &argv,
 					      .source = copy, .timeout_s = TIMEOUT_S };

@@ -27,7 +27,7 @@ int github_require(const struct order *order, struct error *err)
 
 	if (token || !lease_is_wanted(order->record, clock_now()))
 		return 0;
-	/* The fault is passing, because no commit would announce that it has been mended. */
+	/* Both are FAULT_PASSING, and so are retried, since the fix needs no new commit. */
 	if (!order->forge_mints_tokens)
 		return error_set(
 			err, FAULT_PASSING,

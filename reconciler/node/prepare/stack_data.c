@@ -136,7 +136,7 @@ int stack_data_fit_disk(struct work *work, struct error *err)
 		return -1;
 	if (!differs)
 		return 0;
-	/* What may fail without harm, or frees room for the copy, comes before anything stops. */
+	/* These steps come before the stop, since they may fail, or free room for the copy. */
 	if (slices_prepare(work->host, record, &work->order->host_capacity, err) < 0 ||
 	    stack_data_sweep(work, err) < 0 || disk_check_room(home, cap, err) < 0)
 		return -1;
@@ -175,7 +175,10 @@ int stack_data_retire(struct work *work, struct error *err)
 	owned(char) home = layout_stack_path(data_dir, incarnation, NULL);
 	scoped(error) ignored = { 0 };
 
-	/* The record is about to forget what was ready. A full disk must not prevent a removal. */
+	/*
+	 * The inventory is written now, while the record still tells which release was ready. A
+	 * failure is ignored, since a full disk must not prevent a removal.
+	 */
 	expected_adopt(data_dir, work->record, &ignored);
 	if (image_overlay_prune(data_dir, work->record, NULL, err) < 0 ||
 	    disk_close(home, err) < 0 || workspace_remove(data_dir, incarnation, err) < 0)

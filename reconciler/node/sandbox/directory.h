@@ -14,6 +14,8 @@ char *sandbox_path(const char *stack, const char *name);
 bool sandbox_is_prepared(const struct host *host, const struct record *record);
 /* True if the sandbox of that name was left by an earlier incarnation. Enter the host first. */
 bool sandbox_is_foreign(const struct record *record);
-/* Adds the name of each stack that has a sandbox, which is the first thing made and the last
- * removed. */
+/*
+ * Adds the name of each stack that has a sandbox, which is the first thing made and the last
+ * removed.
+ */
 int sandbox_list(const struct host *host, struct strings *names, struct error *err);

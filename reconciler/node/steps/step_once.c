@@ -206,7 +206,7 @@ static int clear_service(struct work *work, const struct service *service,
 	unit_names_of_service(work->record->name, service, &names);
 	list_each (name, &names) {
 		const struct unit *unit = units_find(units, *name);
-		/* A job is left to end, and its unit to tell how. */
+		/* A job is not stopped, and its unit is kept, since that holds its result. */
 		bool down = unit->state != UNIT_STARTING;
 
 		if (service->type != SERVICE_JOB && step_clear(work, unit, &down, err) < 0)

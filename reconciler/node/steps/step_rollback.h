@@ -1,4 +1,5 @@
-/* The steps of a job in a rollback. The earlier release has run its jobs, so they do not run again.
+/*
+ * The steps of a job in a rollback. The earlier release has run its jobs, so they do not run again.
  */
 #pragma once
 

@@ -9,7 +9,7 @@ int step_run_now(struct work *work, struct step *step, const struct units *units
 	bool clear = false;
 
 	if (!step->started) {
-		/* A run that is under way serves a start, but not a restart. */
+		/* A start joins a run that is under way. A restart replaces it. */
 		step->started = !step->again && unit->state == UNIT_STARTING &&
 				workload_is_current(workload, unit);
 		if (!step->started && step_clear(work, unit, &clear, err) < 0)
@@ -18,7 +18,7 @@ int step_run_now(struct work *work, struct step *step, const struct units *units
 	}
 	if (unit->state == UNIT_STARTING || unit->state == UNIT_STOPPING)
 		return 0;
-	/* A cron service's run does not remain: it is down again when it has gone well. */
+	/* After a success, a cron service's unit is down, and a job's stays loaded. */
 	if (unit->state != (workload->timer ? UNIT_DOWN : UNIT_EXITED))
 		return step_blame(work, step, "", err);
 	step->done = true;

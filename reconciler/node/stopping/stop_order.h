@@ -18,7 +18,8 @@ int stop_order_write(const struct host *host, const char *stack, const struct st
 /* Adds the dependencies that were last written, if any were. */
 int stop_order_read(const struct host *host, const char *stack, struct dependencies *dependencies,
 		    struct error *err);
-/* Writes an order for each running stack that an earlier Paddock left without. Never asks systemd.
+/*
+ * Writes an order for each running stack that an earlier Paddock left without. Never asks systemd.
  */
 int stop_order_adopt(const struct host *host, const struct map *records, struct error *err);
 /* Starts paddock_stop.service, which stops the stacks in order when the machine shuts down. */

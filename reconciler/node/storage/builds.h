@@ -32,7 +32,7 @@ char *builds_tree_path(const char *data_dir, const struct record *record,
 /* True if the incarnation has the result of the service's build, or needs none. */
 bool builds_have(const char *data_dir, const struct record *record, const struct service *service);
 bool builds_have_all(const char *data_dir, const struct record *record);
-/* A build that `waiter` needs has no entry yet, and `maker` would make one that serves it. */
+/* True if `waiter` lacks an entry that `maker` will make, and may use that entry. */
 bool builds_are_coming(const char *data_dir, const struct release *waiter,
 		       const struct release *maker);
 

@@ -70,7 +70,7 @@ static int ask_for_list(struct host *host, bool by_pattern, char **names_or_glob
 
 /*
  * Adds the names that are loaded, because ListUnitsByNames would load the others. A unit that was
- * up before is seldom gone, so the question is saved for it.
+ * up before is seldom gone, so systemd is not asked about it.
  */
 static int keep_loaded(struct host *host, char **names, const struct units *before,
 		       struct strings *loaded, struct error *err)

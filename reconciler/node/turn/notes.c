@@ -18,7 +18,10 @@ static char *note_path(const char *data_dir, const struct run *run, size_t turn)
 	return text_format("%s/%zu.note", directory, turn);
 }
 
-/* The limit on its size may have cut a character, for which all of it would be shown escaped. */
+/*
+ * Drops a last character that the limit on the size has cut, since invalid UTF-8 would cause the
+ * whole note to be shown escaped.
+ */
 static char *without_broken_end(const char *text)
 {
 	size_t end = 0;

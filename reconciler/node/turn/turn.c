@@ -55,8 +55,7 @@ struct turn_work {
 	char *mirror;
 	struct repo *repo;
 	struct host *host;
-	struct service
-		service; /* what the tasks run as: a store, which has no /src to tamper with */
+	struct service service; /* for its tasks; a store, which has no /src to tamper with */
 };
 
 static void turn_work_release(struct turn_work *work)
@@ -191,7 +190,10 @@ static int read_verdict(const char *text, enum turn_verdict *verdict, struct err
 	return error_set(err, FAULT_INPUT, "its verdict is not approve, reject or continue");
 }
 
-/* A request without its source is withdrawn, which would end the run. */
+/*
+ * Refuses a head that lacks a source of the stack. The stack's request would be withdrawn for that,
+ * which would end the run.
+ */
 static int check_sources(const struct turn_work *work, const char *head, struct error *err)
 {
 	const struct release *release = work->order->record->release;

@@ -322,7 +322,10 @@ static const char *const plain_keys[] = {
 	"services.timeout",
 	"services.entrypoint",
 	"services.mounts",
-	/* Each slice needs room of its own, and each image a pin; see plan/restriction.h. */
+	/*
+	 * The planner bounds these: it counts each slice against `max`, and withdraws an image's
+	 * pin. See plan/restriction.h.
+	 */
 	"slices",
 	"services.image",
 	/* Only the main branch can give these a value that matters; see bounds_cut_unique(). */

@@ -6,7 +6,7 @@
 #include "spec/stack/document.h"
 #include "spec/stack/service.h"
 
-/* Keys of the stack that a process learns at its start. */
+/* A process reads these keys of the stack only at its start, so a change restarts it. */
 static const char *const start_keys[] = { "secrets", "egress", "slices", "control" };
 
 /* The JSON form of a service, with what it takes from its stack written in. */
@@ -19,7 +19,7 @@ static json_t *effective_service(const struct stack *stack, const struct service
 	service_environment(stack, service, &env);
 	effective.env = env;
 	effective.source = (char *)service_source(stack, service);
-	/* What a build is allowed is no reason to replace a /src that it has made. */
+	/* A change of the build's `egress` or `timeout` keeps the /src that it has made. */
 	if (build)
 		effective.build = (struct build){ .command = build->command, .env = build->env };
 

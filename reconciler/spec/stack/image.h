@@ -4,9 +4,8 @@
 #include "spec/fields/field.h"
 #include "spec/stack/definition.h"
 
-extern const struct type type_image; /* char *: a reference, as written */
-extern const struct type
-	type_mounts; /* struct pairs: path in the image -> "state/..." or "src/..." */
+extern const struct type type_image;  /* char *: a reference, as written */
+extern const struct type type_mounts; /* struct pairs: image path -> "state/..." or "src/..." */
 
 /* struct strings: each a registry, a path in one, or "*" */
 extern const struct type type_registries;

@@ -16,7 +16,7 @@
 static struct yaml_node *overlay(const struct type *type, const struct yaml_node *base,
 				 const struct yaml_node *layer);
 
-/* Of a mapping with fixed keys, one that is not among them. */
+/* True if the type is a mapping with fixed keys, and this key is not among them. */
 static bool is_unknown(const struct type *type, const char *key)
 {
 	return type->fields && !type_of_member(type, key);
@@ -228,7 +228,7 @@ char *inherit_own_digest(const struct yaml_node *document, const struct stack *c
 	owned(json) resolved = stack_to_json(child);
 	owned(json) own = own_part(&type_stack, document, resolved);
 
-	/* Writing out what holds anyway is no change. */
+	/* These two have the same value if left out, so writing them must not change the digest. */
 	json_object_del(own, "name");
 	json_object_del(own, "version");
 

@@ -145,7 +145,7 @@ static void check_port_users(const struct field_context *context, const struct y
 			  "%s cannot have replicas", context->name);
 		report_hint(report, "only a worker without a 'port' can");
 	}
-	/* A type that is published by default has been told that it needs a port. */
+	/* For a type that is published by default, the missing port is reported already. */
 	if (has_port || context->partial || type_rules[service->type].published)
 		return;
 	if (service->publish.on)

@@ -52,5 +52,5 @@ struct position yaml_node_key_position(const struct yaml_node *mapping, const ch
 
 /* The same tree as a YAML reader would give, with everything at one position. */
 struct yaml_node *yaml_node_from_json(const json_t *json, struct position at);
-/* The way back. Each scalar is a string, except for a key's null. */
+/* Converts a tree to JSON. Each scalar becomes a string, except for a key's null. */
 json_t *yaml_node_to_json(const struct yaml_node *node);

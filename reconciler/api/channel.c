@@ -83,10 +83,7 @@ static void send_queue(struct channel *channel)
 
 		if (sent < 0 && errno == EAGAIN)
 			break;
-		/*
-		 * The two ends would disagree after a lost message, so a failed send ends the
-		 * channel.
-		 */
+		/* A failed send ends the channel, since the two ends would now disagree. */
 		if (sent < 0)
 			shutdown(channel->fd, SHUT_RDWR);
 		else

@@ -60,8 +60,8 @@ enum api_message_kind {
 
 struct api_message {
 	enum api_message_kind kind;
-	uint64_t id;	/* of a connection (the reconciler's number) or a call (paddock-api's) */
-	json_t *fields; /* an object, or NULL */
+	uint64_t id;	       /* the number of a connection or of a call */
+	json_t *fields;	       /* an object, or NULL */
 	struct buffer payload; /* bytes that the channel does not parse */
 	int fd;		       /* 0 is none */
 };

@@ -16,7 +16,7 @@
 #include "base/memory.h"
 
 enum fault {
-	FAULT_PASSING, /* temporary: the machine or the network failed, so a retry may work */
+	FAULT_PASSING, /* transient: the machine or the network failed, so a retry may work */
 	FAULT_INPUT,   /* the same input will fail the same way */
 	FAULT_MISSING, /* what was asked for does not exist */
 	FAULT_DENIED,  /* the caller may not do this */

@@ -13,53 +13,53 @@
 enum { KEY_FILE_MAX = 1 << 20, ID_LENGTH_MIN = 7 };
 
 /* The audit branches to verify, and the repository that holds them. */
-struct trail_source {
+struct trail_set {
 	struct user_repo repo; /* a clone, or only the objects of this host's trail */
 	struct pairs branches; /* name -> tip */
 	char *data_dir;	       /* NULL in a clone */
 	char *signers;	       /* or NULL */
 };
 
-static void trail_source_release(struct trail_source *source)
+static void trail_set_release(struct trail_set *set)
 {
-	user_repo_release(&source->repo);
-	pairs_release(&source->branches);
-	free(source->data_dir);
-	free(source->signers);
+	user_repo_release(&set->repo);
+	pairs_release(&set->branches);
+	free(set->data_dir);
+	free(set->signers);
 }
 
-static int add_branches(struct trail_source *source, const char *prefix, struct error *err)
+static int add_branches(struct trail_set *set, const char *prefix, struct error *err)
 {
 	scoped(pairs) refs = { 0 };
 
-	if (user_repo_list_refs(&source->repo, prefix, &refs, err) < 0)
+	if (user_repo_list_refs(&set->repo, prefix, &refs, err) < 0)
 		return -1;
 	list_each (ref, &refs) {
 		owned(char) parent = path_parent(ref->key);
 		owned(char) framed = text_format("/%s/", parent);
 
 		if (text_ends_with(framed, "/" TRAIL_BRANCH_PREFIX))
-			pairs_set(&source->branches, ref->key, ref->value);
+			pairs_set(&set->branches, ref->key, ref->value);
 	}
 	return 0;
 }
 
 /* Outside a repository it succeeds, and finds no branch. */
-static int open_clone(struct trail_source *source, struct error *err)
+static int open_clone(struct trail_set *set, struct error *err)
 {
-	if (user_repo_open(&source->repo, err) < 0)
+	if (user_repo_open(&set->repo, err) < 0)
 		return err->kind == FAULT_MISSING ? 0 : -1;
-	if (add_branches(source, "refs/heads/", err) < 0 ||
-	    add_branches(source, "refs/remotes/", err) < 0)
+	if (add_branches(set, "refs/heads/", err) < 0 ||
+	    add_branches(set, "refs/remotes/", err) < 0)
 		return -1;
 	/* Falling back on the host's trail unasked would hide that the branch was deleted. */
-	if (source->branches.count > 0 || getenv("PADDOCK_DATA_DIR"))
+	if (set->branches.count > 0 || getenv("PADDOCK_DATA_DIR"))
 		return 0;
 	error_set(err, FAULT_MISSING, "this repository has no branch " TRAIL_BRANCH_PREFIX "HOST");
 	return error_hint(err, "fetch it, or check this host's own trail with --data-dir");
 }
 
-static int open_host(const struct invocation *cli, struct trail_source *source, struct error *err)
+static int open_host(const struct invocation *cli, struct trail_set *set, struct error *err)
 {
 	owned(char) key_path = layout_path(cli->data_dir, LAYOUT_AUDIT_KEY);
 	scoped(history) history = { 0 };
@@ -74,15 +74,15 @@ static int open_host(const struct invocation *cli, struct trail_source *source, 
 
 	owned(char) branch = text_format(TRAIL_BRANCH_PREFIX "%s", history.host);
 
-	user_repo_release(&source->repo);
-	source->repo.objects = take(history.repo);
-	source->data_dir = text_copy(cli->data_dir);
-	source->signers = key ? signature_public_text(key_public(key)) : NULL;
-	pairs_set(&source->branches, branch, history.tip);
+	user_repo_release(&set->repo);
+	set->repo.objects = take(history.repo);
+	set->data_dir = text_copy(cli->data_dir);
+	set->signers = key ? signature_public_text(key_public(key)) : NULL;
+	pairs_set(&set->branches, branch, history.tip);
 	return 0;
 }
 
-static int read_signers(const char *path, struct trail_source *source, struct error *err)
+static int read_signers(const char *path, struct trail_set *set, struct error *err)
 {
 	scoped(buffer) text = { 0 };
 	scoped(strings) lines = { 0 };
@@ -90,8 +90,8 @@ static int read_signers(const char *path, struct trail_source *source, struct er
 
 	if (file_read(path, KEY_FILE_MAX, &text, err) < 0)
 		return -1;
-	source->signers = buffer_take(&text);
-	strings_split(&lines, source->signers, "\n");
+	set->signers = buffer_take(&text);
+	strings_split(&lines, set->signers, "\n");
 	list_each (line, &lines)
 		if (signature_read_public(*line, &key))
 			return 0;
@@ -118,7 +118,7 @@ static int choose_host(const struct invocation *cli, struct pairs *branches, str
 	return 0;
 }
 
-static int find_trails(const struct invocation *cli, struct trail_source *source, struct error *err)
+static int find_trails(const struct invocation *cli, struct trail_set *set, struct error *err)
 {
 	const char *contains = cli_option(cli, "contains"), *key = cli_option(cli, "key");
 
@@ -126,11 +126,11 @@ static int find_trails(const struct invocation *cli, struct trail_source *source
 	if (contains && (!text_is_hex(contains) || strlen(contains) < ID_LENGTH_MIN))
 		return error_set(err, FAULT_USAGE, "--contains takes the id of a commit, not '%s'",
 				 contains);
-	if ((!cli_option(cli, "data-dir") && open_clone(source, err) < 0) ||
-	    (source->branches.count == 0 && open_host(cli, source, err) < 0) ||
-	    (key && read_signers(key, source, err) < 0))
+	if ((!cli_option(cli, "data-dir") && open_clone(set, err) < 0) ||
+	    (set->branches.count == 0 && open_host(cli, set, err) < 0) ||
+	    (key && read_signers(key, set, err) < 0))
 		return -1;
-	return choose_host(cli, &source->branches, err);
+	return choose_host(cli, &set->branches, err);
 }
 
 static void print_trail(const json_t *trail, const char *data_dir)
@@ -164,16 +164,15 @@ static void print_trail(const json_t *trail, const char *data_dir)
 
 static int verify_trails(const struct invocation *cli, json_t **report, struct error *err)
 {
-	scoped(trail_source) source = { 0 };
+	scoped(trail_set) set = { 0 };
 	owned(json) trails = json_array();
 	bool sound = true;
 
-	if (find_trails(cli, &source, err) < 0)
+	if (find_trails(cli, &set, err) < 0)
 		return -1;
-	list_each (branch, &source.branches) {
-		const struct verification_query query = { source.repo.objects,
-							  path_name(branch->key), branch->value,
-							  source.signers,
+	list_each (branch, &set.branches) {
+		const struct verification_query query = { set.repo.objects, path_name(branch->key),
+							  branch->value, set.signers,
 							  cli_option(cli, "contains") };
 		scoped(verification) verification = { 0 };
 
@@ -183,8 +182,8 @@ static int verify_trails(const struct invocation *cli, json_t **report, struct e
 		json_array_append_new(trails, verification_to_json(branch->key, branch->value,
 								   &verification));
 	}
-	*report = json_pack("{sb sb so sO}", "ok", sound, "key_known", source.signers != NULL,
-			    "data_dir", json_text(source.data_dir), "trails", trails);
+	*report = json_pack("{sb sb so sO}", "ok", sound, "key_known", set.signers != NULL,
+			    "data_dir", json_text(set.data_dir), "trails", trails);
 	return 0;
 }
 

@@ -69,9 +69,7 @@ int curl_process_start(struct curl_process *curl, const struct curl_request *req
 	pairs_set(&process.env, "SSL_CERT_DIR", NULL);
 	if (process_start(&process, (const int[]){ body, curl->output, curl->stderr_fd },
 			  &curl->pid, err) < 0) {
-		/*
-		 * FAULT_MISSING would read as the reconciler's answer that there is no such stack.
-		 */
+		/* Callers take FAULT_MISSING for the reconciler's answer 404. */
 		err->kind = FAULT_PASSING;
 		return -1;
 	}

@@ -62,8 +62,8 @@ static int stop(const char *data_dir, struct error *err)
 	return host_stop(data_dir, err) < 0 ? -1 : storage_unmount_all(data_dir, err);
 }
 
-static int stop_on_record(const char *data_dir, const char *actor, struct ledger *ledger,
-			  struct error *err)
+static int stop_and_record(const char *data_dir, const char *actor, struct ledger *ledger,
+			   struct error *err)
 {
 	owned(action) action = action_new(ACTION_SHUTDOWN, NULL, actor, NULL);
 	scoped(error) ignored = { 0 };
@@ -107,7 +107,7 @@ int shutdown_host(const char *data_dir, const char *actor, struct error *err)
 		ledger_open(data_dir, settings.host, &ledger, &unrecorded);
 
 	int result = ledger && ledger_records(ledger)->count > 0 && host_is_running(data_dir) ?
-			     stop_on_record(data_dir, actor, ledger, err) :
+			     stop_and_record(data_dir, actor, ledger, err) :
 			     stop(data_dir, err);
 
 	if (ledger && reserve_flush(data_dir, ledger, &unrecorded) == 0) {

@@ -96,7 +96,7 @@ void promises_check_settled(const struct simulation *simulation);
 
 /* Follows on the machine what an action does, at its start or its end. The record is advanced. */
 void grants_follow(struct simulation *simulation, const struct action *action, enum result result);
-/* Promise 4, after each pass. */
+/* Checks after each pass that no stack has more than is allowed now. */
 void grants_check(const struct simulation *simulation);
 /* Whether the stack would be one too many. */
 bool grants_lack_room(const struct simulation *simulation, const struct record *record);

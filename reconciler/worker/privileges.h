@@ -10,7 +10,7 @@
  * stacks get, own no file of the host, and need no entry in its user database.
  */
 enum {
-	USER_IMAGES = 2000001, /* skopeo and umoci */
+	USER_IMAGES = 2000001, /* umoci, and so the owner of the files of every image */
 	USER_API,	       /* the HTTP server for keys, stacks and strangers */
 	USER_ROOT_API,	       /* the HTTP server for root's own connections */
 	USER_MAIN_READER,      /* reads the main branch */
@@ -19,6 +19,7 @@ enum {
 	USER_FORGE,
 	USER_UNAPPROVED_READER, /* reads pull requests that may not run */
 	GROUP_READERS,		/* only a group: it may read the repository */
+	USER_SKOPEO,		/* has the registry logins, which umoci must not reach */
 };
 
 struct confinement {

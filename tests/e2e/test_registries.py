@@ -8,7 +8,7 @@ from harness import idle, images, processes, wait_until
 from harness.aftermath import expect_sound_trail, kill_host
 from harness.registry import ARCHITECTURE, PASSWORD, USER, Registry
 
-IMAGES_USER = 2000001
+UMOCI_USER, SKOPEO_USER = 2000001, 2000010
 
 
 def edition(text):
@@ -215,13 +215,13 @@ def test_skopeo_is_not_root_but_has_roots_logins_and_settings(paddock, scratch, 
     tag = registry.push("app:1", edition("one"))
 
     repo.merge({"stacks/shop.yaml": {"services": {"box": idle(image=tag)}}})
-    assert skopeo_user(paddock, spawn, registry, "inspect") == IMAGES_USER
+    assert skopeo_user(paddock, spawn, registry, "inspect") == SKOPEO_USER
     paddock.wait_for_phase("shop", "ready")
     shutil.rmtree(paddock.data / "images")
     paddock.stop()
     kill_host(paddock)
     registry.server.send_signal(signal.SIGSTOP)
-    assert skopeo_user(paddock.start(), spawn, registry, "copy") == IMAGES_USER
+    assert skopeo_user(paddock.start(), spawn, registry, "copy") == SKOPEO_USER
     paddock.sync()
     assert running_edition(paddock, "shop") == "one"
 
@@ -261,11 +261,11 @@ def test_skopeo_is_root_for_what_cannot_be_copied(make_paddock, scratch, spawn):
     assert running_edition(paddock, "shop") == "two"
 
 
-def test_skopeo_and_umoci_get_no_secret_from_the_environment(make_paddock, scratch, registry):
+def test_skopeo_and_umoci_share_no_user_and_inherit_no_secret(make_paddock, scratch, registry):
     paddock = make_paddock()
     wrappers = scratch / "wrappers"
     wrappers.mkdir()
-    shutil.chown(wrappers, IMAGES_USER)
+    wrappers.chmod(0o1777)
     for name in ("skopeo", "umoci"):
         real = shutil.which(name, path=paddock.env["PATH"])
         (wrappers / name).write_text(f'#!/bin/sh\nenv >"$0.env"\nexec {real} "$@"\n')
@@ -276,6 +276,8 @@ def test_skopeo_and_umoci_get_no_secret_from_the_environment(make_paddock, scrat
     paddock.start().declare("shop", {"box": idle(image=registry.push("app:1", edition("one")))})
 
     skopeo, umoci = ((wrappers / f"{name}.env").read_text() for name in ("skopeo", "umoci"))
+    assert [(wrappers / f"{name}.env").stat().st_uid for name in ("skopeo", "umoci")] == [
+        SKOPEO_USER, UMOCI_USER]
     assert ["hunter2" in skopeo, "hunter2" in umoci] == [False, False]
     assert ["for-the-proxy" in skopeo, "for-the-proxy" in umoci] == [True, False]
 

@@ -35,7 +35,7 @@ static int mount_work_directory(int directory, struct process *skopeo, struct er
 {
 	owned(char) link = text_format("/proc/self/fd/%d", directory);
 
-	if (fchown(directory, USER_IMAGES, USER_IMAGES) < 0 || mkdir(WORK_DIRECTORY, 0700) < 0 ||
+	if (fchown(directory, USER_SKOPEO, USER_SKOPEO) < 0 || mkdir(WORK_DIRECTORY, 0700) < 0 ||
 	    mount(link, WORK_DIRECTORY, NULL, MS_BIND, NULL) < 0)
 		return error_errno(err, "cannot give skopeo a directory to write to");
 	skopeo->directory = WORK_DIRECTORY;
@@ -50,7 +50,7 @@ static int run_without_root(const struct skopeo_call *call, char **why_root, str
 	owned_fd directory = call->directory ?
 				     open(call->directory, O_RDONLY | O_DIRECTORY | O_CLOEXEC) :
 				     -1;
-	scoped(process) skopeo = { .directory = "/", .user = USER_IMAGES };
+	scoped(process) skopeo = { .directory = "/", .user = USER_SKOPEO };
 
 	if (call->directory && directory < 0)
 		return error_errno(err, "cannot open '%s'", call->directory);

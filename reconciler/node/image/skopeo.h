@@ -14,7 +14,7 @@ struct skopeo_call {
 };
 
 /*
- * Runs it as USER_IMAGES, or as root in the cases that skopeo_files.h lists. Otherwise it is like
+ * Runs it as USER_SKOPEO, or as root in the cases that skopeo_files.h lists. Otherwise it is like
  * process_run().
  */
 int skopeo_run(const struct skopeo_call *call, struct buffer *output, struct error *err);

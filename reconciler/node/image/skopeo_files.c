@@ -44,7 +44,11 @@ static const struct source sources[] = {
 	{ NULL, "/var/lib", "/containers/sigstore", "home/.local/share" },
 	{ "CONTAINERS_REGISTRIES_CONF", NULL, "", "registries.conf" },
 	{ "SSL_CERT_FILE", NULL, "", "authorities.pem" },
-	{ NULL, "/etc/containers", "", "etc/containers" },
+	{ NULL, "/etc/containers", "/certs.d", "etc/containers" },
+	{ NULL, "/etc/containers", "/policy.json", "etc/containers" },
+	{ NULL, "/etc/containers", "/registries.conf", "etc/containers" },
+	{ NULL, "/etc/containers", "/registries.conf.d", "etc/containers" },
+	{ NULL, "/etc/containers", "/registries.d", "etc/containers" },
 	{ NULL, "/etc/docker", "/certs.d", "etc/docker" },
 };
 
@@ -57,7 +61,7 @@ static int make_directory(const char *path, struct error *err)
 
 	if (make_directory(parent, err) < 0)
 		return -1;
-	if (mkdir(path, 0700) < 0 || chown(path, USER_IMAGES, USER_IMAGES) < 0)
+	if (mkdir(path, 0700) < 0 || chown(path, USER_SKOPEO, USER_SKOPEO) < 0)
 		return error_errno(err, "cannot create '%s'", path);
 	return 0;
 }
@@ -65,7 +69,7 @@ static int make_directory(const char *path, struct error *err)
 /* Follows links, since they may lead to where only root can read. What is absent stays absent. */
 static int copy_tree(const char *from, const char *to, int depth, struct error *err)
 {
-	const struct file_options private = { .mode = 0400, .owner = USER_IMAGES };
+	const struct file_options private = { .mode = 0400, .owner = USER_SKOPEO };
 	owned(char) parent = path_parent(to);
 	scoped(buffer) contents = { 0 };
 	scoped(strings) names = { 0 };
@@ -164,38 +168,6 @@ static int copy_all(const char *auth_file, const char *top, struct process *skop
 	return 0;
 }
 
-static int cover_original(const char *directory, struct error *err)
-{
-	owned(char) copy = text_format(SKOPEO_FILES "%s", directory);
-
-	if (file_exists(copy) && mount(copy, directory, NULL, MS_BIND, NULL) < 0)
-		return error_errno(err, "cannot mount a copy of '%s'", directory);
-	return 0;
-}
-
-/* The file system is filled before it is mounted, since an original may be below its mount point.
- */
-int skopeo_files_mount(const char *auth_file, struct process *skopeo, struct error *err)
-{
-	owned_fd tmpfs = fsopen("tmpfs", FSOPEN_CLOEXEC);
-
-	if (tmpfs < 0 || fsconfig(tmpfs, FSCONFIG_SET_STRING, "mode", "755", 0) < 0 ||
-	    fsconfig(tmpfs, FSCONFIG_CMD_CREATE, NULL, NULL, 0) < 0)
-		return error_errno(err, "cannot make a file system for skopeo's settings");
-
-	owned_fd files = fsmount(tmpfs, FSMOUNT_CLOEXEC, MOUNT_ATTR_NOSUID | MOUNT_ATTR_NODEV);
-	owned(char) top = text_format("/proc/self/fd/%d", files);
-
-	if (files < 0)
-		return error_errno(err, "cannot make a file system for skopeo's settings");
-	if (copy_all(auth_file, top, skopeo, err) < 0)
-		return -1;
-	if (move_mount(files, "", AT_FDCWD, SKOPEO_FILES,
-		       MOVE_MOUNT_F_EMPTY_PATH | MOVE_MOUNT_T_SYMLINKS) < 0)
-		return error_errno(err, "cannot mount skopeo's settings on '" SKOPEO_FILES "'");
-	return cover_original("/etc/containers", err) < 0 ? -1 : cover_original("/etc/docker", err);
-}
-
 static void find_files(const char *pattern, struct strings *paths)
 {
 	glob_t found = { 0 };
@@ -233,9 +205,10 @@ static json_t *read_documents(const char *pattern)
 	return documents;
 }
 
-static bool is_in_registry(const char *repository, const char *registry)
+/* For a path in a directory, or a repository in a registry. */
+static bool is_within(const char *name, const char *outer)
 {
-	const char *rest = text_after(repository, registry);
+	const char *rest = text_after(name, outer);
 
 	return rest && (!*rest || *rest == '/');
 }
@@ -257,7 +230,7 @@ static bool uses_credential_helper(const char *repository)
 	json_each (login, logins)
 		json_object_foreach (json_object_get(login, "credHelpers"), registry, helper)
 			list_each (word, &words)
-				if (is_in_registry(*word, registry))
+				if (is_within(*word, registry))
 					return true;
 	return false;
 }
@@ -276,6 +249,73 @@ static void add_paths(const json_t *value, struct strings *paths)
 		add_paths(member, paths);
 }
 
+/* Adds the paths of the keys, certificates and signatures that the settings name. */
+static void list_named_paths(struct strings *paths)
+{
+	owned(json) policies = read_documents(SETTINGS "/policy.json");
+	const char *authorities = variable_value("SSL_CERT_DIR");
+	scoped(strings) words = { 0 };
+
+	add_paths(policies, paths);
+	strings_split(paths, authorities ? authorities : "", ":");
+	read_words(SETTINGS "/registries.d/*.yaml", &words);
+	list_each (word, &words)
+		if (text_after(*word, "file://"))
+			strings_add(paths, text_after(*word, "file://"));
+}
+
+/*
+ * Mounts the copy over a directory in /etc, after adding the files in it that the settings name.
+ * That hides the rest, such as Podman's units, which may hold secrets.
+ */
+static int cover_original(const char *directory, const struct strings *named, struct error *err)
+{
+	owned(char) cover = text_format(SKOPEO_FILES "%s", directory);
+
+	if (!file_exists(directory))
+		return 0;
+	if (make_directory(cover, err) < 0)
+		return -1;
+	list_each (path, named) {
+		owned(char) copy = text_format(SKOPEO_FILES "%s", *path);
+
+		if (is_within(*path, directory) && !strstr(*path, "/..") &&
+		    copy_tree(*path, copy, 0, err) < 0)
+			return -1;
+	}
+	if (mount(cover, directory, NULL, MS_BIND, NULL) < 0)
+		return error_errno(err, "cannot mount a copy of '%s'", directory);
+	return 0;
+}
+
+/* The file system is filled before it is mounted, since that may hide an original. */
+int skopeo_files_mount(const char *auth_file, struct process *skopeo, struct error *err)
+{
+	owned_fd tmpfs = fsopen("tmpfs", FSOPEN_CLOEXEC);
+
+	if (tmpfs < 0 || fsconfig(tmpfs, FSCONFIG_SET_STRING, "mode", "755", 0) < 0 ||
+	    fsconfig(tmpfs, FSCONFIG_CMD_CREATE, NULL, NULL, 0) < 0)
+		return error_errno(err, "cannot make a file system for skopeo's settings");
+
+	owned_fd files = fsmount(tmpfs, FSMOUNT_CLOEXEC, MOUNT_ATTR_NOSUID | MOUNT_ATTR_NODEV);
+	owned(char) top = text_format("/proc/self/fd/%d", files);
+
+	if (files < 0)
+		return error_errno(err, "cannot make a file system for skopeo's settings");
+	if (copy_all(auth_file, top, skopeo, err) < 0)
+		return -1;
+	if (move_mount(files, "", AT_FDCWD, SKOPEO_FILES,
+		       MOVE_MOUNT_F_EMPTY_PATH | MOVE_MOUNT_T_SYMLINKS) < 0)
+		return error_errno(err, "cannot mount skopeo's settings on '" SKOPEO_FILES "'");
+
+	scoped(strings) named = { 0 };
+
+	list_named_paths(&named);
+	if (cover_original("/etc/containers", &named, err) < 0)
+		return -1;
+	return cover_original("/etc/docker", &named, err);
+}
+
 /* Only a process of that user can tell, given ACLs and the directories above the file. */
 static bool needs_root_to_read(const char *path)
 {
@@ -283,27 +323,18 @@ static bool needs_root_to_read(const char *path)
 	pid_t child = fork();
 
 	if (child == 0)
-		_exit(setgroups(0, NULL) == 0 && setgid(USER_IMAGES) == 0 &&
-		      setuid(USER_IMAGES) == 0 && access(path, R_OK) < 0 && errno == EACCES);
+		_exit(setgroups(0, NULL) == 0 && setgid(USER_SKOPEO) == 0 &&
+		      setuid(USER_SKOPEO) == 0 && access(path, R_OK) < 0 && errno == EACCES);
 	return child > 0 && TEMP_FAILURE_RETRY(waitpid(child, &status, 0)) > 0 && status != 0;
 }
 
 char *skopeo_files_need_root(const char *repository)
 {
-	owned(json) policies = read_documents(SETTINGS "/policy.json");
-	const char *authorities = variable_value("SSL_CERT_DIR");
-	scoped(strings) words = { 0 };
 	scoped(strings) paths = { 0 };
 
 	if (uses_credential_helper(repository))
 		return text_copy("root has a credential helper for its registry");
-	add_paths(policies, &paths);
-	strings_split(&paths, authorities ? authorities : "", ":");
-	/* These files say where signatures are kept. */
-	read_words(SETTINGS "/registries.d/*.yaml", &words);
-	list_each (word, &words)
-		if (text_after(*word, "file://"))
-			strings_add(&paths, text_after(*word, "file://"));
+	list_named_paths(&paths);
 	list_each (path, &paths)
 		if (needs_root_to_read(*path))
 			return text_format("only root can read '%s'", *path);

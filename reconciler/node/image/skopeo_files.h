@@ -1,5 +1,5 @@
 /*
- * Gives skopeo, which runs as USER_IMAGES, the settings and logins that it would have as root.
+ * Gives skopeo, which runs as USER_SKOPEO, the settings and logins that it would have as root.
  *
  * Often only root can read those files, so skopeo gets copies. They are in memory, in a mount
  * namespace that ends with skopeo, so that no crash can leave a login behind. The copies of

@@ -46,22 +46,30 @@ int combiner_require_main(const struct combiner *combiner, struct error *err)
 	return error_hint(err, "'paddock sync' waits for that, or says what is wrong");
 }
 
+/* A copy's desired state is read only once it is complete, so it is not made in between. */
+static void advance_copy(struct combiner *copy)
+{
+	/* Requests may have been added or moved, and only the loop's combiner is told of that. */
+	decisions_update(copy->decisions, copy->main);
+	if (!combiner_is_current(copy))
+		return;
+	combine(copy);
+	copy->completed(copy->completed_context);
+}
+
 static void on_changed(void *context)
 {
 	struct combiner *combiner = context;
 
-	/* Nobody tells a copy of the requests that have been added or moved since it was made. */
-	decisions_update(combiner->decisions, combiner->main);
-	/* Only the reply that completes the desired state is worth a pass of its own. */
-	if (combiner->complete || !combiner_is_current(combiner)) {
-		if (!combiner->behind)
-			alarm_set(&combiner->catch_up, CATCH_UP_MS);
+	if (combiner->completed) {
+		advance_copy(combiner);
+	} else if (!combiner->complete && combiner_is_current(combiner)) {
+		/* Only the reply that completes the desired state is worth a pass of its own. */
+		combine(combiner);
+	} else if (!combiner->behind) {
+		alarm_set(&combiner->catch_up, CATCH_UP_MS);
 		combiner->behind = true;
-		return;
 	}
-	combine(combiner);
-	if (combiner->completed)
-		combiner->completed(combiner->completed_context);
 }
 
 struct combiner *combiner_new(const struct tracker_context *context)

@@ -19,7 +19,7 @@ struct combiner {
 	bool complete; /* `desired` was made with every review and decision that bears on it */
 	bool behind;   /* `desired` lacks a review or a decision that has come in */
 	struct alarm catch_up;
-	void (*completed)(void *context);
+	void (*completed)(void *context); /* NULL unless this is a copy */
 	void *completed_context;
 };
 

@@ -248,6 +248,26 @@ static void reserve_recorded_names(const struct ledger *ledger, const struct pai
 	}
 }
 
+/* The main branch lacks the request's parent, or that allows no children. A reader will refuse. */
+static bool has_lost_parent(const struct desired *main, const struct stack_request *request)
+{
+	const char *name = json_get_text(request->document, "parent");
+	const struct release *parent = name ? map_get(&main->releases, name) : NULL;
+
+	return parent ? !parent->spec->children.allowed : name && main->problems.count == 0;
+}
+
+/* The planner removes no stack of a request that is unsure. */
+static bool is_unsure(const struct decisions *decisions, const struct stack_request *request)
+{
+	const struct decision *decision = decisions_current(decisions, request);
+
+	if (decision)
+		return decision->failure.text && decision->failure.kind != FAULT_INPUT;
+	/* Without a parent its stacks are removed at once, not expired or restricted first. */
+	return !has_lost_parent(decisions->main->declared, request);
+}
+
 void decisions_add_to(const struct decisions *decisions, struct desired *desired)
 {
 	const struct ledger *ledger = decisions->context->ledger;
@@ -266,7 +286,7 @@ void decisions_add_to(const struct decisions *decisions, struct desired *desired
 			releases_extend(&desired->releases, &last->releases);
 		else
 			pairs_set(&due, request->id, "");
-		if (!current || (last->failure.text && last->failure.kind != FAULT_INPUT))
+		if (is_unsure(decisions, request))
 			strings_add(&desired->unsure, request->id);
 	}
 	if (due.count > 0)

@@ -1,7 +1,7 @@
 /*
  * The decision on each request in the ledger: the stacks that the main branch allows it, or why
  * there are none. A reader makes each decision, and again when the request's parent has changed.
- * Until then the request is `unsure`, so its stacks are not removed.
+ * Until then the request is `unsure`, so its stacks are not removed, unless the parent is gone.
  */
 #pragma once
 

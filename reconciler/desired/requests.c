@@ -76,13 +76,15 @@ bool requests_is_undecided(const struct requests *requests, const char *stack)
 {
 	const struct combiner *combiner = requests->combiner;
 
-	if (!combiner->desired || combiner->desired->unsure.count == 0)
+	if (!combiner->desired || combiner->complete)
 		return false;
 
 	const struct stack_request *request = find(requests, stack);
 
-	return request && strings_contain(&combiner->desired->unsure, request->id) &&
-	       (combiner->behind || !decisions_current(combiner->decisions, request));
+	if (!request)
+		return false;
+	return !decisions_current(combiner->decisions, request) ||
+	       (combiner->behind && strings_contain(&combiner->desired->unsure, request->id));
 }
 
 void requests_list_stacks(const struct requests *requests, const char *id, struct strings *names)

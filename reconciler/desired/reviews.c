@@ -206,6 +206,18 @@ void reviews_set_paused(struct reviews *reviews, bool paused)
 	reviews->paused = paused;
 }
 
+void reviews_forget_due_heads(struct reviews *reviews)
+{
+	list_each (entry, &reviews->open) {
+		struct review *review = entry->value;
+
+		if (review_is_current(reviews, review))
+			continue;
+		cancel_job(reviews, review);
+		text_set(&review->pull.head, PULL_HEAD_UNKNOWN);
+	}
+}
+
 void reviews_update(struct reviews *reviews, struct reading *main)
 {
 	owned(reading) before = reviews->main;

@@ -44,6 +44,11 @@ void reviews_copy_from(struct reviews *reviews, const struct reviews *other);
 void reviews_set_open(struct reviews *reviews, const struct pulls *open);
 /* While they are paused, no review is begun. Call reviews_update() when the pause has ended. */
 void reviews_set_paused(struct reviews *reviews, bool paused);
+/*
+ * Call it if the listed heads may be older than the main branch. Each review that is due is then
+ * made without its head, and so keeps the previews that run, until the next reviews_set_open().
+ */
+void reviews_forget_due_heads(struct reviews *reviews);
 /* Has the reviews that are due under this reading worked out, one after the other. */
 void reviews_update(struct reviews *reviews, struct reading *main);
 /* The review of each pull request that may run is current. The others bear on no stack. */

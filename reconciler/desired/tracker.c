@@ -67,10 +67,12 @@ static void on_branches_found(const struct pulls *open, struct error *failure, v
 {
 	struct tracker *tracker = context;
 
-	if (failure)
+	if (failure) {
 		error_wrap(failure, "cannot list the " PULL_BRANCH_PREFIX " branches");
-	else
+		reviews_forget_due_heads(tracker->combiner->reviews);
+	} else {
 		reviews_set_open(tracker->combiner->reviews, open);
+	}
 	reviews_set_paused(tracker->combiner->reviews, false);
 	combiner_update(tracker->combiner);
 	copy_error(&tracker->search_failure, failure);

@@ -2,15 +2,18 @@
  * How readings, reviews and decisions become the desired state. The ledger, the repository and the
  * reader's handlers are real. Only the reader's processes are replaced: this file defines the
  * functions of desired/readers.h, so that a test chooses when each reply comes, and can forge it.
+ * It defines those of desired/fetcher.h too, so that a test of the tracker says when a fetch ends.
  */
 #include <string.h>
 
 #include "base/random.h"
 #include "desired/combiner.h"
+#include "desired/fetcher.h"
 #include "desired/forecast.h"
 #include "desired/pull_refs.h"
 #include "desired/requests.h"
 #include "desired/submissions.h"
+#include "desired/tracker.h"
 #include "desired/unmerged.h"
 #include "reader/declarations.h"
 #include "reader/history.h"
@@ -47,6 +50,8 @@ static struct {
 	struct combiner *combiner;
 	struct requests *requests;
 	struct submissions *submissions;
+	struct tracker *tracker; /* NULL unless the test makes one, which has its own combiner */
+	fetch_done *fetched;
 
 	struct reader_call calls[64];
 	size_t sent, answered;
@@ -68,6 +73,25 @@ void reader_call_cancel(struct reader_call *call)
 {
 	if (call)
 		call->done = NULL;
+}
+
+/* clang-format off */
+struct readers *readers_new(sd_event *e UNUSED, const struct setup *s UNUSED) { return NULL; }
+void readers_free(struct readers *r UNUSED) {}
+void fetcher_free(struct fetcher *f UNUSED) {}
+void fetcher_end_round(struct fetcher *f UNUSED) {}
+uint64_t fetcher_request(struct fetcher *f UNUSED) { return 0; }
+bool fetcher_has_served(const struct fetcher *f UNUSED, uint64_t n UNUSED) { return true; }
+void fetcher_hurry(struct fetcher *f UNUSED) {}
+void fetcher_fetch_all(struct fetcher *f UNUSED, fetch_done *d UNUSED, void *c UNUSED) {}
+/* clang-format on */
+
+struct fetcher *fetcher_new(const struct tracker_context *context UNUSED,
+			    struct forge_queue *forge UNUSED, fetch_done *fetched,
+			    void *fetched_context UNUSED)
+{
+	host.fetched = fetched;
+	return NULL;
 }
 
 /* The oldest call that has had no reply, or NULL. */
@@ -143,6 +167,8 @@ static int begin(void **state)
 
 static int end(void **state)
 {
+	if (host.tracker)
+		tracker_free(host.tracker);
 	submissions_free(host.submissions);
 	requests_free(host.requests);
 	combiner_free(host.combiner);
@@ -247,16 +273,21 @@ static char *names_in(const struct desired *desired)
 	return strings_join(&names, " ");
 }
 
+static const struct desired *desired_now(void)
+{
+	return host.tracker ? tracker_desired(host.tracker) : host.combiner->desired;
+}
+
 /* The stacks' names, and then "?" if any origin is unsure. */
 #define assert_desired(expected) \
 	do { \
-		owned(char) names_ = names_in(host.combiner->desired); \
+		owned(char) names_ = names_in(desired_now()); \
 		assert_string_equal(names_, expected); \
 	} while (0)
 
 static const struct release *release_of(const char *name)
 {
-	return map_get(&host.combiner->desired->releases, name);
+	return map_get(&desired_now()->releases, name);
 }
 
 static json_t *changed_in(const json_t *result, const char *key)
@@ -393,6 +424,22 @@ static void only_a_current_refusal_withdraws_a_request(void **state UNUSED)
 	reply("decide");
 	requests_pass(host.requests);
 	assert_int_equal(requests->count, 0);
+}
+
+/* If the request were unsure, the planner would expire or restrict its stack before removing it. */
+static void a_request_whose_parent_is_gone_is_not_unsure(void **state UNUSED)
+{
+	push(SHOP);
+	submit("{name: mine, parent: shop}");
+	reply("submit");
+
+	push("rm stacks/shop.yaml");
+	assert_desired("");
+	assert_true(requests_is_undecided(host.requests, "mine"));
+	push(SPEC("shop", ""));
+	assert_desired("shop");
+	push(SPEC("shop", "nonsense: 1"));
+	assert_desired("?");
 }
 
 /* Puts a request for a child of `shop` into the ledger, as an earlier reconciler has left it. */
@@ -627,6 +674,40 @@ static void the_history_is_walked_only_when_a_branch_has_moved(void **state UNUS
 	unmerged_search_free(search);
 }
 
+static void fetch(void)
+{
+	host.fetched(NULL, NULL, host.tracker);
+}
+
+static void a_failed_search_keeps_a_preview_whose_earlier_head_is_merged(void **state UNUSED)
+{
+	host.tracker = tracker_new(host.context.loop, &host.setup, host.context.ledger, NULL);
+	free(commit_on("main", SHOP));
+
+	owned(char) first = commit_on("preview/x", KID);
+
+	fetch();
+	reply_to_all();
+	provision("pr-x-kid");
+	free(commit_on("main", "git merge -q --ff-only preview/x"));
+
+	owned(char) second = commit_on("preview/x", "echo '{parent: shop}' >stacks/kid.yaml");
+
+	fetch();
+	reply("commit");
+	overrun();
+	reply_to_all();
+	assert_true(tracker_is_current(host.tracker));
+	assert_desired("kid pr-x-kid shop ?");
+	assert_string_equal(release_of("pr-x-kid")->revision, first);
+
+	free(commit_on("main", ""));
+	fetch();
+	reply_to_all();
+	assert_desired("kid pr-x-kid shop");
+	assert_string_equal(release_of("pr-x-kid")->revision, second);
+}
+
 static void on_forecast(const struct forecast *forecast, const struct error *failure,
 			void *context UNUSED)
 {
@@ -668,6 +749,29 @@ static void a_forecast_ends_although_a_request_is_made_meanwhile(void **state UN
 	assert_string_equal(host.outcome, "mine pr-x-kid shop");
 }
 
+static void a_forecast_ends_although_a_request_is_withdrawn_meanwhile(void **state UNUSED)
+{
+	scoped(strings) stacks = { 0 };
+	scoped(error) err = { 0 };
+
+	push(SHOP);
+	submit("{name: mine, parent: shop}");
+	submit("{name: other, parent: shop}");
+	reply_to_all();
+
+	owned(char) next = commit_on("next", STRICTER_SHOP);
+
+	forecast_start(host.combiner, next, NULL, on_forecast, NULL);
+	reply("commit");
+	reply("decide");
+	assert_works(requests_withdraw(host.requests, "other", "key:bot", "done", &stacks, &err));
+	while (sd_event_run(loop_events(host.context.loop), 200 * 1000) > 0)
+		continue;
+	reply("decide");
+
+	assert_string_equal(host.outcome, "mine shop");
+}
+
 #define host_test(test) cmocka_unit_test_setup_teardown(test, begin, end)
 
 int main(void)
@@ -679,6 +783,7 @@ int main(void)
 		host_test(a_commit_that_is_too_large_to_read_does_not_block_later_ones),
 		host_test(a_request_is_unsure_until_it_is_decided_under_its_new_parent),
 		host_test(only_a_current_refusal_withdraws_a_request),
+		host_test(a_request_whose_parent_is_gone_is_not_unsure),
 		host_test(a_commit_that_cannot_be_read_refuses_no_stored_request),
 		host_test(whatever_is_first_in_line_for_room_is_read_first),
 		host_test(a_submission_is_checked_again_when_its_reply_comes),
@@ -687,8 +792,10 @@ int main(void)
 		host_test(a_head_that_overran_is_not_read_again_and_main_can_still_end_it),
 		host_test(nothing_waits_for_a_pull_request_that_may_not_run),
 		host_test(the_history_is_walked_only_when_a_branch_has_moved),
+		host_test(a_failed_search_keeps_a_preview_whose_earlier_head_is_merged),
 		host_test(a_forecast_has_previews_and_requests_and_changes_nothing),
 		host_test(a_forecast_ends_although_a_request_is_made_meanwhile),
+		host_test(a_forecast_ends_although_a_request_is_withdrawn_meanwhile),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

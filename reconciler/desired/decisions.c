@@ -21,7 +21,8 @@ struct decisions {
 	} job;
 };
 
-static const char *parent_mark(const struct desired *main, const struct stack_request *request)
+/* The `parent` of struct grounds. */
+static const char *describe_parent(const struct desired *main, const struct stack_request *request)
 {
 	const char *name = json_get_text(request->document, "parent");
 	const struct release *parent = name ? map_get(&main->releases, name) : NULL;
@@ -34,7 +35,7 @@ static const char *parent_mark(const struct desired *main, const struct stack_re
 static struct grounds grounds_of(const struct reading *main, const struct stack_request *request)
 {
 	return (struct grounds){ text_copy(request->id), text_copy(request->revision),
-				 text_copy(parent_mark(main->declared, request)) };
+				 text_copy(describe_parent(main->declared, request)) };
 }
 
 static struct grounds grounds_copy(const struct grounds *grounds)
@@ -75,7 +76,7 @@ const struct decision *decisions_current(const struct decisions *decisions,
 	const struct decision *last = decisions_last(decisions, request);
 
 	if (!last || last->retry || !text_equal(last->grounds.revision, request->revision) ||
-	    !text_equal(last->grounds.parent, parent_mark(decisions->main->declared, request)))
+	    !text_equal(last->grounds.parent, describe_parent(decisions->main->declared, request)))
 		return NULL;
 	return last;
 }

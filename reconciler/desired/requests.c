@@ -183,7 +183,7 @@ int requests_withdraw(struct requests *requests, const char *name, const char *a
 	if (!id)
 		return refuse_withdrawal(requests, name, err);
 	requests_list_stacks(requests, id, stacks);
-	/* Without a request, its stacks are on their way out already. */
+	/* Without a request, its stacks are already being removed. */
 	if (request)
 		withdraw(requests, request, actor, why);
 	return 0;

@@ -107,7 +107,7 @@ static int take_findings(const struct job *job, const json_t *result, struct err
 	proposal = (struct proposal){ 0 };
 	review->digests = take(digests);
 	review->plan = json_is_object(plan) ? json_incref(plan) : NULL;
-	review->fails_again = json_get_flag(result, "lasting");
+	review->fails_again = json_get_flag(result, "fails_again");
 	text_set(&review->failure, json_get_text(result, "failure"));
 	return 0;
 }
@@ -125,7 +125,7 @@ static void take_reply(const struct job *job, const struct reader_reply *reply)
 	struct review *review = job->review;
 	scoped(error) err = { 0 };
 
-	/* It stays due, and start_job() takes it from here. */
+	/* The review stays due, and start_job() has it made again without the head. */
 	if (reply->overran && !job->skips_head) {
 		text_set(&review->overrun_reason, reply->failure->text);
 		overrun_note(&review->overrun);
@@ -155,8 +155,8 @@ static void on_reply(const struct reader_reply *reply, void *context)
 }
 
 /*
- * A head that has overrun lately is passed off as one that has not arrived. The reader then only
- * lists the previews that run, so that the main branch can still take them away.
+ * If the head has lately taken the reader past its bounds, PULL_HEAD_UNKNOWN is sent in its place.
+ * The reader then only lists the previews that run, so that the main branch can still end them.
  */
 static void start_job(struct job *job, struct review *review)
 {

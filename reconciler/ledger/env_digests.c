@@ -8,7 +8,7 @@
 #include "spec/stack/document.h"
 #include "spec/stack/env.h"
 
-/* True in a record, or among a request's particulars, whose values have been replaced. */
+/* True in a record, or in a request's metadata, whose values have been replaced. */
 #define CONCEALED "env_digests"
 /* The digest of a refused release covers the values, and has no salt of its own. */
 #define REFUSAL_PLACE "refusal.digest"
@@ -83,8 +83,8 @@ static void replace_by_text(const struct env_values *values, const char *place, 
 
 void env_conceal_request(struct env_store *store, json_t *request)
 {
-	json_t *particulars = json_object_get(request, REQUEST_METADATA);
-	const char *id = json_get_text(particulars, "id");
+	json_t *metadata = json_object_get(request, REQUEST_METADATA);
+	const char *id = json_get_text(metadata, "id");
 	struct env_values *values = env_store_find(store, id);
 	scoped(map) found = { 0 };
 
@@ -97,7 +97,7 @@ void env_conceal_request(struct env_store *store, json_t *request)
 			replace_by_digest(values, entry->key, entry->value);
 	}
 	drop_extensions(&type_stack, request);
-	json_object_set_new(particulars, CONCEALED, json_true());
+	json_object_set_new(metadata, CONCEALED, json_true());
 }
 
 bool env_adopt_request(struct env_store *store, json_t *request)
@@ -113,11 +113,11 @@ bool env_adopt_request(struct env_store *store, json_t *request)
 
 bool env_reveal_request(struct env_store *store, json_t *request)
 {
-	const json_t *particulars = json_object_get(request, REQUEST_METADATA);
-	const char *id = json_get_text(particulars, "id");
+	const json_t *metadata = json_object_get(request, REQUEST_METADATA);
+	const char *id = json_get_text(metadata, "id");
 	scoped(map) found = { 0 };
 
-	if (!json_get_flag(particulars, CONCEALED) || !text_is_hex(id))
+	if (!json_get_flag(metadata, CONCEALED) || !text_is_hex(id))
 		return false;
 
 	struct env_values *values = env_store_require(store, id);

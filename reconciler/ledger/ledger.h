@@ -50,8 +50,7 @@ struct trail *ledger_trail(const struct ledger *ledger);
 uint64_t ledger_last_operation(const struct ledger *ledger);
 bool ledger_has_open_operations(const struct ledger *ledger);
 
-/* Records an action's start, and returns the operation's number. `trailers` may be NULL, here and
- * below. */
+/* Records an action's start, and returns the operation's number. `trailers` may always be NULL. */
 uint64_t ledger_begin(struct ledger *ledger, const struct action *action,
 		      const struct pairs *trailers);
 /* Records its outcome. Both calls change the stack's record as plan/transition.h says. */

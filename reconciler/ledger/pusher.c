@@ -28,8 +28,7 @@ struct pusher {
 	struct subprocess *git;
 	bool retrying; /* the push goes on with another git shortly */
 	char *pushing; /* the commit that the git pushes */
-	/* Tickets: the last handed out, the last that this push covers, and the last one covered.
-	 */
+	/* The newest ticket: handed out, covered by this push, and covered by an ended push. */
 	uint64_t requested, serving, served;
 
 	int64_t behind_since_ms; /* since when there has been a backlog, or 0 */
@@ -56,7 +55,6 @@ size_t pusher_backlog(const struct pusher *pusher)
 
 static void finish(struct pusher *pusher, struct error *failure)
 {
-
 	if (failure)
 		error_wrap(failure, "cannot push %s", trail_branch(ledger_trail(pusher->ledger)));
 	pusher->failures = failure ? pusher->failures + 1 : 0;

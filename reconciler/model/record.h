@@ -46,7 +46,7 @@ struct record {
 	char *former_name; /* before its last rename, or NULL */
 
 	enum record_state state;
-	/* What record_is_proven() said before RECORD_DESTROYING or RECORD_EXPIRING; else false. */
+	/* In RECORD_DESTROYING and RECORD_EXPIRING: the release had been ready. Else false. */
 	bool ended_proven;
 
 	/* These three apply on top of the state, and are independent of each other. */

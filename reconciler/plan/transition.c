@@ -359,7 +359,7 @@ static void end_restriction(struct record *record, const struct outcome *outcome
 	interrupt(record, now);
 }
 
-/* What made the stack fail is gone, so a release that was refused gets another chance too. */
+/* What made the stack fail is gone, so an update that has failed may be tried again too. */
 static void end_recreation(struct record *record, int64_t now)
 {
 	/* The snapshots may be lost too. Each stays in the record only while a child uses it. */

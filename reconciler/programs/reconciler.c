@@ -119,8 +119,7 @@ static void stop_parts(struct reconciler *all)
 static int open_node(struct loop *loop, const struct setup *setup, const struct ledger *ledger,
 		     struct node **out, struct error *err)
 {
-	/* Booting writes a few small files, and must work on a full disk so that stacks can expire.
-	 */
+	/* This writes a few small files, and must work on a full disk so that stacks expire. */
 	reserve_give_up_some(setup->data_dir);
 
 	int result = node_open(loop, setup->data_dir, setup->config, ledger_records(ledger), out,

@@ -4,8 +4,7 @@
  *
  *	{"digests": {NAME: DIGEST}, "changed": {NAME: release_to_json()}}
  *
- * The reconciler keeps `digests` beside the releases, and sends it as `known` with its next
- *request.
+ * The reconciler keeps `digests` with the releases, and sends it as `known` in its next request.
  */
 #pragma once
 

@@ -100,7 +100,7 @@ int reader_review(const json_t *arguments, json_t **result, struct error *err)
 		"partial", proposal.partial, "problems", problems_to_json(&proposal.problems),
 		"cuts", json_from_strings(&proposal.cuts), "notes",
 		json_from_strings(&proposal.notes), "plan", plan_merge(query.main, proposal.merged),
-		"failure", json_text(failure.text), "lasting", failure.kind == FAULT_INPUT);
+		"failure", json_text(failure.text), "fails_again", failure.kind == FAULT_INPUT);
 	return 0;
 }
 

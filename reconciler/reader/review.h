@@ -12,10 +12,10 @@ json_t *review_arguments(const struct pull *pull, json_t *main, const struct map
 			 json_t *known);
 
 /*
- * -> {previews, partial, problems, cuts, notes, plan, failure, lasting}
+ * -> {previews, partial, problems, cuts, notes, plan, failure, fails_again}
  * `plan` has the `stacks` of plan_between() for its merge, and is null on a conflict. A pull
- * request that cannot be read gives a `failure`, and the previews that run. `lasting` says that the
- * same pull request would fail again.
+ * request that cannot be read gives a `failure`, and the previews that run. `fails_again` says that
+ * the same pull request would fail again.
  */
 int reader_review(const json_t *arguments, json_t **result, struct error *err);
 

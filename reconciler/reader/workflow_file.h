@@ -1,5 +1,4 @@
-/* Reads what a new run takes from the main branch: its workflow, and the files that its personas
- * run. */
+/* Reads from the main branch a new run's workflow, and the files that its personas run. */
 #pragma once
 
 #include "base/json.h"

@@ -13,8 +13,7 @@ enum {
 	OPERATIONS_KEPT_FOR_URGENT = 8,
 	/* An operation keeps a processor busy for about this long. Afterwards it mostly waits. */
 	OPERATION_STARTUP_MS = 1000,
-	/* An operation this young is likely to end by itself soon, so only urgent actions cancel
-	   it. */
+	/* Most operations end within this, so until then only an urgent action cancels one. */
 	OPERATION_GRACE_MS = 3000,
 };
 

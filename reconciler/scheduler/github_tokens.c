@@ -120,7 +120,6 @@ static int set_state(const struct github_tokens *tokens, struct lease *lease,
 static int update_lease(struct github_tokens *tokens, struct lease *lease, int64_t now,
 			struct error *err)
 {
-
 	if (lease->state == LEASE_NEW) {
 		/* While the trail cannot be written, each try would only add another entry. */
 		if (ledger_flush(tokens->ledger, err) < 0 ||

@@ -1,11 +1,12 @@
 #include "scheduler/operation.h"
 
+#include <assert.h>
+
 #include "base/clock.h"
 #include "base/failpoint.h"
 #include "base/log.h"
 #include "base/text.h"
 #include "spec/fields/quantity.h"
-#include <assert.h>
 
 /* What an executor's deadline allows for each kind of work. */
 enum { MARGIN_S = 15 * 60, CHECK_S = 60, SNAPSHOT_S = 2 * 60 * 60, PULL_S = 60 * 60 };

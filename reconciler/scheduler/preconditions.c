@@ -3,7 +3,7 @@
 #include "base/clock.h"
 #include "base/text.h"
 
-/* The record of a stack that has its data, and is not on its way out. */
+/* The record of a stack that has its data, and is not being removed. */
 static int find_live_record(const struct ledger *ledger, const char *stack,
 			    const struct record **record, struct error *err)
 {
@@ -69,8 +69,7 @@ static int check_snapshot(const struct situation *situation, const struct record
 	return 0;
 }
 
-/* Turns the stack's name into the key of what is kept of it: of the oldest, if there are several.
- */
+/* Replaces the stack's name by the record key of its kept data: the oldest, if there is more. */
 static int check_erase(const struct ledger *ledger, struct action *action, struct error *err)
 {
 	owned(char) name = text_slice(action->stack, record_key_name_length(action->stack));
@@ -105,7 +104,7 @@ int preconditions_check(const struct ledger *ledger, const struct situation *sit
 	action->record_only = action->kind == ACTION_RENEW && record->state == RECORD_EXPIRED;
 	if (action->record_only)
 		text_set(&action->why, "it had expired, and is provisioned anew");
-	/* A renewal that comes a moment too late waits for the tombstone, and lifts it. */
+	/* A renewal of a stack that is expiring waits for that to end, and then starts it anew. */
 	if (action->record_only ||
 	    (action->kind == ACTION_RENEW && record->state == RECORD_EXPIRING))
 		return 0;

@@ -3,7 +3,7 @@
 #include "base/text.h"
 #include "desired/requests.h"
 
-/* Only WAIT_SYNCED has the first and the last. */
+/* Only WAIT_SYNCED goes through STAGE_FETCHING and STAGE_PUSHING. */
 enum stage { STAGE_FETCHING, STAGE_SETTLING, STAGE_PUSHING, STAGE_DONE };
 
 struct waiter {
@@ -100,7 +100,7 @@ static bool has_fetched(const struct waiters *waiters, const struct waiter *wait
 	       tracker_is_current(waiters->tracker);
 }
 
-/* The stacks that take up its room may run for as long as they live. */
+/* The stack waits for room. Other stacks may keep that for hours, so `up` does not wait too. */
 static bool is_in_line(const struct waiters *waiters, const char *stack)
 {
 	const struct record *record = ledger_record(waiters->ledger, stack);

@@ -13,9 +13,7 @@ struct persona_command {
 	struct strings files; /* each path of the repository that could change what is run */
 };
 
-/* `main_path` is where the files of `basis` will be. One that must be there and is not is
- * FAULT_INPUT.
- */
+/* `main_path` is where the files of `basis` will be. A needed one that is absent is FAULT_INPUT. */
 int persona_command_read(struct repo *repo, const char *basis, const struct persona *persona,
 			 const char *main_path, struct persona_command *command, struct error *err);
 void persona_command_release(struct persona_command *command);

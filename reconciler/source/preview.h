@@ -1,5 +1,4 @@
-/* Makes the previews of the stacks that a pull request changes, within what the main branch allows.
- */
+/* Makes previews of the stacks that a pull request changes, within what the main branch allows. */
 #pragma once
 
 #include "model/proposal.h"

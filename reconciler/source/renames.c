@@ -204,8 +204,7 @@ int renames_find(struct repo *repo, const struct source_query *query, struct des
 		scoped(spec_files) files = { 0 };
 
 		if (source_read_files(repo, &earlier, &files, err) < 0) {
-			/* A commit that passes the limits must not make those after it unreadable.
-			 */
+			/* A commit that is too large must not make later ones unreadable. */
 			if (err->kind != FAULT_INPUT)
 				return -1;
 			error_release(err);

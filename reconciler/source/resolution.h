@@ -1,5 +1,4 @@
-/* Resolves one document into its stacks, under its parent and the host's limits, and caches that.
- */
+/* Resolves one document into its stacks, under its parent and the host's limits, with a cache. */
 #pragma once
 
 #include "model/release.h"

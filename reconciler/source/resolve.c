@@ -123,8 +123,7 @@ static void claim_name(struct resolver *resolver, struct candidate *candidate, c
 			       owner == candidate->file };
 	owned(char) what = text_format("stack name '%s'", name);
 
-	/* A typo in the file that has the name must not hand that name, and its data, to another.
-	 */
+	/* A typo in the file that has a name must not give the name and its data to another. */
 	if (owner && !claim.incumbent && owner->problems.count > 0)
 		reject(resolver, claim,
 		       text_format("%s belongs to %s, which is invalid", what, path));

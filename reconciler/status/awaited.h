@@ -9,8 +9,7 @@ struct sync_options {
 	bool fetch, retry; /* see struct wait */
 };
 
-/* Waits for WAIT_SYNCED. Replies with the status, and in "operations" those that ended meanwhile.
- */
+/* Waits for WAIT_SYNCED. Replies with the status, and the "operations" that ended meanwhile. */
 void status_await_sync(const struct status_sources *sources, struct waiters *waiters,
 		       const struct sync_options *options, struct reply reply);
 /*

@@ -143,7 +143,7 @@ static void set_failure(json_t *json, const char *reason, const char *culprit, s
 }
 
 /* The update that Git still asks for has failed, and the record is back on the release before. */
-static bool shows_refusal(const struct situation *situation, const struct record *record)
+static bool shows_failed_update(const struct situation *situation, const struct record *record)
 {
 	const struct release *wanted = situation_wanted(situation, record->name);
 
@@ -153,9 +153,9 @@ static bool shows_refusal(const struct situation *situation, const struct record
 }
 
 /* The update's failure comes first, since it is usually the cause of the rollback's. */
-static void report_refusal(const struct record *record, json_t *json)
+static void report_failed_update(const struct record *record, json_t *json)
 {
-	const struct failed_update *refusal = &record->failed_update;
+	const struct failed_update *update = &record->failed_update;
 	const char *revision = record->release->revision;
 	owned(char) since = record->state == RECORD_READY ?
 				    text_format("rolled back to %.7s", revision) :
@@ -165,10 +165,10 @@ static void report_refusal(const struct record *record, json_t *json)
 							  revision, record->reason) :
 					      text_format("%.7s has failed since: %s", revision,
 							  record->reason);
-	owned(char) reason = text_format("the update to %.7s failed: %s; %s", refusal->revision,
-					 refusal->reason, since);
+	owned(char) reason = text_format("the update to %.7s failed: %s; %s", update->revision,
+					 update->reason, since);
 
-	set_failure(json, reason, refusal->culprit, refusal->attempt);
+	set_failure(json, reason, update->culprit, update->attempt);
 }
 
 /* Why a stack that is recorded as ready is not usable just now, for the caller to free; or NULL. */
@@ -185,7 +185,7 @@ static char *describe_pending_work(const struct situation *situation, const stru
 	return drift_describe(record, situation->observed);
 }
 
-/* A stack can run well and still have failed: at becoming what Git declares. */
+/* A stack that runs well is still shown as failed if its update to what Git declares has. */
 static void report_phase(const struct status_sources *sources, const struct situation *situation,
 			 const struct record *record, const struct operation *operation,
 			 json_t *json)
@@ -214,8 +214,8 @@ static void report_phase(const struct status_sources *sources, const struct situ
 		set_phase(json, PHASE_FAILED, fault, NULL);
 	} else if (pending) {
 		set_phase(json, PHASE_PROVISIONING, pending, NULL);
-	} else if (shows_refusal(situation, record)) {
-		report_refusal(record, json);
+	} else if (shows_failed_update(situation, record)) {
+		report_failed_update(record, json);
 	} else if (record_phase(record) == PHASE_FAILED ||
 		   (record_phase(record) == PHASE_PROVISIONING && record->reason)) {
 		set_failure(json, record->reason, record->culprit, record->attempt);
@@ -242,7 +242,7 @@ static void report_crash_loop(json_t *stack)
 	}
 }
 
-/* Of the data that a child began with, or that a parent's next child would. */
+/* When a parent's newest snapshot was taken, or the one that a child began with. */
 static int64_t snapshot_time(const struct record *record)
 {
 	const struct snapshots *kept = &record->snapshots;

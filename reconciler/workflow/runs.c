@@ -9,8 +9,7 @@
 
 enum {
 	TASK_MAX = 32 << 10,
-	/* How many ended runs the ledger keeps. Older ones remain in the history of the audit
-	   branch. */
+	/* How many ended runs the ledger keeps. Older ones remain in the trail's history. */
 	ENDED_KEPT = 50,
 };
 

@@ -1,5 +1,4 @@
-/* New runs on their way into the ledger: a reader reads the workflow, then its stack is requested.
- */
+/* Prepares new runs: a reader reads the workflow, and then the run's stack is requested. */
 #pragma once
 
 #include "workflow/parts.h"

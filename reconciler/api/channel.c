@@ -225,7 +225,7 @@ int channel_await(struct channel *channel, int64_t deadline_ms, struct api_messa
 	while (received == 0 && wait_for(channel, POLLIN, deadline_ms))
 		received = channel_receive(channel, out, err);
 	if (received == 0)
-		return error_set(err, FAULT_PASSING, "no message in time");
+		return error_set(err, FAULT_TRANSIENT, "no message in time");
 	return received < 0 ? -1 : 0;
 }
 

@@ -117,7 +117,7 @@ static int set_up(struct http_server *server, struct api_message *setup, struct 
 	server->library = start_library(server, setup->fd);
 	setup->fd = 0;
 	if (!server->library)
-		return error_set(err, FAULT_PASSING, "libmicrohttpd does not start%s",
+		return error_set(err, FAULT_TRANSIENT, "libmicrohttpd does not start%s",
 				 server->key.size ? " with the certificate and key of 'tls'" : "");
 
 	int fd = MHD_get_daemon_info(server->library, MHD_DAEMON_INFO_EPOLL_FD)->epoll_fd;

@@ -18,7 +18,7 @@ void error_fill_code(struct error *err, int code, const char *format, ...)
 {
 	owned(char) text = TEXT_FROM_ARGUMENTS(format);
 
-	error_fill(err, FAULT_PASSING, "%s: %s", text, strerror(abs(code)));
+	error_fill(err, FAULT_TRANSIENT, "%s: %s", text, strerror(abs(code)));
 }
 
 void error_fill_context(struct error *err, const char *format, ...)

@@ -16,11 +16,11 @@
 #include "base/memory.h"
 
 enum fault {
-	FAULT_PASSING, /* transient: the machine or the network failed, so a retry may work */
-	FAULT_INPUT,   /* the same input will fail the same way */
-	FAULT_MISSING, /* what was asked for does not exist */
-	FAULT_DENIED,  /* the caller may not do this */
-	FAULT_USAGE,   /* the command line or request is malformed */
+	FAULT_TRANSIENT, /* the machine or the network failed, so a retry may work */
+	FAULT_INPUT,	 /* the same input will fail the same way */
+	FAULT_MISSING,	 /* what was asked for does not exist */
+	FAULT_DENIED,	 /* the caller may not do this */
+	FAULT_USAGE,	 /* the command line or request is malformed */
 };
 
 enum { EXIT_USAGE = 2 };
@@ -34,7 +34,7 @@ struct error {
 
 /* (err, kind, format, ...): replaces what the error held. */
 #define error_set(...) (error_fill(__VA_ARGS__), error_result())
-/* (err, code, format, ...): sets a FAULT_PASSING whose text ends in strerror(code). */
+/* (err, code, format, ...): sets a FAULT_TRANSIENT whose text ends in strerror(code). */
 #define error_code(...) (error_fill_code(__VA_ARGS__), error_result())
 #define error_errno(err, ...) error_code(err, errno, __VA_ARGS__)
 /* (err, format, ...): puts context in front of the text. */

@@ -133,16 +133,16 @@ static int explain_failure(const char *program, int status, int stderr_fd, struc
 	scoped(buffer) stderr_text = { 0 };
 
 	if (WIFSIGNALED(status))
-		return error_set(err, FAULT_PASSING, "%s was killed by signal %d", program,
+		return error_set(err, FAULT_TRANSIENT, "%s was killed by signal %d", program,
 				 WTERMSIG(status));
 	if (read_back(stderr_fd, &stderr_text) < 0 || stderr_text.size == 0)
-		return error_set(err, FAULT_PASSING, "%s exited with status %d", program,
+		return error_set(err, FAULT_TRANSIENT, "%s exited with status %d", program,
 				 WEXITSTATUS(status));
 	text_trim_end(stderr_text.data);
 
 	const char *newline = strrchr(stderr_text.data, '\n');
 
-	return error_set(err, FAULT_PASSING, "%s failed: %s", program,
+	return error_set(err, FAULT_TRANSIENT, "%s failed: %s", program,
 			 newline ? newline + 1 : stderr_text.data);
 }
 
@@ -167,7 +167,7 @@ int process_feed(const struct process *process, const void *input, size_t size, 
 	if (process_start(process, (const int[]){ in, out, stderr_fd }, &pid, err) < 0)
 		return -1;
 	if (!wait_or_kill(pid, timeout_ms, &status))
-		return error_set(err, FAULT_PASSING, "%s did not finish in %lld ms", program,
+		return error_set(err, FAULT_TRANSIENT, "%s did not finish in %lld ms", program,
 				 (long long)timeout_ms);
 	if (status != 0)
 		return explain_failure(program, status, stderr_fd, err);

@@ -162,7 +162,7 @@ int tree_remove(const char *path, struct error *err)
 	if (parent < 0 ? errno == ENOENT : tree_remove_at(parent, path_name(path)) == 0)
 		return 0;
 	if (errno == EXDEV)
-		return error_set(err, FAULT_PASSING,
+		return error_set(err, FAULT_TRANSIENT,
 				 "cannot remove '%s': something is mounted in it", path);
 	return error_errno(err, "cannot remove '%s'", path);
 }

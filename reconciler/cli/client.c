@@ -209,7 +209,7 @@ int client_record(const struct invocation *cli, const char *stack, struct record
 	owned(json) json = NULL;
 
 	if (client_call_stack(cli, "GET", stack, "/record", NULL, &json, err) < 0 &&
-	    (err->kind != FAULT_PASSING || read_from_trail(cli, stack, &json, err) < 0))
+	    (err->kind != FAULT_TRANSIENT || read_from_trail(cli, stack, &json, err) < 0))
 		return -1;
 	error_release(err);
 	return record_from_json(json, out, err);

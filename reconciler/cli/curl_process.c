@@ -70,7 +70,7 @@ int curl_process_start(struct curl_process *curl, const struct curl_request *req
 	if (process_start(&process, (const int[]){ body, curl->output, curl->stderr_fd },
 			  &curl->pid, err) < 0) {
 		/* Callers take FAULT_MISSING for the reconciler's answer 404. */
-		err->kind = FAULT_PASSING;
+		err->kind = FAULT_TRANSIENT;
 		return -1;
 	}
 	curl->ended = pidfd_open(curl->pid, 0);
@@ -93,8 +93,8 @@ static int explain_failure(const struct curl_process *curl, struct error *err)
 	const char *cause = end_of_code ? end_of_code + strlen(") ") : buffer_text(&stderr_text);
 
 	if (!*cause)
-		return error_set(err, FAULT_PASSING, "curl ended without a reply");
-	return error_set(err, FAULT_PASSING, "%.*s", (int)strcspn(cause, "\n"), cause);
+		return error_set(err, FAULT_TRANSIENT, "curl ended without a reply");
+	return error_set(err, FAULT_TRANSIENT, "%.*s", (int)strcspn(cause, "\n"), cause);
 }
 
 int curl_process_finish(struct curl_process *curl, long *status, struct buffer *body,

@@ -99,7 +99,7 @@ static int start_tool(struct mcp *mcp, const json_t *id, const json_t *params, s
 	scoped(process) process = { 0 };
 
 	if (mcp->calls.count >= CALLS_MAX)
-		return error_set(err, FAULT_PASSING, "%d calls are under way already", CALLS_MAX);
+		return error_set(err, FAULT_TRANSIENT, "%d calls are under way already", CALLS_MAX);
 
 	struct tool_call *call = xalloc(sizeof(*call));
 	const struct subprocess_options options = { .input = input,

@@ -24,7 +24,7 @@ int renewal_request(const struct invocation *cli, const char *stack, struct rene
 	    client_call(cli, "POST", "/v1/sync", sync, &renewal->status, err) < 0)
 		return -1;
 	if (!only_stack(renewal->status) && !json_get_text(renewal->status, "revision")) {
-		error_set(err, FAULT_PASSING,
+		error_set(err, FAULT_TRANSIENT,
 			  "stack '%s' is renewed, but cannot start until the repository is read",
 			  stack);
 		return error_hint(err, "'paddock sync' says what is wrong");

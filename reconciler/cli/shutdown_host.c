@@ -42,8 +42,8 @@ static int take_over(const char *data_dir, int *lock, struct error *err)
 		    pidfd_send_signal(handle, signal, NULL, 0) < 0)
 			return -1;
 		if (TEMP_FAILURE_RETRY(poll(&ended, 1, EXIT_TIMEOUT_MS)) <= 0 && signal == SIGKILL)
-			return error_set(err, FAULT_PASSING, "the reconciler (pid %d) does not end",
-					 holder);
+			return error_set(err, FAULT_TRANSIENT,
+					 "the reconciler (pid %d) does not end", holder);
 	}
 }
 

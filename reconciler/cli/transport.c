@@ -23,7 +23,7 @@ static int connect_to_socket(const struct invocation *cli, struct error *err)
 		return fd;
 	if (errno != ENOENT && errno != ECONNREFUSED)
 		return error_errno(err, "cannot connect to '%s'", path);
-	error_set(err, FAULT_PASSING, "the reconciler is not running on '%s'", cli->data_dir);
+	error_set(err, FAULT_TRANSIENT, "the reconciler is not running on '%s'", cli->data_dir);
 	return error_hint(err, "start it with 'systemctl start paddock' or 'paddock serve --repo "
 			       "URL', or name its directory with --data-dir");
 }
@@ -60,7 +60,7 @@ static int read_reply(int fd, struct transport_reply *reply, struct error *err)
 	const char *body = strstr(buffer_text(&text), "\r\n\r\n");
 
 	if (!status || !body)
-		return error_set(err, FAULT_PASSING, "the reconciler ended before it answered");
+		return error_set(err, FAULT_TRANSIENT, "the reconciler ended before it answered");
 	reply->status = strtol(status, NULL, 10);
 	buffer_add_text(&reply->body, body);
 	return 0;
@@ -92,7 +92,7 @@ static int send_to_socket(const struct invocation *cli, const struct transport_r
 	if (request->progress)
 		show_progress_until_readable(cli, request, fd);
 	if (request->has_time_limit && !is_readable_within(fd, TIME_LIMIT_MS))
-		return error_set(err, FAULT_PASSING, "the reconciler does not answer");
+		return error_set(err, FAULT_TRANSIENT, "the reconciler does not answer");
 	return read_reply(fd, reply, err);
 }
 

@@ -22,6 +22,6 @@ struct transport_reply {
 
 void transport_reply_release(struct transport_reply *reply);
 
-/* An HTTP error status is no failure. A reconciler that is not running is FAULT_PASSING. */
+/* An HTTP error status is no failure. A reconciler that is not running is FAULT_TRANSIENT. */
 int transport_send(const struct invocation *cli, const struct transport_request *request,
 		   struct transport_reply *reply, struct error *err);

@@ -42,7 +42,7 @@ int combiner_require_main(const struct combiner *combiner, struct error *err)
 {
 	if (combiner->main)
 		return 0;
-	error_set(err, FAULT_PASSING, "the repository has not been read yet");
+	error_set(err, FAULT_TRANSIENT, "the repository has not been read yet");
 	return error_hint(err, "'paddock sync' waits for that, or says what is wrong");
 }
 

@@ -122,12 +122,12 @@ static void finish_badly(struct fetcher *fetcher, const struct subprocess_end *e
 {
 	scoped(error) err = { 0 };
 
-	if (remote_take_retry(&fetcher->context->setup->remote, end->complaints)) {
+	if (remote_take_retry(&fetcher->context->setup->remote, end->stderr_text)) {
 		alarm_set(&fetcher->retry, REMOTE_RETRY_MS);
 		return;
 	}
 	/* During a rate limit, git is the first to learn that a token has been revoked. */
-	if (remote_was_refused(end->complaints))
+	if (remote_was_refused(end->stderr_text))
 		forge_queue_renew_token(fetcher->forge);
 	remote_failure_explain(end, &fetcher->context->setup->remote, &err);
 	error_wrap(&err, "cannot fetch %s", fetcher->context->setup->remote.shown_url);
@@ -212,7 +212,7 @@ static void on_all_fetched(const struct subprocess_end *end, void *context)
 	fetcher->git = NULL;
 	if (end->ok)
 		finish(fetcher, NULL);
-	else if (fetcher->lacking.count > 0 && !remote_was_refused(end->complaints))
+	else if (fetcher->lacking.count > 0 && !remote_was_refused(end->stderr_text))
 		fetch(fetcher, 0, on_branches_fetched);
 	else
 		finish_badly(fetcher, end);
@@ -299,7 +299,7 @@ static void on_pulls(const json_t *answer, struct error *failure, void *context)
 		error_wrap(failure, "cannot list the pull requests");
 		pulls_release(&fetcher->pulls);
 	} else if (json_get_text(answer, "problem")) {
-		error_set(&err, FAULT_PASSING, "%s", json_get_text(answer, "problem"));
+		error_set(&err, FAULT_TRANSIENT, "%s", json_get_text(answer, "problem"));
 		failure = &err;
 	}
 	loop_set_trouble(fetcher->context->loop, TROUBLE_FORGE, failure);

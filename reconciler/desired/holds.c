@@ -104,7 +104,7 @@ void holds_preview(const struct ledger *ledger, const struct desired *next, cons
 static int check_revision(const struct desired *desired, const char *revision, struct error *err)
 {
 	if (!desired)
-		return error_set(err, FAULT_PASSING,
+		return error_set(err, FAULT_TRANSIENT,
 				 "nothing can be confirmed until the repository has been read");
 	if (desired->problems.count > 0) {
 		error_set(err, FAULT_INPUT, "nothing is removed while a spec is invalid");

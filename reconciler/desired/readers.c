@@ -115,10 +115,10 @@ static void send_next(struct lane *lane)
 static void explain_overrun(const struct role *role, const struct worker_reply *reply)
 {
 	if (reply->ending == WORKER_LATE)
-		error_set(reply->failure, FAULT_PASSING, "reading it took more than %u seconds",
+		error_set(reply->failure, FAULT_TRANSIENT, "reading it took more than %u seconds",
 			  role->timeout_s);
 	else if (reply->ending == WORKER_DIED)
-		error_set(reply->failure, FAULT_PASSING,
+		error_set(reply->failure, FAULT_TRANSIENT,
 			  "the reader %s (its bounds are %d MiB of memory and %u MiB of results)",
 			  reply->how, MEMORY_MIB, role->reply_mib);
 }

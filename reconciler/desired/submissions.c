@@ -156,7 +156,7 @@ static int accept_result(struct combiner *combiner, struct submission *submissio
 			 const json_t *result, struct strings *stacks, struct error *err)
 {
 	if (is_outdated(combiner, submission))
-		return error_set(err, FAULT_PASSING,
+		return error_set(err, FAULT_TRANSIENT,
 				 "the main branch kept moving while the request was read");
 	if ((submission->confirm && submission->confirm(submission->context, err) < 0) ||
 	    read_result(combiner, submission, result, err) < 0 ||
@@ -278,7 +278,7 @@ void submissions_free(struct submissions *submissions)
 		owned(submission) submission = take_first(submissions);
 		scoped(error) err = { 0 };
 
-		error_set(&err, FAULT_PASSING, "the reconciler is stopping");
+		error_set(&err, FAULT_TRANSIENT, "the reconciler is stopping");
 		submission->done(NULL, &err, submission->context);
 	}
 	free(submissions);

@@ -44,7 +44,7 @@ static bool is_allowed(struct release *release, const struct desired *main,
 
 static int refuse(const char *name, const char *what, struct error *err)
 {
-	return error_set(err, FAULT_PASSING, "the reader gave stack '%s' %s", name, what);
+	return error_set(err, FAULT_TRANSIENT, "the reader gave stack '%s' %s", name, what);
 }
 
 int vet_previews(const struct map *previews, const struct pull *pull, const struct desired *main,
@@ -83,7 +83,7 @@ int vet_requested(const struct map *releases, const struct stack_request *reques
 		  const struct desired *main, const struct config *config, struct error *err)
 {
 	if (releases->count == 0 || !request->name)
-		return error_set(err, FAULT_PASSING, "the reader made no stack of the request");
+		return error_set(err, FAULT_TRANSIENT, "the reader made no stack of the request");
 	list_each (entry, releases) {
 		if (!is_of_request(entry->value, request))
 			return refuse(entry->key, "another origin", err);

@@ -11,7 +11,7 @@
 #include "model/request.h"
 #include "spec/host/config.h"
 
-/* Both fail with FAULT_PASSING if a release has another's origin or name, or more than it may. */
+/* Both fail with FAULT_TRANSIENT if a release has another's origin or name, or more than it may. */
 int vet_previews(const struct map *previews, const struct pull *pull, const struct desired *main,
 		 const struct config *config, struct error *err);
 int vet_requested(const struct map *releases, const struct stack_request *request,

@@ -158,12 +158,12 @@ int forge_reply_accept(enum forge_request kind, const json_t *arguments, const j
 	if (failure) {
 		owned(char) text = make_plain(failure);
 
-		error_set(err, FAULT_PASSING, "%s", text);
+		error_set(err, FAULT_TRANSIENT, "%s", text);
 		text_move(&err->hint, hint ? make_plain(hint) : NULL);
 		return -1;
 	}
 	if (!json_is_object(reply) || (type->is_valid && !type->is_valid(reply, arguments, access)))
-		return error_set(err, FAULT_PASSING,
+		return error_set(err, FAULT_TRANSIENT,
 				 "the process that asks the forge gave a malformed reply");
 	return 0;
 }

@@ -41,10 +41,10 @@ static int accept_reply(struct forge_queue *queue, const struct queued_request *
 	json_t *session = json_object_get(reply->result, "session");
 
 	if (reply->ending != WORKER_REPLIED)
-		return error_set(err, FAULT_PASSING, "the process that asks the forge %s",
+		return error_set(err, FAULT_TRANSIENT, "the process that asks the forge %s",
 				 reply->how);
 	if (reply->failure)
-		return error_set(err, FAULT_PASSING, "%s", reply->failure->text);
+		return error_set(err, FAULT_TRANSIENT, "%s", reply->failure->text);
 	/* Each try to mint stands alone, since the caller has its own back-off. */
 	if (session && request->kind != FORGE_MINT) {
 		json_decref(queue->session);

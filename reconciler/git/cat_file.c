@@ -72,7 +72,7 @@ static int ask(struct user_git *git, const char *mode, const char *name, struct 
 		return error_set(err, FAULT_INPUT, "the revision '%s' is ambiguous", name);
 	strings_split(&words, line, " \n");
 	if (words.count != 3 || !text_to_number(words.items[2], SIZE_MAX - 1, &size))
-		return error_set(err, FAULT_PASSING, "cannot understand what git says of '%s'",
+		return error_set(err, FAULT_TRANSIENT, "cannot understand what git says of '%s'",
 				 name);
 	*header = (struct header){ text_copy(words.items[0]),
 				   git_object_string2type(words.items[1]), size };

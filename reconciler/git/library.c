@@ -43,7 +43,7 @@ void error_fill_git(struct error *err, const char *format, ...)
 	owned(char) text = TEXT_FROM_ARGUMENTS(format);
 	const git_error *last = git_error_last();
 
-	error_fill(err, FAULT_PASSING, "%s: %s", text, last ? last->message : "libgit2 failed");
+	error_fill(err, FAULT_TRANSIENT, "%s: %s", text, last ? last->message : "libgit2 failed");
 }
 
 char *id_format(const git_oid *id)

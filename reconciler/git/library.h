@@ -31,7 +31,7 @@ DEFINE_OWNED_AS(git_tree_entry, git_tree_entry, git_tree_entry_free)
 /* Starts libgit2 at the first call. That takes milliseconds, so it waits until it is needed. */
 int library_start(struct error *err);
 
-/* (err, format, ...): fills in a FAULT_PASSING whose text ends in libgit2's last message. */
+/* (err, format, ...): fills in a FAULT_TRANSIENT whose text ends in libgit2's last message. */
 #define error_git(...) (error_fill_git(__VA_ARGS__), error_result())
 void error_fill_git(struct error *err, const char *format, ...) PRINTF_LIKE(2);
 

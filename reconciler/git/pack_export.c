@@ -52,7 +52,7 @@ static int write_pack(const char *mirror, const struct buffer *ids, bool walk, i
 	if (process_start(&command, (const int[]){ input, to, -1 }, &pid, err) < 0)
 		return -1;
 	TEMP_FAILURE_RETRY(waitpid(pid, &status, 0));
-	return status == 0 ? 0 : error_set(err, FAULT_PASSING, "git cannot pack the source");
+	return status == 0 ? 0 : error_set(err, FAULT_TRANSIENT, "git cannot pack the source");
 }
 
 int pack_export_source(const char *mirror, const struct repo_source *source, int to,

@@ -115,7 +115,7 @@ static int explain_closed_directory(const struct remote *remote, struct error *e
 
 	if (!closed)
 		return 0;
-	error_set(err, FAULT_PASSING, "'%s' belongs to user %u, who may not enter '%s'",
+	error_set(err, FAULT_TRANSIENT, "'%s' belongs to user %u, who may not enter '%s'",
 		  remote->shown_url, owner, closed);
 	return error_hint(err, "git reads a local repository as its owner: let that user in, "
 			       "or move the repository");
@@ -149,7 +149,7 @@ int remote_explain(const struct remote *remote, const char *stderr_text, struct 
 	redact(remote, safe);
 	strings_split(&lines, safe, "\r\n");
 	if (lines.count == 0)
-		return error_set(err, FAULT_PASSING, "git failed and did not say why");
+		return error_set(err, FAULT_TRANSIENT, "git failed and did not say why");
 	for (size_t i = 0; !chosen && i < ARRAY_SIZE(causes); i++) {
 		chosen = find_line(&lines, causes[i].mark);
 		hint = chosen ? causes[i].hint : NULL;
@@ -171,7 +171,7 @@ int remote_explain(const struct remote *remote, const char *stderr_text, struct 
 
 	const char *remedy = find_remedy_for_rule(&lines);
 
-	error_set(err, remedy ? FAULT_DENIED : FAULT_PASSING, "%s", reason);
+	error_set(err, remedy ? FAULT_DENIED : FAULT_TRANSIENT, "%s", reason);
 	hint = remedy ? remedy : hint;
 	return hint ? error_hint(err, "%s", hint) : -1;
 }

@@ -254,6 +254,6 @@ int repo_swap_ref(struct repo *repo, const char *name, const char *expected, con
 	int code = git_reference_create_matching(&ref, repo->git, name, &to, true, &from, NULL);
 
 	if (code == GIT_EMODIFIED || code == GIT_ENOTFOUND)
-		return error_set(err, FAULT_PASSING, "something else has moved '%s'", name);
+		return error_set(err, FAULT_TRANSIENT, "something else has moved '%s'", name);
 	return code < 0 ? error_git(err, "cannot move '%s'", name) : 0;
 }

@@ -49,13 +49,13 @@ int user_git_explain(const struct user_git *git, struct error *err)
 	scoped(strings) words = { 0 };
 
 	if (pread(git->stderr_fd, said, STDERR_MAX, 0) <= 0)
-		return error_set(err, FAULT_PASSING, "git failed and did not say why");
+		return error_set(err, FAULT_TRANSIENT, "git failed and did not say why");
 	strings_split(&words, said, " \t\r\n");
 	strings_remove(&words, "fatal:");
 
 	owned(char) reason = strings_join(&words, " ");
 
-	error_set(err, FAULT_PASSING, "git failed: %s", reason);
+	error_set(err, FAULT_TRANSIENT, "git failed: %s", reason);
 	if (strstr(reason, "unknown repository extension"))
 		return error_hint(err, "a newer git made this repository; put that one on PATH");
 	return -1;

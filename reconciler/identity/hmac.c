@@ -50,7 +50,7 @@ int hmac_new(const struct buffer *secret, struct hmac **out, struct error *err)
 	    EVP_MAC_init(hmac->body, (const unsigned char *)secret->data, secret->size, sha256))
 		hmac->payload = EVP_MAC_CTX_dup(hmac->body);
 	if (!hmac->payload)
-		return error_set(err, FAULT_PASSING, "OpenSSL cannot compute an HMAC-SHA256");
+		return error_set(err, FAULT_TRANSIENT, "OpenSSL cannot compute an HMAC-SHA256");
 	*out = take(hmac);
 	return 0;
 }

@@ -35,7 +35,7 @@ int jwt_issue(const json_t *claims, const char *key, char **token, struct error 
 	if (check_key(key, err) < 0)
 		return -1;
 	if (!sign(claims, JWT_ALG_HS256, key, token))
-		return error_set(err, FAULT_PASSING, "cannot sign the token");
+		return error_set(err, FAULT_TRANSIENT, "cannot sign the token");
 	return 0;
 }
 

@@ -39,7 +39,7 @@ int key_create(const char *path, struct key **out, struct error *err)
 	char *text = NULL;
 
 	if (!key || !pem || !PEM_write_bio_PrivateKey(pem, key->pair, NULL, NULL, 0, NULL, NULL))
-		return error_set(err, FAULT_PASSING, "OpenSSL cannot make an Ed25519 key");
+		return error_set(err, FAULT_TRANSIENT, "OpenSSL cannot make an Ed25519 key");
 
 	size_t size = (size_t)BIO_get_mem_data(pem, &text);
 
@@ -88,7 +88,7 @@ int key_sign(const struct key *key, const void *bytes, size_t size,
 
 	if (!context || EVP_DigestSignInit(context, NULL, NULL, NULL, key->pair) != 1 ||
 	    EVP_DigestSign(context, signature, &room, bytes, size) != 1)
-		return error_set(err, FAULT_PASSING, "OpenSSL cannot sign with the key");
+		return error_set(err, FAULT_TRANSIENT, "OpenSSL cannot sign with the key");
 	return 0;
 }
 

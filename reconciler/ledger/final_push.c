@@ -32,7 +32,7 @@ static void on_pushed(const struct subprocess_end *end, void *context)
 
 	if (!end->ok) {
 		remote_failure_explain(end, attempt->remote, attempt->err);
-		attempt->repeat = remote_take_retry(attempt->remote, end->complaints);
+		attempt->repeat = remote_take_retry(attempt->remote, end->stderr_text);
 	}
 	sd_event_exit(attempt->loop, end->ok ? EXIT_SUCCESS : EXIT_FAILURE);
 }
@@ -75,7 +75,7 @@ static int push(const struct settings *settings, struct remote *remote, const st
 		sign_in(settings->forge, remote, &no_token);
 	while (push_once(remote, trail, &repeat, err) < 0) {
 		if (no_token.text)
-			return error_set(err, FAULT_PASSING, "%s", no_token.text);
+			return error_set(err, FAULT_TRANSIENT, "%s", no_token.text);
 		if (!repeat)
 			return -1;
 		error_release(err);

@@ -69,7 +69,7 @@ static void on_pushed(const struct subprocess_end *end, void *context)
 	scoped(error) err = { 0 };
 
 	pusher->git = NULL;
-	pusher->retrying = !end->ok && remote_take_retry(&pusher->setup->remote, end->complaints);
+	pusher->retrying = !end->ok && remote_take_retry(&pusher->setup->remote, end->stderr_text);
 	if (pusher->retrying) {
 		alarm_set(&pusher->retry, REMOTE_RETRY_MS);
 		return;

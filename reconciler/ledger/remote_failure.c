@@ -6,8 +6,8 @@ void remote_failure_explain(const struct subprocess_end *end, const struct remot
 			    struct error *err)
 {
 	/* A git that was killed has written only warnings, which are not the cause. */
-	if (end->late || end->killed || !*end->complaints)
-		error_set(err, FAULT_PASSING, "git %s", end->how);
+	if (end->late || end->killed || !*end->stderr_text)
+		error_set(err, FAULT_TRANSIENT, "git %s", end->how);
 	else
-		remote_explain(remote, end->complaints, err);
+		remote_explain(remote, end->stderr_text, err);
 }

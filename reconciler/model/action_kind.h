@@ -3,7 +3,7 @@
  * that treats a group of actions alike reads a column of that table.
  *
  * A new kind needs a row in ACTION_KINDS. The compiler then asks for its effect on the record
- * (plan/transition.c) and on the machine (node/apply/apply.c).
+ * (plan/transition.c). If it has an executor, it also needs a row in node/apply/actions.c.
  */
 #pragma once
 

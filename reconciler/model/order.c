@@ -111,7 +111,7 @@ static const struct codec_field outcome_fields[] = {
 	{ "result", &codec_result, offsetof(struct outcome, result), CODEC_REQUIRED },
 	{ "summary", &codec_text, offsetof(struct outcome, summary) },
 	{ "culprit", &codec_text, offsetof(struct outcome, culprit) },
-	{ "passing", &codec_bool, offsetof(struct outcome, passing) },
+	{ "passing", &codec_bool, offsetof(struct outcome, transient) },
 	{ "checks", &codec_pairs, offsetof(struct outcome, checks) },
 	{ "lacks_data", &codec_bool, offsetof(struct outcome, lacks_data), CODEC_OMIT_EMPTY },
 	{ "images", &codec_pairs, offsetof(struct outcome, images), CODEC_OMIT_EMPTY },

@@ -51,7 +51,7 @@ struct outcome {
 	 */
 	char *summary;
 	char *culprit;	     /* the log label of what failed, or NULL */
-	bool passing;	     /* the fault is transient: the machine failed, not the release */
+	bool transient;	     /* the machine failed, not the release, so a retry may work */
 	bool lacks_data;     /* data is missing, so no other release would fare better */
 	struct pairs checks; /* name of each `verify` check that ran -> "ok", or why not */
 	struct pairs images; /* of ACTION_PIN: reference -> digest */

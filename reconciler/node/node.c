@@ -189,7 +189,8 @@ json_t *node_usage(const struct node *node, const struct record *record)
 int node_list_stacks(const struct node *node, struct strings *names, struct error *err)
 {
 	if (!node->host)
-		return error_set(err, FAULT_PASSING, "cannot sweep while systemd is out of reach");
+		return error_set(err, FAULT_TRANSIENT,
+				 "cannot sweep while systemd is out of reach");
 	return sandbox_list(node->host, names, err);
 }
 

@@ -323,9 +323,9 @@ static void fail(struct record *record, enum action_kind kind, const struct outc
 	record->failures++;
 	record->retry_at = 0;
 	enter(record, record_state_after_failure(record->state), outcome);
-	if (kind == ACTION_UPDATE && (!outcome->passing || record->failures >= UPDATE_ATTEMPTS))
+	if (kind == ACTION_UPDATE && (!outcome->transient || record->failures >= UPDATE_ATTEMPTS))
 		give_up_update(record, outcome);
-	else if (kind != ACTION_PROVISION || outcome->passing)
+	else if (kind != ACTION_PROVISION || outcome->transient)
 		record->retry_at = after_back_off(record->failures, now);
 }
 

@@ -47,7 +47,7 @@ int baseline_read(struct repo *repo, const json_t *summary, const struct desired
 		desired_free(take(last.main));
 		if (read_anew(repo, summary, &last.main, err) < 0) {
 			/* The pull request or the request is not at fault. */
-			err->kind = FAULT_PASSING;
+			err->kind = FAULT_TRANSIENT;
 			return error_wrap(err, "cannot read the main branch");
 		}
 		last.summary = json_deep_copy(summary);

@@ -89,14 +89,14 @@ int declarations_decode(const json_t *result, const char *commit, const struct m
 	owned(json) listed = NULL;
 
 	if (!desired->actor || !text_after(desired->actor, "git:"))
-		return error_set(err, FAULT_PASSING, "the reader's reply names no author");
+		return error_set(err, FAULT_TRANSIENT, "the reader's reply names no author");
 	if (releases_decode(json_object_get(result, "releases"), commit, known, &desired->releases,
 			    &listed, err) < 0 ||
 	    decode_parents(json_object_get(result, "parents"), desired, err) < 0)
 		return -1;
 	list_each (entry, &desired->releases)
 		if (((const struct release *)entry->value)->terms.origin.kind != ORIGIN_MAIN)
-			return error_set(err, FAULT_PASSING,
+			return error_set(err, FAULT_TRANSIENT,
 					 "the reader gave stack '%s' another origin", entry->key);
 	desired->knows_parents = json_get_flag(result, "knows_parents");
 	problems_from_json(json_object_get(result, "problems"), &desired->problems);

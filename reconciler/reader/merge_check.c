@@ -93,7 +93,7 @@ int merge_check_decode(const json_t *result, enum merge_method *method, const ch
 	json_int_t number = json_integer_value(given);
 
 	if (!json_is_integer(given) || number < 0 || number > MERGE_BY_COMMIT)
-		return error_set(err, FAULT_PASSING,
+		return error_set(err, FAULT_TRANSIENT,
 				 "the reader's check of the merge is malformed");
 	*method = (enum merge_method)number;
 	*obstacle = json_get_text(result, "obstacle");

@@ -77,7 +77,7 @@ int reader_prepare(const json_t *setup, struct error *err)
 	if (reader_configure(setup, err) == 0 && confine(setup, err) == 0)
 		return 0;
 	/* This failure answers the first request, and must not pass for a fault of that input. */
-	err->kind = FAULT_PASSING;
+	err->kind = FAULT_TRANSIENT;
 	return error_wrap(err, "cannot start the reader");
 }
 

@@ -39,10 +39,10 @@ static int decode_changed(const json_t *json, const char *name, const char *revi
 	if (!release || !text_equal(release->spec->name, name) || !release->file ||
 	    !release->spec_directory || !text_is_hex(release->revision) ||
 	    (revision && !text_equal(release->revision, revision)))
-		return error_set(err, FAULT_PASSING, "it is incomplete");
+		return error_set(err, FAULT_TRANSIENT, "it is incomplete");
 	list_each (source, &release->sources)
 		if (!text_is_hex(source->value))
-			return error_set(err, FAULT_PASSING, "a source has no id");
+			return error_set(err, FAULT_TRANSIENT, "a source has no id");
 	*out = take(release);
 	return 0;
 }
@@ -54,7 +54,7 @@ int releases_decode(const json_t *json, const char *revision, const struct map *
 	const char *name = NULL;
 
 	if (!json_is_object(listed))
-		return error_set(err, FAULT_PASSING, "the reader's reply lists no stacks");
+		return error_set(err, FAULT_TRANSIENT, "the reader's reply lists no stacks");
 	json_object_foreach (listed, name, digest) {
 		const json_t *changed = json_object_get(json_object_get(json, "changed"), name);
 		struct release *release = known ? map_get(known, name) : NULL;
@@ -64,7 +64,7 @@ int releases_decode(const json_t *json, const char *revision, const struct map *
 								 release->spec_directory) :
 					     release_ref(release);
 		} else if (decode_changed(changed, name, revision, &release, err) < 0) {
-			err->kind = FAULT_PASSING;
+			err->kind = FAULT_TRANSIENT;
 			return error_wrap(err, "cannot use the reader's release of '%.60s'", name);
 		}
 		map_put(releases, name, release);

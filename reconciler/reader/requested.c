@@ -33,7 +33,7 @@ int reader_decide(const json_t *arguments, json_t **result, struct error *err)
 	if (stack_request_from_json(json_object_get(arguments, "request"), &request, err) < 0 ||
 	    reader_open_repo(&repo, err) < 0) {
 		/* Neither is a verdict on the request. */
-		err->kind = FAULT_PASSING;
+		err->kind = FAULT_TRANSIENT;
 		return -1;
 	}
 	return resolve(repo, arguments, request, NULL, NULL, result, err);

@@ -124,7 +124,7 @@ int review_decode(const json_t *result, const struct map *known, struct proposal
 		  json_t **digests, struct error *err)
 {
 	if (!is_plan_whole(json_object_get(result, "plan")))
-		return error_set(err, FAULT_PASSING, "the reader's plan is incomplete");
+		return error_set(err, FAULT_TRANSIENT, "the reader's plan is incomplete");
 	proposal->partial = json_get_flag(result, "partial");
 	problems_from_json(json_object_get(result, "problems"), &proposal->problems);
 	json_get_strings(result, "cuts", &proposal->cuts);

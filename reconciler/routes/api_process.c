@@ -68,9 +68,9 @@ static int stop_and_explain(struct api_process *process, struct error *err)
 	int status = stop(process);
 
 	if (has_ended && WIFSIGNALED(status))
-		error_set(err, FAULT_PASSING, "it was killed by signal %d", WTERMSIG(status));
+		error_set(err, FAULT_TRANSIENT, "it was killed by signal %d", WTERMSIG(status));
 	else if (has_ended)
-		error_set(err, FAULT_PASSING, "it exited with status %d", WEXITSTATUS(status));
+		error_set(err, FAULT_TRANSIENT, "it exited with status %d", WEXITSTATUS(status));
 	return error_wrap(err, "'paddock-api %s' has failed", entrance_names[process->entrance]);
 }
 
@@ -117,7 +117,7 @@ static void on_ping_due(void *context)
 		alarm_set(&process->ping, PING_INTERVAL_MS);
 		return;
 	}
-	error_set(&err, FAULT_PASSING, "it does not answer");
+	error_set(&err, FAULT_TRANSIENT, "it does not answer");
 	restart(process, &err);
 }
 

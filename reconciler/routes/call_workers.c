@@ -65,7 +65,7 @@ static void finish(struct call_worker *worker, const json_t *result, const struc
 static void on_done(const struct worker_reply *reply, void *context)
 {
 	if (reply->ending != WORKER_REPLIED)
-		error_set(reply->failure, FAULT_PASSING, "the process that was to answer %s",
+		error_set(reply->failure, FAULT_TRANSIENT, "the process that was to answer %s",
 			  reply->how);
 	finish(context, reply->result, reply->failure);
 }
@@ -96,7 +96,7 @@ int call_workers_check_room(const struct call_workers *workers, const char *acto
 		own += text_equal((*worker)->actor, actor);
 	if (own < WORKERS_EACH && workers->count < WORKERS_MAX)
 		return 0;
-	error_set(err, FAULT_PASSING, "too many commands and readings of logs are under way");
+	error_set(err, FAULT_TRANSIENT, "too many commands and readings of logs are under way");
 	return error_hint(err, "one caller may have %d at once, and all together %d", WORKERS_EACH,
 			  WORKERS_MAX);
 }

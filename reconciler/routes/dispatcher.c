@@ -140,8 +140,8 @@ static void send_result(const struct open_call *call, const json_t *result)
 static enum http_status status_of(const struct open_call *call, const struct error *err)
 {
 	static const enum http_status statuses[] = {
-		[FAULT_PASSING] = STATUS_UNAVAILABLE, [FAULT_INPUT] = STATUS_CONFLICT,
-		[FAULT_MISSING] = STATUS_NOT_FOUND,   [FAULT_DENIED] = STATUS_FORBIDDEN,
+		[FAULT_TRANSIENT] = STATUS_UNAVAILABLE, [FAULT_INPUT] = STATUS_CONFLICT,
+		[FAULT_MISSING] = STATUS_NOT_FOUND,	[FAULT_DENIED] = STATUS_FORBIDDEN,
 		[FAULT_USAGE] = STATUS_BAD_REQUEST,
 	};
 	bool lacks_credentials = !call->caller.actor && !is_signed(call->route) &&
@@ -185,10 +185,10 @@ static int count_call(struct open_call *call, struct error *err)
 		own += (*other)->counted && text_equal((*other)->caller.actor, call->caller.actor);
 	}
 	if (own >= CALLS_EACH)
-		return error_set(err, FAULT_PASSING, "%s already has %d requests under way",
+		return error_set(err, FAULT_TRANSIENT, "%s already has %d requests under way",
 				 call->caller.actor, CALLS_EACH);
 	if (all >= CALLS_MAX)
-		return error_set(err, FAULT_PASSING, "too many requests are under way");
+		return error_set(err, FAULT_TRANSIENT, "too many requests are under way");
 	call->counted = true;
 	return 0;
 }

@@ -78,7 +78,7 @@ static void refuse_ref(const struct pending_post *post, const struct error *fail
 		error_set(&plain, FAULT_MISSING, "the repository has no branch or commit '%s'",
 			  ref);
 	else
-		error_set(&plain, FAULT_PASSING, "cannot get '%s' from the repository", ref);
+		error_set(&plain, FAULT_TRANSIENT, "cannot get '%s' from the repository", ref);
 	reply_error(&post->reply, post->caller->admin ? failure : &plain);
 }
 

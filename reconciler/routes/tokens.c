@@ -22,7 +22,7 @@ static int find_root(const struct route_parts *parts, const char *stack,
 		return 0;
 	if (err->kind != FAULT_MISSING)
 		return -1;
-	error_set(err, FAULT_PASSING, "stack '%s' has no JWT root yet", stack);
+	error_set(err, FAULT_TRANSIENT, "stack '%s' has no JWT root yet", stack);
 	return error_hint(err, "'paddock sync %s' waits for it, or tells what is wrong", stack);
 }
 

@@ -28,7 +28,7 @@ int webhook_read_secret(const struct config *config, struct buffer *secret, stru
 	if (hmac_read_secret(path, secret, err) == 0)
 		return 0;
 	log_error(err);
-	return error_set(err, FAULT_PASSING, "this host cannot use its webhook secret");
+	return error_set(err, FAULT_TRANSIENT, "this host cannot use its webhook secret");
 }
 
 /*

@@ -67,7 +67,7 @@ static int allot_uid(const struct map *records, uid_t *out, struct error *err)
 			return 0;
 		}
 	}
-	error_set(err, FAULT_PASSING, "no user id from %d to %d is free", UID_FIRST,
+	error_set(err, FAULT_TRANSIENT, "no user id from %d to %d is free", UID_FIRST,
 		  UID_FIRST + UID_COUNT - 1);
 	return error_hint(err, "leave part of that range out of /etc/subuid");
 }
@@ -120,7 +120,7 @@ static int allot_port(const struct map *records, struct action *action, const ch
 			return 0;
 		}
 	}
-	return error_set(err, FAULT_PASSING, "no loopback port from %d to %d is free", PORT_FIRST,
+	return error_set(err, FAULT_TRANSIENT, "no loopback port from %d to %d is free", PORT_FIRST,
 			 PORT_FIRST + PORT_COUNT - 1);
 }
 

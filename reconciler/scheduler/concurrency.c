@@ -6,45 +6,45 @@ static bool is_lasting(const struct release *release)
 }
 
 /* A stack that is gaining a `ttl` counts as lasting for as long as it may be rolled back. */
-static bool is_for_lasting_stack(const struct workload *workload, const struct action *action)
+static bool is_for_lasting_stack(const struct concurrency *concurrency, const struct action *action)
 {
-	const struct record *record = map_get(workload->records, action->stack);
+	const struct record *record = map_get(concurrency->records, action->stack);
 
 	return record ? is_lasting(record->release) || is_lasting(record->fallback) :
 			is_lasting(action->release);
 }
 
 /* Counts the open operations that began after a moment, on the action's kind of stack. */
-static size_t count_of_same_kind(const struct workload *workload, const struct action *action,
+static size_t count_of_same_kind(const struct concurrency *concurrency, const struct action *action,
 				 int64_t since_ms)
 {
-	bool lasting = is_for_lasting_stack(workload, action);
+	bool lasting = is_for_lasting_stack(concurrency, action);
 	size_t count = 0;
 
-	list_each (entry, workload->operations) {
+	list_each (entry, concurrency->operations) {
 		const struct operation *operation = entry->value;
 
 		count += operation->state != OPERATION_ENDED && operation->began_ms > since_ms &&
-			 is_for_lasting_stack(workload, operation->action) == lasting;
+			 is_for_lasting_stack(concurrency, operation->action) == lasting;
 	}
 	return count;
 }
 
-bool concurrency_has_room(const struct workload *workload, const struct action *action)
+bool concurrency_has_room(const struct concurrency *concurrency, const struct action *action)
 {
 	size_t room = OPERATIONS_MAX +
 		      (action_is_urgent(action->kind) ? OPERATIONS_KEPT_FOR_URGENT : 0);
 
-	return !map_get(workload->operations, action->stack) &&
-	       (action->record_only || count_of_same_kind(workload, action, INT64_MIN) < room);
+	return !map_get(concurrency->operations, action->stack) &&
+	       (action->record_only || count_of_same_kind(concurrency, action, INT64_MIN) < room);
 }
 
-bool concurrency_must_pace(const struct workload *workload, const struct action *action,
+bool concurrency_must_pace(const struct concurrency *concurrency, const struct action *action,
 			   int64_t now_ms)
 {
 	return !action->record_only && !action_is_urgent(action->kind) &&
-	       count_of_same_kind(workload, action, now_ms - OPERATION_STARTUP_MS) >=
-		       workload->starting_max;
+	       count_of_same_kind(concurrency, action, now_ms - OPERATION_STARTUP_MS) >=
+		       concurrency->starting_max;
 }
 
 /* The action would leave the stack in another state than the operation under way does. */

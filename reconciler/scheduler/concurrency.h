@@ -17,19 +17,20 @@ enum {
 	OPERATION_GRACE_MS = 3000,
 };
 
-struct workload {
+/* What is under way, and so decides whether another operation may begin. */
+struct concurrency {
 	const struct map *records;
 	const struct map *operations; /* record_key() -> struct operation */
 	size_t starting_max;	      /* of one kind of stack, within OPERATION_STARTUP_MS */
 };
 
 /* The action's stack has no operation, and its kind of stack has room for one more. */
-bool concurrency_has_room(const struct workload *workload, const struct action *action);
+bool concurrency_has_room(const struct concurrency *concurrency, const struct action *action);
 /*
  * Too many operations have only just begun. systemd tells every executor of every change to any
  * unit, so starting more than the processors can serve would only make more work.
  */
-bool concurrency_must_pace(const struct workload *workload, const struct action *action,
+bool concurrency_must_pace(const struct concurrency *concurrency, const struct action *action,
 			   int64_t now_ms);
 
 struct preemption {

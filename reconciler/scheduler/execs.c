@@ -62,7 +62,7 @@ static int check_secrets(const struct execs *execs, const struct record *record,
 	    node_check_host_secrets(execs->node, record, err) == 0)
 		return 0;
 	error_wrap(err, "stack '%s' is being stopped", record->name);
-	err->kind = FAULT_PASSING;
+	err->kind = FAULT_TRANSIENT;
 	return error_hint(err, "'paddock sync %s' waits until it runs again", record->name);
 }
 

@@ -172,7 +172,8 @@ static int store(struct github_tokens *tokens, struct lease *lease, const json_t
 	lease->expires = json_get_moment(minted, "expires");
 	lease->issued = clock_now();
 	if (lease->expires <= lease->issued)
-		error_set(err, FAULT_PASSING, "by this host's clock the token has already expired");
+		error_set(err, FAULT_TRANSIENT,
+			  "by this host's clock the token has already expired");
 	else if (node_save_lease(tokens->node, lease, err) == 0)
 		return 0;
 	/* No lease will tell of this token, so there is only one try to revoke it. */
@@ -240,7 +241,7 @@ static void provide(struct github_tokens *tokens, const struct record *record, i
 		minter->urgent = false;
 	}
 	if (minter->failure)
-		error_set(err, FAULT_PASSING, "cannot get a GitHub token for stack '%s': %s",
+		error_set(err, FAULT_TRANSIENT, "cannot get a GitHub token for stack '%s': %s",
 			  record->name, minter->failure);
 	if (due && tokens->can_mint && !minter->pending.id && tokens->minting < MINTS_MAX &&
 	    (minter->urgent || backoff_left_ms(&minter->backoff) == 0) &&
@@ -294,7 +295,7 @@ static void revoke_void(struct github_tokens *tokens, struct error *err)
 			continue;
 		any_void = true;
 		if (tokens->revoke_failure)
-			error_set(err, FAULT_PASSING,
+			error_set(err, FAULT_TRANSIENT,
 				  "cannot revoke a GitHub token of stack '%s': %s", lease->stack,
 				  tokens->revoke_failure);
 		if (ready) {

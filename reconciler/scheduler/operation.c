@@ -170,7 +170,7 @@ static bool fail_without_env(struct operation *operation, const struct record *r
 	if (ledger_check_env(operation->parts->ledger, record->release, &err) == 0)
 		return false;
 	operation->outcome.result = RESULT_FAILED;
-	operation->outcome.passing = operation->outcome.lacks_data = true;
+	operation->outcome.transient = operation->outcome.lacks_data = true;
 	text_move(&operation->outcome.summary, text_one_line(err.text));
 	conclude(operation, NULL);
 	return true;
@@ -258,7 +258,7 @@ static void refuse(struct operation *operation, const struct error *cause)
 {
 	scoped(error) err = { 0 };
 
-	error_set(&err, FAULT_PASSING, "nothing is erased off the record: %s", cause->text);
+	error_set(&err, FAULT_TRANSIENT, "nothing is erased off the record: %s", cause->text);
 	reply_error(&operation->reply, &err);
 	operation->reply = (struct reply){ 0 };
 	operation->outcome = (struct outcome){ .result = RESULT_FAILED,

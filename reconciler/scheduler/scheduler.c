@@ -24,8 +24,8 @@ enum {
 	WAIT_MAX_S = 10,
 };
 
-struct submissions {
-	struct submission {
+struct user_actions {
+	struct user_action {
 		struct action *action;
 		struct reply reply;
 	} * items;
@@ -39,9 +39,9 @@ struct scheduler {
 	struct sweeper *sweeper;
 	struct alarm later;
 	struct map operations; /* record_key() -> struct operation */
-	struct workload workload;
+	struct concurrency concurrency;
 	struct map ended;		 /* see scheduler_ended() */
-	struct submissions submitted;	 /* by users, and not started yet */
+	struct user_actions submitted;	 /* by users, and not started yet */
 	struct strings hurried, retried; /* see struct situation */
 	/* What the last pass planned and could not start. */
 	struct plan waiting;
@@ -158,7 +158,7 @@ bool scheduler_is_settled(const struct scheduler *scheduler, const char *stack)
 
 void scheduler_submit(struct scheduler *scheduler, struct action *action, struct reply reply)
 {
-	*list_add(&scheduler->submitted) = (struct submission){ action, reply };
+	*list_add(&scheduler->submitted) = (struct user_action){ action, reply };
 	loop_wake(scheduler->parts.loop);
 }
 
@@ -182,7 +182,7 @@ void scheduler_hurry(struct scheduler *scheduler, const char *stack, bool retry)
 static bool can_start(const struct scheduler *scheduler, const struct action *action)
 {
 	return node_is_connected(scheduler->parts.node) &&
-	       concurrency_has_room(&scheduler->workload, action);
+	       concurrency_has_room(&scheduler->concurrency, action);
 }
 
 /* The maker's action runs a build whose result the waiter's action needs too. */
@@ -261,7 +261,7 @@ static void start_planned(struct scheduler *scheduler, struct plan *plan, struct
 		preempt(scheduler, action);
 
 		bool has_room = can_start(scheduler, action);
-		bool must_wait = has_room && (concurrency_must_pace(&scheduler->workload, action,
+		bool must_wait = has_room && (concurrency_must_pace(&scheduler->concurrency, action,
 								    clock_monotonic_ms()) ||
 					      builder_ahead(scheduler, action));
 
@@ -295,40 +295,39 @@ static bool is_ending(const struct scheduler *scheduler, const char *stack)
 	return record && record_is_ending(record);
 }
 
-static int check_submission(const struct scheduler *scheduler, const struct submission *submission,
-			    struct error *err)
+static int check_user_action(const struct scheduler *scheduler, const struct user_action *asked,
+			     struct error *err)
 {
 	struct situation situation = scheduler_situation(scheduler);
 
-	if (submission->reply.is_abandoned &&
-	    submission->reply.is_abandoned(submission->reply.context))
-		return error_set(err, FAULT_PASSING, "the request was withdrawn");
-	if (preconditions_check(scheduler->parts.ledger, &situation, submission->action, err) < 0)
+	if (asked->reply.is_abandoned && asked->reply.is_abandoned(asked->reply.context))
+		return error_set(err, FAULT_TRANSIENT, "the request was withdrawn");
+	if (preconditions_check(scheduler->parts.ledger, &situation, asked->action, err) < 0)
 		return -1;
-	return allot(scheduler->records, submission->action, err);
+	return allot(scheduler->records, asked->action, err);
 }
 
 /* Starts the stops that users ask for, or everything else that they do. */
 static void start_submitted(struct scheduler *scheduler, bool stops)
 {
-	struct submissions rest = { 0 };
+	struct user_actions rest = { 0 };
 
-	list_each (submission, &scheduler->submitted) {
-		struct action *action = submission->action;
+	list_each (asked, &scheduler->submitted) {
+		struct action *action = asked->action;
 		scoped(error) err = { 0 };
 
 		if (action_is_stop(action) != stops) {
-			*list_add(&rest) = *submission;
-		} else if (check_submission(scheduler, submission, &err) < 0) {
-			reply_error(&submission->reply, &err);
+			*list_add(&rest) = *asked;
+		} else if (check_user_action(scheduler, asked, &err) < 0) {
+			reply_error(&asked->reply, &err);
 			action_free(action);
 		} else if (can_start(scheduler, action) &&
 			   (stops || (!is_ending(scheduler, action->stack) &&
 				      is_observed(scheduler, action->stack)))) {
-			begin(scheduler, action, submission->reply);
+			begin(scheduler, action, asked->reply);
 		} else {
 			preempt(scheduler, action);
-			*list_add(&rest) = *submission;
+			*list_add(&rest) = *asked;
 		}
 	}
 	free(scheduler->submitted.items);
@@ -460,8 +459,8 @@ struct scheduler *scheduler_new(struct loop *loop, const struct setup *setup, st
 					 &scheduler->operations);
 	scheduler->parts.disks = disk_monitor_new(loop, node, scheduler->records,
 						  &scheduler->operations);
-	scheduler->workload = (struct workload){ scheduler->records, &scheduler->operations,
-						 STARTING_PER_PROCESSOR * processors };
+	scheduler->concurrency = (struct concurrency){ scheduler->records, &scheduler->operations,
+						       STARTING_PER_PROCESSOR * processors };
 	alarm_init(&scheduler->later, loop_events(loop), on_later, loop);
 	return scheduler;
 }
@@ -469,9 +468,9 @@ struct scheduler *scheduler_new(struct loop *loop, const struct setup *setup, st
 void scheduler_free(struct scheduler *scheduler)
 {
 	map_release_with(&scheduler->operations, operation_free);
-	list_each (submission, &scheduler->submitted) {
-		reply_stopping(&submission->reply);
-		action_free(submission->action);
+	list_each (asked, &scheduler->submitted) {
+		reply_stopping(&asked->reply);
+		action_free(asked->action);
 	}
 	free(scheduler->submitted.items);
 	strings_release(&scheduler->hurried);

@@ -159,7 +159,7 @@ static int read_basis(struct preview *preview, struct stack **out, struct error 
 	if (!*out && read_parent(preview, main, out, err) < 0)
 		return -1;
 	return *out ? 0 :
-		      error_set(err, FAULT_PASSING, "commit %.7s does not declare '%s'", main,
+		      error_set(err, FAULT_TRANSIENT, "commit %.7s does not declare '%s'", main,
 				preview->parent->name);
 }
 

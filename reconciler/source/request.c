@@ -41,7 +41,7 @@ static int refuse(const struct problems *problems, struct error *err)
 /* A commit that cannot be read says nothing about the request, and a refusal would erase it. */
 static int fail_without_verdict(struct error *err)
 {
-	err->kind = FAULT_PASSING;
+	err->kind = FAULT_TRANSIENT;
 	return -1;
 }
 
@@ -133,7 +133,7 @@ static int find_parent(struct resolver *resolver, struct error *err)
 		return error_set(err, FAULT_INPUT, "'parent' must be the name of a stack");
 	resolver->parent = map_get(&query->main->releases, name->text);
 	if (!resolver->parent && query->main->problems.count > 0)
-		return error_set(err, FAULT_PASSING, "the main branch has no valid stack '%s'",
+		return error_set(err, FAULT_TRANSIENT, "the main branch has no valid stack '%s'",
 				 name->text);
 	if (!resolver->parent)
 		return error_set(err, FAULT_INPUT, "the main branch has no stack '%s'", name->text);
@@ -172,7 +172,7 @@ static int read_spec(struct resolver *resolver, struct stack **out, struct error
 		if (parent_read(query->repo, &basis, resolver->parent, &parent, err) < 0)
 			return fail_without_verdict(err);
 		if (!parent)
-			return error_set(err, FAULT_PASSING, "commit %.7s does not declare '%s'",
+			return error_set(err, FAULT_TRANSIENT, "commit %.7s does not declare '%s'",
 					 basis.commit, spec->parent);
 	}
 	if (resolver->report.count == 0 && check_size(resolver, spec, parent) == 0 && parent) {

@@ -17,7 +17,7 @@ struct digests {
 };
 
 /* The comment and the status that one pull request should have, and those that were sent. */
-struct notice {
+struct pull_report {
 	unsigned number;
 	char *head;
 	char *basis; /* what `comment` was composed from; NULL once the pull request is closed */
@@ -32,59 +32,59 @@ struct pull_reports {
 	struct loop *loop;
 	const struct status_sources *sources;
 	struct forge_queue *forge;
-	struct map notices; /* the number, as text -> struct notice */
+	struct map by_number; /* the number, as text -> struct pull_report */
 	struct alarm refresh, retry;
 	bool gathering;
-	struct notice *sending; /* no notice changes while this one is being sent */
+	struct pull_report *sending; /* no report changes while this one is being sent */
 	/* First tries have their own back-off, so that retries which keep failing delay none. */
 	struct backoff first_tries, retries;
 };
 
-static void notice_free(struct notice *notice)
+static void pull_report_free(struct pull_report *report)
 {
-	free(notice->head);
-	free(notice->basis);
-	comment_release(&notice->comment);
-	free(notice->wanted.text);
-	free(notice->wanted.status);
-	free(notice->sent.text);
-	free(notice->sent.status);
-	free(notice);
+	free(report->head);
+	free(report->basis);
+	comment_release(&report->comment);
+	free(report->wanted.text);
+	free(report->wanted.status);
+	free(report->sent.text);
+	free(report->sent.status);
+	free(report);
 }
 
-static struct notice *notice_for(struct pull_reports *reports, unsigned number)
+static struct pull_report *report_for(struct pull_reports *reports, unsigned number)
 {
 	owned(char) key = text_format("%010u", number);
-	struct notice *notice = map_get(&reports->notices, key);
+	struct pull_report *report = map_get(&reports->by_number, key);
 
-	if (!notice) {
-		notice = xalloc(sizeof(*notice));
-		notice->number = number;
-		map_put(&reports->notices, key, notice);
+	if (!report) {
+		report = xalloc(sizeof(*report));
+		report->number = number;
+		map_put(&reports->by_number, key, report);
 	}
-	return notice;
+	return report;
 }
 
-static bool needs_comment(const struct notice *notice)
+static bool needs_comment(const struct pull_report *report)
 {
-	return !text_equal(notice->wanted.text, notice->sent.text);
+	return !text_equal(report->wanted.text, report->sent.text);
 }
 
-static bool needs_status(const struct notice *notice)
+static bool needs_status(const struct pull_report *report)
 {
-	return notice->wanted.status && !text_equal(notice->wanted.status, notice->sent.status);
+	return report->wanted.status && !text_equal(report->wanted.status, report->sent.status);
 }
 
-static void update_digests(struct notice *notice)
+static void update_digests(struct pull_report *report)
 {
-	const struct comment *comment = &notice->comment;
-	owned(char) status = comment->state ? text_format("%s %s %s %s", notice->head,
+	const struct comment *comment = &report->comment;
+	owned(char) status = comment->state ? text_format("%s %s %s %s", report->head,
 							  comment->state, comment->description,
 							  comment->url ? comment->url : "") :
 					      NULL;
 
-	text_move(&notice->wanted.text, digest_text(comment->text));
-	text_move(&notice->wanted.status, status ? digest_text(status) : NULL);
+	text_move(&report->wanted.text, digest_text(comment->text));
+	text_move(&report->wanted.status, status ? digest_text(status) : NULL);
 }
 
 static json_t *unstarted(const char *name, enum phase phase, const char *reason)
@@ -140,13 +140,13 @@ static void choose_status_owners(const struct map *reviews, struct map *owners)
 }
 
 static void refresh(const struct status_sources *sources, const struct review *review,
-		    bool owns_status, struct notice *notice)
+		    bool owns_status, struct pull_report *report)
 {
 	owned(char) basis = text_format("%s %s %d %d %s", review->pull.head, review->main,
 					review->pull.may_run, owns_status,
 					review->failure ? review->failure : "");
 
-	if (review->proposal.previews.count == 0 && text_equal(basis, notice->basis))
+	if (review->proposal.previews.count == 0 && text_equal(basis, report->basis))
 		return;
 
 	owned(json) previews = json_array();
@@ -161,15 +161,15 @@ static void refresh(const struct status_sources *sources, const struct review *r
 
 	list_each (entry, &review->proposal.previews)
 		json_array_append_new(previews, observe_preview(sources, review, entry->value));
-	comment_release(&notice->comment);
-	comment_compose(&facts, &notice->comment);
+	comment_release(&report->comment);
+	comment_compose(&facts, &report->comment);
 	if (!owns_status) {
-		notice->comment.state = NULL;
-		text_set(&notice->sent.status, NULL);
+		report->comment.state = NULL;
+		text_set(&report->sent.status, NULL);
 	}
-	text_set(&notice->head, review->pull.head);
-	text_move(&notice->basis, take(basis));
-	update_digests(notice);
+	text_set(&report->head, review->pull.head);
+	text_move(&report->basis, take(basis));
+	update_digests(report);
 }
 
 static bool has_stacks(const struct status_sources *sources, unsigned number)
@@ -181,16 +181,16 @@ static bool has_stacks(const struct status_sources *sources, unsigned number)
 }
 
 /* Returns whether a last comment is still to be sent, at once or after the previews have gone. */
-static bool refresh_closed(const struct status_sources *sources, struct notice *notice)
+static bool refresh_closed(const struct status_sources *sources, struct pull_report *report)
 {
-	if (has_stacks(sources, notice->number))
+	if (has_stacks(sources, report->number))
 		return true;
-	comment_release(&notice->comment);
-	comment_compose_closed(sources->setup->settings.host, &notice->comment);
-	text_set(&notice->basis, NULL);
-	update_digests(notice);
-	notice->due = notice->commented && needs_comment(notice);
-	return notice->due;
+	comment_release(&report->comment);
+	comment_compose_closed(sources->setup->settings.host, &report->comment);
+	text_set(&report->basis, NULL);
+	update_digests(report);
+	report->due = report->commented && needs_comment(report);
+	return report->due;
 }
 
 static void refresh_all(struct pull_reports *reports)
@@ -201,10 +201,10 @@ static void refresh_all(struct pull_reports *reports)
 	scoped(strings) finished = { 0 };
 
 	choose_status_owners(reviews, &owners);
-	list_each (entry, &reports->notices) {
-		struct notice *notice = entry->value;
+	list_each (entry, &reports->by_number) {
+		struct pull_report *report = entry->value;
 
-		notice->open = notice->due = false;
+		report->open = report->due = false;
 	}
 	list_each (entry, reviews) {
 		const struct review *review = entry->value;
@@ -212,59 +212,60 @@ static void refresh_all(struct pull_reports *reports)
 		if (!review->pull.number)
 			continue;
 
-		struct notice *notice = notice_for(reports, review->pull.number);
+		struct pull_report *report = report_for(reports, review->pull.number);
 
-		notice->open = true;
+		report->open = true;
 		/* A head that has yet to arrive is no fault of the pull request. */
 		if (review_is_current(tracker_reviews(sources->tracker), review) &&
 		    (!review->failure || !review->lacks_head)) {
 			refresh(sources, review,
-				map_get(&owners, review->pull.head) == &review->pull, notice);
-			notice->due = needs_comment(notice) || needs_status(notice);
+				map_get(&owners, review->pull.head) == &review->pull, report);
+			report->due = needs_comment(report) || needs_status(report);
 		}
 	}
-	list_each (entry, &reports->notices)
-		if (!((struct notice *)entry->value)->open &&
+	list_each (entry, &reports->by_number)
+		if (!((struct pull_report *)entry->value)->open &&
 		    !refresh_closed(sources, entry->value))
 			strings_add(&finished, entry->key);
 	list_each (key, &finished)
-		notice_free(map_remove(&reports->notices, *key));
+		pull_report_free(map_remove(&reports->by_number, *key));
 }
 
-/* A notice that the forge keeps refusing comes last, so that it holds up no other. */
-static int urgency(const struct notice *notice)
+/* A report that the forge keeps refusing comes last, so that it holds up no other. */
+static int urgency(const struct pull_report *report)
 {
-	if (notice->backoff.wait_ms)
+	if (report->backoff.wait_ms)
 		return 0;
-	return notice->commented || !notice->comment.idle ? 2 : 1;
+	return report->commented || !report->comment.idle ? 2 : 1;
 }
 
-static struct backoff *shared_backoff(struct pull_reports *reports, const struct notice *notice)
+static struct backoff *shared_backoff(struct pull_reports *reports,
+				      const struct pull_report *report)
 {
-	return notice->backoff.wait_ms ? &reports->retries : &reports->first_tries;
+	return report->backoff.wait_ms ? &reports->retries : &reports->first_tries;
 }
 
-static int64_t wait_ms(struct pull_reports *reports, const struct notice *notice)
+static int64_t wait_ms(struct pull_reports *reports, const struct pull_report *report)
 {
-	return MAX(backoff_left_ms(shared_backoff(reports, notice)),
-		   backoff_left_ms(&notice->backoff));
+	return MAX(backoff_left_ms(shared_backoff(reports, report)),
+		   backoff_left_ms(&report->backoff));
 }
 
 /* The most urgent of those that can be sent soonest; among equals, the newest pull request. */
-static struct notice *choose(struct pull_reports *reports)
+static struct pull_report *choose(struct pull_reports *reports)
 {
-	struct notice *best = NULL;
+	struct pull_report *best = NULL;
 
-	list_each (entry, &reports->notices) {
-		struct notice *notice = entry->value;
+	list_each (entry, &reports->by_number) {
+		struct pull_report *report = entry->value;
 
-		if (!notice->due)
+		if (!report->due)
 			continue;
 
-		int64_t later_ms = best ? wait_ms(reports, notice) - wait_ms(reports, best) : -1;
+		int64_t later_ms = best ? wait_ms(reports, report) - wait_ms(reports, best) : -1;
 
-		if (later_ms < 0 || (later_ms == 0 && urgency(notice) >= urgency(best)))
-			best = notice;
+		if (later_ms < 0 || (later_ms == 0 && urgency(report) >= urgency(best)))
+			best = report;
 	}
 	return best;
 }
@@ -272,46 +273,46 @@ static struct notice *choose(struct pull_reports *reports)
 static void on_reported(const json_t *result UNUSED, struct error *failure, void *context)
 {
 	struct pull_reports *reports = context;
-	struct notice *notice = take(reports->sending);
+	struct pull_report *report = take(reports->sending);
 
 	/* After a failure, either part may or may not have arrived. */
-	if (needs_comment(notice))
-		text_set(&notice->sent.text, failure ? NULL : notice->wanted.text);
-	if (needs_status(notice))
-		text_set(&notice->sent.status, failure ? NULL : notice->wanted.status);
+	if (needs_comment(report))
+		text_set(&report->sent.text, failure ? NULL : report->wanted.text);
+	if (needs_status(report))
+		text_set(&report->sent.status, failure ? NULL : report->wanted.status);
 	if (failure) {
-		backoff_fail(shared_backoff(reports, notice));
-		backoff_fail(&notice->backoff);
-		(void)error_wrap(failure, "cannot report on pull request %u", notice->number);
+		backoff_fail(shared_backoff(reports, report));
+		backoff_fail(&report->backoff);
+		(void)error_wrap(failure, "cannot report on pull request %u", report->number);
 		loop_set_trouble(reports->loop, TROUBLE_REPORT, failure);
 	} else {
-		notice->backoff = reports->first_tries = reports->retries = (struct backoff){ 0 };
+		report->backoff = reports->first_tries = reports->retries = (struct backoff){ 0 };
 	}
 	alarm_set(&reports->refresh, 0);
 }
 
-static void send_notice(struct pull_reports *reports, struct notice *notice)
+static void send_report(struct pull_reports *reports, struct pull_report *report)
 {
-	const struct comment *comment = &notice->comment;
+	const struct comment *comment = &report->comment;
 	json_t *arguments = json_pack(
-		"{sI so so sb so so so}", "number", (json_int_t)notice->number, "head",
-		json_text(notice->head), "comment",
-		json_text(needs_comment(notice) ? comment->text : NULL), "if_present",
-		comment->idle, "state", json_text(needs_status(notice) ? comment->state : NULL),
+		"{sI so so sb so so so}", "number", (json_int_t)report->number, "head",
+		json_text(report->head), "comment",
+		json_text(needs_comment(report) ? comment->text : NULL), "if_present",
+		comment->idle, "state", json_text(needs_status(report) ? comment->state : NULL),
 		"description", json_text(comment->description), "url", json_text(comment->url));
 
-	notice->commented = notice->commented || !comment->idle;
-	reports->sending = notice;
+	report->commented = report->commented || !comment->idle;
+	reports->sending = report;
 	json_object_set_new(arguments, "host", json_text(reports->sources->setup->settings.host));
 	forge_queue_send(reports->forge, FORGE_REPORT, arguments, on_reported, reports);
 }
 
 static bool is_failing(const struct pull_reports *reports)
 {
-	list_each (entry, &reports->notices) {
-		const struct notice *notice = entry->value;
+	list_each (entry, &reports->by_number) {
+		const struct pull_report *report = entry->value;
 
-		if (notice->backoff.wait_ms)
+		if (report->backoff.wait_ms)
 			return true;
 	}
 	return false;
@@ -328,12 +329,12 @@ static void on_refresh(void *context)
 	if (!is_failing(reports))
 		loop_set_trouble(reports->loop, TROUBLE_REPORT, NULL);
 
-	struct notice *next = choose(reports);
+	struct pull_report *next = choose(reports);
 
 	if (next && wait_ms(reports, next) > 0)
 		alarm_set(&reports->retry, wait_ms(reports, next));
 	else if (next)
-		send_notice(reports, next);
+		send_report(reports, next);
 }
 
 void pull_reports_pass(struct pull_reports *reports)
@@ -347,7 +348,7 @@ void pull_reports_pass(struct pull_reports *reports)
 		const struct record *record = entry->value;
 
 		if (record->release->terms.origin.number)
-			notice_for(reports, record->release->terms.origin.number)->commented = true;
+			report_for(reports, record->release->terms.origin.number)->commented = true;
 	}
 	if (reports->gathering || !tracker_desired(sources->tracker) ||
 	    !tracker_desired(sources->tracker)->knows_pulls)
@@ -371,7 +372,7 @@ struct pull_reports *pull_reports_new(struct loop *loop, const struct status_sou
 
 void pull_reports_free(struct pull_reports *reports)
 {
-	map_release_with(&reports->notices, notice_free);
+	map_release_with(&reports->by_number, pull_report_free);
 	alarm_release(&reports->refresh);
 	alarm_release(&reports->retry);
 	free(reports);

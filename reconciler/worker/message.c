@@ -45,7 +45,7 @@ static bool read_error(const json_t *json, struct error *failure)
 {
 	int64_t kind = json_get_number(json, "kind");
 
-	if (!json_get_text(json, "text") || kind < FAULT_PASSING || kind > FAULT_USAGE)
+	if (!json_get_text(json, "text") || kind < FAULT_TRANSIENT || kind > FAULT_USAGE)
 		return false;
 	*failure = (struct error){ .kind = (enum fault)kind,
 				   .text = copy_bounded(json, "text"),
@@ -61,7 +61,7 @@ static void set_unanswered(struct response *response, enum worker_ending ending,
 	response->complete = response->exits = true;
 	response->ending = ending;
 	response->how = text_copy(how);
-	error_set(&response->failure, FAULT_PASSING, "the worker %s", how);
+	error_set(&response->failure, FAULT_TRANSIENT, "the worker %s", how);
 }
 
 bool response_read(struct response *response, const char *line,

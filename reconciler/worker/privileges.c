@@ -41,7 +41,7 @@ static int bound_memory(size_t bytes, struct error *err)
 	const char *field = status ? strstr(status, "\nVmData:") : NULL;
 
 	if (!field)
-		return error_set(err, FAULT_PASSING, "cannot read VmData in /proc/self/status");
+		return error_set(err, FAULT_TRANSIENT, "cannot read VmData in /proc/self/status");
 
 	rlim_t limit = strtoull(field + strlen("\nVmData:"), NULL, 10) * 1024 +
 		       WITH_OVERHEAD(bytes);

@@ -15,12 +15,12 @@
 #include "loop/alarm.h"
 
 enum { TERMINATE_MS = 1000 };
-enum { OUTPUT_MAX = 64 << 20, COMPLAINTS_MAX = 1 << 20 };
+enum { OUTPUT_MAX = 64 << 20, STDERR_MAX = 1 << 20 };
 
 struct subprocess {
 	struct subprocess_options options;
 	pid_t pid; /* 0 once reaped */
-	int pidfd, input_fd, output_fd, complaints_fd;
+	int pidfd, input_fd, output_fd, stderr_fd;
 	/* Each is NULL once it is over. The subprocess has ended when both are. */
 	sd_event_source *exiting, *writing;
 	struct alarm deadline;
@@ -74,7 +74,7 @@ void subprocess_free(struct subprocess *subprocess)
 	fd_close(&subprocess->pidfd);
 	fd_close(&subprocess->input_fd);
 	fd_close(&subprocess->output_fd);
-	fd_close(&subprocess->complaints_fd);
+	fd_close(&subprocess->stderr_fd);
 	buffer_release(&subprocess->output);
 	free(subprocess);
 }
@@ -113,17 +113,17 @@ static void end_if_over(struct subprocess *subprocess)
 
 	int status = reap(subprocess);
 	owned(char) how = describe_end(subprocess, status);
-	scoped(buffer) complaints = { 0 };
+	scoped(buffer) stderr_text = { 0 };
 
-	if (lseek(subprocess->complaints_fd, 0, SEEK_SET) == 0)
-		fd_read_all(subprocess->complaints_fd, COMPLAINTS_MAX, &complaints);
+	if (lseek(subprocess->stderr_fd, 0, SEEK_SET) == 0)
+		fd_read_all(subprocess->stderr_fd, STDERR_MAX, &stderr_text);
 	subprocess->options.ended(
 		&(struct subprocess_end){ .ok = status == 0 && !subprocess->overflowed,
 					  .late = subprocess->late,
 					  .killed = WIFSIGNALED(status),
 					  .how = how,
 					  .output = buffer_text(&subprocess->output),
-					  .complaints = buffer_text(&complaints) },
+					  .stderr_text = buffer_text(&stderr_text) },
 		subprocess->options.context);
 	subprocess_free(subprocess);
 }
@@ -257,16 +257,15 @@ static int spawn(struct subprocess *subprocess, const struct process *process, s
 	owned_fd input = open_input(subprocess);
 	int ends[2];
 
-	subprocess->complaints_fd = process_input(NULL, 0);
-	if (input < 0 || subprocess->complaints_fd < 0 || pipe2(ends, O_CLOEXEC) < 0)
+	subprocess->stderr_fd = process_input(NULL, 0);
+	if (input < 0 || subprocess->stderr_fd < 0 || pipe2(ends, O_CLOEXEC) < 0)
 		return error_errno(err, "cannot run '%s'", process->argv.items[0]);
 	subprocess->output_fd = ends[0];
 
 	owned_fd output = ends[1];
-	int complaints = subprocess->options.shares_stderr ? STDERR_FILENO :
-							     subprocess->complaints_fd;
+	int errors = subprocess->options.shares_stderr ? STDERR_FILENO : subprocess->stderr_fd;
 
-	return process_start(process, (const int[]){ input, output, complaints }, &subprocess->pid,
+	return process_start(process, (const int[]){ input, output, errors }, &subprocess->pid,
 			     err);
 }
 
@@ -279,8 +278,8 @@ int subprocess_start(sd_event *loop, const struct process *process,
 	subprocess->options = *options;
 	if (!options->output_max)
 		subprocess->options.output_max = OUTPUT_MAX;
-	subprocess->pidfd = subprocess->input_fd = subprocess->output_fd =
-		subprocess->complaints_fd = -1;
+	subprocess->pidfd = subprocess->input_fd = subprocess->output_fd = subprocess->stderr_fd =
+		-1;
 	alarm_init(&subprocess->deadline, loop, on_deadline, subprocess);
 	if (spawn(subprocess, process, err) < 0)
 		return -1;

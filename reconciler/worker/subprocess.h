@@ -11,12 +11,12 @@
 struct subprocess;
 
 struct subprocess_end {
-	bool ok;		/* it exited with 0 */
-	bool late;		/* it was killed at its deadline */
-	bool killed;		/* by any signal */
-	const char *how;	/* "exited with status 1", "was killed by signal 9", ... */
-	const char *output;	/* its standard output, less what `line` was given */
-	const char *complaints; /* its standard error, unless that is shared */
+	bool ok;		 /* it exited with 0 */
+	bool late;		 /* it was killed at its deadline */
+	bool killed;		 /* by any signal */
+	const char *how;	 /* "exited with status 1", "was killed by signal 9", ... */
+	const char *output;	 /* its standard output, less what `line` was given */
+	const char *stderr_text; /* its standard error, unless that is shared */
 };
 
 struct subprocess_options {

@@ -188,7 +188,7 @@ void worker_linger(const struct worker *worker, int64_t deadline_ms)
 		subprocess_linger(worker->process, deadline_ms);
 }
 
-struct call {
+struct blocking_call {
 	bool done;
 	json_t *result;
 	struct error *err;
@@ -196,7 +196,7 @@ struct call {
 
 static void on_call_done(const struct worker_reply *reply, void *context)
 {
-	struct call *call = context;
+	struct blocking_call *call = context;
 
 	call->done = true;
 	call->result = json_incref((json_t *)reply->result);
@@ -211,7 +211,7 @@ int worker_call(enum worker_program program, const struct worker_request *reques
 		struct error *err)
 {
 	__attribute__((cleanup(sd_event_unrefp))) sd_event *events = NULL;
-	struct call call = { .err = err };
+	struct blocking_call call = { .err = err };
 	struct worker_request blocking = *request;
 	int code = sd_event_new(&events);
 

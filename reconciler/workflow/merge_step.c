@@ -127,7 +127,7 @@ static void on_pull_opened(const json_t *answer, struct error *failure, void *co
 	if (!failure)
 		step->run->pull = (unsigned)json_get_number(answer, "number");
 	if (json_get_text(answer, "refusal"))
-		error_set(&refusal, json_get_flag(answer, "final") ? FAULT_DENIED : FAULT_PASSING,
+		error_set(&refusal, json_get_flag(answer, "final") ? FAULT_DENIED : FAULT_TRANSIENT,
 			  "%s", json_get_text(answer, "refusal"));
 	refusal.hint = text_copy(json_get_text(answer, "hint"));
 	if (failure || refusal.text)
@@ -214,7 +214,7 @@ static int start_check(struct merge_step *merge, struct error *err)
 	const struct error *unfetched = loop_trouble(step->parts->loop, TROUBLE_FETCH);
 
 	if (unfetched)
-		return error_set(err, FAULT_PASSING, "%s", unfetched->text);
+		return error_set(err, FAULT_TRANSIENT, "%s", unfetched->text);
 	text_move(&step->activity, text_format("landing %.7s", run_head(step->run)));
 	text_set(&merge->main, tracker_main(tracker)->revision);
 	merge->state = MERGE_STEP_CHECKING;

@@ -33,13 +33,13 @@ static int check_push(struct run_step *step, const struct subprocess_end *end, s
 	if (end->ok)
 		return 0;
 	/* A hook's refusal, which may be temporary, reads "[remote rejected]" instead. */
-	if (strstr(end->complaints, " ! [rejected] "))
+	if (strstr(end->stderr_text, " ! [rejected] "))
 		return error_set(err, FAULT_DENIED, "someone else has pushed to %s", step->branch);
 	remote_failure_explain(end, &step->parts->setup->remote, &refusal);
 	error_wrap(&refusal, "cannot push %s", step->branch);
 	if (refusal.kind == FAULT_DENIED)
 		return keep_on_host(step, &refusal, err);
-	return error_set(err, FAULT_PASSING, "%s", refusal.text);
+	return error_set(err, FAULT_TRANSIENT, "%s", refusal.text);
 }
 
 static void on_pushed(const struct subprocess_end *end, void *context)

@@ -35,9 +35,9 @@ static bool is_stack_stopped(const struct run_step *step)
 static int read_turn(const struct worker_reply *reply, struct turn *turn, struct error *err)
 {
 	if (reply->ending != WORKER_REPLIED)
-		return error_set(err, FAULT_PASSING, "the process for the turn %s", reply->how);
+		return error_set(err, FAULT_TRANSIENT, "the process for the turn %s", reply->how);
 	if (reply->failure)
-		return error_set(err, FAULT_PASSING, "%s", reply->failure->text);
+		return error_set(err, FAULT_TRANSIENT, "%s", reply->failure->text);
 	return turn_from_json(reply->result, turn, err);
 }
 
@@ -76,7 +76,7 @@ static int check_stack(const struct run_step *step, const struct record *record,
 		return 0;
 	/* A reboot brings back only stacks that have been ready, but a turn needs the sandbox. */
 	scheduler_hurry(parts->scheduler, step->stack, true);
-	return error_set(err, FAULT_PASSING, "stack '%s' is not running: %s", step->stack,
+	return error_set(err, FAULT_TRANSIENT, "stack '%s' is not running: %s", step->stack,
 			 why_failing(record));
 }
 

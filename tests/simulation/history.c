@@ -207,7 +207,7 @@ static void finish_some(struct simulation *simulation)
 			finish(simulation, simulation->under_way.items[i].key,
 			       (struct outcome){ .result = result,
 						 .summary = "bad luck",
-						 .passing = luck,
+						 .transient = luck,
 						 .lacks_data = luck == 1 &&
 							       roll(simulation, 3) == 0 });
 	}

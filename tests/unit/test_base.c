@@ -106,7 +106,7 @@ static void removal_stops_at_a_mount(void **state __attribute__((unused)))
 	int result = tree_remove("tree", &err);
 
 	assert_int_equal(umount("tree/mount"), 0);
-	assert_refused(result, FAULT_PASSING, "something is mounted in it");
+	assert_refused(result, FAULT_TRANSIENT, "something is mounted in it");
 	assert_true(file_exists("kept/file"));
 }
 
@@ -140,7 +140,7 @@ static void runs_programs(void **state __attribute__((unused)))
 		int result = process_run(&process, "in ", cases[i].timeout_ms, &output, &err);
 
 		if (cases[i].failure)
-			assert_refused(result, FAULT_PASSING, cases[i].failure);
+			assert_refused(result, FAULT_TRANSIENT, cases[i].failure);
 		else
 			assert_string_equal(buffer_text(&output), cases[i].output);
 	}

@@ -139,7 +139,7 @@ static void overrun(void)
 
 	assert_non_null(call);
 	host.answered++;
-	error_set(&err, FAULT_PASSING, "too slow");
+	error_set(&err, FAULT_TRANSIENT, "too slow");
 	call->done(&(struct reader_reply){ NULL, &err, true }, call->context);
 }
 

@@ -90,7 +90,7 @@ static void git_gets_only_a_token_even_from_a_failure(void **state UNUSED)
 	assert_null(remote.password);
 	assert_refused(accept_into(&remote, FORGE_SIGN_IN,
 				   "{'error': 'no\\u001b[2J', 'git': {'password': 'abc'}}", &err),
-		       FAULT_PASSING, "no\\x1b[2J");
+		       FAULT_TRANSIENT, "no\\x1b[2J");
 	assert_string_equal(remote.password, "abc");
 	assert_string_equal(remote.user, "paddock");
 }

@@ -103,7 +103,7 @@ static void a_failed_flush_keeps_its_commits_for_the_next(void **state UNUSED)
 
 	provision_shop(ledger);
 	shell("touch data/repo.git/refs/heads/paddock");
-	assert_refused(ledger_flush(ledger, &err), FAULT_PASSING, "audit trail");
+	assert_refused(ledger_flush(ledger, &err), FAULT_TRANSIENT, "audit trail");
 	assert_true(ledger_is_dirty(ledger));
 	shell("rm data/repo.git/refs/heads/paddock");
 	flush(ledger);

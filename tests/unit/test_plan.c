@@ -10,7 +10,7 @@
 
 static const struct outcome ok = { .result = RESULT_OK };
 static const struct outcome broken = { .result = RESULT_FAILED, .summary = "it broke" };
-static const struct outcome unlucky = { .result = RESULT_FAILED, .passing = true };
+static const struct outcome unlucky = { .result = RESULT_FAILED, .transient = true };
 static const struct outcome cut_short = { .result = RESULT_INTERRUPTED };
 
 static void merge(struct world *world, const char *yaml)
@@ -157,7 +157,7 @@ static void a_second_bad_update_falls_back_to_the_last_good_release(void **state
 	assert_nothing_planned(world);
 }
 
-static void a_passing_fault_is_tried_again_after_a_wait(void **state)
+static void a_transient_fault_is_tried_again_after_a_wait(void **state)
 {
 	struct world *world = *state;
 
@@ -241,7 +241,7 @@ int main(void)
 		world_test(a_stop_on_request_is_no_drift),
 		world_test(a_failed_update_is_rolled_back_and_not_tried_again_unasked),
 		world_test(a_second_bad_update_falls_back_to_the_last_good_release),
-		world_test(a_passing_fault_is_tried_again_after_a_wait),
+		world_test(a_transient_fault_is_tried_again_after_a_wait),
 		world_test(a_removal_is_finished_before_the_name_is_used_again),
 		world_test(a_record_survives_its_json),
 		world_test(a_plan_reads_as_a_list_of_changes),

@@ -33,15 +33,15 @@ static void make_origin(void)
 static int run(const struct remote *remote, const struct process *command, struct error *err)
 {
 	scoped(buffer) said = { 0 };
-	owned_fd complaints = process_input(NULL, 0);
+	owned_fd errors = process_input(NULL, 0);
 	int status = 0;
 	pid_t pid = 0;
 
-	if (process_start(command, (const int[]){ -1, -1, complaints }, &pid, err) < 0)
+	if (process_start(command, (const int[]){ -1, -1, errors }, &pid, err) < 0)
 		return -1;
 	waitpid(pid, &status, 0);
-	lseek(complaints, 0, SEEK_SET);
-	fd_read_all(complaints, SIZE_MAX, &said);
+	lseek(errors, 0, SEEK_SET);
+	fd_read_all(errors, SIZE_MAX, &said);
 	return status == 0 ? 0 : remote_explain(remote, buffer_text(&said), err);
 }
 
@@ -105,9 +105,10 @@ static void mirrors_just_what_is_asked_for(void **state __attribute__((unused)))
 	scoped(remote) remote = connect_to("origin");
 	scoped(process) pack = { 0 };
 
-	assert_refused(fetch(&remote, "main", &err), FAULT_PASSING, "does not appear to be a git");
+	assert_refused(fetch(&remote, "main", &err), FAULT_TRANSIENT,
+		       "does not appear to be a git");
 	make_origin();
-	assert_refused(fetch(&remote, "trunk", &err), FAULT_PASSING,
+	assert_refused(fetch(&remote, "trunk", &err), FAULT_TRANSIENT,
 		       "find remote ref refs/heads/trunk");
 	assert_non_null(err.hint);
 	shell("cd origin; git tag v1; for b in other preview/a " AUDIT " " AUDIT "0; do "
@@ -178,10 +179,10 @@ static void explains_a_refused_push(void **state __attribute__((unused)))
 	make_origin();
 	assert_works(fetch(&remote, "main", &err));
 	shell("cd origin/.git/hooks; printf '#!/bin/sh\\necho frozen; exit 1' > update; chmod +x update");
-	assert_refused(push_main_as_audit(&remote, &err), FAULT_PASSING,
+	assert_refused(push_main_as_audit(&remote, &err), FAULT_TRANSIENT,
 		       "the remote refused " AUDIT " (hook declined): frozen");
 	shell("cd origin; rm .git/hooks/update; git commit -qm two --allow-empty; git branch " AUDIT);
-	assert_refused(push_main_as_audit(&remote, &err), FAULT_PASSING, "(fetch first)");
+	assert_refused(push_main_as_audit(&remote, &err), FAULT_TRANSIENT, "(fetch first)");
 	assert_shell("git -C origin log -1 --format=%s " AUDIT, "two");
 }
 
@@ -201,7 +202,7 @@ static void the_far_side_runs_as_the_owner(void **state __attribute__((unused)))
 		      "printf '#!/bin/sh\\necho $(id -u) $(id -G) $ROOT_SECRET > who' > hooks/update; "
 		      "chmod +x hooks/update; chown -R %u .; chmod 700 ..",
 		      owners[i]);
-		assert_refused(fetch(&remote, "main", &err), FAULT_PASSING, "who may not enter");
+		assert_refused(fetch(&remote, "main", &err), FAULT_TRANSIENT, "who may not enter");
 		shell("chmod 755 home");
 		assert_works(fetch(&remote, "main", &err));
 		assert_works(push_main_as_audit(&remote, &err));
@@ -262,7 +263,7 @@ static void a_password_reaches_only_the_server(void **state __attribute__((unuse
 	assert_non_null(strstr(request, "Basic bWU6czNjcmV0Lw=="));
 	shell("grep -q remote-http commands; ! grep s3cret commands");
 	assert_refused(remote_explain(&remote, "remote: s3cret/ is wrong\nfatal: no\n", &err),
-		       FAULT_PASSING, "no: ******* is wrong");
+		       FAULT_TRANSIENT, "no: ******* is wrong");
 }
 
 static void watches_branches_but_not_the_trail(void **state __attribute__((unused)))

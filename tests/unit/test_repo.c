@@ -58,7 +58,7 @@ static void damage_is_not_absence(void **state __attribute__((unused)))
 	owned(char) head = commit_after("true");
 
 	shell("cd work; rm -f .git/objects/$(git rev-parse HEAD:app | sed 's,^..,&/,')");
-	assert_refused(repo_list_files(repo, head, "app", &files, &err), FAULT_PASSING,
+	assert_refused(repo_list_files(repo, head, "app", &files, &err), FAULT_TRANSIENT,
 		       "cannot read object");
 }
 
@@ -132,7 +132,7 @@ static void lists_the_branches_that_are_not_merged(void **state __attribute__((u
 	assert_true(pairs_equal(&unmerged, &branches));
 
 	pairs_set(&branches, "lost", "0123456789012345678901234567890123456789");
-	assert_refused(repo_list_unmerged(repo, &branches, main, &unmerged, &err), FAULT_PASSING,
+	assert_refused(repo_list_unmerged(repo, &branches, main, &unmerged, &err), FAULT_TRANSIENT,
 		       "cannot walk the history");
 }
 
@@ -145,8 +145,9 @@ static void sets_and_swaps_refs(void **state __attribute__((unused)))
 	owned(char) b = commit_after("true");
 
 	assert_works(repo_swap_ref(repo, "refs/pins/x/y", NULL, a, &err));
-	assert_refused(repo_swap_ref(repo, "refs/pins/x/y", NULL, b, &err), FAULT_PASSING, "moved");
-	assert_refused(repo_swap_ref(repo, "refs/pins/x/y", b, b, &err), FAULT_PASSING, "moved");
+	assert_refused(repo_swap_ref(repo, "refs/pins/x/y", NULL, b, &err), FAULT_TRANSIENT,
+		       "moved");
+	assert_refused(repo_swap_ref(repo, "refs/pins/x/y", b, b, &err), FAULT_TRANSIENT, "moved");
 	assert_works(repo_swap_ref(repo, "refs/pins/x/y", a, b, &err));
 	assert_works(repo_set_ref(repo, "refs/pins/z", a, &err));
 	assert_works(repo_set_ref(repo, "refs/pins/z", NULL, &err));

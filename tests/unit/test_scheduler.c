@@ -240,7 +240,8 @@ static void temporary_stacks_leave_room_for_lasting_ones_and_for_removals(void *
 {
 	struct operation running[OPERATIONS_MAX] = { 0 };
 	scoped(map) operations = { 0 };
-	const struct workload workload = { &(struct map){ 0 }, &operations, .starting_max = 4 };
+	const struct concurrency concurrency = { &(struct map){ 0 }, &operations,
+						 .starting_max = 4 };
 	owned(action) temporary = action_on(ACTION_PROVISION, "more", "ttl: 1h");
 	owned(action) lasting = action_on(ACTION_PROVISION, "shop", "");
 	owned(action) removal = action_on(ACTION_DESTROY, "old", "ttl: 1h");
@@ -248,16 +249,16 @@ static void temporary_stacks_leave_room_for_lasting_ones_and_for_removals(void *
 	for (size_t i = 0; i < OPERATIONS_MAX; i++) {
 		owned(char) name = text_format("agent-%zu", i);
 
-		assert_true(concurrency_has_room(&workload, temporary));
-		assert_int_equal(concurrency_must_pace(&workload, temporary, 0), i >= 4);
+		assert_true(concurrency_has_room(&concurrency, temporary));
+		assert_int_equal(concurrency_must_pace(&concurrency, temporary, 0), i >= 4);
 		running[i].action = temporary;
 		map_put(&operations, name, &running[i]);
 	}
-	assert_false(concurrency_has_room(&workload, temporary));
-	assert_false(concurrency_must_pace(&workload, temporary, OPERATION_STARTUP_MS));
-	assert_true(concurrency_has_room(&workload, lasting));
-	assert_false(concurrency_must_pace(&workload, lasting, 0));
-	assert_true(concurrency_has_room(&workload, removal));
+	assert_false(concurrency_has_room(&concurrency, temporary));
+	assert_false(concurrency_must_pace(&concurrency, temporary, OPERATION_STARTUP_MS));
+	assert_true(concurrency_has_room(&concurrency, lasting));
+	assert_false(concurrency_must_pace(&concurrency, lasting, 0));
+	assert_true(concurrency_has_room(&concurrency, removal));
 }
 
 static void on_waited(const struct wait *wait UNUSED, const json_t *operations,

@@ -152,7 +152,7 @@ static void a_failed_flush_loses_and_repeats_nothing(void **state __attribute__(
 	record(writer.trail, "one");
 	shell("touch repo.git/refs/heads/" BRANCH ".lock");
 	seal(writer.trail, "two");
-	assert_refused(trail_flush(writer.trail, &err), FAULT_PASSING, "cannot move");
+	assert_refused(trail_flush(writer.trail, &err), FAULT_TRANSIENT, "cannot move");
 	/* As if the swap had taken effect before it failed. */
 	shell("rm repo.git/refs/heads/" BRANCH ".lock; " GIT "update-ref refs/heads/" BRANCH
 	      " $(" GIT "fsck | sed -n 's/dangling commit //p')");
@@ -161,7 +161,8 @@ static void a_failed_flush_loses_and_repeats_nothing(void **state __attribute__(
 
 	shell(GIT "update-ref refs/heads/" BRANCH " " BRANCH "~");
 	seal(writer.trail, "four");
-	assert_refused(trail_flush(writer.trail, &err), FAULT_PASSING, "something else has moved");
+	assert_refused(trail_flush(writer.trail, &err), FAULT_TRANSIENT,
+		       "something else has moved");
 }
 
 static unsigned directories_to_lose;

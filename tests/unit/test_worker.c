@@ -195,12 +195,12 @@ static void a_worker_is_late_dies_or_cannot_start(void **state UNUSED)
 
 	ask(REQUEST(&died, "die"));
 	assert_int_equal(died.ending, WORKER_DIED);
-	assert_error(&died.failure, FAULT_PASSING, "was killed by signal 9");
+	assert_error(&died.failure, FAULT_TRANSIENT, "was killed by signal 9");
 
 	worker_proceed(worker_start(events, WORKER_FORGE, REQUEST(&missing, "echo", .held = true)));
 	assert_int_equal(missing.replies, 0);
 	run_until(missing.replies);
-	assert_error(&missing.failure, FAULT_PASSING, "cannot open the program");
+	assert_error(&missing.failure, FAULT_TRANSIENT, "cannot open the program");
 }
 
 static void a_reply_that_is_oversized_or_malformed_ends_the_worker(void **state UNUSED)
@@ -222,7 +222,7 @@ static void a_reply_that_is_oversized_or_malformed_ends_the_worker(void **state 
 
 		ask(REQUEST(&seen, "babble", .arguments = arguments, .reply_max = MIB));
 		assert_int_equal(seen.ending, WORKER_DIED);
-		assert_error(&seen.failure, FAULT_PASSING, cases[i].words);
+		assert_error(&seen.failure, FAULT_TRANSIENT, cases[i].words);
 	}
 }
 

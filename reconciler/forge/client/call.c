@@ -30,7 +30,7 @@ static int refuse_while_limited(const struct rate_limit *limit, struct error *er
 {
 	if (clock_left_ms(limit->until_ms) <= 0)
 		return 0;
-	error_set(err, FAULT_PASSING, "the forge's rate limit is reached");
+	error_set(err, FAULT_TRANSIENT, "the forge's rate limit is reached");
 	return error_hint(err, "Paddock asks again once the forge allows it");
 }
 
@@ -145,8 +145,8 @@ static int explain(const struct forge *forge, const struct call *call, struct er
 	owned(char) url = url_of(forge, call);
 	long status = call->reply.status;
 
-	error_set(err, FAULT_PASSING, "the forge answers %ld to %s %.*s%s", status, method_of(call),
-		  (int)strcspn(url, "?"), url, message ? message : "");
+	error_set(err, FAULT_TRANSIENT, "the forge answers %ld to %s %.*s%s", status,
+		  method_of(call), (int)strcspn(url, "?"), url, message ? message : "");
 	if (status == HTTP_NOT_FOUND) {
 		err->kind = FAULT_MISSING;
 		return error_hint(err, "%s", forge->operations->dialect->missing_hint);
@@ -182,7 +182,7 @@ int call_make(struct forge *forge, struct call *call, struct error *err)
 		return explain(forge, call, err);
 	call->result = parse_body(reply);
 	if (reply->body.size > 0 && !call->result) {
-		error_set(err, FAULT_PASSING, "the answer of %s is not JSON", forge->config.api);
+		error_set(err, FAULT_TRANSIENT, "the answer of %s is not JSON", forge->config.api);
 		return error_hint(err, "check that this is the base URL of the forge's API");
 	}
 	return 0;

@@ -130,7 +130,7 @@ static int revoke_all(struct forge *forge, const json_t *arguments, json_t *repl
 
 		if (forge->operations->revoke_token(forge, json_get_text(item, "token"),
 						    json_get_number(item, "issued"), &failure) < 0)
-			result = error_set(err, FAULT_PASSING, "%s", failure.text);
+			result = error_set(err, FAULT_TRANSIENT, "%s", failure.text);
 	}
 	return result;
 }

@@ -39,7 +39,7 @@ int http_open(struct http **out, struct error *err)
 	CURL *handle = curl_easy_init();
 
 	if (!handle)
-		return error_set(err, FAULT_PASSING, "cannot start libcurl");
+		return error_set(err, FAULT_TRANSIENT, "cannot start libcurl");
 	*out = xalloc(sizeof(**out));
 	(*out)->handle = handle;
 	return 0;
@@ -143,9 +143,9 @@ int http_send(struct http *http, const struct http_request *request, struct http
 	curl_easy_reset(http->handle);
 	free(headers);
 	if (code == CURLE_WRITE_ERROR)
-		return error_set(err, FAULT_PASSING, "the reply is too large");
+		return error_set(err, FAULT_TRANSIENT, "the reply is too large");
 	if (code != CURLE_OK)
-		return error_set(err, FAULT_PASSING, "%s",
+		return error_set(err, FAULT_TRANSIENT, "%s",
 				 *detail ? detail : curl_easy_strerror(code));
 	return 0;
 }

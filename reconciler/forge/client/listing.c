@@ -112,7 +112,7 @@ static void note_problem(const struct listing *listing, int64_t number, const st
 	owned(char) which = number > 0 ? text_format("pull request %" PRId64, number) :
 					 text_copy("a pull request");
 
-	error_set(listing->problem, FAULT_PASSING, "cannot read %s: %s", which, cause->text);
+	error_set(listing->problem, FAULT_TRANSIENT, "cannot read %s: %s", which, cause->text);
 }
 
 static bool is_listed(const struct strings *bots, const char *login)
@@ -165,7 +165,7 @@ static int add_if_open(struct listing *listing, const json_t *item, struct error
 	int64_t number = json_get_number(item, "number");
 
 	if (!is_complete(item))
-		return error_set(err, FAULT_PASSING, "the forge describes it in part only");
+		return error_set(err, FAULT_TRANSIENT, "the forge describes it in part only");
 	if (!text_equal(json_get_text(item, "state"), "open") ||
 	    !text_equal(json_get_text(item, "base"), listing->branch) ||
 	    contains(listing->pulls, number))

@@ -9,7 +9,7 @@
 /* A forge answers 405 to any merge that it will not do. Only its words tell the reasons apart. */
 enum refusal {
 	REFUSAL_FINAL,
-	REFUSAL_PASSING,   /* the same request may work in a moment */
+	REFUSAL_TRANSIENT, /* the same request may work in a moment */
 	REFUSAL_OF_METHOD, /* a rule for the branch forbids this method, but may allow another */
 };
 
@@ -19,8 +19,8 @@ static enum refusal classify(const struct call *call)
 		const char *words;
 		enum refusal refusal;
 	} reasons[] = {
-		{ "base branch was modified", REFUSAL_PASSING },
-		{ "try again later", REFUSAL_PASSING }, /* Gitea is still looking for conflicts */
+		{ "base branch was modified", REFUSAL_TRANSIENT },
+		{ "try again later", REFUSAL_TRANSIENT }, /* Gitea is still looking for conflicts */
 		{ "merge commits", REFUSAL_OF_METHOD },
 		{ "merges are not allowed", REFUSAL_OF_METHOD },
 		{ "merge method", REFUSAL_OF_METHOD },
@@ -28,7 +28,7 @@ static enum refusal classify(const struct call *call)
 	};
 
 	if (call->reply.status != HTTP_METHOD_NOT_ALLOWED)
-		return REFUSAL_PASSING;
+		return REFUSAL_TRANSIENT;
 	for (size_t i = 0; i < ARRAY_SIZE(reasons); i++)
 		if (call_reply_mentions(call, reasons[i].words))
 			return reasons[i].refusal;
@@ -47,7 +47,7 @@ static int merge_by(struct forge *forge, unsigned number, const char *head,
 	if (call_make(forge, &call, err) == 0)
 		return 0;
 	*refusal = classify(&call);
-	if (*refusal == REFUSAL_PASSING)
+	if (*refusal == REFUSAL_TRANSIENT)
 		return -1;
 	err->kind = FAULT_DENIED;
 	if (*refusal == REFUSAL_OF_METHOD)

@@ -16,7 +16,7 @@ static int find_open(struct forge *forge, const struct new_pull *wanted, unsigne
 		if (pull->fork || !text_equal(pull->branch, wanted->branch))
 			continue;
 		if (text_equal(pull->head, PULL_HEAD_UNKNOWN))
-			return error_set(err, FAULT_PASSING, "the forge names no head for #%u",
+			return error_set(err, FAULT_TRANSIENT, "the forge names no head for #%u",
 					 pull->number);
 		*number = pull->number;
 		*moved = wanted->head && !text_equal(pull->head, wanted->head);
@@ -41,5 +41,5 @@ int open_pull(struct forge *forge, const struct new_pull *wanted, unsigned *numb
 	if (call_make(forge, &call, err) < 0)
 		return error_wrap(err, "cannot open a pull request");
 	*number = (unsigned)json_get_number(call.result, "number");
-	return *number ? 0 : error_set(err, FAULT_PASSING, "the forge's answer has no number");
+	return *number ? 0 : error_set(err, FAULT_TRANSIENT, "the forge's answer has no number");
 }

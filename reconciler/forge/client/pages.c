@@ -41,7 +41,7 @@ static int read_page(struct forge *forge, const struct paging *paging, const cha
 	else if (json_is_array(call.result))
 		*page = page_of(forge, paging, &call);
 	else
-		return error_set(err, FAULT_PASSING, "the forge's answer for %s is not a list",
+		return error_set(err, FAULT_TRANSIENT, "the forge's answer for %s is not a list",
 				 paging->path);
 	if (paging->cache && json_get_text(*page, "etag"))
 		json_object_set(paging->cache, path, *page);
@@ -84,6 +84,6 @@ int pages_read(struct forge *forge, const struct paging *paging, json_t **items,
 		text_move(&path, next ? text_format("%.*s?%s", stem, paging->path, next) :
 					text_format("%s&page=%d", first, number + 1));
 	}
-	return error_set(err, FAULT_PASSING, "the forge has more than %d pages of %.*s", PAGES_MAX,
-			 stem, paging->path);
+	return error_set(err, FAULT_TRANSIENT, "the forge has more than %d pages of %.*s",
+			 PAGES_MAX, stem, paging->path);
 }

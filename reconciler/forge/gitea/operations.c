@@ -24,7 +24,8 @@ static int identify(struct forge *forge, struct error *err)
 	if (call_make(forge, &call, err) < 0)
 		return -1;
 	text_set(&forge->login, json_get_text(call.result, "login"));
-	return forge->login ? 0 : error_set(err, FAULT_PASSING, "the forge's answer names no user");
+	return forge->login ? 0 :
+			      error_set(err, FAULT_TRANSIENT, "the forge's answer names no user");
 }
 
 static const char *const headers[] = { "Accept: application/json", NULL };

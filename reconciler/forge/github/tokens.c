@@ -54,7 +54,7 @@ static int find_installation(struct forge *forge, struct installation *installat
 	installation->moved = call.moved_to != NULL;
 	installation->repository = id ? strtoll(id, NULL, 10) : 0;
 	if (!slug || installation->id <= 0)
-		return error_set(err, FAULT_PASSING, "GitHub's answer names no installation");
+		return error_set(err, FAULT_TRANSIENT, "GitHub's answer names no installation");
 	text_move(&forge->login, text_format("%s" FORGE_BOT_SUFFIX, slug));
 	return 0;
 }
@@ -76,7 +76,8 @@ static int request_token(struct forge *forge, const struct installation *install
 	call->path = NULL;
 	if (result == 0 && (!forge_is_token(json_get_text(call->result, "token")) ||
 			    !json_get_moment(call->result, "expires_at")))
-		return error_set(err, FAULT_PASSING, "GitHub's answer lacks a token or its expiry");
+		return error_set(err, FAULT_TRANSIENT,
+				 "GitHub's answer lacks a token or its expiry");
 	return result;
 }
 
@@ -91,7 +92,7 @@ static int read_repository_id(struct forge *forge, const char *token, int64_t *i
 	if (call_make(forge, &call, err) < 0)
 		return -1;
 	*id = json_get_number(call.result, "id");
-	return *id > 0 ? 0 : error_set(err, FAULT_PASSING, "GitHub's answer names no repository");
+	return *id > 0 ? 0 : error_set(err, FAULT_TRANSIENT, "GitHub's answer names no repository");
 }
 
 /* A JWT cannot read a repository, so this takes a token that can read only metadata. */

@@ -130,7 +130,7 @@ static int run(const char *path, struct error *err)
 		return EXIT_REFUSED;
 	}
 	if (!await_network()) {
-		error_fill(err, FAULT_PASSING, "the stack's network was never set up");
+		error_fill(err, FAULT_TRANSIENT, "the stack's network was never set up");
 		return EXIT_REFUSED;
 	}
 	if (chdir(launch.directory) < 0) {

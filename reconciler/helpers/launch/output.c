@@ -115,7 +115,7 @@ int output_redirect(struct log_cap_options options, struct error *err)
 	if (start_relay(&relay) < 0)
 		return errno == EAGAIN ?
 			       error_set(
-				       err, FAULT_PASSING,
+				       err, FAULT_TRANSIENT,
 				       "cannot start the log relay: the cap on tasks is reached") :
 			       error_errno(err, "cannot start the log relay");
 	close(relay.pipe[0]);

@@ -15,7 +15,7 @@ static void pin(const struct order *order, apply_progress *progress, struct outc
 	outcome->result = images_pin(&work, &err) == 0 ? RESULT_OK : RESULT_FAILED;
 	if (outcome->result == RESULT_OK)
 		return;
-	outcome->passing = err.kind == FAULT_PASSING;
+	outcome->transient = err.kind == FAULT_TRANSIENT;
 	outcome->summary = text_one_line(err.text);
 	pairs_release(&outcome->images);
 }
@@ -39,7 +39,7 @@ static void apply_on_host(const struct order *order, apply_progress *progress,
 		outcome->result = RESULT_OK;
 	} else {
 		outcome->result = RESULT_FAILED;
-		outcome->passing = (prepared && !reached) || err.kind == FAULT_PASSING;
+		outcome->transient = (prepared && !reached) || err.kind == FAULT_TRANSIENT;
 		text_move(&outcome->summary, text_one_line(err.text));
 	}
 	pairs_release(&work.host_secrets);

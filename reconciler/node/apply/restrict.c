@@ -29,7 +29,7 @@ static int withdraw_outside_access(struct work *work, struct error *err)
 	const struct record *record = work->record;
 
 	if (!sandbox_is_prepared(work->host, record))
-		return error_set(err, FAULT_PASSING, "it was not running");
+		return error_set(err, FAULT_TRANSIENT, "it was not running");
 	if (freezer_thaw(work->host, record->name, err) < 0 || github_provide(work, err) < 0 ||
 	    egress_set(work->host, record, err) < 0)
 		return -1;

@@ -66,7 +66,7 @@ static int refuse_faulty(const struct work *work, struct error *err)
 {
 	owned(char) fault = storage_fault(work->order->data_dir, work->record);
 
-	return fault ? error_set(err, FAULT_PASSING, "%s", fault) : 0;
+	return fault ? error_set(err, FAULT_TRANSIENT, "%s", fault) : 0;
 }
 
 int take_snapshot(struct work *work, struct error *err)
@@ -80,7 +80,7 @@ int take_snapshot(struct work *work, struct error *err)
 	 * Without a sandbox the disk may not be mounted, and the snapshot would wrongly be empty.
 	 */
 	if (!sandbox_is_prepared(work->host, work->record))
-		return error_set(err, FAULT_PASSING, "the stack is not running");
+		return error_set(err, FAULT_TRANSIENT, "the stack is not running");
 	work->progress("copying state");
 	if (refuse_faulty(work, err) < 0)
 		return -1;

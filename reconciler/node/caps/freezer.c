@@ -146,7 +146,7 @@ static int locate(struct freezer *freezer, struct error *err)
 	if (find_slice(freezer, &group, err) < 0)
 		return -1;
 	if (!group || !*group)
-		return error_set(err, FAULT_PASSING, "the stack is not running");
+		return error_set(err, FAULT_TRANSIENT, "the stack is not running");
 	freezer->interface = &version_2;
 	for (size_t i = 0; i < ARRAY_SIZE(unified); i++) {
 		owned(char) control = text_format("%s%s/%s", unified[i], group, version_2.control);
@@ -219,7 +219,7 @@ static int start_guard(struct freezer *freezer, struct error *err)
 	if (manager_send(freezer->host, request, NULL, err) < 0 ||
 	    unit_await_start(freezer->host, name, &active, err) < 0)
 		return -1;
-	return active ? 0 : error_set(err, FAULT_PASSING, "%s does not start", name);
+	return active ? 0 : error_set(err, FAULT_TRANSIENT, "%s does not start", name);
 }
 
 /* Tells whether systemd has sent a signal about the stack's units since the last call. */
@@ -245,7 +245,8 @@ int freezer_freeze(struct host *host, const char *stack, struct freezer **out, s
 		return -1;
 	while (move_into_v1_group(freezer) || !is_frozen(freezer)) {
 		if (clock_left_ms(freezer->began_ms + SETTLE_TIMEOUT_MS) == 0)
-			return error_set(err, FAULT_PASSING, "its processes do not come to a stop");
+			return error_set(err, FAULT_TRANSIENT,
+					 "its processes do not come to a stop");
 		clock_sleep_ms(1);
 	}
 	*out = take(freezer);
@@ -264,14 +265,14 @@ int freezer_finish(struct freezer *freezer, int64_t *paused_ms, struct error *er
 		return -1;
 	*paused_ms += clock_monotonic_ms() - freezer->began_ms;
 	if (!text_equal(setting, freezer->interface->freeze))
-		return error_set(err, FAULT_PASSING,
+		return error_set(err, FAULT_TRANSIENT,
 				 "the stack was thawed early; a pause lasts %d s at most",
 				 FREEZER_LIMIT_S);
 	/* Under version 1, a unit that starts is not frozen, and may have ended already. */
 	if (freezer->origin && read_signals(freezer, &signalled, err) < 0)
 		return -1;
 	if (started || signalled)
-		return error_set(err, FAULT_PASSING, "a process started during the pause");
+		return error_set(err, FAULT_TRANSIENT, "a process started during the pause");
 	return 0;
 }
 

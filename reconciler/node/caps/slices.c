@@ -141,7 +141,8 @@ static int set_properties(struct host *host, const struct slice *slice, struct e
 		built = sd_bus_message_append(message, "(sv)", numbers[i].name, "t",
 					      numbers[i].value) >= 0;
 	if (!built || sd_bus_message_close_container(message) < 0)
-		return error_set(err, FAULT_PASSING, "cannot describe %s to systemd", slice->name);
+		return error_set(err, FAULT_TRANSIENT, "cannot describe %s to systemd",
+				 slice->name);
 	return manager_send(host, message, NULL, err);
 }
 
@@ -169,7 +170,7 @@ static int await_active(struct host *host, const char *name, struct error *err)
 
 	if (unit_await_start(host, name, &active, err) < 0)
 		return -1;
-	return active ? 0 : error_set(err, FAULT_PASSING, "systemd did not start %s", name);
+	return active ? 0 : error_set(err, FAULT_TRANSIENT, "systemd did not start %s", name);
 }
 
 /* A slice that was never given settings counts as having no caps. */

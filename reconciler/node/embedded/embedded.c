@@ -179,9 +179,9 @@ static int run_boot(struct boot *boot, struct error *err)
 	fd_read_all(report, 1 << 16, &failure);
 	TEMP_FAILURE_RETRY(waitpid(child, &status, 0));
 	if (failure.size > 0)
-		return error_set(err, FAULT_PASSING, "%s", failure.data);
+		return error_set(err, FAULT_TRANSIENT, "%s", failure.data);
 	if (status != 0)
-		return error_set(err, FAULT_PASSING, "cannot detach from this process");
+		return error_set(err, FAULT_TRANSIENT, "cannot detach from this process");
 	return 0;
 }
 

@@ -289,7 +289,7 @@ int cgroups_remove(const struct strings *directories, struct error *err)
 		if (!left)
 			return 0;
 		if (clock_left_ms(deadline_ms) == 0)
-			return error_set(err, FAULT_PASSING,
+			return error_set(err, FAULT_TRANSIENT,
 					 "cannot empty and remove the control group '%s'", left);
 		clock_sleep_ms(REMOVE_PAUSE_MS);
 	}

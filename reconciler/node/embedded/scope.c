@@ -64,5 +64,5 @@ int scope_enter(const char *name, struct hierarchies *all, struct error *err)
 		if (unified && text_equal(path_name(unified->directory), scope))
 			return 0;
 	}
-	return error_set(err, FAULT_PASSING, "the machine's systemd did not start %s", scope);
+	return error_set(err, FAULT_TRANSIENT, "the machine's systemd did not start %s", scope);
 }

@@ -160,7 +160,8 @@ static int overlay_with(const char *lower, const char *upper, const char *work, 
 	/* The kernel mounts an overlay read-only when it cannot write to the work directory. */
 	if (mount_remove(point, err) < 0)
 		return -1;
-	return error_set(err, FAULT_PASSING, "the disk is too full for an overlay on '%s'", point);
+	return error_set(err, FAULT_TRANSIENT, "the disk is too full for an overlay on '%s'",
+			 point);
 }
 
 int mount_overlay(const char *lower, const char *upper, const char *work, const char *point,

@@ -81,7 +81,7 @@ int space_require_on_host(const char *path, int64_t bytes, struct error *err)
 	if (host.bytes >= bytes)
 		return 0;
 	return error_set(
-		err, FAULT_PASSING,
+		err, FAULT_TRANSIENT,
 		"a copy of the stack's data takes %.1fM, and the host's disk has %.1fM free",
 		megabytes(bytes), megabytes(host.bytes));
 }

@@ -129,7 +129,7 @@ int tree_copy_capture(struct tree_copy *copy, struct error *err)
 	if (walk_tree(&walk, copy->from, err) < 0)
 		return -1;
 	if (walk.disturbed)
-		return error_set(err, FAULT_PASSING, "files changed while they had to be still");
+		return error_set(err, FAULT_TRANSIENT, "files changed while they had to be still");
 	copy->partial = walk.left_out;
 	return 0;
 }

@@ -91,7 +91,7 @@ static int open_locked(const char *path, int *file, struct error *err)
 		if (errno != EWOULDBLOCK)
 			return error_errno(err, "cannot lock '%s'", path);
 		if (clock_left_ms(deadline_ms) == 0)
-			return error_set(err, FAULT_PASSING, "'%s' is still mounted elsewhere",
+			return error_set(err, FAULT_TRANSIENT, "'%s' is still mounted elsewhere",
 					 path);
 		clock_sleep_ms(RELEASE_PAUSE_MS);
 	}

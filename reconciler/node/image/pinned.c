@@ -17,7 +17,7 @@ int image_load(const char *data_dir, const struct record *record, const struct s
 		return -1;
 	if (image_from_json(json, image, err) < 0)
 		return error_wrap(err, "cannot read '%s'", path);
-	return image->home ? 0 : error_set(err, FAULT_PASSING, "'%s' is incomplete", path);
+	return image->home ? 0 : error_set(err, FAULT_TRANSIENT, "'%s' is incomplete", path);
 }
 
 bool images_are_present(const char *data_dir, const struct record *record)

@@ -41,11 +41,11 @@ static const char *const causes[][2] = {
 	{ "pinging container registry", UNREACHABLE },
 };
 
-/* Every failure is FAULT_PASSING, because the image may be pushed later without any commit. */
+/* Every failure is FAULT_TRANSIENT, because the image may be pushed later without any commit. */
 static int explain(const char *reference, struct error *err)
 {
 	if (err->kind == FAULT_MISSING) {
-		err->kind = FAULT_PASSING;
+		err->kind = FAULT_TRANSIENT;
 		return -1;
 	}
 
@@ -54,8 +54,8 @@ static int explain(const char *reference, struct error *err)
 	log_warning("image '%s': %.2000s", reference, said);
 	for (size_t i = 0; i < ARRAY_SIZE(causes); i++)
 		if (strstr(said, causes[i][0]))
-			return error_set(err, FAULT_PASSING, "%s", causes[i][1]);
-	return error_set(err, FAULT_PASSING, "skopeo failed; the reconciler's log tells why");
+			return error_set(err, FAULT_TRANSIENT, "%s", causes[i][1]);
+	return error_set(err, FAULT_TRANSIENT, "skopeo failed; the reconciler's log tells why");
 }
 
 static int check_access(const struct registries *registries, const char *reference,
@@ -64,7 +64,8 @@ static int check_access(const struct registries *registries, const char *referen
 	if (!images_allow(&registries->allowed, reference))
 		return error_set(err, FAULT_INPUT, "the host's 'limits.images' does not allow it");
 	if (registries->auth_file && !file_exists(registries->auth_file))
-		return error_set(err, FAULT_PASSING, "the host's 'registry_auth_file' is missing");
+		return error_set(err, FAULT_TRANSIENT,
+				 "the host's 'registry_auth_file' is missing");
 	return 0;
 }
 
@@ -108,7 +109,7 @@ int registry_resolve(const struct registries *registries, const char *reference,
 	owned(char) found = text_format("sha256:%s", digits);
 
 	if (named && !text_equal(named, found))
-		return error_set(err, FAULT_PASSING, "the registry answers with another digest");
+		return error_set(err, FAULT_TRANSIENT, "the registry answers with another digest");
 	*digest = take(found);
 	return 0;
 }

@@ -39,14 +39,14 @@ static int run_in(const char *directory, const char *const *argv, struct error *
 	if (process_run(&process, NULL, UNPACK_TIMEOUT_MS, NULL, err) == 0)
 		return 0;
 	if (err->kind == FAULT_MISSING) {
-		err->kind = FAULT_PASSING;
+		err->kind = FAULT_TRANSIENT;
 		return -1;
 	}
 
 	owned(char) said = text_one_line(err->text);
 
 	log_warning("%.2000s", said);
-	return error_set(err, FAULT_PASSING, "%s",
+	return error_set(err, FAULT_TRANSIENT, "%s",
 			 strstr(said, "no space left") ?
 				 "the disk is full" :
 				 "it cannot be unpacked; the reconciler's log tells why");

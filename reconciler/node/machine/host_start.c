@@ -83,7 +83,7 @@ static int await_boot(const char *data_dir, struct error *err)
 			return 0;
 		clock_sleep_ms(BOOT_PAUSE_MS);
 	}
-	error_set(err, FAULT_PASSING, "the embedded host's systemd did not come up");
+	error_set(err, FAULT_TRANSIENT, "the embedded host's systemd did not come up");
 	return error_hint(err, "what it printed is in '%s'", console);
 }
 

@@ -63,7 +63,7 @@ static int stop_units(struct host *host, const char *const patterns[2], struct e
 		if (busy.count == 0)
 			return 0;
 		if (clock_left_ms(kill_at_ms + KILL_MS) == 0)
-			return error_set(err, FAULT_PASSING, "the unit '%s' does not stop",
+			return error_set(err, FAULT_TRANSIENT, "the unit '%s' does not stop",
 					 busy.items[0]);
 		/*
 		 * Errors are ignored, since a unit may be gone by now. The next listing shows what

@@ -126,7 +126,7 @@ static int open_socket(struct host *host, const struct record *record, const str
 	    unit_await_start(host, proxy->socket, &listening, err) < 0)
 		return -1;
 	if (!listening)
-		return error_set(err, FAULT_PASSING,
+		return error_set(err, FAULT_TRANSIENT,
 				 "systemd cannot listen on port %d of the stack", EGRESS_PORT);
 	return 0;
 }

@@ -57,7 +57,7 @@ static int start_socket(struct host *host, const struct record *record,
 
 /*
  * systemd only logs why it could not listen, so the port is tried here. A port in use is
- * FAULT_PASSING, because the same commit may be making another stack give it up.
+ * FAULT_TRANSIENT, because the same commit may be making another stack give it up.
  */
 static int explain_failure(unsigned port, struct error *err)
 {
@@ -68,9 +68,10 @@ static int explain_failure(unsigned port, struct error *err)
 
 	if (fd >= 0 && bind(fd, (const struct sockaddr *)&address, sizeof(address)) < 0 &&
 	    errno == EADDRINUSE)
-		return error_set(err, FAULT_PASSING, "port %u of the host is already in use", port);
-	return error_set(err, FAULT_PASSING, "systemd cannot listen on port %u and the socket file",
-			 port);
+		return error_set(err, FAULT_TRANSIENT, "port %u of the host is already in use",
+				 port);
+	return error_set(err, FAULT_TRANSIENT,
+			 "systemd cannot listen on port %u and the socket file", port);
 }
 
 int ingress_open(struct host *host, const struct record *record, const struct service *service,

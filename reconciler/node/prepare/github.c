@@ -27,12 +27,12 @@ int github_require(const struct order *order, struct error *err)
 
 	if (token || !lease_is_wanted(order->record, clock_now()))
 		return 0;
-	/* Both are FAULT_PASSING, and so are retried, since the fix needs no new commit. */
+	/* Both are FAULT_TRANSIENT, and so are retried, since the fix needs no new commit. */
 	if (!order->forge_mints_tokens)
 		return error_set(
-			err, FAULT_PASSING,
+			err, FAULT_TRANSIENT,
 			"'github' needs a host whose forge is GitHub, and this one's is not");
-	return error_set(err, FAULT_PASSING, "cannot get a GitHub token: %s",
+	return error_set(err, FAULT_TRANSIENT, "cannot get a GitHub token: %s",
 			 order->token_failure ? order->token_failure : "the last one has expired");
 }
 

@@ -45,7 +45,7 @@ static int refuse_read_only(const struct work *work, struct error *err)
 	owned(char) state = layout_stack_path(work->order->data_dir, work->record->incarnation,
 					      STACK_STATE);
 
-	return error_set(err, FAULT_PASSING,
+	return error_set(err, FAULT_TRANSIENT,
 			 "'%s' is read-only; make the host's file system writable again", state);
 }
 
@@ -109,7 +109,7 @@ void stack_data_blame_missing(struct work *work, struct error *err)
 		return;
 	work->outcome->lacks_data = true;
 	text_set(&work->outcome->culprit, NULL);
-	error_set(err, FAULT_PASSING, "%s", missing.text);
+	error_set(err, FAULT_TRANSIENT, "%s", missing.text);
 }
 
 /* `differs` tells whether the disk has another cap than the release's. A new disk never has. */
@@ -160,7 +160,7 @@ int stack_data_prepare(struct work *work, struct error *err)
 	if (stack_data_sweep(work, err) < 0 || open_disk(work, &differs, err) < 0)
 		return -1;
 	if (differs)
-		return error_set(err, FAULT_PASSING, "the disk does not have the stack's cap");
+		return error_set(err, FAULT_TRANSIENT, "the disk does not have the stack's cap");
 	if (clone_open(data_dir, work->record, err) < 0 ||
 	    storage_prepare(data_dir, work->record, err) < 0 ||
 	    expected_update(data_dir, work->record, err) < 0)

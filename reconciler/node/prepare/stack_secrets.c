@@ -19,10 +19,10 @@ static int fetch(struct work *work, const char *name, struct error *err)
 	if (order_restores(order) && stored_host_secret_exists(order->data_dir, work->record, name))
 		return 0;
 	/*
-	 * The operator fixes this on the host, without a commit, so it is FAULT_PASSING and gets
+	 * The operator fixes this on the host, without a commit, so it is FAULT_TRANSIENT and gets
 	 * retried.
 	 */
-	return error_set(err, FAULT_PASSING, "secret '%s': %s", name, failure.text);
+	return error_set(err, FAULT_TRANSIENT, "secret '%s': %s", name, failure.text);
 }
 
 int stack_secrets_fetch(struct work *work, struct error *err)

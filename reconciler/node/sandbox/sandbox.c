@@ -105,7 +105,7 @@ void sandbox_blame_network(struct host *host, const struct record *record, struc
 
 	if (units_list(host, network, &units, &ignored) == 0 &&
 	    units_find(&units, network)->state == UNIT_FAILED)
-		error_fill(err, FAULT_PASSING, "cannot make the stack's network: %s failed",
+		error_fill(err, FAULT_TRANSIENT, "cannot make the stack's network: %s failed",
 			   network);
 }
 
@@ -175,7 +175,7 @@ static int add_source(const struct host *host, const struct sandbox_command *com
 	const char *below = text_after(command->source, data);
 
 	if (!below || below[strspn(below, PLAIN_CHARACTERS)] != '\0')
-		return error_set(err, FAULT_PASSING, "'%s' is not one of the stack's sources",
+		return error_set(err, FAULT_TRANSIENT, "'%s' is not one of the stack's sources",
 				 command->source);
 
 	owned(char) name = text_format(DATA_LINK "/%s", below);

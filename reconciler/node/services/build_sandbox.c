@@ -63,9 +63,9 @@ static int start_network(struct host *host, const struct record *record, struct 
 
 	if (unit_start(host, network, err) < 0 || unit_await_start(host, network, &active, err) < 0)
 		return -1;
-	return active ?
-		       0 :
-		       error_set(err, FAULT_PASSING, "cannot make its network: %s failed", network);
+	return active ? 0 :
+			error_set(err, FAULT_TRANSIENT, "cannot make its network: %s failed",
+				  network);
 }
 
 static int write_launch(const struct record *record, const struct build *build, const char *unit,

@@ -57,7 +57,7 @@ static int follow(struct host *host, struct task *task, const int from[2], size_
 		if (poll(watched, ARRAY_SIZE(watched), -1) < 0 && errno != EINTR)
 			return error_errno(err, "cannot wait for the command");
 		if (watched[3].revents)
-			return error_set(err, FAULT_PASSING, "the command was called off");
+			return error_set(err, FAULT_TRANSIENT, "the command was called off");
 		drain(from[0], limit, &capture->output, &capture->truncated);
 		drain(from[1], limit, &capture->errors, &capture->truncated);
 	}

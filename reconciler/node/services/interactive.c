@@ -156,7 +156,7 @@ static int read_outcome(int link, char **cause, struct error *err)
 	 */
 	fd_read_all(link, 1 << 20, &text);
 	if (json_parse(buffer_text(&text), text.size, &outcome, err) < 0)
-		return error_set(err, FAULT_PASSING,
+		return error_set(err, FAULT_TRANSIENT,
 				 "the process that kept the command was killed");
 
 	const char *failure = json_get_text(outcome, "error"),
@@ -167,7 +167,7 @@ static int read_outcome(int link, char **cause, struct error *err)
 	*cause = text_copy(json_get_text(outcome, "cause"));
 	if (!failure)
 		return (int)json_get_number(outcome, "status");
-	error_set(err, FAULT_PASSING, "%s", failure);
+	error_set(err, FAULT_TRANSIENT, "%s", failure);
 	return hint ? error_hint(err, "%s", hint) : -1;
 }
 

@@ -90,7 +90,7 @@ static int start_unit(struct task *task, const struct task_request *request,
 	    append_stdio(request->stdio, message) < 0 || append_accounting(task, message) < 0 ||
 	    sd_bus_message_close_container(message) < 0 ||
 	    sd_bus_message_append(message, "a(sa(sv))", 0) < 0)
-		return error_set(err, FAULT_PASSING, "cannot describe %s to systemd", task->unit);
+		return error_set(err, FAULT_TRANSIENT, "cannot describe %s to systemd", task->unit);
 	return manager_send(task->host, message, NULL, err);
 }
 
@@ -213,7 +213,7 @@ static int end_as_stopped(struct task *task, struct error *err)
 	int signal = stop->code == CLD_EXITED ? 0 : stop->status;
 
 	if (!stop->status)
-		return error_set(err, FAULT_PASSING, "the command was %s", how_stopped(task));
+		return error_set(err, FAULT_TRANSIENT, "the command was %s", how_stopped(task));
 	task->cause = text_format("it was %s", how_stopped(task));
 	task->end = (struct task_end){ .ended = true,
 				       .status = signal ? 128 + signal : stop->status,
@@ -272,7 +272,7 @@ static int read_state(struct task *task, struct error *err)
 	if (!process.started_ms) {
 		owned(char) cap = cap_watch_tasks_hit(&task->caps);
 
-		return error_set(err, FAULT_PASSING, "systemd could not start %s%s%s", task->unit,
+		return error_set(err, FAULT_TRANSIENT, "systemd could not start %s%s%s", task->unit,
 				 cap ? ": it hit " : "", cap ? cap : "");
 	}
 	end_as(task, &process);

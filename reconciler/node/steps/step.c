@@ -93,7 +93,7 @@ int step_blame(struct work *work, const struct step *step, const char *remark, s
 	if (unit_process(work->host, workload->unit, &process, err) < 0)
 		return -1;
 	if (!process.started_ms)
-		return error_set(err, FAULT_PASSING,
+		return error_set(err, FAULT_TRANSIENT,
 				 "%s was stopped from outside, or systemd could not start it",
 				 subject);
 	if (process.pid)

@@ -29,7 +29,7 @@ int step_schedule(struct work *work, struct step *step, const struct units *unit
 	if (step->done)
 		return step->started ? 0 : update_runs(work, workload, err);
 	if (step->started)
-		return error_set(err, FAULT_PASSING,
+		return error_set(err, FAULT_TRANSIENT,
 				 "systemd did not set the timer of service '%s'", workload->label);
 	if (step_clear(work, timer, &timer_clear, err) < 0 ||
 	    (!workload_is_current(workload, run) && step_clear(work, run, &run_clear, err) < 0))

@@ -29,7 +29,7 @@ static int start_timer(struct host *host, const char *timer, const struct record
 	if (definition_start(host, timer, description, &definition, err) < 0 ||
 	    unit_await_start(host, timer, &active, err) < 0)
 		return -1;
-	return active ? 0 : error_set(err, FAULT_PASSING, "systemd did not start %s", timer);
+	return active ? 0 : error_set(err, FAULT_TRANSIENT, "systemd did not start %s", timer);
 }
 
 static int stop_timers(struct host *host, const char *stack, const char *kept, struct error *err)

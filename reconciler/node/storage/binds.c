@@ -56,7 +56,8 @@ static int fill(int new_directory, int in_image, uid_t owner, struct error *err)
 	struct stat status = { .st_mode = 0755 }, own;
 
 	if (fstat(new_directory, &own) < 0 || own.st_uid != 0)
-		return error_set(err, FAULT_PASSING, "the stack has replaced '" NEW_DIRECTORY "'");
+		return error_set(err, FAULT_TRANSIENT,
+				 "the stack has replaced '" NEW_DIRECTORY "'");
 	if (in_image >= 0 &&
 	    (fstat(in_image, &status) < 0 || directory_list(from, &names, err) < 0))
 		return error_errno(err, "cannot read the image's directory");

@@ -155,7 +155,7 @@ int clone_open(const char *data_dir, const struct record *record, struct error *
 	if (!file_exists(path))
 		return begin(home, snapshot, original, record, err);
 	if (!text_equal(method, METHOD_OVERLAY))
-		return error_set(err, FAULT_PASSING, "'%s' is unreadable, or of another version",
+		return error_set(err, FAULT_TRANSIENT, "'%s' is unreadable, or of another version",
 				 path);
 	return mount_state_overlay(home, original, record, err);
 }

@@ -178,7 +178,7 @@ int disk_check(const char *home, int64_t cap, bool *differs, struct error *err)
 	if (stat(paths.volume, &volume) < 0 || statvfs(paths.disk, &system) < 0)
 		return error_errno(err, "cannot measure '%s'", paths.disk);
 	if ((int64_t)(system.f_blocks * system.f_frsize) > volume.st_size)
-		return error_set(err, FAULT_PASSING, "the disk cap is not in force on '%s'",
+		return error_set(err, FAULT_TRANSIENT, "the disk cap is not in force on '%s'",
 				 paths.disk);
 	*differs = volume.st_size != volume_size_for(cap);
 	return 0;
@@ -284,7 +284,8 @@ static int copy_to_new_volume(const struct paths *paths, int64_t cap, struct err
 	    volume_unmount(paths->new_volume, paths->new_disk, err) < 0)
 		return -1;
 	if (volume_has_errors(paths->new_volume))
-		return error_set(err, FAULT_PASSING, "the host's disk did not take the whole copy");
+		return error_set(err, FAULT_TRANSIENT,
+				 "the host's disk did not take the whole copy");
 
 	bool was_plain = !file_exists(paths->volume);
 

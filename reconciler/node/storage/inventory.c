@@ -36,7 +36,7 @@ int inventory_read(const char *directory, struct strings *names, struct error *e
 	const char *lines = text_after(buffer_text(&contents), VERSION_LINE);
 
 	if (!lines)
-		return error_set(err, FAULT_PASSING, "'%s' is damaged, or of another version",
+		return error_set(err, FAULT_TRANSIENT, "'%s' is damaged, or of another version",
 				 path);
 	strings_split(names, lines, "\n");
 	return 0;

@@ -91,7 +91,7 @@ int leases_load(const char *data_dir, struct leases *leases, struct error *err)
 		scoped(error) failure = { 0 };
 
 		if (text_is_hex(*name) && load(data_dir, *name, leases, &failure) < 0)
-			result = error_set(err, FAULT_PASSING, "%s", failure.text);
+			result = error_set(err, FAULT_TRANSIENT, "%s", failure.text);
 	}
 	return result;
 }

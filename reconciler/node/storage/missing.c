@@ -176,7 +176,7 @@ int missing_refuse(const char *data_dir, const struct record *record, struct err
 	const char *them = paths.count == 1 ? "it" : "them";
 
 	return error_set(
-		err, FAULT_PASSING,
+		err, FAULT_TRANSIENT,
 		"%s %s missing; put %s back, or run 'paddock recreate %s' to go on without %s%s%s",
 		joined, paths.count == 1 ? "is" : "are", them, record->name, them,
 		advice.count ? "; " : "", more);

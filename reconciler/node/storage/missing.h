@@ -20,7 +20,8 @@ bool missing_is(const char *data_dir, const struct record *record, const char *n
 int missing_find(const char *data_dir, const struct record *record, struct strings *paths,
 		 struct error *err);
 /*
- * If anything is gone, fails with FAULT_PASSING and an error that names the paths and the remedies.
+ * If anything is gone, fails with FAULT_TRANSIENT and an error that names the paths and the
+ * remedies.
  */
 int missing_refuse(const char *data_dir, const struct record *record, struct error *err);
 /* Removes the empty files that stand in the place of missing ones, so that those can be made. */

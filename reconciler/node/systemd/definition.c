@@ -109,7 +109,7 @@ static int ensure_loaded(struct host *host, const char *unit, const char *descri
 			 is_loaded(host, unit, description, &current, err) < 0))
 		return -1;
 	if (!current)
-		return error_set(err, FAULT_PASSING, "systemd does not read the drop-in of %s",
+		return error_set(err, FAULT_TRANSIENT, "systemd does not read the drop-in of %s",
 				 unit);
 	return 0;
 }

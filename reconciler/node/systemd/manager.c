@@ -8,7 +8,7 @@ int manager_failure(int result, const sd_bus_error *said, struct error *err)
 				   SYSTEMD_SERVICE ".NoSuchProcess"))
 		return error_set(err, FAULT_MISSING, "systemd says: %s", said->message);
 	if (said->message)
-		return error_set(err, FAULT_PASSING, "systemd says: %s", said->message);
+		return error_set(err, FAULT_TRANSIENT, "systemd says: %s", said->message);
 	return error_code(err, -result, "cannot talk to systemd");
 }
 
@@ -68,7 +68,7 @@ int manager_command(struct host *host, const char *method, sd_bus_message **repl
 	if (result >= 0)
 		result = sd_bus_call(host_bus(host), call, 0, &refusal, reply);
 	if (result < 0)
-		return error_set(err, FAULT_PASSING, "systemd failed at %s: %s", method,
+		return error_set(err, FAULT_TRANSIENT, "systemd failed at %s: %s", method,
 				 refusal.message ? refusal.message : strerror(-result));
 	return 0;
 }

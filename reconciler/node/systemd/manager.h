@@ -20,7 +20,7 @@ DEFINE_OWNED_AS(message, sd_bus_message, sd_bus_message_unref)
  */
 int manager_call(struct host *host, const char *method, sd_bus_message **reply, struct error *err,
 		 const char *types, ...);
-/* The same for work on the host as a whole: the error names the method, and is FAULT_PASSING. */
+/* The same for work on the host as a whole: the error names the method, and is FAULT_TRANSIENT. */
 int manager_command(struct host *host, const char *method, sd_bus_message **reply,
 		    struct error *err, const char *types, ...);
 /* For a call with nested arguments: make the message, append the arguments, and send it. */

@@ -64,7 +64,7 @@ static int ask_for_list(struct host *host, bool by_pattern, char **names_or_glob
 		return -1;
 	if ((by_pattern && sd_bus_message_append(request, "as", 0) < 0) ||
 	    sd_bus_message_append_strv(request, names_or_globs) < 0)
-		return error_set(err, FAULT_PASSING, "cannot ask systemd for its units");
+		return error_set(err, FAULT_TRANSIENT, "cannot ask systemd for its units");
 	return manager_send(host, request, &reply, err) < 0 ? -1 : read_list(reply, units, err);
 }
 
@@ -307,7 +307,7 @@ int units_stop(struct host *host, const struct strings *patterns, struct error *
 		if (!awaited)
 			return 0;
 		if (clock_left_ms(deadline_ms) == 0)
-			return error_set(err, FAULT_PASSING, "%s does not stop", awaited);
+			return error_set(err, FAULT_TRANSIENT, "%s does not stop", awaited);
 		if (units_await(host, awaited, POLL_MS, NULL, err) < 0)
 			return -1;
 	}

@@ -124,7 +124,7 @@ static int check_out(struct turn_work *work, struct error *err)
 		return 0;
 	/* Git's output stays out of the error, since that goes into the audit trail. */
 	fputs(buffer_text(&capture.errors), stderr);
-	return error_set(err, FAULT_PASSING, "git cannot make a checkout in the stack");
+	return error_set(err, FAULT_TRANSIENT, "git cannot make a checkout in the stack");
 }
 
 static void describe_turn(const struct turn_order *order, const char *prompt, struct pairs *env)
@@ -204,7 +204,7 @@ static int check_sources(const struct turn_work *work, const char *head, struct 
 
 		if (repo_source_id(work->repo, &source, &id, err) == 0)
 			continue;
-		if (err->kind == FAULT_PASSING)
+		if (err->kind == FAULT_TRANSIENT)
 			return -1;
 		return error_set(err, FAULT_INPUT, "it left the stack without its source '%s'",
 				 entry->key);

@@ -207,9 +207,10 @@ def test_the_local_repository_is_packed_as_it_grows(paddock):
     def holds_a_deleted_pack():
         return ".idx (deleted)" in processes.read(paddock.daemon.pid, "maps")
 
-    for _ in range(2):
-        git(paddock.data / "repo.git", "repack", "-q", "-a", "-d")
-        paddock.apply({"unrelated": "change"})
+    git(paddock.data / "repo.git", "repack", "-q", "-a", "-d")
+    # The reconciler maps that pack as it reads the trail at its start.
+    paddock.restart().apply({"unrelated": "change"})
+    git(paddock.data / "repo.git", "repack", "-q", "-a", "-d")
     assert holds_a_deleted_pack()
 
     for _ in range(130):

@@ -1,18 +1,31 @@
 #include "reader/releases.h"
 
+#include <string.h>
+
 #include "base/digest.h"
 #include "base/text.h"
 
-/* The release's own digest leaves out its file and some of its terms. */
+/*
+ * The release's own digest leaves out its file and some of its terms. Of those terms, a stack has
+ * only `slice` and `own_digest`, unless it is a child, a preview or a request. Writing all terms
+ * out is slow and a commit may have a thousand stacks, so that is done only for those three.
+ */
 static char *digest_whole(const struct release *release, bool with_revision)
 {
-	owned(json) parts = json_pack("[ssooo]", release->digest,
-				      with_revision ? release->revision : "",
-				      json_text(release->file), json_text(release->spec_directory),
-				      codec_write(&codec_terms, &release->terms));
-	owned(char) text = json_canonical(parts);
+	const struct terms *terms = &release->terms;
+	bool has_more = release->spec->parent || terms->origin.kind != ORIGIN_MAIN;
+	owned(json) more = has_more ? codec_write(&codec_terms, terms) : NULL;
+	owned(char) written = more ? json_canonical(more) : NULL;
+	const char *const parts[] = { release->digest,	 with_revision ? release->revision : NULL,
+				      release->file,	 release->spec_directory,
+				      terms->own_digest, written };
+	scoped(buffer) bytes = { 0 };
 
-	return digest_text(text);
+	/* Each part keeps its NUL, which separates it from the next. */
+	for (size_t i = 0; i < ARRAY_SIZE(parts); i++)
+		buffer_add(&bytes, parts[i] ? parts[i] : "", parts[i] ? strlen(parts[i]) + 1 : 1);
+	buffer_add(&bytes, &terms->slice, sizeof(terms->slice));
+	return digest_bytes(bytes.data, bytes.size);
 }
 
 json_t *releases_encode(const struct map *releases, const char *revision, const json_t *known)

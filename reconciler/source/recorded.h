@@ -20,6 +20,7 @@ struct recorded_stack {
 struct recorded_stacks {
 	struct recorded_stack *items;
 	size_t count;
+	struct map by_name; /* the items that are not removed */
 };
 
 /* Summarizes the records (record_key() -> struct record) of the main branch's stacks. */

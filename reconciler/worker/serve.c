@@ -1,5 +1,7 @@
 #include "worker/serve.h"
 
+#include <malloc.h>
+
 #include "base/log.h"
 #include "base/text.h"
 #include "worker/message.h"
@@ -94,6 +96,9 @@ int worker_serve(const struct worker_service *service)
 		return EXIT_FAILURE;
 	}
 	for (;;) {
+		/* The process may now be idle for long, so it gives back what it has freed. */
+		malloc_trim(0);
+
 		owned(json) request = receive();
 
 		if (json_get_text(request, "title"))

@@ -311,6 +311,17 @@ static void only_releases_that_changed_come_back(void **state UNUSED)
 	assert_string_equal(release_of("shop")->file, "stacks/shop.yml");
 }
 
+static void a_child_comes_back_if_only_its_terms_change(void **state UNUSED)
+{
+	push(SPEC("shop", "children: {max: 3}") "echo '{parent: shop}' >stacks/kid.yaml");
+
+	owned(release) before = release_ref((struct release *)release_of("kid"));
+
+	push(SPEC("shop", "children: {max: 4}"));
+	assert_true(release_equal(release_of("kid"), before));
+	assert_int_equal(release_of("kid")->terms.max, 4);
+}
+
 static void an_invalid_parent_still_bounds_its_children(void **state UNUSED)
 {
 	push(SPEC("shop", "nonsense: 1, children: {egress: [a.test:1], max: 3}"));
@@ -778,6 +789,7 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		host_test(only_releases_that_changed_come_back),
+		host_test(a_child_comes_back_if_only_its_terms_change),
 		host_test(an_invalid_parent_still_bounds_its_children),
 		host_test(a_stack_that_is_made_during_a_reading_counts_for_its_renames),
 		host_test(a_commit_that_is_too_large_to_read_does_not_block_later_ones),

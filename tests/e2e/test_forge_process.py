@@ -45,10 +45,11 @@ def can_read(pid, path):
 
 
 def memory_holds(pid, text):
+    """Searches all writable memory, except the vast regions that a sanitizer reserves."""
     with open(f"/proc/{pid}/mem", "rb", 0) as memory:
         for line in processes.read(pid, "maps").splitlines():
             start, end = (int(address, 16) for address in line.split()[0].split("-"))
-            if line.endswith(("[heap]", "[stack]")):
+            if line.split()[1] == "rw-p" and end - start < 128 << 20:
                 memory.seek(start)
                 if text.encode() in memory.read(end - start):
                     return True

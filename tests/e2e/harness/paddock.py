@@ -196,7 +196,10 @@ class Paddock:
         finally:
             self._end_by_force()
             print(f"--- log of host {self.directory.name} ---\n{self.log()}")
-        reports = [path.read_text() for path in self.directory.glob("sanitizer.*")]
+        # The search for leaks says this much of a process that is killed while it exits.
+        reports = [line for path in self.directory.glob("sanitizer.*")
+                   for line in path.read_text().splitlines()
+                   if "Unable to get registers from thread" not in line]
         assert not reports, "\n".join(reports)
         assert "Sanitizer" not in self.log() and "runtime error:" not in self.log()
 

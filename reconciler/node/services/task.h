@@ -22,6 +22,7 @@ struct task_request {
 	const char *label; /* output goes to the log; the stack's next converge ends the task */
 
 	int64_t timeout_s; /* after which it is ended; 0 is never */
+	bool root;	   /* in the stack's user namespace; the caller has checked the grant */
 
 	/*
 	 * Isolates the task from the stack's services: it has a /tmp of its own, and they can

@@ -24,6 +24,7 @@ LIBRARY_PACKAGES := \
 	libgit2:libgit2-dev \
 	libjwt:libjwt-dev \
 	libmicrohttpd:libmicrohttpd-dev \
+	libseccomp:libseccomp-dev \
 	libsystemd:libsystemd-dev \
 	yaml-0.1:libyaml-dev \
 	zlib:zlib1g-dev
@@ -109,6 +110,8 @@ HELPERS := $(notdir $(wildcard reconciler/helpers/*))
 # The egress proxy resolves names, which the C library does only when linked dynamically.
 DYNAMIC_HELPERS := egress
 HELPER_PROGRAMS := $(HELPERS:%=$(BUILD)/libexec/paddock-%)
+# The one helper that is a script.
+STOP_STACK := $(BUILD)/libexec/paddock-stop-stack
 # Each file of reconciler/programs is the main() of one program. `paddock` starts the others.
 PROGRAMS := $(filter-out cli,$(basename $(notdir $(wildcard reconciler/programs/*.c))))
 LIBEXEC_PROGRAMS := $(PROGRAMS:%=$(BUILD)/libexec/paddock-%)
@@ -117,7 +120,7 @@ UNIT_TESTS := $(patsubst tests/unit/%.c,$(BUILD)/unit/%,$(wildcard tests/unit/te
 UNIT_SUPPORT := $(wildcard tests/unit/support/*.c)
 
 C_FILES = $(shell find reconciler tests -name '*.[ch]')
-SHELL_SCRIPTS = $(shell grep -rlE '^.!/bin/(ba)?sh' .ci examples tests reconciler/packaging $(wildcard hooks) \
+SHELL_SCRIPTS = $(shell grep -rlE '^.!/bin/(ba)?sh' .ci examples tests reconciler $(wildcard hooks) \
 	--exclude='*.py' --exclude='*.c' --binary-files=without-match)
 TYPED_PYTHON = $(shell find examples tests/lint -name '*.py' ! -name 'test_*')
 LINTS := $(addprefix lint-,format includes shell python warnings tidy)
@@ -127,7 +130,7 @@ LINTS := $(addprefix lint-,format includes shell python warnings tidy)
 .SECONDARY:
 .SECONDEXPANSION:
 
-all: $(BUILD)/paddock $(LIBEXEC_PROGRAMS) $(HELPER_PROGRAMS) $(BUILD)/libexec/units
+all: $(BUILD)/paddock $(LIBEXEC_PROGRAMS) $(HELPER_PROGRAMS) $(STOP_STACK) $(BUILD)/libexec/units
 
 toolchain:
 	@missing=; \
@@ -171,11 +174,12 @@ $(HELPER_PROGRAMS): $(BUILD)/libexec/paddock-%: \
 	@mkdir -p $(@D)
 	$(CC) $(CFLAGS) $(LDFLAGS) $(if $(filter $*,$(DYNAMIC_HELPERS)),,-static-pie) $^ -o $@
 
+$(STOP_STACK): reconciler/node/stopping/stop_stack.sh
+	install -D -m 755 $< $@
+
 $(BUILD)/libexec/units: $(UNIT_TEMPLATES)
 	$(RM) -r $@ && mkdir -p $@
 	cp -R reconciler/node/units/. $@
-	$(if $(filter x86_64-linux-gnu aarch64-linux-gnu,$(shell $(CC) $(CFLAGS) -print-multiarch)),, \
-		$(RM) $@/*/*/11-absent-calls.conf)
 
 $(BUILD)/unit/%: $(BUILD)/sanitized/tests/unit/%.o $(call objects,sanitized,$(UNIT_SUPPORT)) \
 		$(BUILD)/sanitized/core.a
@@ -205,7 +209,7 @@ $(BUILD)/sanitized/paddock: $(call objects,sanitized,$(CLI_SOURCES)) $(BUILD)/sa
 		| $(SANITIZED_PROGRAMS)
 	$(CC) $(SANITIZE) $^ $(LIBS) -o $@
 	mkdir -p $(@D)/libexec
-	ln -sf $(addprefix ../../libexec/,units $(HELPERS:%=paddock-%)) $(@D)/libexec
+	ln -sf $(addprefix ../../libexec/,units paddock-stop-stack $(HELPERS:%=paddock-%)) $(@D)/libexec
 
 run_stories = PADDOCK_BUILD=$(1) PADDOCK_TOOLS=$(TOOLS) PADDOCK_RELEASED=$(RELEASED) \
 	$(PYTHON) -m pytest -q -rfEs -n $(STORY_JOBS) tests/e2e $(2)

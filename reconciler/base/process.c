@@ -175,3 +175,19 @@ int process_feed(const struct process *process, const void *input, size_t size, 
 		return error_errno(err, "cannot read the output of %s", program);
 	return 0;
 }
+
+void process_exit_like(int status)
+{
+	sigset_t fatal;
+
+	if (WIFEXITED(status))
+		_exit(WEXITSTATUS(status));
+	/* The caller has not crashed itself, so it leaves no core. */
+	prctl(PR_SET_DUMPABLE, 0);
+	sigemptyset(&fatal);
+	sigaddset(&fatal, WTERMSIG(status));
+	signal(WTERMSIG(status), SIG_DFL);
+	sigprocmask(SIG_UNBLOCK, &fatal, NULL);
+	raise(WTERMSIG(status));
+	_exit(128 + WTERMSIG(status));
+}

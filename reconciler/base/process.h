@@ -40,3 +40,6 @@ int process_feed(const struct process *process, const void *input, size_t size, 
 
 /* Returns an anonymous file that holds the bytes, positioned at its start; or -1 with errno set. */
 int process_input(const void *bytes, size_t size);
+
+/* Ends the caller with the exit status or the signal of a status from waitpid(). */
+_Noreturn void process_exit_like(int status);

@@ -18,6 +18,7 @@ struct action {
 	 * also so for the end of a stack that never started and for actions on an expired one.
 	 */
 	bool record_only;
+	bool takes_turns; /* of the actions that have this, only one runs at a time */
 
 	/* For a deferred action. */
 	char *obstacle; /* what it waits for, in words */

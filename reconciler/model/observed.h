@@ -27,12 +27,19 @@ struct instance {
 	enum instance_role role;
 	enum instance_state state;
 	char *unit;
-	pid_t pid;	    /* of the main process, as this process sees it; or 0 */
+	pid_t pid;	    /* of the command, as this process sees it; or 0 */
 	unsigned restarts;  /* by systemd, since Paddock last started it */
 	int64_t started_at; /* when the main process last started, or 0 */
 };
 
+enum sandbox_state {
+	SANDBOX_RUNNING,
+	SANDBOX_ABSENT,	  /* its holder has died or was stopped */
+	SANDBOX_OUTDATED, /* an earlier Paddock has started it, in the sandbox of that version */
+};
+
 struct observed_stack {
+	enum sandbox_state sandbox;
 	bool stale; /* something changed, and the new state is not in yet */
 	struct {
 		struct instance *items;
@@ -42,7 +49,7 @@ struct observed_stack {
 
 struct observed {
 	bool known; /* false while systemd cannot be asked */
-	/* Name -> struct observed_stack. A stack is absent if not even its network is there. */
+	/* Name -> struct observed_stack. A stack is absent if it has no unit that is loaded. */
 	struct map stacks;
 };
 

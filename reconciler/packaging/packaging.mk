@@ -29,7 +29,7 @@ install_output = install -D -m 644 /dev/null "$(DESTDIR)$(2)" && $(1) >"$(DESTDI
 # What an earlier version installed goes first, since every helper and unit that is there is used.
 install: all
 	@$(RM) -r "$(DESTDIR)$(INSTALLED_BUNDLE)"
-	@$(call install_tree,$(LIBEXEC_PROGRAMS) $(HELPER_PROGRAMS) $(BUILD)/libexec/units,$(INSTALLED_BUNDLE),$(BUILD)/libexec/)
+	@$(call install_tree,$(LIBEXEC_PROGRAMS) $(HELPER_PROGRAMS) $(STOP_STACK) $(BUILD)/libexec/units,$(INSTALLED_BUNDLE),$(BUILD)/libexec/)
 	@$(call install_tree,schema hooks examples,$(INSTALLED_SHARE))
 	@$(call install_tree,README.md docs,$(INSTALLED_MANUAL))
 	@for linked in schema hooks examples; do \

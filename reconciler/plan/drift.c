@@ -31,11 +31,20 @@ bool drift_in_service(const struct record *record, const struct service *service
 	return false;
 }
 
-/* Commands, checks and snapshots need the sandbox even while no service should run. */
-static bool lacks_sandbox(const struct record *record, const struct observed *observed)
+/* While nothing is known, nothing is taken to be wrong. */
+static enum sandbox_state sandbox_of(const struct record *record, const struct observed *observed)
 {
-	return observed && observed_is_current(observed, record->name) &&
-	       !map_get(&observed->stacks, record->name);
+	if (!observed || !observed_is_current(observed, record->name))
+		return SANDBOX_RUNNING;
+
+	const struct observed_stack *seen = map_get(&observed->stacks, record->name);
+
+	return seen ? seen->sandbox : SANDBOX_ABSENT;
+}
+
+bool drift_has_outdated_sandbox(const struct record *record, const struct observed *observed)
+{
+	return sandbox_of(record, observed) == SANDBOX_OUTDATED;
 }
 
 char *drift_describe(const struct record *record, const struct observed *observed)
@@ -45,8 +54,9 @@ char *drift_describe(const struct record *record, const struct observed *observe
 	list_each (service, &record->release->spec->services)
 		if (drift_in_service(record, service, observed))
 			strings_add(&names, service->name);
+	/* Commands, checks and snapshots need the sandbox even while no service should run. */
 	if (names.count == 0)
-		return lacks_sandbox(record, observed) ? text_copy("found without its sandbox") :
+		return sandbox_of(record, observed) == SANDBOX_ABSENT ? text_copy("found without its sandbox") :
 							 NULL;
 
 	owned(char) joined = strings_join(&names, ", ");

@@ -9,3 +9,5 @@ bool drift_in_service(const struct record *record, const struct service *service
 		      const struct observed *observed);
 /* Such as "found stopped: api, worker", for the caller to free, or NULL without drift. */
 char *drift_describe(const struct record *record, const struct observed *observed);
+/* True if the stack runs as an earlier Paddock has started it, and so needs a restart. */
+bool drift_has_outdated_sandbox(const struct record *record, const struct observed *observed);

@@ -73,6 +73,9 @@ static void maintain(const struct stack_view *view)
 		if (back_off_is_over(view, record->retry_at))
 			add_record_action(view, ACTION_REPAIR, "%s",
 					  drift ? drift : repair_reason(record));
+	} else if (drift_has_outdated_sandbox(record, view->situation->observed)) {
+		add_record_action(view, ACTION_REPAIR, "restarting it in the sandbox of this version")
+			->takes_turns = true;
 	} else {
 		admission_plan_cleanup(view);
 	}

@@ -5,9 +5,10 @@
 #include <pwd.h>
 #include <sys/socket.h>
 
-#include "base/file.h"
 #include "base/random.h"
 #include "base/text.h"
+#include "base/user_ids.h"
+#include "base/file.h"
 
 /*
  * Both searches start at a random place, so that reconcilers which share a
@@ -21,48 +22,31 @@ enum {
 	PORT_COUNT = 10000,
 };
 
-/* Ranges in /etc/subuid are lent to users for their containers. */
-static bool is_lent(const char *subordinate_ids, uid_t uid)
+/* Two stacks with the same subordinate ids would share the kernel's limits for each user. */
+static bool uid_is_recorded(const struct map *records, uid_t uid)
 {
-	scoped(strings) lines = { 0 };
+	list_each (entry, records) {
+		const struct record *record = entry->value;
 
-	strings_split(&lines, subordinate_ids ? subordinate_ids : "", "\n");
-	list_each (line, &lines) {
-		scoped(strings) fields = { 0 };
-		uint64_t first = 0, count = 0;
-
-		strings_split(&fields, *line, ":");
-		if (fields.count == 3 && text_to_number(fields.items[1], UINT32_MAX, &first) &&
-		    text_to_number(fields.items[2], UINT32_MAX, &count) && uid >= first &&
-		    uid < first + count)
+		if (record->uid && subordinate_range_of(record->uid) == subordinate_range_of(uid))
 			return true;
 	}
 	return false;
 }
 
-static bool uid_is_recorded(const struct map *records, uid_t uid)
+static bool uid_is_taken(uid_t uid)
 {
-	list_each (entry, records)
-		if (((const struct record *)entry->value)->uid == uid)
-			return true;
-	return false;
+	return ids_are_lent(uid, 1) || getpwuid(uid) || getgrgid(uid);
 }
 
-static bool uid_is_taken(const char *subordinate_ids, uid_t uid)
-{
-	return is_lent(subordinate_ids, uid) || getpwuid(uid) || getgrgid(uid);
-}
-
-/* Every second id is left for builder_of(). */
+/* The next id is the stack's too: see builder_of(). */
 static int allot_uid(const struct map *records, uid_t *out, struct error *err)
 {
-	owned(char) subordinate_ids = file_read_text("/etc/subuid");
-
 	for (unsigned attempt = 0; attempt < 1000; attempt++) {
 		uid_t uid = UID_FIRST + 2 * random_below(UID_COUNT / 2);
 
-		if (!uid_is_recorded(records, uid) && !uid_is_taken(subordinate_ids, uid) &&
-		    !uid_is_taken(subordinate_ids, builder_of(uid))) {
+		if (!uid_is_recorded(records, uid) && !uid_is_taken(uid) &&
+		    !uid_is_taken(builder_of(uid))) {
 			*out = uid;
 			return 0;
 		}

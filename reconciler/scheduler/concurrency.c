@@ -30,12 +30,23 @@ static size_t count_of_same_kind(const struct concurrency *concurrency, const st
 	return count;
 }
 
+static bool is_others_turn(const struct concurrency *concurrency, const struct action *action)
+{
+	list_each (entry, concurrency->operations) {
+		const struct operation *operation = entry->value;
+
+		if (action->takes_turns && operation->action->takes_turns)
+			return true;
+	}
+	return false;
+}
+
 bool concurrency_has_room(const struct concurrency *concurrency, const struct action *action)
 {
 	size_t room = OPERATIONS_MAX +
 		      (action_is_urgent(action->kind) ? OPERATIONS_KEPT_FOR_URGENT : 0);
 
-	return !map_get(concurrency->operations, action->stack) &&
+	return !map_get(concurrency->operations, action->stack) && !is_others_turn(concurrency, action) &&
 	       (action->record_only || count_of_same_kind(concurrency, action, INT64_MIN) < room);
 }
 

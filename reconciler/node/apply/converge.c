@@ -18,6 +18,9 @@
 #include "node/storage/builds.h"
 #include "node/storage/storage.h"
 #include "node/systemd/unit_name.h"
+#include "base/file.h"
+#include "node/sandbox/task_lock.h"
+#include "node/steps/step_once.h"
 
 static enum step_kind step_for(const struct work *work, const struct service *service)
 {
@@ -102,10 +105,10 @@ static void add_dependents(const struct steps *steps, const struct units *units,
 	}
 }
 
-/* A user's commands end by themselves, and stack_setup.h and ports.h look after the proxies. */
+/* stack_setup.h and ports.h look after the holder and the proxies, and a turn after its own. */
 static bool is_managed_elsewhere(const char *unit)
 {
-	return unit_name_is_kind(unit, KIND_EXEC) || unit_name_is_kind(unit, KIND_INGRESS) ||
+	return unit_name_is_kind(unit, KIND_SANDBOX) || unit_name_is_kind(unit, KIND_INGRESS) ||
 	       unit_name_is_kind(unit, KIND_EGRESS);
 }
 
@@ -116,7 +119,8 @@ static int remove_unwanted(struct work *work, const struct steps *steps, struct 
 	scoped(strings) unwanted = { 0 };
 	scoped(units) units = { 0 };
 
-	if (teardown_list(work->host, stack, &present, &units, err) < 0)
+	if (tasks_end_abandoned(work->host, work->record, err) < 0 ||
+	    teardown_list(work->host, stack, &present, &units, err) < 0)
 		return -1;
 	list_each (name, &present)
 		if (!is_managed_elsewhere(*name))
@@ -231,11 +235,13 @@ static int run_checks(struct work *work, char **verdict, struct error *err)
 /* An `exec` may be working in an old copy of a source, which then stays until a later update. */
 static int prune(struct work *work, struct error *err)
 {
-	owned(char) pattern = unit_name_of_kind(KIND_EXEC, work->record->name, "*");
-	scoped(units) commands = { 0 };
+	owned_fd alone = task_lock_take_alone(work->host, work->record->name);
+	bool unused = alone >= 0;
 
-	if (images_prune(work, err) < 0 || units_list(work->host, pattern, &commands, err) < 0 ||
-	    (commands.count == 0 && storage_prune(work->order->data_dir, work->record, err) < 0))
+	/* A command that starts from now on gets the new copy, and need not wait. */
+	fd_close(&alone);
+	if (images_prune(work, err) < 0 ||
+	    (unused && storage_prune(work->order->data_dir, work->record, err) < 0))
 		return -1;
 	failpoint("converge.storage-pruned");
 	return 0;
@@ -321,18 +327,24 @@ static void restore_previous_during_build(const struct work *work)
 	bring_up(&earlier, &services, &ignored);
 }
 
+/* The move into a new sandbox stops everything, and a job that it cut short would be half done. */
+static int await_outdated_runs(struct work *work, struct error *err)
+{
+	const struct record *record = work->record;
+
+	if (!sandbox_is_outdated(work->host, record->name) || !sandbox_is_prepared(work->host, record))
+		return 0;
+	return step_await_runs(work, err);
+}
+
 static int build_and_bring_up(struct work *work, struct error *err)
 {
 	size_t services = 0;
 
 	/* Until the builds have passed, the version that runs is left as it is. */
 	restore_previous_during_build(work);
-	if (build_all(work, err) < 0)
+	if (build_all(work, err) < 0 || await_outdated_runs(work, err) < 0 || bring_up(work, &services, err) < 0)
 		return -1;
-	if (bring_up(work, &services, err) < 0) {
-		sandbox_blame_network(work->host, work->record, err);
-		return -1;
-	}
 	failpoint("converge.services-ready");
 	return finish(work, services, err);
 }

@@ -25,8 +25,19 @@ void cap_watch_start(struct cap_watch *watch, const struct host *host, const cha
 {
 	add_slices(watch, host, slice);
 	list_each (watched, watch)
-		if (cgroup_caps(&watched->cgroup).memory_bytes)
+		if (cgroup_cap(&watched->cgroup, RESOURCE_MEMORY))
 			watched->oom_events = cgroup_watch_oom(&watched->cgroup);
+}
+
+void cap_watch_start_group(struct cap_watch *watch, const struct host *host, const char *slice,
+			   const char *group)
+{
+	struct watched_slice *own = list_add(watch);
+
+	*own = (struct watched_slice){ .name = text_copy(group), .oom_events = -1 };
+	cgroup_init(&own->cgroup, host, slice);
+	text_set(&own->cgroup.group, group);
+	cap_watch_start(watch, host, slice);
 }
 
 void cap_watch_start_late(struct cap_watch *watch, const struct host *host, const char *slice)
@@ -49,17 +60,7 @@ void cap_watch_release(struct cap_watch *watch)
 
 static int64_t cap_of(const struct watched_slice *watched, enum resource resource)
 {
-	struct capacity caps = cgroup_caps(&watched->cgroup);
-
-	return capacity_get(&caps, resource);
-}
-
-bool cap_watch_has_cap(const struct cap_watch *watch, enum resource resource)
-{
-	list_each (watched, watch)
-		if (cap_of(watched, resource))
-			return true;
-	return false;
+	return cgroup_cap(&watched->cgroup, resource);
 }
 
 static char *name_cap(const struct watched_slice *watched, enum resource resource)

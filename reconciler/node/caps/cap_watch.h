@@ -19,14 +19,14 @@ struct cap_watch {
 
 /* Watches from now on. The slice need not exist yet. */
 void cap_watch_start(struct cap_watch *watch, const struct host *host, const char *slice);
+/* The same, with a new control group somewhere in the slice as the first item. */
+void cap_watch_start_group(struct cap_watch *watch, const struct host *host, const char *slice,
+			   const char *group);
 /*
  * For a command that has already run. Any cap on memory that was ever reached then counts as hit.
  */
 void cap_watch_start_late(struct cap_watch *watch, const struct host *host, const char *slice);
 void cap_watch_release(struct cap_watch *watch);
-
-/* Whether any of the slices has a cap on the resource. */
-bool cap_watch_has_cap(const struct cap_watch *watch, enum resource resource);
 
 /* These name a cap, as in "the memory cap of 64M", for the caller to free. NULL if none was hit. */
 char *cap_watch_memory_hit(const struct cap_watch *watch);

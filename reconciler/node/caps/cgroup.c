@@ -75,15 +75,22 @@ static int64_t cpu_cap_milli(const struct cgroup *cgroup)
 	return period_us > 0 ? (quota_us * 1000 + period_us / 2) / period_us : 0;
 }
 
+int64_t cgroup_cap(const struct cgroup *cgroup, enum resource resource)
+{
+	const char *of_memory = cgroup->legacy ? "memory.limit_in_bytes" : "memory.max";
+	int64_t cap = resource == RESOURCE_CPU	  ? cpu_cap_milli(cgroup) :
+		      resource == RESOURCE_MEMORY ? read_word(cgroup, "memory", of_memory, 0) :
+		      resource == RESOURCE_TASKS  ? read_word(cgroup, "pids", "pids.max", 0) :
+						    0;
+
+	return MAX(cap, 0);
+}
+
 struct capacity cgroup_caps(const struct cgroup *cgroup)
 {
-	int64_t memory = read_word(cgroup, "memory",
-				   cgroup->legacy ? "memory.limit_in_bytes" : "memory.max", 0);
-	int64_t tasks = read_word(cgroup, "pids", "pids.max", 0);
-
-	return (struct capacity){ .cpu_milli = cpu_cap_milli(cgroup),
-				  .memory_bytes = MAX(memory, 0),
-				  .tasks = MAX(tasks, 0) };
+	return (struct capacity){ .cpu_milli = cgroup_cap(cgroup, RESOURCE_CPU),
+				  .memory_bytes = cgroup_cap(cgroup, RESOURCE_MEMORY),
+				  .tasks = cgroup_cap(cgroup, RESOURCE_TASKS) };
 }
 
 bool cgroup_caps_swap_too(const struct cgroup *cgroup)

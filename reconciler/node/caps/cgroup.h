@@ -18,6 +18,8 @@ void cgroup_release(struct cgroup *cgroup);
 
 /* The slice's own caps, without regard to those above it. `disk` is never set. */
 struct capacity cgroup_caps(const struct cgroup *cgroup);
+/* One of those, or 0. */
+int64_t cgroup_cap(const struct cgroup *cgroup, enum resource resource);
 /* True unless its processes could use swap to get round the cap on memory. */
 bool cgroup_caps_swap_too(const struct cgroup *cgroup);
 

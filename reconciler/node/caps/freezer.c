@@ -40,7 +40,7 @@ struct freezer {
 	int64_t began_ms;
 };
 
-/* The name matches neither the patterns for the stack's units nor the sandbox's drop-in. */
+/* The name matches neither the patterns for the stack's units nor their common drop-in. */
 static char *guard_name(const char *stack)
 {
 	return text_format("paddock_thaw-%s.service", stack);

@@ -14,7 +14,6 @@
 #include "base/text.h"
 #include "node/embedded/mount_namespace.h"
 #include "node/embedded/scope.h"
-#include "node/sandbox/shared_etc.h"
 #include "node/systemd/assets.h"
 
 #define OWN_UNIT_DIRECTORY HOST_RUN_DIRECTORY "/units"
@@ -83,7 +82,6 @@ static int become_manager(const struct boot *boot, struct error *err)
 	if (embedded_mount(boot->state->data_dir, &boot->hierarchies, err) < 0 ||
 	    write_settings(boot, err) < 0)
 		return -1;
-	shared_etc_make_view();
 	for (size_t i = 0; i < ARRAY_SIZE(never_needed); i++)
 		if (prctl(PR_CAPBSET_DROP, never_needed[i]) < 0)
 			return error_errno(err, "cannot drop a capability");

@@ -1,20 +1,14 @@
 #include "node/embedded/hierarchies.h"
 
-#include <assert.h>
-#include <dirent.h>
-#include <signal.h>
 #include <string.h>
 #include <sys/mount.h>
-#include <sys/pidfd.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "base/clock.h"
 #include "base/file.h"
 #include "base/text.h"
 #include "node/systemd/mount_table.h"
 
-enum { REMOVE_TIMEOUT_MS = 10000, REMOVE_PAUSE_MS = 5 };
 enum { MOUNT_FLAGS = MS_NOSUID | MS_NODEV | MS_NOEXEC };
 
 static bool mount_shows(const struct mount_entry *entry, const char *controllers)
@@ -222,75 +216,4 @@ int cgroups_enter_new(const struct hierarchies *all, const char *name, bool alon
 			return -1;
 	}
 	return 0;
-}
-
-/* The pidfd is opened before the process is checked, so that a reused pid is never signalled. */
-static void kill_if_in_group(const char *pid_text, const char *group_name)
-{
-	uint64_t pid = 0;
-
-	if (!text_to_number(pid_text, INT32_MAX, &pid) || pid == 0)
-		return;
-
-	owned_fd process = pidfd_open((pid_t)pid, 0);
-	owned(char) path = text_format("/proc/%s/cgroup", pid_text);
-	owned(char) groups = file_read_text(path);
-
-	if (process >= 0 && groups && strstr(groups, group_name))
-		pidfd_send_signal(process, SIGKILL, NULL, 0);
-}
-
-/* Makes one attempt to empty and remove a group and those below it. True once it is gone. */
-static bool clear_group(const char *directory, const char *group_name)
-{
-	scoped(error) ignored = { 0 };
-	scoped(strings) pids = { 0 };
-
-	/* An empty name would match every process of the machine. */
-	assert(*group_name);
-	if (rmdir(directory) == 0 || errno == ENOENT)
-		return true;
-
-	owned(char) listed = read_setting(directory, "cgroup.procs");
-
-	strings_split(&pids, listed ? listed : "", "\n");
-	list_each (pid, &pids)
-		kill_if_in_group(*pid, group_name);
-	/* Under version 1, a frozen process does not die until it is thawed. */
-	write_setting(directory, "freezer.state", "THAWED", &ignored);
-
-	DIR *listing = opendir(directory);
-
-	if (!listing)
-		return false;
-	for (const struct dirent *entry; (entry = readdir(listing));) {
-		if (entry->d_type != DT_DIR || text_equal(entry->d_name, ".") ||
-		    text_equal(entry->d_name, ".."))
-			continue;
-
-		owned(char) below = text_format("%s/%s", directory, entry->d_name);
-
-		clear_group(below, group_name);
-	}
-	closedir(listing);
-	return rmdir(directory) == 0;
-}
-
-int cgroups_remove(const struct strings *directories, struct error *err)
-{
-	int64_t deadline_ms = clock_monotonic_ms() + REMOVE_TIMEOUT_MS;
-
-	for (;;) {
-		const char *left = NULL;
-
-		list_each (directory, directories)
-			if (!clear_group(*directory, path_name(*directory)))
-				left = *directory;
-		if (!left)
-			return 0;
-		if (clock_left_ms(deadline_ms) == 0)
-			return error_set(err, FAULT_TRANSIENT,
-					 "cannot empty and remove the control group '%s'", left);
-		clock_sleep_ms(REMOVE_PAUSE_MS);
-	}
 }

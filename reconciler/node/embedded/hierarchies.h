@@ -36,5 +36,3 @@ void hierarchies_release(struct hierarchies *all);
  */
 int cgroups_enter_new(const struct hierarchies *all, const char *name, bool alone,
 		      struct error *err);
-/* Kills all processes in these groups or below them, and removes the groups that still exist. */
-int cgroups_remove(const struct strings *directories, struct error *err);

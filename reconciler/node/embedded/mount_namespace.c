@@ -13,7 +13,6 @@
 #include "node/systemd/mount_table.h"
 
 enum { PLAIN = MS_NOSUID | MS_NODEV };
-enum { PIDS_EVERYWHERE = 30000 };
 
 static bool is_needed(const char *point, const char *data_dir)
 {
@@ -66,24 +65,10 @@ static int make_read_only(const char *point, struct error *err)
 	return 0;
 }
 
-/*
- * Starts this PID namespace's pids at a random number. Otherwise each boot would hand out the same
- * few, and the pid file of a server that was killed would often name a live process of its stack.
- */
-static void randomize_pids(void)
-{
-	owned(char) last = text_format("%u", random_below(PIDS_EVERYWHERE));
-	scoped(error) ignored = { 0 };
-
-	if (getpid() == 1)
-		file_write_in_place("/proc/sys/kernel/ns_last_pid", last, &ignored);
-}
-
 static int mount_kernel(const struct hierarchies *hierarchies, struct error *err)
 {
 	if (mount_new("proc", "/proc", PLAIN | MS_NOEXEC, err) < 0)
 		return -1;
-	randomize_pids();
 	if (cover("/proc/sys", "/proc/sys", err) < 0 || make_read_only("/proc/sys", err) < 0 ||
 	    make_read_only("/sys", err) < 0)
 		return -1;
@@ -120,11 +105,8 @@ static int restore_mounts(int tree, const char *path, struct error *err)
 	return 0;
 }
 
-/*
- * The new /dev has none of the machine's hardware. It keeps the machine's terminals, since `exec`
- * opens one from outside.
- */
-static int mount_devices(int terminals, struct error *err)
+/* The new /dev has none of the machine's hardware. */
+static int mount_devices(struct error *err)
 {
 	static const struct {
 		const char *path;
@@ -143,10 +125,9 @@ static int mount_devices(int terminals, struct error *err)
 		    chmod(devices[i].path, 0666) < 0)
 			return error_errno(err, "cannot create '%s'", devices[i].path);
 	if (directory_make("/dev/mqueue", 0755, err) < 0 ||
-	    directory_make("/dev/shm", 0755, err) < 0 ||
-	    mount_new("tmpfs", "/dev/shm", PLAIN, err) < 0)
+	    directory_make("/dev/shm", 0755, err) < 0)
 		return -1;
-	return restore_mounts(terminals, "/dev/pts", err);
+	return mount_new("tmpfs", "/dev/shm", PLAIN, err);
 }
 
 static int mount_own_files(const char *data_dir, struct error *err)
@@ -181,13 +162,12 @@ int embedded_mount(const char *data_dir, const struct hierarchies *hierarchies, 
 	owned(char) resolver_file = path_absolute("/etc/resolv.conf");
 	owned(char) resolver_directory = path_parent(resolver_file);
 	owned_fd resolver = clone_mounts(resolver_directory);
-	owned_fd terminals = clone_mounts("/dev/pts");
 	owned_fd data = clone_mounts(data_dir);
 
 	if (data < 0)
 		return error_errno(err, "cannot mount '%s'", data_dir);
 	if (release_mounts(data_dir, err) < 0 || mount_kernel(hierarchies, err) < 0 ||
-	    mount_devices(terminals, err) < 0 || replace_directories(err) < 0 ||
+	    mount_devices(err) < 0 || replace_directories(err) < 0 ||
 	    restore_mounts(data, data_dir, err) < 0 ||
 	    (resolver >= 0 && restore_mounts(resolver, resolver_directory, err) < 0) ||
 	    mount_own_files(data_dir, err) < 0)

@@ -2,17 +2,16 @@
 
 #include <fcntl.h>
 #include <limits.h>
-#include <sched.h>
 #include <sys/mount.h>
-#include <sys/socket.h>
 #include <sys/stat.h>
 #include <sys/statvfs.h>
 #include <sys/sysmacros.h>
-#include <sys/wait.h>
 #include <unistd.h>
 
 #include "base/file.h"
 #include "base/text.h"
+#include "base/user_namespace.h"
+#include "base/user_ids.h"
 
 bool mount_is_at(const char *path)
 {
@@ -59,64 +58,15 @@ int mount_remove(const char *path, struct error *err)
 	return mount_is_at(path) ? error_code(err, code, "cannot unmount '%s'", path) : 0;
 }
 
-/*
- * Runs in a subprocess: makes a user namespace, writes an errno value, and waits until `line` is
- * closed.
- */
-static _Noreturn void hold_namespace(int line)
-{
-	int code = unshare(CLONE_NEWUSER) < 0 ? errno : 0;
-
-	_exit(write(line, &code, sizeof(code)) < 0 || read(line, &code, sizeof(code)) < 0);
-}
-
-static int map_holder(pid_t holder, int line, const char *map, int *namespace, struct error *err)
-{
-	owned(char) users = text_format("/proc/%d/uid_map", holder);
-	owned(char) groups = text_format("/proc/%d/gid_map", holder);
-	owned(char) path = text_format("/proc/%d/ns/user", holder);
-	int code = ECHILD;
-
-	if (read(line, &code, sizeof(code)) < 0 || code != 0)
-		return error_code(err, code, "cannot make a user namespace");
-	if (file_write_in_place(users, map, err) < 0 || file_write_in_place(groups, map, err) < 0)
-		return -1;
-	*namespace = open(path, O_RDONLY | O_CLOEXEC);
-	return *namespace < 0 ? error_errno(err, "cannot open '%s'", path) : 0;
-}
-
-/* The kernel takes a mapping of ids only as a user namespace, and only a process can make one. */
-static int make_mapping(uid_t from, uid_t to, int *namespace, struct error *err)
-{
-	owned(char) map = text_format("%u %u 1", from, to);
-	int line[2];
-
-	if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, line) < 0)
-		return error_errno(err, "cannot make a socket pair");
-
-	pid_t holder = fork();
-
-	if (holder == 0) {
-		close(line[0]);
-		hold_namespace(line[1]);
-	}
-	fd_close(&line[1]);
-
-	int result = holder < 0 ? error_errno(err, "cannot fork") :
-				  map_holder(holder, line[0], map, namespace, err);
-
-	close(line[0]);
-	if (holder > 0)
-		waitpid(holder, NULL, 0);
-	return result;
-}
-
 int mount_idmapped(const char *directory, uid_t from, uid_t to, const char *point,
 		   struct error *err)
 {
-	owned_fd mapping = -1;
+	owned(char) map = text_format("%u %u 1\n%u %u %u\n", from, to, subordinate_range_of(from),
+				      subordinate_range_of(to), SUBORDINATE_IDS);
+	/* The kernel takes a mapping of ids only as a user namespace. */
+	owned_fd mapping = user_namespace_make(0, map, err);
 
-	if (make_mapping(from, to, &mapping, err) < 0)
+	if (mapping < 0)
 		return -1;
 
 	owned_fd tree = open_tree(AT_FDCWD, directory, OPEN_TREE_CLONE | OPEN_TREE_CLOEXEC);

@@ -13,7 +13,7 @@ int mount_remove(const char *path, struct error *err);
 
 /*
  * Makes a read-only idmapped mount of a directory at `point`, in which the files of user `from`
- * belong to `to`.
+ * belong to `to`, and likewise those of their subordinate ids.
  */
 int mount_idmapped(const char *directory, uid_t from, uid_t to, const char *point,
 		   struct error *err);

@@ -34,7 +34,10 @@ int tree_copy_gather(struct tree_copy *copy, time_t quiet, struct error *err);
 int tree_copy_capture(struct tree_copy *copy, struct error *err);
 /* True if `only` left anything out. */
 bool tree_copy_is_partial(const struct tree_copy *copy);
-/* Makes the copy, durably. An `owner` of 0 keeps each file's own. */
+/*
+ * Makes the copy, durably, for the stack whose user is `owner`: see id_in_stack(). With 0, each file
+ * keeps its own user and group.
+ */
 int tree_copy_finish(struct tree_copy *copy, uid_t owner, struct error *err);
 
 /* All of the above, for a whole tree that nothing writes to. */

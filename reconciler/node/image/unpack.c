@@ -156,10 +156,7 @@ static void take_user(int root, const char *written, struct image *image)
 	}
 }
 
-/*
- * Adds the directories that a minimal image lacks. systemd would make some of them itself, but they
- * would belong to root.
- */
+/* Adds the directories that a minimal image lacks. */
 static int complete(int root, const struct image *image, struct error *err)
 {
 	const char *const needed[] = { "/etc", "/usr", "/var", image->home, image->workdir };

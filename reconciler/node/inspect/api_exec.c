@@ -39,7 +39,7 @@ int api_exec_handle(const json_t *arguments, json_t **result, struct error *err)
 	owned(host) host = NULL;
 
 	if (input < 0 || record_from_json(json_object_get(arguments, "record"), &record, err) < 0 ||
-	    host_connect(data_dir, &host, err) < 0)
+	    host_find(data_dir, &host, err) < 0)
 		return -1;
 
 	const struct service *service = name ? stack_service(record->release->spec, name) : NULL;

@@ -13,9 +13,10 @@
 #include "node/embedded/embedded.h"
 #include "node/machine/host_stop.h"
 #include "node/machine/requirements.h"
-#include "node/sandbox/shared_etc.h"
+#include "node/sandbox/filter.h"
 #include "node/systemd/assets.h"
 #include "node/systemd/manager.h"
+#include "node/sandbox/outdated.h"
 
 /* Present while the manager has read the templates that are installed. */
 #define LOADED_FLAG HOST_RUN_DIRECTORY "/loaded"
@@ -46,10 +47,7 @@ static int claim_system(const struct host_state *state, struct error *err)
 			err, "set 'runtime: embedded', or run 'paddock shutdown --data-dir %s'",
 			other.data_dir);
 	}
-	if (host_state_save(state, err) < 0 || host_state_write(HOST_CLAIM, state, err) < 0)
-		return -1;
-	shared_etc_make_view();
-	return 0;
+	return host_state_save(state, err) < 0 ? -1 : host_state_write(HOST_CLAIM, state, err);
 }
 
 static int replace_host(const char *data_dir, bool embedded, int lock, struct error *err)
@@ -100,7 +98,7 @@ static int install_helpers(const struct host *host, struct error *err)
 	if (statvfs(directory, &system) == 0 && (system.f_flag & ST_NOEXEC) &&
 	    mount("tmpfs", directory, "tmpfs", MS_NOSUID | MS_NODEV, "mode=755") < 0)
 		return error_errno(err, "cannot mount '" HOST_HELPER_DIRECTORY "'");
-	return assets_install(&helpers, directory, 0755, err) < 0 ? -1 : 0;
+	return assets_install(&helpers, directory, 0755, err) < 0 ? -1 : filters_install(host, err);
 }
 
 static int install_templates(struct host *host, struct error *err)
@@ -112,7 +110,8 @@ static int install_templates(struct host *host, struct error *err)
 	scoped(assets) templates = { 0 };
 
 	if (assets_load(ASSETS_STACK_UNITS, &templates, err) < 0 ||
-	    directory_make(users, 0755, err) < 0 || file_remove(flag, err) < 0)
+	    directory_make(users, 0755, err) < 0 || file_remove(flag, err) < 0 ||
+	    outdated_units_keep(host, err) < 0)
 		return -1;
 
 	int replaced = assets_install(&templates, units, 0644, err);

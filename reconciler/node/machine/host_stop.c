@@ -8,7 +8,7 @@
 #include "base/text.h"
 #include "base/tree.h"
 #include "model/layout.h"
-#include "node/embedded/hierarchies.h"
+#include "node/caps/cgroup_kill.h"
 #include "node/stopping/stop_order.h"
 #include "node/systemd/manager.h"
 #include "node/systemd/mount_table.h"

@@ -131,9 +131,9 @@ static void check_users(struct running_check *check)
 
 	globfree(&found);
 	if (!installed)
-		fail(check, install, "libnss-systemd, which gives stacks their users, is missing");
+		set_finding(check, FINDING_WARNING, install, "libnss-systemd, which names the stacks' users, is missing");
 	else if (!asks_systemd(configuration, "passwd") || !asks_systemd(configuration, "group"))
-		fail(check, "add 'systemd' to its 'passwd' and 'group' lines",
+		set_finding(check, FINDING_WARNING, "add 'systemd' to its 'passwd' and 'group' lines",
 		     "'/etc/nsswitch.conf' does not use libnss-systemd");
 	else
 		pass(check, "libnss-systemd is in use");
@@ -227,7 +227,6 @@ static void check_namespaces(struct running_check *check)
 		     strerror(status ? WEXITSTATUS(status) : errno));
 }
 
-/* Without seccomp, systemd would silently run units with no system call filter. */
 static void check_seccomp(struct running_check *check)
 {
 	if (file_exists("/proc/sys/kernel/seccomp/actions_avail"))

@@ -5,7 +5,6 @@
 #include "base/text.h"
 #include "base/tree.h"
 #include "node/sandbox/directory.h"
-#include "node/sandbox/root.h"
 #include "node/stopping/teardown.h"
 #include "node/systemd/unit_name.h"
 #include "spec/stack/egress.h"
@@ -19,13 +18,15 @@ struct proxy {
 	char *description;
 };
 
-static struct proxy proxy_of(const struct record *record, const struct egress *egress)
+static struct proxy proxy_of(const struct record *record, enum holder_kind kind)
 {
+	const char *name = holder_name(kind);
+
 	return (struct proxy){
 		.socket = text_format("paddock-" KIND_EGRESS "@%s:%s.socket", record->name,
-				      egress->name),
-		.service = unit_name_of_kind(KIND_EGRESS, record->name, egress->name),
-		.root = text_format(SANDBOX_DIRECTORY "/%s/egress-%s", record->name, egress->name),
+				      name),
+		.service = unit_name_of_kind(KIND_EGRESS, record->name, name),
+		.root = text_format(SANDBOX_DIRECTORY "/%s/egress-%s", record->name, name),
 		.description = text_format("Paddock egress from %s (%s)", record->name,
 					   record->incarnation),
 	};
@@ -73,9 +74,7 @@ static int define_proxy(struct host *host, const struct record *record, const st
 
 	definition_add(&definition, "Slice", "%s", slice);
 	definition_add(&definition, "User", "paddock-egress-%u", (unsigned)record->uid);
-	root_enter(proxy->root, &definition);
-	definition_add(&definition, "BindReadOnlyPaths", "%s:" LAUNCH_HELPERS ":norbind",
-		       host_helper_directory(host));
+	definition_add(&definition, "RootDirectory", "%s", proxy->root);
 	definition_add(&definition, "ExecStart", LAUNCH_HELPERS "/paddock-egress " RULES);
 	definition_add(&definition, "SyslogIdentifier", "%s:egress", record->incarnation);
 	if (put_file(proxy, "/etc/nsswitch.conf", "hosts: files dns\n", err) < 0)
@@ -84,15 +83,15 @@ static int define_proxy(struct host *host, const struct record *record, const st
 }
 
 static int start_socket(struct host *host, const struct record *record, const struct proxy *proxy,
-			const char *network, struct error *err)
+			enum holder_kind kind, struct error *err)
 {
 	owned(char) slice = unit_name_of_slice(record->name, record->release->spec->parent);
+	owned(char) holder = holder_unit(record->name, kind);
 	scoped(definition) definition = { 0 };
 
 	definition_add(&definition, "Slice", "%s", slice);
-	definition_add(&definition, "Requires", "%s", network);
-	definition_add(&definition, "After", "%s", network);
-	definition_add(&definition, "JoinsNamespaceOf", "%s", network);
+	holder_bind(record->name, kind, &definition);
+	definition_add(&definition, "JoinsNamespaceOf", "%s", holder);
 	definition_add(&definition, "ListenStream", "127.0.0.1:%d", EGRESS_PORT);
 	return definition_start(host, proxy->socket, proxy->description, &definition, err);
 }
@@ -107,7 +106,7 @@ static int stop_units(struct host *host, const struct record *record, const stru
 }
 
 static int open_socket(struct host *host, const struct record *record, const struct proxy *proxy,
-		       const char *network, struct error *err)
+		       enum holder_kind kind, struct error *err)
 {
 	scoped(units) units = { 0 };
 	bool listening = false;
@@ -122,7 +121,7 @@ static int open_socket(struct host *host, const struct record *record, const str
 	/* The proxy is defined first, because systemd loads it together with the socket. */
 	if (stop_units(host, record, proxy, err) < 0 ||
 	    define_proxy(host, record, proxy, err) < 0 ||
-	    start_socket(host, record, proxy, network, err) < 0 ||
+	    start_socket(host, record, proxy, kind, err) < 0 ||
 	    unit_await_start(host, proxy->socket, &listening, err) < 0)
 		return -1;
 	if (!listening)
@@ -131,14 +130,13 @@ static int open_socket(struct host *host, const struct record *record, const str
 	return 0;
 }
 
-int egress_provide(struct host *host, const struct record *record, const struct egress *egress,
-		   struct error *err)
+int egress_provide(struct host *host, const struct record *record, enum holder_kind kind, const struct strings *allowed, struct error *err)
 {
-	scoped(proxy) proxy = proxy_of(record, egress);
+	scoped(proxy) proxy = proxy_of(record, kind);
 
-	if (egress->allowed->count > 0) {
-		if (write_rules(&proxy, egress->allowed, &record->release->terms, err) < 0 ||
-		    open_socket(host, record, &proxy, egress->network, err) < 0)
+	if (allowed->count > 0) {
+		if (write_rules(&proxy, allowed, &record->release->terms, err) < 0 ||
+		    open_socket(host, record, &proxy, kind, err) < 0)
 			return error_wrap(err, "cannot open the egress proxy");
 		return 0;
 	}
@@ -151,9 +149,5 @@ int egress_provide(struct host *host, const struct record *record, const struct 
 
 int egress_set(struct host *host, const struct record *record, struct error *err)
 {
-	const struct stack *spec = record->release->spec;
-	owned(char) network = unit_name_of_network(record->name, spec->parent);
-
-	return egress_provide(host, record, &(struct egress){ "stack", network, &spec->egress },
-			      err);
+	return egress_provide(host, record, HOLDER_STACK, &record->release->spec->egress, err);
 }

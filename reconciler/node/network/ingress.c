@@ -7,6 +7,8 @@
 #include "model/layout.h"
 #include "node/sandbox/sandbox.h"
 #include "node/systemd/unit_name.h"
+#include "base/user_ids.h"
+#include "node/sandbox/launches.h"
 
 #define PROXY "/usr/lib/systemd/systemd-socket-proxyd"
 /* A socket's path has 107 bytes at most. Through this link the longest names just fit. */
@@ -26,13 +28,19 @@ static int define_proxy(struct host *host, const struct record *record,
 {
 	owned(char) unit = unit_name_of_kind(KIND_INGRESS, record->name, service->name);
 	owned(char) description = ingress_description(record, service);
+	owned(char) label = text_format("%s/ingress", service->name);
 	scoped(definition) definition = { 0 };
+	scoped(launch) launch = { .directory = text_copy("/") };
 
-	sandbox_confine(record, &definition);
-	definition_add(&definition, "ExecStart", PROXY " --connections-max=%d 127.0.0.1:%u",
-		       CONNECTIONS_MAX, service->port);
-	definition_add(&definition, "SyslogIdentifier", "%s:%s/ingress", record->incarnation,
-		       service->name);
+	launch_begin(record, HOLDER_STACK, &launch);
+	/* It holds sockets of the host's network, which a process of the same user could take. */
+	launch.user = USER_INGRESS;
+	launch_add_mount(&launch, "/usr", "/usr", LAUNCH_READ_ONLY | LAUNCH_RECURSIVE);
+	strings_add(&launch.argv, PROXY);
+	strings_addf(&launch.argv, "--connections-max=%d", CONNECTIONS_MAX);
+	strings_addf(&launch.argv, "127.0.0.1:%u", service->port);
+	if (sandbox_add_unit(host, &(struct sandbox_unit){ record, unit, label }, &launch, &definition, err) < 0)
+		return -1;
 	return definition_install(host, unit, description, &definition, err);
 }
 

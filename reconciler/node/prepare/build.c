@@ -13,6 +13,7 @@
 #include "node/storage/workspace.h"
 #include "node/systemd/journal.h"
 #include "spec/stack/build.h"
+#include "node/sandbox/task_lock.h"
 
 /*
  * Removes what an earlier build has left. The workspace is made first and removed last, so without
@@ -81,7 +82,8 @@ static int set_up_for_build(struct work *work, struct error *err)
 {
 	if (!sandbox_is_prepared(work->host, work->record))
 		return stack_setup_make(work, err);
-	if (freezer_thaw(work->host, work->record->name, err) < 0)
+	if (freezer_thaw(work->host, work->record->name, err) < 0 ||
+	    task_lock_open(work->record->name, err) < 0)
 		return -1;
 	return expiry_set(work->host, work->record, err);
 }

@@ -23,10 +23,15 @@ int stack_setup_check(struct work *work, struct error *err)
 {
 	const struct record *record = work->record;
 
-	if (sandbox_is_foreign(record) && stack_setup_remove(work, err) < 0)
+	if (sandbox_is_foreign(work->host, record) && stack_setup_remove(work, err) < 0)
 		return error_wrap(err, "cannot remove an earlier stack of this name");
 	if (freezer_thaw(work->host, record->name, err) < 0 || stack_data_check(work, err) < 0)
 		return -1;
+	if (sandbox_is_outdated(work->host, record->name)) {
+		work->progress("stopping services to move them into the new sandbox");
+		if (stack_setup_remove(work, err) < 0)
+			return -1;
+	}
 	return stack_data_fit_disk(work, err);
 }
 
@@ -38,11 +43,11 @@ int stack_setup_make(struct work *work, struct error *err)
 	if (stack_setup_check(work, err) < 0 ||
 	    slices_prepare(work->host, record, &work->order->host_capacity, err) < 0)
 		return -1;
-	/* systemd makes the network while the storage is prepared. */
+	/* The holder starts while the storage is prepared. */
 	if (sandbox_begin(work->host, record, err) < 0 || stack_data_prepare(work, err) < 0)
 		return -1;
 	failpoint("converge.storage-prepared");
-	if (sandbox_prepare(work->host, record, err) < 0 || expiry_set(work->host, record, err) < 0)
+	if (sandbox_finish(work->host, record, err) < 0 || expiry_set(work->host, record, err) < 0)
 		return -1;
 	failpoint("converge.sandbox-prepared");
 	if (stack_secrets_provide(work, err) < 0 || egress_set(work->host, record, err) < 0 ||

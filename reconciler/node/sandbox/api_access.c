@@ -5,13 +5,14 @@
 #include "base/text.h"
 #include "node/systemd/assets.h"
 #include "worker/programs.h"
+#include "node/systemd/paths.h"
 
 /* Below the helpers, which every sandbox has, and which can always be executed. */
 #define PROGRAMS "bin"
 
 enum { PROGRAM_MAX = 256 << 20 };
 
-int api_access_prepare(const struct host *host, const char *root, struct error *err)
+int api_access_prepare(const char *root, struct error *err)
 {
 	owned(char) mount_point = text_format("%s" API_ACCESS_DIRECTORY, root);
 	scoped(assets) assets = { 0 };
@@ -20,7 +21,7 @@ int api_access_prepare(const struct host *host, const char *root, struct error *
 
 	program->name = text_copy(PROGRAMS "/paddock");
 	if (!path || file_read(path, PROGRAM_MAX, &program->contents, err) < 0 ||
-	    assets_install(&assets, host_helper_directory(host), 0755, err) < 0)
+	    assets_install(&assets, HOST_HELPER_DIRECTORY, 0755, err) < 0)
 		return -1;
 	return directory_make(mount_point, 0755, err);
 }

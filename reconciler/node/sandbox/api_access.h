@@ -7,11 +7,10 @@
 #pragma once
 
 #include "model/record.h"
-#include "node/systemd/host.h"
 
 #define API_ACCESS_DIRECTORY "/run/paddock/control"
 
 /* Installs the paddock command and makes the mount point. The caller has entered the host. */
-int api_access_prepare(const struct host *host, const char *root, struct error *err);
+int api_access_prepare(const char *root, struct error *err);
 /* Extends PATH and sets PADDOCK_DATA_DIR, if the stack has `control`. */
 void api_access_environment(const struct record *record, struct pairs *env);

@@ -1,4 +1,4 @@
-/* What a unit is to run in a stack's sandbox. */
+/* What is to run in a stack's sandbox. */
 #pragma once
 
 #include "model/record.h"
@@ -10,7 +10,11 @@ struct sandbox_command {
 	const struct strings *argv; /* empty for what the service's image runs */
 	const struct pairs *env;    /* laid over everything else, or NULL */
 	const char *source;	    /* as storage_source_path() gives it */
-	const char *label;	    /* for the log, or NULL */
-	const char *slice;	    /* one inside the stack's, or NULL */
+	bool root;		    /* even if the service does not have `user: root` */
 	bool isolated;		    /* see struct task_request */
 };
+
+static inline bool command_is_root(const struct sandbox_command *command)
+{
+	return command->root || (command->service && command->service->root);
+}

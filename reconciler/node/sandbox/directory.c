@@ -9,21 +9,43 @@ char *sandbox_path(const char *stack, const char *name)
 	return text_format(SANDBOX_DIRECTORY "/%s/%s", stack, name);
 }
 
+static char *read_file(const struct host *host, const char *stack, const char *name)
+{
+	owned(char) inside = sandbox_path(stack, name);
+	owned(char) path = host_path(host, inside);
+
+	return file_read_text(path);
+}
+
 bool sandbox_is_prepared(const struct host *host, const struct record *record)
 {
-	owned(char) inside = sandbox_path(record->name, SANDBOX_INCARNATION);
-	owned(char) path = host_path(host, inside);
-	owned(char) incarnation = file_read_text(path);
+	owned(char) incarnation = read_file(host, record->name, SANDBOX_INCARNATION);
 
 	return text_equal(incarnation, record->incarnation);
 }
 
-bool sandbox_is_foreign(const struct record *record)
+bool sandbox_is_foreign(const struct host *host, const struct record *record)
 {
-	owned(char) path = sandbox_path(record->name, SANDBOX_INCARNATION);
-	owned(char) incarnation = file_read_text(path);
+	owned(char) incarnation = read_file(host, record->name, SANDBOX_INCARNATION);
 
 	return incarnation && !text_equal(incarnation, record->incarnation);
+}
+
+bool sandbox_is_outdated(const struct host *host, const char *stack)
+{
+	owned(char) uid = read_file(host, stack, SANDBOX_UID);
+	owned(char) version = read_file(host, stack, SANDBOX_VERSION_FILE);
+
+	return uid && !text_equal(version, SANDBOX_VERSION);
+}
+
+int sandbox_refuse_absent(const struct host *host, const struct record *record, struct error *err)
+{
+	if (!sandbox_is_outdated(host, record->name))
+		return error_set(err, FAULT_MISSING, "stack '%s' is not running", record->name);
+	error_set(err, FAULT_MISSING, "stack '%s' has not been restarted since Paddock was upgraded",
+		  record->name);
+	return error_hint(err, "'paddock sync --retry' does that, unless the stack is suspended");
 }
 
 int sandbox_list(const struct host *host, struct strings *names, struct error *err)

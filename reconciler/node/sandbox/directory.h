@@ -5,6 +5,10 @@
 #include "node/systemd/host.h"
 
 #define SANDBOX_DIRECTORY HOST_RUN_DIRECTORY "/stacks"
+/* In a sandbox's directory: the version of all in it, and the stack's user. They come first. */
+#define SANDBOX_VERSION_FILE "version"
+#define SANDBOX_VERSION "2"
+#define SANDBOX_UID "uid"
 /* In a sandbox's directory: the incarnation that it is for. It is written last. */
 #define SANDBOX_INCARNATION "incarnation"
 
@@ -12,8 +16,12 @@
 char *sandbox_path(const char *stack, const char *name);
 /* True if the sandbox of the record's name is there, and is of the record's incarnation. */
 bool sandbox_is_prepared(const struct host *host, const struct record *record);
-/* True if the sandbox of that name was left by an earlier incarnation. Enter the host first. */
-bool sandbox_is_foreign(const struct record *record);
+/* True if the sandbox of that name was left by an earlier incarnation. */
+bool sandbox_is_foreign(const struct host *host, const struct record *record);
+/* True if an earlier Paddock has made the stack's sandbox: see outdated.h. */
+bool sandbox_is_outdated(const struct host *host, const char *stack);
+/* Fails with FAULT_MISSING, and says why the stack can run no command. */
+int sandbox_refuse_absent(const struct host *host, const struct record *record, struct error *err);
 /*
  * Adds the name of each stack that has a sandbox, which is the first thing made and the last
  * removed.

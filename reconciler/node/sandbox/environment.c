@@ -87,6 +87,11 @@ int environment_build(const struct host *host, const struct sandbox_command *com
 		add_images_own(image, &env);
 	else
 		add_basics(&env);
+	if (command_is_root(command)) {
+		pairs_set(&env, "USER", "root");
+		if (image && !pairs_get(&image->env, "HOME"))
+			pairs_set(&env, "HOME", "/root");
+	}
 	if (service && service->port)
 		pairs_setf(&env, "PORT", "%u", service->port);
 	if (record->release->spec->egress.count > 0)

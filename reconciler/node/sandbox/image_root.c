@@ -18,9 +18,6 @@ enum { ACCOUNTS_MAX = 16 << 20 };
 
 /* Each gets a mount, which hides whatever the image has in it. */
 static const char *const covered[] = { LAUNCH_HELPERS, "/dev", "/proc", "/state", "/sys", "/tmp" };
-/* systemd mounts on or below these, so they are emptied. */
-static const char *const emptied[] = { LAUNCH_SKELETON, "/run/credentials", "/run/host",
-				       "/run/systemd" };
 
 char *image_root_name(const struct record *record, const struct service *service, unsigned replica)
 {
@@ -68,16 +65,7 @@ static int make_mount_points(int root, gid_t group, bool has_source)
 
 	owned_fd run = tree_open(root, "run", O_RDONLY | O_DIRECTORY);
 
-	if (run < 0)
-		return -1;
-	for (size_t i = 0; i < ARRAY_SIZE(emptied); i++)
-		if (tree_remove_at(run, path_name(emptied[i])) < 0 ||
-		    make_root_owned(run, emptied[i], 0, 0755) < 0)
-			return -1;
-	/* systemd would make these at the first start, which it cannot do on a full disk. */
-	if (mkdirat(run, "systemd/incoming", 0755) < 0 ||
-	    mkdirat(run, "host/.os-release-stage", 0755) < 0 ||
-	    symlinkat(".os-release-stage/os-release", run, "host/os-release") < 0)
+	if (run < 0 || make_root_owned(run, LAUNCH_SKELETON, 0, 0755) < 0)
 		return -1;
 	return replace_with_link(run, "paddock", LAUNCH_SKELETON "/run/paddock");
 }
@@ -102,16 +90,20 @@ static int add_account(int root, int etc, const char *name, const char *line, ui
 }
 
 /* The links lead to the stack's own files, which an update keeps current. */
-static int add_names(int root, uid_t id, const struct image *image)
+static int add_names(int root, uid_t id, const struct service *service, const struct image *image)
 {
 	const char *name = image->user ? image->user : ROOT_USER;
 	owned(char) user = text_format("%s:x:%u:%u::%s:/bin/sh\n", name, id, id, image->home);
 	owned(char) group = text_format("%s:x:%u:\n", name, id);
 	owned_fd etc = tree_open_inside(root, "/etc", O_RDONLY | O_DIRECTORY);
 
-	if (etc < 0 || add_account(root, etc, "passwd", user, id) < 0 ||
-	    add_account(root, etc, "group", group, id) < 0 ||
-	    replace_with_link(etc, "hosts", LAUNCH_SKELETON "/etc/hosts") < 0)
+	if (etc < 0)
+		return -1;
+	/* Root of the user namespace can become the image's users as they are. */
+	if (!service->root && (add_account(root, etc, "passwd", user, id) < 0 ||
+			       add_account(root, etc, "group", group, id) < 0))
+		return -1;
+	if (replace_with_link(etc, "hosts", LAUNCH_SKELETON "/etc/hosts") < 0)
 		return -1;
 	return replace_with_link(etc, "resolv.conf", LAUNCH_SKELETON "/etc/resolv.conf");
 }
@@ -123,15 +115,14 @@ int image_root_add_sandbox_files(const char *root, const struct record *record,
 	owned_fd top = open(root, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
 	bool has_source = release_source_id(record->release, service) != NULL;
 
-	if (top < 0 || add_names(top, record->uid, image) < 0 ||
+	if (top < 0 || add_names(top, record->uid, service, image) < 0 ||
 	    make_mount_points(top, record->uid, has_source) < 0)
 		return error_errno(err, "cannot add the sandbox's files");
 	return 0;
 }
 
-int image_root_enter(const struct host *host, const struct record *record,
-		     const struct service *service, unsigned replica, struct definition *definition,
-		     struct error *err)
+int image_root_find(const struct host *host, const struct record *record,
+		    const struct service *service, unsigned replica, char **path, struct error *err)
 {
 	owned(char) name = image_root_name(record, service, replica);
 	owned(char) root = image_root_path(record->name, name);
@@ -141,16 +132,7 @@ int image_root_enter(const struct host *host, const struct record *record,
 	if (!file_exists(helpers))
 		return error_set(err, FAULT_MISSING,
 				 "service '%s' has not been given its image yet", service->name);
-	definition_add(definition, "RootDirectory", "%s", root);
-	/*
-	 * These settings make up for the root being writable. Each slows a start, so only images
-	 * get them.
-	 */
-	definition_add(definition, "LockPersonality", "yes");
-	definition_add(definition, "RestrictRealtime", "yes");
-	definition_add(definition, "ProtectKernelLogs", "yes");
-	/* Left alone, systemd would mount an empty /run here. */
-	definition_add(definition, "BindPaths", "%s/run:/run:rbind", root);
+	*path = take(root);
 	return 0;
 }
 

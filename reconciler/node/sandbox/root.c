@@ -10,8 +10,8 @@
 enum { COPY_MAX = 16 << 20 };
 
 static const char *const directories[] = {
-	"",	 "/dev", "/etc", "/etc/ssl", ROOT_HOME, LAUNCH_HELPERS, LAUNCH_FILES,
-	"/proc", "/src", "/sys", "/state",   "/tmp",	"/usr",		"/var",
+	"", "/dev", "/etc", "/etc/ssl", ROOT_HOME, LAUNCH_HELPERS, "/run/paddock", "/proc", "/src",
+	"/state", "/tmp", "/usr", "/var", "/sys/fs/cgroup/cpu", "/sys/fs/cgroup/memory", "/sys/fs/cgroup/pids",
 };
 
 static const char *const links[][2] = {
@@ -30,13 +30,6 @@ static const char *const copied_files[] = {
 	"/etc/debian_version", "/etc/ld.so.cache", "/etc/localtime",	   "/etc/mime.types",
 	"/etc/protocols",      "/etc/services",	   "/etc/ssl/openssl.cnf",
 };
-
-void root_enter(const char *root, struct definition *definition)
-{
-	definition_add(definition, "RootDirectory", "%s", root);
-	definition_add(definition, "ProtectSystem", "strict");
-	definition_add(definition, "BindReadOnlyPaths", "/usr:/usr:rbind");
-}
 
 static int make_directories_and_links(const char *root, struct error *err)
 {
@@ -97,7 +90,7 @@ static int generate_files(const char *root, const struct record *record, struct 
 	scoped(pairs) files = { 0 };
 
 	pairs_setf(&files, "/etc/passwd",
-		   "root:x:0:0::/:/usr/sbin/nologin\n"
+		   "root:x:0:0::" ROOT_HOME ":/bin/sh\n"
 		   "nobody:x:65534:65534::/:/usr/sbin/nologin\n"
 		   "%s:x:%u:%u::%s:/bin/sh\n",
 		   ROOT_USER, id, id, ROOT_HOME);

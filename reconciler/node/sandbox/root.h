@@ -5,7 +5,6 @@
 #pragma once
 
 #include "model/record.h"
-#include "node/systemd/definition.h"
 
 /* Inside, every stack's user has this name, so that data moves between stacks unchanged. */
 #define ROOT_USER "paddock"
@@ -13,5 +12,3 @@
 
 /* Makes the skeleton or brings it up to date. Running services see the changes. */
 int root_build(const char *root, const struct record *record, struct error *err);
-/* Adds the settings that make a skeleton a unit's root: read-only, with the host's /usr. */
-void root_enter(const char *root, struct definition *definition);

@@ -1,15 +1,11 @@
-/*
- * The directories of the host's /etc that a sandbox sees, read-only.
- *
- * To make a mount read-only, systemd reads the whole mount table twice, at every start of a unit.
- * But a bind mount of a read-only mount is read-only too. So each directory is mounted read-only
- * once, in a place called the view, and units bind it from there.
- */
+/* The directories of the host's /etc that a command without an image sees, read-only. */
 #pragma once
 
-#include "node/systemd/definition.h"
+#include "base/launch.h"
 
-/* Call this in the manager's mount namespace. If it fails, units only start more slowly. */
-void shared_etc_make_view(void);
-/* Adds the settings that mount each directory at its usual path. */
-void shared_etc_bind(const struct host *host, struct definition *definition);
+/*
+ * Adds the mounts of those that every stack sees and of the `granted` ones, which are a spec's
+ * `etc`. It makes their mount points in the skeleton, which is a path that the caller can open.
+ */
+int shared_etc_add(const char *skeleton, const struct strings *granted, struct launch *launch,
+		   struct error *err);

@@ -1,6 +1,6 @@
 /*
  * The sandbox that a build runs in. It shares only the caps and the expiry with its stack, and has
- * a user, a root, a network and a proxy of its own. Nothing in it tells which stack or commit it is
+ * a user, a holder and a proxy of its own. Nothing in it tells which stack or commit it is
  * for, since other stacks may use the result. Enter the host first.
  */
 #pragma once

@@ -41,12 +41,12 @@ static bool drain(int fd, size_t limit, struct buffer *into, bool *truncated)
 	return true;
 }
 
-static int follow(struct host *host, struct task *task, const int from[2], size_t limit,
+static int follow(struct task *task, const int from[2], size_t limit,
 		  struct capture *capture, struct error *err)
 {
 	struct pollfd watched[] = { { from[0], POLLIN },
 				    { from[1], POLLIN },
-				    { sd_bus_get_fd(host_bus(host)), POLLIN },
+				    { task_descriptor(task), POLLIN },
 				    { capture->stop_fd ? capture->stop_fd : -1, POLLIN } };
 
 	for (;;) {
@@ -54,7 +54,7 @@ static int follow(struct host *host, struct task *task, const int from[2], size_
 			return -1;
 		if (capture->end.ended)
 			return 0;
-		if (poll(watched, ARRAY_SIZE(watched), -1) < 0 && errno != EINTR)
+		if (poll(watched, ARRAY_SIZE(watched), task_wait_ms(task)) < 0 && errno != EINTR)
 			return error_errno(err, "cannot wait for the command");
 		if (watched[3].revents)
 			return error_set(err, FAULT_TRANSIENT, "the command was called off");
@@ -63,7 +63,7 @@ static int follow(struct host *host, struct task *task, const int from[2], size_
 	}
 }
 
-int capture_run(struct host *host, const struct task_request *request, int input, size_t limit,
+int capture_run(const struct host *host, const struct task_request *request, int input, size_t limit,
 		struct capture *capture, struct error *err)
 {
 	scoped(stream) out = { -1, -1 };
@@ -78,7 +78,7 @@ int capture_run(struct host *host, const struct task_request *request, int input
 	piped.stdio = (const int[]){ input >= 0 ? input : nothing, out.to, errors.to };
 	piped.label = NULL;
 	if (task_start(host, &piped, &task, err) < 0 ||
-	    follow(host, task, (const int[]){ out.from, errors.from }, limit, capture, err) < 0)
+	    follow(task, (const int[]){ out.from, errors.from }, limit, capture, err) < 0)
 		return -1;
 	capture->end.cause = capture->cause = text_copy(capture->end.cause);
 	/* With its leftovers killed, what is in the pipes is all there is. */

@@ -1,17 +1,13 @@
 #include "node/services/cause.h"
 
 #include <signal.h>
-#include <sys/statvfs.h>
 
-#include "base/file.h"
 #include "base/text.h"
-#include "model/layout.h"
-#include "node/sandbox/directory.h"
 #include "node/systemd/journal.h"
 #include "node/systemd/manager.h"
 
 /* systemd.exec(5) lists these. A command is free to exit with them too. */
-enum { SYSTEMD_STATUS_FIRST = 200, SYSTEMD_STATUS_LAST = 245, STATUS_NO_USER = 217 };
+enum { SYSTEMD_STATUS_FIRST = 200, SYSTEMD_STATUS_LAST = 245 };
 
 /* A text property of the service at `path`, for the caller to free; or NULL. */
 static char *read_property(struct host *host, const char *path, const char *name)
@@ -37,24 +33,6 @@ static char *read_invocation(struct host *host, const char *path)
 	return text_hex(id, size);
 }
 
-static bool is_disk_full(const struct host *host, const char *stack)
-{
-	owned(char) inside = sandbox_path(stack, SANDBOX_INCARNATION);
-	owned(char) file = host_path(host, inside);
-	owned(char) incarnation = file_read_text(file);
-
-	if (!incarnation)
-		return false;
-
-	owned(char) directory = layout_stack_path(host_data_dir(host), incarnation, STACK_DISK);
-	owned(char) path = host_path(host, directory);
-	struct statvfs disk;
-
-	/* A file system that makes inodes as it needs them reports none at all. */
-	return statvfs(path, &disk) == 0 &&
-	       (disk.f_bavail == 0 || (disk.f_files > 0 && disk.f_favail == 0));
-}
-
 static char *start_failure(struct host *host, const struct failed_unit *failed, const char *path)
 {
 	if (failed->status < SYSTEMD_STATUS_FIRST || failed->status > SYSTEMD_STATUS_LAST)
@@ -64,15 +42,22 @@ static char *start_failure(struct host *host, const struct failed_unit *failed, 
 	owned(char) said = invocation ? journal_start_failure(host_data_dir(host), invocation) :
 					NULL;
 
-	if (!said)
-		return NULL;
-	if (failed->status == STATUS_NO_USER)
-		return text_format(
-			"it could not start; is libnss-systemd installed? systemd says: %s", said);
-	return text_format("it could not start%s; systemd says: %s",
-			   is_disk_full(host, failed->stack) ? ", and the stack's disk is full" :
-							       "",
-			   said);
+	return said ? text_format("it could not start; systemd says: %s", said) : NULL;
+}
+
+static char *killed_for_memory(const struct cap_watch *caps)
+{
+	owned(char) cap = cap_watch_memory_hit(caps);
+
+	return cap ? text_format("it hit %s", cap) :
+		     text_copy("the kernel killed it because the machine ran out of memory");
+}
+
+static char *refused_a_fork(const struct cap_watch *caps)
+{
+	owned(char) cap = cap_watch_tasks_hit(caps);
+
+	return cap ? text_format("it hit %s", cap) : NULL;
 }
 
 static char *memory_failure(struct host *host, const struct failed_unit *failed,
@@ -81,19 +66,22 @@ static char *memory_failure(struct host *host, const struct failed_unit *failed,
 	/* Under version 2 of control groups, systemd reads the unit's own count of OOM kills. */
 	owned(char) result = read_property(host, path, "Result");
 	owned(char) cap = cap_watch_memory_hit(caps);
-	const struct cgroup *own = &caps->items[0].cgroup;
 
-	if (text_equal(result, "oom-kill") || (failed->alone && cgroup_counts(own).oom_kills > 0))
-		return cap ? text_format("it hit %s", cap) :
-			     text_copy(
-				     "the kernel killed it because the machine ran out of memory");
+	if (text_equal(result, "oom-kill"))
+		return killed_for_memory(caps);
 	/*
 	 * Under version 1 that count is deleted with the unit's group, so another process may have
 	 * been the victim. A shell or a package manager passes its child's death on as a status.
 	 */
-	if (cap && own->legacy && !failed->alone && failed->status == 128 + SIGKILL)
+	if (cap && caps->items[0].cgroup.legacy && failed->status == 128 + SIGKILL)
 		return text_format("it may have hit %s", cap);
 	return NULL;
+}
+
+char *cause_in_group(const struct cap_watch *caps)
+{
+	return cgroup_counts(&caps->items[0].cgroup).oom_kills > 0 ? killed_for_memory(caps) :
+								     refused_a_fork(caps);
 }
 
 char *cause_of_failure(struct host *host, const struct failed_unit *failed)
@@ -114,8 +102,5 @@ char *cause_of_failure(struct host *host, const struct failed_unit *failed)
 
 	if (!cause && caps->count > 0)
 		cause = memory_failure(host, failed, caps, path);
-
-	owned(char) tasks = cause ? NULL : cap_watch_tasks_hit(caps);
-
-	return tasks ? text_format("it hit %s", tasks) : cause;
+	return cause ? cause : refused_a_fork(caps);
 }

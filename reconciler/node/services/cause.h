@@ -7,10 +7,9 @@
 #include "node/caps/cap_watch.h"
 
 struct failed_unit {
-	const char *stack, *unit;
+	const char *unit;
 	int status;		      /* as a shell gives it */
 	const struct cap_watch *caps; /* of its slice, since before its start; or NULL */
-	bool alone; /* the unit has that slice to itself, so its OOM kills count there */
 };
 
 /*
@@ -18,3 +17,5 @@ struct failed_unit {
  * the kernel nor systemd knows of a cause. The unit must still be loaded.
  */
 char *cause_of_failure(struct host *host, const struct failed_unit *failed);
+/* The same for a task, from cap_watch_start_group(). Its group must still be there. */
+char *cause_in_group(const struct cap_watch *caps);

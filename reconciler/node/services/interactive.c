@@ -12,27 +12,27 @@
 #include "base/file.h"
 #include "base/text.h"
 #include "node/services/relay.h"
+#include "node/sandbox/directory.h"
 
 /*
  * `link` is a socket to the caller, who sends each signal as one byte, and gets one JSON object at
  * the end.
  */
 struct supervisor {
-	const char *data_dir;
+	const struct host *host;
 	struct task_request request;
 	interactive_reporter *report;
 	void *context;
 	int link;
 };
 
-static int supervise(struct host *host, struct task *task, int link, char **cause,
+static int supervise(struct task *task, int link, char **cause,
 		     struct error *err)
 {
-	struct pollfd awaited[] = { { .fd = sd_bus_get_fd(host_bus(host)), .events = POLLIN },
+	struct pollfd awaited[] = { { .fd = task_descriptor(task), .events = POLLIN },
 				    { .fd = link, .events = POLLIN } };
 
 	for (;;) {
-		scoped(error) ignored = { 0 };
 		struct task_end end = { 0 };
 		unsigned char number = 0;
 
@@ -42,25 +42,22 @@ static int supervise(struct host *host, struct task *task, int link, char **caus
 			*cause = text_copy(end.cause);
 			return end.status;
 		}
-		if (poll(awaited, ARRAY_SIZE(awaited), -1) <= 0 || !awaited[1].revents)
+		if (poll(awaited, ARRAY_SIZE(awaited), task_wait_ms(task)) <= 0 || !awaited[1].revents)
 			continue;
 		/* The caller is gone, and freeing the task kills it. */
 		if (read(link, &number, 1) <= 0)
 			return 128 + SIGKILL;
-		/* This fails if the command has just ended, which the next task_poll() shows. */
-		task_signal(task, number, &ignored);
+		task_signal(task, number);
 	}
 }
 
 static int run_task(const struct supervisor *supervisor, char **cause, struct error *err)
 {
-	owned(host) host = NULL;
 	owned(task) task = NULL;
 
-	if (host_connect(supervisor->data_dir, &host, err) < 0 ||
-	    task_start(host, &supervisor->request, &task, err) < 0)
+	if (task_start(supervisor->host, &supervisor->request, &task, err) < 0)
 		return -1;
-	return supervise(host, task, supervisor->link, cause, err);
+	return supervise(task, supervisor->link, cause, err);
 }
 
 static _Noreturn void run_supervisor(const struct supervisor *supervisor)
@@ -171,11 +168,23 @@ static int read_outcome(int link, char **cause, struct error *err)
 	return hint ? error_hint(err, "%s", hint) : -1;
 }
 
+/* A terminal is made in the sandbox's own /dev/pts, where the command can find it by its name. */
+static int open_relay(const struct host *host, const struct record *record, struct relay *relay,
+		      struct error *err)
+{
+	pid_t holder = holder_pid(host, record->name, HOLDER_STACK);
+	owned(char) inside = text_format("/proc/%d/root/dev/pts/ptmx", holder);
+	owned(char) terminals = host_path(host, inside);
+
+	return holder ? relay_open(relay, terminals, record->uid, err) :
+			sandbox_refuse_absent(host, record, err);
+}
+
 int interactive_run(const char *data_dir, const struct task_request *request,
 		    interactive_reporter *report, void *context, char **cause, struct error *err)
 {
 	static const int caught[] = { SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGWINCH };
-	struct supervisor supervisor = { data_dir, *request, report, context };
+	struct supervisor supervisor = { NULL, *request, report, context };
 	owned_fd signals = catch_signals(caught, ARRAY_SIZE(caught));
 	/*
 	 * These are the same but for SIGWINCH, since a resized window must not cut the output
@@ -184,12 +193,15 @@ int interactive_run(const char *data_dir, const struct task_request *request,
 	owned_fd interrupts = catch_signals(caught, ARRAY_SIZE(caught) - 1);
 	scoped(error) ignored = { 0 };
 	owned_fd link = -1;
-	struct relay relay;
+	owned(host) host = NULL;
+	struct relay relay = RELAY_CLOSED;
 	pid_t pid = 0;
 
 	signal(SIGPIPE, SIG_IGN);
-	if (relay_open(&relay, request->record->uid, err) == 0)
+	if (host_find(data_dir, &host, err) == 0 && open_relay(host, request->record, &relay, err) == 0) {
+		supervisor.host = host;
 		link = start_supervisor(&supervisor, &relay, &pid, err);
+	}
 	if (link >= 0) {
 		relay_until_done(&relay, signals, link);
 		relay_drain(&relay, interrupts);

@@ -18,10 +18,10 @@ static int open_pipe(struct relay *relay, int stream)
 	return 0;
 }
 
-static int open_terminal(struct relay *relay)
+static int open_terminal(struct relay *relay, const char *terminals)
 {
 	int flags = O_RDWR | O_NOCTTY | O_CLOEXEC;
-	int master = relay->outer[STDIN_FILENO] = posix_openpt(flags);
+	int master = relay->outer[STDIN_FILENO] = open(terminals, flags);
 
 	if (master < 0 || unlockpt(master) < 0 || tcgetattr(STDIN_FILENO, &relay->cooked) < 0)
 		return -1;
@@ -34,12 +34,10 @@ static int open_terminal(struct relay *relay)
 	return tcsetattr(relay->inner[STDIN_FILENO], TCSANOW, &relay->cooked);
 }
 
-int relay_open(struct relay *relay, uid_t owner, struct error *err)
+int relay_open(struct relay *relay, const char *terminals, uid_t owner, struct error *err)
 {
-	*relay = (struct relay){ .inner = { -1, -1, -1 },
-				 .outer = { -1, -1, -1 },
-				 .terminal = isatty(STDIN_FILENO) && isatty(STDOUT_FILENO) };
-	if (relay->terminal && open_terminal(relay) < 0)
+	relay->terminal = isatty(STDIN_FILENO) && isatty(STDOUT_FILENO);
+	if (relay->terminal && open_terminal(relay, terminals) < 0)
 		return error_errno(err, "cannot open a terminal");
 	for (int stream = 0; stream < RELAY_STREAMS; stream++) {
 		if ((relay->inner[stream] < 0 && open_pipe(relay, stream) < 0) ||

@@ -27,8 +27,13 @@ struct relay {
 	} held[RELAY_STREAMS];
 };
 
-/* The inner ends belong to `owner`, who can thus open /dev/stdout. Release it even on failure. */
-int relay_open(struct relay *relay, uid_t owner, struct error *err);
+#define RELAY_CLOSED { .inner = { -1, -1, -1 }, .outer = { -1, -1, -1 } }
+
+/*
+ * `terminals` is the ptmx device to get a terminal from. The inner ends belong to `owner`, who can
+ * thus open /dev/stdout. Release the relay even on failure.
+ */
+int relay_open(struct relay *relay, const char *terminals, uid_t owner, struct error *err);
 /* After a fork, each side closes the ends that are the other's. */
 void relay_close_ends(int ends[RELAY_STREAMS]);
 /*

@@ -1,11 +1,11 @@
 /*
- * A task is one command, run once in a stack's sandbox as a transient unit.
- * The caller need not have entered the host.
+ * A task is one command, run once in a sandbox. It has a control group but no unit, and is the
+ * caller's subprocess, so nothing here talks to systemd. The caller need not have entered the host.
  */
 #pragma once
 
-#include "model/record.h"
-#include "node/systemd/definition.h"
+#include "base/launch.h"
+#include "node/sandbox/holder.h"
 
 struct task_request {
 	const struct record *record;
@@ -19,15 +19,15 @@ struct task_request {
 	 * Set either `stdio` or `label`. A terminal on stdio[0] becomes the controlling terminal.
 	 */
 	const int *stdio;  /* three descriptors, which stay the caller's */
-	const char *label; /* output goes to the log; the stack's next converge ends the task */
+	const char *label; /* output goes to the log */
+	bool repeated;	   /* it is run in a loop, so each run may log only a little */
 
 	int64_t timeout_s; /* after which it is ended; 0 is never */
 	bool root;	   /* in the stack's user namespace; the caller has checked the grant */
 
 	/*
-	 * Isolates the task from the stack's services: it has a /tmp of its own, and they can
-	 * neither see nor inspect its processes. A converge does not end it. A stack has only one
-	 * such task at a time.
+	 * Runs it in the turn's sandbox, which the caller has started. It has a /tmp of its own there,
+	 * and the stack's services can neither see nor signal its processes.
 	 */
 	bool isolated;
 };
@@ -47,32 +47,30 @@ struct task_end {
 struct task;
 
 /* A stack that has no sandbox on this host is FAULT_MISSING. */
-int task_start(struct host *host, const struct task_request *request, struct task **out,
+int task_start(const struct host *host, const struct task_request *request, struct task **out,
 	       struct error *err);
-/*
- * Starts a task in another sandbox than the stack's. The caller provides the settings and the
- * launch file.
- */
-int task_start_defined(struct host *host, const char *stack, const char *unit,
-		       const struct definition *definition, int64_t timeout_s, struct task **out,
-		       struct error *err);
-/* Ends the stack's task that is `isolated`, if a crash has left one. */
-void task_end_isolated(struct host *host, const char *stack);
-/* Sends a signal to the command, as kill() would. */
-int task_signal(struct task *task, int signal, struct error *err);
+/* The same for a launch that the caller has described, in place of the request's command. */
+int task_start_launch(const struct host *host, const struct task_request *request,
+		      enum holder_kind kind, struct launch *launch, struct task **out,
+		      struct error *err);
+/* Sends a signal to the command. */
+void task_signal(struct task *task, int signal);
 
 /*
  * Checks whether the task has ended, without waiting for that. While `ended` is false, call it
- * again whenever sd_bus_get_fd(host_bus()) is readable, and after task_signal().
+ * again when task_descriptor() is readable or task_wait_ms() has passed, as poll() takes them.
  */
 int task_poll(struct task *task, struct task_end *end, struct error *err);
+int task_descriptor(const struct task *task);
+int task_wait_ms(const struct task *task);
 int task_wait(struct task *task, struct task_end *end, struct error *err);
-/* Like task_poll(), for a caller that reads systemd's signals itself with units_await(). */
-int task_look(struct task *task, struct task_end *end, struct error *err);
 
-/*
- * Kills whatever is left of the task and removes its unit. Until then systemd
- * holds copies of `stdio`, so a pipe does not reach its end. The host must still be open.
- */
+/* Kills whatever is left of the task. The host must still be open. */
 void task_free(struct task *task);
 DEFINE_OWNED(task)
+
+/*
+ * Kills what is left of tasks whose callers were killed. Only the stack's executor may call this,
+ * while it has no task.
+ */
+int tasks_end_abandoned(const struct host *host, const struct record *record, struct error *err);

@@ -9,11 +9,12 @@
 #include "node/sandbox/sandbox.h"
 #include "node/systemd/unit_name.h"
 #include "spec/fields/cron.h"
+#include "node/sandbox/launches.h"
 
 /*
  * A service that keeps running must also restart when its JWT root is replaced, and when the stack
- * gains or loses its `ttl`, because a process keeps the OOM score and the log cap that it started
- * with.
+ * gains or loses its `ttl`, because a process keeps the OOM score, the log cap and the system call
+ * filter that it started with.
  */
 static char *fingerprint_of(const struct record *record, const struct service *service, bool init)
 {
@@ -79,6 +80,7 @@ static int start_timer(struct host *host, const struct workload *workload, struc
 
 	if (cron_to_calendars(workload->service->schedule, &calendars, err) < 0)
 		return -1;
+	holder_bind(workload->record->name, HOLDER_STACK, &definition);
 	list_each (calendar, &calendars)
 		definition_add(&definition, "OnCalendar", "%s", *calendar);
 	return definition_start(host, workload->timer, workload->description, &definition, err);
@@ -117,14 +119,17 @@ static int define(struct host *host, const struct workload *workload, const char
 						 .service = service,
 						 .replica = workload->replica,
 						 .argv = &argv,
-						 .source = source,
-						 .label = workload->label,
-						 .slice = slice };
+						 .source = source };
+	const struct sandbox_unit unit = { workload->record, workload->unit, workload->label, slice };
+	bool restarts = !workload->init && service->type != SERVICE_JOB && !workload->timer;
+	scoped(launch) launch = { .flags = restarts ? LAUNCH_RESTARTS : 0 };
 
 	add_arguments(workload, &argv);
 	/* For a job, this limits the whole run, even if no worker is watching it. */
 	definition_add(definition, "TimeoutStartSec", "%lld", (long long)service->timeout_s);
-	return sandbox_add_command(host, workload->unit, &command, definition, err);
+	if (launch_describe(host, &command, &launch, err) < 0)
+		return -1;
+	return sandbox_add_unit(host, &unit, &launch, definition, err);
 }
 
 int workload_start(struct host *host, const struct workload *workload, const char *source,

@@ -99,7 +99,7 @@ int step_blame(struct work *work, const struct step *step, const char *remark, s
 	if (process.pid)
 		return work_blame(work, workload->label, err, "%s exited%s", subject, remark);
 
-	const struct failed_unit failed = { work->record->name, workload->unit, process.status,
+	const struct failed_unit failed = { workload->unit, process.status,
 					    step->caps.count > 0 ? &step->caps : NULL };
 	owned(char) cause = cause_of_failure(work->host, &failed);
 	const struct task_end end = { .status = process.status,

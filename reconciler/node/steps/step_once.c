@@ -158,7 +158,7 @@ static int record_result(struct work *work, const struct workload *workload,
 	 * stopping the unit.
 	 */
 	if (run->state == RUN_DONE && !workload->init &&
-	    unit_signal(work->host, workload->unit, "all", SIGKILL, err) < 0)
+	    unit_signal(work->host, workload->unit, SIGKILL, err) < 0)
 		return -1;
 	if (write_run(work, workload, run, err) < 0)
 		return -1;
@@ -175,6 +175,29 @@ int step_record_result(struct work *work, const struct workload *workload, struc
 	    units_list(work->host, workload->unit, &units, err) < 0)
 		return -1;
 	return record_result(work, workload, units_find(&units, workload->unit), &run, err);
+}
+
+static int await_run(struct work *work, const struct service *service, unsigned replica,
+		     struct error *err)
+{
+	scoped(workload) workload = { 0 };
+	bool active = false;
+
+	workload_init(&workload, work->record, service, replica);
+	if (unit_await_start(work->host, workload.unit, &active, err) < 0)
+		return -1;
+	return step_record_result(work, &workload, err);
+}
+
+int step_await_runs(struct work *work, struct error *err)
+{
+	const struct service on_clone = { .name = ON_CLONE_JOB, .type = SERVICE_JOB, .replicas = 1 };
+
+	list_each (service, &work->record->release->spec->services)
+		if ((service->init.argv.count > 0 && await_run(work, service, 0, err) < 0) ||
+		    (service->type == SERVICE_JOB && await_run(work, service, 1, err) < 0))
+			return -1;
+	return await_run(work, &on_clone, 1, err);
 }
 
 static int report(struct work *work, const struct step *step, const struct unit *unit,

@@ -20,3 +20,5 @@ int step_is_marked_done(struct work *work, const struct workload *workload, bool
  * loses the result.
  */
 int step_record_result(struct work *work, const struct workload *workload, struct error *err);
+/* Waits until no job, `init` or `on_clone` of the stack is running, and records their results. */
+int step_await_runs(struct work *work, struct error *err);

@@ -22,6 +22,7 @@ static int start_check(struct work *work, struct step *step, struct error *err)
 					      .argv = &service->ready.command.argv,
 					      .source = source,
 					      .label = label,
+					      .repeated = true,
 					      .timeout_s = CHECK_TIMEOUT_S };
 
 	if (!step->unready_reason)
@@ -35,7 +36,7 @@ static int try_command(struct work *work, struct step *step, struct error *err)
 
 	if (!step->check)
 		return clock_left_ms(step->next_check_ms) > 0 ? 0 : start_check(work, step, err);
-	if (task_look(step->check, &end, err) < 0)
+	if (task_poll(step->check, &end, err) < 0)
 		return -1;
 	if (!end.ended)
 		return 0;

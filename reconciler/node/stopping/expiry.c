@@ -8,8 +8,7 @@
 #include "node/systemd/definition.h"
 
 /*
- * The name has no dash after "paddock", so the unit is not sandboxed and does not match the stack's
- * pattern.
+ * The name has no dash after "paddock", so the unit does not match the stack's pattern.
  */
 #define UNIT "paddock_expiry@%s"
 

@@ -2,6 +2,7 @@
 
 #include <assert.h>
 #include <fnmatch.h>
+#include <signal.h>
 
 #include "base/clock.h"
 #include "base/failpoint.h"
@@ -10,11 +11,13 @@
 #include "base/text.h"
 #include "node/sandbox/directory.h"
 #include "node/systemd/unit_name.h"
+#include "node/sandbox/holder.h"
+#include "node/sandbox/task_lock.h"
 
 /*
  * A wave is a set of units that stop together. This file has one line for each wave, with patterns
- * as `systemctl stop` takes them. Units that no line matches, such as the proxies, stop last. The
- * unit files use this name too, and its number is the version of the format.
+ * as `systemctl stop` takes them. Units that no line matches, such as the proxies, stop last.
+ * stop_stack.sh uses this name too, and its number is the version of the format.
  */
 #define WAVES_FILE "stop-order-1"
 #define DEPENDENCIES_FILE "dependencies.json"
@@ -23,6 +26,8 @@
 enum { DEPENDENCIES_VERSION = 1, WAVES_FILE_MAX = 1 << 20 };
 /* After this long all that is left stops at once, so that a long chain cannot put a stop off. */
 enum { ORDERED_MS = 60000 };
+/* How long tasks have from SIGTERM until the rest stops, as services have until SIGKILL. */
+enum { TASKS_GRACE_MS = 10000, TASKS_PAUSE_MS = 2 };
 
 struct waves {
 	struct strings *items;
@@ -51,8 +56,8 @@ static void add_pattern(struct strings *wave, const char *kind, const char *stac
 }
 
 /*
- * The first wave has the timers and sockets, which could start a unit again, and the commands that
- * belong to no service, which may use any service.
+ * The first wave has the timers and sockets, which could start a unit again, and `on_clone`, which
+ * may use any service.
  */
 static void add_first_wave(const char *stack, struct waves *waves)
 {
@@ -61,9 +66,6 @@ static void add_first_wave(const char *stack, struct waves *waves)
 
 	strings_addf(wave, "%s.timer", any);
 	strings_addf(wave, "paddock-" KIND_INGRESS "@%s:*.socket", stack);
-	add_pattern(wave, KIND_EXEC, stack, "*");
-	add_pattern(wave, KIND_CHECK, stack, "*");
-	add_pattern(wave, KIND_BUILD, stack, "*");
 	add_pattern(wave, service_type_name(SERVICE_JOB), stack, "on_clone");
 }
 
@@ -256,6 +258,50 @@ static int stop_waves(struct host *host, const struct waves *waves, struct error
 	return units_stop(host, &late, err);
 }
 
+/* Returns the stack's closed lock if it has tasks, which have then been signalled; or else -1. */
+static int signal_tasks(struct host *host, const char *stack)
+{
+	owned_fd lock = task_lock_close(host, stack);
+
+	if (task_lock_is_free(lock))
+		return -1;
+	/* A holder ignores the signal. If it cannot be sent, the tasks end with their holder. */
+	for (enum holder_kind kind = HOLDER_STACK; kind <= HOLDER_TURN; kind++) {
+		owned(char) unit = holder_unit(stack, kind);
+		scoped(error) ignored = { 0 };
+
+		unit_signal(host, unit, SIGTERM, &ignored);
+	}
+	return fd_take(&lock);
+}
+
+static void await_tasks(int lock, int64_t deadline_ms)
+{
+	while (!task_lock_is_free(lock) && clock_left_ms(deadline_ms) > 0)
+		clock_sleep_ms(TASKS_PAUSE_MS);
+}
+
+void stop_order_end_tasks(struct host *host, const char *stack)
+{
+	owned_fd lock = signal_tasks(host, stack);
+
+	await_tasks(lock, clock_monotonic_ms() + TASKS_GRACE_MS);
+}
+
+static void end_tasks_of_all(struct host *host, const struct strings *stacks)
+{
+	int64_t deadline_ms = clock_monotonic_ms() + TASKS_GRACE_MS;
+	int *locks = xresize(NULL, stacks->count + 1, sizeof(*locks));
+
+	for (size_t i = 0; i < stacks->count; i++)
+		locks[i] = signal_tasks(host, stacks->items[i]);
+	for (size_t i = 0; i < stacks->count; i++) {
+		await_tasks(locks[i], deadline_ms);
+		fd_close(&locks[i]);
+	}
+	free(locks);
+}
+
 int stop_order_stop(struct host *host, const char *stack, const struct strings *units,
 		    struct error *err)
 {
@@ -272,6 +318,7 @@ int stop_order_stop_all(struct host *host, struct error *err)
 
 	if (sandbox_list(host, &stacks, err) < 0)
 		return -1;
+	end_tasks_of_all(host, &stacks);
 	list_each (stack, &stacks) {
 		owned(char) pattern = unit_name_pattern(*stack);
 		scoped(units) loaded = { 0 };

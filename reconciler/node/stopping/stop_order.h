@@ -1,7 +1,7 @@
 /*
  * The order in which a stack's units stop: the reverse of `after`, with stores as late as that
  * allows. It is kept in the sandbox's directory, so a stop needs neither a spec nor Paddock:
- * paddock_stop.service and paddock_expiry@.service read it too.
+ * stop_stack.sh reads it too, for paddock_stop.service and paddock_expiry@.service.
  *
  * systemd's After= would not do. A unit that another names stays loaded, so every update of a
  * store or a job would need a reload of all units, and so would a change of `after` itself.
@@ -25,8 +25,13 @@ int stop_order_adopt(const struct host *host, const struct map *records, struct 
 /* Starts paddock_stop.service, which stops the stacks in order when the machine shuts down. */
 int stop_order_enable_at_shutdown(struct host *host, struct error *err);
 
+/*
+ * Comes before a stop of the whole stack, since a task may use any service. It keeps new tasks from
+ * starting, sends SIGTERM to those that run, and waits for them for a limited time.
+ */
+void stop_order_end_tasks(struct host *host, const char *stack);
 /* Stops these units of the stack in order, and waits for them. */
 int stop_order_stop(struct host *host, const char *stack, const struct strings *units,
 		    struct error *err);
-/* The same for all units of all stacks, side by side. Their networks and slices stay. */
+/* Both of those for all stacks, side by side. Their slices stay. */
 int stop_order_stop_all(struct host *host, struct error *err);

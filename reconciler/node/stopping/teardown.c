@@ -34,8 +34,7 @@ static int remove_files(struct host *host, const char *stack, const char *unit, 
 		if (file_remove(socket, err) < 0)
 			return -1;
 	}
-	return sandbox_remove_command(host, stack, unit, err) < 0 ? -1 :
-								    definition_remove(unit, err);
+	return sandbox_remove_unit(stack, unit, err) < 0 ? -1 : definition_remove(unit, err);
 }
 
 int teardown_units(struct host *host, const char *stack, const struct strings *names,
@@ -49,13 +48,11 @@ int teardown_units(struct host *host, const char *stack, const struct strings *n
 	return 0;
 }
 
-static int stop_network_and_slice(struct host *host, const char *stack, const char *parent,
-				  struct error *err)
+static int remove_slice(struct host *host, const char *stack, const char *parent, struct error *err)
 {
-	owned(char) network = unit_name_of_network(stack, parent);
 	owned(char) slice = unit_name_of_slice(stack, parent);
 
-	return units_stop_matching(host, network, err) < 0 ? -1 : slices_remove(host, slice, err);
+	return slices_remove(host, slice, err);
 }
 
 int teardown_stack(struct host *host, const char *stack, struct error *err)
@@ -63,17 +60,15 @@ int teardown_stack(struct host *host, const char *stack, struct error *err)
 	scoped(strings) names = { 0 };
 	scoped(units) loaded = { 0 };
 
+	stop_order_end_tasks(host, stack);
 	if (teardown_list(host, stack, &names, &loaded, err) < 0 ||
 	    teardown_units(host, stack, &names, err) < 0)
 		return -1;
 	failpoint("destroy.units-stopped");
 
-	/*
-	 * Stopping the slice also ends any task that has started meanwhile. The expiry timer must
-	 * stay until then.
-	 */
-	if (stop_network_and_slice(host, stack, NULL, err) < 0 ||
-	    stop_network_and_slice(host, stack, "*", err) < 0 ||
+	/* The expiry timer stays until nothing of the stack is left that could run. */
+	if (remove_slice(host, stack, NULL, err) < 0 ||
+	    remove_slice(host, stack, "*", err) < 0 ||
 	    slices_remove_empty_pools(host, err) < 0 || expiry_cancel(host, stack, err) < 0)
 		return -1;
 	failpoint("destroy.slice-stopped");

@@ -7,8 +7,8 @@
 #include "node/systemd/unit.h"
 
 /*
- * Adds the name of every unit of the stack that is loaded or has a drop-in, except for its network
- * and its slice. `loaded` gets those that are loaded.
+ * Adds the name of every unit of the stack that is loaded or has a drop-in, except for its
+ * slices. `loaded` gets those that are loaded.
  */
 int teardown_list(struct host *host, const char *stack, struct strings *names, struct units *loaded,
 		  struct error *err);

@@ -13,6 +13,7 @@
 #include "node/filesystem/tree_copy.h"
 #include "node/storage/storage.h"
 #include "spec/stack/image.h"
+#include "base/user_ids.h"
 
 /* The temporary name of a new directory in /state while it is being filled. */
 #define NEW_DIRECTORY ".paddock-seed"
@@ -144,9 +145,9 @@ static int attach(const struct bind *bind, struct error *err)
 		return refuse(bind->target, err);
 	/*
 	 * Every file of the image belongs to the stack's user. One of root's is a mount point for
-	 * systemd.
+	 * the launcher.
 	 */
-	if (covered.st_uid != bind->owner) {
+	if (!id_belongs_to(covered.st_uid, bind->owner)) {
 		errno = EPERM;
 		return refuse(bind->target, err);
 	}

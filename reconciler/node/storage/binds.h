@@ -1,7 +1,7 @@
 /*
  * Carrying out a service's `mounts`. A stack or an image may have put links into the paths at both
- * ends. So each path is opened by the rules of base/tree.h and mounted by descriptor, and systemd
- * never sees it.
+ * ends. So each path is opened by the rules of base/tree.h and mounted by descriptor, and the
+ * launcher never sees it.
  */
 #pragma once
 

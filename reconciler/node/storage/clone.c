@@ -14,6 +14,7 @@
 #include "node/filesystem/tree_copy.h"
 #include "node/storage/inventory.h"
 #include "node/storage/snapshot.h"
+#include "base/user_ids.h"
 
 /* Below the incarnation's directory. */
 #define LOWER "lower" /* a mount point, only while the overlay is being mounted */
@@ -52,13 +53,13 @@ static int make_upper(const char *upper, const char *original, uid_t owner, stru
 {
 	struct stat status;
 
-	if (stat(upper, &status) == 0 && status.st_uid == owner)
+	if (stat(upper, &status) == 0 && id_belongs_to(status.st_uid, owner))
 		return 0;
 	if (stat(original, &status) < 0)
 		return error_errno(err, "cannot read '%s'", original);
 	if (directory_make(upper, status.st_mode & ALLPERMS, err) < 0)
 		return -1;
-	if (chown(upper, owner, owner) < 0)
+	if (chown(upper, id_in_stack(status.st_uid, owner), id_in_stack(status.st_gid, owner)) < 0)
 		return error_errno(err, "cannot give '%s' to user %u", upper, owner);
 	return 0;
 }

@@ -16,6 +16,7 @@
 #include "node/storage/builds.h"
 #include "node/storage/disk.h"
 #include "node/storage/inventory.h"
+#include "base/user_ids.h"
 
 /* Stands in for the source of a service that has none. */
 #define NO_SOURCE "none"
@@ -45,7 +46,7 @@ static int give_directory(const char *path, mode_t mode, uid_t owner, struct err
 	struct stat status;
 
 	if (fd < 0 || fstat(fd, &status) < 0 ||
-	    (status.st_uid != owner && (fchmod(fd, mode) < 0 || fchown(fd, owner, owner) < 0)))
+	    (!id_belongs_to(status.st_uid, owner) && (fchmod(fd, mode) < 0 || fchown(fd, owner, owner) < 0)))
 		return error_errno(err, "cannot give '%s' to user %u", path, owner);
 	return 0;
 }
@@ -58,6 +59,14 @@ int storage_claim(const char *data_dir, const char *incarnation, struct error *e
 	if (check_incarnation(incarnation, err) < 0 || directory_make(stacks, 0700, err) < 0)
 		return -1;
 	return directory_make(home, 0700, err);
+}
+
+static bool has_root(const struct stack *spec)
+{
+	list_each (service, &spec->services)
+		if (service->root)
+			return true;
+	return false;
 }
 
 static int make_directories(const char *data_dir, const struct record *record, struct error *err)
@@ -78,6 +87,9 @@ static int make_directories(const char *data_dir, const struct record *record, s
 						     directories[i].name);
 		mode_t mode = directories[i].mode;
 
+		/* The users that root changes to must get through to their own directories. */
+		if (text_equal(directories[i].name, STACK_STATE) && has_root(record->release->spec))
+			mode |= S_IXGRP | S_IXOTH;
 		if ((directories[i].writable ? give_directory(path, mode, record->uid, err) :
 					       directory_make(path, mode, err)) < 0)
 			return -1;

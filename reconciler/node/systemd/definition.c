@@ -4,7 +4,6 @@
 #include <fcntl.h>
 #include <fnmatch.h>
 #include <string.h>
-#include <sys/mount.h>
 #include <sys/stat.h>
 #include <time.h>
 
@@ -35,7 +34,7 @@ void definition_release(struct definition *definition)
 
 static bool is_dependency(const struct setting *setting)
 {
-	static const char *const keys[] = { "Requires", "After", "JoinsNamespaceOf" };
+	static const char *const keys[] = { "BindsTo", "After", "JoinsNamespaceOf" };
 
 	return text_index(setting->key, keys, ARRAY_SIZE(keys)) >= 0;
 }
@@ -184,44 +183,4 @@ int definition_remove(const char *unit, struct error *err)
 	owned(char) directory = directory_of(unit);
 
 	return tree_remove(directory, err);
-}
-
-/*
- * Converts "[-]SOURCE:TARGET:[no]rbind" to its form on the bus. With the dash, the source may be
- * absent.
- */
-static int append_bind(const struct setting *setting, sd_bus_message *message)
-{
-	scoped(strings) parts = { 0 };
-	bool optional = setting->value[0] == '-';
-
-	strings_split(&parts, setting->value + optional, ":");
-	assert(parts.count == 3);
-	return sd_bus_message_append(message, "(sv)", setting->key, "a(ssbt)", 1, parts.items[0],
-				     parts.items[1], optional,
-				     (uint64_t)(text_equal(parts.items[2], "rbind") ? MS_REC : 0));
-}
-
-int definition_append(const struct definition *definition, sd_bus_message *message)
-{
-	int result = 0;
-
-	list_each (setting, definition) {
-		if (is_dependency(setting) || text_equal(setting->key, "Environment"))
-			result = sd_bus_message_append(message, "(sv)", setting->key, "as", 1,
-						       setting->value);
-		else if (text_after(setting->key, "Bind"))
-			result = append_bind(setting, message);
-		else if (text_equal(setting->value, "yes"))
-			result = sd_bus_message_append(message, "(sv)", setting->key, "b", 1);
-		else if (text_equal(setting->key, "OOMScoreAdjust"))
-			result = sd_bus_message_append(message, "(sv)", setting->key, "i",
-						       (int32_t)strtol(setting->value, NULL, 10));
-		else
-			result = sd_bus_message_append(message, "(sv)", setting->key, "s",
-						       setting->value);
-		if (result < 0)
-			break;
-	}
-	return result;
 }

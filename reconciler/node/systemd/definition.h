@@ -1,9 +1,8 @@
 /*
- * A definition is the list of settings that adapt a unit to one stack. An instance of a template
- * gets them as a drop-in file, and a transient unit gets them over the bus.
+ * A definition is the list of settings that adapt an instance of a template to one stack. The unit
+ * gets them as a drop-in file.
  *
- * Values are Paddock's own paths, checked names and numbers, and never free text. So nothing needs
- * quoting, and the value "yes" is always a boolean.
+ * Values are Paddock's own paths, checked names and numbers, and never free text.
  */
 #pragma once
 
@@ -33,8 +32,3 @@ int definition_start(struct host *host, const char *unit, const char *descriptio
 /* Adds the units that have a drop-in and match the glob. */
 int definition_list(const char *pattern, struct strings *units, struct error *err);
 int definition_remove(const char *unit, struct error *err);
-
-/*
- * Appends the settings to an open array of properties. Returns a negative errno value on failure.
- */
-int definition_append(const struct definition *definition, sd_bus_message *message);

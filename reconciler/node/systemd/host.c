@@ -15,6 +15,7 @@
 
 #include "base/file.h"
 #include "base/text.h"
+#include "base/process.h"
 
 /*
  * The manager answers nobody while it reloads, which on a busy machine can take longer than
@@ -181,21 +182,6 @@ int host_connect_machine(struct host **out, struct error *err)
 
 static const int relayed[] = { SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2, SIGWINCH };
 
-static _Noreturn void exit_like(int status)
-{
-	sigset_t fatal;
-
-	if (WIFEXITED(status))
-		_exit(WEXITSTATUS(status));
-	prctl(PR_SET_DUMPABLE, 0);
-	sigemptyset(&fatal);
-	sigaddset(&fatal, WTERMSIG(status));
-	signal(WTERMSIG(status), SIG_DFL);
-	sigprocmask(SIG_UNBLOCK, &fatal, NULL);
-	raise(WTERMSIG(status));
-	_exit(128 + WTERMSIG(status));
-}
-
 static _Noreturn void relay_signals_to(pid_t child, const sigset_t *awaited)
 {
 	for (;;) {
@@ -208,7 +194,7 @@ static _Noreturn void relay_signals_to(pid_t child, const sigset_t *awaited)
 			if (ended < 0)
 				_exit(EXIT_FAILURE);
 			if (ended > 0)
-				exit_like(status);
+				process_exit_like(status);
 		} else if (number > 0 && (info.si_code != SI_KERNEL || number == SIGHUP)) {
 			/*
 			 * A terminal sends its signals to the forked process too, except for the
@@ -278,6 +264,23 @@ int host_connect_inside(const char *data_dir, struct host **out, struct error *e
 	return 0;
 }
 
+int host_fork_inside_begin(const struct host *host)
+{
+	owned_fd own = open("/proc/self/ns/pid", O_RDONLY | O_CLOEXEC);
+
+	return own < 0 || join_namespace(host, "pid") < 0 ? -1 : fd_take(&own);
+}
+
+void host_fork_inside_end(int own)
+{
+	setns(own, CLONE_NEWPID);
+}
+
+int host_join_mounts(const struct host *host)
+{
+	return join_namespace(host, "mnt");
+}
+
 void host_free(struct host *host)
 {
 	if (!host)
@@ -311,12 +314,6 @@ const char *host_kind_name(const struct host *host)
 const char *host_boot_id(const struct host *host)
 {
 	return host->state.boot_id;
-}
-
-const char *host_helper_directory(const struct host *host)
-{
-	(void)host;
-	return HOST_HELPER_DIRECTORY;
 }
 
 char *host_path(const struct host *host, const char *path)

@@ -40,6 +40,15 @@ int host_enter(struct host *host, struct error *err);
 /* host_find() and host_enter() in one. */
 int host_connect_inside(const char *data_dir, struct host **out, struct error *err);
 
+/*
+ * For entering only with a subprocess. A process that is forked between the first two calls is in
+ * the manager's PID namespace, and then calls the third. The first returns a descriptor for the
+ * second. On failure they return -1 with errno set.
+ */
+int host_fork_inside_begin(const struct host *host);
+void host_fork_inside_end(int own);
+int host_join_mounts(const struct host *host);
+
 sd_bus *host_bus(struct host *host);
 const struct host_state *host_state_of(const struct host *host);
 const char *host_data_dir(const struct host *host);
@@ -47,11 +56,6 @@ const char *host_data_dir(const struct host *host);
 const char *host_kind_name(const struct host *host);
 /* An id that changes whenever the manager has lost its units: after a reboot, or a host_stop(). */
 const char *host_boot_id(const struct host *host);
-/*
- * Where the helper programs are, as the manager sees it. They are copies, so a rebuild or a
- * half-done upgrade of Paddock does not affect running stacks.
- */
-const char *host_helper_directory(const struct host *host);
 /* Turns a path as the manager sees it into one that the caller can open. The caller frees it. */
 char *host_path(const struct host *host, const char *path);
 /* True if the caller is in the manager's namespace of that kind: "pid" or "mnt". */

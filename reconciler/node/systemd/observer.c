@@ -187,7 +187,7 @@ static int on_signal(sd_bus_message *signal, void *context, sd_bus_error *unused
 {
 	struct observer *observer = context;
 	owned(char) unit = unit_of_signal(signal);
-	owned(char) network_of = unit ? unit_name_to_stack_of_network(unit) : NULL;
+	owned(char) held = unit ? unit_name_to_stack_of_holder(unit) : NULL;
 	scoped(unit_name) name = { 0 };
 
 	(void)unused;
@@ -197,8 +197,8 @@ static int on_signal(sd_bus_message *signal, void *context, sd_bus_error *unused
 		observer_refresh(observer, NULL);
 	} else if (unit && unit_name_parse(unit, &name)) {
 		observer_refresh(observer, name.stack);
-	} else if (network_of) {
-		observer_refresh(observer, network_of);
+	} else if (held) {
+		observer_refresh(observer, held);
 	}
 	return 0;
 }

@@ -8,6 +8,7 @@
 #define HOST_UNIT_DIRECTORY "/run/systemd/system"
 /* The records of users and groups. */
 #define HOST_USER_DIRECTORY "/run/userdb"
-/* Paddock's own files, and among them the installed helper programs. */
+/* Paddock's own files. */
 #define HOST_RUN_DIRECTORY "/run/paddock-host"
+/* Copies of the helper programs, so that a half-done upgrade does not affect running stacks. */
 #define HOST_HELPER_DIRECTORY HOST_RUN_DIRECTORY "/libexec"

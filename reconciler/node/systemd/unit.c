@@ -5,7 +5,6 @@
 
 #include "base/buffer.h"
 #include "base/clock.h"
-#include "base/launch.h"
 #include "base/text.h"
 
 /*
@@ -14,7 +13,6 @@
 enum { STOP_BOUND_MS = 35000 };
 /* The state is also polled, in case a signal is missed. */
 enum { POLL_MS = 100 };
-enum { RELAY_GRACE_MS = 1000, RELAY_PAUSE_MS = 5 };
 
 static int unless_missing(int result, struct error *err)
 {
@@ -226,33 +224,9 @@ int unit_stop(struct host *host, const char *unit, struct error *err)
 			      err);
 }
 
-static bool has_lingering_relay(struct host *host, const char *unit)
+int unit_signal(struct host *host, const char *unit, int signal, struct error *err)
 {
-	scoped(error) ignored = { 0 };
-	owned(message) reply = NULL;
-	const char *command = NULL;
-	uint32_t main_pid = 0;
-
-	if (manager_call(host, "GetUnitProcesses", &reply, &ignored, "s", unit) < 0 ||
-	    sd_bus_message_enter_container(reply, 'a', "(sus)") <= 0)
-		return false;
-	while (sd_bus_message_read(reply, "(sus)", NULL, NULL, &command) > 0)
-		if (text_after(command, LAUNCH_HELPERS "/paddock-launch"))
-			return get_property(host, unit, SYSTEMD_SERVICE ".Service", "MainPID", 'u',
-					    &main_pid, &ignored) == 0 &&
-			       main_pid == 0;
-	return false;
-}
-
-int unit_signal(struct host *host, const char *unit, const char *whom, int signal,
-		struct error *err)
-{
-	int64_t deadline_ms = clock_monotonic_ms() + RELAY_GRACE_MS;
-
-	while (signal == SIGKILL && clock_left_ms(deadline_ms) > 0 &&
-	       has_lingering_relay(host, unit))
-		clock_sleep_ms(RELAY_PAUSE_MS);
-	return unless_missing(manager_call(host, "KillUnit", NULL, err, "ssi", unit, whom, signal),
+	return unless_missing(manager_call(host, "KillUnit", NULL, err, "ssi", unit, "all", signal),
 			      err);
 }
 

@@ -44,7 +44,7 @@ void units_release(struct units *units);
 /* True if the unit has processes, or is about to be restarted. */
 bool unit_is_running(const struct unit *unit);
 
-/* A service's main process, present or last. */
+/* A service's main process, present or last. It is the launcher, which ends as the command does. */
 struct unit_process {
 	pid_t pid;	    /* as the manager sees it; 0 once it has ended */
 	int64_t started_ms; /* on the monotonic clock; 0 if it never did */
@@ -67,12 +67,8 @@ int unit_start(struct host *host, const char *unit, struct error *err);
 int unit_stop(struct host *host, const char *unit, struct error *err);
 /* As unit_start(), but it is no error if the unit has RefuseManualStart=. */
 int unit_try_start(struct host *host, const char *unit, bool *accepted, struct error *err);
-/*
- * `whom` is "main" or "all". If the command has ended, SIGKILL is held back for up to a second, so
- * that the launcher's output relay can log the last lines.
- */
-int unit_signal(struct host *host, const char *unit, const char *whom, int signal,
-		struct error *err);
+/* Signals every process of the unit. */
+int unit_signal(struct host *host, const char *unit, int signal, struct error *err);
 /* Lets systemd drop a unit that failed. */
 int unit_reset_failed(struct host *host, const char *unit, struct error *err);
 

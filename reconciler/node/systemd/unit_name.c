@@ -7,7 +7,6 @@
 #include "base/text.h"
 
 #define PREFIX "paddock-"
-#define NETWORK "paddock_network@"
 #define POOL ":children" /* no stack's name has a colon */
 #define BUILD "-build:0" /* no service has a replica 0 */
 
@@ -104,6 +103,15 @@ bool unit_name_is_kind(const char *unit, const char *kind)
 	return rest && *rest == '@';
 }
 
+char *unit_name_to_stack_of_holder(const char *unit)
+{
+	const char *stack = text_after(unit, PREFIX KIND_SANDBOX "@");
+
+	if (!stack || !text_ends_with(stack, ":" STACKS_HOLDER ".service"))
+		return NULL;
+	return text_slice(stack, strcspn(stack, ":"));
+}
+
 char *unit_name_pattern(const char *stack)
 {
 	return text_format(PREFIX "*@%s:*", stack);
@@ -132,30 +140,6 @@ static char *slice_stem(const char *stack, const char *parent)
 	return text_format("%s" POOL "-%s", above, own);
 }
 
-/* The name has no dash after "paddock", so that the sandbox's drop-in does not apply to it. */
-char *unit_name_of_network(const char *stack, const char *parent)
-{
-	owned(char) place = slice_stem(stack, parent);
-
-	return text_format(NETWORK "%s.service", place);
-}
-
-char *unit_name_to_stack_of_network(const char *unit)
-{
-	const char *place = text_after(unit, NETWORK);
-
-	if (!place || text_ends_with(unit, BUILD ".service"))
-		return NULL;
-
-	const char *own = strchr(place, '-') ? strchr(place, '-') + 1 : place;
-	char *stack = text_slice(own, strcspn(own, "."));
-
-	/* No stack's name has an underscore. */
-	for (char *at = strchr(stack, '_'); at; at = strchr(at, '_'))
-		*at = '-';
-	return stack;
-}
-
 char *unit_name_of_slice(const char *stack, const char *parent)
 {
 	owned(char) place = slice_stem(stack, parent);
@@ -170,13 +154,6 @@ char *unit_name_of_replica_slice(const char *stack, const char *parent, const ch
 	owned(char) own = without_dashes(service);
 
 	return text_format(PREFIX "%s-%s:%u.slice", place, own, replica);
-}
-
-char *unit_name_of_build_network(const char *stack, const char *parent)
-{
-	owned(char) place = slice_stem(stack, parent);
-
-	return text_format(NETWORK "%s" BUILD ".service", place);
 }
 
 char *unit_name_of_build_slice(const char *stack, const char *parent)
@@ -208,6 +185,13 @@ char *slice_name_to_group(const char *slice)
 		buffer_printf(&path, "/%.*s.slice", (int)(dash - slice), slice);
 	buffer_printf(&path, "/%s", slice);
 	return buffer_take(&path);
+}
+
+char *unit_name_to_group(const char *slice, const char *unit)
+{
+	owned(char) above = slice_name_to_group(slice);
+
+	return text_format("%s/%s", above, unit);
 }
 
 char *user_name_of(uid_t uid)

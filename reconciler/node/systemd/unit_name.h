@@ -8,12 +8,10 @@
  *	paddock-ingress@shop:api.socket		likewise
  *	paddock-egress@shop:stack.socket	likewise
  *	paddock-init@shop:db.service
- *	paddock-exec@shop:ID.service		a task; also paddock-check@
- *	paddock-build@shop:ID.service
- *	paddock_network@shop.service
+ *	paddock-sandbox@shop:stack.service	the holder; also :build and :turn
  *	paddock-shop.slice
  *	paddock-shop-api:1.slice		in that; a replica with caps of its own
- *	paddock-shop-build:0.slice		likewise; a build and its network
+ *	paddock-shop-build:0.slice		likewise; a build and its holder
  *	paddock-shop:children.slice		beside the parent's: the pool
  *	paddock-shop:children-try_it.slice	in the pool; child "try-it"
  */
@@ -26,14 +24,13 @@
 #define ROOT_SLICE "paddock.slice"
 /* Matches every unit that unit_name_parse() accepts, and a few that it does not. */
 #define STACK_UNITS_PATTERN "paddock-*@*"
-#define NETWORK_UNITS_PATTERN "paddock_network@*"
 
 #define KIND_INGRESS "ingress"
 #define KIND_EGRESS "egress"
 #define KIND_INIT "init"
-#define KIND_BUILD "build"
-#define KIND_EXEC "exec"   /* a task that a user runs */
-#define KIND_CHECK "check" /* a task that an action runs */
+#define KIND_SANDBOX "sandbox"
+/* The name of the holder that a stack's services use. */
+#define STACKS_HOLDER "stack"
 
 struct unit_name {
 	char *stack, *service;
@@ -47,7 +44,7 @@ char *unit_name_of(const char *stack, const struct service *service, unsigned re
 /* Adds the name of the service's timer, if it has one, and then that of each replica. */
 void unit_names_of_service(const char *stack, const struct service *service, struct strings *names);
 /*
- * Parses a name that unit_name_of() makes. False for any other unit, such as a task, an `init`, an
+ * Parses a name that unit_name_of() makes. False for any other unit, such as a holder, an `init`, an
  * ingress proxy or a unit that is not Paddock's.
  */
 bool unit_name_parse(const char *unit, struct unit_name *name);
@@ -56,19 +53,15 @@ void unit_name_release(struct unit_name *name);
 /* "paddock-KIND@STACK:NAME.service". */
 char *unit_name_of_kind(const char *kind, const char *stack, const char *name);
 bool unit_name_is_kind(const char *unit, const char *kind);
-/* Matches all units of one stack but its network and its slice. */
+/* The stack whose services the unit is the holder for. NULL for any other unit. */
+char *unit_name_to_stack_of_holder(const char *unit);
+/* Matches all units of one stack but its slices. */
 char *unit_name_pattern(const char *stack);
 
 /* `parent` is the spec's, so NULL for most stacks; "*" gives a pattern for any parent. */
-char *unit_name_of_network(const char *stack, const char *parent);
-/*
- * The stack that the unit is the network of. NULL for any other unit, a build's network included.
- */
-char *unit_name_to_stack_of_network(const char *unit);
 char *unit_name_of_slice(const char *stack, const char *parent);
 char *unit_name_of_replica_slice(const char *stack, const char *parent, const char *service,
 				 unsigned replica);
-char *unit_name_of_build_network(const char *stack, const char *parent);
 char *unit_name_of_build_slice(const char *stack, const char *parent);
 char *unit_name_of_pool(const char *parent);
 
@@ -76,6 +69,8 @@ char *unit_name_of_pool(const char *parent);
 char *slice_name_above(const char *slice);
 /* A slice's control group, from the top of any hierarchy: "/paddock.slice/paddock-shop.slice". */
 char *slice_name_to_group(const char *slice);
+/* The same for a unit in that slice. */
+char *unit_name_to_group(const char *slice, const char *unit);
 
 /* The name of a stack's user and group on the host. */
 char *user_name_of(uid_t uid);

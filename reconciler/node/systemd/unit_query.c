@@ -6,23 +6,26 @@
 #include "base/text.h"
 #include "node/systemd/manager.h"
 #include "node/systemd/unit_name.h"
+#include "base/launch.h"
+#include "node/sandbox/directory.h"
 
 /*
  * These are asked for one by one, since getting all of a service's hundreds of properties is far
  * slower.
  */
-enum property { MAIN_PID, RESTARTS, STARTED_AT, CONTROL_GROUP };
+enum property { MAIN_PID, RESTARTS, STARTED_AT, STATUS_TEXT, CONTROL_GROUP };
 
 enum { PROPERTY_COUNT = CONTROL_GROUP + 1 };
 
 static const char *const property_names[] = { "MainPID", "NRestarts", "ExecMainStartTimestamp",
-					      "ControlGroup" };
+					      "StatusText", "ControlGroup" };
 
 /* A unit that systemd has listed, and the calls that ask for its properties. */
 struct queried_unit {
 	struct unit_query *query;
 	char *stack, *control_group;
 	struct instance instance;
+	pid_t command; /* as the launcher has reported it, or 0 */
 	sd_bus_slot *calls[PROPERTY_COUNT];
 };
 
@@ -36,7 +39,7 @@ struct unit_query {
 		struct queried_unit **items;
 		size_t count;
 	} units;
-	struct strings networks; /* the stacks whose network unit is there */
+	struct strings held; /* the stacks whose holder runs */
 	size_t unanswered;
 	bool failed;
 };
@@ -59,21 +62,24 @@ static enum instance_state state_of(const char *active, const char *detail, cons
 	return text_equal(detail, "exited") ? INSTANCE_DONE : INSTANCE_RUNNING;
 }
 
-static bool is_inside(const char *pid, pid_t inner_pid)
+/* `depth` is how many PID namespaces below the manager's the process is. */
+static bool has_managers_pid(const char *pid, pid_t managers, size_t depth)
 {
 	owned(char) path = text_format("/proc/%s/status", pid);
 	owned(char) status = file_read_text(path);
-	owned(char) ending = text_format("\t%d", inner_pid);
+	owned(char) wanted = text_format("%d", managers);
 	char *line = status ? strstr(status, "\nNSpid:") : NULL;
+	scoped(strings) pids = { 0 };
 
 	/* The line has the process's pid in each namespace, the innermost last. */
 	if (!line++)
 		return false;
-	return text_ends_with(strsep(&line, "\n"), ending);
+	strings_split(&pids, strsep(&line, "\n"), "\t");
+	return pids.count > depth && text_equal(pids.items[pids.count - 1 - depth], wanted);
 }
 
 /*
- * Translates the main pid from the manager's PID namespace to ours. A control group lists its
+ * Translates the instance's pid from the manager's PID namespace to ours. A control group lists its
  * processes by the pids of whoever reads it.
  */
 static pid_t pid_from_outside(const struct host *host, const struct queried_unit *queried)
@@ -90,32 +96,45 @@ static pid_t pid_from_outside(const struct host *host, const struct queried_unit
 		strings_split(&pids, text ? text : "", "\n");
 	}
 	list_each (pid, &pids)
-		if (is_inside(*pid, queried->instance.pid))
+		if (has_managers_pid(*pid, queried->instance.pid, queried->command != 0))
 			return (pid_t)strtol(*pid, NULL, 10);
 	return 0;
 }
 
 static struct observed_stack *find_or_add(struct map *stacks, const char *name)
 {
-	if (!map_get(stacks, name))
-		map_put(stacks, name, xalloc(sizeof(struct observed_stack)));
-	return map_get(stacks, name);
+	struct observed_stack *stack = map_get(stacks, name);
+
+	if (!stack) {
+		stack = xalloc(sizeof(*stack));
+		stack->sandbox = SANDBOX_ABSENT;
+		map_put(stacks, name, stack);
+	}
+	return stack;
 }
 
 static void finish(struct unit_query *query)
 {
 	struct map stacks = { 0 };
 
-	list_each (name, &query->networks)
-		find_or_add(&stacks, *name);
+	list_each (name, &query->held)
+		find_or_add(&stacks, *name)->sandbox = SANDBOX_RUNNING;
 	list_each (item, &query->units) {
 		struct queried_unit *queried = *item;
 		struct observed_stack *stack = find_or_add(&stacks, queried->stack);
 
+		if (queried->instance.pid && queried->command)
+			queried->instance.pid = queried->command;
 		if (queried->control_group && queried->instance.pid)
 			queried->instance.pid = pid_from_outside(query->host, queried);
 		*list_add(&stack->instances) = queried->instance;
 		queried->instance = (struct instance){ 0 };
+	}
+	list_each (entry, &stacks) {
+		struct observed_stack *stack = entry->value;
+
+		if (stack->sandbox == SANDBOX_ABSENT && sandbox_is_outdated(query->host, entry->key))
+			stack->sandbox = SANDBOX_OUTDATED;
 	}
 	query->done(query->failed ? NULL : &stacks, query->context);
 	map_release_with(&stacks, observed_stack_free);
@@ -136,6 +155,11 @@ static int read_property(sd_bus_message *reply, enum property property,
 	case STARTED_AT:
 		result = sd_bus_message_read(reply, "v", "t", &time_us);
 		queried->instance.started_at = (int64_t)(time_us / 1000000);
+		return result;
+	case STATUS_TEXT:
+		result = sd_bus_message_read(reply, "v", "s", &text);
+		text = result > 0 ? text_after(text, LAUNCH_STATUS) : NULL;
+		queried->command = text ? (pid_t)strtol(text, NULL, 10) : 0;
 		return result;
 	case CONTROL_GROUP:
 		result = sd_bus_message_read(reply, "v", "s", &text);
@@ -182,15 +206,11 @@ static void ask_properties(struct queried_unit *queried, const char *object)
 static void add_unit(struct unit_query *query, const char *unit, const char *object,
 		     enum instance_state state)
 {
-	owned(char) network_of = unit_name_to_stack_of_network(unit);
+	owned(char) held = unit_name_to_stack_of_holder(unit);
 	scoped(unit_name) name = { 0 };
 
-	/*
-	 * A failed network counts as present, or a stack without services would be repaired for
-	 * ever.
-	 */
-	if (network_of && state != INSTANCE_STOPPED)
-		strings_add(&query->networks, network_of);
+	if (held && state != INSTANCE_STOPPED && state != INSTANCE_FAILED)
+		strings_add(&query->held, held);
 	if (!unit_name_parse(unit, &name))
 		return;
 
@@ -245,13 +265,11 @@ struct unit_query *unit_query_start(struct host *host, const struct strings *sta
 				      .outside = !host_shares_namespace(host, "pid") };
 	list_each (stack, stacks) {
 		owned(char) pattern = unit_name_pattern(*stack);
-		owned(char) network = unit_name_of_network(*stack, NULL);
-		owned(char) childs_network = unit_name_of_network(*stack, "*");
 
-		strings_add_many(&patterns, pattern, network, childs_network);
+		strings_add(&patterns, pattern);
 	}
 	if (patterns.count == 0)
-		strings_add_many(&patterns, STACK_UNITS_PATTERN, NETWORK_UNITS_PATTERN);
+		strings_add(&patterns, STACK_UNITS_PATTERN);
 	if (sd_bus_message_new_method_call(host_bus(host), &call, SYSTEMD_SERVICE, SYSTEMD_PATH,
 					   SYSTEMD_MANAGER, "ListUnitsByPatterns") < 0 ||
 	    sd_bus_message_append(call, "as", 0) < 0 ||
@@ -277,7 +295,7 @@ void unit_query_free(struct unit_query *query)
 		free(queried);
 	}
 	free(query->units.items);
-	strings_release(&query->networks);
+	strings_release(&query->held);
 	sd_bus_slot_unref(query->listing);
 	free(query);
 }

@@ -1,6 +1,6 @@
 /*
- * Makes a stack's user and group known through nss-systemd, since systemd refuses to run a unit
- * under an unknown id.
+ * Makes a stack's user and group known through nss-systemd, so that `ps` names them and nothing
+ * else on the machine is given their ids.
  */
 #pragma once
 

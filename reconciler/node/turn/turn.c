@@ -16,6 +16,7 @@
 #include "node/turn/notes.h"
 #include "source/guarded_paths.h"
 #include "source/persona_command.h"
+#include "node/sandbox/directory.h"
 
 /* The turn's own /tmp, as the persona sees it. */
 #define CHECKOUT "/tmp/checkout"
@@ -26,6 +27,8 @@
 #define VERDICT "/tmp/verdict"
 
 enum { GIT_TIMEOUT_S = 5 * 60, EXPORT_MAX = 64 << 20 };
+/* The turn's holder outlasts the persona's timeout by enough for the checkout and the export. */
+enum { HOLDER_MARGIN_S = 3 * GIT_TIMEOUT_S };
 
 /* Reads $1 bytes of notes and then a pack. $2 to $5 are the branch, basis, head and persona. */
 static const char check_out_script[] =
@@ -60,10 +63,15 @@ struct turn_work {
 
 static void turn_work_release(struct turn_work *work)
 {
+	scoped(error) ignored = { 0 };
+
 	free(work->mirror);
 	repo_free(work->repo);
-	if (work->host)
-		host_free(work->host);
+	if (!work->host)
+		return;
+	/* An error is ignored, since the holder also ends by itself, or with the stack. */
+	holder_remove(work->host, work->order->record->name, HOLDER_TURN, &ignored);
+	host_free(work->host);
 }
 
 static int run_script(struct turn_work *work, const char *script, const struct strings *arguments,
@@ -88,12 +96,23 @@ static int clear_tmp(struct turn_work *work, struct error *err)
 	owned(char) tmp = layout_stack_path(work->order->data_dir, record->incarnation,
 					    STACK_TURN_TMP);
 
-	task_end_isolated(work->host, record->name);
-	if (tree_remove(tmp, err) < 0 || directory_make(tmp, 0700, err) < 0)
+	if (holder_remove(work->host, record->name, HOLDER_TURN, err) < 0 || tree_remove(tmp, err) < 0 || directory_make(tmp, 0700, err) < 0)
 		return -1;
 	if (chown(tmp, record->uid, record->uid) < 0)
 		return error_errno(err, "cannot give '%s' to the stack", tmp);
 	return 0;
+}
+
+static int start_holder(struct turn_work *work, struct error *err)
+{
+	const struct record *record = work->order->record;
+	int64_t limit_s = work->order->persona->timeout_s + HOLDER_MARGIN_S;
+
+	if (!sandbox_is_prepared(work->host, record) || !holder_pid(work->host, record->name, HOLDER_STACK))
+		return sandbox_refuse_absent(work->host, record, err);
+	if (holder_start(work->host, record, HOLDER_TURN, limit_s, err) < 0)
+		return -1;
+	return holder_await(work->host, record->name, HOLDER_TURN, err);
 }
 
 static int check_out(struct turn_work *work, struct error *err)
@@ -269,7 +288,7 @@ static int turn_take(const struct turn_order *order, struct turn *turn, struct e
 	if (host_connect_inside(order->data_dir, &work.host, err) < 0 ||
 	    repo_open_own(work.mirror, &work.repo, err) < 0 ||
 	    persona_command_read(work.repo, run->basis, order->persona, MAIN, &command, err) < 0 ||
-	    clear_tmp(&work, err) < 0 || check_out(&work, err) < 0)
+	    clear_tmp(&work, err) < 0 || start_holder(&work, err) < 0 || check_out(&work, err) < 0)
 		return -1;
 	if (run_persona(&work, &command, err) < 0 || import_results(&work, turn, err) < 0) {
 		if (err->kind != FAULT_INPUT)

@@ -1,4 +1,4 @@
-#include "helpers/launch/log_cap.h"
+#include "helpers/launcher/log_cap.h"
 
 #include "base/clock.h"
 #include "base/text.h"

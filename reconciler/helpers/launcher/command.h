@@ -1,0 +1,13 @@
+/* Starting the command, once the launcher is confined. */
+#pragma once
+
+#include "base/launch.h"
+
+enum { EXIT_REFUSED = 125, EXIT_CANNOT_RUN = 126, EXIT_NOT_FOUND = 127 };
+
+/* Closes all but the standard descriptors, and the sockets that systemd has passed to a proxy. */
+int command_close_descriptors(struct error *err);
+/* Forks and executes it, with `output` as its output unless that is -1. Returns its pid, or -1. */
+pid_t command_start(const struct launch *launch, int output, struct error *err);
+/* Prints an error of the launcher's where the command's errors go. */
+void command_complain(const struct error *err);

@@ -1,0 +1,63 @@
+#include "helpers/launcher/confine.h"
+
+#include <linux/capability.h>
+#include <linux/filter.h>
+#include <linux/seccomp.h>
+#include <sched.h>
+#include <sys/prctl.h>
+#include <sys/stat.h>
+
+#include "base/capabilities.h"
+#include "base/file.h"
+
+/*
+ * What an entrypoint or a package manager needs: to own, read and change the files of the
+ * namespace's users, to become one of them, and to signal them. None counts outside the namespace.
+ */
+enum {
+	ROOTS_CAPABILITIES = 1 << CAP_CHOWN | 1 << CAP_DAC_OVERRIDE | 1 << CAP_FOWNER |
+			     1 << CAP_FSETID | 1 << CAP_KILL | 1 << CAP_SETGID | 1 << CAP_SETUID,
+};
+
+static int become_user(uid_t user, struct error *err)
+{
+	umask(077);
+	return capabilities_drop(user, 0) < 0 ? error_errno(err, "cannot give up root") : 0;
+}
+
+static int become_root_inside(int users, struct error *err)
+{
+	/* Programs that root starts expect other users to be able to read what they install. */
+	umask(022);
+	if (setns(users, CLONE_NEWUSER) < 0)
+		return error_set(err, FAULT_DENIED,
+				 "cannot run as root: this machine gave the stack no user namespace");
+	if (capabilities_drop(0, ROOTS_CAPABILITIES) < 0)
+		return error_errno(err, "cannot become root of the user namespace");
+	return 0;
+}
+
+static int load_filter(const struct buffer *filter, struct error *err)
+{
+	size_t length = filter->size / sizeof(struct sock_filter);
+	const struct sock_fprog program = { (unsigned short)length, (void *)filter->data };
+
+	if (length > BPF_MAXINSNS || filter->size % sizeof(struct sock_filter) != 0)
+		return error_set(err, FAULT_INPUT, "the system call filter is damaged");
+	if (prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &program, 0, 0) < 0)
+		return error_errno(err, "cannot load the system call filter");
+	return 0;
+}
+
+int confine(uid_t user, int *users, const struct buffer *filter, struct error *err)
+{
+	int parents_death = 0;
+
+	/* A change of ids cancels the signal that Paddock has asked for when it ran the launcher. */
+	prctl(PR_GET_PDEATHSIG, &parents_death);
+	if ((*users < 0 ? become_user(user, err) : become_root_inside(*users, err)) < 0)
+		return -1;
+	prctl(PR_SET_PDEATHSIG, parents_death);
+	fd_close(users);
+	return load_filter(filter, err);
+}

@@ -1,0 +1,169 @@
+#include "node/caps/task_group.h"
+
+#include <linux/sched.h>
+#include <fcntl.h>
+#include <signal.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include "base/file.h"
+#include "base/text.h"
+#include "node/caps/cgroup_kill.h"
+
+/* Where version 2 is mounted beside version 1, without controllers. */
+#define HYBRID "unified"
+
+/* Adds the directories at which hierarchies are mounted. True if that is version 2 alone. */
+static bool list_hierarchies(const struct host *host, struct strings *tops)
+{
+	owned(char) top = host_path(host, CGROUP_ROOT);
+	owned(char) v2_file = text_format("%s/cgroup.controllers", top);
+	scoped(error) ignored = { 0 };
+	scoped(strings) names = { 0 };
+
+	if (file_exists(v2_file)) {
+		strings_add(tops, top);
+		return true;
+	}
+	/* systemd's own hierarchy comes first, since it has every unit. */
+	strings_addf(tops, "%s/systemd", top);
+	directory_list(top, &names, &ignored);
+	list_each (name, &names)
+		if (!text_equal(*name, "systemd"))
+			strings_addf(tops, "%s/%s", top, *name);
+	return false;
+}
+
+static int write_setting(const char *directory, const char *name, const char *text)
+{
+	owned(char) path = text_format("%s/%s", directory, name);
+	owned_fd file = open(path, O_WRONLY | O_CLOEXEC);
+
+	return file < 0 ? -1 : fd_write_all(file, text, strlen(text));
+}
+
+/*
+ * Under version 2, a group can pass controllers on only if it has no process of its own. So the
+ * first task moves the holder one level down. Failures are ignored: the caps hold anyway, and a
+ * task without the controllers only lacks its own counters.
+ */
+static void pass_controllers_on(const char *directory)
+{
+	owned(char) enabled_file = text_format("%s/cgroup.subtree_control", directory);
+	owned(char) enabled = file_read_text(enabled_file);
+	owned(char) pids_file = text_format("%s/cgroup.procs", directory);
+	owned(char) below = text_format("%s/holder", directory);
+
+	if (!text_equal(enabled, ""))
+		return;
+
+	owned(char) holder = file_read_text(pids_file);
+
+	mkdir(below, 0755);
+	if (holder && *holder)
+		write_setting(below, "cgroup.procs", holder);
+	write_setting(directory, "cgroup.subtree_control", "+memory");
+	write_setting(directory, "cgroup.subtree_control", "+pids");
+	write_setting(directory, "cgroup.subtree_control", "+cpu");
+}
+
+/* Under version 1, systemd leaves a unit in the nearest group above that the hierarchy has. */
+static char *nearest_directory(const char *top, const char *group)
+{
+	char *directory = text_format("%s%s", top, group);
+
+	while (!file_exists(directory) && !text_equal(directory, top))
+		text_move(&directory, path_parent(directory));
+	return directory;
+}
+
+int task_group_make(struct task_group *task, const struct host *host, const char *holder,
+		    const char *name, struct error *err)
+{
+	scoped(strings) tops = { 0 };
+	bool only_v2 = list_hierarchies(host, &tops);
+
+	task->group = text_format("%s/%s", holder, name);
+	list_each (top, &tops) {
+		owned(char) directory = nearest_directory(*top, holder);
+		bool is_v2 = only_v2 || text_equal(path_name(*top), HYBRID);
+
+		if (text_ends_with(directory, holder)) {
+			if (only_v2)
+				pass_controllers_on(directory);
+			text_move(&directory, text_format("%s/%s", directory, name));
+			/* A hierarchy with two controllers is listed under each name. */
+			if (mkdir(directory, 0755) < 0 && errno != EEXIST)
+				return error_errno(err, "cannot make a control group");
+			strings_add(&task->made, directory);
+		} else if (top == tops.items) {
+			return error_set(err, FAULT_MISSING, "its sandbox has no control group");
+		}
+		if (is_v2)
+			task->unified = take(directory);
+		else
+			strings_add(&task->joined, directory);
+	}
+	return 0;
+}
+
+static pid_t fork_into(const char *directory)
+{
+	owned_fd group = open(directory, O_PATH | O_DIRECTORY | O_CLOEXEC);
+	struct clone_args arguments = { .flags = CLONE_INTO_CGROUP,
+					.exit_signal = SIGCHLD,
+					.cgroup = (uint64_t)group };
+
+	return group < 0 ? -1 : (pid_t)syscall(SYS_clone3, &arguments, sizeof(arguments));
+}
+
+pid_t task_group_fork(const struct task_group *task, bool *forked)
+{
+	pid_t child = task->unified ? fork_into(task->unified) : fork();
+
+	*forked = child == 0;
+	/* A thread that moves itself is spared the kernel's wait too. */
+	list_each (directory, &task->joined)
+		if (*forked && write_setting(*directory, "tasks", "0") < 0)
+			return -1;
+	return child;
+}
+
+void task_group_signal(const struct task_group *task, int signal, pid_t except)
+{
+	cgroup_signal(task->made.items[0], signal, except);
+}
+
+void task_group_release(struct task_group *task)
+{
+	scoped(error) ignored = { 0 };
+
+	/* An error is ignored, since whatever is left ends with the holder. */
+	cgroups_remove(&task->made, &ignored);
+	free(task->group);
+	free(task->unified);
+	strings_release(&task->joined);
+	strings_release(&task->made);
+	*task = (struct task_group){ 0 };
+}
+
+int task_groups_remove(const struct host *host, const char *holder, const char *prefix,
+		       struct error *err)
+{
+	scoped(strings) tops = { 0 };
+	scoped(strings) names = { 0 };
+	scoped(strings) directories = { 0 };
+
+	list_hierarchies(host, &tops);
+
+	owned(char) listed = text_format("%s%s", tops.items[0], holder);
+
+	if (directory_search(listed, prefix, &names, err) < 0)
+		return -1;
+	list_each (name, &names)
+		list_each (top, &tops)
+			strings_addf(&directories, "%s%s/%s", *top, holder, *name);
+	return cgroups_remove(&directories, err);
+}

@@ -1,0 +1,130 @@
+#include "node/sandbox/filter.h"
+
+#include <linux/sched.h>
+#include <seccomp.h>
+#include <sys/personality.h>
+#include <sys/socket.h>
+#include <unistd.h>
+
+#include "base/file.h"
+#include "base/process.h"
+#include "base/text.h"
+#include "node/sandbox/system_calls.h"
+
+enum { FILTER_MAX = 1 << 20 };
+enum {
+	NEW_NAMESPACES = CLONE_NEWNS | CLONE_NEWCGROUP | CLONE_NEWUTS | CLONE_NEWIPC |
+			 CLONE_NEWUSER | CLONE_NEWPID | CLONE_NEWNET,
+};
+
+/* After the first failure, `result` is a negative errno value and no rule is added. */
+struct rules {
+	scmp_filter_ctx context;
+	int result;
+};
+
+static void rules_release(struct rules *rules)
+{
+	seccomp_release(rules->context);
+}
+
+static void add_calls(struct rules *rules, uint32_t action, const char *list)
+{
+	scoped(strings) names = { 0 };
+
+	strings_split(&names, list, " ");
+	list_each (name, &names) {
+		int call = seccomp_syscall_resolve_name(*name);
+
+		if (call >= 0 && rules->result == 0)
+			rules->result = seccomp_rule_add(rules->context, action, call, 0);
+	}
+}
+
+static void add_if(struct rules *rules, uint32_t action, int call, struct scmp_arg_cmp condition)
+{
+	if (rules->result == 0)
+		rules->result = seccomp_rule_add(rules->context, action, call, 1, condition);
+}
+
+/* Allows a call unless its first argument has one of the flags. */
+static void refuse_flags(struct rules *rules, int call, uint32_t flags)
+{
+	add_if(rules, SCMP_ACT_ALLOW, call, SCMP_A0(SCMP_CMP_MASKED_EQ, flags, 0));
+	for (uint32_t flag = 1; flag; flag <<= 1)
+		if (flags & flag)
+			add_if(rules, SCMP_ACT_ERRNO(EPERM), call,
+			       SCMP_A0(SCMP_CMP_MASKED_EQ, flag, flag));
+}
+
+/* clone3() has its flags in memory, where no filter can look. So it is in no list. */
+static void refuse_namespaces(struct rules *rules)
+{
+	refuse_flags(rules, SCMP_SYS(clone), NEW_NAMESPACES);
+	/* For clone(), this bit is part of a signal's number. */
+	refuse_flags(rules, SCMP_SYS(unshare), NEW_NAMESPACES | CLONE_NEWTIME);
+}
+
+/* A network namespace does not confine every other family: AF_VSOCK reaches the hypervisor. */
+static void limit_sockets(struct rules *rules)
+{
+	const uint32_t unsupported = SCMP_ACT_ERRNO(EAFNOSUPPORT);
+
+	for (unsigned family = 0; family <= AF_NETLINK; family++) {
+		bool allowed = family == AF_UNIX || family == AF_INET || family == AF_INET6 ||
+			       family == AF_NETLINK;
+
+		add_if(rules, allowed ? SCMP_ACT_ALLOW : unsupported, SCMP_SYS(socket),
+		       SCMP_A0(SCMP_CMP_EQ, family));
+	}
+	add_if(rules, unsupported, SCMP_SYS(socket), SCMP_A0(SCMP_CMP_GT, AF_NETLINK));
+}
+
+/* Allows asking, and what setarch(8), sanitizers and debuggers set. */
+static void limit_personalities(struct rules *rules)
+{
+	const uint32_t harmless = PER_LINUX32 | UNAME26 | ADDR_NO_RANDOMIZE;
+
+	add_if(rules, SCMP_ACT_ALLOW, SCMP_SYS(personality),
+	       SCMP_A0(SCMP_CMP_MASKED_EQ, UINT32_MAX, UINT32_MAX));
+	add_if(rules, SCMP_ACT_ALLOW, SCMP_SYS(personality),
+	       SCMP_A0(SCMP_CMP_MASKED_EQ, ~harmless, 0));
+}
+
+/* Writes the filter to the descriptor. Returns a negative errno value on failure. */
+static int compile(bool for_debuggers, int fd)
+{
+	scoped(rules) rules = { seccomp_init(SCMP_ACT_ERRNO(ENOSYS)) };
+
+	if (!rules.context)
+		return -ENOMEM;
+	/* A call in another architecture's convention, such as int 0x80, has other numbers. */
+	rules.result = seccomp_attr_set(rules.context, SCMP_FLTATR_ACT_BADARCH, SCMP_ACT_KILL);
+	add_calls(&rules, SCMP_ACT_ALLOW, calls_allowed);
+	add_calls(&rules, for_debuggers ? SCMP_ACT_ALLOW : SCMP_ACT_ERRNO(EPERM),
+		  calls_for_debuggers);
+	add_calls(&rules, SCMP_ACT_ERRNO(EPERM), calls_refused);
+	refuse_namespaces(&rules);
+	limit_sockets(&rules);
+	limit_personalities(&rules);
+	return rules.result < 0 ? rules.result : seccomp_export_bpf(rules.context, fd);
+}
+
+static int install(const struct host *host, bool for_debuggers, struct error *err)
+{
+	owned(char) path = host_path(host, for_debuggers ? FILTER_FOR_DEBUGGERS : FILTER_PLAIN);
+	owned_fd compiled = process_input(NULL, 0);
+	scoped(buffer) bytes = { 0 };
+	int result = compiled < 0 ? -errno : compile(for_debuggers, compiled);
+
+	if (result < 0 || lseek(compiled, 0, SEEK_SET) < 0 ||
+	    fd_read_all(compiled, FILTER_MAX, &bytes) < 0)
+		return error_code(err, result < 0 ? -result : errno,
+				  "cannot compile the system call filter");
+	return file_replace(path, bytes.data, bytes.size, (struct file_options){ 0 }, err);
+}
+
+int filters_install(const struct host *host, struct error *err)
+{
+	return install(host, false, err) < 0 ? -1 : install(host, true, err);
+}

@@ -1,0 +1,24 @@
+/*
+ * Deciding what a command sees, and as whom it runs. The result is a struct launch, which the
+ * launcher carries out. The caller need not have entered the host.
+ */
+#pragma once
+
+#include "base/launch.h"
+#include "node/sandbox/command.h"
+#include "node/sandbox/holder.h"
+
+/* Sets what all commands of a holder have in common. */
+void launch_begin(const struct record *record, enum holder_kind kind, struct launch *launch);
+/* Adds the host's /usr, and what the stack may see of its /etc. */
+int launch_add_hosts_files(const struct host *host, const struct record *record,
+			   struct launch *launch, struct error *err);
+/* Adds a directory of the incarnation, named as in model/layout.h. */
+void launch_add_data(const struct host *host, const struct record *record, const char *name,
+		     const char *target, struct launch *launch);
+
+/* Describes all of a command of the stack. */
+int launch_describe(const struct host *host, const struct sandbox_command *command,
+		    struct launch *launch, struct error *err);
+/* The OOM killer counts each process as if it used this many thousandths of all memory more. */
+int launch_oom_score(const struct record *record, enum holder_kind kind);

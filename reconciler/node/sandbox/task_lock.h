@@ -1,0 +1,24 @@
+/*
+ * Tasks have no units, so a file in the sandbox's directory coordinates them with the end of their
+ * stack. Whoever runs a task holds a shared lock on it. Whoever stops the stack removes the file,
+ * which keeps new tasks out and tells the others why they end, and then waits for the lock.
+ * node/stopping/stop_stack.sh does the same.
+ */
+#pragma once
+
+#include "node/systemd/host.h"
+
+/* Makes the file, so that tasks can start. Enter the host first. */
+int task_lock_open(const char *stack, struct error *err);
+/* Removes it. Returns a descriptor for task_lock_is_free(), or -1 if there was none. */
+int task_lock_close(const struct host *host, const char *stack);
+/* True if no task has the lock. */
+bool task_lock_is_free(int lock);
+/*
+ * Returns a descriptor that keeps tasks from starting until it is closed, or -1 if any is running.
+ */
+int task_lock_take_alone(const struct host *host, const char *stack);
+
+/* Returns a descriptor that holds the shared lock, or -1 if the stack takes no tasks. */
+int task_lock_take(const struct host *host, const char *stack);
+bool task_lock_was_closed(int lock);

@@ -1,0 +1,130 @@
+#include "node/services/spawn.h"
+
+#include <fcntl.h>
+#include <linux/keyctl.h>
+#include <sched.h>
+#include <signal.h>
+#include <string.h>
+#include <sys/personality.h>
+#include <sys/prctl.h>
+#include <sys/resource.h>
+#include <sys/stat.h>
+#include <sys/syscall.h>
+#include <sys/wait.h>
+#include <syslog.h>
+#include <systemd/sd-journal.h>
+#include <unistd.h>
+
+#include "base/file.h"
+#include "base/process.h"
+#include "base/text.h"
+
+#define LAUNCHER HOST_HELPER_DIRECTORY "/paddock-launcher"
+
+enum { STREAMS = 3, REPORT_MAX = 1 << 16 };
+
+/*
+ * Errors are ignored, since each of these is as it should be for nearly every caller, and a
+ * container may forbid changing it.
+ */
+static void reset_attributes(const struct spawn *spawn)
+{
+	owned(char) score = text_format("%d", spawn->oom_score);
+	scoped(error) ignored = { 0 };
+	struct rlimit limit;
+	cpu_set_t processors;
+	sigset_t none;
+
+	for (int resource = 0; resource < RLIM_NLIMITS; resource++)
+		if (prlimit(spawn->holder, resource, NULL, &limit) == 0)
+			setrlimit(resource, &limit);
+	if (sched_getaffinity(spawn->holder, sizeof(processors), &processors) == 0)
+		sched_setaffinity(0, sizeof(processors), &processors);
+	sched_setscheduler(0, SCHED_OTHER, &(struct sched_param){ 0 });
+	setpriority(PRIO_PROCESS, 0, 0);
+	personality(PER_LINUX);
+	/* With the caller's session keyring, the kernel would use root's keys for the command. */
+	syscall(SYS_keyctl, KEYCTL_JOIN_SESSION_KEYRING, NULL);
+	file_write_in_place("/proc/self/oom_score_adj", score, &ignored);
+	for (int number = 1; number < NSIG; number++)
+		signal(number, SIG_DFL);
+	sigemptyset(&none);
+	sigprocmask(SIG_SETMASK, &none, NULL);
+}
+
+/* The journal takes a stream to be of the unit whose process has opened it. */
+static int connect_streams(const struct spawn *spawn, struct error *err)
+{
+	int log = spawn->stdio ? 0 : sd_journal_stream_fd(spawn->identifier, LOG_INFO, false);
+	const int to_journal[] = { open("/dev/null", O_RDONLY | O_CLOEXEC), log, log };
+
+	if (log < 0)
+		return error_code(err, -log, "cannot connect to the journal");
+	for (int stream = 0; stream < STREAMS; stream++)
+		if (dup2((spawn->stdio ? spawn->stdio : to_journal)[stream], stream) < 0)
+			return error_errno(err, "cannot pass the streams on");
+	return 0;
+}
+
+/* Runs in the new process, and returns only on failure. The launcher closes other descriptors. */
+static int execute(const struct host *host, const struct spawn *spawn, int file, struct error *err)
+{
+	owned(char) path = text_format("/proc/self/fd/%d", file);
+
+	if (prctl(PR_SET_PDEATHSIG, SIGKILL) < 0 || setsid() < 0 || fcntl(file, F_SETFD, 0) < 0 ||
+	    host_join_mounts(host) < 0)
+		return error_errno(err, "cannot enter the host");
+	if (connect_streams(spawn, err) < 0)
+		return -1;
+	reset_attributes(spawn);
+	execve(LAUNCHER, (char *[]){ LAUNCHER, path, NULL }, (char *[]){ NULL });
+	return error_errno(err, "cannot run '" LAUNCHER "'");
+}
+
+/* The new process writes any error to `report`, which closes once it has become the launcher. */
+static pid_t start(const struct host *host, const struct spawn *spawn, int file, int report,
+		   struct error *err)
+{
+	owned_fd own_pids = host_fork_inside_begin(host);
+	bool forked = false;
+	pid_t child = own_pids < 0 ? -1 : task_group_fork(spawn->group, &forked);
+
+	if (child < 0 && errno == EAGAIN)
+		error_fill(err, FAULT_TRANSIENT,
+			   "cannot start the command: the cap on tasks is reached");
+	else if (child < 0)
+		error_fill_code(err, errno, "cannot start the command in its control group");
+	if (!forked) {
+		host_fork_inside_end(own_pids);
+		return child;
+	}
+	if (child == 0)
+		execute(host, spawn, file, err);
+	fd_write_all(report, err->text, strlen(err->text));
+	_exit(EXIT_FAILURE);
+}
+
+pid_t spawn_launcher(const struct host *host, const struct spawn *spawn, struct error *err)
+{
+	scoped(buffer) bytes = { 0 };
+	scoped(buffer) failure = { 0 };
+	int ends[2];
+
+	launch_encode(spawn->launch, &bytes);
+
+	owned_fd file = process_input(bytes.data, bytes.size);
+
+	if (file < 0 || fchmod(file, 0600) < 0 || pipe2(ends, O_CLOEXEC) < 0)
+		return error_errno(err, "cannot prepare the command");
+
+	owned_fd reader = ends[0];
+	owned_fd writer = ends[1];
+	pid_t launcher = start(host, spawn, file, writer, err);
+
+	fd_close(&writer);
+	fd_read_all(reader, REPORT_MAX, &failure);
+	if (failure.size == 0)
+		return launcher;
+	TEMP_FAILURE_RETRY(waitpid(launcher, NULL, 0));
+	return error_set(err, FAULT_TRANSIENT, "%s", failure.data);
+}

@@ -54,7 +54,10 @@ PACKAGES := $(call column,2,$(LIBRARY_PACKAGES)) \
 TEST_PACKAGES := \
 	busybox \
 	caddy \
+	chromium \
 	docker-registry \
+	gdb \
+	gosu \
 	groff-base \
 	libcmocka-dev \
 	nginx \
@@ -68,6 +71,7 @@ TEST_PACKAGES := \
 	python3-pytest-xdist \
 	python3-websockets \
 	python3-yaml \
+	strace \
 	zsh
 BENCH_PACKAGES := \
 	catatonit \

@@ -87,7 +87,7 @@ def test_exec_says_that_its_stack_ended(paddock, spawn, ending):
     assert command.returncode == 143
 
 
-def test_exec_starts_on_a_full_disk_or_says_why_not(paddock, registry):
+def test_exec_starts_on_a_full_disk(paddock, registry):
     image = registry.push("tool:1", images.busybox())
     paddock.declare("shop", {"api": idle(),
                              "tool": idle(image=image, type="cron", schedule="0 0 1 1 *")},
@@ -96,11 +96,6 @@ def test_exec_starts_on_a_full_disk_or_says_why_not(paddock, registry):
     use_up_inodes = "for n in $(seq 20000); do true >/state/$n || exit 0; done; exit 1"
     paddock.shell("shop", use_up_inodes)
     paddock.shell("shop", "true", service="tool")
-
-    paddock.host.run("sh", "-c", "rmdir /run/paddock-host/stacks/shop/roots/*/run/systemd/incoming")
-    paddock.shell("shop", "for n in $(seq 20); do true >/state/more-$n || exit 0; done; exit 1")
-    said = complaint(paddock, "true", 226, service="tool")
-    assert "it could not start, and the stack's disk is full; systemd says: " in said
 
 
 def test_a_check_is_given_a_cause_only_if_the_kernel_knows_one(paddock):

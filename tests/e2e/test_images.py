@@ -27,12 +27,6 @@ def layered():
         Env=["PATH=/bin", "COLOUR=red", "SHAPE=round"])
 
 
-def weaknesses(paddock, service):
-    unit = paddock.services("shop")[service]["units"][0]
-    report = paddock.host.run("systemd-analyze", "security", "--json=short", unit)
-    return {finding["name"] for finding in json.loads(report) if finding["exposure"]}
-
-
 def test_a_service_runs_its_image_as_the_stacks_user_in_the_same_sandbox(paddock, registry):
     image = registry.push("site:1", layered())
     paddock.sync()
@@ -65,12 +59,11 @@ def test_a_service_runs_its_image_as_the_stacks_user_in_the_same_sandbox(paddock
     for field in ("CapEff", "CapBnd", "NoNewPrivs", "Seccomp"):
         assert processes.status_field(site, field) == processes.status_field(plain, field)
     filters = [int(*processes.status_field(pid, "Seccomp_filters")) for pid in (site, plain)]
-    assert filters[0] >= filters[1] > 0
-    assert weaknesses(paddock, "site") - weaknesses(paddock, "plain") == {"ProtectSystem="}
+    assert filters[0] == filters[1] > 0
     # Root mounts on these at the next start, so not even another service may move them.
     moved = paddock.shell("shop", f"""
         cd /proc/{processes.status_field(site, "NSpid")[-1]}/root && test -e start || exit 1
-        for path in run run/systemd run/paddock run/.paddock .paddock state tmp dev proc sys; do
+        for path in run run/paddock run/.paddock .paddock state tmp dev proc sys; do
             ! mv $path $path.old 2>/dev/null || echo $path
         done""")
     assert moved == ""

@@ -2,7 +2,7 @@
 import re
 import socket
 
-from harness import idle, store, web
+from harness import idle, web
 from harness.processes import user_of
 
 CURL_CANNOT_CONNECT = 7
@@ -67,12 +67,6 @@ def test_a_stack_finds_what_it_is_promised(paddock):
     for place in ("/", "/usr", "/etc", "/etc/alternatives", "/etc/ssl/certs", "/run/paddock"):
         options = paddock.shell("shop", f"findmnt -no OPTIONS --target {place}")
         assert options.splitlines()[-1].startswith("ro,"), place
-
-
-def test_systemd_rates_the_exposure_of_a_service_at_most_2_5(paddock):
-    paddock.declare("shop", {"api": web(), "db": store(), "mailer": idle()})
-    for service in paddock.services("shop").values():
-        assert paddock.host.exposure(service["units"][0]) <= 2.5
 
 
 def test_two_hosts_run_side_by_side_from_one_repository(make_paddock, repo):

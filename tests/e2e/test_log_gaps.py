@@ -80,7 +80,7 @@ def test_a_restart_does_not_renew_the_allowance_for_a_flood(paddock):
     paddock.declare("shop", {"api": {"command": script}})
     # The launcher tells a restart from a first start by the age of its file.
     paddock.host.run("sh", "-c", "touch -d '1 minute ago' "
-                     "/run/paddock-host/stacks/shop/root/run/paddock/launch/*")
+                     "/run/paddock-host/stacks/shop/launch/*")
     paddock.host.systemctl("kill", paddock.services("shop")["api"]["units"][0])
     paddock.wait_for_log("shop", "the real error")
     lines = texts(paddock, "shop")
@@ -123,7 +123,7 @@ def test_a_lasting_service_that_was_restarted_keeps_a_long_start_up_log(paddock)
                                                 "exec sleep infinity"}})
     paddock.shell("shop", "touch /state/again")
     paddock.host.run("sh", "-c", "touch -c -d '1 minute ago' "
-                     "/run/paddock-host/stacks/shop/root/run/paddock/launch/*")
+                     "/run/paddock-host/stacks/shop/launch/*")
 
     paddock.host.systemctl("restart", *paddock.services("shop")["api"]["units"])
 

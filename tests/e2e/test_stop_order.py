@@ -1,5 +1,6 @@
 """However services come to be stopped, each stops while those that it is `after` still answer."""
 import http.server
+import subprocess
 import threading
 
 import pytest
@@ -117,14 +118,24 @@ def test_stacks_that_the_released_version_started_stop_in_order(make_paddock, ou
     paddock = make_paddock(limits={"egress": [outside]})
     run_with(paddock, RELEASED)
     declare_chain(paddock.start(), outside)
-    pids = paddock.pids("shop")
     paddock.stop()
     start_this_build(paddock)
-    assert paddock.pids("shop") == pids
+    assert take_stops(paddock) == IN_ORDER
 
-    paddock.stop()
-    paddock.host.systemctl("stop", "paddock.slice")
-    assert stops_on_disk(paddock) == IN_ORDER
+
+@pytest.mark.parametrize("reconciler_runs", [True, False], ids=["reconciler", "systemd alone"])
+def test_a_command_stops_first_and_has_time_for_it(paddock, spawn, reconciler_runs):
+    paddock.declare("shop", {"db": server("db")})
+    command = spawn(paddock.argv("exec", "shop", "--", "env", "PADDOCK_SERVICE=exec", "PORT=7000",
+                                 "/usr/bin/python3", "-uc", PROGRAM, url("db")),
+                    env=paddock.env, stdout=subprocess.PIPE)
+    assert b"Serving" in command.stdout.readline()
+    if reconciler_runs:
+        paddock.apply({"stacks/shop.yaml": None})
+    else:
+        paddock.stop()
+        paddock.host.systemctl("stop", "paddock.slice")
+    assert stops_on_disk(paddock) == ["exec", "db"]
 
 
 # The first is what a reboot does to every unit, without ending the manager.

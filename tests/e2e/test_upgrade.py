@@ -1,10 +1,11 @@
 """A host that the released version has filled is taken over whole by this build."""
 import os
+import signal
 
 import pytest
 import yaml
 
-from harness import PROGRAM, PROJECT, idle, store, web
+from harness import PROGRAM, PROJECT, idle, processes, store, wait_until, web
 from harness.aftermath import expect_sound_trail, kill_host
 from harness.stack_files import home_of
 
@@ -165,15 +166,22 @@ def start_this_build(paddock):
                             PROGRAM.parent / "libexec/paddock-reconciler")
 
 
-def test_running_stacks_are_taken_over_untouched_and_outlive_a_power_cut(released):
+def test_running_stacks_are_restarted_one_at_a_time_and_outlive_a_power_cut(released):
     paddock = released.paddock
     paddock.stop()
 
     start_this_build(paddock)
 
-    assert [entry.subject for entry in released.news() if entry["Stack"]] == []
+    moves = [entry for entry in released.news() if entry["Stack"]]
+    assert [f"{entry['Action']} {entry['Result']}" for entry in moves] == (
+        ["repair started", "repair ok"] * len(RUNNING))
+    assert sorted(entry["Stack"] for entry in moves[::2]) == sorted(RUNNING)
+    assert all("in the sandbox of this version" in entry.body for entry in moves[::2])
     released.expect_everything_whole()
-    assert {name: paddock.pids(name) for name in RUNNING} == released.pids
+    assert not any(processes.is_alive(pid) for services in released.pids.values()
+                   for pids in services.values() for pid in pids)
+    assert not [thing for thing in paddock.host.footprint()
+                if "network@" in thing.partition("unit ")[2] or thing.endswith("-template.conf")]
 
     paddock.stop()
     kill_host(paddock)
@@ -181,6 +189,47 @@ def test_running_stacks_are_taken_over_untouched_and_outlive_a_power_cut(release
 
     released.expect_everything_whole()
     released.expect_further_changes_to_work()
+
+
+def test_a_stack_serves_and_is_restarted_by_systemd_until_its_turn(make_paddock, released_program):
+    paddock = make_paddock()
+    run_with(paddock, released_program)
+    paddock.start().apply({f"stacks/{name}.yaml": {"services": {"api": web(name)}}
+                           for name in ("first", "second")})
+    [before] = paddock.pids("second")["api"]
+    paddock.stop()
+    run_with(paddock, PROGRAM)
+    paddock.failpoints.pause_at("destroy.sandbox-removed")
+    paddock.start().failpoints.wait_for("destroy.sandbox-removed")
+
+    assert paddock.pids("second")["api"] == [before]
+    assert "has not been restarted since" in paddock.exec("second", "true", status=1).stderr
+    os.kill(before, signal.SIGKILL)
+    [again] = wait_until(lambda: set(paddock.pids("second")["api"]) - {before}, "it is back")
+    wait_until(lambda: "busybox" in processes.read(again, "comm"), "it is the server")
+    assert processes.user_of(again) != 0 and processes.status_field(again, "Seccomp") == ["2"]
+    assert paddock.get("second", "api") == "second"
+
+    paddock.failpoints.disarm()
+    paddock.sync()
+    assert [paddock.shell(name, "curl -s api:8000") for name in ("first", "second")] == [
+        "first", "second"]
+
+
+def test_the_move_waits_for_a_job_that_is_running(make_paddock, released_program, repo):
+    paddock = make_paddock()
+    run_with(paddock, released_program)
+    repo.merge({"stacks/shop.yaml": {"services": {"migrate": {"type": "job", "command": (
+        "echo begun; until test -e /tmp/go; do sleep 0.05; done; echo ran >>/state/runs")}}}})
+    paddock.start().wait_for_phase("shop", "provisioning")
+    paddock.wait_for_log("shop", "begun")
+    paddock.kill()
+    run_with(paddock, PROGRAM)
+    paddock.start()
+    wait_until(lambda: "waiting for jobs" in str(paddock.stack("shop")), "it waits")
+    (home_of(paddock) / "disk/tmp/go").touch()
+    paddock.sync()
+    assert paddock.shell("shop", "cat /state/runs") == "ran\n"
 
 
 def test_a_host_that_the_released_version_shut_down_starts_cold(released):

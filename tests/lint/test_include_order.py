@@ -24,7 +24,7 @@ def check(root, includes):
     ("api/a.c", "model/b.h", 1),
     ("plan/a.c", "base/../cli/b.h", 1),
     ("helpers/files/a.c", "spec/b.h", 1),
-    ("helpers/files/a.c", "helpers/launch/b.h", 1),
+    ("helpers/files/a.c", "helpers/launcher/b.h", 1),
     ("unlisted/a.c", "base/b.h", 1),
 ])
 def test_includes_go_one_way(tmp_path, file, header, status):

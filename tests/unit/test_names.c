@@ -46,9 +46,8 @@ static void other_units_are_no_instances(void **state)
 	static const char *const units[] = {
 		"paddock.service",
 		"paddock-shop.slice",
-		"paddock_network@shop.service",
+		"paddock-sandbox@shop:stack.service",
 		"paddock-init@shop:db.service",
-		"paddock-exec@shop:0a1b.service",
 		"paddock-ingress@shop:api.service",
 		"paddock-web@shop.service",
 		"paddock-web@shop:api.timer",
@@ -66,20 +65,15 @@ static void other_units_are_no_instances(void **state)
 	}
 }
 
-static void a_network_tells_its_stack(void **state)
+static void a_holder_tells_its_stack(void **state)
 {
-	static const char *const parents[] = { NULL, "my-shop" };
+	owned(char) holder = unit_name_of_kind(KIND_SANDBOX, "try-it-2", STACKS_HOLDER);
+	owned(char) stack = unit_name_to_stack_of_holder(holder);
 
 	(void)state;
-	for (size_t i = 0; i < ARRAY_SIZE(parents); i++) {
-		owned(char) network = unit_name_of_network("try-it-2", parents[i]);
-		owned(char) of_build = unit_name_of_build_network("try-it-2", parents[i]);
-		owned(char) stack = unit_name_to_stack_of_network(network);
-
-		assert_string_equal(stack, "try-it-2");
-		assert_null(unit_name_to_stack_of_network(of_build));
-	}
-	assert_null(unit_name_to_stack_of_network("paddock-web@shop:api.service"));
+	assert_string_equal(stack, "try-it-2");
+	assert_null(unit_name_to_stack_of_holder("paddock-sandbox@shop:build.service"));
+	assert_null(unit_name_to_stack_of_holder("paddock-web@shop:stack.service"));
 }
 
 static void a_stack_never_takes_in_one_with_a_longer_name(void **state)
@@ -118,7 +112,7 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(a_name_leads_back_to_its_instance),
 		cmocka_unit_test(other_units_are_no_instances),
-		cmocka_unit_test(a_network_tells_its_stack),
+		cmocka_unit_test(a_holder_tells_its_stack),
 		cmocka_unit_test(a_stack_never_takes_in_one_with_a_longer_name),
 		cmocka_unit_test(children_are_beside_their_parent_and_are_found_by_name),
 	};

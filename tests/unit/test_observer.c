@@ -135,13 +135,13 @@ static void a_queued_start_is_not_a_stop(void **state)
 	assert_true(is(scene, "shop", "api", INSTANCE_STARTING));
 }
 
-static void tasks_are_passed_over(void **state)
+static void inits_are_passed_over(void **state)
 {
 	struct scene *scene = *state;
 
 	run_until(scene, observer_observed(scene->observer)->known);
-	start(scene, "paddock-exec@shop:1.service", "ExecStart=/bin/sleep infinity");
-	booted_await(scene->booted, "paddock-exec@shop:1.service", "active");
+	start(scene, "paddock-init@shop:db.service", "ExecStart=/bin/sleep infinity");
+	booted_await(scene->booted, "paddock-init@shop:db.service", "active");
 	observer_refresh(scene->observer, "empty");
 	run_until(scene, strings_contain(&scene->told, "empty"));
 	assert_false(strings_contain(&scene->told, "shop"));
@@ -166,7 +166,7 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		watched(a_service_is_followed_through_its_life), watched(jobs_are_done_or_failed),
-		watched(a_queued_start_is_not_a_stop),		 watched(tasks_are_passed_over),
+		watched(a_queued_start_is_not_a_stop),		 watched(inits_are_passed_over),
 		watched(a_dead_host_is_unknown_not_empty),
 	};
 

@@ -334,6 +334,7 @@ static int await_outdated_runs(struct work *work, struct error *err)
 
 	if (!sandbox_is_outdated(work->host, record->name) || !sandbox_is_prepared(work->host, record))
 		return 0;
+	work->progress("waiting for jobs to end");
 	return step_await_runs(work, err);
 }
 

@@ -56,9 +56,11 @@ class Host:
         listing = self.systemctl("list-units", "--all", "--plain", "--no-legend", "--full")
         return {line.split()[0] for line in listing.splitlines()}
 
-    def exposure(self, unit):
-        report = self.run("systemd-analyze", "security", "--no-pager", unit)
-        return float(re.search(r"Overall exposure level for \S+ ([\d.]+)", report)[1])
+    def holder(self, stack):
+        """The pid of the process that holds the stack's namespaces."""
+        [pid] = [pid for pid in self.pids() if processes.read(pid, "comm") == "paddock-holder\n"
+                 and f"@{stack}:stack.service" in processes.read(pid, "cgroup")]
+        return pid
 
     def mounts(self):
         return {line.split()[4] for line in processes.read(self.pid, "mountinfo").splitlines()}

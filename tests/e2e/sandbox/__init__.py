@@ -1,0 +1,1 @@
+"""A probe of the sandbox, the record of its answers, and their comparison."""

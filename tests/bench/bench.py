@@ -44,8 +44,10 @@ class Bench:
                  f"{times} times faster", peer_ms / ms >= times)
 
     def within(self, measure, ms, base, base_ms, times):
+        """With `times` None, the row has no target."""
+        target = (f"at most {times} times", ms / base_ms <= times) if times else ()
         self.row(measure, f"{ms:.0f} ms; {base} {base_ms:.0f} ms: {ms / base_ms:.2f} times",
-                 f"at most {times} times", ms / base_ms <= times)
+                 *target)
 
 
 def main(names):

@@ -9,7 +9,7 @@ import usage
 from harness import BUILD, processes
 from harness.repository import git
 from site_under_test import small_stacks, spec
-from stopwatch import PORTS, in_turn, now_ms
+from stopwatch import PATIENCE_S, PORTS, in_turn, now_ms
 
 ROUNDS = 15
 CROWD, SPECS, COMMITS, BURST = 200, 1000, 100_000, 100
@@ -33,39 +33,49 @@ def overhead_kb(site):
     return charged - services + usage.anonymous_kb(paddock.daemon.pid)
 
 
-def compare_hosts(bench, empty, full, others):
+def fill(site, count, **keys):
+    """Returns the seconds until all are ready, and the megabytes that each costs."""
+    before = overhead_kb(site)
+    began = site.push(small_stacks(count, **keys))
+    site.paddock.sync(timeout=6 * PATIENCE_S)
+    took = (now_ms() - began) / 1000
+    site.settle()
+    return took, (overhead_kb(site) - before) / count / 1000
+
+
+def compare_hosts(bench, full, others, times):
+    empty = bench.site("empty")
     seen = in_turn(ROUNDS, empty=empty.up_and_down, full=full.up_and_down)
-    bench.within(f"push to ready, with {CROWD} {others}", seen["full"][0], "on an empty host",
-                 seen["empty"][0], 2)
+    bench.within(f"push to ready, with {others}", seen["full"][0], "on an empty host",
+                 seen["empty"][0], times)
 
 
 def previews(bench):
     """Unlike a lasting stack, a temporary one has a disk of its own, and so a mount."""
-    empty, full = bench.site("empty"), bench.site("full", **ROOM)
-    full.push(small_stacks(CROWD, ttl="1h"))
-    full.settle()
-    compare_hosts(bench, empty, full, "temporary stacks running")
+    full = bench.site("full", **ROOM)
+    fill(full, CROWD, ttl="1h")
+    compare_hosts(bench, full, f"{CROWD} temporary stacks running", 1.3)
 
 
 def crowd(bench):
-    empty, full = bench.site("empty"), bench.site("full", **ROOM)
-    before = overhead_kb(full)
-    full.push(small_stacks(CROWD))
-    full.settle()
-    each_mb = (overhead_kb(full) - before) / CROWD / 1000
-    compare_hosts(bench, empty, full, "others running")
-
+    """Memory comes first, since a second host would take a share of the programs' pages."""
+    full = bench.site("full", **ROOM)
+    _, each_mb = fill(full, CROWD)
     reconciler = full.paddock.daemon.pid
+    own, helpers = usage.family(reconciler), usage.helpers(full.paddock.host)
+    own_mb = usage.proportional_mb(own)
+    bench.row(f"Paddock's {len(own)} processes with {CROWD} stacks, proportional set size",
+              f"{own_mb:.1f} MB", "at most 30 MB", own_mb <= 30)
+    bench.row(f"its {len(helpers)} processes inside those stacks, the same for each stack",
+              f"{usage.proportional_mb(helpers) / CROWD:.2f} MB")
+    bench.row("memory for each stack beyond its services", f"{each_mb:.2f} MB")
+    compare_hosts(bench, full, f"{CROWD} others running", 2)
+
     used = usage.cpu_seconds(reconciler)
     time.sleep(IDLE_S)
     share = 100 * (usage.cpu_seconds(reconciler) - used) / IDLE_S
-    resident = usage.resident_kb(reconciler) * 1024 / 1e6
-    summed = usage.summed_resident_kb(reconciler) * 1024 / 1e6
-    bench.row(f"Paddock's {len(usage.family(reconciler))} processes with {CROWD} stacks, resident",
-              f"{resident:.1f} MB; {summed:.1f} MB if shared pages count for each process",
-              "at most 25 MB", resident <= 25)
-    bench.row("the same, idle", f"{share:.2f}% of a core", "under 0.5%", share < 0.5)
-    bench.row("memory for each stack beyond its services", f"{each_mb:.2f} MB")
+    bench.row(f"Paddock's processes with {CROWD} stacks, idle", f"{share:.2f}% of a core",
+              "under 0.5%", share < 0.5)
 
 
 def changer(site):
@@ -83,9 +93,11 @@ def changer(site):
 
 def specs(bench):
     few, many = bench.site("few", **ROOM), bench.site("many", **ROOM)
-    for site, count in ((few, 10), (many, SPECS)):
-        site.push(small_stacks(count))
-        site.settle()
+    fill(few, 10)
+    took, each_mb = fill(many, SPECS)
+    bench.row(f"{SPECS:,} one-service stacks from one commit", f"{took:.1f} s")
+    bench.row("memory for each of them beyond its service", f"{each_mb:.2f} MB")
+    compare_hosts(bench, many, f"{SPECS:,} others running", None)
     seen = in_turn(ROUNDS, few=changer(few), many=changer(many))
     bench.within(f"one changed spec among {SPECS:,}, all running", seen["many"], "among 10",
                  seen["few"], 2)

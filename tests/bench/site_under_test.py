@@ -4,6 +4,8 @@ import os
 import pathlib
 import time
 
+import yaml
+
 from harness import Paddock, Repository, processes
 from harness.repository import ENVIRONMENT
 from stopwatch import PATIENCE_S, PORTS, await_answers, now_ms, spin_until
@@ -96,6 +98,30 @@ class Site:
         self.settle()
         return took
 
+    def synced(self, name):
+        """From the push until a `sync` that follows it returns."""
+        began = self.push({f"stacks/{name}.yaml": spec()})
+        self.command("sync")
+        return self.ready_since(began, name)
+
+    def requested(self, name):
+        """From the start of `paddock up` until it returns. The host must allow `children`."""
+        file = self.paddock.directory / "request.yaml"
+        file.write_text(yaml.safe_dump(spec()))
+        began = now_ms()
+        self.command("up", "--name", name, file)
+        return self.ready_since(began, name)
+
+    def command(self, *arguments):
+        # Without a timeout, since Python waits for that by polling.
+        self.paddock.run(*arguments, timeout=None)
+
+    def ready_since(self, began, name):
+        took = now_ms() - began
+        assert self.paddock.phase(name) == "ready"
+        self.settle()
+        return took
+
     def down(self, name):
         began = self.push({f"stacks/{name}.yaml": None})
         self.await_outcome("destroy", name)
@@ -107,3 +133,14 @@ class Site:
     def up_and_down(self):
         name = next(self.names)
         return self.up(name), self.down(name)
+
+    def sync_and_down(self):
+        name = next(self.names)
+        return self.synced(name), self.down(name)
+
+    def request_and_down(self):
+        name = next(self.names)
+        took = self.requested(name)
+        self.command("down", name)
+        self.settle()
+        return took

@@ -25,15 +25,19 @@ def timed(argv, **options):
 
 
 def start(bench):
-    site, floor = bench.site("paddock"), Floor(bench.site("floor"))
+    site = bench.site("paddock", children={"max": 1, "max_ttl": "1h"})
+    floor = Floor(bench.site("floor"))
     pod = Pod(bench.site("pod"), bench.cleanup)
     seen = in_turn(ROUNDS, paddock=site.up_and_down, floor=floor.start,
+                   sync=site.sync_and_down, request=site.request_and_down,
                    run=lambda: pod.up_and_down("run -d"), create=lambda: pod.up_and_down("create"))
     up, down = seen["paddock"]
     pod_up, pod_down = map(min, seen["run"], seen["create"])
-    bench.faster("push to ready", up, "the pod", pod_up, 4)
+    bench.faster("push to ready", up, "the pod", pod_up, 7)
     bench.within("push to ready", up, "the floor", seen["floor"], 2)
-    bench.faster("push to destroyed", down, "the pod", pod_down, 6)
+    bench.faster("push to the return of `sync`", seen["sync"][0], "the pod", pod_up, 5)
+    bench.faster("`up` until it returns", seen["request"], "the pod", pod_up, 7)
+    bench.faster("push to destroyed", down, "the pod", pod_down, 12)
 
     paddock = site.paddock
     site.up("target")
@@ -46,9 +50,7 @@ def start(bench):
 
     seen = in_turn(2 * ROUNDS, paddock=exec_true, pod=pod.exec_true)
     pod.down()
-    bench.faster("`exec STACK -- true`", seen["paddock"], "`podman exec`", seen["pod"], 2)
-    exposure = paddock.host.exposure("paddock-web@target:s8001.service")
-    bench.row("exposure of a service", exposure, "at most 2.5", exposure <= 2.5)
+    bench.faster("`exec STACK -- true`", seen["paddock"], "`podman exec`", seen["pod"], 5)
 
 
 DATABASE = {

@@ -28,7 +28,11 @@ def spin_until(condition, what):
 
 
 def _network_of(pid_file, proc):
-    """The network of the first process in the file, once that is not the machine's own."""
+    """The network of the first process in the file, once that is not the machine's own.
+
+    A launcher starts in the machine's, which an embedded host shares. The descriptor that is
+    checked is the one that is entered, so it does not matter when the process moves.
+    """
     try:
         with open(pid_file) as pids:
             network = os.open(f"{proc}/{int(pids.readline())}/ns/net", os.O_RDONLY)

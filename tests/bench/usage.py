@@ -1,5 +1,4 @@
 """The memory and the processor time of Paddock's own processes, added up."""
-import collections
 import os
 import re
 
@@ -20,25 +19,15 @@ def anonymous_kb(reconciler):
     return sum(kilobytes(pid, "status", "RssAnon") for pid in family(reconciler))
 
 
-def summed_resident_kb(reconciler):
-    """As `ps` would show it, with each shared library once for each process."""
-    return sum(kilobytes(pid, "status", "VmRSS") for pid in family(reconciler))
+def proportional_mb(pids):
+    """A shared page is divided among all its users, so no other host should be running."""
+    return sum(kilobytes(pid, "smaps_rollup", "Pss") for pid in pids) * 1024 / 1e6
 
 
-def resident_kb(reconciler):
-    """Counts a part of a file once, by the process that has the most of it in memory.
-
-    PSS would not do: it divides a library among all its users, the other hosts included.
-    """
-    files = collections.Counter()
-    mapping = re.compile(r"^\S+-\S+ \S+ (\S+ \S+ \S+).*?^Rss:\s+(\d+).*?^Anonymous:\s+(\d+)",
-                         re.M | re.S)
-    for pid in family(reconciler):
-        own = collections.Counter()
-        for part, resident, anonymous in mapping.findall(processes.read(pid, "smaps")):
-            own[part] += int(resident) - int(anonymous)
-        files |= own
-    return anonymous_kb(reconciler) + files.total()
+def helpers(host):
+    """Paddock's processes in the stacks' cgroups."""
+    return [pid for pid in host.pids() if processes.read(pid, "comm").startswith("paddock-")
+            and "/paddock.slice/" in processes.read(pid, "cgroup")]
 
 
 def cpu_seconds(reconciler):

@@ -18,9 +18,22 @@ pytestmark = pytest.mark.skipif(platform.machine() != "x86_64", reason="the reco
 # reason. Each word is a glob, or several joined by |: "service|job mount /dev/pts rw,*".
 
 # What may be looser than the record.
-INTENDED = {}
+INTENDED = {
+    "temporary|turn call ptrace passes": "debuggers",
+    "* call seccomp|landlock_* passes": "they only confine further",
+    "image personality 0x8|0x20000|0x40000|0xffffffff passes": "one filter for all",
+    "image scheduler filter passes": "the kernel refuses real-time priority",
+    "image mount /proc/kmsg absent": "the kernel refuses to open it",
+    "image mount /run/credentials|/run/systemd/incoming absent": "they were systemd's own",
+}
 # What the filter may refuse that it passed, or refuse in another way. Programs can break on this.
-REFUSED = {}
+REFUSED = {
+    "* call io_uring_* EPERM": "it gets round the filter",
+    "* personality 0x400000 ENOSYS": "it would make all memory executable",
+    "* call epoll_*_old ENOSYS": "no kernel has them",
+    "* call [0-9]*|cachestat|file_?etattr|futex_*|*xattrat|listmount|lsm_*|map_shadow_stack|mseal|"
+    "open_tree_attr|statmount ENOSYS": "unknown calls were refused with EPERM",
+}
 
 
 @pytest.fixture(scope="module")
@@ -88,6 +101,16 @@ def test_every_place_answers_as_recorded_or_stricter(paddock, repo, registry, pr
     if path := os.environ.get("PADDOCK_PROBE_RECORD"):
         pathlib.Path(path).write_text(answers.format_record(seen))
     assert_as_recorded(seen)
+
+
+def test_root_inside_differs_only_in_its_ids_and_capabilities(paddock, repo, probe):
+    repo.write({"app/probe": probe.read_bytes()})
+    (repo.work / "app/probe").chmod(0o755)
+    paddock.declare("shop", {"root": {"user": "root", "command": staying(probing("root"))}},
+                    source="app")
+    assert_as_recorded({"root": answers_in(paddock, "shop", "/state/root")}, like="service",
+                       intended={**INTENDED, "root id * root": "", "root umask bits 0o22": "",
+                                 "root capabilities CapPrm|CapEff|CapBnd 0xfb": ""})
 
 
 def test_the_probe_refuses_to_run_as_the_hosts_root(probe, scratch):

@@ -14,7 +14,7 @@
 enum { FILTER_MAX = 1 << 20 };
 enum {
 	NEW_NAMESPACES = CLONE_NEWNS | CLONE_NEWCGROUP | CLONE_NEWUTS | CLONE_NEWIPC |
-			 CLONE_NEWUSER | CLONE_NEWPID | CLONE_NEWNET,
+			 CLONE_NEWUSER | CLONE_NEWPID | CLONE_NEWNET | CLONE_NEWTIME,
 };
 
 /* After the first failure, `result` is a negative errno value and no rule is added. */
@@ -47,22 +47,17 @@ static void add_if(struct rules *rules, uint32_t action, int call, struct scmp_a
 		rules->result = seccomp_rule_add(rules->context, action, call, 1, condition);
 }
 
-/* Allows a call unless its first argument has one of the flags. */
-static void refuse_flags(struct rules *rules, int call, uint32_t flags)
+/*
+ * Allows a call unless its first argument asks for a namespace. clone3() has its flags in memory,
+ * where no filter can look, so it is in no list.
+ */
+static void refuse_namespaces(struct rules *rules, int call)
 {
-	add_if(rules, SCMP_ACT_ALLOW, call, SCMP_A0(SCMP_CMP_MASKED_EQ, flags, 0));
+	add_if(rules, SCMP_ACT_ALLOW, call, SCMP_A0(SCMP_CMP_MASKED_EQ, NEW_NAMESPACES, 0));
 	for (uint32_t flag = 1; flag; flag <<= 1)
-		if (flags & flag)
+		if (flag & NEW_NAMESPACES)
 			add_if(rules, SCMP_ACT_ERRNO(EPERM), call,
 			       SCMP_A0(SCMP_CMP_MASKED_EQ, flag, flag));
-}
-
-/* clone3() has its flags in memory, where no filter can look. So it is in no list. */
-static void refuse_namespaces(struct rules *rules)
-{
-	refuse_flags(rules, SCMP_SYS(clone), NEW_NAMESPACES);
-	/* For clone(), this bit is part of a signal's number. */
-	refuse_flags(rules, SCMP_SYS(unshare), NEW_NAMESPACES | CLONE_NEWTIME);
 }
 
 /* A network namespace does not confine every other family: AF_VSOCK reaches the hypervisor. */
@@ -104,7 +99,8 @@ static int compile(bool for_debuggers, int fd)
 	add_calls(&rules, for_debuggers ? SCMP_ACT_ALLOW : SCMP_ACT_ERRNO(EPERM),
 		  calls_for_debuggers);
 	add_calls(&rules, SCMP_ACT_ERRNO(EPERM), calls_refused);
-	refuse_namespaces(&rules);
+	refuse_namespaces(&rules, SCMP_SYS(clone));
+	refuse_namespaces(&rules, SCMP_SYS(unshare));
 	limit_sockets(&rules);
 	limit_personalities(&rules);
 	return rules.result < 0 ? rules.result : seccomp_export_bpf(rules.context, fd);

@@ -36,6 +36,8 @@ const char calls_allowed[] =
 	/* Users. Only root of the stack's user namespace can change to another. */
 	"getuid geteuid getresuid getgid getegid getresgid getgroups setuid setreuid setresuid "
 	"setfsuid setgid setregid setresgid setfsgid setgroups capget capset "
+	/* With these a program can only confine itself further. */
+	"seccomp landlock_create_ruleset landlock_add_rule landlock_restrict_self "
 	/* Signals */
 	"kill tkill tgkill pidfd_send_signal rt_sigqueueinfo rt_tgsigqueueinfo rt_sigaction "
 	"rt_sigprocmask rt_sigpending rt_sigsuspend rt_sigtimedwait rt_sigreturn sigaltstack "
@@ -80,8 +82,7 @@ const char calls_refused[] =
 	/* io_uring, whose operations no filter sees: it could open a socket of any family */
 	"io_uring_setup io_uring_enter io_uring_register "
 	/* Large parts of the kernel that a service does without */
-	"bpf perf_event_open seccomp landlock_create_ruleset landlock_add_rule "
-	"landlock_restrict_self modify_ldt memfd_secret mincore pidfd_getfd process_mrelease "
+	"bpf perf_event_open modify_ldt memfd_secret mincore pidfd_getfd process_mrelease "
 	/* Obsolete */
 	"uselib ustat sysfs _sysctl create_module get_kernel_syms query_module lookup_dcookie "
-	"getpmsg putpmsg afs_syscall tuxcall security vserver";
+	"getpmsg putpmsg afs_syscall tuxcall security vserver nfsservctl";

@@ -173,7 +173,7 @@ static int open_relay(const struct host *host, const struct record *record, stru
 		      struct error *err)
 {
 	pid_t holder = holder_pid(host, record->name, HOLDER_STACK);
-	owned(char) inside = text_format("/proc/%d/root/dev/pts/ptmx", holder);
+	owned(char) inside = text_format("/proc/%d/root/dev/ptmx", holder);
 	owned(char) terminals = host_path(host, inside);
 
 	return holder ? relay_open(relay, terminals, record->uid, err) :

@@ -21,7 +21,35 @@
 
 #define LAUNCHER HOST_HELPER_DIRECTORY "/paddock-launcher"
 
-enum { STREAMS = 3, REPORT_MAX = 1 << 16 };
+enum { STREAMS = 3, REPORT_MAX = 1 << 16, LIMIT_NAME_WIDTH = 26 };
+
+static rlim_t limit_from(const char *word)
+{
+	uint64_t number = 0;
+
+	return text_to_number(word, UINT64_MAX, &number) ? number : RLIM_INFINITY;
+}
+
+/*
+ * prlimit() would need a capability that containers lack. The file has a heading, and then a row for
+ * each resource in the order of their numbers: a name of fixed width, the soft limit and the hard one.
+ */
+static void copy_limits(pid_t from)
+{
+	owned(char) path = text_format("/proc/%d/limits", from);
+	owned(char) text = file_read_text(path);
+	scoped(strings) rows = { 0 };
+
+	strings_split(&rows, text ? text : "", "\n");
+	for (size_t i = 1; i < rows.count && strlen(rows.items[i]) > LIMIT_NAME_WIDTH; i++) {
+		scoped(strings) words = { 0 };
+
+		strings_split(&words, rows.items[i] + LIMIT_NAME_WIDTH, " ");
+		if (words.count >= 2)
+			setrlimit((int)i - 1, &(struct rlimit){ limit_from(words.items[0]),
+								limit_from(words.items[1]) });
+	}
+}
 
 /*
  * Errors are ignored, since each of these is as it should be for nearly every caller, and a
@@ -31,13 +59,10 @@ static void reset_attributes(const struct spawn *spawn)
 {
 	owned(char) score = text_format("%d", spawn->oom_score);
 	scoped(error) ignored = { 0 };
-	struct rlimit limit;
 	cpu_set_t processors;
 	sigset_t none;
 
-	for (int resource = 0; resource < RLIM_NLIMITS; resource++)
-		if (prlimit(spawn->holder, resource, NULL, &limit) == 0)
-			setrlimit(resource, &limit);
+	copy_limits(spawn->holder);
 	if (sched_getaffinity(spawn->holder, sizeof(processors), &processors) == 0)
 		sched_setaffinity(0, sizeof(processors), &processors);
 	sched_setscheduler(0, SCHED_OTHER, &(struct sched_param){ 0 });

@@ -54,7 +54,6 @@ struct service {
 	int64_t timeout_s;
 	struct capacity capacity; /* of each replica; never disk */
 
-	bool root;
 	char *image; /* a reference, as written, or NULL */
 	struct command entrypoint;
 	struct pairs mounts; /* path in the image -> what it shows; see mount_below() */
@@ -110,7 +109,6 @@ struct stack {
 	struct children children;
 	struct pairs github; /* permission -> "read" or "write" */
 	bool control;
-	struct strings etc;
 	char *renamed_from; /* or NULL */
 };
 

@@ -20,14 +20,21 @@ struct audit_entry {
 	int64_t operation;
 };
 
+/* A reconciler that predates the member refuses it, so it is sent only when it is wanted. */
+static json_t *root_member(const struct invocation *cli)
+{
+	return cli_option(cli, "root") ? json_true() : NULL;
+}
+
 /* Returns once the start is committed. Arguments can hold secrets, so only their digest is. */
 static int report_start(struct audit_entry *entry, struct record **record, struct error *err)
 {
 	const struct invocation *cli = entry->cli;
 	owned(char) digest = digest_arguments(&cli->trailing);
-	owned(json) body = json_pack("{so ss so}", "program", json_text(cli->trailing.items[0]),
+	owned(json) body = json_pack("{so ss so so*}", "program", json_text(cli->trailing.items[0]),
 				     "arguments", digest, "service",
-				     json_text(cli_option(cli, "service")));
+				     json_text(cli_option(cli, "service")), "root",
+				     root_member(cli));
 	owned(json) reply = NULL;
 
 	if (client_call_stack(cli, "POST", cli_operand(cli, 0), "/sessions", body, &reply, err) < 0)
@@ -74,7 +81,11 @@ static int run_locally(const struct invocation *cli, struct error *err)
 
 	owned(char) source = storage_source_path(cli->data_dir, record, service);
 	struct task_request request = {
-		.record = record, .service = service, .argv = &cli->trailing, .source = source
+		.record = record,
+		.service = service,
+		.argv = &cli->trailing,
+		.source = source,
+		.root = cli_option(cli, "root") != NULL,
 	};
 
 	owned(char) cause = NULL;
@@ -113,9 +124,10 @@ static int print_stream(const json_t *ended, const char *key, FILE *to, struct e
 
 static int run_through_api(const struct invocation *cli, struct error *err)
 {
-	owned(json) request = json_pack("{so so so}", "argv", json_from_strings(&cli->trailing),
+	owned(json) request = json_pack("{so so so so*}", "argv", json_from_strings(&cli->trailing),
 					"service", json_text(cli_option(cli, "service")), "timeout",
-					json_text(cli_option(cli, "timeout")));
+					json_text(cli_option(cli, "timeout")), "root",
+					root_member(cli));
 	scoped(strings) sent = { 0 };
 	scoped(buffer) input = { 0 };
 	owned(json) ended = NULL;
@@ -169,6 +181,7 @@ CLI_COMMAND(exec) = {
 		"signals pass through, a terminal gets a terminal, and the exit status is the\n"
 		"command's. The audit trail records the program, a digest of its arguments and that\n"
 		"status. If a cap or the end of the stack ended it, standard error says so.\n\n"
+		"With --root, or for a service that has 'user: root', it runs as the stack's root.\n\n"
 		"With an API key or --timeout there is no terminal: the input is read first, the\n"
 		"output comes at the end, each is at most 1 MiB, and running out of time is 124.",
 	.example = "paddock exec shop --service api -- psql -h db",
@@ -176,6 +189,8 @@ CLI_COMMAND(exec) = {
 		(const struct cli_option[]){
 			{ "service", 's', "SERVICE",
 			  "use this service's environment, /src and workdir" },
+			{ "root", 0, NULL,
+			  "run it as root inside the stack, where that is allowed" },
 			{ "timeout", 0, "TIME", "end it after this long (with an API key: 10m)" },
 			{ 0 },
 		},

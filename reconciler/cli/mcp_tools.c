@@ -8,7 +8,7 @@
 #include "cli/renewal.h"
 #include "cli/startup.h"
 
-enum { LOG_LINES = 100, LAST_LINES = 20, SHOWN_MAX = 32 << 10, PARAMETERS_MAX = 6 };
+enum { LOG_LINES = 100, LAST_LINES = 20, SHOWN_MAX = 32 << 10, PARAMETERS_MAX = 7 };
 
 /* The arguments and the output of one call of a tool. */
 struct tool_run {
@@ -234,10 +234,11 @@ static int run_script(const struct tool_run *tool_run, const char *script, const
 		      json_t **ended, struct error *err)
 {
 	const json_t *given = tool_run->arguments;
-	owned(json) request = json_pack("{s[ssss s*] ss* ss* ss*}", "argv", "/bin/sh", "-c", script,
-					"sh", json_get_text(given, "path"), "stdin", input,
+	owned(json) request = json_pack("{s[ssss s*] ss* ss* ss* sO*}", "argv", "/bin/sh", "-c",
+					script, "sh", json_get_text(given, "path"), "stdin", input,
 					"service", json_get_text(given, "service"), "timeout",
-					json_get_text(given, "timeout"));
+					json_get_text(given, "timeout"), "root",
+					json_object_get(given, "root"));
 
 	return client_call_stack(tool_run->cli, "POST", tool_run->stack, "/exec", request, ended,
 				 err);
@@ -366,6 +367,7 @@ static const struct tool tools[] = {
 	  { STACK,
 	    { "command", "string", "For /bin/sh -c.", true },
 	    SERVICE,
+	    { "root", "boolean", "Run it as root inside the stack, if the stack is allowed that." },
 	    { "stdin", "string", "Its standard input." },
 	    { "timeout", "string", "Such as 30s; by default 10m, and at most 1h." } } },
 	{ "read_file",

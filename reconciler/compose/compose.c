@@ -157,6 +157,7 @@ static json_t *convert_service(struct compose_service *service, const char *stac
 {
 	import_image(service, stack);
 	import_commands(service);
+	import_user(service);
 	import_ports(service);
 	import_healthcheck(service);
 	import_dependencies(service);

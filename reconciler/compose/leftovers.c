@@ -7,9 +7,9 @@
 #define RESOLVE_FIRST "import what 'docker compose config' prints"
 
 static const char *const imported_keys[] = {
-	"command",  "cpus",	   "depends_on", "deploy",    "entrypoint",  "environment",
-	"expose",   "healthcheck", "image",	 "mem_limit", "pids_limit",  "ports",
-	"profiles", "scale",	   "secrets",	 "volumes",   "working_dir",
+	"command",  "cpus",	   "depends_on", "deploy",    "entrypoint", "environment",
+	"expose",   "healthcheck", "image",	 "mem_limit", "pids_limit", "ports",
+	"profiles", "scale",	   "secrets",	 "user",      "volumes",    "working_dir",
 };
 
 static const struct reason {
@@ -34,7 +34,6 @@ static const struct reason {
 	{ "restart", "a service that ends is restarted, unless it has 'type: job'" },
 	{ "security_opt", NO_PRIVILEGE },
 	{ "tmpfs", "what is written outside the mounts is thrown away already" },
-	{ "user", "every service runs as the stack's own user" },
 };
 
 static char *describe_loss(const char *key)

@@ -132,3 +132,16 @@ void import_commands(struct compose_service *service)
 		add_note(service, yaml_node_key_position(node, "working_dir"),
 			 "'working_dir' is left out: it is not absolute");
 }
+
+void import_user(struct compose_service *service)
+{
+	static const char *const roots[] = { "root", "0", "root:root", "0:0", "root:0", "0:root" };
+	struct position at = yaml_node_key_position(service->node, "user");
+	owned(char) user = get_text(service, service->node, "user");
+
+	if (text_index(user, roots, ARRAY_SIZE(roots)) >= 0)
+		set_if_valid(service, "user", json_text("root"), at);
+	else if (user)
+		add_note(service, at,
+			 "'user' is left out: a service runs as the stack's own user, or as root");
+}

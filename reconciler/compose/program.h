@@ -1,10 +1,11 @@
-/* Imports what a service runs: its `image`, `entrypoint` and `command`. */
+/* Imports what a service runs: its `image`, `entrypoint`, `command` and `user`. */
 #pragma once
 
 #include "compose/import.h"
 
 void import_image(struct compose_service *service, const char *stack);
 void import_commands(struct compose_service *service);
+void import_user(struct compose_service *service);
 
 /*
  * Returns a list's items from index `first` on, as an array. On failure it returns NULL, and adds a

@@ -142,6 +142,10 @@ char *release_recipe(const struct release *release, const struct service *servic
 	owned(json) parts = json_pack("[ooo]", json_text(release_source_id(release, service)),
 				      json_from_strings(&build->command.argv),
 				      json_from_pairs(&build->env));
+
+	if (release->spec->etc.count > 0)
+		json_array_append_new(parts, json_from_strings(&release->spec->etc));
+
 	owned(char) text = json_canonical(parts);
 
 	return digest_text(text);

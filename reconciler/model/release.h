@@ -37,8 +37,9 @@ bool release_equal(const struct release *a, const struct release *b);
 /* The id of the source that a service (NULL: the stack itself) sees at /src, or NULL. */
 const char *release_source_id(const struct release *release, const struct service *service);
 /*
- * A digest of what goes into the build that a service sees, for the caller to free: its source and
- * its definition, but not what it may reach or how long it may take. NULL if it sees none.
+ * A digest of what goes into the build that a service sees, for the caller to free: its source, its
+ * definition and the stack's `etc`, but not what it may reach or how long it may take. NULL if it
+ * sees none.
  */
 char *release_recipe(const struct release *release, const struct service *service);
 /* Names its /src: services with the same name share one. The caller frees it. NULL for none. */

@@ -33,9 +33,11 @@ struct allowance allowance_of(const struct situation *situation, const struct re
 	} else if (name && main && main->knows_parents) {
 		/* The parent is undeclared, and may be held. Its children lose their grants. */
 		static const struct children none;
+		static const struct strings no_directories;
 
 		allowance.bounds = bounds_of_children(&none);
 		allowance.bounds.parent = name;
+		allowance.bounds.etc = &no_directories;
 	} else if (!name && release->terms.origin.kind != ORIGIN_MAIN && situation->host_children) {
 		allowance.children = situation->host_children;
 		allowance.bounds = bounds_of_children(situation->host_children);
@@ -109,6 +111,43 @@ struct release *allowance_cut(const struct allowance *allowance, const struct re
 	cut_terms(allowance, &release->terms, &terms);
 	return release_new(draft, &terms, &release->sources, release->revision,
 			   release->spec_directory, release->file);
+}
+
+static bool stays_root(const struct allowance *allowance, const struct release *release,
+		       const char *service)
+{
+	if (!service_is_root(release->spec, service))
+		return false;
+
+	owned(release) cut = allowance_cut(allowance, release);
+
+	return !cut || service_is_root(cut->spec, service);
+}
+
+int allowance_check_root(const struct allowance *allowance, const struct release *release,
+			 const char *service, struct error *err)
+{
+	const char *name = release->spec->name, *parent = release->spec->parent;
+
+	if (allowance->limits && !allowance->limits->root) {
+		error_set(err, FAULT_DENIED, "this host allows no root in stacks");
+		return error_hint(err, "its file has 'limits.root: false'");
+	}
+	if ((!parent && release->terms.origin.kind == ORIGIN_MAIN) || allowance->bounds.root ||
+	    stays_root(allowance, release, service))
+		return 0;
+	if (!parent) {
+		error_set(err, FAULT_DENIED, "the host allows no root in stack '%s'", name);
+		return error_hint(err, "that takes 'children.root: true' in the host's file");
+	}
+	if (!allowance->bounds.parent) {
+		error_set(err, FAULT_TRANSIENT, "cannot tell whether parent '%s' allows root",
+			  parent);
+		return error_hint(err, "'paddock status' shows why its spec cannot be read");
+	}
+	error_set(err, FAULT_DENIED, "parent '%s' allows no root in stack '%s'", parent, name);
+	return error_hint(err, "that takes 'children.root: true' in the parent, or a service that "
+			       "has 'user: root' in both");
 }
 
 bool allowance_has_image(const struct allowance *allowance, const char *reference)

@@ -27,3 +27,9 @@ struct allowance allowance_of(const struct situation *situation, const struct re
 struct release *allowance_cut(const struct allowance *allowance, const struct release *release);
 /* An image cannot be cut out of a release, since its service would then run something else. */
 bool allowance_has_image(const struct allowance *allowance, const char *reference);
+/*
+ * Whether a command may run as root in the release, for a service or (NULL) the stack itself.
+ * A refusal is FAULT_DENIED, or FAULT_TRANSIENT while the parent's spec cannot be read.
+ */
+int allowance_check_root(const struct allowance *allowance, const struct release *release,
+			 const char *service, struct error *err);

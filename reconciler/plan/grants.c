@@ -71,6 +71,8 @@ static void add_children(const struct children *before, const struct children *a
 	add_new(FOR_CHILDREN "egress to", &before->egress, &after->egress, into);
 	add_new(FOR_CHILDREN "secret", &before->secrets, &after->secrets, into);
 	add_permissions(FOR_CHILDREN, &before->github, &after->github, into);
+	if (after->root && !before->root)
+		strings_add(into, FOR_CHILDREN "root");
 }
 
 static void add_builds(const struct stack *before, const struct stack *after, struct strings *into)
@@ -95,6 +97,12 @@ void grants_between(const struct stack *before, const struct stack *after, struc
 		if (!text_equal(pairs_get(&before->secrets, secret->key), secret->value))
 			strings_addf(into, "secret %s (%s)", secret->key, secret->value);
 	add_permissions("", &before->github, &after->github, into);
+	list_each (name, &after->etc)
+		if (!strings_contain(&before->etc, *name))
+			strings_addf(into, "the host's /etc/%s", *name);
+	list_each (service, &after->services)
+		if (service->root && !service_is_root(before, service->name))
+			strings_addf(into, "root for service %s", service->name);
 	if (after->children.allowed)
 		add_children(&before->children, &after->children, into);
 }

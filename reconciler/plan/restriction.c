@@ -134,13 +134,16 @@ static struct release *raise_fallback_pool(const struct record *record)
 
 /*
  * A rollback drops the failed release from the record, after which nothing would tell of a process
- * that still holds one of its grants. So those go first. The executor stops the stack if a secret
- * among them was really handed out.
+ * that still holds one of its grants. So those go first, and one that cannot be taken in place
+ * stops the stack. For a secret the executor decides that, by whether it was really handed out.
  */
 static char *find_rollback_restriction(const struct record *record, struct restriction *restriction)
 {
+	scoped(strings) losses = { 0 };
+
 	restriction->release = allowance_cut(&(struct allowance){ .declared = record->fallback },
 					     record->release);
+	compare(record->release, restriction->release, false, restriction, &losses);
 	restriction->fallback = raise_fallback_pool(record);
 	if (restriction->release)
 		return text_copy("the failed update gives up what it was granted");

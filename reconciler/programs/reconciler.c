@@ -89,7 +89,7 @@ static void start_parts(struct reconciler *all)
 	all->pusher = pusher_new(loop, setup, ledger);
 	all->packer = packer_new(loop, setup, ledger);
 	parts->waiters = waiters_new(loop, ledger, parts->tracker, parts->scheduler, all->pusher);
-	parts->execs = execs_new(loop, ledger, node);
+	parts->execs = execs_new(loop, ledger, node, parts->scheduler);
 	parts->runs = runs_new(&(struct workflow_parts){ loop, setup, ledger, node, parts->tracker,
 							 parts->scheduler, all->forge });
 	parts->status = (struct status_sources){ loop, setup,	       ledger,		all->pusher,

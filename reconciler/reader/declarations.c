@@ -16,19 +16,23 @@
 static json_t *encode_parent(const struct stack *parent)
 {
 	scoped(strings) egress = { 0 };
+	scoped(strings) root_services = { 0 };
 
 	stack_build_egress(parent, &egress);
-	return json_pack("{so sI so so so}", "children", children_to_json(&parent->children),
+	stack_root_services(parent, &root_services);
+	return json_pack("{so sI so so so so so}", "children", children_to_json(&parent->children),
 			 "max_ttl_s", (json_int_t)parent->children.max_ttl_s, "capacity",
 			 capacity_to_numbers(&parent->capacity), "build_egress",
 			 json_from_strings(&egress), "renamed_from",
-			 json_text(parent->renamed_from));
+			 json_text(parent->renamed_from), "etc", json_from_strings(&parent->etc),
+			 "root_services", json_from_strings(&root_services));
 }
 
 static int decode_parent(const json_t *json, const char *name, struct stack **out,
 			 struct error *err)
 {
 	owned(stack) parent = xalloc(sizeof(*parent));
+	scoped(strings) root_services = { 0 };
 
 	parent->references = 1;
 	parent->name = text_copy(name);
@@ -40,6 +44,9 @@ static int decode_parent(const json_t *json, const char *name, struct stack **ou
 
 	parent->renamed_from = text_copy(json_get_text(json, "renamed_from"));
 	json_get_strings(json, "build_egress", &parent->build.egress);
+	json_get_strings(json, "etc", &parent->etc);
+	json_get_strings(json, "root_services", &root_services);
+	stack_stub_root_services(parent, &root_services);
 	*out = take(parent);
 	return 0;
 }

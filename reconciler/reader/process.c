@@ -18,6 +18,8 @@ static const struct codec_field limits_fields[] = {
 	{ "capacity", &codec_capacity, offsetof(struct host_limits, capacity) },
 	{ "egress", &codec_strings, offsetof(struct host_limits, egress) },
 	{ "images", &codec_strings, offsetof(struct host_limits, images) },
+	{ "etc", &codec_strings, offsetof(struct host_limits, etc) },
+	{ "root", &codec_bool, offsetof(struct host_limits, root) },
 	{ "url", &codec_text, offsetof(struct host_limits, url) },
 	{ 0 },
 };

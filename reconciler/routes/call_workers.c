@@ -64,10 +64,25 @@ static void finish(struct call_worker *worker, const json_t *result, const struc
 
 static void on_done(const struct worker_reply *reply, void *context)
 {
-	if (reply->ending != WORKER_REPLIED)
+	const struct call_worker *worker = context;
+
+	if (reply->ending != WORKER_REPLIED && worker->interruption)
+		error_set(reply->failure, FAULT_DENIED, "the command was ended: %s",
+			  worker->interruption);
+	else if (reply->ending != WORKER_REPLIED)
 		error_set(reply->failure, FAULT_TRANSIENT, "the process that was to answer %s",
 			  reply->how);
 	finish(context, reply->result, reply->failure);
+}
+
+/* Why the worker has to end now, or NULL. */
+static const char *find_interruption(const struct call_worker *worker)
+{
+	if (worker->reply.is_abandoned(worker->reply.context))
+		return "its caller hung up, or its key was revoked";
+	if (worker->exec && execs_has_lost_root(worker->workers->execs, worker->exec))
+		return "it ran as root, which is no longer allowed";
+	return NULL;
 }
 
 /* A reply does not announce that it has been abandoned, so each is asked from time to time. */
@@ -77,9 +92,10 @@ static void check_callers(void *context)
 
 	list_each (item, workers) {
 		struct call_worker *worker = *item;
+		const char *why = find_interruption(worker);
 
-		if (worker->reply.is_abandoned(worker->reply.context)) {
-			worker->interruption = "its caller hung up, or its key was revoked";
+		if (why) {
+			worker->interruption = why;
 			worker_kill(worker->process);
 		}
 	}

@@ -1,6 +1,7 @@
 /*
  * The calls that a worker answers because they would make the loop wait: `exec`, `diff`, and
- * reading logs or the audit trail. A worker is killed when its caller abandons the call.
+ * reading logs or the audit trail. A worker is killed when its caller abandons the call,
+ * or when its command runs as root and that is withdrawn.
  */
 #pragma once
 

@@ -37,6 +37,7 @@ int post_exec(const struct call *call, struct error *err)
 
 	if (read_command(call, &argv, err) < 0 ||
 	    call_allow_text(call, "service", &start.service, err) < 0 ||
+	    call_allow_flag(call, "root", &start.root, err) < 0 ||
 	    call_allow_duration(call, "timeout", EXEC_MAX_S, &work.timeout_s, err) < 0 ||
 	    call_workers_check_room(parts->call_workers, call->actor, err) < 0)
 		return -1;

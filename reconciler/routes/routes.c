@@ -21,7 +21,7 @@ static const struct route routes[] = {
 	{ "POST", "/v1/stacks/*/service", ACCESS_INSIDE, post_service, "verb service replica" },
 	{ "POST", "/v1/stacks/*/verify", ACCESS_INSIDE, post_action, .action = ACTION_VERIFY },
 	{ "POST", "/v1/stacks/*/exec", ACCESS_OWNER, post_exec,
-	  "argv service stdin stdin_base64 timeout" },
+	  "argv service root stdin stdin_base64 timeout" },
 	{ "GET", "/v1/stacks/*/diff", ACCESS_OWNER, get_diff },
 	{ "POST", "/v1/stacks/*/renew", ACCESS_OWNER, post_action, .action = ACTION_RENEW },
 	{ "POST", "/v1/stacks/*/rotate", ACCESS_OWNER, post_action, .action = ACTION_ROTATE },
@@ -49,7 +49,8 @@ static const struct route routes[] = {
 	{ "DELETE", "/v1/keys/*", ACCESS_ADMIN, delete_key },
 
 	{ "GET", "/v1/stacks/*/record", ACCESS_ROOT, get_record },
-	{ "POST", "/v1/stacks/*/sessions", ACCESS_ROOT, post_session, "program arguments service" },
+	{ "POST", "/v1/stacks/*/sessions", ACCESS_ROOT, post_session,
+	  "program arguments service root" },
 	{ "POST", "/v1/operations/*", ACCESS_ROOT, post_session_end, "exit_status error" },
 };
 

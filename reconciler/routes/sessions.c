@@ -18,6 +18,7 @@ int post_session(const struct call *call, struct error *err)
 
 	if (call_need_text(call, "program", &start.program, err) < 0 ||
 	    call_need_text(call, "arguments", &start.arguments, err) < 0 ||
+	    call_allow_flag(call, "root", &start.root, err) < 0 ||
 	    execs_begin(call->parts->execs, &start, &begun, err) < 0)
 		return -1;
 	reply_result(&call->reply, begun);

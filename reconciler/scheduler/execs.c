@@ -5,6 +5,7 @@
 
 #include "base/file.h"
 #include "base/text.h"
+#include "plan/allowance.h"
 #include "scheduler/preconditions.h"
 
 struct exec {
@@ -13,6 +14,7 @@ struct exec {
 	uint64_t operation;
 	struct action *action;
 	struct pairs trailers;
+	struct release *root_in; /* the release that it runs in, if it runs as root; or NULL */
 	int caller;
 	sd_event_source *caller_ending;
 };
@@ -21,6 +23,7 @@ struct execs {
 	struct loop *loop;
 	struct ledger *ledger;
 	const struct node *node;
+	const struct scheduler *scheduler;
 	struct map open; /* the operation's number, as text -> struct exec */
 };
 
@@ -35,6 +38,7 @@ static void close_exec(struct exec *exec, enum result result, const char *summar
 	sd_event_source_disable_unref(exec->caller_ending);
 	fd_close(&exec->caller);
 	pairs_release(&exec->trailers);
+	release_free(exec->root_in);
 	action_free(exec->action);
 	free(exec->key);
 	free(exec);
@@ -66,19 +70,33 @@ static int check_secrets(const struct execs *execs, const struct record *record,
 	return error_hint(err, "'paddock sync %s' waits until it runs again", record->name);
 }
 
+static int check_root(const struct execs *execs, struct release *release, const char *service,
+		      struct error *err)
+{
+	const struct situation situation = scheduler_situation(execs->scheduler);
+	const struct record record = { .name = release->spec->name, .release = release };
+	const struct allowance allowance = allowance_of(&situation, &record);
+
+	return allowance_check_root(&allowance, release, service, err);
+}
+
 static struct exec *open_exec(struct execs *execs, const struct record *record,
-			      const struct exec_start *start)
+			      const struct exec_start *start, struct release *root_in)
 {
 	struct exec *exec = xalloc(sizeof(*exec));
 
 	exec->execs = execs;
 	exec->action = action_new(ACTION_EXEC, record->name, start->actor,
 				  record->release->revision);
-	exec->action->why = text_format("running %.200s", start->program);
+	exec->action->why = text_format("running %.200s%s", start->program,
+					root_in ? " as root" : "");
+	exec->root_in = release_ref(root_in);
 	pairs_setf(&exec->trailers, "Paddock-Program", "%.200s", start->program);
 	pairs_setf(&exec->trailers, "Paddock-Arguments", "sha256:%.64s", start->arguments);
 	if (start->service)
 		pairs_set(&exec->trailers, "Paddock-Service", start->service);
+	if (root_in)
+		pairs_set(&exec->trailers, "Paddock-User", "root");
 	exec->operation = ledger_begin(execs->ledger, exec->action, &exec->trailers);
 	exec->key = text_format("%" PRIu64, exec->operation);
 	exec->caller = start->pid > 0 ? pidfd_open(start->pid, 0) : -1;
@@ -104,8 +122,13 @@ int execs_begin(struct execs *execs, const struct exec_start *start, json_t **ou
 	if (record->fallback && !node_has_artifacts(execs->node, record))
 		serving.release = record->fallback;
 
+	bool root = start->root || service_is_root(serving.release->spec, start->service);
+
+	if (root && check_root(execs, serving.release, start->service, err) < 0)
+		return -1;
+
 	owned(json) serving_json = record_to_json(&serving);
-	struct exec *exec = open_exec(execs, record, start);
+	struct exec *exec = open_exec(execs, record, start, root ? serving.release : NULL);
 
 	loop_wake(execs->loop);
 	if (ledger_flush(execs->ledger, err) < 0) {
@@ -137,6 +160,19 @@ int execs_end(struct execs *execs, uint64_t operation, int exit_status, const ch
 	return ledger_flush(execs->ledger, err);
 }
 
+bool execs_has_lost_root(const struct execs *execs, uint64_t operation)
+{
+	owned(char) key = text_format("%" PRIu64, operation);
+	const struct exec *exec = map_get(&execs->open, key);
+	scoped(error) err = { 0 };
+
+	/* A spec that cannot be read withdraws nothing. */
+	return exec && exec->root_in &&
+	       check_root(execs, exec->root_in, pairs_get(&exec->trailers, "Paddock-Service"),
+			  &err) < 0 &&
+	       err.kind == FAULT_DENIED;
+}
+
 void execs_interrupt(struct execs *execs, uint64_t operation, const char *why)
 {
 	owned(char) key = text_format("%" PRIu64, operation);
@@ -146,11 +182,12 @@ void execs_interrupt(struct execs *execs, uint64_t operation, const char *why)
 		close_exec(exec, RESULT_INTERRUPTED, why);
 }
 
-struct execs *execs_new(struct loop *loop, struct ledger *ledger, const struct node *node)
+struct execs *execs_new(struct loop *loop, struct ledger *ledger, const struct node *node,
+			const struct scheduler *scheduler)
 {
 	struct execs *execs = xalloc(sizeof(*execs));
 
-	*execs = (struct execs){ loop, ledger, node };
+	*execs = (struct execs){ loop, ledger, node, scheduler };
 	return execs;
 }
 

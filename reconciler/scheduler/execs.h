@@ -7,24 +7,29 @@
 
 #include "ledger/ledger.h"
 #include "node/node.h"
+#include "scheduler/scheduler.h"
 
 struct exec_start {
 	const char *stack;
 	const char *service; /* or NULL */
+	bool root;	     /* asked for; a service with `user: root` makes it root too */
 	const char *program;
 	const char *arguments; /* their digest_arguments(), since they may hold secrets */
 	const char *actor;
 	pid_t pid; /* if this process ends first, the command counts as interrupted; or 0 */
 };
 
-struct execs *execs_new(struct loop *loop, struct ledger *ledger, const struct node *node);
+struct execs *execs_new(struct loop *loop, struct ledger *ledger, const struct node *node,
+			const struct scheduler *scheduler);
 /* Records those that are still open as interrupted. */
 void execs_free(struct execs *execs);
 
-/* Gives {operation, record} once the start is durable. */
+/* Gives {operation, record} once the start is durable. Refuses root where it is not allowed now. */
 int execs_begin(struct execs *execs, const struct exec_start *start, json_t **out,
 		struct error *err);
 /* `failure` says why the command could not be run, or is NULL. */
 int execs_end(struct execs *execs, uint64_t operation, int exit_status, const char *failure,
 	      struct error *err);
+/* The command runs as root, and that is no longer allowed. */
+bool execs_has_lost_root(const struct execs *execs, uint64_t operation);
 void execs_interrupt(struct execs *execs, uint64_t operation, const char *why);

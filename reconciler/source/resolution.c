@@ -107,9 +107,10 @@ static void resolve(struct resolution *resolution, const struct resolution_query
 
 char *resolution_limits_key(const struct host_limits *limits)
 {
-	owned(json) mark = limits ? json_pack("[Ioo]", (json_int_t)limits->max_ttl_s,
+	owned(json) mark = limits ? json_pack("[Iooob]", (json_int_t)limits->max_ttl_s,
 					      capacity_to_numbers(&limits->capacity),
-					      json_from_strings(&limits->egress)) :
+					      json_from_strings(&limits->egress),
+					      json_from_strings(&limits->etc), limits->root) :
 				    json_array();
 
 	return json_canonical(mark);

@@ -387,6 +387,7 @@ static struct stack *parent_from_invalid(const struct spec_document *document)
 	scoped(problems) ignored = { 0 };
 	struct report report = { .file = "", .problems = &ignored };
 	owned(stack) parent = xalloc(sizeof(*parent));
+	scoped(strings) root_services = { 0 };
 
 	parent->references = 1;
 	if (!children || type_read(&type_children, &(struct field_context){ &report, "" }, children,
@@ -395,6 +396,9 @@ static struct stack *parent_from_invalid(const struct spec_document *document)
 	parent->name = text_copy(document->stack->name);
 	parent->capacity = document->stack->capacity;
 	stack_build_egress(document->stack, &parent->build.egress);
+	strings_extend(&parent->etc, &document->stack->etc);
+	stack_root_services(document->stack, &root_services);
+	stack_stub_root_services(parent, &root_services);
 	/* The key may only be misplaced, and its default could have a child erased. */
 	if (!yaml_node_get(children, "max_ttl"))
 		parent->children.max_ttl_s = 0;

@@ -44,7 +44,11 @@ int api_exec_handle(const json_t *arguments, json_t **result, struct error *err)
 
 	const struct service *service = name ? stack_service(record->release->spec, name) : NULL;
 	owned(char) source = storage_source_path(data_dir, record, service);
-	const struct task_request request = { record, service, .argv = &argv, .source = source,
+	const struct task_request request = { record,
+					      service,
+					      .argv = &argv,
+					      .source = source,
+					      .root = json_get_flag(command, "root"),
 					      .timeout_s = json_get_number(arguments,
 									   "timeout_s") };
 

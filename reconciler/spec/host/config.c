@@ -9,6 +9,7 @@
 #include "spec/host/url_pattern.h"
 #include "spec/stack/children.h"
 #include "spec/stack/egress.h"
+#include "spec/stack/etc.h"
 #include "spec/stack/image.h"
 #include "spec/yaml/limits.h"
 #include "spec/yaml/parser.h"
@@ -77,6 +78,10 @@ static const struct field limits_fields[] = {
 	  "The egress that a stack may ask for. The default, *, is anything public." },
 	{ "images", &type_registries, offsetof(struct host_limits, images), 0,
 	  "The registries, or paths in them, that images may come from. The default, *, is any." },
+	{ "etc", &type_etc, offsetof(struct host_limits, etc), 0,
+	  "The directories of /etc, by name, that a stack may ask to read. The default is none." },
+	{ "root", &type_flag, offsetof(struct host_limits, root), 0,
+	  "Whether services and commands may be root inside their stacks. The default is true." },
 	{ 0 },
 };
 
@@ -151,13 +156,18 @@ static int parse_config(const char *path, const struct buffer *contents, struct 
 		else
 			report_at(&report, context.at, "%s takes only one document", context.name);
 	}
+
+	const struct yaml_node *limits = trees.count > 0 ?
+						 yaml_node_get(trees.items->root, "limits") :
+						 NULL;
+
 	/* An empty list is a choice, so only an absent one gets the default. */
-	if (trees.count == 0 ||
-	    !yaml_node_get(yaml_node_get(trees.items->root, "limits"), "egress"))
+	if (!yaml_node_get(limits, "egress"))
 		strings_add(&config->limits.egress, EGRESS_ANYWHERE);
-	if (trees.count == 0 ||
-	    !yaml_node_get(yaml_node_get(trees.items->root, "limits"), "images"))
+	if (!yaml_node_get(limits, "images"))
 		strings_add(&config->limits.images, IMAGES_ANY);
+	if (!yaml_node_get(limits, "root"))
+		config->limits.root = true;
 	problems_sort(&problems);
 	return problems.count > 0 ? problem_to_error(&problems.items[0], err) : 0;
 }

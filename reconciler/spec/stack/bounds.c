@@ -25,6 +25,7 @@ struct bounds bounds_of_children(const struct children *children)
 		.egress = &children->egress,
 		.secrets = &children->secrets,
 		.github = &children->github,
+		.root = children->root,
 	};
 }
 
@@ -34,6 +35,8 @@ struct bounds bounds_of_parent(const struct stack *parent)
 
 	bounds.parent = parent->name;
 	bounds.builder = parent;
+	bounds.namesakes = parent;
+	bounds.etc = &parent->etc;
 	bounds.capacity = capacity_or(&bounds.capacity, &parent->capacity);
 	return bounds;
 }
@@ -49,6 +52,8 @@ struct bounds bounds_of_declaration(const struct stack *declared, struct strings
 		.builder = declared,
 		.secrets = secrets,
 		.github = &declared->github,
+		.etc = &declared->etc,
+		.namesakes = declared,
 	};
 }
 
@@ -56,7 +61,9 @@ static struct bounds bounds_of_host(const struct host_limits *limits)
 {
 	return (struct bounds){ .max_ttl_s = limits->max_ttl_s,
 				.capacity = limits->capacity,
-				.egress = &limits->egress };
+				.egress = &limits->egress,
+				.etc = &limits->etc,
+				.root = limits->root };
 }
 
 void cuts_add(struct cuts *cuts, const char *path, const char *format, ...)
@@ -256,6 +263,40 @@ static void cut_control(const struct cutter *cutter, struct stack *draft)
 		draft->control = false;
 }
 
+static void cut_etc(const struct cutter *cutter, struct stack *draft)
+{
+	const struct strings *limit = cutter->bounds->etc;
+	scoped(strings) refused = { 0 };
+
+	list_each (name, &draft->etc)
+		if (limit && !strings_contain(limit, *name))
+			strings_add(&refused, *name);
+	list_each (name, &refused) {
+		owned(char) allowed = list_or_none(limit);
+
+		add_cut(cutter, "etc", *name, allowed);
+		if (!cutter->dry_run)
+			strings_remove(&draft->etc, *name);
+	}
+}
+
+static void cut_service_user(const struct cutter *cutter, struct stack *draft)
+{
+	const struct bounds *bounds = cutter->bounds;
+
+	list_each (service, &draft->services) {
+		if (!service->root || bounds->root ||
+		    service_is_root(bounds->namesakes, service->name))
+			continue;
+
+		owned(char) path = text_format("services.%s.user", service->name);
+
+		add_cut(cutter, path, "root", "only the stack's own user");
+		if (!cutter->dry_run)
+			service->root = false;
+	}
+}
+
 static void cut_children_ttl(const struct cutter *cutter, struct stack *draft)
 {
 	lower_duration(cutter, "children.max_ttl", &draft->children.max_ttl_s);
@@ -274,6 +315,15 @@ static void cut_children_egress(const struct cutter *cutter, struct stack *draft
 			      &draft->children.egress);
 }
 
+static void cut_children_root(const struct cutter *cutter, struct stack *draft)
+{
+	if (!draft->children.root || cutter->bounds->declared || cutter->bounds->root)
+		return;
+	add_cut(cutter, "children.root", "true", "false");
+	if (!cutter->dry_run)
+		draft->children.root = false;
+}
+
 /* The keys that grant something, each with what bounds it. */
 static const struct {
 	const char *path;
@@ -288,9 +338,12 @@ static const struct {
 	{ "secrets", cut_secrets },
 	{ "github", cut_github },
 	{ "control", cut_control },
+	{ "etc", cut_etc },
+	{ "services.user", cut_service_user },
 	{ "children.max_ttl", cut_children_ttl },
 	{ "children.capacity", cut_children_capacity },
 	{ "children.egress", cut_children_egress },
+	{ "children.root", cut_children_root },
 };
 
 /* Every other key. List a new one here only if a stranger's pull request may set it freely. */

@@ -26,6 +26,9 @@ struct bounds {
 	const struct stack *builder;   /* a build may also reach what its builds may; or NULL */
 	const struct strings *secrets; /* of kind host; NULL allows all */
 	const struct pairs *github;    /* NULL allows all */
+	const struct strings *etc;     /* NULL allows all */
+	bool root;		       /* every service may be root */
+	const struct stack *namesakes; /* or else those that are root in this one; or NULL */
 };
 
 struct cuts {

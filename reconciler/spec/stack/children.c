@@ -154,6 +154,8 @@ static const struct field fields[] = {
 	{ "capacity", &type_capacity, AT(capacity), 0, "One ceiling that all of them share." },
 	{ "egress", &type_egress, AT(egress), 0, "The egress that each may ask for." },
 	{ "github", &type_github, AT(github), 0, "The permissions that each may ask for." },
+	{ "root", &type_flag, AT(root), 0,
+	  "Whether each may have 'user: root' on any service, and run commands as root." },
 	{ 0 },
 };
 

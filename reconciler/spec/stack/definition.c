@@ -61,6 +61,27 @@ void stack_sources(const struct stack *stack, struct strings *into)
 		add_source(into, service->source);
 }
 
+void stack_root_services(const struct stack *stack, struct strings *into)
+{
+	list_each (service, &stack->services)
+		if (service->root)
+			strings_add(into, service->name);
+}
+
+void stack_stub_root_services(struct stack *stub, struct strings *names)
+{
+	strings_sort(names);
+	list_each (name, names)
+		*list_add(&stub->services) = (struct service){ text_copy(*name), .root = true };
+}
+
+bool service_is_root(const struct stack *stack, const char *name)
+{
+	const struct service *service = stack ? stack_service(stack, name) : NULL;
+
+	return service && service->root;
+}
+
 const char *service_type_name(enum service_type type)
 {
 	return service_type_names[type];

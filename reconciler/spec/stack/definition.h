@@ -53,6 +53,7 @@ struct service {
 	char *schedule; /* five cron fields */
 	int64_t timeout_s;
 	struct capacity capacity; /* of each replica; never disk */
+	bool root;		  /* `user: root`, in the stack's user namespace */
 
 	char *image; /* a reference, as written, or NULL */
 	struct command entrypoint;
@@ -80,6 +81,7 @@ struct children {
 	struct capacity capacity; /* shared by all of them */
 	struct strings egress, secrets;
 	struct pairs github;
+	bool root;		    /* any of their services and commands may be root */
 	struct yaml_node *defaults; /* as written, or NULL */
 };
 
@@ -109,6 +111,7 @@ struct stack {
 	struct children children;
 	struct pairs github; /* permission -> "read" or "write" */
 	bool control;
+	struct strings etc; /* directories of the host's /etc, by name; sorted */
 	char *renamed_from; /* or NULL */
 };
 
@@ -120,8 +123,17 @@ bool stack_uses_image(const struct stack *stack, const char *reference);
 void stack_names(const struct stack *declared, struct strings *into);
 /* Adds each directory of the repository that the stack or a service uses, once. */
 void stack_sources(const struct stack *stack, struct strings *into);
+/* Adds the names of the services that have `user: root`. */
+void stack_root_services(const struct stack *stack, struct strings *into);
+/*
+ * Gives a stack without services one for each name, with `user: root` and nothing else. It is for
+ * a stack that only stands for a parent's bounds. Sorts the names.
+ */
+void stack_stub_root_services(struct stack *stub, struct strings *names);
 
 const char *service_type_name(enum service_type type);
+/* Whether the stack, which may be NULL, has a service of that name with `user: root`. */
+bool service_is_root(const struct stack *stack, const char *name);
 /* The directory that the service sees at /src, or NULL. */
 const char *service_source(const struct stack *stack, const struct service *service);
 /* Adds the stack's `env` under the service's (NULL for none), as written: see env_expand(). */

@@ -7,7 +7,7 @@
 #include "spec/stack/service.h"
 
 /* A process reads these keys of the stack only at its start, so a change restarts it. */
-static const char *const start_keys[] = { "secrets", "egress", "slices", "control" };
+static const char *const start_keys[] = { "secrets", "egress", "slices", "control", "etc" };
 
 /* The JSON form of a service, with what it takes from its stack written in. */
 static json_t *effective_service(const struct stack *stack, const struct service *service)
@@ -32,6 +32,8 @@ static json_t *effective_service(const struct stack *stack, const struct service
 		json_object_set_new(json, "egress", json_true());
 	if (stack->control)
 		json_object_set_new(json, "control", json_true());
+	if (stack->etc.count > 0)
+		json_object_set_new(json, "etc", json_from_strings(&stack->etc));
 	if (stack->slices)
 		json_object_set_new(json, "slices", json_integer(stack->slices));
 	return json;

@@ -9,6 +9,7 @@
 #include "spec/stack/cross_checks.h"
 #include "spec/stack/egress.h"
 #include "spec/stack/env.h"
+#include "spec/stack/etc.h"
 #include "spec/stack/github.h"
 #include "spec/stack/secrets.h"
 #include "spec/stack/service.h"
@@ -123,6 +124,8 @@ static const struct field stack_fields[] = {
 	  "Lets the stack be a parent, and says what its children may have." },
 	{ "control", &type_flag, AT(control), 0,
 	  "Gives the stack the paddock command, for its own status, logs, service and verify." },
+	{ "etc", &type_etc, AT(etc), 0,
+	  "Directories of the host's /etc, by name, that its commands without an image can read." },
 	{ "renamed_from", &type_parent, AT(renamed_from), 0,
 	  "The name that a lasting stack had before; it keeps that one's data." },
 	{ 0 },

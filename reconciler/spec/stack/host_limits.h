@@ -4,12 +4,14 @@
 #include "base/strings.h"
 #include "spec/stack/capacity.h"
 
-/* A member that is 0 sets no limit. */
+/* A number that is 0 sets no limit. */
 struct host_limits {
 	unsigned max; /* stacks at once */
 	int64_t max_ttl_s;
 	struct capacity capacity; /* for each stack, and for all of them together */
 	struct strings egress;	  /* empty allows none */
 	struct strings images;	  /* likewise; see images_allow() */
+	struct strings etc;	  /* likewise */
+	bool root;		  /* services and commands may be root in their stacks */
 	char *url; /* the pattern for public URLs, which also applies to every stack; or NULL */
 };

@@ -66,6 +66,29 @@ static json_t *publish_schema(const struct type *type UNUSED)
 
 static const struct form form_publish = { read_publish, publish_to_json, publish_schema };
 
+static void read_user(const struct type *type UNUSED, const struct field_context *context,
+		      const struct yaml_node *node, void *slot)
+{
+	if (text_equal(node->text, "root")) {
+		*(bool *)slot = true;
+	} else if (node->kind != YAML_NODE_REFUSED) {
+		field_expected(context, node, "root");
+		report_hint(context->report, "without 'user', it runs as the stack's own user");
+	}
+}
+
+static json_t *user_to_json(const struct type *type UNUSED, const void *slot)
+{
+	return *(const bool *)slot ? json_string("root") : NULL;
+}
+
+static json_t *user_schema(const struct type *type UNUSED)
+{
+	return json_pack("{ss ss}", "type", "string", "pattern", "^root$");
+}
+
+static const struct form form_user = { read_user, user_to_json, user_schema };
+
 /* The path goes into a request line as it is. */
 static int refine_http_path(char **path, struct error *err)
 {
@@ -179,6 +202,7 @@ static void finish_service(const struct field_context *context, const struct yam
 static const struct type type_kind = { &form_choice, .names = service_type_names };
 static const struct type type_port = { &form_number, .min = 1, .max = PORT_MAX };
 static const struct type type_publish = { &form_publish };
+static const struct type type_user = { &form_user };
 static const struct type type_ready = { &form_object, .fields = ready_fields,
 					.finish = finish_ready };
 static const struct type type_after = { &form_set, .pattern = NAME_PATTERN };
@@ -216,6 +240,8 @@ static const struct field service_fields[] = {
 	  "How long it may take to become ready (60s), or a job or cron service to run (15m)." },
 	{ "capacity", &type_service_capacity, AT(capacity), 0,
 	  "Caps on each of its replicas, within those of the stack." },
+	{ "user", &type_user, AT(root), 0,
+	  "With root, it runs as root of the stack's own user namespace." },
 	{ "image", &type_image, AT(image), 0,
 	  "The OCI image that it runs in. Its entrypoint gets 'command' as arguments." },
 	{ "entrypoint", &type_command, AT(entrypoint), 0,
@@ -238,7 +264,6 @@ static const struct foreign_key service_foreign[] = {
 	{ "networks", "the services of a stack already reach each other by name" },
 	{ "ports", "write 'port' for the one that it listens on, and 'publish' for the host's" },
 	{ "restart", "a service that ends is always restarted; 'type: job' runs once" },
-	{ "user", "each stack runs as a user of its own" },
 	{ "volumes", "keep data below /state, or give an image 'mounts'" },
 	{ "working_dir", "Paddock calls it 'workdir'" },
 	{ 0 },

@@ -66,7 +66,7 @@ static void on_done(const struct worker_reply *reply, void *context)
 {
 	const struct call_worker *worker = context;
 
-	if (reply->ending != WORKER_REPLIED && worker->interruption)
+	if (worker->interruption && !reply->result)
 		error_set(reply->failure, FAULT_DENIED, "the command was ended: %s",
 			  worker->interruption);
 	else if (reply->ending != WORKER_REPLIED)

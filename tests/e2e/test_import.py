@@ -105,6 +105,14 @@ def test_each_thing_that_does_not_carry_over_is_listed_by_line(repo):
     assert services["sql"]["env"] == {"MARIADB_ROOT_PASSWORD_FILE": "/run/paddock/secrets/sql_root"}
 
 
+def test_a_user_carries_over_only_if_it_is_root(repo):
+    users = {"a": "root", "b": 0, "c": "0:0", "d": "0:1000", "e": "www-data"}
+    stack, notes = convert(repo, {"services": {
+        name: {"image": "box", "user": user} for name, user in users.items()}})
+    assert [stack["services"][name].get("user") for name in users] == ["root"] * 3 + [None] * 2
+    assert ["'user' is left out" in note for note in notes.values()] == [True, True]
+
+
 def test_the_long_forms_lose_nothing(repo):
     text = (FILES / "long-forms.yaml").read_text().replace("/checkout", str(repo.work))
     stack, notes = convert(repo, text, {"conf/notes.ini": ""})

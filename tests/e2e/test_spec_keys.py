@@ -97,6 +97,10 @@ class Machine:
     def children(self):
         return [process for process in self.everything() if process.stack != self.name]
 
+    def declared_children(self):
+        return [child for child in self.children()
+                if (self.paddock.repo.work / f"stacks/{child.stack}.yaml").exists()]
+
     @property
     def one(self):
         process, = self.own()
@@ -201,12 +205,8 @@ def grant_row(key, values, wishes, expected, observe):
 
     One of them is an error, and while there is an error the last turn's are not removed.
     """
-    def of_declared(machine):
-        return [observe(machine, child) for child in machine.children()
-                if (machine.paddock.repo.work / f"stacks/{child.stack}.yaml").exists()]
-
     return Row(f"children.{key}", [None, *values], [[], *([value] for value in expected)],
-               of_declared,
+               lambda m: [observe(m, child) for child in m.declared_children()],
                children=[[(f"{side}{turn}", {key: wish}) for side, wish in zip("ab", wishes)]
                          for turn in range(3)], **PARENT)
 
@@ -224,6 +224,8 @@ while peer := server.accept()[0]:
                 asked.write(words[1])
             peer.sendall(b"HTTP/1.0 200 OK\\r\\n\\r\\n")
 """]}
+NOTES_USER = {"command": "exec env ID=$(id -u) sleep infinity"}
+ETC = ["apt", "dpkg"]
 PARENT = {"stack": {"children": {"max": 9}}, "rolls_back": False}
 SAME_CHILD = [[("child", {})]] * 3
 NEW_CHILD = [[(f"child{turn}", {})] for turn in range(3)]
@@ -248,6 +250,8 @@ STACK_ROWS = [
     Row("ttl", [None, "1h", "2h"], [[], [1], [2]], lambda m: m.hours_to_expiry(m.name)),
     Row("control", [None, True, False], [False, True, False],
         lambda m: (m.one.root / "run/paddock/control/api.sock").exists()),
+    Row("etc", [None, ["apt"], ["dpkg"]], [[], ["apt"], ["dpkg"]],
+        lambda m: [name for name in ETC if (m.one.root / "etc" / name).is_dir()], is_grant=True),
 ]
 
 # A change of one of these makes another stack.
@@ -302,6 +306,8 @@ SERVICE_ROWS = [
     Row("services.*.timeout", [None, "1h", "2s"], ["15min", "1h", "2s"],
         lambda m: m.cron("service", "TimeoutStartUSec"), service=CRON),
     *cap_rows("services.*.capacity", lambda m: m.one.units()[-2]),
+    Row("services.*.user", [None, "root", None], [False, True, False],
+        lambda m: m.one.env["ID"] == "0", service=NOTES_USER, is_grant=True),
     Row("services.*.image", [None, "IMAGE-A", "IMAGE-B"], [None, "a", "b"],
         lambda m: m.one.read("/name")),
     Row("services.*.entrypoint", [None, ["sleep", "2d"], ["sleep", "3d"]], ["1d", "2d", "3d"],
@@ -338,6 +344,10 @@ GRANT_ROWS = [
     grant_row("egress", [["SERVER-A"], ["SERVER-B"]],
               [["SERVER-A"], ["SERVER-B"]], [["a"], ["b"]],
               lambda m, child: m.reaches(child.stack)),
+    Row("children.root", [None, True, False], [[], ["0"], []],
+        lambda m: [child.env["ID"] for child in m.declared_children()], service=NOTES_USER,
+        children=[[(f"child{turn}", {"services": {"one": {"user": "root"}}})] for turn in range(3)],
+        **PARENT),
 ]
 
 TABLES = {"stack": STACK_ROWS, "identity": IDENTITY_ROWS, "service": SERVICE_ROWS,
@@ -412,7 +422,7 @@ def test_a_key_is_set_changed_and_removed_and_each_is_rolled_back(
         secret.write_text(name)
     paddock = make_paddock(
         secrets_dir=str(scratch / "secrets"),
-        limits={"egress": [world.fill("SERVER-A"), world.fill("SERVER-B")]},
+        limits={"egress": [world.fill("SERVER-A"), world.fill("SERVER-B")], "etc": ETC},
         **(world.github.host_file() if world.github else {})).start()
     repo.write({"red/name": "red", "blue/name": "blue"})
     if table == "identity":

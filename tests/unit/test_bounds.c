@@ -1,5 +1,6 @@
 /* Every key of a stack is either bounded, or known to grant nothing. */
 #include "base/text.h"
+#include "plan/allowance.h"
 #include "spec/fields/forms.h"
 #include "spec/stack/bounds.h"
 #include "spec/stack/document.h"
@@ -21,9 +22,12 @@ static const struct {
 	{ "secrets", WORKER "secrets: {KEY: host}" },
 	{ "github", WORKER "github: {contents: read}" },
 	{ "control", WORKER "control: true" },
+	{ "etc", WORKER "etc: [php]" },
+	{ "services.user", "services: {w: {command: run, user: root}}" },
 	{ "children.max_ttl", WORKER "children: {max_ttl: 2h}" },
 	{ "children.capacity", WORKER "children: {max_ttl: 1h, capacity: {memory: 2G}}" },
 	{ "children.egress", WORKER "children: {max_ttl: 1h, egress: [a.test:1]}" },
+	{ "children.root", WORKER "children: {max_ttl: 1h, root: true}" },
 };
 
 static void expect_cut(const char *key, const char *text)
@@ -98,12 +102,32 @@ static void a_stack_that_narrows_its_egress_keeps_the_narrower_part(void **state
 	assert_string_equal(running->egress.items[0], "api.a.test:443");
 }
 
+/* The record still holds the release with root until the restriction has begun. */
+static void a_root_service_takes_no_command_once_its_root_is_withdrawn(void **state UNUSED)
+{
+	owned(stack) before = specs_read("services: {w: {command: run, user: root}}");
+	owned(stack) after = specs_read(WORKER);
+	owned(stack) child = specs_read("services: {w: {command: run, user: root}}");
+	struct allowance allowance = { .bounds = bounds_of_parent(before) };
+	scoped(error) err = { 0 };
+
+	text_set(&child->parent, "shop");
+
+	owned(release) release = release_new(child, NULL, NULL, "1", "stacks", "kid.yaml");
+
+	assert_int_equal(allowance_check_root(&allowance, release, "w", &err), 0);
+	allowance.bounds = bounds_of_parent(after);
+	assert_int_equal(allowance_check_root(&allowance, release, "w", &err), -1);
+	assert_int_equal(err.kind, FAULT_DENIED);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(each_key_that_grants_something_is_cut),
 		cmocka_unit_test(a_new_key_is_noticed_at_any_depth),
 		cmocka_unit_test(a_stack_that_narrows_its_egress_keeps_the_narrower_part),
+		cmocka_unit_test(a_root_service_takes_no_command_once_its_root_is_withdrawn),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

@@ -80,6 +80,18 @@ static void the_stored_form_stays_the_same(void **state UNUSED)
 				  "\"type\":\"worker\"}},\"version\":1}");
 }
 
+static void root_and_etc_survive_the_stored_form(void **state UNUSED)
+{
+	owned(stack) stack = specs_read("etc: [php, g++, php]\n"
+					"services: {a: {command: a, user: root}, b: {command: b}}");
+	owned(stack) again = stack_draft(stack);
+	owned(char) etc = strings_join(&again->etc, " ");
+
+	assert_string_equal(etc, "g++ php");
+	assert_true(stack_service(again, "a")->root);
+	assert_false(stack_service(again, "b")->root);
+}
+
 static void a_service_that_makes_no_sense_is_refused(void **state UNUSED)
 {
 	static const char *const cases[][2] = {
@@ -122,6 +134,10 @@ static void a_service_that_makes_no_sense_is_refused(void **state UNUSED)
 		{ "command: a, ready: {http: /}", "*no 'port' for 'http'*" },
 		{ "command: a, port: 1, ready: {http: '/a b'}", "*not the path of a URL*" },
 		{ "command: a, port: 1, ready: {http: /, command: b}", "*either*" },
+		{ "command: a, user: nobody",
+		  "2:25: 'user' in service 's' must be root, not 'nobody' (without 'user', *" },
+		{ "command: a, user: 0", "2:25: *must be root, not '0'*" },
+		{ "command: a, user: [root]", "2:25: *must be root, not a list*" },
 		{ "command: a, timeout: 5", "*has no unit (write 5s*" },
 		{ "command: a, timeout: 0s", "*from 1s to 7d*" },
 		{ "command: a, source: a/../../b", "*leads out*" },
@@ -159,6 +175,10 @@ static void a_stack_that_makes_no_sense_is_refused(void **state UNUSED)
 		{ SERVICES "name: a2345678901234567890123456789012345678901\n", "*not valid*" },
 		{ SERVICES "name: pr-1\n", "*reserved*" },
 		{ SERVICES "version: '3.8'\n", "*must be 1 for this version*" },
+		{ SERVICES "etc: [php, /etc/php]\n", "2:12: *'/etc/php' is not the name of a*" },
+		{ SERVICES "etc: [php/8.2]\n", "*is not the name of a directory*" },
+		{ SERVICES "etc: [..]\n", "*is not the name of a directory*" },
+		{ SERVICES "etc: ['']\n", "*is not the name of a directory*" },
 		{ SERVICES "verify: {a: }\n", "*check 'a' has no value*" },
 		{ "services: {api: {command: a}, b: {command: a, after: [aip]}}",
 		  "1:47: *no service of this stack (did you mean 'api'?)" },
@@ -183,6 +203,7 @@ int main(void)
 		cmocka_unit_test(defaults_follow_the_type),
 		cmocka_unit_test(json_gives_the_stack_back),
 		cmocka_unit_test(the_stored_form_stays_the_same),
+		cmocka_unit_test(root_and_etc_survive_the_stored_form),
 		cmocka_unit_test(a_service_that_makes_no_sense_is_refused),
 		cmocka_unit_test(a_stack_that_makes_no_sense_is_refused),
 	};

@@ -245,6 +245,7 @@ paths:
       summary: Runs a command in the sandbox, to its end.
       description: >
         There is no shell and no terminal. Hanging up, or revoking the key, kills the command.
+        So does withdrawing root from one that runs as root.
         Bytes that are not UTF-8, or hold a NUL, go under the name that ends in `_base64`.
       x-access: owner
       requestBody:
@@ -257,6 +258,11 @@ paths:
               properties:
                 argv: {type: array, minItems: 1, items: {type: string}}
                 service: {type: string, description: "Use its environment, /src and workdir."}
+                root:
+                  type: boolean
+                  description: >
+                    Run it as root inside the stack, as a service with `user: root` does anyway.
+                    Either is 403 where the host or the stack's parent does not allow it.
                 stdin: {type: string, description: At most 1 MiB.}
                 stdin_base64: {type: string, format: byte}
                 timeout: {type: string, default: 10m, description: From 1s to 1h.}
@@ -689,6 +695,7 @@ paths:
                 program: {type: string}
                 arguments: {type: string, description: Their SHA-256.}
                 service: {type: string}
+                root: {type: boolean, description: As for exec.}
       responses:
         "200":
           description: The start is committed.

@@ -31,7 +31,7 @@ def database(registry):
                                     "/usr/local/bin/docker-entrypoint.sh": ENTRYPOINT})
     image = image.plus({"/usr/bin/gosu": images.link("../sbin/gosu")})
     return {"type": "store", "image": registry.push("db:1", image), "user": "root", "port": 5432,
-            "mounts": {"/var/lib/postgresql/data": "/state/pg"},
+            "mounts": {"/var/lib/postgresql/data": "state/pg"},
             "ready": {"command": ["pg_isready", "-U", "postgres"]}}
 
 

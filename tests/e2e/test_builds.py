@@ -103,7 +103,7 @@ def test_a_build_has_its_source_and_nothing_of_the_stack(paddock):
     assert "TARGET=${x} y" in seen("env")
     assert not [line for line in seen("env") if re.match("KEY=|MODE=|PADDOCK_|.*_PROXY=", line)]
     assert seen("user") not in (["0"], paddock.shell("shop", "id -u").split())
-    assert set(seen("processes")) <= {"sh", "cat"}
+    assert set(seen("processes")) <= {"sh", "cat", "paddock-holder"}
     assert (seen("service"), seen("refusals")) == (["7"], ["4"])
     assert held_builds(paddock) == []
 

@@ -120,7 +120,7 @@ def test_children_share_one_ceiling_that_leaves_the_parent_out(paddock, spawn):
                   stdout=subprocess.PIPE, text=True)
     assert forks.stdout.readline() == "refused\n"
     assert Slice(paddock, POOL).number("pids", "pids.current") == 30
-    assert "fork" in paddock.exec("two", "sh", "-c", "true & wait", status=None).stderr
+    assert "the cap on tasks is reached" in paddock.exec("two", "true", status=None).stderr
     assert paddock.shell("shop", "echo free & wait") == "free\n"
 
     sibling = paddock.pids("two")

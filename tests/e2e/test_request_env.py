@@ -208,7 +208,6 @@ def test_plain_values_of_the_released_version_move_into_the_store(make_paddock):
     run_with(host, RELEASED)
     host.start().apply({"app/file": "", "stacks/staging.yaml": staging()})
     host.run("up", "-", input=SPEC)
-    pids = host.pids("try")
     assert "hush-stack" in json.dumps(in_trail(host, "stacks/try.json"))
 
     host.stop()
@@ -217,6 +216,8 @@ def test_plain_values_of_the_released_version_move_into_the_store(make_paddock):
 
     assert "hush" not in json.dumps(
         [in_trail(host, "stacks/try.json"), in_trail(host, "requests/try.yaml")])
+    host.sync()
+    pids = host.pids("try")
     host.restart().sync()
     assert host.pids("try") == pids
     expect_values(host)

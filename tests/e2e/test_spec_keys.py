@@ -85,10 +85,9 @@ class Machine:
         self.paddock, self.name, self.world = paddock, name, world
 
     def everything(self):
-        """The main process of each service: one whose parent is the host's manager."""
-        manager = str(self.paddock.host.pid)
-        listed = processes.read(manager, f"task/{manager}/children").split()
-        found = (Process(pid) for pid in listed)
+        """The command of each service: one whose parent's parent is the host's manager."""
+        found = (Process(pid) for launcher in processes.children(self.paddock.host.pid)
+                 for pid in processes.children(launcher))
         return [process for process in found if process.env.get("ROW") == self.name]
 
     def own(self):

@@ -30,8 +30,8 @@ enum {
 
 void launch_add_mount(struct launch *launch, const char *source, const char *target, unsigned flags)
 {
-	*list_add(&launch->mounts) =
-		(struct launch_mount){ text_copy(source), text_copy(target), flags };
+	*list_add(&launch->mounts) = (struct launch_mount){ text_copy(source), text_copy(target),
+							    flags };
 }
 
 void launch_encode(const struct launch *launch, struct buffer *into)

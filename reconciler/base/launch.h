@@ -27,6 +27,9 @@
 /* The descriptor by which a holder (helpers/holder/) keeps the stack's user namespace. */
 enum { LAUNCH_USERS_FD = 3 };
 
+/* The exit statuses of a launcher that has not run its command, which are those of env(1). */
+enum { LAUNCH_EXIT_REFUSED = 125, LAUNCH_EXIT_CANNOT_RUN, LAUNCH_EXIT_NOT_FOUND };
+
 enum launch_flag {
 	LAUNCH_AS_ROOT = 1 << 0,  /* in the holder's user namespace, where `user` is root */
 	LAUNCH_RESTARTS = 1 << 1, /* systemd starts it again when it ends */

@@ -14,7 +14,8 @@ enum { USER_HOLDER = 2000101, USER_INGRESS };
 enum {
 	SUBORDINATE_IDS = 1 << 16, /* in one range, counting the first, which is not used */
 	SUBORDINATE_RANGES = 12288,
-	SUBORDINATE_FIRST = 1 << 30, /* all ranges are among those that systemd keeps for containers */
+	SUBORDINATE_FIRST =
+		1 << 30, /* all ranges are among those that systemd keeps for containers */
 };
 
 /* Stacks have every other user id, since the next one is for builds. */

@@ -16,6 +16,7 @@ enum {
 	BACK_OFF_MAX_MS = 60 * 1000,
 	/* A push takes time from the operations under way, and most of them end within this. */
 	OPERATIONS_FIRST_MS = 500,
+	LAST_PUSH_MS = 2000,
 };
 
 struct pusher {
@@ -195,7 +196,12 @@ struct pusher *pusher_new(struct loop *loop, struct setup *setup, const struct l
 
 void pusher_free(struct pusher *pusher)
 {
-	/* A lock left in a local repository would refuse every later push. */
+	/*
+	 * A lock left in a local repository would refuse every later push. git leaves one even on
+	 * SIGTERM if that comes just as it takes the lock, so it is first given time to finish.
+	 */
+	if (pusher->git && pusher->setup->remote.local)
+		subprocess_linger(pusher->git, clock_monotonic_ms() + LAST_PUSH_MS);
 	subprocess_terminate(pusher->git);
 	alarm_release(&pusher->later);
 	alarm_release(&pusher->retry);

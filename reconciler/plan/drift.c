@@ -56,8 +56,9 @@ char *drift_describe(const struct record *record, const struct observed *observe
 			strings_add(&names, service->name);
 	/* Commands, checks and snapshots need the sandbox even while no service should run. */
 	if (names.count == 0)
-		return sandbox_of(record, observed) == SANDBOX_ABSENT ? text_copy("found without its sandbox") :
-							 NULL;
+		return sandbox_of(record, observed) == SANDBOX_ABSENT ?
+			       text_copy("found without its sandbox") :
+			       NULL;
 
 	owned(char) joined = strings_join(&names, ", ");
 

@@ -74,7 +74,8 @@ static void maintain(const struct stack_view *view)
 			add_record_action(view, ACTION_REPAIR, "%s",
 					  drift ? drift : repair_reason(record));
 	} else if (drift_has_outdated_sandbox(record, view->situation->observed)) {
-		add_record_action(view, ACTION_REPAIR, "restarting it in the sandbox of this version")
+		add_record_action(view, ACTION_REPAIR,
+				  "restarting it in the sandbox of this version")
 			->takes_turns = true;
 	} else {
 		admission_plan_cleanup(view);

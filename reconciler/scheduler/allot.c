@@ -5,10 +5,10 @@
 #include <pwd.h>
 #include <sys/socket.h>
 
+#include "base/file.h"
 #include "base/random.h"
 #include "base/text.h"
 #include "base/user_ids.h"
-#include "base/file.h"
 
 /*
  * Both searches start at a random place, so that reconcilers which share a

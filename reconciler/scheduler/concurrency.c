@@ -46,7 +46,8 @@ bool concurrency_has_room(const struct concurrency *concurrency, const struct ac
 	size_t room = OPERATIONS_MAX +
 		      (action_is_urgent(action->kind) ? OPERATIONS_KEPT_FOR_URGENT : 0);
 
-	return !map_get(concurrency->operations, action->stack) && !is_others_turn(concurrency, action) &&
+	return !map_get(concurrency->operations, action->stack) &&
+	       !is_others_turn(concurrency, action) &&
 	       (action->record_only || count_of_same_kind(concurrency, action, INT64_MIN) < room);
 }
 

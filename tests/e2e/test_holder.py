@@ -1,7 +1,9 @@
 """A stack's commands join one holder through the launcher, and systemd still runs the services."""
 import os
 import signal
+import socket
 import subprocess
+import urllib.parse
 
 import pytest
 
@@ -132,6 +134,38 @@ def test_what_a_service_leaves_behind_still_logs_while_it_is_stopped(paddock):
     paddock.declare("shop", {"api": {"command": script}})
     paddock.shell("shop", "until test -e /tmp/armed; do sleep 0.05; done; touch /tmp/go")
     paddock.wait_for_log("shop", "last words")
+
+
+def test_a_client_that_hangs_up_ends_no_other_connection(paddock):
+    serve = "truncate -s 1G /tmp/big; exec busybox httpd -f -p 127.0.0.1:$PORT -h /tmp"
+    paddock.declare("shop", {"api": web(command=serve)})
+    address = "127.0.0.1", urllib.parse.urlsplit(paddock.url("shop", "api")).port
+    with socket.create_connection(address) as patient:
+        for _ in range(20):
+            with socket.create_connection(address) as hasty:
+                hasty.sendall(b"GET /big HTTP/1.0\r\n\r\n")
+                hasty.shutdown(socket.SHUT_WR)
+                assert hasty.recv(1)
+        patient.sendall(b"HEAD /big HTTP/1.0\r\n\r\n")
+        assert b" 200 " in patient.recv(100)
+
+
+def test_what_a_command_has_started_gets_time_to_end_after_a_timeout(paddock):
+    paddock.declare("shop", {"api": idle()})
+    child = "trap 'sleep 0.5; echo tidy >/state/end; exit' TERM; while :; do sleep 0.05; done"
+    paddock.run("exec", "shop", "--timeout", "2s", "--", "sh", "-c", 'sh -c "$0"; true', child,
+                status=124)
+    assert paddock.shell("shop", "cat /state/end") == "tidy\n"
+
+
+def test_a_debugger_cannot_keep_a_command_past_its_timeout(paddock):
+    # The tracer never collects the command's end, so neither can the launcher.
+    tracer = ("import ctypes, os, time\nwhile not os.path.exists('/tmp/pid'): time.sleep(0.02)\n"
+              "ctypes.CDLL(None).ptrace(0x4206, int(open('/tmp/pid').read()), 0, 0)\n"
+              "time.sleep(9999)")
+    paddock.declare("shop", {"api": {"command": ["python3", "-c", tracer]}}, ttl="1h")
+    paddock.run("exec", "shop", "--timeout", "2s", "--", "sh", "-c",
+                "echo $$ >/tmp/new; mv /tmp/new /tmp/pid; exec sleep 1d", status=124)
 
 
 def test_exec_has_no_unit_but_is_under_the_stacks_caps(paddock, spawn):

@@ -209,6 +209,7 @@ def test_a_stack_serves_and_is_restarted_by_systemd_until_its_turn(make_paddock,
     wait_until(lambda: "busybox" in processes.read(again, "comm"), "it is the server")
     assert processes.user_of(again) != 0 and processes.status_field(again, "Seccomp") == ["2"]
     assert paddock.get("second", "api") == "second"
+    assert "=none" in paddock.host.systemctl("show", "-pNotifyAccess", "paddock-web@second:api")
 
     paddock.failpoints.disarm()
     paddock.sync()

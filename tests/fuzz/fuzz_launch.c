@@ -19,5 +19,6 @@ static void fuzz(const char *bytes, size_t size, const char *text UNUSED)
 	launch_encode(&launch, &written);
 	assert(launch_decode(written.data, written.size, &again, &err) == 0);
 	launch_encode(&again, &rewritten);
-	assert(written.size == rewritten.size && memcmp(written.data, rewritten.data, written.size) == 0);
+	assert(written.size == rewritten.size &&
+	       memcmp(written.data, rewritten.data, written.size) == 0);
 }

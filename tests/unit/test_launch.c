@@ -6,8 +6,8 @@
 #include <cmocka.h>
 
 #include <string.h>
-#include <unistd.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 #include "base/file.h"
 #include "base/launch.h"

@@ -18,14 +18,17 @@ static const struct {
 	unsigned major, minor;
 } devices[] = {
 	{ "/dev/null", 1, 3 },	 { "/dev/zero", 1, 5 },	   { "/dev/full", 1, 7 },
-	{ "/dev/random", 1, 8 }, { "/dev/urandom", 1, 9 }, { "/dev/tty", 5, 0 }, { "/dev/ptmx", 5, 2 },
+	{ "/dev/random", 1, 8 }, { "/dev/urandom", 1, 9 }, { "/dev/tty", 5, 0 },
+	{ "/dev/ptmx", 5, 2 },
 };
 
 static const struct {
 	const char *path, *target;
 } links[] = {
-	{ "/dev/fd", "/proc/self/fd" },	      { "/dev/stdin", "/proc/self/fd/0" },
-	{ "/dev/stdout", "/proc/self/fd/1" }, { "/dev/stderr", "/proc/self/fd/2" },
+	{ "/dev/fd", "/proc/self/fd" },
+	{ "/dev/stdin", "/proc/self/fd/0" },
+	{ "/dev/stdout", "/proc/self/fd/1" },
+	{ "/dev/stderr", "/proc/self/fd/2" },
 };
 
 static int mount_new(const char *type, const char *target, const char *const *options,
@@ -39,12 +42,14 @@ static int mount_new(const char *type, const char *target, const char *const *op
 static int make_dev(void)
 {
 	static const char *const of_dev[] = { "mode", "755", "size", "4k", NULL };
+	/* All sandboxes share the kernel's few thousand terminals. */
+	static const char *const of_terminals[] = { "max", "256", NULL };
 	struct mount_attr read_only = { .attr_set = MOUNT_ATTR_RDONLY };
 
 	umask(0);
 	if (mount_new("tmpfs", "/dev", of_dev, FOR_DEVICES) < 0 || mkdir("/dev/shm", 0755) < 0 ||
 	    mkdir("/dev/pts", 0755) < 0 ||
-	    mount_new("devpts", "/dev/pts", no_options, FOR_DEVICES) < 0 ||
+	    mount_new("devpts", "/dev/pts", of_terminals, FOR_DEVICES) < 0 ||
 	    mkdir("/dev/mqueue", 0755) < 0)
 		return -1;
 	/* A kernel may be built without message queues. */

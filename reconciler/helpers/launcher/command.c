@@ -60,11 +60,11 @@ static int execute(const struct launch *launch, struct error *err)
 	environ = NULL;
 	if (code != ENOENT) {
 		error_fill_code(err, code, "cannot run '%s'", program);
-		return EXIT_CANNOT_RUN;
+		return LAUNCH_EXIT_CANNOT_RUN;
 	}
 	error_fill(err, FAULT_MISSING, "cannot run '%s': %s", program,
 		   file_exists(program) ? "its interpreter is not found" : "command not found");
-	return EXIT_NOT_FOUND;
+	return LAUNCH_EXIT_NOT_FOUND;
 }
 
 pid_t command_start(const struct launch *launch, int output, struct error *err)
@@ -77,7 +77,7 @@ pid_t command_start(const struct launch *launch, int output, struct error *err)
 	if (command != 0)
 		return command < 0 ? error_errno(err, "cannot start the command") : command;
 
-	int status = detach(output, err) < 0 ? EXIT_REFUSED : execute(launch, err);
+	int status = detach(output, err) < 0 ? LAUNCH_EXIT_REFUSED : execute(launch, err);
 
 	command_complain(err);
 	_exit(status);

@@ -3,8 +3,6 @@
 
 #include "base/launch.h"
 
-enum { EXIT_REFUSED = 125, EXIT_CANNOT_RUN = 126, EXIT_NOT_FOUND = 127 };
-
 /* Closes all but the standard descriptors, and the sockets that systemd has passed to a proxy. */
 int command_close_descriptors(struct error *err);
 /* Forks and executes it, with `output` as its output unless that is -1. Returns its pid, or -1. */

@@ -30,8 +30,9 @@ static int become_root_inside(int users, struct error *err)
 	/* Programs that root starts expect other users to be able to read what they install. */
 	umask(022);
 	if (setns(users, CLONE_NEWUSER) < 0)
-		return error_set(err, FAULT_DENIED,
-				 "cannot run as root: this machine gave the stack no user namespace");
+		return error_set(
+			err, FAULT_DENIED,
+			"cannot run as root: the kernel made no user namespace; see user.max_user_namespaces");
 	if (capabilities_drop(0, ROOTS_CAPABILITIES) < 0)
 		return error_errno(err, "cannot become root of the user namespace");
 	return 0;
@@ -53,7 +54,7 @@ int confine(uid_t user, int *users, const struct buffer *filter, struct error *e
 {
 	int parents_death = 0;
 
-	/* A change of ids cancels the signal that Paddock has asked for when it ran the launcher. */
+	/* A task's launcher is to get SIGKILL when Paddock dies, which a change of ids cancels. */
 	prctl(PR_GET_PDEATHSIG, &parents_death);
 	if ((*users < 0 ? become_user(user, err) : become_root_inside(*users, err)) < 0)
 		return -1;

@@ -68,8 +68,9 @@ static int join_holder(const struct launch *launch, struct error *err)
 {
 	owned(char) text = file_read_text(launch->holder);
 	uint64_t pid = 0;
-	owned_fd holder =
-		text && text_to_number(text, INT32_MAX, &pid) ? pidfd_open((pid_t)pid, 0) : -1;
+	owned_fd holder = text && text_to_number(text, INT32_MAX, &pid) ?
+				  pidfd_open((pid_t)pid, 0) :
+				  -1;
 	struct stat skeleton, root;
 
 	if (holder < 0)

@@ -8,7 +8,7 @@
  *	4. It relays output and signals, and ends as the command does (supervise.h).
  *
  * The stack's processes cannot see the launcher, and see its fork only once that has no more
- * privilege than they have. The launcher's own exit statuses are those of env(1).
+ * privilege than they have.
  */
 #include <fcntl.h>
 #include <sys/stat.h>
@@ -48,7 +48,8 @@ static int read_launch(const char *path, struct launch *launch, struct error *er
 	if (read_trusted(path, &contents, &written, err) < 0 ||
 	    launch_decode(contents.data, contents.size, launch, err) < 0)
 		return -1;
-	/* Paddock writes the file for each start that it asks for, so an old one means a restart. */
+	/* Paddock writes the file for each start that it asks for, so an old one means a restart.
+	 */
 	if ((launch->flags & LAUNCH_RESTARTS) && clock_now() - written > FIRST_START_S)
 		launch->flags |= LAUNCH_REPEATED;
 	return 0;
@@ -90,5 +91,5 @@ int main(int argc, char **argv)
 	else
 		run(argv[1], &err);
 	command_complain(&err);
-	return EXIT_REFUSED;
+	return LAUNCH_EXIT_REFUSED;
 }

@@ -26,6 +26,9 @@ int output_open(struct output *output, struct log_cap_options options, int *writ
 		return -1;
 	output->pipe = ends[0];
 	*writer = ends[1];
+	/* A process of the stack can open the pipe too, and take what poll() has announced. */
+	if (fcntl(output->pipe, F_SETFL, O_NONBLOCK) < 0)
+		return -1;
 	/* A server that root has started as another user may open /dev/stdout too. */
 	return fchmod(*writer, 0622);
 }
@@ -46,7 +49,7 @@ void output_relay(struct output *output, bool readable)
 
 		if (got > 0)
 			log_cap_add(&output->cap, chunk, (size_t)got, &passed);
-		else
+		else if (got == 0 || errno != EAGAIN)
 			fd_close(&output->pipe);
 	}
 	if (log_cap_wait_ms(&output->cap) == 0)
@@ -85,6 +88,7 @@ void output_finish(struct output *output)
 	for (int reads = waiting / CHUNK_BYTES + 2; reads > 0 && await_pipe(output, 0); reads--)
 		output_relay(output, true);
 	log_the_rest(output);
+	/* This fork is in the sandbox. It is not dumpable, so nothing there can take its socket. */
 	if (output->pipe < 0 || fork() != 0)
 		return;
 	while (output->pipe >= 0)

@@ -19,8 +19,8 @@ int output_open(struct output *output, struct log_cap_options options, int *writ
 /* Call this when the pipe is `readable`, or log_cap_wait_ms() has passed. */
 void output_relay(struct output *output, bool readable);
 /*
- * Call this when the command has ended. It logs all that the command wrote. If other processes still
- * have the pipe, it forks one that relays their output until the last has closed it.
+ * Call this when the command has ended. It logs all that the command wrote. If other processes
+ * still have the pipe, it forks one that relays their output until the last has closed it.
  */
 void output_finish(struct output *output);
 void output_release(struct output *output);

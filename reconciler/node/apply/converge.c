@@ -1,6 +1,7 @@
 #include "node/apply/converge.h"
 
 #include "base/failpoint.h"
+#include "base/file.h"
 #include "base/text.h"
 #include "model/layout.h"
 #include "node/apply/on_clone.h"
@@ -12,15 +13,14 @@
 #include "node/prepare/stack_data.h"
 #include "node/prepare/stack_setup.h"
 #include "node/sandbox/sandbox.h"
+#include "node/sandbox/task_lock.h"
+#include "node/steps/step_once.h"
 #include "node/steps/steps.h"
 #include "node/stopping/stop_order.h"
 #include "node/stopping/teardown.h"
 #include "node/storage/builds.h"
 #include "node/storage/storage.h"
 #include "node/systemd/unit_name.h"
-#include "base/file.h"
-#include "node/sandbox/task_lock.h"
-#include "node/steps/step_once.h"
 
 static enum step_kind step_for(const struct work *work, const struct service *service)
 {
@@ -156,6 +156,17 @@ static int record_stop_order(struct work *work, const struct dependencies *earli
 	return stop_order_write(work->host, work->record->name, spec, &dependencies, err);
 }
 
+/* Lets systemd learn of all new units at once. */
+static int reserve_units(const struct steps *steps, struct error *err)
+{
+	scoped(strings) units = { 0 };
+
+	list_each (step, steps)
+		if (step->kind == STEP_SERVE)
+			strings_add(&units, step->workload.unit);
+	return definitions_reserve(&units, err);
+}
+
 /*
  * Does all that comes before the steps are taken. What is no longer wanted stops first, while
  * the names, secrets and egress that it was started with are still there.
@@ -165,7 +176,8 @@ static int prepare(struct work *work, struct steps *steps, struct error *err)
 	if (stop_order_read(work->host, work->record->name, &steps->dependencies, err) < 0)
 		return -1;
 	dependencies_add_spec(&steps->dependencies, work->record->release->spec);
-	if (remove_unwanted(work, steps, err) < 0 || stack_setup_make(work, err) < 0)
+	if (remove_unwanted(work, steps, err) < 0 || reserve_units(steps, err) < 0 ||
+	    stack_setup_make(work, err) < 0)
 		return -1;
 	return record_stop_order(work, &steps->dependencies, err);
 }
@@ -297,6 +309,7 @@ static int bring_up(struct work *work, size_t *services, struct error *err)
 	list_each (service, &work->record->release->spec->services)
 		plan_service(work, service, &steps);
 	if (prepare(work, &steps, err) < 0 || run_steps_and_open_ports(work, &steps, err) < 0 ||
+	    holder_await(work->host, work->record->name, HOLDER_STACK, err) < 0 ||
 	    record_stop_order(work, NULL, err) < 0 || images_mount_rest(work, err) < 0)
 		return -1;
 	*services = count_services(&steps);
@@ -332,7 +345,8 @@ static int await_outdated_runs(struct work *work, struct error *err)
 {
 	const struct record *record = work->record;
 
-	if (!sandbox_is_outdated(work->host, record->name) || !sandbox_is_prepared(work->host, record))
+	if (!sandbox_is_outdated(work->host, record->name) ||
+	    !sandbox_is_prepared(work->host, record))
 		return 0;
 	work->progress("waiting for jobs to end");
 	return step_await_runs(work, err);
@@ -344,7 +358,8 @@ static int build_and_bring_up(struct work *work, struct error *err)
 
 	/* Until the builds have passed, the version that runs is left as it is. */
 	restore_previous_during_build(work);
-	if (build_all(work, err) < 0 || await_outdated_runs(work, err) < 0 || bring_up(work, &services, err) < 0)
+	if (build_all(work, err) < 0 || await_outdated_runs(work, err) < 0 ||
+	    bring_up(work, &services, err) < 0)
 		return -1;
 	failpoint("converge.services-ready");
 	return finish(work, services, err);
@@ -354,6 +369,7 @@ int converge(struct work *work, struct error *err)
 {
 	if (build_and_bring_up(work, err) == 0)
 		return 0;
+	holder_blame(work->host, work->record->name, HOLDER_STACK, err);
 	stack_data_blame_missing(work, err);
 	return -1;
 }

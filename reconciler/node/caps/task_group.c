@@ -1,7 +1,7 @@
 #include "node/caps/task_group.h"
 
-#include <linux/sched.h>
 #include <fcntl.h>
+#include <linux/sched.h>
 #include <signal.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -44,26 +44,37 @@ static int write_setting(const char *directory, const char *name, const char *te
 	return file < 0 ? -1 : fd_write_all(file, text, strlen(text));
 }
 
+static void list_processes(const char *directory, struct strings *pids)
+{
+	owned(char) path = text_format("%s/cgroup.procs", directory);
+	owned(char) text = file_read_text(path);
+
+	strings_split(pids, text ? text : "", "\n");
+}
+
 /*
  * Under version 2, a group can pass controllers on only if it has no process of its own. So the
- * first task moves the holder one level down. Failures are ignored: the caps hold anyway, and a
- * task without the controllers only lacks its own counters.
+ * first task moves the holder one level down. If that fails, the caps hold anyway, and tasks only
+ * lack counters of their own.
  */
 static void pass_controllers_on(const char *directory)
 {
 	owned(char) enabled_file = text_format("%s/cgroup.subtree_control", directory);
 	owned(char) enabled = file_read_text(enabled_file);
-	owned(char) pids_file = text_format("%s/cgroup.procs", directory);
 	owned(char) below = text_format("%s/holder", directory);
+	scoped(strings) pids = { 0 };
+	scoped(strings) left = { 0 };
 
 	if (!text_equal(enabled, ""))
 		return;
-
-	owned(char) holder = file_read_text(pids_file);
-
 	mkdir(below, 0755);
-	if (holder && *holder)
-		write_setting(below, "cgroup.procs", holder);
+	list_processes(directory, &pids);
+	list_each (pid, &pids)
+		write_setting(below, "cgroup.procs", *pid);
+	/* With a process left, "+pids" would succeed, and no task could join a group below. */
+	list_processes(directory, &left);
+	if (left.count > 0)
+		return;
 	write_setting(directory, "cgroup.subtree_control", "+memory");
 	write_setting(directory, "cgroup.subtree_control", "+pids");
 	write_setting(directory, "cgroup.subtree_control", "+cpu");
@@ -124,7 +135,8 @@ pid_t task_group_fork(const struct task_group *task, bool *forked)
 	pid_t child = task->unified ? fork_into(task->unified) : fork();
 
 	*forked = child == 0;
-	/* A thread that moves itself is spared the kernel's wait too. */
+	/* Writing to `tasks` moves one thread, which is quick; `cgroup.procs` would take far
+	 * longer. */
 	list_each (directory, &task->joined)
 		if (*forked && write_setting(*directory, "tasks", "0") < 0)
 			return -1;
@@ -134,6 +146,14 @@ pid_t task_group_fork(const struct task_group *task, bool *forked)
 void task_group_signal(const struct task_group *task, int signal, pid_t except)
 {
 	cgroup_signal(task->made.items[0], signal, except);
+}
+
+bool task_group_is_empty(const struct task_group *task)
+{
+	scoped(strings) pids = { 0 };
+
+	list_processes(task->made.items[0], &pids);
+	return pids.count == 0;
 }
 
 void task_group_release(struct task_group *task)

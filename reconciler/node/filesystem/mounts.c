@@ -10,8 +10,8 @@
 
 #include "base/file.h"
 #include "base/text.h"
-#include "base/user_namespace.h"
 #include "base/user_ids.h"
+#include "base/user_namespace.h"
 
 bool mount_is_at(const char *path)
 {

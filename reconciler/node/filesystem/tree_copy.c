@@ -8,9 +8,9 @@
 #include "base/random.h"
 #include "base/text.h"
 #include "base/tree.h"
+#include "base/user_ids.h"
 #include "node/filesystem/inode_copies.h"
 #include "node/filesystem/xattrs.h"
-#include "base/user_ids.h"
 
 struct tree_copy {
 	int from, to;
@@ -147,8 +147,10 @@ static int set_attributes(const struct tree_copy *copy, int directory,
 	const struct timespec times[] = { status->st_atim, status->st_mtim };
 	mode_t mode = status->st_mode & (copy->exact ? ALLPERMS : ACCESSPERMS | S_ISVTX);
 
-	if (fchownat(directory, file->name, owner ? id_in_stack(status->st_uid, owner) : status->st_uid,
-		     owner ? id_in_stack(status->st_gid, owner) : status->st_gid, AT_SYMLINK_NOFOLLOW) < 0)
+	if (fchownat(directory, file->name,
+		     owner ? id_in_stack(status->st_uid, owner) : status->st_uid,
+		     owner ? id_in_stack(status->st_gid, owner) : status->st_gid,
+		     AT_SYMLINK_NOFOLLOW) < 0)
 		return -1;
 	if (!S_ISLNK(status->st_mode) && fchmodat(directory, file->name, mode, 0) < 0)
 		return -1;

@@ -35,8 +35,8 @@ int tree_copy_capture(struct tree_copy *copy, struct error *err);
 /* True if `only` left anything out. */
 bool tree_copy_is_partial(const struct tree_copy *copy);
 /*
- * Makes the copy, durably, for the stack whose user is `owner`: see id_in_stack(). With 0, each file
- * keeps its own user and group.
+ * Makes the copy, durably, for the stack whose user is `owner`: see id_in_stack(). With 0, each
+ * file keeps its own user and group.
  */
 int tree_copy_finish(struct tree_copy *copy, uid_t owner, struct error *err);
 

@@ -14,9 +14,9 @@
 #include "node/machine/host_stop.h"
 #include "node/machine/requirements.h"
 #include "node/sandbox/filter.h"
+#include "node/sandbox/outdated.h"
 #include "node/systemd/assets.h"
 #include "node/systemd/manager.h"
-#include "node/sandbox/outdated.h"
 
 /* Present while the manager has read the templates that are installed. */
 #define LOADED_FLAG HOST_RUN_DIRECTORY "/loaded"

@@ -131,10 +131,12 @@ static void check_users(struct running_check *check)
 
 	globfree(&found);
 	if (!installed)
-		set_finding(check, FINDING_WARNING, install, "libnss-systemd, which names the stacks' users, is missing");
+		set_finding(check, FINDING_WARNING, install,
+			    "libnss-systemd, which names the stacks' users, is missing");
 	else if (!asks_systemd(configuration, "passwd") || !asks_systemd(configuration, "group"))
-		set_finding(check, FINDING_WARNING, "add 'systemd' to its 'passwd' and 'group' lines",
-		     "'/etc/nsswitch.conf' does not use libnss-systemd");
+		set_finding(check, FINDING_WARNING,
+			    "add 'systemd' to its 'passwd' and 'group' lines",
+			    "'/etc/nsswitch.conf' does not use libnss-systemd");
 	else
 		pass(check, "libnss-systemd is in use");
 }

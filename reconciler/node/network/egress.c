@@ -23,8 +23,7 @@ static struct proxy proxy_of(const struct record *record, enum holder_kind kind)
 	const char *name = holder_name(kind);
 
 	return (struct proxy){
-		.socket = text_format("paddock-" KIND_EGRESS "@%s:%s.socket", record->name,
-				      name),
+		.socket = text_format("paddock-" KIND_EGRESS "@%s:%s.socket", record->name, name),
 		.service = unit_name_of_kind(KIND_EGRESS, record->name, name),
 		.root = text_format(SANDBOX_DIRECTORY "/%s/egress-%s", record->name, name),
 		.description = text_format("Paddock egress from %s (%s)", record->name,
@@ -79,7 +78,7 @@ static int define_proxy(struct host *host, const struct record *record, const st
 	definition_add(&definition, "SyslogIdentifier", "%s:egress", record->incarnation);
 	if (put_file(proxy, "/etc/nsswitch.conf", "hosts: files dns\n", err) < 0)
 		return -1;
-	return definition_install(host, proxy->service, proxy->description, &definition, err);
+	return definition_prepare(host, proxy->service, proxy->description, &definition, err);
 }
 
 static int start_socket(struct host *host, const struct record *record, const struct proxy *proxy,
@@ -130,7 +129,8 @@ static int open_socket(struct host *host, const struct record *record, const str
 	return 0;
 }
 
-int egress_provide(struct host *host, const struct record *record, enum holder_kind kind, const struct strings *allowed, struct error *err)
+int egress_provide(struct host *host, const struct record *record, enum holder_kind kind,
+		   const struct strings *allowed, struct error *err)
 {
 	scoped(proxy) proxy = proxy_of(record, kind);
 

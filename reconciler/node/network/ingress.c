@@ -4,11 +4,11 @@
 
 #include "base/file.h"
 #include "base/text.h"
+#include "base/user_ids.h"
 #include "model/layout.h"
+#include "node/sandbox/launches.h"
 #include "node/sandbox/sandbox.h"
 #include "node/systemd/unit_name.h"
-#include "base/user_ids.h"
-#include "node/sandbox/launches.h"
 
 #define PROXY "/usr/lib/systemd/systemd-socket-proxyd"
 /* A socket's path has 107 bytes at most. Through this link the longest names just fit. */
@@ -36,12 +36,15 @@ static int define_proxy(struct host *host, const struct record *record,
 	/* It holds sockets of the host's network, which a process of the same user could take. */
 	launch.user = USER_INGRESS;
 	launch_add_mount(&launch, "/usr", "/usr", LAUNCH_READ_ONLY | LAUNCH_RECURSIVE);
+	/* Otherwise a client that hangs up would end the proxy, and all other connections. */
+	definition_add(&definition, "IgnoreSIGPIPE", "yes");
 	strings_add(&launch.argv, PROXY);
 	strings_addf(&launch.argv, "--connections-max=%d", CONNECTIONS_MAX);
 	strings_addf(&launch.argv, "127.0.0.1:%u", service->port);
-	if (sandbox_add_unit(host, &(struct sandbox_unit){ record, unit, label }, &launch, &definition, err) < 0)
+	if (sandbox_add_unit(host, &(struct sandbox_unit){ record, unit, label }, &launch,
+			     &definition, err) < 0)
 		return -1;
-	return definition_install(host, unit, description, &definition, err);
+	return definition_prepare(host, unit, description, &definition, err);
 }
 
 static int start_socket(struct host *host, const struct record *record,

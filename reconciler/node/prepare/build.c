@@ -6,6 +6,7 @@
 #include "node/caps/slices.h"
 #include "node/prepare/stack_setup.h"
 #include "node/sandbox/sandbox.h"
+#include "node/sandbox/task_lock.h"
 #include "node/services/build_sandbox.h"
 #include "node/stopping/expiry.h"
 #include "node/storage/builds.h"
@@ -13,7 +14,6 @@
 #include "node/storage/workspace.h"
 #include "node/systemd/journal.h"
 #include "spec/stack/build.h"
-#include "node/sandbox/task_lock.h"
 
 /*
  * Removes what an earlier build has left. The workspace is made first and removed last, so without

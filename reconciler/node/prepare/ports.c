@@ -5,6 +5,7 @@
 #include "node/caps/freezer.h"
 #include "node/network/ingress.h"
 #include "node/stopping/teardown.h"
+#include "node/systemd/definition.h"
 #include "node/systemd/unit_name.h"
 
 static int list_sockets(struct work *work, struct units *units, struct error *err)
@@ -81,12 +82,26 @@ static int blame(const struct service *service, struct error *err)
 	return error_wrap(err, "cannot publish service '%s'", service->name);
 }
 
+static int reserve_units(const struct record *record, struct error *err)
+{
+	scoped(strings) names = { 0 };
+
+	list_each (service, &record->release->spec->services) {
+		owned(char) proxy = unit_name_of_kind(KIND_INGRESS, record->name, service->name);
+		owned(char) socket = unit_name_of(record->name, service, 1, ROLE_INGRESS);
+
+		if (service->publish.on)
+			strings_add_many(&names, proxy, socket);
+	}
+	return definitions_reserve(&names, err);
+}
+
 int ports_open(struct work *work, struct error *err)
 {
 	const struct record *record = work->record;
 	scoped(units) units = { 0 };
 
-	if (list_sockets(work, &units, err) < 0)
+	if (list_sockets(work, &units, err) < 0 || reserve_units(record, err) < 0)
 		return -1;
 	/* All are started before any is waited for. */
 	list_each (service, &record->release->spec->services)

@@ -47,7 +47,7 @@ int stack_setup_make(struct work *work, struct error *err)
 	if (sandbox_begin(work->host, record, err) < 0 || stack_data_prepare(work, err) < 0)
 		return -1;
 	failpoint("converge.storage-prepared");
-	if (sandbox_finish(work->host, record, err) < 0 || expiry_set(work->host, record, err) < 0)
+	if (sandbox_finish(record, err) < 0 || expiry_set(work->host, record, err) < 0)
 		return -1;
 	failpoint("converge.sandbox-prepared");
 	if (stack_secrets_provide(work, err) < 0 || egress_set(work->host, record, err) < 0 ||

@@ -4,8 +4,8 @@
 #include "base/launch.h"
 #include "base/text.h"
 #include "node/systemd/assets.h"
-#include "worker/programs.h"
 #include "node/systemd/paths.h"
+#include "worker/programs.h"
 
 /* Below the helpers, which every sandbox has, and which can always be executed. */
 #define PROGRAMS "bin"

@@ -8,7 +8,7 @@ enum { VIEW = LAUNCH_READ_ONLY | LAUNCH_OPTIONAL };
 
 static const struct cap_files {
 	enum resource resource;
-	const char *file;		       /* under version 2 */
+	const char *file;		     /* under version 2 */
 	const char *hierarchy, *legacy_file; /* under version 1 */
 } caps[] = {
 	{ RESOURCE_MEMORY, "memory.max", "/memory", "memory.limit_in_bytes" },

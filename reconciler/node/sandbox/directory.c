@@ -43,8 +43,8 @@ int sandbox_refuse_absent(const struct host *host, const struct record *record, 
 {
 	if (!sandbox_is_outdated(host, record->name))
 		return error_set(err, FAULT_MISSING, "stack '%s' is not running", record->name);
-	error_set(err, FAULT_MISSING, "stack '%s' has not been restarted since Paddock was upgraded",
-		  record->name);
+	error_set(err, FAULT_MISSING,
+		  "stack '%s' has not been restarted since Paddock was upgraded", record->name);
 	return error_hint(err, "'paddock sync --retry' does that, unless the stack is suspended");
 }
 

@@ -11,7 +11,7 @@
 #include "base/text.h"
 #include "node/sandbox/system_calls.h"
 
-enum { FILTER_MAX = 1 << 20 };
+enum { FILTER_MAX = 1 << 20, AS_BINARY_TREE = 2 };
 enum {
 	NEW_NAMESPACES = CLONE_NEWNS | CLONE_NEWCGROUP | CLONE_NEWUTS | CLONE_NEWIPC |
 			 CLONE_NEWUSER | CLONE_NEWPID | CLONE_NEWNET | CLONE_NEWTIME,
@@ -95,6 +95,8 @@ static int compile(bool for_debuggers, int fd)
 		return -ENOMEM;
 	/* A call in another architecture's convention, such as int 0x80, has other numbers. */
 	rules.result = seccomp_attr_set(rules.context, SCMP_FLTATR_ACT_BADARCH, SCMP_ACT_KILL);
+	/* The kernel runs a new filter once for every call, which a search tree makes quick. */
+	seccomp_attr_set(rules.context, SCMP_FLTATR_CTL_OPTIMIZE, AS_BINARY_TREE);
 	add_calls(&rules, SCMP_ACT_ALLOW, calls_allowed);
 	add_calls(&rules, for_debuggers ? SCMP_ACT_ALLOW : SCMP_ACT_ERRNO(EPERM),
 		  calls_for_debuggers);

@@ -94,26 +94,30 @@ int holder_start(struct host *host, const struct record *record, enum holder_kin
 	return definition_start(host, unit, description, &definition, err);
 }
 
+void holder_blame(const struct host *host, const char *stack, enum holder_kind kind,
+		  struct error *err)
+{
+	owned(char) errors = error_file(stack, kind);
+	owned(char) said = holder_pid(host, stack, kind) ? NULL : file_read_text(errors);
+
+	if (said && *said)
+		error_fill(err, FAULT_TRANSIENT, "cannot make the sandbox: %.*s",
+			   (int)strcspn(said, "\n"), said);
+}
+
 int holder_await(struct host *host, const char *stack, enum holder_kind kind, struct error *err)
 {
 	owned(char) unit = holder_unit(stack, kind);
-	owned(char) errors = error_file(stack, kind);
 	bool active = false;
 
 	/* Its pid file is written when the sandbox is ready. */
-	if (holder_pid(host, stack, kind))
-		return 0;
-	if (unit_await_start(host, unit, &active, err) < 0)
+	if (!holder_pid(host, stack, kind) && unit_await_start(host, unit, &active, err) < 0)
 		return -1;
 	if (holder_pid(host, stack, kind))
 		return 0;
-
-	owned(char) said = file_read_text(errors);
-
-	if (!said || !*said)
-		return error_set(err, FAULT_TRANSIENT, "cannot make the sandbox: %s failed", unit);
-	return error_set(err, FAULT_TRANSIENT, "cannot make the sandbox: %.*s",
-			 (int)strcspn(said, "\n"), said);
+	error_fill(err, FAULT_TRANSIENT, "cannot make the sandbox: %s is not running", unit);
+	holder_blame(host, stack, kind, err);
+	return -1;
 }
 
 int holder_remove(struct host *host, const char *stack, enum holder_kind kind, struct error *err)

@@ -32,6 +32,9 @@ int holder_start(struct host *host, const struct record *record, enum holder_kin
 		 int64_t limit_s, struct error *err);
 /* Waits until it has started, and fails with what it said if it has not. */
 int holder_await(struct host *host, const char *stack, enum holder_kind kind, struct error *err);
+/* Call this after a failure. If the holder could not start, it makes the error say why. */
+void holder_blame(const struct host *host, const char *stack, enum holder_kind kind,
+		  struct error *err);
 /* Kills everything in its sandbox, and removes the unit. Succeeds if there is none. */
 int holder_remove(struct host *host, const char *stack, enum holder_kind kind, struct error *err);
 

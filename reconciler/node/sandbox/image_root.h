@@ -2,9 +2,9 @@
  * The root directory of a service that has an image. Each replica has one, which is mounted in the
  * stack's sandbox and shared with the service's `init`, its ready command and `exec`.
  *
- * The stack can write to it, and the launcher mounts on it as root whenever a command starts. So every path
- * that the launcher uses belongs to root, and is in a sticky directory that belongs to root. The stack
- * can put its own files beside these, but cannot replace one with a link.
+ * The stack can write to it, and the launcher mounts on it as root whenever a command starts. So
+ * every path that the launcher uses belongs to root, and is in a sticky directory that belongs to
+ * root. The stack can put its own files beside these, but cannot replace one with a link.
  */
 #pragma once
 
@@ -29,7 +29,8 @@ int image_root_add_sandbox_files(const char *root, const struct record *record,
 				 struct error *err);
 /* Gives the mount point, for the caller to free. FAULT_MISSING if the root is not mounted. */
 int image_root_find(const struct host *host, const struct record *record,
-		    const struct service *service, unsigned replica, char **path, struct error *err);
+		    const struct service *service, unsigned replica, char **path,
+		    struct error *err);
 
 /* Unmounts and removes one, if it is there. */
 int image_root_remove(const char *path, struct error *err);

@@ -25,7 +25,7 @@ int launch_oom_score(const struct record *record, enum holder_kind kind)
 
 void launch_begin(const struct record *record, enum holder_kind kind, struct launch *launch)
 {
-	/* Other stacks may use what a build makes, so it is the same for each. */
+	/* A build never has ptrace, since its result may also serve a lasting stack. */
 	bool debuggers = record->release->spec->ttl_s && kind != HOLDER_BUILD;
 
 	launch->holder = holder_pid_file(record->name, kind);

@@ -6,7 +6,7 @@
 #include "base/text.h"
 #include "node/systemd/unit_name.h"
 
-/* The first is removed last, and so tells that the work is not done. */
+/* While the first of these files exists, the copies may be incomplete. So it is removed last. */
 static const char *const retired[] = {
 	"paddock-.service.d/10-sandbox.conf",
 	"paddock-.service.d/11-absent-calls.conf",
@@ -33,13 +33,20 @@ static int copy(const char *units, const char *from, const char *heading, const 
 /* `directory` is the unit's directory of drop-ins. */
 static int keep_unit(const char *units, const char *directory, struct error *err)
 {
-	owned(char) template = text_format("%.*s@.service", (int)strcspn(directory, "@"), directory);
+	owned(char) template = text_format("%.*s@.service", (int)strcspn(directory, "@"),
+					   directory);
 	owned(char) own_template = text_format("%s/05-template.conf", directory);
 	owned(char) own_sandbox = text_format("%s/%s", directory, path_name(retired[0]));
+	owned(char) own_log = text_format("%s/%s", directory, path_name(retired[2]));
 
-	if (copy(units, template, "[Service]\nExecStart=\n", own_template, err) < 0)
+	/* Its main process is the stack's own code, which must not be able to tell systemd
+	 * anything. */
+	if (copy(units, retired[0], "[Service]\nNotifyAccess=none\n", own_sandbox, err) < 0 ||
+	    copy(units, template, "[Service]\nExecStart=\n", own_template, err) < 0)
 		return -1;
-	return copy(units, retired[0], "", own_sandbox, err);
+	return unit_name_is_kind(directory, KIND_INGRESS) ?
+		       copy(units, retired[2], "", own_log, err) :
+		       0;
 }
 
 int outdated_units_keep(const struct host *host, struct error *err)

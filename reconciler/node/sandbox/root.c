@@ -10,8 +10,22 @@
 enum { COPY_MAX = 16 << 20 };
 
 static const char *const directories[] = {
-	"", "/dev", "/etc", "/etc/ssl", ROOT_HOME, LAUNCH_HELPERS, "/run/paddock", "/proc", "/src",
-	"/state", "/tmp", "/usr", "/var", "/sys/fs/cgroup/cpu", "/sys/fs/cgroup/memory", "/sys/fs/cgroup/pids",
+	"",
+	"/dev",
+	"/etc",
+	"/etc/ssl",
+	ROOT_HOME,
+	LAUNCH_HELPERS,
+	"/run/paddock",
+	"/proc",
+	"/src",
+	"/state",
+	"/tmp",
+	"/usr",
+	"/var",
+	"/sys/fs/cgroup/cpu",
+	"/sys/fs/cgroup/memory",
+	"/sys/fs/cgroup/pids",
 };
 
 static const char *const links[][2] = {

@@ -15,7 +15,7 @@
 #include "node/systemd/unit_name.h"
 #include "node/systemd/users.h"
 
-/* The unit templates use this name too. */
+/* paddock_expiry@.service uses this name too. */
 #define LAUNCH_FILES "launch"
 
 static int put_text(const char *stack, const char *name, const char *text, struct error *err)
@@ -41,7 +41,7 @@ int sandbox_begin(struct host *host, const struct record *record, struct error *
 	return 0;
 }
 
-int sandbox_finish(struct host *host, const struct record *record, struct error *err)
+int sandbox_finish(const struct record *record, struct error *err)
 {
 	const char *stack = record->name;
 	owned(char) skeleton = holder_skeleton(stack, HOLDER_STACK);
@@ -51,7 +51,7 @@ int sandbox_finish(struct host *host, const struct record *record, struct error 
 	    task_lock_open(stack, err) < 0 ||
 	    put_text(stack, SANDBOX_INCARNATION, record->incarnation, err) < 0)
 		return error_wrap(err, "cannot prepare the sandbox");
-	return holder_await(host, stack, HOLDER_STACK, err);
+	return 0;
 }
 
 int sandbox_remove(const char *stack, struct error *err)
@@ -87,7 +87,7 @@ int sandbox_add_unit(const struct host *host, const struct sandbox_unit *unit,
 
 	holder_bind(record->name, HOLDER_STACK, definition);
 	definition_add(definition, "Slice", "%s", slice);
-	definition_add(definition, "WorkingDirectory", SANDBOX_DIRECTORY "/%s", record->name);
+	definition_add(definition, "Environment", "LAUNCH_FILE=%s", path);
 	definition_add(definition, "SyslogIdentifier", "%s:%s", record->incarnation, unit->label);
 	if (oom_score)
 		definition_add(definition, "OOMScoreAdjust", "%d", oom_score);

@@ -13,10 +13,11 @@
 /*
  * These two, in this order, make a sandbox or bring it up to date. The first makes the skeleton and
  * asks for the holder, which may start while the caller prepares the stack's data. After the
- * second, commands can run.
+ * second, units can be started, and systemd has them wait for the holder. A task needs
+ * holder_await().
  */
 int sandbox_begin(struct host *host, const struct record *record, struct error *err);
-int sandbox_finish(struct host *host, const struct record *record, struct error *err);
+int sandbox_finish(const struct record *record, struct error *err);
 /* Removes what those two wrote. Nothing of the stack may still run. */
 int sandbox_remove(const char *stack, struct error *err);
 

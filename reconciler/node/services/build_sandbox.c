@@ -9,10 +9,10 @@
 #include "node/caps/slices.h"
 #include "node/network/egress.h"
 #include "node/sandbox/environment.h"
+#include "node/sandbox/launches.h"
 #include "node/sandbox/root.h"
 #include "node/systemd/users.h"
 #include "spec/stack/build.h"
-#include "node/sandbox/launches.h"
 
 /* The holder outlasts the build's timeout by this much, and then ends whatever is left. */
 enum { MARGIN_S = 60 };
@@ -51,7 +51,8 @@ int build_sandbox_start(struct host *host, const struct record *record,
 			struct error *err)
 {
 	const struct build *build = service_build(record->release->spec, service);
-	const struct task_request request = { record, .label = label, .timeout_s = build->timeout_s };
+	const struct task_request request = { record, .label = label,
+					      .timeout_s = build->timeout_s };
 	scoped(launch) launch = { 0 };
 
 	if (users_add(builder_of(record->uid), record->name, err) < 0 ||

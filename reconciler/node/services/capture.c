@@ -41,12 +41,12 @@ static bool drain(int fd, size_t limit, struct buffer *into, bool *truncated)
 	return true;
 }
 
-static int follow(struct task *task, const int from[2], size_t limit,
-		  struct capture *capture, struct error *err)
+static int follow(struct task *task, const int from[2], size_t limit, struct capture *capture,
+		  struct error *err)
 {
 	struct pollfd watched[] = { { from[0], POLLIN },
 				    { from[1], POLLIN },
-				    { task_descriptor(task), POLLIN },
+				    { -1, POLLIN },
 				    { capture->stop_fd ? capture->stop_fd : -1, POLLIN } };
 
 	for (;;) {
@@ -54,6 +54,7 @@ static int follow(struct task *task, const int from[2], size_t limit,
 			return -1;
 		if (capture->end.ended)
 			return 0;
+		watched[2].fd = task_descriptor(task);
 		if (poll(watched, ARRAY_SIZE(watched), task_wait_ms(task)) < 0 && errno != EINTR)
 			return error_errno(err, "cannot wait for the command");
 		if (watched[3].revents)
@@ -63,8 +64,8 @@ static int follow(struct task *task, const int from[2], size_t limit,
 	}
 }
 
-int capture_run(const struct host *host, const struct task_request *request, int input, size_t limit,
-		struct capture *capture, struct error *err)
+int capture_run(const struct host *host, const struct task_request *request, int input,
+		size_t limit, struct capture *capture, struct error *err)
 {
 	scoped(stream) out = { -1, -1 };
 	scoped(stream) errors = { -1, -1 };

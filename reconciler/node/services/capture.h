@@ -16,6 +16,6 @@ struct capture {
  * The request's `stdio` and `label` are ignored. `input` stays the caller's, and must be a
  * pipe or a sealed file, since the stack gets it; -1 is nothing.
  */
-int capture_run(const struct host *host, const struct task_request *request, int input, size_t limit,
-		struct capture *capture, struct error *err);
+int capture_run(const struct host *host, const struct task_request *request, int input,
+		size_t limit, struct capture *capture, struct error *err);
 void capture_release(struct capture *capture);

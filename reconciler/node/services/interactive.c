@@ -11,8 +11,8 @@
 
 #include "base/file.h"
 #include "base/text.h"
-#include "node/services/relay.h"
 #include "node/sandbox/directory.h"
+#include "node/services/relay.h"
 
 /*
  * `link` is a socket to the caller, who sends each signal as one byte, and gets one JSON object at
@@ -26,12 +26,8 @@ struct supervisor {
 	int link;
 };
 
-static int supervise(struct task *task, int link, char **cause,
-		     struct error *err)
+static int supervise(struct task *task, int link, char **cause, struct error *err)
 {
-	struct pollfd awaited[] = { { .fd = task_descriptor(task), .events = POLLIN },
-				    { .fd = link, .events = POLLIN } };
-
 	for (;;) {
 		struct task_end end = { 0 };
 		unsigned char number = 0;
@@ -42,7 +38,11 @@ static int supervise(struct task *task, int link, char **cause,
 			*cause = text_copy(end.cause);
 			return end.status;
 		}
-		if (poll(awaited, ARRAY_SIZE(awaited), task_wait_ms(task)) <= 0 || !awaited[1].revents)
+
+		struct pollfd awaited[] = { { task_descriptor(task), POLLIN }, { link, POLLIN } };
+
+		if (poll(awaited, ARRAY_SIZE(awaited), task_wait_ms(task)) <= 0 ||
+		    !awaited[1].revents)
 			continue;
 		/* The caller is gone, and freeing the task kills it. */
 		if (read(link, &number, 1) <= 0)
@@ -198,7 +198,8 @@ int interactive_run(const char *data_dir, const struct task_request *request,
 	pid_t pid = 0;
 
 	signal(SIGPIPE, SIG_IGN);
-	if (host_find(data_dir, &host, err) == 0 && open_relay(host, request->record, &relay, err) == 0) {
+	if (host_find(data_dir, &host, err) == 0 &&
+	    open_relay(host, request->record, &relay, err) == 0) {
 		supervisor.host = host;
 		link = start_supervisor(&supervisor, &relay, &pid, err);
 	}

@@ -27,7 +27,10 @@ struct relay {
 	} held[RELAY_STREAMS];
 };
 
-#define RELAY_CLOSED { .inner = { -1, -1, -1 }, .outer = { -1, -1, -1 } }
+#define RELAY_CLOSED \
+	{ \
+		.inner = { -1, -1, -1 }, .outer = { -1, -1, -1 } \
+	}
 
 /*
  * `terminals` is the ptmx device to get a terminal from. The inner ends belong to `owner`, who can

@@ -10,7 +10,6 @@
 #include <sys/resource.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
-#include <sys/wait.h>
 #include <syslog.h>
 #include <systemd/sd-journal.h>
 #include <unistd.h>
@@ -21,7 +20,7 @@
 
 #define LAUNCHER HOST_HELPER_DIRECTORY "/paddock-launcher"
 
-enum { STREAMS = 3, REPORT_MAX = 1 << 16, LIMIT_NAME_WIDTH = 26 };
+enum { STREAMS = 3, LIMIT_NAME_WIDTH = 26 };
 
 static rlim_t limit_from(const char *word)
 {
@@ -31,8 +30,9 @@ static rlim_t limit_from(const char *word)
 }
 
 /*
- * prlimit() would need a capability that containers lack. The file has a heading, and then a row for
- * each resource in the order of their numbers: a name of fixed width, the soft limit and the hard one.
+ * prlimit() would need a capability that containers lack. The file has a heading, and then a row
+ * for each resource in the order of their numbers: a name of fixed width, the soft limit and the
+ * hard one.
  */
 static void copy_limits(pid_t from)
 {
@@ -106,50 +106,38 @@ static int execute(const struct host *host, const struct spawn *spawn, int file,
 	return error_errno(err, "cannot run '" LAUNCHER "'");
 }
 
-/* The new process writes any error to `report`, which closes once it has become the launcher. */
-static pid_t start(const struct host *host, const struct spawn *spawn, int file, int report,
-		   struct error *err)
+/* The error goes where the launcher's own would, or to the caller's log if it cannot. */
+static _Noreturn void fail(const struct spawn *spawn, const struct error *err)
 {
-	owned_fd own_pids = host_fork_inside_begin(host);
-	bool forked = false;
-	pid_t child = own_pids < 0 ? -1 : task_group_fork(spawn->group, &forked);
-
-	if (child < 0 && errno == EAGAIN)
-		error_fill(err, FAULT_TRANSIENT,
-			   "cannot start the command: the cap on tasks is reached");
-	else if (child < 0)
-		error_fill_code(err, errno, "cannot start the command in its control group");
-	if (!forked) {
-		host_fork_inside_end(own_pids);
-		return child;
-	}
-	if (child == 0)
-		execute(host, spawn, file, err);
-	fd_write_all(report, err->text, strlen(err->text));
-	_exit(EXIT_FAILURE);
+	dprintf(spawn->stdio ? spawn->stdio[STDERR_FILENO] : STDERR_FILENO, "paddock: %s\n",
+		err->text);
+	_exit(LAUNCH_EXIT_REFUSED);
 }
 
 pid_t spawn_launcher(const struct host *host, const struct spawn *spawn, struct error *err)
 {
 	scoped(buffer) bytes = { 0 };
-	scoped(buffer) failure = { 0 };
-	int ends[2];
+	bool forked = false;
 
 	launch_encode(spawn->launch, &bytes);
 
 	owned_fd file = process_input(bytes.data, bytes.size);
+	owned_fd own_pids = file < 0 || fchmod(file, 0600) < 0 ? -1 : host_fork_inside_begin(host);
 
-	if (file < 0 || fchmod(file, 0600) < 0 || pipe2(ends, O_CLOEXEC) < 0)
+	if (own_pids < 0)
 		return error_errno(err, "cannot prepare the command");
 
-	owned_fd reader = ends[0];
-	owned_fd writer = ends[1];
-	pid_t launcher = start(host, spawn, file, writer, err);
+	pid_t launcher = task_group_fork(spawn->group, &forked);
 
-	fd_close(&writer);
-	fd_read_all(reader, REPORT_MAX, &failure);
-	if (failure.size == 0)
-		return launcher;
-	TEMP_FAILURE_RETRY(waitpid(launcher, NULL, 0));
-	return error_set(err, FAULT_TRANSIENT, "%s", failure.data);
+	if (launcher < 0 && errno == EAGAIN)
+		error_fill(err, FAULT_TRANSIENT,
+			   "cannot start the command: the cap on tasks is reached");
+	else if (launcher < 0)
+		error_fill_code(err, errno, "cannot start the command in its control group");
+	if (launcher == 0)
+		execute(host, spawn, file, err);
+	if (forked)
+		fail(spawn, err);
+	host_fork_inside_end(own_pids);
+	return launcher;
 }

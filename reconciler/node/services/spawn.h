@@ -1,6 +1,6 @@
 /*
- * Running the launcher without systemd. The new process first takes on what systemd would have given
- * a unit, so that a task owes nothing to the shell or the worker that has started it.
+ * Running the launcher without systemd. The new process first takes on what systemd would have
+ * given a unit, so that a task owes nothing to the shell or the worker that has started it.
  */
 #pragma once
 
@@ -16,5 +16,8 @@ struct spawn {
 	const char *identifier; /* without `stdio`, its output goes to the journal under this */
 };
 
-/* Returns the launcher's pid, or -1. It is the caller's subprocess, and dies with the caller. */
+/*
+ * Returns the launcher's pid, or -1. It is the caller's subprocess, and dies with the caller. This
+ * does not wait for it to start, which in a frozen stack it would not.
+ */
 pid_t spawn_launcher(const struct host *host, const struct spawn *spawn, struct error *err);

@@ -10,30 +10,31 @@
 #include "base/random.h"
 #include "base/text.h"
 #include "node/sandbox/cgroup_view.h"
+#include "node/sandbox/directory.h"
 #include "node/sandbox/launches.h"
 #include "node/sandbox/task_lock.h"
 #include "node/services/cause.h"
 #include "node/services/spawn.h"
 #include "node/systemd/unit_name.h"
-#include "node/sandbox/directory.h"
 
 /* A task's control group is named after who wants it: a user, or one of Paddock's actions. */
 #define OF_USER "exec-"
 #define OF_ACTION "check-"
 
-/* How long a task that has run out of time has from SIGTERM to SIGKILL, as a service has. */
-enum { GRACE_MS = 10000 };
+/* How long a task's processes have from SIGTERM to SIGKILL, as those of a service have. */
+enum { GRACE_MS = 10000, GRACE_PAUSE_MS = 5 };
 
 struct task {
 	const struct host *host;
 	char *stack;
 	enum holder_kind holder;
 	bool is_users; /* and not an action's, which fails if the stack stops under it */
-	int lock; /* see task_lock.h */
+	int lock;      /* see task_lock.h */
 	struct task_group group;
-	pid_t launcher; /* 0 once it is reaped */
-	int ended;	/* the launcher's pidfd */
-	int64_t due_ms; /* when it gets the next signal for running out of time, or 0 */
+	pid_t launcher;	     /* 0 once it is reaped */
+	int ended;	     /* the launcher's pidfd */
+	int64_t due_ms;	     /* when it gets the next signal, or 0 */
+	const char *stopped; /* how it was stopped from outside, or NULL */
 	struct task_end end;
 
 	/* These tell the cause of its end. */
@@ -165,18 +166,33 @@ static const char *how_stopped(const struct task *task)
 	return has_expired(task) ? "stopped because its stack expired" : "stopped with its stack";
 }
 
-static int note_end(struct task *task, int status, struct error *err)
+static void note_status(struct task *task, int status)
+{
+	task->launcher = 0;
+	fd_close(&task->ended);
+	task->end.signal = WIFSIGNALED(status) ? WTERMSIG(status) : 0;
+	task->end.status = task->end.signal ? 128 + task->end.signal : WEXITSTATUS(status);
+	task->stopped = how_stopped(task);
+	if (!task->end.timed_out)
+		task->due_ms = task->stopped ? clock_monotonic_ms() + GRACE_MS : 0;
+}
+
+/* The command has ended on SIGTERM, and other processes of the task are still acting on theirs. */
+static bool is_in_grace(const struct task *task)
+{
+	return task->due_ms && clock_left_ms(task->due_ms) > 0 &&
+	       !task_group_is_empty(&task->group);
+}
+
+static int conclude(struct task *task, struct error *err)
 {
 	struct task_end *end = &task->end;
-	const char *stopped = how_stopped(task);
 
-	end->signal = WIFSIGNALED(status) ? WTERMSIG(status) : 0;
-	end->status = end->signal ? 128 + end->signal : WEXITSTATUS(status);
 	/* A command that was stopped has not succeeded, even if it exited with 0. */
-	if (stopped && (end->status == 0 || !task->is_users))
-		return error_set(err, FAULT_TRANSIENT, "the command was %s", stopped);
-	if (stopped)
-		task->cause = text_format("it was %s", stopped);
+	if (task->stopped && (end->status == 0 || !task->is_users))
+		return error_set(err, FAULT_TRANSIENT, "the command was %s", task->stopped);
+	if (task->stopped)
+		task->cause = text_format("it was %s", task->stopped);
 	else if (end->timed_out)
 		task->cause = text_format("it ran out of time after %lld s",
 					  (long long)task->timeout_s);
@@ -189,10 +205,13 @@ static int note_end(struct task *task, int status, struct error *err)
 
 static void enforce_timeout(struct task *task)
 {
-	if (task_wait_ms(task) != 0)
+	if (!task->due_ms || clock_left_ms(task->due_ms) > 0)
 		return;
-	/* The launcher is left out, since it would pass a second signal on. */
-	task_group_signal(&task->group, task->end.timed_out ? SIGKILL : SIGTERM, task->launcher);
+	/* The launcher would pass SIGTERM on, and the command would get it twice. */
+	if (task->end.timed_out)
+		task_group_signal(&task->group, SIGKILL, 0);
+	else
+		task_group_signal(&task->group, SIGTERM, task->launcher);
 	task->end.timed_out = true;
 	task->due_ms = clock_monotonic_ms() + GRACE_MS;
 }
@@ -204,6 +223,8 @@ int task_descriptor(const struct task *task)
 
 int task_wait_ms(const struct task *task)
 {
+	if (!task->launcher)
+		return GRACE_PAUSE_MS;
 	return task->due_ms ? clock_left_ms(task->due_ms) : -1;
 }
 
@@ -214,13 +235,12 @@ int task_poll(struct task *task, struct task_end *end, struct error *err)
 
 	if (reaped < 0)
 		return error_errno(err, "cannot wait for the command");
-	if (reaped > 0) {
-		task->launcher = 0;
-		if (note_end(task, status, err) < 0)
-			return -1;
-	} else if (task->launcher) {
+	if (reaped > 0)
+		note_status(task, status);
+	if (task->launcher)
 		enforce_timeout(task);
-	}
+	else if (!task->end.ended && !is_in_grace(task) && conclude(task, err) < 0)
+		return -1;
 	*end = task->end;
 	return 0;
 }

@@ -26,8 +26,8 @@ struct task_request {
 	bool root;	   /* in the stack's user namespace; the caller has checked the grant */
 
 	/*
-	 * Runs it in the turn's sandbox, which the caller has started. It has a /tmp of its own there,
-	 * and the stack's services can neither see nor signal its processes.
+	 * Runs it in the turn's sandbox, which the caller has started. It has a /tmp of its own
+	 * there, and the stack's services can neither see nor signal its processes.
 	 */
 	bool isolated;
 };
@@ -59,6 +59,7 @@ void task_signal(struct task *task, int signal);
 /*
  * Checks whether the task has ended, without waiting for that. While `ended` is false, call it
  * again when task_descriptor() is readable or task_wait_ms() has passed, as poll() takes them.
+ * The descriptor may change between calls.
  */
 int task_poll(struct task *task, struct task_end *end, struct error *err);
 int task_descriptor(const struct task *task);

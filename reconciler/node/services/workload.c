@@ -6,10 +6,10 @@
 #include "base/launch.h"
 #include "base/text.h"
 #include "node/caps/slices.h"
+#include "node/sandbox/launches.h"
 #include "node/sandbox/sandbox.h"
 #include "node/systemd/unit_name.h"
 #include "spec/fields/cron.h"
-#include "node/sandbox/launches.h"
 
 /*
  * A service that keeps running must also restart when its JWT root is replaced, and when the stack
@@ -120,7 +120,8 @@ static int define(struct host *host, const struct workload *workload, const char
 						 .replica = workload->replica,
 						 .argv = &argv,
 						 .source = source };
-	const struct sandbox_unit unit = { workload->record, workload->unit, workload->label, slice };
+	const struct sandbox_unit unit = { workload->record, workload->unit, workload->label,
+					   slice };
 	bool restarts = !workload->init && service->type != SERVICE_JOB && !workload->timer;
 	scoped(launch) launch = { .flags = restarts ? LAUNCH_RESTARTS : 0 };
 

@@ -191,7 +191,9 @@ static int await_run(struct work *work, const struct service *service, unsigned 
 
 int step_await_runs(struct work *work, struct error *err)
 {
-	const struct service on_clone = { .name = ON_CLONE_JOB, .type = SERVICE_JOB, .replicas = 1 };
+	const struct service on_clone = { .name = ON_CLONE_JOB,
+					  .type = SERVICE_JOB,
+					  .replicas = 1 };
 
 	list_each (service, &work->record->release->spec->services)
 		if ((service->init.argv.count > 0 && await_run(work, service, 0, err) < 0) ||

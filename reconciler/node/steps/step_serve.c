@@ -123,26 +123,32 @@ static int blame_unready(struct work *work, const struct step *step, struct erro
 			  instead ? instead : "");
 }
 
+/* Notes the service's process. `replaced` tells whether systemd has restarted it since. */
+static int note_process(struct work *work, struct step *step, bool *replaced, struct error *err)
+{
+	struct unit_process now = { 0 };
+
+	if (unit_process(work->host, step->workload.unit, &now, err) < 0)
+		return -1;
+	*replaced = step->process.pid && now.pid != step->process.pid;
+	step->process = now;
+	return 0;
+}
+
+/* systemd is asked for the process only twice: before the first probe, and after the last. */
 static int await_ready(struct work *work, struct step *step, const struct unit *unit,
 		       struct error *err)
 {
-	const struct workload *workload = &step->workload;
-	struct unit_process now = { 0 };
+	bool up = unit->state == UNIT_UP, replaced = false;
 
-	if (unit->state == UNIT_UP && unit_process(work->host, workload->unit, &now, err) < 0)
+	if (up && !step->process.pid && note_process(work, step, &replaced, err) < 0)
 		return -1;
-
-	/* systemd may have restarted it since the last call. */
-	bool replaced = now.pid && step->process.pid && now.pid != step->process.pid;
-
-	if (replaced || (unit->state != UNIT_UP && unit->state != UNIT_STARTING &&
-			 unit->state != UNIT_STOPPING))
+	if (up && step->process.pid && try_ready(work, step, err) < 0)
+		return -1;
+	if (step->done && note_process(work, step, &replaced, err) < 0)
+		return -1;
+	if (replaced || (!up && unit->state != UNIT_STARTING && unit->state != UNIT_STOPPING))
 		return step_blame(work, step, " before it was ready", err);
-	if (now.pid) {
-		step->process = now;
-		if (try_ready(work, step, err) < 0)
-			return -1;
-	}
 	return step->done || clock_left_ms(step->deadline_ms) > 0 ? 0 :
 								    blame_unready(work, step, err);
 }

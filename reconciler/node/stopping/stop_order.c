@@ -10,9 +10,9 @@
 #include "base/log.h"
 #include "base/text.h"
 #include "node/sandbox/directory.h"
-#include "node/systemd/unit_name.h"
 #include "node/sandbox/holder.h"
 #include "node/sandbox/task_lock.h"
+#include "node/systemd/unit_name.h"
 
 /*
  * A wave is a set of units that stop together. This file has one line for each wave, with patterns

@@ -67,8 +67,7 @@ int teardown_stack(struct host *host, const char *stack, struct error *err)
 	failpoint("destroy.units-stopped");
 
 	/* The expiry timer stays until nothing of the stack is left that could run. */
-	if (remove_slice(host, stack, NULL, err) < 0 ||
-	    remove_slice(host, stack, "*", err) < 0 ||
+	if (remove_slice(host, stack, NULL, err) < 0 || remove_slice(host, stack, "*", err) < 0 ||
 	    slices_remove_empty_pools(host, err) < 0 || expiry_cancel(host, stack, err) < 0)
 		return -1;
 	failpoint("destroy.slice-stopped");

@@ -8,12 +8,12 @@
 #include "base/file.h"
 #include "base/text.h"
 #include "base/tree.h"
+#include "base/user_ids.h"
 #include "model/layout.h"
 #include "node/filesystem/mounts.h"
 #include "node/filesystem/tree_copy.h"
 #include "node/storage/storage.h"
 #include "spec/stack/image.h"
-#include "base/user_ids.h"
 
 /* The temporary name of a new directory in /state while it is being filled. */
 #define NEW_DIRECTORY ".paddock-seed"

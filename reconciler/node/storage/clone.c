@@ -9,12 +9,12 @@
 #include "base/random.h"
 #include "base/text.h"
 #include "base/tree.h"
+#include "base/user_ids.h"
 #include "model/layout.h"
 #include "node/filesystem/mounts.h"
 #include "node/filesystem/tree_copy.h"
 #include "node/storage/inventory.h"
 #include "node/storage/snapshot.h"
-#include "base/user_ids.h"
 
 /* Below the incarnation's directory. */
 #define LOWER "lower" /* a mount point, only while the overlay is being mounted */

@@ -5,11 +5,11 @@
 
 #include "base/file.h"
 #include "base/text.h"
+#include "base/user_ids.h"
 #include "model/layout.h"
 #include "node/storage/clone.h"
 #include "node/storage/disk.h"
 #include "node/storage/expected.h"
-#include "base/user_ids.h"
 
 /* A directory that seems to hold anything, or cannot be read, is not empty. */
 static bool is_empty(const char *path)
@@ -32,7 +32,8 @@ static bool is_foreign(const char *data_dir, const struct record *record, const 
 	owned(char) path = layout_stack_path(data_dir, record->incarnation, name);
 	struct stat status;
 
-	if (stat(path, &status) < 0 || id_belongs_to(status.st_uid, record->uid) || !S_ISDIR(status.st_mode))
+	if (stat(path, &status) < 0 || id_belongs_to(status.st_uid, record->uid) ||
+	    !S_ISDIR(status.st_mode))
 		return false;
 	/* Under an overlay, STACK_STATE is only a mount point. */
 	if (text_equal(name, STACK_STATE))

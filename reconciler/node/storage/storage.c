@@ -9,6 +9,7 @@
 #include "base/file.h"
 #include "base/text.h"
 #include "base/tree.h"
+#include "base/user_ids.h"
 #include "git/repo.h"
 #include "git/source_tree.h"
 #include "model/layout.h"
@@ -16,7 +17,6 @@
 #include "node/storage/builds.h"
 #include "node/storage/disk.h"
 #include "node/storage/inventory.h"
-#include "base/user_ids.h"
 
 /* Stands in for the source of a service that has none. */
 #define NO_SOURCE "none"
@@ -46,7 +46,8 @@ static int give_directory(const char *path, mode_t mode, uid_t owner, struct err
 	struct stat status;
 
 	if (fd < 0 || fstat(fd, &status) < 0 ||
-	    (!id_belongs_to(status.st_uid, owner) && (fchmod(fd, mode) < 0 || fchown(fd, owner, owner) < 0)))
+	    (!id_belongs_to(status.st_uid, owner) &&
+	     (fchmod(fd, mode) < 0 || fchown(fd, owner, owner) < 0)))
 		return error_errno(err, "cannot give '%s' to user %u", path, owner);
 	return 0;
 }

@@ -113,6 +113,22 @@ static int ensure_loaded(struct host *host, const char *unit, const char *descri
 	return 0;
 }
 
+int definitions_reserve(const struct strings *units, struct error *err)
+{
+	bool added = false;
+
+	list_each (unit, units) {
+		owned(char) directory = directory_of(*unit);
+
+		if (file_exists(directory))
+			continue;
+		if (directory_make(directory, 0755, err) < 0)
+			return -1;
+		added = true;
+	}
+	return added ? touch_unit_directory(err) : 0;
+}
+
 static int write_drop_in(const char *unit, const char *description,
 			 const struct definition *definition, struct error *err)
 {
@@ -132,6 +148,17 @@ int definition_install(struct host *host, const char *unit, const char *descript
 	if (write_drop_in(unit, description, definition, err) < 0)
 		return -1;
 	return ensure_loaded(host, unit, description, err);
+}
+
+int definition_prepare(struct host *host, const char *unit, const char *description,
+		       const struct definition *definition, struct error *err)
+{
+	scoped(units) loaded = { 0 };
+
+	if (write_drop_in(unit, description, definition, err) < 0 ||
+	    units_list(host, unit, &loaded, err) < 0)
+		return -1;
+	return loaded.count == 0 ? 0 : ensure_loaded(host, unit, description, err);
 }
 
 /*

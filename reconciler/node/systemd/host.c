@@ -14,8 +14,8 @@
 #include <unistd.h>
 
 #include "base/file.h"
-#include "base/text.h"
 #include "base/process.h"
+#include "base/text.h"
 
 /*
  * The manager answers nobody while it reloads, which on a busy machine can take longer than
@@ -25,7 +25,8 @@ enum { CALL_TIMEOUT_US = 3 * 60 * 1000 * 1000 };
 
 struct host {
 	struct host_state state;
-	int process; /* the manager's open directory in /proc; safe from pid reuse */
+	int process;	    /* the manager's open directory in /proc; safe from pid reuse */
+	bool shares_mounts; /* the caller is in the manager's mount namespace */
 	sd_bus *bus;
 };
 
@@ -53,9 +54,10 @@ static int not_running(const char *data_dir, struct error *err)
 static int locate(struct host *host, struct error *err)
 {
 	/* PID 1 comes first: inside its namespaces, an embedded manager is PID 1 too. */
-	if (is_manager(host, 1) || (host->state.pid > 0 && is_manager(host, host->state.pid)))
-		return 0;
-	return not_running(host->state.data_dir, err);
+	if (!is_manager(host, 1) && !(host->state.pid > 0 && is_manager(host, host->state.pid)))
+		return not_running(host->state.data_dir, err);
+	host->shares_mounts = host_shares_namespace(host, "mnt");
+	return 0;
 }
 
 int host_find(const char *data_dir, struct host **out, struct error *err)
@@ -174,6 +176,7 @@ int host_connect_machine(struct host **out, struct error *err)
 	host->process = open("/proc/1", O_RDONLY | O_DIRECTORY | O_CLOEXEC);
 	if (host->process < 0)
 		return error_errno(err, "cannot open '/proc/1'");
+	host->shares_mounts = host_shares_namespace(host, "mnt");
 	if (host_open_bus(host, err) < 0)
 		return -1;
 	*out = take(host);
@@ -241,7 +244,7 @@ int host_enter(struct host *host, struct error *err)
 {
 	bool same_pids = host_shares_namespace(host, "pid");
 
-	if (same_pids && host_shares_namespace(host, "mnt"))
+	if (same_pids && host->shares_mounts)
 		return host->bus ? 0 : host_open_bus(host, err);
 	/* sd-bus refuses to use a connection after a fork. */
 	host->bus = sd_bus_close_unref(host->bus);
@@ -318,7 +321,7 @@ const char *host_boot_id(const struct host *host)
 
 char *host_path(const struct host *host, const char *path)
 {
-	if (host_shares_namespace(host, "mnt"))
+	if (host->shares_mounts)
 		return text_copy(path);
 	/*
 	 * The path avoids the manager's pid, which another process may get after the manager has

@@ -44,8 +44,8 @@ char *unit_name_of(const char *stack, const struct service *service, unsigned re
 /* Adds the name of the service's timer, if it has one, and then that of each replica. */
 void unit_names_of_service(const char *stack, const struct service *service, struct strings *names);
 /*
- * Parses a name that unit_name_of() makes. False for any other unit, such as a holder, an `init`, an
- * ingress proxy or a unit that is not Paddock's.
+ * Parses a name that unit_name_of() makes. False for any other unit, such as a holder, an `init`,
+ * an ingress proxy or a unit that is not Paddock's.
  */
 bool unit_name_parse(const char *unit, struct unit_name *name);
 void unit_name_release(struct unit_name *name);

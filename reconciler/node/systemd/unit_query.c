@@ -3,11 +3,11 @@
 #include <string.h>
 
 #include "base/file.h"
+#include "base/launch.h"
 #include "base/text.h"
+#include "node/sandbox/directory.h"
 #include "node/systemd/manager.h"
 #include "node/systemd/unit_name.h"
-#include "base/launch.h"
-#include "node/sandbox/directory.h"
 
 /*
  * These are asked for one by one, since getting all of a service's hundreds of properties is far
@@ -133,7 +133,8 @@ static void finish(struct unit_query *query)
 	list_each (entry, &stacks) {
 		struct observed_stack *stack = entry->value;
 
-		if (stack->sandbox == SANDBOX_ABSENT && sandbox_is_outdated(query->host, entry->key))
+		if (stack->sandbox == SANDBOX_ABSENT &&
+		    sandbox_is_outdated(query->host, entry->key))
 			stack->sandbox = SANDBOX_OUTDATED;
 	}
 	query->done(query->failed ? NULL : &stacks, query->context);

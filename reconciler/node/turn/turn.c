@@ -12,11 +12,11 @@
 #include "git/pack_export.h"
 #include "git/source_tree.h"
 #include "model/layout.h"
+#include "node/sandbox/directory.h"
 #include "node/services/capture.h"
 #include "node/turn/notes.h"
 #include "source/guarded_paths.h"
 #include "source/persona_command.h"
-#include "node/sandbox/directory.h"
 
 /* The turn's own /tmp, as the persona sees it. */
 #define CHECKOUT "/tmp/checkout"
@@ -96,7 +96,8 @@ static int clear_tmp(struct turn_work *work, struct error *err)
 	owned(char) tmp = layout_stack_path(work->order->data_dir, record->incarnation,
 					    STACK_TURN_TMP);
 
-	if (holder_remove(work->host, record->name, HOLDER_TURN, err) < 0 || tree_remove(tmp, err) < 0 || directory_make(tmp, 0700, err) < 0)
+	if (holder_remove(work->host, record->name, HOLDER_TURN, err) < 0 ||
+	    tree_remove(tmp, err) < 0 || directory_make(tmp, 0700, err) < 0)
 		return -1;
 	if (chown(tmp, record->uid, record->uid) < 0)
 		return error_errno(err, "cannot give '%s' to the stack", tmp);
@@ -108,7 +109,8 @@ static int start_holder(struct turn_work *work, struct error *err)
 	const struct record *record = work->order->record;
 	int64_t limit_s = work->order->persona->timeout_s + HOLDER_MARGIN_S;
 
-	if (!sandbox_is_prepared(work->host, record) || !holder_pid(work->host, record->name, HOLDER_STACK))
+	if (!sandbox_is_prepared(work->host, record) ||
+	    !holder_pid(work->host, record->name, HOLDER_STACK))
 		return sandbox_refuse_absent(work->host, record, err);
 	if (holder_start(work->host, record, HOLDER_TURN, limit_s, err) < 0)
 		return -1;

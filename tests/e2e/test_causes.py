@@ -81,7 +81,7 @@ def test_exec_says_that_its_stack_ended(paddock, spawn, ending):
         # The timer's service and the launcher go by this file, so the stack is now past its time.
         paddock.host.run("sh", "-c",
                          "echo 1 >/run/paddock-host/stacks/shop/root/run/paddock-expiry-1")
-        paddock.host.systemctl("start", "paddock_expiry@shop.service")
+        paddock.host.systemctl("start", "--no-block", "paddock_expiry@shop.service")
     said = command.communicate(timeout=PATIENCE_S)[1]
     assert ("because its stack expired" if ending == "expiry" else "stopped with its stack") in said
     assert command.returncode == 143

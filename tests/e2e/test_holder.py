@@ -3,7 +3,6 @@ import os
 import signal
 import socket
 import subprocess
-import urllib.parse
 
 import pytest
 
@@ -139,12 +138,17 @@ def test_what_a_service_leaves_behind_still_logs_while_it_is_stopped(paddock):
 def test_a_client_that_hangs_up_ends_no_other_connection(paddock):
     serve = "truncate -s 1G /tmp/big; exec busybox httpd -f -p 127.0.0.1:$PORT -h /tmp"
     paddock.declare("shop", {"api": web(command=serve)})
-    address = "127.0.0.1", urllib.parse.urlsplit(paddock.url("shop", "api")).port
-    with socket.create_connection(address) as patient:
+    [path] = (paddock.data / "ingress").iterdir()
+
+    def connect():
+        link = socket.socket(socket.AF_UNIX)
+        link.connect(str(path))
+        return link
+
+    with connect() as patient:
         for _ in range(20):
-            with socket.create_connection(address) as hasty:
+            with connect() as hasty:
                 hasty.sendall(b"GET /big HTTP/1.0\r\n\r\n")
-                hasty.shutdown(socket.SHUT_WR)
                 assert hasty.recv(1)
         patient.sendall(b"HEAD /big HTTP/1.0\r\n\r\n")
         assert b" 200 " in patient.recv(100)

@@ -88,14 +88,38 @@ def test_a_stack_sees_neither_the_host_nor_more_than_its_egress(server):
     server.declare(shop={"services": {"api": web("inside")}, "egress": [listed]})
 
     assert int(server.shell("shop", "id -u")) > 700000
-    # `incoming` is a mount point that systemd puts in every sandbox.
-    # In Debian 13 it also adds `/run/host`, which has only a copy of the host's os-release.
-    assert server.shell("shop", "test ! -e /run/host || ls /run/host") in ("", "os-release")
-    seen = server.shell("shop", "ls --ignore=host /run /run/systemd /sys && test ! -e /proc/1")
-    assert seen.split() == ["/run:", "paddock", "systemd", "/run/systemd:", "incoming", "/sys:"]
+    seen = server.shell("shop", "ls /run /sys /sys/fs && cat /proc/1/comm")
+    assert seen.split() == ["/run:", "paddock", "/sys:", "fs", "/sys/fs:", "cgroup", "paddock-holder"]
     assert server.shell("shop", "curl -fsS http://api/") == "inside"
     server.shell("shop", f"curl -sS --noproxy '*' http://{listed}/", status=7)
     assert server.shell("shop", f"curl -fsS --noproxy '' http://{listed}/") == "outside"
+
+
+def test_commands_see_their_caps_and_root_runs_until_and_after_the_holders_death(server):
+    server.serve()
+    caps = "cd /sys/fs/cgroup && cat memory.max cpu.max pids.max /proc/self/cgroup"
+    other = "setpriv --reuid 7 --regid 7 --clear-groups"
+    api = web(user="root", capacity={"memory": "48M"})
+    api["command"] = f"({caps}) >/state/seen; mkdir -p /state/own; chown 7 /state/own; " + (
+        api["command"].replace("exec ", f"exec {other} "))
+    server.declare(shop={"services": {"api": api}, "children": {"state": True},
+                         "capacity": {"cpu": 1.5, "memory": "96M", "tasks": 40}})
+    others = ["150000 100000", "40", "0::/"]
+    assert server.shell("shop", caps).splitlines() == [str(96 * MIB), *others]
+    assert server.shell("shop", "cat /state/seen").splitlines() == [str(48 * MIB), *others]
+    assert "memory cap of 96M" in server.run(
+        "! paddock exec shop -- dd if=/dev/zero of=/dev/null bs=200M count=1 2>&1")
+    [pid] = server.pids("shop")["api"]
+    assert server.run(f"cat /proc/{pid}/comm") == "busybox"
+    assert int(server.run(f"stat -c %u /proc/{pid}")) % 65536 == 7
+
+    child = server.run("paddock up --parent shop")
+    assert server.run(f"paddock exec {child} --service api -- stat -c %u /state/own") == "7"
+
+    server.run("systemctl kill --signal=KILL paddock-sandbox@shop:stack.service")
+    wait_until(lambda: "repair shop: ok" in server.actions(), "the stack is repaired")
+    assert server.get("shop", "api") == "hello"
+    assert server.run("paddock exec shop --root -- id -u") == "0"
 
 
 def test_a_build_has_its_own_user_and_a_child_shares_its_result(server):

@@ -10,6 +10,7 @@
 #include "base/file.h"
 #include "base/random.h"
 #include "base/text.h"
+#include "base/user_ids.h"
 
 static int open_with(int directory, const char *path, int flags, uint64_t resolve)
 {
@@ -47,14 +48,14 @@ int tree_open_inside(int root, const char *path, int flags)
 	return fd;
 }
 
-static int check_group(int directory, gid_t group)
+static int check_group(int directory, uid_t owner)
 {
 	struct stat status;
 
 	if (fstat(directory, &status) < 0)
 		return -1;
 	errno = EPERM;
-	return status.st_gid == group ? 0 : -1;
+	return id_belongs_to(status.st_gid, owner) ? 0 : -1;
 }
 
 int tree_make(int top, const char *path, int (*opener)(int, const char *, int), uid_t owner)

@@ -15,7 +15,8 @@ int tree_open_inside(int root, const char *path, int flags);
 
 /*
  * The next two create something that `owner` will own. They fail with EPERM in a directory whose
- * group is not that user's. They return a descriptor, or -1 with errno set.
+ * group is neither that user's nor one of its subordinate ids. They return a descriptor, or -1 with
+ * errno set.
  */
 
 /* Opens a directory with `opener`, one of the two above, and first makes any missing part of it. */

@@ -49,6 +49,7 @@ def test_an_image_that_needs_root_runs_and_its_data_is_cloned_and_kept(paddock, 
     assert len(users) == 2 and min(users) > 1 << 30
     kill_host(paddock)
     paddock.sync()
+    database["mounts"]["/archive"] = "state/pg/more/archive"
     paddock.declare("shop", {"db": database}, children={"state": True, "max": 2},
                     capacity={"disk": "256M"})
     assert sql(paddock, "shop", "select * from t") == "parent\n"

@@ -137,7 +137,7 @@ static void assert_running(const char *stack, const char *action)
 	assert_false(executor(stack)->held);
 }
 
-/* Has the executor reply "ok", or die if it was killed. After a provision, the stack runs. */
+/* Has the executor reply "ok", or die if it was killed. Except after a removal, the stack runs. */
 static void end_executor(const char *stack)
 {
 	struct worker *worker = map_get(&host.executors, stack);
@@ -146,7 +146,7 @@ static void end_executor(const char *stack)
 	struct world seen = host.world;
 
 	seen.records = *ledger_records(host.ledger);
-	world_observe(&seen, stack, text_equal(worker->action, "provision") && !worker->killed);
+	world_observe(&seen, stack, !text_equal(worker->action, "destroy") && !worker->killed);
 	host.world.observed = seen.observed;
 	worker->request.done(worker->killed ? &died : &(struct worker_reply){ .result = ok },
 			     worker->request.context);
@@ -261,6 +261,27 @@ static void temporary_stacks_leave_room_for_lasting_ones_and_for_removals(void *
 	assert_true(concurrency_has_room(&concurrency, removal));
 }
 
+static void outdated_stacks_are_restarted_one_at_a_time(void **state UNUSED)
+{
+	bring_up_shop();
+	world_declare(&host.world, "name: blog\n" SERVICES);
+	pass();
+	end_executor("blog");
+	pass();
+	list_each (entry, &host.world.observed.stacks)
+		((struct observed_stack *)entry->value)->sandbox = SANDBOX_OUTDATED;
+
+	pass();
+	pass();
+	assert_running("blog", "repair");
+	assert_null(executor("shop"));
+	assert_false(scheduler_is_settled(host.scheduler, "shop"));
+
+	end_executor("blog");
+	pass();
+	assert_running("shop", "repair");
+}
+
 static void on_waited(const struct wait *wait UNUSED, const json_t *operations,
 		      const struct error *failure, void *context)
 {
@@ -317,6 +338,7 @@ int main(void)
 		host_test(a_removal_cancels_the_provision_under_way),
 		host_test(nothing_starts_while_systemd_is_out_of_reach),
 		cmocka_unit_test(temporary_stacks_leave_room_for_lasting_ones_and_for_removals),
+		host_test(outdated_stacks_are_restarted_one_at_a_time),
 		host_test(a_sync_waits_for_the_fetch_the_work_and_the_push),
 		host_test(a_wait_fails_when_the_trail_cannot_be_written),
 	};

@@ -60,8 +60,8 @@ static int attach(struct node *node, struct error *err)
 	assert(!node->host && !node->observer);
 	if (host_connect(node->data_dir, &node->host, err) < 0 ||
 	    stop_order_adopt(node->host, node->records, err) < 0 ||
-	    observer_new(node->host, events, on_observation, node->loop, &node->observer, err) <
-		    0) {
+	    observer_new(node->host, events, sandbox_is_outdated, on_observation, node->loop,
+			 &node->observer, err) < 0) {
 		disconnect(node);
 		return -1;
 	}

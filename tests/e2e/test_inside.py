@@ -76,7 +76,8 @@ def test_debuggers_work_in_a_temporary_stack_only(paddock):
 
 
 @pytest.mark.parametrize("database, name, address", [
-    ("ahostsv4", "db", "127.0.0.1"), ("ahosts", "localhost", "127.0.0.1"), ("ahosts", "::1", "::1")])
+    ("ahostsv4", "db", "127.0.0.1"), ("ahosts", "localhost", "127.0.0.1"),
+    ("ahosts", "::1", "::1")])
 def test_names_resolve_for_those_who_ask_only_for_configured_families(
         paddock, database, name, address):
     if ":" in address and not pathlib.Path("/proc/net/if_inet6").exists():

@@ -91,7 +91,8 @@ def test_root_has_seven_capabilities_and_gains_no_mount_device_or_network(paddoc
     assert [int(word, 16) for word in sets] == [0, 0, 0xfb, 0xfb, 0xfb, 0]
     attempts = [
         "mount -t tmpfs none /tmp", "umount /state", "mount -o remount,rw /usr", "chroot / true",
-        "mknod /state/null c 1 3", "busybox ip link add d0 type dummy", "busybox ip link set lo down",
+        "mknod /state/null c 1 3", "busybox ip link add d0 type dummy",
+        "busybox ip link set lo down",
         "unshare -U true", "unshare -m true", "unshare -n true", "nsenter -t 1 -m true",
         "hostname other", "touch /usr/new", "touch /etc/new", "touch /.paddock/new", "kill -9 1",
         "ls /proc/1/root/", "chown 65536 /tmp", "chmod 600 /dev/null", "head -c0 /proc/kmsg",

@@ -89,7 +89,7 @@ def test_a_stack_sees_neither_the_host_nor_more_than_its_egress(server):
 
     assert int(server.shell("shop", "id -u")) > 700000
     seen = server.shell("shop", "ls /run /sys /sys/fs && cat /proc/1/comm")
-    assert seen.split() == ["/run:", "paddock", "/sys:", "fs", "/sys/fs:", "cgroup", "paddock-holder"]
+    assert seen.split() == "/run: paddock /sys: fs /sys/fs: cgroup paddock-holder".split()
     assert server.shell("shop", "curl -fsS http://api/") == "inside"
     server.shell("shop", f"curl -sS --noproxy '*' http://{listed}/", status=7)
     assert server.shell("shop", f"curl -fsS --noproxy '' http://{listed}/") == "outside"

@@ -16,9 +16,13 @@ struct observer;
  * if the connection is lost. Only in that last case may the handler free the observer.
  */
 typedef void observer_handler(const char *stack, void *context);
+/* Tells something about a stack that systemd does not know. */
+typedef bool observer_test(const struct host *host, const char *stack);
 
-int observer_new(struct host *host, sd_event *loop, observer_handler *changed, void *context,
-		 struct observer **out, struct error *err);
+/* `is_outdated` is asked about each stack that has units but no holder. */
+int observer_new(struct host *host, sd_event *loop, observer_test *is_outdated,
+		 observer_handler *changed, void *context, struct observer **out,
+		 struct error *err);
 /* Call this before the host is freed. */
 void observer_free(struct observer *observer);
 

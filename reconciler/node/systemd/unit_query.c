@@ -5,7 +5,6 @@
 #include "base/file.h"
 #include "base/launch.h"
 #include "base/text.h"
-#include "node/sandbox/directory.h"
 #include "node/systemd/manager.h"
 #include "node/systemd/unit_name.h"
 
@@ -129,13 +128,6 @@ static void finish(struct unit_query *query)
 			queried->instance.pid = pid_from_outside(query->host, queried);
 		*list_add(&stack->instances) = queried->instance;
 		queried->instance = (struct instance){ 0 };
-	}
-	list_each (entry, &stacks) {
-		struct observed_stack *stack = entry->value;
-
-		if (stack->sandbox == SANDBOX_ABSENT &&
-		    sandbox_is_outdated(query->host, entry->key))
-			stack->sandbox = SANDBOX_OUTDATED;
 	}
 	query->done(query->failed ? NULL : &stacks, query->context);
 	map_release_with(&stacks, observed_stack_free);

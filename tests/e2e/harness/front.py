@@ -85,7 +85,7 @@ class Nginx(Front):
     example = "nginx.conf"
 
     def complete(self, text):
-        text = _replace(text, "listen 80;", f"listen 127.0.0.1:{self.port};")
+        text = _replace(text, "listen 80;\n    listen [::]:80;", f"listen 127.0.0.1:{self.port};")
         return NGINX_MAIN % (self.port, text)
 
     def argv(self, config):

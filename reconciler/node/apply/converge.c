@@ -157,10 +157,12 @@ static int record_stop_order(struct work *work, const struct dependencies *earli
 }
 
 /* Lets systemd learn of all new units at once. */
-static int reserve_units(const struct steps *steps, struct error *err)
+static int reserve_units(const char *stack, const struct steps *steps, struct error *err)
 {
+	owned(char) holder = holder_unit(stack, HOLDER_STACK);
 	scoped(strings) units = { 0 };
 
+	strings_add(&units, holder);
 	list_each (step, steps)
 		if (step->kind == STEP_SERVE)
 			strings_add(&units, step->workload.unit);
@@ -176,8 +178,8 @@ static int prepare(struct work *work, struct steps *steps, struct error *err)
 	if (stop_order_read(work->host, work->record->name, &steps->dependencies, err) < 0)
 		return -1;
 	dependencies_add_spec(&steps->dependencies, work->record->release->spec);
-	if (remove_unwanted(work, steps, err) < 0 || reserve_units(steps, err) < 0 ||
-	    stack_setup_make(work, err) < 0)
+	if (remove_unwanted(work, steps, err) < 0 ||
+	    reserve_units(work->record->name, steps, err) < 0 || stack_setup_make(work, err) < 0)
 		return -1;
 	return record_stop_order(work, &steps->dependencies, err);
 }
@@ -308,7 +310,8 @@ static int bring_up(struct work *work, size_t *services, struct error *err)
 		return -1;
 	list_each (service, &work->record->release->spec->services)
 		plan_service(work, service, &steps);
-	if (prepare(work, &steps, err) < 0 || run_steps_and_open_ports(work, &steps, err) < 0 ||
+	if (ports_reserve(work->record, err) < 0 || prepare(work, &steps, err) < 0 ||
+	    run_steps_and_open_ports(work, &steps, err) < 0 ||
 	    holder_await(work->host, work->record->name, HOLDER_STACK, err) < 0 ||
 	    record_stop_order(work, NULL, err) < 0 || images_mount_rest(work, err) < 0)
 		return -1;

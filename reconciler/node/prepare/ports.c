@@ -82,7 +82,7 @@ static int blame(const struct service *service, struct error *err)
 	return error_wrap(err, "cannot publish service '%s'", service->name);
 }
 
-static int reserve_units(const struct record *record, struct error *err)
+int ports_reserve(const struct record *record, struct error *err)
 {
 	scoped(strings) names = { 0 };
 
@@ -101,7 +101,7 @@ int ports_open(struct work *work, struct error *err)
 	const struct record *record = work->record;
 	scoped(units) units = { 0 };
 
-	if (list_sockets(work, &units, err) < 0 || reserve_units(record, err) < 0)
+	if (list_sockets(work, &units, err) < 0)
 		return -1;
 	/* All are started before any is waited for. */
 	list_each (service, &record->release->spec->services)

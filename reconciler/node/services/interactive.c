@@ -6,7 +6,6 @@
 #include <string.h>
 #include <sys/signalfd.h>
 #include <sys/socket.h>
-#include <sys/wait.h>
 #include <unistd.h>
 
 #include "base/file.h"
@@ -80,12 +79,13 @@ static _Noreturn void run_supervisor(const struct supervisor *supervisor)
 						 json_text(warning.text)));
 
 	fd_write_all(supervisor->link, outcome, strlen(outcome));
+	/* The caller need not wait while this process's memory is freed. */
+	close(supervisor->link);
 	_exit(EXIT_SUCCESS);
 }
 
 /* Returns the caller's end of the link, or -1. */
-static int start_supervisor(struct supervisor *supervisor, struct relay *relay, pid_t *pid,
-			    struct error *err)
+static int start_supervisor(struct supervisor *supervisor, struct relay *relay, struct error *err)
 {
 	const char *terminal = getenv("TERM");
 	scoped(pairs) env = { 0 };
@@ -96,11 +96,11 @@ static int start_supervisor(struct supervisor *supervisor, struct relay *relay, 
 
 	owned_fd link = ends[0];
 	owned_fd supervisors_link = ends[1];
+	pid_t pid = fork();
 
-	*pid = fork();
-	if (*pid < 0)
+	if (pid < 0)
 		return error_errno(err, "cannot fork");
-	if (*pid == 0) {
+	if (pid == 0) {
 		fd_close(&link);
 		relay_close_ends(relay->outer);
 		if (relay->terminal && terminal)
@@ -195,13 +195,12 @@ int interactive_run(const char *data_dir, const struct task_request *request,
 	owned_fd link = -1;
 	owned(host) host = NULL;
 	struct relay relay = RELAY_CLOSED;
-	pid_t pid = 0;
 
 	signal(SIGPIPE, SIG_IGN);
 	if (host_find(data_dir, &host, err) == 0 &&
 	    open_relay(host, request->record, &relay, err) == 0) {
 		supervisor.host = host;
-		link = start_supervisor(&supervisor, &relay, &pid, err);
+		link = start_supervisor(&supervisor, &relay, err);
 	}
 	if (link >= 0) {
 		relay_until_done(&relay, signals, link);
@@ -212,9 +211,5 @@ int interactive_run(const char *data_dir, const struct task_request *request,
 		report(-1, err->text, context, &ignored);
 		return -1;
 	}
-
-	int status = read_outcome(link, cause, err);
-
-	waitpid(pid, NULL, 0);
-	return status;
+	return read_outcome(link, cause, err);
 }

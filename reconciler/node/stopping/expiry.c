@@ -70,8 +70,11 @@ int expiry_set(struct host *host, const struct record *record, struct error *err
 	owned(char) path = text_format(SANDBOX_DIRECTORY "/%s/root" LAUNCH_EXPIRY, record->name);
 	owned(char) moment = text_format("%lld\n", (long long)record->expires);
 
+	/* The file is written first and removed last, so without it there is no timer. */
+	if (!record->expires && !file_exists(path))
+		return 0;
 	if (!record->expires)
-		return file_remove(path, err) < 0 ? -1 : stop_timers(host, record->name, NULL, err);
+		return stop_timers(host, record->name, NULL, err) < 0 ? -1 : file_remove(path, err);
 	if (file_replace_text(path, moment, (struct file_options){ 0 }, err) < 0 ||
 	    arm(host, record, err) < 0)
 		return error_wrap(err, "cannot set the expiry");

@@ -9,8 +9,8 @@
 #include "node/stopping/stop_order.h"
 #include "node/systemd/unit_name.h"
 
-int teardown_list(struct host *host, const char *stack, struct strings *names, struct units *loaded,
-		  struct error *err)
+static int list_all(struct host *host, const char *stack, struct strings *names,
+		    struct units *loaded, struct error *err)
 {
 	owned(char) pattern = unit_name_pattern(stack);
 
@@ -20,6 +20,15 @@ int teardown_list(struct host *host, const char *stack, struct strings *names, s
 		if (!strings_contain(names, unit->name))
 			strings_add(names, unit->name);
 	return 0;
+}
+
+/* Listing takes longer the more stacks there are, and a stack without a sandbox has no unit. */
+int teardown_list(struct host *host, const char *stack, struct strings *names, struct units *loaded,
+		  struct error *err)
+{
+	owned(char) directory = sandbox_path(stack, "");
+
+	return file_exists(directory) ? list_all(host, stack, names, loaded, err) : 0;
 }
 
 static int remove_files(struct host *host, const char *stack, const char *unit, struct error *err)
@@ -61,7 +70,7 @@ int teardown_stack(struct host *host, const char *stack, struct error *err)
 	scoped(units) loaded = { 0 };
 
 	stop_order_end_tasks(host, stack);
-	if (teardown_list(host, stack, &names, &loaded, err) < 0 ||
+	if (list_all(host, stack, &names, &loaded, err) < 0 ||
 	    teardown_units(host, stack, &names, err) < 0)
 		return -1;
 	failpoint("destroy.units-stopped");

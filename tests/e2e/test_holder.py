@@ -1,4 +1,5 @@
 """A stack's commands join one holder through the launcher, and systemd still runs the services."""
+import json
 import os
 import signal
 import socket
@@ -7,6 +8,7 @@ import subprocess
 import pytest
 
 from harness import idle, processes, wait_until, web
+from harness.stack_files import home_of
 from harness.waiting import PATIENCE_S
 
 HOLDER = "paddock-sandbox@shop:stack.service"
@@ -185,6 +187,23 @@ def test_exec_has_no_unit_but_is_under_the_stacks_caps(paddock, spawn):
     command.stdin.close()
     assert command.wait(PATIENCE_S) == 0
     assert not [group for group in paddock.host.all_cgroups() if "/exec-" in group]
+
+
+def test_a_command_that_starts_during_a_pause_joins_the_freezer_of_version_1(paddock):
+    freezers = paddock.host.root / "sys/fs/cgroup/freezer"
+    if not freezers.exists():
+        pytest.skip("this machine has no freezer of version 1")
+    paddock.declare("shop", {"api": idle()})
+    boot = json.loads((paddock.data / "host/state.json").read_text())["boot_id"]
+    group = freezers / f"paddock-{boot}-shop"
+    group.mkdir()
+    (group / "freezer.state").write_text("FROZEN")
+    with processes.running(paddock.argv("exec", "shop", "--", "touch", "/tmp/ran"),
+                           env=paddock.env) as command:
+        wait_until((group / "tasks").read_text, "the command is held")
+        assert not (home_of(paddock) / "disk/tmp/ran").exists()
+        (group / "freezer.state").write_text("THAWED")
+        assert command.wait(PATIENCE_S) == 0
 
 
 def test_exec_owes_nothing_to_the_shell_that_runs_it(paddock):

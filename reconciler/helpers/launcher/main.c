@@ -48,8 +48,7 @@ static int read_launch(const char *path, struct launch *launch, struct error *er
 	if (read_trusted(path, &contents, &written, err) < 0 ||
 	    launch_decode(contents.data, contents.size, launch, err) < 0)
 		return -1;
-	/* Paddock writes the file for each start that it asks for, so an old one means a restart.
-	 */
+	/* Paddock writes the file anew for each start of its own. An old one means a restart. */
 	if ((launch->flags & LAUNCH_RESTARTS) && clock_now() - written > FIRST_START_S)
 		launch->flags |= LAUNCH_REPEATED;
 	return 0;

@@ -46,7 +46,7 @@ static char *guard_name(const char *stack)
 	return text_format("paddock_thaw-%s.service", stack);
 }
 
-static char *v1_group(const struct host *host, const char *stack)
+char *freezer_v1_group(const struct host *host, const char *stack)
 {
 	return text_format(V1_FREEZER "/paddock-%s-%s", host_boot_id(host), stack);
 }
@@ -158,7 +158,7 @@ static int locate(struct freezer *freezer, struct error *err)
 	}
 	freezer->interface = &version_1;
 	freezer->origin = text_format(V1_SYSTEMD "%s", group);
-	freezer->group = v1_group(freezer->host, freezer->stack);
+	freezer->group = freezer_v1_group(freezer->host, freezer->stack);
 	if (!file_exists(V1_FREEZER "/cgroup.procs") || !file_exists(freezer->origin))
 		return error_set(err, FAULT_INPUT, "this machine has no cgroup freezer");
 	return directory_make(freezer->group, 0755, err);
@@ -292,7 +292,7 @@ void freezer_free(struct freezer *freezer)
 int freezer_thaw(struct host *host, const char *stack, struct error *err)
 {
 	owned(char) name = guard_name(stack);
-	owned(char) group = v1_group(host, stack);
+	owned(char) group = freezer_v1_group(host, stack);
 	scoped(strings) guard = { 0 };
 
 	strings_add(&guard, name);

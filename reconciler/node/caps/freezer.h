@@ -23,5 +23,11 @@ int freezer_finish(struct freezer *freezer, int64_t *paused_ms, struct error *er
 void freezer_free(struct freezer *freezer);
 DEFINE_OWNED(freezer)
 
+/*
+ * Under version 1, the directory of the group that exists while the stack is paused, for the caller
+ * to free. A task that starts meanwhile must join it.
+ */
+char *freezer_v1_group(const struct host *host, const char *stack);
+
 /* Ends a pause that another process began. Succeeds, and is cheap, if there is none. */
 int freezer_thaw(struct host *host, const char *stack, struct error *err);

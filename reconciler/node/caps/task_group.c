@@ -11,6 +11,7 @@
 #include "base/file.h"
 #include "base/text.h"
 #include "node/caps/cgroup_kill.h"
+#include "node/caps/freezer.h"
 
 /* Where version 2 is mounted beside version 1, without controllers. */
 #define HYBRID "unified"
@@ -90,12 +91,14 @@ static char *nearest_directory(const char *top, const char *group)
 	return directory;
 }
 
-int task_group_make(struct task_group *task, const struct host *host, const char *holder,
-		    const char *name, struct error *err)
+int task_group_make(struct task_group *task, const struct host *host, const char *stack,
+		    const char *holder, const char *name, struct error *err)
 {
 	scoped(strings) tops = { 0 };
 	bool only_v2 = list_hierarchies(host, &tops);
+	owned(char) freezer = freezer_v1_group(host, stack);
 
+	task->freezer = host_path(host, freezer);
 	task->group = text_format("%s/%s", holder, name);
 	list_each (top, &tops) {
 		owned(char) directory = nearest_directory(*top, holder);
@@ -135,11 +138,13 @@ pid_t task_group_fork(const struct task_group *task, bool *forked)
 	pid_t child = task->unified ? fork_into(task->unified) : fork();
 
 	*forked = child == 0;
-	/* Writing to `tasks` moves one thread, which is quick; `cgroup.procs` would take far
-	 * longer. */
+	/* `tasks` moves one thread, which is far quicker than `cgroup.procs`. */
 	list_each (directory, &task->joined)
 		if (*forked && write_setting(*directory, "tasks", "0") < 0)
 			return -1;
+	/* This comes last: a pause that begins after it finds the process in the task's group. */
+	if (*forked)
+		write_setting(task->freezer, "tasks", "0");
 	return child;
 }
 
@@ -164,6 +169,7 @@ void task_group_release(struct task_group *task)
 	cgroups_remove(&task->made, &ignored);
 	free(task->group);
 	free(task->unified);
+	free(task->freezer);
 	strings_release(&task->joined);
 	strings_release(&task->made);
 	*task = (struct task_group){ 0 };

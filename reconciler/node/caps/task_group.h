@@ -13,11 +13,12 @@ struct task_group {
 	char *unified;	       /* its directory under version 2, or NULL */
 	struct strings joined; /* the directories under version 1 that the task belongs in */
 	struct strings made;   /* the directories that are the task's own; the first lists it all */
+	char *freezer;	       /* see freezer_v1_group() */
 };
 
 /* `holder` is the path of the holder's group, and `name` is new in it. */
-int task_group_make(struct task_group *task, const struct host *host, const char *holder,
-		    const char *name, struct error *err);
+int task_group_make(struct task_group *task, const struct host *host, const char *stack,
+		    const char *holder, const char *name, struct error *err);
 /*
  * Forks into the group, and returns as fork() does. This is quicker than moving a process, for
  * which the kernel waits several milliseconds. If the new process cannot join, it gets -1 and

@@ -39,8 +39,7 @@ static int keep_unit(const char *units, const char *directory, struct error *err
 	owned(char) own_sandbox = text_format("%s/%s", directory, path_name(retired[0]));
 	owned(char) own_log = text_format("%s/%s", directory, path_name(retired[2]));
 
-	/* Its main process is the stack's own code, which must not be able to tell systemd
-	 * anything. */
+	/* Its main process is the stack's own code, which must not get to notify systemd. */
 	if (copy(units, retired[0], "[Service]\nNotifyAccess=none\n", own_sandbox, err) < 0 ||
 	    copy(units, template, "[Service]\nExecStart=\n", own_template, err) < 0)
 		return -1;

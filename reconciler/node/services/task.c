@@ -65,7 +65,7 @@ static int run(struct task *task, const struct task_request *request, pid_t hold
 				     holder,	     launch_oom_score(record, task->holder),
 				     request->stdio, identifier };
 
-	if (task_group_make(&task->group, task->host, above, name, err) < 0)
+	if (task_group_make(&task->group, task->host, task->stack, above, name, err) < 0)
 		return -1;
 	cgroup_view_add(task->host, slice, task->group.group, launch);
 	cap_watch_start_group(&task->caps, task->host, slice, task->group.group);

@@ -65,7 +65,10 @@ class Paddock:
     def stop(self, how=signal.SIGTERM):
         """Ends the reconciler alone, and returns its exit status."""
         self.daemon.send_signal(how)
-        return self.daemon.wait(PATIENCE_S)
+        status = self.daemon.wait(PATIENCE_S)
+        # Its API process dies a moment later, and start() would take that one for the next.
+        wait_until(lambda: not accepts(self.socket), "nothing listens")
+        return status
 
     def kill(self):
         self.stop(signal.SIGKILL)
@@ -87,7 +90,9 @@ class Paddock:
         return processes.run(self.argv(*arguments), **options)
 
     def json(self, *arguments, **options):
-        return json.loads(self.run(*arguments, "--json", **options).stdout)
+        done = self.run(*arguments, "--json", **options)
+        assert done.stdout, f"{arguments} exited with {done.returncode}: {done.stderr}"
+        return json.loads(done.stdout)
 
     def sync(self, *arguments, **options):
         return self.run("sync", *arguments, **options)

@@ -45,7 +45,7 @@ int sandbox_refuse_absent(const struct host *host, const struct record *record, 
 		return error_set(err, FAULT_MISSING, "stack '%s' is not running", record->name);
 	error_set(err, FAULT_MISSING,
 		  "stack '%s' has not been restarted since Paddock was upgraded", record->name);
-	return error_hint(err, "'paddock sync --retry' does that, unless the stack is suspended");
+	return error_hint(err, "'paddock sync --retry' does that");
 }
 
 int sandbox_list(const struct host *host, struct strings *names, struct error *err)

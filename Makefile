@@ -19,6 +19,7 @@ RELEASED := $(BUILD)/released
 # pkg-config's name for each library, and its Debian package.
 LIBRARY_PACKAGES := \
 	jansson:libjansson-dev \
+	libbtrfsutil:libbtrfsutil-dev \
 	libcrypto:libssl-dev \
 	libcurl:libcurl4-openssl-dev \
 	libgit2:libgit2-dev \
@@ -33,6 +34,7 @@ LIBRARIES := $(call column,1,$(LIBRARY_PACKAGES))
 
 # To build and run Paddock and its examples.
 PACKAGES := $(call column,2,$(LIBRARY_PACKAGES)) \
+	btrfs-progs \
 	ca-certificates \
 	curl \
 	e2fsprogs \
@@ -47,6 +49,7 @@ PACKAGES := $(call column,2,$(LIBRARY_PACKAGES)) \
 	python3-psycopg2 \
 	python3-redis \
 	redis-server \
+	restic \
 	skopeo \
 	systemd \
 	umoci \

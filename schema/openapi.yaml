@@ -376,6 +376,113 @@ paths:
               schema: {type: object}
         default: {$ref: "#/components/responses/Refusal"}
 
+  /v1/stacks/{stack}/checkpoints:
+    parameters: [{$ref: "#/components/parameters/Stack"}]
+    get:
+      operationId: listCheckpoints
+      summary: Lists the stack's checkpoints, oldest first.
+      x-access: owner
+      responses:
+        "200": {$ref: "#/components/responses/Checkpoints"}
+        default: {$ref: "#/components/responses/Refusal"}
+    post:
+      operationId: takeCheckpoint
+      summary: Keeps the stack's files as they are now.
+      x-access: owner
+      requestBody:
+        content:
+          application/json:
+            schema:
+              type: object
+              properties:
+                name: {type: string, description: "By default, the date and the time."}
+      responses:
+        "200": {$ref: "#/components/responses/Operation"}
+        default: {$ref: "#/components/responses/Refusal"}
+    delete:
+      operationId: deleteCheckpoint
+      summary: Deletes a checkpoint.
+      x-access: owner
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              type: object
+              required: [name]
+              properties:
+                name: {type: string}
+      responses:
+        "200": {$ref: "#/components/responses/Operation"}
+        default: {$ref: "#/components/responses/Refusal"}
+
+  /v1/stacks/{stack}/restore:
+    parameters: [{$ref: "#/components/parameters/Stack"}]
+    post:
+      operationId: restoreStack
+      summary: Takes the stack back to a checkpoint. Its present files become one first.
+      description: >
+        The answer comes once the stack has started again, or has failed to. The first of its
+        `operations` is this one.
+      x-access: owner
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              type: object
+              required: [name]
+              properties:
+                name: {type: string}
+      responses:
+        "200": {$ref: "#/components/responses/Status"}
+        default: {$ref: "#/components/responses/Refusal"}
+
+  /v1/stacks/{stack}/reset:
+    parameters: [{$ref: "#/components/parameters/Stack"}]
+    post:
+      operationId: resetStack
+      summary: Starts a child again from a new snapshot of its parent, with its own /src.
+      description: >
+        The answer comes once the stack has started again, or has failed to. The first of its
+        `operations` is this one.
+      x-access: owner
+      responses:
+        "200": {$ref: "#/components/responses/Status"}
+        default: {$ref: "#/components/responses/Refusal"}
+
+  /v1/stacks/{stack}/fork:
+    parameters: [{$ref: "#/components/parameters/Stack"}]
+    post:
+      operationId: forkStack
+      summary: Makes new siblings of a child, from its present files.
+      description: >
+        The answer has the forks, once each is ready or has failed.
+      x-access: owner
+      requestBody:
+        content:
+          application/json:
+            schema:
+              type: object
+              properties:
+                name: {type: string, description: "Several are NAME-1 and so on. By default, new ones."}
+                count: {type: integer, default: 1}
+      responses:
+        "200": {$ref: "#/components/responses/Status"}
+        default: {$ref: "#/components/responses/Refusal"}
+
+  /v1/stacks/{stack}/migrate:
+    parameters: [{$ref: "#/components/parameters/Stack"}]
+    post:
+      operationId: migrateStack
+      summary: Stops the stack and moves its files into the pool. It then starts again.
+      description: >
+        For the kept data of a removed stack, the name is `NAME--INCARNATION`.
+      x-access: admin
+      responses:
+        "200": {$ref: "#/components/responses/Operation"}
+        default: {$ref: "#/components/responses/Refusal"}
+
   /v1/stacks/{stack}/snapshot:
     parameters: [{$ref: "#/components/parameters/Stack"}]
     post:
@@ -404,6 +511,54 @@ paths:
       x-access: admin
       responses:
         "200": {$ref: "#/components/responses/Operation"}
+        default: {$ref: "#/components/responses/Refusal"}
+
+  /v1/backups:
+    get:
+      operationId: listBackups
+      summary: Lists the backups in the repository, oldest first.
+      x-access: admin
+      parameters:
+        - {name: stack, in: query, schema: {type: string}}
+      responses:
+        "200": {$ref: "#/components/responses/Backups"}
+        default: {$ref: "#/components/responses/Refusal"}
+    post:
+      operationId: makeBackup
+      summary: Backs up a stack, or the host's own keys and records.
+      x-access: admin
+      requestBody:
+        content:
+          application/json:
+            schema:
+              type: object
+              properties:
+                stack: {type: string}
+                host: {type: boolean, description: True in place of a stack.}
+      responses:
+        "200": {$ref: "#/components/responses/Backup"}
+        default: {$ref: "#/components/responses/Refusal"}
+
+  /v1/backups/restore:
+    post:
+      operationId: restoreBackup
+      summary: Gives a stack the data of a backup. Its present files become a checkpoint first.
+      description: >
+        The answer comes once the stack has started again, or has failed to. The first of its
+        `operations` is this one.
+      x-access: admin
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              type: object
+              required: [stack]
+              properties:
+                stack: {type: string}
+                id: {type: string, description: "By default, the stack's newest."}
+      responses:
+        "200": {$ref: "#/components/responses/Status"}
         default: {$ref: "#/components/responses/Refusal"}
 
   /v1/sync:
@@ -756,6 +911,54 @@ components:
       content:
         application/json:
           schema: {$ref: "#/components/schemas/Operation"}
+    Checkpoints:
+      description: The checkpoints.
+      content:
+        application/json:
+          schema:
+            type: object
+            required: [checkpoints]
+            properties:
+              checkpoints:
+                type: array
+                items:
+                  type: object
+                  required: [name, taken_at, revision, automatic]
+                  properties:
+                    name: {type: string}
+                    taken_at: {type: string, format: date-time}
+                    revision: {type: string, description: The commit that ran on the data.}
+                    automatic: {type: boolean, description: "`checkpoints.keep` applies to it."}
+    Backup:
+      description: The backup is in the repository.
+      content:
+        application/json:
+          schema:
+            type: object
+            required: [operation, stack, summary]
+            properties:
+              operation: {type: integer}
+              stack: {type: string, nullable: true}
+              summary: {type: string}
+    Backups:
+      description: The backups.
+      content:
+        application/json:
+          schema:
+            type: object
+            required: [backups]
+            properties:
+              backups:
+                type: array
+                items:
+                  type: object
+                  required: [id, stack, host, taken_at, revision]
+                  properties:
+                    id: {type: string}
+                    stack: {type: string, nullable: true, description: Null for a host's own files.}
+                    host: {type: string, nullable: true}
+                    taken_at: {type: string, format: date-time, nullable: true}
+                    revision: {type: string, nullable: true}
     Refusal:
       description: >
         400 malformed, 401 no valid token, 403 not allowed, 404 no such thing, 409 refused as
@@ -803,8 +1006,36 @@ components:
             properties:
               name: {type: string}
               incarnation: {type: string}
+              storage: {type: string, enum: [files, pool]}
               kept_until: {type: string, format: date-time, nullable: true}
         unrecorded: {type: array, items: {type: string}}
+        storage:
+          type: object
+          properties:
+            kind: {type: string, enum: [files, pool], description: Where new stacks go.}
+            advice: {type: string, description: What the other kind would gain.}
+            files: {$ref: "#/components/schemas/Space"}
+            pool: {$ref: "#/components/schemas/Space"}
+        backup: {$ref: "#/components/schemas/BackupState"}
+
+    Space:
+      description: In bytes.
+      type: object
+      nullable: true
+      properties:
+        size: {type: integer}
+        free: {type: integer}
+        headroom: {type: integer, description: What temporary stacks leave free in the pool.}
+
+    BackupState:
+      description: Null without a schedule, until a backup has been tried.
+      type: object
+      nullable: true
+      properties:
+        succeeded_at: {type: string, format: date-time, nullable: true}
+        failure: {type: string, nullable: true, description: Why the last one failed.}
+        next_at: {type: string, format: date-time, nullable: true}
+        overdue: {type: boolean}
 
     Stack:
       type: object
@@ -840,6 +1071,9 @@ components:
             properties:
               used: {type: number, nullable: true}
               cap: {type: number, nullable: true}
+        storage: {type: string, nullable: true, description: files or pool.}
+        checkpoints: {type: integer, description: How many it has.}
+        backup: {$ref: "#/components/schemas/BackupState"}
         checks: {$ref: "#/components/schemas/Checks"}
         services: {type: array, items: {$ref: "#/components/schemas/Service"}}
 
@@ -886,6 +1120,7 @@ components:
         summary: {type: string, nullable: true}
         culprit: {type: string, nullable: true}
         passing: {type: boolean, description: Trying again may work.}
+        checkpoint: {type: string, description: The name of the one that it took.}
         checks: {$ref: "#/components/schemas/Checks"}
 
     Problem:

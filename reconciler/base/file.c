@@ -164,11 +164,34 @@ int file_link(const char *path, const char *target, struct error *err)
 	return 0;
 }
 
+bool file_is_link(const char *path)
+{
+	struct stat status;
+
+	return lstat(path, &status) == 0 && S_ISLNK(status.st_mode);
+}
+
+int file_move(const char *from, const char *to, struct error *err)
+{
+	owned(char) directory = path_parent(to);
+
+	if (rename(from, to) < 0)
+		return error_errno(err, "cannot move '%s' to '%s'", from, to);
+	return directory_sync(directory, err);
+}
+
 int file_remove(const char *path, struct error *err)
 {
 	if (unlink(path) < 0 && errno != ENOENT)
 		return path_failure(err, "remove", path);
 	return 0;
+}
+
+bool directory_exists(const char *path)
+{
+	struct stat status;
+
+	return stat(path, &status) == 0 && S_ISDIR(status.st_mode);
 }
 
 int directory_make(const char *path, mode_t mode, struct error *err)
@@ -258,4 +281,13 @@ char *path_absolute(const char *path)
 	if (!*name || text_equal(name, "."))
 		return take(base);
 	return text_format("%s/%s", text_equal(base, "/") ? "" : base, name);
+}
+
+char *path_nearest_existing(const char *path)
+{
+	char *existing = text_copy(path);
+
+	while (!file_exists(existing))
+		text_move(&existing, path_parent(existing));
+	return existing;
 }

@@ -24,6 +24,8 @@ int fd_read_all(int fd, size_t limit, struct buffer *into);
 int fd_write_all(int fd, const void *bytes, size_t size);
 
 bool file_exists(const char *path);
+/* True also for a link that leads nowhere. */
+bool file_is_link(const char *path);
 int file_read(const char *path, size_t limit, struct buffer *into, struct error *err);
 /* Returns a short file's text without trailing white space, or NULL if it cannot be read. */
 char *file_read_text(const char *path);
@@ -43,9 +45,12 @@ int file_replace_text(const char *path, const char *text, struct file_options op
 int file_write_in_place(const char *path, const char *text, struct error *err);
 /* Makes or replaces a symbolic link in one step. */
 int file_link(const char *path, const char *target, struct error *err);
+/* Renames a file or a directory, durably. */
+int file_move(const char *from, const char *to, struct error *err);
 /* Succeeds if the file is already gone. */
 int file_remove(const char *path, struct error *err);
 
+bool directory_exists(const char *path);
 /* Makes the directory with exactly `mode`, and missing parents with 0755. */
 int directory_make(const char *path, mode_t mode, struct error *err);
 /* Adds the names in a directory, sorted. One that does not exist has none. */
@@ -60,3 +65,5 @@ char *path_parent(const char *path);
 const char *path_name(const char *path);
 /* Returns the absolute path, with links resolved as far as it exists, for the caller to free. */
 char *path_absolute(const char *path);
+/* Returns an absolute path, or the nearest directory above it that exists, for the caller to free. */
+char *path_nearest_existing(const char *path);

@@ -169,6 +169,8 @@ int process_feed(const struct process *process, const void *input, size_t size, 
 	if (!wait_or_kill(pid, timeout_ms, &status))
 		return error_set(err, FAULT_TRANSIENT, "%s did not finish in %lld ms", program,
 				 (long long)timeout_ms);
+	if (status != 0 && process->errors)
+		read_back(stderr_fd, process->errors);
 	if (status != 0)
 		return explain_failure(program, status, stderr_fd, err);
 	if (output && read_back(out, output) < 0)

@@ -15,6 +15,7 @@ struct process {
 	struct pairs env;      /* laid over the caller's environment; a NULL value removes */
 	const char *directory; /* to start in, borrowed; NULL is the caller's */
 	uid_t user;	       /* and its only group; 0 leaves them the caller's */
+	struct buffer *errors; /* if process_run() fails, gets its standard error; or NULL */
 };
 
 void process_release(struct process *process);

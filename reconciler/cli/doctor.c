@@ -1,7 +1,7 @@
 /* paddock doctor */
 #include "base/text.h"
 #include "cli/cli.h"
-#include "node/machine/requirements.h"
+#include "node/machine/storage_checks.h"
 
 static const char *const level_names[] = {
 	[FINDING_OK] = "ok",
@@ -46,6 +46,7 @@ static int run(const struct invocation *cli, struct error *err)
 	if (config_load(cli_option(cli, "config"), &config, err) < 0)
 		return -1;
 	requirements_check(cli->data_dir, config.runtime, &findings);
+	storage_checks_add(cli->data_dir, &config, &findings);
 	list_each (finding, &findings)
 		failures += finding->level == FINDING_FAILED;
 	if (cli->json)

@@ -98,19 +98,62 @@ static void add_failure(struct tool_run *tool_run, const json_t *stack)
 		       json_object_get(stack, "attempt"));
 }
 
+static void add_stacks(struct tool_run *tool_run, const json_t *reply)
+{
+	const json_t *stacks = json_object_get(reply, "stacks");
+
+	add_json(tool_run, reply);
+	json_each (stack, stacks)
+		add_failure(tool_run, stack);
+}
+
 static int up(struct tool_run *tool_run, struct error *err)
 {
 	owned(json) reply = NULL;
 
 	if (client_call(tool_run->cli, "POST", "/v1/stacks", tool_run->arguments, &reply, err) < 0)
 		return -1;
-
-	const json_t *stacks = json_object_get(reply, "stacks");
-
-	add_json(tool_run, reply);
-	json_each (stack, stacks)
-		add_failure(tool_run, stack);
+	add_stacks(tool_run, reply);
 	return 0;
+}
+
+static int fork_stack(struct tool_run *tool_run, struct error *err)
+{
+	owned(json) reply = NULL;
+
+	if (client_call_stack(tool_run->cli, "POST", tool_run->stack, "/fork", tool_run->arguments,
+			      &reply, err) < 0)
+		return -1;
+	add_stacks(tool_run, reply);
+	return 0;
+}
+
+/* For the routes that start the stack again on other files. */
+static int replace_files(struct tool_run *tool_run, const char *below, struct error *err)
+{
+	owned(json) reply = NULL;
+
+	if (client_call_stack(tool_run->cli, "POST", tool_run->stack, below, tool_run->arguments,
+			      &reply, err) < 0)
+		return -1;
+
+	const json_t *operation = json_array_get(json_object_get(reply, "operations"), 0);
+	const json_t *stack = json_array_get(json_object_get(reply, "stacks"), 0);
+
+	buffer_printf(&tool_run->text, "%s\n", json_get_text(operation, "summary"));
+	add_json(tool_run, stack);
+	add_failure(tool_run, stack);
+	return 0;
+}
+
+static int restore(struct tool_run *tool_run, struct error *err)
+{
+	return replace_files(tool_run, "/restore", err);
+}
+
+static int reset(struct tool_run *tool_run, struct error *err)
+{
+	return replace_files(tool_run, "/reset", err);
 }
 
 static int status(struct tool_run *tool_run, struct error *err)
@@ -149,12 +192,12 @@ static int down(struct tool_run *tool_run, struct error *err)
 	return 0;
 }
 
-static int operate(struct tool_run *tool_run, const char *below, struct error *err)
+static int operate(struct tool_run *tool_run, const char *method, const char *below, struct error *err)
 {
 	owned(json) operation = NULL;
 	scoped(pairs) checks = { 0 };
 
-	if (client_call_stack(tool_run->cli, "POST", tool_run->stack, below, tool_run->arguments,
+	if (client_call_stack(tool_run->cli, method, tool_run->stack, below, tool_run->arguments,
 			      &operation, err) < 0)
 		return -1;
 
@@ -178,12 +221,31 @@ static int operate(struct tool_run *tool_run, const char *below, struct error *e
 
 static int verify(struct tool_run *tool_run, struct error *err)
 {
-	return operate(tool_run, "/verify", err);
+	return operate(tool_run, "POST", "/verify", err);
 }
 
 static int service(struct tool_run *tool_run, struct error *err)
 {
-	return operate(tool_run, "/service", err);
+	return operate(tool_run, "POST", "/service", err);
+}
+
+static int checkpoint(struct tool_run *tool_run, struct error *err)
+{
+	bool lists = json_get_flag(tool_run->arguments, "list");
+	bool deletes = json_get_flag(tool_run->arguments, "delete");
+	owned(json) reply = NULL;
+
+	json_object_del(tool_run->arguments, "list");
+	json_object_del(tool_run->arguments, "delete");
+	if (lists && deletes)
+		return error_set(err, FAULT_USAGE, "give only one of 'list' and 'delete'");
+	if (!lists)
+		return operate(tool_run, deletes ? "DELETE" : "POST", "/checkpoints", err);
+	if (client_call_stack(tool_run->cli, "GET", tool_run->stack, "/checkpoints", NULL, &reply,
+			      err) < 0)
+		return -1;
+	add_json(tool_run, reply);
+	return 0;
 }
 
 static int renew(struct tool_run *tool_run, struct error *err)
@@ -408,6 +470,32 @@ static const struct tool tools[] = {
 	  diff,
 	  READS,
 	  "Gives what has changed in a stack's /src, as a patch for git apply at the top of the repository.",
+	  { STACK } },
+	{ "checkpoint",
+	  checkpoint,
+	  DESTROYS,
+	  "Keeps a stack's /state, /src and HOME as they are now, so that restore can go back to them. Take one before "
+	  "a risky step. Checkpoints count against the stack's disk cap.",
+	  { STACK,
+	    { "name", "string", "The checkpoint's name; by default, a new one." },
+	    { "list", "boolean", "List the stack's checkpoints instead." },
+	    { "delete", "boolean", "Delete the checkpoint of that name instead." } } },
+	{ "restore",
+	  restore,
+	  DESTROYS,
+	  "Stops a stack, takes its files back to a checkpoint, and starts it. What it had becomes a checkpoint first.",
+	  { STACK, { "name", "string", "The checkpoint's name.", true } } },
+	{ "fork",
+	  fork_stack,
+	  ADDS,
+	  "Makes new stacks from a stack's present files, to try several things side by side. Each lives on by itself.",
+	  { STACK,
+	    { "name", "string", "By default, a new one. Several are NAME-1, NAME-2 and so on." },
+	    { "count", "integer", "How many; by default 1." } } },
+	{ "reset",
+	  reset,
+	  DESTROYS,
+	  "Erases a stack's /state and HOME, and starts it again on fresh data of its parent. It keeps its name and /src.",
 	  { STACK } },
 	{ "renew",
 	  renew,

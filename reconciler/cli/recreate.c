@@ -12,20 +12,8 @@ static int run(const struct invocation *cli, struct error *err)
 	if (client_operate(cli, name, "/recreate", NULL, &operation, err) < 0 ||
 	    client_call(cli, "POST", "/v1/sync", request, &status, err) < 0)
 		return -1;
-
-	const json_t *stack = json_array_get(json_object_get(status, "stacks"), 0);
-
-	if (cli->json) {
-		json_array_insert(json_object_get(status, "operations"), 0, operation);
-		cli_print_json(status);
-	} else {
-		show_operation(operation);
-		if (show_is_healthy(stack))
-			show_stack_line(stack, NULL);
-		else
-			show_failure(cli, stack);
-	}
-	return show_is_healthy(stack) ? EXIT_SUCCESS : EXIT_FAILURE;
+	json_array_insert(json_object_get(status, "operations"), 0, operation);
+	return show_replacement(cli, status);
 }
 
 CLI_COMMAND(recreate) = {

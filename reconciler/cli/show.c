@@ -169,3 +169,30 @@ void show_failure(const struct invocation *cli, const json_t *stack)
 	error_print(&err, stderr);
 	show_excerpt(cli, stack);
 }
+
+int show_replacement(const struct invocation *cli, const json_t *status)
+{
+	const json_t *stack = json_array_get(json_object_get(status, "stacks"), 0);
+	const json_t *operation = json_array_get(json_object_get(status, "operations"), 0);
+
+	if (cli->json) {
+		cli_print_json(status);
+		return show_is_healthy(stack) ? EXIT_SUCCESS : EXIT_FAILURE;
+	}
+	show_operation(operation);
+	if (!show_is_healthy(stack)) {
+		show_failure(cli, stack);
+		return EXIT_FAILURE;
+	}
+	show_stack_line(stack, NULL);
+	return EXIT_SUCCESS;
+}
+
+char *show_size(double bytes)
+{
+	const char *unit = "KMGT";
+
+	for (bytes /= 1024; bytes >= 1024 && unit[1]; unit++)
+		bytes /= 1024;
+	return text_format("%.1f%c", bytes, *unit);
+}

@@ -15,6 +15,13 @@ void show_services(const json_t *stack, const char *only);
 
 /* Prints an operation's outcome. */
 void show_operation(const json_t *operation);
+/*
+ * For the answer to an action that starts a stack on other files: prints the action's outcome and
+ * how the stack has fared, or the JSON. Returns the exit status.
+ */
+int show_replacement(const struct invocation *cli, const json_t *status);
+/* "1.5G" and the like, for the caller to free. */
+char *show_size(double bytes);
 /* Whether nothing is wrong with a stack. One that waits or has expired counts as healthy. */
 bool show_is_healthy(const json_t *stack);
 /* Prints a healthy stack's state and URLs. `revision` is one that it is up to date with. */

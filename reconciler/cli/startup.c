@@ -120,3 +120,38 @@ int startup_await(const struct invocation *cli, const json_t *stacks, struct err
 	}
 	return 0;
 }
+
+/* Only names go to standard output, so that a script can keep them. */
+static void show_stack(const struct invocation *cli, const json_t *stack)
+{
+	const json_t *services = json_object_get(stack, "services");
+
+	puts(json_get_text(stack, "name"));
+	fflush(stdout);
+	if (startup_has_failed(stack)) {
+		startup_show_failure(cli, stack);
+		return;
+	}
+	json_each (service, services)
+		if (json_get_text(service, "url"))
+			fprintf(stderr, "  %s: %s\n", json_get_text(service, "name"),
+				json_get_text(service, "url"));
+}
+
+int startup_show_new(const struct invocation *cli, const json_t *reply, bool waits,
+		     struct error *err)
+{
+	const json_t *stacks = json_object_get(reply, "stacks");
+	bool succeeded = true;
+
+	if (waits && startup_await(cli, stacks, err) < 0)
+		return -1;
+	json_each (stack, stacks) {
+		succeeded = succeeded && !startup_has_failed(stack);
+		if (!cli->json)
+			show_stack(cli, stack);
+	}
+	if (cli->json)
+		cli_print_json(reply);
+	return succeeded ? EXIT_SUCCESS : EXIT_FAILURE;
+}

@@ -13,3 +13,9 @@ void startup_show_failure(const struct invocation *cli, const json_t *stack);
  * It says on standard error which must wait their turn. A stack that is gone is an error.
  */
 int startup_await(const struct invocation *cli, const json_t *stacks, struct error *err);
+/*
+ * For the answer to a request: prints its stacks' names, or the JSON, and returns the exit status.
+ * With `waits` it calls startup_await() first.
+ */
+int startup_show_new(const struct invocation *cli, const json_t *reply, bool waits,
+		     struct error *err);

@@ -3,6 +3,7 @@
 #include "cli/client.h"
 #include "cli/show.h"
 #include "cli/table.h"
+#include "model/storage.h"
 
 static bool is_up(const json_t *service)
 {
@@ -16,6 +17,12 @@ static bool is_up(const json_t *service)
 static const char *cell(const json_t *stack, const char *key)
 {
 	return json_get_text(stack, key) ? json_get_text(stack, key) : "-";
+}
+
+/* "-" stands for a size that is unknown. */
+static char *format_size(const json_t *bytes)
+{
+	return json_is_number(bytes) ? show_size(json_number_value(bytes)) : text_copy("-");
 }
 
 static void add_stack(struct table *table, const json_t *stack, bool lifetimes)
@@ -34,11 +41,13 @@ static void add_stack(struct table *table, const json_t *stack, bool lifetimes)
 	owned(char) revision = text_format("%.7s", json_get_text(stack, "revision"));
 	owned(char) count = text_format("%zu/%zu", up, json_array_size(services));
 	owned(char) joined = strings_join(&urls, " ");
+	owned(char) disk = format_size(json_object_get(
+		json_object_get(json_object_get(stack, "capacity"), "disk"), "used"));
 
 	if (!detail)
 		detail = json_get_text(stack, "activity");
 	table_add(table, json_get_text(stack, "name"), json_get_text(stack, "phase"), revision,
-		  count);
+		  count, disk);
 
 	struct strings *row = &table->items[table->count - 1];
 
@@ -59,9 +68,59 @@ static void show_idle_data(const json_t *status)
 		printf("held: %s has no record, and is never touched\n", json_string_value(path));
 }
 
+static size_t count_in_files(const json_t *stacks)
+{
+	size_t count = 0;
+
+	json_each (stack, stacks)
+		count += text_equal(json_get_text(stack, "storage"), STORAGE_NAME_FILES);
+	return count;
+}
+
+static void show_storage(const json_t *status)
+{
+	const json_t *storage = json_object_get(status, "storage");
+	const char *kind = json_get_text(storage, "kind");
+	const json_t *space = json_object_get(storage, kind);
+	owned(char) size = format_size(json_object_get(space, "size"));
+	owned(char) free_size = format_size(json_object_get(space, "free"));
+	size_t in_files = count_in_files(json_object_get(status, "stacks")) +
+			  count_in_files(json_object_get(status, "removed"));
+
+	if (!storage)
+		return;
+	printf("storage: %s, with %s free of %s", kind, free_size, size);
+	if (!text_equal(kind, STORAGE_NAME_POOL))
+		fputs("; a pool would make clones and checkpoints instant", stdout);
+	else if (in_files > 0)
+		printf("; 'paddock storage migrate' moves %zu stack%s there", in_files,
+		       plural(in_files));
+	putchar('\n');
+}
+
+/* `owner` is a stack of the status or, for the host's own files, the status itself. */
+static void show_backup_trouble(const json_t *owner)
+{
+	const json_t *backup = json_object_get(owner, "backup");
+	const char *stack = json_get_text(owner, "name"), *failure = json_get_text(backup, "failure");
+	const char *succeeded_at = json_get_text(backup, "succeeded_at");
+	bool overdue = json_get_flag(backup, "overdue");
+
+	if (!failure && !overdue)
+		return;
+	printf("the backup of %s%s %s%s%s; %s%s\n", stack ? "stack " : "the host", stack ? stack : "",
+	       !failure ? "is overdue" :
+	       overdue	? "is overdue, and has failed" :
+			  "has failed",
+	       failure ? ": " : "", failure ? failure : "",
+	       succeeded_at ? "the last good one is from " : "none has succeeded yet",
+	       succeeded_at ? succeeded_at : "");
+}
+
 static void show_host(const json_t *status)
 {
 	const json_t *audit = json_object_get(status, "audit");
+	const json_t *stacks = json_object_get(status, "stacks");
 	size_t backlog = (size_t)json_get_number(audit, "backlog");
 
 	printf("host %s follows %s", json_get_text(status, "host"), json_get_text(status, "repo"));
@@ -71,8 +130,12 @@ static void show_host(const json_t *status)
 	putchar('\n');
 	if (backlog > 0)
 		printf("%zu audit commit%s not pushed yet\n", backlog, plural(backlog));
+	show_storage(status);
 	show_idle_data(status);
-	if (json_array_size(json_object_get(status, "stacks")) > 0)
+	show_backup_trouble(status);
+	json_each (stack, stacks)
+		show_backup_trouble(stack);
+	if (json_array_size(stacks) > 0)
 		putchar('\n');
 }
 
@@ -91,7 +154,7 @@ static void show_all(const json_t *status)
 	}
 	json_each (stack, stacks)
 		lifetimes |= json_get_text(stack, "parent") || json_get_text(stack, "expires");
-	table_add(&table, "STACK", "PHASE", "REVISION", "UP");
+	table_add(&table, "STACK", "PHASE", "REVISION", "UP", "DISK");
 	if (lifetimes)
 		strings_add_many(table.items, "PARENT", "EXPIRES");
 	strings_add(table.items, "DETAIL");
@@ -103,7 +166,6 @@ static void show_all(const json_t *status)
 static char *format_amount(const char *resource, const json_t *amount, const char *cpu_unit)
 {
 	double value = json_number_value(amount);
-	const char *unit = "KMGT";
 
 	if (!json_is_number(amount))
 		return text_copy("-");
@@ -111,9 +173,7 @@ static char *format_amount(const char *resource, const json_t *amount, const cha
 		return text_format("%g %s", value, cpu_unit);
 	if (text_equal(resource, "tasks"))
 		return text_format("%.0f", value);
-	for (value /= 1024; value >= 1024 && unit[1]; unit++)
-		value /= 1024;
-	return text_format("%.1f%c", value, *unit);
+	return show_size(value);
 }
 
 static void show_capacity(const json_t *capacity)
@@ -138,6 +198,8 @@ static void show_stack(const json_t *stack)
 {
 	const char *reason = json_get_text(stack, "reason");
 	owned(char) shown = text_one_line(reason ? reason : "");
+	const json_t *backup = json_object_get(stack, "backup");
+	size_t checkpoints = (size_t)json_get_number(stack, "checkpoints");
 
 	printf("stack %s: %s at %.7s%s%s\n", json_get_text(stack, "name"),
 	       json_get_text(stack, "phase"), json_get_text(stack, "revision"), reason ? "\n" : "",
@@ -148,6 +210,12 @@ static void show_stack(const json_t *stack)
 		printf("parent: %s\n", json_get_text(stack, "parent"));
 	if (json_get_text(stack, "expires"))
 		printf("expires: %s\n", json_get_text(stack, "expires"));
+	if (json_get_text(stack, "storage"))
+		printf("storage: %s, with %zu checkpoint%s\n", json_get_text(stack, "storage"),
+		       checkpoints, plural(checkpoints));
+	if (json_get_text(backup, "succeeded_at"))
+		printf("backed up: %s\n", json_get_text(backup, "succeeded_at"));
+	show_backup_trouble(stack);
 	putchar('\n');
 	show_services(stack, NULL);
 	if (json_is_object(json_object_get(stack, "capacity")))

@@ -46,45 +46,15 @@ static int build_request(const struct invocation *cli, json_t *request, struct e
 	return 0;
 }
 
-/* Only names go to standard output, so that a script can keep them. */
-static void show_stack(const struct invocation *cli, const json_t *stack)
-{
-	const json_t *services = json_object_get(stack, "services");
-
-	puts(json_get_text(stack, "name"));
-	fflush(stdout);
-	if (startup_has_failed(stack)) {
-		startup_show_failure(cli, stack);
-		return;
-	}
-	json_each (service, services)
-		if (json_get_text(service, "url"))
-			fprintf(stderr, "  %s: %s\n", json_get_text(service, "name"),
-				json_get_text(service, "url"));
-}
-
 static int run(const struct invocation *cli, struct error *err)
 {
 	owned(json) request = json_object();
 	owned(json) reply = NULL;
-	bool succeeded = true;
 
 	if (build_request(cli, request, err) < 0 ||
 	    client_call(cli, "POST", "/v1/stacks", request, &reply, err) < 0)
 		return -1;
-
-	const json_t *stacks = json_object_get(reply, "stacks");
-
-	if (!cli_option(cli, "no-wait") && startup_await(cli, stacks, err) < 0)
-		return -1;
-	json_each (stack, stacks) {
-		succeeded = succeeded && !startup_has_failed(stack);
-		if (!cli->json)
-			show_stack(cli, stack);
-	}
-	if (cli->json)
-		cli_print_json(reply);
-	return succeeded ? EXIT_SUCCESS : EXIT_FAILURE;
+	return startup_show_new(cli, reply, !cli_option(cli, "no-wait"), err);
 }
 
 CLI_COMMAND(up) = {

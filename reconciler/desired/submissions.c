@@ -137,7 +137,7 @@ static void record(struct combiner *combiner, struct submission *submission, str
 	owned(action) action = action_new(ACTION_REQUEST, request->name, request->actor,
 					  request->revision);
 
-	action->why = parent ? text_format("for a child of '%s'", parent) :
+	action->why = parent ? text_format("for a %s of '%s'", request->is_fork ? "fork, as a child" : "child", parent) :
 			       text_copy("for a stack without a parent");
 	list_each (stack, &submission->releases)
 		strings_add(stacks, stack->key);
@@ -224,10 +224,10 @@ static json_t *make_arguments(const struct submission_order *order, const char *
 {
 	const struct request_input *input = &order->input;
 
-	return json_pack("{s{so so so so so} ss so so so so}", "input", "spec",
+	return json_pack("{s{so so so so so sO*} ss so so so so}", "input", "spec",
 			 json_text(input->spec), "file", json_text(input->file), "name",
 			 json_text(input->name), "parent", json_text(input->parent), "ttl",
-			 json_text(input->ttl), "id", id, "actor", json_text(order->actor),
+			 json_text(input->ttl), "fork_of", input->fork_of, "id", id, "actor", json_text(order->actor),
 			 "api_key", json_text(order->api_key), "branch", json_text(branch),
 			 "parents",
 			 order->parents ? json_from_strings(order->parents) : json_null());
@@ -244,7 +244,9 @@ int submissions_add(struct submissions *submissions, const struct submission_ord
 
 	*request = (struct stack_request){ .id = random_hex(ID_BYTES),
 					   .actor = text_copy(order->actor),
-					   .api_key = text_copy(order->api_key) };
+					   .api_key = text_copy(order->api_key), .is_fork = order->fork != NULL };
+	if (order->fork)
+		fork_source_copy(&request->fork, order->fork);
 	*submission = (struct submission){
 		.arguments = make_arguments(order, request->id,
 					    submissions->combiner->context->setup->settings.branch),

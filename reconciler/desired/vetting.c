@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "plan/allowance.h"
+#include "spec/stack/data_policies.h"
 
 #define PREVIEW_PREFIX "pr-"
 
@@ -19,7 +20,7 @@ static bool claims_unique(const struct stack *spec)
 	list_each (service, &spec->services)
 		if (service->publish.port)
 			return true;
-	return spec->renamed_from || spec->children.allowed;
+	return spec->renamed_from || spec->children.allowed || backup_policy_is_set(&spec->backup);
 }
 
 static bool has_terms_of(const struct terms *terms, const struct children *children)

@@ -73,7 +73,7 @@ int env_store_open(const char *data_dir, struct env_store **out, struct error *e
 	owned(env_store) store = xalloc(sizeof(*store));
 	scoped(strings) names = { 0 };
 
-	store->directory = layout_path(data_dir, ENV_STORE_DIRECTORY);
+	store->directory = layout_path(data_dir, LAYOUT_REQUEST_ENV);
 	if (directory_list(store->directory, &names, err) < 0)
 		return -1;
 	/* What a crash left half written is taken in too, so that it gets pruned. */

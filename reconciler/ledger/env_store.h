@@ -9,8 +9,6 @@
 #include "base/error.h"
 #include "base/map.h"
 
-#define ENV_STORE_DIRECTORY "request-env"
-
 struct env_store;
 /* The values of one request. */
 struct env_values;

@@ -15,7 +15,6 @@
 #define RECORDS "stacks/"
 #define REMOVED "removed/"
 #define OPERATIONS "operations/"
-#define PINS "refs/paddock/pins/"
 
 enum { HOST_VERSION = 1, OPERATION_VERSION = 1 };
 
@@ -220,6 +219,15 @@ static void commit(struct ledger *ledger, uint64_t operation, const struct actio
 		 entry.summary ? entry.summary : "");
 }
 
+/* The record has it from now on. A fork that expires and is renewed starts as any child does. */
+static void drop_fork_source(struct ledger *ledger, const char *name)
+{
+	struct stack_request *request = map_get(&ledger->requests, name);
+
+	fork_source_release(&request->fork);
+	stage_request(ledger, name, request);
+}
+
 uint64_t ledger_begin(struct ledger *ledger, const struct action *action,
 		      const struct pairs *trailers)
 {
@@ -229,6 +237,8 @@ uint64_t ledger_begin(struct ledger *ledger, const struct action *action,
 
 	collect_trailers(ledger, action, trailers, &all);
 	advance_record(ledger, action, &started);
+	if (action->allotment.fork_copy)
+		drop_fork_source(ledger, action->stack);
 	stage_operation(ledger, operation, action);
 	ledger->open_operations++;
 	commit(ledger, operation, action, &started, &all);
@@ -387,7 +397,7 @@ static int set_pins(struct ledger *ledger, const struct pairs *commits, const st
 		if (pairs_get(except, commit->key))
 			continue;
 
-		owned(char) name = text_format(PINS "%s", commit->key);
+		owned(char) name = text_format(TRAIL_PINS "%s", commit->key);
 
 		if (repo_set_ref(ledger->repo, name, pinned ? commit->key : NULL, err) < 0)
 			return error_wrap(err, "cannot write the audit trail");
@@ -521,7 +531,7 @@ int ledger_open(const char *data_dir, const char *host, struct ledger **out, str
 	scoped(pairs) files = { 0 };
 
 	if (directory_make(keys, 0700, err) < 0 || repo_claim(repo_path, &ledger->repo, err) < 0 ||
-	    repo_list_refs(ledger->repo, PINS, &ledger->pins, err) < 0 ||
+	    repo_list_refs(ledger->repo, TRAIL_PINS, &ledger->pins, err) < 0 ||
 	    trail_open(ledger->repo, host, key_path, &ledger->trail, err) < 0 ||
 	    env_store_open(data_dir, &ledger->env, err) < 0 ||
 	    trail_read(ledger->trail, &files, err) < 0 ||

@@ -39,7 +39,13 @@ void action_free(struct action *action)
 	restriction_release(&action->restriction);
 	strings_release(&action->state.directories);
 	strings_release(&action->unused_snapshots);
+	strings_release(&action->unused_checkpoints);
+	free(action->checkpoint_name);
+	free(action->restored);
+	free(action->copy);
 	free(action->service);
+	checkpoint_release(&action->allotment.checkpoint);
+	free(action->allotment.fork_copy);
 	free(action->allotment.snapshot);
 	pairs_release(&action->allotment.images);
 	clone_release(&action->allotment.clone);

@@ -44,6 +44,17 @@ struct action {
 	bool orphan; /* it clears a name that no live record has */
 	struct strings unused_snapshots;
 
+	/* For ACTION_SWEEP and ACTION_CHECKPOINT: the ids of the checkpoints that it deletes. */
+	struct strings unused_checkpoints;
+
+	/* For ACTION_CHECKPOINT and ACTION_RESTORE: the name that the user gave, or NULL. */
+	char *checkpoint_name;
+	bool deletes_checkpoint;
+	char *restored; /* for ACTION_RESTORE: the id of that checkpoint */
+	/* The copy that ACTION_FORK or ACTION_COPY makes, or that ACTION_RESTORE takes instead. */
+	char *copy;
+	unsigned forks; /* how many are to start from it */
+
 	/* For ACTION_SERVICE. */
 	enum service_verb verb;
 	char *service;
@@ -58,9 +69,12 @@ struct action {
 		uid_t uid;
 		struct ports ports;
 		char *snapshot;
+		/* The one that the action takes. For a reset, only its id is used. */
+		struct checkpoint checkpoint;
 		struct pairs images; /* the parent's pins, or those of an ACTION_PIN */
-		/* The planner chooses these two. */
+		/* The planner chooses these three. */
 		struct clone clone;
+		char *fork_copy;
 		uint64_t queue_position;
 	} allotment;
 };

@@ -36,6 +36,7 @@ struct action_traits {
 	bool skips_checks; /* it starts services, but neither runs `verify` nor prunes old files */
 	bool preemptible;  /* a stop or a newer commit cancels it, after a grace period */
 	bool housekeeping; /* `paddock sweep` reports it */
+	bool copies_data;  /* it may take as long as a copy of all the stack's files */
 };
 
 /* The three usual ways in which an action is carried out. */
@@ -67,7 +68,19 @@ struct action_traits {
 	/* Starts, stops or restarts one service. */ \
 	X(ACTION_SERVICE, "service", BY_EXECUTOR, .starts_services = true, .restores = true, \
 	  .skips_checks = true, .preemptible = true) \
-	X(ACTION_SNAPSHOT, "snapshot", BY_EXECUTOR) \
+	X(ACTION_SNAPSHOT, "snapshot", BY_EXECUTOR, .copies_data = true) \
+	/* Takes a checkpoint, or deletes one. */ \
+	X(ACTION_CHECKPOINT, "checkpoint", BY_EXECUTOR, .copies_data = true) \
+	/* These two stop the stack, and choose the files that its next start puts in place. */ \
+	X(ACTION_RESTORE, "restore", BY_EXECUTOR, .copies_data = true) \
+	X(ACTION_RESET, "reset", BY_EXECUTOR, .copies_data = true) \
+	/* These two copy the stack's files: for its forks to start from, and for a backup. */ \
+	X(ACTION_FORK, "fork", BY_EXECUTOR, .copies_data = true) \
+	X(ACTION_COPY, "copy", BY_EXECUTOR, .copies_data = true) \
+	/* Sends such a copy, or the host's own files, to the restic repository. */ \
+	X(ACTION_BACKUP, "backup", BY_OTHER_MEANS) \
+	/* Moves the stack's files into the pool. */ \
+	X(ACTION_MIGRATE, "migrate", BY_EXECUTOR, .copies_data = true) \
 	/* Moves the expiry, or lets an expired stack be provisioned again. */ \
 	X(ACTION_RENEW, "renew", BY_EXECUTOR) \
 	/* Replaces the JWT root, and restarts what has read it. */ \

@@ -13,13 +13,19 @@
 #define LAYOUT_RESERVE "reserve"
 #define LAYOUT_SOCKET "api.sock"
 #define LAYOUT_REPOSITORY "repo.git"
-#define LAYOUT_AUDIT_KEY "keys/audit.pem"
+#define LAYOUT_KEYS "keys"
+#define LAYOUT_AUDIT_KEY LAYOUT_KEYS "/audit.pem"
 #define LAYOUT_BUILDS "builds" /* see node/storage/builds.h */
-#define LAYOUT_API_KEYS "keys/api.json"
+#define LAYOUT_API_KEYS LAYOUT_KEYS "/api.json"
+#define LAYOUT_REQUEST_ENV "request-env" /* see ledger/env_store.h */
 #define LAYOUT_CONTROL "control" /* a LAYOUT_SOCKET for stacks, and nothing else */
 #define LAYOUT_HOST "host"	 /* the files of the embedded systemd */
 #define LAYOUT_IMAGES "images"	 /* see node/image/store.h */
 #define LAYOUT_INGRESS "ingress"
+#define LAYOUT_POOL "pool"	   /* see node/storage/pool.h */
+#define LAYOUT_POOL_FILE "pool.btrfs" /* the file system that is mounted there, if any */
+#define LAYOUT_COPIES "copies"	   /* also below LAYOUT_POOL; see node/checkpoint/copies.h */
+#define LAYOUT_BACKUP "backup"	   /* restic's cache, and what a backup needs meanwhile */
 #define LAYOUT_RUNS "runs"     /* root's alone; the notes of workflow runs */
 #define LAYOUT_STACKS "stacks" /* root's alone; a directory per incarnation */
 
@@ -32,13 +38,19 @@
 #define STACK_SOURCES "disk/src"
 #define STACK_ROOTS "disk/roots"      /* what services have changed in their images */
 #define STACK_UPPER "disk/upper"      /* what a child has changed in its parent's snapshot */
+#define STACK_WORK "disk/work"	      /* the scratch directory of that overlay */
+#define STACK_LOWER "lower"	      /* a mount point, only while that overlay is being mounted */
 #define STACK_VOLUME "disk.ext4"      /* under a cap, the file system that is mounted on `disk` */
 #define STACK_PLAIN_COPY "disk.plain" /* a whole copy of the volume, about to become `disk` */
+#define STACK_POOL_LINK "disk.pool"   /* in the pool: a link to its directory there */
+#define STACK_SUBVOLUME STACK_POOL_LINK "/" STACK_DISK /* what is then mounted on `disk` */
+#define STACK_CHECKPOINTS "checkpoints" /* below STACK_POOL_LINK, or else below STACK_DISK */
 #define STACK_CLONE_METHOD "cloned"   /* see node/storage/clone.h */
 #define STACK_INVENTORY "inventory"   /* see node/storage/inventory.h */
 #define STACK_INODES "inodes"	      /* of the directories that the stack was last started on */
 #define STACK_STATE_SECRETS "secrets/state"
 #define STACK_JWT_ROOTS "secrets/jwt"
+#define STACK_SNAPSHOTS "snapshots" /* also below STACK_POOL_LINK */
 #define STACK_MARKERS "markers"
 #define STACK_BUILT "built" /* links into LAYOUT_BUILDS */
 

@@ -68,6 +68,10 @@ static const struct codec_field order_fields[] = {
 	{ "record", &codec_record, offsetof(struct order, record), CODEC_OMIT_EMPTY },
 	{ "snapshot", &codec_text, offsetof(struct order, snapshot) },
 	{ "state", &codec_state_choice, offsetof(struct order, state) },
+	{ "prefers_pool", &codec_bool, offsetof(struct order, prefers_pool), CODEC_OMIT_EMPTY },
+	{ "checkpoint", &codec_checkpoint, offsetof(struct order, checkpoint), CODEC_OMIT_EMPTY },
+	{ "restored", &codec_hex, offsetof(struct order, restored), CODEC_OMIT_EMPTY },
+	{ "copy", &codec_hex, offsetof(struct order, copy), CODEC_OMIT_EMPTY },
 	{ "forge_mints_tokens", &codec_bool, offsetof(struct order, forge_mints_tokens) },
 	{ "token_failure", &codec_text, offsetof(struct order, token_failure) },
 	{ "registries", &codec_strings, offsetof(struct order, registries.allowed) },
@@ -114,6 +118,7 @@ static const struct codec_field outcome_fields[] = {
 	{ "passing", &codec_bool, offsetof(struct outcome, transient) },
 	{ "checks", &codec_pairs, offsetof(struct outcome, checks) },
 	{ "lacks_data", &codec_bool, offsetof(struct outcome, lacks_data), CODEC_OMIT_EMPTY },
+	{ "checkpointed", &codec_bool, offsetof(struct outcome, checkpointed), CODEC_OMIT_EMPTY },
 	{ "images", &codec_pairs, offsetof(struct outcome, images), CODEC_OMIT_EMPTY },
 	{ 0 },
 };

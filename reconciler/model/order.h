@@ -16,6 +16,7 @@ struct order {
 	char *data_dir;
 	char *secrets_dir;
 	struct capacity host_capacity; /* for all stacks together */
+	bool prefers_pool;	       /* a new disk is made in the pool */
 	char *stack;
 	const struct record *record; /* as of the action's start; NULL when sweeping an orphan */
 	bool retry; /* a user asked for failed or interrupted jobs and `init`s to run again */
@@ -38,6 +39,11 @@ struct order {
 	/* For ACTION_SNAPSHOT: its id, which the record gains only on success, and its contents. */
 	char *snapshot;
 	struct state_choice state;
+
+	/* For the actions on checkpoints and copies; see struct action. */
+	struct checkpoint checkpoint; /* the one to take; the record gains it only on success */
+	char *restored;
+	char *copy;
 };
 
 enum result { RESULT_STARTED, RESULT_OK, RESULT_FAILED, RESULT_INTERRUPTED };
@@ -53,6 +59,7 @@ struct outcome {
 	char *culprit;	     /* the log label of what failed, or NULL */
 	bool transient;	     /* the machine failed, not the release, so a retry may work */
 	bool lacks_data;     /* data is missing, so no other release would fare better */
+	bool checkpointed;   /* the checkpoint before the record's update exists */
 	struct pairs checks; /* name of each `verify` check that ran -> "ok", or why not */
 	struct pairs images; /* of ACTION_PIN: reference -> digest */
 

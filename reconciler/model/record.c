@@ -145,6 +145,11 @@ bool record_is_rolling_back(const struct record *record)
 	return record->state == RECORD_ROLLING_BACK || record->state == RECORD_ROLLBACK_FAILED;
 }
 
+bool record_can_be_backed_up(const struct record *record)
+{
+	return record->release->terms.origin.kind == ORIGIN_MAIN && !record->release->spec->parent;
+}
+
 void record_assert_valid(const struct record *record)
 {
 	assert(record->release);
@@ -290,6 +295,9 @@ static const struct codec_field record_fields[] = {
 	{ "turn", &codec_int64, offsetof(struct record, queue_position) },
 	{ "key_generation", &codec_unsigned, offsetof(struct record, key_generation) },
 	{ "snapshots", &codec_snapshots, offsetof(struct record, snapshots) },
+	{ "checkpoints", &codec_checkpoints, offsetof(struct record, checkpoints), CODEC_OMIT_EMPTY },
+	{ "fork_copy", &codec_hex, offsetof(struct record, fork_copy), CODEC_OMIT_EMPTY },
+	{ "backups", &codec_backup_history, offsetof(struct record, backups), CODEC_OMIT_EMPTY },
 	{ "hold", &codec_text, offsetof(struct record, hold.reason) },
 	{ "confirmed", &codec_text, offsetof(struct record, hold.confirmed) },
 	{ "kept_until", &codec_moment, offsetof(struct record, kept_until) },

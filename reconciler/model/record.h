@@ -7,7 +7,8 @@
 
 #include "model/lifecycle.h"
 #include "model/release.h"
-#include "model/snapshot.h"
+#include "model/backup.h"
+#include "model/checkpoint.h"
 
 /* When an action ran, in microseconds since the epoch. It selects the action's log lines. */
 struct span {
@@ -85,6 +86,9 @@ struct record {
 	int64_t kept_until; /* when kept data is erased; set as the removal starts */
 	struct clone clone;
 	struct snapshots snapshots;
+	struct checkpoints checkpoints;
+	char *fork_copy; /* the copy that a fork starts from, until it has been ready; or NULL */
+	struct backup_history backups;
 
 	/* Both are 0 for a lasting stack. */
 	int64_t ttl_began;
@@ -136,6 +140,8 @@ bool record_is_removed(const struct record *record);
 bool record_is_proven(const struct record *record);
 /* A rollback has begun, and has not succeeded yet. */
 bool record_is_rolling_back(const struct record *record);
+/* The main branch declares it, and it is no child. */
+bool record_can_be_backed_up(const struct record *record);
 /* Aborts if the record's members contradict its state. */
 void record_assert_valid(const struct record *record);
 

@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "base/json.h"
+#include "model/checkpoint.h"
 
 #define REQUEST_DIRECTORY "requests/"
 #define REQUEST_METADATA "x-request"
@@ -17,6 +17,9 @@ struct stack_request {
 	char *basis;	/* the commit of the main branch from which it inherits its parent's spec */
 	char *revision; /* the commit that its sources come from */
 	json_t *document;
+	/* A fork's document is the whole spec of its origin, so it inherits nothing. */
+	bool is_fork;
+	struct fork_source fork; /* until the fork's provision has started */
 };
 
 void stack_request_free(struct stack_request *request);

@@ -23,6 +23,9 @@
 #include "node/systemd/observer.h"
 #include "node/turn/notes.h"
 #include "worker/worker.h"
+#include "node/checkpoint/copies.h"
+#include "node/storage/disk.h"
+#include "node/storage/pool.h"
 
 enum { RECONNECT_MS = 2000 };
 /* Enough for a boot, a slow reload, and stopping all stacks under a lower cap. */
@@ -38,6 +41,7 @@ struct node {
 	struct worker *connecting; /* the worker that is making systemd ready, or NULL */
 	struct alarm reconnect;	   /* starts the next such worker */
 	struct image_collector *images;
+	bool prefers_pool;
 };
 
 static void disconnect(struct node *node)
@@ -53,11 +57,13 @@ static void on_observation(const char *stack UNUSED, void *context)
 	loop_wake(context);
 }
 
-static int attach(struct node *node, struct error *err)
+/* `connected` is the result of the worker that has made systemd ready. */
+static int attach(struct node *node, const json_t *connected, struct error *err)
 {
 	sd_event *events = loop_events(node->loop);
 
 	assert(!node->host && !node->observer);
+	node->prefers_pool = json_get_flag(connected, "prefers_pool");
 	if (host_connect(node->data_dir, &node->host, err) < 0 ||
 	    stop_order_adopt(node->host, node->records, err) < 0 ||
 	    observer_new(node->host, events, sandbox_is_outdated, on_observation, node->loop,
@@ -77,7 +83,7 @@ static void on_connect_done(const struct worker_reply *reply, void *context)
 	node->connecting = NULL;
 	if (reply->ending != WORKER_REPLIED)
 		error_wrap(failure, "cannot connect to systemd");
-	else if (!failure && attach(node, &err) < 0)
+	else if (!failure && attach(node, reply->result, &err) < 0)
 		failure = &err;
 	loop_set_trouble(node->loop, TROUBLE_RUNTIME, failure);
 	if (failure)
@@ -112,7 +118,7 @@ static int connect_at_start(struct node *node, struct error *err)
 	const struct worker_request request = connect_request(node, arguments);
 	owned(json) result = NULL;
 
-	return worker_call(WORKER_NODE, &request, &result, err) < 0 ? -1 : attach(node, err);
+	return worker_call(WORKER_NODE, &request, &result, err) < 0 ? -1 : attach(node, result, err);
 }
 
 int node_open(struct loop *loop, const char *data_dir, const struct config *config,
@@ -181,9 +187,49 @@ void node_set_busy(struct node *node, const char *stack, bool busy)
 		observer_set_busy(node->observer, stack, busy);
 }
 
-json_t *node_usage(const struct node *node, const struct record *record)
+json_t *node_usage(const struct node *node, const struct record *record, int64_t disk_bytes)
 {
-	return node->host ? usage_report(node->host, record) : json_null();
+	return node->host ? usage_report(node->host, record, disk_bytes) : json_null();
+}
+
+/* The data directory with the mounts that the stacks have, while systemd can be reached. */
+static char *mounted_data_dir(const struct node *node)
+{
+	return node->host ? host_path(node->host, node->data_dir) : text_copy(node->data_dir);
+}
+
+bool node_prefers_pool(const struct node *node)
+{
+	return node->prefers_pool;
+}
+
+bool node_measure_pool(const struct node *node, struct pool_space *space)
+{
+	owned(char) data_dir = mounted_data_dir(node);
+
+	return pool_measure(data_dir, space);
+}
+
+const char *node_storage_name(const struct node *node, const struct record *record)
+{
+	scoped(disk) disk = disk_of(node->data_dir, record, node->prefers_pool);
+
+	return disk.storage->name;
+}
+
+int64_t node_disk_used(const struct node *node, const struct record *record)
+{
+	owned(char) data_dir = mounted_data_dir(node);
+	scoped(disk) disk = disk_of(data_dir, record, node->prefers_pool);
+
+	return disk.storage->used(&disk);
+}
+
+int node_list_copies(const struct node *node, struct strings *ids, struct error *err)
+{
+	owned(char) data_dir = mounted_data_dir(node);
+
+	return copies_list(data_dir, ids, err);
 }
 
 int node_list_stacks(const struct node *node, struct strings *names, struct error *err)

@@ -13,6 +13,7 @@
 #include "model/record.h"
 #include "model/run.h"
 #include "spec/host/config.h"
+#include "model/storage.h"
 
 struct node;
 
@@ -45,7 +46,19 @@ void node_refresh(struct node *node, const char *stack);
 void node_set_busy(struct node *node, const char *stack, bool busy);
 
 /* What the stack uses, against its caps, as `status` shows it; JSON's null if that is unknown. */
-json_t *node_usage(const struct node *node, const struct record *record);
+json_t *node_usage(const struct node *node, const struct record *record, int64_t disk_bytes);
+
+/* New stacks get their disks in the pool. */
+bool node_prefers_pool(const struct node *node);
+/* Returns false if there is no open pool. */
+bool node_measure_pool(const struct node *node, struct pool_space *space);
+/* STORAGE_NAME_FILES or STORAGE_NAME_POOL. */
+const char *node_storage_name(const struct node *node, const struct record *record);
+/* The bytes on the stack's disk, or -1 if only a walk over its files can tell. */
+int64_t node_disk_used(const struct node *node, const struct record *record);
+/* Adds the ids of the copies that forks and backups have had made. */
+int node_list_copies(const struct node *node, struct strings *ids, struct error *err);
+
 /* Adds the names of the stacks that have traces on the machine, with or without a record. */
 int node_list_stacks(const struct node *node, struct strings *names, struct error *err);
 /* Why the files of a running stack are unusable, for the caller to free; or NULL. */

@@ -6,6 +6,7 @@
 #include "plan/removal.h"
 #include "plan/room.h"
 #include "plan/takeover.h"
+#include "model/request.h"
 
 /* The stacks that want room, and the room that is taken, counting those admitted so far. */
 struct queue {
@@ -95,10 +96,23 @@ static void await_snapshot(const struct stack_view *child, const struct stack_vi
 		defer_action(child, "it needs a snapshot of '%s'", parent->name);
 }
 
+/* What the stack is to start from if it is a fork that has not been provisioned yet, or NULL. */
+static const struct fork_source *fork_source_of(const struct stack_view *child)
+{
+	const struct map *requests = child->situation->requests;
+	const struct stack_request *request = requests ? map_get(requests, child->name) : NULL;
+
+	if (!request || !request->fork.copy ||
+	    !text_equal(request->id, child->wanted->terms.origin.key))
+		return NULL;
+	return &request->fork;
+}
+
 /* Gives a child's provision its parent's snapshot, or defers it until there is one. */
 static void plan_child(const struct stack_view *child, struct action *provision)
 {
 	const struct state_choice *state = &child->wanted->terms.state;
+	const struct fork_source *fork = fork_source_of(child);
 	struct stack_view parent = stack_view_of(child->situation, child->plan,
 						 child->wanted->spec->parent);
 
@@ -106,6 +120,12 @@ static void plan_child(const struct stack_view *child, struct action *provision)
 	if (!removal_spares(&parent) || parent.record->suspended ||
 	    parent.record->release->terms.origin.kind != ORIGIN_MAIN) {
 		defer_action(child, "its parent '%s' is not running", parent.name);
+		return;
+	}
+	if (fork) {
+		provision->allotment.fork_copy = text_copy(fork->copy);
+		clone_copy(&provision->allotment.clone, &fork->clone);
+		pairs_extend(&provision->allotment.images, &fork->images);
 		return;
 	}
 	if (state_choice_is_empty(state))
@@ -216,35 +236,4 @@ void admission_plan(const struct situation *situation, struct plan *plan)
 	list_each (view, &queue.unstarted)
 		if (!lasting_first || !stack_is_lasting(view->wanted->spec))
 			admit(&queue, view);
-}
-
-static bool is_in_use(const struct stack_view *parent, const struct snapshot *snapshot)
-{
-	list_each (entry, parent->situation->records) {
-		const struct record *record = entry->value;
-
-		if (record_is_live(record) && text_equal(record->clone.snapshot, snapshot->id))
-			return true;
-	}
-	return false;
-}
-
-void admission_plan_cleanup(const struct stack_view *view)
-{
-	const struct snapshots *snapshots = &view->record->snapshots;
-	scoped(strings) unused = { 0 };
-
-	list_each (snapshot, snapshots) {
-		bool newest = snapshot == &snapshots->items[snapshots->count - 1];
-
-		if (!is_in_use(view, snapshot) &&
-		    (!newest || is_due(view, snapshot->taken_at + SNAPSHOT_FRESH_S)))
-			strings_add(&unused, snapshot->id);
-	}
-	if (unused.count > 0)
-		strings_extend(&add_record_action(view, ACTION_SWEEP,
-						  "%zu snapshot%s no longer used", unused.count,
-						  plural(unused.count))
-					->unused_snapshots,
-			       &unused);
 }

@@ -8,5 +8,3 @@
  * it after the recorded stacks have been planned.
  */
 void admission_plan(const struct situation *situation, struct plan *plan);
-/* Plans to drop the snapshots of a stack that no child uses and no new one would. */
-void admission_plan_cleanup(const struct stack_view *view);

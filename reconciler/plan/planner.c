@@ -8,6 +8,7 @@
 #include "plan/removal.h"
 #include "plan/restriction.h"
 #include "plan/room.h"
+#include "plan/cleanup.h"
 
 /* A stack that has never been ready is still being provisioned, however many commits it takes. */
 static enum action_kind deploy_kind(const struct record *record)
@@ -78,7 +79,7 @@ static void maintain(const struct stack_view *view)
 				  "restarting it in the sandbox of this version")
 			->takes_turns = true;
 	} else {
-		admission_plan_cleanup(view);
+		cleanup_plan(view);
 	}
 }
 

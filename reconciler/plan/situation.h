@@ -13,6 +13,7 @@ struct situation {
 	bool awaits_git;
 
 	const struct map *records;	 /* record_key() -> struct record */
+	const struct map *requests;	 /* name -> struct stack_request; or NULL */
 	const struct observed *observed; /* NULL if unknown */
 	const struct strings *leftovers; /* names with anything on the machine; NULL if unknown */
 	const struct pairs *storage_faults;   /* stack -> what is wrong with its disk; or NULL */

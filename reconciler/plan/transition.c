@@ -1,6 +1,7 @@
 #include "plan/transition.h"
 
 #include "base/text.h"
+#include "plan/data_transition.h"
 
 enum {
 	US_PER_S = 1000 * 1000,
@@ -97,8 +98,7 @@ static void start_release(struct record *record, const struct action *action, in
 	failed_update_release(&record->failed_update);
 	list_each (port, &action->allotment.ports)
 		ports_add(&record->ports, port->service, port->number);
-	if (action->allotment.clone.snapshot)
-		clone_copy(&record->clone, &action->allotment.clone);
+	data_start_release(record, action, now);
 	list_each (pin, &action->allotment.images)
 		if (record_lacks_pin(record, pin->key, action->retry))
 			pairs_set(&record->images, pin->key, pin->value);
@@ -233,6 +233,13 @@ static void start(struct record *record, const struct action *action, int64_t no
 		/* They leave the record first, so that no child starts from one. */
 		list_each (id, &action->unused_snapshots)
 			snapshots_remove(&record->snapshots, *id);
+		data_drop_checkpoints(record, action);
+		break;
+	case ACTION_CHECKPOINT:
+		data_drop_checkpoints(record, action);
+		break;
+	case ACTION_RESET:
+		data_start_reset(record, action);
 		break;
 	case ACTION_WAIT:
 		start_waiting(record, action);
@@ -241,6 +248,11 @@ static void start(struct record *record, const struct action *action, int64_t no
 	case ACTION_RECREATE:
 	case ACTION_VERIFY:
 	case ACTION_SNAPSHOT:
+	case ACTION_RESTORE:
+	case ACTION_FORK:
+	case ACTION_COPY:
+	case ACTION_BACKUP:
+	case ACTION_MIGRATE:
 	case ACTION_FOLLOW:
 	case ACTION_MINT:
 	case ACTION_REVOKE:
@@ -286,8 +298,9 @@ static void drop_leftovers(struct record *record)
 	record->ports = ports;
 }
 
-static void succeed(struct record *record)
+static void succeed(struct record *record, int64_t now)
 {
+	data_become_ready(record, now);
 	record->was_ready = true;
 	release_set(&record->fallback, NULL);
 	forget_failures(record);
@@ -382,8 +395,7 @@ static void finish_removal(struct record *record, int64_t now)
 	record->ended_proven = false;
 	release_set(&record->fallback, NULL);
 	failed_update_release(&record->failed_update);
-	snapshots_release(&record->snapshots);
-	clone_release(&record->clone);
+	data_finish_removal(record);
 	strings_release(&record->stopped);
 	forget_failures(record);
 }
@@ -408,6 +420,9 @@ static void end_maintenance(struct record *record, const struct action *action,
 {
 	if (action->kind == ACTION_SNAPSHOT)
 		end_snapshot(&record->snapshots, action, outcome, now);
+	/* A migration has stopped the stack, which must start again even if it had failed. */
+	if (action->kind == ACTION_MIGRATE && record_is_live(record))
+		record->retry_at = now;
 	if (outcome->result != RESULT_OK && record->state == RECORD_READY)
 		interrupt(record, now);
 }
@@ -427,7 +442,7 @@ static void end_lifecycle_action(struct record *record, const struct action *act
 	else if (action_ends_stack(action->kind))
 		finish_removal(record, now);
 	else
-		succeed(record);
+		succeed(record, now);
 }
 
 static void end(struct record *record, const struct action *action, const struct outcome *outcome,
@@ -437,6 +452,7 @@ static void end(struct record *record, const struct action *action, const struct
 		pairs_release(&record->checks);
 		pairs_extend(&record->checks, &outcome->checks);
 	}
+	data_end_action(record, action, outcome, now);
 	switch (action->kind) {
 	case ACTION_PROVISION:
 	case ACTION_UPDATE:
@@ -455,6 +471,12 @@ static void end(struct record *record, const struct action *action, const struct
 			end_recreation(record, now);
 		break;
 	case ACTION_SNAPSHOT:
+	case ACTION_CHECKPOINT:
+	case ACTION_RESTORE:
+	case ACTION_RESET:
+	case ACTION_FORK:
+	case ACTION_COPY:
+	case ACTION_MIGRATE:
 	case ACTION_RENEW:
 	case ACTION_ROTATE:
 	case ACTION_SWEEP:
@@ -462,6 +484,7 @@ static void end(struct record *record, const struct action *action, const struct
 		break;
 	case ACTION_VERIFY:
 	case ACTION_SERVICE:
+	case ACTION_BACKUP:
 	case ACTION_PIN:
 	case ACTION_WAIT:
 	case ACTION_ADMIT:
@@ -522,6 +545,7 @@ static struct record *split_off_kept_data(struct record *tombstone)
 
 	kept->state = RECORD_REMOVED;
 	tombstone->kept_until = 0;
+	checkpoints_release(&tombstone->checkpoints);
 	ports_release(&tombstone->ports);
 	return kept;
 }

@@ -10,6 +10,9 @@
 #include "node/turn/turn.h"
 #include "worker/programs.h"
 #include "worker/serve.h"
+#include "node/backup/handlers.h"
+#include "node/checkpoint/upkeep.h"
+#include "node/inspect/disk_use.h"
 
 static int prepare(const json_t *setup, struct error *err)
 {
@@ -41,6 +44,11 @@ int main(void)
 		{ "verdict", audit_verify_handle },
 		{ "turn", turn_handle },
 		{ "merge-tree", merge_tree_handle },
+		{ "disk-use", disk_use_handle },
+		{ "upkeep", upkeep_handle },
+		{ "send-backup", backup_send_handle },
+		{ "fetch-backup", backup_fetch_handle },
+		{ "list-backups", backup_list_handle },
 		/* Any other kind is the name of an action. */
 		{ NULL, carry_out_order },
 	};

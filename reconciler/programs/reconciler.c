@@ -19,6 +19,8 @@
 #include "worker/programs.h"
 #include "worker/worker.h"
 #include "workflow/runs.h"
+#include "backups/backups.h"
+#include "scheduler/disk_meter.h"
 
 /* No part sees this. The routes get `routes`, and the rest of them only their own arguments. */
 struct reconciler {
@@ -64,6 +66,8 @@ static void pass(void *context)
 	scheduler_pass(parts->scheduler);
 	github_tokens_pass(all->github_tokens);
 	runs_pass(parts->runs);
+	backups_pass(parts->backups);
+	upkeep_pass(parts->upkeep);
 	if (!ledger_is_dirty(parts->ledger))
 		node_collect_images(parts->node);
 	pusher_pass(all->pusher);
@@ -92,8 +96,12 @@ static void start_parts(struct reconciler *all)
 	parts->execs = execs_new(loop, ledger, node, parts->scheduler);
 	parts->runs = runs_new(&(struct workflow_parts){ loop, setup, ledger, node, parts->tracker,
 							 parts->scheduler, all->forge });
+	parts->disk_meter = disk_meter_new(loop, setup->data_dir, node, ledger_records(ledger));
+	parts->upkeep = upkeep_new(loop, setup->data_dir, ledger, node);
+	parts->backups = backups_new(&(struct backup_parts){ loop, setup, ledger, node,
+							     parts->scheduler, parts->upkeep });
 	parts->status = (struct status_sources){ loop, setup,	       ledger,		all->pusher,
-						 node, parts->tracker, parts->scheduler };
+						 node, parts->tracker, parts->scheduler, parts->disk_meter };
 	all->pull_reports = pull_reports_new(loop, &parts->status, all->forge);
 	parts->call_workers = call_workers_new(loop, setup, parts->execs);
 }
@@ -103,6 +111,8 @@ static void stop_parts(struct reconciler *all)
 {
 	struct route_parts *parts = &all->routes;
 
+	parts->stopping = true;
+	disk_meter_free(take(parts->disk_meter));
 	call_workers_free(take(parts->call_workers));
 	pull_reports_free(take(all->pull_reports));
 	runs_free(take(parts->runs));
@@ -111,9 +121,11 @@ static void stop_parts(struct reconciler *all)
 	packer_free(take(all->packer));
 	pusher_free(take(all->pusher));
 	scheduler_free(take(parts->scheduler));
+	backups_free(take(parts->backups));
 	github_tokens_free(take(all->github_tokens));
 	tracker_free(parts->tracker);
 	forge_queue_free(take(all->forge));
+	upkeep_free(take(parts->upkeep));
 }
 
 static int open_node(struct loop *loop, const struct setup *setup, const struct ledger *ledger,

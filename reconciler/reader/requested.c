@@ -73,7 +73,7 @@ int reader_submit(const json_t *arguments, json_t **result, struct error *err)
 					     json_get_text(given, "file"),
 					     json_get_text(given, "name"),
 					     json_get_text(given, "parent"),
-					     json_get_text(given, "ttl") };
+					     json_get_text(given, "ttl"), json_object_get(given, "fork_of") };
 	bool restricted = json_is_array(json_object_get(arguments, "parents"));
 	owned(stack_request) request = begin_request(arguments);
 	owned(yaml_node) document = NULL;
@@ -84,6 +84,7 @@ int reader_submit(const json_t *arguments, json_t **result, struct error *err)
 	    check_related(repo, request, json_get_text(arguments, "branch"), err) < 0 ||
 	    request_parse(&input, &document, err) < 0)
 		return -1;
+	request->is_fork = input.fork_of != NULL;
 	request->document = yaml_node_to_json(document);
 	request->name = text_copy(json_get_text(request->document, "name"));
 	json_get_strings(arguments, "parents", &parents);

@@ -12,6 +12,16 @@ route_handler get_health, post_sync, post_sweep, post_plan, post_confirm;
 /* stacks.c */
 route_handler get_status, get_record, post_action, post_service;
 
+/* checkpoints.c */
+route_handler get_checkpoints, post_checkpoint, delete_checkpoint, post_restore, post_reset,
+	post_migrate;
+
+/* forks.c */
+route_handler post_fork;
+
+/* backups.c */
+route_handler get_backups, post_backup, post_backup_restore;
+
 /* requests.c */
 route_handler post_stack, delete_stack;
 

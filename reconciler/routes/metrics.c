@@ -6,6 +6,8 @@
 #include "base/text.h"
 #include "routes/handlers.h"
 #include "status/status.h"
+#include "routes/continuation.h"
+#include "scheduler/disk_meter.h"
 
 static void add_header(struct buffer *text, const char *name, const char *help)
 {
@@ -63,7 +65,7 @@ static void add_use(struct buffer *text, const json_t *stacks)
 		{ "cpu", "stack_cpu_seconds_total", "Processor time that the stack has used." },
 		{ "memory", "stack_memory_bytes", "Memory that the stack uses." },
 		{ "tasks", "stack_tasks", "The stack's processes and threads." },
-		{ "disk", "stack_disk_bytes", "Disk space that a stack with a disk cap uses." },
+		{ "disk", "stack_disk_bytes", "Disk space that the stack uses." },
 	};
 
 	for (size_t i = 0; i < ARRAY_SIZE(metrics); i++) {
@@ -96,7 +98,65 @@ static void add_restarts(struct buffer *text, const json_t *stacks)
 	}
 }
 
-int get_metrics(const struct call *call, struct error *err UNUSED)
+static void add_pool(struct buffer *text, const json_t *pool)
+{
+	if (!json_is_object(pool))
+		return;
+	add_header(text, "pool_size_bytes", "The size of the storage pool.");
+	buffer_printf(text, "paddock_pool_size_bytes %lld\n", (long long)json_get_number(pool, "size"));
+	add_header(text, "pool_free_bytes", "What is free in the storage pool.");
+	buffer_printf(text, "paddock_pool_free_bytes %lld\n", (long long)json_get_number(pool, "free"));
+}
+
+static int64_t backup_succeeded_at(const json_t *backup)
+{
+	return json_get_moment(backup, "succeeded_at");
+}
+
+static int64_t backup_has_failed(const json_t *backup)
+{
+	return json_get_text(backup, "failure") != NULL;
+}
+
+static int64_t backup_is_late(const json_t *backup)
+{
+	return json_get_flag(backup, "overdue");
+}
+
+/* `owner` is a stack of the status or, for the host's own files, the status itself. */
+static void add_backup(struct buffer *text, const char *name, int64_t (*value)(const json_t *),
+		       const json_t *owner)
+{
+	const json_t *backup = json_object_get(owner, "backup");
+	const char *stack = json_get_text(owner, "name");
+
+	if (json_is_object(backup))
+		buffer_printf(text, "paddock_%s{stack=\"%s\"} %lld\n", name, stack ? stack : "",
+			      (long long)value(backup));
+}
+
+static void add_backups(struct buffer *text, const json_t *status)
+{
+	static const struct {
+		const char *name, *help;
+		int64_t (*value)(const json_t *backup);
+	} metrics[] = {
+		{ "backup_last_success_timestamp_seconds",
+		  "When the last backup that succeeded began, or 0.", backup_succeeded_at },
+		{ "backup_failed", "1 if the last backup failed.", backup_has_failed },
+		{ "backup_overdue", "1 if a scheduled backup is overdue.", backup_is_late },
+	};
+	const json_t *stacks = json_object_get(status, "stacks");
+
+	for (size_t i = 0; i < ARRAY_SIZE(metrics); i++) {
+		add_header(text, metrics[i].name, metrics[i].help);
+		add_backup(text, metrics[i].name, metrics[i].value, status);
+		json_each (stack, stacks)
+			add_backup(text, metrics[i].name, metrics[i].value, stack);
+	}
+}
+
+static void answer_with_metrics(const struct continued_call *call, const json_t *measured UNUSED)
 {
 	owned(json) status = status_report(&call->parts->status, NULL);
 	const json_t *stacks = json_object_get(status, "stacks");
@@ -107,6 +167,15 @@ int get_metrics(const struct call *call, struct error *err UNUSED)
 	add_phases(&text, stacks);
 	add_use(&text, stacks);
 	add_restarts(&text, stacks);
+	add_pool(&text, json_object_get(json_object_get(status, "storage"), "pool"));
+	add_backups(&text, status);
 	reply_result(&call->reply, json_text(buffer_text(&text)));
+}
+
+int get_metrics(const struct call *call, struct error *err UNUSED)
+{
+	const struct continued_call continued = call_continued(call);
+
+	disk_meter_refresh(call->parts->disk_meter, continue_with(&continued, answer_with_metrics));
 	return 0;
 }

@@ -22,5 +22,9 @@ struct route_parts {
 	struct execs *execs;
 	struct runs *runs;
 	struct call_workers *call_workers;
+	struct disk_meter *disk_meter;
+	struct upkeep *upkeep;
+	struct backups *backups;
 	struct status_sources status;
+	bool stopping; /* the parts are being freed, so no call may take a further step */
 };

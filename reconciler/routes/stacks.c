@@ -3,12 +3,25 @@
 #include "routes/handlers.h"
 #include "scheduler/scheduler.h"
 #include "status/status.h"
+#include "routes/continuation.h"
+#include "scheduler/disk_meter.h"
 
-int get_status(const struct call *call, struct error *err)
+static void answer_with_status(const struct continued_call *call, const json_t *measured UNUSED)
 {
-	if (call->parameter && status_check_name(&call->parts->status, call->parameter, err) < 0)
-		return -1;
-	reply_result(&call->reply, status_report(&call->parts->status, call->parameter));
+	const struct status_sources *sources = &call->parts->status;
+	scoped(error) err = { 0 };
+
+	if (call->stack && status_check_name(sources, call->stack, &err) < 0)
+		reply_error(&call->reply, &err);
+	else
+		reply_result(&call->reply, status_report(sources, call->stack));
+}
+
+int get_status(const struct call *call, struct error *err UNUSED)
+{
+	const struct continued_call continued = call_continued(call);
+
+	disk_meter_refresh(call->parts->disk_meter, continue_with(&continued, answer_with_status));
 	return 0;
 }
 

@@ -117,8 +117,16 @@ static void hand_down_pins(const struct map *records, struct action *action)
 	if (!parent)
 		return;
 	list_each (pin, &parent->images)
-		if (stack_uses_image(spec, pin->key))
+		if (stack_uses_image(spec, pin->key) && !pairs_get(&action->allotment.images, pin->key))
 			pairs_set(&action->allotment.images, pin->key, pin->value);
+}
+
+static bool takes_checkpoint(const struct action *action)
+{
+	if (action->kind == ACTION_UPDATE)
+		return action->release->spec->checkpoints.before_update;
+	return action->kind == ACTION_RESTORE || action->kind == ACTION_RESET ||
+	       (action->kind == ACTION_CHECKPOINT && !action->deletes_checkpoint);
 }
 
 int allot(const struct map *records, struct action *action, struct error *err)
@@ -128,6 +136,8 @@ int allot(const struct map *records, struct action *action, struct error *err)
 
 	if (action->kind == ACTION_SNAPSHOT)
 		text_move(&action->allotment.snapshot, random_hex(6));
+	if (takes_checkpoint(action))
+		text_move(&action->allotment.checkpoint.id, random_hex(6));
 	if (!action->release)
 		return 0;
 	if (!record) {

@@ -46,6 +46,9 @@ bool concurrency_has_room(const struct concurrency *concurrency, const struct ac
 	size_t room = OPERATIONS_MAX +
 		      (action_is_urgent(action->kind) ? OPERATIONS_KEPT_FOR_URGENT : 0);
 
+	/* Kept data that is on its way into the pool cannot be taken over yet. */
+	if (action->predecessor && map_get(concurrency->operations, action->predecessor))
+		return false;
 	return !map_get(concurrency->operations, action->stack) &&
 	       !is_others_turn(concurrency, action) &&
 	       (action->record_only || count_of_same_kind(concurrency, action, INT64_MIN) < room);

@@ -9,7 +9,7 @@
 #include "spec/fields/quantity.h"
 
 /* What an executor's deadline allows for each kind of work. */
-enum { MARGIN_S = 15 * 60, CHECK_S = 60, SNAPSHOT_S = 2 * 60 * 60, PULL_S = 60 * 60 };
+enum { MARGIN_S = 15 * 60, CHECK_S = 60, COPY_S = 2 * 60 * 60, PULL_S = 60 * 60 };
 enum { SLOW_COPY_BYTES_PER_S = 20 << 20 };
 
 struct operation *operation_begin(const struct operation_parts *parts, struct action *action,
@@ -135,12 +135,13 @@ static int64_t deadline_s(const struct order *order)
 {
 	if (!order->record)
 		return MARGIN_S;
-	if (order->kind == ACTION_SNAPSHOT)
-		return SNAPSHOT_S;
 
 	const struct stack *spec = order->record->release->spec;
 	int64_t seconds = MARGIN_S + (int64_t)spec->verify.count * CHECK_S + spec->build.timeout_s;
 
+	if (order_traits(order)->copies_data || order->record->checkpoints.before_update.id ||
+	    order->record->fork_copy)
+		seconds += COPY_S;
 	list_each (service, &spec->services)
 		seconds += 2 * service->timeout_s + service->build.timeout_s +
 			   (service->init.argv.count ? MARGIN_S : 0) +
@@ -185,6 +186,7 @@ void operation_load(struct operation *operation)
 		.data_dir = parts->setup->data_dir,
 		.secrets_dir = parts->setup->config->secrets_dir,
 		.host_capacity = parts->setup->config->limits.capacity,
+		.prefers_pool = node_prefers_pool(parts->node),
 		.stack = action->stack,
 		.record = action->orphan ? NULL :
 					   map_get(ledger_records(parts->ledger), action->stack),
@@ -195,6 +197,9 @@ void operation_load(struct operation *operation)
 		.replica = action->replica,
 		.snapshot = action->allotment.snapshot,
 		.state = action->state,
+		.checkpoint = action->allotment.checkpoint,
+		.restored = action->restored,
+		.copy = action->copy,
 		.registries = { parts->setup->config->limits.images,
 				parts->setup->config->registry_auth_file },
 	};
@@ -312,6 +317,10 @@ json_t *operation_to_json(const struct operation *operation)
 	json_object_set_new(json, "started_us", json_integer(operation->started_us));
 	json_object_update_new(json, outcome_to_json(&operation->outcome));
 	json_object_del(json, "lacks_data");
+	json_object_del(json, "checkpointed");
+	if (operation->action->allotment.checkpoint.name && operation->outcome.result == RESULT_OK)
+		json_object_set_new(json, "checkpoint",
+				    json_text(operation->action->allotment.checkpoint.name));
 	return json;
 }
 

@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "base/text.h"
+#include "scheduler/data_preconditions.h"
 
 /* The record of a stack that has its data, and is not being removed. */
 static int find_live_record(const struct ledger *ledger, const char *stack,
@@ -90,6 +91,18 @@ static int check_erase(const struct ledger *ledger, struct action *action, struc
 	return 0;
 }
 
+/* It also takes the record key of kept data, and a stack that is suspended. */
+static int check_migration(const struct ledger *ledger, struct action *action, struct error *err)
+{
+	const struct record *record = ledger_record(ledger, action->stack);
+
+	if (!(record && record->state == RECORD_REMOVED) &&
+	    find_live_record(ledger, action->stack, &record, err) < 0)
+		return -1;
+	text_set(&action->source, record->release->revision);
+	return 0;
+}
+
 int preconditions_check(const struct ledger *ledger, const struct situation *situation,
 			struct action *action, struct error *err)
 {
@@ -97,7 +110,8 @@ int preconditions_check(const struct ledger *ledger, const struct situation *sit
 
 	if (action->kind == ACTION_ERASE)
 		return check_erase(ledger, action, err);
-
+	if (action->kind == ACTION_MIGRATE)
+		return check_migration(ledger, action, err);
 	if (ledger_require_record(ledger, action->stack, &record, err) < 0)
 		return -1;
 	text_set(&action->source, record->release->revision);
@@ -117,5 +131,7 @@ int preconditions_check(const struct ledger *ledger, const struct situation *sit
 				 record->name);
 	if (action->kind == ACTION_SNAPSHOT)
 		return check_snapshot(situation, record, action, err);
-	return action->kind == ACTION_SERVICE ? check_service(record, action, err) : 0;
+	if (action->kind == ACTION_SERVICE)
+		return check_service(record, action, err);
+	return data_preconditions_check(situation, record, action, err);
 }

@@ -60,6 +60,7 @@ struct situation scheduler_situation(const struct scheduler *scheduler)
 		.last_fetched = tracker_last_fetched(scheduler->tracker),
 		.awaits_git = tracker_awaits_first_fetch(scheduler->tracker),
 		.records = scheduler->records,
+		.requests = ledger_requests(scheduler->parts.ledger),
 		.observed = node_observed(scheduler->parts.node),
 		.leftovers = sweeper_leftovers(scheduler->sweeper),
 		.storage_faults = disk_monitor_faults(scheduler->parts.disks),

@@ -81,7 +81,9 @@ int request_parse(const struct request_input *input, struct yaml_node **out, str
 	if (problems.count > 0)
 		return refuse(&problems, err);
 
-	const struct yaml_node *written = trees.count > 0 ? trees.items[0].root : NULL;
+	owned(yaml_node) of_origin = input->fork_of ? yaml_node_from_json(input->fork_of, nowhere) :
+						      NULL;
+	const struct yaml_node *written = trees.count > 0 ? trees.items[0].root : of_origin;
 	struct yaml_node *document = yaml_node_new(YAML_NODE_MAPPING,
 						   written ? written->at : nowhere);
 
@@ -168,7 +170,10 @@ static int read_spec(struct resolver *resolver, struct stack **out, struct error
 	owned(stack) spec = document_declare(resolver->document, NULL, &resolver->report);
 	owned(stack) parent = NULL;
 
-	if (resolver->parent && resolver->report.count == 0) {
+	if (resolver->request->is_fork && resolver->report.count == 0) {
+		stack_free(spec);
+		spec = document_read(resolver->document, NULL, &resolver->report);
+	} else if (resolver->parent && resolver->report.count == 0) {
 		if (parent_read(query->repo, &basis, resolver->parent, &parent, err) < 0)
 			return fail_without_verdict(err);
 		if (!parent)

@@ -9,6 +9,7 @@ struct request_input {
 	const char *spec; /* YAML */
 	const char *file; /* the name by which errors refer to the spec */
 	const char *name, *parent, *ttl;
+	const json_t *fork_of; /* in place of `spec`: the whole spec of a fork's origin */
 };
 
 /* Makes one document of the spec and the options. It invents a name if they give none. */

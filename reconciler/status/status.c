@@ -2,6 +2,8 @@
 
 #include "base/text.h"
 #include "plan/drift.h"
+#include "status/data_status.h"
+#include "scheduler/disk_meter.h"
 
 /* A process that systemd has restarted this often, and lately, is in a crash loop. */
 enum { CRASH_LOOP_RESTARTS = 3, CRASH_LOOP_WINDOW_S = 10 };
@@ -127,13 +129,13 @@ static json_t *report_blank(const struct release *release)
 {
 	const struct origin *origin = &release->terms.origin;
 
-	return json_pack("{ss sn sn so so so so sn sn sn sn sn sn sn s{} s[]}", "name",
+	return json_pack("{ss sn sn so so so so sn sn sn sn sn sn sn sn sn si s{} s[]}", "name",
 			 release->spec->name, "phase", "reason", "revision",
 			 json_text(release->revision), "parent", json_text(release->spec->parent),
 			 "pull_request",
 			 origin->number ? json_integer(origin->number) : json_null(), "branch",
 			 json_text(origin->branch), "expires", "snapshot_at", "incarnation",
-			 "culprit", "attempt", "activity", "capacity", "checks", "services");
+			 "culprit", "attempt", "activity", "capacity", "storage", "backup", "checkpoints", 0, "checks", "services");
 }
 
 static void set_failure(json_t *json, const char *reason, const char *culprit, struct span attempt)
@@ -292,6 +294,9 @@ static json_t *report_recorded(const struct status_sources *sources,
 	json_object_set_new(json, "checks", json_from_pairs(&record->checks));
 	json_object_set_new(json, "snapshot_at", json_moment(snapshot_time(record)));
 	json_object_set_new(json, "incarnation", json_text(record->incarnation));
+	json_object_set_new(json, "checkpoints", json_integer((json_int_t)record->checkpoints.count));
+	json_object_set_new(json, "backup",
+			    data_status_of_stack_backups(record, sources->setup->config));
 	if (operation)
 		json_object_set_new(json, "activity",
 				    json_text(operation->progress ?
@@ -327,6 +332,15 @@ json_t *status_stack(const struct status_sources *sources, const char *name)
 	return report_stack(sources, &situation, name);
 }
 
+static void report_use(const struct status_sources *sources, const struct record *record,
+		       json_t *json)
+{
+	int64_t disk_bytes = disk_meter_used(sources->disk_meter, record);
+
+	json_object_set_new(json, "capacity", node_usage(sources->node, record, disk_bytes));
+	json_object_set_new(json, "storage", json_text(node_storage_name(sources->node, record)));
+}
+
 static json_t *report_stacks(const struct status_sources *sources, const char *only)
 {
 	struct situation situation = scheduler_situation(sources->scheduler);
@@ -347,8 +361,7 @@ static json_t *report_stacks(const struct status_sources *sources, const char *o
 
 		/* Only a stack that is on the machine shows an incarnation. */
 		if (json_get_text(stack, "incarnation"))
-			json_object_set_new(stack, "capacity",
-					    node_usage(sources->node, entry->value));
+			report_use(sources, entry->value, stack);
 		json_array_append_new(stacks, stack);
 	}
 	return stacks;
@@ -362,7 +375,7 @@ static json_t *report_removed(const struct status_sources *sources)
 		const struct record *record = entry->value;
 
 		if (record_is_removed(record))
-			json_array_append_new(removed, json_pack("{ss ss so}", "name", record->name,
+			json_array_append_new(removed, json_pack("{ss ss ss so}", "name", record->name, "storage", node_storage_name(sources->node, record),
 								 "incarnation", record->incarnation,
 								 "kept_until",
 								 json_moment(record->kept_until)));
@@ -408,6 +421,10 @@ json_t *status_report(const struct status_sources *sources, const char *stack)
 			    json_pack("{ss so sI}", "branch", trail_branch(trail), "tip",
 				      json_text(trail_tip(trail)), "backlog",
 				      (json_int_t)pusher_backlog(sources->pusher)));
+	json_object_set_new(json, "storage",
+			    data_status_of_storage(sources->node, sources->setup->data_dir));
+	json_object_set_new(json, "backup",
+			    data_status_of_host_backups(sources->ledger, sources->setup->config));
 	json_object_set_new(json, "errors", report_errors(sources));
 	json_object_set_new(json, "stacks", report_stacks(sources, stack));
 	json_object_set_new(json, "removed", report_removed(sources));

@@ -13,11 +13,12 @@ struct status_sources {
 	const struct node *node;
 	const struct tracker *tracker;
 	const struct scheduler *scheduler;
+	const struct disk_meter *disk_meter;
 };
 
 /* With a name, `stacks` holds that one alone, if it exists. */
 json_t *status_report(const struct status_sources *sources, const char *stack);
-/* One item of `stacks`, or NULL. It reads no file, and so leaves `capacity` null. */
+/* One item of `stacks`, or NULL. It reads no file, and so leaves `capacity` and `storage` null. */
 json_t *status_stack(const struct status_sources *sources, const char *name);
 /* Fails unless the stack is recorded or declared. */
 int status_check_name(const struct status_sources *sources, const char *stack, struct error *err);

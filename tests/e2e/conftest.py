@@ -14,7 +14,9 @@ from harness import Paddock, Repository, processes  # noqa: E402
 from harness.front import Caddy, Nginx  # noqa: E402
 from harness.gitea import Gitea, gitea_server  # noqa: E402
 from harness.github import GitHub  # noqa: E402
+from harness.paddock import STORAGE  # noqa: E402
 from harness.registry import Registry  # noqa: E402
+from harness.restic import Restic  # noqa: E402
 
 
 def pytest_configure():
@@ -73,6 +75,18 @@ def make_paddock(scratch, repo, cleanup):
 def paddock(make_paddock):
     """A reconciler that serves `repo`, which declares no stack yet."""
     return make_paddock().start()
+
+
+@pytest.fixture(params=STORAGE)
+def storage(request):
+    """The story runs once for each kind. This is the key `storage` of the host's file."""
+    return STORAGE[request.param]
+
+
+@pytest.fixture
+def restic(scratch):
+    """A place for a repository. A host backs up to it with make_paddock(backup=restic.config)."""
+    return Restic(scratch / "restic")
 
 
 @pytest.fixture

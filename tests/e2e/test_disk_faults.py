@@ -4,7 +4,8 @@ import subprocess
 
 import pytest
 
-from harness import Paddock, idle, processes, wait_until
+from harness import idle, processes, wait_until
+from harness.own_disk import OnOwnDisk, tmpfs
 from harness.stack_files import home_of, shut_down
 
 MEGABYTE = 1 << 20
@@ -28,28 +29,15 @@ def wait_for_repair(paddock, count, reason, stack="shop"):
     assert reason in paddock.logs(stack)
 
 
-class OnSmallDisk(Paddock):
-    """Its stacks' directory is a small file system, which only its own mount namespace has."""
+class OnSmallDisk(OnOwnDisk):
+    """Its stacks' directory is a small file system."""
     SIZE = 96 * MEGABYTE
 
     def __init__(self, directory, repo, spawn):
-        super().__init__(directory, repo, {})
-        stacks = self.data / "stacks"
-        self.data.mkdir(0o711)
-        stacks.mkdir()
-        script = f'mount -t tmpfs -o size={self.SIZE},mode=700 none "$1" && echo && exec sleep 1d'
-        self.holder = spawn(["unshare", "--mount", "sh", "-c", script, "sh", stacks],
-                            stdout=subprocess.PIPE)
-        assert self.holder.stdout.readline()
-        self.filler = type(directory)(f"/proc/{self.holder.pid}/root{stacks}/filler")
-
-    def argv(self, *arguments):
-        return ["nsenter", f"--mount=/proc/{self.holder.pid}/ns/mnt", *super().argv(*arguments)]
+        super().__init__(directory, repo, spawn, tmpfs(self.SIZE), "data/stacks")
 
     def fill(self, leaving=0):
-        usage = shutil.disk_usage(self.filler.parent)
-        assert usage.total == self.SIZE
-        self.filler.write_bytes(bytes(usage.free - leaving))
+        self.fill_up(self.SIZE, leaving)
 
 
 @pytest.fixture

@@ -23,6 +23,7 @@ ROWS = [
     ["ledger", "reader"],
     ["desired"],
     ["scheduler"],
+    ["backups"],
     ["status", "workflow"],
     ["routes"],
     ["cli"],

@@ -15,10 +15,11 @@
 #include "node/sandbox/sandbox.h"
 #include "node/steps/step_once.h"
 #include "node/stopping/expiry.h"
-#include "node/storage/disk.h"
 #include "node/storage/expected.h"
 #include "node/storage/loss.h"
 #include "node/storage/missing.h"
+#include "node/apply/replace_data.h"
+#include "node/apply/save_data.h"
 
 static int verify(struct work *work, struct error *err)
 {
@@ -83,7 +84,7 @@ static int sweep(struct work *work, struct error *err)
 	if ((work->record ? stack_data_sweep(work, err) : stack_setup_remove(work, err)) < 0)
 		return -1;
 	text_set(&work->outcome->summary,
-		 work->record ? "Unused snapshots are removed." :
+		 work->record ? "What was no longer used is removed." :
 				"Its units and its sandbox are removed; no data was touched.");
 	return 0;
 }
@@ -162,11 +163,11 @@ static int recreate(struct work *work, struct error *err)
 {
 	const char *data_dir = work->order->data_dir;
 	const struct record *record = work->record;
-	owned(char) home = layout_stack_path(data_dir, record->incarnation, NULL);
+	scoped(disk) disk = work_disk(work);
 	scoped(strings) paths = { 0 };
 	scoped(loss) loss = { 0 };
 
-	if (missing_remove_empty(data_dir, record, err) < 0 || disk_mount(home, err) < 0 ||
+	if (missing_remove_empty(data_dir, record, err) < 0 || disk.storage->mount(&disk, err) < 0 ||
 	    missing_find(data_dir, record, &paths, err) < 0)
 		return -1;
 	if (paths.count == 0)
@@ -193,6 +194,12 @@ static int (*const actions[])(struct work *work, struct error *err) = {
 	[ACTION_VERIFY] = verify,
 	[ACTION_SERVICE] = service_action,
 	[ACTION_SNAPSHOT] = take_snapshot,
+	[ACTION_CHECKPOINT] = save_checkpoint,
+	[ACTION_RESTORE] = replace_by_restore,
+	[ACTION_RESET] = replace_by_reset,
+	[ACTION_FORK] = save_for_forks,
+	[ACTION_COPY] = save_for_backup,
+	[ACTION_MIGRATE] = replace_by_migration,
 	[ACTION_RENEW] = renew,
 	[ACTION_ROTATE] = rotate,
 	[ACTION_DESTROY] = destroy,

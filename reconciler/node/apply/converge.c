@@ -21,6 +21,7 @@
 #include "node/storage/builds.h"
 #include "node/storage/storage.h"
 #include "node/systemd/unit_name.h"
+#include "node/apply/save_data.h"
 
 static enum step_kind step_for(const struct work *work, const struct service *service)
 {
@@ -362,6 +363,7 @@ static int build_and_bring_up(struct work *work, struct error *err)
 	/* Until the builds have passed, the version that runs is left as it is. */
 	restore_previous_during_build(work);
 	if (build_all(work, err) < 0 || await_outdated_runs(work, err) < 0 ||
+	    save_before_update(work, err) < 0 ||
 	    bring_up(work, &services, err) < 0)
 		return -1;
 	failpoint("converge.services-ready");
@@ -370,9 +372,12 @@ static int build_and_bring_up(struct work *work, struct error *err)
 
 int converge(struct work *work, struct error *err)
 {
-	if (build_and_bring_up(work, err) == 0)
-		return 0;
-	holder_blame(work->host, work->record->name, HOLDER_STACK, err);
-	stack_data_blame_missing(work, err);
-	return -1;
+	int result = build_and_bring_up(work, err);
+
+	if (result < 0) {
+		holder_blame(work->host, work->record->name, HOLDER_STACK, err);
+		stack_data_blame_missing(work, err);
+	}
+	save_report_before_update(work, result < 0 ? err : NULL);
+	return result;
 }

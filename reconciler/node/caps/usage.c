@@ -1,29 +1,7 @@
 #include "node/caps/usage.h"
 
-#include <fcntl.h>
-#include <sys/stat.h>
-#include <sys/statvfs.h>
-
-#include "model/layout.h"
 #include "node/caps/cgroup.h"
 #include "node/systemd/unit_name.h"
-
-/*
- * Only a volume can tell its use without a walk over all files. Returns -1 for a plain directory.
- */
-static int64_t disk_bytes(const struct host *host, const struct record *record)
-{
-	owned(char) inside = layout_stack_path(host_data_dir(host), record->incarnation,
-					       STACK_DISK);
-	owned(char) path = host_path(host, inside);
-	struct statx status;
-	struct statvfs system;
-
-	if (statx(AT_FDCWD, path, AT_SYMLINK_NOFOLLOW, 0, &status) < 0 ||
-	    !(status.stx_attributes & STATX_ATTR_MOUNT_ROOT) || statvfs(path, &system) < 0)
-		return -1;
-	return (int64_t)((system.f_blocks - system.f_bfree) * system.f_frsize);
-}
 
 static json_t *whole(int64_t number)
 {
@@ -41,7 +19,7 @@ static json_t *against(int64_t used, int64_t cap, json_t *(*as)(int64_t))
 			 cap ? as(cap) : json_null());
 }
 
-json_t *usage_report(const struct host *host, const struct record *record)
+json_t *usage_report(const struct host *host, const struct record *record, int64_t disk_bytes)
 {
 	const struct stack *spec = record->release->spec;
 	const struct capacity *caps = &spec->capacity;
@@ -56,5 +34,5 @@ json_t *usage_report(const struct host *host, const struct record *record)
 			 against(cpu_us < 0 ? -1 : cpu_us / 1000, caps->cpu_milli, thousandths),
 			 "memory", against(cgroup_memory_bytes(&cgroup), caps->memory_bytes, whole),
 			 "tasks", against(cgroup_tasks(&cgroup), caps->tasks, whole), "disk",
-			 against(disk_bytes(host, record), caps->disk_bytes, whole));
+			 against(disk_bytes, caps->disk_bytes, whole));
 }

@@ -12,6 +12,7 @@
 #include "base/text.h"
 #include "base/user_ids.h"
 #include "base/user_namespace.h"
+#include "base/mount_tree.h"
 
 bool mount_is_at(const char *path)
 {
@@ -58,29 +59,39 @@ int mount_remove(const char *path, struct error *err)
 	return mount_is_at(path) ? error_code(err, code, "cannot unmount '%s'", path) : 0;
 }
 
-int mount_idmapped(const char *directory, uid_t from, uid_t to, const char *point,
-		   struct error *err)
+/* `more_ids` are further lines of the map. */
+static int bind_idmapped(const char *directory, uid_t from, uid_t to, const char *more_ids,
+			 unsigned attributes, const char *point, struct error *err)
 {
-	owned(char) map = text_format("%u %u 1\n%u %u %u\n", from, to, subordinate_range_of(from),
-				      subordinate_range_of(to), SUBORDINATE_IDS);
+	owned(char) map = text_format("%u %u 1\n%u %u %u\n%s", from, to, subordinate_range_of(from),
+				      subordinate_range_of(to), SUBORDINATE_IDS, more_ids);
 	/* The kernel takes a mapping of ids only as a user namespace. */
 	owned_fd mapping = user_namespace_make(0, map, err);
 
 	if (mapping < 0)
 		return -1;
 
-	owned_fd tree = open_tree(AT_FDCWD, directory, OPEN_TREE_CLONE | OPEN_TREE_CLOEXEC);
-	struct mount_attr change = {
-		.attr_set = MOUNT_ATTR_IDMAP | MOUNT_ATTR_RDONLY | MOUNT_ATTR_NOSUID |
-			    MOUNT_ATTR_NODEV,
-		.propagation = MS_PRIVATE,
-		.userns_fd = (uint64_t)mapping,
-	};
+	owned_fd tree = mount_tree_clone(directory, false, MOUNT_PLAIN | attributes);
+	struct mount_attr change = { .attr_set = MOUNT_ATTR_IDMAP, .userns_fd = (uint64_t)mapping };
 
 	if (tree < 0 || mount_setattr(tree, "", AT_EMPTY_PATH, &change, sizeof(change)) < 0 ||
-	    move_mount(tree, "", AT_FDCWD, point, MOVE_MOUNT_F_EMPTY_PATH) < 0)
+	    mount_tree_attach(tree, point) < 0)
 		return error_errno(err, "cannot make an idmapped mount of '%s'", directory);
 	return 0;
+}
+
+int mount_idmapped(const char *directory, uid_t from, uid_t to, const char *point,
+		   struct error *err)
+{
+	return bind_idmapped(directory, from, to, "", MOUNT_ATTR_RDONLY, point, err);
+}
+
+int mount_for_user(const char *directory, uid_t from, uid_t to, const char *point,
+		   struct error *err)
+{
+	if (from == to)
+		return mount_bind_tree(directory, point, err);
+	return bind_idmapped(directory, from, to, "0 0 1\n", 0, point, err);
 }
 
 static int overlay_with(const char *lower, const char *upper, const char *work, const char *point,

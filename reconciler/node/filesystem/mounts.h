@@ -17,6 +17,9 @@ int mount_remove(const char *path, struct error *err);
  */
 int mount_idmapped(const char *directory, uid_t from, uid_t to, const char *point,
 		   struct error *err);
+/* The same, but it is writable, and root's files stay root's. The two users may be the same. */
+int mount_for_user(const char *directory, uid_t from, uid_t to, const char *point,
+		   struct error *err);
 /* The overlay keeps its own hold on the layers, so `lower` can be unmounted afterwards. */
 int mount_overlay(const char *lower, const char *upper, const char *work, const char *point,
 		  struct error *err);

@@ -2,6 +2,8 @@
 
 #include <fcntl.h>
 #include <sys/statvfs.h>
+#include <linux/magic.h>
+#include <sys/vfs.h>
 
 #include "base/file.h"
 #include "base/text.h"
@@ -26,22 +28,29 @@ static int count_entry(void *context, const struct walk_entry *entry)
 	return 0;
 }
 
-int space_measure(const char *disk, struct space *used, struct error *err)
+int space_measure_paths(const char *directory, const struct strings *only, struct space *used,
+			struct error *err)
 {
-	owned_fd top = open(disk, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-	scoped(strings) counted = { 0 };
+	owned_fd top = open(directory, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
 	struct tally tally = { 0 };
-	struct walk walk = { .only = &counted, .visit = count_entry, .context = &tally };
+	struct walk walk = { .only = only, .visit = count_entry, .context = &tally };
 
 	if (top < 0)
-		return error_errno(err, "cannot open '%s'", disk);
-	if (directory_list(disk, &counted, err) < 0)
-		return -1;
-	strings_remove(&counted, path_name(STACK_ROOTS));
+		return error_errno(err, "cannot open '%s'", directory);
 	if (walk_tree(&walk, top, err) < 0)
 		return -1;
 	*used = (struct space){ (int64_t)tally.bytes, (int64_t)tally.files };
 	return 0;
+}
+
+int space_measure(const char *disk, struct space *used, struct error *err)
+{
+	scoped(strings) counted = { 0 };
+
+	if (directory_list(disk, &counted, err) < 0)
+		return -1;
+	strings_remove(&counted, path_name(STACK_ROOTS));
+	return space_measure_paths(disk, &counted, used, err);
 }
 
 int space_find_free(const char *path, bool reserved, struct space *free_space, struct error *err)
@@ -56,7 +65,7 @@ int space_find_free(const char *path, bool reserved, struct space *free_space, s
 	return 0;
 }
 
-static double megabytes(int64_t bytes)
+double megabytes(int64_t bytes)
 {
 	return (double)bytes / MEGABYTE;
 }
@@ -84,6 +93,14 @@ int space_require_on_host(const char *path, int64_t bytes, struct error *err)
 		err, FAULT_TRANSIENT,
 		"a copy of the stack's data takes %.1fM, and the host's disk has %.1fM free",
 		megabytes(bytes), megabytes(host.bytes));
+}
+
+bool space_is_shared_by_copies(const char *path)
+{
+	struct statfs system;
+
+	return statfs(path, &system) == 0 &&
+	       (system.f_type == XFS_SUPER_MAGIC || system.f_type == BTRFS_SUPER_MAGIC);
 }
 
 bool space_is_exhausted(const char *path)

@@ -11,14 +11,21 @@
 #include "base/user_ids.h"
 #include "node/filesystem/inode_copies.h"
 #include "node/filesystem/xattrs.h"
+#include "base/clock.h"
+#include "base/failpoint.h"
+
+/*
+ * Many files may change during a slow round of copying, so another round follows to keep the final
+ * pause short.
+ */
+enum { ROUNDS_MAX = 3, SLOW_ROUND_MS = 3000 };
 
 struct tree_copy {
 	int from, to;
-	const struct strings *only;
+	const struct tree_copy_options *options;
 	struct inode_copies inodes;
 	char *inodes_name; /* in `to`; random, so that the tree has no such name */
-	time_t quiet;
-	bool exact; /* see tree_copy_exactly() */
+	time_t quiet;	   /* a past moment at which no write to the tree was under way */
 
 	/* What was captured: each directory is followed by its contents. */
 	struct stat top;
@@ -31,20 +38,12 @@ struct tree_copy {
 		} * items;
 		size_t count;
 	} files;
-	bool partial;
 };
 
-int tree_copy_open(const char *from, const char *to, const struct strings *only,
-		   struct tree_copy **out, struct error *err)
+static int open_trees(const char *from, const char *to, struct tree_copy *copy, struct error *err)
 {
 	const int flags = O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC;
-	owned(tree_copy) copy = xalloc(sizeof(*copy));
 
-	*copy = (struct tree_copy){ .from = -1,
-				    .to = -1,
-				    .only = only,
-				    .inodes.directory = -1,
-				    .inodes_name = random_hex(16) };
 	copy->from = open(from, flags);
 	if (copy->from < 0)
 		return error_errno(err, "cannot open '%s'", from);
@@ -53,11 +52,10 @@ int tree_copy_open(const char *from, const char *to, const struct strings *only,
 		copy->inodes.directory = openat(copy->to, copy->inodes_name, flags);
 	if (copy->inodes.directory < 0)
 		return error_errno(err, "cannot write to '%s'", to);
-	*out = take(copy);
 	return 0;
 }
 
-void tree_copy_free(struct tree_copy *copy)
+static void tree_copy_release(struct tree_copy *copy)
 {
 	list_each (file, &copy->files) {
 		free(file->name);
@@ -69,7 +67,6 @@ void tree_copy_free(struct tree_copy *copy)
 	inode_copies_release(&copy->inodes);
 	fd_close(&copy->from);
 	fd_close(&copy->to);
-	free(copy);
 }
 
 static int gather_entry(void *context, const struct walk_entry *entry)
@@ -86,12 +83,25 @@ static int gather_entry(void *context, const struct walk_entry *entry)
 	return errno == EWOULDBLOCK ? 0 : -1;
 }
 
-int tree_copy_gather(struct tree_copy *copy, time_t quiet, struct error *err)
+/* Copies contents in advance, while the tree is in use. */
+static int gather(struct tree_copy *copy, struct error *err)
 {
-	struct walk walk = { .only = copy->only, .visit = gather_entry, .context = copy };
+	struct walk walk = { .only = copy->options->only, .visit = gather_entry, .context = copy };
+	struct pause *pause = copy->options->pause;
 
-	copy->quiet = quiet;
-	return walk_tree(&walk, copy->from, err);
+	for (int round = 0; round < ROUNDS_MAX; round++) {
+		int64_t began_ms = clock_monotonic_ms();
+
+		if (pause->begin(pause, err) < 0)
+			return -1;
+		copy->quiet = clock_now();
+		if (pause->end(pause, err) < 0 || walk_tree(&walk, copy->from, err) < 0)
+			return -1;
+		if (clock_monotonic_ms() - began_ms < SLOW_ROUND_MS)
+			break;
+	}
+	failpoint("snapshot.copied");
+	return 0;
 }
 
 static int capture_entry(void *context, const struct walk_entry *entry)
@@ -107,7 +117,7 @@ static int capture_entry(void *context, const struct walk_entry *entry)
 	 */
 	if (length < 0 || (S_ISREG(mode) && inode_copies_update(&copy->inodes, entry, 0) < 0))
 		return -1;
-	if (!copy->exact && !S_ISREG(mode) && !S_ISDIR(mode) && !S_ISLNK(mode))
+	if (!copy->options->exact && !S_ISREG(mode) && !S_ISDIR(mode) && !S_ISLNK(mode))
 		return 0;
 
 	struct captured_file *file = list_add(&copy->files);
@@ -118,12 +128,13 @@ static int capture_entry(void *context, const struct walk_entry *entry)
 		.depth = entry->depth,
 		.status = entry->status,
 	};
-	return copy->exact ? xattrs_read(entry->handle, &file->xattrs) : 0;
+	return copy->options->exact ? xattrs_read(entry->handle, &file->xattrs) : 0;
 }
 
-int tree_copy_capture(struct tree_copy *copy, struct error *err)
+/* Records the tree, to which nothing may write meanwhile. */
+static int capture(struct tree_copy *copy, struct error *err)
 {
-	struct walk walk = { .only = copy->only, .visit = capture_entry, .context = copy };
+	struct walk walk = { .only = copy->options->only, .visit = capture_entry, .context = copy };
 
 	if (fstat(copy->from, &copy->top) < 0)
 		return error_errno(err, "cannot list the files");
@@ -131,25 +142,41 @@ int tree_copy_capture(struct tree_copy *copy, struct error *err)
 		return -1;
 	if (walk.disturbed)
 		return error_set(err, FAULT_TRANSIENT, "files changed while they had to be still");
-	copy->partial = walk.left_out;
+	if (copy->options->partial)
+		*copy->options->partial = walk.left_out;
 	return 0;
 }
 
-bool tree_copy_is_partial(const struct tree_copy *copy)
+static int capture_in_use(struct tree_copy *copy, struct error *err)
 {
-	return copy->partial;
+	struct pause *pause = copy->options->pause;
+
+	if (gather(copy, err) < 0 || pause->begin(pause, err) < 0)
+		return -1;
+	failpoint("snapshot.frozen");
+	if (capture(copy, err) < 0)
+		return -1;
+	failpoint("snapshot.captured");
+	if (pause->end(pause, err) < 0)
+		return -1;
+	failpoint("snapshot.thawed");
+	return 0;
+}
+
+static uid_t id_in_copy(const struct tree_copy_options *options, uid_t id)
+{
+	return !options->owner || (options->exact && id == 0) ? id : id_in_stack(id, options->owner);
 }
 
 static int set_attributes(const struct tree_copy *copy, int directory,
-			  const struct captured_file *file, uid_t owner)
+			  const struct captured_file *file)
 {
 	const struct stat *status = &file->status;
 	const struct timespec times[] = { status->st_atim, status->st_mtim };
-	mode_t mode = status->st_mode & (copy->exact ? ALLPERMS : ACCESSPERMS | S_ISVTX);
+	mode_t mode = status->st_mode & (copy->options->exact ? ALLPERMS : ACCESSPERMS | S_ISVTX);
 
 	if (fchownat(directory, file->name,
-		     owner ? id_in_stack(status->st_uid, owner) : status->st_uid,
-		     owner ? id_in_stack(status->st_gid, owner) : status->st_gid,
+		     id_in_copy(copy->options, status->st_uid), id_in_copy(copy->options, status->st_gid),
 		     AT_SYMLINK_NOFOLLOW) < 0)
 		return -1;
 	if (!S_ISLNK(status->st_mode) && fchmodat(directory, file->name, mode, 0) < 0)
@@ -174,7 +201,7 @@ static int create(const struct tree_copy *copy, int directory, const struct capt
 /* Attributes take a pass of their own, because filling a directory sets its mtime. */
 enum pass { PASS_CREATE, PASS_ATTRIBUTES };
 
-static int make_pass(const struct tree_copy *copy, enum pass pass, uid_t owner)
+static int make_pass(const struct tree_copy *copy, enum pass pass)
 {
 	owned_fd directory = tree_open(copy->to, ".", O_RDONLY | O_DIRECTORY);
 	size_t depth = 1;
@@ -189,40 +216,44 @@ static int make_pass(const struct tree_copy *copy, enum pass pass, uid_t owner)
 				return -1;
 		depth = file->depth;
 		if ((pass == PASS_CREATE ? create(copy, directory, file) :
-					   set_attributes(copy, directory, file, owner)) < 0)
+					   set_attributes(copy, directory, file)) < 0)
 			return -1;
 	}
 	return 0;
 }
 
-int tree_copy_finish(struct tree_copy *copy, uid_t owner, struct error *err)
+static int assemble(const struct tree_copy *copy, struct error *err)
 {
 	const struct captured_file top = { .name = ".", .status = copy->top };
 
-	if (make_pass(copy, PASS_CREATE, owner) < 0 ||
-	    tree_remove_at(copy->to, copy->inodes_name) < 0 ||
-	    make_pass(copy, PASS_ATTRIBUTES, owner) < 0 ||
-	    set_attributes(copy, copy->to, &top, owner) < 0 || syncfs(copy->to) < 0)
+	if (make_pass(copy, PASS_CREATE) < 0 || tree_remove_at(copy->to, copy->inodes_name) < 0 ||
+	    make_pass(copy, PASS_ATTRIBUTES) < 0 || set_attributes(copy, copy->to, &top) < 0 ||
+	    syncfs(copy->to) < 0)
 		return error_errno(err, "cannot write the copy");
 	return 0;
 }
 
-static int copy_whole(const char *from, const char *to, uid_t owner, bool exact, struct error *err)
+int tree_copy(const char *from, const char *to, const struct tree_copy_options *options,
+	      struct error *err)
 {
-	owned(tree_copy) copy = NULL;
+	scoped(tree_copy) copy = { .from = -1,
+				   .to = -1,
+				   .options = options,
+				   .inodes.directory = -1,
+				   .inodes_name = random_hex(16) };
 
-	if (tree_copy_open(from, to, NULL, &copy, err) < 0)
+	if (open_trees(from, to, &copy, err) < 0 ||
+	    (options->pause ? capture_in_use(&copy, err) : capture(&copy, err)) < 0)
 		return -1;
-	copy->exact = exact;
-	return tree_copy_capture(copy, err) < 0 ? -1 : tree_copy_finish(copy, owner, err);
+	return assemble(&copy, err);
 }
 
 int tree_copy_whole(const char *from, const char *to, uid_t owner, struct error *err)
 {
-	return copy_whole(from, to, owner, false, err);
+	return tree_copy(from, to, &(struct tree_copy_options){ .owner = owner }, err);
 }
 
 int tree_copy_exactly(const char *from, const char *to, struct error *err)
 {
-	return copy_whole(from, to, 0, true, err);
+	return tree_copy(from, to, &(struct tree_copy_options){ .exact = true }, err);
 }

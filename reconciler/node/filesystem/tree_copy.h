@@ -12,35 +12,27 @@
 #pragma once
 
 #include <sys/types.h>
-#include <time.h>
 
-#include "base/error.h"
 #include "base/strings.h"
+#include "node/filesystem/pause.h"
 
-struct tree_copy;
+struct tree_copy_options {
+	const struct strings *only; /* as in walk.h */
+	/*
+	 * The copy is for the stack with this user: see id_in_stack(). With 0, each file keeps its
+	 * own user and group.
+	 */
+	uid_t owner;
+	/* It also keeps set-id bits, extended attributes, special files, and root as an owner. */
+	bool exact;
+	struct pause *pause; /* NULL for a tree that nothing writes to */
+	bool *partial;	     /* is set to whether `only` left anything out; or NULL */
+};
 
-/* `to` is a directory that only root reaches. `only` is borrowed, and as in walk.h. */
-int tree_copy_open(const char *from, const char *to, const struct strings *only,
-		   struct tree_copy **out, struct error *err);
-void tree_copy_free(struct tree_copy *copy);
-DEFINE_OWNED(tree_copy)
+/* `to` is a directory that only root reaches. The copy is durable when this returns. */
+int tree_copy(const char *from, const char *to, const struct tree_copy_options *options,
+	      struct error *err);
 
-/*
- * Copies contents in advance, while the tree is in use. It may be called any number of times.
- * `quiet` is a past moment at which no write to the tree was under way.
- */
-int tree_copy_gather(struct tree_copy *copy, time_t quiet, struct error *err);
-/* Records the tree. Call it once, while nothing writes to the tree. */
-int tree_copy_capture(struct tree_copy *copy, struct error *err);
-/* True if `only` left anything out. */
-bool tree_copy_is_partial(const struct tree_copy *copy);
-/*
- * Makes the copy, durably, for the stack whose user is `owner`: see id_in_stack(). With 0, each
- * file keeps its own user and group.
- */
-int tree_copy_finish(struct tree_copy *copy, uid_t owner, struct error *err);
-
-/* All of the above, for a whole tree that nothing writes to. */
+/* Short for two usual sets of options. */
 int tree_copy_whole(const char *from, const char *to, uid_t owner, struct error *err);
-/* The same, but it also keeps set-id bits, extended attributes and special files. */
 int tree_copy_exactly(const char *from, const char *to, struct error *err);

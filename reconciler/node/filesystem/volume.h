@@ -16,15 +16,8 @@ int volume_create(const char *path, int64_t size, struct error *err);
 /* Replaces the file `to` with a copy of an unmounted volume, in a larger size. */
 int volume_copy_grown(const char *from, const char *to, int64_t size, struct error *err);
 
-/*
- * Mounts a volume. Fails if it stays mounted anywhere else, in any namespace. The kernel releases
- * the loop device with the last mount.
- */
+/* Mounts a volume, as a loop file: see loop_file.h for the rest. */
 int volume_mount(const char *path, const char *point, struct error *err);
-/* Returns once the kernel has written everything to the file, and let go of it. */
-int volume_unmount(const char *path, const char *point, struct error *err);
-/* True if no loop device has this very file, so that it is mounted nowhere. Does not block. */
-bool volume_is_unused(const char *path);
 
 /* True if the kernel has met an error in it since it was last checked. */
 bool volume_has_errors(const char *path);

@@ -269,11 +269,7 @@ static void check_data_directory(struct running_check *check)
 {
 	const char *path = check->data_dir, *elsewhere = "choose another with --data-dir";
 	owned(char) shown = text_one_line(path);
-	owned(char) existing = text_copy(path);
-
-	while (!file_exists(existing))
-		text_move(&existing, path_parent(existing));
-
+	owned(char) existing = path_nearest_existing(path);
 	owned_fd directory = open(existing, O_PATH | O_DIRECTORY | O_CLOEXEC);
 
 	if (!text_equal(path, shown))

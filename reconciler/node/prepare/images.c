@@ -80,6 +80,12 @@ static int clear_point(const char *path, struct error *err)
 	return image_root_remove(path, err) < 0 ? -1 : directory_make(path, 0700, err);
 }
 
+/* The first start after a restore or a fork has the changes that came with the stack's files. */
+static bool keeps_changes(const struct record *record)
+{
+	return record->checkpoints.replacement != NULL;
+}
+
 static int assemble(struct work *work, const struct service *service, const char *name,
 		    const char *point, struct error *err)
 {
@@ -92,13 +98,28 @@ static int assemble(struct work *work, const struct service *service, const char
 
 	owned(char) files = image_path(data_dir, record_image(record, service), IMAGE_ROOT);
 	owned(char) spare = image_root_path(record->name, "lower");
-	const struct image_overlay overlay = { name, files, point, spare };
+	const struct image_overlay overlay = { name, files, point, spare, keeps_changes(record) };
 
 	if (clear_point(point, err) < 0 || clear_point(spare, err) < 0 ||
 	    image_overlay_mount(data_dir, record, &overlay, err) < 0 ||
 	    image_root_add_sandbox_files(point, record, service, &image, err) < 0)
 		return -1;
 	return binds_attach(data_dir, record, service, point, err);
+}
+
+/* A service must be able to start on a full disk, and its root needs a few files. */
+static int assemble_with_reserve(struct work *work, const struct service *service, const char *name,
+				 const char *point, struct error *err)
+{
+	scoped(disk) disk = work_disk(work);
+	scoped(error) ignored = { 0 };
+
+	if (disk.storage->lend_reserve(&disk, true, err) < 0)
+		return -1;
+
+	int result = assemble(work, service, name, point, err);
+
+	return disk.storage->lend_reserve(&disk, false, result < 0 ? &ignored : err) < 0 ? -1 : result;
 }
 
 /* The root is put together under another name, since an `exec` may start in it at any moment. */
@@ -109,9 +130,9 @@ static int make_root(struct work *work, const struct service *service, unsigned 
 	owned(char) root = image_root_path(work->record->name, name);
 	owned(char) aside = image_root_path(work->record->name, "new");
 
-	if (!afresh && mount_is_at(root))
+	if ((!afresh || keeps_changes(work->record)) && mount_is_at(root))
 		return 0;
-	if (clear_point(root, err) < 0 || assemble(work, service, name, aside, err) < 0)
+	if (clear_point(root, err) < 0 || assemble_with_reserve(work, service, name, aside, err) < 0)
 		return error_wrap(err, "cannot prepare the image of service '%s'", service->name);
 	failpoint("image.root-assembled");
 	return mount_bind_tree(aside, root, err) < 0 ? -1 : image_root_remove(aside, err);

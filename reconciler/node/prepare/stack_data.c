@@ -8,7 +8,6 @@
 #include "node/sandbox/sandbox.h"
 #include "node/stopping/teardown.h"
 #include "node/storage/clone.h"
-#include "node/storage/disk.h"
 #include "node/storage/disk_fault.h"
 #include "node/storage/expected.h"
 #include "node/storage/image_overlay.h"
@@ -17,6 +16,10 @@
 #include "node/storage/storage.h"
 #include "node/storage/workspace.h"
 #include "node/systemd/journal.h"
+#include "node/checkpoint/checkpoint_files.h"
+#include "node/prepare/first_files.h"
+#include "node/storage/file_disk.h"
+#include "node/storage/mount_point.h"
 
 /*
  * Without an inventory, each service that is not stopped on request is expected to have an `init`
@@ -59,14 +62,14 @@ static void announce_repair(const struct work *work, enum disk_fault fault)
 	log_warning("stack %s: %s", work->record->name, disk_fault_describe(fault));
 }
 
-static int repair_disk(struct work *work, const char *home, struct error *err)
+static int repair_disk(struct work *work, const struct disk *disk, struct error *err)
 {
 	const char *data_dir = work->order->data_dir;
 	const struct record *record = work->record;
 	owned(char) volume = layout_stack_path(data_dir, record->incarnation, STACK_VOLUME);
 	enum disk_fault fault = disk_fault_find(data_dir, record);
 	bool running = sandbox_is_prepared(work->host, record);
-	bool has_mounts = file_exists(volume) || clone_is_overlay(home);
+	bool has_mounts = file_exists(volume) || disk_is_in_pool(disk) || clone_is_overlay(disk->home);
 
 	if (fault == DISK_SOUND || (fault == DISK_UNMOUNTED && !running))
 		return 0;
@@ -77,22 +80,22 @@ static int repair_disk(struct work *work, const char *home, struct error *err)
 	if (teardown_stack(work->host, record->name, err) < 0)
 		return -1;
 	if (fault == DISK_READ_ONLY)
-		return disk_repair(home, err);
-	return has_mounts ? disk_close(home, err) : 0;
+		return disk->storage->repair(disk, err);
+	return has_mounts ? mount_point_close(disk->home, err) : 0;
 }
 
 static int check_data(struct work *work, struct error *err)
 {
-	owned(char) home = layout_stack_path(work->order->data_dir, work->record->incarnation,
-					     NULL);
-
 	/* What still runs is left alone, since it may hold the only copy of what is missing. */
-	if (refuse_missing(work, err) < 0)
+	if (first_files_place(work, err) < 0 || refuse_missing(work, err) < 0)
 		return -1;
-	if (repair_disk(work, home, err) < 0)
+
+	scoped(disk) disk = work_disk(work);
+
+	if (repair_disk(work, &disk, err) < 0)
 		return error_wrap(err, "cannot repair the disk");
 	/* Only now can the inside of a volume be seen. */
-	return disk_mount(home, err) < 0 ? -1 : refuse_missing(work, err);
+	return disk.storage->mount(&disk, err) < 0 ? -1 : refuse_missing(work, err);
 }
 
 int stack_data_check(struct work *work, struct error *err)
@@ -115,14 +118,12 @@ void stack_data_blame_missing(struct work *work, struct error *err)
 /* `differs` tells whether the disk has another cap than the release's. A new disk never has. */
 static int open_disk(struct work *work, bool *differs, struct error *err)
 {
-	const struct record *record = work->record;
-	owned(char) home = layout_stack_path(work->order->data_dir, record->incarnation, NULL);
-	int64_t cap = record->release->spec->capacity.disk_bytes;
+	scoped(disk) disk = work_disk(work);
 
-	if (storage_claim(work->order->data_dir, record->incarnation, err) < 0 ||
-	    disk_open(home, cap, err) < 0)
+	if (storage_claim(disk.data_dir, disk.incarnation, err) < 0 ||
+	    disk.storage->open(&disk, err) < 0)
 		return -1;
-	return disk_check(home, cap, differs, err);
+	return disk.storage->apply_cap(&disk, differs, err);
 }
 
 int stack_data_fit_disk(struct work *work, struct error *err)
@@ -138,18 +139,22 @@ int stack_data_fit_disk(struct work *work, struct error *err)
 		return 0;
 	/* These steps come before the stop, since they may fail, or free room for the copy. */
 	if (slices_prepare(work->host, record, &work->order->host_capacity, err) < 0 ||
-	    stack_data_sweep(work, err) < 0 || disk_check_room(home, cap, err) < 0)
+	    stack_data_sweep(work, err) < 0 || file_disk_check_room(home, cap, err) < 0)
 		return -1;
 	work->progress("stopping services to change the disk cap");
 	if (teardown_stack(work->host, record->name, err) < 0 ||
 	    image_overlay_prune(work->order->data_dir, record, NULL, err) < 0)
 		return -1;
-	return disk_convert(home, cap, err);
+	return file_disk_convert(home, cap, err);
 }
 
 int stack_data_sweep(struct work *work, struct error *err)
 {
-	return snapshot_prune(work->order->data_dir, work->record, err);
+	scoped(disk) disk = work_disk(work);
+
+	if (snapshot_prune(disk.data_dir, work->record, err) < 0)
+		return -1;
+	return checkpoints_prune(&disk, work->record, err);
 }
 
 int stack_data_prepare(struct work *work, struct error *err)
@@ -157,7 +162,8 @@ int stack_data_prepare(struct work *work, struct error *err)
 	const char *data_dir = work->order->data_dir;
 	bool differs = false;
 
-	if (stack_data_sweep(work, err) < 0 || open_disk(work, &differs, err) < 0)
+	if (first_files_clone(work, err) < 0 || stack_data_sweep(work, err) < 0 ||
+	    open_disk(work, &differs, err) < 0)
 		return -1;
 	if (differs)
 		return error_set(err, FAULT_TRANSIENT, "the disk does not have the stack's cap");
@@ -181,7 +187,7 @@ int stack_data_retire(struct work *work, struct error *err)
 	 */
 	expected_adopt(data_dir, work->record, &ignored);
 	if (image_overlay_prune(data_dir, work->record, NULL, err) < 0 ||
-	    disk_close(home, err) < 0 || workspace_remove(data_dir, incarnation, err) < 0)
+	    mount_point_close(home, err) < 0 || workspace_remove(data_dir, incarnation, err) < 0)
 		return -1;
 	return snapshot_remove_all(data_dir, incarnation, err);
 }

@@ -33,3 +33,8 @@ long long work_elapsed_ms(const struct work *work)
 {
 	return clock_monotonic_ms() - work->began_ms;
 }
+
+struct disk work_disk(const struct work *work)
+{
+	return disk_of(work->order->data_dir, work->record, work->order->prefers_pool);
+}

@@ -3,6 +3,7 @@
 
 #include "model/order.h"
 #include "node/services/task.h"
+#include "node/storage/disk.h"
 
 /* Told what is being waited for, such as "waiting for db, cache". */
 typedef void apply_progress(const char *text);
@@ -27,3 +28,4 @@ void work_set_culprit(struct work *work, const char *label);
 /* "exited with status 3" and the like, for the caller to free. */
 char *work_describe_end(const struct task_end *end, int64_t timeout_s);
 long long work_elapsed_ms(const struct work *work);
+struct disk work_disk(const struct work *work);

@@ -5,6 +5,8 @@
 #include <sys/personality.h>
 #include <sys/socket.h>
 #include <unistd.h>
+#include <linux/btrfs.h>
+#include <linux/fs.h>
 
 #include "base/file.h"
 #include "base/process.h"
@@ -75,6 +77,27 @@ static void limit_sockets(struct rules *rules)
 	add_if(rules, unsupported, SCMP_SYS(socket), SCMP_A0(SCMP_CMP_GT, AF_NETLINK));
 }
 
+/*
+ * Allows every request but those of btrfs. With them any user could make a subvolume or a snapshot
+ * in the pool, which no quota would count. The three for reflinks have the same type, and stay.
+ */
+static void limit_ioctls(struct rules *rules)
+{
+	static const uint32_t reflinks[] = { FICLONE, FICLONERANGE, FIDEDUPERANGE };
+	const uint32_t btrfs = BTRFS_IOCTL_MAGIC << _IOC_TYPESHIFT;
+
+	/* A masked value can be tested only for equality, so there is a rule for each bit. */
+	for (unsigned bit = 0; bit < _IOC_TYPEBITS; bit++) {
+		uint32_t mask = 1U << (_IOC_TYPESHIFT + bit);
+
+		add_if(rules, SCMP_ACT_ALLOW, SCMP_SYS(ioctl),
+		       SCMP_A1(SCMP_CMP_MASKED_EQ, mask, ~btrfs & mask));
+	}
+	for (size_t i = 0; i < ARRAY_SIZE(reflinks); i++)
+		add_if(rules, SCMP_ACT_ALLOW, SCMP_SYS(ioctl),
+		       SCMP_A1(SCMP_CMP_MASKED_EQ, UINT32_MAX, reflinks[i]));
+}
+
 /* Allows asking, and what setarch(8), sanitizers and debuggers set. */
 static void limit_personalities(struct rules *rules)
 {
@@ -104,6 +127,7 @@ static int compile(bool for_debuggers, int fd)
 	refuse_namespaces(&rules, SCMP_SYS(clone));
 	refuse_namespaces(&rules, SCMP_SYS(unshare));
 	limit_sockets(&rules);
+	limit_ioctls(&rules);
 	limit_personalities(&rules);
 	return rules.result < 0 ? rules.result : seccomp_export_bpf(rules.context, fd);
 }

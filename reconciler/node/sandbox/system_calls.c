@@ -3,7 +3,7 @@
 const char calls_allowed[] =
 	/* Descriptors and their data */
 	"read readv pread64 preadv preadv2 write writev pwrite64 pwritev pwritev2 lseek close "
-	"close_range dup dup2 dup3 fcntl flock ioctl pipe pipe2 sendfile splice tee vmsplice "
+	"close_range dup dup2 dup3 fcntl flock pipe pipe2 sendfile splice tee vmsplice "
 	"copy_file_range readahead fadvise64 fallocate truncate ftruncate "
 	"sync syncfs fsync fdatasync sync_file_range "
 	"io_setup io_destroy io_submit io_cancel io_getevents io_pgetevents "

@@ -15,10 +15,9 @@
 #include "node/filesystem/tree_copy.h"
 #include "node/storage/inventory.h"
 #include "node/storage/snapshot.h"
+#include "node/storage/companions.h"
 
 /* Below the incarnation's directory. */
-#define LOWER "lower" /* a mount point, only while the overlay is being mounted */
-#define WORK STACK_DISK "/work"
 #define SPARE STACK_DISK "/spare"
 
 #define METHOD_OVERLAY "1 overlay"
@@ -39,6 +38,11 @@ static int write_method(const char *home, const char *method, struct error *err)
 	owned(char) path = text_format("%s/" STACK_CLONE_METHOD, home);
 
 	return file_replace_text(path, method, durable, err);
+}
+
+int clone_mark_as_copy(const char *directory, struct error *err)
+{
+	return write_method(directory, METHOD_COPY, err);
 }
 
 bool clone_is_overlay(const char *home)
@@ -81,9 +85,9 @@ static void hold_inodes(const char *spare)
 static int mount_state_overlay(const char *home, const char *original, const struct record *record,
 			       struct error *err)
 {
-	owned(char) lower = text_format("%s/" LOWER, home);
+	owned(char) lower = text_format("%s/" STACK_LOWER, home);
 	owned(char) upper = text_format("%s/" STACK_UPPER, home);
-	owned(char) work = text_format("%s/" WORK, home);
+	owned(char) work = text_format("%s/" STACK_WORK, home);
 	owned(char) spare = text_format("%s/" SPARE, home);
 	owned(char) state = text_format("%s/" STACK_STATE, home);
 
@@ -130,7 +134,7 @@ static int begin(const char *home, const char *snapshot, const char *original,
 		if (copy_instead(home, original, record->uid, err) < 0)
 			return -1;
 	}
-	if (snapshot_copy_to_child(snapshot, home, err) < 0)
+	if (companions_copy(snapshot, home, NULL, err) < 0)
 		return -1;
 	failpoint("clone.handed-down");
 	return write_method(home, overlaid ? METHOD_OVERLAY : METHOD_COPY, err);
@@ -163,7 +167,7 @@ int clone_open(const char *data_dir, const struct record *record, struct error *
 
 int clone_close(const char *home, struct error *err)
 {
-	owned(char) lower = text_format("%s/" LOWER, home);
+	owned(char) lower = text_format("%s/" STACK_LOWER, home);
 	owned(char) state = text_format("%s/" STACK_STATE, home);
 
 	return mount_remove(lower, err) < 0 ? -1 : mount_remove(state, err);

@@ -1,7 +1,7 @@
 /*
- * A child's /state. It is an overlay on its parent's snapshot, so no data is copied and nothing can
- * be written back. Where the machine cannot mount an overlay, it is a plain copy. The file
- * STACK_CLONE_METHOD says which, and is written before anything of the child runs.
+ * A child's /state. Outside the pool it is an overlay on its parent's snapshot, so no data is copied
+ * and nothing can be written back. In the pool, and where the machine cannot mount an overlay, it is
+ * a copy. The file STACK_CLONE_METHOD says which, and is written before anything of the child runs.
  *
  * `home` is the directory of the child's incarnation.
  */
@@ -14,6 +14,8 @@
  * the child also gets the snapshot's `init` markers and `state` secrets.
  */
 int clone_open(const char *data_dir, const struct record *record, struct error *err);
+/* Writes STACK_CLONE_METHOD for files that hold all of the state, as those in the pool do. */
+int clone_mark_as_copy(const char *directory, struct error *err);
 bool clone_is_overlay(const char *home);
 int clone_close(const char *home, struct error *err);
 

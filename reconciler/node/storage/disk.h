@@ -1,40 +1,18 @@
-/*
- * An incarnation's `disk` holds all that the stack can write. It is a plain directory, or under a
- * disk cap a volume of that size. The disk is "open" when its data can be seen at that path.
- *
- * `home` is the incarnation's directory, and a `cap` of 0 means none. Call these functions in the
- * manager's mount namespace.
- */
+/* Finds a stack's disk. storage_kind.h says what can be done with it. */
 #pragma once
 
-#include <stdint.h>
+#include "model/record.h"
+#include "node/storage/storage_kind.h"
 
-#include "base/error.h"
-
-/* Files that are found below the mount point are moved to a directory with this prefix. */
-#define DISK_SET_ASIDE "disk.aside."
-
-/* Mounts the volume, if there is one, and checks it first if it has errors. It makes no disk. */
-int disk_mount(const char *home, struct error *err);
-/* Does the same, and makes a disk with this cap if there is none yet. */
-int disk_open(const char *home, int64_t cap, struct error *err);
-/* True if the data cannot be seen at `disk` until disk_mount() has run. */
-bool disk_is_closed(const char *home);
-/* Unmounts the disk, checks its volume if it has one, and mounts it. Nothing may be using it. */
-int disk_repair(const char *home, struct error *err);
-
-/* Tells whether an open disk has another cap, and so needs disk_convert(). */
-int disk_check(const char *home, int64_t cap, bool *differs, struct error *err);
 /*
- * Fails if the data would not fit under the cap, or if the host has no room for a copy. The stack
- * may be running.
+ * It borrows from the arguments, and does not block. `prefers_pool` chooses the kind of storage for
+ * a stack that has no disk yet.
  */
-int disk_check_room(const char *home, int64_t cap, struct error *err);
-/*
- * Puts an open disk under another cap, or none, and leaves it open. Nothing of the
- * stack may run. The data is copied aside, so a failure or a crash loses nothing.
- */
-int disk_convert(const char *home, int64_t cap, struct error *err);
+struct disk disk_of(const char *data_dir, const struct record *record, bool prefers_pool);
+void disk_release(struct disk *disk);
 
-/* Unmounts everything of the incarnation. */
-int disk_close(const char *home, struct error *err);
+bool disk_is_in_pool(const struct disk *disk);
+/* True if its data cannot be seen until it is mounted. */
+bool disk_is_closed(const struct disk *disk);
+/* Removes what is left of a lost volume or subvolume, so that a new disk can be made. */
+void disk_forget_lost(const struct disk *disk);

@@ -6,10 +6,11 @@
 #include "base/text.h"
 #include "model/layout.h"
 #include "node/filesystem/mounts.h"
-#include "node/filesystem/volume.h"
+#include "node/filesystem/loop_file.h"
 #include "node/storage/clone.h"
 #include "node/storage/missing.h"
 #include "node/storage/snapshot.h"
+#include "node/storage/pool_disk.h"
 
 #define INODES_VERSION "1"
 
@@ -75,9 +76,9 @@ enum disk_fault disk_fault_find(const char *data_dir, const struct record *recor
 	owned(char) state = layout_stack_path(data_dir, record->incarnation, STACK_STATE);
 	bool capped = file_exists(volume);
 
-	if (capped && !mount_is_at(disk))
+	if ((capped || pool_disk_exists(home)) && !mount_is_at(disk))
 		return DISK_UNMOUNTED;
-	if (capped && volume_is_unused(volume))
+	if (capped && loop_file_is_unused(volume))
 		return DISK_REPLACED;
 	if (mount_is_read_only(disk) || mount_is_read_only(state))
 		return DISK_READ_ONLY;

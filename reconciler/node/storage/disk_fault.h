@@ -6,7 +6,7 @@
 enum disk_fault {
 	DISK_SOUND,
 	DISK_READ_ONLY, /* as after an I/O error, which a full host causes in a volume */
-	DISK_UNMOUNTED, /* its volume, or the overlay of its cloned state */
+	DISK_UNMOUNTED, /* its volume or subvolume, or the overlay of its cloned state */
 	DISK_REPLACED,	/* the stack was started on other files than those at their paths now */
 };
 

@@ -8,6 +8,7 @@
 #include "node/filesystem/mounts.h"
 #include "node/storage/clone.h"
 #include "node/storage/inventory.h"
+#include "node/storage/pool_disk.h"
 
 static bool has(const char *home, const char *name)
 {
@@ -49,7 +50,9 @@ static bool has_run(const char *home, const struct record *record)
 /* What an incarnation has from the moment that its files are prepared. */
 static void add_basics(const char *home, const struct record *record, struct strings *names)
 {
-	if (has(home, STACK_VOLUME) && !has(home, STACK_PLAIN_COPY))
+	if (pool_disk_exists(home))
+		add_once(names, STACK_SUBVOLUME);
+	else if (has(home, STACK_VOLUME) && !has(home, STACK_PLAIN_COPY))
 		add_once(names, STACK_VOLUME);
 	if (record->clone.snapshot)
 		add_once(names, STACK_CLONE_METHOD);
@@ -115,7 +118,7 @@ static void derive(const char *home, const struct record *record, struct strings
 					     record->fallback :
 					     record->release;
 
-	if (last->spec->capacity.disk_bytes && !has_plain_disk(home))
+	if (last->spec->capacity.disk_bytes && !pool_disk_exists(home) && !has_plain_disk(home))
 		strings_add(names, STACK_VOLUME);
 	add_basics(home, record, names);
 	if (ready) {
@@ -124,6 +127,13 @@ static void derive(const char *home, const struct record *record, struct strings
 	} else if (record_is_removed(record) || has_lost_its_secrets(home)) {
 		add_state_secrets(record->release, names);
 	}
+}
+
+bool expected_is_nothing(const char *data_dir, const struct record *record)
+{
+	owned(char) home = layout_stack_path(data_dir, record->incarnation, NULL);
+
+	return !inventory_exists(home) && !has_run(home, record);
 }
 
 int expected_list(const char *data_dir, const struct record *record, struct strings *names,

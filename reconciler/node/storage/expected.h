@@ -8,6 +8,8 @@
 #include "base/map.h"
 #include "model/record.h"
 
+/* True while the incarnation is new, so that nothing has run on its files. */
+bool expected_is_nothing(const char *data_dir, const struct record *record);
 /* Adds their names, which are relative to the incarnation's directory. */
 int expected_list(const char *data_dir, const struct record *record, struct strings *names,
 		  struct error *err);

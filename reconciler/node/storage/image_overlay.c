@@ -50,8 +50,8 @@ static int copy_instead(const char *directory, const struct image_overlay *overl
 	owned(char) copy = text_format("%s/copy", directory);
 	scoped(error) ignored = { 0 };
 
-	if (directory_make(copy, 0700, err) < 0 ||
-	    tree_copy_whole(overlay->image, copy, owner, err) < 0) {
+	if (!file_exists(copy) && (directory_make(copy, 0700, err) < 0 ||
+	    tree_copy_whole(overlay->image, copy, owner, err) < 0)) {
 		tree_remove(copy, &ignored);
 		return error_wrap(err, "cannot copy the image, for want of an overlay");
 	}
@@ -63,8 +63,11 @@ int image_overlay_mount(const char *data_dir, const struct record *record,
 {
 	owned(char) all = layout_stack_path(data_dir, record->incarnation, STACK_ROOTS);
 	owned(char) directory = text_format("%s/%s", all, overlay->name);
+	/* The scratch directory of a volatile overlay says that it must not be mounted again. */
+	owned(char) work = text_format("%s/work", directory);
 
-	if (directory_make(all, 0700, err) < 0 || drop(directory, err) < 0 ||
+	if (directory_make(all, 0700, err) < 0 ||
+	    drop(overlay->keeps_changes ? work : directory, err) < 0 ||
 	    directory_make(directory, 0700, err) < 0)
 		return -1;
 	if (mount_as_overlay(directory, overlay, record->uid, err) == 0)

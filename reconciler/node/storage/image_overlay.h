@@ -8,10 +8,11 @@
 #include "model/record.h"
 
 struct image_overlay {
-	const char *name;  /* unique in the stack; earlier changes under it are dropped */
+	const char *name;  /* unique in the stack */
 	const char *image; /* the directory of its files */
 	const char *point;
 	const char *spare_point; /* a second mount point, used only while mounting */
+	bool keeps_changes;	 /* the earlier ones stay, since they were just restored */
 };
 
 /* Both points must be empty directories. */

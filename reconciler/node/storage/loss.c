@@ -1,7 +1,5 @@
 #include "node/storage/loss.h"
 
-#include <unistd.h>
-
 #include "base/file.h"
 #include "base/text.h"
 #include "base/tree.h"
@@ -12,12 +10,19 @@
 #include "node/storage/inventory.h"
 #include "node/storage/missing.h"
 #include "node/storage/storage.h"
+#include "node/storage/mount_point.h"
+
+static bool has_mounted_disk(const struct strings *names)
+{
+	return strings_contain(names, STACK_VOLUME) || strings_contain(names, STACK_SUBVOLUME);
+}
 
 int loss_assess(const char *data_dir, const struct record *record, struct loss *loss,
 		struct error *err)
 {
 	owned(char) home = layout_stack_path(data_dir, record->incarnation, NULL);
 	owned(char) markers = layout_stack_path(data_dir, record->incarnation, STACK_MARKERS);
+	scoped(disk) disk = disk_of(data_dir, record, false);
 	scoped(strings) expected = { 0 };
 	scoped(strings) of_snapshot = { 0 };
 
@@ -26,8 +31,8 @@ int loss_assess(const char *data_dir, const struct record *record, struct loss *
 	    directory_make(markers, 0700, err) < 0)
 		return -1;
 	/* A mount outlives the file or the layer that it was made of, and would hide the loss. */
-	if ((record->clone.snapshot || strings_contain(&expected, STACK_VOLUME)) &&
-	    (disk_close(home, err) < 0 || disk_mount(home, err) < 0))
+	if ((record->clone.snapshot || has_mounted_disk(&expected)) &&
+	    (mount_point_close(home, err) < 0 || disk.storage->mount(&disk, err) < 0))
 		return -1;
 	if (strings_contain(&expected, STACK_CLONE_METHOD) && clone_restore_method(home, err) < 0)
 		return -1;
@@ -71,11 +76,10 @@ int loss_accept(const char *data_dir, const struct record *record, struct loss *
 		struct error *err)
 {
 	owned(char) home = layout_stack_path(data_dir, record->incarnation, NULL);
-	owned(char) disk = layout_stack_path(data_dir, record->incarnation, STACK_DISK);
+	scoped(disk) disk = disk_of(data_dir, record, false);
 
-	/* The empty mount point of a lost volume would be taken for a disk without a cap. */
-	if (strings_contain(&loss->names, STACK_VOLUME))
-		rmdir(disk);
+	if (has_mounted_disk(&loss->names))
+		disk_forget_lost(&disk);
 	if (loss->of_state && forget_state(data_dir, record, loss, err) < 0)
 		return -1;
 	list_each (name, &loss->names)

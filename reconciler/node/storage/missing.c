@@ -10,6 +10,8 @@
 #include "node/storage/clone.h"
 #include "node/storage/disk.h"
 #include "node/storage/expected.h"
+#include "node/storage/mount_point.h"
+#include "node/storage/pool.h"
 
 /* A directory that seems to hold anything, or cannot be read, is not empty. */
 static bool is_empty(const char *path)
@@ -112,20 +114,33 @@ static void advise_on_volume(const char *data_dir, const char *home, struct stri
 			     *name);
 }
 
+static void advise_on_pool(const char *data_dir, const struct record *record,
+			   struct strings *advice)
+{
+	owned(char) shown = path_absolute(data_dir);
+
+	strings_addf(advice,
+		     STACK_POOL_LINK " is a link to '%s/" LAYOUT_POOL "/%s', which is inside "
+				     "'%s/" LAYOUT_POOL_FILE "' if the host's file sets a pool",
+		     shown, record->incarnation, shown);
+}
+
 /* `advice` gets what an operator needs to know in order to put them back. */
 static int find(const char *data_dir, const struct record *record, struct strings *paths,
 		struct strings *advice, struct error *err)
 {
-	owned(char) home = layout_stack_path(data_dir, record->incarnation, NULL);
+	scoped(disk) disk = disk_of(data_dir, record, false);
 	scoped(strings) expected = { 0 };
 	scoped(strings) of_snapshot = { 0 };
 
+	if (disk_is_in_pool(&disk) && pool_is_closed(data_dir))
+		return 0;
 	if (expected_list(data_dir, record, &expected, err) < 0 ||
 	    clone_find_missing(data_dir, record, &of_snapshot, err) < 0)
 		return -1;
 
 	bool in_volume = strings_contain(&expected, STACK_VOLUME);
-	bool out_of_sight = disk_is_closed(home) ||
+	bool out_of_sight = disk_is_closed(&disk) ||
 			    (in_volume && missing_is(data_dir, record, STACK_VOLUME));
 	bool any_in_volume = false;
 
@@ -141,6 +156,8 @@ static int find(const char *data_dir, const struct record *record, struct string
 							    "";
 
 		add_path(data_dir, path, remark, paths);
+		if (text_equal(*name, STACK_SUBVOLUME))
+			advise_on_pool(data_dir, record, advice);
 		any_in_volume = any_in_volume || (on_disk && in_volume);
 		if (is_foreign(data_dir, record, *name)) {
 			owned(char) remedy = advise_on_owner(data_dir, record, path);
@@ -149,7 +166,7 @@ static int find(const char *data_dir, const struct record *record, struct string
 		}
 	}
 	if (any_in_volume)
-		advise_on_volume(data_dir, home, advice);
+		advise_on_volume(data_dir, disk.home, advice);
 	list_each (path, &of_snapshot)
 		add_path(data_dir, *path, "", paths);
 	return 0;

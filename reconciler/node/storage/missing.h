@@ -1,6 +1,6 @@
 /*
  * Finding the files that an incarnation had and no longer has. Nothing here writes or blocks. What
- * is inside a volume is looked for only while the volume is mounted.
+ * is inside a volume or the pool is looked for only while that is mounted.
  */
 #pragma once
 

@@ -8,60 +8,20 @@
 #include "base/tree.h"
 #include "model/layout.h"
 #include "node/storage/inventory.h"
+#include "node/storage/companions.h"
+#include "node/storage/saved.h"
 
-#define SNAPSHOTS "snapshots"
 #define UNFINISHED "new" /* not a valid id, since those are hexadecimal */
 #define VERSION_FILE "version"
 #define VERSION "1"
 
 #define PATH_CHARACTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789/._-"
 
-enum { SMALL_FILE_MAX = 1 << 20 };
-
 char *snapshot_path(const char *data_dir, const char *incarnation, const char *id)
 {
-	owned(char) name = text_format(SNAPSHOTS "/%s", id);
+	owned(char) name = text_format(STACK_SNAPSHOTS "/%s", id);
 
 	return layout_stack_path(data_dir, incarnation, name);
-}
-
-int snapshot_begin(const char *data_dir, const struct record *record,
-		   const struct state_choice *choice, struct tree_copy **copy, struct error *err)
-{
-	owned(char) aside = snapshot_path(data_dir, record->incarnation, UNFINISHED);
-	owned(char) from = layout_stack_path(data_dir, record->incarnation, STACK_STATE);
-	owned(char) to = text_format("%s/" SNAPSHOT_STATE, aside);
-
-	if (snapshot_prune(data_dir, record, err) < 0 || directory_make(to, 0700, err) < 0)
-		return -1;
-	return tree_copy_open(from, to, choice->all ? NULL : &choice->directories, copy, err);
-}
-
-/* Copies the files of `directory` from one place to another: those in `only`, or with NULL all. */
-static int copy_files(const char *from, const char *to, const char *directory,
-		      const struct strings *only, struct error *err)
-{
-	const struct file_options private = { .mode = 0600, .durable = true };
-	owned(char) source = text_format("%s/%s", from, directory);
-	owned(char) target = text_format("%s/%s", to, directory);
-	owned(char) above = path_parent(target);
-	scoped(strings) names = { 0 };
-
-	if (directory_list(source, &names, err) < 0 || directory_make(above, 0700, err) < 0 ||
-	    directory_make(target, 0700, err) < 0)
-		return -1;
-	list_each (name, &names) {
-		owned(char) original = text_format("%s/%s", source, *name);
-		owned(char) copy = text_format("%s/%s", target, *name);
-		scoped(buffer) bytes = { 0 };
-
-		if (only && !strings_contain(only, *name))
-			continue;
-		if (file_read(original, SMALL_FILE_MAX, &bytes, err) < 0 ||
-		    file_replace(copy, buffer_text(&bytes), bytes.size, private, err) < 0)
-			return -1;
-	}
-	return directory_sync(above, err);
 }
 
 static bool is_within(const char *path, const char *directory)
@@ -124,29 +84,37 @@ static void choose_markers(const struct stack *spec, const struct state_choice *
 	}
 }
 
-int snapshot_commit(const char *data_dir, const struct record *record,
-		    const struct state_choice *choice, struct tree_copy *copy, const char *id,
-		    struct error *err)
+int snapshot_prepare(const struct disk *disk, const struct record *record,
+		     const struct state_choice *choice, const char *id, struct pause *pause,
+		     struct error *err)
 {
-	owned(char) home = layout_stack_path(data_dir, record->incarnation, NULL);
-	owned(char) aside = snapshot_path(data_dir, record->incarnation, UNFINISHED);
+	owned(char) aside = snapshot_path(disk->data_dir, record->incarnation, UNFINISHED);
 	owned(char) version = text_format("%s/" VERSION_FILE, aside);
-	owned(char) path = snapshot_path(data_dir, record->incarnation, id);
-	owned(char) snapshots = path_parent(path);
+	owned(char) state = text_format("%s/" SNAPSHOT_STATE, aside);
+	struct shared_state shared = { .id = id,
+				       .only = choice->all ? NULL : &choice->directories,
+				       .pause = pause,
+				       .path = state };
 	scoped(strings) markers = { 0 };
 	scoped(strings) copied = { 0 };
 
-	choose_markers(record->release->spec, choice, tree_copy_is_partial(copy), &markers);
-	/*
-	 * The tree is finished last, because that syncs the whole file system, and so the other
-	 * files too.
-	 */
-	if (copy_files(home, aside, STACK_MARKERS, &markers, err) < 0 ||
-	    copy_files(home, aside, STACK_STATE_SECRETS, NULL, err) < 0 ||
-	    inventory_scan(aside, &copied, err) < 0 || inventory_write(aside, &copied, err) < 0 ||
-	    file_replace_text(version, VERSION, (struct file_options){ 0 }, err) < 0 ||
-	    tree_copy_finish(copy, record->uid, err) < 0)
+	if (snapshot_prune(disk->data_dir, record, err) < 0 || directory_make(aside, 0700, err) < 0 ||
+	    disk->storage->share_state(disk, &shared, err) < 0)
 		return -1;
+	choose_markers(record->release->spec, choice, shared.partial, &markers);
+	if (companions_copy(disk->home, aside, &markers, err) < 0 ||
+	    inventory_scan(aside, &copied, err) < 0 || inventory_write(aside, &copied, err) < 0)
+		return -1;
+	return file_replace_text(version, VERSION, (struct file_options){ .durable = true }, err);
+}
+
+int snapshot_commit(const char *data_dir, const struct record *record, const char *id,
+		    struct error *err)
+{
+	owned(char) aside = snapshot_path(data_dir, record->incarnation, UNFINISHED);
+	owned(char) path = snapshot_path(data_dir, record->incarnation, id);
+	owned(char) snapshots = path_parent(path);
+
 	failpoint("snapshot.written");
 	if (rename(aside, path) < 0)
 		return error_errno(err, "cannot create '%s'", path);
@@ -156,30 +124,46 @@ int snapshot_commit(const char *data_dir, const struct record *record,
 	return 0;
 }
 
-int snapshot_prune(const char *data_dir, const struct record *record, struct error *err)
+static int prune(const char *data_dir, const char *incarnation, const struct strings *kept,
+		 struct error *err)
 {
-	owned(char) snapshots = layout_stack_path(data_dir, record->incarnation, SNAPSHOTS);
-	scoped(strings) unused = { 0 };
+	static const char *const places[] = { STACK_SNAPSHOTS,
+					      STACK_POOL_LINK "/" STACK_SNAPSHOTS };
 
-	if (directory_list(snapshots, &unused, err) < 0)
-		return -1;
-	list_each (snapshot, &record->snapshots)
-		strings_remove(&unused, snapshot->id);
-	list_each (id, &unused) {
-		owned(char) path = snapshot_path(data_dir, record->incarnation, *id);
+	for (size_t i = 0; i < ARRAY_SIZE(places); i++) {
+		owned(char) directory = layout_stack_path(data_dir, incarnation, places[i]);
 
-		if (tree_remove(path, err) < 0)
+		if (saved_prune(directory, kept, err) < 0)
 			return -1;
-		failpoint("snapshot.removed");
 	}
 	return 0;
 }
 
+int snapshot_prune(const char *data_dir, const struct record *record, struct error *err)
+{
+	scoped(strings) kept = { 0 };
+
+	list_each (snapshot, &record->snapshots)
+		strings_add(&kept, snapshot->id);
+	return prune(data_dir, record->incarnation, &kept, err);
+}
+
 int snapshot_remove_all(const char *data_dir, const char *incarnation, struct error *err)
 {
-	owned(char) snapshots = layout_stack_path(data_dir, incarnation, SNAPSHOTS);
+	owned(char) snapshots = layout_stack_path(data_dir, incarnation, STACK_SNAPSHOTS);
 
+	if (prune(data_dir, incarnation, &(struct strings){ 0 }, err) < 0)
+		return -1;
 	return tree_remove(snapshots, err);
+}
+
+char *snapshot_subvolume(const char *data_dir, const struct clone *clone)
+{
+	owned(char) name = text_format(STACK_POOL_LINK "/" STACK_SNAPSHOTS "/%s/" STACK_DISK,
+				       clone->snapshot);
+	owned(char) path = layout_stack_path(data_dir, clone->incarnation, name);
+
+	return file_exists(path) ? take(path) : NULL;
 }
 
 int snapshot_find_missing(const char *snapshot, bool whole, struct strings *paths,
@@ -211,11 +195,4 @@ int snapshot_check(const char *snapshot, struct error *err)
 		return error_set(err, FAULT_INPUT,
 				 "snapshot '%s' is damaged, or of another version", snapshot);
 	return 0;
-}
-
-int snapshot_copy_to_child(const char *snapshot, const char *home, struct error *err)
-{
-	if (copy_files(snapshot, home, STACK_MARKERS, NULL, err) < 0)
-		return -1;
-	return copy_files(snapshot, home, STACK_STATE_SECRETS, NULL, err);
 }

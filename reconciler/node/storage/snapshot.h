@@ -5,23 +5,22 @@
 #pragma once
 
 #include "model/record.h"
-#include "node/filesystem/tree_copy.h"
+#include "node/storage/storage_kind.h"
 
-/* In a snapshot: the copy of /state, whose files belong to the parent's user. */
+/* In a snapshot: the copy of /state, or a link to it. Its files are the parent's user's. */
 #define SNAPSHOT_STATE "state"
 
 /* For the caller to free. */
 char *snapshot_path(const char *data_dir, const char *incarnation, const char *id);
 
-/*
- * Starts a snapshot. The caller then takes `copy` as far as tree_copy_capture(). `choice` must
- * outlive `copy`.
- */
-int snapshot_begin(const char *data_dir, const struct record *record,
-		   const struct state_choice *choice, struct tree_copy **copy, struct error *err);
-/* Completes the snapshot, durably, under that id. */
-int snapshot_commit(const char *data_dir, const struct record *record,
-		    const struct state_choice *choice, struct tree_copy *copy, const char *id,
+/* For a snapshot in the pool: the subvolume with its state, for the caller to free. Else NULL. */
+char *snapshot_subvolume(const char *data_dir, const struct clone *clone);
+
+/* Takes a snapshot, which snapshot_commit() then makes appear, durably. */
+int snapshot_prepare(const struct disk *disk, const struct record *record,
+		     const struct state_choice *choice, const char *id, struct pause *pause,
+		     struct error *err);
+int snapshot_commit(const char *data_dir, const struct record *record, const char *id,
 		    struct error *err);
 /* Removes the snapshots that the record does not list, and any that is unfinished. */
 int snapshot_prune(const char *data_dir, const struct record *record, struct error *err);
@@ -35,5 +34,3 @@ int snapshot_find_missing(const char *snapshot, bool whole, struct strings *path
 			  struct error *err);
 /* Refuses a snapshot of an unknown format. */
 int snapshot_check(const char *snapshot, struct error *err);
-/* Copies its markers and secrets into a child's incarnation directory. */
-int snapshot_copy_to_child(const char *snapshot, const char *home, struct error *err);

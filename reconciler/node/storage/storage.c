@@ -15,7 +15,9 @@
 #include "model/layout.h"
 #include "node/filesystem/tree_copy.h"
 #include "node/storage/builds.h"
-#include "node/storage/disk.h"
+#include "node/storage/mount_point.h"
+#include "node/storage/pool.h"
+#include "node/storage/pool_disk.h"
 #include "node/storage/inventory.h"
 
 /* Stands in for the source of a service that has none. */
@@ -246,9 +248,9 @@ int storage_erase(const char *data_dir, const char *incarnation, struct error *e
 	owned(char) path = layout_stack_path(data_dir, incarnation, NULL);
 	owned(char) stacks = layout_path(data_dir, LAYOUT_STACKS);
 
-	if (check_incarnation(incarnation, err) < 0 || disk_close(path, err) < 0 ||
+	if (check_incarnation(incarnation, err) < 0 || mount_point_close(path, err) < 0 ||
 	    builds_unclaim(data_dir, incarnation, &(struct strings){ 0 }, err) < 0 ||
-	    tree_remove(path, err) < 0)
+	    pool_disk_erase(data_dir, incarnation, err) < 0 || tree_remove(path, err) < 0)
 		return -1;
 	failpoint("storage.erased");
 	/*
@@ -268,10 +270,10 @@ int storage_unmount_all(const char *data_dir, struct error *err)
 	list_each (incarnation, &incarnations) {
 		owned(char) home = layout_stack_path(data_dir, *incarnation, NULL);
 
-		if (text_is_hex(*incarnation) && disk_close(home, err) < 0)
+		if (text_is_hex(*incarnation) && mount_point_close(home, err) < 0)
 			return -1;
 	}
-	return 0;
+	return pool_unmount(data_dir, err);
 }
 
 static int marker_path(const char *data_dir, const struct record *record, const char *name,

@@ -6,7 +6,8 @@
 #include "base/file.h"
 #include "base/tree.h"
 #include "model/layout.h"
-#include "node/storage/disk.h"
+#include "node/storage/file_disk.h"
+#include "node/storage/mount_point.h"
 #include "node/storage/storage.h"
 
 static int make_scratch(const char *data_dir, const struct record *record, const char *name,
@@ -29,7 +30,7 @@ int workspace_make(const char *data_dir, const struct record *record, const stru
 	owned(char) source = layout_stack_path(data_dir, record->incarnation, WORKSPACE_SOURCE);
 
 	if (directory_make(top, 0700, err) < 0 ||
-	    disk_open(top, record->release->spec->capacity.disk_bytes, err) < 0 ||
+	    file_disk_open(top, record->release->spec->capacity.disk_bytes, err) < 0 ||
 	    make_scratch(data_dir, record, WORKSPACE_TMP, err) < 0 ||
 	    make_scratch(data_dir, record, WORKSPACE_HOME, err) < 0 ||
 	    directory_make(source, 0700, err) < 0 ||
@@ -53,7 +54,7 @@ int workspace_remove(const char *data_dir, const char *incarnation, struct error
 
 	if (!file_exists(top))
 		return 0;
-	if (disk_close(top, err) < 0 || tree_remove(top, err) < 0)
+	if (mount_point_close(top, err) < 0 || tree_remove(top, err) < 0)
 		return -1;
 	failpoint("build.workspace-removed");
 	return 0;

@@ -2,10 +2,15 @@
 
 #include <string.h>
 #include <strings.h>
+#include <time.h>
 
 #include "base/buffer.h"
 #include "base/text.h"
+#include "spec/fields/forms.h"
 
+#define SEPARATORS " \t\n"
+
+enum { MINUTE_S = 60, HOUR_S = 60 * MINUTE_S, DAY_S = 24 * HOUR_S };
 enum { MINUTE, HOUR, DAY, MONTH, WEEKDAY, COLUMNS };
 enum { SUNDAY = 0, SUNDAY_AGAIN = 7 };
 
@@ -143,29 +148,92 @@ static bool date_exists(const uint64_t *sets)
 	return false;
 }
 
-int cron_to_calendars(const char *schedule, struct strings *calendars, struct error *err)
+/* The values that each column allows. */
+struct schedule {
+	uint64_t sets[COLUMNS];
+	/* In cron, when neither kind of day starts with '*', matching either is enough. */
+	bool either_day;
+};
+
+static int parse_schedule(const char *text, struct schedule *schedule, struct error *err)
 {
 	scoped(strings) fields = { 0 };
-	uint64_t sets[COLUMNS] = { 0 };
 
-	strings_split(&fields, schedule, CRON_SEPARATORS);
+	strings_split(&fields, text, SEPARATORS);
 	if (fields.count != COLUMNS) {
 		error_set(err, FAULT_INPUT, "a schedule has five fields, not %zu", fields.count);
 		return error_hint(err, "minute, hour, day, month, day of the week: "
 				       "\"0 3 * * *\" is every day at 03:00 UTC");
 	}
 	for (size_t i = 0; i < COLUMNS; i++)
-		if (parse_column(&columns[i], fields.items[i], &sets[i], err) < 0)
+		if (parse_column(&columns[i], fields.items[i], &schedule->sets[i], err) < 0)
 			return -1;
-	if (!date_exists(sets))
+	if (!date_exists(schedule->sets))
 		return error_set(err, FAULT_INPUT, "none of those months has such a day");
+	schedule->either_day = fields.items[DAY][0] != '*' && fields.items[WEEKDAY][0] != '*';
+	return 0;
+}
 
-	/* In cron, when neither kind of day starts with '*', matching either is enough. */
-	if (fields.items[DAY][0] == '*' || fields.items[WEEKDAY][0] == '*') {
-		add_calendar(sets, sets[DAY], sets[WEEKDAY], calendars);
-	} else {
+int cron_to_calendars(const char *text, struct strings *calendars, struct error *err)
+{
+	struct schedule schedule = { 0 };
+	const uint64_t *sets = schedule.sets;
+
+	if (parse_schedule(text, &schedule, err) < 0)
+		return -1;
+	if (schedule.either_day) {
 		add_calendar(sets, sets[DAY], UINT64_MAX, calendars);
 		add_calendar(sets, range_set(1, columns[DAY].max, 1), sets[WEEKDAY], calendars);
+	} else {
+		add_calendar(sets, sets[DAY], sets[WEEKDAY], calendars);
 	}
 	return 0;
 }
+
+static bool allows_date(const struct schedule *schedule, const struct tm *date)
+{
+	const uint64_t *sets = schedule->sets;
+	bool day = has(sets[DAY], (unsigned)date->tm_mday);
+	bool weekday = has(sets[WEEKDAY], (unsigned)date->tm_wday) ||
+		       (date->tm_wday == SUNDAY && has(sets[WEEKDAY], SUNDAY_AGAIN));
+
+	return has(sets[MONTH], (unsigned)date->tm_mon + 1) &&
+	       (schedule->either_day ? day || weekday : day && weekday);
+}
+
+int64_t cron_next(const char *text, int64_t after)
+{
+	scoped(error) ignored = { 0 };
+	struct schedule schedule = { 0 };
+	time_t moment = after - after % MINUTE_S + MINUTE_S;
+	struct tm date;
+
+	if (parse_schedule(text, &schedule, &ignored) < 0)
+		return 0;
+	/* Each date falls on each day of the week in time, so the search ends. */
+	while (gmtime_r(&moment, &date)) {
+		if (!allows_date(&schedule, &date))
+			moment += DAY_S - moment % DAY_S;
+		else if (!has(schedule.sets[HOUR], (unsigned)date.tm_hour))
+			moment += HOUR_S - moment % HOUR_S;
+		else if (!has(schedule.sets[MINUTE], (unsigned)date.tm_min))
+			moment += MINUTE_S;
+		else
+			return moment;
+	}
+	return 0;
+}
+
+static int refine_schedule(char **schedule, struct error *err)
+{
+	scoped(strings) calendars = { 0 };
+	scoped(strings) fields = { 0 };
+
+	if (cron_to_calendars(*schedule, &calendars, err) < 0)
+		return -1;
+	strings_split(&fields, *schedule, SEPARATORS);
+	text_move(schedule, strings_join(&fields, " "));
+	return 0;
+}
+
+const struct type type_schedule = { &form_text, .refine = refine_schedule };

@@ -135,6 +135,9 @@ static const struct field config_fields[] = {
 	  "The file with the secret that signs webhooks, for a host without a forge." },
 	{ "keep_removed", &type_keep, AT(keep_removed_s), 0,
 	  "How long a removed stack's data is kept. The default is 7d; 0s keeps none." },
+	{ "storage", &type_storage_config, AT(storage), 0,
+	  "Where new stacks keep their data: auto, files or {pool: SIZE}. The default is auto." },
+	{ "backup", &type_backup_config, AT(backup), 0, "Where backups go." },
 	{ 0 },
 };
 

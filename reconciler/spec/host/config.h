@@ -8,6 +8,7 @@
 #include "spec/host/forge_config.h"
 #include "spec/stack/host_limits.h"
 #include "spec/stack/stack.h"
+#include "spec/host/storage_config.h"
 
 #define CONFIG_DEFAULT_PATH "/etc/paddock/paddock.yaml"
 #define CONFIG_DEFAULT_SECRETS "/etc/paddock/secrets"
@@ -32,6 +33,8 @@ struct config {
 	char *secrets_dir;
 	char *registry_auth_file; /* or NULL */
 	int64_t keep_removed_s;
+	struct storage_config storage;
+	struct backup_config backup;
 	struct forge_config forge;
 	char *listen; /* or NULL */
 	struct tls_config tls;

@@ -10,6 +10,7 @@
 #include "spec/stack/egress.h"
 #include "spec/stack/image.h"
 #include "spec/stack/secrets.h"
+#include "spec/stack/data_policies.h"
 
 struct cutter {
 	const struct bounds *bounds;
@@ -375,6 +376,7 @@ static const char *const plain_keys[] = {
 	"services.timeout",
 	"services.entrypoint",
 	"services.mounts",
+	"checkpoints",
 	/*
 	 * The planner bounds these: it counts each slice against `max`, and withdraws an image's
 	 * pin. See plan/restriction.h.
@@ -383,6 +385,7 @@ static const char *const plain_keys[] = {
 	"services.image",
 	/* Only the main branch can give these a value that matters; see bounds_cut_unique(). */
 	"renamed_from",
+	"backup",
 	"services.publish",
 	"children.state",
 	"children.on_clone",
@@ -539,6 +542,9 @@ void bounds_cut_unique(struct stack *draft, struct cuts *cuts)
 			"'renamed_from' asks for the data of '%s', but a preview gets at most a copy",
 			draft->renamed_from);
 	text_set(&draft->renamed_from, NULL);
+	if (backup_policy_is_set(&draft->backup))
+		cuts_add(cuts, "backup", "'backup' is only for stacks of the main branch");
+	backup_policy_clear(&draft->backup);
 	children_clear(&draft->children);
 }
 

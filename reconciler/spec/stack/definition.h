@@ -85,6 +85,16 @@ struct children {
 	struct yaml_node *defaults; /* as written, or NULL */
 };
 
+struct checkpoint_policy {
+	bool before_update;
+	unsigned keep; /* how many of those that Paddock takes by itself; 0 is the default */
+};
+
+struct backup_policy {
+	char *schedule; /* five cron fields, or NULL */
+	unsigned keep;	/* 0 keeps them all */
+};
+
 struct stack {
 	unsigned references;
 	char *digest;	  /* of stack_to_json(): equal for specs that mean the same */
@@ -113,6 +123,8 @@ struct stack {
 	bool control;
 	struct strings etc; /* directories of the host's /etc, by name; sorted */
 	char *renamed_from; /* or NULL */
+	struct checkpoint_policy checkpoints;
+	struct backup_policy backup;
 };
 
 /* It has no parent and no `ttl`. */

@@ -14,6 +14,7 @@
 #include "spec/stack/secrets.h"
 #include "spec/stack/service.h"
 #include "spec/yaml/limits.h"
+#include "spec/stack/data_policies.h"
 
 enum { SPEC_VERSION = 1 };
 
@@ -65,6 +66,9 @@ static void finish_stack(const struct field_context *context, const struct yaml_
 	if (stack->renamed_from && (!stack_is_lasting(stack) || stack->slices))
 		report_at(context->report, yaml_node_key_position(node, "renamed_from"),
 			  "only a single lasting stack can use 'renamed_from'");
+	if (stack->parent && backup_policy_is_set(&stack->backup))
+		report_at(context->report, yaml_node_key_position(node, "backup"),
+			  "a child cannot have 'backup'");
 	cross_check_services(context, node, stack);
 	if (!context->partial) {
 		secrets_check_env(context->report, node, stack);
@@ -128,6 +132,10 @@ static const struct field stack_fields[] = {
 	  "Directories of the host's /etc, by name, that its commands without an image can read." },
 	{ "renamed_from", &type_parent, AT(renamed_from), 0,
 	  "The name that a lasting stack had before; it keeps that one's data." },
+	{ "checkpoints", &type_checkpoint_policy, AT(checkpoints), 0,
+	  "When Paddock takes checkpoints of the stack's files by itself." },
+	{ "backup", &type_backup_policy, AT(backup), 0,
+	  "When the stack's data is copied to the host's restic repository." },
 	{ 0 },
 };
 

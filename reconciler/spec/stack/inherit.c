@@ -12,6 +12,7 @@
 #include "spec/stack/env.h"
 #include "spec/stack/secrets.h"
 #include "spec/stack/service.h"
+#include "spec/stack/data_policies.h"
 
 static struct yaml_node *overlay(const struct type *type, const struct yaml_node *base,
 				 const struct yaml_node *layer);
@@ -132,6 +133,8 @@ static struct stack *inheritable_part(const struct stack *parent)
 	strings_release(&draft->egress);
 	pairs_release(&draft->github);
 	children_clear(&draft->children);
+	draft->checkpoints = (struct checkpoint_policy){ 0 };
+	backup_policy_clear(&draft->backup);
 	list_each (service, &draft->services)
 		service->publish.port = 0;
 	return draft;

@@ -102,18 +102,6 @@ static int refine_http_path(char **path, struct error *err)
 	return error_hint(err, "write it like /health, with spaces and non-ASCII percent-encoded");
 }
 
-static int refine_schedule(char **schedule, struct error *err)
-{
-	scoped(strings) calendars = { 0 };
-	scoped(strings) fields = { 0 };
-
-	if (cron_to_calendars(*schedule, &calendars, err) < 0)
-		return -1;
-	strings_split(&fields, *schedule, CRON_SEPARATORS);
-	text_move(schedule, strings_join(&fields, " "));
-	return 0;
-}
-
 static void finish_ready(const struct field_context *context, const struct yaml_node *node,
 			 void *object UNUSED)
 {
@@ -208,7 +196,6 @@ static const struct type type_ready = { &form_object, .fields = ready_fields,
 static const struct type type_after = { &form_set, .pattern = NAME_PATTERN };
 static const struct type type_workdir = { &form_text, .refine = refine_path };
 static const struct type type_replicas = { &form_number, .min = 1, .max = LIMIT_REPLICAS };
-static const struct type type_schedule = { &form_text, .refine = refine_schedule };
 static const struct type type_timeout = { &form_duration, .min = 1, .max = WEEK_S };
 
 #define AT(member) offsetof(struct service, member)

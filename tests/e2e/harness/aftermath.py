@@ -22,7 +22,8 @@ def executors_below(parent):
     for pid, words in processes.children(parent).items():
         if words == ["paddock-node", "standby"]:
             wait_until(lambda: has_read_its_input(pid), "the standby has read its input")
-    others = ("standby", "exec", "diff", "logs", "audit", "verdict", "turn")
+    others = ("standby", "exec", "diff", "logs", "audit", "verdict", "turn", "disk-use", "upkeep",
+              "list-backups")
     return [pid for pid, words in processes.children(parent).items()
             if words[:1] == ["paddock-node"] and set(words[1:2]).isdisjoint(others)]
 
@@ -60,8 +61,10 @@ def inventory(paddock):
     # A finished job's unit stays, and systemd may or may not keep its empty cgroup as long.
     things = [thing for thing in footprint if not thing.startswith("cgroup ")
               or f"unit {os.path.basename(thing)}" not in footprint]
-    for top in ("stacks", "ingress", "builds"):
-        for directory, folders, files in os.walk(paddock.data / top):
+    # The pool is mounted only in the host, and an erased stack's empty directory may stay in it.
+    tops = [paddock.data / top for top in ("stacks", "ingress", "builds", "copies")]
+    for top in [*tops, *paddock.host.path(paddock.data).glob("pool/*")]:
+        for directory, folders, files in os.walk(top):
             # What is in a stack's /tmp is its own affair, and an overlay's scratch the kernel's.
             if "/disk/tmp" not in directory and not directory.endswith("/work/work"):
                 things += [f"data {directory}/{name}" for name in folders + files]

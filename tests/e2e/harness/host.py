@@ -76,8 +76,12 @@ class Host:
                 if any((line + "/").startswith(prefixes)
                        for line in processes.read(pid, "cgroup").splitlines())}
 
+    def path(self, path):
+        """The way to it through the host's own mounts."""
+        return self.root / str(path).lstrip("/")
+
     def files(self, directory):
-        top = self.root / directory.lstrip("/")
+        top = self.path(directory)
         return {f"{directory}/{path.relative_to(top)}" for path in top.rglob("*")}
 
     def footprint(self):

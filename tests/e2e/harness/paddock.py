@@ -15,6 +15,9 @@ from .registry import skopeo_environment
 from .waiting import PATIENCE_S, wait_until
 from .web import accepts, fetch
 
+# The key `storage` of the host's file, for each kind.
+STORAGE = {"files": None, "pool": {"pool": "1G"}}
+
 
 class Paddock:
     def __init__(self, directory, repo, config):
@@ -27,7 +30,8 @@ class Paddock:
         self.log_file = directory / "serve.log"
         self.log_file.touch()
         self.failpoints = Failpoints(directory / "failpoints")
-        self.config = {"repo": str(repo.remote), "host": directory.name, "runtime": "embedded"}
+        self.config = {"repo": str(repo.remote), "host": directory.name, "runtime": "embedded",
+                       "storage": STORAGE[os.environ.get("PADDOCK_STORAGE", "files")]}
         self.configure(**config)
         self.daemon = None
         self.host = None
@@ -163,6 +167,13 @@ class Paddock:
 
     def pids(self, stack):
         return {name: service["pids"] for name, service in self.services(stack).items()}
+
+    def checkpoints(self, stack):
+        listed = self.json("checkpoint", stack, "--list")["checkpoints"]
+        return [checkpoint["name"] for checkpoint in listed]
+
+    def disk_used(self, stack):
+        return self.stack(stack)["capacity"]["disk"]["used"]
 
     def url(self, stack, service):
         return self.services(stack)[service]["url"]

@@ -1,0 +1,134 @@
+#include "node/apply/save_data.h"
+
+#include "base/file.h"
+#include "base/text.h"
+#include "model/layout.h"
+#include "node/checkpoint/checkpoint_files.h"
+#include "node/checkpoint/copies.h"
+#include "node/prepare/stack_data.h"
+#include "node/prepare/stack_pause.h"
+#include "node/storage/saved.h"
+
+/* After a reset, the stack has none until it has started. */
+static int require_files(struct work *work, struct error *err)
+{
+	if (stack_data_check(work, err) < 0)
+		return -1;
+
+	scoped(disk) disk = work_disk(work);
+	owned(char) home = text_format("%s/" STACK_HOME, disk.home);
+
+	if (!file_exists(home))
+		return error_set(err, FAULT_TRANSIENT, "the stack has not started on its files yet");
+	return stack_data_sweep(work, err);
+}
+
+static int write_checkpoint(struct work *work, const char *id, char **how, struct error *err)
+{
+	scoped(stack_pause) pause = stack_pause_for(work);
+
+	work->progress("taking a checkpoint");
+	if (require_files(work, err) < 0)
+		return -1;
+
+	scoped(disk) disk = work_disk(work);
+
+	if (checkpoint_write(&disk, id, stack_pause_if_running(&pause), err) < 0)
+		return -1;
+	*how = stack_pause_describe(&pause);
+	return 0;
+}
+
+static int delete_checkpoints(struct work *work, struct error *err)
+{
+	scoped(disk) disk = work_disk(work);
+
+	if (disk.storage->mount(&disk, err) < 0 || stack_data_sweep(work, err) < 0)
+		return -1;
+	work->outcome->summary = text_copy("The checkpoint is deleted.");
+	return 0;
+}
+
+int save_checkpoint(struct work *work, struct error *err)
+{
+	const struct checkpoint *checkpoint = &work->order->checkpoint;
+	owned(char) how = NULL;
+
+	if (!checkpoint->id)
+		return delete_checkpoints(work, err);
+	if (write_checkpoint(work, checkpoint->id, &how, err) < 0)
+		return error_wrap(err, "cannot take a checkpoint");
+	work->outcome->summary = text_format("Checkpoint %s taken %s.", checkpoint->name, how);
+	return 0;
+}
+
+static int write_copy(struct work *work, const struct strings *parts, struct error *err)
+{
+	scoped(stack_pause) pause = stack_pause_for(work);
+
+	work->progress("copying its files");
+	if (require_files(work, err) < 0)
+		return -1;
+
+	scoped(disk) disk = work_disk(work);
+
+	if (copy_make(&disk, work->order->copy, parts, stack_pause_if_running(&pause), err) < 0)
+		return error_wrap(err, "cannot copy the stack's files");
+
+	owned(char) how = stack_pause_describe(&pause);
+
+	work->outcome->summary = text_format("Its files were copied %s.", how);
+	return 0;
+}
+
+int save_for_forks(struct work *work, struct error *err)
+{
+	scoped(strings) parts = { 0 };
+
+	saved_list_parts(&parts);
+	return write_copy(work, &parts, err);
+}
+
+int save_for_backup(struct work *work, struct error *err)
+{
+	scoped(strings) parts = { 0 };
+
+	saved_list_lasting_parts(&parts);
+	return write_copy(work, &parts, err);
+}
+
+static bool has_checkpoint_before_update(const struct work *work)
+{
+	const char *id = work->record->checkpoints.before_update.id;
+	scoped(disk) disk = work_disk(work);
+
+	return id && checkpoint_exists(&disk, id);
+}
+
+int save_before_update(struct work *work, struct error *err)
+{
+	const struct checkpoint *checkpoint = &work->record->checkpoints.before_update;
+	owned(char) how = NULL;
+
+	if (work->order->kind != ACTION_UPDATE || !checkpoint->id)
+		return 0;
+	if (stack_data_check(work, err) < 0)
+		return -1;
+	if (has_checkpoint_before_update(work) ||
+	    write_checkpoint(work, checkpoint->id, &how, err) == 0)
+		return 0;
+	return error_wrap(err, "cannot take the checkpoint of 'checkpoints.before_update'");
+}
+
+void save_report_before_update(struct work *work, struct error *failure)
+{
+	const struct record *record = work->record;
+
+	work->outcome->checkpointed = has_checkpoint_before_update(work);
+	if (!failure || !work->outcome->checkpointed || work->order->kind != ACTION_UPDATE ||
+	    work->outcome->lacks_data)
+		return;
+	text_move(&failure->text,
+		  text_format("%s; 'paddock restore %s %s' brings back the data from before the update",
+			      failure->text, record->name, record->checkpoints.before_update.name));
+}

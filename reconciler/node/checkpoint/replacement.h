@@ -1,0 +1,34 @@
+/*
+ * Giving a stack other files, as a restore, a reset and a fork do. It takes two steps, with the
+ * record's commit between them:
+ *
+ *  1. The new files are staged beside the stack's. That can fail, and changes nothing.
+ *  2. They are put in place. That only renames, and is repeated after a crash until it is done.
+ *
+ * What they replace becomes the checkpoint with the replacement's id, which is pruned unless the
+ * record lists it.
+ */
+#pragma once
+
+#include "node/storage/storage_kind.h"
+
+struct replacement {
+	const char *id;
+	const char *files;	/* the `disk` of a saved disk or of a snapshot; NULL for none */
+	const char *companions; /* the directory with their markers and secrets; or NULL */
+	bool is_whole_clone;	/* `files` is a parent's snapshot, and no overlay is needed */
+};
+
+/* The stack may be running. Its disk must have been claimed. */
+int replacement_stage(const struct disk *disk, const struct replacement *replacement,
+		      struct error *err);
+
+/* These three add to what is staged. The stack must have been stopped. */
+int replacement_keep_sources(const struct disk *disk, const char *id, struct error *err);
+/* The jobs that have run on the stack's present files count as having run on the new ones. */
+int replacement_keep_jobs(const struct disk *disk, const char *id, struct error *err);
+/* Readies the checkpoint that the present files will become. */
+int replacement_save_present(const struct disk *disk, const char *id, struct error *err);
+
+/* Puts the files in place, and leaves the disk open. It does nothing if they are there already. */
+int replacement_finish(const struct disk *disk, const char *id, struct error *err);

@@ -1,0 +1,116 @@
+/* The routes that take, list and delete checkpoints, and those that give a stack other files. */
+#include "base/text.h"
+#include "routes/continuation.h"
+#include "routes/handlers.h"
+#include "scheduler/data_preconditions.h"
+#include "scheduler/preconditions.h"
+
+int get_checkpoints(const struct call *call, struct error *err)
+{
+	const struct record *record = NULL;
+
+	if (ledger_require_record(call->parts->ledger, call->parameter, &record, err) < 0)
+		return -1;
+	reply_result(&call->reply,
+		     json_pack("{so}", "checkpoints", checkpoints_report(&record->checkpoints)));
+	return 0;
+}
+
+/* Makes the action, for the checkpoint that the body names. */
+static int read_action(const struct call *call, enum action_kind kind, bool needs_name,
+		       struct action **out, struct error *err)
+{
+	const char *name = NULL;
+
+	if ((needs_name ? call_need_text : call_allow_text)(call, "name", &name, err) < 0 ||
+	    (name && checkpoint_check_name(name, err) < 0))
+		return -1;
+	*out = action_new(kind, call->parameter, call->actor, NULL);
+	(*out)->checkpoint_name = text_copy(name);
+	return 0;
+}
+
+int post_checkpoint(const struct call *call, struct error *err)
+{
+	struct action *action = NULL;
+
+	if (read_action(call, ACTION_CHECKPOINT, false, &action, err) < 0)
+		return -1;
+	scheduler_submit(call->parts->scheduler, action, call->reply);
+	return 0;
+}
+
+int delete_checkpoint(const struct call *call, struct error *err)
+{
+	struct action *action = NULL;
+
+	if (read_action(call, ACTION_CHECKPOINT, true, &action, err) < 0)
+		return -1;
+	action->deletes_checkpoint = true;
+	action->why = text_format("deleting %s", action->checkpoint_name);
+	scheduler_submit(call->parts->scheduler, action, call->reply);
+	return 0;
+}
+
+int post_restore(const struct call *call, struct error *err)
+{
+	const struct continued_call continued = call_continued(call);
+	struct action *action = NULL;
+
+	if (read_action(call, ACTION_RESTORE, true, &action, err) < 0)
+		return -1;
+	action->why = text_format("to checkpoint %s", action->checkpoint_name);
+	scheduler_submit(call->parts->scheduler, action,
+			 continue_with(&continued, answer_when_settled));
+	return 0;
+}
+
+static void submit(const struct continued_call *call, enum action_kind kind, const char *stack,
+		   const char *why, struct reply reply)
+{
+	struct action *action = action_new(kind, stack, call->caller->actor, NULL);
+
+	action->why = text_copy(why);
+	scheduler_submit(call->parts->scheduler, action, reply);
+}
+
+static void reset(const struct continued_call *call, const json_t *snapshot UNUSED)
+{
+	scoped(error) err = { 0 };
+
+	/* The name may be another's by now. */
+	if (caller_check(call->parts, call->caller, ACCESS_OWNER, call->stack, &err) < 0)
+		reply_error(&call->reply, &err);
+	else
+		submit(call, ACTION_RESET, call->stack, "on request",
+		       continue_with(call, answer_when_settled));
+}
+
+int post_reset(const struct call *call, struct error *err)
+{
+	const struct continued_call continued = call_continued(call);
+	const struct record *record = NULL;
+
+	if (require_running_record(call->parts->ledger, call->parameter, &record, err) < 0 ||
+	    require_child(record, "reset", err) < 0)
+		return -1;
+
+	owned(char) why = text_format("for the reset of its child '%s'", record->name);
+
+	if (state_choice_is_empty(&record->release->terms.state))
+		reset(&continued, NULL);
+	else
+		submit(&continued, ACTION_SNAPSHOT, record->release->spec->parent, why,
+		       continue_with(&continued, reset));
+	return 0;
+}
+
+int post_migrate(const struct call *call, struct error *err)
+{
+	const struct continued_call continued = call_continued(call);
+
+	if (storage_require_pool(node_prefers_pool(call->parts->node), err) < 0)
+		return -1;
+	submit(&continued, ACTION_MIGRATE, call->parameter, "into the pool", call->reply);
+	return 0;
+}

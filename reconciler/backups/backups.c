@@ -35,7 +35,8 @@ static struct next_backup find_next(const struct backup_parts *parts)
 
 	marks_get_host_history(parts->ledger, &of_host);
 
-	struct next_backup next = { backup_next_at(&of_host, &parts->setup->config->backup.policy) };
+	struct next_backup next = { backup_next_at(&of_host,
+						   &parts->setup->config->backup.policy) };
 
 	list_each (entry, ledger_records(parts->ledger)) {
 		const struct record *record = entry->value;

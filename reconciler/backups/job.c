@@ -15,7 +15,8 @@ enum stage { STAGE_BEGIN, STAGE_SEND, STAGE_RESTORE, STAGE_END, STAGE_OVER };
 struct backup_job {
 	const struct backup_parts *parts;
 	bool restores;
-	struct action *action; /* a backup's, on the trail; of a restore, only its members are used */
+	struct action
+		*action; /* a backup's, on the trail; of a restore, only its members are used */
 	char *id;
 	struct reply reply;
 
@@ -127,9 +128,10 @@ static void begin_restore(struct backup_job *job, const struct record *record)
 	struct pool_space space;
 
 	start_worker(job, "fetch-backup",
-		     (struct backup_work){ .id = job->id,
-					   .in_pool = text_equal(storage, STORAGE_NAME_POOL) &&
-						      node_measure_pool(job->parts->node, &space) });
+		     (struct backup_work){
+			     .id = job->id,
+			     .in_pool = text_equal(storage, STORAGE_NAME_POOL) &&
+					node_measure_pool(job->parts->node, &space) });
 }
 
 static enum stage begin(struct backup_job *job)

@@ -164,13 +164,6 @@ int file_link(const char *path, const char *target, struct error *err)
 	return 0;
 }
 
-bool file_is_link(const char *path)
-{
-	struct stat status;
-
-	return lstat(path, &status) == 0 && S_ISLNK(status.st_mode);
-}
-
 int file_move(const char *from, const char *to, struct error *err)
 {
 	owned(char) directory = path_parent(to);

@@ -23,9 +23,8 @@ int fd_reopen_reading(int fd);
 int fd_read_all(int fd, size_t limit, struct buffer *into);
 int fd_write_all(int fd, const void *bytes, size_t size);
 
-bool file_exists(const char *path);
 /* True also for a link that leads nowhere. */
-bool file_is_link(const char *path);
+bool file_exists(const char *path);
 int file_read(const char *path, size_t limit, struct buffer *into, struct error *err);
 /* Returns a short file's text without trailing white space, or NULL if it cannot be read. */
 char *file_read_text(const char *path);
@@ -50,6 +49,7 @@ int file_move(const char *from, const char *to, struct error *err);
 /* Succeeds if the file is already gone. */
 int file_remove(const char *path, struct error *err);
 
+/* True also for a link to one. */
 bool directory_exists(const char *path);
 /* Makes the directory with exactly `mode`, and missing parents with 0755. */
 int directory_make(const char *path, mode_t mode, struct error *err);
@@ -65,5 +65,6 @@ char *path_parent(const char *path);
 const char *path_name(const char *path);
 /* Returns the absolute path, with links resolved as far as it exists, for the caller to free. */
 char *path_absolute(const char *path);
-/* Returns an absolute path, or the nearest directory above it that exists, for the caller to free. */
+/* Returns an absolute path, or the nearest directory above it that exists, for the caller to free.
+ */
 char *path_nearest_existing(const char *path);

@@ -104,8 +104,9 @@ CLI_COMMAND(backup_list) = {
 	.max_operands = 1,
 	.reports = true,
 	.summary = "show the backups in the repository",
-	.description = "Lists the backups of one stack or of everything, oldest first, whichever host\n"
-		       "made them.",
+	.description =
+		"Lists the backups of one stack or of everything, oldest first, whichever host\n"
+		"made them.",
 	.example = "paddock backup list shop",
 	.run = list_backups,
 };

@@ -81,10 +81,10 @@ CLI_COMMAND(checkpoint) = {
 		"Keeps /state, /src, HOME and the changes to images, as of one instant. The stack\n"
 		"pauses for a moment. Checkpoints count against its disk cap, and go with it.",
 	.example = "paddock checkpoint shop before-import",
-	.options =
-		(const struct cli_option[]){
-			{ "list", 0, NULL, "show the stack's checkpoints instead" },
-			{ "delete", 0, "NAME", "delete that checkpoint instead" },
-			{ 0 } },
+	.options = (const struct cli_option[]){ { "list", 0, NULL,
+						  "show the stack's checkpoints instead" },
+						{ "delete", 0, "NAME",
+						  "delete that checkpoint instead" },
+						{ 0 } },
 	.run = run,
 };

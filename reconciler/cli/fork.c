@@ -35,7 +35,8 @@ CLI_COMMAND(fork) = {
 	.example = "paddock fork try --name attempt --count 3",
 	.options =
 		(const struct cli_option[]){
-			{ "name", 0, "NAME", "its name; several are NAME-1 and so on (default: new ones)" },
+			{ "name", 0, "NAME",
+			  "its name; several are NAME-1 and so on (default: new ones)" },
 			{ "count", 0, "N", "how many (default: 1)" },
 			{ 0 } },
 	.run = run,

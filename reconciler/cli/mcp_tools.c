@@ -192,7 +192,8 @@ static int down(struct tool_run *tool_run, struct error *err)
 	return 0;
 }
 
-static int operate(struct tool_run *tool_run, const char *method, const char *below, struct error *err)
+static int operate(struct tool_run *tool_run, const char *method, const char *below,
+		   struct error *err)
 {
 	owned(json) operation = NULL;
 	scoped(pairs) checks = { 0 };

@@ -7,7 +7,8 @@ static int run(const struct invocation *cli, struct error *err)
 	owned(json) request = json_pack("{so}", "name", json_text(cli_operand(cli, 1)));
 	owned(json) status = NULL;
 
-	if (client_call_stack(cli, "POST", cli_operand(cli, 0), "/restore", request, &status, err) < 0)
+	if (client_call_stack(cli, "POST", cli_operand(cli, 0), "/restore", request, &status, err) <
+	    0)
 		return -1;
 	return show_replacement(cli, status);
 }

@@ -57,8 +57,9 @@ int restore_host(const struct invocation *cli, const char *id, struct error *err
 	/* Two hosts with one key would write the same branch, so this is never done by chance. */
 	if (!id && !text_equal(maker, host)) {
 		error_set(err, FAULT_MISSING, "there is no backup of the host '%s'", host);
-		return error_hint(err, "if this machine replaces '%s', set 'host: %s' in the host's file",
-				  maker, maker);
+		return error_hint(
+			err, "if this machine replaces '%s', set 'host: %s' in the host's file",
+			maker, maker);
 	}
 	if (host_files_restore(&work, backup, err) < 0)
 		return -1;

@@ -102,13 +102,15 @@ static void show_storage(const json_t *status)
 static void show_backup_trouble(const json_t *owner)
 {
 	const json_t *backup = json_object_get(owner, "backup");
-	const char *stack = json_get_text(owner, "name"), *failure = json_get_text(backup, "failure");
+	const char *stack = json_get_text(owner, "name"),
+		   *failure = json_get_text(backup, "failure");
 	const char *succeeded_at = json_get_text(backup, "succeeded_at");
 	bool overdue = json_get_flag(backup, "overdue");
 
 	if (!failure && !overdue)
 		return;
-	printf("the backup of %s%s %s%s%s; %s%s\n", stack ? "stack " : "the host", stack ? stack : "",
+	printf("the backup of %s%s %s%s%s; %s%s\n", stack ? "stack " : "the host",
+	       stack ? stack : "",
 	       !failure ? "is overdue" :
 	       overdue	? "is overdue, and has failed" :
 			  "has failed",

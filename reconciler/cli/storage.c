@@ -1,8 +1,8 @@
 /* paddock storage migrate */
+#include "model/storage.h"
 #include "base/text.h"
 #include "cli/client.h"
 #include "cli/show.h"
-#include "model/storage.h"
 
 static bool is_in_files(const json_t *stack)
 {
@@ -43,8 +43,8 @@ static int migrate(const struct invocation *cli, const char *key, json_t *operat
 	const json_t *stack = json_array_get(json_object_get(status, "stacks"), 0);
 
 	if (stack && !show_is_healthy(stack))
-		return error_set(err, FAULT_INPUT, "stack '%s' has moved, but is not ready: %s", key,
-				 json_get_text(stack, "reason"));
+		return error_set(err, FAULT_INPUT, "stack '%s' has moved, but is not ready: %s",
+				 key, json_get_text(stack, "reason"));
 	return 0;
 }
 
@@ -72,7 +72,8 @@ static int run(const struct invocation *cli, struct error *err)
 		return -1;
 	list_candidates(status, only, &keys);
 	/* This fails for a name that is misspelt. */
-	if (only && keys.count == 0 && client_call_stack(cli, "GET", only, "", NULL, &named, err) < 0)
+	if (only && keys.count == 0 &&
+	    client_call_stack(cli, "GET", only, "", NULL, &named, err) < 0)
 		return -1;
 	/* One that cannot move does not keep the others from moving. */
 	list_each (key, &keys) {

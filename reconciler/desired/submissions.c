@@ -137,8 +137,10 @@ static void record(struct combiner *combiner, struct submission *submission, str
 	owned(action) action = action_new(ACTION_REQUEST, request->name, request->actor,
 					  request->revision);
 
-	action->why = parent ? text_format("for a %s of '%s'", request->is_fork ? "fork, as a child" : "child", parent) :
-			       text_copy("for a stack without a parent");
+	action->why = parent ?
+			      text_format("for a %s of '%s'",
+					  request->is_fork ? "fork, as a child" : "child", parent) :
+			      text_copy("for a stack without a parent");
 	list_each (stack, &submission->releases)
 		strings_add(stacks, stack->key);
 	decisions_add(combiner->decisions, request, &submission->releases, submission->digests);
@@ -227,9 +229,9 @@ static json_t *make_arguments(const struct submission_order *order, const char *
 	return json_pack("{s{so so so so so sO*} ss so so so so}", "input", "spec",
 			 json_text(input->spec), "file", json_text(input->file), "name",
 			 json_text(input->name), "parent", json_text(input->parent), "ttl",
-			 json_text(input->ttl), "fork_of", input->fork_of, "id", id, "actor", json_text(order->actor),
-			 "api_key", json_text(order->api_key), "branch", json_text(branch),
-			 "parents",
+			 json_text(input->ttl), "fork_of", input->fork_of, "id", id, "actor",
+			 json_text(order->actor), "api_key", json_text(order->api_key), "branch",
+			 json_text(branch), "parents",
 			 order->parents ? json_from_strings(order->parents) : json_null());
 }
 
@@ -244,7 +246,8 @@ int submissions_add(struct submissions *submissions, const struct submission_ord
 
 	*request = (struct stack_request){ .id = random_hex(ID_BYTES),
 					   .actor = text_copy(order->actor),
-					   .api_key = text_copy(order->api_key), .is_fork = order->fork != NULL };
+					   .api_key = text_copy(order->api_key),
+					   .is_fork = order->fork != NULL };
 	if (order->fork)
 		fork_source_copy(&request->fork, order->fork);
 	*submission = (struct submission){

@@ -13,9 +13,9 @@ struct combiner;
 struct submission_order {
 	struct request_input input;
 	const char *actor;
-	const char *api_key;	       /* the id of the key that asks, or NULL */
-	const char *revision;	       /* the commit with its sources; NULL for the main branch */
-	const struct strings *parents; /* it must have one of these; NULL allows any, and none */
+	const char *api_key;		/* the id of the key that asks, or NULL */
+	const char *revision;		/* the commit with its sources; NULL for the main branch */
+	const struct strings *parents;	/* it must have one of these; NULL allows any, and none */
 	const struct fork_source *fork; /* with `input.fork_of`: what it starts from; or NULL */
 
 	/* Called just before the request is recorded, and may still refuse it; or NULL. */

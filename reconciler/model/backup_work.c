@@ -41,5 +41,6 @@ int backup_require_config(const struct backup_config *config, struct error *err)
 	if (config->repository)
 		return 0;
 	error_set(err, FAULT_INPUT, "this host has no repository for backups");
-	return error_hint(err, "give 'backup' a 'repository' and a 'password_file' in the host's file");
+	return error_hint(err,
+			  "give 'backup' a 'repository' and a 'password_file' in the host's file");
 }

@@ -10,9 +10,9 @@ struct checkpoint {
 	char *id; /* hexadecimal; NULL for none */
 	char *name;
 	int64_t taken_at;
-	char *revision;	    /* of the release that ran on the data */
-	bool automatic;	    /* Paddock took it by itself, so `checkpoints.keep` applies */
-	char *update;	    /* the digest of the release before whose update it was taken, or NULL */
+	char *revision; /* of the release that ran on the data */
+	bool automatic; /* Paddock took it by itself, so `checkpoints.keep` applies */
+	char *update;	/* the digest of the release before whose update it was taken, or NULL */
 	struct clone clone; /* the parent's snapshot that a child's files rest on */
 };
 

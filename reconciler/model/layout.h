@@ -18,16 +18,16 @@
 #define LAYOUT_BUILDS "builds" /* see node/storage/builds.h */
 #define LAYOUT_API_KEYS LAYOUT_KEYS "/api.json"
 #define LAYOUT_REQUEST_ENV "request-env" /* see ledger/env_store.h */
-#define LAYOUT_CONTROL "control" /* a LAYOUT_SOCKET for stacks, and nothing else */
-#define LAYOUT_HOST "host"	 /* the files of the embedded systemd */
-#define LAYOUT_IMAGES "images"	 /* see node/image/store.h */
+#define LAYOUT_CONTROL "control"	 /* a LAYOUT_SOCKET for stacks, and nothing else */
+#define LAYOUT_HOST "host"		 /* the files of the embedded systemd */
+#define LAYOUT_IMAGES "images"		 /* see node/image/store.h */
 #define LAYOUT_INGRESS "ingress"
-#define LAYOUT_POOL "pool"	   /* see node/storage/pool.h */
+#define LAYOUT_POOL "pool"	      /* see node/storage/pool.h */
 #define LAYOUT_POOL_FILE "pool.btrfs" /* the file system that is mounted there, if any */
-#define LAYOUT_COPIES "copies"	   /* also below LAYOUT_POOL; see node/checkpoint/copies.h */
-#define LAYOUT_BACKUP "backup"	   /* restic's cache, and what a backup needs meanwhile */
-#define LAYOUT_RUNS "runs"     /* root's alone; the notes of workflow runs */
-#define LAYOUT_STACKS "stacks" /* root's alone; a directory per incarnation */
+#define LAYOUT_COPIES "copies"	      /* also below LAYOUT_POOL; see node/checkpoint/copies.h */
+#define LAYOUT_BACKUP "backup"	      /* restic's cache, and what a backup needs meanwhile */
+#define LAYOUT_RUNS "runs"	      /* root's alone; the notes of workflow runs */
+#define LAYOUT_STACKS "stacks"	      /* root's alone; a directory per incarnation */
 
 /* Below an incarnation's directory. A stack can write only below `disk`. */
 #define STACK_DISK "disk"
@@ -44,10 +44,11 @@
 #define STACK_PLAIN_COPY "disk.plain" /* a whole copy of the volume, about to become `disk` */
 #define STACK_POOL_LINK "disk.pool"   /* in the pool: a link to its directory there */
 #define STACK_SUBVOLUME STACK_POOL_LINK "/" STACK_DISK /* what is then mounted on `disk` */
-#define STACK_CHECKPOINTS "checkpoints" /* below STACK_POOL_LINK, or else below STACK_DISK */
-#define STACK_CLONE_METHOD "cloned"   /* see node/storage/clone.h */
-#define STACK_INVENTORY "inventory"   /* see node/storage/inventory.h */
-#define STACK_INODES "inodes"	      /* of the directories that the stack was last started on */
+#define STACK_CHECKPOINTS "checkpoints"	  /* below STACK_POOL_LINK, or else below STACK_DISK */
+#define STACK_REPLACEMENTS "replacements" /* see node/checkpoint/replacement.h */
+#define STACK_CLONE_METHOD "cloned"	  /* see node/storage/clone.h */
+#define STACK_INVENTORY "inventory"	  /* see node/storage/inventory.h */
+#define STACK_INODES "inodes" /* of the directories that the stack was last started on */
 #define STACK_STATE_SECRETS "secrets/state"
 #define STACK_JWT_ROOTS "secrets/jwt"
 #define STACK_SNAPSHOTS "snapshots" /* also below STACK_POOL_LINK */

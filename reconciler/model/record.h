@@ -5,10 +5,10 @@
  */
 #pragma once
 
-#include "model/lifecycle.h"
-#include "model/release.h"
 #include "model/backup.h"
 #include "model/checkpoint.h"
+#include "model/lifecycle.h"
+#include "model/release.h"
 
 /* When an action ran, in microseconds since the epoch. It selects the action's log lines. */
 struct span {

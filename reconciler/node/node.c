@@ -9,6 +9,7 @@
 #include "loop/alarm.h"
 #include "model/image.h"
 #include "node/caps/usage.h"
+#include "node/checkpoint/copies.h"
 #include "node/image/pinned.h"
 #include "node/image_collector.h"
 #include "node/machine/connect.h"
@@ -16,16 +17,15 @@
 #include "node/sandbox/directory.h"
 #include "node/stopping/stop_order.h"
 #include "node/storage/builds.h"
+#include "node/storage/disk.h"
 #include "node/storage/disk_fault.h"
 #include "node/storage/expected.h"
 #include "node/storage/leases.h"
+#include "node/storage/pool.h"
 #include "node/storage/secret_store.h"
 #include "node/systemd/observer.h"
 #include "node/turn/notes.h"
 #include "worker/worker.h"
-#include "node/checkpoint/copies.h"
-#include "node/storage/disk.h"
-#include "node/storage/pool.h"
 
 enum { RECONNECT_MS = 2000 };
 /* Enough for a boot, a slow reload, and stopping all stacks under a lower cap. */
@@ -118,7 +118,8 @@ static int connect_at_start(struct node *node, struct error *err)
 	const struct worker_request request = connect_request(node, arguments);
 	owned(json) result = NULL;
 
-	return worker_call(WORKER_NODE, &request, &result, err) < 0 ? -1 : attach(node, result, err);
+	return worker_call(WORKER_NODE, &request, &result, err) < 0 ? -1 :
+								      attach(node, result, err);
 }
 
 int node_open(struct loop *loop, const char *data_dir, const struct config *config,

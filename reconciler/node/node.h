@@ -12,8 +12,8 @@
 #include "model/observed.h"
 #include "model/record.h"
 #include "model/run.h"
-#include "spec/host/config.h"
 #include "model/storage.h"
+#include "spec/host/config.h"
 
 struct node;
 

@@ -3,10 +3,10 @@
 #include <string.h>
 
 #include "base/text.h"
+#include "model/request.h"
 #include "plan/removal.h"
 #include "plan/room.h"
 #include "plan/takeover.h"
-#include "model/request.h"
 
 /* The stacks that want room, and the room that is taken, counting those admitted so far. */
 struct queue {

@@ -68,7 +68,8 @@ void cleanup_plan(const struct stack_view *view)
 	if (ids.count > 0) {
 		owned(char) names = name_checkpoints(&record->checkpoints, &ids);
 		struct action *sweep = add_record_action(
-			view, ACTION_SWEEP, "deleting checkpoint%s %s, since 'checkpoints.keep' is %u",
+			view, ACTION_SWEEP,
+			"deleting checkpoint%s %s, since 'checkpoints.keep' is %u",
 			plural(ids.count), names, keep);
 
 		strings_extend(&sweep->unused_checkpoints, &ids);

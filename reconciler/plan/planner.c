@@ -4,11 +4,11 @@
 
 #include "base/text.h"
 #include "plan/admission.h"
+#include "plan/cleanup.h"
 #include "plan/drift.h"
 #include "plan/removal.h"
 #include "plan/restriction.h"
 #include "plan/room.h"
-#include "plan/cleanup.h"
 
 /* A stack that has never been ready is still being provisioned, however many commits it takes. */
 static enum action_kind deploy_kind(const struct record *record)

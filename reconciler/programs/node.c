@@ -2,7 +2,10 @@
 #include "audit/handlers.h"
 #include "git/repo.h"
 #include "node/apply/apply.h"
+#include "node/backup/handlers.h"
+#include "node/checkpoint/upkeep.h"
 #include "node/inspect/api_exec.h"
+#include "node/inspect/disk_use.h"
 #include "node/inspect/log_page.h"
 #include "node/inspect/patch.h"
 #include "node/machine/connect.h"
@@ -10,9 +13,6 @@
 #include "node/turn/turn.h"
 #include "worker/programs.h"
 #include "worker/serve.h"
-#include "node/backup/handlers.h"
-#include "node/checkpoint/upkeep.h"
-#include "node/inspect/disk_use.h"
 
 static int prepare(const json_t *setup, struct error *err)
 {

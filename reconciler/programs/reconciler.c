@@ -6,6 +6,7 @@
 #include <sys/stat.h>
 #include <systemd/sd-daemon.h>
 
+#include "backups/backups.h"
 #include "base/log.h"
 #include "base/text.h"
 #include "ledger/packer.h"
@@ -13,14 +14,13 @@
 #include "model/layout.h"
 #include "routes/call_workers.h"
 #include "routes/server.h"
+#include "scheduler/disk_meter.h"
 #include "scheduler/execs.h"
 #include "scheduler/waiters.h"
 #include "status/pull_reports.h"
 #include "worker/programs.h"
 #include "worker/worker.h"
 #include "workflow/runs.h"
-#include "backups/backups.h"
-#include "scheduler/disk_meter.h"
 
 /* No part sees this. The routes get `routes`, and the rest of them only their own arguments. */
 struct reconciler {
@@ -100,8 +100,10 @@ static void start_parts(struct reconciler *all)
 	parts->upkeep = upkeep_new(loop, setup->data_dir, ledger, node);
 	parts->backups = backups_new(&(struct backup_parts){ loop, setup, ledger, node,
 							     parts->scheduler, parts->upkeep });
-	parts->status = (struct status_sources){ loop, setup,	       ledger,		all->pusher,
-						 node, parts->tracker, parts->scheduler, parts->disk_meter };
+	parts->status = (struct status_sources){
+		loop, setup,	      ledger,		all->pusher,
+		node, parts->tracker, parts->scheduler, parts->disk_meter
+	};
 	all->pull_reports = pull_reports_new(loop, &parts->status, all->forge);
 	parts->call_workers = call_workers_new(loop, setup, parts->execs);
 }

@@ -69,11 +69,11 @@ static struct stack_request *begin_request(const json_t *arguments)
 int reader_submit(const json_t *arguments, json_t **result, struct error *err)
 {
 	const json_t *given = json_object_get(arguments, "input");
-	const struct request_input input = { json_get_text(given, "spec"),
-					     json_get_text(given, "file"),
-					     json_get_text(given, "name"),
-					     json_get_text(given, "parent"),
-					     json_get_text(given, "ttl"), json_object_get(given, "fork_of") };
+	const struct request_input input = {
+		json_get_text(given, "spec"), json_get_text(given, "file"),
+		json_get_text(given, "name"), json_get_text(given, "parent"),
+		json_get_text(given, "ttl"),  json_object_get(given, "fork_of")
+	};
 	bool restricted = json_is_array(json_object_get(arguments, "parents"));
 	owned(stack_request) request = begin_request(arguments);
 	owned(yaml_node) document = NULL;

@@ -10,7 +10,8 @@ int get_backups(const struct call *call, struct error *err)
 	const struct backup_config *config = &call->parts->setup->config->backup;
 	const char *stack = NULL;
 
-	if (call_allow_text(call, "stack", &stack, err) < 0 || backup_require_config(config, err) < 0)
+	if (call_allow_text(call, "stack", &stack, err) < 0 ||
+	    backup_require_config(config, err) < 0)
 		return -1;
 
 	const struct backup_work work = { .config = *config, .stack = (char *)stack };

@@ -27,8 +27,11 @@ int continuation_check(const struct route_parts *parts, const json_t *result,
 		return error_set(err, FAULT_TRANSIENT, "the reconciler is stopping");
 	if (!ended || text_equal(ended, result_name(RESULT_OK)))
 		return 0;
-	return error_set(err, text_equal(ended, result_name(RESULT_FAILED)) &&
-					      !json_get_flag(result, "passing") ? FAULT_INPUT : FAULT_TRANSIENT,
+	return error_set(err,
+			 text_equal(ended, result_name(RESULT_FAILED)) &&
+					 !json_get_flag(result, "passing") ?
+				 FAULT_INPUT :
+				 FAULT_TRANSIENT,
 			 "%s %s: %s", json_get_text(result, "action"), ended,
 			 json_get_text(result, "summary"));
 }

@@ -84,7 +84,8 @@ static void request_next(struct forking *forking)
 	owned(json) spec = stack_to_json(record->release->spec);
 	const struct submission_order order = {
 		.input = { .name = name, .fork_of = spec },
-		.actor = origin->kind == ORIGIN_REQUEST ? origin->actor : forking->call.caller->actor,
+		.actor = origin->kind == ORIGIN_REQUEST ? origin->actor :
+							  forking->call.caller->actor,
 		.api_key = origin->api_key,
 		.revision = record->release->revision,
 		.fork = &source,
@@ -126,7 +127,8 @@ static int check_names(const struct call *call, const char *name, unsigned count
 		if (name_check(each, err) < 0)
 			return -1;
 		if (ledger_record(call->parts->ledger, each))
-			return error_set(err, FAULT_INPUT, "stack name '%s' is already taken", each);
+			return error_set(err, FAULT_INPUT, "stack name '%s' is already taken",
+					 each);
 	}
 	return 0;
 }
@@ -138,7 +140,8 @@ int post_fork(const struct call *call, struct error *err)
 	const char *name = NULL;
 
 	if (count < 1 || count > LIMIT_SLICES)
-		return error_set(err, FAULT_USAGE, "'count' takes a number from 1 to %d", LIMIT_SLICES);
+		return error_set(err, FAULT_USAGE, "'count' takes a number from 1 to %d",
+				 LIMIT_SLICES);
 	if (call_allow_text(call, "name", &name, err) < 0 ||
 	    check_names(call, name, (unsigned)count, err) < 0)
 		return -1;

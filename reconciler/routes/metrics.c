@@ -4,10 +4,10 @@
  */
 #include "base/buffer.h"
 #include "base/text.h"
-#include "routes/handlers.h"
-#include "status/status.h"
 #include "routes/continuation.h"
+#include "routes/handlers.h"
 #include "scheduler/disk_meter.h"
+#include "status/status.h"
 
 static void add_header(struct buffer *text, const char *name, const char *help)
 {
@@ -103,9 +103,11 @@ static void add_pool(struct buffer *text, const json_t *pool)
 	if (!json_is_object(pool))
 		return;
 	add_header(text, "pool_size_bytes", "The size of the storage pool.");
-	buffer_printf(text, "paddock_pool_size_bytes %lld\n", (long long)json_get_number(pool, "size"));
+	buffer_printf(text, "paddock_pool_size_bytes %lld\n",
+		      (long long)json_get_number(pool, "size"));
 	add_header(text, "pool_free_bytes", "What is free in the storage pool.");
-	buffer_printf(text, "paddock_pool_free_bytes %lld\n", (long long)json_get_number(pool, "free"));
+	buffer_printf(text, "paddock_pool_free_bytes %lld\n",
+		      (long long)json_get_number(pool, "free"));
 }
 
 static int64_t backup_succeeded_at(const json_t *backup)

@@ -1,10 +1,10 @@
 /* The routes that report on stacks, and that submit an action on one. */
 #include "base/text.h"
+#include "routes/continuation.h"
 #include "routes/handlers.h"
+#include "scheduler/disk_meter.h"
 #include "scheduler/scheduler.h"
 #include "status/status.h"
-#include "routes/continuation.h"
-#include "scheduler/disk_meter.h"
 
 static void answer_with_status(const struct continued_call *call, const json_t *measured UNUSED)
 {

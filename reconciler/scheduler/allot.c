@@ -117,7 +117,8 @@ static void hand_down_pins(const struct map *records, struct action *action)
 	if (!parent)
 		return;
 	list_each (pin, &parent->images)
-		if (stack_uses_image(spec, pin->key) && !pairs_get(&action->allotment.images, pin->key))
+		if (stack_uses_image(spec, pin->key) &&
+		    !pairs_get(&action->allotment.images, pin->key))
 			pairs_set(&action->allotment.images, pin->key, pin->value);
 }
 

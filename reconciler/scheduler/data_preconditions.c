@@ -70,10 +70,10 @@ static int check_new_checkpoint(const struct situation *situation, const struct 
 
 	if (name && (checkpoints_named(checkpoints, name) ||
 		     text_equal(checkpoints->before_update.name, name))) {
-		error_set(err, FAULT_INPUT, "stack '%s' has a checkpoint '%s' already", record->name,
-			  name);
-		return error_hint(err, "'paddock checkpoint %s --delete %s' deletes it", record->name,
-				  name);
+		error_set(err, FAULT_INPUT, "stack '%s' has a checkpoint '%s' already",
+			  record->name, name);
+		return error_hint(err, "'paddock checkpoint %s --delete %s' deletes it",
+				  record->name, name);
 	}
 	if (checkpoints->count >= CHECKPOINTS_MAX)
 		return error_set(err, FAULT_INPUT,
@@ -123,13 +123,15 @@ static int check_reset(const struct situation *situation, const struct record *r
 		return 0;
 
 	const struct record *parent = map_get(situation->records, record->release->spec->parent);
-	const struct snapshot *snapshot =
-		parent ? snapshots_fresh(&parent->snapshots, state, situation->now) : NULL;
+	const struct snapshot *snapshot = parent ? snapshots_fresh(&parent->snapshots, state,
+								   situation->now) :
+						   NULL;
 
 	if (!snapshot)
-		return error_set(err, FAULT_TRANSIENT,
-				 "the parent of '%s' has no fresh snapshot of what it shares with it",
-				 record->name);
+		return error_set(
+			err, FAULT_TRANSIENT,
+			"the parent of '%s' has no fresh snapshot of what it shares with it",
+			record->name);
 	clone_copy(&action->allotment.clone, &(struct clone){ snapshot->id, parent->incarnation,
 							      parent->uid, snapshot->taken_at });
 	return 0;
@@ -166,8 +168,9 @@ int data_preconditions_check(const struct situation *situation, const struct rec
 			     struct action *action, struct error *err)
 {
 	if (action->kind == ACTION_CHECKPOINT)
-		return action->deletes_checkpoint ? check_deletion(record, action, err) :
-						    check_new_checkpoint(situation, record, action, err);
+		return action->deletes_checkpoint ?
+			       check_deletion(record, action, err) :
+			       check_new_checkpoint(situation, record, action, err);
 	if (action->kind == ACTION_RESTORE)
 		return check_restore(situation, record, action, err);
 	if (action->kind == ACTION_RESET)

@@ -19,9 +19,10 @@ struct disk_meter {
 	const char *data_dir;
 	const struct node *node;
 	const struct map *records;
-	json_t *figures;	 /* incarnation -> bytes; or NULL */
-	struct strings measured; /* the incarnations of the last walk, whether it succeeded or not */
-	struct worker *worker;	 /* or NULL */
+	json_t *figures; /* incarnation -> bytes; or NULL */
+	struct strings
+		measured;      /* the incarnations of the last walk, whether it succeeded or not */
+	struct worker *worker; /* or NULL */
 	int64_t began_ms, took_ms;
 	struct replies waiting;
 	struct alarm patience;

@@ -130,8 +130,8 @@ static void on_look(void *context)
 	}
 	if (is_time || upkeep->pool_is_due)
 		loop_wake(upkeep->loop);
-	alarm_set(&upkeep->look, has_pool || node_prefers_pool(upkeep->node) ? LOOK_MS :
-									       AT_LEAST_EVERY_MS);
+	alarm_set(&upkeep->look,
+		  has_pool || node_prefers_pool(upkeep->node) ? LOOK_MS : AT_LEAST_EVERY_MS);
 }
 
 struct upkeep *upkeep_new(struct loop *loop, const char *data_dir, const struct ledger *ledger,
@@ -139,7 +139,11 @@ struct upkeep *upkeep_new(struct loop *loop, const char *data_dir, const struct 
 {
 	struct upkeep *upkeep = xalloc(sizeof(*upkeep));
 
-	*upkeep = (struct upkeep){ loop, data_dir, ledger, node, .copies_are_due = true,
+	*upkeep = (struct upkeep){ loop,
+				   data_dir,
+				   ledger,
+				   node,
+				   .copies_are_due = true,
 				   .began_ms = clock_monotonic_ms() };
 	alarm_init(&upkeep->look, loop_events(loop), on_look, upkeep);
 	alarm_set(&upkeep->look, 0);

@@ -1,6 +1,6 @@
 /*
- * Decides when the storage needs work that belongs to no stack, and has a worker do it: removing the
- * copies that no fork or backup needs any more, and keeping the pool's headroom.
+ * Decides when the storage needs work that belongs to no stack, and has a worker do it: removing
+ * the copies that no fork or backup needs any more, and keeping the pool's headroom.
  */
 #pragma once
 

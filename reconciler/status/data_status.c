@@ -31,8 +31,8 @@ json_t *data_status_of_storage(const struct node *node, const char *data_dir)
 
 	statvfs(data_dir, &host);
 	return json_pack("{ss ss so so}", "kind", in_pool ? STORAGE_NAME_POOL : STORAGE_NAME_FILES,
-			 "advice", in_pool ? STORAGE_ADVICE_ON_POOL : STORAGE_ADVICE_ON_FILES, "pool",
-			 report_pool(node), "files",
+			 "advice", in_pool ? STORAGE_ADVICE_ON_POOL : STORAGE_ADVICE_ON_FILES,
+			 "pool", report_pool(node), "files",
 			 report_space((int64_t)(host.f_blocks * host.f_frsize),
 				      (int64_t)(host.f_bavail * host.f_frsize)));
 }

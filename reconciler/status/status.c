@@ -2,8 +2,8 @@
 
 #include "base/text.h"
 #include "plan/drift.h"
-#include "status/data_status.h"
 #include "scheduler/disk_meter.h"
+#include "status/data_status.h"
 
 /* A process that systemd has restarted this often, and lately, is in a crash loop. */
 enum { CRASH_LOOP_RESTARTS = 3, CRASH_LOOP_WINDOW_S = 10 };
@@ -135,7 +135,8 @@ static json_t *report_blank(const struct release *release)
 			 "pull_request",
 			 origin->number ? json_integer(origin->number) : json_null(), "branch",
 			 json_text(origin->branch), "expires", "snapshot_at", "incarnation",
-			 "culprit", "attempt", "activity", "capacity", "storage", "backup", "checkpoints", 0, "checks", "services");
+			 "culprit", "attempt", "activity", "capacity", "storage", "backup",
+			 "checkpoints", 0, "checks", "services");
 }
 
 static void set_failure(json_t *json, const char *reason, const char *culprit, struct span attempt)
@@ -294,7 +295,8 @@ static json_t *report_recorded(const struct status_sources *sources,
 	json_object_set_new(json, "checks", json_from_pairs(&record->checks));
 	json_object_set_new(json, "snapshot_at", json_moment(snapshot_time(record)));
 	json_object_set_new(json, "incarnation", json_text(record->incarnation));
-	json_object_set_new(json, "checkpoints", json_integer((json_int_t)record->checkpoints.count));
+	json_object_set_new(json, "checkpoints",
+			    json_integer((json_int_t)record->checkpoints.count));
 	json_object_set_new(json, "backup",
 			    data_status_of_stack_backups(record, sources->setup->config));
 	if (operation)
@@ -375,10 +377,11 @@ static json_t *report_removed(const struct status_sources *sources)
 		const struct record *record = entry->value;
 
 		if (record_is_removed(record))
-			json_array_append_new(removed, json_pack("{ss ss ss so}", "name", record->name, "storage", node_storage_name(sources->node, record),
-								 "incarnation", record->incarnation,
-								 "kept_until",
-								 json_moment(record->kept_until)));
+			json_array_append_new(
+				removed, json_pack("{ss ss ss so}", "name", record->name, "storage",
+						   node_storage_name(sources->node, record),
+						   "incarnation", record->incarnation, "kept_until",
+						   json_moment(record->kept_until)));
 	}
 	return removed;
 }

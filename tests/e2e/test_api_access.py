@@ -106,7 +106,9 @@ def test_every_route_refuses_all_but_a_live_token_of_the_right_key(host, strange
     assert host.actions() == before
 
 
-def test_every_route_answers_as_described(host, stranger, monkeypatch):
+def test_every_route_answers_as_described(host, stranger, restic, monkeypatch):
+    host.configure(storage={"pool": "512M"}, backup=restic.config)
+    host.restart().sync()
     answered = set()
     send = Client.send
 
@@ -136,6 +138,17 @@ def test_every_route_answers_as_described(host, stranger, monkeypatch):
     claims = {"iss": "mine", "exp": 4102444800, "stacks": ["of plates"]}
     assert owner.post(f"{mine}/tokens/verify", token=jwt.encode(claims, secret)) == claims
     admin.post(f"{mine}/recreate")
+    assert owner.post(f"{mine}/checkpoints", name="first")["checkpoint"] == "first"
+    for action, members in [("restore", {"name": "first"}), ("reset", {})]:
+        assert owner.post(f"{mine}/{action}", **members)["operations"][0]["action"] == action
+    owner.send("DELETE", f"{mine}/checkpoints", 200, name="first")
+    assert [each["automatic"] for each in owner.get(f"{mine}/checkpoints")["checkpoints"]] == [True]
+    assert names(owner.post(f"{mine}/fork", name="fork", count=1)) == ["fork"]
+    owner.delete("/v1/stacks/fork")
+    assert admin.post("/v1/stacks/staging/migrate")["result"] == "ok"
+    assert admin.post("/v1/backups", stack="staging")["stack"] == "staging"
+    (backup,) = admin.get("/v1/backups", stack="staging")["backups"]
+    assert names(admin.post("/v1/backups/restore", stack="staging", id=backup["id"])) == ["staging"]
     assert root.get(f"{mine}/record")["name"] == "mine"
     begun = root.post(f"{mine}/sessions", program="true", arguments="0" * 64)
     root.post(f"/v1/operations/{begun['operation']}", exit_status=0)

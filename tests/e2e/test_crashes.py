@@ -14,14 +14,18 @@ import pytest
 from harness import PROJECT, idle, images, processes, store, web
 from harness.aftermath import (executors_ending, expect_no_leak, expect_sound_trail, inventory,
                                kill_executors)
+from harness.paddock import STORAGE
+from harness.stack_files import home_of
 
 SHOP, KID = "stacks/shop.yaml", "stacks/kid.yaml"
 AT_REST = ("ready", "waiting", "held", "expired")
 EXECUTOR_ENDED = "daemon.executor-ended"
 # No executor runs while the reconciler passes these.
 IN_THE_RECONCILER = ("daemon.", "trail.")
-# The first two have stories of their own below. test_workflows.py has the crashes of a run.
-OUTSIDE_ANY_LIFE = ("repo.laid-out", "lender.token-recorded", "run.", "turn.")
+# The first two have stories of their own below. The rest are in test_workflows.py and test_pool.py.
+OUTSIDE_ANY_LIFE = ("repo.laid-out", "lender.token-recorded", "run.", "turn.", "pool.")
+OF_COPIES = ("checkpoint.", "copy.", "replacement.", "migration.", "snapshot.frozen",
+             "snapshot.removed")
 
 # Actions that no life has, each with the story that kills the process which carries it out.
 STORIES_OF_ACTIONS = {
@@ -62,7 +66,8 @@ def lasting(paddock, turn):
 
     yield {SHOP: None}
     assert paddock.stacks() == {}
-    [kept] = paddock.data.glob("stacks/*/disk/state/runs")
+    data = paddock.host.path(paddock.data)
+    [kept] = [*data.glob("stacks/*/disk/state/runs"), *data.glob("pool/*/disk/state/runs")]
     assert kept.read_text().split() == ["init", "job-a"]
 
     yield ["erase", "shop"]
@@ -105,6 +110,101 @@ def cloned(paddock, turn):
     yield {KID: None}
     assert list(paddock.stacks()) == ["shop"]
     assert runs(paddock) == ["init"]
+
+
+def with_data(paddock, stack, text):
+    """It is in three places, which a restore must not take apart."""
+    paddock.shell(stack, f"echo {text} | tee /state/note /src/note ~/note")
+
+
+def data_of(paddock, stack):
+    return paddock.shell(stack, "cat /state/note /src/note ~/note /state/runs 2>&1 || true").split()
+
+
+def parent(paddock):
+    paddock.repo.write({"app/page": "page"})
+    paddock.declare("shop", {"db": store(init="echo init >>/state/runs")}, source="app",
+                    secrets={"PASSWORD": "state"}, capacity={"disk": "64M"},
+                    children={"state": True, "on_clone": "echo clone >>/state/runs"})
+
+
+def restored(paddock, turn):
+    if not turn:
+        parent(paddock)
+    with_data(paddock, "shop", f"kept-{turn}")
+    yield ["checkpoint", "shop", "kept"]
+    with_data(paddock, "shop", "later")
+
+    yield ["restore", "shop", "kept"]
+    assert data_of(paddock, "shop") == [f"kept-{turn}"] * 3 + ["init"]
+    kept, replaced = paddock.checkpoints("shop")
+    notes = paddock.host.path(home_of(paddock)).glob("disk*/checkpoints/*/*/state/note")
+    assert sorted(path.read_text() for path in notes) == [f"kept-{turn}\n", "later\n"]
+    paddock.run("checkpoint", "shop", "--delete", replaced)
+
+    yield ["checkpoint", "shop", "--delete", kept]
+    assert paddock.checkpoints("shop") == []
+
+
+def guarded(paddock, turn):
+    """The checkpoint before an update has the data from before its job."""
+    def release(job):
+        return {SHOP: {"checkpoints": {"before_update": True, "keep": 1}, "services": {
+            "app": idle(), "migrate": {"type": "job", "command": f"echo {job} >/state/runs"}}}}
+
+    if not turn:
+        paddock.apply(release(-1))
+    yield release(turn)
+    [before] = paddock.host.path(home_of(paddock)).glob("disk*/checkpoints/*/disk/state/runs")
+    assert (before.read_text(), runs(paddock)) == (f"{turn - 1}\n", [str(turn)])
+    assert len(paddock.checkpoints("shop")) == 1
+
+
+def forked(paddock, turn):
+    if not turn:
+        parent(paddock)
+        paddock.run("up", "--parent", "shop", "--name", "kid")
+    with_data(paddock, "kid", turn)
+    yield ["fork", "kid", "--name", "fork"]
+    assert data_of(paddock, "fork") == [str(turn)] * 3 + ["init", "clone"]
+    paddock.run("down", "fork")
+
+    paddock.shell("shop", f"echo fresh-{turn} >/state/note")
+    yield ["reset", "kid"]
+    assert paddock.shell("kid", "cat /state/note /src/note /state/runs; ls ~").split() == [
+        f"fresh-{turn}", str(turn), "init", "clone"]
+
+
+def backed_up(paddock, turn):
+    if not turn:
+        parent(paddock)
+    with_data(paddock, "shop", turn)
+    yield ["backup", "run", "shop"]
+    with_data(paddock, "shop", "later")
+
+    yield ["backup", "restore", "shop"]
+    assert paddock.shell("shop", "cat /state/note ~/note /state/runs").split() == [
+        str(turn), str(turn), "init"]
+    for name in paddock.checkpoints("shop"):
+        paddock.run("checkpoint", "shop", "--delete", name)
+
+
+def migrated(paddock, turn):
+    paddock.configure(storage="files")
+    paddock.restart()
+    parent(paddock)
+    with_data(paddock, "shop", "kept")
+    paddock.run("checkpoint", "shop", "kept")
+    with_data(paddock, "shop", turn)
+    paddock.configure(storage=STORAGE["pool"])
+    paddock.restart().sync()
+    yield ["storage", "migrate"]
+    assert paddock.stack("shop")["storage"] == "pool"
+    assert data_of(paddock, "shop") == [str(turn)] * 3 + ["init"]
+    paddock.run("restore", "shop", "kept")
+    assert data_of(paddock, "shop") == ["kept"] * 3 + ["init"]
+    paddock.apply({SHOP: None})
+    paddock.run("erase", "shop")
 
 
 def paused(paddock, turn):
@@ -239,6 +339,12 @@ def outside_converging(point):
     return point.ended == 0 and not point.name.startswith(("converge.", "storage.", "definition."))
 
 
+def on_copies(point):
+    """Also between the action's end and its commit, and between that and the next action."""
+    return point.name.startswith(OF_COPIES) or (point.ended, point.name) in [
+        (0, EXECUTOR_ENDED), (1, "daemon.start-recorded")]
+
+
 # Where each life is hit. Most pass a whole update again, which would tell no more.
 LIVES = {
     lasting: anywhere,
@@ -256,15 +362,29 @@ LIVES = {
     crowded: lambda point: point.ended <= 1 and point.name.startswith("trail."),
     held: while_recording,
     noted: while_recording,
+    restored: on_copies,
+    guarded: lambda point: point.name in ("checkpoint.written", "converge.job-recorded"),
+    forked: lambda point: point.name.startswith(("copy.", "replacement.")),
+    backed_up: lambda point: point.name.startswith(("copy.", "backup.", "replacement.staged")),
+    migrated: on_copies,
+}
+# These are lived in the pool too.
+IN_THE_POOL = {
+    lasting: lambda point: point.name.startswith(("disk.", "storage.erased", "destroy.units")),
+    cloned: lambda point: point.name.startswith(("snapshot.", "replacement.", "storage.erased")),
+    **{life: LIVES[life] for life in (restored, guarded, forked, backed_up)},
 }
 WITHOUT_EXECUTOR = (crowded, held, noted)
+# Their executors cannot be counted. A stack that lacks data is repaired again and again, and a
+# parent's old snapshot is swept while its child is reset.
+UNCOUNTED = (recreated, forked)
 
 
 @pytest.fixture
-def paddock(make_paddock, registry, scratch):
+def paddock(make_paddock, registry, scratch, restic):
     (scratch / "secrets/shop").mkdir(parents=True)
     (scratch / "secrets/shop/KEY").write_text("of the host")
-    paddock = make_paddock(secrets_dir=str(scratch / "secrets")).start()
+    paddock = make_paddock(secrets_dir=str(scratch / "secrets"), backup=restic.config).start()
     paddock.registry = registry
     return paddock
 
@@ -305,7 +425,7 @@ def points_of(trace):
     return list(dict.fromkeys(map(Point, ended, trace)))
 
 
-def rehearse(paddock, life):
+def rehearse(paddock, life, is_hit):
     """Each deed's points and the inventory after it, and the actions of all the deeds.
 
     The first turn only sets the stage.
@@ -318,10 +438,9 @@ def rehearse(paddock, life):
         passed, recorded = len(paddock.failpoints.trace()), len(paddock.audit())
         do(paddock, deed)
         trace = paddock.failpoints.trace()[passed:]
-        # A stack that lacks data is repaired again and again, so its executors cannot be counted.
-        if life is recreated:
+        if life in UNCOUNTED:
             trace = [name for name in trace if name != EXECUTOR_ENDED]
-        points.append([*filter(LIVES[life], points_of(trace))])
+        points.append([*filter(is_hit, points_of(trace))])
         inventories.append(inventory(paddock))
         actions |= {entry["Action"] for entry in paddock.audit()[recorded:]}
     return Rehearsal(points, inventories, actions)
@@ -330,6 +449,7 @@ def rehearse(paddock, life):
 def do_with_a_kill(paddock, spawn, deed, point, victim):
     ended, name = point
     stops = [EXECUTOR_ENDED] * ended + [name]
+    restores = paddock.actions().count("restore ok")
     paddock.failpoints.pause_at(stops[0])
     command = spawn(paddock.argv(*begin(paddock, deed)), env=paddock.env,
                     stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
@@ -338,7 +458,7 @@ def do_with_a_kill(paddock, spawn, deed, point, victim):
         paddock.failpoints.move_on(here, there)
 
     if victim == "executor":
-        assert kill_executors(paddock) == 1
+        assert kill_executors(paddock) in ((1, 2) if deed == ["reset", "kid"] else (1,))
     else:
         with executors_ending(paddock):
             paddock.kill()
@@ -350,16 +470,22 @@ def do_with_a_kill(paddock, spawn, deed, point, victim):
     if not (failed and deed == ["recreate", "shop"]):
         settle(paddock)
     # Git remembers what was merged. A command that was cut short is the user's to repeat.
-    if failed and isinstance(deed, list):
+    # A restore that was committed is finished without that, and another would add a checkpoint.
+    if failed and isinstance(deed, list) and paddock.actions().count("restore ok") == restores:
         paddock.run(*deed, status=None)
         settle(paddock)
 
 
-@pytest.mark.parametrize("life, victim", [
-    *((life, "reconciler") for life in LIVES),
-    *((life, "executor") for life in LIVES if life not in WITHOUT_EXECUTOR)])
-def test_a_kill_at_any_failpoint_converges(paddock, spawn, life, victim):
-    points, inventories, _ = rehearse(paddock, life)
+@pytest.mark.parametrize("life, victim, kind", [
+    *((life, "reconciler", "files") for life in LIVES),
+    *((life, "executor", "files") for life in LIVES if life not in WITHOUT_EXECUTOR),
+    *((life, "reconciler", "pool") for life in IN_THE_POOL)])
+def test_a_kill_at_any_failpoint_converges(paddock, spawn, life, victim, kind):
+    if kind == "pool":
+        paddock.configure(storage=STORAGE["pool"])
+        paddock.restart()
+    hits = IN_THE_POOL if kind == "pool" else LIVES
+    points, inventories, _ = rehearse(paddock, life, hits[life])
     if victim == "executor":
         points = [[point for point in some if not point.name.startswith(IN_THE_RECONCILER)]
                   for some in points]
@@ -388,7 +514,7 @@ def test_the_lives_pass_every_failpoint_and_every_action_in_the_sources(paddock,
     reached, done = set(), set()
 
     for life in LIVES:
-        rehearsal = rehearse(paddock, life)
+        rehearsal = rehearse(paddock, life, LIVES[life])
         reached |= {point.name for some in rehearsal.points for point in some}
         done |= rehearsal.actions
         if (repo.work / SHOP).exists():

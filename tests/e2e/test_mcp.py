@@ -84,6 +84,20 @@ def test_the_official_client_changes_a_child_of_staging_and_takes_the_diff(paddo
     assert "no argument 'tll'" in use("up", True, parent="staging", tll="1h")
     assert client.ask(method="callTool", params={"name": "nothing"}) == {"error": -32602}
 
+    assert "Checkpoint good taken" in use("checkpoint", stack=stack, name="good")
+    use("write_file", stack=stack, path="page", content="worse\n")
+    assert "are checkpoint before-restore" in use("restore", stack=stack, name="good")
+    use("checkpoint", stack=stack, name="good", delete=True)
+    assert len(json.loads(use("checkpoint", stack=stack, list=True))["checkpoints"]) == 1
+    assert "no checkpoint 'good'" in use("restore", True, stack=stack, name="good")
+    use("write_file", stack=stack, path="/state/own", content="")
+    (fork,) = json.loads(use("fork", stack=stack))["stacks"]
+    use("reset", stack=stack)
+    assert "No such file" in use("read_file", True, stack=stack, path="/state/own")
+    assert use("read_file", stack=fork["name"], path="/state/own") == ""
+    assert fetch(url).text == fetch(fork["services"][0]["url"]).text == "new é\n"
+    use("down", stack=fork["name"])
+
     use("renew", stack=stack)
     use("down", stack=stack)
     assert json.loads(use("status"))["stacks"] == [] and list(paddock.stacks()) == ["staging"]

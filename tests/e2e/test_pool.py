@@ -211,7 +211,7 @@ def test_a_missing_pool_is_not_an_empty_one(paddock):
     file.rename(aside)
 
     paddock.start().sync(status=1)
-    assert re.search("disk.pool' is missing.*pool.btrfs", paddock.stack("shop")["reason"])
+    assert re.search("disk.pool/disk' is missing.*pool.btrfs", paddock.stack("shop")["reason"])
     assert not file.exists()
 
     aside.rename(file)

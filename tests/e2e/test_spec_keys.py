@@ -148,6 +148,11 @@ def disk_size(process):
     return None if megabytes > 1024 else 1 << (megabytes - 1).bit_length()
 
 
+def backups_after_another(machine):
+    machine.paddock.run("backup", "run", machine.name)
+    return len(machine.paddock.json("backup", "list", machine.name)["backups"])
+
+
 def published_port(machine):
     socket = f"paddock-ingress@{machine.name}:one.socket"
     if machine.show(socket, "ActiveState") != "active":
@@ -251,6 +256,14 @@ STACK_ROWS = [
         lambda m: (m.one.root / "run/paddock/control/api.sock").exists()),
     Row("etc", [None, ["apt"], ["dpkg"]], [[], ["apt"], ["dpkg"]],
         lambda m: [name for name in ETC if (m.one.root / "etc" / name).is_dir()], is_grant=True),
+    Row("checkpoints.before_update", [None, True, False], [0, 1, 1],
+        lambda m: len(m.paddock.checkpoints(m.name)), rolls_back=False, in_the_end=1),
+    Row("checkpoints.keep", [None, 3, 1], [0, 1, 1], lambda m: len(m.paddock.checkpoints(m.name)),
+        stack={"checkpoints": {"before_update": True}}, rolls_back=False, in_the_end=2),
+    Row("backup.schedule", [None, "0 3 1 1 *", "0 4 1 1 *"], ["", "T03", "T04"],
+        lambda m: (m.paddock.stack(m.name)["backup"] or {"next_at": ""})["next_at"][10:13]),
+    Row("backup.keep", [None, 2, 1], [1, 2, 1], backups_after_another, rolls_back=False,
+        in_the_end=2),
 ]
 
 # A change of one of these makes another stack.
@@ -414,13 +427,13 @@ def world(table, request, cleanup):
 
 
 def test_a_key_is_set_changed_and_removed_and_each_is_rolled_back(
-        table, world, make_paddock, repo, scratch):
+        table, world, make_paddock, repo, scratch, restic):
     for name in "ab":
         secret = scratch / "secrets/k-children-secrets/children" / name.upper()
         secret.parent.mkdir(parents=True, exist_ok=True)
         secret.write_text(name)
     paddock = make_paddock(
-        secrets_dir=str(scratch / "secrets"),
+        secrets_dir=str(scratch / "secrets"), backup=restic.config,
         limits={"egress": [world.fill("SERVER-A"), world.fill("SERVER-B")], "etc": ETC},
         **(world.github.host_file() if world.github else {})).start()
     repo.write({"red/name": "red", "blue/name": "blue"})

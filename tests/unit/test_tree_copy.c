@@ -1,47 +1,63 @@
 #include <fcntl.h>
 #include <sys/mman.h>
 
-#include "base/clock.h"
 #include "node/filesystem/tree_copy.h"
 #include "support/playground.h"
 
-/* A quiet moment so late that every file counts as settled, and only a new ctime can tell. */
-static time_t much_later(void)
+/* The tree is changed just before the pause in which it is captured. */
+struct changing_pause {
+	struct pause pause;
+	void (*change)(void);
+	unsigned begun;
+};
+
+static int begin_pause(struct pause *pause, struct error *err UNUSED)
 {
-	return clock_now() + 100;
+	struct changing_pause *changing = (struct changing_pause *)pause;
+
+	if (++changing->begun == 2)
+		changing->change();
+	return 0;
 }
 
-static struct tree_copy *gather(time_t quiet)
+static int end_pause(struct pause *pause UNUSED, struct error *err UNUSED)
 {
-	scoped(error) err = { 0 };
-	struct tree_copy *tree_copy = NULL;
-
-	/* The clock of timestamps ticks coarsely; wait for it to pass the last of them. */
-	shell("mkdir to; touch a; until touch b; [ b -nt a ]; do :; done");
-	assert_works(tree_copy_open("from", "to", NULL, &tree_copy, &err));
-	assert_works(tree_copy_gather(tree_copy, quiet, &err));
-	return tree_copy;
+	return 0;
 }
 
-static void finish_and_compare(struct tree_copy *tree_copy)
+static void copy_and_compare(void (*change)(void))
 {
+	struct changing_pause changing = { { begin_pause, end_pause }, change };
 	scoped(error) err = { 0 };
 
-	assert_works(tree_copy_capture(tree_copy, &err));
-	assert_works(tree_copy_finish(tree_copy, 0, &err));
+	/* Once every file counts as settled, only a new ctime can tell that one has changed. */
+	shell("mkdir to; settled=$(($(date +%s) + 3)); "
+	      "until [ $(date +%s) -gt $settled ]; do sleep 0.1; done");
+	assert_works(tree_copy("from", "to",
+			       &(struct tree_copy_options){ .pause = &changing.pause }, &err));
+	assert_int_equal(changing.begun, 2);
 	shell("diff -r --no-dereference from to");
+}
+
+static void change_files(void)
+{
+	shell("cd from; mv x z; mv y x; mv z y; rm gone; mkdir gone; echo 5 >sly; "
+	      "touch -d 2001-01-01 sly; truncate -s 9 shrinks; fallocate -p -l 64K punched");
 }
 
 static void what_changes_after_the_first_copy_is_caught(void **state UNUSED)
 {
 	shell("mkdir -p from/x from/y; cd from; echo 1 >x/f; echo 2 >y/f; echo 3 >gone; "
 	      "echo 4 >sly; seq 99999 | tee shrinks >punched; touch -d 2001-01-01 x/f y/f sly");
+	copy_and_compare(change_files);
+}
 
-	owned(tree_copy) tree_copy = gather(much_later());
+static char *page;
 
-	shell("cd from; mv x z; mv y x; mv z y; rm gone; mkdir gone; echo 5 >sly; "
-	      "touch -d 2001-01-01 sly; truncate -s 9 shrinks; fallocate -p -l 64K punched");
-	finish_and_compare(tree_copy);
+static void change_page(void)
+{
+	page[0] = 'b';
+	munmap(page, 4096);
 }
 
 static void a_store_to_a_page_that_was_dirty_already_is_caught(void **state UNUSED)
@@ -49,16 +65,11 @@ static void a_store_to_a_page_that_was_dirty_already_is_caught(void **state UNUS
 	shell("mkdir from; truncate -s 4096 from/mapped");
 
 	owned_fd file = open("from/mapped", O_RDWR | O_CLOEXEC);
-	char *page = mmap(NULL, 4096, PROT_READ | PROT_WRITE, MAP_SHARED, file, 0);
 
+	page = mmap(NULL, 4096, PROT_READ | PROT_WRITE, MAP_SHARED, file, 0);
 	assert_ptr_not_equal(page, MAP_FAILED);
 	page[0] = 'a';
-
-	owned(tree_copy) tree_copy = gather(much_later());
-
-	page[0] = 'b';
-	munmap(page, 4096);
-	finish_and_compare(tree_copy);
+	copy_and_compare(change_page);
 }
 
 static void a_copy_keeps_what_is_harmless_and_nothing_else(void **state UNUSED)

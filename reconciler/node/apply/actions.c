@@ -6,7 +6,9 @@
 #include "model/layout.h"
 #include "node/apply/converge.h"
 #include "node/apply/on_clone.h"
+#include "node/apply/replace_data.h"
 #include "node/apply/restrict.h"
+#include "node/apply/save_data.h"
 #include "node/apply/service_action.h"
 #include "node/apply/take_snapshot.h"
 #include "node/apply/verify.h"
@@ -18,8 +20,6 @@
 #include "node/storage/expected.h"
 #include "node/storage/loss.h"
 #include "node/storage/missing.h"
-#include "node/apply/replace_data.h"
-#include "node/apply/save_data.h"
 
 static int verify(struct work *work, struct error *err)
 {
@@ -167,8 +167,8 @@ static int recreate(struct work *work, struct error *err)
 	scoped(strings) paths = { 0 };
 	scoped(loss) loss = { 0 };
 
-	if (missing_remove_empty(data_dir, record, err) < 0 || disk.storage->mount(&disk, err) < 0 ||
-	    missing_find(data_dir, record, &paths, err) < 0)
+	if (missing_remove_empty(data_dir, record, err) < 0 ||
+	    disk.storage->mount(&disk, err) < 0 || missing_find(data_dir, record, &paths, err) < 0)
 		return -1;
 	if (paths.count == 0)
 		return error_set(err, FAULT_INPUT, "nothing of stack '%s' is missing",

@@ -5,6 +5,7 @@
 #include "base/text.h"
 #include "model/layout.h"
 #include "node/apply/on_clone.h"
+#include "node/apply/save_data.h"
 #include "node/apply/verify.h"
 #include "node/caps/freezer.h"
 #include "node/prepare/build.h"
@@ -21,7 +22,6 @@
 #include "node/storage/builds.h"
 #include "node/storage/storage.h"
 #include "node/systemd/unit_name.h"
-#include "node/apply/save_data.h"
 
 static enum step_kind step_for(const struct work *work, const struct service *service)
 {
@@ -363,8 +363,7 @@ static int build_and_bring_up(struct work *work, struct error *err)
 	/* Until the builds have passed, the version that runs is left as it is. */
 	restore_previous_during_build(work);
 	if (build_all(work, err) < 0 || await_outdated_runs(work, err) < 0 ||
-	    save_before_update(work, err) < 0 ||
-	    bring_up(work, &services, err) < 0)
+	    save_before_update(work, err) < 0 || bring_up(work, &services, err) < 0)
 		return -1;
 	failpoint("converge.services-ready");
 	return finish(work, services, err);

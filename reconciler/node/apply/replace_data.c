@@ -92,10 +92,10 @@ int replace_by_restore(struct work *work, struct error *err)
 	    (keeps_jobs && replacement_keep_jobs(&disk, replaced->id, err) < 0) ||
 	    replacement_save_present(&disk, replaced->id, err) < 0)
 		return abandon(work);
-	work->outcome->summary = text_format(
-		"Restored in %lld ms; the files that it replaces are checkpoint %s.%s",
-		work_elapsed_ms(work), replaced->name,
-		keeps_jobs ? " The jobs of the present release do not run again." : "");
+	work->outcome->summary =
+		text_format("Restored in %lld ms; the files that it replaces are checkpoint %s.%s",
+			    work_elapsed_ms(work), replaced->name,
+			    keeps_jobs ? " The jobs of the present release do not run again." : "");
 	return 0;
 }
 

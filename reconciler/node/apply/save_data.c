@@ -5,6 +5,7 @@
 #include "model/layout.h"
 #include "node/checkpoint/checkpoint_files.h"
 #include "node/checkpoint/copies.h"
+#include "node/prepare/first_files.h"
 #include "node/prepare/stack_data.h"
 #include "node/prepare/stack_pause.h"
 #include "node/storage/saved.h"
@@ -19,7 +20,8 @@ static int require_files(struct work *work, struct error *err)
 	owned(char) home = text_format("%s/" STACK_HOME, disk.home);
 
 	if (!file_exists(home))
-		return error_set(err, FAULT_TRANSIENT, "the stack has not started on its files yet");
+		return error_set(err, FAULT_TRANSIENT,
+				 "the stack has not started on its files yet");
 	return stack_data_sweep(work, err);
 }
 
@@ -43,7 +45,8 @@ static int delete_checkpoints(struct work *work, struct error *err)
 {
 	scoped(disk) disk = work_disk(work);
 
-	if (disk.storage->mount(&disk, err) < 0 || stack_data_sweep(work, err) < 0)
+	if (first_files_place(work, err) < 0 || disk.storage->mount(&disk, err) < 0 ||
+	    stack_data_sweep(work, err) < 0)
 		return -1;
 	work->outcome->summary = text_copy("The checkpoint is deleted.");
 	return 0;
@@ -129,6 +132,7 @@ void save_report_before_update(struct work *work, struct error *failure)
 	    work->outcome->lacks_data)
 		return;
 	text_move(&failure->text,
-		  text_format("%s; 'paddock restore %s %s' brings back the data from before the update",
-			      failure->text, record->name, record->checkpoints.before_update.name));
+		  text_format(
+			  "%s; 'paddock restore %s %s' brings back the data from before the update",
+			  failure->text, record->name, record->checkpoints.before_update.name));
 }

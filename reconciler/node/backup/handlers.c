@@ -56,7 +56,8 @@ static int show_copy(const struct backup_work *work, char **path, struct error *
 		return error_errno(err, "cannot make a mount namespace for restic");
 	if (directory_make(*path, 0700, err) < 0)
 		return -1;
-	return mount_tree_attach(tree, *path) < 0 ? error_errno(err, "cannot mount '%s'", *path) : 0;
+	return mount_tree_attach(tree, *path) < 0 ? error_errno(err, "cannot mount '%s'", *path) :
+						    0;
 }
 
 static int send_stack(const struct backup_work *work, char **summary, struct error *err)

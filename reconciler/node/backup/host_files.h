@@ -1,6 +1,6 @@
 /*
- * The backup of the host's own files: its keys, its settings, the notes of runs, the `env` values of
- * requests, and a Git bundle with the audit trail and the commits that its records name.
+ * The backup of the host's own files: its keys, its settings, the notes of runs, the `env` values
+ * of requests, and a Git bundle with the audit trail and the commits that its records name.
  */
 #pragma once
 

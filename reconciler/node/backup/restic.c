@@ -54,8 +54,8 @@ static int read_env_file(const char *path, struct pairs *env, struct error *err)
 
 	for (; rest; number++)
 		if (!read_variable(strsep(&rest, "\n"), env))
-			return error_set(err, FAULT_INPUT, "line %u of '%s' is not NAME=value", number,
-					 path);
+			return error_set(err, FAULT_INPUT, "line %u of '%s' is not NAME=value",
+					 number, path);
 	return 0;
 }
 

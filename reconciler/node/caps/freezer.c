@@ -125,7 +125,8 @@ static void remove_v1_group(const char *group)
  * Gets the slice's control group, relative to the hierarchy's root. It is empty if the slice is not
  * active.
  */
-static int find_slice(const struct freezer *freezer, const char *parent, char **group, struct error *err)
+static int find_slice(const struct freezer *freezer, const char *parent, char **group,
+		      struct error *err)
 {
 	owned(char) slice = unit_name_of_slice(freezer->stack, parent);
 	owned(char) object = NULL;
@@ -230,13 +231,15 @@ static int read_signals(const struct freezer *freezer, bool *any, struct error *
 	return units_await(freezer->host, prefix, 0, any, err);
 }
 
-int freezer_freeze(struct host *host, const struct record *record, struct freezer **out, struct error *err)
+int freezer_freeze(struct host *host, const struct record *record, struct freezer **out,
+		   struct error *err)
 {
 	const char *stack = record->name;
 	owned(freezer) freezer = xalloc(sizeof(*freezer));
 
 	*freezer = (struct freezer){ .host = host, .stack = text_copy(stack), .lifeline = -1 };
-	if (freezer_thaw(host, stack, err) < 0 || locate(freezer, record->release->spec->parent, err) < 0 ||
+	if (freezer_thaw(host, stack, err) < 0 ||
+	    locate(freezer, record->release->spec->parent, err) < 0 ||
 	    start_guard(freezer, err) < 0 || read_signals(freezer, NULL, err) < 0)
 		return -1;
 	move_into_v1_group(freezer);

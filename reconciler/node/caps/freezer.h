@@ -13,7 +13,8 @@ struct freezer;
  * Returns once every process is frozen. A guard unit outside the stack thaws them if the caller
  * dies, or after FREEZER_LIMIT_S. Fails if the kernel has no freezer.
  */
-int freezer_freeze(struct host *host, const struct record *record, struct freezer **out, struct error *err);
+int freezer_freeze(struct host *host, const struct record *record, struct freezer **out,
+		   struct error *err);
 /* Thaws, and adds the pause to `paused_ms`. Fails if anything may have run during it. */
 int freezer_finish(struct freezer *freezer, int64_t *paused_ms, struct error *err);
 /* Also thaws the stack, if it is still frozen. */

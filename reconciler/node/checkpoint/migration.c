@@ -44,7 +44,8 @@ static int copy_disk(const struct disk *disk, const char *from, const char *to, 
 		return -1;
 	strings_remove(&entries, STACK_CHECKPOINTS);
 	strings_remove(&entries, "lost+found");
-	if (directory_make(to, 0700, err) < 0 || pool_disk_make_subvolume(disk, subvolume, err) < 0 ||
+	if (directory_make(to, 0700, err) < 0 ||
+	    pool_disk_make_subvolume(disk, subvolume, err) < 0 ||
 	    pool_disk_charge(disk, subvolume, err) < 0)
 		return -1;
 	return tree_copy(files, subvolume,

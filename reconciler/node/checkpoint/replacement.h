@@ -5,8 +5,7 @@
  *  1. The new files are staged beside the stack's. That can fail, and changes nothing.
  *  2. They are put in place. That only renames, and is repeated after a crash until it is done.
  *
- * What they replace becomes the checkpoint with the replacement's id, which is pruned unless the
- * record lists it.
+ * What they replace is deleted, unless replacement_save_present() has been called.
  */
 #pragma once
 
@@ -27,8 +26,10 @@ int replacement_stage(const struct disk *disk, const struct replacement *replace
 int replacement_keep_sources(const struct disk *disk, const char *id, struct error *err);
 /* The jobs that have run on the stack's present files count as having run on the new ones. */
 int replacement_keep_jobs(const struct disk *disk, const char *id, struct error *err);
-/* Readies the checkpoint that the present files will become. */
+/* Readies the checkpoint, of the same id, that the present files will become. */
 int replacement_save_present(const struct disk *disk, const char *id, struct error *err);
 
 /* Puts the files in place, and leaves the disk open. It does nothing if they are there already. */
 int replacement_finish(const struct disk *disk, const char *id, struct error *err);
+/* Removes what abandoned ones have left outside the disk; checkpoints_prune() does the rest. */
+int replacements_prune(const struct disk *disk, const char *kept_id, struct error *err);

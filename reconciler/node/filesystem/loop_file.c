@@ -114,7 +114,8 @@ int loop_file_mount(const char *path, const char *point, const char *type, unsig
 	owned_fd device = attach(file, &device_path);
 
 	if (device < 0)
-		return error_errno(err, "cannot get a loop device, which a disk cap or a pool needs");
+		return error_errno(err,
+				   "cannot get a loop device, which a disk cap or a pool needs");
 	if (mount(device_path, point, type, flags | MS_NOSUID | MS_NODEV, options) < 0)
 		return error_errno(err, "cannot mount '%s'", path);
 	return 0;

@@ -9,10 +9,10 @@
 #include <unistd.h>
 
 #include "base/file.h"
+#include "base/mount_tree.h"
 #include "base/text.h"
 #include "base/user_ids.h"
 #include "base/user_namespace.h"
-#include "base/mount_tree.h"
 
 bool mount_is_at(const char *path)
 {

@@ -67,7 +67,8 @@ int quotas_enable(const struct quotas *quotas, struct error *err)
 	if (ioctl(quotas->directory, BTRFS_IOC_QUOTA_CTL, &request) < 0)
 		return error_errno(err, "cannot switch on the simple quotas of btrfs");
 	if (!has_mode(quotas, "squota"))
-		return error_set(err, FAULT_TRANSIENT, "the simple quotas of btrfs are not in force");
+		return error_set(err, FAULT_TRANSIENT,
+				 "the simple quotas of btrfs are not in force");
 	return 0;
 }
 

@@ -17,7 +17,10 @@ struct quotas {
 	char *sysfs; /* its directory below /sys/fs/btrfs */
 };
 
-#define QUOTAS_CLOSED { .directory = -1 }
+#define QUOTAS_CLOSED \
+	{ \
+		.directory = -1 \
+	}
 
 /* Loads the btrfs module, if the caller may. */
 bool quotas_are_supported(void);
@@ -35,7 +38,7 @@ uint64_t quota_group(unsigned level, uint64_t number);
 bool quota_group_exists(const struct quotas *quotas, uint64_t group);
 /* These three give bytes, or -1 for an unknown group. They do not block. */
 int64_t quota_group_written(const struct quotas *quotas, uint64_t group);
-int64_t quota_group_used(const struct quotas *quotas, uint64_t group); /* also unwritten data */
+int64_t quota_group_used(const struct quotas *quotas, uint64_t group);	/* also unwritten data */
 int64_t quota_group_limit(const struct quotas *quotas, uint64_t group); /* 0 for none */
 
 /* These succeed if things are that way already. */

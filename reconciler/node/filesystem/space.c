@@ -1,8 +1,8 @@
 #include "node/filesystem/space.h"
 
 #include <fcntl.h>
-#include <sys/statvfs.h>
 #include <linux/magic.h>
+#include <sys/statvfs.h>
 #include <sys/vfs.h>
 
 #include "base/file.h"

@@ -4,6 +4,8 @@
 #include <limits.h>
 #include <unistd.h>
 
+#include "base/clock.h"
+#include "base/failpoint.h"
 #include "base/file.h"
 #include "base/random.h"
 #include "base/text.h"
@@ -11,8 +13,6 @@
 #include "base/user_ids.h"
 #include "node/filesystem/inode_copies.h"
 #include "node/filesystem/xattrs.h"
-#include "base/clock.h"
-#include "base/failpoint.h"
 
 /*
  * Many files may change during a slow round of copying, so another round follows to keep the final
@@ -165,7 +165,8 @@ static int capture_in_use(struct tree_copy *copy, struct error *err)
 
 static uid_t id_in_copy(const struct tree_copy_options *options, uid_t id)
 {
-	return !options->owner || (options->exact && id == 0) ? id : id_in_stack(id, options->owner);
+	return !options->owner || (options->exact && id == 0) ? id :
+								id_in_stack(id, options->owner);
 }
 
 static int set_attributes(const struct tree_copy *copy, int directory,
@@ -175,9 +176,8 @@ static int set_attributes(const struct tree_copy *copy, int directory,
 	const struct timespec times[] = { status->st_atim, status->st_mtim };
 	mode_t mode = status->st_mode & (copy->options->exact ? ALLPERMS : ACCESSPERMS | S_ISVTX);
 
-	if (fchownat(directory, file->name,
-		     id_in_copy(copy->options, status->st_uid), id_in_copy(copy->options, status->st_gid),
-		     AT_SYMLINK_NOFOLLOW) < 0)
+	if (fchownat(directory, file->name, id_in_copy(copy->options, status->st_uid),
+		     id_in_copy(copy->options, status->st_gid), AT_SYMLINK_NOFOLLOW) < 0)
 		return -1;
 	if (!S_ISLNK(status->st_mode) && fchmodat(directory, file->name, mode, 0) < 0)
 		return -1;

@@ -1,18 +1,20 @@
 #include "node/machine/connect.h"
 
+#include "base/file.h"
+#include "base/text.h"
+#include "model/layout.h"
 #include "model/terms.h"
 #include "node/caps/slices.h"
 #include "node/machine/host_start.h"
 #include "node/stopping/stop_order.h"
 #include "node/storage/pool.h"
-#include "base/file.h"
-#include "model/layout.h"
-#include "base/text.h"
 
 json_t *connect_arguments(const char *data_dir, const struct config *config)
 {
 	return json_pack("{ss si so si sI}", "data_dir", data_dir, "runtime", (int)config->runtime,
-			 "capacity", capacity_to_numbers(&config->limits.capacity), "storage", (int)config->storage.choice, "pool_bytes", (json_int_t)config->storage.pool_bytes);
+			 "capacity", capacity_to_numbers(&config->limits.capacity), "storage",
+			 (int)config->storage.choice, "pool_bytes",
+			 (json_int_t)config->storage.pool_bytes);
 }
 
 /* The pool is mounted in the manager's namespace, as the stacks' disks are. */

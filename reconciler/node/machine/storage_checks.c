@@ -1,8 +1,8 @@
 #include "node/machine/storage_checks.h"
 
+#include <string.h>
 #include <sys/statvfs.h>
 #include <unistd.h>
-#include <string.h>
 
 #include "base/file.h"
 #include "base/process.h"
@@ -43,8 +43,9 @@ static bool measure_pool(const char *data_dir, struct pool_space *space)
 {
 	scoped(error) ignored = { 0 };
 	owned(host) host = NULL;
-	owned(char) mounted = host_find(data_dir, &host, &ignored) == 0 ? host_path(host, data_dir) :
-									  text_copy(data_dir);
+	owned(char) mounted = host_find(data_dir, &host, &ignored) == 0 ?
+				      host_path(host, data_dir) :
+				      text_copy(data_dir);
 
 	return pool_measure(mounted, space);
 }
@@ -70,8 +71,8 @@ static void check_pool(const char *data_dir, int64_t wanted, struct findings *fi
 		    describe("pool, too full for temporary stacks", pool.free, pool.size),
 		    "delete checkpoints or stacks, or raise 'storage.pool'");
 	else
-		add(findings, "storage", FINDING_OK, describe(STORAGE_NAME_POOL, pool.free, pool.size),
-		    STORAGE_ADVICE_ON_POOL);
+		add(findings, "storage", FINDING_OK,
+		    describe(STORAGE_NAME_POOL, pool.free, pool.size), STORAGE_ADVICE_ON_POOL);
 }
 
 static void check_storage(const char *data_dir, const struct storage_config *config,
@@ -82,14 +83,15 @@ static void check_storage(const char *data_dir, const struct storage_config *con
 	bool in_pool = false;
 
 	if (geteuid() != 0)
-		add(findings, "storage", FINDING_UNCHECKED, text_copy("only root can look at it"), NULL);
+		add(findings, "storage", FINDING_UNCHECKED, text_copy("only root can look at it"),
+		    NULL);
 	else if (pool_choose(data_dir, config, &in_pool, &err) < 0)
 		add(findings, "storage", FINDING_FAILED, text_copy(err.text), err.hint);
 	else if (in_pool)
 		check_pool(data_dir, config->pool_bytes, findings);
 	else
-		add(findings, "storage", FINDING_OK, describe(STORAGE_NAME_FILES, host.free, host.size),
-		    STORAGE_ADVICE_ON_FILES);
+		add(findings, "storage", FINDING_OK,
+		    describe(STORAGE_NAME_FILES, host.free, host.size), STORAGE_ADVICE_ON_FILES);
 }
 
 /* It does not reach for the repository; `paddock backup list` does. */

@@ -19,8 +19,9 @@ int first_files_stage_saved(const struct disk *disk, const char *saved, const ch
 
 static char *subvolume_for(const struct disk *disk, const struct clone *clone)
 {
-	return clone->snapshot && disk_is_in_pool(disk) ? snapshot_subvolume(disk->data_dir, clone) :
-							  NULL;
+	return clone->snapshot && disk_is_in_pool(disk) ?
+		       snapshot_subvolume(disk->data_dir, clone) :
+		       NULL;
 }
 
 /* Without a subvolume to share, the files start empty, and clone_open() mounts an overlay. */
@@ -37,7 +38,8 @@ int first_files_stage_clone(const struct disk *disk, const struct clone *clone, 
 	if (snapshot_check(snapshot, err) < 0)
 		return -1;
 	return replacement_stage(
-		disk, &(struct replacement){ id, subvolume, snapshot, .is_whole_clone = true }, err);
+		disk, &(struct replacement){ id, subvolume, snapshot, .is_whole_clone = true },
+		err);
 }
 
 static int claim(const struct disk *disk, struct error *err)
@@ -83,7 +85,8 @@ int first_files_clone(struct work *work, struct error *err)
 
 	if (!subvolume || !expected_is_nothing(disk.data_dir, work->record))
 		return 0;
-	if (claim(&disk, err) < 0 || first_files_stage_clone(&disk, clone, clone->snapshot, err) < 0)
+	if (claim(&disk, err) < 0 ||
+	    first_files_stage_clone(&disk, clone, clone->snapshot, err) < 0)
 		return -1;
 	return replacement_finish(&disk, clone->snapshot, err);
 }

@@ -119,7 +119,8 @@ static int assemble_with_reserve(struct work *work, const struct service *servic
 
 	int result = assemble(work, service, name, point, err);
 
-	return disk.storage->lend_reserve(&disk, false, result < 0 ? &ignored : err) < 0 ? -1 : result;
+	return disk.storage->lend_reserve(&disk, false, result < 0 ? &ignored : err) < 0 ? -1 :
+											   result;
 }
 
 /* The root is put together under another name, since an `exec` may start in it at any moment. */
@@ -132,7 +133,8 @@ static int make_root(struct work *work, const struct service *service, unsigned 
 
 	if ((!afresh || keeps_changes(work->record)) && mount_is_at(root))
 		return 0;
-	if (clear_point(root, err) < 0 || assemble_with_reserve(work, service, name, aside, err) < 0)
+	if (clear_point(root, err) < 0 ||
+	    assemble_with_reserve(work, service, name, aside, err) < 0)
 		return error_wrap(err, "cannot prepare the image of service '%s'", service->name);
 	failpoint("image.root-assembled");
 	return mount_bind_tree(aside, root, err) < 0 ? -1 : image_root_remove(aside, err);

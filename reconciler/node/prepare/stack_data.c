@@ -5,21 +5,22 @@
 #include "base/text.h"
 #include "model/layout.h"
 #include "node/caps/slices.h"
+#include "node/checkpoint/checkpoint_files.h"
+#include "node/checkpoint/replacement.h"
+#include "node/prepare/first_files.h"
 #include "node/sandbox/sandbox.h"
 #include "node/stopping/teardown.h"
 #include "node/storage/clone.h"
 #include "node/storage/disk_fault.h"
 #include "node/storage/expected.h"
+#include "node/storage/file_disk.h"
 #include "node/storage/image_overlay.h"
 #include "node/storage/missing.h"
+#include "node/storage/mount_point.h"
 #include "node/storage/snapshot.h"
 #include "node/storage/storage.h"
 #include "node/storage/workspace.h"
 #include "node/systemd/journal.h"
-#include "node/checkpoint/checkpoint_files.h"
-#include "node/prepare/first_files.h"
-#include "node/storage/file_disk.h"
-#include "node/storage/mount_point.h"
 
 /*
  * Without an inventory, each service that is not stopped on request is expected to have an `init`
@@ -69,7 +70,8 @@ static int repair_disk(struct work *work, const struct disk *disk, struct error 
 	owned(char) volume = layout_stack_path(data_dir, record->incarnation, STACK_VOLUME);
 	enum disk_fault fault = disk_fault_find(data_dir, record);
 	bool running = sandbox_is_prepared(work->host, record);
-	bool has_mounts = file_exists(volume) || disk_is_in_pool(disk) || clone_is_overlay(disk->home);
+	bool has_mounts = file_exists(volume) || disk_is_in_pool(disk) ||
+			  clone_is_overlay(disk->home);
 
 	if (fault == DISK_SOUND || (fault == DISK_UNMOUNTED && !running))
 		return 0;
@@ -152,7 +154,8 @@ int stack_data_sweep(struct work *work, struct error *err)
 {
 	scoped(disk) disk = work_disk(work);
 
-	if (snapshot_prune(disk.data_dir, work->record, err) < 0)
+	if (snapshot_prune(disk.data_dir, work->record, err) < 0 ||
+	    replacements_prune(&disk, work->record->checkpoints.replacement, err) < 0)
 		return -1;
 	return checkpoints_prune(&disk, work->record, err);
 }

@@ -1,12 +1,12 @@
 #include "node/sandbox/filter.h"
 
+#include <linux/btrfs.h>
+#include <linux/fs.h>
 #include <linux/sched.h>
 #include <seccomp.h>
 #include <sys/personality.h>
 #include <sys/socket.h>
 #include <unistd.h>
-#include <linux/btrfs.h>
-#include <linux/fs.h>
 
 #include "base/file.h"
 #include "base/process.h"

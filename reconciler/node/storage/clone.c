@@ -13,9 +13,9 @@
 #include "model/layout.h"
 #include "node/filesystem/mounts.h"
 #include "node/filesystem/tree_copy.h"
+#include "node/storage/companions.h"
 #include "node/storage/inventory.h"
 #include "node/storage/snapshot.h"
-#include "node/storage/companions.h"
 
 /* Below the incarnation's directory. */
 #define SPARE STACK_DISK "/spare"

@@ -1,7 +1,8 @@
 /*
- * A child's /state. Outside the pool it is an overlay on its parent's snapshot, so no data is copied
- * and nothing can be written back. In the pool, and where the machine cannot mount an overlay, it is
- * a copy. The file STACK_CLONE_METHOD says which, and is written before anything of the child runs.
+ * A child's /state. Outside the pool it is an overlay on its parent's snapshot, so no data is
+ * copied and nothing can be written back. In the pool, and where the machine cannot mount an
+ * overlay, it is a copy. The file STACK_CLONE_METHOD says which, and is written before anything of
+ * the child runs.
  *
  * `home` is the directory of the child's incarnation.
  */

@@ -62,6 +62,6 @@ void disk_forget_lost(const struct disk *disk)
 
 	/* An empty mount point would be taken for a disk without a cap. */
 	rmdir(point);
-	if (!file_exists(link))
+	if (!directory_exists(link))
 		unlink(link);
 }

@@ -5,12 +5,12 @@
 #include "base/file.h"
 #include "base/text.h"
 #include "model/layout.h"
-#include "node/filesystem/mounts.h"
 #include "node/filesystem/loop_file.h"
+#include "node/filesystem/mounts.h"
 #include "node/storage/clone.h"
 #include "node/storage/missing.h"
-#include "node/storage/snapshot.h"
 #include "node/storage/pool_disk.h"
+#include "node/storage/snapshot.h"
 
 #define INODES_VERSION "1"
 

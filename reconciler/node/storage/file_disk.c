@@ -11,13 +11,13 @@
 #include "base/text.h"
 #include "base/tree.h"
 #include "model/layout.h"
+#include "node/filesystem/loop_file.h"
 #include "node/filesystem/mounts.h"
 #include "node/filesystem/space.h"
 #include "node/filesystem/tree_copy.h"
 #include "node/filesystem/volume.h"
 #include "node/storage/clone.h"
 #include "node/storage/inventory.h"
-#include "node/filesystem/loop_file.h"
 #include "node/storage/mount_point.h"
 
 /* The data is in `plain` if that exists, or else in `volume`, or else in `disk`. */

@@ -5,18 +5,18 @@
 #include "base/failpoint.h"
 #include "base/file.h"
 #include "base/text.h"
+#include "base/tree.h"
 #include "model/layout.h"
+#include "model/storage.h"
 #include "node/filesystem/mounts.h"
 #include "node/filesystem/space.h"
 #include "node/filesystem/tree_copy.h"
 #include "node/storage/clone.h"
 #include "node/storage/file_disk.h"
 #include "node/storage/saved.h"
-#include "model/storage.h"
 
-/* Beside a staged disk. */
-#define KEEPS_SOURCES "keeps-sources" /* an empty file; see keep_sources() */
-#define INCOMING "incoming"	      /* its new name, once the stack's own files are out of the way */
+/* The name that a staged disk gets once the stack's own files are out of the way. */
+#define INCOMING "incoming"
 
 static int mount_disk(const struct disk *disk, struct error *err)
 {
@@ -86,11 +86,12 @@ static int require_room(const struct disk *disk, const char *from, const struct 
 		return -1;
 	if (needed.bytes <= room.bytes && needed.files <= room.files)
 		return 0;
-	return error_set(err, FAULT_INPUT,
-			 "a copy takes %.1fM in %lld files, and the stack's disk cap leaves room for "
-			 "%.1fM in %lld; delete files or checkpoints, or raise 'capacity.disk'",
-			 megabytes(needed.bytes), (long long)needed.files, megabytes(room.bytes),
-			 (long long)room.files);
+	return error_set(
+		err, FAULT_INPUT,
+		"a copy takes %.1fM in %lld files, and the stack's disk cap leaves room for "
+		"%.1fM in %lld; delete files or checkpoints, or raise 'capacity.disk'",
+		megabytes(needed.bytes), (long long)needed.files, megabytes(room.bytes),
+		(long long)room.files);
 }
 
 /* The copy skips mount points, so of an overlay it has the upper layer alone. */
@@ -115,29 +116,21 @@ static int stage(const struct disk *disk, const char *from, const char *staged, 
 						   .owner = disk->owner,
 						   .exact = true };
 
-	saved_list_parts(&parts);
-	if (directory_make(staged, 0700, err) < 0)
-		return -1;
+	/* An empty disk is not made at all, so that a reset needs no room on a full one. */
 	if (!from)
 		return 0;
-	if (require_room(disk, from, &parts, staged, true, err) < 0)
+	saved_list_parts(&parts);
+	if (directory_make(staged, 0700, err) < 0 ||
+	    require_room(disk, from, &parts, staged, true, err) < 0)
 		return -1;
 	return tree_copy(from, staged, &options, err);
 }
 
-static char *path_beside(const char *staged, const char *name)
+/* delete_own() leaves them where they are. */
+static int keep_sources(const struct disk *disk UNUSED, const char *staged UNUSED,
+			struct error *err UNUSED)
 {
-	owned(char) directory = path_parent(staged);
-
-	return text_format("%s/%s", directory, name);
-}
-
-/* They stay where they are, which needs no room. */
-static int keep_sources(const struct disk *disk UNUSED, const char *staged, struct error *err)
-{
-	owned(char) flag = path_beside(staged, KEEPS_SOURCES);
-
-	return file_replace_text(flag, "", (struct file_options){ .durable = true }, err);
+	return 0;
 }
 
 static int move_entries(const char *from, const char *to, const struct strings *names,
@@ -153,15 +146,28 @@ static int move_entries(const char *from, const char *to, const struct strings *
 	return directory_sync(to, err) < 0 ? -1 : directory_sync(from, err);
 }
 
-static int move_out(const char *live, const char *staged, const char *replaced, struct error *err)
+static int delete_own(const char *live, const struct strings *names, bool keeps_sources,
+		      struct error *err)
 {
-	owned(char) flag = path_beside(staged, KEEPS_SOURCES);
+	list_each (name, names) {
+		owned(char) path = text_format("%s/%s", live, *name);
+
+		if (!(keeps_sources && text_equal(*name, path_name(STACK_SOURCES))) &&
+		    tree_remove(path, err) < 0)
+			return -1;
+	}
+	return directory_sync(live, err);
+}
+
+static int clear_the_way(const char *live, const char *staged, const char *replaced,
+			 struct error *err)
+{
 	scoped(strings) names = { 0 };
 
 	saved_list_parts(&names);
 	strings_add_many(&names, path_name(STACK_TMP), path_name(STACK_WORK));
-	if (file_exists(flag))
-		strings_remove(&names, path_name(STACK_SOURCES));
+	if (!replaced)
+		return delete_own(live, &names, !file_exists(staged), err);
 	if (directory_make(replaced, 0700, err) < 0)
 		return -1;
 	return move_entries(live, replaced, &names, err);
@@ -172,17 +178,18 @@ static int swap(const struct disk *disk, const char *staged, const char *replace
 		struct error *err)
 {
 	owned(char) live = text_format("%s/" STACK_DISK, disk->home);
-	owned(char) incoming = path_beside(staged, INCOMING);
+	owned(char) beside = path_parent(staged);
+	owned(char) incoming = text_format("%s/" INCOMING, beside);
 	scoped(strings) names = { 0 };
 
-	if (file_exists(staged) &&
-	    (clone_close(disk->home, err) < 0 || move_out(live, staged, replaced, err) < 0 ||
-	     file_move(staged, incoming, err) < 0))
+	if (!file_exists(incoming) &&
+	    (clone_close(disk->home, err) < 0 || clear_the_way(live, staged, replaced, err) < 0 ||
+	     (file_exists(staged) && file_move(staged, incoming, err) < 0)))
 		return -1;
 	failpoint("replacement.moved-out");
 	if (directory_list(incoming, &names, err) < 0)
 		return -1;
-	return move_entries(incoming, live, &names, err);
+	return names.count > 0 ? move_entries(incoming, live, &names, err) : 0;
 }
 
 const struct storage_kind file_storage = {

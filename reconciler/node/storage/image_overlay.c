@@ -51,7 +51,7 @@ static int copy_instead(const char *directory, const struct image_overlay *overl
 	scoped(error) ignored = { 0 };
 
 	if (!file_exists(copy) && (directory_make(copy, 0700, err) < 0 ||
-	    tree_copy_whole(overlay->image, copy, owner, err) < 0)) {
+				   tree_copy_whole(overlay->image, copy, owner, err) < 0)) {
 		tree_remove(copy, &ignored);
 		return error_wrap(err, "cannot copy the image, for want of an overlay");
 	}

@@ -9,8 +9,8 @@
 #include "node/storage/expected.h"
 #include "node/storage/inventory.h"
 #include "node/storage/missing.h"
-#include "node/storage/storage.h"
 #include "node/storage/mount_point.h"
+#include "node/storage/storage.h"
 
 static bool has_mounted_disk(const struct strings *names)
 {

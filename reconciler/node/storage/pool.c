@@ -27,6 +27,7 @@
 
 enum { MKFS_TIMEOUT_MS = 5 * 60 * 1000, BLOCK = 4096, TEMPORARY_LEVEL = 2 };
 enum { HEADROOM_PERCENT = 10, HEADROOM_MIN = 64 << 20 };
+#define SMALL_POOL ((int64_t)32 << 30)
 #define HEADROOM_MAX ((int64_t)16 << 30)
 
 static bool is_btrfs(const char *path)
@@ -59,8 +60,8 @@ int pool_choose(const char *data_dir, const struct storage_config *config, bool 
 		return error_hint(err, "use Linux 6.7 or later, or take 'storage' out of the "
 				       "host's file");
 	}
-	*chosen = config->pool_bytes ||
-		  (config->choice == STORAGE_AUTO && (file_exists(file) || can_hold_pool(data_dir)));
+	*chosen = config->pool_bytes || (config->choice == STORAGE_AUTO &&
+					 (file_exists(file) || can_hold_pool(data_dir)));
 	return 0;
 }
 
@@ -75,7 +76,7 @@ static int list_members(const char *data_dir, struct strings *homes, struct erro
 	list_each (incarnation, &incarnations) {
 		owned(char) link = layout_stack_path(data_dir, *incarnation, STACK_POOL_LINK);
 
-		if (file_is_link(link))
+		if (file_exists(link))
 			strings_addf(homes, "%s/%s", stacks, *incarnation);
 	}
 	return 0;
@@ -104,20 +105,28 @@ static int allocate(const char *path, int64_t size, struct error *err)
 	if (space_find_free(path, false, &host, err) < 0)
 		return -1;
 	if (host.bytes < lacking)
-		return error_set(err, FAULT_INPUT,
-				 "the pool needs %.0fM more of the host's disk, which has %.0fM free",
-				 megabytes(lacking), megabytes(host.bytes));
+		return error_set(
+			err, FAULT_INPUT,
+			"the pool needs %.0fM more of the host's disk, which has %.0fM free",
+			megabytes(lacking), megabytes(host.bytes));
 	if (fallocate(file, 0, 0, size) < 0 || fsync(file) < 0)
 		return error_errno(err, "cannot allocate '%s'", path);
 	return 0;
 }
 
-static int format(const char *path, struct error *err)
+/*
+ * btrfs sets room aside for either data or metadata, in steps of up to a tenth of a small file
+ * system. One such step could take all of the headroom from the metadata, and no file could be made
+ * however much was free. With --mixed both share all room, which is slower in a large pool.
+ */
+static int format(const char *path, int64_t size, struct error *err)
 {
 	scoped(process) mkfs = { 0 };
 
 	strings_add_many(&mkfs.argv, POOL_MKFS, "--quiet", "--nodiscard", "--label=paddock",
 			 "--metadata=single", "--data=single", path);
+	if (size < SMALL_POOL)
+		strings_add(&mkfs.argv, "--mixed");
 	if (process_run(&mkfs, NULL, MKFS_TIMEOUT_MS, NULL, err) == 0)
 		return 0;
 	return err->kind == FAULT_MISSING ? error_hint(err, "install btrfs-progs") : -1;
@@ -129,7 +138,7 @@ static int create(const char *file, int64_t size, struct error *err)
 	scoped(error) ignored = { 0 };
 
 	if (file_remove(unfinished, err) < 0 || allocate(unfinished, size, err) < 0 ||
-	    format(unfinished, err) < 0) {
+	    format(unfinished, size, err) < 0) {
 		file_remove(unfinished, &ignored);
 		return error_wrap(err, "cannot make the pool");
 	}
@@ -175,7 +184,8 @@ static int provide_file(const char *file, int64_t wanted, struct error *err)
 	if (stat(file, &status) < 0)
 		return create(file, size, err);
 	if (size > status.st_size)
-		return allocate(file, size, err) < 0 ? error_wrap(err, "cannot enlarge the pool") : 0;
+		return allocate(file, size, err) < 0 ? error_wrap(err, "cannot enlarge the pool") :
+						       0;
 	if (wanted && size < status.st_size)
 		log_warning("the pool keeps its size of %.0fM, since it cannot shrink",
 			    megabytes(status.st_size));
@@ -212,7 +222,8 @@ int pool_set_up(const char *data_dir, const struct storage_config *config, bool 
 	/* A new pool would hide the data that the stacks have, or the fact that it is lost. */
 	if (config->pool_bytes && !file_exists(file) && members.count > 0) {
 		*chosen = pool_measure(data_dir, &space);
-		log_warning("'%s' is not made, since stacks have their data in an earlier pool", file);
+		log_warning("'%s' is not made, since stacks have their data in an earlier pool",
+			    file);
 	} else if ((config->pool_bytes || file_exists(file)) &&
 		   provide_file(file, config->pool_bytes, err) < 0) {
 		return -1;
@@ -280,7 +291,8 @@ static int close_if_read_only(const char *data_dir, struct error *err)
 		return 0;
 	if (!file_exists(file))
 		return error_set(err, FAULT_TRANSIENT,
-				 "'%s' is read-only; make the host's file system writable again", pool);
+				 "'%s' is read-only; make the host's file system writable again",
+				 pool);
 	if (list_members(data_dir, &members, err) < 0)
 		return -1;
 	log_warning("mounting the pool again after an error; its latest writes may be lost");
@@ -305,7 +317,8 @@ bool pool_measure(const char *data_dir, struct pool_space *space)
 		return false;
 	space->size = (int64_t)(system.f_blocks * system.f_bsize);
 	space->free = (int64_t)(system.f_bavail * system.f_bsize);
-	space->headroom = MIN(MAX(space->size / 100 * HEADROOM_PERCENT, HEADROOM_MIN), HEADROOM_MAX);
+	space->headroom = MIN(MAX(space->size / 100 * HEADROOM_PERCENT, HEADROOM_MIN),
+			      HEADROOM_MAX);
 	return true;
 }
 

@@ -7,9 +7,9 @@
  */
 #pragma once
 
+#include "model/storage.h"
 #include "node/filesystem/quota.h"
 #include "spec/host/storage_config.h"
-#include "model/storage.h"
 
 #define POOL_MKFS "/sbin/mkfs.btrfs"
 

@@ -33,7 +33,7 @@ static bool has_link(const char *home, const char *name)
 {
 	owned(char) link = path_in(home, name);
 
-	return file_is_link(link);
+	return file_exists(link);
 }
 
 bool pool_disk_exists(const char *home)
@@ -61,7 +61,8 @@ int pool_disk_read_note(const char *subvolume, const char *name, int64_t *value,
 	uint64_t number = 0;
 
 	if (file_exists(path) && !(digits && text_to_number(digits, INT64_MAX, &number)))
-		return error_set(err, FAULT_TRANSIENT, "'%s' is damaged, or of another version", path);
+		return error_set(err, FAULT_TRANSIENT, "'%s' is damaged, or of another version",
+				 path);
 	*value = (int64_t)number;
 	return 0;
 }
@@ -162,8 +163,8 @@ int pool_disk_claim(const struct disk *disk, struct error *err)
 	if (pool_disk_mount(disk, err) < 0)
 		return -1;
 	if (!pool_measure(disk->data_dir, &space))
-		return error_set(err, FAULT_TRANSIENT, "the pool '%s/" LAYOUT_POOL_FILE "' is missing",
-				 disk->data_dir);
+		return error_set(err, FAULT_TRANSIENT,
+				 "the pool '%s/" LAYOUT_POOL_FILE "' is missing", disk->data_dir);
 	if (directory_make(directory, 0700, err) < 0)
 		return -1;
 	return pool_disk_exists(disk->home) ? 0 : make_link(disk, STACK_POOL_LINK, err);
@@ -264,7 +265,8 @@ int pool_disk_apply_cap(const struct disk *disk, bool *differs, struct error *er
 	owned(char) subvolume = path_in(disk->home, STACK_SUBVOLUME);
 
 	*differs = false;
-	if (pool_disk_charge(disk, subvolume, err) < 0 || refuse_lower_cap(disk, subvolume, err) < 0)
+	if (pool_disk_charge(disk, subvolume, err) < 0 ||
+	    refuse_lower_cap(disk, subvolume, err) < 0)
 		return -1;
 	return pool_disk_lend_reserve(disk, false, err);
 }

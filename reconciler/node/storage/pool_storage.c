@@ -5,13 +5,13 @@
 #include "base/text.h"
 #include "base/tree.h"
 #include "model/layout.h"
+#include "model/storage.h"
 #include "node/filesystem/subvolume.h"
 #include "node/filesystem/tree_copy.h"
 #include "node/filesystem/tree_trim.h"
 #include "node/storage/mount_point.h"
 #include "node/storage/pool_disk.h"
 #include "node/storage/saved.h"
-#include "model/storage.h"
 
 /*
  * A snapshot first writes out all that the stack has in memory. So one is taken and dropped while
@@ -108,6 +108,10 @@ static int stage_copy(const struct disk *disk, const char *from, const char *sta
 
 static int stage(const struct disk *disk, const char *from, const char *staged, struct error *err)
 {
+	owned(char) above = path_parent(staged);
+
+	if (directory_make(above, 0700, err) < 0)
+		return -1;
 	if (from && subvolume_is_at(from))
 		return stage_snapshot(from, staged, err);
 	return stage_copy(disk, from, staged, err);
@@ -125,8 +129,8 @@ static int keep_sources(const struct disk *disk, const char *staged, struct erro
 	if (pool_disk_read_note(staged, POOL_DISK_OWNER, &stored, err) < 0 ||
 	    directory_make(to, 0700, err) < 0)
 		return -1;
-	return tree_copy(from, to, &(struct tree_copy_options){ .owner = (uid_t)stored, .exact = true },
-			 err);
+	return tree_copy(from, to,
+			 &(struct tree_copy_options){ .owner = (uid_t)stored, .exact = true }, err);
 }
 
 static int swap(const struct disk *disk, const char *staged, const char *replaced,
@@ -136,7 +140,8 @@ static int swap(const struct disk *disk, const char *staged, const char *replace
 
 	if (file_exists(staged)) {
 		if (mount_point_close(disk->home, err) < 0 ||
-		    (file_exists(live) && file_move(live, replaced, err) < 0))
+		    (replaced && file_exists(live) && file_move(live, replaced, err) < 0) ||
+		    (!replaced && subvolume_delete_and_wait(live, err) < 0))
 			return -1;
 		failpoint("replacement.moved-out");
 		if (file_move(staged, live, err) < 0)

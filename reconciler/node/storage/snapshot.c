@@ -7,8 +7,8 @@
 #include "base/text.h"
 #include "base/tree.h"
 #include "model/layout.h"
-#include "node/storage/inventory.h"
 #include "node/storage/companions.h"
+#include "node/storage/inventory.h"
 #include "node/storage/saved.h"
 
 #define UNFINISHED "new" /* not a valid id, since those are hexadecimal */
@@ -98,7 +98,8 @@ int snapshot_prepare(const struct disk *disk, const struct record *record,
 	scoped(strings) markers = { 0 };
 	scoped(strings) copied = { 0 };
 
-	if (snapshot_prune(disk->data_dir, record, err) < 0 || directory_make(aside, 0700, err) < 0 ||
+	if (snapshot_prune(disk->data_dir, record, err) < 0 ||
+	    directory_make(aside, 0700, err) < 0 ||
 	    disk->storage->share_state(disk, &shared, err) < 0)
 		return -1;
 	choose_markers(record->release->spec, choice, shared.partial, &markers);
@@ -180,7 +181,8 @@ int snapshot_find_missing(const char *snapshot, bool whole, struct strings *path
 	list_each (name, &names) {
 		owned(char) path = text_format("%s/%s", snapshot, *name);
 
-		if (!file_exists(path))
+		/* The state may be a link into the pool. */
+		if (!(text_equal(*name, SNAPSHOT_STATE) ? directory_exists : file_exists)(path))
 			strings_add(paths, path);
 	}
 	return 0;

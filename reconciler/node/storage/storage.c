@@ -15,10 +15,10 @@
 #include "model/layout.h"
 #include "node/filesystem/tree_copy.h"
 #include "node/storage/builds.h"
+#include "node/storage/inventory.h"
 #include "node/storage/mount_point.h"
 #include "node/storage/pool.h"
 #include "node/storage/pool_disk.h"
-#include "node/storage/inventory.h"
 
 /* Stands in for the source of a service that has none. */
 #define NO_SOURCE "none"

@@ -37,8 +37,8 @@ int storage_prune(const char *data_dir, const struct record *record, struct erro
 /* Unmounts and removes everything of the incarnation. Nothing of it may still run. */
 int storage_erase(const char *data_dir, const char *incarnation, struct error *err);
 /*
- * Unmounts the disks of all stacks, and the pool, after host_stop(). Under the system runtime, those mounts would
- * otherwise stay.
+ * Unmounts the disks of all stacks, and the pool, after host_stop(). Under the system runtime,
+ * those mounts would otherwise stay.
  */
 int storage_unmount_all(const char *data_dir, struct error *err);
 

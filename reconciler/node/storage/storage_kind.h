@@ -71,9 +71,13 @@ struct storage_kind {
 	 */
 	int (*stage)(const struct disk *disk, const char *from, const char *staged,
 		     struct error *err);
-	/* Arranges that the stack keeps its /src across the swap. It must not be running. */
+	/* Arranges that the stack keeps its /src across a swap with no `replaced`. It must not run.
+	 */
 	int (*keep_sources)(const struct disk *disk, const char *staged, struct error *err);
-	/* Moves the stack's files to `replaced`, and those of `staged` into their place. */
+	/*
+	 * Moves the stack's files to `replaced`, or with NULL deletes them, and moves those of
+	 * `staged` into their place.
+	 */
 	int (*swap)(const struct disk *disk, const char *staged, const char *replaced,
 		    struct error *err);
 };

@@ -6,9 +6,9 @@
 #include "base/error.h"
 #include "base/json.h"
 #include "spec/host/forge_config.h"
+#include "spec/host/storage_config.h"
 #include "spec/stack/host_limits.h"
 #include "spec/stack/stack.h"
-#include "spec/host/storage_config.h"
 
 #define CONFIG_DEFAULT_PATH "/etc/paddock/paddock.yaml"
 #define CONFIG_DEFAULT_SECRETS "/etc/paddock/secrets"

@@ -28,9 +28,10 @@ static const char *const choice_names[] = {
 };
 
 static const struct type type_choice = { &form_choice, .names = choice_names };
-static const struct type type_pool_size = { &form_amount,	   .min = 256 << 20,
-					    .max = (int64_t)1 << 50, .parse = size_parse,
-					    .format = size_format, .pattern = SIZE_PATTERN };
+static const struct type type_pool_size = {
+	&form_amount,	     .min = 256 << 20,	    .max = (int64_t)1 << 50,
+	.parse = size_parse, .format = size_format, .pattern = SIZE_PATTERN
+};
 
 static const struct field pool_fields[] = {
 	{ "pool", &type_pool_size, offsetof(struct storage_config, pool_bytes), 0,

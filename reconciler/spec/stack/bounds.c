@@ -6,11 +6,11 @@
 #include "spec/fields/quantity.h"
 #include "spec/stack/build.h"
 #include "spec/stack/children.h"
+#include "spec/stack/data_policies.h"
 #include "spec/stack/document.h"
 #include "spec/stack/egress.h"
 #include "spec/stack/image.h"
 #include "spec/stack/secrets.h"
-#include "spec/stack/data_policies.h"
 
 struct cutter {
 	const struct bounds *bounds;

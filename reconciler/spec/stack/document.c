@@ -7,6 +7,7 @@
 #include "spec/stack/build.h"
 #include "spec/stack/children.h"
 #include "spec/stack/cross_checks.h"
+#include "spec/stack/data_policies.h"
 #include "spec/stack/egress.h"
 #include "spec/stack/env.h"
 #include "spec/stack/etc.h"
@@ -14,7 +15,6 @@
 #include "spec/stack/secrets.h"
 #include "spec/stack/service.h"
 #include "spec/yaml/limits.h"
-#include "spec/stack/data_policies.h"
 
 enum { SPEC_VERSION = 1 };
 

@@ -8,11 +8,11 @@
 #include "base/digest.h"
 #include "base/text.h"
 #include "spec/stack/children.h"
+#include "spec/stack/data_policies.h"
 #include "spec/stack/document.h"
 #include "spec/stack/env.h"
 #include "spec/stack/secrets.h"
 #include "spec/stack/service.h"
-#include "spec/stack/data_policies.h"
 
 static struct yaml_node *overlay(const struct type *type, const struct yaml_node *base,
 				 const struct yaml_node *layer);

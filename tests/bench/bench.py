@@ -12,6 +12,7 @@ import tempfile
 
 sys.path.insert(0, str(pathlib.Path(__file__).resolve().parents[1] / "e2e"))
 
+import pool  # noqa: E402
 import scale  # noqa: E402
 import speed  # noqa: E402
 import stalls  # noqa: E402
@@ -20,7 +21,8 @@ from site_under_test import Site  # noqa: E402
 MEASURES = {"start": speed.start, "clone": speed.clone, "crowd": scale.crowd,
             "previews": scale.previews, "specs": scale.specs, "trail": scale.trail,
             "burst": scale.burst, "inheritance": stalls.inheritance, "history": stalls.history,
-            "merge": stalls.merge}
+            "merge": stalls.merge, "first-row": pool.first_row, "checkpoints": pool.checkpoints,
+            "clones": pool.clones, "writes": pool.writes}
 
 
 class Bench:

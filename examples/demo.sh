@@ -1,5 +1,5 @@
 #!/bin/bash
-# The life of a stack, for real: merge, provision, verify, preview, update, delete, audit.
+# The life of a stack, for real: merge, provision, verify, preview, update, restore, delete, audit.
 # All of it happens in a temporary directory, under a private systemd. `make demo` runs this.
 set -euo pipefail
 
@@ -124,6 +124,12 @@ land preview/title
 show paddock plan --from main~ main
 show paddock sync
 show curl -fsS "$url/" "$url/$text"
+
+step "A checkpoint undoes whatever happens to the data after it"
+show paddock checkpoint matrix good
+show paddock exec matrix -- psql -c "drop table counts"
+show paddock restore matrix good
+show curl -fsS "$url/$text"
 
 step "Deleting the spec destroys the stack"
 show git rm -q stacks/matrix.yaml

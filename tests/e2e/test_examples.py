@@ -98,7 +98,8 @@ def test_the_demo_tells_the_whole_story_and_leaves_nothing(scratch):
         assert '"words": 6' in part
     assert "stopping 0 stacks" in done.stderr
     assert "destroy pr-title-matrix: ok (signature: G)" in output
-    for action in ("provision", "verify", "update", "destroy"):
+    assert '"words": 6' in output.split("DROP TABLE")[1]
+    for action in ("provision", "verify", "update", "checkpoint", "restore", "destroy"):
         assert f"{action} matrix: ok (signature: G)" in output
     assert "paddock serve --repo" in output.splitlines()[-1]
     assert mentioning(scratch) == {}

@@ -162,7 +162,7 @@ def test_an_image_is_pulled_and_runs(server):
 def test_a_snapshot_shares_its_blocks_where_there_are_reflinks(server, make):
     server.run(f"truncate -s 1G /srv/data.img && {make} /srv/data.img\n"
                f"mkdir {DATA} && mount -o loop /srv/data.img {DATA}")
-    server.serve()
+    server.serve(storage="files")
     server.declare(shop={"services": {"api": web()}, "children": {"state": True}})
     server.shell("shop", "yes | head -c 64M >/state/big; echo parent >/state/note")
 

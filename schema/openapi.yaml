@@ -442,8 +442,10 @@ paths:
     parameters: [{$ref: "#/components/parameters/Stack"}]
     post:
       operationId: resetStack
-      summary: Starts a child again from a new snapshot of its parent, with its own /src.
+      summary: Starts a child again from fresh data of its parent, with its own /src.
       description: >
+        For an administrator the parent takes a new snapshot. Anyone else gets the one that a new
+        child would get, which is up to 15 minutes old.
         The answer comes once the stack has started again, or has failed to. The first of its
         `operations` is this one.
       x-access: owner
@@ -556,7 +558,11 @@ paths:
               required: [stack]
               properties:
                 stack: {type: string}
-                id: {type: string, description: "By default, the stack's newest."}
+                id:
+                  type: string
+                  description: >
+                    By default, the stack's newest. It is required once several incarnations have
+                    made backups under that name.
       responses:
         "200": {$ref: "#/components/responses/Status"}
         default: {$ref: "#/components/responses/Refusal"}
@@ -952,13 +958,14 @@ components:
                 type: array
                 items:
                   type: object
-                  required: [id, stack, host, taken_at, revision]
+                  required: [id, stack, host, taken_at, revision, incarnation]
                   properties:
                     id: {type: string}
                     stack: {type: string, nullable: true, description: Null for a host's own files.}
                     host: {type: string, nullable: true}
                     taken_at: {type: string, format: date-time, nullable: true}
                     revision: {type: string, nullable: true}
+                    incarnation: {type: string, nullable: true}
     Refusal:
       description: >
         400 malformed, 401 no valid token, 403 not allowed, 404 no such thing, 409 refused as

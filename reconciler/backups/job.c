@@ -74,6 +74,14 @@ static void on_operation_done(void *context, const json_t *operation, const stru
 		error_set(&job->failure, FAULT_INPUT, "%s", json_get_text(operation, "summary"));
 }
 
+/* A backup that has begun goes on, but no data is replaced for someone who has hung up. */
+static bool is_abandoned(const void *context)
+{
+	const struct backup_job *job = context;
+
+	return job->restores && reply_is_abandoned(&job->reply);
+}
+
 static void submit(struct backup_job *job, enum action_kind kind, const char *why)
 {
 	struct action *action = action_new(kind, job->action->stack, job->action->actor, NULL);
@@ -82,7 +90,7 @@ static void submit(struct backup_job *job, enum action_kind kind, const char *wh
 	action->copy = text_copy(job->copy);
 	job->waits = true;
 	scheduler_submit(job->parts->scheduler, action,
-			 (struct reply){ on_operation_done, .context = job });
+			 (struct reply){ on_operation_done, is_abandoned, job });
 }
 
 /* Fills in the members that every request has. */
@@ -140,7 +148,8 @@ static enum stage begin(struct backup_job *job)
 	const char *stack = job->action->stack;
 	const struct record *record = NULL;
 
-	if (backup_require_config(&parts->setup->config->backup, &job->failure) < 0 ||
+	if (reply_require_wanted(&job->reply, &job->failure) < 0 ||
+	    backup_require_config(&parts->setup->config->backup, &job->failure) < 0 ||
 	    (stack && (require_running_record(parts->ledger, stack, &record, &job->failure) < 0 ||
 		       require_backed_up(record, &job->failure) < 0)))
 		return STAGE_END;

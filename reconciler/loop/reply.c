@@ -17,3 +17,15 @@ void reply_stopping(const struct reply *reply)
 {
 	reply_error(reply, &(struct error){ .text = "the reconciler is stopping" });
 }
+
+bool reply_is_abandoned(const struct reply *reply)
+{
+	return reply->is_abandoned && reply->is_abandoned(reply->context);
+}
+
+int reply_require_wanted(const struct reply *reply, struct error *err)
+{
+	if (reply_is_abandoned(reply))
+		return error_set(err, FAULT_TRANSIENT, "the request was withdrawn");
+	return 0;
+}

@@ -10,6 +10,11 @@ struct reply {
 	void *context;
 };
 
+/* True if whoever asked has hung up. */
+bool reply_is_abandoned(const struct reply *reply);
+/* Fails if so, for work that must not begin once it is no longer wanted. */
+int reply_require_wanted(const struct reply *reply, struct error *err);
+
 /* Takes the result. */
 void reply_result(const struct reply *reply, json_t *result);
 void reply_error(const struct reply *reply, const struct error *err);

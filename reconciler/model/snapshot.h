@@ -28,6 +28,7 @@ struct clone {
 	char *incarnation; /* the parent's, whose directory holds the snapshot */
 	uid_t uid;	   /* the parent's, which owns the snapshot's files */
 	int64_t taken_at;
+	struct state_choice state; /* what the snapshot holds; empty if that was not recorded */
 };
 
 void snapshots_add(struct snapshots *snapshots, const char *id, int64_t taken_at,

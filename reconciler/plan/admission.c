@@ -138,7 +138,7 @@ static void plan_child(const struct stack_view *child, struct action *provision)
 	if (snapshot)
 		clone_copy(&provision->allotment.clone,
 			   &(struct clone){ snapshot->id, record->incarnation, record->uid,
-					    snapshot->taken_at });
+					    snapshot->taken_at, snapshot->state });
 	else if (record->state == RECORD_READY)
 		await_snapshot(child, &parent);
 	else

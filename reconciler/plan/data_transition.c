@@ -30,8 +30,10 @@ static void plan_checkpoint(struct record *record, const struct action *action, 
 	struct checkpoints *checkpoints = &record->checkpoints;
 	const struct checkpoint *earlier = &checkpoints->before_update;
 
-	if (!action->allotment.checkpoint.id || !record_is_proven(record) ||
-	    (earlier->id && !checkpoints_find(checkpoints, earlier->id)))
+	if (!action->allotment.checkpoint.id || !record->was_ready)
+		return;
+	if (earlier->id &&
+	    (!record_is_proven(record) || !checkpoints_find(checkpoints, earlier->id)))
 		return;
 
 	owned(char) stem = text_format("before-%.7s", action->release->revision);

@@ -78,7 +78,7 @@ static void on_done(const struct worker_reply *reply, void *context)
 /* Why the worker has to end now, or NULL. */
 static const char *find_interruption(const struct call_worker *worker)
 {
-	if (worker->reply.is_abandoned(worker->reply.context))
+	if (reply_is_abandoned(&worker->reply))
 		return "its caller hung up, or its key was revoked";
 	if (worker->exec && execs_has_lost_root(worker->workers->execs, worker->exec))
 		return "it ran as root, which is no longer allowed";

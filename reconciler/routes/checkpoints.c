@@ -1,4 +1,5 @@
 /* The routes that take, list and delete checkpoints, and those that give a stack other files. */
+#include "base/clock.h"
 #include "base/text.h"
 #include "routes/continuation.h"
 #include "routes/handlers.h"
@@ -86,22 +87,39 @@ static void reset(const struct continued_call *call, const json_t *snapshot UNUS
 		       continue_with(call, answer_when_settled));
 }
 
+/*
+ * A snapshot pauses the parent and takes room, so only an administrator can have one at any time.
+ * Anyone else gets the one that a new child would get.
+ */
+static bool needs_snapshot(const struct call *call, const struct record *parent)
+{
+	const struct state_choice *state = &parent->release->spec->children.state;
+	scoped(error) ignored = { 0 };
+
+	if (state_choice_is_empty(state))
+		return false;
+	return !snapshots_fresh(&parent->snapshots, state, clock_now()) ||
+	       caller_check(call->parts, call->caller, ACCESS_ADMIN, NULL, &ignored) == 0;
+}
+
 int post_reset(const struct call *call, struct error *err)
 {
 	const struct continued_call continued = call_continued(call);
-	const struct record *record = NULL;
+	const struct ledger *ledger = call->parts->ledger;
+	const struct record *record = NULL, *parent = NULL;
 
-	if (require_running_record(call->parts->ledger, call->parameter, &record, err) < 0 ||
-	    require_child(record, "reset", err) < 0)
+	if (require_running_record(ledger, call->parameter, &record, err) < 0 ||
+	    require_child(record, "reset", err) < 0 ||
+	    ledger_require_record(ledger, record->release->spec->parent, &parent, err) < 0)
 		return -1;
 
 	owned(char) why = text_format("for the reset of its child '%s'", record->name);
 
-	if (state_choice_is_empty(&record->release->terms.state))
-		reset(&continued, NULL);
-	else
-		submit(&continued, ACTION_SNAPSHOT, record->release->spec->parent, why,
+	if (needs_snapshot(call, parent))
+		submit(&continued, ACTION_SNAPSHOT, parent->name, why,
 		       continue_with(&continued, reset));
+	else
+		reset(&continued, NULL);
 	return 0;
 }
 

@@ -52,9 +52,9 @@ static void on_answer(void *context, const json_t *result, const struct error *f
 
 static bool is_abandoned(const void *context)
 {
-	const struct reply *reply = &((const struct continuation *)context)->call.reply;
+	const struct continuation *continuation = context;
 
-	return reply->is_abandoned && reply->is_abandoned(reply->context);
+	return reply_is_abandoned(&continuation->call.reply);
 }
 
 struct reply continue_with(const struct continued_call *call, call_step *step)

@@ -118,6 +118,13 @@ static void on_copied(void *context, const json_t *operation, const struct error
 	request_next(forking);
 }
 
+static bool is_abandoned(const void *context)
+{
+	const struct forking *forking = context;
+
+	return reply_is_abandoned(&forking->call.reply);
+}
+
 /* The requests check this again. It comes first here, so that no stack is paused in vain. */
 static int check_names(const struct call *call, const char *name, unsigned count, struct error *err)
 {
@@ -156,6 +163,6 @@ int post_fork(const struct call *call, struct error *err)
 	action->forks = forking->count;
 	action->why = text_format("for %u fork%s", forking->count, plural(forking->count));
 	scheduler_submit(call->parts->scheduler, action,
-			 (struct reply){ on_copied, .context = forking });
+			 (struct reply){ on_copied, is_abandoned, forking });
 	return 0;
 }

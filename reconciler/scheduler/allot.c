@@ -124,7 +124,8 @@ static void hand_down_pins(const struct map *records, struct action *action)
 
 static bool takes_checkpoint(const struct action *action)
 {
-	if (action->kind == ACTION_UPDATE)
+	if (action->kind == ACTION_UPDATE ||
+	    (action->kind == ACTION_PROVISION && action->predecessor))
 		return action->release->spec->checkpoints.before_update;
 	return action->kind == ACTION_RESTORE || action->kind == ACTION_RESET ||
 	       (action->kind == ACTION_CHECKPOINT && !action->deletes_checkpoint);

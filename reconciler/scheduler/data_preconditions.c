@@ -62,6 +62,15 @@ static char *invent_name(const struct record *record, const char *prefix, time_t
 	return checkpoints_unused_name(&record->checkpoints, stem);
 }
 
+static int require_place_for_checkpoint(const struct record *record, struct error *err)
+{
+	if (record->checkpoints.count < CHECKPOINTS_MAX)
+		return 0;
+	return error_set(err, FAULT_INPUT,
+			 "stack '%s' has %d checkpoints, which is the most; delete some",
+			 record->name, CHECKPOINTS_MAX);
+}
+
 static int check_new_checkpoint(const struct situation *situation, const struct record *record,
 				struct action *action, struct error *err)
 {
@@ -75,10 +84,8 @@ static int check_new_checkpoint(const struct situation *situation, const struct 
 		return error_hint(err, "'paddock checkpoint %s --delete %s' deletes it",
 				  record->name, name);
 	}
-	if (checkpoints->count >= CHECKPOINTS_MAX)
-		return error_set(err, FAULT_INPUT,
-				 "stack '%s' has %d checkpoints, which is the most; delete some",
-				 record->name, CHECKPOINTS_MAX);
+	if (require_place_for_checkpoint(record, err) < 0)
+		return -1;
 	text_move(&action->allotment.checkpoint.name,
 		  name ? text_copy(name) : invent_name(record, "", situation->now));
 	text_move(&action->why, text_format("taking %s", action->allotment.checkpoint.name));
@@ -108,33 +115,57 @@ static int check_restore(const struct situation *situation, const struct record 
 	action->allotment.checkpoint.automatic = true;
 	text_move(&action->allotment.checkpoint.name,
 		  invent_name(record, "before-restore-", situation->now));
-	return 0;
+	return require_place_for_checkpoint(record, err);
 }
 
+/* The child gets what its parent shares now, which may not be what it began with. */
 static int check_reset(const struct situation *situation, const struct record *record,
 		       struct action *action, struct error *err)
 {
-	const struct state_choice *state = &record->release->terms.state;
-
 	clone_release(&action->allotment.clone);
 	if (require_child(record, "reset", err) < 0)
 		return -1;
-	if (state_choice_is_empty(state))
-		return 0;
 
 	const struct record *parent = map_get(situation->records, record->release->spec->parent);
-	const struct snapshot *snapshot = parent ? snapshots_fresh(&parent->snapshots, state,
-								   situation->now) :
-						   NULL;
 
+	if (!parent)
+		return error_set(err, FAULT_INPUT, "the parent of '%s' is gone", record->name);
+
+	const struct state_choice *state = &parent->release->spec->children.state;
+	const struct snapshot *snapshot = snapshots_fresh(&parent->snapshots, state,
+							  situation->now);
+
+	if (state_choice_is_empty(state))
+		return 0;
 	if (!snapshot)
 		return error_set(
 			err, FAULT_TRANSIENT,
 			"the parent of '%s' has no fresh snapshot of what it shares with it",
 			record->name);
-	clone_copy(&action->allotment.clone, &(struct clone){ snapshot->id, parent->incarnation,
-							      parent->uid, snapshot->taken_at });
+	clone_copy(&action->allotment.clone,
+		   &(struct clone){ snapshot->id, parent->incarnation, parent->uid,
+				    snapshot->taken_at, snapshot->state });
 	return 0;
+}
+
+/* A fork is a new child, so it may not start with data that its parent no longer shares. */
+static int require_state_shared(const struct situation *situation, const struct record *origin,
+				struct error *err)
+{
+	const struct record *parent = map_get(situation->records, origin->release->spec->parent);
+
+	if (!origin->clone.snapshot || !parent)
+		return 0;
+
+	const struct state_choice *shared = &parent->release->spec->children.state;
+
+	if (shared->all ||
+	    (!state_choice_is_empty(shared) && state_choice_equal(shared, &origin->clone.state)))
+		return 0;
+	error_set(err, FAULT_INPUT,
+		  "stack '%s' began with other data than 'children.state' of '%s' shares now",
+		  origin->name, parent->name);
+	return error_hint(err, "it can be forked after 'paddock reset %s'", origin->name);
 }
 
 /* A fork that had to wait for room would hold a copy of its origin's files all that time. */
@@ -179,7 +210,8 @@ int data_preconditions_check(const struct situation *situation, const struct rec
 		return require_backed_up(record, err) < 0 ? -1 : require_was_ready(record, err);
 	if (action->kind != ACTION_FORK)
 		return 0;
-	if (require_child(record, "forked", err) < 0 || require_was_ready(record, err) < 0)
+	if (require_child(record, "forked", err) < 0 || require_was_ready(record, err) < 0 ||
+	    require_state_shared(situation, record, err) < 0)
 		return -1;
 	return check_room_for_forks(situation, record, action->forks, err);
 }

@@ -301,9 +301,8 @@ static int check_user_action(const struct scheduler *scheduler, const struct use
 {
 	struct situation situation = scheduler_situation(scheduler);
 
-	if (asked->reply.is_abandoned && asked->reply.is_abandoned(asked->reply.context))
-		return error_set(err, FAULT_TRANSIENT, "the request was withdrawn");
-	if (preconditions_check(scheduler->parts.ledger, &situation, asked->action, err) < 0)
+	if (reply_require_wanted(&asked->reply, err) < 0 ||
+	    preconditions_check(scheduler->parts.ledger, &situation, asked->action, err) < 0)
 		return -1;
 	return allot(scheduler->records, asked->action, err);
 }

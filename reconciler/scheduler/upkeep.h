@@ -15,7 +15,7 @@ void upkeep_free(struct upkeep *upkeep);
 /* Call it after the ledger has been flushed. */
 void upkeep_pass(struct upkeep *upkeep);
 
-/* Returns the id for a new copy, for the caller to free. The copy stays until the next call. */
+/* The id for a new copy, for the caller to free. The copy stays until upkeep_release_copy(). */
 char *upkeep_hold_copy(struct upkeep *upkeep);
 /* From now on it stays only while a request or a record names it. Takes NULL. */
 void upkeep_release_copy(struct upkeep *upkeep, const char *id);

@@ -112,7 +112,9 @@ def test_keep_removes_only_the_stacks_own_oldest_and_an_id_chooses_one(paddock, 
     paddock.run("erase", "shop")
     paddock.declare("shop", NOTED, backup={"keep": 1})
     paddock.run("backup", "run", "shop")
-    assert len(ids(paddock, "shop")) == 3
+    _, with_data, empty = ids(paddock, "shop")
+    assert re.search(f"give an id: {empty} .* {with_data} ",
+                     paddock.run("backup", "restore", "shop", status=1).stderr)
 
 
 def test_a_wrong_password_and_a_missing_repository_are_told_and_lose_nothing(paddock, restic):
@@ -176,6 +178,9 @@ def test_a_restic_that_is_killed_midway_loses_nothing_and_blocks_nothing(paddock
 
     [pid] = wait_until(restic_at_work, "restic has locked the repository")
     os.kill(pid, signal.SIGSTOP)
+    # A restore waits behind it, and whoever asked for that gives up.
+    with pytest.raises(subprocess.TimeoutExpired):
+        subprocess.run(paddock.argv("backup", "restore", "shop"), env=paddock.env, timeout=2)
     paddock.declare("shop", NOTED, backup={"keep": 2}, env={"UPDATED": "meanwhile"})
     os.kill(pid, signal.SIGKILL)
 
@@ -184,6 +189,15 @@ def test_a_restic_that_is_killed_midway_loses_nothing_and_blocks_nothing(paddock
     for _ in range(2):
         paddock.run("backup", "run", "shop")
     assert len(ids(paddock)) == 2 and "no errors" in restic.run("check")
+    assert "restore ok" not in paddock.actions("shop")
+
+
+def test_a_backup_that_does_not_fit_is_not_fetched(make_paddock, restic):
+    paddock = make_paddock(backup=restic.config, storage={"pool": "256M"}).start()
+    paddock.declare("shop", {"app": idle(init="truncate -s 200M /state/zeros")})
+    paddock.run("backup", "run", "shop")
+
+    assert "a restore needs twice that" in paddock.run("backup", "restore", "shop", status=1).stderr
 
 
 def test_a_schedule_runs_by_itself_and_shows_when_it_is_overdue(make_paddock, restic):

@@ -225,3 +225,40 @@ def test_what_cannot_be_done_is_refused_in_words_and_stops_nothing(make_paddock)
 
     assert "checkpoints.before_update" in paddock.stack("shop")["reason"]
     assert (paddock.pids("shop"), paddock.checkpoints("shop")) == (before, ["one"])
+
+
+def test_the_update_that_raises_the_cap_has_room_for_its_checkpoint(make_paddock):
+    paddock = make_paddock(storage="files").start()
+    paddock.apply({SHOP: migrating("v1", "true", capacity={"disk": "32M"})})
+    paddock.shell("shop", "head -c 20M /dev/urandom >/state/big")
+    paddock.apply({SHOP: migrating("v2", "true", capacity={"disk": "32M"})}, status=1)
+    assert "raise 'capacity.disk'" in paddock.stack("shop")["reason"]
+
+    paddock.apply({SHOP: migrating("v2", "true", capacity={"disk": "96M"})})
+
+    assert (paddock.get("shop", "api"), len(paddock.checkpoints("shop"))) == ("v2", 1)
+
+
+def test_a_rename_that_comes_with_a_bad_migration_can_be_undone_too(paddock):
+    paddock.apply({SHOP: migrating("v1", "true")})
+    renamed = migrating("v2", "rm /state/rows; exit 3", renamed_from="shop")
+    paddock.apply({SHOP: None, "stacks/store.yaml": renamed}, status=1)
+
+    command = re.search(r"'paddock (restore store \S+)'", paddock.stack("store")["reason"])[1]
+    paddock.run(*command.split(), status=None)
+    paddock.apply({"stacks/store.yaml": migrating("v3", "true")})
+
+    assert paddock.shell("store", "cat /state/rows") == "rows\n"
+
+
+def test_a_restore_that_cannot_succeed_leaves_a_deleted_volume_mounted(make_paddock):
+    paddock = make_paddock(storage="files").start()
+    paddock.declare("shop", {"app": idle(init="echo only >/state/note")}, capacity={"disk": "32M"})
+    paddock.run("checkpoint", "shop", "first")
+    pids, home = paddock.pids("shop"), home_of(paddock)
+    (home / "disk.ext4").unlink()
+
+    assert "disk.ext4' is missing" in paddock.run("restore", "shop", "first", status=1).stderr
+
+    assert paddock.pids("shop") == pids
+    assert (paddock.host.path(home) / "disk/state/note").read_text() == "only\n"

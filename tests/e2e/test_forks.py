@@ -114,13 +114,17 @@ def test_a_fork_loses_what_its_parent_no_longer_grants(make_paddock, storage, sc
     assert paddock.shell("fork", "echo $KEY; ls /run/paddock/secrets") == "\n"
 
 
-def test_forks_of_forks_do_not_add_up_to_more_than_the_cap(paddock):
-    paddock.declare("shop", {"app": idle()}, children={"capacity": {"disk": "48M"}})
+def test_forks_and_resets_do_not_add_up_to_more_than_the_cap(paddock):
+    paddock.repo.write({"app/page": "main\n"})
+    paddock.declare("shop", {"app": idle()}, source="app", children={"capacity": {"disk": "48M"}})
     up(paddock, "first")
-    paddock.shell("first", "head -c 30M /dev/urandom >/state/first")
+    paddock.shell("first", "head -c 30M /dev/urandom >/src/first")
     paddock.run("fork", "first", "--name", "second")
     paddock.run("down", "first")
 
+    paddock.shell("second", "head -c 30M /dev/urandom >/state/second", status=1)
+    paddock.run("reset", "second")
+    paddock.shell("second", "test -s /src/first")
     paddock.shell("second", "head -c 30M /dev/urandom >/state/second", status=1)
 
 
@@ -145,3 +149,33 @@ def test_a_reset_has_the_parents_present_data_and_keeps_name_src_and_checkpoints
     paddock.run("restore", "kid", "before")
     assert paddock.shell("kid", "cat /state/note /state/own ~/own") == "old\n"
     assert "reset ok" in paddock.actions("kid")
+
+
+def test_a_key_cannot_make_the_parent_take_one_snapshot_after_another(paddock):
+    paddock.declare("shop", {"app": idle()}, children={"state": True})
+    owner = Client(paddock.socket).install(paddock.key("agent", "--parent", "shop"))
+    owner.post("/v1/stacks", parent="shop", name="kid")
+
+    for _ in range(2):
+        owner.post("/v1/stacks/kid/reset")
+
+    assert paddock.actions("kid").count("reset ok") == 2
+    assert paddock.actions("shop").count("snapshot ok") == 1
+
+
+@pytest.mark.parametrize("shared, left", [(["public"], "public\n"), (False, "")])
+def test_no_fork_gets_data_that_the_parent_has_stopped_sharing(paddock, shared, left):
+    services = {"app": idle()}
+    paddock.declare("shop", services, children={"state": True})
+    paddock.shell("shop", "mkdir /state/public /state/private")
+    up(paddock, "kid")
+    paddock.run("checkpoint", "kid", "wide")
+    paddock.declare("shop", services, children={"state": shared, "max": 5})
+
+    assert "other data than 'children.state'" in paddock.run("fork", "kid", status=1).stderr
+
+    paddock.run("reset", "kid")
+    paddock.run("fork", "kid", "--name", "fork")
+    assert paddock.shell("fork", "ls /state") == left
+    paddock.run("restore", "kid", "wide")
+    assert "other data than 'children.state'" in paddock.run("fork", "kid", status=1).stderr

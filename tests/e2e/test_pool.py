@@ -124,6 +124,19 @@ def test_a_stack_at_its_cap_can_still_be_updated_and_come_back_after_a_reboot(pa
     assert paddock.shell("shop", "echo $NEW", service="site") == "1\n"
 
 
+def test_a_stack_at_its_cap_can_be_restored(paddock):
+    paddock.declare("shop", NOTED, capacity={"disk": "16M"})
+    paddock.run("checkpoint", "shop", "small")
+    fill(paddock, "shop")
+    paddock.shell("shop", "cd /state; for n in $(seq 5000); do echo >$n || break; done")
+
+    paddock.run("restore", "shop", "small")
+
+    assert paddock.shell("shop", "cat /state/*") == "kept\n"
+    paddock.run("checkpoint", "shop", "--delete", paddock.checkpoints("shop")[1])
+    assert can_write(paddock, "shop")
+
+
 def test_children_leave_headroom_and_a_full_pool_heals_without_a_restart(paddock):
     paddock.declare("shop", NOTED, children={"max": 2})
     paddock.run("up", "--parent", "shop", "--name", "kid")
@@ -320,3 +333,15 @@ def test_a_stack_that_does_not_fit_stays_where_it_is_and_keeps_running(make_padd
 
     assert [paddock.stack(name)["storage"] for name in ("big", "small")] == ["files", "pool"]
     assert paddock.pids("big") == pids
+
+
+def test_a_migration_that_was_killed_does_not_take_the_room_of_the_next(make_paddock):
+    paddock = make_paddock(storage="files").start()
+    paddock.declare("shop", {"app": idle(init="head -c 180M /dev/urandom >/state/big")})
+    paddock.configure(storage=POOL)
+    paddock.restart().failpoints.crash_at("migration.copied")
+    paddock.run("storage", "migrate", status=1)
+
+    paddock.restart().run("storage", "migrate")
+
+    assert paddock.stack("shop")["storage"] == "pool"

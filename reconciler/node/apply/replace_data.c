@@ -1,6 +1,7 @@
 #include "node/apply/replace_data.h"
 
 #include "base/text.h"
+#include "model/layout.h"
 #include "node/checkpoint/checkpoint_files.h"
 #include "node/checkpoint/copies.h"
 #include "node/checkpoint/migration.h"
@@ -8,6 +9,7 @@
 #include "node/prepare/first_files.h"
 #include "node/prepare/stack_data.h"
 #include "node/prepare/stack_setup.h"
+#include "node/storage/expected.h"
 #include "node/storage/missing.h"
 #include "node/storage/mount_point.h"
 #include "node/storage/saved.h"
@@ -42,7 +44,7 @@ static int close_damaged_disk(struct work *work, struct error *err)
  */
 static int open_disk(struct work *work, struct disk *disk, struct error *err)
 {
-	if (first_files_place(work, err) < 0 || close_damaged_disk(work, err) < 0)
+	if (close_damaged_disk(work, err) < 0)
 		return -1;
 	*disk = work_disk(work);
 	if (storage_claim(disk->data_dir, disk->incarnation, err) < 0 ||
@@ -60,12 +62,30 @@ static int abandon(struct work *work)
 	return -1;
 }
 
-static int find_saved(const struct order *order, const struct disk *disk, char **path,
-		      struct error *err)
+/* A volume that was deleted while it was mounted shows its checkpoints only until it is closed. */
+static int require_volume(const struct work *work, struct error *err)
 {
-	if (order->copy)
-		return copy_find(disk->data_dir, order->copy, path, err);
-	*path = checkpoint_path(disk, order->restored);
+	const char *data_dir = work->order->data_dir;
+	scoped(strings) expected = { 0 };
+
+	if (expected_list(data_dir, work->record, &expected, err) < 0)
+		return -1;
+	if (strings_contain(&expected, STACK_VOLUME) &&
+	    missing_is(data_dir, work->record, STACK_VOLUME))
+		return missing_refuse(data_dir, work->record, err);
+	return 0;
+}
+
+/* This comes before any stop, since what runs may hold the only copy of missing data. */
+static int find_saved(struct work *work, char **path, struct error *err)
+{
+	scoped(disk) disk = work_disk(work);
+
+	if (work->order->copy)
+		return copy_find(disk.data_dir, work->order->copy, path, err);
+	if (require_volume(work, err) < 0 || disk.storage->mount(&disk, err) < 0)
+		return -1;
+	*path = checkpoint_path(&disk, work->order->restored);
 	return saved_check(*path, err);
 }
 
@@ -85,7 +105,8 @@ int replace_by_restore(struct work *work, struct error *err)
 	scoped(disk) disk = { 0 };
 	owned(char) saved = NULL;
 
-	if (open_disk(work, &disk, err) < 0 || find_saved(work->order, &disk, &saved, err) < 0)
+	if (first_files_place(work, err) < 0 || find_saved(work, &saved, err) < 0 ||
+	    open_disk(work, &disk, err) < 0)
 		return -1;
 	work->progress("preparing the files");
 	if (first_files_stage_saved(&disk, saved, replaced->id, err) < 0 || stop(work, err) < 0 ||
@@ -105,7 +126,7 @@ int replace_by_reset(struct work *work, struct error *err)
 	const char *id = work->order->checkpoint.id;
 	scoped(disk) disk = { 0 };
 
-	if (open_disk(work, &disk, err) < 0)
+	if (first_files_place(work, err) < 0 || open_disk(work, &disk, err) < 0)
 		return -1;
 	if (first_files_stage_clone(&disk, clone, id, err) < 0 || stop(work, err) < 0 ||
 	    replacement_keep_sources(&disk, id, err) < 0)
@@ -139,7 +160,7 @@ static int migrate(struct work *work, struct error *err)
 		work->outcome->summary = text_copy("It is in the pool already.");
 		return 0;
 	}
-	if (stack_data_sweep(work, err) < 0 || migration_check_room(&disk, err) < 0 ||
+	if (stack_data_sweep(work, err) < 0 || migration_prepare(&disk, err) < 0 ||
 	    (!record_is_removed(work->record) && stop(work, err) < 0))
 		return -1;
 	work->progress("copying its files into the pool");

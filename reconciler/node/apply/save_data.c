@@ -8,18 +8,23 @@
 #include "node/prepare/first_files.h"
 #include "node/prepare/stack_data.h"
 #include "node/prepare/stack_pause.h"
+#include "node/prepare/stack_setup.h"
 #include "node/storage/saved.h"
 
-/* After a reset, the stack has none until it has started. */
+/* After a reset, the stack has none until it has started. Its disk must be open. */
+static bool has_files(const struct work *work)
+{
+	owned(char) home = layout_stack_path(work->order->data_dir, work->record->incarnation,
+					     STACK_HOME);
+
+	return file_exists(home);
+}
+
 static int require_files(struct work *work, struct error *err)
 {
 	if (stack_data_check(work, err) < 0)
 		return -1;
-
-	scoped(disk) disk = work_disk(work);
-	owned(char) home = text_format("%s/" STACK_HOME, disk.home);
-
-	if (!file_exists(home))
+	if (!has_files(work))
 		return error_set(err, FAULT_TRANSIENT,
 				 "the stack has not started on its files yet");
 	return stack_data_sweep(work, err);
@@ -108,16 +113,23 @@ static bool has_checkpoint_before_update(const struct work *work)
 	return id && checkpoint_exists(&disk, id);
 }
 
+/* A provision has data to save if it takes over that of another name, or kept data. */
+static bool brings_new_release(const struct work *work)
+{
+	return work->order->kind == ACTION_UPDATE || work->order->kind == ACTION_PROVISION;
+}
+
 int save_before_update(struct work *work, struct error *err)
 {
 	const struct checkpoint *checkpoint = &work->record->checkpoints.before_update;
 	owned(char) how = NULL;
 
-	if (work->order->kind != ACTION_UPDATE || !checkpoint->id)
+	if (!brings_new_release(work) || !checkpoint->id)
 		return 0;
-	if (stack_data_check(work, err) < 0)
+	/* This applies the new release's disk cap, which may have been raised to make room. */
+	if (stack_setup_check(work, err) < 0)
 		return -1;
-	if (has_checkpoint_before_update(work) ||
+	if (has_checkpoint_before_update(work) || !has_files(work) ||
 	    write_checkpoint(work, checkpoint->id, &how, err) == 0)
 		return 0;
 	return error_wrap(err, "cannot take the checkpoint of 'checkpoints.before_update'");
@@ -128,7 +140,7 @@ void save_report_before_update(struct work *work, struct error *failure)
 	const struct record *record = work->record;
 
 	work->outcome->checkpointed = has_checkpoint_before_update(work);
-	if (!failure || !work->outcome->checkpointed || work->order->kind != ACTION_UPDATE ||
+	if (!failure || !work->outcome->checkpointed || !brings_new_release(work) ||
 	    work->outcome->lacks_data)
 		return;
 	text_move(&failure->text,

@@ -11,6 +11,7 @@
 #include "node/backup/host_files.h"
 #include "node/backup/repository.h"
 #include "node/checkpoint/copies.h"
+#include "node/filesystem/space.h"
 #include "node/storage/saved.h"
 #include "node/systemd/host.h"
 
@@ -37,9 +38,9 @@ static int clone_copy_mount(const struct backup_work *work, int *tree, struct er
 }
 
 /*
- * restic needs the machine's own mounts, since the repository may be on one. And it reads only the
- * files that have changed if a stack's are at the same path each time. So the copy is mounted at
- * such a path, in a mount namespace of this process's own.
+ * restic needs the machine's own mounts, since the repository may be on one. And it can skip
+ * the unchanged files of a subvolume only if they are at the same path each time. So the copy is
+ * mounted at such a path, in a mount namespace of this process's own.
  */
 static int show_copy(const struct backup_work *work, char **path, struct error *err)
 {
@@ -88,6 +89,26 @@ int backup_send_handle(const json_t *arguments, json_t **result, struct error *e
 	return 0;
 }
 
+/* A backup that does not fit would first take the last room from the running stacks. */
+static int require_room(const struct backup_work *work, const json_t *backup, const char *directory,
+			struct error *err)
+{
+	struct space room;
+	int64_t bytes = 0;
+
+	if (repository_measure(work, backup, &bytes, err) < 0 ||
+	    space_find_free(directory, true, &room, err) < 0)
+		return -1;
+	/* It is fetched, and then copied to the stack's disk. */
+	if (bytes <= room.bytes / 2)
+		return 0;
+	return error_set(
+		err, FAULT_INPUT,
+		"the backup holds %.1fM, a restore needs twice that, and %s has %.1fM free",
+		megabytes(bytes), work->in_pool ? "the pool" : "the host's disk",
+		megabytes(room.bytes));
+}
+
 int backup_fetch_handle(const json_t *arguments, json_t **result, struct error *err)
 {
 	scoped(backup_work) work = { 0 };
@@ -102,6 +123,7 @@ int backup_fetch_handle(const json_t *arguments, json_t **result, struct error *
 	owned(char) data_dir = host_path(host, work.data_dir);
 
 	if (copy_begin(data_dir, work.copy, work.in_pool, &directory, err) < 0 ||
+	    require_room(&work, backup, directory, err) < 0 ||
 	    repository_fetch(&work, backup, directory, err) < 0)
 		return -1;
 	*result = take(backup);

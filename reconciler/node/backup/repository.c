@@ -142,12 +142,14 @@ int repository_list(const struct backup_work *work, json_t **backups, struct err
 		    (work->stack && !text_equal(stack, work->stack)))
 			continue;
 		json_array_append_new(
-			*backups, json_pack("{so so so so so}", "id",
-					    json_text(json_get_text(snapshot, "short_id")), "stack",
-					    json_text(stack), "host",
-					    json_text(json_get_text(snapshot, "hostname")),
-					    "taken_at", json_moment(time_of(snapshot)), "revision",
-					    json_text(tag_value(snapshot, TAG_REVISION))));
+			*backups,
+			json_pack("{so so so so so so}", "id",
+				  json_text(json_get_text(snapshot, "short_id")), "stack",
+				  json_text(stack), "host",
+				  json_text(json_get_text(snapshot, "hostname")), "taken_at",
+				  json_moment(time_of(snapshot)), "revision",
+				  json_text(tag_value(snapshot, TAG_REVISION)), "incarnation",
+				  json_text(tag_value(snapshot, TAG_INCARNATION))));
 	}
 	return 0;
 }
@@ -176,11 +178,23 @@ static int refuse_choice(const struct backup_work *work, struct error *err)
 	return error_hint(err, "'paddock backup list' shows them all");
 }
 
+/* One of the two may be of a stack that started empty, as on a new host before its restore. */
+static int refuse_ambiguity(const json_t *earlier, const json_t *newest, struct error *err)
+{
+	error_set(err, FAULT_INPUT,
+		  "several stacks named '%s' have made backups, so give an id: %s of %s is the "
+		  "newest, and %s of %s the last of another",
+		  json_get_text(newest, "stack"), json_get_text(newest, "id"),
+		  json_get_text(newest, "taken_at"), json_get_text(earlier, "id"),
+		  json_get_text(earlier, "taken_at"));
+	return error_hint(err, "'paddock backup list' shows them all");
+}
+
 int repository_choose(const struct backup_work *work, json_t **backup, struct error *err)
 {
 	struct backup_work of_all = *work;
 	owned(json) backups = NULL;
-	json_t *newest = NULL, *own = NULL;
+	json_t *newest = NULL, *own = NULL, *of_another = NULL;
 
 	of_all.stack = NULL;
 	if (repository_list(&of_all, &backups, err) < 0)
@@ -188,12 +202,32 @@ int repository_choose(const struct backup_work *work, json_t **backup, struct er
 	json_each (each, backups) {
 		if (!is_candidate(work, each))
 			continue;
+		if (newest && !json_equal(json_object_get(newest, "incarnation"),
+					  json_object_get(each, "incarnation")))
+			of_another = newest;
 		newest = each;
 		own = text_equal(json_get_text(each, "host"), work->host) ? each : own;
 	}
 	if (!newest)
 		return refuse_choice(work, err);
+	if (of_another)
+		return refuse_ambiguity(of_another, newest, err);
 	*backup = json_incref(own ? own : newest);
+	return 0;
+}
+
+int repository_measure(const struct backup_work *work, const json_t *backup, int64_t *bytes,
+		       struct error *err)
+{
+	scoped(buffer) output = { 0 };
+	owned(json) figures = NULL;
+
+	if (restic(work, &output, err, "stats", "--json", "--no-lock", "--",
+		   json_get_text(backup, "id")) < 0)
+		return -1;
+	if (json_parse(buffer_text(&output), output.size, &figures, err) < 0)
+		return error_wrap(err, "cannot read the size of the backup");
+	*bytes = json_get_number(figures, "total_size");
 	return 0;
 }
 

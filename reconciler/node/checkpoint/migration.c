@@ -12,13 +12,25 @@
 #include "node/storage/pool_disk.h"
 #include "node/storage/saved.h"
 
-int migration_check_room(const struct disk *disk, struct error *err)
+/* What an attempt that was cut short has copied would take the room of the next. */
+static int drop_earlier_attempt(const struct disk *disk, struct error *err)
+{
+	owned(char) directory = pool_disk_directory(disk->data_dir, disk->incarnation);
+	owned(char) subvolume = text_format("%s/" STACK_DISK, directory);
+
+	if (subvolume_delete_and_wait(subvolume, err) < 0)
+		return -1;
+	return pool_disk_erase(disk->data_dir, disk->incarnation, err);
+}
+
+int migration_prepare(const struct disk *disk, struct error *err)
 {
 	owned(char) files = text_format("%s/" STACK_DISK, disk->home);
 	struct pool_space pool;
 	struct space used;
 
-	if (pool_mount(disk->data_dir, err) < 0 || space_measure_paths(files, NULL, &used, err) < 0)
+	if (pool_mount(disk->data_dir, err) < 0 || drop_earlier_attempt(disk, err) < 0 ||
+	    space_measure_paths(files, NULL, &used, err) < 0)
 		return -1;
 	if (!pool_measure(disk->data_dir, &pool))
 		return error_set(err, FAULT_TRANSIENT, "the pool is not open");
@@ -78,7 +90,6 @@ static int copy_all(const struct disk *disk, struct error *err)
 	/* An earlier attempt may have set the cap, which must not stop the copy. */
 	uncapped.cap = 0;
 	if (clone_close(disk->home, err) < 0 || pool_disk_lend_reserve(&uncapped, false, err) < 0 ||
-	    pool_disk_erase(disk->data_dir, disk->incarnation, err) < 0 ||
 	    copy_disk(disk, disk->home, directory, err) < 0 ||
 	    copy_checkpoints(disk, directory, err) < 0 || btrfs_commit(directory, err) < 0)
 		return -1;

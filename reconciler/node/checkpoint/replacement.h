@@ -3,7 +3,8 @@
  * record's commit between them:
  *
  *  1. The new files are staged beside the stack's. That can fail, and changes nothing.
- *  2. They are put in place. That only renames, and is repeated after a crash until it is done.
+ *  2. They are put in place. That copies no data, and is repeated after any failure until it is
+ * done.
  *
  * What they replace is deleted, unless replacement_save_present() has been called.
  */

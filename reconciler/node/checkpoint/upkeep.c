@@ -15,13 +15,15 @@ int upkeep_handle(const json_t *arguments, json_t **result, struct error *err)
 		return -1;
 
 	owned(char) data_dir = host_path(host, host_data_dir(host));
+	bool has_pool = pool_measure(data_dir, &space);
 
+	if (has_pool && pool_keep_headroom(data_dir, err) < 0)
+		return -1;
 	json_get_strings(arguments, "copies", &copies);
 	list_each (id, &copies)
 		if (copy_remove(data_dir, *id, err) < 0)
 			return -1;
-	if (pool_measure(data_dir, &space) &&
-	    (pool_keep_headroom(data_dir, err) < 0 || pool_disks_sweep(data_dir, err) < 0))
+	if (has_pool && pool_disks_sweep(data_dir, err) < 0)
 		return -1;
 	*result = json_object();
 	return 0;

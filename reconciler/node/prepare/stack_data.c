@@ -160,6 +160,21 @@ int stack_data_sweep(struct work *work, struct error *err)
 	return checkpoints_prune(&disk, work->record, err);
 }
 
+/* A stack must be able to start on a full disk, and after a restore it lacks a few directories. */
+static int make_directories(struct work *work, struct error *err)
+{
+	scoped(disk) disk = work_disk(work);
+	scoped(error) ignored = { 0 };
+
+	if (disk.storage->lend_reserve(&disk, true, err) < 0)
+		return -1;
+	if (clone_open(disk.data_dir, work->record, err) == 0 &&
+	    storage_prepare(disk.data_dir, work->record, err) == 0)
+		return disk.storage->lend_reserve(&disk, false, err);
+	disk.storage->lend_reserve(&disk, false, &ignored);
+	return -1;
+}
+
 int stack_data_prepare(struct work *work, struct error *err)
 {
 	const char *data_dir = work->order->data_dir;
@@ -170,9 +185,7 @@ int stack_data_prepare(struct work *work, struct error *err)
 		return -1;
 	if (differs)
 		return error_set(err, FAULT_TRANSIENT, "the disk does not have the stack's cap");
-	if (clone_open(data_dir, work->record, err) < 0 ||
-	    storage_prepare(data_dir, work->record, err) < 0 ||
-	    expected_update(data_dir, work->record, err) < 0)
+	if (make_directories(work, err) < 0 || expected_update(data_dir, work->record, err) < 0)
 		return -1;
 	disk_fault_note_start(data_dir, work->record);
 	return 0;

@@ -4,9 +4,10 @@
 #include "base/error.h"
 
 /* Below the incarnation's directory. */
-#define DISK_SET_ASIDE "disk.aside." /* begins the name of files that were below the mount point \
-				      */
-#define DISK_UNFINISHED "disk.new"   /* a copy that is being made, to change the cap */
+#define DISK_SET_ASIDE \
+	"disk.aside."		   /* begins the name of files that were below the mount point \
+				    */
+#define DISK_UNFINISHED "disk.new" /* a copy that is being made, to change the cap */
 
 /*
  * Removes `disk`, which is not mounted. Files in it are set aside: a conversion that crashed may

@@ -6,8 +6,8 @@
  *	snapshots/ID/disk	the same for children, cut down to the shared state
  *
  * Each subvolume that has been the disk is in one quota group, whose limit is the stack's cap and
- * whose number is the incarnation's. A subvolume has two files of root's at its top, which its
- *snapshots inherit.
+ * whose number is the incarnation's. Two files of root's at the top of a subvolume describe it, and
+ * its snapshots inherit them.
  */
 #pragma once
 
@@ -52,6 +52,5 @@ int pool_disk_write_note(const char *subvolume, const char *name, int64_t value,
 int pool_disk_adopt(const struct disk *disk, struct error *err);
 /* Deletes all that the incarnation has in the pool. Its disk must be closed. */
 int pool_disk_erase(const char *data_dir, const char *incarnation, struct error *err);
-/* An erased stack's quota group stays while clones hold its data. This removes those that can go.
- */
+/* Removes the quota groups of erased stacks, once no clone holds their data any more. */
 int pool_disks_sweep(const char *data_dir, struct error *err);

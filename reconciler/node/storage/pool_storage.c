@@ -117,13 +117,20 @@ static int stage(const struct disk *disk, const char *from, const char *staged, 
 	return stage_copy(disk, from, staged, err);
 }
 
-/* The copies are reflinks, so their data still counts for the disk that wrote it. */
+/*
+ * The copies are reflinks, so their data still counts for the disk that wrote it. For a fork that
+ * is its origin's disk, so the fork goes on paying for what it has inherited.
+ */
 static int keep_sources(const struct disk *disk, const char *staged, struct error *err)
 {
-	owned(char) from = text_format("%s/" STACK_POOL_LINK "/" STACK_SOURCES, disk->home);
+	owned(char) live = text_format("%s/" STACK_SUBVOLUME, disk->home);
+	owned(char) from = text_format("%s/%s", live, path_name(STACK_SOURCES));
 	owned(char) to = text_format("%s/%s", staged, path_name(STACK_SOURCES));
-	int64_t stored = 0;
+	int64_t stored = 0, inherited = 0;
 
+	if (pool_disk_read_note(live, POOL_DISK_INHERITED, &inherited, err) < 0 ||
+	    pool_disk_write_note(staged, POOL_DISK_INHERITED, inherited, err) < 0)
+		return -1;
 	if (!file_exists(from))
 		return 0;
 	if (pool_disk_read_note(staged, POOL_DISK_OWNER, &stored, err) < 0 ||

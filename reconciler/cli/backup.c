@@ -122,7 +122,8 @@ CLI_COMMAND(backup_restore) = {
 		"Fetches that backup, or the stack's newest, and then stops the stack, gives it the\n"
 		"data and starts it. The files that it had become a checkpoint first. With --host in\n"
 		"place of STACK, it restores the host's own keys and records into a new data\n"
-		"directory, before the reconciler is started there.",
+		"directory, before the reconciler is started there. An ID is required once several\n"
+		"stacks have made backups under that name.",
 	.example = "paddock backup restore shop",
 	.options =
 		(const struct cli_option[]){

@@ -20,7 +20,7 @@ CLI_COMMAND(reset) = {
 	.reports = true,
 	.summary = "start a child again from fresh data of its parent",
 	.description =
-		"Erases the child's /state and HOME, and starts it on a new snapshot of its parent.\n"
+		"Erases the child's /state and HOME, and starts it on fresh data of its parent.\n"
 		"It keeps its name, its URLs, its /src and its checkpoints.",
 	.example = "paddock reset pr-12-shop",
 	.run = run,

@@ -68,6 +68,7 @@ int codec_read_struct(const struct codec *codec, const json_t *json, void *slot,
 static bool is_empty(const json_t *value)
 {
 	return json_is_null(value) || json_is_false(value) ||
+	       (json_is_array(value) && json_array_size(value) == 0) ||
 	       (json_is_object(value) && json_object_size(value) == 0);
 }
 

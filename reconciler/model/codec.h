@@ -35,7 +35,7 @@ struct codec {
 
 enum codec_flags {
 	CODEC_REQUIRED = 1 << 0,     /* it is an error if the member is absent or null */
-	CODEC_OMIT_EMPTY = 1 << 1,   /* null, false and {} are left out */
+	CODEC_OMIT_EMPTY = 1 << 1,   /* null, false, [] and {} are left out */
 	CODEC_ZERO_AS_NULL = 1 << 2, /* the number 0 is written as null */
 };
 

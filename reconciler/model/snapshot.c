@@ -40,7 +40,7 @@ static const struct codec_field clone_fields[] = {
 	{ "incarnation", &codec_hex, offsetof(struct clone, incarnation), CODEC_REQUIRED },
 	{ "uid", &codec_uid, offsetof(struct clone, uid), CODEC_REQUIRED },
 	{ "taken_at", &codec_moment, offsetof(struct clone, taken_at) },
-	{ "state", &codec_state_choice, offsetof(struct clone, state) },
+	{ "state", &codec_state_choice, offsetof(struct clone, state), CODEC_OMIT_EMPTY },
 	{ 0 },
 };
 

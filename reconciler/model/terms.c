@@ -65,7 +65,8 @@ static const struct codec_field terms_fields[] = {
 	{ "slice", &codec_unsigned, offsetof(struct terms, slice) },
 	{ "own_digest", &codec_text, offsetof(struct terms, own_digest) },
 	{ "max", &codec_unsigned, offsetof(struct terms, max) },
-	{ "pool", &codec_capacity, offsetof(struct terms, pool) },
+	/* This name is part of the stored format. It has nothing to do with storage. */
+	{ "pool", &codec_capacity, offsetof(struct terms, shared_cap) },
 	{ "state", &codec_state_choice, offsetof(struct terms, state) },
 	{ "on_clone", &codec_strings, offsetof(struct terms, on_clone.argv) },
 	{ "private_egress", &codec_strings, offsetof(struct terms, private_egress) },
@@ -88,11 +89,11 @@ void terms_release(struct terms *terms)
 
 void terms_describe(const struct terms *terms, struct buffer *into)
 {
-	const struct capacity *pool = &terms->pool;
+	const struct capacity *shared = &terms->shared_cap;
 
-	if (pool->cpu_milli || pool->memory_bytes || pool->tasks)
-		buffer_printf(into, " pool=%" PRId64 ",%" PRId64 ",%" PRId64, pool->cpu_milli,
-			      pool->memory_bytes, pool->tasks);
+	if (shared->cpu_milli || shared->memory_bytes || shared->tasks)
+		buffer_printf(into, " pool=%" PRId64 ",%" PRId64 ",%" PRId64, shared->cpu_milli,
+			      shared->memory_bytes, shared->tasks);
 	list_each (address, &terms->private_egress)
 		buffer_printf(into, " private=%s", *address);
 	if (terms->url)

@@ -14,9 +14,9 @@ struct terms {
 	char *own_digest; /* of what it declares itself, without what it inherits */
 
 	/* For a child, from its parent's `children` on the main branch. */
-	unsigned max;		   /* how many children may run */
-	struct capacity pool;	   /* one ceiling for it and its siblings */
-	struct state_choice state; /* what it gets of its parent's /state */
+	unsigned max;		    /* how many children may run */
+	struct capacity shared_cap; /* one ceiling for it and its siblings */
+	struct state_choice state;  /* what it gets of its parent's /state */
 	struct command on_clone;
 
 	/* With `egress`: the "address:port" entries of the host's limits, which may be private. */

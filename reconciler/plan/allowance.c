@@ -45,14 +45,15 @@ struct allowance allowance_of(const struct situation *situation, const struct re
 	return allowance;
 }
 
-static struct capacity allowed_pool(const struct allowance *allowance, const struct terms *terms)
+static struct capacity allowed_shared_cap(const struct allowance *allowance,
+					  const struct terms *terms)
 {
-	struct capacity pool = capacity_or(&terms->pool, &allowance->bounds.capacity);
+	struct capacity shared = capacity_or(&terms->shared_cap, &allowance->bounds.capacity);
 
-	capacity_lower(&pool, &allowance->bounds.capacity);
+	capacity_lower(&shared, &allowance->bounds.capacity);
 	/* Siblings share no disk, and the release's own cap is bounded already. */
-	pool.disk_bytes = terms->pool.disk_bytes;
-	return pool;
+	shared.disk_bytes = terms->shared_cap.disk_bytes;
+	return shared;
 }
 
 static bool allows_private(const struct allowance *allowance, const char *address)
@@ -62,12 +63,12 @@ static bool allows_private(const struct allowance *allowance, const char *addres
 
 static bool terms_are_allowed(const struct allowance *allowance, const struct terms *terms)
 {
-	const struct capacity pool = allowed_pool(allowance, terms);
+	const struct capacity shared = allowed_shared_cap(allowance, terms);
 
 	list_each (address, &terms->private_egress)
 		if (!allows_private(allowance, *address))
 			return false;
-	return capacity_equal(&pool, &terms->pool);
+	return capacity_equal(&shared, &terms->shared_cap);
 }
 
 static void cut_terms(const struct allowance *allowance, const struct terms *terms,
@@ -75,7 +76,7 @@ static void cut_terms(const struct allowance *allowance, const struct terms *ter
 {
 	terms_copy(cut, terms);
 	cut->restricted = true;
-	cut->pool = allowed_pool(allowance, terms);
+	cut->shared_cap = allowed_shared_cap(allowance, terms);
 	list_each (address, &terms->private_egress)
 		if (!allows_private(allowance, *address))
 			strings_remove(&cut->private_egress, *address);

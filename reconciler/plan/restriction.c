@@ -65,7 +65,7 @@ static void compare(const struct release *whole, const struct release *cut, bool
 		    text_after(*key, "capacity."))
 			add_once(losses, loss);
 	}
-	if (!capacity_equal(&whole->terms.pool, &cut->terms.pool))
+	if (!capacity_equal(&whole->terms.shared_cap, &cut->terms.shared_cap))
 		add_once(losses, "the former ceiling of its parent's children");
 	if (!strings_equal(&whole->terms.private_egress, &cut->terms.private_egress))
 		add_once(losses, "a private address");
@@ -119,14 +119,15 @@ static char *find_restriction(const struct stack_view *view, const char *lack_of
  * Siblings share one ceiling, which a rollback would lower again if it has been raised since the
  * fallback. Returns the fallback with the newer ceiling, for the caller to free; or NULL.
  */
-static struct release *raise_fallback_pool(const struct record *record)
+static struct release *raise_fallback_shared_cap(const struct record *record)
 {
 	const struct release *fallback = record->fallback;
 	scoped(terms) terms = { 0 };
 
 	terms_copy(&terms, &fallback->terms);
-	capacity_raise(&terms.pool, &record->release->terms.pool);
-	if (!fallback->spec->parent || capacity_equal(&terms.pool, &fallback->terms.pool))
+	capacity_raise(&terms.shared_cap, &record->release->terms.shared_cap);
+	if (!fallback->spec->parent ||
+	    capacity_equal(&terms.shared_cap, &fallback->terms.shared_cap))
 		return NULL;
 	return release_new(fallback->spec, &terms, &fallback->sources, fallback->revision,
 			   fallback->spec_directory, fallback->file);
@@ -144,7 +145,7 @@ static char *find_rollback_restriction(const struct record *record, struct restr
 	restriction->release = allowance_cut(&(struct allowance){ .declared = record->fallback },
 					     record->release);
 	compare(record->release, restriction->release, false, restriction, &losses);
-	restriction->fallback = raise_fallback_pool(record);
+	restriction->fallback = raise_fallback_shared_cap(record);
 	if (restriction->release)
 		return text_copy("the failed update gives up what it was granted");
 	return restriction->fallback ? text_copy("the rollback keeps the ceiling that it shares") :

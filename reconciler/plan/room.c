@@ -7,7 +7,7 @@
 #include "plan/removal.h"
 
 /* A preview or a requested stack without a parent counts as a child of the host. */
-static const char *pool_name(const struct release *release)
+static const char *parent_name(const struct release *release)
 {
 	if (release->spec->parent)
 		return release->spec->parent;
@@ -16,28 +16,28 @@ static const char *pool_name(const struct release *release)
 
 void room_take(struct room *room, const struct release *release)
 {
-	const char *pool = pool_name(release);
+	const char *parent = parent_name(release);
 
 	room->taken++;
-	if (!pool)
+	if (!parent)
 		return;
-	if (!map_get(&room->pools, pool))
-		map_put(&room->pools, pool, xalloc(sizeof(size_t)));
-	++*(size_t *)map_get(&room->pools, pool);
+	if (!map_get(&room->siblings, parent))
+		map_put(&room->siblings, parent, xalloc(sizeof(size_t)));
+	++*(size_t *)map_get(&room->siblings, parent);
 }
 
 char *room_lack(const struct room *room, const struct situation *situation,
 		const struct release *release, size_t max)
 {
-	const char *pool = pool_name(release);
-	const size_t *siblings = pool ? map_get(&room->pools, pool) : NULL;
+	const char *parent = parent_name(release);
+	const size_t *siblings = parent ? map_get(&room->siblings, parent) : NULL;
 	unsigned host_max = situation->limits ? situation->limits->max : 0;
 
-	if (pool && max == 0)
-		return text_format("%s allows no children", *pool ? pool : "the host");
+	if (parent && max == 0)
+		return text_format("%s allows no children", *parent ? parent : "the host");
 	if (siblings && *siblings >= max)
 		return text_format("%s has all the children it allows (children.max is %zu)",
-				   *pool ? pool : "the host", max);
+				   *parent ? parent : "the host", max);
 	if (host_max && room->taken >= host_max)
 		return text_format("the host has all the stacks it allows (limits.max is %u)",
 				   host_max);
@@ -46,7 +46,7 @@ char *room_lack(const struct room *room, const struct situation *situation,
 
 void room_release(struct room *room)
 {
-	map_release_with(&room->pools, free);
+	map_release_with(&room->siblings, free);
 }
 
 size_t room_max_of(const struct situation *situation, const struct record *record)

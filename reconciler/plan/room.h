@@ -6,8 +6,9 @@
 /* The stacks that take up room. Zeroed is none. */
 struct room {
 	size_t taken;
-	/* A parent's name, or "" for the host -> size_t: how many of them are its children. */
-	struct map pools;
+	/* A parent's name, or "" for the host -> size_t: how many of its children are among them.
+	 */
+	struct map siblings;
 };
 
 void room_take(struct room *room, const struct release *release);

@@ -53,10 +53,10 @@ static struct stack *draft_of(const struct resolution_query *query, struct terms
 }
 
 void terms_of_child(struct terms *terms, const struct children *children,
-		    const struct capacity *pool)
+		    const struct capacity *shared_cap)
 {
 	terms->max = children->max;
-	terms->pool = *pool;
+	terms->shared_cap = *shared_cap;
 	state_choice_copy(&terms->state, &children->state);
 	strings_extend(&terms->on_clone.argv, &children->on_clone.argv);
 }

@@ -34,6 +34,6 @@ void resolution_release(struct resolution *resolution);
 
 /* Each fills in, once, the terms that the parent's `children` or the host's limits set. */
 void terms_of_child(struct terms *terms, const struct children *children,
-		    const struct capacity *pool);
+		    const struct capacity *shared_cap);
 void terms_of_host(struct terms *terms, const struct host_limits *limits,
 		   const struct stack *stack);

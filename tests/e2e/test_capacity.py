@@ -9,7 +9,7 @@ from harness.processes import is_alive, read
 
 MIB = 1 << 20
 SHOP = "paddock-shop.slice"
-POOL = "paddock-shop:children.slice"
+CHILDREN = "paddock-shop:children.slice"
 SMALL = {"cpu": 0.2, "memory": "48M", "tasks": 24}
 SMALL_IN_KERNEL = (0.2, 48 * MIB, 24)
 UNCAPPED = (None, None, None)
@@ -61,7 +61,7 @@ class Slice:
 
 
 def child_slice(paddock, name):
-    return Slice(paddock, POOL, f"paddock-shop:children-{name}.slice")
+    return Slice(paddock, CHILDREN, f"paddock-shop:children-{name}.slice")
 
 
 def declare_family(paddock, children, **allowed):
@@ -114,12 +114,12 @@ def test_a_job_that_is_killed_for_memory_names_the_lowest_cap(paddock):
 
 def test_children_share_one_ceiling_that_leaves_the_parent_out(paddock, spawn):
     declare_family(paddock, {"one": {}, "two": {}}, capacity={"tasks": 30})
-    assert Slice(paddock, POOL).caps() == (None, None, 30)
+    assert Slice(paddock, CHILDREN).caps() == (None, None, 30)
     assert Slice(paddock, SHOP).caps() == UNCAPPED
     forks = spawn(paddock.argv("exec", "one", "--", "python3", "-c", FORK), env=paddock.env,
                   stdout=subprocess.PIPE, text=True)
     assert forks.stdout.readline() == "refused\n"
-    assert Slice(paddock, POOL).number("pids", "pids.current") == 30
+    assert Slice(paddock, CHILDREN).number("pids", "pids.current") == 30
     assert "the cap on tasks is reached" in paddock.exec("two", "true", status=None).stderr
     assert paddock.shell("shop", "echo free & wait") == "free\n"
 
@@ -127,7 +127,7 @@ def test_children_share_one_ceiling_that_leaves_the_parent_out(paddock, spawn):
     paddock.apply({"stacks/one.yaml": None})
     assert paddock.shell("two", "echo free & wait") == "free\n"
     assert paddock.pids("two") == sibling
-    assert Slice(paddock, POOL).caps() == (None, None, 30)
+    assert Slice(paddock, CHILDREN).caps() == (None, None, 30)
 
 
 def test_caps_change_and_lift_without_a_restart(paddock):
@@ -162,7 +162,7 @@ def test_each_replica_has_its_own_caps_and_a_change_restarts_it(paddock):
 def test_a_ceiling_can_drop_below_what_a_running_child_has(paddock):
     declare_family(paddock, {"one": {"capacity": {"cpu": 1}}}, capacity={"cpu": 1})
     declare_family(paddock, {"one": {"capacity": {"cpu": 0.5}}}, capacity={"cpu": 0.5})
-    assert Slice(paddock, POOL).caps()[0] == child_slice(paddock, "one").caps()[0] == 0.5
+    assert Slice(paddock, CHILDREN).caps()[0] == child_slice(paddock, "one").caps()[0] == 0.5
 
 
 def test_the_host_caps_all_stacks_together(make_paddock):
@@ -187,7 +187,7 @@ def test_temporary_stacks_rank_below_lasting_ones(paddock):
     paddock.repo.write({"stacks/brief.yaml": {"ttl": "1h", "services": {"api": idle()}}})
     declare_family(paddock, {"one": {}})
     lasting = Slice(paddock, SHOP).weight()
-    assert Slice(paddock, POOL).weight() < lasting
+    assert Slice(paddock, CHILDREN).weight() < lasting
     assert Slice(paddock, "paddock-brief.slice").weight() < lasting
 
     def score(stack):

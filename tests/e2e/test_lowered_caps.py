@@ -2,7 +2,7 @@
 import pytest
 
 from harness import idle
-from test_capacity import POOL, Slice
+from test_capacity import CHILDREN, Slice
 
 SHOP, KID = "stacks/shop.yaml", "stacks/kid.yaml"
 CAPS = {"memory": 64 << 20, "tasks": 32}
@@ -75,4 +75,4 @@ def test_a_rollback_does_not_lower_a_ceiling_that_has_been_raised(paddock):
                   status=1)
 
     assert paddock.actions("kid")[-1] == "rollback ok"
-    assert Slice(paddock, POOL).caps()[2] == 99
+    assert Slice(paddock, CHILDREN).caps()[2] == 99

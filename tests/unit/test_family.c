@@ -215,8 +215,8 @@ static void each_slice_has_its_parents_terms(void **state UNUSED)
 	assert_int_equal(desired->releases.count, 3);
 	assert_int_equal(terms->slice, 2);
 	assert_int_equal(terms->max, 3);
-	assert_int_equal(terms->pool.cpu_milli, 2000);
-	assert_int_equal(terms->pool.memory_bytes, (int64_t)2 << 30);
+	assert_int_equal(terms->shared_cap.cpu_milli, 2000);
+	assert_int_equal(terms->shared_cap.memory_bytes, (int64_t)2 << 30);
 	assert_int_equal(terms->state.directories.count, 1);
 	assert_string_equal(terms->on_clone.argv.items[2], "scrub");
 }

@@ -93,7 +93,7 @@ static void children_are_beside_their_parent_and_are_found_by_name(void **state)
 	owned(char) child = unit_name_of_slice("try-it", "shop");
 	owned(char) group = slice_name_to_group(child);
 	owned(char) above = slice_name_above(child);
-	owned(char) pool = unit_name_of_pool("shop");
+	owned(char) shared = unit_name_of_children("shop");
 	owned(char) pattern = unit_name_of_slice("try-it", "*");
 	owned(char) namesake = unit_name_of_replica_slice("other", "shop", "try-it", 1);
 
@@ -101,7 +101,7 @@ static void children_are_beside_their_parent_and_are_found_by_name(void **state)
 	assert_string_equal(
 		group,
 		"/paddock.slice/paddock-shop:children.slice/paddock-shop:children-try_it.slice");
-	assert_string_equal(above, pool);
+	assert_string_equal(above, shared);
 	assert_null(slice_name_above(ROOT_SLICE));
 	assert_int_equal(fnmatch(pattern, child, 0), 0);
 	assert_int_equal(fnmatch(pattern, namesake, 0), FNM_NOMATCH);

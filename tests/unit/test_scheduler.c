@@ -54,6 +54,7 @@ void github_tokens_fill_order(const struct github_tokens *t UNUSED, struct order
 
 bool node_is_connected(const struct node *n UNUSED) { return !host.disconnected; }
 const struct observed *node_observed(const struct node *n UNUSED) { return &host.world.observed; }
+bool node_prefers_pool(const struct node *n UNUSED) { return false; }
 void node_refresh(struct node *n UNUSED, const char *s UNUSED) { }
 void node_set_busy(struct node *n UNUSED, const char *s UNUSED, bool busy UNUSED) { }
 int node_list_stacks(const struct node *n UNUSED, struct strings *s UNUSED,

@@ -65,13 +65,13 @@ static int64_t cap_of(const struct watched_slice *watched, enum resource resourc
 
 static char *name_cap(const struct watched_slice *watched, enum resource resource)
 {
-	owned(char) any_pool = unit_name_of_pool("*");
+	owned(char) any_shared = unit_name_of_children("*");
 	owned(char) amount = resource_format(resource, cap_of(watched, resource));
 	const char *whose = "";
 
 	if (text_equal(watched->name, ROOT_SLICE))
 		whose = " that all stacks of the host share";
-	else if (fnmatch(any_pool, watched->name, 0) == 0)
+	else if (fnmatch(any_shared, watched->name, 0) == 0)
 		whose = " that the children of its parent share";
 	if (resource == RESOURCE_TASKS)
 		return text_format("the cap of %s tasks%s", amount, whose);

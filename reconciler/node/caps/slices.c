@@ -33,7 +33,7 @@ struct slice {
 };
 
 /*
- * Workers for different stacks share the pools and the root slice. The lock ends with the
+ * Workers for different stacks share the root slice and those of children. The lock ends with the
  * descriptor.
  */
 static int lock_slices(const struct host *host, struct error *err)
@@ -288,44 +288,46 @@ static int check_tasks(const struct host *host, const char *slice, struct error 
 int slices_check_tasks(const struct host *host, const struct record *record, struct error *err)
 {
 	const char *parent = record->release->spec->parent;
-	owned(char) pool = parent ? unit_name_of_pool(parent) : NULL;
+	owned(char) shared = parent ? unit_name_of_children(parent) : NULL;
 	owned(char) own = unit_name_of_slice(record->name, parent);
 
-	return pool && check_tasks(host, pool, err) < 0 ? -1 : check_tasks(host, own, err);
+	return shared && check_tasks(host, shared, err) < 0 ? -1 : check_tasks(host, own, err);
 }
 
 int slices_prepare_with(struct host *host, const struct record *record, const struct capacity *caps,
 			const struct capacity *host_capacity, struct error *err)
 {
 	const struct stack *spec = record->release->spec;
-	owned(char) pool = spec->parent ? unit_name_of_pool(spec->parent) : NULL;
+	owned(char) shared = spec->parent ? unit_name_of_children(spec->parent) : NULL;
 	owned(char) own = unit_name_of_slice(record->name, spec->parent);
 	owned_fd lock = lock_slices(host, err);
 
 	if (lock < 0 || cap_host(host, host_capacity, err) < 0)
 		return -1;
-	if (pool &&
-	    ensure_slice(host, (struct slice){ pool, record->release->terms.pool, true }, err) < 0)
+	if (shared &&
+	    ensure_slice(host, (struct slice){ shared, record->release->terms.shared_cap, true },
+			 err) < 0)
 		return error_wrap(err, "cannot apply 'children.capacity' of '%s'", spec->parent);
 	if (ensure_slice(host, (struct slice){ own, *caps, spec->ttl_s != 0 }, err) < 0)
 		return error_wrap(err, "cannot apply 'capacity'");
 	return 0;
 }
 
-static bool pool_has_more_memory(const struct host *host, const struct release *release)
+static bool children_have_more_memory(const struct host *host, const struct release *release)
 {
-	owned(char) pool = release->spec->parent ? unit_name_of_pool(release->spec->parent) : NULL;
+	owned(char) shared = release->spec->parent ? unit_name_of_children(release->spec->parent) :
+						     NULL;
 	scoped(cgroup) cgroup = { 0 };
 
-	if (!pool)
+	if (!shared)
 		return false;
-	cgroup_init(&cgroup, host, pool);
-	return has_more_memory(&cgroup, &release->terms.pool);
+	cgroup_init(&cgroup, host, shared);
+	return has_more_memory(&cgroup, &release->terms.shared_cap);
 }
 
 /*
- * When a pool's cap drops, the siblings that are still stopping hold memory for a while, so this
- * retries.
+ * When the cap that children share drops, the siblings that are still stopping hold memory for a
+ * while, so this retries.
  */
 static int prepare_when_possible(struct host *host, const struct record *record,
 				 const struct capacity *caps, const struct capacity *host_capacity,
@@ -334,7 +336,7 @@ static int prepare_when_possible(struct host *host, const struct record *record,
 	int64_t deadline_ms = clock_monotonic_ms() + SIBLINGS_STOP_MS;
 
 	for (;; clock_sleep_ms(PAUSE_MS)) {
-		bool over_cap = pool_has_more_memory(host, record->release);
+		bool over_cap = children_have_more_memory(host, record->release);
 
 		if (slices_prepare_with(host, record, caps, host_capacity, err) == 0)
 			return 0;
@@ -419,9 +421,9 @@ int slices_remove(struct host *host, const char *pattern, struct error *err)
 	return forget_caps(pattern, err) < 0 ? -1 : units_stop_matching(host, pattern, err);
 }
 
-static bool is_in_use(const char *pool, const struct units *slices)
+static bool is_in_use(const char *shared, const struct units *slices)
 {
-	owned(char) within = pattern_within(pool, "");
+	owned(char) within = pattern_within(shared, "");
 
 	list_each (slice, slices)
 		if (slice->state != UNIT_DOWN && fnmatch(within, slice->name, 0) == 0)
@@ -430,16 +432,16 @@ static bool is_in_use(const char *pool, const struct units *slices)
 }
 
 /* A child's slice is started under the same lock, so it is either seen here or comes later. */
-int slices_remove_empty_pools(struct host *host, struct error *err)
+int slices_remove_empty_of_children(struct host *host, struct error *err)
 {
-	owned(char) any_pool = unit_name_of_pool("*");
+	owned(char) any_shared = unit_name_of_children("*");
 	scoped(units) slices = { 0 };
 	owned_fd lock = lock_slices(host, err);
 
 	if (lock < 0 || units_list(host, "paddock-*:*.slice", &slices, err) < 0)
 		return -1;
 	list_each (slice, &slices)
-		if (fnmatch(any_pool, slice->name, 0) == 0 && !is_in_use(slice->name, &slices) &&
+		if (fnmatch(any_shared, slice->name, 0) == 0 && !is_in_use(slice->name, &slices) &&
 		    slices_remove(host, slice->name, err) < 0)
 			return -1;
 	return 0;

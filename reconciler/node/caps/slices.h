@@ -1,6 +1,6 @@
 /*
- * The systemd slices that stacks run in, and their caps. unit_name.h shows how they nest. A "pool"
- * is the slice that all children of one parent share.
+ * The systemd slices that stacks run in, and their caps. unit_name.h shows how they nest. All
+ * children of one parent share a slice.
  *
  * Every cap is read back from the kernel, and it is an error if one is not in force there.
  */
@@ -39,4 +39,5 @@ int slices_check_tasks(const struct host *host, const struct record *record, str
 
 /* Stops the slices that match a glob and all that is in them, and forgets their caps. */
 int slices_remove(struct host *host, const char *pattern, struct error *err);
-int slices_remove_empty_pools(struct host *host, struct error *err);
+/* Removes each slice that a parent's children shared, once none of them is left. */
+int slices_remove_empty_of_children(struct host *host, struct error *err);

@@ -77,7 +77,7 @@ int teardown_stack(struct host *host, const char *stack, struct error *err)
 
 	/* The expiry timer stays until nothing of the stack is left that could run. */
 	if (remove_slice(host, stack, NULL, err) < 0 || remove_slice(host, stack, "*", err) < 0 ||
-	    slices_remove_empty_pools(host, err) < 0 || expiry_cancel(host, stack, err) < 0)
+	    slices_remove_empty_of_children(host, err) < 0 || expiry_cancel(host, stack, err) < 0)
 		return -1;
 	failpoint("destroy.slice-stopped");
 

@@ -7,8 +7,8 @@
 #include "base/text.h"
 
 #define PREFIX "paddock-"
-#define POOL ":children" /* no stack's name has a colon */
-#define BUILD "-build:0" /* no service has a replica 0 */
+#define CHILDREN ":children" /* no stack's name has a colon */
+#define BUILD "-build:0"     /* no service has a replica 0 */
 
 char *unit_name_of(const char *stack, const struct service *service, unsigned replica,
 		   enum instance_role role)
@@ -137,7 +137,7 @@ static char *slice_stem(const char *stack, const char *parent)
 
 	owned(char) above = without_dashes(parent);
 
-	return text_format("%s" POOL "-%s", above, own);
+	return text_format("%s" CHILDREN "-%s", above, own);
 }
 
 char *unit_name_of_slice(const char *stack, const char *parent)
@@ -163,11 +163,11 @@ char *unit_name_of_build_slice(const char *stack, const char *parent)
 	return text_format(PREFIX "%s" BUILD ".slice", place);
 }
 
-char *unit_name_of_pool(const char *parent)
+char *unit_name_of_children(const char *parent)
 {
 	owned(char) own = without_dashes(parent);
 
-	return text_format(PREFIX "%s" POOL ".slice", own);
+	return text_format(PREFIX "%s" CHILDREN ".slice", own);
 }
 
 char *slice_name_above(const char *slice)

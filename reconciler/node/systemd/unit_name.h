@@ -12,8 +12,8 @@
  *	paddock-shop.slice
  *	paddock-shop-api:1.slice		in that; a replica with caps of its own
  *	paddock-shop-build:0.slice		likewise; a build and its holder
- *	paddock-shop:children.slice		beside the parent's: the pool
- *	paddock-shop:children-try_it.slice	in the pool; child "try-it"
+ *	paddock-shop:children.slice		beside the parent's; its children share it
+ *	paddock-shop:children-try_it.slice	in that one; child "try-it"
  */
 #pragma once
 
@@ -63,7 +63,7 @@ char *unit_name_of_slice(const char *stack, const char *parent);
 char *unit_name_of_replica_slice(const char *stack, const char *parent, const char *service,
 				 unsigned replica);
 char *unit_name_of_build_slice(const char *stack, const char *parent);
-char *unit_name_of_pool(const char *parent);
+char *unit_name_of_children(const char *parent);
 
 /* The slice that holds this one; NULL for ROOT_SLICE. */
 char *slice_name_above(const char *slice);

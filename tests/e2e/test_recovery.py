@@ -134,7 +134,7 @@ def test_a_service_that_ignores_sigterm_delays_a_teardown_but_cannot_prevent_it(
 def test_a_backup_brings_a_host_back_with_its_data_and_its_trail(paddock, scratch):
     before = declare_family(paddock)
     archive = scratch / "backup.tar"
-    # As docs/operations.md gives them.
+    # As docs/backups.md gives them.
     tar = ["tar", "--numeric-owner", "--xattrs", "--xattrs-include=*", "-C", paddock.data.parent]
     paddock.run("shutdown")
     paddock.daemon.wait()

@@ -31,8 +31,8 @@ static void copy_and_compare(void (*change)(void))
 	scoped(error) err = { 0 };
 
 	/* Once every file counts as settled, only a new ctime can tell that one has changed. */
-	shell("mkdir to; settled=$(($(date +%s) + 3)); "
-	      "until [ $(date +%s) -gt $settled ]; do sleep 0.1; done");
+	shell("mkdir to; settled=$(($(date +%%s) + 3)); "
+	      "until [ $(date +%%s) -gt $settled ]; do sleep 0.1; done");
 	assert_works(tree_copy("from", "to",
 			       &(struct tree_copy_options){ .pause = &changing.pause }, &err));
 	assert_int_equal(changing.begun, 2);

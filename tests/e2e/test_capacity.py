@@ -229,4 +229,4 @@ def test_status_shows_use_against_cap_with_parent_and_expiry(paddock):
     caps = {words[0]: words[-1] for words in map(str.split, lines) if words}
     assert (caps["memory"], caps["tasks"]) == ("48.0M", "24")
     rows = [line.split() for line in paddock.run("status").stdout.splitlines()]
-    assert [row[4:6] for row in rows if row[:1] == ["one"]] == [["shop", stack["expires"]]]
+    assert [row[5:7] for row in rows if row[:1] == ["one"]] == [["shop", stack["expires"]]]

@@ -25,8 +25,8 @@ def paddock(make_paddock, restic):
 
 
 def metric(paddock, name, stack="shop"):
-    return float(re.search(rf'^paddock_{name}{{stack="{stack}"}} (.+)', paddock.http("/metrics").text,
-                           re.MULTILINE)[1])
+    text = paddock.http("/metrics").text
+    return float(re.search(rf'^paddock_{name}{{stack="{stack}"}} (.+)', text, re.MULTILINE)[1])
 
 
 def ids(paddock, *stack):
@@ -81,7 +81,8 @@ def test_a_host_comes_back_with_its_keys_and_records_and_then_its_stacks(
 
     paddock.start().sync(status=1)
     assert all("is missing" in stack["reason"] for stack in paddock.stacks().values())
-    assert "no backup of stack 'later'" in paddock.run("backup", "restore", "later", status=1).stderr
+    refusal = paddock.run("backup", "restore", "later", status=1).stderr
+    assert "no backup of stack 'later'" in refusal
     paddock.run("recreate", "later")
     paddock.run("backup", "restore", "shop", env={**paddock.env, "PADDOCK_API_KEY": key})
     assert paddock.run("exec", "shop", "--root", "--", "stat", "-c", "%u", "/state/file").stdout \

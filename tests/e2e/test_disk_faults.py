@@ -1,7 +1,4 @@
 """A disk that fails is noticed and repaired, and a change of its cap loses nothing."""
-import shutil
-import subprocess
-
 import pytest
 
 from harness import idle, processes, wait_until

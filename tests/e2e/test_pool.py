@@ -324,8 +324,8 @@ def test_migration_moves_stacks_children_checkpoints_and_kept_data(make_paddock)
 
 def test_a_stack_that_does_not_fit_stays_where_it_is_and_keeps_running(make_paddock):
     paddock = make_paddock(storage="files").start()
-    paddock.apply({"stacks/big.yaml": {"services": {"app": idle(init="fallocate -l 400M /state/f")}},
-                   "stacks/small.yaml": {"services": NOTED}})
+    big = {"app": idle(init="fallocate -l 400M /state/f")}
+    paddock.apply({"stacks/big.yaml": {"services": big}, "stacks/small.yaml": {"services": NOTED}})
     pids = paddock.pids("big")
     paddock.configure(storage=POOL)
 

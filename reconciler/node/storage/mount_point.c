@@ -26,11 +26,12 @@ int mount_point_clear(const char *home, struct error *err)
 
 int mount_point_close(const char *home, struct error *err)
 {
-	static const char *const points[] = { STACK_LOWER, STACK_STATE, DISK_UNFINISHED,
-					      WORKSPACE_DISK, STACK_DISK };
+	scoped(strings) points = { 0 };
 
-	for (size_t i = 0; i < ARRAY_SIZE(points); i++) {
-		owned(char) path = text_format("%s/%s", home, points[i]);
+	strings_add_many(&points, STACK_LOWER, STACK_STATE, DISK_UNFINISHED, WORKSPACE_DISK,
+			 STACK_DISK);
+	list_each (point, &points) {
+		owned(char) path = text_format("%s/%s", home, *point);
 
 		if (mount_remove(path, err) < 0)
 			return -1;

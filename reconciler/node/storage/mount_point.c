@@ -4,6 +4,7 @@
 
 #include "base/log.h"
 #include "base/random.h"
+#include "base/strings.h"
 #include "base/text.h"
 #include "model/layout.h"
 #include "node/filesystem/mounts.h"

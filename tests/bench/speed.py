@@ -102,8 +102,8 @@ def clone_at(bench, scale):
         return took
 
     seen = in_turn(5, child=child, copy=copy)
-    bench.faster(f"a child of {size / 1e9:.1f} GB of PostgreSQL, push to ready", seen["child"][0],
-                 "`cp -a`", seen["copy"], 10)
+    bench.faster(f"on files, a child of {size / 1e9:.1f} GB of PostgreSQL, push to ready",
+                 seen["child"][0], "`cp -a`", seen["copy"], 10)
     bench.row("that child, push to a row of its largest table", f"{seen['child'][1]:.0f} ms")
     bench.row("its parent's pause for a snapshot", f"{statistics.median(pauses)} ms")
     paddock.apply({"stacks/shop.yaml": None}, timeout=PATIENCE_S)

@@ -238,6 +238,32 @@ def test_a_missing_pool_is_not_an_empty_one(paddock):
     assert paddock.shell("shop", "cat /state/note") == "kept\n"
 
 
+def test_state_that_is_missing_from_the_pool_can_be_put_back_or_given_up(paddock):
+    def in_pool(script):
+        shut_down(paddock)
+        processes.run(["unshare", "--mount", "sh", "-ec",
+                       f'mount ../../pool.btrfs ../../pool; {script}; umount ../../pool'], cwd=home)
+
+    paddock.declare("shop", NOTED)
+    paddock.shell("shop", "echo later >/state/note")
+    home = home_of(paddock)
+    in_pool("mv disk.pool/disk/state disk/")
+    paddock.start().sync(status=1)
+    [aside] = home.glob("disk.aside.*")
+    reason = paddock.stack("shop")["reason"]
+    assert "disk/state' (inside disk.pool/disk) is missing" in reason
+    assert "pool.btrfs" in reason and f"is now in '{aside}'" in reason
+
+    in_pool(f"mv {aside}/state disk.pool/disk/")
+    paddock.start().sync()
+    assert paddock.shell("shop", "cat /state/note") == "later\n"
+
+    in_pool("rm -r disk.pool/disk/state")
+    paddock.start().sync(status=1)
+    paddock.run("recreate", "shop")
+    assert paddock.shell("shop", "cat /state/note") == "kept\n"
+
+
 def test_an_erased_stack_leaves_no_quota_group(paddock):
     paddock.declare("shop", NOTED, children={"max": 2})
     paddock.run("up", "--parent", "shop", "--name", "kid")

@@ -101,13 +101,12 @@ static char *advise_on_owner(const char *data_dir, const struct record *record, 
 			   shown, record->uid, record->uid);
 }
 
-static void advise_on_volume(const char *data_dir, const char *home, struct strings *advice)
+static void advise_on_set_aside(const char *data_dir, const char *home, struct strings *advice)
 {
 	owned(char) shown = shown_path(data_dir, home);
 	scoped(error) ignored = { 0 };
 	scoped(strings) set_aside = { 0 };
 
-	strings_add(advice, "to get inside " STACK_VOLUME ", run 'paddock shutdown' and mount it");
 	directory_search(home, DISK_SET_ASIDE, &set_aside, &ignored);
 	list_each (name, &set_aside)
 		strings_addf(advice, "what was below its mount point is now in '%s/%s'", shown,
@@ -123,6 +122,18 @@ static void advise_on_pool(const char *data_dir, const struct record *record,
 		     STACK_POOL_LINK " is a link to '%s/" LAYOUT_POOL "/%s', which is inside "
 				     "'%s/" LAYOUT_POOL_FILE "' if the host's file sets a pool",
 		     shown, record->incarnation, shown);
+}
+
+/* An operator may see only the mount point, and what is put there does not reach the disk. */
+static void advise_on_mounted_disk(const struct disk *disk, const struct record *record,
+				   struct strings *advice)
+{
+	if (disk_is_in_pool(disk))
+		advise_on_pool(disk->data_dir, record, advice);
+	else
+		strings_add(advice,
+			    "to get inside " STACK_VOLUME ", run 'paddock shutdown' and mount it");
+	advise_on_set_aside(disk->data_dir, disk->home, advice);
 }
 
 /* `advice` gets what an operator needs to know in order to put them back. */
@@ -142,7 +153,10 @@ static int find(const char *data_dir, const struct record *record, struct string
 	bool in_volume = strings_contain(&expected, STACK_VOLUME);
 	bool out_of_sight = disk_is_closed(&disk) ||
 			    (in_volume && missing_is(data_dir, record, STACK_VOLUME));
-	bool any_in_volume = false;
+	const char *inside = disk_is_in_pool(&disk) ? " (inside " STACK_SUBVOLUME ")" :
+			     in_volume		    ? " (inside " STACK_VOLUME ")" :
+						      NULL;
+	bool any_inside = false;
 
 	list_each (name, &expected) {
 		owned(char) path = layout_stack_path(data_dir, record->incarnation, *name);
@@ -151,22 +165,22 @@ static int find(const char *data_dir, const struct record *record, struct string
 		if ((on_disk && out_of_sight) || !missing_is(data_dir, record, *name))
 			continue;
 
-		const char *remark = on_disk && in_volume ? " (inside " STACK_VOLUME ")" :
-				     is_empty_file(path)  ? " (now an empty file)" :
-							    "";
+		const char *remark = on_disk && inside	 ? inside :
+				     is_empty_file(path) ? " (now an empty file)" :
+							   "";
 
 		add_path(data_dir, path, remark, paths);
 		if (text_equal(*name, STACK_SUBVOLUME))
 			advise_on_pool(data_dir, record, advice);
-		any_in_volume = any_in_volume || (on_disk && in_volume);
+		any_inside = any_inside || (on_disk && inside);
 		if (is_foreign(data_dir, record, *name)) {
 			owned(char) remedy = advise_on_owner(data_dir, record, path);
 
 			strings_add(advice, remedy);
 		}
 	}
-	if (any_in_volume)
-		advise_on_volume(data_dir, disk.home, advice);
+	if (any_inside)
+		advise_on_mounted_disk(&disk, record, advice);
 	list_each (path, &of_snapshot)
 		add_path(data_dir, *path, "", paths);
 	return 0;

@@ -32,7 +32,7 @@ def snapshots(paddock):
 
 
 def ticks(paddock):
-    [path] = paddock.data.glob("stacks/*/disk/state/ticks")
+    [path] = paddock.host.path(paddock.data).glob("stacks/*/disk/state/ticks")
     return path.stat().st_size
 
 
@@ -150,10 +150,12 @@ def test_a_crash_while_cloning_converges(paddock, failpoint):
     assert len(snapshots(paddock)) == 1
 
 
-def test_planted_files_reach_nothing_outside_and_hang_nothing(make_paddock, scratch, cleanup):
+@pytest.mark.parametrize("storage", ["files", {"pool": "320M"}], ids=["files", "pool"])
+def test_planted_files_reach_nothing_outside_and_hang_nothing(make_paddock, scratch, cleanup,
+                                                              storage):
     # Python cannot remove a tree this deep.
     cleanup.callback(processes.run, ["rm", "-rf", scratch / "a"])
-    paddock = make_paddock("a").start()
+    paddock = make_paddock("a", storage=storage).start()
     outside = scratch / "outside"
     outside.mkdir()
     (outside / "precious").write_text("untouched")
@@ -162,9 +164,10 @@ def test_planted_files_reach_nothing_outside_and_hang_nothing(make_paddock, scra
     declare_parent(paddock, source="app")
     paddock.exec("shop", "sh", "-c", TRAPS, "traps", outside)
     add_child(paddock, "kid")
+    pipe = "" if storage == "files" else "pipe\n"
     assert paddock.shell("kid", "ls /state; readlink /state/link") == (
-        f"deep\nfile-link\nlink\n{outside}\n")
-    paddock.shell("kid", "rm /state/*link; mv /state/deep /state/inherited")
+        f"deep\nfile-link\nlink\n{pipe}{outside}\n")
+    paddock.shell("kid", "rm -f /state/*link /state/pipe; mv /state/deep /state/inherited")
     paddock.exec("kid", "sh", "-c", TRAPS, "traps", outside)
     paddock.apply({"app/version": "2"})
     paddock.apply({"stacks/kid.yaml": None})

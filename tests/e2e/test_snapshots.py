@@ -150,7 +150,6 @@ def test_a_crash_while_cloning_converges(paddock, failpoint):
     assert len(snapshots(paddock)) == 1
 
 
-@pytest.mark.parametrize("storage", ["files", {"pool": "320M"}], ids=["files", "pool"])
 def test_planted_files_reach_nothing_outside_and_hang_nothing(make_paddock, scratch, cleanup,
                                                               storage):
     # Python cannot remove a tree this deep.
@@ -164,7 +163,7 @@ def test_planted_files_reach_nothing_outside_and_hang_nothing(make_paddock, scra
     declare_parent(paddock, source="app")
     paddock.exec("shop", "sh", "-c", TRAPS, "traps", outside)
     add_child(paddock, "kid")
-    pipe = "" if storage == "files" else "pipe\n"
+    pipe = "pipe\n" if storage else ""
     assert paddock.shell("kid", "ls /state; readlink /state/link") == (
         f"deep\nfile-link\nlink\n{pipe}{outside}\n")
     paddock.shell("kid", "rm -f /state/*link /state/pipe; mv /state/deep /state/inherited")

@@ -142,9 +142,10 @@ def test_children_leave_headroom_and_a_full_pool_heals_without_a_restart(paddock
     paddock.run("up", "--parent", "shop", "--name", "kid")
     pids = paddock.pids("shop")
 
+    assert storage_check(paddock)["result"] == "ok"
     assert "quota exceeded" in fill(paddock, "kid")
-    assert can_write(paddock, "shop", "40M")
     assert storage_check(paddock)["result"] == "warning"
+    assert can_write(paddock, "shop", "40M")
 
     assert "No space left" in fill(paddock, "shop")
     paddock.run("down", "kid")

@@ -50,6 +50,12 @@ static bool measure_pool(const char *data_dir, struct pool_space *space)
 	return pool_measure(mounted, space);
 }
 
+/* Temporary stacks are refused just before the headroom, so they never bring the pool below it. */
+static bool is_down_to_headroom(const struct pool_space *pool)
+{
+	return pool->free < pool->headroom + pool->headroom / 4;
+}
+
 static void check_pool(const char *data_dir, int64_t wanted, struct findings *findings)
 {
 	owned(char) file = layout_path(data_dir, LAYOUT_POOL_FILE);
@@ -66,7 +72,7 @@ static void check_pool(const char *data_dir, int64_t wanted, struct findings *fi
 	else if (is_to_be_made || (!measure_pool(data_dir, &pool) && file_exists(file)))
 		add(findings, "storage", FINDING_OK, text_copy("pool, which 'paddock serve' opens"),
 		    STORAGE_ADVICE_ON_POOL);
-	else if (pool.free < pool.headroom)
+	else if (is_down_to_headroom(&pool))
 		add(findings, "storage", FINDING_WARNING,
 		    describe("pool, too full for temporary stacks", pool.free, pool.size),
 		    "delete checkpoints or stacks, or raise 'storage.pool'");

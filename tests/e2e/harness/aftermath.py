@@ -53,6 +53,8 @@ def kill_host(paddock):
     wait_until(lambda: not processes.is_alive(old.pid), "the embedded host has died")
     if paddock.daemon.poll() is None:
         paddock.host = wait_until(lambda: Host.find(paddock.data), "another host has booted")
+        # A host that is killed again before this fails the next `sync`, as it should.
+        wait_until(lambda: paddock.status()["runtime"], "the reconciler is connected to it")
 
 
 def inventory(paddock):

@@ -4,7 +4,6 @@
 
 #include "base/log.h"
 #include "base/random.h"
-#include "base/strings.h"
 #include "base/text.h"
 #include "model/layout.h"
 #include "node/filesystem/mounts.h"
@@ -27,12 +26,12 @@ int mount_point_clear(const char *home, struct error *err)
 
 int mount_point_close(const char *home, struct error *err)
 {
-	scoped(strings) points = { 0 };
+	/* The parentheses tell clang-tidy that no comma is missing inside that macro. */
+	static const char *const points[] = { STACK_LOWER, STACK_STATE, DISK_UNFINISHED,
+					      (WORKSPACE_DISK), STACK_DISK };
 
-	strings_add_many(&points, STACK_LOWER, STACK_STATE, DISK_UNFINISHED, WORKSPACE_DISK,
-			 STACK_DISK);
-	list_each (point, &points) {
-		owned(char) path = text_format("%s/%s", home, *point);
+	for (size_t i = 0; i < ARRAY_SIZE(points); i++) {
+		owned(char) path = text_format("%s/%s", home, points[i]);
 
 		if (mount_remove(path, err) < 0)
 			return -1;

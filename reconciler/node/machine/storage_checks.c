@@ -50,7 +50,7 @@ static bool measure_pool(const char *data_dir, struct pool_space *space)
 	return pool_measure(mounted, space);
 }
 
-/* Temporary stacks are refused just before the headroom, so they never bring the pool below it. */
+/* Temporary stacks are refused at about the headroom, often with a little more than that free. */
 static bool is_down_to_headroom(const struct pool_space *pool)
 {
 	return pool->free < pool->headroom + pool->headroom / 4;

@@ -16,6 +16,7 @@ enum trouble {
 	TROUBLE_FORGE,	 /* the pull requests cannot be listed */
 	TROUBLE_HEAD,	 /* the head of one pull request cannot be fetched */
 	TROUBLE_REPORT,	 /* a comment or a commit status cannot be posted */
+	TROUBLE_NOTIFY,	 /* a notification cannot be delivered */
 	TROUBLE_TOKEN,	 /* a stack's GitHub token cannot be minted or revoked */
 	TROUBLE_PUSH,	 /* the audit branch cannot be pushed */
 	TROUBLE_RECORD,	 /* the audit trail cannot be written */

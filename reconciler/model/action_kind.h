@@ -128,6 +128,8 @@ struct action_traits {
 	X(ACTION_SIGNOFF, "signoff", BY_COMMIT) \
 	X(ACTION_MERGE, "merge", BY_OTHER_MEANS) \
 	X(ACTION_EXEC, "exec", BY_OTHER_MEANS) \
+	/* Lets a caller reach a port inside the stack. */ \
+	X(ACTION_FORWARD, "forward", BY_COMMIT) \
 	/* Creates or revokes an API key. */ \
 	X(ACTION_KEY, "key", BY_OTHER_MEANS) \
 	/* Reports a commit whose specs are invalid. */ \

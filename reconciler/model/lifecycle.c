@@ -31,6 +31,7 @@ static const char *const phase_names[] = {
 	[PHASE_REMOVED] = "removed",
 	[PHASE_HELD] = "held",
 	[PHASE_EXPIRED] = "expired",
+	[PHASE_SLEEPING] = "sleeping",
 };
 
 const struct state_traits *record_state_traits(enum record_state state)

@@ -47,6 +47,7 @@ enum phase {
 	PHASE_REMOVED,
 	PHASE_HELD, /* no state has this phase: status shows it for a removal that has to wait */
 	PHASE_EXPIRED,
+	PHASE_SLEEPING, /* nor this one: status shows it for a ready stack that is asleep */
 };
 
 struct state_traits {

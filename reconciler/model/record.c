@@ -353,6 +353,7 @@ static enum record_state stored_state(const json_t *json, enum phase phase, bool
 	case PHASE_PROVISIONING:
 	case PHASE_READY:
 	case PHASE_HELD:
+	case PHASE_SLEEPING:
 		break;
 	case PHASE_FAILED:
 		return record_state_after_failure(running);

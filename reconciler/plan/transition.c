@@ -263,6 +263,7 @@ static void start(struct record *record, const struct action *action, int64_t no
 	case ACTION_SIGNOFF:
 	case ACTION_MERGE:
 	case ACTION_EXEC:
+	case ACTION_FORWARD:
 	case ACTION_KEY:
 	case ACTION_REJECT:
 	case ACTION_SHUTDOWN:
@@ -501,6 +502,7 @@ static void end(struct record *record, const struct action *action, const struct
 	case ACTION_SIGNOFF:
 	case ACTION_MERGE:
 	case ACTION_EXEC:
+	case ACTION_FORWARD:
 	case ACTION_KEY:
 	case ACTION_REJECT:
 	case ACTION_SHUTDOWN:

@@ -36,7 +36,7 @@ static const char *const state_names[] = {
 static const char *const trouble_kinds[] = {
 	[TROUBLE_FETCH] = "fetch",   [TROUBLE_FORGE] = "forge",	    [TROUBLE_HEAD] = "forge",
 	[TROUBLE_REPORT] = "report", [TROUBLE_TOKEN] = "token",	    [TROUBLE_PUSH] = "push",
-	[TROUBLE_RECORD] = "record", [TROUBLE_RUNTIME] = "runtime",
+	[TROUBLE_RECORD] = "record", [TROUBLE_RUNTIME] = "runtime", [TROUBLE_NOTIFY] = "notify",
 };
 
 static enum state state_of_process(const struct instance *instance, int64_t now)

@@ -135,6 +135,8 @@ static const struct field config_fields[] = {
 	  "The file with the secret that signs webhooks, for a host without a forge." },
 	{ "keep_removed", &type_keep, AT(keep_removed_s), 0,
 	  "How long a removed stack's data is kept. The default is 7d; 0s keeps none." },
+	{ "keep_logs", &type_keep, AT(keep_logs_s), 0,
+	  "How long the logs of a stack that has ended can be read. The default is 7d." },
 	{ "storage", &type_storage_config, AT(storage), 0,
 	  "Where new stacks keep their data: auto, files or {pool: SIZE}. The default is auto." },
 	{ "backup", &type_backup_config, AT(backup), 0, "Where backups go." },
@@ -182,6 +184,7 @@ int config_load(const char *path, struct config *config, struct error *err)
 	scoped(config) loaded = { .path = text_copy(CONFIG_DEFAULT_SPECS),
 				  .interval_s = DEFAULT_INTERVAL_S,
 				  .keep_removed_s = CONFIG_DEFAULT_KEEP_REMOVED_S,
+				  .keep_logs_s = CONFIG_DEFAULT_KEEP_LOGS_S,
 				  .secrets_dir = text_copy(CONFIG_DEFAULT_SECRETS) };
 
 	if (file_read(file, LIMIT_FILE_BYTES, &contents, err) < 0) {

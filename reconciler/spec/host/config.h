@@ -14,6 +14,7 @@
 #define CONFIG_DEFAULT_SECRETS "/etc/paddock/secrets"
 #define CONFIG_DEFAULT_SPECS "stacks"
 #define CONFIG_DEFAULT_KEEP_REMOVED_S ((int64_t)7 * 24 * 3600)
+#define CONFIG_DEFAULT_KEEP_LOGS_S ((int64_t)7 * 24 * 3600)
 
 enum runtime_kind { RUNTIME_AUTO, RUNTIME_SYSTEM, RUNTIME_EMBEDDED };
 
@@ -33,6 +34,7 @@ struct config {
 	char *secrets_dir;
 	char *registry_auth_file; /* or NULL */
 	int64_t keep_removed_s;
+	int64_t keep_logs_s;
 	struct storage_config storage;
 	struct backup_config backup;
 	struct forge_config forge;

@@ -27,12 +27,18 @@ void connection_release(struct connection *connection)
 	response_release(&connection->response);
 }
 
+void connection_limit_wait(struct connection *connection, int64_t deadline_ms)
+{
+	if (connection->stage != CONNECTION_WRITING)
+		connection->deadline_ms = MIN(connection->deadline_ms, deadline_ms);
+}
+
 short connection_events(const struct connection *connection)
 {
 	return connection->stage == CONNECTION_WRITING ? POLLOUT : POLLIN;
 }
 
-static void consider_input(struct connection *connection, const char *root)
+static void consider_input(struct connection *connection, const struct site *site)
 {
 	scoped(request) request = { 0 };
 	enum status status = request_parse(connection->input.data, connection->input.size,
@@ -40,19 +46,19 @@ static void consider_input(struct connection *connection, const char *root)
 
 	if (status == STATUS_INCOMPLETE)
 		return;
-	response_make(root, &request, status, &connection->response);
+	response_make(site, &request, status, &connection->response);
 	log_info("%d %s", connection->response.status, request.line ? request.line : "-");
 	connection->stage = CONNECTION_WRITING;
 }
 
-static ssize_t receive(struct connection *connection, const char *root)
+static ssize_t receive(struct connection *connection, const struct site *site)
 {
 	char bytes[4096];
 	ssize_t count = read(connection->fd, bytes, sizeof(bytes));
 
 	if (count > 0 && connection->stage == CONNECTION_READING) {
 		buffer_add(&connection->input, bytes, (size_t)count);
-		consider_input(connection, root);
+		consider_input(connection, site);
 	}
 	return count;
 }
@@ -63,27 +69,29 @@ static ssize_t transmit(struct connection *connection)
 	ssize_t count;
 
 	if (response->head.size > 0) {
-		count = write(connection->fd, response->head.data, response->head.size);
+		/* MSG_MORE lets the head share a packet with the start of the file. */
+		count = send(connection->fd, response->head.data, response->head.size,
+			     response->offset < response->end ? MSG_MORE : 0);
 		if (count > 0)
 			buffer_consume(&response->head, (size_t)count);
 	} else {
-		count = sendfile(connection->fd, response->file, &connection->sent,
-				 (size_t)MIN(response->size - connection->sent, TURN_BYTES));
+		count = sendfile(connection->fd, response->file, &response->offset,
+				 (size_t)MIN(response->end - response->offset, TURN_BYTES));
 	}
 	if (count <= 0)
 		return count;
 	connection->deadline_ms = clock_monotonic_ms() + TIMEOUT_MS;
-	if (response->head.size == 0 && connection->sent == response->size) {
+	if (response->head.size == 0 && response->offset == response->end) {
 		shutdown(connection->fd, SHUT_WR);
 		connection->stage = CONNECTION_DRAINING;
 	}
 	return count;
 }
 
-bool connection_advance(struct connection *connection, const char *root)
+bool connection_advance(struct connection *connection, const struct site *site)
 {
 	ssize_t count = connection->stage == CONNECTION_WRITING ? transmit(connection) :
-								  receive(connection, root);
+								  receive(connection, site);
 
 	return count > 0 || (count < 0 && (errno == EAGAIN || errno == EINTR));
 }

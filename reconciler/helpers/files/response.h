@@ -4,19 +4,19 @@
 #include <sys/types.h>
 
 #include "base/buffer.h"
-#include "helpers/files/request.h"
+#include "helpers/files/site.h"
 
 struct response {
 	enum status status;
 	struct buffer head; /* with the body too, where that is not a file */
 	int file;	    /* the body, or -1 */
-	off_t size;	    /* how much of that file to send */
+	off_t offset, end;  /* the part of that file that is still to be sent */
 };
 
 /*
  * Fills a response whose `file` is -1, from a request and what request_parse()
- * said of it. `root` is absolute and has no link in it. Nothing here blocks.
+ * said of it. Nothing here blocks.
  */
-void response_make(const char *root, const struct request *request, enum status status,
+void response_make(const struct site *site, const struct request *request, enum status status,
 		   struct response *response);
 void response_release(struct response *response);

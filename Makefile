@@ -52,6 +52,7 @@ PACKAGES := $(call column,2,$(LIBRARY_PACKAGES)) \
 	restic \
 	skopeo \
 	systemd \
+	tzdata \
 	umoci \
 	util-linux
 TEST_PACKAGES := \
@@ -109,7 +110,8 @@ SANITIZE := -O1 -fsanitize=address,undefined -fno-sanitize-recover=all -U_FORTIF
 CLI_SOURCES := reconciler/programs/cli.c $(wildcard reconciler/cli/*.c)
 CORE_SOURCES := $(filter-out reconciler/cli/% reconciler/helpers/% reconciler/programs/%, \
 	$(wildcard reconciler/*/*.c reconciler/*/*/*.c))
-BASE_SOURCES := $(wildcard reconciler/base/*.c)
+# All that the helpers may use.
+BASE_SOURCES := $(wildcard $(patsubst %,reconciler/%/*.c,base net supervision))
 objects = $(patsubst %.c,$(BUILD)/$(1)/%.o,$(2))
 
 # Each folder of reconciler/helpers is one program. Those that run inside a sandbox are static.

@@ -102,9 +102,7 @@ int launch_decode(const char *bytes, size_t size, struct launch *launch, struct 
 {
 	scoped(strings) words = { 0 };
 
-	if (size > 0 && bytes[size - 1] == '\0')
-		for (const char *at = bytes; at < bytes + size; at += strlen(at) + 1)
-			strings_add(&words, at);
+	strings_split_at_nul(&words, bytes, size);
 	if (!read_words(&words, launch))
 		return error_set(err, FAULT_INPUT,
 				 "the launch file is damaged, or of another version");

@@ -46,6 +46,13 @@ void strings_split(struct strings *strings, const char *text, const char *separa
 	}
 }
 
+void strings_split_at_nul(struct strings *strings, const char *bytes, size_t size)
+{
+	if (size > 0 && bytes[size - 1] == '\0')
+		for (const char *at = bytes; at < bytes + size; at += strlen(at) + 1)
+			strings_add(strings, at);
+}
+
 void strings_remove(struct strings *strings, const char *text)
 {
 	for (size_t i = 0; i < strings->count; i++) {

@@ -20,6 +20,8 @@ void strings_add_array(struct strings *strings, const char *const *null_terminat
 void strings_extend(struct strings *strings, const struct strings *more);
 /* Adds the non-empty parts of the text between any of the separators. */
 void strings_split(struct strings *strings, const char *text, const char *separators);
+/* Adds each of the strings that lie one after another. If the last has no NUL, it adds none. */
+void strings_split_at_nul(struct strings *strings, const char *bytes, size_t size);
 void strings_remove(struct strings *strings, const char *text);
 
 bool strings_contain(const struct strings *strings, const char *text);

@@ -8,7 +8,7 @@
 #include <stdbool.h>
 #include <sys/types.h>
 
-/* The user of every holder, and that of every ingress proxy. They own no file. */
+/* The user of every holder, and that of every forwarder. They own none of a stack's files. */
 enum { USER_HOLDER = 2000101, USER_INGRESS };
 
 enum {

@@ -128,7 +128,7 @@ void show_operation(const json_t *operation)
 
 bool show_is_healthy(const json_t *stack)
 {
-	static const char *const phases[] = { "ready", "waiting", "expired" };
+	static const char *const phases[] = { "ready", "sleeping", "waiting", "expired" };
 
 	return text_index(json_get_text(stack, "phase"), phases, ARRAY_SIZE(phases)) >= 0;
 }

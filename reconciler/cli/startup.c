@@ -20,7 +20,8 @@ static bool is_starting(const json_t *stack)
 
 bool startup_has_failed(const json_t *stack)
 {
-	return !is_in_phase(stack, PHASE_READY) && !is_starting(stack);
+	return !is_in_phase(stack, PHASE_READY) && !is_in_phase(stack, PHASE_SLEEPING) &&
+	       !is_starting(stack);
 }
 
 bool startup_has_expired(const json_t *stack)

@@ -55,10 +55,12 @@ struct action {
 	char *copy;
 	unsigned forks; /* how many are to start from it */
 
-	/* For ACTION_SERVICE. */
+	/* For ACTION_SERVICE. The last two are also for ACTION_CRON and ACTION_HEALTH. */
 	enum service_verb verb;
 	char *service;
 	unsigned replica;
+
+	int64_t happened_at; /* for ACTION_CRON and ACTION_HEALTH */
 
 	/*
 	 * The new ids, user and ports that the record gets. Choosing them takes randomness and a

@@ -15,6 +15,8 @@ enum service_verb { VERB_START, VERB_STOP, VERB_RESTART };
 enum recording {
 	RECORDED_AS_ONE_COMMIT,
 	RECORDED_AT_START_AND_END,
+	/* Only afterwards, and only if it has gone wrong or cut something short. */
+	RECORDED_IF_NOTABLE,
 };
 
 /* How much of an action may run while its start cannot be written to the audit trail. */
@@ -37,10 +39,14 @@ struct action_traits {
 	bool preemptible;  /* a stop or a newer commit cancels it, after a grace period */
 	bool housekeeping; /* `paddock sweep` reports it */
 	bool copies_data;  /* it may take as long as a copy of all the stack's files */
+	bool needs_awake;  /* a sleeping stack is woken for it */
+	bool is_failure;   /* its one commit tells of something that has failed */
 };
 
-/* The three usual ways in which an action is carried out. */
+/* The usual ways in which an action is carried out. */
 #define BY_EXECUTOR .recording = RECORDED_AT_START_AND_END, .has_executor = true
+#define BY_QUIET_EXECUTOR \
+	.recording = RECORDED_IF_NOTABLE, .unrecorded = UNRECORDED_ALL, .has_executor = true
 #define BY_OTHER_MEANS .recording = RECORDED_AT_START_AND_END
 #define BY_COMMIT .recording = RECORDED_AS_ONE_COMMIT
 
@@ -64,10 +70,17 @@ struct action_traits {
 	  .urgent = true) \
 	/* Accepts that data is missing, so that the stack may start without it. */ \
 	X(ACTION_RECREATE, "recreate", BY_EXECUTOR) \
-	X(ACTION_VERIFY, "verify", BY_EXECUTOR) \
+	X(ACTION_VERIFY, "verify", BY_EXECUTOR, .needs_awake = true) \
+	/* Stops the services of a stack that is idle, and starts them again when it is used. */ \
+	X(ACTION_SLEEP, "sleep", BY_QUIET_EXECUTOR, .preemptible = true) \
+	X(ACTION_WAKE, "wake", BY_QUIET_EXECUTOR, .starts_services = true, .restores = true, \
+	  .skips_checks = true, .preemptible = true) \
+	/* Replaces every instance, as an update would. */ \
+	X(ACTION_RESTART, "restart", BY_EXECUTOR, .starts_services = true, .restores = true, \
+	  .skips_checks = true, .preemptible = true) \
 	/* Starts, stops or restarts one service. */ \
 	X(ACTION_SERVICE, "service", BY_EXECUTOR, .starts_services = true, .restores = true, \
-	  .skips_checks = true, .preemptible = true) \
+	  .skips_checks = true, .preemptible = true, .needs_awake = true) \
 	X(ACTION_SNAPSHOT, "snapshot", BY_EXECUTOR, .copies_data = true) \
 	/* Takes a checkpoint, or deletes one. */ \
 	X(ACTION_CHECKPOINT, "checkpoint", BY_EXECUTOR, .copies_data = true) \
@@ -110,6 +123,12 @@ struct action_traits {
 	X(ACTION_KEEP, "keep", BY_COMMIT) \
 	/* Lets a held removal go ahead. */ \
 	X(ACTION_CONFIRM, "confirm", BY_COMMIT) \
+	/* Keeps Git from updating or removing the stack, and lets it do so again. */ \
+	X(ACTION_PAUSE, "pause", BY_COMMIT) \
+	X(ACTION_RESUME, "resume", BY_COMMIT) \
+	/* Report a cron service's run that has failed, and an instance that became unhealthy. */ \
+	X(ACTION_CRON, "cron", BY_COMMIT, .is_failure = true) \
+	X(ACTION_HEALTH, "health", BY_COMMIT, .is_failure = true) \
 	\
 	/*** These change no record. ***/ \
 	/* Accepts a commit that does not descend from the one before. */ \

@@ -30,6 +30,7 @@ static const struct codec_field image_fields[] = {
 	{ "workdir", &codec_text, offsetof(struct image, workdir) },
 	{ "user", &codec_text, offsetof(struct image, user) },
 	{ "home", &codec_text, offsetof(struct image, home) },
+	{ "stop_signal", &codec_text, offsetof(struct image, stop_signal), CODEC_OMIT_EMPTY },
 	{ 0 },
 };
 

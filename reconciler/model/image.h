@@ -7,9 +7,10 @@
 struct image {
 	struct strings entrypoint, arguments;
 	struct pairs env;
-	char *workdir; /* absolute, or NULL */
-	char *user;    /* the name of its own user; NULL if that is root or has none */
-	char *home;    /* a directory that it has */
+	char *workdir;	   /* absolute, or NULL */
+	char *user;	   /* the name of its own user; NULL if that is root or has none */
+	char *stop_signal; /* as the image has it, or NULL */
+	char *home;	   /* a directory that it has */
 };
 
 /* "sha256:" and 64 hexadecimal digits. Takes NULL. */

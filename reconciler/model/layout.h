@@ -53,7 +53,9 @@
 #define STACK_JWT_ROOTS "secrets/jwt"
 #define STACK_SNAPSHOTS "snapshots" /* also below STACK_POOL_LINK */
 #define STACK_MARKERS "markers"
-#define STACK_BUILT "built" /* links into LAYOUT_BUILDS */
+#define STACK_CRON "cron"     /* a file for each cron service; see supervision/cron_file.h */
+#define STACK_ASLEEP "asleep" /* see node/prepare/sleep_marks.h */
+#define STACK_BUILT "built"   /* links into LAYOUT_BUILDS */
 
 /* A marker's name is one of the first two, followed by a service's name or by the third. */
 #define MARKER_OF_INIT "init."

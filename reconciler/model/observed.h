@@ -4,11 +4,14 @@
 #include <sys/types.h>
 
 #include "base/map.h"
+#include "supervision/activity.h"
+#include "supervision/cron_file.h"
 
 enum instance_role {
-	ROLE_MAIN,    /* the service's process; for a cron service, one run */
-	ROLE_TIMER,   /* a cron service's timer */
-	ROLE_INGRESS, /* the sockets of a published service */
+	ROLE_MAIN,     /* the service's process; for a cron service, one run */
+	ROLE_TIMER,    /* a cron service's timer */
+	ROLE_INGRESS,  /* the sockets of a published service */
+	ROLE_INTERNAL, /* the socket on the `port` of a service that overlaps, inside the stack */
 };
 
 enum instance_state {
@@ -30,6 +33,12 @@ struct instance {
 	pid_t pid;	    /* of the command, as this process sees it; or 0 */
 	unsigned restarts;  /* by systemd, since Paddock last started it */
 	int64_t started_at; /* when the main process last started, or 0 */
+
+	/* From the instance's file; see supervision/instance_file.h. */
+	unsigned port;
+	bool unhealthy;
+	int64_t unhealthy_at;
+	char *unhealthy_cause; /* or NULL */
 };
 
 enum sandbox_state {
@@ -45,6 +54,8 @@ struct observed_stack {
 		struct instance *items;
 		size_t count;
 	} instances;
+	struct activity activity;
+	struct map cron; /* a service's name -> struct cron_history */
 };
 
 struct observed {
@@ -59,6 +70,12 @@ bool observed_is_current(const struct observed *observed, const char *stack);
 const struct instance *observed_instance(const struct observed *observed, const char *stack,
 					 const char *service, unsigned replica,
 					 enum instance_role role);
+
+/* The last that is known of a stack's use. It is zeroed if nothing is. */
+struct activity observed_activity(const struct observed *observed, const char *stack);
+/* Likewise for the runs of one of its cron services. */
+struct cron_history observed_cron(const struct observed *observed, const char *stack,
+				  const char *service);
 
 void observed_stack_free(struct observed_stack *stack);
 void observed_release(struct observed *observed);

@@ -119,6 +119,7 @@ static const struct codec_field outcome_fields[] = {
 	{ "checks", &codec_pairs, offsetof(struct outcome, checks) },
 	{ "lacks_data", &codec_bool, offsetof(struct outcome, lacks_data), CODEC_OMIT_EMPTY },
 	{ "checkpointed", &codec_bool, offsetof(struct outcome, checkpointed), CODEC_OMIT_EMPTY },
+	{ "cut_short", &codec_bool, offsetof(struct outcome, cut_short), CODEC_OMIT_EMPTY },
 	{ "images", &codec_pairs, offsetof(struct outcome, images), CODEC_OMIT_EMPTY },
 	{ 0 },
 };

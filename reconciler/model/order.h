@@ -60,6 +60,7 @@ struct outcome {
 	bool transient;	     /* the machine failed, not the release, so a retry may work */
 	bool lacks_data;     /* data is missing, so no other release would fare better */
 	bool checkpointed;   /* the checkpoint before the record's update exists */
+	bool cut_short;	     /* it has killed a process, or not waited for a connection */
 	struct pairs checks; /* name of each `verify` check that ran -> "ok", or why not */
 	struct pairs images; /* of ACTION_PIN: reference -> digest */
 

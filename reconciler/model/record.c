@@ -305,6 +305,8 @@ static const struct codec_field record_fields[] = {
 	{ "removed", .derive = derive_removed },
 	{ "former_name", &codec_text, offsetof(struct record, former_name) },
 	{ "stopped", &codec_strings, offsetof(struct record, stopped) },
+	{ "paused", &codec_bool, offsetof(struct record, paused), CODEC_OMIT_EMPTY },
+	{ "incidents", &codec_pairs, offsetof(struct record, incidents), CODEC_OMIT_EMPTY },
 	{ "failures", &codec_unsigned, offsetof(struct record, failures) },
 	{ "retry_at", &codec_moment, offsetof(struct record, retry_at) },
 	{ "checks", &codec_pairs, offsetof(struct record, checks) },

@@ -50,16 +50,20 @@ struct record {
 	/* In RECORD_DESTROYING and RECORD_EXPIRING: the release had been ready. Else false. */
 	bool ended_proven;
 
-	/* These three apply on top of the state, and are independent of each other. */
+	/* These four apply on top of the state, and are independent of each other. */
 	struct hold hold;
 	enum restricting restricting;
 	char *suspended; /* why it is stopped until there is room, or NULL; it keeps its data */
+	bool paused;	 /* Git neither updates nor removes it */
 
 	struct release *release;  /* what runs, or is being brought up */
 	struct release *fallback; /* during an update or a rollback: the last one that was ready */
 	struct failed_update failed_update;
 	struct pairs checks;	/* the results of this release's last `verify` */
 	struct strings stopped; /* "SERVICE/N" for each instance that a user has stopped */
+	/* "SERVICE/N" -> the moment of its last incident that the trail has; see plan/incidents.h.
+	 */
+	struct pairs incidents;
 	/* Image reference -> digest. A pin stays until a release without that image is ready. */
 	struct pairs images;
 

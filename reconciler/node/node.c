@@ -10,6 +10,7 @@
 #include "model/image.h"
 #include "node/caps/usage.h"
 #include "node/checkpoint/copies.h"
+#include "node/file_observer.h"
 #include "node/image/pinned.h"
 #include "node/image_collector.h"
 #include "node/machine/connect.h"
@@ -36,8 +37,9 @@ struct node {
 	char *data_dir;
 	const struct config *config;
 	const struct map *records;
-	struct host *host; /* both NULL while systemd is out of reach */
+	struct host *host; /* all three are NULL while systemd is out of reach */
 	struct observer *observer;
+	struct file_observer *files;
 	struct worker *connecting; /* the worker that is making systemd ready, or NULL */
 	struct alarm reconnect;	   /* starts the next such worker */
 	struct image_collector *images;
@@ -46,6 +48,7 @@ struct node {
 
 static void disconnect(struct node *node)
 {
+	file_observer_free(take(node->files));
 	if (node->observer)
 		observer_free(take(node->observer));
 	if (node->host)
@@ -54,7 +57,21 @@ static void disconnect(struct node *node)
 
 static void on_observation(const char *stack UNUSED, void *context)
 {
-	loop_wake(context);
+	const struct node *node = context;
+
+	loop_wake(node->loop);
+}
+
+static void add_files(const char *stack, struct observed_stack *seen, void *context)
+{
+	const struct node *node = context;
+
+	file_observer_add(node->files, stack, seen);
+}
+
+static void on_use(const char *stack, void *node)
+{
+	node_refresh(node, stack);
 }
 
 /* `connected` is the result of the worker that has made systemd ready. */
@@ -66,11 +83,12 @@ static int attach(struct node *node, const json_t *connected, struct error *err)
 	node->prefers_pool = json_get_flag(connected, "prefers_pool");
 	if (host_connect(node->data_dir, &node->host, err) < 0 ||
 	    stop_order_adopt(node->host, node->records, err) < 0 ||
-	    observer_new(node->host, events, sandbox_is_outdated, on_observation, node->loop,
-			 &node->observer, err) < 0) {
+	    observer_new(node->host, events, add_files, on_observation, node, &node->observer,
+			 err) < 0) {
 		disconnect(node);
 		return -1;
 	}
+	node->files = file_observer_new(node->host, events, on_use, node);
 	return 0;
 }
 
@@ -186,6 +204,16 @@ void node_set_busy(struct node *node, const char *stack, bool busy)
 {
 	if (node->observer)
 		observer_set_busy(node->observer, stack, busy);
+}
+
+bool node_is_asleep(const struct node *node, const char *stack)
+{
+	if (!observed_activity(node_observed(node), stack).asleep)
+		return false;
+
+	owned(char) traffic = sandbox_traffic(node->host, stack);
+
+	return activity_is_asleep(traffic);
 }
 
 json_t *node_usage(const struct node *node, const struct record *record, int64_t disk_bytes)

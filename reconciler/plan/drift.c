@@ -13,21 +13,40 @@ static bool is_down(const struct observed *observed, const struct record *record
 	       instance->state == INSTANCE_FAILED || instance->state == INSTANCE_DONE;
 }
 
+/* An instance that an earlier Paddock has started listens on the service's port itself. */
+static bool has_own_port(const struct observed *observed, const struct record *record,
+			 const struct service *service, unsigned replica)
+{
+	const struct instance *instance = observed_instance(observed, record->name, service->name,
+							    replica, ROLE_MAIN);
+
+	return instance && instance->port && instance->port != service->port;
+}
+
+static bool drift_in_replica(const struct record *record, const struct service *service,
+			     unsigned replica, const struct observed *observed)
+{
+	if (service->type == SERVICE_CRON)
+		return is_down(observed, record, service, replica, ROLE_TIMER);
+	if (service->publish.on && is_down(observed, record, service, 1, ROLE_INGRESS))
+		return true;
+	if (observed_activity(observed, record->name).asleep)
+		return false;
+	return is_down(observed, record, service, replica, ROLE_MAIN) ||
+	       (service_overlaps(service) && has_own_port(observed, record, service, replica) &&
+		is_down(observed, record, service, 1, ROLE_INTERNAL));
+}
+
 bool drift_in_service(const struct record *record, const struct service *service,
 		      const struct observed *observed)
 {
-	enum instance_role role = service->type == SERVICE_CRON ? ROLE_TIMER : ROLE_MAIN;
-
 	if (!observed || !observed_is_current(observed, record->name) ||
 	    service->type == SERVICE_JOB)
 		return false;
-	for (unsigned replica = 1; replica <= service->replicas; replica++) {
-		if (record_is_stopped(record, service->name, replica))
-			continue;
-		if (is_down(observed, record, service, replica, role) ||
-		    (service->publish.on && is_down(observed, record, service, 1, ROLE_INGRESS)))
+	for (unsigned replica = 1; replica <= service->replicas; replica++)
+		if (!record_is_stopped(record, service->name, replica) &&
+		    drift_in_replica(record, service, replica, observed))
 			return true;
-	}
 	return false;
 }
 

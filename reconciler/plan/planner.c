@@ -6,9 +6,11 @@
 #include "plan/admission.h"
 #include "plan/cleanup.h"
 #include "plan/drift.h"
+#include "plan/incidents.h"
 #include "plan/removal.h"
 #include "plan/restriction.h"
 #include "plan/room.h"
+#include "plan/sleep.h"
 
 /* A stack that has never been ready is still being provisioned, however many commits it takes. */
 static enum action_kind deploy_kind(const struct record *record)
@@ -62,6 +64,15 @@ static const char *repair_reason(const struct record *record)
 	return record->failures ? "the last action did not end well" : "bringing it up to date";
 }
 
+static void tidy_up(const struct stack_view *view)
+{
+	if (incidents_plan(view))
+		return;
+	cleanup_plan(view);
+	if (!map_get(&view->plan->actions, view->name))
+		sleep_plan_falling_asleep(view);
+}
+
 /* The record's release has been ready: repairs it if needed, or else tidies up. */
 static void maintain(const struct stack_view *view)
 {
@@ -70,6 +81,8 @@ static void maintain(const struct stack_view *view)
 	owned(char) drift = fault ? text_copy(fault) :
 				    drift_describe(record, view->situation->observed);
 
+	if (sleep_plan_waking(view))
+		return;
 	if (drift || record->state == RECORD_REPAIR_FAILED || record->retry_at) {
 		if (back_off_is_over(view, record->retry_at))
 			add_record_action(view, ACTION_REPAIR, "%s",
@@ -79,7 +92,7 @@ static void maintain(const struct stack_view *view)
 				  "restarting it in the sandbox of this version")
 			->takes_turns = true;
 	} else {
-		cleanup_plan(view);
+		tidy_up(view);
 	}
 }
 
@@ -123,11 +136,14 @@ static void plan_recorded(const struct stack_view *view)
 
 	if (removal_plan(view) || record->suspended || view->situation->awaits_git)
 		return;
-	if (wants_another_release(view))
+	if (wants_another_release(view)) {
 		add_commit_action(view, deploy_kind(record), "changed in %s", view->wanted->file)
 			->release = release_ref(view->wanted);
-	else
-		plan_by_state(view);
+		if (!record->paused)
+			return;
+		defer_until_resumed(view);
+	}
+	plan_by_state(view);
 }
 
 void plan_make(const struct situation *situation, struct plan *plan)

@@ -6,9 +6,10 @@
 /* A rename needs the data to outlast the removal, even if the host's `keep_removed` is 0. */
 enum { KEEP_FOR_RENAME_S = 60 * 60 };
 
-/* Why a running stack is to end, or why it is not. The first three let it run on. */
+/* Why a running stack is to end, or why it is not. The first four let it run on. */
 enum cause {
 	STAYS,
+	PAUSED,	   /* it is undeclared, but a person has paused it */
 	AMBIGUOUS, /* it is undeclared, but its data may be meant for a new stack */
 	HELD,	   /* it is undeclared, but a person has to confirm the removal */
 	REMOVED,
@@ -87,11 +88,13 @@ static enum cause own_cause(const struct stack_view *view)
 	bool expired = record->expires && is_due(view, record->expires);
 	owned(char) ambiguity = undeclared ? takeover_ambiguity_of_removal(view) : NULL;
 
-	if (undeclared && !ambiguity && !is_held(view))
+	if (undeclared && !record->paused && !ambiguity && !is_held(view))
 		return REMOVED;
 	if (expired)
 		return EXPIRED;
-	return !undeclared ? STAYS : ambiguity ? AMBIGUOUS : HELD;
+	if (!undeclared)
+		return STAYS;
+	return record->paused ? PAUSED : ambiguity ? AMBIGUOUS : HELD;
 }
 
 bool removal_spares(const struct stack_view *view)
@@ -110,7 +113,9 @@ static enum cause cause_of(const struct stack_view *view)
 	struct stack_view parent = parent_view(view);
 
 	if (!removal_spares(&parent))
-		return cause == STAYS ? ORPHANED : cause == HELD ? REMOVED : cause;
+		return cause == STAYS			? ORPHANED :
+		       cause == HELD || cause == PAUSED ? REMOVED :
+							  cause;
 	if (cause == EXPIRED || own_cause(&parent) == STAYS)
 		return cause;
 	return view->record->expires > view->situation->now ? STAYS : EXPIRED;
@@ -235,6 +240,10 @@ static bool plan_running(const struct stack_view *view)
 	switch (cause) {
 	case STAYS:
 		return lift_hold(view);
+	case PAUSED:
+		remove_stack(view);
+		defer_until_resumed(view);
+		return false;
 	case AMBIGUOUS:
 		return defer_ambiguous_removal(view);
 	case HELD:

@@ -24,7 +24,8 @@ struct situation {
 	int64_t keep_removed_s;
 	int64_t now;
 
-	/* The names of stacks that a user is waiting for. Either list may be NULL. */
+	/* The names of stacks that a user is waiting for. Each list may be NULL. */
+	const struct strings *awaited; /* for an action that needs them awake */
 	const struct strings *hurried; /* `paddock sync`: these skip their back-off */
 	const struct strings *retried; /* `sync --retry`: these also run again what has failed */
 };

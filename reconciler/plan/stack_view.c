@@ -65,6 +65,11 @@ struct action *defer_action(const struct stack_view *view, const char *format, .
 	return action;
 }
 
+void defer_until_resumed(const struct stack_view *view)
+{
+	defer_action(view, "paused until 'paddock resume %s'", view->name);
+}
+
 bool is_due(const struct stack_view *view, int64_t moment)
 {
 	if (moment <= view->situation->now)

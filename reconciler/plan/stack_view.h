@@ -30,6 +30,8 @@ struct action *add_record_action(const struct stack_view *view, enum action_kind
 				 const char *format, ...) PRINTF_LIKE(3);
 /* Moves the stack's action to the plan's deferred ones. The text says what it waits for. */
 struct action *defer_action(const struct stack_view *view, const char *format, ...) PRINTF_LIKE(2);
+/* The same for an update or a removal of a paused stack. */
+void defer_until_resumed(const struct stack_view *view);
 
 /* Returns whether the moment has come. If it has not, the plan's `wake_at` is set no later. */
 bool is_due(const struct stack_view *view, int64_t moment);

@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "plan/data_transition.h"
+#include "plan/incidents.h"
 
 enum {
 	US_PER_S = 1000 * 1000,
@@ -144,6 +145,7 @@ static void start_removal(struct record *record, const struct action *action,
 		record->kept_until = now + action->keep_s;
 	hold_release(&record->hold);
 	text_set(&record->suspended, NULL);
+	record->paused = false;
 	record->restricting = RESTRICTING_NOTHING;
 	forget_failures(record);
 	enter(record, state, NULL);
@@ -229,6 +231,14 @@ static void start(struct record *record, const struct action *action, int64_t no
 	case ACTION_CONFIRM:
 		text_set(&record->hold.confirmed, action->source);
 		break;
+	case ACTION_PAUSE:
+	case ACTION_RESUME:
+		record->paused = action->kind == ACTION_PAUSE;
+		break;
+	case ACTION_CRON:
+	case ACTION_HEALTH:
+		incidents_note(record, action);
+		break;
 	case ACTION_SWEEP:
 		/* They leave the record first, so that no child starts from one. */
 		list_each (id, &action->unused_snapshots)
@@ -247,6 +257,9 @@ static void start(struct record *record, const struct action *action, int64_t no
 	case ACTION_REPAIR:
 	case ACTION_RECREATE:
 	case ACTION_VERIFY:
+	case ACTION_SLEEP:
+	case ACTION_WAKE:
+	case ACTION_RESTART:
 	case ACTION_SNAPSHOT:
 	case ACTION_RESTORE:
 	case ACTION_FORK:
@@ -306,6 +319,7 @@ static void succeed(struct record *record, int64_t now)
 	release_set(&record->fallback, NULL);
 	forget_failures(record);
 	drop_leftovers(record);
+	incidents_drop_leftovers(record);
 	enter(record, RECORD_READY, NULL);
 }
 
@@ -459,6 +473,7 @@ static void end(struct record *record, const struct action *action, const struct
 	case ACTION_UPDATE:
 	case ACTION_ROLLBACK:
 	case ACTION_REPAIR:
+	case ACTION_WAKE:
 	case ACTION_DESTROY:
 	case ACTION_EXPIRE:
 	case ACTION_ERASE:
@@ -480,6 +495,8 @@ static void end(struct record *record, const struct action *action, const struct
 	case ACTION_MIGRATE:
 	case ACTION_RENEW:
 	case ACTION_ROTATE:
+	case ACTION_SLEEP:
+	case ACTION_RESTART:
 	case ACTION_SWEEP:
 		end_maintenance(record, action, outcome, now);
 		break;
@@ -492,6 +509,10 @@ static void end(struct record *record, const struct action *action, const struct
 	case ACTION_HOLD:
 	case ACTION_KEEP:
 	case ACTION_CONFIRM:
+	case ACTION_PAUSE:
+	case ACTION_RESUME:
+	case ACTION_CRON:
+	case ACTION_HEALTH:
 	case ACTION_FOLLOW:
 	case ACTION_MINT:
 	case ACTION_REVOKE:

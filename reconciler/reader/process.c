@@ -3,6 +3,7 @@
 #include "base/text.h"
 #include "model/terms.h"
 #include "reader/modes.h"
+#include "spec/fields/time_zone.h"
 #include "spec/stack/children.h"
 #include "worker/privileges.h"
 
@@ -67,6 +68,7 @@ static int confine(const json_t *setup, struct error *err)
 	if (reader_open_repo(&repo, err) < 0)
 		return -1;
 	repo_free(repo);
+	time_zones_load();
 	if (modes_admit_group(reader.repository, GROUP_READERS, err) < 0 ||
 	    privileges_drop(&confinement, err) < 0)
 		return -1;

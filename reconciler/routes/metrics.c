@@ -37,9 +37,9 @@ static void add_operations(struct buffer *text, const struct ledger *ledger)
 
 static void add_phases(struct buffer *text, const json_t *stacks)
 {
-	static const enum phase shown[] = { PHASE_PROVISIONING, PHASE_READY, PHASE_FAILED,
-					    PHASE_WAITING,	PHASE_HELD,  PHASE_EXPIRED,
-					    PHASE_DESTROYING };
+	static const enum phase shown[] = { PHASE_PROVISIONING, PHASE_READY,   PHASE_FAILED,
+					    PHASE_WAITING,	PHASE_HELD,    PHASE_EXPIRED,
+					    PHASE_DESTROYING,	PHASE_SLEEPING };
 
 	add_header(text, "stacks", "Stacks in each phase.");
 	for (size_t i = 0; i < ARRAY_SIZE(shown); i++) {
@@ -50,11 +50,13 @@ static void add_phases(struct buffer *text, const json_t *stacks)
 		buffer_printf(text, "paddock_stacks{phase=\"%s\"} %zu\n", phase_name(shown[i]),
 			      count);
 	}
-	add_header(text, "stack_ready", "1 if the stack is ready.");
+	add_header(text, "stack_ready", "1 if the stack is ready, or asleep.");
 	json_each (stack, stacks)
 		buffer_printf(text, "paddock_stack_ready{stack=\"%s\"} %d\n",
 			      json_get_text(stack, "name"),
-			      text_equal(json_get_text(stack, "phase"), phase_name(PHASE_READY)));
+			      text_equal(json_get_text(stack, "phase"), phase_name(PHASE_READY)) ||
+				      text_equal(json_get_text(stack, "phase"),
+						 phase_name(PHASE_SLEEPING)));
 }
 
 static void add_use(struct buffer *text, const json_t *stacks)
@@ -83,18 +85,68 @@ static void add_use(struct buffer *text, const json_t *stacks)
 	}
 }
 
-static void add_restarts(struct buffer *text, const json_t *stacks)
+static int64_t service_restarts(const json_t *service)
 {
-	add_header(text, "service_restarts_total", "How often systemd has restarted the service.");
-	json_each (stack, stacks) {
-		const json_t *services = json_object_get(stack, "services");
+	return json_get_number(service, "restarts");
+}
 
-		json_each (service, services)
-			buffer_printf(
-				text,
-				"paddock_service_restarts_total{stack=\"%s\",service=\"%s\"} %d\n",
-				json_get_text(stack, "name"), json_get_text(service, "name"),
-				(int)json_get_number(service, "restarts"));
+static int64_t service_is_unhealthy(const json_t *service)
+{
+	return text_equal(json_get_text(service, "state"), "unhealthy");
+}
+
+static int64_t cron_failures(const json_t *service)
+{
+	return json_get_number(service, "failed_runs");
+}
+
+static int64_t cron_last_started(const json_t *service)
+{
+	return json_get_moment(json_object_get(service, "last_run"), "started");
+}
+
+static int64_t cron_last_has_failed(const json_t *service)
+{
+	const char *result = json_get_text(json_object_get(service, "last_run"), "result");
+
+	return result && !text_equal(result, "ok");
+}
+
+/* A metric whose name starts with "cron_" is only for services of that type. */
+static void add_of_services(struct buffer *text, const char *name, int64_t (*value)(const json_t *),
+			    const json_t *stack)
+{
+	const json_t *services = json_object_get(stack, "services");
+
+	json_each (service, services)
+		if (!text_after(name, "cron_") ||
+		    text_equal(json_get_text(service, "type"), "cron"))
+			buffer_printf(text, "paddock_%s{stack=\"%s\",service=\"%s\"} %lld\n", name,
+				      json_get_text(stack, "name"), json_get_text(service, "name"),
+				      (long long)value(service));
+}
+
+static void add_services(struct buffer *text, const json_t *stacks)
+{
+	static const struct {
+		const char *name, *help;
+		int64_t (*value)(const json_t *service);
+	} metrics[] = {
+		{ "service_restarts_total", "How often systemd has restarted the service.",
+		  service_restarts },
+		{ "service_unhealthy", "1 if an instance of the service is unhealthy.",
+		  service_is_unhealthy },
+		{ "cron_failures_total", "Runs that did not end well.", cron_failures },
+		{ "cron_last_run_failed", "1 if the last run did not end well.",
+		  cron_last_has_failed },
+		{ "cron_last_run_timestamp_seconds",
+		  "When the last run that has ended began, or 0.", cron_last_started },
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(metrics); i++) {
+		add_header(text, metrics[i].name, metrics[i].help);
+		json_each (stack, stacks)
+			add_of_services(text, metrics[i].name, metrics[i].value, stack);
 	}
 }
 
@@ -168,7 +220,7 @@ static void answer_with_metrics(const struct continued_call *call, const json_t 
 	add_operations(&text, call->parts->ledger);
 	add_phases(&text, stacks);
 	add_use(&text, stacks);
-	add_restarts(&text, stacks);
+	add_services(&text, stacks);
 	add_pool(&text, json_object_get(json_object_get(status, "storage"), "pool"));
 	add_backups(&text, status);
 	reply_result(&call->reply, json_text(buffer_text(&text)));

@@ -7,6 +7,7 @@
 #include "base/log.h"
 #include "base/text.h"
 #include "spec/fields/quantity.h"
+#include "spec/stack/stop.h"
 
 /* What an executor's deadline allows for each kind of work. */
 enum { MARGIN_S = 15 * 60, CHECK_S = 60, COPY_S = 2 * 60 * 60, PULL_S = 60 * 60 };
@@ -22,12 +23,16 @@ struct operation *operation_begin(const struct operation_parts *parts, struct ac
 	operation->reply = reply;
 	operation->began_ms = clock_monotonic_ms();
 	operation->started_us = clock_now_us();
+	if (action_traits(action)->recording == RECORDED_IF_NOTABLE)
+		return operation;
 	if (!action->record_only) {
 		operation->number = ledger_begin(parts->ledger, action, NULL);
 		return operation;
 	}
 	operation->number = ledger_apply(parts->ledger, action);
-	operation->outcome = (struct outcome){ .result = RESULT_OK,
+	operation->outcome = (struct outcome){ .result = action_traits(action)->is_failure ?
+								 RESULT_FAILED :
+								 RESULT_OK,
 					       .summary = text_copy(action->why) };
 	operation->state = OPERATION_ENDED;
 	loop_wake(parts->loop);
@@ -46,7 +51,12 @@ static void conclude(struct operation *operation, const char *why_interrupted)
 	}
 	operation->outcome.span = (struct span){ operation->started_us, clock_now_us() };
 	disk_monitor_forget(parts->disks, operation->action->stack);
-	ledger_end(parts->ledger, operation->number, operation->action, &operation->outcome, NULL);
+	if (!operation->number &&
+	    (operation->outcome.result != RESULT_OK || operation->outcome.cut_short))
+		operation->number = ledger_begin(parts->ledger, operation->action, NULL);
+	if (operation->number)
+		ledger_end(parts->ledger, operation->number, operation->action, &operation->outcome,
+			   NULL);
 	operation->state = OPERATION_ENDED;
 	/* What was seen while the executor worked must not be planned on. */
 	node_set_busy(parts->node, operation->action->stack, false);
@@ -143,9 +153,13 @@ static int64_t deadline_s(const struct order *order)
 	    order->record->fork_copy)
 		seconds += COPY_S;
 	list_each (service, &spec->services)
-		seconds += 2 * service->timeout_s + service->build.timeout_s +
-			   (service->init.argv.count ? MARGIN_S : 0) +
+		seconds += 2 * service->timeout_s + 2 * stop_timeout_s(service) +
+			   service->build.timeout_s + (service->init.argv.count ? MARGIN_S : 0) +
 			   (service->image ? PULL_S : 0);
+	/* What the update stops was started with the settings of the release before. */
+	if (order->record->fallback)
+		list_each (service, &order->record->fallback->spec->services)
+			seconds += 2 * stop_timeout_s(service);
 	/* A change of the disk cap may copy all of the data. */
 	return seconds + spec->capacity.disk_bytes / SLOW_COPY_BYTES_PER_S;
 }
@@ -318,6 +332,7 @@ json_t *operation_to_json(const struct operation *operation)
 	json_object_update_new(json, outcome_to_json(&operation->outcome));
 	json_object_del(json, "lacks_data");
 	json_object_del(json, "checkpointed");
+	json_object_del(json, "cut_short");
 	if (operation->action->allotment.checkpoint.name && operation->outcome.result == RESULT_OK)
 		json_object_set_new(json, "checkpoint",
 				    json_text(operation->action->allotment.checkpoint.name));

@@ -36,7 +36,7 @@ struct operation {
 	enum operation_state state;
 	struct action *action;
 	struct reply reply;	 /* to the user who asked for it, if one did */
-	uint64_t number;	 /* on the audit trail */
+	uint64_t number;	 /* on the audit trail; 0 if it is not there */
 	int64_t began_ms;	 /* by the monotonic clock */
 	int64_t started_us;	 /* by the date, to tell its lines in the logs from earlier ones */
 	struct worker *executor; /* while it is held or running; otherwise NULL */

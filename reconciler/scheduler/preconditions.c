@@ -103,6 +103,34 @@ static int check_migration(const struct ledger *ledger, struct action *action, s
 	return 0;
 }
 
+static int check_pause(const struct ledger *ledger, struct action *action, struct error *err)
+{
+	const struct record *record = NULL;
+	bool pauses = action->kind == ACTION_PAUSE;
+
+	if (find_live_record(ledger, action->stack, &record, err) < 0)
+		return -1;
+	if (record->paused == pauses)
+		return error_set(err, FAULT_INPUT, "stack '%s' is %s", record->name,
+				 pauses ? "paused already" : "not paused");
+	text_set(&action->source, record->release->revision);
+	action->record_only = true;
+	return 0;
+}
+
+/* Any other release has yet to pass `verify`, which a restart does not run. */
+static int check_restart(const struct record *record, struct error *err)
+{
+	if (record_is_proven(record) && !record->fallback)
+		return 0;
+	if (record_phase(record) == PHASE_PROVISIONING) {
+		error_set(err, FAULT_INPUT, "stack '%s' is being deployed", record->name);
+		return error_hint(err, "'paddock sync %s' waits for that", record->name);
+	}
+	error_set(err, FAULT_INPUT, "the last deploy of stack '%s' has failed", record->name);
+	return error_hint(err, "'paddock sync --retry %s' tries it again", record->name);
+}
+
 int preconditions_check(const struct ledger *ledger, const struct situation *situation,
 			struct action *action, struct error *err)
 {
@@ -110,6 +138,8 @@ int preconditions_check(const struct ledger *ledger, const struct situation *sit
 
 	if (action->kind == ACTION_ERASE)
 		return check_erase(ledger, action, err);
+	if (action->kind == ACTION_PAUSE || action->kind == ACTION_RESUME)
+		return check_pause(ledger, action, err);
 	if (action->kind == ACTION_MIGRATE)
 		return check_migration(ledger, action, err);
 	if (ledger_require_record(ledger, action->stack, &record, err) < 0)
@@ -131,6 +161,8 @@ int preconditions_check(const struct ledger *ledger, const struct situation *sit
 				 record->name);
 	if (action->kind == ACTION_SNAPSHOT)
 		return check_snapshot(situation, record, action, err);
+	if (action->kind == ACTION_RESTART)
+		return check_restart(record, err);
 	if (action->kind == ACTION_SERVICE)
 		return check_service(record, action, err);
 	return data_preconditions_check(situation, record, action, err);

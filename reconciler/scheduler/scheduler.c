@@ -307,8 +307,33 @@ static int check_user_action(const struct scheduler *scheduler, const struct use
 	return allot(scheduler->records, asked->action, err);
 }
 
-/* Starts the stops that users ask for, or everything else that they do. */
-static void start_submitted(struct scheduler *scheduler, bool stops)
+/* These go before what the plan has for the stack, since they are meant to prevent it. */
+static bool goes_first(const struct action *action)
+{
+	return action_is_stop(action) || action->kind == ACTION_PAUSE;
+}
+
+static bool waits_for_waking(const struct scheduler *scheduler, const struct action *action)
+{
+	return action_traits(action)->needs_awake &&
+	       observed_activity(node_observed(scheduler->parts.node), action->stack).asleep;
+}
+
+static void list_awaited(const struct scheduler *scheduler, struct strings *stacks)
+{
+	list_each (asked, &scheduler->submitted)
+		if (action_traits(asked->action)->needs_awake)
+			strings_add(stacks, asked->action->stack);
+}
+
+static bool is_fit_for(const struct scheduler *scheduler, const struct action *action)
+{
+	return !is_ending(scheduler, action->stack) && is_observed(scheduler, action->stack) &&
+	       !waits_for_waking(scheduler, action);
+}
+
+/* Starts those of the users' actions that go first, or all the others. */
+static void start_submitted(struct scheduler *scheduler, bool first)
 {
 	struct user_actions rest = { 0 };
 
@@ -316,14 +341,13 @@ static void start_submitted(struct scheduler *scheduler, bool stops)
 		struct action *action = asked->action;
 		scoped(error) err = { 0 };
 
-		if (action_is_stop(action) != stops) {
+		if (goes_first(action) != first) {
 			*list_add(&rest) = *asked;
 		} else if (check_user_action(scheduler, asked, &err) < 0) {
 			reply_error(&asked->reply, &err);
 			action_free(action);
 		} else if (can_start(scheduler, action) &&
-			   (stops || (!is_ending(scheduler, action->stack) &&
-				      is_observed(scheduler, action->stack)))) {
+			   (first || is_fit_for(scheduler, action))) {
 			begin(scheduler, action, asked->reply);
 		} else {
 			preempt(scheduler, action);
@@ -410,11 +434,14 @@ void scheduler_pass(struct scheduler *scheduler)
 {
 	struct situation situation = scheduler_situation(scheduler);
 	struct map finished = { 0 };
+	scoped(strings) awaited = { 0 };
 	scoped(error) err = { 0 };
 
 	collect_finished(scheduler, &finished);
 	scheduler->looks_again_soon = false;
 	start_submitted(scheduler, true);
+	list_awaited(scheduler, &awaited);
+	situation.awaited = &awaited;
 	situation.hurried = &scheduler->hurried;
 	situation.retried = &scheduler->retried;
 	plan_release(&scheduler->waiting);
@@ -429,7 +456,8 @@ void scheduler_pass(struct scheduler *scheduler)
 		failpoint("daemon.outcome-recorded");
 	map_release_with(&scheduler->ended, json_decref);
 	list_each (entry, &finished)
-		map_put(&scheduler->ended, entry->key, operation_to_json(entry->value));
+		if (((const struct operation *)entry->value)->number)
+			map_put(&scheduler->ended, entry->key, operation_to_json(entry->value));
 	map_release_with(&finished, operation_free);
 
 	if (err.text || scheduler->looks_again_soon)

@@ -4,119 +4,13 @@
 #include "plan/drift.h"
 #include "scheduler/disk_meter.h"
 #include "status/data_status.h"
-
-/* A process that systemd has restarted this often, and lately, is in a crash loop. */
-enum { CRASH_LOOP_RESTARTS = 3, CRASH_LOOP_WINDOW_S = 10 };
-
-/* From the most to the least worrying: a service shows its worst instance. */
-enum state {
-	STATE_CRASH_LOOPING,
-	STATE_FAILED,
-	STATE_RESTARTING,
-	STATE_STARTING,
-	STATE_STOPPING,
-	STATE_RUNNING,
-	STATE_SCHEDULED,
-	STATE_DONE,
-	STATE_STOPPED,
-};
-
-static const char *const state_names[] = {
-	[STATE_CRASH_LOOPING] = "crash-looping",
-	[STATE_FAILED] = "failed",
-	[STATE_RESTARTING] = "restarting",
-	[STATE_STARTING] = "starting",
-	[STATE_STOPPING] = "stopping",
-	[STATE_RUNNING] = "running",
-	[STATE_SCHEDULED] = "scheduled",
-	[STATE_DONE] = "done",
-	[STATE_STOPPED] = "stopped",
-};
+#include "status/service_status.h"
 
 static const char *const trouble_kinds[] = {
 	[TROUBLE_FETCH] = "fetch",   [TROUBLE_FORGE] = "forge",	    [TROUBLE_HEAD] = "forge",
 	[TROUBLE_REPORT] = "report", [TROUBLE_TOKEN] = "token",	    [TROUBLE_PUSH] = "push",
 	[TROUBLE_RECORD] = "record", [TROUBLE_RUNTIME] = "runtime", [TROUBLE_NOTIFY] = "notify",
 };
-
-static enum state state_of_process(const struct instance *instance, int64_t now)
-{
-	static const enum state plain[] = {
-		[INSTANCE_STOPPED] = STATE_STOPPED,   [INSTANCE_STARTING] = STATE_STARTING,
-		[INSTANCE_RUNNING] = STATE_RUNNING,   [INSTANCE_RESTARTING] = STATE_RESTARTING,
-		[INSTANCE_STOPPING] = STATE_STOPPING, [INSTANCE_DONE] = STATE_DONE,
-		[INSTANCE_FAILED] = STATE_FAILED,
-	};
-
-	if (!instance)
-		return STATE_STOPPED;
-	if (instance->state != INSTANCE_STOPPED && instance->restarts >= CRASH_LOOP_RESTARTS &&
-	    (instance->state == INSTANCE_RESTARTING ||
-	     now - instance->started_at < CRASH_LOOP_WINDOW_S))
-		return STATE_CRASH_LOOPING;
-	return plain[instance->state];
-}
-
-static const struct instance *find(const struct situation *situation, const struct record *record,
-				   const struct service *service, unsigned replica,
-				   enum instance_role role)
-{
-	if (!situation->observed)
-		return NULL;
-	return observed_instance(situation->observed, record->name, service->name, replica, role);
-}
-
-static enum state state_of(const struct situation *situation, const struct record *record,
-			   const struct service *service, const struct instance *process)
-{
-	enum state state = state_of_process(process, situation->now);
-	const struct instance *timer = find(situation, record, service, 1, ROLE_TIMER);
-
-	if (service->type != SERVICE_JOB && service->type != SERVICE_CRON)
-		return state;
-	/* To systemd, something that runs to its end is starting until it has. */
-	if (state == STATE_STARTING || state == STATE_RUNNING)
-		return STATE_RUNNING;
-	if (service->type == SERVICE_CRON)
-		return timer && timer->state == INSTANCE_RUNNING ? STATE_SCHEDULED : STATE_STOPPED;
-	return state == STATE_STOPPED && record_is_proven(record) ? STATE_DONE : state;
-}
-
-static json_t *report_service(const struct situation *situation, const struct record *record,
-			      const struct service *service)
-{
-	const struct instance *timer = find(situation, record, service, 1, ROLE_TIMER);
-	json_t *pids = json_array(), *units = json_array(), *instances = json_array();
-	owned(char) url = record_url(record, service->name);
-	enum state worst = STATE_STOPPED;
-	int restarts = 0;
-
-	for (unsigned replica = 1; replica <= service->replicas; replica++) {
-		const struct instance *process = find(situation, record, service, replica,
-						      ROLE_MAIN);
-		enum state state = state_of(situation, record, service, process);
-		pid_t pid = process ? process->pid : 0;
-
-		worst = MIN(worst, state);
-		restarts += process ? (int)process->restarts : 0;
-		if (pid > 0)
-			json_array_append_new(pids, json_integer(pid));
-		if (process)
-			json_array_append_new(units, json_text(process->unit));
-		json_array_append_new(instances,
-				      json_pack("{si si ss so sb}", "replica", (int)replica,
-						"restarts", process ? (int)process->restarts : 0,
-						"state", state_names[state], "pid",
-						pid > 0 ? json_integer(pid) : json_null(), "held",
-						record_is_stopped(record, service->name, replica)));
-	}
-	if (timer)
-		json_array_append_new(units, json_text(timer->unit));
-	return json_pack("{ss ss ss so so so si so}", "name", service->name, "type",
-			 service_type_name(service->type), "state", state_names[worst], "pids",
-			 pids, "units", units, "url", json_text(url), "restarts", restarts,
-			 "instances", instances);
-}
 
 static void set_phase(json_t *json, enum phase phase, const char *reason, const char *culprit)
 {
@@ -129,14 +23,14 @@ static json_t *report_blank(const struct release *release)
 {
 	const struct origin *origin = &release->terms.origin;
 
-	return json_pack("{ss sn sn so so so so sn sn sn sn sn sn sn sn sn si s{} s[]}", "name",
+	return json_pack("{ss sn sn so so so so sn sn sn sn sn sn sn sn sn si sb s{} s[]}", "name",
 			 release->spec->name, "phase", "reason", "revision",
 			 json_text(release->revision), "parent", json_text(release->spec->parent),
 			 "pull_request",
 			 origin->number ? json_integer(origin->number) : json_null(), "branch",
 			 json_text(origin->branch), "expires", "snapshot_at", "incarnation",
 			 "culprit", "attempt", "activity", "capacity", "storage", "backup",
-			 "checkpoints", 0, "checks", "services");
+			 "checkpoints", 0, "paused", false, "checks", "services");
 }
 
 static void set_failure(json_t *json, const char *reason, const char *culprit, struct span attempt)
@@ -227,21 +121,24 @@ static void report_phase(const struct status_sources *sources, const struct situ
 	}
 }
 
-/* systemd keeps restarting such a service, so its record never learns of it. */
-static void report_crash_loop(json_t *stack)
+/* These two are seen on the machine, in a stack that is ready by its record. */
+static void report_trouble_or_sleep(const struct status_sources *sources, json_t *stack)
 {
 	const json_t *services = json_object_get(stack, "services");
 
+	if (!text_equal(json_get_text(stack, "phase"), phase_name(PHASE_READY)))
+		return;
+	if (node_is_asleep(sources->node, json_get_text(stack, "name"))) {
+		set_phase(stack, PHASE_SLEEPING, NULL, NULL);
+		return;
+	}
 	json_each (service, services) {
-		if (!text_equal(json_get_text(stack, "phase"), phase_name(PHASE_READY)) ||
-		    !text_equal(json_get_text(service, "state"), state_names[STATE_CRASH_LOOPING]))
-			continue;
+		owned(char) trouble = service_status_trouble(service);
 
-		const char *name = json_get_text(service, "name");
-		owned(char) reason = text_format("service '%s' is crash-looping (%d restarts)",
-						 name, (int)json_get_number(service, "restarts"));
-
-		set_phase(stack, PHASE_FAILED, reason, name);
+		if (trouble) {
+			set_phase(stack, PHASE_FAILED, trouble, json_get_text(service, "name"));
+			return;
+		}
 	}
 }
 
@@ -292,6 +189,7 @@ static json_t *report_recorded(const struct status_sources *sources,
 	json_object_set_new(json, "expires", json_moment(record->expires));
 	if (!record_is_live(record))
 		return json;
+	json_object_set_new(json, "paused", json_boolean(record->paused));
 	json_object_set_new(json, "checks", json_from_pairs(&record->checks));
 	json_object_set_new(json, "snapshot_at", json_moment(snapshot_time(record)));
 	json_object_set_new(json, "incarnation", json_text(record->incarnation));
@@ -306,8 +204,8 @@ static json_t *report_recorded(const struct status_sources *sources,
 						      action_name(operation->action->kind)));
 	list_each (service, &record->release->spec->services)
 		json_array_append_new(json_object_get(json, "services"),
-				      report_service(situation, record, service));
-	report_crash_loop(json);
+				      service_status(situation, record, service));
+	report_trouble_or_sleep(sources, json);
 	report_awaited_build(sources, record->name, json);
 	return json;
 }

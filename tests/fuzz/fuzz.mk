@@ -12,10 +12,10 @@ FUZZ_JOBS ?= $(JOBS)
 FUZZ_NAMES := $(patsubst tests/fuzz/fuzz_%.c,%,$(wildcard tests/fuzz/fuzz_*.c))
 FUZZ_RUNS := $(FUZZ_NAMES:%=fuzz-%)
 FUZZED_SOURCES := reconciler/audit/message.c \
-	$(wildcard $(patsubst %,reconciler/%/*.c,base spec/* identity model source compose))
+	$(wildcard $(patsubst %,reconciler/%/*.c,base net spec/* identity model source compose))
 
 EGRESS_PARSERS := $(patsubst %,reconciler/helpers/egress/%.c, \
-	address body destination head request rules)
+	address destination request rules)
 FILES_PARSERS := reconciler/helpers/files/request.c
 
 .PHONY: fuzz fuzzers seeds $(FUZZ_RUNS)

@@ -9,7 +9,7 @@ static void fuzz(const char *bytes UNUSED, size_t size UNUSED, const char *text)
 	scoped(strings) calendars = { 0 };
 	scoped(error) err = { 0 };
 
-	if (cron_to_calendars(text, &calendars, &err) < 0)
+	if (cron_to_calendars(text, NULL, 0, &calendars, &err) < 0)
 		return;
 	assert(calendars.count > 0);
 	list_each (calendar, &calendars)

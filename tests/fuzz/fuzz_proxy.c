@@ -1,9 +1,9 @@
 /* All that the egress proxy reads: requests, bodies, answers, destinations and rules. */
 #include "fuzz.h"
 
-#include "helpers/egress/head.h"
 #include "helpers/egress/request.h"
 #include "helpers/egress/rules.h"
+#include "net/head.h"
 
 static void check_destination(const struct destination *destination)
 {

@@ -24,7 +24,7 @@ static void schedules_become_calendars_that_systemd_takes(void **state UNUSED)
 	for (size_t i = 0; i < ARRAY_SIZE(cases); i++) {
 		scoped(strings) calendars = { 0 };
 
-		assert_int_equal(cron_to_calendars(cases[i][0], &calendars, &err), 0);
+		assert_int_equal(cron_to_calendars(cases[i][0], NULL, 0, &calendars, &err), 0);
 
 		owned(char) joined = strings_join(&calendars, "|");
 
@@ -63,7 +63,7 @@ static void bad_schedules_are_refused(void **state UNUSED)
 		scoped(strings) calendars = { 0 };
 		scoped(error) err = { 0 };
 
-		assert_int_equal(cron_to_calendars(cases[i], &calendars, &err), -1);
+		assert_int_equal(cron_to_calendars(cases[i], NULL, 0, &calendars, &err), -1);
 		assert_int_equal(err.kind, FAULT_INPUT);
 	}
 }

@@ -7,9 +7,7 @@
 
 /* A helper's sources are in no library. */
 #include "helpers/egress/address.c"
-#include "helpers/egress/body.c"
 #include "helpers/egress/destination.c"
-#include "helpers/egress/head.c"
 #include "helpers/egress/request.c"
 
 #define GET "GET http://a.example/ HTTP/1.1\r\n"

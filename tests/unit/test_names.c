@@ -95,7 +95,7 @@ static void children_are_beside_their_parent_and_are_found_by_name(void **state)
 	owned(char) above = slice_name_above(child);
 	owned(char) shared = unit_name_of_children("shop");
 	owned(char) pattern = unit_name_of_slice("try-it", "*");
-	owned(char) namesake = unit_name_of_replica_slice("other", "shop", "try-it", 1);
+	owned(char) namesake = unit_name_of_replica_slice("other", "shop", "try-it", 1, SLOT_A);
 
 	(void)state;
 	assert_string_equal(

@@ -11,7 +11,6 @@
 #include "base/clock.h"
 #include "base/file.h"
 #include "base/text.h"
-#include "node/sandbox/directory.h"
 #include "node/systemd/host.h"
 #include "node/systemd/observer.h"
 #include "support/booted.h"
@@ -48,8 +47,8 @@ static int setup(void **state)
 		return -1;
 	assert_true(sd_event_new(&scene->loop) >= 0);
 	booted_check(host_connect(scene->booted->data_dir, &scene->own_connection, &err), &err);
-	return observer_new(scene->own_connection, scene->loop, sandbox_is_outdated, on_change,
-			    scene, &scene->observer, &err);
+	return observer_new(scene->own_connection, scene->loop, NULL, on_change, scene,
+			    &scene->observer, &err);
 }
 
 static int teardown(void **state)

@@ -1,14 +1,13 @@
 #include "helpers/egress/connection.h"
 
 #include <netdb.h>
-#include <netinet/tcp.h>
 #include <string.h>
 
 #include "base/clock.h"
 #include "base/file.h"
 #include "base/log.h"
 #include "base/text.h"
-#include "helpers/egress/head.h"
+#include "net/head.h"
 
 #define BAD_REQUEST "400 Bad Request"
 #define FORBIDDEN "403 Forbidden"
@@ -27,16 +26,10 @@ static void enter_stage(struct connection *connection, enum stage stage)
 	connection->deadline_ms = clock_monotonic_ms() + patience_s[stage] * 1000;
 }
 
-/* Each end has already decided when to send, so waiting for more bytes would only add delay. */
-static void disable_nagle(int fd)
-{
-	setsockopt(fd, IPPROTO_TCP, TCP_NODELAY, &(int){ 1 }, sizeof(int));
-}
-
 void connection_init(struct connection *connection, int client)
 {
 	*connection = (struct connection){ .client = client, .server = -1 };
-	disable_nagle(client);
+	flow_disable_nagle(client);
 	enter_stage(connection, STAGE_READING);
 }
 
@@ -48,26 +41,10 @@ void connection_release(struct connection *connection)
 	flow_release(&connection->down);
 }
 
-/*
- * Ends the connection with a TCP reset, so that the client cannot mistake part of an answer for all
- * of it.
- */
 static void reset_connection(struct connection *connection)
 {
-	const struct linger reset = { .l_onoff = 1 };
-
-	setsockopt(connection->client, SOL_SOCKET, SO_LINGER, &reset, sizeof(reset));
+	flow_reset_on_close(connection->client);
 	enter_stage(connection, STAGE_OVER);
-}
-
-/*
- * From here on, the client's bytes are read and dropped. Closing a socket with unread input would
- * reset it, and could destroy the answer.
- */
-static void stop_forwarding(struct connection *connection)
-{
-	flow_release(&connection->up);
-	connection->up.shut = true;
 }
 
 /* Logs a refusal at a limited rate, so that a stack cannot fill the journal with refusals. */
@@ -102,7 +79,7 @@ static void decline(struct connection *connection, const char *status, const cha
 		return;
 	}
 	fd_close(&connection->server);
-	stop_forwarding(connection);
+	flow_discard(&connection->up);
 	buffer_printf(&connection->down.pending,
 		      "HTTP/1.1 %s\r\nContent-Type: text/plain\r\nContent-Length: %zu\r\n"
 		      "Connection: close\r\n\r\n%s\n",
@@ -147,7 +124,7 @@ static int dial(const struct address *address, uint16_t port)
 
 	if (fd < 0 || (connect(fd, &endpoint.any, length) < 0 && errno != EINPROGRESS))
 		return -1;
-	disable_nagle(fd);
+	flow_disable_nagle(fd);
 	return fd_take(&fd);
 }
 
@@ -229,7 +206,7 @@ static void relay_up(struct connection *connection)
 	flow_pass(up, body_take(&connection->request.body, up->raw.data, up->raw.size));
 	/* A server may stop reading and still have an answer, such as "too large". */
 	if (!flow_write(up, connection->server))
-		stop_forwarding(connection);
+		flow_discard(&connection->up);
 }
 
 /* Rewrites the heads that have come in, up to the final one. False if one is malformed. */

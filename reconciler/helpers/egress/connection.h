@@ -3,10 +3,10 @@
 
 #include <poll.h>
 
-#include "helpers/egress/flow.h"
 #include "helpers/egress/lookup.h"
 #include "helpers/egress/request.h"
 #include "helpers/egress/rules.h"
+#include "net/flow.h"
 
 enum { CONNECTION_FDS = 2 };
 

@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "base/text.h"
-#include "helpers/egress/head.h"
+#include "net/head.h"
 
 #define SCHEME "http://"
 #define BAD_HOST "the destination is not a host name or a plainly written address, and a port"

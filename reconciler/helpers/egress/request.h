@@ -5,8 +5,8 @@
 #pragma once
 
 #include "base/buffer.h"
-#include "helpers/egress/body.h"
 #include "helpers/egress/destination.h"
+#include "net/body.h"
 
 struct request {
 	bool tunnel; /* CONNECT */

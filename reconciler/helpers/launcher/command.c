@@ -3,6 +3,7 @@
 #include <signal.h>
 #include <sys/ioctl.h>
 #include <sys/prctl.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 #include "base/file.h"
@@ -81,6 +82,11 @@ pid_t command_start(const struct launch *launch, int output, struct error *err)
 
 	command_complain(err);
 	_exit(status);
+}
+
+int command_exit_status(int status)
+{
+	return WIFSIGNALED(status) ? 128 + WTERMSIG(status) : WEXITSTATUS(status);
 }
 
 void command_complain(const struct error *err)

@@ -5,7 +5,8 @@
  *	1. It joins the holder's namespaces, and adds the command's own mounts (enter.h).
  *	2. It gives up root, and loads the system call filter (confine.h).
  *	3. It forks, since only a new process can be in the holder's PID namespace (command.h).
- *	4. It relays output and signals, and ends as the command does (supervise.h).
+ *	4. It relays output and signals, and ends as the command does (supervise.h). For a service
+ *	   it also checks its health (health.h), and stops it gracefully (stop.h).
  *
  * The stack's processes cannot see the launcher, and see its fork only once that has no more
  * privilege than they have.
@@ -54,8 +55,21 @@ static int read_launch(const char *path, struct launch *launch, struct error *er
 	return 0;
 }
 
+static int read_unit(struct unit *unit, struct error *err)
+{
+	const char *path = getenv(SUPERVISION_VARIABLE);
+	scoped(buffer) contents = { 0 };
+
+	if (!path)
+		return 0;
+	if (read_trusted(path, &contents, NULL, err) < 0 ||
+	    supervision_decode(contents.data, contents.size, &unit->settings, err) < 0)
+		return -1;
+	return unit_begin(unit, err);
+}
+
 /* Returns only on failure. */
-static int run(const char *path, struct error *err)
+static int run(const char *path, struct unit *unit, struct error *err)
 {
 	scoped(launch) launch = { 0 };
 	scoped(buffer) filter = { 0 };
@@ -63,7 +77,7 @@ static int run(const char *path, struct error *err)
 
 	if (read_launch(path, &launch, err) < 0 ||
 	    read_trusted(launch.filter, &filter, NULL, err) < 0 ||
-	    command_close_descriptors(err) < 0)
+	    command_close_descriptors(err) < 0 || read_unit(unit, err) < 0)
 		return -1;
 
 	owned_fd manager = supervise_connect_to_manager();
@@ -78,17 +92,19 @@ static int run(const char *path, struct error *err)
 	const struct log_cap_options log = { .temporary = entrance.temporary,
 					     .repeated = launch.flags & LAUNCH_REPEATED };
 
-	return supervise(&launch, log, &manager, err);
+	return supervise(&launch, unit, log, manager, err);
 }
 
 int main(int argc, char **argv)
 {
+	scoped(unit) unit = UNIT_INITIAL;
 	scoped(error) err = { 0 };
 
 	if (argc != 2)
 		error_fill(&err, FAULT_USAGE, "usage: paddock-launcher FILE");
 	else
-		run(argv[1], &err);
+		run(argv[1], &unit, &err);
+	cron_file_end(&unit.cron_file, CRON_FAILED, LAUNCH_EXIT_REFUSED);
 	command_complain(&err);
 	return LAUNCH_EXIT_REFUSED;
 }

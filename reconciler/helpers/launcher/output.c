@@ -79,14 +79,30 @@ static void log_the_rest(struct output *output)
 		clock_sleep_ms(1);
 }
 
-void output_finish(struct output *output)
+/* Relays what is in the pipe now. One more read finds the pipe's end. */
+static void catch_up(struct output *output)
 {
 	int waiting = 0;
 
-	/* Only what is in the pipe now is the command's. One more read finds the pipe's end. */
 	ioctl(output->pipe, FIONREAD, &waiting);
 	for (int reads = waiting / CHUNK_BYTES + 2; reads > 0 && await_pipe(output, 0); reads--)
 		output_relay(output, true);
+}
+
+void output_add_note(struct output *output, const char *line)
+{
+	scoped(buffer) note = { 0 };
+	scoped(buffer) passed = { 0 };
+
+	catch_up(output);
+	buffer_printf(&note, "%spaddock: %s\n", output->cap.mid_line ? "\n" : "", line);
+	log_cap_add(&output->cap, note.data, note.size, &passed);
+	write_log(&passed);
+}
+
+void output_finish(struct output *output)
+{
+	catch_up(output);
 	log_the_rest(output);
 	/* This fork is in the sandbox. It is not dumpable, so nothing there can take its socket. */
 	if (output->pipe < 0 || fork() != 0)

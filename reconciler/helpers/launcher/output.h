@@ -18,6 +18,8 @@ struct output {
 int output_open(struct output *output, struct log_cap_options options, int *writer);
 /* Call this when the pipe is `readable`, or log_cap_wait_ms() has passed. */
 void output_relay(struct output *output, bool readable);
+/* Logs what the command has written so far, and then "paddock: " and the line. */
+void output_add_note(struct output *output, const char *line);
 /*
  * Call this when the command has ended. It logs all that the command wrote. If other processes
  * still have the pipe, it forks one that relays their output until the last has closed it.

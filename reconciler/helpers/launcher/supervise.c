@@ -1,21 +1,18 @@
 #include "helpers/launcher/supervise.h"
 
-#include <poll.h>
-#include <signal.h>
-#include <string.h>
-#include <sys/signalfd.h>
 #include <sys/socket.h>
 #include <sys/un.h>
-#include <sys/wait.h>
-#include <unistd.h>
 
+#include "base/clock.h"
 #include "base/file.h"
 #include "base/process.h"
 #include "base/text.h"
 #include "helpers/launcher/command.h"
-#include "helpers/launcher/output.h"
+#include "helpers/launcher/health.h"
+#include "helpers/launcher/stop.h"
 
-enum { MANAGER_PID = 1 };
+/* systemd's clock for a run starts a little before the launcher's. */
+enum { CLOCKS_APART_MS = 2000 };
 
 int supervise_connect_to_manager(void)
 {
@@ -29,71 +26,73 @@ int supervise_connect_to_manager(void)
 	return connect(manager, &address, sizeof(address)) < 0 ? -1 : fd_take(&manager);
 }
 
-static void report_start(int manager, pid_t command)
+static void stop_on_request(struct running *running)
 {
-	owned(char) text = text_format("READY=1\nSTATUS=" LAUNCH_STATUS "%d", command);
+	owned(char) killed = stop_command(running);
 
-	if (manager >= 0)
-		fd_write_all(manager, text, strlen(text));
+	if (killed)
+		unit_add_notice(running->unit, killed);
 }
 
-/*
- * systemd stops a unit by sending SIGTERM to each of its processes, and many servers take a second
- * one as an order to skip their clean-up. SIGCHLD and SIGPIPE are about the launcher itself.
- */
-static bool is_for_command(const struct signalfd_siginfo *signal)
+static void supervise_instance(struct running *running)
 {
-	if (signal->ssi_signo == SIGTERM)
-		return signal->ssi_pid != MANAGER_PID;
-	return signal->ssi_signo != SIGCHLD && signal->ssi_signo != SIGPIPE;
-}
+	bool unhealthy = health_watch(running);
 
-/* Returns the command's status, as waitpid() gives it. */
-static int await_end(pid_t command, int signals, struct output *output)
-{
-	for (int status = 0;;) {
-		struct pollfd awaited[] = { { signals, POLLIN }, { output->pipe, POLLIN } };
-		struct signalfd_siginfo signal;
-
-		poll(awaited, ARRAY_SIZE(awaited), log_cap_wait_ms(&output->cap));
-		output_relay(output, awaited[1].revents != 0);
-		if (!awaited[0].revents || read(signals, &signal, sizeof(signal)) < 0)
-			continue;
-		if (is_for_command(&signal))
-			kill(command, (int)signal.ssi_signo);
-		else if (waitpid(command, &status, WNOHANG) == command)
-			return status;
+	running->unit->state.stopping = true;
+	unit_save(running->unit);
+	if (unhealthy) {
+		/* This stop is part of no action, so only the log tells of a kill. */
+		free(stop_command(running));
+		health_back_off(running);
+	} else if (running->asked_to_stop) {
+		stop_drain(running);
+		stop_on_request(running);
 	}
 }
 
-int supervise(const struct launch *launch, struct log_cap_options log, int *manager,
-	      struct error *err)
+/* systemd stops a run in the same way when its time is up as when someone asks for that. */
+static enum cron_result result_of_run(const struct running *running)
 {
-	scoped(output) output = { .pipe = -1 };
-	owned_fd writer = -1;
-	sigset_t all, early;
+	int64_t limit_ms = running->unit->settings.timeout_s * 1000;
+	int64_t elapsed_ms = clock_monotonic_ms() - running->unit->started_ms;
 
-	sigfillset(&all);
+	if (!running->asked_to_stop)
+		return running->status == 0 ? CRON_OK : CRON_FAILED;
+	return elapsed_ms >= limit_ms - MIN(CLOCKS_APART_MS, limit_ms / 2) ? CRON_TIMEOUT :
+									     CRON_INTERRUPTED;
+}
 
-	owned_fd signals = signalfd(-1, &all, SFD_CLOEXEC);
+/* For a job, an `init`, a cron service's run and a task. */
+static void supervise_run(struct running *running)
+{
+	while (!running->ended && !running->asked_to_stop)
+		running_wait(running, -1);
 
-	if (signals < 0 || output_open(&output, log, &writer) < 0)
-		return error_errno(err, "cannot prepare to run the command");
-	sigprocmask(SIG_BLOCK, &all, NULL);
+	struct cron_run run = { .result = result_of_run(running) };
 
-	pid_t command = command_start(launch, writer, err);
+	if (running->asked_to_stop)
+		stop_on_request(running);
+	if (!running->unit->settings.cron_file)
+		return;
+	run.exit_status = command_exit_status(running->status);
 
-	if (command < 0)
+	owned(char) how = cron_run_describe(&run);
+
+	if (run.result != CRON_OK)
+		running_log(running, "the run of %s %s", running->unit->settings.subject, how);
+	cron_file_end(&running->unit->cron_file, run.result, run.exit_status);
+}
+
+int supervise(const struct launch *launch, struct unit *unit, struct log_cap_options log,
+	      int manager, struct error *err)
+{
+	scoped(running) running = { launch, unit, manager, .signals = -1, .output.pipe = -1 };
+
+	if (running_start(&running, log, err) < 0)
 		return -1;
-	/* systemd may have sent this before there was a command to get it too. */
-	if (sigpending(&early) == 0 && sigismember(&early, SIGTERM))
-		kill(command, SIGTERM);
-	fd_close(&writer);
-	report_start(*manager, command);
-	fd_close(manager);
-
-	int status = await_end(command, signals, &output);
-
-	output_finish(&output);
-	process_exit_like(status);
+	(unit->settings.instance_file ? supervise_instance : supervise_run)(&running);
+	/* The next call may leave a process behind, which must hold none of the unit's locks. */
+	unit_release(unit);
+	output_finish(&running.output);
+	process_exit_like(running.status);
 }

@@ -6,9 +6,10 @@
 
 #include "base/launch.h"
 #include "helpers/launcher/log_cap.h"
+#include "helpers/launcher/unit.h"
 
 /* Returns a socket for sd_notify(3), or -1 if systemd has not started the launcher. */
 int supervise_connect_to_manager(void);
-/* Starts the command, reports its pid on `manager` and closes that. Returns only on failure. */
-int supervise(const struct launch *launch, struct log_cap_options log, int *manager,
-	      struct error *err);
+/* Starts the command, and looks after it until it ends. Returns only if it cannot be started. */
+int supervise(const struct launch *launch, struct unit *unit, struct log_cap_options log,
+	      int manager, struct error *err);

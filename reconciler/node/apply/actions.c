@@ -10,6 +10,7 @@
 #include "node/apply/restrict.h"
 #include "node/apply/save_data.h"
 #include "node/apply/service_action.h"
+#include "node/apply/sleep.h"
 #include "node/apply/take_snapshot.h"
 #include "node/apply/verify.h"
 #include "node/prepare/stack_data.h"
@@ -189,6 +190,9 @@ static int (*const actions[])(struct work *work, struct error *err) = {
 	[ACTION_UPDATE] = converge,
 	[ACTION_ROLLBACK] = converge,
 	[ACTION_REPAIR] = converge,
+	[ACTION_WAKE] = converge,
+	[ACTION_RESTART] = converge,
+	[ACTION_SLEEP] = sleep_if_idle,
 	[ACTION_RESTRICT] = restrict_stack,
 	[ACTION_RECREATE] = recreate,
 	[ACTION_VERIFY] = verify,

@@ -6,6 +6,9 @@
 #include "node/apply/actions.h"
 #include "node/prepare/images.h"
 #include "node/prepare/stack_secrets.h"
+#include "node/sandbox/sandbox.h"
+
+enum { NOTICES_SHOWN = 5 };
 
 static void pin(const struct order *order, apply_progress *progress, struct outcome *outcome)
 {
@@ -18,6 +21,34 @@ static void pin(const struct order *order, apply_progress *progress, struct outc
 	outcome->transient = err.kind == FAULT_TRANSIENT;
 	outcome->summary = text_one_line(err.text);
 	pairs_release(&outcome->images);
+}
+
+/* Adds to the summary what the launchers have killed or cut short. */
+static void add_notices(struct work *work)
+{
+	struct outcome *outcome = work->outcome;
+	struct buffer summary = { 0 };
+
+	sandbox_take_notices(work->order->stack, &work->notices);
+
+	size_t count = work->notices.count;
+
+	outcome->cut_short = count > 0;
+	if (!outcome->cut_short)
+		return;
+	buffer_add_text(&summary, outcome->summary ? outcome->summary : "");
+	if (text_ends_with(buffer_text(&summary), "."))
+		summary.size--;
+	for (size_t i = 0; i < MIN(count, NOTICES_SHOWN); i++) {
+		owned(char) line = text_one_line(work->notices.items[i]);
+
+		buffer_printf(&summary, "%s%s", summary.size > 0 ? "; " : "", line);
+	}
+	if (count > NOTICES_SHOWN)
+		buffer_printf(&summary, "; the log has %zu more such lines", count - NOTICES_SHOWN);
+	if (outcome->result == RESULT_OK)
+		buffer_add_text(&summary, ".");
+	text_move(&outcome->summary, buffer_take(&summary));
 }
 
 static void apply_on_host(const struct order *order, apply_progress *progress,
@@ -42,6 +73,9 @@ static void apply_on_host(const struct order *order, apply_progress *progress,
 		outcome->transient = (prepared && !reached) || err.kind == FAULT_TRANSIENT;
 		text_move(&outcome->summary, text_one_line(err.text));
 	}
+	if (reached)
+		add_notices(&work);
+	strings_release(&work.notices);
 	pairs_release(&work.host_secrets);
 }
 

@@ -1,27 +1,27 @@
 #include "node/apply/converge.h"
 
 #include "base/failpoint.h"
-#include "base/file.h"
 #include "base/text.h"
 #include "model/layout.h"
 #include "node/apply/on_clone.h"
+#include "node/apply/prune.h"
 #include "node/apply/save_data.h"
 #include "node/apply/verify.h"
-#include "node/caps/freezer.h"
 #include "node/prepare/build.h"
 #include "node/prepare/images.h"
 #include "node/prepare/ports.h"
+#include "node/prepare/sleep_marks.h"
 #include "node/prepare/stack_data.h"
 #include "node/prepare/stack_setup.h"
 #include "node/sandbox/sandbox.h"
-#include "node/sandbox/task_lock.h"
+#include "node/steps/routing.h"
 #include "node/steps/step_once.h"
 #include "node/steps/steps.h"
+#include "node/steps/unwanted.h"
 #include "node/stopping/stop_order.h"
-#include "node/stopping/teardown.h"
 #include "node/storage/builds.h"
-#include "node/storage/storage.h"
 #include "node/systemd/unit_name.h"
+#include "supervision/activity.h"
 
 static enum step_kind step_for(const struct work *work, const struct service *service)
 {
@@ -50,95 +50,10 @@ static void plan_service(const struct work *work, const struct service *service,
 
 	for (unsigned replica = 1; replica <= service->replicas; replica++)
 		if (!is_stopped_on_request(record, service, replica))
-			steps_add(steps, record, service, replica, step_for(work, service));
+			steps_add(steps, record, service, replica, step_for(work, service))->again =
+				work->order->kind == ACTION_RESTART;
 	if (steps->count > before && service->init.argv.count > 0)
 		steps_add(steps, record, service, 0, STEP_ONCE);
-}
-
-/* Takes out of `names` the units that stay. An outdated service serves until its turn comes. */
-static void keep_wanted(const struct steps *steps, const struct units *units, struct strings *names)
-{
-	list_each (step, steps) {
-		const struct workload *workload = &step->workload;
-
-		/*
-		 * A service whose port has changed stops now, since another service may need the
-		 * old port.
-		 */
-		if (step->kind != STEP_SERVE ||
-		    !workload_has_moved(workload, units_find(units, workload->unit)))
-			strings_remove(names, workload->unit);
-		if (workload->timer)
-			strings_remove(names, workload->timer);
-	}
-}
-
-/*
- * Adds the outdated services that come after one that is about to stop, since those must stop
- * first.
- */
-static void add_dependents(const struct steps *steps, const struct units *units,
-			   struct strings *names)
-{
-	scoped(strings) stopping = { 0 };
-
-	list_each (unit, units) {
-		scoped(unit_name) name = { 0 };
-
-		if (unit_is_running(unit) && strings_contain(names, unit->name) &&
-		    unit_name_parse(unit->name, &name) && name.role == ROLE_MAIN)
-			strings_add(&stopping, name.service);
-	}
-	list_each (step, steps) {
-		const struct workload *workload = &step->workload;
-		bool needs_one = false;
-
-		list_each (earlier, &stopping)
-			needs_one = needs_one ||
-				    dependencies_is_after(&steps->dependencies,
-							  workload->service->name, *earlier);
-		if (!needs_one || !step_runs_outdated(step, units))
-			continue;
-		if (!strings_contain(names, workload->unit))
-			strings_add(names, workload->unit);
-		if (workload->timer)
-			strings_add(names, workload->timer);
-	}
-}
-
-/* stack_setup.h and ports.h look after the holder and the proxies, and a turn after its own. */
-static bool is_managed_elsewhere(const char *unit)
-{
-	return unit_name_is_kind(unit, KIND_SANDBOX) || unit_name_is_kind(unit, KIND_INGRESS) ||
-	       unit_name_is_kind(unit, KIND_EGRESS);
-}
-
-static int remove_unwanted(struct work *work, const struct steps *steps, struct error *err)
-{
-	const char *stack = work->record->name;
-	scoped(strings) present = { 0 };
-	scoped(strings) unwanted = { 0 };
-	scoped(units) units = { 0 };
-
-	if (tasks_end_abandoned(work->host, work->record, err) < 0 ||
-	    teardown_list(work->host, stack, &present, &units, err) < 0)
-		return -1;
-	list_each (name, &present)
-		if (!is_managed_elsewhere(*name))
-			strings_add(&unwanted, *name);
-	keep_wanted(steps, &units, &unwanted);
-	if (unwanted.count == 0)
-		return 0;
-	add_dependents(steps, &units, &unwanted);
-	work->progress("stopping what is no longer wanted");
-	/*
-	 * If a snapshot was killed, it may have left processes frozen, which then could not stop.
-	 */
-	if (freezer_thaw(work->host, stack, err) < 0 ||
-	    teardown_units(work->host, stack, &unwanted, err) < 0)
-		return -1;
-	failpoint("converge.units-removed");
-	return 0;
 }
 
 /*
@@ -179,7 +94,7 @@ static int prepare(struct work *work, struct steps *steps, struct error *err)
 	if (stop_order_read(work->host, work->record->name, &steps->dependencies, err) < 0)
 		return -1;
 	dependencies_add_spec(&steps->dependencies, work->record->release->spec);
-	if (remove_unwanted(work, steps, err) < 0 ||
+	if (unwanted_remove(work, steps, err) < 0 ||
 	    reserve_units(work->record->name, steps, err) < 0 || stack_setup_make(work, err) < 0)
 		return -1;
 	return record_stop_order(work, &steps->dependencies, err);
@@ -247,29 +162,18 @@ static int run_checks(struct work *work, char **verdict, struct error *err)
 	return 0;
 }
 
-/* An `exec` may be working in an old copy of a source, which then stays until a later update. */
-static int prune(struct work *work, struct error *err)
-{
-	owned_fd alone = task_lock_take_alone(work->host, work->record->name);
-	bool unused = alone >= 0;
-
-	/* A command that starts from now on gets the new copy, and need not wait. */
-	fd_close(&alone);
-	if (images_prune(work, err) < 0 ||
-	    (unused && storage_prune(work->order->data_dir, work->record, err) < 0))
-		return -1;
-	failpoint("converge.storage-pruned");
-	return 0;
-}
-
-static int finish(struct work *work, size_t services, struct error *err)
+/* Only after the checks do the services that overlap switch to their new instances. */
+static int finish(struct work *work, const struct steps *steps, struct error *err)
 {
 	long long ready_ms = work_elapsed_ms(work);
+	size_t services = count_services(steps);
 	bool skips_checks = order_traits(work->order)->skips_checks;
 	owned(char) built = text_format(", after %zu build%s", work->builds, plural(work->builds));
 	owned(char) verdict = NULL;
 
-	if (!skips_checks && (run_checks(work, &verdict, err) < 0 || prune(work, err) < 0))
+	if ((!skips_checks && run_checks(work, &verdict, err) < 0) ||
+	    routing_switch(work, steps, err) < 0 ||
+	    (!skips_checks && prune_old_files(work, err) < 0))
 		return -1;
 	work->outcome->summary = text_format("%zu service%s ready in %lld ms%s%s%s.", services,
 					     plural(services), ready_ms, work->builds ? built : "",
@@ -297,9 +201,26 @@ static int run_steps_and_open_ports(struct work *work, struct steps *steps, stru
 	return succeeded ? 0 : -1;
 }
 
-static int bring_up(struct work *work, size_t *services, struct error *err)
+/* These two actions leave a stack asleep, and set up all but its services. Any other wakes it. */
+static bool stays_asleep(const struct work *work)
 {
-	scoped(steps) steps = { 0 };
+	enum action_kind kind = work->order->kind;
+
+	return (kind == ACTION_REPAIR || kind == ACTION_ROTATE) &&
+	       work->record->release->spec->sleep_s && sleep_marks_exist(work);
+}
+
+/* The time until the stack falls asleep counts from here. */
+static void finish_waking(const struct work *work)
+{
+	owned(char) traffic = sandbox_traffic(work->host, work->record->name);
+
+	activity_touch(traffic);
+	sleep_marks_remove(work);
+}
+
+static int bring_up(struct work *work, struct steps *steps, struct error *err)
+{
 	bool cloning = false;
 
 	/* What runs may hold the only copy of missing data, so this comes before any stop. */
@@ -309,20 +230,26 @@ static int bring_up(struct work *work, size_t *services, struct error *err)
 	if (on_clone_is_pending(work, &cloning, err) < 0 || ports_close(work, cloning, err) < 0 ||
 	    (cloning && run_on_clone(work, err) < 0))
 		return -1;
+
+	bool asleep = stays_asleep(work);
+
 	list_each (service, &work->record->release->spec->services)
-		plan_service(work, service, &steps);
-	if (ports_reserve(work->record, err) < 0 || prepare(work, &steps, err) < 0 ||
-	    run_steps_and_open_ports(work, &steps, err) < 0 ||
+		if (!asleep || !service_keeps_running(service))
+			plan_service(work, service, steps);
+	if (ports_reserve(work->record, err) < 0 || prepare(work, steps, err) < 0 ||
+	    (asleep && sleep_marks_begin(work, err) < 0) ||
+	    routing_begin(work, steps, NULL, err) < 0 || ports_open_internal(work, err) < 0 ||
+	    run_steps_and_open_ports(work, steps, err) < 0 ||
 	    holder_await(work->host, work->record->name, HOLDER_STACK, err) < 0 ||
-	    record_stop_order(work, NULL, err) < 0 || images_mount_rest(work, err) < 0)
+	    record_stop_order(work, NULL, err) < 0)
 		return -1;
-	*services = count_services(&steps);
-	return 0;
+	return images_mount_rest(work, err);
 }
 
 /*
- * If the host went down during an update's build, this brings the previous release back to serve
- * while the build runs again. If that fails, the update goes on, since it may fix the cause.
+ * If the stack is asleep, or the host went down during an update's build, this brings the previous
+ * release back to serve while the build runs. If that fails, the update goes on, since it may fix
+ * the cause.
  */
 static void restore_previous_during_build(const struct work *work)
 {
@@ -331,17 +258,21 @@ static void restore_previous_during_build(const struct work *work)
 	struct work earlier = *work;
 	scoped(outcome) outcome = { 0 };
 	scoped(error) ignored = { 0 };
-	size_t services = 0;
+	scoped(steps) steps = { 0 };
 
 	if (!record.fallback || builds_have_all(order.data_dir, &record) ||
-	    sandbox_is_prepared(work->host, &record))
+	    (sandbox_is_prepared(work->host, &record) && !sleep_marks_exist(work)))
 		return;
 	record.release = record.fallback;
 	order.kind = ACTION_ROLLBACK;
 	earlier.record = order.record = &record;
 	earlier.order = &order;
 	earlier.outcome = &outcome;
-	bring_up(&earlier, &services, &ignored);
+	earlier.notices = (struct strings){ 0 };
+	if (bring_up(&earlier, &steps, &ignored) == 0 &&
+	    routing_switch(&earlier, &steps, &ignored) == 0)
+		finish_waking(&earlier);
+	strings_release(&earlier.notices);
 }
 
 /* The move into a new sandbox stops everything, and a job that it cut short would be half done. */
@@ -356,27 +287,29 @@ static int await_outdated_runs(struct work *work, struct error *err)
 	return step_await_runs(work, err);
 }
 
-static int build_and_bring_up(struct work *work, struct error *err)
+static int build_and_bring_up(struct work *work, struct steps *steps, struct error *err)
 {
-	size_t services = 0;
-
 	/* Until the builds have passed, the version that runs is left as it is. */
 	restore_previous_during_build(work);
 	if (build_all(work, err) < 0 || await_outdated_runs(work, err) < 0 ||
-	    save_before_update(work, err) < 0 || bring_up(work, &services, err) < 0)
+	    save_before_update(work, err) < 0 || bring_up(work, steps, err) < 0)
 		return -1;
 	failpoint("converge.services-ready");
-	return finish(work, services, err);
+	return finish(work, steps, err);
 }
 
 int converge(struct work *work, struct error *err)
 {
-	int result = build_and_bring_up(work, err);
+	scoped(steps) steps = { 0 };
+	int result = build_and_bring_up(work, &steps, err);
 
 	if (result < 0) {
 		holder_blame(work->host, work->record->name, HOLDER_STACK, err);
 		stack_data_blame_missing(work, err);
+		routing_abandon(work, &steps);
 	}
+	if (!stays_asleep(work))
+		finish_waking(work);
 	save_report_before_update(work, result < 0 ? err : NULL);
 	return result;
 }

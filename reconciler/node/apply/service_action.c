@@ -1,26 +1,33 @@
 #include "node/apply/service_action.h"
 
 #include "base/failpoint.h"
+#include "base/file.h"
 #include "base/text.h"
 #include "node/apply/on_clone.h"
 #include "node/prepare/stack_setup.h"
+#include "node/sandbox/directory.h"
+#include "node/steps/routing.h"
 #include "node/steps/step_once.h"
 #include "node/steps/steps.h"
-
-static bool runs_to_its_end(const struct service *service)
-{
-	return service->type == SERVICE_JOB || service->type == SERVICE_CRON;
-}
 
 static void plan_steps(const struct work *work, const struct service *service, struct steps *steps)
 {
 	const struct order *order = work->order;
-	enum step_kind kind = runs_to_its_end(service) ? STEP_RUN_NOW : STEP_SERVE;
+	enum step_kind kind = service_keeps_running(service) ? STEP_SERVE : STEP_RUN_NOW;
 
 	for (unsigned replica = 1; replica <= service->replicas; replica++)
 		if (order->replica == 0 || order->replica == replica)
 			steps_add(steps, work->record, service, replica, kind)->again =
 				order->verb == VERB_RESTART;
+}
+
+/* A stack that is not running, or that an earlier Paddock has started, has no routes. */
+static int update_route(struct work *work, const struct service *service, struct error *err)
+{
+	owned(char) traffic = sandbox_traffic(work->host, work->record->name);
+	scoped(steps) none = { 0 };
+
+	return file_exists(traffic) ? routing_begin(work, &none, service, err) : 0;
 }
 
 static int stop(struct work *work, const struct service *service, struct steps *steps,
@@ -38,11 +45,29 @@ static int stop(struct work *work, const struct service *service, struct steps *
 		if (step->workload.timer)
 			strings_add(&units, step->workload.timer);
 		strings_add(&units, step->workload.unit);
+		if (workload_overlaps(&step->workload)) {
+			workload_use_slot(&step->workload, SLOT_B);
+			strings_add(&units, step->workload.unit);
+		}
 	}
-	if (units_stop(work->host, &units, err) < 0)
+	if (units_stop(work->host, &units, err) < 0 || update_route(work, service, err) < 0)
 		return -1;
 	failpoint("service.stopped");
 	return 0;
+}
+
+static int run_steps(struct work *work, const struct service *service, struct steps *steps,
+		     struct error *err)
+{
+	scoped(strings) serving = { 0 };
+
+	if (routing_plan(work, steps, &serving, err) < 0 ||
+	    routing_begin(work, steps, service, err) < 0)
+		return -1;
+	if (steps_run(work, steps, err) == 0)
+		return service_overlaps(service) ? routing_switch(work, steps, err) : 0;
+	routing_abandon(work, steps);
+	return -1;
 }
 
 /*
@@ -66,7 +91,7 @@ static int start(struct work *work, const struct service *service, struct steps 
 		steps_add(&first, work->record, service, 1, STEP_SCHEDULE);
 	if (stack_setup_make(work, err) < 0 || steps_run(work, &first, err) < 0)
 		return -1;
-	return steps_run(work, steps, err);
+	return run_steps(work, service, steps, err);
 }
 
 int service_action(struct work *work, struct error *err)
@@ -85,7 +110,7 @@ int service_action(struct work *work, struct error *err)
 	if ((stopping ? stop(work, service, &steps, err) : start(work, service, &steps, err)) < 0)
 		return -1;
 
-	const char *state = stopping ? "stopped" : runs_to_its_end(service) ? "ran" : "ready";
+	const char *state = stopping ? "stopped" : service_keeps_running(service) ? "ready" : "ran";
 
 	work->outcome->summary = text_format("Service '%s' %s in %lld ms.", name, state,
 					     work_elapsed_ms(work));

@@ -124,6 +124,16 @@ int64_t cgroup_memory_bytes(const struct cgroup *cgroup)
 			 cgroup->legacy ? "memory.usage_in_bytes" : "memory.current", 0);
 }
 
+void cgroup_reclaim(const struct cgroup *cgroup)
+{
+	owned(char) path = path_of(cgroup, "memory",
+				   cgroup->legacy ? "memory.force_empty" : "memory.reclaim");
+	owned(char) bytes = text_format("%lld", (long long)cgroup_memory_bytes(cgroup));
+	scoped(error) ignored = { 0 };
+
+	file_write_in_place(path, bytes, &ignored);
+}
+
 int64_t cgroup_tasks(const struct cgroup *cgroup)
 {
 	return read_word(cgroup, "pids", "pids.current", 0);

@@ -28,6 +28,9 @@ int64_t cgroup_cpu_us(const struct cgroup *cgroup);
 int64_t cgroup_memory_bytes(const struct cgroup *cgroup);
 int64_t cgroup_tasks(const struct cgroup *cgroup);
 
+/* Has the kernel drop the cached files that are charged to the slice, as far as it can. */
+void cgroup_reclaim(const struct cgroup *cgroup);
+
 /* What the kernel has counted since the slice was made. Each is 0 if it is not known. */
 struct cgroup_counts {
 	int64_t ooms; /* times that its own cap on memory could not be met; only in version 2 */

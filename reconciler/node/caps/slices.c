@@ -376,15 +376,15 @@ int slices_prepare_build(struct host *host, const struct record *record,
  * once the command already runs.
  */
 int slices_prepare_replica(struct host *host, const struct record *record,
-			   const struct service *service, unsigned replica, char **slice,
-			   struct error *err)
+			   const struct service *service, unsigned replica, enum slot slot,
+			   char **slice, struct error *err)
 {
 	const struct capacity *caps = &service->capacity;
 
 	if (!caps->cpu_milli && !caps->memory_bytes && !caps->tasks)
 		return 0;
 	*slice = unit_name_of_replica_slice(record->name, record->release->spec->parent,
-					    service->name, replica);
+					    service->name, replica, slot);
 	if (ensure_slice(host, (struct slice){ *slice, *caps }, err) < 0)
 		return error_wrap(err, "cannot apply its 'capacity'");
 	return 0;

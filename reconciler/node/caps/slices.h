@@ -8,6 +8,7 @@
 
 #include "model/record.h"
 #include "node/systemd/host.h"
+#include "node/systemd/unit_name.h"
 
 typedef int stacks_stopper(struct host *host, struct error *err);
 
@@ -25,8 +26,8 @@ int slices_prepare_with(struct host *host, const struct record *record, const st
  * no caps of its own.
  */
 int slices_prepare_replica(struct host *host, const struct record *record,
-			   const struct service *service, unsigned replica, char **slice,
-			   struct error *err);
+			   const struct service *service, unsigned replica, enum slot slot,
+			   char **slice, struct error *err);
 /*
  * Starts the slice of a build, with the stack's caps. The services that run meanwhile belong to an
  * earlier release, so the stack's own caps are raised where the record raises them, but are not

@@ -123,6 +123,7 @@ static void take_settings(const json_t *config, struct image *image)
 		if (name && *name)
 			pairs_set(&image->env, name, equals + 1);
 	}
+	image->stop_signal = text_copy(json_get_text(config, "StopSignal"));
 	if (workdir && *workdir)
 		image->workdir = text_format("%s%s", *workdir == '/' ? "" : "/", workdir);
 }

@@ -7,7 +7,7 @@
 
 #include "base/strings.h"
 #include "base/text.h"
-#include "node/network/probe.h"
+#include "net/probe.h"
 #include "spec/stack/egress.h"
 
 enum { HEXADECIMAL = 16, WORD_DIGITS = 8, SHOWN_MAX = 4 };
@@ -99,10 +99,15 @@ bool listeners_are_elsewhere(pid_t pid, unsigned port)
 
 static bool is_declared(const struct stack *spec, unsigned port)
 {
-	list_each (service, &spec->services)
+	bool overlaps = false;
+
+	list_each (service, &spec->services) {
 		if (service->port == port)
 			return true;
-	return spec->egress.count > 0 && port == EGRESS_PORT;
+		overlaps = overlaps || service_overlaps(service);
+	}
+	return (spec->egress.count > 0 && port == EGRESS_PORT) ||
+	       (overlaps && port >= FIRST_OWN_PORT);
 }
 
 static void add_shown(const struct listener *listener, struct strings *shown)

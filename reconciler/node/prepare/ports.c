@@ -1,53 +1,37 @@
 #include "node/prepare/ports.h"
 
+#include <signal.h>
+
 #include "base/failpoint.h"
 #include "base/text.h"
 #include "node/caps/freezer.h"
-#include "node/network/ingress.h"
+#include "node/network/entry_point.h"
 #include "node/stopping/teardown.h"
 #include "node/systemd/definition.h"
 #include "node/systemd/unit_name.h"
 
-static int list_sockets(struct work *work, struct units *units, struct error *err)
+bool ports_have_unit(const char *unit)
 {
-	scoped(strings) names = { 0 };
-
-	list_each (service, &work->record->release->spec->services) {
-		owned(char) name = unit_name_of(work->record->name, service, 1, ROLE_INGRESS);
-
-		if (service->publish.on)
-			strings_add(&names, name);
-	}
-	return units_list_named(work->host, &names, units, err);
+	return unit_name_is_kind(unit, KIND_INGRESS) || unit_name_is_kind(unit, KIND_INTERNAL);
 }
 
-static bool is_open(const struct record *record, const struct service *service,
-		    const struct units *units)
+static void list_all(const struct record *record, struct entry_points *points)
 {
-	owned(char) name = unit_name_of(record->name, service, 1, ROLE_INGRESS);
-	owned(char) description = ingress_description(record, service);
-	const struct unit *socket = units_find(units, name);
-
-	return socket->state == UNIT_UP && text_equal(socket->description, description);
+	entry_points_list(record, ROLE_INGRESS, points);
+	entry_points_list(record, ROLE_INTERNAL, points);
 }
 
-static void keep_open_ones(const struct record *record, const struct units *units,
-			   struct strings *names)
+static bool is_open(const struct entry_point *point, const struct units *units)
 {
-	list_each (service, &record->release->spec->services) {
-		owned(char) socket = unit_name_of(record->name, service, 1, ROLE_INGRESS);
-		owned(char) proxy = unit_name_of_kind(KIND_INGRESS, record->name, service->name);
+	const struct unit *socket = units_find(units, point->socket);
 
-		if (service->publish.on && is_open(record, service, units)) {
-			strings_remove(names, socket);
-			strings_remove(names, proxy);
-		}
-	}
+	return socket->state == UNIT_UP && text_equal(socket->description, point->description);
 }
 
 int ports_close(struct work *work, bool all, struct error *err)
 {
 	const char *stack = work->record->name;
+	scoped(entry_points) wanted = { 0 };
 	scoped(strings) present = { 0 };
 	scoped(strings) unwanted = { 0 };
 	scoped(units) units = { 0 };
@@ -55,15 +39,19 @@ int ports_close(struct work *work, bool all, struct error *err)
 	if (teardown_list(work->host, stack, &present, &units, err) < 0)
 		return -1;
 	list_each (name, &present)
-		if (unit_name_is_kind(*name, KIND_INGRESS))
+		if (ports_have_unit(*name))
 			strings_add(&unwanted, *name);
 	if (!all)
-		keep_open_ones(work->record, &units, &unwanted);
+		list_all(work->record, &wanted);
+	list_each (point, &wanted)
+		if (is_open(point, &units)) {
+			strings_remove(&unwanted, point->socket);
+			strings_remove(&unwanted, point->forwarder);
+		}
 	if (unwanted.count == 0)
 		return 0;
-	/*
-	 * If a snapshot was killed, it may have left the proxy frozen, which then could not stop.
-	 */
+	/* If a snapshot was killed, the proxy of an earlier Paddock may be frozen, and could not
+	 * stop. */
 	if (freezer_thaw(work->host, stack, err) < 0 ||
 	    teardown_units(work->host, stack, &unwanted, err) < 0)
 		return -1;
@@ -71,49 +59,66 @@ int ports_close(struct work *work, bool all, struct error *err)
 	return 0;
 }
 
-static bool must_open(const struct record *record, const struct service *service,
-		      const struct units *units)
-{
-	return service->publish.on && !is_open(record, service, units);
-}
-
-static int blame(const struct service *service, struct error *err)
-{
-	return error_wrap(err, "cannot publish service '%s'", service->name);
-}
-
 int ports_reserve(const struct record *record, struct error *err)
 {
+	scoped(entry_points) points = { 0 };
 	scoped(strings) names = { 0 };
 
-	list_each (service, &record->release->spec->services) {
-		owned(char) proxy = unit_name_of_kind(KIND_INGRESS, record->name, service->name);
-		owned(char) socket = unit_name_of(record->name, service, 1, ROLE_INGRESS);
-
-		if (service->publish.on)
-			strings_add_many(&names, proxy, socket);
-	}
+	list_all(record, &points);
+	list_each (point, &points)
+		strings_add_many(&names, point->forwarder, point->socket);
 	return definitions_reserve(&names, err);
+}
+
+static int blame(const struct entry_point *point, struct error *err)
+{
+	return error_wrap(err, "cannot %s service '%s'",
+			  point->role == ROLE_INGRESS ? "publish" : "open the port of",
+			  point->service->name);
+}
+
+static int open_missing(struct work *work, enum instance_role role, struct error *err)
+{
+	scoped(entry_points) points = { 0 };
+	scoped(strings) sockets = { 0 };
+	scoped(units) units = { 0 };
+
+	entry_points_list(work->record, role, &points);
+	list_each (point, &points)
+		strings_add(&sockets, point->socket);
+	if (units_list_named(work->host, &sockets, &units, err) < 0)
+		return -1;
+	/* All are started before any is waited for. */
+	list_each (point, &points)
+		if (!is_open(point, &units) && entry_point_open(work->host, point, err) < 0)
+			return blame(point, err);
+	list_each (point, &points) {
+		if (is_open(point, &units))
+			continue;
+		if (entry_point_await(work->host, point, err) < 0)
+			return blame(point, err);
+		failpoint("converge.ingress-opened");
+	}
+	return 0;
 }
 
 int ports_open(struct work *work, struct error *err)
 {
-	const struct record *record = work->record;
-	scoped(units) units = { 0 };
+	return open_missing(work, ROLE_INGRESS, err);
+}
 
-	if (list_sockets(work, &units, err) < 0)
-		return -1;
-	/* All are started before any is waited for. */
-	list_each (service, &record->release->spec->services)
-		if (must_open(record, service, &units) &&
-		    ingress_open(work->host, record, service, err) < 0)
-			return blame(service, err);
-	list_each (service, &record->release->spec->services) {
-		if (!must_open(record, service, &units))
-			continue;
-		if (ingress_await(work->host, record, service, err) < 0)
-			return blame(service, err);
-		failpoint("converge.ingress-opened");
-	}
+int ports_open_internal(struct work *work, struct error *err)
+{
+	return open_missing(work, ROLE_INTERNAL, err);
+}
+
+int ports_dismiss_forwarders(struct work *work, struct error *err)
+{
+	scoped(entry_points) points = { 0 };
+
+	list_all(work->record, &points);
+	list_each (point, &points)
+		if (unit_signal(work->host, point->forwarder, SIGHUP, err) < 0)
+			return -1;
 	return 0;
 }

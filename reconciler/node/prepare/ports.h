@@ -1,13 +1,17 @@
-/*
- * Opening and closing the ingress (see network/ingress.h) of each service that a stack publishes.
- */
+/* Opening and closing a stack's entry points; see node/network/entry_point.h. */
 #pragma once
 
 #include "node/prepare/work.h"
 
-/* Closes each ingress that the release lacks or has changed. With `all`, it closes every one. */
+/* True for the socket or the forwarder of any entry point. */
+bool ports_have_unit(const char *unit);
+/* Closes each one that the release lacks or has changed. With `all`, it closes every one. */
 int ports_close(struct work *work, bool all, struct error *err);
 /* Lets systemd learn of their units together with the services': see definitions_reserve(). */
 int ports_reserve(const struct record *record, struct error *err);
-/* Opens each ingress that is missing. Call ports_close() first. */
+/* These open the ones that are missing, on the host and inside the stack. Call ports_close() first.
+ */
 int ports_open(struct work *work, struct error *err);
+int ports_open_internal(struct work *work, struct error *err);
+/* Has each forwarder exit once it has no connection. Its socket stays. */
+int ports_dismiss_forwarders(struct work *work, struct error *err);

@@ -79,7 +79,7 @@ static int repair_disk(struct work *work, const struct disk *disk, struct error 
 		return refuse_read_only(work, err);
 	if (running)
 		announce_repair(work, fault);
-	if (teardown_stack(work->host, record->name, err) < 0)
+	if (teardown_stack(work->host, record->name, &work->notices, err) < 0)
 		return -1;
 	if (fault == DISK_READ_ONLY)
 		return disk->storage->repair(disk, err);
@@ -144,7 +144,7 @@ int stack_data_fit_disk(struct work *work, struct error *err)
 	    stack_data_sweep(work, err) < 0 || file_disk_check_room(home, cap, err) < 0)
 		return -1;
 	work->progress("stopping services to change the disk cap");
-	if (teardown_stack(work->host, record->name, err) < 0 ||
+	if (teardown_stack(work->host, record->name, &work->notices, err) < 0 ||
 	    image_overlay_prune(work->order->data_dir, record, NULL, err) < 0)
 		return -1;
 	return file_disk_convert(home, cap, err);

@@ -5,18 +5,30 @@
 #include "node/caps/slices.h"
 #include "node/network/egress.h"
 #include "node/prepare/images.h"
+#include "node/prepare/sleep_marks.h"
 #include "node/prepare/stack_data.h"
 #include "node/prepare/stack_secrets.h"
 #include "node/sandbox/sandbox.h"
 #include "node/stopping/expiry.h"
 #include "node/stopping/teardown.h"
 
+/* Only a lasting stack that is losing no grant is given all the time that its spec asks for. */
+static bool must_hurry(const struct work *work)
+{
+	return !work->record || !stack_is_lasting(work->record->release->spec) ||
+	       work->order->kind == ACTION_RESTRICT;
+}
+
 int stack_setup_remove(struct work *work, struct error *err)
 {
+	if (must_hurry(work))
+		sandbox_hurry_stops(work->order->stack);
 	/* A frozen process would not react to any signal. */
 	if (freezer_thaw(work->host, work->order->stack, err) < 0)
 		return -1;
-	return teardown_stack(work->host, work->order->stack, err);
+	if (work->record)
+		sleep_marks_forget(work);
+	return teardown_stack(work->host, work->order->stack, &work->notices, err);
 }
 
 int stack_setup_check(struct work *work, struct error *err)

@@ -15,6 +15,7 @@ struct work {
 	apply_progress *progress;
 	struct outcome *outcome;
 	struct pairs host_secrets; /* name -> value, read before the host was entered */
+	struct strings notices;	   /* what was killed or cut short, for the summary */
 	int64_t began_ms;
 	bool units_changed; /* since steps_run() last listed them */
 	size_t builds;	    /* that were run, not taken from the cache */

@@ -7,6 +7,7 @@ struct sandbox_command {
 	const struct record *record;
 	const struct service *service; /* whose environment and workdir; NULL: the stack's */
 	unsigned replica;
+	unsigned port;		    /* the instance's own, if the service overlaps; otherwise 0 */
 	const struct strings *argv; /* empty for what the service's image runs */
 	const struct pairs *env;    /* laid over everything else, or NULL */
 	const char *source;	    /* as storage_source_path() gives it */

@@ -1,7 +1,5 @@
 #include "node/sandbox/environment.h"
 
-#include <ctype.h>
-
 #include "base/text.h"
 #include "node/sandbox/api_access.h"
 #include "node/sandbox/credentials.h"
@@ -45,27 +43,53 @@ static void add_proxy(const struct stack *spec, struct pairs *env)
 	pairs_set(env, "NODE_USE_ENV_PROXY", "1");
 }
 
-static void add_urls(const struct record *record, struct pairs *env)
+/* Adds Paddock's own variables, which the spec cannot replace. */
+static void add_own(const struct sandbox_command *command, struct pairs *env)
 {
+	const struct record *record = command->record;
+
+	pairs_set(env, "PADDOCK_STACK", record->name);
+	pairs_setf(env, "PADDOCK_SLICE", "%u", MAX(record->release->terms.slice, 1U));
+	pairs_setf(env, "PADDOCK_SLICES", "%u", MAX(record->release->spec->slices, 1U));
+	if (command->service) {
+		pairs_set(env, "PADDOCK_SERVICE", command->service->name);
+		pairs_setf(env, "PADDOCK_REPLICA", "%u", MAX(command->replica, 1U));
+	}
+	if (command->port)
+		pairs_setf(env, "PORT", "%u", command->port);
 	list_each (service, &record->release->spec->services) {
 		owned(char) url = record_url(record, service->name);
-		owned(char) key = text_format("PADDOCK_URL_%s", service->name);
+		owned(char) key = env_url_variable(service->name);
 
-		for (char *at = key; *at; at++)
-			*at = (char)(*at == '-' ? '_' : toupper((unsigned char)*at));
 		if (url)
 			pairs_set(env, key, url);
 	}
 }
 
+static void add_port(const struct service *service, struct pairs *env)
+{
+	if (service && service->port)
+		pairs_setf(env, "PORT", "%u", service->port);
+}
+
+/* Adds the service's secrets, and then the variables of the spec. */
 static void add_declared(const struct sandbox_command *command, const struct pairs *secrets,
 			 struct pairs *env)
 {
+	const struct stack *spec = command->record->release->spec;
 	scoped(pairs) written = { 0 };
+	scoped(pairs) values = { 0 };
 
-	service_environment(command->record->release->spec, command->service, &written);
+	list_each (secret, secrets)
+		if (service_has_secret(command->service, secret->key))
+			pairs_set(&values, secret->key, secret->value);
+	pairs_extend(env, &values);
+	env_list_own_variables(spec, &values);
+	add_port(command->service, &values);
+	add_own(command, &values);
+	service_environment(spec, command->service, &written);
 	list_each (variable, &written) {
-		owned(char) value = env_expand(variable->value, secrets);
+		owned(char) value = env_expand(variable->value, &values);
 
 		pairs_set(env, variable->key, value);
 	}
@@ -75,14 +99,13 @@ int environment_build(const struct host *host, const struct sandbox_command *com
 		      const struct image *image, struct strings *into, struct error *err)
 {
 	const struct record *record = command->record;
-	const struct service *service = command->service;
 	scoped(pairs) env = { 0 };
 	scoped(pairs) secrets = { 0 };
 
 	if (credentials_read(host, record, &secrets, err) < 0)
 		return -1;
 
-	/* The spec may replace these, but not the PADDOCK_ ones below. */
+	/* The spec may replace these, but not those of add_own(). */
 	if (image)
 		add_images_own(image, &env);
 	else
@@ -92,22 +115,12 @@ int environment_build(const struct host *host, const struct sandbox_command *com
 		if (image && !pairs_get(&image->env, "HOME"))
 			pairs_set(&env, "HOME", "/root");
 	}
-	if (service && service->port)
-		pairs_setf(&env, "PORT", "%u", service->port);
+	add_port(command->service, &env);
 	if (record->release->spec->egress.count > 0)
 		add_proxy(record->release->spec, &env);
 	api_access_environment(record, &env);
-	pairs_extend(&env, &secrets);
 	add_declared(command, &secrets, &env);
-
-	pairs_set(&env, "PADDOCK_STACK", record->name);
-	pairs_setf(&env, "PADDOCK_SLICE", "%u", MAX(record->release->terms.slice, 1U));
-	pairs_setf(&env, "PADDOCK_SLICES", "%u", MAX(record->release->spec->slices, 1U));
-	if (service) {
-		pairs_set(&env, "PADDOCK_SERVICE", service->name);
-		pairs_setf(&env, "PADDOCK_REPLICA", "%u", MAX(command->replica, 1U));
-	}
-	add_urls(record, &env);
+	add_own(command, &env);
 	if (command->env)
 		pairs_extend(&env, command->env);
 	list_each (variable, &env)

@@ -2,10 +2,12 @@
 
 #include <assert.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "base/file.h"
 #include "base/text.h"
 #include "base/tree.h"
+#include "base/user_ids.h"
 #include "node/sandbox/api_access.h"
 #include "node/sandbox/cgroup_view.h"
 #include "node/sandbox/image_root.h"
@@ -14,15 +16,38 @@
 #include "node/sandbox/task_lock.h"
 #include "node/systemd/unit_name.h"
 #include "node/systemd/users.h"
+#include "supervision/traffic.h"
 
 /* paddock_expiry@.service uses this name too. */
 #define LAUNCH_FILES "launch"
+
+enum { NOTICES_MAX = 16 << 20 };
 
 static int put_text(const char *stack, const char *name, const char *text, struct error *err)
 {
 	owned(char) path = sandbox_path(stack, name);
 
 	return file_replace_text(path, text, (struct file_options){ 0 }, err);
+}
+
+/* Other processes have these files open, so they are never replaced. */
+static int make_once(const char *stack, const char *name, uid_t owner, struct error *err)
+{
+	owned(char) path = sandbox_path(stack, name);
+	const struct file_options options = { .mode = 0600, .owner = owner };
+
+	return file_exists(path) ? 0 : file_replace_text(path, "", options, err);
+}
+
+static int prepare_supervision(const char *stack, struct error *err)
+{
+	owned(char) traffic = sandbox_path(stack, TRAFFIC_DIRECTORY);
+
+	if (directory_make(traffic, 0755, err) < 0 ||
+	    make_once(stack, TRAFFIC_DIRECTORY "/" TRAFFIC_ACTIVITY, USER_INGRESS, err) < 0 ||
+	    make_once(stack, SUPERVISION_NOTICES, 0, err) < 0)
+		return -1;
+	return make_once(stack, SUPERVISION_GRACE, 0, err);
 }
 
 int sandbox_begin(struct host *host, const struct record *record, struct error *err)
@@ -48,7 +73,7 @@ int sandbox_finish(const struct record *record, struct error *err)
 
 	if (users_add(record->uid, stack, err) < 0 ||
 	    (record->release->spec->control && api_access_prepare(skeleton, err) < 0) ||
-	    task_lock_open(stack, err) < 0 ||
+	    task_lock_open(stack, err) < 0 || prepare_supervision(stack, err) < 0 ||
 	    put_text(stack, SANDBOX_INCARNATION, record->incarnation, err) < 0)
 		return error_wrap(err, "cannot prepare the sandbox");
 	return 0;
@@ -72,6 +97,25 @@ int sandbox_remove(const char *stack, struct error *err)
 static char *launch_path(const char *stack, const char *unit)
 {
 	return text_format(SANDBOX_DIRECTORY "/%s/" LAUNCH_FILES "/%s", stack, unit);
+}
+
+static char *supervision_path(const char *stack, const char *unit)
+{
+	return text_format(SANDBOX_DIRECTORY "/%s/" LAUNCH_FILES "/%s.supervision", stack, unit);
+}
+
+int sandbox_supervise_unit(const struct sandbox_unit *unit, const struct supervision *settings,
+			   struct definition *definition, struct error *err)
+{
+	owned(char) path = supervision_path(unit->record->name, unit->name);
+	scoped(buffer) bytes = { 0 };
+
+	definition_add(definition, "Environment", SUPERVISION_VARIABLE "=%s", path);
+	/* Only the launcher gets SIGTERM, and whatever outlasts the launcher is killed. */
+	definition_add(definition, "KillMode", "mixed");
+	supervision_encode(settings, &bytes);
+	return file_replace(path, bytes.data, bytes.size, (struct file_options){ .mode = 0600 },
+			    err);
 }
 
 int sandbox_add_unit(const struct host *host, const struct sandbox_unit *unit,
@@ -102,7 +146,29 @@ int sandbox_add_unit(const struct host *host, const struct sandbox_unit *unit,
 
 int sandbox_remove_unit(const char *stack, const char *unit, struct error *err)
 {
-	owned(char) path = launch_path(stack, unit);
+	owned(char) launch = launch_path(stack, unit);
+	owned(char) supervision = supervision_path(stack, unit);
+	owned(char) instance = sandbox_traffic_path(stack, unit);
 
-	return file_remove(path, err);
+	if (file_remove(launch, err) < 0 || file_remove(supervision, err) < 0)
+		return -1;
+	return file_remove(instance, err);
+}
+
+void sandbox_hurry_stops(const char *stack)
+{
+	owned(char) path = sandbox_path(stack, SUPERVISION_GRACE);
+
+	unlink(path);
+}
+
+void sandbox_take_notices(const char *stack, struct strings *notices)
+{
+	owned(char) path = sandbox_path(stack, SUPERVISION_NOTICES);
+	scoped(error) ignored = { 0 };
+	scoped(buffer) text = { 0 };
+
+	file_read(path, NOTICES_MAX, &text, &ignored);
+	if (text.size > 0 && truncate(path, 0) == 0)
+		strings_split(notices, text.data, "\n");
 }

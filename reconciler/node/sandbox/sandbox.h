@@ -9,6 +9,7 @@
 #include "base/launch.h"
 #include "node/sandbox/directory.h"
 #include "node/sandbox/holder.h"
+#include "supervision/settings.h"
 
 /*
  * These two, in this order, make a sandbox or bring it up to date. The first makes the skeleton and
@@ -25,7 +26,7 @@ struct sandbox_unit {
 	const struct record *record;
 	const char *name;
 	const char *label; /* for the log */
-	const char *slice; /* one inside the stack's, or NULL */
+	const char *slice; /* NULL for the stack's */
 };
 
 /*
@@ -34,5 +35,13 @@ struct sandbox_unit {
  */
 int sandbox_add_unit(const struct host *host, const struct sandbox_unit *unit,
 		     struct launch *launch, struct definition *definition, struct error *err);
-/* Removes the launch file. */
+/* For the unit of a service: also has its launcher look after the command, and stop it. */
+int sandbox_supervise_unit(const struct sandbox_unit *unit, const struct supervision *settings,
+			   struct definition *definition, struct error *err);
+/* Removes the files of a unit that is down. */
 int sandbox_remove_unit(const char *stack, const char *unit, struct error *err);
+
+/* Limits how long each service that runs now may take to stop; see SUPERVISION_GRACE. */
+void sandbox_hurry_stops(const char *stack);
+/* Adds what the launchers have killed or cut short since the last call. */
+void sandbox_take_notices(const char *stack, struct strings *notices);

@@ -16,6 +16,7 @@
 #include "node/services/cause.h"
 #include "node/services/spawn.h"
 #include "node/systemd/unit_name.h"
+#include "supervision/activity.h"
 
 /* A task's control group is named after who wants it: a user, or one of Paddock's actions. */
 #define OF_USER "exec-"
@@ -30,6 +31,7 @@ struct task {
 	enum holder_kind holder;
 	bool is_users; /* and not an action's, which fails if the stack stops under it */
 	int lock;      /* see task_lock.h */
+	int activity;  /* keeps the stack awake; or -1 */
 	struct task_group group;
 	pid_t launcher;	     /* 0 once it is reaped */
 	int ended;	     /* the launcher's pidfd */
@@ -94,6 +96,7 @@ int task_start_launch(const struct host *host, const struct task_request *reques
 			       .holder = kind,
 			       .is_users = !request->label,
 			       .lock = task_lock_take(host, record->name),
+			       .activity = -1,
 			       .ended = -1,
 			       .timeout_s = request->timeout_s,
 			       .expires = record->expires };
@@ -111,19 +114,27 @@ int task_start(const struct host *host, const struct task_request *request, stru
 	const struct sandbox_command command = { .record = request->record,
 						 .service = request->service,
 						 .replica = request->replica,
+						 .port = request->port,
 						 .argv = request->argv,
 						 .env = request->env,
 						 .source = request->source,
 						 .root = request->root,
 						 .isolated = request->isolated };
 	scoped(launch) launch = { .flags = request->repeated ? LAUNCH_REPEATED : 0 };
+	owned_fd activity = -1;
 
+	/* The task of an action must not wait, since a waking is an action too. */
+	if ((!request->label || request->isolated) &&
+	    sandbox_keep_awake(host, request->record->name, &activity, err) < 0)
+		return -1;
 	if (!sandbox_is_prepared(host, request->record))
 		return sandbox_refuse_absent(host, request->record, err);
-	if (launch_describe(host, &command, &launch, err) < 0)
+	if (launch_describe(host, &command, &launch, err) < 0 ||
+	    task_start_launch(host, request, request->isolated ? HOLDER_TURN : HOLDER_STACK,
+			      &launch, out, err) < 0)
 		return -1;
-	return task_start_launch(host, request, request->isolated ? HOLDER_TURN : HOLDER_STACK,
-				 &launch, out, err);
+	(*out)->activity = fd_take(&activity);
+	return 0;
 }
 
 int tasks_end_abandoned(const struct host *host, const struct record *record, struct error *err)
@@ -266,6 +277,7 @@ void task_free(struct task *task)
 		TEMP_FAILURE_RETRY(waitpid(task->launcher, NULL, 0));
 	fd_close(&task->ended);
 	fd_close(&task->lock);
+	activity_end(&task->activity);
 	free(task->cause);
 	free(task->stack);
 	free(task);

@@ -11,6 +11,7 @@ struct task_request {
 	const struct record *record;
 	const struct service *service; /* whose environment, /src and workdir; NULL: the stack's */
 	unsigned replica;	       /* for PADDOCK_REPLICA; 0 is the first */
+	unsigned port;		       /* for PORT; 0 is the service's */
 	const struct strings *argv;
 	const struct pairs *env; /* overrides the service's variables; or NULL */
 	const char *source;	 /* storage_source_path() of the same record and service */
@@ -46,7 +47,10 @@ struct task_end {
 
 struct task;
 
-/* A stack that has no sandbox on this host is FAULT_MISSING. */
+/*
+ * A stack that has no sandbox on this host is FAULT_MISSING. The task of a user or of a persona
+ * first waits for a sleeping stack to wake, and then keeps it awake.
+ */
 int task_start(const struct host *host, const struct task_request *request, struct task **out,
 	       struct error *err);
 /* The same for a launch that the caller has described, in place of the request's command. */

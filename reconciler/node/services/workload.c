@@ -3,13 +3,22 @@
 #include <assert.h>
 #include <string.h>
 
+#include "base/clock.h"
+#include "base/file.h"
 #include "base/launch.h"
 #include "base/text.h"
+#include "model/layout.h"
 #include "node/caps/slices.h"
+#include "node/image/pinned.h"
 #include "node/sandbox/launches.h"
 #include "node/sandbox/sandbox.h"
-#include "node/systemd/unit_name.h"
+#include "node/services/instances.h"
 #include "spec/fields/cron.h"
+#include "spec/stack/probes.h"
+#include "spec/stack/stop.h"
+
+/* A description ends in this, or else in the number of the service's port. */
+#define OWN_PORT ", port of its own"
 
 /*
  * A service that keeps running must also restart when its JWT root is replaced, and when the stack
@@ -47,9 +56,21 @@ void workload_init(struct workload *workload, const struct record *record,
 		if (service->type == SERVICE_CRON)
 			workload->timer = unit_name_of(record->name, service, 1, ROLE_TIMER);
 	}
-	workload->description = text_format("Paddock %s of %s (%s, %.16s), port %u",
-					    workload->label, record->name, record->incarnation,
-					    workload->fingerprint, service->port);
+	workload->port = workload_overlaps(workload) ? 0 : service->port;
+
+	owned(char) port = workload_overlaps(workload) ? text_copy(OWN_PORT) :
+							 text_format(", port %u", service->port);
+
+	workload->description = text_format("Paddock %s of %s (%s, %.16s)%s", workload->label,
+					    record->name, record->incarnation,
+					    workload->fingerprint, port);
+}
+
+void workload_use_slot(struct workload *workload, enum slot slot)
+{
+	workload->slot = slot;
+	text_move(&workload->unit, unit_name_in_slot(workload->record->name, workload->service,
+						     workload->replica, slot));
 }
 
 void workload_release(struct workload *workload)
@@ -60,6 +81,21 @@ void workload_release(struct workload *workload)
 	free(workload->fingerprint);
 	free(workload->description);
 	*workload = (struct workload){ 0 };
+}
+
+bool workload_is_instance(const struct workload *workload)
+{
+	return !workload->init && service_keeps_running(workload->service);
+}
+
+bool workload_overlaps(const struct workload *workload)
+{
+	return !workload->init && service_overlaps(workload->service);
+}
+
+bool workload_had_own_port(const struct unit *loaded)
+{
+	return loaded->description && text_ends_with(loaded->description, OWN_PORT);
 }
 
 bool workload_is_current(const struct workload *workload, const struct unit *loaded)
@@ -78,7 +114,8 @@ static int start_timer(struct host *host, const struct workload *workload, struc
 	scoped(definition) definition = { 0 };
 	scoped(strings) calendars = { 0 };
 
-	if (cron_to_calendars(workload->service->schedule, &calendars, err) < 0)
+	if (cron_to_calendars(workload->service->schedule, workload->service->timezone, clock_now(),
+			      &calendars, err) < 0)
 		return -1;
 	holder_bind(workload->record->name, HOLDER_STACK, &definition);
 	list_each (calendar, &calendars)
@@ -98,10 +135,62 @@ static void add_arguments(const struct workload *workload, struct strings *argv)
 		strings_extend(argv, &service->init.argv);
 	} else if (service->type == SERVICE_STATIC) {
 		strings_add(argv, LAUNCH_HELPERS "/paddock-files");
-		strings_addf(argv, "%u", service->port);
+		strings_addf(argv, "%u", workload->port);
+		if (service->fallback)
+			strings_add(argv, service->fallback);
 	} else if (!service->image) {
 		strings_extend(argv, &service->command.argv);
 	}
+}
+
+char *workload_subject(const struct workload *workload)
+{
+	if (workload->init)
+		return text_format("init of service '%s'", workload->service->name);
+	return text_format("%s '%s'", workload->service->type == SERVICE_JOB ? "job" : "service",
+			   workload->label);
+}
+
+static void copy_test(const struct ready *written, struct test *test)
+{
+	test->http = text_copy(written->http);
+	strings_extend(&test->argv, &written->command.argv);
+}
+
+static void describe_instance(const struct workload *workload, struct supervision *settings)
+{
+	const struct service *service = workload->service;
+
+	settings->instance_file = sandbox_traffic_path(workload->record->name, workload->unit);
+	settings->is_forwarded = service_is_forwarded(service);
+	settings->health_interval_s = service->health.interval_s;
+	settings->health_failures = service->health.failures;
+	copy_test(&service->ready, &settings->ready);
+	copy_test(probes_health_check(service), &settings->health);
+}
+
+static int describe_supervision(const struct host *host, const struct workload *workload,
+				struct supervision *settings, struct error *err)
+{
+	const struct record *record = workload->record;
+	const struct service *service = workload->service;
+	owned(char) cron = layout_stack_path(host_data_dir(host), record->incarnation, STACK_CRON);
+	scoped(image) image = { 0 };
+
+	if (service->image && image_load(host_data_dir(host), record, service, &image, err) < 0)
+		return -1;
+	*settings = (struct supervision){ .sandbox = sandbox_path(record->name, ""),
+					  .subject = workload_subject(workload),
+					  .timeout_s = service->timeout_s,
+					  .stop_signal = stop_signal(service, image.stop_signal),
+					  .stop_timeout_s = stop_timeout_s(service),
+					  .stops_all = stop_signals_all(service) };
+	if (workload_is_instance(workload))
+		describe_instance(workload, settings);
+	if (!workload->timer)
+		return 0;
+	settings->cron_file = text_format("%s/%s", cron, service->name);
+	return directory_make(cron, 0700, err);
 }
 
 static int define(struct host *host, const struct workload *workload, const char *source,
@@ -111,34 +200,43 @@ static int define(struct host *host, const struct workload *workload, const char
 	scoped(strings) argv = { 0 };
 	owned(char) slice = NULL;
 
-	if (slices_prepare_replica(host, workload->record, service, workload->replica, &slice,
-				   err) < 0)
+	if (slices_prepare_replica(host, workload->record, service, workload->replica,
+				   workload->slot, &slice, err) < 0)
 		return -1;
 
 	const struct sandbox_command command = { .record = workload->record,
 						 .service = service,
 						 .replica = workload->replica,
+						 .port = workload_overlaps(workload) ?
+								 workload->port :
+								 0,
 						 .argv = &argv,
 						 .source = source };
 	const struct sandbox_unit unit = { workload->record, workload->unit, workload->label,
 					   slice };
-	bool restarts = !workload->init && service->type != SERVICE_JOB && !workload->timer;
-	scoped(launch) launch = { .flags = restarts ? LAUNCH_RESTARTS : 0 };
+	scoped(launch) launch = { .flags = workload_is_instance(workload) ? LAUNCH_RESTARTS : 0 };
+	scoped(supervision) settings = { 0 };
 
 	add_arguments(workload, &argv);
 	/* For a job, this limits the whole run, even if no worker is watching it. */
 	definition_add(definition, "TimeoutStartSec", "%lld", (long long)service->timeout_s);
-	if (launch_describe(host, &command, &launch, err) < 0)
+	if (launch_describe(host, &command, &launch, err) < 0 ||
+	    describe_supervision(host, workload, &settings, err) < 0 ||
+	    sandbox_supervise_unit(&unit, &settings, definition, err) < 0)
 		return -1;
 	return sandbox_add_unit(host, &unit, &launch, definition, err);
 }
 
-int workload_start(struct host *host, const struct workload *workload, const char *source,
+int workload_start(struct host *host, struct workload *workload, const char *source,
 		   struct error *err)
 {
 	scoped(definition) definition = { 0 };
 
-	if (define(host, workload, source, &definition, err) < 0)
+	if ((workload_overlaps(workload) &&
+	     instances_choose_port(workload->record, &workload->port, err) < 0) ||
+	    (workload_is_instance(workload) &&
+	     instances_add(workload->record->name, workload->unit, workload->port, err) < 0) ||
+	    define(host, workload, source, &definition, err) < 0)
 		return -1;
 	return definition_start(host, workload->unit, workload->description, &definition, err);
 }

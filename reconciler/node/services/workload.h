@@ -6,12 +6,16 @@
 
 #include "model/record.h"
 #include "node/systemd/unit.h"
+#include "node/systemd/unit_name.h"
 
 struct workload {
 	const struct record *record;
 	const struct service *service;
 	unsigned replica;
 	bool init;
+	enum slot slot;
+	/* Where it listens, or 0. If it overlaps, that is known once it is started or adopted. */
+	unsigned port;
 
 	char *unit;
 	char *timer; /* of a cron service, or NULL */
@@ -27,19 +31,28 @@ struct workload {
 /* The record and the service must outlive the workload. Replica 0 is the service's `init`. */
 void workload_init(struct workload *workload, const struct record *record,
 		   const struct service *service, unsigned replica);
+/* For one that overlaps, before it is started. */
+void workload_use_slot(struct workload *workload, enum slot slot);
 void workload_release(struct workload *workload);
 
+/* "service 'api/2'", "job 'migrate'" or "init of service 'db'", for the caller to free. */
+char *workload_subject(const struct workload *workload);
+/* It is an instance of a service that keeps running, and so has an instance's file. */
+bool workload_is_instance(const struct workload *workload);
+bool workload_overlaps(const struct workload *workload);
 bool workload_is_current(const struct workload *workload, const struct unit *loaded);
 /* True if the loaded unit was given another port than the workload has now. */
 bool workload_has_moved(const struct workload *workload, const struct unit *loaded);
+/* True if the loaded unit was started as one that overlaps. */
+bool workload_had_own_port(const struct unit *loaded);
 
 /* Defines the unit, which must be down or current, and asks for it to start. */
-int workload_start(struct host *host, const struct workload *workload, const char *source,
+int workload_start(struct host *host, struct workload *workload, const char *source,
 		   struct error *err);
 /*
- * Defines a cron service's next runs. If the workload is current, its timer may be set and a run
- * may be under way. The call then updates what the fingerprint leaves out, such as `timeout` and
- * the URLs.
+ * Defines a cron service's next runs, while one may be under way. If the workload is current, its
+ * timer may be set too. The call then updates what the fingerprint leaves out, such as `timeout`
+ * and the URLs.
  */
 int workload_define_runs(struct host *host, const struct workload *workload, const char *source,
 			 struct error *err);

@@ -21,8 +21,8 @@ bool step_runs_outdated(const struct step *step, const struct units *units)
 {
 	const struct unit *unit = units_find(units, step->workload.unit);
 
-	return (step->kind == STEP_SERVE || step->kind == STEP_SCHEDULE) && unit_is_running(unit) &&
-	       !workload_is_current(&step->workload, unit);
+	return step->kind == STEP_SERVE && unit_is_running(unit) &&
+	       (!workload_is_current(&step->workload, unit) || (step->again && !step->started));
 }
 
 int step_clear(struct work *work, const struct unit *unit, bool *clear, struct error *err)
@@ -39,16 +39,6 @@ int step_clear(struct work *work, const struct unit *unit, bool *clear, struct e
 	return 0;
 }
 
-char *step_subject(const struct step *step)
-{
-	const struct workload *workload = &step->workload;
-
-	if (workload->init)
-		return text_format("init of service '%s'", workload->service->name);
-	return text_format("%s '%s'", workload->service->type == SERVICE_JOB ? "job" : "service",
-			   workload->label);
-}
-
 /*
  * Only jobs and `init` commands get a watch, since it holds descriptors and a stack may have
  * thousands of replicas.
@@ -58,7 +48,7 @@ static void watch_caps(struct work *work, struct step *step)
 	const struct record *record = work->record;
 	owned(char) slice = unit_name_of_replica_slice(record->name, record->release->spec->parent,
 						       step->workload.service->name,
-						       step->workload.replica);
+						       step->workload.replica, step->workload.slot);
 
 	cap_watch_release(&step->caps);
 	if (step->kind == STEP_ONCE || step->kind == STEP_RUN_NOW)
@@ -67,13 +57,15 @@ static void watch_caps(struct work *work, struct step *step)
 
 int step_start(struct work *work, struct step *step, const char *unit, struct error *err)
 {
-	owned(char) subject = step_subject(step);
+	owned(char) subject = workload_subject(&step->workload);
 	owned(char) source = storage_source_path(work->order->data_dir, work->record,
 						 step->workload.service);
 	bool timer = text_equal(unit, step->workload.timer);
 
-	/* A timer may be set while a run is under way, whose root must stay. */
-	if (images_mount(work, step->workload.service, step->workload.replica, !timer, err) < 0)
+	/* A run that is under way, or the instance that still serves, may be using the same root.
+	 */
+	if (images_mount(work, step->workload.service, step->workload.replica,
+			 !timer && !step->replaces, err) < 0)
 		return -1;
 	watch_caps(work, step);
 	if ((timer ? workload_schedule(work->host, &step->workload, source, err) :
@@ -87,7 +79,7 @@ int step_start(struct work *work, struct step *step, const char *unit, struct er
 int step_blame(struct work *work, const struct step *step, const char *remark, struct error *err)
 {
 	const struct workload *workload = &step->workload;
-	owned(char) subject = step_subject(step);
+	owned(char) subject = workload_subject(&step->workload);
 	struct unit_process process;
 
 	if (unit_process(work->host, workload->unit, &process, err) < 0)

@@ -7,8 +7,8 @@
  */
 #pragma once
 
+#include "net/probe.h"
 #include "node/caps/cap_watch.h"
-#include "node/network/probe.h"
 #include "node/prepare/work.h"
 #include "node/services/workload.h"
 
@@ -29,6 +29,8 @@ struct step {
 	bool last;	/* it waits for every other step */
 	bool started;	/* by this worker */
 	bool done;
+	bool candidate;	       /* it overlaps, and is not in its route's `serving` yet */
+	bool replaces;	       /* it overlaps, and the replica's other slot serves meanwhile */
 	char *waiting_for;     /* what it waits for, to show in place of its label; or NULL */
 	struct cap_watch caps; /* of a job or an `init` that this worker has started */
 
@@ -47,8 +49,8 @@ void step_release(struct step *step);
 /* The functions below are for the kinds of steps. */
 
 /*
- * True if the workload runs in another version, which the step will stop. A job is left to end
- * instead.
+ * True if the workload runs in another version or is to be restarted, so that the step will stop
+ * it. A job or a cron service's run is left to end instead.
  */
 bool step_runs_outdated(const struct step *step, const struct units *units);
 /* Stops a unit, or resets one that failed. `clear` tells whether it is down already. */
@@ -57,5 +59,3 @@ int step_clear(struct work *work, const struct unit *unit, bool *clear, struct e
 int step_start(struct work *work, struct step *step, const char *unit, struct error *err);
 /* Fails with how the workload's process ended, followed by `remark`. */
 int step_blame(struct work *work, const struct step *step, const char *remark, struct error *err);
-/* "service 'api/2'", "job 'migrate'" or "init of service 'db'", for the caller to free. */
-char *step_subject(const struct step *step);

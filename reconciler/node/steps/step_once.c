@@ -205,7 +205,7 @@ int step_await_runs(struct work *work, struct error *err)
 static int report(struct work *work, const struct step *step, const struct unit *unit,
 		  const struct last_run *run, struct error *err)
 {
-	owned(char) subject = step_subject(step);
+	owned(char) subject = workload_subject(&step->workload);
 
 	if (run->state == RUN_FAILED && unit->state == UNIT_FAILED)
 		return step_blame(work, step, "", err);

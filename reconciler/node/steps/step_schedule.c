@@ -1,5 +1,6 @@
 #include "node/steps/step_schedule.h"
 
+#include "base/text.h"
 #include "node/prepare/images.h"
 #include "node/storage/storage.h"
 
@@ -13,6 +14,19 @@ static int update_runs(struct work *work, const struct workload *workload, struc
 	    workload_define_runs(work->host, workload, source, err) < 0)
 		return error_wrap(err, "cannot update service '%s'", workload->label);
 	return 0;
+}
+
+/*
+ * A run that is under way goes on in the version that it began with. The update waits for it only
+ * if it has an image that the update drops, since that image's files would be removed under it.
+ */
+static bool must_await_run(const struct record *record, const struct service *service)
+{
+	const struct service *before = record->fallback ? stack_service(record->fallback->spec,
+									service->name) :
+							  NULL;
+
+	return before && before->image && !stack_uses_image(record->release->spec, before->image);
 }
 
 int step_schedule(struct work *work, struct step *step, const struct units *units,
@@ -31,8 +45,14 @@ int step_schedule(struct work *work, struct step *step, const struct units *unit
 	if (step->started)
 		return error_set(err, FAULT_TRANSIENT,
 				 "systemd did not set the timer of service '%s'", workload->label);
-	if (step_clear(work, timer, &timer_clear, err) < 0 ||
-	    (!workload_is_current(workload, run) && step_clear(work, run, &run_clear, err) < 0))
+	if (step_clear(work, timer, &timer_clear, err) < 0)
+		return -1;
+	if (unit_is_running(run) && must_await_run(work->record, workload->service)) {
+		text_move(&step->waiting_for, text_format("an earlier run of %s", workload->label));
+		return 0;
+	}
+	if (run->state == UNIT_FAILED && !workload_is_current(workload, run) &&
+	    step_clear(work, run, &run_clear, err) < 0)
 		return -1;
 	return timer_clear && run_clear ? step_start(work, step, workload->timer, err) : 0;
 }

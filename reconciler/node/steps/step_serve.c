@@ -1,14 +1,20 @@
 #include "node/steps/step_serve.h"
 
+#include <string.h>
+
 #include "base/clock.h"
 #include "base/text.h"
 #include "node/network/listeners.h"
+#include "node/services/instances.h"
 #include "node/storage/storage.h"
+#include "node/systemd/journal.h"
 
 enum {
 	STAY_UP_MS = 300, /* a service with nothing to probe is ready after this long */
 	CHECK_PAUSE_MS = 100,
 	CHECK_TIMEOUT_S = 30,
+	ANSWER_WAIT_MS = 10000,
+	LINES_SEARCHED = 50,
 };
 
 static int start_check(struct work *work, struct step *step, struct error *err)
@@ -19,6 +25,9 @@ static int start_check(struct work *work, struct step *step, struct error *err)
 	const struct task_request request = { .record = work->record,
 					      .service = service,
 					      .replica = step->workload.replica,
+					      .port = workload_overlaps(&step->workload) ?
+							      step->workload.port :
+							      0,
 					      .argv = &service->ready.command.argv,
 					      .source = source,
 					      .label = label,
@@ -52,10 +61,11 @@ static int try_command(struct work *work, struct step *step, struct error *err)
 
 static int try_port(struct step *step, struct error *err)
 {
-	const struct service *service = step->workload.service;
+	const struct workload *workload = &step->workload;
 
 	if (!step->probe)
-		step->probe = probe_new(step->process.pid, service->port, service->ready.http);
+		step->probe = probe_new(step->process.pid, workload->port,
+					workload->service->ready.http, ANSWER_WAIT_MS);
 	if (probe_advance(step->probe, &step->done, err) < 0)
 		return -1;
 	text_set(&step->unready_reason, probe_failure(step->probe));
@@ -85,6 +95,9 @@ static bool may_be_out_of_reach(const struct work *work, const struct step *step
 {
 	const struct service *service = step->workload.service;
 
+	/* The command may have asked the service's port, where the instance before it answers. */
+	if (workload_overlaps(&step->workload))
+		return true;
 	return service->publish.on && !has_been_ready(work->record, service) &&
 	       listeners_are_elsewhere(step->process.pid, service->port);
 }
@@ -107,20 +120,67 @@ static int try_ready(struct work *work, struct step *step, struct error *err)
 	return 0;
 }
 
+static char *explain_own_port(const struct workload *workload)
+{
+	return text_format("; with 'deploy: overlap' it must listen on $PORT, which was %u, since "
+			   "Paddock listens on port %u itself",
+			   workload->port, workload->service->port);
+}
+
+static bool find_port_in_use(const struct journal_line *line, void *found)
+{
+	*(bool *)found = strcasestr(line->text, "already in use") ||
+			 strcasestr(line->text, "address in use") ||
+			 strcasestr(line->text, "connection in use") ||
+			 strstr(line->text, "EADDRINUSE");
+	return !*(bool *)found;
+}
+
+/* A program that binds the service's port itself fails for that, and nearly always says so. */
+static bool seems_to_ignore_own_port(const struct work *work, const struct workload *workload)
+{
+	const struct journal_query query = {
+		.data_dir = work->order->data_dir,
+		.incarnation = work->record->incarnation,
+		.label = workload->service->name,
+		.since_us = clock_now_us() - work_elapsed_ms(work) * 1000,
+		.last = LINES_SEARCHED,
+	};
+	scoped(error) ignored = { 0 };
+	bool found = false;
+
+	if (workload->service->deploy == DEPLOY_OVERLAP)
+		journal_read(&query, find_port_in_use, &found, &ignored);
+	return found;
+}
+
+static int blame_exit(struct work *work, const struct step *step, struct error *err)
+{
+	owned(char) hint = seems_to_ignore_own_port(work, &step->workload) ?
+				   explain_own_port(&step->workload) :
+				   NULL;
+	owned(char) remark = text_format(" before it was ready%s", hint ? hint : "");
+
+	return step_blame(work, step, remark, err);
+}
+
 static int blame_unready(struct work *work, const struct step *step, struct error *err)
 {
 	const struct workload *workload = &step->workload;
 	bool refused = step->probe && !probe_has_connected(step->probe);
 	owned(char) instead = refused ? listeners_explain(step->process.pid,
 							  work->record->release->spec,
-							  workload->service->port) :
+							  workload->port) :
 					NULL;
+	owned(char) hint = refused && workload->service->deploy == DEPLOY_OVERLAP ?
+				   explain_own_port(workload) :
+				   NULL;
 
 	return work_blame(work, workload->label, err,
-			  "service '%s' was not ready after %lld s: %s%s", workload->label,
+			  "service '%s' was not ready after %lld s: %s%s%s", workload->label,
 			  (long long)workload->service->timeout_s,
 			  step->unready_reason ? step->unready_reason : "it did not start",
-			  instead ? instead : "");
+			  instead ? instead : "", hint ? hint : "");
 }
 
 /* Notes the service's process. `replaced` tells whether systemd has restarted it since. */
@@ -148,14 +208,15 @@ static int await_ready(struct work *work, struct step *step, const struct unit *
 	if (step->done && note_process(work, step, &replaced, err) < 0)
 		return -1;
 	if (replaced || (!up && unit->state != UNIT_STARTING && unit->state != UNIT_STOPPING))
-		return step_blame(work, step, " before it was ready", err);
-	return step->done || clock_left_ms(step->deadline_ms) > 0 ? 0 :
-								    blame_unready(work, step, err);
+		return blame_exit(work, step, err);
+	if (step->done)
+		return instances_confirm(work->record->name, step->workload.unit, err);
+	return clock_left_ms(step->deadline_ms) > 0 ? 0 : blame_unready(work, step, err);
 }
 
 int step_serve(struct work *work, struct step *step, const struct units *units, struct error *err)
 {
-	const struct workload *workload = &step->workload;
+	struct workload *workload = &step->workload;
 	const struct unit *unit = units_find(units, workload->unit);
 	bool clear = false;
 
@@ -169,6 +230,8 @@ int step_serve(struct work *work, struct step *step, const struct units *units, 
 		return -1;
 	if (keep || clear)
 		step->deadline_ms = clock_monotonic_ms() + workload->service->timeout_s * 1000;
+	if (keep && instances_adopt(work->record->name, workload->unit, &workload->port, err) < 0)
+		return -1;
 	if (keep)
 		return await_ready(work, step, unit, err);
 	return clear ? step_start(work, step, workload->unit, err) : 0;

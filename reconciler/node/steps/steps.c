@@ -156,6 +156,8 @@ static int advance_all(struct work *work, struct steps *steps, const struct unit
 			     stop_dependents(work, steps, &outdated, &step->workload, units, err) :
 			     advance(work, step, units, err)) < 0)
 			return -1;
+		if (step->done && step->candidate && steps->offer(work, steps, step, err) < 0)
+			return -1;
 		if (step->done)
 			*progressed = true;
 		else

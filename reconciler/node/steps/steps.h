@@ -14,6 +14,9 @@ struct steps {
 	 * calls it, and sets this to NULL.
 	 */
 	int (*deferred)(struct work *work, struct error *err);
+	/* Called as each step that is a `candidate` is done; see routing.h. */
+	int (*offer)(struct work *work, const struct steps *steps, const struct step *step,
+		     struct error *err);
 };
 
 /* Replica 0 is the service's `init`. The step's address holds until the next addition. */

@@ -74,7 +74,7 @@ static void add_service(const char *stack, const struct service *service, struct
 	owned(char) replicas = text_format("%s:*", service->name);
 
 	add_pattern(wave, service_type_name(service->type), stack, service->name);
-	if (service->replicas > 1)
+	if (service->replicas > 1 || service_overlaps(service))
 		add_pattern(wave, service_type_name(service->type), stack, replicas);
 	if (service->init.argv.count > 0)
 		add_pattern(wave, KIND_INIT, stack, service->name);

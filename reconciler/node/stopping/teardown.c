@@ -64,7 +64,7 @@ static int remove_slice(struct host *host, const char *stack, const char *parent
 	return slices_remove(host, slice, err);
 }
 
-int teardown_stack(struct host *host, const char *stack, struct error *err)
+int teardown_stack(struct host *host, const char *stack, struct strings *notices, struct error *err)
 {
 	scoped(strings) names = { 0 };
 	scoped(units) loaded = { 0 };
@@ -73,6 +73,7 @@ int teardown_stack(struct host *host, const char *stack, struct error *err)
 	if (list_all(host, stack, &names, &loaded, err) < 0 ||
 	    teardown_units(host, stack, &names, err) < 0)
 		return -1;
+	sandbox_take_notices(stack, notices);
 	failpoint("destroy.units-stopped");
 
 	/* The expiry timer stays until nothing of the stack is left that could run. */

@@ -15,5 +15,6 @@ int teardown_list(struct host *host, const char *stack, struct strings *names, s
 /* Stops those units of the stack, as stop_order.h tells, and removes their files. */
 int teardown_units(struct host *host, const char *stack, const struct strings *names,
 		   struct error *err);
-/* Leaves nothing of the stack but its data. */
-int teardown_stack(struct host *host, const char *stack, struct error *err);
+/* Leaves nothing of the stack but its data. `notices` is as for sandbox_take_notices(). */
+int teardown_stack(struct host *host, const char *stack, struct strings *notices,
+		   struct error *err);

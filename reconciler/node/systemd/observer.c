@@ -23,7 +23,7 @@ struct stack_set {
 
 struct observer {
 	struct host *host;
-	observer_test *is_outdated;
+	observer_supplement *supplement;
 	observer_handler *changed;
 	void *context;
 	struct observed observed;
@@ -123,17 +123,6 @@ static void accept_answers(struct observer *observer, const struct stack_set *as
 		mark_stale(observer, *name);
 }
 
-static void note_outdated(const struct observer *observer, struct map *answers)
-{
-	list_each (entry, answers) {
-		struct observed_stack *stack = entry->value;
-
-		if (stack->sandbox == SANDBOX_ABSENT &&
-		    observer->is_outdated(observer->host, entry->key))
-			stack->sandbox = SANDBOX_OUTDATED;
-	}
-}
-
 static void on_answers(struct map *answers, void *context)
 {
 	struct observer *observer = context;
@@ -146,7 +135,9 @@ static void on_answers(struct map *answers, void *context)
 		schedule(observer, observer->lost ? 0 : RETRY_US);
 		return;
 	}
-	note_outdated(observer, answers);
+	list_each (entry, answers)
+		if (observer->supplement)
+			observer->supplement(entry->key, entry->value, observer->context);
 	accept_answers(observer, &asked, answers);
 	schedule_waiting(observer);
 	if (asked.all && observer->observed.known)
@@ -234,13 +225,13 @@ static int attach(struct observer *observer, sd_event *loop)
 	return result < 0 ? result : sd_bus_attach_event(bus, loop, SD_EVENT_PRIORITY_NORMAL);
 }
 
-int observer_new(struct host *host, sd_event *loop, observer_test *is_outdated,
+int observer_new(struct host *host, sd_event *loop, observer_supplement *supplement,
 		 observer_handler *changed, void *context, struct observer **out, struct error *err)
 {
 	struct observer *observer = xalloc(sizeof(*observer));
 
 	*observer = (struct observer){ .host = host,
-				       .is_outdated = is_outdated,
+				       .supplement = supplement,
 				       .changed = changed,
 				       .context = context,
 				       .waiting.all = true };

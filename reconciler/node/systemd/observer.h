@@ -16,11 +16,11 @@ struct observer;
  * if the connection is lost. Only in that last case may the handler free the observer.
  */
 typedef void observer_handler(const char *stack, void *context);
-/* Tells something about a stack that systemd does not know. */
-typedef bool observer_test(const struct host *host, const char *stack);
+/* Adds what systemd does not know to what it has just said about a stack. */
+typedef void observer_supplement(const char *stack, struct observed_stack *seen, void *context);
 
-/* `is_outdated` is asked about each stack that has units but no holder. */
-int observer_new(struct host *host, sd_event *loop, observer_test *is_outdated,
+/* `supplement` may be NULL. */
+int observer_new(struct host *host, sd_event *loop, observer_supplement *supplement,
 		 observer_handler *changed, void *context, struct observer **out,
 		 struct error *err);
 /* Call this before the host is freed. */

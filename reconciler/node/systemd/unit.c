@@ -6,11 +6,13 @@
 #include "base/buffer.h"
 #include "base/clock.h"
 #include "base/text.h"
+#include "spec/stack/stop.h"
 
 /*
- * systemd sends SIGKILL 10 s after SIGTERM, so this limit is for a process that survives even that.
+ * A service has its `stop.timeout` twice, to drain and to stop, and is then killed. So this limit
+ * is for a process that survives even that.
  */
-enum { STOP_BOUND_MS = 35000 };
+enum { STOP_BOUND_MS = (2 * STOP_TIMEOUT_MAX_S + 35) * 1000 };
 /* The state is also polled, in case a signal is missed. */
 enum { POLL_MS = 100 };
 
@@ -169,6 +171,11 @@ int unit_start_timeout(struct host *host, const char *unit, int64_t *timeout_s, 
 		return -1;
 	*timeout_s = (int64_t)(timeout_us / 1000000);
 	return 0;
+}
+
+int unit_group_id(struct host *host, const char *unit, uint64_t *id, struct error *err)
+{
+	return get_property(host, unit, SYSTEMD_SERVICE ".Service", "ControlGroupId", 't', id, err);
 }
 
 int unit_process(struct host *host, const char *unit, struct unit_process *process,

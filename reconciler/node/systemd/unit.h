@@ -55,6 +55,8 @@ struct unit_process {
 
 int unit_process(struct host *host, const char *unit, struct unit_process *process,
 		 struct error *err);
+/* The id of a service's control group of version 2, or 0 if it has none. */
+int unit_group_id(struct host *host, const char *unit, uint64_t *id, struct error *err);
 /* These two read a setting as systemd has it, and make it load the unit if need be. */
 int unit_description(struct host *host, const char *unit, char **description, struct error *err);
 int unit_start_timeout(struct host *host, const char *unit, int64_t *timeout_s, struct error *err);

@@ -8,42 +8,63 @@
 
 #define PREFIX "paddock-"
 #define CHILDREN ":children" /* no stack's name has a colon */
-#define BUILD "-build:0"     /* no service has a replica 0 */
+#define SECOND_SLOT "b"
+#define BUILD "-build:0" /* no service has a replica 0 */
+
+static const char *suffix_of(enum slot slot)
+{
+	return slot == SLOT_B ? ":" SECOND_SLOT : "";
+}
+
+char *unit_name_in_slot(const char *stack, const struct service *service, unsigned replica,
+			enum slot slot)
+{
+	owned(char) name = replica > 1 ?
+				   text_format("%s:%u%s", service->name, replica, suffix_of(slot)) :
+				   text_format("%s%s", service->name, suffix_of(slot));
+
+	return unit_name_of_kind(service_type_name(service->type), stack, name);
+}
 
 char *unit_name_of(const char *stack, const struct service *service, unsigned replica,
 		   enum instance_role role)
 {
-	const char *type = service_type_name(service->type);
-
-	if (role == ROLE_INGRESS)
+	switch (role) {
+	case ROLE_INGRESS:
 		return text_format(PREFIX KIND_INGRESS "@%s:%s.socket", stack, service->name);
-	if (role == ROLE_TIMER)
-		return text_format(PREFIX "%s@%s:%s.timer", type, stack, service->name);
-	if (replica > 1)
-		return text_format(PREFIX "%s@%s:%s:%u.service", type, stack, service->name,
-				   replica);
-	return unit_name_of_kind(type, stack, service->name);
+	case ROLE_INTERNAL:
+		return text_format(PREFIX KIND_INTERNAL "@%s:%s.socket", stack, service->name);
+	case ROLE_TIMER:
+		return text_format(PREFIX "%s@%s:%s.timer", service_type_name(service->type), stack,
+				   service->name);
+	case ROLE_MAIN:
+		break;
+	}
+	return unit_name_in_slot(stack, service, replica, SLOT_A);
 }
 
 void unit_names_of_service(const char *stack, const struct service *service, struct strings *names)
 {
+	enum slot last = service_overlaps(service) ? SLOT_B : SLOT_A;
+
 	if (service->type == SERVICE_CRON) {
 		owned(char) timer = unit_name_of(stack, service, 1, ROLE_TIMER);
 
 		strings_add(names, timer);
 	}
-	for (unsigned replica = 1; replica <= service->replicas; replica++) {
-		owned(char) name = unit_name_of(stack, service, replica, ROLE_MAIN);
+	for (unsigned replica = 1; replica <= service->replicas; replica++)
+		for (enum slot slot = SLOT_A; slot <= last; slot++) {
+			owned(char) name = unit_name_in_slot(stack, service, replica, slot);
 
-		strings_add(names, name);
-	}
+			strings_add(names, name);
+		}
 }
 
 static bool find_role(const char *unit, enum instance_role *role)
 {
 	if (text_ends_with(unit, ".socket")) {
-		*role = ROLE_INGRESS;
-		return unit_name_is_kind(unit, KIND_INGRESS);
+		*role = unit_name_is_kind(unit, KIND_INGRESS) ? ROLE_INGRESS : ROLE_INTERNAL;
+		return *role == ROLE_INGRESS || unit_name_is_kind(unit, KIND_INTERNAL);
 	}
 	if (text_ends_with(unit, ".timer")) {
 		*role = ROLE_TIMER;
@@ -69,11 +90,16 @@ bool unit_name_parse(const char *unit, struct unit_name *name)
 	uint64_t replica = 1;
 
 	strings_split(&parts, instance, ":");
-	if (parts.count == 3) {
+
+	bool second = role == ROLE_MAIN && parts.count > 2 &&
+		      text_equal(parts.items[parts.count - 1], SECOND_SLOT);
+	size_t count = parts.count - second;
+
+	if (count == 3) {
 		if (role != ROLE_MAIN || !text_to_number(parts.items[2], UINT_MAX, &replica) ||
 		    replica < 2)
 			return false;
-	} else if (parts.count != 2) {
+	} else if (count != 2) {
 		return false;
 	}
 	*name = (struct unit_name){ .stack = text_copy(parts.items[0]),
@@ -148,12 +174,12 @@ char *unit_name_of_slice(const char *stack, const char *parent)
 }
 
 char *unit_name_of_replica_slice(const char *stack, const char *parent, const char *service,
-				 unsigned replica)
+				 unsigned replica, enum slot slot)
 {
 	owned(char) place = slice_stem(stack, parent);
 	owned(char) own = without_dashes(service);
 
-	return text_format(PREFIX "%s-%s:%u.slice", place, own, replica);
+	return text_format(PREFIX "%s-%s:%u%s.slice", place, own, replica, suffix_of(slot));
 }
 
 char *unit_name_of_build_slice(const char *stack, const char *parent)

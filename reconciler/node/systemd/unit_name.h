@@ -4,8 +4,10 @@
  *
  *	paddock-web@shop:api.service		the first replica of a service
  *	paddock-worker@shop:mailer:2.service	a further one
+ *	paddock-web@shop:api:b.service		the second slot of a replica that overlaps
  *	paddock-cron@shop:report.timer		starts the .service of that name
  *	paddock-ingress@shop:api.socket		likewise
+ *	paddock-internal@shop:api.socket	likewise
  *	paddock-egress@shop:stack.socket	likewise
  *	paddock-init@shop:db.service
  *	paddock-sandbox@shop:stack.service	the holder; also :build and :turn
@@ -26,11 +28,15 @@
 #define STACK_UNITS_PATTERN "paddock-*@*"
 
 #define KIND_INGRESS "ingress"
+#define KIND_INTERNAL "internal"
 #define KIND_EGRESS "egress"
 #define KIND_INIT "init"
 #define KIND_SANDBOX "sandbox"
 /* The name of the holder that a stack's services use. */
 #define STACKS_HOLDER "stack"
+
+/* A replica that overlaps has two units, so that one can start while the other serves. */
+enum slot { SLOT_A, SLOT_B };
 
 struct unit_name {
 	char *stack, *service;
@@ -41,11 +47,14 @@ struct unit_name {
 /* The unit that plays a role for a service. Only ROLE_MAIN has more than one replica. */
 char *unit_name_of(const char *stack, const struct service *service, unsigned replica,
 		   enum instance_role role);
-/* Adds the name of the service's timer, if it has one, and then that of each replica. */
+/* As that for ROLE_MAIN, which gives SLOT_A. */
+char *unit_name_in_slot(const char *stack, const struct service *service, unsigned replica,
+			enum slot slot);
+/* Adds the name of the service's timer, if it has one, and then those of each replica. */
 void unit_names_of_service(const char *stack, const struct service *service, struct strings *names);
 /*
  * Parses a name that unit_name_of() makes. False for any other unit, such as a holder, an `init`,
- * an ingress proxy or a unit that is not Paddock's.
+ * a forwarder or a unit that is not Paddock's.
  */
 bool unit_name_parse(const char *unit, struct unit_name *name);
 void unit_name_release(struct unit_name *name);
@@ -61,7 +70,7 @@ char *unit_name_pattern(const char *stack);
 /* `parent` is the spec's, so NULL for most stacks; "*" gives a pattern for any parent. */
 char *unit_name_of_slice(const char *stack, const char *parent);
 char *unit_name_of_replica_slice(const char *stack, const char *parent, const char *service,
-				 unsigned replica);
+				 unsigned replica, enum slot slot);
 char *unit_name_of_build_slice(const char *stack, const char *parent);
 char *unit_name_of_children(const char *parent);
 

@@ -7,12 +7,23 @@
 #include "base/buffer.h"
 #include "base/text.h"
 #include "spec/fields/forms.h"
+#include "spec/fields/time_zone.h"
 
 #define SEPARATORS " \t\n"
 
 enum { MINUTE_S = 60, HOUR_S = 60 * MINUTE_S, DAY_S = 24 * HOUR_S };
 enum { MINUTE, HOUR, DAY, MONTH, WEEKDAY, COLUMNS };
 enum { SUNDAY = 0, SUNDAY_AGAIN = 7 };
+/* How far ahead changes of the clocks are provided for. A reboot sets every timer anew. */
+enum { HORIZON_S = 10 * 366 * DAY_S };
+
+static const struct {
+	const char *name, *fields;
+} macros[] = {
+	{ "@hourly", "0 * * * *" },   { "@daily", "0 0 * * *" },   { "@midnight", "0 0 * * *" },
+	{ "@weekly", "0 0 * * 0" },   { "@monthly", "0 0 1 * *" }, { "@yearly", "0 0 1 1 *" },
+	{ "@annually", "0 0 1 1 *" },
+};
 
 static const char *const months[] = { "Jan", "Feb", "Mar", "Apr", "May", "Jun", "Jul",
 				      "Aug", "Sep", "Oct", "Nov", "Dec", NULL };
@@ -118,7 +129,7 @@ static void add_numbers(struct buffer *text, const char *before, unsigned which,
 
 /* A calendar that fires on those `days` of the month that are one of the `days_of_week`. */
 static void add_calendar(const uint64_t *sets, uint64_t days, uint64_t days_of_week,
-			 struct strings *calendars)
+			 const char *zone, struct strings *calendars)
 {
 	scoped(strings) names = { 0 };
 	scoped(buffer) text = { 0 };
@@ -135,7 +146,7 @@ static void add_calendar(const uint64_t *sets, uint64_t days, uint64_t days_of_w
 	add_numbers(&text, "-", DAY, days);
 	add_numbers(&text, " ", HOUR, sets[HOUR]);
 	add_numbers(&text, ":", MINUTE, sets[MINUTE]);
-	strings_addf(calendars, "%s:00 UTC", text.data);
+	strings_addf(calendars, "%s:00 %s", text.data, zone);
 }
 
 static bool date_exists(const uint64_t *sets)
@@ -174,22 +185,6 @@ static int parse_schedule(const char *text, struct schedule *schedule, struct er
 	return 0;
 }
 
-int cron_to_calendars(const char *text, struct strings *calendars, struct error *err)
-{
-	struct schedule schedule = { 0 };
-	const uint64_t *sets = schedule.sets;
-
-	if (parse_schedule(text, &schedule, err) < 0)
-		return -1;
-	if (schedule.either_day) {
-		add_calendar(sets, sets[DAY], UINT64_MAX, calendars);
-		add_calendar(sets, range_set(1, columns[DAY].max, 1), sets[WEEKDAY], calendars);
-	} else {
-		add_calendar(sets, sets[DAY], sets[WEEKDAY], calendars);
-	}
-	return 0;
-}
-
 static bool allows_date(const struct schedule *schedule, const struct tm *date)
 {
 	const uint64_t *sets = schedule->sets;
@@ -199,6 +194,96 @@ static bool allows_date(const struct schedule *schedule, const struct tm *date)
 
 	return has(sets[MONTH], (unsigned)date->tm_mon + 1) &&
 	       (schedule->either_day ? day || weekday : day && weekday);
+}
+
+/* `local` is what the zone's clocks show, counted as if that were UTC. */
+static bool allows(const struct schedule *schedule, time_t local)
+{
+	struct tm date;
+
+	return gmtime_r(&local, &date) && allows_date(schedule, &date) &&
+	       has(schedule->sets[HOUR], (unsigned)date.tm_hour) &&
+	       has(schedule->sets[MINUTE], (unsigned)date.tm_min);
+}
+
+/* Adds a calendar for some minutes of the hour of UTC that has the moment in it. */
+static void add_single_hour(time_t moment, uint64_t minutes, struct strings *calendars)
+{
+	scoped(buffer) text = { 0 };
+	struct tm date;
+
+	if (!minutes || !gmtime_r(&moment, &date))
+		return;
+	add_numbers(&text, ":", MINUTE, minutes);
+	strings_addf(calendars, "%d-%02d-%02d %02d%s:00 UTC", date.tm_year + 1900, date.tm_mon + 1,
+		     date.tm_mday, date.tm_hour, text.data);
+}
+
+/* systemd skips a time that the clocks jump over. Such a run takes place at the jump instead. */
+static void add_skipped_run(const struct schedule *schedule, const struct clock_change *change,
+			    struct strings *calendars)
+{
+	bool skipped = false;
+
+	for (int64_t offset = change->offset_before_s; offset < change->offset_after_s;
+	     offset += MINUTE_S)
+		skipped = skipped || allows(schedule, change->moment + offset);
+	if (skipped)
+		add_single_hour(change->moment, UINT64_C(1) << change->moment % HOUR_S / MINUTE_S,
+				calendars);
+}
+
+/* systemd passes a repeated time only once, which would leave an hourly schedule with a gap. */
+static void add_repeated_runs(const struct schedule *schedule, const struct clock_change *change,
+			      struct strings *calendars)
+{
+	int64_t repeated_s = change->offset_before_s - change->offset_after_s;
+	int64_t end = change->moment + repeated_s;
+	uint64_t minutes = 0;
+
+	for (int64_t moment = change->moment - repeated_s; moment < end; moment += MINUTE_S) {
+		int64_t offset = moment < change->moment ? change->offset_before_s :
+							   change->offset_after_s;
+
+		if (allows(schedule, moment + offset))
+			minutes |= UINT64_C(1) << moment % HOUR_S / MINUTE_S;
+		if ((moment + MINUTE_S) % HOUR_S == 0 || moment + MINUTE_S >= end) {
+			add_single_hour(moment, minutes, calendars);
+			minutes = 0;
+		}
+	}
+}
+
+static void add_clock_changes(const struct schedule *schedule, const char *zone, int64_t now,
+			      struct strings *calendars)
+{
+	bool hourly = schedule->sets[HOUR] == range_set(0, columns[HOUR].max, 1);
+	scoped(clock_changes) changes = { 0 };
+
+	time_zone_changes(zone, now - DAY_S, now + HORIZON_S, &changes);
+	list_each (change, &changes)
+		(hourly ? add_repeated_runs : add_skipped_run)(schedule, change, calendars);
+}
+
+int cron_to_calendars(const char *text, const char *zone, int64_t now, struct strings *calendars,
+		      struct error *err)
+{
+	struct schedule schedule = { 0 };
+	const uint64_t *sets = schedule.sets;
+	const char *name = zone ? zone : "UTC";
+
+	if (parse_schedule(text, &schedule, err) < 0 || (zone && time_zone_check(zone, err) < 0))
+		return -1;
+	if (schedule.either_day) {
+		add_calendar(sets, sets[DAY], UINT64_MAX, name, calendars);
+		add_calendar(sets, range_set(1, columns[DAY].max, 1), sets[WEEKDAY], name,
+			     calendars);
+	} else {
+		add_calendar(sets, sets[DAY], sets[WEEKDAY], name, calendars);
+	}
+	if (zone)
+		add_clock_changes(&schedule, zone, now, calendars);
+	return 0;
 }
 
 int64_t cron_next(const char *text, int64_t after)
@@ -224,12 +309,25 @@ int64_t cron_next(const char *text, int64_t after)
 	return 0;
 }
 
+static int expand_macro(char **schedule, struct error *err)
+{
+	for (size_t i = 0; i < ARRAY_SIZE(macros); i++)
+		if (strcasecmp(*schedule, macros[i].name) == 0) {
+			text_set(schedule, macros[i].fields);
+			return 0;
+		}
+	error_set(err, FAULT_INPUT, "'%.60s' is no macro for a schedule", *schedule);
+	return error_hint(err, "there are @hourly, @daily, @weekly, @monthly and @yearly");
+}
+
 static int refine_schedule(char **schedule, struct error *err)
 {
-	scoped(strings) calendars = { 0 };
+	struct schedule parsed = { 0 };
 	scoped(strings) fields = { 0 };
 
-	if (cron_to_calendars(*schedule, &calendars, err) < 0)
+	text_trim_end(*schedule);
+	if ((**schedule == '@' && expand_macro(schedule, err) < 0) ||
+	    parse_schedule(*schedule, &parsed, err) < 0)
 		return -1;
 	strings_split(&fields, *schedule, SEPARATORS);
 	text_move(schedule, strings_join(&fields, " "));

@@ -251,12 +251,19 @@ void pairs_slot_release(const struct type *type UNUSED, void *slot)
 	pairs_release(slot);
 }
 
+bool field_is_flag(const struct yaml_node *node, bool *value)
+{
+	if (!node->text ||
+	    (strcasecmp(node->text, "true") != 0 && strcasecmp(node->text, "false") != 0))
+		return false;
+	*value = strcasecmp(node->text, "true") == 0;
+	return true;
+}
+
 static void read_flag(const struct type *type UNUSED, const struct field_context *context,
 		      const struct yaml_node *node, void *slot)
 {
-	if (node->text && strcasecmp(node->text, "true") == 0)
-		*(bool *)slot = true;
-	else if (!node->text || strcasecmp(node->text, "false") != 0)
+	if (!field_is_flag(node, slot))
 		field_expected(context, node, "true or false");
 }
 

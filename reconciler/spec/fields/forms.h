@@ -19,6 +19,9 @@ extern const struct type type_source; /* char *: a directory of the repository *
 /* Reads text that is not null; NULL after reporting anything else. */
 const char *field_text(const struct field_context *context, const struct yaml_node *node);
 
+/* Tells whether the node is true or false, and if so sets `value`. */
+bool field_is_flag(const struct yaml_node *node, bool *value);
+
 /* For forms whose slot is a struct pairs. */
 json_t *pairs_slot_to_json(const struct type *type, const void *slot);
 void pairs_slot_release(const struct type *type, void *slot);

@@ -355,6 +355,7 @@ static const char *const plain_keys[] = {
 	"source",
 	"env",
 	"verify",
+	"sleep",
 	"build.command",
 	"build.env",
 	"build.timeout",
@@ -364,6 +365,11 @@ static const char *const plain_keys[] = {
 	"services.port",
 	"services.ready.http",
 	"services.ready.command",
+	"services.health",
+	"services.deploy",
+	"services.secrets",
+	"services.timezone",
+	"services.fallback",
 	"services.after",
 	"services.env",
 	"services.source",
@@ -377,6 +383,8 @@ static const char *const plain_keys[] = {
 	"services.entrypoint",
 	"services.mounts",
 	"checkpoints",
+	/* An expiry and a restriction cut its `timeout` short; see supervision/settings.h. */
+	"services.stop",
 	/*
 	 * The planner bounds these: it counts each slice against `max`, and withdraws an image's
 	 * pin. See plan/restriction.h.

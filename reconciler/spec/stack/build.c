@@ -16,7 +16,7 @@ static void finish_build(const struct field_context *context, const struct yaml_
 	if (!context->partial && !yaml_node_get(node, "command"))
 		report_at(context->report, context->at, "%s needs 'command'", context->name);
 	list_each (variable, &build->env) {
-		owned(char) secret = env_missing_secret(variable->value, &(struct pairs){ 0 });
+		owned(char) secret = env_missing_name(variable->value, &(struct pairs){ 0 });
 
 		if (!secret)
 			continue;

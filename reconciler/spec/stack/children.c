@@ -80,7 +80,7 @@ static const struct form form_state = { read_state, state_to_json, state_schema,
 
 const char *const children_default_keys[] = { "source", "build",    "env",     "services",
 					      "verify", "capacity", "secrets", "egress",
-					      "github", "ttl",	    NULL };
+					      "github", "ttl",	    "sleep",   NULL };
 
 /* Only the keys are checked here. What their values mean shows once they lie over a stack. */
 static void read_defaults(const struct type *type UNUSED, const struct field_context *context,

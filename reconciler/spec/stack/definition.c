@@ -75,6 +75,27 @@ void stack_stub_root_services(struct stack *stub, struct strings *names)
 		*list_add(&stub->services) = (struct service){ text_copy(*name), .root = true };
 }
 
+bool service_keeps_running(const struct service *service)
+{
+	return service->type != SERVICE_JOB && service->type != SERVICE_CRON;
+}
+
+bool service_overlaps(const struct service *service)
+{
+	return service->type == SERVICE_STATIC || service->deploy == DEPLOY_OVERLAP;
+}
+
+bool service_is_forwarded(const struct service *service)
+{
+	return service->publish.on || service_overlaps(service);
+}
+
+bool service_has_secret(const struct service *service, const char *name)
+{
+	return !service || !service->secrets.listed ||
+	       strings_contain(&service->secrets.names, name);
+}
+
 bool service_is_root(const struct stack *stack, const char *name)
 {
 	const struct service *service = stack ? stack_service(stack, name) : NULL;

@@ -30,6 +30,34 @@ struct ready {
 	struct command command;
 };
 
+/* Instances that overlap listen from here up, above the ports that the kernel gives to clients. */
+enum { FIRST_OWN_PORT = 61000 };
+
+enum deploy { DEPLOY_RESTART, DEPLOY_OVERLAP };
+
+struct health {
+	bool on;
+	struct ready check; /* empty if it repeats the service's `ready` */
+	int64_t interval_s;
+	unsigned failures;
+};
+
+/* A value of true or false, which may also be left out. */
+enum maybe { MAYBE_ABSENT, MAYBE_FALSE, MAYBE_TRUE };
+
+/* As written. spec/stack/stop.h fills in the defaults. */
+struct stop {
+	char *signal; /* such as "SIGINT", or NULL */
+	int64_t timeout_s;
+	enum maybe all;
+};
+
+/* Which of the stack's secrets a service has in its environment. */
+struct secret_choice {
+	bool listed; /* otherwise it has them all */
+	struct strings names;
+};
+
 struct build {
 	struct command command; /* empty if there is no build */
 	struct pairs env;	/* as written */
@@ -44,6 +72,10 @@ struct service {
 	unsigned port; /* or 0 */
 	struct publish publish;
 	struct ready ready;
+	struct health health;
+	struct stop stop;
+	enum deploy deploy; /* as written; see service_overlaps() */
+	struct secret_choice secrets;
 	struct strings after;
 	struct pairs env;   /* its own, as written; see service_environment() */
 	char *source;	    /* its own, as written; see service_source() */
@@ -51,6 +83,8 @@ struct service {
 	char *workdir;	    /* or NULL; a relative one is below /src */
 	unsigned replicas;
 	char *schedule; /* five cron fields */
+	char *timezone; /* of the schedule; NULL is UTC */
+	char *fallback; /* the file that a static service has for unknown paths, or NULL */
 	int64_t timeout_s;
 	struct capacity capacity; /* of each replica; never disk */
 	bool root;		  /* `user: root`, in the stack's user namespace */
@@ -114,6 +148,7 @@ struct stack {
 
 	char *parent;	      /* or NULL */
 	int64_t ttl_s;	      /* 0 for a lasting stack; a child always has one */
+	int64_t sleep_s;      /* how long it is idle before it sleeps; 0 is never */
 	unsigned slices;      /* or 0 */
 	struct pairs secrets; /* name -> "generate", "state", "jwt" or "host" */
 	struct capacity capacity;
@@ -144,6 +179,14 @@ void stack_root_services(const struct stack *stack, struct strings *into);
 void stack_stub_root_services(struct stack *stub, struct strings *names);
 
 const char *service_type_name(enum service_type type);
+/* It runs until it is stopped, unlike a job or a cron service. */
+bool service_keeps_running(const struct service *service);
+/* An update starts its new instances beside the old, so each listens on a port of its own. */
+bool service_overlaps(const struct service *service);
+/* Some connections reach it through a forwarder. */
+bool service_is_forwarded(const struct service *service);
+/* Whether the secret is in its environment. NULL, for a command of the stack itself, has all. */
+bool service_has_secret(const struct service *service, const char *name);
 /* Whether the stack, which may be NULL, has a service of that name with `user: root`. */
 bool service_is_root(const struct stack *stack, const char *name);
 /* The directory that the service sees at /src, or NULL. */

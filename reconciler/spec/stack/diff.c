@@ -7,7 +7,7 @@
 #include "spec/stack/service.h"
 
 /* A process reads these keys of the stack only at its start, so a change restarts it. */
-static const char *const start_keys[] = { "secrets", "egress", "slices", "control", "etc" };
+static const char *const start_keys[] = { "egress", "slices", "control", "etc" };
 
 /* The JSON form of a service, with what it takes from its stack written in. */
 static json_t *effective_service(const struct stack *stack, const struct service *service)
@@ -15,6 +15,7 @@ static json_t *effective_service(const struct stack *stack, const struct service
 	struct service effective = *service;
 	const struct build *build = service_build(stack, service);
 	scoped(pairs) env = { 0 };
+	scoped(pairs) secrets = { 0 };
 
 	service_environment(stack, service, &env);
 	effective.env = env;
@@ -25,8 +26,12 @@ static json_t *effective_service(const struct stack *stack, const struct service
 
 	json_t *json = type_to_json(&type_service, &effective);
 
-	if (stack->secrets.count > 0)
-		json_object_set_new(json, "secrets", json_from_pairs(&stack->secrets));
+	list_each (secret, &stack->secrets)
+		if (service_has_secret(service, secret->key))
+			pairs_set(&secrets, secret->key, secret->value);
+	json_object_del(json, "secrets");
+	if (secrets.count > 0)
+		json_object_set_new(json, "secrets", json_from_pairs(&secrets));
 	/* A process knows that there is a proxy, but only the proxy has the list. */
 	if (stack->egress.count > 0)
 		json_object_set_new(json, "egress", json_true());

@@ -124,6 +124,8 @@ static const struct field stack_fields[] = {
 	{ "github", &type_github, AT(github), 0,
 	  "The permissions of its token for the repository, each read or write." },
 	{ "ttl", &type_ttl, AT(ttl_s), 0, "How long after its start the stack is erased." },
+	{ "sleep", &type_ttl, AT(sleep_s), 0,
+	  "How long it is idle before its services stop. A connection or a command wakes it." },
 	{ "children", &type_children, AT(children), 0,
 	  "Lets the stack be a parent, and says what its children may have." },
 	{ "control", &type_flag, AT(control), 0,

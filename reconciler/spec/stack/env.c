@@ -1,5 +1,6 @@
 #include "spec/stack/env.h"
 
+#include <ctype.h>
 #include <string.h>
 
 #include "base/buffer.h"
@@ -124,19 +125,45 @@ static const struct form form_env = { read_env, pairs_slot_to_json, env_schema,
 
 const struct type type_env = { &form_env, .overlay = OVERLAY_KEYS };
 
-char *env_expand(const char *written, const struct pairs *secrets)
+char *env_url_variable(const char *service)
+{
+	char *name = text_format("PADDOCK_URL_%s", service);
+
+	for (char *at = name; *at; at++)
+		*at = (char)(*at == '-' ? '_' : toupper((unsigned char)*at));
+	return name;
+}
+
+void env_list_own_variables(const struct stack *stack, struct pairs *variables)
+{
+	static const char *const names[] = {
+		"PORT",		 "PADDOCK_STACK", "PADDOCK_SERVICE", "PADDOCK_REPLICA",
+		"PADDOCK_SLICE", "PADDOCK_SLICES"
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(names); i++)
+		pairs_set(variables, names[i], "");
+	list_each (service, &stack->services) {
+		owned(char) name = service->publish.on ? env_url_variable(service->name) : NULL;
+
+		if (name)
+			pairs_set(variables, name, "");
+	}
+}
+
+char *env_expand(const char *written, const struct pairs *values)
 {
 	scoped(buffer) value = { 0 };
 
 	for (const char *at = written; *at;) {
 		owned(char) name = reference_at(at);
-		const char *secret = name && secrets ? pairs_get(secrets, name) : NULL;
+		const char *found = name && values ? pairs_get(values, name) : NULL;
 
 		if (text_after(at, "$${")) {
 			buffer_add_text(&value, "${");
 			at += strlen("$${");
-		} else if (secret) {
-			buffer_add_text(&value, secret);
+		} else if (found) {
+			buffer_add_text(&value, found);
 			at += strlen(name) + strlen("${}");
 		} else {
 			buffer_add(&value, at++, 1);
@@ -145,12 +172,12 @@ char *env_expand(const char *written, const struct pairs *secrets)
 	return buffer_take(&value);
 }
 
-char *env_missing_secret(const char *written, const struct pairs *secrets)
+char *env_missing_name(const char *written, const struct pairs *known)
 {
 	for (const char *at = written; (at = strstr(at, "${")); at += 2) {
 		owned(char) name = at == written || at[-1] != '$' ? reference_at(at) : NULL;
 
-		if (name && !pairs_get(secrets, name))
+		if (name && !pairs_get(known, name))
 			return take(name);
 	}
 	return NULL;

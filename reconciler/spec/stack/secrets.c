@@ -77,46 +77,134 @@ const struct type type_secrets = { &form_secrets, .overlay = OVERLAY_KEYS };
 const struct type type_secret_names = { &form_set, .refine = refine_name,
 					.pattern = SECRET_PATTERN };
 
+static void read_choice(const struct type *type UNUSED, const struct field_context *context,
+			const struct yaml_node *node, void *slot)
+{
+	struct secret_choice *choice = slot;
+
+	choice->listed = true;
+	type_read(&type_secret_names, context, node, &choice->names);
+}
+
+static json_t *choice_to_json(const struct type *type UNUSED, const void *slot)
+{
+	const struct secret_choice *choice = slot;
+
+	return choice->listed ? json_from_strings(&choice->names) : NULL;
+}
+
+static json_t *choice_schema(const struct type *type UNUSED)
+{
+	return form_set.schema(&type_secret_names);
+}
+
+static void release_choice(const struct type *type UNUSED, void *slot)
+{
+	strings_release(&((struct secret_choice *)slot)->names);
+}
+
+static const struct form form_secret_choice = { read_choice, choice_to_json, choice_schema,
+						release_choice };
+
+const struct type type_secret_choice = { &form_secret_choice };
+
+/* Adds, as keys, all that a ${NAME} in the service's (NULL: the stack's) variables may name. */
+static void list_known_names(const struct stack *stack, const struct service *service,
+			     struct pairs *names)
+{
+	env_list_own_variables(stack, names);
+	list_each (secret, &stack->secrets)
+		if (service_has_secret(service, secret->key))
+			pairs_set(names, secret->key, "");
+}
+
+static void report_unknown(struct report *report, struct position at, const char *variable,
+			   const char *name)
+{
+	if (text_after(name, "PADDOCK_URL_"))
+		report_at(report, at,
+			  "variable '%s' uses '${%s}', but no such service is published", variable,
+			  name);
+	else if (text_after(name, "PADDOCK_"))
+		report_at(report, at, "variable '%s' uses '${%s}', which Paddock does not set",
+			  variable, name);
+	else
+		report_at(report, at, "variable '%s' uses '${%s}', but there is no such secret",
+			  variable, name);
+	report_hint(report, "write '$${%s}' for that text itself", name);
+}
+
 static void check_variables(struct report *report, const struct yaml_node *owner,
-			    const struct pairs *env, const struct pairs *secrets)
+			    const struct pairs *env, const struct stack *stack)
 {
 	if (env->count == 0)
 		return;
 
 	owned(yaml_node) written = env_as_mapping(yaml_node_get(owner, "env"));
+	scoped(pairs) known = { 0 };
 
+	list_known_names(stack, NULL, &known);
 	list_each (variable, env) {
-		owned(char) missing = env_missing_secret(variable->value, secrets);
+		owned(char) missing = env_missing_name(variable->value, &known);
 		const struct yaml_node *value = yaml_node_get(written, variable->key);
 		struct position at = value ? value->at : written->at;
 
-		if (pairs_get(secrets, variable->key)) {
+		if (pairs_get(&stack->secrets, variable->key)) {
 			report_at(report, at, "'%s' is both a variable and a secret",
 				  variable->key);
 			report_hint(report, "each secret is in the environment already");
 		} else if (missing) {
-			report_at(report, at,
-				  "variable '%s' uses '${%s}', but there is no such secret",
-				  variable->key, missing);
-			report_hint(report, "write '$${%s}' for that text itself", missing);
+			report_unknown(report, at, variable->key, missing);
 		}
+	}
+}
+
+/* A secret that the service does not list must not reach it through a variable either. */
+static void check_choice(struct report *report, struct position at, const struct stack *stack,
+			 const struct service *service)
+{
+	scoped(pairs) known = { 0 };
+	scoped(pairs) env = { 0 };
+
+	list_each (name, &service->secrets.names)
+		if (!pairs_get(&stack->secrets, *name))
+			report_at(report, at,
+				  "service '%s' lists '%s', which is no secret of this stack",
+				  service->name, *name);
+	list_known_names(stack, service, &known);
+	service_environment(stack, service, &env);
+	list_each (variable, &env) {
+		owned(char) missing = env_missing_name(variable->value, &known);
+
+		if (!missing || !pairs_get(&stack->secrets, missing))
+			continue;
+		report_at(report, at,
+			  "service '%s' does not list secret '%s', which its variable '%s' uses",
+			  service->name, missing, variable->key);
+		report_hint(report,
+			    "list it, or set the variable only for the services that need it");
 	}
 }
 
 void secrets_check_env(struct report *report, const struct yaml_node *root,
 		       const struct stack *stack)
 {
-	check_variables(report, root, &stack->env, &stack->secrets);
-	list_each (service, &stack->services)
-		check_variables(report,
-				yaml_node_get(yaml_node_get(root, "services"), service->name),
-				&service->env, &stack->secrets);
+	check_variables(report, root, &stack->env, stack);
+	list_each (service, &stack->services) {
+		const struct yaml_node *own = yaml_node_get(yaml_node_get(root, "services"),
+							    service->name);
+
+		check_variables(report, own, &service->env, stack);
+		if (service->secrets.listed)
+			check_choice(report, yaml_node_key_position(own, "secrets"), stack,
+				     service);
+	}
 }
 
-static void drop_unresolved(struct pairs *env, const struct pairs *secrets)
+static void drop_unresolved(struct pairs *env, const struct pairs *known)
 {
 	for (size_t i = env->count; i-- > 0;) {
-		owned(char) missing = env_missing_secret(env->items[i].value, secrets);
+		owned(char) missing = env_missing_name(env->items[i].value, known);
 		owned(char) name = text_copy(env->items[i].key);
 
 		if (missing)
@@ -127,9 +215,13 @@ static void drop_unresolved(struct pairs *env, const struct pairs *secrets)
 void secrets_drop(struct stack *draft, const char *name)
 {
 	owned(char) key = text_copy(name);
+	scoped(pairs) known = { 0 };
 
 	pairs_remove(&draft->secrets, key);
-	drop_unresolved(&draft->env, &draft->secrets);
-	list_each (service, &draft->services)
-		drop_unresolved(&service->env, &draft->secrets);
+	list_known_names(draft, NULL, &known);
+	drop_unresolved(&draft->env, &known);
+	list_each (service, &draft->services) {
+		strings_remove(&service->secrets.names, key);
+		drop_unresolved(&service->env, &known);
+	}
 }

@@ -1,15 +1,18 @@
 #include "spec/stack/service.h"
 
 #include <string.h>
-#include <strings.h>
 
 #include "base/text.h"
 #include "spec/fields/cron.h"
 #include "spec/fields/forms.h"
 #include "spec/fields/name.h"
+#include "spec/fields/time_zone.h"
 #include "spec/stack/build.h"
 #include "spec/stack/env.h"
 #include "spec/stack/image.h"
+#include "spec/stack/probes.h"
+#include "spec/stack/secrets.h"
+#include "spec/stack/stop.h"
 #include "spec/yaml/limits.h"
 
 enum { PORT_MAX = 65535, READY_TIMEOUT_S = 60, RUN_TIMEOUT_S = 15 * 60, WEEK_S = 7 * 24 * 3600 };
@@ -21,21 +24,26 @@ static const struct {
 	bool published;
 	int64_t timeout_s;
 } type_rules[] = {
-	[SERVICE_WORKER] = { { "command" }, { "schedule" }, false, READY_TIMEOUT_S },
-	[SERVICE_WEB] = { { "command", "port" }, { "schedule" }, true, READY_TIMEOUT_S },
-	[SERVICE_STORE] = { { "command" }, { "schedule" }, false, READY_TIMEOUT_S },
-	[SERVICE_JOB] = { { "command" }, { "port", "ready", "schedule" }, false, RUN_TIMEOUT_S },
-	[SERVICE_CRON] = { { "command", "schedule" }, { "port", "ready" }, false, RUN_TIMEOUT_S },
-	[SERVICE_STATIC] = { { "port" },
-			     { "command", "image", "schedule" },
-			     true,
-			     READY_TIMEOUT_S },
+	[SERVICE_WORKER] = { { "command" }, { 0 }, false, READY_TIMEOUT_S },
+	[SERVICE_WEB] = { { "command", "port" }, { 0 }, true, READY_TIMEOUT_S },
+	[SERVICE_STORE] = { { "command" }, { 0 }, false, READY_TIMEOUT_S },
+	[SERVICE_JOB] = { { "command" }, { "port", "ready", "health" }, false, RUN_TIMEOUT_S },
+	[SERVICE_CRON] = { { "command", "schedule" },
+			   { "port", "ready", "health" },
+			   false,
+			   RUN_TIMEOUT_S },
+	[SERVICE_STATIC] = { { "port" }, { "command", "image" }, true, READY_TIMEOUT_S },
 };
 
-static bool is_word(const struct yaml_node *node, const char *word)
-{
-	return node->text && strcasecmp(node->text, word) == 0;
-}
+/* The keys that only one type has. */
+static const struct {
+	const char *key;
+	enum service_type type;
+} special_keys[] = {
+	{ "schedule", SERVICE_CRON },
+	{ "timezone", SERVICE_CRON },
+	{ "fallback", SERVICE_STATIC },
+};
 
 static void read_publish(const struct type *type UNUSED, const struct field_context *context,
 			 const struct yaml_node *node, void *slot)
@@ -45,9 +53,7 @@ static void read_publish(const struct type *type UNUSED, const struct field_cont
 
 	if (node->text && text_to_number(node->text, PORT_MAX, &port) && port > 0)
 		*publish = (struct publish){ .on = true, .port = (unsigned)port };
-	else if (is_word(node, "true"))
-		publish->on = true;
-	else if (!is_word(node, "false"))
+	else if (!field_is_flag(node, &publish->on))
 		field_expected(context, node, "true, false or a port of the host");
 }
 
@@ -89,37 +95,53 @@ static json_t *user_schema(const struct type *type UNUSED)
 
 static const struct form form_user = { read_user, user_to_json, user_schema };
 
-/* The path goes into a request line as it is. */
-static int refine_http_path(char **path, struct error *err)
+static void read_deploy(const struct type *type, const struct field_context *context,
+			const struct yaml_node *node, void *slot)
 {
-	const char *end = *path;
-
-	while (*end > ' ' && *end < 0x7f)
-		end++;
-	if (**path == '/' && !*end)
-		return 0;
-	error_set(err, FAULT_INPUT, "'%.60s' is not the path of a URL", *path);
-	return error_hint(err, "write it like /health, with spaces and non-ASCII percent-encoded");
+	form_choice.read(type, context, node, slot);
+	if (node->kind == YAML_NODE_MAPPING)
+		report_hint(context->report, "Paddock has 'replicas' on the service itself");
 }
 
-static void finish_ready(const struct field_context *context, const struct yaml_node *node,
-			 void *object UNUSED)
+/* The default is left out, as an absent key is. */
+static json_t *deploy_to_json(const struct type *type, const void *slot)
 {
-	if (!context->partial && !yaml_node_get(node, "http") == !yaml_node_get(node, "command"))
-		report_at(context->report, context->at, "%s needs either 'http' or 'command'",
-			  context->name);
+	return *(const enum deploy *)slot == DEPLOY_RESTART ? NULL :
+							      form_choice.to_json(type, slot);
 }
 
-static const struct type type_http_path = { &form_text, .refine = refine_http_path,
-					    .pattern = "^/[!-~]*$" };
+static json_t *deploy_schema(const struct type *type)
+{
+	return form_choice.schema(type);
+}
 
-static const struct field ready_fields[] = {
-	{ "http", &type_http_path, offsetof(struct ready, http), 0,
-	  "A path on the service's port that answers with success once it is ready." },
-	{ "command", &type_command, offsetof(struct ready, command), 0,
-	  "A command that exits with 0 once the service is ready." },
-	{ 0 },
+static const struct form form_deploy = { read_deploy, deploy_to_json, deploy_schema };
+static const char *const deploy_names[] = {
+	[DEPLOY_RESTART] = "restart", [DEPLOY_OVERLAP] = "overlap", NULL
 };
+
+static int refine_fallback(char **path, struct error *err)
+{
+	owned(char) below = text_copy(*path + (**path == '/'));
+
+	if (refine_path(&below, err) < 0)
+		return -1;
+	if (*below == '/' || *below == '.' || strstr(below, "/.")) {
+		error_set(err, FAULT_INPUT, "'%.60s' is no file that the site serves", *path);
+		return error_hint(err, "write a path in the site, such as index.html");
+	}
+	text_move(path, take(below));
+	return 0;
+}
+
+static void refuse_key(const struct field_context *context, const struct yaml_node *node,
+		       enum service_type type, const char *key)
+{
+	if (yaml_node_get(node, key))
+		report_at(context->report, yaml_node_key_position(node, key),
+			  "%s has type %s, which takes no '%s'", context->name,
+			  service_type_names[type], key);
+}
 
 static void check_type_rules(const struct field_context *context, const struct yaml_node *node,
 			     enum service_type type)
@@ -129,10 +151,10 @@ static void check_type_rules(const struct field_context *context, const struct y
 	struct report *report = context->report;
 
 	for (size_t i = 0; i < ARRAY_SIZE(type_rules->refuses) && refuses[i]; i++)
-		if (yaml_node_get(node, refuses[i]))
-			report_at(report, yaml_node_key_position(node, refuses[i]),
-				  "%s has type %s, which takes no '%s'", context->name,
-				  service_type_names[type], refuses[i]);
+		refuse_key(context, node, type, refuses[i]);
+	for (size_t i = 0; i < ARRAY_SIZE(special_keys); i++)
+		if (special_keys[i].type != type)
+			refuse_key(context, node, type, special_keys[i].key);
 	if (context->partial)
 		return;
 	for (size_t i = 0; i < ARRAY_SIZE(type_rules->needs) && needs[i]; i++)
@@ -145,16 +167,35 @@ static void check_type_rules(const struct field_context *context, const struct y
 			  context->name);
 }
 
+static void check_deploy(const struct field_context *context, const struct yaml_node *node,
+			 const struct service *service)
+{
+	const struct yaml_node *deploy = yaml_node_get(node, "deploy");
+	struct position at = yaml_node_key_position(node, "deploy");
+
+	if (service->type == SERVICE_STATIC && deploy && text_equal(deploy->text, "restart")) {
+		report_at(context->report, at, "%s has type static, which always overlaps",
+			  context->name);
+	} else if (service->deploy == DEPLOY_OVERLAP && !type_rules[service->type].published) {
+		report_at(context->report, at, "%s has type %s, which cannot overlap",
+			  context->name, service_type_names[service->type]);
+		report_hint(context->report, "only a web service can");
+	}
+}
+
 static void check_port_users(const struct field_context *context, const struct yaml_node *node,
 			     const struct service *service)
 {
 	struct report *report = context->report;
 	bool has_port = yaml_node_get(node, "port");
 
-	if (service->replicas > 1 && (service->type != SERVICE_WORKER || has_port)) {
+	if (service->replicas > 1 && !service_overlaps(service) &&
+	    (service->type != SERVICE_WORKER || has_port)) {
 		report_at(report, yaml_node_key_position(node, "replicas"),
 			  "%s cannot have replicas", context->name);
-		report_hint(report, "only a worker without a 'port' can");
+		report_hint(
+			report,
+			"only a worker without a 'port' can, or a web service with 'deploy: overlap'");
 	}
 	/* For a type that is published by default, the missing port is reported already. */
 	if (has_port || context->partial || type_rules[service->type].published)
@@ -162,9 +203,7 @@ static void check_port_users(const struct field_context *context, const struct y
 	if (service->publish.on)
 		report_at(report, yaml_node_key_position(node, "publish"),
 			  "%s has no 'port' to publish", context->name);
-	if (service->ready.http)
-		report_at(report, yaml_node_key_position(node, "ready"),
-			  "%s has no 'port' for 'http' to ask", context->name);
+	probes_check_without_port(context, node, service);
 }
 
 static void finish_service(const struct field_context *context, const struct yaml_node *node,
@@ -177,10 +216,13 @@ static void finish_service(const struct field_context *context, const struct yam
 	if (type ? !text_equal(type->text, service_type_names[service->type]) : context->partial)
 		return;
 	check_type_rules(context, node, service->type);
+	check_deploy(context, node, service);
 	check_port_users(context, node, service);
 	image_check_service(context, node, service);
 	if (!yaml_node_get(node, "publish"))
 		service->publish.on = type_rules[service->type].published;
+	if (service->type == SERVICE_STATIC)
+		service->deploy = DEPLOY_RESTART; /* so that writing it out changes no digest */
 	if (!service->replicas)
 		service->replicas = 1;
 	if (!service->timeout_s)
@@ -191,8 +233,8 @@ static const struct type type_kind = { &form_choice, .names = service_type_names
 static const struct type type_port = { &form_number, .min = 1, .max = PORT_MAX };
 static const struct type type_publish = { &form_publish };
 static const struct type type_user = { &form_user };
-static const struct type type_ready = { &form_object, .fields = ready_fields,
-					.finish = finish_ready };
+static const struct type type_deploy = { &form_deploy, .names = deploy_names };
+static const struct type type_fallback = { &form_text, .refine = refine_fallback };
 static const struct type type_after = { &form_set, .pattern = NAME_PATTERN };
 static const struct type type_workdir = { &form_text, .refine = refine_path };
 static const struct type type_replicas = { &form_number, .min = 1, .max = LIMIT_REPLICAS };
@@ -210,9 +252,16 @@ static const struct field service_fields[] = {
 	{ "publish", &type_publish, AT(publish), FIELD_QUIET,
 	  "Whether the host's loopback reaches the port, or on which port of the host." },
 	{ "ready", &type_ready, AT(ready), 0, "How to tell that the service is ready." },
+	{ "health", &type_health, AT(health), 0,
+	  "How to tell that it still works. With true, the test for 'ready' is repeated." },
+	{ "stop", &type_stop, AT(stop), 0, "How it is asked to stop, and how long it may take." },
+	{ "deploy", &type_deploy, AT(deploy), 0,
+	  "With overlap, the old instances of a web service serve until the new are ready." },
 	{ "after", &type_after, AT(after), FIELD_QUIET,
 	  "Services that must be ready first, and that stop only after it." },
 	{ "env", &type_env, AT(env), 0, "Variables, laid over those of the stack." },
+	{ "secrets", &type_secret_choice, AT(secrets), 0,
+	  "The stack's secrets that are in its environment. The default is all of them." },
 	{ "source", &type_source, AT(source), 0,
 	  "The directory of the repository that it sees at /src, in place of the stack's." },
 	{ "build", &type_build, AT(build), 0,
@@ -220,9 +269,13 @@ static const struct field service_fields[] = {
 	{ "workdir", &type_workdir, AT(workdir), 0,
 	  "The working directory; a relative one is below /src." },
 	{ "replicas", &type_replicas, AT(replicas), FIELD_QUIET,
-	  "How many processes a worker without a port has." },
+	  "How many instances it has: a worker without a port, or a service that overlaps." },
 	{ "schedule", &type_schedule, AT(schedule), 0,
-	  "When a cron service runs: five cron fields, in UTC." },
+	  "When a cron service runs: five cron fields, or a macro such as @daily." },
+	{ "timezone", &type_time_zone, AT(timezone), 0,
+	  "The time zone of the schedule, such as Europe/Berlin. The default is UTC." },
+	{ "fallback", &type_fallback, AT(fallback), 0,
+	  "The file that a static service answers with for a page that it does not have." },
 	{ "timeout", &type_timeout, AT(timeout_s), FIELD_QUIET,
 	  "How long it may take to become ready (60s), or a job or cron service to run (15m)." },
 	{ "capacity", &type_service_capacity, AT(capacity), 0,
@@ -242,15 +295,17 @@ static const struct foreign_key service_foreign[] = {
 	{ "args", "put the program and its arguments in 'command'" },
 	{ "container_name", "a service is known by its key under 'services'" },
 	{ "depends_on", "Paddock calls it 'after'" },
-	{ "deploy", "Paddock has 'replicas' on the service itself" },
 	{ "env_file", "list the variables under 'env'" },
 	{ "environment", "Paddock calls it 'env'" },
 	{ "expose", "Paddock calls it 'port', and takes one" },
-	{ "healthcheck", "Paddock calls it 'ready', with 'http: PATH' or 'command'" },
+	{ "healthcheck",
+	  "Paddock calls it 'ready', with 'http: PATH' or 'command'; 'health' repeats it" },
 	{ "links", "the services of a stack already reach each other by name" },
 	{ "networks", "the services of a stack already reach each other by name" },
 	{ "ports", "write 'port' for the one that it listens on, and 'publish' for the host's" },
 	{ "restart", "a service that ends is always restarted; 'type: job' runs once" },
+	{ "stop_grace_period", "write 'stop: {timeout: ...}'" },
+	{ "stop_signal", "write 'stop: {signal: ...}'" },
 	{ "volumes", "keep data below /state, or give an image 'mounts'" },
 	{ "working_dir", "Paddock calls it 'workdir'" },
 	{ 0 },

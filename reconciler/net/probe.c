@@ -1,4 +1,4 @@
-#include "node/network/probe.h"
+#include "net/probe.h"
 
 #include <fcntl.h>
 #include <netinet/in.h>
@@ -13,17 +13,19 @@
 #define STATUS_LINE "HTTP/1.1 200"
 
 /* An HTTP request shows in a service's log, so a failed one is not repeated at once. */
-enum { ANSWER_WAIT_MS = 10000, REQUEST_PAUSE_MS = 100 };
+enum { REQUEST_PAUSE_MS = 100 };
 
 struct probe {
 	pid_t pid;
 	unsigned port;
+	int64_t patience_ms;
 	char *path, *request; /* or NULL */
 	char *failure;
 
 	int fd; /* of the present attempt, or -1 */
 	bool sent;
 	bool connected; /* in any attempt so far */
+	bool has_failed;
 	int64_t due_ms; /* when to give up the attempt, or to begin the next */
 };
 
@@ -41,13 +43,14 @@ static char *request_for(const char *path, unsigned port)
 	return buffer_take(&request);
 }
 
-struct probe *probe_new(pid_t pid, unsigned port, const char *http_path)
+struct probe *probe_new(pid_t pid, unsigned port, const char *http_path, int64_t patience_ms)
 {
 	struct probe *probe = xalloc(sizeof(*probe));
 
 	*probe = (struct probe){
 		.pid = pid,
 		.port = port,
+		.patience_ms = patience_ms,
 		.path = text_copy(http_path),
 		.request = http_path ? request_for(http_path, port) : NULL,
 		.failure = text_format("port %u accepts no connection on " PROBE_ADDRESS, port),
@@ -77,9 +80,23 @@ bool probe_has_connected(const struct probe *probe)
 	return probe->connected;
 }
 
+bool probe_has_failed(const struct probe *probe)
+{
+	return probe->has_failed;
+}
+
+static int new_socket(void)
+{
+	return socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
+}
+
 /* A socket stays in the network namespace it was made in. If the process is gone, none is made. */
 static int open_socket(struct probe *probe, struct error *err)
 {
+	if (!probe->pid)
+		return (probe->fd = new_socket()) < 0 ? error_errno(err, "cannot make a socket") :
+							0;
+
 	owned(char) path = text_format("/proc/%d/ns/net", (int)probe->pid);
 	owned_fd inside = open(path, O_RDONLY | O_CLOEXEC);
 
@@ -92,7 +109,7 @@ static int open_socket(struct probe *probe, struct error *err)
 
 	if (outside < 0 || setns(inside, CLONE_NEWNET) < 0)
 		return error_errno(err, "cannot enter the stack's network");
-	probe->fd = socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
+	probe->fd = new_socket();
 	if (setns(outside, CLONE_NEWNET) < 0 || probe->fd < 0)
 		return error_errno(err, "cannot make a socket in the stack's network");
 	return 0;
@@ -100,6 +117,7 @@ static int open_socket(struct probe *probe, struct error *err)
 
 static void start_over(struct probe *probe)
 {
+	probe->has_failed = probe->has_failed || probe->fd >= 0;
 	fd_close(&probe->fd);
 	probe->due_ms = clock_monotonic_ms() + (probe->sent ? REQUEST_PAUSE_MS : 0);
 	probe->sent = false;
@@ -168,7 +186,7 @@ int probe_advance(struct probe *probe, bool *passed, struct error *err)
 	*passed = false;
 	if (due) {
 		start_over(probe);
-		probe->due_ms = clock_monotonic_ms() + ANSWER_WAIT_MS;
+		probe->due_ms = clock_monotonic_ms() + probe->patience_ms;
 		if (open_socket(probe, err) < 0)
 			return -1;
 	}

@@ -1,4 +1,4 @@
-#include "helpers/egress/head.h"
+#include "net/head.h"
 
 #include <ctype.h>
 #include <string.h>

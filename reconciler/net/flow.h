@@ -26,4 +26,14 @@ void flow_pass(struct flow *flow, size_t size);
  * false if the socket has failed.
  */
 bool flow_write(struct flow *flow, int to);
+/*
+ * From here on, what is read is dropped. Closing a socket with unread input would reset it, and
+ * could destroy an answer that is on its way.
+ */
+void flow_discard(struct flow *flow);
 void flow_release(struct flow *flow);
+
+/* Makes the socket's close() a reset, so that its peer cannot take a part for the whole. */
+void flow_reset_on_close(int fd);
+/* Each end has already decided when to send, so waiting for more bytes would only add delay. */
+void flow_disable_nagle(int fd);

@@ -12,10 +12,10 @@
 struct probe;
 
 /*
- * Probes the port in the network of process `pid`. It passes on a connection or, with a path, on a
- * status of 2xx or 3xx.
+ * Probes the port in the network of process `pid`, or with 0 in the caller's. It passes on a
+ * connection or, with a path, on a status of 2xx or 3xx. An attempt fails after `patience_ms`.
  */
-struct probe *probe_new(pid_t pid, unsigned port, const char *http_path);
+struct probe *probe_new(pid_t pid, unsigned port, const char *http_path, int64_t patience_ms);
 void probe_free(struct probe *probe);
 DEFINE_OWNED(probe)
 
@@ -26,4 +26,6 @@ DEFINE_OWNED(probe)
 int probe_advance(struct probe *probe, bool *passed, struct error *err);
 /* Why it has not passed, such as "GET / gets no answer". It quotes no output. */
 const char *probe_failure(const struct probe *probe);
+/* For a probe that has not passed: one of its attempts is over. */
+bool probe_has_failed(const struct probe *probe);
 bool probe_has_connected(const struct probe *probe);

@@ -1,4 +1,4 @@
-#include "helpers/egress/body.h"
+#include "net/body.h"
 
 #include <assert.h>
 #include <ctype.h>

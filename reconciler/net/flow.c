@@ -1,6 +1,8 @@
-#include "helpers/egress/flow.h"
+#include "net/flow.h"
 
 #include <errno.h>
+#include <netinet/in.h>
+#include <netinet/tcp.h>
 #include <sys/socket.h>
 
 enum { READ_MAX = 32 << 10 };
@@ -33,8 +35,15 @@ bool flow_read(struct flow *flow, int from)
 
 void flow_pass(struct flow *flow, size_t size)
 {
-	if (size > 0 && !flow->shut)
+	if (flow->shut)
+		size = 0;
+	/* Usually all of it passes, and then nothing need be copied. */
+	if (size > 0 && size == flow->raw.size && !flow->pending.data) {
+		flow->pending = flow->raw;
+		flow->raw = (struct buffer){ 0 };
+	} else if (size > 0) {
 		buffer_add(&flow->pending, flow->raw.data, size);
+	}
 	buffer_release(&flow->raw);
 }
 
@@ -56,6 +65,24 @@ bool flow_write(struct flow *flow, int to)
 		flow->shut = true;
 	}
 	return true;
+}
+
+void flow_discard(struct flow *flow)
+{
+	flow_release(flow);
+	flow->shut = true;
+}
+
+void flow_reset_on_close(int fd)
+{
+	const struct linger reset = { .l_onoff = 1 };
+
+	setsockopt(fd, SOL_SOCKET, SO_LINGER, &reset, sizeof(reset));
+}
+
+void flow_disable_nagle(int fd)
+{
+	setsockopt(fd, IPPROTO_TCP, TCP_NODELAY, &(int){ 1 }, sizeof(int));
 }
 
 void flow_release(struct flow *flow)

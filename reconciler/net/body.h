@@ -1,4 +1,4 @@
-/* Finds where a request's body ends, so that no second request is passed on. No I/O. */
+/* Finds where the body of an HTTP/1 message ends. Nothing here does I/O. */
 #pragma once
 
 #include <stdbool.h>
@@ -23,5 +23,5 @@ struct body {
 	uint64_t left;
 };
 
-/* Takes the next bytes from the client, and returns how many of them belong to the body. */
+/* Takes the next bytes from the sender, and returns how many of them belong to the body. */
 size_t body_take(struct body *body, const char *bytes, size_t size);

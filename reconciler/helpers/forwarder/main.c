@@ -1,0 +1,62 @@
+/*
+ * paddock-forwarder ingress|internal SERVICE: carries connections to the ready instances of a
+ * service. systemd hands it the sockets that listen: those of a published service in the host's
+ * network, or the service's own port inside the stack. The process is in the stack's network.
+ *
+ * It holds connections while no instance is ready, and moves or finishes those of an instance that
+ * is to stop. All that it needs to know is in files (supervision/traffic.h), so it serves whether
+ * or not the reconciler runs. After SIGHUP it exits once it has no connection, and the next client
+ * starts it again.
+ */
+#include <unistd.h>
+
+#include "base/text.h"
+#include "helpers/forwarder/forwarder.h"
+#include "supervision/traffic.h"
+
+enum { AT_SIDE = 1, AT_SERVICE, ARGUMENTS, LISTENERS_MAX = 16 };
+
+static volatile sig_atomic_t asked_to_exit;
+
+static void on_hang_up(int signal UNUSED)
+{
+	asked_to_exit = true;
+}
+
+static int serve(struct forwarder *forwarder, struct error *err)
+{
+	sigset_t hang_up, allowed;
+
+	/* The signal gets through only during the wait, so that it is never missed just before. */
+	sigemptyset(&hang_up);
+	sigaddset(&hang_up, SIGHUP);
+	sigprocmask(SIG_BLOCK, &hang_up, &allowed);
+	signal(SIGHUP, on_hang_up);
+	signal(SIGPIPE, SIG_IGN);
+	if (chdir(TRAFFIC_MOUNT) < 0)
+		return error_errno(err, "cannot enter '" TRAFFIC_MOUNT "'");
+	if (forwarder_open(forwarder, err) < 0)
+		return -1;
+	while (!asked_to_exit || forwarder->connections.count > 0)
+		if (forwarder_serve_once(forwarder, &allowed, err) < 0)
+			return -1;
+	return 0;
+}
+
+int main(int argc, char **argv)
+{
+	static struct forwarder forwarder;
+	const char *passed = getenv("LISTEN_FDS");
+	scoped(error) err = { 0 };
+	uint64_t listeners = 0;
+
+	if (argc != ARGUMENTS || !passed || !text_to_number(passed, LISTENERS_MAX, &listeners)) {
+		fputs("usage: paddock-forwarder ingress|internal SERVICE, from a socket unit\n",
+		      stderr);
+		return EXIT_USAGE;
+	}
+	forwarder.listeners = (int)listeners;
+	forwarder.backends.internal = text_equal(argv[AT_SIDE], "internal");
+	forwarder.backends.route_path = route_path(TRAFFIC_MOUNT, argv[AT_SERVICE]);
+	return serve(&forwarder, &err) < 0 ? error_report(&err) : EXIT_SUCCESS;
+}

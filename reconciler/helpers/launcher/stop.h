@@ -1,0 +1,16 @@
+/* Stopping the command of a supervised unit, as its service's `stop` says. */
+#pragma once
+
+#include "helpers/launcher/running.h"
+
+/*
+ * Waits until the forwarders have no more use for the instance, whose file must already say that it
+ * is stopping. The wait is as long as the stop's timeout at most.
+ */
+void stop_drain(struct running *running);
+/*
+ * Signals the command's programs, and when they have ended whatever they have left. After the
+ * timeout it kills all that still runs, and returns what it has logged about that, for the caller
+ * to free. Otherwise it returns NULL.
+ */
+char *stop_command(struct running *running);

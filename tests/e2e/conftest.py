@@ -1,4 +1,5 @@
 """The fixtures that every story shares. docs/development.md shows how to use them."""
+import concurrent.futures
 import contextlib
 import pathlib
 import shutil
@@ -54,6 +55,14 @@ def cleanup(scratch):
 def spawn(cleanup):
     """Like subprocess.Popen, but the process and its children end with the test."""
     return lambda argv, **options: cleanup.enter_context(processes.running(argv, **options))
+
+
+@pytest.fixture
+def background(cleanup):
+    """Calls a function in another thread, and returns its future."""
+    pool = concurrent.futures.ThreadPoolExecutor()
+    cleanup.callback(pool.shutdown, wait=False)
+    return pool.submit
 
 
 @pytest.fixture

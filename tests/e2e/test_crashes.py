@@ -16,14 +16,16 @@ from harness.aftermath import (executors_ending, expect_no_leak, expect_sound_tr
                                kill_executors)
 from harness.paddock import STORAGE
 from harness.stack_files import home_of
+from harness.traffic import Load
 
 SHOP, KID = "stacks/shop.yaml", "stacks/kid.yaml"
 AT_REST = ("ready", "waiting", "held", "expired")
 EXECUTOR_ENDED = "daemon.executor-ended"
 # No executor runs while the reconciler passes these.
 IN_THE_RECONCILER = ("daemon.", "trail.")
-# The first two have stories of their own below. The rest are in test_workflows.py and test_pool.py.
-OUTSIDE_ANY_LIFE = ("repo.laid-out", "lender.token-recorded", "run.", "turn.", "pool.")
+# The first two have stories of their own below. The rest are in test_workflows.py, test_pool.py and
+# test_sleep.py.
+OUTSIDE_ANY_LIFE = ("repo.laid-out", "lender.token-recorded", "run.", "turn.", "pool.", "sleep.")
 OF_COPIES = ("checkpoint.", "copy.", "replacement.", "migration.", "snapshot.frozen",
              "snapshot.removed")
 
@@ -32,6 +34,10 @@ STORIES_OF_ACTIONS = {
     "mint": "test_a_kill_between_recording_a_token_and_handing_it_over_converges",
     "revoke": "test_revoking_is_tried_until_it_works_even_across_a_crash",
     "shutdown": "test_a_kill_during_a_shutdown_converges",
+    "cron": "test_a_run_that_the_machine_cut_short_is_reported_after_the_boot",
+    "health": "test_a_command_checks_a_worker_while_the_reconciler_is_down",
+    **dict.fromkeys(["sleep", "wake"],
+                    "test_a_kill_at_each_step_of_falling_asleep_and_waking_converges"),
     **dict.fromkeys(["run", "turn", "signoff", "merge"],
                     "test_a_run_resumes_after_a_crash_in_a_turn_and_in_its_merge"),
 }
@@ -94,6 +100,26 @@ def rolled_back(paddock, turn):
     assert "rolled back" in paddock.stack("shop")["reason"]
     assert paddock.get("shop", "api") == "good"
     assert runs(paddock) == ["init"]
+
+
+def overlapped(paddock, turn):
+    """Whichever step is hit, clients get an answer all along, and never the bad release's."""
+    def release(version, check="true"):
+        api = web(version, deploy="overlap", replicas=2)
+        return {SHOP: {"services": {"api": api}, "verify": {"check": check}}}
+
+    if not turn:
+        paddock.apply(release("v-1"))
+    with Load(paddock.url("shop", "api"), keep_alive=False) as load:
+        yield release(f"v{turn}")
+        load.wait_for(f"v{turn}")
+        pids = paddock.pids("shop")
+        yield release(f"bad{turn}", check="false")
+        assert paddock.pids("shop") == pids
+        paddock.apply(release(f"v{turn}"))
+        yield ["restart", "shop"]
+        assert not set(paddock.pids("shop")["api"]) & set(pids["api"])
+    assert load.answers <= {f"v{turn - 1}", f"v{turn}"}
 
 
 def cloned(paddock, turn):
@@ -214,6 +240,14 @@ def paused(paddock, turn):
         paddock.declare("shop", {"mailer": idle()})
     yield ["service", "stop", "shop", "mailer"]
     assert paddock.pids("shop") == {"mailer": []}
+
+
+def resumed(paddock, turn):
+    paddock.apply({SHOP: {"services": {"api": idle()}}})
+    yield ["pause", "shop"]
+    assert paddock.stack("shop")["paused"]
+    yield ["resume", "shop"]
+    assert not paddock.stack("shop")["paused"]
 
 
 def built(paddock, turn):
@@ -351,6 +385,9 @@ LIVES = {
     updated: anywhere,
     cloned: anywhere,
     paused: anywhere,
+    overlapped: lambda point: point.ended == 0 and point.name.startswith(
+        ("switch.", "converge.service", "executor.")),
+    resumed: while_recording,
     rolled_back: lambda point: point.ended > 0,
     built: lambda point: point.name.startswith("build."),
     imaged: lambda point: point.name.startswith("image."),
@@ -374,7 +411,7 @@ IN_THE_POOL = {
     cloned: lambda point: point.name.startswith(("snapshot.", "replacement.", "storage.erased")),
     **{life: LIVES[life] for life in (restored, guarded, forked, backed_up)},
 }
-WITHOUT_EXECUTOR = (crowded, held, noted)
+WITHOUT_EXECUTOR = (crowded, held, noted, resumed)
 # Their executors cannot be counted. A stack that lacks data is repaired again and again, and a
 # parent's old snapshot is swept while its child is reset.
 UNCOUNTED = (recreated, forked)

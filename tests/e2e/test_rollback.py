@@ -87,6 +87,7 @@ def test_a_rollback_finds_its_source_though_no_branch_has_it_any_more(paddock, r
     paddock.failpoints.wait_for("converge.service-started")
 
     paddock.kill()
+    paddock.host.systemctl("stop", "paddock-static@shop:site.service")
     for repository in (repo.remote, paddock.data / "repo.git"):
         repo.git("-C", repository, "gc", "-q", "--prune=now")
     [old] = [page for page in paddock.data.glob("stacks/*/disk/*/*/index.html")

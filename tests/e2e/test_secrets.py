@@ -135,3 +135,31 @@ def test_a_child_shares_only_the_secrets_that_belong_to_cloned_state(paddock, va
     assert asks["PAYMENTS"] == "trial" and "PAYMENTS" not in plain
     for child in (asks, plain):
         assert [name for name in child if child[name] == parent[name]] == ["PASSWORD"]
+
+
+def test_a_service_has_only_the_secrets_that_it_lists(paddock):
+    def declare(**secrets):
+        paddock.declare("shop", {"api": idle(secrets=["SESSION"]), "all": idle(),
+                                 "none": idle(secrets=[])},
+                        secrets={"SESSION": "generate", **secrets})
+        return paddock.pids("shop")
+
+    def names(service):
+        return paddock.shell("shop", "echo ${SESSION:+session} ${MAIL:+mail}", service=service)
+
+    before, after = declare(), declare(MAIL="generate")
+    assert [names(name).split() for name in ("api", "all", "none")] == [
+        ["session"], ["session", "mail"], []]
+    assert [name for name in after if after[name] != before[name]] == ["all"]
+
+
+def test_paddocks_own_variables_can_be_used_in_env(paddock):
+    env = {"ROOT": "${PADDOCK_URL_MY_API}/app", "WHO": "${PADDOCK_STACK}/${PADDOCK_SERVICE}"}
+    paddock.declare("shop", {"my-api": web(env={"TEXT": "${PORT} $${PORT}"}, deploy="overlap")},
+                    env=env)
+    [pid] = paddock.pids("shop")["my-api"]
+    found = dict(item.split("=", 1) for item in processes.read(pid, "environ").split("\0")[:-1])
+
+    assert found["ROOT"] == paddock.url("shop", "my-api") + "/app"
+    assert found["WHO"] == "shop/my-api"
+    assert paddock.get("shop", "my-api") == found["PORT"] + " ${PORT}"

@@ -162,6 +162,26 @@ def published_port(machine):
     return "chosen" if port == machine.world.fill("PORT-OF-HOST") else "any"
 
 
+def supervision(machine, key):
+    """What the launcher was told. test_stopping.py and test_health.py show that it acts on that."""
+    process = machine.one
+    launches = machine.paddock.host.root / f"run/paddock-host/stacks/{machine.name}/launch"
+    words = (launches / f"{process.units()[-1]}.supervision").read_text().split("\0")[1:]
+    return " ".join(value for name, value in zip(words[::2], words[1::2]) if name == key)
+
+
+def supervision_row(key, values, setting, expected, **keys):
+    return Row(f"services.*.{key}", [None, *values], expected,
+               lambda machine: supervision(machine, setting), **keys)
+
+
+def falls_asleep(machine):
+    """A stack with a long `sleep` cannot be told from one with none."""
+    if "sleep: 1s" in machine.paddock.repo.read(f"stacks/{machine.name}.yaml"):
+        machine.paddock.wait_for_phase(machine.name, "sleeping")
+    return not machine.own()
+
+
 def last_to_stop(machine):
     """test_stop_order.py shows that stops follow this file."""
     order = machine.paddock.host.root / f"run/paddock-host/stacks/{machine.name}/stop-order-1"
@@ -252,6 +272,7 @@ STACK_ROWS = [
     Row("egress", [None, ["SERVER-A"], ["SERVER-B"]], [(False, []), (True, ["a"]), (True, ["b"])],
         lambda m: ("HTTP_PROXY" in m.one.env, m.reaches(m.name)), is_grant=True),
     Row("ttl", [None, "1h", "2h"], [[], [1], [2]], lambda m: m.hours_to_expiry(m.name)),
+    Row("sleep", [None, "1s", "1h"], [False, True, False], falls_asleep, rolls_back=False),
     Row("control", [None, True, False], [False, True, False],
         lambda m: (m.one.root / "run/paddock/control/api.sock").exists()),
     Row("etc", [None, ["apt"], ["dpkg"]], [[], ["apt"], ["dpkg"]],
@@ -301,6 +322,28 @@ SERVICE_ROWS = [
     Row("services.*.ready.command",
         [None, *(f"curl -f http://one:8000/{path}" for path in "ab")], ["", "/a", "/b"],
         lambda m: m.one.read("/state/asked"), service=NOTES_REQUESTS),
+    supervision_row("health.http", ["/a", "/b"], "health.http", ["", "/a", "/b"],
+                    service=NOTES_REQUESTS),
+    supervision_row("health.command", [["true"], ["echo"]], "health.argv", ["", "true", "echo"]),
+    supervision_row("health.interval", ["1m", "2m"], "health_interval_s", ["0", "60", "120"],
+                    service=web()),
+    supervision_row("health.failures", [5, 6], "health_failures", ["0", "5", "6"], service=web()),
+    supervision_row("stop.signal", ["SIGINT", "hup"], "stop_signal", ["15", "2", "1"]),
+    supervision_row("stop.timeout", ["1m", "2s"], "stop_timeout_s", ["10", "60", "2"]),
+    supervision_row("stop.all", [True, False], "stops_all", ["0", "1", "0"]),
+    Row("services.*.deploy", [None, "overlap", "restart"],
+        [(True, "any"), (False, "any"), (True, "any")],
+        lambda m: (m.one.env["PORT"] == "8000", published_port(m)), service=web()),
+    Row("services.*.secrets", [None, ["A"], []], [["A", "B"], ["A"], []],
+        lambda m: [name for name in "AB" if name in m.one.env],
+        stack={"secrets": {"A": "generate", "B": "generate"}}),
+    Row("services.*.fallback", [None, "red/name", "blue/name"], ["Not Found", "red", "blue"],
+        lambda m: fetch(m.paddock.url(m.name, "one"), "/nowhere").text.strip(),
+        service={"type": "static", "port": 8000, "source": "."}),
+    Row("services.*.timezone", [None, "Asia/Tokyo", "Europe/Berlin"],
+        [["UTC"], ["Asia/Tokyo"], ["Europe/Berlin"]],
+        lambda m: re.findall(r"OnCalendar=\S+ \S+ (\S+)", m.cron("timer", "TimersCalendar")),
+        service=CRON),
     Row("services.*.after", [None, ["a"], ["b"]], [["a", "b", "one"], ["a"], ["b"]], last_to_stop,
         along=[{"services.a": idle(), "services.b": idle()}] * 3),
     Row("services.*.env", [None, {"A": "a"}, {"A": "b"}], ["stack's", "a", "b"],

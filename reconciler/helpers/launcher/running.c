@@ -40,19 +40,25 @@ int running_start(struct running *running, struct log_cap_options log, struct er
 	return 0;
 }
 
-/*
- * In a supervised unit only the launcher gets this signal. It keeps the time limits of the stop
- * itself, so it tells systemd to wait for longer than those. In any other unit every process gets
- * the signal, and many servers would take a second one as an order to skip their clean-up.
- */
-static void on_stop_request(struct running *running)
+void running_report_stop(const struct running *running)
 {
 	long long limit_s = 2 * running->unit->settings.stop_timeout_s + STOP_MARGIN_S;
 
+	/* The second message must come once systemd's own limit for the stop has begun. */
+	dprintf(running->manager, "STOPPING=1");
+	dprintf(running->manager, "EXTEND_TIMEOUT_USEC=%lld000000", limit_s);
+}
+
+/*
+ * In a supervised unit only the launcher gets this signal. In any other every process does, and
+ * many servers would take a second one as an order to skip their clean-up.
+ */
+static void on_stop_request(struct running *running)
+{
 	if (!unit_is_supervised(running->unit))
 		return;
 	running->asked_to_stop = true;
-	dprintf(running->manager, "EXTEND_TIMEOUT_USEC=%lld000000", limit_s);
+	running_report_stop(running);
 }
 
 /* SIGCHLD and SIGPIPE are about the launcher itself. */

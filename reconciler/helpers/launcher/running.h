@@ -29,4 +29,6 @@ void running_wait(struct running *running, int timeout_ms);
 void running_log(struct running *running, const char *format, ...) PRINTF_LIKE(2);
 /* Changes the unit's status text, which makes the reconciler look at it again. */
 void running_report(const struct running *running, const char *remark);
+/* Tells systemd that the unit is stopping, and that the launcher keeps the time limits for that. */
+void running_report_stop(const struct running *running);
 void running_release(struct running *running);

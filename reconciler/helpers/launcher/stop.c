@@ -103,3 +103,14 @@ char *stop_command(struct running *running)
 	running_log(running, "%s %s", settings->subject, text);
 	return text;
 }
+
+void stop_leftovers(struct running *running)
+{
+	scoped(processes) left = { 0 };
+
+	processes_list_all(&left);
+	if (left.count == 0)
+		return;
+	running_report_stop(running);
+	free(stop_command(running));
+}

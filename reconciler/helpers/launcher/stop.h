@@ -14,3 +14,5 @@ void stop_drain(struct running *running);
  * to free. Otherwise it returns NULL.
  */
 char *stop_command(struct running *running);
+/* The same for what a command has left running when it has ended by itself. */
+void stop_leftovers(struct running *running);

@@ -47,6 +47,8 @@ static void supervise_instance(struct running *running)
 	} else if (running->asked_to_stop) {
 		stop_drain(running);
 		stop_on_request(running);
+	} else {
+		stop_leftovers(running);
 	}
 }
 
@@ -74,6 +76,7 @@ static void supervise_run(struct running *running)
 		stop_on_request(running);
 	if (!running->unit->settings.cron_file)
 		return;
+	stop_leftovers(running);
 	run.exit_status = command_exit_status(running->status);
 
 	owned(char) how = cron_run_describe(&run);

@@ -1,5 +1,6 @@
 """Starting processes that cannot outlive a test, and reading about others in /proc."""
 import contextlib
+import ctypes
 import os
 import pathlib
 import signal
@@ -59,6 +60,16 @@ def children(parent):
 
 def is_alive(pid):
     return status_field(pid, "State")[:1] not in ([], ["Z"], ["X"])
+
+
+def copy_descriptor(pid, fd):
+    """One of another process's descriptors, for the caller to close."""
+    pidfd_getfd = 438
+    process = os.pidfd_open(pid)
+    try:
+        return ctypes.CDLL(None).syscall(pidfd_getfd, process, fd, 0)
+    finally:
+        os.close(process)
 
 
 def user_of(pid):

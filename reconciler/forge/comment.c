@@ -50,9 +50,15 @@ static void add_problems(struct buffer *text, const struct problems *problems)
 	add_notes(text, "Invalid specs", &notes);
 }
 
+/* A preview that sleeps answers all the same, and saying so would cost a write each time. */
+static const char *phase_of(const json_t *preview)
+{
+	return has(preview, "phase", "sleeping") ? "ready" : json_get_text(preview, "phase");
+}
+
 static bool is_in_phase(const json_t *preview, const char *phase)
 {
-	return !json_get_flag(preview, "outdated") && has(preview, "phase", phase);
+	return !json_get_flag(preview, "outdated") && text_equal(phase_of(preview), phase);
 }
 
 static bool is_for_browsers(const json_t *service)
@@ -100,7 +106,7 @@ static void describe_preview(const json_t *preview, struct strings *lines)
 	scoped(pairs) checks = { 0 };
 
 	strings_addf(lines, "- %s: **%s**", name,
-		     outdated ? "not yet at this commit" : json_get_text(preview, "phase"));
+		     outdated ? "not yet at this commit" : phase_of(preview));
 	if (is_in_phase(preview, "failed") || is_in_phase(preview, "waiting"))
 		describe_reason(preview, lines);
 	if (runs_earlier)
@@ -353,6 +359,28 @@ void comment_compose_closed(const char *host, struct comment *comment)
 		&text,
 		"\nThis pull request is closed, or no longer for the branch that this host follows. "
 		"Any preview is gone, with its data.\n");
+	*comment = (struct comment){ .text = buffer_take(&text), .idle = true };
+}
+
+void comment_compose_merged(const char *host, const char *commit,
+			    const struct deploy_status *deploy, bool previews_are_gone,
+			    struct comment *comment)
+{
+	static const char *const outcomes[] = {
+		[DEPLOY_PENDING] = "is **pending**",
+		[DEPLOY_SUCCESS] = "has **succeeded**",
+		[DEPLOY_FAILURE] = "has **failed**",
+		[DEPLOY_ERROR] = "was **overtaken**",
+	};
+	owned(char) detail = deploy ? markdown_code(deploy->description) : NULL;
+	scoped(buffer) text = { 0 };
+
+	add_heading(&text, host);
+	buffer_printf(&text, "\nThis pull request is merged and closed.%s\n",
+		      previews_are_gone ? " Any preview is gone, with its data." : "");
+	buffer_printf(&text, "\nThe deploy of its merge, `%.7s`, %s: %s\n", commit,
+		      outcomes[deploy ? deploy->state : DEPLOY_PENDING],
+		      detail ? detail : "this host has yet to fetch it.");
 	*comment = (struct comment){ .text = buffer_take(&text), .idle = true };
 }
 

@@ -4,6 +4,7 @@
  */
 #pragma once
 
+#include "forge/deploy_status.h"
 #include "model/proposal.h"
 #include "model/pull.h"
 
@@ -35,4 +36,8 @@ struct comment {
 void comment_compose(const struct comment_facts *facts, struct comment *comment);
 /* For a pull request that is closed, once nothing of it runs. */
 void comment_compose_closed(const char *host, struct comment *comment);
+/* For one that was merged as that commit. `deploy` is NULL until the host has fetched it. */
+void comment_compose_merged(const char *host, const char *commit,
+			    const struct deploy_status *deploy, bool previews_are_gone,
+			    struct comment *comment);
 void comment_release(struct comment *comment);

@@ -71,6 +71,14 @@ static bool is_opened_pull(const json_t *reply, const json_t *arguments UNUSED,
 	       is_plain_or_absent(reply, "hint");
 }
 
+static bool is_merge(const json_t *reply, const json_t *arguments UNUSED,
+		     const struct forge_access *access UNUSED)
+{
+	const char *commit = json_get_text(reply, "commit");
+
+	return !commit || (text_is_hex(commit) && is_plain(commit));
+}
+
 static bool is_minted_token(const json_t *reply, const json_t *arguments UNUSED,
 			    const struct forge_access *access UNUSED)
 {
@@ -89,6 +97,7 @@ static const struct request_type {
 	[FORGE_SIGN_IN] = { "sign-in", TIMEOUT_MS, true },
 	[FORGE_LIST_PULLS] = { "pulls", TIMEOUT_MS, true, is_listing },
 	[FORGE_REPORT] = { "report", TIMEOUT_MS, true },
+	[FORGE_FIND_MERGE] = { "find-merge", TIMEOUT_MS, true, is_merge },
 	[FORGE_OPEN_PULL] = { "open-pull", TIMEOUT_MS, true, is_opened_pull },
 	[FORGE_MINT] = { "mint", MINT_TIMEOUT_MS, true, is_minted_token },
 	[FORGE_REVOKE] = { "revoke", TIMEOUT_MS, false }, /* a token authorises its own end */

@@ -39,6 +39,8 @@ enum forge_request {
 	 * Sets the host's comment and commit status; see struct forge_report.
 	 */
 	FORGE_REPORT,
+	/* {number, branch} -> {commit}, unless the pull request was not merged into the branch. */
+	FORGE_FIND_MERGE,
 	/*
 	 * {from, branch, title, body, merge} -> {number, keeps_head, refusal, hint, final}
 	 *

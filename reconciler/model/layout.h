@@ -13,6 +13,9 @@
 #define LAYOUT_RESERVE "reserve"
 #define LAYOUT_SOCKET "api.sock"
 #define LAYOUT_REPOSITORY "repo.git"
+#define LAYOUT_NOTIFICATIONS "notifications.json" /* see notify/notifier.c */
+#define LAYOUT_DEPLOYS "deploys.json"		  /* see status/deploys.h */
+#define LAYOUT_COMMENTS "comments.json"		  /* see status/pull_reports.c */
 #define LAYOUT_KEYS "keys"
 #define LAYOUT_AUDIT_KEY LAYOUT_KEYS "/audit.pem"
 #define LAYOUT_BUILDS "builds" /* see node/storage/builds.h */

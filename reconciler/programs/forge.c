@@ -1,4 +1,4 @@
-/* paddock-forge: talks to the forge for the reconciler, as a user of its own. */
+/* paddock-forge: talks to the forge and posts notifications, as a user of its own. */
 #include "forge/client/handlers.h"
 #include "forge/client/http.h"
 #include "worker/privileges.h"

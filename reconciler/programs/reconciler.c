@@ -12,6 +12,7 @@
 #include "ledger/packer.h"
 #include "ledger/reserve.h"
 #include "model/layout.h"
+#include "notify/notifier.h"
 #include "routes/call_workers.h"
 #include "routes/server.h"
 #include "scheduler/disk_meter.h"
@@ -31,6 +32,7 @@ struct reconciler {
 	struct pusher *pusher;
 	struct packer *packer;
 	struct pull_reports *pull_reports;
+	struct notifier *notifier;
 };
 
 struct arguments {
@@ -73,6 +75,7 @@ static void pass(void *context)
 	pusher_pass(all->pusher);
 	waiters_pass(parts->waiters);
 	pull_reports_pass(all->pull_reports);
+	notifier_pass(all->notifier);
 	packer_pass(all->packer);
 }
 
@@ -105,6 +108,7 @@ static void start_parts(struct reconciler *all)
 		node, parts->tracker, parts->scheduler, parts->disk_meter
 	};
 	all->pull_reports = pull_reports_new(loop, &parts->status, all->forge);
+	all->notifier = notifier_new(loop, &parts->status);
 	parts->call_workers = call_workers_new(loop, setup, parts->execs);
 }
 
@@ -116,6 +120,7 @@ static void stop_parts(struct reconciler *all)
 	parts->stopping = true;
 	disk_meter_free(take(parts->disk_meter));
 	call_workers_free(take(parts->call_workers));
+	notifier_free(take(all->notifier));
 	pull_reports_free(take(all->pull_reports));
 	runs_free(take(parts->runs));
 	execs_free(take(parts->execs));

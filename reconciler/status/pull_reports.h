@@ -1,6 +1,7 @@
 /*
- * Keeps this host's comment and commit status on each pull request up to date. It has one request
- * to the forge under way at a time, and sends only what differs from what it last sent.
+ * Keeps this host's comment and commit status on each pull request up to date, and the status of
+ * each deploy on its commit. It has one request to the forge under way at a time, and sends only
+ * what differs from what it last sent.
  */
 #pragma once
 

@@ -25,6 +25,7 @@ ROWS = [
     ["scheduler"],
     ["backups"],
     ["status", "workflow"],
+    ["notify"],
     ["routes"],
     ["cli"],
     ["programs"],

@@ -16,7 +16,7 @@ enum { FORGE_NEW_TOKEN_MS = 6000 };
 
 struct forge;
 
-/* What a host says on a pull request. */
+/* What a host says on a pull request or, without a number, about the deploy of `head`. */
 struct forge_report {
 	const char *host;
 	unsigned number;
@@ -56,6 +56,9 @@ struct forge_operations {
 			  struct pulls *pulls, struct error *problem, struct error *err);
 	/* Brings the host's one comment and its status up to date, and writes only what differs. */
 	int (*report)(struct forge *forge, const struct forge_report *report, struct error *err);
+	/* The commit by which a pull request was merged into the branch; NULL if it was not. */
+	int (*find_merge)(struct forge *forge, unsigned number, const char *branch, char **commit,
+			  struct error *err);
 	/*
 	 * Opens the pull request, unless it is open already. `moved` tells that it is, but with
 	 * another head than the wanted one.

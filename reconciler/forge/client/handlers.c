@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "forge/client/forge.h"
+#include "forge/client/webhook.h"
 
 /* Carries out one kind of request, and adds its result to the reply. */
 typedef int request_handler(struct forge *forge, const json_t *arguments, json_t *reply,
@@ -60,9 +61,22 @@ static int report(struct forge *forge, const json_t *arguments, json_t *reply UN
 		.url = json_get_text(arguments, "url"),
 	};
 
-	if (!wanted.host || !wanted.number)
-		return error_set(err, FAULT_USAGE, "a report needs 'host' and 'number'");
+	if (!wanted.host || (wanted.comment && !wanted.number))
+		return error_set(err, FAULT_USAGE, "a report needs 'host', and a comment 'number'");
 	return forge_sign_in(forge, err) < 0 ? -1 : forge->operations->report(forge, &wanted, err);
+}
+
+static int find_merge(struct forge *forge, const json_t *arguments, json_t *reply,
+		      struct error *err)
+{
+	owned(char) commit = NULL;
+
+	if (forge_sign_in(forge, err) < 0 ||
+	    forge->operations->find_merge(forge, (unsigned)json_get_number(arguments, "number"),
+					  json_get_text(arguments, "branch"), &commit, err) < 0)
+		return -1;
+	add_line(reply, "commit", commit);
+	return 0;
 }
 
 static int open_pull(struct forge *forge, const json_t *arguments, json_t *reply, struct error *err)
@@ -163,6 +177,7 @@ static json_t *reply_to(const json_t *arguments, request_handler *handler)
 DEFINE_HANDLER(sign_in)
 DEFINE_HANDLER(list_pulls)
 DEFINE_HANDLER(report)
+DEFINE_HANDLER(find_merge)
 DEFINE_HANDLER(open_pull)
 DEFINE_HANDLER(mint)
 DEFINE_HANDLER(revoke_all)
@@ -171,8 +186,10 @@ const struct worker_handler forge_handlers[] = {
 	{ "sign-in", handle_sign_in },
 	{ "pulls", handle_list_pulls },
 	{ "report", handle_report },
+	{ "find-merge", handle_find_merge },
 	{ "open-pull", handle_open_pull },
 	{ "mint", handle_mint },
 	{ "revoke", handle_revoke_all },
+	{ "notify", webhook_post },
 	{ 0 },
 };

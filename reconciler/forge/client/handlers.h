@@ -1,4 +1,4 @@
-/* How paddock-forge answers the requests that forge/protocol.h describes. */
+/* How paddock-forge answers the requests that forge/protocol.h describes, and "notify". */
 #pragma once
 
 #include "worker/serve.h"

@@ -146,7 +146,8 @@ int http_send(struct http *http, const struct http_request *request, struct http
 		return error_set(err, FAULT_TRANSIENT, "the reply is too large");
 	if (code != CURLE_OK)
 		return error_set(err, FAULT_TRANSIENT, "%s",
-				 *detail ? detail : curl_easy_strerror(code));
+				 *detail && !request->url_is_secret ? detail :
+								      curl_easy_strerror(code));
 	return 0;
 }
 

@@ -23,6 +23,7 @@ struct http_request {
 	const char *method, *url;
 	const struct strings *headers; /* "Name: value" */
 	const char *body;	       /* or NULL */
+	bool url_is_secret;	       /* an error then names not even its host */
 };
 
 struct http_reply {

@@ -91,3 +91,27 @@ int merge_pull(struct forge *forge, unsigned number, const char *head, bool *kee
 		return error_wrap(err, "cannot merge pull request %u", number);
 	return 0;
 }
+
+int merge_find(struct forge *forge, unsigned number, const char *branch, char **commit,
+	       struct error *err)
+{
+	owned(char) path = text_format("pulls/%u", number);
+	scoped(call) call = { .path = path };
+
+	*commit = NULL;
+	if (call_make(forge, &call, err) < 0) {
+		if (call.reply.status != HTTP_NOT_FOUND)
+			return -1;
+		/* A pull request can be deleted. */
+		error_release(err);
+		return 0;
+	}
+
+	const char *base = json_get_text(json_object_get(call.result, "base"), "ref");
+	/* Until the merge, GitHub has the commit of a trial there. */
+	const char *id = json_get_text(call.result, "merge_commit_sha");
+
+	if (json_get_flag(call.result, "merged") && text_equal(base, branch) && text_is_hex(id))
+		*commit = text_copy(id);
+	return 0;
+}

@@ -98,7 +98,8 @@ static int put_status(struct forge *forge, const struct forge_report *report, st
 	if (!text_is_hex(report->head))
 		return error_set(err, FAULT_INPUT, "a status needs the id of a commit");
 
-	owned(char) context = text_format("paddock/%s", report->host);
+	owned(char) context = text_format("paddock/%s%s", report->host,
+					  report->number ? "" : "/deploy");
 	owned(char) description = posting_fit_description(text_or_empty(report->description));
 	owned(char) path = text_format("commits/%s/statuses", report->head);
 	owned(json) statuses = NULL;

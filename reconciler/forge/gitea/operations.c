@@ -62,6 +62,7 @@ const struct forge_operations gitea_operations = {
 	.identify = identify,
 	.list_pulls = listing_read,
 	.report = posting_report,
+	.find_merge = merge_find,
 	.open_pull = open_pull,
 	.merge = merge_pull,
 };

@@ -36,6 +36,7 @@ const struct forge_operations github_operations = {
 	.sign_in = github_sign_in,
 	.list_pulls = listing_read,
 	.report = posting_report,
+	.find_merge = merge_find,
 	.open_pull = open_pull,
 	.merge = merge_pull,
 	.mint_token = github_mint_token,

@@ -126,6 +126,8 @@ static const struct field config_fields[] = {
 	{ "registry_auth_file", &type_host_path, AT(registry_auth_file), 0,
 	  "The credentials for registries, as 'skopeo login' writes them. The default is root's." },
 	{ "forge", &type_forge, AT(forge), 0, "Where the repository's pull requests are." },
+	{ "notify", &type_notify, AT(notify), 0,
+	  "The webhooks that are told when a stack fails, and when it recovers." },
 	{ "listen", &type_listen, AT(listen), 0,
 	  "ADDRESS:PORT for the API and webhooks. By default there is only the Unix socket." },
 	{ "tls", &type_tls, AT(tls), 0, "Makes that address speak HTTPS." },

@@ -6,6 +6,7 @@
 #include "base/error.h"
 #include "base/json.h"
 #include "spec/host/forge_config.h"
+#include "spec/host/notify_config.h"
 #include "spec/host/storage_config.h"
 #include "spec/stack/host_limits.h"
 #include "spec/stack/stack.h"
@@ -38,6 +39,7 @@ struct config {
 	struct storage_config storage;
 	struct backup_config backup;
 	struct forge_config forge;
+	struct notify_targets notify;
 	char *listen; /* or NULL */
 	struct tls_config tls;
 	bool plain_http;

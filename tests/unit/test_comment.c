@@ -180,9 +180,24 @@ static void a_long_plan_is_shortened_but_shows_what_is_destroyed(void **state UN
 	assert_says(comment.text, "created\n```\n\n*Shortened to fit: ");
 }
 
+static void a_preview_that_sleeps_reads_as_one_that_is_ready(void **state UNUSED)
+{
+	owned(json) plan = plan_at("a1", SHOP, SHOP);
+	scoped(comment) awake = compose(plan, NULL,
+					"[{'name': 'p', 'phase': 'ready', " SERVED "}]");
+	scoped(comment) asleep = compose(plan, NULL,
+					 "[{'name': 'p', 'phase': 'sleeping', " SERVED "}]");
+
+	assert_string_equal(asleep.text, awake.text);
+	assert_string_equal(asleep.state, "success");
+	assert_string_equal(asleep.description, awake.description);
+	assert_string_equal(asleep.url, awake.url);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
+		cmocka_unit_test(a_preview_that_sleeps_reads_as_one_that_is_ready),
 		cmocka_unit_test(only_new_grants_are_listed),
 		cmocka_unit_test(the_text_does_not_move_with_main),
 		cmocka_unit_test(no_change_is_a_success_and_a_conflict_is_not),

@@ -54,6 +54,31 @@ static void every_key_is_read(void **state UNUSED)
 	assert_string_equal(config.secrets_dir, "/a");
 }
 
+static void no_error_quotes_the_url_of_a_target(void **state UNUSED)
+{
+	static const char *const cases[][2] = {
+		{ "notify: https://a.test/SECRET", "must be a list" },
+		{ "notify: {url: 'https://a.test/SECRET'}", "must be a list" },
+		{ "notify: ['https://a.test/SECRET']", "target 1 of 'notify' must be a mapping" },
+		{ "notify: [{'url:https://a.test/SECRET'}]", "must be a mapping" },
+		{ "notify: [{url: 'file:///SECRET'}]", "no http or https URL" },
+		{ "notify: [{url: 'https://a.test/SECRET x'}]", "only visible ASCII" },
+		{ "notify: [{format: slack}]", "needs 'url'" },
+		{ "notify: [{url: 'http://SECRET', format: irc}]", "one of json, slack" },
+		{ "notify: [{url: 'http://SECRET'}, {url: 'http://SECRET'}]", "repeats target 1" },
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(cases); i++) {
+		scoped(config) config = { 0 };
+		scoped(error) err = { 0 };
+
+		assert_int_equal(load(cases[i][0], &config, &err), -1);
+		assert_non_null(strstr(err.text, cases[i][1]));
+		assert_non_null(err.place);
+		assert_null(strstr(err.text, "SECRET"));
+	}
+}
+
 static void a_mistake_is_an_error_with_its_place(void **state UNUSED)
 {
 	static const char *const cases[][2] = {
@@ -134,6 +159,7 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(an_empty_file_gives_the_defaults),
 		cmocka_unit_test(every_key_is_read),
+		cmocka_unit_test(no_error_quotes_the_url_of_a_target),
 		cmocka_unit_test(a_mistake_is_an_error_with_its_place),
 		cmocka_unit_test(a_url_pattern_must_name_every_service),
 		cmocka_unit_test(a_url_is_given_only_if_dns_can_hold_its_name),

@@ -59,6 +59,17 @@ class Forge:
         comment, = self.comments(number)
         return comment
 
+    def deploy_statuses(self, commit, host="a"):
+        return [status for status in self.statuses(commit)
+                if status["context"] == f"paddock/{host}/deploy"]
+
+    def wait_for_deploy(self, commit, state, host="a"):
+        """The description of the host's status of that deploy, once it has the state."""
+        def latest():
+            return [status["description"] for status in self.deploy_statuses(commit, host)[-1:]
+                    if status["state"] == state]
+        return wait_until(latest, f"the deploy of {commit} is {state}")[0]
+
     def wait_for_status(self, head, state):
         def latest():
             return [status for status in self.statuses(head)[-1:] if status["state"] == state]

@@ -46,6 +46,8 @@ def pull_json(pull):
         "id": 9000 + pull.number, "number": pull.number, "state": pull.state,
         "title": pull.branch, "body": pull.body, "user": user(pull.author), "draft": False,
         "merged_at": timestamp(0) if pull.merged else None,
+        # Until the merge, this is the commit of a trial.
+        "merge_commit_sha": pull.merge_commit or "f" * 40,
         # What a member of a private organisation shows as, too.
         "author_association": "NONE",
         "head": {"ref": pull.branch, "sha": pull.head, "repo": source},

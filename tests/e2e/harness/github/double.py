@@ -28,6 +28,7 @@ class Pull:
     base: str = "main"
     state: str = "open"
     merged: bool = False
+    merge_commit: str = None
     comments: list = dataclasses.field(default_factory=list)
     reviews: list = dataclasses.field(default_factory=list)
     body: str = None
@@ -126,6 +127,7 @@ class GitHub(Forge):
         else:
             self.repo.git("cherry-pick", f"main..{head}")
         self.repo.push()
+        self.pulls[number].merge_commit = self.head("main")
         self.pulls[number].merged = True
         self.close(number)
 

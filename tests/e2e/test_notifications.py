@@ -1,0 +1,180 @@
+"""What the targets of the host's `notify` are told, and how it reaches them."""
+import datetime
+import json
+
+import pytest
+
+from harness import free_port, idle, processes, wait_until
+from harness.own_disk import OnOwnDisk, tmpfs
+from harness.receiver import SECRET, TOKEN, Receiver
+
+FAILED, RECOVERED = ("failed", "shop"), ("recovered", "shop")
+INVALID, VALID = ("failed", None), ("recovered", None)
+TYPO = {"stacks/typo.yaml": "services:\n  api:\n    comand: x\n"}
+NO_TYPO = {"stacks/typo.yaml": None}
+CRASHES_ON_DEMAND = {"w": {"command": "until [ -e /tmp/crash ]; do sleep 0.1; done"}}
+FORGE_USER = 2000007
+
+
+@pytest.fixture
+def make_receiver(scratch, cleanup):
+    return lambda: cleanup.enter_context(Receiver(scratch))
+
+
+@pytest.fixture
+def receiver(make_receiver):
+    return make_receiver()
+
+
+@pytest.fixture
+def paddock(make_paddock, receiver):
+    return make_paddock(notify=[receiver.target]).start()
+
+
+def break_shop(paddock, exit_status=3):
+    job = {"type": "job", "command": f"exit {exit_status}"}
+    return paddock.declare("shop", {"w": idle(), "migrate": job}, status=1)
+
+
+def troubles(paddock):
+    return [error["message"] for error in paddock.status()["errors"] if error["kind"] == "notify"]
+
+
+def wait_until_delivered(paddock):
+    stored = paddock.data / "notifications.json"
+    wait_until(lambda: not json.loads(stored.read_text())["queue"], "nothing waits to be sent")
+
+
+def test_each_broken_release_is_told_once_and_then_the_recovery(paddock, receiver):
+    paddock.declare("shop", {"w": idle()})
+    broken = break_shop(paddock)
+    body = receiver.expect(FAILED)
+    assert "rollback ok" in paddock.actions("shop")
+    assert datetime.datetime.fromisoformat(body.pop("time")).tzinfo
+    assert "migrate" in body.pop("message")
+    assert body == {"event": "failed", "host": "a", "stack": "shop", "service": "migrate",
+                    "commit": broken}
+
+    wait_until_delivered(paddock)
+    paddock.apply({"README": "changes no stack"}, status=1)
+    paddock.restart().sync("--retry", status=1)
+    again = break_shop(paddock, 4)
+    assert receiver.expect(FAILED, FAILED)["commit"] == again
+
+    mended = paddock.declare("shop", {"w": idle()})
+    assert receiver.expect(FAILED, FAILED, RECOVERED)["commit"] == mended
+
+    # With its spec invalid, the status of shop shows the update that was taken back.
+    paddock.apply({"stacks/shop.yaml": "services: 3\n"}, status=1)
+    receiver.expect(FAILED, FAILED, RECOVERED, INVALID)
+    paddock.declare("shop", {"w": idle(env={"VERSION": "2"})})
+    receiver.expect(FAILED, FAILED, RECOVERED, INVALID, VALID)
+    assert len({delivery.id for delivery in receiver.tries}) == 5
+    assert paddock.traces_of(TOKEN) == [str(paddock.config_file)]
+    assert paddock.traces_of(SECRET) == []
+
+
+def test_a_crash_loop_is_told_once_and_removing_the_stack_is_no_recovery(paddock, receiver):
+    paddock.declare("shop", CRASHES_ON_DEMAND)
+    paddock.shell("shop", "touch /tmp/crash")
+    assert "crash-looping" in receiver.expect(FAILED)["message"]
+    restarts = paddock.services("shop")["w"]["restarts"]
+    wait_until(lambda: paddock.services("shop")["w"]["restarts"] != restarts, "it crashes again")
+
+    paddock.apply({"stacks/shop.yaml": None})
+    paddock.declare("shop", {"w": idle()})
+    paddock.apply(TYPO, status=1)
+    assert "stacks/typo.yaml:3:5: unknown key" in receiver.expect(FAILED, INVALID)["message"]
+
+
+def test_a_held_removal_is_told_and_recovers_only_if_the_stack_stays(paddock, receiver):
+    stack = {"services": {"w": idle()}}
+    paddock.apply({"stacks/blog.yaml": stack, "stacks/shop.yaml": stack})
+    removal = paddock.apply({"stacks/blog.yaml": None, "stacks/shop.yaml": None}, status=1)
+    held = [("held", "blog"), ("held", "shop")]
+    body = receiver.expect(*held)
+    assert body["commit"] == removal and "paddock confirm shop" in body["message"]
+
+    paddock.run("confirm", "blog")
+    paddock.wait_for_phase("blog", None)
+    paddock.apply({"stacks/shop.yaml": stack})
+    receiver.expect(*held, RECOVERED)
+
+
+def test_a_target_that_fails_gets_everything_in_order_even_after_a_kill(paddock, receiver):
+    receiver.status = 307
+    paddock.apply(TYPO, status=1)
+    wait_until(lambda: len(receiver.tries) >= 2, "it is tried again")
+    assert troubles(paddock) == ["cannot notify target 1: it answers 307, and no redirect is "
+                                 "followed"]
+    paddock.apply(NO_TYPO, status=None)
+    wait_until(lambda: "recovered" in (paddock.data / "notifications.json").read_text(),
+               "the second notification waits too")
+    paddock.kill()
+
+    receiver.status = 200
+    paddock.start()
+    receiver.expect(INVALID, VALID)
+    assert len({delivery.id for delivery in receiver.tries[:-1]}) == 1
+    assert {delivery.path for delivery in receiver.tries} == {f"/{TOKEN}"}
+    assert troubles(paddock) == []
+
+
+def test_dead_targets_delay_no_other_and_their_urls_stay_secret(make_paddock, make_receiver):
+    silent, slack = make_receiver(), make_receiver()
+    silent.answering.clear()
+    port = free_port()
+    paddock = make_paddock(notify=[silent.target, {"url": f"http://127.0.0.1:{port}/{TOKEN}"},
+                                   {**slack.target, "format": "slack"}]).start()
+    paddock.apply({"stacks/typo.yaml": {"<!channel>": 1, "services": {"w": idle()}}}, status=1)
+    slack.wait_for(1)
+    paddock.apply(NO_TYPO, status=None)
+
+    failed, recovered = slack.wait_for(2)
+    assert list(failed) == ["text"] and recovered["text"].startswith("*recovered*")
+    assert "&lt;!channel&gt;" in failed["text"] and "<" not in failed["text"]
+    trouble, = wait_until(lambda: troubles(paddock), "the refused connection shows")
+    assert "cannot notify target 2: " in trouble
+    for shown in (trouble, paddock.log()):
+        assert TOKEN not in shown and str(port) not in shown
+
+    def users_of_senders():
+        return {user for pid, words in processes.children(paddock.daemon.pid).items()
+                if words == ["paddock-forge", "notify"]
+                for user in processes.status_field(pid, "Uid")}
+    wait_until(lambda: users_of_senders() == {str(FORGE_USER)}, "the waiting sender is not root")
+    assert len({delivery.id for delivery in silent.tries}) == 1
+
+
+def test_nothing_is_sent_unsigned_while_the_secret_is_missing(paddock, receiver, scratch):
+    (scratch / "notify.secret").rename(scratch / "aside")
+    paddock.apply(TYPO, status=1)
+    trouble, = wait_until(lambda: troubles(paddock), "the missing file shows")
+    assert "notify.secret" in trouble and receiver.tries == []
+
+    (scratch / "aside").rename(scratch / "notify.secret")
+    receiver.expect(INVALID)
+    wait_until(lambda: not troubles(paddock), "the trouble is over")
+
+
+def test_a_stored_file_that_cannot_be_read_stops_nothing(make_paddock, receiver):
+    paddock = make_paddock(notify=[receiver.target]).start()
+    paddock.stop()
+    (paddock.data / "notifications.json").write_text('{"version": 99}')
+    paddock.start().apply(TYPO, status=1)
+    receiver.expect(INVALID)
+    assert "ignoring" in paddock.log() and "version" in paddock.log()
+
+
+def test_people_are_told_even_on_a_full_disk(scratch, repo, spawn, cleanup, receiver):
+    size = 256 << 20
+    paddock = OnOwnDisk(scratch / "a", repo, spawn, tmpfs(size), notify=[receiver.target])
+    cleanup.callback(paddock.close)
+    paddock.start().declare("shop", CRASHES_ON_DEMAND)
+    paddock.fill_up(size)
+    next(paddock.disk.glob("stacks/*/disk/tmp")).joinpath("crash").touch()
+    receiver.expect(FAILED)
+    assert "notifications.json" in paddock.log()
+
+    paddock.filler.unlink()
+    wait_until((paddock.disk / "notifications.json").exists, "it is stored after all")

@@ -120,6 +120,28 @@ def test_a_target_that_fails_gets_everything_in_order_even_after_a_kill(paddock,
     assert troubles(paddock) == []
 
 
+def test_what_waits_is_bounded_in_number_and_in_age(paddock, receiver):
+    def queue():
+        return json.loads(stored.read_text())["queue"]
+
+    stored = paddock.data / "notifications.json"
+    receiver.status = 500
+    paddock.apply(TYPO, status=1)
+    wait_until(lambda: receiver.tries, "it is tried")
+    paddock.stop()
+    old = {**queue()[0], "id": "0", "time": "2001-01-01T00:00:00Z"}
+    recent = [{**queue()[0], "id": f"{number:x}"} for number in range(1, 1001)]
+    stored.write_text(json.dumps({**json.loads(stored.read_text()), "queue": [old, *recent]}))
+
+    paddock.start()
+    wait_until(lambda: len(queue()) == 1000, "the old one is dropped")
+    paddock.apply(NO_TYPO, status=None)
+    wait_until(lambda: queue()[-1]["event"] == "recovered", "another one waits")
+    assert len(queue()) == 1000 and queue()[0]["id"] == "2"
+    assert "for a day" in paddock.log() and "too many are waiting" in paddock.log()
+    assert "some notifications were dropped" in troubles(paddock)[0]
+
+
 def test_dead_targets_delay_no_other_and_their_urls_stay_secret(make_paddock, make_receiver):
     silent, slack = make_receiver(), make_receiver()
     silent.answering.clear()

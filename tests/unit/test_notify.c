@@ -1,5 +1,6 @@
 #include <string.h>
 
+#include "base/buffer.h"
 #include "base/text.h"
 #include "notify/incidents.h"
 #include "support/specs.h"

@@ -11,8 +11,7 @@ enum {
 	STACKS_PER_TURN = 32,
 	/* The least time between two rounds grows with their length, which bounds their share. */
 	REST_PER_STACK_MS = 3,
-	/* Time alone can end a crash loop or the wait before `recovered`, and that wakes no pass.
-	 */
+	/* Time alone can end a crash loop or the wait before `recovered`, with no pass. */
 	RECHECK_MS = 2000,
 };
 

@@ -136,8 +136,7 @@ static void on_reply(const struct worker_reply *reply, void *context)
 	end_try(sender, failure);
 }
 
-/* The reconciler signs, so that the process which reads the target's answer never has the secret.
- */
+/* The reconciler signs, so that the process which reads the answer never has the secret. */
 static int add_signature(const char *secret_file, const char *body, struct strings *headers,
 			 struct error *err)
 {

@@ -21,8 +21,7 @@ struct state_file {
 /* Takes the path, and reads the file into the zeroed object. Neither struct may move afterwards. */
 void state_file_open(struct state_file *file, sd_event *events, char *path,
 		     const struct codec *codec, void *object);
-/* Says that the object has changed. It is written after the delay, or with 0 before this returns.
- */
+/* Says that the object has changed. It is written after the delay, or with 0 at once. */
 void state_file_save(struct state_file *file, int64_t delay_ms);
 /* Writes what is still due, so call it before the object is released. */
 void state_file_release(struct state_file *file);

@@ -136,19 +136,23 @@ bool show_is_healthy(const json_t *stack)
 void show_stack_line(const json_t *stack, const char *revision)
 {
 	const json_t *services = json_object_get(stack, "services");
-	const char *phase = json_get_text(stack, "phase"),
-		   *expires = json_get_text(stack, "expires");
+	const char *name = json_get_text(stack, "name"), *phase = json_get_text(stack, "phase");
+	const char *expires = json_get_text(stack, "expires");
 
 	/* A preview follows its own head, and not the main branch. */
 	if (revision && json_get_text(stack, "branch"))
 		revision = json_get_text(stack, "revision");
-	printf("stack %s ", json_get_text(stack, "name"));
+	printf("stack %s ", name);
 	if (text_equal(phase, "expired"))
 		printf("expired at %s\n", expires);
 	else if (text_equal(phase, "waiting"))
 		printf("is waiting: %s\n", json_get_text(stack, "reason"));
+	else if (json_get_flag(stack, "paused"))
+		printf("stays at %.7s until 'paddock resume %s'\n",
+		       json_get_text(stack, "revision"), name);
 	else
-		printf("is %s at %.7s%s%s\n", revision ? "up to date" : "ready",
+		printf("is %s%s at %.7s%s%s\n", text_equal(phase, "sleeping") ? "asleep, and " : "",
+		       revision ? "up to date" : "ready",
 		       revision ? revision : json_get_text(stack, "revision"),
 		       expires ? ", until " : "", expires ? expires : "");
 	json_each (service, services)

@@ -39,6 +39,8 @@ static void add_stack(struct table *table, const json_t *stack, bool lifetimes)
 	}
 
 	owned(char) revision = text_format("%.7s", json_get_text(stack, "revision"));
+	owned(char) phase = text_format("%s%s", json_get_text(stack, "phase"),
+					json_get_flag(stack, "paused") ? ", paused" : "");
 	owned(char) count = text_format("%zu/%zu", up, json_array_size(services));
 	owned(char) joined = strings_join(&urls, " ");
 	owned(char) disk = format_size(json_object_get(
@@ -46,8 +48,7 @@ static void add_stack(struct table *table, const json_t *stack, bool lifetimes)
 
 	if (!detail)
 		detail = json_get_text(stack, "activity");
-	table_add(table, json_get_text(stack, "name"), json_get_text(stack, "phase"), revision,
-		  count, disk);
+	table_add(table, json_get_text(stack, "name"), phase, revision, count, disk);
 
 	struct strings *row = &table->items[table->count - 1];
 
@@ -119,6 +120,25 @@ static void show_backup_trouble(const json_t *owner)
 	       succeeded_at ? succeeded_at : "");
 }
 
+static void show_failed_runs(const json_t *stack)
+{
+	const json_t *services = json_object_get(stack, "services");
+
+	json_each (service, services) {
+		const json_t *run = json_object_get(service, "last_run");
+		const char *result = json_get_text(run, "result");
+
+		if (!result || text_equal(result, "ok"))
+			continue;
+		printf("the last run of %s in stack %s, at %s, ", json_get_text(service, "name"),
+		       json_get_text(stack, "name"), json_get_text(run, "started"));
+		if (text_equal(result, "failed"))
+			printf("exited with status %d\n", (int)json_get_number(run, "exit_status"));
+		else
+			puts(text_equal(result, "timeout") ? "ran out of time" : "was interrupted");
+	}
+}
+
 static void show_host(const json_t *status)
 {
 	const json_t *audit = json_object_get(status, "audit");
@@ -135,8 +155,10 @@ static void show_host(const json_t *status)
 	show_storage(status);
 	show_idle_data(status);
 	show_backup_trouble(status);
-	json_each (stack, stacks)
+	json_each (stack, stacks) {
 		show_backup_trouble(stack);
+		show_failed_runs(stack);
+	}
 	if (json_array_size(stacks) > 0)
 		putchar('\n');
 }
@@ -206,6 +228,9 @@ static void show_stack(const json_t *stack)
 	printf("stack %s: %s at %.7s%s%s\n", json_get_text(stack, "name"),
 	       json_get_text(stack, "phase"), json_get_text(stack, "revision"), reason ? "\n" : "",
 	       shown);
+	if (json_get_flag(stack, "paused"))
+		printf("paused: Git changes nothing until 'paddock resume %s'\n",
+		       json_get_text(stack, "name"));
 	if (json_get_text(stack, "activity"))
 		printf("activity: %s\n", json_get_text(stack, "activity"));
 	if (json_get_text(stack, "parent"))
@@ -218,6 +243,7 @@ static void show_stack(const json_t *stack)
 	if (json_get_text(backup, "succeeded_at"))
 		printf("backed up: %s\n", json_get_text(backup, "succeeded_at"));
 	show_backup_trouble(stack);
+	show_failed_runs(stack);
 	putchar('\n');
 	show_services(stack, NULL);
 	if (json_is_object(json_object_get(stack, "capacity")))

@@ -61,9 +61,10 @@ struct record {
 	struct failed_update failed_update;
 	struct pairs checks;	/* the results of this release's last `verify` */
 	struct strings stopped; /* "SERVICE/N" for each instance that a user has stopped */
-	/* "SERVICE/N" -> the moment of its last incident that the trail has; see plan/incidents.h.
+	/* "SERVICE/N" -> the moment of its last failure that the trail has; see
+	 * plan/service_failures.h.
 	 */
-	struct pairs incidents;
+	struct pairs reported_failures;
 	/* Image reference -> digest. A pin stays until a release without that image is ready. */
 	struct pairs images;
 

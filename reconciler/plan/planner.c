@@ -6,10 +6,10 @@
 #include "plan/admission.h"
 #include "plan/cleanup.h"
 #include "plan/drift.h"
-#include "plan/incidents.h"
 #include "plan/removal.h"
 #include "plan/restriction.h"
 #include "plan/room.h"
+#include "plan/service_failures.h"
 #include "plan/sleep.h"
 
 /* A stack that has never been ready is still being provisioned, however many commits it takes. */
@@ -66,7 +66,7 @@ static const char *repair_reason(const struct record *record)
 
 static void tidy_up(const struct stack_view *view)
 {
-	if (incidents_plan(view))
+	if (service_failures_plan(view))
 		return;
 	cleanup_plan(view);
 	if (!map_get(&view->plan->actions, view->name))

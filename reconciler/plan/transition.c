@@ -2,7 +2,7 @@
 
 #include "base/text.h"
 #include "plan/data_transition.h"
-#include "plan/incidents.h"
+#include "plan/service_failures.h"
 
 enum {
 	US_PER_S = 1000 * 1000,
@@ -237,7 +237,7 @@ static void start(struct record *record, const struct action *action, int64_t no
 		break;
 	case ACTION_CRON:
 	case ACTION_HEALTH:
-		incidents_note(record, action);
+		service_failures_note(record, action);
 		break;
 	case ACTION_SWEEP:
 		/* They leave the record first, so that no child starts from one. */
@@ -319,7 +319,7 @@ static void succeed(struct record *record, int64_t now)
 	release_set(&record->fallback, NULL);
 	forget_failures(record);
 	drop_leftovers(record);
-	incidents_drop_leftovers(record);
+	service_failures_drop_leftovers(record);
 	enter(record, RECORD_READY, NULL);
 }
 

@@ -8,7 +8,7 @@ from harness.traffic import sample, state_of
 QUICK = {"interval": "1s", "failures": 1}
 
 
-def incidents(paddock):
+def reports(paddock):
     paddock.sync(status=None)
     return [entry for entry in paddock.audit("shop") if entry["Action"] == "health"]
 
@@ -22,7 +22,7 @@ def test_a_server_that_hangs_is_restarted(paddock):
 
     assert paddock.get("shop", "api") == "one"
     paddock.wait_for_phase("shop", "ready")
-    [entry] = incidents(paddock)
+    [entry] = reports(paddock)
     assert entry["Result"] == "failed" and "GET / gets no answer" in entry.body
     log = paddock.logs("shop")
     assert "is unhealthy" in log and "was killed" in log and "is healthy again" in log
@@ -61,9 +61,9 @@ def test_a_command_checks_a_worker_while_the_reconciler_is_down(paddock):
 
     assert not processes.is_alive(pid)
     assert "exited with status 4: the queue is stuck" in paddock.logs("shop")
-    [entry] = incidents(paddock.start())
+    [entry] = reports(paddock.start())
     assert "exited with status 4" in entry.body and "queue" not in entry.body
-    assert len(incidents(paddock.restart())) == 1
+    assert len(reports(paddock.restart())) == 1
 
 
 def test_fewer_failures_than_the_limit_restart_nothing(paddock):
@@ -71,7 +71,7 @@ def test_fewer_failures_than_the_limit_restart_nothing(paddock):
     paddock.declare("shop", {"mailer": idle(health={"command": check, **QUICK, "failures": 2})})
     before, checks = paddock.pids("shop"), state_of(paddock, "shop") / "checks"
     wait_until(lambda: checks.exists() and len(checks.read_text()) >= 4, "four checks have run")
-    assert paddock.pids("shop") == before and incidents(paddock) == []
+    assert paddock.pids("shop") == before and reports(paddock) == []
 
 
 def test_a_service_is_not_checked_before_it_is_ready(paddock, repo):

@@ -1,7 +1,7 @@
 """Secrets reach their stack, and nothing else."""
 import pytest
 
-from harness import idle, processes, store
+from harness import idle, processes, store, web
 
 KINDS = {"SESSION": "generate", "PASSWORD": "state", "SIGNING": "jwt", "PAYMENTS": "host"}
 PAYMENTS = "pay $HOME %n 'live' 7f3a9c"

@@ -209,9 +209,11 @@ static int await_ready(struct work *work, struct step *step, const struct unit *
 		return -1;
 	if (replaced || (!up && unit->state != UNIT_STARTING && unit->state != UNIT_STOPPING))
 		return blame_exit(work, step, err);
-	if (step->done)
-		return instances_confirm(work->record->name, step->workload.unit, err);
-	return clock_left_ms(step->deadline_ms) > 0 ? 0 : blame_unready(work, step, err);
+	if (!step->done)
+		return clock_left_ms(step->deadline_ms) > 0 ? 0 : blame_unready(work, step, err);
+	/* A server that takes one connection at a time would go on waiting for the probe's. */
+	probe_free(take(step->probe));
+	return instances_confirm(work->record->name, step->workload.unit, err);
 }
 
 int step_serve(struct work *work, struct step *step, const struct units *units, struct error *err)

@@ -1,4 +1,4 @@
-#include "plan/incidents.h"
+#include "plan/service_failures.h"
 
 #include <string.h>
 
@@ -20,7 +20,7 @@ static bool is_new(const struct record *record, const struct service *service, u
 		return false;
 
 	owned(char) key = key_of(service->name, replica);
-	const char *reported = pairs_get(&record->incidents, key);
+	const char *reported = pairs_get(&record->reported_failures, key);
 	int64_t last = 0;
 
 	if (!reported || !clock_parse(reported, &last))
@@ -75,7 +75,7 @@ static bool plan_for_instance(const struct stack_view *view, const struct servic
 			service, replica, instance->unhealthy_at);
 }
 
-bool incidents_plan(const struct stack_view *view)
+bool service_failures_plan(const struct stack_view *view)
 {
 	if (!view->situation->observed)
 		return false;
@@ -90,21 +90,21 @@ bool incidents_plan(const struct stack_view *view)
 	return false;
 }
 
-void incidents_note(struct record *record, const struct action *action)
+void service_failures_note(struct record *record, const struct action *action)
 {
 	owned(char) key = key_of(action->service, action->replica);
 	owned(char) moment = clock_format(action->happened_at);
 
-	pairs_set(&record->incidents, key, moment);
+	pairs_set(&record->reported_failures, key, moment);
 }
 
-void incidents_drop_leftovers(struct record *record)
+void service_failures_drop_leftovers(struct record *record)
 {
-	for (size_t i = record->incidents.count; i-- > 0;) {
-		owned(char) key = text_copy(record->incidents.items[i].key);
+	for (size_t i = record->reported_failures.count; i-- > 0;) {
+		owned(char) key = text_copy(record->reported_failures.items[i].key);
 		owned(char) service = text_slice(key, strcspn(key, "/"));
 
 		if (!stack_service(record->release->spec, service))
-			pairs_remove(&record->incidents, key);
+			pairs_remove(&record->reported_failures, key);
 	}
 }

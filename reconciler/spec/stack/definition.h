@@ -33,7 +33,7 @@ struct ready {
 /* Instances that overlap listen from here up, above the ports that the kernel gives to clients. */
 enum { FIRST_OWN_PORT = 61000 };
 
-enum deploy { DEPLOY_RESTART, DEPLOY_OVERLAP };
+enum deploy_mode { DEPLOY_RESTART, DEPLOY_OVERLAP };
 
 struct health {
 	bool on;
@@ -74,7 +74,7 @@ struct service {
 	struct ready ready;
 	struct health health;
 	struct stop stop;
-	enum deploy deploy; /* as written; see service_overlaps() */
+	enum deploy_mode deploy; /* as written; see service_overlaps() */
 	struct secret_choice secrets;
 	struct strings after;
 	struct pairs env;   /* its own, as written; see service_environment() */

@@ -106,8 +106,8 @@ static void read_deploy(const struct type *type, const struct field_context *con
 /* The default is left out, as an absent key is. */
 static json_t *deploy_to_json(const struct type *type, const void *slot)
 {
-	return *(const enum deploy *)slot == DEPLOY_RESTART ? NULL :
-							      form_choice.to_json(type, slot);
+	return *(const enum deploy_mode *)slot == DEPLOY_RESTART ? NULL :
+								   form_choice.to_json(type, slot);
 }
 
 static json_t *deploy_schema(const struct type *type)

@@ -8,6 +8,8 @@
 #include "base/log.h"
 #include "base/text.h"
 #include "ledger/env_digests.h"
+#include "ledger/log_source.h"
+#include "ledger/settings.h"
 #include "model/layout.h"
 #include "plan/transition.h"
 
@@ -17,8 +19,10 @@
 #define OPERATIONS "operations/"
 
 enum { HOST_VERSION = 1, OPERATION_VERSION = 1 };
+enum { PRUNE_INTERVAL_S = 60 * 60 };
 
 struct ledger {
+	char *data_dir;
 	struct repo *repo;
 	struct trail *trail;
 	struct env_store *env; /* the values that the trail has only digests of */
@@ -31,6 +35,7 @@ struct ledger {
 	struct pairs marks; /* topic -> mark; see ledger_log_once() */
 	struct pairs pins;  /* the commits that a ref keeps from being pruned */
 	bool dirty;	    /* there are commits to flush */
+	int64_t next_prune; /* when the log sources of ended stacks may be pruned again */
 };
 
 const struct map *ledger_records(const struct ledger *ledger)
@@ -159,12 +164,38 @@ static void stage_request(struct ledger *ledger, const char *name,
 	stage(ledger, path, json);
 }
 
+static int prune_log_sources(struct ledger *ledger, struct error *err)
+{
+	scoped(settings) settings = { 0 };
+
+	if (clock_now() < ledger->next_prune)
+		return 0;
+	ledger->next_prune = clock_now() + PRUNE_INTERVAL_S;
+	if (settings_load(ledger->data_dir, &settings, err) < 0)
+		return -1;
+	return log_sources_prune(ledger->data_dir, settings.keep_logs_s, err);
+}
+
+/* A failure is only logged, since a stack must be able to end on a full disk. */
+static void keep_logs_if_ending(struct ledger *ledger, const char *stack)
+{
+	const struct record *record = stack ? map_get(&ledger->records, stack) : NULL;
+	scoped(error) err = { 0 };
+
+	if (record && record_is_live(record) && record_is_ending(record) &&
+	    (log_source_save(ledger->data_dir, record, &err) < 0 ||
+	     prune_log_sources(ledger, &err) < 0))
+		log_error(&err);
+}
+
 static void advance_record(struct ledger *ledger, const struct action *action,
 			   const struct outcome *outcome)
 {
 	scoped(strings) touched = { 0 };
 
+	keep_logs_if_ending(ledger, action->stack);
 	records_advance(&ledger->records, action, outcome, clock_now(), &touched);
+	keep_logs_if_ending(ledger, action->stack);
 	list_each (key, &touched)
 		stage_record(ledger, *key, map_get(&ledger->records, *key));
 }
@@ -530,6 +561,7 @@ int ledger_open(const char *data_dir, const char *host, struct ledger **out, str
 	owned(ledger) ledger = xalloc(sizeof(*ledger));
 	scoped(pairs) files = { 0 };
 
+	ledger->data_dir = text_copy(data_dir);
 	if (directory_make(keys, 0700, err) < 0 || repo_claim(repo_path, &ledger->repo, err) < 0 ||
 	    repo_list_refs(ledger->repo, TRAIL_PINS, &ledger->pins, err) < 0 ||
 	    trail_open(ledger->repo, host, key_path, &ledger->trail, err) < 0 ||
@@ -561,5 +593,6 @@ void ledger_free(struct ledger *ledger)
 		trail_free(ledger->trail);
 	if (ledger->repo)
 		repo_free(ledger->repo);
+	free(ledger->data_dir);
 	free(ledger);
 }

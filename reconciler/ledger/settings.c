@@ -7,6 +7,7 @@
 #include "base/file.h"
 #include "base/text.h"
 #include "model/layout.h"
+#include "spec/host/config.h"
 
 enum { SETTINGS_VERSION = 1 };
 
@@ -16,6 +17,7 @@ int settings_load(const char *data_dir, struct settings *settings, struct error 
 	scoped(buffer) text = { 0 };
 	owned(json) json = NULL;
 
+	settings->keep_logs_s = CONFIG_DEFAULT_KEEP_LOGS_S;
 	if (file_read(path, 1 << 20, &text, err) < 0) {
 		if (err->kind != FAULT_MISSING)
 			return -1;
@@ -31,6 +33,8 @@ int settings_load(const char *data_dir, struct settings *settings, struct error 
 	settings->repo = text_copy(json_get_text(json, "repo"));
 	settings->branch = text_copy(json_get_text(json, "branch"));
 	settings->forge = json_incref(json_object_get(json, "forge"));
+	if (json_object_get(json, "keep_logs_s"))
+		settings->keep_logs_s = json_get_number(json, "keep_logs_s");
 	return 0;
 }
 
@@ -41,6 +45,10 @@ int settings_save(const char *data_dir, const struct settings *settings, struct 
 				     json_text(settings->host), "repo", json_text(settings->repo),
 				     "branch", json_text(settings->branch), "forge",
 				     settings->forge);
+
+	if (settings->keep_logs_s != CONFIG_DEFAULT_KEEP_LOGS_S)
+		json_object_set_new(json, "keep_logs_s", json_integer(settings->keep_logs_s));
+
 	owned(char) text = json_pretty(json);
 	scoped(buffer) old = { 0 };
 	scoped(error) ignored = { 0 };

@@ -14,9 +14,10 @@ struct settings {
 	char *repo;    /* as given, with a local path made absolute */
 	char *branch;  /* NULL until the remote has been asked */
 	json_t *forge; /* forge_config_to_json() as of the last start, for `shutdown`; or NULL */
+	int64_t keep_logs_s; /* as of the last start, for `logs` while the reconciler is down */
 };
 
-/* All NULL for a directory that has not been used yet. */
+/* The pointers are all NULL for a directory that has not been used yet. */
 int settings_load(const char *data_dir, struct settings *settings, struct error *err);
 int settings_save(const char *data_dir, const struct settings *settings, struct error *err);
 void settings_release(struct settings *settings);

@@ -51,14 +51,15 @@ static int choose_host_name(struct setup *setup, struct error *err)
 			  *kept);
 }
 
-/* Only `shutdown` reads it, so a full disk does not keep the reconciler from starting. */
-static void note_forge(struct setup *setup)
+/* These are for commands that run without the reconciler, so a full disk does not stop its start. */
+static void note_host_file(struct setup *setup)
 {
 	const struct forge_config *forge = &setup->config->forge;
 	scoped(error) err = { 0 };
 
 	json_decref(setup->settings.forge);
 	setup->settings.forge = forge->kind == FORGE_NONE ? NULL : forge_config_to_json(forge);
+	setup->settings.keep_logs_s = setup->config->keep_logs_s;
 	if (settings_save(setup->data_dir, &setup->settings, &err) < 0)
 		log_error(&err);
 }
@@ -87,7 +88,7 @@ static int choose_settings(struct setup *setup, struct error *err)
 		text_set(&settings->branch, config->branch);
 	if (settings_save(setup->data_dir, settings, err) < 0)
 		return -1;
-	note_forge(setup);
+	note_host_file(setup);
 	return 0;
 }
 

@@ -4,6 +4,15 @@
 
 #include "base/text.h"
 
+static int refuse_service(const char *stack, const struct strings *services, const char *name,
+			  struct error *err)
+{
+	owned(char) all = strings_join(services, ", ");
+
+	error_set(err, FAULT_MISSING, "stack '%s' has no service '%s'", stack, name);
+	return services->count > 0 ? error_hint(err, "its services are: %s", all) : -1;
+}
+
 const struct service *lookup_service(const struct record *record, const char *name,
 				     struct error *err)
 {
@@ -14,22 +23,18 @@ const struct service *lookup_service(const struct record *record, const char *na
 		return found;
 	list_each (service, &record->release->spec->services)
 		strings_add(&names, service->name);
-
-	owned(char) all = strings_join(&names, ", ");
-
-	error_set(err, FAULT_MISSING, "stack '%s' has no service '%s'", record->name, name);
-	if (names.count > 0)
-		error_hint(err, "its services are: %s", all);
+	refuse_service(record->name, &names, name, err);
 	return NULL;
 }
 
-int lookup_label(const struct record *record, const char *label, struct error *err)
+int lookup_label(const char *stack, const struct strings *services, const char *label,
+		 struct error *err)
 {
 	owned(char) name = text_slice(label, strcspn(label, "/"));
 
 	if (text_equal(name, "verify") || text_equal(name, "egress") ||
 	    text_equal(name, "on_clone") || text_equal(name, "build") || text_equal(name, "turn") ||
-	    (record->fallback && stack_service(record->fallback->spec, name)))
+	    strings_contain(services, name))
 		return 0;
-	return lookup_service(record, name, err) ? 0 : -1;
+	return refuse_service(stack, services, name, err);
 }

@@ -5,6 +5,7 @@
 #include "base/text.h"
 #include "base/user.h"
 #include "desired/requests.h"
+#include "ledger/log_source.h"
 #include "scheduler/preconditions.h"
 
 #define SCHEME "Bearer "
@@ -129,6 +130,21 @@ int caller_check(const struct route_parts *parts, const struct caller *caller, e
 		return error_set(err, FAULT_DENIED, "only an administrator may do this");
 	error_set(err, FAULT_DENIED, "this key has no stack '%s'", stack);
 	return error_hint(err, "'paddock status' lists the stacks that it has requested");
+}
+
+int caller_check_logs(const struct route_parts *parts, const struct caller *caller,
+		      enum access access, const char *stack, struct error *err)
+{
+	scoped(log_source) source = { 0 };
+
+	if (!caller->key_id || may(parts, caller, access, stack))
+		return caller_check(parts, caller, access, stack, err);
+	if (log_source_find(parts->setup->data_dir, stack, ledger_record(parts->ledger, stack),
+			    &source, err) == 0 &&
+	    text_equal(source.api_key, caller->key_id))
+		return 0;
+	return error_set(err, FAULT_DENIED, "this key has no stack '%s', and no logs of one",
+			 stack);
 }
 
 /* Filters a list whose items name a stack under `key`. */

@@ -40,6 +40,9 @@ void caller_release(struct caller *caller);
 /* The refusal is the same whether or not `stack`, which may be NULL, exists. */
 int caller_check(const struct route_parts *parts, const struct caller *caller, enum access access,
 		 const char *stack, struct error *err);
+/* The same, but it also admits the key whose stack was the last with that name, and has ended. */
+int caller_check_logs(const struct route_parts *parts, const struct caller *caller,
+		      enum access access, const char *stack, struct error *err);
 
 /*
  * Returns a new reference to what the caller may see of a result. For all but administrators, a

@@ -32,7 +32,10 @@ route_handler post_token, post_token_verify;
 route_handler post_session, post_session_end;
 
 /* inside.c */
-route_handler post_exec, get_diff, get_logs;
+route_handler post_exec, get_diff;
+
+/* logs.c */
+route_handler get_logs;
 
 /* audit.c */
 route_handler get_audit, get_audit_key, get_audit_verify;

@@ -1,14 +1,13 @@
-/* The routes that run a command inside a stack, and read its changes and its logs. */
+/* The routes that run a command inside a stack, and read its changes. */
 #include "base/digest.h"
 #include "base/json_bytes.h"
 #include "model/exec_limits.h"
-#include "model/lookup.h"
 #include "routes/call_workers.h"
 #include "routes/handlers.h"
 #include "scheduler/execs.h"
 #include "scheduler/preconditions.h"
 
-enum { EXEC_DEFAULT_S = 10 * 60, EXEC_MAX_S = 60 * 60, PAGE_DEFAULT = 1000, PAGE_MAX = 10000 };
+enum { EXEC_DEFAULT_S = 10 * 60, EXEC_MAX_S = 60 * 60 };
 
 static int read_command(const struct call *call, struct strings *argv, struct error *err)
 {
@@ -64,29 +63,4 @@ int get_diff(const struct call *call, struct error *err)
 		return -1;
 	return call_pass_to_worker(call, "diff",
 				   json_pack("{so}", "record", record_to_json(record)), err);
-}
-
-int get_logs(const struct call *call, struct error *err)
-{
-	const char *label = json_get_text(call->body, "service");
-	const char *after = json_get_text(call->body, "after");
-	uint64_t limit = PAGE_DEFAULT, last = 0, since_us = 0, until_us = 0;
-	const struct record *record = NULL;
-
-	if (call_allow_count(call, "limit", PAGE_MAX, &limit, err) < 0 ||
-	    call_allow_count(call, "last", INT32_MAX, &last, err) < 0 ||
-	    call_allow_count(call, "since_us", INT64_MAX, &since_us, err) < 0 ||
-	    call_allow_count(call, "until_us", INT64_MAX, &until_us, err) < 0 ||
-	    ledger_require_record(call->parts->ledger, call->parameter, &record, err) < 0 ||
-	    (label && lookup_label(record, label, err) < 0))
-		return -1;
-	if (after && last)
-		return error_set(err, FAULT_USAGE, "give 'after' or 'last', not both");
-	return call_pass_to_worker(
-		call, "logs",
-		json_pack("{so so so sI sI sI sI}", "incarnation", json_text(record->incarnation),
-			  "label", json_text(label), "after", json_text(after), "since_us",
-			  (json_int_t)since_us, "until_us", (json_int_t)until_us, "last",
-			  (json_int_t)last, "limit", (json_int_t)limit),
-		err);
 }

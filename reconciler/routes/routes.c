@@ -17,7 +17,7 @@ static const struct route routes[] = {
 	{ "GET", "/v1/stacks/*", ACCESS_INSIDE, get_status },
 	{ "DELETE", "/v1/stacks/*", ACCESS_OWNER, delete_stack, "all", .needs_main = true },
 	{ "GET", "/v1/stacks/*/logs", ACCESS_INSIDE, get_logs,
-	  "service after last since_us until_us limit" },
+	  "service after last since until grep since_us until_us limit", .outlasts_stack = true },
 	{ "POST", "/v1/stacks/*/service", ACCESS_INSIDE, post_service, "verb service replica" },
 	{ "POST", "/v1/stacks/*/verify", ACCESS_INSIDE, post_action, .action = ACTION_VERIFY },
 	{ "POST", "/v1/stacks/*/exec", ACCESS_OWNER, post_exec,

@@ -1,6 +1,10 @@
 #include "worker/serve.h"
 
 #include <malloc.h>
+#include <signal.h>
+#include <string.h>
+#include <sys/time.h>
+#include <unistd.h>
 
 #include "base/log.h"
 #include "base/text.h"
@@ -18,6 +22,24 @@ static void send_line(char *line)
 void worker_report_progress(const char *text)
 {
 	send_line(message_encode(json_pack("{so}", "progress", json_text(text ? text : ""))));
+}
+
+/* It is made in advance, since a signal's handler may not allocate. */
+static char *overrun_reply;
+
+static void on_overrun(int signal_number UNUSED)
+{
+	_exit(write(STDOUT_FILENO, overrun_reply, strlen(overrun_reply)) < 0 ? EXIT_FAILURE :
+									       EXIT_SUCCESS);
+}
+
+void worker_bound_cpu(int seconds, const struct error *failure)
+{
+	owned(char) line = message_encode_error(failure, true);
+
+	text_move(&overrun_reply, text_format("%s\n", line));
+	signal(SIGPROF, on_overrun);
+	setitimer(ITIMER_PROF, &(struct itimerval){ .it_value.tv_sec = seconds }, NULL);
 }
 
 /* NULL at the end of the input. */
@@ -61,8 +83,11 @@ static void answer(const struct worker_service *service, const json_t *request)
 {
 	owned(json) result = NULL;
 	scoped(error) err = { 0 };
+	int handled = handle(service, request, &result, &err);
 
-	if (handle(service, request, &result, &err) < 0)
+	if (overrun_reply)
+		setitimer(ITIMER_PROF, &(struct itimerval){ 0 }, NULL);
+	if (handled < 0)
 		send_line(message_encode_error(&err, false));
 	else
 		send_line(message_encode(json_pack("{sO?}", "result", result)));

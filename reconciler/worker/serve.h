@@ -21,5 +21,10 @@ struct worker_service {
 
 /* Answers requests until the reconciler has no more. Returns the program's exit status. */
 int worker_serve(const struct worker_service *service);
+/*
+ * For work that cannot be interrupted otherwise: after that much more processor time, the request
+ * under way fails with this error and the process ends.
+ */
+void worker_bound_cpu(int seconds, const struct error *failure);
 /* Tells the reconciler what the request under way is waiting for. */
 void worker_report_progress(const char *text);

@@ -1,18 +1,14 @@
 #include "node/systemd/journal.h"
 
-#include <fcntl.h>
 #include <poll.h>
 #include <string.h>
 #include <sys/socket.h>
-#include <sys/stat.h>
-#include <systemd/sd-journal.h>
 #include <systemd/sd-messages.h>
 #include <unistd.h>
 
 #include "base/clock.h"
 #include "base/file.h"
 #include "base/text.h"
-#include "model/layout.h"
 
 #define IDENTIFIER "SYSLOG_IDENTIFIER"
 /* The fields of journal_note_start(). */
@@ -30,16 +26,14 @@
 
 enum { SYNC_TIMEOUT_MS = 10000, RECHECK_MS = 1000 };
 
-DEFINE_OWNED_AS(journal, sd_journal, sd_journal_close)
-
 struct reader {
 	const struct journal_query *query;
 	journal_handler *handle;
 	void *context;
 	sd_journal *journal;
-	int64_t started_us; /* with `until_us`: when the label's unit was last started, or 0 */
+	int64_t started_us; /* with `of_action`: when the label's unit was last started, or 0 */
 	bool stopped;
-	char *position; /* when following: the cursor up to which all has been read, or NULL */
+	char *position; /* the cursor up to which all has been read, or NULL */
 };
 
 /* journald answers this only after it has written all that was waiting in its sockets. */
@@ -78,7 +72,7 @@ static const char *wanted_label(const struct journal_query *query, const char *i
 	rest = text_after(label, query->label);
 	if (!rest || *rest != '/')
 		return NULL;
-	return query->until_us && text_to_number(rest + 1, UINT32_MAX, &replica) ? NULL : label;
+	return query->of_action && text_to_number(rest + 1, UINT32_MAX, &replica) ? NULL : label;
 }
 
 /* The value in "NAME=VALUE", which may hold any byte; a NUL becomes a space. */
@@ -169,6 +163,8 @@ static void deliver(struct reader *reader)
 	owned(char) text = read_text(reader->journal);
 	owned(char) cursor = NULL;
 
+	if (reader->query->pattern && !pattern_matches(reader->query->pattern, text))
+		return;
 	sd_journal_get_cursor(reader->journal, &cursor);
 
 	struct journal_line line = { time_us, label, text, cursor };
@@ -190,20 +186,6 @@ static bool is_deleted(sd_journal *journal, const char *cursor)
 
 	return sd_journal_seek_cursor(journal, entry) >= 0 && sd_journal_next(journal) > 0 &&
 	       sd_journal_test_cursor(journal, entry) == 0;
-}
-
-/*
- * When the stack's directory was made, which is before it printed anything. INT64_MAX if that is
- * unknown.
- */
-static int64_t stack_created_us(const struct journal_query *query)
-{
-	owned(char) path = layout_stack_path(query->data_dir, query->incarnation, NULL);
-	struct statx status;
-
-	if (statx(AT_FDCWD, path, 0, STATX_BTIME, &status) < 0 || !(status.stx_mask & STATX_BTIME))
-		return INT64_MAX;
-	return status.stx_btime.tv_sec * 1000000 + status.stx_btime.tv_nsec / 1000;
 }
 
 /* The journal's oldest entry, if it is not the first that the journal ever had. */
@@ -246,14 +228,14 @@ static bool reaches_deleted(const struct reader *reader, const struct oldest *ol
 	if (!oldest->cursor || oldest->time_us <= earliest_us(reader, query->label))
 		return false;
 	return query->after ? is_deleted(reader->journal, query->after) :
-			      stack_created_us(query) < oldest->time_us;
+			      query->created_us && query->created_us < oldest->time_us;
 }
 
 static void note_position(struct reader *reader)
 {
 	char *cursor = NULL;
 
-	if (reader->query->follow && sd_journal_get_cursor(reader->journal, &cursor) >= 0)
+	if (sd_journal_get_cursor(reader->journal, &cursor) >= 0)
 		text_move(&reader->position, cursor);
 }
 
@@ -310,14 +292,55 @@ static void find_start(struct reader *reader)
 	sd_journal_flush_matches(journal);
 }
 
+/* Leaves the journal so that the next entry is the first one after the cursor. */
+static int seek_after(sd_journal *journal, const char *cursor)
+{
+	if (!cursor)
+		return sd_journal_seek_head(journal);
+
+	int result = sd_journal_seek_cursor(journal, cursor);
+
+	return result < 0 ? result : sd_journal_next(journal);
+}
+
+/* As step_back(), but counts only the entries that the pattern matches. */
+static int step_back_over_matches(const struct reader *reader)
+{
+	const struct journal_query *query = reader->query;
+	sd_journal *journal = reader->journal;
+	owned(char) earliest = NULL;
+	int found = 0, result = step_back(reader, 1);
+
+	while (result > 0 && entry_time_us(journal) >= earliest_us(reader, query->label)) {
+		owned(char) text = read_text(journal);
+
+		if (pattern_matches(query->pattern, text)) {
+			free(take(earliest));
+			result = sd_journal_get_cursor(journal, &earliest);
+			found++;
+		}
+		if (result < 0 || (size_t)found == query->last)
+			break;
+		result = sd_journal_previous(journal);
+	}
+	if (result >= 0 && earliest)
+		result = seek_after(journal, earliest);
+	return result < 0 ? result : found;
+}
+
 /* Moves to the first line that the query asks for. Returns 0 if there is none. */
 static int step_to_first(const struct reader *reader)
 {
 	if (reader->query->after)
 		return step_past(reader->journal, reader->query->after);
+	if (reader->query->last > 0 && reader->query->pattern)
+		return step_back_over_matches(reader);
 	if (reader->query->last > 0)
 		return step_back(reader, reader->query->last);
-	sd_journal_seek_head(reader->journal);
+	if (reader->query->since_us && !reader->query->of_action)
+		sd_journal_seek_realtime_usec(reader->journal, (uint64_t)reader->query->since_us);
+	else
+		sd_journal_seek_head(reader->journal);
 	return sd_journal_next(reader->journal);
 }
 
@@ -326,7 +349,7 @@ static int read_existing(struct reader *reader)
 	const struct journal_query *query = reader->query;
 	scoped(oldest) oldest = { 0 };
 
-	if (query->until_us && query->label)
+	if (query->of_action && query->label)
 		find_start(reader);
 	find_oldest(reader->journal, &oldest);
 
@@ -338,17 +361,6 @@ static int read_existing(struct reader *reader)
 	if (rotated && result >= 0 && (!query->last || (size_t)result < query->last))
 		deliver_rotation(reader, &oldest);
 	return deliver_from(reader, result);
-}
-
-/* Leaves the journal so that the next entry is the first one after the cursor. */
-static int seek_after(sd_journal *journal, const char *cursor)
-{
-	if (!cursor)
-		return sd_journal_seek_head(journal);
-
-	int result = sd_journal_seek_cursor(journal, cursor);
-
-	return result < 0 ? result : sd_journal_next(journal);
 }
 
 /*
@@ -384,8 +396,10 @@ static int follow(struct reader *reader)
 	int result = seek_after(journal, reader->position);
 
 	while (result >= 0 && !awaited[1].revents) {
+		bool is_over = reader->query->until_us && clock_now_us() > reader->query->until_us;
+
 		result = deliver_from(reader, sd_journal_next(journal));
-		if (result < 0 || reader->stopped)
+		if (result < 0 || reader->stopped || is_over)
 			break;
 		poll(awaited, ARRAY_SIZE(awaited), RECHECK_MS);
 		result = sd_journal_process(journal);
@@ -412,19 +426,34 @@ static int read_all(struct reader *reader)
 	return follow(reader);
 }
 
+int journal_open(const char *data_dir, sd_journal **out, struct error *err)
+{
+	int result = open_journal(data_dir, out);
+
+	return result < 0 ? error_code(err, -result, "cannot read the journal") : 0;
+}
+
+int journal_search(sd_journal *journal, const struct journal_query *query, journal_handler *handle,
+		   void *context, char **position, struct error *err)
+{
+	struct reader reader = { query, handle, context, journal };
+	int result = read_all(&reader);
+
+	*position = reader.position;
+	if (result == -EINVAL && query->after)
+		return error_set(err, FAULT_USAGE, "that is not a cursor of the logs");
+	return result < 0 ? error_code(err, -result, "cannot read the journal") : 0;
+}
+
 int journal_read(const struct journal_query *query, journal_handler *handle, void *context,
 		 struct error *err)
 {
 	owned(journal) journal = NULL;
-	int result = open_journal(query->data_dir, &journal);
-	struct reader reader = { query, handle, context, journal };
+	owned(char) position = NULL;
 
-	if (result >= 0)
-		result = read_all(&reader);
-	free(reader.position);
-	if (result == -EINVAL && query->after)
-		return error_set(err, FAULT_USAGE, "that is not a cursor of the logs");
-	return result < 0 ? error_code(err, -result, "cannot read the journal") : 0;
+	if (journal_open(query->data_dir, &journal, err) < 0)
+		return -1;
+	return journal_search(journal, query, handle, context, &position, err);
 }
 
 void journal_note(const char *incarnation, const char *label, const char *text)

@@ -7,24 +7,28 @@
 #pragma once
 
 #include <stdint.h>
+#include <systemd/sd-journal.h>
 
 #include "base/json.h"
+#include "base/pattern.h"
 #include "node/systemd/host.h"
 
 struct journal_query {
 	const char *data_dir;
 	const char *incarnation;
 	const char *label; /* "db" also matches "db/init"; NULL matches all */
-	int64_t since_us;  /* since 1970, or 0 */
+	int64_t created_us; /* a time before the stack printed anything, or 0 if none is known */
+	int64_t since_us, until_us; /* since 1970, and both included; 0 leaves that end open */
 	/*
-	 * If not 0, the query is for the lines of one action, which ran from `since_us` until this
-	 * time. Lines of the label's own unit are included from its last start, even if that was
-	 * earlier. Other replicas are left out.
+	 * The query is for the lines of one action, which ran between those times. Lines of the
+	 * label's own unit are included from its last start, even if that was earlier. Other
+	 * replicas are left out.
 	 */
-	int64_t until_us;
+	bool of_action;
+	const struct pattern *pattern; /* only lines whose text it matches, or NULL */
 	const char *after; /* only lines after this cursor, or NULL; excludes `last` */
-	size_t last;	   /* only that many lines from the end, or 0 */
-	bool follow;	   /* wait for more, until the handler says to stop */
+	size_t last;	   /* only the last that many of those lines, or 0 */
+	bool follow;	   /* wait for more, until `until_us` or the handler says to stop */
 	int output_fd;	   /* if not 0, following also ends once nobody reads from this */
 };
 
@@ -44,6 +48,14 @@ typedef bool journal_handler(const struct journal_line *line, void *context);
  */
 int journal_read(const struct journal_query *query, journal_handler *handle, void *context,
 		 struct error *err);
+
+/* The same in two steps, for a caller that gives up root between them. */
+int journal_open(const char *data_dir, sd_journal **out, struct error *err);
+DEFINE_OWNED_AS(journal, sd_journal, sd_journal_close)
+/* `position` gets the cursor up to which the journal was read, or NULL. The caller frees it. */
+int journal_search(sd_journal *journal, const struct journal_query *query, journal_handler *handle,
+		   void *context, char **position, struct error *err);
+
 /* Adds a line of Paddock's own, if the journal takes it. Enter the host first. */
 void journal_note(const char *incarnation, const char *label, const char *text);
 /* Notes that a unit with this identifier is about to start. Enter the host first. */

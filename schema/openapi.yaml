@@ -163,7 +163,9 @@ paths:
     get:
       operationId: getLogs
       summary: Gives a page of logs, oldest first.
-      description: A page ends after `limit` lines or 1 MiB. To follow, keep asking with `after`.
+      description: >-
+        A page ends after `limit` lines or 1 MiB. To follow, keep asking with `after`. For the
+        host's `keep_logs` after a stack has ended, the key that requested it may still ask.
       x-access: inside
       parameters:
         - {name: service, in: query, schema: {type: string}, description: Or a label like db/init.}
@@ -171,7 +173,23 @@ paths:
         - name: last
           in: query
           schema: {type: integer, minimum: 1}
-          description: Start this many lines from the end. Not with `after`.
+          description: Start with the last that many lines that match. Not with `after`.
+        - name: since
+          in: query
+          schema: {type: string}
+          description: >-
+            Leave out earlier lines. As in 2030-01-02T15:04:05Z, a date in UTC, or a duration ago
+            such as 2h. Neither this nor `until` goes with `since_us` or `until_us`.
+        - name: until
+          in: query
+          schema: {type: string}
+          description: Leave out lines after this second or this day.
+        - name: grep
+          in: query
+          schema: {type: string, maxLength: 1000}
+          description: >-
+            Only lines whose text matches this extended regular expression. An invalid one is a
+            400, and a search that takes more than 5 s of processor time a 409.
         - name: since_us
           in: query
           schema: {type: integer, minimum: 1}
@@ -191,7 +209,7 @@ paths:
             application/json:
               schema:
                 type: object
-                required: [lines, next, more]
+                required: [lines, next, more, ended]
                 properties:
                   lines:
                     type: array
@@ -205,6 +223,39 @@ paths:
                         text: {type: string}
                   next: {type: string, nullable: true, description: Null until there is a line.}
                   more: {type: boolean, description: Further lines are there already.}
+                  ended:
+                    type: string
+                    format: date-time
+                    nullable: true
+                    description: When the stack ended. Null for a present one.
+        default: {$ref: "#/components/responses/Refusal"}
+
+  /v1/stacks/{stack}/forward:
+    parameters: [{$ref: "#/components/parameters/Stack"}]
+    post:
+      operationId: forwardPort
+      summary: Connects to a service's port inside the stack.
+      description: >-
+        With the headers `Connection: Upgrade` and `Upgrade: paddock-stream` over HTTP/1.1, the
+        connection becomes a stream to that port; docs/api.md has its frames. Without them,
+        the request is only checked and recorded.
+      x-access: owner
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema: {type: object, required: [service], properties: {service: {type: string}}}
+      responses:
+        "101": {description: The service has accepted the connection.}
+        "200":
+          description: No upgrade was asked for.
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [port]
+                properties:
+                  port: {type: integer, description: The service's port inside the stack.}
         default: {$ref: "#/components/responses/Refusal"}
 
   /v1/stacks/{stack}/service:

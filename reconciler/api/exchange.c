@@ -3,6 +3,7 @@
 #include <poll.h>
 #include <string.h>
 
+#include "api/upgrade.h"
 #include "base/text.h"
 #include "identity/hmac.h"
 
@@ -13,6 +14,7 @@ enum stage {
 	STAGE_HEAD,   /* the reconciler has not said yet whether it wants the body */
 	STAGE_BODY,   /* the body is being read */
 	STAGE_ANSWER, /* the reconciler has the whole request */
+	STAGE_STREAM, /* the connection has been upgraded, and has no further response */
 };
 
 struct exchange {
@@ -32,6 +34,7 @@ struct exchange {
 	unsigned status; /* 0 until there is a response */
 	char *type;
 	struct buffer response;
+	struct upgrade *upgrade; /* in STAGE_STREAM, until the stream ends; or NULL */
 };
 
 static const char *header(const struct exchange *exchange, const char *name)
@@ -71,9 +74,10 @@ struct exchange *exchange_new(struct exchanges *exchanges, struct connection *co
 	connection->has_asked = true;
 	*list_add(exchanges) = exchange;
 	tell(exchange, MESSAGE_HEAD,
-	     json_pack("{sI so so so}", "connection", (json_int_t)connection->id, "method",
+	     json_pack("{sI so so so sb}", "connection", (json_int_t)connection->id, "method",
 		       json_text(method), "path", json_text(path), "authorization",
-		       json_text(header(exchange, MHD_HTTP_HEADER_AUTHORIZATION))));
+		       json_text(header(exchange, MHD_HTTP_HEADER_AUTHORIZATION)), "upgrade",
+		       text_equal(header(exchange, MHD_HTTP_HEADER_UPGRADE), STREAM_PROTOCOL)));
 	return exchange;
 }
 
@@ -92,6 +96,7 @@ void exchange_free(struct exchange *exchange)
 	tell(exchange, MESSAGE_END, NULL);
 	rejoin_anonymous(exchange);
 	sd_event_source_disable_unref(exchange->hangup);
+	upgrade_free(exchange->upgrade);
 	hmac_free(exchange->hmac);
 	buffer_release(&exchange->body);
 	buffer_release(&exchange->response);
@@ -133,14 +138,20 @@ static enum MHD_Result respond(struct exchange *exchange)
 	return result;
 }
 
+static void set_refusal(struct exchange *exchange, unsigned status, const char *text)
+{
+	owned(char) refusal = api_format_refusal(text, NULL, NULL);
+
+	exchange->status = status;
+	exchange->type = text_copy("application/json");
+	buffer_add_text(&exchange->response, refusal);
+}
+
 static enum MHD_Result refuse_size(struct exchange *exchange)
 {
 	owned(char) text = text_format("the request is larger than %zu bytes", exchange->body_max);
-	owned(char) refusal = api_format_refusal(text, NULL, NULL);
 
-	exchange->status = MHD_HTTP_CONTENT_TOO_LARGE;
-	exchange->type = text_copy("application/json");
-	buffer_add_text(&exchange->response, refusal);
+	set_refusal(exchange, MHD_HTTP_CONTENT_TOO_LARGE, text);
 	return respond(exchange);
 }
 
@@ -250,9 +261,21 @@ static void send_body(const struct exchange *exchange)
 					   .payload = { text, strlen(text) } });
 }
 
+/* The library closes the connection when it next looks at it. */
+static void end_stream(struct exchange *exchange)
+{
+	upgrade_free(take(exchange->upgrade));
+	MHD_resume_connection(exchange->connection->http);
+	alarm_set(exchange->exchanges->library_due, 0);
+}
+
 static int on_hangup(sd_event_source *source, int fd UNUSED, uint32_t events UNUSED, void *context)
 {
-	tell(context, MESSAGE_HANGUP, NULL);
+	struct exchange *exchange = context;
+
+	tell(exchange, MESSAGE_HANGUP, NULL);
+	if (exchange->upgrade)
+		end_stream(exchange);
 	return sd_event_source_set_enabled(source, SD_EVENT_OFF);
 }
 
@@ -296,6 +319,8 @@ enum MHD_Result exchange_continue(struct exchange *exchange)
 		return after_body(exchange);
 	case STAGE_ANSWER:
 		break;
+	case STAGE_STREAM:
+		return MHD_NO;
 	}
 	return respond(exchange);
 }
@@ -314,11 +339,34 @@ static int admit(struct exchange *exchange, const struct api_message *message, s
 
 static void take_answer(struct exchange *exchange, struct api_message *message)
 {
+	buffer_release(&exchange->response);
 	exchange->status = (unsigned)json_get_number(message->fields, "status");
-	exchange->type = text_copy(json_get_text(message->fields, "type"));
+	text_set(&exchange->type, json_get_text(message->fields, "type"));
 	exchange->response = message->payload;
 	message->payload = (struct buffer){ 0 };
 	exchange->hangup = sd_event_source_disable_unref(exchange->hangup);
+}
+
+static void on_stream_ended(void *context, const struct error *failure UNUSED,
+			    bool is_remote UNUSED)
+{
+	end_stream(context);
+}
+
+static void take_stream(struct exchange *exchange, struct api_message *message)
+{
+	scoped(error) err = { 0 };
+
+	/* The message lacks its descriptor if this process had no room for another. */
+	if (!message->fd)
+		set_refusal(exchange, MHD_HTTP_SERVICE_UNAVAILABLE,
+			    "too many connections are open");
+	else if (upgrade_new(exchange->exchanges->events, exchange->connection->http, message->fd,
+			     on_stream_ended, exchange, &exchange->upgrade, &err) < 0)
+		set_refusal(exchange, MHD_HTTP_SERVICE_UNAVAILABLE, err.text);
+	else
+		exchange->stage = STAGE_STREAM;
+	message->fd = 0;
 }
 
 int exchanges_receive(struct exchanges *exchanges, struct api_message *message, struct error *err)
@@ -331,9 +379,16 @@ int exchanges_receive(struct exchanges *exchanges, struct api_message *message, 
 	/* The connection may have been closed while the message was on its way. */
 	if (!exchange)
 		return 0;
+	if (exchange->stage == STAGE_STREAM) {
+		if (exchange->upgrade)
+			upgrade_abort(exchange->upgrade, buffer_text(&message->payload));
+		return 0;
+	}
 	exchange->body_max = (size_t)json_get_number(message->fields, "body_max");
 	if (message->kind == MESSAGE_ANSWER)
 		take_answer(exchange, message);
+	else if (message->kind == MESSAGE_STREAM)
+		take_stream(exchange, message);
 	else if (admit(exchange, message, err) < 0)
 		return -1;
 	if (exchange->suspended && (exchange->status || exchange->stage == STAGE_HEAD)) {

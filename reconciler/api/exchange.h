@@ -8,6 +8,7 @@
 
 #include "api/anonymous.h"
 #include "api/channel.h"
+#include "loop/alarm.h"
 
 struct connection {
 	uint64_t id; /* the reconciler's number for it; 0 on TCP */
@@ -21,6 +22,7 @@ struct connection {
 struct exchanges {
 	enum entrance entrance;
 	sd_event *events;
+	struct alarm *library_due; /* runs the library */
 	struct channel *channel;
 	struct anonymous anonymous;
 	struct exchange **items;
@@ -38,5 +40,5 @@ enum MHD_Result exchange_add(struct exchange *exchange, const char *piece, size_
 /* Call it after the headers, at the end of the body, and after each resume. */
 enum MHD_Result exchange_continue(struct exchange *exchange);
 
-/* Handles MESSAGE_ADMIT or MESSAGE_ANSWER. Run the library afterwards. */
+/* Handles MESSAGE_ADMIT, MESSAGE_ANSWER or MESSAGE_STREAM. Run the library afterwards. */
 int exchanges_receive(struct exchanges *exchanges, struct api_message *message, struct error *err);

@@ -155,6 +155,7 @@ static int handle(struct http_server *server, struct api_message *message, struc
 		return 0;
 	case MESSAGE_ADMIT:
 	case MESSAGE_ANSWER:
+	case MESSAGE_STREAM:
 		return exchanges_receive(&server->exchanges, message, err);
 	case MESSAGE_PING:
 		channel_send(server->exchanges.channel, (struct api_message){ MESSAGE_PONG });
@@ -193,6 +194,7 @@ int http_server_run(enum entrance entrance, int reconciler, struct error *err)
 	if (code < 0)
 		return error_code(err, code, "cannot set up the event loop");
 	server.exchanges.entrance = entrance;
+	server.exchanges.library_due = &server.library_due;
 	alarm_init(&server.library_due, server.exchanges.events, run_library, &server);
 	if (channel_new(server.exchanges.events, reconciler, &options, &server.exchanges.channel,
 			err) < 0)

@@ -11,6 +11,9 @@
  *	       <------------------------  ANSWER
  *	END    ------------------------>
  *
+ * A call that asks for an upgrade may get STREAM with a socket before its ANSWER. paddock-api then
+ * carries that socket's bytes (api/stream.h) until either side ends, or the ANSWER aborts it.
+ *
  * A GET without a body sends BODY straight after HEAD, and so takes one round trip.
  * The reconciler trusts no message: strangers may have taken the process over.
  */
@@ -46,10 +49,11 @@ enum api_message_kind {
 	MESSAGE_CONNECTION, /* connection {uid}; the accepted Unix socket */
 	MESSAGE_ADMIT,	    /* call {body_max, identified}; for a webhook, the secret as payload */
 	MESSAGE_ANSWER,	    /* call {status, type, body_max}; the response's body as payload */
+	MESSAGE_STREAM,	    /* call; the socket whose bytes the client is to get */
 	MESSAGE_PING,
 
 	/* From paddock-api. */
-	MESSAGE_HEAD, /* call {connection, method, path, authorization} */
+	MESSAGE_HEAD, /* call {connection, method, path, authorization, upgrade} */
 	/* call {problem} or, for a webhook, {signed, opening}; the body or the query as payload */
 	MESSAGE_BODY,
 	MESSAGE_HANGUP, /* call; the client has stopped waiting for the answer */

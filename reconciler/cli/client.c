@@ -6,7 +6,8 @@
 #include "audit/history.h"
 #include "base/clock.h"
 #include "base/text.h"
-#include "cli/transport.h"
+#include "cli/curl_connection.h"
+#include "cli/upgrade_request.h"
 #include "ledger/ledger.h"
 
 /* This is a third of the time for which a token is valid. */
@@ -32,22 +33,28 @@ static int refusal_to_error(long status, const json_t *refusal, struct error *er
 	return -1;
 }
 
+static int read_answer(const struct transport_reply *answer, json_t **reply, struct error *err)
+{
+	owned(json) json = NULL;
+
+	if (json_parse(buffer_text(&answer->body), answer->body.size, &json, err) < 0)
+		return error_wrap(err, "cannot read the reconciler's answer (HTTP %ld)",
+				  answer->status);
+	if (answer->status != 200)
+		return refusal_to_error(answer->status, json, err);
+	if (reply)
+		*reply = take(json);
+	return 0;
+}
+
 static int ask(const struct invocation *cli, const struct transport_request *request,
 	       json_t **reply, struct error *err)
 {
 	scoped(transport_reply) answer = { 0 };
-	owned(json) json = NULL;
 
 	if (transport_send(cli, request, &answer, err) < 0)
 		return -1;
-	if (json_parse(buffer_text(&answer.body), answer.body.size, &json, err) < 0)
-		return error_wrap(err, "cannot read the reconciler's answer (HTTP %ld)",
-				  answer.status);
-	if (answer.status != 200)
-		return refusal_to_error(answer.status, json, err);
-	if (reply)
-		*reply = take(json);
-	return 0;
+	return read_answer(&answer, reply, err);
 }
 
 static int refresh_token(const struct invocation *cli, struct error *err)
@@ -184,6 +191,31 @@ int client_operate(const struct invocation *cli, const char *stack, const char *
 	if (operation)
 		*operation = take(reply);
 	return 0;
+}
+
+int client_prepare_streams(const struct invocation *cli, struct error *err)
+{
+	return cli->url && curl_connection_prepare(err) < 0 ? -1 : refresh_token(cli, err);
+}
+
+int client_open_stream(const struct invocation *cli, const char *stack, const char *below,
+		       const json_t *body, struct carrier *carrier, struct error *err)
+{
+	owned(char) path = text_format("/v1/stacks/%s%s", stack, below);
+	owned(char) content = json_canonical(body);
+	const struct transport_request request = { "POST", path, content, token.text };
+	scoped(transport_reply) answer = { 0 };
+
+	if (check_name(stack, err) < 0 || transport_connect(cli, carrier, err) < 0 ||
+	    upgrade_request(carrier, cli->url, &request, &answer, err) < 0)
+		return -1;
+	if (answer.status == STATUS_SWITCHING_PROTOCOLS)
+		return 0;
+	if (read_answer(&answer, NULL, err) < 0)
+		return -1;
+	error_set(err, FAULT_INPUT, "the reconciler was not asked to upgrade the connection");
+	return error_hint(err, "a reverse proxy must pass on the headers Upgrade and Connection, "
+			       "as for a WebSocket");
 }
 
 static int read_from_trail(const struct invocation *cli, const char *stack, json_t **out,

@@ -4,6 +4,7 @@
 #pragma once
 
 #include "cli/cli.h"
+#include "cli/transport.h"
 #include "model/record.h"
 
 /* Whether this is root on the host with no key, who can reach sandboxes and files directly. */
@@ -24,6 +25,12 @@ int client_call_stack(const struct invocation *cli, const char *method, const ch
 /* Posts to such a path to run an action, and waits for it. Any result but "ok" is an error. */
 int client_operate(const struct invocation *cli, const char *stack, const char *below,
 		   const json_t *body, json_t **operation, struct error *err);
+
+/* Renews the token if it is due, and loads what streams need. Call it before each fork for one. */
+int client_prepare_streams(const struct invocation *cli, struct error *err);
+/* After that: posts to such a path with an upgrade. Release the carrier also after a failure. */
+int client_open_stream(const struct invocation *cli, const char *stack, const char *below,
+		       const json_t *body, struct carrier *carrier, struct error *err);
 
 /* A stack's record, for root: from the reconciler, or from the audit trail while that is down. */
 int client_record(const struct invocation *cli, const char *stack, struct record **out,

@@ -108,12 +108,15 @@ static bool is_still_read(void)
 }
 
 /* The times are sent as dates, so that "10m" means the same for every page. */
-static int fetch_pages(const struct invocation *cli, const struct filter *filter, struct printer *printer,
-		       struct error *err)
+static int fetch_pages(const struct invocation *cli, const struct filter *filter,
+		       struct printer *printer, struct error *err)
 {
-	owned(json) query = json_pack("{so so so so so}", "service", json_text(filter->label), "grep", json_text(filter->grep),
- "since", json_moment(filter->range.since_us / 1000000), "until", json_moment(filter->range.until_us / 1000000), "last",
-				      filter->last ? json_integer((json_int_t)filter->last) : json_null());
+	owned(json) query = json_pack("{so so so so so}", "service", json_text(filter->label),
+				      "grep", json_text(filter->grep), "since",
+				      json_moment(filter->range.since_us / 1000000), "until",
+				      json_moment(filter->range.until_us / 1000000), "last",
+				      filter->last ? json_integer((json_int_t)filter->last) :
+						     json_null());
 
 	for (bool more = true; more || (printer->follow && is_still_read());) {
 		bool is_over = filter->range.until_us && clock_now_us() > filter->range.until_us;
@@ -149,7 +152,8 @@ static int run(const struct invocation *cli, struct error *err)
 	if (lines && (!text_to_number(lines, INT32_MAX, &filter.last) || filter.last == 0))
 		return error_set(err, FAULT_USAGE, "--lines takes a number above 0, not '%s'",
 				 lines);
-	if (time_range_parse(cli_option(cli, "since"), cli_option(cli, "until"), &filter.range, err) < 0)
+	if (time_range_parse(cli_option(cli, "since"), cli_option(cli, "until"), &filter.range,
+			     err) < 0)
 		return -1;
 	return (client_is_root(cli) ? read_locally : fetch_pages)(cli, &filter, &printer, err);
 }

@@ -9,6 +9,7 @@
 #include "base/file.h"
 #include "base/socket.h"
 #include "base/text.h"
+#include "cli/curl_connection.h"
 #include "cli/curl_process.h"
 #include "model/layout.h"
 
@@ -113,13 +114,19 @@ static int ask_through_curl(const struct invocation *cli, const struct transport
 	return curl_process_finish(&curl, &reply->status, &reply->body, err);
 }
 
+static int check_url(const char *url, struct error *err)
+{
+	if (text_after(url, "https://") || text_after(url, "http://"))
+		return 0;
+	return error_set(err, FAULT_USAGE, "PADDOCK_URL must start with https:// or http://");
+}
+
 static int send_to_url(const struct invocation *cli, const struct transport_request *request,
 		       const struct strings *headers, struct transport_reply *reply,
 		       struct error *err)
 {
-	if (!text_after(cli->url, "https://") && !text_after(cli->url, "http://"))
-		return error_set(err, FAULT_USAGE,
-				 "PADDOCK_URL must start with https:// or http://");
+	if (check_url(cli->url, err) < 0)
+		return -1;
 	if (ask_through_curl(cli, request, headers, reply, err) < 0)
 		return error_wrap(err, "cannot ask the reconciler at PADDOCK_URL");
 	return 0;
@@ -141,4 +148,25 @@ int transport_send(const struct invocation *cli, const struct transport_request 
 	if (cli->url)
 		return send_to_url(cli, request, &headers, reply, err);
 	return send_to_socket(cli, request, &headers, reply, err);
+}
+
+int transport_connect(const struct invocation *cli, struct carrier *carrier, struct error *err)
+{
+	if (!cli->url) {
+		*carrier = (struct carrier){ connect_to_socket(cli, err) };
+		return carrier->fd < 0 ? -1 : 0;
+	}
+	if (check_url(cli->url, err) < 0)
+		return -1;
+	if (curl_connection_open(cli->url, carrier, err) < 0)
+		return error_wrap(err, "cannot reach the reconciler at PADDOCK_URL");
+	return 0;
+}
+
+void carrier_release(struct carrier *carrier)
+{
+	if (carrier->context)
+		curl_connection_close(carrier);
+	else
+		fd_close(&carrier->fd);
 }

@@ -7,4 +7,5 @@
 const struct service *lookup_service(const struct record *record, const char *name,
 				     struct error *err);
 /* A label starts with a service's name, or with that of something Paddock runs beside them. */
-int lookup_label(const char *stack, const struct strings *services, const char *label, struct error *err);
+int lookup_label(const char *stack, const struct strings *services, const char *label,
+		 struct error *err);

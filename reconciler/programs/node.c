@@ -8,6 +8,7 @@
 #include "node/inspect/disk_use.h"
 #include "node/inspect/log_page.h"
 #include "node/inspect/patch.h"
+#include "node/inspect/port_socket.h"
 #include "node/machine/connect.h"
 #include "node/turn/merge_tree.h"
 #include "node/turn/turn.h"
@@ -40,6 +41,7 @@ int main(void)
 		{ "exec", api_exec_handle },
 		{ "diff", patch_handle },
 		{ "logs", log_page_handle },
+		{ "port-socket", port_socket_handle },
 		{ "audit", audit_search_handle },
 		{ "verdict", audit_verify_handle },
 		{ "turn", turn_handle },

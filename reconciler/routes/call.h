@@ -5,6 +5,13 @@
 
 #include "routes/caller.h"
 
+/*
+ * Answers with an upgrade, and has paddock-api carry the bytes of the socket, which it takes.
+ * `context` is the reply's. The reply must still be sent: once it is abandoned, or with an error to
+ * abort the stream.
+ */
+typedef void stream_opener(void *context, int socket);
+
 struct call {
 	const struct route_parts *parts;
 	const char *parameter;	 /* what "*" in the route's path stood for, or NULL */
@@ -15,6 +22,7 @@ struct call {
 	const char *actor;	     /* the caller's; NULL on a route that is signed or open */
 	pid_t pid;		     /* of the caller; 0 on TCP */
 	struct reply reply;	     /* a result that is a string is sent as plain text */
+	stream_opener *open_stream; /* NULL unless the route has a stream and the caller wants it */
 };
 
 /* Returns 0 if it has replied or will, and otherwise -1 with the error to reply with. */

@@ -38,6 +38,7 @@ struct open_call {
 	uint64_t id;
 	enum call_state state;
 	bool hung_up, ended;
+	bool wants_stream;
 	bool counted; /* against CALLS_MAX and CALLS_EACH */
 	struct ucred peer;
 	struct caller caller;
@@ -176,6 +177,17 @@ static bool is_abandoned(const void *context)
 	       caller_confirm(call->parts, &call->caller, &revoked) < 0;
 }
 
+static void open_stream(void *context, int socket)
+{
+	const struct open_call *call = context;
+
+	if (call->ended)
+		close(socket);
+	else
+		channel_send(call->dispatcher->channel,
+			     (struct api_message){ MESSAGE_STREAM, call->id, .fd = socket });
+}
+
 static int count_call(struct open_call *call, struct error *err)
 {
 	size_t all = 0, own = 0;
@@ -213,7 +225,8 @@ static int authorise(const struct open_call *call, struct error *err)
 	if (caller_confirm(call->parts, &call->caller, err) < 0)
 		return -1;
 	if (call->route->outlasts_stack)
-		return caller_check_logs(call->parts, &call->caller, call->route->access, call->parameter, err);
+		return caller_check_logs(call->parts, &call->caller, call->route->access,
+					 call->parameter, err);
 	return caller_check(call->parts, &call->caller, call->route->access, call->parameter, err);
 }
 
@@ -264,7 +277,10 @@ static int receive_head(struct dispatcher *dispatcher, const struct api_message 
 
 	struct open_call *call = xalloc(sizeof(*call));
 
-	*call = (struct open_call){ dispatcher->parts, dispatcher, message->id,
+	*call = (struct open_call){ dispatcher->parts,
+				    dispatcher,
+				    message->id,
+				    .wants_stream = json_get_flag(head, "upgrade"),
 				    .peer = peer ? peer->credentials :
 						   (struct ucred){ .uid = (uid_t)-1 },
 				    .body_max = BODY_MAX };
@@ -304,6 +320,11 @@ static int run_handler(struct open_call *call, struct error *err)
 	/* The access is checked again, since a key or a stack can go while a body is read. */
 	if (authorise(call, err) < 0 || read_body(call->route, &message, &body, err) < 0)
 		return -1;
+
+	bool streams = call->route->streams && call->wants_stream;
+
+	if (streams)
+		call->counted = false;
 	return call->route->handle(&(struct call){ .parts = call->parts,
 						   .parameter = call->parameter,
 						   .action = call->route->action,
@@ -311,7 +332,8 @@ static int run_handler(struct open_call *call, struct error *err)
 						   .caller = &call->caller,
 						   .actor = call->caller.actor,
 						   .pid = call->peer.pid,
-						   .reply = { answer, is_abandoned, call } },
+						   .reply = { answer, is_abandoned, call },
+						   .open_stream = streams ? open_stream : NULL },
 				   err);
 }
 
@@ -388,6 +410,7 @@ int dispatcher_receive(struct dispatcher *dispatcher, struct api_message *messag
 	case MESSAGE_CONNECTION:
 	case MESSAGE_ADMIT:
 	case MESSAGE_ANSWER:
+	case MESSAGE_STREAM:
 	case MESSAGE_PING:
 		break;
 	}

@@ -34,6 +34,9 @@ route_handler post_session, post_session_end;
 /* inside.c */
 route_handler post_exec, get_diff;
 
+/* forwards.c */
+route_handler post_forward;
+
 /* logs.c */
 route_handler get_logs;
 

@@ -47,8 +47,9 @@ static int read_times(const struct call *call, struct time_range *range, bool *o
 	if (!since_us && !until_us)
 		return time_range_parse(since, until, range, err);
 	if (since || until)
-		return error_set(err, FAULT_USAGE,
-				 "give 'since' and 'until', or 'since_us' and 'until_us', not both");
+		return error_set(
+			err, FAULT_USAGE,
+			"give 'since' and 'until', or 'since_us' and 'until_us', not both");
 	*range = (struct time_range){ (int64_t)since_us, (int64_t)until_us };
 	*of_action = until_us != 0;
 	return 0;

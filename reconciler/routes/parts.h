@@ -22,6 +22,7 @@ struct route_parts {
 	struct execs *execs;
 	struct runs *runs;
 	struct call_workers *call_workers;
+	struct forwards *forwards; /* the server makes and frees this one */
 	struct disk_meter *disk_meter;
 	struct upkeep *upkeep;
 	struct backups *backups;

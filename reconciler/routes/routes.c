@@ -22,6 +22,7 @@ static const struct route routes[] = {
 	{ "POST", "/v1/stacks/*/verify", ACCESS_INSIDE, post_action, .action = ACTION_VERIFY },
 	{ "POST", "/v1/stacks/*/exec", ACCESS_OWNER, post_exec,
 	  "argv service root stdin stdin_base64 timeout" },
+	{ "POST", "/v1/stacks/*/forward", ACCESS_OWNER, post_forward, "service", .streams = true },
 	{ "GET", "/v1/stacks/*/diff", ACCESS_OWNER, get_diff },
 	{ "POST", "/v1/stacks/*/renew", ACCESS_OWNER, post_action, .action = ACTION_RENEW },
 	{ "POST", "/v1/stacks/*/rotate", ACCESS_OWNER, post_action, .action = ACTION_ROTATE },

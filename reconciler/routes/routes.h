@@ -12,6 +12,7 @@ struct route {
 	enum action_kind action; /* what post_action() submits for the stack in the path */
 	bool verbatim;		 /* its result is not a status, even if it has a key "stacks" */
 	bool needs_main;	 /* just after a start, it waits for the first fetch */
+	bool streams; /* it takes an upgrade, and its handler bounds the number of those calls */
 	bool outlasts_stack; /* the key whose stack has ended may still call it */
 };
 

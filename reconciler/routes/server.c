@@ -9,6 +9,7 @@
 #include "loop/alarm.h"
 #include "model/layout.h"
 #include "routes/api_process.h"
+#include "routes/forwards.h"
 #include "routes/webhook.h"
 
 enum {
@@ -28,6 +29,7 @@ struct server {
 	struct tcp tcp;
 	struct unix_listener local, control;
 	struct api_process *processes[ENTRANCE_COUNT];
+	struct forwards *forwards;
 };
 
 int server_check(const struct config *config, struct error *err)
@@ -114,7 +116,7 @@ static int start_processes(struct server *server, const struct config *config, s
 	return 0;
 }
 
-int server_new(const struct route_parts *parts, struct server **out, struct error *err)
+int server_new(struct route_parts *parts, struct server **out, struct error *err)
 {
 	const struct setup *setup = parts->setup;
 	owned(char) control = layout_path(setup->data_dir, LAYOUT_CONTROL);
@@ -122,6 +124,7 @@ int server_new(const struct route_parts *parts, struct server **out, struct erro
 	struct api_process **processes = server->processes;
 
 	server->tcp.listener = -1;
+	parts->forwards = server->forwards = forwards_new(parts);
 	for (enum entrance entrance = 0; entrance <= ENTRANCE_TCP; entrance++)
 		processes[entrance] = api_process_new(parts, entrance,
 						      entrance == ENTRANCE_TCP ? &server->tcp :
@@ -151,6 +154,7 @@ void server_free(struct server *server)
 		return;
 	stop_listening(&server->local);
 	stop_listening(&server->control);
+	forwards_free(server->forwards);
 	for (size_t i = 0; i < ENTRANCE_COUNT; i++)
 		api_process_free(server->processes[i]);
 	tcp_release(&server->tcp);

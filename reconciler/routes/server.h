@@ -14,8 +14,11 @@ struct server;
 /* Finds the faults of the host's file that concern the API, before anything is started. */
 int server_check(const struct config *config, struct error *err);
 
-/* `parts` must outlive the server. Only its loop and its setup are used before the loop runs. */
-int server_new(const struct route_parts *parts, struct server **out, struct error *err);
+/*
+ * `parts` must outlive the server, and gains its `forwards`. Only its loop and its setup are used
+ * before the loop runs.
+ */
+int server_new(struct route_parts *parts, struct server **out, struct error *err);
 /* Call it after the other parts have answered whoever waits, so that those answers are sent. */
 void server_free(struct server *server);
 DEFINE_OWNED(server)

@@ -20,7 +20,7 @@ enum {
 	USER_UNAPPROVED_READER, /* reads pull requests that may not run */
 	GROUP_READERS,		/* only a group: it may read the repository */
 	USER_SKOPEO,		/* has the registry logins, which umoci must not reach */
-	USER_LOG_SEARCH, /* matches a caller's regular expression against logs */
+	USER_LOG_SEARCH,	/* matches a caller's regular expression against logs */
 };
 
 struct confinement {

@@ -144,3 +144,8 @@ void worker_queue_send(struct worker_queue *queue, const struct worker_request *
 	STAILQ_INSERT_TAIL(&queue->entries, entry, link);
 	alarm_set(&queue->step, 0);
 }
+
+int worker_queue_take_descriptor(struct worker_queue *queue)
+{
+	return queue->process ? subprocess_take_descriptor(queue->process) : -1;
+}

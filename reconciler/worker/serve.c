@@ -6,6 +6,7 @@
 #include <sys/time.h>
 #include <unistd.h>
 
+#include "base/descriptor_passing.h"
 #include "base/log.h"
 #include "base/text.h"
 #include "worker/message.h"
@@ -22,6 +23,14 @@ static void send_line(char *line)
 void worker_report_progress(const char *text)
 {
 	send_line(message_encode(json_pack("{so}", "progress", json_text(text ? text : ""))));
+}
+
+/* The output is a pipe, but the input is a socket. */
+int worker_pass_descriptor(int fd, struct error *err)
+{
+	return descriptor_send(STDIN_FILENO, fd) < 0 ?
+		       error_errno(err, "cannot pass a descriptor") :
+		       0;
 }
 
 /* It is made in advance, since a signal's handler may not allocate. */

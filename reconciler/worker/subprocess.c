@@ -10,6 +10,7 @@
 #include <unistd.h>
 
 #include "base/clock.h"
+#include "base/descriptor_passing.h"
 #include "base/file.h"
 #include "base/text.h"
 #include "loop/alarm.h"
@@ -225,6 +226,11 @@ void subprocess_end_input(struct subprocess *subprocess)
 {
 	subprocess->input_ends = true;
 	send_unsent(subprocess);
+}
+
+int subprocess_take_descriptor(struct subprocess *subprocess)
+{
+	return descriptor_receive(subprocess->input_fd);
 }
 
 void subprocess_set_deadline(struct subprocess *subprocess, int64_t timeout_ms)

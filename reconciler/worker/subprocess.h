@@ -39,6 +39,8 @@ int subprocess_start(sd_event *loop, const struct process *process,
 void subprocess_send_line(struct subprocess *subprocess, const char *line);
 /* The subprocess reads the end of its input after the lines that were sent. */
 void subprocess_end_input(struct subprocess *subprocess);
+/* A descriptor that an interactive one has passed back on its input, or -1. Never blocks. */
+int subprocess_take_descriptor(struct subprocess *subprocess);
 /* Replaces the deadline by one that counts from this call. */
 void subprocess_set_deadline(struct subprocess *subprocess, int64_t timeout_ms);
 void subprocess_clear_deadline(struct subprocess *subprocess);

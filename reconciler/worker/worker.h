@@ -49,3 +49,5 @@ struct worker_queue *worker_queue_new(sd_event *events, enum worker_program prog
 void worker_queue_free(struct worker_queue *queue);
 /* The request is copied. Its time counts from when its turn comes. */
 void worker_queue_send(struct worker_queue *queue, const struct worker_request *request);
+/* For `done`, if the handler has called worker_pass_descriptor(): that descriptor, or -1. */
+int worker_queue_take_descriptor(struct worker_queue *queue);

@@ -123,7 +123,7 @@ def test_every_route_answers_as_described(host, stranger, restic, monkeypatch):
     admin = stranger.install(root.post("/v1/keys", name="admin", admin=True)["key"])
     owner = stranger.install(admin.post("/v1/keys", name="owner", parents=["staging"])["key"])
 
-    spec = "verify: {talks: echo hello}"
+    spec = "verify: {talks: echo hello}\nservices: {w: {port: 4000, ready: {command: 'true'}}}"
     assert names(owner.post("/v1/stacks", parent="staging", name="mine", spec=spec)) == ["mine"]
     mine = "/v1/stacks/mine"
     assert "repo" not in owner.get(mine) and "repo" in admin.get("/v1/stacks")
@@ -132,6 +132,7 @@ def test_every_route_answers_as_described(host, stranger, restic, monkeypatch):
         assert owner.post(f"{mine}/{action}")["result"] == "ok"
     assert owner.post(f"{mine}/service", verb="restart", service="w")["result"] == "ok"
     assert owner.get(f"{mine}/logs", service="verify", last=1)["lines"][0]["text"] == "hello"
+    assert owner.post(f"{mine}/forward", service="w") == {"port": 4000}
     assert owner.get(f"{mine}/diff") == {"patch": ""}
     assert owner.post(f"{mine}/tokens")["claims"]["sub"] == "key:owner"
     secret = owner.post(f"{mine}/exec", argv=["printenv", "JWT"])["stdout"].strip()

@@ -11,6 +11,7 @@ import pytest
 from harness import fetch, free_port, idle, wait_until
 from harness.api import Client, User
 from harness.processes import run
+from harness.tls import certify
 from harness.waiting import PATIENCE_S
 
 MIB = 1 << 20
@@ -24,14 +25,6 @@ STAGING = {
         "children": {"max": 5},
     },
 }
-
-
-def certify(directory, name):
-    files = {"cert_file": f"{directory}/{name}.crt", "key_file": f"{directory}/{name}.key"}
-    run(["openssl", "req", "-x509", "-newkey", "ec", "-pkeyopt", "ec_paramgen_curve:P-256",
-         "-nodes", "-subj", f"/CN={name}", "-addext", "subjectAltName=IP:127.0.0.1",
-         "-out", files["cert_file"], "-keyout", files["key_file"]])
-    return files
 
 
 @pytest.fixture

@@ -16,7 +16,7 @@
 struct journal_query {
 	const char *data_dir;
 	const char *incarnation;
-	const char *label; /* "db" also matches "db/init"; NULL matches all */
+	const char *label;  /* "db" also matches "db/init"; NULL matches all */
 	int64_t created_us; /* a time before the stack printed anything, or 0 if none is known */
 	int64_t since_us, until_us; /* since 1970, and both included; 0 leaves that end open */
 	/*
@@ -26,10 +26,10 @@ struct journal_query {
 	 */
 	bool of_action;
 	const struct pattern *pattern; /* only lines whose text it matches, or NULL */
-	const char *after; /* only lines after this cursor, or NULL; excludes `last` */
-	size_t last;	   /* only the last that many of those lines, or 0 */
-	bool follow;	   /* wait for more, until `until_us` or the handler says to stop */
-	int output_fd;	   /* if not 0, following also ends once nobody reads from this */
+	const char *after;	       /* only lines after this cursor, or NULL; excludes `last` */
+	size_t last;		       /* only the last that many of those lines, or 0 */
+	bool follow;   /* wait for more, until `until_us` or the handler says to stop */
+	int output_fd; /* if not 0, following also ends once nobody reads from this */
 };
 
 struct journal_line {

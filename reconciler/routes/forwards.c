@@ -1,0 +1,351 @@
+#include "routes/forwards.h"
+
+#include <sys/socket.h>
+
+#include "base/clock.h"
+#include "base/file.h"
+#include "base/text.h"
+#include "loop/alarm.h"
+#include "model/lookup.h"
+#include "routes/handlers.h"
+#include "scheduler/preconditions.h"
+#include "worker/worker.h"
+
+enum {
+	FORWARDS_MAX = 512,
+	FORWARDS_EACH = 128, /* for one caller */
+	CHECK_INTERVAL_MS = 250,
+	CONNECT_TIMEOUT_MS = 30 * 1000,
+	/* The worker is kept this long after the last connection, for the next one. */
+	WORKER_IDLE_MS = 10 * 1000,
+	/* A caller's connections to a service are covered by one commit for this long. */
+	RECORD_INTERVAL_MS = 60 * 60 * 1000,
+};
+
+enum forward_state {
+	FORWARD_WAITING,    /* the worker has been asked for its socket, so it cannot be freed */
+	FORWARD_CONNECTING, /* the service has yet to accept */
+	FORWARD_OPEN,	    /* paddock-api has the socket */
+};
+
+struct forward {
+	struct forwards *forwards;
+	char *stack, *incarnation, *service, *actor;
+	unsigned port;
+	struct reply reply; /* sending it ends the connection */
+	stream_opener *open_stream;
+	enum forward_state state;
+	/* In FORWARD_CONNECTING. */
+	int socket;
+	sd_event_source *connected;
+	int64_t deadline_ms;
+};
+
+struct forwards {
+	const struct route_parts *parts;
+	struct forward **items;
+	size_t count;
+	struct worker_queue *worker; /* or NULL */
+	struct alarm check, idle;
+	struct {
+		struct recorded {
+			char *what; /* the caller, the incarnation and the service */
+			int64_t until_ms;
+		} * items;
+		size_t count;
+	} recorded;
+};
+
+/* Moves the last of the list into the place of this one. */
+static void finish(struct forward *forward, const struct error *why)
+{
+	struct forwards *forwards = forward->forwards;
+	size_t at = 0;
+
+	while (forwards->items[at] != forward)
+		at++;
+	forwards->items[at] = forwards->items[--forwards->count];
+	if (forwards->count == 0)
+		alarm_set(&forwards->idle, WORKER_IDLE_MS);
+	loop_wake(forwards->parts->loop);
+	reply_error(&forward->reply, why);
+	sd_event_source_disable_unref(forward->connected);
+	fd_close(&forward->socket);
+	free(forward->stack);
+	free(forward->incarnation);
+	free(forward->service);
+	free(forward->actor);
+	free(forward);
+}
+
+/* Fails if the connection has to end now. */
+static int check(const struct forward *forward, struct error *err)
+{
+	const struct ledger *ledger = forward->forwards->parts->ledger;
+	const struct record *record = ledger_record(ledger, forward->stack);
+
+	if (reply_require_wanted(&forward->reply, err) < 0)
+		return -1;
+	if (!record || !text_equal(record->incarnation, forward->incarnation))
+		return error_set(err, FAULT_MISSING, "stack '%s' has ended", forward->stack);
+	if (forward->state == FORWARD_CONNECTING && clock_left_ms(forward->deadline_ms) == 0)
+		return error_set(err, FAULT_TRANSIENT,
+				 "service '%s' has not accepted the connection within %d s",
+				 forward->service, CONNECT_TIMEOUT_MS / 1000);
+	return require_running_record(ledger, forward->stack, &record, err);
+}
+
+/* A reply does not announce that it has been abandoned, so each is asked from time to time. */
+static void check_all(void *context)
+{
+	struct forwards *forwards = context;
+
+	for (size_t i = forwards->count; i-- > 0;) {
+		struct forward *forward = forwards->items[i];
+		scoped(error) err = { 0 };
+
+		if (forward->state != FORWARD_WAITING && check(forward, &err) < 0)
+			finish(forward, &err);
+	}
+	if (forwards->count > 0)
+		alarm_set(&forwards->check, CHECK_INTERVAL_MS);
+}
+
+static int require_connected(const struct forward *forward, struct error *err)
+{
+	int code = 0;
+
+	if (getsockopt(forward->socket, SOL_SOCKET, SO_ERROR, &code, &(socklen_t){ sizeof(code) }) <
+	    0)
+		code = errno;
+	if (code == 0)
+		return 0;
+	if (code != ECONNREFUSED)
+		return error_code(err, code, "cannot connect to service '%s'", forward->service);
+	error_set(err, FAULT_TRANSIENT, "nothing listens on port %u of service '%s' in stack '%s'",
+		  forward->port, forward->service, forward->stack);
+	return error_hint(err, "'paddock status %s' shows whether it runs", forward->stack);
+}
+
+static int on_connected(sd_event_source *source UNUSED, int fd UNUSED, uint32_t events UNUSED,
+			void *context)
+{
+	struct forward *forward = context;
+	scoped(error) err = { 0 };
+
+	forward->connected = sd_event_source_disable_unref(forward->connected);
+	forward->state = FORWARD_OPEN;
+	if (check(forward, &err) < 0 || require_connected(forward, &err) < 0)
+		finish(forward, &err);
+	else
+		forward->open_stream(forward->reply.context, fd_take(&forward->socket));
+	return 0;
+}
+
+static void on_socket(const struct worker_reply *reply, void *context)
+{
+	struct forward *forward = context;
+	sd_event *events = loop_events(forward->forwards->parts->loop);
+	scoped(error) err = { 0 };
+
+	if (reply->failure) {
+		finish(forward, reply->failure);
+		return;
+	}
+	forward->state = FORWARD_CONNECTING;
+	forward->deadline_ms = clock_monotonic_ms() + CONNECT_TIMEOUT_MS;
+	forward->socket = worker_queue_take_descriptor(forward->forwards->worker);
+
+	int code = forward->socket < 0 ?
+			   -EMFILE :
+			   sd_event_add_io(events, &forward->connected, forward->socket, EPOLLOUT,
+					   on_connected, forward);
+
+	if (code < 0) {
+		error_code(&err, code, "cannot connect to service '%s'", forward->service);
+		finish(forward, &err);
+	}
+}
+
+/* The connection has been allowed, recorded and counted, and is now made. */
+static void connect_to_service(struct forward *forward)
+{
+	struct forwards *forwards = forward->forwards;
+	owned(json) arguments = json_pack("{so ss si}", "data_dir",
+					  json_text(forwards->parts->setup->data_dir), "stack",
+					  forward->stack, "port", (int)forward->port);
+
+	if (!forwards->worker) {
+		owned(json) setup = json_pack("{ss}", "title", "forward");
+
+		forwards->worker = worker_queue_new(loop_events(forwards->parts->loop), WORKER_NODE,
+						    setup);
+	}
+	worker_queue_send(forwards->worker,
+			  &(struct worker_request){ .kind = "port-socket",
+						    .arguments = arguments,
+						    .timeout_ms = CONNECT_TIMEOUT_MS,
+						    .done = on_socket,
+						    .context = forward });
+}
+
+static bool has_room(const struct forwards *forwards, const char *actor)
+{
+	size_t own = 0;
+
+	list_each (forward, forwards)
+		own += text_equal((*forward)->actor, actor);
+	return own < FORWARDS_EACH && forwards->count < FORWARDS_MAX;
+}
+
+static int require_room(struct forwards *forwards, const char *actor, struct error *err)
+{
+	/* Some may have closed since they were last looked at. */
+	if (!has_room(forwards, actor))
+		check_all(forwards);
+	if (has_room(forwards, actor))
+		return 0;
+	error_set(err, FAULT_TRANSIENT, "too many forwarded connections are open");
+	return error_hint(err, "one caller may have %d at once, and all together %d", FORWARDS_EACH,
+			  FORWARDS_MAX);
+}
+
+/* Forgets the commits that are too old to cover a connection. */
+static bool is_recorded(struct forwards *forwards, const char *what)
+{
+	bool found = false;
+	size_t kept = 0;
+
+	list_each (recorded, &forwards->recorded) {
+		if (clock_left_ms(recorded->until_ms) == 0) {
+			free(recorded->what);
+			continue;
+		}
+		found |= text_equal(recorded->what, what);
+		forwards->recorded.items[kept++] = *recorded;
+	}
+	forwards->recorded.count = kept;
+	return found;
+}
+
+/* A call without a stream is the start of a `paddock forward`, and always gets a commit. */
+static int record_forward(const struct call *call, const struct record *record,
+			  const struct service *service, struct error *err)
+{
+	const struct route_parts *parts = call->parts;
+	const char *caller = call->caller->key_id ? call->caller->key_id : call->actor;
+	owned(char) what = text_format("%s %s %s", caller, record->incarnation, service->name);
+	bool is_covered = is_recorded(parts->forwards, what);
+
+	if (!is_covered)
+		*list_add(&parts->forwards->recorded) =
+			(struct recorded){ take(what), clock_monotonic_ms() + RECORD_INTERVAL_MS };
+	if (!is_covered || !call->open_stream) {
+		owned(action) action = action_new(ACTION_FORWARD, record->name, call->actor,
+						  record->release->revision);
+		scoped(pairs) trailers = { 0 };
+
+		action->why = text_format("to port %u of service '%s'", service->port,
+					  service->name);
+		pairs_set(&trailers, "Paddock-Service", service->name);
+		ledger_log(parts->ledger, action, RESULT_OK, &trailers);
+		loop_wake(parts->loop);
+	}
+	return ledger_flush(parts->ledger, err);
+}
+
+static int find_service(const struct call *call, const struct record *record,
+			const struct service **service, struct error *err)
+{
+	struct record serving = *record;
+	const char *name = NULL;
+
+	/* While an update waits for a build or an image, what runs is the release before it. */
+	if (record->fallback && !node_has_artifacts(call->parts->node, record))
+		serving.release = record->fallback;
+	if (call_need_text(call, "service", &name, err) < 0)
+		return -1;
+	*service = lookup_service(&serving, name, err);
+	if (!*service)
+		return -1;
+	if ((*service)->port)
+		return 0;
+	error_set(err, FAULT_INPUT, "service '%s' of stack '%s' has no port", name, record->name);
+	return error_hint(err, "give it 'port' in the stack's file");
+}
+
+int post_forward(const struct call *call, struct error *err)
+{
+	struct forwards *forwards = call->parts->forwards;
+	const struct service *service = NULL;
+	const struct record *record = NULL;
+
+	if (require_running_record(call->parts->ledger, call->parameter, &record, err) < 0 ||
+	    find_service(call, record, &service, err) < 0 ||
+	    (call->open_stream && require_room(forwards, call->actor, err) < 0) ||
+	    record_forward(call, record, service, err) < 0)
+		return -1;
+	if (!call->open_stream) {
+		reply_result(&call->reply, json_pack("{si}", "port", (int)service->port));
+		return 0;
+	}
+
+	struct forward *forward = xalloc(sizeof(*forward));
+
+	*forward = (struct forward){ .forwards = forwards,
+				     .stack = text_copy(record->name),
+				     .incarnation = text_copy(record->incarnation),
+				     .service = text_copy(service->name),
+				     .actor = text_copy(call->actor),
+				     .port = service->port,
+				     .reply = call->reply,
+				     .open_stream = call->open_stream,
+				     .socket = -1 };
+	if (forwards->count == 0)
+		alarm_set(&forwards->check, CHECK_INTERVAL_MS);
+	alarm_clear(&forwards->idle);
+	*list_add(forwards) = forward;
+	connect_to_service(forward);
+	return 0;
+}
+
+bool forwards_are_open(const struct forwards *forwards, const char *stack)
+{
+	list_each (forward, forwards)
+		if (text_equal((*forward)->stack, stack))
+			return true;
+	return false;
+}
+
+static void end_worker(void *context)
+{
+	struct forwards *forwards = context;
+
+	worker_queue_free(take(forwards->worker));
+}
+
+struct forwards *forwards_new(const struct route_parts *parts)
+{
+	struct forwards *forwards = xalloc(sizeof(*forwards));
+
+	forwards->parts = parts;
+	alarm_init(&forwards->check, loop_events(parts->loop), check_all, forwards);
+	alarm_init(&forwards->idle, loop_events(parts->loop), end_worker, forwards);
+	return forwards;
+}
+
+void forwards_free(struct forwards *forwards)
+{
+	if (!forwards)
+		return;
+	end_worker(forwards);
+	for (size_t i = forwards->count; i-- > 0;)
+		finish(forwards->items[i], &(struct error){ .text = "the reconciler is stopping" });
+	list_each (recorded, &forwards->recorded)
+		free(recorded->what);
+	alarm_release(&forwards->check);
+	alarm_release(&forwards->idle);
+	free(forwards->recorded.items);
+	free(forwards->items);
+	free(forwards);
+}

@@ -222,7 +222,8 @@ def test_connections_end_with_the_reconciler_the_stack_and_the_key(make_caller):
 def test_what_cannot_be_reached_is_refused_with_its_cause(make_caller):
     caller = make_caller("tcp")
     host, user = caller.host, caller.user
-    other = User(host, **{**caller.env, "PADDOCK_API_KEY": host.key("other", "--parent", "staging")})
+    key = host.key("other", "--parent", "staging")
+    other = User(host, **{**caller.env, "PADDOCK_API_KEY": key})
     with socket.create_server(("127.0.0.1", 0)) as taken:
         for who, arguments, status, said in [
             (host, "absent echo", 1, "there is no stack 'absent'"),
@@ -243,6 +244,15 @@ def test_what_cannot_be_reached_is_refused_with_its_cause(make_caller):
     caller.wait_for_error("nothing listens on port 7000 of service 'echo' in stack 'mine'")
     user.run("service", "start", "mine", "echo")
     echoing(port).close()
+
+
+def test_a_child_whose_on_clone_has_failed_is_reached_as_with_exec(make_caller):
+    caller = make_caller("socket")
+    caller.user.run("down", "mine")
+    caller.host.declare("staging", SERVICES, children={"max": 5, "on_clone": "false"})
+    caller.user.run("up", "--parent", "staging", "--name", "mine", status=1)
+    caller.user.run("exec", "mine", "--", "true")
+    echoing(caller.forward("echo")).close()
 
 
 def test_the_frames_are_as_described_and_a_malformed_one_ends_the_stream(make_caller):

@@ -6,8 +6,9 @@ import time
 
 import pytest
 
-from harness import wait_until
+from harness import processes, wait_until
 from harness.api import Client, User
+from harness.waiting import PATIENCE_S
 
 SAYING = "touch /state/say; exec tail -n +1 -s 0.05 -f /state/say"
 
@@ -89,12 +90,15 @@ def test_following_is_filtered_and_ends_at_until(paddock, user, spawn):
         assert texts(who, "-f", "--until", now, "--grep", "fine") == ["fine-1", "fine-2"]
 
 
-def test_a_keys_expensive_expression_is_stopped(paddock, user):
-    def refusal(expression):
-        return user.run("logs", "mine", "--grep", expression, status=None).stderr
-
-    assert "too much memory" in refusal("((a{200}){200}){200}")
+def test_a_keys_expensive_expression_runs_without_root_and_is_stopped(paddock, user, spawn):
+    done = user.run("logs", "mine", "--grep", "((a{200}){200}){200}", status=2)
+    assert "too much memory" in done.stderr
     paddock.shell("mine", "for _ in $(seq 20); do printf '%040000d\\n' 0; done >>/state/say")
     say(paddock, "done")
-    assert "more than 5 s of processor time" in refusal("(0|00)*0.{12}(0|00)*x")
+    search = spawn([user.program, "logs", "mine", "--grep", "(0|00)*0.{12}(0|00)*x"],
+                   stderr=subprocess.PIPE, text=True, **user.options)
+    wait_until(lambda: any(processes.status_field(pid, "Uid")[:1] == ["2000011"]
+                           for pid in processes.children(paddock.daemon.pid)),
+               "the search has given up root")
+    assert "more than 5 s of processor time" in search.communicate(timeout=PATIENCE_S)[1]
     assert texts(user, "--grep", "done") == ["done"]

@@ -8,6 +8,7 @@ import pytest
 
 from harness import processes, wait_until
 from harness.api import Client, User
+from harness.paths import BUILD
 from harness.waiting import PATIENCE_S
 
 SAYING = "touch /state/say; exec tail -n +1 -s 0.05 -f /state/say"
@@ -91,8 +92,10 @@ def test_following_is_filtered_and_ends_at_until(paddock, user, spawn):
 
 
 def test_a_keys_expensive_expression_runs_without_root_and_is_stopped(paddock, user, spawn):
-    done = user.run("logs", "mine", "--grep", "((a{200}){200}){200}", status=2)
-    assert "too much memory" in done.stderr
+    # The sanitizers end a process whose allocation fails.
+    if BUILD.name != "sanitized":
+        done = user.run("logs", "mine", "--grep", "((a{200}){200}){200}", status=2)
+        assert "too much memory" in done.stderr
     paddock.shell("mine", "for _ in $(seq 20); do printf '%040000d\\n' 0; done >>/state/say")
     say(paddock, "done")
     search = spawn([user.program, "logs", "mine", "--grep", "(0|00)*0.{12}(0|00)*x"],

@@ -18,6 +18,7 @@ RELEASED := $(BUILD)/released
 
 # pkg-config's name for each library, and its Debian package.
 LIBRARY_PACKAGES := \
+	gnutls:libgnutls28-dev \
 	jansson:libjansson-dev \
 	libbtrfsutil:libbtrfsutil-dev \
 	libcrypto:libssl-dev \

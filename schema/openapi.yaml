@@ -370,6 +370,36 @@ paths:
         "200": {$ref: "#/components/responses/Operation"}
         default: {$ref: "#/components/responses/Refusal"}
 
+  /v1/stacks/{stack}/restart:
+    parameters: [{$ref: "#/components/parameters/Stack"}]
+    post:
+      operationId: restartStack
+      summary: Replaces every running instance, as an update would.
+      x-access: owner
+      responses:
+        "200": {$ref: "#/components/responses/Operation"}
+        default: {$ref: "#/components/responses/Refusal"}
+
+  /v1/stacks/{stack}/pause:
+    parameters: [{$ref: "#/components/parameters/Stack"}]
+    post:
+      operationId: pauseStack
+      summary: Keeps Git from updating or removing the stack.
+      x-access: admin
+      responses:
+        "200": {$ref: "#/components/responses/Operation"}
+        default: {$ref: "#/components/responses/Refusal"}
+
+  /v1/stacks/{stack}/resume:
+    parameters: [{$ref: "#/components/parameters/Stack"}]
+    post:
+      operationId: resumeStack
+      summary: Ends that pause.
+      x-access: admin
+      responses:
+        "200": {$ref: "#/components/responses/Operation"}
+        default: {$ref: "#/components/responses/Refusal"}
+
   /v1/stacks/{stack}/rotate:
     parameters: [{$ref: "#/components/parameters/Stack"}]
     post:
@@ -1102,7 +1132,7 @@ components:
         name: {type: string}
         phase:
           type: string
-          enum: [provisioning, ready, failed, waiting, held, expired, destroying]
+          enum: [provisioning, ready, sleeping, failed, waiting, held, expired, destroying]
         reason: {type: string, nullable: true}
         revision: {type: string}
         parent: {type: string, nullable: true}
@@ -1121,6 +1151,7 @@ components:
             started_us: {type: integer, description: Microseconds since 1970.}
             ended_us: {type: integer}
         activity: {type: string, nullable: true}
+        paused: {type: boolean}
         capacity:
           type: object
           nullable: true
@@ -1144,8 +1175,22 @@ components:
         state: {$ref: "#/components/schemas/State"}
         pids: {type: array, items: {type: integer}}
         units: {type: array, items: {type: string}}
+        reason: {type: string, nullable: true, description: Why it is unhealthy.}
+        port: {type: integer, nullable: true, description: Inside the stack.}
         url: {type: string, nullable: true}
+        local_url: {type: string, nullable: true, description: On the host's loopback.}
         restarts: {type: integer}
+        failed_runs: {type: integer, description: Of a cron service.}
+        last_run:
+          description: The last run of a cron service that has ended.
+          type: object
+          nullable: true
+          required: [started, ended, result, exit_status]
+          properties:
+            started: {type: string, format: date-time}
+            ended: {type: string, format: date-time, nullable: true}
+            result: {type: string, enum: [ok, failed, timeout, interrupted]}
+            exit_status: {type: integer, nullable: true}
         instances:
           type: array
           items:
@@ -1159,7 +1204,8 @@ components:
 
     State:
       type: string
-      enum: [running, starting, stopping, stopped, restarting, crash-looping, failed, done, scheduled]
+      enum: [running, starting, stopping, stopped, restarting, crash-looping, unhealthy, failed, done,
+             scheduled]
 
     Checks:
       description: For each check that has run, ok or why not.

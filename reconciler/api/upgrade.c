@@ -1,6 +1,5 @@
 #include "api/upgrade.h"
 
-#include <dlfcn.h>
 #include <fcntl.h>
 #include <gnutls/gnutls.h>
 #include <unistd.h>
@@ -14,11 +13,7 @@
 struct upgrade {
 	int fd; /* a copy of the connection's, since the loop can watch a descriptor only once */
 	struct stream *stream;
-
-	/* With TLS. The functions are those of the GnuTLS that has made the session. */
-	gnutls_session_t session;
-	__typeof__(gnutls_record_recv) *record_recv;
-	__typeof__(gnutls_record_send) *record_send;
+	gnutls_session_t session; /* with TLS; or NULL */
 };
 
 static ssize_t as_system_call(ssize_t result)
@@ -31,14 +26,14 @@ static ssize_t receive_tls(void *context, void *bytes, size_t size)
 {
 	const struct upgrade *upgrade = context;
 
-	return as_system_call(upgrade->record_recv(upgrade->session, bytes, size));
+	return as_system_call(gnutls_record_recv(upgrade->session, bytes, size));
 }
 
 static ssize_t send_tls(void *context, const void *bytes, size_t size)
 {
 	const struct upgrade *upgrade = context;
 
-	return as_system_call(upgrade->record_send(upgrade->session, bytes, size));
+	return as_system_call(gnutls_record_send(upgrade->session, bytes, size));
 }
 
 static int open_carrier(struct upgrade *upgrade, struct MHD_Connection *http,
@@ -55,10 +50,6 @@ static int open_carrier(struct upgrade *upgrade, struct MHD_Connection *http,
 	if (!tls)
 		return 0;
 	upgrade->session = tls->tls_session;
-	upgrade->record_recv = dlsym(RTLD_DEFAULT, "gnutls_record_recv");
-	upgrade->record_send = dlsym(RTLD_DEFAULT, "gnutls_record_send");
-	if (!upgrade->record_recv || !upgrade->record_send)
-		return error_set(err, FAULT_TRANSIENT, "libmicrohttpd has not loaded GnuTLS");
 	*carrier = (struct carrier){ upgrade->fd, receive_tls, send_tls, upgrade };
 	return 0;
 }

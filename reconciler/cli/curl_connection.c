@@ -7,6 +7,7 @@
 
 enum { CONNECT_TIMEOUT_S = 10 };
 
+/* Linking libcurl would slow the start of every command, so it is loaded for a stream only. */
 static struct {
 	CURL *(*init)(void);
 	CURLcode (*setopt)(CURL *, CURLoption, ...);
@@ -24,12 +25,9 @@ int curl_connection_prepare(struct error *err)
 
 	void *loaded = dlopen("libcurl.so.4", RTLD_NOW);
 
-	/* This is the one that Debian 13's `curl` brings. */
-	if (!loaded)
-		loaded = dlopen("libcurl-gnutls.so.4", RTLD_NOW);
 	if (!loaded) {
 		error_set(err, FAULT_TRANSIENT, "cannot load libcurl: %s", dlerror());
-		return error_hint(err, "install curl");
+		return error_hint(err, "install libcurl4");
 	}
 	/* Every libcurl with that major version since 2008 has all of these. */
 	library.init = dlsym(loaded, "curl_easy_init");

@@ -3,7 +3,8 @@
 #include "cli/client.h"
 #include "cli/show.h"
 
-/* A failed push or comment does not fail the command, since it is tried again later. */
+/* A failed push, comment or notification does not fail the command, since it is tried again later.
+ */
 static bool all_is_healthy(const json_t *status)
 {
 	const json_t *stacks = json_object_get(status, "stacks");
@@ -14,7 +15,8 @@ static bool all_is_healthy(const json_t *status)
 			return false;
 	json_each (error, errors)
 		if (!text_equal(json_get_text(error, "kind"), "push") &&
-		    !text_equal(json_get_text(error, "kind"), "report"))
+		    !text_equal(json_get_text(error, "kind"), "report") &&
+		    !text_equal(json_get_text(error, "kind"), "notify"))
 			return false;
 	return true;
 }

@@ -312,7 +312,9 @@ void ledger_end(struct ledger *ledger, uint64_t operation, const struct action *
 
 uint64_t ledger_apply(struct ledger *ledger, const struct action *action)
 {
-	const struct outcome done = { .result = RESULT_OK, .summary = action->why };
+	const struct outcome done = { .result = action_traits(action)->is_failure ? RESULT_FAILED :
+										    RESULT_OK,
+				      .summary = action->why };
 	scoped(pairs) trailers = { 0 };
 
 	collect_trailers(ledger, action, NULL, &trailers);

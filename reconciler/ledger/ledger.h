@@ -57,7 +57,7 @@ uint64_t ledger_begin(struct ledger *ledger, const struct action *action,
 void ledger_end(struct ledger *ledger, uint64_t operation, const struct action *action,
 		const struct outcome *outcome, const struct pairs *trailers);
 
-/* Records a start and a good outcome as one commit, for an action that changes only a record. */
+/* Records a start and its outcome as one commit, for an action that changes only a record. */
 uint64_t ledger_apply(struct ledger *ledger, const struct action *action);
 /* Records, as one commit, something that takes no time and changes no record. */
 void ledger_log(struct ledger *ledger, const struct action *action, enum result result,

@@ -90,7 +90,22 @@ static int new_socket(void)
 	return socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
 }
 
-/* A socket stays in the network namespace it was made in. If the process is gone, none is made. */
+/* A socket stays in the network namespace that it was made in. */
+int probe_socket_in(int network, struct error *err)
+{
+	owned_fd own = open("/proc/self/ns/net", O_RDONLY | O_CLOEXEC);
+
+	if (own < 0 || setns(network, CLONE_NEWNET) < 0)
+		return error_errno(err, "cannot enter the stack's network");
+
+	owned_fd made = new_socket();
+
+	if (setns(own, CLONE_NEWNET) < 0 || made < 0)
+		return error_errno(err, "cannot make a socket in the stack's network");
+	return fd_take(&made);
+}
+
+/* If the process is gone, no socket is made. */
 static int open_socket(struct probe *probe, struct error *err)
 {
 	if (!probe->pid)
@@ -104,15 +119,7 @@ static int open_socket(struct probe *probe, struct error *err)
 		return errno == ENOENT || errno == ESRCH ?
 			       0 :
 			       error_errno(err, "cannot open '%s'", path);
-
-	owned_fd outside = open("/proc/self/ns/net", O_RDONLY | O_CLOEXEC);
-
-	if (outside < 0 || setns(inside, CLONE_NEWNET) < 0)
-		return error_errno(err, "cannot enter the stack's network");
-	probe->fd = new_socket();
-	if (setns(outside, CLONE_NEWNET) < 0 || probe->fd < 0)
-		return error_errno(err, "cannot make a socket in the stack's network");
-	return 0;
+	return (probe->fd = probe_socket_in(inside, err)) < 0 ? -1 : 0;
 }
 
 static void start_over(struct probe *probe)

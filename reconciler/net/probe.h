@@ -11,6 +11,9 @@
 
 struct probe;
 
+/* Returns a non-blocking TCP socket in the network namespace of that descriptor, or -1. */
+int probe_socket_in(int network, struct error *err);
+
 /*
  * Probes the port in the network of process `pid`, or with 0 in the caller's. It passes on a
  * connection or, with a path, on a status of 2xx or 3xx. An attempt fails after `patience_ms`.

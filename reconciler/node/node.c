@@ -208,12 +208,16 @@ void node_set_busy(struct node *node, const char *stack, bool busy)
 
 bool node_is_asleep(const struct node *node, const char *stack)
 {
-	if (!observed_activity(node_observed(node), stack).asleep)
-		return false;
+	owned(char) traffic = node->host ? sandbox_traffic(node->host, stack) : NULL;
 
-	owned(char) traffic = sandbox_traffic(node->host, stack);
+	return traffic && activity_is_asleep(traffic);
+}
 
-	return activity_is_asleep(traffic);
+int node_keep_awake(const struct node *node, const char *stack)
+{
+	owned(char) traffic = node->host ? sandbox_traffic(node->host, stack) : NULL;
+
+	return traffic ? activity_begin(traffic) : -1;
 }
 
 json_t *node_usage(const struct node *node, const struct record *record, int64_t disk_bytes)

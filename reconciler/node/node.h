@@ -44,8 +44,10 @@ const struct observed *node_observed(const struct node *node);
 void node_refresh(struct node *node, const char *stack);
 /* While an order works on a stack, it is observed less often. Afterwards it is refreshed. */
 void node_set_busy(struct node *node, const char *stack, bool busy);
-/* As observed, but it is false from the very moment that the stack serves again. */
+/* Unlike an observation, this is never out of date. */
 bool node_is_asleep(const struct node *node, const char *stack);
+/* As activity_begin(): it has the stack woken, and kept awake until activity_end(). */
+int node_keep_awake(const struct node *node, const char *stack);
 
 /* What the stack uses, against its caps, as `status` shows it; JSON's null if that is unknown. */
 json_t *node_usage(const struct node *node, const struct record *record, int64_t disk_bytes);

@@ -23,6 +23,7 @@ enum {
 };
 
 enum forward_state {
+	FORWARD_WAKING,	    /* the stack is asleep */
 	FORWARD_WAITING,    /* the worker has been asked for its socket, so it cannot be freed */
 	FORWARD_CONNECTING, /* the service has yet to accept */
 	FORWARD_OPEN,	    /* paddock-api has the socket */
@@ -35,6 +36,7 @@ struct forward {
 	struct reply reply; /* sending it ends the connection */
 	stream_opener *open_stream;
 	enum forward_state state;
+	int activity; /* keeps the stack awake */
 	/* In FORWARD_CONNECTING. */
 	int socket;
 	sd_event_source *connected;
@@ -67,10 +69,10 @@ static void finish(struct forward *forward, const struct error *why)
 	forwards->items[at] = forwards->items[--forwards->count];
 	if (forwards->count == 0)
 		alarm_set(&forwards->idle, WORKER_IDLE_MS);
-	loop_wake(forwards->parts->loop);
 	reply_error(&forward->reply, why);
 	sd_event_source_disable_unref(forward->connected);
 	fd_close(&forward->socket);
+	activity_end(&forward->activity);
 	free(forward->stack);
 	free(forward->incarnation);
 	free(forward->service);
@@ -93,22 +95,6 @@ static int check(const struct forward *forward, struct error *err)
 				 "service '%s' has not accepted the connection within %d s",
 				 forward->service, CONNECT_TIMEOUT_MS / 1000);
 	return require_running_record(ledger, forward->stack, &record, err);
-}
-
-/* A reply does not announce that it has been abandoned, so each is asked from time to time. */
-static void check_all(void *context)
-{
-	struct forwards *forwards = context;
-
-	for (size_t i = forwards->count; i-- > 0;) {
-		struct forward *forward = forwards->items[i];
-		scoped(error) err = { 0 };
-
-		if (forward->state != FORWARD_WAITING && check(forward, &err) < 0)
-			finish(forward, &err);
-	}
-	if (forwards->count > 0)
-		alarm_set(&forwards->check, CHECK_INTERVAL_MS);
 }
 
 static int require_connected(const struct forward *forward, struct error *err)
@@ -167,10 +153,15 @@ static void on_socket(const struct worker_reply *reply, void *context)
 	}
 }
 
-/* The connection has been allowed, recorded and counted, and is now made. */
-static void connect_to_service(struct forward *forward)
+/* The connection has been allowed, recorded and counted. */
+static void connect_once_awake(struct forward *forward)
 {
 	struct forwards *forwards = forward->forwards;
+
+	if (node_is_asleep(forwards->parts->node, forward->stack))
+		return;
+	forward->state = FORWARD_WAITING;
+
 	owned(json) arguments = json_pack("{so ss si}", "data_dir",
 					  json_text(forwards->parts->setup->data_dir), "stack",
 					  forward->stack, "port", (int)forward->port);
@@ -187,6 +178,24 @@ static void connect_to_service(struct forward *forward)
 						    .timeout_ms = CONNECT_TIMEOUT_MS,
 						    .done = on_socket,
 						    .context = forward });
+}
+
+/* A reply does not announce that it has been abandoned, so each is asked from time to time. */
+static void check_all(void *context)
+{
+	struct forwards *forwards = context;
+
+	for (size_t i = forwards->count; i-- > 0;) {
+		struct forward *forward = forwards->items[i];
+		scoped(error) err = { 0 };
+
+		if (forward->state != FORWARD_WAITING && check(forward, &err) < 0)
+			finish(forward, &err);
+		else if (forward->state == FORWARD_WAKING)
+			connect_once_awake(forward);
+	}
+	if (forwards->count > 0)
+		alarm_set(&forwards->check, CHECK_INTERVAL_MS);
 }
 
 static bool has_room(const struct forwards *forwards, const char *actor)
@@ -300,21 +309,14 @@ int post_forward(const struct call *call, struct error *err)
 				     .port = service->port,
 				     .reply = call->reply,
 				     .open_stream = call->open_stream,
+				     .activity = node_keep_awake(call->parts->node, record->name),
 				     .socket = -1 };
 	if (forwards->count == 0)
 		alarm_set(&forwards->check, CHECK_INTERVAL_MS);
 	alarm_clear(&forwards->idle);
 	*list_add(forwards) = forward;
-	connect_to_service(forward);
+	connect_once_awake(forward);
 	return 0;
-}
-
-bool forwards_are_open(const struct forwards *forwards, const char *stack)
-{
-	list_each (forward, forwards)
-		if (text_equal((*forward)->stack, stack))
-			return true;
-	return false;
 }
 
 static void end_worker(void *context)

@@ -11,9 +11,3 @@
 struct forwards *forwards_new(const struct route_parts *parts);
 /* Ends the connections, and tells their callers that the reconciler is stopping. Takes NULL. */
 void forwards_free(struct forwards *forwards);
-
-/*
- * Whether a connection to the stack is open or being made. The loop is woken when one has closed,
- * which is noticed within a quarter of a second.
- */
-bool forwards_are_open(const struct forwards *forwards, const char *stack);

@@ -149,6 +149,22 @@ static int check_alone(const struct route_parts *parts, const char *id, const ch
 	return error_hint(err, "set 'all' to true to erase them all");
 }
 
+/* The request would go, and its paused stack would stay with nobody to own it. */
+static int refuse_paused(const struct route_parts *parts, const char *id, struct error *err)
+{
+	list_each (entry, ledger_records(parts->ledger)) {
+		const struct record *record = entry->value;
+
+		if (!record->paused ||
+		    !text_equal(requests_id(tracker_requests(parts->tracker), record->name), id))
+			continue;
+		error_set(err, FAULT_INPUT, "stack '%s' is paused", record->name);
+		return error_hint(err, "an administrator's 'paddock resume %s' comes first",
+				  record->name);
+	}
+	return 0;
+}
+
 int delete_stack(const struct call *call, struct error *err)
 {
 	const struct route_parts *parts = call->parts;
@@ -158,6 +174,7 @@ int delete_stack(const struct call *call, struct error *err)
 
 	if (call_allow_flag(call, "all", &all, err) < 0 ||
 	    (id && !all && check_alone(parts, id, call->parameter, err) < 0) ||
+	    (id && refuse_paused(parts, id, err) < 0) ||
 	    requests_withdraw(tracker_requests(parts->tracker), call->parameter, call->actor,
 			      "on request", &stacks, err) < 0)
 		return -1;

@@ -24,6 +24,7 @@ static const struct route routes[] = {
 	  "argv service root stdin stdin_base64 timeout" },
 	{ "POST", "/v1/stacks/*/forward", ACCESS_OWNER, post_forward, "service", .streams = true },
 	{ "GET", "/v1/stacks/*/diff", ACCESS_OWNER, get_diff },
+	{ "POST", "/v1/stacks/*/restart", ACCESS_OWNER, post_action, .action = ACTION_RESTART },
 	{ "POST", "/v1/stacks/*/renew", ACCESS_OWNER, post_action, .action = ACTION_RENEW },
 	{ "POST", "/v1/stacks/*/rotate", ACCESS_OWNER, post_action, .action = ACTION_ROTATE },
 	{ "POST", "/v1/stacks/*/tokens", ACCESS_OWNER, post_token, "ttl subject" },
@@ -37,6 +38,8 @@ static const struct route routes[] = {
 	{ "POST", "/v1/stacks/*/fork", ACCESS_OWNER, post_fork, "name count", .needs_main = true },
 	{ "POST", "/v1/stacks/*/migrate", ACCESS_ADMIN, post_migrate },
 	{ "POST", "/v1/stacks/*/snapshot", ACCESS_ADMIN, post_action, .action = ACTION_SNAPSHOT },
+	{ "POST", "/v1/stacks/*/pause", ACCESS_ADMIN, post_action, .action = ACTION_PAUSE },
+	{ "POST", "/v1/stacks/*/resume", ACCESS_ADMIN, post_action, .action = ACTION_RESUME },
 	{ "POST", "/v1/stacks/*/erase", ACCESS_ADMIN, post_action, .action = ACTION_ERASE },
 	{ "POST", "/v1/stacks/*/recreate", ACCESS_ADMIN, post_action, .action = ACTION_RECREATE },
 

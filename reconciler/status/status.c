@@ -125,10 +125,13 @@ static void report_phase(const struct status_sources *sources, const struct situ
 static void report_trouble_or_sleep(const struct status_sources *sources, json_t *stack)
 {
 	const json_t *services = json_object_get(stack, "services");
+	const char *name = json_get_text(stack, "name");
 
 	if (!text_equal(json_get_text(stack, "phase"), phase_name(PHASE_READY)))
 		return;
-	if (node_is_asleep(sources->node, json_get_text(stack, "name"))) {
+	/* A caller who has just been answered must not be told that the stack still sleeps. */
+	if (observed_activity(node_observed(sources->node), name).asleep &&
+	    node_is_asleep(sources->node, name)) {
 		set_phase(stack, PHASE_SLEEPING, NULL, NULL);
 		return;
 	}

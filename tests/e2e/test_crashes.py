@@ -34,6 +34,7 @@ STORIES_OF_ACTIONS = {
     "mint": "test_a_kill_between_recording_a_token_and_handing_it_over_converges",
     "revoke": "test_revoking_is_tried_until_it_works_even_across_a_crash",
     "shutdown": "test_a_kill_during_a_shutdown_converges",
+    "forward": "test_a_forward_is_on_the_trail_though_the_reconciler_is_killed",
     "cron": "test_a_run_that_the_machine_cut_short_is_reported_after_the_boot",
     "health": "test_a_command_checks_a_worker_while_the_reconciler_is_down",
     **dict.fromkeys(["sleep", "wake"],

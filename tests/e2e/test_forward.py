@@ -219,6 +219,32 @@ def test_connections_end_with_the_reconciler_the_stack_and_the_key(make_caller):
     assert len(forwards_of(host)) == 3
 
 
+def test_a_forward_is_on_the_trail_though_the_reconciler_is_killed(make_caller):
+    caller = make_caller("tls")
+    port = caller.forward("echo")
+    with echoing(port) as peer:
+        caller.host.kill()
+        with contextlib.suppress(ConnectionResetError):
+            assert peer.recv(1) == b""
+    caller.host.start().sync()
+    assert len(forwards_of(caller.host)) == 1
+    with echoing(port):
+        pass
+
+
+def test_a_connection_wakes_a_sleeping_stack_and_keeps_it_awake(make_caller):
+    caller = make_caller("tls")
+    host, port = caller.host, caller.forward("echo")
+    host.apply({"stacks/staging.yaml": {
+        "services": SERVICES, "children": {"max": 5, "defaults": {"sleep": "1s"}}}})
+    host.wait_for_phase("mine", "sleeping")
+    with echoing(port):
+        pids = host.pids("mine")
+        host.failpoints.wait_for_more("executor.finished", 2)
+        assert host.phase("mine") == "ready" and host.pids("mine") == pids
+    host.wait_for_phase("mine", "sleeping")
+
+
 def test_what_cannot_be_reached_is_refused_with_its_cause(make_caller):
     caller = make_caller("tcp")
     host, user = caller.host, caller.user

@@ -34,10 +34,7 @@ def wait_for_sleep(paddock):
 
 def wait_for_an_attempt_to_sleep(paddock):
     """The first may have been under way already."""
-    for _ in range(2):
-        before = paddock.failpoints.trace().count("executor.finished")
-        wait_until(lambda: paddock.failpoints.trace().count("executor.finished") > before,
-                   "Paddock has looked whether the stack is idle")
+    paddock.failpoints.wait_for_more("executor.finished", 2)
 
 
 def test_an_idle_stack_sleeps_and_wakes_without_a_trace_on_the_trail(paddock):

@@ -2,10 +2,10 @@
 
 #include <fcntl.h>
 #include <netinet/in.h>
-#include <sched.h>
 
 #include "base/file.h"
 #include "base/text.h"
+#include "net/probe.h"
 #include "node/sandbox/holder.h"
 #include "worker/serve.h"
 
@@ -30,28 +30,13 @@ static int open_network(const char *data_dir, const char *stack, struct error *e
 			     fd_take(&network);
 }
 
-/* A socket stays in the network that it was made in. */
-static int make_socket_in(int network, struct error *err)
-{
-	owned_fd own = open("/proc/self/ns/net", O_RDONLY | O_CLOEXEC);
-
-	if (own < 0 || setns(network, CLONE_NEWNET) < 0)
-		return error_errno(err, "cannot enter the stack's network");
-
-	owned_fd made = socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
-
-	if (setns(own, CLONE_NEWNET) < 0 || made < 0)
-		return error_errno(err, "cannot make a socket in the stack's network");
-	return fd_take(&made);
-}
-
 int port_socket_handle(const json_t *arguments, json_t **result, struct error *err)
 {
 	const uint16_t port = (uint16_t)json_get_number(arguments, "port");
 	const struct sockaddr_in address = { AF_INET, htons(port), { htonl(INADDR_LOOPBACK) } };
 	owned_fd network = open_network(json_get_text(arguments, "data_dir"),
 					json_get_text(arguments, "stack"), err);
-	owned_fd made = network < 0 ? -1 : make_socket_in(network, err);
+	owned_fd made = network < 0 ? -1 : probe_socket_in(network, err);
 
 	if (made < 0)
 		return -1;

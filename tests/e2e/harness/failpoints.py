@@ -29,6 +29,11 @@ class Failpoints:
     def wait_for(self, name):
         wait_until((self.directory / f"{name}.hit").exists, f"failpoint {name} fires")
 
+    def wait_for_more(self, name, count):
+        """Until the failpoint has been passed that often from now on."""
+        wanted = self.trace().count(name) + count
+        wait_until(lambda: self.trace().count(name) >= wanted, f"failpoint {name} is passed again")
+
     def resume(self, name):
         (self.directory / f"{name}.hit").unlink(missing_ok=True)
 

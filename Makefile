@@ -81,7 +81,9 @@ TEST_PACKAGES := \
 BENCH_PACKAGES := \
 	catatonit \
 	crun \
-	podman
+	haproxy \
+	podman \
+	wrk
 LINT_PACKAGES := \
 	clang-format \
 	clang-tidy \

@@ -39,6 +39,7 @@ installed postgresql-common || new_units="$new_units postgresql.service"
 installed redis-server || new_units="$new_units redis-server.service"
 installed docker-registry || new_units="$new_units docker-registry.service"
 installed nginx-common || new_units="$new_units nginx.service"
+installed haproxy || new_units="$new_units haproxy.service"
 installed caddy || new_units="$new_units caddy.service"
 installed prometheus || new_units="$new_units prometheus.service"
 

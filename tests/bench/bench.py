@@ -14,6 +14,7 @@ sys.path.insert(0, str(pathlib.Path(__file__).resolve().parents[1] / "e2e"))
 
 import pool  # noqa: E402
 import scale  # noqa: E402
+import serving  # noqa: E402
 import speed  # noqa: E402
 import stalls  # noqa: E402
 from site_under_test import Site  # noqa: E402
@@ -22,7 +23,8 @@ MEASURES = {"start": speed.start, "clone": speed.clone, "crowd": scale.crowd,
             "previews": scale.previews, "specs": scale.specs, "trail": scale.trail,
             "burst": scale.burst, "inheritance": stalls.inheritance, "history": stalls.history,
             "merge": stalls.merge, "first-row": pool.first_row, "checkpoints": pool.checkpoints,
-            "clones": pool.clones, "writes": pool.writes}
+            "clones": pool.clones, "writes": pool.writes, "deploys": serving.deploys,
+            "forwarding": serving.forwarding, "sleep": serving.sleep}
 
 
 class Bench:

@@ -12,10 +12,11 @@ FUZZ_JOBS ?= $(JOBS)
 FUZZ_NAMES := $(patsubst tests/fuzz/fuzz_%.c,%,$(wildcard tests/fuzz/fuzz_*.c))
 FUZZ_RUNS := $(FUZZ_NAMES:%=fuzz-%)
 FUZZED_SOURCES := reconciler/audit/message.c \
-	$(wildcard $(patsubst %,reconciler/%/*.c,base net spec/* identity model source compose))
+	$(wildcard $(patsubst %,reconciler/%/*.c,base net supervision spec/* identity model source compose))
 
 EGRESS_PARSERS := $(patsubst %,reconciler/helpers/egress/%.c, \
 	address destination request rules)
+FORWARDER_PARSERS := reconciler/helpers/forwarder/exchange.c
 FILES_PARSERS := reconciler/helpers/files/request.c
 
 .PHONY: fuzz fuzzers seeds $(FUZZ_RUNS)
@@ -29,6 +30,7 @@ $(BUILD)/fuzzed/parsers.a: $(call objects,fuzzed,$(FUZZED_SOURCES))
 	$(RM) $@ && $(AR) qcs $@ $^
 
 $(BUILD)/fuzz/egress/fuzzer $(BUILD)/fuzz/proxy/fuzzer: $(call objects,fuzzed,$(EGRESS_PARSERS))
+$(BUILD)/fuzz/exchange/fuzzer: $(call objects,fuzzed,$(FORWARDER_PARSERS))
 $(BUILD)/fuzz/files/fuzzer: $(call objects,fuzzed,$(FILES_PARSERS))
 
 $(BUILD)/fuzz/%/fuzzer: $(BUILD)/fuzzed/tests/fuzz/fuzz_%.o $(BUILD)/fuzzed/parsers.a
@@ -49,6 +51,7 @@ fuzz:
 	@$(MAKE) $(THEN) --jobs=$(FUZZ_JOBS) --keep-going $(FUZZ_RUNS)
 
 $(BUILD)/replay/egress $(BUILD)/replay/proxy: $(call objects,sanitized,$(EGRESS_PARSERS))
+$(BUILD)/replay/exchange: $(call objects,sanitized,$(FORWARDER_PARSERS))
 $(BUILD)/replay/files: $(call objects,sanitized,$(FILES_PARSERS))
 
 $(BUILD)/replay/%: $(call objects,sanitized,tests/fuzz/fuzz_%.c tests/fuzz/replay.c) \

@@ -7,8 +7,10 @@ import pytest
 from harness import free_port, idle, processes, wait_until
 from harness.own_disk import OnOwnDisk, tmpfs
 from harness.receiver import SECRET, TOKEN, Receiver
+from harness.traffic import sample, state_of
 
 FAILED, RECOVERED = ("failed", "shop"), ("recovered", "shop")
+UNHEALTHY, RUN_FAILED = ("unhealthy", "shop"), ("run-failed", "shop")
 INVALID, VALID = ("failed", None), ("recovered", None)
 TYPO = {"stacks/typo.yaml": "services:\n  api:\n    comand: x\n"}
 NO_TYPO = {"stacks/typo.yaml": None}
@@ -85,6 +87,54 @@ def test_a_crash_loop_is_told_once_and_removing_the_stack_is_no_recovery(paddock
     paddock.declare("shop", {"w": idle()})
     paddock.apply(TYPO, status=1)
     assert "stacks/typo.yaml:3:5: unknown key" in receiver.expect(FAILED, INVALID)["message"]
+
+
+def test_an_unhealthy_service_is_told_once_and_not_as_a_failure(paddock, receiver):
+    health = {"http": "/up", "interval": "1s", "failures": 1}
+    paddock.declare("shop", {"api": sample("one", health=health)})
+    sick = state_of(paddock, "shop") / "sick-1"
+    sick.touch()
+    body = receiver.expect(UNHEALTHY)
+    assert body["service"] == "api" and "GET /up answers with status 500" in body["message"]
+    paddock.wait_for_log("shop", "unhealthy 2 times in a row")
+
+    sick.unlink()
+    assert receiver.expect(UNHEALTHY, RECOVERED)["service"] == "api"
+    paddock.wait_for_phase("shop", "ready")
+    paddock.apply(TYPO, status=1)
+    receiver.expect(UNHEALTHY, RECOVERED, INVALID)
+
+
+def test_two_failed_runs_are_told_once_and_then_the_run_that_succeeds(paddock, receiver):
+    def run():
+        """As the timer does, but it waits for the end."""
+        paddock.host.systemctl("start", "paddock-cron@shop:report.service", status=None)
+
+    report = {"type": "cron", "schedule": "0 3 29 2 *", "command": "test -e /state/go || exit 3"}
+    paddock.declare("shop", {"report": report})
+    run()
+    body = receiver.expect(RUN_FAILED)
+    assert body["service"] == "report" and "exited with status 3" in body["message"]
+    run()
+    wait_until(lambda: paddock.services("shop")["report"]["failed_runs"] == 2, "it failed again")
+    paddock.apply(TYPO, status=1)
+    receiver.expect(RUN_FAILED, INVALID)
+
+    (state_of(paddock, "shop") / "go").touch()
+    run()
+    assert receiver.expect(RUN_FAILED, INVALID, RECOVERED)["service"] == "report"
+
+
+def test_sleeping_and_waking_are_not_told(paddock, receiver):
+    paddock.declare("shop", {"api": sample("one", health={"interval": "1s", "failures": 1})},
+                    sleep="1s")
+    for _ in range(2):
+        paddock.wait_for_phase("shop", "sleeping")
+        assert paddock.get("shop", "api") == "one"
+
+    # Notifications come in order, so any about the stack would come before this one.
+    paddock.apply(TYPO, status=1)
+    receiver.expect(INVALID)
 
 
 def test_a_held_removal_is_told_and_recovers_only_if_the_stack_stays(paddock, receiver):

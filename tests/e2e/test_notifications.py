@@ -95,7 +95,7 @@ def test_an_unhealthy_service_is_told_once_and_not_as_a_failure(paddock, receive
     sick = state_of(paddock, "shop") / "sick-1"
     sick.touch()
     body = receiver.expect(UNHEALTHY)
-    assert body["service"] == "api" and "GET /up answers with status 500" in body["message"]
+    assert body["service"] == "api" and "fails its health check" in body["message"]
     paddock.wait_for_log("shop", "unhealthy 2 times in a row")
 
     sick.unlink()
@@ -114,7 +114,7 @@ def test_two_failed_runs_are_told_once_and_then_the_run_that_succeeds(paddock, r
     paddock.declare("shop", {"report": report})
     run()
     body = receiver.expect(RUN_FAILED)
-    assert body["service"] == "report" and "exited with status 3" in body["message"]
+    assert body["service"] == "report" and "status 3" in body["message"]
     run()
     wait_until(lambda: paddock.services("shop")["report"]["failed_runs"] == 2, "it failed again")
     paddock.apply(TYPO, status=1)

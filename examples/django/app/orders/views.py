@@ -18,7 +18,8 @@ class OrderForm(forms.Form):
 
 
 def reply(status: int = 200, **fields: object) -> JsonResponse:
-    return JsonResponse({"version": VERSION, **fields}, status=status)
+    body: dict[str, object] = {"version": VERSION, **fields}
+    return JsonResponse(body, status=status)
 
 
 def find_order(token: str) -> Order:

@@ -41,12 +41,15 @@ PACKAGES := $(call column,2,$(LIBRARY_PACKAGES)) \
 	e2fsprogs \
 	gcc \
 	git \
+	gunicorn \
 	libc6-dev \
 	libnss-systemd \
 	openssh-client \
 	pkgconf \
 	postgresql \
 	python3 \
+	python3-celery \
+	python3-django \
 	python3-psycopg2 \
 	python3-redis \
 	redis-server \

@@ -73,7 +73,8 @@ static void add_health(const json_t *service, enum phase phase, struct condition
 	struct condition *health = add(conditions, EVENT_UNHEALTHY, name);
 
 	if (is_in_state(service, "unhealthy"))
-		decide(health, VERDICT_TROUBLE, "service '%s' fails its health check", name);
+		decide(health, VERDICT_TROUBLE, "service '%s' fails its health check: %s", name,
+		       json_get_text(service, "reason"));
 	else if (phase == PHASE_SLEEPING ||
 		 (phase != PHASE_PROVISIONING && is_in_state(service, "running")))
 		decide(health, VERDICT_WELL, "service '%s' is healthy again", name);

@@ -2,6 +2,8 @@
 import os
 import signal
 
+import pytest
+
 from harness import idle, processes, wait_until
 from harness.traffic import sample, state_of
 
@@ -13,19 +15,24 @@ def reports(paddock):
     return [entry for entry in paddock.audit("shop") if entry["Action"] == "health"]
 
 
-def test_a_server_that_hangs_is_restarted(paddock):
-    paddock.declare("shop", {"api": sample("one", health=QUICK, stop={"timeout": "1s"})})
+@pytest.mark.parametrize("stop, killed", [
+    ({"timeout": "1h"}, False),
+    ({"timeout": "1s", "signal": "SIGWINCH"}, True),
+])
+def test_a_server_that_hangs_is_restarted(paddock, stop, killed):
+    paddock.declare("shop", {"api": sample("one", health=QUICK, stop=stop)})
     [pid] = paddock.pids("shop")["api"]
 
     os.kill(pid, signal.SIGSTOP)
-    wait_until(lambda: not processes.is_alive(pid), "it has been killed")
+    wait_until(lambda: not processes.is_alive(pid), "it has ended")
 
     assert paddock.get("shop", "api") == "one"
     paddock.wait_for_phase("shop", "ready")
     [entry] = reports(paddock)
     assert entry["Result"] == "failed" and "GET / gets no answer" in entry.body
     log = paddock.logs("shop")
-    assert "is unhealthy" in log and "was killed" in log and "is healthy again" in log
+    assert "is unhealthy" in log and "is healthy again" in log
+    assert ("was killed" in log) == killed
 
 
 def test_an_unhealthy_replica_gets_no_traffic_and_its_restarts_back_off(paddock):
@@ -38,7 +45,8 @@ def test_an_unhealthy_replica_gets_no_traffic_and_its_restarts_back_off(paddock)
     stack = paddock.stack("shop")
     assert stack["reason"] == "service 'api' is unhealthy: GET /up answers with status 500"
     assert [one["state"] for one in stack["services"][0]["instances"]] == ["running", "unhealthy"]
-    assert 'paddock_service_unhealthy{stack="shop",service="api"} 1' in paddock.http("/metrics").text
+    metrics = paddock.http("/metrics").text
+    assert 'paddock_service_unhealthy{stack="shop",service="api"} 1' in metrics
 
     def backs_off():
         assert {paddock.get("shop", "api", "/replica") for _ in range(4)} == {"1"}

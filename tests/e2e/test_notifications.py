@@ -95,7 +95,8 @@ def test_an_unhealthy_service_is_told_once_and_not_as_a_failure(paddock, receive
     sick = state_of(paddock, "shop") / "sick-1"
     sick.touch()
     body = receiver.expect(UNHEALTHY)
-    assert body["service"] == "api" and "fails its health check" in body["message"]
+    assert body["service"] == "api"
+    assert body["message"].endswith("fails its health check: GET /up answers with status 500")
     paddock.wait_for_log("shop", "unhealthy 2 times in a row")
 
     sick.unlink()

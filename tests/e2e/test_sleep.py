@@ -70,6 +70,20 @@ def test_a_caller_waits_until_every_service_is_ready(paddock, background):
     assert answer.result().text == "one"
 
 
+def test_a_slow_stop_and_a_slow_start_are_not_cut_short(paddock):
+    """Each takes longer than an update is given before a newer commit overtakes it."""
+    slow = idle(command="trap 'rm /tmp/up; sleep 4; exit' TERM; sleep 4; touch /tmp/up; "
+                        "while :; do sleep 0.05; done", ready={"command": "test -e /tmp/up"})
+    paddock.apply({SHOP: shop(slow=slow)})
+    trail = paddock.actions()
+    wait_for_sleep(paddock)
+
+    assert fetch(paddock.url("shop", "api")).text == "one"
+
+    paddock.sync()
+    assert paddock.actions() == trail
+
+
 @pytest.mark.parametrize("command", [
     ["exec", "shop", "--", "curl", "-f", "api:8000"],
     ["exec", "shop", "--timeout", "1m", "--", "curl", "-f", "api:8000"],

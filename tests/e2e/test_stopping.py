@@ -76,7 +76,8 @@ def test_an_images_stop_signal_is_the_default(paddock, registry, keys, expected)
 
 
 def test_a_service_may_take_longer_than_systemds_own_limit(paddock):
-    script = "trap 'sleep 12; echo drained; exit' TERM; touch /state/up; while :; do sleep 0.05; done"
+    script = ("trap 'sleep 12; echo drained; exit' TERM; touch /state/up; "
+              "while :; do sleep 0.05; done")
     paddock.declare("shop", {"worker": {"command": script, "ready": READY,
                                         "stop": {"timeout": "2m"}}})
     paddock.run("service", "stop", "shop", "worker")

@@ -60,6 +60,15 @@ void stop_drain(struct running *running)
 	}
 }
 
+/* A process that has been stopped, as by SIGSTOP, could not act on the signal. */
+static void continue_all(void)
+{
+	scoped(processes) processes = { 0 };
+
+	processes_list_all(&processes);
+	processes_signal(&processes, SIGCONT);
+}
+
 /* Signals the processes, and returns whether they and the command have ended in time. */
 static bool end_processes(struct running *running, void (*list)(struct processes *processes),
 			  struct patience *patience)
@@ -68,6 +77,7 @@ static bool end_processes(struct running *running, void (*list)(struct processes
 
 	list(&processes);
 	processes_signal(&processes, (int)running->unit->settings.stop_signal);
+	continue_all();
 	while (!running->ended || !processes_have_ended(&processes))
 		if (!wait_a_little(running, patience))
 			return false;

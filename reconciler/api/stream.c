@@ -183,7 +183,8 @@ static bool write_carrier(struct stream *stream)
 
 	if (sent < 0 && errno == EAGAIN)
 		return false;
-	/* After a failure the bytes are dropped. Reading finds the close, and perhaps its reason.
+	/*
+	 * After a failure the bytes are dropped. Reading finds the close, and perhaps its reason.
 	 */
 	outgoing->start += sent < 0 ? size : (size_t)sent;
 	if (waiting(outgoing) == 0)

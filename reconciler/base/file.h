@@ -65,6 +65,7 @@ char *path_parent(const char *path);
 const char *path_name(const char *path);
 /* Returns the absolute path, with links resolved as far as it exists, for the caller to free. */
 char *path_absolute(const char *path);
-/* Returns an absolute path, or the nearest directory above it that exists, for the caller to free.
+/*
+ * Returns an absolute path, or the nearest directory above it that exists, for the caller to free.
  */
 char *path_nearest_existing(const char *path);

@@ -3,7 +3,8 @@
 #include "cli/client.h"
 #include "cli/show.h"
 
-/* A failed push, comment or notification does not fail the command, since it is tried again later.
+/*
+ * A failed push, comment or notification does not fail the command, since it is tried again later.
  */
 static bool all_is_healthy(const json_t *status)
 {

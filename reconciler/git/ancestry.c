@@ -51,7 +51,8 @@ int repo_is_ancestor(struct repo *repo, const char *ancestor, const char *commit
 	return 0;
 }
 
-/* Marks each of the `tips` (commit -> "") that `commit` does not reach with the value "unmerged".
+/*
+ * Marks each of the `tips` (commit -> "") that `commit` does not reach with the value "unmerged".
  */
 static int mark_unmerged(struct repo *repo, struct pairs *tips, const char *commit,
 			 struct error *err)

@@ -51,7 +51,8 @@ static int choose_host_name(struct setup *setup, struct error *err)
 			  *kept);
 }
 
-/* These are for commands that run without the reconciler, so a full disk does not stop its start.
+/*
+ * These are for commands that run without the reconciler, so a full disk does not stop its start.
  */
 static void note_host_file(struct setup *setup)
 {

@@ -26,7 +26,8 @@ int64_t backup_next_at(const struct backup_history *history, const struct backup
 /* A scheduled backup has not succeeded within an hour of its time, or before the next one's. */
 bool backup_is_overdue(const struct backup_history *history, const struct backup_policy *policy,
 		       int64_t now);
-/* As `status` shows it: {succeeded_at, failure, next_at, overdue}; null if nothing is to be told.
+/*
+ * As `status` shows it: {succeeded_at, failure, next_at, overdue}; null if nothing is to be told.
  */
 json_t *backup_report(const struct backup_history *history, const struct backup_policy *policy,
 		      int64_t now);

@@ -61,7 +61,8 @@ struct record {
 	struct failed_update failed_update;
 	struct pairs checks;	/* the results of this release's last `verify` */
 	struct strings stopped; /* "SERVICE/N" for each instance that a user has stopped */
-	/* "SERVICE/N" -> the moment of its last failure that the trail has; see
+	/*
+	 * "SERVICE/N" -> the moment of its last failure that the trail has; see
 	 * plan/service_failures.h.
 	 */
 	struct pairs reported_failures;

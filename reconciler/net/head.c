@@ -104,7 +104,8 @@ void head_forward(const struct head *head, struct buffer *into)
 	scoped(strings) dropped = { 0 };
 	scoped(strings) framing = { 0 };
 
-	/* A body is passed on as it comes, so what marks its end stays, whatever Connection says.
+	/*
+	 * A body is passed on as it comes, so what marks its end stays, whatever Connection says.
 	 */
 	strings_add_many(&framing, "Content-Length", "Transfer-Encoding");
 	strings_add_many(&dropped, "Host", "Connection", "Keep-Alive", "TE", "Upgrade",

@@ -136,6 +136,9 @@ static void plan_recorded(const struct stack_view *view)
 
 	if (removal_plan(view) || record->suspended || view->situation->awaits_git)
 		return;
+	/* An update may have to wait for its turn, and a sleeping stack's callers should not. */
+	if (record->state == RECORD_READY && !record->retry_at && sleep_plan_waking(view))
+		return;
 	if (wants_another_release(view)) {
 		add_commit_action(view, deploy_kind(record), "changed in %s", view->wanted->file)
 			->release = release_ref(view->wanted);

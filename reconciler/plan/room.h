@@ -6,7 +6,8 @@
 /* The stacks that take up room. Zeroed is none. */
 struct room {
 	size_t taken;
-	/* A parent's name, or "" for the host -> size_t: how many of its children are among them.
+	/*
+	 * A parent's name, or "" for the host -> size_t: how many of its children are among them.
 	 */
 	struct map siblings;
 };

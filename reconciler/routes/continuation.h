@@ -25,6 +25,7 @@ struct reply continue_with(const struct continued_call *call, call_step *step);
 int continuation_check(const struct route_parts *parts, const json_t *result,
 		       const struct error *failure, struct error *err);
 
-/* The step after an action that has stopped the stack: answers as `sync` does, once it has settled.
+/*
+ * The step after an action that has stopped the stack: answers as `sync` does, once it has settled.
  */
 call_step answer_when_settled;

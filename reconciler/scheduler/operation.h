@@ -68,6 +68,7 @@ void operation_cancel(struct operation *operation, const char *why);
 /* Ends it as interrupted unless it has ended, answers the user who asked for it, and frees it. */
 void operation_free(struct operation *operation);
 
-/* {operation, action, stack, started_us}, the outcome, and the "checkpoint" that it took, if any.
+/*
+ * {operation, action, stack, started_us}, the outcome, and the "checkpoint" that it took, if any.
  */
 json_t *operation_to_json(const struct operation *operation);

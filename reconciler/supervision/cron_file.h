@@ -28,7 +28,8 @@ char *cron_run_describe(const struct cron_run *run);
 /* A file that is missing or damaged gives an empty history. */
 struct cron_history cron_file_load(const char *path);
 
-/* Records that a run begins. Returns the descriptor for its end, or -1 if the file cannot be made.
+/*
+ * Records that a run begins. Returns the descriptor for its end, or -1 if the file cannot be made.
  */
 int cron_file_begin(const char *path);
 /* Records the end of that run, and closes the descriptor. */

@@ -39,7 +39,6 @@ struct supervision {
 	int64_t stop_signal, stop_timeout_s;
 	int64_t stops_all; /* 1 if every process gets the signal */
 
-	int64_t is_forwarded; /* 1 if connections wait for it after a restart */
 	struct test ready, health;
 	int64_t health_interval_s; /* 0 without health checks */
 	int64_t health_failures;

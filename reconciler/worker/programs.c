@@ -18,7 +18,8 @@ static char *opened[ARRAY_SIZE(names)], *opened_cli;
 
 char *programs_directory(struct error *err)
 {
-	/* As seen by build/paddock, by bin/paddock, by a unit test, and from the directory itself.
+	/*
+	 * As seen by build/paddock, by bin/paddock, by a unit test, and from the directory itself.
 	 */
 	static const char *const places[] = { "/libexec", "/../libexec/paddock", "/../libexec",
 					      "" };

@@ -20,7 +20,8 @@ struct worker_queue {
 	bool broke_protocol;
 	STAILQ_HEAD(, queued) entries;
 	struct response response; /* to the first entry */
-	/* `done` may free the queue, so it is called from here and not from the process's events.
+	/*
+	 * `done` may free the queue, so it is called from here and not from the process's events.
 	 */
 	struct alarm step;
 };

@@ -32,7 +32,8 @@ struct worker_request {
 	const json_t *arguments;
 	const json_t *setup; /* see struct worker_service; a queue has its own; or NULL */
 	int64_t timeout_ms;
-	/* The most bytes of a reply, or 0. In a queue, the request that starts a process sets it.
+	/*
+	 * The most bytes of a reply, or 0. In a queue, the request that starts a process sets it.
 	 */
 	size_t reply_max;
 	/* The worker loads, and then waits for worker_proceed(). Only for worker_start(). */

@@ -32,8 +32,10 @@ struct worker_standby *worker_standby_new(sd_event *events);
 void worker_standby_free(struct worker_standby *standby);
 DEFINE_OWNED(worker_standby)
 
-/* As worker_start(), for a caller that has no loop: blocks until the reply, and ignores the
- * callbacks. */
+/*
+ * As worker_start(), for a caller that has no loop: blocks until the reply, and ignores the
+ * callbacks.
+ */
 int worker_call(enum worker_program program, const struct worker_request *request, json_t **result,
 		struct error *err);
 

@@ -139,6 +139,8 @@ def test_every_route_answers_as_described(host, stranger, restic, monkeypatch):
     claims = {"iss": "mine", "exp": 4102444800, "stacks": ["of plates"]}
     assert owner.post(f"{mine}/tokens/verify", token=jwt.encode(claims, secret)) == claims
     admin.post(f"{mine}/recreate")
+    for caller, action in [(owner, "restart"), (admin, "pause"), (admin, "resume")]:
+        assert caller.post(f"{mine}/{action}")["action"] == action
     assert owner.post(f"{mine}/checkpoints", name="first")["checkpoint"] == "first"
     for action, members in [("restore", {"name": "first"}), ("reset", {})]:
         assert owner.post(f"{mine}/{action}", **members)["operations"][0]["action"] == action

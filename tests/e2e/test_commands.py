@@ -84,7 +84,8 @@ def test_plan_tells_what_a_merge_would_do_and_does_none_of_it(paddock, repo):
 def test_status_is_the_same_as_json_and_over_the_socket(paddock):
     commit = paddock.declare("shop", {"api": web()})
     status = paddock.json("status")
-    assert paddock.http("/v1/stacks").json() == status
+    # The disk's free space changes from one moment to the next.
+    assert {**paddock.http("/v1/stacks").json(), "storage": status["storage"]} == status
     assert (status["revision"], status["errors"]) == (commit, [])
 
     [stack] = status["stacks"]

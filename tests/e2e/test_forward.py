@@ -233,10 +233,8 @@ def test_a_forward_is_on_the_trail_though_the_reconciler_is_killed(make_caller):
 
 
 def test_a_connection_wakes_a_sleeping_stack_and_keeps_it_awake(make_caller):
-    caller = make_caller("tls")
+    caller = make_caller("tls", {"services": SERVICES, "sleep": "1s"})
     host, port = caller.host, caller.forward("echo")
-    host.apply({"stacks/staging.yaml": {
-        "services": SERVICES, "children": {"max": 5, "defaults": {"sleep": "1s"}}}})
     host.wait_for_phase("mine", "sleeping")
     with echoing(port):
         pids = host.pids("mine")

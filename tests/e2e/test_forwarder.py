@@ -189,3 +189,14 @@ def test_only_so_many_connections_are_held_and_only_for_so_long(paddock, repo, c
     for link in held:
         link.sendall(b"GET / HTTP/1.1\r\n\r\n")
     assert {link.recv(12) for link in held} == {b"HTTP/1.1 503"}
+
+
+def test_a_service_that_is_published_later_is_reached_after_a_crash(paddock):
+    paddock.declare("shop", {"api": sample("one", publish=False)})
+    [pid] = paddock.pids("shop")["api"]
+    paddock.declare("shop", {"api": sample("one")})
+
+    os.kill(pid, signal.SIGKILL)
+    wait_until(lambda: not processes.is_alive(pid), "it has ended")
+
+    assert paddock.get("shop", "api") == "one"

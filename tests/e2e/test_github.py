@@ -78,7 +78,8 @@ def test_nothing_remains_of_a_preview_that_ends_while_it_starts(github, follow, 
     assert paddock.actions("pr-1-shop")[-1] == "destroy ok"
     assert [left for left in paddock.host.footprint()
             if "pr-1-shop" in left.replace("\\x2d", "-")] == []
-    assert list(paddock.data.rglob("*pr-1-shop*")) == []
+    # That file only leads to the stack's log, for `keep_logs`.
+    assert list(paddock.data.rglob("*pr-1-shop*")) == [paddock.data / "ended/pr-1-shop.json"]
 
 
 def test_webhooks_that_repeat_or_come_out_of_order_only_wake_the_loop(github, follow):

@@ -4,7 +4,7 @@ import signal
 
 import pytest
 
-from harness import idle, processes, wait_until
+from harness import fetch, idle, processes, wait_until
 from harness.traffic import sample, state_of
 
 QUICK = {"interval": "1s", "failures": 1}
@@ -56,6 +56,19 @@ def test_an_unhealthy_replica_gets_no_traffic_and_its_restarts_back_off(paddock)
     (state / "sick-2").unlink()
     paddock.wait_for_phase("shop", "ready")
     assert {paddock.get("shop", "api", "/replica") for _ in range(4)} == {"1", "2"}
+
+
+def test_an_unhealthy_instance_may_finish_its_requests(paddock, background):
+    paddock.declare("shop", {"api": sample("one", health={"http": "/up", **QUICK})})
+    url, state = paddock.url("shop", "api"), state_of(paddock, "shop")
+    slow = background(fetch, url, "/slow")
+    wait_until((state / "slow-begun").exists, "the request is under way")
+
+    (state / "sick-1").touch()
+    paddock.wait_for_phase("shop", "failed")
+    (state / "slow-may-end").touch()
+
+    assert slow.result().text == "one"
 
 
 def test_a_command_checks_a_worker_while_the_reconciler_is_down(paddock):

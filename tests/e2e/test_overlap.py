@@ -79,10 +79,47 @@ def test_verify_reaches_the_new_release_while_a_proxy_in_the_stack_stays_with_th
     assert paddock.get("shop", "front") == "new"
 
 
-def test_a_first_release_that_fails_verify_is_reached_only_from_inside(paddock):
-    paddock.declare("shop", {"api": api("one")}, verify={"never": "false"}, status=1)
-    assert fetch(paddock.url("shop", "api")).status == 503
-    assert paddock.shell("shop", "curl -s http://api:8000/") == "one"
+@pytest.mark.parametrize("others, keys", [
+    ({}, {"verify": {"never": "false"}}),
+    ({"check": {"type": "job", "command": "false", "after": ["api"]}}, {}),
+])
+def test_a_first_release_that_fails_is_reached_only_from_inside(paddock, others, keys):
+    paddock.declare("shop", {"api": api("one"), **others}, status=1, **keys)
+    for _ in range(2):
+        assert fetch(paddock.url("shop", "api")).status == 503
+        assert paddock.shell("shop", "curl -s http://api:8000/") == "one"
+        paddock.run("service", "restart", "shop", "api")
+
+
+def test_clients_that_wait_while_nothing_serves_get_the_rollback(paddock, repo, background):
+    paddock.declare("shop", {"api": api("good")})
+    url, state = paddock.url("shop", "api"), state_of(paddock, "shop")
+    check = "touch /state/asked; until test -e /state/go; do sleep 0.01; done; false"
+    paddock.kill()
+    paddock.host.systemctl("stop", "paddock-web@shop:api.service")
+    repo.merge({SHOP: {"services": {"api": api("bad")}, "verify": {"check": check}}})
+    paddock.start()
+    wait_until((state / "asked").exists, "the check runs")
+
+    answers = [background(ask, connect(url)) for _ in range(3)]
+    (state / "go").touch()
+
+    assert [answer.result() for answer in answers] == ["good"] * 3
+
+
+def test_a_new_instance_that_has_died_again_is_not_switched_to(paddock):
+    paddock.declare("shop", {"api": api("good")})
+    before = servers(paddock)
+    brief = api("bad", command="test ! -e /state/crash || { touch /state/again; exit 3; }; "
+                "python3 -m http.server $PORT & until test -e /state/crash; do sleep 0.01; done",
+                ready=None)
+    job = {"type": "job", "after": ["api"],
+           "command": "touch /state/crash; until test -e /state/again; do sleep 0.01; done"}
+
+    paddock.declare("shop", {"api": brief, "crash": job}, status=1)
+
+    assert "stopped working before the switch-over" in paddock.stack("shop")["reason"]
+    assert paddock.get("shop", "api") == "good" and servers(paddock) == before
 
 
 def test_the_old_instance_finishes_its_requests_while_the_new_one_serves(paddock, repo, background):

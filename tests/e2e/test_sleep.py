@@ -193,8 +193,46 @@ def test_a_sleeping_stack_is_updated_cloned_checkpointed_and_removed(paddock):
     assert not [unit for unit in paddock.host.units() if "kid" in unit]
 
 
-def test_a_sleeping_stack_loses_a_grant_and_expires(make_paddock):
-    paddock = make_paddock().start()
+def test_the_old_release_serves_during_the_update_of_a_sleeping_stack(paddock, repo):
+    paddock.apply({SHOP: shop()})
+    state, url = state_of(paddock, "shop"), paddock.url("shop", "api")
+    wait_for_sleep(paddock)
+
+    repo.merge({SHOP: shop("two", slow={"type": "job", "command": WAITS})})
+    wait_until((state / "begun").exists, "the update is under way")
+
+    assert fetch(url).text == "one"
+
+
+def test_a_stack_wakes_while_its_update_waits_for_a_build_in_another(paddock, repo):
+    spec = {"sleep": "1s", "source": "app", "services": {"api": web("one")}}
+    files = ["stacks/a.yaml", "stacks/b.yaml"]
+    paddock.apply({**dict.fromkeys(files, spec), "app/file": ""})
+    wait_until(lambda: {paddock.phase("a"), paddock.phase("b")} == {"sleeping"}, "both sleep")
+
+    repo.merge(dict.fromkeys(files, {**spec, "build": {"command": "sleep 1d"}}))
+    wait_until(lambda: "waiting for the build in" in paddock.run("status", status=None).stdout,
+               "one builds for both")
+
+    assert [paddock.get(name, "api") for name in "ab"] == ["one", "one"]
+
+
+def test_a_sleeping_stack_expires(paddock):
+    def parent(max_ttl):
+        return {SHOP: {"services": {"api": web()},
+                       "children": {"max_ttl": max_ttl, "defaults": {"sleep": "1s"}}}}
+
+    paddock.apply(parent("1h"))
+    paddock.run("up", "--parent", "shop", "--name", "kid")
+    paddock.wait_for_phase("kid", "sleeping")
+
+    paddock.apply(parent("1s"), status=None)
+
+    paddock.wait_for_phase("kid", "expired")
+    assert not [unit for unit in paddock.host.units() if "kid" in unit]
+
+
+def test_a_sleeping_stack_loses_a_grant(paddock):
     paddock.apply({SHOP: {**shop(), "egress": ["example.com:443"], "ttl": "1h"}})
     wait_for_sleep(paddock)
 
@@ -202,9 +240,6 @@ def test_a_sleeping_stack_loses_a_grant_and_expires(make_paddock):
     paddock.apply({SHOP: {**shop(), "ttl": "1h"}})
     assert not [unit for unit in paddock.host.units() if "egress" in unit]
     assert paddock.phase("shop") == "sleeping"
-
-    paddock.apply({SHOP: {**shop(), "ttl": "1s"}}, status=None)
-    paddock.wait_for_phase("shop", "expired")
 
 
 def test_a_waking_that_fails_is_recorded_and_repaired(paddock):
@@ -245,6 +280,7 @@ def test_a_kill_at_each_step_of_falling_asleep_and_waking_converges(paddock, bac
     url = paddock.url("shop", "api")
     for name in FALLING_ASLEEP:
         wait_for_sleep(paddock)
+        paddock.sync()
         paddock.failpoints.pause_at(name)
         assert fetch(url).text == "one"
         kill_at(name)

@@ -53,7 +53,8 @@ static bool matches_date(const struct validators *validators, const struct condi
 	       condition->date == validators->modified;
 }
 
-/* The order is that of RFC 9110, section 13.2.2. A header with tags overrides the one with a date.
+/*
+ * The order is that of RFC 9110, section 13.2.2. A header with tags overrides the one with a date.
  */
 enum status validators_check(const struct validators *validators, const struct request *request)
 {

@@ -48,7 +48,8 @@ int forwarder_open(struct forwarder *forwarder, struct error *err)
 						    0;
 }
 
-/* Connections from inside neither keep a stack awake nor wait for it, since its services make them.
+/*
+ * Connections from inside neither keep a stack awake nor wait for it, since its services make them.
  */
 static void refresh(struct forwarder *forwarder)
 {
@@ -93,7 +94,8 @@ static void accept_client(struct forwarder *forwarder, int listener)
 {
 	int client = accept4(listener, NULL, NULL, SOCK_NONBLOCK);
 
-	/* Out of descriptors or memory, the listener would stay readable and the loop would spin.
+	/*
+	 * Out of descriptors or memory, the listener would stay readable and the loop would spin.
 	 */
 	if (client < 0 && errno != EAGAIN && errno != ECONNABORTED)
 		clock_sleep_ms(REVIEW_WHILE_HOLDING_MS);

@@ -3,7 +3,8 @@
 
 #include "base/launch.h"
 
-/* Closes all but the standard descriptors, and the sockets that systemd has passed to a forwarder.
+/*
+ * Closes all but the standard descriptors, and the sockets that systemd has passed to a forwarder.
  */
 int command_close_descriptors(struct error *err);
 /* Forks and executes it, with `output` as its output unless that is -1. Returns its pid, or -1. */

@@ -165,7 +165,8 @@ bool health_watch(struct running *running)
 	struct unit *unit = running->unit;
 	scoped(watch) watch = { running, &unit->settings, &unit->state };
 
-	if (unit->settings.health_interval_s || unit->settings.is_forwarded)
+	/* Any port may be published without a restart, and the forwarder then needs to know. */
+	if (unit->settings.health_interval_s || unit->state.port)
 		look_again_in(&watch, 0);
 	while (!running->ended && !running->asked_to_stop) {
 		advance(&watch);

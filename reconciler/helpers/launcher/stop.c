@@ -15,11 +15,11 @@ struct patience {
 	int64_t began_ms, deadline_ms;
 };
 
-static struct patience patience_of(const struct running *running)
+static struct patience patience_for(int64_t limit_s)
 {
 	int64_t now_ms = clock_monotonic_ms();
 
-	return (struct patience){ now_ms, now_ms + running->unit->settings.stop_timeout_s * 1000 };
+	return (struct patience){ now_ms, now_ms + limit_s * 1000 };
 }
 
 static long long patience_s(const struct patience *patience)
@@ -41,23 +41,23 @@ static bool wait_a_little(struct running *running, struct patience *patience)
 	return true;
 }
 
-void stop_drain(struct running *running)
+char *stop_drain(struct running *running, int64_t limit_s)
 {
 	const struct unit *unit = running->unit;
-	struct patience patience = patience_of(running);
+	struct patience patience = patience_for(limit_s);
 
 	while (!running->ended && lock_is_held(unit->instance_file) && !unit_must_hurry(unit)) {
 		if (wait_a_little(running, &patience))
 			continue;
 
-		owned(char) text = text_format("was asked to stop with connections still in use, "
-					       "after waiting %lld s for them",
-					       patience_s(&patience));
+		char *text = text_format("was asked to stop with connections still in use, "
+					 "after waiting %lld s for them",
+					 patience_s(&patience));
 
 		running_log(running, "%s %s", unit->settings.subject, text);
-		unit_add_notice(unit, text);
-		return;
+		return text;
 	}
+	return NULL;
 }
 
 /* A process that has been stopped, as by SIGSTOP, could not act on the signal. */
@@ -100,7 +100,7 @@ static void kill_all(struct running *running)
 char *stop_command(struct running *running)
 {
 	const struct supervision *settings = &running->unit->settings;
-	struct patience patience = patience_of(running);
+	struct patience patience = patience_for(settings->stop_timeout_s);
 
 	if ((settings->stops_all || end_processes(running, processes_list_programs, &patience)) &&
 	    end_processes(running, processes_list_all, &patience))

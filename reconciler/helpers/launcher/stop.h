@@ -5,9 +5,10 @@
 
 /*
  * Waits until the forwarders have no more use for the instance, whose file must already say that it
- * is stopping. The wait is as long as the stop's timeout at most.
+ * is stopping. If `limit_s` passes first, it returns what it has logged about that, for the caller
+ * to free. Otherwise it returns NULL.
  */
-void stop_drain(struct running *running);
+char *stop_drain(struct running *running, int64_t limit_s);
 /*
  * Signals the command's programs, and when they have ended whatever they have left. After the
  * timeout it kills all that still runs, and returns what it has logged about that, for the caller

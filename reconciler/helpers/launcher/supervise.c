@@ -13,6 +13,8 @@
 
 /* systemd's clock for a run starts a little before the launcher's. */
 enum { CLOCKS_APART_MS = 2000 };
+/* An instance that hangs will never finish its requests, and its restart waits for the drain. */
+enum { UNHEALTHY_DRAIN_S = 10 };
 
 int supervise_connect_to_manager(void)
 {
@@ -26,27 +28,29 @@ int supervise_connect_to_manager(void)
 	return connect(manager, &address, sizeof(address)) < 0 ? -1 : fd_take(&manager);
 }
 
-static void stop_on_request(struct running *running)
+/* Takes the text, which may be NULL, and passes it on to the action that asked for the stop. */
+static void report(const struct running *running, char *text)
 {
-	owned(char) killed = stop_command(running);
-
-	if (killed)
-		unit_add_notice(running->unit, killed);
+	if (text)
+		unit_add_notice(running->unit, text);
+	free(text);
 }
 
 static void supervise_instance(struct running *running)
 {
+	int64_t timeout_s = running->unit->settings.stop_timeout_s;
 	bool unhealthy = health_watch(running);
 
 	running->unit->state.stopping = true;
 	unit_save(running->unit);
 	if (unhealthy) {
-		/* This stop is part of no action, so only the log tells of a kill. */
+		/* This stop is part of no action, so only the log tells how it went. */
+		free(stop_drain(running, MIN(timeout_s, UNHEALTHY_DRAIN_S)));
 		free(stop_command(running));
 		health_back_off(running);
 	} else if (running->asked_to_stop) {
-		stop_drain(running);
-		stop_on_request(running);
+		report(running, stop_drain(running, timeout_s));
+		report(running, stop_command(running));
 	} else {
 		stop_leftovers(running);
 	}
@@ -73,7 +77,7 @@ static void supervise_run(struct running *running)
 	struct cron_run run = { .result = result_of_run(running) };
 
 	if (running->asked_to_stop)
-		stop_on_request(running);
+		report(running, stop_command(running));
 	if (!running->unit->settings.cron_file)
 		return;
 	stop_leftovers(running);

@@ -246,12 +246,22 @@ static int bring_up(struct work *work, struct steps *steps, struct error *err)
 	return images_mount_rest(work, err);
 }
 
+/* The stack is asleep, or the host went down during an update's build. */
+static bool needs_previous(const struct work *work)
+{
+	const struct record *record = work->record;
+
+	if (!record->fallback || work->order->kind != ACTION_UPDATE)
+		return false;
+	return sleep_marks_exist(work) || (!builds_have_all(work->order->data_dir, record) &&
+					   !sandbox_is_prepared(work->host, record));
+}
+
 /*
- * If the stack is asleep, or the host went down during an update's build, this brings the previous
- * release back to serve while the build runs. If that fails, the update goes on, since it may fix
- * the cause.
+ * Brings the previous release back, to serve during the update. If that fails, the update goes on,
+ * since it may fix the cause.
  */
-static void restore_previous_during_build(const struct work *work)
+static void restore_previous(const struct work *work)
 {
 	struct record record = *work->record;
 	struct order order = *work->order;
@@ -260,9 +270,6 @@ static void restore_previous_during_build(const struct work *work)
 	scoped(error) ignored = { 0 };
 	scoped(steps) steps = { 0 };
 
-	if (!record.fallback || builds_have_all(order.data_dir, &record) ||
-	    (sandbox_is_prepared(work->host, &record) && !sleep_marks_exist(work)))
-		return;
 	record.release = record.fallback;
 	order.kind = ACTION_ROLLBACK;
 	earlier.record = order.record = &record;
@@ -290,7 +297,8 @@ static int await_outdated_runs(struct work *work, struct error *err)
 static int build_and_bring_up(struct work *work, struct steps *steps, struct error *err)
 {
 	/* Until the builds have passed, the version that runs is left as it is. */
-	restore_previous_during_build(work);
+	if (needs_previous(work))
+		restore_previous(work);
 	if (build_all(work, err) < 0 || await_outdated_runs(work, err) < 0 ||
 	    save_before_update(work, err) < 0 || bring_up(work, steps, err) < 0)
 		return -1;

@@ -64,8 +64,9 @@ static int run_steps(struct work *work, const struct service *service, struct st
 	if (routing_plan(work, steps, &serving, err) < 0 ||
 	    routing_begin(work, steps, service, err) < 0)
 		return -1;
-	if (steps_run(work, steps, err) == 0)
-		return service_overlaps(service) ? routing_switch(work, steps, err) : 0;
+	if (steps_run(work, steps, err) == 0 &&
+	    (!service_overlaps(service) || routing_switch(work, steps, err) == 0))
+		return 0;
 	routing_abandon(work, steps);
 	return -1;
 }

@@ -40,7 +40,8 @@ int github_provide(const struct work *work, struct error *err)
 {
 	owned(char) token = best_token(work->order, false);
 
-	/* The reconciler replaces the file too. Looking again ensures that its newer token stays.
+	/*
+	 * The reconciler replaces the file too. Looking again ensures that its newer token stays.
 	 */
 	for (;;) {
 		if (credentials_set_github(work->host, work->record, token, err) < 0)

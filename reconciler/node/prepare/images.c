@@ -149,7 +149,8 @@ int images_mount(struct work *work, const struct service *service, unsigned repl
 int images_mount_early(struct work *work, struct error *err)
 {
 	list_each (service, &work->record->release->spec->services) {
-		/* A stack that does not run yet is prepared before its build, which makes its /src.
+		/*
+		 * A stack that does not run yet is prepared before its build, which makes its /src.
 		 */
 		bool waits = (service->after.count > 0 && service->mounts.count > 0) ||
 			     !storage_has_copy(work->order->data_dir, work->record, service);

@@ -50,8 +50,10 @@ int ports_close(struct work *work, bool all, struct error *err)
 		}
 	if (unwanted.count == 0)
 		return 0;
-	/* If a snapshot was killed, the proxy of an earlier Paddock may be frozen, and could not
-	 * stop. */
+	/*
+	 * If a snapshot was killed, the proxy of an earlier Paddock may be frozen, and could not
+	 * stop.
+	 */
 	if (freezer_thaw(work->host, stack, err) < 0 ||
 	    teardown_units(work->host, stack, &unwanted, err) < 0)
 		return -1;

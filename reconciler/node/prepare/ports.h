@@ -9,7 +9,8 @@ bool ports_have_unit(const char *unit);
 int ports_close(struct work *work, bool all, struct error *err);
 /* Lets systemd learn of their units together with the services': see definitions_reserve(). */
 int ports_reserve(const struct record *record, struct error *err);
-/* These open the ones that are missing, on the host and inside the stack. Call ports_close() first.
+/*
+ * These open the ones that are missing, on the host and inside the stack. Call ports_close() first.
  */
 int ports_open(struct work *work, struct error *err);
 int ports_open_internal(struct work *work, struct error *err);

@@ -10,7 +10,8 @@
  * become unusable is repaired, for which the whole stack stops. Call this before the next three.
  */
 int stack_data_check(struct work *work, struct error *err);
-/* Gives an existing disk the release's cap. Outside the pool, the stack stops if the cap differs.
+/*
+ * Gives an existing disk the release's cap. Outside the pool, the stack stops if the cap differs.
  */
 int stack_data_fit_disk(struct work *work, struct error *err);
 /* Drops the snapshots and the checkpoints that the record does not list. */

@@ -14,7 +14,8 @@
 
 /* A file in a stack's sandbox directory, as the manager sees it, for the caller to free. */
 char *sandbox_path(const char *stack, const char *name);
-/* The stack's traffic directory (supervision/traffic.h), as the caller reaches it. It frees that.
+/*
+ * The stack's traffic directory (supervision/traffic.h), as the caller reaches it. It frees that.
  */
 char *sandbox_traffic(const struct host *host, const char *stack);
 /* A file in that directory, as the manager sees it, for the caller to free. */

@@ -66,3 +66,11 @@ int instances_confirm(const char *stack, const char *unit, struct error *err)
 
 	return instance_file_confirm(path, err);
 }
+
+bool instances_is_ready(const char *stack, const char *unit)
+{
+	owned(char) path = sandbox_traffic_path(stack, unit);
+	struct instance_status state;
+
+	return instance_file_load(path, &state) && instance_takes_connections(&state);
+}

@@ -17,3 +17,5 @@ int instances_add(const char *stack, const char *unit, unsigned port, struct err
 int instances_adopt(const char *stack, const char *unit, unsigned *port, struct error *err);
 /* Lets the forwarders use it, since it is ready. */
 int instances_confirm(const char *stack, const char *unit, struct error *err);
+/* Whether the forwarders would use it now. */
+bool instances_is_ready(const char *stack, const char *unit);

@@ -162,7 +162,6 @@ static void describe_instance(const struct workload *workload, struct supervisio
 	const struct service *service = workload->service;
 
 	settings->instance_file = sandbox_traffic_path(workload->record->name, workload->unit);
-	settings->is_forwarded = service_is_forwarded(service);
 	settings->health_interval_s = service->health.interval_s;
 	settings->health_failures = service->health.failures;
 	copy_test(&service->ready, &settings->ready);

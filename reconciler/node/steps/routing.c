@@ -7,6 +7,7 @@
 #include "base/file.h"
 #include "base/text.h"
 #include "node/sandbox/directory.h"
+#include "node/services/instances.h"
 #include "node/stopping/teardown.h"
 #include "spec/stack/stop.h"
 #include "supervision/route.h"
@@ -44,8 +45,7 @@ static bool is_instance_of(const struct step *step, const struct service *servic
 	return step->kind == STEP_SERVE && step->workload.service == service;
 }
 
-/* Lists the units of the service's slots, and adds those of its route that overlap and still run.
- */
+/* Lists the units of the service's slots, and adds those of its route that overlap and run. */
 static int list_serving(struct work *work, const struct service *service, struct units *units,
 			struct strings *serving, struct error *err)
 {
@@ -154,12 +154,11 @@ static int offer(struct work *work, const struct steps *steps, const struct step
 	return 0;
 }
 
-static bool must_pass_verify(const struct work *work)
+/* The release has never been ready as a whole, so only its own deploy may let clients reach it. */
+static bool is_on_trial(const struct work *work)
 {
-	enum action_kind kind = work->order->kind;
-
-	return (kind == ACTION_PROVISION || kind == ACTION_UPDATE) &&
-	       work->record->release->spec->verify.count > 0;
+	return work->order->kind != ACTION_ROLLBACK && !record_is_proven(work->record) &&
+	       !record_is_rolling_back(work->record);
 }
 
 /* Nobody should wait for a service that has been stopped on request. */
@@ -169,6 +168,20 @@ static int64_t hold_time_s(const struct record *record, const struct service *se
 		if (!record_is_stopped(record, service->name, replica))
 			return stop_timeout_s(service) + service->timeout_s + HOLD_MARGIN_S;
 	return 0;
+}
+
+/* With nothing to replace and nothing to prove, an instance serves as soon as it is ready. */
+static void serve_at_once(struct steps *steps, const struct service *service,
+			  const struct units *units, struct route *route)
+{
+	list_each (step, steps) {
+		/* What still runs in the slot may be left of a release that has failed. */
+		if (!is_instance_of(step, service) ||
+		    unit_is_running(units_find(units, step->workload.unit)))
+			continue;
+		step->candidate = false;
+		strings_add(&route->serving, step->workload.unit);
+	}
 }
 
 static int begin_route(struct work *work, struct steps *steps, const struct service *service,
@@ -182,14 +195,8 @@ static int begin_route(struct work *work, struct steps *steps, const struct serv
 		strings_add(&route.serving, only_unit);
 	else if (list_serving(work, service, &units, &route.serving, err) < 0)
 		return -1;
-	/* With nothing to replace and nothing to pass, an instance serves as soon as it is ready.
-	 */
-	if (route.serving.count == 0 && !must_pass_verify(work))
-		list_each (step, steps)
-			if (is_instance_of(step, service)) {
-				step->candidate = false;
-				strings_add(&route.serving, step->workload.unit);
-			}
+	if (route.serving.count == 0 && !is_on_trial(work))
+		serve_at_once(steps, service, &units, &route);
 	return save(work, service, &route, err);
 }
 
@@ -256,10 +263,27 @@ static int switch_route(struct work *work, const struct steps *steps, const stru
 	return 0;
 }
 
+/* A candidate may have been ready long ago, if other services or the checks were slow. */
+static int check_candidates(struct work *work, const struct steps *steps, struct error *err)
+{
+	list_each (step, steps)
+		if (step->replaces && !instances_is_ready(work->record->name, step->workload.unit))
+			return work_blame(work, step->workload.label, err,
+					  "service '%s' stopped working before the switch-over",
+					  step->workload.label);
+	return 0;
+}
+
 int routing_switch(struct work *work, const struct steps *steps, struct error *err)
 {
 	scoped(strings) retired = { 0 };
 
+	if (is_on_trial(work) && order_traits(work->order)->skips_checks) {
+		routing_abandon(work, steps);
+		return 0;
+	}
+	if (check_candidates(work, steps, err) < 0)
+		return -1;
 	list_each (service, &work->record->release->spec->services)
 		if (service_overlaps(service) &&
 		    switch_route(work, steps, service, &retired, err) < 0)
@@ -274,8 +298,8 @@ int routing_switch(struct work *work, const struct steps *steps, struct error *e
 }
 
 /*
- * Where nothing else serves, a candidate is left to run, so that its failure can be looked into.
- * Connections then stop waiting for it, unless a rollback is to follow.
+ * Where nothing else serves and no rollback follows, a candidate is left to run, so that its
+ * failure can be looked into. Connections then stop waiting for it.
  */
 static void abandon_route(struct work *work, const struct steps *steps,
 			  const struct service *service)
@@ -292,7 +316,7 @@ static void abandon_route(struct work *work, const struct steps *steps,
 			strings_add(&candidates, step->workload.unit);
 		is_down = is_down || !step->done || step->candidate;
 	}
-	if (candidates.count > 0 && route.serving.count > 0) {
+	if (candidates.count > 0 && (route.serving.count > 0 || work->record->fallback)) {
 		strings_release(&route.candidates);
 		save(work, service, &route, &ignored);
 		teardown_units(work->host, work->record->name, &candidates, &ignored);

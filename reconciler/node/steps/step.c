@@ -62,7 +62,8 @@ int step_start(struct work *work, struct step *step, const char *unit, struct er
 						 step->workload.service);
 	bool timer = text_equal(unit, step->workload.timer);
 
-	/* A run that is under way, or the instance that still serves, may be using the same root.
+	/*
+	 * A run that is under way, or the instance that still serves, may be using the same root.
 	 */
 	if (images_mount(work, step->workload.service, step->workload.replica,
 			 !timer && !step->replaces, err) < 0)

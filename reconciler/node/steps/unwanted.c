@@ -55,8 +55,7 @@ static void add_dependents(const struct steps *steps, const struct units *units,
 	}
 }
 
-/* stack_setup.h and ports.h look after the holder, the proxy and the forwarders, and a turn after
- * its own. */
+/* stack_setup.h looks after the holder and the egress proxy, and ports.h after the forwarders. */
 static bool is_managed_elsewhere(const char *unit)
 {
 	return unit_name_is_kind(unit, KIND_SANDBOX) || ports_have_unit(unit) ||

@@ -263,7 +263,8 @@ int builds_unclaim(const char *data_dir, const char *incarnation, const struct s
 	owned(char) links = layout_stack_path(data_dir, incarnation, STACK_BUILT);
 	scoped(strings) names = { 0 };
 
-	/* The directory goes last, so without it there is nothing to collect, even after a crash.
+	/*
+	 * The directory goes last, so without it there is nothing to collect, even after a crash.
 	 */
 	if (!file_exists(links))
 		return 0;

@@ -71,7 +71,8 @@ struct storage_kind {
 	 */
 	int (*stage)(const struct disk *disk, const char *from, const char *staged,
 		     struct error *err);
-	/* Arranges that the stack keeps its /src across a swap with no `replaced`. It must not run.
+	/*
+	 * Arranges that the stack keeps its /src across a swap with no `replaced`. It must not run.
 	 */
 	int (*keep_sources)(const struct disk *disk, const char *staged, struct error *err);
 	/*

@@ -218,7 +218,8 @@ static int attach(struct observer *observer, sd_event *loop)
 	if (result >= 0)
 		result = sd_bus_call_method_async(bus, NULL, SYSTEMD_SERVICE, SYSTEMD_PATH,
 						  SYSTEMD_MANAGER, "Subscribe", NULL, NULL, "");
-	/* Otherwise the end of the loop would flush the bus, and wait for a systemd that is stuck.
+	/*
+	 * Otherwise the end of the loop would flush the bus, and wait for a systemd that is stuck.
 	 */
 	if (result >= 0)
 		result = sd_bus_set_close_on_exit(bus, false);

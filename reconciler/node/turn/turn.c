@@ -88,7 +88,8 @@ static int run_script(struct turn_work *work, const char *script, const struct s
 	return capture_run(work->host, &request, input, EXPORT_MAX, capture, err);
 }
 
-/* A turn that a crash left running may still be writing, so the old /tmp is cleared after its end.
+/*
+ * A turn that a crash left running may still be writing, so the old /tmp is cleared after its end.
  */
 static int clear_tmp(struct turn_work *work, struct error *err)
 {

@@ -448,7 +448,8 @@ static void cut_down(const struct cutter *cutter, struct stack *draft)
 		grant_keys[i].cut(cutter, draft);
 }
 
-/* Without its image a service would run something else. So the key stays, and the pull is refused.
+/*
+ * Without its image a service would run something else. So the key stays, and the pull is refused.
  */
 static void check_images(const struct cutter *cutter, const struct strings *limit,
 			 const struct stack *draft)

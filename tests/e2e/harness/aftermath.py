@@ -72,6 +72,8 @@ def inventory(paddock):
             # What is in a stack's /tmp is its own affair, and an overlay's scratch the kernel's.
             if "/disk/tmp" not in directory and not directory.endswith("/work/work"):
                 things += [f"data {directory}/{name}" for name in folders + files]
+    # An instance that overlaps may be in either of its two slots.
+    things = [thing.replace(":b.service", ".service") for thing in things]
     return collections.Counter(VARYING.sub("#", thing) for thing in things)
 
 

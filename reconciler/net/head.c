@@ -41,8 +41,8 @@ static bool add_field(struct head *head, const char *line)
 	if (!colon)
 		return false;
 
-	struct field field = { text_slice(line, (size_t)(colon - line)),
-			       text_copy(colon + 1 + strspn(colon + 1, " \t")) };
+	struct head_field field = { text_slice(line, (size_t)(colon - line)),
+				    text_copy(colon + 1 + strspn(colon + 1, " \t")) };
 
 	text_trim_end(field.value);
 	*list_add(&head->fields) = field;

@@ -8,8 +8,8 @@ enum { HEAD_MAX = 32 << 10, HEAD_FIELDS_MAX = 256 };
 
 struct head {
 	char *first_line;
-	struct fields {
-		struct field {
+	struct head_fields {
+		struct head_field {
 			char *name, *value;
 		} * items;
 		size_t count;

@@ -198,6 +198,31 @@ def test_a_stack_expires_while_the_reconciler_is_stopped(server):
     assert not server.succeeds(f"ls {DATA}/stacks/{stack['incarnation']}")
 
 
+def test_a_release_overlaps_and_its_stack_sleeps_through_a_reboot(server):
+    def shop(text, **keys):
+        command = (f"mkdir -p /tmp/{text} && echo {text} >/tmp/{text}/index.html && "
+                   f"exec busybox httpd -f -p 127.0.0.1:$PORT -h /tmp/{text}")
+        asks = "while sleep 0.2; do curl -s api:80 >>/state/seen; done"
+        return {"services": {"api": web(command=command, deploy="overlap", health=True),
+                             "client": {"command": asks, "after": ["api"]}}, **keys}
+
+    server.serve()
+    server.declare(shop=shop("old"))
+    pids = server.pids("shop")
+
+    check = "curl -s api:80 >/state/checked; sleep 3; false"
+    server.declare(status=1, shop=shop("bad", verify={"check": check}))
+    assert server.pids("shop") == pids
+    assert server.shell("shop", "cat /state/checked; sort -u /state/seen") == "bad\nold"
+
+    server.declare(shop=shop("new", sleep="1s"))
+    wait_until(lambda: server.stacks()["shop"]["phase"] == "sleeping", "it sleeps")
+    server.guest.reboot()
+    server.run("paddock sync")
+    assert server.stacks()["shop"]["phase"] == "sleeping"
+    assert server.get("shop", "api") == "new"
+
+
 def test_stacks_come_back_after_a_reboot(server):
     server.serve()
     farewell = "trap 'echo clean >/state/stopped; exit' TERM; echo up; sleep infinity & wait"

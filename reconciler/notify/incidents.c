@@ -20,9 +20,11 @@ static const struct codec_field fields[] = {
 	{ "stack", &codec_text, AT(stack) },
 	{ "service", &codec_text, AT(service) },
 	{ "event", &codec_event, AT(event), CODEC_REQUIRED },
+	{ "of_upkeep", &codec_bool, AT(of_upkeep) },
 	{ "release", &codec_text, AT(release) },
 	{ "recoveries", &codec_unsigned, AT(recoveries) },
 	{ "recovered_at", &codec_moment, AT(recovered_at) },
+	{ "failed_runs", &codec_int64, AT(failed_runs) },
 	{ 0 },
 };
 
@@ -31,13 +33,13 @@ const struct codec codec_incidents = { CODEC_LIST(&codec_incident) };
 
 static bool is_about(const struct incident *incident, const struct condition *condition)
 {
-	return incident->event == condition->event &&
+	return incident->event == condition->event && incident->of_upkeep == condition->of_upkeep &&
 	       text_equal(incident->service, condition->service);
 }
 
 static const char *commit_of(const struct observation *seen, const struct condition *condition)
 {
-	if (condition->service)
+	if (condition->service || condition->of_upkeep)
 		return seen->running_commit;
 	if (condition->verdict == VERDICT_WELL)
 		return seen->outdated ? seen->running_commit : seen->latest_commit;
@@ -57,9 +59,33 @@ static void tell(const struct observation *seen, const struct condition *conditi
 	};
 }
 
+static const char *release_of(const struct observation *seen, bool of_upkeep)
+{
+	return of_upkeep ? seen->running_release : seen->release;
+}
+
 static bool has_other_release(const struct incident *incident, const struct observation *seen)
 {
-	return seen->release && !text_equal(seen->release, incident->release);
+	const char *release = release_of(seen, incident->of_upkeep);
+
+	return release && !text_equal(release, incident->release);
+}
+
+/* It has recovered so lately that the same trouble again would be flapping. */
+static bool may_flap(const struct incident *incident, const struct observation *seen)
+{
+	return incident->recovered_at && !has_other_release(incident, seen) &&
+	       seen->now - incident->recovered_at < REMEMBERED_S;
+}
+
+static struct incident *add(struct incidents *incidents, const char *stack,
+			    const struct condition *condition)
+{
+	struct incident *incident = list_add(incidents);
+
+	*incident = (struct incident){ text_copy(stack), text_copy(condition->service),
+				       condition->event, condition->of_upkeep };
+	return incident;
 }
 
 static struct incident *find(const struct incidents *incidents, const char *stack,
@@ -71,28 +97,60 @@ static struct incident *find(const struct incidents *incidents, const char *stac
 	return NULL;
 }
 
-/* This and the next return whether they have changed the incident. */
+/* A note_*() that returns a bool says whether it has changed the incident. */
 static bool note_trouble(struct incidents *incidents, const struct observation *seen,
 			 const struct condition *condition, struct notifications *news)
 {
 	struct incident *incident = find(incidents, seen->stack, condition);
 	bool is_failure = condition->event == EVENT_FAILED;
 
-	if (is_failure && !seen->release)
+	if (is_failure && !release_of(seen, condition->of_upkeep))
 		return false;
-	if (!incident) {
-		incident = list_add(incidents);
-		*incident = (struct incident){ text_copy(seen->stack),
-					       text_copy(condition->service), condition->event };
-	} else if (!incident->recovered_at && !(is_failure && has_other_release(incident, seen))) {
+	if (!incident)
+		incident = add(incidents, seen->stack, condition);
+	else if (!incident->recovered_at && !(is_failure && has_other_release(incident, seen)))
 		return false;
-	}
-	incident->recoveries = has_other_release(incident, seen) || !incident->recovered_at ?
-				       0 :
-				       incident->recoveries + 1;
+	incident->recoveries = may_flap(incident, seen) ? incident->recoveries + 1 : 0;
 	incident->recovered_at = 0;
-	text_set(&incident->release, seen->release);
+	text_set(&incident->release, release_of(seen, condition->of_upkeep));
 	tell(seen, condition, news);
+	return true;
+}
+
+static void note_missed_run(struct incidents *incidents, const struct observation *seen,
+			    const struct condition *condition, struct notifications *news)
+{
+	owned(char) message = text_format("a run of '%s' failed before its latest one",
+					  condition->service);
+	struct condition missed = *condition;
+
+	missed.verdict = VERDICT_TROUBLE;
+	missed.message = message;
+	note_trouble(incidents, seen, &missed, news);
+}
+
+/* Only the count shows a failed run that a good one has followed between two looks. */
+static bool note_failed_runs(struct incidents *incidents, const struct observation *seen,
+			     const struct condition *condition, struct notifications *news)
+{
+	struct incident *incident = find(incidents, seen->stack, condition);
+
+	if (!incident && !seen->stale) {
+		incident = add(incidents, seen->stack, condition);
+		incident->recovered_at = seen->now;
+		incident->failed_runs = condition->failed_runs;
+		return true;
+	}
+	if (!incident || condition->verdict == VERDICT_OPEN ||
+	    incident->failed_runs == condition->failed_runs)
+		return false;
+
+	bool has_grown = condition->failed_runs > incident->failed_runs;
+
+	incident->failed_runs = condition->failed_runs;
+	incident->well_since = 0;
+	if (has_grown && condition->verdict == VERDICT_WELL)
+		note_missed_run(incidents, seen, condition, news);
 	return true;
 }
 
@@ -112,7 +170,7 @@ static bool only_seems_well(const struct incident *incident, const struct observ
 	if (incident->event == EVENT_HELD)
 		return !seen->declared;
 	/* The status forgets a failed update as soon as Git asks for the next one. */
-	return incident->event == EVENT_FAILED && seen->outdated &&
+	return incident->event == EVENT_FAILED && !incident->of_upkeep && seen->outdated &&
 	       has_other_release(incident, seen);
 }
 
@@ -150,8 +208,8 @@ static bool is_over(const struct incident *incident, const struct observation *s
 		return false;
 	if (seen->conditions->complete && !condition_of(incident, seen->conditions))
 		return true;
-	return incident->recovered_at && (has_other_release(incident, seen) ||
-					  seen->now - incident->recovered_at >= REMEMBERED_S);
+	return incident->event != EVENT_RUN_FAILED && incident->recovered_at &&
+	       !may_flap(incident, seen);
 }
 
 static bool forget_what_is_over(struct incidents *incidents, const struct observation *seen)
@@ -172,9 +230,12 @@ bool incidents_update(struct incidents *incidents, const struct observation *see
 {
 	bool changed = forget_what_is_over(incidents, seen);
 
-	list_each (condition, seen->conditions)
+	list_each (condition, seen->conditions) {
 		if (condition->verdict == VERDICT_TROUBLE)
 			changed |= note_trouble(incidents, seen, condition, news);
+		if (condition->event == EVENT_RUN_FAILED)
+			changed |= note_failed_runs(incidents, seen, condition, news);
+	}
 	list_each (incident, incidents)
 		if (text_equal(incident->stack, seen->stack))
 			changed |= note_recovery(incident, seen,

@@ -6,13 +6,16 @@
 
 #include "notify/conditions.h"
 
+/* A cron service has one for as long as it exists, which holds its count of failed runs. */
 struct incident {
 	char *stack, *service; /* as in its condition */
 	enum event event;
+	bool of_upkeep;
 	char *release;	      /* the one that was in trouble */
 	unsigned recoveries;  /* how often it has recovered and come back, with that release */
 	int64_t recovered_at; /* 0 while people know it as a trouble */
 	int64_t well_since;   /* while its `recovered` is held back; else 0 */
+	int64_t failed_runs;  /* those that are accounted for */
 };
 
 struct incidents {
@@ -28,6 +31,7 @@ struct observation {
 
 	/* Names what a failure would be a failure of, such as a digest. NULL if that is unknown. */
 	const char *release;
+	const char *running_release; /* the same for a failure of upkeep */
 	const char *release_commit, *running_commit, *latest_commit;
 	bool declared; /* Git asks for the stack */
 	bool outdated; /* Git asks for another release than this one */

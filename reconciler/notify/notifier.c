@@ -80,7 +80,7 @@ static void look_at_specs(struct notifier *notifier)
 
 /* A failed update is about its own release, also once the record is back on the one before. */
 static void identify_release(const struct record *record, const struct release *wanted,
-			     struct observation *seen)
+			     struct observation *seen, struct background *background)
 {
 	bool has_run = record && record->state != RECORD_WAITING;
 	const struct release *release = has_run ? record->release : wanted;
@@ -88,7 +88,7 @@ static void identify_release(const struct record *record, const struct release *
 
 	if (!release)
 		return;
-	seen->release = release->digest;
+	seen->release = seen->running_release = release->digest;
 	seen->release_commit = seen->running_commit = release->revision;
 	seen->outdated = wanted && !release_equal(wanted, release);
 	if (!update || !update->digest || !record_is_proven(record))
@@ -98,7 +98,10 @@ static void identify_release(const struct record *record, const struct release *
 		seen->release = NULL;
 	} else if (text_equal(wanted->digest, update->digest)) {
 		seen->release = update->digest;
-		seen->release_commit = update->revision;
+		seen->release_commit = wanted->revision;
+		background->update_failed = true;
+		if (!text_equal(wanted->revision, update->revision))
+			background->untried_commit = wanted->revision;
 	}
 }
 
@@ -119,12 +122,13 @@ static void look_at_stack(struct notifier *notifier, const char *name)
 		.declared = wanted,
 		.stale = !situation.observed || !observed_is_current(situation.observed, name),
 	};
+	struct background background = { map_get(situation.records, name), .stale = seen.stale };
 
 	/* A stack without a record may still be declared. */
 	if (!status && !desired)
 		return;
-	conditions_of_stack(status, &conditions);
-	identify_release(map_get(situation.records, name), wanted, &seen);
+	identify_release(background.record, wanted, &seen, &background);
+	conditions_of_stack(status, &background, &conditions);
 	take_note(notifier, &seen);
 }
 

@@ -126,6 +126,83 @@ def test_two_failed_runs_are_told_once_and_then_the_run_that_succeeds(paddock, r
     assert receiver.expect(RUN_FAILED, INVALID, RECOVERED)["service"] == "report"
 
 
+def crash(paddock):
+    paddock.shell("shop", "touch /tmp/crash")
+
+
+def test_a_crash_loop_is_told_after_a_rollback(paddock, receiver):
+    good = paddock.declare("shop", CRASHES_ON_DEMAND)
+    paddock.declare("shop", {"w": {"command": "exit 3"}}, status=1)
+    receiver.expect(FAILED)
+    crash(paddock)
+    body = receiver.expect(FAILED, FAILED)
+    assert (body["service"], body["commit"]) == ("w", good) and "crash-looping" in body["message"]
+
+
+def test_a_crash_loop_is_told_in_a_held_stack(paddock, receiver):
+    paddock.apply({"stacks/blog.yaml": {"services": {"w": idle()}},
+                   "stacks/shop.yaml": {"services": CRASHES_ON_DEMAND}})
+    paddock.apply({"stacks/blog.yaml": None, "stacks/shop.yaml": None}, status=1)
+    crash(paddock)
+    receiver.expect(("held", "blog"), ("held", "shop"), FAILED)
+
+
+def test_a_crash_loop_is_told_beside_an_unhealthy_service(paddock, receiver):
+    health = {"http": "/up", "interval": "1s", "failures": 1}
+    paddock.declare("shop", {"api": sample("one", health=health), **CRASHES_ON_DEMAND})
+    (state_of(paddock, "shop") / "sick-1").touch()
+    receiver.expect(UNHEALTHY)
+    crash(paddock)
+    assert receiver.expect(UNHEALTHY, FAILED)["service"] == "w"
+
+
+def test_a_rollback_that_fails_is_told_too(paddock, receiver):
+    good = paddock.declare("shop", {"w": {"command": "test ! -e /state/bad && sleep infinity"}})
+    paddock.declare("shop", {"w": {"command": "touch /state/bad; exit 3"}}, status=1)
+    body = receiver.expect(FAILED, FAILED)
+    assert body["commit"] == good
+    assert body["message"].startswith(f"the rollback to {good[:7]} failed")
+
+
+def test_a_failed_release_that_is_declared_again_is_told_as_not_tried(paddock, receiver):
+    paddock.declare("shop", {"w": idle()})
+    break_shop(paddock)
+    paddock.declare("shop", {"w": idle()})
+    receiver.expect(FAILED, RECOVERED)
+    again = break_shop(paddock)
+    body = receiver.expect(FAILED, RECOVERED, FAILED)
+    assert body["commit"] == again
+    assert "not tried" in body["message"] and "paddock sync --retry" in body["message"]
+
+
+def test_a_failed_run_is_told_once_even_if_a_good_one_has_followed_unseen(paddock, receiver):
+    report = {"type": "cron", "schedule": "0 3 29 2 *",
+              "command": "test -e /state/go || { touch /state/go; exit 3; }"}
+    paddock.declare("shop", {"report": report})
+    paddock.kill()
+    for _ in range(2):
+        paddock.host.systemctl("start", "paddock-cron@shop:report.service", status=None)
+    paddock.start()
+    receiver.expect(RUN_FAILED, RECOVERED)
+
+    wait_until_delivered(paddock)
+    paddock.restart().declare("shop", {"report": report, "w": idle()})
+    paddock.apply(TYPO, status=1)
+    receiver.expect(RUN_FAILED, RECOVERED, INVALID)
+
+
+def test_falling_asleep_is_no_recovery(paddock, receiver):
+    health = {"http": "/up", "interval": "1s", "failures": 1}
+    paddock.declare("shop", {"api": sample("one", health=health)}, sleep="5s")
+    (state_of(paddock, "shop") / "sick-1").touch()
+    receiver.expect(UNHEALTHY)
+    paddock.wait_for_phase("shop", "sleeping")
+    paddock.sync()
+    paddock.apply(TYPO, status=1)
+    paddock.apply(NO_TYPO, status=None)
+    receiver.expect(UNHEALTHY, INVALID, VALID)
+
+
 def test_sleeping_and_waking_are_not_told(paddock, receiver):
     paddock.declare("shop", {"api": sample("one", health={"interval": "1s", "failures": 1})},
                     sleep="1s")

@@ -16,11 +16,14 @@
 #define UNHEALTHY STACK("failed", "'culprit': 'api', 'attempt': null, " API("unhealthy"))
 #define HELD STACK("held", "'reason': 'too many', " API("running"))
 
+static const struct record proven = { .state = RECORD_READY };
+
 /* A stack over time. A test changes `seen` between two looks. */
 struct watch {
 	struct incidents incidents;
 	struct observation seen;
-	struct notifications news; /* of the last look */
+	const struct record *record; /* or NULL */
+	struct notifications news;   /* of the last look */
 	struct buffer told;
 };
 
@@ -49,7 +52,7 @@ static const char *look(struct watch *watch, const char *status)
 	struct observation seen = watch->seen;
 
 	assert_true(json || !status);
-	conditions_of_stack(json, &conditions);
+	conditions_of_stack(json, &(struct background){ watch->record }, &conditions);
 	seen.conditions = &conditions;
 	notifications_release(&watch->news);
 	buffer_release(&watch->told);
@@ -103,14 +106,38 @@ static void an_unhealthy_service_is_not_also_a_failure(void **state UNUSED)
 {
 	scoped(watch) watch = WATCH;
 
+	watch.record = &proven;
 	assert_string_equal(look(&watch, UNHEALTHY), "unhealthy api;");
 	assert_string_equal(look(&watch, STARTING), "");
 	assert_string_equal(look(&watch, STACK("ready", API("stopped"))), "");
 	assert_string_equal(look(&watch, UNHEALTHY), "");
 	assert_string_equal(look(&watch, READY), "recovered api;");
+	watch.record = NULL;
 	assert_string_equal(
 		look(&watch, STACK("failed", "'culprit': 'api', 'attempt': {}, " API("unhealthy"))),
 		"failed api;unhealthy api;");
+}
+
+static void a_crash_loop_is_one_trouble_with_its_repair_and_outlasts_sleep(void **state UNUSED)
+{
+	const struct record unrepaired = { .state = RECORD_REPAIR_FAILED,
+					   .reason = "it broke",
+					   .culprit = "api" };
+	scoped(watch) watch = WATCH;
+
+	watch.record = &proven;
+	watch.seen.running_release = "a";
+	assert_string_equal(look(&watch,
+				 STACK("failed", "'culprit': 'api', " API("crash-looping"))),
+			    "failed api;");
+	watch.record = &unrepaired;
+	assert_string_equal(look(&watch, FAILED), "");
+	watch.record = &proven;
+	for (int i = 0; i < 2; i++, watch.seen.now += 60)
+		assert_string_equal(look(&watch, STACK("sleeping", API("stopped"))), "");
+	assert_string_equal(look(&watch, READY), "");
+	watch.seen.now += 10;
+	assert_string_equal(look(&watch, READY), "recovered api;");
 }
 
 static void runs_fail_once_until_one_succeeds(void **state UNUSED)
@@ -143,6 +170,7 @@ static void what_is_removed_does_not_recover(void **state UNUSED)
 	for (size_t i = 0; i < ARRAY_SIZE(ends); i++) {
 		scoped(watch) watch = WATCH;
 
+		watch.record = &proven;
 		assert_string_equal(look(&watch, UNHEALTHY), "unhealthy api;");
 		assert_string_equal(look(&watch, ends[i]), "");
 		assert_string_equal(look(&watch, READY), "");
@@ -167,6 +195,7 @@ static void flapping_ends_in_one_standing_trouble(void **state UNUSED)
 	scoped(watch) hanging = WATCH;
 	scoped(watch) seldom = WATCH;
 
+	hanging.record = seldom.record = &proven;
 	assert_int_equal(count_a_day(&crashing, FAILED, 10), 1);
 	assert_int_equal(count_a_day(&hanging, UNHEALTHY, 120), 5);
 	assert_int_equal(count_a_day(&seldom, UNHEALTHY, 6 * 3600), 8);
@@ -193,6 +222,7 @@ int main(void)
 		cmocka_unit_test(a_release_fails_once_whatever_phases_follow),
 		cmocka_unit_test(what_only_seems_well_has_not_recovered),
 		cmocka_unit_test(an_unhealthy_service_is_not_also_a_failure),
+		cmocka_unit_test(a_crash_loop_is_one_trouble_with_its_repair_and_outlasts_sleep),
 		cmocka_unit_test(runs_fail_once_until_one_succeeds),
 		cmocka_unit_test(what_is_removed_does_not_recover),
 		cmocka_unit_test(flapping_ends_in_one_standing_trouble),

@@ -1,4 +1,5 @@
 /* paddock pause, and paddock resume */
+#include "base/text.h"
 #include "cli/client.h"
 #include "cli/show.h"
 
@@ -17,10 +18,15 @@ static int run_pause(const struct invocation *cli, struct error *err)
 	return 0;
 }
 
+static const json_t *first_stack(const json_t *status)
+{
+	return json_array_get(json_object_get(status, "stacks"), 0);
+}
+
 static bool show_outcome(const struct invocation *cli, const json_t *status)
 {
 	const json_t *operations = json_object_get(status, "operations");
-	const json_t *stack = json_array_get(json_object_get(status, "stacks"), 0);
+	const json_t *stack = first_stack(status);
 	bool is_well = !stack || show_is_healthy(stack);
 
 	if (cli->json) {
@@ -36,22 +42,70 @@ static bool show_outcome(const struct invocation *cli, const json_t *status)
 	return is_well;
 }
 
+/* Waits until the stack has settled, or is gone. */
+static int settle(const struct invocation *cli, const char *name, json_t **status,
+		  struct error *err)
+{
+	owned(json) request = json_pack("{so sb}", "stack", json_text(name), "fetch", false);
+
+	if (client_call(cli, "POST", "/v1/sync", request, status, err) == 0)
+		return 0;
+	if (err->kind != FAULT_MISSING)
+		return -1;
+	/* Its removal was waiting, and is over already. */
+	error_release(err);
+	*status = json_pack("{s[] s[]}", "stacks", "operations");
+	return 0;
+}
+
+/*
+ * Adds to `status` the stack, if any, that takes over the removed one's data, once it has settled.
+ * It gets the same incarnation when it starts, and has none before.
+ */
+static int add_successor(const struct invocation *cli, const char *incarnation, json_t *status,
+			 struct error *err)
+{
+	owned(json) host = NULL;
+
+	if (client_call(cli, "GET", "/v1/stacks", NULL, &host, err) < 0)
+		return -1;
+
+	const json_t *stacks = json_object_get(host, "stacks");
+
+	json_each (stack, stacks) {
+		const char *own = json_get_text(stack, "incarnation");
+		owned(json) settled = NULL;
+
+		if (own && !text_equal(own, incarnation))
+			continue;
+		if (settle(cli, json_get_text(stack, "name"), &settled, err) < 0)
+			return -1;
+		if (!text_equal(json_get_text(first_stack(settled), "incarnation"), incarnation))
+			continue;
+		json_array_extend(json_object_get(status, "operations"),
+				  json_object_get(settled, "operations"));
+		json_object_set(status, "stacks", json_object_get(settled, "stacks"));
+		break;
+	}
+	return 0;
+}
+
 static int run_resume(const struct invocation *cli, struct error *err)
 {
 	const char *name = cli_operand(cli, 0);
-	owned(json) request = json_pack("{so sb}", "stack", json_text(name), "fetch", false);
+	owned(json) before = NULL;
 	owned(json) operation = NULL;
 	owned(json) status = NULL;
 
-	if (client_operate(cli, name, "/resume", NULL, &operation, err) < 0)
+	if (client_call_stack(cli, "GET", name, "", NULL, &before, err) < 0 ||
+	    client_operate(cli, name, "/resume", NULL, &operation, err) < 0 ||
+	    settle(cli, name, &status, err) < 0)
 		return -1;
-	if (client_call(cli, "POST", "/v1/sync", request, &status, err) < 0) {
-		if (err->kind != FAULT_MISSING)
-			return -1;
-		/* Its removal was waiting, and is over already. */
-		error_release(err);
-		status = json_pack("{s[] s[]}", "stacks", "operations");
-	}
+
+	const char *incarnation = json_get_text(first_stack(before), "incarnation");
+
+	if (incarnation && !first_stack(status) && add_successor(cli, incarnation, status, err) < 0)
+		return -1;
 	json_array_insert(json_object_get(status, "operations"), 0, operation);
 	return show_outcome(cli, status) ? EXIT_SUCCESS : EXIT_FAILURE;
 }
@@ -80,7 +134,7 @@ CLI_COMMAND(resume) = {
 	.reports = true,
 	.summary = "let Git change a paused stack again",
 	.description =
-		"Ends the pause, and waits for the update or the removal that it has held up.",
+		"Ends the pause, and waits for the update, rename or removal that it has held up.",
 	.example = "paddock resume shop",
 	.run = run_resume,
 };

@@ -79,6 +79,16 @@ def test_a_paused_stack_is_repaired_but_neither_updated_nor_removed(paddock):
         "pause ok", "resume ok"] * 2
 
 
+def test_resume_waits_for_the_new_name_of_a_renamed_stack(paddock):
+    paddock.declare("shop", {"api": idle()})
+    paddock.run("pause", "shop")
+    paddock.apply({SHOP: None, "stacks/mall.yaml": {
+        "renamed_from": "shop", "services": {"api": idle()}, "verify": {"never": "false"}}})
+
+    assert "mall" in paddock.run("resume", "shop", status=1).stderr
+    assert paddock.stack("mall")["phase"] == "failed"
+
+
 def test_a_key_can_restart_its_stack_but_not_pause_it_or_take_a_paused_one_down(paddock):
     paddock.declare("shop", {"api": idle()}, children={"max": 2})
     env = {**paddock.env, "PADDOCK_API_KEY": paddock.key("agent", "--parent", "shop")}

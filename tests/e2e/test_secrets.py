@@ -163,3 +163,30 @@ def test_paddocks_own_variables_can_be_used_in_env(paddock):
     assert found["ROOT"] == paddock.url("shop", "my-api") + "/app"
     assert found["WHO"] == "shop/my-api"
     assert paddock.get("shop", "my-api") == found["PORT"] + " ${PORT}"
+
+
+def test_a_reference_to_port_agrees_with_the_variable(paddock):
+    paddock.declare("shop", {"own": idle(env={"PORT": "3000"}), "plain": idle(),
+                             "api": web(env={"PORT": "${PORT}"})}, env={"BIND": ":${PORT}"})
+    for service in ("own", "plain", "api"):
+        port, bind = paddock.shell("shop", "echo :$PORT $BIND", service=service).split()
+        assert port == bind
+
+
+@pytest.mark.parametrize("name, why", [
+    ("PADDOCK_URL_API", "Paddock's variables cannot be used in a build's env"),
+    ("PORT", "Paddock's variables cannot be used in a build's env"),
+    ("TOKEN", "a build has no secrets")])
+def test_a_builds_env_can_refer_to_nothing(paddock, name, why):
+    paddock.declare("shop", {"api": web()}, status=1, source="app",
+                    build={"command": "true", "env": {"U": "${%s}" % name}})
+    assert any(why in error["message"] for error in paddock.status()["errors"])
+
+
+@pytest.mark.parametrize("of_stack", [False, True])
+def test_a_variable_cannot_use_a_secret_that_its_service_does_not_list(paddock, of_stack):
+    env = {"env": {"DSN": "db:${PASSWORD}"}}
+    paddock.declare("shop", {"api": idle(secrets=[], **({} if of_stack else env))}, status=1,
+                    secrets={"PASSWORD": "generate"}, **(env if of_stack else {}))
+    assert [error["message"] for error in paddock.status()["errors"]] == [
+        "service 'api' does not list secret 'PASSWORD', which its variable 'DSN' uses"]

@@ -72,6 +72,19 @@ static void add_port(const struct service *service, struct pairs *env)
 		pairs_setf(env, "PORT", "%u", service->port);
 }
 
+/* Gives ${PORT} the value that $PORT will have. In the spec's own PORT, it is the one replaced. */
+static void resolve_port(const struct pairs *env, const struct pairs *written, struct pairs *values)
+{
+	if (pairs_get(env, "PORT"))
+		pairs_set(values, "PORT", pairs_get(env, "PORT"));
+	if (!pairs_get(written, "PORT"))
+		return;
+
+	owned(char) port = env_expand(pairs_get(written, "PORT"), values);
+
+	pairs_set(values, "PORT", port);
+}
+
 /* Adds the service's secrets, and then the variables of the spec. */
 static void add_declared(const struct sandbox_command *command, const struct pairs *secrets,
 			 struct pairs *env)
@@ -85,14 +98,17 @@ static void add_declared(const struct sandbox_command *command, const struct pai
 			pairs_set(&values, secret->key, secret->value);
 	pairs_extend(env, &values);
 	env_list_own_variables(spec, &values);
-	add_port(command->service, &values);
 	add_own(command, &values);
 	service_environment(spec, command->service, &written);
+	if (!command->port)
+		resolve_port(env, &written, &values);
 	list_each (variable, &written) {
 		owned(char) value = env_expand(variable->value, &values);
 
 		pairs_set(env, variable->key, value);
 	}
+	if (pairs_get(&written, "PORT"))
+		pairs_set(env, "PORT", pairs_get(&values, "PORT"));
 }
 
 int environment_build(const struct host *host, const struct sandbox_command *command,

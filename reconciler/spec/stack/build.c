@@ -8,6 +8,13 @@
 
 enum { DEFAULT_TIMEOUT_S = 15 * 60, DAY_S = 24 * 3600 };
 
+static const char *why_unavailable(const char *name)
+{
+	if (text_equal(name, "PORT") || text_after(name, "PADDOCK_"))
+		return "Paddock's variables cannot be used in a build's env";
+	return "a build has no secrets";
+}
+
 static void finish_build(const struct field_context *context, const struct yaml_node *node,
 			 void *object)
 {
@@ -16,14 +23,14 @@ static void finish_build(const struct field_context *context, const struct yaml_
 	if (!context->partial && !yaml_node_get(node, "command"))
 		report_at(context->report, context->at, "%s needs 'command'", context->name);
 	list_each (variable, &build->env) {
-		owned(char) secret = env_missing_name(variable->value, &(struct pairs){ 0 });
+		owned(char) name = env_missing_name(variable->value, &(struct pairs){ 0 });
 
-		if (!secret)
+		if (!name)
 			continue;
 		report_at(context->report, yaml_node_key_position(node, "env"),
-			  "variable '%s' uses '${%s}', but a build has no secrets", variable->key,
-			  secret);
-		report_hint(context->report, "write '$${%s}' for that text itself", secret);
+			  "variable '%s' uses '${%s}', but %s", variable->key, name,
+			  why_unavailable(name));
+		report_hint(context->report, "write '$${%s}' for that text itself", name);
 	}
 	if (!build->timeout_s)
 		build->timeout_s = DEFAULT_TIMEOUT_S;

@@ -94,3 +94,9 @@ def test_a_deploy_under_load_loses_nothing_and_a_broken_one_is_told_but_never_se
 
     paddock.run("service", "start", "orders", "report")
     assert "Unpaid orders: 1, for EUR 24.00" in paddock.logs("orders", "report")
+
+    # A preview has the orders, and its first caller after a sleep only waits.
+    (scratch / "preview.yaml").write_text("sleep: 1s")
+    paddock.run("up", scratch / "preview.yaml", "--parent", "orders", "--name", "preview")
+    paddock.wait_for_phase("preview", "sleeping")
+    assert nginx.fetch(paddock.url("preview", "web")).text == summary("3.1")

@@ -190,6 +190,9 @@ def weigh(paddock):
     descriptors = []
     for _ in range(3):
         paddock.sync()
+        # The standby starts a moment after the last action, and takes four descriptors.
+        wait_until(lambda: ["paddock-node", "standby"] in processes.children(pid).values(),
+                   "the next executor is loaded")
         descriptors.append(count_descriptors(pid))
     return int(processes.status_field(pid, "RssAnon")[0]), min(descriptors)
 

@@ -63,8 +63,6 @@ def inventory(paddock):
     # A finished job's unit stays, and systemd may or may not keep its empty cgroup as long.
     things = [thing for thing in footprint if not thing.startswith("cgroup ")
               or f"unit {os.path.basename(thing)}" not in footprint]
-    # systemd makes a unit for each mount, in its own time. The mounts themselves are listed.
-    things = [thing for thing in things if not thing.endswith(".mount")]
     # The pool is mounted only in the host, and an erased stack's empty directory may stay in it.
     tops = [paddock.data / top for top in ("stacks", "ingress", "builds", "copies")]
     for top in [*tops, *paddock.host.path(paddock.data).glob("pool/*")]:

@@ -87,9 +87,11 @@ class Host:
     def footprint(self):
         """Everything that a stack could leave behind in the host."""
         return {
-            *(f"unit {unit}" for unit in self.units()),
+            # systemd makes and drops a unit for each mount in its own time.
+            *(f"unit {unit}" for unit in self.units() if not unit.endswith(".mount")),
             *(f"mount {mount}" for mount in self.mounts()),
-            *(f"cgroup {cgroup}" for cgroup in self.all_cgroups()),
+            *(f"cgroup {cgroup}" for cgroup in self.all_cgroups()
+              if not str(cgroup).endswith(".mount")),
             *(f"process {pid} {processes.read(pid, 'comm').strip()}" for pid in self.pids()),
             *(f"file {path}" for path in self.files("/run/userdb")),
             *(f"file {path}" for path in self.files("/run/systemd/system")),

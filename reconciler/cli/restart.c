@@ -21,9 +21,7 @@ static int run(const struct invocation *cli, struct error *err)
 		show_operation(operation);
 		return 0;
 	}
-	show_last_lines(cli, stack, json_get_text(operation, "culprit"),
-			json_get_number(operation, "started_us"));
-	return error_set(err, FAULT_INPUT, "%s", json_get_text(operation, "summary"));
+	return show_failed_operation(cli, stack, operation, err);
 }
 
 CLI_COMMAND(restart) = {

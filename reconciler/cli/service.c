@@ -86,9 +86,7 @@ static int act(const struct invocation *cli, const char *verb, const struct targ
 		return -1;
 	if (text_equal(json_get_text(operation, "result"), "ok"))
 		return 0;
-	show_last_lines(cli, target->stack, json_get_text(operation, "culprit"),
-			json_get_number(operation, "started_us"));
-	return error_set(err, FAULT_INPUT, "%s", json_get_text(operation, "summary"));
+	return show_failed_operation(cli, target->stack, operation, err);
 }
 
 static int run(const struct invocation *cli, struct error *err)

@@ -70,6 +70,14 @@ void show_last_lines(const struct invocation *cli, const char *stack, const char
 	show_lines_between(cli, stack, label, since_us, 0);
 }
 
+int show_failed_operation(const struct invocation *cli, const char *stack, const json_t *operation,
+			  struct error *err)
+{
+	show_last_lines(cli, stack, json_get_text(operation, "culprit"),
+			json_get_number(operation, "started_us"));
+	return error_set(err, FAULT_INPUT, "%s", json_get_text(operation, "summary"));
+}
+
 void show_excerpt(const struct invocation *cli, const json_t *stack)
 {
 	const json_t *attempt = json_object_get(stack, "attempt");

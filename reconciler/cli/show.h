@@ -26,5 +26,8 @@ char *show_size(double bytes);
 bool show_is_healthy(const json_t *stack);
 /* Prints a healthy stack's state and URLs. `revision` is one that it is up to date with. */
 void show_stack_line(const json_t *stack, const char *revision);
+/* Prints the last lines of what made an operation fail, and returns its summary as the error. */
+int show_failed_operation(const struct invocation *cli, const char *stack, const json_t *operation,
+			  struct error *err);
 /* Prints what is wrong with an unhealthy stack, and its last lines, on standard error. */
 void show_failure(const struct invocation *cli, const json_t *stack);

@@ -63,5 +63,7 @@ bool action_is_stop(const struct action *action)
 {
 	const struct action_traits *traits = action_traits(action);
 
-	return traits->urgent || traits->unrecorded != UNRECORDED_NOTHING;
+	/* A stop may run before its start is on the trail. So may an action that writes none. */
+	return traits->urgent || (traits->unrecorded != UNRECORDED_NOTHING &&
+				  traits->recording != RECORDED_IF_NOTABLE);
 }

@@ -67,8 +67,6 @@ static bool has_other_goal(const struct record *record, const struct action *act
 {
 	if (action->kind == ACTION_ROLLBACK)
 		return !record_is_rolling_back(record);
-	if (action->kind == ACTION_SLEEP || action->kind == ACTION_WAKE)
-		return false;
 	return action_is_stop(action) ||
 	       (action->release && !release_equal(action->release, record->release));
 }

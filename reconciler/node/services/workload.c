@@ -83,7 +83,8 @@ void workload_release(struct workload *workload)
 	*workload = (struct workload){ 0 };
 }
 
-bool workload_is_instance(const struct workload *workload)
+/* It is an instance of a service that keeps running, and so has an instance's file. */
+static bool workload_is_instance(const struct workload *workload)
 {
 	return !workload->init && service_keeps_running(workload->service);
 }

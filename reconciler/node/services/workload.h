@@ -37,8 +37,6 @@ void workload_release(struct workload *workload);
 
 /* "service 'api/2'", "job 'migrate'" or "init of service 'db'", for the caller to free. */
 char *workload_subject(const struct workload *workload);
-/* It is an instance of a service that keeps running, and so has an instance's file. */
-bool workload_is_instance(const struct workload *workload);
 bool workload_overlaps(const struct workload *workload);
 bool workload_is_current(const struct workload *workload, const struct unit *loaded);
 /* True if the loaded unit was given another port than the workload has now. */

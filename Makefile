@@ -35,12 +35,15 @@ LIBRARIES := $(call column,1,$(LIBRARY_PACKAGES))
 
 # To build and run Paddock and its examples.
 PACKAGES := $(call column,2,$(LIBRARY_PACKAGES)) \
+	age \
 	btrfs-progs \
+	buildah \
 	ca-certificates \
 	curl \
 	e2fsprogs \
 	gcc \
 	git \
+	git-lfs \
 	gunicorn \
 	libc6-dev \
 	libnss-systemd \

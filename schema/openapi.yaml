@@ -1079,6 +1079,18 @@ components:
           items: {type: string}
         repo: {type: string}
         branch: {type: string, nullable: true}
+        repos:
+          description: The host's other repositories.
+          type: array
+          items:
+            type: object
+            required: [name, url, fetched_at, error]
+            properties:
+              name: {type: string}
+              url: {type: string, description: Without credentials.}
+              fetched_at: {type: string, nullable: true, description: Its last fetch that succeeded.}
+              error: {type: string, nullable: true}
+              hint: {type: string, nullable: true}
         host: {type: string}
         runtime: {type: string, nullable: true}
         audit:
@@ -1135,6 +1147,10 @@ components:
           enum: [provisioning, ready, sleeping, failed, waiting, held, expired, destroying]
         reason: {type: string, nullable: true}
         revision: {type: string}
+        commits:
+          description: The commit of each source in another repository, by REPO@REF.
+          type: object
+          additionalProperties: {type: string}
         parent: {type: string, nullable: true}
         pull_request: {type: integer, nullable: true}
         branch: {type: string, nullable: true}

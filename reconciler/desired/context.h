@@ -10,4 +10,6 @@ struct tracker_context {
 	struct setup *setup;
 	struct ledger *ledger;
 	struct readers *readers;
+	struct signatures *signatures; /* NULL for a host without `trust` */
+	uint64_t repo_changes; /* counts the fetches that have moved a ref of one of the `repos` */
 };

@@ -1,17 +1,14 @@
 #include "desired/fetcher.h"
 
 #include "base/text.h"
+#include "desired/local_watch.h"
 #include "desired/pull_refs.h"
 #include "git/remote_errors.h"
-#include "git/remote_watch.h"
 #include "ledger/remote_failure.h"
 #include "loop/alarm.h"
 #include "worker/subprocess.h"
 
 enum {
-	/* The first fetch brings the whole history. A later one that takes long has hung. */
-	FIRST_FETCH_TIMEOUT_MS = 30 * 60 * 1000,
-	FETCH_TIMEOUT_MS = 2 * 60 * 1000,
 	/* Asking the forge also renews the token that git uses, so it must happen this often. */
 	FORGE_INTERVAL_MAX_S = 5 * 60,
 };
@@ -31,8 +28,7 @@ struct fetcher {
 	fetch_done *fetched;
 	void *fetched_context;
 	struct alarm poll, next, retry;
-	struct remote_watch *watch;
-	sd_event_source *watching;
+	struct local_watch watch;
 
 	/* A round serves the tickets and the listeners that came before it began. */
 	uint64_t requested, serving, served;
@@ -141,7 +137,7 @@ static void run_git(struct fetcher *fetcher, const struct process *command,
 	bool first = !fetcher->has_fetched && parts->setup->settings.branch &&
 		     !trail_tip(ledger_trail(parts->ledger));
 	const struct subprocess_options options = {
-		.timeout_ms = first ? FIRST_FETCH_TIMEOUT_MS : FETCH_TIMEOUT_MS,
+		.timeout_ms = first ? REMOTE_FIRST_FETCH_MS : REMOTE_FETCH_MS,
 		.ended = ended,
 		.context = fetcher,
 	};
@@ -238,27 +234,9 @@ static void on_default_branch(const struct subprocess_end *end, void *context)
 	}
 }
 
-static int on_repository_event(sd_event_source *source UNUSED, int fd UNUSED,
-			       uint32_t events UNUSED, void *context)
+static void on_pushed(void *context)
 {
-	struct fetcher *fetcher = context;
-
-	if (remote_watch_changed(fetcher->watch))
-		fetcher_hurry(fetcher);
-	return 0;
-}
-
-/* Each round tries this, since the repository may appear late. If it fails, polling remains. */
-static void watch_repository(struct fetcher *fetcher)
-{
-	const struct tracker_context *parts = fetcher->context;
-	scoped(error) ignored = { 0 };
-
-	if (parts->setup->remote.local && !fetcher->watch &&
-	    remote_watch_new(&parts->setup->remote, &fetcher->watch, &ignored) == 0)
-		sd_event_add_io(loop_events(parts->loop), &fetcher->watching,
-				remote_watch_fd(fetcher->watch), EPOLLIN, on_repository_event,
-				fetcher);
+	fetcher_hurry(context);
 }
 
 static void ask_git(struct fetcher *fetcher)
@@ -346,7 +324,8 @@ static void on_next(void *context)
 	fetcher->serving = fetcher->requested;
 	fetcher->listening = fetcher->waiting;
 	fetcher->waiting = (struct listeners){ 0 };
-	watch_repository(fetcher);
+	local_watch_start(&fetcher->watch, loop_events(fetcher->context->loop),
+			  &fetcher->context->setup->remote);
 	start_round(fetcher);
 }
 
@@ -360,7 +339,8 @@ struct fetcher *fetcher_new(const struct tracker_context *context, struct forge_
 {
 	struct fetcher *fetcher = xalloc(sizeof(*fetcher));
 
-	*fetcher = (struct fetcher){ context, forge, fetched, fetched_context };
+	*fetcher = (struct fetcher){ context, forge, fetched, fetched_context,
+				     .watch = { on_pushed, fetcher } };
 	alarm_init(&fetcher->poll, loop_events(context->loop), on_poll, fetcher);
 	alarm_init(&fetcher->next, loop_events(context->loop), on_next, fetcher);
 	alarm_init(&fetcher->retry, loop_events(context->loop), on_retry, fetcher);
@@ -373,9 +353,7 @@ void fetcher_free(struct fetcher *fetcher)
 	subprocess_free(fetcher->git);
 	free(fetcher->listening.items);
 	free(fetcher->waiting.items);
-	sd_event_source_disable_unref(fetcher->watching);
-	if (fetcher->watch)
-		remote_watch_free(fetcher->watch);
+	local_watch_release(&fetcher->watch);
 	alarm_release(&fetcher->poll);
 	alarm_release(&fetcher->next);
 	alarm_release(&fetcher->retry);

@@ -1,6 +1,7 @@
 #include "desired/first_fetch.h"
 
 #include "base/text.h"
+#include "desired/holds.h"
 
 enum { PATIENCE_MS = 5000 };
 
@@ -44,19 +45,26 @@ static void on_read(struct reading *reading, bool follows UNUSED, struct error *
 	loop_wake(first_fetch->combiner->context->loop);
 }
 
+/* Under `trust`, the commit that was fetched last may have been refused. */
+static int find_last_commit(const struct tracker_context *context, char **commit, struct error *err)
+{
+	const char *branch = context->setup->settings.branch;
+	owned(char) ref = branch ? text_format(REMOTE_REFS "%s", branch) : NULL;
+
+	if (context->signatures)
+		return holds_find_ancestor(context, NULL, commit, err);
+	return ref ? repo_get_ref(ledger_repo(context->ledger), ref, commit, err) : 0;
+}
+
 void first_fetch_give_up(struct first_fetch *first_fetch)
 {
 	const struct tracker_context *context = first_fetch->combiner->context;
-	const char *branch = context->setup->settings.branch;
-
-	if (!first_fetch->awaited || first_fetch->job || first_fetch->combiner->main)
-		return;
-
-	owned(char) ref = branch ? text_format(REMOTE_REFS "%s", branch) : NULL;
 	scoped(error) err = { 0 };
 	owned(char) commit = NULL;
 
-	if (ref && repo_get_ref(ledger_repo(context->ledger), ref, &commit, &err) == 0 && commit)
+	if (!first_fetch->awaited || first_fetch->job || first_fetch->combiner->main)
+		return;
+	if (find_last_commit(context, &commit, &err) == 0 && commit)
 		first_fetch->job = reading_start(
 			context, &(struct reading_order){ READER_MAIN, commit, .done = on_read,
 							  .context = first_fetch });

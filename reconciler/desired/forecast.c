@@ -60,8 +60,7 @@ static void on_combined(void *context)
 static void combine(struct forecast_job *job, const struct pulls *open)
 {
 	const struct reading *main = job->actual->main;
-	bool is_main = main &&
-		       text_equal(main->declared->revision, job->reading->declared->revision);
+	bool is_main = main && text_equal(main->id, job->reading->id);
 
 	job->combiner = combiner_copy(job->actual, on_combined, job);
 	if (open)

@@ -13,7 +13,9 @@ struct lookup {
 	forecast_done *done; /* in place of `reply`; or NULL */
 	void *context;
 
-	bool listed; /* the forge has answered, with these */
+	uint64_t repos_ticket;
+	bool awaits_repos; /* the main repository has been fetched */
+	bool listed;	   /* the forge has answered, with these */
 	struct pulls pulls;
 	struct reader_call *call;
 	struct forecast_job *forecast;
@@ -22,6 +24,7 @@ struct lookup {
 struct lookups {
 	const struct combiner *combiner;
 	struct fetcher *fetcher;
+	struct repos *repos;
 	LIST_HEAD(, lookup) all;
 };
 
@@ -91,10 +94,28 @@ static void on_fetched(const struct pulls *listed, const struct error *failure, 
 		pull_copy(list_add(&lookup->pulls), &listed->items[i]);
 	if (!lookup->revision || text_equal(lookup->revision, "HEAD"))
 		text_set(&lookup->revision, parts->setup->settings.branch);
+	lookup->awaits_repos = true;
+	loop_wake(parts->loop);
+}
+
+static void resolve(struct lookup *lookup)
+{
+	const struct tracker_context *parts = lookup->combiner->context;
+
+	lookup->awaits_repos = false;
 	lookup->call = readers_send(parts->readers, lookup->done ? READER_PULLS : READER_REQUESTS,
 				    "resolve",
 				    json_pack("{so}", "revision", json_text(lookup->revision)),
 				    on_resolved, lookup);
+}
+
+void lookups_pass(struct lookups *lookups)
+{
+	struct lookup *lookup = NULL;
+
+	LIST_FOREACH(lookup, &lookups->all, link)
+	if (lookup->awaits_repos && repos_have_served(lookups->repos, lookup->repos_ticket))
+		resolve(lookup);
 }
 
 static struct lookup *start(struct lookups *lookups, const char *revision)
@@ -103,6 +124,7 @@ static struct lookup *start(struct lookups *lookups, const char *revision)
 
 	lookup->combiner = lookups->combiner;
 	lookup->revision = text_copy(revision);
+	lookup->repos_ticket = repos_request(lookups->repos);
 	LIST_INSERT_HEAD(&lookups->all, lookup, link);
 	fetcher_fetch_all(lookups->fetcher, on_fetched, lookup);
 	return lookup;
@@ -122,11 +144,12 @@ void lookups_forecast(struct lookups *lookups, const char *revision, forecast_do
 	lookup->context = context;
 }
 
-struct lookups *lookups_new(const struct combiner *combiner, struct fetcher *fetcher)
+struct lookups *lookups_new(const struct combiner *combiner, struct fetcher *fetcher,
+			    struct repos *repos)
 {
 	struct lookups *lookups = xalloc(sizeof(*lookups));
 
-	*lookups = (struct lookups){ combiner, fetcher };
+	*lookups = (struct lookups){ combiner, fetcher, repos };
 	return lookups;
 }
 

@@ -7,11 +7,15 @@
 #include "desired/combiner.h"
 #include "desired/fetcher.h"
 #include "desired/forecast.h"
+#include "desired/repos.h"
 #include "loop/reply.h"
 
-struct lookups *lookups_new(const struct combiner *combiner, struct fetcher *fetcher);
+struct lookups *lookups_new(const struct combiner *combiner, struct fetcher *fetcher,
+			    struct repos *repos);
 /* Whoever still waits is told that the reconciler is stopping. Free the fetcher straight after. */
 void lookups_free(struct lookups *lookups);
+/* Call it in each pass. */
+void lookups_pass(struct lookups *lookups);
 
 /* As tracker_resolve() and tracker_forecast(). */
 void lookups_resolve(struct lookups *lookups, const char *revision, struct reply reply);

@@ -1,4 +1,7 @@
-/* A reading is what one commit declares. A reader works it out, and it never changes afterwards. */
+/*
+ * A reading is what one commit declares, with its sources as the host's `repos` had them then. A
+ * reader works it out, and it never changes afterwards.
+ */
 #pragma once
 
 #include "desired/context.h"
@@ -6,6 +9,7 @@
 
 struct reading {
 	unsigned references;
+	char *id; /* the same for two readings of one commit, unless a repo changed in between */
 	struct desired *declared;
 	json_t *digests;  /* of its releases: see reader/releases.h */
 	json_t *baseline; /* see reading_baseline() */

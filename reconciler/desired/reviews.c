@@ -33,7 +33,7 @@ const struct map *reviews_all(const struct reviews *reviews)
 
 bool review_is_current(const struct reviews *reviews, const struct review *review)
 {
-	return reviews->main && text_equal(review->main, reviews->main->declared->revision);
+	return reviews->main && text_equal(review->main, reviews->main->id);
 }
 
 bool reviews_are_current(const struct reviews *reviews)
@@ -137,7 +137,7 @@ static void take_reply(const struct job *job, const struct reader_reply *reply)
 		take_failure(review, &err);
 	if (job->skips_head)
 		text_set(&review->failure, review->overrun_reason);
-	text_set(&review->main, job->main->declared->revision);
+	text_set(&review->main, job->main->id);
 }
 
 static void start_jobs(struct reviews *reviews);

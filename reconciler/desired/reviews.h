@@ -11,7 +11,7 @@
 
 struct review {
 	struct pull pull;
-	char *main; /* the commit that the rest was worked out against; NULL while one is due */
+	char *main; /* the id of the reading that the rest follows from; NULL while one is due */
 	struct proposal proposal; /* without `merged` */
 	json_t *plan;	 /* the `stacks` of plan_between(); NULL on a conflict or a failure */
 	char *failure;	 /* why it could not be read, or NULL */

@@ -73,6 +73,8 @@ static int read_result(const struct combiner *combiner, struct submission *submi
 			  combiner->context->setup->config, err) < 0 ||
 	    name_check(request->name, err) < 0)
 		return -1;
+	list_each (entry, &submission->releases)
+		pairs_extend(&request->commits, &((struct release *)entry->value)->sources.commits);
 	return request_check_parent(request, submission->any_parent ? NULL : &submission->parents,
 				    err);
 }
@@ -226,13 +228,14 @@ static json_t *make_arguments(const struct submission_order *order, const char *
 {
 	const struct request_input *input = &order->input;
 
-	return json_pack("{s{so so so so so sO*} ss so so so so}", "input", "spec",
+	return json_pack("{s{so so so so so sO*} ss so so so so so*}", "input", "spec",
 			 json_text(input->spec), "file", json_text(input->file), "name",
 			 json_text(input->name), "parent", json_text(input->parent), "ttl",
 			 json_text(input->ttl), "fork_of", input->fork_of, "id", id, "actor",
 			 json_text(order->actor), "api_key", json_text(order->api_key), "branch",
 			 json_text(branch), "parents",
-			 order->parents ? json_from_strings(order->parents) : json_null());
+			 order->parents ? json_from_strings(order->parents) : json_null(),
+			 "commits", order->commits ? json_from_pairs(order->commits) : NULL);
 }
 
 int submissions_add(struct submissions *submissions, const struct submission_order *order,

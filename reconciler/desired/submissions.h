@@ -15,6 +15,7 @@ struct submission_order {
 	const char *actor;
 	const char *api_key;		/* the id of the key that asks, or NULL */
 	const char *revision;		/* the commit with its sources; NULL for the main branch */
+	const struct pairs *commits;	/* for its sources in other repositories; or NULL */
 	const struct strings *parents;	/* it must have one of these; NULL allows any, and none */
 	const struct fork_source *fork; /* with `input.fork_of`: what it starts from; or NULL */
 

@@ -1,7 +1,9 @@
 /*
  * What happens after each fetch: a reader reads the main branch's new commit, the holds are placed,
  * and the combiner gets the reading and the open pull requests. A failure leaves the last reading
- * in place, and shows as TROUBLE_FETCH.
+ * in place, and shows as TROUBLE_FETCH. So does a head that `trust` refuses.
+ *
+ * When one of the host's `repos` has moved, the same commit is read again.
  */
 #include "desired/tracker.h"
 
@@ -11,9 +13,12 @@
 #include "desired/holds.h"
 #include "desired/lookups.h"
 #include "desired/pull_refs.h"
+#include "desired/repos.h"
 #include "desired/requests.h"
+#include "desired/signatures.h"
 #include "desired/submissions.h"
 #include "desired/unmerged.h"
+#include "spec/stack/sources.h"
 
 enum { PROBLEMS_RECORDED = 5 };
 
@@ -21,6 +26,7 @@ struct tracker {
 	struct tracker_context context;
 	struct combiner *combiner;
 	struct fetcher *fetcher;
+	struct repos *repos;
 	struct first_fetch *first_fetch;
 	struct unmerged_search *branches; /* finds the open preview/ branches */
 	struct lookups *lookups;
@@ -30,7 +36,13 @@ struct tracker {
 	/* Of the round that is under way. */
 	const struct pulls *listed;
 	char *commit, *ancestor;
+	struct signature_job *checking;
 	struct reading_job *job;
+	struct error refusal; /* why `commit` is not the branch's head */
+
+	bool outdated;	  /* a repo or a verdict has changed since the last reading began */
+	bool needs_retry; /* a reading has failed, so the next round makes one in any case */
+	struct reading_job *rereading; /* between rounds, of the same commit */
 
 	/* The last round's failure is shown first, and otherwise the last search's. */
 	struct error round_failure, search_failure;
@@ -52,6 +64,44 @@ static void show_trouble(struct tracker *tracker)
 							 &tracker->search_failure);
 	loop_set_trouble(tracker->context.loop, TROUBLE_FETCH, shown.text ? &shown : NULL);
 	loop_wake(tracker->context.loop);
+}
+
+static void on_read_again(struct reading *reading, bool follows UNUSED, struct error *failure,
+			  void *context)
+{
+	struct tracker *tracker = context;
+
+	tracker->rereading = NULL;
+	if (failure) {
+		error_wrap(failure, "cannot read commit %.7s", tracker_main(tracker)->revision);
+		copy_error(&tracker->round_failure, failure);
+		show_trouble(tracker);
+		tracker->needs_retry = true;
+		return;
+	}
+	combiner_set_main(tracker->combiner, reading);
+}
+
+static void read_again_if_outdated(struct tracker *tracker)
+{
+	struct reading *last = tracker->combiner->main;
+
+	if (!tracker->outdated || !last || tracker->checking || tracker->job || tracker->rereading)
+		return;
+	tracker->outdated = false;
+	tracker->rereading = reading_start(&tracker->context,
+					   &(struct reading_order){
+						   READER_MAIN, last->declared->revision, last,
+						   .done = on_read_again, .context = tracker });
+}
+
+static void on_repo_moved(void *context)
+{
+	struct tracker *tracker = context;
+
+	tracker->context.repo_changes++;
+	tracker->outdated = true;
+	read_again_if_outdated(tracker);
 }
 
 static void end_round(struct tracker *tracker, const struct error *failure)
@@ -113,7 +163,7 @@ static void adopt(struct tracker *tracker, struct reading *main)
 		find_open_branches(tracker, &err);
 	else if (tracker->listed)
 		pull_refs_prune(ledger_repo(tracker->context.ledger), tracker->listed, &err);
-	end_round(tracker, &err);
+	end_round(tracker, tracker->refusal.text ? &tracker->refusal : &err);
 }
 
 /* Invalid specs get one commit in the trail, and no other until the list of them changes. */
@@ -141,6 +191,21 @@ static void record_problems(struct ledger *ledger, const struct desired *main)
 	ledger_log_once(ledger, "problems", mark, action, RESULT_FAILED);
 }
 
+/* The new commit may name a tag that was pushed just before it. */
+static void fetch_missing_sources(struct tracker *tracker, const struct desired *declared)
+{
+	scoped(strings) repos = { 0 };
+
+	list_each (entry, &declared->releases) {
+		const struct release *release = entry->value;
+
+		if (release->sources.obstacle)
+			stack_source_repos(release->spec, &repos);
+	}
+	list_each (repo, &repos)
+		repos_hurry(tracker->repos, *repo);
+}
+
 static void on_read(struct reading *reading, bool follows, struct error *failure, void *context)
 {
 	struct tracker *tracker = context;
@@ -148,35 +213,76 @@ static void on_read(struct reading *reading, bool follows, struct error *failure
 	tracker->job = NULL;
 	if (failure) {
 		error_wrap(failure, "cannot read commit %.7s", tracker->commit);
+		tracker->needs_retry = true;
 		end_round(tracker, failure);
 		return;
 	}
+	if (!text_equal(tracker->commit, tracker->ancestor))
+		fetch_missing_sources(tracker, reading->declared);
 	holds_place(&tracker->context, reading->declared, tracker->ancestor, follows);
 	record_problems(tracker->context.ledger, reading->declared);
 	adopt(tracker, reading);
 }
 
+/* Without `head`, it stays on the commit that it has followed so far. */
+static int read_commit(struct tracker *tracker, const char *head, struct error *err)
+{
+	struct reading *last = tracker->combiner->main;
+
+	free(take(tracker->ancestor));
+	if (holds_find_ancestor(&tracker->context, tracker_main(tracker), &tracker->ancestor, err) <
+	    0)
+		return error_wrap(err, "cannot read the commit that was followed last");
+	text_set(&tracker->commit, head ? head : tracker->ancestor);
+	if (!tracker->commit) {
+		end_round(tracker, &tracker->refusal);
+	} else if (last && !tracker->needs_retry &&
+		   text_equal(last->declared->revision, tracker->commit)) {
+		adopt(tracker, last);
+	} else {
+		reading_job_free(take(tracker->rereading));
+		tracker->outdated = tracker->needs_retry = false;
+		tracker->job = reading_start(&tracker->context,
+					     &(struct reading_order){ READER_MAIN, tracker->commit,
+								      last, tracker->ancestor,
+								      on_read, tracker });
+	}
+	return 0;
+}
+
+static void on_head_checked(const struct pairs *verdicts, void *context)
+{
+	struct tracker *tracker = context;
+	const char *head = verdicts->items[0].key, *verdict = verdicts->items[0].value;
+	scoped(error) err = { 0 };
+
+	tracker->checking = NULL;
+	if (*verdict) {
+		error_set(&tracker->refusal, FAULT_DENIED,
+			  "branch %s is not followed: its head, %.7s, %s",
+			  tracker->context.setup->settings.branch, head, verdict);
+		error_hint(&tracker->refusal, "push a commit that an allowed key has signed");
+	}
+	if (read_commit(tracker, *verdict ? NULL : head, &err) < 0)
+		end_round(tracker, &err);
+}
+
 static int read_branch(struct tracker *tracker, struct error *err)
 {
 	owned(char) ref = text_format(REMOTE_REFS "%s", tracker->context.setup->settings.branch);
-	struct reading *last = tracker->combiner->main;
+	const struct pairs *verdicts = signatures_verdicts(tracker->context.signatures);
+	scoped(pairs) heads = { 0 };
+	owned(char) head = NULL;
 
-	free(take(tracker->commit));
-	free(take(tracker->ancestor));
-	if (repo_get_ref(ledger_repo(tracker->context.ledger), ref, &tracker->commit, err) < 0)
+	if (repo_get_ref(ledger_repo(tracker->context.ledger), ref, &head, err) < 0)
 		return -1;
-	if (!tracker->commit)
+	if (!head)
 		return error_set(err, FAULT_MISSING, "there is no revision '%s'", ref);
-	if (last && text_equal(last->declared->revision, tracker->commit)) {
-		adopt(tracker, last);
-		return 0;
-	}
-	if (holds_find_ancestor(&tracker->context, tracker_main(tracker), &tracker->ancestor, err) <
-	    0)
-		return error_wrap(err, "cannot read commit %.7s", tracker->commit);
-	tracker->job = reading_start(
-		&tracker->context, &(struct reading_order){ READER_MAIN, tracker->commit, last,
-							    tracker->ancestor, on_read, tracker });
+	if (!verdicts || text_equal(pairs_get(verdicts, head), ""))
+		return read_commit(tracker, head, err);
+	pairs_set(&heads, head, "");
+	tracker->checking = signatures_check(tracker->context.signatures, &heads, on_head_checked,
+					     tracker);
 	return 0;
 }
 
@@ -186,6 +292,10 @@ static void on_fetched(const struct pulls *listed, const struct error *failure, 
 	scoped(error) err = { 0 };
 
 	tracker->listed = listed;
+	error_release(&tracker->refusal);
+	if (signatures_refresh(tracker->context.signatures) &&
+	    tracker->context.setup->repos.count > 0)
+		tracker->outdated = true;
 	if (failure || read_branch(tracker, &err) < 0)
 		end_round(tracker, failure ? failure : &err);
 }
@@ -205,9 +315,17 @@ int tracker_require_main(const struct tracker *tracker, struct error *err)
 	return combiner_require_main(tracker->combiner, err);
 }
 
+/* A reading of the round under way may be the one that takes in a change of a repo. */
+static bool awaits_reading(const struct tracker *tracker)
+{
+	if (!tracker->combiner->main || tracker->context.setup->repos.count == 0)
+		return false;
+	return tracker->outdated || tracker->rereading || tracker->job;
+}
+
 bool tracker_is_current(const struct tracker *tracker)
 {
-	return !first_fetch_is_reading(tracker->first_fetch) &&
+	return !awaits_reading(tracker) && !first_fetch_is_reading(tracker->first_fetch) &&
 	       !unmerged_search_is_busy(tracker->branches) &&
 	       combiner_is_current(tracker->combiner);
 }
@@ -232,19 +350,22 @@ void tracker_await_first_fetch(struct tracker *tracker, struct reply reply)
 	first_fetch_wait(tracker->first_fetch, reply);
 }
 
-uint64_t tracker_fetch(struct tracker *tracker)
+struct fetch_ticket tracker_fetch(struct tracker *tracker)
 {
-	return fetcher_request(tracker->fetcher);
+	return (struct fetch_ticket){ fetcher_request(tracker->fetcher),
+				      repos_request(tracker->repos) };
 }
 
-bool tracker_has_fetched(const struct tracker *tracker, uint64_t ticket)
+bool tracker_has_fetched(const struct tracker *tracker, struct fetch_ticket ticket)
 {
-	return fetcher_has_served(tracker->fetcher, ticket);
+	return fetcher_has_served(tracker->fetcher, ticket.main) &&
+	       repos_have_served(tracker->repos, ticket.repos);
 }
 
 void tracker_hurry(struct tracker *tracker)
 {
 	fetcher_hurry(tracker->fetcher);
+	repos_hurry(tracker->repos, NULL);
 }
 
 void tracker_forecast(struct tracker *tracker, const char *revision, forecast_done *done,
@@ -270,6 +391,11 @@ struct readers *tracker_readers(const struct tracker *tracker)
 	return tracker->context.readers;
 }
 
+struct repos *tracker_repos(const struct tracker *tracker)
+{
+	return tracker->repos;
+}
+
 struct requests *tracker_requests(const struct tracker *tracker)
 {
 	return tracker->requests;
@@ -287,7 +413,9 @@ struct submissions *tracker_submissions(const struct tracker *tracker)
 
 void tracker_pass(struct tracker *tracker)
 {
+	read_again_if_outdated(tracker);
 	first_fetch_pass(tracker->first_fetch);
+	lookups_pass(tracker->lookups);
 	requests_pass(tracker->requests);
 }
 
@@ -298,11 +426,13 @@ struct tracker *tracker_new(struct loop *loop, struct setup *setup, struct ledge
 
 	tracker->context = (struct tracker_context){ loop, setup, ledger,
 						     readers_new(loop_events(loop), setup) };
+	tracker->context.signatures = signatures_new(&tracker->context);
 	tracker->combiner = combiner_new(&tracker->context);
 	tracker->fetcher = fetcher_new(&tracker->context, forge, on_fetched, tracker);
+	tracker->repos = repos_new(&tracker->context, on_repo_moved, tracker);
 	tracker->first_fetch = first_fetch_new(tracker->combiner);
 	tracker->branches = unmerged_search_new(&tracker->context, on_branches_found, tracker);
-	tracker->lookups = lookups_new(tracker->combiner, tracker->fetcher);
+	tracker->lookups = lookups_new(tracker->combiner, tracker->fetcher, tracker->repos);
 	tracker->requests = requests_new(tracker->combiner);
 	tracker->submissions = submissions_new(tracker->combiner);
 	return tracker;
@@ -310,15 +440,20 @@ struct tracker *tracker_new(struct loop *loop, struct setup *setup, struct ledge
 
 void tracker_free(struct tracker *tracker)
 {
+	signature_job_free(tracker->checking);
 	reading_job_free(tracker->job);
+	reading_job_free(tracker->rereading);
 	first_fetch_free(tracker->first_fetch);
 	lookups_free(tracker->lookups);
 	fetcher_free(tracker->fetcher);
+	repos_free(tracker->repos);
 	submissions_free(tracker->submissions);
 	requests_free(tracker->requests);
 	unmerged_search_free(tracker->branches);
 	combiner_free(tracker->combiner);
 	readers_free(tracker->context.readers);
+	signatures_free(tracker->context.signatures);
+	error_release(&tracker->refusal);
 	error_release(&tracker->round_failure);
 	error_release(&tracker->search_failure);
 	free(tracker->commit);

@@ -1,7 +1,7 @@
 /*
- * Keeps the desired state current. It follows the main branch, its open pull requests and the
- * requests in the ledger, and makes one `struct desired` of them. It reads none of these itself:
- * the processes of desired/readers.h do, and the loop goes on meanwhile.
+ * Keeps the desired state current. It follows the main branch, its open pull requests, the
+ * host's `repos` and the requests in the ledger, and makes one `struct desired` of them. It reads
+ * none of these itself: the processes of desired/readers.h do, and the loop goes on meanwhile.
  */
 #pragma once
 
@@ -39,10 +39,14 @@ bool tracker_first_fetch_has_ended(const struct tracker *tracker);
 /* Answers with an empty result once it has ended, or with an error if the reconciler stops. */
 void tracker_await_first_fetch(struct tracker *tracker, struct reply reply);
 
-/* Asks for a fetch that starts no earlier than now, and returns a ticket for it. */
-uint64_t tracker_fetch(struct tracker *tracker);
+struct fetch_ticket {
+	uint64_t main, repos;
+};
+
+/* Asks for a fetch of every repository that starts no earlier than now. */
+struct fetch_ticket tracker_fetch(struct tracker *tracker);
 /* That fetch has ended, well or not, and the main branch that it brought has been read. */
-bool tracker_has_fetched(const struct tracker *tracker, uint64_t ticket);
+bool tracker_has_fetched(const struct tracker *tracker, struct fetch_ticket ticket);
 /* On news of a push: asks for a quicker fetch, which leaves out the remote's copy of the trail. */
 void tracker_hurry(struct tracker *tracker);
 
@@ -61,6 +65,7 @@ int tracker_confirm(struct tracker *tracker, const struct strings *stacks, const
 
 /* The parts that others use. Each has its functions in the header of that name. */
 struct readers *tracker_readers(const struct tracker *tracker);
+struct repos *tracker_repos(const struct tracker *tracker);
 struct requests *tracker_requests(const struct tracker *tracker);
 struct reviews *tracker_reviews(const struct tracker *tracker);
 struct submissions *tracker_submissions(const struct tracker *tracker);

@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "plan/allowance.h"
+#include "source/locate.h"
 #include "spec/stack/data_policies.h"
 
 #define PREVIEW_PREFIX "pr-"
@@ -29,6 +30,18 @@ static bool has_terms_of(const struct terms *terms, const struct children *child
 	       strings_equal(&terms->on_clone.argv, &children->on_clone.argv);
 }
 
+static bool has_allowed_sources(const struct release *release, const struct desired *main,
+				const struct children *children)
+{
+	const char *parent = release->spec->parent;
+	scoped(error) refusal = { 0 };
+
+	return !release->sources.obstacle &&
+	       sources_check_repos(release->spec, &release->sources,
+				   parent ? map_get(&main->releases, parent) : NULL, children,
+				   &refusal) == 0;
+}
+
 static bool is_allowed(struct release *release, const struct desired *main,
 		       const struct config *config)
 {
@@ -40,7 +53,8 @@ static bool is_allowed(struct release *release, const struct desired *main,
 	owned(release) cut = allowance_cut(&allowance, release);
 
 	return !cut && allowance.children && allowance.children->allowed &&
-	       has_terms_of(&release->terms, allowance.children) && !claims_unique(release->spec);
+	       has_terms_of(&release->terms, allowance.children) && !claims_unique(release->spec) &&
+	       has_allowed_sources(release, main, allowance.children);
 }
 
 static int refuse(const char *name, const char *what, struct error *err)

@@ -18,6 +18,7 @@ struct repo {
 	git_repository *git;
 	git_odb *objects;
 	struct batch *batch; /* of a repository that has been claimed; `objects` owns it */
+	struct map mirrors;  /* name -> struct repo, for each that mirror_open() has opened */
 };
 
 DEFINE_OWNED_AS(git_blob, git_blob, git_blob_free)

@@ -277,14 +277,31 @@ static void add_tips(const char *branch, const struct strings *optional, struct 
 		strings_addf(&command->argv, "--negotiation-tip=refs/remotes/origin*/%s", *name);
 }
 
-void remote_fetch_command(const struct remote *remote, const char *branch,
-			  const struct strings *optional, bool narrow, struct process *command)
+static void begin_fetch(const struct remote *remote, struct process *command)
 {
 	begin(remote, command);
 	/* Not --quiet, which also hides why a ref could not be updated. */
 	strings_add_many(&command->argv, "fetch", "--no-progress", "--no-tags", "--prune",
 			 "--no-write-fetch-head", "--no-auto-gc", "--no-recurse-submodules",
 			 "--update-shallow");
+}
+
+void remote_fetch_all_command(const struct remote *remote, struct process *command)
+{
+	begin_fetch(remote, command);
+	add_url(remote, "upload-pack", command);
+	strings_add_many(&command->argv, "+refs/heads/*:refs/heads/*", "+refs/tags/*:refs/tags/*");
+}
+
+bool remote_fetch_moved_refs(const char *stderr_text)
+{
+	return strstr(stderr_text, " -> ");
+}
+
+void remote_fetch_command(const struct remote *remote, const char *branch,
+			  const struct strings *optional, bool narrow, struct process *command)
+{
+	begin_fetch(remote, command);
 	if (narrow)
 		add_tips(branch, optional, command);
 	add_url(remote, "upload-pack", command);

@@ -13,7 +13,13 @@
 
 #define REMOTE_REFS "refs/remotes/origin/"
 
-enum { REMOTE_RETRIES = 6, REMOTE_RETRY_MS = 1000 };
+enum {
+	REMOTE_RETRIES = 6,
+	REMOTE_RETRY_MS = 1000,
+	/* The first fetch brings the whole history. A later one that takes long has hung. */
+	REMOTE_FIRST_FETCH_MS = 30 * 60 * 1000,
+	REMOTE_FETCH_MS = 2 * 60 * 1000,
+};
 
 struct remote {
 	char *url;	 /* as git gets it: no password, and a local path is absolute */
@@ -47,7 +53,11 @@ int remote_parse_head(const char *output, char **branch, struct error *err);
  */
 void remote_fetch_command(const struct remote *remote, const char *branch,
 			  const struct strings *optional, bool narrow, struct process *command);
-/* Has that fetch also bring a pull request's head, if there is one, to BELOW/NUMBER. */
+/* For one of the host's `repos`: mirrors every branch and tag under its own name. */
+void remote_fetch_all_command(const struct remote *remote, struct process *command);
+/* Whether a fetch that wrote this to its standard error has changed a ref. */
+bool remote_fetch_moved_refs(const char *stderr_text);
+/* Has either fetch also bring a pull request's head, if there is one, to BELOW/NUMBER. */
 void remote_fetch_pull(struct process *fetch, unsigned number, const char *below);
 /* Pushes a commit to a branch, never by force. */
 void remote_push_command(const struct remote *remote, const char *commit, const char *branch,

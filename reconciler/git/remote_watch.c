@@ -1,5 +1,5 @@
 /*
- * Watching a local repository's branches. This only saves waiting for the next poll,
+ * Watching a local repository's branches and tags. This only saves waiting for the next poll,
  * so a directory that cannot be watched is passed over.
  */
 #include "git/remote_watch.h"
@@ -15,6 +15,7 @@
 #include "git/local_remote.h"
 
 #define HEADS "refs/heads"
+#define TAGS "refs/tags"
 #define REFTABLE "reftable" /* holds all refs, in a repository of that format */
 #define AUDIT_HEADS HEADS "/paddock/audit"
 
@@ -85,6 +86,7 @@ int remote_watch_new(const struct remote *remote, struct remote_watch **out, str
 	if (!watch_directory(watch, ""))
 		return error_errno(err, "cannot watch '%s'", watch->top);
 	watch_branches(watch, HEADS);
+	watch_branches(watch, TAGS);
 	watch_directory(watch, REFTABLE);
 	*out = take(watch);
 	return 0;
@@ -102,6 +104,7 @@ static bool handle(struct remote_watch *watch, const struct inotify_event *event
 
 	if (event->mask & IN_Q_OVERFLOW) {
 		watch_branches(watch, HEADS);
+		watch_branches(watch, TAGS);
 		return true;
 	}
 	if (event->mask & IN_IGNORED)

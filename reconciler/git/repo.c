@@ -111,21 +111,26 @@ static int clear_leftovers(const char *parent, const char *name, bool among_refs
 	return 0;
 }
 
-int repo_claim(const char *path, struct repo **out, struct error *err)
+int repo_prepare(const char *path, mode_t mode, struct error *err)
 {
 	if (!file_exists(path) && create(path, err) < 0)
 		return -1;
-	if (chmod(path, 0700) < 0)
+	if (chmod(path, mode) < 0)
 		return error_errno(err, "cannot protect '%s'", path);
 	if (clear_leftovers(path, ".", false, err) < 0 ||
 	    clear_leftovers(path, "objects", false, err) < 0 ||
 	    clear_leftovers(path, "objects/pack", false, err) < 0 ||
 	    clear_leftovers(path, "refs", true, err) < 0)
 		return -1;
+	return 0;
+}
 
+int repo_claim(const char *path, struct repo **out, struct error *err)
+{
 	owned(repo) repo = NULL;
 
-	if (repo_open_own(path, &repo, err) < 0 || batch_attach(repo, err) < 0)
+	if (repo_prepare(path, 0700, err) < 0 || repo_open_own(path, &repo, err) < 0 ||
+	    batch_attach(repo, err) < 0)
 		return -1;
 	*out = take(repo);
 	return 0;
@@ -154,6 +159,7 @@ void repo_free(struct repo *repo)
 {
 	if (!repo)
 		return;
+	map_release_with(&repo->mirrors, repo_free);
 	git_odb_free(repo->objects);
 	git_repository_free(repo->git);
 	free(repo);

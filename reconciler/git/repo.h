@@ -26,6 +26,8 @@ int repo_open_own(const char *path, struct repo **out, struct error *err);
  * the locks that a crash left. Only for the holder of the data directory's lock.
  */
 int repo_claim(const char *path, struct repo **out, struct error *err);
+/* Only creates a bare repository and clears its locks, as repo_claim() does. */
+int repo_prepare(const char *path, mode_t mode, struct error *err);
 /* Makes durable the objects that were written to a claimed repository. A failure loses none. */
 int repo_flush(struct repo *repo, struct error *err);
 /*

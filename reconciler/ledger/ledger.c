@@ -211,8 +211,12 @@ static void collect_trailers(const struct ledger *ledger, const struct action *a
 
 	if (given)
 		pairs_extend(trailers, given);
-	if (release)
-		origin_trailers(&release->terms.origin, trailers);
+	if (record && record->fallback && action->kind == ACTION_ROLLBACK)
+		release = record->fallback;
+	if (!release)
+		return;
+	origin_trailers(&release->terms.origin, trailers);
+	release_sources_trailers(&release->sources, trailers);
 }
 
 static struct tally *tally_of(struct tallies *tallies, enum action_kind action, enum result result)

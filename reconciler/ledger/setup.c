@@ -5,7 +5,7 @@
 #include "base/file.h"
 #include "base/log.h"
 #include "base/text.h"
-#include "git/repo.h"
+#include "git/mirrors.h"
 #include "model/layout.h"
 
 /* Root runs what it finds here, so nobody else may be able to put it there. */
@@ -94,13 +94,33 @@ static int choose_settings(struct setup *setup, struct error *err)
 	return 0;
 }
 
+static void remote_free(struct remote *remote)
+{
+	remote_release(remote);
+	free(remote);
+}
+
+static int add_repos(struct setup *setup, struct error *err)
+{
+	list_each (repo, &setup->config->repos) {
+		owned(char) mirror = mirror_path(setup->remote.mirror, repo->name);
+		struct remote *remote = xalloc(sizeof(*remote));
+
+		map_put(&setup->repos, repo->name, remote);
+		if (remote_init(remote, repo->url, mirror, err) < 0)
+			return error_wrap(err, "cannot use '%s' of 'repos'", repo->name);
+	}
+	return 0;
+}
+
 int setup_new(const char *data_dir, const struct config *config, struct setup **out,
 	      struct error *err)
 {
 	owned(setup) setup = xalloc(sizeof(*setup));
 
 	*setup = (struct setup){ .data_dir = text_copy(data_dir), .lock = -1, .config = config };
-	if (claim_data_dir(setup, err) < 0 || choose_settings(setup, err) < 0)
+	if (claim_data_dir(setup, err) < 0 || choose_settings(setup, err) < 0 ||
+	    add_repos(setup, err) < 0)
 		return -1;
 	*out = take(setup);
 	return 0;
@@ -111,6 +131,7 @@ void setup_free(struct setup *setup)
 	if (!setup)
 		return;
 	remote_release(&setup->remote);
+	map_release_with(&setup->repos, remote_free);
 	settings_release(&setup->settings);
 	fd_close(&setup->lock);
 	free(setup->data_dir);

@@ -13,6 +13,7 @@ struct setup {
 	struct settings settings;
 	/* Its credentials are replaced whenever the forge gives Paddock a new token. */
 	struct remote remote;
+	struct map repos; /* name -> struct remote, for each of the host's `repos` */
 };
 
 /*

@@ -19,6 +19,7 @@ struct desired *desired_copy(const struct desired *desired)
 		map_put(&copy->releases, entry->key, release_ref(entry->value));
 	list_each (entry, &desired->parents)
 		map_put(&copy->parents, entry->key, stack_ref(entry->value));
+	pairs_extend(&copy->authors, &desired->authors);
 	pairs_extend(&copy->renames, &desired->renames);
 	problems_extend(&copy->problems, &desired->problems);
 	copy->knows_parents = desired->knows_parents;
@@ -46,6 +47,7 @@ void desired_free(struct desired *desired)
 	free(desired->actor);
 	map_release_with(&desired->releases, release_free);
 	map_release_with(&desired->parents, stack_free);
+	pairs_release(&desired->authors);
 	pairs_release(&desired->renames);
 	problems_release(&desired->problems);
 	strings_release(&desired->unsure);

@@ -10,6 +10,7 @@
 struct desired {
 	char *revision;		  /* NULL for loose files */
 	char *actor;		  /* "git:" and the commit's author */
+	struct pairs authors;	  /* commit -> its author, for the sources in other repositories */
 	struct map releases;	  /* stack name -> struct release, for each valid stack */
 	struct problems problems; /* while there are any, `releases` may be incomplete */
 

@@ -5,6 +5,7 @@
 #include "base/text.h"
 #include "spec/stack/build.h"
 #include "spec/stack/diff.h"
+#include "spec/stack/sources.h"
 
 static int read_spec(const struct codec *codec UNUSED, const json_t *json, void *slot,
 		     struct error *err)
@@ -34,7 +35,9 @@ static const struct codec_field release_fields[] = {
 	{ "revision", &codec_text, offsetof(struct release, revision) },
 	{ "file", &codec_text, offsetof(struct release, file) },
 	{ "spec_directory", &codec_text, offsetof(struct release, spec_directory) },
-	{ "sources", &codec_pairs, offsetof(struct release, sources) },
+	{ "sources", &codec_pairs, offsetof(struct release, sources.ids) },
+	{ "commits", &codec_pairs, offsetof(struct release, sources.commits), CODEC_OMIT_EMPTY },
+	{ "obstacle", &codec_text, offsetof(struct release, sources.obstacle), CODEC_OMIT_EMPTY },
 	{ "terms", &codec_terms, offsetof(struct release, terms) },
 	{ "spec", &codec_spec, offsetof(struct release, spec), CODEC_REQUIRED },
 	{ NULL, &codec_text, offsetof(struct release, digest) },
@@ -49,8 +52,10 @@ static char *compute_digest(const struct release *release)
 
 	buffer_add_text(&parts, release->spec->digest);
 	/* The spec names the directories, so their ids in order say the rest. */
-	list_each (source, &release->sources)
+	list_each (source, &release->sources.ids)
 		buffer_printf(&parts, " %s", source->value);
+	if (release->sources.obstacle)
+		buffer_add_text(&parts, " obstructed");
 	terms_describe(&release->terms, &parts);
 	/* An expired stack returns when this changes, so the record must have the newest. */
 	if (release->spec->ttl_s && release->terms.own_digest)
@@ -59,7 +64,7 @@ static char *compute_digest(const struct release *release)
 }
 
 static struct release *assemble(struct stack *spec, const struct terms *terms,
-				const struct pairs *sources, const char *revision,
+				const struct release_sources *sources, const char *revision,
 				const char *spec_directory, const char *file)
 {
 	struct release *release = xalloc(sizeof(*release));
@@ -69,7 +74,7 @@ static struct release *assemble(struct stack *spec, const struct terms *terms,
 	if (terms)
 		terms_copy(&release->terms, terms);
 	if (sources)
-		pairs_extend(&release->sources, sources);
+		release_sources_extend(&release->sources, sources);
 	release->revision = text_copy(revision);
 	release->spec_directory = text_copy(spec_directory);
 	release->file = text_copy(file);
@@ -77,7 +82,7 @@ static struct release *assemble(struct stack *spec, const struct terms *terms,
 }
 
 struct release *release_new(struct stack *spec, const struct terms *terms,
-			    const struct pairs *sources, const char *revision,
+			    const struct release_sources *sources, const char *revision,
 			    const char *spec_directory, const char *file)
 {
 	struct release *release = assemble(spec, terms, sources, revision, spec_directory, file);
@@ -124,12 +129,32 @@ bool release_equal(const struct release *a, const struct release *b)
 	return a && b && text_equal(a->digest, b->digest);
 }
 
+const struct pair *release_moved_head(const struct release *other, const struct release *release)
+{
+	if (!text_equal(other->spec->digest, release->spec->digest))
+		return NULL;
+	list_each (commit, &release->sources.commits) {
+		const char *before = pairs_get(&other->sources.commits, commit->key);
+
+		if (before && !text_equal(before, commit->value))
+			return commit;
+	}
+	return NULL;
+}
+
+const char *release_source_commit(const struct release *release, const struct source *source)
+{
+	owned(char) key = source->repo ? ref_key(source->repo, source->ref) : NULL;
+
+	return key ? pairs_get(&release->sources.commits, key) : release->revision;
+}
+
 const char *release_source_id(const struct release *release, const struct service *service)
 {
-	const char *directory = service ? service_source(release->spec, service) :
-					  release->spec->source;
+	const struct source *source = service_source(release->spec, service);
+	owned(char) key = source ? source_key(source) : NULL;
 
-	return directory ? pairs_get(&release->sources, directory) : NULL;
+	return key ? pairs_get(&release->sources.ids, key) : NULL;
 }
 
 char *release_recipe(const struct release *release, const struct service *service)
@@ -159,7 +184,10 @@ char *release_copy_name(const struct release *release, const struct service *ser
 	if (!id)
 		return NULL;
 
-	owned(char) digest = digest_text(service_source(release->spec, service));
+	/* A copy serves every `ref` that has its contents. */
+	const struct source *source = service_source(release->spec, service);
+	owned(char) key = source_key(&(struct source){ source->path, source->repo, "" });
+	owned(char) digest = digest_text(key);
 	owned(char) recipe = release_recipe(release, service);
 
 	return text_format("%.12s-%s", digest, recipe ? recipe : id);

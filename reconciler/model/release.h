@@ -4,13 +4,14 @@
  */
 #pragma once
 
+#include "model/release_sources.h"
 #include "model/terms.h"
 
 struct release {
 	unsigned references;
 	struct stack *spec;
 	struct terms terms;
-	struct pairs sources; /* directory -> repo_source_id() */
+	struct release_sources sources;
 	char *revision;	      /* the commit that it was read from; NULL for loose files */
 	char *spec_directory; /* the directory of the specs, which its sources leave out */
 	char *file;	      /* the file that declares it */
@@ -19,7 +20,7 @@ struct release {
 
 /* Takes a reference to the spec and copies the rest. The terms and the sources may be NULL. */
 struct release *release_new(struct stack *spec, const struct terms *terms,
-			    const struct pairs *sources, const char *revision,
+			    const struct release_sources *sources, const char *revision,
 			    const char *spec_directory, const char *file);
 /* The same release as another commit declares it. This spares working out the digest. */
 struct release *release_at_revision(const struct release *same, const char *revision,
@@ -34,6 +35,13 @@ void release_set(struct release **slot, struct release *release);
 /* Both exist, and have the same digest. */
 bool release_equal(const struct release *a, const struct release *b);
 
+/*
+ * If a push to one of the host's `repos`, and no change of the spec, leads from `other` to the
+ * release: the first entry of its `commits` that differs. Otherwise NULL.
+ */
+const struct pair *release_moved_head(const struct release *other, const struct release *release);
+/* The commit that one of its sources comes from. */
+const char *release_source_commit(const struct release *release, const struct source *source);
 /* The id of the source that a service (NULL: the stack itself) sees at /src, or NULL. */
 const char *release_source_id(const struct release *release, const struct service *service);
 /*

@@ -16,6 +16,7 @@ struct stack_request {
 	char *api_key;	/* the id of the actor's key, or NULL; a key's name can be reused */
 	char *basis;	/* the commit of the main branch from which it inherits its parent's spec */
 	char *revision; /* the commit that its sources come from */
+	struct pairs commits; /* of its sources in other repositories, by ref_key() */
 	json_t *document;
 	/* A fork's document is the whole spec of its origin, so it inherits nothing. */
 	bool is_fork;

@@ -195,6 +195,10 @@ static void admit(struct queue *queue, const struct stack_view *view)
 						  view->wanted->file);
 
 	action->release = release_ref(view->wanted);
+	if (view->wanted->sources.obstacle) {
+		defer_action(view, "%s", view->wanted->sources.obstacle);
+		return;
+	}
 	if (!lack) {
 		if (needs_room(view))
 			room_take(&queue->room, view->wanted);

@@ -73,10 +73,10 @@ static void explain_stack_itself(const struct comparison *comparison)
 	if (keys.count == 0 && !text_equal(comparison->from->terms.url, comparison->to->terms.url))
 		strings_add(&keys, "the host's url");
 	if (keys.count == 0)
-		strings_add(&keys,
-			    pairs_equal(&comparison->from->sources, &comparison->to->sources) ?
-				    "its limits" :
-				    "source");
+		strings_add(&keys, pairs_equal(&comparison->from->sources.ids,
+					       &comparison->to->sources.ids) ?
+					   "its limits" :
+					   "source");
 	add_change_of_keys(comparison, "(stack)", "update", &keys);
 }
 

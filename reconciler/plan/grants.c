@@ -3,6 +3,7 @@
 #include "base/text.h"
 #include "spec/fields/quantity.h"
 #include "spec/stack/build.h"
+#include "spec/stack/secrets.h"
 
 #define FOR_CHILDREN "children may have "
 
@@ -93,9 +94,13 @@ void grants_between(const struct stack *before, const struct stack *after, struc
 		before = &nothing;
 	add_new("egress to", &before->egress, &after->egress, into);
 	add_builds(before, after, into);
-	list_each (secret, &after->secrets)
-		if (!text_equal(pairs_get(&before->secrets, secret->key), secret->value))
-			strings_addf(into, "secret %s (%s)", secret->key, secret->value);
+	list_each (secret, &after->secrets) {
+		const struct secret *old = stack_secret(before, secret->name);
+
+		if (!old || old->kind != secret->kind)
+			strings_addf(into, "secret %s (%s)", secret->name,
+				     secret_kind_name(secret->kind));
+	}
 	add_permissions("", &before->github, &after->github, into);
 	list_each (name, &after->etc)
 		if (!strings_contain(&before->etc, *name))

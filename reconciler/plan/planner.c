@@ -130,6 +130,24 @@ static void plan_by_state(const struct stack_view *view)
 	}
 }
 
+/* A push to another repository is the work of its own author, not of the spec's. */
+static void deploy(const struct stack_view *view)
+{
+	struct action *action = add_commit_action(view, deploy_kind(view->record), "changed in %s",
+						  view->wanted->file);
+	const struct pair *head = release_moved_head(view->record->release, view->wanted);
+
+	action->release = release_ref(view->wanted);
+	if (!head)
+		return;
+
+	const char *author = pairs_get(&view->situation->desired->authors, head->value);
+
+	text_move(&action->why, text_format("%s moved to %.7s", head->key, head->value));
+	if (author)
+		text_move(&action->actor, text_format("git:%s", author));
+}
+
 static void plan_recorded(const struct stack_view *view)
 {
 	const struct record *record = view->record;
@@ -140,11 +158,13 @@ static void plan_recorded(const struct stack_view *view)
 	if (record->state == RECORD_READY && !record->retry_at && sleep_plan_waking(view))
 		return;
 	if (wants_another_release(view)) {
-		add_commit_action(view, deploy_kind(record), "changed in %s", view->wanted->file)
-			->release = release_ref(view->wanted);
-		if (!record->paused)
+		deploy(view);
+		if (record->paused)
+			defer_until_resumed(view);
+		else if (view->wanted->sources.obstacle)
+			defer_action(view, "%s", view->wanted->sources.obstacle);
+		else
 			return;
-		defer_until_resumed(view);
 	}
 	plan_by_state(view);
 }

@@ -38,11 +38,20 @@ static bool is_gone_from_git(const struct stack_view *view)
 	return git_is_trusted(view) && !view->wanted;
 }
 
+/* A stack does not stop for one that is to replace it, while that one's source cannot be used. */
+static bool awaits_replacement(const struct stack_view *view)
+{
+	const struct release *next = view->wanted ? view->wanted : takeover_successor(view);
+
+	return next && next->sources.obstacle;
+}
+
 /* A stack of the same name under another parent is another stack. */
 static bool is_undeclared(const struct stack_view *view)
 {
 	return git_is_trusted(view) &&
-	       !(view->wanted && record_is_version_of(view->record, view->wanted));
+	       !(view->wanted && record_is_version_of(view->record, view->wanted)) &&
+	       !awaits_replacement(view);
 }
 
 static bool is_in_service(const struct record *record)

@@ -11,23 +11,29 @@ static struct {
 json_t *baseline_summarize(const struct desired *main)
 {
 	json_t *files = json_object();
+	scoped(pairs) followed = { 0 };
 
+	sources_list_followed(main, &followed);
 	list_each (entry, &main->releases)
 		json_object_set_new(files, entry->key,
 				    json_text(((const struct release *)entry->value)->file));
-	return json_pack("{ss so so}", "commit", main->revision, "files", files, "problems",
-			 problems_to_json(&main->problems));
+	return json_pack("{ss so so so}", "commit", main->revision, "files", files, "problems",
+			 problems_to_json(&main->problems), "followed", json_from_pairs(&followed));
 }
 
 static int read_anew(struct repo *repo, const json_t *summary, struct desired **out,
 		     struct error *err)
 {
 	scoped(pairs) files = { 0 };
-	const struct source_query query = { json_get_text(summary, "commit"), reader_config()->path,
-					    &files, &reader_config()->limits, reader_cache() };
+	scoped(pairs) followed = { 0 };
+	const struct source_query query = {
+		json_get_text(summary, "commit"), reader_config()->path, &files,
+		&reader_config()->limits,	  reader_cache(),	 .pins = &followed
+	};
 	struct desired *main = NULL;
 
 	json_get_pairs(summary, "files", &files);
+	json_get_pairs(summary, "followed", &followed);
 	if (source_read_commit(repo, &query, &main, err) < 0)
 		return -1;
 	for (size_t i = main->releases.count; i-- > 0;)

@@ -10,7 +10,7 @@
 #include "git/repo.h"
 #include "model/desired.h"
 
-/* For the reconciler: the commit, the file of each stack that it accepted, and the problems. */
+/* For the reconciler: the commits, the file of each stack that it accepted, and the problems. */
 json_t *baseline_summarize(const struct desired *main);
 
 /* For the reader. The result is valid until the next call, which reuses it if it can. */

@@ -82,11 +82,12 @@ static int decode_parents(json_t *parents, struct desired *desired, struct error
 
 static json_t *encode(const struct desired *desired, const json_t *known, bool follows)
 {
-	return json_pack("{so so so sb so so sb}", "actor", json_text(desired->actor), "releases",
-			 releases_encode(&desired->releases, desired->revision, known), "parents",
-			 encode_parents(desired), "knows_parents", desired->knows_parents,
-			 "problems", problems_to_json(&desired->problems), "renames",
-			 json_from_pairs(&desired->renames), "follows", follows);
+	return json_pack("{so so so sb so so so sb}", "actor", json_text(desired->actor),
+			 "releases", releases_encode(&desired->releases, desired->revision, known),
+			 "parents", encode_parents(desired), "knows_parents",
+			 desired->knows_parents, "problems", problems_to_json(&desired->problems),
+			 "renames", json_from_pairs(&desired->renames), "authors",
+			 json_from_pairs(&desired->authors), "follows", follows);
 }
 
 int declarations_decode(const json_t *result, const char *commit, const struct map *known,
@@ -108,6 +109,7 @@ int declarations_decode(const json_t *result, const char *commit, const struct m
 	desired->knows_parents = json_get_flag(result, "knows_parents");
 	problems_from_json(json_object_get(result, "problems"), &desired->problems);
 	json_get_pairs(result, "renames", &desired->renames);
+	json_get_pairs(result, "authors", &desired->authors);
 	*out = take(desired);
 	*digests = take(listed);
 	return 0;
@@ -118,6 +120,7 @@ int reader_read_commit(const json_t *arguments, json_t **result, struct error *e
 	const char *ancestor = json_get_text(arguments, "ancestor");
 	scoped(recorded_stacks) recorded = { 0 };
 	scoped(pairs) incumbents = { 0 };
+	scoped(signature_checks) checks = { 0 };
 	const struct source_query query = {
 		.commit = json_get_text(arguments, "commit"),
 		.directory = reader_config()->path,
@@ -125,17 +128,20 @@ int reader_read_commit(const json_t *arguments, json_t **result, struct error *e
 		.limits = &reader_config()->limits,
 		.cache = reader_cache(),
 		.recorded = &recorded,
+		.checks = json_is_object(json_object_get(arguments, "verdicts")) ? &checks : NULL,
 	};
 	owned(desired) desired = NULL;
 	owned(repo) repo = NULL;
 	bool follows = true;
 
 	json_get_pairs(arguments, "incumbents", &incumbents);
+	json_get_pairs(arguments, "verdicts", &checks.verdicts);
 	recorded_stacks_from_json(json_object_get(arguments, "recorded"), &recorded);
 	if (reader_open_repo(&repo, err) < 0 ||
 	    source_read_commit(repo, &query, &desired, err) < 0 ||
 	    (ancestor && repo_is_ancestor(repo, ancestor, query.commit, &follows, err) < 0))
 		return -1;
 	*result = encode(desired, json_object_get(arguments, "known"), follows);
+	json_object_set_new(*result, "unchecked", json_from_pairs(&checks.wanted));
 	return 0;
 }

@@ -4,9 +4,12 @@
 #include "model/desired.h"
 
 /*
- * {commit, incumbents, recorded, known, ancestor} -> {actor, releases, parents, ..., follows}
+ * {commit, incumbents, recorded, known, ancestor, verdicts}
+ * -> {actor, releases, parents, ..., follows, unchecked}
  * `incumbents` and `recorded` are those of struct source_query, and `known` is explained in
  * reader/releases.h. `follows` is false if there is an `ancestor` and the commit lacks it.
+ * `verdicts` and `unchecked` make up a struct signature_checks; the first is null on a host without
+ * `trust`.
  */
 int reader_read_commit(const json_t *arguments, json_t **result, struct error *err);
 

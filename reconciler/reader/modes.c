@@ -6,8 +6,10 @@
 
 #include "base/file.h"
 #include "base/text.h"
+#include "git/mirrors.h"
 
-static const char *const readable_names[] = { "HEAD", "objects", "packed-refs", "refs", "shallow" };
+static const char *const readable_names[] = { "HEAD", "objects", "packed-refs",
+					      "refs", "shallow", MIRRORS_DIRECTORY };
 
 /*
  * Git may delete any of these files meanwhile, so failures are passed over. A file that stays

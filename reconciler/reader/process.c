@@ -20,6 +20,7 @@ static const struct codec_field limits_fields[] = {
 	{ "egress", &codec_strings, offsetof(struct host_limits, egress) },
 	{ "images", &codec_strings, offsetof(struct host_limits, images) },
 	{ "etc", &codec_strings, offsetof(struct host_limits, etc) },
+	{ "repos", &codec_strings, offsetof(struct host_limits, repos) },
 	{ "root", &codec_bool, offsetof(struct host_limits, root) },
 	{ "url", &codec_text, offsetof(struct host_limits, url) },
 	{ 0 },

@@ -6,9 +6,10 @@
 #include "base/text.h"
 
 /*
- * The release's own digest leaves out its file and some of its terms. Of those terms, a stack has
- * only `slice` and `own_digest`, unless it is a child, a preview or a request. Writing all terms
- * out is slow and a commit may have a thousand stacks, so that is done only for those three.
+ * The release's own digest leaves out its file, its commits and some of its terms. Of those terms,
+ * a stack has only `slice` and `own_digest`, unless it is a child, a preview or a request. Writing
+ * all terms out is slow and a commit may have a thousand stacks, so that is done only for those
+ * three.
  */
 static char *digest_whole(const struct release *release, bool with_revision)
 {
@@ -16,14 +17,20 @@ static char *digest_whole(const struct release *release, bool with_revision)
 	bool has_more = release->spec->parent || terms->origin.kind != ORIGIN_MAIN;
 	owned(json) more = has_more ? codec_write(&codec_terms, terms) : NULL;
 	owned(char) written = more ? json_canonical(more) : NULL;
-	const char *const parts[] = { release->digest,	 with_revision ? release->revision : NULL,
-				      release->file,	 release->spec_directory,
-				      terms->own_digest, written };
+	const char *const parts[] = { release->digest,
+				      with_revision ? release->revision : NULL,
+				      release->file,
+				      release->spec_directory,
+				      terms->own_digest,
+				      written,
+				      release->sources.obstacle };
 	scoped(buffer) bytes = { 0 };
 
 	/* Each part keeps its NUL, which separates it from the next. */
 	for (size_t i = 0; i < ARRAY_SIZE(parts); i++)
 		buffer_add(&bytes, parts[i] ? parts[i] : "", parts[i] ? strlen(parts[i]) + 1 : 1);
+	list_each (commit, &release->sources.commits)
+		buffer_add_text(&bytes, commit->value);
 	buffer_add(&bytes, &terms->slice, sizeof(terms->slice));
 	return digest_bytes(bytes.data, bytes.size);
 }
@@ -53,7 +60,10 @@ static int decode_changed(const json_t *json, const char *name, const char *revi
 	    !release->spec_directory || !text_is_hex(release->revision) ||
 	    (revision && !text_equal(release->revision, revision)))
 		return error_set(err, FAULT_TRANSIENT, "it is incomplete");
-	list_each (source, &release->sources)
+	list_each (commit, &release->sources.commits)
+		if (!text_is_hex(commit->value))
+			return error_set(err, FAULT_TRANSIENT, "a source has no commit");
+	list_each (source, &release->sources.ids)
 		if (!text_is_hex(source->value))
 			return error_set(err, FAULT_TRANSIENT, "a source has no id");
 	*out = take(release);

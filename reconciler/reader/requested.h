@@ -14,7 +14,7 @@
 int reader_decide(const json_t *arguments, json_t **result, struct error *err);
 
 /*
- * {main, branch, input, id, actor, api_key, revision, parents} -> {document, stacks}
+ * {main, branch, input, id, actor, api_key, revision, commits, parents} -> {document, stacks}
  * For a new request. `input` has the members of struct request_input. `revision` is the commit with
  * its sources, and `parents`, unless null, lists those that it may name.
  */

@@ -88,6 +88,7 @@ static void request_next(struct forking *forking)
 							  forking->call.caller->actor,
 		.api_key = origin->api_key,
 		.revision = record->release->revision,
+		.commits = &record->release->sources.commits,
 		.fork = &source,
 		.confirm = confirm_caller,
 		.done = on_requested,

@@ -11,7 +11,8 @@ struct waiter {
 	wait_handler *done;
 	void *context;
 	enum stage stage;
-	uint64_t ticket; /* for the fetch or the push that it waits for */
+	struct fetch_ticket fetch;
+	uint64_t push; /* the ticket for the push that it waits for */
 	json_t *operations;
 };
 
@@ -63,7 +64,7 @@ void waiters_add(struct waiters *waiters, const struct wait *wait, wait_handler 
 		.done = done,
 		.context = context,
 		.stage = wait->goal == WAIT_SYNCED ? STAGE_FETCHING : STAGE_SETTLING,
-		.ticket = wait->fetch ? tracker_fetch(waiters->tracker) : 0,
+		.fetch = wait->fetch ? tracker_fetch(waiters->tracker) : (struct fetch_ticket){ 0 },
 		.operations = json_array(),
 	};
 	strings_extend(&waiter->wait.stacks, &wait->stacks);
@@ -96,7 +97,7 @@ static bool has_fetched(const struct waiters *waiters, const struct waiter *wait
 	bool is_known = tracker_first_fetch_has_ended(waiters->tracker) ||
 			(stack && ledger_record(waiters->ledger, stack));
 
-	return is_known && tracker_has_fetched(waiters->tracker, waiter->ticket) &&
+	return is_known && tracker_has_fetched(waiters->tracker, waiter->fetch) &&
 	       tracker_is_current(waiters->tracker);
 }
 
@@ -142,10 +143,10 @@ static enum stage next_stage(const struct waiters *waiters, struct waiter *waite
 			return STAGE_SETTLING;
 		if (wait->goal != WAIT_SYNCED)
 			break;
-		waiter->ticket = pusher_request(waiters->pusher);
+		waiter->push = pusher_request(waiters->pusher);
 		return STAGE_PUSHING;
 	case STAGE_PUSHING:
-		if (!pusher_has_served(waiters->pusher, waiter->ticket))
+		if (!pusher_has_served(waiters->pusher, waiter->push))
 			return STAGE_PUSHING;
 		/* New work may have begun during the push. */
 		if (!has_settled(waiters, wait))

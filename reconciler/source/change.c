@@ -2,7 +2,7 @@
 
 #include "base/text.h"
 #include "git/source_tree.h"
-#include "spec/fields/name.h"
+#include "spec/stack/sources.h"
 #include "spec/yaml/limits.h"
 
 struct comparison {
@@ -31,17 +31,31 @@ static int find_source(const struct comparison *comparison, const char *commit,
 	return 0;
 }
 
+/* The directory of the main repository that a `source` names, for the caller to free; or NULL. */
+static char *own_directory(const struct yaml_node *written)
+{
+	scoped(problems) reported_elsewhere = { 0 };
+	struct report report = { .file = "", .problems = &reported_elsewhere };
+	struct source source = { 0 };
+
+	type_read(&type_source, &(struct field_context){ &report, "" }, written, &source);
+
+	char *directory = source.repo ? NULL : text_copy(source.path);
+
+	type_release(&type_source, &source);
+	return directory;
+}
+
 /* Sets `changed` if the mapping has a `source` that has. */
 static int compare_source(struct comparison *comparison, const struct yaml_node *owner,
 			  bool *changed, struct error *err)
 {
 	const struct yaml_node *written = yaml_node_get(owner, "source");
-	owned(char) directory = written ? text_copy(written->text) : NULL;
-	scoped(error) reported_elsewhere = { 0 };
+	owned(char) directory = written ? own_directory(written) : NULL;
 	owned(char) before = NULL;
 	owned(char) after = NULL;
 
-	if (!directory || refine_repository_path(&directory, &reported_elsewhere) < 0)
+	if (!directory)
 		return 0;
 	if (!pairs_get(&comparison->compared, directory)) {
 		if (find_source(comparison, comparison->base, directory, &before, err) < 0 ||

@@ -6,6 +6,7 @@
 #include "base/file.h"
 #include "base/text.h"
 #include "git/work_tree.h"
+#include "source/locate.h"
 #include "source/resolve.h"
 #include "source/size_limits.h"
 #include "source/warnings.h"
@@ -177,9 +178,8 @@ static int read_file(const char *path, const char *label, struct spec_file **out
 }
 
 /* Takes what repo_source_id() would take of the same files in a commit. */
-static int source_id(const void *context, const char *source, char **id, struct error *err)
+static int check_directory(const struct checkout *checkout, const char *source, struct error *err)
 {
-	const struct checkout *checkout = context;
 	owned(char) path = text_copy(checkout->top);
 	scoped(strings) parts = { 0 };
 	struct stat status;
@@ -201,7 +201,15 @@ static int source_id(const void *context, const char *source, char **id, struct 
 			return error_set(err, FAULT_INPUT, "'%s' is a submodule, not a directory",
 					 path_below(path, checkout->top));
 	}
-	*id = text_copy("uncommitted");
+	return 0;
+}
+
+static int locate(const void *context, const struct source *source, struct release_sources *found,
+		  struct error *err)
+{
+	if (!source->repo && check_directory(context, source->path, err) < 0)
+		return -1;
+	source_locate_by_name(source, found);
 	return 0;
 }
 
@@ -283,7 +291,7 @@ int checkout_read(const struct checkout *checkout, bool absolute, struct desired
 	owned(desired) all = desired_new(NULL, NULL);
 	struct resolve_query query = { .files = &files.by_path,
 				       .directory = CONFIG_DEFAULT_SPECS,
-				       .source_id = source_id,
+				       .locate = locate,
 				       .context = checkout };
 
 	if (resolve_files(&query, all, err) < 0)

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "git/repo.h"
+#include "source/locate.h"
 #include "source/spec_file.h"
 
 /* Parsed spec files by blob id, so that a read costs what changed. */
@@ -22,6 +23,8 @@ struct source_query {
 	const struct host_limits *limits;	/* or NULL, away from a host */
 	struct source_cache *cache;		/* or NULL */
 	const struct recorded_stacks *recorded; /* to find renames in the history; or NULL */
+	const struct pairs *pins;		/* as in struct locator */
+	struct signature_checks *checks;	/* likewise */
 };
 
 /* The spec files of a commit that is known to exist, each read on its own. */

@@ -2,7 +2,6 @@
 
 #include "base/digest.h"
 #include "base/text.h"
-#include "git/source_tree.h"
 #include "model/record.h"
 #include "source/parent.h"
 #include "source/preview_name.h"
@@ -18,7 +17,7 @@ struct preview {
 	struct stack *basis_parent;   /* as it was when the preview started; NULL likewise */
 	struct stack *draft;
 	struct terms terms;
-	struct pairs sources;
+	struct release_sources sources;
 };
 
 struct previews {
@@ -32,7 +31,7 @@ static void previews_release(struct previews *previews)
 		stack_free(preview->basis_parent);
 		stack_free(preview->draft);
 		terms_release(&preview->terms);
-		pairs_release(&preview->sources);
+		release_sources_release(&preview->sources);
 	}
 	free(previews->items);
 }
@@ -203,29 +202,39 @@ static bool make_draft(struct preview *preview, struct cuts *cuts)
 	return true;
 }
 
+static bool may_read_repos(const struct preview *preview, const struct release_sources *found)
+{
+	const struct proposal_query *query = preview->previewer->query;
+	const struct stack *parent = preview->parent;
+	scoped(error) refusal = { 0 };
+
+	return sources_check_repos(preview->draft, found,
+				   parent ? map_get(&query->main->releases, parent->name) : NULL,
+				   parent_allowance(query->config, parent), &refusal) == 0 ||
+	       decline(preview, "%s", refusal.text);
+}
+
 static int find_sources(struct preview *preview, bool *found, struct error *err)
 {
 	const struct proposal_query *query = preview->previewer->query;
-	scoped(strings) directories = { 0 };
+	scoped(pairs) followed = { 0 };
+	const struct locator locator = { preview->previewer->repo, query->pull->head,
+					 query->config->path, &query->config->limits, &followed };
 
-	stack_sources(preview->draft, &directories);
-	list_each (directory, &directories) {
-		const struct repo_source source = { query->pull->head, *directory,
-						    query->config->path };
-		owned(char) id = NULL;
-
-		if (repo_source_id(preview->previewer->repo, &source, &id, err) == 0) {
-			pairs_set(&preview->sources, *directory, id);
-			continue;
-		}
-		if (err->kind != FAULT_MISSING && err->kind != FAULT_INPUT)
-			return error_wrap(err, "cannot read source '%s'", *directory);
-		*found = decline_for_now(preview, "cannot use source '%s': %s", *directory,
-					 err->text);
-		error_release(err);
+	*found = false;
+	if (!may_read_repos(preview, NULL))
 		return 0;
+	sources_list_followed(query->main, &followed);
+	if (sources_locate(&locator, preview->draft, &preview->sources, err) < 0) {
+		if (err->kind != FAULT_MISSING && err->kind != FAULT_INPUT)
+			return -1;
+		decline_for_now(preview, "%s", err->text);
+		error_release(err);
+	} else if (preview->sources.obstacle) {
+		decline_for_now(preview, "%s", preview->sources.obstacle);
+	} else {
+		*found = may_read_repos(preview, &preview->sources);
 	}
-	*found = true;
 	return 0;
 }
 

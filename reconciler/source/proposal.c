@@ -5,6 +5,7 @@
 #include "git/merge.h"
 #include "model/record.h"
 #include "source/preview.h"
+#include "spec/stack/sources.h"
 
 static void find_records(struct previewer *previewer)
 {
@@ -18,6 +19,13 @@ static void find_records(struct previewer *previewer)
 	}
 }
 
+static void add_directories(const struct release *release, struct pairs *directories)
+{
+	list_each (source, &release->sources.ids)
+		if (source_key_is_path(source->key))
+			pairs_set(directories, source->key, "");
+}
+
 /* Whether it touches the specs or any source. Most do not, and then nothing more is read. */
 static int is_relevant(const struct previewer *previewer, const char *base, bool *answer,
 		       struct error *err)
@@ -27,10 +35,9 @@ static int is_relevant(const struct previewer *previewer, const char *base, bool
 
 	pairs_set(&directories, query->config->path, "");
 	list_each (entry, &query->main->releases)
-		pairs_extend(&directories, &((const struct release *)entry->value)->sources);
+		add_directories(entry->value, &directories);
 	list_each (entry, &previewer->records)
-		pairs_extend(&directories,
-			     &((const struct record *)entry->value)->release->sources);
+		add_directories(((const struct record *)entry->value)->release, &directories);
 	return repo_differs_in(previewer->repo, base, query->pull->head, &directories, answer, err);
 }
 
@@ -38,10 +45,13 @@ static int read_merged(struct repo *repo, const struct proposal_query *query, co
 		       struct desired **out, struct error *err)
 {
 	scoped(pairs) incumbents = { 0 };
+	scoped(pairs) followed = { 0 };
 	scoped(merge) merge = { 0 };
-	struct source_query reading = { query->pull->head, query->config->path, &incumbents,
-					&query->config->limits, query->cache };
+	struct source_query reading = { query->pull->head, query->config->path,
+					&incumbents,	   &query->config->limits,
+					query->cache,	   .pins = &followed };
 
+	sources_list_followed(query->main, &followed);
 	list_each (entry, &query->main->releases)
 		pairs_set(&incumbents, entry->key, ((const struct release *)entry->value)->file);
 	if (text_equal(base, query->main->revision))

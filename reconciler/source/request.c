@@ -5,11 +5,11 @@
 #include "base/random.h"
 #include "base/text.h"
 #include "git/commit.h"
-#include "git/source_tree.h"
 #include "source/parent.h"
 #include "spec/stack/document.h"
 #include "spec/stack/inherit.h"
 #include "spec/stack/size.h"
+#include "spec/stack/sources.h"
 #include "spec/yaml/parser.h"
 
 #define NAMELESS_FILE "spec"
@@ -197,29 +197,43 @@ static int read_spec(struct resolver *resolver, struct stack **out, struct error
 	return 0;
 }
 
-static int find_sources(const struct resolver *resolver, const struct stack *spec,
-			struct pairs *sources, struct error *err)
+static int check_repos(const struct resolver *resolver, const struct stack *spec,
+		       const struct release_sources *found, struct error *err)
 {
-	scoped(strings) directories = { 0 };
+	const struct release *parent = resolver->parent;
+
+	return sources_check_repos(
+		spec, found, parent,
+		parent_allowance(resolver->query->config, parent ? parent->spec : NULL), err);
+}
+
+static int find_sources(const struct resolver *resolver, const struct stack *spec,
+			struct release_sources *found, struct error *err)
+{
+	const struct request_query *query = resolver->query;
+	const struct stack_request *request = resolver->request;
+	scoped(pairs) pins = { 0 };
+	const struct locator locator = { query->repo, request->revision, query->config->path,
+					 &query->config->limits, &pins };
+	scoped(sources) sources = { 0 };
 	owned(char) author = NULL;
 
-	stack_sources(spec, &directories);
+	stack_sources(spec, &sources);
 	/* A commit that is missing must not pass for one that lacks the directories. */
-	if (directories.count > 0 &&
-	    repo_author(resolver->query->repo, resolver->request->revision, &author, err) < 0)
+	if (sources.count > 0 && repo_author(query->repo, request->revision, &author, err) < 0)
 		return fail_without_verdict(err);
-	list_each (directory, &directories) {
-		const struct repo_source source = { resolver->request->revision, *directory,
-						    resolver->query->config->path };
-		owned(char) id = NULL;
-
-		if (repo_source_id(resolver->query->repo, &source, &id, err) < 0) {
-			err->kind = err->kind == FAULT_MISSING ? FAULT_INPUT : err->kind;
-			return error_wrap(err, "cannot use source '%s'", *directory);
-		}
-		pairs_set(sources, *directory, id);
+	if (check_repos(resolver, spec, NULL, err) < 0)
+		return -1;
+	sources_list_followed(query->main, &pins);
+	pairs_extend(&pins, &request->commits);
+	if (sources_locate(&locator, spec, found, err) < 0) {
+		err->kind = err->kind == FAULT_MISSING ? FAULT_INPUT : err->kind;
+		return -1;
 	}
-	return 0;
+	if (!found->obstacle)
+		return check_repos(resolver, spec, found, err);
+	error_set(err, resolver->is_new ? FAULT_INPUT : FAULT_TRANSIENT, "%s", found->obstacle);
+	return error_hint(err, "'paddock sync' fetches every repository");
 }
 
 static size_t count_lasting(const struct desired *main)
@@ -250,7 +264,8 @@ static void refuse_excess_slices(struct resolver *resolver, unsigned slices, uns
 }
 
 static void add_releases(const struct resolver *resolver, const struct stack *draft,
-			 struct terms *terms, const struct pairs *sources, struct map *releases)
+			 struct terms *terms, const struct release_sources *sources,
+			 struct map *releases)
 {
 	const struct stack_request *request = resolver->request;
 	owned(char) file = stack_request_path(request->name);
@@ -287,7 +302,7 @@ int request_resolve(const struct request_query *query, const struct stack_reques
 				     .is_new = asked };
 	scoped(terms) terms = { 0 };
 	scoped(cuts) cuts = { 0 };
-	scoped(pairs) sources = { 0 };
+	scoped(release_sources) sources = { 0 };
 	owned(stack) spec = NULL;
 
 	if (find_parent(&resolver, err) < 0 || read_spec(&resolver, &spec, err) < 0 ||

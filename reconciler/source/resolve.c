@@ -4,13 +4,14 @@
 #include "spec/stack/build.h"
 #include "spec/stack/children.h"
 #include "spec/stack/cross_checks.h"
+#include "spec/stack/sources.h"
 
 /* A document on its way to becoming a release. Invalid ones keep their claim to a name. */
 struct candidate {
 	const struct spec_file *file;
 	struct spec_document *document;
 	const struct stack *stack; /* as declared, then as resolved */
-	struct pairs sources;
+	struct release_sources sources;
 	bool rejected;
 	bool lost_name;
 	bool contested; /* it has lost a claim, which is said once however many slices it has */
@@ -25,7 +26,7 @@ struct resolver {
 		size_t count;
 	} candidates;
 	struct map by_name; /* declared name -> struct candidate, a valid one if there is any */
-	struct pairs source_ids; /* those found so far, as stacks often share a source */
+	struct map located; /* source_key() -> struct release_sources, as stacks often share one */
 };
 
 /* The documents that want the same name, or the same port of the host. */
@@ -38,14 +39,20 @@ struct claims {
 	size_t count;
 };
 
+static void located_free(struct release_sources *located)
+{
+	release_sources_release(located);
+	free(located);
+}
+
 static void resolver_release(struct resolver *resolver)
 {
 	list_each (candidate, &resolver->candidates)
-		pairs_release(&candidate->sources);
+		release_sources_release(&candidate->sources);
 	free(resolver->candidates.items);
 	free(resolver->limits_key);
 	map_release(&resolver->by_name);
-	pairs_release(&resolver->source_ids);
+	map_release_with(&resolver->located, located_free);
 }
 
 static void claims_free(struct claims *claims)
@@ -205,31 +212,43 @@ static void check_renames(struct resolver *resolver)
 	decide_all_claims(resolver, &wanted);
 }
 
-static int find_source(struct resolver *resolver, struct claim claim, const char *source,
+static int locate(struct resolver *resolver, const struct source *source,
+		  struct release_sources *into, struct error *err)
+{
+	owned(char) key = source_key(source);
+	struct release_sources *found = map_get(&resolver->located, key);
+
+	if (!found) {
+		found = xalloc(sizeof(*found));
+		if (resolver->query->locate(resolver->query->context, source, found, err) < 0) {
+			located_free(found);
+			return -1;
+		}
+		map_put(&resolver->located, key, found);
+	}
+	release_sources_extend(into, found);
+	return 0;
+}
+
+static int find_source(struct resolver *resolver, struct claim claim, const struct source *source,
 		       struct error *err)
 {
-	const struct resolve_query *query = resolver->query;
-	owned(char) id = text_copy(pairs_get(&resolver->source_ids, source));
-
-	if (id || query->source_id(query->context, source, &id, err) == 0) {
-		pairs_set(&resolver->source_ids, source, id);
-		pairs_set(&claim.by->sources, source, id);
+	if (locate(resolver, source, &claim.by->sources, err) == 0)
 		return 0;
-	}
-	if (err->kind == FAULT_MISSING) {
-		struct problem *problem = reject(resolver, claim,
-						 text_format("source '%s' is not in the repository",
-							     source));
 
-		problem->hint = text_copy(err->hint ? err->hint :
-						      "the path is from the top of the repository, "
-						      "and Git keeps no empty directory");
-	} else if (err->kind == FAULT_INPUT) {
-		reject(resolver, claim,
-		       text_format("cannot use source '%s': %s", source, err->text));
-	} else {
-		return error_wrap(err, "cannot read source '%s'", source);
-	}
+	owned(char) name = source_describe(source);
+
+	if (err->kind == FAULT_MISSING)
+		reject(resolver, claim, text_format("source %s is not in the repository", name))
+			->hint = text_copy(err->hint ?
+						   err->hint :
+						   "the path is from the top of the repository, "
+						   "and Git keeps no empty directory");
+	else if (err->kind == FAULT_INPUT)
+		reject(resolver, claim, text_format("cannot use source %s: %s", name, err->text))
+			->hint = text_copy(err->hint);
+	else
+		return error_wrap(err, "cannot read source %s", name);
 	error_release(err);
 	return 0;
 }
@@ -237,14 +256,17 @@ static int find_source(struct resolver *resolver, struct claim claim, const char
 static int find_sources(struct resolver *resolver, struct candidate *candidate, struct error *err)
 {
 	const struct yaml_node *root = candidate->document->root;
-	const struct stack *stack = candidate->stack;
-	struct claim claim = { candidate, yaml_node_key_position(root, "source") };
+	scoped(sources) sources = { 0 };
 
-	if (stack->source && find_source(resolver, claim, stack->source, err) < 0)
-		return -1;
-	list_each (service, &stack->services) {
-		claim.at = service_key_position(root, service, "source");
-		if (service->source && find_source(resolver, claim, service->source, err) < 0)
+	stack_sources(candidate->stack, &sources);
+	list_each (use, &sources) {
+		const struct claim claim = {
+			candidate, use->service ?
+					   service_key_position(root, use->service, "source") :
+					   yaml_node_key_position(root, "source")
+		};
+
+		if (find_source(resolver, claim, use->source, err) < 0)
 			return -1;
 	}
 	return 0;
@@ -366,7 +388,7 @@ static void add_releases(const struct resolver *resolver, const struct candidate
 			terms.slice++;
 
 		struct release *release =
-			last && pairs_equal(&last->sources, &candidate->sources) ?
+			last && release_sources_equal(&last->sources, &candidate->sources) ?
 				release_at_revision(last, desired->revision, directory) :
 				release_new(*stack, &terms, &candidate->sources, desired->revision,
 					    directory, candidate->file->path);

@@ -9,8 +9,9 @@ struct resolve_query {
 	const char *directory;		  /* of the specs */
 	const struct pairs *incumbents;	  /* as in struct source_query */
 	const struct host_limits *limits; /* or NULL */
-	/* As repo_source_id(): FAULT_MISSING and FAULT_INPUT are the spec's fault. */
-	int (*source_id)(const void *context, const char *source, char **id, struct error *err);
+	/* As source_locate(). */
+	int (*locate)(const void *context, const struct source *source,
+		      struct release_sources *found, struct error *err);
 	const void *context;
 };
 

@@ -1,6 +1,7 @@
 #include "status/status.h"
 
 #include "base/text.h"
+#include "desired/repos.h"
 #include "plan/drift.h"
 #include "scheduler/disk_meter.h"
 #include "status/data_status.h"
@@ -23,10 +24,11 @@ static json_t *report_blank(const struct release *release)
 {
 	const struct origin *origin = &release->terms.origin;
 
-	return json_pack("{ss sn sn so so so so sn sn sn sn sn sn sn sn sn si sb s{} s[]}", "name",
-			 release->spec->name, "phase", "reason", "revision",
-			 json_text(release->revision), "parent", json_text(release->spec->parent),
-			 "pull_request",
+	return json_pack("{ss sn sn so so so so so sn sn sn sn sn sn sn sn sn si sb s{} s[]}",
+			 "name", release->spec->name, "phase", "reason", "revision",
+			 json_text(release->revision), "commits",
+			 json_from_pairs(&release->sources.commits), "parent",
+			 json_text(release->spec->parent), "pull_request",
 			 origin->number ? json_integer(origin->number) : json_null(), "branch",
 			 json_text(origin->branch), "expires", "snapshot_at", "incarnation",
 			 "culprit", "attempt", "activity", "capacity", "storage", "backup",
@@ -50,10 +52,15 @@ static bool shows_failed_update(const struct situation *situation, const struct 
 }
 
 /* The update's failure comes first, since it is usually the cause of the rollback's. */
-static void report_failed_update(const struct record *record, json_t *json)
+static void report_failed_update(const struct record *record, const struct release *wanted,
+				 json_t *json)
 {
 	const struct failed_update *update = &record->failed_update;
-	const char *revision = record->release->revision;
+	const struct pair *head = wanted ? release_moved_head(record->release, wanted) : NULL;
+	const char *revision = head ? pairs_get(&record->release->sources.commits, head->key) :
+				      record->release->revision;
+	owned(char) failed = head ? text_format("%.7s of %s", head->value, head->key) :
+				    text_format("%.7s", update->revision);
 	owned(char) since = record->state == RECORD_READY ?
 				    text_format("rolled back to %.7s", revision) :
 			    !record->reason ? text_format("rolling back to %.7s", revision) :
@@ -62,8 +69,8 @@ static void report_failed_update(const struct record *record, json_t *json)
 							  revision, record->reason) :
 					      text_format("%.7s has failed since: %s", revision,
 							  record->reason);
-	owned(char) reason = text_format("the update to %.7s failed: %s; %s", update->revision,
-					 update->reason, since);
+	owned(char) reason = text_format("the update to %s failed: %s; %s", failed, update->reason,
+					 since);
 
 	set_failure(json, reason, update->culprit, update->attempt);
 }
@@ -112,7 +119,7 @@ static void report_phase(const struct status_sources *sources, const struct situ
 	} else if (pending) {
 		set_phase(json, PHASE_PROVISIONING, pending, NULL);
 	} else if (shows_failed_update(situation, record)) {
-		report_failed_update(record, json);
+		report_failed_update(record, situation_wanted(situation, record->name), json);
 	} else if (record_phase(record) == PHASE_FAILED ||
 		   (record_phase(record) == PHASE_PROVISIONING && record->reason)) {
 		set_failure(json, record->reason, record->culprit, record->attempt);
@@ -287,6 +294,36 @@ static json_t *report_removed(const struct status_sources *sources)
 	return removed;
 }
 
+static void add_error(json_t *errors, const char *kind, const char *message, const char *hint)
+{
+	json_array_append_new(errors,
+			      json_pack("{sn sn sn so so ss}", "file", "line", "column", "message",
+					json_text(message), "hint", json_text(hint), "kind", kind));
+}
+
+/* Of the host's `repos`: those that cannot be fetched, and the stacks that wait for a source. */
+static void add_repo_errors(const struct tracker *tracker, json_t *errors)
+{
+	owned(json) repos = repos_report(tracker_repos(tracker));
+
+	json_each (repo, repos)
+		if (json_get_text(repo, "error"))
+			add_error(errors, "fetch", json_get_text(repo, "error"),
+				  json_get_text(repo, "hint"));
+	if (!tracker_main(tracker))
+		return;
+	list_each (entry, &tracker_main(tracker)->releases) {
+		const char *obstacle = ((const struct release *)entry->value)->sources.obstacle;
+		owned(char) message = obstacle ?
+					      text_format("stack '%s' %s", entry->key, obstacle) :
+					      NULL;
+
+		if (message)
+			add_error(errors, "source", message,
+				  "the stack stays as it is until that changes");
+	}
+}
+
 static json_t *report_errors(const struct status_sources *sources)
 {
 	json_t *errors = tracker_desired(sources->tracker) ?
@@ -299,12 +336,9 @@ static json_t *report_errors(const struct status_sources *sources)
 		const struct error *trouble = loop_trouble(sources->loop, i);
 
 		if (trouble)
-			json_array_append_new(errors, json_pack("{sn sn sn so so ss}", "file",
-								"line", "column", "message",
-								json_text(trouble->text), "hint",
-								json_text(trouble->hint), "kind",
-								trouble_kinds[i]));
+			add_error(errors, trouble_kinds[i], trouble->text, trouble->hint);
 	}
+	add_repo_errors(sources->tracker, errors);
 	return errors;
 }
 
@@ -319,6 +353,7 @@ json_t *status_report(const struct status_sources *sources, const char *stack)
 					      NULL));
 	json_object_set_new(json, "repo", json_text(sources->setup->remote.shown_url));
 	json_object_set_new(json, "branch", json_text(sources->setup->settings.branch));
+	json_object_set_new(json, "repos", repos_report(tracker_repos(sources->tracker)));
 	json_object_set_new(json, "host", json_text(sources->setup->settings.host));
 	json_object_set_new(json, "runtime", json_text(node_runtime_name(sources->node)));
 	json_object_set_new(json, "audit",

@@ -20,9 +20,9 @@ enum merge_state {
 struct merge_step {
 	struct run_step *step;
 	enum merge_state state;
-	uint64_t fetch;		  /* the tracker's ticket */
-	struct reader_call *call; /* while it is checking */
-	char *main;		  /* the commit of the main branch that is checked against */
+	struct fetch_ticket fetch; /* the tracker's ticket */
+	struct reader_call *call;  /* while it is checking */
+	char *main;		   /* the commit of the main branch that is checked against */
 	enum merge_method method;
 	char *review_reason; /* why a person has to merge it; NULL if Paddock may */
 };

@@ -1,15 +1,18 @@
 /* A spec file, from its bytes to releases. One document may be the parent of another. */
 #include "fuzz.h"
 
+#include "source/locate.h"
 #include "source/resolve.h"
 
 DEFINE_OWNED(spec_file)
 
-static int any_source(const void *context UNUSED, const char *source, char **id,
-		      struct error *err UNUSED)
+static int any_source(const void *context UNUSED, const struct source *source,
+		      struct release_sources *found, struct error *err UNUSED)
 {
-	assert(source[0] != '/' && !text_after(source, "../") && !strstr(source, "/../"));
-	*id = text_copy("0");
+	const char *path = source->path;
+
+	assert(path[0] != '/' && !text_after(path, "../") && !strstr(path, "/../"));
+	source_locate_by_name(source, found);
 	return 0;
 }
 
@@ -34,7 +37,7 @@ static void fuzz(const char *bytes, size_t size, const char *text UNUSED)
 	scoped(map) files = { 0 };
 	scoped(error) err = { 0 };
 	owned(desired) desired = desired_new(NULL, NULL);
-	const struct resolve_query query = { &files, "stacks", .source_id = any_source };
+	const struct resolve_query query = { &files, "stacks", .locate = any_source };
 
 	buffer_add(&contents, bytes, size);
 

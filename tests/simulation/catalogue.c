@@ -68,8 +68,8 @@ static struct spec_file *make_file(int kind, int version)
 	return spec_file_parse(path, &text);
 }
 
-static int no_source(const void *context UNUSED, const char *source UNUSED, char **id UNUSED,
-		     struct error *err)
+static int no_source(const void *context UNUSED, const struct source *source UNUSED,
+		     struct release_sources *found UNUSED, struct error *err)
 {
 	return error_set(err, FAULT_MISSING, "the simulation has no sources");
 }

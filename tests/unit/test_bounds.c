@@ -71,11 +71,11 @@ static void each_key_that_grants_something_is_cut(void **state UNUSED)
 static void a_new_key_is_noticed_at_any_depth(void **state UNUSED)
 {
 	const struct field build_fields[] = { { "command", &type_flag },
-					      { "secrets", &type_flag },
+					      { "devices", &type_flag },
 					      { 0 } };
 	const struct type build = { &form_object, .fields = build_fields };
 	const struct field fields[] = {
-		{ "egress", &type_flag }, { "links", &type_flag }, { "build", &build }, { 0 }
+		{ "egress", &type_flag }, { "tunnels", &type_flag }, { "build", &build }, { 0 }
 	};
 	scoped(strings) undecided = { 0 };
 
@@ -86,7 +86,7 @@ static void a_new_key_is_noticed_at_any_depth(void **state UNUSED)
 
 	owned(char) list = strings_join(&undecided, " ");
 
-	assert_string_equal(list, "links build.secrets");
+	assert_string_equal(list, "tunnels build.devices");
 }
 
 static void a_stack_that_narrows_its_egress_keeps_the_narrower_part(void **state UNUSED)

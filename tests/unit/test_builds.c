@@ -20,9 +20,9 @@ static const struct maker {
 static struct release *release_of(const struct maker *maker)
 {
 	owned(stack) spec = specs_read(maker->spec);
-	scoped(pairs) sources = { 0 };
+	scoped(release_sources) sources = { 0 };
 
-	pairs_set(&sources, "app", "tree");
+	pairs_set(&sources.ids, "app", "tree");
 	return release_new(spec, &(struct terms){ .origin = maker->origin }, &sources,
 			   maker->revision, "stacks", "stacks/shop.yaml");
 }

@@ -39,8 +39,8 @@ const struct desired *tracker_last_fetched(const struct tracker *t UNUSED) { ret
 bool tracker_awaits_first_fetch(const struct tracker *t UNUSED) { return false; }
 bool tracker_first_fetch_has_ended(const struct tracker *t UNUSED) { return true; }
 bool tracker_is_current(const struct tracker *t UNUSED) { return true; }
-uint64_t tracker_fetch(struct tracker *t UNUSED) { return 1; }
-bool tracker_has_fetched(const struct tracker *t UNUSED, uint64_t n UNUSED) { return host.fetched; }
+struct fetch_ticket tracker_fetch(struct tracker *t UNUSED) { return (struct fetch_ticket){ 1 }; }
+bool tracker_has_fetched(const struct tracker *t UNUSED, struct fetch_ticket n UNUSED) { return host.fetched; }
 struct requests *tracker_requests(const struct tracker *t UNUSED) { return NULL; }
 bool requests_is_undecided(const struct requests *r UNUSED, const char *s UNUSED) { return false; }
 const char *requests_id(const struct requests *r UNUSED, const char *s UNUSED) { return NULL; }

@@ -45,8 +45,8 @@ static void defaults_follow_the_type(void **state UNUSED)
 	assert_string_equal(stack->name, "shop");
 	assert_int_equal(stack_service(stack, "mailer")->type, SERVICE_WORKER);
 	assert_null(service_source(stack, db));
-	assert_string_equal(service_source(stack, site), "app");
-	assert_string_equal(service_source(stack, migrate), "sql");
+	assert_string_equal(service_source(stack, site)->path, "app");
+	assert_string_equal(service_source(stack, migrate)->path, "sql");
 	assert_true(site->publish.on);
 	assert_false(db->publish.on);
 	assert_int_equal(db->timeout_s, 60);

@@ -20,7 +20,7 @@ struct subject {
 
 static void subject_release(struct subject *subject)
 {
-	pairs_release(&subject->release.sources);
+	release_sources_release(&subject->release.sources);
 	free(subject->release.revision);
 }
 
@@ -31,7 +31,7 @@ static void subject_advance(struct subject *subject, const char *contents)
 	owned(repo) repo = NULL;
 	owned(char) id = NULL;
 
-	subject->spec.source = "app";
+	subject->spec.source.path = "app";
 	subject->release.spec = &subject->spec;
 	subject->record = (struct record){ .incarnation = "ab12",
 					   .uid = STRANGER,
@@ -44,7 +44,7 @@ static void subject_advance(struct subject *subject, const char *contents)
 			       contents));
 	assert_works(repo_source_id(
 		repo, &(struct repo_source){ subject->release.revision, "app", NULL }, &id, &err));
-	pairs_set(&subject->release.sources, "app", id);
+	pairs_set(&subject->release.sources.ids, "app", id);
 }
 
 static void a_copy_is_made_once_and_pruned_when_unused(void **state __attribute__((unused)))
@@ -69,7 +69,7 @@ static void a_copy_is_made_once_and_pruned_when_unused(void **state __attribute_
 	assert_works(storage_prune("data", &subject.record, &err));
 	assert_shell("cat " DISK "/src/*/file", "two");
 
-	subject.spec.source = NULL;
+	subject.spec.source.path = NULL;
 
 	owned(char) none = storage_source_path("data", &subject.record, NULL);
 
@@ -129,14 +129,13 @@ static void markers_last_until_erased(void **state __attribute__((unused)))
 static void a_withdrawn_host_secret_goes_and_nothing_else(void **state __attribute__((unused)))
 {
 	scoped(error) err = { 0 };
-	struct stack spec = { 0 }, earlier = { 0 };
+	struct secret now[] = { { "CHANGED", SECRET_GENERATE }, { "KEPT", SECRET_HOST } };
+	struct secret before[] = { { "GONE", SECRET_HOST } };
+	struct stack spec = { .secrets = { now, 2 } }, earlier = { .secrets = { before, 1 } };
 	const struct record record = { .incarnation = "ab12",
 				       .release = &(struct release){ .spec = &spec },
 				       .fallback = &(struct release){ .spec = &earlier } };
 
-	pairs_set(&spec.secrets, "KEPT", "host");
-	pairs_set(&spec.secrets, "CHANGED", "generate");
-	pairs_set(&earlier.secrets, "GONE", "host");
 	assert_works(stored_host_secrets_withdraw("data", &record, &err));
 	assert_shell("test -e data || echo absent", "absent");
 
@@ -144,8 +143,6 @@ static void a_withdrawn_host_secret_goes_and_nothing_else(void **state __attribu
 	      "touch host/KEPT host/CHANGED host/GONE state/OLD");
 	assert_works(stored_host_secrets_withdraw("data", &record, &err));
 	assert_shell("cd " SECRETS "; echo */*", "host/KEPT state/OLD");
-	pairs_release(&spec.secrets);
-	pairs_release(&earlier.secrets);
 }
 
 int main(void)

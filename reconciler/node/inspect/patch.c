@@ -53,12 +53,12 @@ static void patcher_release(struct patcher *patcher)
 }
 
 /* The stack gets a descriptor that can only read, of a file with no name. */
-static int open_pack(const struct patcher *patcher, const char *directory, size_t *listing_size,
-		     struct error *err)
+static int open_pack(const struct patcher *patcher, const struct service *service,
+		     size_t *listing_size, struct error *err)
 {
-	const struct release *release = patcher->record->release;
-	const struct repo_source source = { release->revision, directory, release->spec_directory };
-	owned(char) mirror = layout_path(patcher->data_dir, LAYOUT_REPOSITORY);
+	owned(char) mirror = NULL;
+	const struct repo_source source =
+		storage_find_source(patcher->data_dir, patcher->record->release, service, &mirror);
 	owned_fd file = open(patcher->data_dir, O_TMPFILE | O_WRONLY | O_CLOEXEC, 0400);
 
 	if (file < 0)
@@ -98,7 +98,8 @@ static int compare(struct patcher *patcher, const struct service *service, struc
 		   struct error *err)
 {
 	const struct stack *spec = patcher->record->release->spec;
-	owned(char) directory = text_copy(service ? service_source(spec, service) : spec->source);
+	const struct source *source = service_source(spec, service);
+	const char *directory = source ? source->path : NULL;
 	owned(char) copy = storage_source_path(patcher->data_dir, patcher->record, service);
 	scoped(capture) capture = { 0 };
 	scoped(strings) argv = { 0 };
@@ -108,12 +109,12 @@ static int compare(struct patcher *patcher, const struct service *service, struc
 		return 0;
 	strings_add(&patcher->done, copy);
 
-	owned_fd pack = open_pack(patcher, directory, &listing_size, err);
+	owned_fd pack = open_pack(patcher, service, &listing_size, err);
 	/*
 	 * A made-up service runs git, since the real one may have a workdir that is gone, or an
 	 * image without git.
 	 */
-	const struct service reader = { .name = "diff", .source = directory };
+	const struct service reader = { .name = "diff", .source = *source };
 	const struct task_request request = { patcher->record, &reader, .argv = &argv,
 					      .source = copy, .timeout_s = TIMEOUT_S };
 

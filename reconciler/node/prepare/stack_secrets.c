@@ -30,7 +30,7 @@ int stack_secrets_fetch(struct work *work, struct error *err)
 	if (!order_starts_services(work->order))
 		return 0;
 	list_each (secret, &work->record->release->spec->secrets)
-		if (text_equal(secret->value, "host") && fetch(work, secret->key, err) < 0)
+		if (secret->kind == SECRET_HOST && fetch(work, secret->name, err) < 0)
 			return -1;
 	return order_restores(work->order) ? 0 : github_require(work->order, err);
 }

@@ -80,13 +80,13 @@ int credentials_read(const struct host *host, const struct record *record, struc
 		     struct error *err)
 {
 	list_each (secret, &record->release->spec->secrets) {
-		owned(char) inside = secret_path(record, secret->key);
+		owned(char) inside = secret_path(record, secret->name);
 		owned(char) path = host_path(host, inside);
 		scoped(buffer) value = { 0 };
 
 		if (file_read(path, VALUE_MAX, &value, err) < 0)
-			return error_wrap(err, "secret '%s' is not in place", secret->key);
-		pairs_set(secrets, secret->key, buffer_text(&value));
+			return error_wrap(err, "secret '%s' is not in place", secret->name);
+		pairs_set(secrets, secret->name, buffer_text(&value));
 	}
 	return 0;
 }

@@ -170,13 +170,12 @@ int binds_attach(const char *data_dir, const struct record *record, const struct
 		return error_errno(err, "cannot open the stack's directories");
 	/* They are sorted, so a mount comes before those inside it. */
 	list_each (mount, &service->mounts) {
-		const struct bind bind = {
-			top, state, source, record->uid, mount->key, mount->value
-		};
+		const struct bind bind = { top,		state,	       source,
+					   record->uid, mount->target, mount->from };
 
 		if (attach(&bind, err) < 0)
-			return error_wrap(err, "cannot mount '%s' on '%s'", mount->value,
-					  mount->key);
+			return error_wrap(err, "cannot mount '%s' on '%s'", mount->from,
+					  mount->target);
 	}
 	return 0;
 }

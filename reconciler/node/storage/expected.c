@@ -66,8 +66,8 @@ static void add_basics(const char *home, const struct record *record, struct str
 static void add_state_secrets(const struct release *release, struct strings *names)
 {
 	list_each (secret, &release->spec->secrets)
-		if (text_equal(secret->value, "state"))
-			strings_addf(names, STACK_STATE_SECRETS "/%s", secret->key);
+		if (secret->kind == SECRET_STATE)
+			strings_addf(names, STACK_STATE_SECRETS "/%s", secret->name);
 }
 
 /* An update passes over the `init` of a service whose every replica is stopped on request. */

@@ -10,6 +10,7 @@
 #include "model/layout.h"
 #include "node/storage/inventory.h"
 #include "node/storage/missing.h"
+#include "spec/stack/secrets.h"
 
 enum {
 	RANDOM_BYTES = 32,
@@ -115,7 +116,8 @@ static void add_declared(const char *data_dir, const struct record *record,
 			 const struct release *release, struct strings *paths)
 {
 	list_each (secret, &release->spec->secrets) {
-		owned(char) path = value_path(data_dir, record, secret->value, secret->key);
+		owned(char) path = value_path(data_dir, record, secret_kind_name(secret->kind),
+					      secret->name);
 
 		strings_add(paths, path);
 	}
@@ -164,6 +166,13 @@ int stored_host_secrets_withdraw(const char *data_dir, const struct record *reco
 	return prune_kind(data_dir, record, "host", &wanted, err);
 }
 
+static bool is_granted(const struct release *release, const char *name)
+{
+	const struct secret *secret = release ? stack_secret(release->spec, name) : NULL;
+
+	return secret && secret_is_granted(secret);
+}
+
 int stored_host_secrets_check(const char *data_dir, const struct record *record, struct error *err)
 {
 	owned(char) directory = kind_path(data_dir, record, "host");
@@ -172,9 +181,7 @@ int stored_host_secrets_check(const char *data_dir, const struct record *record,
 	if (directory_list(directory, &names, err) < 0)
 		return -1;
 	list_each (name, &names)
-		if (!text_equal(pairs_get(&record->release->spec->secrets, *name), "host") &&
-		    !(record->fallback &&
-		      text_equal(pairs_get(&record->fallback->spec->secrets, *name), "host")))
+		if (!is_granted(record->release, *name) && !is_granted(record->fallback, *name))
 			return error_set(err, FAULT_DENIED, "it had been given secret '%s'", *name);
 	return 0;
 }
@@ -189,7 +196,7 @@ int stored_secrets_prepare(const char *data_dir, const struct record *record,
 		return error_wrap(err, "cannot keep the JWT root");
 	failpoint("secrets.root-made");
 	list_each (secret, &record->release->spec->secrets) {
-		const char *name = secret->key, *kind = secret->value;
+		const char *name = secret->name, *kind = secret_kind_name(secret->kind);
 		owned(char) path = value_path(data_dir, record, kind, name);
 		owned(char) value = NULL;
 		int result = 0;

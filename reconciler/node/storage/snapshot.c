@@ -55,7 +55,7 @@ static bool keeps_data_in(const struct service *service, const char *directory)
 	list_each (variable, &service->env)
 		strings_add(&texts, variable->value);
 	list_each (mount, &service->mounts) {
-		owned(char) path = text_format("/%s", mount->value);
+		owned(char) path = text_format("/%s", mount->from);
 		owned(char) chosen = text_format("/state/%s", directory);
 
 		if (is_within(path, chosen) || is_within(chosen, path))

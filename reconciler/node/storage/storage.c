@@ -10,8 +10,8 @@
 #include "base/text.h"
 #include "base/tree.h"
 #include "base/user_ids.h"
+#include "git/mirrors.h"
 #include "git/repo.h"
-#include "git/source_tree.h"
 #include "model/layout.h"
 #include "node/filesystem/tree_copy.h"
 #include "node/storage/builds.h"
@@ -19,6 +19,7 @@
 #include "node/storage/mount_point.h"
 #include "node/storage/pool.h"
 #include "node/storage/pool_disk.h"
+#include "spec/stack/sources.h"
 
 /* Stands in for the source of a service that has none. */
 #define NO_SOURCE "none"
@@ -101,16 +102,24 @@ static int make_directories(const char *data_dir, const struct record *record, s
 	return 0;
 }
 
+struct repo_source storage_find_source(const char *data_dir, const struct release *release,
+				       const struct service *service, char **repository)
+{
+	const struct source *source = service_source(release->spec, service);
+	owned(char) own = layout_path(data_dir, LAYOUT_REPOSITORY);
+
+	*repository = mirror_path(own, source->repo);
+	return (struct repo_source){ release_source_commit(release, source), source->path,
+				     source->repo ? NULL : release->spec_directory };
+}
+
 int storage_check_out(const char *data_dir, const struct release *release,
 		      const struct service *service, const char *path, uid_t owner,
 		      struct error *err)
 {
-	const struct repo_source source = {
-		.commit = release->revision,
-		.directory = service_source(release->spec, service),
-		.left_out = release->spec_directory,
-	};
-	owned(char) repository = layout_path(data_dir, LAYOUT_REPOSITORY);
+	owned(char) repository = NULL;
+	const struct repo_source source = storage_find_source(data_dir, release, service,
+							      &repository);
 	owned_fd fd = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
 	owned(repo) repo = NULL;
 
@@ -170,8 +179,10 @@ static int provide_copy(const char *data_dir, const struct record *record,
 	    !builds_have(data_dir, record, service) ||
 	    make_copy(data_dir, record, service, err) == 0)
 		return 0;
-	return error_wrap(err, "cannot copy the source '%s'",
-			  service_source(record->release->spec, service));
+
+	owned(char) name = source_describe(service_source(record->release->spec, service));
+
+	return error_wrap(err, "cannot copy the source %s", name);
 }
 
 int storage_prepare(const char *data_dir, const struct record *record, struct error *err)

@@ -4,6 +4,7 @@
  */
 #pragma once
 
+#include "git/source_tree.h"
 #include "model/record.h"
 
 /* Makes the incarnation's own directory, and nothing in it. */
@@ -24,6 +25,12 @@ char *storage_source_path(const char *data_dir, const struct record *record,
 			  const struct service *service);
 bool storage_has_copy(const char *data_dir, const struct record *record,
 		      const struct service *service);
+/*
+ * Where the source that a service (NULL: the stack) sees is kept. The result points into the
+ * release, and the caller frees the repository's path.
+ */
+struct repo_source storage_find_source(const char *data_dir, const struct release *release,
+				       const struct service *service, char **repository);
 /* Writes a service's source, as Git has it, into an empty directory that only root reaches. */
 int storage_check_out(const char *data_dir, const struct release *release,
 		      const struct service *service, const char *path, uid_t owner,

@@ -17,6 +17,7 @@
 #include "node/turn/notes.h"
 #include "source/guarded_paths.h"
 #include "source/persona_command.h"
+#include "spec/stack/sources.h"
 
 /* The turn's own /tmp, as the persona sees it. */
 #define CHECKOUT "/tmp/checkout"
@@ -220,11 +221,12 @@ static int check_sources(const struct turn_work *work, const char *head, struct 
 {
 	const struct release *release = work->order->record->release;
 
-	list_each (entry, &release->sources) {
+	list_each (entry, &release->sources.ids) {
 		const struct repo_source source = { head, entry->key, release->spec_directory };
 		owned(char) id = NULL;
 
-		if (repo_source_id(work->repo, &source, &id, err) == 0)
+		if (!source_key_is_path(entry->key) ||
+		    repo_source_id(work->repo, &source, &id, err) == 0)
 			continue;
 		if (err->kind == FAULT_TRANSIENT)
 			return -1;

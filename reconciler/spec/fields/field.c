@@ -191,6 +191,65 @@ static void release_object(const struct type *type, void *object)
 
 const struct form form_object = { read_object, object_to_json, object_schema, release_object };
 
+struct yaml_node *type_expand(const struct type *type, const struct yaml_node *node)
+{
+	if (!type || !type->main_key || node->kind != YAML_NODE_SCALAR)
+		return yaml_node_ref(node);
+
+	struct yaml_node *mapping = yaml_node_new(YAML_NODE_MAPPING, node->at);
+
+	yaml_node_put(mapping, type->main_key, node->at, (struct yaml_node *)node);
+	return mapping;
+}
+
+static const struct field *main_field(const struct type *type)
+{
+	const struct field *field = type->fields;
+
+	while (!text_equal(field->key, type->main_key))
+		field++;
+	return field;
+}
+
+static void read_abbreviated(const struct type *type, const struct field_context *context,
+			     const struct yaml_node *node, void *object)
+{
+	if (node->kind == YAML_NODE_MAPPING) {
+		read_object(type, context, node, object);
+		return;
+	}
+
+	const struct field *field = main_field(type);
+	owned(yaml_node) mapping = type_expand(type, node);
+
+	/* Messages name the key that was written, not the one that it stands for. */
+	if (type_read(field->type, context, node, (char *)object + field->offset) == 0 &&
+	    type->finish)
+		type->finish(context, mapping, object);
+}
+
+static json_t *abbreviated_to_json(const struct type *type, const void *object)
+{
+	owned(json) whole = object_to_json(type, object);
+	json_t *value = json_object_get(whole, type->main_key);
+
+	return value && json_object_size(whole) == 1 ? json_incref(value) : take(whole);
+}
+
+static json_t *abbreviated_schema(const struct type *type)
+{
+	const struct type *plain = main_field(type)->type;
+	json_t *schema = plain->form->schema(plain);
+	json_t *types = json_pack("[Os]", json_object_get(schema, "type"), "object");
+
+	json_object_update_new(schema, object_schema(type));
+	json_object_set_new(schema, "type", types);
+	return schema;
+}
+
+const struct form form_abbreviated = { read_abbreviated, abbreviated_to_json, abbreviated_schema,
+				       release_object };
+
 /* Any list of structs that start with their name. */
 struct __attribute__((may_alias)) named_list {
 	char *items;

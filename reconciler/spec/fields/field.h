@@ -73,6 +73,7 @@ struct type {
 
 	const struct field *fields;	   /* ended by an empty one */
 	const struct foreign_key *foreign; /* the same, or NULL */
+	const char *main_key;		   /* see form_abbreviated */
 	/* Fills in defaults and checks keys against each other; some may have been refused. */
 	void (*finish)(const struct field_context *context, const struct yaml_node *node,
 		       void *object);
@@ -84,6 +85,11 @@ struct type {
 
 /* A struct, written as a mapping: `fields`, `foreign`, `finish`. Keys `x-...` are skipped. */
 extern const struct form form_object;
+/*
+ * The same, but a plain value stands for a mapping with only `main_key`. The JSON form is that
+ * value too, unless another key is set.
+ */
+extern const struct form form_abbreviated;
 /*
  * A list of structs that start with `char *name`, written as a mapping from names:
  * at most `max` of `item_size`, called `noun`, each with an `item` at `item_offset`.
@@ -100,6 +106,9 @@ json_t *type_to_json(const struct type *type, const void *slot);
 void type_release(const struct type *type, void *slot);
 /* The type of a key's value in a mapping of this type; NULL if it is unknown, or plain text. */
 const struct type *type_of_member(const struct type *type, const char *key);
+/* The mapping that a value of the type abbreviates, or else the node itself. The caller frees it.
+ */
+struct yaml_node *type_expand(const struct type *type, const struct yaml_node *node);
 /* A complete JSON Schema for documents of this type. */
 json_t *type_document_schema(const struct type *type, const char *title);
 

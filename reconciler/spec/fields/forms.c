@@ -50,7 +50,8 @@ static void release_text(const struct type *type UNUSED, void *slot)
 
 const struct form form_text = { read_text, text_to_json, text_schema, release_text };
 
-const struct type type_source = { &form_text, .refine = refine_repository_path };
+const struct type type_directory = { &form_text, .refine = refine_repository_path };
+const struct type type_port = { &form_number, .min = 1, .max = PORT_MAX };
 
 static void read_number(const struct type *type, const struct field_context *context,
 			const struct yaml_node *node, void *slot)

@@ -6,6 +6,8 @@
 
 #include "spec/fields/field.h"
 
+enum { PORT_MAX = 65535 };
+
 extern const struct form form_text;	/* char *: `refine` and `pattern`, both optional */
 extern const struct form form_number;	/* unsigned: `min` (at least 1), `max` */
 extern const struct form form_duration; /* int64_t, in seconds: `min` (at least 1), `max` */
@@ -14,7 +16,8 @@ extern const struct form form_set; /* struct strings, sorted, from one item or a
 /* int64_t: `parse`, `format`, `pattern`, `min` (at least 1), `max` */
 extern const struct form form_amount;
 
-extern const struct type type_source; /* char *: a directory of the repository */
+extern const struct type type_directory; /* char *: a directory of a repository */
+extern const struct type type_port;	 /* unsigned */
 
 /* Reads text that is not null; NULL after reporting anything else. */
 const char *field_text(const struct field_context *context, const struct yaml_node *node);

@@ -59,3 +59,21 @@ int refine_repository_path(char **path, struct error *err)
 		return 0;
 	return error_hint(err, "write it from the top of the repository, such as 'apps/shop'");
 }
+
+bool name_is_operand(const char *text)
+{
+	owned(char) printable = text_one_line(text);
+
+	return *text && *text != '-' && text_equal(text, printable);
+}
+
+bool name_is_ref(const char *name)
+{
+	static const char *const forbidden[] = { "..", "//", "/.", "./", ".lock/", "@{" };
+	owned(char) framed = text_format("/%s/", name);
+
+	for (size_t i = 0; i < ARRAY_SIZE(forbidden); i++)
+		if (strstr(framed, forbidden[i]))
+			return false;
+	return name_is_operand(name) && !strpbrk(name, " ~^:?*[\\");
+}

@@ -10,6 +10,11 @@
 /* Of a stack, a service or a check. Such a name is safe in a unit, a path and a host name. */
 int name_check(const char *name, struct error *err);
 
+/* Whether the text is safe as an argument of git: one line that cannot be taken for an option. */
+bool name_is_operand(const char *text);
+/* The same, and it keeps the rules of git-check-ref-format(1). */
+bool name_is_ref(const char *name);
+
 /* Both rewrite the path without `.` and spare slashes, and refuse `..` in it. */
 int refine_path(char **path, struct error *err);
 /* From the top of a repository, which itself is ".". */

@@ -23,35 +23,9 @@ static const char *const runtime_names[] = {
 	NULL,
 };
 
-/* Whether the text is safe as an argument of git: one line that cannot be taken for an option. */
-static bool is_operand(const char *text)
-{
-	owned(char) printable = text_one_line(text);
-
-	return *text && *text != '-' && text_equal(text, printable);
-}
-
-/* The rules of git-check-ref-format(1). */
-static bool is_ref_name(const char *name)
-{
-	static const char *const forbidden[] = { "..", "//", "/.", "./", ".lock/", "@{" };
-	owned(char) framed = text_format("/%s/", name);
-
-	for (size_t i = 0; i < ARRAY_SIZE(forbidden); i++)
-		if (strstr(framed, forbidden[i]))
-			return false;
-	return is_operand(name) && !strpbrk(name, " ~^:?*[\\");
-}
-
-/* The text is not quoted back: a URL may hold a password. */
-static int refine_repo(char **repo, struct error *err)
-{
-	return is_operand(*repo) ? 0 : error_set(err, FAULT_INPUT, "this is no URL or path");
-}
-
 static int refine_branch(char **branch, struct error *err)
 {
-	if (is_ref_name(*branch))
+	if (name_is_ref(*branch))
 		return 0;
 	return error_set(err, FAULT_INPUT, "'%.60s' is not a valid name for a branch", *branch);
 }
@@ -62,7 +36,7 @@ static int refine_host(char **host, struct error *err)
 	size_t length = strspn(*host, "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz"
 				      "0123456789._-");
 
-	if (!(*host)[length] && length <= HOST_LENGTH_MAX && is_ref_name(*host))
+	if (!(*host)[length] && length <= HOST_LENGTH_MAX && name_is_ref(*host))
 		return 0;
 	error_set(err, FAULT_INPUT, "'%.60s' is not a valid name for a host", *host);
 	return error_hint(err, "use at most %d letters, digits, '.', '_' and '-'", HOST_LENGTH_MAX);
@@ -95,7 +69,6 @@ static const struct field tls_fields[] = {
 
 static const struct type type_tls = { &form_object, .fields = tls_fields };
 static const struct type type_limits = { &form_object, .fields = limits_fields };
-static const struct type type_repo = { &form_text, .refine = refine_repo };
 static const struct type type_branch = { &form_text, .refine = refine_branch };
 static const struct type type_host = { &form_text, .refine = refine_host };
 static const struct type type_interval = { &form_duration, .min = 1, .max = DAY_S };
@@ -105,11 +78,14 @@ static const struct type type_runtime = { &form_choice, .names = runtime_names }
 #define AT(member) offsetof(struct config, member)
 
 static const struct field config_fields[] = {
-	{ "repo", &type_repo, AT(repo), 0, "The repository: any URL or path that git takes." },
+	{ "repo", &type_repo_url, AT(repo), 0, "The repository: any URL or path that git takes." },
 	{ "branch", &type_branch, AT(branch), 0,
 	  "The branch to follow. The default is the remote's HEAD at the first start." },
-	{ "path", &type_source, AT(path), 0,
+	{ "path", &type_directory, AT(path), 0,
 	  "The directory of the repository that holds the specs. The default is stacks." },
+	{ "repos", &type_repos, AT(repos), 0,
+	  "The other repositories, by name, that sources and submodules may come from." },
+	{ "trust", &type_trust, AT(trust), 0, "Which heads of the repositories are followed." },
 	{ "host", &type_host, AT(host), 0,
 	  "This host's name in the audit trail. The default is its name at the first start." },
 	{ "interval", &type_interval, AT(interval_s), 0,
@@ -175,6 +151,8 @@ static int parse_config(const char *path, const struct buffer *contents, struct 
 		strings_add(&config->limits.images, IMAGES_ANY);
 	if (!yaml_node_get(limits, "root"))
 		config->limits.root = true;
+	list_each (repo, &config->repos)
+		strings_add(&config->limits.repos, repo->name);
 	problems_sort(&problems);
 	return problems.count > 0 ? problem_to_error(&problems.items[0], err) : 0;
 }
@@ -204,6 +182,7 @@ int config_load(const char *path, struct config *config, struct error *err)
 void config_release(struct config *config)
 {
 	type_release(&type_config, config);
+	strings_release(&config->limits.repos);
 }
 
 json_t *config_schema(void)

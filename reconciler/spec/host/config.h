@@ -7,6 +7,7 @@
 #include "base/json.h"
 #include "spec/host/forge_config.h"
 #include "spec/host/notify_config.h"
+#include "spec/host/repos_config.h"
 #include "spec/host/storage_config.h"
 #include "spec/stack/host_limits.h"
 #include "spec/stack/stack.h"
@@ -28,6 +29,8 @@ struct config {
 	char *branch;
 	char *host;
 	char *path;
+	struct repo_configs repos;
+	struct trust_config trust;
 	int64_t interval_s;
 	enum runtime_kind runtime;
 	struct host_limits limits;

@@ -45,8 +45,8 @@ struct bounds bounds_of_parent(const struct stack *parent)
 struct bounds bounds_of_declaration(const struct stack *declared, struct strings *secrets)
 {
 	list_each (secret, &declared->secrets)
-		if (text_equal(secret->value, "host"))
-			strings_add(secrets, secret->key);
+		if (secret_is_granted(secret))
+			strings_add(secrets, secret->name);
 	return (struct bounds){
 		.declared = declared,
 		.egress = &declared->egress,
@@ -217,9 +217,8 @@ static void cut_secrets(const struct cutter *cutter, struct stack *draft)
 	scoped(strings) refused = { 0 };
 
 	list_each (secret, &draft->secrets)
-		if (limit && text_equal(secret->value, "host") &&
-		    !strings_contain(limit, secret->key))
-			strings_add(&refused, secret->key);
+		if (limit && secret_is_granted(secret) && !strings_contain(limit, secret->name))
+			strings_add(&refused, secret->name);
 	list_each (name, &refused) {
 		owned(char) path = text_format("secrets.%s", *name);
 		owned(char) allowed = list_or_none(limit);
@@ -352,7 +351,6 @@ static const char *const plain_keys[] = {
 	"version",
 	"name",
 	"parent",
-	"source",
 	"env",
 	"verify",
 	"sleep",
@@ -372,7 +370,9 @@ static const char *const plain_keys[] = {
 	"services.fallback",
 	"services.after",
 	"services.env",
-	"services.source",
+	"services.dockerfile",
+	"services.aliases",
+	"services.restart",
 	"services.build.command",
 	"services.build.env",
 	"services.build.timeout",
@@ -383,6 +383,12 @@ static const char *const plain_keys[] = {
 	"services.entrypoint",
 	"services.mounts",
 	"checkpoints",
+	/* They name secrets of the stack, and secrets_drop() takes a name from them too. */
+	"build.secrets",
+	"services.build.secrets",
+	/* A source cannot be cut down, so its stack is refused; see source/locate.h. */
+	"source",
+	"services.source",
 	/* An expiry and a restriction cut its `timeout` short; see supervision/settings.h. */
 	"services.stop",
 	/*
@@ -395,6 +401,11 @@ static const char *const plain_keys[] = {
 	"renamed_from",
 	"backup",
 	"services.publish",
+	"services.ports",
+	"services.allow",
+	"links",
+	"children.links",
+	"children.repos",
 	"children.state",
 	"children.on_clone",
 	"children.defaults",

@@ -5,6 +5,8 @@
 #include "spec/stack/cross_checks.h"
 #include "spec/stack/egress.h"
 #include "spec/stack/env.h"
+#include "spec/stack/secrets.h"
+#include "spec/stack/sources.h"
 
 enum { DEFAULT_TIMEOUT_S = 15 * 60, DAY_S = 24 * 3600 };
 
@@ -46,6 +48,7 @@ static const struct field fields[] = {
 	{ "env", &type_env, AT(env), 0, "Its variables. It has none of the stack's." },
 	{ "egress", &type_egress, AT(egress), 0,
 	  "What it may reach through its proxy, as host:port. The default is nothing." },
+	{ "secrets", &type_secret_names, AT(secrets), 0, "The stack's secrets that it gets." },
 	{ "timeout", &type_timeout, AT(timeout_s), 0, "How long it may take. The default is 15m." },
 	{ 0 },
 };
@@ -54,7 +57,6 @@ static const struct foreign_key foreign[] = {
 	{ "args", "Paddock calls it 'env'" },
 	{ "context", "a build works on the 'source'" },
 	{ "dockerfile", "Paddock builds no images; 'command' runs in a copy of the 'source'" },
-	{ "secrets", "a build has none, since its result is shared" },
 	{ 0 },
 };
 
@@ -89,7 +91,8 @@ const struct build *service_build(const struct stack *stack, const struct servic
 {
 	if (service && is_given(&service->build))
 		return &service->build;
-	if (is_given(&stack->build) && text_equal(service_source(stack, service), stack->source))
+	if (is_given(&stack->build) &&
+	    source_equal(service_source(stack, service), service_source(stack, NULL)))
 		return &stack->build;
 	return NULL;
 }

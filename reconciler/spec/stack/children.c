@@ -8,7 +8,9 @@
 #include "spec/stack/definition.h"
 #include "spec/stack/egress.h"
 #include "spec/stack/github.h"
+#include "spec/stack/links.h"
 #include "spec/stack/secrets.h"
+#include "spec/stack/sources.h"
 #include "spec/yaml/limits.h"
 
 const struct type type_ttl = { &form_duration, .min = 1, .max = LIMIT_TTL_S };
@@ -78,9 +80,9 @@ static void release_state(const struct type *type UNUSED, void *slot)
 
 static const struct form form_state = { read_state, state_to_json, state_schema, release_state };
 
-const char *const children_default_keys[] = { "source", "build",    "env",     "services",
-					      "verify", "capacity", "secrets", "egress",
-					      "github", "ttl",	    "sleep",   NULL };
+const char *const children_default_keys[] = { "source",	  "build",   "env",    "services", "verify",
+					      "capacity", "secrets", "egress", "github",   "ttl",
+					      "sleep",	  "links",   NULL };
 
 /* Only the keys are checked here. What their values mean shows once they lie over a stack. */
 static void read_defaults(const struct type *type UNUSED, const struct field_context *context,
@@ -137,7 +139,7 @@ static const struct type type_defaults = { &form_defaults };
 #define AT(member) offsetof(struct children, member)
 
 /* The host's file has all but the first PARENT_ONLY. */
-enum { PARENT_ONLY = 4 };
+enum { PARENT_ONLY = 5 };
 
 static const struct field fields[] = {
 	{ "state", &type_state, AT(state), 0,
@@ -146,7 +148,8 @@ static const struct field fields[] = {
 	  "Runs once in each child, after its stores are ready and before anything else." },
 	{ "defaults", &type_defaults, AT(defaults), 0, "Keys that are laid over every child." },
 	{ "secrets", &type_secret_names, AT(secrets), 0,
-	  "The secrets of kind host that a child may ask for." },
+	  "The secrets of kind host or optional, or encrypted, that a child may ask for." },
+	{ "links", &type_allowed_links, AT(links), 0, "The links that a child may ask for." },
 	{ "max", &type_stack_count, AT(max), 0,
 	  "How many run at once; more wait their turn. The default is 20." },
 	{ "max_ttl", &type_ttl, AT(max_ttl_s), 0,
@@ -154,6 +157,8 @@ static const struct field fields[] = {
 	{ "capacity", &type_capacity, AT(capacity), 0, "One ceiling that all of them share." },
 	{ "egress", &type_egress, AT(egress), 0, "The egress that each may ask for." },
 	{ "github", &type_github, AT(github), 0, "The permissions that each may ask for." },
+	{ "repos", &type_repo_names, AT(repos), 0,
+	  "The host's repos that each may take sources from, besides those of the parent." },
 	{ "root", &type_flag, AT(root), 0,
 	  "Whether each may have 'user: root' on any service, and run commands as root." },
 	{ 0 },

@@ -134,11 +134,11 @@ static void check_workdir(const struct checker *checker, const struct service *s
 static void check_mounts(const struct checker *checker, const struct service *service)
 {
 	list_each (mount, &service->mounts)
-		if (mount_below(mount->value, "src") && !has_source(checker, service))
+		if (mount_below(mount->from, "src") && !has_source(checker, service))
 			report_at(checker->report,
 				  service_key_position(checker->root, service, "mounts"),
 				  "service '%s' mounts '%.60s', but has no 'source'", service->name,
-				  mount->value);
+				  mount->from);
 }
 
 static void check_capacity(const struct checker *checker, const struct service *service)

@@ -48,17 +48,18 @@ void stack_names(const struct stack *declared, struct strings *into)
 		strings_addf(into, "%s-%u", declared->name, slice);
 }
 
-static void add_source(struct strings *into, const char *source)
+const struct secret *stack_secret(const struct stack *stack, const char *name)
 {
-	if (source && !strings_contain(into, source))
-		strings_add(into, source);
+	list_each (secret, &stack->secrets)
+		if (text_equal(secret->name, name))
+			return secret;
+	return NULL;
 }
 
-void stack_sources(const struct stack *stack, struct strings *into)
+bool secret_is_granted(const struct secret *secret)
 {
-	add_source(into, stack->source);
-	list_each (service, &stack->services)
-		add_source(into, service->source);
+	return secret->kind == SECRET_HOST || secret->kind == SECRET_OPTIONAL ||
+	       secret->kind == SECRET_AGE;
 }
 
 void stack_root_services(const struct stack *stack, struct strings *into)
@@ -108,11 +109,17 @@ const char *service_type_name(enum service_type type)
 	return service_type_names[type];
 }
 
-const char *service_source(const struct stack *stack, const struct service *service)
+bool service_has_image(const struct service *service)
 {
-	if (service && (service->source || service->type == SERVICE_STORE))
-		return service->source;
-	return stack->source;
+	return service->image || service->dockerfile.file;
+}
+
+const struct source *service_source(const struct stack *stack, const struct service *service)
+{
+	bool own = service && (service->source.path || service->type == SERVICE_STORE);
+	const struct source *source = own ? &service->source : &stack->source;
+
+	return source->path ? source : NULL;
 }
 
 void service_environment(const struct stack *stack, const struct service *service,

@@ -20,6 +20,13 @@ enum service_type {
 	SERVICE_STATIC,
 };
 
+/* A directory of the main repository, or of one of the host's `repos`. */
+struct source {
+	char *path; /* "." for all of it; NULL if there is no source */
+	char *repo; /* NULL for the main repository, at the commit that has the spec */
+	char *ref;  /* with `repo`: a branch, a tag or a commit */
+};
+
 struct publish {
 	bool on;
 	unsigned port; /* the host port that the spec picked, or 0 */
@@ -52,6 +59,24 @@ struct stop {
 	enum maybe all;
 };
 
+enum secret_kind {
+	SECRET_GENERATE,
+	SECRET_STATE,
+	SECRET_JWT,
+	SECRET_HOST,
+	SECRET_OPTIONAL, /* as SECRET_HOST, but its file may be absent or empty */
+	SECRET_AGE,	 /* its value is in the spec, encrypted for the host */
+};
+
+struct secrets {
+	struct secret {
+		char *name;
+		enum secret_kind kind;
+		char *ciphertext; /* only for SECRET_AGE */
+	} * items;		  /* sorted by name */
+	size_t count;
+};
+
 /* Which of the stack's secrets a service has in its environment. */
 struct secret_choice {
 	bool listed; /* otherwise it has them all */
@@ -62,8 +87,49 @@ struct build {
 	struct command command; /* empty if there is no build */
 	struct pairs env;	/* as written */
 	struct strings egress;
+	struct strings secrets; /* of the stack, by name */
 	int64_t timeout_s;
 };
+
+/* How the image of a service is built from its source. */
+struct dockerfile {
+	char *file;	   /* a path in the source; NULL if the service has no Dockerfile */
+	char *context;	   /* a directory of the source; NULL for all of it */
+	char *target;	   /* the stage to stop at, or NULL */
+	struct pairs args; /* as written */
+};
+
+/* What a path in a service's image shows. */
+struct mounts {
+	struct mount {
+		char *target;
+		char *from; /* see mount_below() */
+		bool read_only;
+	} * items; /* sorted by target */
+	size_t count;
+};
+
+/* The ports that a service listens on besides its `port`. */
+struct extra_ports {
+	struct extra_port {
+		char *name;
+		unsigned port;
+		struct publish publish;
+	} * items; /* sorted by name */
+	size_t count;
+};
+
+/* The services of other stacks that a stack reaches. */
+struct links {
+	struct link {
+		char *name;    /* the host name that it has inside the stack */
+		char *to;      /* "STACK/SERVICE" */
+		unsigned port; /* the port that it has inside the stack; 0 for the service's own */
+	} * items;	       /* sorted by name */
+	size_t count;
+};
+
+enum restart_policy { RESTART_ALWAYS, RESTART_ON_FAILURE };
 
 struct service {
 	char *name;
@@ -71,16 +137,20 @@ struct service {
 	struct command command, init;
 	unsigned port; /* or 0 */
 	struct publish publish;
+	struct extra_ports ports;
+	struct strings aliases; /* its other host names inside the stack */
+	struct strings allow;	/* the stacks that may link to it */
+	enum restart_policy restart;
 	struct ready ready;
 	struct health health;
 	struct stop stop;
 	enum deploy_mode deploy; /* as written; see service_overlaps() */
 	struct secret_choice secrets;
 	struct strings after;
-	struct pairs env;   /* its own, as written; see service_environment() */
-	char *source;	    /* its own, as written; see service_source() */
-	struct build build; /* its own; see service_build() */
-	char *workdir;	    /* or NULL; a relative one is below /src */
+	struct pairs env;     /* its own, as written; see service_environment() */
+	struct source source; /* its own, as written; see service_source() */
+	struct build build;   /* its own; see service_build() */
+	char *workdir;	      /* or NULL; a relative one is below /src */
 	unsigned replicas;
 	char *schedule; /* five cron fields */
 	char *timezone; /* of the schedule; NULL is UTC */
@@ -90,8 +160,9 @@ struct service {
 	bool root;		  /* `user: root`, in the stack's user namespace */
 
 	char *image; /* a reference, as written, or NULL */
+	struct dockerfile dockerfile;
 	struct command entrypoint;
-	struct pairs mounts; /* path in the image -> what it shows; see mount_below() */
+	struct mounts mounts;
 };
 
 struct check {
@@ -113,7 +184,7 @@ struct children {
 	struct state_choice state;
 	struct command on_clone;
 	struct capacity capacity; /* shared by all of them */
-	struct strings egress, secrets;
+	struct strings egress, secrets, links, repos;
 	struct pairs github;
 	bool root;		    /* any of their services and commands may be root */
 	struct yaml_node *defaults; /* as written, or NULL */
@@ -134,7 +205,7 @@ struct stack {
 	char *digest;	  /* of stack_to_json(): equal for specs that mean the same */
 	unsigned version; /* of the format */
 	char *name;
-	char *source; /* a directory of the repository, "." for all of it, or NULL */
+	struct source source;
 	struct build build;
 	struct pairs env;
 	struct {
@@ -146,11 +217,12 @@ struct stack {
 		size_t count;
 	} verify;
 
-	char *parent;	      /* or NULL */
-	int64_t ttl_s;	      /* 0 for a lasting stack; a child always has one */
-	int64_t sleep_s;      /* how long it is idle before it sleeps; 0 is never */
-	unsigned slices;      /* or 0 */
-	struct pairs secrets; /* name -> "generate", "state", "jwt" or "host" */
+	char *parent;	 /* or NULL */
+	int64_t ttl_s;	 /* 0 for a lasting stack; a child always has one */
+	int64_t sleep_s; /* how long it is idle before it sleeps; 0 is never */
+	unsigned slices; /* or 0 */
+	struct secrets secrets;
+	struct links links;
 	struct capacity capacity;
 	struct strings egress; /* "host:port", where the host may be "*" or start with "*." */
 	struct children children;
@@ -168,8 +240,7 @@ const struct service *stack_service(const struct stack *stack, const char *name)
 bool stack_uses_image(const struct stack *stack, const char *reference);
 /* Adds the names that a declaration stands for: its own, or one for each slice. */
 void stack_names(const struct stack *declared, struct strings *into);
-/* Adds each directory of the repository that the stack or a service uses, once. */
-void stack_sources(const struct stack *stack, struct strings *into);
+const struct secret *stack_secret(const struct stack *stack, const char *name);
 /* Adds the names of the services that have `user: root`. */
 void stack_root_services(const struct stack *stack, struct strings *into);
 /*
@@ -177,6 +248,9 @@ void stack_root_services(const struct stack *stack, struct strings *into);
  * a stack that only stands for a parent's bounds. Sorts the names.
  */
 void stack_stub_root_services(struct stack *stub, struct strings *names);
+
+/* Its value comes from outside the stack, so a child has it only if its parent allows that. */
+bool secret_is_granted(const struct secret *secret);
 
 const char *service_type_name(enum service_type type);
 /* It runs until it is stopped, unlike a job or a cron service. */
@@ -189,8 +263,10 @@ bool service_is_forwarded(const struct service *service);
 bool service_has_secret(const struct service *service, const char *name);
 /* Whether the stack, which may be NULL, has a service of that name with `user: root`. */
 bool service_is_root(const struct stack *stack, const char *name);
-/* The directory that the service sees at /src, or NULL. */
-const char *service_source(const struct stack *stack, const struct service *service);
+/* It runs in an image, whether that is pulled or built. */
+bool service_has_image(const struct service *service);
+/* What the service (NULL: the stack itself) sees at /src, or NULL. */
+const struct source *service_source(const struct stack *stack, const struct service *service);
 /* Adds the stack's `env` under the service's (NULL for none), as written: see env_expand(). */
 void service_environment(const struct stack *stack, const struct service *service,
 			 struct pairs *into);

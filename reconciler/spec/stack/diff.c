@@ -4,6 +4,7 @@
 #include "base/text.h"
 #include "spec/stack/build.h"
 #include "spec/stack/document.h"
+#include "spec/stack/secrets.h"
 #include "spec/stack/service.h"
 
 /* A process reads these keys of the stack only at its start, so a change restarts it. */
@@ -14,12 +15,15 @@ static json_t *effective_service(const struct stack *stack, const struct service
 {
 	struct service effective = *service;
 	const struct build *build = service_build(stack, service);
+	const struct source *source = service_source(stack, service);
 	scoped(pairs) env = { 0 };
 	scoped(pairs) secrets = { 0 };
 
 	service_environment(stack, service, &env);
 	effective.env = env;
-	effective.source = (char *)service_source(stack, service);
+	/* The source's id tells whether another `ref` has other contents. */
+	effective.source = source ? (struct source){ source->path, source->repo } :
+				    (struct source){ 0 };
 	/* A change of the build's `egress` or `timeout` keeps the /src that it has made. */
 	if (build)
 		effective.build = (struct build){ .command = build->command, .env = build->env };
@@ -27,8 +31,10 @@ static json_t *effective_service(const struct stack *stack, const struct service
 	json_t *json = type_to_json(&type_service, &effective);
 
 	list_each (secret, &stack->secrets)
-		if (service_has_secret(service, secret->key))
-			pairs_set(&secrets, secret->key, secret->value);
+		if (service_has_secret(service, secret->name))
+			pairs_set(&secrets, secret->name,
+				  secret->ciphertext ? secret->ciphertext :
+						       secret_kind_name(secret->kind));
 	json_object_del(json, "secrets");
 	if (secrets.count > 0)
 		json_object_set_new(json, "secrets", json_from_pairs(&secrets));

@@ -12,8 +12,10 @@
 #include "spec/stack/env.h"
 #include "spec/stack/etc.h"
 #include "spec/stack/github.h"
+#include "spec/stack/links.h"
 #include "spec/stack/secrets.h"
 #include "spec/stack/service.h"
+#include "spec/stack/sources.h"
 #include "spec/yaml/limits.h"
 
 enum { SPEC_VERSION = 1 };
@@ -109,7 +111,7 @@ static const struct field stack_fields[] = {
 	{ "slices", &type_slices, AT(slices), 0,
 	  "Makes this many stacks: NAME-1, NAME-2 and so on." },
 	{ "source", &type_source, AT(source), 0,
-	  "A directory of the repository, of which the services get a writable copy at /src." },
+	  "A directory of a repository, of which the services get a writable copy at /src." },
 	{ "build", &type_build, AT(build), 0,
 	  "A command that prepares /src, in a sandbox of its own. Its result is cached." },
 	{ "env", &type_env, AT(env), 0, "Variables for every process of the stack." },
@@ -117,7 +119,9 @@ static const struct field stack_fields[] = {
 	{ "verify", &type_verify, AT(verify), 0,
 	  "Commands, by name, that must succeed in the stack once its services are ready." },
 	{ "secrets", &type_secrets, AT(secrets), 0,
-	  "Secrets by name, each of kind generate, state, jwt or host." },
+	  "Secrets by name, each of kind generate, state, jwt, host or optional, or encrypted." },
+	{ "links", &type_links, AT(links), 0,
+	  "Services of other stacks that it may reach, each under a host name." },
 	{ "capacity", &type_capacity, AT(capacity), 0, "Caps on the whole stack." },
 	{ "egress", &type_egress, AT(egress), 0,
 	  "What it may reach through its proxy, as host:port. The default is nothing." },

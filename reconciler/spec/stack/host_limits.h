@@ -12,6 +12,7 @@ struct host_limits {
 	struct strings egress;	  /* empty allows none */
 	struct strings images;	  /* likewise; see images_allow() */
 	struct strings etc;	  /* likewise */
+	struct strings repos;	  /* the names of the host's `repos` */
 	bool root;		  /* services and commands may be root in their stacks */
 	char *url; /* the pattern for public URLs, which also applies to every stack; or NULL */
 };

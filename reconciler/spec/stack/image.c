@@ -7,8 +7,6 @@
 
 #include "base/text.h"
 #include "spec/fields/forms.h"
-#include "spec/fields/name.h"
-#include "spec/yaml/limits.h"
 
 #define HOST_PATTERN "[A-Za-z0-9]([A-Za-z0-9.-]*[A-Za-z0-9])?(:[0-9]{1,5})?"
 #define PART_PATTERN "[a-z0-9]+(([.]|__?|-+)[a-z0-9]+)*"
@@ -131,78 +129,10 @@ const char *mount_below(const char *origin, const char *top)
 	return *rest == '/' ? rest + 1 : NULL;
 }
 
-static int refine_target(char **path, struct error *err)
+bool image_is_named(const struct yaml_node *service)
 {
-	/* The sandbox mounts these paths itself, so one of the two mounts would hide the other. */
-	static const char *const taken[] = { "/.paddock", "/dev",   "/proc", "/run/paddock",
-					     "/src",	  "/state", "/sys",  "/tmp" };
-
-	if (refine_path(path, err) < 0)
-		return -1;
-	if (**path != '/')
-		return error_set(err, FAULT_INPUT, "'%.60s' is not an absolute path", *path);
-	if (text_equal(*path, "/") || text_equal(*path, "/run"))
-		return error_set(err, FAULT_INPUT, "nothing can be mounted on '%s' itself", *path);
-	for (size_t i = 0; i < ARRAY_SIZE(taken); i++)
-		if (mount_below(*path, taken[i]))
-			return error_set(err, FAULT_INPUT,
-					 "nothing can be mounted on or below '%s'", taken[i]);
-	return 0;
+	return yaml_node_get(service, "image") || yaml_node_get(service, "dockerfile");
 }
-
-static int refine_origin(char **path, struct error *err)
-{
-	if (refine_path(path, err) == 0) {
-		if (mount_below(*path, "state") || mount_below(*path, "src"))
-			return 0;
-		error_set(err, FAULT_INPUT,
-			  "'%.60s' is in neither the stack's state nor its source", *path);
-	}
-	return error_hint(err, "write 'state/NAME' or 'src/PATH'; a mount never names the host");
-}
-
-static const struct type type_origin = { &form_text, .refine = refine_origin,
-					 .pattern = "^(state|src)(/|$)" };
-
-static void read_mount(const struct field_context *context, const struct entry *entry,
-		       struct pairs *mounts)
-{
-	const struct member *member = entry->value;
-	owned(char) target = text_copy(entry->key);
-	owned(char) origin = NULL;
-	scoped(error) err = { 0 };
-
-	if (refine_target(&target, &err) < 0)
-		report_error(context->report, member->at, &err);
-	else if (pairs_get(mounts, target))
-		report_at(context->report, member->at, "'%.60s' is mounted on twice", target);
-	else if (type_read(&type_origin, context, member->value, &origin) == 0 && origin)
-		pairs_set(mounts, target, origin);
-}
-
-static void read_mounts(const struct type *type UNUSED, const struct field_context *context,
-			const struct yaml_node *node, void *slot)
-{
-	if (node->kind != YAML_NODE_MAPPING)
-		field_expected(context, node, "a mapping such as {/var/lib/mysql: state/db}");
-	else if (node->members.count > LIMIT_MOUNTS)
-		report_at(context->report, context->at, "%s passes the limit of %d mounts",
-			  context->name, LIMIT_MOUNTS);
-	else
-		list_each (entry, &node->members)
-			read_mount(context, entry, slot);
-}
-
-static json_t *mounts_schema(const struct type *type UNUSED)
-{
-	return json_pack("{ss s{ss} s{ss ss}}", "type", "object", "propertyNames", "pattern", "^/",
-			 "additionalProperties", "type", "string", "pattern", type_origin.pattern);
-}
-
-static const struct form form_mounts = { read_mounts, pairs_slot_to_json, mounts_schema,
-					 pairs_slot_release };
-
-const struct type type_mounts = { &form_mounts, .overlay = OVERLAY_KEYS };
 
 void image_check_service(const struct field_context *context, const struct yaml_node *node,
 			 const struct service *service)
@@ -215,7 +145,10 @@ void image_check_service(const struct field_context *context, const struct yaml_
 			  context->name);
 		report_hint(report, "write the entrypoint as a list");
 	}
-	if (context->partial || yaml_node_get(node, "image"))
+	if (yaml_node_get(node, "image") && yaml_node_get(node, "dockerfile"))
+		report_at(report, yaml_node_key_position(node, "dockerfile"),
+			  "%s has both 'image' and 'dockerfile'", context->name);
+	if (context->partial || image_is_named(node))
 		return;
 	if (yaml_node_get(node, "entrypoint")) {
 		report_at(report, yaml_node_key_position(node, "entrypoint"),

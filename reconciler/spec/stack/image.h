@@ -1,15 +1,16 @@
-/* A service's `image`, `entrypoint` and `mounts`. */
+/* A service's `image` and `entrypoint`. */
 #pragma once
 
 #include "spec/fields/field.h"
 #include "spec/stack/definition.h"
 
-extern const struct type type_image;  /* char *: a reference, as written */
-extern const struct type type_mounts; /* struct pairs: image path -> "state/..." or "src/..." */
+extern const struct type type_image; /* char *: a reference, as written */
 
 /* struct strings: each a registry, a path in one, or "*" */
 extern const struct type type_registries;
 
+/* Whether a service's mapping has `image` or `dockerfile`. */
+bool image_is_named(const struct yaml_node *service);
 /* Checks the keys of a service that go with an image against each other. */
 void image_check_service(const struct field_context *context, const struct yaml_node *node,
 			 const struct service *service);

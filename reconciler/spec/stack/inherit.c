@@ -11,6 +11,7 @@
 #include "spec/stack/data_policies.h"
 #include "spec/stack/document.h"
 #include "spec/stack/env.h"
+#include "spec/stack/links.h"
 #include "spec/stack/secrets.h"
 #include "spec/stack/service.h"
 
@@ -56,12 +57,13 @@ static struct yaml_node *overlay(const struct type *type, const struct yaml_node
 		return take(upper);
 
 	struct yaml_node *result = yaml_node_new(YAML_NODE_MAPPING, upper->at);
+	owned(yaml_node) lower = base ? type_expand(type, base) : NULL;
 
 	list_each (entry, &upper->members)
-		overlay_member(type, base, entry, result);
-	if (!base)
+		overlay_member(type, lower, entry, result);
+	if (!lower)
 		return result;
-	list_each (entry, &base->members) {
+	list_each (entry, &lower->members) {
 		const struct member *member = entry->value;
 
 		if (is_kept(type, upper, entry->key))
@@ -131,12 +133,17 @@ static struct stack *inheritable_part(const struct stack *parent)
 	draft->ttl_s = 0;
 	draft->slices = 0;
 	strings_release(&draft->egress);
+	links_clear(&draft->links);
 	pairs_release(&draft->github);
 	children_clear(&draft->children);
 	draft->checkpoints = (struct checkpoint_policy){ 0 };
 	backup_policy_clear(&draft->backup);
-	list_each (service, &draft->services)
+	list_each (service, &draft->services) {
 		service->publish.port = 0;
+		list_each (extra, &service->ports)
+			extra->publish.port = 0;
+		strings_release(&service->allow);
+	}
 	return draft;
 }
 
@@ -149,11 +156,11 @@ static void drop_unasked_secrets(struct stack *draft, const struct yaml_node *de
 				 const struct yaml_node *document)
 {
 	for (size_t i = draft->secrets.count; i-- > 0;) {
-		const struct pair *secret = &draft->secrets.items[i];
+		const struct secret *secret = &draft->secrets.items[i];
 
-		if (text_equal(secret->value, "host") && !names_secret(defaults, secret->key) &&
-		    !names_secret(document, secret->key))
-			secrets_drop(draft, secret->key);
+		if (secret_is_granted(secret) && !names_secret(defaults, secret->name) &&
+		    !names_secret(document, secret->name))
+			secrets_drop(draft, secret->name);
 	}
 }
 
@@ -209,7 +216,8 @@ static json_t *own_part(const struct type *type, const struct yaml_node *written
 
 	if (yaml_node_is_null(node))
 		return json_null();
-	if (!type || type->overlay == OVERLAY_WHOLE)
+	if (!type || type->overlay == OVERLAY_WHOLE ||
+	    (type->main_key && (node->kind != YAML_NODE_MAPPING || !json_is_object(resolved))))
 		return resolved ? json_incref(resolved) : json_null();
 
 	json_t *part = json_object();

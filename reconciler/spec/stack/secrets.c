@@ -9,7 +9,16 @@
 
 #define SECRET_PATTERN "^(?!PORT$)(?!PADDOCK_)[A-Za-z_][A-Za-z0-9_]{0,127}$"
 
-static const char *const kinds[] = { "generate", "state", "jwt", "host", NULL };
+/* Those that are written as one word. */
+static const char *const kinds[] = {
+	[SECRET_GENERATE] = "generate", [SECRET_STATE] = "state",	[SECRET_JWT] = "jwt",
+	[SECRET_HOST] = "host",		[SECRET_OPTIONAL] = "optional", NULL,
+};
+
+const char *secret_kind_name(enum secret_kind kind)
+{
+	return kind == SECRET_AGE ? "age" : kinds[kind];
+}
 
 /* The name is that of a variable, and of a file. */
 static int check_name(const char *name, struct error *err)
@@ -28,7 +37,7 @@ static int refine_name(char **name, struct error *err)
 }
 
 static void read_secret(struct report *report, const char *name, const struct member *member,
-			struct pairs *secrets)
+			struct secrets *secrets)
 {
 	int kind = text_index(member->value->text, kinds, ARRAY_SIZE(kinds) - 1);
 	scoped(error) err = { 0 };
@@ -40,11 +49,11 @@ static void read_secret(struct report *report, const char *name, const struct me
 	/* The text is not quoted back: it may well be the secret itself. */
 	if (kind < 0 && member->value->kind != YAML_NODE_REFUSED) {
 		report_at(report, member->at,
-			  "secret '%s' must be one of generate, state, jwt, host", name);
+			  "secret '%s' must be one of generate, state, jwt, host, optional", name);
 		report_hint(report, "a value never goes into Git; 'host' reads it from a file");
 	}
 	/* The name is kept, so that the variables which use it are not reported as well. */
-	pairs_set(secrets, name, kind < 0 ? "" : kinds[kind]);
+	*list_add(secrets) = (struct secret){ text_copy(name), kind < 0 ? SECRET_GENERATE : kind };
 }
 
 static void read_secrets(const struct type *type UNUSED, const struct field_context *context,
@@ -70,8 +79,33 @@ static json_t *secrets_schema(const struct type *type UNUSED)
 			 form_choice.schema(&kind));
 }
 
-static const struct form form_secrets = { read_secrets, pairs_slot_to_json, secrets_schema,
-					  pairs_slot_release };
+static json_t *secrets_to_json(const struct type *type UNUSED, const void *slot)
+{
+	const struct secrets *secrets = slot;
+	json_t *json = secrets->count > 0 ? json_object() : NULL;
+
+	list_each (secret, secrets)
+		json_object_set_new(json, secret->name, json_string(kinds[secret->kind]));
+	return json;
+}
+
+static void secret_release(struct secret *secret)
+{
+	free(secret->name);
+	free(secret->ciphertext);
+}
+
+static void release_secrets(const struct type *type UNUSED, void *slot)
+{
+	struct secrets *secrets = slot;
+
+	list_each (secret, secrets)
+		secret_release(secret);
+	free(secrets->items);
+}
+
+static const struct form form_secrets = { read_secrets, secrets_to_json, secrets_schema,
+					  release_secrets };
 
 const struct type type_secrets = { &form_secrets, .overlay = OVERLAY_KEYS };
 const struct type type_secret_names = { &form_set, .refine = refine_name,
@@ -114,8 +148,8 @@ static void list_known_names(const struct stack *stack, const struct service *se
 {
 	env_list_own_variables(stack, names);
 	list_each (secret, &stack->secrets)
-		if (service_has_secret(service, secret->key))
-			pairs_set(names, secret->key, "");
+		if (service_has_secret(service, secret->name))
+			pairs_set(names, secret->name, "");
 }
 
 static void report_unknown(struct report *report, struct position at, const char *variable,
@@ -149,7 +183,7 @@ static void check_variables(struct report *report, const struct yaml_node *owner
 		const struct yaml_node *value = yaml_node_get(written, variable->key);
 		struct position at = value ? value->at : written->at;
 
-		if (pairs_get(&stack->secrets, variable->key)) {
+		if (stack_secret(stack, variable->key)) {
 			report_at(report, at, "'%s' is both a variable and a secret",
 				  variable->key);
 			report_hint(report, "each secret is in the environment already");
@@ -167,7 +201,7 @@ static void check_choice(struct report *report, struct position at, const struct
 	scoped(pairs) env = { 0 };
 
 	list_each (name, &service->secrets.names)
-		if (!pairs_get(&stack->secrets, *name))
+		if (!stack_secret(stack, *name))
 			report_at(report, at,
 				  "service '%s' lists '%s', which is no secret of this stack",
 				  service->name, *name);
@@ -176,7 +210,7 @@ static void check_choice(struct report *report, struct position at, const struct
 	list_each (variable, &env) {
 		owned(char) missing = env_missing_name(variable->value, &known);
 
-		if (!missing || !pairs_get(&stack->secrets, missing))
+		if (!missing || !stack_secret(stack, missing))
 			continue;
 		report_at(report, at,
 			  "service '%s' does not list secret '%s', which its variable '%s' uses",
@@ -217,11 +251,22 @@ void secrets_drop(struct stack *draft, const char *name)
 	owned(char) key = text_copy(name);
 	scoped(pairs) known = { 0 };
 
-	pairs_remove(&draft->secrets, key);
+	list_each (secret, &draft->secrets) {
+		if (!text_equal(secret->name, key))
+			continue;
+		secret_release(secret);
+		draft->secrets.count--;
+		memmove(secret, secret + 1,
+			(size_t)(draft->secrets.items + draft->secrets.count - secret) *
+				sizeof(*secret));
+		break;
+	}
+	strings_remove(&draft->build.secrets, key);
 	list_known_names(draft, NULL, &known);
 	drop_unresolved(&draft->env, &known);
 	list_each (service, &draft->services) {
 		strings_remove(&service->secrets.names, key);
+		strings_remove(&service->build.secrets, key);
 		drop_unresolved(&service->env, &known);
 	}
 }

@@ -4,9 +4,11 @@
 #include "spec/fields/field.h"
 #include "spec/stack/definition.h"
 
-extern const struct type type_secrets;	     /* struct pairs, name -> kind */
+extern const struct type type_secrets;	     /* struct secrets */
 extern const struct type type_secret_choice; /* struct secret_choice */
 extern const struct type type_secret_names;  /* struct strings, sorted */
+
+const char *secret_kind_name(enum secret_kind kind);
 
 /* Checks each `env` of a stack, read from `root`, against its secrets. */
 void secrets_check_env(struct report *report, const struct yaml_node *root,

@@ -8,14 +8,19 @@
 #include "spec/fields/name.h"
 #include "spec/fields/time_zone.h"
 #include "spec/stack/build.h"
+#include "spec/stack/dockerfile.h"
 #include "spec/stack/env.h"
 #include "spec/stack/image.h"
+#include "spec/stack/links.h"
+#include "spec/stack/mounts.h"
+#include "spec/stack/ports.h"
 #include "spec/stack/probes.h"
 #include "spec/stack/secrets.h"
+#include "spec/stack/sources.h"
 #include "spec/stack/stop.h"
 #include "spec/yaml/limits.h"
 
-enum { PORT_MAX = 65535, READY_TIMEOUT_S = 60, RUN_TIMEOUT_S = 15 * 60, WEEK_S = 7 * 24 * 3600 };
+enum { READY_TIMEOUT_S = 60, RUN_TIMEOUT_S = 15 * 60, WEEK_S = 7 * 24 * 3600 };
 
 /* What each type asks of the other keys. */
 static const struct {
@@ -32,7 +37,10 @@ static const struct {
 			   { "port", "ready", "health" },
 			   false,
 			   RUN_TIMEOUT_S },
-	[SERVICE_STATIC] = { { "port" }, { "command", "image" }, true, READY_TIMEOUT_S },
+	[SERVICE_STATIC] = { { "port" },
+			     { "command", "image", "dockerfile" },
+			     true,
+			     READY_TIMEOUT_S },
 };
 
 /* The keys that only one type has. */
@@ -44,33 +52,6 @@ static const struct {
 	{ "timezone", SERVICE_CRON },
 	{ "fallback", SERVICE_STATIC },
 };
-
-static void read_publish(const struct type *type UNUSED, const struct field_context *context,
-			 const struct yaml_node *node, void *slot)
-{
-	struct publish *publish = slot;
-	uint64_t port = 0;
-
-	if (node->text && text_to_number(node->text, PORT_MAX, &port) && port > 0)
-		*publish = (struct publish){ .on = true, .port = (unsigned)port };
-	else if (!field_is_flag(node, &publish->on))
-		field_expected(context, node, "true, false or a port of the host");
-}
-
-static json_t *publish_to_json(const struct type *type UNUSED, const void *slot)
-{
-	const struct publish *publish = slot;
-
-	return publish->port ? json_integer(publish->port) : json_boolean(publish->on);
-}
-
-static json_t *publish_schema(const struct type *type UNUSED)
-{
-	return json_pack("{s[ss] si si}", "type", "boolean", "integer", "minimum", 1, "maximum",
-			 PORT_MAX);
-}
-
-static const struct form form_publish = { read_publish, publish_to_json, publish_schema };
 
 static void read_user(const struct type *type UNUSED, const struct field_context *context,
 		      const struct yaml_node *node, void *slot)
@@ -103,19 +84,28 @@ static void read_deploy(const struct type *type, const struct field_context *con
 		report_hint(context->report, "Paddock has 'replicas' on the service itself");
 }
 
-/* The default is left out, as an absent key is. */
-static json_t *deploy_to_json(const struct type *type, const void *slot)
+/* The first choice is the default, which is left out as an absent key is. */
+static json_t *choice_to_json(const struct type *type, const void *slot)
 {
-	return *(const enum deploy_mode *)slot == DEPLOY_RESTART ? NULL :
-								   form_choice.to_json(type, slot);
+	return *(const unsigned *)slot == 0 ? NULL : form_choice.to_json(type, slot);
 }
 
-static json_t *deploy_schema(const struct type *type)
+static json_t *choice_schema(const struct type *type)
 {
 	return form_choice.schema(type);
 }
 
-static const struct form form_deploy = { read_deploy, deploy_to_json, deploy_schema };
+static void read_choice(const struct type *type, const struct field_context *context,
+			const struct yaml_node *node, void *slot)
+{
+	form_choice.read(type, context, node, slot);
+}
+
+static const struct form form_deploy = { read_deploy, choice_to_json, choice_schema };
+static const struct form form_restart = { read_choice, choice_to_json, choice_schema };
+static const char *const restart_names[] = {
+	[RESTART_ALWAYS] = "always", [RESTART_ON_FAILURE] = "on-failure", NULL
+};
 static const char *const deploy_names[] = {
 	[DEPLOY_RESTART] = "restart", [DEPLOY_OVERLAP] = "overlap", NULL
 };
@@ -159,7 +149,7 @@ static void check_type_rules(const struct field_context *context, const struct y
 		return;
 	for (size_t i = 0; i < ARRAY_SIZE(type_rules->needs) && needs[i]; i++)
 		if (!yaml_node_get(node, needs[i]) &&
-		    !(text_equal(needs[i], "command") && yaml_node_get(node, "image")))
+		    !(text_equal(needs[i], "command") && image_is_named(node)))
 			report_at(report, context->at, "%s has type %s, which needs '%s'",
 				  context->name, service_type_names[type], needs[i]);
 	if (type == SERVICE_STORE && !yaml_node_get(node, "port") && !yaml_node_get(node, "ready"))
@@ -230,10 +220,9 @@ static void finish_service(const struct field_context *context, const struct yam
 }
 
 static const struct type type_kind = { &form_choice, .names = service_type_names };
-static const struct type type_port = { &form_number, .min = 1, .max = PORT_MAX };
-static const struct type type_publish = { &form_publish };
 static const struct type type_user = { &form_user };
 static const struct type type_deploy = { &form_deploy, .names = deploy_names };
+static const struct type type_restart = { &form_restart, .names = restart_names };
 static const struct type type_fallback = { &form_text, .refine = refine_fallback };
 static const struct type type_after = { &form_set, .pattern = NAME_PATTERN };
 static const struct type type_workdir = { &form_text, .refine = refine_path };
@@ -251,6 +240,13 @@ static const struct field service_fields[] = {
 	{ "port", &type_port, AT(port), 0, "The port that it listens on inside the stack." },
 	{ "publish", &type_publish, AT(publish), FIELD_QUIET,
 	  "Whether the host's loopback reaches the port, or on which port of the host." },
+	{ "ports", &type_extra_ports, AT(ports), FIELD_QUIET,
+	  "The other ports that it listens on, by name." },
+	{ "aliases", &type_aliases, AT(aliases), FIELD_QUIET,
+	  "Its other host names inside the stack." },
+	{ "allow", &type_allow, AT(allow), FIELD_QUIET, "The stacks that may link to it." },
+	{ "restart", &type_restart, AT(restart), 0,
+	  "With on-failure, a worker that exits with 0 is not started again." },
 	{ "ready", &type_ready, AT(ready), 0, "How to tell that the service is ready." },
 	{ "health", &type_health, AT(health), 0,
 	  "How to tell that it still works. With true, the test for 'ready' is repeated." },
@@ -263,7 +259,7 @@ static const struct field service_fields[] = {
 	{ "secrets", &type_secret_choice, AT(secrets), 0,
 	  "The stack's secrets that are in its environment. The default is all of them." },
 	{ "source", &type_source, AT(source), 0,
-	  "The directory of the repository that it sees at /src, in place of the stack's." },
+	  "The directory of a repository that it sees at /src, in place of the stack's." },
 	{ "build", &type_build, AT(build), 0,
 	  "A build of its source, in place of the stack's; it gets a /src of its own." },
 	{ "workdir", &type_workdir, AT(workdir), 0,
@@ -284,6 +280,8 @@ static const struct field service_fields[] = {
 	  "With root, it runs as root of the stack's own user namespace." },
 	{ "image", &type_image, AT(image), 0,
 	  "The OCI image that it runs in. Its entrypoint gets 'command' as arguments." },
+	{ "dockerfile", &type_dockerfile, AT(dockerfile), 0,
+	  "Builds the image that it runs in from its source, in place of 'image'." },
 	{ "entrypoint", &type_command, AT(entrypoint), 0,
 	  "Replaces the image's entrypoint, and drops the image's own command." },
 	{ "mounts", &type_mounts, AT(mounts), 0,
@@ -297,13 +295,11 @@ static const struct foreign_key service_foreign[] = {
 	{ "depends_on", "Paddock calls it 'after'" },
 	{ "env_file", "list the variables under 'env'" },
 	{ "environment", "Paddock calls it 'env'" },
-	{ "expose", "Paddock calls it 'port', and takes one" },
+	{ "expose", "Paddock calls it 'port', and takes further ones under 'ports'" },
 	{ "healthcheck",
 	  "Paddock calls it 'ready', with 'http: PATH' or 'command'; 'health' repeats it" },
-	{ "links", "the services of a stack already reach each other by name" },
+	{ "links", "the services of a stack reach each other by name; 'links' is the stack's key" },
 	{ "networks", "the services of a stack already reach each other by name" },
-	{ "ports", "write 'port' for the one that it listens on, and 'publish' for the host's" },
-	{ "restart", "a service that ends is always restarted; 'type: job' runs once" },
 	{ "stop_grace_period", "write 'stop: {timeout: ...}'" },
 	{ "stop_signal", "write 'stop: {signal: ...}'" },
 	{ "volumes", "keep data below /state, or give an image 'mounts'" },

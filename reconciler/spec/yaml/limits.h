@@ -27,6 +27,9 @@ enum {
 	LIMIT_REPLICAS = 100,
 	LIMIT_SLICES = 100,
 	LIMIT_MOUNTS = 50, /* of a service */
+	LIMIT_PORTS = 20,  /* of a service, besides its `port` */
+	LIMIT_LINKS = 50,
+	LIMIT_REPOS = 1000,
 	LIMIT_SECRETS = 200,
 	LIMIT_SECRET_NAME_LENGTH = 128,
 	LIMIT_STATE_DIRECTORIES = 200,

@@ -13,6 +13,7 @@ import tempfile
 sys.path.insert(0, str(pathlib.Path(__file__).resolve().parents[1] / "e2e"))
 
 import pool  # noqa: E402
+import repos  # noqa: E402
 import scale  # noqa: E402
 import serving  # noqa: E402
 import speed  # noqa: E402
@@ -24,7 +25,7 @@ MEASURES = {"start": speed.start, "clone": speed.clone, "crowd": scale.crowd,
             "burst": scale.burst, "inheritance": stalls.inheritance, "history": stalls.history,
             "merge": stalls.merge, "first-row": pool.first_row, "checkpoints": pool.checkpoints,
             "clones": pool.clones, "writes": pool.writes, "deploys": serving.deploys,
-            "forwarding": serving.forwarding, "sleep": serving.sleep}
+            "forwarding": serving.forwarding, "sleep": serving.sleep, "repos": repos.repos}
 
 
 class Bench:

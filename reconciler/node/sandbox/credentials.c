@@ -84,6 +84,8 @@ int credentials_read(const struct host *host, const struct record *record, struc
 		owned(char) path = host_path(host, inside);
 		scoped(buffer) value = { 0 };
 
+		if (secret->kind == SECRET_OPTIONAL && !file_exists(path))
+			continue;
 		if (file_read(path, VALUE_MAX, &value, err) < 0)
 			return error_wrap(err, "secret '%s' is not in place", secret->name);
 		pairs_set(secrets, secret->name, buffer_text(&value));

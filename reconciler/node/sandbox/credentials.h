@@ -19,8 +19,8 @@ int credentials_set_github(const struct host *host, const struct record *record,
 			   struct error *err);
 
 /*
- * Adds the value that the stack has for each secret that the record declares. The caller need not
- * have entered the host.
+ * Adds the value that the stack has for each secret that the record declares, except for optional
+ * ones that are unset. The caller need not have entered the host.
  */
 int credentials_read(const struct host *host, const struct record *record, struct pairs *secrets,
 		     struct error *err);

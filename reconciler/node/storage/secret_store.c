@@ -39,18 +39,32 @@ static char *root_path(const char *data_dir, const struct record *record)
 	return value_path(data_dir, record, "jwt", generation);
 }
 
-static int read_value(const char *path, char **value, struct error *err)
+/* All the kinds that are granted share a directory, so that they are withdrawn alike. */
+static char *secret_path(const char *data_dir, const struct record *record,
+			 const struct secret *secret)
+{
+	return value_path(data_dir, record,
+			  secret_is_granted(secret) ? "host" : secret_kind_name(secret->kind),
+			  secret->name);
+}
+
+static int read_text(const char *path, char **value, struct error *err)
 {
 	scoped(buffer) contents = { 0 };
 
 	if (file_read(path, VALUE_MAX, &contents, err) < 0)
 		return -1;
-	if (contents.size == 0)
-		return error_set(err, FAULT_INPUT, "'%s' is empty", path);
-	if (strlen(contents.data) != contents.size)
+	if (strlen(buffer_text(&contents)) != contents.size)
 		return error_set(err, FAULT_INPUT, "'%s' holds a NUL byte", path);
-	*value = buffer_take(&contents);
+	*value = text_copy(buffer_text(&contents));
 	return 0;
+}
+
+static int read_value(const char *path, char **value, struct error *err)
+{
+	if (read_text(path, value, err) < 0)
+		return -1;
+	return **value ? 0 : error_set(err, FAULT_INPUT, "'%s' is empty", path);
 }
 
 /* The directory is synced too, or a power cut could lose it with the durable file in it. */
@@ -106,18 +120,29 @@ static int read_or_replace(const char *path, const char *fresh, char **value, st
 
 	if (!fresh)
 		return read_value(path, value, err);
-	if (read_value(path, value, &ignored) == 0 && text_equal(*value, fresh))
+	if (read_text(path, value, &ignored) == 0 && text_equal(*value, fresh))
 		return 0;
 	text_set(value, fresh);
 	return write_value(path, fresh, err);
+}
+
+/* Leaves the value NULL if the secret is unset. */
+static int keep_optional(const char *path, const char *name, const struct pairs *from_host,
+			 char **value, struct error *err)
+{
+	if (pairs_get(from_host, name))
+		return read_or_replace(path, pairs_get(from_host, name), value, err);
+	list_each (entry, from_host)
+		if (text_equal(entry->key, name))
+			return file_remove(path, err);
+	return file_exists(path) ? read_text(path, value, err) : 0;
 }
 
 static void add_declared(const char *data_dir, const struct record *record,
 			 const struct release *release, struct strings *paths)
 {
 	list_each (secret, &release->spec->secrets) {
-		owned(char) path = value_path(data_dir, record, secret_kind_name(secret->kind),
-					      secret->name);
+		owned(char) path = secret_path(data_dir, record, secret);
 
 		strings_add(paths, path);
 	}
@@ -197,7 +222,7 @@ int stored_secrets_prepare(const char *data_dir, const struct record *record,
 	failpoint("secrets.root-made");
 	list_each (secret, &record->release->spec->secrets) {
 		const char *name = secret->name, *kind = secret_kind_name(secret->kind);
-		owned(char) path = value_path(data_dir, record, kind, name);
+		owned(char) path = secret_path(data_dir, record, secret);
 		owned(char) value = NULL;
 		int result = 0;
 
@@ -205,13 +230,16 @@ int stored_secrets_prepare(const char *data_dir, const struct record *record,
 			value = text_copy(stored->jwt_root);
 		else if (text_equal(kind, "host"))
 			result = read_or_replace(path, pairs_get(from_host, name), &value, err);
+		else if (secret->kind == SECRET_OPTIONAL)
+			result = keep_optional(path, name, from_host, &value, err);
 		else if (text_equal(kind, "state"))
 			result = keep_state_secret(data_dir, record, name, &value, err);
 		else
 			result = read_or_generate(path, &value, err);
 		if (result < 0)
 			return error_wrap(err, "cannot keep secret '%s'", name);
-		pairs_set(&stored->values, name, value);
+		if (value)
+			pairs_set(&stored->values, name, value);
 	}
 	return prune(data_dir, record, err);
 }
@@ -252,7 +280,7 @@ char *host_secret_path(const char *secrets_dir, const struct record *record, con
 	return text_format("%s/%.*s/%s", secrets_dir, (int)length, stack, name);
 }
 
-int host_secret_read(const char *path, char **value, struct error *err)
+int host_secret_read(const char *path, bool may_be_empty, char **value, struct error *err)
 {
 	owned(char) text = NULL;
 	struct stat status;
@@ -260,7 +288,7 @@ int host_secret_read(const char *path, char **value, struct error *err)
 	/* Opening a FIFO would wait for ever. */
 	if (stat(path, &status) == 0 && !S_ISREG(status.st_mode))
 		return error_set(err, FAULT_INPUT, "'%s' is not a regular file", path);
-	if (read_value(path, &text, err) < 0)
+	if (read_text(path, &text, err) < 0)
 		return -1;
 
 	/*
@@ -271,7 +299,7 @@ int host_secret_read(const char *path, char **value, struct error *err)
 
 	if (text_equal(end, "\n") || text_equal(end, "\r\n"))
 		*end = '\0';
-	if (!*text)
+	if (!*text && !may_be_empty)
 		return error_set(err, FAULT_INPUT, "'%s' is empty", path);
 	*value = take(text);
 	return 0;

@@ -14,13 +14,13 @@
 /* The values that a stack is given. */
 struct stored_secrets {
 	char *jwt_root;
-	struct pairs values; /* by name, for each secret of the record's release */
+	struct pairs values; /* by name, for each secret of the record's release that is set */
 };
 
 /*
  * Generates the secrets that are new, replaces the stored copies of those in `from_host` (name ->
- * value), and deletes those that neither the record's release nor its fallback declares. Secrets of
- * kind "state" stay as long as the data that may depend on them.
+ * value, or NULL to unset an optional one), and deletes those that neither the record's release nor
+ * its fallback declares. Secrets of kind "state" stay as long as the data that may depend on them.
  */
 int stored_secrets_prepare(const char *data_dir, const struct record *record,
 			   const struct pairs *from_host, struct stored_secrets *stored,
@@ -45,4 +45,4 @@ bool stored_host_secret_exists(const char *data_dir, const struct record *record
 /* Where the operator keeps a "host" secret of the stack. */
 char *host_secret_path(const char *secrets_dir, const struct record *record, const char *name);
 /* Reads such a file, by the rules of docs/secrets.md. No error quotes its contents. */
-int host_secret_read(const char *path, char **value, struct error *err);
+int host_secret_read(const char *path, bool may_be_empty, char **value, struct error *err);

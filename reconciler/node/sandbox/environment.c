@@ -97,6 +97,10 @@ static void add_declared(const struct sandbox_command *command, const struct pai
 		if (service_has_secret(command->service, secret->key))
 			pairs_set(&values, secret->key, secret->value);
 	pairs_extend(env, &values);
+	/* An optional secret that is unset is no variable, but a reference to it is empty. */
+	list_each (secret, &spec->secrets)
+		if (!pairs_get(secrets, secret->name))
+			pairs_set(&values, secret->name, "");
 	env_list_own_variables(spec, &values);
 	add_own(command, &values);
 	service_environment(spec, command->service, &written);

@@ -57,7 +57,7 @@ static void exec_program(const struct process *process, const int stdio[3], pid_
 	    (setgroups(0, NULL) < 0 || setgid(process->user) < 0 || setuid(process->user) < 0))
 		return;
 	if (setsid() < 0 || prctl(PR_SET_PDEATHSIG, SIGKILL) < 0 || getppid() != parent ||
-	    redirect(stdio) < 0)
+	    redirect(stdio) < 0 || (process->kept_fd && fcntl(process->kept_fd, F_SETFD, 0) < 0))
 		return;
 	list_each (variable, &process->env)
 		if (variable->value ? setenv(variable->key, variable->value, 1) :

@@ -15,6 +15,7 @@ struct process {
 	struct pairs env;      /* laid over the caller's environment; a NULL value removes */
 	const char *directory; /* to start in, borrowed; NULL is the caller's */
 	uid_t user;	       /* and its only group; 0 leaves them the caller's */
+	int kept_fd;	       /* a descriptor above 2 that it inherits under its number; or 0 */
 	struct buffer *errors; /* if process_run() fails, gets its standard error; or NULL */
 };
 
@@ -22,8 +23,8 @@ void process_release(struct process *process);
 
 /*
  * Starts the process with the three standard descriptors given (-1 is
- * /dev/null) and no others. It leads a new session, so it has no terminal to
- * prompt on and kill(-pid) reaches its children too. It dies with the caller.
+ * /dev/null) and no others but `kept_fd`. It leads a new session, so it has no
+ * terminal to prompt on and kill(-pid) reaches its children too. It dies with the caller.
  * A program that is not installed is FAULT_MISSING.
  */
 int process_start(const struct process *process, const int stdio[3], pid_t *pid, struct error *err);

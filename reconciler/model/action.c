@@ -34,6 +34,7 @@ void action_free(struct action *action)
 	free(action->source);
 	release_free(action->release);
 	free(action->obstacle);
+	free(action->secret);
 	free(action->predecessor);
 	free(action->successor);
 	restriction_release(&action->restriction);

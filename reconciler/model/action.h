@@ -26,6 +26,8 @@ struct action {
 
 	struct state_choice state; /* for ACTION_SNAPSHOT */
 
+	char *secret; /* for ACTION_REFRESH: its name */
+
 	char *predecessor; /* for a provision: the key of the record whose data it takes over */
 
 	/* For ACTION_DESTROY. */

@@ -99,6 +99,9 @@ struct action_traits {
 	/* Replaces the JWT root, and restarts what has read it. */ \
 	X(ACTION_ROTATE, "rotate", BY_EXECUTOR, .starts_services = true, .restores = true, \
 	  .skips_checks = true) \
+	/* Restarts the services that use a secret to which `secret set` has given a new value. */ \
+	X(ACTION_REFRESH, "refresh", BY_EXECUTOR, .starts_services = true, .restores = true, \
+	  .skips_checks = true, .preemptible = true) \
 	X(ACTION_DESTROY, "destroy", BY_EXECUTOR, .unrecorded = UNRECORDED_STOP_ONLY, \
 	  .ends_stack = true, .urgent = true) \
 	/* Destroys, but keeps a record so that the stack does not come back. */ \
@@ -151,6 +154,8 @@ struct action_traits {
 	X(ACTION_FORWARD, "forward", BY_COMMIT) \
 	/* Creates or revokes an API key. */ \
 	X(ACTION_KEY, "key", BY_OTHER_MEANS) \
+	/* Writes a host secret's file, re-encrypts a line, or makes or retires a key for those. */ \
+	X(ACTION_SECRET, "secret", BY_OTHER_MEANS) \
 	/* Reports a commit whose specs are invalid. */ \
 	X(ACTION_REJECT, "reject", BY_COMMIT) \
 	X(ACTION_SHUTDOWN, "shutdown", BY_OTHER_MEANS, .unrecorded = UNRECORDED_ALL)

@@ -74,6 +74,9 @@ bool node_has_artifacts(const struct node *node, const struct record *record);
 /* True if `waiter` lacks a build that `maker` will make, and may use that result. */
 bool node_builds_are_coming(const struct node *node, const struct release *waiter,
 			    const struct release *maker);
+/* The value is the one that the stack was last given for that host secret. */
+bool node_has_host_secret(const struct node *node, const struct record *record, const char *name,
+			  const char *value);
 /* Fails while the stack still holds a host secret that its record no longer grants. */
 int node_check_host_secrets(const struct node *node, const struct record *record,
 			    struct error *err);

@@ -46,6 +46,13 @@ route_handler get_audit, get_audit_key, get_audit_verify;
 /* keys.c */
 route_handler post_install, get_keys, post_key, delete_key;
 
+/* secrets.c */
+route_handler post_secret;
+
+/* secret_keys.c */
+route_handler get_secrets, get_secret_recipient, post_secret_rotate, post_secret_reencrypt,
+	post_secret_retire;
+
 /* metrics.c */
 route_handler get_metrics;
 

@@ -131,6 +131,18 @@ static int check_restart(const struct record *record, struct error *err)
 	return error_hint(err, "'paddock sync --retry %s' tries it again", record->name);
 }
 
+/* A stack that is stopped, or between two releases, gets the value from its next action. */
+static int check_refresh(const struct ledger *ledger, struct action *action, struct error *err)
+{
+	const struct record *record = NULL;
+
+	if (find_live_record(ledger, action->stack, &record, err) < 0)
+		return -1;
+	text_set(&action->source, record->release->revision);
+	action->record_only = record->suspended || record->fallback || !record_is_proven(record);
+	return action->record_only ? 0 : ledger_check_env(ledger, record->release, err);
+}
+
 int preconditions_check(const struct ledger *ledger, const struct situation *situation,
 			struct action *action, struct error *err)
 {
@@ -140,6 +152,8 @@ int preconditions_check(const struct ledger *ledger, const struct situation *sit
 		return check_erase(ledger, action, err);
 	if (action->kind == ACTION_PAUSE || action->kind == ACTION_RESUME)
 		return check_pause(ledger, action, err);
+	if (action->kind == ACTION_REFRESH)
+		return check_refresh(ledger, action, err);
 	if (action->kind == ACTION_MIGRATE)
 		return check_migration(ledger, action, err);
 	if (ledger_require_record(ledger, action->stack, &record, err) < 0)

@@ -21,6 +21,7 @@ enum {
 	GROUP_READERS,		/* only a group: it may read the repository */
 	USER_SKOPEO,		/* has the registry logins, which umoci must not reach */
 	USER_LOG_SEARCH,	/* matches a caller's regular expression against logs */
+	USER_AGE,		/* reads encrypted secrets, which a pull request can bring */
 };
 
 struct confinement {

@@ -37,6 +37,7 @@ STORIES_OF_ACTIONS = {
     "forward": "test_a_forward_is_on_the_trail_though_the_reconciler_is_killed",
     "cron": "test_a_run_that_the_machine_cut_short_is_reported_after_the_boot",
     "health": "test_a_command_checks_a_worker_while_the_reconciler_is_down",
+    **dict.fromkeys(["secret", "refresh"], "test_a_kill_while_a_secret_is_set_converges"),
     **dict.fromkeys(["sleep", "wake"],
                     "test_a_kill_at_each_step_of_falling_asleep_and_waking_converges"),
     **dict.fromkeys(["run", "turn", "signoff", "merge"],

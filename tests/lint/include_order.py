@@ -18,7 +18,7 @@ ROWS = [
     ["loop", "net", "supervision"],
     ["spec", "git", "identity"],
     ["worker", "model"],
-    ["plan", "source", "audit", "forge", "compose", "api"],
+    ["plan", "source", "audit", "forge", "compose", "api", "secrets"],
     ["node"],
     ["ledger", "reader"],
     ["desired"],

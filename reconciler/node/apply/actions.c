@@ -192,6 +192,7 @@ static int (*const actions[])(struct work *work, struct error *err) = {
 	[ACTION_REPAIR] = converge,
 	[ACTION_WAKE] = converge,
 	[ACTION_RESTART] = converge,
+	[ACTION_REFRESH] = converge,
 	[ACTION_SLEEP] = sleep_if_idle,
 	[ACTION_RESTRICT] = restrict_stack,
 	[ACTION_RECREATE] = recreate,

@@ -5,6 +5,14 @@
 #include "node/prepare/github.h"
 #include "node/sandbox/credentials.h"
 #include "node/storage/secret_store.h"
+#include "secrets/encrypted.h"
+#include "secrets/host_file.h"
+
+static bool can_use_copy(const struct work *work, const struct secret *secret)
+{
+	return order_restores(work->order) &&
+	       stored_secret_exists(work->order->data_dir, work->record, secret);
+}
 
 /*
  * An action that nobody asked for keeps an optional secret whose file is gone, since the host's
@@ -16,32 +24,49 @@ static bool unsets_optional(const struct order *order)
 	       order->kind == ACTION_SERVICE;
 }
 
-static int fetch(struct work *work, const struct secret *secret, struct error *err)
+static int read_file(struct work *work, const struct secret *secret, struct error *err)
 {
-	const char *name = secret->name;
-	bool optional = secret->kind == SECRET_OPTIONAL;
 	const struct order *order = work->order;
-	owned(char) path = host_secret_path(order->secrets_dir, work->record, name);
+	bool optional = secret->kind == SECRET_OPTIONAL;
+	owned(char) path = host_file_of(order->secrets_dir, work->record->release, secret->name);
 	owned(char) value = NULL;
 	scoped(error) failure = { 0 };
 
-	if (host_secret_read(path, optional, &value, &failure) == 0) {
-		pairs_set(&work->host_secrets, name, value);
-		return 0;
-	}
 	if (optional && !file_exists(path)) {
 		if (unsets_optional(order))
-			pairs_set(&work->host_secrets, name, NULL);
+			pairs_set(&work->host_secrets, secret->name, NULL);
 		return 0;
 	}
-	if (order_restores(order) &&
-	    (optional || stored_host_secret_exists(order->data_dir, work->record, name)))
+	if (host_file_read(path, &value, &failure) == 0 && !*value && !optional)
+		error_set(&failure, FAULT_INPUT, "'%s' is empty", path);
+	if (!failure.text) {
+		pairs_set(&work->host_secrets, secret->name, value);
+		return 0;
+	}
+	if (can_use_copy(work, secret) || (optional && order_restores(order)))
 		return 0;
 	/*
 	 * The operator fixes this on the host, without a commit, so it is FAULT_TRANSIENT and gets
 	 * retried.
 	 */
-	return error_set(err, FAULT_TRANSIENT, "secret '%s': %s", name, failure.text);
+	return error_set(err, FAULT_TRANSIENT, "%s", failure.text);
+}
+
+/* What has run before starts from its copy, and so needs neither the key nor age. */
+static int decrypt(struct work *work, const struct secret *secret, struct error *err)
+{
+	const struct release *release = work->record->release;
+	owned(char) copy = stored_secret_name(release, secret);
+	owned(char) value = NULL;
+
+	if (encrypted_check_origin(release, err) < 0)
+		return -1;
+	if (can_use_copy(work, secret))
+		return 0;
+	if (encrypted_open(work->order->data_dir, release, secret, &value, err) < 0)
+		return -1;
+	pairs_set(&work->host_secrets, copy, value);
+	return 0;
 }
 
 int stack_secrets_fetch(struct work *work, struct error *err)
@@ -49,8 +74,9 @@ int stack_secrets_fetch(struct work *work, struct error *err)
 	if (!order_starts_services(work->order))
 		return 0;
 	list_each (secret, &work->record->release->spec->secrets)
-		if (secret_is_granted(secret) && fetch(work, secret, err) < 0)
-			return -1;
+		if (secret_is_granted(secret) &&
+		    (secret->kind == SECRET_AGE ? decrypt : read_file)(work, secret, err) < 0)
+			return error_wrap(err, "secret '%s'", secret->name);
 	return order_restores(work->order) ? 0 : github_require(work->order, err);
 }
 

@@ -1,8 +1,8 @@
 #include "node/storage/secret_store.h"
 
 #include <string.h>
-#include <sys/stat.h>
 
+#include "base/digest.h"
 #include "base/failpoint.h"
 #include "base/file.h"
 #include "base/random.h"
@@ -10,12 +10,10 @@
 #include "model/layout.h"
 #include "node/storage/inventory.h"
 #include "node/storage/missing.h"
+#include "secrets/host_file.h"
 #include "spec/stack/secrets.h"
 
-enum {
-	RANDOM_BYTES = 32,
-	VALUE_MAX = 64 << 10, /* half of what the kernel allows one environment variable */
-};
+enum { RANDOM_BYTES = 32 };
 
 static char *kind_path(const char *data_dir, const struct record *record, const char *kind)
 {
@@ -39,20 +37,35 @@ static char *root_path(const char *data_dir, const struct record *record)
 	return value_path(data_dir, record, "jwt", generation);
 }
 
+char *stored_secret_name(const struct release *release, const struct secret *secret)
+{
+	if (secret->kind != SECRET_AGE)
+		return text_copy(secret->name);
+
+	/* With the parent in it, a child that takes over data finds no copy made for another. */
+	const char *parent = release->spec->parent;
+	owned(char) source = text_format("%s %s", parent ? parent : "", secret->ciphertext);
+	owned(char) digest = digest_text(source);
+
+	return text_format("%s.%s", secret->name, digest);
+}
+
 /* All the kinds that are granted share a directory, so that they are withdrawn alike. */
 static char *secret_path(const char *data_dir, const struct record *record,
-			 const struct secret *secret)
+			 const struct release *release, const struct secret *secret)
 {
+	owned(char) name = stored_secret_name(release, secret);
+
 	return value_path(data_dir, record,
 			  secret_is_granted(secret) ? "host" : secret_kind_name(secret->kind),
-			  secret->name);
+			  name);
 }
 
 static int read_text(const char *path, char **value, struct error *err)
 {
 	scoped(buffer) contents = { 0 };
 
-	if (file_read(path, VALUE_MAX, &contents, err) < 0)
+	if (file_read(path, SECRET_VALUE_MAX, &contents, err) < 0)
 		return -1;
 	if (strlen(buffer_text(&contents)) != contents.size)
 		return error_set(err, FAULT_INPUT, "'%s' holds a NUL byte", path);
@@ -142,7 +155,7 @@ static void add_declared(const char *data_dir, const struct record *record,
 			 const struct release *release, struct strings *paths)
 {
 	list_each (secret, &release->spec->secrets) {
-		owned(char) path = secret_path(data_dir, record, secret);
+		owned(char) path = secret_path(data_dir, record, release, secret);
 
 		strings_add(paths, path);
 	}
@@ -182,13 +195,10 @@ static int prune(const char *data_dir, const struct record *record, struct error
 	return 0;
 }
 
-int stored_host_secrets_withdraw(const char *data_dir, const struct record *record,
-				 struct error *err)
+/* The name of the secret that a file in the directory "host" is a copy of. */
+static char *name_of_copy(const char *file)
 {
-	scoped(strings) wanted = { 0 };
-
-	add_declared(data_dir, record, record->release, &wanted);
-	return prune_kind(data_dir, record, "host", &wanted, err);
+	return text_slice(file, strcspn(file, "."));
 }
 
 static bool is_granted(const struct release *release, const char *name)
@@ -198,17 +208,69 @@ static bool is_granted(const struct release *release, const char *name)
 	return secret && secret_is_granted(secret);
 }
 
+int stored_host_secrets_withdraw(const char *data_dir, const struct record *record,
+				 struct error *err)
+{
+	owned(char) directory = kind_path(data_dir, record, "host");
+	scoped(strings) files = { 0 };
+	scoped(strings) wanted = { 0 };
+
+	if (directory_list(directory, &files, err) < 0)
+		return -1;
+	list_each (file, &files) {
+		owned(char) name = name_of_copy(*file);
+
+		if (is_granted(record->release, name))
+			strings_addf(&wanted, "%s/%s", directory, *file);
+	}
+	return prune_kind(data_dir, record, "host", &wanted, err);
+}
+
 int stored_host_secrets_check(const char *data_dir, const struct record *record, struct error *err)
 {
 	owned(char) directory = kind_path(data_dir, record, "host");
-	scoped(strings) names = { 0 };
+	scoped(strings) files = { 0 };
 
-	if (directory_list(directory, &names, err) < 0)
+	if (directory_list(directory, &files, err) < 0)
 		return -1;
-	list_each (name, &names)
-		if (!is_granted(record->release, *name) && !is_granted(record->fallback, *name))
-			return error_set(err, FAULT_DENIED, "it had been given secret '%s'", *name);
+	list_each (file, &files) {
+		owned(char) name = name_of_copy(*file);
+
+		if (!is_granted(record->release, name) && !is_granted(record->fallback, name))
+			return error_set(err, FAULT_DENIED, "it had been given secret '%s'", name);
+	}
 	return 0;
+}
+
+static int keep_secret(const char *data_dir, const struct record *record,
+		       const struct secret *secret, const struct pairs *from_host,
+		       struct stored_secrets *stored, struct error *err)
+{
+	owned(char) path = secret_path(data_dir, record, record->release, secret);
+	owned(char) value = NULL;
+	int result = 0;
+
+	switch (secret->kind) {
+	case SECRET_GENERATE:
+		result = read_or_generate(path, &value, err);
+		break;
+	case SECRET_STATE:
+		result = keep_state_secret(data_dir, record, secret->name, &value, err);
+		break;
+	case SECRET_JWT:
+		value = text_copy(stored->jwt_root);
+		break;
+	case SECRET_HOST:
+	case SECRET_AGE:
+		result = read_or_replace(path, pairs_get(from_host, path_name(path)), &value, err);
+		break;
+	case SECRET_OPTIONAL:
+		result = keep_optional(path, secret->name, from_host, &value, err);
+		break;
+	}
+	if (result == 0 && value)
+		pairs_set(&stored->values, secret->name, value);
+	return result;
 }
 
 int stored_secrets_prepare(const char *data_dir, const struct record *record,
@@ -220,27 +282,9 @@ int stored_secrets_prepare(const char *data_dir, const struct record *record,
 	if (read_or_generate(root, &stored->jwt_root, err) < 0)
 		return error_wrap(err, "cannot keep the JWT root");
 	failpoint("secrets.root-made");
-	list_each (secret, &record->release->spec->secrets) {
-		const char *name = secret->name, *kind = secret_kind_name(secret->kind);
-		owned(char) path = secret_path(data_dir, record, secret);
-		owned(char) value = NULL;
-		int result = 0;
-
-		if (text_equal(kind, "jwt"))
-			value = text_copy(stored->jwt_root);
-		else if (text_equal(kind, "host"))
-			result = read_or_replace(path, pairs_get(from_host, name), &value, err);
-		else if (secret->kind == SECRET_OPTIONAL)
-			result = keep_optional(path, name, from_host, &value, err);
-		else if (text_equal(kind, "state"))
-			result = keep_state_secret(data_dir, record, name, &value, err);
-		else
-			result = read_or_generate(path, &value, err);
-		if (result < 0)
-			return error_wrap(err, "cannot keep secret '%s'", name);
-		if (value)
-			pairs_set(&stored->values, name, value);
-	}
+	list_each (secret, &record->release->spec->secrets)
+		if (keep_secret(data_dir, record, secret, from_host, stored, err) < 0)
+			return error_wrap(err, "cannot keep secret '%s'", secret->name);
 	return prune(data_dir, record, err);
 }
 
@@ -258,49 +302,20 @@ int stored_jwt_root(const char *data_dir, const struct record *record, char **ro
 	return read_value(path, root, err);
 }
 
-bool stored_host_secret_exists(const char *data_dir, const struct record *record, const char *name)
+bool stored_secret_exists(const char *data_dir, const struct record *record,
+			  const struct secret *secret)
 {
-	owned(char) path = value_path(data_dir, record, "host", name);
+	owned(char) path = secret_path(data_dir, record, record->release, secret);
 
 	return file_exists(path);
 }
 
-char *host_secret_path(const char *secrets_dir, const struct record *record, const char *name)
+bool stored_host_secret_equals(const char *data_dir, const struct record *record, const char *name,
+			       const char *value)
 {
-	const char *parent = record->release->spec->parent;
-	const char *stack = record->name;
+	owned(char) path = value_path(data_dir, record, "host", name);
+	owned(char) copy = NULL;
+	scoped(error) ignored = { 0 };
 
-	if (parent)
-		return text_format("%s/%s/children/%s", secrets_dir, parent, name);
-
-	/* Slices share the directory of the name that declares them, which lacks their "-N". */
-	const char *number = record->release->terms.slice ? strrchr(stack, '-') : NULL;
-	size_t length = number ? (size_t)(number - stack) : strlen(stack);
-
-	return text_format("%s/%.*s/%s", secrets_dir, (int)length, stack, name);
-}
-
-int host_secret_read(const char *path, bool may_be_empty, char **value, struct error *err)
-{
-	owned(char) text = NULL;
-	struct stat status;
-
-	/* Opening a FIFO would wait for ever. */
-	if (stat(path, &status) == 0 && !S_ISREG(status.st_mode))
-		return error_set(err, FAULT_INPUT, "'%s' is not a regular file", path);
-	if (read_text(path, &text, err) < 0)
-		return -1;
-
-	/*
-	 * The newline after a single line is an editor's, and is dropped. A value of several lines,
-	 * such as a PEM key, keeps it.
-	 */
-	char *end = text + strcspn(text, "\r\n");
-
-	if (text_equal(end, "\n") || text_equal(end, "\r\n"))
-		*end = '\0';
-	if (!*text && !may_be_empty)
-		return error_set(err, FAULT_INPUT, "'%s' is empty", path);
-	*value = take(text);
-	return 0;
+	return read_text(path, &copy, &ignored) == 0 && text_equal(copy, value);
 }

@@ -2,6 +2,8 @@
  * The secrets that an incarnation holds, for root alone, below its directory:
  *
  *	secrets/KIND/NAME	for the kinds "generate", "state" and "host"
+ *	secrets/host/NAME	also for an "optional" secret that is set
+ *	secrets/host/NAME.DIGEST	for each encrypted line, so that a rollback finds its own
  *	secrets/jwt/GENERATION	the JWT root
  *
  * Each file is the value and nothing else, and is on the disk before anyone sees it.
@@ -17,10 +19,13 @@ struct stored_secrets {
 	struct pairs values; /* by name, for each secret of the record's release that is set */
 };
 
+/* The name of the secret's file, which is also its key in `from_host`. The caller frees it. */
+char *stored_secret_name(const struct release *release, const struct secret *secret);
+
 /*
- * Generates the secrets that are new, replaces the stored copies of those in `from_host` (name ->
- * value, or NULL to unset an optional one), and deletes those that neither the record's release nor
- * its fallback declares. Secrets of kind "state" stay as long as the data that may depend on them.
+ * Generates the secrets that are new, replaces the stored copies of those in `from_host` (where
+ * NULL unsets an optional one), and deletes those that neither the record's release nor its
+ * fallback declares. Secrets of kind "state" stay as long as the data that may depend on them.
  */
 int stored_secrets_prepare(const char *data_dir, const struct record *record,
 			   const struct pairs *from_host, struct stored_secrets *stored,
@@ -39,10 +44,9 @@ int stored_host_secrets_withdraw(const char *data_dir, const struct record *reco
 /* The root of the record's key generation. One that is yet to be made is FAULT_MISSING. */
 int stored_jwt_root(const char *data_dir, const struct record *record, char **root,
 		    struct error *err);
-/* True if there is a copy of that "host" secret. */
-bool stored_host_secret_exists(const char *data_dir, const struct record *record, const char *name);
-
-/* Where the operator keeps a "host" secret of the stack. */
-char *host_secret_path(const char *secrets_dir, const struct record *record, const char *name);
-/* Reads such a file, by the rules of docs/secrets.md. No error quotes its contents. */
-int host_secret_read(const char *path, bool may_be_empty, char **value, struct error *err);
+/* True if there is a copy of that secret of the record's release. */
+bool stored_secret_exists(const char *data_dir, const struct record *record,
+			  const struct secret *secret);
+/* True if the copy of that "host" or "optional" secret has that value. */
+bool stored_host_secret_equals(const char *data_dir, const struct record *record, const char *name,
+			       const char *value);

@@ -5,6 +5,7 @@
 #include "base/text.h"
 #include "spec/fields/forms.h"
 #include "spec/stack/env.h"
+#include "spec/stack/secret_line.h"
 #include "spec/yaml/limits.h"
 
 #define SECRET_PATTERN "^(?!PORT$)(?!PADDOCK_)[A-Za-z_][A-Za-z0-9_]{0,127}$"
@@ -20,20 +21,55 @@ const char *secret_kind_name(enum secret_kind kind)
 	return kind == SECRET_AGE ? "age" : kinds[kind];
 }
 
-/* The name is that of a variable, and of a file. */
-static int check_name(const char *name, struct error *err)
+char *secret_version(const struct secret *secret)
+{
+	scoped(secret_line) line = { 0 };
+	scoped(error) ignored = { 0 };
+
+	if (secret->ciphertext && secret_line_parse(secret->ciphertext, &line, &ignored) == 0)
+		return text_format("age %s", line.id);
+	return text_copy(secret_kind_name(secret->kind));
+}
+
+int secret_check_name(const char *name, struct error *err)
 {
 	if (text_equal(name, "PORT"))
 		return error_set(err, FAULT_INPUT, "variable 'PORT' is reserved: Paddock sets it");
 	if (strlen(name) > LIMIT_SECRET_NAME_LENGTH)
 		return error_set(err, FAULT_INPUT, "the name of a secret has at most %d characters",
 				 LIMIT_SECRET_NAME_LENGTH);
+	if (strchr(name, '.'))
+		return error_set(err, FAULT_INPUT, "the name of a secret has no '.', but '%s' does",
+				 name);
 	return env_check_name(name, err);
 }
 
 static int refine_name(char **name, struct error *err)
 {
-	return check_name(*name, err);
+	return secret_check_name(*name, err);
+}
+
+/* Neither a key nor a value is quoted back, since either may be the secret itself. */
+static void read_encrypted(struct report *report, const struct member *member,
+			   struct secret *secret)
+{
+	const struct yaml_node *text = yaml_node_get(member->value, "age");
+	scoped(secret_line) line = { 0 };
+	scoped(error) err = { 0 };
+
+	if (text && text->kind == YAML_NODE_REFUSED)
+		return;
+	if (!text || !text->text || member->value->members.count > 1) {
+		report_at(report, member->at, "secret '%s' must have only the key 'age', with text",
+			  secret->name);
+		report_hint(report, "'paddock secret encrypt' prints that text");
+	} else if (secret_line_parse(text->text, &line, &err) < 0) {
+		error_wrap(&err, "secret '%s'", secret->name);
+		report_error(report, text->at, &err);
+	} else {
+		secret->kind = SECRET_AGE;
+		secret->ciphertext = text_copy(text->text);
+	}
 }
 
 static void read_secret(struct report *report, const char *name, const struct member *member,
@@ -42,18 +78,25 @@ static void read_secret(struct report *report, const char *name, const struct me
 	int kind = text_index(member->value->text, kinds, ARRAY_SIZE(kinds) - 1);
 	scoped(error) err = { 0 };
 
-	if (check_name(name, &err) < 0) {
+	if (secret_check_name(name, &err) < 0) {
 		report_error(report, member->at, &err);
 		return;
 	}
-	/* The text is not quoted back: it may well be the secret itself. */
-	if (kind < 0 && member->value->kind != YAML_NODE_REFUSED) {
+
+	struct secret *secret = list_add(secrets);
+
+	/* A bad one is kept too, so that the variables which use it are not reported as well. */
+	*secret = (struct secret){ text_copy(name), kind < 0 ? SECRET_GENERATE : kind };
+	if (member->value->kind == YAML_NODE_MAPPING) {
+		read_encrypted(report, member, secret);
+	} else if (kind < 0 && member->value->kind != YAML_NODE_REFUSED) {
+		/* The text is not quoted back: it may well be the secret itself. */
 		report_at(report, member->at,
 			  "secret '%s' must be one of generate, state, jwt, host, optional", name);
-		report_hint(report, "a value never goes into Git; 'host' reads it from a file");
+		report_hint(report,
+			    "a value never goes into Git as it is; 'host' reads it from a "
+			    "file, and {age: LINE} takes a line from 'paddock secret encrypt'");
 	}
-	/* The name is kept, so that the variables which use it are not reported as well. */
-	*list_add(secrets) = (struct secret){ text_copy(name), kind < 0 ? SECRET_GENERATE : kind };
 }
 
 static void read_secrets(const struct type *type UNUSED, const struct field_context *context,
@@ -74,9 +117,13 @@ static json_t *secrets_schema(const struct type *type UNUSED)
 {
 	const struct type kind = { &form_choice, .names = kinds };
 
-	return json_pack("{ss si s{ss} so}", "type", "object", "maxProperties", LIMIT_SECRETS,
+	json_t *encrypted = json_pack("{ss s{s{ss ss}} s[s] sb}", "type", "object", "properties",
+				      "age", "type", "string", "pattern", SECRET_LINE_PATTERN,
+				      "required", "age", "additionalProperties", false);
+
+	return json_pack("{ss si s{ss} s{s[oo]}}", "type", "object", "maxProperties", LIMIT_SECRETS,
 			 "propertyNames", "pattern", SECRET_PATTERN, "additionalProperties",
-			 form_choice.schema(&kind));
+			 "anyOf", form_choice.schema(&kind), encrypted);
 }
 
 static json_t *secrets_to_json(const struct type *type UNUSED, const void *slot)
@@ -85,7 +132,10 @@ static json_t *secrets_to_json(const struct type *type UNUSED, const void *slot)
 	json_t *json = secrets->count > 0 ? json_object() : NULL;
 
 	list_each (secret, secrets)
-		json_object_set_new(json, secret->name, json_string(kinds[secret->kind]));
+		json_object_set_new(json, secret->name,
+				    secret->kind == SECRET_AGE ?
+					    json_pack("{ss}", "age", secret->ciphertext) :
+					    json_string(kinds[secret->kind]));
 	return json;
 }
 

@@ -1,4 +1,4 @@
-/* The `secrets` key. A spec holds their names and kinds, never their values. */
+/* The `secrets` key. A spec holds their names and kinds, and a value only if it is encrypted. */
 #pragma once
 
 #include "spec/fields/field.h"
@@ -9,6 +9,10 @@ extern const struct type type_secret_choice; /* struct secret_choice */
 extern const struct type type_secret_names;  /* struct strings, sorted */
 
 const char *secret_kind_name(enum secret_kind kind);
+/* Changes when the declaration gives the secret another value. The caller frees it. */
+char *secret_version(const struct secret *secret);
+/* The name is that of a variable, and of a file. */
+int secret_check_name(const char *name, struct error *err);
 
 /* Checks each `env` of a stack, read from `root`, against its secrets. */
 void secrets_check_env(struct report *report, const struct yaml_node *root,

@@ -1,0 +1,233 @@
+/* The route that writes a host secret's file, and gives the new value to the stacks that use it. */
+#include "spec/stack/secrets.h"
+#include "base/json_bytes.h"
+#include "base/text.h"
+#include "routes/continuation.h"
+#include "routes/handlers.h"
+#include "routes/secret_change.h"
+#include "scheduler/scheduler.h"
+#include "secrets/host_file.h"
+#include "spec/fields/name.h"
+
+/* What the caller asks for. */
+struct setting {
+	const char *stack, *name;
+	bool children;
+	struct buffer contents;
+	char *value; /* that the contents stand for */
+	char *path;
+};
+
+/* The stacks that read the file, or are declared to. */
+struct readers_of_file {
+	struct strings stacks;
+	bool need_value; /* one of them has it as `host`, not as `optional` */
+};
+
+/* The call, while it waits for the stacks. Their refreshes go on if the caller leaves. */
+struct delivery {
+	const struct route_parts *parts;
+	struct reply reply;
+	json_t *result;
+	struct error failure; /* the first */
+	size_t awaited;
+};
+
+struct refresh {
+	struct delivery *delivery;
+	char *stack;
+};
+
+static void setting_release(struct setting *setting)
+{
+	buffer_release(&setting->contents);
+	free(setting->value);
+	free(setting->path);
+}
+
+static void readers_of_file_release(struct readers_of_file *readers)
+{
+	strings_release(&readers->stacks);
+}
+
+static int read_setting(const struct call *call, struct setting *setting, struct error *err)
+{
+	if (call_need_text(call, "stack", &setting->stack, err) < 0 ||
+	    call_need_text(call, "name", &setting->name, err) < 0 ||
+	    call_allow_flag(call, "children", &setting->children, err) < 0 ||
+	    name_check(setting->stack, err) < 0 || secret_check_name(setting->name, err) < 0)
+		return -1;
+	if (!json_object_get(call->body, "value") && !json_object_get(call->body, "value_base64"))
+		return error_set(err, FAULT_USAGE, "the request has no 'value'");
+	setting->path = host_file_path(call->parts->setup->config->secrets_dir, setting->stack,
+				       setting->children, setting->name);
+	if (json_get_bytes(call->body, "value", &setting->contents, err) < 0)
+		return -1;
+	return secret_value_from(&setting->contents, "the value", &setting->value, err);
+}
+
+/* The secret for which the release, which may be NULL, reads the file; or NULL. */
+static const struct secret *secret_in_file(const struct call *call, const struct setting *setting,
+					   const struct release *release)
+{
+	const struct secret *secret = release ? stack_secret(release->spec, setting->name) : NULL;
+
+	if (!secret || (secret->kind != SECRET_HOST && secret->kind != SECRET_OPTIONAL))
+		return NULL;
+
+	owned(char) path = host_file_of(call->parts->setup->config->secrets_dir, release,
+					setting->name);
+
+	return text_equal(path, setting->path) ? secret : NULL;
+}
+
+static void add_reader(const struct call *call, const struct setting *setting,
+		       const struct release *release, struct readers_of_file *readers)
+{
+	const struct secret *secret = secret_in_file(call, setting, release);
+
+	if (secret && !strings_contain(&readers->stacks, release->spec->name))
+		strings_add(&readers->stacks, release->spec->name);
+	if (secret && secret->kind == SECRET_HOST)
+		readers->need_value = true;
+}
+
+static void find_readers(const struct call *call, const struct setting *setting,
+			 struct readers_of_file *readers)
+{
+	const struct desired *desired = tracker_desired(call->parts->tracker);
+
+	list_each (entry, ledger_records(call->parts->ledger)) {
+		const struct record *record = entry->value;
+
+		if (!record_is_live(record) || record_is_ending(record))
+			continue;
+		add_reader(call, setting, record->release, readers);
+		add_reader(call, setting, record->fallback, readers);
+	}
+	if (desired)
+		list_each (entry, &desired->releases)
+			add_reader(call, setting, entry->value, readers);
+	strings_sort(&readers->stacks);
+}
+
+static int write_file(const struct call *call, const struct setting *setting, struct error *err)
+{
+	scoped(secret_change) change = { 0 };
+
+	if (secret_change_begin(&change, call,
+				text_format("set secret '%s' of %sstack '%s'", setting->name,
+					    setting->children ? "the children of " : "",
+					    setting->stack),
+				err) < 0)
+		return -1;
+
+	int result = host_file_write(setting->path, &setting->contents, err);
+
+	secret_change_end(&change, result < 0 ? err : NULL);
+	return result;
+}
+
+static void delivery_advance(struct delivery *delivery)
+{
+	if (--delivery->awaited > 0)
+		return;
+	if (delivery->failure.text)
+		reply_error(&delivery->reply, &delivery->failure);
+	else
+		reply_result(&delivery->reply, json_incref(delivery->result));
+	json_decref(delivery->result);
+	error_release(&delivery->failure);
+	free(delivery);
+}
+
+static void on_refreshed(void *context, const json_t *result, const struct error *failure)
+{
+	struct refresh *refresh = context;
+	struct delivery *delivery = refresh->delivery;
+
+	if (!delivery->failure.text &&
+	    continuation_check(delivery->parts, result, failure, &delivery->failure) < 0)
+		error_wrap(&delivery->failure, "the value is stored, but not in use by stack '%s'",
+			   refresh->stack);
+	if (!delivery->parts->stopping)
+		scheduler_hurry(delivery->parts->scheduler, refresh->stack, true);
+	delivery_advance(delivery);
+	free(refresh->stack);
+	free(refresh);
+}
+
+static void submit_refresh(const struct call *call, const char *stack, const char *name,
+			   struct delivery *delivery)
+{
+	struct action *action = action_new(ACTION_REFRESH, stack, call->actor, NULL);
+	struct refresh *refresh = xalloc(sizeof(*refresh));
+
+	action->secret = text_copy(name);
+	action->why = text_format("secret '%s' has a new value", name);
+	*refresh = (struct refresh){ delivery, text_copy(stack) };
+	delivery->awaited++;
+	json_array_append_new(json_object_get(delivery->result, "refreshed"), json_text(stack));
+	scheduler_submit(call->parts->scheduler, action,
+			 (struct reply){ .send = on_refreshed, .context = refresh });
+}
+
+/*
+ * A stack can lack the value even if the file had it already: someone edited the file, or an
+ * earlier call was interrupted. One that is only declared to read the file may have failed without.
+ */
+static void deliver(const struct call *call, const struct setting *setting, const char *stack,
+		    bool changed, struct delivery *delivery)
+{
+	const struct record *record = ledger_record(call->parts->ledger, stack);
+
+	if (!record || !record_is_live(record) || record_is_ending(record))
+		return;
+	if (!changed &&
+	    node_has_host_secret(call->parts->node, record, setting->name, setting->value))
+		return;
+	if (secret_in_file(call, setting, record->release) ||
+	    secret_in_file(call, setting, record->fallback))
+		submit_refresh(call, stack, setting->name, delivery);
+	else
+		scheduler_hurry(call->parts->scheduler, stack, true);
+}
+
+static bool changes_file(const struct setting *setting)
+{
+	scoped(error) ignored = { 0 };
+	owned(char) present = NULL;
+
+	return host_file_read(setting->path, &present, &ignored) < 0 ||
+	       !text_equal(present, setting->value);
+}
+
+int post_secret(const struct call *call, struct error *err)
+{
+	scoped(setting) setting = { 0 };
+	scoped(readers_of_file) readers = { 0 };
+
+	if (read_setting(call, &setting, err) < 0)
+		return -1;
+	find_readers(call, &setting, &readers);
+	if (!*setting.value && (readers.need_value || readers.stacks.count == 0)) {
+		error_set(err, FAULT_INPUT, "the value is empty");
+		return error_hint(err, "only a secret that is declared as 'optional' may be");
+	}
+
+	bool changed = changes_file(&setting);
+
+	if (write_file(call, &setting, err) < 0)
+		return -1;
+
+	struct delivery *delivery = xalloc(sizeof(*delivery));
+
+	/* This function counts as awaited too, so that a call without any refresh is answered. */
+	*delivery = (struct delivery){ call->parts, call->reply, .awaited = 1 };
+	delivery->result = json_pack("{so so s[]}", "path", json_text(setting.path), "used_by",
+				     json_from_strings(&readers.stacks), "refreshed");
+	list_each (stack, &readers.stacks)
+		deliver(call, &setting, *stack, changed, delivery);
+	delivery_advance(delivery);
+	return 0;
+}

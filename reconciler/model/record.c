@@ -308,6 +308,8 @@ static const struct codec_field record_fields[] = {
 	{ "paused", &codec_bool, offsetof(struct record, paused), CODEC_OMIT_EMPTY },
 	{ "reported_failures", &codec_pairs, offsetof(struct record, reported_failures),
 	  CODEC_OMIT_EMPTY },
+	{ "secret_generations", &codec_pairs, offsetof(struct record, secret_generations),
+	  CODEC_OMIT_EMPTY },
 	{ "failures", &codec_unsigned, offsetof(struct record, failures) },
 	{ "retry_at", &codec_moment, offsetof(struct record, retry_at) },
 	{ "checks", &codec_pairs, offsetof(struct record, checks) },

@@ -86,6 +86,8 @@ struct record {
 	uint64_t queue_position; /* stacks with lower ones get room first */
 	unsigned key_generation; /* how often its JWT root has been replaced */
 
+	struct pairs secret_generations; /* see model/secret_generations.h */
+
 	/* About its data. */
 	bool was_ready;	    /* the incarnation has been ready, so missing files are a loss */
 	bool was_lasting;   /* it has run without a `ttl`, so its data is kept when it ends */

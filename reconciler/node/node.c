@@ -302,6 +302,12 @@ bool node_builds_are_coming(const struct node *node, const struct release *waite
 	return builds_are_coming(node->data_dir, waiter, maker);
 }
 
+bool node_has_host_secret(const struct node *node, const struct record *record, const char *name,
+			  const char *value)
+{
+	return stored_host_secret_equals(node->data_dir, record, name, value);
+}
+
 int node_check_host_secrets(const struct node *node, const struct record *record, struct error *err)
 {
 	return stored_host_secrets_check(node->data_dir, record, err);

@@ -1,6 +1,7 @@
 #include "plan/transition.h"
 
 #include "base/text.h"
+#include "model/secret_generations.h"
 #include "plan/data_transition.h"
 #include "plan/service_failures.h"
 
@@ -210,6 +211,9 @@ static void start(struct record *record, const struct action *action, int64_t no
 	case ACTION_ROTATE:
 		record->key_generation++;
 		break;
+	case ACTION_REFRESH:
+		secret_generation_raise(record, action->secret);
+		break;
 	case ACTION_DESTROY:
 		start_removal(record, action, RECORD_DESTROYING, now);
 		break;
@@ -278,6 +282,7 @@ static void start(struct record *record, const struct action *action, int64_t no
 	case ACTION_EXEC:
 	case ACTION_FORWARD:
 	case ACTION_KEY:
+	case ACTION_SECRET:
 	case ACTION_REJECT:
 	case ACTION_SHUTDOWN:
 		break;
@@ -320,6 +325,7 @@ static void succeed(struct record *record, int64_t now)
 	forget_failures(record);
 	drop_leftovers(record);
 	service_failures_drop_leftovers(record);
+	secret_generations_drop_leftovers(record);
 	enter(record, RECORD_READY, NULL);
 }
 
@@ -495,6 +501,7 @@ static void end(struct record *record, const struct action *action, const struct
 	case ACTION_MIGRATE:
 	case ACTION_RENEW:
 	case ACTION_ROTATE:
+	case ACTION_REFRESH:
 	case ACTION_SLEEP:
 	case ACTION_RESTART:
 	case ACTION_SWEEP:
@@ -525,6 +532,7 @@ static void end(struct record *record, const struct action *action, const struct
 	case ACTION_EXEC:
 	case ACTION_FORWARD:
 	case ACTION_KEY:
+	case ACTION_SECRET:
 	case ACTION_REJECT:
 	case ACTION_SHUTDOWN:
 		break;

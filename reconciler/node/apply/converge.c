@@ -201,12 +201,12 @@ static int run_steps_and_open_ports(struct work *work, struct steps *steps, stru
 	return succeeded ? 0 : -1;
 }
 
-/* These two actions leave a stack asleep, and set up all but its services. Any other wakes it. */
+/* These actions leave a stack asleep, and set up all but its services. Any other wakes it. */
 static bool stays_asleep(const struct work *work)
 {
 	enum action_kind kind = work->order->kind;
 
-	return (kind == ACTION_REPAIR || kind == ACTION_ROTATE) &&
+	return (kind == ACTION_REPAIR || kind == ACTION_ROTATE || kind == ACTION_REFRESH) &&
 	       work->record->release->spec->sleep_s && sleep_marks_exist(work);
 }
 

@@ -8,6 +8,7 @@
 #include "base/launch.h"
 #include "base/text.h"
 #include "model/layout.h"
+#include "model/secret_generations.h"
 #include "node/caps/slices.h"
 #include "node/image/pinned.h"
 #include "node/sandbox/launches.h"
@@ -21,19 +22,20 @@
 #define OWN_PORT ", port of its own"
 
 /*
- * A service that keeps running must also restart when its JWT root is replaced, and when the stack
- * gains or loses its `ttl`, because a process keeps the OOM score, the log cap and the system call
- * filter that it started with.
+ * A service that keeps running must also restart when its JWT root or a host secret is replaced,
+ * and when the stack gains or loses its `ttl`, because a process keeps the OOM score, the log cap
+ * and the system call filter that it started with.
  */
 static char *fingerprint_of(const struct record *record, const struct service *service, bool init)
 {
 	owned(char) plain = record_fingerprint(record, service);
 	bool temporary = record->release->spec->ttl_s != 0;
+	unsigned generation = record->key_generation + secret_generation_of(record, service);
 
-	if (init || service->type == SERVICE_JOB || (record->key_generation == 0 && !temporary))
+	if (init || service->type == SERVICE_JOB || (generation == 0 && !temporary))
 		return take(plain);
 	/* These go in front, since a description holds only the start of the fingerprint. */
-	return text_format("%u%s.%s", record->key_generation, temporary ? "t" : "", plain);
+	return text_format("%u%s.%s", generation, temporary ? "t" : "", plain);
 }
 
 void workload_init(struct workload *workload, const struct record *record,

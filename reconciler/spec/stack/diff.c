@@ -30,11 +30,14 @@ static json_t *effective_service(const struct stack *stack, const struct service
 
 	json_t *json = type_to_json(&type_service, &effective);
 
-	list_each (secret, &stack->secrets)
-		if (service_has_secret(service, secret->name))
-			pairs_set(&secrets, secret->name,
-				  secret->ciphertext ? secret->ciphertext :
-						       secret_kind_name(secret->kind));
+	list_each (secret, &stack->secrets) {
+		if (!service_has_secret(service, secret->name))
+			continue;
+
+		owned(char) version = secret_version(secret);
+
+		pairs_set(&secrets, secret->name, version);
+	}
 	json_object_del(json, "secrets");
 	if (secrets.count > 0)
 		json_object_set_new(json, "secrets", json_from_pairs(&secrets));

@@ -906,6 +906,132 @@ paths:
         "200": {$ref: "#/components/responses/Done"}
         default: {$ref: "#/components/responses/Refusal"}
 
+  /v1/secrets:
+    get:
+      operationId: listSecrets
+      summary: Lists the host's keys for secrets, and the key that each encrypted secret needs.
+      x-access: admin
+      responses:
+        "200":
+          description: Public keys and names, without any value.
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [recipient, old_recipients, secrets]
+                properties:
+                  recipient: {type: string, nullable: true}
+                  old_recipients: {type: array, items: {type: string}}
+                  secrets:
+                    type: array
+                    items:
+                      type: object
+                      required: [stack, name, children, key]
+                      properties:
+                        stack: {type: string}
+                        name: {type: string}
+                        children: {type: boolean, description: It is in `children.defaults`.}
+                        key: {type: string, enum: [current, old, none]}
+        default: {$ref: "#/components/responses/Refusal"}
+    post:
+      operationId: setSecret
+      summary: Writes a host secret's file, and restarts the services that use it if it is new.
+      x-access: admin
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              type: object
+              required: [stack, name]
+              properties:
+                stack: {type: string}
+                name: {type: string}
+                children: {type: boolean, default: false}
+                value: {type: string}
+                value_base64: {type: string, description: In place of `value`.}
+      responses:
+        "200":
+          description: The file is written, and each stack that was ready runs with the value.
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [path, used_by, refreshed]
+                properties:
+                  path: {type: string}
+                  used_by: {type: array, items: {type: string}}
+                  refreshed:
+                    type: array
+                    items: {type: string}
+                    description: The stacks to which the value is new.
+        default: {$ref: "#/components/responses/Refusal"}
+
+  /v1/secrets/recipient:
+    get:
+      operationId: getSecretRecipient
+      summary: Gives the host's public key for secrets. The first call makes the key.
+      x-access: admin
+      responses:
+        "200":
+          description: The current key.
+          content:
+            application/json:
+              schema: {type: object, required: [recipient], properties: {recipient: {type: string}}}
+        default: {$ref: "#/components/responses/Refusal"}
+
+  /v1/secrets/rotate:
+    post:
+      operationId: rotateSecretKey
+      summary: Makes a new key for secrets. The old ones go on decrypting.
+      x-access: admin
+      responses:
+        "200":
+          description: The new key.
+          content:
+            application/json:
+              schema: {type: object, required: [recipient], properties: {recipient: {type: string}}}
+        default: {$ref: "#/components/responses/Refusal"}
+
+  /v1/secrets/reencrypt:
+    post:
+      operationId: reencryptSecret
+      summary: Encrypts the value of a line for the current key, in place of the host's old ones.
+      x-access: admin
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema: {type: object, required: [line], properties: {line: {type: string}}}
+      responses:
+        "200":
+          description: The new line, for the same stack, name and other hosts.
+          content:
+            application/json:
+              schema: {type: object, required: [line], properties: {line: {type: string}}}
+        default: {$ref: "#/components/responses/Refusal"}
+
+  /v1/secrets/retire:
+    post:
+      operationId: retireSecretKeys
+      summary: Deletes the old keys for secrets, unless a secret still needs one.
+      x-access: admin
+      requestBody:
+        content:
+          application/json:
+            schema: {type: object, properties: {force: {type: boolean, default: false}}}
+      responses:
+        "200":
+          description: The keys that were deleted.
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [retired]
+                properties:
+                  retired: {type: array, items: {type: string}}
+        default: {$ref: "#/components/responses/Refusal"}
+
   /v1/stacks/{stack}/record:
     parameters: [{$ref: "#/components/parameters/Stack"}]
     get:

@@ -107,7 +107,8 @@ def test_every_route_refuses_all_but_a_live_token_of_the_right_key(host, strange
 
 
 def test_every_route_answers_as_described(host, stranger, restic, monkeypatch):
-    host.configure(storage={"pool": "512M"}, backup=restic.config)
+    host.configure(storage={"pool": "512M"}, backup=restic.config,
+                   secrets_dir=str(host.directory / "secrets"))
     host.restart().sync()
     answered = set()
     send = Client.send
@@ -177,6 +178,13 @@ def test_every_route_answers_as_described(host, stranger, restic, monkeypatch):
     assert admin.get("/v1/audit", action="erase")["entries"][0]["actor"] == "key:admin"
     assert admin.get("/v1/audit/verify")["trails"][0]["key"] == admin.get("/v1/audit/key")["key"]
     assert "paddock_stacks" in admin.send("GET", "/metrics", 200).text
+    assert admin.post("/v1/secrets", stack="staging", name="KEY", value="v")["used_by"] == []
+    old = admin.get("/v1/secrets/recipient")["recipient"]
+    line = host.run("secret", "encrypt", "a", "KEY", "--recipient", old, input="v").stdout.strip()
+    new = admin.post("/v1/secrets/rotate")["recipient"]
+    assert new in admin.post("/v1/secrets/reencrypt", line=line)["line"]
+    assert admin.get("/v1/secrets")["old_recipients"] == [old]
+    assert admin.post("/v1/secrets/retire", force=False) == {"retired": [old]}
     admin.delete("/v1/keys/owner")
     assert [key["name"] for key in admin.get("/v1/keys")["keys"]] == ["admin"]
     assert answered == set(GUARDED)

@@ -130,7 +130,8 @@ def test_text_that_is_copied_edited_or_unbound_does_not_decrypt(paddock, scratch
 
 
 def test_a_child_gets_only_what_is_encrypted_for_children_and_allowed(paddock, repo):
-    live, trial = encrypt(paddock, LIVE), encrypt(paddock, "trial-7f3a", "shop", "KEY", "--children")
+    live = encrypt(paddock, LIVE)
+    trial = encrypt(paddock, "trial-7f3a", "shop", "KEY", "--children")
 
     def shop(**children):
         return {"services": SERVICES, "secrets": {"KEY": live}, "children": children}

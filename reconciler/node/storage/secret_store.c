@@ -1,8 +1,8 @@
 #include "node/storage/secret_store.h"
 
 #include <string.h>
-#include <sys/stat.h>
 
+#include "base/digest.h"
 #include "base/failpoint.h"
 #include "base/file.h"
 #include "base/random.h"
@@ -10,12 +10,10 @@
 #include "model/layout.h"
 #include "node/storage/inventory.h"
 #include "node/storage/missing.h"
+#include "secrets/host_file.h"
 #include "spec/stack/secrets.h"
 
-enum {
-	RANDOM_BYTES = 32,
-	VALUE_MAX = 64 << 10, /* half of what the kernel allows one environment variable */
-};
+enum { RANDOM_BYTES = 32 };
 
 static char *kind_path(const char *data_dir, const struct record *record, const char *kind)
 {
@@ -39,18 +37,47 @@ static char *root_path(const char *data_dir, const struct record *record)
 	return value_path(data_dir, record, "jwt", generation);
 }
 
-static int read_value(const char *path, char **value, struct error *err)
+char *stored_secret_name(const struct release *release, const struct secret *secret)
+{
+	if (secret->kind != SECRET_AGE)
+		return text_copy(secret->name);
+
+	/* With the parent in it, a child that takes over data finds no copy made for another. */
+	const char *parent = release->spec->parent;
+	owned(char) source = text_format("%s %s", parent ? parent : "", secret->ciphertext);
+	owned(char) digest = digest_text(source);
+
+	return text_format("%s.%s", secret->name, digest);
+}
+
+/* All the kinds that are granted share a directory, so that they are withdrawn alike. */
+static char *secret_path(const char *data_dir, const struct record *record,
+			 const struct release *release, const struct secret *secret)
+{
+	owned(char) name = stored_secret_name(release, secret);
+
+	return value_path(data_dir, record,
+			  secret_is_granted(secret) ? "host" : secret_kind_name(secret->kind),
+			  name);
+}
+
+static int read_text(const char *path, char **value, struct error *err)
 {
 	scoped(buffer) contents = { 0 };
 
-	if (file_read(path, VALUE_MAX, &contents, err) < 0)
+	if (file_read(path, SECRET_VALUE_MAX, &contents, err) < 0)
 		return -1;
-	if (contents.size == 0)
-		return error_set(err, FAULT_INPUT, "'%s' is empty", path);
-	if (strlen(contents.data) != contents.size)
+	if (strlen(buffer_text(&contents)) != contents.size)
 		return error_set(err, FAULT_INPUT, "'%s' holds a NUL byte", path);
-	*value = buffer_take(&contents);
+	*value = text_copy(buffer_text(&contents));
 	return 0;
+}
+
+static int read_value(const char *path, char **value, struct error *err)
+{
+	if (read_text(path, value, err) < 0)
+		return -1;
+	return **value ? 0 : error_set(err, FAULT_INPUT, "'%s' is empty", path);
 }
 
 /* The directory is synced too, or a power cut could lose it with the durable file in it. */
@@ -106,18 +133,29 @@ static int read_or_replace(const char *path, const char *fresh, char **value, st
 
 	if (!fresh)
 		return read_value(path, value, err);
-	if (read_value(path, value, &ignored) == 0 && text_equal(*value, fresh))
+	if (read_text(path, value, &ignored) == 0 && text_equal(*value, fresh))
 		return 0;
 	text_set(value, fresh);
 	return write_value(path, fresh, err);
+}
+
+/* Leaves the value NULL if the secret is unset. */
+static int keep_optional(const char *path, const char *name, const struct pairs *from_host,
+			 char **value, struct error *err)
+{
+	if (pairs_get(from_host, name))
+		return read_or_replace(path, pairs_get(from_host, name), value, err);
+	list_each (entry, from_host)
+		if (text_equal(entry->key, name))
+			return file_remove(path, err);
+	return file_exists(path) ? read_text(path, value, err) : 0;
 }
 
 static void add_declared(const char *data_dir, const struct record *record,
 			 const struct release *release, struct strings *paths)
 {
 	list_each (secret, &release->spec->secrets) {
-		owned(char) path = value_path(data_dir, record, secret_kind_name(secret->kind),
-					      secret->name);
+		owned(char) path = secret_path(data_dir, record, release, secret);
 
 		strings_add(paths, path);
 	}
@@ -157,13 +195,10 @@ static int prune(const char *data_dir, const struct record *record, struct error
 	return 0;
 }
 
-int stored_host_secrets_withdraw(const char *data_dir, const struct record *record,
-				 struct error *err)
+/* The name of the secret that a file in the directory "host" is a copy of. */
+static char *name_of_copy(const char *file)
 {
-	scoped(strings) wanted = { 0 };
-
-	add_declared(data_dir, record, record->release, &wanted);
-	return prune_kind(data_dir, record, "host", &wanted, err);
+	return text_slice(file, strcspn(file, "."));
 }
 
 static bool is_granted(const struct release *release, const char *name)
@@ -173,17 +208,69 @@ static bool is_granted(const struct release *release, const char *name)
 	return secret && secret_is_granted(secret);
 }
 
+int stored_host_secrets_withdraw(const char *data_dir, const struct record *record,
+				 struct error *err)
+{
+	owned(char) directory = kind_path(data_dir, record, "host");
+	scoped(strings) files = { 0 };
+	scoped(strings) wanted = { 0 };
+
+	if (directory_list(directory, &files, err) < 0)
+		return -1;
+	list_each (file, &files) {
+		owned(char) name = name_of_copy(*file);
+
+		if (is_granted(record->release, name))
+			strings_addf(&wanted, "%s/%s", directory, *file);
+	}
+	return prune_kind(data_dir, record, "host", &wanted, err);
+}
+
 int stored_host_secrets_check(const char *data_dir, const struct record *record, struct error *err)
 {
 	owned(char) directory = kind_path(data_dir, record, "host");
-	scoped(strings) names = { 0 };
+	scoped(strings) files = { 0 };
 
-	if (directory_list(directory, &names, err) < 0)
+	if (directory_list(directory, &files, err) < 0)
 		return -1;
-	list_each (name, &names)
-		if (!is_granted(record->release, *name) && !is_granted(record->fallback, *name))
-			return error_set(err, FAULT_DENIED, "it had been given secret '%s'", *name);
+	list_each (file, &files) {
+		owned(char) name = name_of_copy(*file);
+
+		if (!is_granted(record->release, name) && !is_granted(record->fallback, name))
+			return error_set(err, FAULT_DENIED, "it had been given secret '%s'", name);
+	}
 	return 0;
+}
+
+static int keep_secret(const char *data_dir, const struct record *record,
+		       const struct secret *secret, const struct pairs *from_host,
+		       struct stored_secrets *stored, struct error *err)
+{
+	owned(char) path = secret_path(data_dir, record, record->release, secret);
+	owned(char) value = NULL;
+	int result = 0;
+
+	switch (secret->kind) {
+	case SECRET_GENERATE:
+		result = read_or_generate(path, &value, err);
+		break;
+	case SECRET_STATE:
+		result = keep_state_secret(data_dir, record, secret->name, &value, err);
+		break;
+	case SECRET_JWT:
+		value = text_copy(stored->jwt_root);
+		break;
+	case SECRET_HOST:
+	case SECRET_AGE:
+		result = read_or_replace(path, pairs_get(from_host, path_name(path)), &value, err);
+		break;
+	case SECRET_OPTIONAL:
+		result = keep_optional(path, secret->name, from_host, &value, err);
+		break;
+	}
+	if (result == 0 && value)
+		pairs_set(&stored->values, secret->name, value);
+	return result;
 }
 
 int stored_secrets_prepare(const char *data_dir, const struct record *record,
@@ -195,24 +282,9 @@ int stored_secrets_prepare(const char *data_dir, const struct record *record,
 	if (read_or_generate(root, &stored->jwt_root, err) < 0)
 		return error_wrap(err, "cannot keep the JWT root");
 	failpoint("secrets.root-made");
-	list_each (secret, &record->release->spec->secrets) {
-		const char *name = secret->name, *kind = secret_kind_name(secret->kind);
-		owned(char) path = value_path(data_dir, record, kind, name);
-		owned(char) value = NULL;
-		int result = 0;
-
-		if (text_equal(kind, "jwt"))
-			value = text_copy(stored->jwt_root);
-		else if (text_equal(kind, "host"))
-			result = read_or_replace(path, pairs_get(from_host, name), &value, err);
-		else if (text_equal(kind, "state"))
-			result = keep_state_secret(data_dir, record, name, &value, err);
-		else
-			result = read_or_generate(path, &value, err);
-		if (result < 0)
-			return error_wrap(err, "cannot keep secret '%s'", name);
-		pairs_set(&stored->values, name, value);
-	}
+	list_each (secret, &record->release->spec->secrets)
+		if (keep_secret(data_dir, record, secret, from_host, stored, err) < 0)
+			return error_wrap(err, "cannot keep secret '%s'", secret->name);
 	return prune(data_dir, record, err);
 }
 
@@ -230,49 +302,20 @@ int stored_jwt_root(const char *data_dir, const struct record *record, char **ro
 	return read_value(path, root, err);
 }
 
-bool stored_host_secret_exists(const char *data_dir, const struct record *record, const char *name)
+bool stored_secret_exists(const char *data_dir, const struct record *record,
+			  const struct secret *secret)
 {
-	owned(char) path = value_path(data_dir, record, "host", name);
+	owned(char) path = secret_path(data_dir, record, record->release, secret);
 
 	return file_exists(path);
 }
 
-char *host_secret_path(const char *secrets_dir, const struct record *record, const char *name)
+bool stored_host_secret_equals(const char *data_dir, const struct record *record, const char *name,
+			       const char *value)
 {
-	const char *parent = record->release->spec->parent;
-	const char *stack = record->name;
+	owned(char) path = value_path(data_dir, record, "host", name);
+	owned(char) copy = NULL;
+	scoped(error) ignored = { 0 };
 
-	if (parent)
-		return text_format("%s/%s/children/%s", secrets_dir, parent, name);
-
-	/* Slices share the directory of the name that declares them, which lacks their "-N". */
-	const char *number = record->release->terms.slice ? strrchr(stack, '-') : NULL;
-	size_t length = number ? (size_t)(number - stack) : strlen(stack);
-
-	return text_format("%s/%.*s/%s", secrets_dir, (int)length, stack, name);
-}
-
-int host_secret_read(const char *path, char **value, struct error *err)
-{
-	owned(char) text = NULL;
-	struct stat status;
-
-	/* Opening a FIFO would wait for ever. */
-	if (stat(path, &status) == 0 && !S_ISREG(status.st_mode))
-		return error_set(err, FAULT_INPUT, "'%s' is not a regular file", path);
-	if (read_value(path, &text, err) < 0)
-		return -1;
-
-	/*
-	 * The newline after a single line is an editor's, and is dropped. A value of several lines,
-	 * such as a PEM key, keeps it.
-	 */
-	char *end = text + strcspn(text, "\r\n");
-
-	if (text_equal(end, "\n") || text_equal(end, "\r\n"))
-		*end = '\0';
-	if (!*text)
-		return error_set(err, FAULT_INPUT, "'%s' is empty", path);
-	*value = take(text);
-	return 0;
+	return read_text(path, &copy, &ignored) == 0 && text_equal(copy, value);
 }

@@ -350,6 +350,8 @@ static const struct {
 static const char *const plain_keys[] = {
 	"version",
 	"name",
+	"template", /* this and the next are resolved before a stack is read and bounded */
+	"extends",
 	"parent",
 	"env",
 	"verify",

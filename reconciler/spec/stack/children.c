@@ -164,7 +164,8 @@ static const struct field fields[] = {
 	{ 0 },
 };
 
-const struct type type_children = { &form_object, .fields = fields, .finish = finish_children };
+const struct type type_children = { &form_object, .fields = fields, .finish = finish_children,
+				    .overlay = OVERLAY_KEYS };
 const struct type type_host_children = { &form_object, .fields = fields + PARENT_ONLY,
 					 .finish = finish_children };
 

@@ -167,6 +167,7 @@ int changes_read(struct repo *repo, const struct source_query *query, const char
 	list_each (entry, &changes->head.by_path)
 		if (is_changed(entry->value, map_get(&changes->base.by_path, entry->key)))
 			check_file(entry->value, &changes->head, &changes->problems);
+	problems_sort_unique(&changes->problems);
 	problems_truncate(&changes->problems, LIMIT_TOTAL_PROBLEMS);
 	if (changes->problems.count > 0)
 		return 0;

@@ -1,4 +1,4 @@
-/* The stacks that a branch changes: their own documents, or a source that those name. */
+/* The stacks that a branch changes: their documents, what those extend, or a source of theirs. */
 #pragma once
 
 #include "source/source.h"

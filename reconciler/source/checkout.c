@@ -6,6 +6,7 @@
 #include "base/file.h"
 #include "base/text.h"
 #include "git/work_tree.h"
+#include "source/extends.h"
 #include "source/locate.h"
 #include "source/resolve.h"
 #include "source/size_limits.h"
@@ -232,9 +233,10 @@ static int read_files(const struct checkout *checkout, const struct strings *pat
 	return 0;
 }
 
-static bool lacks_a_parent(const struct spec_files *files)
+/* Whether a `parent` or an `extends` names something that none of the files declares. */
+static bool lacks_a_document(const struct spec_files *files)
 {
-	scoped(pairs) parents = { 0 };
+	scoped(pairs) wanted = { 0 };
 	scoped(strings) names = { 0 };
 
 	list_each (entry, &files->by_path) {
@@ -242,21 +244,42 @@ static bool lacks_a_parent(const struct spec_files *files)
 
 		list_each (document, &file->documents) {
 			if (document->stack->parent)
-				pairs_set(&parents, document->stack->parent, "");
+				pairs_set(&wanted, document->stack->parent, "");
 			if (document->stack->name)
 				strings_add(&names, document->stack->name);
 		}
+		list_each (layer, &file->layers) {
+			if (layer->extends)
+				pairs_set(&wanted, layer->extends, "");
+			if (layer->name)
+				strings_add(&names, layer->name);
+		}
 	}
 	list_each (name, &names)
-		pairs_remove(&parents, *name);
-	return parents.count > 0;
+		pairs_remove(&wanted, *name);
+	return wanted.count > 0;
+}
+
+/* Adds the files in which a problem of this one can lie: itself, and those that it extends. */
+static void list_involved(const struct spec_file *file, struct pairs *paths)
+{
+	pairs_set(paths, file->path, "");
+	list_each (problem, &file->problems)
+		pairs_set(paths, problem->file, "");
+	list_each (document, &file->documents)
+		list_each (base, &document->lineage)
+			pairs_set(paths, base->file, "");
 }
 
 /* What `all` says about the files that are keys of `named`. */
-static struct desired *part_about(const struct desired *all, const struct pairs *named)
+static struct desired *part_about(const struct desired *all, const struct spec_files *files,
+				  const struct pairs *named)
 {
 	struct desired *part = desired_new(NULL, NULL);
+	scoped(pairs) involved = { 0 };
 
+	list_each (path, named)
+		list_involved(map_get(&files->by_path, path->key), &involved);
 	list_each (entry, &all->releases) {
 		struct release *release = entry->value;
 
@@ -264,7 +287,7 @@ static struct desired *part_about(const struct desired *all, const struct pairs 
 			map_put(&part->releases, entry->key, release_ref(release));
 	}
 	list_each (problem, &all->problems)
-		if (pairs_get(named, problem->file))
+		if (pairs_get(&involved, problem->file))
 			problems_extend(&part->problems, &(struct problems){ problem, 1 });
 	return part;
 }
@@ -282,10 +305,11 @@ int checkout_read(const struct checkout *checkout, bool absolute, struct desired
 		return -1;
 	list_each (entry, &files.by_path)
 		pairs_set(&named, entry->key, "");
-	if (lacks_a_parent(&files) &&
+	if (lacks_a_document(&files) &&
 	    (find_specs(specs, &others, err) < 0 ||
 	     read_files(checkout, &others, absolute, &files, &total, err) < 0))
 		return -1;
+	extends_apply(&files);
 	size_limits_apply(&files);
 
 	owned(desired) all = desired_new(NULL, NULL);
@@ -298,6 +322,6 @@ int checkout_read(const struct checkout *checkout, bool absolute, struct desired
 		return -1;
 	list_each (file, &named)
 		warnings_find(map_get(&files.by_path, file->key), all, warnings);
-	*out = part_about(all, &named);
+	*out = part_about(all, &files, &named);
 	return 0;
 }

@@ -29,8 +29,9 @@ void checkouts_release(struct checkouts *checkouts);
 
 /*
  * As source_read_commit(), except that a source's id says nothing of its contents.
- * Files are named from the top, or with `absolute` in full. A parent that is not among
- * the files is looked for in the top's `stacks/`. The files' warnings are added to `warnings`.
+ * Files are named from the top, or with `absolute` in full. A parent or a template that is not
+ * among the files is looked for in the top's `stacks/`. The files' warnings are added to
+ * `warnings`.
  */
 int checkout_read(const struct checkout *checkout, bool absolute, struct desired **out,
 		  struct problems *warnings, struct error *err);

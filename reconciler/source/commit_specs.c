@@ -4,6 +4,7 @@
 
 #include "base/text.h"
 #include "git/files.h"
+#include "source/extends.h"
 #include "source/size_limits.h"
 #include "spec/yaml/limits.h"
 
@@ -134,6 +135,7 @@ int source_read_files(struct repo *repo, const struct source_query *query, struc
 	forget_unused(reader.cache);
 	if (add_files(&reader, &files->by_path, err) < 0)
 		return -1;
+	extends_apply(files);
 	size_limits_apply(files);
 	return 0;
 }

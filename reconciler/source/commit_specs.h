@@ -27,6 +27,6 @@ struct source_query {
 	struct signature_checks *checks;	/* likewise */
 };
 
-/* The spec files of a commit that is known to exist, each read on its own. */
+/* The spec files of a commit that is known to exist, with `extends` resolved. */
 int source_read_files(struct repo *repo, const struct source_query *query, struct spec_files *files,
 		      struct error *err);

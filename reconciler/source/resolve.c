@@ -1,8 +1,9 @@
 #include "source/resolve.h"
 
+#include <assert.h>
+
 #include "base/text.h"
-#include "spec/stack/build.h"
-#include "spec/stack/children.h"
+#include "source/invalid_parent.h"
 #include "spec/stack/cross_checks.h"
 #include "spec/stack/sources.h"
 
@@ -65,10 +66,12 @@ static void claims_free(struct claims *claims)
 static struct problem *reject(struct resolver *resolver, struct claim claim, char *message)
 {
 	owned(char) text = message;
+	struct problem *problem = problems_add(resolver->problems, claim.by->file->path,
+					       claim.at.line, claim.at.column, "%s", text);
 
 	claim.by->rejected = true;
-	return problems_add(resolver->problems, claim.by->file->path, claim.at.line,
-			    claim.at.column, "%s", text);
+	problem->inherited = claim.at.inherited;
+	return problem;
 }
 
 static const char *owner_file(const struct resolver *resolver, const char *name)
@@ -96,10 +99,15 @@ static void decide_claims(struct resolver *resolver, const char *what, const str
 		if (claim == winner || (claim->by->contested && claim->by->stack->slices))
 			continue;
 		claim->by->contested = true;
-		reject(resolver, *claim,
-		       text_format("%s is %s at %s:%u", what,
-				   winner ? "already taken" : "also claimed", rival->by->file->path,
-				   rival->at.line));
+
+		struct problem *problem =
+			reject(resolver, *claim,
+			       text_format("%s is %s at %s:%u", what,
+					   winner ? "already taken" : "also claimed",
+					   rival->by->file->path, rival->at.line));
+
+		if (problem->inherited.depth > 0)
+			lineage_name_base(&claim->by->document->lineage, problem);
 	}
 }
 
@@ -253,6 +261,22 @@ static int find_source(struct resolver *resolver, struct claim claim, const stru
 	return 0;
 }
 
+/* Where a source is named. Of one that is merged, the key that can be wrong may be inherited. */
+static struct position source_position(const struct yaml_node *root, const struct source_use *use)
+{
+	const struct yaml_node *owner = use->service ?
+						yaml_node_get(yaml_node_get(root, "services"),
+							      use->service->name) :
+						root;
+	const struct yaml_node *key = yaml_node_get(yaml_node_get(owner, "source"),
+						    use->source->repo ? "repo" : "path");
+
+	if (key && key->at.inherited.depth > 0)
+		return key->at;
+	return use->service ? service_key_position(root, use->service, "source") :
+			      yaml_node_key_position(root, "source");
+}
+
 static int find_sources(struct resolver *resolver, struct candidate *candidate, struct error *err)
 {
 	const struct yaml_node *root = candidate->document->root;
@@ -260,11 +284,7 @@ static int find_sources(struct resolver *resolver, struct candidate *candidate, 
 
 	stack_sources(candidate->stack, &sources);
 	list_each (use, &sources) {
-		const struct claim claim = {
-			candidate, use->service ?
-					   service_key_position(root, use->service, "source") :
-					   yaml_node_key_position(root, "source")
-		};
+		const struct claim claim = { candidate, source_position(root, use) };
 
 		if (find_source(resolver, claim, use->source, err) < 0)
 			return -1;
@@ -274,6 +294,7 @@ static int find_sources(struct resolver *resolver, struct candidate *candidate, 
 
 static void add_candidates(struct resolver *resolver, const struct spec_file *file)
 {
+	assert(file->layers.count == 0);
 	problems_extend(resolver->problems, &file->problems);
 	list_each (document, &file->documents)
 		*list_add(&resolver->candidates) = (struct candidate){
@@ -366,10 +387,18 @@ static int resolve_generation(struct resolver *resolver, bool children, struct e
 	list_each (candidate, &resolver->candidates) {
 		if ((candidate->stack->parent != NULL) != children)
 			continue;
+
+		size_t first = resolver->problems->count;
+
 		if (candidate->document->valid)
 			resolve_candidate(resolver, candidate);
 		if (find_sources(resolver, candidate, err) < 0)
 			return -1;
+		/* These are about single values, which are wrong wherever they are inherited. */
+		for (size_t i = first; i < resolver->problems->count; i++)
+			lineage_blame_base(&candidate->document->lineage,
+					   candidate->document->stack->name,
+					   &resolver->problems->items[i]);
 	}
 	return 0;
 }
@@ -396,35 +425,6 @@ static void add_releases(const struct resolver *resolver, const struct candidate
 		map_put(&desired->releases, (*stack)->name, release);
 		release_free(map_put(&resolution->releases, (*stack)->name, release_ref(release)));
 	}
-}
-
-/*
- * What an invalid document allows its children, or NULL. A mistake elsewhere in a file must not
- * keep a withdrawal from taking effect, but a `children` that is absent or wrong may be the
- * mistake.
- */
-static struct stack *parent_from_invalid(const struct spec_document *document)
-{
-	const struct yaml_node *children = yaml_node_get(document->root, "children");
-	scoped(problems) ignored = { 0 };
-	struct report report = { .file = "", .problems = &ignored };
-	owned(stack) parent = xalloc(sizeof(*parent));
-	scoped(strings) root_services = { 0 };
-
-	parent->references = 1;
-	if (!children || type_read(&type_children, &(struct field_context){ &report, "" }, children,
-				   &parent->children) < 0)
-		return NULL;
-	parent->name = text_copy(document->stack->name);
-	parent->capacity = document->stack->capacity;
-	stack_build_egress(document->stack, &parent->build.egress);
-	strings_extend(&parent->etc, &document->stack->etc);
-	stack_root_services(document->stack, &root_services);
-	stack_stub_root_services(parent, &root_services);
-	/* The key may only be misplaced, and its default could have a child erased. */
-	if (!yaml_node_get(children, "max_ttl"))
-		parent->children.max_ttl_s = 0;
-	return take(parent);
 }
 
 static void add_parent(const struct candidate *candidate, struct desired *desired)
@@ -476,6 +476,6 @@ int resolve_files(const struct resolve_query *query, struct desired *desired, st
 		if (!candidate->rejected)
 			add_releases(&resolver, candidate, desired);
 	add_parents(&resolver, desired);
-	problems_sort(&desired->problems);
+	problems_sort_unique(&desired->problems);
 	return 0;
 }

@@ -5,7 +5,7 @@
 #include "source/spec_file.h"
 
 struct resolve_query {
-	const struct map *files;	  /* path -> struct spec_file */
+	const struct map *files;	  /* path -> struct spec_file, after extends_apply() */
 	const char *directory;		  /* of the specs */
 	const struct pairs *incumbents;	  /* as in struct source_query */
 	const struct host_limits *limits; /* or NULL */

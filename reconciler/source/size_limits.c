@@ -20,6 +20,8 @@ int size_limits_count_file(struct spec_size *total, const struct spec_file *file
 
 	list_each (document, &file->documents)
 		spec_size_add(&written, document->size.whole, 1);
+	list_each (layer, &file->layers)
+		spec_size_add(&written, layer->size.whole, 1);
 	/* Comments and a file that does not parse cost time too, and each problem costs memory. */
 	written.bytes = MAX(written.bytes, file->bytes);
 	written.nodes += file->problems.count;
@@ -79,7 +81,6 @@ static struct stack_size resolved_size(const struct spec_document *document,
 	return size;
 }
 
-/* One number for both measures: the larger share of its limit, in bytes. */
 static size_t cost_of(const struct spec_file *file, const struct map *parents)
 {
 	struct spec_size sum = { 0 };
@@ -87,7 +88,7 @@ static size_t cost_of(const struct spec_file *file, const struct map *parents)
 	list_each (document, &file->documents)
 		spec_size_add(&sum, resolved_size(document, parents).whole,
 			      MAX(document->stack->slices, 1));
-	return MAX(sum.bytes, sum.nodes * (LIMIT_TOTAL_TEXT_BYTES / LIMIT_TOTAL_NODES));
+	return spec_size_cost(sum);
 }
 
 static int compare_costs(const void *left, const void *right)

@@ -1,10 +1,9 @@
-/* A spec file, from its bytes to releases. One document may be the parent of another. */
+/* A spec file, from its bytes to releases. One document may extend another, or be its child. */
 #include "fuzz.h"
 
+#include "source/extends.h"
 #include "source/locate.h"
 #include "source/resolve.h"
-
-DEFINE_OWNED(spec_file)
 
 static int any_source(const void *context UNUSED, const struct source *source,
 		      struct release_sources *found, struct error *err UNUSED)
@@ -34,16 +33,14 @@ static void check_round_trip(const struct stack *stack)
 static void fuzz(const char *bytes, size_t size, const char *text UNUSED)
 {
 	scoped(buffer) contents = { 0 };
-	scoped(map) files = { 0 };
+	scoped(spec_files) files = { 0 };
 	scoped(error) err = { 0 };
 	owned(desired) desired = desired_new(NULL, NULL);
-	const struct resolve_query query = { &files, "stacks", .locate = any_source };
+	const struct resolve_query query = { &files.by_path, "stacks", .locate = any_source };
 
 	buffer_add(&contents, bytes, size);
-
-	owned(spec_file) file = spec_file_parse("stacks/shop.yaml", &contents);
-
-	map_put(&files, file->path, file);
+	map_put(&files.by_path, "stacks/shop.yaml", spec_file_parse("stacks/shop.yaml", &contents));
+	extends_apply(&files);
 	assert(resolve_files(&query, desired, &err) == 0);
 	list_each (problem, &desired->problems)
 		assert(problem->line > 0 && problem->column > 0);

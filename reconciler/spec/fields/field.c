@@ -35,6 +35,11 @@ const struct type *type_of_member(const struct type *type, const char *key)
 	return type->item;
 }
 
+bool type_lacks_key(const struct type *type, const char *key)
+{
+	return type->fields && !type_of_member(type, key);
+}
+
 json_t *type_document_schema(const struct type *type, const char *title)
 {
 	json_t *schema = json_pack("{ss ss}", "$schema", "http://json-schema.org/draft-07/schema#",
@@ -139,6 +144,18 @@ void field_read(const struct field *field, const struct field_context *context,
 	type_read(field->type, &part, value, (char *)object + field->offset);
 }
 
+static void finish(const struct type *type, const struct field_context *context,
+		   const struct yaml_node *node, void *object)
+{
+	/* No other document can add to a value that is replaced whole. */
+	enum checks checks = type->overlay == OVERLAY_WHOLE ? CHECK_ALL : context->report->checks;
+	struct field_context whole = *context;
+
+	whole.partial = context->partial || checks == CHECK_CONFLICTS;
+	if (type->finish && checks != CHECK_VALUES)
+		type->finish(&whole, node, object);
+}
+
 static void read_object(const struct type *type, const struct field_context *context,
 			const struct yaml_node *node, void *object)
 {
@@ -152,8 +169,7 @@ static void read_object(const struct type *type, const struct field_context *con
 	whole.partial = !check_keys(type, context, node);
 	for (const struct field *field = type->fields; field->key; field++)
 		field_read(field, context, node, object);
-	if (type->finish)
-		type->finish(&whole, node, object);
+	finish(type, &whole, node, object);
 }
 
 static json_t *object_to_json(const struct type *type, const void *object)
@@ -223,9 +239,8 @@ static void read_abbreviated(const struct type *type, const struct field_context
 	owned(yaml_node) mapping = type_expand(type, node);
 
 	/* Messages name the key that was written, not the one that it stands for. */
-	if (type_read(field->type, context, node, (char *)object + field->offset) == 0 &&
-	    type->finish)
-		type->finish(context, mapping, object);
+	if (type_read(field->type, context, node, (char *)object + field->offset) == 0)
+		finish(type, context, mapping, object);
 }
 
 static json_t *abbreviated_to_json(const struct type *type, const void *object)

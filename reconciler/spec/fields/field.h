@@ -52,11 +52,11 @@ struct foreign_key {
 	const char *hint; /* what to write instead; NULL if this version does not support it */
 };
 
-/* What becomes of an inherited value when a child gives one too. */
+/* What becomes of an inherited value when a child, or a stack with `extends`, gives one too. */
 enum overlay {
 	OVERLAY_WHOLE, /* it is replaced */
 	OVERLAY_KEYS,  /* key by key, and null removes one */
-	OVERLAY_CAPS,  /* key by key, and null removes nothing */
+	OVERLAY_CAPS,  /* key by key, and a child's null removes nothing */
 };
 
 /* A form with its parameters, such as a range. Each form's declaration lists those that it uses. */
@@ -106,6 +106,8 @@ json_t *type_to_json(const struct type *type, const void *slot);
 void type_release(const struct type *type, void *slot);
 /* The type of a key's value in a mapping of this type; NULL if it is unknown, or plain text. */
 const struct type *type_of_member(const struct type *type, const char *key);
+/* True if the type is a mapping with fixed keys, and this key is not among them. */
+bool type_lacks_key(const struct type *type, const char *key);
 /* The mapping that a value of the type abbreviates, or else the node itself. The caller frees it.
  */
 struct yaml_node *type_expand(const struct type *type, const struct yaml_node *node);

@@ -34,7 +34,7 @@ static const struct foreign_key backup_foreign[] = {
 const struct type type_checkpoint_policy = { &form_object, .fields = checkpoint_fields,
 					     .overlay = OVERLAY_KEYS };
 const struct type type_backup_policy = { &form_object, .fields = backup_fields,
-					 .foreign = backup_foreign };
+					 .foreign = backup_foreign, .overlay = OVERLAY_KEYS };
 
 unsigned checkpoint_policy_keep(const struct checkpoint_policy *policy)
 {

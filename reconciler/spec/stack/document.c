@@ -78,11 +78,34 @@ static void finish_stack(const struct field_context *context, const struct yaml_
 	}
 }
 
+/* A spec file takes `template` and `extends` out before a stack is read: see layer.h. */
+static void refuse_layer_key(const struct type *type UNUSED, const struct field_context *context,
+			     const struct yaml_node *node UNUSED, void *slot UNUSED)
+{
+	report_at(context->report, context->at, "%s works only in the repository's spec files",
+		  context->name);
+	report_hint(context->report, "a request or a workflow inherits with 'parent'");
+}
+
+static json_t *layer_key_to_json(const struct type *type UNUSED, const void *slot UNUSED)
+{
+	return NULL;
+}
+
+static json_t *layer_key_schema(const struct type *type)
+{
+	return type->item->form->schema(type->item);
+}
+
+static const struct form form_layer_key = { refuse_layer_key, layer_key_to_json, layer_key_schema };
+
+static const struct type type_template = { &form_layer_key, .item = &type_flag };
+static const struct type type_extends = { &form_layer_key, .item = &type_stack_reference };
 static const struct type type_version = { &form_number, .min = SPEC_VERSION, .max = SPEC_VERSION };
 static const struct type type_name = { &form_text, .refine = refine_name,
 				       .pattern = STACK_NAME_PATTERN };
-static const struct type type_parent = { &form_text, .refine = refine_name,
-					 .pattern = NAME_PATTERN };
+const struct type type_stack_reference = { &form_text, .refine = refine_name,
+					   .pattern = NAME_PATTERN };
 static const struct type type_slices = { &form_number, .min = 1, .max = LIMIT_SLICES };
 static const struct type type_services = {
 	&form_named,	       .overlay = OVERLAY_KEYS, .noun = "service",
@@ -101,12 +124,16 @@ static const struct type type_verify = {
 #define AT(member) offsetof(struct stack, member)
 
 /* The first rows say which stacks a document declares, and below which parent. */
-enum { HEADING_FIELDS = 4 };
+enum { HEADING_FIELDS = 6 };
 
 static const struct field stack_fields[] = {
 	{ "version", &type_version, AT(version), 0, "The version of this format." },
 	{ "name", &type_name, AT(name), 0, "The stack's name. The default is the file's." },
-	{ "parent", &type_parent, AT(parent), 0,
+	{ "template", &type_template, 0, 0,
+	  "Whether the document declares no stack, and is only there for others to extend." },
+	{ "extends", &type_extends, 0, 0,
+	  "The template or stack whose keys this one starts from." },
+	{ "parent", &type_stack_reference, AT(parent), 0,
 	  "The stack that this one is a temporary copy of." },
 	{ "slices", &type_slices, AT(slices), 0,
 	  "Makes this many stacks: NAME-1, NAME-2 and so on." },
@@ -136,7 +163,7 @@ static const struct field stack_fields[] = {
 	  "Gives the stack the paddock command, for its own status, logs, service and verify." },
 	{ "etc", &type_etc, AT(etc), 0,
 	  "Directories of the host's /etc, by name, that its commands without an image can read." },
-	{ "renamed_from", &type_parent, AT(renamed_from), 0,
+	{ "renamed_from", &type_stack_reference, AT(renamed_from), 0,
 	  "The name that a lasting stack had before; it keeps that one's data." },
 	{ "checkpoints", &type_checkpoint_policy, AT(checkpoints), 0,
 	  "When Paddock takes checkpoints of the stack's files by itself." },
@@ -247,4 +274,24 @@ struct stack *document_declare(const struct yaml_node *root, const char *default
 	if (stack->name && stack->slices)
 		check_slice_names(root, stack, report);
 	return stack;
+}
+
+char *document_check_values(const struct yaml_node *root, const char *default_name,
+			    struct report *report)
+{
+	const struct field_context context = { report, "the stack", root->at };
+	enum checks checks = report->checks;
+	struct stack draft = { 0 };
+
+	report->checks = CHECK_VALUES;
+	type_read(&type_stack, &context, root, &draft);
+	report->checks = checks;
+	if (!yaml_node_get(root, "name"))
+		take_default_name(&context, default_name, &draft);
+	check_reserved(root, &draft, report);
+
+	char *name = take(draft.name);
+
+	type_release(&type_stack, &draft);
+	return name;
 }

@@ -4,7 +4,8 @@
 #include "spec/fields/field.h"
 #include "spec/stack/definition.h"
 
-extern const struct type type_stack; /* struct stack */
+extern const struct type type_stack;	       /* struct stack */
+extern const struct type type_stack_reference; /* char *: the name of another stack */
 
 /*
  * Reads a stack, which takes `default_name` (or NULL) if it gives itself none.
@@ -19,6 +20,13 @@ struct stack *document_read(const struct yaml_node *root, const char *default_na
  */
 struct stack *document_declare(const struct yaml_node *root, const char *default_name,
 			       struct report *report);
+
+/*
+ * Checks the keys and values of a mapping that is only a part of a stack. Returns its name for the
+ * caller to free, or NULL if it has no valid one.
+ */
+char *document_check_values(const struct yaml_node *root, const char *default_name,
+			    struct report *report);
 
 /* A digest of the stack's JSON form, for the caller to free. */
 char *document_digest(const struct stack *stack);

@@ -12,72 +12,9 @@
 #include "spec/stack/document.h"
 #include "spec/stack/env.h"
 #include "spec/stack/links.h"
+#include "spec/stack/overlay.h"
 #include "spec/stack/secrets.h"
 #include "spec/stack/service.h"
-
-static struct yaml_node *overlay(const struct type *type, const struct yaml_node *base,
-				 const struct yaml_node *layer);
-
-/* True if the type is a mapping with fixed keys, and this key is not among them. */
-static bool is_unknown(const struct type *type, const char *key)
-{
-	return type->fields && !type_of_member(type, key);
-}
-
-static void overlay_member(const struct type *type, const struct yaml_node *base,
-			   const struct entry *entry, struct yaml_node *result)
-{
-	const struct member *member = entry->value;
-	const struct type *inner = type_of_member(type, entry->key);
-
-	/* An unknown key stays even when null, for the reader to refuse. */
-	if (yaml_node_is_null(member->value) && !is_unknown(type, entry->key))
-		return;
-
-	owned(yaml_node) value = overlay(inner, yaml_node_get(base, entry->key), member->value);
-
-	yaml_node_put(result, entry->key, member->at, value);
-}
-
-static bool is_kept(const struct type *type, const struct yaml_node *layer, const char *key)
-{
-	const struct type *inner = type_of_member(type, key);
-	bool cap = type->overlay == OVERLAY_CAPS || (inner && inner->overlay == OVERLAY_CAPS);
-
-	return cap ? !yaml_node_get(layer, key) : !map_get(&layer->members, key);
-}
-
-/* The type and the base may be NULL. */
-static struct yaml_node *overlay(const struct type *type, const struct yaml_node *base,
-				 const struct yaml_node *layer)
-{
-	owned(yaml_node) upper = type == &type_env ? env_as_mapping(layer) : yaml_node_ref(layer);
-
-	if (!type || type->overlay == OVERLAY_WHOLE || upper->kind != YAML_NODE_MAPPING)
-		return take(upper);
-
-	struct yaml_node *result = yaml_node_new(YAML_NODE_MAPPING, upper->at);
-	owned(yaml_node) lower = base ? type_expand(type, base) : NULL;
-
-	list_each (entry, &upper->members)
-		overlay_member(type, lower, entry, result);
-	if (!lower)
-		return result;
-	list_each (entry, &lower->members) {
-		const struct member *member = entry->value;
-
-		if (is_kept(type, upper, entry->key))
-			yaml_node_put(result, entry->key, member->at, member->value);
-	}
-	return result;
-}
-
-static bool removes(const struct yaml_node *layer, const char *section, const char *key)
-{
-	const struct yaml_node *mapping = yaml_node_get(layer, section);
-
-	return mapping && map_get(&mapping->members, key) && !yaml_node_get(mapping, key);
-}
 
 /*
  * Removes from the base what the layer would make invalid: caps of services above the new cap of
@@ -97,7 +34,7 @@ static void adapt_base(struct stack *base, const struct yaml_node *layer)
 		for (size_t i = service->after.count; i-- > 0;) {
 			owned(char) name = text_copy(service->after.items[i]);
 
-			if (removes(layer, "services", name))
+			if (overlay_removes_service(layer, name))
 				strings_remove(&service->after, name);
 		}
 	}
@@ -119,7 +56,7 @@ static struct stack *apply_layer(struct stack *base, const struct yaml_node *lay
 							       service->name));
 
 	owned(yaml_node) inherited = yaml_node_from_json(json, at);
-	owned(yaml_node) root = overlay(&type_stack, inherited, layer);
+	owned(yaml_node) root = overlay(&type_stack, inherited, layer, NULL_KEEPS_CAP);
 
 	return document_read(root, default_name, report);
 }
@@ -164,14 +101,20 @@ static void drop_unasked_secrets(struct stack *draft, const struct yaml_node *de
 	}
 }
 
+static bool is_at(const struct problem *problem, struct position at)
+{
+	return problem->line == at.line && problem->column == at.column &&
+	       problem->inherited.line == at.inherited.line &&
+	       problem->inherited.column == at.inherited.column;
+}
+
 static void hint_at_parent(const struct inheritance *inheritance, struct problems *problems,
 			   size_t first)
 {
 	for (size_t i = first; i < problems->count; i++) {
 		struct problem *problem = &problems->items[i];
 
-		if (problem->line == inheritance->at.line &&
-		    problem->column == inheritance->at.column)
+		if (is_at(problem, inheritance->at))
 			text_move(&problem->hint,
 				  text_format("this is inherited from '%s'; override it, "
 					      "or remove it with null",
@@ -225,7 +168,7 @@ static json_t *own_part(const struct type *type, const struct yaml_node *written
 	list_each (entry, &node->members) {
 		const struct member *member = entry->value;
 
-		if (!is_unknown(type, entry->key))
+		if (!type_lacks_key(type, entry->key))
 			json_object_set_new(part, entry->key,
 					    own_part(type_of_member(type, entry->key),
 						     member->value,

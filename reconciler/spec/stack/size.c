@@ -17,6 +17,11 @@ void spec_size_add(struct spec_size *size, struct spec_size more, size_t times)
 	size->bytes += more.bytes * times;
 }
 
+size_t spec_size_cost(struct spec_size size)
+{
+	return MAX(size.bytes, size.nodes * (LIMIT_TOTAL_TEXT_BYTES / LIMIT_TOTAL_NODES));
+}
+
 /* An alias counts each time that it is used. The parser has bounded how much that can be. */
 static void add_node(struct spec_size *size, const struct yaml_node *node)
 {
@@ -73,8 +78,7 @@ void stack_size_inherit(struct stack_size *child, const struct stack_size *paren
 	child->whole.nodes -= RELEASE_NODES;
 }
 
-/* The limit that the size passes, in words, for the caller to free; or NULL. */
-static char *passed_limit(struct spec_size size, size_t max_nodes, size_t max_bytes)
+char *spec_size_passed_limit(struct spec_size size, size_t max_nodes, size_t max_bytes)
 {
 	if (size.nodes > max_nodes)
 		return text_format("%zu keys and values", max_nodes);
@@ -90,8 +94,10 @@ int stack_size_count(const struct stack_size *size, const struct stack *declared
 	spec_size_add(&expanded, size->per_service, size->services);
 	spec_size_add(total, size->whole, MAX(declared->slices, 1));
 
-	owned(char) own = passed_limit(expanded, LIMIT_STACK_NODES, LIMIT_STACK_TEXT_BYTES);
-	owned(char) shared = passed_limit(*total, LIMIT_TOTAL_NODES, LIMIT_TOTAL_TEXT_BYTES);
+	owned(char) own = spec_size_passed_limit(expanded, LIMIT_STACK_NODES,
+						 LIMIT_STACK_TEXT_BYTES);
+	owned(char) shared = spec_size_passed_limit(*total, LIMIT_TOTAL_NODES,
+						    LIMIT_TOTAL_TEXT_BYTES);
 
 	if (own) {
 		report_at(report, at, "stack '%s' passes the limit of %s", declared->name, own);

@@ -23,6 +23,10 @@ struct stack_size {
 };
 
 void spec_size_add(struct spec_size *size, struct spec_size more, size_t times);
+/* One number for both measures: the larger share of its limit, in bytes. */
+size_t spec_size_cost(struct spec_size size);
+/* The limit that the size passes, in words, for the caller to free; or NULL. */
+char *spec_size_passed_limit(struct spec_size size, size_t max_nodes, size_t max_bytes);
 
 /* The size of a stack's document, or of a `children.defaults`. It takes NULL. */
 struct stack_size stack_size_of_document(const struct yaml_node *root);

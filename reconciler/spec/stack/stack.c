@@ -61,7 +61,7 @@ int stack_from_json(const json_t *json, struct stack **out, struct error *err)
 	return 0;
 }
 
-/* Lets a key be null, with which a child removes what it inherits. */
+/* Lets a key be null, with which a document removes what it inherits. */
 static void allow_null(json_t *schema)
 {
 	owned(json) members = json_array();
@@ -88,7 +88,8 @@ json_t *stack_schema(void)
 
 	allow_null(schema);
 	json_object_set_new(schema, "anyOf",
-			    json_pack("[{s[s]} {s[s]}]", "required", "services", "required",
-				      "parent"));
+			    json_pack("[{s[s]} {s[s]} {s[s]} {s[s]}]", "required", "services",
+				      "required", "parent", "required", "extends", "required",
+				      "template"));
 	return schema;
 }

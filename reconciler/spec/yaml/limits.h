@@ -23,7 +23,8 @@ enum {
 	LIMIT_TOTAL_PROBLEMS = 2000, /* reported for one commit */
 
 	LIMIT_NAME_LENGTH = 40,
-	LIMIT_SERVICES = 200, /* also the checks of `verify` */
+	LIMIT_EXTENDS_DEPTH = 10, /* the documents that one stack inherits from */
+	LIMIT_SERVICES = 200,	  /* also the checks of `verify` */
 	LIMIT_REPLICAS = 100,
 	LIMIT_SLICES = 100,
 	LIMIT_MOUNTS = 50, /* of a service */

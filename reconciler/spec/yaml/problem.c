@@ -21,6 +21,7 @@ void problems_extend(struct problems *problems, const struct problems *more)
 						    problem->column, "%s", problem->message);
 
 		copy->hint = text_copy(problem->hint);
+		copy->inherited = problem->inherited;
 	}
 }
 
@@ -49,6 +50,29 @@ static void problem_release(struct problem *problem)
 	free(problem->file);
 	free(problem->message);
 	free(problem->hint);
+}
+
+/* The order must not depend on qsort(), since it decides which hint is kept. */
+static int compare_with_hints(const void *left, const void *right)
+{
+	const struct problem *a = left, *b = right;
+	int order = compare_problems(a, b);
+
+	return order != 0 ? order : strcmp(a->hint ? a->hint : "", b->hint ? b->hint : "");
+}
+
+void problems_sort_unique(struct problems *problems)
+{
+	size_t kept = 0;
+
+	if (problems->count > 1)
+		qsort(problems->items, problems->count, sizeof(struct problem), compare_with_hints);
+	list_each (problem, problems)
+		if (kept > 0 && compare_problems(&problems->items[kept - 1], problem) == 0)
+			problem_release(problem);
+		else
+			problems->items[kept++] = *problem;
+	problems->count = kept;
 }
 
 void problems_truncate(struct problems *problems, size_t max)

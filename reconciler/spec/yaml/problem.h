@@ -4,11 +4,18 @@
 #include "base/error.h"
 #include "base/json.h"
 
+/* For text that a stack has through `extends`: where that is written. Zeroed for other text. */
+struct inherited_at {
+	unsigned depth; /* how many `extends` lead to its document */
+	unsigned line, column;
+};
+
 struct problem {
 	char *file;
 	unsigned line, column; /* from 1 */
 	char *message;
 	char *hint; /* or NULL */
+	struct inherited_at inherited;
 };
 
 struct problems {
@@ -22,6 +29,8 @@ struct problem *problems_add(struct problems *problems, const char *file, unsign
 void problems_extend(struct problems *problems, const struct problems *more);
 /* By file and position. */
 void problems_sort(struct problems *problems);
+/* Sorts them, and keeps only the first of those with the same place and message. */
+void problems_sort_unique(struct problems *problems);
 /* Drops all but the first `max`, and adds a problem that says so. */
 void problems_truncate(struct problems *problems, size_t max);
 void problems_release(struct problems *problems);

@@ -9,7 +9,8 @@ int report_at(struct report *report, struct position at, const char *format, ...
 	if (report->count <= LIMIT_PROBLEMS) {
 		owned(char) message = TEXT_FROM_ARGUMENTS(format);
 
-		problems_add(report->problems, report->file, at.line, at.column, "%s", message);
+		problems_add(report->problems, report->file, at.line, at.column, "%s", message)
+			->inherited = at.inherited;
 	} else if (report->count == LIMIT_PROBLEMS + 1) {
 		problems_add(report->problems, report->file, at.line, at.column,
 			     "more than %d problems; the rest are not listed", LIMIT_PROBLEMS);

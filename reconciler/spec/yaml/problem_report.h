@@ -5,6 +5,14 @@
 
 struct position {
 	unsigned line, column; /* from 1 */
+	struct inherited_at inherited;
+};
+
+/* How much is checked of a document, which may be only a part of a stack. */
+enum checks {
+	CHECK_ALL,
+	CHECK_CONFLICTS, /* no key is called missing */
+	CHECK_VALUES,	 /* nor are keys that can be merged held against each other */
 };
 
 struct report {
@@ -12,6 +20,7 @@ struct report {
 	struct problems *problems; /* receives the first LIMIT_PROBLEMS */
 	size_t count;		   /* of all that were found */
 	struct problems *warnings; /* receives the first LIMIT_PROBLEMS; NULL drops them all */
+	enum checks checks;
 };
 
 /* Both return -1. The hint goes to the problem that was reported last. */

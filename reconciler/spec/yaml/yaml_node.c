@@ -45,6 +45,24 @@ void yaml_node_put(struct yaml_node *mapping, const char *key, struct position a
 	map_put(&mapping->members, key, member);
 }
 
+struct yaml_node *yaml_node_without(const struct yaml_node *node, const char *const *keys)
+{
+	if (node->kind != YAML_NODE_MAPPING)
+		return yaml_node_ref(node);
+
+	struct yaml_node *copy = yaml_node_new(YAML_NODE_MAPPING, node->at);
+	scoped(strings) left_out = { 0 };
+
+	strings_add_array(&left_out, keys);
+	list_each (entry, &node->members) {
+		const struct member *member = entry->value;
+
+		if (!strings_contain(&left_out, entry->key))
+			yaml_node_put(copy, entry->key, member->at, member->value);
+	}
+	return copy;
+}
+
 bool yaml_node_is_null(const struct yaml_node *node)
 {
 	static const char *const spellings[] = { "", "~", "null", "Null", "NULL" };

@@ -43,6 +43,9 @@ DEFINE_OWNED(yaml_node)
 void yaml_node_put(struct yaml_node *mapping, const char *key, struct position at,
 		   struct yaml_node *value);
 
+/* A copy of a mapping without these keys, which end with NULL. Any other node is shared. */
+struct yaml_node *yaml_node_without(const struct yaml_node *node, const char *const *keys);
+
 /* Written as nothing, `~` or `null`. */
 bool yaml_node_is_null(const struct yaml_node *node);
 /* A key's value; NULL if it is absent or null, or the node is NULL or no mapping. */

@@ -84,7 +84,8 @@ CLI_COMMAND(plan) = {
 	.summary = "show what a commit would change, and change nothing",
 	.description =
 		"Shows what the reconciler would do if its branch were at REV, a branch or commit\n"
-		"of the remote (default: the branch that it follows).\n\n"
+		"of the remote (default: the branch that it follows). For a source in\n"
+		"another repository, it lists the commits that the change brings or drops.\n\n"
 		"With --from it compares two commits of the checkout that you are in (REV\n"
 		"defaults to HEAD), and needs neither root nor a reconciler.",
 	.example = "paddock plan --from origin/main",

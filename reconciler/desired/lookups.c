@@ -4,6 +4,7 @@
 #include <sys/queue.h>
 
 #include "base/text.h"
+#include "model/promotion.h"
 
 struct lookup {
 	LIST_ENTRY(lookup) link;
@@ -19,6 +20,7 @@ struct lookup {
 	struct pulls pulls;
 	struct reader_call *call;
 	struct forecast_job *forecast;
+	json_t *plan; /* that waits for its histories; or NULL */
 };
 
 struct lookups {
@@ -34,6 +36,7 @@ static void lookup_free(struct lookup *lookup)
 	forecast_job_free(lookup->forecast);
 	reader_call_cancel(lookup->call);
 	pulls_release(&lookup->pulls);
+	json_decref(lookup->plan);
 	free(lookup->revision);
 	free(lookup);
 }
@@ -142,6 +145,35 @@ void lookups_forecast(struct lookups *lookups, const char *revision, forecast_do
 
 	lookup->done = done;
 	lookup->context = context;
+}
+
+/* The plan is still of use without its commits. */
+static void on_walked(const struct reader_reply *reply, void *context)
+{
+	struct lookup *lookup = context;
+
+	lookup->call = NULL;
+	promotions_set_histories(json_object_get(lookup->plan, "stacks"), reply->result,
+				 reply->failure ? reply->failure->text : NULL);
+	reply_result(&lookup->reply, take(lookup->plan));
+	lookup_free(lookup);
+}
+
+void lookups_finish_plan(struct lookups *lookups, json_t *plan, struct reply reply)
+{
+	owned(json) ranges = promotions_list_ranges(json_object_get(plan, "stacks"));
+
+	if (json_object_size(ranges) == 0) {
+		reply_result(&reply, plan);
+		return;
+	}
+
+	struct lookup *lookup = xalloc(sizeof(*lookup));
+
+	*lookup = (struct lookup){ .combiner = lookups->combiner, .reply = reply, .plan = plan };
+	LIST_INSERT_HEAD(&lookups->all, lookup, link);
+	lookup->call = readers_send(lookups->combiner->context->readers, READER_PULLS, "ranges",
+				    take(ranges), on_walked, lookup);
 }
 
 struct lookups *lookups_new(const struct combiner *combiner, struct fetcher *fetcher,

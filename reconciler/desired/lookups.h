@@ -17,7 +17,8 @@ void lookups_free(struct lookups *lookups);
 /* Call it in each pass. */
 void lookups_pass(struct lookups *lookups);
 
-/* As tracker_resolve() and tracker_forecast(). */
+/* As tracker_resolve(), tracker_forecast() and tracker_finish_plan(). */
 void lookups_resolve(struct lookups *lookups, const char *revision, struct reply reply);
 void lookups_forecast(struct lookups *lookups, const char *revision, forecast_done *done,
 		      void *context);
+void lookups_finish_plan(struct lookups *lookups, json_t *plan, struct reply reply);

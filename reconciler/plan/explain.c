@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "base/text.h"
+#include "model/promotion.h"
 #include "plan/drift.h"
 #include "plan/grants.h"
 #include "spec/fields/quantity.h"
@@ -50,7 +51,8 @@ static void explain_service(const struct comparison *comparison, const struct se
 	}
 	service_diff(comparison->from->spec, old, comparison->to->spec, service, &restarting,
 		     &quiet);
-	if (!strings_contain(&restarting, "source") &&
+	/* Whether a source that cannot be used has other contents is not known. */
+	if (!strings_contain(&restarting, "source") && release_source_id(comparison->to, service) &&
 	    !text_equal(release_source_id(comparison->from, old),
 			release_source_id(comparison->to, service)))
 		strings_add(&restarting, "source");
@@ -72,6 +74,8 @@ static void explain_stack_itself(const struct comparison *comparison)
 	stack_diff(comparison->from->spec, comparison->to->spec, &keys);
 	if (keys.count == 0 && !text_equal(comparison->from->terms.url, comparison->to->terms.url))
 		strings_add(&keys, "the host's url");
+	if (keys.count == 0 && comparison->to->sources.obstacle)
+		return;
 	if (keys.count == 0)
 		strings_add(&keys, pairs_equal(&comparison->from->sources.ids,
 					       &comparison->to->sources.ids) ?
@@ -162,19 +166,25 @@ json_t *action_explain(const struct situation *situation, const struct action *a
 	};
 
 	owned(char) data = describe_data(situation, record, action);
+	const struct pair *moved = comparison.from && action->release ?
+					   release_moved_head(comparison.from, action->release) :
+					   NULL;
+	const char *obstacle = action->release ? action->release->sources.obstacle : NULL;
 	scoped(strings) grants = { 0 };
 
 	explain_comparison(&comparison);
 	if (action->release)
 		grants_between(comparison.from ? comparison.from->spec : NULL,
 			       action->release->spec, &grants);
-	return json_pack("{ss# ss so so so so so so so}", "name", action->stack,
+	return json_pack("{ss# ss so so so so so so so so so so}", "name", action->stack,
 			 (int)record_key_name_length(action->stack), "action",
 			 action_name(action->kind), "reason", json_text(action->why), "data",
 			 json_text(data), "waits", json_text(action->obstacle), "from",
 			 json_text(comparison.from ? comparison.from->revision : NULL), "to",
 			 json_text(action->source), "changes", comparison.changes, "grants",
-			 json_from_strings(&grants));
+			 json_from_strings(&grants), "moved", json_text(moved ? moved->key : NULL),
+			 "obstacle", json_text(obstacle), "sources",
+			 promotions_between(comparison.from, comparison.to));
 }
 
 json_t *plan_explain(const struct situation *situation, const struct plan *plan)
@@ -207,19 +217,36 @@ struct tally {
 	size_t created, changed, removed;
 };
 
+/*
+ * Whether the commit of the specs is the news. A restriction leaves the stack on its own commit,
+ * and a push to another repository needs none.
+ */
+static bool follows_commit(const json_t *stack)
+{
+	return !text_equal(json_get_text(stack, "action"), "restrict") &&
+	       !json_get_text(stack, "moved");
+}
+
 static void render_heading(const json_t *stack, struct buffer *text)
 {
 	const char *from = json_get_text(stack, "from"), *to = json_get_text(stack, "to");
-	const char *action = json_get_text(stack, "action"), *waits = json_get_text(stack, "waits");
+	const char *action = json_get_text(stack, "action");
+	owned(char) waits = json_get_text(stack, "waits") ?
+				    text_one_line(json_get_text(stack, "waits")) :
+				    NULL;
+	bool has_obstacle = json_get_text(stack, "obstacle");
 	owned(char) reason = text_one_line(json_get_text(stack, "reason"));
 
 	buffer_printf(text, "stack %s: ", json_get_text(stack, "name"));
-	if (text_equal(action, "provision") && !from)
+	if (has_obstacle && from)
+		buffer_printf(text, "stays at %.7s", from);
+	else if (has_obstacle)
+		buffer_add_text(text, "cannot start yet");
+	else if (text_equal(action, "provision") && !from)
 		buffer_printf(text, "new at %.7s", to);
 	else if (text_equal(action, "destroy") && from)
 		buffer_printf(text, "%.7s -> destroyed", from);
-	/* A restriction follows from another commit, but the stack stays on its own. */
-	else if (from && to && !text_equal(from, to) && !text_equal(action, "restrict"))
+	else if (from && to && !text_equal(from, to) && follows_commit(stack))
 		buffer_printf(text, "%.7s -> %.7s", from, to);
 	else
 		buffer_printf(text, "%s (%s)", action, reason);
@@ -259,6 +286,15 @@ static void render_grants(const json_t *grants, struct buffer *text)
 	}
 }
 
+static void render_promotions(const json_t *stack, struct buffer *text)
+{
+	scoped(strings) lines = { 0 };
+
+	promotions_describe(stack, &lines);
+	list_each (line, &lines)
+		buffer_printf(text, "  %s\n", *line);
+}
+
 void plan_render(const json_t *explained, struct buffer *text)
 {
 	const json_t *stacks = json_object_get(explained, "stacks");
@@ -270,6 +306,7 @@ void plan_render(const json_t *explained, struct buffer *text)
 		render_heading(stack, text);
 		render_changes(json_object_get(stack, "changes"), &tally, text);
 		render_grants(json_object_get(stack, "grants"), text);
+		render_promotions(stack, text);
 	}
 	if (json_array_size(stacks) > 0)
 		buffer_printf(text, "%zu to create, %zu to change, %zu to remove\n", tally.created,

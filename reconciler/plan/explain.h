@@ -6,8 +6,10 @@
 
 /*
  * {revision, errors, unchanged: [NAME], stacks: [{name, action, reason, data, waits, from, to,
- * changes: [{name, change, reason}], grants: [TEXT]}]}. A change is create, restart, run, start,
- * update or remove; its reason names keys and never their values.
+ * changes: [{name, change, reason}], grants: [TEXT], moved, obstacle, sources}]}. A change is
+ * create, restart, run, start, update or remove; its reason names keys and never their values.
+ * `moved` is the REPO@REF whose push leads to the action, `obstacle` says why a source cannot be
+ * used, and model/promotion.h describes `sources`.
  */
 json_t *plan_explain(const struct situation *situation, const struct plan *plan);
 /* The same for one action: an item of `stacks`. */

@@ -379,6 +379,11 @@ void tracker_resolve(struct tracker *tracker, const char *revision, struct reply
 	lookups_resolve(tracker->lookups, revision, reply);
 }
 
+void tracker_finish_plan(struct tracker *tracker, json_t *plan, struct reply reply)
+{
+	lookups_finish_plan(tracker->lookups, plan, reply);
+}
+
 int tracker_confirm(struct tracker *tracker, const struct strings *stacks, const char *revision,
 		    const char *actor, struct error *err)
 {

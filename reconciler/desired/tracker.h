@@ -58,6 +58,8 @@ void tracker_forecast(struct tracker *tracker, const char *revision, forecast_do
 		      void *context);
 /* The same fetch, after which it replies with {revision}, the id of that commit. */
 void tracker_resolve(struct tracker *tracker, const char *revision, struct reply reply);
+/* Takes a plan_explain(), has a reader add the commits of its promotions, and replies with it. */
+void tracker_finish_plan(struct tracker *tracker, json_t *plan, struct reply reply);
 
 /* Confirms all of the held removals or none. `revision`, unless NULL, must start main's commit. */
 int tracker_confirm(struct tracker *tracker, const struct strings *stacks, const char *revision,

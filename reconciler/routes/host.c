@@ -64,9 +64,10 @@ static void on_forecast(const struct forecast *forecast, const struct error *fai
 	if (failure)
 		reply_error(&pending->reply, failure);
 	else
-		reply_result(&pending->reply,
-			     scheduler_explain(pending->parts->scheduler, forecast->desired,
-					       forecast->records));
+		tracker_finish_plan(pending->parts->tracker,
+				    scheduler_explain(pending->parts->scheduler, forecast->desired,
+						      forecast->records),
+				    pending->reply);
 	free(pending);
 }
 

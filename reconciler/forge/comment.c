@@ -4,6 +4,7 @@
 
 #include "base/text.h"
 #include "forge/markdown.h"
+#include "model/promotion.h"
 
 #define URL_CHARACTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789:/._-?=&%[]"
 
@@ -183,6 +184,18 @@ static void describe_change(const json_t *change, struct strings *lines)
 	strings_add(lines, buffer_text(&line));
 }
 
+static void describe_promotions(const json_t *stack, struct strings *lines)
+{
+	scoped(strings) described = { 0 };
+
+	promotions_describe(stack, &described);
+	list_each (line, &described) {
+		owned(char) inert = markdown_inert(*line);
+
+		strings_addf(lines, "    %s", inert);
+	}
+}
+
 static void describe_step(const struct step *step, const json_t *stack, struct strings *lines)
 {
 	const json_t *changes = json_object_get(stack, "changes");
@@ -197,6 +210,7 @@ static void describe_step(const struct step *step, const json_t *stack, struct s
 	strings_add(lines, buffer_text(&line));
 	json_each (change, changes)
 		describe_change(change, lines);
+	describe_promotions(stack, lines);
 }
 
 /* Returns the number of stacks that change. */

@@ -6,6 +6,7 @@
 #include "plan/between.h"
 #include "reader/baseline.h"
 #include "reader/process.h"
+#include "reader/ranges.h"
 #include "reader/releases.h"
 #include "source/proposal.h"
 
@@ -101,6 +102,10 @@ int reader_review(const json_t *arguments, json_t **result, struct error *err)
 		"cuts", json_from_strings(&proposal.cuts), "notes",
 		json_from_strings(&proposal.notes), "plan", plan_merge(query.main, proposal.merged),
 		"failure", json_text(failure.text), "fails_again", failure.kind == FAULT_INPUT);
+	/* Anyone can open a pull request, and must not get a private repository's log for it. */
+	if (query.pull->may_run)
+		ranges_add_to_plan(repo,
+				   json_object_get(json_object_get(*result, "plan"), "stacks"));
 	return 0;
 }
 

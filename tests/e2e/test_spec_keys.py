@@ -257,6 +257,7 @@ READ, WRITE = {"contents": "read"}, {"pull_requests": "write"}
 
 STACK_ROWS = [
     Row("version", [None, 1, 1], [True] * 3, is_undisturbed),
+    Row("extends", [None, "red", "blue"], [None, "red", "blue"], lambda m: m.one.env.get("A")),
     Row("source", [None, "red", "blue"], [None, "red", "blue"], lambda m: m.one.read("/src/name")),
     *build_rows("build"),
     Row("env", [None, {"A": "a"}, {"A": "b"}], [None, "a", "b"], lambda m: m.one.env.get("A")),
@@ -297,6 +298,8 @@ IDENTITY_ROWS = [
     Row("parent", [None, "mother", "father"],
         ["paddock.slice", "paddock-mother:children.slice", "paddock-father:children.slice"],
         lambda m: m.one.units()[-3], stack={"ttl": "1h"}, rolls_back=False),
+    Row("template", [None, True, False], [1, 0, 1], lambda m: len(m.everything()),
+        stack={"ttl": "1h"}, rolls_back=False),
     Row("renamed_from", [None, "old", "newer"],
         [[("old", "old")], [("newer", "old")], [("newest", "old")]],
         lambda m: [(process.stack, process.read("/state/born")) for process in m.everything()],
@@ -480,6 +483,8 @@ def test_a_key_is_set_changed_and_removed_and_each_is_rolled_back(
         limits={"egress": [world.fill("SERVER-A"), world.fill("SERVER-B")], "etc": ETC},
         **(world.github.host_file() if world.github else {})).start()
     repo.write({"red/name": "red", "blue/name": "blue"})
+    repo.write({f"stacks/{name}.yaml": {"template": True, "env": {"A": name}}
+                for name in ("red", "blue")})
     if table == "identity":
         repo.write({f"stacks/{name}.yaml": {"services": {"one": idle()}, "children": {"max": 1}}
                     for name in ("mother", "father")})

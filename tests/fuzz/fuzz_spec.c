@@ -2,16 +2,17 @@
 #include "fuzz.h"
 
 #include "source/extends.h"
-#include "source/locate.h"
 #include "source/resolve.h"
+#include "spec/stack/sources.h"
 
 static int any_source(const void *context UNUSED, const struct source *source,
 		      struct release_sources *found, struct error *err UNUSED)
 {
 	const char *path = source->path;
+	owned(char) key = source_key(source);
 
 	assert(path[0] != '/' && !text_after(path, "../") && !strstr(path, "/../"));
-	source_locate_by_name(source, found);
+	pairs_set(&found->ids, key, "contents");
 	return 0;
 }
 

@@ -1,5 +1,6 @@
 /* paddock validate */
 #include <string.h>
+#include <unistd.h>
 
 #include "base/file.h"
 #include "base/text.h"
@@ -8,6 +9,7 @@
 #include "git/work_tree.h"
 #include "source/checkout.h"
 #include "source/source.h"
+#include "source/submodules.h"
 #include "source/warnings.h"
 #include "spec/host/config.h"
 #include "spec/workflow/workflow.h"
@@ -131,8 +133,9 @@ static int check_files(const struct invocation *cli, struct validation *validati
 {
 	scoped(checkouts) checkouts = { 0 };
 
-	if (cli_option(cli, "path"))
-		return error_set(err, FAULT_USAGE, "--path goes with --staged or --rev");
+	if (cli_option(cli, "path") || cli_option(cli, "config"))
+		return error_set(err, FAULT_USAGE, "--%s goes with --staged or --rev",
+				 cli_option(cli, "path") ? "path" : "config");
 	if (cli->operands.count == 0 && add_default(&checkouts, err) < 0)
 		return -1;
 	list_each (path, &cli->operands)
@@ -160,6 +163,20 @@ static char *specs_directory(const char *given)
 	return parts.count > 0 ? strings_join(&parts, "/") : text_copy(".");
 }
 
+/* Gives the limits of the host's file that is named, or else of the default one if it is readable.
+ */
+static int load_host(const char *path, struct config *config, const struct host_limits **limits,
+		     struct error *err)
+{
+	if (!path && access(CONFIG_DEFAULT_PATH, R_OK) < 0)
+		return 0;
+	if (config_load(path, config, err) < 0)
+		return -1;
+	submodules_list_addresses(config, config->repo, &config->limits);
+	*limits = &config->limits;
+	return 0;
+}
+
 static int check_commit(const struct invocation *cli, struct validation *validation,
 			struct error *err)
 {
@@ -177,10 +194,15 @@ static int check_commit(const struct invocation *cli, struct validation *validat
 		return -1;
 
 	owned(source_cache) cache = source_cache_new();
-	const struct source_query query = { commit, directory, .cache = cache };
+	struct source_validation sources = { user_repo_is_partial(&repo) ? CHECK_DIRECTORIES :
+									   CHECK_FILES };
+	const struct source_query query = { commit, directory, .cache = cache,
+					    .validation = &sources };
+	scoped(config) host = { 0 };
 	scoped(spec_files) files = { 0 };
 
-	if (source_read_commit(repo.objects, &query, &desired, err) < 0 ||
+	if (load_host(cli_option(cli, "config"), &host, &sources.limits, err) < 0 ||
+	    source_read_commit(repo.objects, &query, &desired, err) < 0 ||
 	    source_read_files(repo.objects, &query, &files, err) < 0)
 		return -1;
 	list_each (file, &files.by_path)
@@ -216,12 +238,14 @@ CLI_COMMAND(validate) = {
 	.max_operands = SIZE_MAX,
 	.reports = true,
 	.summary = "check spec files, as the reconciler would read them",
-	.description = "Checks specs and lists every problem, with its file, line and column.\n"
-		       "A PATH is a spec file, a workflow, a directory of specs, or the top of a\n"
-		       "checkout; the default is stacks/ and workflows/ of the checkout that you\n"
-		       "are in. With --json it prints each valid stack with its defaults filled\n"
-		       "in. A warning, such as of children without a ceiling, does not change the\n"
-		       "exit status. It needs no root.",
+	.description =
+		"Checks specs and lists every problem, with its file, line and column.\n"
+		"A PATH is a spec file, a workflow, a directory of specs, or the top of a\n"
+		"checkout; the default is stacks/ and workflows/ of the checkout that you\n"
+		"are in. With --json it prints each valid stack with its defaults filled\n"
+		"in. A warning, such as of children without a ceiling, does not change the\n"
+		"exit status. With --staged or --rev it also checks what each source holds.\n"
+		"It needs no root.",
 	.example = "paddock validate\npaddock validate stacks/shop.yaml --json\n"
 		   "paddock validate --staged",
 	.options =
@@ -230,6 +254,8 @@ CLI_COMMAND(validate) = {
 			{ "rev", 0, "REV", "check a commit" },
 			{ "path", 0, "DIR",
 			  "with those two: where the specs are (default: stacks)" },
+			{ "config", 0, "FILE",
+			  "with those two: the host's file, to check its 'repos'" },
 			{ 0 } },
 	.run = run,
 };

@@ -89,8 +89,11 @@ static void send_to_worker(struct lane *lane)
 						.context = lane };
 
 	if (!lane->worker) {
+		const struct config *config = lane->setup->config;
+		const struct remote *remote = &lane->setup->remote;
 		owned(json) setup = reader_setup(role->title, role->user, (size_t)MEMORY_MIB << 20,
-						 lane->setup->remote.mirror, lane->setup->config);
+						 remote->mirror, config,
+						 config->repo ? config->repo : remote->url);
 
 		lane->worker = worker_queue_new(lane->events, WORKER_READER, setup);
 	}

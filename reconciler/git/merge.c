@@ -7,7 +7,7 @@
 #include "base/text.h"
 #include "git/disjoint_merge.h"
 #include "git/library.h"
-#include "git/source_tree.h"
+#include "git/source_check.h"
 
 struct comparison {
 	struct repo *repo;
@@ -52,7 +52,10 @@ static int compare(struct comparison *comparison, const git_tree *tree, const gi
 		owned(git_tree) below = NULL;
 		owned(git_tree) other_below = NULL;
 
-		if (pairs_get(comparison->directories, path))
+		/* A directory may lie in a submodule, whose trees are not in this repository. */
+		if (pairs_get(comparison->directories, path) ||
+		    (git_tree_entry_type(entry) == GIT_OBJECT_COMMIT &&
+		     leads_to_any(path, comparison->directories)))
 			comparison->differs = true;
 		else if (leads_to_any(path, comparison->directories) &&
 			 (load_below(comparison->repo, entry, &below, err) < 0 ||

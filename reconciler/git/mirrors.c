@@ -61,6 +61,11 @@ static int get_ref(struct repo *mirror, const char *prefix, const char *name, ch
 	return repo_get_ref(mirror, ref, id, err);
 }
 
+static int refuse_unreachable(const char *commit, struct error *err)
+{
+	return error_set(err, FAULT_MISSING, "no branch or tag has commit %.7s", commit);
+}
+
 /*
  * A mirror also has the heads of pull requests, which anyone can open. Naming such a commit must
  * not pass for naming one of the repository's own.
@@ -80,8 +85,17 @@ static int check_reachable(struct repo *mirror, const char *commit, struct error
 	int code = git_revwalk_next(&id, walk);
 
 	if (code == 0)
-		return error_set(err, FAULT_MISSING, "no branch or tag has commit %.7s", commit);
+		return refuse_unreachable(commit, err);
 	return code == GIT_ITEROVER ? 0 : error_git(err, "cannot walk the history");
+}
+
+int mirror_require_commit(struct repo *mirror, const char *commit, struct error *err)
+{
+	owned(git_commit) found = NULL;
+
+	if (commit_load(mirror, commit, &found, err) == 0)
+		return check_reachable(mirror, commit, err);
+	return err->kind == FAULT_MISSING ? refuse_unreachable(commit, err) : -1;
 }
 
 static int refuse_unknown(struct repo *mirror, struct error *err)

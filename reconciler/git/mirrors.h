@@ -32,3 +32,6 @@ struct mirror_head {
 int mirror_find_head(struct repo *mirror, const char *ref, struct mirror_head *head,
 		     struct error *err);
 void mirror_head_release(struct mirror_head *head);
+
+/* FAULT_MISSING unless a branch or a tag has the commit with that whole id. */
+int mirror_require_commit(struct repo *mirror, const char *commit, struct error *err);

@@ -1,13 +1,16 @@
 #include "git/pack_export.h"
 
+#include <assert.h>
 #include <string.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 #include "base/file.h"
 #include "base/text.h"
+#include "git/module.h"
 #include "git/remote.h"
-#include "git/source_tree.h"
+
+#define SUBMODULE_MODE "160000 "
 
 enum { LIST_TIMEOUT_MS = 60 * 1000, ID_LENGTH = 40 };
 
@@ -55,8 +58,8 @@ static int write_pack(const char *mirror, const struct buffer *ids, bool walk, i
 	return status == 0 ? 0 : error_set(err, FAULT_TRANSIENT, "git cannot pack the source");
 }
 
-int pack_export_source(const char *mirror, const struct repo_source *source, int to,
-		       size_t *listing_size, struct error *err)
+static int export_directory(const char *mirror, const struct repo_source *source, int to,
+			    size_t *listing_size, struct error *err)
 {
 	scoped(buffer) entries = { 0 };
 	scoped(buffer) listing = { 0 };
@@ -71,12 +74,30 @@ int pack_export_source(const char *mirror, const struct repo_source *source, int
 		if (!tab || tab - entry < ID_LENGTH || is_left_out(source, tab + 1))
 			continue;
 		buffer_add(&listing, entry, strlen(entry) + 1);
-		buffer_printf(&ids, "%.*s\n", ID_LENGTH, tab - ID_LENGTH);
+		if (!text_after(entry, SUBMODULE_MODE))
+			buffer_printf(&ids, "%.*s\n", ID_LENGTH, tab - ID_LENGTH);
 	}
 	if (fd_write_all(to, listing.data, listing.size) < 0)
 		return error_errno(err, "cannot write the source's listing");
 	*listing_size = listing.size;
 	return write_pack(mirror, &ids, false, to, err);
+}
+
+int pack_export_source(struct repo *repo, const struct repo_source *source, int to,
+		       size_t *listing_size, const char **directory, struct error *err)
+{
+	scoped(source_root) root = { 0 };
+
+	if (source_root_open(repo, source, &root, err) < 0)
+		return -1;
+	assert(root.tree);
+	*directory = source_root_directory(&root, source);
+
+	const struct repo_source inner = { root.module.commit, *directory,
+					   root.module.level == 0 ? source->left_out : NULL };
+
+	return export_directory(git_repository_path(root.module.repo->git), &inner, to,
+				listing_size, err);
 }
 
 int pack_export_history(const char *mirror, const char *basis, const char *head, int to,

@@ -217,7 +217,7 @@ void remote_mirror_command(const char *mirror, struct process *command)
 		strings_add_many(&command->argv, "-c", settings[i]);
 }
 
-static void begin(const struct remote *remote, struct process *command)
+void remote_begin_command(const struct remote *remote, struct process *command)
 {
 	remote_mirror_command(remote->mirror, command);
 	if (remote->user)
@@ -237,7 +237,7 @@ static void add_url(const struct remote *remote, const char *service, struct pro
 
 void remote_head_command(const struct remote *remote, struct process *command)
 {
-	begin(remote, command);
+	remote_begin_command(remote, command);
 	strings_add_many(&command->argv, "ls-remote", "--symref");
 	add_url(remote, "upload-pack", command);
 	strings_add(&command->argv, "HEAD");
@@ -279,7 +279,7 @@ static void add_tips(const char *branch, const struct strings *optional, struct 
 
 static void begin_fetch(const struct remote *remote, struct process *command)
 {
-	begin(remote, command);
+	remote_begin_command(remote, command);
 	/* Not --quiet, which also hides why a ref could not be updated. */
 	strings_add_many(&command->argv, "fetch", "--no-progress", "--no-tags", "--prune",
 			 "--no-write-fetch-head", "--no-auto-gc", "--no-recurse-submodules",
@@ -327,7 +327,7 @@ void remote_fetch_pull(struct process *fetch, unsigned number, const char *below
 void remote_push_command(const struct remote *remote, const char *commit, const char *branch,
 			 struct process *command)
 {
-	begin(remote, command);
+	remote_begin_command(remote, command);
 	strings_add_many(&command->argv, "push", "--quiet", "--no-verify", "--no-follow-tags",
 			 "--no-signed", "--no-recurse-submodules");
 	add_url(remote, "receive-pack", command);
@@ -336,7 +336,7 @@ void remote_push_command(const struct remote *remote, const char *commit, const 
 
 void remote_pack_command(const struct remote *remote, struct process *command)
 {
-	begin(remote, command);
+	remote_begin_command(remote, command);
 	strings_add_many(&command->argv, "repack", "-d", "-n", "--quiet", "--geometric=2",
 			 "--no-write-bitmap-index", "--threads=1", "--window-memory=16m");
 }

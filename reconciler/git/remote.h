@@ -38,6 +38,8 @@ void remote_set_credentials(struct remote *remote, const char *user, const char 
 
 /* Begins any other command on the mirror, free of root's own hooks and environment. */
 void remote_mirror_command(const char *mirror, struct process *command);
+/* The same, with the credentials for the remote. */
+void remote_begin_command(const struct remote *remote, struct process *command);
 
 /* Asks which branch is the remote's default; remote_parse_head() reads the output. */
 void remote_head_command(const struct remote *remote, struct process *command);

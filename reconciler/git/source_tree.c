@@ -1,173 +1,75 @@
 /*
  * Writing a source to disk, as root, from a tree that anyone may have made.
  *
- * The tree is first measured, so that what is too large is refused before a byte is
+ * The tree is first checked, so that what is too large is refused before a byte is
  * written. Then each entry is created, exclusively, in the open directory that was
  * just made for it: no path is ever resolved, so no link can lead anywhere.
  */
 #include "git/source_tree.h"
 
 #include <fcntl.h>
-#include <limits.h>
-#include <string.h>
+#include <sys/sendfile.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/digest.h"
 #include "base/file.h"
 #include "base/text.h"
 #include "base/tree.h"
 #include "git/exclusion.h"
+#include "git/module.h"
+#include "git/source_check.h"
 
-#define MIB(count) ((uint64_t)(count) << 20)
-#define LFS_HEADING "version https://git-lfs.github.com/spec/v1\n"
-
-enum {
-	LFS_POINTER_MAX = 1024,
-	/* Up to here each file is synced. Past it, one sync of the file system is cheaper. */
-	SYNC_EACH_MAX = 256,
-};
-
-struct tree_size {
-	uint64_t entries, bytes;
-	unsigned levels;
-};
+/* Up to here each file is synced. Past it, one sync of the file system is cheaper. */
+enum { SYNC_EACH_MAX = 256 };
 
 struct writer {
-	struct repo *repo;
+	const struct repo_source *source;
+	const struct module *module;
 	uid_t owner;
-	struct map sizes; /* tree id -> struct tree_size: a repeated tree is measured once */
 	bool sync_each;
 };
 
-static void writer_release(struct writer *writer)
+/*
+ * Equal trees of two repositories get different ids. Each repository has LFS objects of its own, so
+ * one may have the contents of a pointer that the other lacks.
+ */
+static char *qualify_id(const char *repo, const char *id)
 {
-	map_release_with(&writer->sizes, free);
-}
+	owned(char) both = text_format("%s %s", repo, id);
+	owned(char) digest = digest_text(both);
 
-/* Loads the source's directory. `left_out` is the path to skip within it, or NULL. */
-static int load_source(struct repo *repo, const struct repo_source *source, git_tree **tree,
-		       const char **left_out, struct error *err)
-{
-	*left_out = text_equal(source->directory, ".") ?
-			    source->left_out :
-			    exclusion_below(source->left_out, source->directory);
-	return tree_load_at(repo, source->commit, source->directory, tree, err);
+	return text_slice(digest, GIT_OID_HEXSZ);
 }
 
 int repo_source_id(struct repo *repo, const struct repo_source *source, char **id,
 		   struct error *err)
 {
-	owned(git_tree) tree = NULL;
-	const char *left_out = NULL;
+	scoped(source_root) root = { 0 };
 	bool remains = false;
 
-	if (load_source(repo, source, &tree, &left_out, err) < 0)
+	if (source_root_open(repo, source, &root, err) < 0 ||
+	    source_root_find_submodules(&root, source, err) < 0)
 		return -1;
-
-	git_oid hash = *git_tree_id(tree);
-
-	if (left_out && exclusion_hash(repo, tree, left_out, &hash, &remains, err) < 0)
-		return -1;
-	*id = id_format(&hash);
-	return 0;
-}
-
-static int check_entry(const git_tree_entry *entry, const char *path, struct error *err)
-{
-	const char *name = git_tree_entry_name(entry);
-
-	if (text_equal(name, ".") || text_equal(name, "..") || strcasecmp(name, ".git") == 0 ||
-	    strchr(name, '/') || strlen(name) > NAME_MAX)
-		return error_set(err, FAULT_INPUT, "'%s' has a name that is not allowed", path);
-	if (git_tree_entry_type(entry) == GIT_OBJECT_COMMIT) {
-		error_set(err, FAULT_INPUT, "'%s' is a submodule, which is not supported", path);
-		return error_hint(err, "commit its files to this repository");
-	}
-	return 0;
-}
-
-static int check_size(const struct tree_size *tree_size, unsigned depth, struct error *err)
-{
-	if (tree_size->entries > SOURCE_ENTRIES_MAX)
-		return error_set(err, FAULT_INPUT, "it has more than %d files and directories",
-				 SOURCE_ENTRIES_MAX);
-	if (tree_size->bytes > MIB(SOURCE_TOTAL_MIB_MAX))
-		return error_set(err, FAULT_INPUT, "it is larger than %d MiB",
-				 SOURCE_TOTAL_MIB_MAX);
-	if (depth + tree_size->levels > TREE_DEPTH_MAX)
-		return error_set(err, FAULT_INPUT, "it is more than %d directories deep",
-				 TREE_DEPTH_MAX);
-	return 0;
-}
-
-static int measure_tree(struct writer *writer, const git_tree *tree, const char *directory,
-			const char *left_out, unsigned depth, struct tree_size *tree_size,
-			struct error *err);
-
-static int measure_entry(struct writer *writer, const struct remainder *remainder, const char *path,
-			 unsigned depth, struct tree_size *tree_size, struct error *err)
-{
-	if (git_tree_entry_type(remainder->entry) != GIT_OBJECT_TREE) {
-		size_t size = 0;
-
-		if (object_size(writer->repo, &remainder->id, &size, err) < 0)
-			return -1;
-		if (size > MIB(SOURCE_FILE_MIB_MAX))
-			return error_set(err, FAULT_INPUT, "'%s' is larger than %d MiB", path,
-					 SOURCE_FILE_MIB_MAX);
-		tree_size->bytes = size;
+	/* Of a submodule that is not entered, only the commit is known. */
+	if (!root.tree) {
+		*id = text_copy(root.module.commit);
 		return 0;
 	}
 
-	owned(char) key = id_format(&remainder->id);
-	owned(git_tree) tree = NULL;
-	struct tree_size *known = map_get(&writer->sizes, key);
+	git_oid hash = *git_tree_id(root.tree);
 
-	if (!known) {
-		known = xalloc(sizeof(*known));
-		map_put(&writer->sizes, key, known);
-		if (tree_load(writer->repo, git_tree_entry_id(remainder->entry), &tree, err) < 0 ||
-		    measure_tree(writer, tree, path, remainder->left_out, depth + 1, known, err) <
-			    0)
-			return -1;
-		known->levels++;
-	}
-	*tree_size = *known;
-	return 0;
-}
-
-static int measure_tree(struct writer *writer, const git_tree *tree, const char *directory,
-			const char *left_out, unsigned depth, struct tree_size *tree_size,
-			struct error *err)
-{
-	if (check_size(tree_size, depth, err) < 0)
+	if (root.left_out &&
+	    exclusion_hash(repo, root.tree, root.left_out, &hash, &remains, err) < 0)
 		return -1;
-	for (size_t i = 0; i < git_tree_entrycount(tree); i++) {
-		const git_tree_entry *entry = git_tree_entry_byindex(tree, i);
-		owned(char) path = tree_path(directory, git_tree_entry_name(entry));
-		struct tree_size part = { 0 };
-		struct remainder remainder;
-
-		if (exclusion_apply(writer->repo, entry, left_out, &remainder, err) < 0)
-			return -1;
-		if (!remainder.entry)
-			continue;
-		if (check_entry(entry, path, err) < 0 ||
-		    measure_entry(writer, &remainder, path, depth, &part, err) < 0)
-			return -1;
-		tree_size->entries += part.entries + 1;
-		tree_size->bytes += part.bytes;
-		tree_size->levels = MAX(tree_size->levels, part.levels);
-		if (check_size(tree_size, depth, err) < 0)
-			return -1;
-	}
+	*id = id_format(&hash);
+	if (root.module.name)
+		text_move(id, qualify_id(root.module.name, *id));
 	return 0;
 }
 
 static int write_failure(const char *path, struct error *err)
 {
-	if (errno == EEXIST)
-		return error_set(err, FAULT_INPUT, "'%s' is in its directory twice", path);
 	return error_errno(err, "cannot write '%s'", path);
 }
 
@@ -183,22 +85,48 @@ static int set_owner_and_mode(const struct writer *writer, int fd, mode_t mode, 
 static int write_link(const struct writer *writer, const git_blob *blob, int parent,
 		      const char *path, struct error *err)
 {
-	size_t size = git_blob_rawsize(blob);
-	owned(char) target = text_slice(git_blob_rawcontent(blob), MIN(size, PATH_MAX - 1));
+	owned(char) target = text_slice(git_blob_rawcontent(blob), git_blob_rawsize(blob));
 	const char *name = path_name(path);
 
-	if (size == 0 || strlen(target) != size)
-		return error_set(err, FAULT_INPUT, "the link '%s' has no valid target", path);
 	if (symlinkat(target, parent, name) < 0 ||
 	    fchownat(parent, name, writer->owner, writer->owner, AT_SYMLINK_NOFOLLOW) < 0)
 		return write_failure(path, err);
 	return 0;
 }
 
-static bool is_lfs_pointer(const char *bytes, size_t size)
+static int copy_lfs_object(const struct writer *writer, const struct lfs_pointer *pointer, int to,
+			   const char *path, struct error *err)
 {
-	return size < LFS_POINTER_MAX && size > strlen(LFS_HEADING) &&
-	       memcmp(bytes, LFS_HEADING, strlen(LFS_HEADING)) == 0;
+	owned(char) name = lfs_object_name(writer->module->name, pointer);
+	owned(char) stored = text_format("%s/%s", writer->source->lfs_objects, name);
+	owned_fd from = open(stored, O_RDONLY | O_CLOEXEC);
+
+	if (from < 0)
+		return error_errno(err, "cannot open the Git LFS object of '%s'", path);
+	for (uint64_t left = pointer->size; left > 0;) {
+		ssize_t sent = sendfile(to, from, NULL, left);
+
+		if (sent < 0)
+			return write_failure(path, err);
+		if (sent == 0)
+			return error_set(err, FAULT_TRANSIENT, "'%s' is cut short", stored);
+		left -= (uint64_t)sent;
+	}
+	return 0;
+}
+
+static int write_contents(const struct writer *writer, const git_blob *blob, int fd,
+			  const char *path, struct error *err)
+{
+	const char *bytes = git_blob_rawcontent(blob);
+	size_t size = git_blob_rawsize(blob);
+	struct lfs_pointer pointer;
+
+	if (!lfs_is_pointer(bytes, size))
+		return fd_write_all(fd, bytes, size) < 0 ? write_failure(path, err) : 0;
+	if (lfs_pointer_parse(bytes, size, path, &pointer, err) < 0)
+		return -1;
+	return pointer.size > 0 ? copy_lfs_object(writer, &pointer, fd, path, err) : 0;
 }
 
 static int write_blob(const struct writer *writer, const git_tree_entry *entry, int parent,
@@ -207,20 +135,17 @@ static int write_blob(const struct writer *writer, const git_tree_entry *entry, 
 	git_filemode_t mode = git_tree_entry_filemode(entry);
 	owned(git_blob) blob = NULL;
 
-	if (git_blob_lookup(&blob, writer->repo->git, git_tree_entry_id(entry)) < 0)
+	if (git_blob_lookup(&blob, writer->module->repo->git, git_tree_entry_id(entry)) < 0)
 		return error_git(err, "cannot read '%s'", path);
 	if (mode == GIT_FILEMODE_LINK)
 		return write_link(writer, blob, parent, path, err);
-	if (is_lfs_pointer(git_blob_rawcontent(blob), git_blob_rawsize(blob))) {
-		error_set(err, FAULT_INPUT, "'%s' is kept in Git LFS, which is not supported",
-			  path);
-		return error_hint(err, "commit the file itself, or move it out of the source");
-	}
 
 	owned_fd fd = tree_open(parent, path_name(path), O_WRONLY | O_CREAT | O_EXCL);
 
-	if (fd < 0 || fd_write_all(fd, git_blob_rawcontent(blob), git_blob_rawsize(blob)) < 0)
+	if (fd < 0)
 		return write_failure(path, err);
+	if (write_contents(writer, blob, fd, path, err) < 0)
+		return -1;
 	return set_owner_and_mode(writer, fd, mode == GIT_FILEMODE_BLOB_EXECUTABLE ? 0755 : 0644,
 				  path, err);
 }
@@ -228,17 +153,29 @@ static int write_blob(const struct writer *writer, const git_tree_entry *entry, 
 static int write_tree(const struct writer *writer, const git_tree *tree, int fd,
 		      const char *directory, const char *left_out, struct error *err);
 
+static int write_submodule(const struct writer *outer, const git_oid *commit, int fd,
+			   const char *path, struct error *err)
+{
+	scoped(module) module = { 0 };
+	struct writer writer = *outer;
+
+	writer.module = &module;
+	if (module_enter(outer->source, outer->module, path, commit, &module, err) < 0)
+		return -1;
+	return write_tree(&writer, module.top, fd, path, NULL, err);
+}
+
 static int write_entry(const struct writer *writer, const struct remainder *remainder, int parent,
 		       const char *directory, struct error *err)
 {
 	const char *name = git_tree_entry_name(remainder->entry);
+	const git_oid *id = git_tree_entry_id(remainder->entry);
+	git_object_t type = git_tree_entry_type(remainder->entry);
 	owned(char) path = tree_path(directory, name);
 	owned(git_tree) tree = NULL;
 
-	if (git_tree_entry_type(remainder->entry) != GIT_OBJECT_TREE)
+	if (type == GIT_OBJECT_BLOB)
 		return write_blob(writer, remainder->entry, parent, path, err);
-	if (tree_load(writer->repo, git_tree_entry_id(remainder->entry), &tree, err) < 0)
-		return -1;
 
 	owned_fd fd = mkdirat(parent, name, 0700) < 0 ?
 			      -1 :
@@ -246,17 +183,24 @@ static int write_entry(const struct writer *writer, const struct remainder *rema
 
 	if (fd < 0)
 		return write_failure(path, err);
+	if (type == GIT_OBJECT_COMMIT)
+		return write_submodule(writer, id, fd, path, err);
+	if (tree_load(writer->module->repo, id, &tree, err) < 0)
+		return -1;
 	return write_tree(writer, tree, fd, path, remainder->left_out, err);
 }
 
 static int write_tree(const struct writer *writer, const git_tree *tree, int fd,
 		      const char *directory, const char *left_out, struct error *err)
 {
+	if (!tree)
+		return error_set(err, FAULT_INPUT, "'%s' is in a submodule that has no mirror",
+				 directory);
 	for (size_t i = 0; i < git_tree_entrycount(tree); i++) {
 		const git_tree_entry *entry = git_tree_entry_byindex(tree, i);
 		struct remainder remainder;
 
-		if (exclusion_apply(writer->repo, entry, left_out, &remainder, err) < 0 ||
+		if (exclusion_apply(writer->module->repo, entry, left_out, &remainder, err) < 0 ||
 		    (remainder.entry && write_entry(writer, &remainder, fd, directory, err) < 0))
 			return -1;
 	}
@@ -267,16 +211,17 @@ static int write_tree(const struct writer *writer, const git_tree *tree, int fd,
 int repo_source_write(struct repo *repo, const struct repo_source *source, int directory,
 		      uid_t owner, struct error *err)
 {
-	scoped(writer) writer = { .repo = repo, .owner = owner };
-	owned(git_tree) tree = NULL;
-	const char *left_out = NULL;
-	struct tree_size tree_size = { 0 };
+	scoped(source_contents) contents = { 0 };
+	scoped(source_root) root = { 0 };
 
-	if (load_source(repo, source, &tree, &left_out, err) < 0 ||
-	    measure_tree(&writer, tree, source->directory, left_out, 0, &tree_size, err) < 0)
+	if (repo_source_check(repo, source, CHECK_FILES, &contents, err) < 0 ||
+	    source_root_open(repo, source, &root, err) < 0)
 		return -1;
-	writer.sync_each = tree_size.entries <= SYNC_EACH_MAX;
-	if (write_tree(&writer, tree, directory, source->directory, left_out, err) < 0)
+
+	const struct writer writer = { source, &root.module, owner,
+				       contents.entries <= SYNC_EACH_MAX };
+
+	if (write_tree(&writer, root.tree, directory, source->directory, root.left_out, err) < 0)
 		return -1;
 	if (!writer.sync_each && syncfs(directory) < 0)
 		return write_failure(source->directory, err);

@@ -54,6 +54,16 @@ void user_repo_release(struct user_repo *repo)
 	*repo = (struct user_repo){ 0 };
 }
 
+bool user_repo_is_partial(const struct user_repo *repo)
+{
+	const char *arguments[] = { "config", "--get-regexp",
+				    "^(extensions\\.partialclone|remote\\..*\\.promisor)$", NULL };
+	scoped(error) unset = { 0 };
+	owned(char) settings = NULL;
+
+	return repo->reader && user_git_ask(arguments, &settings, &unset) == 0;
+}
+
 int user_repo_resolve(struct user_repo *repo, const char *revision, char **commit,
 		      struct error *err)
 {

@@ -17,6 +17,9 @@ struct user_repo {
 int user_repo_open(struct user_repo *repo, struct error *err);
 void user_repo_release(struct user_repo *repo);
 
+/* Whether git would fetch a file that is read, as it does in a partial clone. */
+bool user_repo_is_partial(const struct user_repo *repo);
+
 /* As repo_resolve() and repo_list_refs(). A SHA-256 id is cut to the length of a SHA-1 id. */
 int user_repo_resolve(struct user_repo *repo, const char *revision, char **commit,
 		      struct error *err);

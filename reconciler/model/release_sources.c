@@ -7,8 +7,10 @@ void release_sources_extend(struct release_sources *sources, const struct releas
 {
 	pairs_extend(&sources->ids, &more->ids);
 	pairs_extend(&sources->commits, &more->commits);
-	if (!sources->obstacle)
-		sources->obstacle = text_copy(more->obstacle);
+	if (sources->obstacle)
+		return;
+	sources->obstacle = text_copy(more->obstacle);
+	sources->awaited = text_copy(more->awaited);
 }
 
 bool release_sources_equal(const struct release_sources *a, const struct release_sources *b)
@@ -32,4 +34,5 @@ void release_sources_release(struct release_sources *sources)
 	pairs_release(&sources->ids);
 	pairs_release(&sources->commits);
 	text_set(&sources->obstacle, NULL);
+	text_set(&sources->awaited, NULL);
 }

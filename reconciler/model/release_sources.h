@@ -17,6 +17,7 @@ struct release_sources {
 	 * run, so no record has one.
 	 */
 	char *obstacle;
+	char *awaited; /* the repo that lacks a submodule's commit, if that is the obstacle */
 };
 
 void release_sources_extend(struct release_sources *sources, const struct release_sources *more);

@@ -3,6 +3,7 @@
 #include "base/text.h"
 #include "model/terms.h"
 #include "reader/modes.h"
+#include "source/submodules.h"
 #include "spec/fields/time_zone.h"
 #include "spec/stack/children.h"
 #include "worker/privileges.h"
@@ -21,6 +22,8 @@ static const struct codec_field limits_fields[] = {
 	{ "images", &codec_strings, offsetof(struct host_limits, images) },
 	{ "etc", &codec_strings, offsetof(struct host_limits, etc) },
 	{ "repos", &codec_strings, offsetof(struct host_limits, repos) },
+	{ "addresses", &codec_pairs, offsetof(struct host_limits, addresses) },
+	{ "main_address", &codec_text, offsetof(struct host_limits, main_address) },
 	{ "root", &codec_bool, offsetof(struct host_limits, root) },
 	{ "url", &codec_text, offsetof(struct host_limits, url) },
 	{ 0 },
@@ -29,13 +32,20 @@ static const struct codec_field limits_fields[] = {
 static const struct codec codec_limits = { CODEC_STRUCT(host_limits, limits_fields) };
 
 json_t *reader_setup(const char *title, uid_t user, size_t memory_bytes, const char *repository,
-		     const struct config *config)
+		     const struct config *config, const char *main_url)
 {
+	struct host_limits limits = config->limits;
+
+	submodules_list_addresses(config, main_url, &limits);
+
+	json_t *written = codec_write(&codec_limits, &limits);
+
+	pairs_release(&limits.addresses);
+	free(limits.main_address);
 	return json_pack("{ss sI sI so so so so sI sb}", "title", title, "user", (json_int_t)user,
 			 "memory_bytes", (json_int_t)memory_bytes, "repository",
-			 json_text(repository), "path", json_text(config->path), "limits",
-			 codec_write(&codec_limits, &config->limits), "children",
-			 children_to_json(&config->children), "keep_removed_s",
+			 json_text(repository), "path", json_text(config->path), "limits", written,
+			 "children", children_to_json(&config->children), "keep_removed_s",
 			 (json_int_t)config->keep_removed_s, "forks", config->forge.forks);
 }
 

@@ -10,7 +10,7 @@
 
 /* For the reconciler: what reader_prepare() needs. Of the config it has only what bounds stacks. */
 json_t *reader_setup(const char *title, uid_t user, size_t memory_bytes, const char *repository,
-		     const struct config *config);
+		     const struct config *config, const char *main_url);
 /* Takes that setup, and gives up root. */
 int reader_prepare(const json_t *setup, struct error *err);
 /* Takes the setup and stays unconfined, for a test that runs the handlers in its own process. */

@@ -4,6 +4,7 @@
 #include "base/text.h"
 #include "git/mirrors.h"
 #include "git/source_tree.h"
+#include "source/submodules.h"
 #include "spec/stack/sources.h"
 
 static int check_signature(struct signature_checks *checks, const struct source *source,
@@ -42,28 +43,106 @@ static int choose_commit(const struct locator *locator, struct repo *mirror,
 	return 0;
 }
 
-static int add_id(struct repo *repo, const struct repo_source *directory,
-		  const struct source *source, struct release_sources *found, struct error *err)
+/* The search for the submodules of one source. */
+struct search {
+	const struct locator *locator;
+	struct release_sources *found;
+	bool has_left_own_commit; /* so a failure is an obstacle, and not the spec's fault */
+};
+
+static bool is_known_commit(const struct pairs *commits, const char *key, const char *commit)
+{
+	return commits && text_equal(pairs_get(commits, key), commit);
+}
+
+/* The commit is noted only once it has passed, since what is noted becomes a pin for others. */
+static int find_submodule(void *context, const struct submodule *submodule, struct repo **mirror,
+			  char **name, struct error *err)
+{
+	struct search *search = context;
+	const struct locator *locator = search->locator;
+	const char *repo = NULL, *commit = submodule->commit;
+
+	if (submodule_select_repo(locator->limits, submodule, &repo, err) < 0)
+		return -1;
+	if (!repo)
+		return 0;
+
+	owned(char) key = ref_key(repo, commit);
+	bool has_passed = is_known_commit(&search->found->commits, key, commit) ||
+			  is_known_commit(locator->pins, key, commit);
+
+	search->has_left_own_commit = true;
+	if (mirror_open(locator->repo, repo, mirror, err) < 0 ||
+	    (!has_passed && mirror_require_commit(*mirror, commit, err) < 0)) {
+		if (!search->found->obstacle)
+			text_set(&search->found->awaited, repo);
+		return error_wrap(err, "repo '%s'", repo);
+	}
+	pairs_set(&search->found->commits, key, commit);
+	*name = text_copy(repo);
+	return 0;
+}
+
+static int add_id(struct search *search, struct repo *repo, struct repo_source directory,
+		  const struct source *source, struct error *err)
 {
 	owned(char) key = source_key(source);
 	owned(char) id = NULL;
 
-	if (repo_source_id(repo, directory, &id, err) < 0)
+	if (search->locator->limits)
+		directory.submodules = (struct submodule_finder){ find_submodule, search };
+	if (repo_source_id(repo, &directory, &id, err) < 0)
 		return -1;
-	pairs_set(&found->ids, key, id);
+	pairs_set(&search->found->ids, key, id);
 	return 0;
 }
 
 static int locate_in_mirror(const struct locator *locator, const struct source *source,
 			    struct release_sources *found, struct error *err)
 {
-	struct repo_source directory = { .directory = source->path };
+	struct repo_source directory = { .directory = source->path, .repo = source->repo };
 	struct repo *mirror = NULL;
 
 	if (mirror_open(locator->repo, source->repo, &mirror, err) < 0 ||
 	    choose_commit(locator, mirror, source, found, &directory.commit, err) < 0)
 		return -1;
-	return add_id(mirror, &directory, source, found, err);
+	return add_id(&(struct search){ locator, found }, mirror, directory, source, err);
+}
+
+static int check_listed(void *limits, const struct submodule *submodule,
+			struct repo **mirror UNUSED, char **name UNUSED, struct error *err)
+{
+	const char *repo = NULL;
+
+	return limits ? submodule_select_repo(limits, submodule, &repo, err) : 0;
+}
+
+static int validate(const struct locator *locator, struct repo_source directory, struct error *err)
+{
+	const struct source_validation *validation = locator->validation;
+	scoped(source_contents) contents = { 0 };
+
+	directory.submodules = (struct submodule_finder){ check_listed,
+							  (void *)validation->limits };
+	return repo_source_check(locator->repo, &directory, validation->depth, &contents, err);
+}
+
+static int locate_in_own_commit(const struct locator *locator, const struct source *source,
+				struct release_sources *found, struct error *err)
+{
+	const struct repo_source own = { locator->commit, source->path, locator->spec_directory };
+	struct search search = { locator, found };
+
+	if (add_id(&search, locator->repo, own, source, err) == 0)
+		return locator->validation ? validate(locator, own, err) : 0;
+	if (!search.has_left_own_commit)
+		return -1;
+	if (!found->obstacle)
+		found->obstacle = text_format("cannot use source '%s': %s", source->path,
+					      err->text);
+	error_release(err);
+	return 0;
 }
 
 static int refuse_unknown_repo(const struct strings *repos, const char *name, struct error *err)
@@ -85,15 +164,16 @@ void source_locate_by_name(const struct source *source, struct release_sources *
 int source_locate(const struct locator *locator, const struct source *source,
 		  struct release_sources *found, struct error *err)
 {
-	const struct repo_source own = { locator->commit, source->path, locator->spec_directory };
+	const struct host_limits *host = locator->validation ? locator->validation->limits :
+							       locator->limits;
 	scoped(error) failure = { 0 };
 
 	if (!source->repo)
-		return add_id(locator->repo, &own, source, found, err);
+		return locate_in_own_commit(locator, source, found, err);
+	if (host && !strings_contain(&host->repos, source->repo))
+		return refuse_unknown_repo(&host->repos, source->repo, err);
 	if (!locator->limits)
 		source_locate_by_name(source, found);
-	else if (!strings_contain(&locator->limits->repos, source->repo))
-		return refuse_unknown_repo(&locator->limits->repos, source->repo, err);
 	else if (locate_in_mirror(locator, source, found, &failure) < 0 && !found->obstacle)
 		found->obstacle = text_format("cannot use %s@%s: %s", source->repo, source->ref,
 					      failure.text);
@@ -121,8 +201,8 @@ void sources_list_followed(const struct desired *desired, struct pairs *pins)
 		pairs_extend(pins, &((const struct release *)entry->value)->sources.commits);
 }
 
-static void list_repos(const struct stack *spec, const struct release_sources *found,
-		       struct strings *repos)
+void sources_list_repos(const struct stack *spec, const struct release_sources *found,
+			struct strings *repos)
 {
 	stack_source_repos(spec, repos);
 	if (!found)
@@ -132,6 +212,8 @@ static void list_repos(const struct stack *spec, const struct release_sources *f
 
 		strings_add(repos, repo);
 	}
+	if (found->awaited)
+		strings_add(repos, found->awaited);
 }
 
 int sources_check_repos(const struct stack *child, const struct release_sources *found,
@@ -143,8 +225,8 @@ int sources_check_repos(const struct stack *child, const struct release_sources 
 
 	strings_extend(&limit, &allowed->repos);
 	if (parent)
-		list_repos(parent->spec, &parent->sources, &limit);
-	list_repos(child, found, &asked);
+		sources_list_repos(parent->spec, &parent->sources, &limit);
+	sources_list_repos(child, found, &asked);
 	list_each (repo, &asked) {
 		if (strings_contain(&limit, *repo))
 			continue;

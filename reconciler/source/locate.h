@@ -4,11 +4,15 @@
  *
  * A source that the spec's own commit lacks is a mistake in the spec. One in another repository can
  * come and go while the spec stays the same. So it makes no spec invalid: its release gets an
- * obstacle, and that one stack waits.
+ * obstacle, and that one stack waits. The same holds for a submodule, once its URL has selected one
+ * of the `repos`.
+ *
+ * No tree is walked here, so the cost does not depend on a source's size. An executor checks the
+ * files when it needs them, and `paddock validate` does so in advance.
  */
 #pragma once
 
-#include "git/repo.h"
+#include "git/source_check.h"
 #include "model/desired.h"
 #include "spec/stack/host_limits.h"
 
@@ -18,6 +22,12 @@ struct signature_checks {
 	struct pairs wanted;   /* is given object id -> repo, for each head without a verdict */
 };
 
+/* For `paddock validate`, which has no mirrors: also checks the files of the spec's own commit. */
+struct source_validation {
+	enum source_check_depth depth;
+	const struct host_limits *limits; /* only its `repos` count; NULL if they are not known */
+};
+
 struct locator {
 	struct repo *repo;
 	const char *commit;		  /* that has the specs */
@@ -25,6 +35,7 @@ struct locator {
 	const struct host_limits *limits; /* NULL away from a host, where there are no mirrors */
 	const struct pairs *pins;	  /* ref_key() -> the commit to use for it; or NULL */
 	struct signature_checks *checks;  /* NULL takes any head */
+	const struct source_validation *validation; /* or NULL */
 };
 
 /* Adds what it finds. FAULT_MISSING and FAULT_INPUT are the spec's fault. */
@@ -36,6 +47,9 @@ int sources_locate(const struct locator *locator, const struct stack *stack,
 /* Away from a host, a source in another repository is known only by how it is written. */
 void source_locate_by_name(const struct source *source, struct release_sources *found);
 
+/* Adds the names of the `repos` that a release reads or waits for. `found` may be NULL. */
+void sources_list_repos(const struct stack *spec, const struct release_sources *found,
+			struct strings *repos);
 /* Adds the commit of each ref that the stacks follow, as pins. */
 void sources_list_followed(const struct desired *desired, struct pairs *pins);
 

@@ -20,8 +20,9 @@ static int locate(const void *context, const struct source *source, struct relea
 {
 	const struct commit_reader *reader = context;
 	const struct source_query *query = reader->query;
-	const struct locator locator = { reader->repo,	query->commit, query->directory,
-					 query->limits, reader->pins,  query->checks };
+	const struct locator locator = { reader->repo,	   query->commit, query->directory,
+					 query->limits,	   reader->pins,  query->checks,
+					 query->validation };
 
 	if (source_locate(&locator, source, found, err) < 0)
 		return -1;

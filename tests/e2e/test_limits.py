@@ -89,10 +89,14 @@ def test_a_source_that_cannot_be_written_is_refused_by_name(paddock, repo):
         return entry.split()[-1]
 
     pointer = make("hash-object", "-w", "--stdin", text=(
-        f"version https://git-lfs.github.com/spec/v1\noid sha256:{'0' * 64}\nsize 9\n"))
+        f"version https://git-lfs.github.com/spec/v1\noid sha256:{'0' * 63}\nsize 9\n"))
+    empty = make("hash-object", "-w", "--stdin", text="")
     sources = {
         "module": (tree(f"160000 commit {'1' * 40}\tlib"), "lib' is a submodule"),
-        "lfs": (tree(f"100644 blob {pointer}\tbig"), "big' is kept in Git LFS"),
+        "lfs": (tree(f"100644 blob {pointer}\tbig"), "big' is a Git LFS pointer that has no valid"),
+        "name": (tree(f"100644 blob {empty}\t.GIT"), "GIT' has a name that is not allowed"),
+        "twice": (tree(*[f"100644 blob {empty}\tx"] * 2), "x' is in its directory twice"),
+        "link": (tree(f"120000 blob {empty}\tx"), "x' has no valid target"),
         "many": (repeated(0, 9), "500000"),
         "large": (repeated(MIB, 4), "4096"),
     }
@@ -103,9 +107,12 @@ def test_a_source_that_cannot_be_written_is_refused_by_name(paddock, repo):
     commit = repo.git("commit-tree", "-p", "HEAD", "-m", "Add the sources", top)
     repo.git("push", "-q", "origin", f"{commit}:main")
     paddock.sync(status=1)
+    report = paddock.json("validate", "--rev", commit, status=1)
+    refusals = {problem["file"]: problem["message"] for problem in report["errors"]}
     for name, (_, words) in sources.items():
         stack = paddock.stack(name)
         assert stack["phase"] == "failed" and words in stack["reason"]
+        assert words in refusals[f"stacks/{name}.yaml"]
 
 
 def test_a_request_past_the_limit_is_refused_before_its_body(paddock):

@@ -60,7 +60,7 @@ static void refuses_unsafe_trees(void **state __attribute__((unused)))
 		{ "entry 120000 a $(blob 'a\\0b')", "the link 'a' has no valid target" },
 		{ "entry 40000 lib $(entry 160000 sub $x | tree)", "'lib/sub' is a submodule" },
 		{ "entry 100644 big $(blob 'version https://git-lfs.github.com/spec/v1\\nsize 9\\n')",
-		  "'big' is kept in Git LFS" },
+		  "'big' is a Git LFS pointer that has no valid 'oid'" },
 		{ "for i in $(seq 12); do dir=$(tenfold 40000 $dir); done; entry 40000 a $dir",
 		  "more than 500000 files" },
 		{ "t=$(tenfold 100644 $(blob %01000000d)); "

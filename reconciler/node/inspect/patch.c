@@ -7,27 +7,37 @@
 #include "base/json_bytes.h"
 #include "base/text.h"
 #include "git/pack_export.h"
-#include "git/source_tree.h"
 #include "model/layout.h"
 #include "node/inspect/lifeline.h"
 #include "node/services/capture.h"
 #include "node/storage/storage.h"
+#include "node/storage/stored_source.h"
 
 enum { TIMEOUT_S = 5 * 60, API_PATCH_MAX = 4 << 20 };
 
 /*
- * $1 is the size of the pack's listing, and $2 the source's directory with a final slash.
+ * $1 is the size of the pack's listing. $2 is the source's directory in that listing and $3 the one
+ * in the patch, each with a final slash. They differ for a source in a submodule.
+ *
+ * An LFS file counts as unchanged while it has the digest that its pointer names.
+ *
  * The rules of directories above /src apply to it too, so new files are judged in a skeleton
  * of the repository that holds nothing but .gitignore files.
  */
 static const char script[] =
 	"set -e; scratch=$(mktemp -d /tmp/paddock-diff.XXXXXX); trap 'rm -rf \"$scratch\"' EXIT\n"
-	"export GIT_DIR=$scratch/git GIT_CONFIG_GLOBAL=/dev/null LC_ALL=C; top=$scratch/top\n"
+	"export GIT_DIR=$scratch/git GIT_CONFIG_GLOBAL=/dev/null GIT_CONFIG_NOSYSTEM=1 LC_ALL=C\n"
+	"top=$scratch/top\n"
 	"git init -q --bare; git config core.bare false; mkdir -p \"$top/$2\"; cd \"$top\"\n"
 	"head -c \"$1\" | git update-index -z --index-info; git index-pack --stdin >/dev/null\n"
 	"git ls-files -z ':(glob)**/.gitignore' | git checkout-index -z --stdin\n"
 	"base=$(git write-tree --prefix=\"$2\" 2>/dev/null || git mktree </dev/null)\n"
-	"cd /src; git read-tree \"$base\"; git add -u\n"
+	"cd /src; git read-tree \"$base\"\n"
+	"git grep --cached -lz '^version https://git-lfs.github.com/spec/' | xargs -0r sh -c '\n"
+	"for file; do [ -f \"$file\" ] && sum=$(sha256sum <\"$file\") &&\n"
+	"git cat-file blob \":0:$file\" | grep -q \"^oid sha256:${sum%% *}\" &&\n"
+	"printf \"%s\\0\" \"$file\"; done; true' - | git update-index -z --assume-unchanged --stdin\n"
+	"git add -u\n"
 	"git ls-files -oz --exclude-standard | sed -z 's,^,./,' >\"$scratch/new\"\n"
 	"find \"$top/$2\" -name .gitignore -delete\n"
 	"git ls-files -coz --exclude-standard ':(glob)**/.gitignore' |\n"
@@ -35,7 +45,7 @@ static const char script[] =
 	"(cd \"$top/$2\"; GIT_WORK_TREE=$top git check-ignore -z --no-index --stdin || [ $? = 1 ]) "
 	"<\"$scratch/new\" >\"$scratch/ignored\"\n"
 	"comm -z23 \"$scratch/new\" \"$scratch/ignored\" | git update-index -z --add --stdin\n"
-	"git diff-index --cached -p --binary --src-prefix=\"a/$2\" --dst-prefix=\"b/$2\" \"$base\"";
+	"git diff-index --cached -p --binary --src-prefix=\"a/$3\" --dst-prefix=\"b/$3\" \"$base\"";
 
 struct patcher {
 	const char *data_dir;
@@ -54,16 +64,16 @@ static void patcher_release(struct patcher *patcher)
 
 /* The stack gets a descriptor that can only read, of a file with no name. */
 static int open_pack(const struct patcher *patcher, const struct service *service,
-		     size_t *listing_size, struct error *err)
+		     size_t *listing_size, const char **listed_as, struct error *err)
 {
-	owned(char) mirror = NULL;
-	const struct repo_source source =
-		storage_find_source(patcher->data_dir, patcher->record->release, service, &mirror);
+	scoped(stored_source) stored = { 0 };
 	owned_fd file = open(patcher->data_dir, O_TMPFILE | O_WRONLY | O_CLOEXEC, 0400);
 
 	if (file < 0)
 		return error_errno(err, "cannot make a file in '%s'", patcher->data_dir);
-	if (pack_export_source(mirror, &source, file, listing_size, err) < 0)
+	if (stored_source_open(patcher->data_dir, patcher->record->release, service, &stored, err) <
+		    0 ||
+	    pack_export_source(stored.repo, &stored.source, file, listing_size, listed_as, err) < 0)
 		return -1;
 
 	int reader = fd_reopen_reading(file);
@@ -99,7 +109,7 @@ static int compare(struct patcher *patcher, const struct service *service, struc
 {
 	const struct stack *spec = patcher->record->release->spec;
 	const struct source *source = service_source(spec, service);
-	const char *directory = source ? source->path : NULL;
+	const char *directory = source ? source->path : NULL, *listed_as = directory;
 	owned(char) copy = storage_source_path(patcher->data_dir, patcher->record, service);
 	scoped(capture) capture = { 0 };
 	scoped(strings) argv = { 0 };
@@ -109,7 +119,7 @@ static int compare(struct patcher *patcher, const struct service *service, struc
 		return 0;
 	strings_add(&patcher->done, copy);
 
-	owned_fd pack = open_pack(patcher, service, &listing_size, err);
+	owned_fd pack = open_pack(patcher, service, &listing_size, &listed_as, err);
 	/*
 	 * A made-up service runs git, since the real one may have a workdir that is gone, or an
 	 * image without git.
@@ -121,6 +131,7 @@ static int compare(struct patcher *patcher, const struct service *service, struc
 	strings_add_many(&argv, "/usr/bin/env", "-i", "PATH=/usr/bin:/bin", "sh", "-c", script,
 			 "diff");
 	strings_addf(&argv, "%zu", listing_size);
+	strings_addf(&argv, text_equal(listed_as, ".") ? "" : "%s/", listed_as);
 	strings_addf(&argv, text_equal(directory, ".") ? "" : "%s/", directory);
 	if (pack < 0 ||
 	    capture_run(patcher->host, &request, pack, patcher->limit, &capture, err) < 0 ||

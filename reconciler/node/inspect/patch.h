@@ -1,6 +1,7 @@
 /*
  * What a stack has changed in its copies of its sources, as a patch for `git apply` at the top of
- * the repository. Files that the repository's .gitignore files exclude are left out.
+ * the repository. Files that the repository's .gitignore files exclude are left out, and so
+ * are those of the submodules in a source.
  *
  * Git runs inside the sandbox, as the stack's user, and compares with committed files that root
  * passes in. So root reads no file that the stack wrote, and the patch is as untrusted as the

@@ -10,15 +10,16 @@
 #include "base/text.h"
 #include "base/tree.h"
 #include "base/user_ids.h"
-#include "git/mirrors.h"
-#include "git/repo.h"
+#include "git/source_tree.h"
 #include "model/layout.h"
 #include "node/filesystem/tree_copy.h"
 #include "node/storage/builds.h"
 #include "node/storage/inventory.h"
+#include "node/storage/lfs_store.h"
 #include "node/storage/mount_point.h"
 #include "node/storage/pool.h"
 #include "node/storage/pool_disk.h"
+#include "node/storage/stored_source.h"
 #include "spec/stack/sources.h"
 
 /* Stands in for the source of a service that has none. */
@@ -102,32 +103,18 @@ static int make_directories(const char *data_dir, const struct record *record, s
 	return 0;
 }
 
-struct repo_source storage_find_source(const char *data_dir, const struct release *release,
-				       const struct service *service, char **repository)
-{
-	const struct source *source = service_source(release->spec, service);
-	owned(char) own = layout_path(data_dir, LAYOUT_REPOSITORY);
-
-	*repository = mirror_path(own, source->repo);
-	return (struct repo_source){ release_source_commit(release, source), source->path,
-				     source->repo ? NULL : release->spec_directory };
-}
-
 int storage_check_out(const char *data_dir, const struct release *release,
 		      const struct service *service, const char *path, uid_t owner,
 		      struct error *err)
 {
-	owned(char) repository = NULL;
-	const struct repo_source source = storage_find_source(data_dir, release, service,
-							      &repository);
 	owned_fd fd = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-	owned(repo) repo = NULL;
+	scoped(stored_source) stored = { 0 };
 
 	if (fd < 0)
 		return error_errno(err, "cannot open '%s'", path);
-	if (repo_open_own(repository, &repo, err) < 0)
+	if (stored_source_open(data_dir, release, service, &stored, err) < 0)
 		return -1;
-	return repo_source_write(repo, &source, fd, owner, err);
+	return repo_source_write(stored.repo, &stored.source, fd, owner, err);
 }
 
 static int fill_copy(const char *data_dir, const struct record *record,
@@ -251,6 +238,8 @@ int storage_prune(const char *data_dir, const struct record *record, struct erro
 		if (tree_remove(being_removed, err) < 0)
 			return -1;
 	}
+	if (lfs_store_unclaim(data_dir, record->incarnation, record->release, NULL, err) < 0)
+		return -1;
 	return builds_unclaim(data_dir, record->incarnation, &used, err);
 }
 
@@ -261,6 +250,7 @@ int storage_erase(const char *data_dir, const char *incarnation, struct error *e
 
 	if (check_incarnation(incarnation, err) < 0 || mount_point_close(path, err) < 0 ||
 	    builds_unclaim(data_dir, incarnation, &(struct strings){ 0 }, err) < 0 ||
+	    lfs_store_unclaim(data_dir, incarnation, NULL, NULL, err) < 0 ||
 	    pool_disk_erase(data_dir, incarnation, err) < 0 || tree_remove(path, err) < 0)
 		return -1;
 	failpoint("storage.erased");

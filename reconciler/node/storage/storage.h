@@ -4,7 +4,6 @@
  */
 #pragma once
 
-#include "git/source_tree.h"
 #include "model/record.h"
 
 /* Makes the incarnation's own directory, and nothing in it. */
@@ -25,20 +24,14 @@ char *storage_source_path(const char *data_dir, const struct record *record,
 			  const struct service *service);
 bool storage_has_copy(const char *data_dir, const struct record *record,
 		      const struct service *service);
-/*
- * Where the source that a service (NULL: the stack) sees is kept. The result points into the
- * release, and the caller frees the repository's path.
- */
-struct repo_source storage_find_source(const char *data_dir, const struct release *release,
-				       const struct service *service, char **repository);
 /* Writes a service's source, as Git has it, into an empty directory that only root reaches. */
 int storage_check_out(const char *data_dir, const struct release *release,
 		      const struct service *service, const char *path, uid_t owner,
 		      struct error *err);
 
 /*
- * Removes the copies of sources that the record's release does not use, and the builds that no
- * stack uses.
+ * Removes the copies of sources that the record's release does not use, and the builds and LFS
+ * objects that no stack uses.
  */
 int storage_prune(const char *data_dir, const struct record *record, struct error *err);
 /* Unmounts and removes everything of the incarnation. Nothing of it may still run. */

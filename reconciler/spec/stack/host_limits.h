@@ -1,6 +1,7 @@
 /* The `limits` of the host's file: what any stack may ask of the host. */
 #pragma once
 
+#include "base/map.h"
 #include "base/strings.h"
 #include "spec/stack/capacity.h"
 
@@ -15,4 +16,8 @@ struct host_limits {
 	struct strings repos;	  /* the names of the host's `repos` */
 	bool root;		  /* services and commands may be root in their stacks */
 	char *url; /* the pattern for public URLs, which also applies to every stack; or NULL */
+
+	/* Only where commits are read; source/submodules.h fills them in. */
+	struct pairs addresses; /* of the `repos`, by name; see git/repo_address.h */
+	char *main_address;	/* or NULL */
 };

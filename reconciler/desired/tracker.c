@@ -18,7 +18,7 @@
 #include "desired/signatures.h"
 #include "desired/submissions.h"
 #include "desired/unmerged.h"
-#include "spec/stack/sources.h"
+#include "source/locate.h"
 
 enum { PROBLEMS_RECORDED = 5 };
 
@@ -66,6 +66,8 @@ static void show_trouble(struct tracker *tracker)
 	loop_wake(tracker->context.loop);
 }
 
+static void fetch_missing_sources(struct tracker *tracker, const struct desired *declared);
+
 static void on_read_again(struct reading *reading, bool follows UNUSED, struct error *failure,
 			  void *context)
 {
@@ -79,6 +81,7 @@ static void on_read_again(struct reading *reading, bool follows UNUSED, struct e
 		tracker->needs_retry = true;
 		return;
 	}
+	fetch_missing_sources(tracker, reading->declared);
 	combiner_set_main(tracker->combiner, reading);
 }
 
@@ -191,7 +194,7 @@ static void record_problems(struct ledger *ledger, const struct desired *main)
 	ledger_log_once(ledger, "problems", mark, action, RESULT_FAILED);
 }
 
-/* The new commit may name a tag that was pushed just before it. */
+/* The new commit may name a tag or a submodule's commit that was pushed just before it. */
 static void fetch_missing_sources(struct tracker *tracker, const struct desired *declared)
 {
 	scoped(strings) repos = { 0 };
@@ -200,7 +203,7 @@ static void fetch_missing_sources(struct tracker *tracker, const struct desired 
 		const struct release *release = entry->value;
 
 		if (release->sources.obstacle)
-			stack_source_repos(release->spec, &repos);
+			sources_list_repos(release->spec, &release->sources, &repos);
 	}
 	list_each (repo, &repos)
 		repos_hurry(tracker->repos, *repo);

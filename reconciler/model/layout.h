@@ -24,6 +24,7 @@
 #define LAYOUT_CONTROL "control"	 /* a LAYOUT_SOCKET for stacks, and nothing else */
 #define LAYOUT_HOST "host"		 /* the files of the embedded systemd */
 #define LAYOUT_IMAGES "images"		 /* see node/image/store.h */
+#define LAYOUT_LFS "lfs/v1"		 /* see node/storage/lfs_store.h */
 #define LAYOUT_INGRESS "ingress"
 #define LAYOUT_POOL "pool"	      /* see node/storage/pool.h */
 #define LAYOUT_POOL_FILE "pool.btrfs" /* the file system that is mounted there, if any */

@@ -74,6 +74,7 @@ static const struct codec_field order_fields[] = {
 	{ "copy", &codec_hex, offsetof(struct order, copy), CODEC_OMIT_EMPTY },
 	{ "forge_mints_tokens", &codec_bool, offsetof(struct order, forge_mints_tokens) },
 	{ "token_failure", &codec_text, offsetof(struct order, token_failure) },
+	{ "remotes", &codec_json, offsetof(struct order, remotes), CODEC_OMIT_EMPTY },
 	{ "registries", &codec_strings, offsetof(struct order, registries.allowed) },
 	{ "auth_file", &codec_text, offsetof(struct order, registries.auth_file) },
 	{ "unpinned", &codec_strings, offsetof(struct order, unpinned) },

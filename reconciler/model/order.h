@@ -27,6 +27,9 @@ struct order {
 	bool forge_mints_tokens;
 	char *token_failure; /* why the last try to mint failed, or NULL */
 
+	/* For Git LFS: repo -> {url, user, password}, where "" is the main one; or NULL. */
+	json_t *remotes;
+
 	/* For a stack with images. */
 	struct registries registries;
 	struct strings unpinned; /* for ACTION_PIN: the references */

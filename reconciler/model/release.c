@@ -38,6 +38,7 @@ static const struct codec_field release_fields[] = {
 	{ "sources", &codec_pairs, offsetof(struct release, sources.ids) },
 	{ "commits", &codec_pairs, offsetof(struct release, sources.commits), CODEC_OMIT_EMPTY },
 	{ "obstacle", &codec_text, offsetof(struct release, sources.obstacle), CODEC_OMIT_EMPTY },
+	{ "awaited", &codec_text, offsetof(struct release, sources.awaited), CODEC_OMIT_EMPTY },
 	{ "terms", &codec_terms, offsetof(struct release, terms) },
 	{ "spec", &codec_spec, offsetof(struct release, spec), CODEC_REQUIRED },
 	{ NULL, &codec_text, offsetof(struct release, digest) },

@@ -6,6 +6,7 @@
 #include "base/failpoint.h"
 #include "base/log.h"
 #include "base/text.h"
+#include "scheduler/order_remotes.h"
 #include "spec/fields/quantity.h"
 #include "spec/stack/stop.h"
 
@@ -160,6 +161,7 @@ static int64_t deadline_s(const struct order *order)
 	if (order->record->fallback)
 		list_each (service, &order->record->fallback->spec->services)
 			seconds += 2 * stop_timeout_s(service);
+	seconds += order_remotes_deadline_s(order);
 	/* A change of the disk cap may copy all of the data. */
 	return seconds + spec->capacity.disk_bytes / SLOW_COPY_BYTES_PER_S;
 }
@@ -236,6 +238,10 @@ void operation_load(struct operation *operation)
 	}
 	text_set(&operation->progress, NULL);
 	github_tokens_fill_order(parts->tokens, &order);
+
+	owned(json) remotes = order_remotes(parts->setup, &order);
+
+	order.remotes = remotes;
 	operation->deadline_s = failpoint_number("executor.deadline", deadline_s(&order));
 
 	owned(json) json = order_to_json(&order);

@@ -177,6 +177,14 @@ static int read_file(const char *path, const char *label, struct spec_file **out
 	return 0;
 }
 
+static bool is_empty(const char *directory)
+{
+	scoped(strings) names = { 0 };
+	scoped(error) ignored = { 0 };
+
+	return directory_list(directory, &names, &ignored) == 0 && names.count == 0;
+}
+
 /* Takes what repo_source_id() would take of the same files in a commit. */
 static int check_directory(const struct checkout *checkout, const char *source, struct error *err)
 {
@@ -197,9 +205,9 @@ static int check_directory(const struct checkout *checkout, const char *source, 
 			return error_set(err, FAULT_INPUT, "'%s' is a %s, not a directory",
 					 path_below(path, checkout->top),
 					 S_ISLNK(status.st_mode) ? "symbolic link" : "file");
-		if (holds(path, ".git"))
-			return error_set(err, FAULT_INPUT, "'%s' is a submodule, not a directory",
-					 path_below(path, checkout->top));
+		/* A submodule that has not been checked out is an empty directory. */
+		if (holds(checkout->top, ".gitmodules") && is_empty(path))
+			break;
 	}
 	return 0;
 }

@@ -20,11 +20,12 @@ struct source_query {
 	 * that claim a name, that one keeps it; without one, none gets it.
 	 */
 	const struct pairs *incumbents;
-	const struct host_limits *limits;	/* or NULL, away from a host */
-	struct source_cache *cache;		/* or NULL */
-	const struct recorded_stacks *recorded; /* to find renames in the history; or NULL */
-	const struct pairs *pins;		/* as in struct locator */
-	struct signature_checks *checks;	/* likewise */
+	const struct host_limits *limits;	    /* or NULL, away from a host */
+	struct source_cache *cache;		    /* or NULL */
+	const struct recorded_stacks *recorded;	    /* to find renames in the history; or NULL */
+	const struct pairs *pins;		    /* as in struct locator */
+	struct signature_checks *checks;	    /* likewise */
+	const struct source_validation *validation; /* likewise */
 };
 
 /* The spec files of a commit that is known to exist, each read on its own. */

@@ -230,10 +230,12 @@ static int find_sources(struct preview *preview, bool *found, struct error *err)
 			return -1;
 		decline_for_now(preview, "%s", err->text);
 		error_release(err);
+	} else if (!may_read_repos(preview, &preview->sources)) {
+		return 0; /* an obstacle would tell something of a submodule's repository */
 	} else if (preview->sources.obstacle) {
 		decline_for_now(preview, "%s", preview->sources.obstacle);
 	} else {
-		*found = may_read_repos(preview, &preview->sources);
+		*found = true;
 	}
 	return 0;
 }

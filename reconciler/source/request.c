@@ -230,8 +230,11 @@ static int find_sources(const struct resolver *resolver, const struct stack *spe
 		err->kind = err->kind == FAULT_MISSING ? FAULT_INPUT : err->kind;
 		return -1;
 	}
+	/* This comes first, since an obstacle tells something of a submodule's repository. */
+	if (check_repos(resolver, spec, found, err) < 0)
+		return -1;
 	if (!found->obstacle)
-		return check_repos(resolver, spec, found, err);
+		return 0;
 	error_set(err, resolver->is_new ? FAULT_INPUT : FAULT_TRANSIENT, "%s", found->obstacle);
 	return error_hint(err, "'paddock sync' fetches every repository");
 }

@@ -23,9 +23,10 @@ AT_REST = ("ready", "waiting", "held", "expired")
 EXECUTOR_ENDED = "daemon.executor-ended"
 # No executor runs while the reconciler passes these.
 IN_THE_RECONCILER = ("daemon.", "trail.")
-# The first two have stories of their own below. The rest are in test_workflows.py, test_pool.py and
-# test_sleep.py.
-OUTSIDE_ANY_LIFE = ("repo.laid-out", "lender.token-recorded", "run.", "turn.", "pool.", "sleep.")
+# The first two have stories of their own below. The rest are in test_workflows.py, test_pool.py,
+# test_sleep.py and test_lfs.py.
+OUTSIDE_ANY_LIFE = ("repo.laid-out", "lender.token-recorded", "run.", "turn.", "pool.", "sleep.",
+                    "lfs.")
 OF_COPIES = ("checkpoint.", "copy.", "replacement.", "migration.", "snapshot.frozen",
              "snapshot.removed")
 

@@ -156,7 +156,7 @@ static int begin(void **state)
 	assert_works(loop_new(&host.context.loop, &err));
 	assert_works(ledger_open("data", "web-1", &host.context.ledger, &err));
 
-	owned(json) setup = reader_setup("test", 0, 0, "data/repo.git", &host.config);
+	owned(json) setup = reader_setup("test", 0, 0, "data/repo.git", &host.config, NULL);
 
 	assert_works(reader_configure(setup, &err));
 	host.combiner = combiner_new(&host.context);

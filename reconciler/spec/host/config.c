@@ -183,6 +183,8 @@ void config_release(struct config *config)
 {
 	type_release(&type_config, config);
 	strings_release(&config->limits.repos);
+	pairs_release(&config->limits.addresses);
+	text_set(&config->limits.main_address, NULL);
 }
 
 json_t *config_schema(void)

@@ -230,6 +230,12 @@ int sources_check_repos(const struct stack *child, const struct release_sources 
 	list_each (repo, &asked) {
 		if (strings_contain(&limit, *repo))
 			continue;
+		if (parent && parent->sources.obstacle)
+			return error_set(
+				err, FAULT_TRANSIENT,
+				"it is not known whether parent '%s' uses repo '%s', since "
+				"it %s",
+				parent->spec->name, *repo, parent->sources.obstacle);
 		if (parent)
 			return error_set(err, FAULT_INPUT,
 					 "parent '%s' neither uses repo '%s' nor lists it in "

@@ -57,6 +57,7 @@ void sources_list_followed(const struct desired *desired, struct pairs *pins);
  * A preview or a request may read only the repositories that its parent's release (or NULL) reads,
  * and those that `allowed` lists. Anything else is FAULT_INPUT. Without `found`, only what the spec
  * names is checked, which is done first so that nothing is learnt of another repository.
+ * A parent with an obstacle may have submodules that were not found, so then it is FAULT_TRANSIENT.
  */
 int sources_check_repos(const struct stack *child, const struct release_sources *found,
 			const struct release *parent, const struct children *allowed,

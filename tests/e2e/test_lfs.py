@@ -96,7 +96,8 @@ def test_gitea_is_asked_with_the_token_and_lfsconfig_is_ignored(gitea, make_padd
 
     repo.commit({"stacks/b.yaml": SPEC, "app/big.bin": TWO})
     repo.push("--no-verify")
-    reason = wait_until(lambda: host.phase("b") == "failed" and host.stack("b")["reason"], "b fails")
+    host.wait_for_phase("b", "failed")
+    reason = host.stack("b")["reason"]
     assert "cannot fetch the Git LFS object of 'app/big.bin'" in reason and "404" in reason
 
 
@@ -214,7 +215,8 @@ def test_a_turn_works_on_a_source_with_a_submodule_and_lfs(make_paddock, scratch
             "personas": [{"name": "qa", "command": "echo new >app/text; git add -A; "
                           "git commit -qm change; echo approve >$PADDOCK_VERDICT"}]}})
     assert host.json("workflow", "run", "w", "--task", "Do it")["phase"] == "merged"
-    assert repo.remote_git("diff", "--name-only", repo.git("rev-parse", "HEAD"), "main") == "app/text"
+    before = repo.git("rev-parse", "HEAD")
+    assert repo.remote_git("diff", "--name-only", before, "main") == "app/text"
 
 
 @pytest.mark.parametrize("text, said", [

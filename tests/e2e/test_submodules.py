@@ -162,6 +162,22 @@ def test_a_child_gets_no_submodule_that_its_parent_may_not_read(host, repo, lib,
     assert host.get("pr-more-staging", "web", "/lib/") == "lib one"
 
 
+def test_children_stay_while_their_parent_cannot_have_a_submodule(host, repo, api, lib):
+    link(repo, "app/api", api.remote, head(api))
+    link(repo, "app/lib", lib.remote, head(lib))
+    host.apply({"stacks/a.yaml": serving("app", children={"max": 5})})
+    host.run("up", "--parent", "a", "--name", "try")
+    repo.git("checkout", "-q", "-b", "preview/x")
+    repo.merge({"app/x": ""})
+    repo.git("checkout", "-q", "main")
+    host.sync()
+
+    for url in (api.remote, "../unlisted.git"):
+        link(repo, "app/api", url, "1" * 40)
+        host.apply(status=1)
+        assert [host.phase(name) for name in ("a", "pr-x-a", "try")] == ["ready"] * 3
+
+
 def test_a_branch_that_moves_the_submodule_around_a_source_gets_a_preview(host, repo, lib):
     link(repo, "lib", lib.remote, lib.merge({"docs/index.html": "old"}))
     host.apply({"stacks/a.yaml": serving("lib/docs", children={"max": 5})})

@@ -211,7 +211,8 @@ static bool may_read_repos(const struct preview *preview, const struct release_s
 	return sources_check_repos(preview->draft, found,
 				   parent ? map_get(&query->main->releases, parent->name) : NULL,
 				   parent_allowance(query->config, parent), &refusal) == 0 ||
-	       decline(preview, "%s", refusal.text);
+	       (refusal.kind == FAULT_TRANSIENT ? decline_for_now(preview, "%s", refusal.text) :
+						  decline(preview, "%s", refusal.text));
 }
 
 static int find_sources(struct preview *preview, bool *found, struct error *err)

@@ -70,16 +70,28 @@ static uint64_t largest_file(const struct lfs_fetch *fetch)
 	return size + OWN_FILES_MAX;
 }
 
+/* The query of a link to an object may hold a token. */
+static void remove_queries(char *text)
+{
+	for (char *query = strchr(text, '?'); query; query = strchr(query, '?')) {
+		const char *end = query + strcspn(query, " \"");
+
+		memmove(query, end, strlen(end) + 1);
+	}
+}
+
 /* git-lfs ends with a line that says only that it has failed. The cause comes before that. */
 static int explain(const struct remote *remote, const char *said, struct error *err)
 {
 	scoped(strings) lines = { 0 };
 
 	strings_split(&lines, said, "\n");
-	list_each (line, &lines)
-		if (!text_after(*line, "error: failed to fetch some") &&
-		    !text_after(*line, "fetch:"))
-			return remote_explain(remote, *line, err);
+	list_each (line, &lines) {
+		if (text_after(*line, "error: failed to fetch some") || text_after(*line, "fetch:"))
+			continue;
+		remove_queries(*line);
+		return remote_explain(remote, *line, err);
+	}
 	return -1;
 }
 

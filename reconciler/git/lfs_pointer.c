@@ -35,7 +35,7 @@ int lfs_pointer_parse(const char *bytes, size_t size, const char *path, struct l
 	const char *oid = lines.count > 1 ? text_after(lines.items[1], "oid sha256:") : NULL;
 	const char *number = lines.count > 2 ? text_after(lines.items[2], "size ") : NULL;
 
-	if (!text_is_hex(oid) || strlen(oid) != LFS_OID_LENGTH)
+	if (!oid || !text_is_hex(oid) || strlen(oid) != LFS_OID_LENGTH)
 		return refuse(path, "has no valid 'oid'", err);
 	if (!number || !text_to_number(number, INT64_MAX, &pointer->size))
 		return refuse(path, "has no valid 'size'", err);

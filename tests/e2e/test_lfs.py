@@ -10,6 +10,7 @@ from harness import idle, processes, wait_until
 from harness.applications import application
 from harness.git_server import GitServer
 from harness.gitea import BOT, basic
+from harness.web import free_port
 
 ONE, TWO = "one " * 1000, "two " * 1000
 SPEC = {"source": "app", "services": {"w": idle()}}
@@ -121,6 +122,25 @@ esac
     host.env["GIT_SSH_COMMAND"] = str(ssh)
     host.start().apply({"stacks/a.yaml": {**SPEC, "source": {"repo": "art"}}})
     assert read(host) == ONE
+
+
+def test_a_failed_download_does_not_show_the_token_in_its_link(make_paddock, scratch):
+    art = application(scratch, "art")
+    art.merge({"big.bin": pointer(ONE)})
+    ssh = scratch / "ssh"
+    ssh.write_text(f"""#!/bin/sh
+case $* in
+*git-upload-pack*) exec git upload-pack {art.remote} ;;
+*git-lfs-authenticate*) echo '{{"href": "http://127.0.0.1:{free_port()}/lfs?token=hunter2"}}' ;;
+*) exit 1 ;;
+esac
+""")
+    ssh.chmod(0o755)
+    host = make_paddock(repos={"art": "git@localhost:art.git"})
+    host.env["GIT_SSH_COMMAND"] = str(ssh)
+    host.start().repo.merge({"stacks/a.yaml": {**SPEC, "source": {"repo": "art"}}})
+    host.wait_for_phase("a", "failed")
+    assert "connection refused" in host.stack("a")["reason"] and "hunter2" not in host.log()
 
 
 def test_a_missing_or_damaged_object_fails_one_stack_until_it_is_mended(paddock, repo):

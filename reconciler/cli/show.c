@@ -141,6 +141,19 @@ bool show_is_healthy(const json_t *stack)
 	return text_index(json_get_text(stack, "phase"), phases, ARRAY_SIZE(phases)) >= 0;
 }
 
+static void show_urls(const json_t *service)
+{
+	const json_t *ports = json_object_get(service, "ports");
+	const char *name = json_get_text(service, "name");
+
+	if (json_get_text(service, "url"))
+		printf("  %s: %s\n", name, json_get_text(service, "url"));
+	json_each (port, ports)
+		if (json_get_text(port, "url"))
+			printf("  %s-%s: %s\n", name, json_get_text(port, "name"),
+			       json_get_text(port, "url"));
+}
+
 void show_stack_line(const json_t *stack, const char *revision)
 {
 	const json_t *services = json_object_get(stack, "services");
@@ -164,9 +177,7 @@ void show_stack_line(const json_t *stack, const char *revision)
 		       revision ? revision : json_get_text(stack, "revision"),
 		       expires ? ", until " : "", expires ? expires : "");
 	json_each (service, services)
-		if (json_get_text(service, "url"))
-			printf("  %s: %s\n", json_get_text(service, "name"),
-			       json_get_text(service, "url"));
+		show_urls(service);
 }
 
 void show_failure(const struct invocation *cli, const json_t *stack)

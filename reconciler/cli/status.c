@@ -227,6 +227,30 @@ static void show_commits(const json_t *stack)
 		printf("source: %s at %.7s\n", commit->key, commit->value);
 }
 
+static void show_ports(const json_t *stack)
+{
+	const json_t *services = json_object_get(stack, "services");
+	scoped(table) table = { 0 };
+
+	table_add(&table, "PORT", "INSIDE", "URL");
+	json_each (service, services) {
+		const json_t *ports = json_object_get(service, "ports");
+
+		json_each (port, ports) {
+			owned(char) name = text_format("%s-%s", json_get_text(service, "name"),
+						       json_get_text(port, "name"));
+			owned(char) number = text_format("%d", (int)json_get_number(port, "port"));
+			const char *url = json_get_text(port, "url");
+
+			table_add(&table, name, number, url ? url : "-");
+		}
+	}
+	if (table.count == 1)
+		return;
+	putchar('\n');
+	table_print(&table);
+}
+
 static void show_stack(const json_t *stack)
 {
 	const char *reason = json_get_text(stack, "reason");
@@ -256,6 +280,7 @@ static void show_stack(const json_t *stack)
 	show_failed_runs(stack);
 	putchar('\n');
 	show_services(stack, NULL);
+	show_ports(stack);
 	if (json_is_object(json_object_get(stack, "capacity")))
 		show_capacity(json_object_get(stack, "capacity"));
 }

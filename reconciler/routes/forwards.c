@@ -9,6 +9,7 @@
 #include "model/lookup.h"
 #include "routes/handlers.h"
 #include "scheduler/preconditions.h"
+#include "spec/stack/ports.h"
 #include "worker/worker.h"
 
 enum {
@@ -239,11 +240,11 @@ static bool is_recorded(struct forwards *forwards, const char *what)
 
 /* A call without a stream is the start of a `paddock forward`, and always gets a commit. */
 static int record_forward(const struct call *call, const struct record *record,
-			  const struct service *service, struct error *err)
+			  const struct service_port *port, struct error *err)
 {
 	const struct route_parts *parts = call->parts;
 	const char *caller = call->caller->key_id ? call->caller->key_id : call->actor;
-	owned(char) what = text_format("%s %s %s", caller, record->incarnation, service->name);
+	owned(char) what = text_format("%s %s %s", caller, record->incarnation, port->name);
 	bool is_covered = is_recorded(parts->forwards, what);
 
 	if (!is_covered)
@@ -254,17 +255,17 @@ static int record_forward(const struct call *call, const struct record *record,
 						  record->release->revision);
 		scoped(pairs) trailers = { 0 };
 
-		action->why = text_format("to port %u of service '%s'", service->port,
-					  service->name);
-		pairs_set(&trailers, "Paddock-Service", service->name);
+		action->why = text_format("to port %u of service '%s'", port->number,
+					  port->service->name);
+		pairs_set(&trailers, "Paddock-Service", port->service->name);
 		ledger_log(parts->ledger, action, RESULT_OK, &trailers);
 		loop_wake(parts->loop);
 	}
 	return ledger_flush(parts->ledger, err);
 }
 
-static int find_service(const struct call *call, const struct record *record,
-			const struct service **service, struct error *err)
+static int find_port(const struct call *call, const struct record *record,
+		     struct service_port *port, struct error *err)
 {
 	struct record serving = *record;
 	const char *name = NULL;
@@ -274,11 +275,10 @@ static int find_service(const struct call *call, const struct record *record,
 		serving.release = record->fallback;
 	if (call_need_text(call, "service", &name, err) < 0)
 		return -1;
-	*service = lookup_service(&serving, name, err);
-	if (!*service)
-		return -1;
-	if ((*service)->port)
+	if (stack_find_port(serving.release->spec, name, port))
 		return 0;
+	if (!lookup_service(&serving, name, err))
+		return -1;
 	error_set(err, FAULT_INPUT, "service '%s' of stack '%s' has no port", name, record->name);
 	return error_hint(err, "give it 'port' in the stack's file");
 }
@@ -286,16 +286,16 @@ static int find_service(const struct call *call, const struct record *record,
 int post_forward(const struct call *call, struct error *err)
 {
 	struct forwards *forwards = call->parts->forwards;
-	const struct service *service = NULL;
+	struct service_port port = { 0 };
 	const struct record *record = NULL;
 
 	if (require_running_record(call->parts->ledger, call->parameter, &record, err) < 0 ||
-	    find_service(call, record, &service, err) < 0 ||
+	    find_port(call, record, &port, err) < 0 ||
 	    (call->open_stream && require_room(forwards, call->actor, err) < 0) ||
-	    record_forward(call, record, service, err) < 0)
+	    record_forward(call, record, &port, err) < 0)
 		return -1;
 	if (!call->open_stream) {
-		reply_result(&call->reply, json_pack("{si}", "port", (int)service->port));
+		reply_result(&call->reply, json_pack("{si}", "port", (int)port.number));
 		return 0;
 	}
 
@@ -304,9 +304,9 @@ int post_forward(const struct call *call, struct error *err)
 	*forward = (struct forward){ .forwards = forwards,
 				     .stack = text_copy(record->name),
 				     .incarnation = text_copy(record->incarnation),
-				     .service = text_copy(service->name),
+				     .service = text_copy(port.service->name),
 				     .actor = text_copy(call->actor),
-				     .port = service->port,
+				     .port = port.number,
 				     .reply = call->reply,
 				     .open_stream = call->open_stream,
 				     .activity = node_keep_awake(call->parts->node, record->name),

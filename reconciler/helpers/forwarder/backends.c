@@ -30,7 +30,7 @@ static void open_missing(struct backends *backends, const struct strings *names)
 
 		struct backend *backend = xalloc(sizeof(*backend));
 
-		*backend = (struct backend){ text_copy(*name), file };
+		*backend = (struct backend){ text_copy(*name), file, .port = backends->port };
 		instance_file_read(file, &backend->state);
 		*list_add(backends) = backend;
 	}

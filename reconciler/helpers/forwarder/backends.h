@@ -11,6 +11,7 @@ struct backend {
 	char *name; /* NULL once its file has been removed, or replaced for a new instance */
 	int file;
 	struct instance_status state;
+	unsigned port; /* as in struct backends */
 	size_t connections;
 	bool needed;		  /* for backends_release_unneeded() */
 	int64_t refused_until_ms; /* it is left alone until then, since it has refused a connection
@@ -20,6 +21,7 @@ struct backend {
 struct backends {
 	char *route_path;
 	bool internal; /* the clients are inside the stack */
+	unsigned port; /* the one to connect to; 0 for that in each instance's file */
 	struct route route;
 	struct backend **items;
 	size_t count;

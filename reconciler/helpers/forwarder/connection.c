@@ -76,9 +76,10 @@ static void hold(struct connection *connection)
 /* On a non-blocking socket, each further connect() tells how far the first has come. */
 static void continue_connecting(struct connection *connection)
 {
+	const struct backend *backend = connection->backend;
 	const struct sockaddr_in address = {
 		.sin_family = AF_INET,
-		.sin_port = htons((uint16_t)connection->backend->state.port),
+		.sin_port = htons((uint16_t)(backend->port ? backend->port : backend->state.port)),
 		.sin_addr.s_addr = htonl(INADDR_LOOPBACK),
 	};
 

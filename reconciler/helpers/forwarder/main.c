@@ -1,7 +1,8 @@
 /*
- * paddock-forwarder ingress|internal SERVICE: carries connections to the ready instances of a
- * service. systemd hands it the sockets that listen: those of a published service in the host's
- * network, or the service's own port inside the stack. The process is in the stack's network.
+ * paddock-forwarder ingress|internal SERVICE [PORT]: carries connections to the ready instances of
+ * a service, at PORT or else at each one's own. systemd hands it the sockets that listen: those of
+ * a published port in the host's network, or the service's own port inside the stack. The process
+ * is in the stack's network.
  *
  * It holds connections while no instance is ready, and moves or finishes those of an instance that
  * is to stop. All that it needs to know is in files (supervision/traffic.h), so it serves whether
@@ -14,7 +15,7 @@
 #include "helpers/forwarder/forwarder.h"
 #include "supervision/traffic.h"
 
-enum { AT_SIDE = 1, AT_SERVICE, ARGUMENTS, LISTENERS_MAX = 16 };
+enum { AT_SIDE = 1, AT_SERVICE, AT_PORT, LISTENERS_MAX = 16 };
 
 static volatile sig_atomic_t asked_to_exit;
 
@@ -48,15 +49,17 @@ int main(int argc, char **argv)
 	static struct forwarder forwarder;
 	const char *passed = getenv("LISTEN_FDS");
 	scoped(error) err = { 0 };
-	uint64_t listeners = 0;
+	uint64_t listeners = 0, port = 0;
 
-	if (argc != ARGUMENTS || !passed || !text_to_number(passed, LISTENERS_MAX, &listeners)) {
-		fputs("usage: paddock-forwarder ingress|internal SERVICE, from a socket unit\n",
+	if (argc <= AT_SERVICE || !passed || !text_to_number(passed, LISTENERS_MAX, &listeners) ||
+	    (argc > AT_PORT && !text_to_number(argv[AT_PORT], UINT16_MAX, &port))) {
+		fputs("usage: paddock-forwarder ingress|internal SERVICE [PORT], from a socket unit\n",
 		      stderr);
 		return EXIT_USAGE;
 	}
 	forwarder.listeners = (int)listeners;
 	forwarder.backends.internal = text_equal(argv[AT_SIDE], "internal");
+	forwarder.backends.port = (unsigned)port;
 	forwarder.backends.route_path = route_path(TRAFFIC_MOUNT, argv[AT_SERVICE]);
 	return serve(&forwarder, &err) < 0 ? error_report(&err) : EXIT_SUCCESS;
 }

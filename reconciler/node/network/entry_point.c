@@ -18,51 +18,48 @@
 #define FORWARDER_MEMORY "512M"
 #define TEMPORARY_WEIGHT "20"
 
-static const char *kind_of(enum instance_role role)
+static char *describe(const struct record *record, const struct entry_point *point)
 {
-	return role == ROLE_INGRESS ? KIND_INGRESS : KIND_INTERNAL;
+	owned(char) further = text_format("port %u of ", point->service_port);
+
+	return text_format("Paddock %s port %u of %s%s in %s (%s)",
+			   unit_kind_of_socket(point->role), point->port,
+			   point->service_port ? further : "", point->service->name, record->name,
+			   record->incarnation);
 }
 
-void entry_points_list(const struct record *record, enum instance_role role,
-		       struct entry_points *points)
+void entry_units_list(const struct record *record, struct entry_units *entries)
 {
-	list_each (service, &record->release->spec->services) {
-		if (role == ROLE_INGRESS ? !service->publish.on : !service_overlaps(service))
-			continue;
-
-		unsigned port = role == ROLE_INGRESS ? record_port(record, service->name) :
-						       service->port;
-
-		*list_add(points) = (struct entry_point){
+	entry_points_list(record, &entries->points);
+	list_each (point, &entries->points)
+		*list_add(entries) = (struct entry_unit){
 			record,
-			service,
-			role,
-			port,
-			.socket = unit_name_of(record->name, service, 1, role),
-			.forwarder = unit_name_of_kind(kind_of(role), record->name, service->name),
-			.description = text_format("Paddock %s port %u of %s in %s (%s)",
-						   kind_of(role), port, service->name, record->name,
-						   record->incarnation),
+			point,
+			.socket = unit_name_of_socket(point->role, record->name, point->name),
+			.forwarder = unit_name_of_kind(unit_kind_of_socket(point->role),
+						       record->name, point->name),
+			.description = describe(record, point),
 		};
-	}
 }
 
-void entry_points_release(struct entry_points *points)
+void entry_units_release(struct entry_units *entries)
 {
-	list_each (point, points) {
-		free(point->socket);
-		free(point->forwarder);
-		free(point->description);
+	list_each (entry, entries) {
+		free(entry->socket);
+		free(entry->forwarder);
+		free(entry->description);
 	}
-	free(points->items);
+	free(entries->items);
+	entry_points_release(&entries->points);
 }
 
-static int define_forwarder(struct host *host, const struct entry_point *point, struct error *err)
+static int define_forwarder(struct host *host, const struct entry_unit *entry, struct error *err)
 {
-	const struct record *record = point->record;
-	owned(char) label = text_format("%s/%s", point->service->name, kind_of(point->role));
+	const struct record *record = entry->record;
+	owned(char) label = text_format("%s/%s", entry->point->service->name,
+					unit_kind_of_socket(entry->point->role));
 	owned(char) traffic = sandbox_path(record->name, TRAFFIC_DIRECTORY);
-	const struct sandbox_unit unit = { record, point->forwarder, label, ROOT_SLICE };
+	const struct sandbox_unit unit = { record, entry->forwarder, label, ROOT_SLICE };
 	scoped(definition) definition = { 0 };
 	scoped(launch) launch = { .directory = text_copy("/") };
 
@@ -70,21 +67,23 @@ static int define_forwarder(struct host *host, const struct entry_point *point, 
 	/* It holds sockets of the host's network, which a process of the same user could take. */
 	launch.user = USER_INGRESS;
 	launch_add_mount(&launch, traffic, TRAFFIC_MOUNT, 0);
-	strings_add_many(&launch.argv, LAUNCH_HELPERS "/paddock-forwarder", kind_of(point->role),
-			 point->service->name);
+	strings_add_many(&launch.argv, LAUNCH_HELPERS "/paddock-forwarder",
+			 unit_kind_of_socket(entry->point->role), entry->point->service->name);
+	if (entry->point->service_port)
+		strings_addf(&launch.argv, "%u", entry->point->service_port);
 	if (sandbox_add_unit(host, &unit, &launch, &definition, err) < 0)
 		return -1;
 	definition_add(&definition, "MemoryMax", FORWARDER_MEMORY);
 	if (record->release->spec->ttl_s)
 		definition_add(&definition, "CPUWeight", TEMPORARY_WEIGHT);
-	return definition_prepare(host, point->forwarder, point->description, &definition, err);
+	return definition_prepare(host, entry->forwarder, entry->description, &definition, err);
 }
 
-static int add_socket_file(const struct host *host, const struct entry_point *point,
+static int add_socket_file(const struct host *host, const struct entry_unit *entry,
 			   struct definition *definition, struct error *err)
 {
-	owned(char) path = layout_ingress_socket(host_data_dir(host), point->record->name,
-						 point->service->name);
+	owned(char) path = layout_ingress_socket(host_data_dir(host), entry->record->name,
+						 entry->point->name);
 	owned(char) directory = path_parent(path);
 
 	definition_add(definition, "ListenStream", SHORT_LINK "/%s", path_name(path));
@@ -92,22 +91,22 @@ static int add_socket_file(const struct host *host, const struct entry_point *po
 							  file_link(SHORT_LINK, directory, err);
 }
 
-static int start_socket(struct host *host, const struct entry_point *point, struct error *err)
+static int start_socket(struct host *host, const struct entry_unit *entry, struct error *err)
 {
-	const struct record *record = point->record;
+	const struct record *record = entry->record;
 	owned(char) slice = unit_name_of_slice(record->name, record->release->spec->parent);
 	owned(char) holder = holder_unit(record->name, HOLDER_STACK);
 	scoped(definition) definition = { 0 };
 
 	definition_add(&definition, "Slice", "%s", slice);
-	definition_add(&definition, "ListenStream", "127.0.0.1:%u", point->port);
-	if (point->role == ROLE_INTERNAL) {
+	definition_add(&definition, "ListenStream", "127.0.0.1:%u", entry->point->port);
+	if (entry->point->role == ROLE_INTERNAL) {
 		holder_bind(record->name, HOLDER_STACK, &definition);
 		definition_add(&definition, "JoinsNamespaceOf", "%s", holder);
-	} else if (add_socket_file(host, point, &definition, err) < 0) {
+	} else if (add_socket_file(host, entry, &definition, err) < 0) {
 		return -1;
 	}
-	return definition_start(host, point->socket, point->description, &definition, err);
+	return definition_start(host, entry->socket, entry->description, &definition, err);
 }
 
 /*
@@ -129,23 +128,23 @@ static int explain_failure(unsigned port, struct error *err)
 			 "systemd cannot listen on port %u and the socket file", port);
 }
 
-int entry_point_open(struct host *host, const struct entry_point *point, struct error *err)
+int entry_unit_open(struct host *host, const struct entry_unit *entry, struct error *err)
 {
 	/* The forwarder is defined first, because systemd loads it together with the socket. */
-	return define_forwarder(host, point, err) < 0 ? -1 : start_socket(host, point, err);
+	return define_forwarder(host, entry, err) < 0 ? -1 : start_socket(host, entry, err);
 }
 
-int entry_point_await(struct host *host, const struct entry_point *point, struct error *err)
+int entry_unit_await(struct host *host, const struct entry_unit *entry, struct error *err)
 {
 	bool listening = false;
 
-	if (unit_await_start(host, point->socket, &listening, err) < 0)
+	if (unit_await_start(host, entry->socket, &listening, err) < 0)
 		return -1;
 	if (listening)
 		return 0;
-	if (point->role == ROLE_INGRESS)
-		return explain_failure(point->port, err);
+	if (entry->point->role == ROLE_INGRESS)
+		return explain_failure(entry->point->port, err);
 	return error_set(err, FAULT_TRANSIENT,
 			 "systemd cannot listen on port %u of the stack; does a command use it?",
-			 point->port);
+			 entry->point->port);
 }

@@ -12,26 +12,22 @@
 
 bool ports_have_unit(const char *unit)
 {
-	return unit_name_is_kind(unit, KIND_INGRESS) || unit_name_is_kind(unit, KIND_INTERNAL);
+	enum instance_role role = ROLE_MAIN;
+
+	return unit_name_is_entry_point(unit, &role);
 }
 
-static void list_all(const struct record *record, struct entry_points *points)
+static bool is_open(const struct entry_unit *entry, const struct units *units)
 {
-	entry_points_list(record, ROLE_INGRESS, points);
-	entry_points_list(record, ROLE_INTERNAL, points);
-}
+	const struct unit *socket = units_find(units, entry->socket);
 
-static bool is_open(const struct entry_point *point, const struct units *units)
-{
-	const struct unit *socket = units_find(units, point->socket);
-
-	return socket->state == UNIT_UP && text_equal(socket->description, point->description);
+	return socket->state == UNIT_UP && text_equal(socket->description, entry->description);
 }
 
 int ports_close(struct work *work, bool all, struct error *err)
 {
 	const char *stack = work->record->name;
-	scoped(entry_points) wanted = { 0 };
+	scoped(entry_units) wanted = { 0 };
 	scoped(strings) present = { 0 };
 	scoped(strings) unwanted = { 0 };
 	scoped(units) units = { 0 };
@@ -42,11 +38,11 @@ int ports_close(struct work *work, bool all, struct error *err)
 		if (ports_have_unit(*name))
 			strings_add(&unwanted, *name);
 	if (!all)
-		list_all(work->record, &wanted);
-	list_each (point, &wanted)
-		if (is_open(point, &units)) {
-			strings_remove(&unwanted, point->socket);
-			strings_remove(&unwanted, point->forwarder);
+		entry_units_list(work->record, &wanted);
+	list_each (entry, &wanted)
+		if (is_open(entry, &units)) {
+			strings_remove(&unwanted, entry->socket);
+			strings_remove(&unwanted, entry->forwarder);
 		}
 	if (unwanted.count == 0)
 		return 0;
@@ -63,12 +59,12 @@ int ports_close(struct work *work, bool all, struct error *err)
 
 int ports_reserve(const struct record *record, struct error *err)
 {
-	scoped(entry_points) points = { 0 };
+	scoped(entry_units) entries = { 0 };
 	scoped(strings) names = { 0 };
 
-	list_all(record, &points);
-	list_each (point, &points)
-		strings_add_many(&names, point->forwarder, point->socket);
+	entry_units_list(record, &entries);
+	list_each (entry, &entries)
+		strings_add_many(&names, entry->forwarder, entry->socket);
 	return definitions_reserve(&names, err);
 }
 
@@ -79,26 +75,31 @@ static int blame(const struct entry_point *point, struct error *err)
 			  point->service->name);
 }
 
-static int open_missing(struct work *work, enum instance_role role, struct error *err)
+static int open_missing(struct work *work, bool on_host, struct error *err)
 {
-	scoped(entry_points) points = { 0 };
+	scoped(entry_units) entries = { 0 };
 	scoped(strings) sockets = { 0 };
 	scoped(units) units = { 0 };
 
-	entry_points_list(work->record, role, &points);
-	list_each (point, &points)
-		strings_add(&sockets, point->socket);
+	entry_units_list(work->record, &entries);
+	list_each (entry, &entries)
+		if (on_host == (entry->point->role == ROLE_INGRESS))
+			strings_add(&sockets, entry->socket);
 	if (units_list_named(work->host, &sockets, &units, err) < 0)
 		return -1;
+	list_each (entry, &entries)
+		if (is_open(entry, &units))
+			strings_remove(&sockets, entry->socket);
 	/* All are started before any is waited for. */
-	list_each (point, &points)
-		if (!is_open(point, &units) && entry_point_open(work->host, point, err) < 0)
-			return blame(point, err);
-	list_each (point, &points) {
-		if (is_open(point, &units))
+	list_each (entry, &entries)
+		if (strings_contain(&sockets, entry->socket) &&
+		    entry_unit_open(work->host, entry, err) < 0)
+			return blame(entry->point, err);
+	list_each (entry, &entries) {
+		if (!strings_contain(&sockets, entry->socket))
 			continue;
-		if (entry_point_await(work->host, point, err) < 0)
-			return blame(point, err);
+		if (entry_unit_await(work->host, entry, err) < 0)
+			return blame(entry->point, err);
 		failpoint("converge.ingress-opened");
 	}
 	return 0;
@@ -106,21 +107,21 @@ static int open_missing(struct work *work, enum instance_role role, struct error
 
 int ports_open(struct work *work, struct error *err)
 {
-	return open_missing(work, ROLE_INGRESS, err);
+	return open_missing(work, true, err);
 }
 
 int ports_open_internal(struct work *work, struct error *err)
 {
-	return open_missing(work, ROLE_INTERNAL, err);
+	return open_missing(work, false, err);
 }
 
 int ports_dismiss_forwarders(struct work *work, struct error *err)
 {
-	scoped(entry_points) points = { 0 };
+	scoped(entry_units) entries = { 0 };
 
-	list_all(work->record, &points);
-	list_each (point, &points)
-		if (unit_signal(work->host, point->forwarder, SIGHUP, err) < 0)
+	entry_units_list(work->record, &entries);
+	list_each (entry, &entries)
+		if (unit_signal(work->host, entry->forwarder, SIGHUP, err) < 0)
 			return -1;
 	return 0;
 }

@@ -6,6 +6,7 @@
 #include "base/file.h"
 #include "base/launch.h"
 #include "base/text.h"
+#include "spec/stack/ports.h"
 
 enum { COPY_MAX = 16 << 20 };
 
@@ -86,11 +87,13 @@ static int copy_files(const char *root, struct error *err)
 static char *hosts_text(const struct stack *spec)
 {
 	scoped(buffer) text = { 0 };
+	scoped(strings) names = { 0 };
 	char own[256] = "";
 
 	buffer_add_text(&text, "127.0.0.1 localhost\n::1 ip6-localhost ip6-loopback\n");
-	list_each (service, &spec->services)
-		buffer_printf(&text, "127.0.0.1 %s\n", service->name);
+	stack_host_names(spec, &names);
+	list_each (name, &names)
+		buffer_printf(&text, "127.0.0.1 %s\n", *name);
 	if (gethostname(own, sizeof(own) - 1) == 0)
 		buffer_printf(&text, "127.0.0.1 %s\n", own);
 	return buffer_take(&text);

@@ -26,14 +26,39 @@ char *unit_name_in_slot(const char *stack, const struct service *service, unsign
 	return unit_name_of_kind(service_type_name(service->type), stack, name);
 }
 
+/* NULL for a role that is no socket's. */
+static const char *const socket_kinds[] = {
+	[ROLE_INGRESS] = KIND_INGRESS,
+	[ROLE_INTERNAL] = KIND_INTERNAL,
+};
+
+const char *unit_kind_of_socket(enum instance_role role)
+{
+	return socket_kinds[role];
+}
+
+char *unit_name_of_socket(enum instance_role role, const char *stack, const char *name)
+{
+	return text_format(PREFIX "%s@%s:%s.socket", socket_kinds[role], stack, name);
+}
+
+bool unit_name_is_entry_point(const char *unit, enum instance_role *role)
+{
+	for (size_t i = 0; i < ARRAY_SIZE(socket_kinds); i++)
+		if (socket_kinds[i] && unit_name_is_kind(unit, socket_kinds[i])) {
+			*role = (enum instance_role)i;
+			return true;
+		}
+	return false;
+}
+
 char *unit_name_of(const char *stack, const struct service *service, unsigned replica,
 		   enum instance_role role)
 {
 	switch (role) {
 	case ROLE_INGRESS:
-		return text_format(PREFIX KIND_INGRESS "@%s:%s.socket", stack, service->name);
 	case ROLE_INTERNAL:
-		return text_format(PREFIX KIND_INTERNAL "@%s:%s.socket", stack, service->name);
+		return unit_name_of_socket(role, stack, service->name);
 	case ROLE_TIMER:
 		return text_format(PREFIX "%s@%s:%s.timer", service_type_name(service->type), stack,
 				   service->name);
@@ -62,10 +87,8 @@ void unit_names_of_service(const char *stack, const struct service *service, str
 
 static bool find_role(const char *unit, enum instance_role *role)
 {
-	if (text_ends_with(unit, ".socket")) {
-		*role = unit_name_is_kind(unit, KIND_INGRESS) ? ROLE_INGRESS : ROLE_INTERNAL;
-		return *role == ROLE_INGRESS || unit_name_is_kind(unit, KIND_INTERNAL);
-	}
+	if (text_ends_with(unit, ".socket"))
+		return unit_name_is_entry_point(unit, role);
 	if (text_ends_with(unit, ".timer")) {
 		*role = ROLE_TIMER;
 		return unit_name_is_kind(unit, service_type_name(SERVICE_CRON));

@@ -59,6 +59,12 @@ void unit_names_of_service(const char *stack, const struct service *service, str
 bool unit_name_parse(const char *unit, struct unit_name *name);
 void unit_name_release(struct unit_name *name);
 
+/* For the role and the name of an entry point; see model/entry_points.h. */
+const char *unit_kind_of_socket(enum instance_role role);
+char *unit_name_of_socket(enum instance_role role, const char *stack, const char *name);
+/* True for the socket or the forwarder of an entry point, and then sets its role. */
+bool unit_name_is_entry_point(const char *unit, enum instance_role *role);
+
 /* "paddock-KIND@STACK:NAME.service". */
 char *unit_name_of_kind(const char *kind, const char *stack, const char *name);
 bool unit_name_is_kind(const char *unit, const char *kind);

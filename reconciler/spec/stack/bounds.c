@@ -361,6 +361,7 @@ static const char *const plain_keys[] = {
 	"services.command",
 	"services.init",
 	"services.port",
+	"services.ports.port",
 	"services.ready.http",
 	"services.ready.command",
 	"services.health",
@@ -401,7 +402,7 @@ static const char *const plain_keys[] = {
 	"renamed_from",
 	"backup",
 	"services.publish",
-	"services.ports",
+	"services.ports.publish",
 	"services.allow",
 	"links",
 	"children.links",
@@ -545,16 +546,25 @@ bool bounds_are_kept(const struct bounds *bounds, const struct host_limits *limi
 	       capacity_equal(&view.capacity, &stack->capacity);
 }
 
+static void cut_host_port(const char *path, struct publish *publish, struct cuts *cuts)
+{
+	if (publish->port)
+		cuts_add(cuts, path, "'%s' asks for port %u, but a preview is given its port", path,
+			 publish->port);
+	publish->port = 0;
+}
+
 void bounds_cut_unique(struct stack *draft, struct cuts *cuts)
 {
 	list_each (service, &draft->services) {
 		owned(char) path = text_format("services.%s.publish", service->name);
 
-		if (service->publish.port)
-			cuts_add(cuts, path,
-				 "'%s' asks for port %u, but a preview is given its port", path,
-				 service->publish.port);
-		service->publish.port = 0;
+		cut_host_port(path, &service->publish, cuts);
+		list_each (extra, &service->ports) {
+			text_move(&path, text_format("services.%s.ports.%s.publish", service->name,
+						     extra->name));
+			cut_host_port(path, &extra->publish, cuts);
+		}
 	}
 	if (draft->renamed_from)
 		cuts_add(

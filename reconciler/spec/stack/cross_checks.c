@@ -2,7 +2,7 @@
 
 #include "base/buffer.h"
 #include "base/text.h"
-#include "spec/stack/egress.h"
+#include "spec/stack/address_checks.h"
 #include "spec/stack/image.h"
 #include "spec/yaml/limits.h"
 
@@ -16,18 +16,6 @@ struct checker {
 	size_t depth;
 	bool visited[LIMIT_SERVICES];
 };
-
-struct position service_key_position(const struct yaml_node *root, const struct service *service,
-				     const char *key)
-{
-	const struct yaml_node *services = yaml_node_get(root, "services");
-	const struct yaml_node *own = yaml_node_get(services, service->name);
-
-	if (!services)
-		return root->at;
-	return yaml_node_get(own, key) ? yaml_node_key_position(own, key) :
-					 yaml_node_key_position(services, service->name);
-}
 
 static void report_unknown(const struct checker *checker, const struct service *service,
 			   const char *name)
@@ -77,31 +65,6 @@ static void follow_after(struct checker *checker, const struct service *service)
 			report_unknown(checker, service, *name);
 	}
 	checker->depth--;
-}
-
-static void check_ports(const struct checker *checker, const struct service *service)
-{
-	unsigned port = service->port, host_port = service->publish.port;
-
-	if (port == EGRESS_PORT && checker->stack->egress.count > 0)
-		report_at(checker->report, service_key_position(checker->root, service, "port"),
-			  "service '%s' listens on port %u, which the egress proxy has",
-			  service->name, port);
-	for (const struct service *other = checker->stack->services.items; other < service;
-	     other++) {
-		if (port && other->port == port) {
-			report_at(checker->report,
-				  service_key_position(checker->root, service, "port"),
-				  "services '%s' and '%s' both listen on port %u", other->name,
-				  service->name, port);
-			report_hint(checker->report, "the services of a stack share one network");
-		}
-		if (host_port && other->publish.port == host_port)
-			report_at(checker->report,
-				  service_key_position(checker->root, service, "publish"),
-				  "services '%s' and '%s' both publish on port %u", other->name,
-				  service->name, host_port);
-	}
 }
 
 /* This looks at what is written, since a `source` that was refused has been reported already. */
@@ -164,9 +127,9 @@ void cross_check_services(const struct field_context *context, const struct yaml
 {
 	struct checker checker = { .report = context->report, .root = root, .stack = stack };
 
+	address_checks_run(context, root, stack);
 	list_each (service, &stack->services) {
 		follow_after(&checker, service);
-		check_ports(&checker, service);
 		check_capacity(&checker, service);
 		if (context->partial)
 			continue;

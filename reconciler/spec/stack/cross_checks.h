@@ -2,12 +2,8 @@
 #pragma once
 
 #include "spec/fields/field.h"
-#include "spec/stack/definition.h"
+#include "spec/stack/positions.h"
 
 /* `root` is the mapping that the stack was read from. The stack may have other problems. */
 void cross_check_services(const struct field_context *context, const struct yaml_node *root,
 			  const struct stack *stack);
-
-/* Where a key of a service is, or else the service, or else what is nearest. */
-struct position service_key_position(const struct yaml_node *root, const struct service *service,
-				     const char *key);

@@ -1195,6 +1195,17 @@ components:
         port: {type: integer, nullable: true, description: Inside the stack.}
         url: {type: string, nullable: true}
         local_url: {type: string, nullable: true, description: On the host's loopback.}
+        ports:
+          description: Its further ports.
+          type: array
+          items:
+            type: object
+            required: [name, port, url, local_url]
+            properties:
+              name: {type: string}
+              port: {type: integer, description: Inside the stack.}
+              url: {type: string, nullable: true}
+              local_url: {type: string, nullable: true, description: On the host's loopback.}
         restarts: {type: integer}
         failed_runs: {type: integer, description: Of a cron service.}
         last_run:

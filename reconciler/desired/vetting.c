@@ -4,6 +4,7 @@
 #include "plan/allowance.h"
 #include "source/locate.h"
 #include "spec/stack/data_policies.h"
+#include "spec/stack/ports.h"
 
 #define PREVIEW_PREFIX "pr-"
 
@@ -18,9 +19,8 @@ static bool is_sent_as(const char *ours, const char *received)
 /* What only a stack of the main branch may have. */
 static bool claims_unique(const struct stack *spec)
 {
-	list_each (service, &spec->services)
-		if (service->publish.port)
-			return true;
+	if (stack_picks_host_port(spec, 0))
+		return true;
 	return spec->renamed_from || spec->children.allowed || backup_policy_is_set(&spec->backup);
 }
 

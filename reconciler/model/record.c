@@ -7,6 +7,7 @@
 #include "base/text.h"
 #include "model/image.h"
 #include "spec/host/url_pattern.h"
+#include "spec/stack/ports.h"
 
 unsigned ports_get(const struct ports *ports, const char *service)
 {
@@ -38,11 +39,11 @@ void hold_release(struct hold *hold)
 
 unsigned record_port(const struct record *record, const char *service)
 {
-	const struct service *spec = stack_service(record->release->spec, service);
+	struct service_port port;
 
-	if (!spec || !spec->publish.on)
+	if (!stack_find_port(record->release->spec, service, &port) || !port.publish.on)
 		return 0;
-	return spec->publish.port ? spec->publish.port : ports_get(&record->ports, service);
+	return port.publish.port ? port.publish.port : ports_get(&record->ports, service);
 }
 
 char *record_url(const struct record *record, const char *service)

@@ -111,7 +111,7 @@ struct record *record_copy(const struct record *record);
 void record_free(struct record *record);
 DEFINE_OWNED(record)
 
-/* The loopback port of a published service, or 0. */
+/* The loopback port of a published service, or with SERVICE-NAME of one of its `ports`; or 0. */
 unsigned record_port(const struct record *record, const char *service);
 /* Its URL, for the caller to free, or NULL. */
 char *record_url(const struct record *record, const char *service);

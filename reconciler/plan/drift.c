@@ -1,6 +1,7 @@
 #include "plan/drift.h"
 
 #include "base/text.h"
+#include "plan/closed_entries.h"
 
 static bool is_down(const struct observed *observed, const struct record *record,
 		    const struct service *service, unsigned replica, enum instance_role role)
@@ -28,7 +29,7 @@ static bool drift_in_replica(const struct record *record, const struct service *
 {
 	if (service->type == SERVICE_CRON)
 		return is_down(observed, record, service, replica, ROLE_TIMER);
-	if (service->publish.on && is_down(observed, record, service, 1, ROLE_INGRESS))
+	if (closed_entries_of_service(record, service, observed))
 		return true;
 	if (observed_activity(observed, record->name).asleep)
 		return false;

@@ -3,6 +3,7 @@
 #include "base/text.h"
 #include "plan/data_transition.h"
 #include "plan/service_failures.h"
+#include "spec/stack/ports.h"
 
 enum {
 	US_PER_S = 1000 * 1000,
@@ -290,14 +291,15 @@ static void drop_leftovers(struct record *record)
 	struct strings stopped = { 0 };
 	struct ports ports = { 0 };
 	struct pairs images = { 0 };
+	scoped(service_ports) listening = { 0 };
 
+	service_ports_of_stack(&listening, record->release->spec);
+	list_each (port, &listening)
+		if (!port->publish.port && record_port(record, port->name))
+			ports_add(&ports, port->name, record_port(record, port->name));
 	list_each (service, &record->release->spec->services) {
-		unsigned port = record_port(record, service->name);
-
 		if (record_image(record, service))
 			pairs_set(&images, service->image, record_image(record, service));
-		if (port && !service->publish.port)
-			ports_add(&ports, service->name, port);
 		for (unsigned replica = 1; replica <= service->replicas; replica++)
 			if (service->type != SERVICE_JOB &&
 			    record_is_stopped(record, service->name, replica))

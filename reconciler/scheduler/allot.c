@@ -9,6 +9,7 @@
 #include "base/random.h"
 #include "base/text.h"
 #include "base/user_ids.h"
+#include "spec/stack/ports.h"
 
 /*
  * Both searches start at a random place, so that reconcilers which share a
@@ -66,10 +67,7 @@ static bool ports_have(const struct ports *ports, unsigned number)
 
 static bool release_picks(const struct release *release, unsigned number)
 {
-	list_each (service, &release->spec->services)
-		if (service->publish.port == number)
-			return true;
-	return false;
+	return stack_picks_host_port(release->spec, number);
 }
 
 static bool port_is_free(const struct map *records, const struct action *action, unsigned number)
@@ -150,11 +148,15 @@ int allot(const struct map *records, struct action *action, struct error *err)
 	if (action->record_only)
 		return 0;
 	hand_down_pins(records, action);
-	list_each (service, &action->release->spec->services) {
-		if (!service->publish.on || service->publish.port ||
-		    (record && ports_get(&record->ports, service->name)))
+
+	scoped(service_ports) ports = { 0 };
+
+	service_ports_of_stack(&ports, action->release->spec);
+	list_each (port, &ports) {
+		if (!port->publish.on || port->publish.port ||
+		    (record && ports_get(&record->ports, port->name)))
 			continue;
-		if (allot_port(records, action, service->name, err) < 0)
+		if (allot_port(records, action, port->name, err) < 0)
 			return -1;
 	}
 	return 0;

@@ -5,6 +5,7 @@
 #include "spec/stack/build.h"
 #include "spec/stack/egress.h"
 #include "spec/stack/inherit.h"
+#include "spec/stack/ports.h"
 
 /* Cuts the draft down and completes it. Only what `asked` spells out is refused. */
 static void apply_bounds(struct stack *draft, const struct stack *parent,
@@ -64,14 +65,16 @@ void terms_of_child(struct terms *terms, const struct children *children,
 void terms_of_host(struct terms *terms, const struct host_limits *limits, const struct stack *stack)
 {
 	scoped(strings) for_builds = { 0 };
+	scoped(service_ports) ports = { 0 };
 
 	stack_build_egress(stack, &for_builds);
 	if (stack->egress.count > 0 || for_builds.count > 0)
 		list_each (entry, &limits->egress)
 			if (egress_is_address(*entry))
 				strings_add(&terms->private_egress, *entry);
-	list_each (service, &stack->services)
-		if (service->publish.on && !terms->url)
+	service_ports_of_stack(&ports, stack);
+	list_each (port, &ports)
+		if (port->publish.on && !terms->url)
 			terms->url = text_copy(limits->url);
 }
 

@@ -166,14 +166,16 @@ static void check_host_ports(struct resolver *resolver)
 		bool incumbent = text_equal(owner_file(resolver, candidate->stack->name),
 					    candidate->file->path);
 
-		list_each (service, &candidate->stack->services) {
-			if (!service->publish.port)
+		scoped(service_ports) ports = { 0 };
+
+		service_ports_of_stack(&ports, candidate->stack);
+		list_each (port, &ports) {
+			if (!port->publish.port)
 				continue;
 
-			owned(char) what = text_format("port %u of the host",
-						       service->publish.port);
-			struct position at = service_key_position(candidate->document->root,
-								  service, "publish");
+			owned(char) what = text_format("port %u of the host", port->publish.port);
+			struct position at = service_port_position(candidate->document->root, port,
+								   "publish");
 
 			add_claim(&wanted, what, (struct claim){ candidate, at, incumbent });
 		}

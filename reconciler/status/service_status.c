@@ -1,6 +1,7 @@
 #include "status/service_status.h"
 
 #include "base/text.h"
+#include "status/addresses.h"
 
 /* A process that systemd has restarted this often, and lately, is in a crash loop. */
 enum { CRASH_LOOP_RESTARTS = 3, CRASH_LOOP_WINDOW_S = 10 };
@@ -102,6 +103,7 @@ static void add_addresses(const struct record *record, const struct service *ser
 					json_null());
 	json_object_set_new(json, "port",
 			    service->port ? json_integer(service->port) : json_null());
+	json_object_set_new(json, "ports", addresses_of_ports(record, service));
 }
 
 json_t *service_status(const struct situation *situation, const struct record *record,

@@ -6,6 +6,7 @@
 #include "node/sandbox/root.h"
 #include "spec/stack/egress.h"
 #include "spec/stack/env.h"
+#include "spec/stack/ports.h"
 
 #define DEFAULT_PATH "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin"
 
@@ -32,12 +33,14 @@ static void add_proxy(const struct stack *spec, struct pairs *env)
 	static const char *const keys[] = { "HTTP_PROXY", "HTTPS_PROXY", "http_proxy",
 					    "https_proxy" };
 	scoped(buffer) direct = { 0 };
+	scoped(strings) names = { 0 };
 
 	for (size_t i = 0; i < ARRAY_SIZE(keys); i++)
 		pairs_setf(env, keys[i], "http://127.0.0.1:%d", EGRESS_PORT);
 	buffer_add_text(&direct, "localhost,127.0.0.1,::1");
-	list_each (service, &spec->services)
-		buffer_printf(&direct, ",%s", service->name);
+	stack_host_names(spec, &names);
+	list_each (name, &names)
+		buffer_printf(&direct, ",%s", *name);
 	pairs_set(env, "NO_PROXY", buffer_text(&direct));
 	pairs_set(env, "no_proxy", buffer_text(&direct));
 	pairs_set(env, "NODE_USE_ENV_PROXY", "1");
@@ -57,9 +60,13 @@ static void add_own(const struct sandbox_command *command, struct pairs *env)
 	}
 	if (command->port)
 		pairs_setf(env, "PORT", "%u", command->port);
-	list_each (service, &record->release->spec->services) {
-		owned(char) url = record_url(record, service->name);
-		owned(char) key = env_url_variable(service->name);
+
+	scoped(service_ports) ports = { 0 };
+
+	service_ports_of_stack(&ports, record->release->spec);
+	list_each (port, &ports) {
+		owned(char) url = record_url(record, port->name);
+		owned(char) key = env_url_variable(port->name);
 
 		if (url)
 			pairs_set(env, key, url);

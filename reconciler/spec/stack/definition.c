@@ -88,6 +88,9 @@ bool service_overlaps(const struct service *service)
 
 bool service_is_forwarded(const struct service *service)
 {
+	list_each (extra, &service->ports)
+		if (extra->publish.on)
+			return true;
 	return service->publish.on || service_overlaps(service);
 }
 

@@ -30,6 +30,7 @@ struct source {
 struct publish {
 	bool on;
 	unsigned port; /* the host port that the spec picked, or 0 */
+	bool is_own;   /* of a further port: it has the key, and so does not follow its service */
 };
 
 struct ready {

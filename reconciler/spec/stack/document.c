@@ -39,14 +39,16 @@ static void check_copy(struct report *report, const struct yaml_node *root,
 		       const struct stack *stack)
 {
 	const char *kind = stack->parent ? "a child" : "a stack with 'slices'";
+	scoped(service_ports) ports = { 0 };
 
 	if (yaml_node_get(root, "children"))
 		report_at(report, yaml_node_key_position(root, "children"), "%s cannot be a parent",
 			  kind);
-	list_each (service, &stack->services) {
-		if (!service->publish.port)
+	service_ports_of_stack(&ports, stack);
+	list_each (port, &ports) {
+		if (!port->publish.port)
 			continue;
-		report_at(report, service_key_position(root, service, "publish"),
+		report_at(report, service_port_position(root, port, "publish"),
 			  "%s cannot pick a port of the host", kind);
 		report_hint(report, "with 'publish: true' it is given one");
 	}

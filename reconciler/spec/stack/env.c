@@ -6,6 +6,7 @@
 #include "base/buffer.h"
 #include "base/text.h"
 #include "spec/fields/forms.h"
+#include "spec/stack/ports.h"
 #include "spec/yaml/limits.h"
 
 /* The length of the variable's name that the text starts with, or 0. */
@@ -143,8 +144,12 @@ void env_list_own_variables(const struct stack *stack, struct pairs *variables)
 
 	for (size_t i = 0; i < ARRAY_SIZE(names); i++)
 		pairs_set(variables, names[i], "");
-	list_each (service, &stack->services) {
-		owned(char) name = service->publish.on ? env_url_variable(service->name) : NULL;
+
+	scoped(service_ports) ports = { 0 };
+
+	service_ports_of_stack(&ports, stack);
+	list_each (port, &ports) {
+		owned(char) name = port->publish.on ? env_url_variable(port->name) : NULL;
 
 		if (name)
 			pairs_set(variables, name, "");

@@ -8,36 +8,12 @@
  */
 #pragma once
 
+#include "spec/stack/cutters.h"
 #include "spec/stack/host_limits.h"
-#include "spec/stack/stack.h"
-#include "spec/yaml/yaml_node.h"
 
 /* Every temporary stack has at least these caps. */
 #define TEMPORARY_TASKS 2048
 #define TEMPORARY_DISK_BYTES ((int64_t)10 << 30)
-
-/* Its pointers refer into the stack or the `children` that it was made from. */
-struct bounds {
-	const char *parent;	      /* the parent that sets them; NULL if the host does */
-	const struct stack *declared; /* set if they are what the stack itself declares today */
-	int64_t max_ttl_s;	      /* or 0 */
-	struct capacity capacity;
-	const struct strings *egress;
-	const struct stack *builder;   /* a build may also reach what its builds may; or NULL */
-	const struct strings *secrets; /* of kind host; NULL allows all */
-	const struct pairs *github;    /* NULL allows all */
-	const struct strings *etc;     /* NULL allows all */
-	bool root;		       /* every service may be root */
-	const struct stack *namesakes; /* or else those that are root in this one; or NULL */
-};
-
-struct cuts {
-	struct cut {
-		struct strings path; /* the keys that lead to what was cut */
-		char *message;	     /* names what was asked and what is allowed */
-	} * items;
-	size_t count;
-};
 
 struct bounds bounds_of_parent(const struct stack *parent);
 /* For a stack without a parent that the host's `children` admits. */
@@ -67,9 +43,3 @@ void bounds_cut_unique(struct stack *draft, struct cuts *cuts);
 void bounds_list_grant_keys(struct strings *paths);
 /* Adds the keys of a type that are listed neither as grants nor as plain, each after `prefix`. */
 void bounds_list_undecided_keys(const struct type *type, const char *prefix, struct strings *paths);
-
-/* The path is of keys, joined by dots. */
-void cuts_add(struct cuts *cuts, const char *path, const char *format, ...) PRINTF_LIKE(3);
-/* Reports each cut of something that the document itself asks for, at its key. */
-void cuts_refuse(const struct cuts *cuts, const struct yaml_node *document, struct report *report);
-void cuts_release(struct cuts *cuts);

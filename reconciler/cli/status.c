@@ -251,6 +251,28 @@ static void show_ports(const json_t *stack)
 	table_print(&table);
 }
 
+static void show_links(const json_t *stack)
+{
+	const json_t *links = json_object_get(stack, "links");
+	const json_t *services = json_object_get(stack, "services");
+
+	json_each (link, links)
+		printf("link %s:%d leads to %s, and is %s\n", json_get_text(link, "name"),
+		       (int)json_get_number(link, "port"), json_get_text(link, "to"),
+		       json_get_flag(link, "open") ? "open" : "closed");
+	json_each (service, services) {
+		scoped(strings) allowed = { 0 };
+
+		json_get_strings(service, "allow", &allowed);
+
+		owned(char) names = strings_join(&allowed, ", ");
+
+		if (allowed.count > 0)
+			printf("service %s allows links from %s\n", json_get_text(service, "name"),
+			       names);
+	}
+}
+
 static void show_stack(const json_t *stack)
 {
 	const char *reason = json_get_text(stack, "reason");
@@ -281,6 +303,7 @@ static void show_stack(const json_t *stack)
 	putchar('\n');
 	show_services(stack, NULL);
 	show_ports(stack);
+	show_links(stack);
 	if (json_is_object(json_object_get(stack, "capacity")))
 		show_capacity(json_object_get(stack, "capacity"));
 }

@@ -21,6 +21,8 @@ struct desired *desired_copy(const struct desired *desired)
 		map_put(&copy->parents, entry->key, stack_ref(entry->value));
 	pairs_extend(&copy->authors, &desired->authors);
 	pairs_extend(&copy->renames, &desired->renames);
+	pairs_extend(&copy->allows, &desired->allows);
+	pairs_extend(&copy->link_ports, &desired->link_ports);
 	problems_extend(&copy->problems, &desired->problems);
 	copy->knows_parents = desired->knows_parents;
 	copy->knows_pulls = desired->knows_pulls;
@@ -49,6 +51,8 @@ void desired_free(struct desired *desired)
 	map_release_with(&desired->parents, stack_free);
 	pairs_release(&desired->authors);
 	pairs_release(&desired->renames);
+	pairs_release(&desired->allows);
+	pairs_release(&desired->link_ports);
 	problems_release(&desired->problems);
 	strings_release(&desired->unsure);
 	free(desired);

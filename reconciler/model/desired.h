@@ -23,6 +23,10 @@ struct desired {
 	struct pairs renames; /* name -> an earlier name that only the branch's history tells of */
 	bool knows_pulls;     /* the open pull requests have been listed */
 	struct strings unsure; /* keys of pull requests and requests that could not be read */
+
+	struct pairs allows; /* see model/known_allows.h */
+	/* "STACK/SERVICE" -> its port, for what links may lead to. Only readers have it. */
+	struct pairs link_ports;
 };
 
 struct desired *desired_new(const char *revision, const char *actor);

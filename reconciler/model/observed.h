@@ -12,6 +12,8 @@ enum instance_role {
 	ROLE_TIMER,    /* a cron service's timer */
 	ROLE_INGRESS,  /* the sockets of a published service */
 	ROLE_INTERNAL, /* the socket on the `port` of a service that overlaps, inside the stack */
+	ROLE_LINK,     /* the socket on the port of a link, inside the stack that has the link */
+	ROLE_ALLOW,    /* the socket file through which one other stack's links reach a service */
 };
 
 enum instance_state {

@@ -1,6 +1,7 @@
 #include "plan/allowance.h"
 
 #include "base/text.h"
+#include "model/known_allows.h"
 #include "spec/stack/image.h"
 
 /* A renamed parent keeps its old name until its children are gone, so both count. */
@@ -23,7 +24,9 @@ struct allowance allowance_of(const struct situation *situation, const struct re
 	const struct release *declared = main ? map_get(&main->releases, record->name) : NULL;
 	const char *name = release->spec->parent;
 	const struct stack *parent = name && main ? find_parent(main, name) : NULL;
-	struct allowance allowance = { .limits = situation->limits };
+	struct allowance allowance = { .limits = situation->limits,
+				       .stack = record->name,
+				       .allows = main ? &main->allows : NULL };
 
 	if (declared && record_is_version_of(record, declared))
 		allowance.declared = declared;
@@ -82,6 +85,34 @@ static void cut_terms(const struct allowance *allowance, const struct terms *ter
 			strings_remove(&cut->private_egress, *address);
 }
 
+static bool has_lost_allow(const struct allowance *allowance, const struct service *service,
+			   const char *linker)
+{
+	return !allowance->declared && allowance->allows &&
+	       known_allows_exclude(allowance->allows, allowance->stack, service->name, linker);
+}
+
+static bool allows_are_kept(const struct allowance *allowance, const struct stack *spec)
+{
+	list_each (service, &spec->services)
+		list_each (linker, &service->allow)
+			if (has_lost_allow(allowance, service, *linker))
+				return false;
+	return true;
+}
+
+static void cut_allows(const struct allowance *allowance, struct stack *draft)
+{
+	list_each (service, &draft->services) {
+		scoped(strings) linkers = { 0 };
+
+		strings_extend(&linkers, &service->allow);
+		list_each (linker, &linkers)
+			if (has_lost_allow(allowance, service, *linker))
+				strings_remove(&service->allow, *linker);
+	}
+}
+
 struct release *allowance_cut(const struct allowance *allowance, const struct release *release)
 {
 	/* What is declared today was cut down by the same bounds when it was read. */
@@ -98,6 +129,7 @@ struct release *allowance_cut(const struct allowance *allowance, const struct re
 
 	if (bounds_are_kept(given, allowance->limits, release->spec) &&
 	    (!declared || bounds_are_kept(declared, NULL, release->spec)) &&
+	    allows_are_kept(allowance, release->spec) &&
 	    terms_are_allowed(allowance, &release->terms))
 		return NULL;
 
@@ -108,6 +140,7 @@ struct release *allowance_cut(const struct allowance *allowance, const struct re
 	if (declared)
 		bounds_apply(declared, NULL, draft, &cuts);
 	bounds_apply(given, allowance->limits, draft, &cuts);
+	cut_allows(allowance, draft);
 	stack_seal(draft);
 	cut_terms(allowance, &release->terms, &terms);
 	return release_new(draft, &terms, &release->sources, release->revision,

@@ -19,6 +19,9 @@ struct allowance {
 	const struct children *children;
 	struct bounds bounds; /* that its parent or the host sets; all zero if there are none */
 	const struct release *declared; /* what the stack itself declares today, or NULL */
+	/* Without `declared`: what is known of its `allow` (model/known_allows.h), or NULL. */
+	const struct pairs *allows;
+	const char *stack; /* its name there */
 };
 
 struct allowance allowance_of(const struct situation *situation, const struct record *record);

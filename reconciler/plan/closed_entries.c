@@ -22,3 +22,16 @@ bool closed_entries_of_service(const struct record *record, const struct service
 			return true;
 	return false;
 }
+
+void closed_entries_list_links(const struct record *record, const struct observed *observed,
+			       struct strings *names)
+{
+	scoped(entry_points) points = { 0 };
+
+	if (!observed || !observed_is_current(observed, record->name))
+		return;
+	entry_points_add_links(record, &points);
+	list_each (point, &points)
+		if (is_closed(record, point, observed))
+			strings_addf(names, "link %s", point->name);
+}

@@ -3,6 +3,7 @@
 #include "base/text.h"
 #include "spec/fields/quantity.h"
 #include "spec/stack/build.h"
+#include "spec/stack/links.h"
 #include "spec/stack/secrets.h"
 
 #define FOR_CHILDREN "children may have "
@@ -86,6 +87,37 @@ static void add_builds(const struct stack *before, const struct stack *after, st
 	add_new("build egress to", &had, &has, into);
 }
 
+static void list_childrens_targets(const struct stack *stack, struct strings *targets)
+{
+	list_each (entry, &stack->children.links) {
+		const char *target = links_target_of_entry(&stack->links, *entry);
+
+		if (target && !strings_contain(targets, target))
+			strings_add(targets, target);
+	}
+}
+
+static void add_links(const struct stack *before, const struct stack *after, struct strings *into)
+{
+	scoped(strings) had = { 0 };
+	scoped(strings) has = { 0 };
+
+	list_each (link, &after->links)
+		if (!links_lead_to(&before->links, link->to))
+			strings_addf(into, "link %s to %s", link->name, link->to);
+	list_each (service, &after->services) {
+		const struct service *old = stack_service(before, service->name);
+
+		list_each (linker, &service->allow)
+			if (!old || !strings_contain(&old->allow, *linker))
+				strings_addf(into, "links from %s to service %s", *linker,
+					     service->name);
+	}
+	list_childrens_targets(before, &had);
+	list_childrens_targets(after, &has);
+	add_new(FOR_CHILDREN "a link to", &had, &has, into);
+}
+
 void grants_between(const struct stack *before, const struct stack *after, struct strings *into)
 {
 	static const struct stack nothing;
@@ -94,6 +126,7 @@ void grants_between(const struct stack *before, const struct stack *after, struc
 		before = &nothing;
 	add_new("egress to", &before->egress, &after->egress, into);
 	add_builds(before, after, into);
+	add_links(before, after, into);
 	list_each (secret, &after->secrets) {
 		const struct secret *old = stack_secret(before, secret->name);
 

@@ -8,6 +8,7 @@
 #include "source/source.h"
 #include "spec/stack/build.h"
 #include "spec/stack/children.h"
+#include "spec/stack/links.h"
 
 /*
  * A parent without a release may be no valid stack, so only what bounds its children is sent.
@@ -17,15 +18,19 @@ static json_t *encode_parent(const struct stack *parent)
 {
 	scoped(strings) egress = { 0 };
 	scoped(strings) root_services = { 0 };
+	scoped(pairs) links = { 0 };
 
+	links_list_targets(&parent->links, &links);
 	stack_build_egress(parent, &egress);
 	stack_root_services(parent, &root_services);
-	return json_pack("{so sI so so so so so}", "children", children_to_json(&parent->children),
-			 "max_ttl_s", (json_int_t)parent->children.max_ttl_s, "capacity",
+	return json_pack("{so sI so so so so so so}", "children",
+			 children_to_json(&parent->children), "max_ttl_s",
+			 (json_int_t)parent->children.max_ttl_s, "capacity",
 			 capacity_to_numbers(&parent->capacity), "build_egress",
 			 json_from_strings(&egress), "renamed_from",
 			 json_text(parent->renamed_from), "etc", json_from_strings(&parent->etc),
-			 "root_services", json_from_strings(&root_services));
+			 "root_services", json_from_strings(&root_services), "links",
+			 json_from_pairs(&links));
 }
 
 static int decode_parent(const json_t *json, const char *name, struct stack **out,
@@ -33,6 +38,7 @@ static int decode_parent(const json_t *json, const char *name, struct stack **ou
 {
 	owned(stack) parent = xalloc(sizeof(*parent));
 	scoped(strings) root_services = { 0 };
+	scoped(pairs) links = { 0 };
 
 	parent->references = 1;
 	parent->name = text_copy(name);
@@ -47,6 +53,8 @@ static int decode_parent(const json_t *json, const char *name, struct stack **ou
 	json_get_strings(json, "etc", &parent->etc);
 	json_get_strings(json, "root_services", &root_services);
 	stack_stub_root_services(parent, &root_services);
+	json_get_pairs(json, "links", &links);
+	links_from_targets(&parent->links, &links);
 	*out = take(parent);
 	return 0;
 }
@@ -108,6 +116,7 @@ int declarations_decode(const json_t *result, const char *commit, const struct m
 					 "the reader gave stack '%s' another origin", entry->key);
 	desired->knows_parents = json_get_flag(result, "knows_parents");
 	problems_from_json(json_object_get(result, "problems"), &desired->problems);
+	json_get_pairs(result, "allows", &desired->allows);
 	json_get_pairs(result, "renames", &desired->renames);
 	json_get_pairs(result, "authors", &desired->authors);
 	*out = take(desired);
@@ -142,6 +151,7 @@ int reader_read_commit(const json_t *arguments, json_t **result, struct error *e
 	    (ancestor && repo_is_ancestor(repo, ancestor, query.commit, &follows, err) < 0))
 		return -1;
 	*result = encode(desired, json_object_get(arguments, "known"), follows);
+	json_object_set_new(*result, "allows", json_from_pairs(&desired->allows));
 	json_object_set_new(*result, "unchecked", json_from_pairs(&checks.wanted));
 	return 0;
 }

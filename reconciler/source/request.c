@@ -8,6 +8,7 @@
 #include "source/parent.h"
 #include "spec/stack/document.h"
 #include "spec/stack/inherit.h"
+#include "spec/stack/link_ports.h"
 #include "spec/stack/size.h"
 #include "spec/stack/sources.h"
 #include "spec/yaml/parser.h"
@@ -314,6 +315,7 @@ int request_resolve(const struct request_query *query, const struct stack_reques
 	bounds_cut_unique(draft, &cuts);
 	parent_apply_bounds(query->config, resolver.parent ? resolver.parent->spec : NULL, draft,
 			    &terms, &cuts);
+	link_ports_complete(draft, &query->main->link_ports, &cuts);
 	if (asked) {
 		cuts_refuse(&cuts, asked, &resolver.report);
 		refuse_excess_slices(&resolver, draft->slices, terms.max);

@@ -4,6 +4,7 @@
 #include "desired/repos.h"
 #include "plan/drift.h"
 #include "scheduler/disk_meter.h"
+#include "status/addresses.h"
 #include "status/data_status.h"
 #include "status/service_status.h"
 
@@ -24,7 +25,7 @@ static json_t *report_blank(const struct release *release)
 {
 	const struct origin *origin = &release->terms.origin;
 
-	return json_pack("{ss sn sn so so so so so sn sn sn sn sn sn sn sn sn si sb s{} s[]}",
+	return json_pack("{ss sn sn so so so so so sn sn sn sn sn sn sn sn sn si sb s{} s[] s[]}",
 			 "name", release->spec->name, "phase", "reason", "revision",
 			 json_text(release->revision), "commits",
 			 json_from_pairs(&release->sources.commits), "parent",
@@ -32,7 +33,7 @@ static json_t *report_blank(const struct release *release)
 			 origin->number ? json_integer(origin->number) : json_null(), "branch",
 			 json_text(origin->branch), "expires", "snapshot_at", "incarnation",
 			 "culprit", "attempt", "activity", "capacity", "storage", "backup",
-			 "checkpoints", 0, "paused", false, "checks", "services");
+			 "checkpoints", 0, "paused", false, "checks", "services", "links");
 }
 
 static void set_failure(json_t *json, const char *reason, const char *culprit, struct span attempt)
@@ -215,6 +216,7 @@ static json_t *report_recorded(const struct status_sources *sources,
 	list_each (service, &record->release->spec->services)
 		json_array_append_new(json_object_get(json, "services"),
 				      service_status(situation, record, service));
+	json_object_set_new(json, "links", addresses_of_links(record, situation->observed));
 	report_trouble_or_sleep(sources, json);
 	report_awaited_build(sources, record->name, json);
 	return json;

@@ -1,5 +1,6 @@
 /* Every key of a stack is either bounded, or known to grant nothing. */
 #include "base/text.h"
+#include "model/known_allows.h"
 #include "plan/allowance.h"
 #include "spec/fields/forms.h"
 #include "spec/stack/bounds.h"
@@ -20,6 +21,8 @@ static const struct {
 	{ "build.egress", WORKER "source: .\nbuild: " BUILD },
 	{ "services.build.egress", "services: {w: {command: run, source: ., build: " BUILD "}}" },
 	{ "secrets", WORKER "secrets: {KEY: host}" },
+	{ "links", WORKER "links: {pay: billing/api}" },
+	{ "services.allow", "services: {w: {command: run, port: 80, allow: [shop]}}" },
 	{ "github", WORKER "github: {contents: read}" },
 	{ "control", WORKER "control: true" },
 	{ "etc", WORKER "etc: [php]" },
@@ -66,6 +69,74 @@ static void each_key_that_grants_something_is_cut(void **state UNUSED)
 		assert_string_equal(keys.items[i], excesses[i].key);
 		expect_cut(excesses[i].key, excesses[i].spec);
 	}
+}
+
+/* The names of the links that a child keeps, of those that it asks for. */
+static void expect_links(const struct bounds *bounds, const char *links, const char *kept)
+{
+	owned(char) text = text_format(WORKER "links: %s", links);
+	owned(stack) asked = specs_read(text);
+	owned(stack) draft = stack_draft(asked);
+	scoped(strings) names = { 0 };
+	scoped(cuts) cuts = { 0 };
+
+	bounds_apply(bounds, NULL, draft, &cuts);
+	list_each (link, &draft->links)
+		strings_add(&names, link->name);
+
+	owned(char) joined = strings_join(&names, " ");
+
+	assert_string_equal(joined, kept);
+	assert_int_equal(cuts.count, asked->links.count - draft->links.count);
+}
+
+static void a_child_links_only_to_the_targets_that_are_listed(void **state UNUSED)
+{
+	owned(stack) parent = specs_read(WORKER "links: {pay: bank/test, live: bank/api}\n"
+						"children: {links: [pay, mail/smtp]}");
+	const struct bounds bounds = bounds_of_parent(parent);
+	const struct bounds without_parent = bounds_of_children(&(struct children){ 0 });
+
+	expect_links(&bounds, "{pay: bank/test, live: bank/api, m: mail/smtp}", "m pay");
+	expect_links(&bounds, "{pay: bank/api, other: bank/test}", "other");
+	expect_links(&without_parent, "{pay: bank/test}", "");
+}
+
+static void an_older_release_stays_valid_without_a_link(void **state UNUSED)
+{
+	owned(stack) older = specs_read(WORKER "links: {pay: bank/api}\nchildren: {links: [pay]}");
+	owned(stack) today = specs_read(WORKER "links: {pay: bank/test}");
+	owned(stack) draft = stack_draft(older);
+	owned(stack) stored = NULL;
+	scoped(strings) secrets = { 0 };
+	scoped(cuts) cuts = { 0 };
+	scoped(error) err = { 0 };
+	const struct bounds bounds = bounds_of_declaration(today, &secrets);
+
+	bounds_apply(&bounds, NULL, draft, &cuts);
+
+	owned(json) json = stack_to_json(draft);
+
+	assert_int_equal(stack_from_json(json, &stored, &err), 0);
+	assert_int_equal(stored->links.count, 0);
+}
+
+static void an_allow_is_gone_only_where_that_is_known(void **state UNUSED)
+{
+	scoped(pairs) known = { 0 };
+	scoped(strings) allowed = { 0 };
+
+	strings_add_many(&allowed, "blog", "shop");
+	known_allows_set(&known, "bank", "api", &allowed);
+	assert_false(known_allows_exclude(&known, "bank", "api", "shop"));
+	assert_true(known_allows_exclude(&known, "bank", "api", "sho"));
+	assert_false(known_allows_exclude(&known, "bank", "db", "shop"));
+	known_allows_close(&known, "bank");
+	assert_true(known_allows_exclude(&known, "bank", "db", "shop"));
+	assert_false(known_allows_exclude(&known, "mail", "smtp", "shop"));
+	known_allows_close(&known, NULL);
+	assert_true(known_allows_exclude(&known, "mail", "smtp", "shop"));
+	assert_false(known_allows_exclude(&known, "bank", "api", "shop"));
 }
 
 static void a_new_key_is_noticed_at_any_depth(void **state UNUSED)
@@ -125,6 +196,9 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(each_key_that_grants_something_is_cut),
+		cmocka_unit_test(a_child_links_only_to_the_targets_that_are_listed),
+		cmocka_unit_test(an_older_release_stays_valid_without_a_link),
+		cmocka_unit_test(an_allow_is_gone_only_where_that_is_known),
 		cmocka_unit_test(a_new_key_is_noticed_at_any_depth),
 		cmocka_unit_test(a_stack_that_narrows_its_egress_keeps_the_narrower_part),
 		cmocka_unit_test(a_root_service_takes_no_command_once_its_root_is_withdrawn),

@@ -45,8 +45,18 @@ static void read_again(struct backend *backend)
 	instance_file_read(backend->file, &backend->state);
 }
 
+void backends_use_link(struct backends *backends, int64_t hold_s)
+{
+	backends->internal = true;
+	backends->route.hold_s = hold_s;
+	backends->link = xalloc(sizeof(*backends->link));
+	*backends->link = (struct backend){ .file = -1, .is_link = true };
+}
+
 void backends_refresh(struct backends *backends)
 {
+	if (backends->link)
+		return;
 	route_read(backends->route_path, &backends->route);
 	/* Go backwards, because a removed backend is replaced by the last one. */
 	for (size_t i = backends->count; i-- > 0;) {
@@ -93,6 +103,9 @@ static bool join(struct backend *backend)
 
 struct backend *backends_choose(struct backends *backends, int client)
 {
+	if (backends->link)
+		return clock_left_ms(backends->link->refused_until_ms) > 0 ? NULL : backends->link;
+
 	const struct strings *names = names_for(backends, client);
 
 	for (size_t tries = 0; tries < names->count; tries++) {
@@ -107,7 +120,7 @@ struct backend *backends_choose(struct backends *backends, int client)
 
 void backend_leave(struct backend *backend)
 {
-	if (--backend->connections == 0)
+	if (!backend->is_link && --backend->connections == 0)
 		lock_drop(backend->file);
 }
 
@@ -120,6 +133,9 @@ bool backends_is_retired(const struct backends *backends, const struct backend *
 {
 	const struct route *route = &backends->route;
 
+	/* The forwarder at the link's other end drains the connections. */
+	if (backend->is_link)
+		return false;
 	return !backend->name || !instance_takes_connections(&backend->state) ||
 	       !(strings_contain(&route->serving, backend->name) ||
 		 (backends->internal && strings_contain(&route->candidates, backend->name)));

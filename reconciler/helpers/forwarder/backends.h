@@ -12,6 +12,7 @@ struct backend {
 	int file;
 	struct instance_status state;
 	unsigned port; /* as in struct backends */
+	bool is_link;  /* it is the socket file of a link, and has no name, file or state */
 	size_t connections;
 	bool needed;		  /* for backends_release_unneeded() */
 	int64_t refused_until_ms; /* it is left alone until then, since it has refused a connection
@@ -25,9 +26,12 @@ struct backends {
 	struct route route;
 	struct backend **items;
 	size_t count;
-	size_t turn; /* goes round the instances */
+	size_t turn;	      /* goes round the instances */
+	struct backend *link; /* takes the place of the instances; or NULL */
 };
 
+/* Sends all connections to the socket file of a link. Each may wait that long for it. */
+void backends_use_link(struct backends *backends, int64_t hold_s);
 /* Reads the route and the instances' files again. */
 void backends_refresh(struct backends *backends);
 /*

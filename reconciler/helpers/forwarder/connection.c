@@ -2,9 +2,11 @@
 
 #include <netinet/in.h>
 #include <sys/epoll.h>
+#include <sys/un.h>
 
 #include "base/clock.h"
 #include "base/file.h"
+#include "supervision/traffic.h"
 
 #define UNAVAILABLE \
 	"HTTP/1.1 503 Service Unavailable\r\nContent-Type: text/plain\r\nContent-Length: 26\r\n" \
@@ -73,17 +75,23 @@ static void hold(struct connection *connection)
 	connection->stage = STAGE_HELD;
 }
 
-/* On a non-blocking socket, each further connect() tells how far the first has come. */
-static void continue_connecting(struct connection *connection)
+static int connect_to(int socket, const struct backend *backend)
 {
-	const struct backend *backend = connection->backend;
-	const struct sockaddr_in address = {
+	static const struct sockaddr_un link = { AF_UNIX, TRAFFIC_MOUNT "/" TRAFFIC_LINK_SOCKET };
+	const struct sockaddr_in instance = {
 		.sin_family = AF_INET,
 		.sin_port = htons((uint16_t)(backend->port ? backend->port : backend->state.port)),
 		.sin_addr.s_addr = htonl(INADDR_LOOPBACK),
 	};
 
-	if (connect(connection->server.fd, &address, sizeof(address)) == 0 || errno == EISCONN) {
+	return backend->is_link ? connect(socket, &link, sizeof(link)) :
+				  connect(socket, &instance, sizeof(instance));
+}
+
+/* On a non-blocking socket, each further connect() tells how far the first has come. */
+static void continue_connecting(struct connection *connection)
+{
+	if (connect_to(connection->server.fd, connection->backend) == 0 || errno == EISCONN) {
 		connection->stage = STAGE_RELAYING;
 	} else if (errno != EINPROGRESS && errno != EALREADY) {
 		backend_note_refusal(connection->backend);
@@ -96,7 +104,8 @@ void connection_dial(struct connection *connection, struct backends *backends)
 	while (connection->stage == STAGE_HELD &&
 	       (connection->backend = backends_choose(backends, connection->client.fd))) {
 		connection->stage = STAGE_CONNECTING;
-		connection->server.fd = socket(AF_INET, SOCK_STREAM | SOCK_NONBLOCK, 0);
+		connection->server.fd = socket(connection->backend->is_link ? AF_UNIX : AF_INET,
+					       SOCK_STREAM | SOCK_NONBLOCK, 0);
 		flow_disable_nagle(connection->server.fd);
 		/* Over loopback, the second call nearly always has the result. */
 		for (int calls = 0; calls < 2 && connection->stage == STAGE_CONNECTING; calls++)

@@ -68,6 +68,14 @@ static void decline(struct forwarder *forwarder, struct connection *connection)
 	forwarder->declined++;
 }
 
+static const char *why_declined(const struct forwarder *forwarder)
+{
+	if (forwarder->backends.link)
+		return "the link's target is down, or does not allow it";
+	return forwarder->asleep ? "the stack did not wake in time" :
+				   "no instance was ready in time";
+}
+
 static void log_declined(struct forwarder *forwarder)
 {
 	bool is_last_chance = forwarder->connections.count == 0;
@@ -76,9 +84,7 @@ static void log_declined(struct forwarder *forwarder)
 	    (clock_left_ms(forwarder->quiet_until_ms) > 0 && !is_last_chance))
 		return;
 	log_info("paddock: declined %zu connection%s, since %s", forwarder->declined,
-		 forwarder->declined == 1 ? "" : "s",
-		 forwarder->asleep ? "the stack did not wake in time" :
-				     "no instance was ready in time");
+		 forwarder->declined == 1 ? "" : "s", why_declined(forwarder));
 	forwarder->declined = 0;
 	forwarder->quiet_until_ms = clock_monotonic_ms() + LOG_PAUSE_MS;
 }

@@ -6,6 +6,7 @@
 #include "node/caps/slices.h"
 #include "node/network/egress.h"
 #include "node/prepare/github.h"
+#include "node/prepare/ports.h"
 #include "node/prepare/stack_setup.h"
 #include "node/sandbox/sandbox.h"
 #include "node/services/build_sandbox.h"
@@ -23,14 +24,15 @@ static int end_build(struct work *work, struct error *err)
 	return build_sandbox_remove(work->host, work->record, err);
 }
 
-/* Egress and the GitHub token are withdrawn first, because a stack can be slow to stop. */
+/* Links, egress and the GitHub token are withdrawn first, because a stack can be slow to stop. */
 static int withdraw_outside_access(struct work *work, struct error *err)
 {
 	const struct record *record = work->record;
 
 	if (!sandbox_is_prepared(work->host, record))
 		return error_set(err, FAULT_TRANSIENT, "it was not running");
-	if (freezer_thaw(work->host, record->name, err) < 0 || github_provide(work, err) < 0 ||
+	if (freezer_thaw(work->host, record->name, err) < 0 ||
+	    ports_withdraw_links(work, err) < 0 || github_provide(work, err) < 0 ||
 	    egress_set(work->host, record, err) < 0)
 		return -1;
 	return end_build(work, err);

@@ -2,11 +2,13 @@
 
 #include <netinet/in.h>
 
+#include "base/failpoint.h"
 #include "base/file.h"
 #include "base/text.h"
 #include "base/user_ids.h"
 #include "model/layout.h"
 #include "node/sandbox/launches.h"
+#include "node/sandbox/link_directory.h"
 #include "node/sandbox/sandbox.h"
 #include "node/systemd/unit_name.h"
 #include "supervision/traffic.h"
@@ -18,8 +20,17 @@
 #define FORWARDER_MEMORY "512M"
 #define TEMPORARY_WEIGHT "20"
 
+/* How long a connection waits for the target of its link to open its end, as after a reboot. */
+enum { LINK_HOLD_S = 10 };
+
 static char *describe(const struct record *record, const struct entry_point *point)
 {
+	if (point->role == ROLE_ALLOW)
+		return text_format("Paddock link from %s (%s)", point->link, record->incarnation);
+	if (point->role == ROLE_LINK)
+		return text_format("Paddock link from %s, on port %u in %s (%s)", point->link,
+				   point->port, record->name, record->incarnation);
+
 	owned(char) further = text_format("port %u of ", point->service_port);
 
 	return text_format("Paddock %s port %u of %s%s in %s (%s)",
@@ -53,24 +64,44 @@ void entry_units_release(struct entry_units *entries)
 	entry_points_release(&entries->points);
 }
 
+static void add_command(const struct entry_unit *entry, struct launch *launch)
+{
+	const struct entry_point *point = entry->point;
+
+	strings_add_many(&launch->argv, LAUNCH_HELPERS "/paddock-forwarder",
+			 unit_kind_of_socket(point->role));
+	if (point->role == ROLE_LINK) {
+		owned(char) directory = link_directory_path(point->link);
+
+		launch_add_mount(launch, directory, TRAFFIC_MOUNT, LAUNCH_READ_ONLY);
+		strings_addf(&launch->argv, "%d",
+			     (int)failpoint_number("link.hold-s", LINK_HOLD_S));
+		return;
+	}
+
+	owned(char) traffic = sandbox_path(entry->record->name, TRAFFIC_DIRECTORY);
+
+	launch_add_mount(launch, traffic, TRAFFIC_MOUNT, 0);
+	strings_add(&launch->argv, point->service->name);
+	if (point->service_port)
+		strings_addf(&launch->argv, "%u", point->service_port);
+}
+
 static int define_forwarder(struct host *host, const struct entry_unit *entry, struct error *err)
 {
 	const struct record *record = entry->record;
-	owned(char) label = text_format("%s/%s", entry->point->service->name,
-					unit_kind_of_socket(entry->point->role));
-	owned(char) traffic = sandbox_path(record->name, TRAFFIC_DIRECTORY);
+	const struct entry_point *point = entry->point;
+	owned(char) label = text_format("%s/%s",
+					point->service ? point->service->name : point->name,
+					unit_kind_of_socket(point->role));
 	const struct sandbox_unit unit = { record, entry->forwarder, label, ROOT_SLICE };
 	scoped(definition) definition = { 0 };
 	scoped(launch) launch = { .directory = text_copy("/") };
 
 	launch_begin(record, HOLDER_STACK, &launch);
-	/* It holds sockets of the host's network, which a process of the same user could take. */
+	/* It holds sockets from outside the stack, which a process of the same user could take. */
 	launch.user = USER_INGRESS;
-	launch_add_mount(&launch, traffic, TRAFFIC_MOUNT, 0);
-	strings_add_many(&launch.argv, LAUNCH_HELPERS "/paddock-forwarder",
-			 unit_kind_of_socket(entry->point->role), entry->point->service->name);
-	if (entry->point->service_port)
-		strings_addf(&launch.argv, "%u", entry->point->service_port);
+	add_command(entry, &launch);
 	if (sandbox_add_unit(host, &unit, &launch, &definition, err) < 0)
 		return -1;
 	definition_add(&definition, "MemoryMax", FORWARDER_MEMORY);
@@ -94,18 +125,24 @@ static int add_socket_file(const struct host *host, const struct entry_unit *ent
 static int start_socket(struct host *host, const struct entry_unit *entry, struct error *err)
 {
 	const struct record *record = entry->record;
+	const struct entry_point *point = entry->point;
 	owned(char) slice = unit_name_of_slice(record->name, record->release->spec->parent);
 	owned(char) holder = holder_unit(record->name, HOLDER_STACK);
+	owned(char) directory = point->link ? link_directory_path(point->link) : NULL;
 	scoped(definition) definition = { 0 };
 
 	definition_add(&definition, "Slice", "%s", slice);
-	definition_add(&definition, "ListenStream", "127.0.0.1:%u", entry->point->port);
-	if (entry->point->role == ROLE_INTERNAL) {
+	if (point->role == ROLE_ALLOW)
+		definition_add(&definition, "ListenStream", "%s/" TRAFFIC_LINK_SOCKET, directory);
+	else
+		definition_add(&definition, "ListenStream", "127.0.0.1:%u", point->port);
+	if (point->role == ROLE_INTERNAL || point->role == ROLE_LINK) {
 		holder_bind(record->name, HOLDER_STACK, &definition);
 		definition_add(&definition, "JoinsNamespaceOf", "%s", holder);
-	} else if (add_socket_file(host, entry, &definition, err) < 0) {
-		return -1;
 	}
+	if ((point->role == ROLE_INGRESS && add_socket_file(host, entry, &definition, err) < 0) ||
+	    (point->link && link_directory_join(point->link, entry->socket, err) < 0))
+		return -1;
 	return definition_start(host, entry->socket, entry->description, &definition, err);
 }
 
@@ -144,6 +181,8 @@ int entry_unit_await(struct host *host, const struct entry_unit *entry, struct e
 		return 0;
 	if (entry->point->role == ROLE_INGRESS)
 		return explain_failure(entry->point->port, err);
+	if (entry->point->role == ROLE_ALLOW)
+		return error_set(err, FAULT_TRANSIENT, "systemd cannot listen on its socket file");
 	return error_set(err, FAULT_TRANSIENT,
 			 "systemd cannot listen on port %u of the stack; does a command use it?",
 			 entry->point->port);

@@ -24,10 +24,43 @@ static bool is_open(const struct entry_unit *entry, const struct units *units)
 	return socket->state == UNIT_UP && text_equal(socket->description, entry->description);
 }
 
+/* Takes out of `units` those of the release's entry points that are open as it has them. */
+static void keep_wanted(const struct record *record, const struct units *loaded,
+			struct strings *units)
+{
+	scoped(entry_units) wanted = { 0 };
+
+	entry_units_list(record, &wanted);
+	list_each (entry, &wanted)
+		if (is_open(entry, loaded)) {
+			strings_remove(units, entry->socket);
+			strings_remove(units, entry->forwarder);
+		}
+}
+
+int ports_withdraw_links(struct work *work, struct error *err)
+{
+	struct record earlier = *work->record;
+	scoped(strings) present = { 0 };
+	scoped(strings) unwanted = { 0 };
+	scoped(units) units = { 0 };
+
+	if (teardown_list(work->host, earlier.name, &present, &units, err) < 0)
+		return -1;
+	list_each (name, &present)
+		if (unit_name_is_kind(*name, KIND_LINK) || unit_name_is_kind(*name, KIND_ALLOW))
+			strings_add(&unwanted, *name);
+	keep_wanted(work->record, &units, &unwanted);
+	/* During an update, the release before it may be the one that runs. */
+	earlier.release = earlier.fallback;
+	if (earlier.release)
+		keep_wanted(&earlier, &units, &unwanted);
+	return unwanted.count > 0 ? teardown_units(work->host, earlier.name, &unwanted, err) : 0;
+}
+
 int ports_close(struct work *work, bool all, struct error *err)
 {
 	const char *stack = work->record->name;
-	scoped(entry_units) wanted = { 0 };
 	scoped(strings) present = { 0 };
 	scoped(strings) unwanted = { 0 };
 	scoped(units) units = { 0 };
@@ -38,12 +71,7 @@ int ports_close(struct work *work, bool all, struct error *err)
 		if (ports_have_unit(*name))
 			strings_add(&unwanted, *name);
 	if (!all)
-		entry_units_list(work->record, &wanted);
-	list_each (entry, &wanted)
-		if (is_open(entry, &units)) {
-			strings_remove(&unwanted, entry->socket);
-			strings_remove(&unwanted, entry->forwarder);
-		}
+		keep_wanted(work->record, &units, &unwanted);
 	if (unwanted.count == 0)
 		return 0;
 	/*
@@ -70,6 +98,8 @@ int ports_reserve(const struct record *record, struct error *err)
 
 static int blame(const struct entry_point *point, struct error *err)
 {
+	if (point->link)
+		return error_wrap(err, "cannot open the link from %s", point->link);
 	return error_wrap(err, "cannot %s service '%s'",
 			  point->role == ROLE_INGRESS ? "publish" : "open the port of",
 			  point->service->name);

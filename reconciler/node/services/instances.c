@@ -4,6 +4,7 @@
 #include "base/random.h"
 #include "base/text.h"
 #include "node/sandbox/directory.h"
+#include "spec/stack/ports.h"
 #include "supervision/instance_file.h"
 
 enum { OWN_PORTS = UINT16_MAX + 1 - FIRST_OWN_PORT };
@@ -20,6 +21,7 @@ int instances_choose_port(const struct record *record, unsigned *port, struct er
 	owned(char) traffic = sandbox_traffic_path(record->name, "");
 	unsigned start = random_below(OWN_PORTS);
 	bool taken[OWN_PORTS] = { false };
+	scoped(service_ports) declared = { 0 };
 	scoped(strings) units = { 0 };
 
 	if (directory_search(traffic, "@", &units, err) < 0)
@@ -31,8 +33,11 @@ int instances_choose_port(const struct record *record, unsigned *port, struct er
 		if (instance_file_load(path, &state))
 			note_taken(taken, state.port);
 	}
-	list_each (service, &record->release->spec->services)
-		note_taken(taken, service->port);
+	service_ports_of_stack(&declared, record->release->spec);
+	list_each (other, &declared)
+		note_taken(taken, other->number);
+	list_each (link, &record->release->spec->links)
+		note_taken(taken, link->port);
 	for (unsigned i = 0; i < OWN_PORTS; i++) {
 		*port = FIRST_OWN_PORT + (start + i) % OWN_PORTS;
 		if (!taken[*port - FIRST_OWN_PORT])

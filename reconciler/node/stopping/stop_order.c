@@ -66,6 +66,7 @@ static void add_first_wave(const char *stack, struct waves *waves)
 
 	strings_addf(wave, "%s.timer", any);
 	strings_addf(wave, "paddock-" KIND_INGRESS "@%s:*.socket", stack);
+	strings_addf(wave, "paddock-" KIND_ALLOW "@%s:*.socket", stack);
 	add_pattern(wave, service_type_name(SERVICE_JOB), stack, "on_clone");
 }
 

@@ -4,6 +4,7 @@
 #include "base/file.h"
 #include "model/layout.h"
 #include "node/caps/slices.h"
+#include "node/sandbox/link_directory.h"
 #include "node/sandbox/sandbox.h"
 #include "node/stopping/expiry.h"
 #include "node/stopping/stop_order.h"
@@ -43,6 +44,9 @@ static int remove_files(struct host *host, const char *stack, const char *unit, 
 		if (file_remove(socket, err) < 0)
 			return -1;
 	}
+	if ((name.role == ROLE_LINK || name.role == ROLE_ALLOW) &&
+	    link_directory_leave(unit, err) < 0)
+		return -1;
 	return sandbox_remove_unit(stack, unit, err) < 0 ? -1 : definition_remove(unit, err);
 }
 

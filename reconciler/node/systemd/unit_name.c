@@ -30,6 +30,8 @@ char *unit_name_in_slot(const char *stack, const struct service *service, unsign
 static const char *const socket_kinds[] = {
 	[ROLE_INGRESS] = KIND_INGRESS,
 	[ROLE_INTERNAL] = KIND_INTERNAL,
+	[ROLE_LINK] = KIND_LINK,
+	[ROLE_ALLOW] = KIND_ALLOW,
 };
 
 const char *unit_kind_of_socket(enum instance_role role)
@@ -58,6 +60,8 @@ char *unit_name_of(const char *stack, const struct service *service, unsigned re
 	switch (role) {
 	case ROLE_INGRESS:
 	case ROLE_INTERNAL:
+	case ROLE_LINK:
+	case ROLE_ALLOW:
 		return unit_name_of_socket(role, stack, service->name);
 	case ROLE_TIMER:
 		return text_format(PREFIX "%s@%s:%s.timer", service_type_name(service->type), stack,

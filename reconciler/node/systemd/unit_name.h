@@ -8,6 +8,8 @@
  *	paddock-cron@shop:report.timer		starts the .service of that name
  *	paddock-ingress@shop:api.socket		likewise
  *	paddock-internal@shop:api.socket	likewise
+ *	paddock-link@shop:pay.socket		likewise; the link "pay"
+ *	paddock-allow@bank:api--shop.socket	likewise; the other end of that link
  *	paddock-egress@shop:stack.socket	likewise
  *	paddock-init@shop:db.service
  *	paddock-sandbox@shop:stack.service	the holder; also :build and :turn
@@ -29,6 +31,8 @@
 
 #define KIND_INGRESS "ingress"
 #define KIND_INTERNAL "internal"
+#define KIND_LINK "link"
+#define KIND_ALLOW "allow"
 #define KIND_EGRESS "egress"
 #define KIND_INIT "init"
 #define KIND_SANDBOX "sandbox"

@@ -3,9 +3,11 @@
 #include "base/text.h"
 #include "spec/fields/name.h"
 #include "spec/stack/egress.h"
+#include "spec/stack/link_ports.h"
+#include "spec/stack/links.h"
 #include "spec/stack/positions.h"
 
-enum { ALIASES_MAX = 20 };
+enum { ALIASES_MAX = 20, ALLOWED_MAX = 50 };
 
 struct checker {
 	struct report *report;
@@ -132,6 +134,54 @@ static void check_aliases(struct checker *checker, const struct service *service
 	}
 }
 
+static void check_allow(const struct checker *checker, const struct service *service)
+{
+	const struct yaml_node *own = yaml_node_get(yaml_node_get(checker->root, "services"),
+						    service->name);
+	struct position at = service_key_position(checker->root, service, "allow");
+
+	if (service->allow.count > ALLOWED_MAX)
+		report_at(checker->report, at,
+			  "service '%s' passes the limit of %d stacks in 'allow'", service->name,
+			  ALLOWED_MAX);
+	if (service->allow.count > 0 && !yaml_node_get(own, "port"))
+		report_at(checker->report, at, "service '%s' has 'allow', but no 'port' to link to",
+			  service->name);
+}
+
+static void check_link(const struct checker *checker, const struct link *link)
+{
+	owned(char) alias = text_format("alias %s", link->name);
+	const char *owner = stack_service(checker->stack, link->name) ?
+				    link->name :
+				    pairs_get(&checker->owners, alias);
+	owned(char) clash = link->port && link->to ?
+				    link_ports_find_clash(checker->stack, link, link->port) :
+				    NULL;
+	struct position at = link_position(checker->root, link->name);
+
+	if (owner)
+		report_at(checker->report, at, "link '%s' has a name that service '%s' has too",
+			  link->name, owner);
+	if (clash)
+		report_at(checker->report, at, "%s", clash);
+}
+
+static void check_children_links(const struct checker *checker)
+{
+	const struct stack *stack = checker->stack;
+
+	list_each (entry, &stack->children.links) {
+		if (links_find(&stack->links, *entry) ||
+		    links_target_of_entry(&stack->links, *entry))
+			continue;
+		report_at(checker->report, children_key_position(checker->root, "links"),
+			  "'children.links' lists '%s', which is no link of this stack", *entry);
+		report_hint(checker->report,
+			    "write the name of one of its 'links', or STACK/SERVICE");
+	}
+}
+
 void address_checks_run(const struct field_context *context, const struct yaml_node *root,
 			const struct stack *stack)
 {
@@ -141,4 +191,11 @@ void address_checks_run(const struct field_context *context, const struct yaml_n
 		check_ports(&checker, service);
 		check_aliases(&checker, service);
 	}
+	list_each (link, &stack->links)
+		check_link(&checker, link);
+	if (context->partial)
+		return;
+	list_each (service, &stack->services)
+		check_allow(&checker, service);
+	check_children_links(&checker);
 }

@@ -14,6 +14,7 @@ struct bounds bounds_of_children(const struct children *children)
 		.capacity = children->capacity,
 		.egress = &children->egress,
 		.secrets = &children->secrets,
+		.links = &children->links,
 		.github = &children->github,
 		.root = children->root,
 	};
@@ -26,6 +27,7 @@ struct bounds bounds_of_parent(const struct stack *parent)
 	bounds.parent = parent->name;
 	bounds.builder = parent;
 	bounds.namesakes = parent;
+	bounds.parents_links = &parent->links;
 	bounds.etc = &parent->etc;
 	bounds.capacity = capacity_or(&bounds.capacity, &parent->capacity);
 	return bounds;
@@ -68,6 +70,8 @@ static const struct {
 	{ "build.egress", cut_build_egress },
 	{ "services.build.egress", cut_service_build_egress },
 	{ "secrets", cut_secrets },
+	{ "links", cut_links },
+	{ "services.allow", cut_service_allow },
 	{ "github", cut_github },
 	{ "control", cut_control },
 	{ "etc", cut_etc },
@@ -135,8 +139,6 @@ static const char *const plain_keys[] = {
 	"backup",
 	"services.publish",
 	"services.ports.publish",
-	"services.allow",
-	"links",
 	"children.links",
 	"children.repos",
 	"children.state",

@@ -5,6 +5,7 @@
 #include "spec/stack/build.h"
 #include "spec/stack/egress.h"
 #include "spec/stack/image.h"
+#include "spec/stack/links.h"
 #include "spec/stack/secrets.h"
 
 static void add_cut(const struct cutter *cutter, const char *path, const char *asked,
@@ -158,6 +159,87 @@ void cut_secrets(const struct cutter *cutter, struct stack *draft)
 		add_cut(cutter, path, "a secret of the host", allowed);
 		if (!cutter->dry_run)
 			secrets_drop(draft, *name);
+	}
+}
+
+/*
+ * What is allowed is a target, so a child cannot aim a listed name elsewhere. While a mistake in
+ * the parent hides what a name stands for, a running child keeps its link of that name.
+ */
+static bool allows_link(const struct bounds *bounds, const struct link *link)
+{
+	if (bounds->declared)
+		return links_lead_to(&bounds->declared->links, link->to);
+	if (!bounds->links)
+		return true;
+	if (!bounds->parents_links)
+		return false;
+	list_each (entry, bounds->links) {
+		const char *target = links_target_of_entry(bounds->parents_links, *entry);
+
+		if (target ? text_equal(target, link->to) : text_equal(*entry, link->name))
+			return true;
+	}
+	return false;
+}
+
+static char *describe_allowed_links(const struct bounds *bounds)
+{
+	scoped(strings) targets = { 0 };
+
+	if (bounds->parents_links)
+		list_each (entry, bounds->links) {
+			const char *target = links_target_of_entry(bounds->parents_links, *entry);
+
+			strings_add(&targets, target ? target : *entry);
+		}
+	return list_or_none(&targets);
+}
+
+void cut_links(const struct cutter *cutter, struct stack *draft)
+{
+	scoped(strings) refused = { 0 };
+
+	list_each (link, &draft->links) {
+		if (allows_link(cutter->bounds, link))
+			continue;
+
+		owned(char) path = text_format("links.%s", link->name);
+		owned(char) allowed = describe_allowed_links(cutter->bounds);
+
+		add_cut(cutter, path, link->to, allowed);
+		strings_add(&refused, link->name);
+	}
+	if (!cutter->dry_run)
+		list_each (name, &refused)
+			links_drop(draft, *name);
+}
+
+/* Only the host's limits, which have no list of links, leave `allow` to the stack. */
+void cut_service_allow(const struct cutter *cutter, struct stack *draft)
+{
+	const struct stack *declared = cutter->bounds->declared;
+
+	if (!declared && !cutter->bounds->links)
+		return;
+	list_each (service, &draft->services) {
+		const struct service *today = declared ? stack_service(declared, service->name) :
+							 NULL;
+		scoped(strings) refused = { 0 };
+
+		list_each (name, &service->allow)
+			if (!today || !strings_contain(&today->allow, *name))
+				strings_add(&refused, *name);
+		if (refused.count == 0)
+			continue;
+
+		owned(char) path = text_format("services.%s.allow", service->name);
+
+		cuts_add(cutter->cuts, path,
+			 "'%s' is only for stacks of the main branch that have no parent", path);
+		if (!cutter->dry_run)
+			list_each (name, &refused)
+				strings_remove(&service->allow, *name);
 	}
 }
 

@@ -13,10 +13,13 @@ struct bounds {
 	const struct strings *egress;
 	const struct stack *builder;   /* a build may also reach what its builds may; or NULL */
 	const struct strings *secrets; /* of kind host; NULL allows all */
-	const struct pairs *github;    /* NULL allows all */
-	const struct strings *etc;     /* NULL allows all */
-	bool root;		       /* every service may be root */
-	const struct stack *namesakes; /* or else those that are root in this one; or NULL */
+	const struct strings
+		*links; /* as `children.links`; NULL allows all, or what `declared` has */
+	const struct links *parents_links; /* which `links` may name; or NULL */
+	const struct pairs *github;	   /* NULL allows all */
+	const struct strings *etc;	   /* NULL allows all */
+	bool root;			   /* every service may be root */
+	const struct stack *namesakes;	   /* or else those that are root in this one; or NULL */
 };
 
 struct cutter {
@@ -32,6 +35,8 @@ void cut_egress(const struct cutter *cutter, struct stack *draft);
 void cut_build_egress(const struct cutter *cutter, struct stack *draft);
 void cut_service_build_egress(const struct cutter *cutter, struct stack *draft);
 void cut_secrets(const struct cutter *cutter, struct stack *draft);
+void cut_links(const struct cutter *cutter, struct stack *draft);
+void cut_service_allow(const struct cutter *cutter, struct stack *draft);
 void cut_github(const struct cutter *cutter, struct stack *draft);
 void cut_control(const struct cutter *cutter, struct stack *draft);
 void cut_etc(const struct cutter *cutter, struct stack *draft);

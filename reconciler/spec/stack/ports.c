@@ -172,4 +172,6 @@ void stack_host_names(const struct stack *stack, struct strings *names)
 		strings_add(names, service->name);
 		strings_extend(names, &service->aliases);
 	}
+	list_each (link, &stack->links)
+		strings_add(names, link->name);
 }

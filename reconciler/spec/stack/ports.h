@@ -37,5 +37,5 @@ bool stack_find_port(const struct stack *stack, const char *name, struct service
 /* Whether it asks for a certain port of the host: for that one, or with 0 for any. */
 bool stack_picks_host_port(const struct stack *stack, unsigned number);
 
-/* Adds the names that lead to the stack's own loopback: of its services, and their aliases. */
+/* Adds the names that lead to the stack's own loopback: its services, their aliases, its links. */
 void stack_host_names(const struct stack *stack, struct strings *names);

@@ -23,3 +23,22 @@ struct position service_port_position(const struct yaml_node *root, const struct
 		return yaml_node_key_position(ports, port->extra->name);
 	return service_key_position(root, port->service, port->extra ? "ports" : key);
 }
+
+static struct position inner_key_position(const struct yaml_node *root, const char *outer,
+					  const char *key)
+{
+	const struct yaml_node *mapping = yaml_node_get(root, outer);
+
+	return yaml_node_get(mapping, key) ? yaml_node_key_position(mapping, key) :
+					     yaml_node_key_position(root, outer);
+}
+
+struct position link_position(const struct yaml_node *root, const char *name)
+{
+	return inner_key_position(root, "links", name);
+}
+
+struct position children_key_position(const struct yaml_node *root, const char *key)
+{
+	return inner_key_position(root, "children", key);
+}

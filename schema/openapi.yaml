@@ -1181,6 +1181,16 @@ components:
         backup: {$ref: "#/components/schemas/BackupState"}
         checks: {$ref: "#/components/schemas/Checks"}
         services: {type: array, items: {$ref: "#/components/schemas/Service"}}
+        links:
+          type: array
+          items:
+            type: object
+            required: [name, to, port, open]
+            properties:
+              name: {type: string}
+              to: {type: string, description: STACK/SERVICE.}
+              port: {type: integer, description: Inside this stack.}
+              open: {type: boolean, description: Both ends of the link listen.}
 
     Service:
       type: object
@@ -1195,6 +1205,7 @@ components:
         port: {type: integer, nullable: true, description: Inside the stack.}
         url: {type: string, nullable: true}
         local_url: {type: string, nullable: true, description: On the host's loopback.}
+        allow: {type: array, items: {type: string}, description: The stacks that may link to it.}
         ports:
           description: Its further ports.
           type: array

@@ -74,6 +74,7 @@ char *drift_describe(const struct record *record, const struct observed *observe
 	list_each (service, &record->release->spec->services)
 		if (drift_in_service(record, service, observed))
 			strings_add(&names, service->name);
+	closed_entries_list_links(record, observed, &names);
 	/* Commands, checks and snapshots need the sandbox even while no service should run. */
 	if (names.count == 0)
 		return sandbox_of(record, observed) == SANDBOX_ABSENT ?

@@ -241,6 +241,10 @@ static bool lacks_a_parent(const struct spec_files *files)
 		const struct spec_file *file = entry->value;
 
 		list_each (document, &file->documents) {
+			/* A link's target is in another file, as a parent may be. */
+			if (document->stack->links.count > 0 ||
+			    document->stack->children.links.count > 0)
+				return true;
 			if (document->stack->parent)
 				pairs_set(&parents, document->stack->parent, "");
 			if (document->stack->name)

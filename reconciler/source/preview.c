@@ -7,6 +7,7 @@
 #include "source/preview_name.h"
 #include "spec/stack/children.h"
 #include "spec/stack/inherit.h"
+#include "spec/stack/link_ports.h"
 
 /* One change on its way to becoming previews. */
 struct preview {
@@ -297,6 +298,7 @@ static int add_preview(struct preview *preview, struct error *err)
 		return 0;
 	parent_apply_bounds(previewer->query->config, preview->parent, preview->draft,
 			    &preview->terms, &cuts);
+	link_ports_complete(preview->draft, &previewer->query->main->link_ports, &cuts);
 	cut_slices(preview, &cuts);
 	if (find_sources(preview, &found, err) < 0)
 		return -1;

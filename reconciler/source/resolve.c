@@ -1,6 +1,7 @@
 #include "source/resolve.h"
 
 #include "base/text.h"
+#include "source/link_resolution.h"
 #include "spec/stack/build.h"
 #include "spec/stack/children.h"
 #include "spec/stack/cross_checks.h"
@@ -478,6 +479,7 @@ int resolve_files(const struct resolve_query *query, struct desired *desired, st
 		if (!candidate->rejected)
 			add_releases(&resolver, candidate, desired);
 	add_parents(&resolver, desired);
+	link_resolution_apply(query->files, desired);
 	problems_sort(&desired->problems);
 	return 0;
 }

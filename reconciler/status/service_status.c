@@ -104,6 +104,7 @@ static void add_addresses(const struct record *record, const struct service *ser
 	json_object_set_new(json, "port",
 			    service->port ? json_integer(service->port) : json_null());
 	json_object_set_new(json, "ports", addresses_of_ports(record, service));
+	json_object_set_new(json, "allow", json_from_strings(&service->allow));
 }
 
 json_t *service_status(const struct situation *situation, const struct record *record,

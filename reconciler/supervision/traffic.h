@@ -17,3 +17,5 @@
 
 /* Where a forwarder sees the directory. It has no use for the stack's own /state. */
 #define TRAFFIC_MOUNT "/state"
+/* The forwarder of a link sees the link's directory there instead, with this socket file in it. */
+#define TRAFFIC_LINK_SOCKET "socket"

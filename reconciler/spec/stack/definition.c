@@ -91,7 +91,7 @@ bool service_is_forwarded(const struct service *service)
 	list_each (extra, &service->ports)
 		if (extra->publish.on)
 			return true;
-	return service->publish.on || service_overlaps(service);
+	return service->publish.on || service->allow.count > 0 || service_overlaps(service);
 }
 
 bool service_has_secret(const struct service *service, const char *name)

@@ -186,6 +186,35 @@ def test_either_side_withdraws_in_place(paddock, spawn, paused, files):
     assert pings(paddock, "shop")
 
 
+def test_the_restriction_itself_closes_the_link_of_a_busy_stack(paddock, spawn):
+    paddock.apply({SHOP: shop(), BANK: bank()})
+    client = start_inside(paddock, spawn, CLIENT)
+    services = {"app": idle(), "endless": idle(type="job")}
+    paddock.repo.merge({SHOP: shop(services=services)})
+    spawn(paddock.argv("sync"), env=paddock.env)
+    wait_until(lambda: paddock.pids("shop").get("endless"), "the update waits for its job")
+    assert ask(client) == "+PONG"
+    paddock.failpoints.pause_at("restrict.tightened")
+
+    paddock.repo.merge({SHOP: shop({}, services=services)})
+    spawn(paddock.argv("sync"), env=paddock.env)
+
+    paddock.failpoints.wait_for("restrict.tightened")
+    assert ask(client) == "closed"
+    paddock.failpoints.resume("restrict.tightened")
+
+
+def test_a_sleeping_target_withdraws_without_waking(paddock):
+    paddock.apply({SHOP: shop(), BANK: bank(sleep="1s")})
+    paddock.wait_for_phase("bank", "sleeping")
+
+    paddock.apply({BANK: bank(allow=[], sleep="1s", **TYPO)}, status=None)
+
+    assert not pings(paddock, "shop") and not paddock.stack("shop")["links"][0]["open"]
+    assert paddock.phase("bank") == "sleeping"
+    paddock.wait_for_log("shop", "the link's target is down, or does not allow it")
+
+
 def test_a_mistake_in_the_target_cuts_no_link(paddock, spawn):
     paddock.apply({SHOP: shop(), BANK: bank()})
     client = start_inside(paddock, spawn, CLIENT)

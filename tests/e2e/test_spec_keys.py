@@ -38,7 +38,7 @@ class Row:
 
     @property
     def name(self):
-        return "k-" + re.sub(r"\W|_", "-", self.key.replace("services.*", "service"))
+        return "k-" + re.sub(r"[\W_]+", "-", self.key.replace("services.*", "service"))
 
     def files(self, turn, doomed):
         spec = copy.deepcopy({**self.stack, "services": {"one": self.service}})
@@ -405,8 +405,64 @@ GRANT_ROWS = [
         **PARENT),
 ]
 
+
+def linked(machine, stack=None):
+    """What answers inside the stack on the ports that links may have, by port."""
+    script = "for port in 7001 7002 7003; do echo $port $(curl -s 127.0.0.1:$port); done"
+    lines = machine.paddock.shell(stack or machine.name, script).splitlines()
+    return {int(line.split()[0]): line.split()[1] for line in lines if " " in line}
+
+
+def further_port(machine):
+    """Where it is published, if it leads to the server."""
+    ports = machine.paddock.services(machine.name)["one"]["ports"]
+    url = ports and ports[0]["local_url"]
+    if not url or fetch(url).text != "hello":
+        return None
+    chosen = url.endswith(":" + machine.world.fill("PORT-OF-HOST"))
+    return ports[0]["name"], ports[0]["port"], "chosen" if chosen else "any"
+
+
+def further(name, port):
+    return {name: {"port": port, "publish": True}}
+
+
+def listening_on(port):
+    return web(type="worker", port=None, env={"TEXT": "hello", "PORT": str(port)})
+
+
+# A link and a service cannot both be called "one".
+OTHER_SERVICE = [{"services": {"two": idle()}}] * 3
+LINK_ROWS = [
+    Row("links", [None, {"x": "target/a"}, {"x": "target/b"}], [{}, {7001: "a"}, {7002: "b"}],
+        linked, is_grant=True),
+    Row("links.*.to", ["target/a", "target/b", "target/a"], [{7001: "a"}, {7002: "b"}, {7001: "a"}],
+        linked, along=OTHER_SERVICE, rolls_back=False),
+    Row("links.*.port", [None, 7002, 7003], [{7001: "a"}, {7002: "a"}, {7003: "a"}], linked,
+        stack={"links": {"one": {"to": "target/a"}}}, along=OTHER_SERVICE),
+    Row("children.links", [None, ["target/a"], ["target/b"]], [{}, {7001: "a"}, {7002: "b"}],
+        lambda m: linked(m, m.child.stack), **PARENT,
+        children=[[("child", {"links": links})] for links in ({}, {"x": "target/a"},
+                                                              {"x": "target/b"})]),
+    Row("services.*.allow", [None, ["a"], ["b"]], [[], ["a"], ["b"]],
+        lambda m: [name for name in "ab" if m.show(f"paddock-allow@{m.name}:one--{name}.socket",
+                                                   "ActiveState") == "active"],
+        service=web(), is_grant=True),
+    Row("services.*.aliases", [None, ["a.test"], ["b.test"]], [[], ["a.test"], ["b.test"]],
+        lambda m: re.findall(r"\w\.test", m.one.read("/etc/hosts"))),
+    Row("services.*.ports", [None, further("a", 7001), further("b", 7001)],
+        [None, ("a", 7001, "any"), ("b", 7001, "any")], further_port, service=listening_on(7001)),
+    Row("services.*.ports.*.port", [7001, 7002, 7003],
+        [("one", port, "any") for port in (7001, 7002, 7003)], further_port,
+        service={**listening_on(0), "ports": further("one", 0)},
+        along=[{"services.*.env.PORT": str(port)} for port in (7001, 7002, 7003)]),
+    Row("services.*.ports.*.publish", [None, True, "PORT-OF-HOST"],
+        [None, ("one", 7001, "any"), ("one", 7001, "chosen")], further_port,
+        service={**listening_on(7001), "ports": {"one": {"port": 7001}}}),
+]
+
 TABLES = {"stack": STACK_ROWS, "identity": IDENTITY_ROWS, "service": SERVICE_ROWS,
-          "children": CHILDREN_ROWS, "grants": GRANT_ROWS}
+          "children": CHILDREN_ROWS, "grants": GRANT_ROWS, "links": LINK_ROWS}
 
 
 def keys_of(schema, path=()):
@@ -483,6 +539,10 @@ def test_a_key_is_set_changed_and_removed_and_each_is_rolled_back(
     if table == "identity":
         repo.write({f"stacks/{name}.yaml": {"services": {"one": idle()}, "children": {"max": 1}}
                     for name in ("mother", "father")})
+    if table == "links":
+        allow = [row.name for row in LINK_ROWS]
+        repo.write({"stacks/target.yaml": {"services": {"a": web("a", 7001, allow=allow),
+                                                        "b": web("b", 7002, allow=allow)}}})
     declared = {row.name: {} for row in TABLES[table]}
 
     def change(rows, turn, doomed=False):

@@ -150,8 +150,8 @@ CLI_COMMAND(forward) = {
 	.description =
 		"Listens on 127.0.0.1, on PORT or else on a free port, and prints that address. Until\n"
 		"it is interrupted, it carries each connection to the service's 'port' inside the\n"
-		"stack. SERVICE-NAME stands for one of its 'ports'. The service need not be published.\n"
-		"Every user of this machine can connect.",
+		"stack. SERVICE-NAME stands for one of its 'ports'. The service need not be\n"
+		"published. Every user of this machine can connect.",
 	.example = "paddock forward shop-pr-12 db 15432",
 	.run = run,
 };

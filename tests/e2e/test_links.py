@@ -92,7 +92,8 @@ def test_two_stacks_reach_one_service_of_each_other(paddock):
                "links": {"back": {"to": "shop/app", "port": 9000}}}})
     paddock.sync()
 
-    assert paddock.shell("shop", "redis-cli -h cache set a b; redis-cli -h cache get a") == "OK\nb\n"
+    script = "redis-cli -h cache set a b; redis-cli -h cache get a"
+    assert paddock.shell("shop", script) == "OK\nb\n"
     assert get(paddock, "bank", "back:9000") == "shop"
     # Any other port under the link's name is the stack's own.
     assert get(paddock, "shop", "cache:8000") == "shop"
@@ -244,7 +245,9 @@ def test_children_have_only_the_links_that_their_parent_lists(paddock, scratch):
 
     assert pings(paddock, "kid") and pings(paddock, "pr-x-shop")
     assert get(paddock, "shop", "live:8000") == "live"
-    assert [get(paddock, stack, "127.0.0.1:8000") for stack in ("pr-x-shop", "pr-y-shop")] == [""] * 2
+    for preview in ("pr-x-shop", "pr-y-shop"):
+        assert get(paddock, preview, "127.0.0.1:8000") == ""
+    assert not paddock.stack("pr-y-shop")["links"]
     assert paddock.services("pr-z-bank")["db"]["allow"] == []
     request = scratch / "mine.yaml"
     request.write_text(yaml.safe_dump({"parent": "shop", "links": {"cache": "bank/live"}}))

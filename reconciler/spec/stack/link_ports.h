@@ -5,7 +5,7 @@
 #pragma once
 
 #include "spec/stack/cuts.h"
-#include "spec/stack/stack.h"
+#include "spec/stack/definition.h"
 
 /* Why the link cannot listen on that port of its stack, for the caller to free; or NULL. */
 char *link_ports_find_clash(const struct stack *stack, const struct link *link, unsigned port);

@@ -4,6 +4,7 @@
 
 #include "base/text.h"
 #include "source/invalid_parent.h"
+#include "source/link_resolution.h"
 #include "spec/stack/cross_checks.h"
 #include "spec/stack/sources.h"
 
@@ -174,14 +175,16 @@ static void check_host_ports(struct resolver *resolver)
 		bool incumbent = text_equal(owner_file(resolver, candidate->stack->name),
 					    candidate->file->path);
 
-		list_each (service, &candidate->stack->services) {
-			if (!service->publish.port)
+		scoped(service_ports) ports = { 0 };
+
+		service_ports_of_stack(&ports, candidate->stack);
+		list_each (port, &ports) {
+			if (!port->publish.port)
 				continue;
 
-			owned(char) what = text_format("port %u of the host",
-						       service->publish.port);
-			struct position at = service_key_position(candidate->document->root,
-								  service, "publish");
+			owned(char) what = text_format("port %u of the host", port->publish.port);
+			struct position at = service_port_position(candidate->document->root, port,
+								   "publish");
 
 			add_claim(&wanted, what, (struct claim){ candidate, at, incumbent });
 		}
@@ -476,6 +479,7 @@ int resolve_files(const struct resolve_query *query, struct desired *desired, st
 		if (!candidate->rejected)
 			add_releases(&resolver, candidate, desired);
 	add_parents(&resolver, desired);
+	link_resolution_apply(query->files, desired);
 	problems_sort_unique(&desired->problems);
 	return 0;
 }

@@ -8,6 +8,8 @@
  *	paddock-cron@shop:report.timer		starts the .service of that name
  *	paddock-ingress@shop:api.socket		likewise
  *	paddock-internal@shop:api.socket	likewise
+ *	paddock-link@shop:pay.socket		likewise; the link "pay"
+ *	paddock-allow@bank:api--shop.socket	likewise; the other end of that link
  *	paddock-egress@shop:stack.socket	likewise
  *	paddock-init@shop:db.service
  *	paddock-sandbox@shop:stack.service	the holder; also :build and :turn
@@ -29,6 +31,8 @@
 
 #define KIND_INGRESS "ingress"
 #define KIND_INTERNAL "internal"
+#define KIND_LINK "link"
+#define KIND_ALLOW "allow"
 #define KIND_EGRESS "egress"
 #define KIND_INIT "init"
 #define KIND_SANDBOX "sandbox"
@@ -58,6 +62,12 @@ void unit_names_of_service(const char *stack, const struct service *service, str
  */
 bool unit_name_parse(const char *unit, struct unit_name *name);
 void unit_name_release(struct unit_name *name);
+
+/* For the role and the name of an entry point; see model/entry_points.h. */
+const char *unit_kind_of_socket(enum instance_role role);
+char *unit_name_of_socket(enum instance_role role, const char *stack, const char *name);
+/* True for the socket or the forwarder of an entry point, and then sets its role. */
+bool unit_name_is_entry_point(const char *unit, enum instance_role *role);
 
 /* "paddock-KIND@STACK:NAME.service". */
 char *unit_name_of_kind(const char *kind, const char *stack, const char *name);

@@ -33,6 +33,7 @@ static bool reads_as(const struct type *type, const struct yaml_node *node, void
  * Whether a service of an invalid document allows what it seems to. An `allow` that is absent may
  * only be misspelled or wrongly indented, and then the service or the place above it shows that.
  * A service without a `port` could not have had the key, so part of it is missing.
+ * The key may also be in a template that cannot be read.
  */
 static bool has_certain_allow(const struct spec_document *document, const struct service *service)
 {
@@ -42,7 +43,8 @@ static bool has_certain_allow(const struct spec_document *document, const struct
 
 	if (allow)
 		return reads_as(&type_allow, allow, &(struct strings){ 0 });
-	return yaml_node_get(own, "port") && reads_as(&type_service, own, &(struct service){ 0 }) &&
+	return !document->partial && yaml_node_get(own, "port") &&
+	       reads_as(&type_service, own, &(struct service){ 0 }) &&
 	       !yaml_node_get(services, "allow") && !yaml_node_get(document->root, "allow");
 }
 

@@ -23,6 +23,8 @@ static const struct codec_field origin_fields[] = {
 	{ "actor", &codec_text, offsetof(struct origin, actor), CODEC_REQUIRED },
 	{ "basis", &codec_text, offsetof(struct origin, basis) },
 	{ "api_key", &codec_text, offsetof(struct origin, api_key), CODEC_OMIT_EMPTY },
+	{ "repo", &codec_text, offsetof(struct origin, repo), CODEC_OMIT_EMPTY },
+	{ "head", &codec_hex, offsetof(struct origin, head), CODEC_OMIT_EMPTY },
 	{ 0 },
 };
 
@@ -35,12 +37,16 @@ bool origin_equal(const struct origin *a, const struct origin *b)
 
 char *origin_describe(const struct origin *origin)
 {
-	return origin->number ? text_format("pull request %u", origin->number) :
-				text_format("branch %s", origin->branch);
+	owned(char) which = origin->number ? text_format("pull request %u", origin->number) :
+					     text_format("branch %s", origin->branch);
+
+	return origin->repo ? text_format("%s of repo '%s'", which, origin->repo) : take(which);
 }
 
 void origin_trailers(const struct origin *origin, struct pairs *trailers)
 {
+	if (origin->repo)
+		pairs_set(trailers, "Paddock-Repo", origin->repo);
 	if (origin->number)
 		pairs_setf(trailers, "Paddock-Pull-Request", "%u", origin->number);
 	if (origin->branch)

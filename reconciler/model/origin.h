@@ -13,11 +13,18 @@ struct origin {
 	char *actor;   /* who declared it */
 	char *api_key; /* the id of the key that requested it, or NULL */
 	char *basis;   /* the commit of the main branch from which it inherits its parent's spec */
+
+	/* Both are NULL, except for a pull request on one of the host's `repos`. */
+	char *repo;
+	char *head;
 };
 
 /* The same place, whatever has been pushed there since. */
 bool origin_equal(const struct origin *a, const struct origin *b);
-/* "pull request 12" or "branch preview/x", for the caller to free. Only for ORIGIN_PULL. */
+/*
+ * "pull request 12" or "branch preview/x", and then "of repo 'api'" unless it is on the main
+ * repository. The caller frees it. Only for ORIGIN_PULL.
+ */
 char *origin_describe(const struct origin *origin);
 /* Adds the audit trailers that tell of it. */
 void origin_trailers(const struct origin *origin, struct pairs *trailers);

@@ -6,12 +6,15 @@
 static const struct codec_field pull_fields[] = {
 	{ "key", &codec_text, offsetof(struct pull, key), CODEC_REQUIRED },
 	{ "number", &codec_unsigned, offsetof(struct pull, number) },
+	{ "repo", &codec_text, offsetof(struct pull, repo), CODEC_OMIT_EMPTY },
+	{ "base", &codec_text, offsetof(struct pull, base), CODEC_OMIT_EMPTY },
 	{ "branch", &codec_text, offsetof(struct pull, branch) },
 	{ "head", &codec_hex, offsetof(struct pull, head), CODEC_REQUIRED },
-	{ "actor", &codec_text, offsetof(struct pull, actor), CODEC_REQUIRED },
+	{ "actor", &codec_text, offsetof(struct pull, actor) },
 	{ "fork", &codec_bool, offsetof(struct pull, fork) },
 	{ "unlisted_bot", &codec_bool, offsetof(struct pull, unlisted_bot) },
 	{ "may_run", &codec_bool, offsetof(struct pull, may_run) },
+	{ "awaits_approval", &codec_bool, offsetof(struct pull, awaits_approval) },
 	{ 0 },
 };
 
@@ -26,8 +29,8 @@ void pull_copy(struct pull *copy, const struct pull *pull)
 bool pull_equal(const struct pull *a, const struct pull *b)
 {
 	return text_equal(a->key, b->key) && text_equal(a->head, b->head) &&
-	       text_equal(a->branch, b->branch) && a->unlisted_bot == b->unlisted_bot &&
-	       a->may_run == b->may_run;
+	       text_equal(a->branch, b->branch) && text_equal(a->base, b->base) &&
+	       a->unlisted_bot == b->unlisted_bot && a->may_run == b->may_run;
 }
 
 void pull_release(struct pull *pull)

@@ -15,10 +15,13 @@ struct pull {
 	unsigned number; /* 0 for a branch */
 	char *branch;
 	char *head;
-	char *actor; /* its author, such as "gitea:NAME" */
+	char *actor; /* its author, such as "gitea:NAME"; NULL leaves it to the head's author */
 	bool fork;
 	bool unlisted_bot; /* its author is a bot that the host does not trust */
 	bool may_run;	   /* it is neither of those, or a maintainer has approved this very head */
+	bool awaits_approval; /* it may not run, but would if it were approved */
+	char *repo; /* which of the host's `repos` it is on; NULL for the main repository */
+	char *base; /* the branch that it is for; NULL unless a forge has told */
 };
 
 struct pulls {

@@ -24,8 +24,14 @@ struct desired *desired_copy(const struct desired *desired)
 	problems_extend(&copy->problems, &desired->problems);
 	copy->knows_parents = desired->knows_parents;
 	copy->knows_pulls = desired->knows_pulls;
+	strings_extend(&copy->listed_repos, &desired->listed_repos);
 	strings_extend(&copy->unsure, &desired->unsure);
 	return copy;
+}
+
+bool desired_knows_pulls(const struct desired *desired, const char *repo)
+{
+	return repo ? strings_contain(&desired->listed_repos, repo) : desired->knows_pulls;
 }
 
 bool desired_is_complete(const struct desired *desired, const struct origin *origin)
@@ -34,7 +40,7 @@ bool desired_is_complete(const struct desired *desired, const struct origin *ori
 		return false;
 	if (origin->kind == ORIGIN_MAIN)
 		return desired->problems.count == 0;
-	if (origin->kind == ORIGIN_PULL && !desired->knows_pulls)
+	if (origin->kind == ORIGIN_PULL && !desired_knows_pulls(desired, origin->repo))
 		return false;
 	return !strings_contain(&desired->unsure, origin->key);
 }
@@ -50,6 +56,7 @@ void desired_free(struct desired *desired)
 	pairs_release(&desired->authors);
 	pairs_release(&desired->renames);
 	problems_release(&desired->problems);
+	strings_release(&desired->listed_repos);
 	strings_release(&desired->unsure);
 	free(desired);
 }

@@ -21,8 +21,9 @@ struct desired {
 	struct map parents;
 	bool knows_parents;   /* every file could be read, so a name that `parents` lacks is gone */
 	struct pairs renames; /* name -> an earlier name that only the branch's history tells of */
-	bool knows_pulls;     /* the open pull requests have been listed */
-	struct strings unsure; /* keys of pull requests and requests that could not be read */
+	bool knows_pulls;     /* the main repository's open pull requests have been listed */
+	struct strings listed_repos; /* those of the host's `repos` of which the same holds */
+	struct strings unsure;	     /* keys of pull requests and requests that could not be read */
 };
 
 struct desired *desired_new(const char *revision, const char *actor);
@@ -30,5 +31,7 @@ struct desired *desired_copy(const struct desired *desired);
 void desired_free(struct desired *desired);
 DEFINE_OWNED(desired)
 
+/* The open pull requests of that repo, or with NULL of the main repository, have been listed. */
+bool desired_knows_pulls(const struct desired *desired, const char *repo);
 /* All of that origin could be read, so a stack of it that `releases` lacks is really gone. */
 bool desired_is_complete(const struct desired *desired, const struct origin *origin);

@@ -4,11 +4,8 @@
 #include <string.h>
 
 #include "api/upgrade.h"
+#include "api/webhook_body.h"
 #include "base/text.h"
-#include "identity/hmac.h"
-
-/* The reconciler gets only this much of the start of a webhook's body, called its opening. */
-enum { OPENING_MAX = 256 };
 
 enum stage {
 	STAGE_HEAD,   /* the reconciler has not said yet whether it wants the body */
@@ -26,7 +23,7 @@ struct exchange {
 	bool was_anonymous; /* the exchange has taken its connection out of the anonymous ones */
 	sd_event_source *hangup;
 
-	struct hmac *hmac; /* for a webhook */
+	struct webhook_body *webhook; /* takes the place of `body`; or NULL */
 	size_t received, body_max;
 	size_t keep; /* how much of the body is held in memory */
 	struct buffer body;
@@ -97,7 +94,7 @@ void exchange_free(struct exchange *exchange)
 	rejoin_anonymous(exchange);
 	sd_event_source_disable_unref(exchange->hangup);
 	upgrade_free(exchange->upgrade);
-	hmac_free(exchange->hmac);
+	webhook_body_free(exchange->webhook);
 	buffer_release(&exchange->body);
 	buffer_release(&exchange->response);
 	free(exchange->type);
@@ -180,36 +177,10 @@ enum MHD_Result exchange_add(struct exchange *exchange, const char *piece, size_
 	/* The library cannot respond in the middle of a body. */
 	if (exchange->received > exchange->body_max)
 		return MHD_NO;
-	if (exchange->hmac)
-		hmac_add(exchange->hmac, piece, size);
+	if (exchange->webhook)
+		webhook_body_add(exchange->webhook, piece, size);
 	buffer_add(&exchange->body, piece, MIN(size, exchange->keep - exchange->body.size));
 	return MHD_YES;
-}
-
-/* The start of a webhook's JSON, which a form carries in its field "payload". */
-static char *decode_opening(const char *body)
-{
-	const char *encoded = text_after(body, "payload=");
-	char *json = text_copy(encoded ? encoded : body);
-
-	if (encoded) {
-		for (char *plus = json; (plus = strchr(plus, '+'));)
-			*plus = ' ';
-		MHD_http_unescape(json);
-	}
-	/* The text may have been cut inside a character, and only ASCII is looked at. */
-	for (char *byte = json; *byte; byte++)
-		if ((unsigned char)*byte > 127)
-			*byte = '?';
-	return json;
-}
-
-static void send_webhook(const struct exchange *exchange)
-{
-	owned(char) opening = decode_opening(buffer_text(&exchange->body));
-	bool matches = hmac_matches(exchange->hmac, header(exchange, "X-Hub-Signature-256"));
-
-	tell(exchange, MESSAGE_BODY, json_pack("{sb ss}", "signed", matches, "opening", opening));
 }
 
 static enum MHD_Result add_argument(void *query, enum MHD_ValueKind kind UNUSED, const char *key,
@@ -302,8 +273,10 @@ static enum MHD_Result after_body(struct exchange *exchange)
 		return respond(exchange);
 	/* First, so that the reconciler knows of a client that has already gone before it acts. */
 	watch_for_hangup(exchange);
-	if (exchange->hmac)
-		send_webhook(exchange);
+	if (exchange->webhook)
+		tell(exchange, MESSAGE_BODY,
+		     webhook_body_finish(exchange->webhook,
+					 header(exchange, "X-Hub-Signature-256")));
 	else
 		send_body(exchange);
 	buffer_release(&exchange->body);
@@ -330,11 +303,11 @@ static int admit(struct exchange *exchange, const struct api_message *message, s
 	bool is_webhook = message->payload.size > 0;
 
 	exchange->admitted = true;
-	exchange->keep = is_webhook ? OPENING_MAX : exchange->body_max;
+	exchange->keep = is_webhook ? 0 : exchange->body_max;
 	exchange->identified = json_get_flag(message->fields, "identified");
 	if (exchange->identified)
 		leave_anonymous(exchange);
-	return is_webhook ? hmac_new(&message->payload, &exchange->hmac, err) : 0;
+	return is_webhook ? webhook_body_new(message, &exchange->webhook, err) : 0;
 }
 
 static void take_answer(struct exchange *exchange, struct api_message *message)

@@ -47,14 +47,18 @@ enum api_message_kind {
 	/* From the reconciler. */
 	MESSAGE_SETUP,	    /* comes first; for TCP, the listening socket and {certificate, key} */
 	MESSAGE_CONNECTION, /* connection {uid}; the accepted Unix socket */
-	MESSAGE_ADMIT,	    /* call {body_max, identified}; for a webhook, the secret as payload */
-	MESSAGE_ANSWER,	    /* call {status, type, body_max}; the response's body as payload */
-	MESSAGE_STREAM,	    /* call; the socket whose bytes the client is to get */
+	/* call {body_max, identified}; for a webhook {secret_sizes}, and the secrets as payload */
+	MESSAGE_ADMIT,
+	MESSAGE_ANSWER, /* call {status, type, body_max}; the response's body as payload */
+	MESSAGE_STREAM, /* call; the socket whose bytes the client is to get */
 	MESSAGE_PING,
 
 	/* From paddock-api. */
 	MESSAGE_HEAD, /* call {connection, method, path, authorization, upgrade} */
-	/* call {problem} or, for a webhook, {signed, opening}; the body or the query as payload */
+	/*
+	 * call {problem} or, for a webhook, {signed, opening, repository}; the body or the query as
+	 * payload
+	 */
 	MESSAGE_BODY,
 	MESSAGE_HANGUP, /* call; the client has stopped waiting for the answer */
 	MESSAGE_END,	/* call; the last message about it */

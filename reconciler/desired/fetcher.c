@@ -287,16 +287,17 @@ static void on_pulls(const json_t *answer, struct error *failure, void *context)
 /* `known` names the pull requests with previews: the forge must not leave one out by accident. */
 static json_t *listing_arguments(const struct tracker_context *context)
 {
+	const char *branch = context->setup->settings.branch;
 	json_t *known = json_object();
 
 	list_each (entry, ledger_records(context->ledger)) {
 		const struct origin *origin =
 			&((struct record *)entry->value)->release->terms.origin;
 
-		if (origin->number)
+		if (origin->number && !origin->repo)
 			json_object_set_new(known, origin->key, json_integer(origin->number));
 	}
-	return json_pack("{so so}", "branch", json_text(context->setup->settings.branch), "known",
+	return json_pack("{s[o*] so}", "branches", branch ? json_text(branch) : NULL, "known",
 			 known);
 }
 

@@ -113,10 +113,13 @@ static void on_read(struct reading *reading, bool follows, struct error *failure
 		find_open(job);
 }
 
-/* One that may not run has no preview, so the forecast need not wait for its review. */
+/*
+ * One that may not run has no preview, so the forecast need not wait for its review. Those of the
+ * host's `repos` stay as the loop has them, since no commit of the main repository merges one.
+ */
 static void add_if_it_may_run(struct pulls *pulls, const struct pull *pull)
 {
-	if (pull->may_run)
+	if (pull->may_run && !pull->repo)
 		pull_copy(list_add(pulls), pull);
 }
 

@@ -1,16 +1,20 @@
 #include "desired/pull_refs.h"
 
+#include <string.h>
+
 #include "base/digest.h"
 #include "base/text.h"
 #include "git/remote.h"
 
+/* It is outside refs/heads and refs/tags, so no `ref` of a spec leads to the head of a fork. */
 #define PULL_REFS "refs/paddock/pulls"
 
-int pull_refs_list_branches(struct repo *repo, struct pulls *branches, struct error *err)
+static int list_branches(struct repo *repo, const char *prefix, struct pulls *branches,
+			 struct error *err)
 {
 	scoped(pairs) refs = { 0 };
 
-	if (repo_list_refs(repo, REMOTE_REFS PULL_BRANCH_PREFIX, &refs, err) < 0)
+	if (repo_list_refs(repo, prefix, &refs, err) < 0)
 		return -1;
 	list_each (ref, &refs) {
 		/* A branch's name need not be text, and a key has to survive JSON. */
@@ -24,6 +28,40 @@ int pull_refs_list_branches(struct repo *repo, struct pulls *branches, struct er
 		};
 	}
 	return 0;
+}
+
+int pull_refs_list_branches(struct repo *repo, struct pulls *branches, struct error *err)
+{
+	return list_branches(repo, REMOTE_REFS PULL_BRANCH_PREFIX, branches, err);
+}
+
+int pull_refs_list_repo_branches(struct repo *mirror, struct pulls *branches, struct error *err)
+{
+	return list_branches(mirror, "refs/heads/" PULL_BRANCH_PREFIX, branches, err);
+}
+
+bool pull_refs_have_head(const struct tracker_context *context, const struct pull *pull)
+{
+	if (!pull->repo)
+		return repo_has_object(ledger_repo(context->ledger), pull->head);
+
+	const struct remote *remote = map_get(&context->setup->repos, pull->repo);
+	scoped(error) ignored = { 0 };
+	owned(repo) mirror = NULL;
+
+	return repo_open_own(remote->mirror, &mirror, &ignored) == 0 &&
+	       repo_has_object(mirror, pull->head);
+}
+
+bool pull_refs_others_moved(const char *stderr_text)
+{
+	scoped(strings) lines = { 0 };
+
+	strings_split(&lines, stderr_text, "\n");
+	list_each (line, &lines)
+		if (remote_fetch_moved_refs(*line) && !strstr(*line, " -> " PULL_REFS "/"))
+			return true;
+	return false;
 }
 
 void pull_refs_add_to_fetch(const struct pull *pull, struct process *fetch)

@@ -1,5 +1,7 @@
 #include "desired/repos.h"
 
+#include <strings.h>
+
 #include "base/clock.h"
 #include "desired/repo_fetcher.h"
 
@@ -11,8 +13,7 @@ enum { STARTING_MAX = 4, STARTING_MS = 1000 };
 
 struct repos {
 	struct loop *loop;
-	void (*moved)(void *context);
-	void *moved_context;
+	struct repos_events events;
 	struct map fetchers; /* name -> struct repo_fetcher */
 	struct alarm next;
 	uint64_t requested;
@@ -47,6 +48,49 @@ void repos_hurry(struct repos *repos, const char *name)
 	else if (!name)
 		list_each (entry, &repos->fetchers)
 			repo_fetcher_ask(entry->value, NEED_ROUTINE);
+}
+
+bool repos_hurry_full_name(struct repos *repos, const char *full_name)
+{
+	bool found = false;
+
+	list_each (entry, &repos->fetchers) {
+		struct repo_fetcher *fetcher = entry->value;
+
+		if (!fetcher->forge->full_name ||
+		    strcasecmp(fetcher->forge->full_name, full_name) != 0)
+			continue;
+		repo_fetcher_ask(fetcher, NEED_URGENT);
+		found = true;
+	}
+	return found;
+}
+
+void repos_follow(struct repos *repos, const struct desired *main)
+{
+	list_each (entry, &repos->fetchers)
+		repo_fetcher_follow(entry->value, main);
+}
+
+bool repos_have_listed(const struct repos *repos)
+{
+	list_each (entry, &repos->fetchers) {
+		const struct repo_fetcher *fetcher = entry->value;
+
+		if (fetcher->pulls.due && !fetcher->slow)
+			return false;
+	}
+	return true;
+}
+
+struct repo_forge *repos_forge(const struct repos *repos, const char *name)
+{
+	return ((const struct repo_fetcher *)map_get(&repos->fetchers, name))->forge;
+}
+
+const struct strings *repos_bases(const struct repos *repos, const char *name)
+{
+	return &((const struct repo_fetcher *)map_get(&repos->fetchers, name))->pulls.bases;
 }
 
 static size_t count_starting(const struct repos *repos)
@@ -93,13 +137,25 @@ static void on_due(void *context)
 	alarm_set(&repos->next, 0);
 }
 
+static void on_moved(void *context)
+{
+	const struct repos *repos = context;
+
+	repos->events.moved(repos->events.context);
+}
+
+static void on_listed(const char *repo, const struct pulls *open, void *context)
+{
+	const struct repos *repos = context;
+
+	repos->events.listed(repo, open, repos->events.context);
+}
+
 /* A poll that finds nothing new costs the loop no pass. */
-static void on_progressed(bool moved, void *context)
+static void on_progressed(void *context)
 {
 	struct repos *repos = context;
 
-	if (moved)
-		repos->moved(repos->moved_context);
 	if (repos->awaited) {
 		repos->awaited = !repos_have_served(repos, repos->requested);
 		loop_wake(repos->loop);
@@ -123,16 +179,16 @@ json_t *repos_report(const struct repos *repos)
 	return all;
 }
 
-struct repos *repos_new(const struct tracker_context *context, void (*moved)(void *context),
-			void *moved_context)
+struct repos *repos_new(const struct tracker_context *context, const struct repos_events *events)
 {
 	struct repos *repos = xalloc(sizeof(*repos));
-	const struct repo_fetcher_events events = { on_due, on_progressed, repos };
+	const struct repo_fetcher_events own = { on_due, on_moved, on_listed, on_progressed,
+						 repos };
 
-	*repos = (struct repos){ context->loop, moved, moved_context };
+	*repos = (struct repos){ context->loop, *events };
 	alarm_init(&repos->next, loop_events(context->loop), on_next, repos);
-	list_each (repo, &context->setup->repos)
-		map_put(&repos->fetchers, repo->key, repo_fetcher_new(context, repo, &events));
+	list_each (repo, &context->setup->config->repos)
+		map_put(&repos->fetchers, repo->name, repo_fetcher_new(context, repo, &own));
 	on_due(repos);
 	return repos;
 }

@@ -126,7 +126,7 @@ static int refuse_preview(const struct release *release, struct error *err)
 		  release->spec->name, described);
 	if (origin->number)
 		return error_hint(err, "close the pull request, or merge it");
-	return error_hint(err, "delete the branch %s, or merge it", origin->branch);
+	return error_hint(err, "delete the %s, or merge it", described);
 }
 
 /* The file may declare other stacks too, so the hint says which of its documents is meant. */

@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "desired/due_order.h"
+#include "desired/pull_refs.h"
 #include "desired/vetting.h"
 #include "reader/releases.h"
 #include "reader/review.h"
@@ -21,7 +22,8 @@ struct reviews {
 	void *changed_context;
 	struct reading *main; /* NULL until reviews_update() */
 	struct map open;
-	bool listed; /* `open` has been given a whole list */
+	bool listed;		     /* `open` has been given the main repository's whole list */
+	struct strings listed_repos; /* the `repos` of which the same holds */
 	bool paused;
 	struct job approved, unapproved;
 };
@@ -165,7 +167,7 @@ static void start_job(struct job *job, struct review *review)
 	struct pull pull = review->pull;
 
 	make_due(review);
-	review->lacks_head = !repo_has_object(ledger_repo(context->ledger), pull.head);
+	review->lacks_head = !pull_refs_have_head(context, &pull);
 	job->review = review;
 	job->main = reading_ref(job->reviews->main);
 	job->skips_head = overrun_is_recent(&review->overrun);
@@ -211,7 +213,7 @@ void reviews_forget_due_heads(struct reviews *reviews)
 	list_each (entry, &reviews->open) {
 		struct review *review = entry->value;
 
-		if (review_is_current(reviews, review))
+		if (review->pull.repo || review_is_current(reviews, review))
 			continue;
 		cancel_job(reviews, review);
 		text_set(&review->pull.head, PULL_HEAD_UNKNOWN);
@@ -232,23 +234,27 @@ static bool is_worth_retrying(const struct review *review)
 	       (review->failure && !review->fails_again && !overrun_is_recent(&review->overrun));
 }
 
-static void set_pull(struct reviews *reviews, struct review *review, const struct pull *pull)
+/* Returns whether the review has become due. */
+static bool set_pull(struct reviews *reviews, struct review *review, const struct pull *pull)
 {
 	bool moved = !pull_equal(&review->pull, pull);
 
 	if (!moved && !is_worth_retrying(review))
-		return;
+		return false;
 	cancel_job(reviews, review);
 	make_due(review);
 	pull_release(&review->pull);
 	pull_copy(&review->pull, pull);
 	if (moved)
 		review->overrun = (struct overrun){ 0 };
+	return true;
 }
 
-void reviews_set_open(struct reviews *reviews, const struct pulls *open)
+/* Replaces the pull requests of one repository. Returns whether anything has changed. */
+static bool replace_open(struct reviews *reviews, const char *repo, const struct pulls *open)
 {
 	struct map kept = { 0 };
+	bool changed = false;
 
 	list_each (pull, open) {
 		if (map_get(&kept, pull->key))
@@ -258,14 +264,38 @@ void reviews_set_open(struct reviews *reviews, const struct pulls *open)
 
 		if (!review)
 			review = xalloc(sizeof(*review));
-		set_pull(reviews, review, pull);
+		changed |= set_pull(reviews, review, pull);
 		map_put(&kept, pull->key, review);
 	}
-	list_each (entry, &reviews->open)
-		cancel_job(reviews, entry->value);
-	map_release_with(&reviews->open, review_free);
+	list_each (entry, &reviews->open) {
+		struct review *review = entry->value;
+
+		if (!text_equal(review->pull.repo, repo)) {
+			map_put(&kept, entry->key, review);
+			continue;
+		}
+		cancel_job(reviews, review);
+		review_free(review);
+		changed = true;
+	}
+	map_release(&reviews->open);
 	reviews->open = kept;
+	return changed;
+}
+
+void reviews_set_open(struct reviews *reviews, const struct pulls *open)
+{
+	replace_open(reviews, NULL, open);
 	reviews->listed = true;
+}
+
+bool reviews_set_open_in(struct reviews *reviews, const char *repo, const struct pulls *open)
+{
+	bool is_first = !strings_contain(&reviews->listed_repos, repo);
+
+	if (is_first)
+		strings_add(&reviews->listed_repos, repo);
+	return replace_open(reviews, repo, open) || is_first;
 }
 
 /* Of two previews that want one name, the one that has it keeps it, and else the first. */
@@ -295,7 +325,18 @@ static void add_previews(const struct reviews *reviews, const struct review *rev
 
 void reviews_add_to(const struct reviews *reviews, struct desired *desired)
 {
+	const struct tracker_context *context = reviews->context;
+
 	desired->knows_pulls = reviews->listed;
+	strings_extend(&desired->listed_repos, &reviews->listed_repos);
+	/* A repo that has been taken out of the host's file has no pull requests. */
+	list_each (entry, ledger_records(context->ledger)) {
+		const char *repo =
+			((const struct record *)entry->value)->release->terms.origin.repo;
+
+		if (repo && !map_get(&context->setup->repos, repo))
+			strings_add(&desired->listed_repos, repo);
+	}
 	list_each (entry, &reviews->open)
 		if (((const struct review *)entry->value)->pull.may_run)
 			add_previews(reviews, entry->value, desired);
@@ -323,6 +364,7 @@ void reviews_copy_from(struct reviews *reviews, const struct reviews *other)
 	list_each (entry, &other->open)
 		map_put(&reviews->open, entry->key, review_copy(entry->value));
 	reviews->listed = other->listed;
+	strings_extend(&reviews->listed_repos, &other->listed_repos);
 }
 
 struct reviews *reviews_new(const struct tracker_context *context, void (*changed)(void *context),
@@ -340,6 +382,7 @@ void reviews_free(struct reviews *reviews)
 	job_end(&reviews->approved);
 	job_end(&reviews->unapproved);
 	map_release_with(&reviews->open, review_free);
+	strings_release(&reviews->listed_repos);
 	reading_free(reviews->main);
 	free(reviews);
 }

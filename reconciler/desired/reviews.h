@@ -40,13 +40,16 @@ void reviews_free(struct reviews *reviews);
 /* Gives new reviews all that the others know. */
 void reviews_copy_from(struct reviews *reviews, const struct reviews *other);
 
-/* Takes the whole list of open pull requests. Reviews that failed become due again. */
+/* Takes the main repository's whole list of open pull requests. Failed reviews become due again. */
 void reviews_set_open(struct reviews *reviews, const struct pulls *open);
+/* The same for one of the host's `repos`. Returns whether anything has changed or become due. */
+bool reviews_set_open_in(struct reviews *reviews, const char *repo, const struct pulls *open);
 /* While they are paused, no review is begun. Call reviews_update() when the pause has ended. */
 void reviews_set_paused(struct reviews *reviews, bool paused);
 /*
- * Call it if the listed heads may be older than the main branch. Each review that is due is then
- * made without its head, and so keeps the previews that run, until the next reviews_set_open().
+ * Call it if the main repository's listed heads may be older than its main branch. Each of their
+ * reviews that is due is then made without its head, and so keeps the previews that run, until the
+ * next reviews_set_open().
  */
 void reviews_forget_due_heads(struct reviews *reviews);
 /* Has the reviews that are due under this reading worked out, one after the other. */

@@ -7,20 +7,20 @@
  */
 #include "desired/tracker.h"
 
-#include "base/digest.h"
+#include <strings.h>
+
 #include "base/text.h"
 #include "desired/first_fetch.h"
 #include "desired/holds.h"
 #include "desired/lookups.h"
 #include "desired/pull_refs.h"
+#include "desired/rejections.h"
 #include "desired/repos.h"
 #include "desired/requests.h"
 #include "desired/signatures.h"
 #include "desired/submissions.h"
 #include "desired/unmerged.h"
 #include "spec/stack/sources.h"
-
-enum { PROBLEMS_RECORDED = 5 };
 
 struct tracker {
 	struct tracker_context context;
@@ -66,6 +66,13 @@ static void show_trouble(struct tracker *tracker)
 	loop_wake(tracker->context.loop);
 }
 
+static void set_main(struct tracker *tracker, struct reading *main)
+{
+	if (main != tracker->combiner->main)
+		repos_follow(tracker->repos, main->declared);
+	combiner_set_main(tracker->combiner, main);
+}
+
 static void on_read_again(struct reading *reading, bool follows UNUSED, struct error *failure,
 			  void *context)
 {
@@ -79,7 +86,7 @@ static void on_read_again(struct reading *reading, bool follows UNUSED, struct e
 		tracker->needs_retry = true;
 		return;
 	}
-	combiner_set_main(tracker->combiner, reading);
+	set_main(tracker, reading);
 }
 
 static void read_again_if_outdated(struct tracker *tracker)
@@ -102,6 +109,14 @@ static void on_repo_moved(void *context)
 	tracker->context.repo_changes++;
 	tracker->outdated = true;
 	read_again_if_outdated(tracker);
+}
+
+static void on_repo_listed(const char *repo, const struct pulls *open, void *context)
+{
+	struct combiner *combiner = ((struct tracker *)context)->combiner;
+
+	if (reviews_set_open_in(combiner->reviews, repo, open) && combiner->main)
+		combiner_update(combiner);
 }
 
 static void end_round(struct tracker *tracker, const struct error *failure)
@@ -158,37 +173,12 @@ static void adopt(struct tracker *tracker, struct reading *main)
 	 */
 	reviews_set_paused(tracker->combiner->reviews, !has_forge);
 	decisions_retry(tracker->combiner->decisions);
-	combiner_set_main(tracker->combiner, main);
+	set_main(tracker, main);
 	if (!has_forge)
 		find_open_branches(tracker, &err);
 	else if (tracker->listed)
 		pull_refs_prune(ledger_repo(tracker->context.ledger), tracker->listed, &err);
 	end_round(tracker, tracker->refusal.text ? &tracker->refusal : &err);
-}
-
-/* Invalid specs get one commit in the trail, and no other until the list of them changes. */
-static void record_problems(struct ledger *ledger, const struct desired *main)
-{
-	scoped(strings) lines = { 0 };
-
-	if (main->problems.count == 0) {
-		ledger_remove_mark(ledger, "problems");
-		return;
-	}
-	list_each (problem, &main->problems)
-		if (lines.count < PROBLEMS_RECORDED)
-			strings_addf(&lines, "%s:%u:%u: %s", problem->file, problem->line,
-				     problem->column, problem->message);
-	if (main->problems.count > lines.count)
-		strings_addf(&lines, "and %zu more", main->problems.count - lines.count);
-
-	owned(action) action = action_new(ACTION_REJECT, NULL, main->actor, main->revision);
-
-	action->why = strings_join(&lines, "; ");
-
-	owned(char) mark = digest_text(action->why);
-
-	ledger_log_once(ledger, "problems", mark, action, RESULT_FAILED);
 }
 
 /* The new commit may name a tag that was pushed just before it. */
@@ -220,7 +210,7 @@ static void on_read(struct reading *reading, bool follows, struct error *failure
 	if (!text_equal(tracker->commit, tracker->ancestor))
 		fetch_missing_sources(tracker, reading->declared);
 	holds_place(&tracker->context, reading->declared, tracker->ancestor, follows);
-	record_problems(tracker->context.ledger, reading->declared);
+	rejections_record(tracker->context.ledger, reading->declared);
 	adopt(tracker, reading);
 }
 
@@ -310,6 +300,11 @@ const struct desired *tracker_main(const struct tracker *tracker)
 	return tracker->combiner->main ? tracker->combiner->main->declared : NULL;
 }
 
+const char *tracker_reading_id(const struct tracker *tracker)
+{
+	return tracker->combiner->main ? tracker->combiner->main->id : NULL;
+}
+
 int tracker_require_main(const struct tracker *tracker, struct error *err)
 {
 	return combiner_require_main(tracker->combiner, err);
@@ -326,7 +321,7 @@ static bool awaits_reading(const struct tracker *tracker)
 bool tracker_is_current(const struct tracker *tracker)
 {
 	return !awaits_reading(tracker) && !first_fetch_is_reading(tracker->first_fetch) &&
-	       !unmerged_search_is_busy(tracker->branches) &&
+	       !unmerged_search_is_busy(tracker->branches) && repos_have_listed(tracker->repos) &&
 	       combiner_is_current(tracker->combiner);
 }
 
@@ -362,10 +357,16 @@ bool tracker_has_fetched(const struct tracker *tracker, struct fetch_ticket tick
 	       repos_have_served(tracker->repos, ticket.repos);
 }
 
-void tracker_hurry(struct tracker *tracker)
+void tracker_hurry(struct tracker *tracker, const char *full_name)
 {
-	fetcher_hurry(tracker->fetcher);
-	repos_hurry(tracker->repos, NULL);
+	owned(char) main_name = repo_forge_main_full_name(tracker->context.setup);
+	bool is_main = full_name && main_name && strcasecmp(full_name, main_name) == 0;
+	bool is_repo = full_name && repos_hurry_full_name(tracker->repos, full_name);
+
+	if (is_main || !is_repo)
+		fetcher_hurry(tracker->fetcher);
+	if (!is_main && !is_repo)
+		repos_hurry(tracker->repos, NULL);
 }
 
 void tracker_forecast(struct tracker *tracker, const char *revision, forecast_done *done,
@@ -429,7 +430,9 @@ struct tracker *tracker_new(struct loop *loop, struct setup *setup, struct ledge
 	tracker->context.signatures = signatures_new(&tracker->context);
 	tracker->combiner = combiner_new(&tracker->context);
 	tracker->fetcher = fetcher_new(&tracker->context, forge, on_fetched, tracker);
-	tracker->repos = repos_new(&tracker->context, on_repo_moved, tracker);
+	tracker->repos = repos_new(&tracker->context,
+				   &(struct repos_events){ on_repo_moved, on_repo_listed,
+							   tracker });
 	tracker->first_fetch = first_fetch_new(tracker->combiner);
 	tracker->branches = unmerged_search_new(&tracker->context, on_branches_found, tracker);
 	tracker->lookups = lookups_new(tracker->combiner, tracker->fetcher, tracker->repos);

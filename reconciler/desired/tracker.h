@@ -25,6 +25,8 @@ void tracker_pass(struct tracker *tracker);
 const struct desired *tracker_desired(const struct tracker *tracker);
 /* What the main branch alone declares; NULL until Git has been read. */
 const struct desired *tracker_main(const struct tracker *tracker);
+/* Changes whenever what the main branch declares may have; NULL until Git has been read. */
+const char *tracker_reading_id(const struct tracker *tracker);
 /* Fails until Git has been read. */
 int tracker_require_main(const struct tracker *tracker, struct error *err);
 /* No reader is at work on a pull request or a request that bears on tracker_desired(). */
@@ -47,8 +49,11 @@ struct fetch_ticket {
 struct fetch_ticket tracker_fetch(struct tracker *tracker);
 /* That fetch has ended, well or not, and the main branch that it brought has been read. */
 bool tracker_has_fetched(const struct tracker *tracker, struct fetch_ticket ticket);
-/* On news of a push: asks for a quicker fetch, which leaves out the remote's copy of the trail. */
-void tracker_hurry(struct tracker *tracker);
+/*
+ * On news of a push to OWNER/NAME: asks for a quicker fetch, which leaves out the remote's copy of
+ * the trail. With NULL or an unknown name, it is of every repository.
+ */
+void tracker_hurry(struct tracker *tracker, const char *full_name);
 
 /*
  * For `paddock plan`: fetches every branch without acting on any, and makes the forecast for a

@@ -62,16 +62,25 @@ static int refuse(const char *name, const char *what, struct error *err)
 	return error_set(err, FAULT_TRANSIENT, "the reader gave stack '%s' %s", name, what);
 }
 
+static bool is_of_pull(const struct release *release, const struct pull *pull)
+{
+	const struct origin *origin = &release->terms.origin;
+
+	/* A pull request on one of the `repos` declares no stack, so its previews are children. */
+	if (pull->repo ? !origin->head || !release->spec->parent : origin->head != NULL)
+		return false;
+	return origin->kind == ORIGIN_PULL && text_equal(origin->key, pull->key) &&
+	       origin->number == pull->number && text_equal(origin->repo, pull->repo) &&
+	       !origin->api_key && text_after(release->spec->name, PREVIEW_PREFIX);
+}
+
 int vet_previews(const struct map *previews, const struct pull *pull, const struct desired *main,
 		 const struct config *config, struct error *err)
 {
 	list_each (entry, previews) {
 		struct release *release = entry->value;
-		const struct origin *origin = &release->terms.origin;
 
-		if (origin->kind != ORIGIN_PULL || !text_equal(origin->key, pull->key) ||
-		    origin->number != pull->number || origin->api_key ||
-		    !text_after(entry->key, PREVIEW_PREFIX))
+		if (!is_of_pull(release, pull))
 			return refuse(entry->key, "another origin", err);
 		if (!pull->may_run || !is_allowed(release, main, config))
 			return refuse(entry->key, "more than is allowed", err);
@@ -87,7 +96,8 @@ static bool is_of_request(const struct release *release, const struct stack_requ
 				   text_copy(request->name);
 
 	return origin->kind == ORIGIN_REQUEST && text_equal(origin->key, request->id) &&
-	       !origin->number && is_sent_as(request->actor, origin->actor) &&
+	       !origin->number && !origin->repo && !origin->head &&
+	       is_sent_as(request->actor, origin->actor) &&
 	       text_equal(origin->api_key, request->api_key) &&
 	       text_equal(release->revision, request->revision) &&
 	       text_equal(release->spec->name, name) && !text_after(name, PREVIEW_PREFIX) &&

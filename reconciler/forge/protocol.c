@@ -40,13 +40,16 @@ static bool has_pull_number(const json_t *object)
 	return number > 0 && number <= INT_MAX;
 }
 
-/* A pull request must not pass for a branch, nor its author for a user of the host. */
+/*
+ * A pull request must not pass for a branch or for one of another repository, nor its author for a
+ * user of the host.
+ */
 static bool is_pull(const json_t *pull, const json_t *known, const char *prefix)
 {
 	const char *key = json_get_text(pull, "key"), *actor = json_get_text(pull, "actor");
 
 	/* A known key may be from a forge that the host had before. */
-	return has_pull_number(pull) && is_plain(key) &&
+	return has_pull_number(pull) && !json_object_get(pull, "repo") && is_plain(key) &&
 	       (text_after(key, prefix) || json_object_get(known, key)) && is_plain(actor) &&
 	       text_after(actor, prefix) && text_is_hex(json_get_text(pull, "head"));
 }
@@ -60,7 +63,8 @@ static bool is_listing(const json_t *reply, const json_t *arguments,
 	json_each (pull, pulls)
 		if (!is_pull(pull, json_object_get(arguments, "known"), prefix))
 			return false;
-	return (json_is_array(pulls) || !json_get_text(arguments, "branch")) &&
+	return (json_is_array(pulls) ||
+		json_array_size(json_object_get(arguments, "branches")) == 0) &&
 	       is_plain_or_absent(reply, "problem");
 }
 
@@ -143,7 +147,7 @@ static void set_git_credentials(const json_t *git, const struct forge_access *ac
 {
 	const char *password = json_get_text(git, "password");
 
-	if (!forge_is_token(password) || text_equal(password, remote->password))
+	if (!remote || !forge_is_token(password) || text_equal(password, remote->password))
 		return;
 	remote_set_credentials(remote, access->git_user, password);
 	remote->retries_left = json_get_flag(git, "minted") ? REMOTE_RETRIES : 0;

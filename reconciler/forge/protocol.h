@@ -6,7 +6,8 @@
  *
  *	forge, repo	forge_config_to_json() and the repository's URL;
  *	credential	{secret} from struct forge_access, or {error, hint} if that failed;
- *	session		that of the previous reply, if there was one.
+ *	session		that of the previous reply, if there was one;
+ *	never_pushes	true if Paddock's own token need not write to the repository's contents.
  *
  * Beside its own result, a reply has, as far as they are known:
  *
@@ -26,9 +27,9 @@ enum forge_request {
 	/* {} -> {}. Gets only the credentials for git. */
 	FORGE_SIGN_IN,
 	/*
-	 * {branch, known: {KEY: NUMBER}} -> {pulls: [pull_to_json()], problem}
+	 * {branches, known: {KEY: NUMBER}} -> {pulls: [pull_to_json()], problem}
 	 *
-	 * Lists all the open pull requests into the branch; with a null branch it only signs in.
+	 * Lists all the open pull requests into the branches; without any it only signs in.
 	 * One of the `known` is left out only after the forge has said that it is not open.
 	 * `problem` is null, or why one of them could not be read.
 	 */
@@ -39,7 +40,7 @@ enum forge_request {
 	 * Sets the host's comment and commit status; see struct forge_report.
 	 */
 	FORGE_REPORT,
-	/* {number, branch} -> {commit}, unless the pull request was not merged into the branch. */
+	/* {number, branches} -> {commit}, unless the pull request was merged into none of them. */
 	FORGE_FIND_MERGE,
 	/*
 	 * {from, branch, title, body, merge} -> {number, keeps_head, refusal, hint, final}
@@ -69,7 +70,7 @@ struct worker_request forge_request_build(enum forge_request kind, json_t *argum
 
 /*
  * Fails if the reply to those arguments tells of a failure or is malformed. In either case a token
- * for git that it holds becomes the remote's password.
+ * for git that it holds becomes the password of the remote, unless that is NULL.
  */
 int forge_reply_accept(enum forge_request kind, const json_t *arguments, const json_t *reply,
 		       const struct forge_config *config, struct remote *remote, struct error *err);

@@ -15,6 +15,7 @@ struct forge_queue {
 	sd_event *events;
 	const struct forge_config *config;
 	struct remote *remote;
+	bool never_pushes, keeps_password;
 	struct alarm next;
 	struct queued_request *items;
 	size_t count;
@@ -51,7 +52,7 @@ static int accept_reply(struct forge_queue *queue, const struct queued_request *
 		queue->session = json_incref(session);
 	}
 	return forge_reply_accept(request->kind, request->arguments, reply->result, queue->config,
-				  queue->remote, err);
+				  queue->keeps_password ? NULL : queue->remote, err);
 }
 
 static void on_reply(const struct worker_reply *reply, void *context)
@@ -83,6 +84,8 @@ static void on_next(void *context)
 							    queue->config, queue->remote,
 							    queue->session);
 
+	json_object_set_new(queue->items[0].arguments, "never_pushes",
+			    json_boolean(queue->never_pushes));
 	request.done = on_reply;
 	request.context = queue;
 	queue->worker = worker_start(queue->events, WORKER_FORGE, &request);
@@ -97,6 +100,16 @@ struct forge_queue *forge_queue_new(sd_event *events, const struct forge_config 
 	queue->config = config;
 	queue->remote = remote;
 	alarm_init(&queue->next, events, on_next, queue);
+	return queue;
+}
+
+struct forge_queue *forge_queue_new_for_repo(sd_event *events, const struct forge_config *config,
+					     struct remote *remote, bool keeps_password)
+{
+	struct forge_queue *queue = forge_queue_new(events, config, remote);
+
+	queue->never_pushes = true;
+	queue->keeps_password = keeps_password;
 	return queue;
 }
 

@@ -16,6 +16,12 @@ typedef void forge_done(const json_t *result, struct error *failure, void *conte
  */
 struct forge_queue *forge_queue_new(sd_event *events, const struct forge_config *config,
 				    struct remote *remote);
+/*
+ * The same for one of the host's `repos`, which Paddock never pushes to. With `keeps_password`, git
+ * goes on using the credentials that the remote has.
+ */
+struct forge_queue *forge_queue_new_for_repo(sd_event *events, const struct forge_config *config,
+					     struct remote *remote, bool keeps_password);
 /* Requests that have had no reply are dropped, and their `done` is not called. */
 void forge_queue_free(struct forge_queue *queue);
 

@@ -3,8 +3,10 @@
 #include "base/digest.h"
 #include "base/text.h"
 #include "model/layout.h"
+#include "model/release_head.h"
 #include "notify/incidents.h"
 #include "notify/outbox.h"
+#include "notify/pushes.h"
 
 enum {
 	STORED_VERSION = 1,
@@ -35,6 +37,7 @@ struct notifier {
 	struct stored stored;
 	struct state_file file;
 	struct outbox *outbox;
+	struct pushes pushes;
 
 	struct alarm turn;
 	bool passed;	  /* there has been a pass since the last round began */
@@ -79,8 +82,9 @@ static void look_at_specs(struct notifier *notifier)
 }
 
 /* A failed update is about its own release, also once the record is back on the one before. */
-static void identify_release(const struct record *record, const struct release *wanted,
-			     struct observation *seen, struct background *background)
+static void identify_release(const struct pushes *pushes, const struct record *record,
+			     const struct release *wanted, struct observation *seen,
+			     struct background *background)
 {
 	bool has_run = record && record->state != RECORD_WAITING;
 	const struct release *release = has_run ? record->release : wanted;
@@ -89,7 +93,7 @@ static void identify_release(const struct record *record, const struct release *
 	if (!release)
 		return;
 	seen->release = seen->running_release = release->digest;
-	seen->release_commit = seen->running_commit = release->revision;
+	seen->release_commit = seen->running_commit = pushes_commit_of(pushes, release);
 	seen->outdated = wanted && !release_equal(wanted, release);
 	if (!update || !update->digest || !record_is_proven(record))
 		return;
@@ -98,17 +102,17 @@ static void identify_release(const struct record *record, const struct release *
 		seen->release = NULL;
 	} else if (text_equal(wanted->digest, update->digest)) {
 		seen->release = update->digest;
-		seen->release_commit = wanted->revision;
+		seen->release_commit = pushes_commit_of(pushes, wanted);
 		background->update_failed = true;
-		if (!text_equal(wanted->revision, update->revision))
-			background->untried_commit = wanted->revision;
+		if (!text_equal(release_head(wanted), update->revision))
+			background->untried_commit = release_head(wanted);
 	}
 }
 
 static void look_at_stack(struct notifier *notifier, const char *name)
 {
 	const struct situation situation = scheduler_situation(notifier->sources->scheduler);
-	const struct release *wanted = situation_wanted(&situation, name);
+	struct release *wanted = situation_wanted(&situation, name);
 	const struct desired *desired = situation.desired;
 	owned(json) status = status_stack(notifier->sources, name);
 	scoped(conditions) conditions = { 0 };
@@ -116,9 +120,7 @@ static void look_at_stack(struct notifier *notifier, const char *name)
 		.stack = name,
 		.conditions = &conditions,
 		.now = situation.now,
-		.latest_commit = wanted	 ? wanted->revision :
-				 desired ? desired->revision :
-					   NULL,
+		.latest_commit = desired ? desired->revision : NULL,
 		.declared = wanted,
 		.stale = !situation.observed || !observed_is_current(situation.observed, name),
 	};
@@ -127,7 +129,10 @@ static void look_at_stack(struct notifier *notifier, const char *name)
 	/* A stack without a record may still be declared. */
 	if (!status && !desired)
 		return;
-	identify_release(background.record, wanted, &seen, &background);
+	pushes_note(&notifier->pushes, name, background.record, wanted);
+	if (wanted)
+		seen.latest_commit = pushes_commit_of(&notifier->pushes, wanted);
+	identify_release(&notifier->pushes, background.record, wanted, &seen, &background);
 	conditions_of_stack(status, &background, &conditions);
 	take_note(notifier, &seen);
 }
@@ -230,6 +235,7 @@ struct notifier *notifier_new(struct loop *loop, const struct status_sources *so
 void notifier_free(struct notifier *notifier)
 {
 	outbox_free(notifier->outbox);
+	pushes_release(&notifier->pushes);
 	state_file_release(&notifier->file);
 	codec_release(&codec_stored, &notifier->stored);
 	notifications_release(&notifier->news);

@@ -144,7 +144,8 @@ static void deploy(const struct stack_view *view)
 	const char *author = pairs_get(&view->situation->desired->authors, head->value);
 
 	text_move(&action->why, text_format("%s moved to %.7s", head->key, head->value));
-	if (author)
+	/* The author of a pull request answers for its preview. */
+	if (author && !view->wanted->terms.origin.repo)
 		text_move(&action->actor, text_format("git:%s", author));
 }
 

@@ -2,6 +2,8 @@
 
 #include "base/json_bytes.h"
 #include "base/text.h"
+#include "git/commit.h"
+#include "git/mirrors.h"
 #include "model/record.h"
 #include "plan/between.h"
 #include "reader/baseline.h"
@@ -75,6 +77,18 @@ static json_t *plan_merge(const struct desired *main, const struct desired *merg
 	return json_pack("{sO}", "stacks", json_object_get(plan, "stacks"));
 }
 
+/* The reconciler reads no commit of a branch. If this one cannot be read, the review says so. */
+static void find_actor(struct repo *repo, struct pull *pull)
+{
+	scoped(error) ignored = { 0 };
+	owned(char) author = NULL;
+	struct repo *mirror = NULL;
+
+	if (mirror_open(repo, pull->repo, &mirror, &ignored) == 0)
+		repo_author(mirror, pull->head, &author, &ignored);
+	pull->actor = text_format("git:%s", author ? author : "");
+}
+
 int reader_review(const json_t *arguments, json_t **result, struct error *err)
 {
 	scoped(review_input) input = { 0 };
@@ -89,6 +103,8 @@ int reader_review(const json_t *arguments, json_t **result, struct error *err)
 	    baseline_read(repo, json_object_get(arguments, "main"), &query.main, err) < 0)
 		return -1;
 	query.pull = &input.pulls.items[0];
+	if (!query.pull->actor)
+		find_actor(repo, input.pulls.items);
 	errno = 0;
 	/* libgit2 makes an error of a failed allocation, which here is an overrun. */
 	if (proposal_read(repo, &query, &proposal, &failure) < 0 &&

@@ -16,7 +16,8 @@ struct call {
 	const struct route_parts *parts;
 	const char *parameter;	 /* what "*" in the route's path stood for, or NULL */
 	enum action_kind action; /* from the route's row */
-	/* An object: the JSON that was sent, a GET's query, or a webhook's {opening}. */
+	/* An object: the JSON that was sent, a GET's query, or a webhook's {opening, repository}.
+	 */
 	const json_t *body;
 	const struct caller *caller; /* lasts until the reply */
 	const char *actor;	     /* the caller's; NULL on a route that is signed or open */

@@ -234,7 +234,8 @@ static int authorise(const struct open_call *call, struct error *err)
 static int admit(struct open_call *call, const json_t *head, struct error *err)
 {
 	const char *method = json_get_text(head, "method"), *path = json_get_text(head, "path");
-	scoped(buffer) secret = { 0 };
+	owned(json) sizes = json_array();
+	scoped(buffer) secrets = { 0 };
 
 	call->route = routes_find(method, path, &call->parameter);
 	if (identify(call, json_get_text(head, "authorization"), err) < 0)
@@ -247,15 +248,15 @@ static int admit(struct open_call *call, const json_t *head, struct error *err)
 		call->body_max = OPEN_BODY_MAX;
 	if (is_signed(call->route)) {
 		call->body_max = SIGNED_BODY_MAX;
-		if (webhook_read_secret(call->parts->setup->config, &secret, err) < 0)
+		if (webhook_read_secrets(call->parts->setup->config, &secrets, sizes, err) < 0)
 			return -1;
 	}
 
-	json_t *fields = json_pack("{sI sb}", "body_max", (json_int_t)call->body_max, "identified",
-				   call->caller.actor != NULL);
+	json_t *fields = json_pack("{sI sb sO}", "body_max", (json_int_t)call->body_max,
+				   "identified", call->caller.actor != NULL, "secret_sizes", sizes);
 
 	channel_send(call->dispatcher->channel,
-		     (struct api_message){ MESSAGE_ADMIT, call->id, fields, secret });
+		     (struct api_message){ MESSAGE_ADMIT, call->id, fields, secrets });
 	return 0;
 }
 
@@ -296,8 +297,10 @@ static int read_body(const struct route *route, const struct api_message *messag
 	const char *problem = json_get_text(message->fields, "problem");
 
 	if (is_signed(route)) {
-		*body = json_pack("{so}", "opening",
-				  json_text(json_get_text(message->fields, "opening")));
+		*body = json_pack("{so so}", "opening",
+				  json_text(json_get_text(message->fields, "opening")),
+				  "repository",
+				  json_text(json_get_text(message->fields, "repository")));
 		if (json_get_flag(message->fields, "signed"))
 			return 0;
 		return error_set(err, FAULT_DENIED,

@@ -5,7 +5,6 @@
 
 #include "base/file.h"
 #include "base/socket.h"
-#include "identity/hmac.h"
 #include "loop/alarm.h"
 #include "model/layout.h"
 #include "routes/api_process.h"
@@ -34,12 +33,7 @@ struct server {
 
 int server_check(const struct config *config, struct error *err)
 {
-	const char *secret_file = webhook_secret_file(config);
-	scoped(buffer) secret = { 0 };
-
-	if (tcp_check(config, err) < 0)
-		return -1;
-	return secret_file ? hmac_read_secret(secret_file, &secret, err) : 0;
+	return tcp_check(config, err) < 0 ? -1 : webhook_check_secrets(config, err);
 }
 
 /* The paddock-api processes inherit the limit. */

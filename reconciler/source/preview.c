@@ -3,6 +3,7 @@
 #include "base/digest.h"
 #include "base/text.h"
 #include "model/record.h"
+#include "model/release_head.h"
 #include "source/parent.h"
 #include "source/preview_name.h"
 #include "spec/stack/children.h"
@@ -11,13 +12,15 @@
 /* One change on its way to becoming previews. */
 struct preview {
 	const struct previewer *previewer;
-	const struct change *change;
-	const struct stack *declared; /* at the head; of a child, only its heading */
+	const struct change *change; /* NULL if the pull request is on one of the `repos` */
+	const char *file;
+	const struct stack *declared; /* as written; of a child, only its heading */
 	const struct stack *parent;   /* as it is on the main branch now; NULL for the host */
 	struct stack *basis_parent;   /* as it was when the preview started; NULL likewise */
 	struct stack *draft;
 	struct terms terms;
 	struct release_sources sources;
+	struct pairs heads; /* ref_key() -> the head, for each ref that it takes the place of */
 };
 
 struct previews {
@@ -25,20 +28,32 @@ struct previews {
 	size_t count;
 };
 
+static void preview_release(struct preview *preview)
+{
+	stack_free(preview->basis_parent);
+	stack_free(preview->draft);
+	terms_release(&preview->terms);
+	release_sources_release(&preview->sources);
+	pairs_release(&preview->heads);
+}
+
 static void previews_release(struct previews *previews)
 {
-	list_each (preview, previews) {
-		stack_free(preview->basis_parent);
-		stack_free(preview->draft);
-		terms_release(&preview->terms);
-		release_sources_release(&preview->sources);
-	}
+	list_each (preview, previews)
+		preview_release(preview);
 	free(previews->items);
 }
 
 void previewer_release(struct previewer *previewer)
 {
 	map_release(&previewer->records);
+}
+
+void previewer_report_cuts(const struct previewer *previewer, const char *stack,
+			   const struct cuts *cuts)
+{
+	list_each (cut, cuts)
+		strings_addf(&previewer->proposal->cuts, "%s: %s", stack, cut->message);
 }
 
 /* Says why there is no preview, and returns false. */
@@ -131,7 +146,8 @@ static const char *recorded_basis(const struct preview *preview)
 	if (!record || !text_equal(record->release->spec->parent, preview->parent->name))
 		return NULL;
 	/* A preview that returns after it has expired starts from today's parent. */
-	if (record->state == RECORD_EXPIRED && !text_equal(record->release->revision, pull->head))
+	if (record->state == RECORD_EXPIRED &&
+	    !text_equal(release_head(record->release), pull->head))
 		return NULL;
 	return record->release->terms.origin.basis;
 }
@@ -146,12 +162,14 @@ static int read_parent(const struct preview *preview, const char *commit, struct
 	return parent_read(preview->previewer->repo, &reading, now, out, err);
 }
 
-/* Sets the basis, and gives the parent's definition there. */
-static int read_basis(struct preview *preview, struct stack **out, struct error *err)
+/* Sets the basis, which is the main branch unless one is given, and the parent's definition there.
+ */
+static int read_basis(struct preview *preview, const char *basis, struct error *err)
 {
 	const char *main = preview->previewer->query->main->revision;
-	const char *basis = recorded_basis(preview);
+	struct stack **out = &preview->basis_parent;
 
+	stack_free(take(*out));
 	if (basis && read_parent(preview, basis, out, err) < 0)
 		return -1;
 	text_set(&preview->terms.origin.basis, *out ? basis : main);
@@ -176,15 +194,16 @@ static bool asks_other_children(const struct preview *preview)
 static bool make_draft(struct preview *preview, struct cuts *cuts)
 {
 	const struct stack *parent = preview->basis_parent;
-	const struct yaml_node *root = preview->change->document->root;
+	const struct yaml_node *root = preview->change ? preview->change->document->root : NULL;
 	const struct stack *declared = preview->declared;
 	const struct inheritance inheritance = { parent, parent ? parent->children.defaults : NULL,
-						 yaml_node_key_position(root, "parent") };
+						 root ? yaml_node_key_position(root, "parent") :
+							(struct position){ 1, 1 } };
 	scoped(problems) problems = { 0 };
-	struct report report = { .file = preview->change->file->path, .problems = &problems };
+	struct report report = { .file = preview->file, .problems = &problems };
 	owned(stack) whole = declared->parent ? NULL : stack_draft(declared);
 
-	if (whole && asks_other_children(preview))
+	if (whole && preview->change && asks_other_children(preview))
 		cuts_add(cuts, "children",
 			 "'children' has changed, but only that of the main branch applies");
 	if (whole)
@@ -214,17 +233,25 @@ static bool may_read_repos(const struct preview *preview, const struct release_s
 	       decline(preview, "%s", refusal.text);
 }
 
+/* The commit of the main repository that the preview's spec is from. */
+static const char *spec_commit(const struct preview *preview)
+{
+	return preview->change ? preview->previewer->query->pull->head :
+				 preview->terms.origin.basis;
+}
+
 static int find_sources(struct preview *preview, bool *found, struct error *err)
 {
 	const struct proposal_query *query = preview->previewer->query;
 	scoped(pairs) followed = { 0 };
-	const struct locator locator = { preview->previewer->repo, query->pull->head,
+	const struct locator locator = { preview->previewer->repo, spec_commit(preview),
 					 query->config->path, &query->config->limits, &followed };
 
 	*found = false;
 	if (!may_read_repos(preview, NULL))
 		return 0;
 	sources_list_followed(query->main, &followed);
+	pairs_extend(&followed, &preview->heads);
 	if (sources_locate(&locator, preview->draft, &preview->sources, err) < 0) {
 		if (err->kind != FAULT_MISSING && err->kind != FAULT_INPUT)
 			return -1;
@@ -250,6 +277,8 @@ static void add_releases(struct preview *preview)
 	origin->number = pull->number;
 	origin->branch = text_copy(pull->branch);
 	origin->actor = text_copy(pull->actor);
+	origin->repo = text_copy(pull->repo);
+	origin->head = pull->repo ? text_copy(pull->head) : NULL;
 	preview->terms.own_digest = digest_text(pull->head);
 	stack_names(preview->draft, &names);
 	list_each (name, &names) {
@@ -259,10 +288,10 @@ static void add_releases(struct preview *preview)
 		stack_seal(stack);
 		if (stack->slices)
 			preview->terms.slice++;
-		release_free(
-			map_put(&preview->previewer->proposal->previews, stack->name,
-				release_new(stack, &preview->terms, &preview->sources, pull->head,
-					    query->config->path, preview->change->file->path)));
+		release_free(map_put(&preview->previewer->proposal->previews, stack->name,
+				     release_new(stack, &preview->terms, &preview->sources,
+						 spec_commit(preview), query->config->path,
+						 preview->file)));
 	}
 }
 
@@ -281,28 +310,20 @@ static void cut_slices(const struct preview *preview, struct cuts *cuts)
 	draft->slices = MAX(max, existing);
 }
 
-static void report_cuts(struct proposal *proposal, const char *name, const struct cuts *cuts)
-{
-	list_each (cut, cuts)
-		strings_addf(&proposal->cuts, "%s: %s", name, cut->message);
-}
-
-static int add_preview(struct preview *preview, struct error *err)
+/* Takes the cuts that the draft has had so far. */
+static int add_draft(struct preview *preview, struct cuts *cuts, struct error *err)
 {
 	const struct previewer *previewer = preview->previewer;
-	scoped(cuts) cuts = { 0 };
 	bool found = false;
 
-	if (!make_draft(preview, &cuts))
-		return 0;
 	parent_apply_bounds(previewer->query->config, preview->parent, preview->draft,
-			    &preview->terms, &cuts);
-	cut_slices(preview, &cuts);
+			    &preview->terms, cuts);
+	cut_slices(preview, cuts);
 	if (find_sources(preview, &found, err) < 0)
 		return -1;
 	if (found) {
 		add_releases(preview);
-		report_cuts(previewer->proposal, preview->declared->name, &cuts);
+		previewer_report_cuts(previewer, preview->declared->name, cuts);
 	}
 	return 0;
 }
@@ -334,7 +355,8 @@ int previews_add(const struct previewer *previewer, const struct changes *change
 	struct spec_size total = { 0 };
 
 	list_each (change, changes) {
-		struct preview chosen = { previewer, change, change->document->stack };
+		struct preview chosen = { previewer, change, change->file->path,
+					  change->document->stack };
 
 		if (!choose_parent(&chosen))
 			continue;
@@ -342,56 +364,71 @@ int previews_add(const struct previewer *previewer, const struct changes *change
 		struct preview *preview = list_add(&previews);
 
 		*preview = chosen;
-		if (preview->parent && read_basis(preview, &preview->basis_parent, err) < 0)
+		if (preview->parent && read_basis(preview, recorded_basis(preview), err) < 0)
 			return -1;
 		if (count_size(preview, &total, too_large) < 0)
 			return 0;
 	}
-	list_each (preview, &previews)
-		if (add_preview(preview, err) < 0)
+	list_each (preview, &previews) {
+		scoped(cuts) cuts = { 0 };
+
+		if (make_draft(preview, &cuts) && add_draft(preview, &cuts, err) < 0)
 			return -1;
+	}
 	return 0;
 }
 
-static void retain(const struct previewer *previewer, const struct release *running,
-		   const struct stack *parent)
+/* Drafts the parent as the basis has it. `heads` stays empty unless the head changes that draft. */
+static int draft_parent(struct preview *preview, const char *basis, struct pull_sources *sources,
+			struct cuts *cuts, struct error *err)
 {
-	owned(stack) draft = stack_draft(running->spec);
-	scoped(terms) terms = { .slice = running->terms.slice,
-				.own_digest = text_copy(running->terms.own_digest) };
-	scoped(cuts) cuts = { 0 };
+	scoped(sources) changed = { 0 };
 
-	origin_copy(&terms.origin, &running->terms.origin);
-	parent_apply_bounds(previewer->query->config, parent, draft, &terms, &cuts);
-	stack_seal(draft);
-	report_cuts(previewer->proposal, draft->name, &cuts);
-	map_put(&previewer->proposal->previews, draft->name,
-		release_new(draft, &terms, &running->sources, running->revision,
-			    running->spec_directory, running->file));
+	if (read_basis(preview, basis, err) < 0)
+		return -1;
+	preview->declared = preview->basis_parent;
+	if (!make_draft(preview, cuts))
+		return 0;
+	if (pull_sources_list_changed(sources, preview->draft, &changed, err) < 0)
+		return -1;
+	list_each (use, &changed) {
+		owned(char) key = ref_key(use->source->repo, use->source->ref);
+
+		pairs_set(&preview->heads, key, sources->pull->head);
+	}
+	if (changed.count == 0 && !basis)
+		decline(preview, "'children.defaults' replaces the source that has changed");
+	return 0;
 }
 
-void preview_retain(const struct previewer *previewer)
+int previews_add_of_parent(const struct previewer *previewer, const struct release *parent,
+			   struct pull_sources *sources, struct error *err)
 {
-	const struct proposal_query *query = previewer->query;
-	struct proposal *proposal = previewer->proposal;
-	bool unknown = false, withdrawn = false;
+	const struct preview blank = { previewer, NULL, parent->file, parent->spec, parent->spec };
+	/* The parent may have come to use the changed source only after the preview started. */
+	const char *const bases[] = { recorded_basis(&blank), NULL };
 
-	list_each (entry, &previewer->records) {
-		const struct record *record = entry->value;
-		const char *name = record->release->spec->parent;
-		const struct release *release = name ? map_get(&query->main->releases, name) : NULL;
-		const struct stack *parent = release ? release->spec : NULL;
+	for (size_t i = bases[0] ? 0 : 1; i < ARRAY_SIZE(bases); i++) {
+		scoped(preview) preview = blank;
+		scoped(cuts) cuts = { 0 };
 
-		if (map_get(&proposal->previews, entry->key) || record_is_ending(record))
-			continue;
-		if (name && !parent && query->main->problems.count > 0)
-			unknown = true;
-		else if ((name && !parent) || !parent_allowance(query->config, parent)->allowed)
-			withdrawn = true;
-		else
-			retain(previewer, record->release, parent);
+		if (draft_parent(&preview, bases[i], sources, &cuts, err) < 0)
+			return -1;
+		if (preview.heads.count > 0)
+			return add_draft(&preview, &cuts, err);
 	}
-	/* Every preview that may stay is listed now, so the others can go. */
-	if (withdrawn && !unknown)
-		proposal->partial = false;
+	return 0;
+}
+
+void previews_note_unapproved(const struct previewer *previewer)
+{
+	const struct pull *pull = previewer->query->pull;
+	const char *source = pull->fork ? "a fork" : "a bot that 'forge.bots' does not list";
+	struct strings *notes = &previewer->proposal->notes;
+
+	if (pull->repo ? pull->awaits_approval : previewer->query->config->forge.forks)
+		strings_addf(notes, "nothing runs until a maintainer approves this head of %s",
+			     pull->fork ? "the fork" : source);
+	else
+		strings_addf(notes, "this host runs nothing from %s", source);
 }

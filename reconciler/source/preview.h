@@ -4,6 +4,8 @@
 #include "model/proposal.h"
 #include "source/change.h"
 #include "source/proposal_query.h"
+#include "source/pull_sources.h"
+#include "spec/stack/bounds.h"
 
 struct previewer {
 	struct repo *repo;
@@ -13,6 +15,8 @@ struct previewer {
 };
 
 void previewer_release(struct previewer *previewer);
+void previewer_report_cuts(const struct previewer *previewer, const char *stack,
+			   const struct cuts *cuts);
 
 /*
  * Adds the previews of each change, or a note that says why it has none. If together they would
@@ -20,9 +24,11 @@ void previewer_release(struct previewer *previewer);
  */
 int previews_add(const struct previewer *previewer, const struct changes *changes,
 		 struct problems *too_large, struct error *err);
-
 /*
- * For a partial proposal: adds each running preview that it lacks, as it is but under today's
- * limits. Otherwise an invalid head would be a way to keep what has been withdrawn.
+ * For a pull request on one of the host's `repos`: adds the preview of a stack of the main branch
+ * that has `children`, or a note that says why it has none.
  */
-void preview_retain(const struct previewer *previewer);
+int previews_add_of_parent(const struct previewer *previewer, const struct release *parent,
+			   struct pull_sources *sources, struct error *err);
+/* Adds the note for a pull request that changes a stack, but may not run. */
+void previews_note_unapproved(const struct previewer *previewer);

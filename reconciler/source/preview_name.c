@@ -54,7 +54,8 @@ char *preview_name(const struct pull *pull, const char *stack)
 {
 	owned(char) tag = pull->number ? text_format("%u", pull->number) :
 					 tag_of_branch(pull->branch);
-	owned(char) name = text_format("pr-%s-%s", tag, stack);
+	owned(char) name = pull->repo ? text_format("pr-%s-%s-%s", pull->repo, tag, stack) :
+					text_format("pr-%s-%s", tag, stack);
 
 	if (strlen(name) <= LIMIT_NAME_LENGTH)
 		return take(name);

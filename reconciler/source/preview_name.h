@@ -5,6 +5,7 @@
 
 /*
  * A valid name, for the caller to free, whatever the branch is called. It depends on nothing
- * but the number or else the branch, and the stack, and differs when they do.
+ * but the repo, the number or else the branch, and the stack. Within one repository, it differs
+ * when they do.
  */
 char *preview_name(const struct pull *pull, const char *stack);

@@ -4,7 +4,8 @@
 #include "git/ancestry.h"
 #include "git/merge.h"
 #include "model/record.h"
-#include "source/preview.h"
+#include "source/preview_retain.h"
+#include "source/repo_proposal.h"
 #include "spec/stack/sources.h"
 
 static void find_records(struct previewer *previewer)
@@ -96,17 +97,6 @@ static bool hides_a_preview(const struct previewer *previewer, const struct spec
 	return false;
 }
 
-static void note_why_nothing_runs(const struct proposal_query *query, struct strings *notes)
-{
-	const char *source = query->pull->fork ? "a fork" : "a bot that 'forge.bots' does not list";
-
-	if (query->config->forge.forks)
-		strings_addf(notes, "nothing runs until a maintainer approves this head of %s",
-			     query->pull->fork ? "the fork" : source);
-	else
-		strings_addf(notes, "this host runs nothing from %s", source);
-}
-
 static int add_previews(const struct previewer *previewer, const struct changes *changes,
 			struct error *err)
 {
@@ -115,7 +105,7 @@ static int add_previews(const struct previewer *previewer, const struct changes 
 
 	if (!previewer->query->pull->may_run) {
 		if (changes->count > 0)
-			note_why_nothing_runs(previewer->query, &proposal->notes);
+			previews_note_unapproved(previewer);
 		return 0;
 	}
 	proposal->partial = hides_a_preview(previewer, &changes->head);
@@ -177,7 +167,8 @@ int proposal_read(struct repo *repo, const struct proposal_query *query, struct 
 	scoped(previewer) previewer = { repo, query, .proposal = proposal };
 
 	find_records(&previewer);
-	if (read_head(&previewer, err) == 0)
+	if ((query->pull->repo ? repo_proposal_read(&previewer, err) :
+				 read_head(&previewer, err)) == 0)
 		return 0;
 	proposal_release(proposal);
 	proposal->partial = query->pull->may_run;

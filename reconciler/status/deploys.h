@@ -1,6 +1,8 @@
 /*
  * How the deploys of the main branch's latest commits have gone. A commit is deployed once every
  * stack has reached what that commit declares. What befalls a stack after that is not its doing.
+ *
+ * The same goes for the commits of one of the host's `repos`, each with the stacks that use it.
  */
 #pragma once
 
@@ -18,6 +20,10 @@ struct deploy {
 	struct pairs
 		awaited;    /* stack -> the goal that it has yet to reach; see deploy_progress() */
 	char *overtaken_by; /* the later commit that has replaced one of those goals, or NULL */
+
+	/* Only for a commit of one of the `repos`. */
+	struct strings stacks; /* those that use it now */
+	struct strings refs;   /* by which they do, or last did */
 };
 
 struct deploy_list {
@@ -25,8 +31,9 @@ struct deploy_list {
 	size_t count;
 };
 
-/* The sources must outlive it. */
-struct deploys *deploys_new(struct loop *loop, const struct status_sources *sources);
+/* `repo` is one of the host's `repos`, or NULL for the main one. The arguments must outlive it. */
+struct deploys *deploys_new(struct loop *loop, const struct status_sources *sources,
+			    const char *repo);
 void deploys_free(struct deploys *deploys);
 /* Call it in each pass, after the scheduler. It looks only at the stacks that are awaited. */
 void deploys_pass(struct deploys *deploys);
@@ -35,8 +42,10 @@ void deploys_describe(struct deploys *deploys);
 
 /* Oldest first. They are valid until the next pass. */
 const struct deploy_list *deploys_all(const struct deploys *deploys);
-/* The deploy that brought a commit of the main branch to this host, or NULL if none has yet. */
+/* The deploy that brought a commit to this host, or NULL if none has yet. */
 const struct deploy *deploys_find(const struct deploys *deploys, const char *commit);
-/* Its status will not change again. The latest commit's failure can, by a retry. */
+/* The main branch is at its commit or, for a repo, has a stack that uses that commit. */
+bool deploys_is_current(const struct deploys *deploys, const struct deploy *deploy);
+/* Its status will not change again. A current one's failure can, by a retry. */
 bool deploys_is_final(const struct deploys *deploys, const struct deploy *deploy);
 void deploys_set_reported(struct deploys *deploys, const struct deploy *deploy);

@@ -2,6 +2,15 @@
 
 #include "base/file.h"
 #include "base/log.h"
+#include "base/text.h"
+#include "model/layout.h"
+
+char *state_file_path(const char *data_dir, const char *name, const char *repo)
+{
+	owned(char) own = repo ? text_format("repo.%s.%s", repo, name) : text_copy(name);
+
+	return layout_path(data_dir, own);
+}
 
 static void write_if_dirty(void *context)
 {

@@ -18,6 +18,8 @@ struct state_file {
 	struct backoff backoff;
 };
 
+/* The path of a file that each repository has, for the caller to free. NULL is the main one. */
+char *state_file_path(const char *data_dir, const char *name, const char *repo);
 /* Takes the path, and reads the file into the zeroed object. Neither struct may move afterwards. */
 void state_file_open(struct state_file *file, sd_event *events, char *path,
 		     const struct codec *codec, void *object);

@@ -554,6 +554,8 @@ static void forge_release(json_t *result)
 static const char *const forgeries[][3] = {
 	{ "terms.origin", "null", "another origin" },
 	{ "terms.origin.key", "\"0123\"", "another origin" },
+	{ "terms.origin.repo", "\"api\"", "another origin" },
+	{ "terms.origin.head", "\"ab12\"", "another origin" },
 	{ "spec.name", "\"shop\"", "incomplete" },
 	{ "spec.egress", "[\"b.test:1\"]", "more than is allowed" },
 	{ "spec.secrets", "{\"KEY\": \"host\"}", "more than is allowed" },

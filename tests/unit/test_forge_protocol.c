@@ -25,7 +25,7 @@ static json_t *parse(const char *text)
 static int accept_into(struct remote *remote, enum forge_request kind, const char *text,
 		       struct error *err)
 {
-	owned(json) arguments = parse("{'branch': 'main', 'known': {'github:1:9': 9}}");
+	owned(json) arguments = parse("{'branches': ['main'], 'known': {'github:1:9': 9}}");
 	owned(json) reply = parse(text);
 
 	return forge_reply_accept(kind, arguments, reply, &gitea, remote, err);
@@ -57,6 +57,7 @@ static void a_pull_request_passes_for_nothing_else(void **state UNUSED)
 	assert_false(is_listed("7", "gitea:1:7", "root", "ab12"));
 	assert_false(is_listed("7", "gitea:1:7", "gitea:ann\\nResult: ok", "ab12"));
 	assert_false(is_listed("7", "gitea:1:7", "gitea:ann", "--all"));
+	assert_false(is_listed("7, 'repo': 'api'", "gitea:1:7", "gitea:ann", "ab12"));
 }
 
 static void a_missing_result_is_not_an_empty_one(void **state UNUSED)

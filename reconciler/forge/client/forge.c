@@ -56,6 +56,7 @@ int forge_open(const json_t *arguments, struct forge **out, struct error *err)
 	forge->name = forge_access_of(&forge->config)->name;
 	forge->operations = operations_by_kind[forge->config.kind];
 	forge->credential = json_incref(json_object_get(arguments, "credential"));
+	forge->never_pushes = json_get_flag(arguments, "never_pushes");
 	restore_session(forge, json_object_get(arguments, "session"));
 	*out = take(forge);
 	return 0;

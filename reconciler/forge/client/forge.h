@@ -45,20 +45,20 @@ struct forge_operations {
 	int (*identify)(struct forge *forge, struct error *err);
 
 	/*
-	 * Adds the open pull requests into the branch, by number. `known` is an object of numbers
+	 * Adds the open pull requests into the branches, by number. `known` is an object of numbers
 	 * by key. One of those is left out only after the forge has answered for that very one.
 	 *
 	 * A failure that concerns one pull request does not fail the list. That one is added with
 	 * PULL_HEAD_UNKNOWN if it may have a preview, and `problem` tells of the last such failure.
 	 * After any other failure the list is incomplete, and must only be released.
 	 */
-	int (*list_pulls)(struct forge *forge, const char *branch, json_t *known,
+	int (*list_pulls)(struct forge *forge, const struct strings *branches, json_t *known,
 			  struct pulls *pulls, struct error *problem, struct error *err);
 	/* Brings the host's one comment and its status up to date, and writes only what differs. */
 	int (*report)(struct forge *forge, const struct forge_report *report, struct error *err);
-	/* The commit by which a pull request was merged into the branch; NULL if it was not. */
-	int (*find_merge)(struct forge *forge, unsigned number, const char *branch, char **commit,
-			  struct error *err);
+	/* The commit by which a pull request was merged into one of the branches; or NULL. */
+	int (*find_merge)(struct forge *forge, unsigned number, const struct strings *branches,
+			  char **commit, struct error *err);
 	/*
 	 * Opens the pull request, unless it is open already. `moved` tells that it is, but with
 	 * another head than the wanted one.
@@ -97,7 +97,8 @@ struct forge {
 	const char *name; /* as in struct forge_access */
 	const struct forge_operations *operations;
 	json_t *credential; /* read it with forge_credential() */
-	struct http *http;  /* NULL until the first call */
+	bool never_pushes;
+	struct http *http; /* NULL until the first call */
 
 	/* The rest is the session, which passes from one process to the next. */
 	char *token;

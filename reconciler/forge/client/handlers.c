@@ -26,15 +26,16 @@ static int sign_in(struct forge *forge, const json_t *arguments UNUSED, json_t *
 static int list_pulls(struct forge *forge, const json_t *arguments, json_t *reply,
 		      struct error *err)
 {
-	const char *branch = json_get_text(arguments, "branch");
+	scoped(strings) branches = { 0 };
 	scoped(pulls) pulls = { 0 };
 	scoped(error) problem = { 0 };
 
 	if (forge_sign_in(forge, err) < 0)
 		return -1;
-	if (!branch)
+	json_get_strings(arguments, "branches", &branches);
+	if (branches.count == 0)
 		return 0;
-	if (forge->operations->list_pulls(forge, branch, json_object_get(arguments, "known"),
+	if (forge->operations->list_pulls(forge, &branches, json_object_get(arguments, "known"),
 					  &pulls, &problem, err) < 0)
 		return -1;
 
@@ -69,11 +70,13 @@ static int report(struct forge *forge, const json_t *arguments, json_t *reply UN
 static int find_merge(struct forge *forge, const json_t *arguments, json_t *reply,
 		      struct error *err)
 {
+	scoped(strings) branches = { 0 };
 	owned(char) commit = NULL;
 
+	json_get_strings(arguments, "branches", &branches);
 	if (forge_sign_in(forge, err) < 0 ||
 	    forge->operations->find_merge(forge, (unsigned)json_get_number(arguments, "number"),
-					  json_get_text(arguments, "branch"), &commit, err) < 0)
+					  &branches, &commit, err) < 0)
 		return -1;
 	add_line(reply, "commit", commit);
 	return 0;

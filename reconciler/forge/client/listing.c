@@ -21,7 +21,7 @@ enum {
 
 struct listing {
 	struct forge *forge;
-	const char *branch;
+	const struct strings *branches;
 	struct pulls *pulls;
 	struct error *problem;
 
@@ -167,7 +167,7 @@ static int add_if_open(struct listing *listing, const json_t *item, struct error
 	if (!is_complete(item))
 		return error_set(err, FAULT_TRANSIENT, "the forge describes it in part only");
 	if (!text_equal(json_get_text(item, "state"), "open") ||
-	    !text_equal(json_get_text(item, "base"), listing->branch) ||
+	    !strings_contain(listing->branches, json_get_text(item, "base")) ||
 	    contains(listing->pulls, number))
 		return 0;
 
@@ -177,6 +177,7 @@ static int add_if_open(struct listing *listing, const json_t *item, struct error
 		.key = text_format("%s:%" PRId64 ":%" PRId64, forge->name,
 				   json_get_number(item, "repository"), number),
 		.number = (unsigned)number,
+		.base = text_copy(json_get_text(item, "base")),
 		.branch = text_copy(json_get_text(item, "branch")),
 		.head = text_copy(text_is_hex(head) ? head : PULL_HEAD_UNKNOWN),
 		.actor = actor_of(forge, author),
@@ -187,8 +188,10 @@ static int add_if_open(struct listing *listing, const json_t *item, struct error
 	if (pull->may_run || !forge->config.forks)
 		return 0;
 	if (text_is_hex(head) &&
-	    check_approval(listing, pull, json_get_number(item, "updated_at"), err) == 0)
+	    check_approval(listing, pull, json_get_number(item, "updated_at"), err) == 0) {
+		pull->awaits_approval = !pull->may_run;
 		return 0;
+	}
 	/* It is not known whether an approval stands. Without a head, nothing new can start. */
 	text_set(&pull->head, PULL_HEAD_UNKNOWN);
 	pull->may_run = true;
@@ -236,10 +239,10 @@ static int by_number(const void *a, const void *b)
 	return (int)((const struct pull *)a)->number - (int)((const struct pull *)b)->number;
 }
 
-int listing_read(struct forge *forge, const char *branch, json_t *known, struct pulls *pulls,
-		 struct error *problem, struct error *err)
+int listing_read(struct forge *forge, const struct strings *branches, json_t *known,
+		 struct pulls *pulls, struct error *problem, struct error *err)
 {
-	scoped(listing) listing = { forge, branch, pulls, problem, json_object(), json_object() };
+	scoped(listing) listing = { forge, branches, pulls, problem, json_object(), json_object() };
 	const struct paging paging = { "pulls?state=open", listing_reduce_pull,
 				       cached(&listing, "pages"), listing.pages };
 	owned(json) items = NULL;

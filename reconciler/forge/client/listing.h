@@ -4,8 +4,8 @@
 #include "forge/client/forge.h"
 
 /* The operation `list_pulls`. */
-int listing_read(struct forge *forge, const char *branch, json_t *known, struct pulls *pulls,
-		 struct error *problem, struct error *err);
+int listing_read(struct forge *forge, const struct strings *branches, json_t *known,
+		 struct pulls *pulls, struct error *problem, struct error *err);
 
 /*
  * What matters of a pull request as either forge describes it, for the caller:

@@ -92,7 +92,7 @@ int merge_pull(struct forge *forge, unsigned number, const char *head, bool *kee
 	return 0;
 }
 
-int merge_find(struct forge *forge, unsigned number, const char *branch, char **commit,
+int merge_find(struct forge *forge, unsigned number, const struct strings *branches, char **commit,
 	       struct error *err)
 {
 	owned(char) path = text_format("pulls/%u", number);
@@ -111,7 +111,8 @@ int merge_find(struct forge *forge, unsigned number, const char *branch, char **
 	/* Until the merge, GitHub has the commit of a trial there. */
 	const char *id = json_get_text(call.result, "merge_commit_sha");
 
-	if (json_get_flag(call.result, "merged") && text_equal(base, branch) && text_is_hex(id))
+	if (json_get_flag(call.result, "merged") && base && strings_contain(branches, base) &&
+	    text_is_hex(id))
 		*commit = text_copy(id);
 	return 0;
 }

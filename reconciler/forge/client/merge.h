@@ -7,5 +7,5 @@
 int merge_pull(struct forge *forge, unsigned number, const char *head, bool *keeps_head,
 	       struct error *err);
 /* The operation `find_merge`. */
-int merge_find(struct forge *forge, unsigned number, const char *branch, char **commit,
+int merge_find(struct forge *forge, unsigned number, const struct strings *branches, char **commit,
 	       struct error *err);

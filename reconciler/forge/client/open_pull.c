@@ -9,8 +9,10 @@ static int find_open(struct forge *forge, const struct new_pull *wanted, unsigne
 {
 	scoped(pulls) pulls = { 0 };
 	scoped(error) ignored = { 0 };
+	scoped(strings) bases = { 0 };
 
-	if (forge->operations->list_pulls(forge, wanted->base, NULL, &pulls, &ignored, err) < 0)
+	strings_add(&bases, wanted->base);
+	if (forge->operations->list_pulls(forge, &bases, NULL, &pulls, &ignored, err) < 0)
 		return -1;
 	list_each (pull, &pulls) {
 		if (pull->fork || !text_equal(pull->branch, wanted->branch))

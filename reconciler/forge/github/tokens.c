@@ -197,7 +197,8 @@ int github_sign_in(struct forge *forge, struct error *err)
 	scoped(pairs) permissions = { 0 };
 	char *token = NULL;
 
-	pairs_set(&permissions, "contents", "write"); /* for the audit branch */
+	/* Only the main repository has an audit branch. */
+	pairs_set(&permissions, "contents", forge->never_pushes ? "read" : "write");
 	pairs_set(&permissions, "metadata", "read");
 	pairs_set(&permissions, "pull_requests", "write");
 	pairs_set(&permissions, "statuses", "write");

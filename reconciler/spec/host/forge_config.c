@@ -8,6 +8,7 @@
 #include "base/text.h"
 #include "spec/fields/forms.h"
 #include "spec/fields/name.h"
+#include "spec/host/repo_url.h"
 
 #define ALPHANUMERIC "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789"
 
@@ -240,55 +241,72 @@ static const struct field fields[] = {
 
 const struct type type_forge = { &form_object, .fields = fields, .finish = finish_forge };
 
-/* Splits the URL into the forge's site, such as https://HOST, and the segments of its path. */
-static char *split_url(const char *url, struct strings *segments)
-{
-	const char *scheme_end = strstr(url, "://");
-	const char *start = scheme_end ? scheme_end + strlen("://") : url;
-	const char *end = start + strcspn(start, scheme_end ? "/" : ":/");
-	const char *at = memrchr(start, '@', (size_t)(end - start));
-	const char *from = at ? at + 1 : start;
-	owned(char) host = text_slice(from, (size_t)(end - from));
-
-	if (!*host || *end != (scheme_end ? '/' : ':'))
-		return NULL;
-	strings_split(segments, end + 1, "/");
-	if (text_after(url, "http://"))
-		return text_format("http://%s", host);
-	/* The port of SSH tells nothing about that of the web server. */
-	if (!text_after(url, "https://") && strchr(host, ':') && !text_ends_with(host, "]"))
-		*strrchr(host, ':') = '\0';
-	return text_format("https://%s", host);
-}
-
 int forge_config_complete(struct forge_config *config, const char *repo, struct error *err)
 {
-	scoped(strings) segments = { 0 };
-	owned(char) site = repo ? split_url(repo, &segments) : NULL;
+	scoped(repo_url) url = { 0 };
 
-	if ((!config->api || !config->repository) && (!site || segments.count < 2)) {
+	if (repo)
+		repo_url_split(repo, &url);
+	if ((!config->api || !config->repository) && url.segments.count < 2) {
 		error_set(err, FAULT_INPUT,
 			  "the repository's URL does not tell where its forge is");
 		return error_hint(err, "give 'forge' both 'api' and 'repository'");
 	}
 	/* Git is given the token too. */
-	if (text_after(repo ? repo : "", "http://") && site &&
-	    !is_loopback(site + strlen("http://"))) {
+	if (url.site && text_after(url.site, "http://") &&
+	    !is_loopback(url.site + strlen("http://"))) {
 		error_set(err, FAULT_INPUT,
 			  "plain http would show the forge's token to the network");
 		return error_hint(err,
 				  "give 'repo' an https or SSH URL; http is only for loopback");
 	}
 	if (!config->api)
-		config->api = kinds[config->kind].default_api(site, &segments);
-	if (!config->repository) {
-		char *name = segments.items[segments.count - 1];
-
-		if (text_ends_with(name, ".git"))
-			*strrchr(name, '.') = '\0';
-		config->repository = text_format("%s/%s", segments.items[segments.count - 2], name);
-	}
+		config->api = kinds[config->kind].default_api(url.site, &url.segments);
+	if (!config->repository)
+		config->repository = repo_url_full_name(&url);
 	return refine_api(&config->api, err) < 0 ? -1 : refine_repository(&config->repository, err);
+}
+
+void forge_config_copy(struct forge_config *copy, const struct forge_config *config)
+{
+	*copy = (struct forge_config){
+		.kind = config->kind,
+		.api = text_copy(config->api),
+		.repository = text_copy(config->repository),
+		.app_id = text_copy(config->app_id),
+		.key_file = text_copy(config->key_file),
+		.token_file = text_copy(config->token_file),
+		.webhook_secret_file = text_copy(config->webhook_secret_file),
+		.forks = config->forks,
+	};
+	strings_extend(&copy->bots, &config->bots);
+}
+
+bool forge_config_inherit(struct forge_config *config, const char *url,
+			  const struct forge_config *host, const char *host_url)
+{
+	scoped(forge_config) shared = { 0 };
+	scoped(repo_url) known = { 0 };
+	scoped(repo_url) other = { 0 };
+	scoped(error) ignored = { 0 };
+
+	forge_config_copy(&shared, host);
+	repo_url_split(host_url, &known);
+	repo_url_split(url, &other);
+	if (host->kind == FORGE_NONE || other.segments.count < 2 ||
+	    forge_config_complete(&shared, host_url, &ignored) < 0)
+		return false;
+
+	owned(char) api = kinds[host->kind].default_api(other.site, &other.segments);
+	/* GitHub's API follows from the host's name alone, whatever the scheme. */
+	bool is_downgrade = text_after(other.site, "http://") && !text_after(api, "http://");
+
+	if ((is_downgrade || !text_equal(api, shared.api)) &&
+	    !repo_url_shares_server(&known, &other))
+		return false;
+	text_move(&shared.repository, repo_url_full_name(&other));
+	forge_config_copy(config, &shared);
+	return true;
 }
 
 json_t *forge_config_to_json(const struct forge_config *config)

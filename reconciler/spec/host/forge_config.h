@@ -30,6 +30,13 @@ extern const struct type type_host_path; /* char *: an absolute path on the host
  * http, https, ssh or USER@HOST:PATH.
  */
 int forge_config_complete(struct forge_config *config, const char *repo, struct error *err);
+void forge_config_copy(struct forge_config *copy, const struct forge_config *config);
+/*
+ * Gives the repository at `url` the forge of the one at `host_url`, with its own OWNER/NAME.
+ * Returns false, and leaves the config as it is, unless that forge's server has both.
+ */
+bool forge_config_inherit(struct forge_config *config, const char *url,
+			  const struct forge_config *host, const char *host_url);
 
 /* The JSON names the files of keys and tokens, and holds no secret itself. */
 json_t *forge_config_to_json(const struct forge_config *config);

@@ -2,7 +2,6 @@
 
 #include "spec/fields/forms.h"
 #include "spec/fields/name.h"
-#include "spec/host/forge_config.h"
 #include "spec/yaml/limits.h"
 
 /* The text is not quoted back: a URL may hold a password. */
@@ -14,15 +13,24 @@ static int refine_url(char **url, struct error *err)
 const struct type type_repo_url = { &form_text, .refine = refine_url };
 
 static void finish_repo(const struct field_context *context, const struct yaml_node *node,
-			void *object UNUSED)
+			void *object)
 {
+	const struct repo_config *repo = object;
+
 	if (!context->partial && !yaml_node_get(node, "url"))
 		report_at(context->report, context->at, "%s needs 'url'", context->name);
+	if (repo->ignore_forge && yaml_node_get(node, "forge"))
+		report_at(context->report, yaml_node_key_position(node, "ignore_forge"),
+			  "%s cannot have both 'forge' and 'ignore_forge'", context->name);
 }
 
 static const struct field repo_fields[] = {
 	{ "url", &type_repo_url, offsetof(struct repo_config, url), 0,
 	  "Any URL or path that git takes." },
+	{ "forge", &type_forge, offsetof(struct repo_config, forge), 0,
+	  "Where its pull requests are. The default is the host's forge, on the same server." },
+	{ "ignore_forge", &type_flag, offsetof(struct repo_config, ignore_forge), 0,
+	  "Whether to do without the host's forge, although the repo is on the same server." },
 	{ 0 },
 };
 

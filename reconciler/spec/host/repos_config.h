@@ -2,12 +2,15 @@
 #pragma once
 
 #include "spec/fields/field.h"
+#include "spec/host/forge_config.h"
 
 struct repo_configs {
 	struct repo_config {
 		char *name;
-		char *url; /* may hold a password */
-	} * items;	   /* sorted by name */
+		char *url;		   /* may hold a password */
+		struct forge_config forge; /* in place of the host's */
+		bool ignore_forge;
+	} * items; /* sorted by name */
 	size_t count;
 };
 

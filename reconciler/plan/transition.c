@@ -1,6 +1,7 @@
 #include "plan/transition.h"
 
 #include "base/text.h"
+#include "model/release_head.h"
 #include "plan/data_transition.h"
 #include "plan/service_failures.h"
 
@@ -81,8 +82,8 @@ static void take_over(struct record *record, const char *name)
 static bool is_new_push(const struct record *record, const struct release *release)
 {
 	return record->release && release->terms.origin.kind == ORIGIN_PULL &&
-	       !text_equal(record->release->revision, release->revision) &&
-	       !text_equal(record->failed_update.revision, release->revision);
+	       !text_equal(release_head(record->release), release_head(release)) &&
+	       !text_equal(record->failed_update.revision, release_head(release));
 }
 
 static void start_release(struct record *record, const struct action *action, int64_t now)
@@ -328,7 +329,7 @@ static void give_up_update(struct record *record, const struct outcome *outcome)
 	failed_update_release(&record->failed_update);
 	record->failed_update = (struct failed_update){
 		.digest = text_copy(record->release->digest),
-		.revision = text_copy(record->release->revision),
+		.revision = text_copy(release_head(record->release)),
 		.reason = text_copy(outcome->summary),
 		.culprit = text_copy(outcome->culprit),
 		.attempt = outcome->span,

@@ -11,6 +11,7 @@
 #include "base/text.h"
 #include "base/tree.h"
 #include "model/layout.h"
+#include "model/release_head.h"
 #include "node/filesystem/tree_copy.h"
 #include "node/storage/missing.h"
 #include "spec/stack/build.h"
@@ -33,7 +34,7 @@ static char *maker_of(const struct release *release)
 	if (origin->kind == ORIGIN_MAIN)
 		return text_copy(stack_is_lasting(release->spec) ? LASTING : "main");
 	if (origin->kind == ORIGIN_PULL)
-		return text_format("commit %s", release->revision);
+		return text_format("commit %s", release_head(release));
 	return text_format("actor %s", origin->actor);
 }
 

@@ -1154,6 +1154,11 @@ components:
         parent: {type: string, nullable: true}
         pull_request: {type: integer, nullable: true}
         branch: {type: string, nullable: true}
+        repo:
+          type: string
+          nullable: true
+          description: Which of the host's repos a preview's pull request is on. Null is the main one.
+        head: {type: string, nullable: true, description: The pull request's commit that a preview has.}
         expires: {type: string, format: date-time, nullable: true}
         snapshot_at: {type: string, format: date-time, nullable: true}
         incarnation: {type: string, nullable: true}

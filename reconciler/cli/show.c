@@ -145,23 +145,22 @@ void show_stack_line(const json_t *stack, const char *revision)
 {
 	const json_t *services = json_object_get(stack, "services");
 	const char *name = json_get_text(stack, "name"), *phase = json_get_text(stack, "phase");
-	const char *expires = json_get_text(stack, "expires");
+	const char *expires = json_get_text(stack, "expires"), *head = json_get_text(stack, "head");
+	const char *own = head ? head : json_get_text(stack, "revision");
 
 	/* A preview follows its own head, and not the main branch. */
-	if (revision && json_get_text(stack, "branch"))
-		revision = json_get_text(stack, "revision");
+	if (revision && head)
+		revision = head;
 	printf("stack %s ", name);
 	if (text_equal(phase, "expired"))
 		printf("expired at %s\n", expires);
 	else if (text_equal(phase, "waiting"))
 		printf("is waiting: %s\n", json_get_text(stack, "reason"));
 	else if (json_get_flag(stack, "paused"))
-		printf("stays at %.7s until 'paddock resume %s'\n",
-		       json_get_text(stack, "revision"), name);
+		printf("stays at %.7s until 'paddock resume %s'\n", own, name);
 	else
 		printf("is %s%s at %.7s%s%s\n", text_equal(phase, "sleeping") ? "asleep, and " : "",
-		       revision ? "up to date" : "ready",
-		       revision ? revision : json_get_text(stack, "revision"),
+		       revision ? "up to date" : "ready", revision ? revision : own,
 		       expires ? ", until " : "", expires ? expires : "");
 	json_each (service, services)
 		if (json_get_text(service, "url"))

@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "desired/repos.h"
+#include "model/release_head.h"
 #include "plan/drift.h"
 #include "scheduler/disk_meter.h"
 #include "status/data_status.h"
@@ -24,15 +25,17 @@ static json_t *report_blank(const struct release *release)
 {
 	const struct origin *origin = &release->terms.origin;
 
-	return json_pack("{ss sn sn so so so so so sn sn sn sn sn sn sn sn sn si sb s{} s[]}",
+	return json_pack("{ss sn sn so so so so so so so sn sn sn sn sn sn sn sn sn si sb s{} s[]}",
 			 "name", release->spec->name, "phase", "reason", "revision",
 			 json_text(release->revision), "commits",
 			 json_from_pairs(&release->sources.commits), "parent",
 			 json_text(release->spec->parent), "pull_request",
 			 origin->number ? json_integer(origin->number) : json_null(), "branch",
-			 json_text(origin->branch), "expires", "snapshot_at", "incarnation",
-			 "culprit", "attempt", "activity", "capacity", "storage", "backup",
-			 "checkpoints", 0, "paused", false, "checks", "services");
+			 json_text(origin->branch), "repo", json_text(origin->repo), "head",
+			 json_text(origin->kind == ORIGIN_PULL ? release_head(release) : NULL),
+			 "expires", "snapshot_at", "incarnation", "culprit", "attempt", "activity",
+			 "capacity", "storage", "backup", "checkpoints", 0, "paused", false,
+			 "checks", "services");
 }
 
 static void set_failure(json_t *json, const char *reason, const char *culprit, struct span attempt)
@@ -58,7 +61,7 @@ static void report_failed_update(const struct record *record, const struct relea
 	const struct failed_update *update = &record->failed_update;
 	const struct pair *head = wanted ? release_moved_head(record->release, wanted) : NULL;
 	const char *revision = head ? pairs_get(&record->release->sources.commits, head->key) :
-				      record->release->revision;
+				      release_head(record->release);
 	owned(char) failed = head ? text_format("%.7s of %s", head->value, head->key) :
 				    text_format("%.7s", update->revision);
 	owned(char) since = record->state == RECORD_READY ?
@@ -310,6 +313,15 @@ static void add_repo_errors(const struct tracker *tracker, json_t *errors)
 		if (json_get_text(repo, "error"))
 			add_error(errors, "fetch", json_get_text(repo, "error"),
 				  json_get_text(repo, "hint"));
+	json_each (repo, repos) {
+		const struct error *troubles =
+			repos_forge(tracker_repos(tracker), json_get_text(repo, "name"))->troubles;
+
+		for (size_t i = 0; i < TROUBLE_COUNT; i++)
+			if (troubles[i].text)
+				add_error(errors, trouble_kinds[i], troubles[i].text,
+					  troubles[i].hint);
+	}
 	if (!tracker_main(tracker))
 		return;
 	list_each (entry, &tracker_main(tracker)->releases) {

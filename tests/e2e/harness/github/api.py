@@ -97,7 +97,7 @@ def get_app(github, request):
 
 @operation("apps/get-repo-installation", "app")
 def get_installation(github, request):
-    if request.parameters["owner"] != OWNER or request.parameters["repo"] != NAME:
+    if request.parameters["owner"] != OWNER or request.parameters["repo"] != github.name:
         raise Refusal(404, "Not Found")
     return 200, {"id": INSTALLATION_ID, "app_id": APP_ID, "app_slug": SLUG,
                  "permissions": github.app.permissions}

@@ -1,4 +1,5 @@
 """What GitHub holds, and what people do to it while a story runs."""
+import copy
 import dataclasses
 import hmac
 import http.server
@@ -15,7 +16,7 @@ from . import description
 from .api import BOT, MERGE_METHODS, NAME, OWNER, REPOSITORY_IDS, pull_json, user
 from .app import APP_ID, App
 from .faults import Faults
-from .server import API_PREFIX, GIT_PREFIX, Handler
+from .server import API_PREFIX, Handler
 
 
 @dataclasses.dataclass
@@ -44,7 +45,8 @@ class GitHub(Forge):
 
     def __init__(self, repo, directory):
         self.description = description.load()
-        self.repo = repo
+        self.name, self.repo = NAME, repo
+        self.repositories = {NAME: self}
         self.app = App(list(REPOSITORY_IDS.values()))
         self.faults = Faults()
         self.collaborators = {OWNER: "admin", "dev": "write", "reader": "read"}
@@ -57,15 +59,23 @@ class GitHub(Forge):
         self.ids = itertools.count(2 ** 32)
         self.lock = threading.RLock()
         self.server = http.server.ThreadingHTTPServer(("127.0.0.1", 0), Handler)
-        self.server.github, self.server.directory = self, repo.remote.parent
+        self.server.github, self.server.directory = self, "/"
         self.origin = f"http://127.0.0.1:{self.server.server_port}"
-        self.api, self.url = self.origin + API_PREFIX, self.origin + GIT_PREFIX
+        self.api, self.url = self.origin + API_PREFIX, f"{self.origin}/{OWNER}/{NAME}.git"
         self.settings = {
             "kind": "github", "api": self.api, "repository": f"{OWNER}/{NAME}", "app_id": APP_ID,
             "key_file": secret_file(directory / "app.pem", self.app.pem),
             "webhook_secret_file": secret_file(directory / "webhook.secret", WEBHOOK_SECRET),
         }
         threading.Thread(target=self.server.serve_forever, args=(0.05,), daemon=True).start()
+
+    def add_repository(self, name, repo):
+        """Serves another repository, on which the App is installed too, with its own faults."""
+        other = self.repositories[name] = copy.copy(self)
+        other.name, other.repo, other.url = name, repo, f"{self.origin}/{OWNER}/{name}.git"
+        other.pulls, other._statuses, other.requests, other.faults = {}, {}, [], Faults()
+        self.app.repositories.append(name)
+        return other
 
     def stop(self):
         self.server.shutdown()

@@ -2,6 +2,7 @@
 import base64
 import dataclasses
 import json
+import re
 import time
 import traceback
 import urllib.parse
@@ -12,7 +13,6 @@ from .app import Refusal, Token
 from .description import Breach
 
 API_PREFIX = "/api/v3"
-GIT_PREFIX = f"/{OWNER}/{NAME}.git"
 BY_NAME, BY_ID = f"/repos/{OWNER}/{NAME}", "/repositories/1"
 
 
@@ -33,7 +33,7 @@ class Request:
 
 class Handler(git_server.Handler):
     def do_GET(self):
-        github = self.server.github
+        github = self.find_repository()
         try:
             if "ghs_" in self.path:
                 raise Breach("a token is in the URL")
@@ -50,6 +50,11 @@ class Handler(git_server.Handler):
             self.send(500, {"message": "a breach of GitHub's rules"}, {})
 
     do_POST = do_PATCH = do_PUT = do_DELETE = do_GET
+
+    def find_repository(self):
+        """The one that the path names, and otherwise the first."""
+        named = re.match(rf"({API_PREFIX}/repos)?/{OWNER}/(\w+)", self.path)
+        return self.server.github.repositories.get(named and named[2], self.server.github)
 
     def send(self, status, body, headers):
         data = b"" if body is None else json.dumps(body).encode()
@@ -78,12 +83,13 @@ class Handler(git_server.Handler):
         if processes.mentioning(token.text) or processes.mentioning(text):
             raise Breach("a token is in the arguments of a process")
         pushes = "git-receive-pack" in self.path
+        prefix = f"/{OWNER}/{github.name}.git"
         # Git is served under a former name too.
-        if (not self.path.startswith(GIT_PREFIX + "/")
+        if (not self.path.startswith(prefix + "/")
                 or token.is_unknown_to("push" if pushes else "fetch")):
             raise Refusal(404, "Repository not found")
-        token.require(NAME, "contents", "write" if pushes else "read")
-        self.path = "/" + github.repo.remote.name + self.path.removeprefix(GIT_PREFIX)
+        token.require(github.name, "contents", "write" if pushes else "read")
+        self.path = str(github.repo.remote) + self.path.removeprefix(prefix)
         self.run_backend()
 
     def serve_api(self, github):
@@ -124,18 +130,18 @@ class Handler(git_server.Handler):
         if request.operation not in OPERATIONS:
             raise Breach(f"the double does not have {request.operation}")
         function, needs = OPERATIONS[request.operation]
-        self.authorise(github.app, request, needs)
+        self.authorise(github, request, needs)
         github.faults.apply(request)
         return function(github, request)
 
-    def authorise(self, app, request, needs):
+    def authorise(self, github, request, needs):
         scheme, text = self.credentials()
         if scheme not in (["bearer"] if needs == "app" else ["bearer", "token"]):
             raise Refusal(401, "Requires authentication")
         if needs == "app":
-            return app.check_jwt(text)
-        request.token = app.find_token(text)
+            return github.app.check_jwt(text)
+        request.token = github.app.find_token(text)
         if needs != "token":
-            if (request.parameters["owner"], request.parameters["repo"]) != (OWNER, NAME):
+            if (request.parameters["owner"], request.parameters["repo"]) != (OWNER, github.name):
                 raise Refusal(404, "Not Found")
-            request.token.require(NAME, *needs.split(":"))
+            request.token.require(github.name, *needs.split(":"))

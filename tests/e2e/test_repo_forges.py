@@ -68,6 +68,7 @@ def test_a_list_that_fails_removes_nothing_and_holds_up_no_other(github, api, ti
     api.open("two", {"index.html": "two"})
     host.sync()
     incarnation = host.stack("pr-api-1-staging")["incarnation"]
+    api.wait_for_comment(1, "**ready**")
 
     host.stop()
     api.faults.fail("pulls/list", 500)

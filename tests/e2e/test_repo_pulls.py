@@ -121,6 +121,7 @@ def test_a_preview_is_of_the_stacks_that_follow_the_base_and_use_the_change(
     api.retarget(number, "next")
     host.sync()
     assert list(host.stacks()) == ["a", "b", "pr-api-1-b"]
+    api.wait_for_comment(number, "`pr-api-1-b`: **ready**")
 
     host.stop()
     api.close(number)

@@ -52,7 +52,7 @@ def test_no_token_goes_to_another_server(github, till, scratch, cleanup, make_pa
     server = cleanup.enter_context(GitServer(application(scratch, "api")))
     server.mood, server.RequestHandlerClass = "refuse", Spy
     # The App could make a token for a repository of this name.
-    url = f"http://127.0.0.1:{server.server_port}/acme/payroll.git"
+    url = f"http://127.0.0.1:{server.server_port}/acme/till.git"
     host = make_paddock(**github.host_file(),
                         repos={"api": url, "till": {"url": till.url, "ignore_forge": True}})
     said = host.start().sync(status=1).stderr

@@ -31,6 +31,7 @@ static const struct codec_field image_fields[] = {
 	{ "user", &codec_text, offsetof(struct image, user) },
 	{ "home", &codec_text, offsetof(struct image, home) },
 	{ "stop_signal", &codec_text, offsetof(struct image, stop_signal), CODEC_OMIT_EMPTY },
+	{ "volumes", &codec_strings, offsetof(struct image, volumes), CODEC_OMIT_EMPTY },
 	{ 0 },
 };
 

@@ -6,6 +6,7 @@
 
 struct image {
 	struct strings entrypoint, arguments;
+	struct strings volumes; /* the paths of its VOLUME lines, as written */
 	struct pairs env;
 	char *workdir;	   /* absolute, or NULL */
 	char *user;	   /* the name of its own user; NULL if that is root or has none */

@@ -8,9 +8,11 @@ static bool is_down(const struct observed *observed, const struct record *record
 	const struct instance *instance = observed_instance(observed, record->name, service->name,
 							    replica, role);
 
+	if (instance && instance->state == INSTANCE_DONE)
+		return service->restart != RESTART_ON_FAILURE;
 	/* One that is stopping is judged once it has: it may be restarting. */
 	return !instance || instance->state == INSTANCE_STOPPED ||
-	       instance->state == INSTANCE_FAILED || instance->state == INSTANCE_DONE;
+	       instance->state == INSTANCE_FAILED;
 }
 
 /* An instance that an earlier Paddock has started listens on the service's port itself. */

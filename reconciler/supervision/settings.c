@@ -19,19 +19,13 @@ static const struct row {
 	enum kind kind;
 	size_t offset;
 } rows[] = {
-	ROW(sandbox, TEXT),
-	ROW(subject, TEXT),
-	ROW(instance_file, TEXT),
-	ROW(cron_file, TEXT),
-	ROW(timeout_s, NUMBER),
-	ROW(stop_signal, NUMBER),
-	ROW(stop_timeout_s, NUMBER),
-	ROW(stops_all, NUMBER),
-	ROW(ready.http, TEXT),
-	ROW(ready.argv, LIST),
-	ROW(health.http, TEXT),
-	ROW(health.argv, LIST),
-	ROW(health_interval_s, NUMBER),
+	ROW(sandbox, TEXT),	      ROW(subject, TEXT),
+	ROW(instance_file, TEXT),     ROW(cron_file, TEXT),
+	ROW(exit_marker, TEXT),	      ROW(timeout_s, NUMBER),
+	ROW(stop_signal, NUMBER),     ROW(stop_timeout_s, NUMBER),
+	ROW(stops_all, NUMBER),	      ROW(ready.http, TEXT),
+	ROW(ready.argv, LIST),	      ROW(health.http, TEXT),
+	ROW(health.argv, LIST),	      ROW(health_interval_s, NUMBER),
 	ROW(health_failures, NUMBER),
 };
 

@@ -34,6 +34,7 @@ struct supervision {
 	char *subject;	     /* such as "service 'api/2'" */
 	char *instance_file; /* for a service that keeps running; otherwise NULL */
 	char *cron_file;     /* for a cron service; otherwise NULL */
+	char *exit_marker;   /* with `restart: on-failure`; otherwise NULL */
 	int64_t timeout_s;   /* to become ready, or for a run */
 
 	int64_t stop_signal, stop_timeout_s;

@@ -2,6 +2,7 @@
 
 #include <sys/socket.h>
 #include <sys/un.h>
+#include <sys/wait.h>
 
 #include "base/clock.h"
 #include "base/file.h"
@@ -10,6 +11,7 @@
 #include "helpers/launcher/command.h"
 #include "helpers/launcher/health.h"
 #include "helpers/launcher/stop.h"
+#include "supervision/exit_marker.h"
 
 /* systemd's clock for a run starts a little before the launcher's. */
 enum { CLOCKS_APART_MS = 2000 };
@@ -36,6 +38,18 @@ static void report(const struct running *running, char *text)
 	free(text);
 }
 
+/*
+ * For `restart: on-failure`. systemd also takes a death by SIGTERM for a success, and cannot know
+ * that a command which exits with 0 was stopped for being unhealthy. Both must lead to a restart.
+ */
+static void judge_exit(struct running *running, bool unhealthy)
+{
+	if (running->status == 0 && !unhealthy)
+		exit_marker_set_done(running->unit->exit_marker);
+	else
+		running->status = W_EXITCODE(MAX(command_exit_status(running->status), 1), 0);
+}
+
 static void supervise_instance(struct running *running)
 {
 	int64_t timeout_s = running->unit->settings.stop_timeout_s;
@@ -54,6 +68,8 @@ static void supervise_instance(struct running *running)
 	} else {
 		stop_leftovers(running);
 	}
+	if (running->unit->settings.exit_marker && !running->asked_to_stop)
+		judge_exit(running, unhealthy);
 }
 
 /* systemd stops a run in the same way when its time is up as when someone asks for that. */
@@ -95,6 +111,10 @@ int supervise(const struct launch *launch, struct unit *unit, struct log_cap_opt
 {
 	scoped(running) running = { launch, unit, manager, .signals = -1, .output.pipe = -1 };
 
+	if (exit_marker_is_done(unit->exit_marker)) {
+		dprintf(manager, "READY=1");
+		process_exit_like(0);
+	}
 	if (running_start(&running, log, err) < 0)
 		return -1;
 	(unit->settings.instance_file ? supervise_instance : supervise_run)(&running);

@@ -28,6 +28,11 @@ static int begin_instance(struct unit *unit, struct error *err)
 	unit->instance_file = open(path, O_RDWR | O_CLOEXEC);
 	if (!instance_file_read(unit->instance_file, &unit->state))
 		return error_set(err, FAULT_TRANSIENT, "cannot read '%s'", path);
+	if (unit->settings.exit_marker) {
+		unit->exit_marker = open(unit->settings.exit_marker, O_RDWR | O_APPEND | O_CLOEXEC);
+		if (unit->exit_marker < 0)
+			return error_errno(err, "cannot open '%s'", unit->settings.exit_marker);
+	}
 	unit->state.start++;
 	unit->state.passed = unit->state.stopping = false;
 	unit_save(unit);
@@ -78,6 +83,7 @@ void unit_add_notice(const struct unit *unit, const char *text)
 void unit_release(struct unit *unit)
 {
 	fd_close(&unit->instance_file);
+	fd_close(&unit->exit_marker);
 	fd_close(&unit->cron_file);
 	fd_close(&unit->activity);
 	fd_close(&unit->notices);

@@ -10,12 +10,13 @@ struct unit {
 	int64_t started_ms;
 	struct instance_status state;
 	/* Each is -1 where the unit has none. */
-	int instance_file, cron_file, activity, notices, grace;
+	int instance_file, exit_marker, cron_file, activity, notices, grace;
 };
 
 #define UNIT_INITIAL \
 	{ \
-		.instance_file = -1, .cron_file = -1, .activity = -1, .notices = -1, .grace = -1 \
+		.instance_file = -1, .exit_marker = -1, .cron_file = -1, .activity = -1, \
+		.notices = -1, .grace = -1 \
 	}
 
 /* A task has no settings, and neither has a forwarder. */

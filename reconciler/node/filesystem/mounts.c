@@ -137,6 +137,7 @@ int mount_volatile_overlay(const char *lower, const char *upper, const char *wor
 	return overlay_with(lower, upper, work, point, ",volatile", err);
 }
 
+/* Returns a descriptor of the new mount, or -1 with errno set. */
 static int attach(int from, int onto, unsigned depth)
 {
 	owned_fd tree = open_tree(from, "",
@@ -148,22 +149,35 @@ static int attach(int from, int onto, unsigned depth)
 	struct mount_attr change = { .attr_set = MOUNT_ATTR_NOSUID | MOUNT_ATTR_NODEV,
 				     .propagation = MS_PRIVATE };
 
-	if (tree < 0 || mount_setattr(tree, "", AT_EMPTY_PATH | depth, &change, sizeof(change)) < 0)
+	if (tree < 0 ||
+	    mount_setattr(tree, "", AT_EMPTY_PATH | depth, &change, sizeof(change)) < 0 ||
+	    move_mount(tree, "", onto, "", MOVE_MOUNT_F_EMPTY_PATH | MOVE_MOUNT_T_EMPTY_PATH) < 0)
 		return -1;
-	return move_mount(tree, "", onto, "", MOVE_MOUNT_F_EMPTY_PATH | MOVE_MOUNT_T_EMPTY_PATH);
+	return fd_take(&tree);
 }
 
-int mount_attach(int from, int onto, struct error *err)
+int mount_attach(int from, int onto, int *mounted, struct error *err)
 {
-	return attach(from, onto, 0) < 0 ? error_errno(err, "the kernel refuses") : 0;
+	*mounted = attach(from, onto, 0);
+	return *mounted < 0 ? error_errno(err, "the kernel refuses") : 0;
+}
+
+int mount_make_read_only(int mounted, struct error *err)
+{
+	struct mount_attr change = { .attr_set = MOUNT_ATTR_RDONLY };
+
+	if (mount_setattr(mounted, "", AT_EMPTY_PATH, &change, sizeof(change)) < 0)
+		return error_errno(err, "cannot make it read-only");
+	return 0;
 }
 
 int mount_bind_tree(const char *directory, const char *point, struct error *err)
 {
 	owned_fd from = open(directory, O_PATH | O_DIRECTORY | O_CLOEXEC);
 	owned_fd onto = open(point, O_PATH | O_DIRECTORY | O_CLOEXEC);
+	owned_fd mounted = from < 0 || onto < 0 ? -1 : attach(from, onto, AT_RECURSIVE);
 
-	if (from < 0 || onto < 0 || attach(from, onto, AT_RECURSIVE) < 0)
+	if (mounted < 0)
 		return error_errno(err, "cannot mount '%s' on '%s'", directory, point);
 	return 0;
 }

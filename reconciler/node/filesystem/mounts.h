@@ -29,7 +29,10 @@ int mount_overlay(const char *lower, const char *upper, const char *work, const 
 int mount_volatile_overlay(const char *lower, const char *upper, const char *work,
 			   const char *point, struct error *err);
 
-/* Bind-mounts an open file or directory onto another. */
-int mount_attach(int from, int onto, struct error *err);
+/* Bind-mounts an open file or directory onto another. Gives the new mount, for the caller to close.
+ */
+int mount_attach(int from, int onto, int *mounted, struct error *err);
+/* Leaves the mounts inside it as they are. */
+int mount_make_read_only(int mounted, struct error *err);
 /* Bind-mounts a directory at `point`, with all that is mounted in it, in one step. */
 int mount_bind_tree(const char *directory, const char *point, struct error *err);

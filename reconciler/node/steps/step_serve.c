@@ -6,6 +6,7 @@
 #include "base/text.h"
 #include "node/network/listeners.h"
 #include "node/services/instances.h"
+#include "node/services/on_failure.h"
 #include "node/storage/storage.h"
 #include "node/systemd/journal.h"
 
@@ -195,18 +196,35 @@ static int note_process(struct work *work, struct step *step, bool *replaced, st
 	return 0;
 }
 
+/* Only a service with `restart: on-failure` stays in this state. */
+static bool has_finished(const struct unit *unit)
+{
+	return unit->state == UNIT_EXITED;
+}
+
 /* systemd is asked for the process only twice: before the first probe, and after the last. */
 static int await_ready(struct work *work, struct step *step, const struct unit *unit,
 		       struct error *err)
 {
 	bool up = unit->state == UNIT_UP, replaced = false;
 
+	if (has_finished(unit)) {
+		step->done = true;
+		return 0;
+	}
 	if (up && !step->process.pid && note_process(work, step, &replaced, err) < 0)
 		return -1;
 	if (up && step->process.pid && try_ready(work, step, err) < 0)
 		return -1;
 	if (step->done && note_process(work, step, &replaced, err) < 0)
 		return -1;
+	/* It has ended since the units were listed, and the next listing tells how. */
+	if (replaced && !step->process.pid &&
+	    step->workload.service->restart == RESTART_ON_FAILURE) {
+		step->done = false;
+		work->units_changed = true;
+		return 0;
+	}
 	if (replaced || (!up && unit->state != UNIT_STARTING && unit->state != UNIT_STOPPING))
 		return blame_exit(work, step, err);
 	if (!step->done)
@@ -226,7 +244,7 @@ int step_serve(struct work *work, struct step *step, const struct units *units, 
 		return await_ready(work, step, unit, err);
 
 	bool keep = !step->again && workload_is_current(workload, unit) &&
-		    (unit->state == UNIT_UP || unit->state == UNIT_STARTING);
+		    (unit->state == UNIT_UP || unit->state == UNIT_STARTING || has_finished(unit));
 
 	if (!keep && step_clear(work, unit, &clear, err) < 0)
 		return -1;
@@ -236,5 +254,10 @@ int step_serve(struct work *work, struct step *step, const struct units *units, 
 		return -1;
 	if (keep)
 		return await_ready(work, step, unit, err);
-	return clear ? step_start(work, step, workload->unit, err) : 0;
+	if (!clear)
+		return 0;
+	if (on_failure_prepare(work->order->data_dir, work->record, workload->service,
+			       workload->replica, step->again, err) < 0)
+		return -1;
+	return step_start(work, step, workload->unit, err);
 }

@@ -1,6 +1,7 @@
 #include "node/storage/binds.h"
 
 #include <fcntl.h>
+#include <limits.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -12,8 +13,10 @@
 #include "model/layout.h"
 #include "node/filesystem/mounts.h"
 #include "node/filesystem/tree_copy.h"
+#include "node/storage/image_volumes.h"
 #include "node/storage/storage.h"
 #include "spec/stack/image.h"
+#include "spec/stack/mounts.h"
 
 /* The temporary name of a new directory in /state while it is being filled. */
 #define NEW_DIRECTORY ".paddock-seed"
@@ -22,7 +25,23 @@ struct bind {
 	int root, state, source;
 	uid_t owner;
 	const char *target, *origin;
+	bool read_only;
+	int opened, mounted; /* the origin and the new mount, or -1 */
 };
+
+struct binds {
+	struct bind *items;
+	size_t count;
+};
+
+static void binds_release(struct binds *binds)
+{
+	list_each (bind, binds) {
+		fd_close(&bind->opened);
+		fd_close(&bind->mounted);
+	}
+	free(binds->items);
+}
 
 /* Says what errno means for one end of the mount. */
 static int refuse(const char *path, struct error *err)
@@ -125,14 +144,37 @@ static int open_target(const struct bind *bind, bool directory)
 	return parent < 0 ? -1 : tree_create(parent, path_name(bind->target), bind->owner);
 }
 
-static int attach(const struct bind *bind, struct error *err)
+/* A secret is shown by a link, since its file is replaced when its value changes. */
+static int link_secret(const struct bind *bind, struct error *err)
 {
-	owned_fd origin = -1;
+	owned(char) file = text_format("/run/paddock/secrets/%s", mount_secret(bind->origin));
+	owned(char) above = path_parent(bind->target);
+	const char *name = path_name(bind->target);
+	owned_fd parent = tree_make(bind->root, above, tree_open_inside, bind->owner);
+	char present[PATH_MAX] = "";
+	struct stat status;
+
+	if (parent < 0 || fstat(parent, &status) < 0)
+		return refuse(bind->target, err);
+	if (!id_belongs_to(status.st_gid, bind->owner)) {
+		errno = EPERM;
+		return refuse(bind->target, err);
+	}
+	if (readlinkat(parent, name, present, sizeof(present) - 1) > 0 && text_equal(present, file))
+		return 0;
+	if (symlinkat(file, parent, name) == 0)
+		return 0;
+	return errno == EEXIST ? error_set(err, FAULT_INPUT, "there is a file there already") :
+				 refuse(bind->target, err);
+}
+
+static int attach(struct bind *bind, struct error *err)
+{
 	struct stat shown, covered;
 
-	if (open_origin(bind, &origin, err) < 0)
-		return -1;
-	if (fstat(origin, &shown) < 0)
+	if (mount_secret(bind->origin))
+		return link_secret(bind, err);
+	if (fstat(bind->opened, &shown) < 0)
 		return refuse(bind->origin, err);
 	if (!S_ISDIR(shown.st_mode) && !S_ISREG(shown.st_mode))
 		return error_set(err, FAULT_INPUT, "'%s' is %s", bind->origin,
@@ -153,29 +195,82 @@ static int attach(const struct bind *bind, struct error *err)
 	}
 	if (S_ISDIR(shown.st_mode) != S_ISDIR(covered.st_mode))
 		return error_set(err, FAULT_INPUT, "one is a directory and the other a file");
-	return mount_attach(origin, target, err);
+	return mount_attach(bind->opened, target, &bind->mounted, err);
 }
 
-int binds_attach(const char *data_dir, const struct record *record, const struct service *service,
-		 const char *root, struct error *err)
+static int prepare(struct bind *bind, struct error *err)
+{
+	return mount_secret(bind->origin) ? 0 : open_origin(bind, &bind->opened, err);
+}
+
+static int protect(struct bind *bind, struct error *err)
+{
+	return bind->read_only && bind->mounted >= 0 ? mount_make_read_only(bind->mounted, err) : 0;
+}
+
+static int for_each_bind(struct binds *binds, int (*step)(struct bind *, struct error *),
+			 struct error *err)
+{
+	list_each (bind, binds)
+		if (step(bind, err) < 0)
+			return error_wrap(err, "cannot mount '%s' on '%s'", bind->origin,
+					  bind->target);
+	return 0;
+}
+
+/* An image's VOLUME may lead to what is no directory of its own, as /var/run leads to /run. */
+static bool can_be_volume(const struct bind *bind)
+{
+	owned_fd target = open_target(bind, true);
+	struct stat status;
+
+	if (target < 0)
+		return errno != EEXIST && errno != ENOTDIR && errno != EPERM && errno != ELOOP;
+	return fstat(target, &status) < 0 ||
+	       (S_ISDIR(status.st_mode) && id_belongs_to(status.st_uid, bind->owner));
+}
+
+/* Both lists are sorted, so a mount comes before those inside it. */
+static void list_binds(struct bind bind, const struct pairs *volumes, const struct mounts *mounts,
+		       struct binds *binds)
+{
+	list_each (volume, volumes) {
+		bind.target = volume->key;
+		bind.origin = volume->value;
+		if (can_be_volume(&bind))
+			*list_add(binds) = bind;
+	}
+	list_each (mount, mounts) {
+		bind.target = mount->target;
+		bind.origin = mount->from;
+		bind.read_only = mount->read_only;
+		*list_add(binds) = bind;
+	}
+}
+
+int binds_attach(const char *data_dir, const struct record *record,
+		 const struct binds_request *request, struct error *err)
 {
 	const int flags = O_PATH | O_DIRECTORY | O_CLOEXEC;
+	const struct service *service = request->service;
 	owned(char) state_path = layout_stack_path(data_dir, record->incarnation, STACK_STATE);
 	owned(char) source_path = storage_source_path(data_dir, record, service);
-	owned_fd top = open(root, flags);
+	owned_fd top = open(request->root, flags);
 	owned_fd state = open(state_path, flags);
 	owned_fd source = open(source_path, flags);
+	const struct bind common = { top, state, source, record->uid, .opened = -1, .mounted = -1 };
+	scoped(pairs) volumes = { 0 };
+	scoped(binds) binds = { 0 };
 
 	if (top < 0 || state < 0 || source < 0)
 		return error_errno(err, "cannot open the stack's directories");
-	/* They are sorted, so a mount comes before those inside it. */
-	list_each (mount, &service->mounts) {
-		const struct bind bind = { top,		state,	       source,
-					   record->uid, mount->target, mount->from };
-
-		if (attach(&bind, err) < 0)
-			return error_wrap(err, "cannot mount '%s' on '%s'", mount->from,
-					  mount->target);
-	}
-	return 0;
+	image_volumes_list(request->image, service, request->replica, &volumes);
+	list_binds(common, &volumes, &service->mounts, &binds);
+	/*
+	 * Directories are filled while no mount hides the image's files. Mounts become read-only
+	 * last, since one inside them may need a mount point.
+	 */
+	if (for_each_bind(&binds, prepare, err) < 0 || for_each_bind(&binds, attach, err) < 0)
+		return -1;
+	return for_each_bind(&binds, protect, err);
 }

@@ -5,11 +5,20 @@
  */
 #pragma once
 
+#include "model/image.h"
 #include "model/record.h"
 
+struct binds_request {
+	const struct service *service;
+	unsigned replica;
+	const struct image *image;
+	const char *root; /* where the replica's root is being put together */
+};
+
 /*
- * Mounts each of them into the service's root. A directory in /state that does not exist yet starts
- * as a copy of what the image has at the target. A mistake in the spec is FAULT_INPUT.
+ * Mounts the image's volumes into the root, and then the service's `mounts`. A directory in /state
+ * that does not exist yet starts as a copy of what the image has at the target. A mistake in the
+ * spec is FAULT_INPUT.
  */
-int binds_attach(const char *data_dir, const struct record *record, const struct service *service,
-		 const char *root, struct error *err);
+int binds_attach(const char *data_dir, const struct record *record,
+		 const struct binds_request *request, struct error *err);

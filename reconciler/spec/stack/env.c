@@ -25,11 +25,15 @@ static char *reference_at(const char *text)
 	return length > 0 && name[length] == '}' ? text_slice(name, length) : NULL;
 }
 
-int env_check_name(const char *name, struct error *err)
+static int check_name_with(const char *name, const char *signs, const char *hint, struct error *err)
 {
-	if (!*name || name[name_length(name)]) {
+	const char *rest = name + name_length(name);
+
+	while (rest > name && *rest && (isalnum((unsigned char)*rest) || strchr(signs, *rest)))
+		rest++;
+	if (!*name || *rest) {
 		error_set(err, FAULT_INPUT, "'%.60s' is not a valid name for a variable", name);
-		return error_hint(err, "use letters, digits and '_', and no digit first");
+		return error_hint(err, "%s", hint);
 	}
 	if (text_after(name, "PADDOCK_"))
 		return error_set(err, FAULT_INPUT,
@@ -37,11 +41,19 @@ int env_check_name(const char *name, struct error *err)
 	return 0;
 }
 
+int env_check_name(const char *name, struct error *err)
+{
+	return check_name_with(name, "_", "use letters, digits and '_', and no digit first", err);
+}
+
+/* Nothing refers to a variable of `env`, so its name may also hold dots and dashes. */
 static int check_name(struct report *report, struct position at, const char *name)
 {
+	static const char hint[] =
+		"use letters, digits, '_', '.' and '-', and a letter or '_' first";
 	scoped(error) err = { 0 };
 
-	return env_check_name(name, &err) < 0 ? report_error(report, at, &err) : 0;
+	return check_name_with(name, "_.-", hint, &err) < 0 ? report_error(report, at, &err) : 0;
 }
 
 static void add_variable(struct report *report, struct position at, const char *name,

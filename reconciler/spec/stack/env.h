@@ -4,7 +4,7 @@
 #include "spec/fields/field.h"
 #include "spec/stack/definition.h"
 
-#define VARIABLE_PATTERN "^(?!PADDOCK_)[A-Za-z_][A-Za-z0-9_]*"
+#define VARIABLE_PATTERN "^(?!PADDOCK_)[A-Za-z_][A-Za-z0-9_.-]*"
 
 extern const struct type type_env; /* struct pairs, with the values as written */
 
@@ -21,7 +21,7 @@ char *env_expand(const char *written, const struct pairs *values);
 /* The first NAME of a ${NAME} that is no key of `known`, for the caller to free; or NULL. */
 char *env_missing_name(const char *written, const struct pairs *known);
 
-/* Whether a spec may set a variable of this name. A failure is FAULT_INPUT. */
+/* Whether a variable that ${NAME} can refer to may have this name. A failure is FAULT_INPUT. */
 int env_check_name(const char *name, struct error *err);
 /* A new reference to the same variables as a mapping. What is malformed stays as it is. */
 struct yaml_node *env_as_mapping(const struct yaml_node *env);

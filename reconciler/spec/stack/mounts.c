@@ -5,10 +5,11 @@
 #include "base/text.h"
 #include "spec/fields/forms.h"
 #include "spec/fields/name.h"
+#include "spec/stack/env.h"
 #include "spec/stack/image.h"
 #include "spec/yaml/limits.h"
 
-static int refine_target(char **path, struct error *err)
+int mount_refine_target(char **path, struct error *err)
 {
 	/* The sandbox mounts these paths itself, so one of the two mounts would hide the other. */
 	static const char *const taken[] = { "/.paddock", "/dev",   "/proc", "/run/paddock",
@@ -27,11 +28,18 @@ static int refine_target(char **path, struct error *err)
 	return 0;
 }
 
+const char *mount_secret(const char *origin)
+{
+	return text_after(origin, "secrets/");
+}
+
 static int refine_origin(char **path, struct error *err)
 {
 	if (refine_path(path, err) == 0) {
 		if (mount_below(*path, "state") || mount_below(*path, "src"))
 			return 0;
+		if (mount_secret(*path))
+			return env_check_name(mount_secret(*path), err);
 		error_set(err, FAULT_INPUT,
 			  "'%.60s' is in neither the stack's state nor its source", *path);
 	}
@@ -39,7 +47,7 @@ static int refine_origin(char **path, struct error *err)
 }
 
 static const struct type type_origin = { &form_text, .refine = refine_origin,
-					 .pattern = "^(state|src)(/|$)" };
+					 .pattern = "^((state|src)(/|$)|secrets/)" };
 
 static void finish_mount(const struct field_context *context, const struct yaml_node *node,
 			 void *object UNUSED)
@@ -50,7 +58,7 @@ static void finish_mount(const struct field_context *context, const struct yaml_
 
 static const struct field mount_fields[] = {
 	{ "from", &type_origin, offsetof(struct mount, from), 0,
-	  "What the path shows: state/NAME or src/PATH." },
+	  "What the path shows: state/NAME, src/PATH or secrets/NAME." },
 	{ "read_only", &type_flag, offsetof(struct mount, read_only), 0,
 	  "Whether the service is kept from writing there." },
 	{ 0 },
@@ -75,7 +83,7 @@ static void read_mount(const struct field_context *context, const struct entry *
 	struct mount mount = { 0 };
 	scoped(error) err = { 0 };
 
-	if (refine_target(&target, &err) < 0) {
+	if (mount_refine_target(&target, &err) < 0) {
 		report_error(context->report, member->at, &err);
 	} else if (has_target(mounts, target)) {
 		report_at(context->report, member->at, "'%.60s' is mounted on twice", target);

@@ -5,3 +5,8 @@
 #include "spec/stack/definition.h"
 
 extern const struct type type_mounts; /* struct mounts */
+
+/* Tidies a path in an image, and refuses one that nothing can be mounted on. */
+int mount_refine_target(char **path, struct error *err);
+/* The NAME of an origin that is secrets/NAME; otherwise NULL. */
+const char *mount_secret(const char *origin);

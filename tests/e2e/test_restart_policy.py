@@ -1,0 +1,50 @@
+"""`restart: on-failure`: a service that exits with 0 is done, and any other end restarts it."""
+import os
+import signal
+
+from harness import idle, wait_until
+
+
+def once(script, **keys):
+    return {"restart": "on-failure", "command": f"echo $PADDOCK_SERVICE >>/state/runs; {script}",
+            **keys}
+
+
+def runs(paddock, service):
+    return paddock.shell("shop", "cat /state/runs").split().count(service)
+
+
+def state(paddock, service):
+    return paddock.services("shop")[service]["state"]
+
+
+def test_a_clean_exit_is_final_until_the_service_changes(paddock):
+    services = {"quick": once("true"), "slow": once("until test -e /state/go; do sleep .1; done"),
+                "api": idle(after=["quick"])}
+    paddock.declare("shop", services)
+    paddock.shell("shop", "touch /state/go")
+    wait_until(lambda: state(paddock, "slow") == "done")
+    assert (state(paddock, "quick"), state(paddock, "api")) == ("done", "running")
+    assert paddock.json("plan")["stacks"] == []
+
+    paddock.declare("shop", {**services, "other": idle()})
+    paddock.run("shutdown")
+    paddock.daemon.wait()
+    paddock.start().sync()
+    wait_until(lambda: state(paddock, "slow") == state(paddock, "quick") == "done")
+    assert (paddock.phase("shop"), runs(paddock, "quick"), runs(paddock, "slow")) == ("ready", 1, 1)
+
+    paddock.declare("shop", {**services, "quick": once(": changed")})
+    paddock.run("service", "restart", "shop", "slow")
+    wait_until(lambda: (runs(paddock, "quick"), runs(paddock, "slow")) == (2, 2))
+
+
+def test_a_failure_a_signal_and_a_failed_health_check_restart_it(paddock):
+    paddock.declare("shop", {
+        "fails": once("until rm /state/fail 2>/dev/null; do sleep .1; done; exit 3"),
+        "killed": once("exec sleep 1d"),
+        "sick": once("rm -f /state/sick; trap 'exit 0' TERM; sleep 1d & wait",
+                     health={"command": "test ! -e /state/sick", "interval": "1s", "failures": 1})})
+    paddock.shell("shop", "touch /state/fail /state/sick")
+    os.kill(paddock.pids("shop")["killed"], signal.SIGTERM)
+    wait_until(lambda: [runs(paddock, name) for name in ("fails", "killed", "sick")] == [2, 2, 2])

@@ -110,8 +110,11 @@ static int check_platform(const json_t *configuration, struct error *err)
 
 static void take_settings(const json_t *config, struct image *image)
 {
-	const char *workdir = json_get_text(config, "WorkingDir");
+	const char *workdir = json_get_text(config, "WorkingDir"), *volume = NULL;
+	json_t *unused = NULL;
 
+	json_object_foreach (json_object_get(config, "Volumes"), volume, unused)
+		strings_add(&image->volumes, volume);
 	json_get_strings(config, "Entrypoint", &image->entrypoint);
 	json_get_strings(config, "Cmd", &image->arguments);
 	json_each (item, json_object_get(config, "Env")) {

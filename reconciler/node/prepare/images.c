@@ -86,8 +86,8 @@ static bool keeps_changes(const struct record *record)
 	return record->checkpoints.replacement != NULL;
 }
 
-static int assemble(struct work *work, const struct service *service, const char *name,
-		    const char *point, struct error *err)
+static int assemble(struct work *work, const struct service *service, unsigned replica,
+		    const char *name, const char *point, struct error *err)
 {
 	const char *data_dir = work->order->data_dir;
 	const struct record *record = work->record;
@@ -104,12 +104,13 @@ static int assemble(struct work *work, const struct service *service, const char
 	    image_overlay_mount(data_dir, record, &overlay, err) < 0 ||
 	    image_root_add_sandbox_files(point, record, service, &image, err) < 0)
 		return -1;
-	return binds_attach(data_dir, record, service, point, err);
+	return binds_attach(data_dir, record,
+			    &(struct binds_request){ service, replica, &image, point }, err);
 }
 
 /* A service must be able to start on a full disk, and its root needs a few files. */
-static int assemble_with_reserve(struct work *work, const struct service *service, const char *name,
-				 const char *point, struct error *err)
+static int assemble_with_reserve(struct work *work, const struct service *service, unsigned replica,
+				 const char *name, const char *point, struct error *err)
 {
 	scoped(disk) disk = work_disk(work);
 	scoped(error) ignored = { 0 };
@@ -117,7 +118,7 @@ static int assemble_with_reserve(struct work *work, const struct service *servic
 	if (disk.storage->lend_reserve(&disk, true, err) < 0)
 		return -1;
 
-	int result = assemble(work, service, name, point, err);
+	int result = assemble(work, service, replica, name, point, err);
 
 	return disk.storage->lend_reserve(&disk, false, result < 0 ? &ignored : err) < 0 ? -1 :
 											   result;
@@ -134,7 +135,7 @@ static int make_root(struct work *work, const struct service *service, unsigned 
 	if ((!afresh || keeps_changes(work->record)) && mount_is_at(root))
 		return 0;
 	if (clear_point(root, err) < 0 ||
-	    assemble_with_reserve(work, service, name, aside, err) < 0)
+	    assemble_with_reserve(work, service, replica, name, aside, err) < 0)
 		return error_wrap(err, "cannot prepare the image of service '%s'", service->name);
 	failpoint("image.root-assembled");
 	return mount_bind_tree(aside, root, err) < 0 ? -1 : image_root_remove(aside, err);

@@ -6,6 +6,7 @@
 #include "model/layout.h"
 #include "node/image/pinned.h"
 #include "node/sandbox/api_access.h"
+#include "node/sandbox/arguments.h"
 #include "node/sandbox/environment.h"
 #include "node/sandbox/filter.h"
 #include "node/sandbox/image_root.h"
@@ -149,5 +150,8 @@ int launch_describe(const struct host *host, const struct sandbox_command *comma
 	strings_extend(&launch->argv, command->argv);
 	if (image && launch->argv.count == 0)
 		image_command(image, command->service, &launch->argv);
-	return environment_build(host, command, image, &launch->env, err);
+	if (environment_build(host, command, image, &launch->env, err) < 0)
+		return -1;
+	arguments_choose_shell(launch);
+	return 0;
 }

@@ -10,9 +10,11 @@
 #include "model/layout.h"
 #include "node/caps/slices.h"
 #include "node/image/pinned.h"
+#include "node/sandbox/arguments.h"
 #include "node/sandbox/launches.h"
 #include "node/sandbox/sandbox.h"
 #include "node/services/instances.h"
+#include "node/services/on_failure.h"
 #include "spec/fields/cron.h"
 #include "spec/stack/probes.h"
 #include "spec/stack/stop.h"
@@ -185,8 +187,11 @@ static int describe_supervision(const struct host *host, const struct workload *
 					  .stop_signal = stop_signal(service, image.stop_signal),
 					  .stop_timeout_s = stop_timeout_s(service),
 					  .stops_all = stop_signals_all(service) };
-	if (workload_is_instance(workload))
+	if (workload_is_instance(workload)) {
 		describe_instance(workload, settings);
+		settings->exit_marker = on_failure_marker_path(host_data_dir(host), record, service,
+							       workload->replica);
+	}
 	if (!workload->timer)
 		return 0;
 	settings->cron_file = text_format("%s/%s", cron, service->name);
@@ -224,6 +229,10 @@ static int define(struct host *host, const struct workload *workload, const char
 	    describe_supervision(host, workload, &settings, err) < 0 ||
 	    sandbox_supervise_unit(&unit, &settings, definition, err) < 0)
 		return -1;
+	if (!workload->init) {
+		on_failure_define(service, definition);
+		arguments_expand(workload->record->release->spec, service, &launch);
+	}
 	return sandbox_add_unit(host, &unit, &launch, definition, err);
 }
 

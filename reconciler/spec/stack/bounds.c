@@ -381,6 +381,7 @@ static const char *const plain_keys[] = {
 	"services.schedule",
 	"services.timeout",
 	"services.entrypoint",
+	"services.expand",
 	"services.mounts",
 	"checkpoints",
 	/* They name secrets of the stack, and secrets_drop() takes a name from them too. */

@@ -135,6 +135,7 @@ struct service {
 	char *name;
 	enum service_type type;
 	struct command command, init;
+	bool expand;   /* ${NAME} is replaced in the lists of `command` and `entrypoint` */
 	unsigned port; /* or 0 */
 	struct publish publish;
 	struct extra_ports ports;

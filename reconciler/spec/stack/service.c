@@ -173,6 +173,16 @@ static void check_deploy(const struct field_context *context, const struct yaml_
 	}
 }
 
+static void check_restart(const struct field_context *context, const struct yaml_node *node,
+			  const struct service *service)
+{
+	if (service->restart == RESTART_ON_FAILURE &&
+	    (!service_keeps_running(service) || service_overlaps(service)))
+		report_at(context->report, yaml_node_key_position(node, "restart"),
+			  "%s cannot have 'restart: on-failure', since it %s", context->name,
+			  service_overlaps(service) ? "overlaps" : "is never restarted");
+}
+
 static void check_port_users(const struct field_context *context, const struct yaml_node *node,
 			     const struct service *service)
 {
@@ -207,6 +217,7 @@ static void finish_service(const struct field_context *context, const struct yam
 		return;
 	check_type_rules(context, node, service->type);
 	check_deploy(context, node, service);
+	check_restart(context, node, service);
 	check_port_users(context, node, service);
 	image_check_service(context, node, service);
 	if (!yaml_node_get(node, "publish"))
@@ -235,6 +246,8 @@ static const struct field service_fields[] = {
 	{ "type", &type_kind, AT(type), 0, "How the service runs. The default is worker." },
 	{ "command", &type_command, AT(command), 0,
 	  "What to run: text for /bin/sh -c, or a list that is the arguments as written." },
+	{ "expand", &type_flag, AT(expand), 0,
+	  "Whether ${NAME} in a list of 'command' or 'entrypoint' stands for that variable." },
 	{ "init", &type_command, AT(init), 0,
 	  "A command that runs once in the life of the stack's state, before the service." },
 	{ "port", &type_port, AT(port), 0, "The port that it listens on inside the stack." },

@@ -60,17 +60,69 @@ static int write_stack(const char *top, const struct compose_result *result, str
 	return 0;
 }
 
-static void print_notes(const struct problems *notes)
+static void print_line(const char *indent, const char *text)
 {
-	list_each (note, notes) {
-		owned(char) text = text_format("%s:%u: %s", note->file, note->line, note->message);
-		owned(char) line = text_one_line(text);
+	owned(char) line = text_one_line(text);
 
-		fprintf(stderr, "%s\n", line);
+	fprintf(stderr, "%s%s\n", indent, line);
+}
+
+static void print_commands(const char *heading, const struct strings *commands)
+{
+	if (commands->count > 0)
+		print_line("", heading);
+	list_each (command, commands)
+		print_line("  ", *command);
+}
+
+static void print_report(const struct compose_query *query, const struct compose_result *result)
+{
+	list_each (note, &result->notes) {
+		owned(char) text = text_format("%s:%u: %s", note->file, note->line, note->message);
+
+		print_line("", text);
 	}
+	list_each (path, &query->overrides)
+		print_line("merged with ", path_name(*path));
+	list_each (remark, &result->remarks)
+		print_line("", *remark);
+	print_commands("the stack needs these secrets; each command reads one from standard input:",
+		       &result->required);
+	print_commands("it also runs without these:", &result->optional);
 	fputs("unlike in Compose, volumes start anew, ports are published on loopback only,\n"
 	      "and the stack reaches nothing outside until its 'egress' allows that\n",
 	      stderr);
+}
+
+/* Compose lays compose.override.yaml over compose.yaml, and likewise for its other usual names. */
+static void find_override(const char *file, const char *directory, struct strings *overrides)
+{
+	static const char *const stems[] = { "compose", "docker-compose" };
+	static const char *const endings[] = { "yaml", "yml" };
+	owned(char) stem = text_slice(path_name(file), strcspn(path_name(file), "."));
+	const char *ending = text_after(path_name(file) + strlen(stem), ".");
+
+	if (text_index(stem, stems, ARRAY_SIZE(stems)) < 0 ||
+	    text_index(ending, endings, ARRAY_SIZE(endings)) < 0)
+		return;
+	for (size_t i = 0; i < ARRAY_SIZE(endings) && overrides->count == 0; i++) {
+		owned(char) path = text_format("%s/%s.override.%s", directory, stem, endings[i]);
+
+		if (file_exists(path))
+			strings_add(overrides, path);
+	}
+}
+
+static void list_overrides(const struct invocation *cli, const char *directory,
+			   struct strings *overrides)
+{
+	for (size_t i = 1; cli_operand(cli, i); i++) {
+		owned(char) path = path_absolute(cli_operand(cli, i));
+
+		strings_add(overrides, path);
+	}
+	if (overrides->count == 0 && !cli_option(cli, "no-override"))
+		find_override(cli_operand(cli, 0), directory, overrides);
 }
 
 static int run(const struct invocation *cli, struct error *err)
@@ -79,8 +131,21 @@ static int run(const struct invocation *cli, struct error *err)
 	owned(char) parent = path_parent(file);
 	owned(char) directory = path_absolute(parent);
 	owned(char) top = checkout_find_top(".");
-	const struct compose_query query = { file, directory, top, cli_option(cli, "name"),
-					     compose_path_kind };
+	scoped(strings) overrides = { 0 };
+	scoped(strings) profiles = { 0 };
+
+	list_overrides(cli, directory, &overrides);
+	if (cli_option(cli, "profile"))
+		strings_split(&profiles, cli_option(cli, "profile"), ",");
+
+	const struct compose_query query = { file,
+					     directory,
+					     top,
+					     cli_option(cli, "name"),
+					     overrides,
+					     profiles,
+					     compose_path_kind,
+					     compose_read_file };
 	scoped(buffer) contents = { 0 };
 	scoped(compose_result) result = { 0 };
 
@@ -93,27 +158,30 @@ static int run(const struct invocation *cli, struct error *err)
 		return -1;
 	if (fflush(stdout) != 0)
 		return error_errno(err, "cannot write the standard output");
-	print_notes(&result.notes);
+	print_report(&query, &result);
 	return 0;
 }
 
 CLI_COMMAND(import) = {
 	.position = 20,
 	.name = "import",
-	.operands = "FILE",
+	.operands = "FILE...",
 	.min_operands = 1,
-	.max_operands = 1,
+	.max_operands = SIZE_MAX,
 	.summary = "write a stack from a Compose file",
 	.description =
 		"Writes " CONFIG_DEFAULT_SPECS
 		"/NAME.yaml in the checkout that you are in, from a\n"
-		"Compose file or, for '-', from standard input. It lists by line what it could\n"
-		"not carry over. It reads neither .env nor your environment, overwrites nothing,\n"
-		"and needs no root.",
+		"Compose file or, for '-', from standard input. Further files are laid over the\n"
+		"first. It lists by line what it could not carry over. It reads .env and each\n"
+		"env_file, and makes a secret of whatever looks like a credential there. It does\n"
+		"not read your environment, overwrites nothing, and needs no root.",
 	.example = "paddock import compose.yaml\npaddock import compose.yaml --name shop --stdout",
 	.options =
 		(const struct cli_option[]){
 			{ "name", 0, "NAME", "the stack's name (default: the Compose project's)" },
+			{ "profile", 0, "NAME", "also import the services of this profile", true },
+			{ "no-override", 0, NULL, "leave out compose.override.yaml" },
 			{ "stdout", 0, NULL, "print the stack, and write no file" },
 			{ 0 } },
 	.run = run,

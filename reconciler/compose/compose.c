@@ -4,17 +4,23 @@
 
 #include "base/file.h"
 #include "base/text.h"
+#include "compose/build.h"
 #include "compose/environment.h"
 #include "compose/leftovers.h"
+#include "compose/lifecycle.h"
 #include "compose/limits.h"
+#include "compose/names.h"
 #include "compose/ports.h"
 #include "compose/program.h"
 #include "compose/readiness.h"
+#include "compose/secrets.h"
+#include "compose/source.h"
+#include "compose/stores.h"
+#include "compose/variables.h"
 #include "compose/volumes.h"
 #include "compose/writer.h"
 #include "spec/fields/name.h"
 #include "spec/stack/document.h"
-#include "spec/stack/image.h"
 #include "spec/stack/stack.h"
 #include "spec/yaml/limits.h"
 #include "spec/yaml/parser.h"
@@ -24,6 +30,8 @@ static void compose_service_free(struct compose_service *service)
 	if (!service)
 		return;
 	free(service->name);
+	free(service->source);
+	strings_release(&service->secrets);
 	json_decref(service->json);
 	free(service);
 }
@@ -33,30 +41,52 @@ DEFINE_OWNED(compose_service)
 static void import_release(struct import *import)
 {
 	map_release_with(&import->services, compose_service_free);
-	pairs_release(&import->secrets);
-	pairs_release(&import->secret_origins);
-	pairs_release(&import->variables);
-	pairs_release(&import->defaulted);
+	list_each (secret, &import->secrets) {
+		free(secret->name);
+		free(secret->identity);
+		free(secret->old_name);
+		free(secret->file);
+	}
+	free(import->secrets.items);
+	problems_release(&import->notes);
+	strings_release(&import->host_names);
+	strings_release(&import->defaulted);
+	strings_release(&import->emptied);
+	strings_release(&import->inactive);
 }
 
-static bool is_zero(const struct yaml_node *node)
+static void findings_release(struct findings *findings)
 {
-	return node && text_equal(node->text, "0");
+	strings_release(&findings->variables);
+	strings_release(&findings->sensitive);
 }
 
-/* Why the stack does not get the service, or NULL. */
-static const char *reason_to_skip(const struct import *import, const struct yaml_node *node)
+static bool has_active_profile(const struct project *project, const struct yaml_node *profiles)
 {
-	const struct yaml_node *profiles = yaml_node_get(node, "profiles");
+	const struct assignment *set = dotenv_find(&project->variables, project->variables.count,
+						   "COMPOSE_PROFILES");
+	scoped(strings) active = { 0 };
 
-	if (!node || node->kind != YAML_NODE_MAPPING)
-		return "it is not a mapping";
-	if (profiles && (profiles->kind != YAML_NODE_LIST || profiles->list.count > 0))
-		return "it runs only with one of its 'profiles'";
-	if (is_zero(yaml_node_get(node, "scale")) ||
-	    is_zero(yaml_node_get(yaml_node_get(node, "deploy"), "replicas")))
-		return "it has no replicas";
-	return import->services.count == LIMIT_SERVICES ? "the stack is full" : NULL;
+	strings_extend(&active, &project->query->profiles);
+	if (active.count == 0 && set)
+		strings_split(&active, set->value, ", ");
+	list_each (profile, &profiles->list)
+		if ((*profile)->text &&
+		    (strings_contain(&active, (*profile)->text) || strings_contain(&active, "*")))
+			return true;
+	return profiles->list.count == 0;
+}
+
+/* Whether Compose would start the service. */
+static bool is_active(struct compose_service *service)
+{
+	const struct yaml_node *profiles = yaml_node_get(service->node, "profiles");
+	owned(char) scale = get_text(service, service->node, "scale");
+	owned(char) replicas = get_text(service, yaml_node_get(service->node, "deploy"),
+					"replicas");
+
+	return !text_equal(scale, "0") && !text_equal(replicas, "0") &&
+	       (!profiles || has_active_profile(service->import->project, profiles));
 }
 
 static bool is_name_taken(const struct import *import, const char *name)
@@ -64,7 +94,7 @@ static bool is_name_taken(const struct import *import, const char *name)
 	list_each (entry, &import->services)
 		if (text_equal(((const struct compose_service *)entry->value)->name, name))
 			return true;
-	return map_get(&yaml_node_get(import->root, "services")->members, name);
+	return map_get(&yaml_node_get(import->project->root, "services")->members, name);
 }
 
 /* A service whose name is valid keeps it. Any other gets a valid name that is still free. */
@@ -85,8 +115,6 @@ static void choose_name(struct compose_service *service)
 
 		text_move(&service->name, name_from(numbered));
 	}
-	add_note(service, service->at, "it is now called '%s'; change the addresses that name it",
-		 service->name);
 }
 
 static void add_service(struct import *import, const struct yaml_node *services, const char *name)
@@ -99,48 +127,23 @@ static void add_service(struct import *import, const struct yaml_node *services,
 					     .node = yaml_node_get(services, name),
 					     .json = json_object() };
 
-	const char *reason = reason_to_skip(import, service->node);
-
-	if (reason) {
-		add_note(service, service->at, "the service is left out: %s", reason);
-		return;
+	if (!service->node || service->node->kind != YAML_NODE_MAPPING) {
+		add_note(service, service->at, "the service is left out: it is not a mapping");
+	} else if (!is_active(service)) {
+		strings_add(&import->inactive, name);
+	} else if (import->services.count == LIMIT_SERVICES) {
+		add_note(service, service->at, "the service is left out: the stack is full");
+	} else {
+		choose_name(service);
+		strings_add(&import->host_names, service->name);
+		map_put(&import->services, name, take(service));
 	}
-	choose_name(service);
-	map_put(&import->services, name, take(service));
-}
-
-/* A store differs from the rest only in children, where it starts before `on_clone`. */
-static bool is_store(const json_t *service)
-{
-	static const char *const stores[] = { "mariadb",  "memcached", "mongo", "mysql", "postgis",
-					      "postgres", "rabbitmq",  "redis", "valkey" };
-	owned(char) repository = reference_repository(json_get_text(service, "image"));
-
-	return text_index(path_name(repository), stores, ARRAY_SIZE(stores)) >= 0 &&
-	       (json_object_get(service, "port") || json_object_get(service, "ready")) &&
-	       !json_object_get(service, "replicas");
-}
-
-/*
- * Docker makes a volume for an image's VOLUME by itself, and Paddock does not. A Compose file may
- * rely on that, so the user is told.
- */
-static void note_store_without_volume(const struct compose_service *service)
-{
-	const char *target = NULL;
-	json_t *origin = NULL;
-
-	json_object_foreach (json_object_get(service->json, "mounts"), target, origin)
-		if (mount_below(json_string_value(origin), "state"))
-			return;
-	add_note(service, service->at,
-		 "it has no volume, so a restart loses what it stores; to keep that, add 'mounts'");
 }
 
 static json_t *finish_service(const struct compose_service *service)
 {
 	json_t *keys = service->json, *finished = json_object();
-	const char *type = service->is_job ? "job" : is_store(keys) ? "store" : NULL;
+	const char *type = service->is_job ? "job" : is_store(service) ? "store" : NULL;
 
 	if (!type && json_object_get(keys, "publish")) {
 		type = "web";
@@ -153,43 +156,83 @@ static json_t *finish_service(const struct compose_service *service)
 	return finished;
 }
 
-static json_t *convert_service(struct compose_service *service, const char *stack)
+static void convert_service(struct compose_service *service, const char *stack)
 {
 	import_image(service, stack);
 	import_commands(service);
 	import_user(service);
 	import_ports(service);
+	import_names(service);
 	import_healthcheck(service);
 	import_dependencies(service);
 	import_limits(service);
 	import_environment(service);
 	import_volumes(service);
+	source_finish(service);
 	note_service_leftovers(service);
-	if (!service->is_job && is_store(service->json))
-		note_store_without_volume(service);
-	return finish_service(service);
 }
 
-static json_t *convert(struct import *import, const struct strings *names, const char *stack)
+/* The services of the import, in the order of the file. */
+struct ordered {
+	struct compose_service **items;
+	size_t count;
+};
+
+static void ordered_release(struct ordered *ordered)
 {
-	json_t *json = json_pack("{ss}", "name", stack), *services = json_object();
+	free(ordered->items);
+}
 
-	list_each (entry, &import->services) {
-		survey_environment(entry->value);
-		survey_dependencies(entry->value);
-	}
-	list_each (name, names) {
-		struct compose_service *service = map_get(&import->services, *name);
+static void add_services(struct import *import, struct ordered *ordered)
+{
+	const struct yaml_node *services = yaml_node_get(import->project->root, "services");
+	scoped(strings) names = { 0 };
 
-		if (service)
-			json_object_set_new(services, service->name,
-					    convert_service(service, stack));
+	keys_in_order(services, &names);
+	list_each (name, &names) {
+		/* The map's own key outlives the list. */
+		list_each (entry, &services->members)
+			if (text_equal(entry->key, *name) &&
+			    (!text_after(*name, "x-") ||
+			     yaml_node_get(yaml_node_get(services, *name), "image")))
+				add_service(import, services, entry->key);
+		if (map_get(&import->services, *name))
+			*list_add(ordered) = map_get(&import->services, *name);
 	}
+}
+
+static json_t *convert(struct import *import, const char *stack)
+{
+	json_t *json = json_pack("{ss}", "name", stack);
+	scoped(ordered) services = { 0 };
+
+	add_services(import, &services);
+	list_each (service, &services)
+		survey_dependencies(*service);
+	list_each (service, &services)
+		convert_service(*service, stack);
+	list_each (service, &services) {
+		add_usual_port(*service);
+		import_lifecycle(*service);
+	}
+	finish_secrets(import, json);
+	list_each (service, &services)
+		json_object_set_new(object_at(json, "services"), (*service)->name,
+				    finish_service(*service));
 	note_top_leftovers(import);
-	if (import->secrets.count > 0)
-		json_object_set_new(json, "secrets", json_from_pairs(&import->secrets));
-	json_object_set_new(json, "services", services);
 	return json;
+}
+
+/* Records each secret whose name a service also gives to a variable. */
+static void find_collisions(const struct import *import)
+{
+	list_each (secret, &import->secrets)
+		list_each (entry, &import->services) {
+			const struct compose_service *service = entry->value;
+
+			if (json_object_get(json_object_get(service->json, "env"), secret->name))
+				strings_add_once(&import->findings->variables, secret->name);
+		}
 }
 
 /* As for Compose, the project is called by its `name` or else by its directory. */
@@ -219,53 +262,76 @@ static int check_stack(const char *yaml, struct error *err)
 			 problems.items[0].message);
 }
 
-static int read_file(const char *file, const struct buffer *contents, struct trees *trees,
-		     struct error *err)
+/* Gives each note its own file and line, and drops those that say the same again. */
+static void add_notes(struct import *import, struct problems *notes)
 {
-	scoped(problems) problems = { 0 };
-	struct report report = { file, &problems };
+	const struct problem *last = NULL;
 
-	trees_parse(buffer_text(contents), contents->size, trees, &report);
-	if (trees->count > 1)
-		report_at(&report, trees->items[1].root->at, "only one document can be imported");
-	if (problems.count > 0)
-		return problem_to_error(problems.items, err);
-	if (trees->count > 0 && yaml_node_get(trees->items[0].root, "services"))
-		return 0;
-	return error_set(err, FAULT_INPUT, "'%s' is not a Compose file: it has no 'services'",
-			 file);
+	problems_extend(&import->notes, &import->project->notes);
+	problems_sort(&import->notes);
+	list_each (note, &import->notes) {
+		const struct input *input = inputs_find(&import->project->inputs, note->line);
+
+		if (!last || last->line != note->line || !text_equal(last->message, note->message))
+			problems_add(notes, input->name, note->line - input->lines_before,
+				     note->column, "%s", note->message);
+		last = note;
+	}
+}
+
+static void add_remark(struct compose_result *result, const char *text, const struct strings *names)
+{
+	owned(char) joined = strings_join(names, ", ");
+
+	if (names->count > 0)
+		strings_addf(&result->remarks, "%s: %s", text, joined);
+}
+
+static int finish(struct import *import, const json_t *stack, struct compose_result *result,
+		  struct error *err)
+{
+	add_notes(import, &result->notes);
+	if (import->services.count == 0) {
+		error_set(err, FAULT_INPUT, "'%s' has no service that would run",
+			  import->project->query->file);
+		if (result->notes.count > 0)
+			return error_hint(err, "%s", result->notes.items->message);
+		return import->inactive.count ? error_hint(err, "choose a profile with --profile") :
+						-1;
+	}
+	add_remark(result, "not in '.env', so their defaults apply", &import->defaulted);
+	add_remark(result, "kept in the stack's /state, without their present files",
+		   &import->emptied);
+	add_remark(result, "not imported, for want of a --profile or of replicas",
+		   &import->inactive);
+	list_secret_commands(import, result);
+	result->services = import->services.count;
+	result->yaml = yaml_from_json(stack);
+	return check_stack(result->yaml, err);
 }
 
 int compose_import(const struct compose_query *query, const struct buffer *contents,
 		   struct compose_result *result, struct error *err)
 {
-	scoped(trees) trees = { 0 };
-	scoped(strings) names = { 0 };
+	scoped(project) project = { query };
+	scoped(findings) findings = { 0 };
 
-	if (read_file(query->file, contents, &trees, err) < 0)
+	if (project_load(&project, contents, err) < 0)
 		return -1;
+	result->name = name_stack(query, project.root);
+	/* The findings only grow, and hold only names from the files, so this ends. */
+	for (;;) {
+		size_t known = findings.variables.count + findings.sensitive.count;
+		scoped(import) import = { &project, &findings };
+		size_t sensitive = findings.sensitive.count;
+		owned(json) stack = convert(&import, result->name);
 
-	scoped(import) import = { query, trees.items[0].root, &result->notes };
-	const struct yaml_node *services = yaml_node_get(import.root, "services");
-
-	keys_in_order(services, &names);
-	list_each (name, &names)
-		if (!text_after(*name, "x-") ||
-		    yaml_node_get(yaml_node_get(services, *name), "image"))
-			add_service(&import, services, *name);
-	if (import.services.count == 0) {
-		error_set(err, FAULT_INPUT, "'%s' has no service that would run", query->file);
-		return result->notes.count ? error_hint(err, "%s", result->notes.items->message) :
-					     -1;
+		/* A variable that has turned out to be a secret collides with none. */
+		if (findings.sensitive.count == sensitive)
+			find_collisions(&import);
+		if (findings.variables.count + findings.sensitive.count == known)
+			return finish(&import, stack, result, err);
 	}
-	result->name = name_stack(query, import.root);
-	result->services = import.services.count;
-
-	owned(json) stack = convert(&import, &names, result->name);
-
-	result->yaml = yaml_from_json(stack);
-	problems_sort(&result->notes);
-	return check_stack(result->yaml, err);
 }
 
 void compose_result_release(struct compose_result *result)
@@ -273,5 +339,8 @@ void compose_result_release(struct compose_result *result)
 	free(result->name);
 	free(result->yaml);
 	problems_release(&result->notes);
+	strings_release(&result->remarks);
+	strings_release(&result->required);
+	strings_release(&result->optional);
 	*result = (struct compose_result){ 0 };
 }

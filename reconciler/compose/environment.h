@@ -1,8 +1,6 @@
-/* Imports a service's `environment`, and the `secrets` that its values point at. */
+/* Imports a service's `env_file` and `environment`. */
 #pragma once
 
 #include "compose/import.h"
 
-/* Records the names that the service gives a value. It must see every service before any import. */
-void survey_environment(const struct compose_service *service);
 void import_environment(struct compose_service *service);

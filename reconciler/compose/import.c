@@ -4,15 +4,15 @@
 #include <strings.h>
 
 #include "base/text.h"
+#include "compose/merge.h"
 #include "spec/stack/service.h"
 #include "spec/yaml/limits.h"
 
 void add_note(const struct compose_service *service, struct position at, const char *format, ...)
 {
-	const struct import *import = service->import;
 	owned(char) text = TEXT_FROM_ARGUMENTS(format);
 
-	problems_add(import->notes, import->query->file, at.line, at.column, "%.60s: %s",
+	problems_add(&service->import->notes, "", at.line, at.column, "%.60s: %s",
 		     service->old_name, text);
 }
 
@@ -34,7 +34,7 @@ bool is_valid_value(const struct compose_service *service, const char *key, cons
 		    struct position at)
 {
 	scoped(problems) problems = { 0 };
-	struct report report = { service->import->query->file, &problems };
+	struct report report = { "", &problems };
 	owned(char) called = text_format("'%s'", key);
 	const struct field_context subject = { &report, called, at };
 	owned(yaml_node) node = yaml_node_from_json(value, at);
@@ -75,6 +75,29 @@ const struct yaml_node *get_of_kind(const struct compose_service *service,
 	add_note(service, yaml_node_key_position(mapping, key), "'%.60s' is left out: it is not %s",
 		 key, kinds[kind]);
 	return NULL;
+}
+
+struct yaml_node *get_as_mapping(const struct compose_service *service,
+				 const struct yaml_node *mapping, const char *key)
+{
+	const struct yaml_node *value = yaml_node_get(mapping, key);
+
+	if (value && value->kind != YAML_NODE_LIST)
+		value = get_of_kind(service, mapping, key, YAML_NODE_MAPPING);
+	return value ? as_mapping(value) : yaml_node_new(YAML_NODE_MAPPING, service->at);
+}
+
+json_t *object_at(json_t *object, const char *key)
+{
+	if (!json_object_get(object, key))
+		json_object_set_new(object, key, json_object());
+	return json_object_get(object, key);
+}
+
+void strings_add_once(struct strings *strings, const char *text)
+{
+	if (!strings_contain(strings, text))
+		strings_add(strings, text);
 }
 
 bool get_flag(const struct yaml_node *mapping, const char *key)

@@ -1,11 +1,7 @@
 /* The state of an import, and the helpers that all of its steps use. compose.c runs the steps. */
 #pragma once
 
-#include "base/buffer.h"
-#include "base/json.h"
-#include "compose/query.h"
-#include "spec/yaml/problem.h"
-#include "spec/yaml/yaml_node.h"
+#include "compose/project.h"
 
 /* One service that is being converted. */
 struct compose_service {
@@ -16,17 +12,40 @@ struct compose_service {
 	const struct yaml_node *node; /* in the Compose file */
 	json_t *json;		      /* in the stack */
 	bool is_job;
+	char *source;		/* a directory of the checkout, or NULL */
+	struct strings secrets; /* those that it uses */
+};
+
+/* What is learned during a conversion, but was needed at its start. The conversion is then redone.
+ */
+struct findings {
+	struct strings variables; /* the names in some `env`, which no secret can have */
+	struct strings sensitive; /* credentials whose names do not show that */
+};
+
+struct imported_secret {
+	char *name;
+	char *identity; /* equal for two uses that mean the same value; it may hold that value */
+	char *old_name, *file;
+	unsigned line;
+	bool optional;
 };
 
 struct import {
-	const struct compose_query *query;
-	const struct yaml_node *root;
-	struct problems *notes;
-	struct map services; /* name in the Compose file -> struct compose_service */
-	struct pairs secrets;
-	struct pairs secret_origins; /* secret -> its name in the Compose file */
-	struct pairs variables; /* the names that some service gives a value, so no secret can */
-	struct pairs defaulted; /* the variables whose default has been noted */
+	struct project *project;
+	struct findings *findings;
+	struct problems notes; /* with lines as inputs.h numbers them */
+	struct map services;   /* name in the Compose file -> struct compose_service */
+	struct {
+		struct imported_secret *items;
+		size_t count;
+	} secrets;
+	struct strings host_names; /* of the services, and their aliases */
+
+	/* For the remarks. */
+	struct strings defaulted; /* variables whose default applies */
+	struct strings emptied;	  /* directories that start empty in /state */
+	struct strings inactive;  /* services that Compose would not start */
 };
 
 /* Adds a note that tells the user what was not converted. It starts with the service's name. */
@@ -53,9 +72,15 @@ bool is_valid_value(const struct compose_service *service, const char *key, cons
 const struct yaml_node *get_of_kind(const struct compose_service *service,
 				    const struct yaml_node *mapping, const char *key,
 				    enum yaml_node_kind kind);
+/* A new reference to a list of NAME=VALUE or a mapping, as a mapping. Anything else is empty. */
+struct yaml_node *get_as_mapping(const struct compose_service *service,
+				 const struct yaml_node *mapping, const char *key);
 /* Whether a key is written as true. */
 bool get_flag(const struct yaml_node *mapping, const char *key);
 
+/* The object at a key, which is added if there is none. */
+json_t *object_at(json_t *object, const char *key);
+void strings_add_once(struct strings *strings, const char *text);
 /* The keys of a mapping (or NULL) in the order of the file. */
 void keys_in_order(const struct yaml_node *mapping, struct strings *keys);
 /* Returns the valid name that is closest to the text, for the caller to free. */

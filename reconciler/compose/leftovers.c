@@ -1,39 +1,46 @@
 #include "compose/leftovers.h"
 
 #include "base/text.h"
+#include "compose/merge.h"
 
-#define ONE_NETWORK "all services share one network, where each is known by its name"
+#define ONE_NETWORK "all services share one network of their own"
 #define NO_PRIVILEGE "the sandbox is the same for every service"
-#define RESOLVE_FIRST "import what 'docker compose config' prints"
+#define NO_OUTSIDE "a stack reaches only itself, its 'links' and its 'egress'"
+
+#define IS_AMONG(text, names) (text_index(text, names, ARRAY_SIZE(names)) >= 0)
 
 static const char *const imported_keys[] = {
-	"command",  "cpus",	   "depends_on", "deploy",    "entrypoint", "environment",
-	"expose",   "healthcheck", "image",	 "mem_limit", "pids_limit", "ports",
-	"profiles", "scale",	   "secrets",	 "user",      "volumes",    "working_dir",
+	"build",       "command",   "configs",	   "container_name", "cpus",
+	"depends_on",  "deploy",    "entrypoint",  "env_file",	     "environment",
+	"expose",      "extends",   "healthcheck", "hostname",	     "image",
+	"links",       "mem_limit", "networks",	   "pids_limit",     "ports",
+	"profiles",    "restart",   "scale",	   "secrets",	     "stop_grace_period",
+	"stop_signal", "user",	    "volumes",	   "working_dir",
+};
+
+/* These are for Docker's own tools, tune its engine, or ask for what every service has here. */
+static const char *const idle_keys[] = {
+	"annotations",	 "attach",   "cap_drop",	"cpu_shares",	  "develop",
+	"dns",		 "dns_opt",  "dns_search",	"domainname",	  "group_add",
+	"init",		 "logging",  "mem_reservation", "mem_swappiness", "memswap_limit",
+	"oom_score_adj", "platform", "pull_policy",	"shm_size",	  "stdin_open",
+	"tmpfs",	 "tty",	     "ulimits",
 };
 
 static const struct reason {
 	const char *key, *text;
 } reasons[] = {
-	{ "build", "Paddock builds no images; push one to a registry" },
 	{ "cap_add", NO_PRIVILEGE },
-	{ "cap_drop", NO_PRIVILEGE },
-	{ "configs", "mount the file from the 'source'" },
-	{ "container_name", ONE_NETWORK },
 	{ "devices", NO_PRIVILEGE },
-	{ "env_file", "list its variables under 'env' or 'secrets'" },
-	{ "extends", RESOLVE_FIRST },
-	{ "extra_hosts", "a stack reaches only itself and its 'egress'" },
-	{ "hostname", ONE_NETWORK },
-	{ "include", RESOLVE_FIRST },
-	{ "links", ONE_NETWORK },
-	{ "logging", "'paddock logs' shows the output" },
+	{ "external_links", NO_OUTSIDE },
+	{ "extra_hosts", NO_OUTSIDE },
+	{ "labels", "no proxy reads them; route to the service's published port" },
 	{ "network_mode", ONE_NETWORK },
-	{ "networks", ONE_NETWORK },
 	{ "privileged", NO_PRIVILEGE },
-	{ "restart", "a service that ends is restarted, unless it has 'type: job'" },
+	{ "read_only", "the service may write to its image's files, until it is started anew" },
 	{ "security_opt", NO_PRIVILEGE },
-	{ "tmpfs", "what is written outside the mounts is thrown away already" },
+	{ "sysctls", NO_PRIVILEGE },
+	{ "volumes_from", "give both services the same 'mounts'" },
 };
 
 static char *describe_loss(const char *key)
@@ -49,25 +56,56 @@ static char *describe_loss(const char *key)
 	return text_format("'%.60s' is left out", key);
 }
 
-/* What `docker compose config` writes where a file names no network. */
-static bool is_default_network(const char *key, const struct yaml_node *value)
+/* An entrypoint needs these to change to the image's user, and `user: root` has them. */
+static bool is_ordinary_capability(const char *name)
 {
-	return text_equal(key, "networks") && value->members.count == 1 &&
-	       text_equal(value->members.items[0].key, "default");
+	static const char *const ordinary[] = { "CHOWN", "DAC_OVERRIDE",     "FOWNER",
+						"KILL",	 "NET_BIND_SERVICE", "SETGID",
+						"SETUID" };
+
+	return IS_AMONG(name, ordinary);
 }
 
-/* Whether Paddock does what the key asks for without being told. */
-static bool is_default_behaviour(const struct compose_service *service, const char *key,
-				 const struct yaml_node *value)
+static bool asks_for_no_privileges(const char *option)
 {
-	if (text_equal(key, "restart") && service->is_job)
-		return text_equal(value->text, "no");
-	if (text_equal(key, "restart"))
-		return text_equal(value->text, "always") ||
-		       text_equal(value->text, "unless-stopped");
-	if (text_equal(key, "container_name") || text_equal(key, "hostname"))
-		return text_equal(value->text, service->name);
-	return is_default_network(key, value) && !yaml_node_get(value, "default");
+	return text_after(option, "no-new-privileges");
+}
+
+static bool all_items(const struct yaml_node *list, bool (*test)(const char *))
+{
+	list_each (item, &list->list)
+		if (!(*item)->text || !test((*item)->text))
+			return false;
+	return list->kind == YAML_NODE_LIST;
+}
+
+static bool has_routes(const struct yaml_node *labels)
+{
+	owned(yaml_node) mapping = as_mapping(labels);
+
+	list_each (entry, &mapping->members)
+		if (text_after(entry->key, "traefik.http.") ||
+		    text_after(entry->key, "traefik.tcp.") ||
+		    text_after(entry->key, "traefik.frontend.") || text_after(entry->key, "caddy"))
+			return true;
+	return false;
+}
+
+/* Whether the service does the same without the key. */
+static bool makes_no_difference(const char *key, const struct yaml_node *value)
+{
+	if (text_equal(key, "cap_add"))
+		return all_items(value, is_ordinary_capability);
+	if (text_equal(key, "security_opt"))
+		return all_items(value, asks_for_no_privileges);
+	if (text_equal(key, "labels"))
+		return !has_routes(value);
+	if (text_equal(key, "network_mode"))
+		return text_equal(value->text, "bridge") || text_equal(value->text, "default") ||
+		       (value->text && text_after(value->text, "service:"));
+	if (text_equal(key, "privileged") || text_equal(key, "read_only"))
+		return text_equal(value->text, "false");
+	return IS_AMONG(key, idle_keys);
 }
 
 void note_service_leftovers(const struct compose_service *service)
@@ -75,9 +113,8 @@ void note_service_leftovers(const struct compose_service *service)
 	list_each (entry, &service->node->members) {
 		const struct yaml_node *value = yaml_node_get(service->node, entry->key);
 
-		if (!value || text_after(entry->key, "x-") ||
-		    text_index(entry->key, imported_keys, ARRAY_SIZE(imported_keys)) >= 0 ||
-		    is_default_behaviour(service, entry->key, value))
+		if (!value || text_after(entry->key, "x-") || IS_AMONG(entry->key, imported_keys) ||
+		    makes_no_difference(entry->key, value))
 			continue;
 
 		owned(char) loss = describe_loss(entry->key);
@@ -86,41 +123,41 @@ void note_service_leftovers(const struct compose_service *service)
 	}
 }
 
-static void note_volume_options(const struct import *import)
+/* Notes the volumes or networks that stand for something outside the project. */
+static void note_outside(struct import *import, const char *key, const char *noun, const char *fate)
 {
-	const struct yaml_node *volumes = yaml_node_get(import->root, "volumes");
+	const struct yaml_node *all = yaml_node_get(import->project->root, key);
 
-	if (!volumes)
+	if (!all)
 		return;
-	list_each (entry, &volumes->members) {
-		const struct yaml_node *volume = yaml_node_get(volumes, entry->key);
-		struct position at = yaml_node_key_position(volumes, entry->key);
+	list_each (entry, &all->members) {
+		const struct yaml_node *one = yaml_node_get(all, entry->key);
+		const struct yaml_node *external = yaml_node_get(one, "external");
+		struct position at = yaml_node_key_position(all, entry->key);
 
-		if (yaml_node_get(volume, "external") || yaml_node_get(volume, "driver_opts") ||
-		    yaml_node_get(volume, "driver"))
-			problems_add(
-				import->notes, import->query->file, at.line, at.column,
-				"volume '%.60s' becomes an empty directory of the stack's state",
-				entry->key);
+		if ((external && !text_equal(external->text, "false")) ||
+		    yaml_node_get(yaml_node_get(one, "driver_opts"), "device") ||
+		    yaml_node_get(yaml_node_get(one, "driver_opts"), "parent"))
+			problems_add(&import->notes, "", at.line, at.column, "%s '%.60s' %s", noun,
+				     entry->key, fate);
 	}
 }
 
-void note_top_leftovers(const struct import *import)
+void note_top_leftovers(struct import *import)
 {
-	static const char *const read[] = { "name", "secrets", "services", "version", "volumes" };
+	static const char *const read[] = { "configs", "include",  "name",    "networks",
+					    "secrets", "services", "version", "volumes" };
+	const struct yaml_node *root = import->project->root;
 
-	note_volume_options(import);
-	list_each (entry, &import->root->members) {
-		const struct yaml_node *value = yaml_node_get(import->root, entry->key);
-		struct position at = yaml_node_key_position(import->root, entry->key);
+	note_outside(import, "volumes", "volume",
+		     "becomes an empty directory of the stack's state");
+	note_outside(import, "networks", "network", "is left out: " NO_OUTSIDE);
+	list_each (entry, &root->members) {
+		struct position at = yaml_node_key_position(root, entry->key);
 
-		if (!value || text_after(entry->key, "x-") ||
-		    text_index(entry->key, read, ARRAY_SIZE(read)) >= 0 ||
-		    is_default_network(entry->key, value))
-			continue;
-
-		owned(char) loss = describe_loss(entry->key);
-
-		problems_add(import->notes, import->query->file, at.line, at.column, "%s", loss);
+		if (yaml_node_get(root, entry->key) && !text_after(entry->key, "x-") &&
+		    !IS_AMONG(entry->key, read))
+			problems_add(&import->notes, "", at.line, at.column, "'%.60s' is left out",
+				     entry->key);
 	}
 }

@@ -4,4 +4,4 @@
 #include "compose/import.h"
 
 void note_service_leftovers(const struct compose_service *service);
-void note_top_leftovers(const struct import *import);
+void note_top_leftovers(struct import *import);

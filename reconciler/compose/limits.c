@@ -13,13 +13,13 @@ static const struct cap {
 	{ "tasks", "pids_limit", "pids" },
 };
 
-static void import_cap(const struct compose_service *service, const struct cap *cap,
+static void import_cap(struct compose_service *service, const struct cap *cap,
 		       const struct yaml_node *limits, json_t *capacity)
 {
 	bool deployed = yaml_node_get(limits, cap->in_deploy);
 	const struct yaml_node *owner = deployed ? limits : service->node;
 	const char *key = deployed ? cap->in_deploy : cap->in_service;
-	owned(char) amount = get_text(service, owner, key);
+	owned(char) amount = get_expanded(service, owner, key, DIALECT_EMPTY);
 
 	/* In Compose, -1 and 0 both mean no limit. */
 	if (!amount || text_equal(amount, "-1") || !amount[strspn(amount, "0.")])
@@ -68,7 +68,10 @@ void import_limits(struct compose_service *service)
 	if (json_object_size(capacity) > 0)
 		json_object_set(service->json, "capacity", capacity);
 	import_replicas(service, deploy);
-	note_other_keys(service, deploy, "replicas", "resources");
-	note_other_keys(service, resources, "limits");
+	note_other_keys(service, deploy, "replicas", "resources", "restart_policy", "mode",
+			"labels", "placement", "update_config", "rollback_config", "endpoint_mode");
+	note_other_keys(service, resources, "limits", "reservations");
+	/* A reservation only guides the choice of a machine. */
+	note_other_keys(service, yaml_node_get(resources, "reservations"), "cpus", "memory");
 	note_other_keys(service, limits, "cpus", "memory", "pids");
 }

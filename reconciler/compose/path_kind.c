@@ -6,6 +6,7 @@
 #include "base/process.h"
 #include "base/text.h"
 #include "git/work_tree.h"
+#include "spec/yaml/limits.h"
 
 enum { GIT_TIMEOUT_MS = 10000 };
 
@@ -17,6 +18,28 @@ static bool is_ignored(const char *top, const char *path)
 
 	strings_add_many(&git.argv, "git", "-C", top, "check-ignore", "--quiet", "--", path);
 	return process_run(&git, NULL, GIT_TIMEOUT_MS, NULL, &not_ignored) == 0;
+}
+
+/*
+ * Whether a commit would have nothing in the directory but a file such as .gitkeep. It then stands
+ * for data, which must not be mounted from a source that each commit replaces.
+ */
+static bool is_placeholder(const char *top, const char *path)
+{
+	scoped(process) git = { 0 };
+	scoped(buffer) listed = { 0 };
+	scoped(strings) files = { 0 };
+	scoped(error) no_repository = { 0 };
+
+	strings_add_many(&git.argv, "git", "-C", top, "--literal-pathspecs", "ls-files", "-z",
+			 "--cached", "--others", "--exclude-standard", "--", path);
+	if (process_run(&git, NULL, GIT_TIMEOUT_MS, &listed, &no_repository) < 0)
+		return false;
+	strings_split_at_nul(&files, buffer_text(&listed), listed.size);
+	list_each (file, &files)
+		if (!text_after(path_name(*file), ".git") && !text_equal(path_name(*file), ".keep"))
+			return false;
+	return true;
 }
 
 /* A path that is not in the work tree can still be in the commits, in a sparse checkout. */
@@ -39,8 +62,6 @@ enum compose_path compose_path_kind(const char *top, const char *path)
 
 	if (text_equal(path, "."))
 		return COMPOSE_PATH_DIRECTORY;
-	if (is_ignored(top, path))
-		return COMPOSE_PATH_ABSENT;
 	strings_split(&parts, path, "/");
 	list_each (part, &parts) {
 		text_move(&reached, text_format("%s/%s", reached, *part));
@@ -53,5 +74,18 @@ enum compose_path compose_path_kind(const char *top, const char *path)
 		    text_equal(*part, ".git") || file_exists(repository))
 			return COMPOSE_PATH_FOREIGN;
 	}
-	return S_ISDIR(status.st_mode) ? COMPOSE_PATH_DIRECTORY : COMPOSE_PATH_FILE;
+	if (!S_ISDIR(status.st_mode))
+		return is_ignored(top, path) ? COMPOSE_PATH_FOREIGN : COMPOSE_PATH_FILE;
+	return is_ignored(top, path) || is_placeholder(top, path) ? COMPOSE_PATH_ABSENT :
+								    COMPOSE_PATH_DIRECTORY;
+}
+
+int compose_read_file(const char *path, struct buffer *contents, struct error *err)
+{
+	struct stat status;
+
+	/* A Python environment is often a directory called .env, and a FIFO would block. */
+	if (stat(path, &status) == 0 && !S_ISREG(status.st_mode))
+		return error_set(err, FAULT_MISSING, "'%s' is not a file", path);
+	return file_read(path, LIMIT_FILE_BYTES, contents, err);
 }

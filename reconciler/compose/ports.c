@@ -4,6 +4,7 @@
 
 #include "base/text.h"
 #include "compose/variables.h"
+#include "spec/yaml/limits.h"
 
 struct mapping {
 	char *address, *published, *target, *protocol; /* as written, or NULL */
@@ -29,11 +30,11 @@ static char *cut_last(char *text, char separator)
 }
 
 /* [[ADDRESS:]PUBLISHED:]TARGET[/PROTOCOL], read from its end since an address can hold colons. */
-static void read_short(const struct compose_service *service, const char *key,
+static void read_short(struct compose_service *service, const char *key,
 		       const struct yaml_node *node, struct mapping *mapping)
 {
 	char **parts[] = { &mapping->target, &mapping->published };
-	owned(char) text = substitute(service, key, node, DIALECT_PLAIN);
+	owned(char) text = substitute(service, key, node, DIALECT_EMPTY);
 
 	if (!text)
 		return;
@@ -46,11 +47,11 @@ static void read_short(const struct compose_service *service, const char *key,
 	mapping->address = take(text);
 }
 
-static void read_long(const struct compose_service *service, const struct yaml_node *node,
+static void read_long(struct compose_service *service, const struct yaml_node *node,
 		      struct mapping *mapping)
 {
-	mapping->address = get_text(service, node, "host_ip");
-	mapping->published = get_text(service, node, "published");
+	mapping->address = get_expanded(service, node, "host_ip", DIALECT_EMPTY);
+	mapping->published = get_expanded(service, node, "published", DIALECT_EMPTY);
 	mapping->target = get_text(service, node, "target");
 	mapping->protocol = get_text(service, node, "protocol");
 	note_other_keys(service, node, "host_ip", "published", "target", "protocol", "mode", "name",
@@ -59,68 +60,126 @@ static void read_long(const struct compose_service *service, const struct yaml_n
 		add_note(service, node->at, "a port without a 'target' is left out");
 }
 
-/* Returns the port, or 0 if the text is anything but one port, such as a range. */
-static unsigned port_number(const char *text)
-{
-	uint64_t number = 0;
+struct range {
+	unsigned first, count; /* no count for text that is neither a port nor FIRST-LAST */
+};
 
-	return text && text_to_number(text, UINT16_MAX, &number) ? (unsigned)number : 0;
+static struct range range_of(const char *text)
+{
+	owned(char) start = text_copy(text ? text : "");
+	owned(char) end = cut_last(start, '-');
+	uint64_t first = 0, last = 0;
+
+	if (!text_to_number(start, UINT16_MAX, &first) ||
+	    !text_to_number(end ? end : start, UINT16_MAX, &last) || first == 0 || last < first)
+		return (struct range){ 0 };
+	return (struct range){ (unsigned)first, (unsigned)(last - first + 1) };
+}
+
+/* The service's object, or that of one of its further ports, whose key has this number; or NULL. */
+static json_t *find_port(const struct compose_service *service, const char *key, unsigned port)
+{
+	const char *name = NULL;
+	json_t *further = NULL;
+
+	json_object_foreach (json_object_get(service->json, "ports"), name, further)
+		if (json_get_number(further, key) == port)
+			return further;
+	return json_get_number(service->json, key) == port ? service->json : NULL;
 }
 
 static const struct compose_service *service_with_port(const struct import *import, const char *key,
 						       unsigned port)
 {
-	list_each (entry, &import->services) {
-		const struct compose_service *service = entry->value;
-
-		if (port && json_get_number(service->json, key) == port)
-			return service;
-	}
+	list_each (entry, &import->services)
+		if (find_port(entry->value, key, port))
+			return entry->value;
 	return NULL;
 }
 
-static bool take_port(struct compose_service *service, const struct mapping *mapping,
-		      struct position at)
+json_t *add_port(struct compose_service *service, unsigned port, struct position at)
 {
-	unsigned port = port_number(mapping->target);
 	const struct compose_service *holder = service_with_port(service->import, "port", port);
-	const char *why = NULL;
 
-	if (!port)
-		why = "it is not a single port";
-	else if (mapping->protocol && !text_equal(mapping->protocol, "tcp"))
-		why = "only TCP is published";
-	else if (service->is_job)
-		why = "a job has no port";
-	else if (holder && holder != service)
-		why = "another service listens there, and all share one network; move one of them";
-	else if (!holder && json_object_get(service->json, "port"))
-		why = "only the first is declared; inside the stack the others work too";
-	if (why)
-		add_note(service, at, "port %.60s is left out: %s", mapping->target, why);
-	return !why && set_if_valid(service, "port", json_integer(port), at);
+	if (holder == service)
+		return find_port(service, "port", port);
+	if (holder) {
+		add_note(
+			service, at,
+			"port %u is left out: '%.60s' listens there too, and all services share one "
+			"network; move one of them",
+			port, holder->old_name);
+		return NULL;
+	}
+	if (!json_object_get(service->json, "port"))
+		return set_if_valid(service, "port", json_integer(port), at) ? service->json : NULL;
+	if (json_object_size(json_object_get(service->json, "ports")) == LIMIT_PORTS) {
+		add_note(service, at, "port %u is left out: it is one too many", port);
+		return NULL;
+	}
+
+	owned(char) name = text_format("port-%u", port);
+	json_t *further = json_pack("{si sb}", "port", port, "publish", false);
+
+	json_object_set_new(object_at(service->json, "ports"), name, further);
+	return further;
 }
 
-static void publish(struct compose_service *service, const struct mapping *mapping,
+/* With 0 for the host's port, Paddock picks one. */
+static void publish(struct compose_service *service, json_t *declared, unsigned host_port,
 		    struct position at)
 {
-	unsigned port = port_number(mapping->published);
-	bool asked = mapping->published && *mapping->published &&
-		     !text_equal(mapping->published, "0");
-	bool granted = port && !service_with_port(service->import, "publish", port);
+	int64_t present = json_get_number(declared, "publish");
 
-	if (json_object_get(service->json, "publish")) {
-		add_note(service, at, "port %s is published only once", mapping->target);
+	if (present && host_port && present != host_port)
+		add_note(service, at,
+			 "port %u of the host is left out: a port is published only once",
+			 host_port);
+	if (present)
 		return;
+	if (host_port && service_with_port(service->import, "publish", host_port)) {
+		add_note(service, at, "port %u of the host is taken, so Paddock picks one",
+			 host_port);
+		host_port = 0;
 	}
-	if (asked && !granted)
-		add_note(service, at, "port %.60s of the host is %s, so Paddock picks one",
-			 mapping->published, port ? "taken" : "not a single port");
-	if (mapping->address && !text_equal(mapping->address, "127.0.0.1"))
+	json_object_set_new(declared, "publish", host_port ? json_integer(host_port) : json_true());
+}
+
+static const char *why_unpublished(const struct compose_service *service,
+				   const struct mapping *mapping, struct range targets)
+{
+	if (targets.count == 0)
+		return "it is not a port";
+	if (mapping->protocol && strcasecmp(mapping->protocol, "tcp") != 0)
+		return "only TCP is published";
+	if (targets.count > LIMIT_PORTS)
+		return "the range is too long";
+	return service->is_job ? "a job has no port" : NULL;
+}
+
+/* Inside the stack every port works, so only one that was to be published can be lost. */
+static void import_mapping(struct compose_service *service, const struct mapping *mapping,
+			   bool published, struct position at)
+{
+	static const char *const local[] = {
+		"", "0.0.0.0", "127.0.0.1", "[::]", "::", "localhost"
+	};
+	struct range targets = range_of(mapping->target), hosts = range_of(mapping->published);
+	const char *why = why_unpublished(service, mapping, targets);
+
+	if (why && published)
+		add_note(service, at, "port '%.60s' is left out: %s", mapping->target, why);
+	if (why)
+		return;
+	if (mapping->address && text_index(mapping->address, local, ARRAY_SIZE(local)) < 0)
 		add_note(service, at, "it is published on 127.0.0.1, not on %.60s",
 			 mapping->address);
-	if (!granted || !set_if_valid(service, "publish", json_integer(port), at))
-		set_if_valid(service, "publish", json_true(), at);
+	for (unsigned i = 0; i < targets.count; i++) {
+		json_t *declared = add_port(service, targets.first + i, at);
+
+		if (declared && published)
+			publish(service, declared, i < hosts.count ? hosts.first + i : 0, at);
+	}
 }
 
 static void import_list(struct compose_service *service, const char *key, bool published)
@@ -136,13 +195,16 @@ static void import_list(struct compose_service *service, const char *key, bool p
 			read_long(service, *item, &mapping);
 		else
 			read_short(service, key, *item, &mapping);
-		if (mapping.target && take_port(service, &mapping, (*item)->at) && published)
-			publish(service, &mapping, (*item)->at);
+		if (mapping.target)
+			import_mapping(service, &mapping, published, (*item)->at);
 	}
 }
 
 void import_ports(struct compose_service *service)
 {
 	import_list(service, "ports", true);
-	import_list(service, "expose", false);
+	/* A port that is only exposed need not be declared, and would rule out replicas. */
+	if (!yaml_node_get(service->node, "scale") &&
+	    !yaml_node_get(yaml_node_get(service->node, "deploy"), "replicas"))
+		import_list(service, "expose", false);
 }

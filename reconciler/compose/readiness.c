@@ -3,9 +3,10 @@
 #include <string.h>
 
 #include "base/text.h"
+#include "compose/lifecycle.h"
 #include "compose/program.h"
 #include "compose/variables.h"
-#include "spec/fields/quantity.h"
+#include "compose/words.h"
 
 enum {
 	/* Docker's defaults. */
@@ -14,6 +15,8 @@ enum {
 	/* Paddock's own, and the most that is worth carrying over. */
 	TIMEOUT_S = 60,
 	TIMEOUT_MAX_S = 24 * 3600,
+	INTERVAL_MAX_S = 3600,
+	FAILURES_MAX = 100,
 };
 
 void survey_dependencies(const struct compose_service *service)
@@ -59,73 +62,49 @@ static bool waits_for(const struct compose_service *later, const struct compose_
 	return false;
 }
 
-static void add_dependency(const struct compose_service *service, const char *name,
-			   struct position at, json_t *after, struct strings *added)
+static void add_dependency(struct compose_service *service, const char *name, struct position at)
 {
 	const struct compose_service *needed = map_get(&service->import->services, name);
 	scoped(map) seen = { 0 };
 
-	if (strings_contain(added, name))
-		return;
-	strings_add(added, name);
-	if (!needed)
+	if (!needed) {
 		add_note(service, at, "it does not wait for '%.60s', which is not in the stack",
 			 name);
-	else if (waits_for(needed, service, &seen))
+	} else if (waits_for(needed, service, &seen)) {
 		add_note(service, at, "it does not wait for '%.60s', which would close a cycle",
 			 name);
-	else
-		json_array_append_new(after, json_text(needed->name));
+	} else if (!is_directly_after(service, needed)) {
+		if (!json_object_get(service->json, "after"))
+			json_object_set_new(service->json, "after", json_array());
+		json_array_append_new(json_object_get(service->json, "after"),
+				      json_text(needed->name));
+	}
 }
 
 void import_dependencies(struct compose_service *service)
 {
-	const struct yaml_node *needs = yaml_node_get(service->node, "depends_on");
+	owned(yaml_node) needs = get_as_mapping(service, service->node, "depends_on");
+	const struct yaml_node *links = get_of_kind(service, service->node, "links",
+						    YAML_NODE_LIST);
 	scoped(strings) names = { 0 };
-	scoped(strings) added = { 0 };
-	owned(json) after = json_array();
 
-	if (!needs ||
-	    (needs->text && !get_of_kind(service, service->node, "depends_on", YAML_NODE_LIST)))
-		return;
 	keys_in_order(needs, &names);
 	list_each (name, &names) {
 		const struct yaml_node *terms = yaml_node_get(needs, *name);
+		bool required = !yaml_node_get(terms, "required") || get_flag(terms, "required");
 
-		add_dependency(service, *name, yaml_node_key_position(needs, *name), after, &added);
-		if (get_flag(terms, "required"))
-			note_other_keys(service, terms, "condition", "required");
-		else
-			note_other_keys(service, terms, "condition");
+		if (required || map_get(&service->import->services, *name))
+			add_dependency(service, *name, yaml_node_key_position(needs, *name));
+		note_other_keys(service, terms, "condition", "required", "restart");
 	}
-	list_each (item, &needs->list) {
-		owned(char) name = substitute(service, "depends_on", *item, DIALECT_PLAIN);
+	for (size_t i = 0; links && i < links->list.count; i++) {
+		const struct yaml_node *link = links->list.items[i];
+		owned(char) name = link->text ? text_slice(link->text, strcspn(link->text, ":")) :
+						NULL;
 
 		if (name)
-			add_dependency(service, name, (*item)->at, after, &added);
+			add_dependency(service, name, link->at);
 	}
-	if (json_array_size(after) > 0)
-		json_object_set(service->json, "after", after);
-}
-
-/* Go's form, such as 1m30s, 1.5s or 500ms. Anything else gives -1. */
-static double seconds_of(const char *text)
-{
-	static const char *const units[] = { "h", "m", "s", "ms", "us" };
-	static const double weights[] = { 3600, 60, 1, 1e-3, 1e-6 };
-	double total = 0;
-
-	do {
-		size_t digits = strspn(text, "0123456789.");
-		owned(char) unit = text_slice(text + digits, strspn(text + digits, "hmsu"));
-		int found = text_index(unit, units, ARRAY_SIZE(units));
-
-		if (digits == 0 || found < 0)
-			return -1;
-		total += strtod(text, NULL) * weights[found];
-		text += digits + strlen(unit);
-	} while (*text);
-	return total;
 }
 
 static double count_of(const char *text)
@@ -135,7 +114,7 @@ static double count_of(const char *text)
 	return text_to_number(text, UINT32_MAX, &count) ? (double)count : -1;
 }
 
-static double get_amount(const struct compose_service *service, const struct yaml_node *check,
+static double get_amount(struct compose_service *service, const struct yaml_node *check,
 			 const char *key, double (*parse)(const char *), double fallback)
 {
 	owned(char) text = get_text(service, check, key);
@@ -149,35 +128,50 @@ static double get_amount(const struct compose_service *service, const struct yam
 }
 
 /* Paddock waits at least as long as Docker would before it calls the service unhealthy. */
-static void import_timeout(struct compose_service *service, const struct yaml_node *check)
+static void import_timing(struct compose_service *service, const struct yaml_node *check)
 {
 	double start_s = get_amount(service, check, "start_period", seconds_of, 0);
 	double interval_s = get_amount(service, check, "interval", seconds_of, INTERVAL_S);
 	double retries = get_amount(service, check, "retries", count_of, RETRIES);
 	double whole_s = MIN(start_s + interval_s * retries, TIMEOUT_MAX_S);
-	owned(char) timeout = duration_format((int64_t)whole_s);
+	int failures = (int)MIN(retries >= 1 ? retries : RETRIES, FAILURES_MAX);
 
 	if (whole_s >= TIMEOUT_S + 1)
-		set_if_valid(service, "timeout", json_text(timeout), check->at);
+		set_if_valid(service, "timeout", duration_of(whole_s), check->at);
+	set_if_valid(service, "health",
+		     json_pack("{so si}", "interval", duration_of(MIN(interval_s, INTERVAL_MAX_S)),
+			       "failures", failures),
+		     check->at);
 }
 
-static json_t *read_test(const struct compose_service *service, const struct yaml_node *test,
+/* Only a shell can put a secret into the arguments of a check. */
+static json_t *read_listed_test(struct compose_service *service, const struct yaml_node *test)
+{
+	owned(json) words = arguments_from(service, "healthcheck", test, 1);
+	owned(char) script = arguments_name_secret(words) ? script_of_words(words) : NULL;
+
+	arguments_unescape(words);
+	return script ? json_text(script) : take(words);
+}
+
+static json_t *read_test(struct compose_service *service, const struct yaml_node *test,
 			 const char *form)
 {
-	const struct yaml_node *script = text_equal(form, "CMD-SHELL") && test->list.count == 2 ?
+	const struct yaml_node *script = text_equal(form, "CMD-SHELL") && test->list.count >= 2 ?
 						 test->list.items[1] :
 						 test;
 
 	if (text_equal(form, "CMD"))
-		return arguments_from(service, "healthcheck", test, 1);
+		return read_listed_test(service, test);
 	if (!script->text) {
 		add_note(service, test->at, "'healthcheck' is left out: its 'test' is malformed");
 		return NULL;
 	}
 
-	owned(char) text = substitute(service, "healthcheck", script, DIALECT_SHELL);
+	owned(char) text = substitute(service, "healthcheck", script, DIALECT_ARGUMENT);
+	owned(char) for_shell = text ? script_with_secrets(text) : NULL;
 
-	return text ? json_text(text) : NULL;
+	return text ? json_text(for_shell) : NULL;
 }
 
 void import_healthcheck(struct compose_service *service)
@@ -187,13 +181,12 @@ void import_healthcheck(struct compose_service *service)
 	const struct yaml_node *test = yaml_node_get(check, "test");
 	const char *form = test && test->list.count > 0 ? test->list.items[0]->text : NULL;
 
-	if (!check || get_flag(check, "disable") || text_equal(form, "NONE"))
+	/* A job is ready when it has ended. */
+	if (!check || get_flag(check, "disable") || text_equal(form, "NONE") || service->is_job)
 		return;
-	if (!test || service->is_job) {
+	if (!test) {
 		add_note(service, yaml_node_key_position(service->node, "healthcheck"),
-			 "'healthcheck' is left out: %s",
-			 test ? "a job is ready when it has ended" :
-				"the image's own test is not used");
+			 "'healthcheck' is left out: the image's own test is not used");
 		return;
 	}
 
@@ -201,7 +194,7 @@ void import_healthcheck(struct compose_service *service)
 
 	if (command &&
 	    set_if_valid(service, "ready", json_pack("{so}", "command", command), test->at))
-		import_timeout(service, check);
+		import_timing(service, check);
 	note_other_keys(service, check, "test", "disable", "interval", "retries", "start_period",
 			"start_interval", "timeout");
 }

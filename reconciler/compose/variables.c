@@ -4,13 +4,21 @@
 #include <string.h>
 
 #include "base/text.h"
+#include "compose/secrets.h"
+#include "compose/sensitive.h"
 #include "spec/yaml/limits.h"
 
+/* Variables that each use the one before twice would otherwise take for ever. */
+enum { LOOKUPS_MAX = 1000 };
+
 struct substitution {
-	const struct compose_service *service;
+	struct compose_service *service;
 	const char *key;
-	const struct yaml_node *node;
+	struct position at;
 	enum dialect dialect;
+	const struct dotenv *scope;
+	size_t visible; /* how many of the scope's assignments count */
+	unsigned depth, lookups;
 	struct buffer done;
 };
 
@@ -39,134 +47,166 @@ static const char *closing_brace(const char *at, const char *end)
 	return NULL;
 }
 
-bool is_just_variable(const char *text, const char *name)
-{
-	owned(char) bare = text_format("$%s", name);
-	owned(char) opening = text_format("${%s", name);
-	const char *rest = text_after(text, opening);
-
-	if (!rest)
-		return text_equal(text, bare);
-	return (*rest == '}' || *rest == '?' || text_after(rest, ":?")) &&
-	       text_equal(closing_brace(rest, rest + strlen(rest)), "}");
-}
-
-/*
- * A secret is in every service's environment, so its name must not collide with another variable or
- * secret.
- */
-static bool is_free_for(const struct import *import, const char *name, const char *wanted)
-{
-	const char *holder = pairs_get(&import->secret_origins, name);
-
-	return variable_length(name) && !text_equal(name, "PORT") &&
-	       !text_after(name, "PADDOCK_") && !pairs_get(&import->variables, name) &&
-	       (!holder || text_equal(holder, wanted));
-}
-
-char *declare_secret(const struct compose_service *service, const char *wanted, struct position at)
-{
-	struct import *import = service->import;
-	owned(char) name = text_copy(wanted);
-
-	for (char *letter = name; *letter; letter++)
-		if (!isalnum((unsigned char)*letter))
-			*letter = '_';
-	while (!is_free_for(import, name, wanted))
-		text_move(&name, text_format("HOST_%s", name));
-	if (pairs_get(&import->secrets, name))
-		return take(name);
-	if (import->secrets.count == LIMIT_SECRETS || strlen(name) > LIMIT_SECRET_NAME_LENGTH) {
-		add_note(service, at,
-			 "what uses '%.60s' is left out: it passes the limits on secrets", wanted);
-		return NULL;
-	}
-	add_note(service, at, "the value of '%s' is not imported: the host gives it as secret '%s'",
-		 wanted, name);
-	pairs_set(&import->secrets, name, "host");
-	pairs_set(&import->secret_origins, name, wanted);
-	return take(name);
-}
-
 static bool give_up(const struct substitution *substitution, const char *why)
 {
-	add_note(substitution->service, substitution->node->at, "'%.60s' is left out: %s",
+	add_note(substitution->service, substitution->at, "'%.60s' is left out: %s",
 		 substitution->key, why);
 	return false;
 }
 
+static bool takes_secrets(const struct substitution *substitution)
+{
+	return substitution->dialect == DIALECT_ENV || substitution->dialect == DIALECT_ARGUMENT;
+}
+
 static bool follows_dollar(const struct substitution *substitution)
 {
-	return substitution->done.size > 0 &&
-	       substitution->done.data[substitution->done.size - 1] == '$';
+	return text_ends_with(buffer_text(&substitution->done), "$");
 }
 
 static void add_literal(struct substitution *substitution, char letter)
 {
 	/* In `env`, "${" is written "$${". */
-	if (letter == '{' && substitution->dialect == DIALECT_ENV && follows_dollar(substitution))
+	if (letter == '{' && takes_secrets(substitution) && follows_dollar(substitution))
 		buffer_add_text(&substitution->done, "$");
 	buffer_add(&substitution->done, &letter, 1);
 }
 
-static bool add_secret(struct substitution *substitution, const char *name)
+static bool add_secret(struct substitution *substitution, const struct secret_wish *wish)
 {
-	const char *done = buffer_text(&substitution->done);
-	/* Between single quotes a shell would not look it up. */
-	bool quoted = substitution->dialect == DIALECT_SHELL && strchr(done, '\'');
-
-	if (substitution->dialect == DIALECT_PLAIN || quoted || follows_dollar(substitution)) {
-		owned(char) why = text_format("it needs the value of '%.60s'", name);
+	if (!takes_secrets(substitution) || follows_dollar(substitution)) {
+		owned(char) why = text_format("it needs the value of '%.60s', which %s", wish->name,
+					      wish->value ? "looks like a credential" :
+							    "'.env' does not set");
 
 		return give_up(substitution, why);
 	}
 
-	owned(char) secret = declare_secret(substitution->service, name, substitution->node->at);
+	const char *secret = declare_secret(substitution->service, wish);
 
-	if (secret)
-		buffer_printf(&substitution->done, "${%s}", secret);
-	return secret != NULL;
+	if (!secret)
+		return give_up(substitution, "it passes the limits on secrets");
+	buffer_printf(&substitution->done, "${%s}", secret);
+	return true;
 }
 
-static void note_unset(const struct substitution *substitution, const char *name)
+/* The NAME if the text is just $NAME or ${NAME}, or has only a message for when it is not set. */
+static char *sole_variable(const char *text)
 {
-	struct pairs *defaulted = &substitution->service->import->defaulted;
+	const char *braced = text_after(text, "${");
+	const char *name = braced ? braced : text + (*text == '$');
+	const char *rest = name + variable_length(name);
+	bool sole = braced ? text_equal(closing_brace(rest, strchr(rest, '\0')), "}") : !*rest;
 
-	if (!pairs_get(defaulted, name))
-		add_note(substitution->service, substitution->node->at,
-			 "'%.60s' is taken to be unset, so its default applies", name);
-	pairs_set(defaulted, name, "");
+	return *text == '$' && rest > name && sole ? text_slice(name, (size_t)(rest - name)) : NULL;
 }
 
-static bool add_text(struct substitution *substitution, const char *at, const char *end,
-		     unsigned depth);
+static bool is_sensitive(const struct substitution *substitution, const char *name)
+{
+	return name_is_sensitive(name) ||
+	       strings_contain(&substitution->service->import->findings->sensitive, name);
+}
 
-/* Expands the text between the braces of ${...}. */
-static bool add_braced(struct substitution *substitution, const char *at, const char *end,
-		       unsigned depth)
+/* A variable that gives a credential its whole value is one too, whatever it is called. */
+static void trace_credential(const struct substitution *substitution, const char *name,
+			     const char *value)
+{
+	owned(char) source = sole_variable(value);
+
+	if (source && is_sensitive(substitution, name) && !is_sensitive(substitution, source))
+		strings_add(&substitution->service->import->findings->sensitive, source);
+}
+
+static bool is_credential(const struct substitution *substitution, const struct assignment *set)
+{
+	owned(char) source = sole_variable(set->value);
+
+	/* A default after the name would be the credential itself. */
+	if (source && !strchr(set->value, '-'))
+		return false;
+	return (is_sensitive(substitution, set->name) && !value_is_switch(set->value)) ||
+	       value_is_sensitive(set->value);
+}
+
+static bool add_text(struct substitution *substitution, const char *at, const char *end);
+
+static bool add_assignment(struct substitution *substitution, const struct assignment *set)
+{
+	const struct secret_wish wish = { set->name, set->value, !*set->value, set->line };
+	size_t visible = substitution->visible;
+
+	trace_credential(substitution, set->name, set->value);
+	if (is_credential(substitution, set) && (*set->value || takes_secrets(substitution)))
+		return add_secret(substitution, &wish);
+	substitution->visible = (size_t)(set - substitution->scope->items);
+
+	bool added = add_text(substitution, set->value, strchr(set->value, '\0'));
+
+	substitution->visible = visible;
+	return added;
+}
+
+/* `required` is for ${NAME:?message}. */
+static bool add_unset(struct substitution *substitution, const char *name, bool required)
+{
+	bool optional = substitution->dialect == DIALECT_ENV && !required &&
+			!is_sensitive(substitution, name);
+
+	if (substitution->dialect == DIALECT_EMPTY)
+		return true;
+	if (substitution->dialect != DIALECT_PATH)
+		return add_secret(substitution,
+				  &(struct secret_wish){ name, .optional = optional });
+	if (text_equal(name, "PWD") || text_equal(name, "HOME"))
+		buffer_add_text(&substitution->done, text_equal(name, "PWD") ? "." : "~");
+	else
+		buffer_printf(&substitution->done, "%s%s", substitution->done.size ? "" : "./",
+			      name);
+	return true;
+}
+
+static bool add_default(struct substitution *substitution, const char *name, const char *at,
+			const char *end)
+{
+	struct import *import = substitution->service->import;
+
+	if (at == end && substitution->dialect == DIALECT_ENV)
+		return add_secret(substitution, &(struct secret_wish){ name, .optional = true });
+	strings_add_once(&import->defaulted, name);
+	return add_text(substitution, at, end);
+}
+
+/* Expands a NAME, and what may follow it between braces. */
+static bool add_variable(struct substitution *substitution, const char *at, const char *end)
 {
 	owned(char) name = text_slice(at, variable_length(at));
 	const char *rest = at + strlen(name);
-	const char *sign = rest + (*rest == ':');
+	const char *sign = rest < end ? rest + (*rest == ':') : "";
+	const struct assignment *set = dotenv_find(substitution->scope, substitution->visible,
+						   name);
+	bool counts = set && (*set->value || rest == end || *rest != ':');
 
-	if (!*name || depth == LIMIT_DEPTH || (rest < end && !strchr("-+?", *sign)))
+	if (!*name || (rest < end && !strchr("-+?", *sign)))
 		return give_up(substitution, "it has a malformed '${...}'");
-	if (rest == end || *sign == '?')
-		return add_secret(substitution, name);
-	note_unset(substitution, name);
-	return *sign == '+' || add_text(substitution, sign + 1, end, depth + 1);
+	if (substitution->depth > LIMIT_DEPTH || substitution->lookups++ > LOOKUPS_MAX ||
+	    substitution->done.size > LIMIT_ARGUMENT_BYTES)
+		return give_up(substitution, "it uses too many variables");
+	if (*sign == '+')
+		return !counts || add_text(substitution, sign + 1, end);
+	if (counts)
+		return add_assignment(substitution, set);
+	return *sign == '-' ? add_default(substitution, name, sign + 1, end) :
+			      add_unset(substitution, name, *sign == '?');
 }
 
-static bool add_text(struct substitution *substitution, const char *at, const char *end,
-		     unsigned depth)
+static bool add_text(struct substitution *substitution, const char *at, const char *end)
 {
+	substitution->depth++;
 	while (at < end) {
 		size_t length = *at == '$' ? variable_length(at + 1) : 0;
 
 		if (length > 0) {
-			owned(char) name = text_slice(at + 1, length);
-
-			if (!add_secret(substitution, name))
+			if (!add_variable(substitution, at + 1, at + 1 + length))
 				return false;
 			at += 1 + length;
 		} else if (text_after(at, "${")) {
@@ -174,7 +214,7 @@ static bool add_text(struct substitution *substitution, const char *at, const ch
 
 			if (!close)
 				return give_up(substitution, "a '${' is not closed");
-			if (!add_braced(substitution, at + 2, close, depth))
+			if (!add_variable(substitution, at + 2, close))
 				return false;
 			at = close + 1;
 		} else {
@@ -182,23 +222,48 @@ static bool add_text(struct substitution *substitution, const char *at, const ch
 			at += text_after(at, "$$") ? 2 : 1;
 		}
 	}
+	substitution->depth--;
 	return true;
 }
 
-char *substitute(const struct compose_service *service, const char *key,
-		 const struct yaml_node *node, enum dialect dialect)
+char *substitute(struct compose_service *service, const char *key, const struct yaml_node *node,
+		 enum dialect dialect)
 {
-	scoped(substitution) substitution = { service, key, node, dialect };
-	bool done = node->text ? add_text(&substitution, node->text, strchr(node->text, 0), 0) :
-				 give_up(&substitution, "it holds something other than text");
+	const struct dotenv *scope = &service->import->project->variables;
+	scoped(substitution) substitution = {
+		service, key, node->at, dialect, scope, scope->count
+	};
 
-	return done ? buffer_take(&substitution.done) : NULL;
+	if (!node->text) {
+		give_up(&substitution, "it holds something other than text");
+		return NULL;
+	}
+	if (dialect == DIALECT_ENV)
+		trace_credential(&substitution, key, node->text);
+	if (!add_text(&substitution, node->text, strchr(node->text, '\0')))
+		return NULL;
+	return buffer_take(&substitution.done);
 }
 
-char *get_text(const struct compose_service *service, const struct yaml_node *mapping,
-	       const char *key)
+char *substitute_assignment(struct compose_service *service, const struct dotenv *scope,
+			    const struct assignment *assignment)
+{
+	scoped(substitution) substitution = {
+		service, assignment->name, { assignment->line, 1 }, DIALECT_ENV, scope
+	};
+
+	return add_assignment(&substitution, assignment) ? buffer_take(&substitution.done) : NULL;
+}
+
+char *get_expanded(struct compose_service *service, const struct yaml_node *mapping,
+		   const char *key, enum dialect dialect)
 {
 	const struct yaml_node *value = yaml_node_get(mapping, key);
 
-	return value ? substitute(service, key, value, DIALECT_PLAIN) : NULL;
+	return value ? substitute(service, key, value, dialect) : NULL;
+}
+
+char *get_text(struct compose_service *service, const struct yaml_node *mapping, const char *key)
+{
+	return get_expanded(service, mapping, key, DIALECT_PLAIN);
 }

@@ -1,29 +1,31 @@
 /*
- * Expands Compose's $NAME, ${NAME} and ${NAME:-default}, as if every variable were unset. A
- * variable without a default becomes a `host` secret, in the places where a spec can refer to one.
+ * Expands Compose's $NAME, ${NAME} and ${NAME:-default}, with the values of the project's `.env`. A
+ * credential becomes a secret in the places where a spec can refer to one, and is never expanded.
  */
 #pragma once
 
 #include "compose/import.h"
 
-/* Where the text goes, which decides how it can refer to a secret. */
+/* Where the text goes, which decides what becomes of a secret and of a variable that is not set. */
 enum dialect {
-	DIALECT_PLAIN, /* no secret can be named */
-	DIALECT_ENV,   /* a value of `env` */
-	DIALECT_SHELL, /* text for a shell, which finds the secrets in its environment */
+	DIALECT_PLAIN, /* both make it fail */
+	DIALECT_EMPTY, /* a secret makes it fail, and what is not set is empty */
+	DIALECT_PATH,  /* a secret makes it fail, and what is not set is a directory of its name */
+	DIALECT_ARGUMENT, /* both are secrets, written as in `env` */
+	DIALECT_ENV,	  /* the same, but a secret that Compose would let be empty is optional */
 };
 
 /*
  * Returns the expanded text, for the caller to free. On failure it returns NULL, and adds a note
  * that `key` is left out.
  */
-char *substitute(const struct compose_service *service, const char *key,
-		 const struct yaml_node *node, enum dialect dialect);
-/* Expands a key of a mapping with DIALECT_PLAIN. An absent key gives NULL and no note. */
-char *get_text(const struct compose_service *service, const struct yaml_node *mapping,
-	       const char *key);
-
-/* Whether the text is nothing but the variable of this name. */
-bool is_just_variable(const char *text, const char *name);
-/* Declares a `host` secret and returns its name, for the caller to free; or NULL with a note. */
-char *declare_secret(const struct compose_service *service, const char *wanted, struct position at);
+char *substitute(struct compose_service *service, const char *key, const struct yaml_node *node,
+		 enum dialect dialect);
+/* The same for an assignment of `scope`, with DIALECT_ENV. It sees the assignments before it. */
+char *substitute_assignment(struct compose_service *service, const struct dotenv *scope,
+			    const struct assignment *assignment);
+/* Expands a key of a mapping. An absent key gives NULL and no note. */
+char *get_expanded(struct compose_service *service, const struct yaml_node *mapping,
+		   const char *key, enum dialect dialect);
+/* The same with DIALECT_PLAIN. */
+char *get_text(struct compose_service *service, const struct yaml_node *mapping, const char *key);

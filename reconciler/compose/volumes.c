@@ -4,6 +4,8 @@
 
 #include "base/file.h"
 #include "base/text.h"
+#include "compose/secrets.h"
+#include "compose/source.h"
 #include "compose/variables.h"
 #include "spec/fields/name.h"
 #include "spec/stack/image.h"
@@ -11,20 +13,23 @@
 
 struct volume {
 	char *source, *target; /* no source is an anonymous volume */
+	char *subpath;	       /* of a named volume, or NULL */
 	bool bind, read_only;
+	struct position at;
 };
 
 static void volume_release(struct volume *volume)
 {
 	free(volume->source);
 	free(volume->target);
+	free(volume->subpath);
 }
 
 /* [SOURCE:]TARGET[:OPTIONS] */
-static bool read_short(const struct compose_service *service, const struct yaml_node *node,
+static bool read_short(struct compose_service *service, const struct yaml_node *node,
 		       struct volume *volume)
 {
-	owned(char) text = substitute(service, "volumes", node, DIALECT_PLAIN);
+	owned(char) text = substitute(service, "volumes", node, DIALECT_PATH);
 	scoped(strings) parts = { 0 };
 	scoped(strings) options = { 0 };
 
@@ -44,19 +49,22 @@ static bool read_short(const struct compose_service *service, const struct yaml_
 	return true;
 }
 
-static bool read_long(const struct compose_service *service, const struct yaml_node *node,
+static bool read_long(struct compose_service *service, const struct yaml_node *node,
 		      struct volume *volume)
 {
 	owned(char) type = get_text(service, node, "type");
 	bool has_source = yaml_node_get(node, "source");
 
-	volume->source = get_text(service, node, "source");
+	/* What is written outside the mounts is thrown away, as in a tmpfs. */
+	if (text_equal(type, "tmpfs"))
+		return false;
+	volume->source = get_expanded(service, node, "source", DIALECT_PATH);
 	volume->target = get_text(service, node, "target");
+	volume->subpath = get_text(service, yaml_node_get(node, "volume"), "subpath");
 	volume->bind = text_equal(type, "bind");
 	volume->read_only = get_flag(node, "read_only");
 	if (!volume->bind && !text_equal(type, "volume")) {
-		add_note(service, node->at,
-			 "a volume whose type is not 'volume' or 'bind' is left out");
+		add_note(service, node->at, "a volume of this type is left out");
 		return false;
 	}
 	if (!volume->target || (!volume->source && (has_source || volume->bind))) {
@@ -64,144 +72,170 @@ static bool read_long(const struct compose_service *service, const struct yaml_n
 			 "a volume that lacks its 'source' or 'target' is left out");
 		return false;
 	}
-	note_other_keys(service, node, "type", "source", "target", "read_only", "bind", "volume",
-			"consistency");
-	note_other_keys(service, yaml_node_get(node, "volume"), "nocopy");
 	return true;
 }
 
-/* Returns a path relative to the top of the checkout, or NULL if it is outside. */
-static char *path_in_checkout(const struct compose_query *query, const char *path)
+/* Takes the origin. A later mount on the same target replaces an earlier one. */
+static bool set_mount(struct compose_service *service, const struct volume *volume, char *taken)
 {
-	owned(char) whole = text_format("%s/%s", *path == '/' ? "" : query->directory, path);
-	scoped(strings) written = { 0 };
-	owned(char) resolved = text_copy("");
+	owned(char) origin = taken;
+	owned(json) one = json_object();
+	const json_t *mounts = json_object_get(service->json, "mounts");
 
-	strings_split(&written, whole, "/");
-	list_each (part, &written) {
-		char *last = strrchr(resolved, '/');
-
-		if (!text_equal(*part, "..") && !text_equal(*part, "."))
-			text_move(&resolved, text_format("%s/%s", resolved, *part));
-		else if (text_equal(*part, "..") && last)
-			*last = '\0';
+	json_object_set_new(one, volume->target,
+			    volume->read_only ? json_pack("{so sb}", "from", json_text(origin),
+							  "read_only", true) :
+						json_text(origin));
+	if (!is_valid_value(service, "mounts", one, volume->at))
+		return false;
+	if (!json_object_get(mounts, volume->target) && json_object_size(mounts) == LIMIT_MOUNTS) {
+		add_note(service, volume->at, "the mount on %.100s is left out: it is one too many",
+			 volume->target);
+		return false;
 	}
-
-	const char *below = mount_below(resolved, query->top);
-
-	return below && *path != '~' ? text_copy(*below ? below : ".") : NULL;
+	json_object_update(object_at(service->json, "mounts"), one);
+	return true;
 }
 
-/* Widens the source, which starts as NULL, until the directory is in it. */
-static void include_in_source(char **source, const char *directory)
+/* A path that is not there to look at is taken for a file if it ends as a file's name does. */
+static bool seems_to_be_file(const struct volume *volume)
 {
-	if (!*source)
-		*source = text_copy(directory);
-	while (!text_equal(*source, ".") && !mount_below(directory, *source))
-		text_move(source, path_parent(*source));
+	const char *name = path_name(volume->target), *ending = strrchr(name, '.');
+
+	return text_ends_with(name, "file") || text_equal(name, ".env") ||
+	       (ending && ending > name && !text_equal(ending, ".d"));
 }
 
-/*
- * Returns what a bind mount is to mount, or NULL. Until rebase_mounts() has run, "src" in it stands
- * for the top of the checkout.
- */
-static char *place_bind(const struct compose_service *service, const struct volume *volume,
-			struct position at, char **directory)
+/* Whether a path of the host is part of its system, and not a place for a service's data. */
+static bool is_system_path(const char *path)
 {
-	const struct compose_query *query = service->import->query;
-	owned(char) path = path_in_checkout(query, volume->source);
-	scoped(error) unusable = { 0 };
-	enum compose_path found = path && refine_repository_path(&path, &unusable) == 0 ?
-					  query->path_kind(query->top, path) :
-					  COMPOSE_PATH_FOREIGN;
+	static const char *const tops[] = { "/bin",
+					    "/boot",
+					    "/dev",
+					    "/etc",
+					    "/lib",
+					    "/proc",
+					    "/run",
+					    "/sys",
+					    "/tmp",
+					    "/usr",
+					    "/var/lib/docker",
+					    "/var/log",
+					    "/var/run" };
 
-	if (found == COMPOSE_PATH_FOREIGN || (found == COMPOSE_PATH_ABSENT && volume->read_only)) {
-		add_note(service, at,
+	for (size_t i = 0; i < ARRAY_SIZE(tops); i++)
+		if (mount_below(path, tops[i]))
+			return true;
+	return text_equal(path, "/") || text_equal(path, "~") || text_after(path, "..");
+}
+
+/* Docker makes a directory that is missing, so this is most likely where the service keeps data. */
+static void add_data_bind(struct compose_service *service, const struct volume *volume,
+			  const struct checkout_path *found)
+{
+	bool on_host = !found->path && !is_system_path(volume->source);
+
+	if ((found->kind != COMPOSE_PATH_ABSENT && !on_host) || volume->read_only ||
+	    seems_to_be_file(volume))
+		add_note(service, volume->at,
 			 "'%.100s' is left out: it is not among the repository's files",
 			 volume->source);
-		return NULL;
-	}
-	if (found == COMPOSE_PATH_ABSENT) {
-		add_note(service, at,
-			 "'%.100s' is absent or ignored, so it becomes an empty directory",
-			 volume->source);
-		return text_format("state/binds/%s", path);
-	}
-	*directory = found == COMPOSE_PATH_FILE ? path_parent(path) : text_copy(path);
-	return text_format("src/%s", path);
+	else if (set_mount(service, volume,
+			   on_host ?
+				   text_format("state/host%s%s", *volume->source == '/' ? "" : "/",
+					       volume->source) :
+				   text_format("state/binds/%s", found->path)))
+		strings_add_once(&service->import->emptied, volume->source);
 }
 
-static char *place_volume(const struct compose_service *service, const struct volume *volume)
+static void add_bind(struct compose_service *service, const struct volume *volume)
 {
-	if (volume->source)
-		return text_format("state/volumes/%s", volume->source);
-	return text_format("state/anonymous/%s%s", service->name, volume->target);
+	scoped(checkout_path) found = find_in_checkout(service->import, volume->source, volume->at);
+
+	/* These only give a container the host's time zone. */
+	if (text_equal(volume->source, "/etc/localtime") ||
+	    text_equal(volume->source, "/etc/timezone"))
+		return;
+	/* A service sees its source there without a mount. */
+	if (text_equal(volume->target, "/src") && found.path &&
+	    text_equal(found.path, service->source))
+		return;
+	if (found.kind != COMPOSE_PATH_FILE && found.kind != COMPOSE_PATH_DIRECTORY)
+		add_data_bind(service, volume, &found);
+	else if (set_mount(service, volume, text_format("src/%s", found.path)))
+		source_include(service, &found);
 }
 
-static void add_mount(const struct compose_service *service, const struct yaml_node *node,
-		      json_t *mounts, char **source)
+static void add_volume(struct compose_service *service, const struct yaml_node *node)
 {
-	scoped(volume) volume = { 0 };
-	scoped(error) noted_below = { 0 };
-	owned(char) directory = NULL;
+	scoped(volume) volume = { .at = node->at };
+	scoped(error) noted_later = { 0 };
 
 	if (!(node->kind == YAML_NODE_MAPPING ? read_long : read_short)(service, node, &volume))
 		return;
-	refine_path(&volume.target, &noted_below);
-
-	owned(char) origin = volume.bind ? place_bind(service, &volume, node->at, &directory) :
-					   place_volume(service, &volume);
-	owned(json) one = origin ? json_pack("{so}", volume.target, json_text(origin)) : NULL;
-
-	if (!one || !is_valid_value(service, "mounts", one, node->at))
-		return;
-	if (json_object_get(mounts, volume.target) || json_object_size(mounts) == LIMIT_MOUNTS) {
-		add_note(service, node->at, "the mount on %.100s is left out: it is one too many",
-			 volume.target);
-		return;
-	}
-	if (volume.read_only)
-		add_note(service, node->at, "%.100s is not read-only", volume.target);
-	if (directory)
-		include_in_source(source, directory);
-	json_object_update(mounts, one);
+	refine_path(&volume.target, &noted_later);
+	if (volume.bind)
+		add_bind(service, &volume);
+	else if (volume.source)
+		set_mount(service, &volume,
+			  text_format("state/volumes/%s%s%s", volume.source,
+				      volume.subpath ? "/" : "",
+				      volume.subpath ? volume.subpath : ""));
+	else if (!mount_below(volume.target, "/tmp"))
+		set_mount(service, &volume,
+			  text_format("state/anonymous/%s%s", service->name, volume.target));
 }
 
-static void rebase_mounts(json_t *mounts, const char *source)
+/* One item of the service's `secrets` or `configs`. A relative target is in `directory`. */
+static void add_file(struct compose_service *service, const char *key, const char *directory,
+		     const struct yaml_node *item)
 {
-	const char *target = NULL;
-	json_t *origin = NULL;
+	const struct yaml_node *named = yaml_node_get(item, "source");
+	owned(char) name = substitute(service, key, named ? named : item, DIALECT_PLAIN);
+	owned(char) target = get_text(service, item, "target");
+	scoped(error) noted_later = { 0 };
 
-	json_object_foreach (mounts, target, origin) {
-		const char *path = mount_below(json_string_value(origin), "src");
+	if (!name)
+		return;
 
-		if (!path)
-			continue;
+	const struct yaml_node *all = yaml_node_get(service->import->project->root, key);
+	const struct yaml_node *definition = yaml_node_get(all, name);
+	const char *path = target ? target : name, *secret = NULL;
+	scoped(volume) volume = {
+		.target = text_format("%s/%s", *path == '/' ? "" : directory, path), .at = item->at
+	};
 
-		const char *below = mount_below(path, source);
-		const char *kept = below ? below : path;
-		owned(char) rebased = text_format("src%s%s", *kept ? "/" : "", kept);
-
-		json_string_set(origin, rebased);
+	refine_path(&volume.target, &noted_later);
+	if (text_equal(key, "secrets") || yaml_node_get(definition, "environment")) {
+		secret = declare_file_secret(service, name, definition, item->at);
+	} else if ((volume.source = get_expanded(service, definition, "file", DIALECT_PATH))) {
+		volume.read_only = true;
+		volume.at = definition->at;
+		add_bind(service, &volume);
+	} else {
+		add_note(service, item->at, "config '%.60s' is left out: it has no 'file'", name);
 	}
+	if (secret)
+		set_mount(service, &volume, text_format("secrets/%s", secret));
+}
+
+static void add_files(struct compose_service *service, const char *key, const char *directory)
+{
+	const struct yaml_node *files = get_of_kind(service, service->node, key, YAML_NODE_LIST);
+
+	if (files)
+		list_each (item, &files->list)
+			add_file(service, key, directory, *item);
 }
 
 void import_volumes(struct compose_service *service)
 {
 	const struct yaml_node *volumes = get_of_kind(service, service->node, "volumes",
 						      YAML_NODE_LIST);
-	owned(json) mounts = json_object();
-	owned(char) source = NULL;
 
-	if (!volumes)
-		return;
-	list_each (item, &volumes->list)
-		add_mount(service, *item, mounts, &source);
-	/* Use the narrowest source, since any change in it restarts the service. */
-	if (source) {
-		rebase_mounts(mounts, source);
-		json_object_set_new(service->json, "source", json_text(source));
-	}
-	if (json_object_size(mounts) > 0)
-		json_object_set(service->json, "mounts", mounts);
+	if (volumes)
+		list_each (item, &volumes->list)
+			add_volume(service, *item);
+	add_files(service, "configs", "");
+	add_files(service, "secrets", "/run/secrets");
 }

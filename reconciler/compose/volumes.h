@@ -1,6 +1,6 @@
 /*
- * Imports `volumes`. Data goes below the stack's /state, and files of the checkout become the
- * service's source.
+ * Imports `volumes`, `configs` and `secrets` as mounts. Data goes below the stack's /state, and
+ * files of the checkout become the service's source.
  */
 #pragma once
 

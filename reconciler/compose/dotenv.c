@@ -1,0 +1,141 @@
+#include "compose/dotenv.h"
+
+#include <string.h>
+
+#include "base/text.h"
+
+#define BLANKS " \t\r"
+#define BYTE_ORDER_MARK "\xef\xbb\xbf"
+#define NAME_CHARACTERS "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789_.-"
+
+static const char *skip_blanks(const char *at)
+{
+	return at + strspn(at, BLANKS);
+}
+
+/* What a backslash and the letter stand for between such quotes, or NULL if that is themselves. */
+static const char *unescape(char quote, char letter)
+{
+	static const char letters[] = "\"\\$nrt";
+	static const char *const meanings[] = { "\"", "\\", "$$", "\n", "\r", "\t" };
+	const char *found = letter ? strchr(letters, letter) : NULL;
+
+	if (quote == '\'')
+		return letter == '\'' ? "'" : NULL;
+	return found ? meanings[found - letters] : NULL;
+}
+
+/* Returns what follows the closing quote, or NULL if there is none. */
+static const char *read_quoted(const char *at, struct buffer *value)
+{
+	char quote = *at++;
+
+	for (; *at && *at != quote; at++) {
+		const char *meaning = *at == '\\' ? unescape(quote, at[1]) : NULL;
+
+		if (meaning) {
+			buffer_add_text(value, meaning);
+			at++;
+		} else if (*at == '$' && quote == '\'') {
+			buffer_add_text(value, "$$");
+		} else if (!text_after(at, "\r\n")) {
+			buffer_add(value, at, 1);
+		}
+	}
+	return *at ? at + 1 : NULL;
+}
+
+/* A value without quotes ends with its line, or at a '#' that follows a blank. */
+static const char *read_bare(const char *at, struct buffer *value)
+{
+	const char *end = at;
+
+	while (*end && *end != '\n' && !(*end == '#' && strchr(BLANKS, end[-1])))
+		end++;
+	while (end > at && strchr(BLANKS, end[-1]))
+		end--;
+	buffer_add(value, at, (size_t)(end - at));
+	return end;
+}
+
+static bool is_utf8(const char *text)
+{
+	while (*text && text_character_length(text) > 0)
+		text += text_character_length(text);
+	return !*text;
+}
+
+/* Reads what starts on a line, and moves `at` into its last line. Returns what is wrong, or NULL.
+ */
+static const char *read_assignment(const char **at, unsigned line, struct dotenv *into)
+{
+	const char *start = skip_blanks(text_after(*at, "export ") ? *at + strlen("export ") : *at);
+	owned(char) name = text_slice(start, strspn(start, NAME_CHARACTERS));
+	const char *sign = skip_blanks(start + strlen(name));
+	scoped(buffer) value = { 0 };
+
+	/* A name alone asks for the caller's variable, which an import never reads. */
+	if (!*sign || *sign == '\n' || *sign == '#')
+		return NULL;
+	if (!*name || !strchr("=:", *sign))
+		return "it is not NAME=VALUE";
+
+	const char *text = skip_blanks(sign + 1);
+	const char *end = *text == '"' || *text == '\'' ? read_quoted(text, &value) :
+							  read_bare(text, &value);
+
+	*at = end ? end : strchr(text, '\0');
+	if (!end)
+		return "a quote is not closed, so the rest of the file is left out too";
+	if (!is_utf8(buffer_text(&value)))
+		return "it is not UTF-8";
+	*list_add(into) = (struct assignment){ take(name), buffer_take(&value), line };
+	return NULL;
+}
+
+void dotenv_parse(const struct buffer *contents, unsigned lines_before, struct dotenv *into,
+		  struct problems *notes)
+{
+	const char *text = buffer_text(contents);
+	const char *at = text_after(text, BYTE_ORDER_MARK) ? text + strlen(BYTE_ORDER_MARK) : text;
+	unsigned line = lines_before + 1;
+
+	if (strlen(text) != contents->size) {
+		problems_add(notes, "", line, 1, "the file is left out: it is not UTF-8");
+		return;
+	}
+	while (*at) {
+		const char *end = skip_blanks(at);
+		const char *wrong = read_assignment(&end, line, into);
+
+		if (wrong)
+			problems_add(notes, "", line, 1, "the line is left out: %s", wrong);
+		end = strchrnul(end, '\n');
+		for (end += *end == '\n'; at < end; at++)
+			line += *at == '\n';
+	}
+}
+
+void dotenv_extend(struct dotenv *dotenv, const struct dotenv *more)
+{
+	list_each (one, more)
+		*list_add(dotenv) = (struct assignment){ text_copy(one->name),
+							 text_copy(one->value), one->line };
+}
+
+const struct assignment *dotenv_find(const struct dotenv *dotenv, size_t count, const char *name)
+{
+	while (count-- > 0)
+		if (text_equal(dotenv->items[count].name, name))
+			return &dotenv->items[count];
+	return NULL;
+}
+
+void dotenv_release(struct dotenv *dotenv)
+{
+	list_each (one, dotenv) {
+		free(one->name);
+		free(one->value);
+	}
+	free(dotenv->items);
+}

@@ -32,6 +32,7 @@ static const struct codec_field image_fields[] = {
 	{ "home", &codec_text, offsetof(struct image, home) },
 	{ "stop_signal", &codec_text, offsetof(struct image, stop_signal), CODEC_OMIT_EMPTY },
 	{ "volumes", &codec_strings, offsetof(struct image, volumes), CODEC_OMIT_EMPTY },
+	{ "knows_volumes", &codec_bool, offsetof(struct image, knows_volumes), CODEC_OMIT_EMPTY },
 	{ 0 },
 };
 

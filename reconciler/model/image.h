@@ -7,6 +7,7 @@
 struct image {
 	struct strings entrypoint, arguments;
 	struct strings volumes; /* the paths of its VOLUME lines, as written */
+	bool knows_volumes;	/* false if an earlier Paddock has unpacked it */
 	struct pairs env;
 	char *workdir;	   /* absolute, or NULL */
 	char *user;	   /* the name of its own user; NULL if that is root or has none */

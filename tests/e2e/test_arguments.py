@@ -10,7 +10,8 @@ def test_a_name_with_dots_and_dashes_reaches_the_process(paddock):
                  "ready": {"command": "grep -q PATH /state/seen"}}}, env=env)
     wanted = {f"{name}={value}" for name, value in env.items()}
     assert wanted <= set(paddock.shell("shop", "cat /state/seen").splitlines())
-    assert wanted <= set(processes.read(paddock.pids("shop")["listed"], "environ").split("\0"))
+    listed, = paddock.pids("shop")["listed"]
+    assert wanted <= set(processes.read(listed, "environ").split("\0"))
 
 
 def test_only_a_service_with_expand_has_variables_put_into_its_list(paddock, registry):

@@ -1,4 +1,6 @@
 """Read-only mounts, mounted secrets, and what becomes of an image's VOLUME."""
+import json
+
 from harness import idle, images
 from harness.images import link
 
@@ -57,3 +59,18 @@ def test_an_images_volume_lasts_over_restarts_and_tags_and_is_cloned(paddock, re
     paddock.shell("kid", "echo more >>/data/rows", service="db")
     assert paddock.shell("kid", "cat /data/rows", service="db") == "row\nmore\n"
     assert paddock.shell("shop", "cat /data/rows", service="db") == "row\n"
+
+
+def test_a_new_stack_has_the_volumes_of_an_image_that_an_earlier_version_unpacked(paddock, registry):
+    services = {"db": {"image": registry.push("db:1", with_volumes("one", "/data"))}}
+    paddock.declare("first", services)
+    path, = paddock.data.glob("images/*/*.json")
+    settings = json.loads(path.read_text())
+    del settings["volumes"], settings["knows_volumes"]
+    path.write_text(json.dumps(settings))
+    before = paddock.pids("first")
+
+    paddock.declare("second", services)
+
+    assert paddock.shell("second", "cat /state/anonymous/db/data/seed") == "one"
+    assert paddock.pids("first") == before

@@ -23,7 +23,7 @@ def test_a_clean_exit_is_final_until_the_service_changes(paddock):
                 "api": idle(after=["quick"])}
     paddock.declare("shop", services)
     paddock.shell("shop", "touch /state/go")
-    wait_until(lambda: state(paddock, "slow") == "done")
+    wait_until(lambda: state(paddock, "slow") == "done", "the exit")
     assert (state(paddock, "quick"), state(paddock, "api")) == ("done", "running")
     assert paddock.json("plan")["stacks"] == []
 
@@ -31,12 +31,12 @@ def test_a_clean_exit_is_final_until_the_service_changes(paddock):
     paddock.run("shutdown")
     paddock.daemon.wait()
     paddock.start().sync()
-    wait_until(lambda: state(paddock, "slow") == state(paddock, "quick") == "done")
+    wait_until(lambda: state(paddock, "slow") == state(paddock, "quick") == "done", "both")
     assert (paddock.phase("shop"), runs(paddock, "quick"), runs(paddock, "slow")) == ("ready", 1, 1)
 
     paddock.declare("shop", {**services, "quick": once(": changed")})
     paddock.run("service", "restart", "shop", "slow")
-    wait_until(lambda: (runs(paddock, "quick"), runs(paddock, "slow")) == (2, 2))
+    wait_until(lambda: (runs(paddock, "quick"), runs(paddock, "slow")) == (2, 2), "new runs")
 
 
 def test_a_failure_a_signal_and_a_failed_health_check_restart_it(paddock):
@@ -46,5 +46,6 @@ def test_a_failure_a_signal_and_a_failed_health_check_restart_it(paddock):
         "sick": once("rm -f /state/sick; trap 'exit 0' TERM; sleep 1d & wait",
                      health={"command": "test ! -e /state/sick", "interval": "1s", "failures": 1})})
     paddock.shell("shop", "touch /state/fail /state/sick")
-    os.kill(paddock.pids("shop")["killed"], signal.SIGTERM)
-    wait_until(lambda: [runs(paddock, name) for name in ("fails", "killed", "sick")] == [2, 2, 2])
+    os.kill(paddock.pids("shop")["killed"][0], signal.SIGTERM)
+    wait_until(lambda: [runs(paddock, name) for name in ("fails", "killed", "sick")] == [2, 2, 2],
+               "the restarts")

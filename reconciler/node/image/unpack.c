@@ -108,13 +108,31 @@ static int check_platform(const json_t *configuration, struct error *err)
 	return 0;
 }
 
-static void take_settings(const json_t *config, struct image *image)
+static void take_volumes(const json_t *config, struct image *image)
 {
-	const char *workdir = json_get_text(config, "WorkingDir"), *volume = NULL;
+	const char *path = NULL;
 	json_t *unused = NULL;
 
-	json_object_foreach (json_object_get(config, "Volumes"), volume, unused)
-		strings_add(&image->volumes, volume);
+	json_object_foreach (json_object_get(config, "Volumes"), path, unused)
+		strings_add(&image->volumes, path);
+	image->knows_volumes = true;
+}
+
+int unpack_volumes(const char *directory, struct image *image, struct error *err)
+{
+	owned(json) configuration = NULL;
+
+	if (read_configuration(directory, &configuration, err) < 0)
+		return -1;
+	take_volumes(json_object_get(configuration, "config"), image);
+	return 0;
+}
+
+static void take_settings(const json_t *config, struct image *image)
+{
+	const char *workdir = json_get_text(config, "WorkingDir");
+
+	take_volumes(config, image);
 	json_get_strings(config, "Entrypoint", &image->entrypoint);
 	json_get_strings(config, "Cmd", &image->arguments);
 	json_each (item, json_object_get(config, "Env")) {

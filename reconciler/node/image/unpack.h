@@ -13,3 +13,5 @@
 
 /* Makes IMAGE_ROOT beside the layout, and reads the image's settings. */
 int unpack(const char *directory, struct image *image, struct error *err);
+/* Reads only the image's VOLUME lines from the layout. */
+int unpack_volumes(const char *directory, struct image *image, struct error *err);

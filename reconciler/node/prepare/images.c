@@ -2,9 +2,11 @@
 
 #include "base/failpoint.h"
 #include "base/file.h"
+#include "base/log.h"
 #include "base/text.h"
 #include "model/layout.h"
 #include "node/filesystem/mounts.h"
+#include "node/image/old_settings.h"
 #include "node/image/pinned.h"
 #include "node/image/registry.h"
 #include "node/image/store.h"
@@ -31,6 +33,19 @@ int images_pin(struct work *work, struct error *err)
 	return 0;
 }
 
+/* Only a new stack asks, and goes on without an answer, so that none needs the registry to start.
+ */
+static void learn_volumes(struct work *work, const struct service *service, const char *digest)
+{
+	const struct order *order = work->order;
+	scoped(error) err = { 0 };
+
+	if (order->kind == ACTION_PROVISION &&
+	    old_settings_complete(order->data_dir, &order->registries, service->image, digest,
+				  &err) < 0)
+		log_warning("the volumes of image '%s' are not kept: %s", service->image, err.text);
+}
+
 static int pull(struct work *work, const struct service *service, struct error *err)
 {
 	const struct order *order = work->order;
@@ -39,8 +54,10 @@ static int pull(struct work *work, const struct service *service, struct error *
 
 	if (!digest)
 		return error_set(err, FAULT_INPUT, "the record has no digest for it");
-	if (store_has(order->data_dir, digest))
+	if (store_has(order->data_dir, digest)) {
+		learn_volumes(work, service, digest);
 		return 0;
+	}
 	work->progress(progress);
 	return store_add(order->data_dir, &order->registries, service->image, digest, err);
 }

@@ -181,14 +181,9 @@ void import_healthcheck(struct compose_service *service)
 	const struct yaml_node *test = yaml_node_get(check, "test");
 	const char *form = test && test->list.count > 0 ? test->list.items[0]->text : NULL;
 
-	/* A job is ready when it has ended. */
-	if (!check || get_flag(check, "disable") || text_equal(form, "NONE") || service->is_job)
+	/* Without a test it only tunes the image's own, which is never used. A job has no check. */
+	if (!test || get_flag(check, "disable") || text_equal(form, "NONE") || service->is_job)
 		return;
-	if (!test) {
-		add_note(service, yaml_node_key_position(service->node, "healthcheck"),
-			 "'healthcheck' is left out: the image's own test is not used");
-		return;
-	}
 
 	json_t *command = read_test(service, test, form);
 

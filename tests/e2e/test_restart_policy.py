@@ -2,7 +2,7 @@
 import os
 import signal
 
-from harness import idle, wait_until
+from harness import PROGRAM, idle, processes, wait_until
 
 
 def once(script, **keys):
@@ -49,3 +49,17 @@ def test_a_failure_a_signal_and_a_failed_health_check_restart_it(paddock):
     os.kill(paddock.pids("shop")["killed"][0], signal.SIGTERM)
     wait_until(lambda: [runs(paddock, name) for name in ("fails", "killed", "sick")] == [2, 2, 2],
                "the restarts")
+
+
+def test_waking_does_not_run_it_again(paddock):
+    site = {"type": "web", "port": 8000, "command": "busybox httpd -f -p 8000 -h /state",
+            "after": ["once"]}
+    paddock.declare("shop", {"once": once("true"), "site": site}, sleep="1s")
+    paddock.wait_for_phase("shop", "sleeping")
+    assert paddock.get("shop", "site", "/runs") == "once\n"
+
+
+def test_a_service_that_is_never_restarted_cannot_ask_for_it(repo):
+    repo.write({"stacks/shop.yaml": {"services": {"a": once("true", type="job")}}})
+    done = processes.run([PROGRAM, "validate"], 1, cwd=repo.work)
+    assert "cannot have 'restart: on-failure'" in done.stderr

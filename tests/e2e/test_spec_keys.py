@@ -43,7 +43,7 @@ class Row:
     def files(self, turn, doomed):
         spec = copy.deepcopy({**self.stack, "services": {"one": self.service}})
         for path, value in {self.key: self.values[turn], **self.along[turn]}.items():
-            *above, last = path.replace("*", "one").split(".")
+            *above, last = path.replace("mounts.*", "mounts./data").replace("*", "one").split(".")
             if value is not None:
                 place = spec
                 for key in above:
@@ -369,6 +369,16 @@ SERVICE_ROWS = [
         lambda m: m.one.arguments()[1], service={"image": "IMAGE-A"}),
     Row("services.*.mounts", [None, {"/data": "state/a"}, {"/data": "state/b"}], [[], ["a"], ["b"]],
         mounted_at_data, service={"image": "IMAGE-A"}),
+    Row("services.*.mounts.*.from", [None, "state/a", "state/b"], [[], ["a"], ["b"]],
+        mounted_at_data, service={"image": "IMAGE-A"}),
+    Row("services.*.mounts.*.read_only", [None, True, False], [False, True, False],
+        lambda m: bool(os.statvfs(m.one.root / "data").f_flag & os.ST_RDONLY),
+        service={"image": "IMAGE-A", "mounts": {"/data": {"from": "state/a"}}}),
+    Row("services.*.restart", [None, "on-failure", "always"], ["always", "on-failure", "always"],
+        lambda m: m.show(m.one.units()[-1], "Restart")),
+    Row("services.*.expand", [None, True, False], ["${A}", "a", "${A}"],
+        lambda m: m.one.arguments()[-1],
+        service={"command": ["sh", "-c", "sleep 1d; true", "${A}"], "env": {"A": "a"}}),
 ]
 
 # A child follows what its parent declares, whether or not the parent's own update succeeds.

@@ -93,6 +93,18 @@ static const char *read_assignment(const char **at, unsigned line, struct dotenv
 	return NULL;
 }
 
+static const char *why_unreadable(const struct buffer *contents)
+{
+	const char *text = buffer_text(contents);
+
+	if (strlen(text) != contents->size)
+		return "it is not UTF-8";
+	for (const char *at = text; (at = strchr(at, '\r')); at++)
+		if (at[1] && at[1] != '\n')
+			return "a line ends in a carriage return alone";
+	return NULL;
+}
+
 void dotenv_parse(const struct buffer *contents, unsigned lines_before, struct dotenv *into,
 		  struct problems *notes)
 {
@@ -100,8 +112,9 @@ void dotenv_parse(const struct buffer *contents, unsigned lines_before, struct d
 	const char *at = text_after(text, BYTE_ORDER_MARK) ? text + strlen(BYTE_ORDER_MARK) : text;
 	unsigned line = lines_before + 1;
 
-	if (strlen(text) != contents->size) {
-		problems_add(notes, "", line, 1, "the file is left out: it is not UTF-8");
+	if (why_unreadable(contents)) {
+		problems_add(notes, "", line, 1, "the file is left out: %s",
+			     why_unreadable(contents));
 		return;
 	}
 	while (*at) {

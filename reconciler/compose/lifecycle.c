@@ -12,6 +12,8 @@ double seconds_of(const char *text)
 	static const double weights[] = { 3600, 60, 1, 1e-3, 1e-6 };
 	double total = 0;
 
+	if (text_equal(text, "0"))
+		return 0;
 	do {
 		size_t digits = strspn(text, "0123456789.");
 		owned(char) unit = text_slice(text + digits, strspn(text + digits, "hmsu"));

@@ -184,10 +184,11 @@ def test_environment_files_give_their_plain_values_and_never_a_credential(repo):
     stack, notes = convert(repo, """services:
   a:
     image: a:${TAG:-1}
-    env_file: [.env, {path: more.env}, {path: absent.env, required: false}]
+    env_file: [.env, {path: more.env}, old.env, {path: absent.env, required: false}]
     environment: {MODE: last, ROOT_PASSWORD: $WORD, OPTIONAL_PROXY: , EXTRA: "${EXTRA:-}"}
     working_dir: /$DB_PASSWORD
 """, {".env": "\ufeffexport TAG=2 # new\r\n" + "".join(f"{k}={v}\n" for k, v in credentials.items()),
+      "old.env": "A=a\rPIN=leaked\r",
       "more.env": """# a comment
 MODE=first
 discovery.type = single-node
@@ -206,7 +207,8 @@ leaked by accident
     assert stack["secrets"] == {
         **dict.fromkeys(credentials, "host"),
         **dict.fromkeys(["SMTP_PASSWORD", "OPTIONAL_PROXY", "EXTRA"], "optional")}
-    assert_notes(notes, {6: "looks like a credential", "more.env:9": "not NAME=VALUE"})
+    assert_notes(notes, {6: "looks like a credential", "more.env:9": "not NAME=VALUE",
+                         "old.env:1": "carriage return"})
     assert "paddock secret set work DB_PASSWORD  # the value is in .env, line 2\n" in notes.rest
 
 

@@ -156,10 +156,6 @@ static void add_bind(struct compose_service *service, const struct volume *volum
 	if (text_equal(volume->source, "/etc/localtime") ||
 	    text_equal(volume->source, "/etc/timezone"))
 		return;
-	/* A service sees its source there without a mount. */
-	if (text_equal(volume->target, "/src") && found.path &&
-	    text_equal(found.path, service->source))
-		return;
 	if (found.kind != COMPOSE_PATH_FILE && found.kind != COMPOSE_PATH_DIRECTORY)
 		add_data_bind(service, volume, &found);
 	else if (set_mount(service, volume, text_format("src/%s", found.path)))

@@ -323,7 +323,12 @@ def test_a_secret_reaches_the_arguments_of_an_image_without_a_shell(paddock, rep
 
 
 def test_a_built_application_with_a_database_and_a_migration_serves_a_page(paddock, repo, registry):
-    base, port = registry.push("postgres:15", images.postgres()), free_port()
+    client = images.programs(f"{images.POSTGRES_BIN}/psql")
+    base = registry.push("base:1", images.busybox().plus(
+        client, Env=[f"PATH=/bin:{images.POSTGRES_BIN}"]))
+    database = registry.push("postgres:15", images.postgres().plus(
+        {"/docker-entrypoint-initdb.d/none.sql": ""}))
+    port = free_port()
     _, notes = convert(repo, f"""name: shop
 x-app: &app
   build: .
@@ -334,22 +339,23 @@ services:
     <<: *app
     ports: ["{port}:8000"]
     depends_on: [migrate]
+    volumes: ["./static:/www/static:ro"]
   migrate:
     <<: *app
     command: [psql, -c, "create table fruit as select 'pears'"]
     depends_on: [db]
   db:
-    image: {base}
+    image: {database}
     environment:
       POSTGRES_PASSWORD: ${{DB_PASSWORD}}
 """, {".gitignore": ".env\n", ".env": "DB_PASSWORD=leaked\nTITLE=Fruit\n",
+      "static/robots.txt": "none",
       "page": '#!/bin/sh\necho; echo "$TITLE: $(psql -Atc "table fruit")"\n',
       "Dockerfile": f"""FROM {base} AS build
 COPY page /page
 RUN mkdir -p /out/cgi-bin && cp /page /out/cgi-bin/ && chmod +x /out/cgi-bin/page
 FROM {base}
 COPY --from=build /out /www
-ENTRYPOINT []
 CMD ["httpd", "-f", "-p", "8000", "-h", "/www"]
 """})
     assert notes == {}
@@ -358,6 +364,7 @@ CMD ["httpd", "-f", "-p", "8000", "-h", "/www"]
     wait_until(lambda: paddock.services("shop")["migrate"]["state"] == "done", "the migration")
     paddock.run("service", "restart", "shop", "db")
     assert fetch(f"http://127.0.0.1:{port}", "/cgi-bin/page").text == "Fruit: pears\n"
+    assert fetch(f"http://127.0.0.1:{port}", "/static/robots.txt").text == "none"
 
 
 @pytest.mark.parametrize("keys, words", [

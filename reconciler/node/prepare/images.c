@@ -33,8 +33,7 @@ int images_pin(struct work *work, struct error *err)
 	return 0;
 }
 
-/* Only a new stack asks, and goes on without an answer, so that none needs the registry to start.
- */
+/* Only a new stack asks, and it may fail: a stack that has its images needs no registry. */
 static void learn_volumes(struct work *work, const struct service *service, const char *digest)
 {
 	const struct order *order = work->order;

@@ -19,7 +19,8 @@ def state(paddock, service):
 
 
 def test_a_clean_exit_is_final_until_the_service_changes(paddock):
-    services = {"quick": once("true"), "slow": once("until test -e /state/go; do sleep .1; done"),
+    services = {"quick": once("sleep 1d &"),
+                "slow": once("until test -e /state/go; do sleep .1; done"),
                 "api": idle(after=["quick"])}
     paddock.declare("shop", services)
     paddock.shell("shop", "touch /state/go")

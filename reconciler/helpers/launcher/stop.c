@@ -121,6 +121,8 @@ void stop_leftovers(struct running *running)
 	processes_list_all(&left);
 	if (left.count == 0)
 		return;
-	running_report_stop(running);
+	/* A unit that has said that it stops would not stay loaded to show that it is done. */
+	if (!running->unit->settings.exit_marker || running->status != 0)
+		running_report_stop(running);
 	free(stop_command(running));
 }

@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "base/text.h"
-#include "compose/secrets.h"
+#include "compose/file_secrets.h"
 #include "compose/source.h"
 #include "compose/variables.h"
 

@@ -304,7 +304,7 @@ static int finish(struct import *import, const json_t *stack, struct compose_res
 		   &import->emptied);
 	add_remark(result, "not imported, for want of a --profile or of replicas",
 		   &import->inactive);
-	list_secret_commands(import, result);
+	list_secret_commands(import, result->name, &result->required, &result->optional);
 	result->services = import->services.count;
 	result->yaml = yaml_from_json(stack);
 	return check_stack(result->yaml, err);

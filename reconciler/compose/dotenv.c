@@ -65,8 +65,7 @@ static bool is_utf8(const char *text)
 	return !*text;
 }
 
-/* Reads what starts on a line, and moves `at` into its last line. Returns what is wrong, or NULL.
- */
+/* Reads one entry, and moves `at` into its last line. Returns what is wrong, or NULL. */
 static const char *read_assignment(const char **at, unsigned line, struct dotenv *into)
 {
 	const char *start = skip_blanks(text_after(*at, "export ") ? *at + strlen("export ") : *at);

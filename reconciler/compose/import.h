@@ -16,8 +16,7 @@ struct compose_service {
 	struct strings secrets; /* those that it uses */
 };
 
-/* What is learned during a conversion, but was needed at its start. The conversion is then redone.
- */
+/* What a conversion learns too late to use. It is then done again. */
 struct findings {
 	struct strings variables; /* the names in some `env`, which no secret can have */
 	struct strings sensitive; /* credentials whose names do not show that */

@@ -4,7 +4,6 @@
 #include <string.h>
 
 #include "base/text.h"
-#include "compose/variables.h"
 #include "compose/words.h"
 #include "spec/stack/env.h"
 #include "spec/yaml/limits.h"
@@ -60,29 +59,6 @@ const char *declare_secret(struct compose_service *service, const struct secret_
 	return secret->name;
 }
 
-const char *declare_file_secret(struct compose_service *service, const char *name,
-				const struct yaml_node *definition, struct position at)
-{
-	const struct project *project = service->import->project;
-	owned(char) file = get_text(service, definition, "file");
-	owned(char) variable = get_text(service, definition, "environment");
-	owned(char) path = file ? inputs_resolve(&project->inputs, definition->at.line, file) :
-				  NULL;
-	const struct dotenv *variables = &project->variables;
-	const struct assignment *set = variable ?
-					       dotenv_find(variables, variables->count, variable) :
-					       NULL;
-	const struct secret_wish wish = { .name = variable ? variable : name,
-					  .value = set ? set->value : path,
-					  .line = set ? set->line : 0,
-					  .file = path ? input_name(project->query, path) : NULL };
-	const char *declared = declare_secret(service, &wish);
-
-	if (!declared)
-		add_note(service, at, "'%.60s' is left out: it passes the limits on secrets", name);
-	return declared;
-}
-
 void finish_secrets(const struct import *import, json_t *stack)
 {
 	owned(json) kinds = json_object();
@@ -119,12 +95,13 @@ static char *describe_value(const struct import *import, const struct imported_s
 		       text_format("  # in place of %s", secret->old_name);
 }
 
-void list_secret_commands(const struct import *import, struct compose_result *result)
+void list_secret_commands(const struct import *import, const char *stack, struct strings *required,
+			  struct strings *optional)
 {
 	list_each (secret, &import->secrets) {
 		owned(char) end = describe_value(import, secret);
 
-		strings_addf(secret->optional ? &result->optional : &result->required,
-			     "paddock secret set %s %s%s", result->name, secret->name, end);
+		strings_addf(secret->optional ? optional : required, "paddock secret set %s %s%s",
+			     stack, secret->name, end);
 	}
 }

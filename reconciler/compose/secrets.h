@@ -1,7 +1,6 @@
 /* The secrets that an import declares, and the commands with which the user sets them. */
 #pragma once
 
-#include "compose/compose.h"
 #include "compose/import.h"
 
 struct secret_wish {
@@ -14,11 +13,8 @@ struct secret_wish {
 
 /* Returns the secret's name in the stack, which the import keeps; or NULL if there are too many. */
 const char *declare_secret(struct compose_service *service, const struct secret_wish *wish);
-/* The same for an entry of the Compose file's own `secrets` or `configs`. NULL comes with a note.
- */
-const char *declare_file_secret(struct compose_service *service, const char *name,
-				const struct yaml_node *definition, struct position at);
 
 /* Gives the stack its `secrets`, and keeps from each service those that it does not use. */
 void finish_secrets(const struct import *import, json_t *stack);
-void list_secret_commands(const struct import *import, struct compose_result *result);
+void list_secret_commands(const struct import *import, const char *stack, struct strings *required,
+			  struct strings *optional);

@@ -4,7 +4,7 @@
 
 #include "base/file.h"
 #include "base/text.h"
-#include "compose/secrets.h"
+#include "compose/file_secrets.h"
 #include "compose/source.h"
 #include "compose/variables.h"
 #include "spec/fields/name.h"

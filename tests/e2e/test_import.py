@@ -187,7 +187,8 @@ def test_environment_files_give_their_plain_values_and_never_a_credential(repo):
     env_file: [.env, {path: more.env}, old.env, {path: absent.env, required: false}]
     environment: {MODE: last, ROOT_PASSWORD: $WORD, OPTIONAL_PROXY: , EXTRA: "${EXTRA:-}"}
     working_dir: /$DB_PASSWORD
-""", {".env": "\ufeffexport TAG=2 # new\r\n" + "".join(f"{k}={v}\n" for k, v in credentials.items()),
+""", {".env": "\ufeffexport TAG=2 # new\r\n"
+      + "".join(f"{k}={v}\n" for k, v in credentials.items()),
       "old.env": "A=a\rPIN=leaked\r",
       "more.env": """# a comment
 MODE=first

@@ -61,7 +61,7 @@ def test_an_images_volume_lasts_over_restarts_and_tags_and_is_cloned(paddock, re
     assert paddock.shell("shop", "cat /data/rows", service="db") == "row\n"
 
 
-def test_a_new_stack_has_the_volumes_of_an_image_that_an_earlier_version_unpacked(paddock, registry):
+def test_a_new_stack_has_the_volumes_of_an_image_unpacked_by_an_earlier_version(paddock, registry):
     services = {"db": {"image": registry.push("db:1", with_volumes("one", "/data"))}}
     paddock.declare("first", services)
     path, = paddock.data.glob("images/*/*.json")

@@ -29,8 +29,7 @@ int mount_overlay(const char *lower, const char *upper, const char *work, const 
 int mount_volatile_overlay(const char *lower, const char *upper, const char *work,
 			   const char *point, struct error *err);
 
-/* Bind-mounts an open file or directory onto another. Gives the new mount, for the caller to close.
- */
+/* Bind-mounts an open file or directory onto another. The caller closes `mounted`. */
 int mount_attach(int from, int onto, int *mounted, struct error *err);
 /* Leaves the mounts inside it as they are. */
 int mount_make_read_only(int mounted, struct error *err);

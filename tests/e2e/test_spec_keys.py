@@ -38,7 +38,7 @@ class Row:
 
     @property
     def name(self):
-        return "k-" + re.sub(r"\W|_", "-", self.key.replace("services.*", "service"))
+        return "k-" + re.sub(r"[\W_]+", "-", self.key.replace("services.*", "service"))
 
     def files(self, turn, doomed):
         spec = copy.deepcopy({**self.stack, "services": {"one": self.service}})

@@ -34,6 +34,7 @@ enum launch_flag {
 	LAUNCH_AS_ROOT = 1 << 0,  /* in the holder's user namespace, where `user` is root */
 	LAUNCH_RESTARTS = 1 << 1, /* systemd starts it again when it ends */
 	LAUNCH_REPEATED = 1 << 2, /* Paddock runs it in a loop */
+	LAUNCH_MOUNTS = 1 << 3,	  /* with LAUNCH_AS_ROOT: it may make mounts of its own */
 };
 
 enum launch_mount_flag {

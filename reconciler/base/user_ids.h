@@ -18,10 +18,10 @@ enum {
 		1 << 30, /* all ranges are among those that systemd keeps for containers */
 };
 
-/* Stacks have every other user id, since the next one is for builds. */
+/* Stacks have the odd user ids. The next one is for builds, and has the same range. */
 static inline uid_t subordinate_range_of(uid_t stack)
 {
-	return SUBORDINATE_FIRST + stack / 2 % SUBORDINATE_RANGES * SUBORDINATE_IDS;
+	return SUBORDINATE_FIRST + ((stack - 1) | 1) / 2 % SUBORDINATE_RANGES * SUBORDINATE_IDS;
 }
 
 static inline bool id_is_subordinate(uid_t id)

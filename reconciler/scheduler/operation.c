@@ -7,6 +7,7 @@
 #include "base/log.h"
 #include "base/text.h"
 #include "spec/fields/quantity.h"
+#include "spec/stack/build.h"
 #include "spec/stack/stop.h"
 
 /* What an executor's deadline allows for each kind of work. */
@@ -155,7 +156,10 @@ static int64_t deadline_s(const struct order *order)
 	list_each (service, &spec->services)
 		seconds += 2 * service->timeout_s + 2 * stop_timeout_s(service) +
 			   service->build.timeout_s + (service->init.argv.count ? MARGIN_S : 0) +
-			   (service->image ? PULL_S : 0);
+			   (service_has_image(service) ? PULL_S : 0) +
+			   (service_has_dockerfile(service) ?
+				    build_settings(spec, service)->timeout_s :
+				    0);
 	/* What the update stops was started with the settings of the release before. */
 	if (order->record->fallback)
 		list_each (service, &order->record->fallback->spec->services)
@@ -200,6 +204,7 @@ void operation_load(struct operation *operation)
 		.data_dir = parts->setup->data_dir,
 		.secrets_dir = parts->setup->config->secrets_dir,
 		.host_capacity = parts->setup->config->limits.capacity,
+		.build_cache_bytes = parts->setup->config->limits.build_cache_bytes,
 		.prefers_pool = node_prefers_pool(parts->node),
 		.stack = action->stack,
 		.record = action->orphan ? NULL :

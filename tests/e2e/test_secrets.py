@@ -176,7 +176,7 @@ def test_a_reference_to_port_agrees_with_the_variable(paddock):
 @pytest.mark.parametrize("name, why", [
     ("PADDOCK_URL_API", "Paddock's variables cannot be used in a build's env"),
     ("PORT", "Paddock's variables cannot be used in a build's env"),
-    ("TOKEN", "a build has no secrets")])
+    ("TOKEN", "the build's 'secrets' does not list it")])
 def test_a_builds_env_can_refer_to_nothing(paddock, name, why):
     paddock.declare("shop", {"api": web()}, status=1, source="app",
                     build={"command": "true", "env": {"U": "${%s}" % name}})

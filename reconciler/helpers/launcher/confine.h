@@ -5,9 +5,11 @@
 
 #include "base/buffer.h"
 #include "base/error.h"
+#include "base/launch.h"
 
 /*
- * Becomes `user` without capabilities. If `users` is not -1, it becomes root of that user namespace
- * instead, with a few, and closes the descriptor. Then it loads the compiled filter.
+ * Becomes the launch's user, without capabilities. If `users` is not -1, it becomes root of that
+ * user namespace instead, with a few, and closes the descriptor. Then it loads the compiled filter.
  */
-int confine(uid_t user, int *users, const struct buffer *filter, struct error *err);
+int confine(const struct launch *launch, int *users, const struct buffer *filter,
+	    struct error *err);

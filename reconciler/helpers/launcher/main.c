@@ -83,7 +83,7 @@ static int run(const char *path, struct unit *unit, struct error *err)
 	owned_fd manager = supervise_connect_to_manager();
 
 	if (enter_sandbox(&launch, &entrance, err) < 0 ||
-	    confine(launch.user, &entrance.users, &filter, err) < 0)
+	    confine(&launch, &entrance.users, &filter, err) < 0)
 		return -1;
 	if (chdir(launch.directory) < 0)
 		return error_errno(err, "cannot enter the working directory '%s'",

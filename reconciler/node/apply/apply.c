@@ -58,10 +58,12 @@ static void apply_on_host(const struct order *order, apply_progress *progress,
 			     .record = order->record,
 			     .progress = progress,
 			     .outcome = outcome,
+			     .machine = MOUNT_VIEW_NONE,
 			     .began_ms = clock_monotonic_ms() };
 	scoped(error) err = { 0 };
 	owned(host) host = NULL;
-	bool prepared = stack_secrets_fetch(&work, &err) == 0 && images_pull(&work, &err) == 0;
+	bool prepared = stack_secrets_fetch(&work, &err) == 0 && images_pull(&work, &err) == 0 &&
+			mount_view_save(&work.machine, &err) == 0;
 	bool reached = prepared && host_connect_inside(order->data_dir, &host, &err) == 0;
 
 	work.host = host;
@@ -77,6 +79,7 @@ static void apply_on_host(const struct order *order, apply_progress *progress,
 		add_notices(&work);
 	strings_release(&work.notices);
 	pairs_release(&work.host_secrets);
+	mount_view_release(&work.machine);
 }
 
 void apply(const struct order *order, apply_progress *progress, struct outcome *outcome)

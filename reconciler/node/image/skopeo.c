@@ -9,6 +9,7 @@
 #include "base/file.h"
 #include "base/log.h"
 #include "base/text.h"
+#include "node/filesystem/mount_view.h"
 #include "node/image/skopeo_files.h"
 #include "worker/privileges.h"
 #include "worker/programs.h"
@@ -70,21 +71,19 @@ static int run_without_root(const struct skopeo_call *call, char **why_root, str
 
 int skopeo_run(const struct skopeo_call *call, struct buffer *output, struct error *err)
 {
-	owned_fd own_mounts = open("/proc/self/ns/mnt", O_RDONLY | O_CLOEXEC);
-	owned_fd own_root = open("/", O_PATH | O_CLOEXEC);
-	owned_fd own_directory = open(".", O_PATH | O_CLOEXEC);
+	scoped(mount_view) own = MOUNT_VIEW_NONE;
 	scoped(process) as_root = { .directory = call->directory };
 	owned(char) why_root = NULL;
 
-	if (own_mounts < 0 || own_root < 0 || own_directory < 0 || unshare(CLONE_NEWNS) < 0)
+	if (mount_view_save(&own, err) < 0)
+		return -1;
+	if (unshare(CLONE_NEWNS) < 0)
 		return error_errno(err, "cannot create a mount namespace for skopeo");
 
 	int result = run_without_root(call, &why_root, output, err);
 
-	/* setns() also changes the root and the working directory. */
-	if (setns(own_mounts, CLONE_NEWNS) < 0 || fchdir(own_root) < 0 || chroot(".") < 0 ||
-	    fchdir(own_directory) < 0)
-		return error_errno(err, "cannot leave skopeo's mount namespace");
+	if (mount_view_enter(&own, err) < 0)
+		return -1;
 	if (!why_root)
 		return result;
 	log_info("skopeo runs as root for %s, because %s", call->repository, why_root);

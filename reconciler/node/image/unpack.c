@@ -10,6 +10,7 @@
 #include "base/text.h"
 #include "base/tree.h"
 #include "model/layout.h"
+#include "node/image/oci_layout.h"
 #include "worker/privileges.h"
 #include "worker/programs.h"
 
@@ -24,7 +25,6 @@
 #endif
 
 enum {
-	JSON_MAX = 16 << 20,
 	UNPACK_TIMEOUT_MS = 30 * 60 * 1000,
 	PASSWD_MAX = 16 << 20,
 };
@@ -50,48 +50,6 @@ static int run_in(const char *directory, const char *const *argv, struct error *
 			 strstr(said, "no space left") ?
 				 "the disk is full" :
 				 "it cannot be unpacked; the reconciler's log tells why");
-}
-
-/* skopeo wrote the layout without root, so a link or a FIFO in it must not mislead root. */
-static int read_layout_file(const char *directory, const char *name, json_t **out,
-			    struct error *err)
-{
-	owned(char) path = text_format(UNPACK_LAYOUT "/%s", name);
-	owned_fd top = open(directory, O_PATH | O_DIRECTORY | O_CLOEXEC);
-	owned_fd file = top < 0 ? -1 : tree_open(top, path, O_RDONLY);
-	scoped(buffer) text = { 0 };
-
-	if (file < 0 || fd_read_all(file, JSON_MAX, &text) < 0)
-		return error_errno(err, "cannot read '%s/%s'", directory, path);
-	if (json_parse(buffer_text(&text), text.size, out, err) < 0)
-		return error_wrap(err, "cannot read '%s/%s'", directory, path);
-	return 0;
-}
-
-/* Follows the "digest" of a descriptor to a blob of the layout, which skopeo has checked. */
-static int read_blob(const char *directory, const json_t *descriptor, json_t **out,
-		     struct error *err)
-{
-	const char *digest = json_get_text(descriptor, "digest");
-
-	if (!image_is_digest(digest))
-		return error_set(err, FAULT_INPUT, "it is not a container image");
-
-	owned(char) path = text_format("blobs/sha256/%s", strchr(digest, ':') + 1);
-
-	return read_layout_file(directory, path, out, err);
-}
-
-static int read_configuration(const char *directory, json_t **out, struct error *err)
-{
-	owned(json) index = NULL;
-	owned(json) manifest = NULL;
-
-	if (read_layout_file(directory, "index.json", &index, err) < 0 ||
-	    read_blob(directory, json_array_get(json_object_get(index, "manifests"), 0), &manifest,
-		      err) < 0)
-		return -1;
-	return read_blob(directory, json_object_get(manifest, "config"), out, err);
 }
 
 static int check_platform(const json_t *configuration, struct error *err)
@@ -181,9 +139,10 @@ int unpack(const char *directory, struct image *image, struct error *err)
 	/* Images are built as root, so they may have files that even their owner cannot write. */
 	static const char *const open_up[] = { "chmod", "-R", "u+rwX,ug-s", IMAGE_ROOT, NULL };
 	owned(char) path = text_format("%s/" IMAGE_ROOT, directory);
+	owned(char) layout = text_format("%s/" UNPACK_LAYOUT, directory);
 	owned(json) configuration = NULL;
 
-	if (read_configuration(directory, &configuration, err) < 0 ||
+	if (oci_layout_read_configuration(layout, &configuration, err) < 0 ||
 	    check_platform(configuration, err) < 0)
 		return -1;
 	if (chown(directory, USER_IMAGES, USER_IMAGES) < 0)

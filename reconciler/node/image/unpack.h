@@ -5,11 +5,12 @@
  */
 #pragma once
 
+#include "base/builder.h"
 #include "model/image.h"
 
 /* In the directory that unpacking works in. */
 #define UNPACK_LAYOUT "layout"
-#define UNPACK_TAG "image"
+#define UNPACK_TAG BUILDER_TAG
 
 /* Makes IMAGE_ROOT beside the layout, and reads the image's settings. */
 int unpack(const char *directory, struct image *image, struct error *err);

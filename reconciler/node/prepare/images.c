@@ -10,6 +10,7 @@
 #include "node/image/store.h"
 #include "node/sandbox/image_root.h"
 #include "node/storage/binds.h"
+#include "node/storage/builds.h"
 #include "node/storage/image_overlay.h"
 #include "node/storage/storage.h"
 
@@ -45,7 +46,7 @@ static int pull(struct work *work, const struct service *service, struct error *
 	return store_add(order->data_dir, &order->registries, service->image, digest, err);
 }
 
-static int check_command(struct work *work, const struct service *service, struct error *err)
+int images_check_command(struct work *work, const struct service *service, struct error *err)
 {
 	scoped(image) image = { 0 };
 	scoped(strings) argv = { 0 };
@@ -69,7 +70,7 @@ int images_pull(struct work *work, struct error *err)
 			continue;
 		if (pull(work, service, err) < 0)
 			return error_wrap(err, "cannot pull image '%s'", service->image);
-		if (check_command(work, service, err) < 0)
+		if (images_check_command(work, service, err) < 0)
 			return -1;
 	}
 	return 0;
@@ -96,7 +97,7 @@ static int assemble(struct work *work, const struct service *service, const char
 	if (image_load(data_dir, record, service, &image, err) < 0)
 		return -1;
 
-	owned(char) files = image_path(data_dir, record_image(record, service), IMAGE_ROOT);
+	owned(char) files = image_file(data_dir, record, service, IMAGE_ROOT);
 	owned(char) spare = image_root_path(record->name, "lower");
 	const struct image_overlay overlay = { name, files, point, spare, keeps_changes(record) };
 
@@ -143,16 +144,18 @@ static int make_root(struct work *work, const struct service *service, unsigned 
 int images_mount(struct work *work, const struct service *service, unsigned replica, bool afresh,
 		 struct error *err)
 {
-	return service->image ? make_root(work, service, replica, afresh, err) : 0;
+	return service_has_image(service) ? make_root(work, service, replica, afresh, err) : 0;
 }
 
 int images_mount_early(struct work *work, struct error *err)
 {
 	list_each (service, &work->record->release->spec->services) {
 		/*
-		 * A stack that does not run yet is prepared before its build, which makes its /src.
+		 * A stack that does not run yet is prepared before its build, which makes its /src
+		 * or its image.
 		 */
 		bool waits = (service->after.count > 0 && service->mounts.count > 0) ||
+			     !builds_have(work->order->data_dir, work->record, service) ||
 			     !storage_has_copy(work->order->data_dir, work->record, service);
 
 		if (!waits && images_mount(work, service, 1, false, err) < 0)
@@ -176,13 +179,13 @@ int images_prune(struct work *work, struct error *err)
 
 	/*
 	 * The record pins the images of earlier releases until this action has succeeded, so
-	 * without a pin there is no root.
+	 * without a pin or a built image there is no root.
 	 */
-	if (record->images.count == 0)
+	if (record->images.count == 0 && !builds_are_claimed(work->order->data_dir, record))
 		return 0;
 	list_each (service, &record->release->spec->services)
-		for (unsigned replica = 1; service->image && replica <= service->replicas;
-		     replica++) {
+		for (unsigned replica = 1;
+		     service_has_image(service) && replica <= service->replicas; replica++) {
 			owned(char) name = image_root_name(record, service, replica);
 
 			strings_add(&kept, name);

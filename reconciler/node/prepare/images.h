@@ -13,6 +13,9 @@ int images_pin(struct work *work, struct error *err);
 /* Pulls those that the action needs and the store lacks. */
 int images_pull(struct work *work, struct error *err);
 
+/* Fails if neither the service nor its unpacked image has a command. */
+int images_check_command(struct work *work, const struct service *service, struct error *err);
+
 /*
  * These two mount a root for each service that has none, so that `exec` works whether or not the
  * service runs. The first is called before any service is stopped, so that a wrong `mounts` fails

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "model/order.h"
+#include "node/filesystem/mount_view.h"
 #include "node/services/task.h"
 #include "node/storage/disk.h"
 
@@ -15,6 +16,7 @@ struct work {
 	apply_progress *progress;
 	struct outcome *outcome;
 	struct pairs host_secrets; /* name -> value, read before the host was entered */
+	struct mount_view machine; /* the files as they were then */
 	struct strings notices;	   /* what was killed or cut short, for the summary */
 	int64_t began_ms;
 	bool units_changed; /* since steps_run() last listed them */

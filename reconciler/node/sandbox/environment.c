@@ -144,15 +144,22 @@ int environment_build(const struct host *host, const struct sandbox_command *com
 	return 0;
 }
 
-void environment_of_build(const struct build *build, struct strings *into)
+void environment_of_build(const struct build *build, const struct pairs *secrets,
+			  struct strings *into)
 {
 	scoped(pairs) env = { 0 };
+	scoped(pairs) values = { 0 };
 
 	add_basics(&env);
 	if (build->egress.count > 0)
 		add_proxy(&(struct stack){ 0 }, &env);
+	/* An optional secret without a value is unset, and its ${NAME} is empty. */
+	list_each (name, &build->secrets)
+		pairs_set(&values, *name, "");
+	pairs_extend(&values, secrets);
+	pairs_extend(&env, secrets);
 	list_each (variable, &build->env) {
-		owned(char) value = env_expand(variable->value, NULL);
+		owned(char) value = env_expand(variable->value, &values);
 
 		pairs_set(&env, variable->key, value);
 	}

@@ -8,5 +8,6 @@
 /* Adds each variable as NAME=VALUE, the stack's secrets included. `image` may be NULL. */
 int environment_build(const struct host *host, const struct sandbox_command *command,
 		      const struct image *image, struct strings *into, struct error *err);
-/* The same for a build, whose variables say nothing about its stack. */
-void environment_of_build(const struct build *build, struct strings *into);
+/* The same for a build, whose variables say nothing about its stack. It has these secrets. */
+void environment_of_build(const struct build *build, const struct pairs *secrets,
+			  struct strings *into);

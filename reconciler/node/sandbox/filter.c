@@ -17,6 +17,17 @@ enum { FILTER_MAX = 1 << 20, AS_BINARY_TREE = 2 };
 enum {
 	NEW_NAMESPACES = CLONE_NEWNS | CLONE_NEWCGROUP | CLONE_NEWUTS | CLONE_NEWIPC |
 			 CLONE_NEWUSER | CLONE_NEWPID | CLONE_NEWNET | CLONE_NEWTIME,
+	/* buildah makes these for each step. */
+	NAMESPACES_FOR_MOUNTS = CLONE_NEWNS | CLONE_NEWUTS | CLONE_NEWUSER,
+};
+
+static const struct filter {
+	const char *path;
+	bool debuggers, mounts;
+} filters[] = {
+	{ FILTER_PLAIN },
+	{ FILTER_FOR_DEBUGGERS, .debuggers = true },
+	{ FILTER_FOR_MOUNTS, .mounts = true },
 };
 
 /* After the first failure, `result` is a negative errno value and no rule is added. */
@@ -50,14 +61,14 @@ static void add_if(struct rules *rules, uint32_t action, int call, struct scmp_a
 }
 
 /*
- * Allows a call unless its first argument asks for a namespace. clone3() has its flags in memory,
- * where no filter can look, so it is in no list.
+ * Allows a call unless its first argument asks for a `refused` namespace. clone3() has its flags in
+ * memory, where no filter can look, so it is in no list.
  */
-static void refuse_namespaces(struct rules *rules, int call)
+static void refuse_namespaces(struct rules *rules, int call, uint32_t refused)
 {
-	add_if(rules, SCMP_ACT_ALLOW, call, SCMP_A0(SCMP_CMP_MASKED_EQ, NEW_NAMESPACES, 0));
+	add_if(rules, SCMP_ACT_ALLOW, call, SCMP_A0(SCMP_CMP_MASKED_EQ, refused, 0));
 	for (uint32_t flag = 1; flag; flag <<= 1)
-		if (flag & NEW_NAMESPACES)
+		if (flag & refused)
 			add_if(rules, SCMP_ACT_ERRNO(EPERM), call,
 			       SCMP_A0(SCMP_CMP_MASKED_EQ, flag, flag));
 }
@@ -110,8 +121,9 @@ static void limit_personalities(struct rules *rules)
 }
 
 /* Writes the filter to the descriptor. Returns a negative errno value on failure. */
-static int compile(bool for_debuggers, int fd)
+static int compile(const struct filter *filter, int fd)
 {
+	uint32_t namespaces = NEW_NAMESPACES & ~(filter->mounts ? NAMESPACES_FOR_MOUNTS : 0);
 	scoped(rules) rules = { seccomp_init(SCMP_ACT_ERRNO(ENOSYS)) };
 
 	if (!rules.context)
@@ -121,23 +133,25 @@ static int compile(bool for_debuggers, int fd)
 	/* The kernel runs a new filter once for every call, which a search tree makes quick. */
 	seccomp_attr_set(rules.context, SCMP_FLTATR_CTL_OPTIMIZE, AS_BINARY_TREE);
 	add_calls(&rules, SCMP_ACT_ALLOW, calls_allowed);
-	add_calls(&rules, for_debuggers ? SCMP_ACT_ALLOW : SCMP_ACT_ERRNO(EPERM),
+	add_calls(&rules, filter->debuggers ? SCMP_ACT_ALLOW : SCMP_ACT_ERRNO(EPERM),
 		  calls_for_debuggers);
+	add_calls(&rules, filter->mounts ? SCMP_ACT_ALLOW : SCMP_ACT_ERRNO(EPERM),
+		  calls_for_mounts);
 	add_calls(&rules, SCMP_ACT_ERRNO(EPERM), calls_refused);
-	refuse_namespaces(&rules, SCMP_SYS(clone));
-	refuse_namespaces(&rules, SCMP_SYS(unshare));
+	refuse_namespaces(&rules, SCMP_SYS(clone), namespaces);
+	refuse_namespaces(&rules, SCMP_SYS(unshare), namespaces);
 	limit_sockets(&rules);
 	limit_ioctls(&rules);
 	limit_personalities(&rules);
 	return rules.result < 0 ? rules.result : seccomp_export_bpf(rules.context, fd);
 }
 
-static int install(const struct host *host, bool for_debuggers, struct error *err)
+static int install(const struct host *host, const struct filter *filter, struct error *err)
 {
-	owned(char) path = host_path(host, for_debuggers ? FILTER_FOR_DEBUGGERS : FILTER_PLAIN);
+	owned(char) path = host_path(host, filter->path);
 	owned_fd compiled = process_input(NULL, 0);
 	scoped(buffer) bytes = { 0 };
-	int result = compiled < 0 ? -errno : compile(for_debuggers, compiled);
+	int result = compiled < 0 ? -errno : compile(filter, compiled);
 
 	if (result < 0 || lseek(compiled, 0, SEEK_SET) < 0 ||
 	    fd_read_all(compiled, FILTER_MAX, &bytes) < 0)
@@ -148,5 +162,8 @@ static int install(const struct host *host, bool for_debuggers, struct error *er
 
 int filters_install(const struct host *host, struct error *err)
 {
-	return install(host, false, err) < 0 ? -1 : install(host, true, err);
+	for (size_t i = 0; i < ARRAY_SIZE(filters); i++)
+		if (install(host, &filters[i], err) < 0)
+			return -1;
+	return 0;
 }

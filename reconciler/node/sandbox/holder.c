@@ -56,6 +56,14 @@ void holder_bind(const char *stack, enum holder_kind kind, struct definition *de
 	definition_add(definition, "After", "%s", unit);
 }
 
+/* Who is root in the holder's user namespace, or 0 if it has none. */
+static uid_t root_user(const struct record *record, enum holder_kind kind)
+{
+	if (kind == HOLDER_BUILD)
+		return builder_of(record->uid);
+	return kind == HOLDER_STACK ? record->uid : 0;
+}
+
 static void define(const struct host *host, const struct record *record, enum holder_kind kind,
 		   struct definition *definition)
 {
@@ -67,7 +75,7 @@ static void define(const struct host *host, const struct record *record, enum ho
 
 	definition_add(definition, "Slice", "%s", slice);
 	definition_add(definition, "Environment", "\"ARGUMENTS=%s %s %u\"", pid_file, skeleton,
-		       kind == HOLDER_STACK ? (unsigned)record->uid : 0);
+		       (unsigned)root_user(record, kind));
 	definition_add(definition, "PIDFile", "%s", pid_file);
 	definition_add(definition, "StandardOutput", "truncate:%s", errors);
 	if (cgroup_view_needs_cpu(host, slice))

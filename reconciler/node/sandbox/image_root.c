@@ -11,6 +11,7 @@
 #include "base/tree.h"
 #include "node/sandbox/directory.h"
 #include "node/sandbox/root.h"
+#include "spec/stack/build.h"
 
 #define ROOTS SANDBOX_DIRECTORY "/%s/roots"
 
@@ -113,7 +114,7 @@ int image_root_add_sandbox_files(const char *root, const struct record *record,
 				 struct error *err)
 {
 	owned_fd top = open(root, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-	bool has_source = release_source_id(record->release, service) != NULL;
+	bool has_source = service_sees_source(record->release->spec, service);
 
 	if (top < 0 || add_names(top, record->uid, service, image) < 0 ||
 	    make_mount_points(top, record->uid, has_source) < 0)

@@ -54,7 +54,7 @@ void launch_add_data(const struct host *host, const struct record *record, const
 
 static bool has_source(const struct sandbox_command *command)
 {
-	return release_source_id(command->record->release, command->service) != NULL;
+	return service_sees_source(command->record->release->spec, command->service);
 }
 
 static int add_source(const struct host *host, const struct sandbox_command *command,
@@ -110,6 +110,8 @@ static char *working_directory(const struct sandbox_command *command, const stru
 	bool store = service && service->type == SERVICE_STORE;
 	const char *base = has_source(command) ? "/src" : store ? "/state" : ROOT_HOME;
 
+	if (service_has_dockerfile(service))
+		base = image && image->workdir ? image->workdir : "";
 	if (!workdir && image && image->workdir)
 		return text_copy(image->workdir);
 	if (!workdir)
@@ -118,7 +120,7 @@ static char *working_directory(const struct sandbox_command *command, const stru
 }
 
 /* Whoever is lent the stack's subordinate ids could signal and inspect its processes. */
-static int allow_root(uid_t user, struct launch *launch, struct error *err)
+int launch_allow_root(uid_t user, struct launch *launch, struct error *err)
 {
 	uid_t first = subordinate_range_of(user);
 
@@ -136,13 +138,14 @@ int launch_describe(const struct host *host, const struct sandbox_command *comma
 {
 	const struct record *record = command->record;
 	scoped(image) loaded = { 0 };
-	struct image *image = command->service && command->service->image ? &loaded : NULL;
+	struct image *image = command->service && service_has_image(command->service) ? &loaded :
+											NULL;
 
 	launch_begin(record, command->isolated ? HOLDER_TURN : HOLDER_STACK, launch);
 	if ((image ? add_image(host, command, image, launch, err) :
 		     launch_add_hosts_files(host, record, launch, err)) < 0 ||
 	    (has_source(command) && add_source(host, command, launch, err) < 0) ||
-	    (command_is_root(command) && allow_root(record->uid, launch, err) < 0))
+	    (command_is_root(command) && launch_allow_root(record->uid, launch, err) < 0))
 		return -1;
 	add_stacks_files(host, command, launch);
 	launch->directory = working_directory(command, image);

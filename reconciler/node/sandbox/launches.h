@@ -16,6 +16,8 @@ int launch_add_hosts_files(const struct host *host, const struct record *record,
 /* Adds a directory of the incarnation, named as in model/layout.h. */
 void launch_add_data(const struct host *host, const struct record *record, const char *name,
 		     const char *target, struct launch *launch);
+/* Makes the command root of the user namespace in which `user` is root. */
+int launch_allow_root(uid_t user, struct launch *launch, struct error *err);
 
 /* Describes all of a command of the stack. */
 int launch_describe(const struct host *host, const struct sandbox_command *command,

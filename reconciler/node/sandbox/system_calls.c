@@ -69,10 +69,13 @@ const char calls_allowed[] =
 
 const char calls_for_debuggers[] = "ptrace";
 
-const char calls_refused[] =
-	/* Mounts and namespaces */
+const char calls_for_mounts[] =
 	"mount umount2 fsopen fsconfig fsmount fspick open_tree move_mount mount_setattr "
-	"pivot_root chroot setns sethostname setdomainname "
+	"pivot_root chroot sethostname setdomainname";
+
+const char calls_refused[] =
+	/* Entering namespaces */
+	"setns "
 	/* Running the machine */
 	"reboot kexec_load kexec_file_load init_module finit_module delete_module swapon swapoff "
 	"acct quotactl quotactl_fd syslog vhangup iopl ioperm settimeofday clock_settime adjtimex "

@@ -12,3 +12,5 @@ extern const char calls_allowed[];
 extern const char calls_for_debuggers[];
 /* These fail with EPERM. */
 extern const char calls_refused[];
+/* Allowed only in the build of a Dockerfile, which has mount and UTS namespaces of its own. */
+extern const char calls_for_mounts[];

@@ -7,13 +7,24 @@
 
 #include "node/services/task.h"
 
+enum build_step {
+	BUILD_STEP_COMMAND, /* runs `build.command` */
+	BUILD_STEP_BASES,   /* lists the images that a Dockerfile reads */
+	BUILD_STEP_IMAGE,   /* builds it, as root of a user namespace, and may make mounts */
+};
+
+struct build_request {
+	const struct record *record;
+	const struct service *service; /* NULL for the stack's own build */
+	const char *label;	       /* of its log */
+	const struct pairs *secrets;   /* name -> value */
+};
+
 /*
- * Starts the build of a service (NULL: of the stack itself) in the workspace of
- * storage/workspace.h. The stack's sandbox must be prepared, and any earlier build's sandbox
- * removed.
+ * Starts a step of a build in the workspace of storage/workspace.h. The stack's sandbox must be
+ * prepared, and any earlier step's sandbox removed.
  */
-int build_sandbox_start(struct host *host, const struct record *record,
-			const struct service *service, const char *label, struct task **out,
-			struct error *err);
+int build_sandbox_start(struct host *host, const struct build_request *request,
+			enum build_step step, struct task **out, struct error *err);
 /* Ends whatever runs in it, and removes it. Succeeds if there is none. */
 int build_sandbox_remove(struct host *host, const struct record *record, struct error *err);

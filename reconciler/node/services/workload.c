@@ -139,7 +139,7 @@ static void add_arguments(const struct workload *workload, struct strings *argv)
 		strings_addf(argv, "%u", workload->port);
 		if (service->fallback)
 			strings_add(argv, service->fallback);
-	} else if (!service->image) {
+	} else if (!service_has_image(service)) {
 		strings_extend(argv, &service->command.argv);
 	}
 }
@@ -177,7 +177,8 @@ static int describe_supervision(const struct host *host, const struct workload *
 	owned(char) cron = layout_stack_path(host_data_dir(host), record->incarnation, STACK_CRON);
 	scoped(image) image = { 0 };
 
-	if (service->image && image_load(host_data_dir(host), record, service, &image, err) < 0)
+	if (service_has_image(service) &&
+	    image_load(host_data_dir(host), record, service, &image, err) < 0)
 		return -1;
 	*settings = (struct supervision){ .sandbox = sandbox_path(record->name, ""),
 					  .subject = workload_subject(workload),

@@ -2,7 +2,9 @@
 
 #include "base/text.h"
 #include "node/prepare/images.h"
+#include "node/storage/builds.h"
 #include "node/storage/storage.h"
+#include "spec/stack/build.h"
 
 /* The timer stays as it is set, and a run that is under way goes on. */
 static int update_runs(struct work *work, const struct workload *workload, struct error *err)
@@ -26,6 +28,8 @@ static bool must_await_run(const struct record *record, const struct service *se
 									service->name) :
 							  NULL;
 
+	if (service_has_dockerfile(before))
+		return !builds_keep_image(record->fallback, before, record->release);
 	return before && before->image && !stack_uses_image(record->release->spec, before->image);
 }
 

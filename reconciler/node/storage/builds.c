@@ -5,13 +5,13 @@
 #include <sys/file.h>
 #include <unistd.h>
 
-#include "base/digest.h"
 #include "base/failpoint.h"
 #include "base/file.h"
 #include "base/text.h"
 #include "base/tree.h"
 #include "model/layout.h"
 #include "node/filesystem/tree_copy.h"
+#include "node/storage/build_keys.h"
 #include "node/storage/missing.h"
 #include "spec/stack/build.h"
 
@@ -22,41 +22,6 @@
 #define LINK_TO_ENTRIES "../../../" LAYOUT_BUILDS "/"
 /* An entry gets this name while it is being removed. */
 #define BEING_REMOVED "doomed"
-
-#define LASTING "lasting"
-
-/* Names who could influence the release's builds, as in the table in builds.h. */
-static char *maker_of(const struct release *release)
-{
-	const struct origin *origin = &release->terms.origin;
-
-	if (origin->kind == ORIGIN_MAIN)
-		return text_copy(stack_is_lasting(release->spec) ? LASTING : "main");
-	if (origin->kind == ORIGIN_PULL)
-		return text_format("commit %s", release->revision);
-	return text_format("actor %s", origin->actor);
-}
-
-/* The version in front keeps a later format from taking these entries for its own. */
-static char *entry_name(const struct release *release, const struct service *service,
-			const char *maker)
-{
-	const struct build *build = service_build(release->spec, service);
-	owned(char) recipe = release_recipe(release, service);
-	owned(json) parts = json_pack("[soo]", recipe, json_from_strings(&build->egress),
-				      json_text(maker));
-	owned(char) text = json_canonical(parts);
-	owned(char) digest = digest_text(text);
-
-	return text_format("1-%s", digest);
-}
-
-static char *own_entry_name(const struct release *release, const struct service *service)
-{
-	owned(char) maker = maker_of(release);
-
-	return entry_name(release, service, maker);
-}
 
 static char *entry_path(const char *data_dir, const char *name)
 {
@@ -70,21 +35,70 @@ static bool entry_exists(const char *data_dir, const char *name)
 	return file_exists(path);
 }
 
-char *builds_tree_path(const char *data_dir, const struct record *record,
+static bool is_built(const struct release *release, const struct service *service)
+{
+	return service_has_dockerfile(service) || service_build(release->spec, service);
+}
+
+/* NULL if nothing is built for the service. */
+static char *link_path(const char *data_dir, const struct record *record,
 		       const struct service *service)
 {
-	if (!service_build(record->release->spec, service))
+	if (!is_built(record->release, service))
 		return NULL;
 
 	owned(char) links = layout_stack_path(data_dir, record->incarnation, STACK_BUILT);
-	owned(char) name = release_copy_name(record->release, service);
+	owned(char) name = service_has_dockerfile(service) ?
+				   build_image_recipe(record->release, service) :
+				   release_copy_name(record->release, service);
 
 	return text_format("%s/%s", links, name);
 }
 
+char *builds_tree_path(const char *data_dir, const struct record *record,
+		       const struct service *service)
+{
+	return service_has_dockerfile(service) ? NULL : link_path(data_dir, record, service);
+}
+
+char *builds_image_path(const char *data_dir, const struct record *record,
+			const struct service *service)
+{
+	return service_has_dockerfile(service) ? link_path(data_dir, record, service) : NULL;
+}
+
+void builds_list_images(const struct release *release, struct strings *names)
+{
+	list_each (service, &release->spec->services) {
+		if (!service_has_dockerfile(service))
+			continue;
+
+		owned(char) name = build_image_recipe(release, service);
+
+		strings_add(names, name);
+	}
+}
+
+bool builds_keep_image(const struct release *earlier, const struct service *service,
+		       const struct release *later)
+{
+	owned(char) name = build_image_recipe(earlier, service);
+	scoped(strings) kept = { 0 };
+
+	builds_list_images(later, &kept);
+	return strings_contain(&kept, name);
+}
+
+bool builds_are_claimed(const char *data_dir, const struct record *record)
+{
+	owned(char) links = layout_stack_path(data_dir, record->incarnation, STACK_BUILT);
+
+	return file_exists(links);
+}
+
 bool builds_have(const char *data_dir, const struct record *record, const struct service *service)
 {
-	owned(char) path = builds_tree_path(data_dir, record, service);
+	owned(char) path = link_path(data_dir, record, service);
 
 	return !path || access(path, F_OK) == 0;
 }
@@ -100,8 +114,8 @@ bool builds_have_all(const char *data_dir, const struct record *record)
 static void add_own_entry(const struct release *release, const struct service *service,
 			  struct strings *names)
 {
-	owned(char) name = service_build(release->spec, service) ?
-				   own_entry_name(release, service) :
+	owned(char) name = is_built(release, service) ?
+				   build_result_key(release, service, MAKER_OWN) :
 				   NULL;
 
 	if (name)
@@ -111,11 +125,11 @@ static void add_own_entry(const struct release *release, const struct service *s
 static bool is_coming(const char *data_dir, const struct release *waiter,
 		      const struct service *service, const struct strings *coming)
 {
-	if (!service_build(waiter->spec, service))
+	if (!is_built(waiter, service))
 		return false;
 
-	owned(char) best = entry_name(waiter, service, LASTING);
-	owned(char) own = own_entry_name(waiter, service);
+	owned(char) best = build_result_key(waiter, service, MAKER_LASTING);
+	owned(char) own = build_result_key(waiter, service, MAKER_OWN);
 
 	return (strings_contain(coming, best) || strings_contain(coming, own)) &&
 	       !entry_exists(data_dir, best) && !entry_exists(data_dir, own);
@@ -155,10 +169,10 @@ static int lock_entries(const char *data_dir, int kind, struct error *err)
 int builds_claim(const char *data_dir, const struct record *record, const struct service *service,
 		 struct error *err)
 {
-	owned(char) path = builds_tree_path(data_dir, record, service);
+	owned(char) path = link_path(data_dir, record, service);
 	owned(char) links = path_parent(path);
-	owned(char) best = entry_name(record->release, service, LASTING);
-	owned(char) own = own_entry_name(record->release, service);
+	owned(char) best = build_result_key(record->release, service, MAKER_LASTING);
+	owned(char) own = build_result_key(record->release, service, MAKER_OWN);
 	owned_fd lock = lock_entries(data_dir, LOCK_SH, err);
 
 	if (lock < 0)
@@ -179,11 +193,10 @@ int builds_claim(const char *data_dir, const struct record *record, const struct
 }
 
 int builds_store(const char *data_dir, const struct record *record, const struct service *service,
-		 struct error *err)
+		 const char *tree, struct error *err)
 {
-	owned(char) name = own_entry_name(record->release, service);
+	owned(char) name = build_result_key(record->release, service, MAKER_OWN);
 	owned(char) path = entry_path(data_dir, name);
-	owned(char) tree = layout_stack_path(data_dir, record->incarnation, WORKSPACE_SOURCE);
 	owned(char) aside = layout_stack_path(data_dir, record->incarnation, WORKSPACE_RESULT);
 
 	if (directory_make(aside, 0700, err) < 0 || tree_copy_whole(tree, aside, 0, err) < 0)

@@ -3,14 +3,8 @@
  * reaches and nothing changes. An incarnation that uses an entry has a link to it, and
  * an entry that no link names is removed. Every function can be run again after a crash.
  *
- * An entry is named after all that went into it, and after whose stack made it. That stack
- * could have starved the build into leaving files out, so it serves only those who trust it:
- *
- *	made for				serves
- *	a lasting stack				every stack
- *	another stack of the main branch	those
- *	a pull request				previews of the same commit
- *	a request				requests of the same actor
+ * An entry is a /src with a build's output, or the unpacked image of a Dockerfile. build_keys.h
+ * names it, and so decides which stacks share it.
  *
  * `service` is one of the record's release, or NULL for the stack itself.
  */
@@ -29,6 +23,19 @@
  */
 char *builds_tree_path(const char *data_dir, const struct record *record,
 		       const struct service *service);
+/*
+ * Likewise the directory of the image that is built for a service, laid out as one of
+ * node/image/store.h. NULL if the service has no Dockerfile.
+ */
+char *builds_image_path(const char *data_dir, const struct record *record,
+			const struct service *service);
+/* True if a service of `later` runs in the image that is built for this one of `earlier`. */
+bool builds_keep_image(const struct release *earlier, const struct service *service,
+		       const struct release *later);
+/* Adds the names of the links to the release's images, for builds_unclaim(). */
+void builds_list_images(const struct release *release, struct strings *names);
+/* True if the incarnation has a link to any entry. */
+bool builds_are_claimed(const char *data_dir, const struct record *record);
 /* True if the incarnation has the result of the service's build, or needs none. */
 bool builds_have(const char *data_dir, const struct record *record, const struct service *service);
 bool builds_have_all(const char *data_dir, const struct record *record);
@@ -39,9 +46,9 @@ bool builds_are_coming(const char *data_dir, const struct release *waiter,
 /* Links the incarnation to an entry that serves it, or else to the one that it is to make. */
 int builds_claim(const char *data_dir, const struct record *record, const struct service *service,
 		 struct error *err);
-/* Makes that entry, atomically, from the workspace. Nothing may still run in the workspace. */
+/* Makes that entry, atomically, from a tree of the workspace, in which nothing may still run. */
 int builds_store(const char *data_dir, const struct record *record, const struct service *service,
-		 struct error *err);
-/* Drops the incarnation's links but those to the named copies, and then the unused entries. */
+		 const char *tree, struct error *err);
+/* Drops the incarnation's links but the named ones, and then the unused entries. */
 int builds_unclaim(const char *data_dir, const char *incarnation, const struct strings *kept,
 		   struct error *err);

@@ -1,14 +1,20 @@
 #include "node/storage/workspace.h"
 
+#include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/builder.h"
 #include "base/failpoint.h"
 #include "base/file.h"
+#include "base/text.h"
 #include "base/tree.h"
 #include "model/layout.h"
+#include "node/storage/build_cache.h"
+#include "node/storage/build_keys.h"
 #include "node/storage/file_disk.h"
 #include "node/storage/mount_point.h"
 #include "node/storage/storage.h"
+#include "spec/stack/build.h"
 
 static int make_scratch(const char *data_dir, const struct record *record, const char *name,
 			struct error *err)
@@ -23,22 +29,76 @@ static int make_scratch(const char *data_dir, const struct record *record, const
 	return 0;
 }
 
-int workspace_make(const char *data_dir, const struct record *record, const struct service *service,
-		   struct error *err)
+static int make_home(const struct order *order, const struct service *service, struct error *err)
 {
+	const struct record *record = order->record;
+	owned(char) home = layout_stack_path(order->data_dir, record->incarnation, WORKSPACE_HOME);
+	owned(char) own = build_cache_key(record->release, service, MAKER_OWN);
+	owned(char) parents = build_cache_key(record->release, service, MAKER_LASTING);
+
+	if (directory_make(home, 0700, err) < 0)
+		return -1;
+	if (!build_cache_restore(order, own, home, builder_of(record->uid)) &&
+	    !text_equal(own, parents))
+		build_cache_restore(order, parents, home, builder_of(record->uid));
+	return make_scratch(order->data_dir, record, WORKSPACE_HOME, err);
+}
+
+/* The unpacking reads the layout as another user. */
+static int make_image_directories(const char *data_dir, const struct record *record,
+				  struct error *err)
+{
+	owned(char) bases = layout_stack_path(data_dir, record->incarnation, WORKSPACE_BASES);
+	owned(char) layout = layout_stack_path(data_dir, record->incarnation, WORKSPACE_LAYOUT);
+
+	if (directory_make(bases, 0755, err) < 0 ||
+	    make_scratch(data_dir, record, WORKSPACE_LAYOUT, err) < 0)
+		return -1;
+	return chmod(layout, 0755) < 0 ? error_errno(err, "cannot open up '%s'", layout) : 0;
+}
+
+int workspace_make(const struct order *order, const struct service *service, struct error *err)
+{
+	const char *data_dir = order->data_dir;
+	const struct record *record = order->record;
 	owned(char) top = layout_stack_path(data_dir, record->incarnation, STACK_WORKSPACE);
 	owned(char) source = layout_stack_path(data_dir, record->incarnation, WORKSPACE_SOURCE);
 
 	if (directory_make(top, 0700, err) < 0 ||
 	    file_disk_open(top, record->release->spec->capacity.disk_bytes, err) < 0 ||
 	    make_scratch(data_dir, record, WORKSPACE_TMP, err) < 0 ||
-	    make_scratch(data_dir, record, WORKSPACE_HOME, err) < 0 ||
 	    directory_make(source, 0700, err) < 0 ||
 	    storage_check_out(data_dir, record->release, service, source, builder_of(record->uid),
-			      err) < 0)
+			      err) < 0 ||
+	    (service_has_dockerfile(service) &&
+	     make_image_directories(data_dir, record, err) < 0) ||
+	    make_home(order, service, err) < 0)
 		return -1;
 	failpoint("build.workspace-made");
 	return 0;
+}
+
+void workspace_list_cached(const struct service *service, struct strings *paths)
+{
+	if (service_has_dockerfile(service))
+		strings_add(paths, BUILDER_LAYERS);
+	else
+		strings_add_many(paths, ".cache", ".cargo/git", ".cargo/registry", ".gradle/caches",
+				 ".local/share/pnpm/store", ".m2/repository", ".npm/_cacache",
+				 ".yarn/berry/cache", "go/pkg/mod");
+}
+
+void workspace_save_cache(const struct order *order, const struct service *service)
+{
+	const struct record *record = order->record;
+	owned(char) home = layout_stack_path(order->data_dir, record->incarnation, WORKSPACE_HOME);
+	owned(char) key = build_cache_key(record->release, service, MAKER_OWN);
+	/* The next build has the cache on its disk, and must have room to work. */
+	int64_t max_bytes = record->release->spec->capacity.disk_bytes / 2;
+	scoped(strings) paths = { 0 };
+
+	workspace_list_cached(service, &paths);
+	build_cache_save(order, &(struct cache_update){ key, home, &paths, max_bytes });
 }
 
 bool workspace_exists(const char *data_dir, const char *incarnation)

@@ -4,14 +4,23 @@
  */
 #pragma once
 
-#include "model/record.h"
+#include "model/layout.h"
+#include "model/order.h"
+
+/* For a Dockerfile, below the incarnation's directory. The build can write only to the last. */
+#define WORKSPACE_BASES STACK_WORKSPACE "/bases"
+#define WORKSPACE_IMAGE WORKSPACE_DISK "/image"
+#define WORKSPACE_LAYOUT WORKSPACE_IMAGE "/layout" /* where unpack() expects it */
 
 /*
- * Makes the workspace, with a copy of the service's source (NULL: the stack's). No workspace may
- * exist yet.
+ * Makes the workspace, with a copy of the service's source (NULL: the stack's), and in its home a
+ * copy of the cache that serves it. No workspace may exist yet.
  */
-int workspace_make(const char *data_dir, const struct record *record, const struct service *service,
-		   struct error *err);
+int workspace_make(const struct order *order, const struct service *service, struct error *err);
+/* Adds the paths of the home that the service's build has in its cache. */
+void workspace_list_cached(const struct service *service, struct strings *paths);
+/* Makes those the cache of later builds. No build may still run in it. */
+void workspace_save_cache(const struct order *order, const struct service *service);
 /* True from the first step of making it to the last of removing it. */
 bool workspace_exists(const char *data_dir, const char *incarnation);
 /* No build may still run in it. */

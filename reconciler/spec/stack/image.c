@@ -32,19 +32,24 @@ static bool matches(const char *text, const char *pattern)
 }
 
 /* The text is not quoted back if it may hold a password. */
-static int refine_reference(char **reference, struct error *err)
+int reference_check(const char *reference, struct error *err)
 {
-	const char *at = strchr(*reference, '@');
+	const char *at = strchr(reference, '@');
 
-	if (strlen(*reference) <= REFERENCE_LENGTH_MAX && matches(*reference, REFERENCE_PATTERN))
+	if (strlen(reference) <= REFERENCE_LENGTH_MAX && matches(reference, REFERENCE_PATTERN))
 		return 0;
 	if (at && strchr(at, '/')) {
 		error_set(err, FAULT_INPUT, "the name of an image cannot hold credentials");
 		return error_hint(err, "they go into the host's 'registry_auth_file'");
 	}
-	error_set(err, FAULT_INPUT, "'%.100s' is not the name of an image", *reference);
+	error_set(err, FAULT_INPUT, "'%.100s' is not the name of an image", reference);
 	return error_hint(err,
 			  "write [REGISTRY/]NAME[:TAG][@sha256:DIGEST], the name in lower case");
+}
+
+static int refine_reference(char **reference, struct error *err)
+{
+	return reference_check(*reference, err);
 }
 
 const struct type type_image = { &form_text, .refine = refine_reference,

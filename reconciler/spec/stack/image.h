@@ -18,6 +18,8 @@ void image_check_service(const struct field_context *context, const struct yaml_
 /* What a mount's origin names below a top, "state" or "src": "" for all of it, NULL for nothing. */
 const char *mount_below(const char *origin, const char *top);
 
+/* Fails with FAULT_INPUT unless the text is a reference. */
+int reference_check(const char *reference, struct error *err);
 /* A reference without its tag and its digest, for the caller to free. */
 char *reference_repository(const char *reference);
 /* The same with its registry spelt out, as 'limits.images' would list it. */

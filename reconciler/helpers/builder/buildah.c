@@ -1,0 +1,111 @@
+#include "helpers/builder/buildah.h"
+
+#include "base/builder.h"
+#include "base/file.h"
+#include "base/text.h"
+#include "helpers/builder/mask.h"
+
+#define POLICY "/tmp/policy.json"
+#define RESULT "/tmp/result"
+
+/* The build's own timeout is never longer, and ends it first. */
+enum { STEP_TIMEOUT_MS = 24 * 3600 * 1000 };
+
+static void begin(struct process *buildah, const char *command)
+{
+	strings_add(&buildah->argv, "buildah");
+	strings_addf(&buildah->argv, "--root=%s/" BUILDER_LAYERS, getenv("HOME"));
+	strings_add_many(&buildah->argv, "--runroot=/tmp/run", "--storage-driver=overlay", command,
+			 "--signature-policy=" POLICY);
+	/* With these it knows that it is not the machine's root, and has its namespace already. */
+	pairs_set(&buildah->env, "_CONTAINERS_USERNS_CONFIGURED", "done");
+	pairs_set(&buildah->env, "BUILDAH_ISOLATION", "chroot");
+	pairs_set(&buildah->env, "XDG_RUNTIME_DIR", "/tmp");
+	pairs_set(&buildah->env, "TMPDIR", "/tmp");
+}
+
+/* Puts each base image among buildah's own, and adds reference -> the id that it has there. */
+static int load_bases(const struct bases *bases, struct pairs *ids, struct error *err)
+{
+	for (size_t i = 0; i < bases->references.count; i++) {
+		scoped(process) pull = { 0 };
+		scoped(buffer) output = { 0 };
+
+		begin(&pull, "pull");
+		strings_add(&pull.argv, "--quiet");
+		strings_addf(&pull.argv, "oci:" BUILDER_BASES "/%zu:" BUILDER_TAG, i);
+		if (process_run(&pull, NULL, STEP_TIMEOUT_MS, &output, err) < 0)
+			return error_wrap(err, "cannot load image '%s'",
+					  bases->references.items[i]);
+
+		owned(char) id = buffer_take(&output);
+
+		text_trim_end(id);
+		pairs_set(ids, bases->references.items[i], id);
+	}
+	return 0;
+}
+
+/* buildah looks some names up before it has replaced their variables, and some afterwards. */
+static void add_bases(const struct bases *bases, const struct pairs *ids, struct strings *argv)
+{
+	scoped(pairs) names = { 0 };
+
+	pairs_extend(&names, ids);
+	list_each (spelling, &bases->spellings)
+		pairs_set(&names, spelling->key, pairs_get(ids, spelling->value));
+	list_each (name, &names)
+		strings_addf(argv, "--build-context=%s=container-image://%s", name->key,
+			     name->value);
+}
+
+static void add_recipe(const struct recipe *recipe, struct strings *argv)
+{
+	list_each (arg, &recipe->args)
+		strings_addf(argv, "--build-arg=%s=%s", arg->key, arg->value);
+	if (*recipe->target)
+		strings_addf(argv, "--target=%s", recipe->target);
+	/* These are absolute, so that neither can be taken for a URL or an option. */
+	strings_addf(argv, "--file=/src/%s", recipe->file);
+	strings_addf(argv, "/src/%s", recipe->context);
+}
+
+static int write_image(struct error *err)
+{
+	owned(char) id = file_read_text(RESULT);
+	scoped(process) push = { 0 };
+
+	if (!id)
+		return error_set(err, FAULT_INPUT, "buildah has made no image");
+	begin(&push, "push");
+	strings_add_many(&push.argv, "--quiet", "--disable-compression", "--format=oci", "--", id,
+			 "oci:" BUILDER_OUTPUT ":" BUILDER_TAG);
+	if (process_run(&push, NULL, STEP_TIMEOUT_MS, NULL, err) < 0)
+		return error_wrap(err, "cannot write the image");
+	return 0;
+}
+
+int buildah_build(const struct recipe *recipe, const struct bases *bases,
+		  const struct pairs *secrets, int *status, struct error *err)
+{
+	/* The host's own policy was applied when the base images were pulled. */
+	static const char policy[] = "{\"default\": [{\"type\": \"insecureAcceptAnything\"}]}";
+	scoped(pairs) ids = { 0 };
+	scoped(process) build = { 0 };
+
+	if (file_replace_text(POLICY, policy, (struct file_options){ 0 }, err) < 0 ||
+	    load_bases(bases, &ids, err) < 0)
+		return -1;
+	begin(&build, "build");
+	/* In the OCI format, SHELL would be ignored. */
+	strings_add_many(&build.argv, "--layers", "--pull=never", "--format=docker",
+			 "--iidfile=" RESULT);
+	list_each (secret, secrets)
+		strings_addf(&build.argv, "--secret=id=%s,env=" BUILDER_SECRET "%s", secret->key,
+			     secret->key);
+	add_bases(bases, &ids, &build.argv);
+	add_recipe(recipe, &build.argv);
+	if (mask_run(&build, secrets, status, err) < 0)
+		return -1;
+	return *status == 0 ? write_image(err) : 0;
+}

@@ -64,6 +64,7 @@ static const struct codec_field order_fields[] = {
 	{ "data_dir", &codec_text, offsetof(struct order, data_dir), CODEC_REQUIRED },
 	{ "secrets_dir", &codec_text, offsetof(struct order, secrets_dir) },
 	{ "host_capacity", &codec_capacity, offsetof(struct order, host_capacity) },
+	{ "build_cache", &codec_int64, offsetof(struct order, build_cache_bytes) },
 	{ "stack", &codec_text, offsetof(struct order, stack), CODEC_REQUIRED },
 	{ "record", &codec_record, offsetof(struct order, record), CODEC_OMIT_EMPTY },
 	{ "snapshot", &codec_text, offsetof(struct order, snapshot) },

@@ -16,6 +16,7 @@ struct order {
 	char *data_dir;
 	char *secrets_dir;
 	struct capacity host_capacity; /* for all stacks together */
+	int64_t build_cache_bytes;     /* likewise */
 	bool prefers_pool;	       /* a new disk is made in the pool */
 	char *stack;
 	const struct record *record; /* as of the action's start; NULL when sweeping an orphan */

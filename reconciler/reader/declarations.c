@@ -8,6 +8,7 @@
 #include "source/source.h"
 #include "spec/stack/build.h"
 #include "spec/stack/children.h"
+#include "spec/stack/dockerfile.h"
 
 /*
  * A parent without a release may be no valid stack, so only what bounds its children is sent.
@@ -17,15 +18,19 @@ static json_t *encode_parent(const struct stack *parent)
 {
 	scoped(strings) egress = { 0 };
 	scoped(strings) root_services = { 0 };
+	scoped(strings) built_services = { 0 };
 
 	stack_build_egress(parent, &egress);
 	stack_root_services(parent, &root_services);
-	return json_pack("{so sI so so so so so}", "children", children_to_json(&parent->children),
-			 "max_ttl_s", (json_int_t)parent->children.max_ttl_s, "capacity",
+	dockerfile_list_services(parent, &built_services);
+	return json_pack("{so sI so so so so so so}", "children",
+			 children_to_json(&parent->children), "max_ttl_s",
+			 (json_int_t)parent->children.max_ttl_s, "capacity",
 			 capacity_to_numbers(&parent->capacity), "build_egress",
 			 json_from_strings(&egress), "renamed_from",
 			 json_text(parent->renamed_from), "etc", json_from_strings(&parent->etc),
-			 "root_services", json_from_strings(&root_services));
+			 "root_services", json_from_strings(&root_services), "built_services",
+			 json_from_strings(&built_services));
 }
 
 static int decode_parent(const json_t *json, const char *name, struct stack **out,
@@ -33,6 +38,7 @@ static int decode_parent(const json_t *json, const char *name, struct stack **ou
 {
 	owned(stack) parent = xalloc(sizeof(*parent));
 	scoped(strings) root_services = { 0 };
+	scoped(strings) built_services = { 0 };
 
 	parent->references = 1;
 	parent->name = text_copy(name);
@@ -47,6 +53,8 @@ static int decode_parent(const json_t *json, const char *name, struct stack **ou
 	json_get_strings(json, "etc", &parent->etc);
 	json_get_strings(json, "root_services", &root_services);
 	stack_stub_root_services(parent, &root_services);
+	json_get_strings(json, "built_services", &built_services);
+	dockerfile_stub_services(parent, &built_services);
 	*out = take(parent);
 	return 0;
 }

@@ -4,6 +4,7 @@
 #include "spec/stack/build.h"
 #include "spec/stack/children.h"
 #include "spec/stack/cross_checks.h"
+#include "spec/stack/dockerfile.h"
 #include "spec/stack/sources.h"
 
 /* A document on its way to becoming a release. Invalid ones keep their claim to a name. */
@@ -410,6 +411,7 @@ static struct stack *parent_from_invalid(const struct spec_document *document)
 	struct report report = { .file = "", .problems = &ignored };
 	owned(stack) parent = xalloc(sizeof(*parent));
 	scoped(strings) root_services = { 0 };
+	scoped(strings) built_services = { 0 };
 
 	parent->references = 1;
 	if (!children || type_read(&type_children, &(struct field_context){ &report, "" }, children,
@@ -421,6 +423,8 @@ static struct stack *parent_from_invalid(const struct spec_document *document)
 	strings_extend(&parent->etc, &document->stack->etc);
 	stack_root_services(document->stack, &root_services);
 	stack_stub_root_services(parent, &root_services);
+	dockerfile_list_services(document->stack, &built_services);
+	dockerfile_stub_services(parent, &built_services);
 	/* The key may only be misplaced, and its default could have a child erased. */
 	if (!yaml_node_get(children, "max_ttl"))
 		parent->children.max_ttl_s = 0;

@@ -251,6 +251,7 @@ int storage_prune(const char *data_dir, const struct record *record, struct erro
 		if (tree_remove(being_removed, err) < 0)
 			return -1;
 	}
+	builds_list_images(record->release, &used);
 	return builds_unclaim(data_dir, record->incarnation, &used, err);
 }
 

@@ -6,6 +6,7 @@
 #include "base/text.h"
 #include "spec/fields/forms.h"
 #include "spec/fields/name.h"
+#include "spec/fields/quantity.h"
 #include "spec/host/url_pattern.h"
 #include "spec/stack/children.h"
 #include "spec/stack/egress.h"
@@ -42,6 +43,13 @@ static int refine_host(char **host, struct error *err)
 	return error_hint(err, "use at most %d letters, digits, '.', '_' and '-'", HOST_LENGTH_MAX);
 }
 
+static const struct type type_cache_size = { &form_amount,
+					     .min = 1,
+					     .max = (int64_t)1 << 50,
+					     .parse = size_parse,
+					     .format = size_format,
+					     .pattern = SIZE_PATTERN };
+
 static const struct field limits_fields[] = {
 	{ "max", &type_stack_count, offsetof(struct host_limits, max), 0,
 	  "How many stacks run at once; more wait their turn." },
@@ -54,6 +62,8 @@ static const struct field limits_fields[] = {
 	  "The registries, or paths in them, that images may come from. The default, *, is any." },
 	{ "etc", &type_etc, offsetof(struct host_limits, etc), 0,
 	  "The directories of /etc, by name, that a stack may ask to read. The default is none." },
+	{ "build_cache", &type_cache_size, offsetof(struct host_limits, build_cache_bytes), 0,
+	  "The most that builds keep of layers, downloads and base images. The default is 10G." },
 	{ "root", &type_flag, offsetof(struct host_limits, root), 0,
 	  "Whether services and commands may be root inside their stacks. The default is true." },
 	{ 0 },
@@ -162,6 +172,7 @@ int config_load(const char *path, struct config *config, struct error *err)
 	const char *file = path ? path : CONFIG_DEFAULT_PATH;
 	scoped(buffer) contents = { 0 };
 	scoped(config) loaded = { .path = text_copy(CONFIG_DEFAULT_SPECS),
+				  .limits.build_cache_bytes = INT64_C(10) << 30,
 				  .interval_s = DEFAULT_INTERVAL_S,
 				  .keep_removed_s = CONFIG_DEFAULT_KEEP_REMOVED_S,
 				  .keep_logs_s = CONFIG_DEFAULT_KEEP_LOGS_S,

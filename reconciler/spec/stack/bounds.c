@@ -297,6 +297,29 @@ static void cut_service_user(const struct cutter *cutter, struct stack *draft)
 	}
 }
 
+/*
+ * Its build is root in the sandbox. Without the key the service would run something else, so it is
+ * marked instead. The image itself grants nothing, so a stack that drops the key loses nothing.
+ */
+static void cut_service_dockerfile(const struct cutter *cutter, struct stack *draft)
+{
+	const struct bounds *bounds = cutter->bounds;
+
+	list_each (service, &draft->services) {
+		if (!service_has_dockerfile(service) || service->dockerfile.forbidden ||
+		    bounds->root || bounds->declared ||
+		    (bounds->namesakes &&
+		     service_has_dockerfile(stack_service(bounds->namesakes, service->name))))
+			continue;
+
+		owned(char) path = text_format("services.%s.dockerfile", service->name);
+
+		add_cut(cutter, path, "a build as root", "only the stack's own user");
+		if (!cutter->dry_run)
+			service->dockerfile.forbidden = true;
+	}
+}
+
 static void cut_children_ttl(const struct cutter *cutter, struct stack *draft)
 {
 	lower_duration(cutter, "children.max_ttl", &draft->children.max_ttl_s);
@@ -340,6 +363,7 @@ static const struct {
 	{ "control", cut_control },
 	{ "etc", cut_etc },
 	{ "services.user", cut_service_user },
+	{ "services.dockerfile", cut_service_dockerfile },
 	{ "children.max_ttl", cut_children_ttl },
 	{ "children.capacity", cut_children_capacity },
 	{ "children.egress", cut_children_egress },
@@ -370,7 +394,6 @@ static const char *const plain_keys[] = {
 	"services.fallback",
 	"services.after",
 	"services.env",
-	"services.dockerfile",
 	"services.aliases",
 	"services.restart",
 	"services.build.command",

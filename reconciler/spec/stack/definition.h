@@ -97,6 +97,7 @@ struct dockerfile {
 	char *context;	   /* a directory of the source; NULL for all of it */
 	char *target;	   /* the stage to stop at, or NULL */
 	struct pairs args; /* as written */
+	bool forbidden;	   /* the stack may not be root, which the build would be */
 };
 
 /* What a path in a service's image shows. */

@@ -27,6 +27,8 @@ static json_t *effective_service(const struct stack *stack, const struct service
 	/* A change of the build's `egress` or `timeout` keeps the /src that it has made. */
 	if (build)
 		effective.build = (struct build){ .command = build->command, .env = build->env };
+	if (service_has_dockerfile(service))
+		effective.build = (struct build){ 0 };
 
 	json_t *json = type_to_json(&type_service, &effective);
 

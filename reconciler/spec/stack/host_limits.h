@@ -8,11 +8,12 @@
 struct host_limits {
 	unsigned max; /* stacks at once */
 	int64_t max_ttl_s;
-	struct capacity capacity; /* for each stack, and for all of them together */
-	struct strings egress;	  /* empty allows none */
-	struct strings images;	  /* likewise; see images_allow() */
-	struct strings etc;	  /* likewise */
-	struct strings repos;	  /* the names of the host's `repos` */
-	bool root;		  /* services and commands may be root in their stacks */
+	struct capacity capacity;  /* for each stack, and for all of them together */
+	struct strings egress;	   /* empty allows none */
+	struct strings images;	   /* likewise; see images_allow() */
+	struct strings etc;	   /* likewise */
+	struct strings repos;	   /* the names of the host's `repos` */
+	int64_t build_cache_bytes; /* for the layers, downloads and base images of all builds */
+	bool root;		   /* services and commands may be root in their stacks */
 	char *url; /* the pattern for public URLs, which also applies to every stack; or NULL */
 };

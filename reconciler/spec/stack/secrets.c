@@ -4,6 +4,7 @@
 
 #include "base/text.h"
 #include "spec/fields/forms.h"
+#include "spec/stack/build.h"
 #include "spec/stack/env.h"
 #include "spec/yaml/limits.h"
 
@@ -261,12 +262,12 @@ void secrets_drop(struct stack *draft, const char *name)
 				sizeof(*secret));
 		break;
 	}
-	strings_remove(&draft->build.secrets, key);
+	build_drop_secret(&draft->build, key);
 	list_known_names(draft, NULL, &known);
 	drop_unresolved(&draft->env, &known);
 	list_each (service, &draft->services) {
 		strings_remove(&service->secrets.names, key);
-		strings_remove(&service->build.secrets, key);
+		build_drop_secret(&service->build, key);
 		drop_unresolved(&service->env, &known);
 	}
 }

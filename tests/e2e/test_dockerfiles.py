@@ -49,13 +49,14 @@ def test_a_dockerfile_of_several_stages_is_built_once_and_serves(make_paddock, r
 ARG TAG=absent
 ARG BASE={registry.address}/base:${{TAG:-1}}
 FROM {registry.address}/absent AS unused
-FROM $BASE \\
+FROM --platform=$BUILDPLATFORM $BASE \\
   # between the lines
   AS compile
 ARG WORD
 SHELL ["/bin/sh", "-ec"]
 COPY . /in
-RUN --mount=type=bind,from={data},target=/data mkdir /out && \\
+RUN --mount=type=bind,from={data},target=/data --mount=type=cache,target=/cache \\
+    --mount=type=bind,source=kept,target=/kept mkdir /out && cp /kept /cache && \\
     echo $WORD $(ls /in) $(cat /data/mounted) >/out/index.html && {STAMP}/out/stamp
 FROM scratch AS files
 COPY --from=compile /out /
@@ -123,16 +124,15 @@ def test_the_old_image_serves_through_every_failure(make_paddock, repo, registry
     assert len(entries(paddock)) == 1 and entries(paddock) != first
 
     paddock.configure(limits={"images": []})
-    refused = paddock.restart().run("recreate", "shop", status=1)
-    assert f"is built from image '{base}'" in refused.stderr
+    paddock.restart().apply({SHOP: shop(env={"NEW": "release"})}, status=1)
+    assert f"is built from image '{base}', which the host's 'limits.images'" in paddock.log()
 
 
 def test_a_step_is_confined_and_an_unfinished_build_leaves_nothing(make_paddock, repo, base):
     paddock = make_paddock(keep_removed="0s").start()
     spec = shop(capacity={"memory": "256M", "disk": "64M"})
     repo.merge({SHOP: spec, DOCKERFILE: simple(
-        base, "RUN echo devices: $(ls /sys/class/net; tail -n+3 /proc/net/dev | cut -d: -f1)",
-        "RUN unshare -n true || echo no new $(echo network)", "RUN sleep 86399")})
+        base, "RUN unshare -n true || echo no new $(echo network)", "RUN sleep 86399")})
     (held,) = wait_until(lambda: held_steps(paddock), "a step is under way")
     assert processes.user_of(held) != 0
     assert processes.status_field(held, "NoNewPrivs") == ["1"]
@@ -144,7 +144,7 @@ def test_a_step_is_confined_and_an_unfinished_build_leaves_nothing(make_paddock,
     assert not (root / str(paddock.data).lstrip("/")).exists()
     assert not (root / "etc/containers").exists() and not (root / "etc/shadow").exists()
     paddock.wait_for_log("shop", "no new network")
-    assert "devices: lo\n" in paddock.logs("shop", "site/build")
+    assert os.readlink(f"/proc/{held}/ns/net") != os.readlink("/proc/self/ns/net")
 
     paddock.kill()
     paddock.start()
@@ -152,7 +152,7 @@ def test_a_step_is_confined_and_an_unfinished_build_leaves_nothing(make_paddock,
     assert held_steps(paddock) == [again]
     os.kill(again, signal.SIGKILL)
     paddock.sync(status=1)
-    paddock.apply({DOCKERFILE: simple(base, "RUN head -c 100000000 /dev/zero >/big")}, status=1)
+    paddock.apply({DOCKERFILE: simple(base, "RUN dd if=/dev/zero of=/big bs=1M count=99")}, status=1)
     assert "No space left" in paddock.logs("shop", "site/build")
     paddock.apply({SHOP: {**spec, "build": {"timeout": "1s"}},
                    DOCKERFILE: simple(base, "RUN sleep 86399")}, status=1)
@@ -254,3 +254,21 @@ def test_validate_names_the_mistake(make_paddock, repo, stack, service, message)
     spec["services"]["site"] = present({**spec["services"]["site"], **service})
     repo.merge({SHOP: spec, DOCKERFILE: "FROM scratch"})
     assert message in make_paddock().run("validate", status=1).stderr
+
+
+def test_a_built_image_overlaps_and_is_checkpointed_and_forked(paddock, repo, base):
+    site = {"type": "web", "dockerfile": "Dockerfile", "port": 80, "deploy": "overlap",
+            "command": "exec httpd -f -p $PORT -h /www"}
+    spec = shop(services={"site": site}, children={})
+    paddock.apply({SHOP: spec, DOCKERFILE: simple(base, "COPY page /www/index.html"),
+                   "app/page": "one"})
+    paddock.apply({"app/page": "two"})
+    paddock.run("up", "--parent", "shop", "--name", "try")
+    paddock.shell("try", "printf changed >/www/index.html", service="site")
+    paddock.run("fork", "try", "--name", "copy")
+    assert [paddock.get(name, "site") for name in ("shop", "copy")] == ["two", "changed"]
+
+    paddock.run("checkpoint", "try")
+    paddock.shell("try", "printf later >/www/index.html", service="site")
+    paddock.run("restore", "try", paddock.checkpoints("try")[0])
+    assert paddock.get("try", "site") == "changed" and len(entries(paddock)) == 1

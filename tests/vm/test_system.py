@@ -134,7 +134,7 @@ def test_a_build_has_its_own_user_and_a_child_shares_its_result(server):
     assert server.get(server.run("paddock up --parent shop"), "site") == page
 
 
-def test_an_image_is_pulled_and_runs(server):
+def serve_an_image(server):
     server.run("""
         cd /srv && mkdir -p files/www && echo image >files/www/index.html
         echo '{version: 0.1, http: {addr: "127.0.0.1:5000"},
@@ -144,6 +144,10 @@ def test_an_image_is_pulled_and_runs(server):
         umoci init --layout oci && umoci new --image oci:1 && umoci insert --image oci:1 files /""")
     server.await_success("curl -fs http://127.0.0.1:5000/v2/")
     server.run("skopeo copy --dest-tls-verify=false oci:/srv/oci:1 docker://127.0.0.1:5000/site:1")
+
+
+def test_an_image_is_pulled_and_runs(server):
+    serve_an_image(server)
     server.serve()
     before = server.footprint()
     command = ["/bin/busybox", "httpd", "-f", "-p", "80", "-h", "/www"]
@@ -153,6 +157,27 @@ def test_an_image_is_pulled_and_runs(server):
     assert server.get("shop", "site") == "image"
     assert server.shell("shop", "cat /state/www/index.html") == "image"
     server.run("paddock exec shop --service site -- /bin/busybox touch /bin/written")
+
+    server.declare(shop=None)
+    assert server.footprint() - before <= SHARED
+
+
+def test_a_dockerfile_is_built_and_runs(server):
+    serve_an_image(server)
+    server.serve()
+    before = server.footprint()
+    server.run(f"""mkdir -p {WORK}/app && printf '%s\\n' >{WORK}/app/Dockerfile \\
+        'FROM 127.0.0.1:5000/site:1 AS first' \\
+        'RUN --mount=type=secret,id=KEY ["/bin/busybox", "test", "-s", "/run/secrets/KEY"]' \\
+        'RUN ["/bin/busybox", "cp", "/www/index.html", "/page"]' \\
+        'FROM 127.0.0.1:5000/site:1' 'COPY --from=first /page /built/index.html'""")
+    command = ["/bin/busybox", "httpd", "-f", "-p", "80", "-h", "/built"]
+    server.declare(shop={
+        "source": "app", "capacity": {"memory": "512M"}, "secrets": {"KEY": "generate"},
+        "build": {"secrets": ["KEY"]},
+        "services": {"site": web(dockerfile="Dockerfile", command=command)}})
+    server.run("systemctl stop registry")
+    assert server.get("shop", "site") == "image"
 
     server.declare(shop=None)
     assert server.footprint() - before <= SHARED

@@ -1,5 +1,7 @@
 #include "helpers/builder/buildah.h"
 
+#include <unistd.h>
+
 #include "base/builder.h"
 #include "base/file.h"
 #include "base/text.h"
@@ -41,6 +43,8 @@ static int load_bases(const struct bases *bases, struct pairs *ids, struct error
 		owned(char) id = buffer_take(&output);
 
 		text_trim_end(id);
+		/* The build's output names the image only by this id. */
+		dprintf(STDOUT_FILENO, "%s is %.12s\n", bases->references.items[i], id);
 		pairs_set(ids, bases->references.items[i], id);
 	}
 	return 0;

@@ -39,6 +39,22 @@ static int add_tree(struct trees *trees, int fd, const char *target, bool option
 	return 0;
 }
 
+/*
+ * Takes "nosuid" and "nodev" from the last tree, if the command makes mounts. The kernel would lock
+ * them, and then refuse buildah's remounts, which leave them out. The command can gain no privilege
+ * and make no device in any case.
+ */
+static int allow_remounts(const struct launch *launch, const struct trees *trees, struct error *err)
+{
+	const struct tree *last = &trees->items[trees->count - 1];
+	struct mount_attr change = { .attr_clr = MOUNT_PLAIN };
+
+	if ((launch->flags & LAUNCH_MOUNTS) &&
+	    mount_setattr(last->fd, "", AT_EMPTY_PATH, &change, sizeof(change)) < 0)
+		return error_errno(err, "cannot mount '%s'", last->target);
+	return 0;
+}
+
 static int attach_trees(const struct trees *trees, struct error *err)
 {
 	list_each (tree, trees)
@@ -57,11 +73,14 @@ static int add_own_trees(const struct launch *launch, struct trees *trees, struc
 		int fd = mount_tree_clone(mount->source, mount->flags & LAUNCH_RECURSIVE,
 					  MOUNT_PLAIN | access);
 
-		if (add_tree(trees, fd, mount->target, mount->flags & LAUNCH_OPTIONAL, err) < 0)
+		if (add_tree(trees, fd, mount->target, mount->flags & LAUNCH_OPTIONAL, err) < 0 ||
+		    (mount->flags == 0 && allow_remounts(launch, trees, err) < 0))
 			return -1;
 	}
-	return add_tree(trees, mount_tree_new("tmpfs", shared_memory, MOUNT_PLAIN), "/dev/shm",
-			false, err);
+	if (add_tree(trees, mount_tree_new("tmpfs", shared_memory, MOUNT_PLAIN), "/dev/shm", false,
+		     err) < 0)
+		return -1;
+	return allow_remounts(launch, trees, err);
 }
 
 static int join_holder(const struct launch *launch, struct error *err)

@@ -35,13 +35,13 @@ void launch_begin(const struct record *record, enum holder_kind kind, struct lau
 	launch_add_mount(launch, HOST_HELPER_DIRECTORY, LAUNCH_HELPERS, LAUNCH_READ_ONLY);
 }
 
-int launch_add_hosts_files(const struct host *host, const struct record *record,
+int launch_add_hosts_files(const struct host *host, const struct strings *etc,
 			   struct launch *launch, struct error *err)
 {
 	owned(char) skeleton = host_path(host, launch->skeleton);
 
 	launch_add_mount(launch, "/usr", "/usr", LAUNCH_READ_ONLY | LAUNCH_RECURSIVE);
-	return shared_etc_add(skeleton, &record->release->spec->etc, launch, err);
+	return shared_etc_add(skeleton, etc, launch, err);
 }
 
 void launch_add_data(const struct host *host, const struct record *record, const char *name,
@@ -143,7 +143,7 @@ int launch_describe(const struct host *host, const struct sandbox_command *comma
 
 	launch_begin(record, command->isolated ? HOLDER_TURN : HOLDER_STACK, launch);
 	if ((image ? add_image(host, command, image, launch, err) :
-		     launch_add_hosts_files(host, record, launch, err)) < 0 ||
+		     launch_add_hosts_files(host, &record->release->spec->etc, launch, err)) < 0 ||
 	    (has_source(command) && add_source(host, command, launch, err) < 0) ||
 	    (command_is_root(command) && launch_allow_root(record->uid, launch, err) < 0))
 		return -1;

@@ -10,8 +10,8 @@
 
 /* Sets what all commands of a holder have in common. */
 void launch_begin(const struct record *record, enum holder_kind kind, struct launch *launch);
-/* Adds the host's /usr, and what the stack may see of its /etc. */
-int launch_add_hosts_files(const struct host *host, const struct record *record,
+/* Adds the host's /usr, and of its /etc the usual directories and those named. */
+int launch_add_hosts_files(const struct host *host, const struct strings *etc,
 			   struct launch *launch, struct error *err);
 /* Adds a directory of the incarnation, named as in model/layout.h. */
 void launch_add_data(const struct host *host, const struct record *record, const char *name,

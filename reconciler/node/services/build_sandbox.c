@@ -103,7 +103,7 @@ static int describe(const struct host *host, const struct build_request *request
 	switch (step) {
 	case BUILD_STEP_COMMAND:
 		describe_command(build, request->secrets, launch);
-		break;
+		return launch_add_hosts_files(host, &record->release->spec->etc, launch, err);
 	case BUILD_STEP_BASES:
 		describe_recipe("bases", &request->service->dockerfile, launch);
 		break;
@@ -112,7 +112,7 @@ static int describe(const struct host *host, const struct build_request *request
 			return -1;
 		break;
 	}
-	return launch_add_hosts_files(host, record, launch, err);
+	return launch_add_hosts_files(host, &(struct strings){ 0 }, launch, err);
 }
 
 int build_sandbox_start(struct host *host, const struct build_request *request,

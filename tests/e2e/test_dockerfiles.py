@@ -256,6 +256,14 @@ def test_validate_names_the_mistake(make_paddock, repo, stack, service, message)
     assert message in make_paddock().run("validate", status=1).stderr
 
 
+def test_validate_warns_of_a_missing_dockerfile(make_paddock, repo):
+    paddock = make_paddock()
+    repo.merge({SHOP: shop({"context": "web"}), DOCKERFILE: "FROM scratch"})
+    assert "source 'app' has no file 'web/Dockerfile'" in paddock.run("validate").stderr
+    repo.merge({"app/web/Dockerfile": "FROM scratch"})
+    assert "Dockerfile" not in paddock.run("validate").stderr
+
+
 def test_a_built_image_overlaps_and_is_checkpointed_and_forked(paddock, repo, base):
     site = {"type": "web", "dockerfile": "Dockerfile", "port": 80, "deploy": "overlap",
             "command": "exec httpd -f -p $PORT -h /www"}

@@ -11,8 +11,9 @@ static const struct maker {
 } makers[] = {
 	{ LASTING, "c1", { ORIGIN_MAIN } },
 	{ TEMPORARY, "c1", { ORIGIN_MAIN } },
-	{ TEMPORARY, "c1", { ORIGIN_PULL, .actor = "gitea:a" } },
-	{ TEMPORARY, "c2", { ORIGIN_PULL, .actor = "gitea:a" } },
+	{ TEMPORARY, "c1", { ORIGIN_PULL, "1", .actor = "gitea:a" } },
+	{ TEMPORARY, "c2", { ORIGIN_PULL, "1", .actor = "gitea:a" } },
+	{ TEMPORARY, "c1", { ORIGIN_PULL, "2", .actor = "gitea:b" } },
 	{ TEMPORARY, "c1", { ORIGIN_REQUEST, .actor = "key:a" } },
 	{ TEMPORARY, "c1", { ORIGIN_REQUEST, .actor = "key:b" } },
 };

@@ -6,6 +6,7 @@
 #include "base/file.h"
 #include "base/text.h"
 #include "git/work_tree.h"
+#include "source/dockerfile_warnings.h"
 #include "source/locate.h"
 #include "source/resolve.h"
 #include "source/size_limits.h"
@@ -296,8 +297,12 @@ int checkout_read(const struct checkout *checkout, bool absolute, struct desired
 
 	if (resolve_files(&query, all, err) < 0)
 		return -1;
-	list_each (file, &named)
-		warnings_find(map_get(&files.by_path, file->key), all, warnings);
+	list_each (file, &named) {
+		const struct spec_file *read = map_get(&files.by_path, file->key);
+
+		warnings_find(read, all, warnings);
+		dockerfile_warnings_find(read, all, checkout->top, warnings);
+	}
 	*out = part_about(all, &named);
 	return 0;
 }

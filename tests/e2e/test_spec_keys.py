@@ -219,9 +219,19 @@ def build_rows(build):
         # These two bear on the next build, so each turn has a new command.
         row("egress", [None, ["SERVER-A"], ["SERVER-B"]], ["", "a", "b"],
             [f"({TRY_BOTH}) >built # {turn}" for turn in range(3)]),
+        Row(f"{build}.secrets", [None, ["A"], ["B"]], ["", "A", "B"],
+            lambda m: m.one.read("/src/built"),
+            stack={"source": "red", "secrets": {"A": "generate", "B": "generate"}},
+            along=[{f"{build}.command": f"echo ${{A:+A}}${{B:+B}} >built # {turn}"}
+                   for turn in range(3)]),
         row("timeout", [None, "1s", "2s"], [None, "1", "2"],
             ["true", "sleep infinity", "sleep infinity"], time_given_to_build, rolls_back=False),
     ]
+
+
+def dockerfile_row(key, values, expected, **keys):
+    return Row(f"services.*.dockerfile.{key}", values, expected, lambda m: m.one.read("/built"),
+               service={"source": "docker", "dockerfile": {"file": "Dockerfile"}}, **keys)
 
 
 def grant_row(key, values, wishes, expected, observe):
@@ -365,6 +375,12 @@ SERVICE_ROWS = [
         lambda m: m.one.env["ID"] == "0", service=NOTES_USER, is_grant=True),
     Row("services.*.image", [None, "IMAGE-A", "IMAGE-B"], [None, "a", "b"],
         lambda m: m.one.read("/name")),
+    dockerfile_row("file", [None, "a/Dockerfile", "b/Dockerfile"], ["top", "a", "b"]),
+    dockerfile_row("context", [None, "a", "b"], ["top", "a", "b"]),
+    dockerfile_row("target", [None, "a", "b"], ["top", "a", "b"]),
+    dockerfile_row("args", [None, {"DIR": "a"}, {"DIR": "b"}], ["top", "a", "b"]),
+    # test_dockerfiles.py has Paddock set it.
+    dockerfile_row("forbidden", [None, False, False], ["top"] * 3),
     Row("services.*.entrypoint", [None, ["sleep", "2d"], ["sleep", "3d"]], ["1d", "2d", "3d"],
         lambda m: m.one.arguments()[1], service={"image": "IMAGE-A"}),
     Row("services.*.mounts", [None, {"/data": "state/a"}, {"/data": "state/b"}], [[], ["a"], ["b"]],
@@ -480,6 +496,14 @@ def test_a_key_is_set_changed_and_removed_and_each_is_rolled_back(
         limits={"egress": [world.fill("SERVER-A"), world.fill("SERVER-B")], "etc": ETC},
         **(world.github.host_file() if world.github else {})).start()
     repo.write({"red/name": "red", "blue/name": "blue"})
+    if table == "service":
+        base = world.fill("FROM IMAGE-A")
+        stages = "".join(f"{base} AS {name}\nCOPY {name}/name /built\n" for name in "ab")
+        repo.write({"docker/Dockerfile": f"{stages}{base}\nARG DIR=.\nCOPY $DIR/name /built\n",
+                    "docker/name": "top"})
+        for name in "ab":
+            repo.write({f"docker/{name}/name": name,
+                        f"docker/{name}/Dockerfile": f"{base}\nCOPY {name}/name /built\n"})
     if table == "identity":
         repo.write({f"stacks/{name}.yaml": {"services": {"one": idle()}, "children": {"max": 1}}
                     for name in ("mother", "father")})

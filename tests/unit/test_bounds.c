@@ -24,6 +24,7 @@ static const struct {
 	{ "control", WORKER "control: true" },
 	{ "etc", WORKER "etc: [php]" },
 	{ "services.user", "services: {w: {command: run, user: root}}" },
+	{ "services.dockerfile", "services: {w: {source: ., dockerfile: Dockerfile}}" },
 	{ "children.max_ttl", WORKER "children: {max_ttl: 2h}" },
 	{ "children.capacity", WORKER "children: {max_ttl: 1h, capacity: {memory: 2G}}" },
 	{ "children.egress", WORKER "children: {max_ttl: 1h, egress: [a.test:1]}" },

@@ -2,6 +2,7 @@
 import os
 import pathlib
 import signal
+import sys
 
 import pytest
 
@@ -13,6 +14,16 @@ SHOP, DOCKERFILE = "stacks/shop.yaml", "app/Dockerfile"
 STAMP = "cat /proc/sys/kernel/random/uuid >"
 SERVE = 'CMD ["httpd", "-f", "-p", "80", "-h", "/www"]'
 TOKEN = "tok-3f9a51c07be2"
+# Loads a compiled filter as root, and prints the kinds of namespace that it can still make.
+TRY_NAMESPACES = """
+import ctypes, struct, sys
+libc, code = ctypes.CDLL(None), open(sys.argv[1], "rb").read()
+kept = ctypes.create_string_buffer(code)
+assert libc.prctl(22, 2, struct.pack("HP", len(code) // 8, ctypes.addressof(kept))) == 0
+for kind, bit in {"mount": 17, "cgroup": 25, "ipc": 27, "pid": 29, "network": 30}.items():
+    if libc.unshare(1 << bit) == 0:
+        print(kind)
+"""
 
 
 @pytest.fixture
@@ -64,6 +75,8 @@ COPY --from={data}@{registry.digest(data)} /copied /
 FROM {base} AS final
 COPY --from=files --chown=app:app / /src
 WORKDIR /src
+VOLUME /data
+HEALTHCHECK CMD true
 USER app
 RUN id -u >user
 ENV COLOUR=red
@@ -87,7 +100,8 @@ RUN false
     assert paddock.shell("shop", "echo $PWD $COLOUR $USER $(cat user copied /etc/note)",
                          service="site") == "/src red app 999 cn\n"
     stamp = paddock.get("shop", "site", "/stamp")
-    assert paddock.shell("shop", "cat /state/stamp") == paddock.get("kid", "site", "/stamp") == stamp
+    assert paddock.shell("shop", "cat /state/stamp") == stamp
+    assert paddock.get("kid", "site", "/stamp") == stamp
     assert len(entries(paddock)) == 1 and paddock.traces_of(PASSWORD) == []
 
     registry.stop()
@@ -103,7 +117,8 @@ RUN false
 def test_the_old_image_serves_through_every_failure(make_paddock, repo, registry, base):
     paddock = make_paddock(limits={"images": [f"{registry.address}/base"]}).start()
     paddock.apply({SHOP: shop(), DOCKERFILE: simple(base)})
-    early, pids, first = paddock.get("shop", "site", "/early"), paddock.pids("shop"), entries(paddock)
+    early = paddock.get("shop", "site", "/early")
+    pids, first = paddock.pids("shop"), entries(paddock)
 
     for text, expected in [
         (simple(base, "RUN echo no such $((6 * 7)); exit 3"), "site/build | no such 42"),
@@ -131,8 +146,7 @@ def test_the_old_image_serves_through_every_failure(make_paddock, repo, registry
 def test_a_step_is_confined_and_an_unfinished_build_leaves_nothing(make_paddock, repo, base):
     paddock = make_paddock(keep_removed="0s").start()
     spec = shop(capacity={"memory": "256M", "disk": "64M"})
-    repo.merge({SHOP: spec, DOCKERFILE: simple(
-        base, "RUN unshare -n true || echo no new $(echo network)", "RUN sleep 86399")})
+    repo.merge({SHOP: spec, DOCKERFILE: simple(base, "RUN sleep 86399")})
     (held,) = wait_until(lambda: held_steps(paddock), "a step is under way")
     assert processes.user_of(held) != 0
     assert processes.status_field(held, "NoNewPrivs") == ["1"]
@@ -143,7 +157,9 @@ def test_a_step_is_confined_and_an_unfinished_build_leaves_nothing(make_paddock,
     root = pathlib.Path(f"/proc/{builder}/root")
     assert not (root / str(paddock.data).lstrip("/")).exists()
     assert not (root / "etc/containers").exists() and not (root / "etc/shadow").exists()
-    paddock.wait_for_log("shop", "no new network")
+    assert processes.status_field(builder, "Seccomp") == ["2"]
+    assert processes.run([sys.executable, "-c", TRY_NAMESPACES, root / ".paddock/filter-for-mounts"]
+                         ).stdout.split() == ["mount"]
     assert os.readlink(f"/proc/{held}/ns/net") != os.readlink("/proc/self/ns/net")
 
     paddock.kill()
@@ -152,7 +168,8 @@ def test_a_step_is_confined_and_an_unfinished_build_leaves_nothing(make_paddock,
     assert held_steps(paddock) == [again]
     os.kill(again, signal.SIGKILL)
     paddock.sync(status=1)
-    paddock.apply({DOCKERFILE: simple(base, "RUN dd if=/dev/zero of=/big bs=1M count=99")}, status=1)
+    paddock.apply({DOCKERFILE: simple(base, "RUN dd if=/dev/zero of=/big bs=1M count=99")},
+                  status=1)
     assert "No space left" in paddock.logs("shop", "site/build")
     paddock.apply({SHOP: {**spec, "build": {"timeout": "1s"}},
                    DOCKERFILE: simple(base, "RUN sleep 86399")}, status=1)

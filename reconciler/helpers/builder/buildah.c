@@ -17,8 +17,8 @@ static void begin(struct process *buildah, const char *command)
 {
 	strings_add(&buildah->argv, "buildah");
 	strings_addf(&buildah->argv, "--root=%s/" BUILDER_LAYERS, getenv("HOME"));
-	strings_add_many(&buildah->argv, "--runroot=/tmp/run", "--storage-driver=overlay", command,
-			 "--signature-policy=" POLICY);
+	strings_add_many(&buildah->argv, "--runroot=/tmp/run", "--storage-driver=overlay", command);
+	strings_add(&buildah->argv, "--signature-policy=" POLICY);
 	/* With these it knows that it is not the machine's root, and has its namespace already. */
 	pairs_set(&buildah->env, "_CONTAINERS_USERNS_CONFIGURED", "done");
 	pairs_set(&buildah->env, "BUILDAH_ISOLATION", "chroot");
@@ -82,8 +82,8 @@ static int write_image(struct error *err)
 	if (!id)
 		return error_set(err, FAULT_INPUT, "buildah has made no image");
 	begin(&push, "push");
-	strings_add_many(&push.argv, "--quiet", "--disable-compression", "--format=oci", "--", id,
-			 "oci:" BUILDER_OUTPUT ":" BUILDER_TAG);
+	strings_add_many(&push.argv, "--quiet", "--disable-compression", "--format=oci", "--", id);
+	strings_add(&push.argv, "oci:" BUILDER_OUTPUT ":" BUILDER_TAG);
 	if (process_run(&push, NULL, STEP_TIMEOUT_MS, NULL, err) < 0)
 		return error_wrap(err, "cannot write the image");
 	return 0;
@@ -102,8 +102,8 @@ int buildah_build(const struct recipe *recipe, const struct bases *bases,
 		return -1;
 	begin(&build, "build");
 	/* In the OCI format, SHELL would be ignored. */
-	strings_add_many(&build.argv, "--layers", "--pull=never", "--format=docker",
-			 "--iidfile=" RESULT);
+	strings_add_many(&build.argv, "--layers", "--pull=never", "--format=docker");
+	strings_add(&build.argv, "--iidfile=" RESULT);
 	list_each (secret, secrets)
 		strings_addf(&build.argv, "--secret=id=%s,env=" BUILDER_SECRET "%s", secret->key,
 			     secret->key);

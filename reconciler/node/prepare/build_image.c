@@ -33,7 +33,8 @@ int build_image_check_grant(const struct service *service, struct error *err)
 		return 0;
 	return error_set(
 		err, FAULT_INPUT,
-		"service '%s' may not have a Dockerfile, since its build is root in the sandbox: see 'limits.root' and 'children.root'",
+		"service '%s' may not have a Dockerfile, since its build is root in the sandbox: "
+		"see 'limits.root' and 'children.root'",
 		service->name);
 }
 
@@ -147,9 +148,9 @@ int build_image_check_bases(struct work *work, const struct service *service, st
 	json_get_strings(json, "bases", &bases);
 	list_each (reference, &bases)
 		if (!images_allow(&work->order->registries.allowed, *reference))
-			return error_set(
-				err, FAULT_INPUT,
-				"service '%s' is built from image '%s', which the host's 'limits.images' does not allow",
-				service->name, *reference);
+			return error_set(err, FAULT_INPUT,
+					 "service '%s' is built from image '%s', "
+					 "which the host's 'limits.images' does not allow",
+					 service->name, *reference);
 	return 0;
 }

@@ -17,19 +17,14 @@ static const char *why_unavailable(const char *name)
 	return "the build's 'secrets' does not list it";
 }
 
-static void list_secrets(const struct build *build, struct pairs *known)
-{
-	list_each (name, &build->secrets)
-		pairs_set(known, *name, "");
-}
-
 static void finish_build(const struct field_context *context, const struct yaml_node *node,
 			 void *object)
 {
 	struct build *build = object;
 	scoped(pairs) known = { 0 };
 
-	list_secrets(build, &known);
+	list_each (name, &build->secrets)
+		pairs_set(&known, *name, "");
 	list_each (variable, &build->env) {
 		owned(char) name = env_missing_name(variable->value, &known);
 
@@ -193,21 +188,4 @@ void stack_build_egress(const struct stack *stack, struct strings *into)
 	add_egress(&stack->build, into);
 	list_each (service, &stack->services)
 		add_egress(&service->build, into);
-}
-
-void build_drop_secret(struct build *build, const char *name)
-{
-	scoped(pairs) known = { 0 };
-	scoped(pairs) kept = { 0 };
-
-	strings_remove(&build->secrets, name);
-	list_secrets(build, &known);
-	list_each (variable, &build->env) {
-		owned(char) missing = env_missing_name(variable->value, &known);
-
-		if (!missing)
-			pairs_set(&kept, variable->key, variable->value);
-	}
-	pairs_release(&build->env);
-	pairs_extend(&build->env, &kept);
 }

@@ -31,5 +31,3 @@ const struct build *build_settings(const struct stack *stack, const struct servi
 bool stack_has_build(const struct stack *stack);
 /* Adds what any of the stack's builds may reach, each entry once. */
 void stack_build_egress(const struct stack *stack, struct strings *into);
-/* Takes the secret from a build, with the variables that use it. */
-void build_drop_secret(struct build *build, const char *name);

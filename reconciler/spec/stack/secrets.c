@@ -4,7 +4,6 @@
 
 #include "base/text.h"
 #include "spec/fields/forms.h"
-#include "spec/stack/build.h"
 #include "spec/stack/env.h"
 #include "spec/yaml/limits.h"
 
@@ -262,12 +261,14 @@ void secrets_drop(struct stack *draft, const char *name)
 				sizeof(*secret));
 		break;
 	}
-	build_drop_secret(&draft->build, key);
+	strings_remove(&draft->build.secrets, key);
 	list_known_names(draft, NULL, &known);
 	drop_unresolved(&draft->env, &known);
+	drop_unresolved(&draft->build.env, &known);
 	list_each (service, &draft->services) {
 		strings_remove(&service->secrets.names, key);
-		build_drop_secret(&service->build, key);
+		strings_remove(&service->build.secrets, key);
 		drop_unresolved(&service->env, &known);
+		drop_unresolved(&service->build.env, &known);
 	}
 }

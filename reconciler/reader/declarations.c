@@ -8,6 +8,7 @@
 #include "source/source.h"
 #include "spec/stack/build.h"
 #include "spec/stack/children.h"
+#include "spec/stack/dockerfile.h"
 #include "spec/stack/links.h"
 
 /*
@@ -19,18 +20,20 @@ static json_t *encode_parent(const struct stack *parent)
 	scoped(strings) egress = { 0 };
 	scoped(strings) root_services = { 0 };
 	scoped(pairs) links = { 0 };
+	scoped(strings) built_services = { 0 };
 
 	links_list_targets(&parent->links, &links);
 	stack_build_egress(parent, &egress);
 	stack_root_services(parent, &root_services);
-	return json_pack("{so sI so so so so so so}", "children",
+	dockerfile_list_services(parent, &built_services);
+	return json_pack("{so sI so so so so so so so}", "children",
 			 children_to_json(&parent->children), "max_ttl_s",
 			 (json_int_t)parent->children.max_ttl_s, "capacity",
 			 capacity_to_numbers(&parent->capacity), "build_egress",
 			 json_from_strings(&egress), "renamed_from",
 			 json_text(parent->renamed_from), "etc", json_from_strings(&parent->etc),
-			 "root_services", json_from_strings(&root_services), "links",
-			 json_from_pairs(&links));
+			 "root_services", json_from_strings(&root_services), "built_services",
+			 json_from_strings(&built_services), "links", json_from_pairs(&links));
 }
 
 static int decode_parent(const json_t *json, const char *name, struct stack **out,
@@ -39,6 +42,7 @@ static int decode_parent(const json_t *json, const char *name, struct stack **ou
 	owned(stack) parent = xalloc(sizeof(*parent));
 	scoped(strings) root_services = { 0 };
 	scoped(pairs) links = { 0 };
+	scoped(strings) built_services = { 0 };
 
 	parent->references = 1;
 	parent->name = text_copy(name);
@@ -55,6 +59,8 @@ static int decode_parent(const json_t *json, const char *name, struct stack **ou
 	stack_stub_root_services(parent, &root_services);
 	json_get_pairs(json, "links", &links);
 	links_from_targets(&parent->links, &links);
+	json_get_strings(json, "built_services", &built_services);
+	dockerfile_stub_services(parent, &built_services);
 	*out = take(parent);
 	return 0;
 }

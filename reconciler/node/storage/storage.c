@@ -240,6 +240,7 @@ int storage_prune(const char *data_dir, const struct record *record, struct erro
 	}
 	if (lfs_store_unclaim(data_dir, record->incarnation, record->release, NULL, err) < 0)
 		return -1;
+	builds_list_images(record->release, &used);
 	return builds_unclaim(data_dir, record->incarnation, &used, err);
 }
 

@@ -311,6 +311,29 @@ void cut_service_user(const struct cutter *cutter, struct stack *draft)
 	}
 }
 
+/*
+ * Its build is root in the sandbox. Without the key the service would run something else, so it is
+ * marked instead. The image itself grants nothing, so a stack that drops the key loses nothing.
+ */
+void cut_service_dockerfile(const struct cutter *cutter, struct stack *draft)
+{
+	const struct bounds *bounds = cutter->bounds;
+
+	list_each (service, &draft->services) {
+		if (!service_has_dockerfile(service) || service->dockerfile.forbidden ||
+		    bounds->root || bounds->declared ||
+		    (bounds->namesakes &&
+		     service_has_dockerfile(stack_service(bounds->namesakes, service->name))))
+			continue;
+
+		owned(char) path = text_format("services.%s.dockerfile", service->name);
+
+		add_cut(cutter, path, "a build as root", "only the stack's own user");
+		if (!cutter->dry_run)
+			service->dockerfile.forbidden = true;
+	}
+}
+
 void cut_children_ttl(const struct cutter *cutter, struct stack *draft)
 {
 	lower_duration(cutter, "children.max_ttl", &draft->children.max_ttl_s);

@@ -41,6 +41,7 @@ void cut_github(const struct cutter *cutter, struct stack *draft);
 void cut_control(const struct cutter *cutter, struct stack *draft);
 void cut_etc(const struct cutter *cutter, struct stack *draft);
 void cut_service_user(const struct cutter *cutter, struct stack *draft);
+void cut_service_dockerfile(const struct cutter *cutter, struct stack *draft);
 void cut_children_ttl(const struct cutter *cutter, struct stack *draft);
 void cut_children_capacity(const struct cutter *cutter, struct stack *draft);
 void cut_children_egress(const struct cutter *cutter, struct stack *draft);

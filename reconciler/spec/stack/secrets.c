@@ -314,9 +314,11 @@ void secrets_drop(struct stack *draft, const char *name)
 	strings_remove(&draft->build.secrets, key);
 	list_known_names(draft, NULL, &known);
 	drop_unresolved(&draft->env, &known);
+	drop_unresolved(&draft->build.env, &known);
 	list_each (service, &draft->services) {
 		strings_remove(&service->secrets.names, key);
 		strings_remove(&service->build.secrets, key);
 		drop_unresolved(&service->env, &known);
+		drop_unresolved(&service->build.env, &known);
 	}
 }

@@ -24,6 +24,23 @@ static int check_signature(struct signature_checks *checks, const struct source 
 			 verdict ? verdict : "has a signature that is yet to be checked");
 }
 
+/* An empty pin means that the main branch's stacks have been refused that ref. */
+static int find_head(const struct locator *locator, struct repo *mirror,
+		     const struct source *source, const char *pinned, struct mirror_head *head,
+		     struct error *err)
+{
+	if (pinned && *pinned) {
+		head->commit = text_copy(pinned);
+		return 0;
+	}
+	if (mirror_find_head(mirror, source->ref, head, err) < 0)
+		return -1;
+	if (pinned)
+		return error_set(err, FAULT_DENIED, "its head, %.7s, is not followed",
+				 head->commit);
+	return check_signature(locator->checks, source, head, err);
+}
+
 static int choose_commit(const struct locator *locator, struct repo *mirror,
 			 const struct source *source, struct release_sources *found,
 			 const char **commit, struct error *err)
@@ -34,10 +51,9 @@ static int choose_commit(const struct locator *locator, struct repo *mirror,
 
 	/* A fetch may move the ref meanwhile, and all sources of a stack must agree on it. */
 	if (!pairs_get(&found->commits, key)) {
-		if (!pinned && (mirror_find_head(mirror, source->ref, &head, err) < 0 ||
-				check_signature(locator->checks, source, &head, err) < 0))
+		if (find_head(locator, mirror, source, pinned, &head, err) < 0)
 			return -1;
-		pairs_set(&found->commits, key, pinned ? pinned : head.commit);
+		pairs_set(&found->commits, key, head.commit);
 	}
 	*commit = pairs_get(&found->commits, key);
 	return 0;
@@ -195,10 +211,29 @@ int sources_locate(const struct locator *locator, const struct stack *stack,
 	return 0;
 }
 
+static void add_refused_refs(const struct stack *spec, struct pairs *pins)
+{
+	scoped(sources) sources = { 0 };
+
+	stack_sources(spec, &sources);
+	list_each (use, &sources) {
+		const struct source *source = use->source;
+		owned(char) key = source->repo ? ref_key(source->repo, source->ref) : NULL;
+
+		if (key && !pairs_get(pins, key))
+			pairs_set(pins, key, "");
+	}
+}
+
 void sources_list_followed(const struct desired *desired, struct pairs *pins)
 {
-	list_each (entry, &desired->releases)
-		pairs_extend(pins, &((const struct release *)entry->value)->sources.commits);
+	list_each (entry, &desired->releases) {
+		const struct release *release = entry->value;
+
+		pairs_extend(pins, &release->sources.commits);
+		if (release->sources.obstacle)
+			add_refused_refs(release->spec, pins);
+	}
 }
 
 void sources_list_repos(const struct stack *spec, const struct release_sources *found,

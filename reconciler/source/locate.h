@@ -33,7 +33,7 @@ struct locator {
 	const char *commit;		  /* that has the specs */
 	const char *spec_directory;	  /* which the main repository's sources leave out */
 	const struct host_limits *limits; /* NULL away from a host, where there are no mirrors */
-	const struct pairs *pins;	  /* ref_key() -> the commit to use for it; or NULL */
+	const struct pairs *pins;	  /* as from sources_list_followed(); or NULL */
 	struct signature_checks *checks;  /* NULL takes any head */
 	const struct source_validation *validation; /* or NULL */
 };
@@ -50,7 +50,10 @@ void source_locate_by_name(const struct source *source, struct release_sources *
 /* Adds the names of the `repos` that a release reads or waits for. `found` may be NULL. */
 void sources_list_repos(const struct stack *spec, const struct release_sources *found,
 			struct strings *repos);
-/* Adds the commit of each ref that the stacks follow, as pins. */
+/*
+ * Adds the commit of each ref that the stacks follow, as pins. A ref that they have been refused
+ * gets "", so that no child inherits a head that `trust` keeps from its parent.
+ */
 void sources_list_followed(const struct desired *desired, struct pairs *pins);
 
 /*

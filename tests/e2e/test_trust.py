@@ -122,3 +122,35 @@ def test_the_other_repositories_need_signatures_too(host, ann, api):
     api.merge({"index.html": "three"})
     host.sync(status=1)
     assert host.get("branch", "web") == "two"
+
+
+def test_a_child_does_not_inherit_a_head_that_its_parent_refuses(host, ann, api):
+    ann.merge(api)
+    parent = {**site("api"), "children": {"max": 5}}
+    ann.merge(host.repo, {"stacks/staging.yaml": parent})
+    host.repo.git("switch", "-q", "-c", "preview/x")
+    host.repo.merge({"stacks/staging.yaml": {**parent, "env": {"MODE": "new"}}})
+    host.sync()
+
+    unsigned = api.merge({"index.html": "unsigned"})
+    host.sync(status=1)
+    assert host.get("pr-x-staging", "web") == "one"
+    assert f"cannot use api@main: its head, {unsigned[:7]}, is not followed" in \
+        host.run("up", "--parent", "staging", status=1).stderr
+
+    ann.merge(api)
+    host.sync()
+    assert host.get("pr-x-staging", "web") == "unsigned"
+
+
+def test_a_workflow_leaves_its_unsigned_commits_for_a_person(host, ann):
+    signed = ann.merge(host.repo, {
+        "stacks/staging.yaml": {"services": {"web": web("one")}, "children": {"max_ttl": "1h"}},
+        "workflows/w.yaml": {
+            "stack": {"parent": "staging"}, "merge_strategy": "auto-merge", "signoff": ["qa"],
+            "personas": [{"name": "qa", "command": "echo new >text; git add -A; "
+                          "git commit -qm change; echo approve >$PADDOCK_VERDICT"}]}})
+    host.sync()
+    ended = host.json("workflow", "run", "w", "--task", "Do it")
+    assert (ended["phase"], host.repo.remote_git("rev-parse", "main")) == ("review", signed)
+    assert "only signed commits" in ended["reason"]

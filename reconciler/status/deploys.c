@@ -380,9 +380,13 @@ static void describe(struct deploys *deploys, struct deploy *deploy)
 {
 	const struct status_sources *sources = deploys->sources;
 	const char *name = deploy->awaited.items[0].key;
+	const struct release *wanted = map_get(&tracker_main(sources->tracker)->releases, name);
 	const char *wait = describe_wait(sources, name);
 
-	if (wait)
+	if (wanted && wanted->sources.obstacle)
+		set_status(deploys, deploy, DEPLOY_PENDING, "%s: it %s", name,
+			   wanted->sources.obstacle);
+	else if (wait)
 		set_status(deploys, deploy, DEPLOY_PENDING, "%s: %s", name, wait);
 	else
 		set_status(deploys, deploy, DEPLOY_PENDING, UNDER_WAY);

@@ -117,3 +117,19 @@ def test_a_deploy_that_fails_says_so_on_the_commit(github, api, make_paddock):
     api.faults.clear()
     assert api.wait_for_deploy(bad, "failure").startswith("a: ")
     assert api.deploy_statuses(good)[-1]["state"] == "success"
+
+
+def test_a_deploy_says_which_source_it_waits_for(github, api, make_paddock):
+    api.repo.merge({"site/index.html": "one"})
+    host = make_paddock(**github.host_file(), repos={"api": api.url}).start()
+    host.apply({"stacks/a.yaml": site("api", path="site")})
+
+    def says(forge, commit, text):
+        wait_until(lambda: any(status["description"].startswith(text)
+                               for status in forge.deploy_statuses(commit)), "the status says why")
+
+    emptied = api.repo.merge({"site/index.html": None})
+    host.sync(status=1)
+    says(api, emptied, f"a: it cannot use api@main: commit {emptied[:7]} has no directory")
+    says(github, host.apply({"stacks/a.yaml": site("api", ref="v9")}, status=1),
+         "a: it cannot use api@v9: ")

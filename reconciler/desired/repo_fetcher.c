@@ -79,6 +79,8 @@ static void set_failure(struct repo_fetcher *fetcher, struct error *err)
 
 static void finish(struct repo_fetcher *fetcher, struct error *failure)
 {
+	int64_t interval_s = fetcher->context->setup->config->interval_s;
+
 	if (!failure->text)
 		fetcher->fetched_at = clock_now();
 	if (!failure->text && fetcher->pulls.listing) {
@@ -96,7 +98,7 @@ static void finish(struct repo_fetcher *fetcher, struct error *failure)
 	fetcher->slow = false;
 	fetcher->served = fetcher->serving;
 	alarm_clear(&fetcher->patience);
-	alarm_set(&fetcher->poll, fetcher->context->setup->config->interval_s * 1000);
+	alarm_set(&fetcher->poll, repo_forge_limit_interval(fetcher->forge, interval_s * 1000));
 	fetcher->events.progressed(fetcher->events.context);
 }
 

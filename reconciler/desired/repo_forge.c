@@ -94,6 +94,11 @@ bool repo_forge_token_is_due(const struct repo_forge *forge)
 	       (!forge->asked_ms || clock_monotonic_ms() - forge->asked_ms > TOKEN_TRUSTED_MS);
 }
 
+int64_t repo_forge_limit_interval(const struct repo_forge *forge, int64_t interval_ms)
+{
+	return forge->gives_password ? MIN(interval_ms, TOKEN_TRUSTED_MS) : interval_ms;
+}
+
 void repo_forge_ask(struct repo_forge *forge, enum forge_request kind, json_t *arguments,
 		    forge_done *done, void *context)
 {

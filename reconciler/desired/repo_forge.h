@@ -34,6 +34,8 @@ char *repo_forge_main_full_name(const struct setup *setup);
 
 /* Git needs the forge's token, and the last one may be out of date. */
 bool repo_forge_token_is_due(const struct repo_forge *forge);
+/* Shortens the time between polls, if need be, so that a deploy finds a valid token for Git LFS. */
+int64_t repo_forge_limit_interval(const struct repo_forge *forge, int64_t interval_ms);
 /* As forge_queue_send(), for a request whose reply brings git's token up to date. */
 void repo_forge_ask(struct repo_forge *forge, enum forge_request kind, json_t *arguments,
 		    forge_done *done, void *context);

@@ -11,7 +11,7 @@ struct action {
 	char *why;   /* one line, for the "started" entry */
 	char *actor;
 	char *source;		 /* the commit that it follows from, or NULL */
-	struct release *release; /* what a provision or an update brings up */
+	struct release *release; /* what a provision, an update or some repairs bring up */
 	bool retry;		 /* see struct order */
 	/*
 	 * It is one commit, and nothing happens on the machine. That follows from the kind, but is

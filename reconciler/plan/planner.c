@@ -73,6 +73,20 @@ static void tidy_up(const struct stack_view *view)
 		sleep_plan_falling_asleep(view);
 }
 
+/* A mirror that was made anew lacks rewritten commits, and Git may have the files in others. */
+static void repair(const struct stack_view *view, const char *why)
+{
+	struct action *action = add_record_action(view, ACTION_REPAIR, "%s", why);
+	const struct release *running = view->record->release;
+
+	if (view->record->state != RECORD_REPAIR_FAILED || !release_equal(view->wanted, running) ||
+	    !record_is_version_of(view->record, view->wanted) ||
+	    !release_moved_head(running, view->wanted))
+		return;
+	action->release = release_ref(view->wanted);
+	text_set(&action->source, view->wanted->revision);
+}
+
 /* The record's release has been ready: repairs it if needed, or else tidies up. */
 static void maintain(const struct stack_view *view)
 {
@@ -85,8 +99,7 @@ static void maintain(const struct stack_view *view)
 		return;
 	if (drift || record->state == RECORD_REPAIR_FAILED || record->retry_at) {
 		if (back_off_is_over(view, record->retry_at))
-			add_record_action(view, ACTION_REPAIR, "%s",
-					  drift ? drift : repair_reason(record));
+			repair(view, drift ? drift : repair_reason(record));
 	} else if (drift_has_outdated_sandbox(record, view->situation->observed)) {
 		add_record_action(view, ACTION_REPAIR,
 				  "restarting it in the sandbox of this version")

@@ -261,6 +261,9 @@ static void start(struct record *record, const struct action *action, int64_t no
 		start_waiting(record, action);
 		break;
 	case ACTION_REPAIR:
+		if (action->release)
+			release_set(&record->release, action->release);
+		break;
 	case ACTION_RECREATE:
 	case ACTION_VERIFY:
 	case ACTION_SLEEP:

@@ -4,6 +4,7 @@
 #include "desired/due_order.h"
 #include "desired/vetting.h"
 #include "reader/releases.h"
+#include "source/locate.h"
 
 struct decisions {
 	const struct tracker_context *context;
@@ -21,21 +22,31 @@ struct decisions {
 	} job;
 };
 
+/* A child may read its parent's repositories, and submodules change those under the same spec. */
+static char *describe_release(const struct release *parent)
+{
+	scoped(strings) parts = { 0 };
+
+	strings_add(&parts, parent->spec->digest);
+	sources_list_repos(parent->spec, &parent->sources, &parts);
+	return strings_join(&parts, " ");
+}
+
 /* The `parent` of struct grounds. */
-static const char *describe_parent(const struct desired *main, const struct stack_request *request)
+static char *describe_parent(const struct desired *main, const struct stack_request *request)
 {
 	const char *name = json_get_text(request->document, "parent");
 	const struct release *parent = name ? map_get(&main->releases, name) : NULL;
 
 	if (parent)
-		return parent->spec->digest;
-	return !name ? "" : main->problems.count > 0 ? "invalid" : "absent";
+		return describe_release(parent);
+	return text_copy(!name ? "" : main->problems.count > 0 ? "invalid" : "absent");
 }
 
 static struct grounds grounds_of(const struct reading *main, const struct stack_request *request)
 {
 	return (struct grounds){ text_copy(request->id), text_copy(request->revision),
-				 text_copy(describe_parent(main->declared, request)) };
+				 describe_parent(main->declared, request) };
 }
 
 static struct grounds grounds_copy(const struct grounds *grounds)
@@ -75,10 +86,12 @@ const struct decision *decisions_current(const struct decisions *decisions,
 {
 	const struct decision *last = decisions_last(decisions, request);
 
-	if (!last || last->retry || !text_equal(last->grounds.revision, request->revision) ||
-	    !text_equal(last->grounds.parent, describe_parent(decisions->main->declared, request)))
+	if (!last || last->retry || !text_equal(last->grounds.revision, request->revision))
 		return NULL;
-	return last;
+
+	owned(char) parent = describe_parent(decisions->main->declared, request);
+
+	return text_equal(last->grounds.parent, parent) ? last : NULL;
 }
 
 static const struct stack_request *find_due(const struct decisions *decisions)

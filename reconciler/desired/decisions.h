@@ -11,7 +11,7 @@
 /* All that a decision depends on, besides the host's file. */
 struct grounds {
 	char *id, *revision; /* of the request */
-	char *parent; /* the digest of its parent's spec, why there is none, or "" for the host */
+	char *parent; /* its parent's spec and repos, why there is none, or "" for the host */
 };
 
 struct decision {

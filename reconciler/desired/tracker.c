@@ -66,15 +66,21 @@ static void show_trouble(struct tracker *tracker)
 	loop_wake(tracker->context.loop);
 }
 
-/* The new commit may name a tag or a submodule's commit that was pushed just before it. */
-static void fetch_missing_sources(struct tracker *tracker, const struct desired *declared)
+/*
+ * A new commit may name a tag or a submodule's commit that was pushed just before it. What `known`
+ * (or NULL) lacked too is left to the polls, since a fetch may itself lead to another reading.
+ */
+static void fetch_missing_sources(struct tracker *tracker, const struct desired *declared,
+				  const struct desired *known)
 {
 	scoped(strings) repos = { 0 };
 
 	list_each (entry, &declared->releases) {
 		const struct release *release = entry->value;
+		const struct release *before = known ? map_get(&known->releases, entry->key) : NULL;
 
-		if (release->sources.obstacle)
+		if (release->sources.obstacle &&
+		    !(before && release_sources_equal(&before->sources, &release->sources)))
 			sources_list_repos(release->spec, &release->sources, &repos);
 	}
 	list_each (repo, &repos)
@@ -101,7 +107,7 @@ static void on_read_again(struct reading *reading, bool follows UNUSED, struct e
 		tracker->needs_retry = true;
 		return;
 	}
-	fetch_missing_sources(tracker, reading->declared);
+	fetch_missing_sources(tracker, reading->declared, tracker_main(tracker));
 	set_main(tracker, reading);
 }
 
@@ -209,7 +215,7 @@ static void on_read(struct reading *reading, bool follows, struct error *failure
 		return;
 	}
 	if (!text_equal(tracker->commit, tracker->ancestor))
-		fetch_missing_sources(tracker, reading->declared);
+		fetch_missing_sources(tracker, reading->declared, NULL);
 	holds_place(&tracker->context, reading->declared, tracker->ancestor, follows);
 	rejections_record(tracker->context.ledger, reading->declared);
 	adopt(tracker, reading);

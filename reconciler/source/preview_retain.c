@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "model/record.h"
+#include "source/locate.h"
 #include "source/parent.h"
 
 static void retain(const struct previewer *previewer, const struct release *running,
@@ -32,15 +33,20 @@ void preview_retain(const struct previewer *previewer)
 		const char *name = record->release->spec->parent;
 		const struct release *release = name ? map_get(&query->main->releases, name) : NULL;
 		const struct stack *parent = release ? release->spec : NULL;
+		const struct children *allowed = parent_allowance(query->config, parent);
+		scoped(error) refusal = { 0 };
 
 		if (map_get(&proposal->previews, entry->key) || record_is_ending(record))
 			continue;
 		if (name && !parent && query->main->problems.count > 0)
 			unknown = true;
-		else if ((name && !parent) || !parent_allowance(query->config, parent)->allowed)
+		else if ((name && !parent) || !allowed->allowed)
 			withdrawn = true;
-		else
+		else if (sources_check_repos(record->release->spec, &record->release->sources,
+					     release, allowed, &refusal) == 0)
 			retain(previewer, record->release, parent);
+		unknown |= refusal.text && refusal.kind == FAULT_TRANSIENT;
+		withdrawn |= refusal.text && refusal.kind == FAULT_INPUT;
 	}
 	/* Every preview that may stay is listed now, so the others can go. */
 	if (withdrawn && !unknown)

@@ -6,6 +6,7 @@ import pytest
 from harness import idle, wait_until
 from harness.applications import application, site, tag
 from harness.git_server import GitServer
+from harness.stack_files import shut_down
 
 
 @pytest.fixture
@@ -157,6 +158,42 @@ def test_a_repository_that_is_gone_or_hangs_delays_no_other(make_paddock, cleanu
     assert [bool(repo["error"]) for repo in host.status()["repos"]] == [False, True]
 
 
+def test_a_missing_source_is_not_fetched_without_end(make_paddock, scratch, api):
+    # Its banner looks like a ref that has moved.
+    ssh, fetches = scratch / "ssh", scratch / "fetches"
+    ssh.write_text(f"""#!/bin/sh
+case $* in *git-upload-pack*) ;; *) exit 1 ;; esac
+echo fetch >>{fetches}
+echo 'Questions -> ops@example.test' >&2
+exec git upload-pack {api.remote}
+""")
+    ssh.chmod(0o755)
+    host = make_paddock(repos={"api": "git@localhost:api.git"}, interval="1h")
+    host.env["GIT_SSH_COMMAND"] = str(ssh)
+    host.start().apply({"stacks/a.yaml": site("api", ref="v9")}, status=1)
+    host.sync(status=1)
+    before = len(fetches.read_text().split())
+    for _ in range(3):
+        host.sync(status=1)
+    assert len(fetches.read_text().split()) == before + 3
+
+
+def test_a_stack_whose_commit_is_lost_starts_from_one_with_the_same_files(host, api):
+    host.apply({"stacks/a.yaml": site("api")})
+    api.git("commit", "-q", "--amend", "-m", "Other words")
+    api.git("push", "-qf", "origin", "HEAD:main")
+
+    # A host that is restored from its backup has neither of these.
+    shut_down(host)
+    shutil.rmtree(host.data / "repo.git/repos")
+    [copy] = host.data.glob("stacks/*/disk/src/*-*")
+    shutil.rmtree(copy)
+    host.start().sync(status=None)
+    host.sync()
+    assert host.get("a", "web") == "one"
+    assert host.audit("a")[-1]["Commits"] == f"api@main={head(api)}"
+
+
 def test_a_password_in_a_url_is_not_shown(make_paddock, cleanup, api):
     server = cleanup.enter_context(GitServer(api))
     server.mood = "refuse"
@@ -213,6 +250,19 @@ def test_a_child_reads_only_the_repos_that_its_parent_has_or_allows(host, scratc
     assert host.get("try", "web") == host.get("pr-other-staging", "web") == "shop one"
 
     host.apply({"stacks/staging.yaml": parent})
+    assert list(host.stacks()) == ["staging"]
+
+
+def test_an_invalid_branch_does_not_keep_a_repo_that_is_withdrawn(host):
+    parent = {**site("api"), "children": {"max": 5, "repos": ["shop"]}}
+    host.apply({"stacks/staging.yaml": parent})
+    host.repo.git("switch", "-q", "-c", "preview/other")
+    host.apply({"stacks/staging.yaml": {**parent, "source": {"repo": "shop"}}})
+    host.apply({"stacks/staging.yaml": {**parent, "memroy": 1}})
+    assert host.get("pr-other-staging", "web") == "shop one"
+
+    host.repo.git("switch", "-q", "main")
+    host.apply({"stacks/staging.yaml": {**parent, "children": {"max": 5}}})
     assert list(host.stacks()) == ["staging"]
 
 

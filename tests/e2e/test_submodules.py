@@ -205,3 +205,16 @@ def test_the_limits_count_every_submodule(host, repo, lib):
                status=1)
     assert "larger than 4096 MiB" in host.stack("large")["reason"]
     assert "more than 10 submodules deep" in host.stack("deep")["reason"]
+
+
+def test_a_request_loses_a_repo_that_its_parent_no_longer_has_as_a_submodule(host, repo, lib):
+    link(repo, "app/lib", lib.remote, head(lib))
+    host.apply({"stacks/a.yaml": serving("app", children={"max": 5}), "app/index.html": "app"})
+    host.run("up", "--parent", "a", "--name", "try")
+    link(repo, "app/lib", lib.remote, lib.merge({"index.html": "lib two"}))
+    host.apply()
+    assert host.get("try", "web", "/lib/") == "lib one"
+
+    repo.git("rm", "-qf", "app/lib")
+    host.apply()
+    assert list(host.stacks()) == ["a"]

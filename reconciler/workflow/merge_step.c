@@ -241,8 +241,7 @@ int merge_step_advance(struct merge_step *merge, const char *review_reason, stru
 			return start_check(merge, err);
 		if (review_reason)
 			text_set(&merge->review_reason, review_reason);
-		/* The host would refuse the new head, and follow nothing until someone signs one.
-		 */
+		/* The host would refuse the new head, and all after it until one is signed. */
 		if (!merge->review_reason &&
 		    merge->step->parts->setup->config->trust.allowed_signers)
 			text_set(&merge->review_reason, "this host follows only signed commits");

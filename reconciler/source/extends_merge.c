@@ -104,7 +104,7 @@ void extends_merge(const struct extends_chain *chain, struct spec_document *docu
 	document->stack = document_declare(document->root, chain->items[0].name,
 					   is_sound(chain) ? report : &unheard);
 	document->valid = is_sound(chain) && report->count == found;
-	document->partial = !chain->complete || chain->problems.count > 0;
+	document->extends = true;
 	list_bases(chain, &document->lineage);
 	if (report->problems->count > listed)
 		place_problems(chain, &document->lineage, report->problems, listed);

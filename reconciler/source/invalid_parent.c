@@ -5,6 +5,12 @@
 #include "spec/stack/children.h"
 #include "spec/stack/dockerfile.h"
 
+/* A stack and its templates can each have a part, and a misspelled key hides one of them. */
+static bool may_lack_part_of_children(const struct yaml_node *root)
+{
+	return document_misspells(root, "extends") || document_misspells(root, "children");
+}
+
 struct stack *parent_from_invalid(const struct spec_document *document)
 {
 	const struct yaml_node *children = yaml_node_get(document->root, "children");
@@ -15,8 +21,9 @@ struct stack *parent_from_invalid(const struct spec_document *document)
 	scoped(strings) built_services = { 0 };
 
 	parent->references = 1;
-	if (!children || type_read(&type_children, &(struct field_context){ &report, "" }, children,
-				   &parent->children) < 0)
+	if (!children || may_lack_part_of_children(document->root) ||
+	    type_read(&type_children, &(struct field_context){ &report, "" }, children,
+		      &parent->children) < 0)
 		return NULL;
 	parent->name = text_copy(document->stack->name);
 	parent->capacity = document->stack->capacity;

@@ -106,6 +106,9 @@ static void complete_invalid_parents(const struct link_targets *targets, struct 
 
 		if (!document || document->valid || parent->digest)
 			continue;
+		/* The links that it has then are a template's, which that key may replace. */
+		if (document_misspells(document->root, "links"))
+			continue;
 		links_list_targets(&document->stack->links, &links);
 		links_from_targets(&parent->links, &links);
 	}

@@ -29,23 +29,44 @@ static bool reads_as(const struct type *type, const struct yaml_node *node, void
 	return valid && !has_refused_value(node);
 }
 
+static bool is_inherited(const struct yaml_node *node)
+{
+	return node->at.inherited.depth > 0;
+}
+
 /*
  * Whether a service of an invalid document allows what it seems to. An `allow` that is absent may
  * only be misspelled or wrongly indented, and then the service or the place above it shows that.
  * A service without a `port` could not have had the key, so part of it is missing.
- * The key may also be in a template that cannot be read.
+ *
+ * With `extends` there is no such sign, since a template fills in what a mistake hides, and a
+ * mistake can hide a template. So only an `allow` in the stack's own document counts.
  */
 static bool has_certain_allow(const struct spec_document *document, const struct service *service)
 {
 	const struct yaml_node *services = yaml_node_get(document->root, "services");
-	const struct yaml_node *own = yaml_node_get(services, service->name);
-	const struct yaml_node *allow = yaml_node_get(own, "allow");
+	const struct yaml_node *written = yaml_node_get(services, service->name);
+	const struct yaml_node *allow = yaml_node_get(written, "allow");
 
 	if (allow)
-		return reads_as(&type_allow, allow, &(struct strings){ 0 });
-	return !document->partial && yaml_node_get(own, "port") &&
-	       reads_as(&type_service, own, &(struct service){ 0 }) &&
+		return !is_inherited(allow) && reads_as(&type_allow, allow, &(struct strings){ 0 });
+	if (document->extends || document_misspells(document->root, "extends"))
+		return false;
+	return yaml_node_get(written, "port") &&
+	       reads_as(&type_service, written, &(struct service){ 0 }) &&
 	       !yaml_node_get(services, "allow") && !yaml_node_get(document->root, "allow");
+}
+
+/* The same for its `port`. One from a template may only show because another is misspelled. */
+static bool has_certain_port(const struct spec_document *document, const struct service *service)
+{
+	const struct yaml_node *written = yaml_node_get(yaml_node_get(document->root, "services"),
+							service->name);
+	const struct yaml_node *port = yaml_node_get(written, "port");
+
+	return !port || !is_inherited(port) ||
+	       (reads_as(&type_service, written, &(struct service){ 0 }) &&
+		!document_misspells(document->root, "services"));
 }
 
 static void add_services(struct link_targets *targets, const char *name,
@@ -57,7 +78,7 @@ static void add_services(struct link_targets *targets, const char *name,
 
 		owned(char) target = text_format("%s/%s", name, service->name);
 
-		if (service->port)
+		if (service->port && (document->valid || has_certain_port(document, service)))
 			pairs_setf(&targets->ports, target, "%u", service->port);
 		if (document->valid || has_certain_allow(document, service))
 			known_allows_set(&targets->allows, name, service->name, &service->allow);

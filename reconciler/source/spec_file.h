@@ -25,7 +25,7 @@ struct spec_file {
 			struct stack_size size; /* without what a child inherits */
 			struct lineage lineage;
 			bool valid;
-			bool partial; /* a document that it extends is invalid or missing */
+			bool extends;		      /* it was written with that key */
 			struct resolution resolution; /* the latest, kept for the next read */
 		} * items;
 		size_t count;

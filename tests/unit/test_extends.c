@@ -2,6 +2,7 @@
 #include <fnmatch.h>
 
 #include "base/text.h"
+#include "model/known_allows.h"
 #include "source/extends.h"
 #include "source/locate.h"
 #include "source/resolve.h"
@@ -250,6 +251,69 @@ static void an_invalid_stack_still_bounds_its_children(void **state UNUSED)
 	assert_false(missing->knows_parents || garbled->knows_parents);
 }
 
+static void a_misspelled_key_lets_no_part_of_children_pass_for_the_whole(void **state UNUSED)
+{
+	static const char *const cases[][2] = {
+		{ "extend: base\nchildren: {max: 2}\n", NULL },
+		{ EXTENDS "chidlren: {egress: []}\n", NULL },
+		{ "extends: b\nchildren: {max: 2}\n", TEMPLATE "extnds: base\n" },
+		{ "extends: b\nchildren: {max: 2}\n", TEMPLATE "childrn: {secrets: [KEY]}\n" },
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(cases); i++) {
+		owned(desired) desired = resolve(TEMPLATE WORKER "children: {secrets: [KEY]}\n",
+						 cases[i][0], cases[i][1]);
+
+		assert_null(map_get(&desired->parents, "a"));
+		assert_false(desired->knows_parents);
+	}
+
+	owned(desired) linked = resolve(TEMPLATE WORKER
+					"links: {db: x/db}\nchildren: {links: [db]}",
+					EXTENDS "lniks: {db: y/db}\n", NULL);
+	const struct stack *parent = map_get(&linked->parents, "a");
+
+	assert_int_equal(parent->links.count, 0);
+}
+
+#define TARGET(keys) "services: {db: {command: run, port: 80" keys "}}\n"
+#define LINKER WORKER "links: {db: a/db}\n"
+
+static bool withdraws_from_b(const char *base, const char *a)
+{
+	owned(desired) desired = resolve(base, a, LINKER);
+
+	assert_null(map_get(&desired->releases, "a"));
+	return known_allows_exclude(&desired->allows, "a", "db", "b");
+}
+
+static void a_mistake_around_a_template_cuts_no_link(void **state UNUSED)
+{
+	const char *without = TEMPLATE TARGET(""), *with = TEMPLATE TARGET(", allow: [b]");
+	const char *with_other = TEMPLATE TARGET(", allow: [other]");
+
+	assert_false(withdraws_from_b("services: [", EXTENDS TARGET("")));
+	assert_false(withdraws_from_b(NULL, EXTENDS TARGET("")));
+	assert_false(withdraws_from_b(with, "extend: base\n" TARGET("")));
+	assert_false(withdraws_from_b(without, EXTENDS "servcies: {db: {allow: [b]}}\n"));
+	assert_false(withdraws_from_b(without, EXTENDS "services: {bd: {allow: [b]}}\n"));
+	assert_false(withdraws_from_b(with_other, EXTENDS "services: {db: {alow: [b]}}\n"));
+	assert_true(withdraws_from_b(with, EXTENDS "evn: {}\nservices: {db: {allow: []}}\n"));
+	assert_true(withdraws_from_b("services: [", EXTENDS "services: {db: {allow: []}}\n"));
+}
+
+static void a_misspelled_port_does_not_move_a_link_to_the_templates(void **state UNUSED)
+{
+	const char *base = TEMPLATE TARGET(", allow: [b]");
+	owned(desired) unrelated = resolve(base, EXTENDS "evn: {}\n", LINKER);
+
+	assert_non_null(map_get(&unrelated->releases, "b"));
+	assert_invalid(base, EXTENDS "services: {db: {prot: 81}}\n", LINKER,
+		       "a.yaml:2: unknown key 'prot' *\nb.yaml:2: * whose port is unknown *");
+	assert_invalid(base, EXTENDS "servcies: {db: {port: 81}}\n", LINKER,
+		       "a.yaml:2: unknown key *\nb.yaml:2: * whose port is unknown *");
+}
+
 static void what_is_inherited_is_counted_before_it_is_copied(void **state UNUSED)
 {
 	scoped(buffer) base = { 0 };
@@ -334,6 +398,9 @@ int main(void)
 		cmocka_unit_test(a_cycle_is_reported_once),
 		cmocka_unit_test(a_chain_has_a_limit),
 		cmocka_unit_test(an_invalid_stack_still_bounds_its_children),
+		cmocka_unit_test(a_misspelled_key_lets_no_part_of_children_pass_for_the_whole),
+		cmocka_unit_test(a_mistake_around_a_template_cuts_no_link),
+		cmocka_unit_test(a_misspelled_port_does_not_move_a_link_to_the_templates),
 		cmocka_unit_test(what_is_inherited_is_counted_before_it_is_copied),
 		cmocka_unit_test(a_file_is_merged_again_only_if_its_template_changes),
 		cmocka_unit_test(only_a_spec_file_can_use_the_keys),

@@ -27,6 +27,15 @@ bool document_is_layer(const struct yaml_node *root)
 	return layer.is_template || yaml_node_get(root, "extends") || problems.count > 0;
 }
 
+bool document_misspells(const struct yaml_node *root, const char *key)
+{
+	list_each (entry, &root->members)
+		if (type_lacks_key(&type_stack, entry->key) && !text_after(entry->key, "x-") &&
+		    text_closest(entry->key, &key, 1))
+			return true;
+	return false;
+}
+
 struct yaml_node *layer_body(const struct yaml_node *root)
 {
 	static const char *const keys[] = { "template", "extends", NULL };

@@ -17,6 +17,8 @@ struct layer {
 };
 
 bool document_is_layer(const struct yaml_node *root);
+/* Whether it has an unknown key that is probably this one. A merge keeps unknown keys. */
+bool document_misspells(const struct yaml_node *root, const char *key);
 /* Checks its keys and values, but not what another layer could supply. */
 void layer_read(struct layer *layer, const struct yaml_node *root, const char *default_name,
 		struct report *report);

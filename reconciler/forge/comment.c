@@ -67,19 +67,28 @@ static bool is_for_browsers(const json_t *service)
 	return has(service, "type", "web") || has(service, "type", "static");
 }
 
-static void describe_service(const json_t *service, struct strings *lines)
+static void describe_url(const char *name, const char *url, bool as_link, struct strings *lines)
 {
-	const char *url = json_get_text(service, "url");
-
 	if (!url)
 		return;
 
-	owned(char) name = markdown_code(json_get_text(service, "name"));
-	owned(char) link = !is_for_browsers(service) || url[strspn(url, URL_CHARACTERS)] ?
-				   markdown_code(url) :
-				   text_format("<%s>", url);
+	owned(char) label = markdown_code(name);
+	owned(char) link = !as_link || url[strspn(url, URL_CHARACTERS)] ? markdown_code(url) :
+									  text_format("<%s>", url);
 
-	strings_addf(lines, "  - %s: %s", name, link);
+	strings_addf(lines, "  - %s: %s", label, link);
+}
+
+static void describe_service(const json_t *service, struct strings *lines)
+{
+	const char *name = json_get_text(service, "name");
+
+	describe_url(name, json_get_text(service, "url"), is_for_browsers(service), lines);
+	json_each (port, json_object_get(service, "ports")) {
+		owned(char) both = text_format("%s-%s", name, json_get_text(port, "name"));
+
+		describe_url(both, json_get_text(port, "url"), is_for_browsers(service), lines);
+	}
 }
 
 static void describe_reason(const json_t *preview, struct strings *lines)

@@ -194,9 +194,22 @@ static void a_preview_that_sleeps_reads_as_one_that_is_ready(void **state UNUSED
 	assert_string_equal(asleep.url, awake.url);
 }
 
+static void each_published_port_has_its_url(void **state UNUSED)
+{
+	owned(json) plan = plan_at("a1", SHOP, SHOP);
+	scoped(comment) comment = compose(
+		plan, NULL,
+		"[{'name': 'p', 'phase': 'ready', 'services': [{'name': 'api', 'type': 'web',"
+		"'ports': [{'name': 'admin', 'url': 'http://127.0.0.1:2'}, {'name': 'inner'}]}]}]");
+
+	assert_says(comment.text, "  - `api-admin`: <http://127.0.0.1:2>\n");
+	assert_null(strstr(comment.text, "inner"));
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
+		cmocka_unit_test(each_published_port_has_its_url),
 		cmocka_unit_test(a_preview_that_sleeps_reads_as_one_that_is_ready),
 		cmocka_unit_test(only_new_grants_are_listed),
 		cmocka_unit_test(the_text_does_not_move_with_main),

@@ -90,8 +90,10 @@ static int check_binding(const char **body, const struct release *release, const
 	if (skip_line(body, "children ", "yes") ||
 	    (!spec->parent && skip_line(body, "children ", "no")))
 		return 0;
-	return error_set(err, FAULT_INPUT, "it was encrypted for '%s' alone, without --children",
-			 stack);
+	return error_set(
+		err, FAULT_INPUT,
+		"it was encrypted for '%s' alone, without --children; children get a line of their own in 'children.defaults'",
+		stack);
 }
 
 int encrypted_open(const char *data_dir, const struct release *release, const struct secret *secret,

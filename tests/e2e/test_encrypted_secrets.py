@@ -10,6 +10,7 @@ import yaml
 
 from harness import idle, processes
 from harness.api import User
+from harness.applications import application
 from harness.secret_values import encrypt, recipient, restarted, value_in
 from harness.stack_files import shut_down
 
@@ -78,6 +79,17 @@ def test_validate_checks_the_shape_and_never_quotes_the_text(make_paddock, repo,
         done = paddock.run("validate", status=int(bool(why)))
         said = done.stdout + done.stderr
         assert not why or (why in said and "stacks/shop.yaml:" in said and "hunter2" not in said)
+
+
+def test_a_mount_must_name_a_secret_and_goes_with_it(make_paddock, repo):
+    paddock = make_paddock()
+    services = {"box": {"image": "busybox:1", "mounts": {"/run/secrets/key": "secrets/KEY"}}}
+    repo.write({"stacks/shop.yaml": {"services": services, "secrets": {"KYE": "host"}}})
+    assert "mounts 'secrets/KEY', but there is no such" in paddock.run("validate", status=1).stderr
+
+    repo.write({"stacks/shop.yaml": {"services": services, "secrets": {"KEY": "host"},
+                                     "children": {}}, "stacks/kid.yaml": {"parent": "shop"}})
+    assert paddock.run("validate", "--json").stdout.count("secrets/KEY") == 1
 
 
 def test_a_value_reaches_its_users_and_survives_a_rollback_and_a_reboot(paddock, repo):
@@ -153,6 +165,28 @@ def test_a_child_gets_only_what_is_encrypted_for_children_and_allowed(paddock, r
 
     paddock.apply({"stacks/shop.yaml": shop()}, status=None)
     assert value_in(paddock, "pr-x-shop") is None and paddock.traces_of("trial-7f3a") == []
+
+
+def test_a_preview_of_source_alone_gets_the_line_for_children(make_paddock, scratch):
+    api = application(scratch, "api")
+    paddock = make_paddock(repos={"api": str(api.remote)}).start()
+    live = {"KEY": encrypt(paddock, LIVE)}
+    trial = {"KEY": encrypt(paddock, "trial", "shop", "KEY", "--children")}
+    paddock.apply({
+        "stacks/base.yaml": {"template": True, "source": {"repo": "api"}, "services": SERVICES,
+                             "children": {"secrets": ["KEY"]}},
+        "stacks/shop.yaml": {"extends": "base", "secrets": live,
+                             "children": {"defaults": {"secrets": trial}}},
+        "stacks/bare.yaml": {"extends": "base",
+                             "secrets": {"KEY": encrypt(paddock, "bare-7f3a", "bare")}}})
+    api.git("switch", "-q", "-c", "preview/x")
+    api.merge({"index.html": "two"})
+
+    paddock.sync(status=None)
+
+    assert value_in(paddock, "pr-api-x-shop") == "trial"
+    assert "'children.defaults'" in paddock.stack("pr-api-x-bare")["reason"]
+    assert len(paddock.traces_of(LIVE)) == len(paddock.traces_of("bare-7f3a")) == 1
 
 
 def test_a_name_opens_a_secret_only_on_the_main_branch(make_paddock):

@@ -5,6 +5,8 @@
 #include "base/text.h"
 #include "spec/fields/forms.h"
 #include "spec/stack/env.h"
+#include "spec/stack/mounts.h"
+#include "spec/stack/positions.h"
 #include "spec/stack/secret_line.h"
 #include "spec/yaml/limits.h"
 
@@ -270,6 +272,19 @@ static void check_choice(struct report *report, struct position at, const struct
 	}
 }
 
+static void check_mounts(struct report *report, struct position at, const struct stack *stack,
+			 const struct service *service)
+{
+	list_each (mount, &service->mounts) {
+		const char *name = mount_secret(mount->from);
+
+		if (name && !stack_secret(stack, name))
+			report_at(report, at,
+				  "service '%s' mounts '%s', but there is no such secret",
+				  service->name, mount->from);
+	}
+}
+
 void secrets_check_env(struct report *report, const struct yaml_node *root,
 		       const struct stack *stack)
 {
@@ -279,6 +294,7 @@ void secrets_check_env(struct report *report, const struct yaml_node *root,
 							    service->name);
 
 		check_variables(report, own, &service->env, stack);
+		check_mounts(report, service_key_position(root, service, "mounts"), stack, service);
 		if (service->secrets.listed)
 			check_choice(report, yaml_node_key_position(own, "secrets"), stack,
 				     service);
@@ -294,6 +310,21 @@ static void drop_unresolved(struct pairs *env, const struct pairs *known)
 		if (missing)
 			pairs_remove(env, name);
 	}
+}
+
+static void drop_mounts(struct mounts *mounts, const char *secret)
+{
+	size_t kept = 0;
+
+	list_each (mount, mounts) {
+		if (!text_equal(mount_secret(mount->from), secret)) {
+			mounts->items[kept++] = *mount;
+			continue;
+		}
+		free(mount->target);
+		free(mount->from);
+	}
+	mounts->count = kept;
 }
 
 void secrets_drop(struct stack *draft, const char *name)
@@ -318,6 +349,7 @@ void secrets_drop(struct stack *draft, const char *name)
 	list_each (service, &draft->services) {
 		strings_remove(&service->secrets.names, key);
 		strings_remove(&service->build.secrets, key);
+		drop_mounts(&service->mounts, key);
 		drop_unresolved(&service->env, &known);
 		drop_unresolved(&service->build.env, &known);
 	}

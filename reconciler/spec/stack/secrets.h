@@ -14,8 +14,8 @@ char *secret_version(const struct secret *secret);
 /* The name is that of a variable, and of a file. */
 int secret_check_name(const char *name, struct error *err);
 
-/* Checks each `env` of a stack, read from `root`, against its secrets. */
+/* Checks the variables and mounts of a stack, read from `root`, against its secrets. */
 void secrets_check_env(struct report *report, const struct yaml_node *root,
 		       const struct stack *stack);
-/* Takes a secret from a draft, and with it the variables that use it. */
+/* Takes a secret from a draft, and with it the variables and mounts that use it. */
 void secrets_drop(struct stack *draft, const char *name);

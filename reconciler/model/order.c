@@ -81,6 +81,7 @@ static const struct codec_field order_fields[] = {
 	{ "unpinned", &codec_strings, offsetof(struct order, unpinned) },
 	{ "stop_only", &codec_bool, offsetof(struct order, stop_only) },
 	{ "retry", &codec_bool, offsetof(struct order, retry) },
+	{ "repeats_failed", &codec_bool, offsetof(struct order, repeats_failed) },
 	{ "verb", &codec_service_verb, offsetof(struct order, verb), CODEC_REQUIRED },
 	{ "service", &codec_text, offsetof(struct order, service) },
 	{ "replica", &codec_unsigned, offsetof(struct order, replica) },

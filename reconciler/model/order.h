@@ -21,6 +21,7 @@ struct order {
 	char *stack;
 	const struct record *record; /* as of the action's start; NULL when sweeping an orphan */
 	bool retry; /* a user asked for failed or interrupted jobs and `init`s to run again */
+	bool repeats_failed; /* the failed ones run again, since a secret has a new value */
 
 	bool stop_only; /* the start of a removal is not recorded yet, so it may delete nothing */
 

@@ -10,9 +10,9 @@ struct action {
 	char *stack; /* a record_key(); NULL for an action of the whole host */
 	char *why;   /* one line, for the "started" entry */
 	char *actor;
-	char *source;		 /* the commit that it follows from, or NULL */
-	struct release *release; /* what a provision or an update brings up */
-	bool retry;		 /* see struct order */
+	char *source;		    /* the commit that it follows from, or NULL */
+	struct release *release;    /* what a provision or an update brings up */
+	bool retry, repeats_failed; /* see struct order */
 	/*
 	 * It is one commit, and nothing happens on the machine. That follows from the kind, but is
 	 * also so for the end of a stack that never started and for actions on an expired one.

@@ -25,9 +25,10 @@ struct situation {
 	int64_t now;
 
 	/* The names of stacks that a user is waiting for. Each list may be NULL. */
-	const struct strings *awaited; /* for an action that needs them awake */
-	const struct strings *hurried; /* `paddock sync`: these skip their back-off */
-	const struct strings *retried; /* `sync --retry`: these also run again what has failed */
+	const struct strings *awaited;	 /* for an action that needs them awake */
+	const struct strings *hurried;	 /* `paddock sync`: these skip their back-off */
+	const struct strings *retried;	 /* `sync --retry`: these also run again what has failed */
+	const struct strings *refreshed; /* `secret set`: likewise, but no interrupted job */
 };
 
 /* The release that Git declares for a stack, or NULL. */

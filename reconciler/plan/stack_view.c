@@ -11,6 +11,7 @@ struct stack_view stack_view_of(const struct situation *situation, struct plan *
 				const char *name)
 {
 	bool retried = situation->retried && strings_contain(situation->retried, name);
+	bool refreshed = situation->refreshed && strings_contain(situation->refreshed, name);
 	bool hurried = situation->hurried && strings_contain(situation->hurried, name);
 
 	return (struct stack_view){
@@ -19,8 +20,9 @@ struct stack_view stack_view_of(const struct situation *situation, struct plan *
 		.name = name,
 		.record = map_get(situation->records, name),
 		.wanted = situation_wanted(situation, name),
-		.hurried = hurried || retried,
-		.retried = retried,
+		.hurried = hurried || retried || refreshed,
+		.retried = retried || refreshed,
+		.only_refreshed = refreshed && !retried,
 	};
 }
 
@@ -28,7 +30,8 @@ struct stack_view stack_view_of(const struct situation *situation, struct plan *
 static struct action *add(const struct stack_view *view, struct action *action, char *why)
 {
 	action->why = why;
-	action->retry = view->retried;
+	action->retry = view->retried && !view->only_refreshed;
+	action->repeats_failed = view->only_refreshed;
 	map_put(&view->plan->actions, view->name, action);
 	return action;
 }

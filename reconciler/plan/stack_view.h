@@ -10,6 +10,7 @@ struct stack_view {
 	const struct record *record; /* NULL for a new stack */
 	struct release *wanted;	     /* what Git declares, or NULL */
 	bool hurried, retried;	     /* see struct situation */
+	bool only_refreshed;	     /* it is retried because of `secret set` alone */
 };
 
 struct stack_views {

@@ -212,6 +212,7 @@ void operation_load(struct operation *operation)
 		.record = action->orphan ? NULL :
 					   map_get(ledger_records(parts->ledger), action->stack),
 		.retry = action->retry,
+		.repeats_failed = action->repeats_failed,
 		.stop_only = operation->stop_only,
 		.verb = action->verb,
 		.service = action->service,

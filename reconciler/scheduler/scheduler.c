@@ -40,9 +40,9 @@ struct scheduler {
 	struct alarm later;
 	struct map operations; /* record_key() -> struct operation */
 	struct concurrency concurrency;
-	struct map ended;		 /* see scheduler_ended() */
-	struct user_actions submitted;	 /* by users, and not started yet */
-	struct strings hurried, retried; /* see struct situation */
+	struct map ended;			    /* see scheduler_ended() */
+	struct user_actions submitted;		    /* by users, and not started yet */
+	struct strings hurried, retried, refreshed; /* see struct situation */
 	/* What the last pass planned and could not start. */
 	struct plan waiting;
 	/* Some of that may be able to start before any operation ends. */
@@ -163,10 +163,8 @@ void scheduler_submit(struct scheduler *scheduler, struct action *action, struct
 	loop_wake(scheduler->parts.loop);
 }
 
-void scheduler_hurry(struct scheduler *scheduler, const char *stack, bool retry)
+static void add_if_stuck(struct scheduler *scheduler, const char *stack, struct strings *names)
 {
-	struct strings *names = retry ? &scheduler->retried : &scheduler->hurried;
-
 	list_each (entry, scheduler->records) {
 		const struct record *record = entry->value;
 		bool stuck = record->state != RECORD_READY || record->retry_at ||
@@ -178,6 +176,16 @@ void scheduler_hurry(struct scheduler *scheduler, const char *stack, bool retry)
 			strings_add(names, entry->key);
 	}
 	loop_wake(scheduler->parts.loop);
+}
+
+void scheduler_hurry(struct scheduler *scheduler, const char *stack, bool retry)
+{
+	add_if_stuck(scheduler, stack, retry ? &scheduler->retried : &scheduler->hurried);
+}
+
+void scheduler_retry_failed(struct scheduler *scheduler, const char *stack)
+{
+	add_if_stuck(scheduler, stack, &scheduler->refreshed);
 }
 
 static bool can_start(const struct scheduler *scheduler, const struct action *action)
@@ -444,11 +452,13 @@ void scheduler_pass(struct scheduler *scheduler)
 	situation.awaited = &awaited;
 	situation.hurried = &scheduler->hurried;
 	situation.retried = &scheduler->retried;
+	situation.refreshed = &scheduler->refreshed;
 	plan_release(&scheduler->waiting);
 	plan_make(&situation, &scheduler->waiting);
 	start_planned(scheduler, &scheduler->waiting, &err);
 	keep_unstarted(scheduler, &scheduler->hurried);
 	keep_unstarted(scheduler, &scheduler->retried);
+	keep_unstarted(scheduler, &scheduler->refreshed);
 	start_submitted(scheduler, false);
 
 	flush_and_launch(scheduler, &err);
@@ -503,6 +513,7 @@ void scheduler_free(struct scheduler *scheduler)
 	free(scheduler->submitted.items);
 	strings_release(&scheduler->hurried);
 	strings_release(&scheduler->retried);
+	strings_release(&scheduler->refreshed);
 	plan_release(&scheduler->waiting);
 	map_release_with(&scheduler->ended, json_decref);
 	disk_monitor_free(scheduler->parts.disks);

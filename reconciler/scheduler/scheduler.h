@@ -25,6 +25,8 @@ void scheduler_pass(struct scheduler *scheduler);
 void scheduler_submit(struct scheduler *scheduler, struct action *action, struct reply reply);
 /* Ends the back-off of an idle stack (NULL: of all); with `retry`, also tries what failed again. */
 void scheduler_hurry(struct scheduler *scheduler, const char *stack, bool retry);
+/* As with `retry`, but a job that was interrupted does not run again. */
+void scheduler_retry_failed(struct scheduler *scheduler, const char *stack);
 /* Looks at all disks now, and counts a stack (NULL: all) as unsettled until it is observed anew. */
 void scheduler_observe_again(struct scheduler *scheduler, const char *stack);
 /* Looks now for what crashes have left behind. The next pass removes it. */

@@ -295,8 +295,10 @@ static bool may_repeat(const struct work *work, const struct step *step, const s
 {
 	if (step->started)
 		return false;
-	return work->order->retry || (run->state == RUN_FAILED &&
-				      !text_equal(run->release, work->record->release->digest));
+	if (run->state != RUN_FAILED)
+		return work->order->retry;
+	return work->order->retry || work->order->repeats_failed ||
+	       !text_equal(run->release, work->record->release->digest);
 }
 
 int step_once(struct work *work, struct step *step, const struct units *units, struct error *err)

@@ -13,6 +13,7 @@
 #include "node/turn/merge_tree.h"
 #include "node/turn/turn.h"
 #include "secrets/encrypted.h"
+#include "secrets/host_keys.h"
 #include "worker/programs.h"
 #include "worker/serve.h"
 
@@ -52,6 +53,7 @@ int main(void)
 		{ "send-backup", backup_send_handle },
 		{ "fetch-backup", backup_fetch_handle },
 		{ "list-backups", backup_list_handle },
+		{ "generate-key", host_key_generate_handle },
 		{ "reencrypt", encrypted_reencrypt_handle },
 		/* Any other kind is the name of an action. */
 		{ NULL, carry_out_order },

@@ -1,13 +1,13 @@
 #include "routes/secret_change.h"
 
-int secret_change_begin(struct secret_change *change, const struct call *call, char *why,
-			struct error *err)
+int secret_change_begin(struct secret_change *change, const struct route_parts *parts,
+			const char *actor, char *why, struct error *err)
 {
-	change->parts = call->parts;
-	change->action = action_new(ACTION_SECRET, NULL, call->actor, NULL);
+	change->parts = parts;
+	change->action = action_new(ACTION_SECRET, NULL, actor, NULL);
 	change->action->why = why;
-	change->operation = ledger_begin(call->parts->ledger, change->action, NULL);
-	if (ledger_flush(call->parts->ledger, err) == 0)
+	change->operation = ledger_begin(parts->ledger, change->action, NULL);
+	if (ledger_flush(parts->ledger, err) == 0)
 		return 0;
 	secret_change_end(change, err);
 	return -1;

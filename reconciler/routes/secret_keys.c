@@ -4,6 +4,7 @@
  */
 #include "base/file.h"
 #include "base/text.h"
+#include "routes/continuation.h"
 #include "routes/handlers.h"
 #include "routes/secret_change.h"
 #include "secrets/host_keys.h"
@@ -13,65 +14,106 @@
 #define CURRENT_KEY_MARK "secret-recipient"
 
 /* The host's current recipient, or NULL before its first key. */
-static const char *current_recipient(const struct call *call)
+static const char *current_recipient(const struct route_parts *parts)
 {
-	return ledger_mark(call->parts->ledger, CURRENT_KEY_MARK);
+	return ledger_mark(parts->ledger, CURRENT_KEY_MARK);
 }
 
-static int make_key(const struct call *call, struct error *err)
+/* `key` is a worker's result; see host_key_generate_handle(). */
+static int adopt_key(const struct continued_call *call, const json_t *key, struct error *err)
 {
-	const char *which = current_recipient(call) ? "a new" : "the first";
+	const struct route_parts *parts = call->parts;
+	const char *recipient = json_get_text(key, "recipient");
+	char *why = text_format("make %s key for secrets",
+				current_recipient(parts) ? "a new" : "the first");
 	scoped(secret_change) change = { 0 };
-	owned(char) recipient = NULL;
 
-	if (secret_change_begin(&change, call, text_format("make %s key for secrets", which), err) <
-	    0)
+	if (secret_change_begin(&change, parts, call->caller->actor, why, err) < 0)
 		return -1;
-	if (host_key_create(call->parts->setup->data_dir, &recipient, err) < 0) {
+	if (host_key_store(parts->setup->data_dir, recipient, json_get_text(key, "identity"), err) <
+	    0) {
 		secret_change_end(&change, err);
 		return -1;
 	}
-	ledger_set_mark(call->parts->ledger, CURRENT_KEY_MARK, recipient);
+	ledger_set_mark(parts->ledger, CURRENT_KEY_MARK, recipient);
 	text_move(&change.action->why, text_format("the key for secrets is now %s", recipient));
 	secret_change_end(&change, NULL);
 	return 0;
 }
 
 /* Nothing is encrypted for a key, or depends on it alone, until the trail durably names it. */
-static int require_current_key(const struct call *call, struct error *err)
+static int require_current_key(const struct route_parts *parts, struct error *err)
 {
-	if (!current_recipient(call)) {
+	if (!current_recipient(parts)) {
 		error_set(err, FAULT_INPUT, "this host has no key for secrets yet");
 		return error_hint(err, "'paddock secret recipient' makes one");
 	}
 
-	owned(char) path = host_key_path(call->parts->setup->data_dir, current_recipient(call));
+	owned(char) path = host_key_path(parts->setup->data_dir, current_recipient(parts));
 
 	if (file_exists(path))
-		return ledger_flush(call->parts->ledger, err);
+		return ledger_flush(parts->ledger, err);
 	error_set(err, FAULT_INPUT, "the host's key for secrets, '%s', is missing", path);
 	return error_hint(err, "restore it from the host's backup; or make another with 'paddock "
 			       "secret rotate', and encrypt each value again");
 }
 
-static int reply_with_recipient(const struct call *call, struct error *err)
+static void reply_with_recipient(const struct continued_call *call)
 {
-	if (require_current_key(call, err) < 0)
-		return -1;
-	reply_result(&call->reply, json_pack("{ss}", "recipient", current_recipient(call)));
+	scoped(error) err = { 0 };
+
+	if (require_current_key(call->parts, &err) < 0)
+		reply_error(&call->reply, &err);
+	else
+		reply_result(&call->reply,
+			     json_pack("{ss}", "recipient", current_recipient(call->parts)));
+}
+
+static void on_next_key(const struct continued_call *call, const json_t *key)
+{
+	scoped(error) err = { 0 };
+
+	if (adopt_key(call, key, &err) < 0)
+		reply_error(&call->reply, &err);
+	else
+		reply_with_recipient(call);
+}
+
+/* Another call may have made the first key meanwhile. */
+static void on_first_key(const struct continued_call *call, const json_t *key)
+{
+	if (current_recipient(call->parts))
+		reply_with_recipient(call);
+	else
+		on_next_key(call, key);
+}
+
+static void generate_key(const struct call *call, call_step *step)
+{
+	const struct continued_call continued = call_continued(call);
+	struct call passed = *call;
+	scoped(error) err = { 0 };
+
+	passed.reply = continue_with(&continued, step);
+	if (call_pass_to_worker(&passed, "generate-key", json_object(), &err) < 0)
+		reply_error(&passed.reply, &err);
+}
+
+int get_secret_recipient(const struct call *call, struct error *err UNUSED)
+{
+	const struct continued_call continued = call_continued(call);
+
+	if (current_recipient(call->parts))
+		reply_with_recipient(&continued);
+	else
+		generate_key(call, on_first_key);
 	return 0;
 }
 
-int get_secret_recipient(const struct call *call, struct error *err)
+int post_secret_rotate(const struct call *call, struct error *err UNUSED)
 {
-	if (!current_recipient(call) && make_key(call, err) < 0)
-		return -1;
-	return reply_with_recipient(call, err);
-}
-
-int post_secret_rotate(const struct call *call, struct error *err)
-{
-	return make_key(call, err) < 0 ? -1 : reply_with_recipient(call, err);
+	generate_key(call, on_next_key);
+	return 0;
 }
 
 /* Finds the old keys, and the key that each secret needs. */
@@ -79,7 +121,7 @@ static int survey(const struct call *call, struct strings *old, struct key_users
 		  struct error *err)
 {
 	const struct route_parts *parts = call->parts;
-	scoped(host_recipients) recipients = { .current = current_recipient(call) };
+	scoped(host_recipients) recipients = { .current = current_recipient(call->parts) };
 
 	if (tracker_require_main(parts->tracker, err) < 0 ||
 	    host_keys_list(parts->setup->data_dir, &recipients.held, err) < 0)
@@ -100,7 +142,7 @@ int get_secrets(const struct call *call, struct error *err)
 	if (survey(call, &old, &users, err) < 0)
 		return -1;
 	reply_result(&call->reply,
-		     json_pack("{so so so}", "recipient", json_text(current_recipient(call)),
+		     json_pack("{so so so}", "recipient", json_text(current_recipient(call->parts)),
 			       "old_recipients", json_from_strings(&old), "secrets",
 			       key_users_to_json(&users)));
 	return 0;
@@ -126,8 +168,8 @@ static int remove_key(const struct call *call, const char *recipient, struct err
 {
 	scoped(secret_change) change = { 0 };
 
-	if (secret_change_begin(&change, call, text_format("retire the key %s", recipient), err) <
-	    0)
+	if (secret_change_begin(&change, call->parts, call->actor,
+				text_format("retire the key %s", recipient), err) < 0)
 		return -1;
 
 	int result = host_key_remove(call->parts->setup->data_dir, recipient, err);
@@ -142,8 +184,8 @@ int post_secret_retire(const struct call *call, struct error *err)
 	scoped(key_users) users = { 0 };
 	bool force = false;
 
-	if (call_allow_flag(call, "force", &force, err) < 0 || require_current_key(call, err) < 0 ||
-	    survey(call, &old, &users, err) < 0 ||
+	if (call_allow_flag(call, "force", &force, err) < 0 ||
+	    require_current_key(call->parts, err) < 0 || survey(call, &old, &users, err) < 0 ||
 	    (old.count > 0 && !force && check_unused(call, &users, err) < 0))
 		return -1;
 	list_each (recipient, &old)
@@ -183,10 +225,10 @@ int post_secret_reencrypt(const struct call *call, struct error *err)
 	const char *text = NULL;
 
 	if (call_need_text(call, "line", &text, err) < 0 ||
-	    secret_line_parse(text, &line, err) < 0 || require_current_key(call, err) < 0 ||
-	    secret_change_begin(&change, call,
+	    secret_line_parse(text, &line, err) < 0 || require_current_key(call->parts, err) < 0 ||
+	    secret_change_begin(&change, call->parts, call->actor,
 				text_format("re-encrypt the line with id %s for %s", line.id,
-					    current_recipient(call)),
+					    current_recipient(call->parts)),
 				err) < 0)
 		return -1;
 
@@ -198,7 +240,7 @@ int post_secret_reencrypt(const struct call *call, struct error *err)
 	passed.reply = (struct reply){ .send = on_reencrypted, .context = reencryption };
 	if (call_pass_to_worker(&passed, "reencrypt",
 				json_pack("{ss ss}", "line", text, "recipient",
-					  current_recipient(call)),
+					  current_recipient(call->parts)),
 				err) < 0)
 		on_reencrypted(reencryption, NULL, err);
 	return 0;

@@ -1,6 +1,13 @@
-/* The route that writes a host secret's file, and gives the new value to the stacks that use it. */
+/*
+ * The route that writes a host secret's file, and gives the new value to the stacks that use it.
+ *
+ * From before the write until every stack has the value, the ledger has a mark for the file. So a
+ * call that is repeated after a crash or a failure restarts the services, though the file is the
+ * same.
+ */
 #include "spec/stack/secrets.h"
 #include "base/json_bytes.h"
+#include "base/random.h"
 #include "base/text.h"
 #include "routes/continuation.h"
 #include "routes/handlers.h"
@@ -8,6 +15,8 @@
 #include "scheduler/scheduler.h"
 #include "secrets/host_file.h"
 #include "spec/fields/name.h"
+
+enum { MARK_BYTES = 8 };
 
 /* What the caller asks for. */
 struct setting {
@@ -26,7 +35,8 @@ struct readers_of_file {
 
 /* The call, while it waits for the stacks. Their refreshes go on if the caller leaves. */
 struct delivery {
-	const struct route_parts *parts;
+	struct secret_change change;
+	char *topic, *mark; /* the mark tells this call from a later one for the same file */
 	struct reply reply;
 	json_t *result;
 	struct error failure; /* the first */
@@ -49,6 +59,17 @@ static void readers_of_file_release(struct readers_of_file *readers)
 {
 	strings_release(&readers->stacks);
 }
+
+static void delivery_free(struct delivery *delivery)
+{
+	secret_change_release(&delivery->change);
+	free(delivery->topic);
+	free(delivery->mark);
+	json_decref(delivery->result);
+	error_release(&delivery->failure);
+	free(delivery);
+}
+DEFINE_OWNED(delivery)
 
 static int read_setting(const struct call *call, struct setting *setting, struct error *err)
 {
@@ -111,47 +132,40 @@ static void find_readers(const struct call *call, const struct setting *setting,
 	strings_sort(&readers->stacks);
 }
 
-static int write_file(const struct call *call, const struct setting *setting, struct error *err)
+/* Ends the change, answers the call and frees the delivery. */
+static void delivery_finish(struct delivery *delivery)
 {
-	scoped(secret_change) change = { 0 };
+	struct ledger *ledger = delivery->change.parts->ledger;
+	const struct error *failure = delivery->failure.text ? &delivery->failure : NULL;
 
-	if (secret_change_begin(&change, call,
-				text_format("set secret '%s' of %sstack '%s'", setting->name,
-					    setting->children ? "the children of " : "",
-					    setting->stack),
-				err) < 0)
-		return -1;
-
-	int result = host_file_write(setting->path, &setting->contents, err);
-
-	secret_change_end(&change, result < 0 ? err : NULL);
-	return result;
+	if (!failure && text_equal(ledger_mark(ledger, delivery->topic), delivery->mark))
+		ledger_remove_mark(ledger, delivery->topic);
+	secret_change_end(&delivery->change, failure);
+	if (failure)
+		reply_error(&delivery->reply, failure);
+	else
+		reply_result(&delivery->reply, json_incref(delivery->result));
+	delivery_free(delivery);
 }
 
 static void delivery_advance(struct delivery *delivery)
 {
-	if (--delivery->awaited > 0)
-		return;
-	if (delivery->failure.text)
-		reply_error(&delivery->reply, &delivery->failure);
-	else
-		reply_result(&delivery->reply, json_incref(delivery->result));
-	json_decref(delivery->result);
-	error_release(&delivery->failure);
-	free(delivery);
+	if (--delivery->awaited == 0)
+		delivery_finish(delivery);
 }
 
 static void on_refreshed(void *context, const json_t *result, const struct error *failure)
 {
 	struct refresh *refresh = context;
 	struct delivery *delivery = refresh->delivery;
+	const struct route_parts *parts = delivery->change.parts;
 
 	if (!delivery->failure.text &&
-	    continuation_check(delivery->parts, result, failure, &delivery->failure) < 0)
+	    continuation_check(parts, result, failure, &delivery->failure) < 0)
 		error_wrap(&delivery->failure, "the value is stored, but not in use by stack '%s'",
 			   refresh->stack);
-	if (!delivery->parts->stopping)
-		scheduler_hurry(delivery->parts->scheduler, refresh->stack, true);
+	if (!parts->stopping)
+		scheduler_retry_failed(parts->scheduler, refresh->stack);
 	delivery_advance(delivery);
 	free(refresh->stack);
 	free(refresh);
@@ -173,8 +187,8 @@ static void submit_refresh(const struct call *call, const char *stack, const cha
 }
 
 /*
- * A stack can lack the value even if the file had it already: someone edited the file, or an
- * earlier call was interrupted. One that is only declared to read the file may have failed without.
+ * A stack can lack the value even if the file had it already, since someone may have edited that.
+ * One that is only declared to read the file may have failed without.
  */
 static void deliver(const struct call *call, const struct setting *setting, const char *stack,
 		    bool changed, struct delivery *delivery)
@@ -190,7 +204,7 @@ static void deliver(const struct call *call, const struct setting *setting, cons
 	    secret_in_file(call, setting, record->fallback))
 		submit_refresh(call, stack, setting->name, delivery);
 	else
-		scheduler_hurry(call->parts->scheduler, stack, true);
+		scheduler_retry_failed(call->parts->scheduler, stack);
 }
 
 static bool changes_file(const struct setting *setting)
@@ -200,6 +214,39 @@ static bool changes_file(const struct setting *setting)
 
 	return host_file_read(setting->path, &present, &ignored) < 0 ||
 	       !text_equal(present, setting->value);
+}
+
+static struct delivery *delivery_new(const struct call *call, const struct setting *setting,
+				     const struct readers_of_file *readers)
+{
+	struct delivery *delivery = xalloc(sizeof(*delivery));
+
+	*delivery = (struct delivery){
+		.topic = host_file_path("secret-set", setting->stack, setting->children,
+					setting->name),
+		.mark = random_hex(MARK_BYTES),
+		.reply = call->reply,
+		.result = json_pack("{so so s[]}", "path", json_text(setting->path), "used_by",
+				    json_from_strings(&readers->stacks), "refreshed"),
+		.awaited = 1, /* for the handler, so that a call without any refresh is answered */
+	};
+	return delivery;
+}
+
+/* Begins the delivery's change. After a failure, that has been ended. */
+static int write_file(const struct call *call, const struct setting *setting,
+		      struct delivery *delivery, struct error *err)
+{
+	char *why = text_format("set secret '%s' of %sstack '%s'", setting->name,
+				setting->children ? "the children of " : "", setting->stack);
+
+	ledger_set_mark(call->parts->ledger, delivery->topic, delivery->mark);
+	if (secret_change_begin(&delivery->change, call->parts, call->actor, why, err) < 0)
+		return -1;
+	if (host_file_write(setting->path, &setting->contents, err) == 0)
+		return 0;
+	secret_change_end(&delivery->change, err);
+	return -1;
 }
 
 int post_secret(const struct call *call, struct error *err)
@@ -215,19 +262,13 @@ int post_secret(const struct call *call, struct error *err)
 		return error_hint(err, "only a secret that is declared as 'optional' may be");
 	}
 
-	bool changed = changes_file(&setting);
+	owned(delivery) delivery = delivery_new(call, &setting, &readers);
+	bool changed = changes_file(&setting) || ledger_mark(call->parts->ledger, delivery->topic);
 
-	if (write_file(call, &setting, err) < 0)
+	if (write_file(call, &setting, delivery, err) < 0)
 		return -1;
-
-	struct delivery *delivery = xalloc(sizeof(*delivery));
-
-	/* This function counts as awaited too, so that a call without any refresh is answered. */
-	*delivery = (struct delivery){ call->parts, call->reply, .awaited = 1 };
-	delivery->result = json_pack("{so so s[]}", "path", json_text(setting.path), "used_by",
-				     json_from_strings(&readers.stacks), "refreshed");
 	list_each (stack, &readers.stacks)
 		deliver(call, &setting, *stack, changed, delivery);
-	delivery_advance(delivery);
+	delivery_advance(take(delivery));
 	return 0;
 }

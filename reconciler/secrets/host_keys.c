@@ -36,26 +36,31 @@ int host_keys_list(const char *data_dir, struct strings *recipients, struct erro
 	return 0;
 }
 
-int host_key_create(const char *data_dir, char **recipient, struct error *err)
+int host_key_generate_handle(const json_t *arguments UNUSED, json_t **result, struct error *err)
+{
+	owned(char) recipient = NULL;
+	scoped(buffer) identity = { 0 };
+
+	if (age_generate(&identity, &recipient, err) < 0)
+		return -1;
+	if (!recipient_is_valid(recipient))
+		return error_set(err, FAULT_TRANSIENT, "age-keygen did not make an X25519 key");
+	*result = json_pack("{ss so}", "recipient", recipient, "identity",
+			    json_text(buffer_text(&identity)));
+	return 0;
+}
+
+int host_key_store(const char *data_dir, const char *recipient, const char *identity,
+		   struct error *err)
 {
 	const struct file_options private = { .mode = 0600, .durable = true };
 	owned(char) keys = layout_path(data_dir, LAYOUT_KEYS);
 	owned(char) directory = layout_path(data_dir, DIRECTORY);
-	owned(char) made = NULL;
-	scoped(buffer) identity = { 0 };
+	owned(char) path = host_key_path(data_dir, recipient);
 
-	if (age_generate(&identity, &made, err) < 0)
+	if (directory_make(directory, 0700, err) < 0 || directory_sync(keys, err) < 0)
 		return -1;
-	if (!recipient_is_valid(made))
-		return error_set(err, FAULT_TRANSIENT, "age-keygen did not make an X25519 key");
-
-	owned(char) path = host_key_path(data_dir, made);
-
-	if (directory_make(directory, 0700, err) < 0 || directory_sync(keys, err) < 0 ||
-	    file_replace(path, identity.data, identity.size, private, err) < 0)
-		return -1;
-	*recipient = take(made);
-	return 0;
+	return file_replace_text(path, identity, private, err);
 }
 
 int host_key_remove(const char *data_dir, const char *recipient, struct error *err)

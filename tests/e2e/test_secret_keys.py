@@ -1,7 +1,8 @@
 """The host's keys for encrypted secrets: their rotation, their loss and their backup."""
 import shutil
+import subprocess
 
-from harness import idle, processes
+from harness import idle, processes, wait_until
 from harness.secret_values import encrypt, recipient, restarted, value_in
 from harness.stack_files import shut_down
 
@@ -88,3 +89,25 @@ def test_the_keys_come_back_with_the_hosts_backup(make_paddock, restic):
 
     paddock.start().declare("shop", {"api": idle()}, secrets={"KEY": secret})
     assert value_in(paddock, "shop") == "kept" and recipient(paddock) == current
+
+
+def test_the_reconciler_goes_on_while_a_key_is_made(make_paddock, scratch, spawn):
+    gate, program = scratch / "gate", scratch / "bin/age-keygen"
+    gate.mkdir()
+    gate.chmod(0o777)
+    program.parent.mkdir()
+    program.write_text(f"#!/bin/sh\ntouch {gate}/$$\n"
+                       f"until test -e {gate}/open; do sleep 0.05; done\n"
+                       'exec /usr/bin/age-keygen "$@"\n')
+    program.chmod(0o755)
+    paddock = make_paddock()
+    paddock.env["PATH"] = f"{program.parent}:{paddock.env['PATH']}"
+    paddock.start()
+    calls = [spawn(paddock.argv("secret", "recipient"), env=paddock.env, stdout=subprocess.PIPE,
+                   text=True) for _ in range(2)]
+    wait_until(lambda: len(list(gate.iterdir())) == 2, "both calls are under way")
+
+    (gate / "open").touch()
+
+    assert {call.communicate()[0].strip() for call in calls} == {recipient(paddock)}
+    assert len(list(paddock.data.glob("keys/age/*"))) == 1

@@ -1,5 +1,6 @@
 """`paddock secret set` writes a host secret, and restarts only what uses it."""
 import hashlib
+import subprocess
 
 import pytest
 
@@ -71,6 +72,23 @@ def test_a_stack_that_failed_for_lack_of_a_secret_starts_once_it_is_set(paddock)
     assert value_in(paddock, "shop", "NEW") == "new"
 
 
+def test_a_new_value_repeats_a_job_that_failed_and_not_one_that_was_interrupted(paddock, repo):
+    job = {"type": "job", "command": "echo ran with $KEY; test $KEY != bad && sleep infinity"}
+    put(paddock, "bad")
+    paddock.declare("shop", {"migrate": job}, secrets={"KEY": "host"}, status=1)
+    put(paddock, "good")
+    paddock.wait_for_log("shop", "ran with good")
+    paddock.run("service", "stop", "shop", "migrate")
+    paddock.declare("shop", {"migrate": job, "api": idle()}, secrets={"KEY": "host"}, status=1)
+    failures = paddock.actions("shop").count("provision failed")
+
+    put(paddock, "better")
+
+    wait_until(lambda: paddock.actions("shop").count("provision failed") > failures, "a retry")
+    assert "was interrupted" in paddock.stack("shop")["reason"]
+    assert "better" not in paddock.run("logs", "shop").stdout
+
+
 def test_children_share_a_value_of_their_own_and_an_optional_one_may_be_empty(paddock):
     optional = {"secrets": {"KEY": "optional"}}
     paddock.apply({
@@ -101,7 +119,8 @@ def test_a_value_that_breaks_a_service_is_reported_and_can_be_corrected(paddock)
     put(paddock, "good")
     paddock.declare("shop", {"api": idle(command="test $KEY = good && exec sleep infinity")},
                     secrets={"KEY": "host"})
-    assert "stored, but not in use by stack 'shop'" in put(paddock, "bad", status=1).stderr
+    for _ in range(2):
+        assert "stored, but not in use by stack 'shop'" in put(paddock, "bad", status=1).stderr
     put(paddock, "good")
     paddock.sync()
     assert value_in(paddock, "shop") == "good"
@@ -147,3 +166,28 @@ def test_a_kill_while_a_secret_is_set_converges(paddock, point):
     paddock.sync()
     assert value_in(paddock, "shop") == "new" and restarted(paddock, "shop", pids) == ["api"]
     expect_sound_trail(paddock)
+
+
+def test_a_command_that_was_cut_short_after_writing_the_file_can_be_repeated(
+        paddock, vault, spawn):
+    put(paddock, "old")
+    paddock.declare("shop", SERVICES, secrets={"KEY": "host"})
+    paddock.failpoints.pause_at("secrets.root-made")
+    spawn(paddock.argv("service", "restart", "shop", "other"), env=paddock.env)
+    paddock.failpoints.wait_for("secrets.root-made")
+    command = spawn(paddock.argv("secret", "set", "shop", "KEY"), env=paddock.env,
+                    stdin=subprocess.PIPE)
+    command.stdin.write(b"new")
+    command.stdin.close()
+    wait_until(lambda: (vault / "shop/KEY").read_text() == "new", "it waits for the busy stack")
+    paddock.kill()
+    paddock.failpoints.resume("secrets.root-made")
+    # This gives the stack a copy of the new value, while `api` goes on with the old one.
+    paddock.start().run("service", "restart", "shop", "other")
+
+    put(paddock, "new")
+
+    assert value_in(paddock, "shop") == "new" and "secret interrupted" in paddock.actions()
+    pids = paddock.pids("shop")
+    put(paddock.restart(), "new")
+    assert restarted(paddock, "shop", pids) == []

@@ -28,3 +28,16 @@ def test_an_optional_secret_may_be_absent_empty_or_set(make_paddock, scratch):
     assert paddock.shell("shop", SHOW).strip() == "squid|<squid>|PROXY"
     assert after_restart() == "unset|<>|"
     assert paddock.traces_of("squid") == []
+
+
+def test_a_rollback_finds_the_value_of_a_secret_that_was_to_become_optional(make_paddock, scratch):
+    paddock = make_paddock(secrets_dir=str(scratch / "vault")).start()
+    paddock.run("secret", "set", "shop", "PROXY", input="squid")
+    paddock.declare("shop", {"api": idle()}, secrets={"PROXY": "host"})
+    (scratch / "vault/shop/PROXY").unlink()
+
+    paddock.declare("shop", {"api": idle()}, secrets={"PROXY": "optional"},
+                    verify={"set": "printenv PROXY"}, status=1)
+
+    assert "rollback ok" in paddock.actions("shop")
+    assert paddock.shell("shop", "echo $PROXY") == "squid\n"

@@ -29,18 +29,19 @@ static int read_file(struct work *work, const struct secret *secret, struct erro
 	const struct order *order = work->order;
 	bool optional = secret->kind == SECRET_OPTIONAL;
 	owned(char) path = host_file_of(order->secrets_dir, work->record->release, secret->name);
+	owned(char) copy = stored_secret_name(work->record->release, secret);
 	owned(char) value = NULL;
 	scoped(error) failure = { 0 };
 
 	if (optional && !file_exists(path)) {
 		if (unsets_optional(order))
-			pairs_set(&work->host_secrets, secret->name, NULL);
+			pairs_set(&work->host_secrets, copy, NULL);
 		return 0;
 	}
 	if (host_file_read(path, &value, &failure) == 0 && !*value && !optional)
 		error_set(&failure, FAULT_INPUT, "'%s' is empty", path);
 	if (!failure.text) {
-		pairs_set(&work->host_secrets, secret->name, value);
+		pairs_set(&work->host_secrets, copy, value);
 		return 0;
 	}
 	if (can_use_copy(work, secret) || (optional && order_restores(order)))

@@ -39,6 +39,8 @@ static char *root_path(const char *data_dir, const struct record *record)
 
 char *stored_secret_name(const struct release *release, const struct secret *secret)
 {
+	if (secret->kind == SECRET_OPTIONAL)
+		return text_format("%s.optional", secret->name);
 	if (secret->kind != SECRET_AGE)
 		return text_copy(secret->name);
 
@@ -265,7 +267,7 @@ static int keep_secret(const char *data_dir, const struct record *record,
 		result = read_or_replace(path, pairs_get(from_host, path_name(path)), &value, err);
 		break;
 	case SECRET_OPTIONAL:
-		result = keep_optional(path, secret->name, from_host, &value, err);
+		result = keep_optional(path, path_name(path), from_host, &value, err);
 		break;
 	}
 	if (result == 0 && value)
@@ -313,9 +315,10 @@ bool stored_secret_exists(const char *data_dir, const struct record *record,
 bool stored_host_secret_equals(const char *data_dir, const struct record *record, const char *name,
 			       const char *value)
 {
-	owned(char) path = value_path(data_dir, record, "host", name);
+	const struct secret *secret = stack_secret(record->release->spec, name);
+	owned(char) path = secret ? secret_path(data_dir, record, record->release, secret) : NULL;
 	owned(char) copy = NULL;
 	scoped(error) ignored = { 0 };
 
-	return read_text(path, &copy, &ignored) == 0 && text_equal(copy, value);
+	return path && read_text(path, &copy, &ignored) == 0 && text_equal(copy, value);
 }

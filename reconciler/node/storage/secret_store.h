@@ -2,10 +2,11 @@
  * The secrets that an incarnation holds, for root alone, below its directory:
  *
  *	secrets/KIND/NAME	for the kinds "generate", "state" and "host"
- *	secrets/host/NAME	also for an "optional" secret that is set
- *	secrets/host/NAME.DIGEST	for each encrypted line, so that a rollback finds its own
+ *	secrets/host/NAME.optional	for an "optional" secret that is set
+ *	secrets/host/NAME.DIGEST	for each encrypted line
  *	secrets/jwt/GENERATION	the JWT root
  *
+ * So a rollback finds its own copy, whatever the failed update declared under that name.
  * Each file is the value and nothing else, and is on the disk before anyone sees it.
  * Values are text, for the caller to free.
  */

@@ -1,18 +1,32 @@
 #include "supervision/exit_marker.h"
 
+#include <string.h>
 #include <unistd.h>
 
 #include "base/file.h"
 #include "base/text.h"
 
 #define VERSION "1"
+#define BEFORE "before "
 #define DONE "done\n"
 
 enum { MARKER_MAX = 4096 };
 
-char *exit_marker_heading(const char *fingerprint)
+char *exit_marker_for_start(const char *present, const char *fingerprint, bool rollback)
 {
-	return text_format(VERSION " %s\n", fingerprint);
+	owned(char) heading = text_format(VERSION " %s\n", fingerprint);
+	owned(char) earlier = text_format(BEFORE "%s", heading);
+
+	if (!present)
+		return take(heading);
+	if (text_after(present, heading))
+		return text_copy(present);
+	if (rollback && strstr(present, earlier))
+		return text_format("%s" DONE, heading);
+	if (text_ends_with(present, "\n" DONE))
+		return text_format("%s" BEFORE "%.*s\n", heading, (int)strcspn(present, "\n"),
+				   present);
+	return take(heading);
 }
 
 bool exit_marker_is_done(int marker)

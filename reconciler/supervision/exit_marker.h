@@ -2,14 +2,18 @@
  * The marker that says whether a replica with `restart: on-failure` has exited with 0. It is kept
  * with the stack's data, so the command does not run again after a reboot or after sleep.
  *
- * An executor writes the first line, "VERSION FINGERPRINT", and the launcher adds a second.
+ * An executor writes the line "VERSION FINGERPRINT". If the service was done before it changed,
+ * "before VERSION FINGERPRINT" follows, for a rollback. The launcher adds the line "done".
  */
 #pragma once
 
 #include <stdbool.h>
 
-/* The first line for a service with that fingerprint, for the caller to free. */
-char *exit_marker_heading(const char *fingerprint);
+/*
+ * What the marker must hold when a service with that fingerprint starts, for the caller to free.
+ * `present` is what it holds now, or NULL to have the command run in any case.
+ */
+char *exit_marker_for_start(const char *present, const char *fingerprint, bool rollback);
 
 /* For the launcher, which has the marker open for appending. Both take -1 for none. */
 bool exit_marker_is_done(int marker);

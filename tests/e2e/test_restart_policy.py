@@ -64,3 +64,17 @@ def test_a_service_that_is_never_restarted_cannot_ask_for_it(repo):
     repo.write({"stacks/shop.yaml": {"services": {"a": once("true", type="job")}}})
     done = processes.run([PROGRAM, "validate"], 1, cwd=repo.work)
     assert "cannot have 'restart: on-failure'" in done.stderr
+
+
+def test_like_a_job_it_runs_again_in_a_child_but_not_in_a_rollback(paddock):
+    services = {"once": once("true"), "api": idle(after=["once"])}
+    paddock.declare("shop", services, children={"state": True})
+    wait_until(lambda: state(paddock, "once") == "done", "the exit")
+    paddock.run("up", "--parent", "shop", "--name", "kid")
+    wait_until(lambda: paddock.services("kid")["once"]["state"] == "done", "the child")
+    assert paddock.shell("kid", "cat /state/runs") == "once\nonce\n"
+
+    paddock.declare("shop", {**services, "once": once("", command="exit 3")}, status=1,
+                    children={"state": True})
+    wait_until(lambda: state(paddock, "once") == "done", "the rollback")
+    assert (state(paddock, "api"), runs(paddock, "once")) == ("running", 1)

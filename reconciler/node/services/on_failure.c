@@ -11,7 +11,7 @@ static char *marker_name(const struct service *service, unsigned replica)
 	return text_format(MARKER_OF_JOB "%s.%u", service->name, replica);
 }
 
-int on_failure_prepare(const char *data_dir, const struct record *record,
+int on_failure_prepare(const struct order *order, const struct record *record,
 		       const struct service *service, unsigned replica, bool again,
 		       struct error *err)
 {
@@ -20,14 +20,16 @@ int on_failure_prepare(const char *data_dir, const struct record *record,
 
 	owned(char) name = marker_name(service, replica);
 	owned(char) fingerprint = record_fingerprint(record, service);
-	owned(char) heading = exit_marker_heading(fingerprint);
 	owned(char) present = NULL;
 
-	if (marker_read(data_dir, record, name, &present, err) < 0)
+	if (marker_read(order->data_dir, record, name, &present, err) < 0)
 		return -1;
-	if (!again && present && text_after(present, heading))
-		return 0;
-	return marker_write(data_dir, record, name, heading, err);
+
+	owned(char) next = exit_marker_for_start(again ? NULL : present, fingerprint,
+						 order->kind == ACTION_ROLLBACK);
+
+	return text_equal(next, present) ? 0 :
+					   marker_write(order->data_dir, record, name, next, err);
 }
 
 char *on_failure_marker_path(const char *data_dir, const struct record *record,

@@ -6,11 +6,14 @@
  */
 #pragma once
 
-#include "model/record.h"
+#include "model/order.h"
 #include "node/systemd/definition.h"
 
-/* Comes before each start. The marker stays, unless the service has changed or `again` is set. */
-int on_failure_prepare(const char *data_dir, const struct record *record,
+/*
+ * Comes before each start. A service stays done, unless it has changed or `again` is set. Like a
+ * job, one that a rollback brings back does not run again.
+ */
+int on_failure_prepare(const struct order *order, const struct record *record,
 		       const struct service *service, unsigned replica, bool again,
 		       struct error *err);
 /* The marker's path, for the caller to free; or NULL. */

@@ -256,8 +256,8 @@ int step_serve(struct work *work, struct step *step, const struct units *units, 
 		return await_ready(work, step, unit, err);
 	if (!clear)
 		return 0;
-	if (on_failure_prepare(work->order->data_dir, work->record, workload->service,
-			       workload->replica, step->again, err) < 0)
+	if (on_failure_prepare(work->order, work->record, workload->service, workload->replica,
+			       step->again, err) < 0)
 		return -1;
 	return step_start(work, step, workload->unit, err);
 }

@@ -12,13 +12,14 @@
 #include "node/sandbox/directory.h"
 #include "node/sandbox/root.h"
 #include "spec/stack/build.h"
+#include "spec/stack/image.h"
 
 #define ROOTS SANDBOX_DIRECTORY "/%s/roots"
 
 enum { ACCOUNTS_MAX = 16 << 20 };
 
 /* Each gets a mount, which hides whatever the image has in it. */
-static const char *const covered[] = { LAUNCH_HELPERS, "/dev", "/proc", "/state", "/sys", "/tmp" };
+static const char *const covered[] = { LAUNCH_HELPERS, "/dev", "/proc", "/state", "/sys" };
 
 char *image_root_name(const struct record *record, const struct service *service, unsigned replica)
 {
@@ -52,13 +53,14 @@ static int replace_with_link(int directory, const char *name, const char *target
 	return tree_remove_at(directory, name) < 0 ? -1 : symlinkat(target, directory, name);
 }
 
-static int make_mount_points(int root, gid_t group, bool has_source)
+static int make_mount_points(int root, gid_t group, bool has_source, bool shares_tmp)
 {
 	const mode_t shared = S_ISVTX | 0775;
 
 	if (fchown(root, 0, group) < 0 || fchmod(root, shared) < 0 ||
 	    make_root_owned(root, "/run", group, shared) < 0 ||
-	    (has_source && make_root_owned(root, "/src", 0, 0755) < 0))
+	    (has_source && make_root_owned(root, "/src", 0, 0755) < 0) ||
+	    (shares_tmp && make_root_owned(root, "/tmp", 0, 0755) < 0))
 		return -1;
 	for (size_t i = 0; i < ARRAY_SIZE(covered); i++)
 		if (make_root_owned(root, covered[i], 0, 0755) < 0)
@@ -117,7 +119,8 @@ int image_root_add_sandbox_files(const char *root, const struct record *record,
 	bool has_source = service_sees_source(record->release->spec, service);
 
 	if (top < 0 || add_names(top, record->uid, service, image) < 0 ||
-	    make_mount_points(top, record->uid, has_source) < 0)
+	    make_mount_points(top, record->uid, has_source, !service_mounts_in(service, "/tmp")) <
+		    0)
 		return error_errno(err, "cannot add the sandbox's files");
 	return 0;
 }

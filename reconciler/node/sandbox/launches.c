@@ -13,6 +13,7 @@
 #include "node/sandbox/root.h"
 #include "node/sandbox/shared_etc.h"
 #include "spec/stack/build.h"
+#include "spec/stack/image.h"
 
 /* When memory runs out, a build goes first, and a temporary stack before a lasting one. */
 enum { BUILD_OOM_SCORE = 1000, TEMPORARY_OOM_SCORE = 800 };
@@ -96,8 +97,9 @@ static void add_stacks_files(const struct host *host, const struct sandbox_comma
 	owned(char) control = layout_path(host_data_dir(host), LAYOUT_CONTROL);
 
 	launch_add_data(host, record, STACK_STATE, "/state", launch);
-	launch_add_data(host, record, command->isolated ? STACK_TURN_TMP : STACK_TMP, "/tmp",
-			launch);
+	if (!service_mounts_in(command->service, "/tmp"))
+		launch_add_data(host, record, command->isolated ? STACK_TURN_TMP : STACK_TMP,
+				"/tmp", launch);
 	if (!launch->image)
 		launch_add_data(host, record, STACK_HOME, ROOT_HOME, launch);
 	if (record->release->spec->control)
@@ -109,7 +111,8 @@ static char *working_directory(const struct sandbox_command *command, const stru
 	const struct service *service = command->service;
 	const char *workdir = service ? service->workdir : NULL;
 	bool store = service && service->type == SERVICE_STORE;
-	const char *base = has_source(command) ? "/src" : store ? "/state" : ROOT_HOME;
+	bool has_src = has_source(command) || service_mounts_in(service, "/src");
+	const char *base = has_src ? "/src" : store ? "/state" : ROOT_HOME;
 
 	if (service_has_dockerfile(service))
 		base = image && image->workdir ? image->workdir : "";

@@ -11,7 +11,8 @@ static bool is_covered(const struct service *service, const char *path)
 	list_each (mount, &service->mounts)
 		if (mount_below(path, mount->target))
 			return true;
-	return false;
+	/* The stack's own /src and /tmp would hide the volume. */
+	return mount_below(path, "/src") || mount_below(path, "/tmp");
 }
 
 void image_volumes_list(const struct image *image, const struct service *service, unsigned replica,

@@ -5,6 +5,7 @@
 #include "spec/stack/cross_checks.h"
 #include "spec/stack/egress.h"
 #include "spec/stack/env.h"
+#include "spec/stack/image.h"
 #include "spec/stack/secrets.h"
 #include "spec/stack/sources.h"
 
@@ -154,7 +155,8 @@ const struct build *service_build(const struct stack *stack, const struct servic
 
 bool service_sees_source(const struct stack *stack, const struct service *service)
 {
-	return service_source(stack, service) && !service_has_dockerfile(service);
+	return service_source(stack, service) && !service_has_dockerfile(service) &&
+	       !service_mounts_in(service, "/src");
 }
 
 const struct build *build_settings(const struct stack *stack, const struct service *service)

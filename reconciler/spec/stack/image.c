@@ -32,6 +32,14 @@ static bool matches(const char *text, const char *pattern)
 }
 
 /* The text is not quoted back if it may hold a password. */
+bool service_mounts_in(const struct service *service, const char *path)
+{
+	for (size_t i = 0; service && i < service->mounts.count; i++)
+		if (mount_below(service->mounts.items[i].target, path))
+			return true;
+	return false;
+}
+
 int reference_check(const char *reference, struct error *err)
 {
 	const char *at = strchr(reference, '@');

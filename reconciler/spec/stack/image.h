@@ -17,6 +17,11 @@ void image_check_service(const struct field_context *context, const struct yaml_
 
 /* What a mount's origin names below a top, "state" or "src": "" for all of it, NULL for nothing. */
 const char *mount_below(const char *origin, const char *top);
+/*
+ * Whether a mount's target is on or below the path. For /src and /tmp, the service then keeps its
+ * image's directory, since the stack's would hide the mount. Takes NULL for the service.
+ */
+bool service_mounts_in(const struct service *service, const char *path);
 
 /* Fails with FAULT_INPUT unless the text is a reference. */
 int reference_check(const char *reference, struct error *err);

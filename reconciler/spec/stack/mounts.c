@@ -12,8 +12,8 @@
 int mount_refine_target(char **path, struct error *err)
 {
 	/* The sandbox mounts these paths itself, so one of the two mounts would hide the other. */
-	static const char *const taken[] = { "/.paddock", "/dev",   "/proc", "/run/paddock",
-					     "/src",	  "/state", "/sys",  "/tmp" };
+	static const char *const taken[] = { "/.paddock",    "/dev",   "/proc",
+					     "/run/paddock", "/state", "/sys" };
 
 	if (refine_path(path, err) < 0)
 		return -1;

@@ -2,7 +2,6 @@
 
 #include <string.h>
 
-#include "base/file.h"
 #include "base/text.h"
 #include "compose/build.h"
 #include "compose/environment.h"
@@ -12,6 +11,7 @@
 #include "compose/names.h"
 #include "compose/ports.h"
 #include "compose/program.h"
+#include "compose/project_name.h"
 #include "compose/readiness.h"
 #include "compose/secrets.h"
 #include "compose/source.h"
@@ -61,19 +61,24 @@ static void findings_release(struct findings *findings)
 	strings_release(&findings->sensitive);
 }
 
-static bool has_active_profile(const struct project *project, const struct yaml_node *profiles)
+/* The profile "" is the active one while no other is. */
+static bool has_active_profile(struct compose_service *service, const struct yaml_node *profiles)
 {
-	const struct assignment *set = dotenv_find(&project->variables, project->variables.count,
-						   "COMPOSE_PROFILES");
+	struct project *project = service->import->project;
+	owned(char) of_project = substitute_in_project(project, "${COMPOSE_PROFILES}");
 	scoped(strings) active = { 0 };
 
 	strings_extend(&active, &project->query->profiles);
-	if (active.count == 0 && set)
-		strings_split(&active, set->value, ", ");
-	list_each (profile, &profiles->list)
-		if ((*profile)->text &&
-		    (strings_contain(&active, (*profile)->text) || strings_contain(&active, "*")))
+	if (active.count == 0)
+		strings_split(&active, of_project, ", ");
+	if (active.count == 0)
+		strings_add(&active, "");
+	list_each (profile, &profiles->list) {
+		owned(char) name = substitute(service, "profiles", *profile, DIALECT_EMPTY);
+
+		if (name && (strings_contain(&active, name) || strings_contain(&active, "*")))
 			return true;
+	}
 	return profiles->list.count == 0;
 }
 
@@ -86,7 +91,7 @@ static bool is_active(struct compose_service *service)
 					"replicas");
 
 	return !text_equal(scale, "0") && !text_equal(replicas, "0") &&
-	       (!profiles || has_active_profile(service->import->project, profiles));
+	       (!profiles || has_active_profile(service, profiles));
 }
 
 static bool is_name_taken(const struct import *import, const char *name)
@@ -213,8 +218,11 @@ static json_t *convert(struct import *import, const char *stack)
 		convert_service(*service, stack);
 	list_each (service, &services) {
 		add_usual_port(*service);
+		await_first_start(*service);
 		import_lifecycle(*service);
 	}
+	list_each (service, &services)
+		note_unchecked_dependencies(*service);
 	finish_secrets(import, json);
 	list_each (service, &services)
 		json_object_set_new(object_at(json, "services"), (*service)->name,
@@ -233,17 +241,6 @@ static void find_collisions(const struct import *import)
 			if (json_object_get(json_object_get(service->json, "env"), secret->name))
 				strings_add_once(&import->findings->variables, secret->name);
 		}
-}
-
-/* As for Compose, the project is called by its `name` or else by its directory. */
-static char *name_stack(const struct compose_query *query, const struct yaml_node *root)
-{
-	const struct yaml_node *own = yaml_node_get(root, "name");
-	bool usable = own && own->text && !strchr(own->text, '$');
-	owned(char) name = name_from(usable ? own->text : path_name(query->directory));
-	owned(char) unreserved = text_format("%s%s", text_after(name, "pr-") ? "x" : "", name);
-
-	return query->name ? text_copy(query->name) : name_from(unreserved);
 }
 
 /* Each key has been checked alone. The whole can still be too large. */
@@ -318,7 +315,7 @@ int compose_import(const struct compose_query *query, const struct buffer *conte
 
 	if (project_load(&project, contents, err) < 0)
 		return -1;
-	result->name = name_stack(query, project.root);
+	result->name = name_project(&project);
 	/* The findings only grow, and hold only names from the files, so this ends. */
 	for (;;) {
 		size_t known = findings.variables.count + findings.sensitive.count;

@@ -21,7 +21,7 @@ static const char *unescape(char quote, char letter)
 	const char *found = letter ? strchr(letters, letter) : NULL;
 
 	if (quote == '\'')
-		return letter == '\'' ? "'" : NULL;
+		return letter == '\'' ? "'" : letter == '\\' ? "\\\\" : NULL;
 	return found ? meanings[found - letters] : NULL;
 }
 
@@ -65,17 +65,28 @@ static bool is_utf8(const char *text)
 	return !*text;
 }
 
-/* Reads one entry, and moves `at` into its last line. Returns what is wrong, or NULL. */
-static const char *read_assignment(const char **at, unsigned line, struct dotenv *into)
+/* Takes NULL. */
+static void pass_on(const struct assignment *set, struct dotenv *into)
 {
-	const char *start = skip_blanks(text_after(*at, "export ") ? *at + strlen("export ") : *at);
+	if (set)
+		*list_add(into) = (struct assignment){ text_copy(set->name), text_copy(set->value),
+						       set->line };
+}
+
+/* Reads one entry, and moves `at` into its last line. Returns what is wrong, or NULL. */
+static const char *read_assignment(const char **at, unsigned line, const struct dotenv *outer,
+				   struct dotenv *into)
+{
+	const char *exported = text_after(*at, "export");
+	const char *start = exported && strspn(exported, BLANKS) ? skip_blanks(exported) : *at;
 	owned(char) name = text_slice(start, strspn(start, NAME_CHARACTERS));
 	const char *sign = skip_blanks(start + strlen(name));
 	scoped(buffer) value = { 0 };
 
-	/* A name alone asks for the caller's variable, which an import never reads. */
-	if (!*sign || *sign == '\n' || *sign == '#')
+	if (!*sign || *sign == '\n' || *sign == '#') {
+		pass_on(dotenv_find(outer, outer->count, name), into);
 		return NULL;
+	}
 	if (!*name || !strchr("=:", *sign))
 		return "it is not NAME=VALUE";
 
@@ -104,8 +115,8 @@ static const char *why_unreadable(const struct buffer *contents)
 	return NULL;
 }
 
-void dotenv_parse(const struct buffer *contents, unsigned lines_before, struct dotenv *into,
-		  struct problems *notes)
+void dotenv_parse(const struct buffer *contents, unsigned lines_before, const struct dotenv *outer,
+		  struct dotenv *into, struct problems *notes)
 {
 	const char *text = buffer_text(contents);
 	const char *at = text_after(text, BYTE_ORDER_MARK) ? text + strlen(BYTE_ORDER_MARK) : text;
@@ -118,7 +129,7 @@ void dotenv_parse(const struct buffer *contents, unsigned lines_before, struct d
 	}
 	while (*at) {
 		const char *end = skip_blanks(at);
-		const char *wrong = read_assignment(&end, line, into);
+		const char *wrong = read_assignment(&end, line, outer, into);
 
 		if (wrong)
 			problems_add(notes, "", line, 1, "the line is left out: %s", wrong);
@@ -131,8 +142,14 @@ void dotenv_parse(const struct buffer *contents, unsigned lines_before, struct d
 void dotenv_extend(struct dotenv *dotenv, const struct dotenv *more)
 {
 	list_each (one, more)
-		*list_add(dotenv) = (struct assignment){ text_copy(one->name),
-							 text_copy(one->value), one->line };
+		pass_on(one, dotenv);
+}
+
+void dotenv_preset(struct dotenv *dotenv, const char *name, const char *value)
+{
+	list_add(dotenv);
+	memmove(dotenv->items + 1, dotenv->items, (dotenv->count - 1) * sizeof(*dotenv->items));
+	dotenv->items[0] = (struct assignment){ text_copy(name), text_copy(value), 1 };
 }
 
 const struct assignment *dotenv_find(const struct dotenv *dotenv, size_t count, const char *name)

@@ -1,5 +1,7 @@
 #include "compose/environment.h"
 
+#include <strings.h>
+
 #include "base/text.h"
 #include "compose/secrets.h"
 #include "compose/variables.h"
@@ -31,7 +33,6 @@ static void read_files(struct compose_service *service, const struct yaml_node *
 {
 	struct project *project = service->import->project;
 	const struct yaml_node *named = yaml_node_get(node, "path");
-	const struct yaml_node *required = yaml_node_get(node, "required");
 	const struct dotenv *file = NULL;
 	scoped(error) err = { 0 };
 
@@ -51,17 +52,19 @@ static void read_files(struct compose_service *service, const struct yaml_node *
 		dotenv_extend(scope, file);
 	else if (err.kind != FAULT_MISSING)
 		add_note(service, node->at, "'env_file' is left out: %s", err.text);
-	else if (!required || get_flag(node, "required"))
+	else if (get_flag(service, node, "required", true))
 		add_note(service, node->at,
 			 "'env_file' is left out: there is no '%.100s'; make it, and import again",
 			 written);
 }
 
-/* A name without a value passes on the variable of that name, if there is one. */
+/* A name without a value passes on the project's variable, or else that of an `env_file`. */
 static char *pass_through(struct compose_service *service, const char *name,
 			  const struct dotenv *scope, struct position at)
 {
-	const struct assignment *set = dotenv_find(scope, scope->count, name);
+	const struct assignment *own = dotenv_find(scope, service->import->project->variables.count,
+						   name);
+	const struct assignment *set = own ? own : dotenv_find(scope, scope->count, name);
 
 	if (set)
 		return substitute_assignment(service, scope, set);
@@ -72,6 +75,17 @@ static char *pass_through(struct compose_service *service, const char *name,
 	if (!secret)
 		add_note(service, at, "'%.60s' is left out: it passes the limits on secrets", name);
 	return secret ? text_format("${%s}", secret) : NULL;
+}
+
+/* Compose reads an unquoted True or FALSE as a flag, and passes that on in lower case. */
+static char *read_value(struct compose_service *service, const char *name,
+			const struct yaml_node *value)
+{
+	if (value->plain && strcasecmp(value->text, "true") == 0)
+		return text_copy("true");
+	if (value->plain && strcasecmp(value->text, "false") == 0)
+		return text_copy("false");
+	return substitute(service, name, value, DIALECT_ENV);
 }
 
 void import_environment(struct compose_service *service)
@@ -100,7 +114,7 @@ void import_environment(struct compose_service *service)
 		struct position at = yaml_node_key_position(environment, *name);
 
 		set_variable(service, *name,
-			     value ? substitute(service, *name, value, DIALECT_ENV) :
+			     value ? read_value(service, *name, value) :
 				     pass_through(service, *name, &scope, at),
 			     at);
 	}

@@ -1,7 +1,6 @@
 #include "compose/import.h"
 
 #include <ctype.h>
-#include <strings.h>
 
 #include "base/text.h"
 #include "compose/merge.h"
@@ -98,13 +97,6 @@ void strings_add_once(struct strings *strings, const char *text)
 {
 	if (!strings_contain(strings, text))
 		strings_add(strings, text);
-}
-
-bool get_flag(const struct yaml_node *mapping, const char *key)
-{
-	const struct yaml_node *value = yaml_node_get(mapping, key);
-
-	return value && value->text && strcasecmp(value->text, "true") == 0;
 }
 
 static int by_position(const void *a, const void *b, void *mapping)

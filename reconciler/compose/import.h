@@ -74,8 +74,6 @@ const struct yaml_node *get_of_kind(const struct compose_service *service,
 /* A new reference to a list of NAME=VALUE or a mapping, as a mapping. Anything else is empty. */
 struct yaml_node *get_as_mapping(const struct compose_service *service,
 				 const struct yaml_node *mapping, const char *key);
-/* Whether a key is written as true. */
-bool get_flag(const struct yaml_node *mapping, const char *key);
 
 /* The object at a key, which is added if there is none. */
 json_t *object_at(json_t *object, const char *key);

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "base/text.h"
+#include "compose/merge.h"
 #include "spec/stack/image.h"
 #include "spec/yaml/parser.h"
 
@@ -27,6 +28,7 @@ static struct yaml_node *copy_moved(const struct yaml_node *node, unsigned lines
 	struct yaml_node *copy = yaml_node_new(node->kind, moved(node->at, lines));
 
 	copy->plain = node->plain;
+	copy->tag = node->tag;
 	copy->text = text_copy(node->text);
 	list_each (item, &node->list)
 		*list_add(&copy->list) = copy_moved(*item, lines);
@@ -47,7 +49,7 @@ int inputs_add_yaml(struct inputs *inputs, const char *name, const char *directo
 	struct report report = { name, &problems };
 	unsigned before = inputs_add(inputs, name, directory, contents);
 
-	trees_parse(buffer_text(contents), contents->size, &trees, &report);
+	trees_parse_tagged(buffer_text(contents), contents->size, merge_tags, &trees, &report);
 	if (trees.count > 1)
 		report_at(&report, trees.items[1].root->at, "only one document can be imported");
 	if (problems.count > 0)

@@ -26,6 +26,8 @@ static void import_cap(struct compose_service *service, const struct cap *cap,
 		return;
 	if (text_equal(cap->key, "memory") && !amount[strspn(amount, "0123456789")])
 		text_move(&amount, text_format("%sB", amount));
+	if (*amount == '.')
+		text_move(&amount, text_format("0%s", amount));
 
 	owned(json) one = json_pack("{so}", cap->key, json_text(amount));
 

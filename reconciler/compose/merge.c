@@ -4,6 +4,10 @@
 
 #include "base/text.h"
 
+#define RESET "!reset"
+
+const char *const merge_tags[] = { "!override", RESET, NULL };
+
 /* Keys whose value may be a list or a mapping, and those whose list is replaced, not extended. */
 static const char *const keyed[] = { "args", "depends_on", "environment", "labels", "networks" };
 static const char *const replaced[] = { "command", "entrypoint", "test" };
@@ -68,10 +72,12 @@ static struct yaml_node *long_form(const char *key, const struct yaml_node *node
 static struct yaml_node *merge_key(const char *key, const struct yaml_node *base,
 				   const struct yaml_node *over)
 {
-	if (!base || yaml_node_is_null(over) ||
+	if (!base || text_equal(base->tag, RESET) || over->tag ||
 	    (over->kind != YAML_NODE_MAPPING &&
 	     text_index(key, replaced, ARRAY_SIZE(replaced)) >= 0))
-		return yaml_node_ref(base && !base->text && yaml_node_is_null(over) ? base : over);
+		return yaml_node_ref(over);
+	if (yaml_node_is_null(over))
+		return yaml_node_ref(base->text ? over : base);
 	if (text_equal(key, "env_file"))
 		return concatenate(base, over);
 	if (base->text && over->text)
@@ -107,6 +113,23 @@ struct yaml_node *merge_nodes(const struct yaml_node *base, const struct yaml_no
 
 		if (!map_get(&mapping->members, entry->key))
 			yaml_node_put(mapping, entry->key, member->at, member->value);
+	}
+	return mapping;
+}
+
+struct yaml_node *without_resets(const struct yaml_node *node)
+{
+	if (node->kind != YAML_NODE_MAPPING)
+		return yaml_node_ref(node);
+
+	struct yaml_node *mapping = yaml_node_new(YAML_NODE_MAPPING, node->at);
+
+	list_each (entry, &node->members) {
+		const struct member *member = entry->value;
+		owned(yaml_node) value = without_resets(member->value);
+
+		if (!text_equal(member->value->tag, RESET))
+			yaml_node_put(mapping, entry->key, member->at, value);
 	}
 	return mapping;
 }

@@ -7,11 +7,23 @@
 #include "compose/words.h"
 #include "spec/stack/env.h"
 
+/* An option and its value are two items, so they are looked at as one text. */
+static void find_credentials_in_list(struct import *import, const struct yaml_node *list)
+{
+	scoped(buffer) joined = { 0 };
+
+	list_each (item, &list->list)
+		if ((*item)->text)
+			buffer_printf(&joined, "%s ", (*item)->text);
+	find_credentials(import, buffer_text(&joined));
+}
+
 json_t *arguments_from(struct compose_service *service, const char *key,
 		       const struct yaml_node *list, size_t first)
 {
 	owned(json) arguments = json_array();
 
+	find_credentials_in_list(service->import, list);
 	for (size_t i = first; i < list->list.count; i++) {
 		owned(char) text = substitute(service, key, list->list.items[i], DIALECT_ARGUMENT);
 
@@ -51,7 +63,8 @@ static json_t *read_words(struct compose_service *service, const char *key,
 		add_note(service, node->at, "'%s' is left out: a quote is not closed", key);
 	else if (needs_shell)
 		add_note(service, node->at,
-			 "no shell reads '%s', so each of ; & | < > is passed on as text", key);
+			 "no shell reads '%s', so it ends at the first of ; & | < >, as in Compose",
+			 key);
 	return words;
 }
 
@@ -99,8 +112,8 @@ void import_commands(struct compose_service *service)
 		json_decref(entrypoint);
 		entrypoint = take(command);
 	}
-	/* An entrypoint drops the image's command already. */
-	if (entrypoint && is_empty(command))
+	/* To Docker an empty command is none: only an entrypoint drops the image's. */
+	if (is_empty(command))
 		json_decref(take(command));
 	set_if_valid(service, "entrypoint", take(entrypoint),
 		     yaml_node_key_position(node, "entrypoint"));

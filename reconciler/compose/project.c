@@ -126,12 +126,39 @@ static int add_own_keys(struct project *project, const struct yaml_node *root, s
 static int add_file(struct project *project, const struct yaml_node *root, unsigned depth,
 		    struct error *err);
 
+/* Compose gives an included project a directory and variables of its own. */
+static void note_included_settings(struct project *project, const struct yaml_node *include)
+{
+	list_each (entry, &include->members) {
+		struct position at = yaml_node_key_position(include, entry->key);
+
+		if (!text_equal(entry->key, "path"))
+			problems_add(&project->notes, "", at.line, at.column,
+				     "'%.60s' of 'include' is left out", entry->key);
+	}
+}
+
+static void note_included_variables(struct project *project, const struct yaml_node *name,
+				    const struct yaml_node *root)
+{
+	owned(char) path = inputs_resolve(&project->inputs, root->at.line, ".env");
+	owned(char) own = inputs_resolve(&project->inputs, 1, ".env");
+	scoped(buffer) contents = { 0 };
+	scoped(error) absent = { 0 };
+
+	if (!text_equal(path, own) && project->query->read_file(path, &contents, &absent) == 0)
+		problems_add(&project->notes, "", name->at.line, name->at.column,
+			     "'%.200s' is left out: move its variables to the project's own '.env'",
+			     input_name(project->query, path));
+}
+
 /* Takes `include`, or any part of it: a path, a list, or a mapping with `path`. */
 static int add_included(struct project *project, const struct yaml_node *node, unsigned depth,
 			struct error *err)
 {
 	owned(yaml_node) root = NULL;
 
+	note_included_settings(project, node);
 	if (yaml_node_get(node, "path"))
 		return add_included(project, yaml_node_get(node, "path"), depth, err);
 	list_each (item, &node->list)
@@ -141,8 +168,10 @@ static int add_included(struct project *project, const struct yaml_node *node, u
 		return 0;
 	if (depth == NESTING_MAX)
 		return fail_at(project, node->at, "'include' goes round in a cycle", err);
-	return read_named(project, node, &root, err) < 0 ? -1 :
-							   add_file(project, root, depth + 1, err);
+	if (read_named(project, node, &root, err) < 0)
+		return -1;
+	note_included_variables(project, node, root);
+	return add_file(project, root, depth + 1, err);
 }
 
 static int add_file(struct project *project, const struct yaml_node *root, unsigned depth,
@@ -170,7 +199,7 @@ int project_env_file(struct project *project, const char *path, const struct dot
 	unsigned before = inputs_add(&project->inputs, input_name(project->query, path),
 				     project->query->directory, &contents);
 
-	dotenv_parse(&contents, before, file, &project->notes);
+	dotenv_parse(&contents, before, &project->variables, file, &project->notes);
 	map_put(&project->env_files, path, file);
 	*out = file;
 	return 0;
@@ -206,6 +235,10 @@ int project_load(struct project *project, const struct buffer *contents, struct 
 		    add_file(project, root, 0, err) < 0)
 			return -1;
 	}
+
+	owned(yaml_node) merged = project->root;
+
+	project->root = without_resets(merged);
 	if (!yaml_node_get(project->root, "services"))
 		return error_set(err, FAULT_INPUT,
 				 "'%s' is not a Compose file: it has no 'services'", query->file);

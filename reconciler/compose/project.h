@@ -10,7 +10,7 @@ struct project {
 	struct yaml_node *root; /* with override files, `include` and `extends` resolved */
 	struct dotenv variables;
 	struct map env_files;  /* absolute path -> struct dotenv, once it has been read */
-	struct problems notes; /* about lines of the environment files */
+	struct problems notes; /* about `include`, and lines of the environment files */
 };
 
 /* `contents` are those of the query's first file. */

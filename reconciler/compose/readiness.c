@@ -19,6 +19,13 @@ enum {
 	FAILURES_MAX = 100,
 };
 
+static bool awaits(const struct yaml_node *needs, const char *name, const char *condition)
+{
+	const struct yaml_node *written = yaml_node_get(yaml_node_get(needs, name), "condition");
+
+	return written && text_equal(written->text, condition);
+}
+
 void survey_dependencies(const struct compose_service *service)
 {
 	const struct yaml_node *needs = yaml_node_get(service->node, "depends_on");
@@ -26,12 +33,9 @@ void survey_dependencies(const struct compose_service *service)
 	if (!needs)
 		return;
 	list_each (entry, &needs->members) {
-		const struct yaml_node *condition = yaml_node_get(yaml_node_get(needs, entry->key),
-								  "condition");
 		struct compose_service *needed = map_get(&service->import->services, entry->key);
 
-		if (needed && condition &&
-		    text_equal(condition->text, "service_completed_successfully"))
+		if (needed && awaits(needs, entry->key, "service_completed_successfully"))
 			needed->is_job = true;
 	}
 }
@@ -91,9 +95,9 @@ void import_dependencies(struct compose_service *service)
 	keys_in_order(needs, &names);
 	list_each (name, &names) {
 		const struct yaml_node *terms = yaml_node_get(needs, *name);
-		bool required = !yaml_node_get(terms, "required") || get_flag(terms, "required");
 
-		if (required || map_get(&service->import->services, *name))
+		if (get_flag(service, terms, "required", true) ||
+		    map_get(&service->import->services, *name))
 			add_dependency(service, *name, yaml_node_key_position(needs, *name));
 		note_other_keys(service, terms, "condition", "required", "restart");
 	}
@@ -104,6 +108,26 @@ void import_dependencies(struct compose_service *service)
 
 		if (name)
 			add_dependency(service, name, link->at);
+	}
+}
+
+void note_unchecked_dependencies(const struct compose_service *service)
+{
+	const struct yaml_node *needs = yaml_node_get(service->node, "depends_on");
+
+	if (!needs)
+		return;
+	list_each (entry, &needs->members) {
+		const struct compose_service *needed = map_get(&service->import->services,
+							       entry->key);
+
+		if (needed && awaits(needs, entry->key, "service_healthy") && !needed->is_job &&
+		    !json_object_get(needed->json, "ready") &&
+		    !json_object_get(needed->json, "port"))
+			add_note(
+				service, yaml_node_key_position(needs, entry->key),
+				"it does not wait until '%.60s' is healthy: an image's own HEALTHCHECK is not used, so give that service a 'ready'",
+				entry->key);
 	}
 }
 
@@ -182,7 +206,8 @@ void import_healthcheck(struct compose_service *service)
 	const char *form = test && test->list.count > 0 ? test->list.items[0]->text : NULL;
 
 	/* Without a test it only tunes the image's own, which is never used. A job has no check. */
-	if (!test || get_flag(check, "disable") || text_equal(form, "NONE") || service->is_job)
+	if (!test || get_flag(service, check, "disable", false) || text_equal(form, "NONE") ||
+	    service->is_job)
 		return;
 
 	json_t *command = read_test(service, test, form);

@@ -7,3 +7,5 @@
 void survey_dependencies(const struct compose_service *service);
 void import_dependencies(struct compose_service *service);
 void import_healthcheck(struct compose_service *service);
+/* Notes each wait for a service whose health nothing tells. It must come after all ports. */
+void note_unchecked_dependencies(const struct compose_service *service);

@@ -32,9 +32,8 @@ static bool word_is_sensitive(const char *word)
 	return IS_AMONG(word, whole);
 }
 
-bool name_is_sensitive(const char *name)
+bool name_describes_credential(const char *name)
 {
-	/* A name that ends in one of these says something about a credential, and holds none. */
 	static const char *const harmless[] = {
 		"algorithm", "days",  "dir",	  "enabled", "expiry",	"file",
 		"host",	     "hours", "length",	  "method",  "minutes", "mode",
@@ -44,8 +43,16 @@ bool name_is_sensitive(const char *name)
 	scoped(strings) words = { 0 };
 
 	strings_split(&words, name, "_.-");
-	if (words.count == 0 || IS_AMONG(words.items[words.count - 1], harmless))
+	return words.count > 0 && IS_AMONG(words.items[words.count - 1], harmless);
+}
+
+bool name_is_sensitive(const char *name)
+{
+	scoped(strings) words = { 0 };
+
+	if (name_describes_credential(name))
 		return false;
+	strings_split(&words, name, "_.-");
 	list_each (word, &words)
 		if (word_is_sensitive(*word))
 			return true;
@@ -66,6 +73,15 @@ static bool has_login(const char *value)
 	const char *colon = strchr(start, ':');
 
 	return end && colon && colon + 1 < end && is_literal(colon + 1);
+}
+
+/* As in https://token@host. Other schemes have a user's name there. */
+static bool has_token_login(const char *value)
+{
+	const char *rest = text_after(value, "http") ? strstr(value, "://") : NULL;
+	const char *start = rest ? rest + strlen("://") : "";
+
+	return is_literal(start) && start[strcspn(start, ":/@")] == '@';
 }
 
 /* As in "Password=x", "--requirepass x" and "Bearer x". */
@@ -104,8 +120,39 @@ static bool has_random_word(const char *value)
 
 bool value_is_sensitive(const char *value)
 {
-	return strstr(value, "PRIVATE KEY") || has_login(value) || has_labelled_part(value) ||
-	       has_random_word(value);
+	return strstr(value, "PRIVATE KEY") || has_login(value) || has_token_login(value) ||
+	       has_labelled_part(value) || has_random_word(value);
+}
+
+/* Whether the word that ends at `end` announces a credential, and is no variable such as $PWD. */
+static bool ends_in_label(const char *text, const char *end)
+{
+	static const char *const labels[] = { "bearer",	  "key", "pass",   "passwd",
+					      "password", "pwd", "secret", "token" };
+	const char *start = end;
+
+	while (start > text && (isalnum((unsigned char)start[-1]) || strchr("_$", start[-1])))
+		start--;
+	for (size_t i = 0; *start != '$' && i < ARRAY_SIZE(labels); i++) {
+		size_t length = strlen(labels[i]);
+
+		if ((size_t)(end - start) >= length &&
+		    strncasecmp(end - length, labels[i], length) == 0)
+			return true;
+	}
+	return false;
+}
+
+bool place_is_sensitive(const char *text, const char *start, const char *end)
+{
+	const char *gap = start;
+
+	if (*end == '@')
+		return start > text && start[-1] == ':' && !text_after(end, "@sha256:");
+	while (gap > text && strchr("=: \"'", gap[-1]))
+		gap--;
+	/* A variable that is only the start of the value is more likely a directory. */
+	return gap < start && strchr(" \n\"'&;,", *end) && ends_in_label(text, gap);
 }
 
 bool value_is_switch(const char *value)

@@ -10,12 +10,13 @@
 static const struct store {
 	const char *image, *server;
 	unsigned port;
+	bool starts_twice; /* the first time without its port */
 } stores[] = {
-	{ "mariadb", "mariadbd", 3306 },     { "memcached", "memcached", 11211 },
-	{ "mongo", "mongod", 27017 },	     { "mysql", "mysqld", 3306 },
-	{ "pgvector", "postgres", 5432 },    { "postgis", "postgres", 5432 },
-	{ "postgres", "postgres", 5432 },    { "rabbitmq", "rabbitmq-server", 5672 },
-	{ "redis", "redis-server", 6379 },   { "timescaledb", "postgres", 5432 },
+	{ "mariadb", "mariadbd", 3306, true },	{ "memcached", "memcached", 11211 },
+	{ "mongo", "mongod", 27017 },		{ "mysql", "mysqld", 3306, true },
+	{ "pgvector", "postgres", 5432, true }, { "postgis", "postgres", 5432, true },
+	{ "postgres", "postgres", 5432, true }, { "rabbitmq", "rabbitmq-server", 5672 },
+	{ "redis", "redis-server", 6379 },	{ "timescaledb", "postgres", 5432, true },
 	{ "valkey", "valkey-server", 6379 },
 };
 
@@ -41,15 +42,33 @@ static bool runs_server(const json_t *keys, const struct store *store)
 		text_equal(program, "mysqld"));
 }
 
+/* An `env_file` often gives a database the variables of other services too, such as PORT. */
+static bool is_read_by_server(const char *variable)
+{
+	static const char *const endings[] = { "PGPORT",     "_ARGS",	     "_FLAGS",
+					       "_NODE_PORT", "_PORT_NUMBER", "_TCP_PORT" };
+
+	for (size_t i = 0; i < ARRAY_SIZE(endings); i++)
+		if (text_ends_with(variable, endings[i]))
+			return true;
+	return false;
+}
+
 /* An option, a variable or a file of settings may move the server to another port. */
 static bool may_have_moved(const json_t *keys)
 {
-	static const char *const signs[] = { "port\"",	 "port=",  "port_number",    "\"-p",
-					     ".conf",	 ".cnf",   "conf.d",	     "/etc/",
-					     "sentinel", "socket", "skip-networking" };
-	owned(json) settings = json_pack("[O?O?O?]", json_object_get(keys, "command"),
-					 json_object_get(keys, "env"),
+	static const char *const signs[] = { "port\"", "port=",	   "port ",  "port_number",
+					     "\"-p",   ".conf",	   ".cnf",   "conf.d",
+					     "/etc/",  "sentinel", "socket", "skip-networking" };
+	owned(json) settings = json_pack("[O?O?]", json_object_get(keys, "command"),
 					 json_object_get(keys, "mounts"));
+	const char *name = NULL;
+	json_t *value = NULL;
+
+	json_object_foreach (json_object_get(keys, "env"), name, value)
+		if (is_read_by_server(name))
+			json_array_append_new(settings, json_pack("{sO}", name, value));
+
 	owned(char) text = json_canonical(settings);
 
 	for (size_t i = 0; i < ARRAY_SIZE(signs); i++)
@@ -65,6 +84,18 @@ void add_usual_port(struct compose_service *service)
 	if (store && !json_object_get(service->json, "port") && runs_server(service->json, store) &&
 	    !may_have_moved(service->json))
 		add_port(service, store->port, yaml_node_key_position(service->node, "image"));
+}
+
+void await_first_start(struct compose_service *service)
+{
+	const struct store *store = find_store(service);
+	json_t *keys = service->json, *check = json_object_get(keys, "ready");
+
+	if (store && store->starts_twice && check && json_get_number(keys, "port") == store->port &&
+	    runs_server(keys, store)) {
+		json_object_update(object_at(keys, "health"), check);
+		json_object_del(keys, "ready");
+	}
 }
 
 bool is_store(const struct compose_service *service)

@@ -8,5 +8,11 @@
  * until it answers. It must come after every service's own ports.
  */
 void add_usual_port(struct compose_service *service);
+/*
+ * At its first start, a stock PostgreSQL or MySQL runs its scripts on a server that has no port
+ * but passes the usual checks. Docker checks too seldom to be misled. So here the port tells when
+ * such a database is ready, and its check only whether it stays healthy.
+ */
+void await_first_start(struct compose_service *service);
 /* A store differs from the rest only in children, where it starts before `on_clone`. */
 bool is_store(const struct compose_service *service);

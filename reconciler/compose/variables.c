@@ -101,6 +101,33 @@ static char *sole_variable(const char *text)
 	return *text == '$' && rest > name && sole ? text_slice(name, (size_t)(rest - name)) : NULL;
 }
 
+/* As in Compose, the project's variables come before those of an `env_file`. */
+static const struct assignment *look_up(const struct substitution *substitution, const char *name)
+{
+	size_t of_project = substitution->service->import->project->variables.count;
+	const struct assignment *set = dotenv_find(substitution->scope,
+						   MIN(of_project, substitution->visible), name);
+
+	return set ? set : dotenv_find(substitution->scope, substitution->visible, name);
+}
+
+void find_credentials(struct import *import, const char *text)
+{
+	const char *limit = strchr(text, '\0');
+
+	for (const char *at = text; (at = strchr(at, '$')); at += at[1] == '$' ? 2 : 1) {
+		const char *start = at + 1 + (at[1] == '{');
+		owned(char) name = text_slice(start, variable_length(start));
+		const char *last = at[1] == '{' ? closing_brace(start, limit) : at + strlen(name);
+
+		if (!last)
+			return;
+		if (*name && !name_describes_credential(name) &&
+		    place_is_sensitive(text, at, last + 1))
+			strings_add_once(&import->findings->sensitive, name);
+	}
+}
+
 static bool is_sensitive(const struct substitution *substitution, const char *name)
 {
 	return name_is_sensitive(name) ||
@@ -121,8 +148,10 @@ static bool is_credential(const struct substitution *substitution, const struct 
 {
 	owned(char) source = sole_variable(set->value);
 
-	/* A default after the name would be the credential itself. */
-	if (source && !strchr(set->value, '-'))
+	/* A default after the name would be the credential itself, and so may a bare $word be. */
+	if (source && !strchr(set->value, '-') &&
+	    (set->value[1] == '{' ||
+	     dotenv_find(substitution->scope, substitution->scope->count, source)))
 		return false;
 	return (is_sensitive(substitution, set->name) && !value_is_switch(set->value)) ||
 	       value_is_sensitive(set->value);
@@ -138,6 +167,7 @@ static bool add_assignment(struct substitution *substitution, const struct assig
 	trace_credential(substitution, set->name, set->value);
 	if (is_credential(substitution, set) && (*set->value || takes_secrets(substitution)))
 		return add_secret(substitution, &wish);
+	find_credentials(substitution->service->import, set->value);
 	substitution->visible = (size_t)(set - substitution->scope->items);
 
 	bool added = add_text(substitution, set->value, strchr(set->value, '\0'));
@@ -182,8 +212,7 @@ static bool add_variable(struct substitution *substitution, const char *at, cons
 	owned(char) name = text_slice(at, variable_length(at));
 	const char *rest = at + strlen(name);
 	const char *sign = rest < end ? rest + (*rest == ':') : "";
-	const struct assignment *set = dotenv_find(substitution->scope, substitution->visible,
-						   name);
+	const struct assignment *set = look_up(substitution, name);
 	bool counts = set && (*set->value || rest == end || *rest != ':');
 
 	if (!*name || (rest < end && !strchr("-+?", *sign)))
@@ -240,6 +269,8 @@ char *substitute(struct compose_service *service, const char *key, const struct 
 	}
 	if (dialect == DIALECT_ENV)
 		trace_credential(&substitution, key, node->text);
+	if (takes_secrets(&substitution))
+		find_credentials(service->import, node->text);
 	if (!add_text(&substitution, node->text, strchr(node->text, '\0')))
 		return NULL;
 	return buffer_take(&substitution.done);
@@ -255,6 +286,20 @@ char *substitute_assignment(struct compose_service *service, const struct dotenv
 	return add_assignment(&substitution, assignment) ? buffer_take(&substitution.done) : NULL;
 }
 
+char *substitute_in_project(struct project *project, const char *text)
+{
+	struct findings findings = { 0 };
+	struct import import = { project, &findings };
+	struct compose_service nobody = { &import, "" };
+	const struct yaml_node node = { .kind = YAML_NODE_SCALAR, .text = (char *)text };
+	char *expanded = substitute(&nobody, "", &node, DIALECT_EMPTY);
+
+	problems_release(&import.notes);
+	strings_release(&import.defaulted);
+	strings_release(&findings.sensitive);
+	return expanded ? expanded : text_copy("");
+}
+
 char *get_expanded(struct compose_service *service, const struct yaml_node *mapping,
 		   const char *key, enum dialect dialect)
 {
@@ -266,4 +311,16 @@ char *get_expanded(struct compose_service *service, const struct yaml_node *mapp
 char *get_text(struct compose_service *service, const struct yaml_node *mapping, const char *key)
 {
 	return get_expanded(service, mapping, key, DIALECT_PLAIN);
+}
+
+bool get_flag(struct compose_service *service, const struct yaml_node *mapping, const char *key,
+	      bool fallback)
+{
+	static const char *const affirmative[] = { "on", "true", "y", "yes" };
+	owned(char) text = get_text(service, mapping, key);
+
+	for (size_t i = 0; text && i < ARRAY_SIZE(affirmative); i++)
+		if (strcasecmp(text, affirmative[i]) == 0)
+			return true;
+	return !text && fallback;
 }

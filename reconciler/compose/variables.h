@@ -24,8 +24,16 @@ char *substitute(struct compose_service *service, const char *key, const struct 
 /* The same for an assignment of `scope`, with DIALECT_ENV. It sees the assignments before it. */
 char *substitute_assignment(struct compose_service *service, const struct dotenv *scope,
 			    const struct assignment *assignment);
+/* Expands text that is no service's, with DIALECT_EMPTY. On failure it gives "", and no note. */
+char *substitute_in_project(struct project *project, const char *text);
 /* Expands a key of a mapping. An absent key gives NULL and no note. */
 char *get_expanded(struct compose_service *service, const struct yaml_node *mapping,
 		   const char *key, enum dialect dialect);
 /* The same with DIALECT_PLAIN. */
 char *get_text(struct compose_service *service, const struct yaml_node *mapping, const char *key);
+/* Whether a key is true, once expanded. An absent key gives the fallback. */
+bool get_flag(struct compose_service *service, const struct yaml_node *mapping, const char *key,
+	      bool fallback);
+
+/* Adds to the findings each variable that stands where a password does in the unexpanded text. */
+void find_credentials(struct import *import, const char *text);

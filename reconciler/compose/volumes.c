@@ -1,5 +1,6 @@
 #include "compose/volumes.h"
 
+#include <ctype.h>
 #include <string.h>
 
 #include "base/file.h"
@@ -62,7 +63,7 @@ static bool read_long(struct compose_service *service, const struct yaml_node *n
 	volume->target = get_text(service, node, "target");
 	volume->subpath = get_text(service, yaml_node_get(node, "volume"), "subpath");
 	volume->bind = text_equal(type, "bind");
-	volume->read_only = get_flag(node, "read_only");
+	volume->read_only = get_flag(service, node, "read_only", false);
 	if (!volume->bind && !text_equal(type, "volume")) {
 		add_note(service, node->at, "a volume of this type is left out");
 		return false;
@@ -103,7 +104,8 @@ static bool seems_to_be_file(const struct volume *volume)
 	const char *name = path_name(volume->target), *ending = strrchr(name, '.');
 
 	return text_ends_with(name, "file") || text_equal(name, ".env") ||
-	       (ending && ending > name && !text_equal(ending, ".d"));
+	       (ending && ending > name && !text_equal(ending, ".d") &&
+		!isdigit((unsigned char)ending[1]));
 }
 
 /* Whether a path of the host is part of its system, and not a place for a service's data. */
@@ -126,7 +128,7 @@ static bool is_system_path(const char *path)
 	for (size_t i = 0; i < ARRAY_SIZE(tops); i++)
 		if (mount_below(path, tops[i]))
 			return true;
-	return text_equal(path, "/") || text_equal(path, "~") || text_after(path, "..");
+	return text_equal(path, "/") || text_equal(path, "~") || strstr(path, "..");
 }
 
 /* Docker makes a directory that is missing, so this is most likely where the service keeps data. */
@@ -177,7 +179,7 @@ static void add_volume(struct compose_service *service, const struct yaml_node *
 			  text_format("state/volumes/%s%s%s", volume.source,
 				      volume.subpath ? "/" : "",
 				      volume.subpath ? volume.subpath : ""));
-	else if (!mount_below(volume.target, "/tmp"))
+	else if (!mount_below(volume.target, "/tmp")) /* which is writable as it is */
 		set_mount(service, &volume,
 			  text_format("state/anonymous/%s%s", service->name, volume.target));
 }

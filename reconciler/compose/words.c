@@ -7,14 +7,15 @@
 #include "spec/stack/env.h"
 
 #define BLANKS " \t\r\n"
+#define OPERATORS ";&|<>"
 #define UNQUOTED "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789_./:-"
 
-/* Reads up to the first blank outside quotes. Returns where it ended, or NULL inside a quote. */
-static const char *read_word(const char *at, struct buffer *word, bool *needs_shell)
+/* Reads up to a blank or an operator outside quotes. Returns where it ended, or NULL in a quote. */
+static const char *read_word(const char *at, struct buffer *word)
 {
 	char quote = 0;
 
-	for (; *at && (quote || !strchr(BLANKS, *at)); at++) {
+	for (; *at && (quote || !strchr(BLANKS OPERATORS, *at)); at++) {
 		if (*at == '\\' && quote != '\'' && at[1]) {
 			buffer_add(word, ++at, 1);
 		} else if (*at == quote) {
@@ -22,7 +23,6 @@ static const char *read_word(const char *at, struct buffer *word, bool *needs_sh
 		} else if (!quote && strchr("'\"", *at)) {
 			quote = *at;
 		} else {
-			*needs_shell |= !quote && strchr(";&|<>", *at);
 			buffer_add(word, at, 1);
 		}
 	}
@@ -35,11 +35,17 @@ json_t *split_words(const char *text, bool *needs_shell)
 
 	for (const char *at = text + strspn(text, BLANKS); *at; at += strspn(at, BLANKS)) {
 		scoped(buffer) word = { 0 };
+		const char *start = at;
 
-		at = read_word(at, &word, needs_shell);
+		at = read_word(at, &word);
 		if (!at)
 			return NULL;
-		json_array_append_new(words, json_text(buffer_text(&word)));
+		/* The 2 of "2>file" is part of the operator. */
+		if (at > start && !(*at == '>' && start + strspn(start, "0123456789") == at))
+			json_array_append_new(words, json_text(buffer_text(&word)));
+		*needs_shell = *at && strchr(OPERATORS, *at);
+		if (*needs_shell)
+			break;
 	}
 	return take(words);
 }

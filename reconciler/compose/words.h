@@ -6,7 +6,10 @@
 
 #include "base/json.h"
 
-/* Splits as Compose does. NULL if a quote is not closed. `needs_shell` is set by ; & | < and >. */
+/*
+ * Splits as Compose does, or gives NULL if a quote is not closed. One of ; & | < > outside quotes
+ * ends the command, and sets `needs_shell`.
+ */
 json_t *split_words(const char *text, bool *needs_shell);
 bool names_secret(const char *text);
 /* The same script, for a shell that finds the secrets in its environment. */

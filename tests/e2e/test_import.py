@@ -1,47 +1,10 @@
 """`paddock import`, on Compose files as people write them. Each result must pass `validate`."""
-import re
-
 import pytest
-import yaml
 
-from harness import PROGRAM, PROJECT, fetch, free_port, images, wait_until
-from harness.processes import run
-from harness.repository import ENVIRONMENT
+from harness import PROJECT, fetch, free_port, images, wait_until
+from harness.compose import assert_notes, convert, do
 
 FILES = PROJECT / "tests/fuzz/seeds/compose"
-
-
-class Notes(dict):
-    rest = ""  # the lines of the report that name no loss
-
-
-def do(repo, *arguments, status=0, **options):
-    return run([PROGRAM, *arguments], status, cwd=repo.work,
-               env={**ENVIRONMENT, "TAG": "leaked", "DB_PASSWORD": "leaked"}, **options)
-
-
-def convert(repo, text, files=None, path="compose.yaml", options=()):
-    """The stack, and the notes as {line: text}. In another file, a line is FILE:LINE."""
-    repo.write({path: text, **(files or {})})
-    done = do(repo, "import", path, *options)
-    do(repo, "validate")
-    written, = repo.work.glob("stacks/*.yaml")
-    assert done.stdout.startswith(f"wrote stacks/{written.name}: ")
-    assert "leaked" not in written.read_text() + done.stderr
-    notes = Notes()
-    for line in done.stderr.splitlines():
-        if found := re.fullmatch(r"(\S+):(\d+):(.*)", line):
-            place = int(found[2]) if found[1] == path else f"{found[1]}:{found[2]}"
-            notes[place] = notes.get(place, "") + found[3]
-        else:
-            notes.rest += line + "\n"
-    return yaml.safe_load(written.read_text()), notes
-
-
-def assert_notes(notes, expected):
-    assert set(notes) == set(expected), notes
-    for line, words in expected.items():
-        assert words in notes[line]
 
 
 def test_an_application_with_its_stores_carries_over(repo):
@@ -70,8 +33,8 @@ def test_an_application_with_its_stores_carries_over(repo):
             "migrate": {"type": "job", "image": image, "command": ["./manage.py", "migrate"],
                         "after": ["db"], "env": env},
             "db": {"type": "store", "image": "postgres:16", "port": 5432, "publish": 15432,
-                   "ready": {"command": "pg_isready -U $POSTGRES_USER"},
-                   "health": {"interval": "5s", "failures": 3},
+                   "health": {"interval": "5s", "failures": 3,
+                              "command": "pg_isready -U $POSTGRES_USER"},
                    "env": {"POSTGRES_USER": "shop", "POSTGRES_PASSWORD": "${DB_PASSWORD}"},
                    "capacity": {"memory": "1gb"}, "secrets": ["DB_PASSWORD"],
                    "mounts": {"/var/lib/postgresql/data": "state/volumes/rows"}},

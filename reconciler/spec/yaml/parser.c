@@ -26,7 +26,8 @@ struct parser {
 	yaml_parser_t yaml;
 	yaml_event_t event; /* the current one */
 	const char *text;
-	struct cursor cursor; /* in the text, no further than the end of the current event */
+	struct cursor cursor;	 /* in the text, no further than the end of the current event */
+	const char *const *tags; /* that the caller gives a meaning to */
 	struct report *report;
 	struct map anchors; /* name -> struct anchor, for the current document */
 	struct extent total;
@@ -83,6 +84,15 @@ static int account(struct parser *parser, unsigned depth, struct extent extent)
 static const char *standard_tag(const yaml_char_t *tag)
 {
 	return tag ? text_after((const char *)tag, "tag:yaml.org,2002:") : NULL;
+}
+
+static const char *callers_tag(const struct parser *parser, const yaml_char_t *tag)
+{
+	const char *const *known = parser->tags;
+
+	while (*known && !text_equal(*known, (const char *)tag))
+		known++;
+	return *known;
 }
 
 static int check_tag(struct report *report, struct position at, const yaml_char_t *tag)
@@ -161,8 +171,8 @@ static int parse_scalar(struct parser *parser, unsigned depth, struct yaml_node 
 
 	node->text = text_slice((const char *)event->data.scalar.value, length);
 	/* These two tags spell out what `null` and `<<` mean without one. */
-	node->plain = (unquoted && !event->data.scalar.tag) || text_equal(tag, "null") ||
-		      text_equal(tag, "merge");
+	node->plain = (unquoted && (!event->data.scalar.tag || node->tag)) ||
+		      text_equal(tag, "null") || text_equal(tag, "merge");
 	if (check_scalar(parser->report, node, length) < 0)
 		node->kind = YAML_NODE_REFUSED;
 	else if (unquoted && length > 0)
@@ -328,7 +338,8 @@ static int parse_node(struct parser *parser, unsigned depth, struct yaml_node **
 	struct extent before = parser->total, *total = &parser->total;
 
 	*out = node;
-	if (check_tag(parser->report, node->at, opening.tag) < 0 ||
+	node->tag = callers_tag(parser, opening.tag);
+	if ((!node->tag && check_tag(parser->report, node->at, opening.tag) < 0) ||
 	    check_opening(parser, node->at, anchor) < 0)
 		node->kind = YAML_NODE_REFUSED;
 	total->depth = 0;
@@ -367,6 +378,12 @@ static int parse_documents(struct parser *parser, struct trees *trees)
 
 int trees_parse(const char *bytes, size_t size, struct trees *trees, struct report *report)
 {
+	return trees_parse_tagged(bytes, size, (const char *const[]){ NULL }, trees, report);
+}
+
+int trees_parse_tagged(const char *bytes, size_t size, const char *const *tags, struct trees *trees,
+		       struct report *report)
+{
 	if (size > LIMIT_FILE_BYTES)
 		return report_at(report, (struct position){ 1, 1 },
 				 "the file passes the limit of %d bytes", LIMIT_FILE_BYTES);
@@ -376,7 +393,9 @@ int trees_parse(const char *bytes, size_t size, struct trees *trees, struct repo
 	if (!text)
 		return -1;
 
-	scoped(parser) parser = { .text = text, .cursor = encoding_cursor(text), .report = report };
+	scoped(parser) parser = {
+		.text = text, .cursor = encoding_cursor(text), .tags = tags, .report = report
+	};
 
 	if (!yaml_parser_initialize(&parser.yaml))
 		out_of_memory();

@@ -16,4 +16,7 @@ struct trees {
  * After a syntax error or at a limit it adds none at all, and returns -1.
  */
 int trees_parse(const char *bytes, size_t size, struct trees *trees, struct report *report);
+/* The same, but it accepts these tags too. They end with NULL, and must outlive the trees. */
+int trees_parse_tagged(const char *bytes, size_t size, const char *const *tags, struct trees *trees,
+		       struct report *report);
 void trees_release(struct trees *trees);

@@ -24,7 +24,8 @@ struct yaml_node {
 	unsigned references;
 	enum yaml_node_kind kind;
 	struct position at;
-	bool plain; /* a scalar written without quotes, which alone can be null */
+	bool plain;	 /* a scalar written without quotes, which alone can be null */
+	const char *tag; /* one of those given to trees_parse_tagged(), or NULL */
 	char *text;
 	struct {
 		struct yaml_node **items;

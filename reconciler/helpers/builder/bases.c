@@ -12,8 +12,6 @@
 #define ARCHITECTURE "amd64"
 #endif
 
-enum { DOCKERFILE_MAX = 1 << 20 };
-
 struct stages {
 	struct stage {
 		char *name; /* or NULL */

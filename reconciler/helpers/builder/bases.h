@@ -8,6 +8,9 @@
 #include "base/map.h"
 #include "base/strings.h"
 
+/* For each program that the builder runs. The build's own timeout is never longer. */
+enum { PROGRAM_TIMEOUT_MS = 24 * 3600 * 1000 };
+
 /* A service's `dockerfile`. The texts are borrowed. */
 struct recipe {
 	const char *file, *context;

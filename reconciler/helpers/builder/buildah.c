@@ -5,13 +5,12 @@
 #include "base/builder.h"
 #include "base/file.h"
 #include "base/text.h"
+#include "helpers/builder/bind_mounts.h"
 #include "helpers/builder/mask.h"
 
+#define DOCKERFILE "/tmp/Dockerfile"
 #define POLICY "/tmp/policy.json"
 #define RESULT "/tmp/result"
-
-/* The build's own timeout is never longer, and ends it first. */
-enum { STEP_TIMEOUT_MS = 24 * 3600 * 1000 };
 
 static void begin(struct process *buildah, const char *command)
 {
@@ -36,7 +35,7 @@ static int load_bases(const struct bases *bases, struct pairs *ids, struct error
 		begin(&pull, "pull");
 		strings_add(&pull.argv, "--quiet");
 		strings_addf(&pull.argv, "oci:" BUILDER_BASES "/%zu:" BUILDER_TAG, i);
-		if (process_run(&pull, NULL, STEP_TIMEOUT_MS, &output, err) < 0)
+		if (process_run(&pull, NULL, PROGRAM_TIMEOUT_MS, &output, err) < 0)
 			return error_wrap(err, "cannot load image '%s'",
 					  bases->references.items[i]);
 
@@ -69,9 +68,19 @@ static void add_recipe(const struct recipe *recipe, struct strings *argv)
 		strings_addf(argv, "--build-arg=%s=%s", arg->key, arg->value);
 	if (*recipe->target)
 		strings_addf(argv, "--target=%s", recipe->target);
-	/* These are absolute, so that neither can be taken for a URL or an option. */
-	strings_addf(argv, "--file=/src/%s", recipe->file);
+	strings_add(argv, "--file=" DOCKERFILE);
+	/* It is absolute, so that it cannot be taken for a URL or an option. */
 	strings_addf(argv, "/src/%s", recipe->context);
+}
+
+/* A Dockerfile may have a list of files to ignore beside it, so its copy gets a link to that. */
+static int write_dockerfile(const struct recipe *recipe, struct error *err)
+{
+	owned(char) ignored = text_format("/src/%s.dockerignore", recipe->file);
+
+	if (bind_mounts_mark(recipe, DOCKERFILE, err) < 0)
+		return -1;
+	return file_exists(ignored) ? file_link(DOCKERFILE ".dockerignore", ignored, err) : 0;
 }
 
 static int write_image(struct error *err)
@@ -84,7 +93,7 @@ static int write_image(struct error *err)
 	begin(&push, "push");
 	strings_add_many(&push.argv, "--quiet", "--disable-compression", "--format=oci", "--", id);
 	strings_add(&push.argv, "oci:" BUILDER_OUTPUT ":" BUILDER_TAG);
-	if (process_run(&push, NULL, STEP_TIMEOUT_MS, NULL, err) < 0)
+	if (process_run(&push, NULL, PROGRAM_TIMEOUT_MS, NULL, err) < 0)
 		return error_wrap(err, "cannot write the image");
 	return 0;
 }
@@ -98,7 +107,7 @@ int buildah_build(const struct recipe *recipe, const struct bases *bases,
 	scoped(process) build = { 0 };
 
 	if (file_replace_text(POLICY, policy, (struct file_options){ 0 }, err) < 0 ||
-	    load_bases(bases, &ids, err) < 0)
+	    write_dockerfile(recipe, err) < 0 || load_bases(bases, &ids, err) < 0)
 		return -1;
 	begin(&build, "build");
 	/* In the OCI format, SHELL would be ignored. */

@@ -133,7 +133,8 @@ void instructions_parse(const char *text, struct instructions *into)
 	reader.escape = find_escape(reader);
 	for (;;) {
 		scoped(buffer) joined = { 0 };
-		struct instruction instruction = { read_instruction(&reader, &joined) };
+		size_t offset = (size_t)(reader.rest - text);
+		struct instruction instruction = { read_instruction(&reader, &joined), offset };
 
 		if (!instruction.line)
 			return;

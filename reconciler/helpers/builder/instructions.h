@@ -4,9 +4,12 @@
 #include "base/map.h"
 #include "base/strings.h"
 
+enum { DOCKERFILE_MAX = 1 << 20 };
+
 struct instructions {
 	struct instruction {
 		unsigned line;	      /* on which it starts */
+		size_t offset;	      /* in the text, of the end of the instruction before it */
 		struct strings words; /* without their quotes; the first is the keyword */
 	} * items;
 	size_t count;

@@ -31,3 +31,21 @@ COPY --from=other /out /www/other
     assert [paddock.get("shop", "site", path) for path in ("/stamp", "/page", "/other/note")] == [
         stamp, "two", "two"]
     paddock.shell("shop", "test ! -e /www/other/ignored", service="site")
+
+
+def test_a_stage_may_have_the_name_of_its_image(make_paddock, registry):
+    paddock = make_paddock()
+    registry.push("library/box:latest", images.busybox())
+    # Names without a registry lead to the tests' own, and so would anything else.
+    settings = paddock.directory / ".config/containers/registries.conf"
+    settings.parent.mkdir(parents=True)
+    settings.write_text(
+        f'[[registry]]\nprefix = "docker.io"\nlocation = "{registry.address}"\ninsecure = true\n')
+    paddock.env["HTTPS_PROXY"] = f"http://{registry.address}"
+    paddock.start().apply({SHOP: shop(), "app/page": "one", DOCKERFILE: """
+FROM box AS box
+COPY page /www/
+FROM box
+COPY --from=box /www/page /www/copy
+"""})
+    assert paddock.shell("shop", "cat /www/page /www/copy", service="site") == "oneone"

@@ -1,5 +1,6 @@
 #include "helpers/builder/buildah.h"
 
+#include <string.h>
 #include <unistd.h>
 
 #include "base/builder.h"
@@ -17,7 +18,8 @@ static void begin(struct process *buildah, const char *command)
 	strings_add(&buildah->argv, "buildah");
 	strings_addf(&buildah->argv, "--root=%s/" BUILDER_LAYERS, getenv("HOME"));
 	strings_add_many(&buildah->argv, "--runroot=/tmp/run", "--storage-driver=overlay", command);
-	strings_add(&buildah->argv, "--signature-policy=" POLICY);
+	if (!text_equal(command, "tag"))
+		strings_add(&buildah->argv, "--signature-policy=" POLICY);
 	/* With these it knows that it is not the machine's root, and has its namespace already. */
 	pairs_set(&buildah->env, "_CONTAINERS_USERNS_CONFIGURED", "done");
 	pairs_set(&buildah->env, "BUILDAH_ISOLATION", "chroot");
@@ -25,10 +27,29 @@ static void begin(struct process *buildah, const char *command)
 	pairs_set(&buildah->env, "TMPDIR", "/tmp");
 }
 
+/*
+ * As in "FROM node AS node". A --build-context of that name would take the place of the stage too,
+ * so such an image gets a tag instead.
+ */
+static bool could_name_a_stage(const char *reference)
+{
+	return !strpbrk(reference, "/:@$");
+}
+
+static int tag_image(const char *id, const char *name, struct error *err)
+{
+	scoped(process) tag = { 0 };
+
+	begin(&tag, "tag");
+	strings_add_many(&tag.argv, "--", id, name);
+	return process_run(&tag, NULL, PROGRAM_TIMEOUT_MS, NULL, err);
+}
+
 /* Puts each base image among buildah's own, and adds reference -> the id that it has there. */
 static int load_bases(const struct bases *bases, struct pairs *ids, struct error *err)
 {
 	for (size_t i = 0; i < bases->references.count; i++) {
+		const char *reference = bases->references.items[i];
 		scoped(process) pull = { 0 };
 		scoped(buffer) output = { 0 };
 
@@ -36,15 +57,16 @@ static int load_bases(const struct bases *bases, struct pairs *ids, struct error
 		strings_add(&pull.argv, "--quiet");
 		strings_addf(&pull.argv, "oci:" BUILDER_BASES "/%zu:" BUILDER_TAG, i);
 		if (process_run(&pull, NULL, PROGRAM_TIMEOUT_MS, &output, err) < 0)
-			return error_wrap(err, "cannot load image '%s'",
-					  bases->references.items[i]);
+			return error_wrap(err, "cannot load image '%s'", reference);
 
 		owned(char) id = buffer_take(&output);
 
 		text_trim_end(id);
+		if (could_name_a_stage(reference) && tag_image(id, reference, err) < 0)
+			return error_wrap(err, "cannot name image '%s'", reference);
 		/* The build's output names the image only by this id. */
-		dprintf(STDOUT_FILENO, "%s is %.12s\n", bases->references.items[i], id);
-		pairs_set(ids, bases->references.items[i], id);
+		dprintf(STDOUT_FILENO, "%s is %.12s\n", reference, id);
+		pairs_set(ids, reference, id);
 	}
 	return 0;
 }
@@ -58,8 +80,9 @@ static void add_bases(const struct bases *bases, const struct pairs *ids, struct
 	list_each (spelling, &bases->spellings)
 		pairs_set(&names, spelling->key, pairs_get(ids, spelling->value));
 	list_each (name, &names)
-		strings_addf(argv, "--build-context=%s=container-image://%s", name->key,
-			     name->value);
+		if (!could_name_a_stage(name->key))
+			strings_addf(argv, "--build-context=%s=container-image://%s", name->key,
+				     name->value);
 }
 
 static void add_recipe(const struct recipe *recipe, struct strings *argv)

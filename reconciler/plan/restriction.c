@@ -23,7 +23,9 @@ static bool changes_in_place(const char *key)
 
 static bool follows_from_secrets(const char *key)
 {
-	return text_after(key, "secrets.") || text_after(key, "env.");
+	return text_after(key, "secrets.") || text_after(key, "env.") ||
+	       text_after(key, "mounts.") || text_equal(key, "build.secrets") ||
+	       text_equal(key, "build.env");
 }
 
 static void list_changed_keys(const struct stack *before, const struct stack *after,

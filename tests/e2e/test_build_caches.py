@@ -6,6 +6,7 @@ import json
 import threading
 
 from harness import idle, images
+from harness.secret_values import encrypt
 
 SHOP = "stacks/shop.yaml"
 TOKEN = "tok-3f9a51c07be2"
@@ -122,3 +123,14 @@ def test_a_build_has_the_secrets_that_it_lists_and_shows_none(make_paddock, repo
     paddock.apply({SHOP: shop(leak, build, **keys)}, status=1)
     assert "left the value of secret 'TOKEN' in its result" in paddock.stack("shop")["reason"]
     assert [path for path in map(str, paddock.traces_of(TOKEN)) if "/secrets/" not in path] == []
+
+
+def test_a_failed_build_with_a_new_secret_leaves_the_services_running(paddock):
+    paddock.apply({SHOP: shop(), "app/word": ""})
+    pids = paddock.pids("shop")
+    build = {"secrets": ["TOKEN", "UNSET"], "env": {"AUTH": "Bearer ${TOKEN}"}}
+    secrets = {"TOKEN": encrypt(paddock, TOKEN, "shop", "TOKEN"), "UNSET": "optional"}
+    paddock.apply({SHOP: shop("echo ${#TOKEN} $AUTH ${UNSET-unset}; false", build,
+                              secrets=secrets)}, status=1)
+    assert f"{len(TOKEN)} Bearer *** unset" in paddock.logs("shop", "build")
+    assert paddock.pids("shop") == pids and paddock.traces_of(TOKEN) == []

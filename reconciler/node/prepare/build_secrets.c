@@ -18,12 +18,10 @@ int build_secrets_read(struct work *work, const struct build *build, struct pair
 
 	if (build->secrets.count == 0)
 		return 0;
-	if (stored_secrets_prepare(work->order->data_dir, work->record, &work->host_secrets,
-				   &stored, err) < 0)
+	if (stored_secrets_lend(work->order->data_dir, work->record, &work->host_secrets,
+				&build->secrets, &stored, err) < 0)
 		return -1;
-	list_each (name, &build->secrets)
-		if (pairs_get(&stored.values, *name))
-			pairs_set(secrets, *name, pairs_get(&stored.values, *name));
+	pairs_extend(secrets, &stored.values);
 	return 0;
 }
 

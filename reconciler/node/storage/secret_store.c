@@ -273,19 +273,57 @@ static int keep_secret(const char *data_dir, const struct record *record,
 	return result;
 }
 
-int stored_secrets_prepare(const char *data_dir, const struct record *record,
-			   const struct pairs *from_host, struct stored_secrets *stored,
-			   struct error *err)
+static int keep_root(const char *data_dir, const struct record *record,
+		     struct stored_secrets *stored, struct error *err)
 {
 	owned(char) root = root_path(data_dir, record);
 
 	if (read_or_generate(root, &stored->jwt_root, err) < 0)
 		return error_wrap(err, "cannot keep the JWT root");
+	return 0;
+}
+
+int stored_secrets_prepare(const char *data_dir, const struct record *record,
+			   const struct pairs *from_host, struct stored_secrets *stored,
+			   struct error *err)
+{
+	if (keep_root(data_dir, record, stored, err) < 0)
+		return -1;
 	failpoint("secrets.root-made");
 	list_each (secret, &record->release->spec->secrets)
 		if (keep_secret(data_dir, record, secret, from_host, stored, err) < 0)
 			return error_wrap(err, "cannot keep secret '%s'", secret->name);
 	return prune(data_dir, record, err);
+}
+
+/* True if the secret is granted, and has just been read or found to be unset. */
+static bool take_fresh(const struct record *record, const struct secret *secret,
+		       const struct pairs *from_host, struct pairs *values)
+{
+	owned(char) name = stored_secret_name(record->release, secret);
+
+	list_each (fresh, from_host) {
+		if (!text_equal(fresh->key, name))
+			continue;
+		if (fresh->value)
+			pairs_set(values, secret->name, fresh->value);
+		return true;
+	}
+	return false;
+}
+
+int stored_secrets_lend(const char *data_dir, const struct record *record,
+			const struct pairs *from_host, const struct strings *names,
+			struct stored_secrets *stored, struct error *err)
+{
+	if (keep_root(data_dir, record, stored, err) < 0)
+		return -1;
+	list_each (secret, &record->release->spec->secrets)
+		if (strings_contain(names, secret->name) &&
+		    !take_fresh(record, secret, from_host, &stored->values) &&
+		    keep_secret(data_dir, record, secret, from_host, stored, err) < 0)
+			return error_wrap(err, "cannot read secret '%s'", secret->name);
+	return 0;
 }
 
 void stored_secrets_release(struct stored_secrets *stored)

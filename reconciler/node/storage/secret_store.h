@@ -31,6 +31,13 @@ int stored_secrets_prepare(const char *data_dir, const struct record *record,
 			   const struct pairs *from_host, struct stored_secrets *stored,
 			   struct error *err);
 void stored_secrets_release(struct stored_secrets *stored);
+/*
+ * Gives the values of only these secrets, for a build. It keeps no copy of a granted one, since a
+ * copy says that the stack has had it, and the stack would be stopped if the update failed.
+ */
+int stored_secrets_lend(const char *data_dir, const struct record *record,
+			const struct pairs *from_host, const struct strings *names,
+			struct stored_secrets *stored, struct error *err);
 
 /* Fails if the stack has been given a "host" secret that neither release of the record has. */
 int stored_host_secrets_check(const char *data_dir, const struct record *record, struct error *err);

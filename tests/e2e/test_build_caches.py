@@ -134,3 +134,18 @@ def test_a_failed_build_with_a_new_secret_leaves_the_services_running(paddock):
                               secrets=secrets)}, status=1)
     assert f"{len(TOKEN)} Bearer *** unset" in paddock.logs("shop", "build")
     assert paddock.pids("shop") == pids and paddock.traces_of(TOKEN) == []
+
+
+def test_a_cache_takes_no_room_from_a_build_and_does_not_go_with_a_name(make_paddock):
+    paddock = make_paddock(children={}, keep_removed="0s").start()
+    command = (f"{REMEMBER}; head -c 40M /dev/zero >/tmp/work && rm /tmp/work && "
+               "head -c 24M /dev/zero >~/.cache/filler")
+    spec = shop(command, capacity={"disk": "64M"})
+    paddock.apply({SHOP: spec, "stacks/other.yaml": {"services": {"w": idle()}},
+                   "app/word": "one\n"})
+    paddock.apply({"app/word": "two\n"})
+    assert words(paddock, "shop") == ["one", "two"]
+
+    paddock.apply({SHOP: None})
+    paddock.run("up", "-", "--name", "shop", input=json.dumps(shop()))
+    assert words(paddock, "shop") == ["two"]

@@ -86,6 +86,14 @@ static int write_sizes(const char *entry, struct sizes sizes, struct error *err)
 	return file_replace_text(path, text, (struct file_options){ .mode = 0600 }, err);
 }
 
+int64_t build_cache_bytes(const struct order *order, const char *key)
+{
+	owned(char) entry = entry_path(order, key);
+	struct sizes sizes;
+
+	return read_sizes(entry, &sizes) ? sizes.now : 0;
+}
+
 /* Returns 1 if the key has a tree. */
 static int restore(const struct order *order, const char *key, const char *to, uid_t owner,
 		   struct error *err)

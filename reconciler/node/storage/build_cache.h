@@ -10,6 +10,8 @@
 
 #include "model/order.h"
 
+/* What the key's tree takes on the disk, or 0 if it has none. */
+int64_t build_cache_bytes(const struct order *order, const char *key);
 /*
  * Fills the empty directory `to`, which only root reaches, for `owner` (0 keeps the owners).
  * Returns false, and leaves it empty, if the key has no tree.

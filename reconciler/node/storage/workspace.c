@@ -29,18 +29,33 @@ static int make_scratch(const char *data_dir, const struct record *record, const
 	return 0;
 }
 
-static int make_home(const struct order *order, const struct service *service, struct error *err)
+/* A stack without a parent may have the name of a removed one, whose cache it must not see. */
+static char *choose_cache(const struct order *order, const struct service *service)
+{
+	const struct release *release = order->record->release;
+	owned(char) own = build_cache_key(release, service, MAKER_OWN);
+
+	if (!release->spec->parent || build_cache_bytes(order, own) > 0)
+		return take(own);
+	return build_cache_key(release, service, MAKER_LASTING);
+}
+
+/* The cache comes on top of the cap, so that it leaves no build less room than the first had. */
+static int64_t size_of_disk(const struct order *order, const char *cache)
+{
+	int64_t cap = order->record->release->spec->capacity.disk_bytes;
+
+	return cap ? cap + build_cache_bytes(order, cache) : 0;
+}
+
+static int make_home(const struct order *order, const char *cache, struct error *err)
 {
 	const struct record *record = order->record;
 	owned(char) home = layout_stack_path(order->data_dir, record->incarnation, WORKSPACE_HOME);
-	owned(char) own = build_cache_key(record->release, service, MAKER_OWN);
-	owned(char) parents = build_cache_key(record->release, service, MAKER_LASTING);
 
 	if (directory_make(home, 0700, err) < 0)
 		return -1;
-	if (!build_cache_restore(order, own, home, builder_of(record->uid)) &&
-	    !text_equal(own, parents))
-		build_cache_restore(order, parents, home, builder_of(record->uid));
+	build_cache_restore(order, cache, home, builder_of(record->uid));
 	return make_scratch(order->data_dir, record, WORKSPACE_HOME, err);
 }
 
@@ -63,16 +78,17 @@ int workspace_make(const struct order *order, const struct service *service, str
 	const struct record *record = order->record;
 	owned(char) top = layout_stack_path(data_dir, record->incarnation, STACK_WORKSPACE);
 	owned(char) source = layout_stack_path(data_dir, record->incarnation, WORKSPACE_SOURCE);
+	owned(char) cache = choose_cache(order, service);
 
 	if (directory_make(top, 0700, err) < 0 ||
-	    file_disk_open(top, record->release->spec->capacity.disk_bytes, err) < 0 ||
+	    file_disk_open(top, size_of_disk(order, cache), err) < 0 ||
 	    make_scratch(data_dir, record, WORKSPACE_TMP, err) < 0 ||
 	    directory_make(source, 0700, err) < 0 ||
 	    storage_check_out(data_dir, record->release, service, source, builder_of(record->uid),
 			      err) < 0 ||
 	    (service_has_dockerfile(service) &&
 	     make_image_directories(data_dir, record, err) < 0) ||
-	    make_home(order, service, err) < 0)
+	    make_home(order, cache, err) < 0)
 		return -1;
 	failpoint("build.workspace-made");
 	return 0;
@@ -93,7 +109,7 @@ void workspace_save_cache(const struct order *order, const struct service *servi
 	const struct record *record = order->record;
 	owned(char) home = layout_stack_path(order->data_dir, record->incarnation, WORKSPACE_HOME);
 	owned(char) key = build_cache_key(record->release, service, MAKER_OWN);
-	/* The next build has the cache on its disk, and must have room to work. */
+	/* The next build's disk is larger by the cache, which must therefore have a bound. */
 	int64_t max_bytes = record->release->spec->capacity.disk_bytes / 2;
 	scoped(strings) paths = { 0 };
 

@@ -1,6 +1,7 @@
 /*
  * A workspace holds what a build can write: its /src, its /tmp and its home. It is a disk of its
- * own, as large as the stack's, so that a build which fills it takes no room from the services.
+ * own, as large as the stack's and the cache, so that a build which fills it takes no room from the
+ * services.
  */
 #pragma once
 

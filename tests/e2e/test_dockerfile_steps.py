@@ -49,3 +49,19 @@ FROM box
 COPY --from=box /www/page /www/copy
 """})
     assert paddock.shell("shop", "cat /www/page /www/copy", service="site") == "oneone"
+
+
+def test_an_image_is_unpacked_in_the_builds_sandbox(make_paddock, repo):
+    paddock = make_paddock()
+    paddock.failpoints.pause_at("build.cache-staged")
+    paddock.start()
+    repo.merge({SHOP: shop(), DOCKERFILE: "FROM scratch\nCOPY Dockerfile /"})
+    paddock.failpoints.wait_for("build.cache-staged")
+    # A step that left its chroot could put a link in place of a layer.
+    layer, = (blob for blob in paddock.data.glob("stacks/*/workspace/disk/image/layout/blobs/*/*")
+              if not blob.read_bytes().startswith(b"{"))
+    layer.unlink()
+    layer.symlink_to("/etc/debian_version")
+    paddock.failpoints.resume("build.cache-staged")
+    paddock.wait_for_phase("shop", "failed")
+    assert "no such file or directory" in paddock.logs("shop", "site/build")

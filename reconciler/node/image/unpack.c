@@ -16,6 +16,11 @@
 
 #define ROOTS_HOME "/root"
 
+#define APPLY_LAYERS \
+	"umoci raw unpack --rootless --image " UNPACK_LAYOUT ":" UNPACK_TAG " " IMAGE_ROOT
+/* Images are built as root, so they may have files that even their owner cannot write. */
+#define OPEN_UP "chmod -R u+rwX,ug-s " IMAGE_ROOT
+
 #if defined(__x86_64__)
 #define ARCHITECTURE "amd64"
 #elif defined(__aarch64__)
@@ -29,13 +34,15 @@ enum {
 	PASSWD_MAX = 16 << 20,
 };
 
+const char unpack_script[] = "umask 022 && " APPLY_LAYERS " && " OPEN_UP;
+
 /* A tool's message may quote a layer, so it goes to the log and not into the error. */
-static int run_in(const char *directory, const char *const *argv, struct error *err)
+static int run_in(const char *directory, const char *words, struct error *err)
 {
 	scoped(process) process = { .directory = directory, .user = USER_IMAGES };
 
 	program_reduce_environment(&process, false);
-	strings_add_array(&process.argv, argv);
+	strings_split(&process.argv, words, " ");
 	if (process_run(&process, NULL, UNPACK_TIMEOUT_MS, NULL, err) == 0)
 		return 0;
 	if (err->kind == FAULT_MISSING) {
@@ -138,12 +145,12 @@ static void take_user(int root, const char *written, struct image *image)
 }
 
 /* Adds the directories that a minimal image lacks. */
-static int complete(int root, const struct image *image, struct error *err)
+static int complete(int root, const struct image *image, uid_t owner, struct error *err)
 {
 	const char *const needed[] = { "/etc", "/usr", "/var", image->home, image->workdir };
 
 	for (size_t i = 0; i < ARRAY_SIZE(needed) && needed[i]; i++) {
-		owned_fd made = tree_make(root, needed[i], tree_open_inside, USER_IMAGES);
+		owned_fd made = tree_make(root, needed[i], tree_open_inside, owner);
 
 		if (made < 0)
 			return error_set(err, FAULT_INPUT, "its '%.60s' is not a directory",
@@ -152,26 +159,19 @@ static int complete(int root, const struct image *image, struct error *err)
 	return 0;
 }
 
-int unpack(const char *directory, struct image *image, struct error *err)
+static int read_configuration(const char *directory, json_t **configuration, struct error *err)
 {
-	static const char layers[] = UNPACK_LAYOUT ":" UNPACK_TAG;
-	static const char *const apply_layers[] = {
-		"umoci", "raw", "unpack", "--rootless", "--image", layers, IMAGE_ROOT, NULL,
-	};
-	/* Images are built as root, so they may have files that even their owner cannot write. */
-	static const char *const open_up[] = { "chmod", "-R", "u+rwX,ug-s", IMAGE_ROOT, NULL };
-	owned(char) path = text_format("%s/" IMAGE_ROOT, directory);
 	owned(char) layout = text_format("%s/" UNPACK_LAYOUT, directory);
-	owned(json) configuration = NULL;
 
-	if (oci_layout_read_configuration(layout, &configuration, err) < 0 ||
-	    check_platform(configuration, err) < 0)
+	if (oci_layout_read_configuration(layout, configuration, err) < 0)
 		return -1;
-	if (chown(directory, USER_IMAGES, USER_IMAGES) < 0)
-		return error_errno(err, "cannot give '%s' to user %d", directory, USER_IMAGES);
-	if (run_in(directory, apply_layers, err) < 0 || run_in(directory, open_up, err) < 0)
-		return -1;
+	return check_platform(*configuration, err);
+}
 
+static int describe(const char *directory, const json_t *configuration, uid_t owner,
+		    struct image *image, struct error *err)
+{
+	owned(char) path = text_format("%s/" IMAGE_ROOT, directory);
 	owned_fd root = open(path, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
 	const json_t *config = json_object_get(configuration, "config");
 	const char *user = json_get_text(config, "User");
@@ -182,5 +182,27 @@ int unpack(const char *directory, struct image *image, struct error *err)
 	image->home = text_copy(ROOTS_HOME);
 	if (user)
 		take_user(root, user, image);
-	return complete(root, image, err);
+	return complete(root, image, owner, err);
+}
+
+int unpack(const char *directory, struct image *image, struct error *err)
+{
+	owned(json) configuration = NULL;
+
+	if (read_configuration(directory, &configuration, err) < 0)
+		return -1;
+	if (chown(directory, USER_IMAGES, USER_IMAGES) < 0)
+		return error_errno(err, "cannot give '%s' to user %d", directory, USER_IMAGES);
+	if (run_in(directory, APPLY_LAYERS, err) < 0 || run_in(directory, OPEN_UP, err) < 0)
+		return -1;
+	return describe(directory, configuration, USER_IMAGES, image, err);
+}
+
+int unpack_finish(const char *directory, uid_t owner, struct image *image, struct error *err)
+{
+	owned(json) configuration = NULL;
+
+	if (read_configuration(directory, &configuration, err) < 0)
+		return -1;
+	return describe(directory, configuration, owner, image, err);
 }

@@ -137,7 +137,11 @@ static int make_image(const struct job *job, struct error *err)
 		return error_wrap(err, "%s", job->subject);
 	if (run_step(job, BUILD_STEP_IMAGE, err) < 0 || keep_cache(job, err) < 0)
 		return -1;
-	if (build_image_unpack(job->work, &bases, err) < 0)
+	/* The layers go first, since the image is unpacked under the same cap. */
+	if (workspace_empty_home(job->work->order->data_dir, job->work->record, err) < 0 ||
+	    run_step(job, BUILD_STEP_UNPACK, err) < 0)
+		return -1;
+	if (build_image_finish(job->work, &bases, err) < 0)
 		return error_wrap(err, "cannot use the image from %s", job->subject);
 	return keep_result(job, WORKSPACE_IMAGE, err);
 }

@@ -116,15 +116,13 @@ static int write_json(const char *directory, const char *name, const json_t *jso
 	return file_replace_text(path, text, (struct file_options){ .mode = 0600 }, err);
 }
 
-int build_image_unpack(struct work *work, const struct strings *bases, struct error *err)
+int build_image_finish(struct work *work, const struct strings *bases, struct error *err)
 {
-	owned(char) home = workspace_path(work, WORKSPACE_HOME);
 	owned(char) directory = workspace_path(work, WORKSPACE_IMAGE);
 	owned(char) layout = workspace_path(work, WORKSPACE_LAYOUT);
 	scoped(image) image = { 0 };
 
-	/* The layers go first, since the image is unpacked under the same cap. */
-	if (tree_remove(home, err) < 0 || unpack(directory, &image, err) < 0 ||
+	if (unpack_finish(directory, builder_of(work->record->uid), &image, err) < 0 ||
 	    tree_remove(layout, err) < 0)
 		return -1;
 

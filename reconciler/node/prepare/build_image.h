@@ -1,4 +1,4 @@
-/* What root does for a Dockerfile's build: it pulls the base images, and unpacks the result. */
+/* What root does for a Dockerfile's build: it pulls the base images, and checks the result. */
 #pragma once
 
 #include "node/prepare/work.h"
@@ -10,9 +10,9 @@ int build_image_check_grant(const struct service *service, struct error *err);
  */
 int build_image_pull_bases(struct work *work, struct strings *bases, struct error *err);
 /*
- * Turns what BUILD_STEP_IMAGE has written into an unpacked image with its settings, at
+ * Adds the settings to the image that BUILD_STEP_UNPACK has left at
  * WORKSPACE_IMAGE. Nothing may still run in the workspace.
  */
-int build_image_unpack(struct work *work, const struct strings *bases, struct error *err);
+int build_image_finish(struct work *work, const struct strings *bases, struct error *err);
 /* Fails if the service's image was built from one that the host's limits no longer allow. */
 int build_image_check_bases(struct work *work, const struct service *service, struct error *err);

@@ -8,6 +8,7 @@
 #include "base/tree.h"
 #include "model/layout.h"
 #include "node/caps/slices.h"
+#include "node/image/unpack.h"
 #include "node/network/egress.h"
 #include "node/sandbox/environment.h"
 #include "node/sandbox/filter.h"
@@ -89,6 +90,15 @@ static int describe_image(const struct host *host, const struct build_request *r
 	return launch_allow_root(launch->user, launch, err);
 }
 
+static void describe_unpacking(const struct host *host, const struct record *record,
+			       struct launch *launch)
+{
+	strings_add_many(&launch->argv, "/bin/sh", "-c", unpack_script);
+	environment_of_build(&(struct build){ 0 }, &(struct pairs){ 0 }, &launch->env);
+	launch_add_data(host, record, WORKSPACE_IMAGE, BUILDER_OUTPUT, launch);
+	text_set(&launch->directory, BUILDER_OUTPUT);
+}
+
 static int describe(const struct host *host, const struct build_request *request,
 		    enum build_step step, struct launch *launch, struct error *err)
 {
@@ -111,6 +121,9 @@ static int describe(const struct host *host, const struct build_request *request
 		if (describe_image(host, request, build, launch, err) < 0)
 			return -1;
 		break;
+	case BUILD_STEP_UNPACK:
+		describe_unpacking(host, record, launch);
+		break;
 	}
 	return launch_add_hosts_files(host, &(struct strings){ 0 }, launch, err);
 }
@@ -128,7 +141,7 @@ int build_sandbox_start(struct host *host, const struct build_request *request,
 	    make_root(record, err) < 0 ||
 	    holder_start(host, record, HOLDER_BUILD, build->timeout_s + MARGIN_S, err) < 0 ||
 	    holder_await(host, record->name, HOLDER_BUILD, err) < 0 ||
-	    (step != BUILD_STEP_BASES &&
+	    ((step == BUILD_STEP_COMMAND || step == BUILD_STEP_IMAGE) &&
 	     egress_provide(host, record, HOLDER_BUILD, &build->egress, err) < 0) ||
 	    describe(host, request, step, &launch, err) < 0)
 		return -1;

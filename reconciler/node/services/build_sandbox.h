@@ -11,6 +11,7 @@ enum build_step {
 	BUILD_STEP_COMMAND, /* runs `build.command` */
 	BUILD_STEP_BASES,   /* lists the images that a Dockerfile reads */
 	BUILD_STEP_IMAGE,   /* builds it, as root of a user namespace, and may make mounts */
+	BUILD_STEP_UNPACK,  /* unpacks what that has written */
 };
 
 struct build_request {

@@ -14,6 +14,7 @@
 #include "node/storage/build_keys.h"
 #include "node/storage/missing.h"
 #include "spec/stack/build.h"
+#include "worker/privileges.h"
 
 /*
  * The path from STACK_BUILT to the entries. It is relative, so that the data directory can be
@@ -198,8 +199,10 @@ int builds_store(const char *data_dir, const struct record *record, const struct
 	owned(char) name = build_result_key(record->release, service, MAKER_OWN);
 	owned(char) path = entry_path(data_dir, name);
 	owned(char) aside = layout_stack_path(data_dir, record->incarnation, WORKSPACE_RESULT);
+	/* An image has the same owner as one that is pulled. */
+	uid_t owner = service_has_dockerfile(service) ? USER_IMAGES : 0;
 
-	if (directory_make(aside, 0700, err) < 0 || tree_copy_whole(tree, aside, 0, err) < 0)
+	if (directory_make(aside, 0700, err) < 0 || tree_copy_whole(tree, aside, owner, err) < 0)
 		return -1;
 	failpoint("build.copied");
 	/* If two stacks built the same entry at once, the first one's stays. */

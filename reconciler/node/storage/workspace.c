@@ -1,6 +1,5 @@
 #include "node/storage/workspace.h"
 
-#include <sys/stat.h>
 #include <unistd.h>
 
 #include "base/builder.h"
@@ -59,17 +58,15 @@ static int make_home(const struct order *order, const char *cache, struct error 
 	return make_scratch(order->data_dir, record, WORKSPACE_HOME, err);
 }
 
-/* The unpacking reads the layout as another user. */
 static int make_image_directories(const char *data_dir, const struct record *record,
 				  struct error *err)
 {
 	owned(char) bases = layout_stack_path(data_dir, record->incarnation, WORKSPACE_BASES);
-	owned(char) layout = layout_stack_path(data_dir, record->incarnation, WORKSPACE_LAYOUT);
 
 	if (directory_make(bases, 0755, err) < 0 ||
-	    make_scratch(data_dir, record, WORKSPACE_LAYOUT, err) < 0)
+	    make_scratch(data_dir, record, WORKSPACE_IMAGE, err) < 0)
 		return -1;
-	return chmod(layout, 0755) < 0 ? error_errno(err, "cannot open up '%s'", layout) : 0;
+	return make_scratch(data_dir, record, WORKSPACE_LAYOUT, err);
 }
 
 int workspace_make(const struct order *order, const struct service *service, struct error *err)
@@ -115,6 +112,14 @@ void workspace_save_cache(const struct order *order, const struct service *servi
 
 	workspace_list_cached(service, &paths);
 	build_cache_save(order, &(struct cache_update){ key, home, &paths, max_bytes });
+}
+
+int workspace_empty_home(const char *data_dir, const struct record *record, struct error *err)
+{
+	owned(char) home = layout_stack_path(data_dir, record->incarnation, WORKSPACE_HOME);
+
+	return tree_remove(home, err) < 0 ? -1 :
+					    make_scratch(data_dir, record, WORKSPACE_HOME, err);
 }
 
 bool workspace_exists(const char *data_dir, const char *incarnation)

@@ -8,7 +8,7 @@
 #include "model/layout.h"
 #include "model/order.h"
 
-/* For a Dockerfile, below the incarnation's directory. The build can write only to the last. */
+/* For a Dockerfile, below the incarnation's directory. A RUN step can write only to the last. */
 #define WORKSPACE_BASES STACK_WORKSPACE "/bases"
 #define WORKSPACE_IMAGE WORKSPACE_DISK "/image"
 #define WORKSPACE_LAYOUT WORKSPACE_IMAGE "/layout" /* where unpack() expects it */
@@ -22,6 +22,8 @@ int workspace_make(const struct order *order, const struct service *service, str
 void workspace_list_cached(const struct service *service, struct strings *paths);
 /* Makes those the cache of later builds. No build may still run in it. */
 void workspace_save_cache(const struct order *order, const struct service *service);
+/* No build may still run in it. */
+int workspace_empty_home(const char *data_dir, const struct record *record, struct error *err);
 /* True from the first step of making it to the last of removing it. */
 bool workspace_exists(const char *data_dir, const char *incarnation);
 /* No build may still run in it. */

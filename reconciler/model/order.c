@@ -123,6 +123,7 @@ static const struct codec_field outcome_fields[] = {
 	{ "checkpointed", &codec_bool, offsetof(struct outcome, checkpointed), CODEC_OMIT_EMPTY },
 	{ "cut_short", &codec_bool, offsetof(struct outcome, cut_short), CODEC_OMIT_EMPTY },
 	{ "images", &codec_pairs, offsetof(struct outcome, images), CODEC_OMIT_EMPTY },
+	{ "base_images", &codec_strings, offsetof(struct outcome, base_images), CODEC_OMIT_EMPTY },
 	{ 0 },
 };
 

@@ -60,13 +60,14 @@ struct outcome {
 	 * what was done, or which service failed and why.
 	 */
 	char *summary;
-	char *culprit;	     /* the log label of what failed, or NULL */
-	bool transient;	     /* the machine failed, not the release, so a retry may work */
-	bool lacks_data;     /* data is missing, so no other release would fare better */
-	bool checkpointed;   /* the checkpoint before the record's update exists */
-	bool cut_short;	     /* it has killed a process, or not waited for a connection */
-	struct pairs checks; /* name of each `verify` check that ran -> "ok", or why not */
-	struct pairs images; /* of ACTION_PIN: reference -> digest */
+	char *culprit;		    /* the log label of what failed, or NULL */
+	bool transient;		    /* the machine failed, not the release, so a retry may work */
+	bool lacks_data;	    /* data is missing, so no other release would fare better */
+	bool checkpointed;	    /* the checkpoint before the record's update exists */
+	bool cut_short;		    /* it has killed a process, or not waited for a connection */
+	struct pairs checks;	    /* name of each `verify` check that ran -> "ok", or why not */
+	struct pairs images;	    /* of ACTION_PIN: reference -> digest */
+	struct strings base_images; /* of the built images that it may have started */
 
 	/* The reconciler sets these two; they are not part of the JSON. */
 	bool never_began; /* the action was refused before any executor acted */

@@ -290,6 +290,7 @@ static const struct codec_field record_fields[] = {
 	{ "ports", &codec_ports, offsetof(struct record, ports) },
 	{ "clone", &codec_clone, offsetof(struct record, clone) },
 	{ "images", &codec_pairs, offsetof(struct record, images) },
+	{ "base_images", &codec_strings, offsetof(struct record, base_images), CODEC_OMIT_EMPTY },
 	{ "born", &codec_moment, offsetof(struct record, ttl_began) },
 	{ "expires", &codec_moment, offsetof(struct record, expires) },
 	{ "expiring", .derive = derive_expiring },

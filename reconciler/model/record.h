@@ -68,6 +68,8 @@ struct record {
 	struct pairs reported_failures;
 	/* Image reference -> digest. A pin stays until a release without that image is ready. */
 	struct pairs images;
+	/* Those that its Dockerfiles were built from. Each stays as long as a pin would. */
+	struct strings base_images;
 
 	/* About the last failure. */
 	char *reason;	     /* or NULL; in RECORD_WAITING, why there is no room */

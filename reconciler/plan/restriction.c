@@ -37,10 +37,10 @@ static void list_changed_keys(const struct stack *before, const struct stack *af
 			     keys);
 }
 
-static void add_once(struct strings *losses, const char *loss)
+static void add_once(struct strings *list, const char *text)
 {
-	if (!strings_contain(losses, loss))
-		strings_add(losses, loss);
+	if (!strings_contain(list, text))
+		strings_add(list, text);
 }
 
 /*
@@ -74,15 +74,23 @@ static void compare(const struct release *whole, const struct release *cut, bool
 		add_once(losses, "a private address");
 }
 
-/* A forbidden image loses its pin. The next start then has to look it up, and is refused. */
+/*
+ * A forbidden image loses its pin. The next start then has to look it up, and is refused. For a
+ * base image, the executor refuses what was built from it.
+ */
 static void check_images(const struct allowance *allowance, const struct record *record,
 			 struct restriction *restriction, struct strings *losses)
 {
-	list_each (pin, &record->images) {
-		if (allowance_has_image(allowance, pin->key))
+	scoped(strings) references = { 0 };
+
+	strings_extend(&references, &record->base_images);
+	list_each (pin, &record->images)
+		add_once(&references, pin->key);
+	list_each (reference, &references) {
+		if (allowance_has_image(allowance, *reference))
 			continue;
-		strings_add(&restriction->images, pin->key);
-		strings_addf(losses, "image %s", pin->key);
+		strings_add(&restriction->images, *reference);
+		strings_addf(losses, "image %s", *reference);
 		restriction->stops = true;
 	}
 }

@@ -128,8 +128,10 @@ static void start_restriction(struct record *record, const struct restriction *r
 	}
 	if (restriction->fallback)
 		release_set(&record->fallback, restriction->fallback);
-	list_each (reference, &restriction->images)
+	list_each (reference, &restriction->images) {
 		pairs_remove(&record->images, *reference);
+		strings_remove(&record->base_images, *reference);
+	}
 	if (restriction->suspended)
 		text_set(&record->suspended, restriction->suspended);
 	if (record->restricting == RESTRICTING_NOTHING)
@@ -451,6 +453,16 @@ static void end_maintenance(struct record *record, const struct action *action,
 		interrupt(record, now);
 }
 
+/* After a failure, services of either release may be running. */
+static void note_base_images(struct record *record, const struct outcome *outcome)
+{
+	if (outcome->result == RESULT_OK)
+		strings_release(&record->base_images);
+	list_each (reference, &outcome->base_images)
+		if (!strings_contain(&record->base_images, *reference))
+			strings_add(&record->base_images, *reference);
+}
+
 /* The actions whose outcome decides the next state. */
 static void end_lifecycle_action(struct record *record, const struct action *action,
 				 const struct outcome *outcome, int64_t now)
@@ -486,6 +498,7 @@ static void end(struct record *record, const struct action *action, const struct
 	case ACTION_DESTROY:
 	case ACTION_EXPIRE:
 	case ACTION_ERASE:
+		note_base_images(record, outcome);
 		end_lifecycle_action(record, action, outcome, now);
 		break;
 	case ACTION_RESTRICT:

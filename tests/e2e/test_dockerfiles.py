@@ -139,8 +139,15 @@ def test_the_old_image_serves_through_every_failure(make_paddock, repo, registry
     assert len(entries(paddock)) == 1 and entries(paddock) != first
 
     paddock.configure(limits={"images": []})
-    paddock.restart().apply({SHOP: shop(env={"NEW": "release"})}, status=1)
-    assert f"is built from image '{base}', which the host's 'limits.images'" in paddock.log()
+    paddock.restart().sync(status=1)
+    assert f"is built from image '{base}', which the host's" in paddock.stack("shop")["reason"]
+    assert not paddock.pids("shop")["site"]
+    # The old version would serve during an update's build, and after its failure.
+    paddock.apply({DOCKERFILE: "FROM scratch\nCOPY absent /"}, status=1)
+    assert not paddock.pids("shop")["site"]
+    paddock.configure(limits={"images": [f"{registry.address}/base"]})
+    paddock.restart().sync("--retry", status=1)
+    assert paddock.get("shop", "site") == "two\n"
 
 
 def test_a_step_is_confined_and_an_unfinished_build_leaves_nothing(make_paddock, repo, base):

@@ -208,10 +208,16 @@ static int obtain(struct work *work, const struct service *service, struct error
 
 static int obtain_image(struct work *work, const struct service *service, struct error *err)
 {
-	if (build_image_check_grant(service, err) < 0 || obtain(work, service, err) < 0 ||
-	    build_image_check_bases(work, service, err) < 0)
+	scoped(error) ignored = { 0 };
+
+	if (build_image_check_grant(service, err) < 0 || obtain(work, service, err) < 0)
 		return -1;
-	return images_check_command(work, service, err);
+	if (build_image_admit(work, service, err) == 0)
+		return images_check_command(work, service, err);
+	/* An interrupted provision may have started it, without a note of its base images. */
+	if (work->order->kind == ACTION_PROVISION)
+		stack_setup_remove(work, &ignored);
+	return -1;
 }
 
 int build_all(struct work *work, struct error *err)

@@ -135,13 +135,14 @@ int build_image_finish(struct work *work, const struct strings *bases, struct er
 	return write_json(directory, BASES_FILE, list, err);
 }
 
-int build_image_check_bases(struct work *work, const struct service *service, struct error *err)
+int build_image_admit(struct work *work, const struct service *service, struct error *err)
 {
 	owned(char) path = image_file(work->order->data_dir, work->record, service, BASES_FILE);
 	scoped(strings) bases = { 0 };
 	owned(json) json = NULL;
 
-	if (json_read(path, &json, err) < 0 || json_check_version(json, BASES_VERSION, err) < 0)
+	if (build_image_check_grant(service, err) < 0 || json_read(path, &json, err) < 0 ||
+	    json_check_version(json, BASES_VERSION, err) < 0)
 		return -1;
 	json_get_strings(json, "bases", &bases);
 	list_each (reference, &bases)
@@ -150,5 +151,8 @@ int build_image_check_bases(struct work *work, const struct service *service, st
 					 "service '%s' is built from image '%s', "
 					 "which the host's 'limits.images' does not allow",
 					 service->name, *reference);
+	list_each (reference, &bases)
+		if (!strings_contain(&work->outcome->base_images, *reference))
+			strings_add(&work->outcome->base_images, *reference);
 	return 0;
 }

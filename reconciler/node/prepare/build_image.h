@@ -14,5 +14,8 @@ int build_image_pull_bases(struct work *work, struct strings *bases, struct erro
  * WORKSPACE_IMAGE. Nothing may still run in the workspace.
  */
 int build_image_finish(struct work *work, const struct strings *bases, struct error *err);
-/* Fails if the service's image was built from one that the host's limits no longer allow. */
-int build_image_check_bases(struct work *work, const struct service *service, struct error *err);
+/*
+ * Comes before a service starts in its built image. It fails if the stack may not have the
+ * Dockerfile or one of its base images, and otherwise adds those to the outcome.
+ */
+int build_image_admit(struct work *work, const struct service *service, struct error *err);

@@ -10,11 +10,13 @@
 #include "node/image/pinned.h"
 #include "node/image/registry.h"
 #include "node/image/store.h"
+#include "node/prepare/build_image.h"
 #include "node/sandbox/image_root.h"
 #include "node/storage/binds.h"
 #include "node/storage/builds.h"
 #include "node/storage/image_overlay.h"
 #include "node/storage/storage.h"
+#include "spec/stack/build.h"
 
 int images_pin(struct work *work, struct error *err)
 {
@@ -110,7 +112,8 @@ static int assemble(struct work *work, const struct service *service, unsigned r
 	const struct record *record = work->record;
 	scoped(image) image = { 0 };
 
-	if (image_load(data_dir, record, service, &image, err) < 0)
+	if (image_load(data_dir, record, service, &image, err) < 0 ||
+	    (service_has_dockerfile(service) && build_image_admit(work, service, err) < 0))
 		return -1;
 
 	owned(char) files = image_file(data_dir, record, service, IMAGE_ROOT);

@@ -33,6 +33,21 @@ const char *mount_secret(const char *origin)
 	return text_after(origin, "secrets/");
 }
 
+void mounts_drop_secret(struct mounts *mounts, const char *name)
+{
+	size_t kept = 0;
+
+	list_each (mount, mounts) {
+		if (!text_equal(mount_secret(mount->from), name)) {
+			mounts->items[kept++] = *mount;
+			continue;
+		}
+		free(mount->target);
+		free(mount->from);
+	}
+	mounts->count = kept;
+}
+
 static int refine_origin(char **path, struct error *err)
 {
 	if (refine_path(path, err) == 0) {

@@ -10,3 +10,5 @@ extern const struct type type_mounts; /* struct mounts */
 int mount_refine_target(char **path, struct error *err);
 /* The NAME of an origin that is secrets/NAME; otherwise NULL. */
 const char *mount_secret(const char *origin);
+/* Removes those that show the secret. */
+void mounts_drop_secret(struct mounts *mounts, const char *name);

@@ -5,6 +5,7 @@
 #include "base/text.h"
 #include "spec/fields/forms.h"
 #include "spec/stack/env.h"
+#include "spec/stack/mounts.h"
 #include "spec/stack/secret_line.h"
 #include "spec/yaml/limits.h"
 
@@ -318,6 +319,7 @@ void secrets_drop(struct stack *draft, const char *name)
 	list_each (service, &draft->services) {
 		strings_remove(&service->secrets.names, key);
 		strings_remove(&service->build.secrets, key);
+		mounts_drop_secret(&service->mounts, key);
 		drop_unresolved(&service->env, &known);
 		drop_unresolved(&service->build.env, &known);
 	}

@@ -3,6 +3,7 @@ import json
 
 from harness import idle, images
 from harness.images import link
+from harness.secret_values import encrypt
 
 
 def with_volumes(edition, *paths):
@@ -74,3 +75,19 @@ def test_a_new_stack_has_the_volumes_of_an_image_unpacked_by_an_earlier_version(
 
     assert paddock.shell("second", "cat /state/anonymous/db/data/seed") == "one"
     assert paddock.pids("first") == before
+
+
+def test_a_mounted_secret_is_declared_may_change_and_goes_with_the_grant(paddock, registry, repo):
+    image = registry.push("box:1", with_volumes("one", "/data"))
+    secrets = {"OLD": "generate", "NEW": encrypt(paddock, "granted", "shop", "NEW")}
+
+    def mounting(name):
+        return {"stacks/shop.yaml": {"secrets": secrets, "children": {}, "services": {
+            "box": {"image": image, "mounts": {"/data/key": f"secrets/{name}"}}}}}
+
+    repo.merge(mounting("ABSENT"))
+    assert "mounts secret 'ABSENT', which the stack" in paddock.run("validate", status=1).stderr
+    paddock.apply(mounting("OLD"))
+    paddock.apply({**mounting("NEW"), "stacks/kid.yaml": {"parent": "shop"}})
+    assert paddock.shell("shop", "cat /data/key", service="box") == "granted"
+    assert paddock.shell("kid", "ls /data", service="box") == "seed\n"

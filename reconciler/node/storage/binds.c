@@ -20,6 +20,7 @@
 
 /* The temporary name of a new directory in /state while it is being filled. */
 #define NEW_DIRECTORY ".paddock-seed"
+#define SECRETS "/run/paddock/secrets/"
 
 struct bind {
 	int root, state, source;
@@ -147,7 +148,7 @@ static int open_target(const struct bind *bind, bool directory)
 /* A secret is shown by a link, since its file is replaced when its value changes. */
 static int link_secret(const struct bind *bind, struct error *err)
 {
-	owned(char) file = text_format("/run/paddock/secrets/%s", mount_secret(bind->origin));
+	owned(char) file = text_format(SECRETS "%s", mount_secret(bind->origin));
 	owned(char) above = path_parent(bind->target);
 	const char *name = path_name(bind->target);
 	owned_fd parent = tree_make(bind->root, above, tree_open_inside, bind->owner);
@@ -162,6 +163,9 @@ static int link_secret(const struct bind *bind, struct error *err)
 	}
 	if (readlinkat(parent, name, present, sizeof(present) - 1) > 0 && text_equal(present, file))
 		return 0;
+	/* In a volume, the link of an earlier release is still there. */
+	if (text_after(present, SECRETS) && unlinkat(parent, name, 0) < 0)
+		return refuse(bind->target, err);
 	if (symlinkat(file, parent, name) == 0)
 		return 0;
 	return errno == EEXIST ? error_set(err, FAULT_INPUT, "there is a file there already") :

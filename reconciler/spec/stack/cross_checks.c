@@ -4,6 +4,7 @@
 #include "base/text.h"
 #include "spec/stack/address_checks.h"
 #include "spec/stack/image.h"
+#include "spec/stack/mounts.h"
 #include "spec/yaml/limits.h"
 
 struct checker {
@@ -96,12 +97,21 @@ static void check_workdir(const struct checker *checker, const struct service *s
 
 static void check_mounts(const struct checker *checker, const struct service *service)
 {
-	list_each (mount, &service->mounts)
+	struct position at = service_key_position(checker->root, service, "mounts");
+
+	list_each (mount, &service->mounts) {
+		const char *secret = mount_secret(mount->from);
+
 		if (mount_below(mount->from, "src") && !has_source(checker, service))
-			report_at(checker->report,
-				  service_key_position(checker->root, service, "mounts"),
+			report_at(checker->report, at,
 				  "service '%s' mounts '%.60s', but has no 'source'", service->name,
 				  mount->from);
+		if (secret && !stack_secret(checker->stack, secret))
+			report_at(
+				checker->report, at,
+				"service '%s' mounts secret '%.60s', which the stack does not declare",
+				service->name, secret);
+	}
 }
 
 static void check_capacity(const struct checker *checker, const struct service *service)

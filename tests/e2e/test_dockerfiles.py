@@ -263,6 +263,7 @@ def test_a_dockerfile_is_bounded_as_root_is(paddock, repo, base):
 
 @pytest.mark.parametrize("stack, service, message", [
     ({"source": None}, {}, "service 'site' has a 'dockerfile', but no 'source'"),
+    ({}, {"dockerfile": {"forbidden": False}}, "unknown key 'forbidden'"),
     ({}, {"build": {"command": "make"}}, "has both a 'dockerfile' and a 'build.command'"),
     ({}, {"build": {"env": {"A": "b"}}}, "'build' has an 'env', but no 'command'"),
     ({"build": {"secrets": ["KEY"]}}, {}, "secret 'KEY', which the stack does not declare"),

@@ -382,8 +382,6 @@ SERVICE_ROWS = [
     dockerfile_row("context", [None, "a", "b"], ["top", "a", "b"]),
     dockerfile_row("target", [None, "a", "b"], ["top", "a", "b"]),
     dockerfile_row("args", [None, {"DIR": "a"}, {"DIR": "b"}], ["top", "a", "b"]),
-    # test_dockerfiles.py has Paddock set it.
-    dockerfile_row("forbidden", [None, False, False], ["top"] * 3),
     Row("services.*.entrypoint", [None, ["sleep", "2d"], ["sleep", "3d"]], ["1d", "2d", "3d"],
         lambda m: m.one.arguments()[1], service={"image": "IMAGE-A"}),
     Row("services.*.mounts", [None, {"/data": "state/a"}, {"/data": "state/b"}], [[], ["a"], ["b"]],

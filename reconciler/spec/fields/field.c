@@ -102,7 +102,8 @@ static void refuse_key(const struct type *type, const struct field_context *cont
 		return;
 	}
 	for (const struct field *field = type->fields; field->key; field++)
-		strings_add(&keys, field->key);
+		if (!(field->flags & FIELD_INTERNAL))
+			strings_add(&keys, field->key);
 
 	owned(char) all = strings_join(&keys, ", ");
 
@@ -110,6 +111,15 @@ static void refuse_key(const struct type *type, const struct field_context *cont
 		report_hint(report, "put a space after the colon");
 	else if (!report_suggest(report, key, &keys))
 		report_hint(report, "the keys are %s", all);
+}
+
+/* What is read back from a stored form is at no line. */
+static bool accepts_key(const struct type *type, const char *key, struct position at)
+{
+	for (const struct field *field = type->fields; field->key; field++)
+		if (text_equal(field->key, key))
+			return !(field->flags & FIELD_INTERNAL) || at.line == 0;
+	return text_after(key, "x-");
 }
 
 /* Returns whether the mapping has only keys of the table. */
@@ -121,7 +131,7 @@ static bool check_keys(const struct type *type, const struct field_context *cont
 	list_each (entry, &node->members) {
 		const struct member *member = entry->value;
 
-		if (type_of_member(type, entry->key) || text_after(entry->key, "x-"))
+		if (accepts_key(type, entry->key, member->at))
 			continue;
 		refuse_key(type, context, entry->key, member->at);
 		known = false;
@@ -190,6 +200,9 @@ static json_t *object_schema(const struct type *type)
 	json_t *properties = json_object();
 
 	for (const struct field *field = type->fields; field->key; field++) {
+		if (field->flags & FIELD_INTERNAL)
+			continue;
+
 		json_t *property = json_pack("{ss}", "description", field->help);
 
 		json_object_update_new(property, field->type->form->schema(field->type));

@@ -35,7 +35,8 @@ struct form {
 };
 
 enum field_flags {
-	FIELD_QUIET = 1 << 0, /* a running process need not be replaced when it changes */
+	FIELD_QUIET = 1 << 0,	 /* a running process need not be replaced when it changes */
+	FIELD_INTERNAL = 1 << 1, /* Paddock sets and stores it; a file cannot have it */
 };
 
 struct field {

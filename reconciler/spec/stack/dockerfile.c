@@ -43,7 +43,7 @@ static const struct field fields[] = {
 	  "The directory of the source that COPY reads. The default is all of it." },
 	{ "target", &type_target, AT(target), 0, "The stage to build. The default is the last." },
 	{ "args", &type_env, AT(args), 0, "The values of its ARG instructions." },
-	{ "forbidden", &type_flag, AT(forbidden), 0,
+	{ "forbidden", &type_flag, AT(forbidden), FIELD_INTERNAL,
 	  "Paddock sets this where the stack may not be root. The service then cannot start." },
 	{ 0 },
 };

@@ -8,6 +8,7 @@
 #include "git/user_repo.h"
 #include "git/work_tree.h"
 #include "source/checkout.h"
+#include "source/dockerfile_check.h"
 #include "source/source.h"
 #include "source/submodules.h"
 #include "source/warnings.h"
@@ -205,8 +206,11 @@ static int check_commit(const struct invocation *cli, struct validation *validat
 	    source_read_commit(repo.objects, &query, &desired, err) < 0 ||
 	    source_read_files(repo.objects, &query, &files, err) < 0)
 		return -1;
-	list_each (file, &files.by_path)
+	list_each (file, &files.by_path) {
 		warnings_find(file->value, desired, &validation->warnings);
+		dockerfile_check(file->value, &(struct source_place){ repo.objects, commit },
+				 desired);
+	}
 	validation_add(validation, desired);
 	return 0;
 }

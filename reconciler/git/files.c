@@ -113,6 +113,26 @@ int repo_read_file(struct repo *repo, const char *commit, const char *path, size
 	return repo_read_blob(repo, id, limit, into, err);
 }
 
+bool repo_lacks_path(struct repo *repo, const char *commit, const char *path)
+{
+	owned(git_tree) tree = NULL;
+	owned(char) at = text_copy(path);
+	scoped(error) unknown = { 0 };
+
+	if (tree_load_at(repo, commit, ".", &tree, &unknown) < 0)
+		return false;
+	for (; !text_equal(at, "."); text_move(&at, path_parent(at))) {
+		owned(git_tree_entry) entry = NULL;
+		int code = git_tree_entry_bypath(&entry, tree, at);
+
+		if (code != GIT_ENOTFOUND)
+			return code == 0 && !text_equal(at, path) &&
+			       git_tree_entry_filemode(entry) != GIT_FILEMODE_LINK &&
+			       git_tree_entry_filemode(entry) != GIT_FILEMODE_COMMIT;
+	}
+	return true;
+}
+
 int repo_has_file(struct repo *repo, const char *commit, const char *path, bool *answer,
 		  struct error *err)
 {

@@ -27,3 +27,5 @@ int repo_read_file(struct repo *repo, const char *commit, const char *path, size
 /* Whether the commit has a file or a link at that path. */
 int repo_has_file(struct repo *repo, const char *commit, const char *path, bool *answer,
 		  struct error *err);
+/* True if nothing is at that path, and no link or submodule is on the way to it. */
+bool repo_lacks_path(struct repo *repo, const char *commit, const char *path);

@@ -6,7 +6,7 @@
 #include "base/file.h"
 #include "base/text.h"
 #include "git/work_tree.h"
-#include "source/dockerfile_warnings.h"
+#include "source/dockerfile_check.h"
 #include "source/extends.h"
 #include "source/locate.h"
 #include "source/resolve.h"
@@ -337,7 +337,7 @@ int checkout_read(const struct checkout *checkout, bool absolute, struct desired
 		const struct spec_file *read = map_get(&files.by_path, file->key);
 
 		warnings_find(read, all, warnings);
-		dockerfile_warnings_find(read, all, checkout->top, warnings);
+		dockerfile_check(read, &(struct source_place){ .top = checkout->top }, all);
 	}
 	*out = part_about(all, &files, &named);
 	return 0;

@@ -281,12 +281,15 @@ def test_validate_names_the_mistake(make_paddock, repo, stack, service, message)
     assert message in make_paddock().run("validate", status=1).stderr
 
 
-def test_validate_warns_of_a_missing_dockerfile(make_paddock, repo):
+def test_validate_refuses_a_missing_dockerfile(make_paddock, repo):
     paddock = make_paddock()
     repo.merge({SHOP: shop({"context": "web"}), DOCKERFILE: "FROM scratch"})
-    assert "source 'app' has no file 'web/Dockerfile'" in paddock.run("validate").stderr
+    for options in [], ["--rev", "HEAD"]:
+        refusal = paddock.run("validate", *options, status=1)
+        assert "source 'app' has no file 'web/Dockerfile'" in refusal.stderr and not refusal.stdout
     repo.merge({"app/web/Dockerfile": "FROM scratch"})
-    assert "Dockerfile" not in paddock.run("validate").stderr
+    paddock.run("validate")
+    paddock.run("validate", "--rev", "HEAD")
 
 
 def test_a_built_image_overlaps_and_is_checkpointed_and_forked(paddock, repo, base):

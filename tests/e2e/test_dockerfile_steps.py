@@ -57,11 +57,11 @@ def test_an_image_is_unpacked_in_the_builds_sandbox(make_paddock, repo):
     paddock.start()
     repo.merge({SHOP: shop(), DOCKERFILE: "FROM scratch\nCOPY Dockerfile /"})
     paddock.failpoints.wait_for("build.cache-staged")
-    # A step that left its chroot could put a link in place of a layer.
+    # A step that left its chroot could put a link to a file of the host in place of a layer.
     layer, = (blob for blob in paddock.data.glob("stacks/*/workspace/disk/image/layout/blobs/*/*")
               if not blob.read_bytes().startswith(b"{"))
     layer.unlink()
-    layer.symlink_to("/etc/debian_version")
+    layer.symlink_to("/etc/login.defs")
     paddock.failpoints.resume("build.cache-staged")
     paddock.wait_for_phase("shop", "failed")
     assert "no such file or directory" in paddock.logs("shop", "site/build")

@@ -139,8 +139,15 @@ def test_the_old_image_serves_through_every_failure(make_paddock, repo, registry
     assert len(entries(paddock)) == 1 and entries(paddock) != first
 
     paddock.configure(limits={"images": []})
-    paddock.restart().apply({SHOP: shop(env={"NEW": "release"})}, status=1)
-    assert f"is built from image '{base}', which the host's 'limits.images'" in paddock.log()
+    paddock.restart().sync(status=1)
+    assert f"is built from image '{base}', which the host's" in paddock.stack("shop")["reason"]
+    assert not paddock.pids("shop")["site"]
+    # The old version would serve during an update's build, and after its failure.
+    paddock.apply({DOCKERFILE: "FROM scratch\nCOPY absent /"}, status=1)
+    assert not paddock.pids("shop")["site"]
+    paddock.configure(limits={"images": [f"{registry.address}/base"]})
+    paddock.restart().sync("--retry", status=1)
+    assert paddock.get("shop", "site") == "two\n"
 
 
 def test_a_step_is_confined_and_an_unfinished_build_leaves_nothing(make_paddock, repo, base):
@@ -256,6 +263,7 @@ def test_a_dockerfile_is_bounded_as_root_is(paddock, repo, base):
 
 @pytest.mark.parametrize("stack, service, message", [
     ({"source": None}, {}, "service 'site' has a 'dockerfile', but no 'source'"),
+    ({}, {"dockerfile": {"forbidden": False}}, "unknown key 'forbidden'"),
     ({}, {"build": {"command": "make"}}, "has both a 'dockerfile' and a 'build.command'"),
     ({}, {"build": {"env": {"A": "b"}}}, "'build' has an 'env', but no 'command'"),
     ({"build": {"secrets": ["KEY"]}}, {}, "secret 'KEY', which the stack does not declare"),
@@ -273,12 +281,15 @@ def test_validate_names_the_mistake(make_paddock, repo, stack, service, message)
     assert message in make_paddock().run("validate", status=1).stderr
 
 
-def test_validate_warns_of_a_missing_dockerfile(make_paddock, repo):
+def test_validate_refuses_a_missing_dockerfile(make_paddock, repo):
     paddock = make_paddock()
     repo.merge({SHOP: shop({"context": "web"}), DOCKERFILE: "FROM scratch"})
-    assert "source 'app' has no file 'web/Dockerfile'" in paddock.run("validate").stderr
+    for options in [], ["--rev", "HEAD"]:
+        refusal = paddock.run("validate", *options, status=1)
+        assert "source 'app' has no file 'web/Dockerfile'" in refusal.stderr and not refusal.stdout
     repo.merge({"app/web/Dockerfile": "FROM scratch"})
-    assert "Dockerfile" not in paddock.run("validate").stderr
+    paddock.run("validate")
+    paddock.run("validate", "--rev", "HEAD")
 
 
 def test_a_built_image_overlaps_and_is_checkpointed_and_forked(paddock, repo, base):

@@ -85,7 +85,7 @@ def test_a_mount_must_name_a_secret_and_goes_with_it(make_paddock, repo):
     paddock = make_paddock()
     services = {"box": {"image": "busybox:1", "mounts": {"/run/secrets/key": "secrets/KEY"}}}
     repo.write({"stacks/shop.yaml": {"services": services, "secrets": {"KYE": "host"}}})
-    assert "mounts 'secrets/KEY', but there is no such" in paddock.run("validate", status=1).stderr
+    assert "mounts secret 'KEY', which the stack" in paddock.run("validate", status=1).stderr
 
     repo.write({"stacks/shop.yaml": {"services": services, "secrets": {"KEY": "host"},
                                      "children": {}}, "stacks/kid.yaml": {"parent": "shop"}})

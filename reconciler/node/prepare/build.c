@@ -137,7 +137,11 @@ static int make_image(const struct job *job, struct error *err)
 		return error_wrap(err, "%s", job->subject);
 	if (run_step(job, BUILD_STEP_IMAGE, err) < 0 || keep_cache(job, err) < 0)
 		return -1;
-	if (build_image_unpack(job->work, &bases, err) < 0)
+	/* The layers go first, since the image is unpacked under the same cap. */
+	if (workspace_empty_home(job->work->order->data_dir, job->work->record, err) < 0 ||
+	    run_step(job, BUILD_STEP_UNPACK, err) < 0)
+		return -1;
+	if (build_image_finish(job->work, &bases, err) < 0)
 		return error_wrap(err, "cannot use the image from %s", job->subject);
 	return keep_result(job, WORKSPACE_IMAGE, err);
 }
@@ -204,10 +208,16 @@ static int obtain(struct work *work, const struct service *service, struct error
 
 static int obtain_image(struct work *work, const struct service *service, struct error *err)
 {
-	if (build_image_check_grant(service, err) < 0 || obtain(work, service, err) < 0 ||
-	    build_image_check_bases(work, service, err) < 0)
+	scoped(error) ignored = { 0 };
+
+	if (build_image_check_grant(service, err) < 0 || obtain(work, service, err) < 0)
 		return -1;
-	return images_check_command(work, service, err);
+	if (build_image_admit(work, service, err) == 0)
+		return images_check_command(work, service, err);
+	/* An interrupted provision may have started it, without a note of its base images. */
+	if (work->order->kind == ACTION_PROVISION)
+		stack_setup_remove(work, &ignored);
+	return -1;
 }
 
 int build_all(struct work *work, struct error *err)

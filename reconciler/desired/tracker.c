@@ -211,6 +211,8 @@ static void on_read(struct reading *reading, bool follows, struct error *failure
 	if (failure) {
 		error_wrap(failure, "cannot read commit %.7s", tracker->commit);
 		tracker->needs_retry = true;
+		/* It was also to take in the changes of the repos, which need not wait for it. */
+		tracker->outdated = tracker->context.setup->repos.count > 0;
 		end_round(tracker, failure);
 		return;
 	}

@@ -72,6 +72,7 @@ static void add_children(const struct children *before, const struct children *a
 	add_state(before, after, into);
 	add_new(FOR_CHILDREN "egress to", &before->egress, &after->egress, into);
 	add_new(FOR_CHILDREN "secret", &before->secrets, &after->secrets, into);
+	add_new(FOR_CHILDREN "sources in repo", &before->repos, &after->repos, into);
 	add_permissions(FOR_CHILDREN, &before->github, &after->github, into);
 	if (after->root && !before->root)
 		strings_add(into, FOR_CHILDREN "root");
@@ -85,6 +86,10 @@ static void add_builds(const struct stack *before, const struct stack *after, st
 	stack_build_egress(before, &had);
 	stack_build_egress(after, &has);
 	add_new("build egress to", &had, &has, into);
+	list_each (service, &after->services)
+		if (service_has_dockerfile(service) &&
+		    !service_has_dockerfile(stack_service(before, service->name)))
+			strings_addf(into, "a build as root for service %s", service->name);
 }
 
 static void list_childrens_targets(const struct stack *stack, struct strings *targets)

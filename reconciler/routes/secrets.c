@@ -243,7 +243,8 @@ static int write_file(const struct call *call, const struct setting *setting,
 	ledger_set_mark(call->parts->ledger, delivery->topic, delivery->mark);
 	if (secret_change_begin(&delivery->change, call->parts, call->actor, why, err) < 0)
 		return -1;
-	if (host_file_write(setting->path, &setting->contents, err) == 0)
+	if (host_file_write(call->parts->setup->config->secrets_dir, setting->path,
+			    &setting->contents, err) == 0)
 		return 0;
 	secret_change_end(&delivery->change, err);
 	return -1;

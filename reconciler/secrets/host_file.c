@@ -73,12 +73,16 @@ static int make_directories(const char *path, struct error *err)
 	return directory_sync(parent, err);
 }
 
-int host_file_write(const char *path, const struct buffer *contents, struct error *err)
+int host_file_write(const char *secrets_dir, const char *path, const struct buffer *contents,
+		    struct error *err)
 {
 	const struct file_options private = { .mode = 0600, .durable = true };
 	owned(char) directory = path_parent(path);
+	owned(char) above = path_parent(secrets_dir);
 
-	if (make_directories(directory, err) < 0)
+	/* That is /etc/paddock by default, where other users look for the host's file. */
+	if ((!directory_exists(above) && directory_make(above, 0755, err) < 0) ||
+	    make_directories(directory, err) < 0)
 		return -1;
 	return file_replace(path, buffer_text(contents), contents->size, private, err);
 }

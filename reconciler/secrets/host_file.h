@@ -22,5 +22,7 @@ char *host_file_of(const char *secrets_dir, const struct release *release, const
 
 /* The value may be empty. */
 int host_file_read(const char *path, char **value, struct error *err);
-/* Replaces the file atomically and durably. It and any new directory are for root alone. */
-int host_file_write(const char *path, const struct buffer *contents, struct error *err);
+/* Replaces the file atomically and durably. It and new directories from `secrets_dir` down are
+ * root's alone. */
+int host_file_write(const char *secrets_dir, const char *path, const struct buffer *contents,
+		    struct error *err);

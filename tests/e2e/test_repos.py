@@ -287,3 +287,21 @@ def test_a_mistake_in_a_source_is_one_error(make_paddock, repo, source, said):
     repo.write({"stacks/a.yaml": {"source": source, "services": {"a": idle()}}})
     printed = make_paddock().run("validate", status=1).stderr
     assert said in printed and printed.count("error:") == 1 and "hunter2" not in printed
+
+
+def test_a_push_is_deployed_while_the_main_branch_cannot_be_read(host, api):
+    host.apply({"stacks/a.yaml": site("api")})
+    host.repo.merge({f"stacks/large{n}.yaml": "#" * 1000000 for n in range(34)})
+    for text in ("two", "three"):
+        api.merge({"index.html": text})
+        assert "cannot read commit" in host.sync(status=1).stderr
+        assert host.get("a", "web") == text
+
+
+def test_a_plan_shows_a_repo_for_children_and_a_dockerfile_as_grants(make_paddock, repo):
+    before = repo.commit({"stacks/a.yaml": {**site("api"), "children": {"max": 1}}})
+    repo.commit({"stacks/a.yaml": {**site("api"), "children": {"max": 1, "repos": ["shop"]},
+                                   "services": {"web": {"dockerfile": "Dockerfile"}}}})
+    [stack] = make_paddock().json("plan", "--from", before)["stacks"]
+    assert sorted(stack["grants"]) == ["a build as root for service web",
+                                       "children may have sources in repo shop"]

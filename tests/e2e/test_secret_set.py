@@ -13,7 +13,7 @@ SERVICES = {"api": idle(), "other": idle(secrets=[])}
 
 @pytest.fixture
 def vault(scratch):
-    return scratch / "vault"
+    return scratch / "etc/vault"
 
 
 @pytest.fixture
@@ -27,8 +27,9 @@ def put(paddock, value, *arguments, **options):
 
 def test_a_new_value_restarts_only_its_users_and_stays_off_the_trail(paddock, repo, vault):
     assert "no stack reads it yet" in put(paddock, "first-7f3a\n").stdout
-    assert [path.stat().st_mode & 0o777 for path in (vault, vault / "shop", vault / "shop/KEY")
-            ] == [0o700, 0o700, 0o600]
+    assert [path.stat().st_mode & 0o777
+            for path in (vault.parent, vault, vault / "shop", vault / "shop/KEY")
+            ] == [0o755, 0o700, 0o700, 0o600]
     job = {"type": "job", "command": "echo ran >>/state/runs"}
     paddock.declare("shop", {**SERVICES, "job": job}, secrets={"KEY": "host"})
     assert value_in(paddock, "shop") == "first-7f3a"

@@ -3,132 +3,20 @@
 Each row of the table is a stack of its own, in which one key takes three values in turn. All the
 stacks of a table share a host and change in the same commits, which keeps the story short.
 """
-import copy
-import dataclasses
 import http.server
 import json
 import os
-import pathlib
 import re
 import threading
-import time
-import typing
 
 import pytest
 import yaml
 
 from harness import PROJECT, fetch, free_port, idle, images, processes, wait_until, web
+from harness.applications import application
+from harness.spec_rows import TRY_BOTH, Machine, Row
 
 MEGABYTE = 1 << 20
-
-
-@dataclasses.dataclass
-class Row:
-    key: str  # its path in the schema; the service that * stands for is called "one"
-    values: list  # None leaves the key out
-    expected: list  # what `observe` finds for each value
-    observe: typing.Callable
-    service: dict = dataclasses.field(default_factory=idle)
-    stack: dict = dataclasses.field(default_factory=dict)
-    along: tuple = ({}, {}, {})  # other keys, by path, that must change together with it
-    children: tuple = ((), (), ())  # for each value, the children: (end of the name, keys)
-    rolls_back: bool = True  # False where a change is no update of one stack, or cannot be undone
-    is_grant: bool = False  # what a failed update has given up, no rollback restores
-    in_the_end: object = ...  # what is found on the return to the first value, if that differs
-
-    @property
-    def name(self):
-        return "k-" + re.sub(r"[\W_]+", "-", self.key.replace("services.*", "service"))
-
-    def files(self, turn, doomed):
-        spec = copy.deepcopy({**self.stack, "services": {"one": self.service}})
-        for path, value in {self.key: self.values[turn], **self.along[turn]}.items():
-            *above, last = path.replace("mounts.*", "mounts./data").replace("*", "one").split(".")
-            if value is not None:
-                place = spec
-                for key in above:
-                    place = place.setdefault(key, {})
-                place[last] = copy.deepcopy(value)
-        spec.setdefault("env", {})["ROW"] = self.name
-        if doomed:
-            spec.setdefault("verify", {})["doom"] = "false"
-        return {f"stacks/{self.name}.yaml": spec, **{
-            f"stacks/{self.name}-{end}.yaml": {"parent": self.name, **keys}
-            for end, keys in self.children[turn]}}
-
-
-class Process:
-    def __init__(self, pid):
-        self.pid = pid
-        self.env = dict(item.split("=", 1) for item in processes.read(pid, "environ").split("\0")
-                        if "=" in item)
-        self.stack = self.env.get("PADDOCK_STACK")
-        self.root = pathlib.Path(f"/proc/{pid}/root")
-
-    def read(self, path):
-        file = self.root / path.lstrip("/")
-        return file.read_text().strip() if file.exists() else None
-
-    def arguments(self):
-        return processes.read(self.pid, "cmdline").split("\0")[:-1]
-
-    def units(self):
-        """Its slices from the outermost, and then its service."""
-        lines = processes.read(self.pid, "cgroup").splitlines()
-        return max((re.findall(r"/(paddock[-.][^/]+)", line) for line in lines), key=len)
-
-
-class Machine:
-    """What one row has on the host, seen through the kernel and systemd wherever that can be."""
-
-    def __init__(self, paddock, name, world):
-        self.paddock, self.name, self.world = paddock, name, world
-
-    def everything(self):
-        """The command of each service: one whose parent's parent is the host's manager."""
-        found = (Process(pid) for launcher in processes.children(self.paddock.host.pid)
-                 for pid in processes.children(launcher))
-        return [process for process in found if process.env.get("ROW") == self.name]
-
-    def own(self):
-        return [process for process in self.everything() if process.stack == self.name]
-
-    def children(self):
-        return [process for process in self.everything() if process.stack != self.name]
-
-    def declared_children(self):
-        return [child for child in self.children()
-                if (self.paddock.repo.work / f"stacks/{child.stack}.yaml").exists()]
-
-    @property
-    def one(self):
-        process, = self.own()
-        return process
-
-    @property
-    def child(self):
-        process, = self.children()
-        return process
-
-    def show(self, unit, setting):
-        return self.paddock.host.systemctl("show", "--value", "-p", setting, unit).strip()
-
-    def cron(self, ending, setting):
-        return self.show(f"paddock-cron@{self.name}:one.{ending}", setting)
-
-    def hours_to_expiry(self, stack):
-        timers = self.paddock.host.systemctl(
-            "list-units", "--state=active", "--plain", "--full", f"paddock_expiry@{stack}:*")
-        return [round((int(moment) - time.time()) / 3600)
-                for moment in re.findall(r":(\d+)\.timer", timers)]
-
-    def reaches(self, stack):
-        return self.paddock.shell(stack, self.world.fill(TRY_BOTH)).split()
-
-    def permissions(self, process):
-        token = self.world.github.app.tokens.get(process.read("/run/paddock/github.token"))
-        return token and {key: value for key, value in token.permissions.items()
-                          if key != "metadata"}
 
 
 def is_undisturbed(machine):
@@ -245,7 +133,6 @@ def grant_row(key, values, wishes, expected, observe):
                          for turn in range(3)], **PARENT)
 
 
-TRY_BOTH = "curl -fs --noproxy '' http://SERVER-A/; curl -fs --noproxy '' http://SERVER-B/; true"
 CRON = {"type": "cron", "command": "true", "schedule": "0 3 1 1 *"}
 NOTES_REQUESTS = {"port": 8000, "command": ["python3", "-c", """
 import socket
@@ -268,7 +155,6 @@ READ, WRITE = {"contents": "read"}, {"pull_requests": "write"}
 STACK_ROWS = [
     Row("version", [None, 1, 1], [True] * 3, is_undisturbed),
     Row("extends", [None, "red", "blue"], [None, "red", "blue"], lambda m: m.one.env.get("A")),
-    Row("source", [None, "red", "blue"], [None, "red", "blue"], lambda m: m.one.read("/src/name")),
     *build_rows("build"),
     Row("env", [None, {"A": "a"}, {"A": "b"}], [None, "a", "b"], lambda m: m.one.env.get("A")),
     Row("services", [None, {"one": idle(), "two": idle()}, {"three": idle()}],
@@ -361,8 +247,6 @@ SERVICE_ROWS = [
         along=[{"services.a": idle(), "services.b": idle()}] * 3),
     Row("services.*.env", [None, {"A": "a"}, {"A": "b"}], ["stack's", "a", "b"],
         lambda m: m.one.env["A"], stack={"env": {"A": "stack's"}}),
-    Row("services.*.source", [None, "red", "blue"], [None, "red", "blue"],
-        lambda m: m.one.read("/src/name")),
     *build_rows("services.*.build"),
     Row("services.*.workdir", [None, "red", "/usr"], ["/src", "/src/red", "/usr"],
         lambda m: os.readlink(f"/proc/{m.one.pid}/cwd"), stack={"source": "."}),
@@ -488,8 +372,38 @@ LINK_ROWS = [
         service={**listening_on(7001), "ports": {"one": {"port": 7001}}}),
 ]
 
+
+def repos_for_children(machine):
+    """Those that a request may take its source from."""
+    asked, allowed = machine.paddock.directory / "asked.yaml", []
+    for name in ("red", "blue"):
+        asked.write_text(f"parent: {machine.name}\nname: asked\nsource: {{repo: {name}}}\n")
+        if machine.paddock.run("up", asked, status=None).returncode == 0:
+            allowed.append(name)
+            machine.paddock.run("down", "asked")
+    return allowed
+
+
+def source_rows(source):
+    """Each of the repos red and blue has the branches a and b."""
+    def row(key, values, expected, **given):
+        return Row(f"{source}.{key}", values, expected, lambda m: m.one.read("/src/name"),
+                   along=[{f"{source}.{other}": value for other, value in given.items()}] * 3)
+    return [row("repo", [None, "red", "blue"], [None, "red main", "blue main"]),
+            row("ref", [None, "a", "b"], ["red main", "red a", "red b"], repo="red"),
+            row("path", [None, "red", "blue"], [None, "red", "blue"])]
+
+
+SOURCE_ROWS = [
+    *source_rows("source"),
+    *source_rows("services.*.source"),
+    Row("children.repos", [None, ["red"], ["blue"]], [[], ["red"], ["blue"]], repos_for_children,
+        **PARENT),
+]
+
 TABLES = {"stack": STACK_ROWS, "identity": IDENTITY_ROWS, "service": SERVICE_ROWS,
-          "children": CHILDREN_ROWS, "grants": GRANT_ROWS, "links": LINK_ROWS}
+          "children": CHILDREN_ROWS, "grants": GRANT_ROWS, "links": LINK_ROWS,
+          "sources": SOURCE_ROWS}
 
 
 def keys_of(schema, path=()):
@@ -558,8 +472,15 @@ def test_a_key_is_set_changed_and_removed_and_each_is_rolled_back(
         secret = scratch / "secrets/k-children-secrets/children" / name.upper()
         secret.parent.mkdir(parents=True, exist_ok=True)
         secret.write_text(name)
+    repos = {}
+    for name in ("red", "blue") if table == "sources" else ():
+        repos[name] = application(scratch, name)
+        for branch in ("main", "a", "b"):
+            repos[name].commit({"name": f"{name} {branch}"})
+            repos[name].git("push", "-q", "origin", f"HEAD:refs/heads/{branch}")
     paddock = make_paddock(
         secrets_dir=str(scratch / "secrets"), backup=restic.config,
+        repos={name: str(other.remote) for name, other in repos.items()},
         limits={"egress": [world.fill("SERVER-A"), world.fill("SERVER-B")], "etc": ETC},
         **(world.github.host_file() if world.github else {})).start()
     repo.write({"red/name": "red", "blue/name": "blue"})

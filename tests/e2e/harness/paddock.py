@@ -31,6 +31,7 @@ class Paddock:
         self.log_file.touch()
         self.failpoints = Failpoints(directory / "failpoints")
         self.config = {"repo": str(repo.remote), "host": directory.name, "runtime": "embedded",
+                       "secrets_dir": f"{directory}-secrets",
                        "storage": STORAGE[os.environ.get("PADDOCK_STORAGE", "files")]}
         self.configure(**config)
         self.daemon = None

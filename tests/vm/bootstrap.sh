@@ -9,7 +9,7 @@ architecture=$(dpkg --print-architecture)
 server="dbus linux-image-cloud-$architecture qemu-guest-agent systemd-sysv sudo udev util-linux-extra"
 storage="btrfs-progs xfsprogs"
 examples="busybox curl nginx-light postgresql python3-psycopg2 python3-redis redis-server"
-registry="buildah docker-registry"
+registry=docker-registry
 
 # shellcheck disable=SC2016 # apt fills in the field
 mirror=$(apt-get indextargets --format '$(REPO_URI)' 'Origin: Debian' 'Label: Debian' | head -n 1)

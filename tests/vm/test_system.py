@@ -248,6 +248,29 @@ def test_a_release_overlaps_and_its_stack_sleeps_through_a_reboot(server):
     assert server.get("shop", "api") == "new"
 
 
+def test_a_link_another_repository_and_an_encrypted_secret_outlast_a_reboot(server):
+    server.run("""
+        git init -q -b main /srv/api && cd /srv/api && echo api >index.html && git add -A
+        git -c user.name=dev -c user.email=dev@example.test commit -qm Begin""")
+    server.serve(repos={"api": "/srv/api"})
+    line = server.run('echo hidden | paddock secret encrypt shop KEY '
+                      '--recipient "$(paddock secret recipient)"')
+    api = web(command="exec busybox httpd -f -p 127.0.0.1:80 -h /src", publish=False)
+    server.declare(
+        billing={"source": {"repo": "api"}, "services": {"api": {**api, "allow": ["shop"]}}},
+        shop={"links": {"billing": {"to": "billing/api", "port": 9000}},
+              "secrets": {"KEY": {"age": line}}, "services": {"site": web()}})
+    ask = "curl -fs billing:9000 && echo $KEY"
+    assert server.shell("shop", ask) == "api\nhidden"
+
+    server.guest.reboot()
+    server.run("paddock sync")
+    assert server.shell("shop", ask) == "api\nhidden"
+
+    server.declare(status=1, billing={"source": {"repo": "api"}, "services": {"api": api}})
+    server.shell("shop", "! curl -fs billing:9000")
+
+
 def test_stacks_come_back_after_a_reboot(server):
     server.serve()
     farewell = "trap 'echo clean >/state/stopped; exit' TERM; echo up; sleep infinity & wait"

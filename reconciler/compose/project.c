@@ -34,9 +34,10 @@ static int fail_at(const struct project *project, struct position at, const char
 	const struct input *input = inputs_find(&project->inputs, at.line);
 	scoped(problems) problems = { 0 };
 
-	return problem_to_error(problems_add(&problems, input->name, at.line - input->lines_before,
-					     at.column, "%s", message),
-				err);
+	problem_to_error(problems_add(&problems, input->name, at.line - input->lines_before,
+				      at.column, "%s", message),
+			 err);
+	return -1;
 }
 
 /* Reads the Compose file that a value names. */

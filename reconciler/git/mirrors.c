@@ -41,7 +41,7 @@ bool mirror_has_branches(const char *path)
 int mirror_open(struct repo *repo, const char *name, struct repo **out, struct error *err)
 {
 	*out = name ? map_get(&repo->mirrors, name) : repo;
-	if (*out)
+	if (!name || *out)
 		return 0;
 
 	owned(char) path = mirror_path(git_repository_path(repo->git), name);

@@ -36,8 +36,8 @@ int encrypted_make(const struct binding *binding, const struct strings *recipien
 /* If the text goes on with that prefix, that word and a newline, moves past them. */
 static bool skip_line(const char **text, const char *prefix, const char *word)
 {
-	owned(char) expected = word ? text_format("%s%s\n", prefix, word) : NULL;
-	const char *rest = expected ? text_after(*text, expected) : NULL;
+	owned(char) expected = text_format("%s%s\n", prefix, word);
+	const char *rest = text_after(*text, expected);
 
 	if (rest)
 		*text = rest;
@@ -82,7 +82,7 @@ static int check_binding(const char **body, const struct release *release, const
 	owned(char) stack = spec->parent ? text_copy(spec->parent) : secret_declarer(release);
 
 	if (!skip_line(body, "stack ", stack) &&
-	    (spec->parent || !skip_line(body, "stack ", spec->renamed_from)))
+	    (spec->parent || !spec->renamed_from || !skip_line(body, "stack ", spec->renamed_from)))
 		return error_set(err, FAULT_INPUT, "it was encrypted for another stack than '%s'",
 				 stack);
 	if (!skip_line(body, "secret ", name))

@@ -9,11 +9,13 @@ static void a_name_opens_a_secret_only_for_the_main_branch(void **state UNUSED)
 {
 	scoped(error) err = { 0 };
 	scoped(strings) recipients = { 0 };
-	owned(char) recipient = NULL;
+	owned(json) key = NULL;
 	owned(char) line = NULL;
 
-	assert_works(host_key_create("data", &recipient, &err));
-	strings_add(&recipients, recipient);
+	assert_works(host_key_generate_handle(NULL, &key, &err));
+	strings_add(&recipients, json_get_text(key, "recipient"));
+	assert_works(
+		host_key_store("data", recipients.items[0], json_get_text(key, "identity"), &err));
 	assert_works(encrypted_make(&(struct binding){ "shop", "KEY", true }, &recipients, "live",
 				    &line, &err));
 

@@ -344,7 +344,7 @@ static void bad_values_are_refused(void **state UNUSED)
 		{ WORKER "egress: ['a.com:0']", "*no valid port*" },
 		{ WORKER "secrets: {PORT: generate}", "*reserved*" },
 		{ WORKER "secrets: {../a: host}", "*not a valid name*" },
-		{ WORKER "secrets: {A: hunter2}", "2:11: secret 'A' must be one of *jwt, host (*" },
+		{ WORKER "secrets: {A: hunter2}", "2:11: secret 'A' must be one of *jwt, host, optional*" },
 		{ WORKER "secrets: {A: jwt}\nenv: {A: a}", "3:10: *both a variable and a secret*" },
 		{ WORKER "secrets: {A: jwt}\nenv: {B: '${A}${C}'}", "*'${C}'*no such secret*" },
 		{ WORKER "children: {state: [/etc]}", "*not a directory below /state*" },

@@ -1,5 +1,6 @@
 #include "node/network/entry_point.h"
 
+#include <assert.h>
 #include <netinet/in.h>
 
 #include "base/failpoint.h"
@@ -81,6 +82,7 @@ static void add_command(const struct entry_unit *entry, struct launch *launch)
 
 	owned(char) traffic = sandbox_path(entry->record->name, TRAFFIC_DIRECTORY);
 
+	assert(point->service);
 	launch_add_mount(launch, traffic, TRAFFIC_MOUNT, 0);
 	strings_add(&launch->argv, point->service->name);
 	if (point->service_port)

@@ -150,7 +150,9 @@ static int make_entry(struct work *work, const struct service *service, struct e
 {
 	const struct record *record = work->record;
 	const struct build *build = build_settings(record->release->spec, service);
-	owned(char) heading = text_format("--- building %.7s", record->release->revision);
+	const struct source *source = service_source(record->release->spec, service);
+	owned(char) heading = text_format("--- building %.7s",
+					  release_source_commit(record->release, source));
 	scoped(job) job = {
 		.work = work,
 		.service = service,

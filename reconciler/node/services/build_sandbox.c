@@ -22,7 +22,7 @@
 /* The holder outlasts the build's timeout by this much, and then ends whatever is left. */
 enum { MARGIN_S = 60 };
 
-#define BUILDER LAUNCH_HELPERS "/paddock-builder"
+#define BUILDER (LAUNCH_HELPERS "/paddock-builder")
 
 static int make_root(const struct record *record, struct error *err)
 {

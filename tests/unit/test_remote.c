@@ -278,7 +278,7 @@ static void watches_branches_but_not_the_trail(void **state __attribute__((unuse
 		{ "branch -f " AUDIT, false },
 		{ "branch preview/a/b main~", true },
 		{ "branch -f preview/a/b", true },
-		{ "tag v1", false },
+		{ "tag v1", true },
 		{ "pack-refs --all", true },
 		{ "branch -D preview/a/b", true },
 	};

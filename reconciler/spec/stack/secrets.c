@@ -39,9 +39,6 @@ int secret_check_name(const char *name, struct error *err)
 	if (strlen(name) > LIMIT_SECRET_NAME_LENGTH)
 		return error_set(err, FAULT_INPUT, "the name of a secret has at most %d characters",
 				 LIMIT_SECRET_NAME_LENGTH);
-	if (strchr(name, '.'))
-		return error_set(err, FAULT_INPUT, "the name of a secret has no '.', but '%s' does",
-				 name);
 	return env_check_name(name, err);
 }
 

@@ -1,11 +1,15 @@
 """Sources in the host's other repositories."""
+import contextlib
+import os
 import shutil
+import signal
 
 import pytest
 
-from harness import idle, wait_until
+from harness import idle, processes, wait_until
 from harness.applications import application, site, tag
 from harness.git_server import GitServer
+from harness.repository import git
 from harness.stack_files import shut_down
 
 
@@ -291,11 +295,24 @@ def test_a_mistake_in_a_source_is_one_error(make_paddock, repo, source, said):
 
 def test_a_push_is_deployed_while_the_main_branch_cannot_be_read(host, api):
     host.apply({"stacks/a.yaml": site("api")})
-    host.repo.merge({f"stacks/large{n}.yaml": "#" * 1000000 for n in range(34)})
-    for text in ("two", "three"):
-        api.merge({"index.html": text})
-        assert "cannot read commit" in host.sync(status=1).stderr
-        assert host.get("a", "web") == text
+    [reader] = [pid for pid, words in processes.children(host.daemon.pid).items()
+                if words == ["paddock-reader", "main"]]
+
+    def await_fetch(mirror, ref, commit):
+        wait_until(lambda: git(host.data / mirror, "rev-parse", ref) == commit, "it is fetched")
+        wait_until(lambda: not any(words[:1] == ["git"] for words in
+                                   processes.children(host.daemon.pid).values()), "git has ended")
+
+    # The reading for the push is still under way when the one for the main branch replaces it.
+    os.kill(reader, signal.SIGSTOP)
+    await_fetch("repo.git/repos/api.git", "main", api.merge({"index.html": "two"}))
+    await_fetch("repo.git", "origin/main",
+                host.repo.merge({f"stacks/large{n}.yaml": "#" * 1000000 for n in range(34)}))
+    with contextlib.suppress(ProcessLookupError):
+        os.kill(reader, signal.SIGCONT)
+
+    assert "cannot read commit" in host.sync(status=1).stderr
+    assert host.get("a", "web") == "two"
 
 
 def test_a_plan_shows_a_repo_for_children_and_a_dockerfile_as_grants(make_paddock, repo):

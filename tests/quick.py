@@ -13,7 +13,7 @@ INSTEAD = {
     "test_staging.py": "test_a_copy_has_the_parents_rows_anonymised_and_its_own_settings",
 }
 # These files have only slow stories.
-LEFT_OUT = {"test_crashes.py", "test_django.py", "test_soak.py"}
+LEFT_OUT = {"test_company.py", "test_crashes.py", "test_django.py", "test_soak.py"}
 
 
 def choose(items):

@@ -16,6 +16,7 @@
 #include "compose/secrets.h"
 #include "compose/source.h"
 #include "compose/stores.h"
+#include "compose/user.h"
 #include "compose/variables.h"
 #include "compose/volumes.h"
 #include "compose/writer.h"
@@ -52,6 +53,8 @@ static void import_release(struct import *import)
 	strings_release(&import->host_names);
 	strings_release(&import->defaulted);
 	strings_release(&import->emptied);
+	strings_release(&import->rooted);
+	strings_release(&import->covered);
 	strings_release(&import->inactive);
 }
 
@@ -165,13 +168,13 @@ static void convert_service(struct compose_service *service, const char *stack)
 {
 	import_image(service, stack);
 	import_commands(service);
-	import_user(service);
 	import_ports(service);
 	import_names(service);
 	import_healthcheck(service);
 	import_dependencies(service);
 	import_limits(service);
 	import_environment(service);
+	import_user(service);
 	import_volumes(service);
 	source_finish(service);
 	note_service_leftovers(service);
@@ -284,6 +287,36 @@ static void add_remark(struct compose_result *result, const char *text, const st
 		strings_addf(&result->remarks, "%s: %s", text, joined);
 }
 
+/* Nothing can tell whether these services will clash with another. */
+static void list_without_port(const struct import *import, struct strings *names)
+{
+	list_each (entry, &import->services) {
+		const struct compose_service *service = entry->value;
+
+		if (import->services.count > 1 && !service->is_job &&
+		    !json_object_get(service->json, "port"))
+			strings_add(names, service->name);
+	}
+}
+
+static void add_remarks(const struct import *import, struct compose_result *result)
+{
+	scoped(strings) without_port = { 0 };
+
+	list_without_port(import, &without_port);
+	add_remark(result, "not in '.env', so their defaults apply", &import->defaulted);
+	add_remark(result, "kept in the stack's /state, without their present files",
+		   &import->emptied);
+	add_remark(result, "given 'user: root', as their images seem to change user at the start",
+		   &import->rooted);
+	add_remark(result, "mounts that hide what the build put there, and have only Git's files",
+		   &import->covered);
+	add_remark(result, "check that these listen on no port that another service uses",
+		   &without_port);
+	add_remark(result, "not imported, for want of a --profile or of replicas",
+		   &import->inactive);
+}
+
 static int finish(struct import *import, const json_t *stack, struct compose_result *result,
 		  struct error *err)
 {
@@ -296,11 +329,7 @@ static int finish(struct import *import, const json_t *stack, struct compose_res
 		return import->inactive.count ? error_hint(err, "choose a profile with --profile") :
 						-1;
 	}
-	add_remark(result, "not in '.env', so their defaults apply", &import->defaulted);
-	add_remark(result, "kept in the stack's /state, without their present files",
-		   &import->emptied);
-	add_remark(result, "not imported, for want of a --profile or of replicas",
-		   &import->inactive);
+	add_remarks(import, result);
 	list_secret_commands(import, result->name, &result->required, &result->optional);
 	result->services = import->services.count;
 	result->yaml = yaml_from_json(stack);

@@ -45,12 +45,12 @@ static const char *read_quoted(const char *at, struct buffer *value)
 	return *at ? at + 1 : NULL;
 }
 
-/* A value without quotes ends with its line, or at a '#' that follows a blank. */
+/* A value without quotes ends with its line, or at a '#' that follows a blank in it. */
 static const char *read_bare(const char *at, struct buffer *value)
 {
 	const char *end = at;
 
-	while (*end && *end != '\n' && !(*end == '#' && strchr(BLANKS, end[-1])))
+	while (*end && *end != '\n' && !(*end == '#' && end > at && strchr(BLANKS, end[-1])))
 		end++;
 	while (end > at && strchr(BLANKS, end[-1]))
 		end--;

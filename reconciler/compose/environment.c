@@ -1,5 +1,6 @@
 #include "compose/environment.h"
 
+#include <string.h>
 #include <strings.h>
 
 #include "base/text.h"
@@ -20,6 +21,9 @@ static void set_variable(struct compose_service *service, const char *name, char
 
 	owned(json) one = json_object();
 
+	if (strstr(value, "host.docker.internal"))
+		add_note(service, at,
+			 "'%.60s' names host.docker.internal, which a stack cannot reach", name);
 	if (json_object_set_new(one, name, json_text(value)) < 0 ||
 	    json_object_size(json_object_get(service->json, "env")) == LIMIT_KEYS)
 		add_note(service, at, "'%.60s' is left out: it is one too many", name);

@@ -44,7 +44,10 @@ struct import {
 	/* For the remarks. */
 	struct strings defaulted; /* variables whose default applies */
 	struct strings emptied;	  /* directories that start empty in /state */
-	struct strings inactive;  /* services that Compose would not start */
+	struct strings rooted;	  /* services that are root although their file does not say so */
+	struct strings
+		covered; /* SERVICE:TARGET, where a build's context is mounted over its image */
+	struct strings inactive; /* services that Compose would not start */
 };
 
 /* Adds a note that tells the user what was not converted. It starts with the service's name. */

@@ -50,13 +50,15 @@ int inputs_add_yaml(struct inputs *inputs, const char *name, const char *directo
 	unsigned before = inputs_add(inputs, name, directory, contents);
 
 	trees_parse_tagged(buffer_text(contents), contents->size, merge_tags, &trees, &report);
-	if (trees.count > 1)
-		report_at(&report, trees.items[1].root->at, "only one document can be imported");
 	if (problems.count > 0)
 		return problem_to_error(problems.items, err);
-	*root = trees.count > 0 ?
-			copy_moved(trees.items[0].root, before) :
-			yaml_node_new(YAML_NODE_MAPPING, (struct position){ before + 1, 1 });
+	*root = yaml_node_new(YAML_NODE_MAPPING, (struct position){ before + 1, 1 });
+	list_each (tree, &trees) {
+		owned(yaml_node) earlier = *root;
+		owned(yaml_node) document = copy_moved(tree->root, before);
+
+		*root = merge_nodes(earlier, document);
+	}
 	return 0;
 }
 

@@ -22,7 +22,7 @@ struct inputs {
 /* Returns the number to add to each of the file's lines. */
 unsigned inputs_add(struct inputs *inputs, const char *name, const char *directory,
 		    const struct buffer *contents);
-/* Adds a Compose file, and gives its tree, for the caller to free. */
+/* Adds a Compose file, and gives its documents merged into one tree, for the caller to free. */
 int inputs_add_yaml(struct inputs *inputs, const char *name, const char *directory,
 		    const struct buffer *contents, struct yaml_node **root, struct error *err);
 const struct input *inputs_find(const struct inputs *inputs, unsigned line);

@@ -3,19 +3,23 @@
 #include "base/text.h"
 #include "compose/merge.h"
 
-#define ONE_NETWORK "all services share one network of their own"
+#define ONE_NETWORK \
+	"all services share one network of their own; to reach one from the host, " \
+	"give it 'port' and 'publish'"
 #define NO_PRIVILEGE "the sandbox is the same for every service"
 #define NO_OUTSIDE "a stack reaches only itself, its 'links' and its 'egress'"
 
 #define IS_AMONG(text, names) (text_index(text, names, ARRAY_SIZE(names)) >= 0)
 
 static const char *const imported_keys[] = {
-	"build",       "command",   "configs",	   "container_name", "cpus",
-	"depends_on",  "deploy",    "entrypoint",  "env_file",	     "environment",
-	"expose",      "extends",   "healthcheck", "hostname",	     "image",
-	"links",       "mem_limit", "networks",	   "pids_limit",     "ports",
-	"profiles",    "restart",   "scale",	   "secrets",	     "stop_grace_period",
-	"stop_signal", "user",	    "volumes",	   "working_dir",
+	"build",       "command",	    "configs",	   "container_name",
+	"cpus",	       "depends_on",	    "deploy",	   "entrypoint",
+	"env_file",    "environment",	    "expose",	   "extends",
+	"extra_hosts", "healthcheck",	    "hostname",	   "image",
+	"links",       "mem_limit",	    "networks",	   "pids_limit",
+	"ports",       "profiles",	    "restart",	   "scale",
+	"secrets",     "stop_grace_period", "stop_signal", "user",
+	"volumes",     "volumes_from",	    "working_dir",
 };
 
 /* These are for Docker's own tools, tune its engine, or ask for what every service has here. */
@@ -33,14 +37,12 @@ static const struct reason {
 	{ "cap_add", NO_PRIVILEGE },
 	{ "devices", NO_PRIVILEGE },
 	{ "external_links", NO_OUTSIDE },
-	{ "extra_hosts", NO_OUTSIDE },
 	{ "labels", "no proxy reads them; route to the service's published port" },
 	{ "network_mode", ONE_NETWORK },
 	{ "privileged", NO_PRIVILEGE },
 	{ "read_only", "the service may write to its image's files, until it is started anew" },
 	{ "security_opt", NO_PRIVILEGE },
 	{ "sysctls", NO_PRIVILEGE },
-	{ "volumes_from", "give both services the same 'mounts'" },
 };
 
 static char *describe_loss(const char *key)
@@ -63,12 +65,23 @@ static bool is_ordinary_capability(const char *name)
 						"KILL",	 "NET_BIND_SERVICE", "SETGID",
 						"SETUID" };
 
-	return IS_AMONG(name, ordinary);
+	const char *bare = text_after(name, "CAP_");
+
+	return IS_AMONG(bare ? bare : name, ordinary);
 }
 
 static bool asks_for_no_privileges(const char *option)
 {
 	return text_after(option, "no-new-privileges");
+}
+
+/* Every service may bind any port. */
+static bool only_frees_ports(const struct yaml_node *sysctls)
+{
+	owned(yaml_node) mapping = as_mapping(sysctls);
+
+	return mapping->members.count == 1 &&
+	       map_get(&mapping->members, "net.ipv4.ip_unprivileged_port_start");
 }
 
 static bool all_items(const struct yaml_node *list, bool (*test)(const char *))
@@ -98,6 +111,8 @@ static bool makes_no_difference(const char *key, const struct yaml_node *value)
 		return all_items(value, is_ordinary_capability);
 	if (text_equal(key, "security_opt"))
 		return all_items(value, asks_for_no_privileges);
+	if (text_equal(key, "sysctls"))
+		return only_frees_ports(value);
 	if (text_equal(key, "labels"))
 		return !has_routes(value);
 	if (text_equal(key, "network_mode"))

@@ -60,6 +60,39 @@ static void import_network(struct compose_service *service, const struct yaml_no
 	note_other_keys(service, network, "aliases", "priority", "gw_priority");
 }
 
+/* NAME:ADDRESS or NAME=ADDRESS. A name for the loopback is one for the stack's own address. */
+static void add_extra_host(struct compose_service *service, const char *entry, struct position at)
+{
+	owned(char) name = text_slice(entry, strcspn(entry, ":="));
+	const char *address = entry + strlen(name) + (entry[strlen(name)] != '\0');
+
+	if (text_equal(address, "127.0.0.1"))
+		add_alias(service, name, at);
+	else
+		add_note(service, at,
+			 "'%.60s' of 'extra_hosts' is left out: a stack reaches only itself, its "
+			 "'links' and its 'egress'",
+			 name);
+}
+
+static void import_extra_hosts(struct compose_service *service, const struct yaml_node *hosts)
+{
+	if (hosts->text)
+		add_note(service, hosts->at, "'extra_hosts' is left out: it is not a list");
+	list_each (item, &hosts->list) {
+		owned(char) entry = substitute(service, "extra_hosts", *item, DIALECT_EMPTY);
+
+		if (entry)
+			add_extra_host(service, entry, (*item)->at);
+	}
+	list_each (member, &hosts->members) {
+		owned(char) address = get_expanded(service, hosts, member->key, DIALECT_EMPTY);
+		owned(char) entry = text_format("%s=%s", member->key, address ? address : "");
+
+		add_extra_host(service, entry, yaml_node_key_position(hosts, member->key));
+	}
+}
+
 void import_names(struct compose_service *service)
 {
 	const struct yaml_node *networks = yaml_node_get(service->node, "networks");
@@ -70,6 +103,8 @@ void import_names(struct compose_service *service)
 	if (networks)
 		list_each (entry, &networks->members)
 			import_network(service, yaml_node_get(networks, entry->key));
+	if (yaml_node_get(service->node, "extra_hosts"))
+		import_extra_hosts(service, yaml_node_get(service->node, "extra_hosts"));
 	list_each (entry, &service->import->services)
 		add_linked(service, entry->value);
 }

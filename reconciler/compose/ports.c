@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "base/text.h"
+#include "compose/merge.h"
 #include "compose/variables.h"
 #include "spec/yaml/limits.h"
 
@@ -107,7 +108,8 @@ json_t *add_port(struct compose_service *service, unsigned port, struct position
 		add_note(
 			service, at,
 			"port %u is left out: '%.60s' listens there too, and all services share one "
-			"network; move one of them",
+			"network; make one of them listen on another port and import again, or give "
+			"it a stack of its own",
 			port, holder->old_name);
 		return NULL;
 	}
@@ -200,11 +202,47 @@ static void import_list(struct compose_service *service, const char *key, bool p
 	}
 }
 
+/* The port that the labels have Traefik route to, or 0. */
+static unsigned routed_port(struct compose_service *service, const struct yaml_node *labels)
+{
+	list_each (entry, &labels->members)
+		if (text_equal(entry->key, "traefik.port") ||
+		    (text_after(entry->key, "traefik.http.") &&
+		     text_ends_with(entry->key, ".loadbalancer.server.port"))) {
+			owned(char) port = get_expanded(service, labels, entry->key, DIALECT_EMPTY);
+
+			return range_of(port).first;
+		}
+	return 0;
+}
+
+/* No proxy will find the service by its labels, so it can be reached only if it is published. */
+static void publish_routed(struct compose_service *service, const struct yaml_node *written)
+{
+	owned(yaml_node) labels = as_mapping(written);
+	unsigned port = routed_port(service, labels);
+	json_t *declared = port && !service->is_job ? add_port(service, port, written->at) : NULL;
+
+	if (declared)
+		publish(service, declared, 0, written->at);
+}
+
+/* The ports of such a service are declared by the one whose network it joins. */
+static bool joins_network(const struct compose_service *service)
+{
+	const struct yaml_node *mode = yaml_node_get(service->node, "network_mode");
+
+	return mode && mode->text && text_after(mode->text, "service:");
+}
+
 void import_ports(struct compose_service *service)
 {
 	import_list(service, "ports", true);
 	/* A port that is only exposed need not be declared, and would rule out replicas. */
-	if (!yaml_node_get(service->node, "scale") &&
-	    !yaml_node_get(yaml_node_get(service->node, "deploy"), "replicas"))
-		import_list(service, "expose", false);
+	if (joins_network(service) || yaml_node_get(service->node, "scale") ||
+	    yaml_node_get(yaml_node_get(service->node, "deploy"), "replicas"))
+		return;
+	if (yaml_node_get(service->node, "labels"))
+		publish_routed(service, yaml_node_get(service->node, "labels"));
+	import_list(service, "expose", false);
 }

@@ -1,7 +1,5 @@
 #include "compose/program.h"
 
-#include <string.h>
-
 #include "base/text.h"
 #include "compose/variables.h"
 #include "compose/words.h"
@@ -121,14 +119,4 @@ void import_commands(struct compose_service *service)
 	if (expands)
 		json_object_set_new(service->json, "expand", json_true());
 	import_directory(service);
-}
-
-/* Any other user comes to the same as the stack's own, which owns all the files of the image. */
-void import_user(struct compose_service *service)
-{
-	owned(char) user = get_expanded(service, service->node, "user", DIALECT_EMPTY);
-	owned(char) name = user ? text_slice(user, strcspn(user, ":")) : NULL;
-
-	if (text_equal(name, "root") || text_equal(name, "0"))
-		json_object_set_new(service->json, "user", json_text("root"));
 }

@@ -1,10 +1,9 @@
-/* Imports what a service runs: its `entrypoint`, `command`, `working_dir` and `user`. */
+/* Imports what a service runs: its `entrypoint`, `command` and `working_dir`. */
 #pragma once
 
 #include "compose/import.h"
 
 void import_commands(struct compose_service *service);
-void import_user(struct compose_service *service);
 
 /*
  * Returns a list's items from index `first` on, as an array in DIALECT_ARGUMENT. On failure it

@@ -16,6 +16,9 @@ enum {
 	TIMEOUT_S = 60,
 	TIMEOUT_MAX_S = 24 * 3600,
 	INTERVAL_MAX_S = 3600,
+	/* A check may take as long as its interval, within these bounds. */
+	CHECK_MIN_S = 5,
+	CHECK_MAX_S = 30,
 	FAILURES_MAX = 100,
 };
 
@@ -85,11 +88,24 @@ static void add_dependency(struct compose_service *service, const char *name, st
 	}
 }
 
+/* Compose also starts a service after each that such a list names, as SERVICE[:MORE]. */
+static void add_implied(struct compose_service *service, const char *key)
+{
+	const struct yaml_node *others = get_of_kind(service, service->node, key, YAML_NODE_LIST);
+
+	for (size_t i = 0; others && i < others->list.count; i++) {
+		const struct yaml_node *item = others->list.items[i];
+		owned(char) name = item->text ? text_slice(item->text, strcspn(item->text, ":")) :
+						NULL;
+
+		if (name && !text_after(item->text, "container:"))
+			add_dependency(service, name, item->at);
+	}
+}
+
 void import_dependencies(struct compose_service *service)
 {
 	owned(yaml_node) needs = get_as_mapping(service, service->node, "depends_on");
-	const struct yaml_node *links = get_of_kind(service, service->node, "links",
-						    YAML_NODE_LIST);
 	scoped(strings) names = { 0 };
 
 	keys_in_order(needs, &names);
@@ -101,14 +117,8 @@ void import_dependencies(struct compose_service *service)
 			add_dependency(service, *name, yaml_node_key_position(needs, *name));
 		note_other_keys(service, terms, "condition", "required", "restart");
 	}
-	for (size_t i = 0; links && i < links->list.count; i++) {
-		const struct yaml_node *link = links->list.items[i];
-		owned(char) name = link->text ? text_slice(link->text, strcspn(link->text, ":")) :
-						NULL;
-
-		if (name)
-			add_dependency(service, name, link->at);
-	}
+	add_implied(service, "links");
+	add_implied(service, "volumes_from");
 }
 
 void note_unchecked_dependencies(const struct compose_service *service)
@@ -157,6 +167,11 @@ static void import_timing(struct compose_service *service, const struct yaml_nod
 	double start_s = get_amount(service, check, "start_period", seconds_of, 0);
 	double interval_s = get_amount(service, check, "interval", seconds_of, INTERVAL_S);
 	double retries = get_amount(service, check, "retries", count_of, RETRIES);
+	double check_s = get_amount(service, check, "timeout", seconds_of, 0);
+
+	if (check_s > CHECK_MIN_S)
+		interval_s = MAX(interval_s, MIN(check_s, CHECK_MAX_S));
+
 	double whole_s = MIN(start_s + interval_s * retries, TIMEOUT_MAX_S);
 	int failures = (int)MIN(retries >= 1 ? retries : RETRIES, FAILURES_MAX);
 

@@ -86,16 +86,38 @@ void add_usual_port(struct compose_service *service)
 		add_port(service, store->port, yaml_node_key_position(service->node, "image"));
 }
 
+/* Whether a stock Mongo has a user to make or scripts to run at its first start. */
+static bool prepares_mongo(const json_t *keys)
+{
+	owned(char) text = json_canonical(keys);
+
+	/* It may never listen on 127.0.0.2, and a check that starts a replica set must come first.
+	 */
+	if (strstr(text, "--bind_ip\"") || strstr(text, "--bind_ip=") || strstr(text, ".conf") ||
+	    strstr(text, "initiate"))
+		return false;
+	return strstr(text, "MONGO_INITDB_ROOT_USERNAME") ||
+	       strstr(text, "/docker-entrypoint-initdb.d");
+}
+
 void await_first_start(struct compose_service *service)
 {
 	const struct store *store = find_store(service);
 	json_t *keys = service->json, *check = json_object_get(keys, "ready");
 
-	if (store && store->starts_twice && check && json_get_number(keys, "port") == store->port &&
-	    runs_server(keys, store)) {
+	if (!store || json_get_number(keys, "port") != store->port || !runs_server(keys, store))
+		return;
+
+	bool is_mongo = text_equal(store->image, "mongo") && prepares_mongo(keys);
+
+	if (check && (store->starts_twice || is_mongo)) {
 		json_object_update(object_at(keys, "health"), check);
 		json_object_del(keys, "ready");
 	}
+	if (is_mongo)
+		json_object_set_new(keys, "ready",
+				    json_pack("{s[sss]}", "command", "bash", "-c",
+					      ": </dev/tcp/127.0.0.2/27017"));
 }
 
 bool is_store(const struct compose_service *service)

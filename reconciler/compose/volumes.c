@@ -137,8 +137,16 @@ static void add_data_bind(struct compose_service *service, const struct volume *
 {
 	bool on_host = !found->path && !is_system_path(volume->source);
 
-	if ((found->kind != COMPOSE_PATH_ABSENT && !on_host) || volume->read_only ||
-	    seems_to_be_file(volume))
+	if (text_ends_with(volume->source, "/docker.sock"))
+		add_note(service, volume->at, "'%.100s' is left out: a stack cannot use Docker",
+			 volume->source);
+	else if (!found->path && !on_host && *volume->source == '/')
+		add_note(service, volume->at,
+			 "'%.100s' is left out: a stack sees nothing of the host's system; if the "
+			 "service keeps data there, add a mount of 'state/NAME'",
+			 volume->source);
+	else if ((found->kind != COMPOSE_PATH_ABSENT && !on_host) || volume->read_only ||
+		 seems_to_be_file(volume))
 		add_note(service, volume->at,
 			 "'%.100s' is left out: it is not among the repository's files",
 			 volume->source);
@@ -150,6 +158,15 @@ static void add_data_bind(struct compose_service *service, const struct volume *
 		strings_add_once(&service->import->emptied, volume->source);
 }
 
+/* On a developer's machine the directory also has what Git ignores, such as node_modules. */
+static void remark_on_cover(const struct compose_service *service, const struct volume *volume,
+			    const struct checkout_path *found)
+{
+	if (text_equal(json_get_text(json_object_get(service->json, "dockerfile"), "context"),
+		       found->path))
+		strings_addf(&service->import->covered, "%s:%s", service->name, volume->target);
+}
+
 static void add_bind(struct compose_service *service, const struct volume *volume)
 {
 	scoped(checkout_path) found = find_in_checkout(service->import, volume->source, volume->at);
@@ -158,13 +175,22 @@ static void add_bind(struct compose_service *service, const struct volume *volum
 	if (text_equal(volume->source, "/etc/localtime") ||
 	    text_equal(volume->source, "/etc/timezone"))
 		return;
-	if (found.kind != COMPOSE_PATH_FILE && found.kind != COMPOSE_PATH_DIRECTORY)
+	if (found.kind != COMPOSE_PATH_FILE && found.kind != COMPOSE_PATH_DIRECTORY) {
 		add_data_bind(service, volume, &found);
-	else if (set_mount(service, volume, text_format("src/%s", found.path)))
+	} else if (set_mount(service, volume, text_format("src/%s", found.path))) {
 		source_include(service, &found);
+		remark_on_cover(service, volume, &found);
+	}
 }
 
-static void add_volume(struct compose_service *service, const struct yaml_node *node)
+/* Whose `volumes` a service is getting: its own, or by `volumes_from` those of another. */
+struct lender {
+	const struct compose_service *service;
+	bool read_only;
+};
+
+static void add_volume(struct compose_service *service, struct lender lender,
+		       const struct yaml_node *node)
 {
 	scoped(volume) volume = { .at = node->at };
 	scoped(error) noted_later = { 0 };
@@ -172,6 +198,7 @@ static void add_volume(struct compose_service *service, const struct yaml_node *
 	if (!(node->kind == YAML_NODE_MAPPING ? read_long : read_short)(service, node, &volume))
 		return;
 	refine_path(&volume.target, &noted_later);
+	volume.read_only = volume.read_only || lender.read_only;
 	if (volume.bind)
 		add_bind(service, &volume);
 	else if (volume.source)
@@ -181,7 +208,7 @@ static void add_volume(struct compose_service *service, const struct yaml_node *
 				      volume.subpath ? volume.subpath : ""));
 	else if (!mount_below(volume.target, "/tmp")) /* which is writable as it is */
 		set_mount(service, &volume,
-			  text_format("state/anonymous/%s%s", service->name, volume.target));
+			  text_format("state/anonymous/%s%s", lender.service->name, volume.target));
 }
 
 /* One item of the service's `secrets` or `configs`. A relative target is in `directory`. */
@@ -211,7 +238,9 @@ static void add_file(struct compose_service *service, const char *key, const cha
 		volume.at = definition->at;
 		add_bind(service, &volume);
 	} else {
-		add_note(service, item->at, "config '%.60s' is left out: it has no 'file'", name);
+		add_note(service, item->at,
+			 "config '%.60s' is left out: put it into a 'file', and import again",
+			 name);
 	}
 	if (secret)
 		set_mount(service, &volume, text_format("secrets/%s", secret));
@@ -226,14 +255,46 @@ static void add_files(struct compose_service *service, const char *key, const ch
 			add_file(service, key, directory, *item);
 }
 
-void import_volumes(struct compose_service *service)
+static void add_volumes(struct compose_service *service, struct lender lender)
 {
-	const struct yaml_node *volumes = get_of_kind(service, service->node, "volumes",
+	const struct yaml_node *volumes = get_of_kind(service, lender.service->node, "volumes",
 						      YAML_NODE_LIST);
 
 	if (volumes)
 		list_each (item, &volumes->list)
-			add_volume(service, *item);
+			add_volume(service, lender, *item);
+}
+
+/* SERVICE[:MODE]. The volumes that only the other's image declares are not known here. */
+static void add_volumes_from(struct compose_service *service, const struct yaml_node *item)
+{
+	owned(char) text = substitute(service, "volumes_from", item, DIALECT_PLAIN);
+
+	if (!text)
+		return;
+
+	owned(char) name = text_slice(text, strcspn(text, ":"));
+	const struct compose_service *other = map_get(&service->import->services, name);
+
+	if (other)
+		add_volumes(service, (struct lender){ other, text_ends_with(text, ":ro") });
+	if (!other || !yaml_node_get(other->node, "volumes") ||
+	    yaml_node_get(other->node, "volumes_from"))
+		add_note(service, item->at,
+			 "of '%.60s' it gets only what a service lists under its own 'volumes'; "
+			 "give both the same 'mounts' for the rest",
+			 text);
+}
+
+void import_volumes(struct compose_service *service)
+{
+	const struct yaml_node *others = get_of_kind(service, service->node, "volumes_from",
+						     YAML_NODE_LIST);
+
+	if (others)
+		list_each (item, &others->list)
+			add_volumes_from(service, *item);
+	add_volumes(service, (struct lender){ service });
 	add_files(service, "configs", "");
 	add_files(service, "secrets", "/run/secrets");
 }

@@ -70,7 +70,7 @@ def test_each_thing_that_does_not_carry_over_is_listed_by_line(repo):
     stack, notes = convert(repo, (FILES / "homelab.yaml").read_text(),
                            {".gitignore": "uploads/\n", "uploads/photo": ""})
     assert_notes(notes, {
-        8: "only TCP", 10: "not among the repository's files", 12: "put an image in place",
+        8: "only TCP", 10: "cannot use Docker", 12: "put an image in place",
         13: "'./blog' is no directory", 14: "there is no '.env'", 15: "'router' listens there",
         17: "does not wait for 'adminer'", 27: "did you mean 'environment'", 38: "volume 'old'"})
     assert "without their present files: ./uploads\n" in notes.rest
@@ -368,7 +368,6 @@ def test_nothing_is_overwritten_and_a_bad_file_writes_nothing(repo):
     good = "services: {a: {image: a}}\n"
     for text, words in (("services:\n\ta: 1\n", "-:2:1"), ("a: {image: a}\n", "no 'services'"),
                         ("services: {a: {image: a, scale: 0}}", "no service that would run"),
-                        (f"{good}---\n{good}", "only one document"),
                         ("services: {a: {extends: a}}", "goes round in a cycle"),
                         ("include: [absent.yaml]", "there is no file 'absent.yaml'")):
         assert words in do(repo, "import", "-", input=text, status=1).stderr

@@ -192,3 +192,14 @@ def test_a_command_that_was_cut_short_after_writing_the_file_can_be_repeated(
     pids = paddock.pids("shop")
     put(paddock.restart(), "new")
     assert restarted(paddock, "shop", pids) == []
+
+
+def test_a_stack_that_lacks_a_value_names_the_command_that_gives_it(paddock):
+    paddock.declare("shop", SERVICES, 1, secrets={"KEY": "host"}, children={"secrets": ["KEY"]})
+    assert "'paddock secret set shop KEY'" in paddock.stack("shop")["reason"]
+    put(paddock, "own")
+    paddock.apply({"stacks/kid.yaml": {"parent": "shop", "secrets": {"KEY": "host"}}}, status=1)
+    assert "'paddock secret set shop KEY --children'" in paddock.stack("kid")["reason"]
+    put(paddock, "theirs", "shop", "KEY", "--children")
+    paddock.sync()
+    assert [value_in(paddock, stack) for stack in ("shop", "kid")] == ["own", "theirs"]

@@ -24,6 +24,18 @@ static bool unsets_optional(const struct order *order)
 	       order->kind == ACTION_SERVICE;
 }
 
+/* The operator fixes this on the host, without a commit, so it is FAULT_TRANSIENT and retried. */
+static int refuse_file(const struct release *release, const struct secret *secret,
+		       const struct error *failure, struct error *err)
+{
+	const char *parent = release->spec->parent;
+	owned(char) declarer = secret_declarer(release);
+
+	return error_set(err, FAULT_TRANSIENT, "%s; 'paddock secret set %s %s%s' gives it a value",
+			 failure->text, parent ? parent : declarer, secret->name,
+			 parent ? " --children" : "");
+}
+
 static int read_file(struct work *work, const struct secret *secret, struct error *err)
 {
 	const struct order *order = work->order;
@@ -46,11 +58,7 @@ static int read_file(struct work *work, const struct secret *secret, struct erro
 	}
 	if (can_use_copy(work, secret) || (optional && order_restores(order)))
 		return 0;
-	/*
-	 * The operator fixes this on the host, without a commit, so it is FAULT_TRANSIENT and gets
-	 * retried.
-	 */
-	return error_set(err, FAULT_TRANSIENT, "%s", failure.text);
+	return refuse_file(work->record->release, secret, &failure, err);
 }
 
 /* What has run before starts from its copy, and so needs neither the key nor age. */

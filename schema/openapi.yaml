@@ -122,7 +122,7 @@ paths:
                 parent: {type: string}
                 name: {type: string, description: "By default, a new one."}
                 ttl: {type: string}
-                ref: {type: string, description: The branch or commit with its sources.}
+                ref: {type: string, description: The main repository's branch or commit with its sources.}
                 wait: {type: boolean, default: true, description: False answers once it is recorded.}
       responses:
         "200": {$ref: "#/components/responses/Status"}

@@ -61,7 +61,8 @@ CLI_COMMAND(diff) = {
 	.summary = "print what has changed in a stack's /src, as a patch",
 	.description =
 		"Compares each of the stack's sources with the commit that it came from, leaving\n"
-		"out what .gitignore does. The paths are from the top of the repository.",
+		"out what .gitignore does. The paths are from the top of the source's repository.\n"
+		"If the stack uses several, a line that starts with # names that of each part.",
 	.example = "paddock diff staging-3fa9c1 | git apply",
 	.run = run,
 };

@@ -420,7 +420,9 @@ static const struct tool tools[] = {
 	  { { "parent", "string", "The stack to copy." },
 	    { "name", "string", "By default, a new one." },
 	    { "ttl", "string", "How long it lives, such as 2h." },
-	    { "ref", "string", "The branch or commit to take the code from." },
+	    { "ref", "string",
+	      "The branch or commit of the main repository to take the code from. For code in another "
+	      "repository, put 'source: {ref: BRANCH}' in spec instead." },
 	    { "spec", "string", "A stack's YAML, laid over the parent's." } } },
 	{ "exec",
 	  exec,
@@ -441,7 +443,8 @@ static const struct tool tools[] = {
 	{ "write_file",
 	  write_file,
 	  DESTROYS,
-	  "Writes a whole text file inside a stack, making its directories. A running service may need a restart to see it.",
+	  "Writes a whole text file inside a stack, making its directories. A running service may need a restart to see it. "
+	  "One that is built from a Dockerfile runs its image, and sees no edit of /src that it does not mount.",
 	  { STACK, PATH, { "content", "string", "The new text.", true }, SERVICE } },
 	{ "service",
 	  service,
@@ -473,7 +476,8 @@ static const struct tool tools[] = {
 	{ "diff",
 	  diff,
 	  READS,
-	  "Gives what has changed in a stack's /src, as a patch for git apply at the top of the repository.",
+	  "Gives what has changed in a stack's /src, as a patch for git apply at the top of the source's repository. "
+	  "If the stack uses several, a line that starts with # names that of each part.",
 	  { STACK } },
 	{ "checkpoint",
 	  checkpoint,

@@ -71,7 +71,9 @@ static void on_resolved(const struct reader_reply *reply, void *context)
 	} else if (!text_is_hex(commit) || strlen(commit) != strlen(PULL_HEAD_UNKNOWN)) {
 		error_set(&err, FAULT_MISSING, "%s has no branch or commit '%s'",
 			  lookup->combiner->context->setup->remote.shown_url, lookup->revision);
-		error_hint(&err, "push it first, or use 'paddock plan --from REV' in a checkout");
+		error_hint(&err, "push it first, or %s",
+			   lookup->done ? "use 'paddock plan --from REV' in a checkout" :
+					  "for another repository, ask for 'source: {ref: REV}'");
 		fail(lookup, &err);
 	} else if (lookup->done) {
 		lookup->forecast = forecast_start(lookup->combiner, commit,

@@ -1,6 +1,7 @@
 """Sources in the host's other repositories."""
 import contextlib
 import os
+import re
 import shutil
 import signal
 
@@ -232,7 +233,29 @@ def test_a_request_keeps_its_commit_and_so_does_its_fork(host, api):
     assert [host.stack(name)["commits"]["api@main"] for name in ("staging", "try", "again")] == [
         head(api), first, first]
     host.shell("try", "echo edited >/src/index.html")
-    assert "+edited" in host.run("diff", "try").stdout
+    patch = host.run("diff", "try").stdout
+    assert patch.startswith("diff --git") and "+edited" in patch
+
+
+def test_a_request_takes_a_branch_there_and_its_patch_names_each_repository(host, api, repo):
+    spec = {**site("api"), "children": {"max": 1}}
+    spec["services"].update(own=idle(source="."), till=idle(source={"repo": "shop"}))
+    host.apply({"index.html": "infra", "stacks/staging.yaml": spec})
+    api.git("switch", "-qc", "faster")
+    api.merge({"index.html": "faster"})
+
+    refusal = host.run("up", "--parent", "staging", "--ref", "faster", status=1).stderr
+    assert "'source: {ref: REV}'" in refusal and "plan --from" not in refusal
+    assert "plan --from" in host.run("plan", "faster", status=1).stderr
+    host.run("up", "-", "--parent", "staging", "--name", "try", input="source: {ref: faster}")
+    for service in ("web", "own"):
+        host.shell("try", f"echo {service} >/src/index.html", service=service)
+
+    _, *parts = re.split(r"^(# .*)\n", host.run("diff", "try").stdout, flags=re.M)
+    assert parts[::2] == ["# repo api, at faster", "# the main repository"]
+    for heading, patch, clone, text in zip(parts[::2], parts[1::2], (api, repo), ("web", "own")):
+        processes.run(["git", "apply"], input=f"{heading}\n{patch}", cwd=clone.work)
+        assert clone.read("index.html") == f"{text}\n"
 
 
 def test_a_child_reads_only_the_repos_that_its_parent_has_or_allows(host, scratch):

@@ -12,6 +12,7 @@
 #include "node/services/capture.h"
 #include "node/storage/storage.h"
 #include "node/storage/stored_source.h"
+#include "spec/stack/sources.h"
 
 enum { TIMEOUT_S = 5 * 60, API_PATCH_MAX = 4 << 20 };
 
@@ -103,6 +104,30 @@ static int check_result(const struct patcher *patcher, struct capture *capture, 
 			 capture->end.timed_out ? "it ran out of time" : said);
 }
 
+static bool spans_repositories(const struct stack *spec)
+{
+	scoped(sources) sources = { 0 };
+
+	stack_sources(spec, &sources);
+	list_each (use, &sources)
+		if (!text_equal(use->source->repo, sources.items[0].source->repo))
+			return true;
+	return false;
+}
+
+/* Two repositories may have the same path, so a part says which it is for. git apply skips that. */
+static void add_part(const struct stack *spec, const struct source *source,
+		     const struct buffer *changes, struct buffer *patch)
+{
+	if (changes->size > 0 && spans_repositories(spec)) {
+		if (source->repo)
+			buffer_printf(patch, "# repo %s, at %s\n", source->repo, source->ref);
+		else
+			buffer_printf(patch, "# the main repository\n");
+	}
+	buffer_add(patch, changes->data, changes->size);
+}
+
 /* For the copy that a service, or with NULL the stack itself, has at /src. */
 static int compare(struct patcher *patcher, const struct service *service, struct buffer *patch,
 		   struct error *err)
@@ -137,7 +162,7 @@ static int compare(struct patcher *patcher, const struct service *service, struc
 	    capture_run(patcher->host, &request, pack, patcher->limit, &capture, err) < 0 ||
 	    check_result(patcher, &capture, patch->size, err) < 0)
 		return error_wrap(err, "cannot compare source '%s'", directory);
-	buffer_add(patch, capture.output.data, capture.output.size);
+	add_part(spec, source, &capture.output, patch);
 	return 0;
 }
 

@@ -11,6 +11,7 @@
 
 #define DOCKERFILE "/tmp/Dockerfile"
 #define POLICY "/tmp/policy.json"
+#define HELPERS "/tmp/helpers"
 #define RESULT "/tmp/result"
 
 static void begin(struct process *buildah, const char *command)
@@ -23,6 +24,7 @@ static void begin(struct process *buildah, const char *command)
 	/* With these it knows that it is not the machine's root, and has its namespace already. */
 	pairs_set(&buildah->env, "_CONTAINERS_USERNS_CONFIGURED", "done");
 	pairs_set(&buildah->env, "BUILDAH_ISOLATION", "chroot");
+	pairs_set(&buildah->env, "CONTAINERS_HELPER_BINARY_DIR", HELPERS);
 	pairs_set(&buildah->env, "XDG_RUNTIME_DIR", "/tmp");
 	pairs_set(&buildah->env, "TMPDIR", "/tmp");
 }
@@ -106,6 +108,17 @@ static int write_dockerfile(const struct recipe *recipe, struct error *err)
 	return file_exists(ignored) ? file_link(DOCKERFILE ".dockerignore", ignored, err) : 0;
 }
 
+/*
+ * The steps use the sandbox's network, so netavark is never run. But Debian 13's buildah does not
+ * start unless it finds a program of that name, and its package does not bring one.
+ */
+static int provide_netavark(struct error *err)
+{
+	if (directory_make(HELPERS, 0755, err) < 0)
+		return -1;
+	return file_link(HELPERS "/netavark", "/usr/bin/false", err);
+}
+
 static int write_image(struct error *err)
 {
 	owned(char) id = file_read_text(RESULT);
@@ -130,7 +143,8 @@ int buildah_build(const struct recipe *recipe, const struct bases *bases,
 	scoped(process) build = { 0 };
 
 	if (file_replace_text(POLICY, policy, (struct file_options){ 0 }, err) < 0 ||
-	    write_dockerfile(recipe, err) < 0 || load_bases(bases, &ids, err) < 0)
+	    provide_netavark(err) < 0 || write_dockerfile(recipe, err) < 0 ||
+	    load_bases(bases, &ids, err) < 0)
 		return -1;
 	begin(&build, "build");
 	/* In the OCI format, SHELL would be ignored. */

@@ -154,6 +154,15 @@ static void show_urls(const json_t *service)
 			       json_get_text(port, "url"));
 }
 
+void show_commits(const json_t *stack, const char *indent)
+{
+	scoped(pairs) commits = { 0 };
+
+	json_get_pairs(stack, "commits", &commits);
+	list_each (commit, &commits)
+		printf("%ssource: %s at %.7s\n", indent, commit->key, commit->value);
+}
+
 void show_stack_line(const json_t *stack, const char *revision)
 {
 	const json_t *services = json_object_get(stack, "services");
@@ -175,6 +184,7 @@ void show_stack_line(const json_t *stack, const char *revision)
 		printf("is %s%s at %.7s%s%s\n", text_equal(phase, "sleeping") ? "asleep, and " : "",
 		       revision ? "up to date" : "ready", revision ? revision : own,
 		       expires ? ", until " : "", expires ? expires : "");
+	show_commits(stack, "  ");
 	json_each (service, services)
 		show_urls(service);
 }

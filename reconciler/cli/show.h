@@ -26,6 +26,8 @@ char *show_size(double bytes);
 bool show_is_healthy(const json_t *stack);
 /* Prints a healthy stack's state and URLs. `revision` is one that it is up to date with. */
 void show_stack_line(const json_t *stack, const char *revision);
+/* A line for each source that the stack has in another repository. */
+void show_commits(const json_t *stack, const char *indent);
 /* Prints the last lines of what made an operation fail, and returns its summary as the error. */
 int show_failed_operation(const struct invocation *cli, const char *stack, const json_t *operation,
 			  struct error *err);

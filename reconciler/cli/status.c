@@ -218,15 +218,6 @@ static void show_capacity(const json_t *capacity)
 	table_print(&table);
 }
 
-static void show_commits(const json_t *stack)
-{
-	scoped(pairs) commits = { 0 };
-
-	json_get_pairs(stack, "commits", &commits);
-	list_each (commit, &commits)
-		printf("source: %s at %.7s\n", commit->key, commit->value);
-}
-
 static void show_ports(const json_t *stack)
 {
 	const json_t *services = json_object_get(stack, "services");
@@ -283,7 +274,7 @@ static void show_stack(const json_t *stack)
 	printf("stack %s: %s at %.7s%s%s\n", json_get_text(stack, "name"),
 	       json_get_text(stack, "phase"), json_get_text(stack, "revision"), reason ? "\n" : "",
 	       shown);
-	show_commits(stack);
+	show_commits(stack, "");
 	if (json_get_flag(stack, "paused"))
 		printf("paused: Git changes nothing until 'paddock resume %s'\n",
 		       json_get_text(stack, "name"));

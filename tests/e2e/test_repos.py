@@ -50,7 +50,7 @@ def test_a_push_there_deploys_and_the_trail_names_each_commit(host, api, shop):
     api.push()
     wait_until(lambda: host.stack("staging")["commits"]["api@main"] == head(api),
                "the push is deployed with no sync")
-    host.sync()
+    assert f"  source: api@main at {head(api)[:7]}" in host.sync().stdout
 
     assert host.get("staging", "web") == "two"
     assert host.pids("staging")["till"] == till

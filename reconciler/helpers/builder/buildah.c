@@ -24,6 +24,8 @@ static void begin(struct process *buildah, const char *command)
 	/* With these it knows that it is not the machine's root, and has its namespace already. */
 	pairs_set(&buildah->env, "_CONTAINERS_USERNS_CONFIGURED", "done");
 	pairs_set(&buildah->env, "BUILDAH_ISOLATION", "chroot");
+	/* After pivot_root(), version 1.39 fails on the sandbox's read-only root. */
+	pairs_set(&buildah->env, "BUILDAH_NOPIVOT", "true");
 	pairs_set(&buildah->env, "CONTAINERS_HELPER_BINARY_DIR", HELPERS);
 	pairs_set(&buildah->env, "XDG_RUNTIME_DIR", "/tmp");
 	pairs_set(&buildah->env, "TMPDIR", "/tmp");

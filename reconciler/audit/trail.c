@@ -214,8 +214,7 @@ static int move_ref(struct trail *trail, const char *tip, struct error *err)
 	if (current && strings_contain(&trail->uncertain_tips, current))
 		expected = current;
 	if (repo_swap_ref(trail->repo, trail->ref, expected, tip, err) < 0) {
-		if (!strings_contain(&trail->uncertain_tips, tip))
-			strings_add(&trail->uncertain_tips, tip);
+		strings_add_once(&trail->uncertain_tips, tip);
 		return -1;
 	}
 	strings_release(&trail->uncertain_tips);

@@ -19,6 +19,12 @@ void strings_add(struct strings *strings, const char *text)
 	add_owned(strings, text_copy(text));
 }
 
+void strings_add_once(struct strings *strings, const char *text)
+{
+	if (!strings_contain(strings, text))
+		strings_add(strings, text);
+}
+
 void strings_addf(struct strings *strings, const char *format, ...)
 {
 	add_owned(strings, TEXT_FROM_ARGUMENTS(format));

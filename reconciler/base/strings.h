@@ -12,6 +12,8 @@ struct strings {
 };
 
 void strings_add(struct strings *strings, const char *text);
+/* Adds the text unless the list has it. */
+void strings_add_once(struct strings *strings, const char *text);
 void strings_addf(struct strings *strings, const char *format, ...) PRINTF_LIKE(2);
 /* Adds every further argument. */
 #define strings_add_many(strings, ...) \

@@ -93,12 +93,6 @@ json_t *object_at(json_t *object, const char *key)
 	return json_object_get(object, key);
 }
 
-void strings_add_once(struct strings *strings, const char *text)
-{
-	if (!strings_contain(strings, text))
-		strings_add(strings, text);
-}
-
 static int by_position(const void *a, const void *b, void *mapping)
 {
 	struct position first = yaml_node_key_position(mapping, *(char *const *)a);

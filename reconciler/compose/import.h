@@ -80,7 +80,6 @@ struct yaml_node *get_as_mapping(const struct compose_service *service,
 
 /* The object at a key, which is added if there is none. */
 json_t *object_at(json_t *object, const char *key);
-void strings_add_once(struct strings *strings, const char *text);
 /* The keys of a mapping (or NULL) in the order of the file. */
 void keys_in_order(const struct yaml_node *mapping, struct strings *keys);
 /* Returns the valid name that is closest to the text, for the caller to free. */

@@ -16,8 +16,8 @@ static void add_refs(const struct stack *spec, const char *repo, struct strings 
 
 	stack_sources(spec, &sources);
 	list_each (use, &sources)
-		if (text_equal(use->source->repo, repo) && !strings_contain(refs, use->source->ref))
-			strings_add(refs, use->source->ref);
+		if (text_equal(use->source->repo, repo))
+			strings_add_once(refs, use->source->ref);
 }
 
 static void find_bases(const struct repo_pulls *pulls, const struct desired *main,

@@ -54,8 +54,7 @@ static void describe(const char *data_dir, const struct record *record, struct l
 	source->api_key = text_copy(record->release->terms.origin.api_key);
 	for (size_t i = 0; i < ARRAY_SIZE(releases) && releases[i]; i++)
 		list_each (service, &releases[i]->spec->services)
-			if (!strings_contain(&source->services, service->name))
-				strings_add(&source->services, service->name);
+			strings_add_once(&source->services, service->name);
 	if (!record->incarnation)
 		return;
 

@@ -33,8 +33,8 @@ static void note_use(struct image_collector *collector)
 		const struct record *record = entry->value;
 
 		list_each (pin, &record->images)
-			if (record_is_live(record) && !strings_contain(&in_use, pin->value))
-				strings_add(&in_use, pin->value);
+			if (record_is_live(record))
+				strings_add_once(&in_use, pin->value);
 	}
 	collector->due = collector->due || !strings_equal(&in_use, &collector->in_use);
 	strings_release(&collector->in_use);

@@ -97,8 +97,8 @@ static void list_childrens_targets(const struct stack *stack, struct strings *ta
 	list_each (entry, &stack->children.links) {
 		const char *target = links_target_of_entry(&stack->links, *entry);
 
-		if (target && !strings_contain(targets, target))
-			strings_add(targets, target);
+		if (target)
+			strings_add_once(targets, target);
 	}
 }
 

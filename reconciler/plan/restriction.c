@@ -37,12 +37,6 @@ static void list_changed_keys(const struct stack *before, const struct stack *af
 			     keys);
 }
 
-static void add_once(struct strings *list, const char *text)
-{
-	if (!strings_contain(list, text))
-		strings_add(list, text);
-}
-
 /*
  * Notes what one release loses by being cut down. A release that has not been ready may still be
  * building, with no secret handed out yet, so the executor decides whether losing one stops it.
@@ -58,7 +52,7 @@ static void compare(const struct release *whole, const struct release *cut, bool
 	list_changed_keys(whole->spec, cut->spec, &keys);
 	grants_between(cut->spec, whole->spec, &grants);
 	list_each (grant, &grants)
-		add_once(losses, *grant);
+		strings_add_once(losses, *grant);
 	list_each (key, &keys) {
 		owned(char) loss = text_format("its former '%s'", *key);
 
@@ -66,12 +60,12 @@ static void compare(const struct release *whole, const struct release *cut, bool
 			restriction->stops = true;
 		if (text_equal(*key, "ttl") || text_equal(*key, "control") ||
 		    text_after(*key, "capacity."))
-			add_once(losses, loss);
+			strings_add_once(losses, loss);
 	}
 	if (!capacity_equal(&whole->terms.shared_cap, &cut->terms.shared_cap))
-		add_once(losses, "the former ceiling of its parent's children");
+		strings_add_once(losses, "the former ceiling of its parent's children");
 	if (!strings_equal(&whole->terms.private_egress, &cut->terms.private_egress))
-		add_once(losses, "a private address");
+		strings_add_once(losses, "a private address");
 }
 
 /*
@@ -85,7 +79,7 @@ static void check_images(const struct allowance *allowance, const struct record 
 
 	strings_extend(&references, &record->base_images);
 	list_each (pin, &record->images)
-		add_once(&references, pin->key);
+		strings_add_once(&references, pin->key);
 	list_each (reference, &references) {
 		if (allowance_has_image(allowance, *reference))
 			continue;

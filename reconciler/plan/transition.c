@@ -204,8 +204,7 @@ static void note_base_images(struct record *record, const struct outcome *outcom
 	if (outcome->result == RESULT_OK)
 		strings_release(&record->base_images);
 	list_each (reference, &outcome->base_images)
-		if (!strings_contain(&record->base_images, *reference))
-			strings_add(&record->base_images, *reference);
+		strings_add_once(&record->base_images, *reference);
 }
 
 /* The actions whose outcome decides the next state. */

@@ -55,8 +55,7 @@ static int read_workflow(struct repo *repo, const char *spec_directory, struct r
 			return error_wrap(err, "cannot use persona '%s' of %s", persona->name,
 					  run->file);
 		list_each (file, &command.files)
-			if (!strings_contain(&run->guarded, *file))
-				strings_add(&run->guarded, *file);
+			strings_add_once(&run->guarded, *file);
 	}
 	return 0;
 }

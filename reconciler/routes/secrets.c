@@ -107,8 +107,8 @@ static void add_reader(const struct call *call, const struct setting *setting,
 {
 	const struct secret *secret = secret_in_file(call, setting, release);
 
-	if (secret && !strings_contain(&readers->stacks, release->spec->name))
-		strings_add(&readers->stacks, release->spec->name);
+	if (secret)
+		strings_add_once(&readers->stacks, release->spec->name);
 	if (secret && secret->kind == SECRET_HOST)
 		readers->need_value = true;
 }

@@ -14,8 +14,8 @@
 
 static void add_file(struct strings *paths, const char *path)
 {
-	if (path && !strings_contain(paths, path))
-		strings_add(paths, path);
+	if (path)
+		strings_add_once(paths, path);
 }
 
 static void list_files(const struct config *config, struct strings *paths)

@@ -10,12 +10,6 @@ enum {
 	SEARCHED_MAX = 100,
 };
 
-static void add_once(struct strings *strings, const char *text)
-{
-	if (!strings_contain(strings, text))
-		strings_add(strings, text);
-}
-
 static const char *commit_in(const struct release *release, const struct source *source,
 			     const char *repo)
 {
@@ -37,8 +31,8 @@ static void add_uses(const struct release *release, const char *repo, struct map
 
 		struct commit_use *use = map_get(uses, commit);
 
-		add_once(&use->stacks, release->spec->name);
-		add_once(&use->refs, each->source->ref);
+		strings_add_once(&use->stacks, release->spec->name);
+		strings_add_once(&use->refs, each->source->ref);
 	}
 }
 

@@ -142,8 +142,7 @@ static struct stage *find_stage(const struct stages *stages, size_t count, const
 
 static void add_base(struct bases *bases, const struct pair *input)
 {
-	if (!strings_contain(&bases->references, input->value))
-		strings_add(&bases->references, input->value);
+	strings_add_once(&bases->references, input->value);
 	pairs_set(&bases->spellings, input->key, input->value);
 }
 

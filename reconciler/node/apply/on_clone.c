@@ -44,8 +44,7 @@ bool on_clone_lets_run(const struct stack *spec, const struct service *service)
 		if (next->type != SERVICE_STORE)
 			return false;
 		list_each (name, &next->after)
-			if (!strings_contain(&needed, *name))
-				strings_add(&needed, *name);
+			strings_add_once(&needed, *name);
 	}
 	return true;
 }

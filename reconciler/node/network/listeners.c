@@ -115,8 +115,8 @@ static void add_shown(const struct listener *listener, struct strings *shown)
 	owned(char) text = text_format(strchr(listener->address, ':') ? "[%s]:%u" : "%s:%u",
 				       listener->address, listener->port);
 
-	if (shown->count < SHOWN_MAX && !strings_contain(shown, text))
-		strings_add(shown, text);
+	if (shown->count < SHOWN_MAX)
+		strings_add_once(shown, text);
 }
 
 char *listeners_explain(pid_t pid, const struct stack *spec, unsigned port)

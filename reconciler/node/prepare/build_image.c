@@ -152,7 +152,6 @@ int build_image_admit(struct work *work, const struct service *service, struct e
 					 "which the host's 'limits.images' does not allow",
 					 service->name, *reference);
 	list_each (reference, &bases)
-		if (!strings_contain(&work->outcome->base_images, *reference))
-			strings_add(&work->outcome->base_images, *reference);
+		strings_add_once(&work->outcome->base_images, *reference);
 	return 0;
 }

@@ -54,8 +54,7 @@ static int list_serving(struct work *work, const struct service *service, struct
 
 	unit_names_of_service(work->record->name, service, &names);
 	list_each (name, &route.serving)
-		if (!strings_contain(&names, *name))
-			strings_add(&names, *name);
+		strings_add_once(&names, *name);
 	if (units_list_named(work->host, &names, units, err) < 0)
 		return -1;
 	list_each (name, &route.serving)

@@ -18,8 +18,7 @@ static int list_all(struct host *host, const char *stack, struct strings *names,
 	if (definition_list(pattern, names, err) < 0 || units_list(host, pattern, loaded, err) < 0)
 		return -1;
 	list_each (unit, loaded)
-		if (!strings_contain(names, unit->name))
-			strings_add(names, unit->name);
+		strings_add_once(names, unit->name);
 	return 0;
 }
 

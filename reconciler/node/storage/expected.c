@@ -26,12 +26,6 @@ static bool has_files_in(const char *home, const char *name)
 	return directory_list(path, &files, &ignored) == 0 && files.count > 0;
 }
 
-static void add_once(struct strings *names, const char *name)
-{
-	if (!strings_contain(names, name))
-		strings_add(names, name);
-}
-
 struct release *expected_ready_release(const struct record *record)
 {
 	return record_is_proven(record) ? record->release : record->fallback;
@@ -51,16 +45,16 @@ static bool has_run(const char *home, const struct record *record)
 static void add_basics(const char *home, const struct record *record, struct strings *names)
 {
 	if (pool_disk_exists(home))
-		add_once(names, STACK_SUBVOLUME);
+		strings_add_once(names, STACK_SUBVOLUME);
 	else if (has(home, STACK_VOLUME) && !has(home, STACK_PLAIN_COPY))
-		add_once(names, STACK_VOLUME);
+		strings_add_once(names, STACK_VOLUME);
 	if (record->clone.snapshot)
-		add_once(names, STACK_CLONE_METHOD);
+		strings_add_once(names, STACK_CLONE_METHOD);
 	if (clone_is_overlay(home))
-		add_once(names, STACK_UPPER);
-	add_once(names, STACK_STATE);
-	add_once(names, STACK_HOME);
-	add_once(names, STACK_MARKERS);
+		strings_add_once(names, STACK_UPPER);
+	strings_add_once(names, STACK_STATE);
+	strings_add_once(names, STACK_HOME);
+	strings_add_once(names, STACK_MARKERS);
 }
 
 static void add_state_secrets(const struct release *release, struct strings *names)

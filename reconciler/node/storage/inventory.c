@@ -93,8 +93,8 @@ static int scan_folder(const char *directory, const char *folder, struct strings
 		owned(char) name = text_format("%s/%s", folder, *file);
 
 		/* A hidden file is what an interrupted file_replace() has left. */
-		if (**file != '.' && !strings_contain(names, name))
-			strings_add(names, name);
+		if (**file != '.')
+			strings_add_once(names, name);
 	}
 	return 0;
 }

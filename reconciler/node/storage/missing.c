@@ -88,8 +88,7 @@ static void add_path(const char *data_dir, const char *path, const char *remark,
 	owned(char) shown = shown_path(data_dir, outermost);
 	owned(char) quoted = text_format("'%s'%s", shown, remark);
 
-	if (!strings_contain(paths, quoted))
-		strings_add(paths, quoted);
+	strings_add_once(paths, quoted);
 }
 
 static char *advise_on_owner(const char *data_dir, const struct record *record, const char *path)

@@ -68,8 +68,7 @@ static void mark_stale(struct observer *observer, const char *stack)
 	struct observed_stack *seen = map_get(&observer->observed.stacks, stack);
 
 	seen->stale = true;
-	if (!strings_contain(&observer->waiting.stacks, stack))
-		strings_add(&observer->waiting.stacks, stack);
+	strings_add_once(&observer->waiting.stacks, stack);
 }
 
 static void schedule_waiting(struct observer *observer)

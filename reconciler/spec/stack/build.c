@@ -181,8 +181,7 @@ bool stack_has_build(const struct stack *stack)
 static void add_egress(const struct build *build, struct strings *into)
 {
 	list_each (entry, &build->egress)
-		if (!strings_contain(into, *entry))
-			strings_add(into, *entry);
+		strings_add_once(into, *entry);
 }
 
 void stack_build_egress(const struct stack *stack, struct strings *into)

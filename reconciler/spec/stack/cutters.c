@@ -75,8 +75,7 @@ static void filter_egress(const struct cutter *cutter, const char *path,
 
 	list_each (entry, egress) {
 		if (egress_covers(limit, *entry)) {
-			if (!strings_contain(&kept, *entry))
-				strings_add(&kept, *entry);
+			strings_add_once(&kept, *entry);
 			continue;
 		}
 

@@ -98,8 +98,8 @@ void stack_source_repos(const struct stack *stack, struct strings *into)
 
 	stack_sources(stack, &sources);
 	list_each (use, &sources)
-		if (use->source->repo && !strings_contain(into, use->source->repo))
-			strings_add(into, use->source->repo);
+		if (use->source->repo)
+			strings_add_once(into, use->source->repo);
 }
 
 bool source_equal(const struct source *a, const struct source *b)

@@ -242,6 +242,15 @@ int directory_sync(const char *path, struct error *err)
 	return 0;
 }
 
+int directory_lock(const char *path, int kind, struct error *err)
+{
+	owned_fd lock = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+
+	if (lock < 0 || TEMP_FAILURE_RETRY(flock(lock, kind)) < 0)
+		return error_errno(err, "cannot lock '%s'", path);
+	return fd_take(&lock);
+}
+
 char *path_parent(const char *path)
 {
 	const char *slash = strrchr(path, '/');

@@ -5,6 +5,7 @@
  */
 #pragma once
 
+#include <sys/file.h>
 #include <sys/types.h>
 
 #include "base/buffer.h"
@@ -58,6 +59,8 @@ int directory_list(const char *path, struct strings *names, struct error *err);
 /* The same for the names that contain `part`. */
 int directory_search(const char *path, const char *part, struct strings *names, struct error *err);
 int directory_sync(const char *path, struct error *err);
+/* Waits for a LOCK_SH or LOCK_EX. Returns a descriptor that holds it until it is closed, or -1. */
+int directory_lock(const char *path, int kind, struct error *err);
 
 /* Returns the path without its last component, for the caller to free. */
 char *path_parent(const char *path);

@@ -1,9 +1,7 @@
 #include "node/caps/slices.h"
 
-#include <fcntl.h>
 #include <fnmatch.h>
 #include <string.h>
-#include <sys/file.h>
 #include <unistd.h>
 
 #include "base/clock.h"
@@ -39,11 +37,8 @@ struct slice {
 static int lock_slices(const struct host *host, struct error *err)
 {
 	owned(char) path = host_path(host, HOST_RUN_DIRECTORY);
-	owned_fd lock = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
 
-	if (lock < 0 || TEMP_FAILURE_RETRY(flock(lock, LOCK_EX)) < 0)
-		return error_errno(err, "cannot lock '" HOST_RUN_DIRECTORY "'");
-	return fd_take(&lock);
+	return directory_lock(path, LOCK_EX, err);
 }
 
 /* Compares a cap with what the kernel has, which may be rounded down by less than `grain`. */

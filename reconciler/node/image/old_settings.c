@@ -1,9 +1,5 @@
 #include "node/image/old_settings.h"
 
-#include <fcntl.h>
-#include <sys/file.h>
-#include <unistd.h>
-
 #include "base/file.h"
 #include "base/tree.h"
 #include "model/layout.h"
@@ -27,14 +23,13 @@ int old_settings_complete(const char *data_dir, const struct registries *registr
 	owned(char) settings = image_path(data_dir, digest, IMAGE_SETTINGS);
 	owned(char) download = image_path(data_dir, digest, DOWNLOAD);
 	owned(char) layout = image_path(data_dir, digest, DOWNLOAD "/" UNPACK_LAYOUT);
-	owned_fd lock = open(directory, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+	owned_fd lock = directory_lock(directory, LOCK_EX, err);
 	owned(json) json = NULL;
 	scoped(image) image = { 0 };
 	scoped(error) ignored = { 0 };
 
-	if (lock < 0 || TEMP_FAILURE_RETRY(flock(lock, LOCK_EX)) < 0)
-		return error_errno(err, "cannot lock '%s'", directory);
-	if (json_read(settings, &json, err) < 0 || image_from_json(json, &image, err) < 0)
+	if (lock < 0 || json_read(settings, &json, err) < 0 ||
+	    image_from_json(json, &image, err) < 0)
 		return -1;
 	if (image.knows_volumes)
 		return 0;

@@ -1,7 +1,6 @@
 #include "node/image/store.h"
 
 #include <fcntl.h>
-#include <sys/file.h>
 #include <unistd.h>
 
 #include "base/failpoint.h"
@@ -78,10 +77,10 @@ int store_add(const char *data_dir, const struct registries *registries, const c
 	if (directory_make(store, 0700, err) < 0 || directory_make(directory, 0700, err) < 0)
 		return -1;
 
-	owned_fd lock = open(directory, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+	owned_fd lock = directory_lock(directory, LOCK_EX, err);
 
-	if (lock < 0 || TEMP_FAILURE_RETRY(flock(lock, LOCK_EX)) < 0)
-		return error_errno(err, "cannot lock '%s'", directory);
+	if (lock < 0)
+		return -1;
 	if (store_has(data_dir, digest) || pull(data_dir, registries, reference, digest, err) == 0)
 		return 0;
 	tree_remove(work, &ignored);

@@ -1,7 +1,5 @@
 #include "node/machine/host_start.h"
 
-#include <fcntl.h>
-#include <sys/file.h>
 #include <sys/mount.h>
 #include <sys/statvfs.h>
 #include <unistd.h>
@@ -34,10 +32,10 @@ static int claim_system(const struct host_state *state, struct error *err)
 	if (directory_make(HOST_RUN_DIRECTORY, 0755, err) < 0)
 		return -1;
 
-	owned_fd lock = open(HOST_RUN_DIRECTORY, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+	owned_fd lock = directory_lock(HOST_RUN_DIRECTORY, LOCK_EX, err);
 
-	if (lock < 0 || TEMP_FAILURE_RETRY(flock(lock, LOCK_EX)) < 0)
-		return error_errno(err, "cannot lock '" HOST_RUN_DIRECTORY "'");
+	if (lock < 0)
+		return -1;
 	if (file_exists(HOST_CLAIM) && host_state_read(HOST_CLAIM, &other, err) < 0)
 		return -1;
 	if (other.data_dir && !text_equal(other.data_dir, state->data_dir)) {

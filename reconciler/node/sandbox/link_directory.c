@@ -1,7 +1,5 @@
 #include "node/sandbox/link_directory.h"
 
-#include <fcntl.h>
-#include <sys/file.h>
 #include <unistd.h>
 
 #include "base/digest.h"
@@ -24,12 +22,7 @@ static int lock(struct error *err)
 {
 	if (directory_make(LINKS, 0700, err) < 0)
 		return -1;
-
-	owned_fd directory = open(LINKS, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-
-	if (directory < 0 || flock(directory, LOCK_EX) < 0)
-		return error_errno(err, "cannot lock '" LINKS "'");
-	return fd_take(&directory);
+	return directory_lock(LINKS, LOCK_EX, err);
 }
 
 int link_directory_join(const char *link, const char *unit, struct error *err)

@@ -1,7 +1,6 @@
 #include "node/storage/build_cache.h"
 
 #include <fcntl.h>
-#include <sys/file.h>
 #include <unistd.h>
 
 #include "base/failpoint.h"
@@ -54,12 +53,7 @@ static int lock_cache(const struct order *order, int kind, struct error *err)
 
 	if (directory_make(path, 0700, err) < 0)
 		return -1;
-
-	owned_fd lock = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-
-	if (lock < 0 || TEMP_FAILURE_RETRY(flock(lock, kind)) < 0)
-		return error_errno(err, "cannot lock '%s'", path);
-	return fd_take(&lock);
+	return directory_lock(path, kind, err);
 }
 
 /* False for an entry that is absent, damaged or of a later version. */

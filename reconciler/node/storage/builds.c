@@ -2,7 +2,6 @@
 
 #include <fcntl.h>
 #include <limits.h>
-#include <sys/file.h>
 #include <unistd.h>
 
 #include "base/failpoint.h"
@@ -159,12 +158,7 @@ static int lock_entries(const char *data_dir, int kind, struct error *err)
 
 	if (directory_make(path, 0700, err) < 0)
 		return -1;
-
-	owned_fd lock = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-
-	if (lock < 0 || TEMP_FAILURE_RETRY(flock(lock, kind)) < 0)
-		return error_errno(err, "cannot lock '%s'", path);
-	return fd_take(&lock);
+	return directory_lock(path, kind, err);
 }
 
 int builds_claim(const char *data_dir, const struct record *record, const struct service *service,

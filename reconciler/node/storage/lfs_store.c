@@ -1,8 +1,6 @@
 #include "node/storage/lfs_store.h"
 
-#include <fcntl.h>
 #include <string.h>
-#include <sys/file.h>
 #include <unistd.h>
 
 #include "base/digest.h"
@@ -49,11 +47,8 @@ static char *claim_name(const struct release *release, const char *id)
 static int lock_store(const char *data_dir, int how, struct error *err)
 {
 	owned(char) path = layout_path(data_dir, LAYOUT_LFS);
-	owned_fd fd = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
 
-	if (fd < 0 || TEMP_FAILURE_RETRY(flock(fd, how)) < 0)
-		return error_errno(err, "cannot lock '%s'", path);
-	return fd_take(&fd);
+	return directory_lock(path, how, err);
 }
 
 static int read_claim(const char *claims, const char *claim, struct strings *names,

@@ -3,7 +3,6 @@
 #include <fcntl.h>
 #include <linux/btrfs.h>
 #include <linux/magic.h>
-#include <sys/file.h>
 #include <sys/ioctl.h>
 #include <sys/mount.h>
 #include <sys/stat.h>
@@ -239,10 +238,8 @@ static int lock_pool(const char *data_dir, int *lock, struct error *err)
 {
 	owned(char) stacks = layout_path(data_dir, LAYOUT_STACKS);
 
-	*lock = open(stacks, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-	if (*lock < 0 || TEMP_FAILURE_RETRY(flock(*lock, LOCK_EX)) < 0)
-		return error_errno(err, "cannot lock '%s'", stacks);
-	return 0;
+	*lock = directory_lock(stacks, LOCK_EX, err);
+	return *lock < 0 ? -1 : 0;
 }
 
 bool pool_is_closed(const char *data_dir)

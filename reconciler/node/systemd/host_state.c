@@ -1,7 +1,5 @@
 #include "node/systemd/host_state.h"
 
-#include <fcntl.h>
-#include <sys/file.h>
 #include <unistd.h>
 
 #include "base/file.h"
@@ -22,12 +20,7 @@ int host_lock(const char *data_dir, struct error *err)
 
 	if (directory_make(directory, 0700, err) < 0)
 		return -1;
-
-	owned_fd lock = open(directory, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-
-	if (lock < 0 || TEMP_FAILURE_RETRY(flock(lock, LOCK_EX)) < 0)
-		return error_errno(err, "cannot lock '%s'", directory);
-	return fd_take(&lock);
+	return directory_lock(directory, LOCK_EX, err);
 }
 
 int host_state_read(const char *path, struct host_state *state, struct error *err)

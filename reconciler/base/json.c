@@ -108,6 +108,14 @@ int json_read(const char *path, json_t **out, struct error *err)
 	return 0;
 }
 
+int json_write(const char *path, const json_t *value, struct file_options options,
+	       struct error *err)
+{
+	owned(char) text = json_pretty(value);
+
+	return file_replace_text(path, text, options, err);
+}
+
 int json_check_version(const json_t *document, int newest, struct error *err)
 {
 	long long version = json_get_number(document, "version");

@@ -5,6 +5,7 @@
 #include <stdint.h>
 
 #include "base/error.h"
+#include "base/file.h"
 #include "base/map.h"
 #include "base/strings.h"
 
@@ -32,6 +33,9 @@ void json_get_pairs(const json_t *object, const char *key, struct pairs *into);
 int json_parse(const char *bytes, size_t size, json_t **out, struct error *err);
 /* The same for a file of Paddock's own. */
 int json_read(const char *path, json_t **out, struct error *err);
+/* Replaces the file with the value, as json_pretty() writes it. */
+int json_write(const char *path, const json_t *value, struct file_options options,
+	       struct error *err);
 /* Refuses a stored document whose "version" this program does not know. */
 int json_check_version(const json_t *document, int newest, struct error *err);
 

@@ -106,10 +106,8 @@ static int save(const struct keyring *keyring, struct error *err)
 		json_array_append_new(json_object_get(json, "keys"), stored);
 	}
 
-	owned(char) text = json_pretty(json);
-
-	return file_replace_text(keyring->path, text,
-				 (struct file_options){ .mode = 0600, .durable = true }, err);
+	return json_write(keyring->path, json,
+			  (struct file_options){ .mode = 0600, .durable = true }, err);
 }
 
 int keyring_add(struct keyring *keyring, const char *name, bool admin,

@@ -62,10 +62,9 @@ static int write_file(const struct env_values *values, struct error *err)
 {
 	owned(json) json = json_pack("{si ss so}", "version", ENV_STORE_VERSION, "salt",
 				     values->salt, "texts", json_from_pairs(&values->texts));
-	owned(char) text = json_pretty(json);
 
-	return file_replace_text(values->path, text,
-				 (struct file_options){ .mode = 0600, .durable = true }, err);
+	return json_write(values->path, json,
+			  (struct file_options){ .mode = 0600, .durable = true }, err);
 }
 
 int env_store_open(const char *data_dir, struct env_store **out, struct error *err)

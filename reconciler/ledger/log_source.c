@@ -120,10 +120,9 @@ int log_source_save(const char *data_dir, const struct record *record, struct er
 				     json_from_strings(&source.services), "created_us",
 				     (json_int_t)source.created_us, "ended",
 				     json_moment(clock_now()));
-	owned(char) text = json_pretty(json);
 
 	if (directory_make(directory, 0700, err) < 0 ||
-	    file_replace_text(path, text, (struct file_options){ .mode = 0600 }, err) < 0)
+	    json_write(path, json, (struct file_options){ .mode = 0600 }, err) < 0)
 		return error_wrap(err, "cannot keep the logs of stack '%s'", record->name);
 	return 0;
 }

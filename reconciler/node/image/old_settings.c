@@ -11,9 +11,8 @@ static int save(const char *path, const struct image *image, struct error *err)
 {
 	const struct file_options durable = { .mode = 0600, .durable = true };
 	owned(json) json = image_to_json(image);
-	owned(char) text = json_pretty(json);
 
-	return file_replace_text(path, text, durable, err);
+	return json_write(path, json, durable, err);
 }
 
 int old_settings_complete(const char *data_dir, const struct registries *registries,

@@ -111,9 +111,8 @@ static int write_json(const char *directory, const char *name, const json_t *jso
 		      struct error *err)
 {
 	owned(char) path = text_format("%s/%s", directory, name);
-	owned(char) text = json_pretty(json);
 
-	return file_replace_text(path, text, (struct file_options){ .mode = 0600 }, err);
+	return json_write(path, json, (struct file_options){ .mode = 0600 }, err);
 }
 
 int build_image_finish(struct work *work, const struct strings *bases, struct error *err)

@@ -75,9 +75,8 @@ static int write_sizes(const char *entry, struct sizes sizes, struct error *err)
 	owned(char) path = text_format("%s/" SIZES, entry);
 	owned(json) json = json_pack("{si sI sI}", "version", SIZES_VERSION, "now",
 				     (json_int_t)sizes.now, "first", (json_int_t)sizes.first);
-	owned(char) text = json_pretty(json);
 
-	return file_replace_text(path, text, (struct file_options){ .mode = 0600 }, err);
+	return json_write(path, json, (struct file_options){ .mode = 0600 }, err);
 }
 
 int64_t build_cache_bytes(const struct order *order, const char *key)

@@ -49,9 +49,8 @@ int host_state_write(const char *path, const struct host_state *state, struct er
 					 "data_dir", state->data_dir, "boot_id", state->boot_id,
 					 "embedded", state->embedded, "pid", (int)state->pid,
 					 "cgroups", json_from_strings(&state->cgroups));
-	owned(char) text = json_pretty(document);
 
-	return file_replace_text(path, text, (struct file_options){ .durable = true }, err);
+	return json_write(path, document, (struct file_options){ .durable = true }, err);
 }
 
 int host_state_load(const char *data_dir, struct host_state *state, struct error *err)

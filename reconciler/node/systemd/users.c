@@ -25,9 +25,8 @@ static int write_record(uid_t uid, const char *kind, const json_t *record, struc
 {
 	owned(char) file = path_by_name(uid, kind);
 	owned(char) link = path_by_number(uid, kind);
-	owned(char) text = json_pretty(record);
 
-	if (file_replace_text(file, text, (struct file_options){ 0 }, err) < 0)
+	if (json_write(file, record, (struct file_options){ 0 }, err) < 0)
 		return -1;
 	return file_link(link, path_name(file), err);
 }

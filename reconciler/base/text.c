@@ -51,6 +51,13 @@ const char *text_after(const char *text, const char *prefix)
 	return strncmp(text, prefix, length) == 0 ? text + length : NULL;
 }
 
+const char *text_after_byte_order_mark(const char *text)
+{
+	const char *rest = text_after(text, BYTE_ORDER_MARK);
+
+	return rest ? rest : text;
+}
+
 bool text_ends_with(const char *text, const char *suffix)
 {
 	size_t length = strlen(text), suffix_length = strlen(suffix);

@@ -32,6 +32,10 @@ void text_move(char **slot, char *text);
 bool text_equal(const char *a, const char *b);
 /* What follows the prefix, or NULL if the text does not start with it. */
 const char *text_after(const char *text, const char *prefix);
+/* Some editors start a UTF-8 file with this. */
+#define BYTE_ORDER_MARK "\xef\xbb\xbf"
+/* What follows the mark, or the whole text if it has none. */
+const char *text_after_byte_order_mark(const char *text);
 bool text_ends_with(const char *text, const char *suffix);
 /* Cuts trailing white space in place. */
 void text_trim_end(char *text);

@@ -5,7 +5,6 @@
 #include "base/text.h"
 
 #define BLANKS " \t\r"
-#define BYTE_ORDER_MARK "\xef\xbb\xbf"
 #define NAME_CHARACTERS "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789_.-"
 
 static const char *skip_blanks(const char *at)
@@ -119,7 +118,7 @@ void dotenv_parse(const struct buffer *contents, unsigned lines_before, const st
 		  struct dotenv *into, struct problems *notes)
 {
 	const char *text = buffer_text(contents);
-	const char *at = text_after(text, BYTE_ORDER_MARK) ? text + strlen(BYTE_ORDER_MARK) : text;
+	const char *at = text_after_byte_order_mark(text);
 	unsigned line = lines_before + 1;
 
 	if (why_unreadable(contents)) {

@@ -4,8 +4,6 @@
 #include "git/commit.h"
 #include "git/library.h"
 
-DEFINE_OWNED_AS(git_revwalk, git_revwalk, git_revwalk_free)
-
 /* libgit2 fails where a shallow history ends. This search treats that commit as the first. */
 static bool shallow_reaches(struct repo *repo, const char *commit, const char *ancestor)
 {

@@ -7,7 +7,6 @@
 #include "base/text.h"
 
 #define BLANKS " \t\r"
-#define BYTE_ORDER_MARK "\xef\xbb\xbf"
 #define KEY_CHARACTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789-"
 
 static char unescape(char letter)
@@ -82,7 +81,7 @@ void gitmodules_parse(const char *text, struct pairs *urls)
 	scoped(pairs) path_by_name = { 0 };
 	scoped(pairs) url_by_name = { 0 };
 	owned(char) name = NULL;
-	const char *at = text_after(text, BYTE_ORDER_MARK) ? text + strlen(BYTE_ORDER_MARK) : text;
+	const char *at = text_after_byte_order_mark(text);
 
 	while (*(at += strspn(at, BLANKS "\n"))) {
 		if (*at == '[') {

@@ -26,6 +26,7 @@ DEFINE_OWNED_AS(git_commit, git_commit, git_commit_free)
 DEFINE_OWNED_AS(git_index, git_index, git_index_free)
 DEFINE_OWNED_AS(git_object, git_object, git_object_free)
 DEFINE_OWNED_AS(git_reference, git_reference, git_reference_free)
+DEFINE_OWNED_AS(git_revwalk, git_revwalk, git_revwalk_free)
 DEFINE_OWNED_AS(git_tree, git_tree, git_tree_free)
 DEFINE_OWNED_AS(git_tree_entry, git_tree_entry, git_tree_entry_free)
 

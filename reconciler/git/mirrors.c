@@ -12,8 +12,6 @@
 
 enum { ABBREVIATION_MIN = 7 };
 
-DEFINE_OWNED_AS(git_revwalk, git_revwalk, git_revwalk_free)
-
 char *mirror_path(const char *repository, const char *name)
 {
 	return name ? text_format("%s/" MIRRORS_DIRECTORY "/%s.git", repository, name) :

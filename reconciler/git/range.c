@@ -3,8 +3,6 @@
 #include "base/text.h"
 #include "git/library.h"
 
-DEFINE_OWNED_AS(git_revwalk, git_revwalk, git_revwalk_free)
-
 static int add_summary(struct repo *repo, const git_oid *oid, struct commit_range *range,
 		       struct error *err)
 {

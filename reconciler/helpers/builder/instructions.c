@@ -6,7 +6,6 @@
 #include "base/text.h"
 
 #define BLANKS " \t"
-#define BYTE_ORDER_MARK "\xef\xbb\xbf"
 #define NAME_CHARACTERS "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789_"
 
 enum { NESTING_MAX = 8 };
@@ -127,8 +126,7 @@ static void read_words(struct reader *reader, const char *at, struct strings *wo
 
 void instructions_parse(const char *text, struct instructions *into)
 {
-	const char *unmarked = text_after(text, BYTE_ORDER_MARK);
-	struct reader reader = { .rest = unmarked ? unmarked : text };
+	struct reader reader = { .rest = text_after_byte_order_mark(text) };
 
 	reader.escape = find_escape(reader);
 	for (;;) {

@@ -6,8 +6,6 @@
 #include "base/buffer.h"
 #include "base/text.h"
 
-#define BYTE_ORDER_MARK "\xef\xbb\xbf"
-
 /* Goes by the byte-order mark, or by the zero bytes around a first character that is ASCII. */
 static const char *detect_wide_encoding(const char *bytes, size_t size)
 {

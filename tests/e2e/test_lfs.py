@@ -214,6 +214,7 @@ def test_a_kill_leaves_no_half_object(paddock, repo):
     paddock.failpoints.crash_at("lfs.object-verified")
     repo.merge({"stacks/a.yaml": SPEC, "app/big.bin": ONE})
     paddock.wait_for_phase("a", "ready")
+    paddock.sync()
     assert "provision interrupted" in paddock.actions("a")
     assert (read(paddock), stored(paddock)) == (ONE, [ONE])
     assert os.listdir(paddock.data / "lfs/v1/incoming") == []

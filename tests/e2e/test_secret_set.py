@@ -188,7 +188,9 @@ def test_a_command_that_was_cut_short_after_writing_the_file_can_be_repeated(
 
     put(paddock, "new")
 
-    assert value_in(paddock, "shop") == "new" and "secret interrupted" in paddock.actions()
+    assert value_in(paddock, "shop") == "new"
+    paddock.sync()
+    assert "secret interrupted" in paddock.actions()
     pids = paddock.pids("shop")
     put(paddock.restart(), "new")
     assert restarted(paddock, "shop", pids) == []

@@ -9,7 +9,9 @@ info:
     - `root`: only root on the socket, with no token
     - `admin`: also an administrator's key
     - `owner`: also the key that requested the stack in the path
+    - `developer`: also a developer's key, if that stack is a preview of one of its parents
     - `inside`: also that stack itself, if it has `control: true`
+    - `viewer`: also a viewer's key that covers the stack
     - `key`: root or any key, within what the key allows
     - `known`: those, or any stack with `control: true`
     - `signed`: whoever has the webhook secret
@@ -133,7 +135,7 @@ paths:
     get:
       operationId: getStack
       summary: Gives the status with this one stack.
-      x-access: inside
+      x-access: viewer
       responses:
         "200": {$ref: "#/components/responses/Status"}
         default: {$ref: "#/components/responses/Refusal"}
@@ -166,7 +168,7 @@ paths:
       description: >-
         A page ends after `limit` lines or 1 MiB. To follow, keep asking with `after`. For the
         host's `keep_logs` after a stack has ended, the key that requested it may still ask.
-      x-access: inside
+      x-access: viewer
       parameters:
         - {name: service, in: query, schema: {type: string}, description: Or a label like db/init.}
         - {name: after, in: query, schema: {type: string}, description: An earlier page's `next`.}
@@ -239,7 +241,7 @@ paths:
         With the headers `Connection: Upgrade` and `Upgrade: paddock-stream` over HTTP/1.1, the
         connection becomes a stream to that port; docs/api.md has its frames. Without them,
         the request is only checked and recorded.
-      x-access: owner
+      x-access: developer
       requestBody:
         required: true
         content:
@@ -298,7 +300,7 @@ paths:
         There is no shell and no terminal. Hanging up, or revoking the key, kills the command.
         So does withdrawing root from one that runs as root.
         Bytes that are not UTF-8, or hold a NUL, go under the name that ends in `_base64`.
-      x-access: owner
+      x-access: developer
       requestBody:
         required: true
         content:
@@ -314,6 +316,8 @@ paths:
                   description: >
                     Run it as root inside the stack, as a service with `user: root` does anyway.
                     Either is 403 where the host or the stack's parent does not allow it.
+                cwd: {type: string, description: A relative one counts from where it would run.}
+                env: {type: object, additionalProperties: {type: string}}
                 stdin: {type: string, description: At most 1 MiB.}
                 stdin_base64: {type: string, format: byte}
                 timeout: {type: string, default: 10m, description: From 1s to 1h.}
@@ -344,7 +348,7 @@ paths:
     get:
       operationId: getDiff
       summary: Gives what has changed in /src, as a patch of at most 4 MiB.
-      x-access: owner
+      x-access: developer
       responses:
         "200":
           description: The patch, in base64 if it is not UTF-8.
@@ -365,7 +369,7 @@ paths:
       description: >
         For a stack that has expired, a new, empty one is provisioned after the answer. POST
         /v1/sync with its name waits for that.
-      x-access: owner
+      x-access: developer
       responses:
         "200": {$ref: "#/components/responses/Operation"}
         default: {$ref: "#/components/responses/Refusal"}
@@ -375,7 +379,7 @@ paths:
     post:
       operationId: restartStack
       summary: Replaces every running instance, as an update would.
-      x-access: owner
+      x-access: developer
       responses:
         "200": {$ref: "#/components/responses/Operation"}
         default: {$ref: "#/components/responses/Refusal"}
@@ -405,7 +409,7 @@ paths:
     post:
       operationId: rotateRoot
       summary: Replaces the stack's JWT root, and restarts its services.
-      x-access: owner
+      x-access: developer
       responses:
         "200": {$ref: "#/components/responses/Operation"}
         default: {$ref: "#/components/responses/Refusal"}
@@ -415,7 +419,7 @@ paths:
     post:
       operationId: mintStackToken
       summary: Signs a JWT with the stack's root. It is no token of this API.
-      x-access: owner
+      x-access: developer
       requestBody:
         content:
           application/json:
@@ -443,7 +447,7 @@ paths:
     post:
       operationId: verifyStackToken
       summary: Checks a JWT against the stack's root.
-      x-access: owner
+      x-access: developer
       requestBody:
         required: true
         content:
@@ -462,14 +466,14 @@ paths:
     get:
       operationId: listCheckpoints
       summary: Lists the stack's checkpoints, oldest first.
-      x-access: owner
+      x-access: developer
       responses:
         "200": {$ref: "#/components/responses/Checkpoints"}
         default: {$ref: "#/components/responses/Refusal"}
     post:
       operationId: takeCheckpoint
       summary: Keeps the stack's files as they are now.
-      x-access: owner
+      x-access: developer
       requestBody:
         content:
           application/json:
@@ -483,7 +487,7 @@ paths:
     delete:
       operationId: deleteCheckpoint
       summary: Deletes a checkpoint.
-      x-access: owner
+      x-access: developer
       requestBody:
         required: true
         content:
@@ -505,7 +509,7 @@ paths:
       description: >
         The answer comes once the stack has started again, or has failed to. The first of its
         `operations` is this one.
-      x-access: owner
+      x-access: developer
       requestBody:
         required: true
         content:
@@ -529,7 +533,7 @@ paths:
         child would get, which is up to 15 minutes old.
         The answer comes once the stack has started again, or has failed to. The first of its
         `operations` is this one.
-      x-access: owner
+      x-access: developer
       responses:
         "200": {$ref: "#/components/responses/Status"}
         default: {$ref: "#/components/responses/Refusal"}
@@ -885,8 +889,15 @@ paths:
               required: [name]
               properties:
                 name: {type: string}
-                admin: {type: boolean, default: false}
+                role: {$ref: "#/components/schemas/Role"}
+                admin: {type: boolean, default: false, description: "Short for `role: admin`."}
                 parents: {type: array, items: {type: string}}
+                workflows: {type: array, items: {type: string}, description: Those that it may start.}
+                expires:
+                  type: string
+                  description: >
+                    How long it lasts, such as `30d`. The default, and the most, is as long as the
+                    caller's own key.
       responses:
         "200":
           description: The key, with the only copy of its secret.
@@ -1407,15 +1418,20 @@ components:
         message: {type: string}
         hint: {type: string, nullable: true}
 
+    Role: {type: string, enum: [viewer, agent, developer, admin], default: agent}
+
     Key:
       type: object
-      required: [name, id, admin, parents, created]
+      required: [name, id, role, admin, parents, workflows, created, expires]
       properties:
         name: {type: string}
         id: {type: string, description: Tells it from an earlier key of that name.}
+        role: {$ref: "#/components/schemas/Role"}
         admin: {type: boolean}
         parents: {type: array, items: {type: string}}
+        workflows: {type: array, items: {type: string}}
         created: {type: string, format: date-time}
+        expires: {type: string, format: date-time, nullable: true}
         key: {type: string, description: "The secret, only when it has just been made."}
 
     Run:

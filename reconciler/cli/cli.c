@@ -70,11 +70,9 @@ static int read_option(struct invocation *cli, const struct option_list *options
 		value = *++*cursor;
 	if (option->value && (!value || !*value))
 		return error_set(err, FAULT_USAGE, "option '%s' needs a value", written);
-
-	const char *earlier = option->repeats ? cli_option(cli, option->name) : NULL;
-
-	pairs_setf(&cli->options, option->name, "%s%s%s", earlier ? earlier : "",
-		   earlier ? "," : "", value ? value : "");
+	if (option->repeats)
+		strings_addf(&cli->repeated, "%s=%s", option->name, value);
+	pairs_set(&cli->options, option->name, value ? value : "");
 	return 0;
 }
 
@@ -163,6 +161,21 @@ const char *cli_option(const struct invocation *cli, const char *name)
 	return pairs_get(&cli->options, name);
 }
 
+void cli_option_values(const struct invocation *cli, const char *name, struct strings *into)
+{
+	owned(char) prefix = text_format("%s=", name);
+
+	list_each (use, &cli->repeated)
+		if (text_after(*use, prefix))
+			strings_add(into, text_after(*use, prefix));
+}
+
+void cli_pass_option(const struct invocation *cli, const char *name, json_t *request)
+{
+	if (cli_option(cli, name))
+		json_object_set_new(request, name, json_text(cli_option(cli, name)));
+}
+
 const char *cli_operand(const struct invocation *cli, size_t index)
 {
 	return index < cli->operands.count ? cli->operands.items[index] : NULL;
@@ -216,4 +229,5 @@ void invocation_release(struct invocation *cli)
 	strings_release(&cli->operands);
 	strings_release(&cli->trailing);
 	pairs_release(&cli->options);
+	strings_release(&cli->repeated);
 }

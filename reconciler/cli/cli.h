@@ -12,7 +12,7 @@ struct cli_option {
 	char letter;	   /* the short form, or 0 */
 	const char *value; /* what the help calls its value; NULL for a flag */
 	const char *help;
-	bool repeats; /* it may be given several times; the values are joined with commas */
+	bool repeats; /* it may be given several times; see cli_option_values() */
 };
 
 struct option_list {
@@ -30,6 +30,7 @@ struct invocation {
 	struct strings operands;
 	struct strings trailing; /* what follows "--", for a command that `takes_trailing` */
 	struct pairs options;	 /* by name; a flag's value is "" */
+	struct strings repeated; /* NAME=VALUE for each use of an option that `repeats` */
 };
 
 struct cli_command {
@@ -56,6 +57,10 @@ struct cli_command {
 
 /* An option's value, or NULL if it was not given. */
 const char *cli_option(const struct invocation *cli, const char *name);
+/* Adds each value of an option that `repeats`. */
+void cli_option_values(const struct invocation *cli, const char *name, struct strings *into);
+/* If the option was given, sets the member of the same name in the request. */
+void cli_pass_option(const struct invocation *cli, const char *name, json_t *request);
 /* An operand, or NULL if there are fewer. */
 const char *cli_operand(const struct invocation *cli, size_t index);
 /* Refuses, with a hint, unless the caller is root. */

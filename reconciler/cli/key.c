@@ -1,47 +1,81 @@
 /* paddock key create, list and revoke */
+#include "base/clock.h"
 #include "base/text.h"
 #include "cli/client.h"
 #include "cli/table.h"
 #include "spec/fields/name.h"
 
+/* The option may be repeated, and each value may be a list with commas. NULL if it is absent. */
+static json_t *names_in(const struct invocation *cli, const char *option)
+{
+	scoped(strings) values = { 0 };
+	scoped(strings) names = { 0 };
+
+	cli_option_values(cli, option, &values);
+	list_each (value, &values)
+		strings_split(&names, *value, ",");
+	return names.count > 0 ? json_from_strings(&names) : NULL;
+}
+
+static bool can_do_nothing(const json_t *key)
+{
+	return !json_get_flag(key, "admin") && !text_equal(json_get_text(key, "role"), "viewer") &&
+	       json_array_size(json_object_get(key, "parents")) == 0 &&
+	       json_array_size(json_object_get(key, "workflows")) == 0;
+}
+
 static int create(const struct invocation *cli, struct error *err)
 {
-	scoped(strings) parents = { 0 };
+	owned(json) request = json_pack("{so sb so* so*}", "name", json_text(cli_operand(cli, 0)),
+					"admin", cli_option(cli, "admin") != NULL, "parents",
+					names_in(cli, "parent"), "workflows",
+					names_in(cli, "workflow"));
 	owned(json) created = NULL;
 
-	if (cli_option(cli, "parent"))
-		strings_split(&parents, cli_option(cli, "parent"), ",");
-
-	owned(json) request = json_pack("{so sb so}", "name", json_text(cli_operand(cli, 0)),
-					"admin", cli_option(cli, "admin") != NULL, "parents",
-					json_from_strings(&parents));
-
+	cli_pass_option(cli, "role", request);
+	cli_pass_option(cli, "expires", request);
 	if (client_call(cli, "POST", "/v1/keys", request, &created, err) < 0)
 		return -1;
 	if (cli->json)
 		cli_print_json(created);
 	else
 		puts(json_get_text(created, "key"));
-	if (parents.count == 0 && !cli_option(cli, "admin"))
+	if (can_do_nothing(created))
 		fputs("warning: with neither --parent nor --admin, this key can request nothing\n",
 		      stderr);
 	return 0;
+}
+
+static char *list_cell(const json_t *key, const char *member)
+{
+	scoped(strings) names = { 0 };
+
+	json_get_strings(key, member, &names);
+	return names.count > 0 ? strings_join(&names, ",") : text_copy("-");
+}
+
+static const char *expiry_cell(const json_t *key)
+{
+	int64_t expires = json_get_moment(key, "expires");
+
+	return !expires		      ? "never" :
+	       expires <= clock_now() ? "expired" :
+					json_get_text(key, "expires");
 }
 
 static void print_keys(const json_t *keys)
 {
 	scoped(table) table = { 0 };
 
-	table_add(&table, "KEY", "CREATED", "ADMIN", "PARENTS");
+	table_add(&table, "KEY", "CREATED", "ADMIN", "PARENTS", "ROLE", "WORKFLOWS", "EXPIRES");
 	json_each (key, keys) {
-		scoped(strings) parents = { 0 };
-
-		json_get_strings(key, "parents", &parents);
-
-		owned(char) joined = strings_join(&parents, ",");
+		owned(char) parents = list_cell(key, "parents");
+		owned(char) workflows = list_cell(key, "workflows");
+		const char *role = json_get_text(key, "role");
 
 		table_add(&table, json_get_text(key, "name"), json_get_text(key, "created"),
-			  json_get_flag(key, "admin") ? "yes" : "no", *joined ? joined : "-");
+			  json_get_flag(key, "admin") ? "yes" : "no", parents, role ? role : "-",
+			  workflows, expiry_cell(key));
 	}
 	table_print(&table);
 }
@@ -86,14 +120,21 @@ CLI_COMMAND(key_create) = {
 	.reports = true,
 	.summary = "make an API key, and print it once",
 	.description =
-		"Prints a key for PADDOCK_API_KEY or POST /v1/install; only its hash is kept. It\n"
-		"can request children of its parents and operate those, and nothing else.",
+		"Prints a key for PADDOCK_API_KEY or POST /v1/install; only its hash is kept.\n\n"
+		"An agent's key, the default, can request children of its parents and operate those.\n"
+		"A developer's also operates the previews of its parents, but never a parent itself.\n"
+		"A viewer's reads status and logs: of those previews, or without --parent of all stacks.",
 	.example = "paddock key create agent --parent staging",
 	.options =
 		(const struct cli_option[]){
 			{ "parent", 0, "STACK", "allow children of this stack; may be repeated",
 			  .repeats = true },
-			{ "admin", 0, NULL, "allow everything, on every stack" },
+			{ "role", 0, "ROLE", "viewer, agent (the default), developer or admin" },
+			{ "admin", 0, NULL,
+			  "allow everything, on every stack; short for --role admin" },
+			{ "workflow", 0, "NAME", "allow starting this workflow; may be repeated",
+			  .repeats = true },
+			{ "expires", 0, "TIME", "end it after this long, such as 30d" },
 			{ 0 },
 		},
 	.run = create,

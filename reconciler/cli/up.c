@@ -26,9 +26,7 @@ static int build_request(const struct invocation *cli, json_t *request, struct e
 	scoped(buffer) spec = { 0 };
 
 	for (size_t i = 0; i < ARRAY_SIZE(options); i++)
-		if (cli_option(cli, options[i]))
-			json_object_set_new(request, options[i],
-					    json_text(cli_option(cli, options[i])));
+		cli_pass_option(cli, options[i], request);
 	json_object_set_new(request, "wait", json_boolean(!cli_option(cli, "no-wait")));
 	if (!file && !cli_option(cli, "parent"))
 		return error_set(err, FAULT_USAGE, "name a file, or a parent with --parent");

@@ -10,7 +10,9 @@
 /* A stack's tokens have its name as their issuer, and no name has a dot. */
 #define ISSUER "paddock.api"
 
-enum { VERSION = 1, SECRET_BYTES = 32, ID_BYTES = 8, FILE_MAX = 16 << 20 };
+/* Version 2 has keys that expire, and viewers. Who knows only version 1 would give those more. */
+enum { FIRST_VERSION = 1, VERSION = 2 };
+enum { SECRET_BYTES = 32, ID_BYTES = 8, FILE_MAX = 16 << 20 };
 
 static void api_key_free(struct api_key *key)
 {
@@ -19,17 +21,25 @@ static void api_key_free(struct api_key *key)
 	free(key->name);
 	free(key->id);
 	free(key->hash);
-	strings_release(&key->parents);
+	rights_release(&key->rights);
 	free(key);
 }
 
 DEFINE_OWNED(api_key)
 
+bool api_key_has_expired(const struct api_key *key)
+{
+	return key->expires && clock_now() >= key->expires;
+}
+
 json_t *api_key_to_json(const struct api_key *key)
 {
-	return json_pack("{ss ss sb so so}", "name", key->name, "id", key->id, "admin", key->admin,
-			 "parents", json_from_strings(&key->parents), "created",
-			 json_moment(key->created));
+	json_t *json = json_pack("{ss ss}", "name", key->name, "id", key->id);
+
+	rights_add_to_json(&key->rights, json);
+	json_object_set_new(json, "created", json_moment(key->created));
+	json_object_set_new(json, "expires", json_moment(key->expires));
+	return json;
 }
 
 static int load_key(struct keyring *keyring, const json_t *json, struct error *err)
@@ -40,9 +50,12 @@ static int load_key(struct keyring *keyring, const json_t *json, struct error *e
 	key->name = text_copy(name);
 	key->id = text_copy(json_get_text(json, "id"));
 	key->hash = text_copy(json_get_text(json, "sha256"));
-	key->admin = json_get_flag(json, "admin");
 	key->created = json_get_moment(json, "created");
-	json_get_strings(json, "parents", &key->parents);
+	key->expires = json_get_moment(json, "expires");
+	if (rights_from_json(json, &key->rights, err) < 0)
+		return -1;
+	if (!key->expires && json_get_text(json, "expires"))
+		return error_set(err, FAULT_INPUT, "a key's expiry is not a time");
 	if (!name || !text_is_hex(key->id) || !text_is_hex(key->hash))
 		return error_set(err, FAULT_INPUT, "a key lacks its name, id or hash");
 	api_key_free(map_put(&keyring->keys, name, take(key)));
@@ -95,7 +108,7 @@ void keyring_free(struct keyring *keyring)
 
 static int save(const struct keyring *keyring, struct error *err)
 {
-	owned(json) json = json_pack("{si ss s[]}", "version", VERSION, "signing_secret",
+	owned(json) json = json_pack("{si ss s[]}", "version", FIRST_VERSION, "signing_secret",
 				     keyring->signing_secret, "keys");
 
 	list_each (entry, &keyring->keys) {
@@ -104,14 +117,16 @@ static int save(const struct keyring *keyring, struct error *err)
 
 		json_object_set_new(stored, "sha256", json_text(key->hash));
 		json_array_append_new(json_object_get(json, "keys"), stored);
+		if (key->expires || key->rights.role == ROLE_VIEWER)
+			json_object_set_new(json, "version", json_integer(VERSION));
 	}
 
 	return json_write(keyring->path, json,
 			  (struct file_options){ .mode = 0600, .durable = true }, err);
 }
 
-int keyring_add(struct keyring *keyring, const char *name, bool admin,
-		const struct strings *parents, char **secret, struct error *err)
+int keyring_add(struct keyring *keyring, const char *name, const struct rights *rights,
+		int64_t expires, char **secret, struct error *err)
 {
 	owned(char) digits = random_hex(SECRET_BYTES);
 	owned(char) made = text_format(API_KEY_PREFIX "%s", digits);
@@ -121,9 +136,9 @@ int keyring_add(struct keyring *keyring, const char *name, bool admin,
 	*key = (struct api_key){ .name = text_copy(name),
 				 .id = random_hex(ID_BYTES),
 				 .hash = digest_text(made),
-				 .admin = admin,
-				 .created = clock_now() };
-	strings_extend(&key->parents, parents);
+				 .created = clock_now(),
+				 .expires = expires };
+	rights_copy(&key->rights, rights);
 	map_put(&keyring->keys, name, key);
 	if (save(keyring, err) < 0) {
 		api_key_free(map_remove(&keyring->keys, name));
@@ -141,30 +156,37 @@ int keyring_remove(struct keyring *keyring, const char *name, struct error *err)
 	return 0;
 }
 
+static int accept_key(const struct api_key *found, const struct api_key **key, struct error *err)
+{
+	if (!api_key_has_expired(found)) {
+		*key = found;
+		return 0;
+	}
+
+	owned(char) when = clock_format(found->expires);
+
+	error_set(err, FAULT_DENIED, "key '%s' expired at %s", found->name, when);
+	return error_hint(err, "ask an administrator for a new one");
+}
+
 /* Hashes are compared, so the time that the comparison takes reveals nothing of the secret. */
 int keyring_by_secret(const struct keyring *keyring, const char *secret, const struct api_key **key,
 		      struct error *err)
 {
 	owned(char) hash = digest_text(secret);
 
-	list_each (entry, &keyring->keys) {
-		if (text_equal(((struct api_key *)entry->value)->hash, hash)) {
-			*key = entry->value;
-			return 0;
-		}
-	}
+	list_each (entry, &keyring->keys)
+		if (text_equal(((struct api_key *)entry->value)->hash, hash))
+			return accept_key(entry->value, key, err);
 	return error_set(err, FAULT_DENIED, "the API key is unknown here, or has been revoked");
 }
 
 int keyring_by_id(const struct keyring *keyring, const char *id, const struct api_key **key,
 		  struct error *err)
 {
-	list_each (entry, &keyring->keys) {
-		if (text_equal(((struct api_key *)entry->value)->id, id)) {
-			*key = entry->value;
-			return 0;
-		}
-	}
+	list_each (entry, &keyring->keys)
+		if (text_equal(((struct api_key *)entry->value)->id, id))
+			return accept_key(entry->value, key, err);
 	return error_set(err, FAULT_DENIED, "the token's key has been revoked");
 }
 

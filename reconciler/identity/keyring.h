@@ -7,7 +7,7 @@
  */
 #pragma once
 
-#include "base/json.h"
+#include "identity/rights.h"
 
 #define API_KEY_PREFIX "paddock_"
 
@@ -15,9 +15,9 @@ struct api_key {
 	char *name;
 	char *id; /* public; tells it from an earlier key of that name */
 	char *hash;
-	bool admin;
-	struct strings parents; /* the stacks that it may request children of */
+	struct rights rights;
 	int64_t created;
+	int64_t expires; /* a moment; 0 is never */
 };
 
 struct keyring {
@@ -32,12 +32,15 @@ void keyring_free(struct keyring *keyring);
 DEFINE_OWNED(keyring)
 
 /* Stores a key under a name that is free, and gives the caller the only copy of its secret. */
-int keyring_add(struct keyring *keyring, const char *name, bool admin,
-		const struct strings *parents, char **secret, struct error *err);
+int keyring_add(struct keyring *keyring, const char *name, const struct rights *rights,
+		int64_t expires, char **secret, struct error *err);
 /* If the file cannot be written, the key is still refused until the next keyring_open(). */
 int keyring_remove(struct keyring *keyring, const char *name, struct error *err);
 
-/* These give a key that lasts until the next change. Any failure is FAULT_DENIED. */
+/*
+ * These give a key that lasts until the next change, and refuse one that has expired. Any failure
+ * is FAULT_DENIED.
+ */
 int keyring_by_secret(const struct keyring *keyring, const char *secret, const struct api_key **key,
 		      struct error *err);
 int keyring_by_token(const struct keyring *keyring, const char *token, const struct api_key **key,
@@ -49,5 +52,6 @@ int keyring_by_id(const struct keyring *keyring, const char *id, const struct ap
 int keyring_issue(const struct keyring *keyring, const struct api_key *key, int64_t expires,
 		  char **token, struct error *err);
 
+bool api_key_has_expired(const struct api_key *key);
 /* Gives every member but the hash. */
 json_t *api_key_to_json(const struct api_key *key);

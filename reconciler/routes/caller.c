@@ -42,9 +42,10 @@ static int identify_key(const struct route_parts *parts, const char *authorizati
 	if (keyring_by_token(parts->keyring, authorization + strlen(SCHEME), &key, err) < 0)
 		return -1;
 	caller->actor = text_format("key:%s", key->name);
-	caller->admin = key->admin;
+	caller->admin = key->rights.role == ROLE_ADMIN;
 	caller->key_id = text_copy(key->id);
-	strings_extend(&caller->parents, &key->parents);
+	caller->expires = key->expires;
+	rights_copy(&caller->rights, &key->rights);
 	return 0;
 }
 
@@ -72,7 +73,7 @@ void caller_release(struct caller *caller)
 {
 	free(caller->actor);
 	free(caller->key_id);
-	strings_release(&caller->parents);
+	rights_release(&caller->rights);
 	free(caller->incarnation);
 }
 
@@ -83,13 +84,43 @@ static bool owns(const struct route_parts *parts, const struct caller *caller, c
 					    caller->key_id));
 }
 
-static bool sees(const struct route_parts *parts, const struct caller *caller, const char *stack)
+/* Whether the key has that role, and the stack is a preview of one of its parents. */
+static bool covers_preview(const struct route_parts *parts, const struct caller *caller,
+			   enum role role, const char *stack)
+{
+	const struct record *record = stack ? ledger_record(parts->ledger, stack) : NULL;
+	const char *parent = record ? record->release->spec->parent : NULL;
+
+	return caller->rights.role == role && parent &&
+	       record->release->terms.origin.kind == ORIGIN_PULL &&
+	       strings_contain(&caller->rights.parents, parent);
+}
+
+static bool operates(const struct route_parts *parts, const struct caller *caller,
+		     const char *stack)
+{
+	return owns(parts, caller, stack) || covers_preview(parts, caller, ROLE_DEVELOPER, stack);
+}
+
+static bool is_stack(const struct route_parts *parts, const struct caller *caller,
+		     const char *stack)
 {
 	const struct record *record = stack ? ledger_record(parts->ledger, stack) : NULL;
 
-	if (caller->incarnation)
-		return record && text_equal(record->incarnation, caller->incarnation);
-	return owns(parts, caller, stack);
+	return caller->incarnation && record &&
+	       text_equal(record->incarnation, caller->incarnation);
+}
+
+bool caller_sees_all(const struct caller *caller)
+{
+	return caller->admin ||
+	       (caller->rights.role == ROLE_VIEWER && caller->rights.parents.count == 0);
+}
+
+static bool sees(const struct route_parts *parts, const struct caller *caller, const char *stack)
+{
+	return caller_sees_all(caller) || operates(parts, caller, stack) ||
+	       is_stack(parts, caller, stack) || covers_preview(parts, caller, ROLE_VIEWER, stack);
 }
 
 static bool may(const struct route_parts *parts, const struct caller *caller, enum access access,
@@ -102,7 +133,11 @@ static bool may(const struct route_parts *parts, const struct caller *caller, en
 		return caller->admin;
 	case ACCESS_OWNER:
 		return owns(parts, caller, stack);
+	case ACCESS_DEVELOPER:
+		return operates(parts, caller, stack);
 	case ACCESS_INSIDE:
+		return operates(parts, caller, stack) || is_stack(parts, caller, stack);
+	case ACCESS_VIEWER:
 		return sees(parts, caller, stack);
 	case ACCESS_KEY:
 		return caller->root || caller->key_id;
@@ -113,6 +148,11 @@ static bool may(const struct route_parts *parts, const struct caller *caller, en
 		break;
 	}
 	return !caller->incarnation;
+}
+
+static int refuse_viewer(struct error *err)
+{
+	return error_set(err, FAULT_DENIED, "a viewer's key may only read status and logs");
 }
 
 int caller_check(const struct route_parts *parts, const struct caller *caller, enum access access,
@@ -128,8 +168,27 @@ int caller_check(const struct route_parts *parts, const struct caller *caller, e
 		return error_set(err, FAULT_DENIED, "only root on the host may do this");
 	if (access == ACCESS_ADMIN || !stack)
 		return error_set(err, FAULT_DENIED, "only an administrator may do this");
+	if (caller->rights.role == ROLE_VIEWER && access != ACCESS_VIEWER)
+		return refuse_viewer(err);
+	if (sees(parts, caller, stack))
+		return error_set(err, FAULT_DENIED,
+				 "'%s' is a preview, and only an administrator may do this to one",
+				 stack);
 	error_set(err, FAULT_DENIED, "this key has no stack '%s'", stack);
-	return error_hint(err, "'paddock status' lists the stacks that it has requested");
+	return error_hint(err, "'paddock status' lists the stacks that it has");
+}
+
+int caller_check_requests(const struct caller *caller, struct error *err)
+{
+	return caller->rights.role == ROLE_VIEWER ? refuse_viewer(err) : 0;
+}
+
+int caller_check_workflow(const struct caller *caller, const char *workflow, struct error *err)
+{
+	if (caller->admin || strings_contain(&caller->rights.workflows, workflow))
+		return 0;
+	error_set(err, FAULT_DENIED, "this key may not start workflow '%.60s'", workflow);
+	return error_hint(err, "an administrator allows that with 'paddock key create --workflow'");
 }
 
 int caller_check_logs(const struct route_parts *parts, const struct caller *caller,

@@ -7,23 +7,26 @@
 #include "routes/parts.h"
 
 enum access {
-	ACCESS_ROOT,   /* root on the socket; first, so that a route which names no level gets it */
-	ACCESS_ADMIN,  /* root, or an administrator's key */
-	ACCESS_OWNER,  /* those, or the key that requested the stack in the path */
-	ACCESS_INSIDE, /* those, or that stack itself */
-	ACCESS_KEY,    /* root or any key; the handler decides the rest */
-	ACCESS_KNOWN,  /* root, any key, or any stack */
-	ACCESS_SIGNED, /* whoever signs the body with the webhook secret */
-	ACCESS_OPEN,   /* anyone */
+	ACCESS_ROOT,  /* root on the socket; first, so that a route which names no level gets it */
+	ACCESS_ADMIN, /* root, or an administrator's key */
+	ACCESS_OWNER, /* those, or the key that requested the stack in the path */
+	ACCESS_DEVELOPER, /* those, or a developer's key if that is a preview of its parent */
+	ACCESS_INSIDE,	  /* those, or that stack itself */
+	ACCESS_VIEWER,	  /* those, or a viewer's key that covers the stack */
+	ACCESS_KEY,	  /* root or any key; the handler decides the rest */
+	ACCESS_KNOWN,	  /* root, any key, or any stack */
+	ACCESS_SIGNED,	  /* whoever signs the body with the webhook secret */
+	ACCESS_OPEN,	  /* anyone */
 };
 
 /* A zeroed caller is anonymous. */
 struct caller {
 	char *actor; /* as the audit trail names them */
 	bool root, admin;
-	char *key_id;		/* for a key */
-	struct strings parents; /* of that key */
-	char *incarnation;	/* for a stack */
+	char *key_id;	      /* for a key */
+	struct rights rights; /* of that key */
+	int64_t expires;      /* when that key does; 0 is never */
+	char *incarnation;    /* for a stack */
 };
 
 /*
@@ -33,7 +36,7 @@ struct caller {
 int caller_identify(const struct route_parts *parts, enum entrance entrance,
 		    const struct ucred *peer, const char *authorization, struct caller *caller,
 		    struct error *err);
-/* Fails once the caller's key has been revoked. */
+/* Fails once the caller's key has been revoked, or has expired. */
 int caller_confirm(const struct route_parts *parts, const struct caller *caller, struct error *err);
 void caller_release(struct caller *caller);
 
@@ -43,6 +46,13 @@ int caller_check(const struct route_parts *parts, const struct caller *caller, e
 /* The same, but it also admits the key whose stack was the last with that name, and has ended. */
 int caller_check_logs(const struct route_parts *parts, const struct caller *caller,
 		      enum access access, const char *stack, struct error *err);
+
+/* Refuses a caller who may request no stack at all. */
+int caller_check_requests(const struct caller *caller, struct error *err);
+/* Refuses a workflow that the caller's key was not given. */
+int caller_check_workflow(const struct caller *caller, const char *workflow, struct error *err);
+/* A viewer's key without parents sees every stack, and the logs of those that have ended. */
+bool caller_sees_all(const struct caller *caller);
 
 /*
  * Returns a new reference to what the caller may see of a result. For all but administrators, a

@@ -18,7 +18,7 @@ int post_sync(const struct call *call, struct error *err)
 	if (call_allow_text(call, "stack", &sync.stack, err) < 0 ||
 	    call_allow_flag(call, "fetch", &sync.fetch, err) < 0 ||
 	    call_allow_flag(call, "retry", &sync.retry, err) < 0 ||
-	    caller_check(parts, call->caller, ACCESS_OWNER, sync.stack, err) < 0)
+	    caller_check(parts, call->caller, ACCESS_DEVELOPER, sync.stack, err) < 0)
 		return -1;
 	if (!call->caller->admin) {
 		sync.fetch = false;

@@ -7,13 +7,13 @@
 #include "routes/handlers.h"
 #include "spec/fields/name.h"
 
-enum { TOKEN_DEFAULT_S = 15 * 60, TOKEN_MAX_S = 60 * 60 };
+enum { TOKEN_DEFAULT_S = 15 * 60, TOKEN_MAX_S = 60 * 60, KEY_MAX_S = 3650 * 24 * 60 * 60 };
 
 struct new_key {
 	const char *name;
 	const char *actor;
-	bool admin;
-	const struct strings *parents;
+	const struct rights *rights;
+	int64_t expires; /* a moment; 0 is never */
 };
 
 /* A change of the keyring whose start has been recorded, and whose end has not. */
@@ -59,12 +59,12 @@ static int check(const struct keyring *keyring, const struct new_key *key, struc
 {
 	if (name_check(key->name, err) < 0)
 		return -1;
-	list_each (parent, key->parents)
+	list_each (parent, &key->rights->parents)
 		if (name_check(*parent, err) < 0)
 			return error_wrap(err, "bad parent");
-	if (key->admin && key->parents->count > 0)
-		return error_set(err, FAULT_USAGE,
-				 "an administrator's key cannot be limited to parents");
+	list_each (workflow, &key->rights->workflows)
+		if (name_check(*workflow, err) < 0)
+			return error_wrap(err, "bad workflow");
 	if (!map_get(&keyring->keys, key->name))
 		return 0;
 	error_set(err, FAULT_INPUT, "there is already a key '%s'", key->name);
@@ -73,12 +73,11 @@ static int check(const struct keyring *keyring, const struct new_key *key, struc
 
 static char *describe(const struct new_key *key)
 {
-	owned(char) parents = strings_join(key->parents, ", ");
+	owned(char) rights = rights_describe(key->rights);
+	owned(char) until = key->expires ? clock_format(key->expires) : NULL;
 
-	if (key->admin)
-		return text_format("create key '%s', for an administrator", key->name);
-	return text_format("create key '%s', for children of %s", key->name,
-			   *parents ? parents : "no stack");
+	return text_format("create key '%s', %s%s%s", key->name, rights, until ? ", until " : "",
+			   until ? until : "");
 }
 
 /* Gives api_key_to_json(), with the secret under "key". */
@@ -94,7 +93,7 @@ static int create_key(const struct route_parts *parts, const struct new_key *key
 	int result = begin(&change, key->name, key->actor, describe(key), err);
 
 	if (result == 0)
-		result = keyring_add(parts->keyring, key->name, key->admin, key->parents, &secret,
+		result = keyring_add(parts->keyring, key->name, key->rights, key->expires, &secret,
 				     err);
 	if (end(&change, result, err) < 0)
 		return -1;
@@ -131,6 +130,8 @@ int post_install(const struct call *call, struct error *err)
 
 	int64_t expires = clock_now() + ttl_s;
 
+	if (key->expires)
+		expires = MIN(expires, key->expires);
 	if (keyring_issue(keyring, key, expires, &token, err) < 0)
 		return -1;
 	reply_result(&call->reply, json_pack("{ss so so}", "token", token, "expires",
@@ -148,15 +149,46 @@ int get_keys(const struct call *call, struct error *err UNUSED)
 	return 0;
 }
 
+/* Checks the types of the members first, since rights_from_json() ignores one of another type. */
+static int read_rights(const struct call *call, struct rights *rights, struct error *err)
+{
+	scoped(strings) names = { 0 };
+	const char *role = NULL;
+	bool admin = false;
+
+	if (call_allow_text(call, "role", &role, err) < 0 ||
+	    call_allow_flag(call, "admin", &admin, err) < 0 ||
+	    call_allow_strings(call, "parents", &names, err) < 0 ||
+	    call_allow_strings(call, "workflows", &names, err) < 0)
+		return -1;
+	return rights_from_json(call->body, rights, err);
+}
+
+/* A key that expires must not outlast itself in one that it makes. */
+static int read_expiry(const struct call *call, int64_t *expires, struct error *err)
+{
+	int64_t own = call->caller->expires, lifetime_s = 0;
+
+	if (call_allow_duration(call, "expires", KEY_MAX_S, &lifetime_s, err) < 0)
+		return -1;
+	*expires = lifetime_s ? clock_now() + lifetime_s : own;
+	if (!own || *expires <= own)
+		return 0;
+
+	owned(char) when = clock_format(own);
+
+	return error_set(err, FAULT_DENIED,
+			 "this key expires at %s, and can make none that lasts longer", when);
+}
+
 int post_key(const struct call *call, struct error *err)
 {
-	scoped(strings) parents = { 0 };
-	struct new_key key = { .actor = call->actor, .parents = &parents };
+	scoped(rights) rights = { 0 };
+	struct new_key key = { .actor = call->actor, .rights = &rights };
 	json_t *created = NULL;
 
 	if (call_need_text(call, "name", &key.name, err) < 0 ||
-	    call_allow_flag(call, "admin", &key.admin, err) < 0 ||
-	    call_allow_strings(call, "parents", &parents, err) < 0 ||
+	    read_rights(call, &rights, err) < 0 || read_expiry(call, &key.expires, err) < 0 ||
 	    create_key(call->parts, &key, &created, err) < 0)
 		return -1;
 	reply_result(&call->reply, created);

@@ -10,7 +10,7 @@ enum { PAGE_DEFAULT = 1000, PAGE_MAX = 10000 };
 /* Whoever has requested a name does not get the logs of the stack that had it before. */
 static bool is_anothers(const struct call *call, const struct log_source *source)
 {
-	return source->ended && !call->caller->admin &&
+	return source->ended && !caller_sees_all(call->caller) &&
 	       (!source->api_key || !text_equal(source->api_key, call->caller->key_id));
 }
 

@@ -56,7 +56,7 @@ static void submit(struct pending_post *post, const char *revision)
 			   json_get_text(body, "ttl") },
 		.actor = caller->actor,
 		.api_key = caller->key_id,
-		.parents = caller->admin ? NULL : &caller->parents,
+		.parents = caller->admin ? NULL : &caller->rights.parents,
 		.revision = revision,
 		.confirm = confirm_caller,
 		.done = on_submitted,
@@ -107,7 +107,8 @@ int post_stack(const struct call *call, struct error *err)
 	const char *ref = json_get_text(call->body, "ref"), *checked = NULL;
 	bool waits = true;
 
-	if (call_allow_flag(call, "wait", &waits, err) < 0)
+	if (caller_check_requests(call->caller, err) < 0 ||
+	    call_allow_flag(call, "wait", &waits, err) < 0)
 		return -1;
 	for (size_t i = 0; i < ARRAY_SIZE(keys); i++)
 		if (call_allow_text(call, keys[i], &checked, err) < 0)

@@ -170,6 +170,15 @@ void cli_option_values(const struct invocation *cli, const char *name, struct st
 			strings_add(into, text_after(*use, prefix));
 }
 
+void cli_option_names(const struct invocation *cli, const char *name, struct strings *into)
+{
+	scoped(strings) values = { 0 };
+
+	cli_option_values(cli, name, &values);
+	list_each (value, &values)
+		strings_split(into, *value, ",");
+}
+
 void cli_pass_option(const struct invocation *cli, const char *name, json_t *request)
 {
 	if (cli_option(cli, name))

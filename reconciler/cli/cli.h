@@ -59,6 +59,8 @@ struct cli_command {
 const char *cli_option(const struct invocation *cli, const char *name);
 /* Adds each value of an option that `repeats`. */
 void cli_option_values(const struct invocation *cli, const char *name, struct strings *into);
+/* The same, but each value may be a list with commas. */
+void cli_option_names(const struct invocation *cli, const char *name, struct strings *into);
 /* If the option was given, sets the member of the same name in the request. */
 void cli_pass_option(const struct invocation *cli, const char *name, json_t *request);
 /* An operand, or NULL if there are fewer. */

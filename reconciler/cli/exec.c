@@ -7,6 +7,7 @@
 #include "base/json_bytes.h"
 #include "base/text.h"
 #include "cli/client.h"
+#include "cli/command_options.h"
 #include "model/exec_limits.h"
 #include "model/lookup.h"
 #include "node/services/interactive.h"
@@ -64,9 +65,10 @@ static void print_cause(int status, const char *cause)
 		fprintf(stderr, "error: the command ended with status %d: %s\n", status, line);
 }
 
-static int run_locally(const struct invocation *cli, struct error *err)
+static int run_locally(const struct invocation *cli, const struct exec_command *command,
+		       struct error *err)
 {
-	const char *name = cli_option(cli, "service");
+	const char *name = command->service;
 	struct audit_entry entry = { .cli = cli };
 	const struct service *service = NULL;
 	scoped(error) ignored = { 0 };
@@ -83,9 +85,11 @@ static int run_locally(const struct invocation *cli, struct error *err)
 	struct task_request request = {
 		.record = record,
 		.service = service,
-		.argv = &cli->trailing,
+		.argv = &command->argv,
+		.env = &command->env,
+		.cwd = command->cwd,
 		.source = source,
-		.root = cli_option(cli, "root") != NULL,
+		.root = command->root,
 	};
 
 	owned(char) cause = NULL;
@@ -122,21 +126,16 @@ static int print_stream(const json_t *ended, const char *key, FILE *to, struct e
 	return 0;
 }
 
-static int run_through_api(const struct invocation *cli, struct error *err)
+static int run_through_api(const struct invocation *cli, const struct exec_command *command,
+			   struct error *err)
 {
-	owned(json) request = json_pack("{so so so so*}", "argv", json_from_strings(&cli->trailing),
-					"service", json_text(cli_option(cli, "service")), "timeout",
-					json_text(cli_option(cli, "timeout")), "root",
-					root_member(cli));
-	scoped(strings) sent = { 0 };
+	owned(json) request = NULL;
 	scoped(buffer) input = { 0 };
 	owned(json) ended = NULL;
 
-	json_get_strings(request, "argv", &sent);
-	if (!strings_equal(&sent, &cli->trailing))
-		return error_set(err, FAULT_USAGE, "through the API, arguments must be UTF-8");
-	if (read_input(&input, err) < 0)
+	if (command_to_request(command, &request, err) < 0 || read_input(&input, err) < 0)
 		return -1;
+	cli_pass_option(cli, "timeout", request);
 	json_set_bytes(request, "stdin", &input);
 	if (client_call_stack(cli, "POST", cli_operand(cli, 0), "/exec", request, &ended, err) <
 		    0 ||
@@ -163,9 +162,13 @@ static int run_through_api(const struct invocation *cli, struct error *err)
 
 static int run(const struct invocation *cli, struct error *err)
 {
+	scoped(exec_command) command = { 0 };
+
+	if (command_from_options(cli, &command, err) < 0)
+		return -1;
 	if (client_is_root(cli) && !cli_option(cli, "timeout"))
-		return run_locally(cli, err);
-	return run_through_api(cli, err);
+		return run_locally(cli, &command, err);
+	return run_through_api(cli, &command, err);
 }
 
 CLI_COMMAND(exec) = {
@@ -191,6 +194,10 @@ CLI_COMMAND(exec) = {
 			  "use this service's environment, /src and workdir" },
 			{ "root", 0, NULL,
 			  "run it as root inside the stack, where that is allowed" },
+			{ "cwd", 0, "DIR", "run it in this directory" },
+			{ "env", 'e', "NAME=VALUE",
+			  "set a variable, or with NAME alone pass yours on; may be repeated",
+			  .repeats = true },
 			{ "timeout", 0, "TIME", "end it after this long (with an API key: 10m)" },
 			{ 0 },
 		},

@@ -5,15 +5,12 @@
 #include "cli/table.h"
 #include "spec/fields/name.h"
 
-/* The option may be repeated, and each value may be a list with commas. NULL if it is absent. */
+/* NULL if the option is absent. */
 static json_t *names_in(const struct invocation *cli, const char *option)
 {
-	scoped(strings) values = { 0 };
 	scoped(strings) names = { 0 };
 
-	cli_option_values(cli, option, &values);
-	list_each (value, &values)
-		strings_split(&names, *value, ",");
+	cli_option_names(cli, option, &names);
 	return names.count > 0 ? json_from_strings(&names) : NULL;
 }
 

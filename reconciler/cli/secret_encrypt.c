@@ -7,8 +7,7 @@
 static int read_recipients(const struct invocation *cli, struct strings *recipients,
 			   struct error *err)
 {
-	if (cli_option(cli, "recipient"))
-		strings_split(recipients, cli_option(cli, "recipient"), ",");
+	cli_option_names(cli, "recipient", recipients);
 	if (recipients->count > SECRET_LINE_RECIPIENTS_MAX)
 		return error_set(err, FAULT_USAGE, "a secret has at most %d recipients",
 				 SECRET_LINE_RECIPIENTS_MAX);

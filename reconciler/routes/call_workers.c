@@ -36,12 +36,14 @@ static void end_exec(const struct call_worker *worker, const json_t *result,
 		     const struct error *failure)
 {
 	struct execs *execs = worker->workers->execs;
+	const struct exec_end end = { (int)json_get_number(result, "exit_status"),
+				      result ? NULL : failure->text,
+				      json_object_get(result, "transcript") };
 	scoped(error) err = { 0 };
 
 	if (worker->interruption && !result)
 		execs_interrupt(execs, worker->exec, worker->interruption);
-	else if (execs_end(execs, worker->exec, (int)json_get_number(result, "exit_status"),
-			   result ? NULL : failure->text, &err) < 0)
+	else if (execs_end(execs, worker->exec, &end, &err) < 0)
 		log_error(&err);
 }
 
@@ -57,7 +59,12 @@ static void finish(struct call_worker *worker, const json_t *result, const struc
 	workers->count = kept;
 	if (worker->exec)
 		end_exec(worker, result, failure);
-	worker->reply.send(worker->reply.context, result, result ? NULL : failure);
+
+	owned(json) shown = json_copy((json_t *)result);
+
+	if (worker->exec)
+		json_object_del(shown, "transcript");
+	worker->reply.send(worker->reply.context, shown, result ? NULL : failure);
 	free(worker->actor);
 	free(worker);
 }

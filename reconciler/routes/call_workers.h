@@ -15,7 +15,11 @@ struct call_work {
 	json_t *arguments; /* gains "data_dir" */
 	int64_t timeout_s;
 	const char *actor;
-	uint64_t exec; /* the operation from execs_begin(), which ends with the worker; or 0 */
+	/*
+	 * The operation from execs_begin(), which ends with the worker; or 0. The member
+	 * "transcript" of the worker's result then goes to execs_end(), and not to the caller.
+	 */
+	uint64_t exec;
 	struct reply reply;
 };
 

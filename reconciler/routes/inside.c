@@ -1,6 +1,8 @@
 /* The routes that run a command inside a stack, and read its changes. */
 #include "base/digest.h"
+#include "base/head_tail.h"
 #include "base/json_bytes.h"
+#include "model/exec_command.h"
 #include "model/exec_limits.h"
 #include "routes/call_workers.h"
 #include "routes/handlers.h"
@@ -9,17 +11,11 @@
 
 enum { EXEC_DEFAULT_S = 10 * 60, EXEC_MAX_S = 60 * 60 };
 
-static int read_command(const struct call *call, struct strings *argv, struct error *err)
+static int read_input(const struct call *call, struct buffer *input, struct error *err)
 {
-	scoped(buffer) input = { 0 };
-
-	if (call_allow_strings(call, "argv", argv, err) < 0 ||
-	    json_get_bytes(call->body, "stdin", &input, err) < 0)
+	if (json_get_bytes(call->body, "stdin", input, err) < 0)
 		return -1;
-	if (argv->count == 0 || !*argv->items[0])
-		return error_set(err, FAULT_USAGE,
-				 "the request needs 'argv', with a program first");
-	if (input.size > EXEC_INPUT_MAX)
+	if (input->size > EXEC_INPUT_MAX)
 		return error_set(err, FAULT_USAGE, "'stdin' is larger than %d bytes",
 				 EXEC_INPUT_MAX);
 	return 0;
@@ -28,23 +24,26 @@ static int read_command(const struct call *call, struct strings *argv, struct er
 int post_exec(const struct call *call, struct error *err)
 {
 	const struct route_parts *parts = call->parts;
-	struct exec_start start = { .stack = call->parameter, .actor = call->actor };
 	struct call_work work = { "exec", .timeout_s = EXEC_DEFAULT_S, .actor = call->actor,
 				  .reply = call->reply };
-	scoped(strings) argv = { 0 };
+	scoped(exec_command) command = { 0 };
+	scoped(buffer) input = { 0 };
 	owned(json) arguments = NULL;
 
-	if (read_command(call, &argv, err) < 0 ||
-	    call_allow_text(call, "service", &start.service, err) < 0 ||
-	    call_allow_flag(call, "root", &start.root, err) < 0 ||
+	if (exec_command_from_json(call->body, &command, err) < 0 ||
+	    read_input(call, &input, err) < 0 ||
 	    call_allow_duration(call, "timeout", EXEC_MAX_S, &work.timeout_s, err) < 0 ||
 	    call_workers_check_room(parts->call_workers, call->actor, err) < 0)
 		return -1;
 
-	owned(char) digest = digest_arguments(&argv);
+	owned(char) digest = digest_arguments(&command.argv);
+	owned(json) entry = exec_command_to_json(&command);
+	const struct exec_start start = { call->parameter,	 command.service, command.root,
+					  command.argv.items[0], digest,	  call->actor,
+					  .transcript = entry };
 
-	start.program = argv.items[0];
-	start.arguments = digest;
+	json_object_set_new(entry, "kind", json_text("exec"));
+	json_object_set_new(entry, "stdin", head_tail_of(&input));
 	if (execs_begin(parts->execs, &start, &arguments, err) < 0)
 		return -1;
 	json_object_set(arguments, "command", (json_t *)call->body);

@@ -13,6 +13,7 @@ int post_session(const struct call *call, struct error *err)
 		.service = json_get_text(call->body, "service"),
 		.actor = call->actor,
 		.pid = call->pid,
+		.transcript = json_object_get(call->body, "transcript"),
 	};
 	json_t *begun = NULL;
 
@@ -27,13 +28,14 @@ int post_session(const struct call *call, struct error *err)
 
 int post_session_end(const struct call *call, struct error *err)
 {
+	const struct exec_end end = { (int)json_get_number(call->body, "exit_status"),
+				      json_get_text(call->body, "error"),
+				      json_object_get(call->body, "transcript") };
 	uint64_t operation = 0;
 
 	if (!text_to_number(call->parameter, INT64_MAX, &operation))
 		return error_set(err, FAULT_USAGE, "an operation is named by its number");
-	if (execs_end(call->parts->execs, operation,
-		      (int)json_get_number(call->body, "exit_status"),
-		      json_get_text(call->body, "error"), err) < 0)
+	if (execs_end(call->parts->execs, operation, &end, err) < 0)
 		return -1;
 	reply_result(&call->reply, json_object());
 	return 0;

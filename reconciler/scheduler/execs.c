@@ -140,7 +140,7 @@ int execs_begin(struct execs *execs, const struct exec_start *start, json_t **ou
 	return 0;
 }
 
-int execs_end(struct execs *execs, uint64_t operation, int exit_status, const char *failure,
+int execs_end(struct execs *execs, uint64_t operation, const struct exec_end *end,
 	      struct error *err)
 {
 	owned(char) key = text_format("%" PRIu64, operation);
@@ -151,12 +151,12 @@ int execs_end(struct execs *execs, uint64_t operation, int exit_status, const ch
 
 	owned(char) ending = text_format("%s exited with status %d",
 					 pairs_get(&exec->trailers, "Paddock-Program"),
-					 exit_status);
+					 end->exit_status);
 
-	if (!failure)
-		pairs_setf(&exec->trailers, "Paddock-Exit-Status", "%d", exit_status);
-	close_exec(exec, failure || exit_status ? RESULT_FAILED : RESULT_OK,
-		   failure ? failure : ending);
+	if (!end->failure)
+		pairs_setf(&exec->trailers, "Paddock-Exit-Status", "%d", end->exit_status);
+	close_exec(exec, end->failure || end->exit_status ? RESULT_FAILED : RESULT_OK,
+		   end->failure ? end->failure : ending);
 	return ledger_flush(execs->ledger, err);
 }
 

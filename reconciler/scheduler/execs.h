@@ -17,6 +17,14 @@ struct exec_start {
 	const char *arguments; /* their digest_arguments(), since they may hold secrets */
 	const char *actor;
 	pid_t pid; /* if this process ends first, the command counts as interrupted; or 0 */
+	/* What the stack's transcript is to say of it: {kind}, and what that kind has. */
+	const json_t *transcript;
+};
+
+struct exec_end {
+	int exit_status;
+	const char *failure;	  /* why the command could not be run, or NULL */
+	const json_t *transcript; /* what the transcript is to say of its end, or NULL */
 };
 
 struct execs *execs_new(struct loop *loop, struct ledger *ledger, const struct node *node,
@@ -27,8 +35,7 @@ void execs_free(struct execs *execs);
 /* Gives {operation, record} once the start is durable. Refuses root where it is not allowed now. */
 int execs_begin(struct execs *execs, const struct exec_start *start, json_t **out,
 		struct error *err);
-/* `failure` says why the command could not be run, or is NULL. */
-int execs_end(struct execs *execs, uint64_t operation, int exit_status, const char *failure,
+int execs_end(struct execs *execs, uint64_t operation, const struct exec_end *end,
 	      struct error *err);
 /* The command runs as root, and that is no longer allowed. */
 bool execs_has_lost_root(const struct execs *execs, uint64_t operation);

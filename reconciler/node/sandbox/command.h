@@ -10,6 +10,7 @@ struct sandbox_command {
 	unsigned port;		    /* the instance's own, if the service overlaps; otherwise 0 */
 	const struct strings *argv; /* empty for what the service's image runs */
 	const struct pairs *env;    /* laid over everything else, or NULL */
+	const char *cwd;	    /* see struct exec_command */
 	const char *source;	    /* as storage_source_path() gives it */
 	bool root;		    /* even if the service does not have `user: root` */
 	bool isolated;		    /* see struct task_request */

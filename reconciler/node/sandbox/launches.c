@@ -153,6 +153,11 @@ int launch_describe(const struct host *host, const struct sandbox_command *comma
 		return -1;
 	add_stacks_files(host, command, launch);
 	launch->directory = working_directory(command, image);
+	if (command->cwd)
+		text_move(&launch->directory,
+			  *command->cwd == '/' ?
+				  text_copy(command->cwd) :
+				  text_format("%s/%s", launch->directory, command->cwd));
 	strings_extend(&launch->argv, command->argv);
 	if (image && launch->argv.count == 0)
 		image_command(image, command->service, &launch->argv);

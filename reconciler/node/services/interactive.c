@@ -105,6 +105,8 @@ static int start_supervisor(struct supervisor *supervisor, struct relay *relay, 
 		relay_close_ends(relay->outer);
 		if (relay->terminal && terminal)
 			pairs_set(&env, "TERM", terminal);
+		if (supervisor->request.env)
+			pairs_extend(&env, supervisor->request.env);
 		supervisor->request.env = &env;
 		supervisor->request.stdio = relay->inner;
 		supervisor->link = supervisors_link;

@@ -16,7 +16,7 @@
 typedef int interactive_reporter(int status, const char *failure, void *context, struct error *err);
 
 /*
- * Returns the exit status as a shell gives it, or -1. It fills in the request's `stdio` and `env`
+ * Returns the exit status as a shell gives it, or -1. It fills in the request's `stdio`
  * itself. The signals that it relays stay blocked afterwards. `cause` gets the cause from struct
  * task_end, for the caller to free.
  */

@@ -117,6 +117,7 @@ int task_start(const struct host *host, const struct task_request *request, stru
 						 .port = request->port,
 						 .argv = request->argv,
 						 .env = request->env,
+						 .cwd = request->cwd,
 						 .source = request->source,
 						 .root = request->root,
 						 .isolated = request->isolated };

@@ -14,6 +14,7 @@ struct task_request {
 	unsigned port;		       /* for PORT; 0 is the service's */
 	const struct strings *argv;
 	const struct pairs *env; /* overrides the service's variables; or NULL */
+	const char *cwd;	 /* see struct exec_command */
 	const char *source;	 /* storage_source_path() of the same record and service */
 
 	/*

@@ -3,7 +3,7 @@ import os
 
 import pytest
 
-from harness import BUILD, EXAMPLES, fetch, images, wait_until
+from harness import BUILD, EXAMPLES, PROJECT, fetch, free_port, idle, images, wait_until
 from harness.processes import mentioning, run
 
 NAMES = sorted(path.parent.name for path in EXAMPLES.glob("*/stacks"))
@@ -21,6 +21,21 @@ def test_hello_greets(paddock, repo):
     repo.copy_example("hello")
     paddock.apply()
     assert paddock.get("hello", "web") == "Hello from stack hello\n"
+
+
+def test_the_python_program_drives_the_api_from_its_description(make_paddock):
+    paddock = make_paddock(listen=f"127.0.0.1:{free_port()}").start()
+    paddock.apply({"stacks/shop.yaml": {"source": "app", "services": {"w": idle()}, "children": {}},
+                   "app/greeting": "Helo\n"})
+    env = {"PADDOCK_URL": "http://" + paddock.config["listen"],
+           "PADDOCK_API_KEY": paddock.key("agent", "--parent", "shop")}
+    program = [EXAMPLES / "api/throwaway.py", PROJECT / "schema/openapi.yaml"]
+
+    script = "cat greeting; echo Hello >greeting; exit 3"
+    printed = run([*program, "shop", "sh", "-c", script], env=env, status=3).stdout
+    assert printed.startswith("Helo\ndiff --git a/app/greeting") and printed.endswith("+Hello\n")
+    assert list(paddock.stacks()) == ["shop"]
+    assert "requestStack: " in run([*program, "other", "true"], env=env, status=1).stderr
 
 
 def test_the_node_example_is_built_and_previewed_through_nginx(make_paddock, repo, nginx):

@@ -116,7 +116,7 @@ LIBS = -Wl,--as-needed $(shell pkg-config --libs $(LIBRARIES))
 SANITIZE := -O1 -fsanitize=address,undefined -fno-sanitize-recover=all -U_FORTIFY_SOURCE
 
 # Not from the archive, since nothing refers to the file of a command.
-CLI_SOURCES := reconciler/programs/cli.c $(wildcard reconciler/cli/*.c)
+CLI_SOURCES := reconciler/programs/cli.c $(wildcard reconciler/cli/*.c reconciler/cli/*/*.c)
 CORE_SOURCES := $(filter-out reconciler/cli/% reconciler/helpers/% reconciler/programs/%, \
 	$(wildcard reconciler/*/*.c reconciler/*/*/*.c))
 # All that the helpers may use.

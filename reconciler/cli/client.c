@@ -78,6 +78,11 @@ static int refresh_token(const struct invocation *cli, struct error *err)
 	return 0;
 }
 
+void client_use_token(const char *text)
+{
+	text_set(&token.text, text);
+}
+
 static char *with_query(const char *path, const json_t *query)
 {
 	scoped(buffer) target = { 0 };

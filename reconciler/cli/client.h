@@ -10,6 +10,9 @@
 /* Whether this is root on the host with no key, who can reach sandboxes and files directly. */
 bool client_is_root(const struct invocation *cli);
 
+/* For a process that was given a token and has no key: its requests carry that token. */
+void client_use_token(const char *text);
+
 /*
  * Sends a request and waits for the reply, however long it takes. The body may be NULL; for a
  * GET its texts and integers make the query. A refusal by the reconciler becomes the error.

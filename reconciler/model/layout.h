@@ -22,6 +22,7 @@
 #define LAYOUT_API_KEYS LAYOUT_KEYS "/api.json"
 #define LAYOUT_REQUEST_ENV "request-env" /* see ledger/env_store.h */
 #define LAYOUT_CONTROL "control"	 /* a LAYOUT_SOCKET for stacks, and nothing else */
+#define LAYOUT_MCP "mcp"		 /* see routes/mcp_servers.h */
 #define LAYOUT_HOST "host"		 /* the files of the embedded systemd */
 #define LAYOUT_IMAGES "images"		 /* see node/image/store.h */
 #define LAYOUT_LFS "lfs/v1"		 /* see node/storage/lfs_store.h */

@@ -29,6 +29,15 @@ static int identify_stack(const struct route_parts *parts, uid_t uid, struct cal
 	return error_set(err, FAULT_DENIED, "this socket is for stacks with 'control: true'");
 }
 
+static void take_key(struct caller *caller, const struct api_key *key)
+{
+	caller->actor = text_format("key:%s", key->name);
+	caller->admin = key->rights.role == ROLE_ADMIN;
+	caller->key_id = text_copy(key->id);
+	caller->expires = key->expires;
+	rights_copy(&caller->rights, &key->rights);
+}
+
 static int identify_key(const struct route_parts *parts, const char *authorization,
 			struct caller *caller, struct error *err)
 {
@@ -41,11 +50,27 @@ static int identify_key(const struct route_parts *parts, const char *authorizati
 	}
 	if (keyring_by_token(parts->keyring, authorization + strlen(SCHEME), &key, err) < 0)
 		return -1;
-	caller->actor = text_format("key:%s", key->name);
-	caller->admin = key->rights.role == ROLE_ADMIN;
-	caller->key_id = text_copy(key->id);
-	caller->expires = key->expires;
-	rights_copy(&caller->rights, &key->rights);
+	take_key(caller, key);
+	return 0;
+}
+
+int caller_identify_key(const struct route_parts *parts, const char *authorization,
+			struct caller *caller, struct error *err)
+{
+	const struct api_key *key = NULL;
+
+	if (!authorization || strncasecmp(authorization, SCHEME, strlen(SCHEME)) != 0) {
+		error_set(err, FAULT_DENIED, "this needs an API key, or a token of one");
+		return error_hint(err, "send the header 'Authorization: Bearer KEY'");
+	}
+
+	const char *secret = authorization + strlen(SCHEME);
+
+	if (!text_after(secret, API_KEY_PREFIX))
+		return identify_key(parts, authorization, caller, err);
+	if (keyring_by_secret(parts->keyring, secret, &key, err) < 0)
+		return -1;
+	take_key(caller, key);
 	return 0;
 }
 

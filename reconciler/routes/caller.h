@@ -36,6 +36,12 @@ struct caller {
 int caller_identify(const struct route_parts *parts, enum entrance entrance,
 		    const struct ucred *peer, const char *authorization, struct caller *caller,
 		    struct error *err);
+/*
+ * For a client that is set up with one fixed header, in which a token would soon expire: the header
+ * may also hold the API key itself. Root needs one of the two as well.
+ */
+int caller_identify_key(const struct route_parts *parts, const char *authorization,
+			struct caller *caller, struct error *err);
 /* Fails once the caller's key has been revoked, or has expired. */
 int caller_confirm(const struct route_parts *parts, const struct caller *caller, struct error *err);
 void caller_release(struct caller *caller);

@@ -59,5 +59,8 @@ route_handler get_metrics;
 /* webhook.c */
 route_handler post_webhook;
 
+/* mcp_servers.c */
+route_handler post_mcp;
+
 /* runs.c */
 route_handler post_run, get_runs, get_run;

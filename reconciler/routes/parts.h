@@ -23,6 +23,7 @@ struct route_parts {
 	struct runs *runs;
 	struct call_workers *call_workers;
 	struct forwards *forwards; /* the server makes and frees this one */
+	struct mcp_servers *mcp_servers; /* and this one */
 	struct disk_meter *disk_meter;
 	struct upkeep *upkeep;
 	struct backups *backups;

@@ -10,6 +10,7 @@ static const struct route routes[] = {
 	{ "GET", "/metrics", ACCESS_ADMIN, get_metrics },
 	{ "POST", "/v1/install", ACCESS_OPEN, post_install, "key ttl" },
 	{ "POST", "/v1/webhook", ACCESS_SIGNED, post_webhook },
+	{ "POST", "/mcp", ACCESS_KEY, post_mcp, .relayed = true },
 
 	{ "GET", "/v1/stacks", ACCESS_KNOWN, get_status },
 	{ "POST", "/v1/stacks", ACCESS_KEY, post_stack, "spec file parent name ttl ref wait",

@@ -13,6 +13,7 @@ struct route {
 	bool verbatim;		 /* its result is not a status, even if it has a key "stacks" */
 	bool needs_main;	 /* just after a start, it waits for the first fetch */
 	bool streams; /* it takes an upgrade, and its handler bounds the number of those calls */
+	bool relayed; /* another process reads its body and answers; see api/relay.h */
 	bool outlasts_stack; /* the key whose stack has ended may still call it */
 };
 

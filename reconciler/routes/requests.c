@@ -101,6 +101,20 @@ static int check_ref(const struct caller *caller, const char *ref, struct error 
 			 "'ref' takes the name of a branch or the id of a commit");
 }
 
+/* With neither a spec nor a parent, a key that has just one parent can only mean that one. */
+static int set_default_parent(json_t *body, const struct caller *caller, struct error *err)
+{
+	const struct strings *parents = &caller->rights.parents;
+	owned(char) listed = strings_join(parents, ", ");
+
+	if (json_get_text(body, "spec") || json_get_text(body, "parent"))
+		return 0;
+	if (parents->count == 1)
+		return json_object_set_new(body, "parent", json_text(listed));
+	error_set(err, FAULT_USAGE, "the request needs 'spec' or 'parent'");
+	return parents->count ? error_hint(err, "this key's parents are %s", listed) : -1;
+}
+
 int post_stack(const struct call *call, struct error *err)
 {
 	static const char *const keys[] = { "spec", "file", "name", "parent", "ttl", "ref" };
@@ -113,15 +127,16 @@ int post_stack(const struct call *call, struct error *err)
 	for (size_t i = 0; i < ARRAY_SIZE(keys); i++)
 		if (call_allow_text(call, keys[i], &checked, err) < 0)
 			return -1;
-	if (!json_get_text(call->body, "spec") && !json_get_text(call->body, "parent"))
-		return error_set(err, FAULT_USAGE, "the request needs 'spec' or 'parent'");
-	if (check_ref(call->caller, ref, err) < 0)
+
+	owned(json) body = json_deep_copy(call->body);
+
+	if (set_default_parent(body, call->caller, err) < 0 ||
+	    check_ref(call->caller, ref, err) < 0)
 		return -1;
 
 	struct pending_post *post = xalloc(sizeof(*post));
 
-	*post = (struct pending_post){ call->parts, json_deep_copy(call->body), call->caller,
-				       call->reply, waits };
+	*post = (struct pending_post){ call->parts, take(body), call->caller, call->reply, waits };
 	if (ref)
 		tracker_resolve(call->parts->tracker, ref,
 				(struct reply){ on_fetched, .context = post });

@@ -3,6 +3,7 @@
 #include <poll.h>
 #include <string.h>
 
+#include "api/relay.h"
 #include "api/upgrade.h"
 #include "api/webhook_body.h"
 #include "base/text.h"
@@ -11,6 +12,7 @@ enum stage {
 	STAGE_HEAD,   /* the reconciler has not said yet whether it wants the body */
 	STAGE_BODY,   /* the body is being read */
 	STAGE_ANSWER, /* the reconciler has the whole request */
+	STAGE_RELAY,  /* another process gives the response */
 	STAGE_STREAM, /* the connection has been upgraded, and has no further response */
 };
 
@@ -19,7 +21,8 @@ struct exchange {
 	const struct connection *connection;
 	uint64_t id;
 	enum stage stage;
-	bool is_get, is_first, suspended, admitted, identified;
+	bool is_get, is_first, suspended, admitted, identified, has_hung_up;
+	bool is_relayed;    /* the body is for another process than the reconciler */
 	bool was_anonymous; /* the exchange has taken its connection out of the anonymous ones */
 	sd_event_source *hangup;
 
@@ -32,6 +35,7 @@ struct exchange {
 	char *type;
 	struct buffer response;
 	struct upgrade *upgrade; /* in STAGE_STREAM, until the stream ends; or NULL */
+	struct relay *relay;	 /* in STAGE_RELAY */
 };
 
 static const char *header(const struct exchange *exchange, const char *name)
@@ -94,6 +98,7 @@ void exchange_free(struct exchange *exchange)
 	rejoin_anonymous(exchange);
 	sd_event_source_disable_unref(exchange->hangup);
 	upgrade_free(exchange->upgrade);
+	relay_free(exchange->relay);
 	webhook_body_free(exchange->webhook);
 	buffer_release(&exchange->body);
 	buffer_release(&exchange->response);
@@ -115,6 +120,18 @@ static enum MHD_Result suspend(struct exchange *exchange)
 	return MHD_YES;
 }
 
+/* Takes the response. */
+static enum MHD_Result queue(const struct exchange *exchange, struct MHD_Response *response)
+{
+	MHD_add_response_header(response, MHD_HTTP_HEADER_CACHE_CONTROL, "no-store");
+
+	enum MHD_Result result = MHD_queue_response(exchange->connection->http, exchange->status,
+						    response);
+
+	MHD_destroy_response(response);
+	return result;
+}
+
 static enum MHD_Result respond(struct exchange *exchange)
 {
 	size_t size = exchange->response.size;
@@ -124,15 +141,11 @@ static enum MHD_Result respond(struct exchange *exchange)
 	if (!response)
 		out_of_memory();
 	MHD_add_response_header(response, MHD_HTTP_HEADER_CONTENT_TYPE, exchange->type);
-	MHD_add_response_header(response, MHD_HTTP_HEADER_CACHE_CONTROL, "no-store");
 	if (exchange->status == MHD_HTTP_UNAUTHORIZED)
 		MHD_add_response_header(response, MHD_HTTP_HEADER_WWW_AUTHENTICATE, "Bearer");
-
-	enum MHD_Result result = MHD_queue_response(exchange->connection->http, exchange->status,
-						    response);
-
-	MHD_destroy_response(response);
-	return result;
+	if (exchange->status == MHD_HTTP_METHOD_NOT_ALLOWED)
+		MHD_add_response_header(response, MHD_HTTP_HEADER_ALLOW, MHD_HTTP_METHOD_POST);
+	return queue(exchange, response);
 }
 
 static void set_refusal(struct exchange *exchange, unsigned status, const char *text)
@@ -142,6 +155,17 @@ static void set_refusal(struct exchange *exchange, unsigned status, const char *
 	exchange->status = status;
 	exchange->type = text_copy("application/json");
 	buffer_add_text(&exchange->response, refusal);
+}
+
+static enum MHD_Result respond_from_relay(struct exchange *exchange)
+{
+	struct MHD_Response *response = relay_response(exchange->relay, &exchange->status);
+
+	if (response)
+		return queue(exchange, response);
+	set_refusal(exchange, MHD_HTTP_SERVICE_UNAVAILABLE,
+		    "the process that was to answer has ended");
+	return respond(exchange);
 }
 
 static enum MHD_Result refuse_size(struct exchange *exchange)
@@ -203,7 +227,7 @@ static int parse_body(const struct exchange *exchange, json_t **body, struct err
 	if (MHD_get_connection_values(http, MHD_GET_ARGUMENT_KIND, NULL, NULL) > 0)
 		return error_set(err, FAULT_USAGE,
 				 "only a GET takes a query; send JSON in the body");
-	if (exchange->body.size == 0)
+	if (exchange->body.size == 0 || exchange->is_relayed)
 		*body = json_object();
 	else if (api_parse_json(exchange->body.data, exchange->body.size, body, err) < 0)
 		return error_set(err, FAULT_USAGE, "the request holds %s", err->text);
@@ -240,13 +264,21 @@ static void end_stream(struct exchange *exchange)
 	alarm_set(exchange->exchanges->library_due, 0);
 }
 
+static void note_hangup(struct exchange *exchange)
+{
+	exchange->has_hung_up = true;
+	tell(exchange, MESSAGE_HANGUP, NULL);
+}
+
 static int on_hangup(sd_event_source *source, int fd UNUSED, uint32_t events UNUSED, void *context)
 {
 	struct exchange *exchange = context;
 
-	tell(exchange, MESSAGE_HANGUP, NULL);
+	note_hangup(exchange);
 	if (exchange->upgrade)
 		end_stream(exchange);
+	if (exchange->relay)
+		relay_abort(exchange->relay);
 	return sd_event_source_set_enabled(source, SD_EVENT_OFF);
 }
 
@@ -260,7 +292,7 @@ static void watch_for_hangup(struct exchange *exchange)
 	bool is_tcp = exchange->exchanges->entrance == ENTRANCE_TCP;
 
 	if (poll(&(struct pollfd){ fd, is_tcp ? POLLRDHUP : 0 }, 1, 0) > 0)
-		tell(exchange, MESSAGE_HANGUP, NULL);
+		note_hangup(exchange);
 	else if (sd_event_add_io(exchange->exchanges->events, &exchange->hangup, fd,
 				 is_tcp ? EPOLLRDHUP : 0, on_hangup, exchange) < 0)
 		out_of_memory();
@@ -279,7 +311,8 @@ static enum MHD_Result after_body(struct exchange *exchange)
 					 header(exchange, "X-Hub-Signature-256")));
 	else
 		send_body(exchange);
-	buffer_release(&exchange->body);
+	if (!exchange->is_relayed)
+		buffer_release(&exchange->body);
 	return suspend(exchange);
 }
 
@@ -292,6 +325,8 @@ enum MHD_Result exchange_continue(struct exchange *exchange)
 		return after_body(exchange);
 	case STAGE_ANSWER:
 		break;
+	case STAGE_RELAY:
+		return respond_from_relay(exchange);
 	case STAGE_STREAM:
 		return MHD_NO;
 	}
@@ -305,6 +340,7 @@ static int admit(struct exchange *exchange, const struct api_message *message, s
 	exchange->admitted = true;
 	exchange->keep = is_webhook ? 0 : exchange->body_max;
 	exchange->identified = json_get_flag(message->fields, "identified");
+	exchange->is_relayed = json_get_flag(message->fields, "relayed");
 	if (exchange->identified)
 		leave_anonymous(exchange);
 	return is_webhook ? webhook_body_new(message, &exchange->webhook, err) : 0;
@@ -326,6 +362,48 @@ static void on_stream_ended(void *context, const struct error *failure UNUSED,
 	end_stream(context);
 }
 
+static void on_relay_ready(void *context)
+{
+	struct exchange *exchange = context;
+
+	if (!exchange->suspended)
+		return;
+	exchange->suspended = false;
+	MHD_resume_connection(exchange->connection->http);
+	alarm_set(exchange->exchanges->library_due, 0);
+}
+
+static void on_relay_starved(void *context)
+{
+	suspend(context);
+}
+
+/* Takes the socket, also if it fails. */
+static int start_relay(struct exchange *exchange, int socket, struct error *err)
+{
+	const struct relay_options options = { exchange->connection->http, on_relay_ready,
+					       on_relay_starved, exchange };
+
+	if (relay_new(exchange->exchanges->events, socket, &exchange->body, &options,
+		      &exchange->relay, err) < 0)
+		return -1;
+	buffer_release(&exchange->body);
+	exchange->stage = STAGE_RELAY;
+	if (exchange->has_hung_up)
+		relay_abort(exchange->relay);
+	return 0;
+}
+
+/* Takes the socket, also if it fails. */
+static int start_stream(struct exchange *exchange, int socket, struct error *err)
+{
+	if (upgrade_new(exchange->exchanges->events, exchange->connection->http, socket,
+			on_stream_ended, exchange, &exchange->upgrade, err) < 0)
+		return -1;
+	exchange->stage = STAGE_STREAM;
+	return 0;
+}
+
 static void take_stream(struct exchange *exchange, struct api_message *message)
 {
 	scoped(error) err = { 0 };
@@ -334,11 +412,9 @@ static void take_stream(struct exchange *exchange, struct api_message *message)
 	if (!message->fd)
 		set_refusal(exchange, MHD_HTTP_SERVICE_UNAVAILABLE,
 			    "too many connections are open");
-	else if (upgrade_new(exchange->exchanges->events, exchange->connection->http, message->fd,
-			     on_stream_ended, exchange, &exchange->upgrade, &err) < 0)
+	else if ((exchange->is_relayed ? start_relay : start_stream)(exchange, message->fd, &err) <
+		 0)
 		set_refusal(exchange, MHD_HTTP_SERVICE_UNAVAILABLE, err.text);
-	else
-		exchange->stage = STAGE_STREAM;
 	message->fd = 0;
 }
 
@@ -351,6 +427,9 @@ int exchanges_receive(struct exchanges *exchanges, struct api_message *message, 
 			exchange = *each;
 	/* The connection may have been closed while the message was on its way. */
 	if (!exchange)
+		return 0;
+	/* After its socket, the answer to a relayed call is not for the client. */
+	if (exchange->is_relayed && (exchange->relay || exchange->status))
 		return 0;
 	if (exchange->stage == STAGE_STREAM) {
 		if (exchange->upgrade)

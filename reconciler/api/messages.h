@@ -14,6 +14,9 @@
  * A call that asks for an upgrade may get STREAM with a socket before its ANSWER. paddock-api then
  * carries that socket's bytes (api/stream.h) until either side ends, or the ANSWER aborts it.
  *
+ * If ADMIT says that a call is relayed, its BODY is empty. STREAM then brings a socket to the process
+ * that reads the real body and gives the response (api/relay.h).
+ *
  * A GET without a body sends BODY straight after HEAD, and so takes one round trip.
  * The reconciler trusts no message: strangers may have taken the process over.
  */
@@ -47,7 +50,10 @@ enum api_message_kind {
 	/* From the reconciler. */
 	MESSAGE_SETUP,	    /* comes first; for TCP, the listening socket and {certificate, key} */
 	MESSAGE_CONNECTION, /* connection {uid}; the accepted Unix socket */
-	/* call {body_max, identified}; for a webhook {secret_sizes}, and the secrets as payload */
+	/*
+	 * call {body_max, identified, relayed}; for a webhook {secret_sizes}, and the secrets as
+	 * payload
+	 */
 	MESSAGE_ADMIT,
 	MESSAGE_ANSWER, /* call {status, type, body_max}; the response's body as payload */
 	MESSAGE_STREAM, /* call; the socket whose bytes the client is to get */

@@ -47,17 +47,27 @@ int socket_listen(const char *path, mode_t mode, int *listener, struct error *er
 	return 0;
 }
 
+static int connect_to(const struct sockaddr_un *address)
+{
+	owned_fd fd = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0);
+
+	if (fd < 0 || connect(fd, (const struct sockaddr *)address, sizeof(*address)) < 0)
+		return -1;
+	return fd_take(&fd);
+}
+
 int socket_connect(const char *path)
 {
+	struct sockaddr_un address = { .sun_family = AF_UNIX };
+	int length = snprintf(address.sun_path, sizeof(address.sun_path), "%s", path);
+
+	/* A path that fits needs no /proc, which a confined process does not have. */
+	if ((size_t)length < sizeof(address.sun_path))
+		return connect_to(&address);
+
 	owned_fd directory = open_parent(path);
-	struct sockaddr_un address;
 
 	if (directory < 0 || address_in(directory, path_name(path), &address) < 0)
 		return -1;
-
-	owned_fd fd = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0);
-
-	if (fd < 0 || connect(fd, (struct sockaddr *)&address, sizeof(address)) < 0)
-		return -1;
-	return fd_take(&fd);
+	return connect_to(&address);
 }

@@ -7,8 +7,6 @@
 #include "base/text.h"
 #include "model/layout.h"
 
-enum { INPUT_MAX = 64 << 20 };
-
 static const struct cli_option json_option = { "json", 0, NULL, "report as JSON" };
 static const struct cli_option help_option = { "help", 'h', NULL, "show this help" };
 static const struct cli_option data_dir_option = {
@@ -214,22 +212,6 @@ void cli_print_json(const json_t *value)
 	owned(char) text = json_pretty(value);
 
 	fputs(text, stdout);
-}
-
-int cli_read_json(json_t **out, struct error *err)
-{
-	scoped(buffer) input = { 0 };
-
-	if (fd_read_all(STDIN_FILENO, INPUT_MAX, &input) < 0)
-		return error_errno(err, "cannot read standard input");
-	return json_parse(buffer_text(&input), input.size, out, err);
-}
-
-void cli_print_json_line(const json_t *value)
-{
-	json_dumpf(value, stdout, JSON_COMPACT);
-	putchar('\n');
-	fflush(stdout);
 }
 
 void invocation_release(struct invocation *cli)

@@ -70,9 +70,6 @@ int cli_need_root(const struct invocation *cli, struct error *err);
 /* The same, and also if PADDOCK_URL says that the caller means another host. */
 int cli_need_this_host(const struct invocation *cli, struct error *err);
 void cli_print_json(const json_t *value);
-/* For `paddock mcp`: these read all of standard input, and print one line and flush it. */
-int cli_read_json(json_t **out, struct error *err);
-void cli_print_json_line(const json_t *value);
 
 /* A command's own options, and then those that all commands take. */
 void cli_list_options(const struct cli_command *command, struct option_list *options);

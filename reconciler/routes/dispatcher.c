@@ -21,6 +21,7 @@ enum http_status {
 	STATUS_UNAUTHORIZED = 401,
 	STATUS_FORBIDDEN = 403,
 	STATUS_NOT_FOUND = 404,
+	STATUS_METHOD_NOT_ALLOWED = 405,
 	STATUS_CONFLICT = 409,
 	STATUS_UNAVAILABLE = 503,
 };
@@ -39,7 +40,8 @@ struct open_call {
 	enum call_state state;
 	bool hung_up, ended;
 	bool wants_stream;
-	bool counted; /* against CALLS_MAX and CALLS_EACH */
+	bool has_wrong_method; /* `route` is that of a POST to its path */
+	bool counted;	       /* against CALLS_MAX and CALLS_EACH */
 	struct ucred peer;
 	struct caller caller;
 	const struct route *route; /* or NULL */
@@ -148,6 +150,8 @@ static enum http_status status_of(const struct open_call *call, const struct err
 	bool lacks_credentials = !call->caller.actor && !is_signed(call->route) &&
 				 call->dispatcher->entrance != ENTRANCE_CONTROL;
 
+	if (call->has_wrong_method && err->kind == FAULT_USAGE)
+		return STATUS_METHOD_NOT_ALLOWED;
 	return err->kind == FAULT_DENIED && lacks_credentials ? STATUS_UNAUTHORIZED :
 								statuses[err->kind];
 }
@@ -214,8 +218,12 @@ static int identify(struct open_call *call, const char *authorization, struct er
 	if (entrance != ENTRANCE_CONTROL && route &&
 	    (route->access == ACCESS_OPEN || route->access == ACCESS_SIGNED))
 		return 0;
-	if (caller_identify(call->parts, entrance, &call->peer, authorization, &call->caller, err) <
-	    0)
+
+	bool needs_key = route && route->relayed && entrance != ENTRANCE_CONTROL;
+
+	if ((needs_key ? caller_identify_key(call->parts, authorization, &call->caller, err) :
+			 caller_identify(call->parts, entrance, &call->peer, authorization,
+					 &call->caller, err)) < 0)
 		return -1;
 	return entrance == ENTRANCE_ROOT ? 0 : count_call(call, err);
 }
@@ -230,6 +238,20 @@ static int authorise(const struct open_call *call, struct error *err)
 	return caller_check(call->parts, &call->caller, call->route->access, call->parameter, err);
 }
 
+/* An MCP client tries GET and DELETE too, and takes only 405 to mean that they are not offered. */
+static void find_route(struct open_call *call, const char *method, const char *path)
+{
+	call->route = routes_find(method, path, &call->parameter);
+	if (call->route)
+		return;
+
+	const struct route *post = routes_find("POST", path, &call->parameter);
+
+	call->has_wrong_method = post && post->relayed;
+	if (call->has_wrong_method)
+		call->route = post;
+}
+
 /* Decides, before any of the body is read, whether it is wanted and how much of it. */
 static int admit(struct open_call *call, const json_t *head, struct error *err)
 {
@@ -237,13 +259,15 @@ static int admit(struct open_call *call, const json_t *head, struct error *err)
 	owned(json) sizes = json_array();
 	scoped(buffer) secrets = { 0 };
 
-	call->route = routes_find(method, path, &call->parameter);
+	find_route(call, method, path);
 	if (identify(call, json_get_text(head, "authorization"), err) < 0)
 		return -1;
 	if (!call->route)
 		return error_set(err, FAULT_MISSING, "there is no route %s %s", method, path);
 	if (authorise(call, err) < 0)
 		return -1;
+	if (call->has_wrong_method)
+		return error_set(err, FAULT_USAGE, "%s takes only POST", path);
 	if (call->route->access == ACCESS_OPEN)
 		call->body_max = OPEN_BODY_MAX;
 	if (is_signed(call->route)) {
@@ -252,8 +276,9 @@ static int admit(struct open_call *call, const json_t *head, struct error *err)
 			return -1;
 	}
 
-	json_t *fields = json_pack("{sI sb sO}", "body_max", (json_int_t)call->body_max,
-				   "identified", call->caller.actor != NULL, "secret_sizes", sizes);
+	json_t *fields = json_pack("{sI sb sb sO}", "body_max", (json_int_t)call->body_max,
+				   "identified", call->caller.actor != NULL, "relayed",
+				   call->route->relayed, "secret_sizes", sizes);
 
 	channel_send(call->dispatcher->channel,
 		     (struct api_message){ MESSAGE_ADMIT, call->id, fields, secrets });
@@ -325,6 +350,7 @@ static int run_handler(struct open_call *call, struct error *err)
 		return -1;
 
 	bool streams = call->route->streams && call->wants_stream;
+	bool gives_socket = streams || call->route->relayed;
 
 	if (streams)
 		call->counted = false;
@@ -336,7 +362,8 @@ static int run_handler(struct open_call *call, struct error *err)
 						   .actor = call->caller.actor,
 						   .pid = call->peer.pid,
 						   .reply = { answer, is_abandoned, call },
-						   .open_stream = streams ? open_stream : NULL },
+						   .open_stream = gives_socket ? open_stream :
+										 NULL },
 				   err);
 }
 

@@ -9,6 +9,7 @@
 #include "model/layout.h"
 #include "routes/api_process.h"
 #include "routes/forwards.h"
+#include "routes/mcp_servers.h"
 #include "routes/webhook.h"
 
 enum {
@@ -29,6 +30,7 @@ struct server {
 	struct unix_listener local, control;
 	struct api_process *processes[ENTRANCE_COUNT];
 	struct forwards *forwards;
+	struct mcp_servers *mcp_servers;
 };
 
 int server_check(const struct config *config, struct error *err)
@@ -119,6 +121,7 @@ int server_new(struct route_parts *parts, struct server **out, struct error *err
 
 	server->tcp.listener = -1;
 	parts->forwards = server->forwards = forwards_new(parts);
+	parts->mcp_servers = server->mcp_servers = mcp_servers_new(parts);
 	for (enum entrance entrance = 0; entrance <= ENTRANCE_TCP; entrance++)
 		processes[entrance] = api_process_new(parts, entrance,
 						      entrance == ENTRANCE_TCP ? &server->tcp :
@@ -149,6 +152,7 @@ void server_free(struct server *server)
 	stop_listening(&server->local);
 	stop_listening(&server->control);
 	forwards_free(server->forwards);
+	mcp_servers_free(server->mcp_servers);
 	for (size_t i = 0; i < ENTRANCE_COUNT; i++)
 		api_process_free(server->processes[i]);
 	tcp_release(&server->tcp);

@@ -22,6 +22,7 @@ enum {
 	USER_SKOPEO,		/* has the registry logins, which umoci must not reach */
 	USER_LOG_SEARCH,	/* matches a caller's regular expression against logs */
 	USER_AGE,		/* reads encrypted secrets, which a pull request can bring */
+	USER_MCP,		/* reads the requests to /mcp, and runs their tools */
 };
 
 struct confinement {

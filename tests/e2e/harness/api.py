@@ -66,7 +66,7 @@ class Client:
         self.where = where
         self.token = token
 
-    def send(self, method, path, status=None, **members):
+    def send(self, method, path, /, status=None, **members):
         """The members are the query of a GET, and otherwise the body."""
         (route,) = [each for each in routes()
                     if each.method == method and re.fullmatch(each.path("[^/]+"), path)]
@@ -89,7 +89,7 @@ class Client:
     def get(self, path, status=200, **query):
         return self.send("GET", path, status, **query).json()
 
-    def post(self, path, status=200, **body):
+    def post(self, path, /, status=200, **body):
         return self.send("POST", path, status, **body).json()
 
     def delete(self, path, status=200):

@@ -361,6 +361,205 @@ paths:
                   patch_base64: {type: string, format: byte}
         default: {$ref: "#/components/responses/Refusal"}
 
+  /v1/stacks/{stack}/files/read:
+    parameters: [{$ref: "#/components/parameters/Stack"}]
+    post:
+      operationId: readFile
+      summary: Gives a regular file, or a part of it.
+      description: >
+        Text that is cut ends at a whole UTF-8 character, up to three bytes before the limit.
+      x-access: developer
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              type: object
+              properties:
+                path: {$ref: "#/components/schemas/FilePath"}
+                path_base64: {type: string, format: byte}
+                service: {type: string, description: See the files as this service does.}
+                root: {type: boolean, description: As for exec.}
+                offset: {type: integer, minimum: 0, default: 0, description: In bytes.}
+                limit: {type: integer, minimum: 1, maximum: 8388608, default: 1048576}
+      responses:
+        "200":
+          description: The bytes, in base64 if they are not UTF-8 or hold a NUL.
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [size, truncated]
+                properties:
+                  content: {type: string}
+                  content_base64: {type: string, format: byte}
+                  size: {type: integer, description: Of the whole file.}
+                  truncated: {type: boolean, description: More follows.}
+        default: {$ref: "#/components/responses/Refusal"}
+
+  /v1/stacks/{stack}/files/write:
+    parameters: [{$ref: "#/components/parameters/Stack"}]
+    post:
+      operationId: writeFile
+      summary: Makes or replaces a file, and any missing directories.
+      description: >
+        One of `content` and `content_base64` is required. A file that exists keeps its mode,
+        and after a failure its contents.
+      x-access: developer
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              type: object
+              properties:
+                path: {$ref: "#/components/schemas/FilePath"}
+                path_base64: {type: string, format: byte}
+                service: {type: string, description: See the files as this service does.}
+                root: {type: boolean, description: As for exec.}
+                content: {type: string}
+                content_base64: {type: string, format: byte}
+      responses:
+        "200":
+          description: It has been written.
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [size]
+                properties:
+                  size: {type: integer}
+        default: {$ref: "#/components/responses/Refusal"}
+
+  /v1/stacks/{stack}/files/edit:
+    parameters: [{$ref: "#/components/parameters/Stack"}]
+    post:
+      operationId: editFile
+      summary: Replaces a text in a file of at most 8 MiB.
+      description: >
+        `old` and `new` are required, each as text or in base64. It is 409 if `old` is not in
+        the file, or is there more than once and `all` is not set.
+      x-access: developer
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              type: object
+              properties:
+                path: {$ref: "#/components/schemas/FilePath"}
+                path_base64: {type: string, format: byte}
+                service: {type: string, description: See the files as this service does.}
+                root: {type: boolean, description: As for exec.}
+                old: {type: string}
+                old_base64: {type: string, format: byte}
+                new: {type: string}
+                new_base64: {type: string, format: byte}
+                all: {type: boolean, description: Replace every occurrence.}
+      responses:
+        "200":
+          description: It has been changed.
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [replaced]
+                properties:
+                  replaced: {type: integer}
+        default: {$ref: "#/components/responses/Refusal"}
+
+  /v1/stacks/{stack}/files/list:
+    parameters: [{$ref: "#/components/parameters/Stack"}]
+    post:
+      operationId: listFiles
+      summary: Lists a directory, level by level.
+      description: >
+        The path may be left out. It enters no `.git` and follows no link below the path.
+      x-access: developer
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              type: object
+              properties:
+                path: {$ref: "#/components/schemas/FilePath"}
+                path_base64: {type: string, format: byte}
+                service: {type: string, description: See the files as this service does.}
+                root: {type: boolean, description: As for exec.}
+                depth: {type: integer, minimum: 1, maximum: 100, default: 1}
+                limit: {type: integer, minimum: 1, maximum: 10000, default: 1000}
+      responses:
+        "200":
+          description: Each entry's path starts with the one that was given.
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [entries, truncated, skipped]
+                properties:
+                  entries:
+                    type: array
+                    items:
+                      type: object
+                      required: [type, size]
+                      properties:
+                        path: {type: string}
+                        path_base64: {type: string, format: byte}
+                        type: {type: string, enum: [file, directory, symlink, other]}
+                        size: {type: integer, description: 0 unless it is a file.}
+                  truncated: {type: boolean, description: It stopped at a limit before it had seen everything.}
+                  skipped: {type: integer, description: How many files and directories could not be read.}
+        default: {$ref: "#/components/responses/Refusal"}
+
+  /v1/stacks/{stack}/files/search:
+    parameters: [{$ref: "#/components/parameters/Stack"}]
+    post:
+      operationId: searchFiles
+      summary: Finds the lines that match, in a file or below a directory.
+      description: >
+        The path may be left out. It leaves out `.git`, binary files and links.
+      x-access: developer
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              type: object
+              required: [pattern]
+              properties:
+                path: {$ref: "#/components/schemas/FilePath"}
+                path_base64: {type: string, format: byte}
+                service: {type: string, description: See the files as this service does.}
+                root: {type: boolean, description: As for exec.}
+                pattern: {type: string, description: A regular expression as for `grep -E`.}
+                glob: {type: string, description: "Only these files, such as `*.{ts,tsx}` or `src/**/*.py`."}
+                limit: {type: integer, minimum: 1, maximum: 10000, default: 100}
+      responses:
+        "200":
+          description: The matches nearest to the top come first.
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [matches, truncated, skipped]
+                properties:
+                  matches:
+                    type: array
+                    items:
+                      type: object
+                      required: [line, truncated]
+                      properties:
+                        path: {type: string}
+                        path_base64: {type: string, format: byte}
+                        line: {type: integer, description: From 1.}
+                        text: {type: string}
+                        text_base64: {type: string, format: byte}
+                        truncated: {type: boolean, description: The line has more than these 500 bytes.}
+                  truncated: {type: boolean, description: It stopped at a limit before it had seen everything.}
+                  skipped: {type: integer, description: How many files and directories could not be read.}
+        default: {$ref: "#/components/responses/Refusal"}
+
   /v1/stacks/{stack}/renew:
     parameters: [{$ref: "#/components/parameters/Stack"}]
     post:
@@ -1199,6 +1398,11 @@ components:
               hint: {type: string, nullable: true}
 
   schemas:
+    FilePath:
+      type: string
+      description: >
+        A path inside the sandbox. A relative one counts from where `exec` would run. One that is
+        not UTF-8 goes under `path_base64`.
     Status:
       type: object
       required: [stacks]

@@ -6,6 +6,7 @@
 #include "node/checkpoint/upkeep.h"
 #include "node/inspect/api_exec.h"
 #include "node/inspect/disk_use.h"
+#include "node/inspect/file_access.h"
 #include "node/inspect/log_page.h"
 #include "node/inspect/patch.h"
 #include "node/inspect/port_socket.h"
@@ -42,6 +43,7 @@ int main(void)
 		{ CONNECT_REQUEST, connect_handle },
 		{ "exec", api_exec_handle },
 		{ "diff", patch_handle },
+		{ "files", file_access_handle },
 		{ "logs", log_page_handle },
 		{ "port-socket", port_socket_handle },
 		{ "audit", audit_search_handle },

@@ -37,6 +37,10 @@ route_handler post_exec, get_diff;
 /* forwards.c */
 route_handler post_forward;
 
+/* files.c */
+route_handler post_files_read, post_files_write, post_files_edit, post_files_list;
+route_handler post_files_search;
+
 /* logs.c */
 route_handler get_logs;
 

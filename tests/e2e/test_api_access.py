@@ -113,7 +113,7 @@ def test_every_route_answers_as_described(host, stranger, restic, monkeypatch):
     answered = set()
     send = Client.send
 
-    def note(client, method, path, status=None, **members):
+    def note(client, method, path, /, status=None, **members):
         reply = send(client, method, path, status, **members)
         answered.update(route for route in GUARDED if reply.status == 200 and
                         route.method == method and re.fullmatch(route.path("[^/]+"), path))
@@ -135,6 +135,9 @@ def test_every_route_answers_as_described(host, stranger, restic, monkeypatch):
     assert owner.get(f"{mine}/logs", service="verify", last=1)["lines"][0]["text"] == "hello"
     assert owner.post(f"{mine}/forward", service="w") == {"port": 4000}
     assert owner.get(f"{mine}/diff") == {"patch": ""}
+    for verb, members in [("write", {"content": "a"}), ("edit", {"old": "a", "new": "b"}),
+                          ("read", {}), ("list", {}), ("search", {"pattern": "b"})]:
+        owner.post(f"{mine}/files/{verb}", path="/state/note", **members)
     assert owner.post(f"{mine}/tokens")["claims"]["sub"] == "key:owner"
     secret = owner.post(f"{mine}/exec", argv=["printenv", "JWT"])["stdout"].strip()
     claims = {"iss": "mine", "exp": 4102444800, "stacks": ["of plates"]}

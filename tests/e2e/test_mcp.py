@@ -1,60 +1,55 @@
-"""`paddock mcp`, with the official client and with bare messages."""
+"""The tools of the MCP server, through the official clients and with a key."""
+import base64
 import json
-import shutil
-import subprocess
+import re
 
 import pytest
 
-from harness import PROJECT, fetch, idle, wait_until
-from harness.forge import missing
-from harness.paths import TOOLS
+from harness import fetch, free_port, idle, wait_until
+from harness.mcp import McpClient
 
 # It reads its page once, so that only a restart shows an edit.
 SERVER = 'site=$(mktemp -d); cp page "$site/index.html"; echo "serving $(cat page)"; ' \
          'exec busybox httpd -f -p "127.0.0.1:$PORT" -h "$site"'
 
 
-class Peer:
-    """A process that speaks JSON, a value a line."""
+@pytest.fixture
+def paddock(make_paddock):
+    return make_paddock(listen=f"127.0.0.1:{free_port()}").start()
 
-    def __init__(self, spawn, argv, env):
-        self.process = spawn(argv, env=env, stdin=subprocess.PIPE, stdout=subprocess.PIPE,
-                             text=True, bufsize=1)
 
-    def send(self, **message):
-        print(json.dumps(message), file=self.process.stdin)
+@pytest.fixture
+def client(paddock, spawn):
+    """Over HTTP, with the child `try` of a stack whose source is `app`."""
+    paddock.apply({"app/page": "old\n", "stacks/shop.yaml": {
+        "source": "app", "services": {"w": idle()}, "children": {"max": 2}}})
+    client = McpClient(spawn, paddock, paddock.key("agent", "--parent", "shop"), "http")
+    client.use("up", name="try")
+    return client
 
-    def ask(self, **message):
-        self.send(**message)
-        return json.loads(self.process.stdout.readline())
 
-    def end(self):
-        self.process.stdin.close()
-        assert (self.process.stdout.read(), self.process.wait()) == ("", 0)
+def in_pages(client, tool, **arguments):
+    """Follows the notes that end each part, and joins the parts."""
+    parts, offset = [], 0
+    while True:
+        text = client.use(tool, offset=offset, **arguments)
+        assert len(text.encode()) < 34_000
+        note = re.search(r"^\[.*'offset': (\d+)\]\n\Z", text, re.MULTILINE)
+        parts.append(text[:note.start()] if note else text)
+        if not note:
+            return "".join(parts)
+        offset = int(note[1])
 
 
 def test_the_official_client_changes_a_child_of_staging_and_takes_the_diff(paddock, spawn):
-    modules, node = TOOLS / "mcp/node_modules", shutil.which("node")
-    if not modules.exists() or not node:
-        missing("the MCP client is not here")
     paddock.apply({"app/page": "old\n", "stacks/staging.yaml": {
         "source": "app", "services": {"web": {"type": "web", "port": 8000, "command": SERVER}},
         "verify": {"new": "grep -v bad /src/page || { echo the page is bad; exit 1; }"},
         "children": {"max": 2}}})
-    env = {**paddock.env, "NODE_PATH": str(modules),
-           "PADDOCK_API_KEY": paddock.key("agent", "--parent", "staging")}
-    client = Peer(spawn, [node, PROJECT / "tests/e2e/harness/mcp_client.js", *paddock.argv("mcp")],
-                  env)
-    used = set()
+    client = McpClient(spawn, paddock, paddock.key("agent", "--parent", "staging"), package="sdk")
+    use = client.use
 
-    def use(tool, fails=False, **arguments):
-        used.add(tool)
-        result = client.ask(method="callTool", params={"name": tool, "arguments": arguments})
-        (content,) = result["result"]["content"]
-        assert result["result"]["isError"] == fails, content
-        return content["text"]
-
-    (child,) = json.loads(use("up", parent="staging", ttl="1h", name=None))["stacks"]
+    (child,) = json.loads(use("up", name=None))["stacks"]
     stack, url = child["name"], child["services"][0]["url"]
     assert use("read_file", stack=stack, path="page") == "old\n"
     use("write_file", stack=stack, path="page", content="bad\n")
@@ -64,10 +59,11 @@ def test_the_official_client_changes_a_child_of_staging_and_takes_the_diff(paddo
     assert fetch(url).text == "old\n"
     use("service", stack=stack, service="web", verb="restart")
     assert (fetch(url).text, paddock.get("staging", "web")) == ("new é\n", "old\n")
-    use("verify", stack=stack)
+    assert use("verify", stack=stack) == "ok\ncheck new: ok"
     assert use("logs", stack=stack, service="web", last=1) == "web | serving new é\n"
     assert use("exec", True, stack=stack, command=r"cat; printf '\377' >&2; exit 3", stdin="in") \
         == "exit status 3\n--- stdout ---\nin\n--- stderr ---\n\\xff"
+    assert "passing" not in paddock.json("verify", stack)
     long = use("exec", stack=stack, command="seq 100000")
     assert len(long) < 40_000 and "left out" in long and long.endswith("\n100000\n")
     (paddock.directory / "patch").write_text(use("diff", stack=stack))
@@ -77,12 +73,11 @@ def test_the_official_client_changes_a_child_of_staging_and_takes_the_diff(paddo
 
     assert "No such file" in use("read_file", True, stack=stack, path="nothing")
     assert "not UTF-8" in use("read_file", True, stack=stack, path="/usr/bin/true")
-    assert "larger than" in use("read_file", True, stack=stack, path="/dev/zero")
+    assert "regular file" in use("read_file", True, stack=stack, path="/dev/zero")
     assert "Read-only" in use("write_file", True, stack=stack, path="/usr/x", content="")
     assert "no stack 'staging'" in use("exec", True, stack="staging", command="true")
     assert "needs 'command'" in use("exec", True, stack=stack, command=["ls"])
     assert "no argument 'tll'" in use("up", True, parent="staging", tll="1h")
-    assert client.ask(method="callTool", params={"name": "nothing"}) == {"error": -32602}
 
     assert "Checkpoint good taken" in use("checkpoint", stack=stack, name="good")
     use("write_file", stack=stack, path="page", content="worse\n")
@@ -101,45 +96,114 @@ def test_the_official_client_changes_a_child_of_staging_and_takes_the_diff(paddo
     use("renew", stack=stack)
     use("down", stack=stack)
     assert json.loads(use("status"))["stacks"] == [] and list(paddock.stacks()) == ["staging"]
-    assert {tool["name"] for tool in client.ask(method="listTools")["result"]["tools"]} == used
     client.end()
 
 
-def test_a_long_call_holds_up_no_other_and_can_be_cancelled(paddock, spawn):
-    paddock.declare("shop", {"w": idle()})
-    server = Peer(spawn, paddock.argv("mcp"), paddock.env)
+def test_a_server_runs_in_the_background_until_it_is_killed(client):
+    def use(tool, fails=False, **arguments):
+        return client.use(tool, fails, stack="try", **arguments)
 
-    def call(id, command):
-        return {"jsonrpc": "2.0", "id": id, "method": "tools/call",
-                "params": {"name": "exec", "arguments": {"stack": "shop", "command": command}}}
+    assert use("exec", command='pwd; echo "$A"', cwd="/tmp", env={"A": "a $b"}).endswith(
+        "/tmp\na $b\n")
+    assert "of type object" in use("exec", True, command="true", env={"A": 1})
+    said = use("exec", command="nohup sleep 1d >/dev/null 2>&1 &")
+    assert "left 1 process behind" in said and "'background': true" in said
+    assert use("commands") == "[no commands]\n"
 
-    server.send(**call("long", "touch /tmp/begun; sleep infinity"))
-    assert server.ask(**call(2, "until test -e /tmp/begun; do sleep 0.1; done"))["id"] == 2
-    assert server.ask(**call("long", "true"))["error"]["code"] == -32600
-    server.send(jsonrpc="2.0", method="notifications/cancelled", params={"requestId": "long"})
-    wait_until(lambda: paddock.sync() and "exec interrupted" in paddock.actions(), "it has ended")
-    server.end()
+    started = use("exec", command="seq 20000; exec busybox httpd -f -p 127.0.0.1:8000",
+                  background=True)
+    id = re.match(r"command (\S+) is running", started)[1]
+    wait_until(lambda: "it listens on port 8000" in use("commands"), "the server listens")
+    assert use("exec", command="busybox wget -qO- 127.0.0.1:8000/page").endswith("old\n")
+    numbers = "".join(f"{number}\n" for number in range(1, 20001))
+    state, note, *lines, later = use("commands", id=id).splitlines()
+    assert "earlier bytes are left out; they start at 'offset': 0" in note
+    assert numbers.endswith("\n" + "\n".join(lines) + "\n") and f": {len(numbers)}]" in later
+
+    ended = use("kill", id=id)
+    assert ended.startswith(f"command {id} has ended")
+    assert re.sub(r"command .*\n", "", in_pages(client, "commands", stack="try", id=id)) == numbers
+    assert "listens" not in use("commands")
+    assert "need an 'id'" in use("commands", True, offset=1)
 
 
-@pytest.mark.parametrize("from_file", [False, True])
-def test_each_bad_message_gets_its_error_and_the_server_goes_on(make_paddock, scratch, from_file):
-    def request(id, method, **params):
-        return json.dumps({"jsonrpc": "2.0", "id": id, "method": method, "params": params})
+def test_files_are_edited_searched_and_read_in_parts_or_as_images(client):
+    def use(tool, fails=False, **arguments):
+        return client.use(tool, fails, stack="try", **arguments)
 
-    text = "\n".join([
-        "{", "[]", "", "x" * (9 << 20), request(1, "resources/list"),
-        request(2, "tools/call", name="up", arguments=[]),
-        request(3, "tools/call", name="up", arguments={"spec": "\0"}),
-        '{"jsonrpc": "2.0", "method": "notifications/unknown"}',
-        request(4, "initialize", protocolVersion="2024-11-05"),
-        request(5, "initialize", protocolVersion="1999-01-01"),
-        request(6, "tools/call", name="status")])
-    (scratch / "input").write_text(text)
-    with (scratch / "input").open() as file:
-        done = make_paddock().run("mcp", **({"stdin": file} if from_file else {"input": text}))
-    *errors, old, new, status = map(json.loads, done.stdout.splitlines())
-    assert [(each["id"], each["error"]["code"]) for each in errors] == [
-        (None, -32700), (None, -32600), (None, -32600), (1, -32601), (2, -32602), (3, -32700)]
-    assert [each["result"]["protocolVersion"] for each in (old, new)] == [
-        "2024-11-05", "2025-11-25"]
-    assert status["result"]["isError"] and "not running" in status["result"]["content"][0]["text"]
+    text = "".join(f"line {number} é\n" for number in range(1, 6001))
+    use("write_file", path="deep/long.txt", content=text)
+    assert in_pages(client, "read_file", stack="try", path="deep/long.txt") == text
+    assert use("read_file", path="deep/long.txt", line=5000, lines=2).startswith(
+        "line 5000 é\nline 5001 é\n[")
+    assert "no line 6001" in use("read_file", True, path="deep/long.txt", line=6001)
+    assert use("edit_file", path="page", old="old", new="new") == "replaced 1 occurrence"
+    use("edit_file", True, path="deep/long.txt", old="line", new="row")
+    assert use("search_files", pattern="^ne?w$|^row") == "page:1:new\n"
+    assert "stopped after 100 matches" in use("search_files", pattern="line", glob="*.txt")
+    assert use("search_files", pattern="absent") == "[no matches]\n"
+    assert sorted(use("list_files", depth=2).splitlines()) == [
+        "deep/", f"deep/long.txt ({len(text.encode())} bytes)", "page (4 bytes)"]
+
+    starts = {"png": b"\x89PNG\r\n\x1a\n", "jpeg": b"\xff\xd8\xff\xe0", "gif": b"GIF89a",
+              "webp": b"RIFF\0\1\2\3WEBP"}
+    for kind, start in starts.items():
+        size = 3_750_000 if kind == "png" else 100
+        use("exec", command=f"base64 -d >/tmp/shot; truncate -s {size} /tmp/shot",
+            stdin=base64.b64encode(start).decode())
+        _, image = client.content("read_file", stack="try", path="/tmp/shot")
+        assert (image["type"], image["mimeType"]) == ("image", f"image/{kind}")
+        assert base64.b64decode(image["data"]) == start.ljust(size, b"\0")
+    use("exec", command="truncate -s 3750001 /tmp/shot")
+    assert "the image has 3750001 bytes" in use("read_file", True, path="/tmp/shot")
+
+
+def test_a_long_diff_or_log_says_what_is_left_out_and_how_to_get_it(paddock, client):
+    def use(tool, fails=False, **arguments):
+        return client.use(tool, fails, stack="try", **arguments)
+
+    use("exec", command="seq 400000 >huge; seq 12000 >'long one'; echo new >page")
+    summary, patch = use("diff").split("diff --git", 1)
+    assert summary.splitlines()[1:4] == [
+        "app/huge | +400000 -0 | left out", "app/long one | +12000 -0 | left out",
+        "app/page | +1 -1"]
+    assert summary.startswith("3 files changed, +412001 -1 lines") and "'path'" in summary
+    assert use("diff", path="app/page") == "diff --git" + patch
+    (paddock.directory / "patch").write_text(
+        in_pages(client, "diff", stack="try", path="app/long one"))
+    paddock.repo.git("apply", paddock.directory / "patch")
+    assert len((paddock.repo.work / "app/long one").read_text().split()) == 12000
+    assert "nothing has changed" in use("diff", True, path="app/pa")
+
+    talks = {"command": "seq -f %0200g 300; printf '%5000s\\n' end; exec sleep 1d"}
+    client.use("up", parent="shop", name="loud", spec=json.dumps({"services": {"talks": talks}}))
+    wait_until(lambda: client.use("logs", stack="loud", last=1).endswith("end\n"), "it has printed")
+    note, *lines, last = client.use("logs", stack="loud", service="talks", last=301).splitlines()
+    assert note.startswith(f"[{300 - len(lines)} earlier lines are left out; ask logs with 'until'")
+    assert lines[-1].endswith("300") and len(lines) < 170 and "3000 more bytes" in last
+
+
+def test_the_status_of_many_stacks_is_a_short_list_in_parts(paddock, spawn):
+    paddock.declare("shop", {"w": idle()}, children={"max": 1})
+    names = [f"waits-for-its-turn-{number:03}" for number in range(300)]
+    paddock.apply({f"stacks/{name}.yaml": {"parent": "shop"} for name in names}, status=None)
+    client = McpClient(spawn, paddock, paddock.key("viewer", "--role", "viewer"))
+
+    text = client.use("status")
+    first = json.loads(text)
+    assert len(text) < 34_000 and f"'offset': {len(first['stacks'])}" in first["left_out"]
+    rest = json.loads(client.use("status", offset=len(first["stacks"])))
+    assert [stack["name"] for stack in first["stacks"] + rest["stacks"]] == ["shop", *names]
+
+
+def test_each_tool_says_whether_it_only_reads_or_can_destroy(make_paddock, spawn):
+    tools = McpClient(spawn, make_paddock(), "no key is needed for the list").tools()
+
+    def marked(hint):
+        return {name for name, tool in tools.items() if tool["annotations"][hint]}
+
+    assert marked("readOnlyHint") == {"status", "commands", "read_file", "list_files", "logs",
+                                      "search_files", "diff", "wait"}
+    assert set(tools) - marked("readOnlyHint") - marked("destructiveHint") == {
+        "up", "fork", "renew", "verify"}
+    assert marked("openWorldHint") == {"exec", "propose"}

@@ -6,7 +6,7 @@ import pytest
 
 from harness import idle, wait_until
 from harness.api import Client
-from test_mcp import Peer
+from harness.mcp import Peer
 
 SHOP = "stacks/shop.yaml"
 NEVER_READY = "services: {hang: {type: job, command: sleep infinity}}"

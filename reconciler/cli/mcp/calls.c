@@ -5,6 +5,7 @@
 #include "base/text.h"
 #include "cli/mcp/revision.h"
 #include "cli/mcp/tool_process.h"
+#include "cli/mcp/tools.h"
 #include "loop/alarm.h"
 
 enum {
@@ -170,6 +171,27 @@ static int wait_again(struct calls *calls, const struct mcp_request *request, co
 	return 0;
 }
 
+/* `kill` takes the name of an unfinished `exec` too. Returns whether it was given one. */
+static bool kill_unfinished(struct calls *calls, const struct mcp_request *request,
+			    const char *name)
+{
+	struct tool_call *call = map_get(&calls->by_name, name);
+
+	if (!call || call->tool != &tool_exec)
+		return false;
+
+	const char *said = call->result ? "the call had finished, and wait gives its result" :
+					  "the call is cancelled, which ends its command";
+
+	rpc_finish(&request->reply,
+		   revision_respond(request->message, tool_text_result(said, false)));
+	if (!call->result) {
+		call->result = tool_text_result(said, true);
+		forget(call);
+	}
+	return true;
+}
+
 /* The oldest result that nobody has asked for gives way to a new call. */
 static int make_room(struct calls *calls, struct error *err)
 {
@@ -194,6 +216,8 @@ int calls_begin(struct calls *calls, const struct mcp_request *request, const st
 {
 	if (tool == &tool_wait)
 		return wait_again(calls, request, json_get_text(arguments, "call"), err);
+	if (tool == &tool_kill && kill_unfinished(calls, request, json_get_text(arguments, "id")))
+		return 0;
 	if (make_room(calls, err) < 0)
 		return -1;
 

@@ -41,6 +41,17 @@ size_t excerpt_fit(const char *bytes, size_t size, size_t max)
 	return newline ? (size_t)(newline + 1 - bytes) : start_of_character(bytes, max);
 }
 
+size_t excerpt_skip(const char *bytes, size_t size, size_t max)
+{
+	if (size <= max)
+		return 0;
+
+	const char *newline = memchr(bytes + size - max - 1, '\n', max);
+
+	return newline ? (size_t)(newline + 1 - bytes) :
+			 start_of_character(bytes, size - max + CONTINUATION_BYTES_MAX);
+}
+
 void excerpt_add(struct buffer *text, const char *bytes, size_t size)
 {
 	for (size_t at = 0; at < size;) {

@@ -14,6 +14,8 @@ enum { EXCERPT_MAX = 32 << 10 };
 bool excerpt_is_text(const char *bytes, size_t size);
 /* How many bytes to take, of `max` at most, to end after a line or else after a character. */
 size_t excerpt_fit(const char *bytes, size_t size, size_t max);
+/* How many bytes to skip so that `max` at most are left, from a line's or character's start. */
+size_t excerpt_skip(const char *bytes, size_t size, size_t max);
 
 /* Adds all of the bytes, with \xNN for each that is not text. */
 void excerpt_add(struct buffer *text, const char *bytes, size_t size);

@@ -34,6 +34,9 @@ const struct tool tool_up = {
 	  { "ref", TYPE_STRING,
 	    "The branch or commit of the main repository to take the code from. For code in another "
 	    "repository, put 'source: {ref: BRANCH}' in spec instead." },
+	  { "checkout", TYPE_BOOLEAN,
+	    "Give it a Git clone with history at /repo, of which /src is a part, to commit in and "
+	    "propose." },
 	  { "spec", TYPE_STRING, "A stack's YAML, laid over the parent's." } },
 };
 

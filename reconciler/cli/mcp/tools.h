@@ -10,14 +10,11 @@ extern const struct tool tool_up, tool_status, tool_logs, tool_service, tool_ver
 /* checkpoint_tools.c */
 extern const struct tool tool_checkpoint, tool_restore, tool_fork, tool_reset;
 
-/* command_tools.c */
-extern const struct tool tool_exec;
+/* background.c */
+extern const struct tool tool_commands, tool_kill;
 
 /* file_tools.c */
 extern const struct tool tool_write_file, tool_edit_file, tool_list_files, tool_search_files;
 
-/* read_tool.c */
-extern const struct tool tool_read_file;
-
-/* diff_tool.c */
-extern const struct tool tool_diff;
+/* exec_tool.c, read_tool.c, diff_tool.c and propose_tool.c */
+extern const struct tool tool_exec, tool_read_file, tool_diff, tool_propose;

@@ -1,25 +1,72 @@
-// The official MCP client, connected to the command in the arguments. Each line of input is
-// {method, params}, for a method of the client, and gets a line with {result} or {error}.
+// An official MCP client. Its argument is JSON: {package, command, args} for stdio, or
+// {package, url, headers} for HTTP. The package "sdk" makes the handshake of 2025-11-25, and
+// "client" asks for the newest revision that it knows.
+//
+// Each line of input is {method, params, progress, cancelAtProgress}, for a method of the client,
+// and gets a line with {result} or {error}, and with the {progress} that was asked for.
 const readline = require("node:readline");
-const { Client } = require("@modelcontextprotocol/sdk/client/index.js");
-const { StdioClientTransport } = require("@modelcontextprotocol/sdk/client/stdio.js");
 
-async function main() {
-  const [command, ...args] = process.argv.slice(2);
-  const client = new Client({ name: "paddock-stories", version: "1" });
+function load(name) {
+  if (name === "client") {
+    return {
+      ...require("@modelcontextprotocol/client"),
+      ...require("@modelcontextprotocol/client/stdio"),
+    };
+  }
+  return {
+    ...require("@modelcontextprotocol/sdk/client/index.js"),
+    ...require("@modelcontextprotocol/sdk/client/stdio.js"),
+    ...require("@modelcontextprotocol/sdk/client/streamableHttp.js"),
+  };
+}
+
+async function connect(setup) {
+  const { Client, StdioClientTransport, StreamableHTTPClientTransport } = load(setup.package);
+  const client = new Client(
+    { name: "paddock-stories", version: "1" },
+    setup.package === "client" ? { versionNegotiation: { mode: "auto" } } : {},
+  );
   client.onerror = (error) => {
     console.error(error);
     process.exitCode = 1;
   };
-  await client.connect(new StdioClientTransport({ command, args, env: process.env }));
-  for await (const line of readline.createInterface({ input: process.stdin })) {
-    const { method, params } = JSON.parse(line);
-    const answer = await client[method](params).then(
-      (result) => ({ result }),
-      (error) => ({ error: error.code }),
-    );
-    console.log(JSON.stringify(answer));
+  await client.connect(
+    setup.url
+      ? new StreamableHTTPClientTransport(new URL(setup.url), {
+          requestInit: { headers: setup.headers },
+        })
+      : new StdioClientTransport({ command: setup.command, args: setup.args, env: process.env }),
+  );
+  return client;
+}
+
+async function perform(client, setup, request) {
+  const cancellation = new AbortController();
+  const progress = [];
+  const options = { signal: cancellation.signal };
+  if (request.progress || request.cancelAtProgress) {
+    options.onprogress = (notification) => {
+      progress.push(notification);
+      if (request.cancelAtProgress) cancellation.abort();
+    };
   }
+  // The older package takes a schema before the options.
+  const schema = setup.package === "sdk" && request.method === "callTool" ? [undefined] : [];
+  try {
+    return { result: await client[request.method](request.params, ...schema, options), progress };
+  } catch (error) {
+    return { error: error.code, message: error.message, progress };
+  }
+}
+
+async function main() {
+  const setup = JSON.parse(process.argv[2]);
+  const client = await connect(setup);
+  for await (const line of readline.createInterface({ input: process.stdin })) {
+    console.log(JSON.stringify(await perform(client, setup, JSON.parse(line))));
+  }
+  // Closing aborts whatever stream is still open, which the client reports as an error.
+  client.onerror = undefined;
   await client.close();
 }
 

@@ -1,6 +1,7 @@
-/* The tools that run commands inside a stack. */
+/* The tool `exec`. */
 #include "base/json_bytes.h"
 #include "base/text.h"
+#include "cli/mcp/background.h"
 #include "cli/mcp/excerpt.h"
 #include "cli/mcp/tools.h"
 
@@ -47,6 +48,8 @@ static int exec(struct tool_run *run, struct error *err)
 			    json_pack("[ssOs]", "/bin/sh", "-c",
 				      json_object_get(run->arguments, "command"), "sh"));
 	json_object_del(run->arguments, "command");
+	if (tool_take_flag(run, "background"))
+		return background_start(run, err);
 	if (tool_ask(run, "POST", "/exec", &ended, err) < 0)
 		return -1;
 	describe_exit(run, ended);
@@ -57,15 +60,19 @@ const struct tool tool_exec = {
 	"exec",
 	exec,
 	EFFECT_DESTROYS,
-	"Runs a shell command inside a stack, to its end. The code is in /src and the data in /state, "
+	"Runs a shell command inside a stack. The code is in /src and the data in /state, "
 	"and each service is reached by its name. Any process that it leaves behind is ended, so "
 	"start a server with 'background'.",
 	{ PARAMETER_STACK,
 	  { "command", TYPE_STRING, "For /bin/sh -c.", true },
+	  { "background", TYPE_BOOLEAN,
+	    "Give an id at once, and keep it running until it ends, is killed or the stack stops. "
+	    "See the tools commands and kill." },
 	  { "cwd", TYPE_STRING, "The directory to run in; by default /src." },
 	  { "env", TYPE_STRING_MAP, "Further environment variables." },
 	  { "stdin", TYPE_STRING, "Its standard input." },
-	  { "timeout", TYPE_STRING, "Such as 30s; by default 10m, and at most 1h." },
+	  { "timeout", TYPE_STRING,
+	    "Such as 30s. By default 10m, and at most 1h; in the background, none by default." },
 	  PARAMETER_SERVICE,
 	  PARAMETER_ROOT },
 	.reaches_out = true,

@@ -228,6 +228,17 @@ static void enforce_timeout(struct task *task)
 	task->due_ms = clock_monotonic_ms() + GRACE_MS;
 }
 
+void task_time_out(struct task *task)
+{
+	if (task->launcher && !task->end.timed_out)
+		task->due_ms = clock_monotonic_ms();
+}
+
+const char *task_directory(const struct task *task)
+{
+	return task->group.made.items[0];
+}
+
 int task_descriptor(const struct task *task)
 {
 	return task->ended;

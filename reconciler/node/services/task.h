@@ -61,6 +61,11 @@ int task_start_launch(const struct host *host, const struct task_request *reques
 /* Sends a signal to the command. */
 void task_signal(struct task *task, int signal);
 
+/* Has it end as if its time were up: all its processes get SIGTERM, and later SIGKILL. */
+void task_time_out(struct task *task);
+/* The directory of its control group. */
+const char *task_directory(const struct task *task);
+
 /*
  * Checks whether the task has ended, without waiting for that. While `ended` is false, call it
  * again when task_descriptor() is readable or task_wait_ms() has passed, as poll() takes them.

@@ -50,6 +50,15 @@ int credentials_publish(const struct record *record, const char *jwt_root,
 	return 0;
 }
 
+bool credentials_list(const struct host *host, const struct record *record, struct strings *names)
+{
+	owned(char) inside = run_path(record, SECRETS);
+	owned(char) path = host_path(host, inside);
+	scoped(error) ignored = { 0 };
+
+	return directory_list(path, names, &ignored) == 0 && directory_exists(path);
+}
+
 static bool has_expired(const struct record *record)
 {
 	return record->expires && clock_now() >= record->expires;

@@ -24,3 +24,5 @@ int credentials_set_github(const struct host *host, const struct record *record,
  */
 int credentials_read(const struct host *host, const struct record *record, struct pairs *secrets,
 		     struct error *err);
+/* Adds the names of the secrets that are in place. False if their directory is not. */
+bool credentials_list(const struct host *host, const struct record *record, struct strings *names);

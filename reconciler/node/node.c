@@ -313,6 +313,11 @@ int node_check_host_secrets(const struct node *node, const struct record *record
 	return stored_host_secrets_check(node->data_dir, record, err);
 }
 
+bool node_list_secrets(const struct node *node, const struct record *record, struct strings *names)
+{
+	return node->host && credentials_list(node->host, record, names);
+}
+
 int node_jwt_root(const struct node *node, const struct record *record, char **root,
 		  struct error *err)
 {

@@ -80,6 +80,8 @@ bool node_has_host_secret(const struct node *node, const struct record *record, 
 /* Fails while the stack still holds a host secret that its record no longer grants. */
 int node_check_host_secrets(const struct node *node, const struct record *record,
 			    struct error *err);
+/* Adds the names of the secrets that the stack can read now. False if it has no place for any. */
+bool node_list_secrets(const struct node *node, const struct record *record, struct strings *names);
 /* The stack's JWT root, for the caller to free. FAULT_MISSING if it has none yet. */
 int node_jwt_root(const struct node *node, const struct record *record, char **root,
 		  struct error *err);

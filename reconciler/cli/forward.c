@@ -113,16 +113,25 @@ static int serve(const struct invocation *cli, const json_t *body, int listener,
 	}
 }
 
+/* No service's name starts with a digit. */
+static json_t *describe_target(const char *operand)
+{
+	uint64_t port = 0;
+
+	return text_to_number(operand, INT64_MAX, &port) ?
+		       json_pack("{sI}", "port", (json_int_t)port) :
+		       json_pack("{so}", "service", json_text(operand));
+}
+
 static int run(const struct invocation *cli, struct error *err)
 {
-	const char *stack = cli_operand(cli, 0), *service = cli_operand(cli, 1);
-	const char *wanted = cli_operand(cli, 2);
-	owned(json) body = json_pack("{so}", "service", json_text(service));
+	const char *stack = cli_operand(cli, 0), *wanted = cli_operand(cli, 2);
+	owned(json) body = describe_target(cli_operand(cli, 1));
 	owned(json) target = NULL;
 	uint64_t number = 0;
 
 	if (wanted && !text_to_number(wanted, UINT16_MAX, &number))
-		return error_set(err, FAULT_USAGE, "PORT takes a number up to %d, not '%s'",
+		return error_set(err, FAULT_USAGE, "LOCAL_PORT takes a number up to %d, not '%s'",
 				 UINT16_MAX, wanted);
 
 	uint16_t port = (uint16_t)number;
@@ -135,23 +144,24 @@ static int run(const struct invocation *cli, struct error *err)
 	if (fflush(stdout) != 0)
 		return error_errno(err, "cannot write the output");
 	if (isatty(STDERR_FILENO))
-		fprintf(stderr, "forwarding to port %d of service '%s' in '%s'; Ctrl-C ends it\n",
-			(int)json_get_number(target, "port"), service, stack);
+		fprintf(stderr, "forwarding to port %d in '%s'; Ctrl-C ends it\n",
+			(int)json_get_number(target, "port"), stack);
 	return serve(cli, body, listener, err);
 }
 
 CLI_COMMAND(forward) = {
 	.position = 95,
 	.name = "forward",
-	.operands = "STACK SERVICE [PORT]",
+	.operands = "STACK SERVICE|PORT [LOCAL_PORT]",
 	.min_operands = 2,
 	.max_operands = 3,
-	.summary = "reach a service's port from this machine",
+	.summary = "reach a port inside a stack from this machine",
 	.description =
-		"Listens on 127.0.0.1, on PORT or else on a free port, and prints that address. Until\n"
-		"it is interrupted, it carries each connection to the service's 'port' inside the\n"
-		"stack. SERVICE-NAME stands for one of its 'ports'. The service need not be\n"
-		"published. Every user of this machine can connect.",
+		"Listens on 127.0.0.1, on LOCAL_PORT or else on a free port, and prints that address.\n"
+		"Until it is interrupted, it carries each connection to the service's 'port' inside\n"
+		"the stack. SERVICE-NAME stands for one of its 'ports'. The service need not be\n"
+		"published. A number stands for any port on which a process of the stack listens,\n"
+		"such as a detached command. Every user of this machine can connect.",
 	.example = "paddock forward shop-pr-12 db 15432",
 	.run = run,
 };

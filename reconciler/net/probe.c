@@ -85,20 +85,20 @@ bool probe_has_failed(const struct probe *probe)
 	return probe->has_failed;
 }
 
-static int new_socket(void)
+static int new_socket(int family)
 {
-	return socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
+	return socket(family, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
 }
 
 /* A socket stays in the network namespace that it was made in. */
-int probe_socket_in(int network, struct error *err)
+int probe_socket_in(int network, int family, struct error *err)
 {
 	owned_fd own = open("/proc/self/ns/net", O_RDONLY | O_CLOEXEC);
 
 	if (own < 0 || setns(network, CLONE_NEWNET) < 0)
 		return error_errno(err, "cannot enter the stack's network");
 
-	owned_fd made = new_socket();
+	owned_fd made = new_socket(family);
 
 	if (setns(own, CLONE_NEWNET) < 0 || made < 0)
 		return error_errno(err, "cannot make a socket in the stack's network");
@@ -109,8 +109,9 @@ int probe_socket_in(int network, struct error *err)
 static int open_socket(struct probe *probe, struct error *err)
 {
 	if (!probe->pid)
-		return (probe->fd = new_socket()) < 0 ? error_errno(err, "cannot make a socket") :
-							0;
+		return (probe->fd = new_socket(AF_INET)) < 0 ?
+			       error_errno(err, "cannot make a socket") :
+			       0;
 
 	owned(char) path = text_format("/proc/%d/ns/net", (int)probe->pid);
 	owned_fd inside = open(path, O_RDONLY | O_CLOEXEC);
@@ -119,7 +120,7 @@ static int open_socket(struct probe *probe, struct error *err)
 		return errno == ENOENT || errno == ESRCH ?
 			       0 :
 			       error_errno(err, "cannot open '%s'", path);
-	return (probe->fd = probe_socket_in(inside, err)) < 0 ? -1 : 0;
+	return (probe->fd = probe_socket_in(inside, AF_INET, err)) < 0 ? -1 : 0;
 }
 
 static void start_over(struct probe *probe)

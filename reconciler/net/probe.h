@@ -12,7 +12,7 @@
 struct probe;
 
 /* Returns a non-blocking TCP socket in the network namespace of that descriptor, or -1. */
-int probe_socket_in(int network, struct error *err);
+int probe_socket_in(int network, int family, struct error *err);
 
 /*
  * Probes the port in the network of process `pid`, or with 0 in the caller's. It passes on a

@@ -19,7 +19,7 @@ enum {
 	CONNECT_TIMEOUT_MS = 30 * 1000,
 	/* The worker is kept this long after the last connection, for the next one. */
 	WORKER_IDLE_MS = 10 * 1000,
-	/* A caller's connections to a service are covered by one commit for this long. */
+	/* A caller's connections to a port are covered by one commit for this long. */
 	RECORD_INTERVAL_MS = 60 * 60 * 1000,
 };
 
@@ -30,10 +30,20 @@ enum forward_state {
 	FORWARD_OPEN,	    /* paddock-api has the socket */
 };
 
+/* What a call asks to reach. */
+struct target {
+	unsigned port;
+	const char *service; /* whose port it is; NULL if the spec does not declare it */
+	bool by_number;
+};
+
 struct forward {
 	struct forwards *forwards;
-	char *stack, *incarnation, *service, *actor;
+	char *stack, *incarnation, *actor;
+	char *target; /* in words */
 	unsigned port;
+	uid_t user; /* these two are for port_socket_handle() */
+	bool declared;
 	struct reply reply; /* sending it ends the connection */
 	stream_opener *open_stream;
 	enum forward_state state;
@@ -52,7 +62,7 @@ struct forwards {
 	struct alarm check, idle;
 	struct {
 		struct recorded {
-			char *what; /* the caller, the incarnation and the service */
+			char *what; /* the caller, the incarnation and the port */
 			int64_t until_ms;
 		} * items;
 		size_t count;
@@ -76,7 +86,7 @@ static void finish(struct forward *forward, const struct error *why)
 	activity_end(&forward->activity);
 	free(forward->stack);
 	free(forward->incarnation);
-	free(forward->service);
+	free(forward->target);
 	free(forward->actor);
 	free(forward);
 }
@@ -93,8 +103,8 @@ static int check(const struct forward *forward, struct error *err)
 		return error_set(err, FAULT_MISSING, "stack '%s' has ended", forward->stack);
 	if (forward->state == FORWARD_CONNECTING && clock_left_ms(forward->deadline_ms) == 0)
 		return error_set(err, FAULT_TRANSIENT,
-				 "service '%s' has not accepted the connection within %d s",
-				 forward->service, CONNECT_TIMEOUT_MS / 1000);
+				 "%s has not accepted the connection within %d s", forward->target,
+				 CONNECT_TIMEOUT_MS / 1000);
 	return require_running_record(ledger, forward->stack, &record, err);
 }
 
@@ -108,9 +118,9 @@ static int require_connected(const struct forward *forward, struct error *err)
 	if (code == 0)
 		return 0;
 	if (code != ECONNREFUSED)
-		return error_code(err, code, "cannot connect to service '%s'", forward->service);
-	error_set(err, FAULT_TRANSIENT, "nothing listens on port %u of service '%s' in stack '%s'",
-		  forward->port, forward->service, forward->stack);
+		return error_code(err, code, "cannot connect to %s", forward->target);
+	error_set(err, FAULT_TRANSIENT, "nothing listens on %s in stack '%s'", forward->target,
+		  forward->stack);
 	return error_hint(err, "'paddock status %s' shows whether it runs", forward->stack);
 }
 
@@ -149,7 +159,7 @@ static void on_socket(const struct worker_reply *reply, void *context)
 					   on_connected, forward);
 
 	if (code < 0) {
-		error_code(&err, code, "cannot connect to service '%s'", forward->service);
+		error_code(&err, code, "cannot connect to %s", forward->target);
 		finish(forward, &err);
 	}
 }
@@ -163,9 +173,10 @@ static void connect_once_awake(struct forward *forward)
 		return;
 	forward->state = FORWARD_WAITING;
 
-	owned(json) arguments = json_pack("{so ss si}", "data_dir",
+	owned(json) arguments = json_pack("{so ss si sI sb}", "data_dir",
 					  json_text(forwards->parts->setup->data_dir), "stack",
-					  forward->stack, "port", (int)forward->port);
+					  forward->stack, "port", (int)forward->port, "user",
+					  (json_int_t)forward->user, "declared", forward->declared);
 
 	if (!forwards->worker) {
 		owned(json) setup = json_pack("{ss}", "title", "forward");
@@ -238,13 +249,20 @@ static bool is_recorded(struct forwards *forwards, const char *what)
 	return found;
 }
 
+static char *describe(const struct target *target)
+{
+	return target->service ?
+		       text_format("port %u of service '%s'", target->port, target->service) :
+		       text_format("port %u", target->port);
+}
+
 /* A call without a stream is the start of a `paddock forward`, and always gets a commit. */
 static int record_forward(const struct call *call, const struct record *record,
-			  const struct service_port *port, struct error *err)
+			  const struct target *target, struct error *err)
 {
 	const struct route_parts *parts = call->parts;
 	const char *caller = call->caller->key_id ? call->caller->key_id : call->actor;
-	owned(char) what = text_format("%s %s %s", caller, record->incarnation, port->name);
+	owned(char) what = text_format("%s %s %u", caller, record->incarnation, target->port);
 	bool is_covered = is_recorded(parts->forwards, what);
 
 	if (!is_covered)
@@ -253,49 +271,80 @@ static int record_forward(const struct call *call, const struct record *record,
 	if (!is_covered || !call->open_stream) {
 		owned(action) action = action_new(ACTION_FORWARD, record->name, call->actor,
 						  record->release->revision);
+		owned(char) described = describe(target);
 		scoped(pairs) trailers = { 0 };
 
-		action->why = text_format("to port %u of service '%s'", port->number,
-					  port->service->name);
-		pairs_set(&trailers, "Paddock-Service", port->service->name);
+		action->why = text_format("to %s", described);
+		if (target->service)
+			pairs_set(&trailers, "Paddock-Service", target->service);
 		ledger_log(parts->ledger, action, RESULT_OK, &trailers);
 		loop_wake(parts->loop);
 	}
 	return ledger_flush(parts->ledger, err);
 }
 
-static int find_port(const struct call *call, const struct record *record,
-		     struct service_port *port, struct error *err)
+static int find_by_name(const struct call *call, const struct record *serving,
+			struct target *target, struct error *err)
+{
+	struct service_port port = { 0 };
+	const char *name = NULL;
+
+	if (call_need_text(call, "service", &name, err) < 0)
+		return -1;
+	if (stack_find_port(serving->release->spec, name, &port)) {
+		*target = (struct target){ port.number, port.service->name };
+		return 0;
+	}
+	if (!lookup_service(serving, name, err))
+		return -1;
+	error_set(err, FAULT_INPUT, "service '%s' of stack '%s' has no port", name, serving->name);
+	return error_hint(err, "give it 'port' in the stack's file");
+}
+
+static int find_by_number(const struct call *call, const struct record *serving,
+			  struct target *target, struct error *err)
+{
+	int64_t number = json_get_number(call->body, "port");
+	scoped(service_ports) declared = { 0 };
+
+	if (json_object_get(call->body, "service"))
+		return error_set(err, FAULT_USAGE, "give 'service' or 'port', not both");
+	if (number < 1 || number > UINT16_MAX)
+		return error_set(err, FAULT_USAGE, "'port' takes a number from 1 to %d",
+				 UINT16_MAX);
+	*target = (struct target){ (unsigned)number, .by_number = true };
+	service_ports_of_stack(&declared, serving->release->spec);
+	list_each (port, &declared)
+		if (port->number == target->port)
+			target->service = port->service->name;
+	return 0;
+}
+
+static int find_target(const struct call *call, const struct record *record, struct target *target,
+		       struct error *err)
 {
 	struct record serving = *record;
-	const char *name = NULL;
 
 	/* While an update waits for a build or an image, what runs is the release before it. */
 	if (record->fallback && !node_has_artifacts(call->parts->node, record))
 		serving.release = record->fallback;
-	if (call_need_text(call, "service", &name, err) < 0)
-		return -1;
-	if (stack_find_port(serving.release->spec, name, port))
-		return 0;
-	if (!lookup_service(&serving, name, err))
-		return -1;
-	error_set(err, FAULT_INPUT, "service '%s' of stack '%s' has no port", name, record->name);
-	return error_hint(err, "give it 'port' in the stack's file");
+	return json_object_get(call->body, "port") ? find_by_number(call, &serving, target, err) :
+						     find_by_name(call, &serving, target, err);
 }
 
 int post_forward(const struct call *call, struct error *err)
 {
 	struct forwards *forwards = call->parts->forwards;
-	struct service_port port = { 0 };
+	struct target target = { 0 };
 	const struct record *record = NULL;
 
 	if (require_running_record(call->parts->ledger, call->parameter, &record, err) < 0 ||
-	    find_port(call, record, &port, err) < 0 ||
+	    find_target(call, record, &target, err) < 0 ||
 	    (call->open_stream && require_room(forwards, call->actor, err) < 0) ||
-	    record_forward(call, record, &port, err) < 0)
+	    record_forward(call, record, &target, err) < 0)
 		return -1;
 	if (!call->open_stream) {
-		reply_result(&call->reply, json_pack("{si}", "port", (int)port.number));
+		reply_result(&call->reply, json_pack("{si}", "port", (int)target.port));
 		return 0;
 	}
 
@@ -304,9 +353,11 @@ int post_forward(const struct call *call, struct error *err)
 	*forward = (struct forward){ .forwards = forwards,
 				     .stack = text_copy(record->name),
 				     .incarnation = text_copy(record->incarnation),
-				     .service = text_copy(port.service->name),
+				     .target = describe(&target),
 				     .actor = text_copy(call->actor),
-				     .port = port.number,
+				     .port = target.port,
+				     .user = target.by_number ? record->uid : 0,
+				     .declared = target.service != NULL,
 				     .reply = call->reply,
 				     .open_stream = call->open_stream,
 				     .activity = node_keep_awake(call->parts->node, record->name),

@@ -236,7 +236,7 @@ paths:
     parameters: [{$ref: "#/components/parameters/Stack"}]
     post:
       operationId: forwardPort
-      summary: Connects to a service's port inside the stack.
+      summary: Connects to a port inside the stack.
       description: >-
         With the headers `Connection: Upgrade` and `Upgrade: paddock-stream` over HTTP/1.1, the
         connection becomes a stream to that port; docs/api.md has its frames. Without them,
@@ -246,7 +246,14 @@ paths:
         required: true
         content:
           application/json:
-            schema: {type: object, required: [service], properties: {service: {type: string}}}
+            schema:
+              type: object
+              description: It has one of the two.
+              properties:
+                service: {type: string}
+                port:
+                  type: integer
+                  description: A service's, or any on which a process of the stack listens.
       responses:
         "101": {description: The service has accepted the connection.}
         "200":
@@ -257,7 +264,7 @@ paths:
                 type: object
                 required: [port]
                 properties:
-                  port: {type: integer, description: The service's port inside the stack.}
+                  port: {type: integer, description: The port inside the stack.}
         default: {$ref: "#/components/responses/Refusal"}
 
   /v1/stacks/{stack}/service:
@@ -341,6 +348,124 @@ paths:
                   stdout_base64: {type: string, format: byte}
                   stderr: {type: string}
                   stderr_base64: {type: string, format: byte}
+        default: {$ref: "#/components/responses/Refusal"}
+
+  /v1/stacks/{stack}/commands:
+    parameters: [{$ref: "#/components/parameters/Stack"}]
+    post:
+      operationId: startCommand
+      summary: Starts a detached command, which runs on without its caller.
+      description: >
+        It ends with the stack, or when the key that started it is revoked or expires.
+        A stack runs at most 16. One that cannot be run ends at once, with status 125 to 127.
+      x-access: developer
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              type: object
+              required: [argv]
+              properties:
+                argv: {type: array, minItems: 1, items: {type: string}}
+                service: {type: string, description: "Use its environment, /src and workdir."}
+                root: {type: boolean, description: Run it as root inside the stack.}
+                cwd: {type: string, description: A relative one counts from where it would run.}
+                env: {type: object, additionalProperties: {type: string}}
+                stdin:
+                  type: string
+                  description: >
+                    All of its input, at most 1 MiB. Without it, input comes from whoever attaches.
+                stdin_base64: {type: string, format: byte}
+                terminal:
+                  type: object
+                  required: [rows, columns]
+                  properties: {rows: {type: integer}, columns: {type: integer}}
+                timeout: {type: string, description: From 1s to 30d. Without it there is none.}
+      responses:
+        "200":
+          description: It has been started.
+          content:
+            application/json:
+              schema: {type: object, required: [id], properties: {id: {type: string}}}
+        default: {$ref: "#/components/responses/Refusal"}
+    get:
+      operationId: listCommands
+      summary: Lists the detached commands, oldest first.
+      description: Of those that have ended, the last 16 are listed for a day.
+      x-access: developer
+      responses:
+        "200":
+          description: The commands.
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [commands]
+                properties:
+                  commands: {type: array, items: {$ref: "#/components/schemas/Command"}}
+        default: {$ref: "#/components/responses/Refusal"}
+
+  /v1/stacks/{stack}/commands/output:
+    parameters: [{$ref: "#/components/parameters/Stack"}]
+    get:
+      operationId: getCommandOutput
+      summary: Gives a part of a detached command's output and errors, in their order.
+      description: The last 1 MiB is kept. To follow, keep asking from `next_offset`, with `wait`.
+      x-access: developer
+      parameters:
+        - {name: id, in: query, required: true, schema: {type: string}}
+        - {name: offset, in: query, schema: {type: integer, default: 0}, description: In bytes.}
+        - {name: limit, in: query, schema: {type: integer, default: 1048576, maximum: 1048576}}
+        - name: wait
+          in: query
+          schema: {type: string}
+          description: How long to wait for output past `offset`, or for the end. From 1s to 5m.
+      responses:
+        "200":
+          description: The output, in base64 if it is not UTF-8.
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [next_offset, dropped, size, state, exit_status]
+                properties:
+                  output: {type: string}
+                  output_base64: {type: string, format: byte}
+                  next_offset: {type: integer}
+                  dropped: {type: integer, description: The bytes between `offset` and `output`.}
+                  size: {type: integer, description: The bytes that it has printed in all.}
+                  state: {type: string, enum: [running, ended]}
+                  exit_status: {type: integer, nullable: true}
+                  cause: {type: string, nullable: true}
+                  left_running: {type: integer}
+        default: {$ref: "#/components/responses/Refusal"}
+
+  /v1/stacks/{stack}/commands/kill:
+    parameters: [{$ref: "#/components/parameters/Stack"}]
+    post:
+      operationId: killCommand
+      summary: Ends a detached command and waits for that, or sends it a signal.
+      description: >
+        Without `signal`, all of its processes get SIGTERM, and SIGKILL after 10 s. KILL also goes
+        to all. Any other signal goes to the command alone, and nothing is waited for.
+      x-access: developer
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              type: object
+              required: [id]
+              properties:
+                id: {type: string}
+                signal: {type: string, description: "HUP, INT, QUIT, KILL, USR1, USR2 or TERM."}
+      responses:
+        "200":
+          description: The command as it is now. It may have ended before.
+          content:
+            application/json:
+              schema: {$ref: "#/components/schemas/Command"}
         default: {$ref: "#/components/responses/Refusal"}
 
   /v1/stacks/{stack}/diff:
@@ -1406,6 +1531,28 @@ components:
         passing: {type: boolean, description: Trying again may work.}
         checkpoint: {type: string, description: The name of the one that it took.}
         checks: {$ref: "#/components/schemas/Checks"}
+
+    Command:
+      type: object
+      required: [id, argv, state, detached, actor, started, ended, exit_status, cause, ports]
+      properties:
+        id: {type: string}
+        argv: {type: array, items: {type: string}}
+        service: {type: string, nullable: true}
+        root: {type: boolean}
+        terminal: {type: boolean}
+        detached: {type: boolean}
+        actor: {type: string}
+        state: {type: string, enum: [running, ended]}
+        started: {type: string, format: date-time}
+        ended: {type: string, format: date-time, nullable: true}
+        exit_status:
+          type: integer
+          nullable: true
+          description: Null while it runs, and if it was lost or stopped without one.
+        cause: {type: string, nullable: true, description: What ended it from outside.}
+        left_running: {type: integer, description: The processes that were ended with it.}
+        ports: {type: array, items: {type: integer}, description: The TCP ports it listens on.}
 
     Problem:
       type: object

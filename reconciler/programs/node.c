@@ -4,6 +4,9 @@
 #include "node/apply/apply.h"
 #include "node/backup/handlers.h"
 #include "node/checkpoint/upkeep.h"
+#include "node/detached/ports.h"
+#include "node/detached/reading.h"
+#include "node/detached/start.h"
 #include "node/inspect/api_exec.h"
 #include "node/inspect/disk_use.h"
 #include "node/inspect/log_page.h"
@@ -41,6 +44,9 @@ int main(void)
 	static const struct worker_handler handlers[] = {
 		{ CONNECT_REQUEST, connect_handle },
 		{ "exec", api_exec_handle },
+		{ "detach", detached_start_handle },
+		{ "detached-output", detached_read_handle },
+		{ "detached-ports", detached_ports_handle },
 		{ "diff", patch_handle },
 		{ "logs", log_page_handle },
 		{ "port-socket", port_socket_handle },

@@ -15,6 +15,7 @@
 #include "notify/notifier.h"
 #include "routes/call_workers.h"
 #include "routes/server.h"
+#include "scheduler/detached/table.h"
 #include "scheduler/disk_meter.h"
 #include "scheduler/execs.h"
 #include "scheduler/waiters.h"
@@ -63,6 +64,7 @@ static void pass(void *context)
 
 	node_pass(parts->node);
 	tracker_pass(parts->tracker);
+	command_table_pass(parts->commands);
 	/* Before, for the tokens that operations wait for; after, for the records that changed. */
 	github_tokens_pass(all->github_tokens);
 	scheduler_pass(parts->scheduler);
@@ -97,6 +99,8 @@ static void start_parts(struct reconciler *all)
 	all->packer = packer_new(loop, setup, ledger);
 	parts->waiters = waiters_new(loop, ledger, parts->tracker, parts->scheduler, all->pusher);
 	parts->execs = execs_new(loop, ledger, node, parts->scheduler);
+	parts->commands = command_table_new(&(struct command_parts){
+		loop, setup->data_dir, ledger, parts->keyring, node, parts->scheduler });
 	parts->runs = runs_new(&(struct workflow_parts){ loop, setup, ledger, node, parts->tracker,
 							 parts->scheduler, all->forge });
 	parts->disk_meter = disk_meter_new(loop, setup->data_dir, node, ledger_records(ledger));
@@ -123,6 +127,7 @@ static void stop_parts(struct reconciler *all)
 	notifier_free(take(all->notifier));
 	pull_reports_free(take(all->pull_reports));
 	runs_free(take(parts->runs));
+	command_table_free(take(parts->commands));
 	execs_free(take(parts->execs));
 	waiters_free(take(parts->waiters));
 	packer_free(take(all->packer));

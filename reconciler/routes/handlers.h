@@ -34,6 +34,9 @@ route_handler post_session, post_session_end;
 /* inside.c */
 route_handler post_exec, get_diff;
 
+/* detached.c */
+route_handler post_command, get_commands, get_command_output, post_command_kill;
+
 /* forwards.c */
 route_handler post_forward;
 

@@ -20,6 +20,7 @@ struct route_parts {
 	struct scheduler *scheduler;
 	struct waiters *waiters;
 	struct execs *execs;
+	struct command_table *commands;
 	struct runs *runs;
 	struct call_workers *call_workers;
 	struct forwards *forwards; /* the server makes and frees this one */

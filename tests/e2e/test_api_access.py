@@ -134,6 +134,10 @@ def test_every_route_answers_as_described(host, stranger, restic, monkeypatch):
     assert owner.post(f"{mine}/service", verb="restart", service="w")["result"] == "ok"
     assert owner.get(f"{mine}/logs", service="verify", last=1)["lines"][0]["text"] == "hello"
     assert owner.post(f"{mine}/forward", service="w") == {"port": 4000}
+    command = owner.post(f"{mine}/commands", argv=["sh", "-c", "echo up; exec sleep 1000"])
+    assert owner.get(f"{mine}/commands/output", wait="1m", **command)["output"] == "up\n"
+    assert owner.get(f"{mine}/commands")["commands"][0]["state"] == "running"
+    assert owner.post(f"{mine}/commands/kill", **command)["exit_status"] == 143
     assert owner.get(f"{mine}/diff") == {"patch": ""}
     assert owner.post(f"{mine}/tokens")["claims"]["sub"] == "key:owner"
     secret = owner.post(f"{mine}/exec", argv=["printenv", "JWT"])["stdout"].strip()

@@ -297,8 +297,10 @@ paths:
       operationId: exec
       summary: Runs a command in the sandbox, to its end.
       description: >
-        There is no shell and no terminal. Hanging up, or revoking the key, kills the command.
-        So does withdrawing root from one that runs as root.
+        There is no shell. With the headers `Connection: Upgrade` and `Upgrade: paddock-stream`
+        over HTTP/1.1, the connection becomes a stream of its input, output, signals and exit
+        status; docs/api.md has the frames. Hanging up kills the command, and so does the
+        revocation or expiry of the key, and withdrawing root from one that runs as root.
         Bytes that are not UTF-8, or hold a NUL, go under the name that ends in `_base64`.
       x-access: developer
       requestBody:
@@ -318,10 +320,26 @@ paths:
                     Either is 403 where the host or the stack's parent does not allow it.
                 cwd: {type: string, description: A relative one counts from where it would run.}
                 env: {type: object, additionalProperties: {type: string}}
-                stdin: {type: string, description: At most 1 MiB.}
+                stdin: {type: string, description: "At most 1 MiB, and not with an upgrade."}
                 stdin_base64: {type: string, format: byte}
-                timeout: {type: string, default: 10m, description: From 1s to 1h.}
+                timeout:
+                  type: string
+                  description: >
+                    From 1s to 1h, and 10m by default. With an upgrade, up to 365d, and none by
+                    default.
+                stream:
+                  type: boolean
+                  description: Refuse the request if no upgrade comes with it, as behind some proxies.
+                terminal:
+                  type: object
+                  description: Only with an upgrade. Set TERM in `env`.
+                  required: [rows, columns]
+                  properties:
+                    rows: {type: integer, minimum: 0, maximum: 65535}
+                    columns: {type: integer, minimum: 0, maximum: 65535}
+                    separate_stderr: {type: boolean, description: Standard error is a pipe.}
       responses:
+        "101": {description: The command has started.}
         "200":
           description: The command has ended, well or not.
           content:
@@ -336,6 +354,9 @@ paths:
                     type: string
                     nullable: true
                     description: Why Paddock or the kernel ended the command, or why it could not start.
+                  left_running:
+                    type: integer
+                    description: How many processes it left behind, which were ended.
                   truncated: {type: boolean, description: A stream was cut after its first 1 MiB.}
                   stdout: {type: string}
                   stdout_base64: {type: string, format: byte}
@@ -1075,6 +1096,7 @@ paths:
                 arguments: {type: string, description: Their SHA-256.}
                 service: {type: string}
                 root: {type: boolean, description: As for exec.}
+                transcript: {type: object, description: "The command, as exec takes it."}
       responses:
         "200":
           description: The start is committed.
@@ -1103,6 +1125,7 @@ paths:
               properties:
                 exit_status: {type: integer}
                 error: {type: string, description: Why it could not be run.}
+                transcript: {type: object, description: The first and last bytes of its streams.}
       responses:
         "200": {$ref: "#/components/responses/Done"}
         default: {$ref: "#/components/responses/Refusal"}

@@ -41,6 +41,7 @@ int main(void)
 	static const struct worker_handler handlers[] = {
 		{ CONNECT_REQUEST, connect_handle },
 		{ "exec", api_exec_handle },
+		{ "exec-stream", api_exec_stream_handle },
 		{ "diff", patch_handle },
 		{ "logs", log_page_handle },
 		{ "port-socket", port_socket_handle },

@@ -21,7 +21,7 @@ static const struct route routes[] = {
 	{ "POST", "/v1/stacks/*/service", ACCESS_INSIDE, post_service, "verb service replica" },
 	{ "POST", "/v1/stacks/*/verify", ACCESS_INSIDE, post_action, .action = ACTION_VERIFY },
 	{ "POST", "/v1/stacks/*/exec", ACCESS_DEVELOPER, post_exec,
-	  "argv service root cwd env stdin stdin_base64 timeout" },
+	  "argv service root cwd env stdin stdin_base64 timeout stream terminal", .streams = true },
 	{ "POST", "/v1/stacks/*/forward", ACCESS_DEVELOPER, post_forward, "service",
 	  .streams = true },
 	{ "GET", "/v1/stacks/*/diff", ACCESS_DEVELOPER, get_diff },
@@ -74,8 +74,9 @@ static const struct route routes[] = {
 
 	{ "GET", "/v1/stacks/*/record", ACCESS_ROOT, get_record },
 	{ "POST", "/v1/stacks/*/sessions", ACCESS_ROOT, post_session,
-	  "program arguments service root" },
-	{ "POST", "/v1/operations/*", ACCESS_ROOT, post_session_end, "exit_status error" },
+	  "program arguments service root transcript" },
+	{ "POST", "/v1/operations/*", ACCESS_ROOT, post_session_end,
+	  "exit_status error transcript" },
 };
 
 static bool matches(const char *pattern, const char *path, char **parameter)

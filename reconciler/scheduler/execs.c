@@ -155,7 +155,10 @@ int execs_end(struct execs *execs, uint64_t operation, const struct exec_end *en
 
 	if (!end->failure)
 		pairs_setf(&exec->trailers, "Paddock-Exit-Status", "%d", end->exit_status);
-	close_exec(exec, end->failure || end->exit_status ? RESULT_FAILED : RESULT_OK,
+	close_exec(exec,
+		   end->interrupted		    ? RESULT_INTERRUPTED :
+		   end->failure || end->exit_status ? RESULT_FAILED :
+						      RESULT_OK,
 		   end->failure ? end->failure : ending);
 	return ledger_flush(execs->ledger, err);
 }

@@ -25,6 +25,7 @@ struct exec_end {
 	int exit_status;
 	const char *failure;	  /* why the command could not be run, or NULL */
 	const json_t *transcript; /* what the transcript is to say of its end, or NULL */
+	bool interrupted;	  /* Paddock has ended it, and `failure` says why */
 };
 
 struct execs *execs_new(struct loop *loop, struct ledger *ledger, const struct node *node,

@@ -8,6 +8,7 @@
 #include "api/messages.h"
 #include "base/file.h"
 #include "loop/alarm.h"
+#include "net/command_packets.h"
 
 enum frame_kind {
 	FRAME_DATA,  /* an empty one only keeps the connection alive */
@@ -17,7 +18,7 @@ enum frame_kind {
 
 enum {
 	HEADER_SIZE = 4, /* the kind, and the length of the rest in three bytes */
-	PAYLOAD_MAX = 32 << 10,
+	PAYLOAD_MAX = PACKET_PAYLOAD_MAX,
 	FRAME_MAX = HEADER_SIZE + PAYLOAD_MAX,
 	/* Reverse proxies commonly close a connection that is silent for a minute. */
 	KEEP_ALIVE_MS = 20 * 1000,
@@ -36,6 +37,7 @@ struct queue {
 struct stream {
 	struct stream_options options;
 	int socket; /* -1 once the stream is aborted */
+	bool has_packets;
 	sd_event_source *socket_ready, *carrier_ready;
 	struct alarm next_turn, timer;
 
@@ -78,7 +80,7 @@ static bool is_aborted(const struct stream *stream)
 }
 
 /* Makes a frame of the `size` bytes that are already in their place behind its header. */
-static void add_frame(struct queue *queue, enum frame_kind kind, size_t size)
+static void add_frame(struct queue *queue, unsigned kind, size_t size)
 {
 	const uint32_t header = htonl((uint32_t)kind << 24 | (uint32_t)size);
 
@@ -147,12 +149,33 @@ static bool wants_socket_input(const struct stream *stream)
 	return !is_aborted(stream) && !stream->sent_end && waiting(&stream->outgoing) == 0;
 }
 
+static bool read_packet(struct stream *stream)
+{
+	struct packet packet;
+
+	switch (packet_receive(stream->socket, &packet)) {
+	case PACKET_MOVED:
+		memcpy(stream->outgoing.bytes + HEADER_SIZE, packet.payload, packet.size);
+		add_frame(&stream->outgoing, packet.kind, packet.size);
+		return true;
+	case PACKET_HUNG_UP:
+		stream->sent_end = true;
+		add_frame(&stream->outgoing, FRAME_END, 0);
+		return true;
+	case PACKET_WOULD_BLOCK:
+		break;
+	}
+	return false;
+}
+
 /* Each of these four steps returns whether it got anywhere. */
 
 static bool read_socket(struct stream *stream)
 {
 	if (!wants_socket_input(stream))
 		return false;
+	if (stream->has_packets)
+		return read_packet(stream);
 
 	ssize_t got = recv(stream->socket, stream->outgoing.bytes + HEADER_SIZE, PAYLOAD_MAX,
 			   MSG_DONTWAIT);
@@ -258,6 +281,28 @@ static bool write_payload(struct stream *stream, const struct frame *frame)
 	return true;
 }
 
+/* The same. If the other end is closed the packet is dropped, and what that end sent is still read.
+ */
+static bool write_packet(const struct stream *stream, const struct frame *frame)
+{
+	struct packet packet;
+
+	packet.kind = frame->kind;
+	packet.size = frame->size;
+	memcpy(packet.payload, frame->payload, frame->size);
+	return packet_send(stream->socket, &packet) != PACKET_WOULD_BLOCK;
+}
+
+static bool is_malformed(const struct stream *stream, const struct frame *frame)
+{
+	if (frame->size > PAYLOAD_MAX)
+		return true;
+	if (frame->kind > FRAME_ABORT)
+		return !stream->has_packets || stream->received_end;
+	return frame->kind == FRAME_DATA && frame->size > 0 &&
+	       (stream->has_packets || stream->received_end);
+}
+
 static bool write_socket(struct stream *stream)
 {
 	struct queue *incoming = &stream->incoming;
@@ -265,12 +310,13 @@ static bool write_socket(struct stream *stream)
 	bool advanced = false;
 
 	while (!is_aborted(stream) && peek_frame(incoming, &frame)) {
-		if (frame.kind > FRAME_ABORT || frame.size > PAYLOAD_MAX ||
-		    (frame.kind == FRAME_DATA && frame.size > 0 && stream->received_end)) {
+		if (is_malformed(stream, &frame)) {
 			abort_for(stream, "the stream has a malformed frame");
 			return true;
 		}
 		if (frame.kind == FRAME_DATA && !write_payload(stream, &frame))
+			break;
+		if (frame.kind > FRAME_ABORT && !write_packet(stream, &frame))
 			break;
 		if (frame.kind == FRAME_END) {
 			stream->received_end = true;
@@ -372,6 +418,14 @@ static void on_timer(void *context)
 	take_turn(stream);
 }
 
+static bool is_socket_of_packets(int socket)
+{
+	int type = 0;
+
+	getsockopt(socket, SOL_SOCKET, SO_TYPE, &type, &(socklen_t){ sizeof(type) });
+	return type == SOCK_SEQPACKET;
+}
+
 int stream_new(sd_event *events, int socket, const struct stream_options *options,
 	       struct stream **out, struct error *err)
 {
@@ -379,6 +433,7 @@ int stream_new(sd_event *events, int socket, const struct stream_options *option
 
 	stream->options = *options;
 	stream->socket = socket;
+	stream->has_packets = is_socket_of_packets(socket);
 	alarm_init(&stream->next_turn, events, take_turn, stream);
 	alarm_init(&stream->timer, events, on_timer, stream);
 	if (is_server(stream)) {

@@ -5,6 +5,9 @@
  * The bytes travel in frames, because a reverse proxy does not pass a half-close on, and so that
  * an end can say why it gives up. docs/api.md has the format.
  * Each direction reads only when it has room, which bounds its memory and slows a fast sender.
+ *
+ * If the socket is a SOCK_SEQPACKET, each of its packets is one frame, and the packet's first byte
+ * is the frame's kind, which is above 2. net/command_packets.h gives those their meaning.
  */
 #pragma once
 

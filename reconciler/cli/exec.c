@@ -1,174 +1,84 @@
 /* paddock exec */
-#include <poll.h>
+#include <string.h>
 #include <unistd.h>
 
-#include "base/digest.h"
-#include "base/file.h"
-#include "base/json_bytes.h"
 #include "base/text.h"
 #include "cli/client.h"
 #include "cli/command_options.h"
-#include "model/exec_limits.h"
-#include "model/lookup.h"
-#include "node/services/interactive.h"
-#include "node/storage/storage.h"
+#include "cli/command_stream.h"
+#include "cli/exec_buffered.h"
+#include "cli/exec_local.h"
 
-enum { QUIET_INPUT_MS = 2000, EXIT_TIMED_OUT = 124 };
-
-/* The command's entry in the audit trail. */
-struct audit_entry {
-	const struct invocation *cli;
-	int64_t operation;
-};
-
-/* A reconciler that predates the member refuses it, so it is sent only when it is wanted. */
-static json_t *root_member(const struct invocation *cli)
-{
-	return cli_option(cli, "root") ? json_true() : NULL;
-}
-
-/* Returns once the start is committed. Arguments can hold secrets, so only their digest is. */
-static int report_start(struct audit_entry *entry, struct record **record, struct error *err)
-{
-	const struct invocation *cli = entry->cli;
-	owned(char) digest = digest_arguments(&cli->trailing);
-	owned(json) body = json_pack("{so ss so so*}", "program", json_text(cli->trailing.items[0]),
-				     "arguments", digest, "service",
-				     json_text(cli_option(cli, "service")), "root",
-				     root_member(cli));
-	owned(json) reply = NULL;
-
-	if (client_call_stack(cli, "POST", cli_operand(cli, 0), "/sessions", body, &reply, err) < 0)
-		return -1;
-	entry->operation = json_get_number(reply, "operation");
-	return record_from_json(json_object_get(reply, "record"), record, err);
-}
-
-static int report_end(int status, const char *failure, void *context, struct error *err)
-{
-	const struct audit_entry *entry = context;
-	owned(char) path = text_format("/v1/operations/%lld", (long long)entry->operation);
-	owned(json) body = failure ? json_pack("{so}", "error", json_text(failure)) :
-				     json_pack("{si}", "exit_status", status);
-	owned(json) reply = NULL;
-
-	if (client_call(entry->cli, "POST", path, body, &reply, err) < 0)
-		return error_wrap(err, "cannot record how the command ended");
-	return 0;
-}
-
-static void print_cause(int status, const char *cause)
-{
-	owned(char) line = cause ? text_one_line(cause) : NULL;
-
-	if (line)
-		fprintf(stderr, "error: the command ended with status %d: %s\n", status, line);
-}
+#define NO_TIMEOUT "never"
+/* For a key's command that has no terminal, where nobody may be there to end one that hangs. */
+#define DEFAULT_TIMEOUT "10m"
 
 static int run_locally(const struct invocation *cli, const struct exec_command *command,
-		       struct error *err)
+		       const struct terminal *terminal, struct error *err)
 {
-	const char *name = command->service;
-	struct audit_entry entry = { .cli = cli };
-	const struct service *service = NULL;
-	scoped(error) ignored = { 0 };
-	owned(record) record = NULL;
+	const struct command_stream_options options = { .terminal = terminal->wanted };
+	int link = exec_local_start(cli, command, terminal, err);
+	owned(json) ended = NULL;
 
-	if (report_start(&entry, &record, err) < 0)
+	if (link < 0 || command_stream_run(link, &options, &ended, err) < 0)
 		return -1;
-	if (name && !(service = lookup_service(record, name, err))) {
-		report_end(-1, err->text, &entry, &ignored);
-		return -1;
-	}
-
-	owned(char) source = storage_source_path(cli->data_dir, record, service);
-	struct task_request request = {
-		.record = record,
-		.service = service,
-		.argv = &command->argv,
-		.env = &command->env,
-		.cwd = command->cwd,
-		.source = source,
-		.root = command->root,
-	};
-
-	owned(char) cause = NULL;
-	int status = interactive_run(cli->data_dir, &request, report_end, &entry, &cause, err);
-
-	print_cause(status, cause);
-	return status;
+	return command_report_end(ended, err);
 }
 
-/* A terminal counts as no input, since the API cannot run an interactive command. */
-static int read_input(struct buffer *input, struct error *err)
+/* An older reconciler and one that has got no upgrade both name the member, and have run nothing.
+ */
+static bool is_refusal_to_stream(const struct error *err)
 {
-	if (isatty(STDIN_FILENO))
-		return 0;
-	if (poll(&(struct pollfd){ STDIN_FILENO, POLLIN }, 1, QUIET_INPUT_MS) == 0)
-		fputs("waiting for standard input to end; add </dev/null if there is none\n",
-		      stderr);
-	if (fd_read_all(STDIN_FILENO, EXEC_INPUT_MAX, input) == 0)
-		return 0;
-	if (errno != EFBIG)
-		return error_errno(err, "cannot read standard input");
-	return error_set(err, FAULT_INPUT, "through the API, a command's input is at most %d bytes",
-			 EXEC_INPUT_MAX);
-}
-
-static int print_stream(const json_t *ended, const char *key, FILE *to, struct error *err)
-{
-	scoped(buffer) bytes = { 0 };
-
-	if (json_get_bytes(ended, key, &bytes, err) < 0)
-		return -1;
-	if (fwrite(buffer_text(&bytes), 1, bytes.size, to) < bytes.size || fflush(to) != 0)
-		return error_errno(err, "cannot write the output");
-	return 0;
+	return err->kind == FAULT_USAGE && strstr(err->text, "'stream'");
 }
 
 static int run_through_api(const struct invocation *cli, const struct exec_command *command,
-			   struct error *err)
+			   const struct terminal *terminal, struct error *err)
 {
+	/* A script that is started from a terminal must not wait for what is typed there. */
+	const struct command_stream_options options = {
+		.terminal = terminal->wanted, .no_input = !terminal->wanted && isatty(STDIN_FILENO)
+	};
+	const char *timeout = cli_option(cli, "timeout");
 	owned(json) request = NULL;
-	scoped(buffer) input = { 0 };
 	owned(json) ended = NULL;
 
-	if (command_to_request(command, &request, err) < 0 || read_input(&input, err) < 0)
+	if (command_to_request(command, &request, err) < 0)
 		return -1;
-	cli_pass_option(cli, "timeout", request);
-	json_set_bytes(request, "stdin", &input);
-	if (client_call_stack(cli, "POST", cli_operand(cli, 0), "/exec", request, &ended, err) <
-		    0 ||
-	    print_stream(ended, "stdout", stdout, err) < 0 ||
-	    print_stream(ended, "stderr", stderr, err) < 0)
+	if (!timeout)
+		timeout = terminal->wanted ? NO_TIMEOUT : DEFAULT_TIMEOUT;
+	if (!text_equal(timeout, NO_TIMEOUT))
+		json_object_set_new(request, "timeout", json_text(timeout));
+
+	owned(json) streamed = json_pack("{sb}", "stream", true);
+
+	json_object_update(streamed, request);
+	terminal_add_to_request(terminal, streamed);
+	if (command_stream_call(cli, cli_operand(cli, 0), "/exec", streamed, &options, &ended,
+				err) == 0)
+		return command_report_end(ended, err);
+	if (!is_refusal_to_stream(err))
 		return -1;
-
-	int status = (int)json_get_number(ended, "exit_status");
-
-	if (json_get_flag(ended, "timed_out")) {
-		fputs("error: the command ran out of time\nhint: --timeout gives it longer\n",
+	error_release(err);
+	if (terminal->wanted)
+		fputs("warning: no stream can be had here, so the command has no terminal\n",
 		      stderr);
-		return EXIT_TIMED_OUT;
-	}
-	print_cause(status, json_get_text(ended, "cause"));
-	/* Cut output is an error, so that a script does not take a part of it for the whole. */
-	if (json_get_flag(ended, "truncated"))
-		return error_set(
-			err, FAULT_INPUT,
-			"the command exited with status %d, but its output was cut at %d bytes",
-			status, EXEC_OUTPUT_MAX);
-	return status;
+	return exec_buffered_run(cli, request, err);
 }
 
 static int run(const struct invocation *cli, struct error *err)
 {
+	const struct terminal terminal = command_stream_terminal();
+	const char *timeout = cli_option(cli, "timeout");
 	scoped(exec_command) command = { 0 };
 
+	if (terminal.wanted && getenv("TERM"))
+		pairs_set(&command.env, "TERM", getenv("TERM"));
 	if (command_from_options(cli, &command, err) < 0)
 		return -1;
-	if (client_is_root(cli) && !cli_option(cli, "timeout"))
-		return run_locally(cli, &command, err);
-	return run_through_api(cli, &command, err);
+	if (client_is_root(cli) && (!timeout || text_equal(timeout, NO_TIMEOUT)))
+		return run_locally(cli, &command, &terminal, err);
+	return run_through_api(cli, &command, &terminal, err);
 }
 
 CLI_COMMAND(exec) = {
@@ -185,8 +95,8 @@ CLI_COMMAND(exec) = {
 		"command's. The audit trail records the program, a digest of its arguments and that\n"
 		"status. If a cap or the end of the stack ended it, standard error says so.\n\n"
 		"With --root, or for a service that has 'user: root', it runs as the stack's root.\n\n"
-		"With an API key or --timeout there is no terminal: the input is read first, the\n"
-		"output comes at the end, each is at most 1 MiB, and running out of time is 124.",
+		"Processes that it leaves behind are ended with it. Running out of time is status 124.\n"
+		"With an API key and no terminal, the timeout is 10m unless you give another.",
 	.example = "paddock exec shop --service api -- psql -h db",
 	.options =
 		(const struct cli_option[]){
@@ -198,7 +108,7 @@ CLI_COMMAND(exec) = {
 			{ "env", 'e', "NAME=VALUE",
 			  "set a variable, or with NAME alone pass yours on; may be repeated",
 			  .repeats = true },
-			{ "timeout", 0, "TIME", "end it after this long (with an API key: 10m)" },
+			{ "timeout", 0, "TIME", "end it after this long, or 'never'" },
 			{ 0 },
 		},
 	.run = run,

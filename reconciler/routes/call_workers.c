@@ -4,7 +4,10 @@
 #include "base/log.h"
 #include "base/text.h"
 #include "loop/alarm.h"
+#include "net/command_packets.h"
 #include "worker/worker.h"
+
+#define ABANDONED "its caller hung up, or its key was revoked or has expired"
 
 enum {
 	WORKERS_MAX = 96,
@@ -19,7 +22,9 @@ struct call_worker {
 	char *actor;
 	uint64_t exec;
 	struct reply reply;
-	struct worker *process;
+	stream_opener *open_stream;
+	int link; /* a copy of the worker's end of its stream, until PACKET_EXIT; or -1 */
+	struct worker *process;	  /* NULL once it has ended, while its stream is still being read */
 	const char *interruption; /* why it was ended early, or NULL */
 };
 
@@ -35,15 +40,19 @@ struct call_workers {
 static void end_exec(const struct call_worker *worker, const json_t *result,
 		     const struct error *failure)
 {
-	struct execs *execs = worker->workers->execs;
-	const struct exec_end end = { (int)json_get_number(result, "exit_status"),
-				      result ? NULL : failure->text,
-				      json_object_get(result, "transcript") };
+	/* A command that has ended by itself was not interrupted, even if its output was. */
+	const bool interrupted = worker->interruption && !json_object_get(result, "exit_status");
+	const struct exec_end end = {
+		.exit_status = (int)json_get_number(result, "exit_status"),
+		.failure = interrupted ? worker->interruption :
+			   result      ? json_get_text(result, "error") :
+					 failure->text,
+		.transcript = json_object_get(result, "transcript"),
+		.interrupted = interrupted,
+	};
 	scoped(error) err = { 0 };
 
-	if (worker->interruption && !result)
-		execs_interrupt(execs, worker->exec, worker->interruption);
-	else if (execs_end(execs, worker->exec, &end, &err) < 0)
+	if (execs_end(worker->workers->execs, worker->exec, &end, &err) < 0)
 		log_error(&err);
 }
 
@@ -57,39 +66,78 @@ static void finish(struct call_worker *worker, const json_t *result, const struc
 		if (*other != worker)
 			workers->items[kept++] = *other;
 	workers->count = kept;
-	if (worker->exec)
-		end_exec(worker, result, failure);
-
-	owned(json) shown = json_copy((json_t *)result);
-
-	if (worker->exec)
-		json_object_del(shown, "transcript");
-	worker->reply.send(worker->reply.context, shown, result ? NULL : failure);
+	worker->reply.send(worker->reply.context, result, result ? NULL : failure);
+	fd_close(&worker->link);
 	free(worker->actor);
 	free(worker);
 }
 
-static void on_done(const struct worker_reply *reply, void *context)
+/* A reply would abort the stream, so that waits until the caller has read all and hung up. */
+static void send_exit(struct call_worker *worker, const json_t *result, const struct error *failure)
 {
-	const struct call_worker *worker = context;
+	owned(json) refusal = result ? NULL :
+				       json_pack("{so so}", "error", json_text(failure->text),
+						 "hint", json_text(failure->hint));
+	owned(char) text = json_canonical(result ? result : refusal);
 
-	if (worker->interruption && !reply->result)
-		error_set(reply->failure, FAULT_DENIED, "the command was ended: %s",
-			  worker->interruption);
-	else if (reply->ending != WORKER_REPLIED)
-		error_set(reply->failure, FAULT_TRANSIENT, "the process that was to answer %s",
-			  reply->how);
-	finish(context, reply->result, reply->failure);
+	packet_send_exit(worker->link, text);
+	fd_close(&worker->link);
 }
 
-/* Why the worker has to end now, or NULL. */
-static const char *find_interruption(const struct call_worker *worker)
+static void on_done(const struct worker_reply *reply, void *context)
 {
-	if (reply_is_abandoned(&worker->reply))
-		return "its caller hung up, or its key was revoked";
-	if (worker->exec && execs_has_lost_root(worker->workers->execs, worker->exec))
-		return "it ran as root, which is no longer allowed";
-	return NULL;
+	struct call_worker *worker = context;
+	owned(json) shown = json_copy((json_t *)reply->result);
+	scoped(error) own = { 0 };
+	struct error *failure = reply->failure ? reply->failure : &own;
+
+	worker->process = NULL;
+	if (worker->open_stream && json_get_flag(shown, "abandoned") && !worker->interruption)
+		worker->interruption = ABANDONED;
+	/* The output of a stream may have been cut short, whatever the result says. */
+	if (worker->interruption && (!shown || worker->open_stream)) {
+		json_decref(take(shown));
+		error_set(failure, FAULT_DENIED, "the command was ended: %s", worker->interruption);
+	} else if (reply->ending != WORKER_REPLIED) {
+		error_set(failure, FAULT_TRANSIENT, "the process that was to answer %s",
+			  reply->how);
+	}
+	if (worker->exec) {
+		end_exec(worker, reply->result, failure);
+		json_object_del(shown, "transcript");
+	}
+	if (worker->link >= 0 && !reply_is_abandoned(&worker->reply))
+		send_exit(worker, shown, failure);
+	else
+		finish(worker, shown, failure);
+}
+
+static void interrupt(struct call_worker *worker, const char *why)
+{
+	worker->interruption = why;
+	worker_kill(worker->process);
+}
+
+static void on_stream_ready(const char *progress UNUSED, void *context)
+{
+	struct call_worker *worker = context;
+	owned_fd callers = worker_take_descriptor(worker->process);
+	owned_fd link = worker_take_descriptor(worker->process);
+
+	if (callers < 0 || link < 0) {
+		interrupt(worker, "the reconciler has too many open files");
+		return;
+	}
+	worker->link = fd_take(&link);
+	worker->open_stream(worker->reply.context, fd_take(&callers));
+}
+
+/* Forgets the streams whose callers have left after their workers did. */
+static void finish_streams(struct call_workers *workers)
+{
+	for (size_t i = workers->count; i-- > 0;)
+		if (!workers->items[i]->process && reply_is_abandoned(&workers->items[i]->reply))
+			finish(workers->items[i], NULL, &(struct error){ .text = ABANDONED });
 }
 
 /* A reply does not announce that it has been abandoned, so each is asked from time to time. */
@@ -97,24 +145,26 @@ static void check_callers(void *context)
 {
 	struct call_workers *workers = context;
 
+	finish_streams(workers);
 	list_each (item, workers) {
 		struct call_worker *worker = *item;
-		const char *why = find_interruption(worker);
 
-		if (why) {
-			worker->interruption = why;
-			worker_kill(worker->process);
-		}
+		if (!worker->process)
+			continue;
+		if (reply_is_abandoned(&worker->reply))
+			interrupt(worker, ABANDONED);
+		else if (worker->exec && execs_has_lost_root(workers->execs, worker->exec))
+			interrupt(worker, "it ran as root, which is no longer allowed");
 	}
 	if (workers->count > 0)
 		alarm_set(&workers->check, CHECK_INTERVAL_MS);
 }
 
-int call_workers_check_room(const struct call_workers *workers, const char *actor,
-			    struct error *err)
+int call_workers_check_room(struct call_workers *workers, const char *actor, struct error *err)
 {
 	size_t own = 0;
 
+	finish_streams(workers);
 	list_each (worker, workers)
 		own += text_equal((*worker)->actor, actor);
 	if (own < WORKERS_EACH && workers->count < WORKERS_MAX)
@@ -128,7 +178,8 @@ void call_workers_start(struct call_workers *workers, const struct call_work *wo
 {
 	struct call_worker *worker = xalloc(sizeof(*worker));
 
-	*worker = (struct call_worker){ workers, text_copy(work->actor), work->exec, work->reply };
+	*worker = (struct call_worker){ workers,     text_copy(work->actor), work->exec,
+					work->reply, work->open_stream,	     .link = -1 };
 	if (workers->count == 0)
 		alarm_set(&workers->check, CHECK_INTERVAL_MS);
 	*list_add(workers) = worker;
@@ -137,10 +188,14 @@ void call_workers_start(struct call_workers *workers, const struct call_work *wo
 	const struct worker_request request = { .kind = work->kind,
 						.arguments = work->arguments,
 						.timeout_ms = (work->timeout_s + MARGIN_S) * 1000,
+						.progress = work->open_stream ? on_stream_ready :
+										NULL,
 						.done = on_done,
 						.context = worker };
 
 	worker->process = worker_start(loop_events(workers->loop), WORKER_NODE, &request);
+	if (work->open_stream)
+		worker_clear_deadline(worker->process);
 }
 
 struct call_workers *call_workers_new(struct loop *loop, const struct setup *setup,
@@ -160,7 +215,8 @@ void call_workers_free(struct call_workers *workers)
 
 	workers->count = 0;
 	list_each (item, &left)
-		worker_kill((*item)->process);
+		if ((*item)->process)
+			worker_kill((*item)->process);
 	list_each (item, &left) {
 		struct call_worker *worker = *item;
 
@@ -168,9 +224,11 @@ void call_workers_free(struct call_workers *workers)
 		 * Wait until the worker has ended its command. Once the reconciler exits, systemd
 		 * kills whatever is left of it.
 		 */
-		worker_linger(worker->process, deadline_ms);
+		if (worker->process)
+			worker_linger(worker->process, deadline_ms);
 		worker_free(worker->process);
-		worker->interruption = "the reconciler was stopped";
+		if (worker->exec)
+			execs_interrupt(workers->execs, worker->exec, "the reconciler was stopped");
 		finish(worker, NULL, &(struct error){ .text = "the reconciler is stopping" });
 	}
 	alarm_release(&workers->check);

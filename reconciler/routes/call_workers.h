@@ -7,7 +7,7 @@
 
 #include "ledger/setup.h"
 #include "loop/loop.h"
-#include "loop/reply.h"
+#include "routes/call.h"
 #include "scheduler/execs.h"
 
 struct call_work {
@@ -21,6 +21,12 @@ struct call_work {
 	 */
 	uint64_t exec;
 	struct reply reply;
+	/*
+	 * For a command's stream (net/command_packets.h); or NULL. The worker passes the caller's
+	 * end of a socket of packets and its own, and then reports progress. It has no deadline.
+	 * Its result, or its failure, is sent as PACKET_EXIT once the end of `exec` is committed.
+	 */
+	stream_opener *open_stream;
 };
 
 struct call_workers *call_workers_new(struct loop *loop, const struct setup *setup,
@@ -29,7 +35,6 @@ struct call_workers *call_workers_new(struct loop *loop, const struct setup *set
 void call_workers_free(struct call_workers *workers);
 
 /* Fails if too many workers run. Call it before the start of the work is recorded. */
-int call_workers_check_room(const struct call_workers *workers, const char *actor,
-			    struct error *err);
+int call_workers_check_room(struct call_workers *workers, const char *actor, struct error *err);
 /* The work is always replied to, from the loop. */
 void call_workers_start(struct call_workers *workers, const struct call_work *work);

@@ -8,15 +8,23 @@
 
 int post_session(const struct call *call, struct error *err)
 {
+	const json_t *command = json_object_get(call->body, "transcript");
+	/* A command line that has sent none has at least named the program. */
+	owned(json) entry = json_is_object(command) ?
+				    json_copy((json_t *)command) :
+				    json_pack("{s[O?] sb}", "argv",
+					      json_object_get(call->body, "program"), "incomplete",
+					      true);
 	struct exec_start start = {
 		.stack = call->parameter,
 		.service = json_get_text(call->body, "service"),
 		.actor = call->actor,
 		.pid = call->pid,
-		.transcript = json_object_get(call->body, "transcript"),
+		.transcript = entry,
 	};
 	json_t *begun = NULL;
 
+	json_object_set_new(entry, "kind", json_text("exec"));
 	if (call_need_text(call, "program", &start.program, err) < 0 ||
 	    call_need_text(call, "arguments", &start.arguments, err) < 0 ||
 	    call_allow_flag(call, "root", &start.root, err) < 0 ||

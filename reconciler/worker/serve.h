@@ -26,7 +26,10 @@ int worker_serve(const struct worker_service *service);
  * under way fails with this error and the process ends.
  */
 void worker_bound_cpu(int seconds, const struct error *failure);
-/* Gives the reconciler a copy of the descriptor. Only in a queue, and just before succeeding. */
+/*
+ * Gives the reconciler a copy of the descriptor. In a queue, call it just before succeeding, and
+ * otherwise just before reporting progress.
+ */
 int worker_pass_descriptor(int fd, struct error *err);
 /* Tells the reconciler what the request under way is waiting for. */
 void worker_report_progress(const char *text);

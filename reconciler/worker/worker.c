@@ -103,8 +103,7 @@ static void replace_standby(void *context)
 	if (standby->worker)
 		return;
 	standby->worker = spawn(standby->events, WORKER_NODE, &request);
-	if (standby->worker->process)
-		subprocess_clear_deadline(standby->worker->process);
+	worker_clear_deadline(standby->worker);
 }
 
 struct worker_standby *worker_standby_new(sd_event *events)
@@ -174,6 +173,17 @@ void worker_proceed(struct worker *worker)
 		return;
 	subprocess_send_line(worker->process, "{\"proceed\":true}");
 	subprocess_end_input(worker->process);
+}
+
+void worker_clear_deadline(struct worker *worker)
+{
+	if (worker->process)
+		subprocess_clear_deadline(worker->process);
+}
+
+int worker_take_descriptor(struct worker *worker)
+{
+	return subprocess_take_descriptor(worker->process);
 }
 
 void worker_kill(struct worker *worker)

@@ -17,6 +17,10 @@ struct worker *worker_start(sd_event *events, enum worker_program program,
 			    const struct worker_request *request);
 bool worker_is_held(const struct worker *worker);
 void worker_proceed(struct worker *worker);
+/* Lets it run for as long as it takes. */
+void worker_clear_deadline(struct worker *worker);
+/* For `progress`, if the handler has called worker_pass_descriptor(): the next of those, or -1. */
+int worker_take_descriptor(struct worker *worker);
 /* Kills it and whatever it started. `done` follows as usual. */
 void worker_kill(struct worker *worker);
 /* Kills it, waits for its end, and frees it without calling `done`. Takes NULL. */

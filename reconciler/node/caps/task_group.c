@@ -153,12 +153,12 @@ void task_group_signal(const struct task_group *task, int signal, pid_t except)
 	cgroup_signal(task->made.items[0], signal, except);
 }
 
-bool task_group_is_empty(const struct task_group *task)
+size_t task_group_count(const struct task_group *task)
 {
 	scoped(strings) pids = { 0 };
 
 	list_processes(task->made.items[0], &pids);
-	return pids.count == 0;
+	return pids.count;
 }
 
 void task_group_release(struct task_group *task)

@@ -27,7 +27,8 @@ int task_group_make(struct task_group *task, const struct host *host, const char
 pid_t task_group_fork(const struct task_group *task, bool *forked);
 /* Signals each process of the task, except for one, which may be 0. */
 void task_group_signal(const struct task_group *task, int signal, pid_t except);
-bool task_group_is_empty(const struct task_group *task);
+/* How many processes the task has. */
+size_t task_group_count(const struct task_group *task);
 /* Kills what is left of the task, and removes its group. */
 void task_group_release(struct task_group *task);
 

@@ -3,14 +3,61 @@
 #include <fcntl.h>
 
 #include "base/file.h"
-#include "base/head_tail.h"
 #include "base/json_bytes.h"
 #include "base/process.h"
 #include "model/exec_command.h"
 #include "model/exec_limits.h"
+#include "net/command_packets.h"
 #include "node/inspect/lifeline.h"
 #include "node/services/capture.h"
+#include "node/services/streamed.h"
 #include "node/storage/storage.h"
+#include "worker/serve.h"
+
+/* The task that the arguments ask for, and what its request points to. */
+struct wanted {
+	struct task_request request;
+	struct exec_command command;
+	struct record *record;
+	struct host *host;
+	char *source;
+};
+
+static void wanted_release(struct wanted *wanted)
+{
+	exec_command_release(&wanted->command);
+	record_free(wanted->record);
+	host_free(wanted->host);
+	free(wanted->source);
+}
+
+static int read_wanted(const json_t *arguments, struct wanted *wanted, struct error *err)
+{
+	const char *data_dir = json_get_text(arguments, "data_dir");
+	struct exec_command *command = &wanted->command;
+
+	if (exec_command_from_json(json_object_get(arguments, "command"), command, err) < 0 ||
+	    record_from_json(json_object_get(arguments, "record"), &wanted->record, err) < 0 ||
+	    host_find(data_dir, &wanted->host, err) < 0)
+		return -1;
+
+	const struct stack *spec = wanted->record->release->spec;
+	const struct service *service = command->service ? stack_service(spec, command->service) :
+							   NULL;
+
+	wanted->source = storage_source_path(data_dir, wanted->record, service);
+	wanted->request = (struct task_request){
+		.record = wanted->record,
+		.service = service,
+		.argv = &command->argv,
+		.env = &command->env,
+		.cwd = command->cwd,
+		.source = wanted->source,
+		.root = command->root,
+		.timeout_s = json_get_number(arguments, "timeout_s"),
+	};
+	return 0;
+}
 
 /* The stack gets the descriptor, so nothing about the file may be changeable. */
 static int open_input(const json_t *command, struct error *err)
@@ -30,43 +77,66 @@ static int open_input(const json_t *command, struct error *err)
 
 int api_exec_handle(const json_t *arguments, json_t **result, struct error *err)
 {
-	const char *data_dir = json_get_text(arguments, "data_dir");
-	const json_t *body = json_object_get(arguments, "command");
 	owned_fd lifeline = lifeline_fork(err);
-	owned_fd input = lifeline < 0 ? -1 : open_input(body, err);
+	owned_fd input = lifeline < 0 ? -1 : open_input(json_object_get(arguments, "command"), err);
 	scoped(capture) capture = { .stop_fd = lifeline };
-	scoped(exec_command) command = { 0 };
-	owned(record) record = NULL;
-	owned(host) host = NULL;
+	scoped(wanted) wanted = { 0 };
 
-	if (input < 0 || exec_command_from_json(body, &command, err) < 0 ||
-	    record_from_json(json_object_get(arguments, "record"), &record, err) < 0 ||
-	    host_find(data_dir, &host, err) < 0)
+	if (input < 0 || read_wanted(arguments, &wanted, err) < 0 ||
+	    capture_run(wanted.host, &wanted.request, input, EXEC_OUTPUT_MAX, &capture, err) < 0)
 		return -1;
-
-	const struct service *service = command.service ? stack_service(record->release->spec,
-									command.service) :
-							  NULL;
-	owned(char) source = storage_source_path(data_dir, record, service);
-	const struct task_request request = { record,
-					      service,
-					      .argv = &command.argv,
-					      .env = &command.env,
-					      .cwd = command.cwd,
-					      .source = source,
-					      .root = command.root,
-					      .timeout_s = json_get_number(arguments,
-									   "timeout_s") };
-
-	if (capture_run(host, &request, input, EXEC_OUTPUT_MAX, &capture, err) < 0)
-		return -1;
-	*result = json_pack("{si sb sb so}", "exit_status", capture.end.status, "timed_out",
-			    capture.end.timed_out, "truncated", capture.truncated, "cause",
-			    json_text(capture.end.cause));
+	*result = task_end_to_json(&capture.end);
+	json_object_set_new(*result, "truncated", json_boolean(capture.truncated));
 	json_set_bytes(*result, "stdout", &capture.output);
 	json_set_bytes(*result, "stderr", &capture.errors);
 	json_object_set_new(*result, "transcript",
-			    json_pack("{so so}", "stdout", head_tail_of(&capture.output), "stderr",
-				      head_tail_of(&capture.errors)));
+			    json_pack("{so so so*}", "stdout",
+				      head_tail_to_json(&capture.output_ends), "stderr",
+				      head_tail_to_json(&capture.errors_ends), "cause",
+				      capture.cause ? json_text(capture.cause) : NULL));
 	return 0;
+}
+
+struct ends {
+	int callers, own;
+};
+
+static void ends_release(struct ends *link)
+{
+	fd_close(&link->callers);
+	fd_close(&link->own);
+}
+
+/* Until this, a failure is an ordinary refusal of the request. */
+static int pass_link(void *context, struct error *err)
+{
+	struct ends *link = context;
+
+	if (worker_pass_descriptor(link->callers, err) < 0 ||
+	    worker_pass_descriptor(link->own, err) < 0)
+		return -1;
+	fd_close(&link->callers);
+	worker_report_progress("running");
+	return 0;
+}
+
+int api_exec_stream_handle(const json_t *arguments, json_t **result, struct error *err)
+{
+	const json_t *body = json_object_get(arguments, "command");
+	owned_fd lifeline = lifeline_fork(err);
+	struct streamed_options options = { .stop_fd = lifeline, .started = pass_link };
+	scoped(wanted) wanted = { 0 };
+	int pair[2];
+
+	if (lifeline < 0 || read_wanted(arguments, &wanted, err) < 0 ||
+	    terminal_from_request(body, &options.terminal, err) < 0)
+		return -1;
+	if (packet_socket_pair(pair) < 0)
+		return error_errno(err, "cannot create a socket");
+
+	scoped(ends) link = { pair[0], pair[1] };
+
+	options.link = link.own;
+	options.context = &link;
+	return streamed_run(wanted.host, &wanted.request, &options, result, err);
 }

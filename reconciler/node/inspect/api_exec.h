@@ -1,10 +1,14 @@
-/* The worker that runs a command in a stack for a caller of the API, and collects its output. */
+/* The workers that run a command in a stack for a caller of the API. */
 #pragma once
 
 #include "base/json.h"
 
 /*
- * Takes {data_dir, record, timeout_s, command: {argv, service, stdin}}. It returns in a fork: see
- * lifeline.h.
+ * Both take {data_dir, record, timeout_s, command}, where `command` is the request's body, and
+ * return in a fork: see lifeline.h. The result has "transcript".
  */
+
+/* Collects the output, and gives it with the result. */
 int api_exec_handle(const json_t *arguments, json_t **result, struct error *err);
+/* Streams, as `open_stream` in routes/call_workers.h asks. It gives what streamed_run() does. */
+int api_exec_stream_handle(const json_t *arguments, json_t **result, struct error *err);

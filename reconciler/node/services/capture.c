@@ -7,6 +7,9 @@
 #include "base/file.h"
 #include "base/text.h"
 
+/* A pipe of the largest size is empty after this many reads. */
+enum { CHUNK_SIZE = 64 << 10, LAST_READS = 16 };
+
 struct stream {
 	int from, to;
 };
@@ -29,14 +32,17 @@ static int stream_open(struct stream *stream, uid_t uid)
 }
 
 /* Reads once, so that a command which never stops printing cannot hold up the rest. */
-static bool drain(int fd, size_t limit, struct buffer *into, bool *truncated)
+static bool drain(int fd, int stream, size_t limit, struct capture *capture)
 {
-	char chunk[65536];
+	struct buffer *into = stream == STDOUT_FILENO ? &capture->output : &capture->errors;
+	char chunk[CHUNK_SIZE];
 	ssize_t got = read(fd, chunk, sizeof(chunk));
 
 	if (got <= 0)
 		return false;
-	*truncated = *truncated || into->size + (size_t)got > limit;
+	head_tail_add(stream == STDOUT_FILENO ? &capture->output_ends : &capture->errors_ends,
+		      chunk, (size_t)got);
+	capture->truncated |= into->size + (size_t)got > limit;
 	buffer_add(into, chunk, MIN((size_t)got, limit - into->size));
 	return true;
 }
@@ -59,8 +65,8 @@ static int follow(struct task *task, const int from[2], size_t limit, struct cap
 			return error_errno(err, "cannot wait for the command");
 		if (watched[3].revents)
 			return error_set(err, FAULT_TRANSIENT, "the command was called off");
-		drain(from[0], limit, &capture->output, &capture->truncated);
-		drain(from[1], limit, &capture->errors, &capture->truncated);
+		drain(from[0], STDOUT_FILENO, limit, capture);
+		drain(from[1], STDERR_FILENO, limit, capture);
 	}
 }
 
@@ -84,10 +90,10 @@ int capture_run(const struct host *host, const struct task_request *request, int
 	capture->end.cause = capture->cause = text_copy(capture->end.cause);
 	/* With its leftovers killed, what is in the pipes is all there is. */
 	task_free(take(task));
-	while (!capture->truncated &&
-	       (drain(out.from, limit, &capture->output, &capture->truncated) ||
-		drain(errors.from, limit, &capture->errors, &capture->truncated)))
-		continue;
+	for (int reads = 0; !capture->truncated || reads < 2 * LAST_READS; reads++)
+		if (!drain(out.from, STDOUT_FILENO, limit, capture) &&
+		    !drain(errors.from, STDERR_FILENO, limit, capture))
+			break;
 	return 0;
 }
 
@@ -96,4 +102,6 @@ void capture_release(struct capture *capture)
 	free(capture->cause);
 	buffer_release(&capture->output);
 	buffer_release(&capture->errors);
+	head_tail_release(&capture->output_ends);
+	head_tail_release(&capture->errors_ends);
 }

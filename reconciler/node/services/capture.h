@@ -1,7 +1,7 @@
 /* Running a task to its end, and keeping a bounded amount of what it prints. */
 #pragma once
 
-#include "base/buffer.h"
+#include "base/head_tail.h"
 #include "node/services/task.h"
 
 struct capture {
@@ -10,6 +10,7 @@ struct capture {
 	char *cause; /* what `end.cause` points to, since the task is gone */
 	struct buffer output, errors;
 	bool truncated; /* it printed more than the limit on one of the two; the rest is dropped */
+	struct head_tail output_ends, errors_ends; /* of all that it printed */
 };
 
 /*

@@ -1,30 +1,32 @@
 /*
- * Copies the caller's standard streams to and from a command in a sandbox.
+ * The standard streams of a command in a sandbox, and their translation to and from packets
+ * (net/command_packets.h). Nothing here waits, and SIGPIPE must be ignored.
  *
- * The command never gets one of the caller's descriptors. With the caller's terminal, it could type
+ * The command never gets one of its caller's descriptors. With the caller's terminal, it could type
  * into root's shell, or go on reading after the user has left it. With a file, it could do more
- * than the redirection meant. So it gets pipes, or a terminal of its own if the caller's input and
- * output are both terminals.
+ * than the redirection meant. So it gets pipes, or a terminal of its own.
  */
 #pragma once
 
-#include <sys/types.h>
-#include <termios.h>
+#include <poll.h>
 
-#include "base/error.h"
+#include "base/head_tail.h"
+#include "model/terminal.h"
+#include "net/command_packets.h"
+#include "node/services/task.h"
 
-enum { RELAY_STREAMS = 3 };
+enum {
+	RELAY_STREAMS = 3,
+	RELAY_INPUT_MAX = 256 << 10, /* the most input that may wait, and so the first credit */
+};
 
 struct relay {
 	int inner[RELAY_STREAMS]; /* the command's standard descriptors */
 	int outer[RELAY_STREAMS]; /* their other ends; -1 once finished, or if there is none */
 	bool terminal;
-	bool raw; /* the caller's terminal is in raw mode; `cooked` restores it */
-	struct termios cooked;
-	struct {
-		char bytes[4096]; /* a writable pipe takes this much at once */
-		size_t start, end;
-	} held[RELAY_STREAMS];
+	struct buffer input; /* what the command has not taken yet */
+	bool input_ends;     /* after that */
+	struct head_tail kept[RELAY_STREAMS];
 };
 
 #define RELAY_CLOSED \
@@ -32,23 +34,24 @@ struct relay {
 		.inner = { -1, -1, -1 }, .outer = { -1, -1, -1 } \
 	}
 
-/*
- * `terminals` is the ptmx device to get a terminal from. The inner ends belong to `owner`, who can
- * thus open /dev/stdout. Release the relay even on failure.
- */
-int relay_open(struct relay *relay, const char *terminals, uid_t owner, struct error *err);
-/* After a fork, each side closes the ends that are the other's. */
-void relay_close_ends(int ends[RELAY_STREAMS]);
-/*
- * If the command has a terminal, puts the caller's into raw mode, so that every key reaches the
- * command.
- */
-void relay_take_terminal(struct relay *relay);
-/* Gives that terminal the size of the caller's. */
-void relay_resize(const struct relay *relay);
-
-/* Copies until one of two descriptors is readable, and returns that one. */
-int relay_until(struct relay *relay, int first, int second);
-/* Copies the output that is left when the command has ended, unless `interrupt` gets readable. */
-void relay_drain(struct relay *relay, int interrupt);
+/* Makes the streams, and starts the task on them. Release the relay even on failure. */
+int relay_start(struct relay *relay, const struct host *host, const struct task_request *request,
+		const struct terminal *terminal, struct task **task, struct error *err);
 void relay_release(struct relay *relay);
+
+/*
+ * Acts on a packet from the caller. `task` is NULL once the command has ended. It fails for a
+ * malformed packet, and for more input than may wait.
+ */
+int relay_accept(struct relay *relay, struct task *task, const struct packet *packet,
+		 struct error *err);
+/* What poll() is to wait for before the next call of relay_write_input(). */
+struct pollfd relay_awaited_input(const struct relay *relay);
+/* Gives the command input that waits. Returns how much it took, which is the credit to give. */
+size_t relay_write_input(struct relay *relay);
+/* Makes a packet of what `outer[stream]` has. False if that is nothing, for now or for good. */
+bool relay_read_output(struct relay *relay, int stream, struct packet *packet);
+
+/* Gives {stdin, stdout, stderr} for a transcript. A terminal's input may be a password: no stdin.
+ */
+json_t *relay_transcript(const struct relay *relay);

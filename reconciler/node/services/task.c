@@ -193,7 +193,7 @@ static void note_status(struct task *task, int status)
 static bool is_in_grace(const struct task *task)
 {
 	return task->due_ms && clock_left_ms(task->due_ms) > 0 &&
-	       !task_group_is_empty(&task->group);
+	       task_group_count(&task->group) > 0;
 }
 
 static int conclude(struct task *task, struct error *err)
@@ -211,6 +211,7 @@ static int conclude(struct task *task, struct error *err)
 	else if (end->status != 0)
 		task->cause = cause_in_group(&task->caps);
 	end->cause = task->cause;
+	end->left_running = task_group_count(&task->group);
 	end->ended = true;
 	return 0;
 }
@@ -255,6 +256,13 @@ int task_poll(struct task *task, struct task_end *end, struct error *err)
 		return -1;
 	*end = task->end;
 	return 0;
+}
+
+json_t *task_end_to_json(const struct task_end *end)
+{
+	return json_pack("{si sb so sI}", "exit_status", end->status, "timed_out", end->timed_out,
+			 "cause", json_text(end->cause), "left_running",
+			 (json_int_t)end->left_running);
 }
 
 int task_wait(struct task *task, struct task_end *end, struct error *err)

@@ -4,6 +4,7 @@
  */
 #pragma once
 
+#include "base/json.h"
 #include "base/launch.h"
 #include "node/sandbox/holder.h"
 
@@ -39,12 +40,16 @@ struct task_end {
 	int status; /* as a shell gives it: the exit status, or 128 plus the signal */
 	int signal; /* that killed it, or 0 */
 	bool timed_out;
+	size_t left_running; /* processes that outlasted the command, and end with the task */
 	/*
 	 * An outside cause of its failure, such as "it hit the memory cap of 64M"; or NULL. It
 	 * lasts as long as the task.
 	 */
 	const char *cause;
 };
+
+/* Gives {exit_status, timed_out, cause, left_running}. */
+json_t *task_end_to_json(const struct task_end *end);
 
 struct task;
 

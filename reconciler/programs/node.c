@@ -44,6 +44,7 @@ int main(void)
 	static const struct worker_handler handlers[] = {
 		{ CONNECT_REQUEST, connect_handle },
 		{ "exec", api_exec_handle },
+		{ "exec-stream", api_exec_stream_handle },
 		{ "detach", detached_start_handle },
 		{ "detached-output", detached_read_handle },
 		{ "detached-ports", detached_ports_handle },

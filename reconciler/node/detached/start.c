@@ -127,9 +127,7 @@ int detached_start_handle(const json_t *arguments, json_t **result, struct error
 	const char *data_dir = json_get_text(arguments, "data_dir");
 	const char *id = json_get_text(arguments, "id");
 	const json_t *body = json_object_get(arguments, "command");
-	const json_t *terminal = json_object_get(body, "terminal");
-	const struct winsize size = { (uint16_t)json_get_number(terminal, "rows"),
-				      (uint16_t)json_get_number(terminal, "columns") };
+	struct terminal terminal = { 0 };
 	bool has_input = json_object_get(body, "stdin") || json_object_get(body, "stdin_base64");
 	owned(char) directory = detached_directory(data_dir, id);
 	scoped(exec_command) command = { 0 };
@@ -137,6 +135,7 @@ int detached_start_handle(const json_t *arguments, json_t **result, struct error
 	owned(record) record = NULL;
 
 	if (exec_command_from_json(body, &command, err) < 0 ||
+	    terminal_from_request(body, &terminal, err) < 0 ||
 	    json_get_bytes(body, "stdin", &input, err) < 0 ||
 	    record_from_json(json_object_get(arguments, "record"), &record, err) < 0)
 		return -1;
@@ -150,8 +149,8 @@ int detached_start_handle(const json_t *arguments, json_t **result, struct error
 		{ record, service, .argv = &command.argv, .env = &command.env, .cwd = command.cwd,
 		  .source = source, .root = command.root,
 		  .timeout_s = json_get_number(arguments, "timeout_s") },
-		json_is_object(terminal) ? &size : NULL,
-		has_input ? &input : NULL,
+		terminal,
+		has_input && !terminal.wanted ? &input : NULL,
 	};
 
 	if (start(data_dir, &supervised, err) < 0)

@@ -5,15 +5,14 @@
  */
 #pragma once
 
-#include <sys/ioctl.h>
-
+#include "model/terminal.h"
 #include "node/services/task.h"
 
 struct supervised {
 	const char *directory;
-	struct task_request request;	/* without `stdio` */
-	const struct winsize *terminal; /* or NULL for pipes */
-	const struct buffer *input;	/* all of its input; NULL if that comes through `attach` */
+	struct task_request request; /* without `stdio` */
+	struct terminal terminal;
+	const struct buffer *input; /* all of its input; NULL if that comes through `attach` */
 };
 
 struct supervisor;

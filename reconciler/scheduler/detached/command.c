@@ -124,7 +124,7 @@ int detached_command_observe(struct detached_command *command, struct loop *loop
 int detached_command_ask(const struct detached_command *command, enum detached_request_kind kind,
 			 int signal, const char *cause, struct error *err)
 {
-	struct detached_request request = { (uint16_t)kind, (uint16_t)signal };
+	struct detached_request request = { kind, (uint32_t)signal };
 
 	snprintf(request.cause, sizeof(request.cause), "%s", cause ? cause : "");
 	return detached_ask(command->control, &request, err);

@@ -75,10 +75,8 @@ int detached_ask(int control, const struct detached_request *request, struct err
 
 int detached_write_end(const char *directory, const struct detached_end *end, struct error *err)
 {
-	owned(json) json = json_pack("{sI si so sI}", "moment", (json_int_t)end->moment,
-				     "exit_status", end->exit_status, "cause",
-				     json_text(end->cause), "left_running",
-				     (json_int_t)end->left_running);
+	owned(json) json = json_pack("{sI si so}", "moment", (json_int_t)end->moment, "exit_status",
+				     end->exit_status, "cause", json_text(end->cause));
 	owned(char) text = json_canonical(json);
 	owned_fd file = detached_open(directory, DETACHED_END, O_WRONLY);
 
@@ -103,8 +101,7 @@ bool detached_read_end(const char *directory, struct detached_end *end)
 	}
 	*end = (struct detached_end){ json_get_number(json, "moment"),
 				      (int)json_get_number(json, "exit_status"),
-				      text_copy(json_get_text(json, "cause")),
-				      json_get_number(json, "left_running") };
+				      text_copy(json_get_text(json, "cause")) };
 	return true;
 }
 
@@ -113,11 +110,9 @@ void detached_end_show(const struct detached_end *end, json_t *object)
 	bool has_status = end && end->exit_status >= 0;
 
 	json_object_update_new(
-		object,
-		json_pack("{ss so so sI}", "state", end ? "ended" : "running", "exit_status",
-			  has_status ? json_integer(end->exit_status) : json_null(), "cause",
-			  json_text(end ? end->cause : NULL), "left_running",
-			  (json_int_t)(end ? end->left_running : 0)));
+		object, json_pack("{ss so so}", "state", end ? "ended" : "running", "exit_status",
+				  has_status ? json_integer(end->exit_status) : json_null(),
+				  "cause", json_text(end ? end->cause : NULL)));
 }
 
 void detached_end_release(struct detached_end *end)

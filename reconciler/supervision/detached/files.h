@@ -27,15 +27,15 @@ enum detached_request_kind {
 
 /* A pipe takes this in one piece. */
 struct detached_request {
-	uint16_t kind, signal, rows, columns;
+	uint32_t kind;
+	uint32_t number; /* for the first two kinds, as in PACKET_SIGNAL and PACKET_RESIZE */
 	char cause[248]; /* of its end, for the last two kinds */
 };
 
 struct detached_end {
 	int64_t moment;
 	int exit_status; /* -1 if it has none */
-	char *cause;	 /* what ended it from outside, or NULL */
-	int64_t left_running;
+	char *cause;	 /* what ended it from outside, or ended with it; or NULL */
 };
 
 /* The directory of the command with that id, for the caller to free. */
@@ -58,6 +58,6 @@ int detached_ask(int control, const struct detached_request *request, struct err
 int detached_write_end(const char *directory, const struct detached_end *end, struct error *err);
 /* For a command that has ended. If no end was written, it gives one that says so, and false. */
 bool detached_read_end(const char *directory, struct detached_end *end);
-/* Sets `state`, `exit_status`, `cause` and `left_running`. A NULL end is that of one which runs. */
+/* Sets `state`, `exit_status` and `cause`. A NULL end is that of a command that runs. */
 void detached_end_show(const struct detached_end *end, json_t *object);
 void detached_end_release(struct detached_end *end);

@@ -11,6 +11,8 @@
 struct command_stream_options {
 	bool terminal; /* the command has one, so the caller's is in raw mode meanwhile */
 	bool no_input; /* standard input is not read, and the command's ends at once */
+	/* Ctrl-\, SIGHUP and SIGTERM end the stream instead, with `ended` as {state: "running"}. */
+	bool may_leave;
 };
 
 /* What to ask for: a terminal if this process is in the foreground of one, for input and output. */

@@ -7,6 +7,7 @@
 #include "cli/command_options.h"
 #include "cli/command_stream.h"
 #include "cli/exec_buffered.h"
+#include "cli/exec_detached.h"
 #include "cli/exec_local.h"
 
 #define NO_TIMEOUT "never"
@@ -72,6 +73,11 @@ static int run(const struct invocation *cli, struct error *err)
 	const char *timeout = cli_option(cli, "timeout");
 	scoped(exec_command) command = { 0 };
 
+	if (cli_option(cli, "detach"))
+		return exec_detached_run(cli, text_equal(timeout, NO_TIMEOUT) ? NULL : timeout,
+					 err);
+	if (cli_option(cli, "terminal"))
+		return error_set(err, FAULT_USAGE, "--terminal goes with --detach");
 	if (terminal.wanted && getenv("TERM"))
 		pairs_set(&command.env, "TERM", getenv("TERM"));
 	if (command_from_options(cli, &command, err) < 0)
@@ -96,7 +102,9 @@ CLI_COMMAND(exec) = {
 		"status. If a cap or the end of the stack ended it, standard error says so.\n\n"
 		"With --root, or for a service that has 'user: root', it runs as the stack's root.\n\n"
 		"Processes that it leaves behind are ended with it. Running out of time is status 124.\n"
-		"With an API key and no terminal, the timeout is 10m unless you give another.",
+		"With an API key and no terminal, the timeout is 10m unless you give another.\n\n"
+		"With --detach it prints an id and returns. The command runs on, without a timeout,\n"
+		"until it or its stack ends; see 'ps', 'attach' and 'kill'.",
 	.example = "paddock exec shop --service api -- psql -h db",
 	.options =
 		(const struct cli_option[]){
@@ -109,6 +117,8 @@ CLI_COMMAND(exec) = {
 			  "set a variable, or with NAME alone pass yours on; may be repeated",
 			  .repeats = true },
 			{ "timeout", 0, "TIME", "end it after this long, or 'never'" },
+			{ "detach", 'd', NULL, "leave it running, and print its id" },
+			{ "terminal", 't', NULL, "with --detach: give it a terminal" },
 			{ 0 },
 		},
 	.run = run,

@@ -8,13 +8,14 @@
 #include <limits.h>
 #include <poll.h>
 #include <signal.h>
+#include <string.h>
 #include <sys/ioctl.h>
 #include <sys/signalfd.h>
 #include <unistd.h>
 
 #include "net/command_packets.h"
 
-enum { STREAMS = 3 };
+enum { STREAMS = 3, LEAVING_KEY = '\\' & 0x1f };
 
 enum stream_state {
 	STREAM_OPEN,
@@ -29,7 +30,7 @@ struct stdio_relay {
 	uint64_t credit;
 	bool resized;
 	bool signalled; /* since output was last written */
-	bool is_over;
+	bool is_over, has_left;
 	int lost_output; /* the errno of a write that failed though there was a reader; or 0 */
 	size_t written;	 /* of the incoming packet */
 	struct packet incoming, outgoing;
@@ -108,7 +109,10 @@ static void read_input(struct stdio_relay *relay)
 	ssize_t got = read(STDIN_FILENO, packet->payload,
 			   MIN(relay->credit, sizeof(packet->payload)));
 
-	if (got > 0) {
+	if (got > 0 && relay->options->may_leave && relay->options->terminal &&
+	    memchr(packet->payload, LEAVING_KEY, (size_t)got)) {
+		relay->has_left = true;
+	} else if (got > 0) {
 		packet->kind = PACKET_INPUT;
 		packet->size = (size_t)got;
 		relay->credit -= packet->size;
@@ -131,6 +135,11 @@ static int read_signal(struct stdio_relay *relay, struct error *err)
 		relay->resized = relay->options->terminal;
 		return 0;
 	}
+	relay->has_left = relay->options->may_leave &&
+			  (info.ssi_signo == SIGHUP || info.ssi_signo == SIGQUIT ||
+			   info.ssi_signo == SIGTERM);
+	if (relay->has_left)
+		return 0;
 	if (info.ssi_signo != SIGUSR1 && info.ssi_signo != SIGUSR2 && destination(relay) >= 0) {
 		if (relay->signalled)
 			return error_set(err, FAULT_TRANSIENT,
@@ -199,12 +208,14 @@ int stdio_relay_run(const struct stdio_relay_options *options, json_t **ended, s
 
 	if (options->no_input)
 		relay.states[STDIN_FILENO] = STREAM_CLOSING;
-	while (!relay.is_over) {
+	while (!relay.is_over && !relay.has_left) {
 		if (!relay.outgoing.kind)
 			announce_change(&relay);
 		if (take_turn(&relay, ended, err) < 0)
 			return -1;
 	}
+	if (relay.has_left && !*ended)
+		*ended = json_pack("{ss}", "state", "running");
 	return relay.lost_output ? error_code(err, relay.lost_output, "cannot write the output") :
 				   0;
 }

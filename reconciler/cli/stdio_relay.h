@@ -10,7 +10,7 @@ struct stdio_relay_options {
 	int signals;	  /* from stdio_relay_catch_signals() */
 	sd_event *events; /* a loop that is kept running meanwhile, or NULL */
 	bool terminal;	  /* the window's size is passed on */
-	bool no_input;
+	bool no_input, may_leave;
 };
 
 /* Blocks the signals that are passed on. Returns a descriptor to read them from, or -1. */

@@ -400,6 +400,7 @@ paths:
                 stdin_base64: {type: string, format: byte}
                 terminal:
                   type: object
+                  description: Gives it a terminal of this size, until someone attaches.
                   required: [rows, columns]
                   properties: {rows: {type: integer}, columns: {type: integer}}
                 timeout: {type: string, description: From 1s to 30d. Without it there is none.}
@@ -459,7 +460,30 @@ paths:
                   state: {type: string, enum: [running, ended]}
                   exit_status: {type: integer, nullable: true}
                   cause: {type: string, nullable: true}
-                  left_running: {type: integer}
+        default: {$ref: "#/components/responses/Refusal"}
+
+  /v1/stacks/{stack}/commands/attach:
+    parameters: [{$ref: "#/components/parameters/Stack"}]
+    post:
+      operationId: attachCommand
+      summary: Streams a detached command's output so far and from then on, and takes input.
+      description: >
+        With `Upgrade: paddock-stream` it has the frames of `exec`. All output comes as standard
+        output, and standard error only says how much was dropped. Neither hanging up nor ending
+        the input reaches the command. The last frame has `state`, `exit_status` and `cause`.
+      x-access: developer
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema: {type: object, required: [id], properties: {id: {type: string}}}
+      responses:
+        "101": {description: The stream follows.}
+        "200":
+          description: No upgrade was asked for, so the command is only described.
+          content:
+            application/json:
+              schema: {$ref: "#/components/schemas/Command"}
         default: {$ref: "#/components/responses/Refusal"}
 
   /v1/stacks/{stack}/commands/kill:
@@ -1573,8 +1597,7 @@ components:
           type: integer
           nullable: true
           description: Null while it runs, and if it was lost or stopped without one.
-        cause: {type: string, nullable: true, description: What ended it from outside.}
-        left_running: {type: integer, description: The processes that were ended with it.}
+        cause: {type: string, nullable: true, description: What ended it, or ended with it.}
         ports: {type: array, items: {type: integer}, description: The TCP ports it listens on.}
 
     Problem:

@@ -4,6 +4,7 @@
 #include "node/apply/apply.h"
 #include "node/backup/handlers.h"
 #include "node/checkpoint/upkeep.h"
+#include "node/detached/attach.h"
 #include "node/detached/ports.h"
 #include "node/detached/reading.h"
 #include "node/detached/start.h"
@@ -46,6 +47,7 @@ int main(void)
 		{ "exec", api_exec_handle },
 		{ "exec-stream", api_exec_stream_handle },
 		{ "detach", detached_start_handle },
+		{ "attach", detached_attach_handle },
 		{ "detached-output", detached_read_handle },
 		{ "detached-ports", detached_ports_handle },
 		{ "diff", patch_handle },

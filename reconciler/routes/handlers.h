@@ -35,7 +35,10 @@ route_handler post_session, post_session_end;
 route_handler post_exec, get_diff;
 
 /* detached.c */
-route_handler post_command, get_commands, get_command_output, post_command_kill;
+route_handler post_command, get_commands;
+
+/* detached_command.c */
+route_handler get_command_output, post_command_attach, post_command_kill;
 
 /* forwards.c */
 route_handler post_forward;

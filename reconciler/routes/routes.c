@@ -27,6 +27,8 @@ static const struct route routes[] = {
 	{ "GET", "/v1/stacks/*/commands", ACCESS_DEVELOPER, get_commands },
 	{ "GET", "/v1/stacks/*/commands/output", ACCESS_DEVELOPER, get_command_output,
 	  "id offset limit wait" },
+	{ "POST", "/v1/stacks/*/commands/attach", ACCESS_DEVELOPER, post_command_attach, "id",
+	  .streams = true },
 	{ "POST", "/v1/stacks/*/commands/kill", ACCESS_DEVELOPER, post_command_kill, "id signal" },
 	{ "POST", "/v1/stacks/*/forward", ACCESS_DEVELOPER, post_forward, "service port",
 	  .streams = true },

@@ -137,6 +137,7 @@ def test_every_route_answers_as_described(host, stranger, restic, monkeypatch):
     command = owner.post(f"{mine}/commands", argv=["sh", "-c", "echo up; exec sleep 1000"])
     assert owner.get(f"{mine}/commands/output", wait="1m", **command)["output"] == "up\n"
     assert owner.get(f"{mine}/commands")["commands"][0]["state"] == "running"
+    assert owner.post(f"{mine}/commands/attach", **command)["terminal"] is False
     assert owner.post(f"{mine}/commands/kill", **command)["exit_status"] == 143
     assert owner.get(f"{mine}/diff") == {"patch": ""}
     assert owner.post(f"{mine}/tokens")["claims"]["sub"] == "key:owner"

@@ -3,6 +3,7 @@
 #include <poll.h>
 #include <string.h>
 
+#include "api/json_body.h"
 #include "api/relay.h"
 #include "api/upgrade.h"
 #include "api/webhook_body.h"
@@ -207,53 +208,19 @@ enum MHD_Result exchange_add(struct exchange *exchange, const char *piece, size_
 	return MHD_YES;
 }
 
-static enum MHD_Result add_argument(void *query, enum MHD_ValueKind kind UNUSED, const char *key,
-				    const char *value)
-{
-	json_object_set_new(query, key, json_text(value));
-	return MHD_YES;
-}
-
-static int parse_body(const struct exchange *exchange, json_t **body, struct error *err)
-{
-	struct MHD_Connection *http = exchange->connection->http;
-
-	if (exchange->is_get) {
-		*body = json_object();
-		MHD_get_connection_values(http, MHD_GET_ARGUMENT_KIND, add_argument, *body);
-		return 0;
-	}
-	/* If the query were ignored, "?dry_run=true" would have the real thing done. */
-	if (MHD_get_connection_values(http, MHD_GET_ARGUMENT_KIND, NULL, NULL) > 0)
-		return error_set(err, FAULT_USAGE,
-				 "only a GET takes a query; send JSON in the body");
-	if (exchange->body.size == 0 || exchange->is_relayed)
-		*body = json_object();
-	else if (api_parse_json(exchange->body.data, exchange->body.size, body, err) < 0)
-		return error_set(err, FAULT_USAGE, "the request holds %s", err->text);
-	if (!json_is_object(*body))
-		return error_set(err, FAULT_USAGE, "the request is not an object");
-	return 0;
-}
-
-/* The body is written anew, so that the reconciler never parses the client's own bytes. */
 static void send_body(const struct exchange *exchange)
 {
+	const struct buffer none = { 0 };
 	scoped(error) err = { 0 };
-	owned(json) body = NULL;
-
-	if (parse_body(exchange, &body, &err) < 0) {
-		tell(exchange, MESSAGE_BODY, json_pack("{ss}", "problem", err.text));
-		return;
-	}
-
-	owned(char) text = json_dumps(body, JSON_COMPACT);
+	owned(char) text = json_body_rewrite(exchange->connection->http, exchange->is_get,
+					     exchange->is_relayed ? &none : &exchange->body, &err);
 
 	if (!text)
-		out_of_memory();
-	channel_send(exchange->exchanges->channel,
-		     (struct api_message){ MESSAGE_BODY, exchange->id,
-					   .payload = { text, strlen(text) } });
+		tell(exchange, MESSAGE_BODY, json_pack("{ss}", "problem", err.text));
+	else
+		channel_send(exchange->exchanges->channel,
+			     (struct api_message){ MESSAGE_BODY, exchange->id,
+						   .payload = { text, strlen(text) } });
 }
 
 /* The library closes the connection when it next looks at it. */

@@ -59,7 +59,7 @@ def test_the_official_client_changes_a_child_of_staging_and_takes_the_diff(paddo
     assert fetch(url).text == "old\n"
     use("service", stack=stack, service="web", verb="restart")
     assert (fetch(url).text, paddock.get("staging", "web")) == ("new é\n", "old\n")
-    assert use("verify", stack=stack) == "ok\ncheck new: ok"
+    assert use("verify", stack=stack) == "ok: verify passed (new).\ncheck new: ok"
     assert use("logs", stack=stack, service="web", last=1) == "web | serving new é\n"
     assert use("exec", True, stack=stack, command=r"cat; printf '\377' >&2; exit 3", stdin="in") \
         == "exit status 3\n--- stdout ---\nin\n--- stderr ---\n\\xff"
@@ -183,6 +183,26 @@ def test_a_long_diff_or_log_says_what_is_left_out_and_how_to_get_it(paddock, cli
     assert lines[-1].endswith("300") and len(lines) < 170 and "3000 more bytes" in last
 
 
+def test_commits_are_proposed_and_the_transcript_outlasts_the_stack(paddock, spawn):
+    paddock.apply({"app/page": "old\n", "stacks/shop.yaml": {
+        "source": "app", "services": {"w": idle()}, "children": {"max": 1, "propose": True}}})
+    use = McpClient(spawn, paddock, paddock.key("agent", "--parent", "shop")).use
+    use("up", name="try", checkout=True)
+    use("exec", stack="try", command="echo new >page; git commit -qam Fix; touch stray; seq 9999")
+    said = use("propose", stack="try", title="Fix the page")
+    assert "paddock/agent/try has 1 commit," in said and "not committed: 1 changed path" in said
+    assert paddock.repo.remote_git("show", "paddock/agent/try:app/page").strip() == "new"
+    use("exec", stack="try", command="seq 99999")
+    use("down", stack="try")
+
+    heading, *entries, note = use("transcript", stack="try").splitlines()
+    assert heading.endswith("matches the audit trail") and "git commit" in "".join(entries)
+    after = json.loads(entries[-1])["index"]
+    assert note.endswith(f"'after': {after}]")
+    assert json.loads(use("transcript", stack="try", after=after).splitlines()[1])["index"] == \
+        after + 1
+
+
 def test_the_status_of_many_stacks_is_a_short_list_in_parts(paddock, spawn):
     paddock.declare("shop", {"w": idle()}, children={"max": 1})
     names = [f"waits-for-its-turn-{number:03}" for number in range(300)]
@@ -203,7 +223,7 @@ def test_each_tool_says_whether_it_only_reads_or_can_destroy(make_paddock, spawn
         return {name for name, tool in tools.items() if tool["annotations"][hint]}
 
     assert marked("readOnlyHint") == {"status", "commands", "read_file", "list_files", "logs",
-                                      "search_files", "diff", "wait"}
+                                      "search_files", "diff", "transcript", "wait"}
     assert set(tools) - marked("readOnlyHint") - marked("destructiveHint") == {
         "up", "fork", "renew", "verify"}
     assert marked("openWorldHint") == {"exec", "propose"}

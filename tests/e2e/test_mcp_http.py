@@ -25,6 +25,10 @@ def request(method, id=1, **params):
     return {"jsonrpc": "2.0", "id": id, "method": method, "params": params}
 
 
+def cancellation(id):
+    return {"jsonrpc": "2.0", "method": "notifications/cancelled", "params": {"requestId": id}}
+
+
 class Caller:
     def __init__(self, host, key, where=None):
         self.host, self.key = host, key
@@ -117,6 +121,7 @@ def test_the_tools_run_without_root_and_with_the_rights_of_their_key_alone(host,
     call = owner.send(request("tools/call", **endless), Prefer="wait=1").text.split('\\"')[3]
     assert call.startswith("exec-") and "there is no call" in other.use("wait", call=call)
 
+    wait_until(lambda: host.sync() and "exec started" in host.actions(), "it has started")
     confined = [pid for server in servers(host) for pid in (server, *processes.children(server))]
     assert len(confined) == 3
     for pid in confined:
@@ -126,6 +131,10 @@ def test_the_tools_run_without_root_and_with_the_rights_of_their_key_alone(host,
         assert os.readlink(f"/proc/{pid}/ns/net") != os.readlink("/proc/self/ns/net")
         assert "hunter2" not in processes.read(pid, "environ")
 
+    # To cancel a wait leaves its call alone.
+    waiting = await_events(owner.begin(cleanup, "wait", call=call))
+    owner.send(cancellation(1), Mcp_Session_Id="one")
+    assert "data:" not in waiting.read() and all(map(processes.is_alive, confined))
     waiting = await_events(owner.begin(cleanup, "wait", call=call))
     host.run("key", "revoke", "owner")
     assert "revoked" in waiting.read() and owner.send(request("ping")).status == 401
@@ -134,11 +143,11 @@ def test_the_tools_run_without_root_and_with_the_rights_of_their_key_alone(host,
 
 
 def test_calls_are_bounded_and_end_with_their_client_or_their_server(host, cleanup):
-    host.declare("shop", {"w": idle()})
+    host.declare("shop", {"w": idle()}, children={"max": 1})
     caller = Caller(host, host.key("admin", "--admin"))
     # It holds up whatever else is asked of the stack, so those calls start no further process.
     stuck = "services: {hang: {type: job, command: sleep 1d}}"
-    host.run("up", "-", "--name", "stuck", "--ttl", "1h", "--no-wait", input=stuck)
+    host.run("up", "-", "--name", "stuck", "--parent", "shop", "--no-wait", input=stuck)
 
     def calls():
         return len(processes.children(server))
@@ -148,9 +157,8 @@ def test_calls_are_bounded_and_end_with_their_client_or_their_server(host, clean
     (server,) = servers(host)
     assert calls() == 32 and "32 calls are under way" in caller.use("status")
 
-    cancel = {"jsonrpc": "2.0", "method": "notifications/cancelled", "params": {"requestId": 0}}
-    assert caller.send(cancel, Mcp_Session_Id="another").status == 202 and calls() == 32
-    assert caller.send(cancel, Mcp_Session_Id="one").status == 202 and calls() == 31
+    assert caller.send(cancellation(0), Mcp_Session_Id="another").status == 202 and calls() == 32
+    assert caller.send(cancellation(0), Mcp_Session_Id="one").status == 202 and calls() == 31
     assert "data:" not in responses[0].read()
     for response in responses[:-1]:
         response.close()

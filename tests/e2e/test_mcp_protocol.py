@@ -11,56 +11,49 @@ META = {"io.modelcontextprotocol/protocolVersion": "2026-07-28",
         "io.modelcontextprotocol/clientCapabilities": {}}
 
 
-def interruptions(paddock):
-    paddock.sync()
-    return paddock.actions().count("exec interrupted")
+def await_execs(paddock, result, count):
+    wait_until(lambda: paddock.sync() and paddock.actions().count(f"exec {result}") == count,
+               f"{count} commands are {result}")
 
 
-def test_each_client_on_each_transport_gets_progress_can_cancel_and_is_answered_in_time(
-        make_paddock, scratch, spawn, background):
+def test_each_client_on_each_transport_gets_progress_and_can_cancel(make_paddock, scratch, spawn):
     paddock = make_paddock(listen=f"127.0.0.1:{free_port()}", tls=certify(scratch, "api")).start()
-    paddock.declare("shop", {"w": idle()}, children={"max": 1})
-    key = paddock.key("agent", "--parent", "shop")
-    paddock.run("up", "--parent", "shop", "--name", "try", env={**paddock.env,
-                                                                "PADDOCK_API_KEY": key})
+    paddock.declare("shop", {"w": idle()})
+    key = paddock.key("admin", "--admin")
+    clients = {(transport, package): McpClient(spawn, paddock, key, transport, package)
+               for transport in ("stdio", "http") for package in ("sdk", "client")}
 
-    def story(transport, package):
-        client = McpClient(spawn, paddock, key, transport, package, answer_within=2)
-        flag = f"/tmp/{transport}-{package}"
+    for (_, package), client in clients.items():
         if package == "client":
             assert client.ask(method="getNegotiatedProtocolVersion")["result"] == "2026-07-28"
-        assert client.tools()["wait"]["annotations"]["readOnlyHint"]
-        assert client.call("nothing", {})["error"] == -32602
-
-        slow = {"stack": "try", "command": f"until test -e {flag}; do sleep 0.1; done; echo late"}
-        answer = client.call("exec", slow, progress=True)
-        call = unfinished(answer["result"])
-        assert call and "exec has run for" in answer["progress"][0]["message"]
-        # Cancelling a wait leaves the call alone.
-        assert "error" in client.call("wait", {"call": call}, cancelAtProgress=True)
-        client.use("write_file", stack="try", path=flag, content="")
-        assert client.use("wait", call=call) == "exit status 0\n--- stdout ---\nlate\n"
-        assert "there is no call" in client.use("wait", True, call=call)
-        return client
-
-    clients = [background(story, transport, package)
-               for transport in ("stdio", "http") for package in ("sdk", "client")]
-    clients = [each.result() for each in clients]
-    assert interruptions(paddock) == 0
-
-    def start_endless(client):
-        return unfinished(client.call("exec", {"stack": "try", "command": "sleep 1d"})["result"])
-
-    def cancel_endless(client):
-        return client.call("exec", {"stack": "try", "command": "sleep 2d"}, cancelAtProgress=True)
-
-    assert all("error" in each.result() for each in [
-        background(cancel_endless, client) for client in clients])
-    wait_until(lambda: interruptions(paddock) == 4, "each cancelled command has ended")
-    assert "cancelled" in clients[0].use("kill", stack="try", id=start_endless(clients[0]))
-    wait_until(lambda: interruptions(paddock) == 5, "the killed command has ended")
-    for client in clients:
+        assert "exec" in client.tools() and client.call("nothing", {})["error"] == -32602
+        assert client.use("exec", stack="shop", command="echo é").endswith("é\n")
+        client.send(method="callTool", untilProgress=True, params={
+            "name": "exec", "arguments": {"stack": "shop", "command": "sleep 1d"}})
+    await_execs(paddock, "started", 8)
+    for cancelled, client in enumerate(clients.values(), 1):
+        assert "exec has run for" in client.receive()["progress"]["message"]
+        client.send(cancel=True)
+        await_execs(paddock, "interrupted", cancelled)
         client.end()
+
+
+@pytest.mark.parametrize("transport, package", [("stdio", "client"), ("http", "sdk")])
+def test_a_slow_call_is_answered_in_time_and_goes_on(make_paddock, spawn, transport, package):
+    paddock = make_paddock(listen=f"127.0.0.1:{free_port()}").start()
+    paddock.declare("shop", {"w": idle()})
+    client = McpClient(spawn, paddock, paddock.key("admin", "--admin"), transport, package, 1)
+    slow, endless = (
+        unfinished(client.call("exec", {"stack": "shop", "command": command})["result"])
+        for command in ("until test -e /tmp/go; do sleep 0.1; done; echo late", "sleep 1d"))
+    await_execs(paddock, "started", 2)
+
+    assert "cancelled" in client.use("kill", stack="shop", id=endless)
+    await_execs(paddock, "interrupted", 1)
+    paddock.shell("shop", "touch /tmp/go")
+    await_execs(paddock, "ok", 2)
+    assert client.use("wait", call=slow) == "exit status 0\n--- stdout ---\nlate\n"
+    assert "there is no call" in client.use("wait", True, call=slow)
 
 
 def test_a_long_call_holds_up_no_other_and_can_be_cancelled(paddock, spawn):

@@ -9,8 +9,8 @@ static const struct tool *const tools[] = {
 	&tool_up,	 &tool_status,	   &tool_exec,	    &tool_commands,   &tool_kill,
 	&tool_read_file, &tool_write_file, &tool_edit_file, &tool_list_files, &tool_search_files,
 	&tool_service,	 &tool_logs,	   &tool_verify,    &tool_checkpoint, &tool_restore,
-	&tool_fork,	 &tool_reset,	   &tool_diff,	    &tool_propose,    &tool_renew,
-	&tool_down,	 &tool_wait,
+	&tool_fork,	 &tool_reset,	   &tool_diff,	    &tool_propose,    &tool_transcript,
+	&tool_renew,	 &tool_down,	   &tool_wait,
 };
 
 json_t *catalog_describe(void)

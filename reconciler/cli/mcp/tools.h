@@ -16,5 +16,5 @@ extern const struct tool tool_commands, tool_kill;
 /* file_tools.c */
 extern const struct tool tool_write_file, tool_edit_file, tool_list_files, tool_search_files;
 
-/* exec_tool.c, read_tool.c, diff_tool.c and propose_tool.c */
-extern const struct tool tool_exec, tool_read_file, tool_diff, tool_propose;
+/* Each of these has a file of its own, such as exec_tool.c. */
+extern const struct tool tool_exec, tool_read_file, tool_diff, tool_propose, tool_transcript;

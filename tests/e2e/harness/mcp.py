@@ -40,7 +40,8 @@ class McpClient(Peer):
     """The transport is "stdio", or "http" on the host's `listen`. The package is "client", which
     speaks the newest revision of the protocol, or "sdk", which makes a handshake."""
 
-    def __init__(self, spawn, paddock, key, transport="stdio", package="client", answer_within=None):
+    def __init__(self, spawn, paddock, key, transport="stdio", package="client",
+                 answer_within=None):
         modules, node = TOOLS / "mcp-clients/node_modules", shutil.which("node")
         if not modules.exists() or not node:
             missing("the MCP clients are not here")
@@ -58,15 +59,13 @@ class McpClient(Peer):
             env.update({"NODE_EXTRA_CA_CERTS": tls["cert_file"]} if tls else {})
         super().__init__(spawn, [node, PROJECT / "tests/e2e/harness/mcp_client.js",
                                  json.dumps({"package": package, **setup})], env)
-        self.used = set()
 
     def tools(self):
         return {tool["name"]: tool for tool in self.ask(method="listTools")["result"]["tools"]}
 
-    def call(self, tool, arguments, **options):
-        """One request. The options and the answer are those of mcp_client.js."""
-        self.used.add(tool)
-        return self.ask(method="callTool", params={"name": tool, "arguments": arguments}, **options)
+    def call(self, tool, arguments):
+        """One request. The answer is {result} or {error}."""
+        return self.ask(method="callTool", params={"name": tool, "arguments": arguments})
 
     def content(self, tool, fails=False, **arguments):
         """The items of the result, such as a text and an image, however long the call takes."""

@@ -2,8 +2,9 @@
 // {package, url, headers} for HTTP. The package "sdk" makes the handshake of 2025-11-25, and
 // "client" asks for the newest revision that it knows.
 //
-// Each line of input is {method, params, progress, cancelAtProgress}, for a method of the client,
-// and gets a line with {result} or {error}, and with the {progress} that was asked for.
+// Each line of input is {method, params}, for a method of the client, and gets a line with {result}
+// or {error}. With {untilProgress} it gets the first {progress} instead, and the request goes on.
+// The line {cancel} cancels the last request.
 const readline = require("node:readline");
 
 function load(name) {
@@ -40,30 +41,29 @@ async function connect(setup) {
   return client;
 }
 
-async function perform(client, setup, request) {
-  const cancellation = new AbortController();
-  const progress = [];
-  const options = { signal: cancellation.signal };
-  if (request.progress || request.cancelAtProgress) {
-    options.onprogress = (notification) => {
-      progress.push(notification);
-      if (request.cancelAtProgress) cancellation.abort();
-    };
-  }
-  // The older package takes a schema before the options.
-  const schema = setup.package === "sdk" && request.method === "callTool" ? [undefined] : [];
-  try {
-    return { result: await client[request.method](request.params, ...schema, options), progress };
-  } catch (error) {
-    return { error: error.code, message: error.message, progress };
-  }
+let cancellation;
+
+function perform(client, setup, { method, params, untilProgress }) {
+  return new Promise((answer) => {
+    cancellation = new AbortController();
+    const options = { signal: cancellation.signal };
+    if (untilProgress) options.onprogress = (progress) => answer({ progress });
+    // The older package takes a schema before the options.
+    const schema = setup.package === "sdk" && method === "callTool" ? [undefined] : [];
+    Promise.resolve(client[method](params, ...schema, options)).then(
+      (result) => answer({ result }),
+      (error) => answer({ error: error.code, message: error.message }),
+    );
+  });
 }
 
 async function main() {
   const setup = JSON.parse(process.argv[2]);
   const client = await connect(setup);
   for await (const line of readline.createInterface({ input: process.stdin })) {
-    console.log(JSON.stringify(await perform(client, setup, JSON.parse(line))));
+    const request = JSON.parse(line);
+    if (request.cancel) cancellation.abort();
+    else console.log(JSON.stringify(await perform(client, setup, request)));
   }
   // Closing aborts whatever stream is still open, which the client reports as an error.
   client.onerror = undefined;

@@ -34,6 +34,38 @@ paths:
               schema: {type: object, required: [ok], properties: {ok: {type: boolean}}}
         default: {$ref: "#/components/responses/Refusal"}
 
+  /mcp:
+    post:
+      operationId: postMcp
+      summary: Takes one message of the Model Context Protocol, over its Streamable HTTP transport.
+      description: >
+        The Bearer token may also be the API key itself, and root needs one of the two as well.
+        A message that breaks the protocol's rules gets a JSON-RPC error with 400, 403 or 404.
+        GET and DELETE get 405. docs/mcp.md has the tools and the headers.
+      x-access: key
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              type: object
+              required: [jsonrpc, method]
+              properties:
+                jsonrpc: {type: string, enum: ["2.0"]}
+                id: {oneOf: [{type: string}, {type: integer}]}
+                method: {type: string}
+                params: {type: object}
+      responses:
+        "200":
+          description: The JSON-RPC response, or events with progress that end with it.
+          content:
+            application/json:
+              schema: {type: object}
+            text/event-stream:
+              schema: {type: string}
+        "202": {description: "It was a notification, or has been cancelled."}
+        default: {$ref: "#/components/responses/Refusal"}
+
   /metrics:
     get:
       operationId: getMetrics
@@ -1779,7 +1811,7 @@ components:
         result: {type: string, enum: [ok, failed, interrupted]}
         summary: {type: string, nullable: true}
         culprit: {type: string, nullable: true}
-        passing: {type: boolean, description: Trying again may work.}
+        passing: {type: boolean, description: Only with a failure. Trying again may work.}
         checkpoint: {type: string, description: The name of the one that it took.}
         checks: {$ref: "#/components/schemas/Checks"}
 

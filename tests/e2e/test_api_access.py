@@ -74,6 +74,8 @@ def test_every_route_refuses_all_but_a_live_token_of_the_right_key(host, strange
     for route in GUARDED:
         path = route.path("mine")
         for kind, token in tokens.items():
+            if (route.template, kind) == ("/mcp", "the key"):
+                continue
             for door in [stranger.where] + [host.socket] * bool(token):
                 assert Client(door, token).send(route.method, path).status == 401, (route, kind)
         if route.access not in ("key", "known"):
@@ -89,7 +91,7 @@ def test_every_route_refuses_all_but_a_live_token_of_the_right_key(host, strange
     # These are open to any key, and look at what is asked.
     assert {(route.method, route.template) for route in GUARDED
             if route.access in ("key", "known")} == {
-        ("GET", "/v1/stacks"), ("POST", "/v1/stacks"), ("POST", "/v1/sync")}
+        ("GET", "/v1/stacks"), ("POST", "/v1/stacks"), ("POST", "/v1/sync"), ("POST", "/mcp")}
     assert other.get("/v1/stacks") == {"revision": None, "errors": [], "stacks": []}
     assert names(owner.get("/v1/stacks")) == ["mine"]
     other.post("/v1/sync", 403)
@@ -140,6 +142,7 @@ def test_every_route_answers_as_described(host, stranger, restic, monkeypatch):
     assert owner.post(f"{mine}/commands/attach", **command)["terminal"] is False
     assert owner.post(f"{mine}/commands/kill", **command)["exit_status"] == 143
     assert owner.get(f"{mine}/diff") == {"patch": ""}
+    assert owner.post("/mcp", jsonrpc="2.0", id=1, method="ping")["result"] == {}
     for verb, members in [("write", {"content": "a"}), ("edit", {"old": "a", "new": "b"}),
                           ("read", {}), ("list", {}), ("search", {"pattern": "b"})]:
         owner.post(f"{mine}/files/{verb}", path="/state/note", **members)

@@ -22,6 +22,7 @@ struct waiter {
 	bool began_call;
 	int64_t deadline_ms;
 	struct rpc_reply reply;
+	bool deadline_is_next; /* the tick is set to the deadline, not to the next progress */
 };
 
 struct tool_call {
@@ -127,14 +128,15 @@ static void set_tick(struct tool_call *call, int64_t delay_ms)
 {
 	int64_t left_ms = clock_left_ms(call->waiter.deadline_ms);
 
-	alarm_set(&call->tick, call->calls->has_deadlines ? MIN(delay_ms, left_ms) : delay_ms);
+	call->waiter.deadline_is_next = call->calls->has_deadlines && left_ms <= delay_ms;
+	alarm_set(&call->tick, call->waiter.deadline_is_next ? left_ms : delay_ms);
 }
 
 static void on_tick(void *context)
 {
 	struct tool_call *call = context;
 
-	if (call->calls->has_deadlines && clock_left_ms(call->waiter.deadline_ms) == 0) {
+	if (call->calls->has_deadlines && call->waiter.deadline_is_next) {
 		answer_waiter(call, describe_unfinished(call));
 		return;
 	}

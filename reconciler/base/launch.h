@@ -41,6 +41,7 @@ enum launch_mount_flag {
 	LAUNCH_READ_ONLY = 1 << 0,
 	LAUNCH_RECURSIVE = 1 << 1, /* with what is mounted below the source */
 	LAUNCH_OPTIONAL = 1 << 2,  /* left out if the source or the target does not exist */
+	LAUNCH_JOINED = 1 << 3,	   /* the stack controls the source's end; see tree_open_joined() */
 };
 
 /* The paths are the manager's, except for `directory` and the targets, which are inside. */

@@ -6,15 +6,27 @@
 
 #include "base/file.h"
 
-int mount_tree_clone(const char *path, bool recursive, unsigned attributes)
+static int clone_at(int directory, const char *path, bool recursive, unsigned attributes)
 {
 	unsigned depth = recursive ? AT_RECURSIVE : 0;
-	owned_fd tree = open_tree(AT_FDCWD, path, OPEN_TREE_CLONE | OPEN_TREE_CLOEXEC | depth);
+	unsigned itself = directory == AT_FDCWD ? 0 : AT_EMPTY_PATH;
+	owned_fd tree = open_tree(directory, path,
+				  OPEN_TREE_CLONE | OPEN_TREE_CLOEXEC | depth | itself);
 	struct mount_attr change = { .attr_set = attributes, .propagation = MS_PRIVATE };
 
 	if (tree < 0 || mount_setattr(tree, "", AT_EMPTY_PATH | depth, &change, sizeof(change)) < 0)
 		return -1;
 	return fd_take(&tree);
+}
+
+int mount_tree_clone(const char *path, bool recursive, unsigned attributes)
+{
+	return clone_at(AT_FDCWD, path, recursive, attributes);
+}
+
+int mount_tree_clone_open(int directory, unsigned attributes)
+{
+	return clone_at(directory, "", false, attributes);
 }
 
 int mount_tree_new(const char *type, const char *const *options, unsigned attributes)

@@ -14,6 +14,8 @@ enum { MOUNT_PLAIN = MOUNT_ATTR_NOSUID | MOUNT_ATTR_NODEV };
 
 /* Returns a bind mount of the path, which shares no later mount or unmount with the original. */
 int mount_tree_clone(const char *path, bool recursive, unsigned attributes);
+/* The same for an open directory, without what is mounted below it. */
+int mount_tree_clone_open(int directory, unsigned attributes);
 /* Returns a new file system. `options` has keys and values in turn, and ends with NULL. */
 int mount_tree_new(const char *type, const char *const *options, unsigned attributes);
 

@@ -3,6 +3,7 @@
 #include <dirent.h>
 #include <fcntl.h>
 #include <linux/openat2.h>
+#include <string.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
 #include <unistd.h>
@@ -29,6 +30,17 @@ int tree_open(int directory, const char *path, int flags)
 {
 	return open_with(directory, path, flags | O_NOFOLLOW,
 			 RESOLVE_BENEATH | RESOLVE_NO_SYMLINKS | RESOLVE_NO_XDEV);
+}
+
+int tree_open_joined(const char *path)
+{
+	const char *joint = strstr(path, TREE_JOINT);
+	owned(char) trusted = joint ? text_slice(path, (size_t)(joint - path)) : text_copy(path);
+	owned_fd top = open(trusted, O_PATH | O_DIRECTORY | O_CLOEXEC);
+
+	if (top < 0 || !joint)
+		return fd_take(&top);
+	return tree_open(top, joint + strlen(TREE_JOINT), O_PATH | O_DIRECTORY);
 }
 
 int tree_open_inside(int root, const char *path, int flags)

@@ -13,6 +13,14 @@ int tree_open(int directory, const char *path, int flags);
 /* Opens a path in an image's root. It follows links and mounts, but treats `root` as "/". */
 int tree_open_inside(int root, const char *path, int flags);
 
+/* Joins a directory of root's and a path below it into one path, which any program can use. */
+#define TREE_JOINT "/./"
+/*
+ * Opens a directory with O_PATH. What follows the path's first TREE_JOINT, if it has one, is opened
+ * as by tree_open(). Returns -1 with errno set on failure.
+ */
+int tree_open_joined(const char *path);
+
 /*
  * The next two create something that `owner` will own. They fail with EPERM in a directory whose
  * group is neither that user's nor one of its subordinate ids. They return a descriptor, or -1 with

@@ -219,6 +219,7 @@ static void send_first(struct submissions *submissions)
 	text_set(&request->revision, first->revision ? first->revision : request->basis);
 	json_object_set(arguments, "main", reading_baseline(main));
 	json_object_set_new(arguments, "revision", json_string(request->revision));
+	json_object_set_new(arguments, "checkout", json_boolean(request->checkout));
 	submissions->call = readers_send(submissions->combiner->context->readers, READER_REQUESTS,
 					 "submit", arguments, on_reply, submissions);
 }
@@ -250,7 +251,8 @@ int submissions_add(struct submissions *submissions, const struct submission_ord
 	*request = (struct stack_request){ .id = random_hex(ID_BYTES),
 					   .actor = text_copy(order->actor),
 					   .api_key = text_copy(order->api_key),
-					   .is_fork = order->fork != NULL };
+					   .is_fork = order->fork != NULL,
+					   .checkout = order->checkout };
 	if (order->fork)
 		fork_source_copy(&request->fork, order->fork);
 	*submission = (struct submission){

@@ -71,7 +71,8 @@ static bool is_of_pull(const struct release *release, const struct pull *pull)
 		return false;
 	return origin->kind == ORIGIN_PULL && text_equal(origin->key, pull->key) &&
 	       origin->number == pull->number && text_equal(origin->repo, pull->repo) &&
-	       !origin->api_key && text_after(release->spec->name, PREVIEW_PREFIX);
+	       !origin->api_key && !release->terms.checkout &&
+	       text_after(release->spec->name, PREVIEW_PREFIX);
 }
 
 int vet_previews(const struct map *previews, const struct pull *pull, const struct desired *main,
@@ -100,6 +101,7 @@ static bool is_of_request(const struct release *release, const struct stack_requ
 	       is_sent_as(request->actor, origin->actor) &&
 	       text_equal(origin->api_key, request->api_key) &&
 	       text_equal(release->revision, request->revision) &&
+	       release->terms.checkout == request->checkout &&
 	       text_equal(release->spec->name, name) && !text_after(name, PREVIEW_PREFIX) &&
 	       text_equal(release->spec->parent, json_get_text(request->document, "parent"));
 }

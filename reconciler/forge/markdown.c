@@ -41,6 +41,21 @@ char *markdown_code(const char *text)
 	return text_format("`%s`", *inert ? inert : " ");
 }
 
+char *markdown_block(const char *text)
+{
+	scoped(buffer) fence = { 0 };
+
+	buffer_add_text(&fence, "```");
+	for (const char *at = strchr(text, '`'); at; at = strchr(at, '`')) {
+		size_t run = strspn(at, "`");
+
+		while (fence.size <= run)
+			buffer_add_text(&fence, "`");
+		at += run;
+	}
+	return text_format("%stext\n%s\n%s", fence.data, text, fence.data);
+}
+
 void markdown_section(struct buffer *text, struct section section, const struct strings *lines)
 {
 	size_t shown = 0, used = 0;

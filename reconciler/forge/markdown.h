@@ -10,6 +10,8 @@ char *markdown_shorten(const char *text, size_t limit);
 char *markdown_inert(const char *text);
 /* The same as a code span, in which a forge sees no mention, link or HTML. */
 char *markdown_code(const char *text);
+/* Foreign text of any number of lines, unchanged, in a fenced block that it cannot end. */
+char *markdown_block(const char *text);
 
 struct section {
 	const char *title;

@@ -75,6 +75,12 @@ static bool is_opened_pull(const json_t *reply, const json_t *arguments UNUSED,
 	       is_plain_or_absent(reply, "hint");
 }
 
+static bool is_put_pull(const json_t *reply, const json_t *arguments UNUSED,
+			const struct forge_access *access UNUSED)
+{
+	return has_pull_number(reply) && is_plain_or_absent(reply, "url");
+}
+
 static bool is_merge(const json_t *reply, const json_t *arguments UNUSED,
 		     const struct forge_access *access UNUSED)
 {
@@ -103,6 +109,7 @@ static const struct request_type {
 	[FORGE_REPORT] = { "report", TIMEOUT_MS, true },
 	[FORGE_FIND_MERGE] = { "find-merge", TIMEOUT_MS, true, is_merge },
 	[FORGE_OPEN_PULL] = { "open-pull", TIMEOUT_MS, true, is_opened_pull },
+	[FORGE_PUT_PULL] = { "put-pull", TIMEOUT_MS, true, is_put_pull },
 	[FORGE_MINT] = { "mint", MINT_TIMEOUT_MS, true, is_minted_token },
 	[FORGE_REVOKE] = { "revoke", TIMEOUT_MS, false }, /* a token authorises its own end */
 };

@@ -50,6 +50,12 @@ enum forge_request {
 	 * that asking again is no use.
 	 */
 	FORGE_OPEN_PULL,
+	/*
+	 * {from, branch, title, body, earlier, unless_closed} -> {number, url, updated, closed}
+	 *
+	 * Opens a pull request, or gives the open one that text; see forge/client/put_pull.h.
+	 */
+	FORGE_PUT_PULL,
 	/* {permissions: {NAME: LEVEL}} -> {token, expires}. Makes a token for a stack. */
 	FORGE_MINT,
 	/*

@@ -92,6 +92,19 @@ static int check_history(const struct bundle_rules *rules, const char *head, uns
 	return 0;
 }
 
+static int check_related(const struct bundle_rules *rules, const char *head, struct error *err)
+{
+	scoped(process) command = { 0 };
+	scoped(buffer) roots = { 0 };
+
+	begin(rules, &command);
+	strings_add_many(&command.argv, "rev-list", "--max-parents=0");
+	strings_addf(&command.argv, "%s..%s", rules->base, head);
+	if (process_run(&command, NULL, GIT_TIMEOUT_MS, &roots, err) < 0)
+		return error_set(err, FAULT_INPUT, "its commits cannot be read");
+	return roots.size > 0 ? error_set(err, FAULT_INPUT, "it merged an unrelated history") : 0;
+}
+
 static int release(const struct bundle_rules *rules, const char *head, struct error *err)
 {
 	owned(char) range = text_format("%s\n^%s\n", head, rules->base);
@@ -113,6 +126,7 @@ int bundle_admit(const struct bundle_rules *rules, const char *bytes, size_t siz
 			open_quarantine(rules, err) == 0 &&
 			unpack(rules, bytes + at, size - at, err) == 0 &&
 			check_history(rules, tip, commits, err) == 0 &&
+			(!rules->one_history || check_related(rules, tip, err) == 0) &&
 			release(rules, tip, err) == 0;
 
 	tree_remove(rules->quarantine, &ignored);

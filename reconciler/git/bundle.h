@@ -9,6 +9,11 @@ struct bundle_rules {
 	const char *quarantine; /* a path on the mirror's file system that nothing else uses */
 	const char *base;	/* the bundle's HEAD must descend from it */
 	unsigned budget;	/* the most commits that it may add */
+	/*
+	 * It may merge no unrelated history. A bundle can name any commit of the mirror as a
+	 * parent, and would so make the audit branch an ancestor of its own.
+	 */
+	bool one_history;
 };
 
 /*

@@ -12,7 +12,7 @@
 
 #define SUBMODULE_MODE "160000 "
 
-enum { LIST_TIMEOUT_MS = 60 * 1000, ID_LENGTH = 40 };
+enum { LIST_TIMEOUT_MS = 60 * 1000, ID_LENGTH = 40, SHALLOW_MAX = 16 << 20 };
 
 static int list_entries(const char *mirror, const struct repo_source *source,
 			struct buffer *entries, struct error *err)
@@ -106,5 +106,21 @@ int pack_export_history(const char *mirror, const char *basis, const char *head,
 	scoped(buffer) revisions = { 0 };
 
 	buffer_printf(&revisions, "--shallow %s\n%s\n", basis, head);
+	return write_pack(mirror, &revisions, true, to, err);
+}
+
+int pack_export_ancestry(struct repo *repo, const char *commit, int to, int shallow,
+			 struct error *err)
+{
+	const char *mirror = git_repository_path(repo->git);
+	owned(char) path = text_format("%s/shallow", mirror);
+	scoped(buffer) boundary = { 0 };
+	scoped(buffer) revisions = { 0 };
+
+	if (file_exists(path) && file_read(path, SHALLOW_MAX, &boundary, err) < 0)
+		return -1;
+	if (fd_write_all(shallow, boundary.data, boundary.size) < 0)
+		return error_errno(err, "cannot write the history");
+	buffer_printf(&revisions, "%s\n", commit);
 	return write_pack(mirror, &revisions, true, to, err);
 }

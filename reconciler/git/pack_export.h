@@ -16,3 +16,9 @@ int pack_export_source(struct repo *repo, const struct repo_source *source, int 
 /* Writes a pack of the commits from `basis` to `head`, both included, with all their files. */
 int pack_export_history(const char *mirror, const char *basis, const char *head, int to,
 			struct error *err);
+/*
+ * Writes a pack of the commit and its ancestors, with all their files. If the repository is
+ * shallow, `shallow` gets the list of the commits whose parents it lacks.
+ */
+int pack_export_ancestry(struct repo *repo, const char *commit, int to, int shallow,
+			 struct error *err);

@@ -265,6 +265,27 @@ int remote_parse_head(const char *output, char **branch, struct error *err)
 	return error_hint(err, "push a first commit, or name the 'branch' in the host's file");
 }
 
+void remote_branch_command(const struct remote *remote, const char *branch, struct process *command)
+{
+	remote_begin_command(remote, command);
+	strings_add_many(&command->argv, "ls-remote", "--heads");
+	add_url(remote, "upload-pack", command);
+	strings_addf(&command->argv, "refs/heads/%s", branch);
+}
+
+/* Git also lists the refs whose names only end in the one that was asked for. */
+char *remote_parse_branch(const char *output, const char *branch)
+{
+	owned(char) ending = text_format("\trefs/heads/%s", branch);
+	scoped(strings) lines = { 0 };
+
+	strings_split(&lines, output, "\n");
+	list_each (line, &lines)
+		if (text_ends_with(*line, ending))
+			return text_slice(*line, strcspn(*line, "\t"));
+	return NULL;
+}
+
 /*
  * Limits the commits that git tells the remote it has to the branches' mirrors and the commits in
  * use. They are given as patterns, since each may be absent.
@@ -324,14 +345,30 @@ void remote_fetch_pull(struct process *fetch, unsigned number, const char *below
 	strings_addf(&fetch->argv, "+refs/pull*/%u/head:%s*/%u", number, below, number);
 }
 
-void remote_push_command(const struct remote *remote, const char *commit, const char *branch,
-			 struct process *command)
+/* `lease` is an option of git push, or NULL. */
+static void make_push(const struct remote *remote, const char *commit, const char *branch,
+		      const char *lease, struct process *command)
 {
 	remote_begin_command(remote, command);
 	strings_add_many(&command->argv, "push", "--quiet", "--no-verify", "--no-follow-tags",
-			 "--no-signed", "--no-recurse-submodules");
+			 "--no-signed", "--no-recurse-submodules", lease);
 	add_url(remote, "receive-pack", command);
 	strings_addf(&command->argv, "%s:refs/heads/%s", commit, branch);
+}
+
+void remote_push_command(const struct remote *remote, const char *commit, const char *branch,
+			 struct process *command)
+{
+	make_push(remote, commit, branch, NULL, command);
+}
+
+void remote_replace_command(const struct remote *remote, const char *commit, const char *branch,
+			    const char *expected, struct process *command)
+{
+	owned(char) lease = text_format("--force-with-lease=refs/heads/%s:%s", branch,
+					expected ? expected : "");
+
+	make_push(remote, commit, branch, lease, command);
 }
 
 void remote_pack_command(const struct remote *remote, struct process *command)

@@ -44,6 +44,10 @@ void remote_begin_command(const struct remote *remote, struct process *command);
 /* Asks which branch is the remote's default; remote_parse_head() reads the output. */
 void remote_head_command(const struct remote *remote, struct process *command);
 int remote_parse_head(const char *output, char **branch, struct error *err);
+/* Asks where a branch is. The second gives the commit, for the caller to free, or NULL for none. */
+void remote_branch_command(const struct remote *remote, const char *branch,
+			   struct process *command);
+char *remote_parse_branch(const char *output, const char *branch);
 
 /*
  * Mirrors `branch`, whose absence is a failure, and the `optional` branches,
@@ -64,6 +68,9 @@ void remote_fetch_pull(struct process *fetch, unsigned number, const char *below
 /* Pushes a commit to a branch, never by force. */
 void remote_push_command(const struct remote *remote, const char *commit, const char *branch,
 			 struct process *command);
+/* Pushes by force, but only while the branch is at `expected` or, with NULL, does not exist. */
+void remote_replace_command(const struct remote *remote, const char *commit, const char *branch,
+			    const char *expected, struct process *command);
 /*
  * Packs the mirror's loose objects and merges its small packs. It drops no object and
  * touches no ref, so it may run beside anything. Worth doing every few hundred commits.

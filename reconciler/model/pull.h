@@ -4,6 +4,8 @@
 #include "base/json.h"
 
 #define PULL_BRANCH_PREFIX "preview/"
+/* `propose` pushes to this, followed by the name of the stack. */
+#define PULL_AGENT_PREFIX "paddock/agent/"
 /*
  * The head of a pull request that the forge has failed to describe. No commit has this id, so
  * it is treated like a head that has yet to arrive: its previews stay as they are.

@@ -64,6 +64,7 @@ static const struct codec_field terms_fields[] = {
 	{ "origin", &codec_origin, offsetof(struct terms, origin) },
 	{ "slice", &codec_unsigned, offsetof(struct terms, slice) },
 	{ "own_digest", &codec_text, offsetof(struct terms, own_digest) },
+	{ "checkout", &codec_bool, offsetof(struct terms, checkout), CODEC_OMIT_EMPTY },
 	{ "max", &codec_unsigned, offsetof(struct terms, max) },
 	/* This name is part of the stored format. It has nothing to do with storage. */
 	{ "pool", &codec_capacity, offsetof(struct terms, shared_cap) },
@@ -98,6 +99,8 @@ void terms_describe(const struct terms *terms, struct buffer *into)
 		buffer_printf(into, " private=%s", *address);
 	if (terms->url)
 		buffer_printf(into, " url=%s", terms->url);
+	if (terms->checkout)
+		buffer_add_text(into, " checkout");
 	if (terms->restricted)
 		buffer_add_text(into, " restricted");
 	/* So that a clone which failed is tried again once its script is put right. */

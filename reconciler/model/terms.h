@@ -12,6 +12,7 @@ struct terms {
 	struct origin origin;
 	unsigned slice;	  /* from 1; 0 for a stack without `slices` */
 	char *own_digest; /* of what it declares itself, without what it inherits */
+	bool checkout;	  /* its request asked for one; see model/checkout.h */
 
 	/* For a child, from its parent's `children` on the main branch. */
 	unsigned max;		    /* how many children may run */

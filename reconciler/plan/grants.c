@@ -76,6 +76,8 @@ static void add_children(const struct children *before, const struct children *a
 	add_permissions(FOR_CHILDREN, &before->github, &after->github, into);
 	if (after->root && !before->root)
 		strings_add(into, FOR_CHILDREN "root");
+	if (after->propose && !before->propose)
+		strings_add(into, "children may propose their commits");
 }
 
 static void add_builds(const struct stack *before, const struct stack *after, struct strings *into)

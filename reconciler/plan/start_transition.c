@@ -253,6 +253,7 @@ void record_start_action(struct record *record, const struct action *action, int
 	case ACTION_TURN:
 	case ACTION_SIGNOFF:
 	case ACTION_MERGE:
+	case ACTION_PROPOSE:
 	case ACTION_EXEC:
 	case ACTION_FORWARD:
 	case ACTION_KEY:

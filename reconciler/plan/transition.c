@@ -289,6 +289,7 @@ static void end(struct record *record, const struct action *action, const struct
 	case ACTION_TURN:
 	case ACTION_SIGNOFF:
 	case ACTION_MERGE:
+	case ACTION_PROPOSE:
 	case ACTION_EXEC:
 	case ACTION_FORWARD:
 	case ACTION_KEY:

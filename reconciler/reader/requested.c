@@ -63,6 +63,7 @@ static struct stack_request *begin_request(const json_t *arguments)
 	request->api_key = text_copy(json_get_text(arguments, "api_key"));
 	request->basis = text_copy(json_get_text(json_object_get(arguments, "main"), "commit"));
 	request->revision = text_copy(json_get_text(arguments, "revision"));
+	request->checkout = json_get_flag(arguments, "checkout");
 	json_get_pairs(arguments, "commits", &request->commits);
 	return request;
 }

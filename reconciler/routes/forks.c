@@ -90,6 +90,7 @@ static void request_next(struct forking *forking)
 		.revision = record->release->revision,
 		.commits = &record->release->sources.commits,
 		.fork = &source,
+		.checkout = record->release->terms.checkout,
 		.confirm = confirm_caller,
 		.done = on_requested,
 		.context = forking,

@@ -5,6 +5,7 @@
 #include "base/random.h"
 #include "base/text.h"
 #include "git/commit.h"
+#include "model/checkout.h"
 #include "source/parent.h"
 #include "spec/stack/document.h"
 #include "spec/stack/inherit.h"
@@ -281,6 +282,7 @@ static void add_releases(const struct resolver *resolver, const struct stack *dr
 					 .api_key = text_copy(request->api_key),
 					 .basis = text_copy(request->basis) };
 	terms->own_digest = text_copy(request->id);
+	terms->checkout = request->checkout;
 	stack_names(draft, &names);
 	list_each (name, &names) {
 		owned(stack) stack = stack_draft(draft);
@@ -310,7 +312,8 @@ int request_resolve(const struct request_query *query, const struct stack_reques
 	owned(stack) spec = NULL;
 
 	if (find_parent(&resolver, err) < 0 || read_spec(&resolver, &spec, err) < 0 ||
-	    find_sources(&resolver, spec, &sources, err) < 0)
+	    find_sources(&resolver, spec, &sources, err) < 0 ||
+	    (request->checkout && checkout_check_sources(spec, err) < 0))
 		return -1;
 
 	owned(stack) draft = stack_draft(spec);

@@ -27,7 +27,7 @@ static json_t *report_blank(const struct release *release)
 	const struct origin *origin = &release->terms.origin;
 
 	return json_pack(
-		"{ss sn sn so so so so so so so sn sn sn sn sn sn sn sn sn si sb s{} s[] s[]}",
+		"{ss sn sn so so so so so so so sn sn sn sn sn sn sn sn sn si sb sb s{} s[] s[]}",
 		"name", release->spec->name, "phase", "reason", "revision",
 		json_text(release->revision), "commits", json_from_pairs(&release->sources.commits),
 		"parent", json_text(release->spec->parent), "pull_request",
@@ -35,8 +35,8 @@ static json_t *report_blank(const struct release *release)
 		json_text(origin->branch), "repo", json_text(origin->repo), "head",
 		json_text(origin->kind == ORIGIN_PULL ? release_head(release) : NULL), "expires",
 		"snapshot_at", "incarnation", "culprit", "attempt", "activity", "capacity",
-		"storage", "backup", "checkpoints", 0, "paused", false, "checks", "services",
-		"links");
+		"storage", "backup", "checkpoints", 0, "paused", false, "checkout",
+		release->terms.checkout, "checks", "services", "links");
 }
 
 static void set_failure(json_t *json, const char *reason, const char *culprit, struct span attempt)

@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "forge/client/forge.h"
+#include "forge/client/put_pull.h"
 #include "forge/client/webhook.h"
 
 /* Carries out one kind of request, and adds its result to the reply. */
@@ -113,6 +114,23 @@ static int open_pull(struct forge *forge, const json_t *arguments, json_t *reply
 	return 0;
 }
 
+static int open_or_update_pull(struct forge *forge, const json_t *arguments, json_t *reply,
+			       struct error *err)
+{
+	const struct new_pull wanted = {
+		.branch = json_get_text(arguments, "from"),
+		.base = json_get_text(arguments, "branch"),
+		.title = json_get_text(arguments, "title"),
+		.body = json_get_text(arguments, "body"),
+	};
+	const struct put_pull request = { &wanted, (unsigned)json_get_number(arguments, "earlier"),
+					  json_get_flag(arguments, "unless_closed") };
+
+	if (!wanted.branch || !wanted.base)
+		return error_set(err, FAULT_USAGE, "a pull request needs 'from' and 'branch'");
+	return forge_sign_in(forge, err) < 0 ? -1 : put_pull(forge, &request, reply, err);
+}
+
 static int refuse_tokens(const struct forge *forge, struct error *err)
 {
 	return error_set(err, FAULT_INPUT, "a forge of kind %s has no tokens for stacks",
@@ -182,17 +200,14 @@ DEFINE_HANDLER(list_pulls)
 DEFINE_HANDLER(report)
 DEFINE_HANDLER(find_merge)
 DEFINE_HANDLER(open_pull)
+DEFINE_HANDLER(open_or_update_pull)
 DEFINE_HANDLER(mint)
 DEFINE_HANDLER(revoke_all)
 
 const struct worker_handler forge_handlers[] = {
-	{ "sign-in", handle_sign_in },
-	{ "pulls", handle_list_pulls },
-	{ "report", handle_report },
-	{ "find-merge", handle_find_merge },
-	{ "open-pull", handle_open_pull },
-	{ "mint", handle_mint },
-	{ "revoke", handle_revoke_all },
-	{ "notify", webhook_post },
-	{ 0 },
+	{ "sign-in", handle_sign_in },	   { "pulls", handle_list_pulls },
+	{ "report", handle_report },	   { "find-merge", handle_find_merge },
+	{ "open-pull", handle_open_pull }, { "put-pull", handle_open_or_update_pull },
+	{ "mint", handle_mint },	   { "revoke", handle_revoke_all },
+	{ "notify", webhook_post },	   { 0 },
 };

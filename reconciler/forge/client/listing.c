@@ -126,7 +126,7 @@ static bool is_listed(const struct strings *bots, const char *login)
 	return false;
 }
 
-/* Paddock is a bot too, and trusts the pull requests that it opens for runs. */
+/* Paddock is a bot too, and trusts the pull requests that it opens for runs and stacks. */
 static bool is_from_unlisted_bot(struct forge *forge, const json_t *item)
 {
 	const char *author = json_get_text(item, "author"), *branch = json_get_text(item, "branch");
@@ -134,7 +134,8 @@ static bool is_from_unlisted_bot(struct forge *forge, const json_t *item)
 
 	if (!json_get_flag(item, "bot") || (author && is_listed(&forge->config.bots, author)))
 		return false;
-	if (!author || !branch || !text_after(branch, RUN_BRANCH_PREFIX))
+	if (!author || !branch ||
+	    !(text_after(branch, RUN_BRANCH_PREFIX) || text_after(branch, PULL_AGENT_PREFIX)))
 		return true;
 	if (!forge->login && forge->operations->identify)
 		forge->operations->identify(forge, &ignored);

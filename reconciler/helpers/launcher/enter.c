@@ -9,6 +9,7 @@
 #include "base/file.h"
 #include "base/mount_tree.h"
 #include "base/text.h"
+#include "base/tree.h"
 
 enum { SHARED = CLONE_NEWNS | CLONE_NEWNET | CLONE_NEWIPC | CLONE_NEWUTS | CLONE_NEWPID };
 
@@ -64,14 +65,26 @@ static int attach_trees(const struct trees *trees, struct error *err)
 	return 0;
 }
 
+/* Returns -1 with errno set on failure. */
+static int clone_source(const struct launch_mount *mount)
+{
+	unsigned attributes = MOUNT_PLAIN |
+			      (mount->flags & LAUNCH_READ_ONLY ? MOUNT_ATTR_RDONLY : 0);
+
+	if (!(mount->flags & LAUNCH_JOINED))
+		return mount_tree_clone(mount->source, mount->flags & LAUNCH_RECURSIVE, attributes);
+
+	owned_fd directory = tree_open_joined(mount->source);
+
+	return directory < 0 ? -1 : mount_tree_clone_open(directory, attributes);
+}
+
 static int add_own_trees(const struct launch *launch, struct trees *trees, struct error *err)
 {
 	static const char *const shared_memory[] = { "mode", "1777", NULL };
 
 	list_each (mount, &launch->mounts) {
-		unsigned access = mount->flags & LAUNCH_READ_ONLY ? MOUNT_ATTR_RDONLY : 0;
-		int fd = mount_tree_clone(mount->source, mount->flags & LAUNCH_RECURSIVE,
-					  MOUNT_PLAIN | access);
+		int fd = clone_source(mount);
 
 		if (add_tree(trees, fd, mount->target, mount->flags & LAUNCH_OPTIONAL, err) < 0 ||
 		    (mount->flags == 0 && allow_remounts(launch, trees, err) < 0))

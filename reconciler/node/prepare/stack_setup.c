@@ -6,6 +6,7 @@
 #include "node/network/egress.h"
 #include "node/prepare/images.h"
 #include "node/prepare/sleep_marks.h"
+#include "node/prepare/stack_checkout.h"
 #include "node/prepare/stack_data.h"
 #include "node/prepare/stack_secrets.h"
 #include "node/sandbox/sandbox.h"
@@ -63,7 +64,7 @@ int stack_setup_make(struct work *work, struct error *err)
 		return -1;
 	failpoint("converge.sandbox-prepared");
 	if (stack_secrets_provide(work, err) < 0 || egress_set(work->host, record, err) < 0 ||
-	    images_mount_early(work, err) < 0)
+	    stack_checkout_provide(work, err) < 0 || images_mount_early(work, err) < 0)
 		return -1;
 	failpoint("converge.foundation-laid");
 	return 0;

@@ -7,6 +7,7 @@
 #include "node/image/pinned.h"
 #include "node/sandbox/api_access.h"
 #include "node/sandbox/arguments.h"
+#include "node/sandbox/checkout_view.h"
 #include "node/sandbox/environment.h"
 #include "node/sandbox/filter.h"
 #include "node/sandbox/image_root.h"
@@ -69,6 +70,8 @@ static int add_source(const struct host *host, const struct sandbox_command *com
 	if (!text_after(command->source, data))
 		return error_set(err, FAULT_TRANSIENT, "'%s' is not one of the stack's sources",
 				 command->source);
+	if (record->release->terms.checkout)
+		return checkout_view_add_source(host, command, launch, err);
 	if (service_build(record->release->spec, command->service) && !file_exists(path))
 		return error_set(err, FAULT_MISSING, "there is no /src until the build has passed");
 	launch_add_mount(launch, command->source, "/src", 0);
@@ -163,6 +166,8 @@ int launch_describe(const struct host *host, const struct sandbox_command *comma
 		image_command(image, command->service, &launch->argv);
 	if (environment_build(host, command, image, &launch->env, err) < 0)
 		return -1;
+	if (record->release->terms.checkout && !image)
+		checkout_view_add(host, command, launch);
 	arguments_choose_shell(launch);
 	return 0;
 }

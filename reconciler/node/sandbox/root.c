@@ -6,6 +6,7 @@
 #include "base/file.h"
 #include "base/launch.h"
 #include "base/text.h"
+#include "model/checkout.h"
 #include "spec/stack/ports.h"
 
 enum { COPY_MAX = 16 << 20 };
@@ -127,7 +128,10 @@ static int generate_files(const char *root, const struct record *record, struct 
 
 int root_build(const char *root, const struct record *record, struct error *err)
 {
-	if (make_directories_and_links(root, err) < 0 || copy_files(root, err) < 0)
+	owned(char) checkout = text_format("%s" CHECKOUT_MOUNT, root);
+
+	if (make_directories_and_links(root, err) < 0 || copy_files(root, err) < 0 ||
+	    (record->release->terms.checkout && directory_make(checkout, 0755, err) < 0))
 		return -1;
 	return generate_files(root, record, err);
 }

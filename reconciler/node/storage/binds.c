@@ -261,7 +261,7 @@ int binds_attach(const char *data_dir, const struct record *record,
 	owned(char) source_path = storage_source_path(data_dir, record, service);
 	owned_fd top = open(request->root, flags);
 	owned_fd state = open(state_path, flags);
-	owned_fd source = open(source_path, flags);
+	owned_fd source = tree_open_joined(source_path);
 	const struct bind common = { top, state, source, record->uid, .opened = -1, .mounted = -1 };
 	scoped(pairs) volumes = { 0 };
 	scoped(binds) binds = { 0 };

@@ -4,6 +4,7 @@
 #include "base/file.h"
 #include "base/log.h"
 #include "base/text.h"
+#include "model/checkout.h"
 #include "model/layout.h"
 #include "node/filesystem/mounts.h"
 #include "node/storage/clone.h"
@@ -116,6 +117,8 @@ static void derive(const char *home, const struct record *record, struct strings
 		strings_add(names, STACK_VOLUME);
 	add_basics(home, record, names);
 	if (ready) {
+		if (ready->terms.checkout)
+			strings_add(names, STACK_CHECKOUT);
 		add_state_secrets(ready, names);
 		add_markers(record, ready, names);
 	} else if (record_is_removed(record) || has_lost_its_secrets(home)) {

@@ -11,6 +11,7 @@
 #include "base/tree.h"
 #include "base/user_ids.h"
 #include "git/source_tree.h"
+#include "model/checkout.h"
 #include "model/layout.h"
 #include "node/filesystem/tree_copy.h"
 #include "node/storage/builds.h"
@@ -117,8 +118,8 @@ int storage_check_out(const char *data_dir, const struct release *release,
 	return repo_source_write(stored.repo, &stored.source, fd, owner, err);
 }
 
-static int fill_copy(const char *data_dir, const struct record *record,
-		     const struct service *service, const char *path, struct error *err)
+int storage_write_source(const char *data_dir, const struct record *record,
+			 const struct service *service, const char *path, struct error *err)
 {
 	owned(char) link = builds_tree_path(data_dir, record, service);
 
@@ -139,7 +140,7 @@ static int make_copy(const char *data_dir, const struct record *record,
 
 	if (tree_remove(aside, err) < 0 || directory_make(aside, 0700, err) < 0)
 		return -1;
-	if (fill_copy(data_dir, record, service, aside, err) < 0) {
+	if (storage_write_source(data_dir, record, service, aside, err) < 0) {
 		scoped(error) ignored = { 0 };
 
 		tree_remove(aside, &ignored);
@@ -162,7 +163,7 @@ static char *copy_path(const char *data_dir, const struct record *record, const 
 static int provide_copy(const char *data_dir, const struct record *record,
 			const struct service *service, struct error *err)
 {
-	if (storage_has_copy(data_dir, record, service) ||
+	if (record->release->terms.checkout || storage_has_copy(data_dir, record, service) ||
 	    !builds_have(data_dir, record, service) ||
 	    make_copy(data_dir, record, service, err) == 0)
 		return 0;
@@ -184,18 +185,33 @@ int storage_prepare(const char *data_dir, const struct record *record, struct er
 	return 0;
 }
 
-char *storage_source_path(const char *data_dir, const struct record *record,
-			  const struct service *service)
+/* The copy that has the service's source. A checkout has all of them. */
+static char *path_of_copy_for(const char *data_dir, const struct record *record,
+			      const struct service *service)
 {
+	if (record->release->terms.checkout && service_source(record->release->spec, service))
+		return layout_stack_path(data_dir, record->incarnation, STACK_CHECKOUT);
+
 	owned(char) name = release_copy_name(record->release, service);
 
 	return copy_path(data_dir, record, name ? name : NO_SOURCE);
 }
 
+char *storage_source_path(const char *data_dir, const struct record *record,
+			  const struct service *service)
+{
+	owned(char) copy = path_of_copy_for(data_dir, record, service);
+	const struct source *source = service_source(record->release->spec, service);
+
+	if (source && record->release->terms.checkout && !text_equal(source->path, "."))
+		return text_format("%s" TREE_JOINT "%s", copy, source->path);
+	return take(copy);
+}
+
 bool storage_has_copy(const char *data_dir, const struct record *record,
 		      const struct service *service)
 {
-	owned(char) path = storage_source_path(data_dir, record, service);
+	owned(char) path = path_of_copy_for(data_dir, record, service);
 
 	return file_exists(path);
 }
@@ -219,7 +235,7 @@ int storage_prune(const char *data_dir, const struct record *record, struct erro
 	if (check_incarnation(record->incarnation, err) < 0 ||
 	    tree_remove(being_removed, err) < 0 || directory_list(sources, &unused, err) < 0)
 		return -1;
-	strings_add(&used, NO_SOURCE);
+	strings_add_many(&used, NO_SOURCE, path_name(STACK_CHECKOUT));
 	add_copy_name(record->release, NULL, &used);
 	list_each (service, &record->release->spec->services)
 		add_copy_name(record->release, service, &used);

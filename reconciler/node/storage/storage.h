@@ -12,13 +12,14 @@ int storage_claim(const char *data_dir, const char *incarnation, struct error *e
  * Makes the directories of model/layout.h, and gives the stack's user those that it may write to.
  * Also makes a writable copy of each source of the record's release that has none yet. A copy
  * appears atomically, and Paddock never changes it afterwards. A source with a build is copied from
- * builds_tree_path(), and is skipped until that exists.
+ * builds_tree_path(), and is skipped until that exists. A stack with a checkout gets no copies.
  */
 int storage_prepare(const char *data_dir, const struct record *record, struct error *err);
 
 /*
  * The directory to show at /src for a service of the record's release (NULL:
  * the stack itself), for the caller to free. Without a source, an empty one.
+ * In a checkout the stack controls the end of that path, so open it with tree_open_joined().
  */
 char *storage_source_path(const char *data_dir, const struct record *record,
 			  const struct service *service);
@@ -28,6 +29,9 @@ bool storage_has_copy(const char *data_dir, const struct record *record,
 int storage_check_out(const char *data_dir, const struct release *release,
 		      const struct service *service, const char *path, uid_t owner,
 		      struct error *err);
+/* The same for the stack's user, and with the output of the source's build if it has one. */
+int storage_write_source(const char *data_dir, const struct record *record,
+			 const struct service *service, const char *path, struct error *err);
 
 /*
  * Removes the copies of sources that the record's release does not use, and the builds and LFS

@@ -190,6 +190,7 @@ struct children {
 	struct strings egress, secrets, links, repos;
 	struct pairs github;
 	bool root;		    /* any of their services and commands may be root */
+	bool propose;		    /* each may push its checkout's commits, for a pull request */
 	struct yaml_node *defaults; /* as written, or NULL */
 };
 

@@ -215,6 +215,9 @@ class Gitea(Forge):
         """A review that neither approves nor objects."""
         self._ask("POST", f"/pulls/{number}/reviews", {"event": "COMMENT", "body": body}, STRANGER)
 
+    def pull(self, number):
+        return self._ask("GET", f"/pulls/{number}")
+
     def comments(self, number):
         return self._ask("GET", f"/issues/{number}/comments")
 

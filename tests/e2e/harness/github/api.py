@@ -44,7 +44,9 @@ def pull_json(pull):
     source = repository(FORK_ID, pull.author) if pull.fork else repository()
     return {
         "id": 9000 + pull.number, "number": pull.number, "state": pull.state,
-        "title": pull.branch, "body": pull.body, "user": user(pull.author), "draft": False,
+        "html_url": f"https://github.example.test/{OWNER}/{NAME}/pull/{pull.number}",
+        "title": pull.title or pull.branch, "body": pull.body,
+        "user": user(pull.author), "draft": False,
         "merged_at": timestamp(0) if pull.merged else None,
         # Until the merge, this is the commit of a trial.
         "merge_commit_sha": pull.merge_commit or "f" * 40,
@@ -153,13 +155,26 @@ def get_pull(github, request):
     return unless_unchanged(request, {**pull_json(pull), "merged": pull.merged})
 
 
+def write_text(pull, fields):
+    pull.title = limited(fields.get("title"), 256, "a title")
+    pull.body = limited(fields.get("body"), 65536, "a pull request's body")
+    return pull_json(pull)
+
+
 @operation("pulls/create", "pull_requests:write")
 def create_pull(github, request):
     branch = request.body["head"]
     if any(pull.branch == branch and pull.state == "open" for pull in github.pulls.values()):
         raise Refusal(422, "A pull request already exists")
-    limited(request.body.get("title"), 256, "a title")
-    return 201, pull_json(github.open_from_remote(branch, request.body["base"]))
+    return 201, write_text(github.open_from_remote(branch, request.body["base"]), request.body)
+
+
+@operation("pulls/update", "pull_requests:write")
+def update_pull(github, request):
+    pull = find_pull(github, request.parameters["pull_number"])
+    if pull.author != BOT:
+        raise Breach("the App has edited someone else's pull request")
+    return 200, write_text(pull, request.body)
 
 
 @operation("pulls/merge", "contents:write")

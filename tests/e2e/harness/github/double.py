@@ -32,6 +32,7 @@ class Pull:
     merge_commit: str = None
     comments: list = dataclasses.field(default_factory=list)
     reviews: list = dataclasses.field(default_factory=list)
+    title: str = None
     body: str = None
     login: str = None
 
@@ -108,10 +109,24 @@ class GitHub(Forge):
         return self._open(branch, fork=True)
 
     def open_from_remote(self, branch, base):
-        self.repo.git("fetch", "-q", "origin", f"{branch}:{branch}")
+        self.repo.git("fetch", "-q", "origin", f"+{branch}:{branch}")
         pull = self.pulls[self._open(branch, fork=False)]
         pull.base, pull.login = base, BOT
         return pull
+
+    def follow_branches(self):
+        """Moves the App's open pull requests to what has been pushed to their branches."""
+        for pull in self.pulls.values():
+            if pull.author != BOT or pull.state != "open":
+                continue
+            head = self.repo.remote_git("for-each-ref", "--format=%(objectname)",
+                                        f"refs/heads/{pull.branch}")
+            if head not in ("", pull.head):
+                self.repo.remote_git("update-ref", f"refs/pull/{pull.number}/head", head)
+                pull.head = head
+
+    def pull(self, number):
+        return pull_json(self.pulls[number])
 
     def open_many(self, count):
         """Pull requests that each add a note, and so change no stack."""

@@ -91,6 +91,9 @@ class Handler(git_server.Handler):
         token.require(github.name, "contents", "write" if pushes else "read")
         self.path = str(github.repo.remote) + self.path.removeprefix(prefix)
         self.run_backend()
+        if pushes and self.command == "POST":
+            with github.lock:
+                github.follow_branches()
 
     def serve_api(self, github):
         url = urllib.parse.urlsplit(self.path.removeprefix(API_PREFIX))

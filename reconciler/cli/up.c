@@ -28,6 +28,8 @@ static int build_request(const struct invocation *cli, json_t *request, struct e
 	for (size_t i = 0; i < ARRAY_SIZE(options); i++)
 		cli_pass_option(cli, options[i], request);
 	json_object_set_new(request, "wait", json_boolean(!cli_option(cli, "no-wait")));
+	if (cli_option(cli, "checkout"))
+		json_object_set_new(request, "checkout", json_true());
 	if (!file && !cli_option(cli, "parent"))
 		return error_set(err, FAULT_USAGE, "name a file, or a parent with --parent");
 	if (!file)
@@ -74,6 +76,8 @@ CLI_COMMAND(up) = {
 			{ "name", 0, "NAME", "its name (default: a new one)" },
 			{ "ref", 0, "REV",
 			  "take the main repository's sources from this branch or commit" },
+			{ "checkout", 0, NULL,
+			  "give it a clone with history at /repo, to commit in" },
 			{ "no-wait", 0, NULL, "return once the request is recorded" },
 			{ 0 } },
 	.run = run,

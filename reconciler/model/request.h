@@ -18,6 +18,7 @@ struct stack_request {
 	char *revision; /* the commit that its sources come from */
 	struct pairs commits; /* of its sources in other repositories, by ref_key() */
 	json_t *document;
+	bool checkout; /* see model/checkout.h */
 	/* A fork's document is the whole spec of its origin, so it inherits nothing. */
 	bool is_fork;
 	struct fork_source fork; /* until the fork's provision has started */

@@ -58,6 +58,7 @@ static void submit(struct pending_post *post, const char *revision)
 		.api_key = caller->key_id,
 		.parents = caller->admin ? NULL : &caller->rights.parents,
 		.revision = revision,
+		.checkout = json_get_flag(body, "checkout"),
 		.confirm = confirm_caller,
 		.done = on_submitted,
 		.context = post,
@@ -105,9 +106,10 @@ int post_stack(const struct call *call, struct error *err)
 {
 	static const char *const keys[] = { "spec", "file", "name", "parent", "ttl", "ref" };
 	const char *ref = json_get_text(call->body, "ref"), *checked = NULL;
-	bool waits = true;
+	bool waits = true, checkout = false;
 
 	if (caller_check_requests(call->caller, err) < 0 ||
+	    call_allow_flag(call, "checkout", &checkout, err) < 0 ||
 	    call_allow_flag(call, "wait", &waits, err) < 0)
 		return -1;
 	for (size_t i = 0; i < ARRAY_SIZE(keys); i++)

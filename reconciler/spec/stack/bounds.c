@@ -144,6 +144,7 @@ static const char *const plain_keys[] = {
 	"services.ports.publish",
 	"children.links",
 	"children.repos",
+	"children.propose",
 	"children.state",
 	"children.on_clone",
 	"children.defaults",

@@ -159,6 +159,8 @@ static const struct field fields[] = {
 	{ "github", &type_github, AT(github), 0, "The permissions that each may ask for." },
 	{ "repos", &type_repo_names, AT(repos), 0,
 	  "The host's repos that each may take sources from, besides those of the parent." },
+	{ "propose", &type_flag, AT(propose), 0,
+	  "Whether each may push the commits of its checkout, and open a pull request." },
 	{ "root", &type_flag, AT(root), 0,
 	  "Whether each may have 'user: root' on any service, and run commands as root." },
 	{ 0 },

@@ -7,6 +7,7 @@
 #include "base/json_bytes.h"
 #include "base/text.h"
 #include "git/pack_export.h"
+#include "model/checkout.h"
 #include "model/layout.h"
 #include "node/inspect/lifeline.h"
 #include "node/services/capture.h"
@@ -73,8 +74,12 @@ static int open_pack(const struct patcher *patcher, const struct service *servic
 	if (file < 0)
 		return error_errno(err, "cannot make a file in '%s'", patcher->data_dir);
 	if (stored_source_open(patcher->data_dir, patcher->record->release, service, &stored, err) <
-		    0 ||
-	    pack_export_source(stored.repo, &stored.source, file, listing_size, listed_as, err) < 0)
+	    0)
+		return -1;
+	/* A checkout has the specs too. */
+	if (patcher->record->release->terms.checkout)
+		stored.source.left_out = NULL;
+	if (pack_export_source(stored.repo, &stored.source, file, listing_size, listed_as, err) < 0)
 		return -1;
 
 	int reader = fd_reopen_reading(file);
@@ -170,9 +175,13 @@ int patch_make(const char *data_dir, const struct record *record, size_t limit,
 	       struct buffer *patch, struct error *err)
 {
 	scoped(patcher) patcher = { data_dir, record, .limit = limit };
+	const struct service whole = { .source = checkout_source(record->release->spec) };
 
-	if (host_connect(data_dir, &patcher.host, err) < 0 ||
-	    compare(&patcher, NULL, patch, err) < 0)
+	if (host_connect(data_dir, &patcher.host, err) < 0)
+		return -1;
+	if (record->release->terms.checkout)
+		return compare(&patcher, &whole, patch, err);
+	if (compare(&patcher, NULL, patch, err) < 0)
 		return -1;
 	list_each (service, &record->release->spec->services)
 		if (compare(&patcher, service, patch, err) < 0)

@@ -125,6 +125,7 @@ paths:
                 name: {type: string, description: "By default, a new one."}
                 ttl: {type: string}
                 ref: {type: string, description: The main repository's branch or commit with its sources.}
+                checkout: {type: boolean, default: false, description: Gives it a clone with history at /repo.}
                 wait: {type: boolean, default: true, description: False answers once it is recorded.}
       responses:
         "200": {$ref: "#/components/responses/Status"}
@@ -359,6 +360,45 @@ paths:
                 properties:
                   patch: {type: string}
                   patch_base64: {type: string, format: byte}
+        default: {$ref: "#/components/responses/Refusal"}
+
+  /v1/stacks/{stack}/propose:
+    parameters: [{$ref: "#/components/parameters/Stack"}]
+    post:
+      operationId: propose
+      summary: Pushes the commits of the stack's checkout, and opens or updates their pull request.
+      description: >
+        The stack must have been requested with `checkout`, and its parent must have
+        `children.propose` on the main branch. After a failure, the same call finishes the work.
+      x-access: developer
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              type: object
+              required: [title]
+              properties:
+                title: {type: string, description: One line of at most 160 bytes.}
+                body: {type: string, description: At most 16 KiB. It is shown as plain text.}
+      responses:
+        "200":
+          description: What was pushed.
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [branch, head, commits, uncommitted, number, url, updated]
+                properties:
+                  branch: {type: string}
+                  head: {type: string}
+                  commits: {type: integer, description: How many there are since the checkout began.}
+                  uncommitted: {type: integer, description: How many changed paths were left out.}
+                  number: {type: integer, nullable: true, description: Null on a host without a forge.}
+                  url: {type: string, nullable: true}
+                  updated:
+                    type: boolean
+                    description: The pull request, or without a forge the branch, was there before.
         default: {$ref: "#/components/responses/Refusal"}
 
   /v1/stacks/{stack}/renew:
@@ -1310,6 +1350,7 @@ components:
             ended_us: {type: integer}
         activity: {type: string, nullable: true}
         paused: {type: boolean}
+        checkout: {type: boolean, description: It has a clone at /repo.}
         capacity:
           type: object
           nullable: true

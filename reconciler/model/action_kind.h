@@ -149,6 +149,8 @@ struct action_traits {
 	X(ACTION_TURN, "turn", BY_OTHER_MEANS) \
 	X(ACTION_SIGNOFF, "signoff", BY_COMMIT) \
 	X(ACTION_MERGE, "merge", BY_OTHER_MEANS) \
+	/* Pushes the commits of a checkout, and opens or updates their pull request. */ \
+	X(ACTION_PROPOSE, "propose", BY_OTHER_MEANS) \
 	X(ACTION_EXEC, "exec", BY_OTHER_MEANS) \
 	/* Lets a caller reach a port inside the stack. */ \
 	X(ACTION_FORWARD, "forward", BY_COMMIT) \

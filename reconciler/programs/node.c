@@ -5,6 +5,7 @@
 #include "node/backup/handlers.h"
 #include "node/checkpoint/upkeep.h"
 #include "node/inspect/api_exec.h"
+#include "node/inspect/checkout_commits.h"
 #include "node/inspect/disk_use.h"
 #include "node/inspect/log_page.h"
 #include "node/inspect/patch.h"
@@ -42,6 +43,7 @@ int main(void)
 		{ CONNECT_REQUEST, connect_handle },
 		{ "exec", api_exec_handle },
 		{ "diff", patch_handle },
+		{ "checkout-commits", checkout_commits_handle },
 		{ "logs", log_page_handle },
 		{ "port-socket", port_socket_handle },
 		{ "audit", audit_search_handle },

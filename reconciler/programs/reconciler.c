@@ -14,6 +14,7 @@
 #include "model/layout.h"
 #include "notify/notifier.h"
 #include "routes/call_workers.h"
+#include "routes/propose/proposer.h"
 #include "routes/server.h"
 #include "scheduler/disk_meter.h"
 #include "scheduler/execs.h"
@@ -99,6 +100,7 @@ static void start_parts(struct reconciler *all)
 	parts->execs = execs_new(loop, ledger, node, parts->scheduler);
 	parts->runs = runs_new(&(struct workflow_parts){ loop, setup, ledger, node, parts->tracker,
 							 parts->scheduler, all->forge });
+	parts->proposer = proposer_new(all->forge);
 	parts->disk_meter = disk_meter_new(loop, setup->data_dir, node, ledger_records(ledger));
 	parts->upkeep = upkeep_new(loop, setup->data_dir, ledger, node);
 	parts->backups = backups_new(&(struct backup_parts){ loop, setup, ledger, node,
@@ -122,6 +124,7 @@ static void stop_parts(struct reconciler *all)
 	call_workers_free(take(parts->call_workers));
 	notifier_free(take(all->notifier));
 	pull_reports_free(take(all->pull_reports));
+	proposer_free(take(parts->proposer));
 	runs_free(take(parts->runs));
 	execs_free(take(parts->execs));
 	waiters_free(take(parts->waiters));

@@ -21,6 +21,7 @@ struct route_parts {
 	struct waiters *waiters;
 	struct execs *execs;
 	struct runs *runs;
+	struct proposer *proposer;
 	struct call_workers *call_workers;
 	struct forwards *forwards; /* the server makes and frees this one */
 	struct disk_meter *disk_meter;

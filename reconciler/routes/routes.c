@@ -4,6 +4,7 @@
 
 #include "base/text.h"
 #include "routes/handlers.h"
+#include "routes/propose/proposer.h"
 
 static const struct route routes[] = {
 	{ "GET", "/healthz", ACCESS_OPEN, get_health },
@@ -12,8 +13,8 @@ static const struct route routes[] = {
 	{ "POST", "/v1/webhook", ACCESS_SIGNED, post_webhook },
 
 	{ "GET", "/v1/stacks", ACCESS_KNOWN, get_status },
-	{ "POST", "/v1/stacks", ACCESS_KEY, post_stack, "spec file parent name ttl ref wait",
-	  .needs_main = true },
+	{ "POST", "/v1/stacks", ACCESS_KEY, post_stack,
+	  "spec file parent name ttl ref checkout wait", .needs_main = true },
 	{ "GET", "/v1/stacks/*", ACCESS_VIEWER, get_status },
 	{ "DELETE", "/v1/stacks/*", ACCESS_OWNER, delete_stack, "all", .needs_main = true },
 	{ "GET", "/v1/stacks/*/logs", ACCESS_VIEWER, get_logs,
@@ -25,6 +26,8 @@ static const struct route routes[] = {
 	{ "POST", "/v1/stacks/*/forward", ACCESS_DEVELOPER, post_forward, "service",
 	  .streams = true },
 	{ "GET", "/v1/stacks/*/diff", ACCESS_DEVELOPER, get_diff },
+	{ "POST", "/v1/stacks/*/propose", ACCESS_DEVELOPER, post_propose, "title body",
+	  .needs_main = true },
 	{ "POST", "/v1/stacks/*/restart", ACCESS_DEVELOPER, post_action, .action = ACTION_RESTART },
 	{ "POST", "/v1/stacks/*/renew", ACCESS_DEVELOPER, post_action, .action = ACTION_RENEW },
 	{ "POST", "/v1/stacks/*/rotate", ACCESS_DEVELOPER, post_action, .action = ACTION_ROTATE },

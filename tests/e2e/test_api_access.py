@@ -12,7 +12,7 @@ from harness import PROJECT, fetch, free_port, idle, processes, wait_until
 from harness.api import Client, description, routes
 
 GUARDED = [route for route in routes() if route.access not in ("open", "signed")]
-PARENT = {"children": {"max": 5}, "secrets": {"JWT": "jwt"}}
+PARENT = {"children": {"max": 5, "propose": True}, "secrets": {"JWT": "jwt"}}
 
 
 @pytest.fixture
@@ -135,6 +135,10 @@ def test_every_route_answers_as_described(host, stranger, restic, monkeypatch):
     assert owner.get(f"{mine}/logs", service="verify", last=1)["lines"][0]["text"] == "hello"
     assert owner.post(f"{mine}/forward", service="w") == {"port": 4000}
     assert owner.get(f"{mine}/diff") == {"patch": ""}
+    owner.post("/v1/stacks", parent="staging", name="clone", checkout=True)
+    owner.post("/v1/stacks/clone/exec", cwd="/repo", argv="git commit --allow-empty -m x".split())
+    assert owner.post("/v1/stacks/clone/propose", title="Nothing", body="At all")["commits"] == 1
+    owner.delete("/v1/stacks/clone")
     assert owner.post(f"{mine}/tokens")["claims"]["sub"] == "key:owner"
     secret = owner.post(f"{mine}/exec", argv=["printenv", "JWT"])["stdout"].strip()
     claims = {"iss": "mine", "exp": 4102444800, "stacks": ["of plates"]}

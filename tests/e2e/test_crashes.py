@@ -24,9 +24,9 @@ EXECUTOR_ENDED = "daemon.executor-ended"
 # No executor runs while the reconciler passes these.
 IN_THE_RECONCILER = ("daemon.", "trail.")
 # The first two have stories of their own below. The rest are in test_workflows.py, test_pool.py,
-# test_sleep.py and test_lfs.py.
+# test_sleep.py, test_lfs.py, test_checkouts.py and test_propose.py.
 OUTSIDE_ANY_LIFE = ("repo.laid-out", "lender.token-recorded", "run.", "turn.", "pool.", "sleep.",
-                    "lfs.")
+                    "lfs.", "checkout.", "propose.")
 OF_COPIES = ("checkpoint.", "copy.", "replacement.", "migration.", "snapshot.frozen",
              "snapshot.removed")
 
@@ -34,6 +34,7 @@ OF_COPIES = ("checkpoint.", "copy.", "replacement.", "migration.", "snapshot.fro
 STORIES_OF_ACTIONS = {
     "mint": "test_a_kill_between_recording_a_token_and_handing_it_over_converges",
     "revoke": "test_revoking_is_tried_until_it_works_even_across_a_crash",
+    "propose": "test_proposing_again_finishes_what_a_crash_cut_short",
     "shutdown": "test_a_kill_during_a_shutdown_converges",
     "forward": "test_a_forward_is_on_the_trail_though_the_reconciler_is_killed",
     "cron": "test_a_run_that_the_machine_cut_short_is_reported_after_the_boot",

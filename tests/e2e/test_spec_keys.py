@@ -384,6 +384,14 @@ def repos_for_children(machine):
     return allowed
 
 
+def children_propose(machine):
+    paddock = machine.paddock
+    paddock.run("up", "--parent", machine.name, "--name", "proposing", "--checkout")
+    refusal = paddock.run("propose", "proposing", "--title", "Nothing", status=1).stderr
+    paddock.run("down", "proposing")
+    return "has no new commit" in refusal
+
+
 def source_rows(source):
     """Each of the repos red and blue has the branches a and b."""
     def row(key, values, expected, **given):
@@ -399,6 +407,7 @@ SOURCE_ROWS = [
     *source_rows("services.*.source"),
     Row("children.repos", [None, ["red"], ["blue"]], [[], ["red"], ["blue"]], repos_for_children,
         **PARENT),
+    Row("children.propose", [None, True, False], [False, True, False], children_propose, **PARENT),
 ]
 
 TABLES = {"stack": STACK_ROWS, "identity": IDENTITY_ROWS, "service": SERVICE_ROWS,

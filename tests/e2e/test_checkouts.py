@@ -154,6 +154,19 @@ def test_submodules_and_large_files_are_served_and_are_no_change(make_paddock, r
     assert "repo 'lib', which Paddock only reads" in agent.refusal("other")
 
 
+def test_a_shallow_repository_gives_a_shallow_checkout(make_paddock, repo, scratch):
+    head = repo.merge({SPEC: staging(), **FILES})
+    shallow = scratch / "shallow.git"
+    repo.git("clone", "-q", "--bare", "--depth=1", f"file://{repo.remote}", shallow)
+    paddock = make_paddock(repo=str(shallow)).start()
+    paddock.sync()
+    agent = Agent(paddock)
+    agent.up()
+    assert agent.shell("git log --format=%H") == head
+    agent.commit("two")
+    assert "pushed 1 commit" in agent.propose().stdout
+
+
 def test_a_history_that_passes_the_disk_cap_is_refused(paddock, repo):
     repo.git("config", "core.compression", "0")
     repo.commit({"once": os.urandom(20 << 20)})

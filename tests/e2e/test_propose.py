@@ -1,5 +1,6 @@
 """`propose`: the commits of a checkout become a branch and a pull request."""
 import json
+import subprocess
 
 import pytest
 
@@ -120,16 +121,37 @@ def test_it_never_overwrites_what_another_has_pushed(paddock, repo, spawn):
     assert branches(repo)[BRANCH] == first
 
 
-def test_the_grant_is_that_of_todays_main_branch(paddock, repo):
+def held_in_the_stack(paddock, spawn):
+    """A `propose` whose git waits in the stack until /tmp/held is removed."""
+    paddock.shell("try", "git config core.fsmonitor "
+                         "'touch /tmp/held; while [ -e /tmp/held ]; do sleep .05; done; false'")
+    proposing = spawn(paddock.argv("propose", "try", "--title", "x"), env=paddock.env,
+                      stderr=subprocess.PIPE, text=True)
+    wait_until(lambda: paddock.shell("try", "ls /tmp") == "held\n", "git has started")
+    paddock.shell("try", "git config --unset core.fsmonitor")
+    return proposing
+
+
+def test_the_grant_is_that_of_todays_main_branch_until_the_push(paddock, repo, spawn):
     agent = with_checkout(paddock)
     agent.commit("two")
+    proposing = held_in_the_stack(paddock, spawn)
+    assert "is proposing already" in agent.refusal()
     paddock.apply({SPEC: staging(propose=False)})
+    wait_until(lambda: paddock.exec("try", "rm", "-f", "/tmp/held") and proposing.poll(),
+               "it has ended")
+    assert "may not propose" in proposing.stderr.read()
     assert "'children.propose: true' in 'staging'" in agent.refusal()
     assert BRANCH not in branches(repo)
 
     repo.commit({SPEC: staging()})
     assert "children may propose" in paddock.run("plan", "--from", "HEAD~").stdout
     paddock.apply()
+    paddock.shell("try", "rm -f /tmp/held")
+    proposing = held_in_the_stack(paddock, spawn)
+    assert paddock.stop() == 0
+    assert proposing.wait() == 1 and BRANCH not in branches(repo)
+    paddock.start().sync()
     agent.propose()
 
 

@@ -1,10 +1,10 @@
 #include "node/inspect/checkout_commits.h"
+#include "git/remote.h"
 
 #include <limits.h>
 #include <string.h>
 
 #include "base/text.h"
-#include "git/ancestry.h"
 #include "git/bundle.h"
 #include "git/merge.h"
 #include "model/checkout.h"
@@ -144,6 +144,22 @@ static int check_ci_files(struct repo *repo, const char *before, const char *hea
 	return 0;
 }
 
+/* Stock git finds it, since libgit2 cannot walk a shallow history. */
+static int find_merge_base(const struct export *export, const char *mirror, char **base,
+			   struct error *err)
+{
+	scoped(process) command = { 0 };
+	scoped(buffer) output = { 0 };
+
+	remote_mirror_command(mirror, &command);
+	strings_add_many(&command.argv, "merge-base", export->main, export->head);
+	if (process_run(&command, NULL, (int64_t)TIMEOUT_S * 1000, &output, err) < 0)
+		return error_wrap(err, "cannot find a commit that it shares with the main branch");
+	*base = buffer_take(&output);
+	text_trim_end(*base);
+	return 0;
+}
+
 /* The checkout may have begun on an unreviewed branch, so the head is compared with the main one.
  */
 static int compare_with_main(const struct export *export, const char *mirror, struct error *err)
@@ -151,12 +167,9 @@ static int compare_with_main(const struct export *export, const char *mirror, st
 	owned(repo) repo = NULL;
 	owned(char) base = NULL;
 
-	if (repo_open_own(mirror, &repo, err) < 0 ||
-	    repo_merge_base(repo, export->main, export->head, &base, err) < 0)
+	if (find_merge_base(export, mirror, &base, err) < 0 ||
+	    repo_open_own(mirror, &repo, err) < 0)
 		return -1;
-	if (!base)
-		return error_set(err, FAULT_INPUT,
-				 "it no longer shares history with the main branch");
 	if (text_equal(base, export->head))
 		return error_set(err, FAULT_INPUT,
 				 "the main branch has all of its commits already");

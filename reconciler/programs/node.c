@@ -9,6 +9,7 @@
 #include "node/detached/reading.h"
 #include "node/detached/start.h"
 #include "node/inspect/api_exec.h"
+#include "node/inspect/checkout_commits.h"
 #include "node/inspect/disk_use.h"
 #include "node/inspect/file_access.h"
 #include "node/inspect/log_page.h"
@@ -53,6 +54,7 @@ int main(void)
 		{ "detached-ports", detached_ports_handle },
 		{ "diff", patch_handle },
 		{ "files", file_access_handle },
+		{ "checkout-commits", checkout_commits_handle },
 		{ "logs", log_page_handle },
 		{ "port-socket", port_socket_handle },
 		{ "audit", audit_search_handle },

@@ -14,6 +14,7 @@
 #include "model/layout.h"
 #include "notify/notifier.h"
 #include "routes/call_workers.h"
+#include "routes/propose/proposer.h"
 #include "routes/server.h"
 #include "scheduler/detached/table.h"
 #include "scheduler/disk_meter.h"
@@ -103,6 +104,7 @@ static void start_parts(struct reconciler *all)
 		loop, setup->data_dir, ledger, parts->keyring, node, parts->scheduler });
 	parts->runs = runs_new(&(struct workflow_parts){ loop, setup, ledger, node, parts->tracker,
 							 parts->scheduler, all->forge });
+	parts->proposer = proposer_new(all->forge);
 	parts->disk_meter = disk_meter_new(loop, setup->data_dir, node, ledger_records(ledger));
 	parts->upkeep = upkeep_new(loop, setup->data_dir, ledger, node);
 	parts->backups = backups_new(&(struct backup_parts){ loop, setup, ledger, node,
@@ -126,6 +128,7 @@ static void stop_parts(struct reconciler *all)
 	call_workers_free(take(parts->call_workers));
 	notifier_free(take(all->notifier));
 	pull_reports_free(take(all->pull_reports));
+	proposer_free(take(parts->proposer));
 	runs_free(take(parts->runs));
 	command_table_free(take(parts->commands));
 	execs_free(take(parts->execs));

@@ -22,6 +22,7 @@ struct route_parts {
 	struct execs *execs;
 	struct command_table *commands;
 	struct runs *runs;
+	struct proposer *proposer;
 	struct call_workers *call_workers;
 	struct forwards *forwards; /* the server makes and frees this one */
 	struct mcp_servers *mcp_servers; /* and this one */

@@ -4,6 +4,7 @@
 
 #include "base/text.h"
 #include "routes/handlers.h"
+#include "routes/propose/proposer.h"
 
 static const struct route routes[] = {
 	{ "GET", "/healthz", ACCESS_OPEN, get_health },
@@ -13,8 +14,8 @@ static const struct route routes[] = {
 	{ "POST", "/mcp", ACCESS_KEY, post_mcp, .relayed = true },
 
 	{ "GET", "/v1/stacks", ACCESS_KNOWN, get_status },
-	{ "POST", "/v1/stacks", ACCESS_KEY, post_stack, "spec file parent name ttl ref wait",
-	  .needs_main = true },
+	{ "POST", "/v1/stacks", ACCESS_KEY, post_stack,
+	  "spec file parent name ttl ref checkout wait", .needs_main = true },
 	{ "GET", "/v1/stacks/*", ACCESS_VIEWER, get_status },
 	{ "DELETE", "/v1/stacks/*", ACCESS_OWNER, delete_stack, "all", .needs_main = true },
 	{ "GET", "/v1/stacks/*/logs", ACCESS_VIEWER, get_logs,
@@ -44,6 +45,8 @@ static const struct route routes[] = {
 	  "path path_base64 service root depth limit" },
 	{ "POST", "/v1/stacks/*/files/search", ACCESS_DEVELOPER, post_files_search,
 	  "path path_base64 service root pattern glob limit" },
+	{ "POST", "/v1/stacks/*/propose", ACCESS_DEVELOPER, post_propose, "title body",
+	  .needs_main = true },
 	{ "POST", "/v1/stacks/*/restart", ACCESS_DEVELOPER, post_action, .action = ACTION_RESTART },
 	{ "POST", "/v1/stacks/*/renew", ACCESS_DEVELOPER, post_action, .action = ACTION_RENEW },
 	{ "POST", "/v1/stacks/*/rotate", ACCESS_DEVELOPER, post_action, .action = ACTION_ROTATE },

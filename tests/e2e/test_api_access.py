@@ -12,7 +12,7 @@ from harness import PROJECT, fetch, free_port, idle, processes, wait_until
 from harness.api import Client, description, routes
 
 GUARDED = [route for route in routes() if route.access not in ("open", "signed")]
-PARENT = {"children": {"max": 5}, "secrets": {"JWT": "jwt"}}
+PARENT = {"children": {"max": 5, "propose": True}, "secrets": {"JWT": "jwt"}}
 
 
 @pytest.fixture
@@ -146,6 +146,10 @@ def test_every_route_answers_as_described(host, stranger, restic, monkeypatch):
     for verb, members in [("write", {"content": "a"}), ("edit", {"old": "a", "new": "b"}),
                           ("read", {}), ("list", {}), ("search", {"pattern": "b"})]:
         owner.post(f"{mine}/files/{verb}", path="/state/note", **members)
+    owner.post("/v1/stacks", parent="staging", name="clone", checkout=True)
+    owner.post("/v1/stacks/clone/exec", cwd="/repo", argv="git commit --allow-empty -m x".split())
+    assert owner.post("/v1/stacks/clone/propose", title="Nothing", body="At all")["commits"] == 1
+    owner.delete("/v1/stacks/clone")
     assert owner.post(f"{mine}/tokens")["claims"]["sub"] == "key:owner"
     secret = owner.post(f"{mine}/exec", argv=["printenv", "JWT"])["stdout"].strip()
     claims = {"iss": "mine", "exp": 4102444800, "stacks": ["of plates"]}

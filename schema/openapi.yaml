@@ -140,7 +140,8 @@ paths:
       operationId: requestStack
       summary: Requests a temporary stack.
       description: >
-        It needs `spec` or `parent`. The answer comes once the stack is ready, has failed, has
+        It needs `spec` or `parent`; without both, a key that has just one parent gets that.
+        The answer comes once the stack is ready, has failed, has
         expired, or must wait its turn; `phase` says which. A request that is withdrawn meanwhile
         gives 409. A key may request only children of its parents.
       x-access: key

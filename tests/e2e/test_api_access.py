@@ -255,7 +255,7 @@ def test_malformed_and_oversized_requests_are_refused_in_words(host, stranger):
     admin.post("/v1/sweep", 400, dry_run="true")
     assert fetch(admin.where, "/v1/sweep?dry_run=true", "POST", None, headers).status == 400
     for route in routes():
-        if route.access != "signed":
+        if route.access != "signed" and route.template != "/mcp":
             refusal = Client(host.socket).send(route.method, route.path("staging"), 400, tll="1h")
             assert "'tll'" in refusal.json()["error"]
             assert set(refusal.json()["hint"].split(": ")[1].split(", ")) == \

@@ -47,6 +47,8 @@ bool ledger_is_dirty(const struct ledger *ledger);
 /* The repository that holds the trail. It is also the mirror of the followed repository. */
 struct repo *ledger_repo(const struct ledger *ledger);
 struct trail *ledger_trail(const struct ledger *ledger);
+/* See ledger/transcripts.h. */
+struct transcripts *ledger_transcripts(const struct ledger *ledger);
 uint64_t ledger_last_operation(const struct ledger *ledger);
 bool ledger_has_open_operations(const struct ledger *ledger);
 

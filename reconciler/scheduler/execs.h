@@ -2,6 +2,9 @@
  * Records the commands that `exec` runs in stacks: one commit before each starts, and one after it
  * has ended. The command itself is run elsewhere: by root's command line, which holds the
  * terminal, or by a worker.
+ *
+ * Reading and writing a stack's files counts as such a command too. The trail says only what kind
+ * of operation it was. The rest goes into the stack's transcript (ledger/transcripts.h).
  */
 #pragma once
 
@@ -37,6 +40,18 @@ int execs_begin(struct execs *execs, const struct exec_start *start, json_t **ou
 		struct error *err);
 int execs_end(struct execs *execs, uint64_t operation, const struct exec_end *end,
 	      struct error *err);
+/*
+ * Records, as one commit, something about a command that is no open exec, such as the end of a
+ * detached one. `summary` is one line for the trail. It does nothing if the stack of that name is
+ * no longer that incarnation.
+ */
+struct exec_note {
+	const char *stack, *incarnation, *actor;
+	enum result result;
+	const char *summary;
+	const json_t *transcript;
+};
+void execs_note(struct execs *execs, const struct exec_note *note);
 /* The command runs as root, and that is no longer allowed. */
 bool execs_has_lost_root(const struct execs *execs, uint64_t operation);
 void execs_interrupt(struct execs *execs, uint64_t operation, const char *why);

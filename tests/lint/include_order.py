@@ -18,7 +18,7 @@ ROWS = [
     ["loop", "net", "supervision"],
     ["spec", "git", "identity"],
     ["worker", "model"],
-    ["plan", "source", "audit", "forge", "compose", "api", "secrets"],
+    ["plan", "source", "audit", "forge", "compose", "api", "secrets", "transcript"],
     ["node"],
     ["ledger", "reader"],
     ["desired"],

@@ -1,0 +1,49 @@
+/*
+ * Replaces the values of a stack's secrets with "***".
+ *
+ * A value must stay masked after it has been changed or withdrawn, when Paddock keeps no copy of
+ * it. So a mask holds only a length and a hash, and is searched for with a rolling hash.
+ *
+ * Each line of a value is a mask of its own. So it is found whatever the line ends are, and also
+ * behind the "+" of a patch. API keys, GitHub's tokens and JWTs are known by their form.
+ */
+#pragma once
+
+#include "base/json.h"
+
+#define MASKED "***"
+
+/* A zeroed one is empty. */
+struct masks {
+	struct mask *items; /* the oldest first */
+	size_t count;
+	bool changed; /* since they were loaded */
+
+	/* The masks by the hash of their first bytes, as of the last search; or NULL. */
+	struct mask_index *index;
+};
+
+void masks_release(struct masks *masks);
+
+/* Adds the masks that the incarnation has had, and those of the secrets that it has now. */
+void masks_load(const char *data_dir, const char *incarnation, struct masks *masks);
+/* Replaces the incarnation's file. It is not durable yet. */
+int masks_save(const char *data_dir, const char *incarnation, const struct masks *masks,
+	       struct error *err);
+
+void masks_add_secret(struct masks *masks, const char *value);
+/* Adds the values of an object of variables, which may be NULL. */
+void masks_add_variables(struct masks *masks, const json_t *env);
+
+/* The sides on which bytes were cut out of something longer. */
+enum cut_side { CUT_NOWHERE, CUT_AT_START, CUT_AT_END };
+
+/*
+ * Adds the bytes to `into`, masked. A cut may go through a value, and a piece of one cannot be
+ * recognised. So the rest of the line at a cut is left out, as far as a value could reach. Returns
+ * how many bytes that was.
+ */
+size_t masks_apply(struct masks *masks, const struct buffer *bytes, enum cut_side cut,
+		   struct buffer *into);
+/* The same for a whole text. The caller frees the result. */
+char *masks_apply_to_text(struct masks *masks, const char *text);

@@ -10,6 +10,7 @@
 #include "ledger/env_digests.h"
 #include "ledger/log_source.h"
 #include "ledger/settings.h"
+#include "ledger/transcripts.h"
 #include "model/layout.h"
 #include "plan/transition.h"
 
@@ -25,6 +26,7 @@ struct ledger {
 	char *data_dir;
 	struct repo *repo;
 	struct trail *trail;
+	struct transcripts *transcripts;
 	struct env_store *env; /* the values that the trail has only digests of */
 	struct map records;    /* record_key() -> struct record */
 	struct map requests;   /* name -> struct stack_request */
@@ -71,6 +73,11 @@ struct repo *ledger_repo(const struct ledger *ledger)
 struct trail *ledger_trail(const struct ledger *ledger)
 {
 	return ledger->trail;
+}
+
+struct transcripts *ledger_transcripts(const struct ledger *ledger)
+{
+	return ledger->transcripts;
 }
 
 uint64_t ledger_last_operation(const struct ledger *ledger)
@@ -246,7 +253,7 @@ static void commit(struct ledger *ledger, uint64_t operation, const struct actio
 	};
 
 	stage_host(ledger);
-	trail_commit(ledger->trail, &entry);
+	transcripts_commit(ledger->transcripts, action, &entry);
 	tally_of(&ledger->tallies, action->kind, outcome->result)->count++;
 	ledger->dirty = true;
 	log_info("%s%s%s: %s%s%s", entry.action, entry.stack ? " " : "",
@@ -454,7 +461,7 @@ int ledger_flush(struct ledger *ledger, struct error *err)
 	list_requests_in_use(ledger, &requests);
 	if (env_store_save(ledger->env, &requests, err) < 0 ||
 	    set_pins(ledger, &in_use, &ledger->pins, true, err) < 0 ||
-	    trail_flush(ledger->trail, err) < 0 ||
+	    transcripts_flush(ledger->transcripts, err) < 0 ||
 	    set_pins(ledger, &ledger->pins, &in_use, false, err) < 0)
 		return -1;
 	env_store_prune(ledger->env, &requests);
@@ -578,6 +585,9 @@ int ledger_open(const char *data_dir, const char *host, struct ledger **out, str
 	    load_files(ledger, &files, RECORDS, load_record, err) < 0 ||
 	    load_files(ledger, &files, REMOVED, load_record, err) < 0 ||
 	    load_files(ledger, &files, RUN_DIRECTORY, load_run, err) < 0 ||
+	    transcripts_open(&(struct transcript_sources){ ledger->data_dir, ledger->trail,
+							   &ledger->records, &ledger->requests },
+			     &files, &ledger->transcripts, err) < 0 ||
 	    load_files(ledger, &files, OPERATIONS, close_operation, err) < 0)
 		return -1;
 	*out = take(ledger);
@@ -593,6 +603,7 @@ void ledger_free(struct ledger *ledger)
 	env_store_free(ledger->env);
 	free(ledger->tallies.items);
 	map_release_with(&ledger->runs, run_free);
+	transcripts_free(ledger->transcripts);
 	pairs_release(&ledger->marks);
 	pairs_release(&ledger->pins);
 	if (ledger->trail)

@@ -1,10 +1,7 @@
 /* paddock diff */
-#include <string.h>
-#include <unistd.h>
-
 #include "base/json_bytes.h"
-#include "base/text.h"
 #include "cli/client.h"
+#include "cli/show.h"
 #include "node/inspect/patch.h"
 
 static int make_locally(const struct invocation *cli, struct buffer *patch, struct error *err)
@@ -25,30 +22,13 @@ static int fetch_patch(const struct invocation *cli, struct buffer *patch, struc
 	return json_get_bytes(reply, "patch", patch, err);
 }
 
-/* With an escape sequence, a stack could hide a line from the person who reads its patch. */
-static void show(const struct buffer *patch)
-{
-	for (const char *at = buffer_text(patch), *end = at + patch->size; at < end; at++) {
-		owned(char) part = text_slice(at, strcspn(at, "\t\n"));
-		owned(char) shown = text_one_line(part);
-
-		fputs(shown, stdout);
-		at += strlen(part);
-		if (at < end)
-			fputs(*at == '\t' ? "\t" : *at == '\n' ? "\n" : "\\x00", stdout);
-	}
-}
-
 static int run(const struct invocation *cli, struct error *err)
 {
 	scoped(buffer) patch = { 0 };
 
 	if ((client_is_root(cli) ? make_locally : fetch_patch)(cli, &patch, err) < 0)
 		return -1;
-	if (isatty(STDOUT_FILENO))
-		show(&patch);
-	else
-		fwrite(buffer_text(&patch), 1, patch.size, stdout);
+	show_patch_bytes(&patch);
 	return 0;
 }
 

@@ -1,10 +1,37 @@
 #include "cli/show.h"
 
+#include <string.h>
+#include <unistd.h>
+
 #include "base/text.h"
 #include "cli/client.h"
 #include "cli/table.h"
 
 enum { LAST_LINES = 20 };
+
+void show_untrusted(const struct buffer *bytes, const char *indent)
+{
+	for (const char *at = buffer_text(bytes), *end = at + bytes->size; at < end; at++) {
+		owned(char) part = text_slice(at, strcspn(at, "\t\n"));
+		owned(char) shown = text_one_line(part);
+
+		fputs(shown, stdout);
+		at += strlen(part);
+		if (at < end && *at == '\n')
+			printf("\n%s", indent);
+		else if (at < end)
+			fputs(*at == '\t' ? "\t" : "\\x00", stdout);
+	}
+}
+
+/* With an escape sequence, a stack could hide a line from the person who reads its patch. */
+void show_patch_bytes(const struct buffer *patch)
+{
+	if (isatty(STDOUT_FILENO))
+		show_untrusted(patch, "");
+	else
+		fwrite(buffer_text(patch), 1, patch->size, stdout);
+}
 
 void show_errors(const json_t *report)
 {

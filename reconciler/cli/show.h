@@ -3,6 +3,11 @@
 
 #include "cli/cli.h"
 
+/* Prints the bytes with their control characters escaped, and `indent` after each newline. */
+void show_untrusted(const struct buffer *bytes, const char *indent);
+/* Prints a patch as it is, or on a terminal as above. */
+void show_patch_bytes(const struct buffer *patch);
+
 /* Prints the `errors` of a status or a plan on standard error. */
 void show_errors(const json_t *report);
 /* Prints the last lines that a stack logged under a label, indented, on standard error. */

@@ -46,6 +46,18 @@ static void find_values(const struct type *type, json_t *json, const char *place
 	}
 }
 
+json_t *env_values_of_document(const json_t *document)
+{
+	owned(json) copy = json_deep_copy(document);
+	json_t *values = json_object();
+	scoped(map) found = { 0 };
+
+	find_values(&type_stack, copy, NULL, &found);
+	list_each (value, &found)
+		json_object_set(values, value->key, value->value);
+	return values;
+}
+
 /* Keys that start with "x-" mean nothing, and often hold the anchor that an `env` refers to. */
 static void drop_extensions(const struct type *type, json_t *json)
 {

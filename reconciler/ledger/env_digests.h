@@ -15,6 +15,9 @@ void env_conceal_request(struct env_store *store, json_t *request);
 /* Call it after its request has been concealed or revealed. */
 void env_conceal_record(const struct env_store *store, json_t *record);
 
+/* An object of the `env` values in a request's document, by their places. */
+json_t *env_values_of_document(const json_t *document);
+
 /* Both return false for JSON that holds no digests, which they leave as it is. */
 bool env_reveal_request(struct env_store *store, json_t *request);
 bool env_reveal_record(struct env_store *store, json_t *record);

@@ -6,7 +6,6 @@
 #include "base/log.h"
 #include "base/text.h"
 #include "identity/keyring.h"
-#include "model/layout.h"
 #include "transcript/transcript.h"
 
 enum {
@@ -150,29 +149,6 @@ static int load_file(const char *path, struct masks *masks, struct error *err)
 	return 0;
 }
 
-/* node/storage/secret_store.h has a directory for each kind, and in it a file for each value. */
-static void add_stored_secrets(const char *data_dir, const char *incarnation, struct masks *masks)
-{
-	owned(char) top = layout_stack_path(data_dir, incarnation, "secrets");
-	scoped(strings) kinds = { 0 };
-	scoped(error) ignored = { 0 }; /* an executor may be replacing the files */
-
-	directory_list(top, &kinds, &ignored);
-	list_each (kind, &kinds) {
-		owned(char) directory = layout_path(top, *kind);
-		scoped(strings) names = { 0 };
-
-		directory_list(directory, &names, &ignored);
-		list_each (name, &names) {
-			owned(char) path = layout_path(directory, *name);
-			scoped(buffer) value = { 0 };
-
-			if (file_read(path, SIZE_MAX, &value, &ignored) == 0)
-				masks_add_secret(masks, buffer_text(&value));
-		}
-	}
-}
-
 void masks_load(const char *data_dir, const char *incarnation, struct masks *masks)
 {
 	owned(char) path = transcript_side_path(data_dir, incarnation, TRANSCRIPT_MASKS);
@@ -180,7 +156,6 @@ void masks_load(const char *data_dir, const char *incarnation, struct masks *mas
 
 	if (load_file(path, masks, &err) < 0 && err.kind != FAULT_MISSING)
 		log_warning("earlier values of secrets cannot be masked: %s", err.text);
-	add_stored_secrets(data_dir, incarnation, masks);
 }
 
 int masks_save(const char *data_dir, const char *incarnation, const struct masks *masks,

@@ -25,7 +25,7 @@ struct masks {
 
 void masks_release(struct masks *masks);
 
-/* Adds the masks that the incarnation has had, and those of the secrets that it has now. */
+/* Adds those that were saved for the incarnation. A file that cannot be read is logged. */
 void masks_load(const char *data_dir, const char *incarnation, struct masks *masks);
 /* Replaces the incarnation's file. It is not durable yet. */
 int masks_save(const char *data_dir, const char *incarnation, const struct masks *masks,

@@ -5,7 +5,7 @@
 
 /*
  * Takes {data_dir, transcript, sizes, after, limit, answer}. `sizes` has those of the parts' files
- * at the instant of which `transcript` tells, or -1 for one that was missing. So what is written
- * meanwhile is not taken for tampering. Gives `answer` with {entries, next, intact, problem}.
+ * at the instant of which `transcript` tells, so what is written meanwhile is not taken for
+ * tampering. Gives `answer` with {entries, next, intact, problem}.
  */
 int transcript_page_handle(const json_t *arguments, json_t **result, struct error *err);

@@ -2,12 +2,14 @@
 
 #include <inttypes.h>
 #include <string.h>
+#include <sys/stat.h>
 
 #include "base/text.h"
 #include "model/codec.h"
 
 /* The version also covers the lines of the parts. */
 enum { VERSION = 1 };
+enum { COPIES_KEPT = 16 };
 
 static const struct codec_field part_fields[] = {
 	{ "first", &codec_int64, offsetof(struct transcript_part, first), CODEC_REQUIRED },
@@ -65,6 +67,17 @@ struct transcript_part *transcript_last_part(const struct transcript *transcript
 	return &transcript->parts.items[transcript->parts.count - 1];
 }
 
+void transcript_note_copy(struct transcript *transcript, const char *copy)
+{
+	strings_add_once(&transcript->copies, copy);
+	if (transcript->copies.count <= COPIES_KEPT)
+		return;
+
+	owned(char) oldest = text_copy(transcript->copies.items[0]);
+
+	strings_remove(&transcript->copies, oldest);
+}
+
 /* Git rewrites a directory for each change in it, so those that no longer change are apart. */
 char *transcript_tree_path(const struct transcript *transcript)
 {
@@ -82,6 +95,15 @@ char *transcript_part_path(const char *data_dir, const struct transcript *transc
 char *transcript_side_path(const char *data_dir, const char *incarnation, const char *kind)
 {
 	return text_format("%s/" TRANSCRIPT_DIRECTORY "/%s.%s", data_dir, incarnation, kind);
+}
+
+uint64_t transcript_measure_part(const char *data_dir, const struct transcript *transcript,
+				 const struct transcript_part *part)
+{
+	owned(char) path = transcript_part_path(data_dir, transcript, part);
+	struct stat status;
+
+	return stat(path, &status) == 0 ? (uint64_t)status.st_size : 0;
 }
 
 json_t *transcript_to_json(const struct transcript *transcript)

@@ -37,7 +37,8 @@ struct transcript {
 		size_t count;
 	} parts;
 
-	struct strings copies; /* the last that were made for forks, which find their origin so */
+	struct strings
+		copies; /* the last that were made for forks, by which those find their origin */
 };
 
 void transcript_free(struct transcript *transcript);
@@ -47,6 +48,8 @@ DEFINE_OWNED(transcript)
 void transcript_add_part(struct transcript *transcript, int64_t now);
 void transcript_drop_oldest_part(struct transcript *transcript);
 struct transcript_part *transcript_last_part(const struct transcript *transcript);
+/* Remembers a copy for forks, and forgets the oldest if there are many. */
+void transcript_note_copy(struct transcript *transcript, const char *copy);
 
 /* These three return a path for the caller to free. The first is in the trail's tree. */
 char *transcript_tree_path(const struct transcript *transcript);
@@ -56,6 +59,10 @@ char *transcript_part_path(const char *data_dir, const struct transcript *transc
 char *transcript_side_path(const char *data_dir, const char *incarnation, const char *kind);
 #define TRANSCRIPT_MASKS "masks" /* see transcript/masks.h */
 #define TRANSCRIPT_PATCH "patch" /* see node/apply/final_patch.h */
+
+/* The size of the part's file now, or 0 if it is missing. */
+uint64_t transcript_measure_part(const char *data_dir, const struct transcript *transcript,
+				 const struct transcript_part *part);
 
 json_t *transcript_to_json(const struct transcript *transcript);
 int transcript_from_json(const json_t *json, struct transcript **out, struct error *err);

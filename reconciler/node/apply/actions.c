@@ -5,6 +5,7 @@
 #include "base/text.h"
 #include "model/layout.h"
 #include "node/apply/converge.h"
+#include "node/apply/final_patch.h"
 #include "node/apply/on_clone.h"
 #include "node/apply/replace_data.h"
 #include "node/apply/restrict.h"
@@ -42,6 +43,8 @@ static int destroy(struct work *work, struct error *err)
 		return -1;
 	if (work->order->stop_only)
 		return 0;
+	if (final_patch_take(work, err) < 0)
+		return -1;
 	if (work->record->kept_until && !record_is_removed(work->record)) {
 		owned(char) until = clock_format(work->record->kept_until);
 

@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <unistd.h>
 
+#include "base/clock.h"
 #include "base/file.h"
 #include "base/json_bytes.h"
 #include "base/text.h"
@@ -18,7 +19,8 @@ enum { TIMEOUT_S = 5 * 60, API_PATCH_MAX = 4 << 20 };
 
 /*
  * $1 is the size of the pack's listing. $2 is the source's directory in that listing and $3 the one
- * in the patch, each with a final slash. They differ for a source in a submodule.
+ * in the patch, each with a final slash. They differ for a source in a submodule. $4 is how binary
+ * files are shown.
  *
  * An LFS file counts as unchanged while it has the digest that its pointer names.
  *
@@ -46,13 +48,14 @@ static const char script[] =
 	"(cd \"$top/$2\"; GIT_WORK_TREE=$top git check-ignore -z --no-index --stdin || [ $? = 1 ]) "
 	"<\"$scratch/new\" >\"$scratch/ignored\"\n"
 	"comm -z23 \"$scratch/new\" \"$scratch/ignored\" | git update-index -z --add --stdin\n"
-	"git diff-index --cached -p --binary --src-prefix=\"a/$3\" --dst-prefix=\"b/$3\" \"$base\"";
+	"git diff-index --cached -p \"$4\" --src-prefix=\"a/$3\" --dst-prefix=\"b/$3\" \"$base\"";
 
 struct patcher {
 	const char *data_dir;
 	const struct record *record;
 	struct host *host;
-	size_t limit;
+	const struct patch_options *options;
+	int64_t deadline_ms;
 	struct strings done; /* the copies compared so far */
 };
 
@@ -86,8 +89,18 @@ static int open_pack(const struct patcher *patcher, const struct service *servic
 static int check_result(const struct patcher *patcher, struct capture *capture, size_t size_so_far,
 			struct error *err)
 {
-	if (capture->truncated || size_so_far + capture->output.size > patcher->limit) {
-		error_set(err, FAULT_INPUT, "the patch is larger than %zu bytes", patcher->limit);
+	const struct patch_options *options = patcher->options;
+	bool is_too_large = capture->truncated ||
+			    size_so_far + capture->output.size > options->limit;
+
+	if (is_too_large && options->truncated) {
+		capture->output.size = MIN(capture->output.size,
+					   options->limit - MIN(size_so_far, options->limit));
+		*options->truncated = true;
+		return 0;
+	}
+	if (is_too_large) {
+		error_set(err, FAULT_INPUT, "the patch is larger than %zu bytes", options->limit);
 		return error_hint(err,
 				  "remove what does not belong in it, or add it to .gitignore");
 	}
@@ -132,6 +145,7 @@ static void add_part(const struct stack *spec, const struct source *source,
 static int compare(struct patcher *patcher, const struct service *service, struct buffer *patch,
 		   struct error *err)
 {
+	const struct patch_options *options = patcher->options;
 	const struct stack *spec = patcher->record->release->spec;
 	const struct source *source = service_source(spec, service);
 	const char *directory = source ? source->path : NULL, *listed_as = directory;
@@ -140,7 +154,8 @@ static int compare(struct patcher *patcher, const struct service *service, struc
 	scoped(strings) argv = { 0 };
 	size_t listing_size = 0;
 
-	if (!directory || strings_contain(&patcher->done, copy))
+	if (!directory || strings_contain(&patcher->done, copy) ||
+	    (options->truncated && *options->truncated))
 		return 0;
 	strings_add(&patcher->done, copy);
 
@@ -150,26 +165,31 @@ static int compare(struct patcher *patcher, const struct service *service, struc
 	 * image without git.
 	 */
 	const struct service reader = { .name = "diff", .source = *source };
-	const struct task_request request = { patcher->record, &reader, .argv = &argv,
-					      .source = copy, .timeout_s = TIMEOUT_S };
+	const struct task_request request = {
+		patcher->record, &reader, .argv = &argv, .source = copy,
+		.timeout_s = clock_left_ms(patcher->deadline_ms) / 1000 + 1
+	};
 
 	strings_add_many(&argv, "/usr/bin/env", "-i", "PATH=/usr/bin:/bin", "sh", "-c", script,
 			 "diff");
 	strings_addf(&argv, "%zu", listing_size);
 	strings_addf(&argv, text_equal(listed_as, ".") ? "" : "%s/", listed_as);
 	strings_addf(&argv, text_equal(directory, ".") ? "" : "%s/", directory);
+	strings_add(&argv, options->all_as_text ? "--text" : "--binary");
 	if (pack < 0 ||
-	    capture_run(patcher->host, &request, pack, patcher->limit, &capture, err) < 0 ||
+	    capture_run(patcher->host, &request, pack, options->limit, &capture, err) < 0 ||
 	    check_result(patcher, &capture, patch->size, err) < 0)
 		return error_wrap(err, "cannot compare source '%s'", directory);
 	add_part(spec, source, &capture.output, patch);
 	return 0;
 }
 
-int patch_make(const char *data_dir, const struct record *record, size_t limit,
-	       struct buffer *patch, struct error *err)
+int patch_make_with(const char *data_dir, const struct record *record,
+		    const struct patch_options *options, struct buffer *patch, struct error *err)
 {
-	scoped(patcher) patcher = { data_dir, record, .limit = limit };
+	scoped(patcher) patcher = { data_dir, record, .options = options,
+				    .deadline_ms = clock_monotonic_ms() +
+						   options->timeout_s * 1000 };
 
 	if (host_connect(data_dir, &patcher.host, err) < 0 ||
 	    compare(&patcher, NULL, patch, err) < 0)
@@ -178,6 +198,14 @@ int patch_make(const char *data_dir, const struct record *record, size_t limit,
 		if (compare(&patcher, service, patch, err) < 0)
 			return -1;
 	return 0;
+}
+
+int patch_make(const char *data_dir, const struct record *record, size_t limit,
+	       struct buffer *patch, struct error *err)
+{
+	const struct patch_options options = { limit, TIMEOUT_S };
+
+	return patch_make_with(data_dir, record, &options, patch, err);
 }
 
 /* The comparison has a time limit of its own, so it ignores the lifeline and runs to its end. */

@@ -18,5 +18,16 @@ enum { PATCH_MAX = 64 << 20 };
 /* Makes the patch, which may take minutes. One of more than `limit` bytes is FAULT_INPUT. */
 int patch_make(const char *data_dir, const struct record *record, size_t limit,
 	       struct buffer *patch, struct error *err);
-/* The worker that does that for the API. Takes {data_dir, record}, and returns in a fork. */
+
+struct patch_options {
+	size_t limit;
+	int64_t timeout_s; /* for all of the stack's sources together */
+	bool all_as_text;  /* a binary file's bytes are in it as they are */
+	bool *truncated;   /* if not NULL, a patch beyond the limit is cut there, and this is set */
+};
+
+int patch_make_with(const char *data_dir, const struct record *record,
+		    const struct patch_options *options, struct buffer *patch, struct error *err);
+
+/* The worker that makes a patch for the API. Takes {data_dir, record}, and returns in a fork. */
 int patch_handle(const json_t *arguments, json_t **result, struct error *err);

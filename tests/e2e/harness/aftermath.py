@@ -23,7 +23,7 @@ def executors_below(parent):
         if words == ["paddock-node", "standby"]:
             wait_until(lambda: has_read_its_input(pid), "the standby has read its input")
     others = ("standby", "exec", "diff", "logs", "audit", "verdict", "turn", "disk-use", "upkeep",
-              "list-backups")
+              "list-backups", "transcript")
     return [pid for pid, words in processes.children(parent).items()
             if words[:1] == ["paddock-node"] and set(words[1:2]).isdisjoint(others)]
 

@@ -232,6 +232,62 @@ paths:
                     description: When the stack ended. Null for a present one.
         default: {$ref: "#/components/responses/Refusal"}
 
+  /v1/stacks/{stack}/transcript:
+    parameters: [{$ref: "#/components/parameters/Stack"}]
+    get:
+      operationId: getTranscript
+      summary: Gives a page of what was run, read and written in the stack, oldest first.
+      description: >-
+        Each answer checks the whole transcript against the audit trail. A page ends after `limit`
+        entries, or with the one that reaches 1 MiB. For the host's `keep_logs` after a stack has
+        ended, the key that requested it may still ask. docs/transcripts.md has the members that
+        each kind of entry adds.
+      x-access: owner
+      parameters:
+        - name: id
+          in: query
+          schema: {type: integer, minimum: 1}
+          description: Which transcript of that name. The default is the caller's newest.
+        - {name: after, in: query, schema: {type: integer, minimum: 1}, description: An earlier page's `next`.}
+        - {name: limit, in: query, schema: {type: integer, minimum: 1, maximum: 10000, default: 1000}}
+      responses:
+        "200":
+          description: The page.
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [id, stack, began, ended, entries, next, digest, intact, problem,
+                           committed, dropped, lost, others]
+                properties:
+                  id: {type: integer}
+                  stack: {type: string}
+                  began: {type: string, format: date-time}
+                  ended: {type: string, format: date-time, nullable: true}
+                  entries:
+                    type: array
+                    items:
+                      type: object
+                      description: It has `index`, `time`, `operation`, `actor`, `kind` and `result`.
+                  next: {type: integer, nullable: true, description: Null on the last page.}
+                  digest: {type: string, description: As in the trailer `Paddock-Transcript`.}
+                  intact: {type: boolean, description: The stored entries have that digest.}
+                  problem: {type: string, nullable: true, description: Why they do not.}
+                  committed: {type: boolean, description: False while the trail cannot be written.}
+                  dropped: {type: integer, description: How many old entries have been deleted.}
+                  lost: {type: integer, description: How many could not be written.}
+                  others:
+                    type: array
+                    description: The caller's other transcripts of stacks with this name.
+                    items:
+                      type: object
+                      required: [id, began, ended]
+                      properties:
+                        id: {type: integer}
+                        began: {type: string, format: date-time}
+                        ended: {type: string, format: date-time, nullable: true}
+        default: {$ref: "#/components/responses/Refusal"}
+
   /v1/stacks/{stack}/forward:
     parameters: [{$ref: "#/components/parameters/Stack"}]
     post:

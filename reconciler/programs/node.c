@@ -14,6 +14,7 @@
 #include "node/turn/turn.h"
 #include "secrets/encrypted.h"
 #include "secrets/host_keys.h"
+#include "transcript/page.h"
 #include "worker/programs.h"
 #include "worker/serve.h"
 
@@ -43,6 +44,7 @@ int main(void)
 		{ "exec", api_exec_handle },
 		{ "diff", patch_handle },
 		{ "logs", log_page_handle },
+		{ "transcript", transcript_page_handle },
 		{ "port-socket", port_socket_handle },
 		{ "audit", audit_search_handle },
 		{ "verdict", audit_verify_handle },

@@ -224,6 +224,9 @@ static int authorise(const struct open_call *call, struct error *err)
 {
 	if (caller_confirm(call->parts, &call->caller, err) < 0)
 		return -1;
+	if (call->route->also_admits &&
+	    call->route->also_admits(call->parts, &call->caller, call->parameter))
+		return 0;
 	if (call->route->outlasts_stack)
 		return caller_check_logs(call->parts, &call->caller, call->route->access,
 					 call->parameter, err);

@@ -4,6 +4,7 @@
 
 #include "base/text.h"
 #include "routes/handlers.h"
+#include "routes/transcripts.h"
 
 static const struct route routes[] = {
 	{ "GET", "/healthz", ACCESS_OPEN, get_health },
@@ -18,6 +19,8 @@ static const struct route routes[] = {
 	{ "DELETE", "/v1/stacks/*", ACCESS_OWNER, delete_stack, "all", .needs_main = true },
 	{ "GET", "/v1/stacks/*/logs", ACCESS_VIEWER, get_logs,
 	  "service after last since until grep since_us until_us limit", .outlasts_stack = true },
+	{ "GET", "/v1/stacks/*/transcript", ACCESS_OWNER, get_transcript, "id after limit",
+	  .also_admits = caller_has_transcript },
 	{ "POST", "/v1/stacks/*/service", ACCESS_INSIDE, post_service, "verb service replica" },
 	{ "POST", "/v1/stacks/*/verify", ACCESS_INSIDE, post_action, .action = ACTION_VERIFY },
 	{ "POST", "/v1/stacks/*/exec", ACCESS_DEVELOPER, post_exec,

@@ -14,6 +14,9 @@ struct route {
 	bool needs_main;	 /* just after a start, it waits for the first fetch */
 	bool streams; /* it takes an upgrade, and its handler bounds the number of those calls */
 	bool outlasts_stack; /* the key whose stack has ended may still call it */
+	/* Admits a caller whom `access` would refuse; or NULL. */
+	bool (*also_admits)(const struct route_parts *parts, const struct caller *caller,
+			    const char *stack);
 };
 
 /* NULL if there is none. `parameter` is what "*" stood for, for the caller to free. */

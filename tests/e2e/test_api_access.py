@@ -133,6 +133,7 @@ def test_every_route_answers_as_described(host, stranger, restic, monkeypatch):
         assert owner.post(f"{mine}/{action}")["result"] == "ok"
     assert owner.post(f"{mine}/service", verb="restart", service="w")["result"] == "ok"
     assert owner.get(f"{mine}/logs", service="verify", last=1)["lines"][0]["text"] == "hello"
+    assert owner.get(f"{mine}/transcript", limit=1)["entries"][0]["kind"] == "provision"
     assert owner.post(f"{mine}/forward", service="w") == {"port": 4000}
     assert owner.get(f"{mine}/diff") == {"patch": ""}
     assert owner.post(f"{mine}/tokens")["claims"]["sub"] == "key:owner"

@@ -169,6 +169,9 @@ static struct exec *open_exec(struct execs *execs, const struct record *record,
 	pairs_setf(&exec->trailers, "Paddock-Arguments", "sha256:%.64s", start->arguments);
 	if (start->service)
 		pairs_set(&exec->trailers, "Paddock-Service", start->service);
+	if (json_get_text(start->transcript, "id"))
+		pairs_set(&exec->trailers, "Paddock-Command",
+			  json_get_text(start->transcript, "id"));
 	if (root_in)
 		pairs_set(&exec->trailers, "Paddock-User", "root");
 	transcripts_add(transcripts, start->transcript);
@@ -222,6 +225,10 @@ static char *describe_end(const struct exec *exec, int exit_status)
 	if (find_wording(exec->kind))
 		return text_format("%s %s", exit_status ? "failed at" : "finished",
 				   exec->action->why);
+	if (pairs_get(&exec->trailers, "Paddock-Command"))
+		return text_format("%s runs as detached command %s",
+				   pairs_get(&exec->trailers, "Paddock-Program"),
+				   pairs_get(&exec->trailers, "Paddock-Command"));
 	return text_format("%s exited with status %d",
 			   pairs_get(&exec->trailers, "Paddock-Program"), exit_status);
 }
@@ -235,18 +242,21 @@ int execs_end(struct execs *execs, uint64_t operation, const struct exec_end *en
 	if (!exec)
 		return error_set(err, FAULT_MISSING, "operation %s is not an open exec", key);
 
-	owned(char) ending = describe_end(exec, end->exit_status);
+	/* The status of a detached command has a commit of its own. */
+	const bool has_status = !end->failure && !pairs_get(&exec->trailers, "Paddock-Command");
+	const int status = has_status ? end->exit_status : 0;
+	owned(char) ending = describe_end(exec, status);
 	owned(json) details = json_object();
 
 	json_object_update(details, (json_t *)end->transcript);
-	if (!end->failure) {
+	if (has_status) {
 		pairs_setf(&exec->trailers, "Paddock-Exit-Status", "%d", end->exit_status);
 		json_object_set_new(details, "exit_status", json_integer(end->exit_status));
 	}
 	close_exec(exec,
-		   end->interrupted		    ? RESULT_INTERRUPTED :
-		   end->failure || end->exit_status ? RESULT_FAILED :
-						      RESULT_OK,
+		   end->interrupted	  ? RESULT_INTERRUPTED :
+		   end->failure || status ? RESULT_FAILED :
+					    RESULT_OK,
 		   end->failure ? end->failure : ending, details);
 	return ledger_flush(execs->ledger, err);
 }

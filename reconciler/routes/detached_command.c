@@ -18,10 +18,9 @@ static int find_command(const struct call *call, struct detached_command **comma
 	const char *id = NULL;
 
 	if (call_need_text(call, "id", &id, err) < 0 ||
-	    ledger_require_record(call->parts->ledger, call->parameter, &record, err) < 0 ||
-	    command_table_find(call->parts->commands, record, id, command, err) < 0)
+	    ledger_require_record(call->parts->ledger, call->parameter, &record, err) < 0)
 		return -1;
-	return detached_command_observe(*command, call->parts->loop, err);
+	return command_table_find(call->parts->commands, record, id, command, err);
 }
 
 int get_command_output(const struct call *call, struct error *err)

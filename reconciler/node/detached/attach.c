@@ -26,7 +26,8 @@ enum {
 
 struct attachment {
 	int link, lifeline;
-	int control, input_pipe, output_file; /* the two pipes are -1 if it had ended before */
+	int control, input_pipe;   /* -1 if the command had ended before */
+	int output_file, end_file; /* these are removed soon after the stack */
 	bool has_terminal;
 	enum { FOLLOWING, CALLER_LEFT, ALL_SENT } state;
 	uint64_t offset;
@@ -45,6 +46,7 @@ static void attachment_release(struct attachment *attachment)
 	fd_close(&attachment->control);
 	fd_close(&attachment->input_pipe);
 	fd_close(&attachment->output_file);
+	fd_close(&attachment->end_file);
 	buffer_release(&attachment->input);
 	buffer_release(&attachment->held);
 	head_tail_release(&attachment->typed);
@@ -207,7 +209,8 @@ static int follow(struct attachment *attachment, struct error *err)
 static int open_files(struct attachment *attachment, const char *directory, struct error *err)
 {
 	attachment->output_file = detached_open(directory, DETACHED_OUTPUT, O_RDONLY);
-	if (attachment->output_file < 0)
+	attachment->end_file = detached_open(directory, DETACHED_END, O_RDONLY);
+	if (attachment->output_file < 0 || attachment->end_file < 0)
 		return error_errno(err, "cannot read the command's output");
 	attachment->input_pipe = detached_open(directory, DETACHED_INPUT, O_WRONLY);
 	if (attachment->input_pipe < 0 && errno != ENXIO)
@@ -232,14 +235,13 @@ static int open_link(struct attachment *attachment, struct error *err)
 	return 0;
 }
 
-/* The directory of a command is removed soon after its stack, so the end may be gone. */
-static json_t *describe_outcome(const struct attachment *attachment, const char *directory)
+static json_t *describe_outcome(const struct attachment *attachment)
 {
 	scoped(detached_end) end = { 0 };
 	json_t *outcome = json_object();
 
 	if (attachment->state == ALL_SENT)
-		detached_read_end(directory, &end);
+		detached_read_end(attachment->end_file, &end);
 	detached_end_show(attachment->state == ALL_SENT ? &end : NULL, outcome);
 	return outcome;
 }
@@ -253,6 +255,7 @@ int detached_attach_handle(const json_t *arguments, json_t **result, struct erro
 					  .control = -1,
 					  .input_pipe = -1,
 					  .output_file = -1,
+					  .end_file = -1,
 					  .has_terminal = json_get_flag(arguments, "terminal"),
 					  .pause_ms = PAUSE_MIN_MS,
 					  .credit = INPUT_MAX };
@@ -262,8 +265,10 @@ int detached_attach_handle(const json_t *arguments, json_t **result, struct erro
 	    open_link(&attachment, err) < 0)
 		return -1;
 	*result = follow(&attachment, err) < 0 ? json_pack("{so}", "error", json_text(err->text)) :
-						 describe_outcome(&attachment, directory);
-	json_object_set_new(*result, "transcript",
-			    json_pack("{so}", "stdin", head_tail_to_json(&attachment.typed)));
+						 describe_outcome(&attachment);
+	json_object_set_new(
+		*result, "transcript",
+		json_pack("{so*}", "stdin",
+			  attachment.has_terminal ? NULL : head_tail_to_json(&attachment.typed)));
 	return 0;
 }

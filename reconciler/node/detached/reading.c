@@ -41,7 +41,7 @@ static void cut_at_characters(struct output_page *page, bool is_last)
 	}
 }
 
-static json_t *show(const char *directory, struct output_page *page, bool has_ended)
+static json_t *show(int end_file, struct output_page *page, bool has_ended)
 {
 	scoped(detached_end) end = { 0 };
 
@@ -52,7 +52,7 @@ static json_t *show(const char *directory, struct output_page *page, bool has_en
 
 	json_set_bytes(shown, "output", &page->bytes);
 	if (has_ended)
-		detached_read_end(directory, &end);
+		detached_read_end(end_file, &end);
 	detached_end_show(has_ended ? &end : NULL, shown);
 	return shown;
 }
@@ -71,20 +71,21 @@ int detached_read_handle(const json_t *arguments, json_t **result, struct error 
 		return -1;
 
 	owned_fd file = detached_open(directory, DETACHED_OUTPUT, O_RDONLY);
+	owned_fd end_file = detached_open(directory, DETACHED_END, O_RDONLY);
 
 	for (int pause_ms = 0;; pause_ms = PAUSE_MS) {
 		/* This comes first, so that the output of a command that has ended is complete. */
 		bool has_ended = detached_has_ended(control, pause_ms);
 		scoped(output_page) page = { 0 };
 
-		if (file < 0 || output_file_read(file, offset, limit, &page) < 0)
+		if (file < 0 || end_file < 0 || output_file_read(file, offset, limit, &page) < 0)
 			return error_errno(err, "cannot read the command's output");
 		if (offset > page.size)
 			return error_set(err, FAULT_USAGE,
 					 "'offset' is past the output, which has %" PRIu64 " bytes",
 					 page.size);
 		if (page.next > offset || has_ended || clock_left_ms(deadline_ms) == 0) {
-			*result = show(directory, &page, has_ended);
+			*result = show(end_file, &page, has_ended);
 			return 0;
 		}
 	}

@@ -1,5 +1,7 @@
 #include "scheduler/detached/command.h"
 
+#include <fcntl.h>
+
 #include "base/random.h"
 #include "base/text.h"
 #include "base/tree.h"
@@ -81,44 +83,31 @@ void detached_command_free(struct detached_command *command)
 	free(command);
 }
 
-static int on_ended(sd_event_source *source, int fd UNUSED, uint32_t events UNUSED, void *loop)
-{
-	loop_wake(loop);
-	return sd_event_source_set_enabled(source, SD_EVENT_OFF);
-}
-
 /* The end of one that was lost is written too, so that its time stays the same from now on. */
-static void note_end(struct detached_command *command, struct loop *loop)
+static void note_end(struct detached_command *command)
 {
+	owned_fd file = detached_open(command->directory, DETACHED_END, O_RDONLY);
 	scoped(error) ignored = { 0 };
 
 	disconnect(command);
-	if (!detached_read_end(command->directory, &command->end))
+	if (!detached_read_end(file, &command->end))
 		detached_write_end(command->directory, &command->end, &ignored);
 	command->state = COMMAND_ENDED;
-	loop_wake(loop);
 	while (command->waiting.count > 0)
 		reply_result(&command->waiting.items[--command->waiting.count],
 			     detached_command_show(command));
 }
 
-int detached_command_observe(struct detached_command *command, struct loop *loop, struct error *err)
+int detached_command_observe(struct detached_command *command, struct error *err)
 {
 	if (command->state != COMMAND_RUNNING)
 		return 0;
 	if (command->control < 0 &&
 	    detached_connect(command->directory, &command->control, err) < 0)
 		return -1;
-	if (detached_has_ended(command->control, 0)) {
-		note_end(command, loop);
-		return 0;
-	}
-
-	int code = command->ending ? 0 :
-				     sd_event_add_io(loop_events(loop), &command->ending,
-						     command->control, 0, on_ended, loop);
-
-	return code < 0 ? error_code(err, -code, "cannot follow command %s", command->id) : 0;
+	if (detached_has_ended(command->control, 0))
+		note_end(command);
+	return 0;
 }
 
 int detached_command_ask(const struct detached_command *command, enum detached_request_kind kind,

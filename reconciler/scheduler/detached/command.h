@@ -1,7 +1,8 @@
 /* One detached command, as the reconciler knows it. */
 #pragma once
 
-#include "loop/loop.h"
+#include <systemd/sd-event.h>
+
 #include "loop/reply.h"
 #include "supervision/detached/files.h"
 
@@ -21,8 +22,8 @@ struct detached_command {
 	 */
 	json_t *start;
 	enum command_state state;
-	int control; /* see detached_connect() */
-	sd_event_source *ending;
+	int control;		 /* see detached_connect() */
+	sd_event_source *ending; /* watches that; or NULL */
 	struct detached_end end; /* in COMMAND_ENDED */
 	struct {
 		struct reply *items;
@@ -40,12 +41,9 @@ int detached_command_load(const char *data_dir, const char *id, struct detached_
 void detached_command_free(struct detached_command *command);
 DEFINE_OWNED(detached_command)
 
-/*
- * For one that is not being started: finds out whether it still runs. If so, its end will wake the
- * loop. If not, this reads its end and answers those who wait.
+/* Finds out whether one that ran still does. If not, it reads its end and answers those who wait.
  */
-int detached_command_observe(struct detached_command *command, struct loop *loop,
-			     struct error *err);
+int detached_command_observe(struct detached_command *command, struct error *err);
 /* `cause` may be NULL. It is kept only with the kinds that end the command. */
 int detached_command_ask(const struct detached_command *command, enum detached_request_kind kind,
 			 int signal, const char *cause, struct error *err);

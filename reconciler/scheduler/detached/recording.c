@@ -1,6 +1,10 @@
 #include "scheduler/detached/recording.h"
 
+#include <fcntl.h>
+
 #include "base/text.h"
+#include "ledger/transcripts.h"
+#include "supervision/detached/output.h"
 
 static char *topic_of(const struct detached_command *command)
 {
@@ -21,12 +25,12 @@ void recording_cancel(struct ledger *ledger, const struct detached_command *comm
 	ledger_remove_mark(ledger, topic);
 }
 
-static char *describe_end(const struct detached_command *command, const char *program)
+static char *describe_end(const struct detached_command *command)
 {
 	const struct detached_end *end = &command->end;
 	struct buffer text = { 0 };
 
-	buffer_printf(&text, "detached command %s, %.200s, ", command->id, program);
+	buffer_printf(&text, "detached command %s ", command->id);
 	if (end->exit_status < 0)
 		buffer_add_text(&text, "ended");
 	else
@@ -36,35 +40,52 @@ static char *describe_end(const struct detached_command *command, const char *pr
 	return buffer_take(&text);
 }
 
+static json_t *transcribe_end(const struct detached_command *command)
+{
+	json_t *entry = json_pack("{ss sb ss}", "kind", "exec", "detached", true, "id",
+				  command->id);
+	owned_fd file = detached_open(command->directory, DETACHED_OUTPUT, O_RDONLY);
+	scoped(head_tail) output = { 0 };
+
+	if (command->end.exit_status >= 0)
+		json_object_set_new(entry, "exit_status", json_integer(command->end.exit_status));
+	if (command->end.cause)
+		json_object_set_new(entry, "cause", json_text(command->end.cause));
+	if (file >= 0 && output_file_summarise(file, &output) == 0)
+		json_object_set_new(entry, "stdout", head_tail_to_json(&output));
+	return entry;
+}
+
+static enum result result_of(const struct detached_end *end)
+{
+	if (end->exit_status < 0)
+		return RESULT_INTERRUPTED;
+	return end->exit_status == 0 ? RESULT_OK : RESULT_FAILED;
+}
+
 static void commit_end(struct ledger *ledger, const struct detached_command *command)
 {
-	const json_t *argv = json_object_get(command->start, "argv");
-	const char *program = json_string_value(json_array_get(argv, 0));
-	const int status = command->end.exit_status;
 	owned(action) action = action_new(ACTION_EXEC, detached_command_text(command, "stack"),
 					  detached_command_text(command, "actor"),
 					  detached_command_text(command, "revision"));
+	owned(json) entry = transcribe_end(command);
 	scoped(pairs) trailers = { 0 };
 
-	action->why = describe_end(command, program);
+	action->why = describe_end(command);
 	pairs_set(&trailers, "Paddock-Command", command->id);
-	pairs_setf(&trailers, "Paddock-Program", "%.200s", program);
-	if (status >= 0)
-		pairs_setf(&trailers, "Paddock-Exit-Status", "%d", status);
-	ledger_log(ledger, action,
-		   status < 0 ? RESULT_INTERRUPTED :
-		   status > 0 ? RESULT_FAILED :
-				RESULT_OK,
-		   &trailers);
+	if (command->end.exit_status >= 0)
+		pairs_setf(&trailers, "Paddock-Exit-Status", "%d", command->end.exit_status);
+	transcripts_add(ledger_transcripts(ledger), entry);
+	ledger_log(ledger, action, result_of(&command->end), &trailers);
 }
 
-bool recording_add_end(const struct command_parts *parts, const struct detached_command *command)
+bool recording_add_end(struct ledger *ledger, const struct detached_command *command)
 {
 	owned(char) topic = topic_of(command);
 
-	if (!ledger_mark(parts->ledger, topic))
+	if (!ledger_mark(ledger, topic))
 		return false;
-	ledger_remove_mark(parts->ledger, topic);
-	commit_end(parts->ledger, command);
+	ledger_remove_mark(ledger, topic);
+	commit_end(ledger, command);
 	return true;
 }

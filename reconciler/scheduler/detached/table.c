@@ -59,11 +59,36 @@ static void pass_again_at(struct command_table *table, int64_t moment)
 		table->due_at = moment;
 }
 
+static int on_ended(sd_event_source *source UNUSED, int fd UNUSED, uint32_t events UNUSED,
+		    void *table)
+{
+	command_table_pass(table);
+	return 0;
+}
+
+/*
+ * A stack's transcript is closed when its executor replies, which may be before the next pass. So
+ * the end of a command is recorded at once, and before any other event.
+ */
+static int watch(struct command_table *table, struct detached_command *command, struct error *err)
+{
+	if (command->ending)
+		return 0;
+
+	int code = sd_event_add_io(loop_events(table->parts.loop), &command->ending,
+				   command->control, 0, on_ended, table);
+
+	if (code < 0)
+		return error_code(err, code, "cannot follow command %s", command->id);
+	sd_event_source_set_priority(command->ending, SD_EVENT_PRIORITY_IMPORTANT);
+	return 0;
+}
+
 /* The request is repeated until the command has ended, since a frozen supervisor takes none. */
 static int look_after(struct command_table *table, struct detached_command *command,
 		      struct error *err)
 {
-	if (detached_command_observe(command, table->parts.loop, err) < 0)
+	if (detached_command_observe(command, err) < 0)
 		return -1;
 	if (command->state != COMMAND_RUNNING)
 		return 0;
@@ -72,7 +97,9 @@ static int look_after(struct command_table *table, struct detached_command *comm
 
 	pass_again_at(table,
 		      cause ? clock_now() + RETRY_S : withdrawal_due(&table->parts, command));
-	return cause ? detached_command_ask(command, DETACHED_KILL, 0, cause, err) : 0;
+	if (cause && detached_command_ask(command, DETACHED_KILL, 0, cause, err) < 0)
+		return -1;
+	return watch(table, command, err);
 }
 
 static size_t count_ended_later(const struct command_table *table,
@@ -125,11 +152,13 @@ void command_table_pass(struct command_table *table)
 			pass_again_at(table, clock_now() + RETRY_S);
 		}
 		if ((*command)->state == COMMAND_ENDED)
-			has_recorded |= recording_add_end(&table->parts, *command);
+			has_recorded |= recording_add_end(ledger, *command);
 	}
 	/* The scheduler reports a trail that cannot be written. */
-	if (has_recorded)
+	if (has_recorded) {
 		ledger_flush(ledger, &ignored);
+		loop_wake(table->parts.loop);
+	}
 	/* A directory stays until the end is durable, so that a crash cannot lose that. */
 	if (!ledger_is_dirty(ledger))
 		forget_old(table);
@@ -197,7 +226,7 @@ void command_table_started(struct command_table *table, struct detached_command 
 	scoped(error) ignored = { 0 };
 
 	command->state = COMMAND_RUNNING;
-	detached_command_observe(command, table->parts.loop, &ignored);
+	detached_command_observe(command, &ignored);
 	loop_wake(table->parts.loop);
 	if (!failure)
 		return;

@@ -10,6 +10,8 @@
 #include "base/text.h"
 #include "supervision/detached/output.h"
 
+#define LOST "it was lost with its supervisor, as in a reboot or when its stack is killed"
+
 /* The end is JSON, followed by NUL bytes up to this size. */
 enum { END_SIZE = 4096 };
 
@@ -85,18 +87,15 @@ int detached_write_end(const char *directory, const struct detached_end *end, st
 	return 0;
 }
 
-bool detached_read_end(const char *directory, struct detached_end *end)
+bool detached_read_end(int file, struct detached_end *end)
 {
-	owned(char) path = text_format("%s/" DETACHED_END, directory);
-	owned(char) text = file_read_text(path);
 	scoped(error) ignored = { 0 };
+	char text[END_SIZE] = { 0 };
 	owned(json) json = NULL;
 
-	if (!text || json_parse(text, strlen(text), &json, &ignored) < 0) {
-		*end = (struct detached_end){
-			clock_now(), -1,
-			text_copy("it was killed with its stack, or lost when the host went down")
-		};
+	if (pread(file, text, sizeof(text) - 1, 0) < 0 ||
+	    json_parse(text, strlen(text), &json, &ignored) < 0) {
+		*end = (struct detached_end){ clock_now(), -1, text_copy(LOST) };
 		return false;
 	}
 	*end = (struct detached_end){ json_get_number(json, "moment"),

@@ -56,8 +56,11 @@ bool detached_has_ended(int control, int timeout_ms);
 int detached_ask(int control, const struct detached_request *request, struct error *err);
 
 int detached_write_end(const char *directory, const struct detached_end *end, struct error *err);
-/* For a command that has ended. If no end was written, it gives one that says so, and false. */
-bool detached_read_end(const char *directory, struct detached_end *end);
+/*
+ * Reads the open DETACHED_END of a command that has ended. If no end was written, it gives one that
+ * says so, and returns false.
+ */
+bool detached_read_end(int file, struct detached_end *end);
 /* Sets `state`, `exit_status` and `cause`. A NULL end is that of a command that runs. */
 void detached_end_show(const struct detached_end *end, json_t *object);
 void detached_end_release(struct detached_end *end);

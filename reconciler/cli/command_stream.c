@@ -61,8 +61,9 @@ static int relay(int link, sd_event *events, const struct command_stream_options
 		tcsetattr(STDIN_FILENO, TCSADRAIN, &raw);
 	}
 
-	const struct stdio_relay_options relayed = { link, signals, events, options->terminal,
-						     options->no_input, options->may_leave };
+	const struct stdio_relay_options relayed = {
+		link, signals, events, options->terminal, options->no_input, options->may_leave
+	};
 	int result = stdio_relay_run(&relayed, ended, err);
 
 	if (is_raw)

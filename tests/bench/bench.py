@@ -20,9 +20,10 @@ import speed  # noqa: E402
 import stalls  # noqa: E402
 from site_under_test import Site  # noqa: E402
 
-MEASURES = {"start": speed.start, "clone": speed.clone, "crowd": scale.crowd,
-            "previews": scale.previews, "specs": scale.specs, "trail": scale.trail,
-            "burst": scale.burst, "inheritance": stalls.inheritance, "history": stalls.history,
+MEASURES = {"start": speed.start, "exec": speed.exec_with_key, "clone": speed.clone,
+            "crowd": scale.crowd, "previews": scale.previews, "specs": scale.specs,
+            "trail": scale.trail, "burst": scale.burst,
+            "inheritance": stalls.inheritance, "history": stalls.history,
             "merge": stalls.merge, "first-row": pool.first_row, "checkpoints": pool.checkpoints,
             "clones": pool.clones, "writes": pool.writes, "deploys": serving.deploys,
             "forwarding": serving.forwarding, "sleep": serving.sleep, "repos": repos.repos}

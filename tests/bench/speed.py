@@ -53,6 +53,26 @@ def start(bench):
     bench.faster("`exec STACK -- true`", seen["paddock"], "`podman exec`", seen["pod"], 5)
 
 
+def exec_with_key(bench):
+    site = bench.site("paddock")
+    paddock = site.paddock
+    site.up("target")
+    key = paddock.key("bench", "--admin")
+
+    def exec_true(times, **env):
+        """The median of so many in a row."""
+        took = [timed(paddock.argv("exec", "target", "--", "true"), env={**paddock.env, **env})
+                for _ in range(times)]
+        site.settle()
+        return statistics.median(took)
+
+    for times, how in ((1, "after a pause"), (5, "one after another")):
+        seen = in_turn(ROUNDS, root=lambda: exec_true(times),
+                       key=lambda: exec_true(times, PADDOCK_API_KEY=key))
+        bench.within(f"`exec STACK -- true` with a key, {how}", seen["key"], "root's",
+                     seen["root"], 1.5)
+
+
 DATABASE = {
     "env": {"PATH": f"{POSTGRES_BIN}:/usr/bin", "PGHOST": "db", "PGDATABASE": "postgres"},
     "services": {"db": {

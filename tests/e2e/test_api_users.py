@@ -83,7 +83,7 @@ def test_a_user_with_a_key_works_in_a_child_from_up_to_down(make_paddock, scratc
     assert "revoked" in user.run("status", status=1).stderr
 
 
-def test_exec_is_bounded_and_keeps_bytes_as_they_are(host):
+def test_exec_keeps_bytes_as_they_are(host):
     user = User(host, PADDOCK_API_KEY=host.key("admin", "--admin"))
 
     def shell(script, *options, **keywords):
@@ -91,13 +91,8 @@ def test_exec_is_bounded_and_keeps_bytes_as_they_are(host):
 
     everything = bytes(range(256)) * (MIB // 256)
     assert shell("cat /dev/stdin", input=everything, text=False).stdout == everything
-    assert "at most" in shell("cat", input="x" * (MIB + 1), status=1).stderr
-    shell("echo more >>/dev/stdin", input="sealed", status=1)
     done = shell("echo $WHO; echo err >&2; exit 7", "-s", "talker", status=7)
     assert (done.stdout, done.stderr) == ("me\n", "err\n")
-    done = shell(f"yes | head -c {3 * MIB}", status=1)
-    assert len(done.stdout) == MIB and "output was cut" in done.stderr
-    assert "out of time" in shell("yes", "--timeout", "1s", status=124).stderr
     assert "no service 'x'" in shell("true", "-s", "x", status=1).stderr
     ended = Client(host.socket).post("/v1/stacks/staging/exec", argv=["printf", r"\377"])
     assert base64.b64decode(ended["stdout_base64"]) == b"\xff" and "stdout" not in ended

@@ -5,33 +5,19 @@
 #include <string.h>
 #include <sys/socket.h>
 
+#include "api/frames.h"
 #include "api/messages.h"
 #include "base/file.h"
 #include "loop/alarm.h"
 #include "net/command_packets.h"
 
-enum frame_kind {
-	FRAME_DATA,  /* an empty one only keeps the connection alive */
-	FRAME_END,   /* the sender has no more data */
-	FRAME_ABORT, /* a refusal in JSON; nothing follows */
-};
-
 enum {
-	HEADER_SIZE = 4, /* the kind, and the length of the rest in three bytes */
-	PAYLOAD_MAX = PACKET_PAYLOAD_MAX,
-	FRAME_MAX = HEADER_SIZE + PAYLOAD_MAX,
 	/* Reverse proxies commonly close a connection that is silent for a minute. */
 	KEEP_ALIVE_MS = 20 * 1000,
 	/* The other end has this long to read why the stream was aborted. */
 	ABORT_MS = 5000,
 	/* After this many rounds, other streams have their turn. */
 	ROUNDS_EACH_TURN = 16,
-};
-
-/* The bytes from `start` to `end` wait. There is room for an abort behind a whole frame. */
-struct queue {
-	size_t start, end;
-	unsigned char bytes[2 * FRAME_MAX];
 };
 
 struct stream {
@@ -49,7 +35,7 @@ struct stream {
 	bool is_remote;
 
 	size_t written; /* of the first incoming frame's payload */
-	struct queue outgoing, incoming;
+	struct frame_queue outgoing, incoming;
 };
 
 ssize_t carrier_receive(const struct carrier *carrier, void *bytes, size_t size)
@@ -64,11 +50,6 @@ ssize_t carrier_send(const struct carrier *carrier, const void *bytes, size_t si
 			       send(carrier->fd, bytes, size, MSG_DONTWAIT | MSG_NOSIGNAL);
 }
 
-static size_t waiting(const struct queue *queue)
-{
-	return queue->end - queue->start;
-}
-
 static bool is_server(const struct stream *stream)
 {
 	return stream->options.response != NULL;
@@ -77,15 +58,6 @@ static bool is_server(const struct stream *stream)
 static bool is_aborted(const struct stream *stream)
 {
 	return stream->socket < 0;
-}
-
-/* Makes a frame of the `size` bytes that are already in their place behind its header. */
-static void add_frame(struct queue *queue, unsigned kind, size_t size)
-{
-	const uint32_t header = htonl((uint32_t)kind << 24 | (uint32_t)size);
-
-	memcpy(queue->bytes + queue->end, &header, HEADER_SIZE);
-	queue->end += HEADER_SIZE + size;
 }
 
 void socket_reset_on_close(int socket)
@@ -115,15 +87,15 @@ static void take_refusal(struct stream *stream, const char *refusal, size_t size
 
 void stream_abort(struct stream *stream, const char *refusal)
 {
-	struct queue *outgoing = &stream->outgoing;
-	size_t size = strnlen(refusal, PAYLOAD_MAX);
+	struct frame_queue *outgoing = &stream->outgoing;
+	size_t size = strnlen(refusal, FRAME_PAYLOAD_MAX);
 
 	if (is_aborted(stream))
 		return;
 	take_refusal(stream, refusal, size);
 	close_socket(stream);
-	memcpy(outgoing->bytes + outgoing->end + HEADER_SIZE, refusal, size);
-	add_frame(outgoing, FRAME_ABORT, size);
+	memcpy(outgoing->bytes + outgoing->end + FRAME_HEADER_SIZE, refusal, size);
+	frame_queue_add(outgoing, FRAME_ABORT, size);
 	alarm_set(&stream->timer, ABORT_MS);
 	alarm_set(&stream->next_turn, 0);
 }
@@ -146,7 +118,7 @@ static void abort_for_socket(struct stream *stream, int code)
 
 static bool wants_socket_input(const struct stream *stream)
 {
-	return !is_aborted(stream) && !stream->sent_end && waiting(&stream->outgoing) == 0;
+	return !is_aborted(stream) && !stream->sent_end && frame_queue_size(&stream->outgoing) == 0;
 }
 
 static bool read_packet(struct stream *stream)
@@ -155,12 +127,12 @@ static bool read_packet(struct stream *stream)
 
 	switch (packet_receive(stream->socket, &packet)) {
 	case PACKET_MOVED:
-		memcpy(stream->outgoing.bytes + HEADER_SIZE, packet.payload, packet.size);
-		add_frame(&stream->outgoing, packet.kind, packet.size);
+		memcpy(stream->outgoing.bytes + FRAME_HEADER_SIZE, packet.payload, packet.size);
+		frame_queue_add(&stream->outgoing, packet.kind, packet.size);
 		return true;
 	case PACKET_HUNG_UP:
 		stream->sent_end = true;
-		add_frame(&stream->outgoing, FRAME_END, 0);
+		frame_queue_add(&stream->outgoing, FRAME_END, 0);
 		return true;
 	case PACKET_WOULD_BLOCK:
 		break;
@@ -177,8 +149,8 @@ static bool read_socket(struct stream *stream)
 	if (stream->has_packets)
 		return read_packet(stream);
 
-	ssize_t got = recv(stream->socket, stream->outgoing.bytes + HEADER_SIZE, PAYLOAD_MAX,
-			   MSG_DONTWAIT);
+	ssize_t got = recv(stream->socket, stream->outgoing.bytes + FRAME_HEADER_SIZE,
+			   FRAME_PAYLOAD_MAX, MSG_DONTWAIT);
 
 	if (got < 0 && errno == EAGAIN)
 		return false;
@@ -188,16 +160,16 @@ static bool read_socket(struct stream *stream)
 		return true;
 	}
 	stream->sent_end = got == 0;
-	add_frame(&stream->outgoing, got ? FRAME_DATA : FRAME_END, (size_t)got);
+	frame_queue_add(&stream->outgoing, got ? FRAME_DATA : FRAME_END, (size_t)got);
 	return true;
 }
 
 static bool write_carrier(struct stream *stream)
 {
 	const struct carrier *carrier = &stream->options.carrier;
-	struct queue *outgoing = &stream->outgoing;
+	struct frame_queue *outgoing = &stream->outgoing;
 	const unsigned char *bytes = outgoing->bytes + outgoing->start;
-	size_t size = waiting(outgoing);
+	size_t size = frame_queue_size(outgoing);
 
 	if (size == 0)
 		return false;
@@ -210,24 +182,24 @@ static bool write_carrier(struct stream *stream)
 	 * After a failure the bytes are dropped. Reading finds the close, and perhaps its reason.
 	 */
 	outgoing->start += sent < 0 ? size : (size_t)sent;
-	if (waiting(outgoing) == 0)
+	if (frame_queue_size(outgoing) == 0)
 		outgoing->start = outgoing->end = 0;
 	return true;
 }
 
 static bool wants_carrier_input(const struct stream *stream)
 {
-	return !stream->carrier_closed && waiting(&stream->incoming) < FRAME_MAX;
+	return !stream->carrier_closed && frame_queue_size(&stream->incoming) < FRAME_MAX;
 }
 
 static bool read_carrier(struct stream *stream)
 {
 	const struct carrier *carrier = &stream->options.carrier;
-	struct queue *incoming = &stream->incoming;
+	struct frame_queue *incoming = &stream->incoming;
 
 	if (!wants_carrier_input(stream))
 		return false;
-	memmove(incoming->bytes, incoming->bytes + incoming->start, waiting(incoming));
+	memmove(incoming->bytes, incoming->bytes + incoming->start, frame_queue_size(incoming));
 	incoming->end -= incoming->start;
 	incoming->start = 0;
 
@@ -240,25 +212,6 @@ static bool read_carrier(struct stream *stream)
 	stream->carrier_closed = got <= 0;
 	incoming->end += (size_t)MAX(got, 0);
 	return true;
-}
-
-struct frame {
-	unsigned kind;
-	size_t size;
-	const char *payload;
-};
-
-/* Returns whether a whole frame waits, or the header of one that is too long ever to do so. */
-static bool peek_frame(const struct queue *queue, struct frame *frame)
-{
-	uint32_t header = 0;
-
-	if (waiting(queue) < HEADER_SIZE)
-		return false;
-	memcpy(&header, queue->bytes + queue->start, HEADER_SIZE);
-	*frame = (struct frame){ ntohl(header) >> 24, ntohl(header) & 0xffffff,
-				 (const char *)queue->bytes + queue->start + HEADER_SIZE };
-	return frame->size > PAYLOAD_MAX || waiting(queue) >= HEADER_SIZE + frame->size;
 }
 
 /* Returns whether the frame is done with. */
@@ -295,7 +248,7 @@ static bool write_packet(const struct stream *stream, const struct frame *frame)
 
 static bool is_malformed(const struct stream *stream, const struct frame *frame)
 {
-	if (frame->size > PAYLOAD_MAX)
+	if (frame->size > FRAME_PAYLOAD_MAX)
 		return true;
 	if (frame->kind > FRAME_ABORT)
 		return !stream->has_packets || stream->received_end;
@@ -305,11 +258,11 @@ static bool is_malformed(const struct stream *stream, const struct frame *frame)
 
 static bool write_socket(struct stream *stream)
 {
-	struct queue *incoming = &stream->incoming;
+	struct frame_queue *incoming = &stream->incoming;
 	struct frame frame = { 0 };
 	bool advanced = false;
 
-	while (!is_aborted(stream) && peek_frame(incoming, &frame)) {
+	while (!is_aborted(stream) && frame_queue_peek(incoming, &frame)) {
 		if (is_malformed(stream, &frame)) {
 			abort_for(stream, "the stream has a malformed frame");
 			return true;
@@ -326,7 +279,7 @@ static bool write_socket(struct stream *stream)
 			close_socket(stream);
 			stream->is_over = stream->is_remote = true;
 		}
-		incoming->start += HEADER_SIZE + frame.size;
+		incoming->start += FRAME_HEADER_SIZE + frame.size;
 		advanced = true;
 	}
 	/* Closing the carrier with bytes unread could destroy the reason on its way. */
@@ -339,11 +292,12 @@ static void decide_if_over(struct stream *stream)
 {
 	struct frame frame = { 0 };
 	bool is_complete = !is_aborted(stream) && stream->sent_end && stream->received_end &&
-			   waiting(&stream->outgoing) == 0;
+			   frame_queue_size(&stream->outgoing) == 0;
 
 	if (is_complete && is_server(stream))
 		stream->is_over = true;
-	if (stream->is_over || !stream->carrier_closed || peek_frame(&stream->incoming, &frame))
+	if (stream->is_over || !stream->carrier_closed ||
+	    frame_queue_peek(&stream->incoming, &frame))
 		return;
 	stream->is_over = true;
 	if (is_complete || is_aborted(stream))
@@ -393,8 +347,9 @@ static void take_turn(void *context)
 	if (advanced)
 		alarm_set(&stream->next_turn, 0);
 	watch(stream->socket_ready, wants_socket_input(stream),
-	      peek_frame(&stream->incoming, &frame));
-	watch(stream->carrier_ready, wants_carrier_input(stream), waiting(&stream->outgoing) > 0);
+	      frame_queue_peek(&stream->incoming, &frame));
+	watch(stream->carrier_ready, wants_carrier_input(stream),
+	      frame_queue_size(&stream->outgoing) > 0);
 }
 
 static int on_ready(sd_event_source *source UNUSED, int fd UNUSED, uint32_t events UNUSED,
@@ -412,8 +367,8 @@ static void on_timer(void *context)
 		finish(stream);
 		return;
 	}
-	if (waiting(&stream->outgoing) == 0)
-		add_frame(&stream->outgoing, FRAME_DATA, 0);
+	if (frame_queue_size(&stream->outgoing) == 0)
+		frame_queue_add(&stream->outgoing, FRAME_DATA, 0);
 	alarm_set(&stream->timer, KEEP_ALIVE_MS);
 	take_turn(stream);
 }

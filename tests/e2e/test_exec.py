@@ -25,7 +25,8 @@ def shop(paddock, repo):
 def start(shop, spawn):
     """Starts a script with pipes, and returns once it has printed its first line."""
     def start_script(script):
-        child = spawn(shop.argv("exec", "shop", "--", "sh", "-c", script), env=shop.env,
+        child = spawn(["env", "--default-signal",
+                       *shop.argv("exec", "shop", "--", "sh", "-c", script)], env=shop.env,
                       stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True)
         assert child.stdout.readline() == "up\n"
         return child

@@ -40,9 +40,10 @@ class Caller:
     def run(self, script, *options, **keywords):
         return processes.run(self.argv(script, *options), **self.options, **keywords)
 
-    def start(self, script, *options):
+    def start(self, script, *options, signals="--default-signal"):
         """Returns once the script has printed "up"."""
-        child = self.spawn(self.argv(script, *options), bufsize=0, **PIPES, **self.options)
+        child = self.spawn(["env", signals, *self.argv(script, *options)], bufsize=0, **PIPES,
+                           **self.options)
         assert child.stdout.readline() == b"up\n"
         return child
 
@@ -97,7 +98,8 @@ def test_options_streams_and_the_end_are_the_same_for_everyone(callers):
         assert "cannot enter the working directory '/no/such': No such file" in caller.run(
             "true", "--cwd", "/no/such", status=125).stderr
 
-        child = caller.start('echo up; read line; echo "got $line"')
+        child = caller.start('echo up; read line; echo "got $line"', signals="--ignore-signal=HUP")
+        child.send_signal(signal.SIGHUP)
         child.stdin.write(b"one\n")
         assert child.wait(PATIENCE_S) == 0, "it does not wait for the end of its input"
         assert child.stdout.read() == b"got one\n"
@@ -109,6 +111,8 @@ def test_options_streams_and_the_end_are_the_same_for_everyone(callers):
         full = processes.run(["sh", "-c", '"$@" >/dev/full', "sh", *caller.argv("echo lost")],
                              status=1, **caller.options)
         assert "cannot write the output: No space left" in full.stderr
+        assert processes.run(["sh", "-c", '"$@" <&-', "sh", *caller.argv("cat; echo on")],
+                             **caller.options).stdout == "on\n"
     done = callers["tls"].run("echo early; sleep 86400", "--timeout", "1s", status=124)
     assert done.stdout == "early\n" and "out of time" in done.stderr
     callers["tls"].run("true", "--timeout", "never")

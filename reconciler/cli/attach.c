@@ -32,8 +32,7 @@ static int run(const struct invocation *cli, struct error *err)
 	const bool runs = text_equal(json_get_text(command, "state"), "running");
 	const struct command_stream_options options = {
 		.terminal = runs && is_at_terminal && json_get_flag(command, "terminal"),
-		/* In the background or in a pipeline, what is typed is meant for another program.
-		 */
+		/* In the background or a pipeline, what is typed is for another program. */
 		.no_input = !runs || (!is_at_terminal && isatty(STDIN_FILENO)),
 		.may_leave = true,
 	};

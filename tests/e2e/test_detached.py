@@ -1,4 +1,4 @@
-"""`exec --detach`, `ps`, `attach` and `kill`, for root and for keys, and forwarding to such a port."""
+"""`exec --detach`, `ps`, `attach` and `kill`, for root and for keys, and `forward` to a port."""
 import signal
 import subprocess
 
@@ -130,7 +130,7 @@ def test_output_is_bounded_and_nobody_has_to_read_it(paddock, shop, spawn):
 def test_what_ends_a_command_or_ends_with_it_is_said(paddock):
     paddock.declare("shop", {"w": idle()}, capacity={"memory": "64M"})
     shop = Commands(paddock, "shop")
-    assert paddock.stack("shop")["capacity"]["memory"]["limit"] == 64 * MIB
+    assert paddock.stack("shop")["capacity"]["memory"]["cap"] == 64 * MIB
 
     def end_of(script, *options):
         ended = shop.wait_for_end(shop.start(script, *options))

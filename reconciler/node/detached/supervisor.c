@@ -42,8 +42,7 @@ static int open_files(struct supervisor *supervisor, struct error *err)
 	return 0;
 }
 
-/* One pipe keeps output and errors in their order. The relay makes only the streams that it lacks.
- */
+/* One pipe keeps output and errors in their order. The relay makes only what it lacks. */
 static int share_output_pipe(struct relay *relay, struct error *err)
 {
 	int ends[2];

@@ -41,8 +41,7 @@ int detached_command_load(const char *data_dir, const char *id, struct detached_
 void detached_command_free(struct detached_command *command);
 DEFINE_OWNED(detached_command)
 
-/* Finds out whether one that ran still does. If not, it reads its end and answers those who wait.
- */
+/* Finds out whether it still runs. If not, it reads its end and answers those who wait. */
 int detached_command_observe(struct detached_command *command, struct error *err);
 /* `cause` may be NULL. It is kept only with the kinds that end the command. */
 int detached_command_ask(const struct detached_command *command, enum detached_request_kind kind,

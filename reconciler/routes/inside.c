@@ -4,12 +4,36 @@
 #include "base/json_bytes.h"
 #include "model/exec_command.h"
 #include "model/exec_limits.h"
+#include "model/terminal.h"
 #include "routes/call_workers.h"
 #include "routes/handlers.h"
 #include "scheduler/execs.h"
 #include "scheduler/preconditions.h"
 
-enum { EXEC_DEFAULT_S = 10 * 60, EXEC_MAX_S = 60 * 60 };
+enum {
+	BUFFERED_DEFAULT_S = 10 * 60,
+	BUFFERED_MAX_S = 60 * 60,
+	STREAMED_MAX_S = 365 * 24 * 60 * 60
+};
+
+/* Refuses the members that do not fit whether the connection is to be upgraded. */
+static int check_upgrade(const struct call *call, const struct buffer *input, struct error *err)
+{
+	struct terminal terminal = { 0 };
+	bool needs_stream = false;
+
+	if (call_allow_flag(call, "stream", &needs_stream, err) < 0 ||
+	    terminal_from_request(call->body, &terminal, err) < 0)
+		return -1;
+	if (call->open_stream && input->size > 0)
+		return error_set(err, FAULT_USAGE,
+				 "with an upgrade, input is sent in frames and not as 'stdin'");
+	if (call->open_stream || (!needs_stream && !terminal.wanted))
+		return 0;
+	error_set(err, FAULT_USAGE, "'%s' needs an upgrade of the connection",
+		  needs_stream ? "stream" : "terminal");
+	return error_hint(err, "send 'Upgrade: paddock-stream'; a proxy must pass it on");
+}
 
 static int read_input(const struct call *call, struct buffer *input, struct error *err)
 {
@@ -24,15 +48,19 @@ static int read_input(const struct call *call, struct buffer *input, struct erro
 int post_exec(const struct call *call, struct error *err)
 {
 	const struct route_parts *parts = call->parts;
-	struct call_work work = { "exec", .timeout_s = EXEC_DEFAULT_S, .actor = call->actor,
-				  .reply = call->reply };
+	const bool streams = call->open_stream != NULL;
+	struct call_work work = { streams ? "exec-stream" : "exec",
+				  .timeout_s = streams ? 0 : BUFFERED_DEFAULT_S,
+				  .actor = call->actor, .reply = call->reply,
+				  .open_stream = call->open_stream };
 	scoped(exec_command) command = { 0 };
 	scoped(buffer) input = { 0 };
 	owned(json) arguments = NULL;
 
 	if (exec_command_from_json(call->body, &command, err) < 0 ||
-	    read_input(call, &input, err) < 0 ||
-	    call_allow_duration(call, "timeout", EXEC_MAX_S, &work.timeout_s, err) < 0 ||
+	    read_input(call, &input, err) < 0 || check_upgrade(call, &input, err) < 0 ||
+	    call_allow_duration(call, "timeout", streams ? STREAMED_MAX_S : BUFFERED_MAX_S,
+				&work.timeout_s, err) < 0 ||
 	    call_workers_check_room(parts->call_workers, call->actor, err) < 0)
 		return -1;
 
@@ -43,7 +71,8 @@ int post_exec(const struct call *call, struct error *err)
 					  .transcript = entry };
 
 	json_object_set_new(entry, "kind", json_text("exec"));
-	json_object_set_new(entry, "stdin", head_tail_of(&input));
+	if (!streams)
+		json_object_set_new(entry, "stdin", head_tail_of(&input));
 	if (execs_begin(parts->execs, &start, &arguments, err) < 0)
 		return -1;
 	json_object_set(arguments, "command", (json_t *)call->body);

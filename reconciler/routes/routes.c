@@ -24,8 +24,16 @@ static const struct route routes[] = {
 	{ "POST", "/v1/stacks/*/service", ACCESS_INSIDE, post_service, "verb service replica" },
 	{ "POST", "/v1/stacks/*/verify", ACCESS_INSIDE, post_action, .action = ACTION_VERIFY },
 	{ "POST", "/v1/stacks/*/exec", ACCESS_DEVELOPER, post_exec,
-	  "argv service root cwd env stdin stdin_base64 timeout" },
-	{ "POST", "/v1/stacks/*/forward", ACCESS_DEVELOPER, post_forward, "service",
+	  "argv service root cwd env stdin stdin_base64 timeout stream terminal", .streams = true },
+	{ "POST", "/v1/stacks/*/commands", ACCESS_DEVELOPER, post_command,
+	  "argv service root cwd env stdin stdin_base64 terminal timeout" },
+	{ "GET", "/v1/stacks/*/commands", ACCESS_DEVELOPER, get_commands },
+	{ "GET", "/v1/stacks/*/commands/output", ACCESS_DEVELOPER, get_command_output,
+	  "id offset limit wait" },
+	{ "POST", "/v1/stacks/*/commands/attach", ACCESS_DEVELOPER, post_command_attach, "id",
+	  .streams = true },
+	{ "POST", "/v1/stacks/*/commands/kill", ACCESS_DEVELOPER, post_command_kill, "id signal" },
+	{ "POST", "/v1/stacks/*/forward", ACCESS_DEVELOPER, post_forward, "service port",
 	  .streams = true },
 	{ "GET", "/v1/stacks/*/diff", ACCESS_DEVELOPER, get_diff },
 	{ "POST", "/v1/stacks/*/restart", ACCESS_DEVELOPER, post_action, .action = ACTION_RESTART },
@@ -77,8 +85,9 @@ static const struct route routes[] = {
 
 	{ "GET", "/v1/stacks/*/record", ACCESS_ROOT, get_record },
 	{ "POST", "/v1/stacks/*/sessions", ACCESS_ROOT, post_session,
-	  "program arguments service root" },
-	{ "POST", "/v1/operations/*", ACCESS_ROOT, post_session_end, "exit_status error" },
+	  "program arguments service root transcript" },
+	{ "POST", "/v1/operations/*", ACCESS_ROOT, post_session_end,
+	  "exit_status error transcript" },
 };
 
 static bool matches(const char *pattern, const char *path, char **parameter)

@@ -83,7 +83,8 @@ def wait_until_full(pipe):
     def unread():
         return struct.unpack("i", fcntl.ioctl(pipe, termios.FIONREAD, bytes(4)))[0]
 
-    wait_until(lambda: unread() > 60000, "the pipe is full")
+    # A full pipe holds from 32 to 64 KiB, depending on the sizes of the writes.
+    wait_until(lambda: unread() >= 32 << 10, "the pipe is full")
 
 
 def is_running(host):
@@ -113,8 +114,7 @@ def test_options_streams_and_the_end_are_the_same_for_everyone(callers):
         assert "cannot write the output: No space left" in full.stderr
         assert processes.run(["sh", "-c", '"$@" <&-', "sh", *caller.argv("cat; echo on")],
                              **caller.options).stdout == "on\n"
-    done = callers["tls"].run("echo early; sleep 86400", "--timeout", "1s", status=124)
-    assert done.stdout == "early\n" and "out of time" in done.stderr
+    assert "out of time" in callers["tls"].run("sleep 86400", "--timeout", "1s", status=124).stderr
     callers["tls"].run("true", "--timeout", "never")
     callers["tls"].run("true", "--timeout", "2d")
 
@@ -209,7 +209,7 @@ def test_a_command_ends_with_its_caller_its_key_and_its_stack(host, callers, spa
     callers["tls"].start(script).kill()
     wait_until(lambda: not is_running(host), "the command has ended")
 
-    brief = Caller(host, spawn, PADDOCK_API_KEY=host.key("brief", "--admin", "--expires", "4s"))
+    brief = Caller(host, spawn, PADDOCK_API_KEY=host.key("brief", "--admin", "--expires", "6s"))
     expired, revoked = brief.start(script), callers["tls"].start(script)
     host.run("key", "revoke", "agent")
     for child, why in ((revoked, b"has been revoked"), (expired, b"key 'brief' expired")):

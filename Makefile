@@ -125,8 +125,8 @@ objects = $(patsubst %.c,$(BUILD)/$(1)/%.o,$(2))
 
 # Each folder of reconciler/helpers is one program. Those that run inside a sandbox are static.
 HELPERS := $(notdir $(wildcard reconciler/helpers/*))
-# The egress proxy resolves names, which the C library does only when linked dynamically.
-DYNAMIC_HELPERS := egress
+# The two proxies resolve names, which the C library does only when linked dynamically.
+DYNAMIC_HELPERS := egress gateway
 HELPER_PROGRAMS := $(HELPERS:%=$(BUILD)/libexec/paddock-%)
 # The one helper that is a script.
 STOP_STACK := $(BUILD)/libexec/paddock-stop-stack
@@ -190,7 +190,7 @@ $(LIBEXEC_PROGRAMS): $(BUILD)/libexec/paddock-%: $(BUILD)/plain/reconciler/progr
 $(HELPER_PROGRAMS): $(BUILD)/libexec/paddock-%: \
 		$$(call objects,plain,$$(wildcard reconciler/helpers/$$*/*.c)) $(BUILD)/plain/base.a
 	@mkdir -p $(@D)
-	$(CC) $(CFLAGS) $(LDFLAGS) $(if $(filter $*,$(DYNAMIC_HELPERS)),,-static-pie) $^ -o $@
+	$(CC) $(CFLAGS) $(LDFLAGS) $^ $(if $(filter $*,$(DYNAMIC_HELPERS)),$(LIBS),-static-pie) -o $@
 
 $(STOP_STACK): reconciler/node/stopping/stop_stack.sh
 	install -D -m 755 $< $@

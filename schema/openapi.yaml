@@ -125,6 +125,10 @@ paths:
                 name: {type: string, description: "By default, a new one."}
                 ttl: {type: string}
                 ref: {type: string, description: The main repository's branch or commit with its sources.}
+                secrets:
+                  type: object
+                  additionalProperties: {type: string}
+                  description: Values by name, for this request and its forks. They never enter Git.
                 wait: {type: boolean, default: true, description: False answers once it is recorded.}
       responses:
         "200": {$ref: "#/components/responses/Status"}
@@ -1333,6 +1337,18 @@ components:
               to: {type: string, description: STACK/SERVICE.}
               port: {type: integer, description: Inside this stack.}
               open: {type: boolean, description: Both ends of the link listen.}
+        gateways:
+          type: array
+          description: Absent until the stack is on the machine.
+          items:
+            type: object
+            required: [name, url, address, requests, max_requests]
+            properties:
+              name: {type: string}
+              url: {type: string, description: Where it leads.}
+              address: {type: string, description: Its URL inside this stack.}
+              requests: {type: integer, nullable: true, description: Null if the count is unreadable.}
+              max_requests: {type: integer, nullable: true}
 
     Service:
       type: object

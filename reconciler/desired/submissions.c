@@ -7,6 +7,7 @@
 #include "desired/combiner.h"
 #include "desired/vetting.h"
 #include "reader/releases.h"
+#include "secrets/request_secrets.h"
 #include "spec/fields/name.h"
 
 enum {
@@ -23,6 +24,7 @@ struct submission {
 	char *revision;	   /* as in the order */
 	struct strings parents;
 	bool any_parent;
+	struct pairs secrets; /* of which the reader gets only the names */
 	int (*confirm)(void *context, struct error *err);
 	void (*done)(const struct strings *stacks, struct error *failure, void *context);
 	void *context;
@@ -44,6 +46,7 @@ static void submission_free(struct submission *submission)
 	json_decref(submission->arguments);
 	free(submission->revision);
 	strings_release(&submission->parents);
+	pairs_release(&submission->secrets);
 	stack_request_free(submission->request);
 	map_release_with(&submission->releases, release_free);
 	json_decref(submission->digests);
@@ -164,7 +167,9 @@ static int accept_result(struct combiner *combiner, struct submission *submissio
 				 "the main branch kept moving while the request was read");
 	if ((submission->confirm && submission->confirm(submission->context, err) < 0) ||
 	    read_result(combiner, submission, result, err) < 0 ||
-	    check_room(combiner, submission, err) < 0)
+	    check_room(combiner, submission, err) < 0 ||
+	    request_secrets_save(combiner->context->setup->data_dir, submission->request->id,
+				 &submission->secrets, err) < 0)
 		return -1;
 	record(combiner, submission, stacks);
 	return 0;
@@ -265,6 +270,10 @@ int submissions_add(struct submissions *submissions, const struct submission_ord
 	};
 	if (order->parents)
 		strings_extend(&submission->parents, order->parents);
+	if (order->secrets)
+		pairs_extend(&submission->secrets, order->secrets);
+	json_object_set_new(submission->arguments, "secrets",
+			    request_secrets_names(&submission->secrets));
 	STAILQ_INSERT_TAIL(&submissions->waiting, submission, link);
 	send_first(submissions);
 	return 0;

@@ -20,11 +20,12 @@
 #define LAYOUT_AUDIT_KEY LAYOUT_KEYS "/audit.pem"
 #define LAYOUT_BUILDS "builds" /* see node/storage/builds.h */
 #define LAYOUT_API_KEYS LAYOUT_KEYS "/api.json"
-#define LAYOUT_REQUEST_ENV "request-env" /* see ledger/env_store.h */
-#define LAYOUT_CONTROL "control"	 /* a LAYOUT_SOCKET for stacks, and nothing else */
-#define LAYOUT_HOST "host"		 /* the files of the embedded systemd */
-#define LAYOUT_IMAGES "images"		 /* see node/image/store.h */
-#define LAYOUT_LFS "lfs/v1"		 /* see node/storage/lfs_store.h */
+#define LAYOUT_REQUEST_ENV "request-env"	 /* see ledger/env_store.h */
+#define LAYOUT_REQUEST_SECRETS "request-secrets" /* see secrets/request_secrets.h */
+#define LAYOUT_CONTROL "control"		 /* a LAYOUT_SOCKET for stacks, and nothing else */
+#define LAYOUT_HOST "host"			 /* the files of the embedded systemd */
+#define LAYOUT_IMAGES "images"			 /* see node/image/store.h */
+#define LAYOUT_LFS "lfs/v1"			 /* see node/storage/lfs_store.h */
 #define LAYOUT_INGRESS "ingress"
 #define LAYOUT_POOL "pool"	      /* see node/storage/pool.h */
 #define LAYOUT_POOL_FILE "pool.btrfs" /* the file system that is mounted there, if any */
@@ -55,7 +56,9 @@
 #define STACK_INODES "inodes" /* of the directories that the stack was last started on */
 #define STACK_STATE_SECRETS "secrets/state"
 #define STACK_JWT_ROOTS "secrets/jwt"
-#define STACK_SNAPSHOTS "snapshots" /* also below STACK_POOL_LINK */
+#define STACK_GATEWAY_SECRETS "secrets/gateway" /* see node/prepare/stack_gateways.h */
+#define STACK_GATEWAY_COUNTS "gateway-counts"	/* see node/storage/gateway_counts.h */
+#define STACK_SNAPSHOTS "snapshots"		/* also below STACK_POOL_LINK */
 #define STACK_MARKERS "markers"
 #define STACK_CRON "cron"     /* a file for each cron service; see supervision/cron_file.h */
 #define STACK_ASLEEP "asleep" /* see node/prepare/sleep_marks.h */

@@ -3,6 +3,7 @@
 #include "base/text.h"
 #include "spec/fields/quantity.h"
 #include "spec/stack/build.h"
+#include "spec/stack/gateways.h"
 #include "spec/stack/links.h"
 #include "spec/stack/secrets.h"
 
@@ -72,6 +73,7 @@ static void add_children(const struct children *before, const struct children *a
 	add_state(before, after, into);
 	add_new(FOR_CHILDREN "egress to", &before->egress, &after->egress, into);
 	add_new(FOR_CHILDREN "secret", &before->secrets, &after->secrets, into);
+	gateways_list_gained(FOR_CHILDREN, &before->gateways, &after->gateways, into);
 	add_new(FOR_CHILDREN "sources in repo", &before->repos, &after->repos, into);
 	add_permissions(FOR_CHILDREN, &before->github, &after->github, into);
 	if (after->root && !before->root)
@@ -132,6 +134,7 @@ void grants_between(const struct stack *before, const struct stack *after, struc
 	add_new("egress to", &before->egress, &after->egress, into);
 	add_builds(before, after, into);
 	add_links(before, after, into);
+	gateways_list_gained("", &before->gateways, &after->gateways, into);
 	list_each (secret, &after->secrets) {
 		const struct secret *old = stack_secret(before, secret->name);
 

@@ -7,6 +7,7 @@
 #include "reader/process.h"
 #include "reader/releases.h"
 #include "source/request.h"
+#include "source/request_secret_names.h"
 
 /* `asked` and `file` are those of request_resolve(). */
 static int resolve(struct repo *repo, const json_t *arguments, const struct stack_request *request,
@@ -83,7 +84,8 @@ int reader_submit(const json_t *arguments, json_t **result, struct error *err)
 
 	if (reader_open_repo(&repo, err) < 0 ||
 	    check_related(repo, request, json_get_text(arguments, "branch"), err) < 0 ||
-	    request_parse(&input, &document, err) < 0)
+	    request_parse(&input, &document, err) < 0 ||
+	    request_declare_secrets(&document, json_object_get(arguments, "secrets"), err) < 0)
 		return -1;
 	request->is_fork = input.fork_of != NULL;
 	request->document = yaml_node_to_json(document);

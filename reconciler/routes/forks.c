@@ -7,6 +7,7 @@
 #include "routes/continuation.h"
 #include "routes/handlers.h"
 #include "scheduler/upkeep.h"
+#include "secrets/request_secrets.h"
 #include "spec/fields/name.h"
 #include "spec/yaml/limits.h"
 #include "status/awaited.h"
@@ -82,6 +83,7 @@ static void request_next(struct forking *forking)
 	const struct fork_source source = { forking->copy, record->clone, record->images };
 	owned(char) name = name_of(forking->name, forking->count, forking->made.count + 1);
 	owned(json) spec = stack_to_json(record->release->spec);
+	scoped(pairs) secrets = { 0 };
 	const struct submission_order order = {
 		.input = { .name = name, .fork_of = spec },
 		.actor = origin->kind == ORIGIN_REQUEST ? origin->actor :
@@ -90,6 +92,7 @@ static void request_next(struct forking *forking)
 		.revision = record->release->revision,
 		.commits = &record->release->sources.commits,
 		.fork = &source,
+		.secrets = &secrets,
 		.confirm = confirm_caller,
 		.done = on_requested,
 		.context = forking,
@@ -98,7 +101,10 @@ static void request_next(struct forking *forking)
 
 	json_object_del(spec, "name");
 	json_object_del(spec, "slices");
-	if (submissions_add(tracker_submissions(forking->call.parts->tracker), &order, &err) < 0)
+	json_object_del(spec, "gateways");
+	if (request_secrets_load(forking->call.parts->setup->data_dir, record->release, &secrets,
+				 &err) < 0 ||
+	    submissions_add(tracker_submissions(forking->call.parts->tracker), &order, &err) < 0)
 		fail(forking, &err);
 }
 

@@ -12,8 +12,8 @@ static const struct route routes[] = {
 	{ "POST", "/v1/webhook", ACCESS_SIGNED, post_webhook },
 
 	{ "GET", "/v1/stacks", ACCESS_KNOWN, get_status },
-	{ "POST", "/v1/stacks", ACCESS_KEY, post_stack, "spec file parent name ttl ref wait",
-	  .needs_main = true },
+	{ "POST", "/v1/stacks", ACCESS_KEY, post_stack,
+	  "spec file parent name ttl ref secrets wait", .needs_main = true },
 	{ "GET", "/v1/stacks/*", ACCESS_VIEWER, get_status },
 	{ "DELETE", "/v1/stacks/*", ACCESS_OWNER, delete_stack, "all", .needs_main = true },
 	{ "GET", "/v1/stacks/*/logs", ACCESS_VIEWER, get_logs,

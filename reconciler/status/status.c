@@ -7,6 +7,7 @@
 #include "scheduler/disk_meter.h"
 #include "status/addresses.h"
 #include "status/data_status.h"
+#include "status/gateway_status.h"
 #include "status/service_status.h"
 
 static const char *const trouble_kinds[] = {
@@ -220,6 +221,7 @@ static json_t *report_recorded(const struct status_sources *sources,
 		json_array_append_new(json_object_get(json, "services"),
 				      service_status(situation, record, service));
 	json_object_set_new(json, "links", addresses_of_links(record, situation->observed));
+	json_object_set_new(json, "gateways", gateway_status(sources->node, record));
 	report_trouble_or_sleep(sources, json);
 	report_awaited_build(sources, record->name, json);
 	return json;

@@ -7,6 +7,7 @@
 #include "node/prepare/images.h"
 #include "node/prepare/sleep_marks.h"
 #include "node/prepare/stack_data.h"
+#include "node/prepare/stack_gateways.h"
 #include "node/prepare/stack_secrets.h"
 #include "node/sandbox/sandbox.h"
 #include "node/stopping/expiry.h"
@@ -63,7 +64,7 @@ int stack_setup_make(struct work *work, struct error *err)
 		return -1;
 	failpoint("converge.sandbox-prepared");
 	if (stack_secrets_provide(work, err) < 0 || egress_set(work->host, record, err) < 0 ||
-	    images_mount_early(work, err) < 0)
+	    stack_gateways_provide(work, err) < 0 || images_mount_early(work, err) < 0)
 		return -1;
 	failpoint("converge.foundation-laid");
 	return 0;

@@ -67,6 +67,7 @@ enum secret_kind {
 	SECRET_HOST,
 	SECRET_OPTIONAL, /* as SECRET_HOST, but its file may be absent or empty */
 	SECRET_AGE,	 /* its value is in the spec, encrypted for the host */
+	SECRET_REQUEST,	 /* its value came with the request; see secrets/request_secrets.h */
 };
 
 struct secrets {
@@ -131,6 +132,20 @@ struct links {
 	size_t count;
 };
 
+/* The URLs that a stack reaches with a secret that it cannot read; see spec/stack/gateways.h. */
+struct gateways {
+	struct gateway {
+		char *name;
+		char *url;
+		char *header;	  /* in lower case */
+		char *prefix;	  /* or NULL */
+		char *secret;	  /* its name */
+		char *ciphertext; /* its value, encrypted; NULL if that is a file on the host */
+		unsigned max_requests; /* 0 is no limit */
+	} * items;		       /* sorted by name */
+	size_t count;
+};
+
 enum restart_policy { RESTART_ALWAYS, RESTART_ON_FAILURE };
 
 struct service {
@@ -188,6 +203,7 @@ struct children {
 	struct command on_clone;
 	struct capacity capacity; /* shared by all of them */
 	struct strings egress, secrets, links, repos;
+	struct gateways gateways;
 	struct pairs github;
 	bool root;		    /* any of their services and commands may be root */
 	struct yaml_node *defaults; /* as written, or NULL */
@@ -226,6 +242,7 @@ struct stack {
 	unsigned slices; /* or 0 */
 	struct secrets secrets;
 	struct links links;
+	struct gateways gateways;
 	struct capacity capacity;
 	struct strings egress; /* "host:port", where the host may be "*" or start with "*." */
 	struct children children;

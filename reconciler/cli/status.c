@@ -264,6 +264,25 @@ static void show_links(const json_t *stack)
 	}
 }
 
+static void show_gateways(const json_t *stack)
+{
+	const json_t *gateways = json_object_get(stack, "gateways");
+
+	json_each (gateway, gateways) {
+		long long used = json_get_number(gateway, "requests");
+		long long limit = json_get_number(gateway, "max_requests");
+
+		printf("gateway %s leads to %s: ", json_get_text(gateway, "name"),
+		       json_get_text(gateway, "url"));
+		if (json_is_null(json_object_get(gateway, "requests")))
+			puts("its count of requests cannot be read");
+		else if (limit)
+			printf("%lld of %lld requests used\n", used, limit);
+		else
+			printf("%lld request%s so far\n", used, plural((size_t)used));
+	}
+}
+
 static void show_stack(const json_t *stack)
 {
 	const char *reason = json_get_text(stack, "reason");
@@ -295,6 +314,7 @@ static void show_stack(const json_t *stack)
 	show_services(stack, NULL);
 	show_ports(stack);
 	show_links(stack);
+	show_gateways(stack);
 	if (json_is_object(json_object_get(stack, "capacity")))
 		show_capacity(json_object_get(stack, "capacity"));
 }

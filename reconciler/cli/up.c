@@ -1,10 +1,14 @@
 /* paddock up */
+#include <fcntl.h>
+#include <string.h>
 #include <unistd.h>
 
 #include "base/file.h"
 #include "base/text.h"
 #include "cli/client.h"
 #include "cli/startup.h"
+#include "secrets/host_file.h"
+#include "spec/stack/secrets.h"
 #include "spec/yaml/limits.h"
 
 static int read_spec(const char *file, struct buffer *spec, struct error *err)
@@ -17,6 +21,44 @@ static int read_spec(const char *file, struct buffer *spec, struct error *err)
 		return error_set(err, FAULT_INPUT, "the spec is larger than %d bytes",
 				 LIMIT_FILE_BYTES);
 	return error_errno(err, "cannot read the spec from standard input");
+}
+
+/* No error quotes the option's text, in case it has the value in place of a file. */
+static int add_secret(const char *option, json_t *secrets, struct error *err)
+{
+	const char *sign = strchrnul(option, '=');
+	owned(char) name = text_slice(option, (size_t)(sign - option));
+	owned(char) what = text_format("the file of secret '%s'", name);
+	scoped(buffer) contents = { 0 };
+	owned(char) value = NULL;
+
+	if (!*sign || secret_check_name(name, err) < 0)
+		return error_set(err, FAULT_USAGE, "--secret takes NAME=FILE, with a valid name");
+	if (json_object_get(secrets, name))
+		return error_set(err, FAULT_USAGE, "--secret gives '%s' twice", name);
+
+	owned_fd fd = open(sign + 1, O_RDONLY | O_CLOEXEC);
+
+	if (fd < 0 || fd_read_all(fd, SECRET_VALUE_MAX, &contents) < 0)
+		return error_errno(err, "cannot read %s", what);
+	if (secret_value_from(&contents, what, &value, err) < 0)
+		return -1;
+	if (json_object_set_new(secrets, name, json_string(value)) < 0)
+		return error_set(err, FAULT_INPUT, "%s is not UTF-8", what);
+	return 0;
+}
+
+static int add_secrets(const struct invocation *cli, json_t *request, struct error *err)
+{
+	scoped(strings) options = { 0 };
+
+	cli_option_values(cli, "secret", &options);
+	if (options.count > 0)
+		json_object_set_new(request, "secrets", json_object());
+	list_each (option, &options)
+		if (add_secret(*option, json_object_get(request, "secrets"), err) < 0)
+			return -1;
+	return 0;
 }
 
 static int build_request(const struct invocation *cli, json_t *request, struct error *err)
@@ -49,7 +91,7 @@ static int run(const struct invocation *cli, struct error *err)
 	owned(json) request = json_object();
 	owned(json) reply = NULL;
 
-	if (build_request(cli, request, err) < 0 ||
+	if (build_request(cli, request, err) < 0 || add_secrets(cli, request, err) < 0 ||
 	    client_call(cli, "POST", "/v1/stacks", request, &reply, err) < 0)
 		return -1;
 	return startup_show_new(cli, reply, !cli_option(cli, "no-wait"), err);
@@ -74,6 +116,9 @@ CLI_COMMAND(up) = {
 			{ "name", 0, "NAME", "its name (default: a new one)" },
 			{ "ref", 0, "REV",
 			  "take the main repository's sources from this branch or commit" },
+			{ "secret", 0, "NAME=FILE",
+			  "give it the file's contents as a secret, which never enters Git",
+			  .repeats = true },
 			{ "no-wait", 0, NULL, "return once the request is recorded" },
 			{ 0 } },
 	.run = run,

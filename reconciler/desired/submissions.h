@@ -18,6 +18,7 @@ struct submission_order {
 	const struct pairs *commits;	/* for its sources in other repositories; or NULL */
 	const struct strings *parents;	/* it must have one of these; NULL allows any, and none */
 	const struct fork_source *fork; /* with `input.fork_of`: what it starts from; or NULL */
+	const struct pairs *secrets;	/* the values that come with it, by name; or NULL */
 
 	/* Called just before the request is recorded, and may still refuse it; or NULL. */
 	int (*confirm)(void *context, struct error *err);

@@ -12,6 +12,7 @@
 #include "ledger/settings.h"
 #include "model/layout.h"
 #include "plan/transition.h"
+#include "secrets/request_secrets.h"
 
 #define HOST_FILE "host.json"
 #define RECORDS "stacks/"
@@ -458,6 +459,7 @@ int ledger_flush(struct ledger *ledger, struct error *err)
 	    set_pins(ledger, &ledger->pins, &in_use, false, err) < 0)
 		return -1;
 	env_store_prune(ledger->env, &requests);
+	request_secrets_prune(ledger->data_dir, &requests);
 	pairs_release(&ledger->pins);
 	pairs_extend(&ledger->pins, &in_use);
 	ledger->dirty = false;

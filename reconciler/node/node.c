@@ -21,6 +21,7 @@
 #include "node/storage/disk.h"
 #include "node/storage/disk_fault.h"
 #include "node/storage/expected.h"
+#include "node/storage/gateway_counts.h"
 #include "node/storage/leases.h"
 #include "node/storage/pool.h"
 #include "node/storage/secret_store.h"
@@ -311,6 +312,12 @@ bool node_has_host_secret(const struct node *node, const struct record *record, 
 int node_check_host_secrets(const struct node *node, const struct record *record, struct error *err)
 {
 	return stored_host_secrets_check(node->data_dir, record, err);
+}
+
+int64_t node_gateway_requests(const struct node *node, const struct record *record,
+			      const char *gateway)
+{
+	return gateway_counts_get(node->data_dir, record, gateway);
 }
 
 int node_jwt_root(const struct node *node, const struct record *record, char **root,

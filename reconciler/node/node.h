@@ -80,6 +80,9 @@ bool node_has_host_secret(const struct node *node, const struct record *record, 
 /* Fails while the stack still holds a host secret that its record no longer grants. */
 int node_check_host_secrets(const struct node *node, const struct record *record,
 			    struct error *err);
+/* How many requests the stack has made through that gateway, or -1 if that cannot be read. */
+int64_t node_gateway_requests(const struct node *node, const struct record *record,
+			      const char *gateway);
 /* The stack's JWT root, for the caller to free. FAULT_MISSING if it has none yet. */
 int node_jwt_root(const struct node *node, const struct record *record, char **root,
 		  struct error *err);

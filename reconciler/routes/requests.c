@@ -4,6 +4,7 @@
 #include "base/text.h"
 #include "desired/submissions.h"
 #include "routes/handlers.h"
+#include "secrets/request_secrets.h"
 #include "status/awaited.h"
 
 /* A POST that is not answered yet. It copies the body, which is freed when the handler returns. */
@@ -13,11 +14,13 @@ struct pending_post {
 	const struct caller *caller;
 	struct reply reply;
 	bool waits;
+	struct pairs secrets;
 };
 
 static void pending_post_free(struct pending_post *post)
 {
 	json_decref(post->body);
+	pairs_release(&post->secrets);
 	free(post);
 }
 
@@ -58,6 +61,7 @@ static void submit(struct pending_post *post, const char *revision)
 		.api_key = caller->key_id,
 		.parents = caller->admin ? NULL : &caller->rights.parents,
 		.revision = revision,
+		.secrets = &post->secrets,
 		.confirm = confirm_caller,
 		.done = on_submitted,
 		.context = post,
@@ -118,15 +122,18 @@ int post_stack(const struct call *call, struct error *err)
 	if (check_ref(call->caller, ref, err) < 0)
 		return -1;
 
-	struct pending_post *post = xalloc(sizeof(*post));
+	owned(pending_post) post = xalloc(sizeof(*post));
 
 	*post = (struct pending_post){ call->parts, json_deep_copy(call->body), call->caller,
 				       call->reply, waits };
+	if (request_secrets_from_json(json_object_get(call->body, "secrets"), &post->secrets, err) <
+	    0)
+		return -1;
 	if (ref)
 		tracker_resolve(call->parts->tracker, ref,
-				(struct reply){ on_fetched, .context = post });
+				(struct reply){ on_fetched, .context = take(post) });
 	else
-		submit(post, NULL);
+		submit(take(post), NULL);
 	return 0;
 }
 

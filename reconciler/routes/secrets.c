@@ -15,6 +15,7 @@
 #include "scheduler/scheduler.h"
 #include "secrets/host_file.h"
 #include "spec/fields/name.h"
+#include "spec/stack/gateways.h"
 
 enum { MARK_BYTES = 8 };
 
@@ -30,7 +31,8 @@ struct setting {
 /* The stacks that read the file, or are declared to. */
 struct readers_of_file {
 	struct strings stacks;
-	bool need_value; /* one of them has it as `host`, not as `optional` */
+	bool need_value;   /* one of them has it as `host`, not as `optional` */
+	bool have_gateway; /* one of them sends it as a header */
 };
 
 /* The call, while it waits for the stacks. Their refreshes go on if the caller leaves. */
@@ -87,30 +89,48 @@ static int read_setting(const struct call *call, struct setting *setting, struct
 	return secret_value_from(&setting->contents, "the value", &setting->value, err);
 }
 
-/* The secret for which the release, which may be NULL, reads the file; or NULL. */
-static const struct secret *secret_in_file(const struct call *call, const struct setting *setting,
-					   const struct release *release)
+/* How a release uses the file. */
+enum file_use { FILE_UNUSED, FILE_OPTIONAL, FILE_NEEDED, FILE_FOR_GATEWAY };
+
+static bool has_gateway_for(const struct gateways *gateways, const char *name)
 {
-	const struct secret *secret = release ? stack_secret(release->spec, setting->name) : NULL;
+	list_each (gateway, gateways)
+		if (!gateway->ciphertext && text_equal(gateway->secret, name))
+			return true;
+	return false;
+}
 
-	if (!secret || (secret->kind != SECRET_HOST && secret->kind != SECRET_OPTIONAL))
-		return NULL;
+/* The release may be NULL. */
+static enum file_use use_of_file(const struct call *call, const struct setting *setting,
+				 const struct release *release)
+{
+	if (!release)
+		return FILE_UNUSED;
 
+	const struct secret *secret = stack_secret(release->spec, setting->name);
 	owned(char) path = host_file_of(call->parts->setup->config->secrets_dir, release,
 					setting->name);
 
-	return text_equal(path, setting->path) ? secret : NULL;
+	if (!text_equal(path, setting->path))
+		return FILE_UNUSED;
+	if (has_gateway_for(&release->spec->gateways, setting->name))
+		return FILE_FOR_GATEWAY;
+	if (secret && secret->kind == SECRET_HOST)
+		return FILE_NEEDED;
+	return secret && secret->kind == SECRET_OPTIONAL ? FILE_OPTIONAL : FILE_UNUSED;
 }
 
 static void add_reader(const struct call *call, const struct setting *setting,
 		       const struct release *release, struct readers_of_file *readers)
 {
-	const struct secret *secret = secret_in_file(call, setting, release);
+	enum file_use use = use_of_file(call, setting, release);
 
-	if (secret)
+	if (use != FILE_UNUSED)
 		strings_add_once(&readers->stacks, release->spec->name);
-	if (secret && secret->kind == SECRET_HOST)
+	if (use == FILE_NEEDED)
 		readers->need_value = true;
+	if (use == FILE_FOR_GATEWAY)
+		readers->have_gateway = true;
 }
 
 static void find_readers(const struct call *call, const struct setting *setting,
@@ -200,8 +220,8 @@ static void deliver(const struct call *call, const struct setting *setting, cons
 	if (!changed &&
 	    node_has_host_secret(call->parts->node, record, setting->name, setting->value))
 		return;
-	if (secret_in_file(call, setting, record->release) ||
-	    secret_in_file(call, setting, record->fallback))
+	if (use_of_file(call, setting, record->release) != FILE_UNUSED ||
+	    use_of_file(call, setting, record->fallback) != FILE_UNUSED)
 		submit_refresh(call, stack, setting->name, delivery);
 	else
 		scheduler_retry_failed(call->parts->scheduler, stack);
@@ -258,6 +278,8 @@ int post_secret(const struct call *call, struct error *err)
 	if (read_setting(call, &setting, err) < 0)
 		return -1;
 	find_readers(call, &setting, &readers);
+	if (readers.have_gateway && gateway_check_value(setting.value, err) < 0)
+		return -1;
 	if (!*setting.value && (readers.need_value || readers.stacks.count == 0)) {
 		error_set(err, FAULT_INPUT, "the value is empty");
 		return error_hint(err, "only a secret that is declared as 'optional' may be");

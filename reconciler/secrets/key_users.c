@@ -39,6 +39,15 @@ static void add(struct key_users *users, const char *stack, const char *name, bo
 	*list_add(users) = (struct key_user){ text_copy(stack), text_copy(name), children, use };
 }
 
+static void add_gateways(const char *stack, const struct gateways *gateways, bool children,
+			 const struct host_recipients *recipients, struct key_users *users)
+{
+	list_each (gateway, gateways)
+		if (gateway->ciphertext)
+			add(users, stack, gateway->secret, children,
+			    use_of(gateway->ciphertext, recipients));
+}
+
 static void add_release(const struct release *release, const struct host_recipients *recipients,
 			struct key_users *users)
 {
@@ -49,6 +58,8 @@ static void add_release(const struct release *release, const struct host_recipie
 		if (secret->kind == SECRET_AGE)
 			add(users, spec->name, secret->name, false,
 			    use_of(secret->ciphertext, recipients));
+	add_gateways(spec->name, &spec->gateways, false, recipients, users);
+	add_gateways(spec->name, &spec->children.gateways, true, recipients, users);
 	if (!defaults)
 		return;
 	list_each (entry, &defaults->members) {

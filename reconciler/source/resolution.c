@@ -4,6 +4,7 @@
 #include "spec/stack/bounds.h"
 #include "spec/stack/build.h"
 #include "spec/stack/egress.h"
+#include "spec/stack/gateways.h"
 #include "spec/stack/inherit.h"
 #include "spec/stack/ports.h"
 
@@ -15,6 +16,8 @@ static void apply_bounds(struct stack *draft, const struct stack *parent,
 	const struct bounds bounds = parent ? bounds_of_parent(parent) : (struct bounds){ 0 };
 	scoped(cuts) cuts = { 0 };
 
+	if (parent)
+		gateways_assign(draft, &parent->children.gateways, &cuts);
 	bounds_apply(parent ? &bounds : NULL, limits, draft, &cuts);
 	cuts_refuse(&cuts, asked, report);
 }
@@ -68,7 +71,7 @@ void terms_of_host(struct terms *terms, const struct host_limits *limits, const 
 	scoped(service_ports) ports = { 0 };
 
 	stack_build_egress(stack, &for_builds);
-	if (stack->egress.count > 0 || for_builds.count > 0)
+	if (stack->egress.count > 0 || stack->gateways.count > 0 || for_builds.count > 0)
 		list_each (entry, &limits->egress)
 			if (egress_is_address(*entry))
 				strings_add(&terms->private_egress, *entry);
@@ -99,6 +102,8 @@ static void resolve(struct resolution *resolution, const struct resolution_query
 
 	if (!draft)
 		return;
+	if (!query->parent)
+		gateways_check_references(&report, query->root, draft);
 	apply_bounds(draft, query->parent, query->limits, query->root, &report);
 	if (draft->children.defaults)
 		check_defaults(query, draft, &report);

@@ -15,7 +15,7 @@ FUZZED_SOURCES := reconciler/audit/message.c \
 	$(wildcard $(patsubst %,reconciler/%/*.c,base net supervision spec/* identity model source compose))
 
 EGRESS_PARSERS := $(patsubst %,reconciler/helpers/egress/%.c, \
-	address destination request rules)
+	destination request rules)
 FORWARDER_PARSERS := reconciler/helpers/forwarder/exchange.c
 FILES_PARSERS := reconciler/helpers/files/request.c
 

@@ -6,7 +6,6 @@
 #include <cmocka.h>
 
 /* A helper's sources are in no library. */
-#include "helpers/egress/address.c"
 #include "helpers/egress/destination.c"
 #include "helpers/egress/request.c"
 

@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "helpers/egress/address.h"
+#include "net/address.h"
 
 enum { DESTINATION_NAME_MAX = 253 };
 

@@ -1,13 +1,13 @@
 #include "helpers/egress/lookup.h"
 
 #include <fcntl.h>
-#include <ifaddrs.h>
 #include <limits.h>
 #include <netdb.h>
 #include <pthread.h>
 #include <unistd.h>
 
 #include "base/file.h"
+#include "net/own_addresses.h"
 
 _Static_assert(sizeof(struct lookup) <= PIPE_BUF, "an answer must pass a pipe in one piece");
 
@@ -38,26 +38,14 @@ static int resolve(const struct destination *destination, struct lookup *lookup)
 	return lookup->count > 0 ? 0 : EAI_NONAME;
 }
 
-/* Marks this machine's own addresses. They are listed anew each time, since they can change. */
 static int mark_own(struct lookup *lookup)
 {
-	struct ifaddrs *interfaces = NULL;
+	scoped(own_addresses) own = { 0 };
 
-	if (getifaddrs(&interfaces) < 0)
+	if (own_addresses_read(&own) < 0)
 		return EAI_SYSTEM;
-	for (struct ifaddrs *at = interfaces; at; at = at->ifa_next) {
-		struct address own;
-
-		if (!address_from_socket(at->ifa_addr, &own))
-			continue;
-		own = address_unwrap(&own);
-		for (size_t i = 0; i < lookup->count; i++) {
-			struct address inner = address_unwrap(&lookup->items[i].address);
-
-			lookup->items[i].own |= address_equal(&inner, &own);
-		}
-	}
-	freeifaddrs(interfaces);
+	for (size_t i = 0; i < lookup->count; i++)
+		lookup->items[i].own = own_addresses_contain(&own, &lookup->items[i].address);
 	return 0;
 }
 

@@ -6,6 +6,7 @@
 #include "node/apply/actions.h"
 #include "node/prepare/images.h"
 #include "node/prepare/lfs_objects.h"
+#include "node/prepare/stack_gateways.h"
 #include "node/prepare/stack_secrets.h"
 #include "node/sandbox/sandbox.h"
 
@@ -63,7 +64,8 @@ static void apply_on_host(const struct order *order, apply_progress *progress,
 			     .began_ms = clock_monotonic_ms() };
 	scoped(error) err = { 0 };
 	owned(host) host = NULL;
-	bool prepared = stack_secrets_fetch(&work, &err) == 0 && images_pull(&work, &err) == 0 &&
+	bool prepared = stack_secrets_fetch(&work, &err) == 0 &&
+			stack_gateways_fetch(&work, &err) == 0 && images_pull(&work, &err) == 0 &&
 			lfs_objects_fetch(&work, &err) == 0 &&
 			mount_view_save(&work.machine, &err) == 0;
 	bool reached = prepared && host_connect_inside(order->data_dir, &host, &err) == 0;

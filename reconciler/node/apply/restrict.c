@@ -7,6 +7,7 @@
 #include "node/network/egress.h"
 #include "node/prepare/github.h"
 #include "node/prepare/ports.h"
+#include "node/prepare/stack_gateways.h"
 #include "node/prepare/stack_setup.h"
 #include "node/sandbox/sandbox.h"
 #include "node/services/build_sandbox.h"
@@ -24,7 +25,7 @@ static int end_build(struct work *work, struct error *err)
 	return build_sandbox_remove(work->host, work->record, err);
 }
 
-/* Links, egress and the GitHub token are withdrawn first, because a stack can be slow to stop. */
+/* Links, egress, gateways and the GitHub token go first, because a stack can be slow to stop. */
 static int withdraw_outside_access(struct work *work, struct error *err)
 {
 	const struct record *record = work->record;
@@ -33,7 +34,7 @@ static int withdraw_outside_access(struct work *work, struct error *err)
 		return error_set(err, FAULT_TRANSIENT, "it was not running");
 	if (freezer_thaw(work->host, record->name, err) < 0 ||
 	    ports_withdraw_links(work, err) < 0 || github_provide(work, err) < 0 ||
-	    egress_set(work->host, record, err) < 0)
+	    egress_set(work->host, record, err) < 0 || stack_gateways_provide(work, err) < 0)
 		return -1;
 	return end_build(work, err);
 }
@@ -70,7 +71,8 @@ int restrict_stack(struct work *work, struct error *err)
 	}
 	work->progress("stopping services");
 	if (stack_setup_remove(work, err) < 0 ||
-	    stored_host_secrets_withdraw(work->order->data_dir, work->record, err) < 0)
+	    stored_host_secrets_withdraw(work->order->data_dir, work->record, err) < 0 ||
+	    stack_gateways_prune(work, err) < 0)
 		return -1;
 
 	owned(char) cause = failure.text ? text_one_line(failure.text) : NULL;

@@ -9,6 +9,7 @@
 #include "node/prepare/stack_data.h"
 #include "node/prepare/stack_pause.h"
 #include "node/prepare/stack_setup.h"
+#include "node/storage/gateway_counts.h"
 #include "node/storage/saved.h"
 
 /* After a reset, the stack has none until it has started. Its disk must be open. */
@@ -89,12 +90,19 @@ static int write_copy(struct work *work, const struct strings *parts, struct err
 	return 0;
 }
 
+/* The forks start with the stack's counts of requests, so that forking refills no budget. */
 int save_for_forks(struct work *work, struct error *err)
 {
+	const char *data_dir = work->order->data_dir;
+	owned(char) home = layout_stack_path(data_dir, work->record->incarnation, NULL);
 	scoped(strings) parts = { 0 };
+	owned(char) copy = NULL;
 
 	saved_list_parts(&parts);
-	return write_copy(work, &parts, err);
+	if (write_copy(work, &parts, err) < 0 ||
+	    copy_find(data_dir, work->order->copy, &copy, err) < 0)
+		return -1;
+	return gateway_counts_copy(home, copy, err);
 }
 
 int save_for_backup(struct work *work, struct error *err)

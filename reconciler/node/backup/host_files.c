@@ -14,8 +14,8 @@
 enum { GIT_TIMEOUT_MS = 60 * 60 * 1000 };
 
 /* In the order of their restoring. The keys are last, and show that it is complete. */
-static const char *const entries[] = { LAYOUT_REQUEST_ENV, LAYOUT_RUNS, LAYOUT_SETTINGS,
-				       LAYOUT_KEYS };
+static const char *const entries[] = { LAYOUT_REQUEST_ENV, LAYOUT_REQUEST_SECRETS, LAYOUT_RUNS,
+				       LAYOUT_SETTINGS, LAYOUT_KEYS };
 
 static int write_bundle(const char *data_dir, const char *bundle, struct error *err)
 {

@@ -9,6 +9,7 @@
 #include "base/text.h"
 #include "net/probe.h"
 #include "spec/stack/egress.h"
+#include "spec/stack/gateways.h"
 
 enum { HEXADECIMAL = 16, WORD_DIGITS = 8, SHOWN_MAX = 4 };
 /* A row starts like "0: 0100007F:1F40 00000000:0000 0A". */
@@ -107,6 +108,7 @@ static bool is_declared(const struct stack *spec, unsigned port)
 		overlaps = overlaps || service_overlaps(service);
 	}
 	return (spec->egress.count > 0 && port == EGRESS_PORT) ||
+	       (spec->gateways.count > 0 && port == GATEWAY_PORT) ||
 	       (overlaps && port >= FIRST_OWN_PORT);
 }
 

@@ -6,6 +6,7 @@
 #include "node/checkpoint/replacement.h"
 #include "node/sandbox/directory.h"
 #include "node/storage/expected.h"
+#include "node/storage/gateway_counts.h"
 #include "node/storage/snapshot.h"
 #include "node/storage/storage.h"
 
@@ -52,10 +53,12 @@ static int claim(const struct disk *disk, struct error *err)
 static int start_fork(struct work *work, const struct disk *disk, struct error *err)
 {
 	const char *id = work->record->fork_copy;
+	owned(char) home = layout_stack_path(disk->data_dir, disk->incarnation, NULL);
 	owned(char) copy = NULL;
 
 	work->progress("copying its origin's files");
 	if (copy_find(disk->data_dir, id, &copy, err) < 0 || claim(disk, err) < 0 ||
+	    gateway_counts_copy(copy, home, err) < 0 ||
 	    first_files_stage_saved(disk, copy, id, err) < 0)
 		return error_wrap(err, "cannot copy its origin's files");
 	return replacement_finish(disk, id, err);

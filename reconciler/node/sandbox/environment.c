@@ -6,6 +6,7 @@
 #include "node/sandbox/root.h"
 #include "spec/stack/egress.h"
 #include "spec/stack/env.h"
+#include "spec/stack/gateways.h"
 #include "spec/stack/ports.h"
 
 #define DEFAULT_PATH "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin"
@@ -46,6 +47,16 @@ static void add_proxy(const struct stack *spec, struct pairs *env)
 	pairs_set(env, "NODE_USE_ENV_PROXY", "1");
 }
 
+static void add_gateways(const struct stack *spec, struct pairs *env)
+{
+	list_each (gateway, &spec->gateways) {
+		owned(char) key = env_gateway_variable(gateway->name);
+		owned(char) address = gateway_address(gateway);
+
+		pairs_set(env, key, address);
+	}
+}
+
 /* Adds Paddock's own variables, which the spec cannot replace. */
 static void add_own(const struct sandbox_command *command, struct pairs *env)
 {
@@ -60,6 +71,7 @@ static void add_own(const struct sandbox_command *command, struct pairs *env)
 	}
 	if (command->port)
 		pairs_setf(env, "PORT", "%u", command->port);
+	add_gateways(record->release->spec, env);
 
 	scoped(service_ports) ports = { 0 };
 

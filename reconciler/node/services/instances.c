@@ -4,6 +4,8 @@
 #include "base/random.h"
 #include "base/text.h"
 #include "node/sandbox/directory.h"
+#include "spec/stack/egress.h"
+#include "spec/stack/gateways.h"
 #include "spec/stack/ports.h"
 #include "supervision/instance_file.h"
 
@@ -33,6 +35,8 @@ int instances_choose_port(const struct record *record, unsigned *port, struct er
 		if (instance_file_load(path, &state))
 			note_taken(taken, state.port);
 	}
+	note_taken(taken, EGRESS_PORT);
+	note_taken(taken, GATEWAY_PORT);
 	service_ports_of_stack(&declared, record->release->spec);
 	list_each (other, &declared)
 		note_taken(taken, other->number);

@@ -11,6 +11,7 @@
 #include "node/storage/inventory.h"
 #include "node/storage/missing.h"
 #include "secrets/host_file.h"
+#include "secrets/request_secrets.h"
 #include "spec/stack/secrets.h"
 
 enum { RANDOM_BYTES = 32 };
@@ -153,6 +154,18 @@ static int keep_optional(const char *path, const char *name, const struct pairs 
 	return file_exists(path) ? read_text(path, value, err) : 0;
 }
 
+/* The request's own file outlasts the stack, so the incarnation keeps no copy. */
+static int read_from_request(const char *data_dir, const struct record *record, const char *name,
+			     char **value, struct error *err)
+{
+	scoped(pairs) values = { 0 };
+
+	if (request_secrets_load(data_dir, record->release, &values, err) < 0)
+		return -1;
+	*value = text_copy(pairs_get(&values, name));
+	return 0;
+}
+
 static void add_declared(const char *data_dir, const struct record *record,
 			 const struct release *release, struct strings *paths)
 {
@@ -265,6 +278,9 @@ static int keep_secret(const char *data_dir, const struct record *record,
 	case SECRET_HOST:
 	case SECRET_AGE:
 		result = read_or_replace(path, pairs_get(from_host, path_name(path)), &value, err);
+		break;
+	case SECRET_REQUEST:
+		result = read_from_request(data_dir, record, secret->name, &value, err);
 		break;
 	case SECRET_OPTIONAL:
 		result = keep_optional(path, path_name(path), from_host, &value, err);

@@ -15,6 +15,7 @@ struct bounds bounds_of_children(const struct children *children)
 		.egress = &children->egress,
 		.secrets = &children->secrets,
 		.links = &children->links,
+		.gateways = &children->gateways,
 		.github = &children->github,
 		.root = children->root,
 	};
@@ -41,6 +42,7 @@ struct bounds bounds_of_declaration(const struct stack *declared, struct strings
 	return (struct bounds){
 		.declared = declared,
 		.egress = &declared->egress,
+		.gateways = &declared->gateways,
 		.builder = declared,
 		.secrets = secrets,
 		.github = &declared->github,
@@ -69,6 +71,7 @@ static const struct {
 	{ "egress", cut_egress },
 	{ "build.egress", cut_build_egress },
 	{ "services.build.egress", cut_service_build_egress },
+	{ "gateways", cut_gateways },
 	{ "secrets", cut_secrets },
 	{ "links", cut_links },
 	{ "services.allow", cut_service_allow },
@@ -80,6 +83,7 @@ static const struct {
 	{ "children.max_ttl", cut_children_ttl },
 	{ "children.capacity", cut_children_capacity },
 	{ "children.egress", cut_children_egress },
+	{ "children.gateways", cut_children_gateways },
 	{ "children.root", cut_children_root },
 };
 

@@ -7,6 +7,7 @@
 #include "spec/fields/name.h"
 #include "spec/stack/definition.h"
 #include "spec/stack/egress.h"
+#include "spec/stack/gateways.h"
 #include "spec/stack/github.h"
 #include "spec/stack/links.h"
 #include "spec/stack/secrets.h"
@@ -139,7 +140,7 @@ static const struct type type_defaults = { &form_defaults };
 #define AT(member) offsetof(struct children, member)
 
 /* The host's file has all but the first PARENT_ONLY. */
-enum { PARENT_ONLY = 5 };
+enum { PARENT_ONLY = 6 };
 
 static const struct field fields[] = {
 	{ "state", &type_state, AT(state), 0,
@@ -149,6 +150,7 @@ static const struct field fields[] = {
 	{ "defaults", &type_defaults, AT(defaults), 0, "Keys that are laid over every child." },
 	{ "secrets", &type_secret_names, AT(secrets), 0,
 	  "The secrets of kind host or optional, or encrypted, that a child may ask for." },
+	{ "gateways", &type_gateways, AT(gateways), 0, "The gateways that every child has." },
 	{ "links", &type_allowed_links, AT(links), 0, "The links that a child may ask for." },
 	{ "max", &type_stack_count, AT(max), 0,
 	  "How many run at once; more wait their turn. The default is 20." },

@@ -4,6 +4,7 @@
 #include "spec/fields/quantity.h"
 #include "spec/stack/build.h"
 #include "spec/stack/egress.h"
+#include "spec/stack/gateways.h"
 #include "spec/stack/image.h"
 #include "spec/stack/links.h"
 #include "spec/stack/secrets.h"
@@ -141,6 +142,53 @@ void cut_service_build_egress(const struct cutter *cutter, struct stack *draft)
 
 		filter_build_egress(cutter, path, &service->build);
 	}
+}
+
+/* What the bounds leave of the gateway: itself, the one that has taken its name, or NULL. */
+static const struct gateway *allowed_gateway(const struct bounds *bounds,
+					     const struct gateway *gateway)
+{
+	if (!bounds->gateways) {
+		owned(char) destination = gateway_destination(gateway);
+
+		return egress_covers(bounds->egress, destination) ? gateway : NULL;
+	}
+
+	const struct gateway *today = gateways_find(bounds->gateways, gateway->name);
+
+	return gateway_is_within(gateway, today) ? gateway : today;
+}
+
+/* One that has changed is replaced and not dropped, so an older release gets a new key too. */
+static void filter_gateways(const struct cutter *cutter, const char *key, struct gateways *gateways)
+{
+	scoped(gateways) kept = { 0 };
+
+	list_each (gateway, gateways) {
+		const struct gateway *allowed = allowed_gateway(cutter->bounds, gateway);
+
+		if (allowed && !cutter->dry_run)
+			gateways_add(&kept, allowed);
+		if (allowed == gateway)
+			continue;
+
+		owned(char) path = text_format("%s.%s", key, gateway->name);
+		owned(char) destination = gateway_destination(gateway);
+		owned(char) limit = cutter->bounds->gateways ? text_copy("no such gateway") :
+							       list_or_none(cutter->bounds->egress);
+
+		add_cut(cutter, path, destination, limit);
+	}
+	if (cutter->dry_run)
+		return;
+	gateways_release(gateways);
+	*gateways = kept;
+	kept = (struct gateways){ 0 };
+}
+
+void cut_gateways(const struct cutter *cutter, struct stack *draft)
+{
+	filter_gateways(cutter, "gateways", &draft->gateways);
 }
 
 void cut_secrets(const struct cutter *cutter, struct stack *draft)
@@ -349,6 +397,13 @@ void cut_children_egress(const struct cutter *cutter, struct stack *draft)
 	if (!cutter->bounds->declared)
 		filter_egress(cutter, "children.egress", cutter->bounds->egress,
 			      &draft->children.egress);
+}
+
+/* Only the host's limits bound what a parent gives. */
+void cut_children_gateways(const struct cutter *cutter, struct stack *draft)
+{
+	if (!cutter->bounds->gateways)
+		filter_gateways(cutter, "children.gateways", &draft->children.gateways);
 }
 
 void cut_children_root(const struct cutter *cutter, struct stack *draft)

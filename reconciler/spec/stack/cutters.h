@@ -11,8 +11,9 @@ struct bounds {
 	int64_t max_ttl_s;	      /* or 0 */
 	struct capacity capacity;
 	const struct strings *egress;
-	const struct stack *builder;   /* a build may also reach what its builds may; or NULL */
-	const struct strings *secrets; /* of kind host; NULL allows all */
+	const struct gateways *gateways; /* NULL allows those that `egress` covers */
+	const struct stack *builder;	 /* a build may also reach what its builds may; or NULL */
+	const struct strings *secrets;	 /* of kind host; NULL allows all */
 	const struct strings
 		*links; /* as `children.links`; NULL allows all, or what `declared` has */
 	const struct links *parents_links; /* which `links` may name; or NULL */
@@ -34,6 +35,7 @@ void cut_service_capacity(const struct cutter *cutter, struct stack *draft);
 void cut_egress(const struct cutter *cutter, struct stack *draft);
 void cut_build_egress(const struct cutter *cutter, struct stack *draft);
 void cut_service_build_egress(const struct cutter *cutter, struct stack *draft);
+void cut_gateways(const struct cutter *cutter, struct stack *draft);
 void cut_secrets(const struct cutter *cutter, struct stack *draft);
 void cut_links(const struct cutter *cutter, struct stack *draft);
 void cut_service_allow(const struct cutter *cutter, struct stack *draft);
@@ -45,6 +47,7 @@ void cut_service_dockerfile(const struct cutter *cutter, struct stack *draft);
 void cut_children_ttl(const struct cutter *cutter, struct stack *draft);
 void cut_children_capacity(const struct cutter *cutter, struct stack *draft);
 void cut_children_egress(const struct cutter *cutter, struct stack *draft);
+void cut_children_gateways(const struct cutter *cutter, struct stack *draft);
 void cut_children_root(const struct cutter *cutter, struct stack *draft);
 
 /* Lists each image that the limit does not allow, and changes nothing. */

@@ -8,7 +8,17 @@
 #include "spec/stack/service.h"
 
 /* A process reads these keys of the stack only at its start, so a change restarts it. */
-static const char *const start_keys[] = { "egress", "slices", "control", "etc" };
+static const char *const start_keys[] = { "egress", "gateways", "slices", "control", "etc" };
+
+/* A process has a variable for each, and knows nothing else of them. */
+static json_t *gateway_names(const struct stack *stack)
+{
+	json_t *names = json_array();
+
+	list_each (gateway, &stack->gateways)
+		json_array_append_new(names, json_string(gateway->name));
+	return names;
+}
 
 /* The JSON form of a service, with what it takes from its stack written in. */
 static json_t *effective_service(const struct stack *stack, const struct service *service)
@@ -46,6 +56,8 @@ static json_t *effective_service(const struct stack *stack, const struct service
 	/* A process knows that there is a proxy, but only the proxy has the list. */
 	if (stack->egress.count > 0)
 		json_object_set_new(json, "egress", json_true());
+	if (stack->gateways.count > 0)
+		json_object_set_new(json, "gateways", gateway_names(stack));
 	if (stack->control)
 		json_object_set_new(json, "control", json_true());
 	if (stack->etc.count > 0)

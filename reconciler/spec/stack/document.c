@@ -11,6 +11,7 @@
 #include "spec/stack/egress.h"
 #include "spec/stack/env.h"
 #include "spec/stack/etc.h"
+#include "spec/stack/gateways.h"
 #include "spec/stack/github.h"
 #include "spec/stack/links.h"
 #include "spec/stack/secrets.h"
@@ -77,6 +78,7 @@ static void finish_stack(const struct field_context *context, const struct yaml_
 	if (!context->partial) {
 		secrets_check_env(context->report, node, stack);
 		build_check_sources(context->report, node, stack);
+		gateways_check(context->report, node, stack);
 	}
 }
 
@@ -154,6 +156,8 @@ static const struct field stack_fields[] = {
 	{ "capacity", &type_capacity, AT(capacity), 0, "Caps on the whole stack." },
 	{ "egress", &type_egress, AT(egress), 0,
 	  "What it may reach through its proxy, as host:port. The default is nothing." },
+	{ "gateways", &type_gateways, AT(gateways), 0,
+	  "URLs that it reaches with a secret header, which is added outside the sandbox." },
 	{ "github", &type_github, AT(github), 0,
 	  "The permissions of its token for the repository, each read or write." },
 	{ "ttl", &type_ttl, AT(ttl_s), 0, "How long after its start the stack is erased." },

@@ -9,6 +9,8 @@
 #include "spec/stack/ports.h"
 #include "spec/yaml/limits.h"
 
+#define GATEWAY_PREFIX "PADDOCK_GATEWAY_"
+
 /* The length of the variable's name that the text starts with, or 0. */
 static size_t name_length(const char *text)
 {
@@ -138,13 +140,44 @@ static const struct form form_env = { read_env, pairs_slot_to_json, env_schema,
 
 const struct type type_env = { &form_env, .overlay = OVERLAY_KEYS };
 
-char *env_url_variable(const char *service)
+static char *variable_for(const char *prefix, const char *subject)
 {
-	char *name = text_format("PADDOCK_URL_%s", service);
+	char *name = text_format("%s%s", prefix, subject);
 
 	for (char *at = name; *at; at++)
 		*at = (char)(*at == '-' ? '_' : toupper((unsigned char)*at));
 	return name;
+}
+
+char *env_url_variable(const char *service)
+{
+	return variable_for("PADDOCK_URL_", service);
+}
+
+char *env_gateway_variable(const char *gateway)
+{
+	return variable_for(GATEWAY_PREFIX, gateway);
+}
+
+static void add_gateway_references(const struct pairs *env, struct pairs *variables)
+{
+	list_each (variable, env) {
+		const char *written = variable->value;
+
+		for (const char *at = written; (at = strstr(at, "${" GATEWAY_PREFIX)); at++) {
+			owned(char) name = at == written || at[-1] != '$' ? reference_at(at) : NULL;
+
+			if (name)
+				pairs_set(variables, name, "");
+		}
+	}
+}
+
+void env_list_gateway_references(const struct stack *stack, struct pairs *variables)
+{
+	add_gateway_references(&stack->env, variables);
+	list_each (service, &stack->services)
+		add_gateway_references(&service->env, variables);
 }
 
 void env_list_own_variables(const struct stack *stack, struct pairs *variables)
@@ -156,6 +189,8 @@ void env_list_own_variables(const struct stack *stack, struct pairs *variables)
 
 	for (size_t i = 0; i < ARRAY_SIZE(names); i++)
 		pairs_set(variables, names[i], "");
+	/* A gateway can be withdrawn, and a reference to it is then empty. */
+	env_list_gateway_references(stack, variables);
 
 	scoped(service_ports) ports = { 0 };
 

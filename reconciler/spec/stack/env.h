@@ -10,6 +10,10 @@ extern const struct type type_env; /* struct pairs, with the values as written *
 
 /* The name of the variable that has a published service's URL, for the caller to free. */
 char *env_url_variable(const char *service);
+/* The same for the address of a gateway. */
+char *env_gateway_variable(const char *gateway);
+/* Adds, with an empty value, each PADDOCK_GATEWAY_* that a variable of the stack refers to. */
+void env_list_gateway_references(const struct stack *stack, struct pairs *variables);
 /* Adds those of Paddock's own variables that a ${NAME} may name in the stack, each as empty. */
 void env_list_own_variables(const struct stack *stack, struct pairs *variables);
 

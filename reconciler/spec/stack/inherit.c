@@ -11,6 +11,7 @@
 #include "spec/stack/data_policies.h"
 #include "spec/stack/document.h"
 #include "spec/stack/env.h"
+#include "spec/stack/gateways.h"
 #include "spec/stack/links.h"
 #include "spec/stack/overlay.h"
 #include "spec/stack/secrets.h"
@@ -70,6 +71,7 @@ static struct stack *inheritable_part(const struct stack *parent)
 	draft->ttl_s = 0;
 	draft->slices = 0;
 	strings_release(&draft->egress);
+	gateways_release(&draft->gateways);
 	links_clear(&draft->links);
 	pairs_release(&draft->github);
 	children_clear(&draft->children);

@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "spec/stack/egress.h"
+#include "spec/stack/gateways.h"
 #include "spec/stack/links.h"
 #include "spec/stack/ports.h"
 
@@ -12,6 +13,9 @@ static char *find_owner(const struct stack *stack, const struct link *link, unsi
 
 	if (number == EGRESS_PORT && stack->egress.count > 0)
 		return text_copy("the egress proxy");
+	/* A child is given its gateways after it has been read, and must stay valid then. */
+	if (number == GATEWAY_PORT && stack->gateways.count > 0 && !stack->parent)
+		return text_copy("the proxy of the gateways");
 	service_ports_of_stack(&ports, stack);
 	list_each (port, &ports)
 		if (port->number == number)

@@ -11,7 +11,7 @@
 
 #define SECRET_PATTERN "^(?!PORT$)(?!PADDOCK_)[A-Za-z_][A-Za-z0-9_]{0,127}$"
 
-/* Those that are written as one word. */
+/* Those that a file has as one word. */
 static const char *const kinds[] = {
 	[SECRET_GENERATE] = "generate", [SECRET_STATE] = "state",	[SECRET_JWT] = "jwt",
 	[SECRET_HOST] = "host",		[SECRET_OPTIONAL] = "optional", NULL,
@@ -19,6 +19,8 @@ static const char *const kinds[] = {
 
 const char *secret_kind_name(enum secret_kind kind)
 {
+	if (kind == SECRET_REQUEST)
+		return "request";
 	return kind == SECRET_AGE ? "age" : kinds[kind];
 }
 
@@ -70,6 +72,13 @@ static void read_encrypted(struct report *report, const struct member *member,
 	}
 }
 
+/* Paddock declares such a secret itself when it is given the value, so it is at no line. */
+static bool is_from_request(const struct member *member)
+{
+	return member->at.line == 0 &&
+	       text_equal(member->value->text, secret_kind_name(SECRET_REQUEST));
+}
+
 static void read_secret(struct report *report, const char *name, const struct member *member,
 			struct secrets *secrets)
 {
@@ -87,6 +96,8 @@ static void read_secret(struct report *report, const char *name, const struct me
 	*secret = (struct secret){ text_copy(name), kind < 0 ? SECRET_GENERATE : kind };
 	if (member->value->kind == YAML_NODE_MAPPING) {
 		read_encrypted(report, member, secret);
+	} else if (is_from_request(member)) {
+		secret->kind = SECRET_REQUEST;
 	} else if (kind < 0 && member->value->kind != YAML_NODE_REFUSED) {
 		/* The text is not quoted back: it may well be the secret itself. */
 		report_at(report, member->at,
@@ -133,7 +144,7 @@ static json_t *secrets_to_json(const struct type *type UNUSED, const void *slot)
 		json_object_set_new(json, secret->name,
 				    secret->kind == SECRET_AGE ?
 					    json_pack("{ss}", "age", secret->ciphertext) :
-					    json_string(kinds[secret->kind]));
+					    json_string(secret_kind_name(secret->kind)));
 	return json;
 }
 

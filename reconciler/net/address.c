@@ -1,4 +1,4 @@
-#include "helpers/egress/address.h"
+#include "net/address.h"
 
 #include <arpa/inet.h>
 #include <string.h>

@@ -70,6 +70,8 @@ static int build_request(const struct invocation *cli, json_t *request, struct e
 	for (size_t i = 0; i < ARRAY_SIZE(options); i++)
 		cli_pass_option(cli, options[i], request);
 	json_object_set_new(request, "wait", json_boolean(!cli_option(cli, "no-wait")));
+	if (cli_option(cli, "checkout"))
+		json_object_set_new(request, "checkout", json_true());
 	if (!file && !cli_option(cli, "parent"))
 		return error_set(err, FAULT_USAGE, "name a file, or a parent with --parent");
 	if (!file)
@@ -119,6 +121,8 @@ CLI_COMMAND(up) = {
 			{ "secret", 0, "NAME=FILE",
 			  "give it the file's contents as a secret, which never enters Git",
 			  .repeats = true },
+			{ "checkout", 0, NULL,
+			  "give it a clone with history at /repo, to commit in" },
 			{ "no-wait", 0, NULL, "return once the request is recorded" },
 			{ 0 } },
 	.run = run,

@@ -9,6 +9,7 @@
 #include "node/detached/reading.h"
 #include "node/detached/start.h"
 #include "node/inspect/api_exec.h"
+#include "node/inspect/checkout_commits.h"
 #include "node/inspect/disk_use.h"
 #include "node/inspect/log_page.h"
 #include "node/inspect/patch.h"
@@ -52,6 +53,7 @@ int main(void)
 		{ "detached-output", detached_read_handle },
 		{ "detached-ports", detached_ports_handle },
 		{ "diff", patch_handle },
+		{ "checkout-commits", checkout_commits_handle },
 		{ "logs", log_page_handle },
 		{ "transcript", transcript_page_handle },
 		{ "port-socket", port_socket_handle },

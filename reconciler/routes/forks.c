@@ -93,6 +93,7 @@ static void request_next(struct forking *forking)
 		.commits = &record->release->sources.commits,
 		.fork = &source,
 		.secrets = &secrets,
+		.checkout = record->release->terms.checkout,
 		.confirm = confirm_caller,
 		.done = on_requested,
 		.context = forking,

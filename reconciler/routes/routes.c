@@ -4,6 +4,7 @@
 
 #include "base/text.h"
 #include "routes/handlers.h"
+#include "routes/propose/proposer.h"
 #include "routes/transcripts.h"
 
 static const struct route routes[] = {
@@ -14,7 +15,7 @@ static const struct route routes[] = {
 
 	{ "GET", "/v1/stacks", ACCESS_KNOWN, get_status },
 	{ "POST", "/v1/stacks", ACCESS_KEY, post_stack,
-	  "spec file parent name ttl ref secrets wait", .needs_main = true },
+	  "spec file parent name ttl ref secrets checkout wait", .needs_main = true },
 	{ "GET", "/v1/stacks/*", ACCESS_VIEWER, get_status },
 	{ "DELETE", "/v1/stacks/*", ACCESS_OWNER, delete_stack, "all", .needs_main = true },
 	{ "GET", "/v1/stacks/*/logs", ACCESS_VIEWER, get_logs,
@@ -36,6 +37,8 @@ static const struct route routes[] = {
 	{ "POST", "/v1/stacks/*/forward", ACCESS_DEVELOPER, post_forward, "service port",
 	  .streams = true },
 	{ "GET", "/v1/stacks/*/diff", ACCESS_DEVELOPER, get_diff },
+	{ "POST", "/v1/stacks/*/propose", ACCESS_DEVELOPER, post_propose, "title body",
+	  .needs_main = true },
 	{ "POST", "/v1/stacks/*/restart", ACCESS_DEVELOPER, post_action, .action = ACTION_RESTART },
 	{ "POST", "/v1/stacks/*/renew", ACCESS_DEVELOPER, post_action, .action = ACTION_RENEW },
 	{ "POST", "/v1/stacks/*/rotate", ACCESS_DEVELOPER, post_action, .action = ACTION_ROTATE },

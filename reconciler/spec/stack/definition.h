@@ -206,6 +206,7 @@ struct children {
 	struct gateways gateways;
 	struct pairs github;
 	bool root;		    /* any of their services and commands may be root */
+	bool propose;		    /* each may push its checkout's commits, for a pull request */
 	struct yaml_node *defaults; /* as written, or NULL */
 };
 

@@ -158,6 +158,10 @@ paths:
                 name: {type: string, description: "By default, a new one."}
                 ttl: {type: string}
                 ref: {type: string, description: The main repository's branch or commit with its sources.}
+                secrets:
+                  type: object
+                  additionalProperties: {type: string}
+                  description: Values by name, for this request and its forks. They never enter Git.
                 checkout: {type: boolean, default: false, description: Gives it a clone with history at /repo.}
                 wait: {type: boolean, default: true, description: False answers once it is recorded.}
       responses:
@@ -264,6 +268,62 @@ paths:
                     format: date-time
                     nullable: true
                     description: When the stack ended. Null for a present one.
+        default: {$ref: "#/components/responses/Refusal"}
+
+  /v1/stacks/{stack}/transcript:
+    parameters: [{$ref: "#/components/parameters/Stack"}]
+    get:
+      operationId: getTranscript
+      summary: Gives a page of what was run, read and written in the stack, oldest first.
+      description: >-
+        Each answer checks the whole transcript against the audit trail. A page ends after `limit`
+        entries, or with the one that reaches 1 MiB. For the host's `keep_logs` after a stack has
+        ended, the key that requested it may still ask. docs/transcripts.md has the members that
+        each kind of entry adds.
+      x-access: owner
+      parameters:
+        - name: id
+          in: query
+          schema: {type: integer, minimum: 1}
+          description: Which transcript of that name. The default is the caller's newest.
+        - {name: after, in: query, schema: {type: integer, minimum: 1}, description: An earlier page's `next`.}
+        - {name: limit, in: query, schema: {type: integer, minimum: 1, maximum: 10000, default: 1000}}
+      responses:
+        "200":
+          description: The page.
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [id, stack, began, ended, entries, next, digest, intact, problem,
+                           committed, dropped, lost, others]
+                properties:
+                  id: {type: integer}
+                  stack: {type: string}
+                  began: {type: string, format: date-time}
+                  ended: {type: string, format: date-time, nullable: true}
+                  entries:
+                    type: array
+                    items:
+                      type: object
+                      description: It has `index`, `time`, `operation`, `actor`, `kind` and `result`.
+                  next: {type: integer, nullable: true, description: Null on the last page.}
+                  digest: {type: string, description: As in the trailer `Paddock-Transcript`.}
+                  intact: {type: boolean, description: The stored entries have that digest.}
+                  problem: {type: string, nullable: true, description: Why they do not.}
+                  committed: {type: boolean, description: False while the trail cannot be written.}
+                  dropped: {type: integer, description: How many old entries have been deleted.}
+                  lost: {type: integer, description: How many could not be written.}
+                  others:
+                    type: array
+                    description: The caller's other transcripts of stacks with this name.
+                    items:
+                      type: object
+                      required: [id, began, ended]
+                      properties:
+                        id: {type: integer}
+                        began: {type: string, format: date-time}
+                        ended: {type: string, format: date-time, nullable: true}
         default: {$ref: "#/components/responses/Refusal"}
 
   /v1/stacks/{stack}/forward:
@@ -1783,6 +1843,18 @@ components:
               to: {type: string, description: STACK/SERVICE.}
               port: {type: integer, description: Inside this stack.}
               open: {type: boolean, description: Both ends of the link listen.}
+        gateways:
+          type: array
+          description: Absent until the stack is on the machine.
+          items:
+            type: object
+            required: [name, url, address, requests, max_requests]
+            properties:
+              name: {type: string}
+              url: {type: string, description: Where it leads.}
+              address: {type: string, description: Its URL inside this stack.}
+              requests: {type: integer, nullable: true, description: Null if the count is unreadable.}
+              max_requests: {type: integer, nullable: true}
 
     Service:
       type: object

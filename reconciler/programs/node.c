@@ -20,6 +20,7 @@
 #include "node/turn/turn.h"
 #include "secrets/encrypted.h"
 #include "secrets/host_keys.h"
+#include "transcript/page.h"
 #include "worker/programs.h"
 #include "worker/serve.h"
 
@@ -56,6 +57,7 @@ int main(void)
 		{ "files", file_access_handle },
 		{ "checkout-commits", checkout_commits_handle },
 		{ "logs", log_page_handle },
+		{ "transcript", transcript_page_handle },
 		{ "port-socket", port_socket_handle },
 		{ "audit", audit_search_handle },
 		{ "verdict", audit_verify_handle },

@@ -19,6 +19,7 @@ ROWS = [
     ["spec", "git", "identity"],
     ["worker", "model"],
     ["plan", "source", "audit", "forge", "compose", "api", "secrets"],
+    ["transcript"],
     ["node"],
     ["ledger", "reader"],
     ["desired"],

@@ -35,7 +35,7 @@ static void *allocate_or_end(size_t size)
 }
 
 /* The bound is on top of what is mapped already, which under the sanitizers is terabytes. */
-static int bound_memory(size_t bytes, struct error *err)
+int privileges_bound_memory(size_t bytes, struct error *err)
 {
 	owned(char) status = file_read_text("/proc/self/status");
 	const char *field = status ? strstr(status, "\nVmData:") : NULL;
@@ -82,7 +82,8 @@ int privileges_drop(const struct confinement *confinement, struct error *err)
 	const uid_t user = confinement->user;
 	const pid_t parent = getppid();
 
-	if (confinement->memory_bytes && bound_memory(confinement->memory_bytes, err) < 0)
+	if (confinement->memory_bytes &&
+	    privileges_bound_memory(confinement->memory_bytes, err) < 0)
 		return -1;
 	if (!confinement->keeps_network && unshare(CLONE_NEWNET) < 0)
 		return error_errno(err, "cannot leave the network");

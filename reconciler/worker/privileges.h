@@ -38,3 +38,5 @@ struct confinement {
  * another of that user, and still dies with its parent.
  */
 int privileges_drop(const struct confinement *confinement, struct error *err);
+/* Only the bound on memory, which needs no root. */
+int privileges_bound_memory(size_t bytes, struct error *err);

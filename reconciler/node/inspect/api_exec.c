@@ -120,23 +120,31 @@ static int pass_link(void *context, struct error *err)
 	return 0;
 }
 
-int api_exec_stream_handle(const json_t *arguments, json_t **result, struct error *err)
+int api_exec_stream(const struct host *host, const struct task_request *request,
+		    struct streamed_options options, json_t **result, struct error *err)
 {
-	const json_t *body = json_object_get(arguments, "command");
-	owned_fd lifeline = lifeline_fork(err);
-	struct streamed_options options = { .stop_fd = lifeline, .started = pass_link };
-	scoped(wanted) wanted = { 0 };
 	int pair[2];
 
-	if (lifeline < 0 || read_wanted(arguments, &wanted, err) < 0 ||
-	    terminal_from_request(body, &options.terminal, err) < 0)
-		return -1;
 	if (packet_socket_pair(pair) < 0)
 		return error_errno(err, "cannot create a socket");
 
 	scoped(ends) link = { pair[0], pair[1] };
 
 	options.link = link.own;
+	options.started = pass_link;
 	options.context = &link;
-	return streamed_run(wanted.host, &wanted.request, &options, result, err);
+	return streamed_run(host, request, &options, result, err);
+}
+
+int api_exec_stream_handle(const json_t *arguments, json_t **result, struct error *err)
+{
+	const json_t *body = json_object_get(arguments, "command");
+	owned_fd lifeline = lifeline_fork(err);
+	struct streamed_options options = { .stop_fd = lifeline };
+	scoped(wanted) wanted = { 0 };
+
+	if (lifeline < 0 || read_wanted(arguments, &wanted, err) < 0 ||
+	    terminal_from_request(body, &options.terminal, err) < 0)
+		return -1;
+	return api_exec_stream(wanted.host, &wanted.request, options, result, err);
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/json.h"
+#include "node/services/streamed.h"
 
 /*
  * Both take {data_dir, record, timeout_s, command}, where `command` is the request's body, and
@@ -12,3 +13,7 @@
 int api_exec_handle(const json_t *arguments, json_t **result, struct error *err);
 /* Streams, as `open_stream` in routes/call_workers.h asks. It gives what streamed_run() does. */
 int api_exec_stream_handle(const json_t *arguments, json_t **result, struct error *err);
+
+/* What that does, for any task. Of the options it takes only `terminal` and `stop_fd`. */
+int api_exec_stream(const struct host *host, const struct task_request *request,
+		    struct streamed_options options, json_t **result, struct error *err);

@@ -12,6 +12,11 @@ const char *file_kind_describe(mode_t mode)
 				"a device";
 }
 
+bool file_kind_is_copied(mode_t mode)
+{
+	return S_ISREG(mode) || S_ISDIR(mode) || S_ISLNK(mode);
+}
+
 mode_t file_umask(void)
 {
 	mode_t mask = umask(0);

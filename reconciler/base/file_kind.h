@@ -7,6 +7,8 @@
 
 /* Such as "a directory" or "a FIFO", for the `st_mode` of a file. */
 const char *file_kind_describe(mode_t mode);
+/* Whether it is a regular file, a directory or a symbolic link. */
+bool file_kind_is_copied(mode_t mode);
 /* The process's umask, which it leaves as it is. */
 mode_t file_umask(void);
 

@@ -8,7 +8,10 @@
  *	edit PATH OLD_SIZE one|all	old, then new	REPLACED
  *	list PATH DEPTH LIMIT				TRUNCATED SKIPPED [PATH TYPE SIZE]...
  *	search PATH PATTERN GLOB LIMIT			TRUNCATED SKIPPED [PATH LINE CUT TEXT]...
+ *	copy-in PATH TOP_NAME		a tar archive
+ *	copy-out PATH					a tar archive, in place of fields
  *
+ * After a copy, its standard error has a line such as "2 files, 80 bytes", and then any warnings.
  * If it fails, it prints the error's text on one line of standard error, and any hint on the next.
  * They go on the audit trail, so they quote neither a file's contents nor a pattern.
  */
@@ -24,9 +27,3 @@ enum {
 	FILEOPS_READ_MAX = 8 << 20,
 	FILEOPS_ANSWER_MAX = FILEOPS_READ_MAX + 64,
 };
-
-/*
- * Fills in the error for an exit status other than 0, and returns -1. `errors` is what it printed
- * on standard error. `cause` is why it was ended from outside, or NULL.
- */
-int fileops_failure(int status, const char *errors, const char *cause, struct error *err);

@@ -1,20 +1,20 @@
 /*
- * A file that is written under a temporary name and then renamed, so that its real name has either
- * the old contents or all of the new. A process has one at a time. The functions return -1 with
- * errno set.
+ * A file that gets its name only once it has been written, so that the name has either the old
+ * contents or all of the new. The functions return -1 with errno set.
+ *
+ * Until then it has no name at all, so even a process that is killed leaves nothing behind. NFS and
+ * the overlay of an image cannot do that, and there it is called .paddock-*.part meanwhile.
  */
 #pragma once
 
-#include <sys/types.h>
+#include <stdbool.h>
 
 struct staged_file {
 	int directory;	 /* borrowed */
 	int fd;		 /* to write to */
-	char *temporary; /* its name until it is committed; NULL in a zeroed one */
+	char *temporary; /* the name that it is renamed from; NULL in a zeroed one */
+	bool is_named;	 /* it has that name now */
 };
-
-/* Makes SIGHUP, SIGINT and SIGTERM remove the temporary file before they end the process. */
-void staged_file_remove_on_signals(void);
 
 int staged_file_open(struct staged_file *file, int directory);
 /* Makes a symbolic link instead, which has no `fd`. */

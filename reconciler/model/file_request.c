@@ -22,11 +22,17 @@ static const struct range SEARCH_LIMITS = { 1, 100, 10000 };
 const char *file_operation_name(enum file_operation operation)
 {
 	static const char *const names[] = {
-		[FILE_READ] = "read", [FILE_WRITE] = "write",	[FILE_EDIT] = "edit",
-		[FILE_LIST] = "list", [FILE_SEARCH] = "search",
+		[FILE_READ] = "read",	      [FILE_WRITE] = "write",	[FILE_EDIT] = "edit",
+		[FILE_LIST] = "list",	      [FILE_SEARCH] = "search", [FILE_COPY_IN] = "copy-in",
+		[FILE_COPY_OUT] = "copy-out",
 	};
 
 	return names[operation];
+}
+
+bool file_operation_streams(enum file_operation operation)
+{
+	return operation == FILE_COPY_IN || operation == FILE_COPY_OUT;
 }
 
 /* NULL if the member is absent or null. */
@@ -118,6 +124,15 @@ static int read_search(const json_t *json, struct file_request *request, struct 
 	return read_number(json, "limit", SEARCH_LIMITS, &request->limit, err);
 }
 
+static int read_top_name(const json_t *json, char **name, struct error *err)
+{
+	if (read_path(json, "name", ".", name, err) < 0)
+		return -1;
+	if (strchr(*name, '/') || text_equal(*name, ".."))
+		return error_set(err, FAULT_USAGE, "'name' takes the name of a file, not a path");
+	return 0;
+}
+
 int file_request_from_json(enum file_operation operation, const json_t *json,
 			   struct file_request *request, struct error *err)
 {
@@ -143,6 +158,12 @@ int file_request_from_json(enum file_operation operation, const json_t *json,
 		return read_number(json, "limit", LIST_LIMITS, &request->limit, err);
 	case FILE_SEARCH:
 		return read_search(json, request, err);
+	case FILE_COPY_IN:
+		return read_top_name(json, &request->top_name, err);
+	case FILE_COPY_OUT:
+		if (has_bytes(json, "name"))
+			return error_set(err, FAULT_USAGE, "'name' is only for the direction 'in'");
+		return 0;
 	}
 	abort();
 }
@@ -157,6 +178,10 @@ void file_request_argv(const struct file_request *request, struct strings *argv)
 		strings_addf(argv, "%" PRIu64, request->limit);
 		break;
 	case FILE_WRITE:
+	case FILE_COPY_OUT:
+		break;
+	case FILE_COPY_IN:
+		strings_add(argv, request->top_name);
 		break;
 	case FILE_EDIT:
 		strings_addf(argv, "%zu", request->old.size);
@@ -187,6 +212,8 @@ json_t *file_request_transcript(const struct file_request *request)
 				  request->root, "pattern", request->pattern, "glob",
 				  request->glob);
 
+	if (request->top_name)
+		json_object_set_new(entry, "name", json_text(request->top_name));
 	if (request->offset)
 		json_object_set_new(entry, "offset", json_integer((json_int_t)request->offset));
 	if (request->operation == FILE_WRITE)
@@ -201,6 +228,7 @@ json_t *file_request_transcript(const struct file_request *request)
 void file_request_release(struct file_request *request)
 {
 	free(request->path);
+	free(request->top_name);
 	buffer_release(&request->content);
 	buffer_release(&request->old);
 }

@@ -3,7 +3,15 @@
 
 #include "base/json.h"
 
-enum file_operation { FILE_READ, FILE_WRITE, FILE_EDIT, FILE_LIST, FILE_SEARCH };
+enum file_operation {
+	FILE_READ,
+	FILE_WRITE,
+	FILE_EDIT,
+	FILE_LIST,
+	FILE_SEARCH,
+	FILE_COPY_IN,
+	FILE_COPY_OUT,
+};
 
 /* The `const` texts are borrowed from the JSON that it was read from. */
 struct file_request {
@@ -17,10 +25,13 @@ struct file_request {
 	struct buffer old;
 	bool all;
 	const char *pattern, *glob;
+	char *top_name; /* of the archive that is copied in */
 };
 
 /* As the transcript and paddock-fileops call it. */
 const char *file_operation_name(enum file_operation operation);
+/* Whether its bytes are a stream, which has no time limit. */
+bool file_operation_streams(enum file_operation operation);
 
 /* Reads the body of the operation's route, and fills in the defaults. */
 int file_request_from_json(enum file_operation operation, const json_t *json,

@@ -135,3 +135,8 @@ def test_a_service_whose_image_has_no_shell_has_its_files_read_and_copied(paddoc
     paddock.declare("shop", {"app": {"image": image, "command": ["/usr/bin/sleep", "1d"]}})
     read = Client(paddock.socket).post("/v1/stacks/shop/files/read", path="srv/note", service="app")
     assert read["content"] == "from the image"
+    paddock.run("cp", "--service", "app", "shop:/srv/note", "note")
+    paddock.run("cp", "--service", "app", "note", "shop:/srv/again")
+    paddock.run("cp", "--service", "app", "shop:/srv", "srv")
+    assert {path.name: path.read_text() for path in (paddock.repo.work / "srv").iterdir()} == {
+        "note": "from the image", "again": "from the image"}

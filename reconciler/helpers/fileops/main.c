@@ -3,12 +3,15 @@
  * like any command, so it reaches only what the stack can, and it needs nothing of an image.
  * base/fileops.h has its arguments and its answers.
  */
+#include <inttypes.h>
 #include <sys/resource.h>
 #include <unistd.h>
 
+#include "archive/pack.h"
+#include "archive/tar_reader.h"
+#include "archive/unpack.h"
 #include "base/file.h"
 #include "base/fileops.h"
-#include "base/staged_file.h"
 #include "base/text.h"
 #include "helpers/fileops/contents.h"
 #include "helpers/fileops/search.h"
@@ -71,13 +74,46 @@ static int run_search(const char *path, char **more, struct buffer *answer, stru
 	return search_run(path, &query, answer, err);
 }
 
+static void print_totals(const struct copy_totals *totals)
+{
+	fprintf(stderr, "%" PRIu64 " file%s, %" PRIu64 " byte%s\n", totals->files,
+		plural(totals->files), totals->bytes, plural(totals->bytes));
+}
+
+static int run_copy_in(const char *path, char **more, struct buffer *answer UNUSED,
+		       struct error *err)
+{
+	scoped(tar_reader) reader = { STDIN_FILENO };
+	const struct entry_source source = tar_reader_source(&reader);
+	struct copy_totals totals = { 0 };
+
+	if (unpack(&source, &(struct unpack_options){ path, more[0] }, &totals, err) < 0)
+		return -1;
+	print_totals(&totals);
+	return 0;
+}
+
+static int run_copy_out(const char *path, char **more UNUSED, struct buffer *answer UNUSED,
+			struct error *err)
+{
+	scoped(packed) packed = { 0 };
+
+	if (pack(path, STDOUT_FILENO, &packed, err) < 0)
+		return -1;
+	print_totals(&packed.totals);
+	list_each (warning, &packed.warnings)
+		fprintf(stderr, "%s\n", *warning);
+	return 0;
+}
+
 static const struct verb {
 	const char *name;
 	int more; /* how many arguments follow the path */
 	int (*run)(const char *path, char **more, struct buffer *answer, struct error *err);
 } verbs[] = {
-	{ "read", 2, run_read }, { "write", 0, run_write },   { "edit", 2, run_edit },
-	{ "list", 2, run_list }, { "search", 3, run_search },
+	{ "read", 2, run_read },	 { "write", 0, run_write },   { "edit", 2, run_edit },
+	{ "list", 2, run_list },	 { "search", 3, run_search }, { "copy-in", 1, run_copy_in },
+	{ "copy-out", 0, run_copy_out },
 };
 
 static int run(int argc, char **argv, struct buffer *answer, struct error *err)
@@ -86,7 +122,6 @@ static int run(int argc, char **argv, struct buffer *answer, struct error *err)
 
 	if (setrlimit(RLIMIT_DATA, &(struct rlimit){ MEMORY_MAX, MEMORY_MAX }) < 0)
 		return error_errno(err, "cannot bound the memory");
-	staged_file_remove_on_signals();
 	for (const struct verb *verb = verbs; verb < verbs + ARRAY_SIZE(verbs); verb++)
 		if (argc == AT_MORE + verb->more && text_equal(argv[AT_VERB], verb->name))
 			return verb->run(argv[AT_PATH], argv + AT_MORE, answer, err);

@@ -5,6 +5,6 @@
 
 /*
  * A worker's handler. It takes {data_dir, record, file_operation, request, timeout_s}, and gives
- * the route's result with a member "transcript".
+ * the route's result with a member "transcript". A copy is a stream, as in routes/call_workers.h.
  */
 int file_access_handle(const json_t *arguments, json_t **result, struct error *err);

@@ -2,9 +2,12 @@
 
 #include <string.h>
 
+#include "base/fileops.h"
 #include "base/head_tail.h"
 #include "base/json_bytes.h"
 #include "base/text.h"
+
+enum { MESSAGE_MAX = 1000 };
 
 struct fields {
 	const char *next, *end;
@@ -128,10 +131,49 @@ int file_answer_read(const struct file_request *request, const struct buffer *an
 	case FILE_SEARCH:
 		transcript = take_results(&fields, request, json);
 		break;
+	case FILE_COPY_IN:
+	case FILE_COPY_OUT:
+		abort();
 	}
 	json_object_set_new(json, "transcript", transcript);
 	if (fields.is_malformed || fields.next != fields.end)
 		return error_set(err, FAULT_INPUT, "the answer from inside the stack is malformed");
 	*result = take(json);
 	return 0;
+}
+
+static char *first_line(const char *text)
+{
+	owned(char) line = text_slice(text, MIN(strcspn(text, "\n"), (size_t)MESSAGE_MAX));
+
+	return text_one_line(line);
+}
+
+json_t *file_answer_totals(const char *errors)
+{
+	owned(char) line = first_line(errors);
+	scoped(strings) words = { 0 };
+	uint64_t files = 0, size = 0;
+
+	strings_split(&words, line, " ");
+	if (words.count != 4 || !text_to_number(words.items[0], INT64_MAX, &files) ||
+	    !text_to_number(words.items[2], INT64_MAX, &size))
+		return json_object();
+	return json_pack("{sI sI}", "files", (json_int_t)files, "size", (json_int_t)size);
+}
+
+int file_answer_failure(int status, const char *errors, const char *cause, struct error *err)
+{
+	const char *rest = strchrnul(errors, '\n');
+	owned(char) text = first_line(errors);
+	owned(char) hint = first_line(*rest ? rest + 1 : rest);
+	int fault = status - FILEOPS_EXIT_FAULT;
+
+	if (cause)
+		return error_set(err, FAULT_INPUT, "the file operation was ended: %s", cause);
+	if (fault < FAULT_TRANSIENT || fault > FAULT_USAGE)
+		return error_set(err, FAULT_INPUT, "the file operation ended with status %d%s%s",
+				 status, *text ? ": " : "", text);
+	error_set(err, (enum fault)fault, "%s", text);
+	return *hint ? error_hint(err, "%s", hint) : -1;
 }

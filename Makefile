@@ -20,6 +20,7 @@ RELEASED := $(BUILD)/released
 LIBRARY_PACKAGES := \
 	gnutls:libgnutls28-dev \
 	jansson:libjansson-dev \
+	libarchive:libarchive-dev \
 	libbtrfsutil:libbtrfsutil-dev \
 	libcrypto:libssl-dev \
 	libcurl:libcurl4-openssl-dev \
@@ -113,6 +114,10 @@ WARNINGS := -Wall -Wextra -Wshadow -Wformat=2 -Wno-format-nonliteral -Wstrict-pr
 LANGUAGE := -std=gnu11 -D_GNU_SOURCE -DPADDOCK_VERSION='"$(VERSION)"' -iquote reconciler
 COMPILE = $(CC) $(LANGUAGE) $(WARNINGS) $(CPPFLAGS) $(CFLAGS) -MMD -MP
 LIBS = -Wl,--as-needed $(shell pkg-config --libs $(LIBRARIES))
+# Loading libarchive would slow the start of every command, and a helper can load nothing. Only
+# its tar format is kept, which needs no other library. The second option lets the linker get past
+# what the other formats name, before it drops them.
+TAR := -Wl,--gc-sections,--copy-dt-needed-entries -l:libarchive.a
 SANITIZE := -O1 -fsanitize=address,undefined -fno-sanitize-recover=all -U_FORTIFY_SOURCE
 
 # Not from the archive, since nothing refers to the file of a command.
@@ -120,7 +125,7 @@ CLI_SOURCES := reconciler/programs/cli.c $(wildcard reconciler/cli/*.c)
 CORE_SOURCES := $(filter-out reconciler/cli/% reconciler/helpers/% reconciler/programs/%, \
 	$(wildcard reconciler/*/*.c reconciler/*/*/*.c))
 # All that the helpers may use.
-BASE_SOURCES := $(wildcard $(patsubst %,reconciler/%/*.c,base net supervision))
+BASE_SOURCES := $(wildcard $(patsubst %,reconciler/%/*.c,base archive net supervision))
 objects = $(patsubst %.c,$(BUILD)/$(1)/%.o,$(2))
 
 # Each folder of reconciler/helpers is one program. Those that run inside a sandbox are static.
@@ -179,7 +184,7 @@ $(BUILD)/plain/base.a: $(call objects,plain,$(BASE_SOURCES))
 	$(RM) $@ && $(AR) qcs $@ $^
 
 $(BUILD)/paddock: $(call objects,plain,$(CLI_SOURCES)) $(BUILD)/plain/core.a
-	$(CC) $(CFLAGS) $(LDFLAGS) $^ $(LIBS) -o $@
+	$(CC) $(CFLAGS) $(LDFLAGS) $^ $(TAR) $(LIBS) -o $@
 
 # The linker takes from the archive, and from the libraries, only what the program uses.
 $(LIBEXEC_PROGRAMS): $(BUILD)/libexec/paddock-%: $(BUILD)/plain/reconciler/programs/%.o \
@@ -190,7 +195,7 @@ $(LIBEXEC_PROGRAMS): $(BUILD)/libexec/paddock-%: $(BUILD)/plain/reconciler/progr
 $(HELPER_PROGRAMS): $(BUILD)/libexec/paddock-%: \
 		$$(call objects,plain,$$(wildcard reconciler/helpers/$$*/*.c)) $(BUILD)/plain/base.a
 	@mkdir -p $(@D)
-	$(CC) $(CFLAGS) $(LDFLAGS) $(if $(filter $*,$(DYNAMIC_HELPERS)),,-static-pie) $^ -o $@
+	$(CC) $(CFLAGS) $(LDFLAGS) $(if $(filter $*,$(DYNAMIC_HELPERS)),,-static-pie) $^ $(TAR) -o $@
 
 $(STOP_STACK): reconciler/node/stopping/stop_stack.sh
 	install -D -m 755 $< $@

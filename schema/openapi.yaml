@@ -581,6 +581,40 @@ paths:
                   skipped: {type: integer, description: How many files and directories could not be read.}
         default: {$ref: "#/components/responses/Refusal"}
 
+  /v1/stacks/{stack}/files/archive:
+    parameters: [{$ref: "#/components/parameters/Stack"}]
+    post:
+      operationId: copyFiles
+      summary: Streams a tar archive into or out of the stack.
+      description: >
+        It needs the headers `Connection: Upgrade` and `Upgrade: paddock-stream`. The stream is a
+        command's, with the archive as its input or its output; docs/files.md has the rules. The
+        stack can make an archive say anything, so do not unpack one with trust.
+      x-access: developer
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              type: object
+              required: [direction]
+              properties:
+                direction: {type: string, enum: [in, out]}
+                path: {$ref: "#/components/schemas/FilePath"}
+                path_base64: {type: string, format: byte}
+                service: {type: string, description: See the files as this service does.}
+                root: {type: boolean, description: As for exec.}
+                name:
+                  type: string
+                  default: .
+                  description: >
+                    For `in`, the archive's one top entry, which is placed as by `cp -r`. With `.`
+                    the archive is what the directory `path` is to hold.
+                name_base64: {type: string, format: byte}
+      responses:
+        "101": {description: The copy has begun.}
+        default: {$ref: "#/components/responses/Refusal"}
+
   /v1/stacks/{stack}/renew:
     parameters: [{$ref: "#/components/parameters/Stack"}]
     post:

@@ -39,7 +39,7 @@ route_handler post_forward;
 
 /* files.c */
 route_handler post_files_read, post_files_write, post_files_edit, post_files_list;
-route_handler post_files_search;
+route_handler post_files_search, post_files_archive;
 
 /* logs.c */
 route_handler get_logs;

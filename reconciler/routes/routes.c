@@ -35,6 +35,8 @@ static const struct route routes[] = {
 	  "path path_base64 service root depth limit" },
 	{ "POST", "/v1/stacks/*/files/search", ACCESS_DEVELOPER, post_files_search,
 	  "path path_base64 service root pattern glob limit" },
+	{ "POST", "/v1/stacks/*/files/archive", ACCESS_DEVELOPER, post_files_archive,
+	  "path path_base64 service root direction name name_base64", .streams = true },
 	{ "POST", "/v1/stacks/*/restart", ACCESS_DEVELOPER, post_action, .action = ACTION_RESTART },
 	{ "POST", "/v1/stacks/*/renew", ACCESS_DEVELOPER, post_action, .action = ACTION_RENEW },
 	{ "POST", "/v1/stacks/*/rotate", ACCESS_DEVELOPER, post_action, .action = ACTION_ROTATE },

@@ -138,6 +138,7 @@ def test_every_route_answers_as_described(host, stranger, restic, monkeypatch):
     for verb, members in [("write", {"content": "a"}), ("edit", {"old": "a", "new": "b"}),
                           ("read", {}), ("list", {}), ("search", {"pattern": "b"})]:
         owner.post(f"{mine}/files/{verb}", path="/state/note", **members)
+    assert "upgrade" in owner.post(f"{mine}/files/archive", 400, direction="out", path=".")["error"]
     assert owner.post(f"{mine}/tokens")["claims"]["sub"] == "key:owner"
     secret = owner.post(f"{mine}/exec", argv=["printenv", "JWT"])["stdout"].strip()
     claims = {"iss": "mine", "exp": 4102444800, "stacks": ["of plates"]}
@@ -190,7 +191,7 @@ def test_every_route_answers_as_described(host, stranger, restic, monkeypatch):
     assert admin.post("/v1/secrets/retire", force=False) == {"retired": [old]}
     admin.delete("/v1/keys/owner")
     assert [key["name"] for key in admin.get("/v1/keys")["keys"]] == ["admin"]
-    assert answered == set(GUARDED)
+    assert answered == {route for route in GUARDED if "200" in route.operation["responses"]}
 
 
 def test_a_key_is_stored_as_a_hash_and_its_name_passes_nothing_on(host, stranger):

@@ -15,7 +15,7 @@ from typing import NamedTuple
 
 ROWS = [
     ["base"],
-    ["loop", "net", "supervision"],
+    ["archive", "loop", "net", "supervision"],
     ["spec", "git", "identity"],
     ["worker", "model"],
     ["plan", "source", "audit", "forge", "compose", "api", "secrets"],
@@ -57,7 +57,7 @@ def top_folder(path: pathlib.PurePath) -> str:
 
 def allowed_in(folder: str) -> list[str] | None:
     if folder.startswith("helpers/"):
-        return ["base", "net", "supervision", folder]
+        return ["base", "archive", "net", "supervision", folder]
     above: list[str] = []
     for row in ROWS:
         if folder in row:

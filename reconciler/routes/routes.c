@@ -4,6 +4,7 @@
 
 #include "base/text.h"
 #include "routes/handlers.h"
+#include "routes/transcripts.h"
 
 static const struct route routes[] = {
 	{ "GET", "/healthz", ACCESS_OPEN, get_health },
@@ -12,17 +13,27 @@ static const struct route routes[] = {
 	{ "POST", "/v1/webhook", ACCESS_SIGNED, post_webhook },
 
 	{ "GET", "/v1/stacks", ACCESS_KNOWN, get_status },
-	{ "POST", "/v1/stacks", ACCESS_KEY, post_stack, "spec file parent name ttl ref wait",
-	  .needs_main = true },
+	{ "POST", "/v1/stacks", ACCESS_KEY, post_stack,
+	  "spec file parent name ttl ref secrets wait", .needs_main = true },
 	{ "GET", "/v1/stacks/*", ACCESS_VIEWER, get_status },
 	{ "DELETE", "/v1/stacks/*", ACCESS_OWNER, delete_stack, "all", .needs_main = true },
 	{ "GET", "/v1/stacks/*/logs", ACCESS_VIEWER, get_logs,
 	  "service after last since until grep since_us until_us limit", .outlasts_stack = true },
+	{ "GET", "/v1/stacks/*/transcript", ACCESS_OWNER, get_transcript, "id after limit",
+	  .also_admits = caller_has_transcript },
 	{ "POST", "/v1/stacks/*/service", ACCESS_INSIDE, post_service, "verb service replica" },
 	{ "POST", "/v1/stacks/*/verify", ACCESS_INSIDE, post_action, .action = ACTION_VERIFY },
 	{ "POST", "/v1/stacks/*/exec", ACCESS_DEVELOPER, post_exec,
 	  "argv service root cwd env stdin stdin_base64 timeout stream terminal", .streams = true },
-	{ "POST", "/v1/stacks/*/forward", ACCESS_DEVELOPER, post_forward, "service",
+	{ "POST", "/v1/stacks/*/commands", ACCESS_DEVELOPER, post_command,
+	  "argv service root cwd env stdin stdin_base64 terminal timeout" },
+	{ "GET", "/v1/stacks/*/commands", ACCESS_DEVELOPER, get_commands },
+	{ "GET", "/v1/stacks/*/commands/output", ACCESS_DEVELOPER, get_command_output,
+	  "id offset limit wait" },
+	{ "POST", "/v1/stacks/*/commands/attach", ACCESS_DEVELOPER, post_command_attach, "id",
+	  .streams = true },
+	{ "POST", "/v1/stacks/*/commands/kill", ACCESS_DEVELOPER, post_command_kill, "id signal" },
+	{ "POST", "/v1/stacks/*/forward", ACCESS_DEVELOPER, post_forward, "service port",
 	  .streams = true },
 	{ "GET", "/v1/stacks/*/diff", ACCESS_DEVELOPER, get_diff },
 	{ "POST", "/v1/stacks/*/files/read", ACCESS_DEVELOPER, post_files_read,

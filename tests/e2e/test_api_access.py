@@ -133,7 +133,13 @@ def test_every_route_answers_as_described(host, stranger, restic, monkeypatch):
         assert owner.post(f"{mine}/{action}")["result"] == "ok"
     assert owner.post(f"{mine}/service", verb="restart", service="w")["result"] == "ok"
     assert owner.get(f"{mine}/logs", service="verify", last=1)["lines"][0]["text"] == "hello"
+    assert owner.get(f"{mine}/transcript", limit=1)["entries"][0]["kind"] == "provision"
     assert owner.post(f"{mine}/forward", service="w") == {"port": 4000}
+    command = owner.post(f"{mine}/commands", argv=["sh", "-c", "echo up; exec sleep 1000"])
+    assert owner.get(f"{mine}/commands/output", wait="1m", **command)["output"] == "up\n"
+    assert owner.get(f"{mine}/commands")["commands"][0]["state"] == "running"
+    assert owner.post(f"{mine}/commands/attach", **command)["terminal"] is False
+    assert owner.post(f"{mine}/commands/kill", **command)["exit_status"] == 143
     assert owner.get(f"{mine}/diff") == {"patch": ""}
     for verb, members in [("write", {"content": "a"}), ("edit", {"old": "a", "new": "b"}),
                           ("read", {}), ("list", {}), ("search", {"pattern": "b"})]:

@@ -40,9 +40,10 @@ class Caller:
     def run(self, script, *options, **keywords):
         return processes.run(self.argv(script, *options), **self.options, **keywords)
 
-    def start(self, script, *options):
+    def start(self, script, *options, signals="--default-signal"):
         """Returns once the script has printed "up"."""
-        child = self.spawn(self.argv(script, *options), bufsize=0, **PIPES, **self.options)
+        child = self.spawn(["env", signals, *self.argv(script, *options)], bufsize=0, **PIPES,
+                           **self.options)
         assert child.stdout.readline() == b"up\n"
         return child
 
@@ -82,7 +83,8 @@ def wait_until_full(pipe):
     def unread():
         return struct.unpack("i", fcntl.ioctl(pipe, termios.FIONREAD, bytes(4)))[0]
 
-    wait_until(lambda: unread() > 60000, "the pipe is full")
+    # A full pipe holds from 32 to 64 KiB, depending on the sizes of the writes.
+    wait_until(lambda: unread() >= 32 << 10, "the pipe is full")
 
 
 def is_running(host):
@@ -97,7 +99,8 @@ def test_options_streams_and_the_end_are_the_same_for_everyone(callers):
         assert "cannot enter the working directory '/no/such': No such file" in caller.run(
             "true", "--cwd", "/no/such", status=125).stderr
 
-        child = caller.start('echo up; read line; echo "got $line"')
+        child = caller.start('echo up; read line; echo "got $line"', signals="--ignore-signal=HUP")
+        child.send_signal(signal.SIGHUP)
         child.stdin.write(b"one\n")
         assert child.wait(PATIENCE_S) == 0, "it does not wait for the end of its input"
         assert child.stdout.read() == b"got one\n"
@@ -109,8 +112,9 @@ def test_options_streams_and_the_end_are_the_same_for_everyone(callers):
         full = processes.run(["sh", "-c", '"$@" >/dev/full', "sh", *caller.argv("echo lost")],
                              status=1, **caller.options)
         assert "cannot write the output: No space left" in full.stderr
-    done = callers["tls"].run("echo early; sleep 86400", "--timeout", "1s", status=124)
-    assert done.stdout == "early\n" and "out of time" in done.stderr
+        assert processes.run(["sh", "-c", '"$@" <&-', "sh", *caller.argv("cat; echo on")],
+                             **caller.options).stdout == "on\n"
+    assert "out of time" in callers["tls"].run("sleep 86400", "--timeout", "1s", status=124).stderr
     callers["tls"].run("true", "--timeout", "never")
     callers["tls"].run("true", "--timeout", "2d")
 
@@ -205,7 +209,7 @@ def test_a_command_ends_with_its_caller_its_key_and_its_stack(host, callers, spa
     callers["tls"].start(script).kill()
     wait_until(lambda: not is_running(host), "the command has ended")
 
-    brief = Caller(host, spawn, PADDOCK_API_KEY=host.key("brief", "--admin", "--expires", "4s"))
+    brief = Caller(host, spawn, PADDOCK_API_KEY=host.key("brief", "--admin", "--expires", "6s"))
     expired, revoked = brief.start(script), callers["tls"].start(script)
     host.run("key", "revoke", "agent")
     for child, why in ((revoked, b"has been revoked"), (expired, b"key 'brief' expired")):

@@ -50,6 +50,8 @@ static const struct route routes[] = {
 	  "path path_base64 service root pattern glob limit" },
 	{ "POST", "/v1/stacks/*/propose", ACCESS_DEVELOPER, post_propose, "title body",
 	  .needs_main = true },
+	{ "POST", "/v1/stacks/*/files/archive", ACCESS_DEVELOPER, post_files_archive,
+	  "path path_base64 service root direction name name_base64", .streams = true },
 	{ "POST", "/v1/stacks/*/restart", ACCESS_DEVELOPER, post_action, .action = ACTION_RESTART },
 	{ "POST", "/v1/stacks/*/renew", ACCESS_DEVELOPER, post_action, .action = ACTION_RENEW },
 	{ "POST", "/v1/stacks/*/rotate", ACCESS_DEVELOPER, post_action, .action = ACTION_ROTATE },

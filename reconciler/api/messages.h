@@ -14,8 +14,8 @@
  * A call that asks for an upgrade may get STREAM with a socket before its ANSWER. paddock-api then
  * carries that socket's bytes (api/stream.h) until either side ends, or the ANSWER aborts it.
  *
- * If ADMIT says that a call is relayed, its BODY is empty. STREAM then brings a socket to the process
- * that reads the real body and gives the response (api/relay.h).
+ * If ADMIT says that a call is relayed, its BODY is empty. STREAM then brings a socket to the
+ *process that reads the real body and gives the response (api/relay.h).
  *
  * A GET without a body sends BODY straight after HEAD, and so takes one round trip.
  * The reconciler trusts no message: strangers may have taken the process over.

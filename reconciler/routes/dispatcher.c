@@ -1,9 +1,9 @@
 #include "routes/dispatcher.h"
 
-#include <string.h>
 #include <unistd.h>
 
 #include "base/text.h"
+#include "routes/answer.h"
 #include "routes/routes.h"
 #include "routes/webhook.h"
 
@@ -13,17 +13,6 @@ enum {
 	/* Calls of known callers at one entrance other than root's: in all, and of one caller. */
 	CALLS_MAX = 256,
 	CALLS_EACH = 64,
-};
-
-enum http_status {
-	STATUS_OK = 200,
-	STATUS_BAD_REQUEST = 400,
-	STATUS_UNAUTHORIZED = 401,
-	STATUS_FORBIDDEN = 403,
-	STATUS_NOT_FOUND = 404,
-	STATUS_METHOD_NOT_ALLOWED = 405,
-	STATUS_CONFLICT = 409,
-	STATUS_UNAVAILABLE = 503,
 };
 
 enum call_state {
@@ -106,54 +95,39 @@ static bool is_signed(const struct route *route)
 	return route && route->access == ACCESS_SIGNED;
 }
 
-static void send_answer(const struct open_call *call, enum http_status status, const char *type,
-			const char *text)
+static struct answer_target target_of(const struct open_call *call)
 {
-	json_t *fields = json_pack("{si ss sI}", "status", status, "type", type, "body_max",
-				   (json_int_t)call->body_max);
-
-	channel_send(call->dispatcher->channel,
-		     (struct api_message){
-			     MESSAGE_ANSWER, call->id, fields, { (char *)text, strlen(text) } });
+	return (struct answer_target){ call->dispatcher->channel, call->id, call->body_max };
 }
 
 static void send_refusal(const struct open_call *call, enum http_status status,
 			 const struct error *err)
 {
-	/* For what is missing, the hint offers similar names, which may be others' stacks. */
-	const char *hint = err->kind == FAULT_MISSING && !call->caller.admin ? NULL : err->hint;
-	owned(char) refusal = api_format_refusal(err->text, err->place, hint);
+	struct error shown = *err;
 
-	send_answer(call, status, "application/json", refusal);
+	/* For what is missing, the hint offers similar names, which may be others' stacks. */
+	if (err->kind == FAULT_MISSING && !call->caller.admin)
+		shown.hint = NULL;
+	answer_send_refusal(target_of(call), status, &shown);
 }
 
 static void send_result(const struct open_call *call, const json_t *result)
 {
 	owned(json) view = call->route->verbatim ? json_incref((json_t *)result) :
 						   caller_view(call->parts, &call->caller, result);
-	owned(char) text = json_is_string(view) ? NULL : json_pretty(view);
 
-	if (text)
-		send_answer(call, STATUS_OK, "application/json", text);
-	else
-		send_answer(call, STATUS_OK, "text/plain; version=0.0.4; charset=utf-8",
-			    json_string_value(view));
+	answer_send_result(target_of(call), view);
 }
 
 static enum http_status status_of(const struct open_call *call, const struct error *err)
 {
-	static const enum http_status statuses[] = {
-		[FAULT_TRANSIENT] = STATUS_UNAVAILABLE, [FAULT_INPUT] = STATUS_CONFLICT,
-		[FAULT_MISSING] = STATUS_NOT_FOUND,	[FAULT_DENIED] = STATUS_FORBIDDEN,
-		[FAULT_USAGE] = STATUS_BAD_REQUEST,
-	};
 	bool lacks_credentials = !call->caller.actor && !is_signed(call->route) &&
 				 call->dispatcher->entrance != ENTRANCE_CONTROL;
 
 	if (call->has_wrong_method && err->kind == FAULT_USAGE)
 		return STATUS_METHOD_NOT_ALLOWED;
 	return err->kind == FAULT_DENIED && lacks_credentials ? STATUS_UNAUTHORIZED :
-								statuses[err->kind];
+								http_status_of_fault(err->kind);
 }
 
 static void answer(void *context, const json_t *result, const struct error *err)

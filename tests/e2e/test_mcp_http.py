@@ -44,15 +44,15 @@ class Caller:
         reply = self.send(request("tools/call", name=tool, arguments=arguments))
         return reply.json()["result"]["content"][0]["text"]
 
-    def begin(self, cleanup, tool, id=1, session="one", **arguments):
-        """Returns the response as a file, once it has begun as events."""
+    def begin(self, cleanup, tool, id=1, accept="text/event-stream", **arguments):
+        """Returns the response as a file, whose close hangs up."""
         body = json.dumps(request("tools/call", id, name=tool, arguments=arguments))
         address, port = self.host.config["listen"].split(":")
         with socket.create_connection((address, port), PATIENCE_S) as connection:
             connection.sendall(
                 f"POST /mcp HTTP/1.0\r\nAuthorization: Bearer {self.key}\r\n"
-                f"Accept: text/event-stream\r\nMcp-Session-Id: {session}\r\n"
-                f"Content-Length: {len(body)}\r\n\r\n{body}".encode())
+                f"Accept: {accept}\r\nMcp-Session-Id: one\r\n"
+                f"Prefer: wait=3600\r\nContent-Length: {len(body)}\r\n\r\n{body}".encode())
             return cleanup.enter_context(connection.makefile())
 
 
@@ -145,17 +145,20 @@ def test_the_tools_run_without_root_and_with_the_rights_of_their_key_alone(host,
 def test_calls_are_bounded_and_end_with_their_client_or_their_server(host, cleanup):
     host.declare("shop", {"w": idle()}, children={"max": 1})
     caller = Caller(host, host.key("admin", "--admin"))
-    # It holds up whatever else is asked of the stack, so those calls start no further process.
+    # Its start never ends, and each verify waits for that without using the machine.
     stuck = "services: {hang: {type: job, command: sleep 1d}}"
     host.run("up", "-", "--name", "stuck", "--parent", "shop", "--no-wait", input=stuck)
 
     def calls():
         return len(processes.children(server))
 
-    responses = [caller.begin(cleanup, "verify", id, stack="stuck") for id in range(32)]
+    responses = [caller.begin(cleanup, "verify", id, stack="stuck") for id in range(31)]
     responses = [await_events(each) for each in responses]
+    # Nothing is written to this one, so no failed write can show that it has hung up.
+    responses.insert(1, caller.begin(cleanup, "verify", 31, "application/json", stack="stuck"))
     (server,) = servers(host)
-    assert calls() == 32 and "32 calls are under way" in caller.use("status")
+    wait_until(lambda: calls() == 32, "all have begun")
+    assert "32 calls are under way" in caller.use("status")
 
     assert caller.send(cancellation(0), Mcp_Session_Id="another").status == 202 and calls() == 32
     assert caller.send(cancellation(0), Mcp_Session_Id="one").status == 202 and calls() == 31

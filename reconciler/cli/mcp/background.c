@@ -124,8 +124,8 @@ const struct tool tool_commands = {
 	"commands",
 	commands,
 	EFFECT_READS,
-	"Lists a stack's background commands, with the ports that they listen on. With 'id', it gives "
-	"one's state and up to 32 KiB of its output.",
+	"Lists a stack's background commands, with the ports that they listen on. With 'id', it "
+	"gives one's state and up to 32 KiB of its output.",
 	{ PARAMETER_STACK,
 	  { "id", TYPE_STRING, "As exec gave it." },
 	  { "offset", TYPE_INTEGER, "Give the output from this byte on; by default, its end." },

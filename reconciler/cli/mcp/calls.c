@@ -48,8 +48,8 @@ const struct tool tool_wait = {
 	"wait",
 	NULL,
 	EFFECT_READS,
-	"Goes on waiting for a call of another tool that has answered that it has not finished, and "
-	"gives that call's result.",
+	"Goes on waiting for a call of another tool that has answered that it has not finished, "
+	"and gives that call's result.",
 	{ { "call", TYPE_STRING, "The name that the answer gave.", true } },
 };
 

@@ -22,8 +22,8 @@ const struct tool tool_checkpoint = {
 	"checkpoint",
 	checkpoint,
 	EFFECT_DESTROYS,
-	"Keeps a stack's /state, /src and HOME as they are now, so that restore can go back to them. "
-	"Take one before a risky step. Checkpoints count against the stack's disk cap.",
+	"Keeps a stack's /state, /src and HOME as they are now, so that restore can go back to "
+	"them. Take one before a risky step. Checkpoints count against the stack's disk cap.",
 	{ PARAMETER_STACK,
 	  { "name", TYPE_STRING, "The checkpoint's name; by default, a new one." },
 	  { "list", TYPE_BOOLEAN, "List the stack's checkpoints instead." },
@@ -68,8 +68,8 @@ const struct tool tool_reset = {
 	"reset",
 	reset,
 	EFFECT_DESTROYS,
-	"Erases a stack's /state and HOME, and starts it again on fresh data of its parent. It keeps "
-	"its name and /src.",
+	"Erases a stack's /state and HOME, and starts it again on fresh data of its parent. It "
+	"keeps its name and /src.",
 	{ PARAMETER_STACK },
 };
 

@@ -210,8 +210,9 @@ const struct tool tool_diff = {
 	diff,
 	EFFECT_READS,
 	"Gives what has changed in a stack's /src, as a patch for git apply at the top of the "
-	"source's repository. If the stack uses several, a line that starts with # names that of each "
-	"part. Beyond 32 KiB, it gives a list of the changed files, and the patch of those that fit.",
+	"source's repository. If the stack uses several, a line that starts with # names that of "
+	"each part. Beyond 32 KiB, it gives a list of the changed files, and the patch of those "
+	"that fit.",
 	{ PARAMETER_STACK,
 	  { "path", TYPE_STRING, "Only this file or directory, named as in the patch." },
 	  { "offset", TYPE_INTEGER, "Give up to 32 KiB from this byte on, with no list." } },

@@ -22,9 +22,9 @@ const struct tool tool_write_file = {
 	"write_file",
 	write_file,
 	EFFECT_DESTROYS,
-	"Writes a whole text file inside a stack, making its directories. A running service may need "
-	"a restart to see it. One that is built from a Dockerfile runs its image, and sees no edit of "
-	"/src that it does not mount.",
+	"Writes a whole text file inside a stack, making its directories. A running service may "
+	"need a restart to see it. One that is built from a Dockerfile runs its image, and sees no "
+	"edit of /src that it does not mount.",
 	{ PARAMETER_STACK,
 	  PARAMETER_PATH,
 	  { "content", TYPE_STRING, "The new text.", true },
@@ -147,8 +147,8 @@ const struct tool tool_search_files = {
 	"search_files",
 	search_files,
 	EFFECT_READS,
-	"Finds the lines that match in a stack's files, and gives each as PATH:LINE:TEXT. It leaves "
-	"out .git, binary files and links.",
+	"Finds the lines that match in a stack's files, and gives each as PATH:LINE:TEXT. It "
+	"leaves out .git, binary files and links.",
 	{ PARAMETER_STACK,
 	  { "pattern", TYPE_STRING, "A regular expression, as for grep -E.", true },
 	  PARAMETER_DIRECTORY,

@@ -33,9 +33,9 @@ const struct tool tool_propose = {
 	"propose",
 	propose,
 	EFFECT_DESTROYS,
-	"Pushes the commits of a stack's /repo to the stack's own branch, in place of what that had, "
-	"and opens or updates its pull request. The stack must come from up with 'checkout'. Commit "
-	"first, with git through exec.",
+	"Pushes the commits of a stack's /repo to the stack's own branch, in place of what that "
+	"had, and opens or updates its pull request. The stack must come from up with 'checkout'. "
+	"Commit first, with git through exec.",
 	{ PARAMETER_STACK,
 	  { "title", TYPE_STRING, "The pull request's title, in one line.", true },
 	  { "body", TYPE_STRING, "Its description, as plain text." } },

@@ -129,8 +129,8 @@ const struct tool tool_read_file = {
 	"read_file",
 	read_file,
 	EFFECT_READS,
-	"Reads a file inside a stack. Text comes in parts of up to 32 KiB. A PNG, JPEG, GIF or WebP "
-	"of up to 3.75 MB, such as a screenshot, comes as an image.",
+	"Reads a file inside a stack. Text comes in parts of up to 32 KiB. A PNG, JPEG, GIF or "
+	"WebP of up to 3.75 MB, such as a screenshot, comes as an image.",
 	{ PARAMETER_STACK,
 	  PARAMETER_PATH,
 	  { "line", TYPE_INTEGER, "Start at this line; the first is 1." },

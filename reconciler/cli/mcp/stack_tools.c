@@ -23,17 +23,17 @@ const struct tool tool_up = {
 	"up",
 	up,
 	EFFECT_ADDS,
-	"Creates a temporary, isolated copy of a parent stack: its services, code and data. Gives its "
-	"name, phase and URLs. If the phase is 'waiting' there is no room yet; ask status until it is "
-	"'ready'.",
+	"Creates a temporary, isolated copy of a parent stack: its services, code and data. Gives "
+	"its name, phase and URLs. If the phase is 'waiting' there is no room yet; ask status "
+	"until it is 'ready'.",
 	{ { "parent", TYPE_STRING,
 	    "The stack to copy. Without 'spec', the default is your key's parent, if it has just "
 	    "one." },
 	  { "name", TYPE_STRING, "By default, a new one." },
 	  { "ttl", TYPE_STRING, "How long it lives, such as 2h." },
 	  { "ref", TYPE_STRING,
-	    "The branch or commit of the main repository to take the code from. For code in another "
-	    "repository, put 'source: {ref: BRANCH}' in spec instead." },
+	    "The branch or commit of the main repository to take the code from. For code in "
+	    "another repository, put 'source: {ref: BRANCH}' in spec instead." },
 	  { "checkout", TYPE_BOOLEAN,
 	    "Give it a Git clone with history at /repo, of which /src is a part, to commit in and "
 	    "propose." },

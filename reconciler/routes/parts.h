@@ -24,7 +24,7 @@ struct route_parts {
 	struct runs *runs;
 	struct proposer *proposer;
 	struct call_workers *call_workers;
-	struct forwards *forwards; /* the server makes and frees this one */
+	struct forwards *forwards;	 /* the server makes and frees this one */
 	struct mcp_servers *mcp_servers; /* and this one */
 	struct disk_meter *disk_meter;
 	struct upkeep *upkeep;

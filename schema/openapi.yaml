@@ -34,6 +34,38 @@ paths:
               schema: {type: object, required: [ok], properties: {ok: {type: boolean}}}
         default: {$ref: "#/components/responses/Refusal"}
 
+  /mcp:
+    post:
+      operationId: postMcp
+      summary: Takes one message of the Model Context Protocol, over its Streamable HTTP transport.
+      description: >
+        The Bearer token may also be the API key itself, and root needs one of the two as well.
+        A message that breaks the protocol's rules gets a JSON-RPC error with 400, 403 or 404.
+        GET and DELETE get 405. docs/mcp.md has the tools and the headers.
+      x-access: key
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              type: object
+              required: [jsonrpc, method]
+              properties:
+                jsonrpc: {type: string, enum: ["2.0"]}
+                id: {oneOf: [{type: string}, {type: integer}]}
+                method: {type: string}
+                params: {type: object}
+      responses:
+        "200":
+          description: The JSON-RPC response, or events with progress that end with it.
+          content:
+            application/json:
+              schema: {type: object}
+            text/event-stream:
+              schema: {type: string}
+        "202": {description: "It was a notification, or has been cancelled."}
+        default: {$ref: "#/components/responses/Refusal"}
+
   /metrics:
     get:
       operationId: getMetrics
@@ -108,7 +140,8 @@ paths:
       operationId: requestStack
       summary: Requests a temporary stack.
       description: >
-        It needs `spec` or `parent`. The answer comes once the stack is ready, has failed, has
+        It needs `spec` or `parent`; without both, a key that has just one parent gets that.
+        The answer comes once the stack is ready, has failed, has
         expired, or must wait its turn; `phase` says which. A request that is withdrawn meanwhile
         gives 409. A key may request only children of its parents.
       x-access: key
@@ -125,6 +158,11 @@ paths:
                 name: {type: string, description: "By default, a new one."}
                 ttl: {type: string}
                 ref: {type: string, description: The main repository's branch or commit with its sources.}
+                secrets:
+                  type: object
+                  additionalProperties: {type: string}
+                  description: Values by name, for this request and its forks. They never enter Git.
+                checkout: {type: boolean, default: false, description: Gives it a clone with history at /repo.}
                 wait: {type: boolean, default: true, description: False answers once it is recorded.}
       responses:
         "200": {$ref: "#/components/responses/Status"}
@@ -232,11 +270,67 @@ paths:
                     description: When the stack ended. Null for a present one.
         default: {$ref: "#/components/responses/Refusal"}
 
+  /v1/stacks/{stack}/transcript:
+    parameters: [{$ref: "#/components/parameters/Stack"}]
+    get:
+      operationId: getTranscript
+      summary: Gives a page of what was run, read and written in the stack, oldest first.
+      description: >-
+        Each answer checks the whole transcript against the audit trail. A page ends after `limit`
+        entries, or with the one that reaches 1 MiB. For the host's `keep_logs` after a stack has
+        ended, the key that requested it may still ask. docs/transcripts.md has the members that
+        each kind of entry adds.
+      x-access: owner
+      parameters:
+        - name: id
+          in: query
+          schema: {type: integer, minimum: 1}
+          description: Which transcript of that name. The default is the caller's newest.
+        - {name: after, in: query, schema: {type: integer, minimum: 1}, description: An earlier page's `next`.}
+        - {name: limit, in: query, schema: {type: integer, minimum: 1, maximum: 10000, default: 1000}}
+      responses:
+        "200":
+          description: The page.
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [id, stack, began, ended, entries, next, digest, intact, problem,
+                           committed, dropped, lost, others]
+                properties:
+                  id: {type: integer}
+                  stack: {type: string}
+                  began: {type: string, format: date-time}
+                  ended: {type: string, format: date-time, nullable: true}
+                  entries:
+                    type: array
+                    items:
+                      type: object
+                      description: It has `index`, `time`, `operation`, `actor`, `kind` and `result`.
+                  next: {type: integer, nullable: true, description: Null on the last page.}
+                  digest: {type: string, description: As in the trailer `Paddock-Transcript`.}
+                  intact: {type: boolean, description: The stored entries have that digest.}
+                  problem: {type: string, nullable: true, description: Why they do not.}
+                  committed: {type: boolean, description: False while the trail cannot be written.}
+                  dropped: {type: integer, description: How many old entries have been deleted.}
+                  lost: {type: integer, description: How many could not be written.}
+                  others:
+                    type: array
+                    description: The caller's other transcripts of stacks with this name.
+                    items:
+                      type: object
+                      required: [id, began, ended]
+                      properties:
+                        id: {type: integer}
+                        began: {type: string, format: date-time}
+                        ended: {type: string, format: date-time, nullable: true}
+        default: {$ref: "#/components/responses/Refusal"}
+
   /v1/stacks/{stack}/forward:
     parameters: [{$ref: "#/components/parameters/Stack"}]
     post:
       operationId: forwardPort
-      summary: Connects to a service's port inside the stack.
+      summary: Connects to a port inside the stack.
       description: >-
         With the headers `Connection: Upgrade` and `Upgrade: paddock-stream` over HTTP/1.1, the
         connection becomes a stream to that port; docs/api.md has its frames. Without them,
@@ -246,7 +340,14 @@ paths:
         required: true
         content:
           application/json:
-            schema: {type: object, required: [service], properties: {service: {type: string}}}
+            schema:
+              type: object
+              description: It has one of the two.
+              properties:
+                service: {type: string}
+                port:
+                  type: integer
+                  description: A service's, or any on which a process of the stack listens.
       responses:
         "101": {description: The service has accepted the connection.}
         "200":
@@ -257,7 +358,7 @@ paths:
                 type: object
                 required: [port]
                 properties:
-                  port: {type: integer, description: The service's port inside the stack.}
+                  port: {type: integer, description: The port inside the stack.}
         default: {$ref: "#/components/responses/Refusal"}
 
   /v1/stacks/{stack}/service:
@@ -297,8 +398,10 @@ paths:
       operationId: exec
       summary: Runs a command in the sandbox, to its end.
       description: >
-        There is no shell and no terminal. Hanging up, or revoking the key, kills the command.
-        So does withdrawing root from one that runs as root.
+        There is no shell. With the headers `Connection: Upgrade` and `Upgrade: paddock-stream`
+        over HTTP/1.1, the connection becomes a stream of its input, output, signals and exit
+        status; docs/api.md has the frames. Hanging up kills the command, and so does the
+        revocation or expiry of the key, and withdrawing root from one that runs as root.
         Bytes that are not UTF-8, or hold a NUL, go under the name that ends in `_base64`.
       x-access: developer
       requestBody:
@@ -318,10 +421,26 @@ paths:
                     Either is 403 where the host or the stack's parent does not allow it.
                 cwd: {type: string, description: A relative one counts from where it would run.}
                 env: {type: object, additionalProperties: {type: string}}
-                stdin: {type: string, description: At most 1 MiB.}
+                stdin: {type: string, description: "At most 1 MiB, and not with an upgrade."}
                 stdin_base64: {type: string, format: byte}
-                timeout: {type: string, default: 10m, description: From 1s to 1h.}
+                timeout:
+                  type: string
+                  description: >
+                    From 1s to 1h, and 10m by default. With an upgrade, up to 365d, and none by
+                    default.
+                stream:
+                  type: boolean
+                  description: Refuse the request if no upgrade comes with it, as behind some proxies.
+                terminal:
+                  type: object
+                  description: Only with an upgrade. Set TERM in `env`.
+                  required: [rows, columns]
+                  properties:
+                    rows: {type: integer, minimum: 0, maximum: 65535}
+                    columns: {type: integer, minimum: 0, maximum: 65535}
+                    separate_stderr: {type: boolean, description: Standard error is a pipe.}
       responses:
+        "101": {description: The command has started.}
         "200":
           description: The command has ended, well or not.
           content:
@@ -336,11 +455,156 @@ paths:
                     type: string
                     nullable: true
                     description: Why Paddock or the kernel ended the command, or why it could not start.
+                  left_running:
+                    type: integer
+                    description: How many processes it left behind, which were ended.
                   truncated: {type: boolean, description: A stream was cut after its first 1 MiB.}
                   stdout: {type: string}
                   stdout_base64: {type: string, format: byte}
                   stderr: {type: string}
                   stderr_base64: {type: string, format: byte}
+        default: {$ref: "#/components/responses/Refusal"}
+
+  /v1/stacks/{stack}/commands:
+    parameters: [{$ref: "#/components/parameters/Stack"}]
+    post:
+      operationId: startCommand
+      summary: Starts a detached command, which runs on without its caller.
+      description: >
+        It ends with the stack, or when the key that started it is revoked or expires.
+        A stack runs at most 16. One that cannot be run ends at once, with status 125 to 127.
+      x-access: developer
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              type: object
+              required: [argv]
+              properties:
+                argv: {type: array, minItems: 1, items: {type: string}}
+                service: {type: string, description: "Use its environment, /src and workdir."}
+                root: {type: boolean, description: Run it as root inside the stack.}
+                cwd: {type: string, description: A relative one counts from where it would run.}
+                env: {type: object, additionalProperties: {type: string}}
+                stdin:
+                  type: string
+                  description: >
+                    All of its input, at most 1 MiB. Without it, input comes from whoever attaches.
+                stdin_base64: {type: string, format: byte}
+                terminal:
+                  type: object
+                  description: Gives it a terminal of this size, until someone attaches.
+                  required: [rows, columns]
+                  properties: {rows: {type: integer}, columns: {type: integer}}
+                timeout: {type: string, description: From 1s to 30d. Without it there is none.}
+      responses:
+        "200":
+          description: It has been started.
+          content:
+            application/json:
+              schema: {type: object, required: [id], properties: {id: {type: string}}}
+        default: {$ref: "#/components/responses/Refusal"}
+    get:
+      operationId: listCommands
+      summary: Lists the detached commands, oldest first.
+      description: Of those that have ended, the last 16 are listed for a day.
+      x-access: developer
+      responses:
+        "200":
+          description: The commands.
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [commands]
+                properties:
+                  commands: {type: array, items: {$ref: "#/components/schemas/Command"}}
+        default: {$ref: "#/components/responses/Refusal"}
+
+  /v1/stacks/{stack}/commands/output:
+    parameters: [{$ref: "#/components/parameters/Stack"}]
+    get:
+      operationId: getCommandOutput
+      summary: Gives a part of a detached command's output and errors, in their order.
+      description: The last 1 MiB is kept. To follow, keep asking from `next_offset`, with `wait`.
+      x-access: developer
+      parameters:
+        - {name: id, in: query, required: true, schema: {type: string}}
+        - {name: offset, in: query, schema: {type: integer, default: 0}, description: In bytes.}
+        - {name: limit, in: query, schema: {type: integer, default: 1048576, maximum: 1048576}}
+        - name: wait
+          in: query
+          schema: {type: string}
+          description: How long to wait for output past `offset`, or for the end. From 1s to 5m.
+      responses:
+        "200":
+          description: The output, in base64 if it is not UTF-8.
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [next_offset, dropped, size, state, exit_status]
+                properties:
+                  output: {type: string}
+                  output_base64: {type: string, format: byte}
+                  next_offset: {type: integer}
+                  dropped: {type: integer, description: The bytes between `offset` and `output`.}
+                  size: {type: integer, description: The bytes that it has printed in all.}
+                  state: {type: string, enum: [running, ended]}
+                  exit_status: {type: integer, nullable: true}
+                  cause: {type: string, nullable: true}
+        default: {$ref: "#/components/responses/Refusal"}
+
+  /v1/stacks/{stack}/commands/attach:
+    parameters: [{$ref: "#/components/parameters/Stack"}]
+    post:
+      operationId: attachCommand
+      summary: Streams a detached command's output so far and from then on, and takes input.
+      description: >
+        With `Upgrade: paddock-stream` it has the frames of `exec`. All output comes as standard
+        output, and standard error only says how much was dropped. Neither hanging up nor ending
+        the input reaches the command. The last frame has `state`, `exit_status` and `cause`.
+      x-access: developer
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema: {type: object, required: [id], properties: {id: {type: string}}}
+      responses:
+        "101": {description: The stream follows.}
+        "200":
+          description: No upgrade was asked for, so the command is only described.
+          content:
+            application/json:
+              schema: {$ref: "#/components/schemas/Command"}
+        default: {$ref: "#/components/responses/Refusal"}
+
+  /v1/stacks/{stack}/commands/kill:
+    parameters: [{$ref: "#/components/parameters/Stack"}]
+    post:
+      operationId: killCommand
+      summary: Ends a detached command and waits for that, or sends it a signal.
+      description: >
+        Without `signal`, all of its processes get SIGTERM, and SIGKILL after 10 s. KILL also goes
+        to all. Any other signal goes to the command alone, and nothing is waited for.
+      x-access: developer
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              type: object
+              required: [id]
+              properties:
+                id: {type: string}
+                signal: {type: string, description: "HUP, INT, QUIT, KILL, USR1, USR2 or TERM."}
+      responses:
+        "200":
+          description: The command as it is now. It may have ended before.
+          content:
+            application/json:
+              schema: {$ref: "#/components/schemas/Command"}
         default: {$ref: "#/components/responses/Refusal"}
 
   /v1/stacks/{stack}/diff:
@@ -359,6 +623,278 @@ paths:
                 properties:
                   patch: {type: string}
                   patch_base64: {type: string, format: byte}
+        default: {$ref: "#/components/responses/Refusal"}
+
+  /v1/stacks/{stack}/files/read:
+    parameters: [{$ref: "#/components/parameters/Stack"}]
+    post:
+      operationId: readFile
+      summary: Gives a regular file, or a part of it.
+      description: >
+        Text that is cut ends at a whole UTF-8 character, up to three bytes before the limit.
+      x-access: developer
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              type: object
+              properties:
+                path: {$ref: "#/components/schemas/FilePath"}
+                path_base64: {type: string, format: byte}
+                service: {type: string, description: See the files as this service does.}
+                root: {type: boolean, description: As for exec.}
+                offset: {type: integer, minimum: 0, default: 0, description: In bytes.}
+                limit: {type: integer, minimum: 1, maximum: 8388608, default: 1048576}
+      responses:
+        "200":
+          description: The bytes, in base64 if they are not UTF-8 or hold a NUL.
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [size, truncated]
+                properties:
+                  content: {type: string}
+                  content_base64: {type: string, format: byte}
+                  size: {type: integer, description: Of the whole file.}
+                  truncated: {type: boolean, description: More follows.}
+        default: {$ref: "#/components/responses/Refusal"}
+
+  /v1/stacks/{stack}/files/write:
+    parameters: [{$ref: "#/components/parameters/Stack"}]
+    post:
+      operationId: writeFile
+      summary: Makes or replaces a file, and any missing directories.
+      description: >
+        One of `content` and `content_base64` is required. A file that exists keeps its mode,
+        and after a failure its contents.
+      x-access: developer
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              type: object
+              properties:
+                path: {$ref: "#/components/schemas/FilePath"}
+                path_base64: {type: string, format: byte}
+                service: {type: string, description: See the files as this service does.}
+                root: {type: boolean, description: As for exec.}
+                content: {type: string}
+                content_base64: {type: string, format: byte}
+      responses:
+        "200":
+          description: It has been written.
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [size]
+                properties:
+                  size: {type: integer}
+        default: {$ref: "#/components/responses/Refusal"}
+
+  /v1/stacks/{stack}/files/edit:
+    parameters: [{$ref: "#/components/parameters/Stack"}]
+    post:
+      operationId: editFile
+      summary: Replaces a text in a file of at most 8 MiB.
+      description: >
+        `old` and `new` are required, each as text or in base64. It is 409 if `old` is not in
+        the file, or is there more than once and `all` is not set.
+      x-access: developer
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              type: object
+              properties:
+                path: {$ref: "#/components/schemas/FilePath"}
+                path_base64: {type: string, format: byte}
+                service: {type: string, description: See the files as this service does.}
+                root: {type: boolean, description: As for exec.}
+                old: {type: string}
+                old_base64: {type: string, format: byte}
+                new: {type: string}
+                new_base64: {type: string, format: byte}
+                all: {type: boolean, description: Replace every occurrence.}
+      responses:
+        "200":
+          description: It has been changed.
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [replaced]
+                properties:
+                  replaced: {type: integer}
+        default: {$ref: "#/components/responses/Refusal"}
+
+  /v1/stacks/{stack}/files/list:
+    parameters: [{$ref: "#/components/parameters/Stack"}]
+    post:
+      operationId: listFiles
+      summary: Lists a directory, level by level.
+      description: >
+        The path may be left out. It enters no `.git` and follows no link below the path.
+      x-access: developer
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              type: object
+              properties:
+                path: {$ref: "#/components/schemas/FilePath"}
+                path_base64: {type: string, format: byte}
+                service: {type: string, description: See the files as this service does.}
+                root: {type: boolean, description: As for exec.}
+                depth: {type: integer, minimum: 1, maximum: 100, default: 1}
+                limit: {type: integer, minimum: 1, maximum: 10000, default: 1000}
+      responses:
+        "200":
+          description: Each entry's path starts with the one that was given.
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [entries, truncated, skipped]
+                properties:
+                  entries:
+                    type: array
+                    items:
+                      type: object
+                      required: [type, size]
+                      properties:
+                        path: {type: string}
+                        path_base64: {type: string, format: byte}
+                        type: {type: string, enum: [file, directory, symlink, other]}
+                        size: {type: integer, description: 0 unless it is a file.}
+                  truncated: {type: boolean, description: It stopped at a limit before it had seen everything.}
+                  skipped: {type: integer, description: How many files and directories could not be read.}
+        default: {$ref: "#/components/responses/Refusal"}
+
+  /v1/stacks/{stack}/files/search:
+    parameters: [{$ref: "#/components/parameters/Stack"}]
+    post:
+      operationId: searchFiles
+      summary: Finds the lines that match, in a file or below a directory.
+      description: >
+        The path may be left out. It leaves out `.git`, binary files and links.
+      x-access: developer
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              type: object
+              required: [pattern]
+              properties:
+                path: {$ref: "#/components/schemas/FilePath"}
+                path_base64: {type: string, format: byte}
+                service: {type: string, description: See the files as this service does.}
+                root: {type: boolean, description: As for exec.}
+                pattern: {type: string, description: A regular expression as for `grep -E`.}
+                glob: {type: string, description: "Only these files, such as `*.{ts,tsx}` or `src/**/*.py`."}
+                limit: {type: integer, minimum: 1, maximum: 10000, default: 100}
+      responses:
+        "200":
+          description: The matches nearest to the top come first.
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [matches, truncated, skipped]
+                properties:
+                  matches:
+                    type: array
+                    items:
+                      type: object
+                      required: [line, truncated]
+                      properties:
+                        path: {type: string}
+                        path_base64: {type: string, format: byte}
+                        line: {type: integer, description: From 1.}
+                        text: {type: string}
+                        text_base64: {type: string, format: byte}
+                        truncated: {type: boolean, description: The line has more than these 500 bytes.}
+                  truncated: {type: boolean, description: It stopped at a limit before it had seen everything.}
+                  skipped: {type: integer, description: How many files and directories could not be read.}
+        default: {$ref: "#/components/responses/Refusal"}
+
+  /v1/stacks/{stack}/propose:
+    parameters: [{$ref: "#/components/parameters/Stack"}]
+    post:
+      operationId: propose
+      summary: Pushes the commits of the stack's checkout, and opens or updates their pull request.
+      description: >
+        The stack must have been requested with `checkout`, and its parent must have
+        `children.propose` on the main branch. After a failure, the same call finishes the work.
+      x-access: developer
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              type: object
+              required: [title]
+              properties:
+                title: {type: string, description: One line of at most 160 bytes.}
+                body: {type: string, description: At most 16 KiB. It is shown as plain text.}
+      responses:
+        "200":
+          description: What was pushed.
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [branch, head, commits, uncommitted, number, url, updated]
+                properties:
+                  branch: {type: string}
+                  head: {type: string}
+                  commits: {type: integer, description: How many there are since the checkout began.}
+                  uncommitted: {type: integer, description: How many changed paths were left out.}
+                  number: {type: integer, nullable: true, description: Null on a host without a forge.}
+                  url: {type: string, nullable: true}
+                  updated:
+                    type: boolean
+                    description: The pull request, or without a forge the branch, was there before.
+        default: {$ref: "#/components/responses/Refusal"}
+
+  /v1/stacks/{stack}/files/archive:
+    parameters: [{$ref: "#/components/parameters/Stack"}]
+    post:
+      operationId: copyFiles
+      summary: Streams a tar archive into or out of the stack.
+      description: >
+        It needs the headers `Connection: Upgrade` and `Upgrade: paddock-stream`. The stream is a
+        command's, with the archive as its input or its output; docs/files.md has the rules. The
+        stack can make an archive say anything, so do not unpack one with trust.
+      x-access: developer
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              type: object
+              required: [direction]
+              properties:
+                direction: {type: string, enum: [in, out]}
+                path: {$ref: "#/components/schemas/FilePath"}
+                path_base64: {type: string, format: byte}
+                service: {type: string, description: See the files as this service does.}
+                root: {type: boolean, description: As for exec.}
+                name:
+                  type: string
+                  default: .
+                  description: >
+                    For `in`, the archive's one top entry, which is placed as by `cp -r`. With `.`
+                    the archive is what the directory `path` is to hold.
+                name_base64: {type: string, format: byte}
+      responses:
+        "101": {description: The copy has begun.}
         default: {$ref: "#/components/responses/Refusal"}
 
   /v1/stacks/{stack}/renew:
@@ -1075,6 +1611,7 @@ paths:
                 arguments: {type: string, description: Their SHA-256.}
                 service: {type: string}
                 root: {type: boolean, description: As for exec.}
+                transcript: {type: object, description: "The command, as exec takes it."}
       responses:
         "200":
           description: The start is committed.
@@ -1103,6 +1640,7 @@ paths:
               properties:
                 exit_status: {type: integer}
                 error: {type: string, description: Why it could not be run.}
+                transcript: {type: object, description: The first and last bytes of its streams.}
       responses:
         "200": {$ref: "#/components/responses/Done"}
         default: {$ref: "#/components/responses/Refusal"}
@@ -1199,6 +1737,11 @@ components:
               hint: {type: string, nullable: true}
 
   schemas:
+    FilePath:
+      type: string
+      description: >
+        A path inside the sandbox. A relative one counts from where `exec` would run. One that is
+        not UTF-8 goes under `path_base64`.
     Status:
       type: object
       required: [stacks]
@@ -1310,6 +1853,7 @@ components:
             ended_us: {type: integer}
         activity: {type: string, nullable: true}
         paused: {type: boolean}
+        checkout: {type: boolean, description: It has a clone at /repo.}
         capacity:
           type: object
           nullable: true
@@ -1333,6 +1877,18 @@ components:
               to: {type: string, description: STACK/SERVICE.}
               port: {type: integer, description: Inside this stack.}
               open: {type: boolean, description: Both ends of the link listen.}
+        gateways:
+          type: array
+          description: Absent until the stack is on the machine.
+          items:
+            type: object
+            required: [name, url, address, requests, max_requests]
+            properties:
+              name: {type: string}
+              url: {type: string, description: Where it leads.}
+              address: {type: string, description: Its URL inside this stack.}
+              requests: {type: integer, nullable: true, description: Null if the count is unreadable.}
+              max_requests: {type: integer, nullable: true}
 
     Service:
       type: object
@@ -1403,9 +1959,30 @@ components:
         result: {type: string, enum: [ok, failed, interrupted]}
         summary: {type: string, nullable: true}
         culprit: {type: string, nullable: true}
-        passing: {type: boolean, description: Trying again may work.}
+        passing: {type: boolean, description: Only with a failure. Trying again may work.}
         checkpoint: {type: string, description: The name of the one that it took.}
         checks: {$ref: "#/components/schemas/Checks"}
+
+    Command:
+      type: object
+      required: [id, argv, state, detached, actor, started, ended, exit_status, cause, ports]
+      properties:
+        id: {type: string}
+        argv: {type: array, items: {type: string}}
+        service: {type: string, nullable: true}
+        root: {type: boolean}
+        terminal: {type: boolean}
+        detached: {type: boolean}
+        actor: {type: string}
+        state: {type: string, enum: [running, ended]}
+        started: {type: string, format: date-time}
+        ended: {type: string, format: date-time, nullable: true}
+        exit_status:
+          type: integer
+          nullable: true
+          description: Null while it runs, and if it was lost or stopped without one.
+        cause: {type: string, nullable: true, description: What ended it, or ended with it.}
+        ports: {type: array, items: {type: integer}, description: The TCP ports it listens on.}
 
     Problem:
       type: object

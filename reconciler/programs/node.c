@@ -4,8 +4,14 @@
 #include "node/apply/apply.h"
 #include "node/backup/handlers.h"
 #include "node/checkpoint/upkeep.h"
+#include "node/detached/attach.h"
+#include "node/detached/ports.h"
+#include "node/detached/reading.h"
+#include "node/detached/start.h"
 #include "node/inspect/api_exec.h"
+#include "node/inspect/checkout_commits.h"
 #include "node/inspect/disk_use.h"
+#include "node/inspect/file_access.h"
 #include "node/inspect/log_page.h"
 #include "node/inspect/patch.h"
 #include "node/inspect/port_socket.h"
@@ -14,6 +20,7 @@
 #include "node/turn/turn.h"
 #include "secrets/encrypted.h"
 #include "secrets/host_keys.h"
+#include "transcript/page.h"
 #include "worker/programs.h"
 #include "worker/serve.h"
 
@@ -41,8 +48,16 @@ int main(void)
 	static const struct worker_handler handlers[] = {
 		{ CONNECT_REQUEST, connect_handle },
 		{ "exec", api_exec_handle },
+		{ "exec-stream", api_exec_stream_handle },
+		{ "detach", detached_start_handle },
+		{ "attach", detached_attach_handle },
+		{ "detached-output", detached_read_handle },
+		{ "detached-ports", detached_ports_handle },
 		{ "diff", patch_handle },
+		{ "files", file_access_handle },
+		{ "checkout-commits", checkout_commits_handle },
 		{ "logs", log_page_handle },
+		{ "transcript", transcript_page_handle },
 		{ "port-socket", port_socket_handle },
 		{ "audit", audit_search_handle },
 		{ "verdict", audit_verify_handle },

@@ -1,9 +1,9 @@
 #include "routes/dispatcher.h"
 
-#include <string.h>
 #include <unistd.h>
 
 #include "base/text.h"
+#include "routes/answer.h"
 #include "routes/routes.h"
 #include "routes/webhook.h"
 
@@ -13,16 +13,6 @@ enum {
 	/* Calls of known callers at one entrance other than root's: in all, and of one caller. */
 	CALLS_MAX = 256,
 	CALLS_EACH = 64,
-};
-
-enum http_status {
-	STATUS_OK = 200,
-	STATUS_BAD_REQUEST = 400,
-	STATUS_UNAUTHORIZED = 401,
-	STATUS_FORBIDDEN = 403,
-	STATUS_NOT_FOUND = 404,
-	STATUS_CONFLICT = 409,
-	STATUS_UNAVAILABLE = 503,
 };
 
 enum call_state {
@@ -39,7 +29,8 @@ struct open_call {
 	enum call_state state;
 	bool hung_up, ended;
 	bool wants_stream;
-	bool counted; /* against CALLS_MAX and CALLS_EACH */
+	bool has_wrong_method; /* `route` is that of a POST to its path */
+	bool counted;	       /* against CALLS_MAX and CALLS_EACH */
 	struct ucred peer;
 	struct caller caller;
 	const struct route *route; /* or NULL */
@@ -104,52 +95,39 @@ static bool is_signed(const struct route *route)
 	return route && route->access == ACCESS_SIGNED;
 }
 
-static void send_answer(const struct open_call *call, enum http_status status, const char *type,
-			const char *text)
+static struct answer_target target_of(const struct open_call *call)
 {
-	json_t *fields = json_pack("{si ss sI}", "status", status, "type", type, "body_max",
-				   (json_int_t)call->body_max);
-
-	channel_send(call->dispatcher->channel,
-		     (struct api_message){
-			     MESSAGE_ANSWER, call->id, fields, { (char *)text, strlen(text) } });
+	return (struct answer_target){ call->dispatcher->channel, call->id, call->body_max };
 }
 
 static void send_refusal(const struct open_call *call, enum http_status status,
 			 const struct error *err)
 {
-	/* For what is missing, the hint offers similar names, which may be others' stacks. */
-	const char *hint = err->kind == FAULT_MISSING && !call->caller.admin ? NULL : err->hint;
-	owned(char) refusal = api_format_refusal(err->text, err->place, hint);
+	struct error shown = *err;
 
-	send_answer(call, status, "application/json", refusal);
+	/* For what is missing, the hint offers similar names, which may be others' stacks. */
+	if (err->kind == FAULT_MISSING && !call->caller.admin)
+		shown.hint = NULL;
+	answer_send_refusal(target_of(call), status, &shown);
 }
 
 static void send_result(const struct open_call *call, const json_t *result)
 {
 	owned(json) view = call->route->verbatim ? json_incref((json_t *)result) :
 						   caller_view(call->parts, &call->caller, result);
-	owned(char) text = json_is_string(view) ? NULL : json_pretty(view);
 
-	if (text)
-		send_answer(call, STATUS_OK, "application/json", text);
-	else
-		send_answer(call, STATUS_OK, "text/plain; version=0.0.4; charset=utf-8",
-			    json_string_value(view));
+	answer_send_result(target_of(call), view);
 }
 
 static enum http_status status_of(const struct open_call *call, const struct error *err)
 {
-	static const enum http_status statuses[] = {
-		[FAULT_TRANSIENT] = STATUS_UNAVAILABLE, [FAULT_INPUT] = STATUS_CONFLICT,
-		[FAULT_MISSING] = STATUS_NOT_FOUND,	[FAULT_DENIED] = STATUS_FORBIDDEN,
-		[FAULT_USAGE] = STATUS_BAD_REQUEST,
-	};
 	bool lacks_credentials = !call->caller.actor && !is_signed(call->route) &&
 				 call->dispatcher->entrance != ENTRANCE_CONTROL;
 
+	if (call->has_wrong_method && err->kind == FAULT_USAGE)
+		return STATUS_METHOD_NOT_ALLOWED;
 	return err->kind == FAULT_DENIED && lacks_credentials ? STATUS_UNAUTHORIZED :
-								statuses[err->kind];
+								http_status_of_fault(err->kind);
 }
 
 static void answer(void *context, const json_t *result, const struct error *err)
@@ -214,8 +192,12 @@ static int identify(struct open_call *call, const char *authorization, struct er
 	if (entrance != ENTRANCE_CONTROL && route &&
 	    (route->access == ACCESS_OPEN || route->access == ACCESS_SIGNED))
 		return 0;
-	if (caller_identify(call->parts, entrance, &call->peer, authorization, &call->caller, err) <
-	    0)
+
+	bool needs_key = route && route->relayed && entrance != ENTRANCE_CONTROL;
+
+	if ((needs_key ? caller_identify_key(call->parts, authorization, &call->caller, err) :
+			 caller_identify(call->parts, entrance, &call->peer, authorization,
+					 &call->caller, err)) < 0)
 		return -1;
 	return entrance == ENTRANCE_ROOT ? 0 : count_call(call, err);
 }
@@ -224,10 +206,27 @@ static int authorise(const struct open_call *call, struct error *err)
 {
 	if (caller_confirm(call->parts, &call->caller, err) < 0)
 		return -1;
+	if (call->route->also_admits &&
+	    call->route->also_admits(call->parts, &call->caller, call->parameter))
+		return 0;
 	if (call->route->outlasts_stack)
 		return caller_check_logs(call->parts, &call->caller, call->route->access,
 					 call->parameter, err);
 	return caller_check(call->parts, &call->caller, call->route->access, call->parameter, err);
+}
+
+/* An MCP client tries GET and DELETE too, and takes only 405 to mean that they are not offered. */
+static void find_route(struct open_call *call, const char *method, const char *path)
+{
+	call->route = routes_find(method, path, &call->parameter);
+	if (call->route)
+		return;
+
+	const struct route *post = routes_find("POST", path, &call->parameter);
+
+	call->has_wrong_method = post && post->relayed;
+	if (call->has_wrong_method)
+		call->route = post;
 }
 
 /* Decides, before any of the body is read, whether it is wanted and how much of it. */
@@ -237,13 +236,15 @@ static int admit(struct open_call *call, const json_t *head, struct error *err)
 	owned(json) sizes = json_array();
 	scoped(buffer) secrets = { 0 };
 
-	call->route = routes_find(method, path, &call->parameter);
+	find_route(call, method, path);
 	if (identify(call, json_get_text(head, "authorization"), err) < 0)
 		return -1;
 	if (!call->route)
 		return error_set(err, FAULT_MISSING, "there is no route %s %s", method, path);
 	if (authorise(call, err) < 0)
 		return -1;
+	if (call->has_wrong_method)
+		return error_set(err, FAULT_USAGE, "%s takes only POST", path);
 	if (call->route->access == ACCESS_OPEN)
 		call->body_max = OPEN_BODY_MAX;
 	if (is_signed(call->route)) {
@@ -252,8 +253,9 @@ static int admit(struct open_call *call, const json_t *head, struct error *err)
 			return -1;
 	}
 
-	json_t *fields = json_pack("{sI sb sO}", "body_max", (json_int_t)call->body_max,
-				   "identified", call->caller.actor != NULL, "secret_sizes", sizes);
+	json_t *fields = json_pack("{sI sb sb sO}", "body_max", (json_int_t)call->body_max,
+				   "identified", call->caller.actor != NULL, "relayed",
+				   call->route->relayed, "secret_sizes", sizes);
 
 	channel_send(call->dispatcher->channel,
 		     (struct api_message){ MESSAGE_ADMIT, call->id, fields, secrets });
@@ -325,6 +327,7 @@ static int run_handler(struct open_call *call, struct error *err)
 		return -1;
 
 	bool streams = call->route->streams && call->wants_stream;
+	bool gives_socket = streams || call->route->relayed;
 
 	if (streams)
 		call->counted = false;
@@ -336,7 +339,8 @@ static int run_handler(struct open_call *call, struct error *err)
 						   .actor = call->caller.actor,
 						   .pid = call->peer.pid,
 						   .reply = { answer, is_abandoned, call },
-						   .open_stream = streams ? open_stream : NULL },
+						   .open_stream = gives_socket ? open_stream :
+										 NULL },
 				   err);
 }
 

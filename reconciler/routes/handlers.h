@@ -34,8 +34,18 @@ route_handler post_session, post_session_end;
 /* inside.c */
 route_handler post_exec, get_diff;
 
+/* detached.c */
+route_handler post_command, get_commands;
+
+/* detached_command.c */
+route_handler get_command_output, post_command_attach, post_command_kill;
+
 /* forwards.c */
 route_handler post_forward;
+
+/* files.c */
+route_handler post_files_read, post_files_write, post_files_edit, post_files_list;
+route_handler post_files_search, post_files_archive;
 
 /* logs.c */
 route_handler get_logs;
@@ -58,6 +68,9 @@ route_handler get_metrics;
 
 /* webhook.c */
 route_handler post_webhook;
+
+/* mcp_servers.c */
+route_handler post_mcp;
 
 /* runs.c */
 route_handler post_run, get_runs, get_run;

@@ -4,6 +4,7 @@
 #include "base/text.h"
 #include "desired/submissions.h"
 #include "routes/handlers.h"
+#include "secrets/request_secrets.h"
 #include "status/awaited.h"
 
 /* A POST that is not answered yet. It copies the body, which is freed when the handler returns. */
@@ -13,11 +14,13 @@ struct pending_post {
 	const struct caller *caller;
 	struct reply reply;
 	bool waits;
+	struct pairs secrets;
 };
 
 static void pending_post_free(struct pending_post *post)
 {
 	json_decref(post->body);
+	pairs_release(&post->secrets);
 	free(post);
 }
 
@@ -58,6 +61,8 @@ static void submit(struct pending_post *post, const char *revision)
 		.api_key = caller->key_id,
 		.parents = caller->admin ? NULL : &caller->rights.parents,
 		.revision = revision,
+		.secrets = &post->secrets,
+		.checkout = json_get_flag(body, "checkout"),
 		.confirm = confirm_caller,
 		.done = on_submitted,
 		.context = post,
@@ -101,32 +106,51 @@ static int check_ref(const struct caller *caller, const char *ref, struct error 
 			 "'ref' takes the name of a branch or the id of a commit");
 }
 
+/* With neither a spec nor a parent, a key that has just one parent can only mean that one. */
+static int set_default_parent(json_t *body, const struct caller *caller, struct error *err)
+{
+	const struct strings *parents = &caller->rights.parents;
+	owned(char) listed = strings_join(parents, ", ");
+
+	if (json_get_text(body, "spec") || json_get_text(body, "parent"))
+		return 0;
+	if (parents->count == 1)
+		return json_object_set_new(body, "parent", json_text(listed));
+	error_set(err, FAULT_USAGE, "the request needs 'spec' or 'parent'");
+	return parents->count ? error_hint(err, "this key's parents are %s", listed) : -1;
+}
+
 int post_stack(const struct call *call, struct error *err)
 {
 	static const char *const keys[] = { "spec", "file", "name", "parent", "ttl", "ref" };
 	const char *ref = json_get_text(call->body, "ref"), *checked = NULL;
-	bool waits = true;
+	bool waits = true, checkout = false;
 
 	if (caller_check_requests(call->caller, err) < 0 ||
+	    call_allow_flag(call, "checkout", &checkout, err) < 0 ||
 	    call_allow_flag(call, "wait", &waits, err) < 0)
 		return -1;
 	for (size_t i = 0; i < ARRAY_SIZE(keys); i++)
 		if (call_allow_text(call, keys[i], &checked, err) < 0)
 			return -1;
-	if (!json_get_text(call->body, "spec") && !json_get_text(call->body, "parent"))
-		return error_set(err, FAULT_USAGE, "the request needs 'spec' or 'parent'");
-	if (check_ref(call->caller, ref, err) < 0)
+
+	owned(json) body = json_deep_copy(call->body);
+
+	if (set_default_parent(body, call->caller, err) < 0 ||
+	    check_ref(call->caller, ref, err) < 0)
 		return -1;
 
-	struct pending_post *post = xalloc(sizeof(*post));
+	owned(pending_post) post = xalloc(sizeof(*post));
 
-	*post = (struct pending_post){ call->parts, json_deep_copy(call->body), call->caller,
-				       call->reply, waits };
+	*post = (struct pending_post){ call->parts, take(body), call->caller, call->reply, waits };
+	if (request_secrets_from_json(json_object_get(call->body, "secrets"), &post->secrets, err) <
+	    0)
+		return -1;
 	if (ref)
 		tracker_resolve(call->parts->tracker, ref,
-				(struct reply){ on_fetched, .context = post });
+				(struct reply){ on_fetched, .context = take(post) });
 	else
-		submit(post, NULL);
+		submit(take(post), NULL);
 	return 0;
 }
 

@@ -4,27 +4,54 @@
 
 #include "base/text.h"
 #include "routes/handlers.h"
+#include "routes/propose/proposer.h"
+#include "routes/transcripts.h"
 
 static const struct route routes[] = {
 	{ "GET", "/healthz", ACCESS_OPEN, get_health },
 	{ "GET", "/metrics", ACCESS_ADMIN, get_metrics },
 	{ "POST", "/v1/install", ACCESS_OPEN, post_install, "key ttl" },
 	{ "POST", "/v1/webhook", ACCESS_SIGNED, post_webhook },
+	{ "POST", "/mcp", ACCESS_KEY, post_mcp, .relayed = true },
 
 	{ "GET", "/v1/stacks", ACCESS_KNOWN, get_status },
-	{ "POST", "/v1/stacks", ACCESS_KEY, post_stack, "spec file parent name ttl ref wait",
-	  .needs_main = true },
+	{ "POST", "/v1/stacks", ACCESS_KEY, post_stack,
+	  "spec file parent name ttl ref secrets checkout wait", .needs_main = true },
 	{ "GET", "/v1/stacks/*", ACCESS_VIEWER, get_status },
 	{ "DELETE", "/v1/stacks/*", ACCESS_OWNER, delete_stack, "all", .needs_main = true },
 	{ "GET", "/v1/stacks/*/logs", ACCESS_VIEWER, get_logs,
 	  "service after last since until grep since_us until_us limit", .outlasts_stack = true },
+	{ "GET", "/v1/stacks/*/transcript", ACCESS_OWNER, get_transcript, "id after limit",
+	  .also_admits = caller_has_transcript },
 	{ "POST", "/v1/stacks/*/service", ACCESS_INSIDE, post_service, "verb service replica" },
 	{ "POST", "/v1/stacks/*/verify", ACCESS_INSIDE, post_action, .action = ACTION_VERIFY },
 	{ "POST", "/v1/stacks/*/exec", ACCESS_DEVELOPER, post_exec,
-	  "argv service root cwd env stdin stdin_base64 timeout" },
-	{ "POST", "/v1/stacks/*/forward", ACCESS_DEVELOPER, post_forward, "service",
+	  "argv service root cwd env stdin stdin_base64 timeout stream terminal", .streams = true },
+	{ "POST", "/v1/stacks/*/commands", ACCESS_DEVELOPER, post_command,
+	  "argv service root cwd env stdin stdin_base64 terminal timeout" },
+	{ "GET", "/v1/stacks/*/commands", ACCESS_DEVELOPER, get_commands },
+	{ "GET", "/v1/stacks/*/commands/output", ACCESS_DEVELOPER, get_command_output,
+	  "id offset limit wait" },
+	{ "POST", "/v1/stacks/*/commands/attach", ACCESS_DEVELOPER, post_command_attach, "id",
+	  .streams = true },
+	{ "POST", "/v1/stacks/*/commands/kill", ACCESS_DEVELOPER, post_command_kill, "id signal" },
+	{ "POST", "/v1/stacks/*/forward", ACCESS_DEVELOPER, post_forward, "service port",
 	  .streams = true },
 	{ "GET", "/v1/stacks/*/diff", ACCESS_DEVELOPER, get_diff },
+	{ "POST", "/v1/stacks/*/files/read", ACCESS_DEVELOPER, post_files_read,
+	  "path path_base64 service root offset limit" },
+	{ "POST", "/v1/stacks/*/files/write", ACCESS_DEVELOPER, post_files_write,
+	  "path path_base64 service root content content_base64" },
+	{ "POST", "/v1/stacks/*/files/edit", ACCESS_DEVELOPER, post_files_edit,
+	  "path path_base64 service root old old_base64 new new_base64 all" },
+	{ "POST", "/v1/stacks/*/files/list", ACCESS_DEVELOPER, post_files_list,
+	  "path path_base64 service root depth limit" },
+	{ "POST", "/v1/stacks/*/files/search", ACCESS_DEVELOPER, post_files_search,
+	  "path path_base64 service root pattern glob limit" },
+	{ "POST", "/v1/stacks/*/propose", ACCESS_DEVELOPER, post_propose, "title body",
+	  .needs_main = true },
+	{ "POST", "/v1/stacks/*/files/archive", ACCESS_DEVELOPER, post_files_archive,
+	  "path path_base64 service root direction name name_base64", .streams = true },
 	{ "POST", "/v1/stacks/*/restart", ACCESS_DEVELOPER, post_action, .action = ACTION_RESTART },
 	{ "POST", "/v1/stacks/*/renew", ACCESS_DEVELOPER, post_action, .action = ACTION_RENEW },
 	{ "POST", "/v1/stacks/*/rotate", ACCESS_DEVELOPER, post_action, .action = ACTION_ROTATE },
@@ -74,8 +101,9 @@ static const struct route routes[] = {
 
 	{ "GET", "/v1/stacks/*/record", ACCESS_ROOT, get_record },
 	{ "POST", "/v1/stacks/*/sessions", ACCESS_ROOT, post_session,
-	  "program arguments service root" },
-	{ "POST", "/v1/operations/*", ACCESS_ROOT, post_session_end, "exit_status error" },
+	  "program arguments service root transcript" },
+	{ "POST", "/v1/operations/*", ACCESS_ROOT, post_session_end,
+	  "exit_status error transcript" },
 };
 
 static bool matches(const char *pattern, const char *path, char **parameter)

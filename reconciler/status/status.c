@@ -7,6 +7,7 @@
 #include "scheduler/disk_meter.h"
 #include "status/addresses.h"
 #include "status/data_status.h"
+#include "status/gateway_status.h"
 #include "status/service_status.h"
 
 static const char *const trouble_kinds[] = {
@@ -27,7 +28,7 @@ static json_t *report_blank(const struct release *release)
 	const struct origin *origin = &release->terms.origin;
 
 	return json_pack(
-		"{ss sn sn so so so so so so so sn sn sn sn sn sn sn sn sn si sb s{} s[] s[]}",
+		"{ss sn sn so so so so so so so sn sn sn sn sn sn sn sn sn si sb sb s{} s[] s[]}",
 		"name", release->spec->name, "phase", "reason", "revision",
 		json_text(release->revision), "commits", json_from_pairs(&release->sources.commits),
 		"parent", json_text(release->spec->parent), "pull_request",
@@ -35,8 +36,8 @@ static json_t *report_blank(const struct release *release)
 		json_text(origin->branch), "repo", json_text(origin->repo), "head",
 		json_text(origin->kind == ORIGIN_PULL ? release_head(release) : NULL), "expires",
 		"snapshot_at", "incarnation", "culprit", "attempt", "activity", "capacity",
-		"storage", "backup", "checkpoints", 0, "paused", false, "checks", "services",
-		"links");
+		"storage", "backup", "checkpoints", 0, "paused", false, "checkout",
+		release->terms.checkout, "checks", "services", "links");
 }
 
 static void set_failure(json_t *json, const char *reason, const char *culprit, struct span attempt)
@@ -220,6 +221,7 @@ static json_t *report_recorded(const struct status_sources *sources,
 		json_array_append_new(json_object_get(json, "services"),
 				      service_status(situation, record, service));
 	json_object_set_new(json, "links", addresses_of_links(record, situation->observed));
+	json_object_set_new(json, "gateways", gateway_status(sources->node, record));
 	report_trouble_or_sleep(sources, json);
 	report_awaited_build(sources, record->name, json);
 	return json;

@@ -12,7 +12,7 @@ from harness import PROJECT, fetch, free_port, idle, processes, wait_until
 from harness.api import Client, description, routes
 
 GUARDED = [route for route in routes() if route.access not in ("open", "signed")]
-PARENT = {"children": {"max": 5}, "secrets": {"JWT": "jwt"}}
+PARENT = {"children": {"max": 5, "propose": True}, "secrets": {"JWT": "jwt"}}
 
 
 @pytest.fixture
@@ -74,6 +74,8 @@ def test_every_route_refuses_all_but_a_live_token_of_the_right_key(host, strange
     for route in GUARDED:
         path = route.path("mine")
         for kind, token in tokens.items():
+            if (route.template, kind) == ("/mcp", "the key"):
+                continue
             for door in [stranger.where] + [host.socket] * bool(token):
                 assert Client(door, token).send(route.method, path).status == 401, (route, kind)
         if route.access not in ("key", "known"):
@@ -89,7 +91,7 @@ def test_every_route_refuses_all_but_a_live_token_of_the_right_key(host, strange
     # These are open to any key, and look at what is asked.
     assert {(route.method, route.template) for route in GUARDED
             if route.access in ("key", "known")} == {
-        ("GET", "/v1/stacks"), ("POST", "/v1/stacks"), ("POST", "/v1/sync")}
+        ("GET", "/v1/stacks"), ("POST", "/v1/stacks"), ("POST", "/v1/sync"), ("POST", "/mcp")}
     assert other.get("/v1/stacks") == {"revision": None, "errors": [], "stacks": []}
     assert names(owner.get("/v1/stacks")) == ["mine"]
     other.post("/v1/sync", 403)
@@ -113,7 +115,7 @@ def test_every_route_answers_as_described(host, stranger, restic, monkeypatch):
     answered = set()
     send = Client.send
 
-    def note(client, method, path, status=None, **members):
+    def note(client, method, path, /, status=None, **members):
         reply = send(client, method, path, status, **members)
         answered.update(route for route in GUARDED if reply.status == 200 and
                         route.method == method and re.fullmatch(route.path("[^/]+"), path))
@@ -133,8 +135,23 @@ def test_every_route_answers_as_described(host, stranger, restic, monkeypatch):
         assert owner.post(f"{mine}/{action}")["result"] == "ok"
     assert owner.post(f"{mine}/service", verb="restart", service="w")["result"] == "ok"
     assert owner.get(f"{mine}/logs", service="verify", last=1)["lines"][0]["text"] == "hello"
+    assert owner.get(f"{mine}/transcript", limit=1)["entries"][0]["kind"] == "provision"
     assert owner.post(f"{mine}/forward", service="w") == {"port": 4000}
+    command = owner.post(f"{mine}/commands", argv=["sh", "-c", "echo up; exec sleep 1000"])
+    assert owner.get(f"{mine}/commands/output", wait="1m", **command)["output"] == "up\n"
+    assert owner.get(f"{mine}/commands")["commands"][0]["state"] == "running"
+    assert owner.post(f"{mine}/commands/attach", **command)["terminal"] is False
+    assert owner.post(f"{mine}/commands/kill", **command)["exit_status"] == 143
     assert owner.get(f"{mine}/diff") == {"patch": ""}
+    assert owner.post("/mcp", jsonrpc="2.0", id=1, method="ping")["result"] == {}
+    for verb, members in [("write", {"content": "a"}), ("edit", {"old": "a", "new": "b"}),
+                          ("read", {}), ("list", {}), ("search", {"pattern": "b"})]:
+        owner.post(f"{mine}/files/{verb}", path="/state/note", **members)
+    owner.post("/v1/stacks", parent="staging", name="clone", checkout=True)
+    owner.post("/v1/stacks/clone/exec", cwd="/repo", argv="git commit --allow-empty -m x".split())
+    assert owner.post("/v1/stacks/clone/propose", title="Nothing", body="At all")["commits"] == 1
+    owner.delete("/v1/stacks/clone")
+    assert "upgrade" in owner.post(f"{mine}/files/archive", 400, direction="out", path=".")["error"]
     assert owner.post(f"{mine}/tokens")["claims"]["sub"] == "key:owner"
     secret = owner.post(f"{mine}/exec", argv=["printenv", "JWT"])["stdout"].strip()
     claims = {"iss": "mine", "exp": 4102444800, "stacks": ["of plates"]}
@@ -187,7 +204,7 @@ def test_every_route_answers_as_described(host, stranger, restic, monkeypatch):
     assert admin.post("/v1/secrets/retire", force=False) == {"retired": [old]}
     admin.delete("/v1/keys/owner")
     assert [key["name"] for key in admin.get("/v1/keys")["keys"]] == ["admin"]
-    assert answered == set(GUARDED)
+    assert answered == {route for route in GUARDED if "200" in route.operation["responses"]}
 
 
 def test_a_key_is_stored_as_a_hash_and_its_name_passes_nothing_on(host, stranger):
@@ -240,7 +257,7 @@ def test_malformed_and_oversized_requests_are_refused_in_words(host, stranger):
     admin.post("/v1/sweep", 400, dry_run="true")
     assert fetch(admin.where, "/v1/sweep?dry_run=true", "POST", None, headers).status == 400
     for route in routes():
-        if route.access != "signed":
+        if route.access != "signed" and route.template != "/mcp":
             refusal = Client(host.socket).send(route.method, route.path("staging"), 400, tll="1h")
             assert "'tll'" in refusal.json()["error"]
             assert set(refusal.json()["hint"].split(": ")[1].split(", ")) == \

@@ -224,6 +224,39 @@ def test_a_command_ends_with_its_caller_its_key_and_its_stack(host, callers, spa
     assert child.wait(PATIENCE_S) != 0 and b"stopped with its stack" in child.stderr.read()
 
 
+def last_exec(host):
+    """The start and the end of the last command, as the transcript has them."""
+    return host.json("transcript", "shop")["entries"][-2:]
+
+
+def test_the_transcript_has_both_ends_of_each_stream_but_nothing_typed(host, callers, spawn):
+    script = f"cat; head -c {2 * MIB} /dev/zero | tr '\\0' x; echo last; echo err >&2"
+
+    def buffered(script, input):
+        Client(host.socket).post("/v1/stacks/shop/exec", argv=["sh", "-c", script], stdin=input)
+
+    for run in (callers["root"].run, callers["socket"].run, buffered):
+        run(script, input="first")
+        start, end = last_exec(host)
+        assert (start["kind"], start["argv"]) == ("exec", ["sh", "-c", script])
+        assert ({**start, **end}["stdin"]["head"], end["stderr"]["head"]) == ("first", "err\n")
+        assert end["stdout"]["size"] == 2 * MIB + 10
+        assert end["stdout"]["head"][:6] + end["stdout"]["tail"][-6:] == "firstxxlast\n"
+
+    callers["socket"].start("echo up; exec sleep 86400").kill()
+    wait_until(lambda: last_exec(host)[1]["result"] == "interrupted", "its end is recorded")
+    assert last_exec(host)[1]["stdout"]["head"] == "up\n"
+
+    for caller in (callers["root"], callers["socket"]):
+        argv = caller.argv("stty -echo; echo ask; read word; echo ${#word}")
+        with Terminal(spawn, argv, env=caller.options["env"]) as terminal:
+            terminal.expect("ask")
+            terminal.type("hunter2\r")
+            assert terminal.process.wait(PATIENCE_S) == 0
+        entries = last_exec(host)
+        assert entries[1]["stdout"]["head"] == "ask\r\n7\r\n" and "hunter2" not in str(entries)
+
+
 class Frames:
     """A client that knows only what docs/api.md says."""
 

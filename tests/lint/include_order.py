@@ -32,7 +32,7 @@ ROWS = [
     ["programs"],
 ]
 # The HTTP server knows nothing of stacks, records or Git.
-ONLY = {"api": ["base", "loop", "identity", "worker"]}
+ONLY = {"api": ["base", "loop", "net", "identity", "worker"]}
 NODE_HEADER = "node/node.h"
 SEES_ALL_OF_NODE = ["node", "cli", "programs"]
 INCLUDE = re.compile(r'\s*#\s*include\s*"([^"]*)"')

@@ -22,7 +22,7 @@ struct call_worker {
 	char *actor;
 	uint64_t exec;
 	struct reply reply;
-	stream_opener *open_stream;
+	void (*open_stream)(void *context, int socket);
 	int link; /* a copy of the worker's end of its stream, until PACKET_EXIT; or -1 */
 	struct worker *process;	  /* NULL once it has ended, while its stream is still being read */
 	const char *interruption; /* why it was ended early, or NULL */

@@ -7,7 +7,7 @@
 
 #include "ledger/setup.h"
 #include "loop/loop.h"
-#include "routes/call.h"
+#include "loop/reply.h"
 #include "scheduler/execs.h"
 
 struct call_work {
@@ -26,7 +26,7 @@ struct call_work {
 	 * end of a socket of packets and its own, and then reports progress. It has no deadline.
 	 * Its result, or its failure, is sent as PACKET_EXIT once the end of `exec` is committed.
 	 */
-	stream_opener *open_stream;
+	void (*open_stream)(void *context, int socket); /* the call's */
 };
 
 struct call_workers *call_workers_new(struct loop *loop, const struct setup *setup,

@@ -1,4 +1,5 @@
 """What a detached command outlives, and what ends it. Each end is recorded once."""
+import os
 import signal
 
 from harness import idle, processes, wait_until
@@ -44,6 +45,20 @@ def test_it_outlives_the_reconciler_and_its_end_is_recorded_later(paddock):
     attached = paddock.run("attach", "shop", lasting, status=1)
     assert attached.stdout == "up\n" and lost in attached.stderr
     expect_sound_trail(paddock)
+
+
+def test_nothing_of_it_outlasts_its_supervisor(paddock):
+    paddock.declare("shop", {"w": idle()})
+    shop = Commands(paddock, "shop")
+    command = shop.start("setsid sleep 2000 & wait")
+    wait_until(lambda: "sleep 2000" in shop.processes(), "it has started another process")
+    [supervisor] = shop.supervisors()
+    other = shop.start(FOREVER)
+
+    os.kill(supervisor, signal.SIGKILL)
+    wait_until(lambda: "sleep 2000" not in shop.processes(), "that process has ended")
+    assert "lost with its supervisor" in shop.get(command)["cause"]
+    assert shop.get(other)["state"] == "running"
 
 
 def test_it_runs_on_through_changes_and_ends_with_its_stack(make_paddock):

@@ -4,23 +4,20 @@
 #include <unistd.h>
 
 #include "base/text.h"
+#include "node/detached/group.h"
 #include "node/inspect/listening.h"
 #include "node/sandbox/holder.h"
-#include "supervision/detached/files.h"
 
 enum { PROCESS_LIST_MAX = 1 << 26 };
 
 static void list_processes(const struct host *host, const char *id, struct strings *pids)
 {
-	owned(char) directory = detached_directory(host_data_dir(host), id);
-	owned(char) group_file = text_format("%s/" DETACHED_GROUP, directory);
-	owned(char) group = file_read_text(group_file);
+	owned(char) group = detached_group_path(host, id);
 
 	if (!group)
 		return;
 
-	owned(char) inside = text_format("%s/cgroup.procs", group);
-	owned(char) path = host_path(host, inside);
+	owned(char) path = text_format("%s/cgroup.procs", group);
 	scoped(error) ignored = { 0 };
 	scoped(buffer) text = { 0 };
 

@@ -2,11 +2,13 @@
 
 #include <fcntl.h>
 
+#include "base/log.h"
 #include "base/random.h"
 #include "base/text.h"
 #include "base/tree.h"
+#include "worker/worker.h"
 
-enum { VERSION = 1, ID_BYTES = 4 };
+enum { VERSION = 1, ID_BYTES = 4, CLEAR_TIMEOUT_MS = 60 * 1000 };
 
 static struct detached_command *new_command(const char *data_dir, const char *id)
 {
@@ -75,6 +77,7 @@ void detached_command_free(struct detached_command *command)
 	list_each (reply, &command->waiting)
 		reply_stopping(reply);
 	free(command->waiting.items);
+	worker_free(command->clearing);
 	disconnect(command);
 	detached_end_release(&command->end);
 	json_decref(command->start);
@@ -108,6 +111,30 @@ int detached_command_observe(struct detached_command *command, struct error *err
 	if (detached_has_ended(command->control, 0))
 		note_end(command);
 	return 0;
+}
+
+static void on_cleared(const struct worker_reply *reply, void *context)
+{
+	struct detached_command *command = context;
+
+	command->clearing = NULL;
+	if (reply->failure)
+		log_warning("cannot end what is left of command %s: %s", command->id,
+			    reply->failure->text);
+}
+
+void detached_command_clear(struct detached_command *command, sd_event *events,
+			    const char *data_dir)
+{
+	owned(json) arguments = json_pack("{so ss}", "data_dir", json_text(data_dir), "id",
+					  command->id);
+
+	command->clearing = worker_start(events, WORKER_NODE,
+					 &(struct worker_request){ .kind = "detached-clear",
+								   .arguments = arguments,
+								   .timeout_ms = CLEAR_TIMEOUT_MS,
+								   .done = on_cleared,
+								   .context = command });
 }
 
 int detached_command_ask(const struct detached_command *command, enum detached_request_kind kind,

@@ -25,6 +25,7 @@ struct detached_command {
 	int control;		 /* see detached_connect() */
 	sd_event_source *ending; /* watches that; or NULL */
 	struct detached_end end; /* in COMMAND_ENDED */
+	struct worker *clearing; /* see detached_command_clear(); or NULL */
 	struct {
 		struct reply *items;
 		size_t count;
@@ -43,6 +44,9 @@ DEFINE_OWNED(detached_command)
 
 /* Finds out whether it still runs. If not, it reads its end and answers those who wait. */
 int detached_command_observe(struct detached_command *command, struct error *err);
+/* For one that has lost its supervisor: has a worker kill whatever is left of it. */
+void detached_command_clear(struct detached_command *command, sd_event *events,
+			    const char *data_dir);
 /* `cause` may be NULL. It is kept only with the kinds that end the command. */
 int detached_command_ask(const struct detached_command *command, enum detached_request_kind kind,
 			 int signal, const char *cause, struct error *err);

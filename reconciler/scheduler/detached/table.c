@@ -102,6 +102,21 @@ static int look_after(struct command_table *table, struct detached_command *comm
 	return watch(table, command, err);
 }
 
+/* Returns false if that was done before. A stack without a sandbox has no process left to kill. */
+static bool conclude(struct command_table *table, struct detached_command *command)
+{
+	const struct command_parts *parts = &table->parts;
+
+	if (!recording_add_end(parts->ledger, command))
+		return false;
+
+	const struct record *record = withdrawal_find_record(parts, command);
+
+	if (command->end.exit_status < 0 && record && !node_lacks_sandbox(parts->node, record))
+		detached_command_clear(command, loop_events(parts->loop), parts->data_dir);
+	return true;
+}
+
 static size_t count_ended_later(const struct command_table *table,
 				const struct detached_command *command, const struct record *record)
 {
@@ -152,7 +167,7 @@ void command_table_pass(struct command_table *table)
 			pass_again_at(table, clock_now() + RETRY_S);
 		}
 		if ((*command)->state == COMMAND_ENDED)
-			has_recorded |= recording_add_end(ledger, *command);
+			has_recorded |= conclude(table, *command);
 	}
 	/* The scheduler reports a trail that cannot be written. */
 	if (has_recorded) {

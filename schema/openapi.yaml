@@ -1710,7 +1710,7 @@ components:
           type: integer
           nullable: true
           description: Null while it runs, and if it was lost or stopped without one.
-        cause: {type: string, nullable: true, description: What ended it, or ended with it.}
+        cause: {type: string, nullable: true, description: "What ended it, or ended with it."}
         ports: {type: array, items: {type: integer}, description: The TCP ports it listens on.}
 
     Problem:

@@ -5,6 +5,7 @@
 #include "node/backup/handlers.h"
 #include "node/checkpoint/upkeep.h"
 #include "node/detached/attach.h"
+#include "node/detached/group.h"
 #include "node/detached/ports.h"
 #include "node/detached/reading.h"
 #include "node/detached/start.h"
@@ -51,6 +52,7 @@ int main(void)
 		{ "detach", detached_start_handle },
 		{ "attach", detached_attach_handle },
 		{ "detached-output", detached_read_handle },
+		{ "detached-clear", detached_clear_handle },
 		{ "detached-ports", detached_ports_handle },
 		{ "diff", patch_handle },
 		{ "checkout-commits", checkout_commits_handle },

@@ -78,6 +78,9 @@ def test_a_tree_comes_back_as_it_went_in(paddock, cp, here):
     wait_until(lambda: [entry["Program"] for entry in paddock.audit("shop")
                         if entry["Result"] == "ok"][-3:] == ["copy-in", "sh", "copy-out"],
                "the trail has both copies")
+    told = paddock.json("transcript", "shop")["entries"]
+    assert [(entry["kind"], entry["size"]) for entry in told if entry.get("files") == 7] == [
+        ("copy-in", 420000), ("copy-out", 420000)]
 
 
 def test_the_destination_is_chosen_as_by_cp(paddock, cp, here):

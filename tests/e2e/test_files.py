@@ -1,6 +1,8 @@
 """The routes that read, write, edit, list and search a stack's files."""
 import base64
-import concurrent.futures
+import pathlib
+import re
+import subprocess
 
 import pytest
 
@@ -56,8 +58,10 @@ def test_a_file_is_written_and_read_back_in_pieces(paddock, files):
     assert len(files("read", "big", limit=8 << 20)["content"]) == 8 << 20
     files("write", "link", content="")
     assert paddock.shell("mine", "stat -c '%a %s' api.py; readlink link") == "751 0\napi.py\n"
-    wait_until(lambda: any(entry["Program"] == "write" and entry["Actor"] == "key:agent"
+    wait_until(lambda: any("writing link" in entry.body and entry["Actor"] == "key:agent"
                            for entry in paddock.audit("mine")), "the trail has the write")
+    told = paddock.run("transcript", "mine").stdout
+    assert "new/deep/é.txt" in told and "aé€z" in told
 
 
 def test_what_cannot_be_read_or_written_is_refused_and_nothing_is_lost(paddock, files):
@@ -87,7 +91,7 @@ def test_what_cannot_be_read_or_written_is_refused_and_nothing_is_lost(paddock, 
     files.client.post("/v1/stacks/staging/files/read", 403, path="api.py")
 
 
-def test_an_edit_needs_a_text_that_is_there_exactly_once(files):
+def test_an_edit_needs_a_text_that_is_there_exactly_once(paddock, files, spawn, background):
     assert files("edit", "api.py", old="Helo", new="Hello") == {"replaced": 1}
     assert "is not in 'api.py'" in files("edit", "api.py", 409, old="Helo", new="")["error"]
     assert "other white space" in files("edit", "api.py", 409, old="    return", new="")["hint"]
@@ -96,11 +100,17 @@ def test_an_edit_needs_a_text_that_is_there_exactly_once(files):
     assert files("edit", "api.py", old="ello", new="i", all=True) == {"replaced": 2}
     assert files("read", "api.py")["content"] == "def hi():\n\treturn 'Hi'\n"
 
-    # Calls that run side by side lose none of each other's edits.
-    files("write", "many", content="abcdefgh" + "." * 1500000)
-    with concurrent.futures.ThreadPoolExecutor(8) as pool:
-        list(pool.map(lambda old: files("edit", "many", old=old, new=old.upper()), "abcdefgh"))
-    assert files("read", "many", limit=8)["content"] == "ABCDEFGH"
+    # While another writer has its turn, an edit waits, and then loses none of that one's work.
+    other = spawn(paddock.argv("exec", "mine", "--", "flock", ".", "sh", "-c",
+                               "echo; read go; sed -i s/hi/greet/ api.py"),
+                  env=paddock.env, stdin=subprocess.PIPE, stdout=subprocess.PIPE)
+    other.stdout.readline()
+    edit = background(files, "edit", "api.py", old="Hi", new="Hey")
+    waiter = f"-> FLOCK .*:{paddock.shell('mine', 'stat -c %i .').strip()} "
+    wait_until(lambda: re.search(waiter, pathlib.Path("/proc/locks").read_text()), "it waits")
+    other.communicate(b"\n")
+    assert edit.result() == {"replaced": 1}
+    assert files("read", "api.py")["content"] == "def greet():\n\treturn 'Hey'\n"
 
 
 def test_listings_and_searches_are_bounded_and_leave_out_what_is_not_text(paddock, files):

@@ -173,4 +173,4 @@ def test_a_history_that_passes_the_disk_cap_is_refused(paddock, repo):
     paddock.apply({SPEC: staging(), **FILES, "once": None})
     failed = paddock.run("up", "-", "--parent", "staging", "--checkout", status=1,
                          input="capacity: {disk: 16M}")
-    assert "do not fit on the stack's disk" in failed.stderr
+    assert "'capacity.disk' has too little room" in failed.stderr

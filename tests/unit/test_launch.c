@@ -73,7 +73,7 @@ static void a_damaged_file_is_refused(void **state)
 		"paddock-launch-2|h|s||f|4294967295|0|/|0|1|true|",
 		"paddock-launch-2|h|s||f|7|16|/|0|1|true|",
 		"paddock-launch-2|h|s||f|7|0|/|1|1|a|b|true|",
-		"paddock-launch-2|h|s||f|7|0|/|1|1|a|b|8|true|",
+		"paddock-launch-2|h|s||f|7|0|/|1|1|a|b|16|true|",
 		"paddock-launch-2|h|s||f|7|0|/|2|1|a|b|0|true|",
 	};
 

@@ -12,7 +12,7 @@
 
 #define LABEL "checkout"
 
-enum { TIMEOUT_S = 10 * 60 };
+enum { TIMEOUT_S = 10 * 60, NEARLY_FULL_PERCENT = 90 };
 
 /*
  * Git looks for its repository above the working directory, and /src is a mount with nothing above
@@ -41,8 +41,8 @@ static const char clone_script[] =
 	"'^version https://git-lfs.github.com/spec/' -- |\n"
 	"git update-index -z --skip-worktree --stdin\n"
 	"git config user.name \"$2\"; git config user.email \"$3\"\n"
-	"mkdir " CHECKOUT_PROGRAMS "; cd " CHECKOUT_PROGRAMS
-	"; printf %s \"$4\" >git; chmod +x git";
+	"mkdir " CHECKOUT_PROGRAMS "; cd " CHECKOUT_PROGRAMS "\n"
+	"printf %s \"$4\" >git; chmod +x git";
 
 /* A made-up service runs git, with the staged directory as its /src. */
 static int run_git(struct work *work, const char *staged, struct error *err)
@@ -71,6 +71,16 @@ static int run_git(struct work *work, const char *staged, struct error *err)
 	return work_blame(work, LABEL, err, "git %s", how);
 }
 
+/* In the pool the cap is a quota, which the free space does not show, and a part of it is held
+ * back. */
+static bool disk_is_full(const struct work *work, const char *staged)
+{
+	scoped(disk) disk = work_disk(work);
+
+	return space_is_exhausted(staged) ||
+	       (disk.cap && disk.storage->used(&disk) > disk.cap / 100 * NEARLY_FULL_PERCENT);
+}
+
 static int make_checkout(struct work *work, struct error *err)
 {
 	const char *data_dir = work->order->data_dir;
@@ -83,10 +93,11 @@ static int make_checkout(struct work *work, struct error *err)
 		failpoint("checkout.staged");
 		return checkout_files_place(data_dir, work->record, err);
 	}
-	if (space_is_exhausted(staged))
-		error_set(err, FAULT_INPUT,
-			  "the files and their history do not fit on the stack's disk; raise "
-			  "'capacity.disk'");
+	if (disk_is_full(work, staged)) {
+		err->kind = FAULT_INPUT;
+		error_wrap(err,
+			   "'capacity.disk' has too little room for the files and their history");
+	}
 	tree_remove(staged, &ignored);
 	return -1;
 }

@@ -56,7 +56,7 @@
 #define STACK_INODES "inodes" /* of the directories that the stack was last started on */
 #define STACK_STATE_SECRETS "secrets/state"
 #define STACK_JWT_ROOTS "secrets/jwt"
-#define STACK_GATEWAY_SECRETS "secrets/gateway" /* see node/prepare/stack_gateways.h */
+#define STACK_GATEWAY_SECRETS "gateway-secrets" /* see node/prepare/stack_gateways.h */
 #define STACK_GATEWAY_COUNTS "gateway-counts"	/* see node/storage/gateway_counts.h */
 #define STACK_SNAPSHOTS "snapshots"		/* also below STACK_POOL_LINK */
 #define STACK_MARKERS "markers"

@@ -1,4 +1,6 @@
 """Secrets that come with a request: `paddock up --secret`."""
+import os
+
 import pytest
 
 from harness import idle
@@ -37,13 +39,13 @@ def test_it_lives_as_long_as_its_request_and_reaches_forks(paddock, repo, token)
 
     assert paddock.shell("twin", SHOW) == f"{VALUE} {VALUE} x:{VALUE}\n"
     kept, = (paddock.data / "request-secrets").iterdir()
-    assert paddock.traces_of(VALUE) == [str(kept)] and kept.stat().st_mode & 0o077 == 0
+    assert {os.stat(path).st_mode & 0o777 for path in paddock.traces_of(VALUE)} == {0o600}
     trail = repo.remote_git("log", "-p", paddock.audit_branch)
     assert "TOKEN" in trail and VALUE not in trail
 
     saved = kept.read_bytes()
     kept.unlink()
-    assert "came with the request is lost" in paddock.run("restart", "twin", status=1).stderr
+    assert "came with the request is lost" in paddock.run("fork", "twin", status=1).stderr
     kept.write_bytes(saved)
     paddock.run("down", "twin")
     paddock.sync()

@@ -8,6 +8,7 @@
 #include "support/specs.h"
 
 #define WORKER "services: {w: {command: run}}\n"
+#define GATEWAYS "{llm: {url: 'https://a.test', header: key, secret: KEY}}"
 #define BUILD "{command: make, egress: [a.test:1]}"
 
 /* For each key that grants something, a stack that has too much of that and of nothing else. */
@@ -20,6 +21,7 @@ static const struct {
 	{ "egress", WORKER "egress: [a.test:1]" },
 	{ "build.egress", WORKER "source: .\nbuild: " BUILD },
 	{ "services.build.egress", "services: {w: {command: run, source: ., build: " BUILD "}}" },
+	{ "gateways", WORKER "gateways: " GATEWAYS },
 	{ "secrets", WORKER "secrets: {KEY: host}" },
 	{ "links", WORKER "links: {pay: billing/api}" },
 	{ "services.allow", "services: {w: {command: run, port: 80, allow: [shop]}}" },
@@ -31,6 +33,7 @@ static const struct {
 	{ "children.max_ttl", WORKER "children: {max_ttl: 2h}" },
 	{ "children.capacity", WORKER "children: {max_ttl: 1h, capacity: {memory: 2G}}" },
 	{ "children.egress", WORKER "children: {max_ttl: 1h, egress: [a.test:1]}" },
+	{ "children.gateways", WORKER "children: {max_ttl: 1h, gateways: " GATEWAYS "}" },
 	{ "children.root", WORKER "children: {max_ttl: 1h, root: true}" },
 };
 

@@ -2,7 +2,8 @@
  * Getting the secrets of a stack's gateways to their proxy, and nowhere else.
  *
  * The incarnation keeps a copy of each in STACK_GATEWAY_SECRETS, so that a repair, a rollback or a
- * reboot needs neither the host's file nor its key.
+ * reboot needs neither the host's file nor its key. That is apart from the stack's own secrets,
+ * so that nothing which handles those, such as masking a command's output, can reveal one.
  */
 #pragma once
 

@@ -154,16 +154,15 @@ static int keep_optional(const char *path, const char *name, const struct pairs 
 	return file_exists(path) ? read_text(path, value, err) : 0;
 }
 
-/* The request's own file outlasts the stack, so the incarnation keeps no copy. */
-static int read_from_request(const char *data_dir, const struct record *record, const char *name,
-			     char **value, struct error *err)
+static int keep_from_request(const char *data_dir, const struct record *record,
+			     const struct secret *secret, char **value, struct error *err)
 {
-	scoped(pairs) values = { 0 };
+	owned(char) path = secret_path(data_dir, record, record->release, secret);
+	scoped(pairs) given = { 0 };
 
-	if (request_secrets_load(data_dir, record->release, &values, err) < 0)
+	if (!file_exists(path) && request_secrets_load(data_dir, record->release, &given, err) < 0)
 		return -1;
-	*value = text_copy(pairs_get(&values, name));
-	return 0;
+	return read_or_replace(path, pairs_get(&given, secret->name), value, err);
 }
 
 static void add_declared(const char *data_dir, const struct record *record,
@@ -280,7 +279,7 @@ static int keep_secret(const char *data_dir, const struct record *record,
 		result = read_or_replace(path, pairs_get(from_host, path_name(path)), &value, err);
 		break;
 	case SECRET_REQUEST:
-		result = read_from_request(data_dir, record, secret->name, &value, err);
+		result = keep_from_request(data_dir, record, secret, &value, err);
 		break;
 	case SECRET_OPTIONAL:
 		result = keep_optional(path, path_name(path), from_host, &value, err);

@@ -1,7 +1,7 @@
 /*
  * The secrets that an incarnation holds, for root alone, below its directory:
  *
- *	secrets/KIND/NAME	for the kinds "generate", "state" and "host"
+ *	secrets/KIND/NAME	for the kinds "generate", "state", "host" and "request"
  *	secrets/host/NAME.optional	for an "optional" secret that is set
  *	secrets/host/NAME.DIGEST	for each encrypted line
  *	secrets/jwt/GENERATION	the JWT root

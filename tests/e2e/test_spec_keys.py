@@ -14,6 +14,7 @@ import yaml
 
 from harness import PROJECT, fetch, free_port, idle, images, processes, wait_until, web
 from harness.applications import application
+from harness.gateway_rows import GATEWAY_ROWS, prepare_gateway_rows
 from harness.spec_rows import TRY_BOTH, Machine, Row
 
 MEGABYTE = 1 << 20
@@ -403,7 +404,7 @@ SOURCE_ROWS = [
 
 TABLES = {"stack": STACK_ROWS, "identity": IDENTITY_ROWS, "service": SERVICE_ROWS,
           "children": CHILDREN_ROWS, "grants": GRANT_ROWS, "links": LINK_ROWS,
-          "sources": SOURCE_ROWS}
+          "gateways": GATEWAY_ROWS, "sources": SOURCE_ROWS}
 
 
 def keys_of(schema, path=()):
@@ -497,6 +498,8 @@ def test_a_key_is_set_changed_and_removed_and_each_is_rolled_back(
     if table == "identity":
         repo.write({f"stacks/{name}.yaml": {"services": {"one": idle()}, "children": {"max": 1}}
                     for name in ("mother", "father")})
+    if table == "gateways":
+        prepare_gateway_rows(paddock, world, scratch / "secrets")
     if table == "links":
         allow = [row.name for row in LINK_ROWS]
         repo.write({"stacks/target.yaml": {"services": {"a": web("a", 7001, allow=allow),

@@ -14,12 +14,11 @@ static bool changes_in_place(const char *key)
 {
 	static const char *const keys[] = {
 		"ttl",		"egress",	   "control",	     "build.egress",
-		"capacity.cpu", "capacity.memory", "capacity.tasks", "allow",
-		"gateways"
+		"capacity.cpu", "capacity.memory", "capacity.tasks", "allow"
 	};
 
 	return text_index(key, keys, ARRAY_SIZE(keys)) >= 0 || text_after(key, "github.") ||
-	       text_after(key, "links.") || text_after(key, "gateways.") ||
+	       text_after(key, "links.") || text_after(key, "gateways") ||
 	       text_after(key, "children.");
 }
 

@@ -109,6 +109,7 @@ int post_stack(const struct call *call, struct error *err)
 {
 	static const char *const keys[] = { "spec", "file", "name", "parent", "ttl", "ref" };
 	const char *ref = json_get_text(call->body, "ref"), *checked = NULL;
+	const json_t *secrets = json_object_get(call->body, "secrets");
 	bool waits = true;
 
 	if (caller_check_requests(call->caller, err) < 0 ||
@@ -126,8 +127,7 @@ int post_stack(const struct call *call, struct error *err)
 
 	*post = (struct pending_post){ call->parts, json_deep_copy(call->body), call->caller,
 				       call->reply, waits };
-	if (request_secrets_from_json(json_object_get(call->body, "secrets"), &post->secrets, err) <
-	    0)
+	if (request_secrets_from_json(secrets, &post->secrets, err) < 0)
 		return -1;
 	if (ref)
 		tracker_resolve(call->parts->tracker, ref,

@@ -345,9 +345,6 @@ json_t *operation_to_json(const struct operation *operation)
 	json_object_del(json, "lacks_data");
 	json_object_del(json, "checkpointed");
 	json_object_del(json, "cut_short");
-	/* It says whether a failure may pass, and beside "ok" it would read as a failed check. */
-	if (operation->outcome.result == RESULT_OK)
-		json_object_del(json, "passing");
 	if (operation->action->allotment.checkpoint.name && operation->outcome.result == RESULT_OK)
 		json_object_set_new(json, "checkpoint",
 				    json_text(operation->action->allotment.checkpoint.name));

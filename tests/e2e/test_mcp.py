@@ -63,7 +63,6 @@ def test_the_official_client_changes_a_child_of_staging_and_takes_the_diff(paddo
     assert use("logs", stack=stack, service="web", last=1) == "web | serving new é\n"
     assert use("exec", True, stack=stack, command=r"cat; printf '\377' >&2; exit 3", stdin="in") \
         == "exit status 3\n--- stdout ---\nin\n--- stderr ---\n\\xff"
-    assert "passing" not in paddock.json("verify", stack)
     long = use("exec", stack=stack, command="seq 100000")
     assert len(long) < 40_000 and "left out" in long and long.endswith("\n100000\n")
     (paddock.directory / "patch").write_text(use("diff", stack=stack))

@@ -78,9 +78,11 @@ static void write_field(const struct codec_field *field, const void *object, jso
 				    field->derive(object) :
 				    codec_write(field->codec, (const char *)object + field->offset);
 
-	if ((field->flags & CODEC_ZERO_AS_NULL) && json_integer_value(value) == 0)
-		json_object_set_new(json, field->key, json_null());
-	else if (!(field->flags & CODEC_OMIT_EMPTY) || !is_empty(value))
+	if ((field->flags & CODEC_ZERO_AS_NULL) && json_integer_value(value) == 0) {
+		json_decref(value);
+		value = json_null();
+	}
+	if (!(field->flags & CODEC_OMIT_EMPTY) || !is_empty(value))
 		json_object_set(json, field->key, value);
 }
 

@@ -48,9 +48,59 @@ char *turn_describe(const struct turn *turn)
 			   turn->commits, plural(turn->commits));
 }
 
+const struct run_check *run_failed_check(const struct run *run)
+{
+	for (size_t i = run->checks.count; i-- > 0;)
+		if (run->checks.items[i].result == CHECK_FAILED)
+			return &run->checks.items[i];
+	return NULL;
+}
+
+struct run_check *run_open_check(const struct run *run)
+{
+	if (run->checks.count == 0)
+		return NULL;
+
+	struct run_check *last = &run->checks.items[run->checks.count - 1];
+
+	return last->result == CHECK_PENDING || last->result == CHECK_PASSED ? last : NULL;
+}
+
 const char *run_head(const struct run *run)
 {
+	const struct run_check *failed = run_failed_check(run);
+
+	if (failed && failed->after_turn == run->turns.count)
+		return failed->commit;
 	return run->turns.count > 0 ? run->turns.items[run->turns.count - 1].head : run->basis;
+}
+
+const char *run_tip(const struct run *run)
+{
+	for (size_t i = run->checks.count; i-- > 0 && run->checks.items[i].result != CHECK_FAILED;)
+		if (run->checks.items[i].result == CHECK_PASSED)
+			return run->checks.items[i].commit;
+	return run_head(run);
+}
+
+const char *run_base(const struct run *run)
+{
+	const struct run_check *failed = run_failed_check(run);
+
+	return failed ? failed->main : run->basis;
+}
+
+bool run_is_rival(const struct run *run, const struct run *other)
+{
+	return run != other && run->group && text_equal(run->group, other->group);
+}
+
+const struct run_request *run_request_of(const struct run *run, const char *incarnation)
+{
+	list_each (request, &run->requests)
+		if (incarnation && text_equal(request->incarnation, incarnation))
+			return request;
+	return NULL;
 }
 
 char *run_path(const char *id)
@@ -58,9 +108,16 @@ char *run_path(const char *id)
 	return text_format(RUN_DIRECTORY "%s.json", id);
 }
 
-char *run_stack(const struct run *run)
+char *run_first_stack(const struct run *run)
 {
 	return text_format("run-%s", run->id);
+}
+
+char *run_stack(const struct run *run)
+{
+	const struct run_check *failed = run_failed_check(run);
+
+	return failed ? text_copy(failed->stack) : run_first_stack(run);
 }
 
 char *run_branch(const struct run *run)
@@ -77,6 +134,9 @@ static const struct codec_field turn_fields[] = {
 	{ "commits", &codec_unsigned, offsetof(struct turn, commits) },
 	{ "refusal", &codec_text, offsetof(struct turn, refusal) },
 	{ "touched", &codec_text, offsetof(struct turn, touched) },
+	{ "stack", &codec_text, offsetof(struct turn, stack), CODEC_OMIT_EMPTY },
+	{ "actions", &codec_unsigned, offsetof(struct turn, actions),
+	  CODEC_ZERO_AS_NULL | CODEC_OMIT_EMPTY },
 	{ 0 },
 };
 
@@ -98,6 +158,41 @@ int turn_from_json(const json_t *json, struct turn *turn, struct error *err)
 void turn_release(struct turn *turn)
 {
 	codec_release(&codec_turn, turn);
+}
+
+static const char *const result_names[] = {
+	[CHECK_PENDING] = "pending",
+	[CHECK_PASSED] = "passed",
+	[CHECK_FAILED] = "failed",
+	[CHECK_DROPPED] = "dropped",
+};
+
+static const struct codec codec_result = { CODEC_ENUM(result_names) };
+
+static const struct codec_field check_fields[] = {
+	{ "stack", &codec_text, offsetof(struct run_check, stack), CODEC_REQUIRED },
+	{ "main", &codec_hex, offsetof(struct run_check, main), CODEC_REQUIRED },
+	{ "commit", &codec_hex, offsetof(struct run_check, commit), CODEC_REQUIRED },
+	{ "after_turn", &codec_unsigned, offsetof(struct run_check, after_turn) },
+	{ "result", &codec_result, offsetof(struct run_check, result), CODEC_REQUIRED },
+	{ "reason", &codec_text, offsetof(struct run_check, reason) },
+	{ 0 },
+};
+
+static const struct codec_field request_fields[] = {
+	{ "stack", &codec_text, offsetof(struct run_request, stack), CODEC_REQUIRED },
+	{ "id", &codec_hex, offsetof(struct run_request, id), CODEC_REQUIRED },
+	{ "incarnation", &codec_hex, offsetof(struct run_request, incarnation) },
+	{ "is_fork", &codec_bool, offsetof(struct run_request, is_fork), CODEC_OMIT_EMPTY },
+	{ 0 },
+};
+
+static const struct codec codec_check = { CODEC_STRUCT(run_check, check_fields) };
+static const struct codec codec_request = { CODEC_STRUCT(run_request, request_fields) };
+
+void run_request_release(struct run_request *request)
+{
+	codec_release(&codec_request, request);
 }
 
 static int read_workflow(const struct codec *codec UNUSED, const json_t *json, void *slot,
@@ -140,6 +235,8 @@ static const struct codec codec_workflow = { read_workflow, write_workflow, NULL
 					     release_workflow };
 static const struct codec codec_phase = { CODEC_ENUM(phase_names) };
 static const struct codec codec_turns = { CODEC_LIST(&codec_turn) };
+static const struct codec codec_checks = { CODEC_LIST(&codec_check) };
+static const struct codec codec_requests = { CODEC_LIST(&codec_request) };
 
 static const struct codec_field run_fields[] = {
 	{ "id", &codec_hex, offsetof(struct run, id), CODEC_REQUIRED },
@@ -147,6 +244,8 @@ static const struct codec_field run_fields[] = {
 	{ "file", &codec_text, offsetof(struct run, file), CODEC_REQUIRED },
 	{ "task", &codec_text, offsetof(struct run, task), CODEC_REQUIRED },
 	{ "actor", &codec_text, offsetof(struct run, actor), CODEC_REQUIRED },
+	{ "api_key", &codec_text, offsetof(struct run, api_key), CODEC_OMIT_EMPTY },
+	{ "group", &codec_hex, offsetof(struct run, group), CODEC_OMIT_EMPTY },
 	{ "started", &codec_moment, offsetof(struct run, started) },
 	{ "phase", &codec_phase, offsetof(struct run, phase), CODEC_REQUIRED },
 	{ "basis", &codec_hex, offsetof(struct run, basis), CODEC_REQUIRED },
@@ -155,6 +254,11 @@ static const struct codec_field run_fields[] = {
 	{ "head", .derive = derive_head },
 	{ "incarnation", &codec_text, offsetof(struct run, incarnation) },
 	{ "turns", &codec_turns, offsetof(struct run, turns) },
+	{ "checks", &codec_checks, offsetof(struct run, checks), CODEC_OMIT_EMPTY },
+	{ "requests", &codec_requests, offsetof(struct run, requests), CODEC_OMIT_EMPTY },
+	{ "landing", &codec_int64, offsetof(struct run, landing),
+	  CODEC_ZERO_AS_NULL | CODEC_OMIT_EMPTY },
+	{ "gave_up_stack", &codec_bool, offsetof(struct run, gave_up_stack), CODEC_OMIT_EMPTY },
 	{ "guarded", &codec_strings, offsetof(struct run, guarded) },
 	{ "definition", &codec_workflow, offsetof(struct run, workflow), CODEC_REQUIRED },
 	{ "stack", .derive = derive_stack },

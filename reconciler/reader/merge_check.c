@@ -30,7 +30,7 @@ static int check_merge_commit(struct repo *repo, const struct run *run, const ch
 	const char *touched = NULL;
 	bool changes = true;
 
-	if (repo_merge(repo, main, run_head(run), &merge, err) < 0 ||
+	if (repo_merge(repo, main, run_tip(run), &merge, err) < 0 ||
 	    (merge.commit &&
 	     repo_differs_in(merge.repo, main, merge.commit, &everything, &changes, err) < 0))
 		return -1;
@@ -51,8 +51,8 @@ static int check(struct repo *repo, const struct run *run, const char *main,
 {
 	bool contained = false, ahead = false;
 
-	if (repo_is_ancestor(repo, run_head(run), main, &contained, err) < 0 ||
-	    repo_is_ancestor(repo, main, run_head(run), &ahead, err) < 0)
+	if (repo_is_ancestor(repo, run_tip(run), main, &contained, err) < 0 ||
+	    repo_is_ancestor(repo, main, run_tip(run), &ahead, err) < 0)
 		return -1;
 	*method = contained ? MERGE_ALREADY_DONE : ahead ? MERGE_BY_FAST_FORWARD : MERGE_BY_COMMIT;
 	if (contained)

@@ -1,10 +1,10 @@
-/* The request that checks whether a run's head can go onto the main branch. It writes nothing. */
+/* The request that checks whether a run's tip can go onto the main branch. It writes nothing. */
 #pragma once
 
 #include "model/run.h"
 
 enum merge_method {
-	MERGE_ALREADY_DONE,   /* the main branch has the head */
+	MERGE_ALREADY_DONE,   /* the main branch has the tip */
 	MERGE_ALREADY_COPIED, /* it has all of the changes in other commits, as after a squash */
 	MERGE_BY_FAST_FORWARD,
 	MERGE_BY_COMMIT,

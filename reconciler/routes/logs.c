@@ -4,6 +4,7 @@
 #include "model/lookup.h"
 #include "model/time_range.h"
 #include "routes/handlers.h"
+#include "routes/run_stack_access.h"
 
 enum { PAGE_DEFAULT = 1000, PAGE_MAX = 10000 };
 
@@ -11,6 +12,8 @@ enum { PAGE_DEFAULT = 1000, PAGE_MAX = 10000 };
 static bool is_anothers(const struct call *call, const struct log_source *source)
 {
 	return source->ended && !caller_sees_all(call->caller) &&
+	       !run_stack_is_of_key(call->parts->ledger, source->incarnation,
+				    call->caller->key_id) &&
 	       (!source->api_key || !text_equal(source->api_key, call->caller->key_id));
 }
 

@@ -1,17 +1,26 @@
-/* The routes that start a run of a workflow, and report on runs. */
+/* The routes that start, stop and report on runs of workflows, and those for a turn under way. */
 #include "workflow/runs.h"
 
+#include "base/text.h"
+#include "routes/continuation.h"
 #include "routes/handlers.h"
+#include "status/awaited.h"
 
 int post_run(const struct call *call, struct error *err)
 {
-	struct runs *runs = call->parts->runs;
-	const char *workflow = NULL, *task = NULL;
+	struct run_order order = { .actor = call->actor, .api_key = call->caller->key_id };
 
-	if (call_need_text(call, "workflow", &workflow, err) < 0 ||
-	    call_need_text(call, "task", &task, err) < 0)
+	if (call_need_text(call, "workflow", &order.workflow, err) < 0 ||
+	    call_need_text(call, "task", &order.task, err) < 0 ||
+	    caller_check_workflow(call->caller, order.workflow, err) < 0)
 		return -1;
-	return runs_start(runs, workflow, task, call->actor, call->reply, err);
+	return runs_start(call->parts->runs, &order, call->reply, err);
+}
+
+static bool sees(const struct caller *caller, const struct run *run)
+{
+	return caller_sees_all(caller) ||
+	       (run->api_key && text_equal(run->api_key, caller->key_id));
 }
 
 int get_runs(const struct call *call, struct error *err UNUSED)
@@ -19,17 +28,87 @@ int get_runs(const struct call *call, struct error *err UNUSED)
 	json_t *all = json_array();
 
 	list_each (entry, ledger_runs(call->parts->ledger))
-		json_array_append_new(all, runs_report(call->parts->runs, entry->value, false));
+		if (sees(call->caller, entry->value))
+			json_array_append_new(all,
+					      runs_report(call->parts->runs, entry->value, false));
 	reply_result(&call->reply, json_pack("{so}", "runs", all));
 	return 0;
 }
 
+/* The refusal is the same for another's run as for none. */
+static int find_run(const struct call *call, const struct run **run, struct error *err)
+{
+	*run = map_get(ledger_runs(call->parts->ledger), call->parameter);
+	if (*run && sees(call->caller, *run))
+		return 0;
+	return error_set(err, FAULT_MISSING, "there is no run '%s'", call->parameter);
+}
+
 int get_run(const struct call *call, struct error *err)
 {
-	const struct run *run = map_get(ledger_runs(call->parts->ledger), call->parameter);
+	const struct run *run = NULL;
 
-	if (!run)
-		return error_set(err, FAULT_MISSING, "there is no run '%s'", call->parameter);
+	if (find_run(call, &run, err) < 0)
+		return -1;
 	reply_result(&call->reply, runs_report(call->parts->runs, run, true));
+	return 0;
+}
+
+int post_run_stop(const struct call *call, struct error *err)
+{
+	const struct run *run = NULL;
+
+	if (caller_check_requests(call->caller, err) < 0 || find_run(call, &run, err) < 0 ||
+	    runs_stop(call->parts->runs, run, call->actor, err) < 0)
+		return -1;
+	reply_result(&call->reply, runs_report(call->parts->runs, run, false));
+	return 0;
+}
+
+/* Gives the incarnation of the stack in the path. */
+static int find_turn(const struct call *call, const char **incarnation, struct error *err)
+{
+	const struct record *record = NULL;
+
+	if (ledger_require_record(call->parts->ledger, call->parameter, &record, err) < 0)
+		return -1;
+	*incarnation = record->incarnation;
+	if (runs_has_turn(call->parts->runs, *incarnation))
+		return 0;
+	return error_set(err, FAULT_INPUT, "no persona is taking a turn in stack '%s'",
+			 call->parameter);
+}
+
+static void answer_when_served(const struct continued_call *call, const json_t *tried UNUSED)
+{
+	const struct sync_options options = { .stack = call->stack };
+
+	status_await_sync(&call->parts->status, call->parts->waiters, &options, call->reply);
+}
+
+int post_turn_try(const struct call *call, struct error *err)
+{
+	const struct continued_call continued = call_continued(call);
+	const char *incarnation = NULL;
+
+	if (find_turn(call, &incarnation, err) < 0)
+		return -1;
+	runs_try(call->parts->runs, incarnation, continue_with(&continued, answer_when_served));
+	return 0;
+}
+
+int post_turn_commits(const struct call *call, struct error *err)
+{
+	const json_t *given = json_object_get(call->body, "count");
+	int64_t count = json_integer_value(given);
+	const char *incarnation = NULL;
+
+	if (!json_is_integer(given) || count < 0 || count > UINT16_MAX)
+		return error_set(err, FAULT_USAGE, "'count' takes a number from 0 to %d",
+				 UINT16_MAX);
+	if (find_turn(call, &incarnation, err) < 0 ||
+	    runs_count_commits(call->parts->runs, incarnation, (unsigned)count, err) < 0)
+		return -1;
+	reply_result(&call->reply, json_object());
 	return 0;
 }

@@ -1,22 +1,25 @@
 #include "workflow/driver.h"
 
+#include <assert.h>
+
 #include "base/log.h"
 #include "base/text.h"
 #include "loop/alarm.h"
 #include "loop/backoff.h"
+#include "workflow/line.h"
 #include "workflow/merge_step.h"
-#include "workflow/next.h"
 #include "workflow/push_step.h"
+#include "workflow/run_stacks.h"
+#include "workflow/try_step.h"
 #include "workflow/turn_step.h"
 
 /* A run ends after this many failures in a row. With their back-off, that is about four minutes. */
 enum { FAILURES_MAX = 9 };
 
 enum driver_state {
-	DRIVER_IDLE,
+	DRIVER_IDLE, /* or in the line, where the merge has its own state */
 	DRIVER_PUSHING,
 	DRIVER_IN_TURN,
-	DRIVER_MERGING, /* the run has been signed off */
 };
 
 struct driver {
@@ -31,7 +34,7 @@ struct driver {
 static void on_step_finished(const struct error *failure, void *context)
 {
 	struct driver *driver = context;
-	bool signed_off = driver->state == DRIVER_MERGING;
+	bool signed_off = driver->step.run->landing > 0;
 
 	driver->state = DRIVER_IDLE;
 	merge_step_reset(&driver->merge);
@@ -50,74 +53,99 @@ static void on_step_finished(const struct error *failure, void *context)
 	}
 }
 
-static enum run_stack_state find_stack_state(const struct run_step *step)
+/* Why a run that is in the line may not land, for the caller to free; or NULL. */
+static char *find_lost_stack(const struct run_step *step)
 {
-	const struct workflow_parts *parts = step->parts;
-	const struct record *record = ledger_record(parts->ledger, step->stack);
-	const struct release *wanted = map_get(&tracker_desired(parts->tracker)->releases,
-					       step->stack);
+	const struct run *run = step->run;
+	const struct run_check *check = run_open_check(run);
 
-	if (!map_get(ledger_requests(parts->ledger), step->stack) ||
-	    (record && (record->state == RECORD_EXPIRED || record->state == RECORD_EXPIRING)))
-		return RUN_STACK_GONE;
-	if (!record || !record_is_live(record) || record->suspended ||
-	    !scheduler_is_settled(parts->scheduler, step->stack))
-		return RUN_STACK_BUSY;
-	if (record->state != RECORD_READY || !release_equal(record->release, wanted))
-		return RUN_STACK_FAILING;
-	list_each (check, &record->release->spec->verify)
-		if (!text_equal(pairs_get(&record->checks, check->name), "ok"))
-			return RUN_STACK_FAILING;
-	return RUN_STACK_VERIFIED;
+	if (!run->gave_up_stack &&
+	    run_stacks_state(step->parts, run, step->stack) == RUN_STACK_GONE)
+		return text_copy("its stack has expired, or was taken down");
+	if (check && run_stacks_state(step->parts, run, check->stack) == RUN_STACK_GONE)
+		return text_format("stack '%s' of its check has expired, or was taken down",
+				   check->stack);
+	return NULL;
 }
 
-static char *describe_wait(const struct run_step *step)
+static int go_on_in_line(struct driver *driver, const char *review_reason, struct error *err)
 {
-	const struct action *deferred = scheduler_deferred(step->parts->scheduler, step->stack);
-	const struct record *record = ledger_record(step->parts->ledger, step->stack);
-	const char *why = deferred ? deferred->obstacle : record ? record->suspended : NULL;
+	struct run_step *step = &driver->step;
+	const struct run_check *check = run_open_check(step->run);
+	const struct run *ahead = line_ahead(step);
+	owned(char) lost = find_lost_stack(step);
 
-	if (why)
-		return text_format("waiting for stack %s: %s", step->stack, why);
-	return text_format("waiting for stack %s", step->stack);
+	/* After a check that has passed, the run may have landed just before a crash. */
+	if (lost && !(check && check->result == CHECK_PASSED)) {
+		driver_stop(driver, lost);
+		return 0;
+	}
+	if (!lost)
+		line_make_room(step);
+	if (!ahead)
+		return merge_step_advance(&driver->merge, review_reason, lost, err);
+	text_move(&step->activity, text_format("waiting for run %s to land", ahead->id));
+	return 0;
 }
 
 static int start_next_step(struct driver *driver, struct error *err)
 {
 	struct run_step *step = &driver->step;
-	enum run_stack_state stack = find_stack_state(step);
+	/* A sign-off stands while the run is in the line, where it may give its stack up. */
+	enum run_stack_state stack = step->run->landing ?
+					     RUN_STACK_VERIFIED :
+					     run_stacks_state(step->parts, step->run, step->stack);
 	scoped(run_decision) next = run_next(step->run, stack);
 
+	if (try_step_undo(step))
+		return 0;
 	if (push_step_is_due(step)) {
 		driver->state = DRIVER_PUSHING;
 		return push_step_start(step, err);
 	}
 	switch (next.kind) {
 	case RUN_NEXT_WAIT:
-		text_move(&step->activity, describe_wait(step));
+		text_move(&step->activity, run_stacks_describe_wait(step->parts, step->stack));
 		break;
 	case RUN_NEXT_END:
-		merge_step_reset(&driver->merge);
 		run_step_end_run(step, next.phase, next.reason);
 		break;
 	case RUN_NEXT_TURN:
-		merge_step_reset(&driver->merge);
 		driver->state = DRIVER_IN_TURN;
 		return turn_step_start(step, next.persona, stack == RUN_STACK_VERIFIED, err);
 	case RUN_NEXT_MERGE:
 	case RUN_NEXT_REVIEW:
-		driver->state = DRIVER_MERGING;
-		return merge_step_advance(&driver->merge, next.reason, err);
+		if (step->run->landing)
+			return go_on_in_line(driver, next.reason, err);
+		line_enter(step);
+		break;
 	}
 	return 0;
+}
+
+bool driver_is_delivering(const struct driver *driver)
+{
+	return driver->merge.state == MERGE_STEP_DELIVERING;
 }
 
 /* Until a merge is being delivered, each pass decides anew whether the run is fit for it. */
 static bool is_busy(const struct driver *driver)
 {
-	if (driver->state == DRIVER_MERGING)
-		return driver->merge.state == MERGE_STEP_DELIVERING;
-	return driver->state != DRIVER_IDLE;
+	return driver->state != DRIVER_IDLE || driver_is_delivering(driver);
+}
+
+void driver_stop(struct driver *driver, const char *reason)
+{
+	assert(!driver_is_delivering(driver));
+	merge_step_reset(&driver->merge);
+	run_step_interrupt(&driver->step, "its run was stopped");
+	driver->state = DRIVER_IDLE;
+	run_step_end_run(&driver->step, RUN_STOPPED, reason);
+}
+
+struct run_step *driver_turn(struct driver *driver)
+{
+	return driver->state == DRIVER_IN_TURN ? &driver->step : NULL;
 }
 
 void driver_pass(struct driver *driver)
@@ -159,7 +187,10 @@ struct driver *driver_new(const struct workflow_parts *parts, struct run *run)
 		.finished = on_step_finished,
 		.context = driver,
 	};
-	driver->merge.step = &driver->step;
+	driver->merge.step = driver->merge.check.step = &driver->step;
+	/* A run that an earlier version has stored lists no requests. */
+	if (run->requests.count == 0)
+		run_stacks_add(parts, run, driver->step.stack, false);
 	alarm_init(&driver->retry, loop_events(parts->loop), on_retry, parts->loop);
 	return driver;
 }

@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "workflow/parts.h"
+#include "workflow/step.h"
 
 /* The run is the ledger's, and must stay there for as long as the driver lives. */
 struct driver *driver_new(const struct workflow_parts *parts, struct run *run);
@@ -13,5 +13,11 @@ void driver_free(struct driver *driver);
 
 /* Starts the next step, unless one is under way. It does nothing once the run has ended. */
 void driver_pass(struct driver *driver);
+/* It is writing to the main branch or the forge, and cannot be stopped until that has ended. */
+bool driver_is_delivering(const struct driver *driver);
+/* Ends the step under way as interrupted, and the run as stopped. */
+void driver_stop(struct driver *driver, const char *reason);
+/* The step, while that is a persona's turn; otherwise NULL. */
+struct run_step *driver_turn(struct driver *driver);
 /* What it is doing, in words. */
 const char *driver_activity(const struct driver *driver);

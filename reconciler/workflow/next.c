@@ -17,12 +17,33 @@ static enum turn_verdict verdict_on_head(const struct run *run, const char *pers
 	return verdict;
 }
 
-/* What keeps the head from being merged, for the caller to free; NULL if nothing does. */
-static char *find_obstacle(const struct run *run, enum run_stack_state stack)
+/* The check that the head has failed, or NULL. Only a new commit gets another. */
+static const struct run_check *failure_of_head(const struct run *run)
+{
+	const struct run_check *failed = run_failed_check(run);
+
+	return failed && text_equal(failed->commit, run_head(run)) ? failed : NULL;
+}
+
+static const char *find_rejecter(const struct run *run)
 {
 	list_each (persona, &run->workflow->personas)
 		if (verdict_on_head(run, persona->name) == TURN_REJECT)
-			return text_format("%s has rejected %.7s", persona->name, run_head(run));
+			return persona->name;
+	return NULL;
+}
+
+/* What keeps the head from being merged, for the caller to free; NULL if nothing does. */
+static char *find_obstacle(const struct run *run, enum run_stack_state stack)
+{
+	const struct run_check *failed = failure_of_head(run);
+	const char *rejecter = find_rejecter(run);
+
+	if (rejecter)
+		return text_format("%s has rejected %.7s", rejecter, run_head(run));
+	if (failed)
+		return text_format("%.7s has failed its check on fresh data: %s", failed->commit,
+				   failed->reason);
 	list_each (name, &run->workflow->signoff)
 		if (verdict_on_head(run, *name) != TURN_APPROVE)
 			return text_format("%s has not approved %.7s", *name, run_head(run));
@@ -63,6 +84,17 @@ static struct run_decision stop(char *reason)
 	return (struct run_decision){ RUN_NEXT_END, .phase = RUN_STOPPED, .reason = reason };
 }
 
+/* A head that was signed off before it failed its check is left for a person. */
+static struct run_decision run_out_of_turns(const struct run *run, const char *obstacle)
+{
+	size_t turns = run->turns.count;
+	char *reason = text_format("after %zu turn%s, %s", turns, plural(turns), obstacle);
+
+	if (failure_of_head(run) && !find_rejecter(run))
+		return (struct run_decision){ RUN_NEXT_REVIEW, .reason = reason };
+	return stop(reason);
+}
+
 struct run_decision run_next(const struct run *run, enum run_stack_state stack)
 {
 	const struct personas *personas = &run->workflow->personas;
@@ -78,11 +110,16 @@ struct run_decision run_next(const struct run *run, enum run_stack_state stack)
 	if (!obstacle)
 		return conclude(run);
 	if (turns >= run->workflow->max_turns)
-		return stop(text_format("after %zu turn%s, %s", turns, plural(turns), obstacle));
+		return run_out_of_turns(run, obstacle);
 	if (refusals_in_a_row(run) >= MAX(personas->count, 2U))
 		return stop(text_copy("every turn of a round was refused"));
 	return (struct run_decision){ RUN_NEXT_TURN,
 				      .persona = &personas->items[turns % personas->count] };
+}
+
+bool run_has_won(const struct run *run)
+{
+	return run->phase == RUN_MERGED || (run->phase == RUN_REVIEW && !failure_of_head(run));
 }
 
 void run_decision_release(struct run_decision *next)

@@ -14,7 +14,7 @@ enum run_stack_state {
 enum run_next_kind {
 	RUN_NEXT_WAIT,
 	RUN_NEXT_TURN,
-	RUN_NEXT_MERGE,
+	RUN_NEXT_MERGE,	 /* check the merge, and land it if that passes */
 	RUN_NEXT_REVIEW, /* leave the head for a person to merge */
 	RUN_NEXT_END,
 };
@@ -28,3 +28,6 @@ struct run_decision {
 
 struct run_decision run_next(const struct run *run, enum run_stack_state stack);
 void run_decision_release(struct run_decision *next);
+
+/* It has ended with a result that makes the other attempts at its task needless. */
+bool run_has_won(const struct run *run);

@@ -3,6 +3,7 @@
 
 #include "desired/tracker.h"
 #include "forge/queue.h"
+#include "identity/keyring.h"
 #include "scheduler/scheduler.h"
 
 struct workflow_parts {
@@ -13,4 +14,5 @@ struct workflow_parts {
 	struct tracker *tracker;
 	struct scheduler *scheduler;
 	struct forge_queue *forge;
+	const struct keyring *keyring;
 };

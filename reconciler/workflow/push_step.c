@@ -17,7 +17,7 @@ static int keep_on_host(struct run_step *step, const struct error *refusal, stru
 	owned(char) mirror = layout_path(step->parts->setup->data_dir, LAYOUT_REPOSITORY);
 	owned(char) why = run_step_describe_failure(refusal);
 
-	if (repo_set_ref(ledger_repo(step->parts->ledger), ref, run_head(step->run), err) < 0)
+	if (repo_set_ref(ledger_repo(step->parts->ledger), ref, run_tip(step->run), err) < 0)
 		return -1;
 	text_move(&step->push_refusal,
 		  text_format("%s; the commits are on that branch in %s", why, mirror));
@@ -49,17 +49,17 @@ static void on_pushed(const struct subprocess_end *end, void *context)
 	bool done = check_push(step, end, &err) == 0;
 
 	if (done)
-		text_set(&step->pushed, run_head(step->run));
+		text_set(&step->pushed, run_tip(step->run));
 	run_step_finish(step, done ? NULL : &err);
 }
 
 bool push_step_is_due(const struct run_step *step)
 {
-	return !text_equal(step->pushed, run_head(step->run));
+	return !text_equal(step->pushed, run_tip(step->run));
 }
 
 int push_step_start(struct run_step *step, struct error *err)
 {
 	text_move(&step->activity, text_format("pushing %s", step->branch));
-	return run_step_push(step, run_head(step->run), step->branch, on_pushed, step, err);
+	return run_step_push(step, run_tip(step->run), step->branch, on_pushed, step, err);
 }

@@ -6,7 +6,7 @@
 
 static struct action *make_action(const struct run *run, enum action_kind kind, const char *why)
 {
-	owned(char) stack = run_stack(run);
+	owned(char) stack = run_first_stack(run);
 	struct action *action = action_new(kind, stack, run->actor, run_head(run));
 
 	action->why = text_copy(why);

@@ -5,7 +5,9 @@
 #include "base/text.h"
 #include "workflow/driver.h"
 #include "workflow/run_log.h"
-#include "workflow/starts.h"
+#include "workflow/run_stacks.h"
+#include "workflow/try_step.h"
+#include "workflow/turn_step.h"
 
 enum {
 	TASK_MAX = 32 << 10,
@@ -49,27 +51,99 @@ static void record_run(struct run *run, const struct reply *reply, void *context
 	struct runs *runs = context;
 	struct ledger *ledger = runs->parts.ledger;
 	owned(char) why = text_format("of workflow '%s'", run->name);
+	owned(char) stack = run_first_stack(run);
 	scoped(error) err = { 0 };
 
 	forget_oldest(runs);
+	run_stacks_add(&runs->parts, run, stack, false);
 	run_log_event(&(struct run_log){ ledger, run }, ACTION_RUN, RESULT_OK, why);
 	loop_wake(runs->parts.loop);
+	if (!reply)
+		return;
+
+	const struct run *first = run->group ? map_get(ledger_runs(ledger), run->group) : NULL;
+
 	if (ledger_flush(ledger, &err) < 0)
 		reply_error(reply, &err);
 	else
-		reply_result(reply, runs_report(runs, run, false));
+		reply_result(reply, runs_report(runs, first ? first : run, false));
 }
 
-int runs_start(struct runs *runs, const char *workflow, const char *task, const char *actor,
-	       struct reply reply, struct error *err)
+int runs_start(struct runs *runs, const struct run_order *order, struct reply reply,
+	       struct error *err)
 {
 	if (tracker_require_main(runs->parts.tracker, err) < 0)
 		return -1;
-	if (!*task || strlen(task) > TASK_MAX)
+	if (!*order->task || strlen(order->task) > TASK_MAX)
 		return error_set(err, FAULT_INPUT, "the task has %zu bytes; it takes 1 to %d",
-				 strlen(task), TASK_MAX);
-	run_starts_add(runs->starts, workflow, task, actor, reply);
+				 strlen(order->task), TASK_MAX);
+	run_starts_add(runs->starts, order, reply);
 	return 0;
+}
+
+static struct driver *driver_of(struct runs *runs, struct run *run)
+{
+	if (!map_get(&runs->drivers, run->id))
+		map_put(&runs->drivers, run->id, driver_new(&runs->parts, run));
+	return map_get(&runs->drivers, run->id);
+}
+
+static bool is_running_attempt(const struct run *run, const struct run *other)
+{
+	return other->phase == RUN_RUNNING && (other == run || run_is_rival(run, other));
+}
+
+int runs_stop(struct runs *runs, const struct run *run, const char *actor, struct error *err)
+{
+	const struct map *all = ledger_runs(runs->parts.ledger);
+	owned(char) reason = text_format("%s has stopped it", actor);
+	size_t running = 0;
+
+	if (tracker_require_main(runs->parts.tracker, err) < 0)
+		return -1;
+	list_each (entry, all) {
+		if (!is_running_attempt(run, entry->value))
+			continue;
+		if (driver_is_delivering(driver_of(runs, entry->value)))
+			return error_set(err, FAULT_TRANSIENT,
+					 "run %s is landing at this moment, and cannot be stopped",
+					 entry->key);
+		running++;
+	}
+	if (running == 0)
+		return error_set(err, FAULT_INPUT, "run %s has ended already, as %s", run->id,
+				 run_phase_name(run->phase));
+	list_each (entry, all)
+		if (is_running_attempt(run, entry->value))
+			driver_stop(driver_of(runs, entry->value), reason);
+	return ledger_flush(runs->parts.ledger, err);
+}
+
+/* Why the run has to stop whatever it is doing, for the caller to free; or NULL. */
+static char *find_reason_to_stop(const struct runs *runs, const struct run *run)
+{
+	const struct api_key *key = NULL;
+	scoped(error) ended = { 0 };
+
+	if (run->api_key && keyring_by_id(runs->parts.keyring, run->api_key, &key, &ended) < 0)
+		return text_copy("the key that started it has been revoked, or has expired");
+	list_each (entry, ledger_runs(runs->parts.ledger))
+		if (run_is_rival(run, entry->value) && run_has_won(entry->value))
+			return text_format("attempt %s was signed off first", entry->key);
+	return NULL;
+}
+
+static void advance(struct runs *runs, struct run *run)
+{
+	struct driver *driver = driver_of(runs, run);
+	owned(char) reason = find_reason_to_stop(runs, run);
+
+	run_stacks_observe(&runs->parts, run);
+	/* Its stacks can be withdrawn only once the main branch has been read. */
+	if (reason && !driver_is_delivering(driver) && tracker_main(runs->parts.tracker))
+		driver_stop(driver, reason);
+	else
+		driver_pass(driver);
 }
 
 void runs_pass(struct runs *runs)
@@ -77,14 +151,21 @@ void runs_pass(struct runs *runs)
 	list_each (entry, ledger_runs(runs->parts.ledger)) {
 		struct run *run = entry->value;
 
-		if (run->phase != RUN_RUNNING) {
+		if (run->phase == RUN_RUNNING)
+			advance(runs, run);
+		else
 			driver_free(map_remove(&runs->drivers, run->id));
-			continue;
-		}
-		if (!map_get(&runs->drivers, run->id))
-			map_put(&runs->drivers, run->id, driver_new(&runs->parts, run));
-		driver_pass(map_get(&runs->drivers, run->id));
 	}
+}
+
+static json_t *list_attempts(const struct runs *runs, const struct run *run)
+{
+	json_t *ids = json_array();
+
+	list_each (entry, ledger_runs(runs->parts.ledger))
+		if (entry->value == run || run_is_rival(run, entry->value))
+			json_array_append_new(ids, json_string(entry->key));
+	return ids;
 }
 
 json_t *runs_report(const struct runs *runs, const struct run *run, bool notes)
@@ -94,6 +175,10 @@ json_t *runs_report(const struct runs *runs, const struct run *run, bool notes)
 	json_t *report = run_to_json(run);
 
 	json_object_del(report, "definition");
+	json_object_del(report, "api_key");
+	json_object_del(report, "requests");
+	if (run->group)
+		json_object_set_new(report, "attempts", list_attempts(runs, run));
 	json_object_set_new(report, "activity", json_text(active ? driver_activity(driver) : NULL));
 	for (size_t i = 0; notes && i < run->turns.count; i++) {
 		owned(char) note = node_read_note(runs->parts.node, run, i + 1);
@@ -104,12 +189,60 @@ json_t *runs_report(const struct runs *runs, const struct run *run, bool notes)
 	return report;
 }
 
+static struct run_step *find_turn(const struct runs *runs, const char *incarnation)
+{
+	list_each (entry, &runs->drivers) {
+		struct run_step *step = driver_turn(entry->value);
+
+		if (step && incarnation && text_equal(step->run->incarnation, incarnation))
+			return step;
+	}
+	return NULL;
+}
+
+bool runs_has_turn(const struct runs *runs, const char *incarnation)
+{
+	return incarnation && find_turn(runs, incarnation);
+}
+
+int runs_count_actions(struct runs *runs, const char *incarnation, unsigned more, struct error *err)
+{
+	return turn_step_count_actions(find_turn(runs, incarnation), more, err);
+}
+
+int runs_count_commits(struct runs *runs, const char *incarnation, unsigned commits,
+		       struct error *err)
+{
+	return turn_step_count_commits(find_turn(runs, incarnation), commits, err);
+}
+
+void runs_try(struct runs *runs, const char *incarnation, struct reply reply)
+{
+	scoped(error) err = { 0 };
+
+	if (try_step_start(find_turn(runs, incarnation), reply, &err) < 0)
+		reply_error(&reply, &err);
+}
+
+void runs_add_fork(struct runs *runs, const char *incarnation, const char *fork)
+{
+	struct run_step *step = find_turn(runs, incarnation);
+
+	if (!step)
+		return;
+
+	owned(char) why = text_format("fork '%s' ends with the run", fork);
+
+	run_stacks_add(&runs->parts, step->run, fork, true);
+	run_log_event(&step->log, ACTION_TRY, RESULT_OK, why);
+}
+
 struct runs *runs_new(const struct workflow_parts *parts)
 {
 	struct runs *runs = xalloc(sizeof(*runs));
 
 	runs->parts = *parts;
-	runs->starts = run_starts_new(parts->tracker, record_run, runs);
+	runs->starts = run_starts_new(&runs->parts, record_run, runs);
 	return runs;
 }
 

@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "workflow/parts.h"
+#include "workflow/starts.h"
 
 /* The struct is copied. */
 struct runs *runs_new(const struct workflow_parts *parts);
@@ -12,13 +12,29 @@ struct runs *runs_new(const struct workflow_parts *parts);
 void runs_free(struct runs *runs);
 
 /*
- * Reads a workflow of the main branch, and commits the request for its stack and then the run.
- * Unless it fails at once, it replies with runs_report().
+ * Reads a workflow of the main branch, and commits each attempt with the request for its stack.
+ * Unless it fails at once, it replies with runs_report() of the first.
  */
-int runs_start(struct runs *runs, const char *workflow, const char *task, const char *actor,
-	       struct reply reply, struct error *err);
+int runs_start(struct runs *runs, const struct run_order *order, struct reply reply,
+	       struct error *err);
+/* Durably stops the run, and the other attempts at its task. */
+int runs_stop(struct runs *runs, const struct run *run, const char *actor, struct error *err);
 /* Call it after scheduler_pass(). */
 void runs_pass(struct runs *runs);
 
-/* run_to_json() for a user: with `activity`, and with `notes` also each turn's `note`. */
+/*
+ * run_to_json() for a user: with `activity`, with the ids of all `attempts` if there are several,
+ * and with `notes` also each turn's `note`.
+ */
 json_t *runs_report(const struct runs *runs, const struct run *run, bool notes);
+
+/* A persona is taking its turn in the stack with that incarnation, which may be NULL. */
+bool runs_has_turn(const struct runs *runs, const char *incarnation);
+/* These three need such a turn. workflow/turn_step.h and workflow/try_step.h describe them. */
+int runs_count_actions(struct runs *runs, const char *incarnation, unsigned more,
+		       struct error *err);
+int runs_count_commits(struct runs *runs, const char *incarnation, unsigned commits,
+		       struct error *err);
+void runs_try(struct runs *runs, const char *incarnation, struct reply reply);
+/* Has a fork whose request was just committed end with the run, if there is such a turn. */
+void runs_add_fork(struct runs *runs, const char *incarnation, const char *fork);

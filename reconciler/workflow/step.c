@@ -1,9 +1,24 @@
 #include "workflow/step.h"
 
-#include "base/text.h"
-#include "desired/requests.h"
+#include <string.h>
 
-enum { PUSH_TIMEOUT_MS = 2 * 60 * 1000 };
+#include "base/text.h"
+#include "forge/markdown.h"
+#include "workflow/run_stacks.h"
+
+enum { TITLE_MAX = 72, PUSH_TIMEOUT_MS = 2 * 60 * 1000 };
+
+static void close_turn(struct open_turn *turn)
+{
+	const struct open_turn closed = *turn;
+
+	*turn = (struct open_turn){ 0 };
+	worker_free(closed.worker);
+	worker_free(closed.try_worker);
+	if (closed.try_worker)
+		reply_error(&closed.try_reply,
+			    &(struct error){ FAULT_INPUT, "the turn has ended meanwhile" });
+}
 
 void run_step_finish(struct run_step *step, const struct error *failure)
 {
@@ -11,7 +26,7 @@ void run_step_finish(struct run_step *step, const struct error *failure)
 		run_log_end(&step->log, RESULT_FAILED, failure->text);
 	step->log.persona = NULL;
 	step->git = NULL;
-	step->worker = NULL;
+	close_turn(&step->turn);
 	step->finished(failure, step->context);
 	loop_wake(step->parts->loop);
 }
@@ -19,15 +34,13 @@ void run_step_finish(struct run_step *step, const struct error *failure)
 void run_step_end_run(struct run_step *step, enum run_phase phase, const char *reason)
 {
 	owned(char) why = text_format("%s: %s", run_phase_name(phase), reason);
-	scoped(strings) stacks = { 0 };
-	scoped(error) already_gone = { 0 };
 
 	step->run->phase = phase;
+	step->run->landing = 0;
 	text_set(&step->run->reason, reason);
 	run_log_event(&step->log, ACTION_RUN, phase == RUN_STOPPED ? RESULT_FAILED : RESULT_OK,
 		      why);
-	requests_withdraw(tracker_requests(step->parts->tracker), step->stack, ACTOR_PADDOCK,
-			  "its run has ended", &stacks, &already_gone);
+	run_stacks_withdraw_all(step->parts, step->run, "its run has ended");
 	loop_wake(step->parts->loop);
 }
 
@@ -45,16 +58,36 @@ int run_step_push(struct run_step *step, const char *commit, const char *branch,
 				err);
 }
 
+void run_step_interrupt(struct run_step *step, const char *why)
+{
+	subprocess_free(take(step->git));
+	close_turn(&step->turn);
+	run_log_end(&step->log, RESULT_INTERRUPTED, why);
+	step->log.persona = NULL;
+}
+
 void run_step_release(struct run_step *step)
 {
-	subprocess_free(step->git);
-	worker_free(step->worker);
-	run_log_end(&step->log, RESULT_INTERRUPTED, "the reconciler was stopped");
+	run_step_interrupt(step, "the reconciler was stopped");
 	free(step->stack);
 	free(step->branch);
 	free(step->activity);
 	free(step->pushed);
 	free(step->push_refusal);
+}
+
+const char *run_step_main_branch(const struct run_step *step)
+{
+	return step->parts->setup->settings.branch;
+}
+
+char *run_step_title(const struct run_step *step)
+{
+	const struct run *run = step->run;
+	owned(char) line = text_format("%s: %.*s", run->name, (int)strcspn(run->task, "\r\n"),
+				       run->task);
+
+	return markdown_shorten(line, TITLE_MAX);
 }
 
 char *run_step_describe_failure(const struct error *failure)

@@ -20,6 +20,7 @@ struct dialect {
 	const char *state_key; /* where a commit status has its state, when it is read */
 	/* It may refuse to tell a reviewer's permission, but marks the reviews that count. */
 	bool marks_official_reviews;
+	const char *ref_path; /* below it, a prefix lists the refs that start with that */
 	/* How a pull request is merged: the HTTP method, and the keys of the request. */
 	const char *merge_verb, *merge_method_key, *merge_head_key;
 	const struct merge_method *merge_methods; /* by preference, ended by a zeroed one */

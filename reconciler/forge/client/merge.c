@@ -1,5 +1,8 @@
 #include "forge/client/merge.h"
 
+#include <string.h>
+
+#include "base/clock.h"
 #include "base/text.h"
 #include "forge/client/call.h"
 
@@ -35,17 +38,45 @@ static enum refusal classify(const struct call *call)
 	return REFUSAL_FINAL;
 }
 
-static int merge_by(struct forge *forge, unsigned number, const char *head,
+/*
+ * A forge's merge takes a condition on the head, but none on the base. So the base is read as late
+ * as possible, which is after the pause that the merge would make since the last write.
+ */
+static int require_base(struct forge *forge, const struct new_pull *pull, struct error *err)
+{
+	owned(char) ref = text_format("refs/heads/%s", pull->base);
+	owned(char) escaped = text_url_escape(ref + strlen("refs/"));
+	owned(char) path = text_format("%s/%s", forge->operations->dialect->ref_path, escaped);
+	scoped(call) call = { .path = path };
+
+	clock_sleep_ms(clock_left_ms(forge->next_write_ms));
+	if (call_make(forge, &call, err) < 0)
+		return -1;
+	json_each (item, call.result)
+		if (text_equal(json_get_text(item, "ref"), ref) &&
+		    text_equal(json_get_text(json_object_get(item, "object"), "sha"), pull->onto))
+			return 0;
+	return error_set(err, FAULT_TRANSIENT, "%s has moved since the check", pull->base);
+}
+
+static int merge_by(struct forge *forge, unsigned number, const struct new_pull *pull,
 		    const struct merge_method *method, enum refusal *refusal, struct error *err)
 {
 	const struct dialect *dialect = forge->operations->dialect;
 	owned(char) path = text_format("pulls/%u/merge", number);
 	owned(json) body = json_pack("{ss ss}", dialect->merge_method_key, method->name,
-				     dialect->merge_head_key, head);
+				     dialect->merge_head_key, pull->head);
 	scoped(call) call = { .method = dialect->merge_verb, .path = path, .body = body };
 
+	*refusal = REFUSAL_TRANSIENT;
+	if (require_base(forge, pull, err) < 0)
+		return -1;
 	if (call_make(forge, &call, err) == 0)
 		return 0;
+	/* A rule that the head be up to date refuses like any other, but a new check satisfies it.
+	 */
+	if (call.reply.status == HTTP_METHOD_NOT_ALLOWED && require_base(forge, pull, err) < 0)
+		return -1;
 	*refusal = classify(&call);
 	if (*refusal == REFUSAL_TRANSIENT)
 		return -1;
@@ -59,8 +90,8 @@ static int merge_by(struct forge *forge, unsigned number, const char *head,
 	return error_hint(err, "merge it by hand once the repository's rules are met");
 }
 
-static int merge(struct forge *forge, unsigned number, const char *head, bool *keeps_head,
-		 struct error *err)
+static int merge(struct forge *forge, unsigned number, const struct new_pull *pull,
+		 bool *keeps_head, struct error *err)
 {
 	scoped(call) repository = { .path = "" };
 	enum refusal refusal = REFUSAL_OF_METHOD;
@@ -74,7 +105,7 @@ static int merge(struct forge *forge, unsigned number, const char *head, bool *k
 			continue;
 		error_release(err);
 		*keeps_head = method->keeps_head;
-		if (merge_by(forge, number, head, method, &refusal, err) == 0)
+		if (merge_by(forge, number, pull, method, &refusal, err) == 0)
 			return 0;
 	}
 	if (err->text)
@@ -83,11 +114,11 @@ static int merge(struct forge *forge, unsigned number, const char *head, bool *k
 	return error_hint(err, METHOD_HINT);
 }
 
-int merge_pull(struct forge *forge, unsigned number, const char *head, bool *keeps_head,
+int merge_pull(struct forge *forge, unsigned number, const struct new_pull *pull, bool *keeps_head,
 	       struct error *err)
 {
 	error_release(err);
-	if (merge(forge, number, head, keeps_head, err) < 0)
+	if (merge(forge, number, pull, keeps_head, err) < 0)
 		return error_wrap(err, "cannot merge pull request %u", number);
 	return 0;
 }

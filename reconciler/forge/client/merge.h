@@ -4,7 +4,7 @@
 #include "forge/client/forge.h"
 
 /* The operation `merge`. */
-int merge_pull(struct forge *forge, unsigned number, const char *head, bool *keeps_head,
+int merge_pull(struct forge *forge, unsigned number, const struct new_pull *pull, bool *keeps_head,
 	       struct error *err);
 /* The operation `find_merge`. */
 int merge_find(struct forge *forge, unsigned number, const struct strings *branches, char **commit,

@@ -65,16 +65,31 @@ static void quote(const char *text, struct buffer *into)
 	buffer_add_text(into, "\n");
 }
 
+static void add_failed_checks(const struct run *run, size_t after_turn, struct buffer *into)
+{
+	list_each (check, &run->checks) {
+		if (check->result != CHECK_FAILED || check->after_turn != after_turn)
+			continue;
+		buffer_printf(into,
+			      "## Check of %.7s, with the main branch at %.7s and fresh data: "
+			      "failed\n\n",
+			      check->commit, check->main);
+		quote(check->reason, into);
+	}
+}
+
 void notes_compile(const char *data_dir, const struct run *run, struct buffer *into)
 {
 	for (size_t i = 0; i < run->turns.count; i++) {
 		const struct turn *turn = &run->turns.items[i];
 		owned(char) note = note_read(data_dir, run, i + 1);
-		const char *text = turn->refusal ? turn->refusal : note;
 
 		buffer_printf(into, "## Turn %zu, %s: %s at %.7s\n\n", i + 1, turn->persona,
 			      turn_verdict_name(turn->verdict), turn->head);
-		if (text)
-			quote(text, into);
+		if (turn->refusal)
+			quote(turn->refusal, into);
+		if (note)
+			quote(note, into);
+		add_failed_checks(run, i + 1, into);
 	}
 }

@@ -16,5 +16,5 @@ int note_write(const char *data_dir, const struct run *run, size_t turn, const c
 	       struct error *err);
 /* For the caller to free; NULL if the turn left none. */
 char *note_read(const char *data_dir, const struct run *run, size_t turn);
-/* Adds every turn so far, with its verdict and its note, as Markdown. */
+/* Adds every turn so far, with its verdict and its note, and each failed check, as Markdown. */
 void notes_compile(const char *data_dir, const struct run *run, struct buffer *into);

@@ -1,6 +1,5 @@
 #include "node/turn/turn.h"
 
-#include <fcntl.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -8,43 +7,35 @@
 #include "base/file.h"
 #include "base/text.h"
 #include "base/tree.h"
-#include "git/bundle.h"
-#include "git/pack_export.h"
-#include "git/source_tree.h"
 #include "model/layout.h"
 #include "node/sandbox/directory.h"
-#include "node/services/capture.h"
+#include "node/turn/checkout.h"
 #include "node/turn/notes.h"
 #include "source/guarded_paths.h"
 #include "source/persona_command.h"
-#include "spec/stack/sources.h"
 
-/* The turn's own /tmp, as the persona sees it. */
-#define CHECKOUT "/tmp/checkout"
-#define MAIN "/tmp/main"
-#define HOME "/tmp/home"
-#define NOTES "/tmp/notes"
 #define NOTE "/tmp/note"
 #define VERDICT "/tmp/verdict"
 
-enum { GIT_TIMEOUT_S = 5 * 60, EXPORT_MAX = 64 << 20 };
 /* The turn's holder outlasts the persona's timeout by enough for the checkout and the export. */
-enum { HOLDER_MARGIN_S = 3 * GIT_TIMEOUT_S };
+enum { HOLDER_MARGIN_S = 3 * TURN_GIT_TIMEOUT_S };
 
-/* Reads $1 bytes of notes and then a pack. $2 to $5 are the branch, basis, head and persona. */
-static const char check_out_script[] =
-	"set -e; mkdir " HOME " " MAIN " " CHECKOUT "; head -c \"$1\" >" NOTES "; cd " CHECKOUT "\n"
-	"git init -q -b \"$2\"; echo \"$3\" >.git/shallow; git index-pack --stdin\n"
-	"git --work-tree=" MAIN " read-tree -u --reset \"$3\"; rm .git/index\n"
-	"git reset -q --hard \"$4\"; git tag basis \"$3\"\n"
-	"git config user.name \"$5\"; git config user.email \"$5@paddock.invalid\"";
-
-/* Prints the verdict and the note, each ended by a NUL, and a bundle of what is new since $1. */
+/*
+ * Prints the verdict, the note and the uncommitted edits, each ended by a NUL, and then a bundle of
+ * what is new since $1.
+ */
 static const char export_script[] =
 	"set -e; for file in " VERDICT " " NOTE "; do\n"
 	"if [ -f $file ]; then head -c \"$2\" $file | tr -d '\\0'; fi; printf '\\0'; done\n"
-	"cd " CHECKOUT "; [ \"$(git rev-parse HEAD)\" = \"$1\" ] ||\n"
-	"git bundle create -q - HEAD \"^$1\"";
+	"cd " TURN_CHECKOUT "; " TURN_STATUS_COMMAND " >/tmp/status\n"
+	"grep -vxFf " TURN_FIRST_STATUS " /tmp/status | head -n 50; printf '\\0'\n"
+	"[ \"$(git rev-parse HEAD)\" = \"$1\" ] || git bundle create -q - HEAD \"^$1\"";
+
+/* The parts of what that script prints. */
+struct turn_export {
+	const char *verdict, *note, *uncommitted;
+	struct turn_bundle bundle;
+};
 
 struct turn_order {
 	const char *data_dir;
@@ -56,37 +47,20 @@ struct turn_order {
 
 struct turn_work {
 	const struct turn_order *order;
-	char *mirror;
-	struct repo *repo;
-	struct host *host;
-	struct service service; /* for its tasks; a store, which has no /src to tamper with */
+	struct turn_exchange exchange;
+	char *note; /* for those who follow, or NULL */
 };
 
 static void turn_work_release(struct turn_work *work)
 {
 	scoped(error) ignored = { 0 };
 
-	free(work->mirror);
-	repo_free(work->repo);
-	if (!work->host)
-		return;
 	/* An error is ignored, since the holder also ends by itself, or with the stack. */
-	holder_remove(work->host, work->order->record->name, HOLDER_TURN, &ignored);
-	host_free(work->host);
-}
-
-static int run_script(struct turn_work *work, const char *script, const struct strings *arguments,
-		      int input, struct capture *capture, struct error *err)
-{
-	scoped(strings) argv = { 0 };
-	const struct task_request request = { work->order->record, &work->service, .argv = &argv,
-					      .timeout_s = GIT_TIMEOUT_S, .isolated = true };
-
-	work->service.workdir = "/tmp";
-	strings_add_many(&argv, "/usr/bin/env", "-i", "PATH=/usr/bin:/bin", "sh", "-c", script,
-			 "turn");
-	strings_extend(&argv, arguments);
-	return capture_run(work->host, &request, input, EXPORT_MAX, capture, err);
+	if (work->exchange.host)
+		holder_remove(work->exchange.host, work->order->record->name, HOLDER_TURN,
+			      &ignored);
+	turn_exchange_release(&work->exchange);
+	free(work->note);
 }
 
 /*
@@ -98,7 +72,7 @@ static int clear_tmp(struct turn_work *work, struct error *err)
 	owned(char) tmp = layout_stack_path(work->order->data_dir, record->incarnation,
 					    STACK_TURN_TMP);
 
-	if (holder_remove(work->host, record->name, HOLDER_TURN, err) < 0 ||
+	if (holder_remove(work->exchange.host, record->name, HOLDER_TURN, err) < 0 ||
 	    tree_remove(tmp, err) < 0 || directory_make(tmp, 0700, err) < 0)
 		return -1;
 	if (chown(tmp, record->uid, record->uid) < 0)
@@ -111,59 +85,30 @@ static int start_holder(struct turn_work *work, struct error *err)
 	const struct record *record = work->order->record;
 	int64_t limit_s = work->order->persona->timeout_s + HOLDER_MARGIN_S;
 
-	if (!sandbox_is_prepared(work->host, record) ||
-	    !holder_pid(work->host, record->name, HOLDER_STACK))
-		return sandbox_refuse_absent(work->host, record, err);
-	if (holder_start(work->host, record, HOLDER_TURN, limit_s, err) < 0)
+	if (!sandbox_is_prepared(work->exchange.host, record) ||
+	    !holder_pid(work->exchange.host, record->name, HOLDER_STACK))
+		return sandbox_refuse_absent(work->exchange.host, record, err);
+	if (holder_start(work->exchange.host, record, HOLDER_TURN, limit_s, err) < 0)
 		return -1;
-	return holder_await(work->host, record->name, HOLDER_TURN, err);
-}
-
-static int check_out(struct turn_work *work, struct error *err)
-{
-	const struct turn_order *order = work->order;
-	const struct run *run = order->run;
-	owned(char) branch = run_branch(run);
-	owned_fd input = open(order->data_dir, O_TMPFILE | O_RDWR | O_CLOEXEC, 0400);
-	scoped(buffer) notes = { 0 };
-	scoped(strings) arguments = { 0 };
-	scoped(capture) capture = { 0 };
-
-	notes_compile(order->data_dir, run, &notes);
-	if (input < 0 || fd_write_all(input, notes.data, notes.size) < 0)
-		return error_errno(err, "cannot make a file in '%s'", order->data_dir);
-	if (pack_export_history(work->mirror, run->basis, run_head(run), input, err) < 0)
-		return -1;
-
-	owned_fd reader = fd_reopen_reading(input);
-
-	if (reader < 0)
-		return error_errno(err, "cannot read a file in '%s'", order->data_dir);
-	strings_addf(&arguments, "%zu", notes.size);
-	strings_add_many(&arguments, branch, run->basis, run_head(run), order->persona->name);
-	if (run_script(work, check_out_script, &arguments, reader, &capture, err) < 0)
-		return -1;
-	if (capture.end.status == 0)
-		return 0;
-	/* Git's output stays out of the error, since that goes into the audit trail. */
-	fputs(buffer_text(&capture.errors), stderr);
-	return error_set(err, FAULT_TRANSIENT, "git cannot make a checkout in the stack");
+	return holder_await(work->exchange.host, record->name, HOLDER_TURN, err);
 }
 
 static void describe_turn(const struct turn_order *order, const char *prompt, struct pairs *env)
 {
 	const struct run *run = order->run;
 
-	pairs_set(env, "HOME", HOME);
+	pairs_set(env, "HOME", TURN_HOME);
 	pairs_set(env, "PADDOCK_RUN", run->id);
 	pairs_set(env, "PADDOCK_PERSONA", order->persona->name);
 	pairs_setf(env, "PADDOCK_TURN", "%zu", run->turns.count + 1);
 	pairs_setf(env, "PADDOCK_BUDGET", "%u", run->workflow->autonomy_budget);
+	if (run->workflow->autonomy_actions)
+		pairs_setf(env, "PADDOCK_ACTIONS", "%u", run->workflow->autonomy_actions);
 	pairs_set(env, "PADDOCK_TASK", run->task);
 	pairs_set(env, "PADDOCK_VERIFY", order->verify);
 	pairs_set(env, "PADDOCK_PROMPT", prompt ? prompt : "/dev/null");
-	pairs_set(env, "PADDOCK_MAIN", MAIN);
-	pairs_set(env, "PADDOCK_NOTES", NOTES);
+	pairs_set(env, "PADDOCK_MAIN", TURN_MAIN);
+	pairs_set(env, "PADDOCK_NOTES", TURN_NOTES);
 	pairs_set(env, "PADDOCK_NOTE", NOTE);
 	pairs_set(env, "PADDOCK_VERDICT", VERDICT);
 }
@@ -174,10 +119,11 @@ static int run_persona(struct turn_work *work, const struct persona_command *com
 {
 	const struct persona *persona = work->order->persona;
 	owned(char) label = text_format("turn/%s", persona->name);
+	const struct service service = turn_service(TURN_CHECKOUT);
 	scoped(pairs) env = { 0 };
 	const struct task_request request = {
 		.record = work->order->record,
-		.service = &work->service,
+		.service = &service,
 		.argv = &command->argv,
 		.env = &env,
 		.label = label,
@@ -187,9 +133,8 @@ static int run_persona(struct turn_work *work, const struct persona_command *com
 	owned(task) task = NULL;
 	struct task_end end;
 
-	work->service.workdir = CHECKOUT;
 	describe_turn(work->order, command->prompt, &env);
-	if (task_start(work->host, &request, &task, err) < 0)
+	if (task_start(work->exchange.host, &request, &task, err) < 0)
 		return -1;
 	failpoint("turn.started");
 	if (task_wait(task, &end, err) < 0)
@@ -213,43 +158,33 @@ static int read_verdict(const char *text, enum turn_verdict *verdict, struct err
 	return error_set(err, FAULT_INPUT, "its verdict is not approve, reject or continue");
 }
 
-/*
- * Refuses a head that lacks a source of the stack. The stack's request would be withdrawn for that,
- * which would end the run.
- */
-static int check_sources(const struct turn_work *work, const char *head, struct error *err)
+static int split_export(const struct capture *capture, struct turn_export *export,
+			struct error *err)
 {
-	const struct release *release = work->order->record->release;
+	const char **texts[] = { &export->verdict, &export->note, &export->uncommitted };
+	const char *at = buffer_text(&capture->output), *end = at + capture->output.size;
 
-	list_each (entry, &release->sources.ids) {
-		const struct repo_source source = { head, entry->key, release->spec_directory };
-		owned(char) id = NULL;
-
-		if (!source_key_is_path(entry->key) ||
-		    repo_source_id(work->repo, &source, &id, err) == 0)
-			continue;
-		if (err->kind == FAULT_TRANSIENT)
-			return -1;
-		return error_set(err, FAULT_INPUT, "it left the stack without its source '%s'",
-				 entry->key);
+	for (size_t i = 0; i < ARRAY_SIZE(texts); i++) {
+		if (capture->end.status != 0 || at + strlen(at) >= end)
+			return error_set(err, FAULT_INPUT,
+					 "its checkout no longer follows the branch");
+		*texts[i] = at;
+		at += strlen(at) + 1;
 	}
+	export->bundle.bytes = at;
+	export->bundle.size = (size_t)(end - at);
 	return 0;
 }
 
-static int admit_commits(const struct turn_work *work, const char *bundle, size_t size,
+static int admit_commits(const struct turn_work *work, const struct turn_bundle *bundle,
 			 struct turn *turn, struct error *err)
 {
 	const struct run *run = work->order->run;
-	owned(char) directory = notes_directory(work->order->data_dir, run->id);
-	owned(char) quarantine = text_format("%s/quarantine", directory);
-	const struct bundle_rules rules = { work->mirror, quarantine, run_head(run),
-					    run->workflow->autonomy_budget };
 	const char *touched = NULL;
 
-	if (bundle_admit(&rules, bundle, size, &turn->head, &turn->commits, err) < 0 ||
-	    check_sources(work, turn->head, err) < 0 ||
-	    guarded_paths_find_changed(work->repo, run, run_head(run), turn->head, &touched, err) <
-		    0)
+	if (turn_exchange_admit(&work->exchange, bundle, &turn->head, &turn->commits, err) < 0 ||
+	    guarded_paths_find_changed(work->exchange.repo, run, run_head(run), turn->head,
+				       &touched, err) < 0)
 		return -1;
 	turn->touched = text_copy(touched);
 	return 0;
@@ -258,42 +193,40 @@ static int admit_commits(const struct turn_work *work, const char *bundle, size_
 static int import_results(struct turn_work *work, struct turn *turn, struct error *err)
 {
 	const struct run *run = work->order->run;
+	struct turn_export export = { .bundle = { .budget = run->workflow->autonomy_budget,
+						  .quarantine = "quarantine" } };
 	scoped(strings) arguments = { 0 };
 	scoped(capture) capture = { 0 };
 
 	strings_add(&arguments, run_head(run));
 	strings_addf(&arguments, "%d", NOTE_MAX);
-	if (run_script(work, export_script, &arguments, -1, &capture, err) < 0)
+	if (turn_exchange_run(&work->exchange, export_script, &arguments, -1, &capture, err) < 0 ||
+	    split_export(&capture, &export, err) < 0 ||
+	    read_verdict(export.verdict, &turn->verdict, err) < 0)
 		return -1;
-	if (capture.truncated)
-		return error_set(err, FAULT_INPUT, "its commits take more than %d MiB",
-				 EXPORT_MAX >> 20);
-
-	const char *verdict = buffer_text(&capture.output), *end = verdict + capture.output.size;
-	const char *note = verdict + strlen(verdict) + 1;
-
-	if (capture.end.status != 0 || note >= end || note + strlen(note) >= end)
-		return error_set(err, FAULT_INPUT, "its checkout no longer follows the branch");
-
-	const char *bundle = note + strlen(note) + 1;
-
-	if (read_verdict(verdict, &turn->verdict, err) < 0 ||
-	    note_write(work->order->data_dir, run, run->turns.count + 1, note, err) < 0)
+	/* The paths go into the note, since a refusal goes into the audit trail. */
+	if (*export.uncommitted) {
+		work->note = text_format("%.*s", NOTE_MAX, export.uncommitted);
+		return error_set(err, FAULT_INPUT,
+				 "it left edits uncommitted; commit them, or undo or ignore them");
+	}
+	if (export.bundle.size > 0 && admit_commits(work, &export.bundle, turn, err) < 0)
 		return -1;
-	return bundle < end ? admit_commits(work, bundle, (size_t)(end - bundle), turn, err) : 0;
+	work->note = text_format("%.*s", NOTE_MAX, export.note);
+	return 0;
 }
 
 static int turn_take(const struct turn_order *order, struct turn *turn, struct error *err)
 {
 	const struct run *run = order->run;
-	scoped(turn_work) work = { order, layout_path(order->data_dir, LAYOUT_REPOSITORY),
-				   .service = { .name = "turn", .type = SERVICE_STORE } };
+	scoped(turn_work) work = { order, { order->data_dir, run, order->record } };
 	scoped(persona_command) command = { 0 };
 
-	if (host_connect_inside(order->data_dir, &work.host, err) < 0 ||
-	    repo_open_own(work.mirror, &work.repo, err) < 0 ||
-	    persona_command_read(work.repo, run->basis, order->persona, MAIN, &command, err) < 0 ||
-	    clear_tmp(&work, err) < 0 || start_holder(&work, err) < 0 || check_out(&work, err) < 0)
+	if (turn_exchange_open(&work.exchange, err) < 0 ||
+	    persona_command_read(work.exchange.repo, run->basis, order->persona, TURN_MAIN,
+				 &command, err) < 0 ||
+	    clear_tmp(&work, err) < 0 || start_holder(&work, err) < 0 ||
+	    turn_check_out(&work.exchange, order->persona->name, err) < 0)
 		return -1;
 	if (run_persona(&work, &command, err) < 0 || import_results(&work, turn, err) < 0) {
 		if (err->kind != FAULT_INPUT)
@@ -301,9 +234,10 @@ static int turn_take(const struct turn_order *order, struct turn *turn, struct e
 		turn_release(turn);
 		*turn = (struct turn){ .verdict = TURN_REFUSED,
 				       .refusal = text_one_line(err->text) };
-		if (note_write(order->data_dir, run, run->turns.count + 1, "", err) < 0)
-			return -1;
 	}
+	if (note_write(order->data_dir, run, run->turns.count + 1, work.note ? work.note : "",
+		       err) < 0)
+		return -1;
 	failpoint("turn.taken");
 	turn->persona = text_copy(order->persona->name);
 	if (!turn->head)

@@ -4,6 +4,7 @@
 #include "spec/fields/forms.h"
 #include "spec/fields/name.h"
 #include "spec/stack/document.h"
+#include "spec/yaml/limits.h"
 #include "spec/yaml/parser.h"
 
 enum {
@@ -122,17 +123,13 @@ static void release_personas(const struct type *type UNUSED, void *slot)
 static void read_stack(const struct type *type UNUSED, const struct field_context *context,
 		       const struct yaml_node *node, void *slot)
 {
-	static const char *const reserved[] = { "name", "slices" };
-
 	if (node->kind != YAML_NODE_MAPPING) {
 		field_expected(context, node, "a mapping");
 		return;
 	}
-	for (size_t i = 0; i < ARRAY_SIZE(reserved); i++)
-		if (yaml_node_get(node, reserved[i]))
-			report_at(context->report, yaml_node_key_position(node, reserved[i]),
-				  "%s takes no '%s': a run has one stack, named after it",
-				  context->name, reserved[i]);
+	if (yaml_node_get(node, "name"))
+		report_at(context->report, yaml_node_key_position(node, "name"),
+			  "%s takes no 'name': a run's stack is named after it", context->name);
 	stack_free(document_declare(node, "run", context->report));
 	*(struct yaml_node **)slot = yaml_node_ref(node);
 }
@@ -200,9 +197,11 @@ static const struct type type_personas = { &form_personas };
 static const struct field fields[] = {
 	{ "version", &type_version, AT(version), 0, "The version of this format." },
 	{ "stack", &type_request, AT(stack), 0,
-	  "The stack of each run, as for 'paddock up': a spec, usually with 'parent' and 'ttl'." },
+	  "The stack of each run, as for 'paddock up': a spec, usually with 'parent' and 'ttl'. Its 'slices' are attempts that run side by side." },
 	{ "autonomy_budget", &type_budget, AT(autonomy_budget), 0,
 	  "How many commits a persona may make in one turn. The default is 1." },
+	{ "autonomy_actions", &type_budget, AT(autonomy_actions), 0,
+	  "How many commits, restarts, checkpoints and forks one turn may make in all." },
 	{ "merge_strategy", &type_strategy, AT(merge_strategy), 0,
 	  "Who merges what has been signed off. The default is manual." },
 	{ "signoff", &type_names, AT(signoff), 0,
@@ -267,6 +266,31 @@ json_t *workflow_schema(void)
 
 	json_object_set_new(schema, "required", json_pack("[ss]", "stack", "personas"));
 	return schema;
+}
+
+unsigned workflow_attempts(const struct workflow *workflow)
+{
+	const struct yaml_node *slices = yaml_node_get(workflow->stack, "slices");
+	uint64_t count = 0;
+
+	if (slices && slices->text && text_to_number(slices->text, LIMIT_SLICES, &count))
+		return (unsigned)count;
+	return 1;
+}
+
+char *workflow_stack_spec(const struct workflow *workflow)
+{
+	owned(json) document = yaml_node_to_json(workflow->stack);
+
+	json_object_del(document, "slices");
+	return json_canonical(document);
+}
+
+const char *workflow_parent(const struct workflow *workflow)
+{
+	const struct yaml_node *parent = yaml_node_get(workflow->stack, "parent");
+
+	return parent ? parent->text : NULL;
 }
 
 const struct persona *workflow_persona(const struct workflow *workflow, const char *name)

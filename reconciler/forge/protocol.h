@@ -43,11 +43,11 @@ enum forge_request {
 	/* {number, branches} -> {commit}, unless the pull request was merged into none of them. */
 	FORGE_FIND_MERGE,
 	/*
-	 * {from, branch, title, body, merge} -> {number, keeps_head, refusal, hint, final}
+	 * {from, branch, title, body, merge, onto} -> {number, keeps_head, refusal, hint, final}
 	 *
 	 * Opens a pull request unless one is open, and merges it if its head is the commit `merge`.
 	 * With a null `merge` it stays open. `refusal` is why it was not merged, and `final` means
-	 * that asking again is no use.
+	 * that asking again is no use. It is also refused unless `branch` is at the commit `onto`.
 	 */
 	FORGE_OPEN_PULL,
 	/* {permissions: {NAME: LEVEL}} -> {token, expires}. Makes a token for a stack. */

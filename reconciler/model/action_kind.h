@@ -148,6 +148,10 @@ struct action_traits {
 	/* A persona's turn in such a run. */ \
 	X(ACTION_TURN, "turn", BY_OTHER_MEANS) \
 	X(ACTION_SIGNOFF, "signoff", BY_COMMIT) \
+	/* A step of a run between its sign-off and its merge, such as the result of a check. */ \
+	X(ACTION_LANDING, "landing", BY_COMMIT) \
+	/* A turn has its stack serve its edits, or adds a fork of it to the run. */ \
+	X(ACTION_TRY, "try", BY_COMMIT) \
 	X(ACTION_MERGE, "merge", BY_OTHER_MEANS) \
 	X(ACTION_EXEC, "exec", BY_OTHER_MEANS) \
 	/* Lets a caller reach a port inside the stack. */ \

@@ -252,6 +252,8 @@ void record_start_action(struct record *record, const struct action *action, int
 	case ACTION_RUN:
 	case ACTION_TURN:
 	case ACTION_SIGNOFF:
+	case ACTION_LANDING:
+	case ACTION_TRY:
 	case ACTION_MERGE:
 	case ACTION_EXEC:
 	case ACTION_FORWARD:

@@ -288,6 +288,8 @@ static void end(struct record *record, const struct action *action, const struct
 	case ACTION_RUN:
 	case ACTION_TURN:
 	case ACTION_SIGNOFF:
+	case ACTION_LANDING:
+	case ACTION_TRY:
 	case ACTION_MERGE:
 	case ACTION_EXEC:
 	case ACTION_FORWARD:

@@ -10,6 +10,7 @@
 #include "node/inspect/patch.h"
 #include "node/inspect/port_socket.h"
 #include "node/machine/connect.h"
+#include "node/turn/edits.h"
 #include "node/turn/merge_tree.h"
 #include "node/turn/turn.h"
 #include "secrets/encrypted.h"
@@ -47,6 +48,7 @@ int main(void)
 		{ "audit", audit_search_handle },
 		{ "verdict", audit_verify_handle },
 		{ "turn", turn_handle },
+		{ "turn-edits", turn_edits_handle },
 		{ "merge-tree", merge_tree_handle },
 		{ "disk-use", disk_use_handle },
 		{ "upkeep", upkeep_handle },

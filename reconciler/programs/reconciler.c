@@ -98,7 +98,8 @@ static void start_parts(struct reconciler *all)
 	parts->waiters = waiters_new(loop, ledger, parts->tracker, parts->scheduler, all->pusher);
 	parts->execs = execs_new(loop, ledger, node, parts->scheduler);
 	parts->runs = runs_new(&(struct workflow_parts){ loop, setup, ledger, node, parts->tracker,
-							 parts->scheduler, all->forge });
+							 parts->scheduler, all->forge,
+							 parts->keyring });
 	parts->disk_meter = disk_meter_new(loop, setup->data_dir, node, ledger_records(ledger));
 	parts->upkeep = upkeep_new(loop, setup->data_dir, ledger, node);
 	parts->backups = backups_new(&(struct backup_parts){ loop, setup, ledger, node,

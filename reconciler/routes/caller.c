@@ -6,6 +6,7 @@
 #include "base/user.h"
 #include "desired/requests.h"
 #include "ledger/log_source.h"
+#include "routes/run_stack_access.h"
 #include "scheduler/preconditions.h"
 
 #define SCHEME "Bearer "
@@ -111,6 +112,17 @@ static bool is_stack(const struct route_parts *parts, const struct caller *calle
 	       text_equal(record->incarnation, caller->incarnation);
 }
 
+/* The stack is of a run that the caller's key has started, or a fork that its turns have made. */
+static bool shares_run(const struct route_parts *parts, const struct caller *caller,
+		       const char *stack)
+{
+	const struct record *record = stack ? ledger_record(parts->ledger, stack) : NULL;
+
+	return record &&
+	       (run_stack_is_of_key(parts->ledger, record->incarnation, caller->key_id) ||
+		run_stack_is_fork_of(parts->ledger, record->incarnation, caller->incarnation));
+}
+
 bool caller_sees_all(const struct caller *caller)
 {
 	return caller->admin ||
@@ -120,7 +132,8 @@ bool caller_sees_all(const struct caller *caller)
 static bool sees(const struct route_parts *parts, const struct caller *caller, const char *stack)
 {
 	return caller_sees_all(caller) || operates(parts, caller, stack) ||
-	       is_stack(parts, caller, stack) || covers_preview(parts, caller, ROLE_VIEWER, stack);
+	       is_stack(parts, caller, stack) || covers_preview(parts, caller, ROLE_VIEWER, stack) ||
+	       shares_run(parts, caller, stack);
 }
 
 static bool may(const struct route_parts *parts, const struct caller *caller, enum access access,
@@ -170,6 +183,11 @@ int caller_check(const struct route_parts *parts, const struct caller *caller, e
 		return error_set(err, FAULT_DENIED, "only an administrator may do this");
 	if (caller->rights.role == ROLE_VIEWER && access != ACCESS_VIEWER)
 		return refuse_viewer(err);
+	if (shares_run(parts, caller, stack)) {
+		error_set(err, FAULT_DENIED, "'%s' is a run's stack, which its key may only look at",
+			  stack);
+		return error_hint(err, "'paddock workflow stop RUN' stops the run");
+	}
 	if (sees(parts, caller, stack))
 		return error_set(err, FAULT_DENIED,
 				 "'%s' is a preview, and only an administrator may do this to one",
@@ -200,7 +218,8 @@ int caller_check_logs(const struct route_parts *parts, const struct caller *call
 		return caller_check(parts, caller, access, stack, err);
 	if (log_source_find(parts->setup->data_dir, stack, ledger_record(parts->ledger, stack),
 			    &source, err) == 0 &&
-	    text_equal(source.api_key, caller->key_id))
+	    (text_equal(source.api_key, caller->key_id) ||
+	     run_stack_is_of_key(parts->ledger, source.incarnation, caller->key_id)))
 		return 0;
 	return error_set(err, FAULT_DENIED, "this key has no stack '%s', and no logs of one",
 			 stack);

@@ -5,6 +5,7 @@
 
 #include "base/text.h"
 #include "routes/routes.h"
+#include "routes/turn_access.h"
 #include "routes/webhook.h"
 
 enum {
@@ -224,6 +225,8 @@ static int authorise(const struct open_call *call, struct error *err)
 {
 	if (caller_confirm(call->parts, &call->caller, err) < 0)
 		return -1;
+	if (turn_access_allows(call->parts, &call->caller, call->route, call->parameter))
+		return 0;
 	if (call->route->outlasts_stack)
 		return caller_check_logs(call->parts, &call->caller, call->route->access,
 					 call->parameter, err);
@@ -321,7 +324,8 @@ static int run_handler(struct open_call *call, struct error *err)
 
 	call->body = (struct api_message){ 0 };
 	/* The access is checked again, since a key or a stack can go while a body is read. */
-	if (authorise(call, err) < 0 || read_body(call->route, &message, &body, err) < 0)
+	if (authorise(call, err) < 0 || read_body(call->route, &message, &body, err) < 0 ||
+	    turn_access_count(call->parts, &call->caller, call->route, body, err) < 0)
 		return -1;
 
 	bool streams = call->route->streams && call->wants_stream;

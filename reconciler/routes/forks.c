@@ -6,10 +6,12 @@
 #include "desired/submissions.h"
 #include "routes/continuation.h"
 #include "routes/handlers.h"
+#include "routes/turn_access.h"
 #include "scheduler/upkeep.h"
 #include "spec/fields/name.h"
 #include "spec/yaml/limits.h"
 #include "status/awaited.h"
+#include "workflow/runs.h"
 
 struct forking {
 	struct continued_call call;
@@ -51,6 +53,8 @@ static int confirm_caller(void *context, struct error *err)
 {
 	const struct forking *forking = context;
 
+	if (turn_access_confirm(forking->call.parts, forking->call.caller, err) < 0)
+		return -1;
 	return caller_confirm(forking->call.parts, forking->call.caller, err);
 }
 
@@ -65,6 +69,7 @@ static void on_requested(const struct strings *stacks, struct error *failure, vo
 		fail(forking, failure);
 		return;
 	}
+	runs_add_fork(parts->runs, forking->call.caller->incarnation, stacks->items[0]);
 	strings_extend(&forking->made, stacks);
 	if (forking->made.count < forking->count) {
 		request_next(forking);
@@ -110,7 +115,9 @@ static void on_copied(void *context, const json_t *operation, const struct error
 	scoped(error) err = { 0 };
 
 	if (continuation_check(call->parts, operation, failure, &err) < 0 ||
-	    caller_check(call->parts, call->caller, ACCESS_OWNER, call->stack, &err) < 0 ||
+	    (call->caller->incarnation ?
+		     turn_access_confirm(call->parts, call->caller, &err) :
+		     caller_check(call->parts, call->caller, ACCESS_OWNER, call->stack, &err)) < 0 ||
 	    ledger_require_record(call->parts->ledger, call->stack, &record, &err) < 0) {
 		fail(forking, &err);
 		return;

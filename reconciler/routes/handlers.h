@@ -60,4 +60,4 @@ route_handler get_metrics;
 route_handler post_webhook;
 
 /* runs.c */
-route_handler post_run, get_runs, get_run;
+route_handler post_run, get_runs, get_run, post_run_stop, post_turn_try, post_turn_commits;

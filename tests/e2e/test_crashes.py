@@ -41,6 +41,8 @@ STORIES_OF_ACTIONS = {
     **dict.fromkeys(["secret", "refresh"], "test_a_kill_while_a_secret_is_set_converges"),
     **dict.fromkeys(["sleep", "wake"],
                     "test_a_kill_at_each_step_of_falling_asleep_and_waking_converges"),
+    "landing": "test_a_kill_at_each_step_of_a_landing_converges",
+    "try": "test_a_stack_that_served_a_try_goes_back_to_the_head_after_a_crash",
     **dict.fromkeys(["run", "turn", "signoff", "merge"],
                     "test_a_run_resumes_after_a_crash_in_a_turn_and_in_its_merge"),
 }

@@ -32,6 +32,7 @@ struct new_pull {
 	const char *branch, *base;
 	const char *title, *body;
 	const char *head; /* the commit that the branch must be at, or NULL */
+	const char *onto; /* for a merge: the commit that the base must be at */
 };
 
 /* What each kind of forge provides. forge/table.h has a row for each. */
@@ -66,12 +67,12 @@ struct forge_operations {
 	int (*open_pull)(struct forge *forge, const struct new_pull *wanted, unsigned *number,
 			 bool *moved, struct error *err);
 	/*
-	 * Merges by a method that the repository allows, and only if the head is still that commit.
+	 * Merges by a method that the repository allows, if both branches are still where they were.
 	 * `keeps_head` is false for a method that replaces the commits with new ones. A refusal
 	 * that asking again will not change is FAULT_DENIED.
 	 */
-	int (*merge)(struct forge *forge, unsigned number, const char *head, bool *keeps_head,
-		     struct error *err);
+	int (*merge)(struct forge *forge, unsigned number, const struct new_pull *pull,
+		     bool *keeps_head, struct error *err);
 
 	/* The last two are NULL unless the forge's struct forge_access has `mints_tokens`. */
 

@@ -90,6 +90,7 @@ static int open_pull(struct forge *forge, const json_t *arguments, json_t *reply
 		.title = json_get_text(arguments, "title"),
 		.body = json_get_text(arguments, "body"),
 		.head = json_get_text(arguments, "merge"),
+		.onto = json_get_text(arguments, "onto"),
 	};
 	scoped(error) refusal = { 0 };
 	unsigned number = 0;
@@ -103,7 +104,7 @@ static int open_pull(struct forge *forge, const json_t *arguments, json_t *reply
 	json_object_set_new(reply, "number", json_integer(number));
 	if (moved)
 		error_set(&refusal, FAULT_DENIED, "someone else has pushed to %s", wanted.branch);
-	if (moved || (wanted.head && forge->operations->merge(forge, number, wanted.head,
+	if (moved || (wanted.head && forge->operations->merge(forge, number, &wanted,
 							      &keeps_head, &refusal) < 0)) {
 		add_line(reply, "refusal", refusal.text);
 		add_line(reply, "hint", refusal.hint);

@@ -46,6 +46,7 @@ static const struct dialect dialect = {
 	.page_size = 50,
 	.state_key = "status",
 	.marks_official_reviews = true,
+	.ref_path = "git/refs",
 	.merge_verb = "POST",
 	.merge_methods = merge_methods,
 	.merge_method_key = "Do",

@@ -22,6 +22,7 @@ static const struct dialect dialect = {
 	.page_size = 100,
 	.write_gap_ms = 1000,
 	.state_key = "state",
+	.ref_path = "git/matching-refs",
 	.merge_verb = "PUT",
 	.merge_methods = merge_methods,
 	.merge_method_key = "merge_method",

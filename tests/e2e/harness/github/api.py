@@ -176,6 +176,14 @@ def merge_pull(github, request):
     return 200, {"sha": github.head("main"), "merged": True, "message": "Merged"}
 
 
+@operation("git/list-matching-refs", "contents:read")
+def list_matching_refs(github, request):
+    prefix = "refs/" + urllib.parse.unquote(request.parameters["ref"])
+    listed = github.repo.remote_git("for-each-ref", "--format=%(refname) %(objectname)", prefix)
+    return 200, [{"ref": ref, "object": {"type": "commit", "sha": sha}}
+                 for ref, sha in map(str.split, listed.splitlines())]
+
+
 @operation("pulls/list-reviews", "pull_requests:read")
 def list_reviews(github, request):
     pull = find_pull(github, request.parameters["pull_number"])

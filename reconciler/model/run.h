@@ -113,7 +113,7 @@ const struct run_request *run_request_of(const struct run *run, const char *inca
 
 /* These four are for the caller to free. */
 char *run_path(const char *id);		      /* in the trail's tree */
-char *run_first_stack(const struct run *run); /* under which the trail has the run's commits */
+char *run_first_stack(const struct run *run); /* run-ID */
 char *run_stack(const struct run *run);	      /* in which the turns are taken now */
 char *run_branch(const struct run *run);
 

@@ -4,9 +4,11 @@
 
 #include "base/text.h"
 
-static struct action *make_action(const struct run *run, enum action_kind kind, const char *why)
+/* A turn is recorded under the stack in which it is taken, and so enters that one's transcript. */
+static struct action *make_action(const struct run_log *log, enum action_kind kind, const char *why)
 {
-	owned(char) stack = run_first_stack(run);
+	const struct run *run = log->run;
+	owned(char) stack = log->persona ? run_stack(run) : run_first_stack(run);
 	struct action *action = action_new(kind, stack, run->actor, run_head(run));
 
 	action->why = text_copy(why);
@@ -24,7 +26,7 @@ static void fill_trailers(const struct run_log *log, struct pairs *trailers)
 
 void run_log_event(struct run_log *log, enum action_kind kind, enum result result, const char *why)
 {
-	owned(action) action = make_action(log->run, kind, why);
+	owned(action) action = make_action(log, kind, why);
 	scoped(pairs) trailers = { 0 };
 
 	fill_trailers(log, &trailers);
@@ -38,7 +40,7 @@ int run_log_begin(struct run_log *log, enum action_kind kind, const char *why, s
 
 	assert(!log->open);
 	fill_trailers(log, &trailers);
-	log->open = make_action(log->run, kind, why);
+	log->open = make_action(log, kind, why);
 	log->operation = ledger_begin(log->ledger, log->open, &trailers);
 	return ledger_flush(log->ledger, err);
 }

@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "desired/requests.h"
+#include "ledger/transcripts.h"
 #include "workflow/run_stacks.h"
 
 /* What a turn may take beyond the persona's own time. */
@@ -57,6 +58,27 @@ static void refuse_if_excessive(const struct run_step *step, struct turn *turn)
 	text_set(&turn->touched, NULL);
 }
 
+/* These two add to the transcript's entry for the next commit. What a turn prints is in the logs.
+ */
+static void transcribe_start(const struct run_step *step, const struct persona *persona)
+{
+	owned(json) details = json_pack("{ss so so}", "persona", persona->name, "argv",
+					json_from_strings(&persona->command.argv), "task",
+					json_text(step->run->task));
+
+	transcripts_add(ledger_transcripts(step->parts->ledger), details);
+}
+
+static void transcribe_end(const struct run_step *step, const struct turn *turn)
+{
+	owned(char) note = node_read_note(step->parts->node, step->run, step->run->turns.count);
+	owned(json) details = json_pack("{ss ss ss so}", "persona", turn->persona, "verdict",
+					turn_verdict_name(turn->verdict), "head", turn->head,
+					"note", json_text(note));
+
+	transcripts_add(ledger_transcripts(step->parts->ledger), details);
+}
+
 /* Takes over what the turn holds. */
 static void record_turn(struct run_step *step, struct turn *taken)
 {
@@ -74,6 +96,7 @@ static void record_turn(struct run_step *step, struct turn *taken)
 
 	if (run_stacks_request(step->parts, step->run, step->stack))
 		requests_move(tracker_requests(step->parts->tracker), step->stack, turn->head);
+	transcribe_end(step, turn);
 	run_log_end(&step->log, turn->refusal ? RESULT_FAILED : RESULT_OK, summary);
 	if (turn->verdict == TURN_APPROVE &&
 	    strings_contain(&step->run->workflow->signoff, turn->persona))
@@ -157,6 +180,7 @@ int turn_step_start(struct run_step *step, const struct persona *persona, bool v
 	step->log.persona = persona->name;
 	text_move(&step->activity,
 		  text_format("turn %zu, %s", run->turns.count + 1, persona->name));
+	transcribe_start(step, persona);
 	if (run_log_begin(&step->log, ACTION_TURN, step->activity, err) < 0)
 		return -1;
 	step->turn.worker = worker_start(loop_events(parts->loop), WORKER_NODE, &request);

@@ -88,7 +88,8 @@ def test_the_example_fixes_its_check_and_is_merged_after_both_signoffs(paddock, 
     assert [step for step in story(paddock, run) if step[1] != "started"] == [
         ("run", "ok", None), ("turn", "ok", "pm"), ("turn", "ok", "developer"),
         ("turn", "ok", "qa"), ("signoff", "ok", "qa"), ("turn", "ok", "devops"),
-        ("signoff", "ok", "devops"), ("merge", "ok", None), ("run", "ok", None)]
+        ("signoff", "ok", "devops"), *[("landing", "ok", None)] * 3, ("merge", "ok", None),
+        ("run", "ok", None)]
     assert paddock.get("staging", "shop") == "1100\n"
     assert list(paddock.stacks()) == ["staging"]
     assert "running shop" not in repo.remote_git("log", "-p", paddock.audit_branch)

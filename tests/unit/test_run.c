@@ -111,6 +111,35 @@ static void each_history_has_its_next_move(void **state UNUSED)
 	}
 }
 
+static void a_head_that_has_failed_its_check_is_never_merged(void **state UNUSED)
+{
+	static const struct {
+		const char *turns; /* the check of commit 1 has failed after the third */
+		const char *next;
+	} cases[] = {
+		{ "Caa", "turn: dev" },
+		{ "Caacaa", "turn: dev" },
+		{ "CaaCaa", "merge" },
+		{ "Caacaac", "offer: after 7 turns, 1 has failed its check on fresh data: no" },
+		{ "Caacaar", "stopped: after 7 turns, dev has rejected 1" },
+		{ "CaacaaC", "stopped: after 7 turns, qa has not approved 2" },
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(cases); i++) {
+		owned(run) run = play(AUTOMATIC, cases[i].turns);
+
+		*list_add(&run->checks) = (struct run_check){ .commit = text_copy("1"),
+							      .after_turn = 3,
+							      .result = CHECK_FAILED,
+							      .reason = text_copy("no") };
+
+		scoped(run_decision) next = run_next(run, RUN_STACK_VERIFIED);
+		owned(char) described = describe(&next);
+
+		assert_string_equal(described, cases[i].next);
+	}
+}
+
 /* The mirror has one commit, and its clone `work` one more. */
 static int admit(const char *script, struct error *err)
 {
@@ -161,6 +190,7 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(each_history_has_its_next_move),
+		cmocka_unit_test(a_head_that_has_failed_its_check_is_never_merged),
 		playground_test(a_bundle_brings_in_its_head_and_nothing_else),
 	};
 

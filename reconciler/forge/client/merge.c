@@ -1,9 +1,8 @@
 #include "forge/client/merge.h"
 
-#include <string.h>
-
 #include "base/clock.h"
 #include "base/text.h"
+#include "forge/client/branch.h"
 #include "forge/client/call.h"
 
 #define METHOD_HINT \
@@ -44,19 +43,14 @@ static enum refusal classify(const struct call *call)
  */
 static int require_base(struct forge *forge, const struct new_pull *pull, struct error *err)
 {
-	owned(char) ref = text_format("refs/heads/%s", pull->base);
-	owned(char) escaped = text_url_escape(ref + strlen("refs/"));
-	owned(char) path = text_format("%s/%s", forge->operations->dialect->ref_path, escaped);
-	scoped(call) call = { .path = path };
+	bool unmoved = false;
 
 	clock_sleep_ms(clock_left_ms(forge->next_write_ms));
-	if (call_make(forge, &call, err) < 0)
+	if (branch_is_at(forge, pull->base, pull->onto, &unmoved, err) < 0)
 		return -1;
-	json_each (item, call.result)
-		if (text_equal(json_get_text(item, "ref"), ref) &&
-		    text_equal(json_get_text(json_object_get(item, "object"), "sha"), pull->onto))
-			return 0;
-	return error_set(err, FAULT_TRANSIENT, "%s has moved since the check", pull->base);
+	return unmoved ?
+		       0 :
+		       error_set(err, FAULT_TRANSIENT, "%s has moved since the check", pull->base);
 }
 
 static int merge_by(struct forge *forge, unsigned number, const struct new_pull *pull,

@@ -38,7 +38,8 @@ static char *make_hook(const struct turn_exchange *exchange, const char *branch)
 			   "new=$(sed -n 's|^[^ ]* \\([^ ]*\\) refs/heads/%s$|\\1|p')\n"
 			   "[ -n \"$new\" ] || exit 0\n"
 			   "count=$(git rev-list --count $new ^%s 2>/dev/null) || exit 0\n"
-			   "exec env -i PADDOCK_DATA_DIR=" API_ACCESS_DIRECTORY " " LAUNCH_HELPERS
+			   "unset PADDOCK_URL PADDOCK_API_KEY\n"
+			   "PADDOCK_DATA_DIR=" API_ACCESS_DIRECTORY " " LAUNCH_HELPERS
 			   "/bin/paddock workflow count-commits %s $count\n",
 			   branch, run_head(exchange->run), exchange->record->name);
 }

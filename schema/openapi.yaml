@@ -812,7 +812,8 @@ paths:
     get:
       operationId: listRuns
       summary: Lists the runs of workflows that are under way, and the last that ended.
-      x-access: admin
+      description: A key gets those that it has started. A viewer's without parents gets all.
+      x-access: key
       responses:
         "200":
           description: The runs, without their notes.
@@ -827,7 +828,8 @@ paths:
     post:
       operationId: startRun
       summary: Starts a run of a workflow of the main branch.
-      x-access: admin
+      description: A key needs the workflow among its `workflows`, or must be an administrator's.
+      x-access: key
       requestBody:
         required: true
         content:
@@ -840,7 +842,7 @@ paths:
                 task: {type: string, description: At most 32 KiB.}
       responses:
         "200":
-          description: The run, once it is recorded.
+          description: The run, or the first of its `attempts`, once all are recorded.
           content:
             application/json:
               schema: {$ref: "#/components/schemas/Run"}
@@ -851,13 +853,61 @@ paths:
     get:
       operationId: getRun
       summary: Gives one run, with the notes of its turns.
-      x-access: admin
+      x-access: key
       responses:
         "200":
           description: The run.
           content:
             application/json:
               schema: {$ref: "#/components/schemas/Run"}
+        default: {$ref: "#/components/responses/Refusal"}
+
+  /v1/runs/{run}/stop:
+    parameters: [{name: run, in: path, required: true, schema: {type: string}}]
+    post:
+      operationId: stopRun
+      summary: Stops a run and the other attempts at its task, and erases their stacks.
+      description: A key may stop the runs that it has started.
+      x-access: key
+      responses:
+        "200":
+          description: The run, once its end is recorded.
+          content:
+            application/json:
+              schema: {$ref: "#/components/schemas/Run"}
+        default: {$ref: "#/components/responses/Refusal"}
+
+  /v1/stacks/{stack}/turn/try:
+    parameters: [{$ref: "#/components/parameters/Stack"}]
+    post:
+      operationId: tryEdits
+      summary: Has a run's stack serve the edits of the turn that is under way in it.
+      description: >
+        The answer comes once the stack has been updated, or has failed to be. During a turn, the
+        stack itself may also restart, checkpoint and fork itself, and work in those forks.
+      x-access: inside
+      responses:
+        "200": {$ref: "#/components/responses/Status"}
+        default: {$ref: "#/components/responses/Refusal"}
+
+  /v1/stacks/{stack}/turn/commits:
+    parameters: [{$ref: "#/components/parameters/Stack"}]
+    post:
+      operationId: countCommits
+      summary: Counts the commits of the turn under way against `autonomy_actions`, or refuses.
+      description: A hook in the turn's checkout calls this before git moves the branch.
+      x-access: inside
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              type: object
+              required: [count]
+              properties:
+                count: {type: integer, description: How many the turn is about to have in all.}
+      responses:
+        "200": {$ref: "#/components/responses/Done"}
         default: {$ref: "#/components/responses/Refusal"}
 
   /v1/keys:
@@ -1455,6 +1505,23 @@ components:
         head: {type: string}
         pull_request: {type: integer, nullable: true}
         guarded: {type: array, items: {type: string}, description: Paths left for a person.}
+        group: {type: string, description: "With `stack.slices`, the id of the first attempt."}
+        attempts: {type: array, items: {type: string}, description: The ids of all of them.}
+        landing: {type: integer, description: "While it is signed off, its place in the line."}
+        gave_up_stack: {type: boolean, description: It did so to make room for a check.}
+        checks:
+          type: array
+          description: Each `verify` of its merge, in a new stack on fresh data.
+          items:
+            type: object
+            required: [stack, main, commit, after_turn, result]
+            properties:
+              stack: {type: string}
+              main: {type: string, description: The commit of the main branch that it holds for.}
+              commit: {type: string, description: The merge result that was checked.}
+              after_turn: {type: integer}
+              result: {type: string, enum: [pending, passed, failed, dropped]}
+              reason: {type: string, nullable: true}
         turns:
           type: array
           items:
@@ -1467,6 +1534,8 @@ components:
               commits: {type: integer}
               refusal: {type: string, nullable: true}
               touched: {type: string, nullable: true, description: A guarded path that it changed.}
+              stack: {type: string, description: In which it was taken.}
+              actions: {type: integer, description: "Its restarts, checkpoints and forks."}
               note: {type: string, nullable: true}
 
     AuditEntry:

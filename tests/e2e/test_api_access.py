@@ -89,7 +89,9 @@ def test_every_route_refuses_all_but_a_live_token_of_the_right_key(host, strange
     # These are open to any key, and look at what is asked.
     assert {(route.method, route.template) for route in GUARDED
             if route.access in ("key", "known")} == {
-        ("GET", "/v1/stacks"), ("POST", "/v1/stacks"), ("POST", "/v1/sync")}
+        ("GET", "/v1/stacks"), ("POST", "/v1/stacks"), ("POST", "/v1/sync"),
+        ("GET", "/v1/runs"), ("POST", "/v1/runs"), ("GET", "/v1/runs/{run}"),
+        ("POST", "/v1/runs/{run}/stop")}
     assert other.get("/v1/stacks") == {"revision": None, "errors": [], "stacks": []}
     assert names(owner.get("/v1/stacks")) == ["mine"]
     other.post("/v1/sync", 403)
@@ -159,9 +161,12 @@ def test_every_route_answers_as_described(host, stranger, restic, monkeypatch):
     assert names(owner.delete(mine)) == []
 
     host.apply({"workflows/w.yaml": {"stack": {"parent": "staging"}, "max_turns": 1,
-                                     "personas": [{"name": "qa", "command": "true"}]}})
-    run = f"/v1/runs/{admin.post('/v1/runs', workflow='w', task='Look')['id']}"
-    wait_until(lambda: admin.get(run)["phase"] == "stopped", "the run has ended")
+                                     "personas": [{"name": "qa", "command": "sleep infinity"}]}})
+    started = admin.post("/v1/runs", workflow="w", task="Look")
+    run, turn = f"/v1/runs/{started['id']}", f"/v1/stacks/{started['stack']}/turn"
+    wait_until(lambda: admin.send("POST", f"{turn}/try").status == 200, "the turn has a checkout")
+    admin.post(f"{turn}/commits", count=1)
+    assert admin.post(f"{run}/stop")["phase"] == admin.get(run)["phase"] == "stopped"
     assert admin.get("/v1/runs")["runs"][0]["actor"] == "key:admin"
 
     lasting = {f"stacks/{name}.yaml": {"services": {"w": idle()}, "children": {"state": True}}

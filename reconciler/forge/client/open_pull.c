@@ -1,6 +1,7 @@
 #include "forge/client/open_pull.h"
 
 #include "base/text.h"
+#include "forge/client/branch.h"
 #include "forge/client/call.h"
 
 /* A fork's branch may have any name, so only this repository's counts. */
@@ -32,12 +33,17 @@ int open_pull(struct forge *forge, const struct new_pull *wanted, unsigned *numb
 	owned(json) body = json_pack("{ss ss so so}", "base", wanted->base, "head", wanted->branch,
 				     "title", json_text(wanted->title), "body",
 				     json_text(wanted->body));
+	bool lags = false;
 	scoped(call) call = { .method = "POST", .path = "pulls", .body = body };
 
 	*number = 0;
 	*moved = false;
-	if (find_open(forge, wanted, number, moved, err) < 0)
+	if (find_open(forge, wanted, number, moved, err) < 0 ||
+	    (*moved && branch_is_at(forge, wanted->branch, wanted->head, &lags, err) < 0))
 		return -1;
+	if (lags)
+		return error_set(err, FAULT_TRANSIENT, "#%u does not show the last push yet",
+				 *number);
 	if (*number)
 		return 0;
 	if (call_make(forge, &call, err) < 0)

@@ -153,6 +153,8 @@ struct action_traits {
 	/* A turn has its stack serve its edits, or adds a fork of it to the run. */ \
 	X(ACTION_TRY, "try", BY_COMMIT) \
 	X(ACTION_MERGE, "merge", BY_OTHER_MEANS) \
+	/* Pushes the commits of a checkout, and opens or updates their pull request. */ \
+	X(ACTION_PROPOSE, "propose", BY_OTHER_MEANS) \
 	X(ACTION_EXEC, "exec", BY_OTHER_MEANS) \
 	/* Lets a caller reach a port inside the stack. */ \
 	X(ACTION_FORWARD, "forward", BY_COMMIT) \

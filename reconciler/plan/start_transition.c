@@ -255,6 +255,7 @@ void record_start_action(struct record *record, const struct action *action, int
 	case ACTION_LANDING:
 	case ACTION_TRY:
 	case ACTION_MERGE:
+	case ACTION_PROPOSE:
 	case ACTION_EXEC:
 	case ACTION_FORWARD:
 	case ACTION_KEY:

@@ -291,6 +291,7 @@ static void end(struct record *record, const struct action *action, const struct
 	case ACTION_LANDING:
 	case ACTION_TRY:
 	case ACTION_MERGE:
+	case ACTION_PROPOSE:
 	case ACTION_EXEC:
 	case ACTION_FORWARD:
 	case ACTION_KEY:

@@ -4,6 +4,7 @@
 #include "base/text.h"
 #include "desired/submissions.h"
 #include "routes/handlers.h"
+#include "secrets/request_secrets.h"
 #include "status/awaited.h"
 
 /* A POST that is not answered yet. It copies the body, which is freed when the handler returns. */
@@ -13,11 +14,13 @@ struct pending_post {
 	const struct caller *caller;
 	struct reply reply;
 	bool waits;
+	struct pairs secrets;
 };
 
 static void pending_post_free(struct pending_post *post)
 {
 	json_decref(post->body);
+	pairs_release(&post->secrets);
 	free(post);
 }
 
@@ -58,6 +61,8 @@ static void submit(struct pending_post *post, const char *revision)
 		.api_key = caller->key_id,
 		.parents = caller->admin ? NULL : &caller->rights.parents,
 		.revision = revision,
+		.secrets = &post->secrets,
+		.checkout = json_get_flag(body, "checkout"),
 		.confirm = confirm_caller,
 		.done = on_submitted,
 		.context = post,
@@ -105,9 +110,10 @@ int post_stack(const struct call *call, struct error *err)
 {
 	static const char *const keys[] = { "spec", "file", "name", "parent", "ttl", "ref" };
 	const char *ref = json_get_text(call->body, "ref"), *checked = NULL;
-	bool waits = true;
+	bool waits = true, checkout = false;
 
 	if (caller_check_requests(call->caller, err) < 0 ||
+	    call_allow_flag(call, "checkout", &checkout, err) < 0 ||
 	    call_allow_flag(call, "wait", &waits, err) < 0)
 		return -1;
 	for (size_t i = 0; i < ARRAY_SIZE(keys); i++)
@@ -118,15 +124,18 @@ int post_stack(const struct call *call, struct error *err)
 	if (check_ref(call->caller, ref, err) < 0)
 		return -1;
 
-	struct pending_post *post = xalloc(sizeof(*post));
+	owned(pending_post) post = xalloc(sizeof(*post));
 
 	*post = (struct pending_post){ call->parts, json_deep_copy(call->body), call->caller,
 				       call->reply, waits };
+	if (request_secrets_from_json(json_object_get(call->body, "secrets"), &post->secrets, err) <
+	    0)
+		return -1;
 	if (ref)
 		tracker_resolve(call->parts->tracker, ref,
-				(struct reply){ on_fetched, .context = post });
+				(struct reply){ on_fetched, .context = take(post) });
 	else
-		submit(post, NULL);
+		submit(take(post), NULL);
 	return 0;
 }
 

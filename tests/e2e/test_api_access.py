@@ -12,7 +12,7 @@ from harness import PROJECT, fetch, free_port, idle, processes, wait_until
 from harness.api import Client, description, routes
 
 GUARDED = [route for route in routes() if route.access not in ("open", "signed")]
-PARENT = {"children": {"max": 5}, "secrets": {"JWT": "jwt"}}
+PARENT = {"children": {"max": 5, "propose": True}, "secrets": {"JWT": "jwt"}}
 
 
 @pytest.fixture
@@ -135,8 +135,18 @@ def test_every_route_answers_as_described(host, stranger, restic, monkeypatch):
         assert owner.post(f"{mine}/{action}")["result"] == "ok"
     assert owner.post(f"{mine}/service", verb="restart", service="w")["result"] == "ok"
     assert owner.get(f"{mine}/logs", service="verify", last=1)["lines"][0]["text"] == "hello"
+    assert owner.get(f"{mine}/transcript", limit=1)["entries"][0]["kind"] == "provision"
     assert owner.post(f"{mine}/forward", service="w") == {"port": 4000}
+    command = owner.post(f"{mine}/commands", argv=["sh", "-c", "echo up; exec sleep 1000"])
+    assert owner.get(f"{mine}/commands/output", wait="1m", **command)["output"] == "up\n"
+    assert owner.get(f"{mine}/commands")["commands"][0]["state"] == "running"
+    assert owner.post(f"{mine}/commands/attach", **command)["terminal"] is False
+    assert owner.post(f"{mine}/commands/kill", **command)["exit_status"] == 143
     assert owner.get(f"{mine}/diff") == {"patch": ""}
+    owner.post("/v1/stacks", parent="staging", name="clone", checkout=True)
+    owner.post("/v1/stacks/clone/exec", cwd="/repo", argv="git commit --allow-empty -m x".split())
+    assert owner.post("/v1/stacks/clone/propose", title="Nothing", body="At all")["commits"] == 1
+    owner.delete("/v1/stacks/clone")
     assert owner.post(f"{mine}/tokens")["claims"]["sub"] == "key:owner"
     secret = owner.post(f"{mine}/exec", argv=["printenv", "JWT"])["stdout"].strip()
     claims = {"iss": "mine", "exp": 4102444800, "stacks": ["of plates"]}

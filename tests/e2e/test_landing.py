@@ -2,6 +2,8 @@
 import pytest
 
 from harness import wait_until
+from harness.paths import PROGRAM
+from test_upgrade import released_program, run_with  # noqa: F401
 from test_workflows import (APPROVE, FILES, PAUSE, STAGING, commit, main_of, start,
                             wait_for_activity, wait_for_pause, workflow)
 
@@ -126,6 +128,9 @@ def test_a_push_to_main_just_before_the_landing_has_the_check_made_again(request
     host.apply(FILES)
     if kind == "gitea":
         forge.protect("main", enable_push=True, block_on_outdated_branch=True)
+    if kind == "github":
+        # A pull request can lag behind its branch.
+        follow_branches, forge.follow_branches = forge.follow_branches, lambda: None
     host.failpoints.pause_at("run.landing")
     run = start(host, CHANGE)
     host.failpoints.wait_for("run.landing")
@@ -133,10 +138,9 @@ def test_a_push_to_main_just_before_the_landing_has_the_check_made_again(request
     moved = repo.merge({"notes.txt": "new\n"})
     host.failpoints.disarm()
     if kind == "github":
-        # The double's pull request follows its branch only when it is told to.
         wait_for_activity(host, "does not show the last push yet")
         repo.git("fetch", "-q", "origin", run["branch"])
-        forge.pulls[1].head = repo.git("rev-parse", "FETCH_HEAD")
+        follow_branches()
 
     run = host.wait_for_run(run)
     assert (run["phase"], results(run)) == ("merged", ["passed", "passed"])
@@ -217,3 +221,22 @@ def test_of_attempts_side_by_side_the_first_that_is_signed_off_lands(paddock, re
                                                     status=1).stderr
     said = paddock.run("workflow", "run", "w2", "--task", "x").stdout
     assert [said.count(words) for words in (": on branch", ": merged:", ": stopped:")] == [2, 1, 1]
+
+
+def test_a_run_that_the_released_version_began_is_checked_and_lands(
+        make_paddock, released_program):  # noqa: F811
+    host = make_paddock()
+    run_with(host, released_program)
+    host.start().apply(FILES)
+    run = start(host, {"dev": commit(), "qa": f"{PAUSE}; {APPROVE}"})
+    wait_for_pause(host, run)
+    host.stop()
+    run_with(host, PROGRAM)
+    host.start().sync()
+    go_on(host, run["stack"])
+
+    ended = host.wait_for_run(run)
+
+    assert (ended["phase"], results(ended)) == ("merged", ["passed"])
+    assert set(run) <= set(ended) and ended["stack"] == run["stack"]
+    wait_until(lambda: list(host.stacks()) == ["staging"], "the run's stacks are gone")

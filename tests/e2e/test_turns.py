@@ -22,6 +22,10 @@ def test_a_turns_output_outlives_its_stack(paddock):
     run, = paddock.json("workflow", "status")["runs"]
     assert list(paddock.stacks()) == ["staging"]
     assert "no such model" in paddock.logs(run["stack"], "turn")
+    begun, ended = [entry for entry in paddock.json("transcript", run["stack"])["entries"]
+                    if entry["kind"] == "turn"]
+    assert "no such model" in begun["argv"][-1] and begun["task"] == "Do it"
+    assert (ended["persona"], ended["verdict"]) == ("qa", "refused")
 
 
 def test_a_turn_that_leaves_edits_uncommitted_is_refused_and_told_why(paddock):

@@ -68,27 +68,34 @@ static char *find_lost_stack(const struct run_step *step)
 	return NULL;
 }
 
-static int go_on_in_line(struct driver *driver, const char *review_reason, struct error *err)
+/* The run may have landed just before a crash, so the merge has to find out before it stops. */
+static bool may_have_landed(const struct run *run)
+{
+	const struct run_check *check = run_open_check(run);
+
+	return check && check->result == CHECK_PASSED;
+}
+
+static int go_on_in_line(struct driver *driver, const char *review_reason, const char *stop_reason,
+			 struct error *err)
 {
 	struct run_step *step = &driver->step;
-	const struct run_check *check = run_open_check(step->run);
 	const struct run *ahead = line_ahead(step);
-	owned(char) lost = find_lost_stack(step);
+	owned(char) stop = stop_reason ? text_copy(stop_reason) : find_lost_stack(step);
 
-	/* After a check that has passed, the run may have landed just before a crash. */
-	if (lost && !(check && check->result == CHECK_PASSED)) {
-		driver_stop(driver, lost);
+	if (stop && !may_have_landed(step->run)) {
+		driver_stop(driver, stop);
 		return 0;
 	}
-	if (!lost)
+	if (!stop)
 		line_make_room(step);
 	if (!ahead)
-		return merge_step_advance(&driver->merge, review_reason, lost, err);
+		return merge_step_advance(&driver->merge, review_reason, stop, err);
 	text_move(&step->activity, text_format("waiting for run %s to land", ahead->id));
 	return 0;
 }
 
-static int start_next_step(struct driver *driver, struct error *err)
+static int start_next_step(struct driver *driver, const char *stop_reason, struct error *err)
 {
 	struct run_step *step = &driver->step;
 	/* A sign-off stands while the run is in the line, where it may give its stack up. */
@@ -116,7 +123,7 @@ static int start_next_step(struct driver *driver, struct error *err)
 	case RUN_NEXT_MERGE:
 	case RUN_NEXT_REVIEW:
 		if (step->run->landing)
-			return go_on_in_line(driver, next.reason, err);
+			return go_on_in_line(driver, next.reason, stop_reason, err);
 		line_enter(step);
 		break;
 	}
@@ -148,19 +155,25 @@ struct run_step *driver_turn(struct driver *driver)
 	return driver->state == DRIVER_IN_TURN ? &driver->step : NULL;
 }
 
-void driver_pass(struct driver *driver)
+void driver_pass(struct driver *driver, const char *stop_reason)
 {
 	const struct workflow_parts *parts = driver->step.parts;
 	int64_t wait_ms = backoff_left_ms(&driver->backoff);
 	scoped(error) err = { 0 };
 
+	/* Until the main branch has been read, no stack can be requested or withdrawn. */
+	if (!tracker_desired(parts->tracker))
+		return;
+	if (stop_reason && !driver_is_delivering(driver) && !may_have_landed(driver->step.run)) {
+		driver_stop(driver, stop_reason);
+		return;
+	}
 	/* While the ledger is dirty, what the next step would act on is not durable. */
-	if (is_busy(driver) || driver->step.run->phase != RUN_RUNNING ||
-	    !tracker_desired(parts->tracker) || ledger_is_dirty(parts->ledger))
+	if (is_busy(driver) || ledger_is_dirty(parts->ledger))
 		return;
 	if (wait_ms > 0)
 		alarm_set(&driver->retry, wait_ms);
-	else if (start_next_step(driver, &err) < 0)
+	else if (start_next_step(driver, stop_reason, &err) < 0)
 		run_step_finish(&driver->step, &err);
 }
 

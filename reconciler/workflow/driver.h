@@ -11,8 +11,8 @@ struct driver *driver_new(const struct workflow_parts *parts, struct run *run);
 /* Ends what is under way as interrupted. No reply of the forge may arrive afterwards. */
 void driver_free(struct driver *driver);
 
-/* Starts the next step, unless one is under way. It does nothing once the run has ended. */
-void driver_pass(struct driver *driver);
+/* Starts the next step, unless one is under way. With a `stop_reason`, it stops the run instead. */
+void driver_pass(struct driver *driver, const char *stop_reason);
 /* It is writing to the main branch or the forge, and cannot be stopped until that has ended. */
 bool driver_is_delivering(const struct driver *driver);
 /* Ends the step under way as interrupted, and the run as stopped. */

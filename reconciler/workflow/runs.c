@@ -119,7 +119,7 @@ int runs_stop(struct runs *runs, const struct run *run, const char *actor, struc
 	return ledger_flush(runs->parts.ledger, err);
 }
 
-/* Why the run has to stop whatever it is doing, for the caller to free; or NULL. */
+/* Why the run has to stop, for the caller to free; or NULL. */
 static char *find_reason_to_stop(const struct runs *runs, const struct run *run)
 {
 	const struct api_key *key = NULL;
@@ -139,11 +139,7 @@ static void advance(struct runs *runs, struct run *run)
 	owned(char) reason = find_reason_to_stop(runs, run);
 
 	run_stacks_observe(&runs->parts, run);
-	/* Its stacks can be withdrawn only once the main branch has been read. */
-	if (reason && !driver_is_delivering(driver) && tracker_main(runs->parts.tracker))
-		driver_stop(driver, reason);
-	else
-		driver_pass(driver);
+	driver_pass(driver, reason);
 }
 
 void runs_pass(struct runs *runs)

@@ -171,6 +171,26 @@ def test_a_kill_at_each_step_of_a_landing_converges(paddock):
     paddock.run("audit", "verify")
 
 
+@pytest.mark.parametrize("step, phase", [("run.landing", "stopped"), ("run.landed", "merged")])
+def test_a_key_that_ends_around_a_crash_lands_nothing_more(paddock, step, phase):
+    paddock.apply({**FILES, "workflows/w.yaml": workflow(CHANGE)})
+    env = {**paddock.env, "PADDOCK_API_KEY": paddock.key("ci", "--workflow", "w")}
+    paddock.failpoints.pause_at(step)
+    run = paddock.json("workflow", "run", "w", "--task", "Do it", "--no-wait", env=env)
+    paddock.failpoints.wait_for(step)
+    paddock.kill()
+    paddock.failpoints.disarm()
+    # The run cannot go on until the main branch has been fetched.
+    away = paddock.repo.remote.rename(paddock.directory / "away.git")
+    paddock.start().run("key", "revoke", "ci")
+
+    away.rename(paddock.repo.remote)
+    paddock.sync()
+
+    assert paddock.wait_for_run(run)["phase"] == phase
+    assert (main_of(paddock) == run["basis"]) == (phase == "stopped")
+
+
 def test_a_run_whose_stack_ends_during_its_check_stops_and_frees_the_line(paddock):
     paddock.apply(FILES)
     first = start(paddock, CHANGE, stack=HELD)

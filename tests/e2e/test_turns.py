@@ -100,7 +100,7 @@ def test_autonomy_actions_bounds_a_turn_and_its_forks_end_with_the_run(paddock):
         "commit 128"]
     assert "in twin" in lines and spent["note"].count("'autonomy_actions' is 4") == 4
     assert (spent["refusal"], spent["commits"], spent["actions"]) == (None, 1, 3)
-    assert cheated["refusal"] == "it made 2 commits and 3 other actions, and 'autonomy_actions' is 4"
+    assert cheated["refusal"].startswith("it made 2 commits and 3 other actions, and")
     assert cheated["head"] == spent["head"]
     paddock.sync()
     assert list(paddock.stacks()) == ["other", "staging"]

@@ -122,7 +122,7 @@ static void a_head_that_has_failed_its_check_is_never_merged(void **state UNUSED
 		{ "CaaCaa", "merge" },
 		{ "Caacaac", "offer: after 7 turns, 1 has failed its check on fresh data: no" },
 		{ "Caacaar", "stopped: after 7 turns, dev has rejected 1" },
-		{ "CaacaaC", "stopped: after 7 turns, qa has not approved 2" },
+		{ "CaacaaC", "stopped: after 7 turns, ops has not approved 2" },
 	};
 
 	for (size_t i = 0; i < ARRAY_SIZE(cases); i++) {

@@ -18,8 +18,8 @@ static const char check_out_script[] =
 	"git init -q -b \"$2\"; echo \"$3\" >.git/shallow; git index-pack --stdin\n"
 	"git --work-tree=" TURN_MAIN " read-tree -u --reset \"$3\"; rm .git/index\n"
 	"git reset -q --hard \"$4\"; git tag basis \"$6\"\n"
-	"git config user.name \"$5\"; git config user.email \"$5@paddock.invalid\"\n" TURN_STATUS_COMMAND
-	" >" TURN_FIRST_STATUS "\n"
+	"git config user.name \"$5\"; git config user.email \"$5@paddock.invalid\"\n"
+	"(" TURN_STATUS_COMMAND ") >" TURN_FIRST_STATUS "\n"
 	"[ -n \"$7\" ] || exit 0\n"
 	"hook=.git/hooks/reference-transaction; mkdir -p .git/hooks\n"
 	"printf %s \"$7\" >$hook; chmod +x $hook";

@@ -132,7 +132,8 @@ bool caller_sees_all(const struct caller *caller)
 static bool sees(const struct route_parts *parts, const struct caller *caller, const char *stack)
 {
 	return caller_sees_all(caller) || operates(parts, caller, stack) ||
-	       is_stack(parts, caller, stack) || covers_preview(parts, caller, ROLE_VIEWER, stack) ||
+	       is_stack(parts, caller, stack) ||
+	       covers_preview(parts, caller, ROLE_VIEWER, stack) ||
 	       shares_run(parts, caller, stack);
 }
 
@@ -184,8 +185,8 @@ int caller_check(const struct route_parts *parts, const struct caller *caller, e
 	if (caller->rights.role == ROLE_VIEWER && access != ACCESS_VIEWER)
 		return refuse_viewer(err);
 	if (shares_run(parts, caller, stack)) {
-		error_set(err, FAULT_DENIED, "'%s' is a run's stack, which its key may only look at",
-			  stack);
+		error_set(err, FAULT_DENIED,
+			  "'%s' is a run's stack, which its key may only look at", stack);
 		return error_hint(err, "'paddock workflow stop RUN' stops the run");
 	}
 	if (sees(parts, caller, stack))

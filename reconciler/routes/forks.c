@@ -122,9 +122,9 @@ static void on_copied(void *context, const json_t *operation, const struct error
 	scoped(error) err = { 0 };
 
 	if (continuation_check(call->parts, operation, failure, &err) < 0 ||
-	    (call->caller->incarnation ?
-		     turn_access_confirm(call->parts, call->caller, &err) :
-		     caller_check(call->parts, call->caller, ACCESS_OWNER, call->stack, &err)) < 0 ||
+	    (call->caller->incarnation ? turn_access_confirm(call->parts, call->caller, &err) :
+					 caller_check(call->parts, call->caller, ACCESS_OWNER,
+						      call->stack, &err)) < 0 ||
 	    ledger_require_record(call->parts->ledger, call->stack, &record, &err) < 0) {
 		fail(forking, &err);
 		return;

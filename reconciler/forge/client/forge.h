@@ -67,9 +67,9 @@ struct forge_operations {
 	int (*open_pull)(struct forge *forge, const struct new_pull *wanted, unsigned *number,
 			 bool *moved, struct error *err);
 	/*
-	 * Merges by a method that the repository allows, if both branches are still where they were.
-	 * `keeps_head` is false for a method that replaces the commits with new ones. A refusal
-	 * that asking again will not change is FAULT_DENIED.
+	 * Merges by a method that the repository allows, if both branches are still where they
+	 * were. `keeps_head` is false for a method that replaces the commits with new ones. A
+	 * refusal that asking again will not change is FAULT_DENIED.
 	 */
 	int (*merge)(struct forge *forge, unsigned number, const struct new_pull *pull,
 		     bool *keeps_head, struct error *err);

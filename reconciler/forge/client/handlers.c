@@ -105,8 +105,8 @@ static int open_pull(struct forge *forge, const json_t *arguments, json_t *reply
 	json_object_set_new(reply, "number", json_integer(number));
 	if (moved)
 		error_set(&refusal, FAULT_DENIED, "someone else has pushed to %s", wanted.branch);
-	if (moved || (wanted.head && forge->operations->merge(forge, number, &wanted,
-							      &keeps_head, &refusal) < 0)) {
+	if (moved || (wanted.head && forge->operations->merge(forge, number, &wanted, &keeps_head,
+							      &refusal) < 0)) {
 		add_line(reply, "refusal", refusal.text);
 		add_line(reply, "hint", refusal.hint);
 		json_object_set_new(reply, "final", json_boolean(refusal.kind == FAULT_DENIED));

@@ -103,7 +103,8 @@ static void start_parts(struct reconciler *all)
 	parts->commands = command_table_new(&(struct command_parts){
 		loop, setup->data_dir, ledger, parts->keyring, node, parts->scheduler });
 	parts->runs = runs_new(&(struct workflow_parts){ loop, setup, ledger, node, parts->tracker,
-							 parts->scheduler, all->forge });
+							 parts->scheduler, all->forge,
+							 parts->keyring });
 	parts->proposer = proposer_new(all->forge);
 	parts->disk_meter = disk_meter_new(loop, setup->data_dir, node, ledger_records(ledger));
 	parts->upkeep = upkeep_new(loop, setup->data_dir, ledger, node);

@@ -73,4 +73,4 @@ route_handler post_webhook;
 route_handler post_mcp;
 
 /* runs.c */
-route_handler post_run, get_runs, get_run;
+route_handler post_run, get_runs, get_run, post_run_stop, post_turn_try, post_turn_commits;

@@ -1,22 +1,25 @@
 #include "workflow/driver.h"
 
+#include <assert.h>
+
 #include "base/log.h"
 #include "base/text.h"
 #include "loop/alarm.h"
 #include "loop/backoff.h"
+#include "workflow/line.h"
 #include "workflow/merge_step.h"
-#include "workflow/next.h"
 #include "workflow/push_step.h"
+#include "workflow/run_stacks.h"
+#include "workflow/try_step.h"
 #include "workflow/turn_step.h"
 
 /* A run ends after this many failures in a row. With their back-off, that is about four minutes. */
 enum { FAILURES_MAX = 9 };
 
 enum driver_state {
-	DRIVER_IDLE,
+	DRIVER_IDLE, /* or in the line, where the merge has its own state */
 	DRIVER_PUSHING,
 	DRIVER_IN_TURN,
-	DRIVER_MERGING, /* the run has been signed off */
 };
 
 struct driver {
@@ -31,7 +34,7 @@ struct driver {
 static void on_step_finished(const struct error *failure, void *context)
 {
 	struct driver *driver = context;
-	bool signed_off = driver->state == DRIVER_MERGING;
+	bool signed_off = driver->step.run->landing > 0;
 
 	driver->state = DRIVER_IDLE;
 	merge_step_reset(&driver->merge);
@@ -50,89 +53,127 @@ static void on_step_finished(const struct error *failure, void *context)
 	}
 }
 
-static enum run_stack_state find_stack_state(const struct run_step *step)
+/* Why a run that is in the line may not land, for the caller to free; or NULL. */
+static char *find_lost_stack(const struct run_step *step)
 {
-	const struct workflow_parts *parts = step->parts;
-	const struct record *record = ledger_record(parts->ledger, step->stack);
-	const struct release *wanted = map_get(&tracker_desired(parts->tracker)->releases,
-					       step->stack);
+	const struct run *run = step->run;
+	const struct run_check *check = run_open_check(run);
 
-	if (!map_get(ledger_requests(parts->ledger), step->stack) ||
-	    (record && (record->state == RECORD_EXPIRED || record->state == RECORD_EXPIRING)))
-		return RUN_STACK_GONE;
-	if (!record || !record_is_live(record) || record->suspended ||
-	    !scheduler_is_settled(parts->scheduler, step->stack))
-		return RUN_STACK_BUSY;
-	if (record->state != RECORD_READY || !release_equal(record->release, wanted))
-		return RUN_STACK_FAILING;
-	list_each (check, &record->release->spec->verify)
-		if (!text_equal(pairs_get(&record->checks, check->name), "ok"))
-			return RUN_STACK_FAILING;
-	return RUN_STACK_VERIFIED;
+	if (!run->gave_up_stack &&
+	    run_stacks_state(step->parts, run, step->stack) == RUN_STACK_GONE)
+		return text_copy("its stack has expired, or was taken down");
+	if (check && run_stacks_state(step->parts, run, check->stack) == RUN_STACK_GONE)
+		return text_format("stack '%s' of its check has expired, or was taken down",
+				   check->stack);
+	return NULL;
 }
 
-static char *describe_wait(const struct run_step *step)
+/* The run may have landed just before a crash, so the merge has to find out before it stops. */
+static bool may_have_landed(const struct run *run)
 {
-	const struct action *deferred = scheduler_deferred(step->parts->scheduler, step->stack);
-	const struct record *record = ledger_record(step->parts->ledger, step->stack);
-	const char *why = deferred ? deferred->obstacle : record ? record->suspended : NULL;
+	const struct run_check *check = run_open_check(run);
 
-	if (why)
-		return text_format("waiting for stack %s: %s", step->stack, why);
-	return text_format("waiting for stack %s", step->stack);
+	return check && check->result == CHECK_PASSED;
 }
 
-static int start_next_step(struct driver *driver, struct error *err)
+static int go_on_in_line(struct driver *driver, const char *review_reason, const char *stop_reason,
+			 struct error *err)
 {
 	struct run_step *step = &driver->step;
-	enum run_stack_state stack = find_stack_state(step);
+	const struct run *ahead = line_ahead(step);
+	owned(char) stop = stop_reason ? text_copy(stop_reason) : find_lost_stack(step);
+
+	if (stop && !may_have_landed(step->run)) {
+		driver_stop(driver, stop);
+		return 0;
+	}
+	if (!stop)
+		line_make_room(step);
+	if (!ahead)
+		return merge_step_advance(&driver->merge, review_reason, stop, err);
+	text_move(&step->activity, text_format("waiting for run %s to land", ahead->id));
+	return 0;
+}
+
+static int start_next_step(struct driver *driver, const char *stop_reason, struct error *err)
+{
+	struct run_step *step = &driver->step;
+	/* A sign-off stands while the run is in the line, where it may give its stack up. */
+	enum run_stack_state stack = step->run->landing ?
+					     RUN_STACK_VERIFIED :
+					     run_stacks_state(step->parts, step->run, step->stack);
 	scoped(run_decision) next = run_next(step->run, stack);
 
+	if (try_step_undo(step))
+		return 0;
 	if (push_step_is_due(step)) {
 		driver->state = DRIVER_PUSHING;
 		return push_step_start(step, err);
 	}
 	switch (next.kind) {
 	case RUN_NEXT_WAIT:
-		text_move(&step->activity, describe_wait(step));
+		text_move(&step->activity, run_stacks_describe_wait(step->parts, step->stack));
 		break;
 	case RUN_NEXT_END:
-		merge_step_reset(&driver->merge);
 		run_step_end_run(step, next.phase, next.reason);
 		break;
 	case RUN_NEXT_TURN:
-		merge_step_reset(&driver->merge);
 		driver->state = DRIVER_IN_TURN;
 		return turn_step_start(step, next.persona, stack == RUN_STACK_VERIFIED, err);
 	case RUN_NEXT_MERGE:
 	case RUN_NEXT_REVIEW:
-		driver->state = DRIVER_MERGING;
-		return merge_step_advance(&driver->merge, next.reason, err);
+		if (step->run->landing)
+			return go_on_in_line(driver, next.reason, stop_reason, err);
+		line_enter(step);
+		break;
 	}
 	return 0;
+}
+
+bool driver_is_delivering(const struct driver *driver)
+{
+	return driver->merge.state == MERGE_STEP_DELIVERING;
 }
 
 /* Until a merge is being delivered, each pass decides anew whether the run is fit for it. */
 static bool is_busy(const struct driver *driver)
 {
-	if (driver->state == DRIVER_MERGING)
-		return driver->merge.state == MERGE_STEP_DELIVERING;
-	return driver->state != DRIVER_IDLE;
+	return driver->state != DRIVER_IDLE || driver_is_delivering(driver);
 }
 
-void driver_pass(struct driver *driver)
+void driver_stop(struct driver *driver, const char *reason)
+{
+	assert(!driver_is_delivering(driver));
+	merge_step_reset(&driver->merge);
+	run_step_interrupt(&driver->step, "its run was stopped");
+	driver->state = DRIVER_IDLE;
+	run_step_end_run(&driver->step, RUN_STOPPED, reason);
+}
+
+struct run_step *driver_turn(struct driver *driver)
+{
+	return driver->state == DRIVER_IN_TURN ? &driver->step : NULL;
+}
+
+void driver_pass(struct driver *driver, const char *stop_reason)
 {
 	const struct workflow_parts *parts = driver->step.parts;
 	int64_t wait_ms = backoff_left_ms(&driver->backoff);
 	scoped(error) err = { 0 };
 
+	/* Until the main branch has been read, no stack can be requested or withdrawn. */
+	if (!tracker_desired(parts->tracker))
+		return;
+	if (stop_reason && !driver_is_delivering(driver) && !may_have_landed(driver->step.run)) {
+		driver_stop(driver, stop_reason);
+		return;
+	}
 	/* While the ledger is dirty, what the next step would act on is not durable. */
-	if (is_busy(driver) || driver->step.run->phase != RUN_RUNNING ||
-	    !tracker_desired(parts->tracker) || ledger_is_dirty(parts->ledger))
+	if (is_busy(driver) || ledger_is_dirty(parts->ledger))
 		return;
 	if (wait_ms > 0)
 		alarm_set(&driver->retry, wait_ms);
-	else if (start_next_step(driver, &err) < 0)
+	else if (start_next_step(driver, stop_reason, &err) < 0)
 		run_step_finish(&driver->step, &err);
 }
 
@@ -159,7 +200,10 @@ struct driver *driver_new(const struct workflow_parts *parts, struct run *run)
 		.finished = on_step_finished,
 		.context = driver,
 	};
-	driver->merge.step = &driver->step;
+	driver->merge.step = driver->merge.check.step = &driver->step;
+	/* A run that an earlier version has stored lists no requests. */
+	if (run->requests.count == 0)
+		run_stacks_add(parts, run, driver->step.stack, false);
 	alarm_init(&driver->retry, loop_events(parts->loop), on_retry, parts->loop);
 	return driver;
 }

@@ -1,6 +1,7 @@
 #include "transcript/secret_values.h"
 
 #include "model/layout.h"
+#include "secrets/request_secrets.h"
 
 static void mask_files(const char *directory, struct masks *masks)
 {
@@ -22,8 +23,12 @@ void secret_values_mask(const char *data_dir, const struct record *record, struc
 {
 	owned(char) top = layout_stack_path(data_dir, record->incarnation, "secrets");
 	scoped(strings) kinds = { 0 };
+	scoped(pairs) requested = { 0 };
 	scoped(error) ignored = { 0 };
 
+	request_secrets_load(data_dir, record->release, &requested, &ignored);
+	list_each (secret, &requested)
+		masks_add_secret(masks, secret->value);
 	directory_list(top, &kinds, &ignored);
 	list_each (kind, &kinds) {
 		owned(char) directory = layout_path(top, *kind);

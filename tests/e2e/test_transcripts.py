@@ -137,9 +137,13 @@ def test_no_value_of_a_secret_is_stored(paddock):
         **STAGING, "children": {"max": 1, "secrets": ["KEY"]}}})
     key = paddock.key("agent", "--parent", "staging")
     user = User(paddock, PADDOCK_API_KEY=key)
-    up(user, "-", input="{secrets: {KEY: host}, env: {ASKED: in-the-request}}")
+    own = paddock.directory / "own"
+    own.write_text("given-with-up")
+    own.chmod(0o644)
+    up(user, "-", "--secret", f"OWN={own}",
+       input="{secrets: {KEY: host}, env: {ASKED: in-the-request}}")
     token, root = shell(user, "echo $TOKEN; cat /run/paddock/jwt.secret").stdout.split()
-    shell(user, f"echo {token} {key} $ASKED $PASSED \"$KEY\" {root} | tee kept; cat", "--env",
+    shell(user, f"echo {token} {key} $ASKED$OWN $PASSED \"$KEY\" {root} | tee kept; cat", "--env",
           f"PASSED={passed}", input=token)
     shell(user, r"sed 's/$/\r/' /run/paddock/secrets/KEY")
     shell(user, "printf %8160s$TOKEN%9000s$TOKEN%8160s")
@@ -156,7 +160,8 @@ def test_no_value_of_a_secret_is_stored(paddock):
     paddock.sync()
     stored = file_of(paddock, read(user)).read_text()
     everything = text + stored + paddock.repo.remote_git("log", "-p", paddock.audit_branch)
-    for value in (token[:16], token[-16:], root, key, passed, newer, "in-the-request", *pem.split()):
+    for value in (token[:16], token[-16:], root, key, passed, newer, "in-the-request",
+                  "given-with-up", *pem.split()):
         assert value not in everything + paddock.log()
     assert not list(paddock.data.glob("transcripts/*.patch"))
 
@@ -194,8 +199,8 @@ def test_the_final_patch_follows_the_stop_and_never_fails_the_removal(paddock, b
     staging(paddock)
     before = inventory(paddock)
 
-    def end(script, how):
-        up(paddock)
+    def end(script, how, *options):
+        up(paddock, *options)
         shell(paddock, script)
         how()
         wait_until(lambda: read(paddock)["ended"], "the stack has ended")
@@ -218,6 +223,9 @@ def test_the_final_patch_follows_the_stop_and_never_fails_the_removal(paddock, b
         paddock.start()
 
     assert "+crashed" in end("echo crashed >note", crash_after_erasing)["patch"]
+    patch = end("cd /repo; echo top >NEWS; git add NEWS; git commit -qm News; echo more >app/new",
+                down, "--checkout")["patch"]
+    assert "+++ b/NEWS\n" in patch and "+++ b/app/new\n" in patch and "stacks/" not in patch
     assert "Permission denied" in end("echo >note; chmod 0 note", down)["error"]
     assert "could not be taken" in paddock.run("transcript", "mine", "--patch", status=1).stderr
     assert end("seq 400000 >big", down)["truncated"]

@@ -51,6 +51,7 @@ static int compare(struct work *work, struct buffer *patch, bool *truncated, str
 	spec.secrets = (struct secrets){ 0 };
 	spec.env = (struct pairs){ 0 };
 	spec.egress = (struct strings){ 0 };
+	spec.gateways = (struct gateways){ 0 };
 	spec.control = false;
 	spec.capacity = capacity_or(&spec.capacity, &release.terms.shared_cap);
 	release.spec = &spec;

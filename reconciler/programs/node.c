@@ -11,6 +11,7 @@
 #include "node/inspect/api_exec.h"
 #include "node/inspect/checkout_commits.h"
 #include "node/inspect/disk_use.h"
+#include "node/inspect/file_access.h"
 #include "node/inspect/log_page.h"
 #include "node/inspect/patch.h"
 #include "node/inspect/port_socket.h"
@@ -54,6 +55,7 @@ int main(void)
 		{ "detached-ports", detached_ports_handle },
 		{ "diff", patch_handle },
 		{ "checkout-commits", checkout_commits_handle },
+		{ "files", file_access_handle },
 		{ "logs", log_page_handle },
 		{ "transcript", transcript_page_handle },
 		{ "port-socket", port_socket_handle },

@@ -4,6 +4,7 @@
 #include <sys/pidfd.h>
 
 #include "base/file.h"
+#include "base/json_bytes.h"
 #include "base/text.h"
 #include "ledger/transcripts.h"
 #include "loop/alarm.h"
@@ -141,8 +142,13 @@ static char *describe(struct exec *exec, const char *program, const json_t *deta
 		return text_format("running %.200s%s%s", program, as_root,
 				   json_get_flag(details, "detached") ? ", detached" : "");
 
-	const char *object = wording->object ? json_get_text(details, wording->object) : NULL;
-	owned(char) masked = masks_apply_to_text(&exec->masks, object ? object : "");
+	scoped(buffer) object = { 0 };
+	scoped(error) ignored = { 0 };
+
+	if (wording->object)
+		json_get_bytes(details, wording->object, &object, &ignored);
+
+	owned(char) masked = masks_apply_to_text(&exec->masks, buffer_text(&object));
 
 	return text_format("%s%s%.200s%s", wording->doing, *masked ? " " : "", masked, as_root);
 }

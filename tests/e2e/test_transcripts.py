@@ -1,4 +1,4 @@
-"""A transcript tells what was done in a stack, outlasts it, and can be checked against the trail."""
+"""A transcript tells what was done in a stack, outlasts it, and is checked against the trail."""
 import hashlib
 import json
 
@@ -148,6 +148,10 @@ def test_no_value_of_a_secret_is_stored(paddock):
     shell(user, r"sed 's/$/\r/' /run/paddock/secrets/KEY")
     shell(user, "printf %8160s$TOKEN%9000s$TOKEN%8160s")
     user.run("exec", "mine", "--", f"/{token}", status=127)
+    api = Client(paddock.socket).install(key)
+    api.post("/v1/stacks/mine/files/write", path=f"/tmp/{token}", content=f"{token} {api.token}")
+    api.post("/v1/stacks/mine/files/edit", path=f"/tmp/{token}", old=token, new=root)
+    api.post("/v1/stacks/mine/files/read", path=f"/tmp/{token}")
     user.run("token", "rotate", "mine")
     paddock.run("secret", "set", "staging", "KEY", "--children", input=newer)
     paddock.restart()
@@ -158,10 +162,13 @@ def test_no_value_of_a_secret_is_stored(paddock):
     assert "| *** *** *** *** ***\n    | ***\n    |  ***\n" in text and "| +***" in text
     assert "| ***\n    | ***\n" in text and "| +\\x00***" in text and 'env: ["PASSED"]' in text
     paddock.sync()
+    assert [entry.body.split("\n")[0] for entry in paddock.audit("mine") if "/tmp" in entry.body
+            and entry["Result"] == "started"] == [
+        "writing /tmp/***", "editing /tmp/***", "reading /tmp/***"]
     stored = file_of(paddock, read(user)).read_text()
     everything = text + stored + paddock.repo.remote_git("log", "-p", paddock.audit_branch)
     for value in (token[:16], token[-16:], root, key, passed, newer, "in-the-request",
-                  "given-with-up", *pem.split()):
+                  "given-with-up", api.token, *pem.split()):
         assert value not in everything + paddock.log()
     assert not list(paddock.data.glob("transcripts/*.patch"))
 
@@ -216,7 +223,8 @@ def test_the_final_patch_follows_the_stop_and_never_fails_the_removal(paddock, b
         paddock.failpoints.pause_at("destroy.sandbox-removed")
         background(paddock.run, "down", "mine", status=None)
         paddock.failpoints.wait_for("destroy.sandbox-removed")
-        assert not processes.is_alive(service) and not list(paddock.data.glob("transcripts/*.patch"))
+        assert not processes.is_alive(service)
+        assert not list(paddock.data.glob("transcripts/*.patch"))
         paddock.failpoints.move_on("destroy.sandbox-removed", "destroy.storage-erased")
         paddock.kill()
         paddock.failpoints.resume("destroy.storage-erased")

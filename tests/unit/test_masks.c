@@ -28,7 +28,8 @@ static void masks_each_line_of_a_value_wherever_it_is(void **state UNUSED)
 	assert_masked(&masks, "x:ghs_1_0123456789.ABCDEFGHIJ-abcdefghij@host", "x:***@host");
 }
 
-/* The value is moved through both edges of the gap, and through the seam of a stream without one. */
+/* The value is moved through both edges of the gap, and through the seam of a stream without one.
+ */
 static void no_piece_of_a_value_is_left_at_a_cut(void **state UNUSED)
 {
 	static const char value[] = "QQQQWWWWQQQQ";

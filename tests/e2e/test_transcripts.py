@@ -3,7 +3,7 @@ import hashlib
 import json
 
 from harness import idle, processes, wait_until
-from harness.aftermath import expect_sound_trail, inventory, kill_host
+from harness.aftermath import executors_ending, expect_sound_trail, inventory, kill_host
 from harness.api import Client, User
 from harness.own_disk import OnOwnDisk, tmpfs
 
@@ -242,16 +242,20 @@ def test_the_final_patch_follows_the_stop_and_never_fails_the_removal(paddock, b
     expect_sound_trail(paddock)
 
 
-def test_a_stack_that_expired_while_the_host_was_down_has_its_patch(make_paddock, storage):
+def test_an_expiry_that_a_reboot_interrupts_has_its_patch(make_paddock, storage):
     paddock = make_paddock(storage=storage).start()
     staging(paddock)
     up(paddock, "-", input="capacity: {disk: 64M}")
     shell(paddock, "echo expired >note")
-    paddock.stop()
+    paddock.failpoints.pause_at("destroy.sandbox-removed")
+    paddock.repo.merge({"stacks/staging.yaml": {**STAGING, "children": {"max_ttl": "1s"}}})
+    paddock.failpoints.wait_for("destroy.sandbox-removed")
+    with executors_ending(paddock):
+        paddock.kill()
     kill_host(paddock)
-    paddock.repo.merge({"stacks/staging.yaml": {**STAGING, "children": {"max": 1, "max_ttl": "1s"}}})
     paddock.start()
     wait_until(lambda: read(paddock)["ended"], "the stack has ended")
+    assert story(read(paddock))[-2:] == ["patch ok", "expire ok"]
     assert "+expired" in paddock.run("transcript", "mine", "--patch").stdout
 
 

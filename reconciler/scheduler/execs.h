@@ -41,18 +41,19 @@ int execs_begin(struct execs *execs, const struct exec_start *start, json_t **ou
 		struct error *err);
 int execs_end(struct execs *execs, uint64_t operation, const struct exec_end *end,
 	      struct error *err);
-/*
- * Records, as one commit, something about a command that is no open exec, such as the end of a
- * detached one. `summary` is one line for the trail. It does nothing if the stack of that name is
- * no longer that incarnation.
- */
-struct exec_note {
-	const char *stack, *incarnation, *actor;
-	enum result result;
-	const char *summary;
-	const json_t *transcript;
-};
-void execs_note(struct execs *execs, const struct exec_note *note);
 /* The command runs as root, and that is no longer allowed. */
 bool execs_has_lost_root(const struct execs *execs, uint64_t operation);
 void execs_interrupt(struct execs *execs, uint64_t operation, const char *why);
+
+struct exec_note {
+	const char *stack, *incarnation, *actor;
+	enum result result;
+	const char *summary; /* one line, for the trail */
+	const json_t *transcript;
+};
+
+/*
+ * Records, as one commit, something about a command that is no open exec, such as the end of a
+ * detached one. It does nothing if the stack of that name is no longer that incarnation.
+ */
+void execs_note(struct execs *execs, const struct exec_note *note);

@@ -10,7 +10,7 @@
 
 VERSION := 0.1.0
 BUILD ?= build
-# Gitea, GitHub's API description and the MCP client, which Debian does not have.
+# Gitea, GitHub's API description, the MCP clients and the Codex CLI, which Debian does not have.
 TOOLS ?= $(BUILD)/tools
 # The last release, which the stories about upgrades start from.
 RELEASED_COMMIT := f8f747ec61ef6f8d0e65e0fb85177232280e6f94
@@ -148,7 +148,7 @@ SHELL_SCRIPTS = $(shell grep -rlE '^.!/bin/(ba)?sh' .ci examples tests reconcile
 TYPED_PYTHON = $(shell find examples tests/lint -name '*.py' ! -name 'test_*')
 LINTS := $(addprefix lint-,format includes shell python warnings tidy)
 
-.PHONY: all clean toolchain deps forges mcp-client released root demo bench test quick unit simulation \
+.PHONY: all clean toolchain deps forges mcp-client codex released root demo bench test quick unit simulation \
 	stories quick-stories sanitized-stories soak format lint $(LINTS)
 .SECONDARY:
 .SECONDEXPANSION:
@@ -243,19 +243,22 @@ forges:
 mcp-client:
 	@tests/install-mcp-client.sh $(TOOLS)
 
+codex:
+	@tests/install-codex.sh $(TOOLS)
+
 # The file that is named after the commit makes a later release replace this one.
 $(RELEASED)/$(RELEASED_COMMIT): | toolchain
 	+@tests/build-released.sh $(RELEASED_COMMIT) $(RELEASED)
 
 released: $(RELEASED)/$(RELEASED_COMMIT)
 
-stories: all forges mcp-client released
+stories: all forges mcp-client codex released
 	$(call run_stories,$(BUILD),tests/lint)
 
-quick-stories: all forges mcp-client released
+quick-stories: all forges mcp-client codex released
 	$(call run_stories,$(BUILD),-p tests.quick)
 
-sanitized-stories: all forges mcp-client released $(BUILD)/sanitized/paddock
+sanitized-stories: all forges mcp-client codex released $(BUILD)/sanitized/paddock
 	$(call run_stories,$(BUILD)/sanitized,tests/lint)
 
 # The stories have a short run of this. It prints its seed, which SOAK_SEED gives again.

@@ -1,9 +1,9 @@
-"""A transcript tells what was done in a stack, outlasts it, and can be checked against the trail."""
+"""A transcript tells what was done in a stack, outlasts it, and is checked against the trail."""
 import hashlib
 import json
 
 from harness import idle, processes, wait_until
-from harness.aftermath import expect_sound_trail, inventory, kill_host
+from harness.aftermath import executors_ending, expect_sound_trail, inventory, kill_host
 from harness.api import Client, User
 from harness.own_disk import OnOwnDisk, tmpfs
 
@@ -137,13 +137,21 @@ def test_no_value_of_a_secret_is_stored(paddock):
         **STAGING, "children": {"max": 1, "secrets": ["KEY"]}}})
     key = paddock.key("agent", "--parent", "staging")
     user = User(paddock, PADDOCK_API_KEY=key)
-    up(user, "-", input="{secrets: {KEY: host}, env: {ASKED: in-the-request}}")
+    own = paddock.directory / "own"
+    own.write_text("given-with-up")
+    own.chmod(0o644)
+    up(user, "-", "--secret", f"OWN={own}",
+       input="{secrets: {KEY: host}, env: {ASKED: in-the-request}}")
     token, root = shell(user, "echo $TOKEN; cat /run/paddock/jwt.secret").stdout.split()
-    shell(user, f"echo {token} {key} $ASKED $PASSED \"$KEY\" {root} | tee kept; cat", "--env",
+    shell(user, f"echo {token} {key} $ASKED$OWN $PASSED \"$KEY\" {root} | tee kept; cat", "--env",
           f"PASSED={passed}", input=token)
     shell(user, r"sed 's/$/\r/' /run/paddock/secrets/KEY")
     shell(user, "printf %8160s$TOKEN%9000s$TOKEN%8160s")
     user.run("exec", "mine", "--", f"/{token}", status=127)
+    api = Client(paddock.socket).install(key)
+    api.post("/v1/stacks/mine/files/write", path=f"/tmp/{token}", content=f"{token} {api.token}")
+    api.post("/v1/stacks/mine/files/edit", path=f"/tmp/{token}", old=token, new=root)
+    api.post("/v1/stacks/mine/files/read", path=f"/tmp/{token}")
     user.run("token", "rotate", "mine")
     paddock.run("secret", "set", "staging", "KEY", "--children", input=newer)
     paddock.restart()
@@ -154,9 +162,13 @@ def test_no_value_of_a_secret_is_stored(paddock):
     assert "| *** *** *** *** ***\n    | ***\n    |  ***\n" in text and "| +***" in text
     assert "| ***\n    | ***\n" in text and "| +\\x00***" in text and 'env: ["PASSED"]' in text
     paddock.sync()
+    assert [entry.body.split("\n")[0] for entry in paddock.audit("mine") if "/tmp" in entry.body
+            and entry["Result"] == "started"] == [
+        "writing /tmp/***", "editing /tmp/***", "reading /tmp/***"]
     stored = file_of(paddock, read(user)).read_text()
     everything = text + stored + paddock.repo.remote_git("log", "-p", paddock.audit_branch)
-    for value in (token[:16], token[-16:], root, key, passed, newer, "in-the-request", *pem.split()):
+    for value in (token[:16], token[-16:], root, key, passed, newer, "in-the-request",
+                  "given-with-up", api.token, *pem.split()):
         assert value not in everything + paddock.log()
     assert not list(paddock.data.glob("transcripts/*.patch"))
 
@@ -194,8 +206,8 @@ def test_the_final_patch_follows_the_stop_and_never_fails_the_removal(paddock, b
     staging(paddock)
     before = inventory(paddock)
 
-    def end(script, how):
-        up(paddock)
+    def end(script, how, *options):
+        up(paddock, *options)
         shell(paddock, script)
         how()
         wait_until(lambda: read(paddock)["ended"], "the stack has ended")
@@ -211,13 +223,17 @@ def test_the_final_patch_follows_the_stop_and_never_fails_the_removal(paddock, b
         paddock.failpoints.pause_at("destroy.sandbox-removed")
         background(paddock.run, "down", "mine", status=None)
         paddock.failpoints.wait_for("destroy.sandbox-removed")
-        assert not processes.is_alive(service) and not list(paddock.data.glob("transcripts/*.patch"))
+        assert not processes.is_alive(service)
+        assert not list(paddock.data.glob("transcripts/*.patch"))
         paddock.failpoints.move_on("destroy.sandbox-removed", "destroy.storage-erased")
         paddock.kill()
         paddock.failpoints.resume("destroy.storage-erased")
         paddock.start()
 
     assert "+crashed" in end("echo crashed >note", crash_after_erasing)["patch"]
+    patch = end("cd /repo; echo top >NEWS; git add NEWS; git commit -qm News; echo more >app/new",
+                down, "--checkout")["patch"]
+    assert "+++ b/NEWS\n" in patch and "+++ b/app/new\n" in patch and "stacks/" not in patch
     assert "Permission denied" in end("echo >note; chmod 0 note", down)["error"]
     assert "could not be taken" in paddock.run("transcript", "mine", "--patch", status=1).stderr
     assert end("seq 400000 >big", down)["truncated"]
@@ -226,16 +242,20 @@ def test_the_final_patch_follows_the_stop_and_never_fails_the_removal(paddock, b
     expect_sound_trail(paddock)
 
 
-def test_a_stack_that_expired_while_the_host_was_down_has_its_patch(make_paddock, storage):
+def test_an_expiry_that_a_reboot_interrupts_has_its_patch(make_paddock, storage):
     paddock = make_paddock(storage=storage).start()
     staging(paddock)
     up(paddock, "-", input="capacity: {disk: 64M}")
     shell(paddock, "echo expired >note")
-    paddock.stop()
+    paddock.failpoints.pause_at("destroy.sandbox-removed")
+    paddock.repo.merge({"stacks/staging.yaml": {**STAGING, "children": {"max_ttl": "1s"}}})
+    paddock.failpoints.wait_for("destroy.sandbox-removed")
+    with executors_ending(paddock):
+        paddock.kill()
     kill_host(paddock)
-    paddock.repo.merge({"stacks/staging.yaml": {**STAGING, "children": {"max": 1, "max_ttl": "1s"}}})
     paddock.start()
     wait_until(lambda: read(paddock)["ended"], "the stack has ended")
+    assert story(read(paddock))[-2:] == ["patch ok", "expire ok"]
     assert "+expired" in paddock.run("transcript", "mine", "--patch").stdout
 
 

@@ -1,7 +1,7 @@
 # paddock workflow run sdlc --task 'Make the total count quantities'
 #
 # The four personas are SCRIPTS: agent.sh needs no model, and knows this one fix. For real work,
-# put an agent's command line in its place, and let the stack ask for its key and its egress.
+# put an agent's command line in its place, as examples/codex does.
 stack:
   parent: staging
   ttl: 2h

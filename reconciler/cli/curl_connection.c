@@ -5,9 +5,8 @@
 
 #include "base/text.h"
 
-enum { CONNECT_TIMEOUT_S = 10 };
+enum { CONNECT_TIMEOUT_S = 10, TIME_LIMIT_S = 30 };
 
-/* Linking libcurl would slow the start of every command, so it is loaded for a stream only. */
 static struct {
 	CURL *(*init)(void);
 	CURLcode (*setopt)(CURL *, CURLoption, ...);
@@ -16,6 +15,8 @@ static struct {
 	CURLcode (*recv)(CURL *, void *, size_t, size_t *);
 	CURLcode (*send)(CURL *, const void *, size_t, size_t *);
 	void (*cleanup)(CURL *);
+	struct curl_slist *(*list_append)(struct curl_slist *, const char *);
+	void (*list_free)(struct curl_slist *);
 } library;
 
 int curl_connection_prepare(struct error *err)
@@ -37,7 +38,104 @@ int curl_connection_prepare(struct error *err)
 	library.recv = dlsym(loaded, "curl_easy_recv");
 	library.send = dlsym(loaded, "curl_easy_send");
 	library.cleanup = dlsym(loaded, "curl_easy_cleanup");
+	library.list_append = dlsym(loaded, "curl_slist_append");
+	library.list_free = dlsym(loaded, "curl_slist_free_all");
 	return 0;
+}
+
+static int new_handle(const char *url, CURL **out, struct error *err)
+{
+	const char *ca_file = getenv("PADDOCK_CA_FILE");
+
+	if (curl_connection_prepare(err) < 0)
+		return -1;
+
+	CURL *curl = library.init();
+
+	if (!curl)
+		return error_set(err, FAULT_TRANSIENT, "libcurl does not start");
+	library.setopt(curl, CURLOPT_URL, url);
+	library.setopt(curl, CURLOPT_CONNECTTIMEOUT, (long)CONNECT_TIMEOUT_S);
+	library.setopt(curl, CURLOPT_TCP_KEEPALIVE, 1L);
+	/* A proxy from the environment would read a plain request, token and all. */
+	if (!text_after(url, "https://"))
+		library.setopt(curl, CURLOPT_NOPROXY, "*");
+	if (ca_file)
+		library.setopt(curl, CURLOPT_CAINFO, ca_file);
+	*out = curl;
+	return 0;
+}
+
+static int perform(CURL *curl, struct error *err)
+{
+	char cause[CURL_ERROR_SIZE] = "";
+
+	library.setopt(curl, CURLOPT_ERRORBUFFER, cause);
+
+	CURLcode code = library.perform(curl);
+
+	library.setopt(curl, CURLOPT_ERRORBUFFER, NULL);
+	if (code != CURLE_OK)
+		return error_set(err, FAULT_TRANSIENT, "%s", *cause ? cause : "no connection");
+	return 0;
+}
+
+/* A request under way. */
+struct transfer {
+	const struct curl_request *request;
+	struct buffer *body;
+};
+
+static size_t on_body(char *bytes, size_t unit UNUSED, size_t size, void *context)
+{
+	const struct transfer *transfer = context;
+
+	if (transfer->body->size + size > transfer->request->reply_max)
+		return 0;
+	buffer_add(transfer->body, bytes, size);
+	return size;
+}
+
+static int on_progress(void *context, curl_off_t to_receive UNUSED, curl_off_t received UNUSED,
+		       curl_off_t to_send UNUSED, curl_off_t sent UNUSED)
+{
+	const struct transfer *transfer = context;
+
+	transfer->request->waiting(transfer->request->context);
+	return 0;
+}
+
+int curl_connection_ask(const struct curl_request *request, long *status, struct buffer *body,
+			struct error *err)
+{
+	struct transfer transfer = { request, body };
+	struct curl_slist *headers = NULL;
+	CURL *curl = NULL;
+
+	if (new_handle(request->url, &curl, err) < 0)
+		return -1;
+	list_each (header, request->headers)
+		if (!(headers = library.list_append(headers, *header)))
+			out_of_memory();
+	library.setopt(curl, CURLOPT_CUSTOMREQUEST, request->method);
+	library.setopt(curl, CURLOPT_HTTPHEADER, headers);
+	library.setopt(curl, CURLOPT_USERAGENT, "paddock/" PADDOCK_VERSION);
+	library.setopt(curl, CURLOPT_ACCEPT_ENCODING, "");
+	if (request->body)
+		library.setopt(curl, CURLOPT_POSTFIELDS, request->body);
+	library.setopt(curl, CURLOPT_TIMEOUT, request->has_time_limit ? (long)TIME_LIMIT_S : 0L);
+	library.setopt(curl, CURLOPT_WRITEFUNCTION, on_body);
+	library.setopt(curl, CURLOPT_WRITEDATA, &transfer);
+	library.setopt(curl, CURLOPT_NOPROGRESS, (long)!request->waiting);
+	library.setopt(curl, CURLOPT_XFERINFOFUNCTION, on_progress);
+	library.setopt(curl, CURLOPT_XFERINFODATA, &transfer);
+
+	int result = perform(curl, err);
+
+	library.getinfo(curl, CURLINFO_RESPONSE_CODE, status);
+	library.cleanup(curl);
+	library.list_free(headers);
+	return result;
 }
 
 static ssize_t as_system_call(CURLcode code, size_t size)
@@ -64,37 +162,19 @@ static ssize_t send_some(void *curl, const void *bytes, size_t size)
 
 int curl_connection_open(const char *url, struct carrier *carrier, struct error *err)
 {
-	const char *ca_file = getenv("PADDOCK_CA_FILE");
-	char cause[CURL_ERROR_SIZE] = "";
 	curl_socket_t fd = -1;
+	CURL *curl = NULL;
 
-	if (curl_connection_prepare(err) < 0)
+	if (new_handle(url, &curl, err) < 0)
 		return -1;
-
-	CURL *curl = library.init();
-
-	if (!curl)
-		return error_set(err, FAULT_TRANSIENT, "libcurl does not start");
-	library.setopt(curl, CURLOPT_URL, url);
 	library.setopt(curl, CURLOPT_CONNECT_ONLY, 1L);
-	library.setopt(curl, CURLOPT_CONNECTTIMEOUT, (long)CONNECT_TIMEOUT_S);
-	library.setopt(curl, CURLOPT_TCP_KEEPALIVE, 1L);
 	/* Only this version has upgrades, and TLS would otherwise offer a later one. */
 	library.setopt(curl, CURLOPT_HTTP_VERSION, (long)CURL_HTTP_VERSION_1_1);
-	library.setopt(curl, CURLOPT_ERRORBUFFER, cause);
-	/* A proxy from the environment would read a plain request, token and all. */
-	if (!text_after(url, "https://"))
-		library.setopt(curl, CURLOPT_NOPROXY, "*");
-	if (ca_file)
-		library.setopt(curl, CURLOPT_CAINFO, ca_file);
-
-	CURLcode code = library.perform(curl);
-
-	library.setopt(curl, CURLOPT_ERRORBUFFER, NULL);
-	if (code != CURLE_OK || library.getinfo(curl, CURLINFO_ACTIVESOCKET, &fd) != CURLE_OK) {
+	if (perform(curl, err) < 0) {
 		library.cleanup(curl);
-		return error_set(err, FAULT_TRANSIENT, "%s", *cause ? cause : "no connection");
+		return -1;
 	}
+	library.getinfo(curl, CURLINFO_ACTIVESOCKET, &fd);
 	*carrier = (struct carrier){ fd, receive, send_some, curl };
 	return 0;
 }

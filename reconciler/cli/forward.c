@@ -2,7 +2,6 @@
 #include <netinet/in.h>
 #include <signal.h>
 #include <sys/prctl.h>
-#include <sys/wait.h>
 #include <unistd.h>
 
 #include "base/clock.h"
@@ -85,6 +84,8 @@ static int start_process(const struct invocation *cli, const json_t *body, int l
 static int serve(const struct invocation *cli, const json_t *body, int listener, struct error *err)
 {
 	signal(SIGPIPE, SIG_IGN);
+	/* The kernel then reaps the processes that end. */
+	signal(SIGCHLD, SIG_IGN);
 	for (;;) {
 		owned_fd connection = accept4(listener, NULL, NULL, SOCK_CLOEXEC);
 
@@ -94,16 +95,8 @@ static int serve(const struct invocation *cli, const json_t *body, int listener,
 			clock_sleep_ms(ACCEPT_RETRY_MS);
 			continue;
 		}
-		/* Renewing the token runs curl, whose exit status is needed. */
-		signal(SIGCHLD, SIG_DFL);
-
-		int prepared = client_prepare_streams(cli, err);
-
-		/* The kernel reaps the processes that end from now on, and this those before. */
-		signal(SIGCHLD, SIG_IGN);
-		while (waitpid(-1, NULL, WNOHANG) > 0)
-			continue;
-		if (prepared == 0 && start_process(cli, body, listener, connection, err) == 0)
+		if (client_prepare_streams(cli, err) == 0 &&
+		    start_process(cli, body, listener, connection, err) == 0)
 			continue;
 		socket_reset_on_close(connection);
 		if (err->kind == FAULT_DENIED)

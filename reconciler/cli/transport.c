@@ -10,7 +10,6 @@
 #include "base/socket.h"
 #include "base/text.h"
 #include "cli/curl_connection.h"
-#include "cli/curl_process.h"
 #include "model/layout.h"
 
 enum { REPLY_MAX = 256 << 20, TIME_LIMIT_MS = 5000 };
@@ -79,7 +78,7 @@ static void show_progress_until_readable(const struct invocation *cli,
 		request->show_progress(cli, request->progress);
 }
 
-/* This does not use curl, whose start would take longer than most commands do. */
+/* This does not use curl, whose loading would take longer than most commands do. */
 static int send_to_socket(const struct invocation *cli, const struct transport_request *request,
 			  const struct strings *headers, struct transport_reply *reply,
 			  struct error *err)
@@ -97,21 +96,38 @@ static int send_to_socket(const struct invocation *cli, const struct transport_r
 	return read_reply(fd, reply, err);
 }
 
+/* A request that waits for its reply. */
+struct waiting {
+	const struct invocation *cli;
+	const struct transport_request *request;
+};
+
+static void show_progress_if_due(const void *context)
+{
+	const struct waiting *waiting = context;
+
+	if (progress_is_due(waiting->request->progress))
+		waiting->request->show_progress(waiting->cli, waiting->request->progress);
+}
+
 static int ask_through_curl(const struct invocation *cli, const struct transport_request *request,
 			    const struct strings *headers, struct transport_reply *reply,
 			    struct error *err)
 {
 	owned(char) url = text_format("%s%s", cli->url,
 				      request->target + text_ends_with(cli->url, "/"));
-	const struct curl_request http = { request->method, url, headers, request->content,
-					   .has_time_limit = request->has_time_limit };
-	scoped(curl_process) curl = CURL_PROCESS_NONE;
+	const struct waiting waiting = { cli, request };
+	const struct curl_request http = { request->method,
+					   url,
+					   headers,
+					   request->content,
+					   .reply_max = REPLY_MAX,
+					   .has_time_limit = request->has_time_limit,
+					   .waiting = request->progress ? show_progress_if_due :
+									  NULL,
+					   .context = &waiting };
 
-	if (curl_process_start(&curl, &http, err) < 0)
-		return -1;
-	if (request->progress)
-		show_progress_until_readable(cli, request, curl.ended);
-	return curl_process_finish(&curl, &reply->status, &reply->body, err);
+	return curl_connection_ask(&http, &reply->status, &reply->body, err);
 }
 
 static int check_url(const char *url, struct error *err)

@@ -15,22 +15,30 @@
 #define DEFAULT_TIMEOUT "10m"
 
 static int run_locally(const struct invocation *cli, const struct exec_command *command,
-		       const struct terminal *terminal, struct error *err)
+		       struct terminal terminal, struct error *err)
 {
-	const struct command_stream_options options = { .terminal = terminal->wanted };
-	int link = exec_local_start(cli, command, terminal, err);
+	const struct command_stream_options options = { .terminal = terminal.wanted };
 	owned(json) ended = NULL;
+	struct termios modes;
+
+	if (terminal.wanted && tcgetattr(STDIN_FILENO, &modes) == 0)
+		terminal.modes = &modes;
+
+	int link = exec_local_start(cli, command, &terminal, err);
 
 	if (link < 0 || command_stream_run(link, &options, &ended, err) < 0)
 		return -1;
 	return command_report_end(ended, err);
 }
 
-/* An older reconciler and one that has got no upgrade both name the member, and have run nothing.
+/*
+ * A reconciler that has got no upgrade names 'stream'. An older one names the first member that it
+ * does not know, which may be the 'env' that has a terminal's TERM. Neither has run anything.
  */
 static bool is_refusal_to_stream(const struct error *err)
 {
-	return err->kind == FAULT_USAGE && strstr(err->text, "'stream'");
+	return err->kind == FAULT_USAGE &&
+	       (strstr(err->text, "'stream'") || strstr(err->text, "unknown member"));
 }
 
 static int run_through_api(const struct invocation *cli, const struct exec_command *command,
@@ -61,6 +69,8 @@ static int run_through_api(const struct invocation *cli, const struct exec_comma
 	if (!is_refusal_to_stream(err))
 		return -1;
 	error_release(err);
+	if (!cli_option(cli, "env"))
+		json_object_del(request, "env");
 	if (terminal->wanted)
 		fputs("warning: no stream can be had here, so the command has no terminal\n",
 		      stderr);
@@ -83,7 +93,7 @@ static int run(const struct invocation *cli, struct error *err)
 	if (command_from_options(cli, &command, err) < 0)
 		return -1;
 	if (client_is_root(cli) && (!timeout || text_equal(timeout, NO_TIMEOUT)))
-		return run_locally(cli, &command, &terminal, err);
+		return run_locally(cli, &command, terminal, err);
 	return run_through_api(cli, &command, &terminal, err);
 }
 

@@ -93,3 +93,12 @@ def test_on_a_terminal_the_command_has_one_with_its_size_and_its_keys(shop, spaw
         terminal.type("\x03")
         assert terminal.process.wait(PATIENCE_S) == 9
         assert termios.tcgetattr(terminal.fd)[3] & termios.ECHO
+
+
+def test_its_terminal_starts_with_the_modes_of_the_callers(shop, spawn):
+    argv = ["sh", "-c", 'stty erase ^H -ixon && exec "$@"', "sh",
+            *shop.argv("exec", "shop", "--", "stty", "-a")]
+    with Terminal(spawn, argv, env=shop.env) as terminal:
+        assert terminal.process.wait(PATIENCE_S) == 0
+        terminal.expect("erase = ^H")
+        terminal.expect("-ixon")

@@ -8,6 +8,7 @@ import yaml
 from harness import PROGRAM, PROJECT, idle, processes, store, wait_until, web
 from harness.aftermath import expect_sound_trail, kill_host
 from harness.stack_files import home_of
+from harness.terminal import Terminal
 
 RELEASED = PROJECT / os.environ.get("PADDOCK_RELEASED", "build/released") / "paddock"
 MEGABYTE = 1 << 20
@@ -282,3 +283,17 @@ def test_nothing_is_missed_of_stacks_that_never_were_ready(make_paddock, release
     paddock.start().apply(dict.fromkeys(specs, ARCHIVE))
 
     assert [paddock.shell(name, "cat /state/runs") for name in paddock.stacks()] == ["init\n"] * 3
+
+
+def test_a_key_runs_commands_through_a_released_reconciler(make_paddock, released_program, spawn):
+    paddock = make_paddock()
+    run_with(paddock, released_program)
+    paddock.start().declare("shop", {"w": idle()})
+    env = {**paddock.env, "PADDOCK_API_KEY": paddock.key("agent", "--admin"), "TERM": "xterm"}
+    argv = [str(PROGRAM), "exec", "shop", "--", "sh", "-c", "echo ran$(cat); exit 7"]
+
+    assert processes.run(argv, env=env, input=" once", status=7).stdout == "ran once\n"
+    with Terminal(spawn, argv, env=env) as terminal:
+        assert terminal.process.wait() == 7
+        terminal.expect("has no terminal")
+        terminal.expect("ran")

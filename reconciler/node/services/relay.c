@@ -51,7 +51,7 @@ static int open_terminal(struct relay *relay, const char *device, const struct t
 	resize(relay, terminal->rows, terminal->columns);
 	/* Without this, the erase key would take one byte off a character. */
 	modes.c_iflag |= IUTF8;
-	return tcsetattr(master, TCSANOW, &modes);
+	return tcsetattr(master, TCSANOW, terminal->modes ? terminal->modes : &modes);
 }
 
 /* A terminal is made in the sandbox's own /dev/pts, where the command can find it by its name. */

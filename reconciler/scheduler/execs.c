@@ -267,26 +267,6 @@ int execs_end(struct execs *execs, uint64_t operation, const struct exec_end *en
 	return ledger_flush(execs->ledger, err);
 }
 
-void execs_note(struct execs *execs, const struct exec_note *note)
-{
-	struct transcripts *transcripts = ledger_transcripts(execs->ledger);
-	const struct record *record = ledger_record(execs->ledger, note->stack);
-	scoped(masks) masks = { 0 };
-
-	if (!record || !record_is_live(record) ||
-	    !text_equal(record->incarnation, note->incarnation))
-		return;
-
-	owned(action) action = action_new(ACTION_EXEC, record->name, note->actor,
-					  record->release->revision);
-
-	transcripts_load_masks(transcripts, record, &masks);
-	action->why = masks_apply_to_text(&masks, note->summary);
-	transcripts_add(transcripts, note->transcript);
-	ledger_log(execs->ledger, action, note->result, NULL);
-	loop_wake(execs->loop);
-}
-
 bool execs_has_lost_root(const struct execs *execs, uint64_t operation)
 {
 	owned(char) key = text_format("%" PRIu64, operation);

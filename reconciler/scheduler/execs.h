@@ -44,16 +44,3 @@ int execs_end(struct execs *execs, uint64_t operation, const struct exec_end *en
 /* The command runs as root, and that is no longer allowed. */
 bool execs_has_lost_root(const struct execs *execs, uint64_t operation);
 void execs_interrupt(struct execs *execs, uint64_t operation, const char *why);
-
-struct exec_note {
-	const char *stack, *incarnation, *actor;
-	enum result result;
-	const char *summary; /* one line, for the trail */
-	const json_t *transcript;
-};
-
-/*
- * Records, as one commit, something about a command that is no open exec, such as the end of a
- * detached one. It does nothing if the stack of that name is no longer that incarnation.
- */
-void execs_note(struct execs *execs, const struct exec_note *note);

@@ -27,6 +27,13 @@
 /* The descriptor by which a holder (helpers/holder/) keeps the stack's user namespace. */
 enum { LAUNCH_USERS_FD = 3 };
 
+/*
+ * With this variable, the launcher has a pipe as that descriptor. It closes the pipe once the
+ * program runs, and otherwise first writes why it does not.
+ */
+#define LAUNCH_START_VARIABLE "PADDOCK_START_PIPE"
+enum { LAUNCH_START_FD = 3 };
+
 /* The exit statuses of a launcher that has not run its command, which are those of env(1). */
 enum { LAUNCH_EXIT_REFUSED = 125, LAUNCH_EXIT_CANNOT_RUN, LAUNCH_EXIT_NOT_FOUND };
 

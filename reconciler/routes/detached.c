@@ -1,4 +1,6 @@
 /* The routes that start detached commands, and list them. */
+#include <string.h>
+
 #include "base/digest.h"
 #include "base/head_tail.h"
 #include "base/json_bytes.h"
@@ -13,6 +15,7 @@
 enum {
 	START_TIMEOUT_S = 10 * 60, /* the stack may have to wake first */
 	TIMEOUT_MAX_S = 30 * 24 * 60 * 60,
+	ARGUMENTS_MAX = 128 << 10, /* the reconciler keeps them in its memory, for `ps` */
 };
 
 /* A call of post_command(), while its worker runs. */
@@ -36,6 +39,16 @@ static bool is_start_abandoned(const void *context)
 	const struct starting *starting = context;
 
 	return reply_is_abandoned(&starting->reply);
+}
+
+static int check_arguments(const struct exec_command *command, struct error *err)
+{
+	owned(char) joined = strings_join(&command->argv, " ");
+
+	if (strlen(joined) <= ARGUMENTS_MAX)
+		return 0;
+	error_set(err, FAULT_USAGE, "the arguments are larger than %d bytes", ARGUMENTS_MAX);
+	return error_hint(err, "put a long script into a file");
 }
 
 static int check_streams(const struct call *call, struct buffer *input, struct error *err)
@@ -111,7 +124,7 @@ int post_command(const struct call *call, struct error *err)
 	int64_t timeout_s = 0;
 
 	if (exec_command_from_json(call->body, &command, err) < 0 ||
-	    check_streams(call, &input, err) < 0 ||
+	    check_arguments(&command, err) < 0 || check_streams(call, &input, err) < 0 ||
 	    call_allow_duration(call, "timeout", TIMEOUT_MAX_S, &timeout_s, err) < 0 ||
 	    call_workers_check_room(parts->call_workers, call->actor, err) < 0 ||
 	    require_running_record(parts->ledger, call->parameter, &record, err) < 0 ||

@@ -1,14 +1,17 @@
 """`exec --detach`, `ps`, `attach` and `kill`, for root and for keys, and `forward` to a port."""
 import signal
 import subprocess
+from urllib.parse import urlsplit
 
 import pytest
 
-from harness import fetch, free_port, idle, wait_until
+from harness import fetch, free_port, idle, wait_until, web
 from harness.api import Client, User
 from harness.detached import Commands
+from harness.gateways import llm, set_key
 from harness.terminal import Terminal
 from harness.tls import certify
+from harness.upstream import Upstream
 
 MIB = 1 << 20
 TALKER = """
@@ -139,8 +142,7 @@ def test_what_ends_a_command_or_ends_with_it_is_said(paddock):
     assert end_of("exec python3 -c 'b\"x\" * (200 << 20)'") == (137, "it hit the memory cap of 64M")
     assert end_of("sleep 1000 &") == (0, "it left 1 process running, which ended with it")
     assert end_of("exec sleep 1000", "--timeout", "1s") == (143, "it ran out of time after 1 s")
-    absent = paddock.run("exec", "shop", "-d", "--", "absent").stdout.strip()
-    assert "command not found" in paddock.run("attach", "shop", absent, status=127).stdout
+    assert end_of("exit 127") == (127, None)
 
     polite = shop.start("(trap 'echo tidied; exit' TERM; echo up; while :; do sleep 0.01; done) &"
                         "wait")
@@ -154,6 +156,22 @@ def test_what_ends_a_command_or_ends_with_it_is_said(paddock):
     shop.wait_for_output(stubborn, "reloaded")
     assert paddock.json("kill", "shop", stubborn, "-s", "SIGKILL")["exit_status"] == 137
     assert shop.processes() == ["sleep infinity"]
+
+
+def test_one_that_cannot_be_run_is_an_error(paddock, shop):
+    for arguments, text, status in [
+            (["--", "absent"], "cannot run 'absent': command not found", 127),
+            (["--terminal", "--", "/etc/hosts"], "cannot run '/etc/hosts': Permission denied", 126),
+            (["--cwd", "/no/such", "--", "true"], "working directory '/no/such'", 125)]:
+        refused = paddock.run("exec", "shop", "--detach", *arguments, status=1)
+        assert text in refused.stderr and refused.stdout == ""
+        assert shop.wait_for_end(list(shop.all())[-1])["exit_status"] == status
+    assert "arguments are larger than" in Client(paddock.socket).post(
+        "/v1/stacks/shop/commands", 400, argv=["true"] + ["x" * 100000] * 2)["error"]
+
+    command = shop.start("ls /proc/$$/fd")
+    shop.wait_for_end(command)
+    assert shop.output(command)["output"].split() == ["0", "1", "2"]
 
 
 def test_a_stack_has_few_commands_and_none_of_another(paddock, shop):
@@ -182,8 +200,16 @@ def test_a_stack_has_few_commands_and_none_of_another(paddock, shop):
     assert sorted(path.name for path in shop.directory.iterdir()) == sorted(running)
 
 
-def test_forward_reaches_the_stacks_own_ports_and_none_that_lead_out(paddock, spawn, scratch):
-    paddock.declare("shop", {"w": idle()}, egress=["example.test:443"])
+def test_forward_reaches_the_stacks_own_ports_and_none_that_lead_out(make_paddock, spawn, scratch,
+                                                                     cleanup):
+    upstream = Upstream(cleanup)
+    paddock = make_paddock(limits={"egress": [upstream.address]}).start()
+    set_key(paddock, "shop")
+    paddock.declare("bank", {"api": web("money", port=8100, allow=["shop"])})
+    paddock.declare("shop", {"w": idle()}, egress=[upstream.address], gateways=llm(upstream),
+                    links={"bank": "bank/api"})
+    assert paddock.shell("shop", "curl -fsS http://bank:8100/") == "money"
+    gateway = urlsplit(paddock.shell("shop", "printf %s $PADDOCK_GATEWAY_LLM")).port
     shop, errors = Commands(paddock, "shop"), scratch / "errors"
     proxy = paddock.shell("shop", "echo ${HTTPS_PROXY##*:}").strip()
     command = shop.start("echo hello >index.html; busybox httpd -f -p 127.0.0.1:8001 & "
@@ -201,8 +227,8 @@ def test_forward_reaches_the_stacks_own_ports_and_none_that_lead_out(paddock, sp
 
     for port in (8001, 8002, 8003):
         assert fetch(forward(port)).text == "hello\n"
-    for port, text in [(proxy, f"port {proxy} leads out of stack 'shop'"),
-                       (8004, "nothing listens on port 8004")]:
+    refusals = {port: f"port {port} leads out of stack 'shop'" for port in (proxy, gateway, 8100)}
+    for port, text in {**refusals, 8004: "nothing listens on port 8004"}.items():
         with pytest.raises(ConnectionError):
             fetch(forward(port))
         assert text in errors.read_text()

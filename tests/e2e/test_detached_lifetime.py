@@ -2,10 +2,12 @@
 import os
 import signal
 
-from harness import idle, processes, wait_until
+from harness import idle, images, processes, wait_until
 from harness.aftermath import expect_sound_trail, kill_host
 from harness.api import User
 from harness.detached import Commands
+from harness.own_disk import OnOwnDisk, tmpfs
+from harness.stack_files import home_of
 
 FOREVER = "echo up; exec sleep 1000"
 AWAITS = "echo up; until test -e /state/go; do sleep 0.01; done; echo done; exit 3"
@@ -110,6 +112,54 @@ def test_it_keeps_its_stack_awake_and_its_source_through_an_update(paddock):
     shop.wait_for_end(command)
     assert shop.output(command)["output"] == "up\none"
     paddock.wait_for_phase("shop", "sleeping")
+
+
+def test_it_keeps_only_its_own_source_and_no_other_commands_leftovers(paddock, spawn):
+    paddock.apply({"stacks/shop.yaml": {"services": {"w": idle(source="app")}}, "app/version": "1"})
+    shop = Commands(paddock, "shop")
+    command = shop.start(FOREVER, "--service", "w")
+    caller = spawn(paddock.argv("exec", "shop", "--", "sh", "-c", "setsid sleep 2000 & wait"),
+                   env=paddock.env)
+    wait_until(lambda: "sleep 2000" in shop.processes(), "another command has started a process")
+    [keeper] = processes.children(caller.pid)
+    os.kill(keeper, signal.SIGKILL)
+    assert caller.wait() == 1 and "sleep 2000" in shop.processes()
+
+    for version in "23":
+        paddock.apply({"app/version": version})
+    copies = paddock.host.path(home_of(paddock) / "disk/src").glob("*/version")
+    assert sorted(path.read_text() for path in copies) == ["1", "3"]
+    assert "sleep 2000" not in shop.processes()
+    assert shop.get(command)["state"] == "running"
+
+
+def test_it_ends_when_the_files_of_its_image_are_replaced(paddock, registry):
+    old, new = [registry.push(f"app:{tag}", images.busybox().plus({"/tag": tag})) for tag in "12"]
+    paddock.declare("shop", {"w": idle(image=old)})
+    shop = Commands(paddock, "shop")
+    plain, first = shop.start(FOREVER), shop.start(FOREVER, "--service", "w")
+    paddock.declare("shop", {"w": idle(image=old), "more": idle()})
+    assert shop.get(first)["state"] == "running"
+
+    paddock.declare("shop", {"w": idle(image=new)})
+    assert shop.wait_for_end(first)["cause"] == "the files of its image were replaced"
+    assert shop.get(plain)["state"] == "running"
+
+
+def test_it_runs_on_and_keeps_its_output_on_a_full_disk(scratch, repo, spawn, cleanup):
+    size = 32 << 20
+    paddock = OnOwnDisk(scratch / "a", repo, spawn, tmpfs(size), "data/commands")
+    cleanup.callback(paddock.close)
+    paddock.start().declare("shop", {"w": idle()})
+    shop = Commands(paddock, "shop")
+    command = shop.start(AWAITS.replace("echo done", "seq 300000"))
+
+    paddock.fill_up(size)
+    assert "No space left" in paddock.run("exec", "shop", "-d", "--", "true", status=1).stderr
+    paddock.exec("shop", "touch", "/state/go")
+    assert shop.wait_for_end(command)["exit_status"] == 3
+    assert shop.output(command)["output"].endswith("299999\n300000\n")
+    assert [path.name for path in (paddock.disk / "v1").iterdir()] == [command]
 
 
 def test_it_ends_on_time_with_the_reconciler_dead(paddock):

@@ -1,5 +1,6 @@
 #include "helpers/launcher/command.h"
 
+#include <fcntl.h>
 #include <signal.h>
 #include <sys/ioctl.h>
 #include <sys/prctl.h>
@@ -10,6 +11,9 @@
 #include "base/text.h"
 
 enum { FIRST_SOCKET = STDERR_FILENO + 1, SOCKETS_MAX = 16 };
+
+/* LAUNCH_START_FD while it is open, or -1. */
+static int start_pipe = -1;
 
 /* See sd_listen_fds(3). */
 static unsigned count_sockets(void)
@@ -22,7 +26,12 @@ static unsigned count_sockets(void)
 
 int command_close_descriptors(struct error *err)
 {
-	if (close_range(FIRST_SOCKET + count_sockets(), ~0U, 0) < 0)
+	if (getenv(LAUNCH_START_VARIABLE) && fcntl(LAUNCH_START_FD, F_SETFD, FD_CLOEXEC) == 0)
+		start_pipe = LAUNCH_START_FD;
+
+	unsigned first = start_pipe < 0 ? FIRST_SOCKET + count_sockets() : LAUNCH_START_FD + 1;
+
+	if (close_range(first, ~0U, 0) < 0)
 		return error_errno(err, "cannot close descriptors");
 	return 0;
 }
@@ -75,8 +84,12 @@ pid_t command_start(const struct launch *launch, int output, struct error *err)
 	if (command < 0 && errno == EAGAIN)
 		return error_set(err, FAULT_TRANSIENT,
 				 "cannot start the command: the cap on tasks is reached");
-	if (command != 0)
-		return command < 0 ? error_errno(err, "cannot start the command") : command;
+	if (command < 0)
+		return error_errno(err, "cannot start the command");
+	if (command > 0) {
+		fd_close(&start_pipe);
+		return command;
+	}
 
 	int status = detach(output, err) < 0 ? LAUNCH_EXIT_REFUSED : execute(launch, err);
 
@@ -94,4 +107,6 @@ void command_complain(const struct error *err)
 	owned(char) line = text_one_line(err->text);
 
 	fprintf(stderr, "paddock: %s\n", line);
+	if (start_pipe >= 0)
+		dprintf(start_pipe, "%s", line);
 }

@@ -45,16 +45,40 @@ static int prune_cron_files(const struct work *work, struct error *err)
 	return 0;
 }
 
+/* Adds the names in one of the stack's directories that a running command has claimed. */
+static int list_claimed(const struct work *work, const char *directory, struct strings *claimed,
+			struct error *err)
+{
+	const struct record *record = work->record;
+	owned(char) path = layout_stack_path(work->order->data_dir, record->incarnation, directory);
+	scoped(strings) names = { 0 };
+
+	if (directory_list(path, &names, err) < 0)
+		return -1;
+	list_each (name, &names)
+		if (task_lock_is_claimed(work->host, record->name, *name))
+			strings_add(claimed, *name);
+	return 0;
+}
+
+/* A command that starts from now on gets the new copies, and so claims no old one. */
+static int prune_storage(const struct work *work, struct error *err)
+{
+	scoped(strings) claimed = { 0 };
+
+	if (list_claimed(work, STACK_SOURCES, &claimed, err) < 0 ||
+	    list_claimed(work, STACK_BUILT, &claimed, err) < 0)
+		return -1;
+	return storage_prune(work->order->data_dir, work->record, &claimed, err);
+}
+
 int prune_old_files(struct work *work, struct error *err)
 {
-	owned_fd alone = task_lock_take_alone(work->host, work->record->name);
-	bool has_tasks = alone < 0, has_run = false;
+	bool has_run = false;
 
-	/* A command that starts from now on gets the new copy, and need not wait. */
-	fd_close(&alone);
-	if (find_cron_run(work, &has_run, err) < 0 || prune_cron_files(work, err) < 0 ||
-	    (!has_run && images_prune(work, err) < 0) ||
-	    (!has_run && !has_tasks && storage_prune(work->order->data_dir, work->record, err) < 0))
+	if (find_cron_run(work, &has_run, err) < 0 || prune_cron_files(work, err) < 0)
+		return -1;
+	if (!has_run && (images_prune(work, err) < 0 || prune_storage(work, err) < 0))
 		return -1;
 	failpoint("converge.storage-pruned");
 	return 0;

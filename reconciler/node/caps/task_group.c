@@ -175,20 +175,26 @@ void task_group_release(struct task_group *task)
 	*task = (struct task_group){ 0 };
 }
 
-int task_groups_remove(const struct host *host, const char *holder, const char *prefix,
-		       struct error *err)
+int task_groups_list(const struct host *host, const char *holder, const char *prefix,
+		     struct strings *names, struct error *err)
 {
 	scoped(strings) tops = { 0 };
-	scoped(strings) names = { 0 };
-	scoped(strings) directories = { 0 };
 
 	list_hierarchies(host, &tops);
 
 	owned(char) listed = text_format("%s%s", tops.items[0], holder);
 
-	if (directory_search(listed, prefix, &names, err) < 0)
-		return -1;
-	list_each (name, &names)
+	return directory_search(listed, prefix, names, err);
+}
+
+int task_groups_remove(const struct host *host, const char *holder, const struct strings *names,
+		       struct error *err)
+{
+	scoped(strings) tops = { 0 };
+	scoped(strings) directories = { 0 };
+
+	list_hierarchies(host, &tops);
+	list_each (name, names)
 		list_each (top, &tops)
 			strings_addf(&directories, "%s%s/%s", *top, holder, *name);
 	return cgroups_remove(&directories, err);

@@ -4,13 +4,18 @@
 #include <limits.h>
 #include <signal.h>
 #include <sys/signalfd.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "base/clock.h"
 #include "base/text.h"
+#include "node/sandbox/image_root.h"
 #include "node/services/relay.h"
+#include "spec/stack/image.h"
 #include "supervision/detached/files.h"
 #include "supervision/detached/output.h"
+
+enum { COMPLAINT_MAX = 512, IMAGE_CHECK_MS = 1000 };
 
 struct supervisor {
 	const char *directory;
@@ -22,6 +27,10 @@ struct supervisor {
 	int stack_stops; /* a signalfd for the SIGTERM that all of a stopping stack's tasks get */
 	int input_pipe, output_file;
 	struct output_range kept;
+	/* Where the root of the command's image is mounted, or NULL; and what was there at first.
+	 */
+	char *image_root;
+	dev_t image_device;
 };
 
 /* The pipe is opened for writing too, so that it does not end when an `attach` does. */
@@ -65,20 +74,85 @@ static void tell_relay(struct supervisor *supervisor, enum packet_kind kind, uin
 	relay_accept(&supervisor->relay, supervisor->task, &packet, &ignored);
 }
 
+/*
+ * Waits until the launcher has run the program, or has said why it cannot. The stack could stop it
+ * half-way, so a request ends the wait too.
+ */
+static char *await_program(const struct supervisor *supervisor, int start_pipe)
+{
+	struct pollfd awaited[] = { { start_pipe, POLLIN }, { supervisor->control, POLLIN } };
+	char complaint[COMPLAINT_MAX] = "";
+
+	poll(awaited, ARRAY_SIZE(awaited), -1);
+	if (!awaited[0].revents || read(start_pipe, complaint, sizeof(complaint) - 1) <= 0)
+		return NULL;
+	return text_one_line(complaint);
+}
+
+/* `complaint` gets why the program cannot be run, for the caller to free; or NULL. */
+static int start_task(struct supervisor *supervisor, const struct host *host,
+		      const struct supervised *command, char **complaint, struct error *err)
+{
+	owned(char) group_file = text_format("%s/" DETACHED_GROUP, command->directory);
+	struct task_request request = command->request;
+	int ends[2];
+
+	if (pipe2(ends, O_CLOEXEC) < 0)
+		return error_errno(err, "cannot make a pipe");
+
+	owned_fd from_launcher = ends[0];
+	owned_fd launchers_end = ends[1];
+
+	request.start_pipe = launchers_end;
+	if (relay_start(&supervisor->relay, host, &request, &command->terminal, &supervisor->task,
+			err) < 0 ||
+	    file_replace_text(group_file, task_directory(supervisor->task),
+			      (struct file_options){ 0 }, err) < 0)
+		return -1;
+	fd_close(&launchers_end);
+	*complaint = await_program(supervisor, from_launcher);
+	return 0;
+}
+
+/* Each root is a file system of its own. Gives 0 if there is none. */
+static dev_t device_at(const char *path)
+{
+	struct stat status;
+
+	return stat(path, &status) < 0 ? 0 : status.st_dev;
+}
+
+static int note_image(struct supervisor *supervisor, const struct host *host,
+		      const struct task_request *request, struct error *err)
+{
+	owned(char) root = NULL;
+
+	if (!request->service || !service_has_image(request->service))
+		return 0;
+	if (image_root_find(host, request->record, request->service, 1, &root, err) < 0)
+		return -1;
+	supervisor->image_root = host_path(host, root);
+	supervisor->image_device = device_at(supervisor->image_root);
+	return 0;
+}
+
 int supervisor_start(const struct host *host, const struct supervised *command, int control,
 		     struct supervisor **out, struct error *err)
 {
-	owned(char) group_file = text_format("%s/" DETACHED_GROUP, command->directory);
 	owned(supervisor) supervisor = xalloc(sizeof(*supervisor));
+	owned(char) complaint = NULL;
 	struct relay *relay = &supervisor->relay;
 
 	*supervisor = (struct supervisor){ command->directory, RELAY_CLOSED, .control = control };
 	if (open_files(supervisor, err) < 0 ||
 	    (!command->terminal.wanted && share_output_pipe(relay, err) < 0) ||
-	    relay_start(relay, host, &command->request, &command->terminal, &supervisor->task,
-			err) < 0 ||
-	    file_replace_text(group_file, task_directory(supervisor->task),
-			      (struct file_options){ 0 }, err) < 0)
+	    start_task(supervisor, host, command, &complaint, err) < 0)
+		return -1;
+	if (complaint) {
+		supervisor_run(supervisor, err);
+		return error_set(err, FAULT_INPUT, "%s", complaint);
+	}
+	if (note_image(supervisor, host, &command->request, err) < 0)
 		return -1;
 	if (command->input) {
 		buffer_add(&relay->input, command->input->data, command->input->size);
@@ -132,11 +206,39 @@ static void on_stack_stop(const struct supervisor *supervisor)
 		hang_up(supervisor);
 }
 
-static void note_cause(struct supervisor *supervisor, const struct detached_request *request)
+static void note_cause(struct supervisor *supervisor, const char *cause)
 {
 	if (!supervisor->cause)
-		supervisor->cause = text_format("%.*s", (int)sizeof(request->cause),
-						request->cause);
+		supervisor->cause = text_copy(cause);
+}
+
+static void stop(struct supervisor *supervisor, const char *cause)
+{
+	note_cause(supervisor, cause);
+	hang_up(supervisor);
+	task_time_out(supervisor->task);
+}
+
+/*
+ * The files of a root that has been replaced are removed, and nothing checks any longer whether its
+ * image is still allowed.
+ */
+static void check_image(struct supervisor *supervisor)
+{
+	if (!supervisor->image_root ||
+	    device_at(supervisor->image_root) == supervisor->image_device)
+		return;
+	free(take(supervisor->image_root));
+	stop(supervisor, "the files of its image were replaced");
+}
+
+static int wait_ms(const struct supervisor *supervisor)
+{
+	const int for_task = task_wait_ms(supervisor->task);
+
+	if (!supervisor->image_root)
+		return for_task;
+	return for_task < 0 ? IMAGE_CHECK_MS : MIN(for_task, IMAGE_CHECK_MS);
 }
 
 static void on_request(struct supervisor *supervisor)
@@ -145,6 +247,7 @@ static void on_request(struct supervisor *supervisor)
 
 	if (read(supervisor->control, &request, sizeof(request)) != sizeof(request))
 		return;
+	request.cause[sizeof(request.cause) - 1] = '\0';
 	switch ((enum detached_request_kind)request.kind) {
 	case DETACHED_SIGNAL:
 		tell_relay(supervisor, PACKET_SIGNAL, request.number);
@@ -153,12 +256,10 @@ static void on_request(struct supervisor *supervisor)
 		tell_relay(supervisor, PACKET_RESIZE, request.number);
 		break;
 	case DETACHED_STOP:
-		note_cause(supervisor, &request);
-		hang_up(supervisor);
-		task_time_out(supervisor->task);
+		stop(supervisor, request.cause);
 		break;
 	case DETACHED_KILL:
-		note_cause(supervisor, &request);
+		note_cause(supervisor, request.cause);
 		supervisor->must_kill = true;
 		break;
 	}
@@ -178,7 +279,8 @@ static void take_turn(struct supervisor *supervisor)
 		[TASK] = { task_descriptor(supervisor->task), POLLIN },
 	};
 
-	poll(awaited, ARRAY_SIZE(awaited), task_wait_ms(supervisor->task));
+	poll(awaited, ARRAY_SIZE(awaited), wait_ms(supervisor));
+	check_image(supervisor);
 	if (awaited[OUTPUT].revents)
 		keep_output(supervisor);
 	if (awaited[HELD_INPUT].revents)
@@ -229,6 +331,7 @@ void supervisor_free(struct supervisor *supervisor)
 	fd_close(&supervisor->stack_stops);
 	fd_close(&supervisor->input_pipe);
 	fd_close(&supervisor->output_file);
+	free(supervisor->image_root);
 	free(supervisor->cause);
 	free(supervisor);
 }

@@ -17,7 +17,10 @@ struct supervised {
 
 struct supervisor;
 
-/* `control` is the reading end of DETACHED_CONTROL, and stays the caller's. */
+/*
+ * `control` is the reading end of DETACHED_CONTROL, and stays the caller's. This returns once the
+ * program runs. If that cannot be run, it writes the command's end and fails.
+ */
 int supervisor_start(const struct host *host, const struct supervised *command, int control,
 		     struct supervisor **out, struct error *err);
 /* Returns once the command has ended, and its end is written. */

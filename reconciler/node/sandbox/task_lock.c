@@ -5,10 +5,15 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/digest.h"
 #include "base/file.h"
+#include "base/text.h"
 #include "node/sandbox/directory.h"
 
 #define NAME "tasks"
+
+/* Of a digest. So many make an offset that is never negative. */
+enum { OFFSET_DIGITS = 15 };
 
 static char *path_of(const struct host *host, const char *stack)
 {
@@ -46,13 +51,6 @@ bool task_lock_is_free(int lock)
 	return lock < 0 || flock(lock, LOCK_EX | LOCK_NB) == 0;
 }
 
-int task_lock_take_alone(const struct host *host, const char *stack)
-{
-	owned_fd lock = open_file(host, stack);
-
-	return task_lock_is_free(lock) ? fd_take(&lock) : -1;
-}
-
 int task_lock_take(const struct host *host, const char *stack)
 {
 	owned_fd lock = open_file(host, stack);
@@ -67,4 +65,30 @@ bool task_lock_was_closed(int lock)
 	struct stat status;
 
 	return fstat(lock, &status) < 0 || status.st_nlink == 0;
+}
+
+/* Locks on ranges are independent of flock(), and may lie beyond the end of the file. */
+static struct flock byte_for(const char *name, short type)
+{
+	owned(char) digest = digest_text(name);
+	owned(char) digits = text_slice(digest, OFFSET_DIGITS);
+
+	return (struct flock){ .l_type = type, .l_start = strtoll(digits, NULL, 16), .l_len = 1 };
+}
+
+int task_lock_claim(int lock, const char *name)
+{
+	struct flock byte = byte_for(name, F_RDLCK);
+
+	return fcntl(lock, F_OFD_SETLK, &byte);
+}
+
+bool task_lock_is_claimed(const struct host *host, const char *stack, const char *name)
+{
+	owned_fd lock = open_file(host, stack);
+	struct flock byte = byte_for(name, F_WRLCK);
+
+	if (lock < 0)
+		return errno != ENOENT;
+	return fcntl(lock, F_OFD_GETLK, &byte) < 0 || byte.l_type != F_UNLCK;
 }

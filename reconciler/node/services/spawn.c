@@ -91,18 +91,29 @@ static int connect_streams(const struct spawn *spawn, struct error *err)
 	return 0;
 }
 
+static int pass_start_pipe(int start_pipe, struct error *err)
+{
+	/* dup2() leaves the flags alone if the descriptor is in its place already. */
+	if (dup2(start_pipe, LAUNCH_START_FD) < 0 || fcntl(LAUNCH_START_FD, F_SETFD, 0) < 0)
+		return error_errno(err, "cannot pass a pipe on");
+	return 0;
+}
+
 /* Runs in the new process, and returns only on failure. The launcher closes other descriptors. */
 static int execute(const struct host *host, const struct spawn *spawn, int file, struct error *err)
 {
-	owned(char) path = text_format("/proc/self/fd/%d", file);
+	const int inherited = fcntl(file, F_DUPFD, LAUNCH_START_FD + 1);
+	owned(char) path = text_format("/proc/self/fd/%d", inherited);
+	char *env[] = { spawn->start_pipe ? LAUNCH_START_VARIABLE "=1" : NULL, NULL };
 
-	if (prctl(PR_SET_PDEATHSIG, SIGKILL) < 0 || setsid() < 0 || fcntl(file, F_SETFD, 0) < 0 ||
+	if (inherited < 0 || prctl(PR_SET_PDEATHSIG, SIGKILL) < 0 || setsid() < 0 ||
 	    host_join_mounts(host) < 0)
 		return error_errno(err, "cannot enter the host");
-	if (connect_streams(spawn, err) < 0)
+	if (connect_streams(spawn, err) < 0 ||
+	    (spawn->start_pipe && pass_start_pipe(spawn->start_pipe, err) < 0))
 		return -1;
 	reset_attributes(spawn);
-	execve(LAUNCHER, (char *[]){ LAUNCHER, path, NULL }, (char *[]){ NULL });
+	execve(LAUNCHER, (char *[]){ LAUNCHER, path, NULL }, env);
 	return error_errno(err, "cannot run '" LAUNCHER "'");
 }
 

@@ -14,6 +14,7 @@ struct spawn {
 	int oom_score;
 	const int *stdio;	/* three descriptors above 2, or NULL */
 	const char *identifier; /* without `stdio`, its output goes to the journal under this */
+	int start_pipe;		/* see LAUNCH_START_FD; 0 is none */
 };
 
 /*

@@ -15,11 +15,12 @@
 #include "node/sandbox/task_lock.h"
 #include "node/services/cause.h"
 #include "node/services/spawn.h"
+#include "node/storage/storage.h"
 #include "node/systemd/unit_name.h"
 #include "supervision/activity.h"
 
 /* A task's control group is named after who wants it: a user, or one of Paddock's actions. */
-#define OF_USER "exec-"
+#define OF_USER "command-"
 #define OF_ACTION "check-"
 
 /* How long a task's processes have from SIGTERM to SIGKILL, as those of a service have. */
@@ -53,6 +54,20 @@ static char *group_of_holder(const struct record *record, enum holder_kind kind)
 	return unit_name_to_group(slice, unit);
 }
 
+/* Keeps an update from removing the task's control group, its sources and its builds. */
+static int claim(const struct task *task, const struct release *release, const char *group,
+		 struct error *err)
+{
+	scoped(strings) names = { 0 };
+
+	strings_add(&names, group);
+	storage_list_used(release, &names);
+	list_each (name, &names)
+		if (task_lock_claim(task->lock, *name) < 0)
+			return error_errno(err, "cannot claim the command's files");
+	return 0;
+}
+
 static int run(struct task *task, const struct task_request *request, pid_t holder,
 	       struct launch *launch, struct error *err)
 {
@@ -63,11 +78,16 @@ static int run(struct task *task, const struct task_request *request, pid_t hold
 	owned(char) name = text_format("%s%s", task->is_users ? OF_USER : OF_ACTION, id);
 	owned(char) identifier = text_format("%s:%s", record->incarnation,
 					     request->label ? request->label : "");
-	const struct spawn spawn = { launch,	     &task->group,
-				     holder,	     launch_oom_score(record, task->holder),
-				     request->stdio, identifier };
+	const struct spawn spawn = { .launch = launch,
+				     .group = &task->group,
+				     .holder = holder,
+				     .oom_score = launch_oom_score(record, task->holder),
+				     .stdio = request->stdio,
+				     .identifier = identifier,
+				     .start_pipe = request->start_pipe };
 
-	if (task_group_make(&task->group, task->host, task->stack, above, name, err) < 0)
+	if (claim(task, record->release, name, err) < 0 ||
+	    task_group_make(&task->group, task->host, task->stack, above, name, err) < 0)
 		return -1;
 	cgroup_view_add(task->host, slice, task->group.group, launch);
 	cap_watch_start_group(&task->caps, task->host, slice, task->group.group);
@@ -141,11 +161,16 @@ int task_start(const struct host *host, const struct task_request *request, stru
 int tasks_end_abandoned(const struct host *host, const struct record *record, struct error *err)
 {
 	owned(char) group = group_of_holder(record, HOLDER_STACK);
-	owned_fd lock = task_lock_take_alone(host, record->name);
+	scoped(strings) abandoned = { 0 };
+	scoped(strings) of_users = { 0 };
 
-	if (task_groups_remove(host, group, OF_ACTION, err) < 0)
+	if (task_groups_list(host, group, OF_ACTION, &abandoned, err) < 0 ||
+	    task_groups_list(host, group, OF_USER, &of_users, err) < 0)
 		return -1;
-	return lock < 0 ? 0 : task_groups_remove(host, group, OF_USER, err);
+	list_each (name, &of_users)
+		if (!task_lock_is_claimed(host, record->name, *name))
+			strings_add(&abandoned, *name);
+	return task_groups_remove(host, group, &abandoned, err);
 }
 
 void task_signal(struct task *task, int signal)

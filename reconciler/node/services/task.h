@@ -24,6 +24,7 @@ struct task_request {
 	const int *stdio;  /* three descriptors, which stay the caller's */
 	const char *label; /* output goes to the log */
 	bool repeated;	   /* it is run in a loop, so each run may log only a little */
+	int start_pipe;	   /* see LAUNCH_START_FD; it stays the caller's, and 0 is none */
 
 	int64_t timeout_s; /* after which it is ended; 0 is never */
 	bool root;	   /* in the stack's user namespace; the caller has checked the grant */

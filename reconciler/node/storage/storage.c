@@ -225,7 +225,16 @@ static void add_copy_name(const struct release *release, const struct service *s
 		strings_add(names, name);
 }
 
-int storage_prune(const char *data_dir, const struct record *record, struct error *err)
+void storage_list_used(const struct release *release, struct strings *names)
+{
+	add_copy_name(release, NULL, names);
+	list_each (service, &release->spec->services)
+		add_copy_name(release, service, names);
+	builds_list_images(release, names);
+}
+
+int storage_prune(const char *data_dir, const struct record *record, const struct strings *kept,
+		  struct error *err)
 {
 	owned(char) sources = layout_stack_path(data_dir, record->incarnation, STACK_SOURCES);
 	owned(char) being_removed = copy_path(data_dir, record, "pruned");
@@ -236,9 +245,8 @@ int storage_prune(const char *data_dir, const struct record *record, struct erro
 	    tree_remove(being_removed, err) < 0 || directory_list(sources, &unused, err) < 0)
 		return -1;
 	strings_add_many(&used, NO_SOURCE, path_name(STACK_CHECKOUT));
-	add_copy_name(record->release, NULL, &used);
-	list_each (service, &record->release->spec->services)
-		add_copy_name(record->release, service, &used);
+	storage_list_used(record->release, &used);
+	strings_extend(&used, kept);
 	list_each (name, &used)
 		strings_remove(&unused, *name);
 	list_each (name, &unused) {
@@ -256,7 +264,6 @@ int storage_prune(const char *data_dir, const struct record *record, struct erro
 	}
 	if (lfs_store_unclaim(data_dir, record->incarnation, record->release, NULL, err) < 0)
 		return -1;
-	builds_list_images(record->release, &used);
 	return builds_unclaim(data_dir, record->incarnation, &used, err);
 }
 

@@ -33,11 +33,14 @@ int storage_check_out(const char *data_dir, const struct release *release,
 int storage_write_source(const char *data_dir, const struct record *record,
 			 const struct service *service, const char *path, struct error *err);
 
+/* Adds the names that the release uses in STACK_SOURCES and STACK_BUILT. */
+void storage_list_used(const struct release *release, struct strings *names);
 /*
- * Removes the copies of sources that the record's release does not use, and the builds and LFS
- * objects that no stack uses.
+ * Removes the copies of sources that are neither used by the record's release nor among `kept`, and
+ * the builds and LFS objects that no stack uses.
  */
-int storage_prune(const char *data_dir, const struct record *record, struct error *err);
+int storage_prune(const char *data_dir, const struct record *record, const struct strings *kept,
+		  struct error *err);
 /* Unmounts and removes everything of the incarnation. Nothing of it may still run. */
 int storage_erase(const char *data_dir, const char *incarnation, struct error *err);
 /*

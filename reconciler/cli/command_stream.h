@@ -26,6 +26,5 @@ int command_stream_call(const struct invocation *cli, const char *stack, const c
 			const json_t *body, const struct command_stream_options *options,
 			json_t **ended, struct error *err);
 
-/* Says on standard error what there is to say of that end. Returns the status to exit with, or -1.
- */
+/* Explains an unusual end on standard error. Returns the status to exit with, or -1. */
 int command_report_end(const json_t *ended, struct error *err);

@@ -155,8 +155,7 @@ static int read_signal(struct stdio_relay *relay, struct error *err)
 	return 0;
 }
 
-/* Makes the outgoing packet tell of one change that the command has not heard of, if there is any.
- */
+/* Fills the outgoing packet if a stream has closed or the window has changed. */
 static void announce_change(struct stdio_relay *relay)
 {
 	struct winsize size;

@@ -175,7 +175,7 @@ void task_group_release(struct task_group *task)
 	*task = (struct task_group){ 0 };
 }
 
-int task_groups_list(const struct host *host, const char *holder, const char *prefix,
+int task_groups_list(const struct host *host, const char *holder, const char *text,
 		     struct strings *names, struct error *err)
 {
 	scoped(strings) tops = { 0 };
@@ -184,7 +184,7 @@ int task_groups_list(const struct host *host, const char *holder, const char *pr
 
 	owned(char) listed = text_format("%s%s", tops.items[0], holder);
 
-	return directory_search(listed, prefix, names, err);
+	return directory_search(listed, text, names, err);
 }
 
 int task_groups_remove(const struct host *host, const char *holder, const struct strings *names,

@@ -32,8 +32,8 @@ size_t task_group_count(const struct task_group *task);
 /* Kills what is left of the task, and removes its group. */
 void task_group_release(struct task_group *task);
 
-/* Adds the names of a holder's groups that start with the prefix. */
-int task_groups_list(const struct host *host, const char *holder, const char *prefix,
+/* Adds the names of a holder's groups that contain the text. */
+int task_groups_list(const struct host *host, const char *holder, const char *text,
 		     struct strings *names, struct error *err);
 /* Kills what is in those of its groups that are named, and removes them. */
 int task_groups_remove(const struct host *host, const char *holder, const struct strings *names,

@@ -52,6 +52,5 @@ size_t relay_write_input(struct relay *relay);
 /* Makes a packet of what `outer[stream]` has. False if that is nothing, for now or for good. */
 bool relay_read_output(struct relay *relay, int stream, struct packet *packet);
 
-/* Gives {stdin, stdout, stderr} for a transcript. A terminal's input may be a password: no stdin.
- */
+/* Gives {stdin, stdout, stderr} for a transcript. What is typed at a terminal is left out. */
 json_t *relay_transcript(const struct relay *relay);

@@ -472,7 +472,7 @@ paths:
       summary: Starts a detached command, which runs on without its caller.
       description: >
         It ends with the stack, or when the key that started it is revoked or expires.
-        A stack runs at most 16. One that cannot be run ends at once, with status 125 to 127.
+        A stack runs at most 16. A program that cannot be run is refused with 409.
       x-access: developer
       requestBody:
         required: true

@@ -114,10 +114,10 @@ WARNINGS := -Wall -Wextra -Wshadow -Wformat=2 -Wno-format-nonliteral -Wstrict-pr
 LANGUAGE := -std=gnu11 -D_GNU_SOURCE -DPADDOCK_VERSION='"$(VERSION)"' -iquote reconciler
 COMPILE = $(CC) $(LANGUAGE) $(WARNINGS) $(CPPFLAGS) $(CFLAGS) -MMD -MP
 LIBS = -Wl,--as-needed $(shell pkg-config --libs $(LIBRARIES))
-# Loading libarchive would slow the start of every command, and a helper can load nothing. Only
-# its tar format is kept, which needs no other library. The second option lets the linker get past
-# what the other formats name, before it drops them.
-TAR := -Wl,--gc-sections,--copy-dt-needed-entries -l:libarchive.a
+# libarchive is linked statically: a helper can load nothing, and loading it would slow the start of
+# every command. Its tar writer brings in the other formats, which need more libraries, and
+# --gc-sections drops them again. The sanitized programs use the shared library.
+TAR := -Wl,--gc-sections -l:libarchive.a
 SANITIZE := -O1 -fsanitize=address,undefined -fno-sanitize-recover=all -U_FORTIFY_SOURCE
 
 # Not from the archive, since nothing refers to the file of a command.
@@ -183,8 +183,10 @@ $(BUILD)/%/core.a: $$(call objects,$$*,$(CORE_SOURCES))
 $(BUILD)/plain/base.a: $(call objects,plain,$(BASE_SOURCES))
 	$(RM) $@ && $(AR) qcs $@ $^
 
+# The dropped formats name liblzma. On Debian 12 libsystemd needs that too, and the linker would
+# stop because it is missing from the command.
 $(BUILD)/paddock: $(call objects,plain,$(CLI_SOURCES)) $(BUILD)/plain/core.a
-	$(CC) $(CFLAGS) $(LDFLAGS) $^ $(TAR) $(LIBS) -o $@
+	$(CC) $(CFLAGS) $(LDFLAGS) $^ $(TAR) -Wl,--copy-dt-needed-entries $(LIBS) -o $@
 
 # The linker takes from the archive, and from the libraries, only what the program uses.
 $(LIBEXEC_PROGRAMS): $(BUILD)/libexec/paddock-%: $(BUILD)/plain/reconciler/programs/%.o \

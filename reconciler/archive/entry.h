@@ -24,8 +24,7 @@ struct tar_entry {
 struct entry_source {
 	/* Returns 1 with an entry, 0 at the proper end of the archive, or -1. */
 	int (*next)(void *context, struct tar_entry *entry, struct error *err);
-	/* Reads up to ENTRY_CHUNK_SIZE bytes of a regular file. Returns 0 once it is whole, or -1.
-	 */
+	/* Reads up to ENTRY_CHUNK_SIZE bytes of a regular file. Returns 0 at its end, or -1. */
 	ssize_t (*read)(void *context, void *chunk, struct error *err);
 	void *context;
 };

@@ -41,13 +41,14 @@ static int sending_failed(const struct packer *packer, struct error *err)
 			 archive_error_string(packer->archive));
 }
 
-static void leave_out(const struct packer *packer, const char *path, const char *what)
+/* Takes `why`, which follows the path in the warning. */
+static void leave_out(const struct packer *packer, const char *path, char *why)
 {
 	owned(char) shown = text_one_line(path);
 
 	if (packer->packed->left_out++ < WARNINGS_MAX)
-		strings_addf(&packer->packed->warnings, "'%s' is %s, and was not copied", shown,
-			     what);
+		strings_addf(&packer->packed->warnings, "'%s' %s", shown, why);
+	free(why);
 }
 
 static int add_header(const struct packer *packer, const char *name, const struct stat *status,
@@ -67,7 +68,7 @@ static int add_header(const struct packer *packer, const char *name, const struc
 	return 0;
 }
 
-/* The header has promised a size, so of a file that grows, only that much is sent. */
+/* The header has promised a size, so only that much is sent. The files of /proc report none. */
 static int add_file(const struct packer *packer, const char *path, const char *name,
 		    struct error *err)
 {
@@ -92,6 +93,10 @@ static int add_file(const struct packer *packer, const char *path, const char *n
 			return sending_failed(packer, err);
 		left -= got;
 	}
+	if (read(fd, chunk, 1) > 0)
+		leave_out(packer, path,
+			  text_format("has grown, and only its first %jd bytes were copied",
+				      (intmax_t)status.st_size));
 	packer->packed->totals.files++;
 	packer->packed->totals.bytes += (uint64_t)status.st_size;
 	return 0;
@@ -130,7 +135,7 @@ static int add_directory(const struct packer *packer, const char *path, const ch
 		if (lstat(child_path, &child_status) < 0) {
 			if (errno != ENOENT)
 				return file_refuse(err, "read", child_path);
-			leave_out(packer, child_path, "gone");
+			leave_out(packer, child_path, text_copy("is gone, and was not copied"));
 		} else if (add(packer, child_path, child_name, &child_status, err) < 0) {
 			return -1;
 		}
@@ -147,7 +152,8 @@ static int add(const struct packer *packer, const char *path, const char *name,
 		return add_directory(packer, path, name, status, err);
 	if (S_ISLNK(status->st_mode))
 		return add_link(packer, path, name, status, err);
-	leave_out(packer, path, file_kind_describe(status->st_mode));
+	leave_out(packer, path,
+		  text_format("is %s, and was not copied", file_kind_describe(status->st_mode)));
 	return 0;
 }
 
@@ -185,7 +191,7 @@ int pack(const char *path, int to, struct packed *packed, struct error *err)
 		return -1;
 	}
 	if (packed->left_out > WARNINGS_MAX)
-		strings_addf(&packed->warnings, "%" PRIu64 " more like these were not copied",
+		strings_addf(&packed->warnings, "%" PRIu64 " more were not copied, or not whole",
 			     packed->left_out - WARNINGS_MAX);
 	return 0;
 }

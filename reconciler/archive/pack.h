@@ -6,7 +6,7 @@
 
 struct packed {
 	struct copy_totals totals;
-	uint64_t left_out; /* FIFOs, sockets and devices, and files that were removed meanwhile */
+	uint64_t left_out; /* FIFOs, sockets and devices, and files that went or grew meanwhile */
 	struct strings warnings; /* a line for each of the first few, and one for the rest */
 };
 

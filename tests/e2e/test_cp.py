@@ -102,6 +102,7 @@ def test_the_destination_is_chosen_as_by_cp(paddock, cp, here):
 
     paddock.shell("shop", "mkfifo new/pipe; chmod 0 made/f")
     assert cp("shop:new", "partly") == "warning: 'new/pipe' is a FIFO, and was not copied\n"
+    assert "only its first 0 bytes were copied" in cp("shop:/proc/self/status", ".")
     os.mkfifo(here / "pipe")
     for source, destination, status, said in [
         ("absent", "shop:", 1, "cannot read 'absent': No such file"),

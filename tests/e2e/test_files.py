@@ -139,6 +139,26 @@ def test_listings_and_searches_are_bounded_and_leave_out_what_is_not_text(paddoc
     assert "invalid regular expression" in refusal and "hunter2" not in refusal
 
 
+def test_text_from_other_editors_is_found_or_said_to_be_skipped(files):
+    text = "one\ntwo é"
+    for name, data in {"bom": text.encode("utf-8-sig"), "crlf": text.replace("\n", "\r\n").encode(),
+                       "latin": text.encode("latin-1"), "utf16": text.encode("utf-16")}.items():
+        files("write", f"t/{name}", content_base64=encoded(data))
+    found = files("search", "t", pattern="^one$")
+    assert [(match["path"], match["text"]) for match in found["matches"]] == [
+        ("t/bom", "one"), ("t/crlf", "one"), ("t/latin", "one")]
+    assert found["skipped"] == 1
+    files("write", "late", content_base64=encoded(b"\n" * 9000 + b"\0one"))
+    assert files("search", "late", pattern="one")["skipped"] == 1
+    assert "starts with '/'" in files("search", status=400, pattern="o", glob="/src/t/*")["error"]
+
+    for name, said in [("crlf", "CR LF"), ("latin", "not UTF-8"), ("utf16", "not UTF-8")]:
+        assert said in files("edit", f"t/{name}", 409, old=text, new="")["hint"]
+    for name, kept in [("bom", "\ufeff1\ntwo é"), ("crlf", "1\r\ntwo é")]:
+        files("edit", f"t/{name}", old="one", new="1")
+        assert files("read", f"t/{name}")["content"] == kept
+
+
 def test_a_service_whose_image_has_no_shell_has_its_files_read_and_copied(paddock, registry):
     image = registry.push("bare:1", images.Image().plus(
         {**images.programs("/usr/bin/sleep"), "/srv/note": "from the image"}))

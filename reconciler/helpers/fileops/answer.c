@@ -3,7 +3,9 @@
 #include <inttypes.h>
 #include <string.h>
 
-enum { RESULTS_BYTES_MAX = 1 << 20 };
+#include "base/clock.h"
+
+enum { RESULTS_BYTES_MAX = 1 << 20, RESULTS_MS = 30 * 1000 };
 
 void answer_add_text(struct buffer *answer, const char *text)
 {
@@ -14,6 +16,17 @@ void answer_add_number(struct buffer *answer, uint64_t number)
 {
 	buffer_printf(answer, "%" PRIu64, number);
 	answer_add_text(answer, "");
+}
+
+struct results results_start(uint64_t limit)
+{
+	return (struct results){ limit, clock_monotonic_ms() + RESULTS_MS };
+}
+
+bool results_are_open(struct results *results)
+{
+	results->truncated |= clock_left_ms(results->deadline_ms) == 0;
+	return !results->truncated;
 }
 
 bool results_admit(struct results *results)

@@ -37,17 +37,23 @@ int contents_open(const char *path, struct stat *status, struct error *err)
 	return require_regular(path, status, err) < 0 ? -1 : fd_take(&fd);
 }
 
-size_t contents_whole_characters(const struct buffer *bytes)
+/* How many of the first bytes are UTF-8 without a NUL. */
+static size_t text_size(const struct buffer *bytes)
 {
-	enum { LONGEST = 4, FIRST_LEAD = 0xc2 };
 	const char *text = buffer_text(bytes);
 	size_t at = 0;
 
 	while (text[at] && text_character_length(text + at) > 0)
 		at += text_character_length(text + at);
+	return at;
+}
 
-	bool is_part = at > 0 && bytes->size - at < LONGEST &&
-		       (unsigned char)text[at] >= FIRST_LEAD;
+size_t contents_whole_characters(const struct buffer *bytes)
+{
+	enum { LONGEST = 4, FIRST_LEAD = 0xc2 };
+	const size_t at = text_size(bytes);
+	const bool is_part = at > 0 && bytes->size - at < LONGEST &&
+			     (unsigned char)buffer_text(bytes)[at] >= FIRST_LEAD;
 
 	return is_part ? at : bytes->size;
 }
@@ -176,19 +182,22 @@ static void add_without_space(const struct buffer *text, struct buffer *into)
 			buffer_add(into, text->data + i, 1);
 }
 
-static int refuse_absent(const char *path, const struct buffer *text, const struct buffer *old,
-			 struct error *err)
+/* Gives the hint for a text that was not found. */
+static const char *explain_absence(const struct buffer *text, const struct buffer *old)
 {
 	scoped(buffer) bare_text = { 0 };
 	scoped(buffer) bare_old = { 0 };
 
 	add_without_space(text, &bare_text);
 	add_without_space(old, &bare_old);
-	error_set(err, FAULT_INPUT, "the text to replace is not in '%s'", path);
-	if (bare_old.size > 0 && find(&bare_text, 0, &bare_old) < bare_text.size)
-		return error_hint(err, "it is there with other white space; compare the tabs, "
-				       "spaces and line ends");
-	return error_hint(err, "read the file again, and give the text exactly as it is there");
+	if (bare_old.size == 0 || find(&bare_text, 0, &bare_old) == bare_text.size)
+		return text_size(text) < text->size ?
+			       "the file is not UTF-8, and an edit compares bytes" :
+			       "read the file again, and give the text exactly as it is there";
+	if (strstr(buffer_text(text), "\r\n") && memchr(old->data, '\n', old->size) &&
+	    !memchr(old->data, '\r', old->size))
+		return "it is there with other white space; the file's lines end in CR LF";
+	return "it is there with other white space; compare the tabs, spaces and line ends";
 }
 
 /* Occurrences that overlap count too, since either could be the one that is meant. */
@@ -216,8 +225,10 @@ static int apply(const char *path, const struct buffer *text, const struct edit 
 {
 	size_t done = 0, at = find(text, 0, &edit->old);
 
-	if (at == text->size)
-		return refuse_absent(path, text, &edit->old, err);
+	if (at == text->size) {
+		error_set(err, FAULT_INPUT, "the text to replace is not in '%s'", path);
+		return error_hint(err, "%s", explain_absence(text, &edit->old));
+	}
 	if (!edit->all && find(text, at + 1, &edit->old) < text->size)
 		return refuse_ambiguous(path, text, &edit->old, err);
 	for (; at < text->size && edited->size <= EDIT_MAX; at = find(text, done, &edit->old)) {

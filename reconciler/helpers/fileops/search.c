@@ -67,6 +67,11 @@ static int compile_glob(const char *glob, struct pattern **out, struct error *er
 	scoped(buffer) expression = { 0 };
 	unsigned open_braces = 0;
 
+	if (*glob == '/') {
+		error_set(err, FAULT_USAGE,
+			  "the glob '%s' starts with '/', and would match nothing", glob);
+		return error_hint(err, "it counts from 'path', so give the directory there");
+	}
 	buffer_add_text(&expression, strchr(glob, '/') ? "^" : "(^|/)");
 	while (*rest)
 		rest = translate_piece(rest, &open_braces, &expression);
@@ -89,12 +94,16 @@ static int compile_pattern(const char *expression, struct pattern **out, struct 
 	return error_hint(err, "it is read as by 'grep -E', so write \\( for a parenthesis");
 }
 
-static bool is_binary(int fd)
+enum content { CONTENT_TEXT, CONTENT_UTF16, CONTENT_BINARY };
+
+static enum content classify(int fd)
 {
 	char sample[SAMPLE_SIZE];
 	ssize_t got = pread(fd, sample, sizeof(sample), 0);
 
-	return got > 0 && memchr(sample, '\0', (size_t)got);
+	if (got >= 2 && (memcmp(sample, "\xff\xfe", 2) == 0 || memcmp(sample, "\xfe\xff", 2) == 0))
+		return CONTENT_UTF16;
+	return got > 0 && memchr(sample, '\0', (size_t)got) ? CONTENT_BINARY : CONTENT_TEXT;
 }
 
 static void add_match(const char *path, uint64_t number, const char *line, struct buffer *fields)
@@ -115,20 +124,37 @@ static bool search_lines(const struct search *search, const char *path, FILE *fi
 			 struct results *results)
 {
 	char *line = search->line;
+	off_t start = 0; /* of the line in the file */
 
 	for (uint64_t number = 1; fgets(line, LINE_SIZE_MAX + 1, file); number++) {
 		size_t length = strcspn(line, "\n");
+		const char *text = number == 1 ? text_after_byte_order_mark(line) : line;
 
-		if (!line[length] && !feof(file))
+		if (!line[length] && !(feof(file) && ftello(file) == start + (off_t)length))
 			return false;
+		start += (off_t)length + 1;
 		line[length - (length > 0 && line[length - 1] == '\r')] = '\0';
-		if (!pattern_matches(search->pattern, line))
-			continue;
-		if (!results_admit(results))
+		if (pattern_matches(search->pattern, text) && results_admit(results))
+			add_match(path, number, text, &results->fields);
+		if (!results_are_open(results))
 			break;
-		add_match(path, number, line, &results->fields);
 	}
 	return !ferror(file);
+}
+
+/* Returns false if the file may have text that was not searched. */
+static bool search_file(const struct search *search, const char *path, FILE *file,
+			struct results *results)
+{
+	switch (classify(fileno(file))) {
+	case CONTENT_TEXT:
+		return search_lines(search, path, file, results);
+	case CONTENT_UTF16:
+		return false;
+	case CONTENT_BINARY:
+		break;
+	}
+	return true;
 }
 
 static void search_entry(const struct walk_entry *entry, struct results *results, void *context)
@@ -144,7 +170,7 @@ static void search_entry(const struct walk_entry *entry, struct results *results
 	int fd = contents_open(entry->path, &status, &ignored);
 	owned(stream) file = fd < 0 ? NULL : fdopen(fd, "r");
 
-	if (!file || (!is_binary(fd) && !search_lines(search, entry->path, file, results)))
+	if (!file || !search_file(search, entry->path, file, results))
 		results->skipped++;
 }
 
@@ -152,7 +178,7 @@ int search_run(const char *path, const struct search_query *query, struct buffer
 	       struct error *err)
 {
 	scoped(search) search = { .line = xalloc(LINE_SIZE_MAX + 1) };
-	scoped(results) results = { query->limit };
+	scoped(results) results = results_start(query->limit);
 
 	if (compile_pattern(query->pattern, &search.pattern, err) < 0 ||
 	    (*query->glob && compile_glob(query->glob, &search.glob, err) < 0) ||

@@ -3,18 +3,14 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "base/clock.h"
 #include "base/file.h"
 #include "base/file_kind.h"
 #include "base/text.h"
-
-enum { WALK_MS = 30 * 1000 };
 
 struct walker {
 	const struct walk *walk;
 	struct results *results;
 	size_t top_length; /* of what comes before an entry's `below` */
-	int64_t deadline_ms;
 };
 
 /* `prefix` is a directory's path with a final slash, or "". Those of its own go into `deeper`. */
@@ -30,8 +26,7 @@ static void visit_directory(const struct walker *walker, const char *prefix, str
 		owned(char) path = text_format("%s%s", prefix, *name);
 		struct walk_entry entry = { path, path + walker->top_length };
 
-		results->truncated |= clock_left_ms(walker->deadline_ms) == 0;
-		if (results->truncated)
+		if (!results_are_open(results))
 			return;
 		if (lstat(path, &entry.status) < 0) {
 			results->skipped += errno != ENOENT;
@@ -60,8 +55,7 @@ int walk_run(const char *path, const struct walk *walk, struct results *results,
 						 "%s/",
 		     path);
 
-	const struct walker walker = { walk, results, strlen(level.items[0]),
-				       clock_monotonic_ms() + WALK_MS };
+	const struct walker walker = { walk, results, strlen(level.items[0]) };
 
 	for (uint64_t depth = 0; depth < walk->depth && level.count > 0; depth++) {
 		struct strings deeper = { 0 };
@@ -93,7 +87,7 @@ static void list_entry(const struct walk_entry *entry, struct results *results,
 int walk_list(const char *path, uint64_t depth, uint64_t limit, struct buffer *answer,
 	      struct error *err)
 {
-	scoped(results) results = { limit };
+	scoped(results) results = results_start(limit);
 
 	if (walk_run(path, &(struct walk){ depth, list_entry }, &results, err) < 0)
 		return -1;

@@ -22,7 +22,7 @@ struct walk {
  * Goes level by level, so that one large directory such as node_modules cannot use up the results
  * before its neighbours are seen. It enters no `.git` and follows no link, other than `path`
  * itself. If that is no directory, it is the only entry. The walk stops once the results are
- * truncated, and truncates them when its time is up.
+ * truncated.
  */
 int walk_run(const char *path, const struct walk *walk, struct results *results, struct error *err);
 

@@ -5,13 +5,19 @@
 #include "cli/table.h"
 #include "spec/fields/name.h"
 
-/* NULL if the option is absent. */
-static json_t *names_in(const struct invocation *cli, const char *option)
+/* An option with only commas must not count as absent: a viewer would then see every stack. */
+static int pass_names(const struct invocation *cli, const char *option, const char *member,
+		      json_t *request, struct error *err)
 {
 	scoped(strings) names = { 0 };
 
+	if (!cli_option(cli, option))
+		return 0;
 	cli_option_names(cli, option, &names);
-	return names.count > 0 ? json_from_strings(&names) : NULL;
+	if (names.count == 0)
+		return error_set(err, FAULT_USAGE, "--%s needs a name", option);
+	json_object_set_new(request, member, json_from_strings(&names));
+	return 0;
 }
 
 static bool can_do_nothing(const json_t *key)
@@ -23,15 +29,15 @@ static bool can_do_nothing(const json_t *key)
 
 static int create(const struct invocation *cli, struct error *err)
 {
-	owned(json) request = json_pack("{so sb so* so*}", "name", json_text(cli_operand(cli, 0)),
-					"admin", cli_option(cli, "admin") != NULL, "parents",
-					names_in(cli, "parent"), "workflows",
-					names_in(cli, "workflow"));
+	owned(json) request = json_pack("{so sb}", "name", json_text(cli_operand(cli, 0)), "admin",
+					cli_option(cli, "admin") != NULL);
 	owned(json) created = NULL;
 
 	cli_pass_option(cli, "role", request);
 	cli_pass_option(cli, "expires", request);
-	if (client_call(cli, "POST", "/v1/keys", request, &created, err) < 0)
+	if (pass_names(cli, "parent", "parents", request, err) < 0 ||
+	    pass_names(cli, "workflow", "workflows", request, err) < 0 ||
+	    client_call(cli, "POST", "/v1/keys", request, &created, err) < 0)
 		return -1;
 	if (cli->json)
 		cli_print_json(created);

@@ -10,7 +10,10 @@
 /* A stack's tokens have its name as their issuer, and no name has a dot. */
 #define ISSUER "paddock.api"
 
-/* Version 2 has keys that expire, and viewers. Who knows only version 1 would give those more. */
+/*
+ * The file has version 2 only while it has a viewer or a key that expires. A release that knows
+ * only version 1 then refuses it, and does not take those keys for lasting ones of agents.
+ */
 enum { FIRST_VERSION = 1, VERSION = 2 };
 enum { SECRET_BYTES = 32, ID_BYTES = 8, FILE_MAX = 16 << 20 };
 

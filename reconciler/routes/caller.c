@@ -39,17 +39,25 @@ static void take_key(struct caller *caller, const struct api_key *key)
 	rights_copy(&caller->rights, &key->rights);
 }
 
-static int identify_key(const struct route_parts *parts, const char *authorization,
-			struct caller *caller, struct error *err)
+/* What follows "Bearer " in the header; NULL if there is no such header. */
+static const char *bearer_of(const char *authorization)
+{
+	if (!authorization || strncasecmp(authorization, SCHEME, strlen(SCHEME)) != 0)
+		return NULL;
+	return authorization + strlen(SCHEME);
+}
+
+static int identify_token(const struct route_parts *parts, const char *token, struct caller *caller,
+			  struct error *err)
 {
 	const struct api_key *key = NULL;
 
-	if (!authorization || strncasecmp(authorization, SCHEME, strlen(SCHEME)) != 0) {
+	if (!token) {
 		error_set(err, FAULT_DENIED, "this needs root, or a Bearer token");
 		return error_hint(err, "use sudo, or set PADDOCK_API_KEY; over HTTP, trade an API "
 				       "key for a token with POST /v1/install");
 	}
-	if (keyring_by_token(parts->keyring, authorization + strlen(SCHEME), &key, err) < 0)
+	if (keyring_by_token(parts->keyring, token, &key, err) < 0)
 		return -1;
 	take_key(caller, key);
 	return 0;
@@ -58,17 +66,15 @@ static int identify_key(const struct route_parts *parts, const char *authorizati
 int caller_identify_key(const struct route_parts *parts, const char *authorization,
 			struct caller *caller, struct error *err)
 {
+	const char *secret = bearer_of(authorization);
 	const struct api_key *key = NULL;
 
-	if (!authorization || strncasecmp(authorization, SCHEME, strlen(SCHEME)) != 0) {
+	if (!secret) {
 		error_set(err, FAULT_DENIED, "this needs an API key, or a token of one");
 		return error_hint(err, "send the header 'Authorization: Bearer KEY'");
 	}
-
-	const char *secret = authorization + strlen(SCHEME);
-
 	if (!text_after(secret, API_KEY_PREFIX))
-		return identify_key(parts, authorization, caller, err);
+		return identify_token(parts, secret, caller, err);
 	if (keyring_by_secret(parts->keyring, secret, &key, err) < 0)
 		return -1;
 	take_key(caller, key);
@@ -82,7 +88,7 @@ int caller_identify(const struct route_parts *parts, enum entrance entrance,
 	if (entrance == ENTRANCE_CONTROL)
 		return identify_stack(parts, peer->uid, caller, err);
 	if (entrance != ENTRANCE_ROOT || authorization)
-		return identify_key(parts, authorization, caller, err);
+		return identify_token(parts, bearer_of(authorization), caller, err);
 	caller->actor = user_actor(peer->uid, peer->pid);
 	caller->root = caller->admin = true;
 	return 0;
@@ -110,15 +116,25 @@ static bool owns(const struct route_parts *parts, const struct caller *caller, c
 					    caller->key_id));
 }
 
+/* A stack that waits for its parent or for a build has no record yet. NULL if there is none. */
+static const struct release *find_release(const struct route_parts *parts, const char *stack)
+{
+	const struct record *record = ledger_record(parts->ledger, stack);
+	const struct desired *desired = tracker_desired(parts->tracker);
+
+	if (record)
+		return record->release;
+	return desired ? map_get(&desired->releases, stack) : NULL;
+}
+
 /* Whether the key has that role, and the stack is a preview of one of its parents. */
 static bool covers_preview(const struct route_parts *parts, const struct caller *caller,
 			   enum role role, const char *stack)
 {
-	const struct record *record = stack ? ledger_record(parts->ledger, stack) : NULL;
-	const char *parent = record ? record->release->spec->parent : NULL;
+	const struct release *release = stack ? find_release(parts, stack) : NULL;
+	const char *parent = release ? release->spec->parent : NULL;
 
-	return caller->rights.role == role && parent &&
-	       record->release->terms.origin.kind == ORIGIN_PULL &&
+	return caller->rights.role == role && parent && release->terms.origin.kind == ORIGIN_PULL &&
 	       strings_contain(&caller->rights.parents, parent);
 }
 

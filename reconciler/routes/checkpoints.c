@@ -80,7 +80,7 @@ static void reset(const struct continued_call *call, const json_t *snapshot UNUS
 	scoped(error) err = { 0 };
 
 	/* The name may be another's by now. */
-	if (caller_check(call->parts, call->caller, ACCESS_OWNER, call->stack, &err) < 0)
+	if (caller_check(call->parts, call->caller, ACCESS_DEVELOPER, call->stack, &err) < 0)
 		reply_error(&call->reply, &err);
 	else
 		submit(call, ACTION_RESET, call->stack, "on request",
@@ -94,12 +94,10 @@ static void reset(const struct continued_call *call, const json_t *snapshot UNUS
 static bool needs_snapshot(const struct call *call, const struct record *parent)
 {
 	const struct state_choice *state = &parent->release->spec->children.state;
-	scoped(error) ignored = { 0 };
 
 	if (state_choice_is_empty(state))
 		return false;
-	return !snapshots_fresh(&parent->snapshots, state, clock_now()) ||
-	       caller_check(call->parts, call->caller, ACCESS_ADMIN, NULL, &ignored) == 0;
+	return call->caller->admin || !snapshots_fresh(&parent->snapshots, state, clock_now());
 }
 
 int post_reset(const struct call *call, struct error *err)

@@ -31,9 +31,13 @@ static int find_source(const struct call *call, struct log_source *source, struc
 			text_set(&err->hint, absence.hint);
 		return -1;
 	}
-	if (is_anothers(call, source))
+	if (!is_anothers(call, source))
+		return log_source_check_kept(source, stack, parts->setup->config->keep_logs_s, err);
+	if (!record)
 		return error_set(err, FAULT_MISSING, "there is no stack '%s' yet", stack);
-	return log_source_check_kept(source, stack, parts->setup->config->keep_logs_s, err);
+	return error_set(err, FAULT_DENIED,
+			 "'%s' has expired, and this key may not read the logs that it left",
+			 stack);
 }
 
 /* `until_us` also says that the lines of one action are wanted: see struct journal_query. */

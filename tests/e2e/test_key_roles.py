@@ -81,12 +81,40 @@ def test_a_developer_works_in_a_preview_and_never_in_its_parent(host):
     assert user.out("exec", PREVIEW, "--", "printenv", "CHANGE", input="") == "previewed\n"
     user.run("service", "restart", PREVIEW, "w")
     user.run("logs", PREVIEW)
+    user.run("exec", PREVIEW, "--", "touch", "/state/mess", input="")
+    # These are authorised again, or answered, after the action has run.
+    for verb, *more in (["checkpoint", "c"], ["restore", "c"], ["restart"], ["sync"], ["reset"]):
+        user.run(verb, PREVIEW, *more)
+    assert user.out("exec", PREVIEW, "--", "ls", "/state", input="") == ""
     assert "has no stack 'shop'" in user.run("exec", "shop", "--", "true", input="",
                                              status=1).stderr
     assert "is a preview" in user.run("fork", PREVIEW, status=1).stderr
     host.sync()
     assert {entry["Actor"] for entry in host.audit(PREVIEW) if entry["Action"] == "exec"} == \
         {"key:dev"}
+
+
+def test_a_key_sees_a_preview_that_has_not_started(paddock):
+    spec = {"services": {"w": {"type": "job", "command": "exit 1"}}, "children": {"state": True}}
+    paddock.repo.merge({"stacks/shop.yaml": spec})
+    paddock.repo.git("switch", "-q", "-c", "preview/x")
+    paddock.repo.merge({"stacks/shop.yaml": {**spec, "env": {"CHANGE": "previewed"}}})
+    paddock.run("sync", status=1)
+    assert paddock.stack(PREVIEW)["incarnation"] is None
+    for role, seen in [("developer", [PREVIEW]), ("viewer", [PREVIEW]), ("agent", [])]:
+        client = Client(paddock.socket).install(
+            paddock.key(role, "--role", role, "--parent", "shop"))
+        assert [stack["name"] for stack in client.get("/v1/stacks")["stacks"]] == seen
+
+
+def test_the_logs_of_an_expired_preview_are_refused_with_the_reason(paddock):
+    spec = {"services": {"w": idle()}, "children": {"max_ttl": "1s"}}
+    paddock.apply({"stacks/shop.yaml": spec})
+    paddock.repo.git("switch", "-q", "-c", "preview/x")
+    paddock.apply({"stacks/shop.yaml": {**spec, "env": {"CHANGE": "previewed"}}}, status=None)
+    wait_until(lambda: paddock.phase(PREVIEW) == "expired", "the preview has expired")
+    user = User(paddock, PADDOCK_API_KEY=paddock.key("k", "--role", "viewer", "--parent", "shop"))
+    assert "this key may not read the logs" in user.run("logs", PREVIEW, status=1).stderr
 
 
 def test_a_key_expires_with_its_tokens_and_the_keys_that_it_made(paddock):
@@ -120,6 +148,7 @@ def test_a_key_expires_with_its_tokens_and_the_keys_that_it_made(paddock):
     (["--role", "viewer", "--admin"], "cannot be an administrator's and"),
     (["--role", "viewer", "--workflow", "w"], "cannot start workflows"),
     (["--role", "admin", "--parent", "shop"], "cannot be limited to parents"),
+    (["--role", "viewer", "--parent", ","], "--parent needs a name"),
     (["--expires", "30"], "'expires' takes a duration"),
 ])
 def test_a_key_that_makes_no_sense_is_refused(paddock, options, said):

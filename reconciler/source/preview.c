@@ -96,20 +96,12 @@ static const char *name_parent(const struct stack *declared, const struct stack 
 	return current->children.allowed || stack_is_lasting(current) ? current->name : NULL;
 }
 
-/*
- * A stack can propose a change to any other stack. Its code must not get the data of a parent that
- * has no wish for such proposals.
- */
-static bool takes_this_branch(const struct preview *preview)
+bool previewer_may_use_parent(const struct previewer *previewer, const struct stack *parent)
 {
-	const struct proposal_query *query = preview->previewer->query;
-	const char *branch = query->pull->branch;
+	const char *branch = previewer->query->pull->branch;
 
-	if (!branch || !text_after(branch, PULL_AGENT_PREFIX) ||
-	    parent_allowance(query->config, preview->parent)->propose)
-		return true;
-	return decline(preview, "a stack has proposed this, and %s has no 'children.propose'",
-		       preview->parent ? preview->parent->name : "the host's file");
+	return !branch || !text_after(branch, PULL_AGENT_PREFIX) ||
+	       parent_allowance(previewer->query->config, parent)->propose;
 }
 
 static bool choose_parent(struct preview *preview)
@@ -139,7 +131,11 @@ static bool choose_parent(struct preview *preview)
 	if (!name && !query->config->children.allowed)
 		return decline(preview, "it has no parent, and the host's file has no 'children'");
 	preview->parent = parent ? parent->spec : NULL;
-	return takes_this_branch(preview);
+	if (!previewer_may_use_parent(preview->previewer, preview->parent))
+		return decline(preview,
+			       "a stack has proposed this, and %s has no 'children.propose'",
+			       name ? name : "the host's file");
+	return true;
 }
 
 /* The record of the stack's preview, or of its first slice; or NULL. */

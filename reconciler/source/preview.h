@@ -15,6 +15,11 @@ struct previewer {
 };
 
 void previewer_release(struct previewer *previewer);
+/*
+ * False if a stack has proposed the pull request, and the parent (NULL for the host) lacks
+ * `children.propose`. Otherwise a stack could get any other's data by proposing a change to it.
+ */
+bool previewer_may_use_parent(const struct previewer *previewer, const struct stack *parent);
 void previewer_report_cuts(const struct previewer *previewer, const char *stack,
 			   const struct cuts *cuts);
 

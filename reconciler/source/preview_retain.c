@@ -40,7 +40,8 @@ void preview_retain(const struct previewer *previewer)
 			continue;
 		if (name && !parent && query->main->problems.count > 0)
 			unknown = true;
-		else if ((name && !parent) || !allowed->allowed)
+		else if ((name && !parent) || !allowed->allowed ||
+			 !previewer_may_use_parent(previewer, parent))
 			withdrawn = true;
 		else if (sources_check_repos(record->release->spec, &record->release->sources,
 					     release, allowed, &refusal) == 0)

@@ -72,8 +72,6 @@ static int build_request(const struct invocation *cli, json_t *request, struct e
 	json_object_set_new(request, "wait", json_boolean(!cli_option(cli, "no-wait")));
 	if (cli_option(cli, "checkout"))
 		json_object_set_new(request, "checkout", json_true());
-	if (!file && !cli_option(cli, "parent"))
-		return error_set(err, FAULT_USAGE, "name a file, or a parent with --parent");
 	if (!file)
 		return 0;
 	if (read_spec(file, &spec, err) < 0)
@@ -113,7 +111,8 @@ CLI_COMMAND(up) = {
 	.example = "stack=$(paddock up --parent staging --ttl 2h)",
 	.options =
 		(const struct cli_option[]){
-			{ "parent", 0, "STACK", "the stack to be a copy of" },
+			{ "parent", 0, "STACK",
+			  "the stack to be a copy of (without FILE: a key's only parent)" },
 			{ "ttl", 0, "TIME", "how long it lives (default: as long as it may)" },
 			{ "name", 0, "NAME", "its name (default: a new one)" },
 			{ "ref", 0, "REV",

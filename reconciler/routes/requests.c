@@ -116,7 +116,7 @@ static int set_default_parent(json_t *body, const struct caller *caller, struct 
 		return 0;
 	if (parents->count == 1)
 		return json_object_set_new(body, "parent", json_text(listed));
-	error_set(err, FAULT_USAGE, "the request needs 'spec' or 'parent'");
+	error_set(err, FAULT_USAGE, "the request needs a spec or a parent");
 	return parents->count ? error_hint(err, "this key's parents are %s", listed) : -1;
 }
 

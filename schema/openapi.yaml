@@ -850,12 +850,13 @@ paths:
             application/json:
               schema:
                 type: object
-                required: [branch, head, commits, uncommitted, number, url, updated]
+                required: [branch, head, commits, uncommitted, uncommittable, number, url, updated]
                 properties:
                   branch: {type: string}
                   head: {type: string}
                   commits: {type: integer, description: How many there are since the checkout began.}
                   uncommitted: {type: integer, description: How many changed paths were left out.}
+                  uncommittable: {type: integer, description: How many changed LFS files and submodules were left out.}
                   number: {type: integer, nullable: true, description: Null on a host without a forge.}
                   url: {type: string, nullable: true}
                   updated:

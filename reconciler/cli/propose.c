@@ -32,10 +32,14 @@ static int run(const struct invocation *cli, struct error *err)
 		return -1;
 
 	size_t uncommitted = (size_t)json_get_number(reply, "uncommitted");
+	size_t uncommittable = (size_t)json_get_number(reply, "uncommittable");
 
 	if (uncommitted > 0)
 		fprintf(stderr, "warning: uncommitted changes in %zu path%s were left out\n",
 			uncommitted, plural(uncommitted));
+	if (uncommittable > 0)
+		fprintf(stderr, "warning: changes to %zu LFS file%s or submodule%s were left out\n",
+			uncommittable, plural(uncommittable), plural(uncommittable));
 	if (cli->json)
 		cli_print_json(reply);
 	else

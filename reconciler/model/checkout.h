@@ -14,6 +14,16 @@
 /* Below the incarnation's directory. Whatever keeps or replaces the sources does so with it too. */
 #define STACK_CHECKOUT STACK_SOURCES "/checkout"
 
+/*
+ * Git sees no change to the checkout's LFS files or within its submodules. This shell command
+ * prints a line with a checksum for each of those, and CHECKOUT_SUMS has what it printed at first.
+ */
+#define CHECKOUT_SUMS_COMMAND \
+	"{ git ls-files -zt | sed -nz 's,^S ,./,p' | xargs -0r cksum\n" \
+	"git ls-files -zs | sed -nz 's,^160000 [^\\t]*\\t,./,p' | xargs -0rn1 sh -c " \
+	"'echo \"$(find \"$0\" -type f -exec cksum {} + | sort | cksum) $0\"'; } 2>&1"
+#define CHECKOUT_SUMS ".git/paddock-sums"
+
 /* Refuses, as FAULT_INPUT, a stack whose sources cannot all be directories of one clone. */
 int checkout_check_sources(const struct stack *spec, struct error *err);
 

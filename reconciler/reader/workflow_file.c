@@ -5,6 +5,7 @@
 #include "git/files.h"
 #include "model/run.h"
 #include "reader/process.h"
+#include "source/guarded_paths.h"
 #include "source/persona_command.h"
 #include "spec/fields/name.h"
 #include "spec/yaml/limits.h"
@@ -45,9 +46,7 @@ static int read_workflow(struct repo *repo, const char *spec_directory, struct r
 	if (!run->workflow)
 		return problem_to_error(&problems.items[0], err);
 
-	/* The last three hold what a forge runs with the repository's secrets. */
-	strings_add_many(&run->guarded, spec_directory, WORKFLOW_DIRECTORY, ".github", ".gitea",
-			 ".forgejo");
+	strings_add_many(&run->guarded, spec_directory, WORKFLOW_DIRECTORY, CI_DIRECTORIES);
 	list_each (persona, &run->workflow->personas) {
 		scoped(persona_command) command = { 0 };
 

@@ -29,6 +29,11 @@ def test_a_checkout_has_its_own_history_alone_and_is_what_is_served(paddock, rep
     assert agent.shell("git fsck; git status --porcelain; git remote; cat /repo/README") == \
         "outside the source"
     assert agent.shell(f"grep -rlF {repo.remote} /repo || true") == ""
+    paddock.sync()
+    trail = repo.remote_git("for-each-ref", "--format=%(objectname) %(refname:lstrip=2)",
+                            "refs/heads/paddock/audit")
+    for ref in trail.split():
+        assert "shares no history" in agent.up("trail", "--ref", ref, status=1).stderr
     assert paddock.shell("staging", "test ! -e /repo && echo none") == "none\n"
 
     agent.shell("printf two >/src/index.html; echo more >>/repo/README")
@@ -141,6 +146,12 @@ def test_submodules_and_large_files_are_served_and_are_no_change(make_paddock, r
     assert agent.shell("git show --format= --name-only") == "app/new"
     assert paddock.get("try", "web", "/lib/") == "of the library"
     assert paddock.get("try", "web", "/big.bin") == "large"
+    assert agent.propose().stderr == ""
+    agent.shell("printf LARGE >big.bin; rm lib/index.html; touch lib/new")
+    assert "changes to 2 LFS files or submodules were left out" in agent.propose().stderr
+    assert "+LARGE" in agent.out("diff", "try")
+    agent.shell("git reset -q --hard basis")
+    assert "LFS files or in submodules" in agent.refusal()
 
     def up(spec, status):
         return agent.run("up", "-", "--parent", "staging", "--checkout", "--name", "other",

@@ -6,6 +6,7 @@ import pytest
 
 from harness import wait_until
 from harness.checkouts import FILES, Agent, staging
+from harness.stack_files import home_of
 
 SPEC, BRANCH = "stacks/staging.yaml", "paddock/agent/try"
 
@@ -36,7 +37,7 @@ def test_a_proposal_is_one_pull_request_with_a_bounded_preview(request, kind, ma
 
     pull = forge.pull(1)
     assert answer == {"branch": BRANCH, "head": head, "commits": 1, "uncommitted": 0,
-                      "number": 1, "url": pull["html_url"], "updated": False}
+                      "uncommittable": 0, "number": 1, "url": pull["html_url"], "updated": False}
     assert pull["title"] == "Fix it (proposed by key:agent)"
     assert pull["body"].startswith("Proposed by `key:agent`, from the stack `try`")
     assert pull["body"].endswith(f"\n````text\n{body}\n````")
@@ -83,7 +84,9 @@ def test_without_a_forge_it_pushes_its_own_branch_and_nothing_else(paddock, repo
     for script, cause in [
         ("git reset -q --soft basis~; git commit -qm Squashed", "does not descend from"),
         ("mkdir -p /repo/.gitea/workflows; touch /repo/.gitea/workflows/ci.yml; git add /repo;"
-         "git commit -qm CI", "change .gitea/workflows"),
+         "git commit -qm CI", "change .gitea,"),
+        ("mkdir -p /repo/.github/actions; touch /repo/.github/actions/a.yml; git add /repo;"
+         "git commit -qm CI", "change .github,"),
         ("git merge -q --allow-unrelated-histories -m Merge "
          "$(git commit-tree -m Root $(git mktree </dev/null))", "merged an unrelated history"),
         ("rm -rf /repo/.git", "no longer a Git repository"),
@@ -92,6 +95,57 @@ def test_without_a_forge_it_pushes_its_own_branch_and_nothing_else(paddock, repo
         assert cause in agent.refusal()
     assert branches(repo) == {"main": main, BRANCH: head}
     assert "has no checkout" in paddock.run("propose", "staging", "--title", "x", status=1).stderr
+
+
+def test_a_preview_goes_with_the_grant_even_if_its_head_is_invalid(github, make_paddock):
+    paddock = make_paddock(**github.host_file()).start()
+    agent = with_checkout(paddock)
+    agent.commit("two")
+    agent.propose()
+    paddock.sync()
+    agent.shell(f"echo 'no: such key' >>/repo/{SPEC}")
+    agent.commit("three")
+    agent.propose()
+    paddock.sync()
+    assert paddock.get("pr-1-staging", "web") == "two"
+    paddock.apply({SPEC: staging(propose=False)})
+    assert paddock.phase("pr-1-staging") is None
+
+
+def test_a_proposal_leaves_no_commit_on_the_host(paddock, repo):
+    agent = with_checkout(paddock)
+    pushed = agent.commit("two")
+    agent.propose()
+    agent.shell("mkdir /repo/.github; touch /repo/.github/workflows; git add /repo")
+    refused = agent.commit("three")
+    agent.refusal()
+    for commit in (pushed, refused):
+        assert subprocess.run(["git", "--git-dir", paddock.data / "repo.git", "cat-file", "-e",
+                               commit]).returncode == 1
+    assert not (home_of(paddock, "try") / "quarantine").exists()
+
+
+def test_a_revert_to_an_early_file_is_proposed_however_the_checkout_is_packed(paddock, repo):
+    repo.merge({"app/index.html": "early"})
+    agent = with_checkout(paddock)
+    head = agent.commit("early")
+    agent.shell("git repack -qadb")
+    agent.propose()
+    assert branches(repo)[BRANCH] == head
+
+
+def test_commits_move_to_a_new_checkout_of_a_main_branch_that_has_moved(paddock, repo):
+    agent = with_checkout(paddock)
+    agent.shell("echo more >>/repo/README")
+    agent.commit("two")
+    main = paddock.apply({"app/sub/page": "newer"})
+    assert agent.out("up", "--checkout", "--name", "again").strip() == "again"
+    agent.run("exec", "again", "--", "git", "am", "-3",
+              input=agent.out("exec", "try", "--", "git", "format-patch", "--stdout", "basis"))
+    agent.propose("again")
+    assert repo.remote_git("rev-parse", "paddock/agent/again~") == main
+    assert repo.remote_git("diff", "--name-only", "main", "paddock/agent/again").split() == [
+        "README", "app/index.html"]
 
 
 def test_it_never_overwrites_what_another_has_pushed(paddock, repo, spawn):

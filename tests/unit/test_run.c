@@ -186,12 +186,36 @@ static void a_bundle_brings_in_its_head_and_nothing_else(void **state UNUSED)
 		     "refs/heads/main first");
 }
 
+/* Prints a bundle of a commit whose tree is that of the mirror's branch "private". */
+#define NAMING_BUNDLE(packing) \
+	"commit=$(git commit-tree -m m -p main origin/private:);" \
+	"printf '# v2 git bundle\\n%s HEAD\\n\\n' $commit; " packing
+
+static void a_bundle_cannot_name_what_only_the_mirror_has(void **state UNUSED)
+{
+	scoped(error) err = { 0 };
+
+	shell("git init -q -b main first; cd first; git commit -q --allow-empty -m first;"
+	      "git switch -qc private; echo private >file; git add file; git commit -qm private;"
+	      "git switch -q main; cd ..; git clone -q --bare first mirror; git clone -q mirror work");
+
+	assert_refused(admit(NAMING_BUNDLE("echo $commit | git pack-objects -q --stdout"), &err),
+		       FAULT_INPUT, "that it did not send");
+	assert_refused(admit(NAMING_BUNDLE("echo $commit | git pack-objects -q --stdout; seq 99"),
+			     &err),
+		       FAULT_INPUT, "does not accept");
+	/* Whoever has the files may send them. */
+	assert_works(
+		admit(NAMING_BUNDLE("echo $commit | git pack-objects -q --revs --stdout"), &err));
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(each_history_has_its_next_move),
 		cmocka_unit_test(a_head_that_has_failed_its_check_is_never_merged),
 		playground_test(a_bundle_brings_in_its_head_and_nothing_else),
+		playground_test(a_bundle_cannot_name_what_only_the_mirror_has),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

@@ -1,7 +1,9 @@
 #include "node/inspect/lifeline.h"
 
 #include <fcntl.h>
+#include <poll.h>
 #include <signal.h>
+#include <sys/prctl.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -27,4 +29,11 @@ int lifeline_fork(struct error *err)
 	setsid();
 	signal(SIGTERM, SIG_IGN);
 	return fd_take(&lifeline);
+}
+
+void lifeline_rejoin(int lifeline)
+{
+	prctl(PR_SET_PDEATHSIG, SIGKILL);
+	if (poll(&(struct pollfd){ lifeline, POLLIN }, 1, 0) > 0)
+		_exit(EXIT_FAILURE);
 }

@@ -9,3 +9,5 @@
  * The result is a descriptor that hangs up when the original dies, or -1.
  */
 int lifeline_fork(struct error *err);
+/* For when the task has ended: from now on, this process dies with the original. */
+void lifeline_rejoin(int lifeline);

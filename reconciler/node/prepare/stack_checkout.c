@@ -40,6 +40,7 @@ static const char clone_script[] =
 	"git ls-files -mz | xargs -0r git --literal-pathspecs grep --cached -lz "
 	"'^version https://git-lfs.github.com/spec/' -- |\n"
 	"git update-index -z --skip-worktree --stdin\n"
+	"(" CHECKOUT_SUMS_COMMAND ") >" CHECKOUT_SUMS "\n"
 	"git config user.name \"$2\"; git config user.email \"$3\"\n"
 	"mkdir " CHECKOUT_PROGRAMS "; cd " CHECKOUT_PROGRAMS "\n"
 	"printf %s \"$4\" >git; chmod +x git";

@@ -77,7 +77,7 @@ int turn_exchange_admit(const struct turn_exchange *exchange, const struct turn_
 	owned(char) directory = notes_directory(exchange->data_dir, exchange->run->id);
 	owned(char) quarantine = text_format("%s/%s", directory, bundle->quarantine);
 	const struct bundle_rules rules = { exchange->mirror, quarantine, run_head(exchange->run),
-					    bundle->budget, .one_history = true };
+					    bundle->budget };
 
 	if (bundle_admit(&rules, bundle->bytes, bundle->size, head, commits, err) < 0)
 		return -1;

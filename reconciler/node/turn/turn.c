@@ -7,6 +7,7 @@
 #include "base/file.h"
 #include "base/text.h"
 #include "base/tree.h"
+#include "git/bundle.h"
 #include "model/layout.h"
 #include "node/sandbox/directory.h"
 #include "node/turn/checkout.h"
@@ -29,7 +30,7 @@ static const char export_script[] =
 	"if [ -f $file ]; then head -c \"$2\" $file | tr -d '\\0'; fi; printf '\\0'; done\n"
 	"cd " TURN_CHECKOUT "; " TURN_STATUS_COMMAND " >/tmp/status\n"
 	"grep -vxFf " TURN_FIRST_STATUS " /tmp/status | head -n 50; printf '\\0'\n"
-	"[ \"$(git rev-parse HEAD)\" = \"$1\" ] || git bundle create -q - HEAD \"^$1\"";
+	"[ \"$(git rev-parse HEAD)\" = \"$1\" ] || " BUNDLE_CREATE " \"^$1\"";
 
 /* The parts of what that script prints. */
 struct turn_export {

@@ -6,6 +6,7 @@
 #include "base/log.h"
 #include "base/text.h"
 #include "forge/queue.h"
+#include "git/bundle.h"
 #include "ledger/remote_failure.h"
 
 enum { GIT_TIMEOUT_MS = 2 * 60 * 1000 };
@@ -163,6 +164,7 @@ static int push(struct proposing *proposing, const char *present, struct error *
 		return -1;
 	remote_replace_command(&proposing->parts->setup->remote, proposing_head(proposing),
 			       proposing->branch, present, &command);
+	bundle_use_quarantine(proposing->quarantine, &command);
 	return run_git(proposing, &command, on_pushed, err);
 }
 

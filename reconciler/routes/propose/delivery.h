@@ -7,5 +7,5 @@
 
 #include "routes/propose/proposing.h"
 
-/* Takes over a call whose commits are in the mirror, and finishes it now or later. */
+/* Takes over a call whose commits are in its quarantine, and finishes it now or later. */
 void delivery_start(struct proposing *proposing);

@@ -2,6 +2,7 @@
 
 #include "base/digest.h"
 #include "base/text.h"
+#include "model/layout.h"
 #include "model/pull.h"
 #include "routes/call_workers.h"
 #include "routes/propose/delivery.h"
@@ -70,8 +71,6 @@ static int begin_exec(const struct call *call, const char *title, json_t **argum
 	if (call_workers_check_room(call->parts->call_workers, call->actor, err) < 0 ||
 	    execs_begin(call->parts->execs, &start, arguments, err) < 0)
 		return -1;
-	json_object_set_new(*arguments, "main",
-			    json_text(tracker_main(call->parts->tracker)->revision));
 	return 0;
 }
 
@@ -91,6 +90,7 @@ static struct proposing *add_call(const struct call *call, const struct record *
 		.stack = text_copy(record->name),
 		.incarnation = text_copy(record->incarnation),
 		.branch = text_format(PULL_AGENT_PREFIX "%s", record->name),
+		.quarantine = layout_stack_path(setup->data_dir, record->incarnation, "quarantine"),
 		.title = pull_text_title(title, call->actor),
 		.body = pull_text_body(body, call->actor, record->name, setup->settings.host),
 	};
@@ -123,6 +123,8 @@ int post_propose(const struct call *call, struct error *err)
 					.reply = { on_exported, is_abandoned, proposing } };
 
 	proposing->exec = (uint64_t)json_get_number(arguments, "operation");
+	json_object_set_new(arguments, "main", json_text(tracker_main(parts->tracker)->revision));
+	json_object_set_new(arguments, "quarantine", json_text(proposing->quarantine));
 	call_workers_start(parts->call_workers, &work);
 	return 0;
 }

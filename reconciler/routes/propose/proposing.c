@@ -2,6 +2,7 @@
 
 #include "base/log.h"
 #include "base/text.h"
+#include "base/tree.h"
 #include "model/checkout.h"
 #include "plan/allowance.h"
 #include "scheduler/execs.h"
@@ -93,8 +94,13 @@ static void record_end(const struct proposing *proposing, enum result result, co
 
 static void proposing_free(struct proposing *proposing)
 {
+	scoped(error) err = { 0 };
+
 	map_remove(proposing->under_way, proposing->stack);
 	subprocess_free(proposing->git);
+	if (tree_remove(proposing->quarantine, &err) < 0)
+		log_error(&err);
+	free(proposing->quarantine);
 	free(proposing->stack);
 	free(proposing->incarnation);
 	free(proposing->branch);

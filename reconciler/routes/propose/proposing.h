@@ -14,6 +14,8 @@ struct proposing {
 	const struct caller *caller;
 	struct reply reply;
 	char *stack, *incarnation, *branch;
+	/* The commits are pushed from here, so that a key cannot fill the mirror with them. */
+	char *quarantine;
 	char *title, *body; /* for the pull request */
 	uint64_t exec;	    /* the operation from execs_begin(), for the transcript */
 

@@ -11,6 +11,7 @@ static int propose(struct tool_run *run, struct error *err)
 
 	size_t commits = (size_t)json_get_number(reply, "commits");
 	size_t uncommitted = (size_t)json_get_number(reply, "uncommitted");
+	size_t uncommittable = (size_t)json_get_number(reply, "uncommittable");
 	size_t number = (size_t)json_get_number(reply, "number");
 	const char *url = json_get_text(reply, "url");
 
@@ -26,6 +27,9 @@ static int propose(struct tool_run *run, struct error *err)
 	if (uncommitted > 0)
 		tool_add_note(run, "left out, as not committed: %zu changed path%s", uncommitted,
 			      plural(uncommitted));
+	if (uncommittable > 0)
+		tool_add_note(run, "left out: changes to %zu LFS file%s or submodule%s",
+			      uncommittable, plural(uncommittable), plural(uncommittable));
 	return 0;
 }
 

@@ -18,6 +18,7 @@ EGRESS_PARSERS := $(patsubst %,reconciler/helpers/egress/%.c, \
 	destination request rules)
 FORWARDER_PARSERS := reconciler/helpers/forwarder/exchange.c
 FILES_PARSERS := reconciler/helpers/files/request.c
+GATEWAY_PARSERS := $(patsubst %,reconciler/helpers/gateway/%.c,mask target)
 
 .PHONY: fuzz fuzzers seeds $(FUZZ_RUNS)
 
@@ -32,6 +33,7 @@ $(BUILD)/fuzzed/parsers.a: $(call objects,fuzzed,$(FUZZED_SOURCES))
 $(BUILD)/fuzz/egress/fuzzer $(BUILD)/fuzz/proxy/fuzzer: $(call objects,fuzzed,$(EGRESS_PARSERS))
 $(BUILD)/fuzz/exchange/fuzzer: $(call objects,fuzzed,$(FORWARDER_PARSERS))
 $(BUILD)/fuzz/files/fuzzer: $(call objects,fuzzed,$(FILES_PARSERS))
+$(BUILD)/fuzz/gateway/fuzzer: $(call objects,fuzzed,$(GATEWAY_PARSERS))
 
 $(BUILD)/fuzz/%/fuzzer: $(BUILD)/fuzzed/tests/fuzz/fuzz_%.o $(BUILD)/fuzzed/parsers.a
 	@mkdir -p $(@D)/corpus
@@ -53,6 +55,7 @@ fuzz:
 $(BUILD)/replay/egress $(BUILD)/replay/proxy: $(call objects,sanitized,$(EGRESS_PARSERS))
 $(BUILD)/replay/exchange: $(call objects,sanitized,$(FORWARDER_PARSERS))
 $(BUILD)/replay/files: $(call objects,sanitized,$(FILES_PARSERS))
+$(BUILD)/replay/gateway: $(call objects,sanitized,$(GATEWAY_PARSERS))
 
 $(BUILD)/replay/%: $(call objects,sanitized,tests/fuzz/fuzz_%.c tests/fuzz/replay.c) \
 		$(BUILD)/sanitized/core.a

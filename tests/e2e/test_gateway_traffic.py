@@ -2,6 +2,7 @@
 import gzip
 import hashlib
 import json
+import re
 import subprocess
 import threading
 import urllib.parse
@@ -24,6 +25,25 @@ for head in json.load(sys.stdin):
     with socket.create_connection(("127.0.0.1", 64129)) as gateway:
         gateway.sendall(head.encode() + b"\\r\\nHost: x\\r\\n\\r\\n")
         print(gateway.makefile().readline().split()[1])
+"""
+
+# Makes each request twice on one connection, and prints what comes back until that is closed.
+TWICE = """
+import socket, sys
+for line in sys.argv[1:]:
+    with socket.create_connection(("127.0.0.1", 64129)) as gateway:
+        head = line.encode() + b" HTTP/1.1\\r\\nHost: x\\r\\n"
+        gateway.sendall(head + b"\\r\\n" + head + b"Connection: close\\r\\n\\r\\n")
+        print(gateway.makefile().read())
+"""
+
+FETCH = """
+for (const [method, path, body] of [["HEAD", "200"], ["GET", "304"], ["DELETE", "204"],
+                                    ["POST", "200", new Blob(["abc"]).stream()]]) {
+    const reply = await fetch(`${process.env.PADDOCK_GATEWAY_LLM}/${path}`,
+                              {method, body, duplex: "half"});
+    console.log(reply.status, await reply.text());
+}
 """
 
 
@@ -149,6 +169,49 @@ def test_an_echo_of_the_secret_is_masked(shop, upstream):
         it.chunk(b"start\n" + key[:-1])
     upstream.answer = cut_short
     assert curl(shop, "shop", status=CURL_PARTIAL_FILE).stdout == "start\n"
+
+
+def test_a_reply_without_a_body_leaves_nothing_on_the_connection(shop, upstream):
+    def without_length(it):
+        it.begin(int(it.seen.target[-3:]))
+        it.wfile.write(it.seen.body)
+    upstream.answer = without_length
+
+    said = shop.exec("shop", "python3", "-c", TWICE,
+                     "HEAD /llm/200", "GET /llm/304", "GET /llm/204").stdout
+
+    assert set(re.findall(r"^HTTP/1.1 (...)", said, re.MULTILINE)) == {"200", "304", "204"}
+    assert [line for line in said.splitlines() if line and " " not in line] == []
+    said = shop.exec("shop", "node", "--input-type=module", "-e", FETCH).stdout
+    assert said.split() == ["200", "304", "204", "200", "abc"]
+
+
+def test_a_stream_without_lines_is_not_held_up(shop, upstream, spawn):
+    frames = ['{"progress":1}', "a word ", "frame\0"]
+    turns = threading.Semaphore(1)
+
+    def each_once_the_last_is_read(it):
+        it.begin_chunks()
+        for frame in frames:
+            if turns.acquire(timeout=PATIENCE_S):
+                it.chunk(frame.encode())
+        turns.acquire(timeout=PATIENCE_S)
+    upstream.answer = each_once_the_last_is_read
+    client = start_stream(shop, spawn)
+
+    for frame in frames:
+        assert client.stdout.read(len(frame)) == frame
+        turns.release()
+
+    awkward = 'two "words", {and} more'
+    set_key(shop, "shop", value=awkward)
+
+    def byte_by_byte(it):
+        it.begin_chunks()
+        for piece in [*awkward, ""]:
+            it.chunk(piece.encode())
+    upstream.answer = byte_by_byte
+    assert call(shop, "shop") == (200, "*" * len(awkward))
 
 
 def test_events_arrive_one_by_one_until_the_gateway_is_withdrawn(shop, upstream, spawn):

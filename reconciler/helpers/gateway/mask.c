@@ -4,6 +4,9 @@
 
 #include "base/text.h"
 
+/* Words, JSON values and XML tags end with these. Escaping a secret adds none of them. */
+#define DELIMITERS " \"',;>]}"
+
 static void add_spelling(struct mask *mask, const char *spelling)
 {
 	strings_add_once(&mask->spellings, spelling);
@@ -23,7 +26,7 @@ void mask_init(struct mask *mask, const char *secret)
 {
 	owned(char) in_url = text_url_escape(secret);
 
-	*mask = (struct mask){ 0 };
+	*mask = (struct mask){ .has_delimiter = strpbrk(secret, DELIMITERS) != NULL };
 	add_spelling(mask, secret);
 	add_spelling(mask, in_url);
 	add_with_backslashes(mask, secret, "\"\\");
@@ -55,6 +58,11 @@ static void pass_on(struct mask *mask, size_t size, struct buffer *out)
 	buffer_consume(&mask->held, size);
 }
 
+static bool may_be_in_secret(const struct mask *mask, char byte)
+{
+	return byte >= ' ' && byte <= '~' && (mask->has_delimiter || !strchr(DELIMITERS, byte));
+}
+
 void mask_feed(struct mask *mask, const char *bytes, size_t size, struct buffer *out)
 {
 	struct buffer *held = &mask->held;
@@ -64,8 +72,8 @@ void mask_feed(struct mask *mask, const char *bytes, size_t size, struct buffer 
 
 	size_t safe = held->size;
 
-	while (safe > 0 && held->size - safe < mask->longest - 1 && held->data[safe - 1] != '\n' &&
-	       held->data[safe - 1] != '\r')
+	while (safe > 0 && held->size - safe < mask->longest - 1 &&
+	       may_be_in_secret(mask, held->data[safe - 1]))
 		safe--;
 	pass_on(mask, safe, out);
 }

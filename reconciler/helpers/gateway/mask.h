@@ -2,9 +2,10 @@
  * Overwrites a secret with as many asterisks in bytes that arrive in pieces, so that their length
  * stays the same. It also finds the secret as a URL or a JSON string would spell it.
  *
- * The last bytes of a piece may be the start of the secret, and are held back. How many depends
- * only on the secret's length and not on its text, so a client cannot test guesses by what arrives
- * when. A secret has no line break, so a whole line, such as a server-sent event's, is never held.
+ * The last bytes of a piece may be the start of the secret, and are held back. They are not
+ * compared with it, or a client could guess it byte by byte from what arrives when. But nothing is
+ * held up to a byte that no secret has, such as a line break. The same goes for a delimiter, such
+ * as a space or '}', unless the secret has one.
  */
 #pragma once
 
@@ -14,10 +15,11 @@
 struct mask {
 	struct strings spellings;
 	size_t longest;
+	bool has_delimiter;
 	struct buffer held;
 };
 
-/* The secret must not be empty. */
+/* The secret must be printable ASCII, and not empty. */
 void mask_init(struct mask *mask, const char *secret);
 void mask_release(struct mask *mask);
 

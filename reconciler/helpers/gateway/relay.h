@@ -16,8 +16,7 @@ struct relay {
 	int route_file; /* held open, to notice that it has been replaced; or -1 */
 	struct upstream *upstream;
 
-	/* Once something has failed: the status that the client gets if it has had none, and why.
-	 */
+	/* After a failure: the status for a client that has had none yet, and the reason. */
 	unsigned refusal;
 	struct error failure;
 };

@@ -47,8 +47,7 @@ static enum MHD_Result add_field(void *head, enum MHD_ValueKind kind UNUSED, con
 	return MHD_YES;
 }
 
-/* libmicrohttpd lets through fields that servers read differently, so the relay parses them anew.
- */
+/* libmicrohttpd accepts fields that servers read differently, so the relay parses them anew. */
 static void begin(struct request *request, struct MHD_Connection *connection, const char *method)
 {
 	scoped(buffer) head = { 0 };
@@ -62,13 +61,10 @@ static void begin(struct request *request, struct MHD_Connection *connection, co
 	relay_begin(&request->relay, method, request->target, &head);
 }
 
-/* Takes the response, which is NULL if there was no memory for it. */
+/* Takes the response. */
 static enum MHD_Result respond(struct MHD_Connection *connection, unsigned status,
 			       struct MHD_Response *response)
 {
-	if (!response)
-		return MHD_NO;
-
 	enum MHD_Result result = MHD_queue_response(connection, status, response);
 
 	MHD_destroy_response(response);
@@ -85,8 +81,9 @@ static enum MHD_Result respond_with_refusal(struct MHD_Connection *connection,
 	struct MHD_Response *response = MHD_create_response_from_buffer(strlen(body), body,
 									MHD_RESPMEM_MUST_COPY);
 
-	if (response)
-		MHD_add_response_header(response, "Content-Type", "application/json");
+	if (!response)
+		return MHD_NO;
+	MHD_add_response_header(response, "Content-Type", "application/json");
 	return respond(connection, relay->refusal, response);
 }
 
@@ -100,15 +97,26 @@ static ssize_t on_body_wanted(void *relay, uint64_t offset UNUSED, char *into, s
 	return size > 0 ? size : MHD_CONTENT_READER_END_OF_STREAM;
 }
 
-static enum MHD_Result respond_with_reply(struct MHD_Connection *connection, struct relay *relay)
+static enum MHD_Result respond_with_reply(struct MHD_Connection *connection, const char *method,
+					  struct relay *relay)
 {
 	const struct upstream_reply *reply = upstream_reply(relay->upstream);
 	uint64_t length = reply->body_length < 0 ? MHD_SIZE_UNKNOWN : (uint64_t)reply->body_length;
 	struct MHD_Response *response =
 		MHD_create_response_from_callback(length, BLOCK_SIZE, on_body_wanted, relay, NULL);
+	bool has_body = !text_equal(method, "HEAD") && reply->status != MHD_HTTP_NOT_MODIFIED;
 
+	if (!response)
+		return MHD_NO;
+	/*
+	 * libmicrohttpd 0.9.75 sends a last chunk even where no body may follow, and the client
+	 * would take that for the start of its next reply. With this flag it closes the connection
+	 * instead.
+	 */
+	if (!has_body && length == MHD_SIZE_UNKNOWN)
+		MHD_set_response_options(response, MHD_RF_HTTP_1_0_COMPATIBLE_STRICT, MHD_RO_END);
 	list_each (field, &reply->head.fields)
-		if (response && fields_is_end_to_end(&reply->head, field->name))
+		if (fields_is_end_to_end(&reply->head, field->name))
 			MHD_add_response_header(response, field->name, field->value);
 	return respond(connection, reply->status, response);
 }
@@ -136,7 +144,7 @@ static enum MHD_Result on_request(void *context UNUSED, struct MHD_Connection *c
 	}
 	if (relay_await_reply(&request->relay) < 0)
 		return respond_with_refusal(connection, &request->relay);
-	return respond_with_reply(connection, &request->relay);
+	return respond_with_reply(connection, method, &request->relay);
 }
 
 struct MHD_Daemon *server_start(void)

@@ -133,7 +133,9 @@ def test_a_request_or_a_branch_cannot_define_a_gateway(paddock, upstream, repo):
     paddock.apply(staging(llm(upstream)))
     wider = llm(upstream, url=upstream.url)
     for keys, reason in [({"gateways": wider}, "'gateways.llm' does not apply"),
-                         ({"secrets": {"LLM_KEY": "host"}}, "allows none")]:
+                         ({"secrets": {"LLM_KEY": "host"}}, "allows none"),
+                         ({"build": {"command": "env", "secrets": ["LLM_KEY"]}}, "not declare"),
+                         ({"services": {"api": idle(port=64129)}}, "which the gateways have")]:
         assert reason in up(paddock, "kid", "-", input=yaml.dump(keys), status=1).stderr
 
     repo.git("checkout", "-qb", "preview/change")
@@ -150,6 +152,26 @@ def test_a_request_or_a_branch_cannot_define_a_gateway(paddock, upstream, repo):
     paddock.restart()
     assert "the host allows none" in paddock.sync(status=1).stderr
     wait_until(lambda: is_closed(paddock, preview), "the host's limits have closed it")
+
+
+def test_a_pull_request_is_told_of_a_gateway_only_if_its_preview_lacks_it(
+        make_paddock, github, upstream):
+    paddock = make_paddock(**github.host_file(), limits={"egress": [upstream.address]}).start()
+    for options in [[], ["--children"]]:
+        set_key(paddock, "staging", *options)
+    paddock.apply(staging(llm(upstream), gateways=llm(upstream)))
+    site = {"command": "python3 -m http.server 64129", "port": 64129, "publish": True}
+    number = github.open("change", {
+        **staging(llm(upstream), gateways=llm(upstream), env={"A": "changed"}),
+        "stacks/kid.yaml": {"parent": "staging", "services": {"site": site}}})
+
+    paddock.sync()
+
+    assert key_sent_for(paddock, f"pr-{number}-staging", upstream) == KEY
+    assert "Directory listing" in paddock.get(f"pr-{number}-kid", "site")
+    assert paddock.stack(f"pr-{number}-kid")["gateways"] == []
+    comment = github.wait_for_comment(number, "which the gateways have")
+    assert "does not apply" not in comment["body"]
 
 
 GATEWAY = {"url": "https://api.example.com", "header": "x-api-key", "secret": "LLM_KEY"}

@@ -13,6 +13,8 @@
 #include "spec/stack/secret_line.h"
 #include "spec/stack/secrets.h"
 
+#define PORT_CLASH "service '%s' listens on port %u, which the gateways have"
+
 enum { GATEWAYS_MAX = 20, TEXT_LENGTH_MAX = 128, VALUE_LENGTH_MAX = 8192 };
 enum { REQUESTS_MAX = 1000000000 };
 
@@ -186,17 +188,51 @@ int gateway_check_value(const char *value, struct error *err)
 			 VALUE_LENGTH_MAX);
 }
 
+static bool find_port_clash(const struct stack *stack, struct service_port *found)
+{
+	scoped(service_ports) ports = { 0 };
+
+	service_ports_of_stack(&ports, stack);
+	list_each (port, &ports) {
+		if (port->number == GATEWAY_PORT) {
+			*found = *port;
+			return true;
+		}
+	}
+	return false;
+}
+
+/* Whoever reached such a service, also through its published port, would reach the gateways. */
+static bool cut_for_port_clash(const struct stack *draft, struct cuts *cuts)
+{
+	struct service_port port;
+
+	if (!find_port_clash(draft, &port))
+		return false;
+
+	owned(char) path = text_format("services.%s", port.service->name);
+
+	cuts_add(cuts, path, PORT_CLASH "; this stack can have none until that changes",
+		 port.service->name, port.number);
+	return true;
+}
+
 void gateways_assign(struct stack *draft, const struct gateways *allowed, struct cuts *cuts)
 {
 	list_each (asked, &draft->gateways) {
+		const struct gateway *given = gateways_find(allowed, asked->name);
 		owned(char) path = text_format("gateways.%s", asked->name);
 
+		if (gateway_is_within(asked, given) && asked->max_requests == given->max_requests)
+			continue;
 		cuts_add(cuts, path,
 			 "'%s' does not apply: this stack has only the gateways of its parent's "
 			 "'children.gateways' on the main branch",
 			 path);
 	}
 	gateways_release(&draft->gateways);
+	if (allowed->count > 0 && cut_for_port_clash(draft, cuts))
+		return;
 	list_each (gateway, allowed)
 		gateways_add(&draft->gateways, gateway);
 }
@@ -213,14 +249,11 @@ static void refuse_exposure(struct report *report, const struct yaml_node *owner
 static void check_port(struct report *report, const struct yaml_node *root,
 		       const struct stack *stack)
 {
-	scoped(service_ports) ports = { 0 };
+	struct service_port port;
 
-	service_ports_of_stack(&ports, stack);
-	list_each (port, &ports)
-		if (port->number == GATEWAY_PORT)
-			report_at(report, service_port_position(root, port, "port"),
-				  "service '%s' listens on port %u, which the gateways have",
-				  port->service->name, port->number);
+	if (find_port_clash(stack, &port))
+		report_at(report, service_port_position(root, &port, "port"), PORT_CLASH,
+			  port.service->name, port.number);
 }
 
 void gateways_check(struct report *report, const struct yaml_node *root, const struct stack *stack)

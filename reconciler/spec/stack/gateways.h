@@ -33,7 +33,10 @@ char *gateway_address(const struct gateway *gateway);
 /* Refuses a secret's value that a header cannot carry unchanged. The error does not quote it. */
 int gateway_check_value(const char *value, struct error *err);
 
-/* Gives a child's draft exactly the allowed gateways. Each other one that it asked for is a cut. */
+/*
+ * Gives a child's draft exactly the allowed gateways, or none if one of its services has their
+ * port. That service is then a cut, and so is each other gateway that the draft had.
+ */
 void gateways_assign(struct stack *draft, const struct gateways *allowed, struct cuts *cuts);
 
 /* Checks the gateways of a stack, read from `root`, against its other keys. */

@@ -41,6 +41,8 @@ static int add_secret(const char *option, json_t *secrets, struct error *err)
 
 	if (fd < 0 || fd_read_all(fd, SECRET_VALUE_MAX, &contents) < 0)
 		return error_errno(err, "cannot read %s", what);
+	if (text_after(buffer_text(&contents), BYTE_ORDER_MARK))
+		buffer_consume(&contents, strlen(BYTE_ORDER_MARK));
 	if (secret_value_from(&contents, what, &value, err) < 0)
 		return -1;
 	if (json_object_set_new(secrets, name, json_string(value)) < 0)

@@ -86,3 +86,10 @@ def test_a_bad_one_is_refused_and_neither_quoted_nor_kept(paddock, token, scratc
         assert reply.status == 400 and "secret" in reply.text and VALUE not in reply.text
     assert list(paddock.stacks()) == ["staging"]
     assert paddock.traces_of(VALUE) == []
+
+
+def test_a_file_from_a_windows_editor_gives_the_same_value(paddock, token):
+    paddock.declare("staging", {"api": idle()}, children={"max": 5})
+    token.write_bytes(f"\ufeff{VALUE}\r\n".encode())
+    up(paddock, "kid", "--secret", f"TOKEN={token}")
+    assert value_in(paddock, "kid", "TOKEN") == VALUE

@@ -3,6 +3,7 @@ import gzip
 import hashlib
 import json
 import re
+import shutil
 import subprocess
 import threading
 import urllib.parse
@@ -10,6 +11,7 @@ import urllib.parse
 import pytest
 
 from harness import idle, wait_until
+from harness.forge import missing
 from harness.gateways import KEY, MASKED, call, curl, llm, places_with, set_key
 from harness.tls import certify
 from harness.upstream import Upstream
@@ -182,6 +184,8 @@ def test_a_reply_without_a_body_leaves_nothing_on_the_connection(shop, upstream)
 
     assert set(re.findall(r"^HTTP/1.1 (...)", said, re.MULTILINE)) == {"200", "304", "204"}
     assert [line for line in said.splitlines() if line and " " not in line] == []
+    if not shutil.which("node", path="/usr/local/bin:/usr/bin"):
+        missing("Node.js is not here")
     said = shop.exec("shop", "node", "--input-type=module", "-e", FETCH).stdout
     assert said.split() == ["200", "304", "204", "200", "abc"]
 

@@ -10,6 +10,8 @@
 #include "spec/yaml/limits.h"
 
 enum { FILE_VERSION = 1 };
+/* In all values together. The reconciler masks each line, for every commit about the stack. */
+enum { LINES_MAX = 2048 };
 
 static char *path_of(const char *data_dir, const char *id)
 {
@@ -35,6 +37,22 @@ static int add_value(const char *name, const json_t *json, struct pairs *values,
 	return 0;
 }
 
+static bool ends_line(char byte)
+{
+	return byte == '\n' || byte == '\r' || byte == '\0';
+}
+
+/* Empty lines do not count. */
+static size_t count_lines(const struct pairs *values)
+{
+	size_t count = 0;
+
+	list_each (secret, values)
+		for (const char *at = secret->value; *at; at++)
+			count += !ends_line(at[0]) && ends_line(at[1]);
+	return count;
+}
+
 int request_secrets_from_json(const json_t *json, struct pairs *values, struct error *err)
 {
 	const char *name = NULL;
@@ -48,6 +66,10 @@ int request_secrets_from_json(const json_t *json, struct pairs *values, struct e
 	json_object_foreach ((json_t *)json, name, value)
 		if (add_value(name, value, values, err) < 0)
 			return -1;
+	if (count_lines(values) > LINES_MAX)
+		return error_set(err, FAULT_USAGE,
+				 "the values of 'secrets' pass the limit of %d lines in all",
+				 LINES_MAX);
 	return 0;
 }
 

@@ -25,7 +25,7 @@ static json_t *stream_of(uint64_t size, const struct buffer *head, const struct 
 	return stream;
 }
 
-static json_t *mask_stream(const json_t *stream, struct masks *masks, bool is_kept)
+static json_t *mask_stream(const json_t *stream, const struct masks *masks, bool is_kept)
 {
 	uint64_t size = (uint64_t)json_get_number(stream, "size");
 	scoped(buffer) head = { 0 };
@@ -51,7 +51,7 @@ static json_t *mask_stream(const json_t *stream, struct masks *masks, bool is_ke
 }
 
 /* Masks the text in a value of any shape. */
-static json_t *mask_value(const json_t *value, struct masks *masks)
+static json_t *mask_value(const json_t *value, const struct masks *masks)
 {
 	if (json_is_string(value)) {
 		owned(char) masked = masks_apply_to_text(masks, json_string_value(value));
@@ -81,7 +81,7 @@ static json_t *list_names(const json_t *env)
 }
 
 /* Returns the bytes as a stream if they are too long for an entry, and otherwise NULL. */
-static json_t *cut_if_long(const struct buffer *bytes, struct masks *masks)
+static json_t *cut_if_long(const struct buffer *bytes, const struct masks *masks)
 {
 	if (bytes->size <= 2 * (size_t)HEAD_TAIL_EACH)
 		return NULL;
@@ -91,7 +91,7 @@ static json_t *cut_if_long(const struct buffer *bytes, struct masks *masks)
 	return mask_stream(stream, masks, true);
 }
 
-static json_t *mask_and_bound(const json_t *value, struct masks *masks)
+static json_t *mask_and_bound(const json_t *value, const struct masks *masks)
 {
 	owned(json) masked = mask_value(value, masks);
 	owned(char) text = json_is_string(masked) ? text_copy(json_string_value(masked)) :
@@ -106,7 +106,8 @@ static json_t *mask_and_bound(const json_t *value, struct masks *masks)
 }
 
 /* For a member that json_set_bytes() has written in base64. */
-static void add_encoded(const json_t *details, const char *key, struct masks *masks, json_t *into)
+static void add_encoded(const json_t *details, const char *key, const struct masks *masks,
+			json_t *into)
 {
 	owned(char) name = text_slice(key, strlen(key) - strlen(ENCODED));
 	scoped(buffer) bytes = { 0 };
@@ -124,7 +125,7 @@ static void add_encoded(const json_t *details, const char *key, struct masks *ma
 		json_set_bytes(into, name, &masked);
 }
 
-static json_t *prepare_member(const char *key, const json_t *value, struct masks *masks,
+static json_t *prepare_member(const char *key, const json_t *value, const struct masks *masks,
 			      bool keeps_output)
 {
 	owned(json) names = text_equal(key, "env") ? list_names(value) : NULL;
@@ -139,7 +140,7 @@ static json_t *prepare_member(const char *key, const json_t *value, struct masks
 	return mask_and_bound(names ? names : value, masks);
 }
 
-json_t *details_prepare(const json_t *details, struct masks *masks, bool keeps_output)
+json_t *details_prepare(const json_t *details, const struct masks *masks, bool keeps_output)
 {
 	json_t *prepared = json_object(), *value = NULL;
 	const char *key = NULL;

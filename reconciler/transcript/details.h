@@ -17,4 +17,4 @@
  * Gives the details as they may be stored. Without `keeps_output`, each stream keeps only its size,
  * except `stdin`, which may be a script. Add the values of `env` to the masks first.
  */
-json_t *details_prepare(const json_t *details, struct masks *masks, bool keeps_output);
+json_t *details_prepare(const json_t *details, const struct masks *masks, bool keeps_output);

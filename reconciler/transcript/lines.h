@@ -6,7 +6,7 @@
  * ENTRY is as json_canonical() writes it. DIGEST is the SHA-256 of the digest before it followed by
  * ENTRY, so the last one stands for all entries and their order. Each entry has a random nonce.
  * Without it, a reader of the trail, who sees consecutive digests, could check a guess at a
- *command.
+ * command.
  */
 #pragma once
 

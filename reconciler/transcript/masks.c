@@ -11,32 +11,13 @@
 enum {
 	VERSION = 1,
 	/* A shorter line is not masked, since ordinary text is full of it. */
-	SECRET_MIN = 4,
+	SECRET_MIN = MASK_LENGTH_MIN,
 	VARIABLE_MIN = 6,
-	/* How many lines are remembered. That bounds the time that a search can take. */
+	/* How many lines are saved. */
 	SECRETS_KEPT = 4096,
 	VARIABLES_KEPT = 512,
-	BUCKETS = 256,
 	TOKEN_MIN = 32, /* after the prefix */
 	TOKEN_REACH = 1024,
-};
-
-#define HASH_BASE 0x9e3779b97f4a7c15U
-
-struct mask {
-	uint64_t hash;
-	size_t length;
-	uint8_t bucket;
-	bool is_variable;
-
-	/* These two are part of the index. */
-	uint64_t power; /* HASH_BASE to the power of `length` */
-	const struct mask *next;
-};
-
-struct mask_index {
-	const struct mask *buckets[BUCKETS];
-	size_t longest;
 };
 
 #define BASE64_URL "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789-_"
@@ -49,49 +30,10 @@ static const struct token_form {
 	{ "eyJhbGci", BASE64_URL "." }, /* a JWT, whose header starts with {"alg" */
 };
 
-static uint64_t hash_more(uint64_t hash, char byte)
-{
-	return (hash + (unsigned char)byte + 1) * HASH_BASE;
-}
-
-static uint64_t hash_of(const char *bytes, size_t size)
-{
-	uint64_t hash = 0;
-
-	for (size_t i = 0; i < size; i++)
-		hash = hash_more(hash, bytes[i]);
-	return hash;
-}
-
-static uint8_t bucket_of(const char *bytes)
-{
-	return (uint8_t)(hash_of(bytes, SECRET_MIN) >> 56);
-}
-
 void masks_release(struct masks *masks)
 {
-	free(masks->items);
-	free(masks->index);
-	*masks = (struct masks){ 0 };
-}
-
-/* A variable that is passed again becomes the newest, so it is not forgotten while in use. */
-static void add_mask(struct masks *masks, struct mask added)
-{
-	list_each (mask, masks) {
-		if (mask->hash != added.hash || mask->length != added.length ||
-		    mask->is_variable != added.is_variable)
-			continue;
-		if (!added.is_variable)
-			return;
-		masks->count--;
-		memmove(mask, mask + 1,
-			(size_t)(masks->items + masks->count - mask) * sizeof(*mask));
-		break;
-	}
-	*list_add(masks) = added;
-	masks->changed = true;
-	free(take(masks->index));
+	mask_set_release(&masks->set);
+	masks->changed = false;
 }
 
 /* Adds at most `room` lines, without the white space around them. Returns how many it added. */
@@ -108,8 +50,11 @@ static size_t add_lines(struct masks *masks, const char *value, bool is_variable
 			length--;
 		if (length < (is_variable ? VARIABLE_MIN : SECRET_MIN))
 			continue;
-		add_mask(masks, (struct mask){ hash_of(line, length), length, bucket_of(line),
-					       is_variable });
+		/* A variable that is passed again is saved as the newest, so it stays while in use.
+		 */
+		if (mask_set_add(&masks->set, mask_of_line(line, length, is_variable)) ||
+		    is_variable)
+			masks->changed = true;
 		added++;
 	}
 	return added;
@@ -141,11 +86,10 @@ static int load_file(const char *path, struct masks *masks, struct error *err)
 	const json_t *stored = json_object_get(json, "masks");
 
 	json_each (item, stored)
-		*list_add(masks) = (struct mask){ (uint64_t)json_get_number(item, "hash"),
-						  (size_t)json_get_number(item, "length"),
-						  (uint8_t)json_get_number(item, "bucket"),
-						  json_get_flag(item, "variable") };
-	free(take(masks->index));
+		mask_set_add(&masks->set, (struct mask){ (uint64_t)json_get_number(item, "hash"),
+							 (uint16_t)json_get_number(item, "bucket"),
+							 (size_t)json_get_number(item, "length"),
+							 json_get_flag(item, "variable") });
 	return 0;
 }
 
@@ -164,10 +108,11 @@ int masks_save(const char *data_dir, const char *incarnation, const struct masks
 	owned(char) path = transcript_side_path(data_dir, incarnation, TRANSCRIPT_MASKS);
 	json_t *stored = json_array();
 	owned(json) json = json_pack("{si so}", "version", VERSION, "masks", stored);
+	struct mask *newest_first = mask_set_list(&masks->set);
 	size_t secrets = 0, variables = 0;
 
-	for (size_t i = masks->count; i-- > 0;) {
-		const struct mask *mask = &masks->items[i];
+	for (size_t i = 0; i < masks->set.count; i++) {
+		const struct mask *mask = &newest_first[i];
 
 		if (mask->is_variable ? ++variables > VARIABLES_KEPT : ++secrets > SECRETS_KEPT)
 			continue;
@@ -176,49 +121,8 @@ int masks_save(const char *data_dir, const char *incarnation, const struct masks
 						"length", (json_int_t)mask->length, "bucket",
 						mask->bucket, "variable", mask->is_variable));
 	}
+	free(newest_first);
 	return json_write(path, json, (struct file_options){ .mode = 0600 }, err);
-}
-
-static uint64_t power_of_base(size_t exponent)
-{
-	uint64_t power = 1;
-
-	for (uint64_t square = HASH_BASE; exponent > 0; exponent /= 2, square *= square)
-		if (exponent % 2)
-			power *= square;
-	return power;
-}
-
-static const struct mask_index *index_of(struct masks *masks)
-{
-	if (masks->index)
-		return masks->index;
-
-	struct mask_index *index = masks->index = xalloc(sizeof(*index));
-
-	list_each (mask, masks) {
-		mask->power = power_of_base(mask->length);
-		mask->next = index->buckets[mask->bucket];
-		index->buckets[mask->bucket] = mask;
-		index->longest = MAX(index->longest, mask->length);
-	}
-	return index;
-}
-
-/* The length of the longest value at that place, or 0. `hashes[N]` is of the first N bytes. */
-static size_t value_at(const struct mask_index *index, const struct buffer *bytes,
-		       const uint64_t *hashes, size_t at)
-{
-	size_t left = bytes->size - at, longest = 0;
-
-	if (left < SECRET_MIN)
-		return 0;
-	for (const struct mask *mask = index->buckets[bucket_of(bytes->data + at)]; mask;
-	     mask = mask->next)
-		if (mask->length <= left &&
-		    hashes[at + mask->length] - hashes[at] * mask->power == mask->hash)
-			longest = MAX(longest, mask->length);
-	return longest;
 }
 
 /* The length of the token that the text starts with, or 0. */
@@ -256,22 +160,19 @@ static size_t measure_margin(const struct buffer *bytes, enum cut_side cut, size
 	return margin;
 }
 
-size_t masks_apply(struct masks *masks, const struct buffer *bytes, enum cut_side cut,
+size_t masks_apply(const struct masks *masks, const struct buffer *bytes, enum cut_side cut,
 		   struct buffer *into)
 {
-	const struct mask_index *index = index_of(masks);
-	size_t margin = measure_margin(bytes, cut, MAX(index->longest, (size_t)TOKEN_REACH));
+	size_t margin = measure_margin(bytes, cut, MAX(masks->set.longest, (size_t)TOKEN_REACH));
 	size_t start = cut == CUT_AT_START ? margin : 0, end = start + bytes->size - margin;
-	uint64_t *hashes = xalloc((bytes->size + 1) * sizeof(*hashes));
 	size_t value_end = 0, token_end = 0; /* of those found so far; they may overlap */
 	bool was_hidden = false;
 
-	for (size_t at = 0; at < bytes->size; at++)
-		hashes[at + 1] = hash_more(hashes[at], bytes->data[at]);
 	for (size_t at = 0; at < end; at++) {
-		size_t length = value_at(index, bytes, hashes, at);
+		size_t length = mask_set_match(&masks->set, bytes->data + at, bytes->size - at);
 
-		value_end = MAX(value_end, at + length);
+		/* A long line is known by its start, and what is there may end sooner. */
+		value_end = bytes->data[at] == '\n' ? at : MAX(value_end, at + length);
 		if (at >= token_end)
 			token_end = at + token_at(bytes->data + at);
 		if (at < start)
@@ -285,11 +186,10 @@ size_t masks_apply(struct masks *masks, const struct buffer *bytes, enum cut_sid
 			buffer_add_text(into, MASKED);
 		was_hidden = is_hidden;
 	}
-	free(hashes);
 	return margin;
 }
 
-char *masks_apply_to_text(struct masks *masks, const char *text)
+char *masks_apply_to_text(const struct masks *masks, const char *text)
 {
 	scoped(buffer) plain = { 0 };
 	struct buffer masked = { 0 };

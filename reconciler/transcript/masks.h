@@ -2,7 +2,7 @@
  * Replaces the values of a stack's secrets with "***".
  *
  * A value must stay masked after it has been changed or withdrawn, when Paddock keeps no copy of
- * it. So a mask holds only a length and a hash, and is searched for with a rolling hash.
+ * it. So a mask holds only a length and hashes (transcript/mask_set.h).
  *
  * Each line of a value is a mask of its own. So it is found whatever the line ends are, and also
  * behind the "+" of a patch. API keys, GitHub's tokens and JWTs are known by their form.
@@ -10,17 +10,14 @@
 #pragma once
 
 #include "base/json.h"
+#include "transcript/mask_set.h"
 
 #define MASKED "***"
 
 /* A zeroed one is empty. */
 struct masks {
-	struct mask *items; /* the oldest first */
-	size_t count;
+	struct mask_set set;
 	bool changed; /* since they were loaded */
-
-	/* The masks by the hash of their first bytes, as of the last search; or NULL. */
-	struct mask_index *index;
 };
 
 void masks_release(struct masks *masks);
@@ -43,7 +40,7 @@ enum cut_side { CUT_NOWHERE, CUT_AT_START, CUT_AT_END };
  * recognised. So the rest of the line at a cut is left out, as far as a value could reach. Returns
  * how many bytes that was.
  */
-size_t masks_apply(struct masks *masks, const struct buffer *bytes, enum cut_side cut,
+size_t masks_apply(const struct masks *masks, const struct buffer *bytes, enum cut_side cut,
 		   struct buffer *into);
 /* The same for a whole text. The caller frees the result. */
-char *masks_apply_to_text(struct masks *masks, const char *text);
+char *masks_apply_to_text(const struct masks *masks, const char *text);

@@ -11,8 +11,7 @@ enum room {
 	ROOM_FOR_OUTPUT,
 	ROOM_FOR_COMMANDS, /* from half of the limit on */
 	ROOM_FOR_ENDINGS,  /* from the limit on: `kill`, `propose` and Paddock's own actions */
-	ROOM_FOR_NOTHING, /* from an eighth beyond it on: only the ends of commands and of the stack
-			   */
+	ROOM_FOR_NOTHING,  /* from an eighth beyond it on: the ends of commands and of the stack */
 };
 
 /* `all` has every transcript as a value, since those of one key are bounded together too. */

@@ -1,4 +1,7 @@
-/* Finds the values of the secrets that a stack has now, so that they can be masked. */
+/*
+ * Finds the values of the secrets that a stack has now, so that they can be masked. Those of its
+ * gateways are left out: the stack never has them, and a mask would confirm a guess at one.
+ */
 #pragma once
 
 #include "model/record.h"

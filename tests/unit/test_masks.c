@@ -3,6 +3,7 @@
 #include "base/head_tail.h"
 #include "support/playground.h"
 #include "transcript/details.h"
+#include "transcript/transcript.h"
 
 static void assert_masked(struct masks *masks, const char *text, const char *expected)
 {
@@ -28,8 +29,41 @@ static void masks_each_line_of_a_value_wherever_it_is(void **state UNUSED)
 	assert_masked(&masks, "x:ghs_1_0123456789.ABCDEFGHIJ-abcdefghij@host", "x:***@host");
 }
 
-/* The value is moved through both edges of the gap, and through the seam of a stream without one.
- */
+static void masks_a_long_line_that_a_message_has_cut_short(void **state UNUSED)
+{
+	owned(char) value = text_format("start-%0100d-end", 7);
+	owned(char) whole = text_format("<%s>", value);
+	owned(char) cut = text_format("no file '%.80s\nnext line", value);
+	scoped(masks) masks = { 0 };
+
+	masks_add_secret(&masks, value);
+	assert_masked(&masks, whole, "<***>");
+	assert_masked(&masks, cut, "no file '***\nnext line");
+}
+
+static void saves_the_secrets_and_the_variables_that_were_passed_last(void **state UNUSED)
+{
+	scoped(masks) masks = { 0 };
+	scoped(masks) loaded = { 0 };
+	scoped(error) err = { 0 };
+
+	masks_add_secret(&masks, "a secret");
+	for (int i = 0; i < 600; i++) {
+		owned(json) env = json_pack("{so ss ss}", "NEW", json_sprintf("value-%03d", i),
+					    "SAME", "in use", "SECRET", i ? "" : "a secret");
+
+		masks_add_variables(&masks, env);
+	}
+	assert_works(directory_make(TRANSCRIPT_DIRECTORY, 0700, &err));
+	assert_works(masks_save(".", "0", &masks, &err));
+	masks_load(".", "0", &loaded);
+	assert_masked(&loaded, "a secret, in use, value-088, value-089",
+		      "***, ***, value-088, ***");
+	masks_add_secret(&loaded, "a secret");
+	assert_false(loaded.changed);
+}
+
+/* The value is moved through both edges of the gap, and through a stream without a gap. */
 static void no_piece_of_a_value_is_left_at_a_cut(void **state UNUSED)
 {
 	static const char value[] = "QQQQWWWWQQQQ";
@@ -83,6 +117,8 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(masks_each_line_of_a_value_wherever_it_is),
+		cmocka_unit_test(masks_a_long_line_that_a_message_has_cut_short),
+		playground_test(saves_the_secrets_and_the_variables_that_were_passed_last),
 		cmocka_unit_test(no_piece_of_a_value_is_left_at_a_cut),
 		cmocka_unit_test(bounds_members_that_it_does_not_know),
 	};

@@ -4,18 +4,29 @@
 
 #include "base/text.h"
 #include "ledger/transcripts.h"
+#include "routes/run_stack_access.h"
 #include "spec/fields/quantity.h"
 
 enum { PAGE_DEFAULT = 1000, PAGE_MAX = 10000 };
 
-/* A transcript belongs to the id of a key, so a new key or stack of the same name gets none. */
+/*
+ * A transcript belongs to the id of a key, so a new key or stack of the same name gets none. A
+ * run's stack has no owner, and its transcript is for the key that started the run, as its logs
+ * are.
+ */
+static bool is_of_key(const struct ledger *ledger, const struct transcript *transcript,
+		      const char *key_id)
+{
+	return key_id && (text_equal(transcript->api_key, key_id) ||
+			  run_stack_is_of_key(ledger, transcript->incarnation, key_id));
+}
+
 static bool may_read(const struct route_parts *parts, const struct caller *caller,
 		     const char *stack, const struct transcript *transcript)
 {
 	return text_equal(transcript->stack, stack) &&
 	       transcripts_keep(ledger_transcripts(parts->ledger), transcript) &&
-	       (caller->admin ||
-		(caller->key_id && text_equal(transcript->api_key, caller->key_id)));
+	       (caller->admin || is_of_key(parts->ledger, transcript, caller->key_id));
 }
 
 /* The one with that id or, for 0, the newest; NULL if the caller may read none. */

@@ -4,6 +4,6 @@
 #include "routes/call.h"
 
 route_handler get_transcript;
-/* The caller's key has requested a stack of that name whose transcript is still kept. */
+/* The caller may read a transcript of a stack of that name, which may have ended. */
 bool caller_has_transcript(const struct route_parts *parts, const struct caller *caller,
 			   const char *stack);

@@ -138,20 +138,28 @@ void transcript_store_note_written(struct transcript_store *store, const char *p
 	store->has_new_names = store->has_new_names || is_new;
 }
 
-static int sync_written(struct transcript_store *store, struct error *err)
+static int sync_file(const char *path, struct error *err)
 {
-	list_each (path, &store->written) {
-		owned_fd file = open(*path, O_RDONLY | O_CLOEXEC);
+	owned_fd file = open(path, O_RDONLY | O_CLOEXEC);
 
-		if (file < 0 ? errno != ENOENT : fdatasync(file) < 0)
-			return error_errno(err, "cannot write '%s'", *path);
-	}
+	if (file < 0 ? errno != ENOENT : fdatasync(file) < 0)
+		return error_errno(err, "cannot write '%s'", path);
+	return 0;
+}
+
+int transcript_store_sync(struct transcript_store *store, struct error *err)
+{
+	int result = 0;
+
+	list_each (path, &store->written)
+		if (sync_file(*path, err) < 0)
+			result = -1;
 	if (store->has_new_names && directory_exists(store->directory) &&
 	    directory_sync(store->directory, err) < 0)
-		return -1;
+		result = -1;
 	strings_release(&store->written);
 	store->has_new_names = false;
-	return 0;
+	return result;
 }
 
 static void remove_or_log(const char *path)
@@ -162,14 +170,11 @@ static void remove_or_log(const char *path)
 		log_error(&err);
 }
 
-int transcript_store_flush(struct transcript_store *store, struct error *err)
+void transcript_store_remove_unused(struct transcript_store *store)
 {
-	if (sync_written(store, err) < 0 || trail_flush(store->trail, err) < 0)
-		return -1;
 	list_each (path, &store->unused)
 		remove_or_log(*path);
 	strings_release(&store->unused);
-	return 0;
 }
 
 /* Only an old file goes, since the trail may be one from a backup, which lacks recent stacks. */
@@ -231,6 +236,20 @@ static int load(struct transcript_store *store, const char *text, const struct m
 	return 0;
 }
 
+/* Otherwise their absence would look like tampering, for as long as the transcripts last. */
+static void drop_entries_if_not_restored(struct transcript_store *store)
+{
+	owned(char) marker = layout_path(store->data_dir, TRANSCRIPTS_NOT_RESTORED);
+
+	if (!file_exists(marker))
+		return;
+	list_each (entry, &store->all) {
+		transcript_drop_all_parts(entry->value, clock_now());
+		transcript_store_stage(store, entry->value);
+	}
+	strings_add(&store->unused, marker);
+}
+
 int transcript_store_open(struct transcript_store *store, const struct pairs *files,
 			  const struct map *records, struct error *err)
 {
@@ -245,6 +264,7 @@ int transcript_store_open(struct transcript_store *store, const struct pairs *fi
 		    load(store, file->value, records, err) < 0)
 			return error_wrap(err, "cannot read '%s' on %s", file->key,
 					  trail_branch(store->trail));
+	drop_entries_if_not_restored(store);
 	remove_strays(store);
 	return 0;
 }

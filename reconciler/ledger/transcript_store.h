@@ -45,5 +45,8 @@ size_t transcript_store_expire(struct transcript_store *store);
 
 /* `is_new` says that the file was made or replaced. */
 void transcript_store_note_written(struct transcript_store *store, const char *path, bool is_new);
-/* Makes those files durable, then the trail, and then deletes the files that it no longer names. */
-int transcript_store_flush(struct transcript_store *store, struct error *err);
+/* Makes those files durable. It tries each only once, since a second fdatasync() reports no loss.
+ */
+int transcript_store_sync(struct transcript_store *store, struct error *err);
+/* Deletes the files that the trail no longer names. Call it once the trail is durable. */
+void transcript_store_remove_unused(struct transcript_store *store);

@@ -277,7 +277,12 @@ void transcripts_commit(struct transcripts *transcripts, const struct action *ac
 
 int transcripts_flush(struct transcripts *transcripts, struct error *err)
 {
-	return transcript_store_flush(&transcripts->store, err);
+	if (transcript_store_sync(&transcripts->store, &transcripts->failure) < 0)
+		log_warning("%s", transcripts->failure.text);
+	if (trail_flush(transcripts->store.trail, err) < 0)
+		return -1;
+	transcript_store_remove_unused(&transcripts->store);
+	return 0;
 }
 
 const struct map *transcripts_all(const struct transcripts *transcripts)

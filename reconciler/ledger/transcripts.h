@@ -21,7 +21,7 @@ struct transcripts;
  * ledger_begin(), ledger_end() or ledger_log(). Without a `kind`, the entry has the action's name.
  */
 void transcripts_add(struct transcripts *transcripts, const json_t *details);
-/* Fails if the entry of the last commit could not be written. */
+/* Fails if the entry of the last commit could not be written, or could not be flushed. */
 int transcripts_check_written(const struct transcripts *transcripts, struct error *err);
 /*
  * Fails if the stack's transcript is too full for another command. One that `ends_work`, such as
@@ -59,9 +59,11 @@ int transcripts_open(const struct transcript_sources *sources, const struct pair
 		     struct transcripts **out, struct error *err);
 void transcripts_free(struct transcripts *transcripts);
 DEFINE_OWNED(transcripts)
-/* Writes the entry for a commit and makes that commit. The records are as the commit leaves them.
- */
+/* Writes the entry for a commit, and makes that. The records are as the commit leaves them. */
 void transcripts_commit(struct transcripts *transcripts, const struct action *action,
 			const struct trail_entry *commit);
-/* Makes the entries durable, then the trail, and then deletes the files that it no longer names. */
+/*
+ * Makes the entries durable, then the trail, and then deletes the files that it no longer names.
+ * Only the trail can fail it.
+ */
 int transcripts_flush(struct transcripts *transcripts, struct error *err);

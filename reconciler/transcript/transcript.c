@@ -9,7 +9,7 @@
 
 /* The version also covers the lines of the parts. */
 enum { VERSION = 1 };
-enum { COPIES_KEPT = 16 };
+enum { COPIES_KEPT = 16, ENDED_DIRECTORIES = 100 };
 
 static const struct codec_field part_fields[] = {
 	{ "first", &codec_int64, offsetof(struct transcript_part, first), CODEC_REQUIRED },
@@ -54,6 +54,13 @@ void transcript_add_part(struct transcript *transcript, int64_t now)
 								  now };
 }
 
+void transcript_drop_all_parts(struct transcript *transcript, int64_t now)
+{
+	transcript_add_part(transcript, now);
+	while (transcript->parts.count > 1)
+		transcript_drop_oldest_part(transcript);
+}
+
 void transcript_drop_oldest_part(struct transcript *transcript)
 {
 	struct transcript_part *parts = transcript->parts.items;
@@ -78,11 +85,16 @@ void transcript_note_copy(struct transcript *transcript, const char *copy)
 	strings_remove(&transcript->copies, oldest);
 }
 
-/* Git rewrites a directory for each change in it, so those that no longer change are apart. */
+/*
+ * A commit writes all of each directory that it changes. So the ended ones, of which there may be
+ * any number, are apart from the others and spread over many directories.
+ */
 char *transcript_tree_path(const struct transcript *transcript)
 {
-	return text_format(TRANSCRIPT_DIRECTORY "/%s%" PRIu64 ".json",
-			   transcript->ended ? "ended/" : "", transcript->id);
+	if (!transcript->ended)
+		return text_format(TRANSCRIPT_DIRECTORY "/%" PRIu64 ".json", transcript->id);
+	return text_format(TRANSCRIPT_DIRECTORY "/ended/%02" PRIu64 "/%" PRIu64 ".json",
+			   transcript->id % ENDED_DIRECTORIES, transcript->id);
 }
 
 char *transcript_part_path(const char *data_dir, const struct transcript *transcript,

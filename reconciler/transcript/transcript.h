@@ -12,6 +12,11 @@
 
 /* A directory of the data directory, for root alone, and one of the trail's tree. */
 #define TRANSCRIPT_DIRECTORY "transcripts"
+/*
+ * An empty file in the data directory. It says that the trail comes from a backup, which has no
+ * entries, and stays until the trail counts those as dropped.
+ */
+#define TRANSCRIPTS_NOT_RESTORED "transcripts-not-restored"
 
 /* One file of entries. Old entries are dropped a whole part at a time. */
 struct transcript_part {
@@ -37,8 +42,8 @@ struct transcript {
 		size_t count;
 	} parts;
 
-	struct strings
-		copies; /* the last that were made for forks, by which those find their origin */
+	/* The last copies that were made for forks, by which those find their origin. */
+	struct strings copies;
 };
 
 void transcript_free(struct transcript *transcript);
@@ -47,6 +52,8 @@ DEFINE_OWNED(transcript)
 /* Begins a part, which gets the next entry. */
 void transcript_add_part(struct transcript *transcript, int64_t now);
 void transcript_drop_oldest_part(struct transcript *transcript);
+/* Leaves one part, which is empty. */
+void transcript_drop_all_parts(struct transcript *transcript, int64_t now);
 struct transcript_part *transcript_last_part(const struct transcript *transcript);
 /* Remembers a copy for forks, and forgets the oldest if there are many. */
 void transcript_note_copy(struct transcript *transcript, const char *copy);

@@ -90,6 +90,12 @@ def test_a_host_comes_back_with_its_keys_and_records_and_then_its_stacks(
     assert paddock.run("audit", "key").stdout == signer
     assert paddock.status()["errors"] == []
     expect_sound_trail(paddock)
+    # The entries that were lost with the host are no tampering, but a later loss is.
+    transcript = paddock.restart().json("transcript", "shop")
+    assert transcript["entries"][0]["index"] == transcript["dropped"] + 1 > 1
+    assert any("stat" in entry.get("argv", []) for entry in transcript["entries"])
+    shutil.rmtree(paddock.data / "transcripts")
+    assert "missing" in paddock.restart().run("transcript", "shop", status=1).stderr
 
 
 def test_keep_removes_only_the_stacks_own_oldest_and_an_id_chooses_one(paddock, restic):

@@ -3,40 +3,8 @@ import hashlib
 import json
 
 from harness import idle, processes, wait_until
-from harness.aftermath import executors_ending, expect_sound_trail, inventory, kill_host
 from harness.api import Client, User
-from harness.own_disk import OnOwnDisk, tmpfs
-
-STAGING = {"source": "app", "secrets": {"TOKEN": "generate"}, "env": {"URL": "db://${TOKEN}"},
-           "children": {"max": 4}, "services": {"api": idle()}}
-
-
-def staging(paddock):
-    paddock.apply({"stacks/staging.yaml": STAGING, "app/api.py": "print('Helo')\n"})
-
-
-def agent(paddock, name="agent"):
-    return User(paddock, PADDOCK_API_KEY=paddock.key(name, "--parent", "staging"))
-
-
-def up(user, *options, **more):
-    user.run("up", "--parent", "staging", "--name", "mine", *options, **more)
-
-
-def shell(user, script, *options, stack="mine", **more):
-    return user.run("exec", stack, *options, "--", "sh", "-c", script, **more)
-
-
-def read(user, *options, stack="mine", **more):
-    return json.loads(user.run("transcript", stack, "--json", *options, **more).stdout)
-
-
-def story(transcript):
-    return [f"{entry['kind']} {entry['result']}" for entry in transcript["entries"]]
-
-
-def file_of(paddock, transcript):
-    return paddock.data / f"transcripts/{transcript['id']}.1.jsonl"
+from harness.transcripts import STAGING, agent, file_of, read, shell, staging, story, up
 
 
 def test_it_tells_everything_after_the_stack_is_gone_and_only_to_its_owner(paddock, repo):
@@ -202,77 +170,62 @@ def test_output_cannot_push_a_command_out(paddock):
     assert page["entries"] + rest["entries"] == kept["entries"] and rest["next"] is None
 
 
-def test_the_final_patch_follows_the_stop_and_never_fails_the_removal(paddock, background):
+def test_the_transcripts_of_one_key_are_bounded_together(paddock):
     staging(paddock)
-    before = inventory(paddock)
+    user, other = agent(paddock), agent(paddock, "other")
+    up(user)
+    shell(user, ": " + "x" * 120000)
+    user.run("exec", "mine", "--", "true", *["x" * 100000] * 3)
+    user.run("down", "mine")
+    up(user)
+    other.run("up", "--parent", "staging", "--name", "theirs")
+    (paddock.failpoints.directory / "transcript.limit").write_text("10000")
 
-    def end(script, how, *options):
-        up(paddock, *options)
-        shell(paddock, script)
-        how()
-        wait_until(lambda: read(paddock)["ended"], "the stack has ended")
-        *_, patch, last = read(paddock)["entries"]
-        assert (patch["kind"], last["result"]) == ("patch", "ok")
-        return patch
-
-    def down():
-        paddock.run("down", "mine")
-
-    def crash_after_erasing():
-        [service] = paddock.pids("mine")["api"]
-        paddock.failpoints.pause_at("destroy.sandbox-removed")
-        background(paddock.run, "down", "mine", status=None)
-        paddock.failpoints.wait_for("destroy.sandbox-removed")
-        assert not processes.is_alive(service)
-        assert not list(paddock.data.glob("transcripts/*.patch"))
-        paddock.failpoints.move_on("destroy.sandbox-removed", "destroy.storage-erased")
-        paddock.kill()
-        paddock.failpoints.resume("destroy.storage-erased")
-        paddock.start()
-
-    assert "+crashed" in end("echo crashed >note", crash_after_erasing)["patch"]
-    patch = end("cd /repo; echo top >NEWS; git add NEWS; git commit -qm News; echo more >app/new",
-                down, "--checkout")["patch"]
-    assert "+++ b/NEWS\n" in patch and "+++ b/app/new\n" in patch and "stacks/" not in patch
-    assert "Permission denied" in end("echo >note; chmod 0 note", down)["error"]
-    assert "could not be taken" in paddock.run("transcript", "mine", "--patch", status=1).stderr
-    assert end("seq 400000 >big", down)["truncated"]
-    assert "only the first" in paddock.run("transcript", "mine", "--patch", status=1).stderr
-    wait_until(lambda: not inventory(paddock) - before, "nothing is left over")
-    expect_sound_trail(paddock)
+    assert "of the key that has stack 'mine' are full" in shell(user, "true", status=1).stderr
+    shell(other, "true", stack="theirs")
+    paddock.configure(keep_logs="0s")
+    paddock.restart()
+    wait_until(lambda: shell(user, "true", status=None).returncode == 0, "there is room again")
 
 
-def test_an_expiry_that_a_reboot_interrupts_has_its_patch(make_paddock, storage):
-    paddock = make_paddock(storage=storage).start()
+def test_a_lasting_stack_drops_its_entries_by_age(make_paddock):
+    paddock = make_paddock(keep_logs="0s").start()
+    paddock.declare("mine", {"api": idle()})
+    shell(paddock, "echo oldest")
+
+    def has_dropped_it():
+        shell(paddock, "true")
+        return "oldest" not in paddock.run("transcript", "mine").stdout
+
+    wait_until(has_dropped_it, "the oldest command has been dropped")
+    assert "dropped" in paddock.run("transcript", "mine").stdout
+    assert len(list(paddock.data.glob("transcripts/*.jsonl"))) == 2
+    assert read(paddock.restart())["intact"]
+
+
+def test_the_most_values_that_a_key_can_bring_are_masked_however_alike(paddock):
     staging(paddock)
-    up(paddock, "-", input="capacity: {disk: 64M}")
-    shell(paddock, "echo expired >note")
-    paddock.failpoints.pause_at("destroy.sandbox-removed")
-    paddock.repo.merge({"stacks/staging.yaml": {**STAGING, "children": {"max_ttl": "1s"}}})
-    paddock.failpoints.wait_for("destroy.sandbox-removed")
-    with executors_ending(paddock):
-        paddock.kill()
-    kill_host(paddock)
-    paddock.start()
-    wait_until(lambda: read(paddock)["ended"], "the stack has ended")
-    assert story(read(paddock))[-2:] == ["patch ok", "expire ok"]
-    assert "+expired" in paddock.run("transcript", "mine", "--patch").stdout
+    api = Client(paddock.socket).install(paddock.key("agent", "--parent", "staging"))
+
+    def request(lines, **expected):
+        values = [f"aaaa{number:x}" for number in range(lines)]
+        secrets = {f"S{at}": "\n".join(values[at:at + 4096]) for at in range(0, lines, 4096)}
+        return api.post("/v1/stacks", parent="staging", name="mine", secrets=secrets, **expected)
+
+    assert "2048 lines" in str(request(2049, status=400))
+    request(2048)
+    paddock.sync()
+    env = {f"V{length}": "a" * length + "b" for length in range(6, 518)}
+    api.post("/v1/stacks/mine/exec", argv=["true", "aaaa7ff", "a" * 100000], env=env)
+    assert read(paddock)["entries"][-2]["argv"][:2] == ["true", "***"]
 
 
-def test_a_full_disk_refuses_commands_but_no_removal_and_is_no_tampering(
-        scratch, repo, spawn, cleanup):
-    paddock = OnOwnDisk(scratch / "host", repo, spawn, tmpfs("64k"), "data/transcripts")
-    cleanup.callback(paddock.close)
-    staging(paddock.start())
+def test_the_trails_tree_spreads_the_ended_transcripts_out(paddock):
+    staging(paddock)
     up(paddock)
-    shell(paddock, "seq 2000 >note")
-    paddock.fill_up(64 << 10)
-    refused = shell(paddock, f": {'x' * 9000}; touch /src/ran", "--timeout", "1m", status=1)
-    assert "No space left" in refused.stderr
-    assert paddock.run("diff", "mine").stdout.count("diff --git") == 1
     paddock.run("down", "mine")
     paddock.sync()
-    assert "its final patch is lost" in paddock.audit("mine")[-1].body
-    transcript = read(paddock)
-    assert transcript["intact"] and transcript["ended"] and transcript["lost"] > 0
-    assert "for lack of room" in paddock.run("transcript", "mine").stdout
+    live, ended = read(paddock, stack="staging")["id"], read(paddock)["id"]
+    assert paddock.repo.remote_git("ls-tree", "-r", "--name-only", paddock.audit_branch,
+                                   "transcripts").split() == [
+        f"transcripts/{live}.json", f"transcripts/ended/{ended:02}/{ended}.json"]

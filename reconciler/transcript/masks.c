@@ -50,8 +50,7 @@ static size_t add_lines(struct masks *masks, const char *value, bool is_variable
 			length--;
 		if (length < (is_variable ? VARIABLE_MIN : SECRET_MIN))
 			continue;
-		/* A variable that is passed again is saved as the newest, so it stays while in use.
-		 */
+		/* A variable that is passed again is saved as the newest, so it is kept. */
 		if (mask_set_add(&masks->set, mask_of_line(line, length, is_variable)) ||
 		    is_variable)
 			masks->changed = true;

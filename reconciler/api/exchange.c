@@ -3,6 +3,7 @@
 #include <poll.h>
 #include <string.h>
 
+#include "api/http_response.h"
 #include "api/json_body.h"
 #include "api/relay.h"
 #include "api/upgrade.h"
@@ -32,9 +33,7 @@ struct exchange {
 	size_t keep; /* how much of the body is held in memory */
 	struct buffer body;
 
-	unsigned status; /* 0 until there is a response */
-	char *type;
-	struct buffer response;
+	struct http_response response;
 	struct upgrade *upgrade; /* in STAGE_STREAM, until the stream ends; or NULL */
 	struct relay *relay;	 /* in STAGE_RELAY */
 };
@@ -102,8 +101,7 @@ void exchange_free(struct exchange *exchange)
 	relay_free(exchange->relay);
 	webhook_body_free(exchange->webhook);
 	buffer_release(&exchange->body);
-	buffer_release(&exchange->response);
-	free(exchange->type);
+	http_response_release(&exchange->response);
 	free(exchange);
 }
 
@@ -121,59 +119,24 @@ static enum MHD_Result suspend(struct exchange *exchange)
 	return MHD_YES;
 }
 
-/* Takes the response. */
-static enum MHD_Result queue(const struct exchange *exchange, struct MHD_Response *response)
+/* The library looks at the connection when it next runs. */
+static void resume(struct exchange *exchange)
 {
-	MHD_add_response_header(response, MHD_HTTP_HEADER_CACHE_CONTROL, "no-store");
-
-	enum MHD_Result result = MHD_queue_response(exchange->connection->http, exchange->status,
-						    response);
-
-	MHD_destroy_response(response);
-	return result;
+	exchange->suspended = false;
+	MHD_resume_connection(exchange->connection->http);
+	alarm_set(exchange->exchanges->library_due, 0);
 }
 
 static enum MHD_Result respond(struct exchange *exchange)
 {
-	size_t size = exchange->response.size;
-	struct MHD_Response *response = MHD_create_response_from_buffer(
-		size, buffer_take(&exchange->response), MHD_RESPMEM_MUST_FREE);
-
-	if (!response)
-		out_of_memory();
-	MHD_add_response_header(response, MHD_HTTP_HEADER_CONTENT_TYPE, exchange->type);
-	if (exchange->status == MHD_HTTP_UNAUTHORIZED)
-		MHD_add_response_header(response, MHD_HTTP_HEADER_WWW_AUTHENTICATE, "Bearer");
-	if (exchange->status == MHD_HTTP_METHOD_NOT_ALLOWED)
-		MHD_add_response_header(response, MHD_HTTP_HEADER_ALLOW, MHD_HTTP_METHOD_POST);
-	return queue(exchange, response);
-}
-
-static void set_refusal(struct exchange *exchange, unsigned status, const char *text)
-{
-	owned(char) refusal = api_format_refusal(text, NULL, NULL);
-
-	exchange->status = status;
-	exchange->type = text_copy("application/json");
-	buffer_add_text(&exchange->response, refusal);
-}
-
-static enum MHD_Result respond_from_relay(struct exchange *exchange)
-{
-	struct MHD_Response *response = relay_response(exchange->relay, &exchange->status);
-
-	if (response)
-		return queue(exchange, response);
-	set_refusal(exchange, MHD_HTTP_SERVICE_UNAVAILABLE,
-		    "the process that was to answer has ended");
-	return respond(exchange);
+	return http_response_send(&exchange->response, exchange->connection->http);
 }
 
 static enum MHD_Result refuse_size(struct exchange *exchange)
 {
 	owned(char) text = text_format("the request is larger than %zu bytes", exchange->body_max);
 
-	set_refusal(exchange, MHD_HTTP_CONTENT_TOO_LARGE, text);
+	http_response_set_refusal(&exchange->response, MHD_HTTP_CONTENT_TOO_LARGE, text);
 	return respond(exchange);
 }
 
@@ -188,12 +151,12 @@ static enum MHD_Result after_head(struct exchange *exchange)
 			header(exchange, MHD_HTTP_HEADER_TRANSFER_ENCODING);
 	uint64_t announced = 0;
 
-	if (!exchange->admitted && !exchange->status && (has_body || !exchange->is_get))
+	if (!exchange->admitted && !exchange->response.status && (has_body || !exchange->is_get))
 		return suspend(exchange);
 	exchange->stage = STAGE_BODY;
 	if (!length || text_to_number(length, exchange->body_max, &announced))
 		return MHD_YES;
-	return exchange->status ? respond(exchange) : refuse_size(exchange);
+	return exchange->response.status ? respond(exchange) : refuse_size(exchange);
 }
 
 enum MHD_Result exchange_add(struct exchange *exchange, const char *piece, size_t size)
@@ -227,8 +190,7 @@ static void send_body(const struct exchange *exchange)
 static void end_stream(struct exchange *exchange)
 {
 	upgrade_free(take(exchange->upgrade));
-	MHD_resume_connection(exchange->connection->http);
-	alarm_set(exchange->exchanges->library_due, 0);
+	resume(exchange);
 }
 
 static void note_hangup(struct exchange *exchange)
@@ -268,7 +230,7 @@ static void watch_for_hangup(struct exchange *exchange)
 static enum MHD_Result after_body(struct exchange *exchange)
 {
 	exchange->stage = STAGE_ANSWER;
-	if (exchange->status)
+	if (exchange->response.status)
 		return respond(exchange);
 	/* First, so that the reconciler knows of a client that has already gone before it acts. */
 	watch_for_hangup(exchange);
@@ -293,7 +255,7 @@ enum MHD_Result exchange_continue(struct exchange *exchange)
 	case STAGE_ANSWER:
 		break;
 	case STAGE_RELAY:
-		return respond_from_relay(exchange);
+		return relay_respond(exchange->relay);
 	case STAGE_STREAM:
 		return MHD_NO;
 	}
@@ -315,11 +277,7 @@ static int admit(struct exchange *exchange, const struct api_message *message, s
 
 static void take_answer(struct exchange *exchange, struct api_message *message)
 {
-	buffer_release(&exchange->response);
-	exchange->status = (unsigned)json_get_number(message->fields, "status");
-	text_set(&exchange->type, json_get_text(message->fields, "type"));
-	exchange->response = message->payload;
-	message->payload = (struct buffer){ 0 };
+	http_response_set_answer(&exchange->response, message);
 	exchange->hangup = sd_event_source_disable_unref(exchange->hangup);
 }
 
@@ -333,11 +291,8 @@ static void on_relay_ready(void *context)
 {
 	struct exchange *exchange = context;
 
-	if (!exchange->suspended)
-		return;
-	exchange->suspended = false;
-	MHD_resume_connection(exchange->connection->http);
-	alarm_set(exchange->exchanges->library_due, 0);
+	if (exchange->suspended)
+		resume(exchange);
 }
 
 static void on_relay_starved(void *context)
@@ -377,11 +332,12 @@ static void take_stream(struct exchange *exchange, struct api_message *message)
 
 	/* The message lacks its descriptor if this process had no room for another. */
 	if (!message->fd)
-		set_refusal(exchange, MHD_HTTP_SERVICE_UNAVAILABLE,
-			    "too many connections are open");
+		http_response_set_refusal(&exchange->response, MHD_HTTP_SERVICE_UNAVAILABLE,
+					  "too many connections are open");
 	else if ((exchange->is_relayed ? start_relay : start_stream)(exchange, message->fd, &err) <
 		 0)
-		set_refusal(exchange, MHD_HTTP_SERVICE_UNAVAILABLE, err.text);
+		http_response_set_refusal(&exchange->response, MHD_HTTP_SERVICE_UNAVAILABLE,
+					  err.text);
 	message->fd = 0;
 }
 
@@ -396,7 +352,7 @@ int exchanges_receive(struct exchanges *exchanges, struct api_message *message, 
 	if (!exchange)
 		return 0;
 	/* After its socket, the answer to a relayed call is not for the client. */
-	if (exchange->is_relayed && (exchange->relay || exchange->status))
+	if (exchange->is_relayed && (exchange->relay || exchange->response.status))
 		return 0;
 	if (exchange->stage == STAGE_STREAM) {
 		if (exchange->upgrade)
@@ -410,11 +366,10 @@ int exchanges_receive(struct exchanges *exchanges, struct api_message *message, 
 		take_stream(exchange, message);
 	else if (admit(exchange, message, err) < 0)
 		return -1;
-	if (exchange->suspended && (exchange->status || exchange->stage == STAGE_HEAD)) {
-		exchange->suspended = false;
+	if (exchange->suspended && (exchange->response.status || exchange->stage == STAGE_HEAD)) {
 		if (!exchange->identified)
 			rejoin_anonymous(exchange);
-		MHD_resume_connection(exchange->connection->http);
+		resume(exchange);
 	}
 	return 0;
 }

@@ -4,6 +4,7 @@
 #include <string.h>
 #include <sys/socket.h>
 
+#include "api/http_response.h"
 #include "base/json.h"
 #include "base/text.h"
 
@@ -95,7 +96,16 @@ static ssize_t read_body(void *context, uint64_t position UNUSED, char *into, si
 	return 0;
 }
 
-struct MHD_Response *relay_response(struct relay *relay, unsigned *status)
+static enum MHD_Result refuse(const struct relay *relay)
+{
+	scoped(http_response) refusal = { 0 };
+
+	http_response_set_refusal(&refusal, MHD_HTTP_SERVICE_UNAVAILABLE,
+				  "the process that was to answer has ended");
+	return http_response_send(&refusal, relay->options.http);
+}
+
+enum MHD_Result relay_respond(struct relay *relay)
 {
 	size_t length = strcspn(buffer_text(&relay->received), "\n");
 	scoped(error) ignored = { 0 };
@@ -104,7 +114,7 @@ struct MHD_Response *relay_response(struct relay *relay, unsigned *status)
 
 	if (length == relay->received.size ||
 	    json_parse(relay->received.data, length, &head, &ignored) < 0)
-		return NULL;
+		return refuse(relay);
 	buffer_consume(&relay->received, length + 1);
 	relay->has_responded = true;
 
@@ -117,8 +127,8 @@ struct MHD_Response *relay_response(struct relay *relay, unsigned *status)
 	json_get_pairs(head, "headers", &headers);
 	list_each (header, &headers)
 		MHD_add_response_header(response, header->key, header->value);
-	*status = (unsigned)json_get_number(head, "status");
-	return response;
+	return http_response_queue(response, (unsigned)json_get_number(head, "status"),
+				   relay->options.http);
 }
 
 int relay_new(sd_event *events, int socket, const struct buffer *body,

@@ -19,8 +19,7 @@ struct relay_options {
 	struct MHD_Connection *http;
 	/* Called from the loop when what was lacking has come: the head, or more of the body. */
 	void (*ready)(void *context);
-	/* Called from the library when it has sent all that there is. It suspends the connection.
-	 */
+	/* Called from the library once all that has come is sent, to suspend the connection. */
 	void (*starved)(void *context);
 	void *context;
 };
@@ -33,7 +32,7 @@ int relay_new(sd_event *events, int socket, const struct buffer *body,
 void relay_free(struct relay *relay);
 DEFINE_OWNED(relay)
 
-/* After the first `ready`. Gives NULL if the other process has ended without a proper head. */
-struct MHD_Response *relay_response(struct relay *relay, unsigned *status);
+/* After the first `ready`. The status is 503 if the other process has ended without a head. */
+enum MHD_Result relay_respond(struct relay *relay);
 /* For a client that has hung up: closes the socket, so that the response fails. `ready` follows. */
 void relay_abort(struct relay *relay);

@@ -10,18 +10,20 @@
 #include "base/text.h"
 #include "model/layout.h"
 #include "routes/handlers.h"
+#include "worker/privileges.h"
 #include "worker/programs.h"
 #include "worker/subprocess.h"
 
 enum {
-	SERVERS_MAX = 64,
-	SERVERS_EACH = 2, /* for one key: one that is about to end, and the next */
-	TOKEN_S = 60 * 60,
+	SERVERS_MAX = USER_MCP_LAST - USER_MCP_FIRST + 1,
+	SERVERS_EACH = 2,  /* for one key: one that is about to end, and the next */
+	TOKEN_S = 60 * 60, /* a tool may ask for a log after an action that took long */
 };
 
 struct mcp_server {
 	struct mcp_servers *servers;
 	char *key_id, *actor;
+	uid_t user;
 	int requests; /* the socket that takes each request's socket */
 	struct subprocess *process;
 };
@@ -90,11 +92,20 @@ static int spawn(struct mcp_server *server, struct error *err)
 	program_reduce_environment(&process, false);
 	strings_add_many(&process.argv, "paddock", "mcp-http", "--data-dir", servers->root);
 	strings_addf(&process.argv, "%d", far_end);
+	strings_addf(&process.argv, "%u", server->user);
 	if (subprocess_start(loop_events(servers->parts->loop), &process, &options,
 			     &server->process, err) < 0)
 		return -1;
 	subprocess_clear_deadline(server->process);
 	return 0;
+}
+
+static bool is_in_use(const struct mcp_servers *servers, uid_t user)
+{
+	list_each (server, servers)
+		if ((*server)->user == user)
+			return true;
+	return false;
 }
 
 static int start_server(struct mcp_servers *servers, const struct caller *caller, int socket,
@@ -103,13 +114,32 @@ static int start_server(struct mcp_servers *servers, const struct caller *caller
 	owned(mcp_server) server = xalloc(sizeof(*server));
 
 	*server = (struct mcp_server){ servers, text_copy(caller->key_id), text_copy(caller->actor),
-				       -1 };
+				       USER_MCP_FIRST, -1 };
+	while (is_in_use(servers, server->user))
+		server->user++;
 	if (spawn(server, err) < 0)
 		return error_wrap(err, "cannot start the MCP server");
 	if (descriptor_send(server->requests, socket) < 0)
 		return error_errno(err, "cannot reach the MCP server");
 	*list_add(servers) = take(server);
 	return 0;
+}
+
+/* Such a process would hold its place for as long as it keeps a result, which nobody can fetch. */
+static void end_those_of_ended_keys(struct mcp_servers *servers)
+{
+	size_t kept = 0;
+
+	list_each (server, servers) {
+		const struct api_key *key = NULL;
+		scoped(error) ended = { 0 };
+
+		if (keyring_by_id(servers->parts->keyring, (*server)->key_id, &key, &ended) == 0)
+			servers->items[kept++] = *server;
+		else
+			mcp_server_free(*server);
+	}
+	servers->count = kept;
 }
 
 /* Gives a copy of the socket to the key's process, which is started if there is none. */
@@ -127,6 +157,7 @@ static int pass_to_server(struct mcp_servers *servers, const struct caller *call
 			return error_errno(err, "cannot reach the MCP server");
 		ending++;
 	}
+	end_those_of_ended_keys(servers);
 	if (ending < SERVERS_EACH && servers->count < SERVERS_MAX)
 		return start_server(servers, caller, socket, err);
 	error_set(err, FAULT_TRANSIENT, "too many MCP servers are running");

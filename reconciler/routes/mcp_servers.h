@@ -3,9 +3,9 @@
  *
  * For each request, the reconciler makes a socket pair. paddock-api relays the request through one
  * end (api/relay.h), and the key's process gets the other, so root reads no JSON-RPC. Ahead of the
- * request, the reconciler writes a line with a token of that key. The process gives up root, and of
- * all files it can reach only the API's socket. There it is a client like any other, with no right
- * but that token's.
+ * request, the reconciler writes a line with a token of that key. The process gets a user of its
+ * own, and of all files it can reach only the API's socket. There it is a client like any other,
+ * with no right but that token's.
  *
  * A process ends by itself once it has been idle for a while.
  */

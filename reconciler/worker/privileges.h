@@ -22,7 +22,9 @@ enum {
 	USER_SKOPEO,		/* has the registry logins, which umoci must not reach */
 	USER_LOG_SEARCH,	/* matches a caller's regular expression against logs */
 	USER_AGE,		/* reads encrypted secrets, which a pull request can bring */
-	USER_MCP,		/* reads the requests to /mcp, and runs their tools */
+	/* Each process that serves /mcp has its own, so that it cannot signal another key's. */
+	USER_MCP_FIRST = 2000201,
+	USER_MCP_LAST = 2000264,
 };
 
 struct confinement {

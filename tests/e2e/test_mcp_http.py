@@ -124,6 +124,7 @@ def test_the_tools_run_without_root_and_with_the_rights_of_their_key_alone(host,
     wait_until(lambda: host.sync() and "exec started" in host.actions(), "it has started")
     confined = [pid for server in servers(host) for pid in (server, *processes.children(server))]
     assert len(confined) == 3
+    assert len({processes.status_field(pid, "Uid")[0] for pid in servers(host)}) == 2
     for pid in confined:
         assert "0" not in processes.status_field(pid, "Uid") + processes.status_field(pid, "Gid")
         assert int(processes.status_field(pid, "CapPrm")[0], 16) == 0
@@ -140,6 +141,22 @@ def test_the_tools_run_without_root_and_with_the_rights_of_their_key_alone(host,
     assert "revoked" in waiting.read() and owner.send(request("ping")).status == 401
     wait_until(lambda: host.sync() and "exec interrupted" in host.actions(), "it has ended")
     assert {entry["Actor"] for entry in host.audit() if entry["Action"] == "exec"} == {"key:owner"}
+
+
+def test_a_result_that_is_kept_for_a_revoked_key_goes_with_its_server(host):
+    host.declare("shop", {"w": idle()})
+    first, second = (Caller(host, host.key(name, "--admin")) for name in ("first", "second"))
+    slow = {"name": "exec", "arguments": {
+        "stack": "shop", "command": "until test -e /tmp/go; do sleep 0.1; done"}}
+    call = first.send(request("tools/call", **slow), Prefer="wait=1").text.split('\\"')[3]
+    (server,) = servers(host)
+    host.shell("shop", "touch /tmp/go")
+    wait_until(lambda: not processes.children(server), "the call has finished")
+
+    host.run("key", "revoke", "first")
+    assert first.send(request("tools/call", name="wait", arguments={"call": call})).status == 401
+    assert "there is no call" in second.use("wait", call=call)
+    assert server not in servers(host) and first.key not in host.log()
 
 
 def test_calls_are_bounded_and_end_with_their_client_or_their_server(host, cleanup):

@@ -75,14 +75,17 @@ static int serve(struct http_server *server, const struct invocation *cli, struc
 
 static int run(const struct invocation *cli, struct error *err)
 {
-	const struct confinement confinement = { .user = USER_MCP,
+	const struct invocation confined = { cli->command, .data_dir = "/" };
+	uint64_t reconciler = 0, user = 0;
+
+	if (!text_to_number(cli_operand(cli, 0), INT_MAX, &reconciler) ||
+	    !text_to_number(cli_operand(cli, 1), USER_MCP_LAST, &user) || user < USER_MCP_FIRST)
+		return error_set(err, FAULT_USAGE, "this command is started by 'paddock serve'");
+
+	const struct confinement confinement = { .user = (uid_t)user,
 						 .root = cli->data_dir,
 						 .memory_bytes = MEMORY_BYTES };
-	const struct invocation confined = { cli->command, .data_dir = "/" };
-	uint64_t reconciler = 0;
 
-	if (!text_to_number(cli_operand(cli, 0), INT_MAX, &reconciler))
-		return error_set(err, FAULT_USAGE, "this command is started by 'paddock serve'");
 	prctl(PR_SET_NAME, "paddock");
 	if (privileges_drop(&confinement, err) < 0)
 		return -1;
@@ -96,10 +99,10 @@ static int run(const struct invocation *cli, struct error *err)
 CLI_COMMAND(mcp_http) = {
 	.position = 380,
 	.name = "mcp-http",
-	.operands = "DESCRIPTOR",
-	.min_operands = 1,
-	.max_operands = 1,
+	.operands = "DESCRIPTOR USER",
+	.min_operands = 2,
+	.max_operands = 2,
 	.description = "Serves the requests to /mcp of one key. Only the reconciler runs this.",
-	.example = "paddock mcp-http 7",
+	.example = "paddock mcp-http 7 2000201",
 	.run = run,
 };

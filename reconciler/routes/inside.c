@@ -2,6 +2,7 @@
 #include "base/digest.h"
 #include "base/head_tail.h"
 #include "base/json_bytes.h"
+#include "base/text.h"
 #include "model/exec_command.h"
 #include "model/exec_limits.h"
 #include "model/terminal.h"
@@ -85,10 +86,22 @@ int post_exec(const struct call *call, struct error *err)
 
 int get_diff(const struct call *call, struct error *err)
 {
+	const char *path = NULL, *format = NULL;
 	const struct record *record = NULL;
 
+	if (call_allow_text(call, "path", &path, err) < 0 ||
+	    call_allow_text(call, "format", &format, err) < 0)
+		return -1;
+	if (format && !text_equal(format, "patch") && !text_equal(format, "numstat"))
+		return error_set(err, FAULT_USAGE, "'format' is 'patch' or 'numstat'");
+	if (path && *path == '/')
+		return error_set(err, FAULT_USAGE,
+				 "'path' counts from the top of the repository, as in the patch");
 	if (require_running_record(call->parts->ledger, call->parameter, &record, err) < 0)
 		return -1;
 	return call_pass_to_worker(call, "diff",
-				   json_pack("{so}", "record", record_to_json(record)), err);
+				   json_pack("{so ss* sb}", "record", record_to_json(record),
+					     "path", path, "only_counts",
+					     text_equal(format, "numstat")),
+				   err);
 }

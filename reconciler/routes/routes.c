@@ -37,7 +37,7 @@ static const struct route routes[] = {
 	{ "POST", "/v1/stacks/*/commands/kill", ACCESS_DEVELOPER, post_command_kill, "id signal" },
 	{ "POST", "/v1/stacks/*/forward", ACCESS_DEVELOPER, post_forward, "service port",
 	  .streams = true },
-	{ "GET", "/v1/stacks/*/diff", ACCESS_DEVELOPER, get_diff },
+	{ "GET", "/v1/stacks/*/diff", ACCESS_DEVELOPER, get_diff, "path format" },
 	{ "POST", "/v1/stacks/*/files/read", ACCESS_DEVELOPER, post_files_read,
 	  "path path_base64 service root offset limit" },
 	{ "POST", "/v1/stacks/*/files/write", ACCESS_DEVELOPER, post_files_write,

@@ -21,7 +21,7 @@ enum { TIMEOUT_S = 5 * 60, API_PATCH_MAX = 4 << 20 };
 /*
  * $1 is the size of the pack's listing. $2 is the source's directory in that listing and $3 the one
  * in the patch, each with a final slash. They differ for a source in a submodule. $4 is how binary
- * files are shown.
+ * files are shown, or --numstat. $5 is the part of /src to compare.
  *
  * An LFS file counts as unchanged while it has the digest that its pointer names.
  *
@@ -49,7 +49,13 @@ static const char script[] =
 	"(cd \"$top/$2\"; GIT_WORK_TREE=$top git check-ignore -z --no-index --stdin || [ $? = 1 ]) "
 	"<\"$scratch/new\" >\"$scratch/ignored\"\n"
 	"comm -z23 \"$scratch/new\" \"$scratch/ignored\" | git update-index -z --add --stdin\n"
-	"git diff-index --cached -p \"$4\" --src-prefix=\"a/$3\" --dst-prefix=\"b/$3\" \"$base\"";
+	"export GIT_LITERAL_PATHSPECS=1\n"
+	"if [ \"$4\" != --numstat ]; then git diff-index --cached -p \"$4\" "
+	"--src-prefix=\"a/$3\" --dst-prefix=\"b/$3\" \"$base\" -- \"$5\"; exit; fi\n"
+	"git -c core.quotePath=false diff-index --cached --numstat \"$base\" -- \"$5\" "
+	">\"$scratch/counts\"\n"
+	"while IFS='\t' read -r added removed file; do\n"
+	"printf '%s\\t%s\\t%s\\n' \"$added\" \"$removed\" \"$3$file\"; done <\"$scratch/counts\"";
 
 struct patcher {
 	const char *data_dir;
@@ -146,6 +152,34 @@ static void add_part(const struct stack *spec, const struct source *source,
 	buffer_add(patch, changes->data, changes->size);
 }
 
+/* What follows `directory` in a path at or below it, or NULL. Either may end with a slash. */
+static const char *path_below(const char *path, const char *directory)
+{
+	const char *rest = text_after(path, directory);
+
+	if (!rest || text_ends_with(directory, "/"))
+		return rest;
+	return *rest == '/' ? rest + 1 : *rest ? NULL : rest;
+}
+
+/* The part of a source's directory that a path of the patch selects, or NULL if there is none. */
+static const char *part_of_source(const char *directory, const char *path)
+{
+	if (!path || !*path || text_equal(path, ".") || path_below(directory, path))
+		return ".";
+
+	const char *rest = text_equal(directory, ".") ? path : path_below(path, directory);
+
+	return rest && !*rest ? "." : rest;
+}
+
+static const char *git_format(const struct patch_options *options)
+{
+	if (options->only_counts)
+		return "--numstat";
+	return options->all_as_text ? "--text" : "--binary";
+}
+
 /* For the copy that a service, or with NULL the stack itself, has at /src. */
 static int compare(struct patcher *patcher, const struct service *service, struct buffer *patch,
 		   struct error *err)
@@ -154,12 +188,13 @@ static int compare(struct patcher *patcher, const struct service *service, struc
 	const struct stack *spec = patcher->record->release->spec;
 	const struct source *source = service_source(spec, service);
 	const char *directory = source ? source->path : NULL, *listed_as = directory;
+	const char *part = directory ? part_of_source(directory, options->path) : NULL;
 	owned(char) copy = storage_source_path(patcher->data_dir, patcher->record, service);
 	scoped(capture) capture = { 0 };
 	scoped(strings) argv = { 0 };
 	size_t listing_size = 0;
 
-	if (!directory || strings_contain(&patcher->done, copy) ||
+	if (!part || strings_contain(&patcher->done, copy) ||
 	    (options->truncated && *options->truncated))
 		return 0;
 	strings_add(&patcher->done, copy);
@@ -180,7 +215,7 @@ static int compare(struct patcher *patcher, const struct service *service, struc
 	strings_addf(&argv, "%zu", listing_size);
 	strings_addf(&argv, text_equal(listed_as, ".") ? "" : "%s/", listed_as);
 	strings_addf(&argv, text_equal(directory, ".") ? "" : "%s/", directory);
-	strings_add(&argv, options->all_as_text ? "--text" : "--binary");
+	strings_add_many(&argv, git_format(options), part);
 	if (pack < 0 ||
 	    capture_run(patcher->host, &request, pack, options->limit, &capture, err) < 0 ||
 	    check_result(patcher, &capture, patch->size, err) < 0)
@@ -224,12 +259,16 @@ int patch_handle(const json_t *arguments, json_t **result, struct error *err)
 	owned_fd lifeline = lifeline_fork(err);
 	scoped(buffer) patch = { 0 };
 	owned(record) record = NULL;
+	bool only_counts = json_get_flag(arguments, "only_counts"), truncated = false;
+	const struct patch_options options = { API_PATCH_MAX, TIMEOUT_S, .only_counts = only_counts,
+					       .path = json_get_text(arguments, "path"),
+					       .truncated = only_counts ? &truncated : NULL };
 
 	if (lifeline < 0 ||
 	    record_from_json(json_object_get(arguments, "record"), &record, err) < 0 ||
-	    patch_make(data_dir, record, API_PATCH_MAX, &patch, err) < 0)
+	    patch_make_with(data_dir, record, &options, &patch, err) < 0)
 		return -1;
-	*result = json_object();
+	*result = truncated ? json_pack("{sb}", "truncated", true) : json_object();
 	json_set_bytes(*result, "patch", &patch);
 	return 0;
 }

@@ -23,11 +23,13 @@ struct patch_options {
 	size_t limit;
 	int64_t timeout_s; /* for all of the stack's sources together */
 	bool all_as_text;  /* a binary file's bytes are in it as they are */
+	bool only_counts;  /* it has the lines of git's --numstat in place of the changes */
+	const char *path;  /* only this file or directory, named as in the patch; or NULL */
 	bool *truncated;   /* if not NULL, a patch beyond the limit is cut there, and this is set */
 };
 
 int patch_make_with(const char *data_dir, const struct record *record,
 		    const struct patch_options *options, struct buffer *patch, struct error *err);
 
-/* The worker that makes a patch for the API. Takes {data_dir, record}, and returns in a fork. */
+/* The API's worker. Takes {data_dir, record, path, only_counts}, and returns in a fork. */
 int patch_handle(const json_t *arguments, json_t **result, struct error *err);

@@ -125,6 +125,14 @@ def test_a_server_runs_in_the_background_until_it_is_killed(client):
     assert "listens" not in use("commands")
     assert "need an 'id'" in use("commands", True, offset=1)
 
+    command = "echo early; until test -e /tmp/go; do sleep 0.1; done"
+    id = use("exec", command=command, background=True).split()[1]
+    assert f"Z: {command}\n" in use("commands")
+    wait_until(lambda: "early" in use("commands", id=id), "it has printed")
+    # Progress comes only after a second, so what it has printed so far did not end the wait.
+    assert "progress" in client.ask(method="callTool", untilProgress=True, params={
+        "name": "commands", "arguments": {"stack": "try", "id": id, "wait": "5m"}})
+
 
 def test_files_are_edited_searched_and_read_in_parts_or_as_images(client):
     def use(tool, fails=False, **arguments):
@@ -133,6 +141,11 @@ def test_files_are_edited_searched_and_read_in_parts_or_as_images(client):
     text = "".join(f"line {number} é\n" for number in range(1, 6001))
     use("write_file", path="deep/long.txt", content=text)
     assert in_pages(client, "read_file", stack="try", path="deep/long.txt") == text
+    assert use("read_file", path="deep/long.txt") == text
+    use("write_file", path="/tmp/longer", content=text * 9)
+    assert "too long" in use("read_file", True, path="/tmp/longer")
+    assert use("read_file", path="/tmp/longer", whole=True) == text * 9
+    assert "beyond the file" in use("read_file", True, path="page", offset=5)
     assert use("read_file", path="deep/long.txt", line=5000, lines=2).startswith(
         "line 5000 é\nline 5001 é\n[")
     assert "no line 6001" in use("read_file", True, path="deep/long.txt", line=6001)
@@ -161,25 +174,40 @@ def test_a_long_diff_or_log_says_what_is_left_out_and_how_to_get_it(paddock, cli
     def use(tool, fails=False, **arguments):
         return client.use(tool, fails, stack="try", **arguments)
 
-    use("exec", command="seq 400000 >huge; seq 12000 >'long one'; echo new >page")
-    summary, patch = use("diff").split("diff --git", 1)
-    assert summary.splitlines()[1:4] == [
-        "app/huge | +400000 -0 | left out", "app/long one | +12000 -0 | left out",
-        "app/page | +1 -1"]
-    assert summary.startswith("3 files changed, +412001 -1 lines") and "'path'" in summary
-    assert use("diff", path="app/page") == "diff --git" + patch
-    (paddock.directory / "patch").write_text(
-        in_pages(client, "diff", stack="try", path="app/long one"))
-    paddock.repo.git("apply", paddock.directory / "patch")
-    assert len((paddock.repo.work / "app/long one").read_text().split()) == 12000
-    assert "nothing has changed" in use("diff", True, path="app/pa")
+    def applies(patch):
+        (paddock.directory / "patch").write_text(patch)
+        paddock.repo.git("apply", "--check", paddock.directory / "patch")
+        return re.findall(r"^\+(\d+)$", patch, re.MULTILINE)
 
-    talks = {"command": "seq -f %0200g 300; printf '%5000s\\n' end; exec sleep 1d"}
+    use("exec", command="seq 12000 >'lóng *'; echo new >page")
+    assert len(applies(use("diff"))) == 12000
+    use("exec", command="seq 400000 >huge")
+    error, hint, *summary, advice = use("diff", True).splitlines()
+    assert "too long" in error and "'whole'" in hint and "'path'" in advice
+    assert summary == ["3 files changed, +412001 -1 lines", "app/huge | +400000 -0",
+                       "app/lóng * | +12000 -0", "app/page | +1 -1"]
+    assert len(applies(use("diff", whole=True))) == 412000
+    assert len(applies(in_pages(client, "diff", stack="try", path="app/lóng *"))) == 12000
+    for path in ("app/pa", "ap", "page", "app/*"):
+        assert "nothing has changed" in use("diff", True, path=path)
+
+    # This is beyond what the API gives, and has too many files to list.
+    use("exec", command="seq 900000 >huge; mkdir -p deps/a; cd deps/a; touch $(seq 1000)")
+    error, _, *summary, _ = use("diff", True, path="app/").splitlines()
+    assert "larger than 4194304 bytes" in error
+    assert summary[:3] == ["1003 files changed, +912001 -1 lines",
+                           "app/deps/a/ | 1000 files | +0 -0", "app/huge | +900000 -0"]
+    assert use("diff", path="app/page").endswith("-old\n+new\n")
+
+    talks = {"command": "seq -f %0500g 300; printf '%5000s\\n' end; exec sleep 1d"}
     client.use("up", parent="shop", name="loud", spec=json.dumps({"services": {"talks": talks}}))
     wait_until(lambda: client.use("logs", stack="loud", last=1).endswith("end\n"), "it has printed")
-    note, *lines, last = client.use("logs", stack="loud", service="talks", last=301).splitlines()
+    *lines, last = client.use("logs", stack="loud").splitlines()
+    assert len(lines) == 99 and last == f"talks | {'end':>5000}"
+    note, *lines, last = client.use("logs", True, stack="loud", last=301).splitlines()
     assert note.startswith(f"[{300 - len(lines)} earlier lines are left out; ask logs with 'until'")
-    assert lines[-1].endswith("300") and len(lines) < 170 and "3000 more bytes" in last
+    assert lines[-1].endswith("300") and len(lines) < 260
+    assert len(client.use("logs", stack="loud", last=301, whole=True).splitlines()) == 301
 
 
 def test_commits_are_proposed_and_the_transcript_outlasts_the_stack(paddock, spawn):
@@ -188,6 +216,8 @@ def test_commits_are_proposed_and_the_transcript_outlasts_the_stack(paddock, spa
     use = McpClient(spawn, paddock, paddock.key("agent", "--parent", "shop")).use
     use("up", name="try", checkout=True)
     use("exec", stack="try", command="echo new >page; git commit -qam Fix; touch stray; seq 9999")
+    assert re.findall(r"^diff --git a/(\S+)", use("diff", stack="try", path="app/page"),
+                      re.MULTILINE) == ["app/page"]
     said = use("propose", stack="try", title="Fix the page")
     assert "paddock/agent/try has 1 commit," in said and "not committed: 1 changed path" in said
     assert paddock.repo.remote_git("show", "paddock/agent/try:app/page").strip() == "new"
@@ -201,6 +231,10 @@ def test_commits_are_proposed_and_the_transcript_outlasts_the_stack(paddock, spa
     assert json.loads(use("transcript", stack="try", after=after).splitlines()[1])["index"] == \
         after + 1
 
+    use("up", name="try")
+    earlier = int(re.search(r"'id': (\d+)", use("transcript", stack="try"))[1])
+    assert "git commit" in use("transcript", stack="try", id=earlier)
+
 
 def test_the_status_of_many_stacks_is_a_short_list_in_parts(paddock, spawn):
     paddock.declare("shop", {"w": idle()}, children={"max": 1})
@@ -208,11 +242,12 @@ def test_the_status_of_many_stacks_is_a_short_list_in_parts(paddock, spawn):
     paddock.apply({f"stacks/{name}.yaml": {"parent": "shop"} for name in names}, status=None)
     client = McpClient(spawn, paddock, paddock.key("viewer", "--role", "viewer"))
 
-    text = client.use("status")
+    text = client.use("status", True)
     first = json.loads(text)
     assert len(text) < 34_000 and f"'offset': {len(first['stacks'])}" in first["left_out"]
     rest = json.loads(client.use("status", offset=len(first["stacks"])))
     assert [stack["name"] for stack in first["stacks"] + rest["stacks"]] == ["shop", *names]
+    assert len(json.loads(client.use("status", whole=True))["stacks"]) == 301
 
 
 def test_each_tool_says_whether_it_only_reads_or_can_destroy(make_paddock, spawn):

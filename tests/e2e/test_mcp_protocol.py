@@ -38,6 +38,22 @@ def test_each_client_on_each_transport_gets_progress_and_can_cancel(make_paddock
         client.end()
 
 
+def test_progress_and_cancellation_pass_a_reverse_proxy(make_paddock, nginx, caddy, spawn):
+    paddock = make_paddock(listen=f"127.0.0.1:{free_port()}").start()
+    paddock.declare("shop", {"w": idle()})
+    key = paddock.key("admin", "--admin")
+    for count, front in enumerate((nginx, caddy), 1):
+        address = f"127.0.0.1:{front.serve_api(paddock).port}"
+        client = McpClient(spawn, paddock, key, "http", address=address)
+        assert "shop" in client.use("status")
+        assert "progress" in client.ask(method="callTool", untilProgress=True, params={
+            "name": "exec", "arguments": {"stack": "shop", "command": "sleep 1d"}})
+        await_execs(paddock, "started", count)
+        client.send(cancel=True)
+        await_execs(paddock, "interrupted", count)
+        client.end()
+
+
 @pytest.mark.parametrize("transport, package", [("stdio", "client"), ("http", "sdk")])
 def test_a_slow_call_is_answered_in_time_and_goes_on(make_paddock, spawn, transport, package):
     paddock = make_paddock(listen=f"127.0.0.1:{free_port()}").start()

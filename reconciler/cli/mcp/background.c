@@ -30,13 +30,36 @@ static void add_state(struct tool_run *run, const char *id, const json_t *comman
 		buffer_printf(&run->text, "; it listens on port %lld", json_integer_value(port));
 }
 
+static int ask_for_output(const struct tool_run *run, const json_t *query, json_t **page,
+			  struct error *err)
+{
+	return client_call_stack(run->cli, "GET", run->stack, "/commands/output", query, page, err);
+}
+
+/* Without an offset the route would not wait, as soon as the command has printed anything. */
+static int await_more_output(const struct tool_run *run, json_t *query, struct error *err)
+{
+	owned(json) first_byte = json_pack("{sO si}", "id", json_object_get(query, "id"), "limit",
+					   1);
+	owned(json) page = NULL;
+
+	if (ask_for_output(run, first_byte, &page, err) < 0)
+		return -1;
+	json_object_set(first_byte, "offset", json_object_get(page, "size"));
+	json_object_set(first_byte, "wait", json_object_get(query, "wait"));
+	json_object_del(query, "wait");
+	return ask_for_output(run, first_byte, NULL, err);
+}
+
 /* Without an offset in the query, the end of a long output is shown, and otherwise its start. */
-static int add_output(struct tool_run *run, const json_t *query, json_t **page, struct error *err)
+static int add_output(struct tool_run *run, json_t *query, json_t **page, struct error *err)
 {
 	scoped(buffer) output = { 0 };
 
-	if (client_call_stack(run->cli, "GET", run->stack, "/commands/output", query, page, err) <
-		    0 ||
+	if (json_object_get(query, "wait") && !json_object_get(query, "offset") &&
+	    await_more_output(run, query, err) < 0)
+		return -1;
+	if (ask_for_output(run, query, page, err) < 0 ||
 	    json_get_bytes(*page, "output", &output, err) < 0)
 		return -1;
 
@@ -91,8 +114,10 @@ static void add_command(struct tool_run *run, const json_t *command)
 
 	json_get_strings(command, "argv", &argv);
 
+	bool is_script = argv.count >= 3 && text_equal(argv.items[0], "/bin/sh") &&
+			 text_equal(argv.items[1], "-c");
 	owned(char) joined = strings_join(&argv, " ");
-	owned(char) line = text_one_line(joined);
+	owned(char) line = text_one_line(is_script ? argv.items[2] : joined);
 	size_t length = excerpt_fit(line, strlen(line), ARGV_SHOWN_MAX);
 
 	add_state(run, json_get_text(command, "id"), command);
@@ -130,7 +155,7 @@ const struct tool tool_commands = {
 	  { "id", TYPE_STRING, "As exec gave it." },
 	  { "offset", TYPE_INTEGER, "Give the output from this byte on; by default, its end." },
 	  { "wait", TYPE_STRING,
-	    "Wait this long, such as 30s, for output past 'offset' or for the command's end." } },
+	    "Wait this long, such as 30s, for more output or for the command's end." } },
 };
 
 static int kill_command(struct tool_run *run, struct error *err)

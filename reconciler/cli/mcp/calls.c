@@ -114,6 +114,7 @@ static void send_progress(const struct tool_call *call)
 	waiter->reply.progress(waiter->reply.context, notification);
 }
 
+/* It is marked as an error, or a program would take it for a success, or for the file it wanted. */
 static json_t *describe_unfinished(const struct tool_call *call)
 {
 	owned(char) text = text_format(
@@ -121,7 +122,7 @@ static json_t *describe_unfinished(const struct tool_call *call)
 		"result, call wait with {\"call\": \"%s\"}.",
 		call->tool->name, seconds_run(call), call->name);
 
-	return tool_text_result(text, false);
+	return tool_text_result(text, true);
 }
 
 static void set_tick(struct tool_call *call, int64_t delay_ms)

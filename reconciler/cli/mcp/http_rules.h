@@ -1,5 +1,4 @@
-/* What the Streamable HTTP transport requires of a request's headers, whose names are lower case.
- */
+/* What the Streamable HTTP transport requires of a request's headers. Names are in lower case. */
 #pragma once
 
 #include "base/json.h"

@@ -1,4 +1,4 @@
-/* The tool `read_file`, which gives an image as one, and a long text in parts. */
+/* The tool `read_file`, which gives an image as one, and a text whole or in parts. */
 #include <string.h>
 
 #include "base/base64.h"
@@ -8,7 +8,7 @@
 #include "cli/mcp/tools.h"
 
 /* In base64 this is 5 MB, which is the most that some models take. */
-enum { READ_MAX = 3750 * 1000 };
+enum { IMAGE_MAX = 3750 * 1000 };
 
 /* What was read of a file. */
 struct piece {
@@ -45,9 +45,9 @@ static const char *image_type(const struct buffer *bytes)
 static int add_image(struct tool_run *run, const struct piece *piece, const char *type,
 		     struct error *err)
 {
-	if (piece->has_more) {
+	if (piece->has_more || piece->bytes.size > IMAGE_MAX) {
 		error_set(err, FAULT_INPUT, "the image has %zu bytes, and %d is the most",
-			  piece->file_size, READ_MAX);
+			  piece->file_size, IMAGE_MAX);
 		return error_hint(err, "make a smaller one with exec");
 	}
 
@@ -73,12 +73,22 @@ static int refuse_line(const struct piece *piece, size_t line, struct error *err
 {
 	if (!piece->has_more)
 		return error_set(err, FAULT_INPUT, "the file has no line %zu", line);
-	error_set(err, FAULT_INPUT, "line %zu is not within the first %d bytes", line, READ_MAX);
+	error_set(err, FAULT_INPUT, "line %zu is not within the first %d bytes", line,
+		  WHOLE_RESULT_MAX);
 	return error_hint(err, "give 'offset' instead, or use exec, with sed");
 }
 
+static int check_text(const struct piece *piece, const char *text, size_t size, struct error *err)
+{
+	if (excerpt_is_text(text, size))
+		return 0;
+	error_set(err, FAULT_INPUT, "the file is not UTF-8 text%s, nor an image",
+		  piece->offset ? " from that offset on" : "");
+	return error_hint(err, "use exec, with iconv, od or base64");
+}
+
 /* `line` and `lines` are 0 if they were not given. */
-static int add_text(struct tool_run *run, const struct piece *piece, size_t line, size_t lines,
+static int add_part(struct tool_run *run, const struct piece *piece, size_t line, size_t lines,
 		    struct error *err)
 {
 	const struct buffer *bytes = &piece->bytes;
@@ -89,11 +99,12 @@ static int add_text(struct tool_run *run, const struct piece *piece, size_t line
 
 	if (line > 1 && start == bytes->size)
 		return refuse_line(piece, line, err);
-	if (!excerpt_is_text(text, size)) {
-		error_set(err, FAULT_INPUT, "the file is not UTF-8 text%s, nor an image",
-			  piece->offset ? " from that offset on" : "");
-		return error_hint(err, "use exec, with iconv, od or base64");
-	}
+	if (piece->offset > piece->file_size && size == 0)
+		return error_set(err, FAULT_INPUT,
+				 "'offset' is beyond the file, which has %zu bytes",
+				 piece->file_size);
+	if (check_text(piece, text, size, err) < 0)
+		return -1;
 	buffer_add(&run->text, text, size);
 	if (start + size < bytes->size || piece->has_more)
 		tool_add_note(run, "the file has %zu bytes; for more, give 'offset': %zu",
@@ -101,9 +112,27 @@ static int add_text(struct tool_run *run, const struct piece *piece, size_t line
 	return 0;
 }
 
+static int add_whole(struct tool_run *run, const struct piece *piece, struct error *err)
+{
+	const char *text = buffer_text(&piece->bytes);
+	size_t size = excerpt_fit(text, piece->bytes.size, run->max);
+
+	if (check_text(piece, text, size, err) < 0)
+		return -1;
+	if (size == piece->bytes.size && !piece->has_more) {
+		buffer_add(&run->text, text, size);
+		return 0;
+	}
+	error_set(err, FAULT_INPUT, "the file has %zu bytes, which is too long for one result",
+		  piece->file_size);
+	return error_hint(err, "give 'line' or 'offset' for a part, or use search_files%s",
+			  piece->has_more ? "" : "; 'whole': true gives all of it");
+}
+
 static int read_file(struct tool_run *run, struct error *err)
 {
 	size_t line = tool_take_number(run, "line"), lines = tool_take_number(run, "lines");
+	bool wants_part = line || lines || json_object_get(run->arguments, "offset");
 	scoped(piece) piece = { .offset = (size_t)json_get_number(run->arguments, "offset") };
 	owned(json) reply = NULL;
 
@@ -111,7 +140,7 @@ static int read_file(struct tool_run *run, struct error *err)
 		return error_set(err, FAULT_USAGE, "give only one of 'line' and 'offset'");
 	/* More is read than is shown, so that the part can end after a whole line. */
 	json_object_set_new(run->arguments, "limit",
-			    json_integer(piece.offset ? 2 * EXCERPT_MAX : READ_MAX));
+			    json_integer(piece.offset ? 2 * EXCERPT_MAX : WHOLE_RESULT_MAX));
 	if (tool_ask(run, "POST", "/files/read", &reply, err) < 0 ||
 	    json_get_bytes(reply, "content", &piece.bytes, err) < 0)
 		return -1;
@@ -122,20 +151,24 @@ static int read_file(struct tool_run *run, struct error *err)
 				   NULL :
 				   image_type(&piece.bytes);
 
-	return type ? add_image(run, &piece, type, err) : add_text(run, &piece, line, lines, err);
+	if (type)
+		return add_image(run, &piece, type, err);
+	return wants_part ? add_part(run, &piece, line, lines, err) : add_whole(run, &piece, err);
 }
 
 const struct tool tool_read_file = {
 	"read_file",
 	read_file,
 	EFFECT_READS,
-	"Reads a file inside a stack. Text comes in parts of up to 32 KiB. A PNG, JPEG, GIF or "
-	"WebP of up to 3.75 MB, such as a screenshot, comes as an image.",
+	"Reads a file inside a stack: all of a text of up to 128 KiB, or with 'line', 'lines' or "
+	"'offset' a part of up to 32 KiB. A PNG, JPEG, GIF or WebP of up to 3.75 MB, such as a "
+	"screenshot, comes as an image.",
 	{ PARAMETER_STACK,
 	  PARAMETER_PATH,
 	  { "line", TYPE_INTEGER, "Start at this line; the first is 1." },
 	  { "lines", TYPE_INTEGER, "Give at most this many lines." },
 	  { "offset", TYPE_INTEGER, "Start at this byte instead, as the end of a part says." },
+	  PARAMETER_WHOLE,
 	  PARAMETER_SERVICE,
 	  PARAMETER_ROOT },
 };

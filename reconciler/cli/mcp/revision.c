@@ -17,7 +17,8 @@ static const char instructions[] =
 	"Paddock gives you a running copy of an application, with its data, to change freely. Make "
 	"one with up, edit /src in it, restart a service, and verify. Take a checkpoint before a "
 	"risky step. Hand back the diff or, if up had 'checkout', commit in /repo and propose. End "
-	"the copy with down.";
+	"the copy with down. Where a hint names a command, such as 'paddock up --checkout', use the "
+	"tool and the argument of those names.";
 
 static const json_t *meta_of(const json_t *message)
 {

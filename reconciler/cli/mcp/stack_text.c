@@ -64,9 +64,9 @@ void stack_text_add_status(struct tool_run *run, json_t *status, size_t offset)
 
 	for (size_t i = 0; i < offset && json_array_size(stacks) > 0; i++)
 		json_array_remove(stacks, 0);
-	if (size_as_text(status) > EXCERPT_MAX && json_array_size(stacks) == 1)
+	if (size_as_text(status) > run->max && json_array_size(stacks) == 1)
 		shorten_services(status, json_array_get(stacks, 0));
-	else if (size_as_text(status) > EXCERPT_MAX)
+	else if (size_as_text(status) > run->max)
 		shorten_stacks(status, stacks, offset);
 	tool_add_json(run, status);
 }
@@ -84,7 +84,7 @@ static void add_last_lines(struct tool_run *run, const char *stack, const char *
 	if (!label)
 		return;
 	buffer_add_text(&run->text, "\n");
-	if (run->text.size > EXCERPT_MAX)
+	if (run->text.size > run->max)
 		tool_add_note(run, "logs gives the lines of '%s' in stack %s", label, stack);
 	else
 		log_text_add(run, stack, query, LAST_LINES_BYTES, &ignored);
@@ -119,7 +119,7 @@ void stack_text_add_restarted(struct tool_run *run, const json_t *stack)
 {
 	owned(json) shown = json_deep_copy(stack);
 
-	if (size_as_text(shown) > EXCERPT_MAX)
+	if (size_as_text(shown) > run->max)
 		shorten_services(shown, shown);
 	tool_add_json(run, shown);
 	add_failure(run, stack);

@@ -1,7 +1,6 @@
 /* The tools that make, show, operate and erase a stack. */
 #include "base/text.h"
 #include "cli/client.h"
-#include "cli/mcp/excerpt.h"
 #include "cli/mcp/log_text.h"
 #include "cli/mcp/stack_text.h"
 #include "cli/mcp/tools.h"
@@ -42,6 +41,7 @@ const struct tool tool_up = {
 
 static int status(struct tool_run *run, struct error *err)
 {
+	bool wants_part = json_object_get(run->arguments, "offset") != NULL;
 	size_t offset = tool_take_number(run, "offset");
 	owned(json) reply = NULL;
 
@@ -49,6 +49,7 @@ static int status(struct tool_run *run, struct error *err)
 			  client_call(run->cli, "GET", "/v1/stacks", NULL, &reply, err)) < 0)
 		return -1;
 	stack_text_add_status(run, reply, offset);
+	run->failed = !wants_part && json_object_get(reply, "left_out");
 	return 0;
 }
 
@@ -56,30 +57,33 @@ const struct tool tool_status = {
 	"status",
 	status,
 	EFFECT_READS,
-	"Gives the phase, services and URLs of one stack, or of all that you may see. Of many, it "
-	"gives a short list.",
+	"Gives the phase, services and URLs of one stack, or of all that you may see. Beyond 128 "
+	"KiB it fails, and gives a short list.",
 	{ { "stack", TYPE_STRING, "The stack's name." },
-	  { "offset", TYPE_INTEGER, "Skip this many stacks of the list." } },
+	  { "offset", TYPE_INTEGER, "Skip this many stacks of the list." },
+	  PARAMETER_WHOLE },
 };
 
 static int logs(struct tool_run *run, struct error *err)
 {
 	if (!json_object_get(run->arguments, "last"))
 		json_object_set_new(run->arguments, "last", json_integer(LOG_LINES));
-	return log_text_add(run, run->stack, run->arguments, EXCERPT_MAX, err);
+	return log_text_add(run, run->stack, run->arguments, run->max, err);
 }
 
 const struct tool tool_logs = {
 	"logs",
 	logs,
 	EFFECT_READS,
-	"Gives the last lines that a stack's services have printed, up to 32 KiB.",
+	"Gives the last lines that a stack's services have printed, or an empty text if there "
+	"are none. Beyond 128 KiB it fails, and gives the newest that fit.",
 	{ PARAMETER_STACK,
 	  { "service", TYPE_STRING, "Only this service, or 'build' or 'verify'." },
 	  { "grep", TYPE_STRING, "Only lines that match this regular expression." },
 	  { "since", TYPE_STRING, "Only from this time on, such as 10m for ten minutes ago." },
 	  { "until", TYPE_STRING, "Only up to this time." },
-	  { "last", TYPE_INTEGER, "How many lines; by default 100." } },
+	  { "last", TYPE_INTEGER, "How many lines; by default 100." },
+	  PARAMETER_WHOLE },
 };
 
 static int service(struct tool_run *run, struct error *err)

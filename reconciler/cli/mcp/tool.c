@@ -6,9 +6,6 @@
 #include "cli/client.h"
 #include "cli/mcp/excerpt.h"
 
-/* Each tool keeps below this by itself, unless its output is very unusual. */
-enum { RESULT_MAX = 80 << 10 };
-
 static const struct {
 	const char *in_schema, *in_words;
 } type_names[] = {
@@ -95,13 +92,19 @@ int tool_check_arguments(const struct tool *tool, const json_t *given, json_t *c
 			 json_object_iter_key(json_object_iter(rest)));
 }
 
-json_t *tool_text_result(const char *text, bool failed)
+/* Each tool keeps to `max` by itself, but base64, escapes and notes come on top of that. */
+static json_t *make_result(const char *text, size_t max, bool failed)
 {
 	scoped(buffer) shown = { 0 };
 
-	excerpt_add_ends(&shown, text, strlen(text), RESULT_MAX, "ask for less");
+	excerpt_add_ends(&shown, text, strlen(text), max + max / 2, "ask for less");
 	return json_pack("{s[{ss so}] sb}", "content", "type", "text", "text",
 			 json_text(buffer_text(&shown)), "isError", failed);
+}
+
+json_t *tool_text_result(const char *text, bool failed)
+{
+	return make_result(text, RESULT_MAX, failed);
 }
 
 static void add_error(struct buffer *text, const struct error *err)
@@ -128,6 +131,17 @@ static void tool_run_release(struct tool_run *run)
 	json_decref(run->image);
 }
 
+/* The error comes first, since what the tool has added only explains it. */
+static void fail(struct tool_run *run, const struct error *err)
+{
+	owned(char) added = buffer_take(&run->text);
+
+	add_error(&run->text, err);
+	if (*added)
+		buffer_printf(&run->text, "\n%s", added);
+	run->failed = true;
+}
+
 json_t *tool_call(const struct tool *tool, const struct invocation *cli, const json_t *arguments)
 {
 	scoped(tool_run) run = { cli, json_get_text(arguments, "stack"),
@@ -135,12 +149,11 @@ json_t *tool_call(const struct tool *tool, const struct invocation *cli, const j
 	scoped(error) err = { 0 };
 
 	json_object_del(run.arguments, "stack");
-	if (tool->run(&run, &err) < 0) {
-		add_error(&run.text, &err);
-		run.failed = true;
-	}
+	run.max = tool_take_flag(&run, "whole") ? WHOLE_RESULT_MAX : RESULT_MAX;
+	if (tool->run(&run, &err) < 0)
+		fail(&run, &err);
 
-	json_t *result = tool_text_result(buffer_text(&run.text), run.failed);
+	json_t *result = make_result(buffer_text(&run.text), run.max, run.failed);
 
 	if (run.image)
 		json_array_append(json_object_get(result, "content"), run.image);

@@ -7,7 +7,7 @@
 #include "base/buffer.h"
 #include "cli/cli.h"
 
-enum { PARAMETERS_MAX = 10 };
+enum { PARAMETERS_MAX = 10, RESULT_MAX = 128 << 10, WHOLE_RESULT_MAX = 4 << 20 };
 
 /* What a client is told, so that it knows when to ask its user first. */
 enum effect {
@@ -33,6 +33,8 @@ struct parameter {
 	{ "service", TYPE_STRING, "Use this service's environment, /src and workdir." }
 #define PARAMETER_ROOT \
 	{ "root", TYPE_BOOLEAN, "Act as root inside the stack, if the stack is allowed that." }
+#define PARAMETER_WHOLE \
+	{ "whole", TYPE_BOOLEAN, "Allow up to 4 MiB, which is for programs and too much to read." }
 /* clang-format on */
 
 /* The arguments and the output of one call of a tool. */
@@ -40,6 +42,12 @@ struct tool_run {
 	const struct invocation *cli;
 	const char *stack; /* or NULL */
 	json_t *arguments; /* the others; most tools pass them on as they are */
+	/*
+	 * The most bytes to give of a file, a patch, a log or a status; "whole" raises it. A
+	 * program would take a part for all of it, so a tool fails if it gives less than it was
+	 * asked for.
+	 */
+	size_t max;
 	struct buffer text;
 	json_t *image; /* an item of content that follows the text; or NULL */
 	bool failed;   /* the API has answered, but what was asked for did not go well */

@@ -15,8 +15,7 @@ struct tool_order {
 	const char *token; /* for the API, in place of the command line's key; or NULL */
 	const struct tool *tool;
 	const json_t *arguments; /* checked */
-	/* Takes the result of tools/call. It is called once, from the loop, and frees the process.
-	 */
+	/* Takes the result of tools/call. Called once, from the loop; it frees the process. */
 	void (*finished)(void *context, json_t *result);
 	void *context;
 };

@@ -4,6 +4,14 @@
 #include "cli/mcp/excerpt.h"
 #include "cli/mcp/tools.h"
 
+enum { OTHERS_MAX = 10 };
+
+static void add_other(struct tool_run *run, const json_t *other)
+{
+	tool_add_note(run, "another stack of this name began at %s; its transcript has 'id': %zu",
+		      json_get_text(other, "began"), (size_t)json_get_number(other, "id"));
+}
+
 static void add_heading(struct tool_run *run, const json_t *page)
 {
 	const json_t *others = json_object_get(page, "others");
@@ -24,11 +32,11 @@ static void add_heading(struct tool_run *run, const json_t *page)
 		tool_add_note(run, "its first %zu entries are no longer kept", dropped);
 	if (lost > 0)
 		tool_add_note(run, "%zu entries could not be written", lost);
-	if (json_array_size(others) > 0)
-		tool_add_note(run,
-			      "other stacks of this name have %zu more; 'paddock transcript' "
-			      "lists their ids",
-			      json_array_size(others));
+	for (size_t i = 0; i < MIN(json_array_size(others), OTHERS_MAX); i++)
+		add_other(run, json_array_get(others, json_array_size(others) - 1 - i));
+	if (json_array_size(others) > OTHERS_MAX)
+		tool_add_note(run, "%zu more stacks had this name",
+			      json_array_size(others) - OTHERS_MAX);
 }
 
 /* Returns false if the result has no room for it. The first always has room. */
@@ -41,7 +49,7 @@ static bool add_entry(struct tool_run *run, json_t *entry, bool is_first)
 	if (!is_first && run->text.size + strlen(line) > EXCERPT_MAX)
 		return false;
 	excerpt_add_ends(&run->text, line, strlen(line), EXCERPT_MAX,
-			 "the command 'paddock transcript' shows them");
+			 "only the command line's 'paddock transcript' shows them");
 	buffer_add_text(&run->text, "\n");
 	return true;
 }

@@ -51,10 +51,17 @@ class Front:
         self.url = f"http://{{service}}--{{stack}}.preview.example.com:{self.port}"
 
     def serve(self, paddock):
-        self.directory.mkdir()
         example = (EXAMPLES / "proxy" / self.example).read_text()
+        return self._start(self.complete(_replace(example, "/var/lib/paddock", str(paddock.data))))
+
+    def serve_api(self, paddock):
+        """Passes every request for 127.0.0.1 to the host's `listen`, with the server's defaults."""
+        return self._start(self.for_api(paddock.config["listen"]))
+
+    def _start(self, text):
+        self.directory.mkdir()
         config = self.directory / self.example
-        config.write_text(self.complete(_replace(example, "/var/lib/paddock", str(paddock.data))))
+        config.write_text(text)
         config.chmod(0o644)
         os.chown(self.directory, NOBODY, NOBODY)
         server = self.spawn(self.argv(config), user=NOBODY, group=NOBODY, extra_groups=[],
@@ -88,6 +95,10 @@ class Nginx(Front):
         text = _replace(text, "listen 80;\n    listen [::]:80;", f"listen 127.0.0.1:{self.port};")
         return NGINX_MAIN % (self.port, text)
 
+    def for_api(self, address):
+        return NGINX_MAIN % (self.port, "server { listen 127.0.0.1:%d; server_name 127.0.0.1; "
+                             "location / { proxy_pass http://%s; } }" % (self.port, address))
+
     def argv(self, config):
         return ["/usr/sbin/nginx", "-p", self.directory, "-e", "stderr", "-c", config,
                 "-g", "error_log stderr;"]
@@ -98,6 +109,9 @@ class Caddy(Front):
 
     def complete(self, text):
         return CADDY_MAIN % (self.port, text)
+
+    def for_api(self, address):
+        return self.complete(f"http://127.0.0.1 {{\n reverse_proxy {address}\n}}")
 
     def argv(self, config):
         return ["/usr/bin/caddy", "run", "--config", config]

@@ -33,15 +33,17 @@ class Peer:
 def unfinished(result):
     """The name of the call to wait for, or None if this is a call's own result."""
     found = re.match(r'\w+ has not finished .*{"call": "(.*)"}', result["content"][0]["text"])
+    assert not found or result["isError"], "a program would take this for the result"
     return found and found[1]
 
 
 class McpClient(Peer):
-    """The transport is "stdio", or "http" on the host's `listen`. The package is "client", which
-    speaks the newest revision of the protocol, or "sdk", which makes a handshake."""
+    """The transport is "stdio", or "http" on the host's `listen` or through a proxy at `address`.
+    The package is "client", which speaks the newest revision of the protocol, or "sdk", which
+    makes a handshake."""
 
     def __init__(self, spawn, paddock, key, transport="stdio", package="client",
-                 answer_within=None):
+                 answer_within=None, address=None):
         modules, node = TOOLS / "mcp-clients/node_modules", shutil.which("node")
         if not modules.exists() or not node:
             missing("the MCP clients are not here")
@@ -53,7 +55,8 @@ class McpClient(Peer):
             env["PADDOCK_API_KEY"] = key
         else:
             tls = paddock.config.get("tls")
-            setup = {"url": f"{'https' if tls else 'http'}://{paddock.config['listen']}/mcp",
+            address = address or paddock.config["listen"]
+            setup = {"url": f"{'https' if tls else 'http'}://{address}/mcp",
                      "headers": {"Authorization": f"Bearer {key}",
                                  **({"Prefer": f"wait={answer_within}"} if answer_within else {})}}
             env.update({"NODE_EXTRA_CA_CERTS": tls["cert_file"]} if tls else {})

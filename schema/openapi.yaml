@@ -613,6 +613,15 @@ paths:
       operationId: getDiff
       summary: Gives what has changed in /src, as a patch of at most 4 MiB.
       x-access: developer
+      parameters:
+        - name: path
+          in: query
+          schema: {type: string}
+          description: Only this file or directory, named as in the patch.
+        - name: format
+          in: query
+          schema: {type: string, enum: [patch, numstat], default: patch}
+          description: With `numstat`, a line for each file, as from `git diff --numstat`.
       responses:
         "200":
           description: The patch, in base64 if it is not UTF-8.
@@ -623,6 +632,7 @@ paths:
                 properties:
                   patch: {type: string}
                   patch_base64: {type: string, format: byte}
+                  truncated: {type: boolean, description: The lines of `numstat` are cut at 4 MiB.}
         default: {$ref: "#/components/responses/Refusal"}
 
   /v1/stacks/{stack}/files/read:

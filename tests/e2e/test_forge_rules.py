@@ -96,8 +96,12 @@ def test_a_405_is_final_unless_the_base_has_just_moved(github, make_paddock):
     moved = github.faults.fail(MERGE, 405, message="Base branch was modified. Try the merge again.")
     run = begin(host)
     wait_until(lambda: moved.hits, "the merge is refused")
-    refused = github.faults.fail(MERGE, 405, message="At least 1 approving review is required.")
+    # Gitea says this until it has taken note of the last push.
+    lagging = github.faults.fail(MERGE, 405, message="The head branch is behind the base branch")
     github.faults.active.remove(moved)
+    wait_until(lambda: lagging.hits, "the merge is refused again")
+    refused = github.faults.fail(MERGE, 405, message="At least 1 approving review is required.")
+    github.faults.active.remove(lagging)
 
     run = host.wait_for_run(run)
 

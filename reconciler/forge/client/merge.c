@@ -23,6 +23,8 @@ static enum refusal classify(const struct call *call)
 	} reasons[] = {
 		{ "base branch was modified", REFUSAL_TRANSIENT },
 		{ "try again later", REFUSAL_TRANSIENT }, /* Gitea is still looking for conflicts */
+		/* A checked head has the base, so Gitea has yet to take note of the last push. */
+		{ "behind the base branch", REFUSAL_TRANSIENT },
 		{ "merge commits", REFUSAL_OF_METHOD },
 		{ "merges are not allowed", REFUSAL_OF_METHOD },
 		{ "merge method", REFUSAL_OF_METHOD },
@@ -67,8 +69,7 @@ static int merge_by(struct forge *forge, unsigned number, const struct new_pull 
 		return -1;
 	if (call_make(forge, &call, err) == 0)
 		return 0;
-	/* A rule that the head be up to date refuses like any other, but a new check satisfies it.
-	 */
+	/* If the base has moved, a new check may satisfy the rule that has refused. */
 	if (call.reply.status == HTTP_METHOD_NOT_ALLOWED && require_base(forge, pull, err) < 0)
 		return -1;
 	*refusal = classify(&call);

@@ -225,6 +225,7 @@ static void send_first(struct submissions *submissions)
 	json_object_set(arguments, "main", reading_baseline(main));
 	json_object_set_new(arguments, "revision", json_string(request->revision));
 	json_object_set_new(arguments, "checkout", json_boolean(request->checkout));
+	json_object_set_new(arguments, "is_check", json_boolean(request->is_check));
 	submissions->call = readers_send(submissions->combiner->context->readers, READER_REQUESTS,
 					 "submit", arguments, on_reply, submissions);
 }
@@ -257,7 +258,8 @@ int submissions_add(struct submissions *submissions, const struct submission_ord
 					   .actor = text_copy(order->actor),
 					   .api_key = text_copy(order->api_key),
 					   .is_fork = order->fork != NULL,
-					   .checkout = order->checkout };
+					   .checkout = order->checkout,
+					   .is_check = order->is_check };
 	if (order->fork)
 		fork_source_copy(&request->fork, order->fork);
 	*submission = (struct submission){

@@ -20,6 +20,7 @@ struct submission_order {
 	const struct fork_source *fork; /* with `input.fork_of`: what it starts from; or NULL */
 	const struct pairs *secrets;	/* the values that come with it, by name; or NULL */
 	bool checkout;			/* see model/checkout.h */
+	bool is_check;			/* see struct terms */
 
 	/* Called just before the request is recorded, and may still refuse it; or NULL. */
 	int (*confirm)(void *context, struct error *err);

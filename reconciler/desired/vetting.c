@@ -71,7 +71,7 @@ static bool is_of_pull(const struct release *release, const struct pull *pull)
 		return false;
 	return origin->kind == ORIGIN_PULL && text_equal(origin->key, pull->key) &&
 	       origin->number == pull->number && text_equal(origin->repo, pull->repo) &&
-	       !origin->api_key && !release->terms.checkout &&
+	       !origin->api_key && !release->terms.checkout && !release->terms.is_check &&
 	       text_after(release->spec->name, PREVIEW_PREFIX);
 }
 
@@ -102,6 +102,7 @@ static bool is_of_request(const struct release *release, const struct stack_requ
 	       text_equal(origin->api_key, request->api_key) &&
 	       text_equal(release->revision, request->revision) &&
 	       release->terms.checkout == request->checkout &&
+	       release->terms.is_check == request->is_check &&
 	       text_equal(release->spec->name, name) && !text_after(name, PREVIEW_PREFIX) &&
 	       text_equal(release->spec->parent, json_get_text(request->document, "parent"));
 }

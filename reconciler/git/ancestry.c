@@ -137,6 +137,26 @@ int commit_count_ahead(struct repo *repo, const char *tip, const char *other, si
 	return count_until(repo, tip, shared, ahead, &found, err);
 }
 
+int repo_has_merge(struct repo *repo, const char *tip, unsigned count, bool *answer,
+		   struct error *err)
+{
+	owned(char) id = text_copy(tip);
+
+	*answer = false;
+	for (unsigned i = 0; i < count && id && !*answer; i++) {
+		owned(git_commit) commit = NULL;
+
+		if (commit_load(repo, id, &commit, err) < 0)
+			return -1;
+
+		const git_oid *parent = git_commit_parent_id(commit, 0);
+
+		*answer = git_commit_parentcount(commit) > 1;
+		text_move(&id, parent ? id_format(parent) : NULL);
+	}
+	return 0;
+}
+
 int repo_merge_base(struct repo *repo, const char *ours, const char *theirs, char **base,
 		    struct error *err)
 {

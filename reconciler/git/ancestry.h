@@ -16,6 +16,10 @@ int repo_is_ancestor(struct repo *repo, const char *ancestor, const char *commit
 int repo_list_unmerged(struct repo *repo, const struct pairs *branches, const char *commit,
 		       struct pairs *unmerged, struct error *err);
 
+/* Whether there is a merge among the last `count` commits of `tip`. */
+int repo_has_merge(struct repo *repo, const char *tip, unsigned count, bool *answer,
+		   struct error *err);
+
 /* The best common ancestor, or NULL if the histories are unrelated. */
 int repo_merge_base(struct repo *repo, const char *ours, const char *theirs, char **base,
 		    struct error *err);

@@ -16,6 +16,7 @@ static const struct codec_field stack_request_fields[] = {
 	{ "revision", &codec_hex, offsetof(struct stack_request, revision), CODEC_REQUIRED },
 	{ "commits", &codec_pairs, offsetof(struct stack_request, commits), CODEC_OMIT_EMPTY },
 	{ "checkout", &codec_bool, offsetof(struct stack_request, checkout), CODEC_OMIT_EMPTY },
+	{ "is_check", &codec_bool, offsetof(struct stack_request, is_check), CODEC_OMIT_EMPTY },
 	{ "is_fork", &codec_bool, offsetof(struct stack_request, is_fork), CODEC_OMIT_EMPTY },
 	{ "fork", &codec_fork_source, offsetof(struct stack_request, fork), CODEC_OMIT_EMPTY },
 	{ NULL, &codec_json, offsetof(struct stack_request, document) },

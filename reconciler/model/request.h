@@ -19,6 +19,7 @@ struct stack_request {
 	struct pairs commits; /* of its sources in other repositories, by ref_key() */
 	json_t *document;
 	bool checkout; /* see model/checkout.h */
+	bool is_check; /* see struct terms */
 	/* A fork's document is the whole spec of its origin, so it inherits nothing. */
 	bool is_fork;
 	struct fork_source fork; /* until the fork's provision has started */

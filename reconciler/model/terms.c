@@ -65,6 +65,7 @@ static const struct codec_field terms_fields[] = {
 	{ "slice", &codec_unsigned, offsetof(struct terms, slice) },
 	{ "own_digest", &codec_text, offsetof(struct terms, own_digest) },
 	{ "checkout", &codec_bool, offsetof(struct terms, checkout), CODEC_OMIT_EMPTY },
+	{ "is_check", &codec_bool, offsetof(struct terms, is_check), CODEC_OMIT_EMPTY },
 	{ "max", &codec_unsigned, offsetof(struct terms, max) },
 	/* This name is part of the stored format. It has nothing to do with storage. */
 	{ "pool", &codec_capacity, offsetof(struct terms, shared_cap) },

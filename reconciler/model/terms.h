@@ -13,6 +13,8 @@ struct terms {
 	unsigned slice;	  /* from 1; 0 for a stack without `slices` */
 	char *own_digest; /* of what it declares itself, without what it inherits */
 	bool checkout;	  /* its request asked for one; see model/checkout.h */
+	/* It checks a run's merge, so it gets room first, and no other request's builds. */
+	bool is_check;
 
 	/* For a child, from its parent's `children` on the main branch. */
 	unsigned max;		    /* how many children may run */

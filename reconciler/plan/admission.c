@@ -22,7 +22,10 @@ static void queue_release(struct queue *queue)
 	room_release(&queue->room);
 }
 
-/* Stacks that have waited come first, then parents, and then slice 2 before slice 10. */
+/*
+ * A check comes first, since its run gives up its own stack to make room for it. Then come stacks
+ * that have waited, then parents, and then slice 2 before slice 10.
+ */
 static int compare_queue_positions(const void *left, const void *right)
 {
 	const struct stack_view *a = left, *b = right;
@@ -30,6 +33,8 @@ static int compare_queue_positions(const void *left, const void *right)
 	uint64_t position_b = b->record ? b->record->queue_position : UINT64_MAX;
 	bool child_a = a->wanted->spec->parent, child_b = b->wanted->spec->parent;
 
+	if (a->wanted->terms.is_check != b->wanted->terms.is_check)
+		return a->wanted->terms.is_check ? -1 : 1;
 	if (position_a != position_b)
 		return position_a < position_b ? -1 : 1;
 	return child_a != child_b ? child_a - child_b : strverscmp(a->name, b->name);

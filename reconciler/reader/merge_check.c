@@ -45,8 +45,25 @@ static int check_merge_commit(struct repo *repo, const struct run *run, const ch
 	return touched ? error_set(err, FAULT_INPUT, "merging it would change %s", touched) : 0;
 }
 
+/*
+ * A forge may land the run by a rebase, which leaves merge commits out. If a persona has made one,
+ * what lands could then differ from what was checked, also in a guarded path.
+ */
+static int check_turns_are_linear(struct repo *repo, const struct run *run, struct error *err)
+{
+	list_each (turn, &run->turns) {
+		bool has_merge = false;
+
+		if (repo_has_merge(repo, turn->head, turn->commits, &has_merge, err) < 0)
+			return -1;
+		if (has_merge)
+			return error_set(err, FAULT_INPUT, "%s made a merge commit", turn->persona);
+	}
+	return 0;
+}
+
 /* What only a person may settle is FAULT_INPUT. */
-static int check(struct repo *repo, const struct run *run, const char *main,
+static int check(struct repo *repo, const struct run *run, const char *main, bool on_forge,
 		 enum merge_method *method, struct error *err)
 {
 	bool contained = false, ahead = false;
@@ -57,14 +74,15 @@ static int check(struct repo *repo, const struct run *run, const char *main,
 	*method = contained ? MERGE_ALREADY_DONE : ahead ? MERGE_BY_FAST_FORWARD : MERGE_BY_COMMIT;
 	if (contained)
 		return 0;
-	if (check_workflow_unchanged(repo, run, main, err) < 0)
+	if (check_workflow_unchanged(repo, run, main, err) < 0 ||
+	    (!ahead && check_merge_commit(repo, run, main, method, err) < 0))
 		return -1;
-	return ahead ? 0 : check_merge_commit(repo, run, main, method, err);
+	return on_forge ? check_turns_are_linear(repo, run, err) : 0;
 }
 
-json_t *merge_check_arguments(const struct run *run, const char *main)
+json_t *merge_check_arguments(const struct run *run, const char *main, bool on_forge)
 {
-	return json_pack("{so ss}", "run", run_to_json(run), "main", main);
+	return json_pack("{so ss sb}", "run", run_to_json(run), "main", main, "on_forge", on_forge);
 }
 
 int reader_check_merge(const json_t *arguments, json_t **result, struct error *err)
@@ -77,7 +95,8 @@ int reader_check_merge(const json_t *arguments, json_t **result, struct error *e
 	    reader_open_repo(&repo, err) < 0)
 		return -1;
 
-	bool mergeable = check(repo, run, json_get_text(arguments, "main"), &method, err) == 0;
+	bool mergeable = check(repo, run, json_get_text(arguments, "main"),
+			       json_get_flag(arguments, "on_forge"), &method, err) == 0;
 
 	if (!mergeable && err->kind != FAULT_INPUT)
 		return -1;

@@ -11,8 +11,8 @@ enum merge_method {
 };
 
 /* For the reconciler. `main` is a commit. */
-json_t *merge_check_arguments(const struct run *run, const char *main);
-/* For the reader: {run, main} -> {method, obstacle} */
+json_t *merge_check_arguments(const struct run *run, const char *main, bool on_forge);
+/* For the reader: {run, main, on_forge} -> {method, obstacle} */
 int reader_check_merge(const json_t *arguments, json_t **result, struct error *err);
 /*
  * For the reconciler. `obstacle` is something that only a person may settle, such as a conflict;

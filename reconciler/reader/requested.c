@@ -65,6 +65,7 @@ static struct stack_request *begin_request(const json_t *arguments)
 	request->basis = text_copy(json_get_text(json_object_get(arguments, "main"), "commit"));
 	request->revision = text_copy(json_get_text(arguments, "revision"));
 	request->checkout = json_get_flag(arguments, "checkout");
+	request->is_check = json_get_flag(arguments, "is_check");
 	json_get_pairs(arguments, "commits", &request->commits);
 	return request;
 }

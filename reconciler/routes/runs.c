@@ -6,13 +6,36 @@
 #include "routes/handlers.h"
 #include "status/awaited.h"
 
+/* A run that waits for room never expires, and has a branch on the remote. */
+enum { RUNS_PER_KEY_MAX = 16 };
+
+static int check_room(const struct call *call, struct error *err)
+{
+	size_t running = 0;
+
+	if (call->caller->admin)
+		return 0;
+	list_each (entry, ledger_runs(call->parts->ledger)) {
+		const struct run *run = entry->value;
+
+		running += run->phase == RUN_RUNNING &&
+			   text_equal(run->api_key, call->caller->key_id);
+	}
+	if (running < RUNS_PER_KEY_MAX)
+		return 0;
+	error_set(err, FAULT_INPUT, "%s has %zu runs under way, and the limit is %d", call->actor,
+		  running, RUNS_PER_KEY_MAX);
+	return error_hint(err, "wait for one to end, or use 'paddock workflow stop RUN'");
+}
+
 int post_run(const struct call *call, struct error *err)
 {
 	struct run_order order = { .actor = call->actor, .api_key = call->caller->key_id };
 
 	if (call_need_text(call, "workflow", &order.workflow, err) < 0 ||
 	    call_need_text(call, "task", &order.task, err) < 0 ||
-	    caller_check_workflow(call->caller, order.workflow, err) < 0)
+	    caller_check_workflow(call->caller, order.workflow, err) < 0 ||
+	    check_room(call, err) < 0)
 		return -1;
 	return runs_start(call->parts->runs, &order, call->reply, err);
 }

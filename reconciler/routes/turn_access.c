@@ -45,12 +45,8 @@ static const struct turn_route {
 	{ "DELETE", "/v1/stacks/*", FORK },
 };
 
-/* NULL unless the caller is in a turn, and the route is one of those above. */
-static const struct turn_route *find(const struct route_parts *parts, const struct caller *caller,
-				     const struct route *route)
+static const struct turn_route *find(const struct route *route)
 {
-	if (!runs_has_turn(parts->runs, caller->incarnation))
-		return NULL;
 	for (size_t i = 0; i < ARRAY_SIZE(turn_routes); i++)
 		if (text_equal(turn_routes[i].method, route->method) &&
 		    text_equal(turn_routes[i].path, route->path))
@@ -61,10 +57,10 @@ static const struct turn_route *find(const struct route_parts *parts, const stru
 bool turn_access_allows(const struct route_parts *parts, const struct caller *caller,
 			const struct route *route, const char *stack)
 {
-	const struct turn_route *row = find(parts, caller, route);
+	const struct turn_route *row = find(route);
 	const struct record *record = row ? ledger_record(parts->ledger, stack) : NULL;
 
-	if (!record)
+	if (!record || !runs_has_turn(parts->runs, caller->incarnation))
 		return false;
 	if (text_equal(record->incarnation, caller->incarnation))
 		return row->targets & OWN;
@@ -75,7 +71,7 @@ bool turn_access_allows(const struct route_parts *parts, const struct caller *ca
 int turn_access_count(const struct route_parts *parts, const struct caller *caller,
 		      const struct route *route, const json_t *body, struct error *err)
 {
-	const struct turn_route *row = find(parts, caller, route);
+	const struct turn_route *row = find(route);
 
 	if (!row || !row->count)
 		return 0;

@@ -11,7 +11,7 @@
 /* The caller is a stack in a turn, and may call the route for that stack: its own, or a fork. */
 bool turn_access_allows(const struct route_parts *parts, const struct caller *caller,
 			const struct route *route, const char *stack);
-/* Counts an authorised call, or refuses it. It does nothing unless the caller is in a turn. */
+/* Counts or refuses an authorised call, if the caller is a stack in a turn or one of its forks. */
 int turn_access_count(const struct route_parts *parts, const struct caller *caller,
 		      const struct route *route, const json_t *body, struct error *err);
 

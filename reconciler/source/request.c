@@ -283,6 +283,7 @@ static void add_releases(const struct resolver *resolver, const struct stack *dr
 					 .basis = text_copy(request->basis) };
 	terms->own_digest = text_copy(request->id);
 	terms->checkout = request->checkout;
+	terms->is_check = request->is_check;
 	stack_names(draft, &names);
 	list_each (name, &names) {
 		owned(stack) stack = stack_draft(draft);

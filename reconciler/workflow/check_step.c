@@ -48,11 +48,13 @@ static void record_check(const struct check_step *check, const char *stack)
 	owned(char) why = text_format("checking %.7s, which has %s at %.7s, in stack '%s'",
 				      check->commit, run_step_main_branch(step), check->main,
 				      stack);
-	const struct run_check *outdated = run_open_check(run);
+	const struct run_check *last = run->checks.count ?
+					       &run->checks.items[run->checks.count - 1] :
+					       NULL;
 
-	if (outdated)
-		run_stacks_withdraw(step->parts, run, outdated->stack,
-				    "the main branch has moved since its check");
+	/* Any sooner, and a stack that waits would take its room. */
+	if (last && last->result != CHECK_FAILED)
+		run_stacks_withdraw(step->parts, run, last->stack, "another check replaces it");
 	*list_add(&run->checks) = (struct run_check){ text_copy(stack), text_copy(check->main),
 						      text_copy(check->commit),
 						      (unsigned)run->turns.count };
@@ -100,6 +102,7 @@ static void request_stack(struct check_step *check)
 	const struct submission_order order = { .input = { .spec = spec, .name = name },
 						.actor = step->run->actor,
 						.revision = check->commit,
+						.is_check = true,
 						.confirm = confirm_wanted,
 						.done = on_requested,
 						.context = begin_call(check) };
@@ -126,16 +129,36 @@ static void on_snapshot_taken(void *context, const json_t *operation, const stru
 	run_step_finish(check->step, &err);
 }
 
-/* A new child starts from its parent's newest snapshot, which is then this one or a later one. */
-static void take_snapshot(struct check_step *check)
+/* The parent whose state the check starts from, or NULL. */
+static const char *parent_with_state(const struct run_step *step)
 {
-	const struct run_step *step = check->step;
 	const char *name = workflow_parent(step->run->workflow);
 	const struct release *parent = name ? map_get(&tracker_main(step->parts->tracker)->releases,
 						      name) :
 					      NULL;
 
-	if (!parent || state_choice_is_empty(&parent->spec->children.state)) {
+	return parent && !state_choice_is_empty(&parent->spec->children.state) ? name : NULL;
+}
+
+bool check_step_awaits_parent(struct run_step *step)
+{
+	const char *name = parent_with_state(step);
+	const struct record *record = name ? ledger_record(step->parts->ledger, name) : NULL;
+
+	if (!record || record->state == RECORD_READY ||
+	    !scheduler_operation(step->parts->scheduler, name))
+		return false;
+	text_move(&step->activity, text_format("waiting for the deploy of stack %s", name));
+	return true;
+}
+
+/* A new child starts from its parent's newest snapshot, which is then this one or a later one. */
+static void take_snapshot(struct check_step *check)
+{
+	const struct run_step *step = check->step;
+	const char *name = parent_with_state(step);
+
+	if (!name) {
 		request_stack(check);
 		return;
 	}
@@ -233,12 +256,6 @@ static void record_result(struct run_step *step, struct run_check *check, enum c
 	loop_wake(step->parts->loop);
 }
 
-static void drop(struct run_step *step, struct run_check *check, const char *reason)
-{
-	run_stacks_withdraw(step->parts, step->run, check->stack, reason);
-	record_result(step, check, CHECK_DROPPED, reason);
-}
-
 /* The personas go on in the check's stack, which has the merge and the data on which it fails. */
 static void hand_back(struct run_step *step, struct run_check *check, const char *reason)
 {
@@ -258,12 +275,11 @@ void check_step_poll(struct run_step *step)
 	const struct record *record = ledger_record(parts->ledger, check->stack);
 	enum run_stack_state state = run_stacks_state(parts, step->run, check->stack);
 
-	/* A job that a restart has cut short would fail the stack, through no fault of the merge.
-	 */
+	/* A job that a restart has cut short would fail even a sound merge. */
 	if (!step->has_begun_check) {
-		drop(step, check, "the reconciler was stopped during it");
+		record_result(step, check, CHECK_DROPPED, "the reconciler was stopped during it");
 	} else if (!text_equal(check->main, tracker_main(parts->tracker)->revision)) {
-		drop(step, check, "the main branch has moved");
+		record_result(step, check, CHECK_DROPPED, "the main branch has moved");
 	} else if (state == RUN_STACK_VERIFIED) {
 		failpoint("run.checked");
 		record_result(step, check, CHECK_PASSED, NULL);

@@ -16,6 +16,11 @@ struct check_step {
 };
 
 /*
+ * No check can start yet, since the parent is being deployed and so gives no snapshot. That is
+ * usual just after another run has landed. It makes that the step's activity.
+ */
+bool check_step_awaits_parent(struct run_step *step);
+/*
  * Adds a pending check of the run's tip on that commit of the main branch, and then finishes the
  * step. `has_main` says that the tip descends from the commit, and so needs no merge.
  */

@@ -26,31 +26,48 @@ struct driver {
 	enum driver_state state;
 	struct run_step step;
 	struct merge_step merge;
-	unsigned failures; /* in a row */
+	char *why_unchecked; /* once it has given up on starting a check; otherwise NULL */
+	unsigned failures;   /* in a row */
 	struct backoff backoff;
 	struct alarm retry;
 };
 
+static void forget_failures(struct driver *driver)
+{
+	driver->failures = 0;
+	driver->backoff = (struct backoff){ 0 };
+}
+
+/* A run that only lacks a check goes on, so that it is left for review as a pull request. */
+static void give_up(struct driver *driver, bool was_starting_check, const struct error *failure)
+{
+	struct run_step *step = &driver->step;
+	owned(char) reason = run_step_describe_failure(failure);
+
+	if (was_starting_check) {
+		text_set(&driver->why_unchecked, reason);
+		forget_failures(driver);
+	} else {
+		run_step_end_run(step, step->run->landing ? RUN_REVIEW : RUN_STOPPED, reason);
+	}
+}
+
 static void on_step_finished(const struct error *failure, void *context)
 {
 	struct driver *driver = context;
-	bool signed_off = driver->step.run->landing > 0;
+	bool was_starting_check = driver->merge.state == MERGE_STEP_STARTING_CHECK;
 
 	driver->state = DRIVER_IDLE;
 	merge_step_reset(&driver->merge);
 	if (!failure) {
-		driver->failures = 0;
-		driver->backoff = (struct backoff){ 0 };
+		forget_failures(driver);
 		return;
 	}
 	log_warning("run %s: %s", driver->step.run->id, failure->text);
 	text_move(&driver->step.activity, text_format("retrying: %s", failure->text));
 	backoff_fail(&driver->backoff);
-	if (++driver->failures == FAILURES_MAX || failure->kind == FAULT_DENIED) {
-		owned(char) reason = run_step_describe_failure(failure);
-
-		run_step_end_run(&driver->step, signed_off ? RUN_REVIEW : RUN_STOPPED, reason);
-	}
+	if (++driver->failures == FAILURES_MAX || failure->kind == FAULT_DENIED)
+		give_up(driver, was_starting_check, failure);
 }
 
 /* Why a run that is in the line may not land, for the caller to free; or NULL. */
@@ -123,7 +140,9 @@ static int start_next_step(struct driver *driver, const char *stop_reason, struc
 	case RUN_NEXT_MERGE:
 	case RUN_NEXT_REVIEW:
 		if (step->run->landing)
-			return go_on_in_line(driver, next.reason, stop_reason, err);
+			return go_on_in_line(driver,
+					     next.reason ? next.reason : driver->why_unchecked,
+					     stop_reason, err);
 		line_enter(step);
 		break;
 	}
@@ -215,5 +234,6 @@ void driver_free(struct driver *driver)
 	merge_step_reset(&driver->merge);
 	run_step_release(&driver->step);
 	alarm_release(&driver->retry);
+	free(driver->why_unchecked);
 	free(driver);
 }

@@ -43,22 +43,40 @@ const struct run *line_ahead(const struct run_step *step)
 	return first == run ? NULL : first;
 }
 
-static bool a_check_lacks_room(const struct ledger *ledger)
+static bool check_lacks_room(const struct ledger *ledger, const struct run *run)
 {
-	list_each (entry, ledger_runs(ledger)) {
-		const struct run *run = entry->value;
-		const struct run_check *check = is_in_line(run) ? run_open_check(run) : NULL;
-		const struct record *record = check ? ledger_record(ledger, check->stack) : NULL;
+	const struct run_check *check = is_in_line(run) ? run_open_check(run) : NULL;
+	const struct record *record = check ? ledger_record(ledger, check->stack) : NULL;
 
-		if (record && (record->state == RECORD_WAITING || record->suspended))
+	return record && (record->state == RECORD_WAITING || record->suspended);
+}
+
+/* Whether any stack of the run, other than that of its open check, still holds room. */
+static bool holds_room(const struct ledger *ledger, const struct run *run)
+{
+	list_each (request, &run->requests) {
+		const struct record *record = ledger_record(ledger, request->stack);
+
+		if (record && text_equal(record->incarnation, request->incarnation) &&
+		    !record->suspended && !text_equal(request->stack, run_open_check(run)->stack))
 			return true;
 	}
 	return false;
 }
 
+/* A run keeps its room for its own check, unless another's check has no other way to get any. */
+static bool has_to_make_room(const struct ledger *ledger, const struct run *run)
+{
+	list_each (entry, ledger_runs(ledger))
+		if (check_lacks_room(ledger, entry->value) &&
+		    (entry->value == run || !holds_room(ledger, entry->value)))
+			return true;
+	return false;
+}
+
 void line_make_room(struct run_step *step)
 {
-	if (step->run->gave_up_stack || !a_check_lacks_room(step->parts->ledger))
+	if (step->run->gave_up_stack || !has_to_make_room(step->parts->ledger, step->run))
 		return;
 	step->run->gave_up_stack = true;
 	/* The withdrawal's commit stores the run too. */

@@ -10,7 +10,7 @@ void line_enter(struct run_step *step);
 /* A run that has to end, or to leave the line, before this one goes on; or NULL. */
 const struct run *line_ahead(const struct run_step *step);
 /*
- * Gives up the run's own stack if a check waits for room. Otherwise the runs in the line could hold
+ * Gives up the run's own stack if a check needs its room. Otherwise the runs in the line could hold
  * all the room that their checks need.
  */
 void line_make_room(struct run_step *step);

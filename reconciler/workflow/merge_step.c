@@ -9,6 +9,11 @@
 /* A run that needs more checks in a row is left for a person, so that those behind it go on. */
 enum { CHECKS_MAX = 10 };
 
+static bool has_forge(const struct run_step *step)
+{
+	return step->parts->setup->config->forge.kind != FORGE_NONE;
+}
+
 /* `keeps_head` is false if the main branch has the changes in other commits, as after a squash. */
 static void end_as_merged(struct run_step *step, bool keeps_head)
 {
@@ -69,29 +74,49 @@ static void on_pull_opened(const json_t *answer, struct error *failure, void *co
 		end_as_merged(step, json_get_flag(answer, "keeps_head"));
 }
 
-/* The forge also merges the pull request, unless it is left for review. */
+/* After a failed check the head is its merge, of which the personas had approved one side. */
+static const char *approved_commit(const struct run *run)
+{
+	const struct run_check *failed = run_failed_check(run);
+
+	if (failed && text_equal(failed->commit, run_head(run)))
+		return run->turns.items[failed->after_turn - 1].head;
+	return run_head(run);
+}
+
+static char *describe_pull(const struct run *run, const char *review_reason)
+{
+	owned(char) names = strings_join(&run->workflow->signoff, ", ");
+	owned(char) task = markdown_code(run->task);
+	owned(char) reason = review_reason ? markdown_code(review_reason) : NULL;
+	owned(char) end = reason ? text_format("It is left for a person: %s", reason) :
+				   text_format("Commit %s has passed `verify` in a new stack. "
+					       "That says nothing of any later commit.",
+					       run_tip(run));
+
+	return text_format("Run %s, at commit %s, was approved by %s.\n\nTask: %s\n\n%s", run->id,
+			   approved_commit(run), names, task, end);
+}
+
+/*
+ * The forge also merges the pull request, unless it is left for review. In that case one that is
+ * open already gets the new text, since its old one tells of a check that no longer holds.
+ */
 static void open_pull(struct merge_step *merge)
 {
 	const struct run_step *step = merge->step;
-	const struct run *run = step->run;
 	owned(char) title = run_step_title(step);
-	owned(char) names = strings_join(&run->workflow->signoff, ", ");
-	owned(char) task = markdown_code(run->task);
-	owned(char) reason = merge->review_reason ? markdown_code(merge->review_reason) : NULL;
-	scoped(buffer) body = { 0 };
+	owned(char) body = describe_pull(step->run, merge->review_reason);
+	json_t *arguments = json_pack("{ss ss so so}", "from", step->branch, "branch",
+				      run_step_main_branch(step), "title", json_text(title), "body",
+				      json_text(body));
 
-	buffer_printf(&body, "Run %s, at commit %s, was approved by %s.\n\nTask: %s", run->id,
-		      run_head(run), names, task);
-	if (reason)
-		buffer_printf(&body, "\n\nIt is left for a person: %s", reason);
-	else
-		buffer_printf(&body, "\n\nCommit %s has passed `verify` in a new stack.",
-			      run_tip(run));
-	forge_queue_send(step->parts->forge, FORGE_OPEN_PULL,
-			 json_pack("{ss ss so so so ss}", "from", step->branch, "branch",
-				   run_step_main_branch(step), "title", json_text(title), "body",
-				   json_text(buffer_text(&body)), "merge",
-				   json_text(reason ? NULL : run_tip(run)), "onto", merge->main),
+	if (!merge->review_reason) {
+		json_object_set_new(arguments, "merge", json_text(run_tip(step->run)));
+		json_object_set_new(arguments, "onto", json_text(merge->main));
+	}
+	forge_queue_send(step->parts->forge,
+			 merge->review_reason ? FORGE_PUT_PULL : FORGE_OPEN_PULL, arguments,
 			 on_pull_opened, merge);
 }
 
@@ -109,7 +134,7 @@ static int deliver(struct merge_step *merge, struct error *err)
 			return -1;
 		failpoint("run.landing");
 	}
-	if (step->parts->setup->config->forge.kind != FORGE_NONE)
+	if (has_forge(step))
 		open_pull(merge);
 	else if (merge->review_reason)
 		end_for_review(step, merge->review_reason);
@@ -151,6 +176,8 @@ static int decide(struct merge_step *merge, const char *review_reason, struct er
 			CHECKS_MAX);
 	if (merge->review_reason || has_passed)
 		return deliver(merge, err);
+	if (check_step_awaits_parent(step))
+		return 0;
 	merge->state = MERGE_STEP_STARTING_CHECK;
 	check_step_start(&merge->check, merge->main, merge->method == MERGE_BY_FAST_FORWARD);
 	return 0;
@@ -185,8 +212,8 @@ static int examine(struct merge_step *merge, struct error *err)
 	text_set(&merge->main, tracker_main(tracker)->revision);
 	merge->state = MERGE_STEP_EXAMINING;
 	merge->call = readers_send(tracker_readers(tracker), READER_REQUESTS, "check-merge",
-				   merge_check_arguments(step->run, merge->main), on_examined,
-				   merge);
+				   merge_check_arguments(step->run, merge->main, has_forge(step)),
+				   on_examined, merge);
 	return 0;
 }
 

@@ -203,7 +203,13 @@ bool runs_has_turn(const struct runs *runs, const char *incarnation)
 
 int runs_count_actions(struct runs *runs, const char *incarnation, unsigned more, struct error *err)
 {
-	return turn_step_count_actions(find_turn(runs, incarnation), more, err);
+	list_each (entry, &runs->drivers) {
+		struct run_step *step = driver_turn(entry->value);
+
+		if (step && run_request_of(step->run, incarnation))
+			return turn_step_count_actions(step, more, err);
+	}
+	return 0;
 }
 
 int runs_count_commits(struct runs *runs, const char *incarnation, unsigned commits,

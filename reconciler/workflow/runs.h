@@ -30,9 +30,11 @@ json_t *runs_report(const struct runs *runs, const struct run *run, bool notes);
 
 /* A persona is taking its turn in the stack with that incarnation, which may be NULL. */
 bool runs_has_turn(const struct runs *runs, const char *incarnation);
-/* These three need such a turn. workflow/turn_step.h and workflow/try_step.h describe them. */
+/* Counts against the turn under way in the stack's run, if any. The stack may be a fork. */
 int runs_count_actions(struct runs *runs, const char *incarnation, unsigned more,
 		       struct error *err);
+/* These two need a turn in the stack. workflow/turn_step.h and workflow/try_step.h describe them.
+ */
 int runs_count_commits(struct runs *runs, const char *incarnation, unsigned commits,
 		       struct error *err);
 void runs_try(struct runs *runs, const char *incarnation, struct reply reply);

@@ -58,8 +58,7 @@ static void refuse_if_excessive(const struct run_step *step, struct turn *turn)
 	text_set(&turn->touched, NULL);
 }
 
-/* These two add to the transcript's entry for the next commit. What a turn prints is in the logs.
- */
+/* These two add to the transcript's entry for the next commit. A turn's output is in the logs. */
 static void transcribe_start(const struct run_step *step, const struct persona *persona)
 {
 	owned(json) details = json_pack("{ss so so}", "persona", persona->name, "argv",

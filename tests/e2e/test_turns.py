@@ -140,3 +140,27 @@ def test_a_key_starts_sees_and_stops_only_its_own_runs(paddock):
     assert "revoked" in paddock.wait_for_run({"id": bobs})["reason"]
     paddock.sync()
     assert list(paddock.stacks()) == ["other", "staging"]
+
+
+def test_what_a_fork_asks_for_itself_counts_against_the_turn(paddock):
+    paddock.apply(FILES)
+    script = """paddock fork $PADDOCK_STACK --name twin; exec >$PADDOCK_NOTE 2>&1
+        for each in 1 2; do paddock exec twin -- paddock service restart twin w; done; true"""
+
+    turn, = finish(paddock, {"qa": script}, stack=CONTROL, autonomy_actions=2)["turns"]
+
+    assert turn["actions"] == 2 and turn["note"].count("'autonomy_actions' is 2") == 1
+
+
+def test_a_key_can_have_only_so_many_runs_under_way(paddock):
+    paddock.apply({**FILES, "workflows/w.yaml": workflow({"qa": PAUSE}),
+                   "stacks/staging.yaml": {**STAGING, "children": {"max_ttl": "1h", "max": 1}}})
+    ann = User(paddock, PADDOCK_API_KEY=paddock.key("ann", "--workflow", "w"))
+    command = ["workflow", "run", "w", "--task", "x", "--no-wait"]
+    runs = [ann.out(*command).split()[1].rstrip(":") for _ in range(16)]
+
+    assert "key:ann has 16 runs under way" in ann.run(*command, status=1).stderr
+
+    ann.run("workflow", "stop", runs[-1])
+    ann.run(*command)
+    paddock.run(*command)

@@ -30,6 +30,9 @@ static char *maker_name(const struct release *release, enum build_maker maker)
 	case ORIGIN_REQUEST:
 		break;
 	}
+	/* The turns of its run have the same actor, and may have left anything in the cache. */
+	if (release->terms.is_check)
+		return text_format("check %s", origin->key);
 	return text_format("actor %s", origin->actor);
 }
 

@@ -69,7 +69,7 @@ static int read_option(struct invocation *cli, const struct option_list *options
 	if (option->value && (!value || !*value))
 		return error_set(err, FAULT_USAGE, "option '%s' needs a value", written);
 	if (option->repeats)
-		strings_addf(&cli->repeated, "%s=%s", option->name, value);
+		strings_addf(&cli->repeated, "%s=%s", option->name, value ? value : "");
 	pairs_set(&cli->options, option->name, value ? value : "");
 	return 0;
 }

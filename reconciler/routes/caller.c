@@ -218,7 +218,8 @@ int caller_check(const struct route_parts *parts, const struct caller *caller, e
 	if (caller->incarnation)
 		return error_set(
 			err, FAULT_DENIED,
-			"a stack may ask only for its own status, logs, service and verify");
+			"a stack may ask only for its own status, logs, service and verify, "
+			"and in a turn for the actions of a turn");
 	if (access == ACCESS_ROOT)
 		return error_set(err, FAULT_DENIED, "only root on the host may do this");
 	if (access == ACCESS_ADMIN || !stack)

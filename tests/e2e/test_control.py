@@ -43,7 +43,8 @@ def test_the_socket_refuses_every_other_route_stack_and_user(paddock):
     paddock.declare("other", {"w": idle()}, control=True)
     token = Client(paddock.socket).install(paddock.key("admin", "--admin")).token
     asked = [(route.method, route.path(stack)) for route in routes() for stack in ("shop", "other")
-             if route.access != "known" and (route.access, stack) != ("inside", "shop")]
+             if route.access != "known" and
+             (stack != "shop" or route.access not in ("inside", "viewer"))]
     script = (f'while read -r method path; do curl -s -o /dev/null -w "%{{http_code}}\n" -X $method'
               f' -H "Authorization: Bearer {token}" --unix-socket {SOCKET}'
               ' http://localhost$path; done')

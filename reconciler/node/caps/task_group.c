@@ -91,6 +91,15 @@ static char *nearest_directory(const char *top, const char *group)
 	return directory;
 }
 
+/*
+ * Under version 1, systemd removes a controller's groups once no unit near them has a limit of that
+ * kind, as when a sibling is destroyed. That can happen while a task starts.
+ */
+static bool is_removed(int code)
+{
+	return code == ENOENT || code == ENODEV;
+}
+
 int task_group_make(struct task_group *task, const struct host *host, const char *stack,
 		    const char *holder, const char *name, struct error *err)
 {
@@ -109,7 +118,8 @@ int task_group_make(struct task_group *task, const struct host *host, const char
 				pass_controllers_on(directory);
 			text_move(&directory, text_format("%s/%s", directory, name));
 			/* A hierarchy with two controllers is listed under each name. */
-			if (mkdir(directory, 0755) < 0 && errno != EEXIST)
+			if (mkdir(directory, 0755) < 0 && errno != EEXIST &&
+			    (top == tops.items || !is_removed(errno)))
 				return error_errno(err, "cannot make a control group");
 			strings_add(&task->made, directory);
 		} else if (top == tops.items) {
@@ -133,14 +143,27 @@ static pid_t fork_into(const char *directory)
 	return group < 0 ? -1 : (pid_t)syscall(SYS_clone3, &arguments, sizeof(arguments));
 }
 
+/* `tasks` moves one thread, which is far quicker than `cgroup.procs`. */
+static int join(const char *directory, bool or_nearest)
+{
+	owned(char) nearest = text_copy(directory);
+
+	while (write_setting(nearest, "tasks", "0") < 0) {
+		if (!or_nearest || !is_removed(errno) || text_equal(nearest, "/"))
+			return -1;
+		text_move(&nearest, path_parent(nearest));
+	}
+	return 0;
+}
+
 pid_t task_group_fork(const struct task_group *task, bool *forked)
 {
 	pid_t child = task->unified ? fork_into(task->unified) : fork();
 
 	*forked = child == 0;
-	/* `tasks` moves one thread, which is far quicker than `cgroup.procs`. */
+	/* The first is in systemd's own hierarchy, and is removed only if the sandbox has ended. */
 	list_each (directory, &task->joined)
-		if (*forked && write_setting(*directory, "tasks", "0") < 0)
+		if (*forked && join(*directory, directory != task->joined.items) < 0)
 			return -1;
 	/* This comes last: a pause that begins after it finds the process in the task's group. */
 	if (*forked)

@@ -143,8 +143,10 @@ def test_files_are_edited_searched_and_read_in_parts_or_as_images(client):
     assert in_pages(client, "read_file", stack="try", path="deep/long.txt") == text
     assert use("read_file", path="deep/long.txt") == text
     use("write_file", path="/tmp/longer", content=text * 9)
-    assert "too long" in use("read_file", True, path="/tmp/longer")
-    assert use("read_file", path="/tmp/longer", whole=True) == text * 9
+    assert use("read_file", path="/tmp/longer") == text * 9
+    use("exec", command="cat /tmp/longer /tmp/longer >/tmp/longest")
+    assert "too long" in use("read_file", True, path="/tmp/longest")
+    assert use("read_file", path="/tmp/longest", whole=True) == text * 18
     assert "beyond the file" in use("read_file", True, path="page", offset=5)
     assert use("read_file", path="deep/long.txt", line=5000, lines=2).startswith(
         "line 5000 é\nline 5001 é\n[")
@@ -204,7 +206,7 @@ def test_a_long_diff_or_log_says_what_is_left_out_and_how_to_get_it(paddock, cli
     wait_until(lambda: client.use("logs", stack="loud", last=1).endswith("end\n"), "it has printed")
     *lines, last = client.use("logs", stack="loud").splitlines()
     assert len(lines) == 99 and last == f"talks | {'end':>5000}"
-    note, *lines, last = client.use("logs", True, stack="loud", last=301).splitlines()
+    note, *lines, last = client.use("logs", stack="loud", last=301).splitlines()
     assert note.startswith(f"[{300 - len(lines)} earlier lines are left out; ask logs with 'until'")
     assert lines[-1].endswith("300") and len(lines) < 260
     assert len(client.use("logs", stack="loud", last=301, whole=True).splitlines()) == 301

@@ -72,6 +72,25 @@ def test_a_slow_call_is_answered_in_time_and_goes_on(make_paddock, spawn, transp
     assert "there is no call" in client.use("wait", True, call=slow)
 
 
+def test_a_program_with_a_handshake_or_that_asks_for_progress_gets_no_early_answer(paddock, spawn):
+    paddock.declare("shop", {"w": idle()})
+    limits = paddock.directory / "limits"
+    limits.mkdir()
+    (limits / "mcp.answer-within").write_text("1")
+    server = Peer(spawn, paddock.argv("mcp"), {**paddock.env, "PADDOCK_FAILPOINTS": str(limits)})
+    command = "until test -e /tmp/go; do sleep 0.1; done; echo late"
+    for id, meta in [("old", {}), ("progress", {**META, "progressToken": 1}), ("plain", META)]:
+        server.send(jsonrpc="2.0", id=id, method="tools/call", params={
+            "name": "exec", "arguments": {"stack": "shop", "command": command}, "_meta": meta})
+    answers = (message for message in iter(server.receive, None) if "id" in message)
+
+    first = next(answers)
+    assert first["id"] == "plain" and unfinished(first["result"])
+    paddock.shell("shop", "touch /tmp/go")
+    for _ in range(2):
+        assert next(answers)["result"]["content"][0]["text"].endswith("late\n")
+
+
 def test_a_long_call_holds_up_no_other_and_can_be_cancelled(paddock, spawn):
     paddock.declare("shop", {"w": idle()})
     server = Peer(spawn, paddock.argv("mcp"), paddock.env)

@@ -35,7 +35,8 @@ def test_a_dev_server_and_a_gateway_outlive_the_service_and_a_checkout_a_reboot(
     agent("paddock up --parent shop --name try --checkout")
     dev_server = agent("paddock exec try --detach -- busybox httpd -f -p 5173 -h /src")
     caller = agent("""paddock exec try --detach -- sh -c '
-        until [ -e /state/go ]; do sleep 1; done; curl -fsS "$PADDOCK_GATEWAY_LLM/" >/state/reply'""")
+        until [ -e /state/go ]; do sleep 1; done
+        curl -fsS "$PADDOCK_GATEWAY_LLM/" >/state/reply'""")
     assert agent("""cd "$(mktemp -d)" && echo final >index.html && paddock cp index.html try:.
         paddock cp try:/src copy && cat copy/index.html""") == "final"
 

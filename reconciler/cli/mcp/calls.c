@@ -1,6 +1,7 @@
 #include "cli/mcp/calls.h"
 
 #include "base/clock.h"
+#include "base/failpoint.h"
 #include "base/random.h"
 #include "base/text.h"
 #include "cli/mcp/revision.h"
@@ -10,6 +11,7 @@
 
 enum {
 	CALLS_MAX = 32,
+	ANSWER_WITHIN_DEFAULT_S = 50,
 	RESULT_KEPT_MS = 3600 * 1000,
 	FIRST_PROGRESS_MS = 1000,
 	PROGRESS_INTERVAL_MS = 5000,
@@ -97,16 +99,24 @@ static long long seconds_run(const struct tool_call *call)
 	return (clock_monotonic_ms() - call->began_ms) / 1000;
 }
 
+/* NULL unless the request asks for progress. */
+static const json_t *progress_token(const json_t *message)
+{
+	const json_t *meta = json_object_get(json_object_get(message, "params"), "_meta");
+	const json_t *token = json_object_get(meta, "progressToken");
+
+	return json_is_string(token) || json_is_integer(token) ? token : NULL;
+}
+
 static void send_progress(const struct tool_call *call)
 {
 	const struct waiter *waiter = &call->waiter;
-	const json_t *meta = json_object_get(json_object_get(waiter->message, "params"), "_meta");
-	const json_t *token = json_object_get(meta, "progressToken");
+	const json_t *token = progress_token(waiter->message);
 	owned(char) text = text_format("%s has run for %lld s", call->tool->name,
 				       seconds_run(call));
 	owned(json) notification = NULL;
 
-	if (json_is_string(token) || json_is_integer(token))
+	if (token)
 		notification = json_pack("{ss ss s{sO sI ss}}", "jsonrpc", "2.0", "method",
 					 "notifications/progress", "params", "progressToken", token,
 					 "progress", (json_int_t)seconds_run(call), "message",
@@ -145,11 +155,20 @@ static void on_tick(void *context)
 	set_tick(call, PROGRESS_INTERVAL_MS);
 }
 
+static int64_t seconds_to_answer(const struct mcp_request *request)
+{
+	if (request->answer_within_s)
+		return request->answer_within_s;
+	if (progress_token(request->message))
+		return ANSWER_WITHIN_MAX_S;
+	return failpoint_number("mcp.answer-within", ANSWER_WITHIN_DEFAULT_S);
+}
+
 static void add_waiter(struct tool_call *call, const struct mcp_request *request, bool began_call)
 {
 	call->waiter = (struct waiter){ json_incref((json_t *)request->message),
 					text_copy(request->session), began_call,
-					clock_monotonic_ms() + request->answer_within_s * 1000,
+					clock_monotonic_ms() + seconds_to_answer(request) * 1000,
 					request->reply };
 	set_tick(call, FIRST_PROGRESS_MS);
 }

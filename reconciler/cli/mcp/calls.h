@@ -1,9 +1,9 @@
 /*
  * The calls of tools that are under way, and the requests that wait for them.
  *
- * The official clients give up on a request after a minute, by default even if it reports progress.
- * So a request waits only for a while. If its call has not finished by then, the answer says so and
- * names the call, which goes on. The tool `wait` makes another request wait for it.
+ * The official clients give up on a request after a minute, unless they are told to heed progress.
+ * So a request can wait only for a while. If its call has not finished by then, the answer says so
+ * and names the call, which goes on. The tool `wait` makes another request wait for it.
  */
 #pragma once
 
@@ -12,14 +12,14 @@
 #include "cli/mcp/rpc.h"
 #include "cli/mcp/tool.h"
 
-enum { ANSWER_WITHIN_DEFAULT_S = 50, ANSWER_WITHIN_MAX_S = 2 * 3600 };
+enum { ANSWER_WITHIN_MAX_S = 2 * 3600 };
 
 /* One message from a client. Whoever keeps a part of it makes a copy. */
 struct mcp_request {
 	const json_t *message;
-	const char *session; /* requests with the same one have different ids */
-	const char *token;   /* for the API, in place of the command line's key; or NULL */
-	int64_t answer_within_s;
+	const char *session;	 /* requests with the same one have different ids */
+	const char *token;	 /* for the API, in place of the command line's key; or NULL */
+	int64_t answer_within_s; /* 0: to the end if it asks for progress, and otherwise for 50 s */
 	struct rpc_reply reply;
 };
 

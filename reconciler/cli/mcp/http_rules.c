@@ -109,5 +109,5 @@ int64_t http_answer_within_s(const json_t *headers)
 		if (digits && text_to_number(digits, INT64_MAX, &seconds) && seconds > 0)
 			return (int64_t)MIN(seconds, ANSWER_WITHIN_MAX_S);
 	}
-	return ANSWER_WITHIN_DEFAULT_S;
+	return 0;
 }

@@ -10,5 +10,5 @@ bool http_origin_is_allowed(const json_t *headers);
 json_t *http_check_headers(const json_t *headers, const json_t *message);
 
 bool http_accepts_events(const json_t *headers);
-/* The seconds of `Prefer: wait=N`, from RFC 7240; or the default. */
+/* The seconds of `Prefer: wait=N`, from RFC 7240; or 0. */
 int64_t http_answer_within_s(const json_t *headers);

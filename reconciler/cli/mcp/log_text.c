@@ -12,7 +12,6 @@ struct log_tail {
 	json_t *lines; /* each is {text, time}, with the text as it is shown */
 	size_t size;   /* of the texts */
 	size_t seen, dropped;
-	bool has_cut_line;
 	json_t *last_dropped; /* or NULL */
 };
 
@@ -32,7 +31,6 @@ static void keep(struct log_tail *tail, const json_t *line, size_t max)
 	if (text[length])
 		buffer_printf(&shown, " [%zu more bytes; logs with 'whole': true gives them]",
 			      strlen(text + length));
-	tail->has_cut_line = tail->has_cut_line || text[length];
 	buffer_add_text(&shown, "\n");
 	json_array_append_new(tail->lines, json_pack("{ss sO}", "text", shown.data, "time",
 						     json_object_get(line, "time")));
@@ -71,7 +69,6 @@ int log_text_add(struct tool_run *run, const char *stack, json_t *query, size_t 
 		json_object_del(query, "last");
 		json_object_set(query, "after", json_object_get(page, "next"));
 	}
-	run->failed = run->failed || tail.dropped > 0 || tail.has_cut_line;
 	if (tail.dropped > 0)
 		tool_add_note(run,
 			      "%s%zu earlier lines are left out; ask logs with 'until': \"%s\", or "

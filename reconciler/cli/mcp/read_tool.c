@@ -9,6 +9,8 @@
 
 /* In base64 this is 5 MB, which is the most that some models take. */
 enum { IMAGE_MAX = 3750 * 1000 };
+/* Programs rely on getting a text of this size whole. */
+enum { TEXT_MAX = 1 << 20 };
 
 /* What was read of a file. */
 struct piece {
@@ -136,6 +138,7 @@ static int read_file(struct tool_run *run, struct error *err)
 	scoped(piece) piece = { .offset = (size_t)json_get_number(run->arguments, "offset") };
 	owned(json) reply = NULL;
 
+	run->max = MAX(run->max, (size_t)TEXT_MAX);
 	if (line && piece.offset)
 		return error_set(err, FAULT_USAGE, "give only one of 'line' and 'offset'");
 	/* More is read than is shown, so that the part can end after a whole line. */
@@ -160,7 +163,7 @@ const struct tool tool_read_file = {
 	"read_file",
 	read_file,
 	EFFECT_READS,
-	"Reads a file inside a stack: all of a text of up to 128 KiB, or with 'line', 'lines' or "
+	"Reads a file inside a stack: all of a text of up to 1 MiB, or with 'line', 'lines' or "
 	"'offset' a part of up to 32 KiB. A PNG, JPEG, GIF or WebP of up to 3.75 MB, such as a "
 	"screenshot, comes as an image.",
 	{ PARAMETER_STACK,

@@ -76,7 +76,7 @@ const struct tool tool_logs = {
 	logs,
 	EFFECT_READS,
 	"Gives the last lines that a stack's services have printed, or an empty text if there "
-	"are none. Beyond 128 KiB it fails, and gives the newest that fit.",
+	"are none. Beyond 128 KiB it gives the newest that fit.",
 	{ PARAMETER_STACK,
 	  { "service", TYPE_STRING, "Only this service, or 'build' or 'verify'." },
 	  { "grep", TYPE_STRING, "Only lines that match this regular expression." },

@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include "cli/mcp/methods.h"
+#include "cli/mcp/revision.h"
 #include "spec/fields/quantity.h"
 
 enum { LINE_MAX_BYTES = 8 << 20 };
@@ -10,8 +11,8 @@ enum { LINE_MAX_BYTES = 8 << 20 };
 struct stdio_server {
 	sd_event *loop;
 	struct calls *calls;
-	int64_t answer_within_s;
-	sd_event_source *input; /* NULL once that has ended */
+	int64_t answer_within_s; /* 0 without the option */
+	sd_event_source *input;	 /* NULL once that has ended */
 	struct buffer line;
 	bool skipping;	   /* the rest of a line that is too long */
 	size_t unanswered; /* messages whose reply has not been finished */
@@ -49,6 +50,13 @@ static void finish(void *context, const json_t *response)
 	exit_if_done(server);
 }
 
+/* A program that makes a handshake may be older than the tool `wait`, and expects its result. */
+static int64_t answer_within_s(const struct stdio_server *server, const json_t *message)
+{
+	return server->answer_within_s || revision_named_in(message) ? server->answer_within_s :
+								       ANSWER_WITHIN_MAX_S;
+}
+
 static void handle_line(struct stdio_server *server)
 {
 	const struct rpc_reply reply = { print_message, finish, server };
@@ -64,7 +72,7 @@ static void handle_line(struct stdio_server *server)
 	else
 		methods_handle(server->calls,
 			       &(struct mcp_request){ message, "stdio", NULL,
-						      server->answer_within_s, reply });
+						      answer_within_s(server, message), reply });
 }
 
 static void end_line(struct stdio_server *server)
@@ -122,7 +130,6 @@ static int read_answer_within(const struct invocation *cli, int64_t *seconds, st
 {
 	const char *text = cli_option(cli, "answer-within");
 
-	*seconds = ANSWER_WITHIN_DEFAULT_S;
 	if (text && (duration_parse(text, seconds, err) < 0 || *seconds < 1 ||
 		     *seconds > ANSWER_WITHIN_MAX_S))
 		return error_set(err, FAULT_USAGE, "--answer-within takes a time from 1s to 2h");
@@ -147,8 +154,7 @@ static int serve(const struct invocation *cli, struct error *err)
 }
 
 static const struct cli_option options[] = {
-	{ "answer-within", 0, "TIME",
-	  "after this, say that a call goes on, for the tool 'wait' (default: 50s)" },
+	{ "answer-within", 0, "TIME", "after this, say that a call goes on, for the tool 'wait'" },
 	{ 0 },
 };
 

@@ -44,8 +44,7 @@ struct tool_run {
 	json_t *arguments; /* the others; most tools pass them on as they are */
 	/*
 	 * The most bytes to give of a file, a patch, a log or a status; "whole" raises it. A
-	 * program would take a part for all of it, so a tool fails if it gives less than it was
-	 * asked for.
+	 * program would take a part for all of it, so beyond this any but `logs` fails.
 	 */
 	size_t max;
 	struct buffer text;

@@ -66,7 +66,7 @@ static void a_copy_is_made_once_and_pruned_when_unused(void **state __attribute_
 	subject_advance(&subject, "two");
 	assert_works(storage_prepare("data", &subject.record, &err));
 	assert_shell("sort " DISK "/src/*/file", "edited\ntwo");
-	assert_works(storage_prune("data", &subject.record, &err));
+	assert_works(storage_prune("data", &subject.record, &(struct strings){ 0 }, &err));
 	assert_shell("cat " DISK "/src/*/file", "two");
 
 	subject.spec.source.path = NULL;

@@ -161,6 +161,7 @@ static void start_repair(struct record *record, const struct action *action)
 		release_set(&record->release, action->release);
 }
 
+/* NOLINTNEXTLINE(readability-function-size): it has a case for each kind of action. */
 void record_start_action(struct record *record, const struct action *action, int64_t now)
 {
 	switch (action->kind) {

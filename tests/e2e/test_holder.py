@@ -182,11 +182,11 @@ def test_exec_has_no_unit_but_is_under_the_stacks_caps(paddock, spawn):
     assert command.stdout.readline() == "up\n"
     [pid] = wait_until(lambda: [pid for pid in paddock.host.pids()
                                 if processes.read(pid, "comm") == "busybox\n"], "it runs")
-    assert f"/paddock-shop.slice/{HOLDER}/exec-" in processes.read(pid, "cgroup")
+    assert f"/paddock-shop.slice/{HOLDER}/command-" in processes.read(pid, "cgroup")
     assert paddock.host.units() == units
     command.stdin.close()
     assert command.wait(PATIENCE_S) == 0
-    assert not [group for group in paddock.host.all_cgroups() if "/exec-" in group]
+    assert not [group for group in paddock.host.all_cgroups() if "/command-" in group]
 
 
 def test_a_command_that_starts_during_a_pause_joins_the_freezer_of_version_1(paddock):

@@ -1,5 +1,7 @@
 #include "model/exec_command.h"
 
+#include "base/json_bytes.h"
+#include "model/exec_limits.h"
 #include "spec/stack/env.h"
 
 static bool is_given(const json_t *json, const char *key)
@@ -59,6 +61,16 @@ int exec_command_from_json(const json_t *json, struct exec_command *command, str
 	    read_text(json, "cwd", &command->cwd, err) < 0)
 		return -1;
 	return read_env(json, &command->env, err);
+}
+
+int exec_command_read_input(const json_t *json, struct buffer *input, struct error *err)
+{
+	if (json_get_bytes(json, "stdin", input, err) < 0)
+		return -1;
+	if (input->size > EXEC_INPUT_MAX)
+		return error_set(err, FAULT_USAGE, "'stdin' is larger than %d bytes",
+				 EXEC_INPUT_MAX);
+	return 0;
 }
 
 json_t *exec_command_to_json(const struct exec_command *command)

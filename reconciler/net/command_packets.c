@@ -82,3 +82,9 @@ bool packet_get_number(const struct packet *packet, uint32_t *number)
 	*number = ntohl(bytes);
 	return true;
 }
+
+int packet_refuse(const struct packet *packet, struct error *err)
+{
+	return error_set(err, FAULT_USAGE, "the caller sent a frame of kind %d that is not valid",
+			 (int)packet->kind);
+}

@@ -15,6 +15,8 @@
 #include <stddef.h>
 #include <stdint.h>
 
+#include "base/error.h"
+
 /* These numbers are part of the API. A "number" is a payload of four bytes, big-endian. */
 enum packet_kind {
 	/* From the caller. */
@@ -58,3 +60,5 @@ void packet_send_exit(int socket, const char *json);
 void packet_set_number(struct packet *packet, enum packet_kind kind, uint32_t number);
 /* False unless the payload is a number. */
 bool packet_get_number(const struct packet *packet, uint32_t *number);
+/* The error for a packet that a caller may not send, or whose payload is wrong. */
+int packet_refuse(const struct packet *packet, struct error *err);

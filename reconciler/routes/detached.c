@@ -3,9 +3,7 @@
 
 #include "base/digest.h"
 #include "base/head_tail.h"
-#include "base/json_bytes.h"
 #include "model/exec_command.h"
-#include "model/exec_limits.h"
 #include "model/terminal.h"
 #include "routes/call_workers.h"
 #include "routes/handlers.h"
@@ -56,11 +54,8 @@ static int check_streams(const struct call *call, struct buffer *input, struct e
 	struct terminal terminal = { 0 };
 
 	if (terminal_from_request(call->body, &terminal, err) < 0 ||
-	    json_get_bytes(call->body, "stdin", input, err) < 0)
+	    exec_command_read_input(call->body, input, err) < 0)
 		return -1;
-	if (input->size > EXEC_INPUT_MAX)
-		return error_set(err, FAULT_USAGE, "'stdin' is larger than %d bytes",
-				 EXEC_INPUT_MAX);
 	if (terminal.wanted && input->size > 0)
 		return error_set(err, FAULT_USAGE, "give 'stdin' or 'terminal', not both");
 	if (terminal.separate_stderr)

@@ -1,10 +1,8 @@
 /* The routes that run a command inside a stack, and read its changes. */
 #include "base/digest.h"
 #include "base/head_tail.h"
-#include "base/json_bytes.h"
 #include "base/text.h"
 #include "model/exec_command.h"
-#include "model/exec_limits.h"
 #include "model/terminal.h"
 #include "routes/call_workers.h"
 #include "routes/handlers.h"
@@ -36,16 +34,6 @@ static int check_upgrade(const struct call *call, const struct buffer *input, st
 	return error_hint(err, "send 'Upgrade: paddock-stream'; a proxy must pass it on");
 }
 
-static int read_input(const struct call *call, struct buffer *input, struct error *err)
-{
-	if (json_get_bytes(call->body, "stdin", input, err) < 0)
-		return -1;
-	if (input->size > EXEC_INPUT_MAX)
-		return error_set(err, FAULT_USAGE, "'stdin' is larger than %d bytes",
-				 EXEC_INPUT_MAX);
-	return 0;
-}
-
 int post_exec(const struct call *call, struct error *err)
 {
 	const struct route_parts *parts = call->parts;
@@ -59,7 +47,8 @@ int post_exec(const struct call *call, struct error *err)
 	owned(json) arguments = NULL;
 
 	if (exec_command_from_json(call->body, &command, err) < 0 ||
-	    read_input(call, &input, err) < 0 || check_upgrade(call, &input, err) < 0 ||
+	    exec_command_read_input(call->body, &input, err) < 0 ||
+	    check_upgrade(call, &input, err) < 0 ||
 	    call_allow_duration(call, "timeout", streams ? STREAMED_MAX_S : BUFFERED_MAX_S,
 				&work.timeout_s, err) < 0 ||
 	    call_workers_check_room(parts->call_workers, call->actor, err) < 0)

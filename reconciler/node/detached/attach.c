@@ -148,8 +148,7 @@ static int accept_packet(struct attachment *attachment, const struct packet *pac
 	case PACKET_EXIT:
 		break;
 	}
-	return error_set(err, FAULT_USAGE, "the caller sent a frame of kind %d that is not valid",
-			 (int)packet->kind);
+	return packet_refuse(packet, err);
 }
 
 static int receive_packet(struct attachment *attachment, struct error *err)

@@ -1,10 +1,7 @@
 #include "node/inspect/api_exec.h"
 
-#include <fcntl.h>
-
 #include "base/file.h"
 #include "base/json_bytes.h"
-#include "base/process.h"
 #include "model/exec_command.h"
 #include "model/exec_limits.h"
 #include "net/command_packets.h"
@@ -59,7 +56,6 @@ static int read_wanted(const json_t *arguments, struct wanted *wanted, struct er
 	return 0;
 }
 
-/* The stack gets the descriptor, so nothing about the file may be changeable. */
 static int open_input(const json_t *command, struct error *err)
 {
 	scoped(buffer) bytes = { 0 };
@@ -67,12 +63,9 @@ static int open_input(const json_t *command, struct error *err)
 	if (json_get_bytes(command, "stdin", &bytes, err) < 0)
 		return -1;
 
-	owned_fd input = process_input(bytes.data, bytes.size);
+	int input = capture_seal_input(&bytes);
 
-	if (input < 0 ||
-	    fcntl(input, F_ADD_SEALS, F_SEAL_WRITE | F_SEAL_GROW | F_SEAL_SHRINK | F_SEAL_SEAL) < 0)
-		return error_errno(err, "cannot prepare the command's input");
-	return fd_take(&input);
+	return input < 0 ? error_errno(err, "cannot prepare the command's input") : input;
 }
 
 int api_exec_handle(const json_t *arguments, json_t **result, struct error *err)

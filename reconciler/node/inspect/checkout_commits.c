@@ -86,8 +86,8 @@ static int run_git(struct extract *extract, struct error *err)
 					      .timeout_s = TIMEOUT_S };
 	owned(host) host = NULL;
 
-	strings_add_many(&argv, "/usr/bin/env", "-i", "PATH=/usr/bin:/bin", "sh", "-c",
-			 export_script, "propose", checkout_basis(extract->record->release));
+	task_add_script(&argv, export_script, "propose");
+	strings_add(&argv, checkout_basis(extract->record->release));
 	if (host_find(extract->data_dir, &host, err) < 0 ||
 	    capture_run(host, &request, -1, BUNDLE_MAX, &extract->capture, err) < 0)
 		return -1;

@@ -1,29 +1,22 @@
 #include "node/inspect/file_access.h"
 
-#include <fcntl.h>
-
 #include "base/fileops.h"
 #include "base/json_bytes.h"
-#include "base/process.h"
 #include "node/inspect/api_exec.h"
 #include "node/inspect/file_answer.h"
 #include "node/inspect/lifeline.h"
 #include "node/services/capture.h"
 #include "node/storage/storage.h"
 
-/* The stack gets the descriptor, so nothing about the file may be changeable. */
 static int open_input(const struct file_request *request, struct error *err)
 {
 	scoped(buffer) bytes = { 0 };
 
 	file_request_input(request, &bytes);
 
-	owned_fd input = process_input(bytes.data, bytes.size);
+	int input = capture_seal_input(&bytes);
 
-	if (input < 0 ||
-	    fcntl(input, F_ADD_SEALS, F_SEAL_WRITE | F_SEAL_GROW | F_SEAL_SHRINK | F_SEAL_SEAL) < 0)
-		return error_errno(err, "cannot prepare the input");
-	return fd_take(&input);
+	return input < 0 ? error_errno(err, "cannot prepare the input") : input;
 }
 
 static int collect(const struct host *host, const struct task_request *task,

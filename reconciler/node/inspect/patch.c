@@ -210,8 +210,7 @@ static int compare(struct patcher *patcher, const struct service *service, struc
 		.timeout_s = clock_left_ms(patcher->deadline_ms) / 1000 + 1
 	};
 
-	strings_add_many(&argv, "/usr/bin/env", "-i", "PATH=/usr/bin:/bin", "sh", "-c", script,
-			 "diff");
+	task_add_script(&argv, script, "diff");
 	strings_addf(&argv, "%zu", listing_size);
 	strings_addf(&argv, text_equal(listed_as, ".") ? "" : "%s/", listed_as);
 	strings_addf(&argv, text_equal(directory, ".") ? "" : "%s/", directory);

@@ -58,8 +58,8 @@ static int run_git(struct work *work, const char *staged, struct error *err)
 	owned(task) task = NULL;
 	struct task_end end;
 
-	strings_add_many(&argv, "/usr/bin/env", "-i", "PATH=/usr/bin:/bin", "sh", "-c",
-			 clone_script, LABEL, checkout_basis(record->release),
+	task_add_script(&argv, clone_script, LABEL);
+	strings_add_many(&argv, checkout_basis(record->release),
 			 record->release->terms.origin.actor, address, git_wrapper);
 	if (holder_await(work->host, record->name, HOLDER_STACK, err) < 0 ||
 	    task_start(work->host, &request, &task, err) < 0 || task_wait(task, &end, err) < 0)

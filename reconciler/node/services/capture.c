@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "base/file.h"
+#include "base/process.h"
 #include "base/text.h"
 
 /* A pipe of the largest size is empty after this many reads. */
@@ -68,6 +69,16 @@ static int follow(struct task *task, const int from[2], size_t limit, struct cap
 		drain(from[0], STDOUT_FILENO, limit, capture);
 		drain(from[1], STDERR_FILENO, limit, capture);
 	}
+}
+
+int capture_seal_input(const struct buffer *bytes)
+{
+	owned_fd input = process_input(bytes->data, bytes->size);
+
+	if (input < 0 ||
+	    fcntl(input, F_ADD_SEALS, F_SEAL_WRITE | F_SEAL_GROW | F_SEAL_SHRINK | F_SEAL_SEAL) < 0)
+		return -1;
+	return fd_take(&input);
 }
 
 int capture_run(const struct host *host, const struct task_request *request, int input,

@@ -13,6 +13,9 @@ struct capture {
 	struct head_tail output_ends, errors_ends; /* of all that it printed */
 };
 
+/* Returns a sealed file with the bytes, to serve as `input`; or -1 with errno set. */
+int capture_seal_input(const struct buffer *bytes);
+
 /*
  * The request's `stdio` and `label` are ignored. `input` stays the caller's, and must be a
  * pipe or a sealed file, since the stack gets it; -1 is nothing.

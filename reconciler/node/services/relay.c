@@ -161,8 +161,7 @@ int relay_accept(struct relay *relay, struct task *task, const struct packet *pa
 	case PACKET_EXIT:
 		break;
 	}
-	return error_set(err, FAULT_USAGE, "the caller sent a frame of kind %d that is not valid",
-			 (int)packet->kind);
+	return packet_refuse(packet, err);
 }
 
 struct pollfd relay_awaited_input(const struct relay *relay)

@@ -103,6 +103,12 @@ static int run(struct task *task, const struct task_request *request, pid_t hold
 	return task->ended < 0 ? error_errno(err, "cannot follow the command") : 0;
 }
 
+void task_add_script(struct strings *argv, const char *script, const char *name)
+{
+	strings_add_many(argv, "/usr/bin/env", "-i", "PATH=/usr/bin:/bin", "sh", "-c", script,
+			 name);
+}
+
 int task_start_launch(const struct host *host, const struct task_request *request,
 		      enum holder_kind kind, struct launch *launch, struct task **out,
 		      struct error *err)

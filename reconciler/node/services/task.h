@@ -54,6 +54,9 @@ json_t *task_end_to_json(const struct task_end *end);
 
 struct task;
 
+/* Adds the arguments that run one of Paddock's scripts, with none of the stack's variables. */
+void task_add_script(struct strings *argv, const char *script, const char *name);
+
 /*
  * A stack that has no sandbox on this host is FAULT_MISSING. The task of a user or of a persona
  * first waits for a sleeping stack to wake, and then keeps it awake.

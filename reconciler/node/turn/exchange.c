@@ -37,8 +37,7 @@ int turn_exchange_run(const struct turn_exchange *exchange, const char *script,
 	const struct task_request request = { exchange->record, &service, .argv = &argv,
 					      .timeout_s = TURN_GIT_TIMEOUT_S, .isolated = true };
 
-	strings_add_many(&argv, "/usr/bin/env", "-i", "PATH=/usr/bin:/bin", "sh", "-c", script,
-			 "turn");
+	task_add_script(&argv, script, "turn");
 	strings_extend(&argv, arguments);
 	if (capture_run(exchange->host, &request, input, TURN_EXPORT_MAX, capture, err) < 0)
 		return -1;

@@ -7,6 +7,7 @@
 #include "base/fileops.h"
 #include "base/head_tail.h"
 #include "base/json_bytes.h"
+#include "base/json_members.h"
 #include "base/text.h"
 
 struct range {
@@ -35,38 +36,23 @@ bool file_operation_streams(enum file_operation operation)
 	return operation == FILE_COPY_IN || operation == FILE_COPY_OUT;
 }
 
-/* NULL if the member is absent or null. */
-static const json_t *member(const json_t *json, const char *key)
-{
-	const json_t *value = json_object_get(json, key);
-
-	return json_is_null(value) ? NULL : value;
-}
-
 static int read_number(const json_t *json, const char *key, struct range range, uint64_t *number,
 		       struct error *err)
 {
-	const json_t *value = member(json, key);
+	const json_t *value = json_object_get(json, key);
+	const bool given = json_is_given(json, key);
 
-	*number = value ? (uint64_t)json_integer_value(value) : range.usual;
-	if (!value || (json_is_integer(value) && *number >= range.least && *number <= range.most))
+	*number = given ? (uint64_t)json_integer_value(value) : range.usual;
+	if (!given || (json_is_integer(value) && *number >= range.least && *number <= range.most))
 		return 0;
 	return error_set(err, FAULT_USAGE, "'%s' takes a number from %" PRIu64 " to %" PRIu64, key,
 			 range.least, range.most);
 }
 
-static int read_flag(const json_t *json, const char *key, bool *flag, struct error *err)
-{
-	*flag = json_get_flag(json, key);
-	if (!member(json, key) || json_is_boolean(member(json, key)))
-		return 0;
-	return error_set(err, FAULT_USAGE, "'%s' takes true or false", key);
-}
-
 static int read_text(const json_t *json, const char *key, const char **text, struct error *err)
 {
 	*text = json_get_text(json, key);
-	if (!member(json, key) || (*text && strlen(*text) < PATH_MAX))
+	if (!json_is_given(json, key) || (*text && strlen(*text) < PATH_MAX))
 		return 0;
 	return error_set(err, FAULT_USAGE, "'%s' takes a string of less than %d bytes", key,
 			 PATH_MAX);
@@ -76,7 +62,7 @@ static bool has_bytes(const json_t *json, const char *key)
 {
 	owned(char) encoded_key = text_format("%s_base64", key);
 
-	return member(json, key) || member(json, encoded_key);
+	return json_is_given(json, key) || json_is_given(json, encoded_key);
 }
 
 /* An absent member must not count as empty, or a misspelling would empty a file. */
@@ -111,7 +97,7 @@ static int read_edit(const json_t *json, struct file_request *request, struct er
 		return -1;
 	if (request->old.size == 0)
 		return error_set(err, FAULT_USAGE, "'old' is empty; give the text to replace");
-	return read_flag(json, "all", &request->all, err);
+	return json_allow_flag(json, "all", &request->all, err);
 }
 
 static int read_search(const json_t *json, struct file_request *request, struct error *err)
@@ -141,7 +127,7 @@ int file_request_from_json(enum file_operation operation, const json_t *json,
 	request->operation = operation;
 	if (read_path(json, "path", walks ? "." : NULL, &request->path, err) < 0 ||
 	    read_text(json, "service", &request->service, err) < 0 ||
-	    read_flag(json, "root", &request->root, err) < 0)
+	    json_allow_flag(json, "root", &request->root, err) < 0)
 		return -1;
 	switch (operation) {
 	case FILE_READ:

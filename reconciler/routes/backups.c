@@ -10,7 +10,7 @@ int get_backups(const struct call *call, struct error *err)
 	const struct backup_config *config = &call->parts->setup->config->backup;
 	const char *stack = NULL;
 
-	if (call_allow_text(call, "stack", &stack, err) < 0 ||
+	if (json_allow_text(call->body, "stack", &stack, err) < 0 ||
 	    backup_require_config(config, err) < 0)
 		return -1;
 
@@ -26,8 +26,8 @@ int post_backup(const struct call *call, struct error *err)
 					  .reply = call->reply };
 	bool of_host = false;
 
-	if (call_allow_text(call, "stack", &request.stack, err) < 0 ||
-	    call_allow_flag(call, "host", &of_host, err) < 0)
+	if (json_allow_text(call->body, "stack", &request.stack, err) < 0 ||
+	    json_allow_flag(call->body, "host", &of_host, err) < 0)
 		return -1;
 	if (of_host == (request.stack != NULL))
 		return error_set(err, FAULT_USAGE, "the request needs either 'stack' or 'host'");
@@ -40,8 +40,8 @@ int post_backup_restore(const struct call *call, struct error *err)
 	struct backup_request request = { .restores = true, .actor = call->actor };
 	struct continued_call continued = call_continued(call);
 
-	if (call_need_text(call, "stack", &request.stack, err) < 0 ||
-	    call_allow_text(call, "id", &request.id, err) < 0)
+	if (json_need_text(call->body, "stack", &request.stack, err) < 0 ||
+	    json_allow_text(call->body, "id", &request.id, err) < 0)
 		return -1;
 	continued.stack = (char *)request.stack;
 	request.reply = continue_with(&continued, answer_when_settled);

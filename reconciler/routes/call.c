@@ -8,50 +8,13 @@
 
 enum { WORKER_TIMEOUT_S = 10 * 60 };
 
-int call_need_text(const struct call *call, const char *key, const char **text, struct error *err)
-{
-	*text = json_get_text(call->body, key);
-	return *text ? 0 : error_set(err, FAULT_USAGE, "the request needs '%s', as a string", key);
-}
-
-int call_allow_text(const struct call *call, const char *key, const char **text, struct error *err)
-{
-	const json_t *value = json_object_get(call->body, key);
-
-	return !value || json_is_null(value) ? 0 : call_need_text(call, key, text, err);
-}
-
-int call_allow_flag(const struct call *call, const char *key, bool *flag, struct error *err)
-{
-	const json_t *value = json_object_get(call->body, key);
-
-	if (json_is_boolean(value))
-		*flag = json_is_true(value);
-	else if (value && !json_is_null(value))
-		return error_set(err, FAULT_USAGE, "'%s' takes true or false", key);
-	return 0;
-}
-
-int call_allow_strings(const struct call *call, const char *key, struct strings *into,
-		       struct error *err)
-{
-	const json_t *value = json_object_get(call->body, key);
-	size_t before = into->count;
-
-	json_get_strings(call->body, key, into);
-	if (!value || json_is_null(value) ||
-	    (json_is_array(value) && json_array_size(value) == into->count - before))
-		return 0;
-	return error_set(err, FAULT_USAGE, "the request needs '%s' as a list of strings", key);
-}
-
 int call_allow_duration(const struct call *call, const char *key, int64_t max_s, int64_t *seconds,
 			struct error *err)
 {
 	owned(char) longest = duration_format(max_s);
 	const char *text = NULL;
 
-	if (call_allow_text(call, key, &text, err) < 0)
+	if (json_allow_text(call->body, key, &text, err) < 0)
 		return -1;
 	if (!text || (duration_parse(text, seconds, err) == 0 && *seconds > 0 && *seconds <= max_s))
 		return 0;

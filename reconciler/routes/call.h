@@ -1,8 +1,9 @@
 /*
- * A call is one HTTP request, as the handler of its route sees it. These functions read its body.
+ * A call is one HTTP request, as the handler of its route sees it.
  */
 #pragma once
 
+#include "base/json_members.h"
 #include "routes/caller.h"
 
 /*
@@ -29,14 +30,7 @@ struct call {
 /* Returns 0 if it has replied or will, and otherwise -1 with the error to reply with. */
 typedef int route_handler(const struct call *call, struct error *err);
 
-/* Gives a member of the body that must be a string. The text lasts as long as the body. */
-int call_need_text(const struct call *call, const char *key, const char **text, struct error *err);
-/* The same, except that an absent or null member leaves `text` unchanged. */
-int call_allow_text(const struct call *call, const char *key, const char **text, struct error *err);
-/* These four leave their result unchanged if the member is absent or null. */
-int call_allow_flag(const struct call *call, const char *key, bool *flag, struct error *err);
-int call_allow_strings(const struct call *call, const char *key, struct strings *into,
-		       struct error *err);
+/* These two leave their result unchanged if the member of the body is absent or null. */
 /* Reads text such as "90s", from 1s to `max_s`. */
 int call_allow_duration(const struct call *call, const char *key, int64_t max_s, int64_t *seconds,
 			struct error *err);

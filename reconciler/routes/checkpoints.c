@@ -23,7 +23,7 @@ static int read_action(const struct call *call, enum action_kind kind, bool need
 {
 	const char *name = NULL;
 
-	if ((needs_name ? call_need_text : call_allow_text)(call, "name", &name, err) < 0 ||
+	if ((needs_name ? json_need_text : json_allow_text)(call->body, "name", &name, err) < 0 ||
 	    (name && checkpoint_check_name(name, err) < 0))
 		return -1;
 	*out = action_new(kind, call->parameter, call->actor, NULL);

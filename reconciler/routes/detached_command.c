@@ -17,7 +17,7 @@ static int find_command(const struct call *call, struct detached_command **comma
 	const struct record *record = NULL;
 	const char *id = NULL;
 
-	if (call_need_text(call, "id", &id, err) < 0 ||
+	if (json_need_text(call->body, "id", &id, err) < 0 ||
 	    ledger_require_record(call->parts->ledger, call->parameter, &record, err) < 0)
 		return -1;
 	return command_table_find(call->parts->commands, record, id, command, err);
@@ -94,7 +94,7 @@ static int read_signal(const struct call *call, int *number, struct error *err)
 	const char *name = NULL;
 	uint64_t given = 0;
 
-	if (call_allow_text(call, "signal", &name, err) < 0)
+	if (json_allow_text(call->body, "signal", &name, err) < 0)
 		return -1;
 	if (!name)
 		return 0;

@@ -164,7 +164,7 @@ int post_fork(const struct call *call, struct error *err)
 	if (count < 1 || count > LIMIT_SLICES)
 		return error_set(err, FAULT_USAGE, "'count' takes a number from 1 to %d",
 				 LIMIT_SLICES);
-	if (call_allow_text(call, "name", &name, err) < 0 ||
+	if (json_allow_text(call->body, "name", &name, err) < 0 ||
 	    check_names(call, name, (unsigned)count, err) < 0)
 		return -1;
 

@@ -289,7 +289,7 @@ static int find_by_name(const struct call *call, const struct record *serving,
 	struct service_port port = { 0 };
 	const char *name = NULL;
 
-	if (call_need_text(call, "service", &name, err) < 0)
+	if (json_need_text(call->body, "service", &name, err) < 0)
 		return -1;
 	if (stack_find_port(serving->release->spec, name, &port)) {
 		*target = (struct target){ port.number, port.service->name };

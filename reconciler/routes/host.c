@@ -15,9 +15,9 @@ int post_sync(const struct call *call, struct error *err)
 	const struct route_parts *parts = call->parts;
 	struct sync_options sync = { .fetch = true };
 
-	if (call_allow_text(call, "stack", &sync.stack, err) < 0 ||
-	    call_allow_flag(call, "fetch", &sync.fetch, err) < 0 ||
-	    call_allow_flag(call, "retry", &sync.retry, err) < 0 ||
+	if (json_allow_text(call->body, "stack", &sync.stack, err) < 0 ||
+	    json_allow_flag(call->body, "fetch", &sync.fetch, err) < 0 ||
+	    json_allow_flag(call->body, "retry", &sync.retry, err) < 0 ||
 	    caller_check(parts, call->caller, ACCESS_DEVELOPER, sync.stack, err) < 0)
 		return -1;
 	if (!call->caller->admin) {
@@ -38,7 +38,7 @@ int post_sweep(const struct call *call, struct error *err)
 	json_t *planned = NULL;
 	bool dry_run = false;
 
-	if (call_allow_flag(call, "dry_run", &dry_run, err) < 0)
+	if (json_allow_flag(call->body, "dry_run", &dry_run, err) < 0)
 		return -1;
 	if (dry_run) {
 		if (scheduler_explain_sweep(parts->scheduler, &planned, err) < 0)
@@ -75,7 +75,7 @@ int post_plan(const struct call *call, struct error *err)
 {
 	const char *revision = NULL;
 
-	if (call_allow_text(call, "revision", &revision, err) < 0)
+	if (json_allow_text(call->body, "revision", &revision, err) < 0)
 		return -1;
 
 	struct pending_plan *pending = xalloc(sizeof(*pending));
@@ -90,12 +90,12 @@ int post_confirm(const struct call *call, struct error *err)
 	scoped(strings) stacks = { 0 };
 	const char *revision = NULL;
 
-	if (call_allow_strings(call, "stacks", &stacks, err) < 0)
+	if (json_allow_strings(call->body, "stacks", &stacks, err) < 0)
 		return -1;
 	if (stacks.count == 0)
 		return error_set(err, FAULT_USAGE,
 				 "the request needs 'stacks', as a list of names");
-	if (call_allow_text(call, "revision", &revision, err) < 0 ||
+	if (json_allow_text(call->body, "revision", &revision, err) < 0 ||
 	    tracker_confirm(call->parts->tracker, &stacks, revision, call->actor, err) < 0)
 		return -1;
 	status_await_sync(&call->parts->status, call->parts->waiters, &(struct sync_options){ 0 },

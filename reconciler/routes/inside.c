@@ -21,7 +21,7 @@ static int check_upgrade(const struct call *call, const struct buffer *input, st
 	struct terminal terminal = { 0 };
 	bool needs_stream = false;
 
-	if (call_allow_flag(call, "stream", &needs_stream, err) < 0 ||
+	if (json_allow_flag(call->body, "stream", &needs_stream, err) < 0 ||
 	    terminal_from_request(call->body, &terminal, err) < 0)
 		return -1;
 	if (call->open_stream && input->size > 0)
@@ -78,8 +78,8 @@ int get_diff(const struct call *call, struct error *err)
 	const char *path = NULL, *format = NULL;
 	const struct record *record = NULL;
 
-	if (call_allow_text(call, "path", &path, err) < 0 ||
-	    call_allow_text(call, "format", &format, err) < 0)
+	if (json_allow_text(call->body, "path", &path, err) < 0 ||
+	    json_allow_text(call->body, "format", &format, err) < 0)
 		return -1;
 	if (format && !text_equal(format, "patch") && !text_equal(format, "numstat"))
 		return error_set(err, FAULT_USAGE, "'format' is 'patch' or 'numstat'");

@@ -123,7 +123,7 @@ int post_install(const struct call *call, struct error *err)
 	owned(char) token = NULL;
 	int64_t ttl_s = TOKEN_DEFAULT_S;
 
-	if (call_need_text(call, "key", &secret, err) < 0 ||
+	if (json_need_text(call->body, "key", &secret, err) < 0 ||
 	    keyring_by_secret(keyring, secret, &key, err) < 0 ||
 	    call_allow_duration(call, "ttl", TOKEN_MAX_S, &ttl_s, err) < 0)
 		return -1;
@@ -156,10 +156,10 @@ static int read_rights(const struct call *call, struct rights *rights, struct er
 	const char *role = NULL;
 	bool admin = false;
 
-	if (call_allow_text(call, "role", &role, err) < 0 ||
-	    call_allow_flag(call, "admin", &admin, err) < 0 ||
-	    call_allow_strings(call, "parents", &names, err) < 0 ||
-	    call_allow_strings(call, "workflows", &names, err) < 0)
+	if (json_allow_text(call->body, "role", &role, err) < 0 ||
+	    json_allow_flag(call->body, "admin", &admin, err) < 0 ||
+	    json_allow_strings(call->body, "parents", &names, err) < 0 ||
+	    json_allow_strings(call->body, "workflows", &names, err) < 0)
 		return -1;
 	return rights_from_json(call->body, rights, err);
 }
@@ -187,7 +187,7 @@ int post_key(const struct call *call, struct error *err)
 	struct new_key key = { .actor = call->actor, .rights = &rights };
 	json_t *created = NULL;
 
-	if (call_need_text(call, "name", &key.name, err) < 0 ||
+	if (json_need_text(call->body, "name", &key.name, err) < 0 ||
 	    read_rights(call, &rights, err) < 0 || read_expiry(call, &key.expires, err) < 0 ||
 	    create_key(call->parts, &key, &created, err) < 0)
 		return -1;

@@ -128,11 +128,11 @@ int post_stack(const struct call *call, struct error *err)
 	bool waits = true, checkout = false;
 
 	if (caller_check_requests(call->caller, err) < 0 ||
-	    call_allow_flag(call, "checkout", &checkout, err) < 0 ||
-	    call_allow_flag(call, "wait", &waits, err) < 0)
+	    json_allow_flag(call->body, "checkout", &checkout, err) < 0 ||
+	    json_allow_flag(call->body, "wait", &waits, err) < 0)
 		return -1;
 	for (size_t i = 0; i < ARRAY_SIZE(keys); i++)
-		if (call_allow_text(call, keys[i], &checked, err) < 0)
+		if (json_allow_text(call->body, keys[i], &checked, err) < 0)
 			return -1;
 
 	owned(json) body = json_deep_copy(call->body);
@@ -197,7 +197,7 @@ int delete_stack(const struct call *call, struct error *err)
 	scoped(strings) stacks = { 0 };
 	bool all = true;
 
-	if (call_allow_flag(call, "all", &all, err) < 0 ||
+	if (json_allow_flag(call->body, "all", &all, err) < 0 ||
 	    (id && !all && check_alone(parts, id, call->parameter, err) < 0) ||
 	    (id && refuse_paused(parts, id, err) < 0) ||
 	    requests_withdraw(tracker_requests(parts->tracker), call->parameter, call->actor,

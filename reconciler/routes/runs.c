@@ -32,8 +32,8 @@ int post_run(const struct call *call, struct error *err)
 {
 	struct run_order order = { .actor = call->actor, .api_key = call->caller->key_id };
 
-	if (call_need_text(call, "workflow", &order.workflow, err) < 0 ||
-	    call_need_text(call, "task", &order.task, err) < 0 ||
+	if (json_need_text(call->body, "workflow", &order.workflow, err) < 0 ||
+	    json_need_text(call->body, "task", &order.task, err) < 0 ||
 	    caller_check_workflow(call->caller, order.workflow, err) < 0 ||
 	    check_room(call, err) < 0)
 		return -1;

@@ -184,7 +184,7 @@ int post_secret_retire(const struct call *call, struct error *err)
 	scoped(key_users) users = { 0 };
 	bool force = false;
 
-	if (call_allow_flag(call, "force", &force, err) < 0 ||
+	if (json_allow_flag(call->body, "force", &force, err) < 0 ||
 	    require_current_key(call->parts, err) < 0 || survey(call, &old, &users, err) < 0 ||
 	    (old.count > 0 && !force && check_unused(call, &users, err) < 0))
 		return -1;
@@ -224,7 +224,7 @@ int post_secret_reencrypt(const struct call *call, struct error *err)
 	scoped(secret_change) change = { 0 };
 	const char *text = NULL;
 
-	if (call_need_text(call, "line", &text, err) < 0 ||
+	if (json_need_text(call->body, "line", &text, err) < 0 ||
 	    secret_line_parse(text, &line, err) < 0 || require_current_key(call->parts, err) < 0 ||
 	    secret_change_begin(&change, call->parts, call->actor,
 				text_format("re-encrypt the line with id %s for %s", line.id,

@@ -75,9 +75,9 @@ DEFINE_OWNED(delivery)
 
 static int read_setting(const struct call *call, struct setting *setting, struct error *err)
 {
-	if (call_need_text(call, "stack", &setting->stack, err) < 0 ||
-	    call_need_text(call, "name", &setting->name, err) < 0 ||
-	    call_allow_flag(call, "children", &setting->children, err) < 0 ||
+	if (json_need_text(call->body, "stack", &setting->stack, err) < 0 ||
+	    json_need_text(call->body, "name", &setting->name, err) < 0 ||
+	    json_allow_flag(call->body, "children", &setting->children, err) < 0 ||
 	    name_check(setting->stack, err) < 0 || secret_check_name(setting->name, err) < 0)
 		return -1;
 	if (!json_object_get(call->body, "value") && !json_object_get(call->body, "value_base64"))

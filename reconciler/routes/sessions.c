@@ -25,9 +25,9 @@ int post_session(const struct call *call, struct error *err)
 	json_t *begun = NULL;
 
 	json_object_set_new(entry, "kind", json_text("exec"));
-	if (call_need_text(call, "program", &start.program, err) < 0 ||
-	    call_need_text(call, "arguments", &start.arguments, err) < 0 ||
-	    call_allow_flag(call, "root", &start.root, err) < 0 ||
+	if (json_need_text(call->body, "program", &start.program, err) < 0 ||
+	    json_need_text(call->body, "arguments", &start.arguments, err) < 0 ||
+	    json_allow_flag(call->body, "root", &start.root, err) < 0 ||
 	    execs_begin(call->parts->execs, &start, &begun, err) < 0)
 		return -1;
 	reply_result(&call->reply, begun);

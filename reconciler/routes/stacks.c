@@ -52,7 +52,7 @@ int post_service(const struct call *call, struct error *err)
 	int64_t replica = json_integer_value(given);
 	const char *service = NULL;
 
-	if (call_need_text(call, "service", &service, err) < 0)
+	if (json_need_text(call->body, "service", &service, err) < 0)
 		return -1;
 	if (!verb_from_name(json_get_text(call->body, "verb"), &action->verb))
 		return error_set(err, FAULT_USAGE, "'verb' must be start, stop or restart");

@@ -73,8 +73,8 @@ int post_token(const struct call *call, struct error *err)
 	owned(json) claims = NULL;
 	owned(char) token = NULL;
 
-	if (call_allow_text(call, "subject", &subject, err) < 0 ||
-	    call_allow_text(call, "ttl", &ttl, err) < 0 ||
+	if (json_allow_text(call->body, "subject", &subject, err) < 0 ||
+	    json_allow_text(call->body, "ttl", &ttl, err) < 0 ||
 	    find_root(call->parts, call->parameter, &record, &root, err) < 0 ||
 	    make_claims(record, subject, ttl, &claims, err) < 0 ||
 	    jwt_issue(claims, root, &token, err) < 0 ||
@@ -93,7 +93,7 @@ int post_token_verify(const struct call *call, struct error *err)
 	owned(char) root = NULL;
 	json_t *claims = NULL;
 
-	if (call_need_text(call, "token", &token, err) < 0 ||
+	if (json_need_text(call->body, "token", &token, err) < 0 ||
 	    find_root(call->parts, call->parameter, &record, &root, err) < 0)
 		return -1;
 

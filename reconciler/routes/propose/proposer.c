@@ -106,8 +106,8 @@ int post_propose(const struct call *call, struct error *err)
 	const struct record *record = NULL;
 	owned(json) arguments = NULL;
 
-	if (call_need_text(call, "title", &title, err) < 0 ||
-	    call_allow_text(call, "body", &body, err) < 0 ||
+	if (json_need_text(call->body, "title", &title, err) < 0 ||
+	    json_allow_text(call->body, "body", &body, err) < 0 ||
 	    pull_text_check(title, body, err) < 0 ||
 	    proposing_check(parts, call->caller, call->parameter, &record, err) < 0 ||
 	    begin_exec(call, title, &arguments, err) < 0)

@@ -5,9 +5,8 @@
 #include "base/digest.h"
 #include "base/text.h"
 #include "cli/client.h"
-#include "model/lookup.h"
 #include "node/services/interactive.h"
-#include "node/storage/storage.h"
+#include "node/services/user_task.h"
 
 /* The command's entry in the audit trail. */
 struct audit_entry {
@@ -35,7 +34,7 @@ static int report(const struct invocation *cli, const char *stack, const char *p
 
 /* Returns once the start is committed. Arguments can hold secrets, so only their digest is. */
 static int report_start(struct audit_entry *entry, const struct exec_command *command,
-			struct record **record, struct error *err)
+			json_t **record, struct error *err)
 {
 	owned(char) digest = digest_arguments(&command->argv);
 	/* A reconciler that predates "root" refuses it, so it is sent only when it is wanted. */
@@ -49,7 +48,8 @@ static int report_start(struct audit_entry *entry, const struct exec_command *co
 	if (report(entry->cli, cli_operand(entry->cli, 0), "/sessions", body, &reply, err) < 0)
 		return -1;
 	entry->operation = json_get_number(reply, "operation");
-	return record_from_json(json_object_get(reply, "record"), record, err);
+	*record = json_incref(json_object_get(reply, "record"));
+	return 0;
 }
 
 static int report_end(const json_t *outcome, void *context, struct error *err)
@@ -73,29 +73,17 @@ int exec_local_start(const struct invocation *cli, const struct exec_command *co
 		     const struct terminal *terminal, struct error *err)
 {
 	struct audit_entry entry = { .cli = cli };
-	const struct service *service = NULL;
-	owned(record) record = NULL;
+	scoped(user_task) task = { 0 };
+	owned(json) record = NULL;
 
 	if (report_start(&entry, command, &record, err) < 0)
 		return -1;
-	if (command->service && !(service = lookup_service(record, command->service, err))) {
+	if (user_task_prepare(cli->data_dir, record, command, &task, err) < 0) {
 		owned(json) outcome = json_pack("{so}", "error", json_text(err->text));
 		scoped(error) ignored = { 0 };
 
 		report_end(outcome, &entry, &ignored);
 		return -1;
 	}
-
-	owned(char) source = storage_source_path(cli->data_dir, record, service);
-	const struct task_request request = {
-		.record = record,
-		.service = service,
-		.argv = &command->argv,
-		.env = &command->env,
-		.cwd = command->cwd,
-		.source = source,
-		.root = command->root,
-	};
-
-	return interactive_start(cli->data_dir, &request, terminal, report_end, &entry, err);
+	return interactive_start(cli->data_dir, &task.request, terminal, report_end, &entry, err);
 }

@@ -7,12 +7,10 @@
 
 #include "base/json_bytes.h"
 #include "base/text.h"
-#include "model/exec_command.h"
 #include "node/caps/task_group.h"
 #include "node/detached/supervisor.h"
 #include "node/sandbox/directory.h"
-#include "node/storage/storage.h"
-#include "node/systemd/unit_name.h"
+#include "node/services/user_task.h"
 #include "supervision/detached/files.h"
 
 /* All of a stack's supervisors share this group, which systemd removes with the holder's. */
@@ -80,9 +78,7 @@ static int supervise(const char *data_dir, const struct supervised *command)
 static pid_t fork_below_holder(const struct host *host, const struct record *record, bool *forked,
 			       struct error *err)
 {
-	owned(char) slice = holder_slice(record, HOLDER_STACK);
-	owned(char) unit = holder_unit(record->name, HOLDER_STACK);
-	owned(char) above = unit_name_to_group(slice, unit);
+	owned(char) above = holder_group(record, HOLDER_STACK);
 	scoped(task_group) group = { 0 };
 	pid_t pid = -1;
 
@@ -130,28 +126,16 @@ int detached_start_handle(const json_t *arguments, json_t **result, struct error
 	struct terminal terminal = { 0 };
 	bool has_input = json_object_get(body, "stdin") || json_object_get(body, "stdin_base64");
 	owned(char) directory = detached_directory(data_dir, id);
-	scoped(exec_command) command = { 0 };
+	scoped(user_task) task = { 0 };
 	scoped(buffer) input = { 0 };
-	owned(record) record = NULL;
 
-	if (exec_command_from_json(body, &command, err) < 0 ||
+	if (user_task_from_json(arguments, &task, err) < 0 ||
 	    terminal_from_request(body, &terminal, err) < 0 ||
-	    json_get_bytes(body, "stdin", &input, err) < 0 ||
-	    record_from_json(json_object_get(arguments, "record"), &record, err) < 0)
+	    json_get_bytes(body, "stdin", &input, err) < 0)
 		return -1;
 
-	const struct stack *spec = record->release->spec;
-	const struct service *service = command.service ? stack_service(spec, command.service) :
-							  NULL;
-	owned(char) source = storage_source_path(data_dir, record, service);
-	const struct supervised supervised = {
-		directory,
-		{ record, service, .argv = &command.argv, .env = &command.env, .cwd = command.cwd,
-		  .source = source, .root = command.root,
-		  .timeout_s = json_get_number(arguments, "timeout_s") },
-		terminal,
-		has_input && !terminal.wanted ? &input : NULL,
-	};
+	const struct supervised supervised = { directory, task.request, terminal,
+					       has_input && !terminal.wanted ? &input : NULL };
 
 	if (start(data_dir, &supervised, err) < 0)
 		return -1;

@@ -2,59 +2,13 @@
 
 #include "base/file.h"
 #include "base/json_bytes.h"
-#include "model/exec_command.h"
 #include "model/exec_limits.h"
 #include "net/command_packets.h"
 #include "node/inspect/lifeline.h"
 #include "node/services/capture.h"
 #include "node/services/streamed.h"
-#include "node/storage/storage.h"
+#include "node/services/user_task.h"
 #include "worker/serve.h"
-
-/* The task that the arguments ask for, and what its request points to. */
-struct wanted {
-	struct task_request request;
-	struct exec_command command;
-	struct record *record;
-	struct host *host;
-	char *source;
-};
-
-static void wanted_release(struct wanted *wanted)
-{
-	exec_command_release(&wanted->command);
-	record_free(wanted->record);
-	host_free(wanted->host);
-	free(wanted->source);
-}
-
-static int read_wanted(const json_t *arguments, struct wanted *wanted, struct error *err)
-{
-	const char *data_dir = json_get_text(arguments, "data_dir");
-	struct exec_command *command = &wanted->command;
-
-	if (exec_command_from_json(json_object_get(arguments, "command"), command, err) < 0 ||
-	    record_from_json(json_object_get(arguments, "record"), &wanted->record, err) < 0 ||
-	    host_find(data_dir, &wanted->host, err) < 0)
-		return -1;
-
-	const struct stack *spec = wanted->record->release->spec;
-	const struct service *service = command->service ? stack_service(spec, command->service) :
-							   NULL;
-
-	wanted->source = storage_source_path(data_dir, wanted->record, service);
-	wanted->request = (struct task_request){
-		.record = wanted->record,
-		.service = service,
-		.argv = &command->argv,
-		.env = &command->env,
-		.cwd = command->cwd,
-		.source = wanted->source,
-		.root = command->root,
-		.timeout_s = json_get_number(arguments, "timeout_s"),
-	};
-	return 0;
-}
 
 static int open_input(const json_t *command, struct error *err)
 {
@@ -73,10 +27,12 @@ int api_exec_handle(const json_t *arguments, json_t **result, struct error *err)
 	owned_fd lifeline = lifeline_fork(err);
 	owned_fd input = lifeline < 0 ? -1 : open_input(json_object_get(arguments, "command"), err);
 	scoped(capture) capture = { .stop_fd = lifeline };
-	scoped(wanted) wanted = { 0 };
+	scoped(user_task) task = { 0 };
+	owned(host) host = NULL;
 
-	if (input < 0 || read_wanted(arguments, &wanted, err) < 0 ||
-	    capture_run(wanted.host, &wanted.request, input, EXEC_OUTPUT_MAX, &capture, err) < 0)
+	if (input < 0 || user_task_from_json(arguments, &task, err) < 0 ||
+	    host_find(json_get_text(arguments, "data_dir"), &host, err) < 0 ||
+	    capture_run(host, &task.request, input, EXEC_OUTPUT_MAX, &capture, err) < 0)
 		return -1;
 	*result = task_end_to_json(&capture.end);
 	json_object_set_new(*result, "truncated", json_boolean(capture.truncated));
@@ -134,10 +90,12 @@ int api_exec_stream_handle(const json_t *arguments, json_t **result, struct erro
 	const json_t *body = json_object_get(arguments, "command");
 	owned_fd lifeline = lifeline_fork(err);
 	struct streamed_options options = { .stop_fd = lifeline };
-	scoped(wanted) wanted = { 0 };
+	scoped(user_task) task = { 0 };
+	owned(host) host = NULL;
 
-	if (lifeline < 0 || read_wanted(arguments, &wanted, err) < 0 ||
+	if (lifeline < 0 || user_task_from_json(arguments, &task, err) < 0 ||
+	    host_find(json_get_text(arguments, "data_dir"), &host, err) < 0 ||
 	    terminal_from_request(body, &options.terminal, err) < 0)
 		return -1;
-	return api_exec_stream(wanted.host, &wanted.request, options, result, err);
+	return api_exec_stream(host, &task.request, options, result, err);
 }

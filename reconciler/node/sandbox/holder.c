@@ -48,6 +48,14 @@ char *holder_slice(const struct record *record, enum holder_kind kind)
 				      unit_name_of_slice(record->name, parent);
 }
 
+char *holder_group(const struct record *record, enum holder_kind kind)
+{
+	owned(char) slice = holder_slice(record, kind);
+	owned(char) unit = holder_unit(record->name, kind);
+
+	return unit_name_to_group(slice, unit);
+}
+
 void holder_bind(const char *stack, enum holder_kind kind, struct definition *definition)
 {
 	owned(char) unit = holder_unit(stack, kind);

@@ -23,6 +23,7 @@ char *holder_unit(const char *stack, enum holder_kind kind);
 char *holder_skeleton(const char *stack, enum holder_kind kind);
 char *holder_pid_file(const char *stack, enum holder_kind kind);
 char *holder_slice(const struct record *record, enum holder_kind kind);
+char *holder_group(const struct record *record, enum holder_kind kind);
 
 /*
  * Asks for the holder to start, unless it runs. Unless `limit_s` is 0, systemd ends it after that

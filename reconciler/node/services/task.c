@@ -16,7 +16,6 @@
 #include "node/services/cause.h"
 #include "node/services/spawn.h"
 #include "node/storage/storage.h"
-#include "node/systemd/unit_name.h"
 #include "supervision/activity.h"
 
 /* A task's control group is named after who wants it: a user, or one of Paddock's actions. */
@@ -46,14 +45,6 @@ struct task {
 	char *cause;
 };
 
-static char *group_of_holder(const struct record *record, enum holder_kind kind)
-{
-	owned(char) slice = holder_slice(record, kind);
-	owned(char) unit = holder_unit(record->name, kind);
-
-	return unit_name_to_group(slice, unit);
-}
-
 /* Keeps an update from removing the task's control group, its sources and its builds. */
 static int claim(const struct task *task, const struct release *release, const char *group,
 		 struct error *err)
@@ -73,7 +64,7 @@ static int run(struct task *task, const struct task_request *request, pid_t hold
 {
 	const struct record *record = request->record;
 	owned(char) slice = holder_slice(record, task->holder);
-	owned(char) above = group_of_holder(record, task->holder);
+	owned(char) above = holder_group(record, task->holder);
 	owned(char) id = random_hex(6);
 	owned(char) name = text_format("%s%s", task->is_users ? OF_USER : OF_ACTION, id);
 	owned(char) identifier = text_format("%s:%s", record->incarnation,
@@ -166,7 +157,7 @@ int task_start(const struct host *host, const struct task_request *request, stru
 
 int tasks_end_abandoned(const struct host *host, const struct record *record, struct error *err)
 {
-	owned(char) group = group_of_holder(record, HOLDER_STACK);
+	owned(char) group = holder_group(record, HOLDER_STACK);
 	scoped(strings) abandoned = { 0 };
 	scoped(strings) of_users = { 0 };
 

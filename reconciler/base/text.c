@@ -149,7 +149,7 @@ size_t text_character_length(const char *text)
 	uint32_t code = bytes[0] & (0x7fU >> length);
 
 	for (size_t i = 1; i < length; i++) {
-		if ((bytes[i] & 0xc0) != 0x80)
+		if (!text_continues_character(text[i]))
 			return 0;
 		code = code << 6 | (bytes[i] & 0x3fU);
 	}

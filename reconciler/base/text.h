@@ -47,6 +47,15 @@ int text_index(const char *text, const char *const *names, size_t count);
 /* The name that the word most likely misspells, or NULL. */
 const char *text_closest(const char *word, const char *const *names, size_t count);
 
+/* The most bytes that a UTF-8 character has. */
+enum { TEXT_CHARACTER_MAX = 4 };
+
+/* Tells whether the byte is one of a UTF-8 character's, but not its first. */
+static inline bool text_continues_character(char byte)
+{
+	return (byte & 0xc0) == 0x80;
+}
+
 /* The length of the UTF-8 character that starts here, or 0 if it is malformed. */
 size_t text_character_length(const char *text);
 /*

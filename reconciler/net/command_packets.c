@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <netinet/in.h>
+#include <signal.h>
 #include <string.h>
 #include <sys/socket.h>
 
@@ -81,6 +82,12 @@ bool packet_get_number(const struct packet *packet, uint32_t *number)
 	memcpy(&bytes, packet->payload, sizeof(bytes));
 	*number = ntohl(bytes);
 	return true;
+}
+
+bool packet_may_carry_signal(uint32_t number)
+{
+	return number == SIGHUP || number == SIGINT || number == SIGQUIT || number == SIGKILL ||
+	       number == SIGUSR1 || number == SIGUSR2 || number == SIGTERM;
 }
 
 int packet_refuse(const struct packet *packet, struct error *err)

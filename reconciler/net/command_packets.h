@@ -20,9 +20,8 @@
 /* These numbers are part of the API. A "number" is a payload of four bytes, big-endian. */
 enum packet_kind {
 	/* From the caller. */
-	PACKET_INPUT = 3, /* bytes */
-	PACKET_CLOSE =
-		4, /* a number: 0 ends the input; 1 or 2 says that nobody reads that output */
+	PACKET_INPUT = 3,  /* bytes */
+	PACKET_CLOSE = 4,  /* a number: 0 ends the input; 1 or 2 says that output has no reader */
 	PACKET_SIGNAL = 5, /* a number */
 	PACKET_RESIZE = 6, /* a number: the rows in its upper half, and the columns in its lower */
 
@@ -60,5 +59,7 @@ void packet_send_exit(int socket, const char *json);
 void packet_set_number(struct packet *packet, enum packet_kind kind, uint32_t number);
 /* False unless the payload is a number. */
 bool packet_get_number(const struct packet *packet, uint32_t *number);
+/* The launcher gets a signal first, and some others, such as SIGSTOP, would act on it alone. */
+bool packet_may_carry_signal(uint32_t number);
 /* The error for a packet that a caller may not send, or whose payload is wrong. */
 int packet_refuse(const struct packet *packet, struct error *err);

@@ -291,10 +291,12 @@ bool node_lacks_sandbox(const struct node *node, const struct record *record)
 	return !node->host || !sandbox_is_prepared(node->host, record);
 }
 
-bool node_has_artifacts(const struct node *node, const struct record *record)
+struct release *node_serving_release(const struct node *node, const struct record *record)
 {
-	return builds_have_all(node->data_dir, record) &&
-	       images_are_present(node->data_dir, record);
+	bool is_waiting = record->fallback && (!builds_have_all(node->data_dir, record) ||
+					       !images_are_present(node->data_dir, record));
+
+	return is_waiting ? record->fallback : record->release;
 }
 
 bool node_builds_are_coming(const struct node *node, const struct release *waiter,

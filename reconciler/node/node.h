@@ -69,8 +69,8 @@ int node_list_stacks(const struct node *node, struct strings *names, struct erro
 char *node_storage_fault(const struct node *node, const struct record *record);
 /* No command can run in the stack for now: its sandbox is gone, as after a boot, or systemd is. */
 bool node_lacks_sandbox(const struct node *node, const struct record *record);
-/* The builds and the images of the record's release are all there. */
-bool node_has_artifacts(const struct node *node, const struct record *record);
+/* While an update waits for a build or an image, what runs is the release before the record's. */
+struct release *node_serving_release(const struct node *node, const struct record *record);
 /* True if `waiter` lacks a build that `maker` will make, and may use that result. */
 bool node_builds_are_coming(const struct node *node, const struct release *waiter,
 			    const struct release *maker);

@@ -4,6 +4,7 @@
 
 #include "base/digest.h"
 #include "base/text.h"
+#include "net/command_packets.h"
 #include "routes/call_workers.h"
 #include "routes/handlers.h"
 #include "scheduler/detached/table.h"
@@ -88,9 +89,6 @@ int post_command_attach(const struct call *call, struct error *err)
 /* Leaves `number` unchanged if the call names no signal. */
 static int read_signal(const struct call *call, int *number, struct error *err)
 {
-	static const int allowed[] = {
-		SIGHUP, SIGINT, SIGQUIT, SIGKILL, SIGUSR1, SIGUSR2, SIGTERM
-	};
 	const char *name = NULL;
 	uint64_t given = 0;
 
@@ -98,14 +96,14 @@ static int read_signal(const struct call *call, int *number, struct error *err)
 		return -1;
 	if (!name)
 		return 0;
+
+	const char *bare = strncasecmp(name, "SIG", 3) == 0 ? name + 3 : name;
+
 	text_to_number(name, NSIG, &given);
-	for (size_t i = 0; i < ARRAY_SIZE(allowed); i++) {
-		*number = allowed[i];
-		if (given == (uint64_t)*number ||
-		    strcasecmp(strncasecmp(name, "SIG", 3) ? name : name + 3,
-			       sigabbrev_np(*number)) == 0)
+	for (*number = 1; *number < NSIG; ++*number)
+		if (packet_may_carry_signal((uint32_t)*number) &&
+		    (given == (uint64_t)*number || strcasecmp(bare, sigabbrev_np(*number)) == 0))
 			return 0;
-	}
 	return error_set(err, FAULT_USAGE,
 			 "'signal' takes HUP, INT, QUIT, KILL, USR1, USR2 or TERM, not '%.20s'",
 			 name);

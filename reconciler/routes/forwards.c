@@ -325,9 +325,7 @@ static int find_target(const struct call *call, const struct record *record, str
 {
 	struct record serving = *record;
 
-	/* While an update waits for a build or an image, what runs is the release before it. */
-	if (record->fallback && !node_has_artifacts(call->parts->node, record))
-		serving.release = record->fallback;
+	serving.release = node_serving_release(call->parts->node, record);
 	return json_object_get(call->body, "port") ? find_by_number(call, &serving, target, err) :
 						     find_by_name(call, &serving, target, err);
 }

@@ -203,9 +203,7 @@ int execs_begin(struct execs *execs, const struct exec_start *start, json_t **ou
 
 	struct record serving = *record;
 
-	/* While an update waits for a build or an image, what runs is the release before it. */
-	if (record->fallback && !node_has_artifacts(execs->node, record))
-		serving.release = record->fallback;
+	serving.release = node_serving_release(execs->node, record);
 
 	bool root = start->root || service_is_root(serving.release->spec, start->service);
 

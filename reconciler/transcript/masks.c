@@ -138,11 +138,6 @@ static size_t token_at(const char *text)
 	return 0;
 }
 
-static bool is_inside_character(char byte)
-{
-	return ((unsigned char)byte & 0xc0) == 0x80;
-}
-
 /* How many bytes at the cut could be a piece of a value. It splits no UTF-8 character. */
 static size_t measure_margin(const struct buffer *bytes, enum cut_side cut, size_t reach)
 {
@@ -153,7 +148,8 @@ static size_t measure_margin(const struct buffer *bytes, enum cut_side cut, size
 		size_t first_after = cut == CUT_AT_START ? margin : size - margin;
 		char next = data[cut == CUT_AT_START ? margin : size - margin - 1];
 
-		if (next == '\n' || (margin >= reach && !is_inside_character(data[first_after])))
+		if (next == '\n' ||
+		    (margin >= reach && !text_continues_character(data[first_after])))
 			break;
 	}
 	return margin;

@@ -5,8 +5,6 @@
 #include "base/json_bytes.h"
 #include "base/text.h"
 
-enum { CONTINUATION_BYTES_MAX = 3 };
-
 /* The length of the character that starts here, or 0 if there is none within `left`. */
 static size_t character_length(const char *at, size_t left)
 {
@@ -18,7 +16,8 @@ static size_t character_length(const char *at, size_t left)
 /* Moves a position back to the start of the character that it is in. */
 static size_t start_of_character(const char *bytes, size_t at)
 {
-	for (int i = 0; i < CONTINUATION_BYTES_MAX && at > 0 && (bytes[at] & 0xc0) == 0x80; i++)
+	for (int i = 1; i < TEXT_CHARACTER_MAX && at > 0 && text_continues_character(bytes[at]);
+	     i++)
 		at--;
 	return at;
 }
@@ -49,7 +48,7 @@ size_t excerpt_skip(const char *bytes, size_t size, size_t max)
 	const char *newline = memchr(bytes + size - max - 1, '\n', max);
 
 	return newline ? (size_t)(newline + 1 - bytes) :
-			 start_of_character(bytes, size - max + CONTINUATION_BYTES_MAX);
+			 start_of_character(bytes, size - max + TEXT_CHARACTER_MAX - 1);
 }
 
 void excerpt_add(struct buffer *text, const char *bytes, size_t size)

@@ -50,9 +50,9 @@ static size_t text_size(const struct buffer *bytes)
 
 size_t contents_whole_characters(const struct buffer *bytes)
 {
-	enum { LONGEST = 4, FIRST_LEAD = 0xc2 };
+	enum { FIRST_LEAD = 0xc2 };
 	const size_t at = text_size(bytes);
-	const bool is_part = at > 0 && bytes->size - at < LONGEST &&
+	const bool is_part = at > 0 && bytes->size - at < TEXT_CHARACTER_MAX &&
 			     (unsigned char)buffer_text(bytes)[at] >= FIRST_LEAD;
 
 	return is_part ? at : bytes->size;

@@ -9,12 +9,7 @@
 #include "supervision/detached/files.h"
 #include "supervision/detached/output.h"
 
-enum { PAUSE_MS = 25, CHARACTER_MAX = 4 };
-
-static bool continues_character(char byte)
-{
-	return (byte & 0xc0) == 0x80;
-}
+enum { PAUSE_MS = 25 };
 
 /* A page that began or ended within a character of UTF-8 would have to be sent as base64. */
 static void cut_at_characters(struct output_page *page, bool is_last)
@@ -22,15 +17,16 @@ static void cut_at_characters(struct output_page *page, bool is_last)
 	struct buffer *bytes = &page->bytes;
 	size_t skipped = 0;
 
-	while (page->dropped && skipped < MIN(bytes->size, (size_t)CHARACTER_MAX - 1) &&
-	       continues_character(bytes->data[skipped]))
+	while (page->dropped && skipped < MIN(bytes->size, (size_t)TEXT_CHARACTER_MAX - 1) &&
+	       text_continues_character(bytes->data[skipped]))
 		skipped++;
 	buffer_consume(bytes, skipped);
 	page->dropped += skipped;
-	for (size_t back = 1; !is_last && back < MIN(bytes->size, (size_t)CHARACTER_MAX); back++) {
+	for (size_t back = 1; !is_last && back < MIN(bytes->size, (size_t)TEXT_CHARACTER_MAX);
+	     back++) {
 		char *last = bytes->data + bytes->size - back;
 
-		if (continues_character(*last))
+		if (text_continues_character(*last))
 			continue;
 		if (*last && text_character_length(last) == 0) {
 			*last = '\0';

@@ -123,13 +123,6 @@ static void close_stream(struct relay *relay, int stream)
 		fd_close(&relay->outer[stream]);
 }
 
-/* The launcher gets the signal first, and some others, such as SIGSTOP, would act on it alone. */
-static bool is_relayed_signal(uint32_t number)
-{
-	return number == SIGHUP || number == SIGINT || number == SIGQUIT || number == SIGKILL ||
-	       number == SIGUSR1 || number == SIGUSR2 || number == SIGTERM;
-}
-
 int relay_accept(struct relay *relay, struct task *task, const struct packet *packet,
 		 struct error *err)
 {
@@ -145,7 +138,7 @@ int relay_accept(struct relay *relay, struct task *task, const struct packet *pa
 		close_stream(relay, (int)number);
 		return 0;
 	case PACKET_SIGNAL:
-		if (!has_number || !is_relayed_signal(number))
+		if (!has_number || !packet_may_carry_signal(number))
 			break;
 		if (task)
 			task_signal(task, (int)number);

@@ -17,6 +17,7 @@ enum { WARNINGS_MAX = 10 };
 struct packer {
 	struct archive *archive;
 	struct packed *packed;
+	int to; /* -1 once packing has failed */
 };
 
 DEFINE_OWNED_AS(writer, struct archive, archive_write_free)
@@ -157,8 +158,18 @@ static int add(const struct packer *packer, const char *path, const char *name,
 	return 0;
 }
 
-static int write_archive(const struct packer *packer, const char *path, const struct stat *status,
-			 int to, struct error *err)
+static la_ssize_t send_block(struct archive *archive, void *context, const void *bytes, size_t size)
+{
+	const struct packer *packer = context;
+
+	if (fd_write_all(packer->to, bytes, size) == 0)
+		return (la_ssize_t)size;
+	archive_set_error(archive, errno, "%s", strerror(errno));
+	return -1;
+}
+
+static int write_archive(struct packer *packer, const char *path, const struct stat *status,
+			 struct error *err)
 {
 	owned(char) name = pack_top_name(path);
 
@@ -166,7 +177,7 @@ static int write_archive(const struct packer *packer, const char *path, const st
 	if (archive_write_set_format_gnutar(packer->archive) != ARCHIVE_OK ||
 	    archive_write_set_bytes_per_block(packer->archive, ENTRY_CHUNK_SIZE) != ARCHIVE_OK ||
 	    archive_write_set_bytes_in_last_block(packer->archive, 1) != ARCHIVE_OK ||
-	    archive_write_open_fd(packer->archive, to) != ARCHIVE_OK)
+	    archive_write_open(packer->archive, packer, NULL, send_block, NULL) != ARCHIVE_OK)
 		return sending_failed(packer, err);
 	if (add(packer, path, name, status, err) < 0)
 		return -1;
@@ -176,6 +187,7 @@ static int write_archive(const struct packer *packer, const char *path, const st
 int pack(const char *path, int to, struct packed *packed, struct error *err)
 {
 	owned(writer) archive = archive_write_new();
+	struct packer packer = { archive, packed, to };
 	struct stat status;
 
 	if (!archive)
@@ -185,9 +197,13 @@ int pack(const char *path, int to, struct packed *packed, struct error *err)
 	if (!file_kind_is_copied(status.st_mode))
 		return error_set(err, FAULT_INPUT, "'%s' is %s, which cannot be copied", path,
 				 file_kind_describe(status.st_mode));
-	if (write_archive(&(struct packer){ archive, packed }, path, &status, to, err) < 0) {
-		/* The library would otherwise fill the file up with zeros, and end the archive. */
-		archive_write_fail(archive);
+	if (write_archive(&packer, path, &status, err) < 0) {
+		/*
+		 * Only closing frees the library's buffer. It also fills the last file up with
+		 * zeros and ends the archive, and that must not reach the receiver.
+		 */
+		packer.to = -1;
+		archive_write_close(archive);
 		return -1;
 	}
 	if (packed->left_out > WARNINGS_MAX)

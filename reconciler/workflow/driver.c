@@ -27,6 +27,7 @@ struct driver {
 	struct run_step step;
 	struct merge_step merge;
 	char *why_unchecked; /* once it has given up on starting a check; otherwise NULL */
+	char *stop_reason;   /* of a stop that waits to know if the run has landed; or NULL */
 	unsigned failures;   /* in a row */
 	struct backoff backoff;
 	struct alarm retry;
@@ -160,13 +161,18 @@ static bool is_busy(const struct driver *driver)
 	return driver->state != DRIVER_IDLE || driver_is_delivering(driver);
 }
 
-void driver_stop(struct driver *driver, const char *reason)
+bool driver_stop(struct driver *driver, const char *reason)
 {
 	assert(!driver_is_delivering(driver));
+	if (may_have_landed(driver->step.run)) {
+		text_set(&driver->stop_reason, reason);
+		return false;
+	}
 	merge_step_reset(&driver->merge);
 	run_step_interrupt(&driver->step, "its run was stopped");
 	driver->state = DRIVER_IDLE;
 	run_step_end_run(&driver->step, RUN_STOPPED, reason);
+	return true;
 }
 
 struct run_step *driver_turn(struct driver *driver)
@@ -183,6 +189,8 @@ void driver_pass(struct driver *driver, const char *stop_reason)
 	/* Until the main branch has been read, no stack can be requested or withdrawn. */
 	if (!tracker_desired(parts->tracker))
 		return;
+	if (!stop_reason)
+		stop_reason = driver->stop_reason;
 	if (stop_reason && !driver_is_delivering(driver) && !may_have_landed(driver->step.run)) {
 		driver_stop(driver, stop_reason);
 		return;
@@ -235,5 +243,6 @@ void driver_free(struct driver *driver)
 	run_step_release(&driver->step);
 	alarm_release(&driver->retry);
 	free(driver->why_unchecked);
+	free(driver->stop_reason);
 	free(driver);
 }

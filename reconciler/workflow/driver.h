@@ -15,8 +15,11 @@ void driver_free(struct driver *driver);
 void driver_pass(struct driver *driver, const char *stop_reason);
 /* It is writing to the main branch or the forge, and cannot be stopped until that has ended. */
 bool driver_is_delivering(const struct driver *driver);
-/* Ends the step under way as interrupted, and the run as stopped. */
-void driver_stop(struct driver *driver, const char *reason);
+/*
+ * Ends the step under way as interrupted, and the run as stopped. It returns false instead if the
+ * run may have landed, as after a crash or a lost reply. A later pass then stops it if it has not.
+ */
+bool driver_stop(struct driver *driver, const char *reason);
 /* The step, while that is a persona's turn; otherwise NULL. */
 struct run_step *driver_turn(struct driver *driver);
 /* What it is doing, in words. */

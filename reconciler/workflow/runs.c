@@ -97,6 +97,7 @@ int runs_stop(struct runs *runs, const struct run *run, const char *actor, struc
 {
 	const struct map *all = ledger_runs(runs->parts.ledger);
 	owned(char) reason = text_format("%s has stopped it", actor);
+	const char *undecided = NULL;
 	size_t running = 0;
 
 	if (tracker_require_main(runs->parts.tracker, err) < 0)
@@ -114,9 +115,16 @@ int runs_stop(struct runs *runs, const struct run *run, const char *actor, struc
 		return error_set(err, FAULT_INPUT, "run %s has ended already, as %s", run->id,
 				 run_phase_name(run->phase));
 	list_each (entry, all)
-		if (is_running_attempt(run, entry->value))
-			driver_stop(driver_of(runs, entry->value), reason);
-	return ledger_flush(runs->parts.ledger, err);
+		if (is_running_attempt(run, entry->value) &&
+		    !driver_stop(driver_of(runs, entry->value), reason))
+			undecided = entry->key;
+	if (ledger_flush(runs->parts.ledger, err) < 0)
+		return -1;
+	if (!undecided)
+		return 0;
+	error_set(err, FAULT_TRANSIENT, "run %s may have landed already; it stops if it has not",
+		  undecided);
+	return error_hint(err, "'paddock workflow status %s' tells how it has ended", undecided);
 }
 
 /* Why the run has to stop, for the caller to free; or NULL. */

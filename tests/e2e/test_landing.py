@@ -191,6 +191,25 @@ def test_a_key_that_ends_around_a_crash_lands_nothing_more(paddock, step, phase)
     assert (main_of(paddock) == run["basis"]) == (phase == "stopped")
 
 
+@pytest.mark.parametrize("phase", ["stopped", "merged"])
+def test_a_stop_after_a_push_with_no_answer_waits_to_know_if_it_has_landed(paddock, repo, phase):
+    paddock.apply(FILES)
+    paddock.failpoints.pause_at("run.landing")
+    run = start(paddock, CHANGE)
+    paddock.failpoints.wait_for("run.landing")
+    if phase == "merged":
+        repo.remote_git("update-ref", "refs/heads/main", run["branch"])
+    away = repo.remote.rename(paddock.directory / "away.git")
+    paddock.failpoints.resume("run.landing")
+    wait_for_activity(paddock, "retrying")
+
+    assert "may have landed" in paddock.run("workflow", "stop", run["id"], status=1).stderr
+    away.rename(repo.remote)
+
+    assert paddock.wait_for_run(run)["phase"] == phase
+    assert (main_of(paddock) == run["basis"]) == (phase == "stopped")
+
+
 def test_a_run_whose_stack_ends_during_its_check_stops_and_frees_the_line(paddock):
     paddock.apply(FILES)
     first = start(paddock, CHANGE, stack=HELD)

@@ -98,6 +98,7 @@ static int add_final_patch(const struct addition *addition, struct error *err)
 	else if (json_read(path, &entry, &unread) < 0)
 		entry = json_pack("{ss}", "error", "it could not be stored on the host");
 	json_object_del(entry, "version");
+	json_object_del(entry, "attempts");
 	json_object_set_new(entry, "kind", json_string("patch"));
 	return append(addition, entry,
 		      result_name(json_object_get(entry, "error") ? RESULT_FAILED : RESULT_OK),

@@ -47,6 +47,27 @@ def test_the_final_patch_follows_the_stop_and_never_fails_the_removal(paddock, b
     expect_sound_trail(paddock)
 
 
+def test_an_executor_that_keeps_dying_over_the_patch_holds_up_no_removal(paddock, background):
+    staging(paddock)
+    before = inventory(paddock)
+    up(paddock)
+    shell(paddock, "echo lost >note")
+
+    paddock.failpoints.pause_at("destroy.sandbox-removed")
+    background(paddock.run, "down", "mine", status=None)
+    paddock.failpoints.wait_for("destroy.sandbox-removed")
+    for _ in range(3):
+        # In a removal, only the patch's sandbox defines a unit.
+        paddock.failpoints.crash_at("definition.written")
+        paddock.failpoints.move_on("destroy.sandbox-removed", "destroy.sandbox-removed")
+    paddock.failpoints.resume("destroy.sandbox-removed")
+
+    wait_until(lambda: read(paddock)["ended"], "the stack has ended")
+    patch = read(paddock)["entries"][-2]
+    assert patch["error"] == "each attempt to take it was interrupted"
+    wait_until(lambda: not inventory(paddock) - before, "nothing is left over")
+
+
 def test_an_expiry_that_a_reboot_interrupts_has_its_patch(make_paddock, storage):
     paddock = make_paddock(storage=storage).start()
     staging(paddock)

@@ -12,7 +12,7 @@
 #include "transcript/secret_values.h"
 #include "transcript/transcript.h"
 
-enum { VERSION = 1, LIMIT_BYTES = 2 << 20, TIMEOUT_S = 30 };
+enum { VERSION = 1, LIMIT_BYTES = 2 << 20, TIMEOUT_S = 30, ATTEMPTS_MAX = 3 };
 
 static bool has_sources(const struct record *record)
 {
@@ -87,6 +87,30 @@ static json_t *take_masked(struct work *work)
 	return json;
 }
 
+/*
+ * Tells whether the patch is still to be taken, and if so counts the attempt. The count stands in
+ * the patch's place, with the error that the transcript gets if no attempt ever ends.
+ */
+static bool begin_attempt(const char *path)
+{
+	scoped(error) ignored = { 0 };
+	owned(json) stored = NULL;
+
+	json_read(path, &stored, &ignored);
+
+	int64_t attempts = json_get_number(stored, "attempts");
+
+	if (stored && (attempts == 0 || attempts >= ATTEMPTS_MAX))
+		return false;
+
+	owned(json) count = json_pack("{si sI ss}", "version", VERSION, "attempts",
+				      (json_int_t)attempts + 1, "error",
+				      "each attempt to take it was interrupted");
+
+	json_write(path, count, (struct file_options){ .mode = 0600 }, &ignored);
+	return true;
+}
+
 int final_patch_take(struct work *work, struct error *err)
 {
 	const struct record *record = work->record;
@@ -96,7 +120,7 @@ int final_patch_take(struct work *work, struct error *err)
 	scoped(error) failure = { 0 };
 
 	if (record->release->terms.origin.kind != ORIGIN_REQUEST || !record_is_live(record) ||
-	    file_exists(path))
+	    !begin_attempt(path))
 		return 0;
 	work->progress("taking the final patch");
 

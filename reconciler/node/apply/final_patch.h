@@ -13,5 +13,6 @@
 /*
  * If there is no patch to be had, it stores the reason. It fails only if it cannot remove the
  * sandbox again. After a crash it keeps the patch that is there, since files may be gone by then.
+ * After three crashes it gives the patch up, so that the removal can go on.
  */
 int final_patch_take(struct work *work, struct error *err);

@@ -2,8 +2,8 @@
 #include <unistd.h>
 
 #include "base/text.h"
-#include "cli/client.h"
-#include "cli/command_stream.h"
+#include "cli/client/client.h"
+#include "cli/exec/command_stream.h"
 
 static int report_end(const struct invocation *cli, const json_t *ended, struct error *err)
 {

@@ -1,6 +1,6 @@
 /* paddock audit key */
 #include "audit/signer.h"
-#include "cli/client.h"
+#include "cli/client/client.h"
 #include "ledger/settings.h"
 
 static int read_locally(const struct invocation *cli, json_t **signer, struct error *err)

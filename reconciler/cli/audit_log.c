@@ -1,7 +1,7 @@
 /* paddock audit log */
 #include "audit/search.h"
 #include "base/text.h"
-#include "cli/client.h"
+#include "cli/client/client.h"
 
 enum { PAGE = 500 };
 

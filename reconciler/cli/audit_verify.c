@@ -5,7 +5,7 @@
 #include "audit/verification.h"
 #include "base/file.h"
 #include "base/text.h"
-#include "cli/client.h"
+#include "cli/client/client.h"
 #include "git/user_repo.h"
 #include "identity/signature.h"
 #include "model/layout.h"

@@ -1,9 +1,9 @@
 /* paddock backup run, paddock backup list and paddock backup restore */
 #include "base/text.h"
-#include "cli/client.h"
+#include "cli/client/client.h"
 #include "cli/restore_host.h"
-#include "cli/show.h"
-#include "cli/table.h"
+#include "cli/show/show.h"
+#include "cli/show/table.h"
 #include "spec/host/config.h"
 
 static int run_backup(const struct invocation *cli, struct error *err)

@@ -1,7 +1,7 @@
 /* paddock checkpoint */
 #include "base/text.h"
-#include "cli/client.h"
-#include "cli/table.h"
+#include "cli/client/client.h"
+#include "cli/show/table.h"
 
 static int list(const struct invocation *cli, const char *stack, struct error *err)
 {

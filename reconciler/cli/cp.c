@@ -8,8 +8,8 @@
 #include "base/file_kind.h"
 #include "base/json_bytes.h"
 #include "base/text.h"
-#include "cli/archive_stream.h"
-#include "cli/confined_tar.h"
+#include "cli/exec/archive_stream.h"
+#include "cli/exec/confined_tar.h"
 
 struct operand {
 	char *stack; /* NULL for a path on this machine */

@@ -1,7 +1,7 @@
 /* paddock diff */
 #include "base/json_bytes.h"
-#include "cli/client.h"
-#include "cli/show.h"
+#include "cli/client/client.h"
+#include "cli/show/show.h"
 #include "node/inspect/patch.h"
 
 static int make_locally(const struct invocation *cli, struct buffer *patch, struct error *err)

@@ -1,7 +1,7 @@
 /* paddock down */
 #include "base/text.h"
-#include "cli/client.h"
-#include "cli/show.h"
+#include "cli/client/client.h"
+#include "cli/show/show.h"
 
 static int run(const struct invocation *cli, struct error *err)
 {

@@ -3,12 +3,12 @@
 #include <unistd.h>
 
 #include "base/text.h"
-#include "cli/client.h"
-#include "cli/command_options.h"
-#include "cli/command_stream.h"
-#include "cli/exec_buffered.h"
-#include "cli/exec_detached.h"
-#include "cli/exec_local.h"
+#include "cli/client/client.h"
+#include "cli/exec/command_options.h"
+#include "cli/exec/command_stream.h"
+#include "cli/exec/exec_buffered.h"
+#include "cli/exec/exec_detached.h"
+#include "cli/exec/exec_local.h"
 
 #define NO_TIMEOUT "never"
 /* For a key's command that has no terminal, where nobody may be there to end one that hangs. */

@@ -1,6 +1,6 @@
 /* paddock fork */
 #include "base/text.h"
-#include "cli/client.h"
+#include "cli/client/client.h"
 #include "cli/startup.h"
 
 static int run(const struct invocation *cli, struct error *err)

@@ -8,7 +8,7 @@
 #include "base/file.h"
 #include "base/log.h"
 #include "base/text.h"
-#include "cli/client.h"
+#include "cli/client/client.h"
 
 enum { ACCEPT_RETRY_MS = 100 };
 

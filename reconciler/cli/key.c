@@ -1,8 +1,8 @@
 /* paddock key create, list and revoke */
 #include "base/clock.h"
 #include "base/text.h"
-#include "cli/client.h"
-#include "cli/table.h"
+#include "cli/client/client.h"
+#include "cli/show/table.h"
 #include "spec/fields/name.h"
 
 /* An option with only commas must not count as absent: a viewer would then see every stack. */

@@ -1,6 +1,6 @@
 /* paddock kill */
 #include "base/text.h"
-#include "cli/client.h"
+#include "cli/client/client.h"
 
 static int run(const struct invocation *cli, struct error *err)
 {

@@ -5,7 +5,7 @@
 
 #include "base/clock.h"
 #include "base/text.h"
-#include "cli/client.h"
+#include "cli/client/client.h"
 #include "ledger/log_source.h"
 #include "ledger/settings.h"
 #include "model/lookup.h"

@@ -1,7 +1,7 @@
 /* paddock plan */
 #include "base/text.h"
-#include "cli/client.h"
-#include "cli/show.h"
+#include "cli/client/client.h"
+#include "cli/show/show.h"
 #include "git/user_repo.h"
 #include "plan/between.h"
 #include "plan/explain.h"

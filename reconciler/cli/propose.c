@@ -1,6 +1,6 @@
 /* paddock propose */
 #include "base/text.h"
-#include "cli/client.h"
+#include "cli/client/client.h"
 
 static void show(const json_t *reply)
 {

@@ -2,8 +2,8 @@
 #include <string.h>
 
 #include "base/text.h"
-#include "cli/client.h"
-#include "cli/table.h"
+#include "cli/client/client.h"
+#include "cli/show/table.h"
 
 enum { COMMAND_SHOWN_MAX = 200 };
 

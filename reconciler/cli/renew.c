@@ -1,6 +1,6 @@
 /* paddock renew */
 #include "cli/renewal.h"
-#include "cli/show.h"
+#include "cli/show/show.h"
 #include "cli/startup.h"
 
 static int run(const struct invocation *cli, struct error *err)

@@ -1,7 +1,7 @@
 #include "cli/renewal.h"
 
 #include "base/text.h"
-#include "cli/client.h"
+#include "cli/client/client.h"
 
 void renewal_release(struct renewal *renewal)
 {

@@ -1,6 +1,6 @@
 /* paddock reset */
-#include "cli/client.h"
-#include "cli/show.h"
+#include "cli/client/client.h"
+#include "cli/show/show.h"
 
 static int run(const struct invocation *cli, struct error *err)
 {

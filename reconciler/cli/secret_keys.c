@@ -1,6 +1,6 @@
 /* paddock secret recipient, list, rotate and retire */
-#include "cli/client.h"
-#include "cli/table.h"
+#include "cli/client/client.h"
+#include "cli/show/table.h"
 
 static int print_recipient(const struct invocation *cli, const char *method, const char *path,
 			   struct error *err)

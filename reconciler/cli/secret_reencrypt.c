@@ -5,7 +5,7 @@
 
 #include "base/file.h"
 #include "base/text.h"
-#include "cli/client.h"
+#include "cli/client/client.h"
 #include "spec/stack/secret_line.h"
 
 enum { FILE_MAX = 32 << 20 };

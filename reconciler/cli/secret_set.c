@@ -1,6 +1,6 @@
 /* paddock secret set */
 #include "base/json_bytes.h"
-#include "cli/client.h"
+#include "cli/client/client.h"
 #include "cli/secret_input.h"
 
 static void print_result(const json_t *reply)

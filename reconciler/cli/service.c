@@ -2,8 +2,8 @@
 #include <string.h>
 
 #include "base/text.h"
-#include "cli/client.h"
-#include "cli/show.h"
+#include "cli/client/client.h"
+#include "cli/show/show.h"
 #include "model/order.h"
 
 struct target {

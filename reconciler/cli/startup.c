@@ -2,9 +2,9 @@
 
 #include "base/clock.h"
 #include "base/text.h"
-#include "cli/client.h"
-#include "cli/progress.h"
-#include "cli/show.h"
+#include "cli/client/client.h"
+#include "cli/client/progress.h"
+#include "cli/show/show.h"
 
 enum { POLL_MS = 250 };
 

@@ -1,8 +1,8 @@
 /* paddock status */
 #include "base/text.h"
-#include "cli/client.h"
-#include "cli/show.h"
-#include "cli/table.h"
+#include "cli/client/client.h"
+#include "cli/show/show.h"
+#include "cli/show/table.h"
 #include "model/storage.h"
 
 static bool is_up(const json_t *service)

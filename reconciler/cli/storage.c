@@ -1,8 +1,8 @@
 /* paddock storage migrate */
 #include "model/storage.h"
 #include "base/text.h"
-#include "cli/client.h"
-#include "cli/show.h"
+#include "cli/client/client.h"
+#include "cli/show/show.h"
 
 static bool is_in_files(const json_t *stack)
 {

@@ -1,7 +1,7 @@
 /* paddock sync */
 #include "base/text.h"
-#include "cli/client.h"
-#include "cli/show.h"
+#include "cli/client/client.h"
+#include "cli/show/show.h"
 
 /*
  * A failed push, comment or notification does not fail the command, since it is tried again later.

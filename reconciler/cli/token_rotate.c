@@ -1,5 +1,5 @@
 /* paddock token rotate */
-#include "cli/client.h"
+#include "cli/client/client.h"
 
 static int run(const struct invocation *cli, struct error *err)
 {

@@ -4,7 +4,7 @@
 
 #include "base/file.h"
 #include "base/text.h"
-#include "cli/client.h"
+#include "cli/client/client.h"
 #include "identity/jwt.h"
 
 static int read_token(struct buffer *input, struct error *err)

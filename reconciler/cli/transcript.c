@@ -1,9 +1,9 @@
 /* paddock transcript */
 #include "base/json_bytes.h"
 #include "base/text.h"
-#include "cli/client.h"
-#include "cli/show.h"
-#include "cli/show_entry.h"
+#include "cli/client/client.h"
+#include "cli/show/show.h"
+#include "cli/show/show_entry.h"
 
 /* Gives the last page, with the entries of all pages and the first problem that any had. */
 static int fetch(const struct invocation *cli, json_t **out, struct error *err)

@@ -5,7 +5,7 @@
 
 #include "base/file.h"
 #include "base/text.h"
-#include "cli/client.h"
+#include "cli/client/client.h"
 #include "cli/startup.h"
 #include "secrets/host_file.h"
 #include "spec/stack/secrets.h"

@@ -1,7 +1,7 @@
 /* paddock verify */
 #include "base/text.h"
-#include "cli/client.h"
-#include "cli/show.h"
+#include "cli/client/client.h"
+#include "cli/show/show.h"
 
 static void show_checks(const struct invocation *cli, const json_t *operation)
 {

@@ -4,9 +4,9 @@
 #include "base/clock.h"
 #include "base/log.h"
 #include "base/text.h"
-#include "cli/client.h"
-#include "cli/show.h"
-#include "cli/table.h"
+#include "cli/client/client.h"
+#include "cli/show/show.h"
+#include "cli/show/table.h"
 #include "model/run.h"
 
 enum { POLL_MS = 200, BRIEF_MS = 2000 };

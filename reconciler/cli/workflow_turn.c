@@ -1,7 +1,7 @@
 /* The commands for inside a persona's turn: paddock workflow try, and the one that git calls. */
 #include "base/text.h"
-#include "cli/client.h"
-#include "cli/show.h"
+#include "cli/client/client.h"
+#include "cli/show/show.h"
 
 static void show_updates(const struct invocation *cli, const char *stack, const json_t *operations)
 {

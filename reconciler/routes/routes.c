@@ -4,8 +4,8 @@
 
 #include "base/text.h"
 #include "routes/handlers.h"
+#include "routes/handlers/transcripts.h"
 #include "routes/propose/proposer.h"
-#include "routes/transcripts.h"
 
 static const struct route routes[] = {
 	{ "GET", "/healthz", ACCESS_OPEN, get_health },

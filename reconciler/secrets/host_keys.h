@@ -1,7 +1,7 @@
 /*
  * The host's keys for encrypted secrets. Each is a stock identity file of age, for root alone, at
  * keys/age/RECIPIENT.key in the data directory. All of them decrypt. The audit trail says which is
- * the current one; see routes/secret_keys.c.
+ * the current one; see routes/handlers/secret_keys.c.
  */
 #pragma once
 

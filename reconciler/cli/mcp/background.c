@@ -4,7 +4,7 @@
 
 #include "base/json_bytes.h"
 #include "base/text.h"
-#include "cli/client.h"
+#include "cli/client/client.h"
 #include "cli/mcp/excerpt.h"
 #include "cli/mcp/tools.h"
 

@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "cli/client.h"
+#include "cli/client/client.h"
 #include "cli/mcp/excerpt.h"
 
 enum { LINES_MAX = 10000 };

@@ -1,6 +1,6 @@
 /* The tools that make, show, operate and erase a stack. */
 #include "base/text.h"
-#include "cli/client.h"
+#include "cli/client/client.h"
 #include "cli/mcp/log_text.h"
 #include "cli/mcp/stack_text.h"
 #include "cli/mcp/tools.h"

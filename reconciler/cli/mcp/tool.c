@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "base/text.h"
-#include "cli/client.h"
+#include "cli/client/client.h"
 #include "cli/mcp/excerpt.h"
 
 static const struct {

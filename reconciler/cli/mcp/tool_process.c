@@ -8,7 +8,7 @@
 #include <unistd.h>
 
 #include "base/text.h"
-#include "cli/client.h"
+#include "cli/client/client.h"
 
 enum { TIMEOUT_S = 2 * 3600 };
 

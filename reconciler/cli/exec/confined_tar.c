@@ -1,4 +1,4 @@
-#include "cli/confined_tar.h"
+#include "cli/exec/confined_tar.h"
 
 #include <fcntl.h>
 #include <limits.h>

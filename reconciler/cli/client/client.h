@@ -4,7 +4,7 @@
 #pragma once
 
 #include "cli/cli.h"
-#include "cli/transport.h"
+#include "cli/client/transport.h"
 #include "model/record.h"
 
 /* Whether this is root on the host with no key, who can reach sandboxes and files directly. */

@@ -1,4 +1,4 @@
-#include "routes/transcripts.h"
+#include "routes/handlers/transcripts.h"
 
 #include <inttypes.h>
 

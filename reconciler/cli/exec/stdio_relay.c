@@ -3,7 +3,7 @@
  * they may be files, which an event loop cannot watch. So this uses poll(), and then moves no more
  * than is sure not to block.
  */
-#include "cli/stdio_relay.h"
+#include "cli/exec/stdio_relay.h"
 
 #include <limits.h>
 #include <poll.h>

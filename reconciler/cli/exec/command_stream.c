@@ -1,12 +1,12 @@
-#include "cli/command_stream.h"
+#include "cli/exec/command_stream.h"
 
 #include <sys/ioctl.h>
 #include <termios.h>
 #include <unistd.h>
 
 #include "base/text.h"
-#include "cli/client.h"
-#include "cli/stdio_relay.h"
+#include "cli/client/client.h"
+#include "cli/exec/stdio_relay.h"
 #include "net/command_packets.h"
 
 enum { EXIT_TIMED_OUT = 124 };

@@ -1,4 +1,4 @@
-#include "cli/transport.h"
+#include "cli/client/transport.h"
 
 #include <poll.h>
 #include <string.h>
@@ -9,7 +9,7 @@
 #include "base/file.h"
 #include "base/socket.h"
 #include "base/text.h"
-#include "cli/curl_connection.h"
+#include "cli/client/curl_connection.h"
 #include "model/layout.h"
 
 enum { REPLY_MAX = 256 << 20, TIME_LIMIT_MS = 5000 };

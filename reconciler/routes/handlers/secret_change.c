@@ -1,4 +1,4 @@
-#include "routes/secret_change.h"
+#include "routes/handlers/secret_change.h"
 
 int secret_change_begin(struct secret_change *change, const struct route_parts *parts,
 			const char *actor, char *why, struct error *err)

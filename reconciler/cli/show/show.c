@@ -1,11 +1,11 @@
-#include "cli/show.h"
+#include "cli/show/show.h"
 
 #include <string.h>
 #include <unistd.h>
 
 #include "base/text.h"
-#include "cli/client.h"
-#include "cli/table.h"
+#include "cli/client/client.h"
+#include "cli/show/table.h"
 
 enum { LAST_LINES = 20 };
 

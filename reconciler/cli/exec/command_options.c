@@ -1,4 +1,4 @@
-#include "cli/command_options.h"
+#include "cli/exec/command_options.h"
 
 #include <string.h>
 

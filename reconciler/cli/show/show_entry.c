@@ -1,10 +1,10 @@
-#include "cli/show_entry.h"
+#include "cli/show/show_entry.h"
 
 #include <string.h>
 
 #include "base/json_bytes.h"
 #include "base/text.h"
-#include "cli/show.h"
+#include "cli/show/show.h"
 
 #define INDENT "    "
 #define QUOTED INDENT "| "

@@ -1,4 +1,4 @@
-#include "cli/curl_connection.h"
+#include "cli/client/curl_connection.h"
 
 #include <curl/curl.h>
 #include <dlfcn.h>

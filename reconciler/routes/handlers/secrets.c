@@ -11,7 +11,7 @@
 #include "base/text.h"
 #include "routes/continuation.h"
 #include "routes/handlers.h"
-#include "routes/secret_change.h"
+#include "routes/handlers/secret_change.h"
 #include "scheduler/scheduler.h"
 #include "secrets/host_file.h"
 #include "spec/fields/name.h"

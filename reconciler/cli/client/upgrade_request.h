@@ -2,7 +2,7 @@
 #pragma once
 
 #include "api/stream.h"
-#include "cli/transport.h"
+#include "cli/client/transport.h"
 
 enum { STATUS_SWITCHING_PROTOCOLS = 101 };
 

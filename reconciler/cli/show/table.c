@@ -1,4 +1,4 @@
-#include "cli/table.h"
+#include "cli/show/table.h"
 
 #include <stdio.h>
 #include <string.h>

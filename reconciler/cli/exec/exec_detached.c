@@ -1,8 +1,8 @@
-#include "cli/exec_detached.h"
+#include "cli/exec/exec_detached.h"
 
-#include "cli/client.h"
-#include "cli/command_options.h"
-#include "cli/command_stream.h"
+#include "cli/client/client.h"
+#include "cli/exec/command_options.h"
+#include "cli/exec/command_stream.h"
 
 /* For a command that is started by a script. `attach` sets the size of whoever attaches. */
 #define DEFAULT_TERM "xterm"

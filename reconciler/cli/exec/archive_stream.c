@@ -1,4 +1,4 @@
-#include "cli/archive_stream.h"
+#include "cli/exec/archive_stream.h"
 
 #include <fcntl.h>
 #include <signal.h>
@@ -8,7 +8,7 @@
 #include <unistd.h>
 
 #include "base/text.h"
-#include "cli/command_stream.h"
+#include "cli/exec/command_stream.h"
 
 enum { MESSAGES_MAX = 1 << 20 };
 

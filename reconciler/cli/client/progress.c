@@ -1,4 +1,4 @@
-#include "cli/progress.h"
+#include "cli/client/progress.h"
 
 #include <sys/ioctl.h>
 #include <unistd.h>

@@ -4,7 +4,7 @@
 #include "api/stream.h"
 #include "base/buffer.h"
 #include "cli/cli.h"
-#include "cli/progress.h"
+#include "cli/client/progress.h"
 
 struct transport_request {
 	const char *method, *target;
@@ -27,7 +27,7 @@ void transport_reply_release(struct transport_reply *reply);
 int transport_send(const struct invocation *cli, const struct transport_request *request,
 		   struct transport_reply *reply, struct error *err);
 
-/* Opens a connection that can become a stream's carrier: see cli/upgrade_request.h. */
+/* Opens a connection that can become a stream's carrier: see cli/client/upgrade_request.h. */
 int transport_connect(const struct invocation *cli, struct carrier *carrier, struct error *err);
 /* Closes it. One whose `fd` is -1 has not been opened. */
 void carrier_release(struct carrier *carrier);

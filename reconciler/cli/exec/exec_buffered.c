@@ -1,12 +1,12 @@
-#include "cli/exec_buffered.h"
+#include "cli/exec/exec_buffered.h"
 
 #include <poll.h>
 #include <unistd.h>
 
 #include "base/file.h"
 #include "base/json_bytes.h"
-#include "cli/client.h"
-#include "cli/command_stream.h"
+#include "cli/client/client.h"
+#include "cli/exec/command_stream.h"
 #include "model/exec_limits.h"
 
 enum { QUIET_INPUT_MS = 2000 };

@@ -1,10 +1,10 @@
-#include "cli/exec_local.h"
+#include "cli/exec/exec_local.h"
 
 #include <signal.h>
 
 #include "base/digest.h"
 #include "base/text.h"
-#include "cli/client.h"
+#include "cli/client/client.h"
 #include "node/services/interactive.h"
 #include "node/services/user_task.h"
 

@@ -6,7 +6,7 @@
 #include "base/text.h"
 #include "routes/continuation.h"
 #include "routes/handlers.h"
-#include "routes/secret_change.h"
+#include "routes/handlers/secret_change.h"
 #include "secrets/host_keys.h"
 #include "secrets/key_users.h"
 #include "spec/stack/secret_line.h"

@@ -1,4 +1,4 @@
-#include "cli/client.h"
+#include "cli/client/client.h"
 
 #include <string.h>
 #include <unistd.h>
@@ -6,8 +6,8 @@
 #include "audit/history.h"
 #include "base/clock.h"
 #include "base/text.h"
-#include "cli/curl_connection.h"
-#include "cli/upgrade_request.h"
+#include "cli/client/curl_connection.h"
+#include "cli/client/upgrade_request.h"
 #include "ledger/ledger.h"
 
 /* This is a third of the time for which a token is valid. */

@@ -1,4 +1,4 @@
-#include "cli/upgrade_request.h"
+#include "cli/client/upgrade_request.h"
 
 #include <poll.h>
 #include <string.h>

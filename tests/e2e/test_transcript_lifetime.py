@@ -104,6 +104,18 @@ def test_a_full_disk_refuses_commands_but_no_removal_and_is_no_tampering(
     assert "for lack of room" in paddock.run("transcript", "mine").stdout
 
 
+def test_a_patch_with_no_room_is_not_reported_as_interrupted(scratch, repo, spawn, cleanup):
+    paddock = OnOwnDisk(scratch / "host", repo, spawn, tmpfs("128k"), "data/transcripts")
+    cleanup.callback(paddock.close)
+    staging(paddock.start())
+    up(paddock)
+    shell(paddock, "seq 40000 >note")
+    paddock.run("down", "mine")
+
+    wait_until(lambda: read(paddock)["ended"], "the stack has ended")
+    assert read(paddock)["entries"][-2]["error"] == "it could not be stored on the host"
+
+
 def test_a_transcript_that_cannot_be_synced_refuses_commands_and_holds_up_nothing_else(paddock):
     staging(paddock)
     up(paddock)

@@ -126,7 +126,10 @@ int final_patch_take(struct work *work, struct error *err)
 
 	owned(json) json = take_masked(work);
 
-	if (json_write(path, json, options, &failure) < 0)
+	if (json_write(path, json, options, &failure) < 0) {
 		strings_addf(&work->notices, "its final patch is lost: %s", failure.text);
+		/* The count would say that this attempt was interrupted. */
+		file_remove(path, &failure);
+	}
 	return has_sources(record) ? stack_setup_remove(work, err) : 0;
 }

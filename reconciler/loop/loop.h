@@ -20,6 +20,7 @@ enum trouble {
 	TROUBLE_TOKEN,	 /* a stack's GitHub token cannot be minted or revoked */
 	TROUBLE_PUSH,	 /* the audit branch cannot be pushed */
 	TROUBLE_RECORD,	 /* the audit trail cannot be written */
+	TROUBLE_FRONT,	 /* Caddy does not run, or its sites cannot be written */
 	TROUBLE_RUNTIME, /* systemd is out of reach */
 };
 

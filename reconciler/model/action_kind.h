@@ -158,6 +158,10 @@ struct action_traits {
 	X(ACTION_EXEC, "exec", BY_OTHER_MEANS) \
 	/* Lets a caller reach a port inside the stack. */ \
 	X(ACTION_FORWARD, "forward", BY_COMMIT) \
+	/* Lets a person into the console. */ \
+	X(ACTION_SIGNIN, "signin", BY_COMMIT) \
+	/* Lets an outsider into a private stack for a while, or takes that back. */ \
+	X(ACTION_SHARE, "share", BY_COMMIT) \
 	/* Creates or revokes an API key. */ \
 	X(ACTION_KEY, "key", BY_OTHER_MEANS) \
 	/* Writes a host secret's file, re-encrypts a line, or makes or retires a key for those. */ \

@@ -20,6 +20,9 @@
 #define LAYOUT_AUDIT_KEY LAYOUT_KEYS "/audit.pem"
 #define LAYOUT_BUILDS "builds" /* see node/storage/builds.h */
 #define LAYOUT_API_KEYS LAYOUT_KEYS "/api.json"
+#define LAYOUT_SESSIONS LAYOUT_KEYS "/sessions.json"
+#define LAYOUT_SHARES LAYOUT_KEYS "/shares.json"
+#define LAYOUT_FRONT "front"			 /* see front/front.h */
 #define LAYOUT_REQUEST_ENV "request-env"	 /* see ledger/env_store.h */
 #define LAYOUT_REQUEST_SECRETS "request-secrets" /* see secrets/request_secrets.h */
 #define LAYOUT_CONTROL "control"		 /* a LAYOUT_SOCKET for stacks, and nothing else */

@@ -259,6 +259,8 @@ void record_start_action(struct record *record, const struct action *action, int
 	case ACTION_PROPOSE:
 	case ACTION_EXEC:
 	case ACTION_FORWARD:
+	case ACTION_SIGNIN:
+	case ACTION_SHARE:
 	case ACTION_KEY:
 	case ACTION_SECRET:
 	case ACTION_REJECT:

@@ -294,6 +294,8 @@ static void end(struct record *record, const struct action *action, const struct
 	case ACTION_PROPOSE:
 	case ACTION_EXEC:
 	case ACTION_FORWARD:
+	case ACTION_SIGNIN:
+	case ACTION_SHARE:
 	case ACTION_KEY:
 	case ACTION_SECRET:
 	case ACTION_REJECT:

@@ -26,6 +26,8 @@ static const struct codec_field limits_fields[] = {
 	{ "main_address", &codec_text, offsetof(struct host_limits, main_address) },
 	{ "root", &codec_bool, offsetof(struct host_limits, root) },
 	{ "url", &codec_text, offsetof(struct host_limits, url) },
+	{ "has_front", &codec_bool, offsetof(struct host_limits, has_front) },
+	{ "console_name", &codec_text, offsetof(struct host_limits, console_name) },
 	{ 0 },
 };
 

@@ -19,6 +19,14 @@ enum access {
 	ACCESS_OPEN,	  /* anyone */
 };
 
+/* What a person who has signed in may do. Each role may do all that those before it may. */
+enum person_role {
+	PERSON_NONE,	  /* of a caller: it is no person. Of a route: no person may call it. */
+	PERSON_VIEWER,	  /* may read the repository */
+	PERSON_DEVELOPER, /* may write to it; on a route with a stack, that must be a preview */
+	PERSON_ADMIN,
+};
+
 /* A zeroed caller is anonymous. */
 struct caller {
 	char *actor; /* as the audit trail names them */
@@ -27,6 +35,8 @@ struct caller {
 	struct rights rights; /* of that key */
 	int64_t expires;      /* when that key does; 0 is never */
 	char *incarnation;    /* for a stack */
+	char *session_id;     /* for a person */
+	enum person_role person;
 };
 
 /*

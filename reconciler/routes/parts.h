@@ -29,6 +29,11 @@ struct route_parts {
 	struct disk_meter *disk_meter;
 	struct upkeep *upkeep;
 	struct backups *backups;
+	struct front *front;
+	struct sign_ins *sign_ins;
+	struct passes *passes;
+	struct event_feed *event_feed;
+	struct usage_history *usage_history;
 	struct status_sources status;
 	bool stopping; /* the parts are being freed, so no call may take a further step */
 };

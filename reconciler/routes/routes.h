@@ -9,6 +9,7 @@ struct route {
 	enum access access;
 	route_handler *handle;
 	const char *members; /* the keys allowed in its body or query, space-separated; or NULL */
+	enum person_role people; /* the least role with which a person may call it */
 	enum action_kind action; /* what post_action() submits for the stack in the path */
 	bool verbatim;		 /* its result is not a status, even if it has a key "stacks" */
 	bool needs_main;	 /* just after a start, it waits for the first fetch */

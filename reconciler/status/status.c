@@ -14,6 +14,7 @@ static const char *const trouble_kinds[] = {
 	[TROUBLE_FETCH] = "fetch",   [TROUBLE_FORGE] = "forge",	    [TROUBLE_HEAD] = "forge",
 	[TROUBLE_REPORT] = "report", [TROUBLE_TOKEN] = "token",	    [TROUBLE_PUSH] = "push",
 	[TROUBLE_RECORD] = "record", [TROUBLE_RUNTIME] = "runtime", [TROUBLE_NOTIFY] = "notify",
+	[TROUBLE_FRONT] = "front",
 };
 
 static void set_phase(json_t *json, enum phase phase, const char *reason, const char *culprit)

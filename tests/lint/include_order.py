@@ -24,7 +24,7 @@ ROWS = [
     ["ledger", "reader"],
     ["desired"],
     ["scheduler"],
-    ["backups"],
+    ["backups", "front"],
     ["status", "workflow"],
     ["notify"],
     ["routes"],

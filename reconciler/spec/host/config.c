@@ -69,15 +69,6 @@ static const struct field limits_fields[] = {
 	{ 0 },
 };
 
-static const struct field tls_fields[] = {
-	{ "cert_file", &type_host_path, offsetof(struct tls_config, cert_file), 0,
-	  "The certificate and its chain, in PEM." },
-	{ "key_file", &type_host_path, offsetof(struct tls_config, key_file), 0,
-	  "Its unencrypted private key, in PEM." },
-	{ 0 },
-};
-
-static const struct type type_tls = { &form_object, .fields = tls_fields };
 static const struct type type_limits = { &form_object, .fields = limits_fields };
 static const struct type type_branch = { &form_text, .refine = refine_branch };
 static const struct type type_host = { &form_text, .refine = refine_host };
@@ -119,6 +110,10 @@ static const struct field config_fields[] = {
 	{ "tls", &type_tls, AT(tls), 0, "Makes that address speak HTTPS." },
 	{ "plain_http", &type_flag, AT(plain_http), 0,
 	  "Allows an address beyond loopback without TLS." },
+	{ "front", &type_front_config, AT(front), 0,
+	  "Has Paddock run Caddy, which serves the stacks' URLs over HTTPS." },
+	{ "console", &type_console_config, AT(console), 0,
+	  "Where the console is, and how people sign in." },
 	{ "webhook_secret_file", &type_host_path, AT(webhook_secret_file), 0,
 	  "The file with the secret that signs webhooks, for a host without a forge." },
 	{ "keep_removed", &type_keep, AT(keep_removed_s), 0,
@@ -163,6 +158,8 @@ static int parse_config(const char *path, const struct buffer *contents, struct 
 		config->limits.root = true;
 	list_each (repo, &config->repos)
 		strings_add(&config->limits.repos, repo->name);
+	config->limits.has_front = config->front.on;
+	config->limits.console_name = url_host_name(config->console.url);
 	problems_sort(&problems);
 	return problems.count > 0 ? problem_to_error(&problems.items[0], err) : 0;
 }
@@ -196,6 +193,14 @@ void config_release(struct config *config)
 	strings_release(&config->limits.repos);
 	pairs_release(&config->limits.addresses);
 	text_set(&config->limits.main_address, NULL);
+	text_set(&config->limits.console_name, NULL);
+}
+
+char *config_console_url(const struct config *config)
+{
+	if (config->console.url || !config->listen)
+		return text_copy(config->console.url);
+	return text_format("%s://%s", config->tls.cert_file ? "https" : "http", config->listen);
 }
 
 json_t *config_schema(void)

@@ -5,10 +5,13 @@
 
 #include "base/error.h"
 #include "base/json.h"
+#include "spec/host/console_config.h"
 #include "spec/host/forge_config.h"
+#include "spec/host/front_config.h"
 #include "spec/host/notify_config.h"
 #include "spec/host/repos_config.h"
 #include "spec/host/storage_config.h"
+#include "spec/host/tls_config.h"
 #include "spec/stack/host_limits.h"
 #include "spec/stack/stack.h"
 
@@ -19,10 +22,6 @@
 #define CONFIG_DEFAULT_KEEP_LOGS_S ((int64_t)7 * 24 * 3600)
 
 enum runtime_kind { RUNTIME_AUTO, RUNTIME_SYSTEM, RUNTIME_EMBEDDED };
-
-struct tls_config {
-	char *cert_file, *key_file;
-};
 
 struct config {
 	char *repo; /* NULL unless the file gives it, as are branch and host */
@@ -46,6 +45,8 @@ struct config {
 	char *listen; /* or NULL */
 	struct tls_config tls;
 	bool plain_http;
+	struct front_config front;
+	struct console_config console;
 	char *webhook_secret_file; /* for a host without a forge; or NULL */
 };
 
@@ -55,6 +56,9 @@ struct config {
  */
 int config_load(const char *path, struct config *config, struct error *err);
 void config_release(struct config *config);
+
+/* Where browsers reach the console, for the caller to free. NULL if none can. */
+char *config_console_url(const struct config *config);
 
 /* The JSON Schema of the file. */
 json_t *config_schema(void);

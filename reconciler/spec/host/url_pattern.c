@@ -1,5 +1,6 @@
 #include "spec/host/url_pattern.h"
 
+#include <ctype.h>
 #include <string.h>
 
 #include "base/buffer.h"
@@ -101,4 +102,14 @@ char *url_expand(const char *pattern, const char *stack, const char *service)
 	owned(char) url = substitute(pattern, stack, service);
 
 	return after_scheme(url) && has_valid_name(url) ? take(url) : NULL;
+}
+
+char *url_host_name(const char *url)
+{
+	const char *rest = url ? after_scheme(url) : NULL;
+	char *name = rest ? text_slice(rest, strspn(rest, HOST_CHARACTERS)) : NULL;
+
+	for (char *letter = name; letter && *letter; letter++)
+		*letter = (char)tolower((unsigned char)*letter);
+	return name;
 }

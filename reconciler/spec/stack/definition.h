@@ -158,6 +158,7 @@ struct service {
 	struct extra_ports ports;
 	struct strings aliases; /* its other host names inside the stack */
 	struct strings allow;	/* the stacks that may link to it */
+	struct strings domains; /* its own host names at the front, in lower case; sorted */
 	enum restart_policy restart;
 	struct ready ready;
 	struct health health;
@@ -194,6 +195,9 @@ struct state_choice {
 	struct strings directories; /* otherwise these, sorted; each is a path below /state */
 };
 
+/* Whom the front lets in. See spec/stack/audience.h for what an absent `access` means. */
+enum audience { AUDIENCE_ABSENT, AUDIENCE_TEAM, AUDIENCE_PUBLIC };
+
 /* What a stack allows its children. */
 struct children {
 	bool allowed;
@@ -207,6 +211,7 @@ struct children {
 	struct pairs github;
 	bool root;		    /* any of their services and commands may be root */
 	bool propose;		    /* each may push its checkout's commits, for a pull request */
+	enum audience access;	    /* only AUDIENCE_PUBLIC lets any of them be public */
 	struct yaml_node *defaults; /* as written, or NULL */
 };
 
@@ -249,8 +254,9 @@ struct stack {
 	struct children children;
 	struct pairs github; /* permission -> "read" or "write" */
 	bool control;
-	struct strings etc; /* directories of the host's /etc, by name; sorted */
-	char *renamed_from; /* or NULL */
+	enum audience access; /* as written */
+	struct strings etc;   /* directories of the host's /etc, by name; sorted */
+	char *renamed_from;   /* or NULL */
 	struct checkpoint_policy checkpoints;
 	struct backup_policy backup;
 };

@@ -17,6 +17,8 @@ struct host_limits {
 	int64_t build_cache_bytes; /* for the layers, downloads and base images of all builds */
 	bool root;		   /* services and commands may be root in their stacks */
 	char *url; /* the pattern for public URLs, which also applies to every stack; or NULL */
+	bool has_front;
+	char *console_name; /* the console's host name, which no stack may claim; or NULL */
 
 	/* Only where commits are read; source/submodules.h fills them in. */
 	struct pairs addresses; /* of the `repos`, by name; see git/repo_address.h */

@@ -5,12 +5,13 @@
 # make quick     runs the unit tests and one story of each kind (as root)
 # make bench     measures speed and scale against the targets (as root); MEASURES=start picks one
 # make lint      checks warnings, format, likely faults and the order of includes
-# make format    rewrites the C sources in the project's format
+# make format    rewrites the C sources and the console's in the project's format
 # make deps      installs the missing Debian packages; demo, test and lint install their own
 
 VERSION := 0.1.0
 BUILD ?= build
-# Gitea, GitHub's API description, the MCP clients and the Codex CLI, which Debian does not have.
+# Gitea, GitHub's API description, the MCP clients, the Codex CLI and the console's checkers, which
+# Debian does not have.
 TOOLS ?= $(BUILD)/tools
 # The last release, which the stories about upgrades start from.
 RELEASED_COMMIT := f8f747ec61ef6f8d0e65e0fb85177232280e6f94
@@ -67,20 +68,24 @@ TEST_PACKAGES := \
 	busybox \
 	caddy \
 	chromium \
+	chromium-driver \
 	docker-registry \
 	gdb \
 	gosu \
 	groff-base \
 	libcmocka-dev \
+	libnss3-tools \
 	nginx \
 	$(if $(wildcard /usr/bin/npm),,npm) \
 	openapi-specification \
+	pebble \
 	prometheus \
 	python3-cryptography \
 	python3-jsonschema \
 	python3-jwt \
 	python3-pytest \
 	python3-pytest-xdist \
+	python3-selenium \
 	python3-websockets \
 	python3-yaml \
 	strace \
@@ -97,6 +102,7 @@ LINT_PACKAGES := \
 	flake8 \
 	libcmocka-dev \
 	mypy \
+	$(if $(wildcard /usr/bin/npm),,npm) \
 	python3-typeshed \
 	shellcheck
 
@@ -146,9 +152,9 @@ C_FILES = $(shell find reconciler tests -name '*.[ch]')
 SHELL_SCRIPTS = $(shell grep -rlE '^.!/bin/(ba)?sh' .ci examples tests reconciler $(wildcard hooks) \
 	--exclude='*.py' --exclude='*.c' --binary-files=without-match)
 TYPED_PYTHON = $(shell find examples tests/lint -name '*.py' ! -name 'test_*')
-LINTS := $(addprefix lint-,format includes shell python warnings tidy)
+LINTS := $(addprefix lint-,format includes shell python javascript warnings tidy)
 
-.PHONY: all clean toolchain deps forges mcp-client codex released root demo bench test quick unit simulation \
+.PHONY: all clean toolchain deps forges mcp-client codex web-tools released root demo bench test quick unit simulation \
 	stories quick-stories sanitized-stories soak format lint $(LINTS)
 .SECONDARY:
 .SECONDEXPANSION:
@@ -176,6 +182,14 @@ $(BUILD)/sanitized/%.o: %.c | toolchain
 
 # The assembler includes the hook, which the compiler's lists of dependencies leave out.
 $(foreach kind,plain sanitized,$(call objects,$(kind),reconciler/cli/pre_commit.c)): hooks/pre-commit
+
+# So it does the console's files. Their folders stand for a file that was added or removed.
+CONSOLE_FILES := $(sort $(shell find reconciler/console -type f ! -name '*.d.ts'))
+comma := ,
+%/api/console_files.o %/api/console_files.tidy: private LANGUAGE += \
+	-DCONSOLE_FILES='"$(subst $() ,$(comma),$(CONSOLE_FILES:reconciler/console/%=%))"'
+$(foreach kind,plain sanitized,$(call objects,$(kind),reconciler/api/console_files.c)): \
+	$(CONSOLE_FILES) $(dir $(CONSOLE_FILES))
 
 $(BUILD)/%/core.a: $$(call objects,$$*,$(CORE_SOURCES))
 	$(RM) $@ && $(AR) qcs $@ $^
@@ -242,11 +256,17 @@ run_stories = PADDOCK_BUILD=$(1) PADDOCK_TOOLS=$(TOOLS) PADDOCK_RELEASED=$(RELEA
 forges:
 	@tests/install-forges.sh $(TOOLS)
 
+# The official client's two major versions, which speak different revisions of the protocol.
 mcp-client:
-	@tests/install-mcp-client.sh $(TOOLS)
+	@tests/install-npm.sh $(TOOLS)/mcp-clients @modelcontextprotocol/sdk@1.32.3 \
+		@modelcontextprotocol/client@2.6.0
 
 codex:
-	@tests/install-codex.sh $(TOOLS)
+	@tests/install-npm.sh $(TOOLS)/codex @openai/codex@0.177.4
+
+web-tools:
+	@tests/install-npm.sh $(TOOLS)/web axe-core@4.14.1 typescript@5.9.3 eslint@9.39.5 \
+		@eslint/js@9.39.5 prettier@3.10.3
 
 # The file that is named after the commit makes a later release replace this one.
 $(RELEASED)/$(RELEASED_COMMIT): | toolchain
@@ -254,13 +274,13 @@ $(RELEASED)/$(RELEASED_COMMIT): | toolchain
 
 released: $(RELEASED)/$(RELEASED_COMMIT)
 
-stories: all forges mcp-client codex released
+stories: all forges mcp-client codex web-tools released
 	$(call run_stories,$(BUILD),tests/lint)
 
-quick-stories: all forges mcp-client codex released
+quick-stories: all forges mcp-client codex web-tools released
 	$(call run_stories,$(BUILD),-p tests.quick)
 
-sanitized-stories: all forges mcp-client codex released $(BUILD)/sanitized/paddock
+sanitized-stories: all forges mcp-client codex web-tools released $(BUILD)/sanitized/paddock
 	$(call run_stories,$(BUILD)/sanitized,tests/lint)
 
 # The stories have a short run of this. It prints its seed, which SOAK_SEED gives again.
@@ -337,8 +357,18 @@ lint-python:
 	$(PYTHON) -m mypy --config-file tests/lint/mypy.ini --cache-dir $(BUILD)/mypy \
 		--no-error-summary $(TYPED_PYTHON)
 
-format:
+WEB_MODULES = $(abspath $(TOOLS))/web/node_modules
+PRETTIER = $(WEB_MODULES)/.bin/prettier --log-level warn --print-width 100 'reconciler/console/**/*.{js,ts,css}'
+
+lint-javascript: web-tools
+	NODE_PATH=$(WEB_MODULES) $(WEB_MODULES)/.bin/eslint --config tests/lint/eslint.cjs \
+		reconciler examples tests
+	$(WEB_MODULES)/.bin/tsc --project tests/lint/tsconfig.json
+	$(PRETTIER) --check
+
+format: web-tools
 	clang-format -i $(C_FILES)
+	$(PRETTIER) --write
 
 clean:
 	$(RM) -r $(BUILD)

@@ -5,6 +5,7 @@
 #include "api/exchange.h"
 #include "base/json_bytes.h"
 #include "loop/alarm.h"
+#include "api/browser.h"
 
 #define TLS_VERSIONS "NORMAL:-VERS-ALL:+VERS-TLS1.3:+VERS-TLS1.2"
 
@@ -37,6 +38,9 @@ static int on_library_ready(sd_event_source *source UNUSED, int fd UNUSED, uint3
 	return 0;
 }
 
+/* The state of a request for a file of the console, where any other request has its exchange. */
+static char console_request;
+
 /* Called for the headers, for each piece of the body, at its end, and again after a resume. */
 static enum MHD_Result on_request(void *context, struct MHD_Connection *http, const char *path,
 				  const char *method, const char *version UNUSED, const char *piece,
@@ -45,6 +49,16 @@ static enum MHD_Result on_request(void *context, struct MHD_Connection *http, co
 	struct http_server *server = context;
 	size_t size = *piece_size;
 
+	/* The library would close the connection after a response to the first of these calls. */
+	if (*state == &console_request)
+		return size > 0 ? MHD_NO : browser_send_console(http, path);
+	if (!*state && server->exchanges.entrance != ENTRANCE_CONTROL &&
+	    browser_wants_console(method, path)) {
+		*state = &console_request;
+		return MHD_YES;
+	}
+	if (!*state && browser_is_cross_origin(http, method, path))
+		return browser_refuse_cross_origin(http);
 	if (!*state) {
 		const union MHD_ConnectionInfo *info =
 			MHD_get_connection_info(http, MHD_CONNECTION_INFO_SOCKET_CONTEXT);
@@ -58,7 +72,9 @@ static enum MHD_Result on_request(void *context, struct MHD_Connection *http, co
 static void on_completed(void *context UNUSED, struct MHD_Connection *http UNUSED, void **state,
 			 enum MHD_RequestTerminationCode code UNUSED)
 {
-	exchange_free(take(*state));
+	if (*state != &console_request)
+		exchange_free(*state);
+	*state = NULL;
 }
 
 static void report_closed(const struct http_server *server, uint64_t id)

@@ -12,6 +12,7 @@ import pytest
 pytest.register_assert_rewrite("harness")
 
 from harness import Paddock, Repository, processes  # noqa: E402
+from harness.browser import running_browser  # noqa: E402
 from harness.front import Caddy, Nginx  # noqa: E402
 from harness.gitea import Gitea, gitea_server  # noqa: E402
 from harness.github import GitHub  # noqa: E402
@@ -107,6 +108,12 @@ def nginx(scratch, spawn):
 @pytest.fixture
 def caddy(scratch, spawn):
     return Caddy(scratch / "caddy", spawn)
+
+
+@pytest.fixture
+def make_browser(scratch, cleanup):
+    """Starts Chromium. It accepts the certificates of the authorities whose files it is given."""
+    return lambda *trusts: cleanup.enter_context(running_browser(scratch / "browser", trusts))
 
 
 @pytest.fixture

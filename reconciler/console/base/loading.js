@@ -1,0 +1,62 @@
+// Answers of the API as state that a view can draw, and the timers that keep them fresh.
+import { redraw } from "./page.js";
+
+/** @param {unknown} thrown */
+export const asError = (thrown) => (thrown instanceof Error ? thrown : new Error(String(thrown)));
+
+/**
+ * Asks at once. A reload keeps the old value on the page until the new one has come.
+ * @template T @param {() => Promise<T>} ask @returns {Loading<T>}
+ */
+export function load(ask) {
+  let latest = 0;
+  /** @type {Loading<T>} */
+  const state = {
+    value: undefined,
+    error: undefined,
+    async reload() {
+      const mine = ++latest;
+      const outcome = await ask().then(
+        (value) => ({ value, error: undefined }),
+        (thrown) => ({ error: asError(thrown) }),
+      );
+
+      if (mine === latest) Object.assign(state, outcome);
+      redraw();
+    },
+  };
+
+  state.reload();
+  return state;
+}
+
+/** @param {number} ms */
+export const pause = (ms) => new Promise((resolve) => setTimeout(resolve, ms));
+
+/**
+ * Calls it after each pause, while the tab is in view, until the signal.
+ * @param {AbortSignal} signal @param {number} ms @param {() => unknown} work
+ */
+export async function repeat(signal, ms, work) {
+  for (await pause(ms); !signal.aborted; await pause(ms)) if (!document.hidden) await work();
+}
+
+/**
+ * Gives a function that does the work, at most once a second. A call that comes too early is
+ * carried out late, together with any others.
+ * @param {() => unknown} work
+ */
+export function throttled(work) {
+  let isBusy = false;
+  let isWanted = false;
+
+  return async () => {
+    isWanted = true;
+    while (isWanted && !isBusy) {
+      isWanted = false;
+      isBusy = true;
+      await Promise.all([work(), pause(1000)]);
+      isBusy = false;
+    }
+  };
+}

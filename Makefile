@@ -1,6 +1,6 @@
 # make           builds build/paddock and its helper programs
 # make install   installs them below PREFIX; `make deb` makes a Debian package
-# make demo      shows the life of a stack, from merge to delete (as root)
+# make demo      shows the life of a stack, from merge to delete (as root); KEEP=1 stays up
 # make test      runs every test (as root); docs/development.md lists its parts
 # make quick     runs the unit tests and one story of each kind (as root)
 # make bench     measures speed and scale against the targets (as root); MEASURES=start picks one
@@ -305,7 +305,7 @@ demo: root
 	@tests/install-packages.sh $(PACKAGES)
 	@echo "building $(BUILD)/paddock"
 	@$(MAKE) $(THEN) all
-	@PADDOCK_BUILD=$(BUILD) examples/demo.sh
+	@PADDOCK_BUILD=$(BUILD) KEEP=$(KEEP) examples/demo.sh
 
 test: root
 	@tests/install-packages.sh $(PACKAGES) $(TEST_PACKAGES)

@@ -1,6 +1,7 @@
 #!/bin/bash
 # The life of a stack, for real: merge, provision, verify, preview, update, restore, delete, audit.
 # All of it happens in a temporary directory, under a private systemd. `make demo` runs this.
+# With KEEP=1 it then starts a few stacks to look at in the console, and stays until Ctrl-C.
 set -euo pipefail
 
 project=$(cd "$(dirname "$0")/.." && pwd)
@@ -73,6 +74,43 @@ services = json.load(sys.stdin)["stacks"][0]["services"]
 print(next(service["url"] for service in services if service["name"] == "api"))'
 }
 
+free_port() {
+	/usr/bin/python3 -c 'import socket; print(socket.create_server(("127.0.0.1", 0)).getsockname()[1])'
+}
+
+# Pushes the working tree's changes as a branch that gets a preview.
+propose() {
+	git switch -q -c "preview/$1"
+	git commit -q -a -m "$2"
+	show git push -q origin "preview/$1"
+	git switch -q main
+}
+
+stay_up() {
+	step "Something to look at: two stacks, a preview, a broken one, a request and a workflow's run"
+	cp -R "$project/examples/matrix/." "$project/examples/sdlc/." .
+	echo "children: {state: true, max_ttl: 8h, capacity: {memory: 2G}}" >>stacks/matrix.yaml
+	merge add-examples "Add the matrix and staging stacks"
+	paddock sync >/dev/null
+	show paddock workflow run sdlc --task "Make the total count quantities"
+	git pull -q origin main
+	sed -i 's/TITLE: .*/TITLE: Word counter, third edition/' stacks/matrix.yaml
+	propose third-edition "Give the API a third title"
+	echo "ALTER TABLE count ADD COLUMN language text;" >>migrate/schema.sql
+	propose languages "Store each text's language"
+	show paddock up --parent staging --name try
+	# One of the previews fails, as it is meant to.
+	paddock sync >/dev/null 2>&1 || true
+	show paddock status || true
+
+	step "The console is up. Push to $scratch/infra.git, and watch it follow"
+	echo "Sign in, once, with $(paddock console)"
+	echo "For another link: sudo $build/paddock console --data-dir $PADDOCK_DATA_DIR"
+	echo "Ctrl-C stops everything, and deletes it."
+	trap 'exit 0' INT TERM
+	wait "$reconciler"
+}
+
 step "An empty repository, and Paddock serving it"
 git init -q --bare -b main "$scratch/infra.git"
 git init -q -b main "$scratch/work"
@@ -86,6 +124,7 @@ git add -A
 git commit -q -m "Start with no stacks"
 git push -q origin main
 printf 'host: demo\nruntime: embedded\n' >"$scratch/paddock.yaml"
+[ "${KEEP:-0}" = 0 ] || echo "listen: 127.0.0.1:$(free_port)" >>"$scratch/paddock.yaml"
 echo "\$ paddock serve --repo $scratch/infra.git --config $scratch/paddock.yaml &"
 paddock serve --repo "$scratch/infra.git" --config "$scratch/paddock.yaml" \
 	>"$scratch/serve.log" 2>&1 &
@@ -143,6 +182,8 @@ paddock audit key >"$scratch/allowed-signers"
 git config gpg.ssh.allowedSignersFile "$scratch/allowed-signers"
 show git log --reverse --format='%h %s (signature: %G?)' origin/paddock/audit/demo
 show git log -1 --show-signature origin/paddock/audit/demo
+
+[ "${KEEP:-0}" = 0 ] || stay_up
 
 show paddock shutdown
 wait "$reconciler"

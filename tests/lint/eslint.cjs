@@ -10,9 +10,7 @@ module.exports = [
   { files: ["reconciler/console/**"], rules: { "no-undef": "off" } },
   {
     ignores: ["reconciler/console/**"],
-    languageOptions: {
-      sourceType: "commonjs",
-      globals: Object.fromEntries(NODE.map((name) => [name, "readonly"])),
-    },
+    languageOptions: { globals: Object.fromEntries(NODE.map((name) => [name, "readonly"])) },
   },
+  { files: ["tests/**"], languageOptions: { sourceType: "commonjs" } },
 ];

@@ -155,6 +155,9 @@ static const char *const plain_keys[] = {
 	"children.secrets",
 	"children.max",
 	"children.github",
+	"access",
+	"children.access",
+	"services.domains",
 };
 
 void bounds_list_grant_keys(struct strings *paths)

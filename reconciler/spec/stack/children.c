@@ -5,6 +5,7 @@
 #include "base/text.h"
 #include "spec/fields/forms.h"
 #include "spec/fields/name.h"
+#include "spec/stack/audience.h"
 #include "spec/stack/definition.h"
 #include "spec/stack/egress.h"
 #include "spec/stack/gateways.h"
@@ -163,6 +164,8 @@ static const struct field fields[] = {
 	  "The host's repos that each may take sources from, besides those of the parent." },
 	{ "propose", &type_flag, AT(propose), 0,
 	  "Whether each may push the commits of its checkout, and open a pull request." },
+	{ "access", &type_audience, AT(access), 0,
+	  "With public, the front lets anyone into each that does not say 'access: team'." },
 	{ "root", &type_flag, AT(root), 0,
 	  "Whether each may have 'user: root' on any service, and run commands as root." },
 	{ 0 },

@@ -4,6 +4,7 @@
 #include "base/text.h"
 #include "spec/fields/forms.h"
 #include "spec/fields/name.h"
+#include "spec/stack/audience.h"
 #include "spec/stack/build.h"
 #include "spec/stack/children.h"
 #include "spec/stack/cross_checks.h"
@@ -153,6 +154,8 @@ static const struct field stack_fields[] = {
 	  "Secrets by name, each of kind generate, state, jwt, host or optional, or encrypted." },
 	{ "links", &type_links, AT(links), 0,
 	  "Services of other stacks that it may reach, each under a host name." },
+	{ "access", &type_audience, AT(access), 0,
+	  "Whom the front lets in. The default is public for a lasting stack, and otherwise team." },
 	{ "capacity", &type_capacity, AT(capacity), 0, "Caps on the whole stack." },
 	{ "egress", &type_egress, AT(egress), 0,
 	  "What it may reach through its proxy, as host:port. The default is nothing." },

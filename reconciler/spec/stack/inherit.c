@@ -70,6 +70,7 @@ static struct stack *inheritable_part(const struct stack *parent)
 	text_set(&draft->parent, parent->name);
 	draft->ttl_s = 0;
 	draft->slices = 0;
+	draft->access = AUDIENCE_ABSENT;
 	strings_release(&draft->egress);
 	gateways_release(&draft->gateways);
 	links_clear(&draft->links);
@@ -82,6 +83,7 @@ static struct stack *inheritable_part(const struct stack *parent)
 		list_each (extra, &service->ports)
 			extra->publish.port = 0;
 		strings_release(&service->allow);
+		strings_release(&service->domains);
 	}
 	return draft;
 }

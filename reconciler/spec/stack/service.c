@@ -9,6 +9,7 @@
 #include "spec/fields/time_zone.h"
 #include "spec/stack/build.h"
 #include "spec/stack/dockerfile.h"
+#include "spec/stack/domains.h"
 #include "spec/stack/env.h"
 #include "spec/stack/image.h"
 #include "spec/stack/links.h"
@@ -253,6 +254,8 @@ static const struct field service_fields[] = {
 	{ "port", &type_port, AT(port), 0, "The port that it listens on inside the stack." },
 	{ "publish", &type_publish, AT(publish), FIELD_QUIET,
 	  "Whether the host's loopback reaches the port, or on which port of the host." },
+	{ "domains", &type_domains, AT(domains), FIELD_QUIET,
+	  "Host names under which the front serves it, if its stack is lasting." },
 	{ "ports", &type_extra_ports, AT(ports), FIELD_QUIET,
 	  "The other ports that it listens on, by name." },
 	{ "aliases", &type_aliases, AT(aliases), FIELD_QUIET,

@@ -3,7 +3,8 @@
  *
  * A timeout does not catch a client that sends a byte now and then, and refusing new connections
  * would let such clients keep everyone else out. So the oldest is closed to make room.
- * A connection is not among them while its first request waits for the reconciler.
+ * A connection is not among them while its first request waits for the reconciler. Nor is one on
+ * which the front makes its checks: one page causes hundreds at once, and no visitor can stall one.
  */
 #pragma once
 

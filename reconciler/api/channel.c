@@ -9,8 +9,8 @@
 #include "base/file.h"
 
 enum {
-	/* The HTTP library keeps 32 KiB of headers, and escaping can make six bytes of one. */
-	FIELDS_MAX = 256 << 10,
+	/* Escaping can make six bytes of each one in a header. */
+	FIELDS_MAX = 8 * SOCKET_HEADER_MEMORY,
 	/* A body is parsed and written again, which can make its numbers longer. */
 	PAYLOAD_MAX = BODY_MAX + 32 * JSON_VALUES_MAX,
 	/* With this much room, the status of a large host crosses in one turn of the loop. */

@@ -3,12 +3,16 @@
 #include <poll.h>
 #include <string.h>
 
+#include "api/front/protocol.h"
+#include "api/front/verdict.h"
+#include "api/front/visit.h"
 #include "api/http_response.h"
 #include "api/json_body.h"
 #include "api/relay.h"
 #include "api/upgrade.h"
 #include "api/webhook_body.h"
 #include "base/text.h"
+#include "worker/privileges.h"
 
 enum stage {
 	STAGE_HEAD,   /* the reconciler has not said yet whether it wants the body */
@@ -24,6 +28,7 @@ struct exchange {
 	uint64_t id;
 	enum stage stage;
 	bool is_get, is_first, suspended, admitted, identified, has_hung_up;
+	bool is_check;	    /* of the front; see api/front/protocol.h */
 	bool is_relayed;    /* the body is for another process than the reconciler */
 	bool was_anonymous; /* the exchange has taken its connection out of the anonymous ones */
 	sd_event_source *hangup;
@@ -64,6 +69,31 @@ static void rejoin_anonymous(struct exchange *exchange)
 	exchange->was_anonymous = false;
 }
 
+void exchanges_note_connection(struct exchanges *exchanges, struct connection *connection)
+{
+	connection->only_checks = connection->uid == USER_FRONT;
+	if (exchanges->entrance != ENTRANCE_ROOT && !connection->only_checks)
+		anonymous_add(&exchanges->anonymous, connection->fd, connection->uid);
+}
+
+static bool has_body(const struct exchange *exchange)
+{
+	const char *length = header(exchange, MHD_HTTP_HEADER_CONTENT_LENGTH);
+
+	return (length && !text_equal(length, "0")) ||
+	       header(exchange, MHD_HTTP_HEADER_TRANSFER_ENCODING);
+}
+
+/* The front also passes strangers' requests to the console on, and those get no protection. */
+static void note_request(const struct exchange *exchange, struct connection *connection)
+{
+	connection->has_asked = true;
+	if (!connection->only_checks || (exchange->is_check && !has_body(exchange)))
+		return;
+	connection->only_checks = false;
+	anonymous_add(&exchange->exchanges->anonymous, connection->fd, connection->uid);
+}
+
 struct exchange *exchange_new(struct exchanges *exchanges, struct connection *connection,
 			      const char *method, const char *path)
 {
@@ -72,12 +102,19 @@ struct exchange *exchange_new(struct exchanges *exchanges, struct connection *co
 	*exchange = (struct exchange){ exchanges, connection, ++exchanges->last_id,
 				       .is_get = text_equal(method, MHD_HTTP_METHOD_GET),
 				       .is_first = !connection->has_asked };
-	connection->has_asked = true;
+	exchange->is_check = exchange->is_get && text_equal(path, FRONT_CHECK_PATH);
+
+	/* In a check, that header is the visitor's, and says nothing of the caller. */
+	const char *authorization = exchange->is_check ?
+					    NULL :
+					    header(exchange, MHD_HTTP_HEADER_AUTHORIZATION);
+
+	note_request(exchange, connection);
 	*list_add(exchanges) = exchange;
 	tell(exchange, MESSAGE_HEAD,
 	     json_pack("{sI so so so sb}", "connection", (json_int_t)connection->id, "method",
 		       json_text(method), "path", json_text(path), "authorization",
-		       json_text(header(exchange, MHD_HTTP_HEADER_AUTHORIZATION)), "upgrade",
+		       json_text(authorization), "upgrade",
 		       text_equal(header(exchange, MHD_HTTP_HEADER_UPGRADE), STREAM_PROTOCOL)));
 	return exchange;
 }
@@ -147,11 +184,10 @@ static enum MHD_Result refuse_size(struct exchange *exchange)
 static enum MHD_Result after_head(struct exchange *exchange)
 {
 	const char *length = header(exchange, MHD_HTTP_HEADER_CONTENT_LENGTH);
-	bool has_body = (length && !text_equal(length, "0")) ||
-			header(exchange, MHD_HTTP_HEADER_TRANSFER_ENCODING);
 	uint64_t announced = 0;
 
-	if (!exchange->admitted && !exchange->response.status && (has_body || !exchange->is_get))
+	if (!exchange->admitted && !exchange->response.status &&
+	    (has_body(exchange) || !exchange->is_get))
 		return suspend(exchange);
 	exchange->stage = STAGE_BODY;
 	if (!length || text_to_number(length, exchange->body_max, &announced))
@@ -171,12 +207,22 @@ enum MHD_Result exchange_add(struct exchange *exchange, const char *piece, size_
 	return MHD_YES;
 }
 
+/* The JSON that the route's handler is to get, for the caller to free. NULL is a failure. */
+static char *body_text(const struct exchange *exchange, struct error *err)
+{
+	struct MHD_Connection *http = exchange->connection->http;
+	const struct buffer none = { 0 };
+
+	if (exchange->is_check)
+		return visit_format(http);
+	return json_body_rewrite(http, exchange->is_get,
+				 exchange->is_relayed ? &none : &exchange->body, err);
+}
+
 static void send_body(const struct exchange *exchange)
 {
-	const struct buffer none = { 0 };
 	scoped(error) err = { 0 };
-	owned(char) text = json_body_rewrite(exchange->connection->http, exchange->is_get,
-					     exchange->is_relayed ? &none : &exchange->body, &err);
+	owned(char) text = body_text(exchange, &err);
 
 	if (!text)
 		tell(exchange, MESSAGE_BODY, json_pack("{ss}", "problem", err.text));
@@ -278,6 +324,8 @@ static int admit(struct exchange *exchange, const struct api_message *message, s
 static void take_answer(struct exchange *exchange, struct api_message *message)
 {
 	http_response_set_answer(&exchange->response, message);
+	if (exchange->is_check)
+		verdict_to_response(exchange->connection->http, &exchange->response);
 	exchange->hangup = sd_event_source_disable_unref(exchange->hangup);
 }
 

@@ -12,9 +12,10 @@
 
 struct connection {
 	uint64_t id; /* the reconciler's number for it; 0 on TCP */
-	uid_t uid;   /* only to choose which anonymous connection is closed */
+	uid_t uid;   /* only to choose which connection may be closed to make room */
 	int fd;
-	bool has_asked; /* a request has come on it */
+	bool has_asked;	  /* a request has come on it */
+	bool only_checks; /* it is the front's, and has brought nothing but checks so far */
 	struct MHD_Connection *http;
 };
 
@@ -29,6 +30,9 @@ struct exchanges {
 	size_t count;
 	uint64_t last_id;
 };
+
+/* For a connection that has just been opened. */
+void exchanges_note_connection(struct exchanges *exchanges, struct connection *connection);
 
 /* For a request whose headers have come. */
 struct exchange *exchange_new(struct exchanges *exchanges, struct connection *connection,

@@ -6,6 +6,7 @@ void http_response_release(struct http_response *response)
 {
 	free(response->type);
 	buffer_release(&response->body);
+	pairs_release(&response->headers);
 }
 
 void http_response_set_answer(struct http_response *response, struct api_message *answer)
@@ -46,7 +47,10 @@ enum MHD_Result http_response_send(struct http_response *response, struct MHD_Co
 
 	if (!made)
 		out_of_memory();
-	MHD_add_response_header(made, MHD_HTTP_HEADER_CONTENT_TYPE, response->type);
+	if (response->type)
+		MHD_add_response_header(made, MHD_HTTP_HEADER_CONTENT_TYPE, response->type);
+	list_each (header, &response->headers)
+		MHD_add_response_header(made, header->key, header->value);
 	if (response->status == MHD_HTTP_UNAUTHORIZED)
 		MHD_add_response_header(made, MHD_HTTP_HEADER_WWW_AUTHENTICATE, "Bearer");
 	if (response->status == MHD_HTTP_METHOD_NOT_ALLOWED)

@@ -8,8 +8,9 @@
 
 struct http_response {
 	unsigned status; /* 0 until there is a response */
-	char *type;
+	char *type;	 /* NULL without a body */
 	struct buffer body;
+	struct pairs headers; /* any further ones */
 };
 
 void http_response_release(struct http_response *response);

@@ -17,6 +17,9 @@
  * If ADMIT says that a call is relayed, its BODY is empty. STREAM then brings a socket to the
  *process that reads the real body and gives the response (api/relay.h).
  *
+ * For the front's check, BODY and ANSWER are not the request's and the response's own, but a visit
+ * and a verdict (api/front/protocol.h).
+ *
  * A GET without a body sends BODY straight after HEAD, and so takes one round trip.
  * The reconciler trusts no message: strangers may have taken the process over.
  */
@@ -40,6 +43,12 @@ extern const char *const entrance_names[ENTRANCE_COUNT];
 
 enum {
 	CONNECTIONS_MAX = 2048, /* at one entrance */
+	/*
+	 * The library's memory for one connection, which bounds a request's headers. A check needs
+	 * more: it has an application's cookies, and the library keeps those twice.
+	 */
+	HEADER_MEMORY = 32 << 10,
+	SOCKET_HEADER_MEMORY = 128 << 10,
 	BODY_MAX = 2 << 20,
 	/* A parsed value takes up to 80 times its text, so a bound on bytes is not enough. */
 	JSON_VALUES_MAX = 20000,

@@ -1,0 +1,9 @@
+/* Makes the reconciler's answers to the front's check. api/front/protocol.h describes them. */
+#pragma once
+
+#include "api/front/protocol.h"
+#include "routes/parts.h"
+
+json_t *verdict_new(enum verdict kind);
+/* For a visitor who is not let in. */
+json_t *verdict_refusing(const struct route_parts *parts, enum verdict kind);

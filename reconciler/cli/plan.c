@@ -5,6 +5,7 @@
 #include "git/user_repo.h"
 #include "plan/between.h"
 #include "plan/explain.h"
+#include "source/incumbents.h"
 #include "source/source.h"
 
 static int read_revision(struct user_repo *repo, const char *revision, const char *directory,
@@ -41,8 +42,7 @@ static int plan_in_checkout(const struct invocation *cli, json_t **out, struct e
 	if (user_repo_open(&repo, err) < 0 ||
 	    read_revision(&repo, cli_option(cli, "from"), directory, NULL, &before, err) < 0)
 		return -1;
-	list_each (entry, &before->releases)
-		pairs_set(&incumbents, entry->key, ((struct release *)entry->value)->file);
+	incumbents_add_all(&incumbents, &before->releases);
 	if (read_revision(&repo, to, directory, &incumbents, &after, err) < 0)
 		return -1;
 	*out = plan_between(before, after, CONFIG_DEFAULT_KEEP_REMOVED_S);

@@ -9,6 +9,7 @@
 #include "git/work_tree.h"
 #include "source/checkout.h"
 #include "source/dockerfile_check.h"
+#include "source/front_check.h"
 #include "source/source.h"
 #include "source/submodules.h"
 #include "source/warnings.h"
@@ -210,6 +211,8 @@ static int check_commit(const struct invocation *cli, struct validation *validat
 		warnings_find(file->value, desired, &validation->warnings);
 		dockerfile_check(file->value, &(struct source_place){ repo.objects, commit },
 				 desired);
+		if (sources.limits)
+			front_check(file->value, sources.limits, desired);
 	}
 	validation_add(validation, desired);
 	return 0;
@@ -259,7 +262,7 @@ CLI_COMMAND(validate) = {
 			{ "path", 0, "DIR",
 			  "with those two: where the specs are (default: stacks)" },
 			{ "config", 0, "FILE",
-			  "with those two: the host's file, to check its 'repos'" },
+			  "with those two: the host's file, to check its 'repos' and 'front'" },
 			{ 0 } },
 	.run = run,
 };

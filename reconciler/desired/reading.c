@@ -7,6 +7,7 @@
 #include "desired/signatures.h"
 #include "reader/baseline.h"
 #include "reader/declarations.h"
+#include "source/incumbents.h"
 #include "source/locate.h"
 #include "source/recorded.h"
 
@@ -64,23 +65,20 @@ void reading_job_free(struct reading_job *job)
 	free(job);
 }
 
-/* Stack name -> the file that has declared it so far, which wins if another claims the name. */
 static json_t *list_incumbents(const struct reading_job *job)
 {
-	json_t *files = json_object();
+	scoped(pairs) incumbents = { 0 };
 
 	list_each (entry, ledger_records(job->context->ledger)) {
-		const struct release *release = ((const struct record *)entry->value)->release;
+		const struct record *record = entry->value;
 
-		if (release->terms.origin.kind == ORIGIN_MAIN)
-			json_object_set_new(files, entry->key, json_text(release->file));
+		if (record->release->terms.origin.kind == ORIGIN_MAIN && !record_is_removed(record))
+			incumbents_add(&incumbents, record->release);
 	}
 	/* Moving a spec to another file changes no record, so the last reading knows better. */
 	if (job->order.last)
-		list_each (entry, &job->order.last->declared->releases)
-			json_object_set_new(files, entry->key,
-					    json_text(((struct release *)entry->value)->file));
-	return files;
+		incumbents_add_all(&incumbents, &job->order.last->declared->releases);
+	return json_from_pairs(&incumbents);
 }
 
 static void on_reply(const struct reader_reply *reply, void *context);

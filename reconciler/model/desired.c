@@ -22,6 +22,7 @@ struct desired *desired_copy(const struct desired *desired)
 	pairs_extend(&copy->authors, &desired->authors);
 	pairs_extend(&copy->renames, &desired->renames);
 	pairs_extend(&copy->allows, &desired->allows);
+	strings_extend(&copy->invalid_team_stacks, &desired->invalid_team_stacks);
 	pairs_extend(&copy->link_ports, &desired->link_ports);
 	problems_extend(&copy->problems, &desired->problems);
 	copy->knows_parents = desired->knows_parents;
@@ -58,6 +59,7 @@ void desired_free(struct desired *desired)
 	pairs_release(&desired->authors);
 	pairs_release(&desired->renames);
 	pairs_release(&desired->allows);
+	strings_release(&desired->invalid_team_stacks);
 	pairs_release(&desired->link_ports);
 	problems_release(&desired->problems);
 	strings_release(&desired->listed_repos);

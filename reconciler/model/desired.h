@@ -26,6 +26,8 @@ struct desired {
 	struct strings unsure;	     /* keys of pull requests and requests that could not be read */
 
 	struct pairs allows; /* see model/known_allows.h */
+	/* On a host with a front: the stacks that say `access: team`, and have no release. */
+	struct strings invalid_team_stacks;
 	/* "STACK/SERVICE" -> its port, for what links may lead to. Only readers have it. */
 	struct pairs link_ports;
 };

@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "model/known_allows.h"
+#include "spec/stack/audience.h"
 #include "spec/stack/image.h"
 
 /* A renamed parent keeps its old name until its children are gone, so both count. */
@@ -30,6 +31,8 @@ struct allowance allowance_of(const struct situation *situation, const struct re
 
 	if (declared && record_is_version_of(record, declared))
 		allowance.declared = declared;
+	if (main && release->terms.origin.kind == ORIGIN_MAIN)
+		allowance.says_team = strings_contain(&main->invalid_team_stacks, record->name);
 	if (parent) {
 		allowance.children = &parent->children;
 		allowance.bounds = bounds_of_parent(parent);
@@ -113,6 +116,11 @@ static void cut_allows(const struct allowance *allowance, struct stack *draft)
 	}
 }
 
+static bool must_become_private(const struct allowance *allowance, const struct stack *spec)
+{
+	return allowance->says_team && !stack_is_private(spec);
+}
+
 struct release *allowance_cut(const struct allowance *allowance, const struct release *release)
 {
 	/* What is declared today was cut down by the same bounds when it was read. */
@@ -130,6 +138,7 @@ struct release *allowance_cut(const struct allowance *allowance, const struct re
 	if (bounds_are_kept(given, allowance->limits, release->spec) &&
 	    (!declared || bounds_are_kept(declared, NULL, release->spec)) &&
 	    allows_are_kept(allowance, release->spec) &&
+	    !must_become_private(allowance, release->spec) &&
 	    terms_are_allowed(allowance, &release->terms))
 		return NULL;
 
@@ -141,6 +150,8 @@ struct release *allowance_cut(const struct allowance *allowance, const struct re
 		bounds_apply(declared, NULL, draft, &cuts);
 	bounds_apply(given, allowance->limits, draft, &cuts);
 	cut_allows(allowance, draft);
+	if (must_become_private(allowance, draft))
+		draft->access = AUDIENCE_TEAM;
 	stack_seal(draft);
 	cut_terms(allowance, &release->terms, &terms);
 	return release_new(draft, &terms, &release->sources, release->revision,

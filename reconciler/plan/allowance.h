@@ -22,6 +22,7 @@ struct allowance {
 	/* Without `declared`: what is known of its `allow` (model/known_allows.h), or NULL. */
 	const struct pairs *allows;
 	const char *stack; /* its name there */
+	bool says_team;	   /* its spec on the main branch is invalid, but has `access: team` */
 };
 
 struct allowance allowance_of(const struct situation *situation, const struct record *record);

@@ -2,7 +2,9 @@
 
 #include "base/text.h"
 #include "spec/fields/quantity.h"
+#include "spec/stack/audience.h"
 #include "spec/stack/build.h"
+#include "spec/stack/domains.h"
 #include "spec/stack/gateways.h"
 #include "spec/stack/links.h"
 #include "spec/stack/secrets.h"
@@ -78,6 +80,8 @@ static void add_children(const struct children *before, const struct children *a
 	add_permissions(FOR_CHILDREN, &before->github, &after->github, into);
 	if (after->root && !before->root)
 		strings_add(into, FOR_CHILDREN "root");
+	if (after->access == AUDIENCE_PUBLIC && before->access != AUDIENCE_PUBLIC)
+		strings_add(into, FOR_CHILDREN "public access");
 	if (after->propose && !before->propose)
 		strings_add(into, "children may propose their commits");
 }
@@ -127,6 +131,20 @@ static void add_links(const struct stack *before, const struct stack *after, str
 	add_new(FOR_CHILDREN "a link to", &had, &has, into);
 }
 
+/* Public access counts only if it is the change of `access` that gives it. */
+static void add_front(const struct stack *before, const struct stack *after, struct strings *into)
+{
+	struct stack with_former_access = *after;
+
+	with_former_access.access = before->access;
+	if (stack_is_private(&with_former_access) && !stack_is_private(after))
+		strings_add(into, "public access");
+	list_each (service, &after->services)
+		list_each (domain, &service->domains)
+			if (!domain_service(before, *domain))
+				strings_addf(into, "domain %s", *domain);
+}
+
 void grants_between(const struct stack *before, const struct stack *after, struct strings *into)
 {
 	static const struct stack nothing;
@@ -136,6 +154,7 @@ void grants_between(const struct stack *before, const struct stack *after, struc
 	add_new("egress to", &before->egress, &after->egress, into);
 	add_builds(before, after, into);
 	add_links(before, after, into);
+	add_front(before, after, into);
 	gateways_list_gained("", &before->gateways, &after->gateways, into);
 	list_each (secret, &after->secrets) {
 		const struct secret *old = stack_secret(before, secret->name);

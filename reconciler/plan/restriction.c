@@ -14,7 +14,8 @@ static bool changes_in_place(const char *key)
 {
 	static const char *const keys[] = {
 		"ttl",		"egress",	   "control",	     "build.egress",
-		"capacity.cpu", "capacity.memory", "capacity.tasks", "allow"
+		"capacity.cpu", "capacity.memory", "capacity.tasks", "allow",
+		"access",	"domains"
 	};
 
 	return text_index(key, keys, ARRAY_SIZE(keys)) >= 0 || text_after(key, "github.") ||
@@ -62,6 +63,9 @@ static void compare(const struct release *whole, const struct release *cut, bool
 		if (text_equal(*key, "ttl") || text_equal(*key, "control") ||
 		    text_after(*key, "capacity."))
 			strings_add_once(losses, loss);
+		if (text_equal(*key, "publish") || text_after(*key, "ports."))
+			strings_add_once(losses,
+					 "a published port with 'access: team' and no front");
 	}
 	if (!capacity_equal(&whole->terms.shared_cap, &cut->terms.shared_cap))
 		strings_add_once(losses, "the former ceiling of its parent's children");

@@ -123,6 +123,7 @@ int declarations_decode(const json_t *result, const char *commit, const struct m
 	desired->knows_parents = json_get_flag(result, "knows_parents");
 	problems_from_json(json_object_get(result, "problems"), &desired->problems);
 	json_get_pairs(result, "allows", &desired->allows);
+	json_get_strings(result, "invalid_team_stacks", &desired->invalid_team_stacks);
 	json_get_pairs(result, "renames", &desired->renames);
 	json_get_pairs(result, "authors", &desired->authors);
 	*out = take(desired);
@@ -158,6 +159,8 @@ int reader_read_commit(const json_t *arguments, json_t **result, struct error *e
 		return -1;
 	*result = encode(desired, json_object_get(arguments, "known"), follows);
 	json_object_set_new(*result, "allows", json_from_pairs(&desired->allows));
+	json_object_set_new(*result, "invalid_team_stacks",
+			    json_from_strings(&desired->invalid_team_stacks));
 	json_object_set_new(*result, "unchecked", json_from_pairs(&checks.wanted));
 	return 0;
 }

@@ -14,14 +14,10 @@ DEFINE_OWNED(source_cache)
 
 struct source_query {
 	const char *commit;
-	const char *directory; /* of the specs; a commit without it declares nothing */
-	/*
-	 * Stack name -> the file that declared it so far, or NULL. Of several files
-	 * that claim a name, that one keeps it; without one, none gets it.
-	 */
-	const struct pairs *incumbents;
-	const struct host_limits *limits;	    /* or NULL, away from a host */
-	struct source_cache *cache;		    /* or NULL */
+	const char *directory;		  /* of the specs; a commit without it declares nothing */
+	const struct pairs *incumbents;	  /* see source/incumbents.h; or NULL */
+	const struct host_limits *limits; /* or NULL, away from a host */
+	struct source_cache *cache;	  /* or NULL */
 	const struct recorded_stacks *recorded;	    /* to find renames in the history; or NULL */
 	const struct pairs *pins;		    /* as in struct locator */
 	struct signature_checks *checks;	    /* likewise */

@@ -1,5 +1,6 @@
 #include "source/parent.h"
 
+#include "spec/stack/audience.h"
 #include "spec/stack/gateways.h"
 
 int parent_read(struct repo *repo, const struct source_query *query, const struct release *now,
@@ -32,6 +33,7 @@ void parent_apply_bounds(const struct config *config, const struct stack *parent
 	const struct bounds bounds = parent ? bounds_of_parent(parent) :
 					      bounds_of_children(children);
 
+	audience_assign(draft, children);
 	gateways_assign(draft, &children->gateways, cuts);
 	bounds_apply(&bounds, &config->limits, draft, cuts);
 	terms_of_child(terms, children, &bounds.capacity);

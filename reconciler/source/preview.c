@@ -7,6 +7,7 @@
 #include "source/parent.h"
 #include "source/preview_name.h"
 #include "spec/stack/children.h"
+#include "spec/stack/domains.h"
 #include "spec/stack/inherit.h"
 #include "spec/stack/link_ports.h"
 
@@ -204,6 +205,26 @@ static bool asks_other_children(const struct preview *preview)
 	return preview->declared->children.allowed && !json_equal(older, newer);
 }
 
+/*
+ * A draft of a stack that is written out whole. Its domains, and the `access` of a parent, are
+ * meant for the stack on the main branch, so their loss is no cut.
+ */
+static struct stack *draft_whole(const struct preview *preview, struct cuts *cuts)
+{
+	const struct stack *declared = preview->declared, *parent = preview->parent;
+	struct stack *draft = stack_draft(declared);
+
+	domains_drop(draft);
+	if (parent && (text_equal(declared->name, parent->name) ||
+		       text_equal(declared->renamed_from, parent->name)))
+		draft->access = AUDIENCE_ABSENT;
+	if (preview->change && asks_other_children(preview))
+		cuts_add(cuts, "children",
+			 "'children' has changed, but only that of the main branch applies");
+	bounds_cut_unique(draft, cuts);
+	return draft;
+}
+
 static bool make_draft(struct preview *preview, struct cuts *cuts)
 {
 	const struct stack *parent = preview->basis_parent;
@@ -214,13 +235,8 @@ static bool make_draft(struct preview *preview, struct cuts *cuts)
 							(struct position){ 1, 1 } };
 	scoped(problems) problems = { 0 };
 	struct report report = { .file = preview->file, .problems = &problems };
-	owned(stack) whole = declared->parent ? NULL : stack_draft(declared);
+	owned(stack) whole = declared->parent ? NULL : draft_whole(preview, cuts);
 
-	if (whole && preview->change && asks_other_children(preview))
-		cuts_add(cuts, "children",
-			 "'children' has changed, but only that of the main branch applies");
-	if (whole)
-		bounds_cut_unique(whole, cuts);
 	preview->draft = whole ? inherit_defaults(&inheritance, whole, &report) :
 				 inherit(&inheritance, root, declared->name, &report);
 	if (problems.count > 0)

@@ -4,6 +4,7 @@
 #include "git/ancestry.h"
 #include "git/merge.h"
 #include "model/record.h"
+#include "source/incumbents.h"
 #include "source/preview_retain.h"
 #include "source/repo_proposal.h"
 #include "spec/stack/sources.h"
@@ -53,8 +54,7 @@ static int read_merged(struct repo *repo, const struct proposal_query *query, co
 					query->cache,	   .pins = &followed };
 
 	sources_list_followed(query->main, &followed);
-	list_each (entry, &query->main->releases)
-		pairs_set(&incumbents, entry->key, ((const struct release *)entry->value)->file);
+	incumbents_add_all(&incumbents, &query->main->releases);
 	if (text_equal(base, query->main->revision))
 		return source_read_commit(repo, &reading, out, err);
 	if (repo_merge(repo, query->main->revision, query->pull->head, &merge, err) < 0)

@@ -1,6 +1,7 @@
 #include "source/resolution.h"
 
 #include "base/text.h"
+#include "spec/stack/audience.h"
 #include "spec/stack/bounds.h"
 #include "spec/stack/build.h"
 #include "spec/stack/egress.h"
@@ -16,8 +17,10 @@ static void apply_bounds(struct stack *draft, const struct stack *parent,
 	const struct bounds bounds = parent ? bounds_of_parent(parent) : (struct bounds){ 0 };
 	scoped(cuts) cuts = { 0 };
 
-	if (parent)
+	if (parent) {
+		audience_assign(draft, &parent->children);
 		gateways_assign(draft, &parent->children.gateways, &cuts);
+	}
 	bounds_apply(parent ? &bounds : NULL, limits, draft, &cuts);
 	cuts_refuse(&cuts, asked, report);
 }
@@ -115,11 +118,13 @@ static void resolve(struct resolution *resolution, const struct resolution_query
 
 char *resolution_limits_key(const struct host_limits *limits)
 {
-	owned(json) mark = limits ? json_pack("[Iooob]", (json_int_t)limits->max_ttl_s,
-					      capacity_to_numbers(&limits->capacity),
-					      json_from_strings(&limits->egress),
-					      json_from_strings(&limits->etc), limits->root) :
-				    json_array();
+	owned(json) mark = limits ?
+				   json_pack("[Iooobbs?s?]", (json_int_t)limits->max_ttl_s,
+					     capacity_to_numbers(&limits->capacity),
+					     json_from_strings(&limits->egress),
+					     json_from_strings(&limits->etc), limits->root,
+					     limits->has_front, limits->console_name, limits->url) :
+				   json_array();
 
 	return json_canonical(mark);
 }

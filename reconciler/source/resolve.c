@@ -3,6 +3,9 @@
 #include <assert.h>
 
 #include "base/text.h"
+#include "source/domain_claims.h"
+#include "source/incumbents.h"
+#include "source/invalid_access.h"
 #include "source/invalid_parent.h"
 #include "source/link_resolution.h"
 #include "spec/stack/cross_checks.h"
@@ -77,9 +80,7 @@ static struct problem *reject(struct resolver *resolver, struct claim claim, cha
 
 static const char *owner_file(const struct resolver *resolver, const char *name)
 {
-	const struct pairs *incumbents = resolver->query->incumbents;
-
-	return incumbents ? pairs_get(incumbents, name) : NULL;
+	return incumbent_file(resolver->query->incumbents, name);
 }
 
 /* Of several claims, one wins only if it alone is from the file that has had the name so far. */
@@ -480,6 +481,9 @@ int resolve_files(const struct resolve_query *query, struct desired *desired, st
 			add_releases(&resolver, candidate, desired);
 	add_parents(&resolver, desired);
 	link_resolution_apply(query->files, desired);
+	domain_claims_decide(query->files, query->incumbents, desired);
+	if (query->limits && query->limits->has_front)
+		invalid_access_find(query->files, desired);
 	problems_sort_unique(&desired->problems);
 	return 0;
 }

@@ -25,6 +25,9 @@ static const struct {
 	{ "secrets", WORKER "secrets: {KEY: host}" },
 	{ "links", WORKER "links: {pay: billing/api}" },
 	{ "services.allow", "services: {w: {command: run, port: 80, allow: [shop]}}" },
+	{ "services.domains",
+	  "services: {w: {type: web, command: run, port: 80, domains: [a.test]}}" },
+	{ "access", "services: {w: {type: web, command: run, port: 80}}\naccess: team" },
 	{ "github", WORKER "github: {contents: read}" },
 	{ "control", WORKER "control: true" },
 	{ "etc", WORKER "etc: [php]" },
@@ -35,6 +38,7 @@ static const struct {
 	{ "children.egress", WORKER "children: {max_ttl: 1h, egress: [a.test:1]}" },
 	{ "children.gateways", WORKER "children: {max_ttl: 1h, gateways: " GATEWAYS "}" },
 	{ "children.root", WORKER "children: {max_ttl: 1h, root: true}" },
+	{ "children.access", WORKER "children: {max_ttl: 1h, access: team}" },
 };
 
 static void expect_cut(const char *key, const char *text)

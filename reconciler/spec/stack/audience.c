@@ -36,3 +36,9 @@ bool stack_is_private(const struct stack *stack)
 		return !stack_is_lasting(stack);
 	return stack->access == AUDIENCE_TEAM;
 }
+
+void audience_assign(struct stack *draft, const struct children *children)
+{
+	if (draft->access == AUDIENCE_ABSENT)
+		draft->access = children->access;
+}

@@ -3,9 +3,11 @@
 #include <assert.h>
 
 #include "base/text.h"
+#include "spec/stack/audience.h"
 #include "spec/stack/children.h"
 #include "spec/stack/data_policies.h"
 #include "spec/stack/document.h"
+#include "spec/stack/front_cutters.h"
 
 struct bounds bounds_of_children(const struct children *children)
 {
@@ -18,6 +20,7 @@ struct bounds bounds_of_children(const struct children *children)
 		.gateways = &children->gateways,
 		.github = &children->github,
 		.root = children->root,
+		.access = children->access == AUDIENCE_PUBLIC ? NULL : &children->access,
 	};
 }
 
@@ -48,6 +51,7 @@ struct bounds bounds_of_declaration(const struct stack *declared, struct strings
 		.github = &declared->github,
 		.etc = &declared->etc,
 		.namesakes = declared,
+		.access = stack_is_private(declared) ? &declared->access : NULL,
 	};
 }
 
@@ -57,7 +61,8 @@ static struct bounds bounds_of_host(const struct host_limits *limits)
 				.capacity = limits->capacity,
 				.egress = &limits->egress,
 				.etc = &limits->etc,
-				.root = limits->root };
+				.root = limits->root,
+				.host = limits };
 }
 
 /* The keys that grant something, each with what bounds it. */
@@ -75,6 +80,8 @@ static const struct {
 	{ "secrets", cut_secrets },
 	{ "links", cut_links },
 	{ "services.allow", cut_service_allow },
+	{ "services.domains", cut_service_domains },
+	{ "access", cut_access },
 	{ "github", cut_github },
 	{ "control", cut_control },
 	{ "etc", cut_etc },
@@ -85,6 +92,7 @@ static const struct {
 	{ "children.egress", cut_children_egress },
 	{ "children.gateways", cut_children_gateways },
 	{ "children.root", cut_children_root },
+	{ "children.access", cut_children_access },
 };
 
 /* Every other key. List a new one here only if a stranger's pull request may set it freely. */
@@ -155,9 +163,6 @@ static const char *const plain_keys[] = {
 	"children.secrets",
 	"children.max",
 	"children.github",
-	"access",
-	"children.access",
-	"services.domains",
 };
 
 void bounds_list_grant_keys(struct strings *paths)

@@ -10,6 +10,11 @@ void cuts_add(struct cuts *cuts, const char *path, const char *format, ...)
 	cut->message = TEXT_FROM_ARGUMENTS(format);
 }
 
+void cuts_hint(struct cuts *cuts, const char *hint)
+{
+	cuts->items[cuts->count - 1].hint = hint;
+}
+
 void cuts_refuse(const struct cuts *cuts, const struct yaml_node *document, struct report *report)
 {
 	list_each (cut, cuts) {
@@ -19,11 +24,13 @@ void cuts_refuse(const struct cuts *cuts, const struct yaml_node *document, stru
 			owner = value;
 			value = yaml_node_get(owner, *key);
 		}
-		if (owner && value)
-			report_at(report,
-				  yaml_node_key_position(owner,
-							 cut->path.items[cut->path.count - 1]),
-				  "%s", cut->message);
+		if (!owner || !value)
+			continue;
+		report_at(report,
+			  yaml_node_key_position(owner, cut->path.items[cut->path.count - 1]), "%s",
+			  cut->message);
+		if (cut->hint)
+			report_hint(report, "%s", cut->hint);
 	}
 }
 

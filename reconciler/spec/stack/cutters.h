@@ -2,6 +2,7 @@
 #pragma once
 
 #include "spec/stack/cuts.h"
+#include "spec/stack/host_limits.h"
 #include "spec/stack/stack.h"
 
 /* Its pointers refer into the stack or the `children` that it was made from. */
@@ -21,6 +22,8 @@ struct bounds {
 	const struct strings *etc;	   /* NULL allows all */
 	bool root;			   /* every service may be root */
 	const struct stack *namesakes;	   /* or else those that are root in this one; or NULL */
+	const enum audience *access; /* what replaces that of a public stack; NULL allows public */
+	const struct host_limits *host; /* set if they are the host's limits */
 };
 
 struct cutter {

@@ -9,6 +9,7 @@
 #include "spec/stack/children.h"
 #include "spec/stack/cross_checks.h"
 #include "spec/stack/data_policies.h"
+#include "spec/stack/domains.h"
 #include "spec/stack/egress.h"
 #include "spec/stack/env.h"
 #include "spec/stack/etc.h"
@@ -76,6 +77,7 @@ static void finish_stack(const struct field_context *context, const struct yaml_
 		report_at(context->report, yaml_node_key_position(node, "backup"),
 			  "a child cannot have 'backup'");
 	cross_check_services(context, node, stack);
+	domains_check(context, node, stack);
 	if (!context->partial) {
 		secrets_check_env(context->report, node, stack);
 		build_check_sources(context->report, node, stack);

@@ -10,6 +10,7 @@
 #include "spec/stack/children.h"
 #include "spec/stack/data_policies.h"
 #include "spec/stack/document.h"
+#include "spec/stack/domains.h"
 #include "spec/stack/env.h"
 #include "spec/stack/gateways.h"
 #include "spec/stack/links.h"
@@ -74,6 +75,7 @@ static struct stack *inheritable_part(const struct stack *parent)
 	strings_release(&draft->egress);
 	gateways_release(&draft->gateways);
 	links_clear(&draft->links);
+	domains_drop(draft);
 	pairs_release(&draft->github);
 	children_clear(&draft->children);
 	draft->checkpoints = (struct checkpoint_policy){ 0 };
@@ -83,7 +85,6 @@ static struct stack *inheritable_part(const struct stack *parent)
 		list_each (extra, &service->ports)
 			extra->publish.port = 0;
 		strings_release(&service->allow);
-		strings_release(&service->domains);
 	}
 	return draft;
 }

@@ -305,10 +305,22 @@ static void drop_unresolved(struct pairs *env, const struct pairs *known)
 	}
 }
 
+void secrets_drop_unresolved_env(struct stack *draft)
+{
+	scoped(pairs) known = { 0 };
+
+	list_known_names(draft, NULL, &known);
+	drop_unresolved(&draft->env, &known);
+	drop_unresolved(&draft->build.env, &known);
+	list_each (service, &draft->services) {
+		drop_unresolved(&service->env, &known);
+		drop_unresolved(&service->build.env, &known);
+	}
+}
+
 void secrets_drop(struct stack *draft, const char *name)
 {
 	owned(char) key = text_copy(name);
-	scoped(pairs) known = { 0 };
 
 	list_each (secret, &draft->secrets) {
 		if (!text_equal(secret->name, key))
@@ -321,14 +333,10 @@ void secrets_drop(struct stack *draft, const char *name)
 		break;
 	}
 	strings_remove(&draft->build.secrets, key);
-	list_known_names(draft, NULL, &known);
-	drop_unresolved(&draft->env, &known);
-	drop_unresolved(&draft->build.env, &known);
 	list_each (service, &draft->services) {
 		strings_remove(&service->secrets.names, key);
 		strings_remove(&service->build.secrets, key);
 		mounts_drop_secret(&service->mounts, key);
-		drop_unresolved(&service->env, &known);
-		drop_unresolved(&service->build.env, &known);
 	}
+	secrets_drop_unresolved_env(draft);
 }

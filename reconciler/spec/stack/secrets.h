@@ -19,3 +19,5 @@ void secrets_check_env(struct report *report, const struct yaml_node *root,
 		       const struct stack *stack);
 /* Takes a secret from a draft, and with it the variables and mounts that use it. */
 void secrets_drop(struct stack *draft, const char *name);
+/* Removes the variables that use a secret or a service's URL which the draft has lost. */
+void secrets_drop_unresolved_env(struct stack *draft);

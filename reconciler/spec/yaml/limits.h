@@ -30,6 +30,7 @@ enum {
 	LIMIT_MOUNTS = 50, /* of a service */
 	LIMIT_PORTS = 20,  /* of a service, besides its `port` */
 	LIMIT_LINKS = 50,
+	LIMIT_DOMAINS = 50, /* of a stack */
 	LIMIT_REPOS = 1000,
 	LIMIT_SECRETS = 200,
 	LIMIT_SECRET_NAME_LENGTH = 128,

@@ -1,6 +1,7 @@
 /* paddock doctor */
 #include "base/text.h"
 #include "cli/cli.h"
+#include "node/front/front_checks.h"
 #include "node/machine/storage_checks.h"
 
 static const char *const level_names[] = {
@@ -47,6 +48,7 @@ static int run(const struct invocation *cli, struct error *err)
 		return -1;
 	requirements_check(cli->data_dir, config.runtime, &findings);
 	storage_checks_add(cli->data_dir, &config, &findings);
+	front_checks_add(cli->data_dir, &config, &findings);
 	list_each (finding, &findings)
 		failures += finding->level == FINDING_FAILED;
 	if (cli->json)

@@ -7,9 +7,6 @@
 #include "base/text.h"
 #include "identity/jwt.h"
 
-/* A stack's tokens have its name as their issuer, and no name has a dot. */
-#define ISSUER "paddock.api"
-
 /*
  * The file has version 2 only while it has a viewer or a key that expires. A release that knows
  * only version 1 then refuses it, and does not take those keys for lasting ones of agents.
@@ -197,8 +194,8 @@ int keyring_by_token(const struct keyring *keyring, const char *token, const str
 		     struct error *err)
 {
 	const struct jwt_requirements required = { .key = keyring->signing_secret,
-						   .issuer = ISSUER,
-						   .audience = ISSUER,
+						   .issuer = API_TOKEN_ISSUER,
+						   .audience = API_TOKEN_ISSUER,
 						   .now = clock_now() };
 	owned(json) claims = NULL;
 
@@ -214,8 +211,8 @@ int keyring_by_token(const struct keyring *keyring, const char *token, const str
 int keyring_issue(const struct keyring *keyring, const struct api_key *key, int64_t expires,
 		  char **token, struct error *err)
 {
-	owned(json) claims = json_pack("{ss ss sI sI}", "iss", ISSUER, "sub", key->id, "iat",
-				       (json_int_t)clock_now(), "exp", (json_int_t)expires);
+	owned(json) claims = json_pack("{ss ss sI sI}", "iss", API_TOKEN_ISSUER, "sub", key->id,
+				       "iat", (json_int_t)clock_now(), "exp", (json_int_t)expires);
 
 	return jwt_issue(claims, keyring->signing_secret, token, err);
 }

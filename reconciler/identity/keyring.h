@@ -10,6 +10,8 @@
 #include "identity/rights.h"
 
 #define API_KEY_PREFIX "paddock_"
+/* A stack's tokens have its name as their issuer, and no name has a dot. */
+#define API_TOKEN_ISSUER "paddock.api"
 
 struct api_key {
 	char *name;

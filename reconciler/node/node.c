@@ -11,6 +11,7 @@
 #include "node/caps/usage.h"
 #include "node/checkpoint/copies.h"
 #include "node/file_observer.h"
+#include "node/front/caddy_keeper.h"
 #include "node/image/pinned.h"
 #include "node/image_collector.h"
 #include "node/machine/connect.h"
@@ -44,11 +45,13 @@ struct node {
 	struct worker *connecting; /* the worker that is making systemd ready, or NULL */
 	struct alarm reconnect;	   /* starts the next such worker */
 	struct image_collector *images;
+	struct caddy_keeper *caddy;
 	bool prefers_pool;
 };
 
 static void disconnect(struct node *node)
 {
+	caddy_keeper_set_host(node->caddy, NULL);
 	file_observer_free(take(node->files));
 	if (node->observer)
 		observer_free(take(node->observer));
@@ -90,6 +93,7 @@ static int attach(struct node *node, const json_t *connected, struct error *err)
 		return -1;
 	}
 	node->files = file_observer_new(node->host, events, on_use, node);
+	caddy_keeper_set_host(node->caddy, node->host);
 	return 0;
 }
 
@@ -148,6 +152,7 @@ int node_open(struct loop *loop, const char *data_dir, const struct config *conf
 
 	*node = (struct node){ loop, text_copy(data_dir), config, records };
 	node->images = image_collector_new(loop, node->data_dir, records);
+	node->caddy = caddy_keeper_new(loop, node->data_dir, config);
 	alarm_init(&node->reconnect, loop_events(loop), on_reconnect, node);
 
 	int connected = connect_at_start(node, err);
@@ -166,6 +171,7 @@ void node_free(struct node *node)
 	worker_free(node->connecting);
 	image_collector_free(node->images);
 	disconnect(node);
+	caddy_keeper_free(node->caddy);
 	alarm_release(&node->reconnect);
 	free(node->data_dir);
 	free(node);
@@ -370,4 +376,14 @@ int node_set_github_token(struct node *node, const struct record *record, const 
 void node_collect_images(struct node *node)
 {
 	image_collector_pass(node->images);
+}
+
+void node_keep_front(struct node *node)
+{
+	caddy_keeper_begin(node->caddy);
+}
+
+const struct error *node_front_failure(const struct node *node)
+{
+	return caddy_keeper_failure(node->caddy);
 }

@@ -107,3 +107,11 @@ int node_set_github_token(struct node *node, const struct record *record, const 
  * after a crash they are those of the last flush.
  */
 void node_collect_images(struct node *node);
+
+/*
+ * From now on, keeps Caddy running as the host's `front` says, or removes it if there is no such
+ * key. Call it once the sites' files are up to date. Further calls do nothing.
+ */
+void node_keep_front(struct node *node);
+/* Why Caddy does not run as it should, or NULL. */
+const struct error *node_front_failure(const struct node *node);

@@ -22,6 +22,7 @@ enum {
 	USER_SKOPEO,		/* has the registry logins, which umoci must not reach */
 	USER_LOG_SEARCH,	/* matches a caller's regular expression against logs */
 	USER_AGE,		/* reads encrypted secrets, which a pull request can bring */
+	USER_FRONT,		/* Caddy; node/units/stacks/paddock_front.service has its number */
 	/* Each process that serves /mcp has its own, so that it cannot signal another key's. */
 	USER_MCP_FIRST = 2000201,
 	USER_MCP_LAST = 2000264,

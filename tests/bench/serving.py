@@ -8,7 +8,7 @@ import urllib.parse
 
 import usage
 from harness import fetch, processes
-from harness.front import Nginx
+from harness.web_servers import Nginx
 from harness.traffic import ask, connect, sample
 from site_under_test import PAGE, spec
 from stopwatch import PORTS, in_turn, now_ms, spin_until

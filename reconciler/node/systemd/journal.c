@@ -492,6 +492,18 @@ char *journal_start_failure(const char *data_dir, const char *invocation)
 	return NULL;
 }
 
+char *journal_last_line(const char *data_dir, const char *identifier, int64_t since_us)
+{
+	owned(char) match = text_format(IDENTIFIER "=%s", identifier);
+	owned(journal) journal = NULL;
+
+	if (open_journal(data_dir, &journal) < 0 || sd_journal_add_match(journal, match, 0) < 0 ||
+	    sd_journal_seek_tail(journal) < 0 || sd_journal_previous(journal) <= 0 ||
+	    entry_time_us(journal) < since_us)
+		return NULL;
+	return read_text(journal);
+}
+
 json_t *journal_line_to_json(const struct journal_line *line)
 {
 	return json_pack("{so sI so so}", "time", json_moment(line->time_us / 1000000), "time_us",

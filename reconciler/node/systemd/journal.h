@@ -67,6 +67,8 @@ void journal_catch_up(const struct host *host);
  * for the caller to free. Otherwise NULL.
  */
 char *journal_start_failure(const char *data_dir, const char *invocation);
+/* The last line with that identifier since a time, for the caller to free; or NULL. */
+char *journal_last_line(const char *data_dir, const char *identifier, int64_t since_us);
 
 /* {time, time_us, label, text} */
 json_t *journal_line_to_json(const struct journal_line *line);

@@ -160,6 +160,9 @@ static int parse_config(const char *path, const struct buffer *contents, struct 
 		strings_add(&config->limits.repos, repo->name);
 	config->limits.has_front = config->front.on;
 	config->limits.console_name = url_host_name(config->console.url);
+	if (problems.count == 0 && trees.count > 0)
+		front_config_check(&config->front, config->limits.url, config->limits.console_name,
+				   trees.items->root, &report);
 	problems_sort(&problems);
 	return problems.count > 0 ? problem_to_error(&problems.items[0], err) : 0;
 }
@@ -201,6 +204,15 @@ char *config_console_url(const struct config *config)
 	if (config->console.url || !config->listen)
 		return text_copy(config->console.url);
 	return text_format("%s://%s", config->tls.cert_file ? "https" : "http", config->listen);
+}
+
+char *config_front_url(const struct config *config, const char *name)
+{
+	const char *pattern = config->limits.url;
+	unsigned port = pattern ? url_port(pattern) : front_address_port(config->front.https);
+
+	return port && port != FRONT_HTTPS_PORT ? text_format("https://%s:%u", name, port) :
+						  text_format("https://%s", name);
 }
 
 json_t *config_schema(void)

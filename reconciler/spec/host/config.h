@@ -59,6 +59,11 @@ void config_release(struct config *config);
 
 /* Where browsers reach the console, for the caller to free. NULL if none can. */
 char *config_console_url(const struct config *config);
+/*
+ * Where browsers reach a host name of the front, for the caller to free. The port is that of `url`,
+ * which a router may pass on to another, and without `url` that of `front.https`.
+ */
+char *config_front_url(const struct config *config, const char *name);
 
 /* The JSON Schema of the file. */
 json_t *config_schema(void);

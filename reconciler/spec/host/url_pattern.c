@@ -1,6 +1,7 @@
 #include "spec/host/url_pattern.h"
 
 #include <ctype.h>
+#include <fnmatch.h>
 #include <string.h>
 
 #include "base/buffer.h"
@@ -9,7 +10,6 @@
 
 #define STACK "{stack}"
 #define SERVICE "{service}"
-#define EXAMPLE "https://" SERVICE "--" STACK ".preview.example.com"
 #define HOST_CHARACTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789.-"
 
 enum { DNS_LABEL_MAX = 63, DNS_NAME_MAX = 253 };
@@ -88,7 +88,7 @@ static int refine_pattern(char **pattern, struct error *err)
 
 	if (fault) {
 		error_set(err, FAULT_INPUT, "%s", fault);
-		return error_hint(err, "for example \"" EXAMPLE "\"");
+		return error_hint(err, "for example \"" URL_PATTERN_EXAMPLE "\"");
 	}
 	while (text_ends_with(*pattern, "/"))
 		*strrchr(*pattern, '/') = '\0';
@@ -112,4 +112,41 @@ char *url_host_name(const char *url)
 	for (char *letter = name; letter && *letter; letter++)
 		*letter = (char)tolower((unsigned char)*letter);
 	return name;
+}
+
+unsigned url_port(const char *url)
+{
+	const char *tail = after_scheme(url) + strcspn(after_scheme(url), ":/");
+
+	return *tail == ':' ? (unsigned)strtoul(tail + 1, NULL, 10) : 0;
+}
+
+/* No name of a stack or a port has a dot, or two dashes in a row. */
+bool url_pattern_is_ambiguous(const char *pattern)
+{
+	for (const char *end = strchr(pattern, '}'); end; end = strchr(end + 1, '}')) {
+		size_t length = strcspn(end, "{");
+
+		if (end[length] && !memchr(end, '.', length) && !memmem(end, length, "--", 2))
+			return true;
+	}
+	return false;
+}
+
+bool url_pattern_can_give(const char *pattern, const char *name)
+{
+	static const char any_name[] = "[a-z]*([a-z0-9-])";
+	owned(char) glob = substitute(after_scheme(pattern), any_name, any_name);
+
+	glob[strcspn(glob, ":/")] = '\0';
+	return fnmatch(glob, name, FNM_EXTMATCH | FNM_CASEFOLD) == 0;
+}
+
+char *url_pattern_wildcard(const char *pattern)
+{
+	const char *dot = strchr(pattern, '.');
+	owned(char) url = dot && !strchr(dot, '{') ? text_format("https://%s", dot + 1) : NULL;
+	owned(char) parent = url_host_name(url);
+
+	return parent ? text_format("*.%s", parent) : NULL;
 }

@@ -1,117 +1,102 @@
-"""The real nginx and Caddy in front of a host, with the configurations of examples/proxy.
-
-Only the address and the data directory are replaced. Each runs as `nobody`, and no name is
-looked up: a request goes to the loopback port, with the URL's name as its Host.
-"""
-import os
+"""A host's `front`, as a visitor meets it. It is on loopback, and no name is looked up."""
+import http.client
+import json
 import socket
+import ssl
 import urllib.parse
 
-from .paths import EXAMPLES
 from .waiting import PATIENCE_S, wait_until
-from .web import accepts, fetch, free_port
-
-NOBODY = 65534
-
-NGINX_MAIN = """
-daemon off;
-pid nginx.pid;
-events {}
-http {
-    access_log off;
-    client_body_temp_path body;
-    proxy_temp_path proxy;
-    fastcgi_temp_path fastcgi;
-    scgi_temp_path scgi;
-    uwsgi_temp_path uwsgi;
-    # As in Debian's own configuration, another site takes the names that do not match.
-    server { listen 127.0.0.1:%d default_server; return 404; }
-    %s
-}
-"""
-CADDY_MAIN = """{
-    admin off
-    default_bind 127.0.0.1
-    http_port %d
-}
-%s
-"""
-
-
-def _replace(text, old, new):
-    assert old in text
-    return text.replace(old, new)
+from .web import Reply, accepts, free_port
 
 
 class Front:
-    def __init__(self, directory, spawn):
+    """`paddock = make_paddock(**front.host_file()).start()`, then `front.fetch(front.url(...))`."""
+
+    def __init__(self, directory):
         self.directory = directory
-        self.spawn = spawn
-        self.port = free_port()
-        self.url = f"http://{{service}}--{{stack}}.preview.example.com:{self.port}"
+        self.http_port = free_port()
+        self.https_port = wait_until(
+            lambda: (port := free_port()) != self.http_port and port, "another port is free")
+        self.pattern = self.origin("{service}--{stack}.preview.test")
+        self.console_url = self.origin("console.paddock.test")
+        self.roots = []
 
-    def serve(self, paddock):
-        example = (EXAMPLES / "proxy" / self.example).read_text()
-        return self._start(self.complete(_replace(example, "/var/lib/paddock", str(paddock.data))))
+    def origin(self, name):
+        return f"https://{name}:{self.https_port}"
 
-    def serve_api(self, paddock):
-        """Passes every request for 127.0.0.1 to the host's `listen`, with the server's defaults."""
-        return self._start(self.for_api(paddock.config["listen"]))
+    def url(self, stack, service):
+        return self.pattern.format(stack=stack, service=service)
 
-    def _start(self, text):
-        self.directory.mkdir()
-        config = self.directory / self.example
-        config.write_text(text)
-        config.chmod(0o644)
-        os.chown(self.directory, NOBODY, NOBODY)
-        server = self.spawn(self.argv(config), user=NOBODY, group=NOBODY, extra_groups=[],
-                            env={"HOME": str(self.directory)}, cwd=self.directory)
+    def host_file(self, pebble=None, **keys):
+        """The keys url, front and console. Further keys go into `front`."""
+        if pebble:
+            self.roots.append(pebble.root_certificate)
+        return {"url": self.pattern, "console": {"url": self.console_url},
+                "front": {"http": f"127.0.0.1:{self.http_port}",
+                          "https": f"127.0.0.1:{self.https_port}",
+                          **(pebble.keys if pebble else {"tls": "internal"}), **keys}}
 
-        def listens():
-            assert server.poll() is None, f"the server refuses {self.example}"
-            return accepts(self.port)
+    def wait(self):
+        wait_until(lambda: accepts(self.https_port) and accepts(self.http_port), "Caddy listens")
 
-        wait_until(listens, "the web server listens")
-        return self
+    def root_certificate(self, paddock):
+        """The file with the root of `tls: internal`, once Caddy listens. `fetch` then trusts it."""
+        path = paddock.data / "front/caddy/pki/authorities/local/root.crt"
+        self.wait()
+        wait_until(lambda: path.exists() and path.read_text(), "Caddy has made its authority")
+        if path not in self.roots:
+            self.roots.append(path)
+        return path
 
-    def fetch(self, url, path="/", headers=None, **options):
-        """`url` is one that Paddock reports."""
-        headers = {"Host": urllib.parse.urlsplit(url).netloc, **(headers or {})}
-        return fetch(f"http://127.0.0.1:{self.port}", path, headers=headers, **options)
+    def connect(self, name):
+        """A TLS connection whose certificate has been verified for the name."""
+        if not self.roots:
+            self._trust_hosts()
+        context = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
+        for root in self.roots:
+            context.load_verify_locations(root)
+        plain = socket.create_connection(("127.0.0.1", self.https_port), PATIENCE_S)
+        return context.wrap_socket(plain, server_hostname=name)
 
-    def get(self, url, path="/"):
-        reply = self.fetch(url, path)
+    def _trust_hosts(self):
+        self.wait()
+        self.roots += wait_until(
+            lambda: [path for path in
+                     self.directory.glob("*/data/front/caddy/pki/authorities/local/root.crt")
+                     if path.read_text()], "Caddy has made its authority")
+
+    def open(self, url, headers=None, method="GET", body=None):
+        """The response, with its body unread. `headers` is a dict, or a list of pairs."""
+        parts = urllib.parse.urlsplit(url)
+        pairs = list(headers.items() if isinstance(headers, dict) else headers or [])
+        if isinstance(body, dict):
+            body = json.dumps(body)
+            pairs.append(("Content-Type", "application/json"))
+        if body is not None:
+            body = body.encode() if isinstance(body, str) else body
+            pairs.append(("Content-Length", len(body)))
+        if "Host" not in dict(pairs):
+            pairs.append(("Host", parts.netloc))
+        connection = http.client.HTTPConnection("127.0.0.1", self.http_port, timeout=PATIENCE_S)
+        if parts.scheme == "https":
+            connection.sock = self.connect(parts.hostname)
+        connection.putrequest(method, (parts.path or "/") + (parts.query and f"?{parts.query}"),
+                              skip_host=True, skip_accept_encoding=True)
+        for name, value in pairs:
+            connection.putheader(name, value)
+        connection.endheaders(body)
+        response = connection.getresponse()
+        # The response keeps the socket open for as long as it needs it.
+        if connection.sock:
+            connection.sock.close()
+        return response
+
+    def fetch(self, url, headers=None, method="GET", body=None):
+        """Verifies the certificate, and follows no redirect."""
+        with self.open(url, headers, method, body) as response:
+            return Reply(response.status, response.headers, response.read())
+
+    def get(self, url, headers=None):
+        reply = self.fetch(url, headers)
         assert reply.status == 200, reply
         return reply.text
-
-    def connect(self):
-        return socket.create_connection(("127.0.0.1", self.port), PATIENCE_S)
-
-
-class Nginx(Front):
-    example = "nginx.conf"
-
-    def complete(self, text):
-        text = _replace(text, "listen 80;\n    listen [::]:80;", f"listen 127.0.0.1:{self.port};")
-        return NGINX_MAIN % (self.port, text)
-
-    def for_api(self, address):
-        return NGINX_MAIN % (self.port, "server { listen 127.0.0.1:%d; server_name 127.0.0.1; "
-                             "location / { proxy_pass http://%s; } }" % (self.port, address))
-
-    def argv(self, config):
-        return ["/usr/sbin/nginx", "-p", self.directory, "-e", "stderr", "-c", config,
-                "-g", "error_log stderr;"]
-
-
-class Caddy(Front):
-    example = "Caddyfile"
-
-    def complete(self, text):
-        return CADDY_MAIN % (self.port, text)
-
-    def for_api(self, address):
-        return self.complete(f"http://127.0.0.1 {{\n reverse_proxy {address}\n}}")
-
-    def argv(self, config):
-        return ["/usr/bin/caddy", "run", "--config", config]

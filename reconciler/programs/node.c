@@ -9,6 +9,7 @@
 #include "node/detached/ports.h"
 #include "node/detached/reading.h"
 #include "node/detached/start.h"
+#include "node/front/caddy_unit.h"
 #include "node/inspect/api_exec.h"
 #include "node/inspect/checkout_commits.h"
 #include "node/inspect/disk_use.h"
@@ -49,6 +50,7 @@ int main(void)
 {
 	static const struct worker_handler handlers[] = {
 		{ CONNECT_REQUEST, connect_handle },
+		{ CADDY_REQUEST, caddy_unit_handle },
 		{ "exec", api_exec_handle },
 		{ "exec-stream", api_exec_stream_handle },
 		{ "detach", detached_start_handle },

@@ -9,6 +9,7 @@
 #include "backups/backups.h"
 #include "base/log.h"
 #include "base/text.h"
+#include "front/front.h"
 #include "ledger/packer.h"
 #include "ledger/reserve.h"
 #include "model/layout.h"
@@ -65,11 +66,14 @@ static void pass(void *context)
 
 	node_pass(parts->node);
 	tracker_pass(parts->tracker);
+	/* Before, so that a site is private before its stack is; after, for the new records. */
+	front_pass(parts->front);
 	command_table_pass(parts->commands);
 	/* Before, for the tokens that operations wait for; after, for the records that changed. */
 	github_tokens_pass(all->github_tokens);
 	scheduler_pass(parts->scheduler);
 	github_tokens_pass(all->github_tokens);
+	front_pass(parts->front);
 	runs_pass(parts->runs);
 	backups_pass(parts->backups);
 	upkeep_pass(parts->upkeep);
@@ -93,6 +97,7 @@ static void start_parts(struct reconciler *all)
 
 	all->forge = forge_queue_new(loop_events(loop), &setup->config->forge, &setup->remote);
 	parts->tracker = tracker_new(loop, setup, ledger, all->forge);
+	parts->front = front_new(loop, setup, ledger, node, parts->tracker);
 	all->github_tokens = github_tokens_new(loop, setup, ledger, node);
 	parts->scheduler = scheduler_new(loop, setup, ledger, node, parts->tracker,
 					 all->github_tokens);
@@ -139,6 +144,7 @@ static void stop_parts(struct reconciler *all)
 	scheduler_free(take(parts->scheduler));
 	backups_free(take(parts->backups));
 	github_tokens_free(take(all->github_tokens));
+	front_free(take(parts->front));
 	tracker_free(parts->tracker);
 	forge_queue_free(take(all->forge));
 	upkeep_free(take(parts->upkeep));

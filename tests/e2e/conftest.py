@@ -12,12 +12,13 @@ import pytest
 pytest.register_assert_rewrite("harness")
 
 from harness import Paddock, Repository, processes  # noqa: E402
-from harness.front import Caddy, Nginx  # noqa: E402
+from harness.front import Front  # noqa: E402
 from harness.gitea import Gitea, gitea_server  # noqa: E402
 from harness.github import GitHub  # noqa: E402
 from harness.paddock import STORAGE  # noqa: E402
 from harness.registry import Registry  # noqa: E402
 from harness.restic import Restic  # noqa: E402
+from harness.web_servers import Caddy, Nginx  # noqa: E402
 
 
 def pytest_configure():
@@ -107,6 +108,12 @@ def nginx(scratch, spawn):
 @pytest.fixture
 def caddy(scratch, spawn):
     return Caddy(scratch / "caddy", spawn)
+
+
+@pytest.fixture
+def front(scratch):
+    """Paddock's own Caddy. A host runs it with make_paddock(**front.host_file())."""
+    return Front(scratch)
 
 
 @pytest.fixture

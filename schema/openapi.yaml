@@ -79,6 +79,55 @@ paths:
               schema: {type: string}
         default: {$ref: "#/components/responses/Refusal"}
 
+  /v1/front/check:
+    get:
+      operationId: checkVisit
+      summary: Tells the front whether a visitor's request may go on to its stack.
+      description: >
+        Caddy sends the visitor's headers, and sets X-Forwarded-Host, X-Forwarded-Method and
+        X-Forwarded-Uri. The query is ignored. docs/access.md has the rules and the pages.
+      x-access: open
+      security: []
+      responses:
+        "204": {description: It may.}
+        default:
+          description: What the visitor gets in its place, such as a redirect or a page.
+          content:
+            text/html:
+              schema: {type: string}
+            text/plain:
+              schema: {type: string}
+
+  /v1/passes:
+    post:
+      operationId: postPass
+      summary: Gives a person the URL at which their browser gets the passes for a stack's sites.
+      description: Only a session gets one. The URL works once, within a minute.
+      x-access: admin
+      x-people: viewer
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              type: object
+              required: [site]
+              properties:
+                site: {type: string, description: "The host name, in lower case."}
+                path: {type: string, default: /, description: Where on the site to arrive.}
+      responses:
+        "200":
+          description: Where to send the browser.
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [url, stack]
+                properties:
+                  url: {type: string}
+                  stack: {type: string}
+        default: {$ref: "#/components/responses/Refusal"}
+
   /v1/install:
     post:
       operationId: install
@@ -1046,6 +1095,81 @@ paths:
                 name: {type: string}
       responses:
         "200": {$ref: "#/components/responses/Operation"}
+        default: {$ref: "#/components/responses/Refusal"}
+
+  /v1/stacks/{stack}/shares:
+    parameters: [{$ref: "#/components/parameters/Stack"}]
+    get:
+      operationId: listShares
+      summary: Lists the stack's shares that are in force, oldest first.
+      x-access: admin
+      x-people: developer
+      responses:
+        "200":
+          description: The shares, without their links.
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [shares]
+                properties:
+                  shares:
+                    type: array
+                    items:
+                      type: object
+                      required: [id, actor, created, expires]
+                      properties:
+                        id: {type: string}
+                        actor: {type: string}
+                        created: {type: string, format: date-time}
+                        expires: {type: string, format: date-time}
+        default: {$ref: "#/components/responses/Refusal"}
+    post:
+      operationId: createShare
+      summary: Makes a link that lets an outsider into the private stack for a while.
+      x-access: admin
+      x-people: developer
+      requestBody:
+        content:
+          application/json:
+            schema:
+              type: object
+              properties:
+                ttl: {type: string, default: 1d, description: From 1s to 7d.}
+                service: {type: string, description: The one that the link leads to.}
+      responses:
+        "200":
+          description: The only copy of the link.
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [id, url, expires]
+                properties:
+                  id: {type: string}
+                  url: {type: string}
+                  expires: {type: string, format: date-time}
+        default: {$ref: "#/components/responses/Refusal"}
+    delete:
+      operationId: revokeShare
+      summary: Ends a share, and the passes that rest on it.
+      x-access: admin
+      x-people: developer
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              type: object
+              required: [id]
+              properties:
+                id: {type: string}
+      responses:
+        "200":
+          description: It has ended.
+          content:
+            application/json:
+              schema: {type: object}
         default: {$ref: "#/components/responses/Refusal"}
 
   /v1/stacks/{stack}/restore:

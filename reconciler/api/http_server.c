@@ -84,14 +84,16 @@ static void on_connection(void *context, struct MHD_Connection *http, void **sta
 	connection->http = http;
 	connection->fd =
 		MHD_get_connection_info(http, MHD_CONNECTION_INFO_CONNECTION_FD)->connect_fd;
-	if (server->exchanges.entrance != ENTRANCE_ROOT)
-		anonymous_add(&server->exchanges.anonymous, connection->fd, connection->uid);
+	exchanges_note_connection(&server->exchanges, connection);
 }
 
 static struct MHD_Daemon *start_library(struct http_server *server, int listener)
 {
 	bool tls = server->key.size > 0;
 	struct MHD_OptionItem options[] = {
+		{ MHD_OPTION_CONNECTION_MEMORY_LIMIT,
+		  server->exchanges.entrance == ENTRANCE_SOCKET ? SOCKET_HEADER_MEMORY :
+								  HEADER_MEMORY },
 		{ listener ? MHD_OPTION_LISTEN_SOCKET : MHD_OPTION_END, listener },
 		{ tls ? MHD_OPTION_HTTPS_PRIORITIES : MHD_OPTION_END, 0, TLS_VERSIONS },
 		{ MHD_OPTION_HTTPS_MEM_CERT, 0, server->certificate.data },

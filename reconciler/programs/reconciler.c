@@ -15,6 +15,7 @@
 #include "model/layout.h"
 #include "notify/notifier.h"
 #include "routes/call_workers.h"
+#include "routes/front/passes.h"
 #include "routes/propose/proposer.h"
 #include "routes/server.h"
 #include "scheduler/detached/table.h"
@@ -69,6 +70,7 @@ static void pass(void *context)
 	/* Before, so that a site is private before its stack is; after, for the new records. */
 	front_pass(parts->front);
 	command_table_pass(parts->commands);
+	passes_drop_ended(parts->passes);
 	/* Before, for the tokens that operations wait for; after, for the records that changed. */
 	github_tokens_pass(all->github_tokens);
 	scheduler_pass(parts->scheduler);
@@ -172,6 +174,7 @@ static int serve(const char *data_dir, const struct config *config, struct error
 	owned(keyring) keyring = NULL;
 	owned(loop) loop = NULL;
 	owned(node) node = NULL;
+	owned(passes) passes = NULL;
 	owned(server) server = NULL;
 
 	if (setup_new(data_dir, config, &setup, err) < 0 ||
@@ -180,6 +183,9 @@ static int serve(const char *data_dir, const struct config *config, struct error
 	    open_node(loop, setup, ledger, &node, err) < 0)
 		return -1;
 	all = (struct reconciler){ { loop, setup, ledger, keyring, node }, setup };
+	if (passes_open(&all.routes, &passes, err) < 0)
+		return -1;
+	all.routes.passes = passes;
 	if (server_new(&all.routes, &server, err) < 0)
 		return -1;
 

@@ -3,6 +3,9 @@
 #include <string.h>
 
 #include "base/text.h"
+#include "routes/front/check.h"
+#include "routes/front/entering.h"
+#include "routes/front/sharing.h"
 #include "routes/handlers.h"
 #include "routes/handlers/transcripts.h"
 #include "routes/propose/proposer.h"
@@ -11,6 +14,9 @@ static const struct route routes[] = {
 	{ "GET", "/healthz", ACCESS_OPEN, get_health },
 	{ "GET", "/metrics", ACCESS_ADMIN, get_metrics },
 	{ "POST", "/v1/install", ACCESS_OPEN, post_install, "key ttl" },
+	{ "GET", "/v1/front/check", ACCESS_OPEN, get_front_check,
+	  "site step code share pass dismissed authorization from navigation preflight" },
+	{ "POST", "/v1/passes", ACCESS_ADMIN, post_pass, "site path", .people = PERSON_VIEWER },
 	{ "POST", "/v1/webhook", ACCESS_SIGNED, post_webhook },
 	{ "POST", "/mcp", ACCESS_KEY, post_mcp, .relayed = true },
 
@@ -64,6 +70,11 @@ static const struct route routes[] = {
 	{ "POST", "/v1/stacks/*/restore", ACCESS_DEVELOPER, post_restore, "name" },
 	{ "POST", "/v1/stacks/*/reset", ACCESS_DEVELOPER, post_reset },
 	{ "POST", "/v1/stacks/*/fork", ACCESS_OWNER, post_fork, "name count", .needs_main = true },
+	{ "GET", "/v1/stacks/*/shares", ACCESS_ADMIN, get_shares, .people = PERSON_DEVELOPER },
+	{ "POST", "/v1/stacks/*/shares", ACCESS_ADMIN, post_share, "ttl service",
+	  .people = PERSON_DEVELOPER },
+	{ "DELETE", "/v1/stacks/*/shares", ACCESS_ADMIN, delete_share, "id",
+	  .people = PERSON_DEVELOPER },
 	{ "POST", "/v1/stacks/*/migrate", ACCESS_ADMIN, post_migrate },
 	{ "POST", "/v1/stacks/*/snapshot", ACCESS_ADMIN, post_action, .action = ACTION_SNAPSHOT },
 	{ "POST", "/v1/stacks/*/pause", ACCESS_ADMIN, post_action, .action = ACTION_PAUSE },

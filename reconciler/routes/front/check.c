@@ -4,6 +4,7 @@
 #include "routes/front/entering.h"
 #include "routes/front/readiness.h"
 #include "routes/front/verdicts.h"
+#include "routes/signin/sign_ins.h"
 #include "spec/host/url_pattern.h"
 
 struct admission {
@@ -20,7 +21,7 @@ static void admission_release(struct admission *admission)
 static bool is_origin_of_stack(const struct front *front, const char *origin, const char *stack)
 {
 	owned(char) name = url_host_name(origin);
-	const struct site *site = name ? front_site(front, name) : NULL;
+	const struct site *site = front_site(front, name);
 
 	return site && text_equal(site->stack, stack) && text_equal(site->url, origin);
 }
@@ -66,6 +67,9 @@ static struct admission admit_by_token(const struct route_parts *parts, const st
 
 	if (caller_identify_key(parts, authorization, &caller, &err) < 0)
 		return (struct admission){ VERDICT_BAD_TOKEN, .reason = take(err.text) };
+	if (!caller.key_id)
+		return (struct admission){ VERDICT_BAD_TOKEN,
+					   .reason = text_copy("a session is only for the console") };
 	if (caller_check(parts, &caller, ACCESS_VIEWER, site->stack, &err) < 0)
 		return (struct admission){ VERDICT_WRONG_KEY };
 	return (struct admission){ VERDICT_SERVE };
@@ -108,10 +112,14 @@ static json_t *refuse(const struct route_parts *parts, const struct site *site, 
 	return verdict;
 }
 
+static const struct site *site_of(const struct passes *passes, const json_t *visit)
+{
+	return front_site(passes->parts->front, json_get_text(visit, "site"));
+}
+
 static json_t *judge(struct passes *passes, const json_t *visit)
 {
-	const char *name = json_get_text(visit, "site");
-	const struct site *site = name ? front_site(passes->parts->front, name) : NULL;
+	const struct site *site = site_of(passes, visit);
 	int step = text_index(json_get_text(visit, "step"), visit_step_names, STEP_COUNT);
 
 	if (!site || step < 0 || step == STEP_UNKNOWN)
@@ -131,8 +139,48 @@ static json_t *judge(struct passes *passes, const json_t *visit)
 						  json_get_text(visit, "dismissed") });
 }
 
+/* A check that waits for the forge to say whether its visitor still has access. */
+struct waiting_check {
+	struct passes *passes;
+	json_t *visit;
+	struct reply reply;
+};
+
+static void on_forge_asked(void *context, const json_t *result UNUSED, const struct error *failure)
+{
+	struct waiting_check *check = context;
+
+	if (failure)
+		reply_error(&check->reply, failure);
+	else if (check->passes->parts->stopping)
+		reply_stopping(&check->reply);
+	else
+		reply_result(&check->reply, judge(check->passes, check->visit));
+	json_decref(check->visit);
+	free(check);
+}
+
+/* Only a pass that rests on a session leaves a visit undecided. */
+static void await_forge(const struct call *call)
+{
+	struct passes *passes = call->parts->passes;
+	const struct pass_scope scope = passes_scope(passes, site_of(passes, call->body));
+	struct waiting_check *check = xalloc(sizeof(*check));
+	scoped(grounds) grounds = { 0 };
+
+	*check = (struct waiting_check){ passes, json_incref((json_t *)call->body), call->reply };
+	pass_read(&scope, json_get_text(call->body, "pass"), &grounds);
+	sign_ins_await(call->parts->sign_ins, grounds.id,
+		       (struct reply){ on_forge_asked, .context = check });
+}
+
 int get_front_check(const struct call *call, struct error *err UNUSED)
 {
-	reply_result(&call->reply, judge(call->parts->passes, call->body));
+	owned(json) verdict = judge(call->parts->passes, call->body);
+
+	if (text_equal(json_get_text(verdict, "verdict"), verdict_names[VERDICT_UNDECIDED]))
+		await_forge(call);
+	else
+		reply_result(&call->reply, take(verdict));
 	return 0;
 }

@@ -4,6 +4,7 @@
 #include "base/clock.h"
 #include "base/text.h"
 #include "routes/front/passes.h"
+#include "routes/signin/sign_ins.h"
 
 enum { SHARE_DEFAULT_S = 24 * 60 * 60, SHARES_EACH = 20 };
 
@@ -117,6 +118,15 @@ static int store(const struct call *call, struct share *share, struct error *err
 	return -1;
 }
 
+/* A key must not outlast its revocation by signing in with a link, and sharing from there. */
+static const char *key_behind(const struct call *call)
+{
+	const struct caller *caller = call->caller;
+
+	return caller->session_id ? sign_ins_key_id(call->parts->sign_ins, caller->session_id) :
+				    caller->key_id;
+}
+
 int post_share(const struct call *call, struct error *err)
 {
 	const struct record *record = NULL;
@@ -128,16 +138,18 @@ int post_share(const struct call *call, struct error *err)
 	    check_room(call, err) < 0)
 		return -1;
 
+	const struct api_key *key = NULL;
 	owned(char) secret = NULL;
 	struct share *share = share_new(&secret);
 
 	share->stack = text_copy(record->name);
 	share->incarnation = text_copy(record->incarnation);
 	share->actor = text_copy(call->actor);
-	share->key_id = text_copy(call->caller->key_id);
+	share->key_id = text_copy(key_behind(call));
 	share->expires = share->created + ttl_s;
-	if (share->key_id && call->caller->expires)
-		share->expires = MIN(share->expires, call->caller->expires);
+	if (share->key_id && keyring_by_id(call->parts->keyring, share->key_id, &key, err) == 0 &&
+	    key->expires)
+		share->expires = MIN(share->expires, key->expires);
 	if (store(call, share, err) < 0) {
 		share_free(share);
 		return -1;

@@ -3,6 +3,7 @@
 
 #include "source/extends.h"
 #include "source/resolve.h"
+#include "spec/stack/audience.h"
 #include "spec/stack/sources.h"
 
 static int any_source(const void *context UNUSED, const struct source *source,
@@ -31,6 +32,17 @@ static void check_round_trip(const struct stack *stack)
 	assert(again && text_equal(again->digest, stack->digest));
 }
 
+/* Only a single lasting stack has domains, and only its parent makes a child public. */
+static void check_audience(const struct stack *stack, const struct desired *desired)
+{
+	const struct stack *parent = stack->parent ? map_get(&desired->parents, stack->parent) :
+						     NULL;
+
+	list_each (service, &stack->services)
+		assert(service->domains.count == 0 || (stack_is_lasting(stack) && !stack->slices));
+	assert(!parent || stack_is_private(stack) || parent->children.access == AUDIENCE_PUBLIC);
+}
+
 static void fuzz(const char *bytes, size_t size, const char *text UNUSED)
 {
 	scoped(buffer) contents = { 0 };
@@ -49,6 +61,7 @@ static void fuzz(const char *bytes, size_t size, const char *text UNUSED)
 		const struct release *release = entry->value;
 
 		assert(!release->spec->parent || release->spec->ttl_s > 0);
+		check_audience(release->spec, desired);
 		if (release->terms.slice <= 1)
 			check_round_trip(release->spec);
 	}

@@ -3,6 +3,7 @@
 #include "source/preview_name.h"
 #include "source/proposal.h"
 #include "spec/fields/name.h"
+#include "spec/stack/audience.h"
 #include "support/playground.h"
 
 /* For the scripts below: `spec NAME [KEYS [SERVICE KEYS]]` writes a valid spec. */
@@ -185,6 +186,53 @@ static void each_cut_is_told_with_both_figures(void **state UNUSED)
 	assert_int_equal(preview->terms.max, 20);
 	assert_true(state_choice_is_empty(&preview->terms.state));
 	assert_int_equal(preview->terms.on_clone.argv.count, 0);
+}
+
+#define FRONT "url: https://{service}--{stack}.preview.test\nfront: {tls: internal}\n"
+#define SITE(domain) " 'type: web, port: 80, domains: " domain "'\n"
+
+static void expect_audience(struct scene *scene, const char *previews, bool private,
+			    const char *cuts)
+{
+	assert_previews(scene, previews);
+	assert_lines(&scene->proposal.cuts, cuts);
+	list_each (entry, &scene->proposal.previews) {
+		const struct stack *spec = ((const struct release *)entry->value)->spec;
+
+		assert_int_equal(stack_is_private(spec), private);
+		assert_int_equal(spec->services.items[0].domains.count, 0);
+	}
+}
+
+static void only_the_main_branch_makes_a_preview_public(void **state UNUSED)
+{
+	scoped(scene) scene = scene_new(FRONT,
+					"spec shop 'access: public\\nchildren: {}'" SITE("a.test"),
+					"spec shop 'access: public\\nchildren: {}'" SITE("b.test"));
+
+	expect_audience(&scene, "pr-12-shop<shop", true, "");
+	on_branch("topic", "spec shop 'access: team\\nchildren: {access: public}'\n"
+			   "echo '{parent: shop, access: public}' >stacks/kid.yaml");
+	expect_audience(&scene, "pr-12-kid<shop\npr-12-shop<shop", true,
+			"kid: 'access' asks for public, but parent 'shop' allows only team\n"
+			"shop: 'children' has changed, but only that of the main branch applies");
+	on_branch("main", "spec shop 'children: {access: public}'");
+	expect_audience(&scene, "pr-12-kid<shop\npr-12-shop<shop", false,
+			"shop: 'children' has changed, but only that of the main branch applies");
+}
+
+static void the_host_decides_whether_a_new_stacks_preview_is_public(void **state UNUSED)
+{
+	scoped(scene) scene = scene_new(
+		FRONT "children: {}", "spec base 'template: true\\naccess: public'" SITE("a.test"),
+		"echo 'extends: base' >stacks/new.yaml");
+
+	expect_audience(&scene, "pr-12-new<", true,
+			"new: 'access' asks for public, but the host allows only team");
+	scene.config.children.access = AUDIENCE_PUBLIC;
+	expect_audience(&scene, "pr-12-new<", false, "");
+	on_branch("topic", "echo 'access: team' >>stacks/new.yaml");
+	expect_audience(&scene, "pr-12-new<", true, "");
 }
 
 static void a_stack_without_a_parent_is_bounded_by_the_host(void **state UNUSED)
@@ -395,6 +443,8 @@ int main(void)
 		playground_test(previews_that_inherit_too_much_are_refused_together),
 		playground_test(an_oversized_file_of_the_main_branch_stops_no_preview),
 		playground_test(each_cut_is_told_with_both_figures),
+		playground_test(only_the_main_branch_makes_a_preview_public),
+		playground_test(the_host_decides_whether_a_new_stacks_preview_is_public),
 		playground_test(a_stack_without_a_parent_is_bounded_by_the_host),
 		playground_test(a_renamed_stack_is_a_child_of_its_former_self),
 		playground_test(the_merge_is_made_in_memory),

@@ -14,6 +14,7 @@ import yaml
 
 from harness import PROJECT, fetch, free_port, idle, images, processes, wait_until, web
 from harness.applications import application
+from harness.front_rows import FRONT_ROWS
 from harness.gateway_rows import GATEWAY_ROWS, prepare_gateway_rows
 from harness.spec_rows import TRY_BOTH, Machine, Row
 
@@ -413,7 +414,7 @@ SOURCE_ROWS = [
 
 TABLES = {"stack": STACK_ROWS, "identity": IDENTITY_ROWS, "service": SERVICE_ROWS,
           "children": CHILDREN_ROWS, "grants": GRANT_ROWS, "links": LINK_ROWS,
-          "gateways": GATEWAY_ROWS, "sources": SOURCE_ROWS}
+          "gateways": GATEWAY_ROWS, "sources": SOURCE_ROWS, "front": FRONT_ROWS}
 
 
 def keys_of(schema, path=()):
@@ -439,7 +440,7 @@ class World:
     def __init__(self, cleanup):
         self.words = {"PORT-OF-HOST": str(free_port())}
         self.first_pids = {}
-        self.github = None
+        self.github = self.front = None
         for name in "ab":
             self.words[f"SERVER-{name.upper()}"] = self._serve(name, cleanup)
 
@@ -468,6 +469,8 @@ def world(table, request, cleanup):
     world = World(cleanup)
     if table == "grants":
         world.github = request.getfixturevalue("github")
+    if table == "front":
+        world.front = request.getfixturevalue("front")
     if table == "service":
         registry = request.getfixturevalue("registry")
         for name in "ab":
@@ -492,7 +495,8 @@ def test_a_key_is_set_changed_and_removed_and_each_is_rolled_back(
         secrets_dir=str(scratch / "secrets"), backup=restic.config,
         repos={name: str(other.remote) for name, other in repos.items()},
         limits={"egress": [world.fill("SERVER-A"), world.fill("SERVER-B")], "etc": ETC},
-        **(world.github.host_file() if world.github else {})).start()
+        **(world.github.host_file() if world.github else {}),
+        **(world.front.host_file() if world.front else {})).start()
     repo.write({"red/name": "red", "blue/name": "blue"})
     repo.write({f"stacks/{name}.yaml": {"template": True, "env": {"A": name}}
                 for name in ("red", "blue")})

@@ -56,6 +56,14 @@ enum forge_request {
 	 * Opens a pull request, or gives the open one that text; see forge/client/put_pull.h.
 	 */
 	FORGE_PUT_PULL,
+	/*
+	 * {grant: {FIELD: VALUE}} -> {person: {id, login}}, or {refusal} if the forge refuses it
+	 *
+	 * Trades an OAuth code, to learn who has signed in. The person's token is not passed on.
+	 */
+	FORGE_IDENTIFY_PERSON,
+	/* {people: [{id, login}]} -> {people: [{id, login, access}]}; see forge/people.h. */
+	FORGE_FIND_ACCESS,
 	/* {permissions: {NAME: LEVEL}} -> {token, expires}. Makes a token for a stack. */
 	FORGE_MINT,
 	/*

@@ -16,9 +16,10 @@
 	ROW(FORGE_GITEA, gitea_access, gitea_operations)
 
 struct forge_access {
-	const char *name;     /* starts the key and the actor of each pull request */
-	const char *git_user; /* the name that git sends beside Paddock's token */
-	bool mints_tokens;    /* it can make a token for a stack */
+	const char *name;	 /* starts the key and the actor of each pull request */
+	const char *git_user;	 /* the name that git sends beside Paddock's token */
+	const char *oauth_scope; /* the least with which a person's token tells whose it is */
+	bool mints_tokens;	 /* it can make a token for a stack */
 	/* Gives the caller what one request needs to sign in. The file is read at each call. */
 	int (*read_credential)(const struct forge_config *config, char **credential,
 			       struct error *err);

@@ -50,6 +50,7 @@ struct transcript *transcript_store_begin(struct transcript_store *store,
 					   .incarnation = text_copy(record->incarnation),
 					   .api_key = text_copy(origin->api_key),
 					   .requested = origin->kind == ORIGIN_REQUEST,
+					   .of_preview = origin->kind == ORIGIN_PULL,
 					   .began = clock_now(),
 					   .digest = text_copy(DIGEST_OF_NOTHING) };
 	transcript_add_part(transcript, transcript->began);

@@ -7,6 +7,7 @@
 #include "desired/requests.h"
 #include "ledger/log_source.h"
 #include "routes/run_stack_access.h"
+#include "routes/signin/sign_ins.h"
 #include "scheduler/preconditions.h"
 
 #define SCHEME "Bearer "
@@ -47,6 +48,25 @@ static const char *bearer_of(const char *authorization)
 	return authorization + strlen(SCHEME);
 }
 
+void caller_renew_role(const struct route_parts *parts, struct caller *caller)
+{
+	caller->person = sign_ins_role(parts->sign_ins, caller->session_id);
+	caller->admin = caller->person == PERSON_ADMIN;
+}
+
+static int identify_person(const struct route_parts *parts, const char *token,
+			   struct caller *caller, struct error *err)
+{
+	const struct session *session = NULL;
+
+	if (sign_ins_by_token(parts->sign_ins, token, &session, err) < 0)
+		return -1;
+	caller->actor = text_copy(session->actor);
+	caller->session_id = text_copy(session->id);
+	caller_renew_role(parts, caller);
+	return 0;
+}
+
 static int identify_token(const struct route_parts *parts, const char *token, struct caller *caller,
 			  struct error *err)
 {
@@ -57,6 +77,8 @@ static int identify_token(const struct route_parts *parts, const char *token, st
 		return error_hint(err, "use sudo, or set PADDOCK_API_KEY; over HTTP, trade an API "
 				       "key for a token with POST /v1/install");
 	}
+	if (text_after(token, SESSION_TOKEN_PREFIX))
+		return identify_person(parts, token, caller, err);
 	if (keyring_by_token(parts->keyring, token, &key, err) < 0)
 		return -1;
 	take_key(caller, key);
@@ -73,7 +95,7 @@ int caller_identify_key(const struct route_parts *parts, const char *authorizati
 		error_set(err, FAULT_DENIED, "this needs an API key, or a token of one");
 		return error_hint(err, "send the header 'Authorization: Bearer KEY'");
 	}
-	if (!text_after(secret, API_KEY_PREFIX))
+	if (!text_after(secret, API_KEY_PREFIX) || text_after(secret, SESSION_TOKEN_PREFIX))
 		return identify_token(parts, secret, caller, err);
 	if (keyring_by_secret(parts->keyring, secret, &key, err) < 0)
 		return -1;
@@ -94,10 +116,29 @@ int caller_identify(const struct route_parts *parts, enum entrance entrance,
 	return 0;
 }
 
+/* The session itself goes on after a demotion, so the caller is told to ask again. */
+static int confirm_person(const struct route_parts *parts, const struct caller *caller,
+			  struct error *err)
+{
+	if (!parts->sign_ins)
+		return error_set(err, FAULT_TRANSIENT, "the reconciler is stopping");
+	if (sign_ins_confirm(parts->sign_ins, caller->session_id, err) < 0)
+		return -1;
+
+	enum person_role role = sign_ins_role(parts->sign_ins, caller->session_id);
+
+	if (role >= caller->person)
+		return 0;
+	return error_set(err, FAULT_TRANSIENT, "the role of %s has just changed to %s",
+			 caller->actor, person_role_name(role));
+}
+
 int caller_confirm(const struct route_parts *parts, const struct caller *caller, struct error *err)
 {
 	const struct api_key *key = NULL;
 
+	if (caller->session_id)
+		return confirm_person(parts, caller, err);
 	return caller->key_id ? keyring_by_id(parts->keyring, caller->key_id, &key, err) : 0;
 }
 
@@ -107,6 +148,7 @@ void caller_release(struct caller *caller)
 	free(caller->key_id);
 	rights_release(&caller->rights);
 	free(caller->incarnation);
+	free(caller->session_id);
 }
 
 static bool owns(const struct route_parts *parts, const struct caller *caller, const char *stack)
@@ -127,6 +169,13 @@ static const struct release *find_release(const struct route_parts *parts, const
 	return desired ? map_get(&desired->releases, stack) : NULL;
 }
 
+bool stack_is_preview(const struct route_parts *parts, const char *stack)
+{
+	const struct release *release = stack ? find_release(parts, stack) : NULL;
+
+	return release && release->terms.origin.kind == ORIGIN_PULL;
+}
+
 /* Whether the key has that role, and the stack is a preview of one of its parents. */
 static bool covers_preview(const struct route_parts *parts, const struct caller *caller,
 			   enum role role, const char *stack)
@@ -141,7 +190,8 @@ static bool covers_preview(const struct route_parts *parts, const struct caller 
 static bool operates(const struct route_parts *parts, const struct caller *caller,
 		     const char *stack)
 {
-	return owns(parts, caller, stack) || covers_preview(parts, caller, ROLE_DEVELOPER, stack);
+	return owns(parts, caller, stack) || covers_preview(parts, caller, ROLE_DEVELOPER, stack) ||
+	       (caller->person == PERSON_DEVELOPER && stack_is_preview(parts, stack));
 }
 
 static bool is_stack(const struct route_parts *parts, const struct caller *caller,
@@ -166,7 +216,7 @@ static bool shares_run(const struct route_parts *parts, const struct caller *cal
 
 bool caller_sees_all(const struct caller *caller)
 {
-	return caller->admin ||
+	return caller->admin || caller->session_id ||
 	       (caller->rights.role == ROLE_VIEWER && caller->rights.parents.count == 0);
 }
 
@@ -287,7 +337,7 @@ json_t *caller_view(const struct route_parts *parts, const struct caller *caller
 	const json_t *stacks = json_object_get(result, "stacks");
 	const json_t *operations = json_object_get(result, "operations");
 
-	if (caller->admin || !stacks)
+	if (caller->admin || caller->session_id || !stacks)
 		return json_incref((json_t *)result);
 
 	json_t *view = json_pack("{sn s[] so}", "revision", "errors", "stacks",

@@ -5,6 +5,7 @@
 
 #include "api/messages.h"
 #include "routes/parts.h"
+#include "routes/signin/person_role.h"
 
 enum access {
 	ACCESS_ROOT,  /* root on the socket; first, so that a route which names no level gets it */
@@ -19,18 +20,11 @@ enum access {
 	ACCESS_OPEN,	  /* anyone */
 };
 
-/* What a person who has signed in may do. Each role may do all that those before it may. */
-enum person_role {
-	PERSON_NONE,	  /* of a caller: it is no person. Of a route: no person may call it. */
-	PERSON_VIEWER,	  /* may read the repository */
-	PERSON_DEVELOPER, /* may write to it; on a route with a stack, that must be a preview */
-	PERSON_ADMIN,
-};
-
 /* A zeroed caller is anonymous. */
 struct caller {
 	char *actor; /* as the audit trail names them */
-	bool root, admin;
+	bool root;
+	bool admin; /* also of a person with that role, who still has only the routes for people */
 	char *key_id;	      /* for a key */
 	struct rights rights; /* of that key */
 	int64_t expires;      /* when that key does; 0 is never */
@@ -52,8 +46,14 @@ int caller_identify(const struct route_parts *parts, enum entrance entrance,
  */
 int caller_identify_key(const struct route_parts *parts, const char *authorization,
 			struct caller *caller, struct error *err);
-/* Fails once the caller's key has been revoked, or has expired. */
+/*
+ * Fails with FAULT_DENIED once the caller's key or session has ended. For a person it also fails,
+ * with FAULT_TRANSIENT, while the forge is silent, or if the role has been lowered since the call
+ * began.
+ */
 int caller_confirm(const struct route_parts *parts, const struct caller *caller, struct error *err);
+/* Gives a person the role that their session has now. */
+void caller_renew_role(const struct route_parts *parts, struct caller *caller);
 void caller_release(struct caller *caller);
 
 /* The refusal is the same whether or not `stack`, which may be NULL, exists. */
@@ -63,16 +63,19 @@ int caller_check(const struct route_parts *parts, const struct caller *caller, e
 int caller_check_logs(const struct route_parts *parts, const struct caller *caller,
 		      enum access access, const char *stack, struct error *err);
 
+/* Whether the stack comes from a pull request, or from a preview/ branch. Takes NULL. */
+bool stack_is_preview(const struct route_parts *parts, const char *stack);
+
 /* Refuses a caller who may request no stack at all. */
 int caller_check_requests(const struct caller *caller, struct error *err);
 /* Refuses a workflow that the caller's key was not given. */
 int caller_check_workflow(const struct caller *caller, const char *workflow, struct error *err);
-/* A viewer's key without parents sees every stack, and the logs of those that have ended. */
+/* A person, or a viewer's key without parents, sees every stack and the logs of ended ones. */
 bool caller_sees_all(const struct caller *caller);
 
 /*
- * Returns a new reference to what the caller may see of a result. For all but administrators, a
- * status is stripped of the host's details, its errors and the stacks of others.
+ * Returns a new reference to what the caller may see of a result. For all but administrators and
+ * people, a status is stripped of the host's details, its errors and the stacks of others.
  */
 json_t *caller_view(const struct route_parts *parts, const struct caller *caller,
 		    const json_t *result);

@@ -1,6 +1,6 @@
 /*
- * The calls that one paddock-api process has under way, as the reconciler sees them. For each, the
- * dispatcher finds the route and the caller, checks the access, runs the handler and answers.
+ * The reconciler's end of one paddock-api process. The dispatcher knows that process's connections,
+ * checks its messages, and passes each to the call that it is about (routes/open_calls.h).
  *
  * The process names a connection only by its number. Who is at its other end is what the kernel
  * told the reconciler, so the process cannot make a caller up.

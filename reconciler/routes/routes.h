@@ -13,8 +13,9 @@ struct route {
 	enum action_kind action; /* what post_action() submits for the stack in the path */
 	bool verbatim;		 /* its result is not a status, even if it has a key "stacks" */
 	bool needs_main;	 /* just after a start, it waits for the first fetch */
-	bool streams; /* it takes an upgrade, and its handler bounds the number of those calls */
-	bool relayed; /* another process reads its body and answers; see api/relay.h */
+	bool streams;	/* it takes an upgrade, and its handler bounds the number of those calls */
+	bool relayed;	/* another process reads its body and answers; see api/relay.h */
+	bool signs_out; /* it ends the caller's session */
 	bool outlasts_stack; /* the key whose stack has ended may still call it */
 	/* Admits a caller whom `access` would refuse; or NULL. */
 	bool (*also_admits)(const struct route_parts *parts, const struct caller *caller,

@@ -2,6 +2,14 @@
 
 #include "base/text.h"
 
+bool run_stack_exists(const struct ledger *ledger, const char *stack)
+{
+	list_each (entry, ledger_runs(ledger))
+		if (run_request_of(entry->value, stack))
+			return true;
+	return false;
+}
+
 bool run_stack_is_of_key(const struct ledger *ledger, const char *stack, const char *key_id)
 {
 	list_each (entry, ledger_runs(ledger)) {

@@ -6,6 +6,8 @@
 
 #include "ledger/ledger.h"
 
+/* The stack is or was one of any run. */
+bool run_stack_exists(const struct ledger *ledger, const char *stack);
 /* The stack is or was one of a run that the key has started. */
 bool run_stack_is_of_key(const struct ledger *ledger, const char *stack, const char *key_id);
 /* The stack is a fork that a persona has made in the same run as `origin`, which is no fork. */

@@ -11,6 +11,7 @@
 #include "routes/forwards.h"
 #include "routes/mcp_servers.h"
 #include "routes/webhook.h"
+#include "spec/host/console_check.h"
 
 enum {
 	/* Enough for the connections that can wait for their processes, and for the rest. */
@@ -35,7 +36,9 @@ struct server {
 
 int server_check(const struct config *config, struct error *err)
 {
-	return tcp_check(config, err) < 0 ? -1 : webhook_check_secrets(config, err);
+	if (tcp_check(config, err) < 0 || console_check(config, err) < 0)
+		return -1;
+	return webhook_check_secrets(config, err);
 }
 
 /* The paddock-api processes inherit the limit. */

@@ -27,6 +27,7 @@ static const struct codec_field fields[] = {
 	{ "incarnation", &codec_hex, offsetof(struct transcript, incarnation), CODEC_REQUIRED },
 	{ "api_key", &codec_text, offsetof(struct transcript, api_key) },
 	{ "requested", &codec_bool, offsetof(struct transcript, requested) },
+	{ "preview", &codec_bool, offsetof(struct transcript, of_preview), CODEC_OMIT_EMPTY },
 	{ "began", &codec_moment, offsetof(struct transcript, began) },
 	{ "ended", &codec_moment, offsetof(struct transcript, ended) },
 	{ "count", &codec_int64, offsetof(struct transcript, count) },

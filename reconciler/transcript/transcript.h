@@ -29,8 +29,9 @@ struct transcript_part {
 struct transcript {
 	uint64_t id; /* the operation of its first entry */
 	char *stack, *incarnation;
-	char *api_key;	/* the id of the key that requested the stack, or NULL */
-	bool requested; /* so it ends with a final patch */
+	char *api_key;	 /* the id of the key that requested the stack, or NULL */
+	bool requested;	 /* so it ends with a final patch */
+	bool of_preview; /* so developers who have signed in may read it */
 	int64_t began;
 	int64_t ended; /* 0 while the stack lives; afterwards nothing is added */
 

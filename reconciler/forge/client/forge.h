@@ -5,6 +5,7 @@
 #pragma once
 
 #include "forge/client/http.h"
+#include "forge/people.h"
 #include "forge/table.h"
 #include "model/pull.h"
 
@@ -73,6 +74,17 @@ struct forge_operations {
 	 */
 	int (*merge)(struct forge *forge, unsigned number, const struct new_pull *pull,
 		     bool *keeps_head, struct error *err);
+
+	/*
+	 * Trades an OAuth code, and fills in the id and the login of whoever has signed in. `grant`
+	 * has the fields of that request. If the forge refuses them, it sets `refusal` and
+	 * succeeds.
+	 */
+	int (*identify_person)(struct forge *forge, const struct pairs *grant,
+			       struct forge_person *person, struct error *refusal,
+			       struct error *err);
+	/* Raises each one's access from none to what it is. It fails rather than guess at none. */
+	int (*find_access)(struct forge *forge, struct forge_people *people, struct error *err);
 
 	/* The last two are NULL unless the forge's struct forge_access has `mints_tokens`. */
 

@@ -132,6 +132,38 @@ static int open_or_update_pull(struct forge *forge, const json_t *arguments, jso
 	return forge_sign_in(forge, err) < 0 ? -1 : put_pull(forge, &request, reply, err);
 }
 
+static int identify_person(struct forge *forge, const json_t *arguments, json_t *reply,
+			   struct error *err)
+{
+	struct forge_person person = { 0 };
+	scoped(pairs) grant = { 0 };
+	scoped(error) refusal = { 0 };
+
+	json_get_pairs(arguments, "grant", &grant);
+	if (forge->operations->identify_person(forge, &grant, &person, &refusal, err) < 0)
+		return -1;
+	add_line(reply, "refusal", refusal.text);
+	if (person.login)
+		json_object_set_new(reply, "person",
+				    json_pack("{sI ss}", "id", (json_int_t)person.id, "login",
+					      person.login));
+	free(person.login);
+	return 0;
+}
+
+static int find_access(struct forge *forge, const json_t *arguments, json_t *reply,
+		       struct error *err)
+{
+	scoped(forge_people) people = { 0 };
+
+	forge_people_from_json(json_object_get(arguments, "people"), &people);
+	if (forge_sign_in(forge, err) < 0 ||
+	    forge->operations->find_access(forge, &people, err) < 0)
+		return -1;
+	json_object_set_new(reply, "people", forge_people_to_json(&people));
+	return 0;
+}
+
 static int refuse_tokens(const struct forge *forge, struct error *err)
 {
 	return error_set(err, FAULT_INPUT, "a forge of kind %s has no tokens for stacks",
@@ -202,13 +234,22 @@ DEFINE_HANDLER(report)
 DEFINE_HANDLER(find_merge)
 DEFINE_HANDLER(open_pull)
 DEFINE_HANDLER(open_or_update_pull)
+DEFINE_HANDLER(identify_person)
+DEFINE_HANDLER(find_access)
 DEFINE_HANDLER(mint)
 DEFINE_HANDLER(revoke_all)
 
 const struct worker_handler forge_handlers[] = {
-	{ "sign-in", handle_sign_in },	   { "pulls", handle_list_pulls },
-	{ "report", handle_report },	   { "find-merge", handle_find_merge },
-	{ "open-pull", handle_open_pull }, { "put-pull", handle_open_or_update_pull },
-	{ "mint", handle_mint },	   { "revoke", handle_revoke_all },
-	{ "notify", webhook_post },	   { 0 },
+	{ "sign-in", handle_sign_in },
+	{ "pulls", handle_list_pulls },
+	{ "report", handle_report },
+	{ "find-merge", handle_find_merge },
+	{ "open-pull", handle_open_pull },
+	{ "put-pull", handle_open_or_update_pull },
+	{ "person", handle_identify_person },
+	{ "access", handle_find_access },
+	{ "mint", handle_mint },
+	{ "revoke", handle_revoke_all },
+	{ "notify", webhook_post },
+	{ 0 },
 };

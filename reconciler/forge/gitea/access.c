@@ -24,5 +24,6 @@ static int read_token(const struct forge_config *config, char **out, struct erro
 const struct forge_access gitea_access = {
 	.name = "gitea",
 	.git_user = "paddock", /* beside a token, any name does */
+	.oauth_scope = "read:user",
 	.read_credential = read_token,
 };

@@ -3,8 +3,10 @@
 #include "forge/client/call.h"
 #include "forge/client/listing.h"
 #include "forge/client/merge.h"
+#include "forge/client/oauth.h"
 #include "forge/client/open_pull.h"
 #include "forge/client/posting.h"
+#include "forge/gitea/members.h"
 
 /* The credential is the access token itself. */
 static int sign_in(struct forge *forge, struct error *err)
@@ -66,4 +68,6 @@ const struct forge_operations gitea_operations = {
 	.find_merge = merge_find,
 	.open_pull = open_pull,
 	.merge = merge_pull,
+	.identify_person = oauth_identify_person,
+	.find_access = gitea_find_access,
 };

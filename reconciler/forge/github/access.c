@@ -31,6 +31,7 @@ static int sign_as_app(const struct forge_config *config, char **jwt, struct err
 const struct forge_access github_access = {
 	.name = "github",
 	.git_user = "x-access-token",
+	.oauth_scope = "",
 	.mints_tokens = true,
 	.read_credential = sign_as_app,
 };

@@ -2,8 +2,10 @@
 #include "forge/client/call.h"
 #include "forge/client/listing.h"
 #include "forge/client/merge.h"
+#include "forge/client/oauth.h"
 #include "forge/client/open_pull.h"
 #include "forge/client/posting.h"
+#include "forge/github/members.h"
 #include "forge/github/tokens.h"
 
 static const char *const headers[] = { "Accept: application/vnd.github+json",
@@ -40,6 +42,8 @@ const struct forge_operations github_operations = {
 	.find_merge = merge_find,
 	.open_pull = open_pull,
 	.merge = merge_pull,
+	.identify_person = oauth_identify_person,
+	.find_access = github_find_access,
 	.mint_token = github_mint_token,
 	.revoke_token = github_revoke_token,
 };

@@ -1,5 +1,6 @@
 /* The routes that concern the whole host: health, sync, sweep, plan and confirm. */
 #include "routes/handlers.h"
+#include "routes/signin/sign_ins.h"
 #include "scheduler/dry_run.h"
 #include "scheduler/scheduler.h"
 #include "status/awaited.h"
@@ -28,6 +29,8 @@ int post_sync(const struct call *call, struct error *err)
 		 */
 		sync.retry = sync.retry && !scheduler_deferred(parts->scheduler, sync.stack);
 	}
+	if (sync.fetch)
+		sign_ins_recheck(parts->sign_ins);
 	status_await_sync(&parts->status, parts->waiters, &sync, call->reply);
 	return 0;
 }
@@ -71,12 +74,32 @@ static void on_forecast(const struct forecast *forecast, const struct error *fai
 	free(pending);
 }
 
+/* A person gets the plan for what has been fetched, and so cannot make the host fetch. */
+static int plan_for_person(const struct call *call, const char *revision, struct error *err)
+{
+	const struct route_parts *parts = call->parts;
+
+	if (revision) {
+		error_set(err, FAULT_DENIED, "no role of a person allows a plan for a 'revision'");
+		return error_hint(err, "it needs root, or an administrator's API key");
+	}
+	if (tracker_require_main(parts->tracker, err) < 0)
+		return -1;
+	tracker_finish_plan(parts->tracker,
+			    scheduler_explain(parts->scheduler, tracker_desired(parts->tracker),
+					      ledger_records(parts->ledger)),
+			    call->reply);
+	return 0;
+}
+
 int post_plan(const struct call *call, struct error *err)
 {
 	const char *revision = NULL;
 
 	if (json_allow_text(call->body, "revision", &revision, err) < 0)
 		return -1;
+	if (call->caller->session_id)
+		return plan_for_person(call, revision, err);
 
 	struct pending_plan *pending = xalloc(sizeof(*pending));
 

@@ -9,6 +9,7 @@ struct type;
 struct oauth_config {
 	char *client_id; /* NULL if there is none */
 	char *secret_file;
+	char *url; /* where browsers reach the forge; NULL if that follows from its API's */
 };
 
 struct console_config {
@@ -18,3 +19,10 @@ struct console_config {
 };
 
 extern const struct type type_console_config; /* struct console_config */
+
+/* The console's URL on a host that names none, for the caller to free. NULL if none follows. */
+char *console_default_url(const char *listen, bool has_tls);
+/* Whether what a browser sends there stays off the network, or is encrypted. */
+bool console_url_is_private(const char *url);
+/* Whether the text can be a person's login on a forge. Takes NULL. */
+bool is_login(const char *text);

@@ -91,8 +91,7 @@ static bool consists_of(const char *text, const char *characters)
 	return *text && !text[strspn(text, characters)];
 }
 
-/* HOST or HOST:PORT. */
-static bool is_loopback(const char *authority)
+bool authority_is_loopback(const char *authority)
 {
 	size_t length = *authority == '[' ? strcspn(authority, "]") + 1 : strcspn(authority, ":");
 	owned(char) host = text_format("%.*s", (int)length, authority);
@@ -114,7 +113,7 @@ static int refine_api(char **api, struct error *err)
 		return error_set(
 			err, FAULT_INPUT,
 			"the forge's API must be an https URL without credentials or query");
-	if (plain && !is_loopback(authority)) {
+	if (plain && !authority_is_loopback(authority)) {
 		error_set(err, FAULT_INPUT,
 			  "plain http would show the forge's token to the network");
 		return error_hint(err, "give 'api' an https URL; http is only for loopback");
@@ -254,7 +253,7 @@ int forge_config_complete(struct forge_config *config, const char *repo, struct 
 	}
 	/* Git is given the token too. */
 	if (url.site && text_after(url.site, "http://") &&
-	    !is_loopback(url.site + strlen("http://"))) {
+	    !authority_is_loopback(url.site + strlen("http://"))) {
 		error_set(err, FAULT_INPUT,
 			  "plain http would show the forge's token to the network");
 		return error_hint(err,
@@ -265,6 +264,16 @@ int forge_config_complete(struct forge_config *config, const char *repo, struct 
 	if (!config->repository)
 		config->repository = repo_url_full_name(&url);
 	return refine_api(&config->api, err) < 0 ? -1 : refine_repository(&config->repository, err);
+}
+
+char *forge_config_site(const struct forge_config *config)
+{
+	const char *api = config->api;
+	const char *below_api = text_after(api, "https://api.");
+
+	if (text_ends_with(api, "/api/v1") || text_ends_with(api, "/api/v3"))
+		return text_slice(api, strlen(api) - strlen("/api/v1"));
+	return below_api ? text_format("https://%s", below_api) : text_copy(api);
 }
 
 void forge_config_copy(struct forge_config *copy, const struct forge_config *config)

@@ -25,11 +25,16 @@ extern const struct type type_forge;  /* struct forge_config */
 extern const struct type type_listen; /* char *: ADDRESS:PORT, with an IPv6 address in brackets */
 extern const struct type type_host_path; /* char *: an absolute path on the host */
 
+/* Takes HOST or HOST:PORT. */
+bool authority_is_loopback(const char *authority);
+
 /*
  * Fills in `api` and `repository`, where they are NULL, from the repository's URL:
  * http, https, ssh or USER@HOST:PATH.
  */
 int forge_config_complete(struct forge_config *config, const char *repo, struct error *err);
+/* The forge's web address, as it follows from a complete config's `api`. The caller frees it. */
+char *forge_config_site(const struct forge_config *config);
 void forge_config_copy(struct forge_config *copy, const struct forge_config *config);
 /*
  * Gives the repository at `url` the forge of the one at `host_url`, with its own OWNER/NAME.

@@ -46,6 +46,7 @@ class Route:
     method: str
     template: str
     access: str
+    people: str = None
 
     def path(self, parameter):
         return re.sub(r"{\w+}", parameter, self.template)
@@ -56,7 +57,7 @@ class Route:
 
 
 def routes():
-    return [Route(method.upper(), template, operation["x-access"])
+    return [Route(method.upper(), template, operation["x-access"], operation.get("x-people"))
             for template, item in description()["paths"].items()
             for method, operation in item.items() if method != "parameters"]
 

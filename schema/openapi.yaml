@@ -16,6 +16,10 @@ info:
     - `known`: those, or any stack with `control: true`
     - `signed`: whoever has the webhook secret
     - `open`: anyone
+
+    A person's session may call only the operations that have `x-people`, which is the least role:
+    `viewer`, `developer` or `admin`. With `developer`, the stack in the path must be a preview,
+    unless the person is an admin.
 security:
   - token: []
 
@@ -133,6 +137,7 @@ paths:
       operationId: listStacks
       summary: Gives the status of every stack that the caller may see.
       x-access: known
+      x-people: viewer
       responses:
         "200": {$ref: "#/components/responses/Status"}
         default: {$ref: "#/components/responses/Refusal"}
@@ -174,6 +179,7 @@ paths:
       operationId: getStack
       summary: Gives the status with this one stack.
       x-access: viewer
+      x-people: viewer
       responses:
         "200": {$ref: "#/components/responses/Status"}
         default: {$ref: "#/components/responses/Refusal"}
@@ -184,6 +190,7 @@ paths:
         In the answer, `erased` names the stacks that are gone, and `stacks` holds those that could
         not be removed.
       x-access: owner
+      x-people: admin
       requestBody:
         content:
           application/json:
@@ -207,6 +214,7 @@ paths:
         A page ends after `limit` lines or 1 MiB. To follow, keep asking with `after`. For the
         host's `keep_logs` after a stack has ended, the key that requested it may still ask.
       x-access: viewer
+      x-people: viewer
       parameters:
         - {name: service, in: query, schema: {type: string}, description: Or a label like db/init.}
         - {name: after, in: query, schema: {type: string}, description: An earlier page's `next`.}
@@ -281,6 +289,7 @@ paths:
         ended, the key that requested it may still ask. docs/transcripts.md has the members that
         each kind of entry adds.
       x-access: owner
+      x-people: developer
       parameters:
         - name: id
           in: query
@@ -367,6 +376,7 @@ paths:
       operationId: controlService
       summary: Starts, stops or restarts a service, and waits for that.
       x-access: inside
+      x-people: developer
       requestBody:
         required: true
         content:
@@ -388,6 +398,7 @@ paths:
       operationId: verifyStack
       summary: Runs the stack's checks.
       x-access: inside
+      x-people: developer
       responses:
         "200": {$ref: "#/components/responses/Operation"}
         default: {$ref: "#/components/responses/Refusal"}
@@ -917,6 +928,7 @@ paths:
         For a stack that has expired, a new, empty one is provisioned after the answer. POST
         /v1/sync with its name waits for that.
       x-access: developer
+      x-people: developer
       responses:
         "200": {$ref: "#/components/responses/Operation"}
         default: {$ref: "#/components/responses/Refusal"}
@@ -927,6 +939,7 @@ paths:
       operationId: restartStack
       summary: Replaces every running instance, as an update would.
       x-access: developer
+      x-people: developer
       responses:
         "200": {$ref: "#/components/responses/Operation"}
         default: {$ref: "#/components/responses/Refusal"}
@@ -937,6 +950,7 @@ paths:
       operationId: pauseStack
       summary: Keeps Git from updating or removing the stack.
       x-access: admin
+      x-people: admin
       responses:
         "200": {$ref: "#/components/responses/Operation"}
         default: {$ref: "#/components/responses/Refusal"}
@@ -947,6 +961,7 @@ paths:
       operationId: resumeStack
       summary: Ends that pause.
       x-access: admin
+      x-people: admin
       responses:
         "200": {$ref: "#/components/responses/Operation"}
         default: {$ref: "#/components/responses/Refusal"}
@@ -1014,6 +1029,7 @@ paths:
       operationId: listCheckpoints
       summary: Lists the stack's checkpoints, oldest first.
       x-access: developer
+      x-people: viewer
       responses:
         "200": {$ref: "#/components/responses/Checkpoints"}
         default: {$ref: "#/components/responses/Refusal"}
@@ -1021,6 +1037,7 @@ paths:
       operationId: takeCheckpoint
       summary: Keeps the stack's files as they are now.
       x-access: developer
+      x-people: developer
       requestBody:
         content:
           application/json:
@@ -1035,6 +1052,7 @@ paths:
       operationId: deleteCheckpoint
       summary: Deletes a checkpoint.
       x-access: developer
+      x-people: developer
       requestBody:
         required: true
         content:
@@ -1057,6 +1075,7 @@ paths:
         The answer comes once the stack has started again, or has failed to. The first of its
         `operations` is this one.
       x-access: developer
+      x-people: developer
       requestBody:
         required: true
         content:
@@ -1081,6 +1100,7 @@ paths:
         The answer comes once the stack has started again, or has failed to. The first of its
         `operations` is this one.
       x-access: developer
+      x-people: developer
       responses:
         "200": {$ref: "#/components/responses/Status"}
         default: {$ref: "#/components/responses/Refusal"}
@@ -1205,6 +1225,7 @@ paths:
       summary: Fetches, and waits until everything has settled and is pushed.
       description: A key that is not an administrator's must name its own stack, and fetches nothing.
       x-access: key
+      x-people: admin
       requestBody:
         content:
           application/json:
@@ -1249,6 +1270,7 @@ paths:
       operationId: confirm
       summary: Lets removals that are held go ahead.
       x-access: admin
+      x-people: admin
       requestBody:
         required: true
         content:
@@ -1268,6 +1290,7 @@ paths:
       operationId: plan
       summary: Says what a commit would change.
       x-access: admin
+      x-people: viewer
       requestBody:
         content:
           application/json:
@@ -1295,6 +1318,7 @@ paths:
       operationId: searchAudit
       summary: Gives a page of the audit trail, newest first.
       x-access: admin
+      x-people: viewer
       parameters:
         - {name: stack, in: query, schema: {type: string}}
         - {name: actor, in: query, schema: {type: string}}
@@ -1321,6 +1345,7 @@ paths:
       operationId: getAuditKey
       summary: Gives the public key that signs the trail.
       x-access: admin
+      x-people: viewer
       responses:
         "200":
           description: The key.
@@ -1340,6 +1365,7 @@ paths:
       operationId: verifyAudit
       summary: Checks the host's own trail against its own key.
       x-access: admin
+      x-people: viewer
       responses:
         "200":
           description: The verdict, as `paddock audit verify --json` prints it.
@@ -1361,6 +1387,7 @@ paths:
       summary: Lists the runs of workflows that are under way, and the last that ended.
       description: A key gets those that it has started. A viewer's without parents gets all.
       x-access: key
+      x-people: viewer
       responses:
         "200":
           description: The runs, without their notes.
@@ -1401,6 +1428,7 @@ paths:
       operationId: getRun
       summary: Gives one run, with the notes of its turns.
       x-access: key
+      x-people: viewer
       responses:
         "200":
           description: The run.
@@ -1416,6 +1444,7 @@ paths:
       summary: Stops a run and the other attempts at its task, and erases their stacks.
       description: A key may stop the runs that it has started.
       x-access: key
+      x-people: admin
       responses:
         "200":
           description: The run, once its end is recorded.
@@ -1512,6 +1541,173 @@ paths:
       x-access: admin
       responses:
         "200": {$ref: "#/components/responses/Done"}
+        default: {$ref: "#/components/responses/Refusal"}
+
+  /v1/sign-in:
+    get:
+      operationId: getSignIn
+      summary: Says where a browser signs in through the forge.
+      x-access: open
+      security: []
+      responses:
+        "200":
+          description: Both members are null without `console.oauth`.
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [forge, authorize_url]
+                properties:
+                  forge: {type: string, nullable: true, enum: [gitea, github]}
+                  authorize_url:
+                    type: string
+                    nullable: true
+                    description: The browser adds `state`, `code_challenge` and `code_challenge_method=S256`.
+        default: {$ref: "#/components/responses/Refusal"}
+
+  /v1/sign-in/links:
+    post:
+      operationId: createSignInLink
+      summary: Makes a link that signs one browser in. It and its session end with the caller's key.
+      x-access: admin
+      requestBody:
+        content:
+          application/json:
+            schema:
+              type: object
+              properties:
+                role: {type: string, enum: [viewer, developer, admin], default: admin}
+                ttl: {type: string, default: 10m, description: "How long the link works, from 1s to 1h."}
+      responses:
+        "200":
+          description: The link. Its code follows `#link=`.
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [url, expires]
+                properties:
+                  url: {type: string}
+                  expires: {type: string, format: date-time}
+        default: {$ref: "#/components/responses/Refusal"}
+
+  /v1/sessions:
+    post:
+      operationId: signIn
+      summary: Begins a person's session, with a link's code or with a code from the forge.
+      x-access: open
+      security: []
+      requestBody:
+        content:
+          application/json:
+            schema:
+              type: object
+              properties:
+                link: {type: string}
+                code: {type: string}
+                verifier: {type: string, description: PKCE's verifier for `code`.}
+      responses:
+        "200":
+          description: The session, with its Bearer token.
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [token, actor, login, role, expires, host, version, has_front]
+                properties:
+                  token: {type: string}
+                  actor: {type: string, description: "`user:LOGIN`, or `link:` and the actor who made the link."}
+                  login: {type: string, nullable: true}
+                  role: {type: string, enum: [viewer, developer, admin]}
+                  expires: {type: string, format: date-time}
+                  host: {type: string}
+                  version: {type: string}
+                  has_front: {type: boolean}
+        default: {$ref: "#/components/responses/Refusal"}
+    get:
+      operationId: listSessions
+      summary: Lists the sessions of people.
+      x-access: admin
+      responses:
+        "200":
+          description: Those that have not ended, oldest first.
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [sessions]
+                properties:
+                  sessions:
+                    type: array
+                    items:
+                      type: object
+                      required: [actor, login, role, created, expires]
+                      properties:
+                        actor: {type: string, description: "`user:LOGIN`, or `link:` and the actor who made the link."}
+                        login: {type: string, nullable: true}
+                        role: {type: string, enum: [viewer, developer, admin]}
+                        expires: {type: string, format: date-time}
+                        created: {type: string, format: date-time}
+        default: {$ref: "#/components/responses/Refusal"}
+    delete:
+      operationId: revokeSessions
+      summary: Ends the sessions and the unused links of one actor.
+      x-access: admin
+      requestBody:
+        content:
+          application/json:
+            schema:
+              type: object
+              required: [actor]
+              properties:
+                actor: {type: string, description: A login alone stands for `user:LOGIN`.}
+      responses:
+        "200":
+          description: How many have ended.
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [revoked]
+                properties:
+                  revoked: {type: integer}
+        default: {$ref: "#/components/responses/Refusal"}
+
+  /v1/session:
+    get:
+      operationId: getSession
+      summary: Describes the caller's session. Whoever is no person is refused.
+      x-access: key
+      x-people: viewer
+      responses:
+        "200":
+          description: The session, with the role that it has now.
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [actor, login, role, expires, host, version, has_front]
+                properties:
+                  actor: {type: string, description: "`user:LOGIN`, or `link:` and the actor who made the link."}
+                  login: {type: string, nullable: true}
+                  role: {type: string, enum: [viewer, developer, admin]}
+                  expires: {type: string, format: date-time}
+                  host: {type: string}
+                  version: {type: string}
+                  has_front: {type: boolean}
+        default: {$ref: "#/components/responses/Refusal"}
+    delete:
+      operationId: signOut
+      summary: Ends the caller's session. Whoever is no person is refused.
+      x-access: key
+      x-people: viewer
+      responses:
+        "200":
+          description: It has ended.
+          content:
+            application/json:
+              schema:
+                type: object
         default: {$ref: "#/components/responses/Refusal"}
 
   /v1/secrets:

@@ -1,7 +1,10 @@
 /* paddock doctor */
+#include <unistd.h>
+
 #include "base/text.h"
 #include "cli/cli.h"
 #include "node/machine/storage_checks.h"
+#include "spec/host/console_check.h"
 
 static const char *const level_names[] = {
 	[FINDING_OK] = "ok",
@@ -37,6 +40,21 @@ static void print_table(const struct findings *findings, size_t failures)
 		puts("this machine can run stacks");
 }
 
+static void check_console(const struct config *config, struct findings *findings)
+{
+	scoped(error) err = { 0 };
+
+	if (console_check(config, &err) == 0)
+		return;
+
+	/* Only root may be able to read the client secret. */
+	bool is_unreadable = err.kind == FAULT_DENIED && geteuid() != 0;
+
+	*list_add(findings) = (struct finding){ "console",
+						is_unreadable ? FINDING_UNCHECKED : FINDING_FAILED,
+						take(err.text), take(err.hint) };
+}
+
 static int run(const struct invocation *cli, struct error *err)
 {
 	scoped(findings) findings = { 0 };
@@ -46,6 +64,7 @@ static int run(const struct invocation *cli, struct error *err)
 	if (config_load(cli_option(cli, "config"), &config, err) < 0)
 		return -1;
 	requirements_check(cli->data_dir, config.runtime, &findings);
+	check_console(&config, &findings);
 	storage_checks_add(cli->data_dir, &config, &findings);
 	list_each (finding, &findings)
 		failures += finding->level == FINDING_FAILED;

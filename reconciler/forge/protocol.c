@@ -5,12 +5,14 @@
 #include <string.h>
 
 #include "base/text.h"
+#include "forge/people.h"
 #include "forge/table.h"
 #include "forge/token.h"
 
 enum {
 	TIMEOUT_MS = 3 * 60 * 1000,
-	MINT_TIMEOUT_MS = 45 * 1000, /* shorter, because an operation may be waiting */
+	MINT_TIMEOUT_MS = 45 * 1000,   /* shorter, because an operation may be waiting */
+	PEOPLE_TIMEOUT_MS = 90 * 1000, /* likewise for a person */
 	/* In bytes. The forge's own words are cut far below this. */
 	TEXT_MAX = 16 << 10,
 };
@@ -89,6 +91,21 @@ static bool is_merge(const json_t *reply, const json_t *arguments UNUSED,
 	return !commit || (text_is_hex(commit) && is_plain(commit));
 }
 
+static bool is_person(const json_t *reply, const json_t *arguments UNUSED,
+		      const struct forge_access *access UNUSED)
+{
+	const char *refusal = json_get_text(reply, "refusal");
+
+	return refusal ? is_plain(refusal) : forge_is_account(json_object_get(reply, "person"));
+}
+
+static bool is_access(const json_t *reply, const json_t *arguments,
+		      const struct forge_access *access UNUSED)
+{
+	return forge_people_are_answered(json_object_get(reply, "people"),
+					 json_object_get(arguments, "people"));
+}
+
 static bool is_minted_token(const json_t *reply, const json_t *arguments UNUSED,
 			    const struct forge_access *access UNUSED)
 {
@@ -110,6 +127,8 @@ static const struct request_type {
 	[FORGE_FIND_MERGE] = { "find-merge", TIMEOUT_MS, true, is_merge },
 	[FORGE_OPEN_PULL] = { "open-pull", TIMEOUT_MS, true, is_opened_pull },
 	[FORGE_PUT_PULL] = { "put-pull", TIMEOUT_MS, true, is_put_pull },
+	[FORGE_IDENTIFY_PERSON] = { "person", PEOPLE_TIMEOUT_MS, false, is_person },
+	[FORGE_FIND_ACCESS] = { "access", PEOPLE_TIMEOUT_MS, true, is_access },
 	[FORGE_MINT] = { "mint", MINT_TIMEOUT_MS, true, is_minted_token },
 	[FORGE_REVOKE] = { "revoke", TIMEOUT_MS, false }, /* a token authorises its own end */
 };

@@ -16,6 +16,7 @@
 #include "routes/call_workers.h"
 #include "routes/propose/proposer.h"
 #include "routes/server.h"
+#include "routes/signin/sign_ins.h"
 #include "scheduler/detached/table.h"
 #include "scheduler/disk_meter.h"
 #include "scheduler/execs.h"
@@ -106,6 +107,7 @@ static void start_parts(struct reconciler *all)
 							 parts->scheduler, all->forge,
 							 parts->keyring });
 	parts->proposer = proposer_new(all->forge);
+	parts->sign_ins = sign_ins_new(loop, setup, ledger, parts->keyring);
 	parts->disk_meter = disk_meter_new(loop, setup->data_dir, node, ledger_records(ledger));
 	parts->upkeep = upkeep_new(loop, setup->data_dir, ledger, node);
 	parts->backups = backups_new(&(struct backup_parts){ loop, setup, ledger, node,
@@ -142,6 +144,8 @@ static void stop_parts(struct reconciler *all)
 	tracker_free(parts->tracker);
 	forge_queue_free(take(all->forge));
 	upkeep_free(take(parts->upkeep));
+	/* Last, since each answer to a person confirms their session. */
+	sign_ins_free(take(parts->sign_ins));
 }
 
 static int open_node(struct loop *loop, const struct setup *setup, const struct ledger *ledger,

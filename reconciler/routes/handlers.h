@@ -56,6 +56,10 @@ route_handler get_audit, get_audit_key, get_audit_verify;
 /* keys.c */
 route_handler post_install, get_keys, post_key, delete_key;
 
+/* sign_in.c */
+route_handler get_sign_in, post_sign_in_link, post_person_session, get_person_session,
+	delete_person_session, get_person_sessions, delete_person_sessions;
+
 /* secrets.c */
 route_handler post_secret;
 

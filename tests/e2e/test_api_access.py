@@ -10,6 +10,7 @@ import yaml
 
 from harness import PROJECT, fetch, free_port, idle, processes, wait_until
 from harness.api import Client, description, routes
+from harness.people import link_code
 
 GUARDED = [route for route in routes() if route.access not in ("open", "signed")]
 PARENT = {"children": {"max": 5, "propose": True}, "secrets": {"JWT": "jwt"}}
@@ -46,7 +47,7 @@ def test_the_description_is_valid_and_lists_exactly_the_routes_and_their_access(
     assert sorted(table) == sorted(
         (route.method, route.path("*"), route.access.upper()) for route in routes())
     assert {route.template for route in routes() if route not in GUARDED} == {
-        "/healthz", "/v1/install", "/v1/webhook"}
+        "/healthz", "/v1/install", "/v1/webhook", "/v1/sign-in", "/v1/sessions"}
 
 
 def test_every_route_refuses_all_but_a_live_token_of_the_right_key(host, stranger):
@@ -93,6 +94,7 @@ def test_every_route_refuses_all_but_a_live_token_of_the_right_key(host, strange
             if route.access in ("key", "known")} == {
         ("GET", "/v1/stacks"), ("POST", "/v1/stacks"), ("POST", "/v1/sync"), ("POST", "/mcp"),
         ("GET", "/v1/runs"), ("POST", "/v1/runs"), ("GET", "/v1/runs/{run}"),
+        ("GET", "/v1/session"), ("DELETE", "/v1/session"),
         ("POST", "/v1/runs/{run}/stop")}
     assert other.get("/v1/stacks") == {"revision": None, "errors": [], "stacks": []}
     assert names(owner.get("/v1/stacks")) == ["mine"]
@@ -207,6 +209,12 @@ def test_every_route_answers_as_described(host, stranger, restic, monkeypatch):
     assert new in admin.post("/v1/secrets/reencrypt", line=line)["line"]
     assert admin.get("/v1/secrets")["old_recipients"] == [old]
     assert admin.post("/v1/secrets/retire", force=False) == {"retired": [old]}
+    link = link_code(admin.post("/v1/sign-in/links", role="viewer", ttl="5m")["url"])
+    person = Client(stranger.where, stranger.post("/v1/sessions", link=link)["token"])
+    assert person.get("/v1/session")["role"] == admin.get("/v1/sessions")["sessions"][0]["role"]
+    person.delete("/v1/session")
+    admin.post("/v1/sign-in/links")
+    assert admin.send("DELETE", "/v1/sessions", 200, actor="link:key:admin").json()["revoked"] == 1
     admin.delete("/v1/keys/owner")
     assert [key["name"] for key in admin.get("/v1/keys")["keys"]] == ["admin"]
     assert answered == {route for route in GUARDED if "200" in route.operation["responses"]}

@@ -21,12 +21,19 @@ static bool is_of_key(const struct ledger *ledger, const struct transcript *tran
 			  run_stack_is_of_key(ledger, transcript->incarnation, key_id));
 }
 
+static bool is_for_developers(const struct ledger *ledger, const struct transcript *transcript)
+{
+	return transcript->of_preview || run_stack_exists(ledger, transcript->incarnation);
+}
+
 static bool may_read(const struct route_parts *parts, const struct caller *caller,
 		     const char *stack, const struct transcript *transcript)
 {
 	return text_equal(transcript->stack, stack) &&
 	       transcripts_keep(ledger_transcripts(parts->ledger), transcript) &&
-	       (caller->admin || is_of_key(parts->ledger, transcript, caller->key_id));
+	       (caller->admin || is_of_key(parts->ledger, transcript, caller->key_id) ||
+		(caller->person == PERSON_DEVELOPER &&
+		 is_for_developers(parts->ledger, transcript)));
 }
 
 /* The one with that id or, for 0, the newest; NULL if the caller may read none. */

@@ -198,9 +198,9 @@ void config_release(struct config *config)
 
 char *config_console_url(const struct config *config)
 {
-	if (config->console.url || !config->listen)
+	if (config->console.url)
 		return text_copy(config->console.url);
-	return text_format("%s://%s", config->tls.cert_file ? "https" : "http", config->listen);
+	return console_default_url(config->listen, config->tls.cert_file != NULL);
 }
 
 json_t *config_schema(void)

@@ -16,6 +16,10 @@ info:
     - `known`: those, or any stack with `control: true`
     - `signed`: whoever has the webhook secret
     - `open`: anyone
+
+    A person's session may call only the operations that have `x-people`, which is the least role:
+    `viewer`, `developer` or `admin`. With `developer`, the stack in the path must be a preview,
+    unless the person is an admin.
 security:
   - token: []
 
@@ -182,6 +186,7 @@ paths:
       operationId: listStacks
       summary: Gives the status of every stack that the caller may see.
       x-access: known
+      x-people: viewer
       responses:
         "200": {$ref: "#/components/responses/Status"}
         default: {$ref: "#/components/responses/Refusal"}
@@ -223,6 +228,7 @@ paths:
       operationId: getStack
       summary: Gives the status with this one stack.
       x-access: viewer
+      x-people: viewer
       responses:
         "200": {$ref: "#/components/responses/Status"}
         default: {$ref: "#/components/responses/Refusal"}
@@ -233,6 +239,7 @@ paths:
         In the answer, `erased` names the stacks that are gone, and `stacks` holds those that could
         not be removed.
       x-access: owner
+      x-people: admin
       requestBody:
         content:
           application/json:
@@ -256,6 +263,7 @@ paths:
         A page ends after `limit` lines or 1 MiB. To follow, keep asking with `after`. For the
         host's `keep_logs` after a stack has ended, the key that requested it may still ask.
       x-access: viewer
+      x-people: viewer
       parameters:
         - {name: service, in: query, schema: {type: string}, description: Or a label like db/init.}
         - {name: after, in: query, schema: {type: string}, description: An earlier page's `next`.}
@@ -330,6 +338,7 @@ paths:
         ended, the key that requested it may still ask. docs/transcripts.md has the members that
         each kind of entry adds.
       x-access: owner
+      x-people: developer
       parameters:
         - name: id
           in: query
@@ -416,6 +425,7 @@ paths:
       operationId: controlService
       summary: Starts, stops or restarts a service, and waits for that.
       x-access: inside
+      x-people: developer
       requestBody:
         required: true
         content:
@@ -437,6 +447,7 @@ paths:
       operationId: verifyStack
       summary: Runs the stack's checks.
       x-access: inside
+      x-people: developer
       responses:
         "200": {$ref: "#/components/responses/Operation"}
         default: {$ref: "#/components/responses/Refusal"}
@@ -966,6 +977,7 @@ paths:
         For a stack that has expired, a new, empty one is provisioned after the answer. POST
         /v1/sync with its name waits for that.
       x-access: developer
+      x-people: developer
       responses:
         "200": {$ref: "#/components/responses/Operation"}
         default: {$ref: "#/components/responses/Refusal"}
@@ -976,6 +988,7 @@ paths:
       operationId: restartStack
       summary: Replaces every running instance, as an update would.
       x-access: developer
+      x-people: developer
       responses:
         "200": {$ref: "#/components/responses/Operation"}
         default: {$ref: "#/components/responses/Refusal"}
@@ -986,6 +999,7 @@ paths:
       operationId: pauseStack
       summary: Keeps Git from updating or removing the stack.
       x-access: admin
+      x-people: admin
       responses:
         "200": {$ref: "#/components/responses/Operation"}
         default: {$ref: "#/components/responses/Refusal"}
@@ -996,6 +1010,7 @@ paths:
       operationId: resumeStack
       summary: Ends that pause.
       x-access: admin
+      x-people: admin
       responses:
         "200": {$ref: "#/components/responses/Operation"}
         default: {$ref: "#/components/responses/Refusal"}
@@ -1063,6 +1078,7 @@ paths:
       operationId: listCheckpoints
       summary: Lists the stack's checkpoints, oldest first.
       x-access: developer
+      x-people: viewer
       responses:
         "200": {$ref: "#/components/responses/Checkpoints"}
         default: {$ref: "#/components/responses/Refusal"}
@@ -1070,6 +1086,7 @@ paths:
       operationId: takeCheckpoint
       summary: Keeps the stack's files as they are now.
       x-access: developer
+      x-people: developer
       requestBody:
         content:
           application/json:
@@ -1084,6 +1101,7 @@ paths:
       operationId: deleteCheckpoint
       summary: Deletes a checkpoint.
       x-access: developer
+      x-people: developer
       requestBody:
         required: true
         content:
@@ -1181,6 +1199,7 @@ paths:
         The answer comes once the stack has started again, or has failed to. The first of its
         `operations` is this one.
       x-access: developer
+      x-people: developer
       requestBody:
         required: true
         content:
@@ -1205,6 +1224,7 @@ paths:
         The answer comes once the stack has started again, or has failed to. The first of its
         `operations` is this one.
       x-access: developer
+      x-people: developer
       responses:
         "200": {$ref: "#/components/responses/Status"}
         default: {$ref: "#/components/responses/Refusal"}
@@ -1329,6 +1349,7 @@ paths:
       summary: Fetches, and waits until everything has settled and is pushed.
       description: A key that is not an administrator's must name its own stack, and fetches nothing.
       x-access: key
+      x-people: admin
       requestBody:
         content:
           application/json:
@@ -1373,6 +1394,7 @@ paths:
       operationId: confirm
       summary: Lets removals that are held go ahead.
       x-access: admin
+      x-people: admin
       requestBody:
         required: true
         content:
@@ -1392,6 +1414,7 @@ paths:
       operationId: plan
       summary: Says what a commit would change.
       x-access: admin
+      x-people: viewer
       requestBody:
         content:
           application/json:
@@ -1419,6 +1442,7 @@ paths:
       operationId: searchAudit
       summary: Gives a page of the audit trail, newest first.
       x-access: admin
+      x-people: viewer
       parameters:
         - {name: stack, in: query, schema: {type: string}}
         - {name: actor, in: query, schema: {type: string}}
@@ -1445,6 +1469,7 @@ paths:
       operationId: getAuditKey
       summary: Gives the public key that signs the trail.
       x-access: admin
+      x-people: viewer
       responses:
         "200":
           description: The key.
@@ -1464,6 +1489,7 @@ paths:
       operationId: verifyAudit
       summary: Checks the host's own trail against its own key.
       x-access: admin
+      x-people: viewer
       responses:
         "200":
           description: The verdict, as `paddock audit verify --json` prints it.
@@ -1485,6 +1511,7 @@ paths:
       summary: Lists the runs of workflows that are under way, and the last that ended.
       description: A key gets those that it has started. A viewer's without parents gets all.
       x-access: key
+      x-people: viewer
       responses:
         "200":
           description: The runs, without their notes.
@@ -1525,6 +1552,7 @@ paths:
       operationId: getRun
       summary: Gives one run, with the notes of its turns.
       x-access: key
+      x-people: viewer
       responses:
         "200":
           description: The run.
@@ -1540,6 +1568,7 @@ paths:
       summary: Stops a run and the other attempts at its task, and erases their stacks.
       description: A key may stop the runs that it has started.
       x-access: key
+      x-people: admin
       responses:
         "200":
           description: The run, once its end is recorded.
@@ -1636,6 +1665,173 @@ paths:
       x-access: admin
       responses:
         "200": {$ref: "#/components/responses/Done"}
+        default: {$ref: "#/components/responses/Refusal"}
+
+  /v1/sign-in:
+    get:
+      operationId: getSignIn
+      summary: Says where a browser signs in through the forge.
+      x-access: open
+      security: []
+      responses:
+        "200":
+          description: Both members are null without `console.oauth`.
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [forge, authorize_url]
+                properties:
+                  forge: {type: string, nullable: true, enum: [gitea, github]}
+                  authorize_url:
+                    type: string
+                    nullable: true
+                    description: The browser adds `state`, `code_challenge` and `code_challenge_method=S256`.
+        default: {$ref: "#/components/responses/Refusal"}
+
+  /v1/sign-in/links:
+    post:
+      operationId: createSignInLink
+      summary: Makes a link that signs one browser in. It and its session end with the caller's key.
+      x-access: admin
+      requestBody:
+        content:
+          application/json:
+            schema:
+              type: object
+              properties:
+                role: {type: string, enum: [viewer, developer, admin], default: admin}
+                ttl: {type: string, default: 10m, description: "How long the link works, from 1s to 1h."}
+      responses:
+        "200":
+          description: The link. Its code follows `#link=`.
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [url, expires]
+                properties:
+                  url: {type: string}
+                  expires: {type: string, format: date-time}
+        default: {$ref: "#/components/responses/Refusal"}
+
+  /v1/sessions:
+    post:
+      operationId: signIn
+      summary: Begins a person's session, with a link's code or with a code from the forge.
+      x-access: open
+      security: []
+      requestBody:
+        content:
+          application/json:
+            schema:
+              type: object
+              properties:
+                link: {type: string}
+                code: {type: string}
+                verifier: {type: string, description: PKCE's verifier for `code`.}
+      responses:
+        "200":
+          description: The session, with its Bearer token.
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [token, actor, login, role, expires, host, version, has_front]
+                properties:
+                  token: {type: string}
+                  actor: {type: string, description: "`user:LOGIN`, or `link:` and the actor who made the link."}
+                  login: {type: string, nullable: true}
+                  role: {type: string, enum: [viewer, developer, admin]}
+                  expires: {type: string, format: date-time}
+                  host: {type: string}
+                  version: {type: string}
+                  has_front: {type: boolean}
+        default: {$ref: "#/components/responses/Refusal"}
+    get:
+      operationId: listSessions
+      summary: Lists the sessions of people.
+      x-access: admin
+      responses:
+        "200":
+          description: Those that have not ended, oldest first.
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [sessions]
+                properties:
+                  sessions:
+                    type: array
+                    items:
+                      type: object
+                      required: [actor, login, role, created, expires]
+                      properties:
+                        actor: {type: string, description: "`user:LOGIN`, or `link:` and the actor who made the link."}
+                        login: {type: string, nullable: true}
+                        role: {type: string, enum: [viewer, developer, admin]}
+                        expires: {type: string, format: date-time}
+                        created: {type: string, format: date-time}
+        default: {$ref: "#/components/responses/Refusal"}
+    delete:
+      operationId: revokeSessions
+      summary: Ends the sessions and the unused links of one actor.
+      x-access: admin
+      requestBody:
+        content:
+          application/json:
+            schema:
+              type: object
+              required: [actor]
+              properties:
+                actor: {type: string, description: A login alone stands for `user:LOGIN`.}
+      responses:
+        "200":
+          description: How many have ended.
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [revoked]
+                properties:
+                  revoked: {type: integer}
+        default: {$ref: "#/components/responses/Refusal"}
+
+  /v1/session:
+    get:
+      operationId: getSession
+      summary: Describes the caller's session. Whoever is no person is refused.
+      x-access: key
+      x-people: viewer
+      responses:
+        "200":
+          description: The session, with the role that it has now.
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [actor, login, role, expires, host, version, has_front]
+                properties:
+                  actor: {type: string, description: "`user:LOGIN`, or `link:` and the actor who made the link."}
+                  login: {type: string, nullable: true}
+                  role: {type: string, enum: [viewer, developer, admin]}
+                  expires: {type: string, format: date-time}
+                  host: {type: string}
+                  version: {type: string}
+                  has_front: {type: boolean}
+        default: {$ref: "#/components/responses/Refusal"}
+    delete:
+      operationId: signOut
+      summary: Ends the caller's session. Whoever is no person is refused.
+      x-access: key
+      x-people: viewer
+      responses:
+        "200":
+          description: It has ended.
+          content:
+            application/json:
+              schema:
+                type: object
         default: {$ref: "#/components/responses/Refusal"}
 
   /v1/secrets:

@@ -75,14 +75,15 @@ int host_files_restore(const struct backup_work *work, const json_t *backup, str
 	owned(char) fetched = layout_path(work->data_dir, LAYOUT_BACKUP "/fetched");
 	owned(char) bundle = layout_path(fetched, BUNDLE);
 	owned(char) sessions = layout_path(fetched, LAYOUT_SESSIONS);
+	owned(char) shares = layout_path(fetched, LAYOUT_SHARES);
 	owned(char) marker = layout_path(work->data_dir, TRANSCRIPTS_NOT_RESTORED);
 
 	if (tree_remove(fetched, err) < 0 || repository_fetch(work, backup, fetched, err) < 0 ||
 	    read_bundle(work->data_dir, bundle, err) < 0 ||
 	    file_replace_text(marker, "", (struct file_options){ .durable = true }, err) < 0)
 		return -1;
-	/* A session may have been ended since the backup, and a link used. */
-	if (file_remove(sessions, err) < 0)
+	/* A session or a share may have been ended since the backup, and a link used. */
+	if (file_remove(sessions, err) < 0 || file_remove(shares, err) < 0)
 		return -1;
 	for (size_t i = 0; i < ARRAY_SIZE(entries); i++) {
 		owned(char) from = layout_path(fetched, entries[i]);

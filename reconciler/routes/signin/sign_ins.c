@@ -109,6 +109,13 @@ enum person_role sign_ins_role(const struct sign_ins *sign_ins, const char *sess
 	return session ? role_of(sign_ins, session) : PERSON_NONE;
 }
 
+const char *sign_ins_key_id(const struct sign_ins *sign_ins, const char *session_id)
+{
+	const struct session *session = session_store_by_id(&sign_ins->store, session_id);
+
+	return session ? session->key_id : NULL;
+}
+
 void sign_ins_recheck(struct sign_ins *sign_ins)
 {
 	rechecks_hurry(sign_ins->rechecks);

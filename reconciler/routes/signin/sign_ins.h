@@ -36,6 +36,8 @@ int sign_ins_confirm(struct sign_ins *sign_ins, const char *session_id, struct e
 void sign_ins_await(struct sign_ins *sign_ins, const char *session_id, struct reply reply);
 /* The session's role now, by the forge's last word and the host's file. */
 enum person_role sign_ins_role(const struct sign_ins *sign_ins, const char *session_id);
+/* The id of the API key that the session ends with, or NULL. */
+const char *sign_ins_key_id(const struct sign_ins *sign_ins, const char *session_id);
 /* Has the forge asked soon about everyone who is signed in. */
 void sign_ins_recheck(struct sign_ins *sign_ins);
 

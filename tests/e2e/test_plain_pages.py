@@ -51,7 +51,6 @@ def test_only_a_visitor_who_is_let_in_wakes_a_preview_and_is_told_so(make_paddoc
     assert paddock.phase("shop") == "sleeping"
 
     expect_page(guest.open(shop), 503, "is asleep", refreshes=True)
-    paddock.wait_for_phase("shop", "ready")
     wait_until(lambda: guest.open(shop).text == "awake", "the page has refreshed")
     assert guest.send(site_of(paddock, "held")).text == "awake"
     assert guest.open(site_of(paddock, "lasting")).text == "awake"

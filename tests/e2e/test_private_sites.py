@@ -6,9 +6,9 @@ import urllib.parse
 
 import pytest
 
-from harness import web
+from harness import previewed, wait_until, web
 from harness.api import Client
-from harness.people import link_session
+from harness.people import GiteaPeople, link_session
 from harness.visitors import NAVIGATION, Browser, echo, name_of
 
 PASS = "__Host-paddock-pass"
@@ -179,3 +179,29 @@ def test_hundreds_of_checks_at_once_are_all_answered_and_store_nothing(host, fro
     host.sync()
     assert host.actions() == trail
     assert {path: path.stat().st_mtime_ns for path in stored} == stored
+
+
+def test_access_to_the_repository_decides_who_opens_and_who_shares_a_preview(
+        make_paddock, front, gitea, scratch):
+    people = GiteaPeople(gitea, scratch)
+    paddock = make_paddock(**gitea.host_file(), **{
+        **front.host_file(), "console": people.console(front.console_url)}, interval="1s").start()
+    paddock.apply({"stacks/shop.yaml": previewed("old", access="team")})
+    gitea.open("change", {"stacks/shop.yaml": previewed("new", access="team")})
+    paddock.sync()
+    login = people.add("writer", "write")
+    writer, browser, guest = people.sign_in(paddock, login), Browser(front), Browser(front)
+    preview = paddock.url("pr-1-shop", "api")
+
+    assert browser.sign_in(paddock, writer.token, preview).text == "new"
+    writer.post("/v1/stacks/shop/shares", 403)
+    assert guest.open(writer.post("/v1/stacks/pr-1-shop/shares")["url"]).text == "new"
+    assert writer.get("/v1/stacks/pr-1-shop/shares")["shares"][0]["actor"] == f"user:{login}"
+
+    # A new reconciler has not asked the forge yet, so the request waits for that.
+    paddock.restart()
+    assert browser.send(preview).text == "new"
+
+    people.remove(login)
+    wait_until(lambda: browser.send(preview).status == 401, "the pass has ended")
+    assert guest.send(preview).text == "new"

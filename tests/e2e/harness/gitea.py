@@ -48,7 +48,8 @@ ENABLED = false
 [actions]
 ENABLED = false
 [oauth2]
-ENABLED = false
+JWT_SIGNING_ALGORITHM = HS256
+DEFAULT_APPLICATIONS =
 [indexer]
 ISSUE_INDEXER_TYPE = db
 [queue]
@@ -81,7 +82,7 @@ class GiteaServer:
         self.port = free_port()
         self.url = f"http://127.0.0.1:{self.port}"
         self.names = (f"infra{n}" for n in itertools.count(1))
-        self.tokens = {}
+        self.tokens, self.token_numbers = {}, itertools.count(1)
         # Gitea refuses to run as root, and another user may not be able to reach the checkout.
         self.argv = [shutil.copy(program, home), "--config", home / "app.ini"]
         (home / "app.ini").write_text(SETTINGS.format(home=home, port=self.port))
@@ -105,20 +106,20 @@ class GiteaServer:
             yield
 
     def _add_users(self):
-        self._add_token(OWNER, ["all"])
+        self.tokens[OWNER] = self.new_token(OWNER, ["all"])
         for user in (BOT, AUTHOR, STRANGER):
             self.ask("POST", "/admin/users", {
                 "username": user, "email": f"{user}@example.test", "password": PASSWORD,
                 "must_change_password": False})
             least = ["write:repository", "write:issue", "read:user"]
-            self._add_token(user, least if user == BOT else ["all"])
+            self.tokens[user] = self.new_token(user, least if user == BOT else ["all"])
 
-    def _add_token(self, user, scopes):
+    def new_token(self, user, scopes):
         reply = fetch(self.url, f"/api/v1/users/{user}/tokens", "POST",
-                      {"name": "stories", "scopes": scopes},
+                      {"name": f"stories-{next(self.token_numbers)}", "scopes": scopes},
                       {"Authorization": basic(user, PASSWORD)})
         assert reply.status == 201, reply
-        self.tokens[user] = reply.json()["sha1"]
+        return reply.json()["sha1"]
 
     def send(self, method, path, body=None, user=OWNER):
         return fetch(self.url, f"/api/v1{path}", method, body,

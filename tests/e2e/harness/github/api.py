@@ -19,7 +19,8 @@ MERGE_METHODS = {"merge": ("allow_merge_commit", "Merge commits"),
 
 
 def operation(name, needs):
-    """`needs` is "app" for the App's JWT, "token" for any token, or "PERMISSION:LEVEL"."""
+    """`needs` is "app" for the App's JWT, "token" for any token, "person" for a person's token,
+    or "PERMISSION:LEVEL"."""
     def register(function):
         OPERATIONS[name] = (function, needs)
         return function
@@ -127,15 +128,29 @@ def revoke_token(github, request):
 
 @operation("repos/get", "metadata:read")
 def get_repository(github, request):
-    return 200, {**repository(), **{setting: method in github.merge_methods
-                                    for method, (setting, _) in MERGE_METHODS.items()}}
+    methods = {setting: method in github.merge_methods
+               for method, (setting, _) in MERGE_METHODS.items()}
+    return 200, {**repository(), **methods, "visibility": github.visibility,
+                 "private": github.visibility != "public"}
+
+
+@operation("users/get-authenticated", "person")
+def get_user(github, request):
+    return 200, request.account
+
+
+@operation("repos/check-collaborator", "metadata:read")
+def check_collaborator(github, request):
+    if request.parameters["username"] not in github.collaborators:
+        raise Refusal(404, "Not Found")
+    return 204, None
 
 
 @operation("repos/get-collaborator-permission-level", "metadata:read")
 def get_permission(github, request):
     login = request.parameters["username"]
-    level = github.collaborators.get(login, "none")
-    return 200, {"permission": level, "role_name": level, "user": user(login)}
+    level = github.collaborators.get(login, "none" if github.visibility == "private" else "read")
+    return 200, {"permission": level, "role_name": level, "user": github.account(login)}
 
 
 @operation("pulls/list", "pull_requests:read")

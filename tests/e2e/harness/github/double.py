@@ -16,6 +16,7 @@ from . import description
 from .api import BOT, MERGE_METHODS, NAME, OWNER, REPOSITORY_IDS, pull_json, user
 from .app import APP_ID, App
 from .faults import Faults
+from .oauth import OAuth
 from .server import API_PREFIX, Handler
 
 
@@ -51,6 +52,9 @@ class GitHub(Forge):
         self.app = App(list(REPOSITORY_IDS.values()))
         self.faults = Faults()
         self.collaborators = {OWNER: "admin", "dev": "write", "reader": "read"}
+        self.visibility, self.oauth = "private", OAuth()
+        # For a login that has passed to another account.
+        self.user_ids = {}
         # After a rename the API redirects the former name, with or without the App's own call.
         self.renamed, self.redirects_the_app = False, True
         # What the repository's settings allow, and what a ruleset forbids all the same.
@@ -82,6 +86,9 @@ class GitHub(Forge):
         self.server.shutdown()
         self.server.server_close()
         assert not self.breaches, "\n".join(self.breaches[:5])
+
+    def account(self, login):
+        return {**user(login), "id": self.user_ids.get(login, user(login)["id"])}
 
     def asked(self, operation):
         """The requests so far with that operationId."""

@@ -26,6 +26,7 @@ class Request:
     parameters: dict = None
     body: object = None
     token: Token = None
+    account: dict = None
     status: int = None
     reply_headers: dict = dataclasses.field(default_factory=dict)
     arrived: float = dataclasses.field(default_factory=time.time)
@@ -35,10 +36,12 @@ class Handler(git_server.Handler):
     def do_GET(self):
         github = self.find_repository()
         try:
-            if "ghs_" in self.path:
+            if "ghs_" in self.path or "gho_" in self.path:
                 raise Breach("a token is in the URL")
             if self.path.startswith(API_PREFIX + "/"):
                 self.serve_api(github)
+            elif (self.command, self.path) == ("POST", "/login/oauth/access_token"):
+                self.serve_oauth(github)
             else:
                 self.serve_git(github)
         except Refusal as refusal:
@@ -95,6 +98,10 @@ class Handler(git_server.Handler):
             with github.lock:
                 github.follow_branches()
 
+    def serve_oauth(self, github):
+        form = self.rfile.read(int(self.headers["Content-Length"])).decode()
+        self.send(200, github.oauth.exchange(self.headers, dict(urllib.parse.parse_qsl(form))), {})
+
     def serve_api(self, github):
         url = urllib.parse.urlsplit(self.path.removeprefix(API_PREFIX))
         request = Request(self.command, url.path, dict(urllib.parse.parse_qsl(url.query)),
@@ -143,6 +150,11 @@ class Handler(git_server.Handler):
             raise Refusal(401, "Requires authentication")
         if needs == "app":
             return github.app.check_jwt(text)
+        if needs == "person":
+            request.account = github.oauth.tokens.get(text)
+            if not request.account:
+                raise Refusal(401, "Bad credentials")
+            return
         request.token = github.app.find_token(text)
         if needs != "token":
             if (request.parameters["owner"], request.parameters["repo"]) != (OWNER, github.name):

@@ -1,0 +1,199 @@
+"""Signing in through a forge, whose word on a person's access decides their role."""
+import concurrent.futures
+
+import pytest
+
+from harness import free_port, wait_until
+from harness.api import Client
+from harness.gitea import BOT
+from harness.people import GiteaPeople, GitHubPeople, link_session
+
+
+@pytest.fixture(params=["gitea", "github"])
+def forge(request):
+    return request.getfixturevalue(request.param)
+
+
+@pytest.fixture
+def people(forge, scratch):
+    return (GiteaPeople if forge.settings["kind"] == "gitea" else GitHubPeople)(forge, scratch)
+
+
+def serve(make_paddock, forge, people, admins=(), **config):
+    listen = f"127.0.0.1:{free_port()}"
+    return make_paddock(**forge.host_file(), **config, listen=listen,
+                        console=people.console(f"http://{listen}", admins)).start()
+
+
+def role_of(client):
+    """Or the status of the refusal."""
+    reply = client.send("GET", "/v1/session")
+    return reply.json()["role"] if reply.status == 200 else reply.status
+
+
+def wait_for_role(host, client, role):
+    host.sync()
+    wait_until(lambda: role_of(client) == role, f"the session's role is {role}")
+
+
+def refusal(host, status=401, **members):
+    return Client(host.socket).post("/v1/sessions", status, **members)["error"]
+
+
+def test_access_to_the_repository_decides_the_role_for_as_long_as_a_session_lasts(
+        forge, people, make_paddock):
+    reader, writer = people.add("reader", "read"), people.add("writer", "write")
+    lead, stranger = people.add("lead", "read"), people.add("outsider")
+    host = serve(make_paddock, forge, people, [lead.upper(), stranger], interval="1h")
+    assert Client(host.socket).get("/v1/sign-in")["forge"] == forge.settings["kind"]
+
+    viewer, developer, admin = (people.sign_in(host, login) for login in (reader, writer, lead))
+    assert [*map(role_of, (viewer, developer, admin))] == ["viewer", "developer", "admin"]
+    assert viewer.get("/v1/session")["login"] == reader
+    assert "needs the role admin" in viewer.post("/v1/sync", 403)["error"]
+    admin.post("/v1/sync")
+    assert f"'{stranger}' has no access" in refusal(host, **people.grant(host, stranger))
+    assert "forge refuses" in refusal(host, **{**people.grant(host, reader), "verifier": "x" * 43})
+    used = people.grant(host, reader)
+    spare = Client(host.socket, Client(host.socket).post("/v1/sessions", **used)["token"])
+    assert "forge refuses" in refusal(host, **used)
+
+    # Every account may read a public repository.
+    people.make_public()
+    assert f"'{stranger}' has no access" in refusal(host, **people.grant(host, stranger))
+    people.permit(writer, "read")
+    wait_for_role(host, developer, "viewer")
+    assert role_of(viewer) == "viewer"
+    people.remove(reader)
+    wait_for_role(host, viewer, 401)
+    assert "has lost access" in spare.get("/v1/stacks", 401)["error"]
+    people.pass_login_on(lead, "write")
+    wait_for_role(host, admin, 401)
+
+    # What changes while the reconciler is down counts from the first call.
+    host.stop()
+    people.permit(reader, "read")
+    people.permit(writer, "write")
+    host.start()
+    assert (role_of(developer), role_of(viewer)) == ("developer", 401)
+    host.configure(console={**host.config["console"], "admins": [writer]})
+    host.restart()
+    assert role_of(developer) == "admin"
+    host.run("console", "--revoke", writer.upper())
+    assert role_of(developer) == 401
+
+    host.sync()
+    assert [entry["Actor"] for entry in host.audit() if entry["Action"] == "signin"] == [
+        f"user:{reader}", f"user:{writer}", f"user:{lead}", f"user:{reader}", "unix:root"]
+    assert f"'{stranger}' is not signed in" in host.log()
+    trail = host.repo.remote_git("log", "-p", host.audit_branch)
+    # The last two start the people's own tokens at GitHub and at Gitea.
+    for secret in (people.secret, viewer.token, *used.values(), "gho_", "eyJhbGciOi"):
+        assert host.traces_of(secret) == [] and secret not in trail
+
+
+def test_on_gitea_a_team_gives_its_members_the_role_that_it_has_for_the_code(
+        gitea, scratch, make_paddock):
+    people, server = GiteaPeople(gitea, scratch), gitea.server
+    organization = f"org-{gitea.name}"
+    server.ask("POST", "/orgs", {"username": organization})
+    server.ask("POST", f"{gitea.path}/transfer", {"new_owner": organization})
+    name = gitea.settings["repository"] = f"{organization}/{gitea.name}"
+    gitea.path, gitea.url = f"/repos/{name}", f"{server.url}/{name}.git"
+    gitea.configure(private=False)
+
+    def team(access):
+        """It has a permission for each unit, and none of its own, as Gitea's pages make it."""
+        made = server.ask("POST", f"/orgs/{organization}/teams", {
+            "name": access, "includes_all_repositories": True,
+            "units_map": {"repo.code": access, "repo.pulls": access, "repo.wiki": "read"}})
+        return f"/teams/{made['id']}/members"
+
+    reader, writer, stranger = map(people.add, ("reader", "writer", "outsider"))
+    writers = team("write")
+    server.ask("PUT", f"{writers}/{writer}")
+    host = serve(make_paddock, gitea, people)
+    developer = people.sign_in(host, writer)
+    assert role_of(developer) == "developer"
+    assert "has no access" in refusal(host, **people.grant(host, stranger))
+
+    # Beside a team that only reads, Paddock's user must be able to see who is in which.
+    readers = team("read")
+    server.ask("PUT", f"{readers}/{reader}")
+    assert role_of(people.sign_in(host, reader)) == "viewer"
+    wait_for_role(host, developer, "viewer")
+    server.ask("PUT", f"{writers}/{BOT}")
+    (scratch / "gitea.token").write_text(server.new_token(
+        BOT, ["write:repository", "write:issue", "read:user", "read:organization"]))
+    wait_for_role(host, developer, "developer")
+    assert role_of(people.sign_in(host, reader)) == "viewer"
+
+    people.permit(stranger, "write")
+    collaborator = people.sign_in(host, stranger)
+    assert role_of(collaborator) == "viewer"
+    people.permit(BOT, "admin")
+    wait_for_role(host, collaborator, "developer")
+    server.ask("DELETE", f"{writers}/{writer}")
+    wait_for_role(host, developer, 401)
+
+
+def test_a_forge_that_fails_ends_no_session_and_is_trusted_only_for_a_while(
+        github, scratch, make_paddock):
+    people = GitHubPeople(github, scratch)
+    host = serve(make_paddock, github, people, interval="1s")
+    developer, leaving = (people.sign_in(host, "dev") for _ in range(2))
+    linked = Client(host.socket, link_session(host))
+
+    # Rounds go on by themselves.
+    people.permit("dev", "read")
+    wait_until(lambda: role_of(developer) == "viewer", "the demotion is seen")
+    github.faults.fail("repos/get", 500)
+    wait_until(lambda: role_of(developer) == 503, "the forge's last word is too old")
+    assert "forge has not confirmed" in developer.get("/v1/stacks", 503)["error"]
+    assert "cannot be asked" in refusal(host, 503, **people.grant(host, "dev"))
+    assert "cannot ask the forge who has access" in host.log()
+    assert role_of(linked) == "admin"
+    leaving.delete("/v1/session")
+    github.faults.clear()
+    wait_until(lambda: role_of(developer) == "viewer", "the session works again")
+    assert role_of(leaving) == 401
+
+    original = host.config["console"]
+    host.configure(console=people.console(original["url"]))
+    host.restart()
+    host.configure(console=original)
+    host.restart()
+    assert "'console.oauth' has changed" in developer.get("/v1/session", 401)["error"]
+
+
+def test_strangers_cannot_hold_up_the_host_or_use_up_its_rate_limit(
+        github, scratch, make_paddock):
+    people = GitHubPeople(github, scratch)
+    host = serve(make_paddock, github, people, interval="1h")
+    viewer = people.sign_in(host, "reader")
+    made_up = {"code": "made-up", "verifier": "x" * 43}
+
+    github.oauth.answers.clear()
+    with concurrent.futures.ThreadPoolExecutor(17) as pool:
+        try:
+            tries = [pool.submit(Client(host.socket).send, "POST", "/v1/sessions", **made_up)
+                     for _ in range(17)]
+            first = next(concurrent.futures.as_completed(tries)).result()
+            assert first.status == 503 and "too many sign-ins" in first.text
+            people.remove("reader")
+            wait_for_role(host, viewer, 401)
+            link_session(host)
+        finally:
+            github.oauth.answers.set()
+    assert sorted(each.result().status for each in tries) == [401] * 16 + [503]
+
+    refusal(host, 400, code="a b", verifier="x" * 43)
+    refusal(host, 400, code="a", verifier="short")
+    assert "no login that Paddock can use" in refusal(
+        host, **people.grant(host, "dev\nPaddock-Actor: unix:root"))
+    for _ in range(60):
+        refusal(host, **people.grant(host, "stranger"))
+    asked = len(github.asked("repos/get"))
+    assert "too many sign-ins" in refusal(host, 503, **people.grant(host, "stranger"))
+    assert len(github.asked("repos/get")) == asked
+    assert role_of(people.sign_in(host, "dev")) == "developer"

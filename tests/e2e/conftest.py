@@ -13,12 +13,13 @@ pytest.register_assert_rewrite("harness")
 
 from harness import Paddock, Repository, processes  # noqa: E402
 from harness.browser import running_browser  # noqa: E402
-from harness.front import Caddy, Nginx  # noqa: E402
+from harness.front import Front  # noqa: E402
 from harness.gitea import Gitea, gitea_server  # noqa: E402
 from harness.github import GitHub  # noqa: E402
 from harness.paddock import STORAGE  # noqa: E402
 from harness.registry import Registry  # noqa: E402
 from harness.restic import Restic  # noqa: E402
+from harness.web_servers import Caddy, Nginx  # noqa: E402
 
 
 def pytest_configure():
@@ -114,6 +115,12 @@ def caddy(scratch, spawn):
 def make_browser(scratch, cleanup):
     """Starts Chromium. It accepts the certificates of the authorities whose files it is given."""
     return lambda *trusts: cleanup.enter_context(running_browser(scratch / "browser", trusts))
+
+
+@pytest.fixture
+def front(scratch):
+    """Paddock's own Caddy. A host runs it with make_paddock(**front.host_file())."""
+    return Front(scratch)
 
 
 @pytest.fixture

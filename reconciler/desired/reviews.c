@@ -239,6 +239,7 @@ static bool set_pull(struct reviews *reviews, struct review *review, const struc
 {
 	bool moved = !pull_equal(&review->pull, pull);
 
+	text_set(&review->pull.title, pull->title);
 	if (!moved && !is_worth_retrying(review))
 		return false;
 	cancel_job(reviews, review);

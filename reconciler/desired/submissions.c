@@ -258,6 +258,7 @@ int submissions_add(struct submissions *submissions, const struct submission_ord
 					   .actor = text_copy(order->actor),
 					   .api_key = text_copy(order->api_key),
 					   .is_fork = order->fork != NULL,
+					   .fork_of = text_copy(order->fork_origin),
 					   .checkout = order->checkout,
 					   .is_check = order->is_check };
 	if (order->fork)

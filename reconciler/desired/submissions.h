@@ -18,6 +18,7 @@ struct submission_order {
 	const struct pairs *commits;	/* for its sources in other repositories; or NULL */
 	const struct strings *parents;	/* it must have one of these; NULL allows any, and none */
 	const struct fork_source *fork; /* with `input.fork_of`: what it starts from; or NULL */
+	const char *fork_origin;	/* likewise: the name of its origin */
 	const struct pairs *secrets;	/* the values that come with it, by name; or NULL */
 	bool checkout;			/* see model/checkout.h */
 	bool is_check;			/* see struct terms */

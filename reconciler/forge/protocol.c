@@ -7,6 +7,7 @@
 #include "base/text.h"
 #include "forge/table.h"
 #include "forge/token.h"
+#include "model/pull.h"
 
 enum {
 	TIMEOUT_MS = 3 * 60 * 1000,
@@ -40,6 +41,11 @@ static bool has_pull_number(const json_t *object)
 	return number > 0 && number <= INT_MAX;
 }
 
+static bool is_title(const char *title)
+{
+	return !title || (is_plain(title) && strlen(title) <= PULL_TITLE_MAX);
+}
+
 /*
  * A pull request must not pass for a branch or for one of another repository, nor its author for a
  * user of the host.
@@ -51,7 +57,8 @@ static bool is_pull(const json_t *pull, const json_t *known, const char *prefix)
 	/* A known key may be from a forge that the host had before. */
 	return has_pull_number(pull) && !json_object_get(pull, "repo") && is_plain(key) &&
 	       (text_after(key, prefix) || json_object_get(known, key)) && is_plain(actor) &&
-	       text_after(actor, prefix) && text_is_hex(json_get_text(pull, "head"));
+	       text_after(actor, prefix) && text_is_hex(json_get_text(pull, "head")) &&
+	       is_title(json_get_text(pull, "title"));
 }
 
 static bool is_listing(const json_t *reply, const json_t *arguments,

@@ -8,6 +8,7 @@ static const struct codec_field pull_fields[] = {
 	{ "number", &codec_unsigned, offsetof(struct pull, number) },
 	{ "repo", &codec_text, offsetof(struct pull, repo), CODEC_OMIT_EMPTY },
 	{ "base", &codec_text, offsetof(struct pull, base), CODEC_OMIT_EMPTY },
+	{ "title", &codec_text, offsetof(struct pull, title), CODEC_OMIT_EMPTY },
 	{ "branch", &codec_text, offsetof(struct pull, branch) },
 	{ "head", &codec_hex, offsetof(struct pull, head), CODEC_REQUIRED },
 	{ "actor", &codec_text, offsetof(struct pull, actor) },

@@ -12,6 +12,8 @@
  */
 #define PULL_HEAD_UNKNOWN "0000000000000000000000000000000000000000"
 
+enum { PULL_TITLE_MAX = 300 }; /* in bytes */
+
 struct pull {
 	char *key;	 /* an ASCII id that no other pull request ever has, in any repository */
 	unsigned number; /* 0 for a branch */
@@ -22,8 +24,9 @@ struct pull {
 	bool unlisted_bot; /* its author is a bot that the host does not trust */
 	bool may_run;	   /* it is neither of those, or a maintainer has approved this very head */
 	bool awaits_approval; /* it may not run, but would if it were approved */
-	char *repo; /* which of the host's `repos` it is on; NULL for the main repository */
-	char *base; /* the branch that it is for; NULL unless a forge has told */
+	char *repo;  /* which of the host's `repos` it is on; NULL for the main repository */
+	char *base;  /* the branch that it is for; NULL unless a forge has told */
+	char *title; /* one line, likewise. It is only shown, and pull_equal() ignores it. */
 };
 
 struct pulls {

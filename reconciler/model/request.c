@@ -18,6 +18,7 @@ static const struct codec_field stack_request_fields[] = {
 	{ "checkout", &codec_bool, offsetof(struct stack_request, checkout), CODEC_OMIT_EMPTY },
 	{ "is_check", &codec_bool, offsetof(struct stack_request, is_check), CODEC_OMIT_EMPTY },
 	{ "is_fork", &codec_bool, offsetof(struct stack_request, is_fork), CODEC_OMIT_EMPTY },
+	{ "fork_of", &codec_text, offsetof(struct stack_request, fork_of), CODEC_OMIT_EMPTY },
 	{ "fork", &codec_fork_source, offsetof(struct stack_request, fork), CODEC_OMIT_EMPTY },
 	{ NULL, &codec_json, offsetof(struct stack_request, document) },
 	{ 0 },

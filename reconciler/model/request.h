@@ -22,6 +22,7 @@ struct stack_request {
 	bool is_check; /* see struct terms */
 	/* A fork's document is the whole spec of its origin, so it inherits nothing. */
 	bool is_fork;
+	char *fork_of; /* that origin's name; NULL if an earlier version has made the fork */
 	struct fork_source fork; /* until the fork's provision has started */
 };
 

@@ -105,6 +105,7 @@ static void add_addresses(const struct record *record, const struct service *ser
 			    service->port ? json_integer(service->port) : json_null());
 	json_object_set_new(json, "ports", addresses_of_ports(record, service));
 	json_object_set_new(json, "allow", json_from_strings(&service->allow));
+	json_object_set_new(json, "domains", json_from_strings(&service->domains));
 }
 
 json_t *service_status(const struct situation *situation, const struct record *record,
@@ -145,6 +146,7 @@ json_t *service_status(const struct situation *situation, const struct record *r
 				 "reason", json_text(reason), "pids", pids, "units", units,
 				 "restarts", restarts, "instances", instances);
 
+	json_object_set_new(json, "after", json_from_strings(&service->after));
 	add_addresses(record, service, json);
 	if (service->type == SERVICE_CRON)
 		add_runs(situation, record, service, json);

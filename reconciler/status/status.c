@@ -8,6 +8,7 @@
 #include "status/addresses.h"
 #include "status/data_status.h"
 #include "status/gateway_status.h"
+#include "status/origin_status.h"
 #include "status/service_status.h"
 
 static const char *const trouble_kinds[] = {
@@ -229,14 +230,16 @@ static json_t *report_recorded(const struct status_sources *sources,
 }
 
 static json_t *report_stack(const struct status_sources *sources, const struct situation *situation,
-			    const char *name)
+			    const struct origin_pages *pages, const char *name)
 {
 	const struct release *wanted = situation_wanted(situation, name);
 	const struct record *record = map_get(situation->records, name);
+	bool is_recorded = record && (record->state != RECORD_WAITING || !wanted);
+	json_t *json = is_recorded ? report_recorded(sources, situation, record) :
+				     report_unstarted(sources, wanted);
 
-	if (record && (record->state != RECORD_WAITING || !wanted))
-		return report_recorded(sources, situation, record);
-	return report_unstarted(sources, wanted);
+	origin_status_add(sources, pages, is_recorded ? record->release : wanted, json);
+	return json;
 }
 
 json_t *status_stack(const struct status_sources *sources, const char *name)
@@ -247,19 +250,23 @@ json_t *status_stack(const struct status_sources *sources, const char *name)
 	if ((!record || record_is_removed(record)) &&
 	    !(situation.desired && map_get(&situation.desired->releases, name)))
 		return NULL;
-	return report_stack(sources, &situation, name);
+
+	scoped(origin_pages) pages = origin_pages_of(sources->setup);
+
+	return report_stack(sources, &situation, &pages, name);
 }
 
-static void report_use(const struct status_sources *sources, const struct record *record,
-		       json_t *json)
+static void report_use(const struct status_sources *sources, json_t *json)
 {
+	const struct record *record = ledger_record(sources->ledger, json_get_text(json, "name"));
 	int64_t disk_bytes = disk_meter_used(sources->disk_meter, record);
 
 	json_object_set_new(json, "capacity", node_usage(sources->node, record, disk_bytes));
 	json_object_set_new(json, "storage", json_text(node_storage_name(sources->node, record)));
 }
 
-static json_t *report_stacks(const struct status_sources *sources, const char *only)
+static json_t *report_stacks(const struct status_sources *sources, const struct origin_pages *pages,
+			     const char *only)
 {
 	struct situation situation = scheduler_situation(sources->scheduler);
 	json_t *stacks = json_array();
@@ -271,17 +278,10 @@ static json_t *report_stacks(const struct status_sources *sources, const char *o
 	if (situation.desired)
 		list_each (entry, &situation.desired->releases)
 			map_put(&names, entry->key, map_get(situation.records, entry->key));
-	list_each (entry, &names) {
-		if (only && !text_equal(only, entry->key))
-			continue;
-
-		json_t *stack = report_stack(sources, &situation, entry->key);
-
-		/* Only a stack that is on the machine shows an incarnation. */
-		if (json_get_text(stack, "incarnation"))
-			report_use(sources, entry->value, stack);
-		json_array_append_new(stacks, stack);
-	}
+	list_each (entry, &names)
+		if (!only || text_equal(only, entry->key))
+			json_array_append_new(stacks,
+					      report_stack(sources, &situation, pages, entry->key));
 	return stacks;
 }
 
@@ -359,9 +359,10 @@ static json_t *report_errors(const struct status_sources *sources)
 	return errors;
 }
 
-json_t *status_report(const struct status_sources *sources, const char *stack)
+static json_t *report_host(const struct status_sources *sources, const char *stack)
 {
 	const struct trail *trail = ledger_trail(sources->ledger);
+	scoped(origin_pages) pages = origin_pages_of(sources->setup);
 	json_t *json = json_object();
 
 	json_object_set_new(json, "revision",
@@ -369,6 +370,7 @@ json_t *status_report(const struct status_sources *sources, const char *stack)
 					      tracker_desired(sources->tracker)->revision :
 					      NULL));
 	json_object_set_new(json, "repo", json_text(sources->setup->remote.shown_url));
+	json_object_set_new(json, "repo_url", json_text(pages.main.url));
 	json_object_set_new(json, "branch", json_text(sources->setup->settings.branch));
 	json_object_set_new(json, "repos", repos_report(tracker_repos(sources->tracker)));
 	json_object_set_new(json, "host", json_text(sources->setup->settings.host));
@@ -382,10 +384,27 @@ json_t *status_report(const struct status_sources *sources, const char *stack)
 	json_object_set_new(json, "backup",
 			    data_status_of_host_backups(sources->ledger, sources->setup->config));
 	json_object_set_new(json, "errors", report_errors(sources));
-	json_object_set_new(json, "stacks", report_stacks(sources, stack));
+	json_object_set_new(json, "stacks", report_stacks(sources, &pages, stack));
 	json_object_set_new(json, "removed", report_removed(sources));
 	json_object_set_new(json, "unrecorded",
 			    json_from_strings(scheduler_unrecorded_data(sources->scheduler)));
+	return json;
+}
+
+json_t *status_without_use(const struct status_sources *sources)
+{
+	return report_host(sources, NULL);
+}
+
+json_t *status_report(const struct status_sources *sources, const char *stack)
+{
+	json_t *json = report_host(sources, stack);
+	const json_t *stacks = json_object_get(json, "stacks");
+
+	/* Only a stack that is on the machine shows an incarnation. */
+	json_each (each, stacks)
+		if (json_get_text(each, "incarnation"))
+			report_use(sources, each);
 	return json;
 }
 

@@ -8,6 +8,7 @@
 #include "base/text.h"
 #include "forge/client/approval.h"
 #include "forge/client/pages.h"
+#include "forge/markdown.h"
 #include "model/run.h"
 
 enum {
@@ -47,15 +48,17 @@ json_t *listing_reduce_pull(const json_t *pull)
 	/* On Gitea a mere reader can push to refs/for/, which makes a head without a branch. */
 	bool fork = json_get_number(json_object_get(head, "repo"), "id") != repository || !branch ||
 		    text_after(branch, "refs/pull/");
+	const char *written = json_get_text(pull, "title");
+	owned(char) title = written ? markdown_shorten(written, PULL_TITLE_MAX) : NULL;
 
-	return json_pack("{sI ss? sI ss? ss? ss? ss? sb sb sI}", "number",
+	return json_pack("{sI ss? sI ss? ss? ss? ss? sb sb sI ss?}", "number",
 			 (json_int_t)json_get_number(pull, "number"), "state",
 			 json_get_text(pull, "state"), "repository", repository, "base",
 			 json_get_text(base, "ref"), "branch", branch, "head",
 			 json_get_text(head, "sha"), "author",
 			 json_get_text(json_object_get(pull, "user"), "login"), "bot",
 			 is_bot(json_object_get(pull, "user")), "fork", fork, "updated_at",
-			 (json_int_t)json_get_moment(pull, "updated_at"));
+			 (json_int_t)json_get_moment(pull, "updated_at"), "title", title);
 }
 
 static void listing_release(struct listing *listing)
@@ -179,6 +182,7 @@ static int add_if_open(struct listing *listing, const json_t *item, struct error
 				   json_get_number(item, "repository"), number),
 		.number = (unsigned)number,
 		.base = text_copy(json_get_text(item, "base")),
+		.title = text_copy(json_get_text(item, "title")),
 		.branch = text_copy(json_get_text(item, "branch")),
 		.head = text_copy(text_is_hex(head) ? head : PULL_HEAD_UNKNOWN),
 		.actor = actor_of(forge, author),

@@ -97,6 +97,7 @@ static void request_next(struct forking *forking)
 		.revision = record->release->revision,
 		.commits = &record->release->sources.commits,
 		.fork = &source,
+		.fork_origin = record->name,
 		.secrets = &secrets,
 		.checkout = record->release->terms.checkout,
 		.confirm = confirm_caller,

@@ -128,6 +128,31 @@ paths:
               schema: {type: object, required: [fetch], properties: {fetch: {type: boolean}}}
         default: {$ref: "#/components/responses/Refusal"}
 
+  /v1/events:
+    get:
+      operationId: streamEvents
+      summary: Gives the status that the caller may see, and then each change to it.
+      description: |
+        Server-sent events, each with one line of JSON as its data. docs/api.md has the limits.
+
+        - `status`: a Status, as `GET /v1/stacks` gives it. It comes first, and only once.
+        - `stack`: a Stack that is new or has changed.
+        - `gone`: `{name}` of a stack that has ended, or that the caller may no longer see.
+        - `host`: the Status without `stacks`, when that has changed.
+        - `trail`: `{tip}`, when the audit trail has grown. Only for those who may read it.
+        - `end`: `{error}`, why the stream ends.
+
+        Each stack's `capacity` and `storage` are null. A line with only a colon keeps the
+        connection open.
+      x-access: key
+      responses:
+        "200":
+          description: The events, until the caller's key or session ends or the reconciler stops.
+          content:
+            text/event-stream:
+              schema: {type: string}
+        default: {$ref: "#/components/responses/Refusal"}
+
   /v1/stacks:
     get:
       operationId: listStacks
@@ -1819,6 +1844,7 @@ components:
           type: array
           items: {type: string}
         repo: {type: string}
+        repo_url: {type: string, nullable: true, description: The repository's page on the forge.}
         branch: {type: string, nullable: true}
         repos:
           description: The host's other repositories.
@@ -1893,6 +1919,34 @@ components:
           type: object
           additionalProperties: {type: string}
         parent: {type: string, nullable: true}
+        origin: {type: string, enum: [main, pull_request, request], description: What declares it.}
+        temporary: {type: boolean, description: It has a `ttl` or a parent.}
+        file:
+          type: string
+          nullable: true
+          description: >-
+            The spec that declares it, in the main repository. For a request that is its parent's
+            or, if it has none, the request's own on the audit branch.
+        file_url:
+          type: string
+          nullable: true
+          description: >-
+            That file on the forge: on its branch or, for a preview, at the commit that it was read
+            from. Null without a forge, and for a key that is not an administrator's.
+        pull_request_url: {type: string, nullable: true, description: Null in the same cases.}
+        title:
+          type: string
+          nullable: true
+          description: The pull request's, as one line of at most 300 bytes. Anyone may have written it.
+        fork_of: {type: string, nullable: true, description: The stack whose files a fork began with.}
+        requested_by: {type: string, nullable: true, description: The actor who requested it.}
+        run: {type: string, nullable: true, description: The id of the run that it belongs to.}
+        access:
+          type: string
+          nullable: true
+          enum: [public, team]
+          description: Whom the front lets in. Null without a front.
+        console_url: {type: string, nullable: true, description: Its page in the console.}
         pull_request: {type: integer, nullable: true}
         branch: {type: string, nullable: true}
         repo:
@@ -1965,6 +2019,8 @@ components:
         url: {type: string, nullable: true}
         local_url: {type: string, nullable: true, description: On the host's loopback.}
         allow: {type: array, items: {type: string}, description: The stacks that may link to it.}
+        after: {type: array, items: {type: string}, description: The services that it starts after.}
+        domains: {type: array, items: {type: string}, description: Its own host names at the front.}
         ports:
           description: Its further ports.
           type: array

@@ -14,6 +14,7 @@
 #include "model/layout.h"
 #include "notify/notifier.h"
 #include "routes/call_workers.h"
+#include "routes/events/feed.h"
 #include "routes/propose/proposer.h"
 #include "routes/server.h"
 #include "scheduler/detached/table.h"
@@ -79,6 +80,7 @@ static void pass(void *context)
 	waiters_pass(parts->waiters);
 	pull_reports_pass(all->pull_reports);
 	notifier_pass(all->notifier);
+	event_feed_pass(parts->event_feed);
 	packer_pass(all->packer);
 }
 
@@ -116,6 +118,7 @@ static void start_parts(struct reconciler *all)
 	};
 	all->pull_reports = pull_reports_new(loop, &parts->status, all->forge);
 	all->notifier = notifier_new(loop, &parts->status);
+	parts->event_feed = event_feed_new(parts);
 	parts->call_workers = call_workers_new(loop, setup, parts->execs);
 }
 
@@ -125,6 +128,7 @@ static void stop_parts(struct reconciler *all)
 	struct route_parts *parts = &all->routes;
 
 	parts->stopping = true;
+	event_feed_free(take(parts->event_feed));
 	disk_meter_free(take(parts->disk_meter));
 	call_workers_free(take(parts->call_workers));
 	notifier_free(take(all->notifier));

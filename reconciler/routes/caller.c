@@ -6,8 +6,10 @@
 #include "base/user.h"
 #include "desired/requests.h"
 #include "ledger/log_source.h"
+#include "routes/git_access.h"
 #include "routes/run_stack_access.h"
 #include "scheduler/preconditions.h"
+#include "status/origin_status.h"
 
 #define SCHEME "Bearer "
 
@@ -276,7 +278,9 @@ static json_t *visible_items(const struct route_parts *parts, const struct calle
 
 	json_each (item, items)
 		if (sees(parts, caller, json_get_text(item, key)))
-			json_array_append(visible, item);
+			json_array_append_new(visible, caller_reads_git(caller) ?
+							       json_incref(item) :
+							       origin_status_without_forge(item));
 	return visible;
 }
 

@@ -258,7 +258,8 @@ static int admit(struct open_call *call, const json_t *head, struct error *err)
 
 	json_t *fields = json_pack("{sI sb sb sO}", "body_max", (json_int_t)call->body_max,
 				   "identified", call->caller.actor != NULL, "relayed",
-				   call->route->relayed, "secret_sizes", sizes);
+				   call->route->relayed || call->route->feeds, "secret_sizes",
+				   sizes);
 
 	channel_send(call->dispatcher->channel,
 		     (struct api_message){ MESSAGE_ADMIT, call->id, fields, secrets });
@@ -330,7 +331,7 @@ static int run_handler(struct open_call *call, struct error *err)
 	    turn_access_count(call->parts, &call->caller, call->route, body, err) < 0)
 		return -1;
 
-	bool streams = call->route->streams && call->wants_stream;
+	bool streams = call->route->feeds || (call->route->streams && call->wants_stream);
 	bool gives_socket = streams || call->route->relayed;
 
 	if (streams)

@@ -12,6 +12,9 @@ route_handler get_health, post_sync, post_sweep, post_plan, post_confirm;
 /* stacks.c */
 route_handler get_status, get_record, post_action, post_service;
 
+/* events/feed.c */
+route_handler get_events;
+
 /* checkpoints.c */
 route_handler get_checkpoints, post_checkpoint, delete_checkpoint, post_restore, post_reset,
 	post_migrate;

@@ -15,6 +15,7 @@ static const struct route routes[] = {
 	{ "POST", "/mcp", ACCESS_KEY, post_mcp, .relayed = true },
 
 	{ "GET", "/v1/stacks", ACCESS_KNOWN, get_status },
+	{ "GET", "/v1/events", ACCESS_KEY, get_events, .feeds = true, .people = PERSON_VIEWER },
 	{ "POST", "/v1/stacks", ACCESS_KEY, post_stack,
 	  "spec file parent name ttl ref secrets checkout wait", .needs_main = true },
 	{ "GET", "/v1/stacks/*", ACCESS_VIEWER, get_status },

@@ -15,6 +15,7 @@ struct route {
 	bool needs_main;	 /* just after a start, it waits for the first fetch */
 	bool streams; /* it takes an upgrade, and its handler bounds the number of those calls */
 	bool relayed; /* another process reads its body and answers; see api/relay.h */
+	bool feeds; /* its handler answers through a relay, and bounds the number of those calls */
 	bool outlasts_stack; /* the key whose stack has ended may still call it */
 	/* Admits a caller whom `access` would refuse; or NULL. */
 	bool (*also_admits)(const struct route_parts *parts, const struct caller *caller,

@@ -10,6 +10,7 @@ import yaml
 
 from harness import PROJECT, fetch, free_port, idle, processes, wait_until
 from harness.api import Client, description, routes
+from harness.events import Listener
 
 GUARDED = [route for route in routes() if route.access not in ("open", "signed")]
 PARENT = {"children": {"max": 5, "propose": True}, "secrets": {"JWT": "jwt"}}
@@ -93,7 +94,7 @@ def test_every_route_refuses_all_but_a_live_token_of_the_right_key(host, strange
             if route.access in ("key", "known")} == {
         ("GET", "/v1/stacks"), ("POST", "/v1/stacks"), ("POST", "/v1/sync"), ("POST", "/mcp"),
         ("GET", "/v1/runs"), ("POST", "/v1/runs"), ("GET", "/v1/runs/{run}"),
-        ("POST", "/v1/runs/{run}/stop")}
+        ("POST", "/v1/runs/{run}/stop"), ("GET", "/v1/events")}
     assert other.get("/v1/stacks") == {"revision": None, "errors": [], "stacks": []}
     assert names(owner.get("/v1/stacks")) == ["mine"]
     other.post("/v1/sync", 403)
@@ -132,6 +133,9 @@ def test_every_route_answers_as_described(host, stranger, restic, monkeypatch):
     assert names(owner.post("/v1/stacks", parent="staging", name="mine", spec=spec)) == ["mine"]
     mine = "/v1/stacks/mine"
     assert "repo" not in owner.get(mine) and "repo" in admin.get("/v1/stacks")
+    with Listener(owner.where, owner.token) as events:
+        assert list(events.stacks) == ["mine"]
+        answered.update(route for route in GUARDED if route.template == "/v1/events")
     assert names(owner.post("/v1/sync", stack="mine", retry=True)) == ["mine"]
     for action in ("verify", "renew", "rotate"):
         assert owner.post(f"{mine}/{action}")["result"] == "ok"

@@ -1,35 +1,9 @@
 #include "audit/handlers.h"
 
 #include "audit/history.h"
-#include "audit/search.h"
 #include "audit/signer.h"
 #include "audit/verification.h"
 #include "base/text.h"
-
-static void add_entry(json_t *entry, void *entries)
-{
-	json_array_append(entries, entry);
-}
-
-/* It looks for one entry more than fits, to know whether there is another page. */
-int audit_search_handle(const json_t *arguments, json_t **result, struct error *err)
-{
-	const char *data_dir = json_get_text(arguments, "data_dir");
-	size_t limit = (size_t)json_get_number(arguments, "limit");
-	owned(json) filter = json_copy(json_object_get(arguments, "filter"));
-	owned(json) entries = json_array();
-
-	json_object_set_new(filter, "limit", json_sprintf("%zu", limit + 1));
-	if (audit_search(data_dir, filter, add_entry, entries, err) < 0)
-		return -1;
-
-	bool more = json_array_remove(entries, limit) == 0;
-	const char *next = more ? json_get_text(json_array_get(entries, limit - 1), "commit") :
-				  NULL;
-
-	*result = json_pack("{sO so}", "entries", entries, "next", json_text(next));
-	return 0;
-}
 
 int audit_verify_handle(const json_t *arguments, json_t **result, struct error *err)
 {

@@ -2,7 +2,6 @@
 
 #include <string.h>
 
-#include "audit/history.h"
 #include "base/clock.h"
 #include "base/text.h"
 #include "spec/fields/quantity.h"
@@ -10,7 +9,7 @@
 enum { DAY_S = 24 * 60 * 60 };
 
 struct filter {
-	const char *stack, *actor, *action;
+	const char *stack, *actor, *action, *result;
 	int64_t since, until; /* both included */
 	uint64_t limit;
 };
@@ -45,6 +44,7 @@ static int read_filter(const json_t *query, struct filter *filter, struct error 
 		.stack = json_get_text(query, "stack"),
 		.actor = json_get_text(query, "actor"),
 		.action = json_get_text(query, "action"),
+		.result = json_get_text(query, "result"),
 		.until = INT64_MAX,
 		.limit = UINT64_MAX,
 	};
@@ -74,6 +74,7 @@ static bool matches(const struct filter *filter, const struct history_entry *ent
 	return entry->commit.time >= filter->since && entry->commit.time <= filter->until &&
 	       (!filter->stack || text_equal(trailer(entry, TRAILER_STACK), filter->stack)) &&
 	       (!filter->action || text_equal(trailer(entry, TRAILER_ACTION), filter->action)) &&
+	       (!filter->result || text_equal(trailer(entry, TRAILER_RESULT), filter->result)) &&
 	       (!filter->actor || is_actor(trailer(entry, TRAILER_ACTOR), filter->actor));
 }
 
@@ -99,33 +100,48 @@ static json_t *entry_to_json(const struct history_entry *entry)
 	return json;
 }
 
-int audit_search(const char *data_dir, const json_t *query, audit_found *found, void *context,
-		 struct error *err)
+int audit_search_stretch(const struct history *history, struct audit_stretch *stretch,
+			 const json_t *query, audit_found *found, void *context, struct error *err)
 {
-	const char *after = json_get_text(query, "after");
-	scoped(history) history = { 0 };
+	owned(char) next = text_copy(stretch->first);
 	struct filter filter;
 
-	if (read_filter(query, &filter, err) < 0 || history_open(&history, data_dir, err) < 0)
+	if (read_filter(query, &filter, err) < 0)
 		return -1;
-
-	owned(char) next = text_copy(history.tip);
-
 	/* The walk goes on past `since`: a clock that was set back leaves times out of order. */
-	while (next && filter.limit > 0) {
+	for (uint64_t left = stretch->length; next && left > 0 && filter.limit > 0; left--) {
 		scoped(history_entry) entry = { 0 };
 
-		if (history_read_entry(history.repo, next, &entry, err) < 0)
+		if (history_read_entry(history->repo, next, &entry, err) < 0)
 			return -1;
-		text_set(&next, entry.commit.parent);
-		if (!after && matches(&filter, &entry)) {
+		if (matches(&filter, &entry)) {
 			owned(json) json = entry_to_json(&entry);
 
 			found(json, context);
 			filter.limit--;
 		}
-		if (text_equal(after, entry.commit.id))
-			after = NULL;
+		text_move(&next, take(entry.commit.parent));
+		text_move(&stretch->stopped_at, next ? take(entry.commit.id) : NULL);
 	}
-	return after ? error_set(err, FAULT_USAGE, "'after' is not a commit of the trail") : 0;
+	return 0;
+}
+
+void audit_stretch_release(struct audit_stretch *stretch)
+{
+	text_set(&stretch->stopped_at, NULL);
+}
+
+int audit_search(const char *data_dir, const json_t *query, audit_found *found, void *context,
+		 struct error *err)
+{
+	scoped(history) history = { 0 };
+	struct filter checked;
+
+	/* A malformed query is reported as such even where there is no trail. */
+	if (read_filter(query, &checked, err) < 0 || history_open(&history, data_dir, err) < 0)
+		return -1;
+
+	scoped(audit_stretch) all = { history.tip, UINT64_MAX };
+
+	return audit_search_stretch(&history, &all, query, found, context, err);
 }

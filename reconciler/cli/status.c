@@ -283,6 +283,28 @@ static void show_gateways(const json_t *stack)
 	}
 }
 
+static void show_domains(const json_t *stack)
+{
+	const json_t *services = json_object_get(stack, "services");
+
+	json_each (service, services) {
+		scoped(strings) domains = { 0 };
+
+		json_get_strings(service, "domains", &domains);
+
+		owned(char) names = strings_join(&domains, ", ");
+
+		if (domains.count > 0)
+			printf("domains of %s: %s\n", json_get_text(service, "name"), names);
+	}
+}
+
+static void show_if_any(const char *label, const char *value)
+{
+	if (value)
+		printf("%s: %s\n", label, value);
+}
+
 static void show_stack(const json_t *stack)
 {
 	const char *reason = json_get_text(stack, "reason");
@@ -297,17 +319,16 @@ static void show_stack(const json_t *stack)
 	if (json_get_flag(stack, "paused"))
 		printf("paused: Git changes nothing until 'paddock resume %s'\n",
 		       json_get_text(stack, "name"));
-	if (json_get_text(stack, "activity"))
-		printf("activity: %s\n", json_get_text(stack, "activity"));
-	if (json_get_text(stack, "parent"))
-		printf("parent: %s\n", json_get_text(stack, "parent"));
-	if (json_get_text(stack, "expires"))
-		printf("expires: %s\n", json_get_text(stack, "expires"));
+	show_if_any("activity", json_get_text(stack, "activity"));
+	show_if_any("parent", json_get_text(stack, "parent"));
+	show_if_any("expires", json_get_text(stack, "expires"));
+	show_if_any("access", json_get_text(stack, "access"));
+	show_domains(stack);
+	show_if_any("console", json_get_text(stack, "console_url"));
 	if (json_get_text(stack, "storage"))
 		printf("storage: %s, with %zu checkpoint%s\n", json_get_text(stack, "storage"),
 		       checkpoints, plural(checkpoints));
-	if (json_get_text(backup, "succeeded_at"))
-		printf("backed up: %s\n", json_get_text(backup, "succeeded_at"));
+	show_if_any("backed up", json_get_text(backup, "succeeded_at"));
 	show_backup_trouble(stack);
 	show_failed_runs(stack);
 	putchar('\n');

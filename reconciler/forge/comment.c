@@ -67,14 +67,19 @@ static bool is_for_browsers(const json_t *service)
 	return has(service, "type", "web") || has(service, "type", "static");
 }
 
+static bool can_be_linked(const char *url)
+{
+	return url && !url[strspn(url, URL_CHARACTERS)];
+}
+
 static void describe_url(const char *name, const char *url, bool as_link, struct strings *lines)
 {
 	if (!url)
 		return;
 
 	owned(char) label = markdown_code(name);
-	owned(char) link = !as_link || url[strspn(url, URL_CHARACTERS)] ? markdown_code(url) :
-									  text_format("<%s>", url);
+	owned(char) link = as_link && can_be_linked(url) ? text_format("<%s>", url) :
+							   markdown_code(url);
 
 	strings_addf(lines, "  - %s: %s", label, link);
 }
@@ -106,17 +111,26 @@ static void describe_reason(const json_t *preview, struct strings *lines)
 		add_item(lines, "  - ", reason);
 }
 
-static void describe_preview(const json_t *preview, struct strings *lines)
+/* Takes NULL for the preview. */
+static const char *console_page(const struct comment_facts *facts, const json_t *preview)
+{
+	const char *url = json_get_text(preview, "console_url");
+
+	return facts->links_console && can_be_linked(url) ? url : NULL;
+}
+
+static void describe_preview(const json_t *preview, const char *page, struct strings *lines)
 {
 	owned(char) name = markdown_code(json_get_text(preview, "name"));
+	owned(char) link = page ? text_format(" ([details and logs](<%s>))", page) : NULL;
 	const char *expires = json_get_text(preview, "expires");
 	const json_t *services = json_object_get(preview, "services");
 	bool outdated = json_get_flag(preview, "outdated");
 	bool runs_earlier = json_get_flag(preview, "runs_earlier");
 	scoped(pairs) checks = { 0 };
 
-	strings_addf(lines, "- %s: **%s**", name,
-		     outdated ? "not yet at this commit" : phase_of(preview));
+	strings_addf(lines, "- %s: **%s**%s", name,
+		     outdated ? "not yet at this commit" : phase_of(preview), link ? link : "");
 	if (is_in_phase(preview, "failed") || is_in_phase(preview, "waiting"))
 		describe_reason(preview, lines);
 	if (runs_earlier)
@@ -135,12 +149,12 @@ static void describe_preview(const json_t *preview, struct strings *lines)
 			     has(preview, "phase", "expired") ? "expired" : "expires", expires);
 }
 
-static void add_previews(struct buffer *text, const json_t *previews)
+static void add_previews(struct buffer *text, const struct comment_facts *facts)
 {
 	scoped(strings) lines = { 0 };
 
-	json_each (preview, previews)
-		describe_preview(preview, &lines);
+	json_each (preview, facts->previews)
+		describe_preview(preview, console_page(facts, preview), &lines);
 	markdown_section(text, (struct section){ "Previews", NULL, PREVIEWS_ROOM }, &lines);
 }
 
@@ -319,6 +333,15 @@ static const char *first_url(const json_t *previews, const char *type)
 	return NULL;
 }
 
+static const char *status_url(const struct comment_facts *facts)
+{
+	const char *url = console_page(facts, first_in_phase(facts->previews, "failed"));
+
+	if (!url)
+		url = first_url(facts->previews, "web");
+	return url ? url : first_url(facts->previews, "static");
+}
+
 static void add_heading(struct buffer *text, const char *host)
 {
 	owned(char) name = markdown_code(host);
@@ -348,7 +371,7 @@ void comment_compose(const struct comment_facts *facts, struct comment *comment)
 	size_t heading = text.size;
 
 	add_obstacles(&text, facts);
-	add_previews(&text, facts->previews);
+	add_previews(&text, facts);
 	add_notes(&text, "Cut from the preview", &facts->proposal->cuts);
 	add_notes(&text, "No preview", &facts->proposal->notes);
 	add_grants(&text, stacks);
@@ -368,9 +391,7 @@ void comment_compose(const struct comment_facts *facts, struct comment *comment)
 	if (!comment->idle)
 		buffer_printf(&text, "\nAs of commit `%.7s`.\n", facts->pull->head);
 	comment->text = buffer_take(&text);
-	comment->url = text_copy(first_url(facts->previews, "web"));
-	if (!comment->url)
-		comment->url = text_copy(first_url(facts->previews, "static"));
+	comment->url = text_copy(status_url(facts));
 }
 
 void comment_compose_closed(const char *host, struct comment *comment)

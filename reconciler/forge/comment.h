@@ -23,6 +23,7 @@ struct comment_facts {
 	 * and `runs_earlier` if it has been rolled back, or kept at an earlier one.
 	 */
 	const json_t *previews;
+	bool links_console; /* people can open each preview's `console_url` */
 };
 
 struct comment {
@@ -30,7 +31,9 @@ struct comment {
 	bool idle;	   /* it says only that nothing changes, which is worth no new comment */
 	const char *state; /* pending, success, failure or error; NULL leaves the status as it is */
 	char *description;
-	char *url; /* of a published web service or site that is ready, or NULL */
+	/* Of a failed preview's page in the console, or a web service or site that is ready; or
+	 * NULL. */
+	char *url;
 };
 
 void comment_compose(const struct comment_facts *facts, struct comment *comment);

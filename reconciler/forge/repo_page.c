@@ -74,10 +74,9 @@ char *repo_page_pull(const struct repo_page *page, unsigned number)
 	return text_format("%s/%s/%u", page->url, paths[page->kind].pull, number);
 }
 
-char *repo_page_commit(const struct repo_page *page, const char *commit)
+char *repo_page_commits(const struct repo_page *page)
 {
-	return page->url && text_is_hex(commit) ? text_format("%s/commit/%s", page->url, commit) :
-						  NULL;
+	return page->url ? text_format("%s/commit/", page->url) : NULL;
 }
 
 static void add_path(struct buffer *url, const char *path)

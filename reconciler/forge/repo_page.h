@@ -14,6 +14,6 @@ void repo_page_release(struct repo_page *page);
 
 /* The caller frees what these return. It is NULL if there is no page, or an argument is 0. */
 char *repo_page_pull(const struct repo_page *page, unsigned number);
-char *repo_page_commit(const struct repo_page *page, const char *commit);
+char *repo_page_commits(const struct repo_page *page); /* a commit's id is to be appended */
 char *repo_page_file_at_commit(const struct repo_page *page, const char *commit, const char *path);
 char *repo_page_file_on_branch(const struct repo_page *page, const char *branch, const char *path);

@@ -66,13 +66,22 @@ struct run_check *run_open_check(const struct run *run)
 	return last->result == CHECK_PENDING || last->result == CHECK_PASSED ? last : NULL;
 }
 
+const char *run_head_before(const struct run *run, size_t turn)
+{
+	size_t taken = turn - 1;
+
+	for (size_t i = run->checks.count; i-- > 0;) {
+		const struct run_check *check = &run->checks.items[i];
+
+		if (check->result == CHECK_FAILED && check->after_turn == taken)
+			return check->commit;
+	}
+	return taken > 0 ? run->turns.items[taken - 1].head : run->basis;
+}
+
 const char *run_head(const struct run *run)
 {
-	const struct run_check *failed = run_failed_check(run);
-
-	if (failed && failed->after_turn == run->turns.count)
-		return failed->commit;
-	return run->turns.count > 0 ? run->turns.items[run->turns.count - 1].head : run->basis;
+	return run_head_before(run, run->turns.count + 1);
 }
 
 const char *run_tip(const struct run *run)

@@ -102,6 +102,8 @@ const char *run_head(const struct run *run);
 const char *run_tip(const struct run *run);
 /* The newest commit of the main branch that the head has. */
 const char *run_base(const struct run *run);
+/* The commit that the personas had before a turn, which counts from 1. */
+const char *run_head_before(const struct run *run, size_t turn);
 /* The check that is pending or has passed, or NULL. */
 struct run_check *run_open_check(const struct run *run);
 /* The last check that has failed, or NULL. */

@@ -102,6 +102,8 @@ void pull_report_compose(const struct status_sources *sources, const struct revi
 		.plan = review->plan,
 		.failure = review->failure,
 		.previews = previews,
+		/* The address of `listen` is often one that only the host can reach. */
+		.links_console = sources->setup->config->console.url != NULL,
 	};
 
 	list_each (entry, &review->proposal.previews)

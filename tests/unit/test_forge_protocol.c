@@ -5,6 +5,7 @@
 
 #include "forge/client/forge.h"
 #include "forge/protocol.h"
+#include "model/pull.h"
 
 static const struct forge_config gitea = { .kind = FORGE_GITEA, .token_file = "token" };
 
@@ -58,6 +59,24 @@ static void a_pull_request_passes_for_nothing_else(void **state UNUSED)
 	assert_false(is_listed("7", "gitea:1:7", "gitea:ann\\nResult: ok", "ab12"));
 	assert_false(is_listed("7", "gitea:1:7", "gitea:ann", "--all"));
 	assert_false(is_listed("7, 'repo': 'api'", "gitea:1:7", "gitea:ann", "ab12"));
+}
+
+static bool is_listed_with_title(const char *title)
+{
+	owned(char) members = text_format("7, 'title': '%s'", title);
+
+	return is_listed(members, "gitea:1:7", "gitea:ann", "ab12");
+}
+
+static void a_title_is_one_short_line(void **state UNUSED)
+{
+	owned(char) longest = text_format("%*s", PULL_TITLE_MAX, "x");
+	owned(char) longer = text_format("%sx", longest);
+
+	assert_true(is_listed_with_title(longest));
+	assert_false(is_listed_with_title(longer));
+	assert_false(is_listed_with_title("one\\ntwo"));
+	assert_false(is_listed_with_title("\\u001b[2J"));
 }
 
 static void a_missing_result_is_not_an_empty_one(void **state UNUSED)
@@ -137,6 +156,7 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(a_pull_request_passes_for_nothing_else),
+		cmocka_unit_test(a_title_is_one_short_line),
 		cmocka_unit_test(a_missing_result_is_not_an_empty_one),
 		cmocka_unit_test(a_minted_token_must_fit_a_lease),
 		cmocka_unit_test(git_gets_only_a_token_even_from_a_failure),

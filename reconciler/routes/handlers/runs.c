@@ -2,8 +2,11 @@
 #include "workflow/runs.h"
 
 #include "base/text.h"
+#include "forge/repo_page.h"
 #include "routes/continuation.h"
+#include "routes/git_access.h"
 #include "routes/handlers.h"
+#include "routes/handlers/transcripts.h"
 #include "status/awaited.h"
 
 /* A run that waits for room never expires, and has a branch on the remote. */
@@ -40,10 +43,25 @@ int post_run(const struct call *call, struct error *err)
 	return runs_start(call->parts->runs, &order, call->reply, err);
 }
 
+static bool has_started(const struct caller *caller, const struct run *run)
+{
+	return run->api_key && text_equal(run->api_key, caller->key_id);
+}
+
 static bool sees(const struct caller *caller, const struct run *run)
 {
-	return caller_sees_all(caller) ||
-	       (run->api_key && text_equal(run->api_key, caller->key_id));
+	return caller_sees_all(caller) || has_started(caller, run);
+}
+
+static json_t *report_run(const struct call *call, const struct run *run, bool notes)
+{
+	const struct setup *setup = call->parts->setup;
+	scoped(repo_page) page = repo_page_of(&setup->config->forge, setup->remote.shown_url);
+	owned(char) url = caller_reads_git(call->caller) ? repo_page_pull(&page, run->pull) : NULL;
+	json_t *report = runs_report(call->parts->runs, run, notes);
+
+	json_object_set_new(report, "pull_request_url", json_text(url));
+	return report;
 }
 
 int get_runs(const struct call *call, struct error *err UNUSED)
@@ -52,8 +70,7 @@ int get_runs(const struct call *call, struct error *err UNUSED)
 
 	list_each (entry, ledger_runs(call->parts->ledger))
 		if (sees(call->caller, entry->value))
-			json_array_append_new(all,
-					      runs_report(call->parts->runs, entry->value, false));
+			json_array_append_new(all, report_run(call, entry->value, false));
 	reply_result(&call->reply, json_pack("{so}", "runs", all));
 	return 0;
 }
@@ -73,8 +90,35 @@ int get_run(const struct call *call, struct error *err)
 
 	if (find_run(call, &run, err) < 0)
 		return -1;
-	reply_result(&call->reply, runs_report(call->parts->runs, run, true));
+
+	json_t *report = report_run(call, run, true);
+
+	json_object_set_new(report, "transcripts",
+			    caller_transcripts_of_run(call->parts, call->caller, run));
+	reply_result(&call->reply, report);
 	return 0;
+}
+
+/* The key that started a run steers its personas, and so can read the code anyway. */
+int get_run_diff(const struct call *call, struct error *err)
+{
+	const struct run *run = NULL;
+	uint64_t turn = 0;
+
+	if (find_run(call, &run, err) < 0 ||
+	    call_allow_count(call, "turn", UINT16_MAX, &turn, err) < 0)
+		return -1;
+	if (!caller_reads_git(call->caller) && !has_started(call->caller, run))
+		return error_set(err, FAULT_DENIED, "a viewer's key may not read a run's code");
+	if (turn > run->turns.count)
+		return error_set(err, FAULT_MISSING, "run %s has had %zu turn%s", run->id,
+				 run->turns.count, plural(run->turns.count));
+
+	const char *from = turn ? run_head_before(run, turn) : run_base(run);
+	const char *to = turn ? run->turns.items[turn - 1].head : run_head(run);
+
+	return call_pass_to_worker(call, "run-diff", json_pack("{ss ss}", "from", from, "to", to),
+				   err);
 }
 
 int post_run_stop(const struct call *call, struct error *err)
@@ -84,7 +128,7 @@ int post_run_stop(const struct call *call, struct error *err)
 	if (caller_check_requests(call->caller, err) < 0 || find_run(call, &run, err) < 0 ||
 	    runs_stop(call->parts->runs, run, call->actor, err) < 0)
 		return -1;
-	reply_result(&call->reply, runs_report(call->parts->runs, run, false));
+	reply_result(&call->reply, report_run(call, run, false));
 	return 0;
 }
 

@@ -21,12 +21,22 @@ static bool is_of_key(const struct ledger *ledger, const struct transcript *tran
 			  run_stack_is_of_key(ledger, transcript->incarnation, key_id));
 }
 
+/* A person may read every run, and its transcripts are part of that. */
+static bool is_of_any_run(const struct ledger *ledger, const struct transcript *transcript)
+{
+	list_each (entry, ledger_runs(ledger))
+		if (run_request_of(entry->value, transcript->incarnation))
+			return true;
+	return false;
+}
+
 static bool may_read(const struct route_parts *parts, const struct caller *caller,
 		     const char *stack, const struct transcript *transcript)
 {
 	return text_equal(transcript->stack, stack) &&
 	       transcripts_keep(ledger_transcripts(parts->ledger), transcript) &&
-	       (caller->admin || is_of_key(parts->ledger, transcript, caller->key_id));
+	       (caller->admin || is_of_key(parts->ledger, transcript, caller->key_id) ||
+		(caller->person != PERSON_NONE && is_of_any_run(parts->ledger, transcript)));
 }
 
 /* The one with that id or, for 0, the newest; NULL if the caller may read none. */
@@ -69,6 +79,27 @@ static json_t *describe(const struct transcript *transcript)
 {
 	return json_pack("{sI so so}", "id", (json_int_t)transcript->id, "began",
 			 json_moment(transcript->began), "ended", json_moment(transcript->ended));
+}
+
+json_t *caller_transcripts_of_run(const struct route_parts *parts, const struct caller *caller,
+				  const struct run *run)
+{
+	json_t *list = json_array();
+
+	list_each (request, &run->requests)
+		list_each (entry, transcripts_all(ledger_transcripts(parts->ledger))) {
+			const struct transcript *transcript = entry->value;
+
+			if (!text_equal(transcript->incarnation, request->incarnation) ||
+			    !may_read(parts, caller, request->stack, transcript))
+				continue;
+
+			json_t *item = describe(transcript);
+
+			json_object_set_new(item, "stack", json_text(request->stack));
+			json_array_append_new(list, item);
+		}
+	return list;
 }
 
 /* The part of the answer that needs no file. */

@@ -223,6 +223,77 @@ paths:
         "200": {$ref: "#/components/responses/Status"}
         default: {$ref: "#/components/responses/Refusal"}
 
+  /v1/stacks/{stack}/usage:
+    parameters: [{$ref: "#/components/parameters/Stack"}]
+    get:
+      operationId: getUsage
+      summary: Gives what the stack has used in the last half hour, oldest first.
+      description: >-
+        The last sample is taken for this request. The others are kept in memory for this
+        incarnation, so they begin anew with the reconciler. A host without a console keeps only
+        samples that were asked for. A stack that is not on the machine has none. An amount that is
+        unknown is null, and the caps are in the stack's `capacity`.
+      x-access: viewer
+      responses:
+        "200":
+          description: The samples.
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [interval, samples]
+                properties:
+                  interval: {type: integer, description: The least seconds between two that are kept.}
+                  samples:
+                    type: array
+                    items:
+                      type: object
+                      required: [time, cpu, memory, tasks, disk]
+                      properties:
+                        time: {type: string, format: date-time}
+                        cpu:
+                          type: number
+                          nullable: true
+                          description: >-
+                            Cores, like the cap, on average since the sample before. Null in the
+                            first.
+                        memory: {type: integer, nullable: true, description: Bytes.}
+                        tasks: {type: integer, nullable: true, description: Processes and threads.}
+                        disk:
+                          type: integer
+                          nullable: true
+                          description: Bytes. For a plain directory, as a status last measured it.
+        default: {$ref: "#/components/responses/Refusal"}
+
+  /v1/stacks/{stack}/grants:
+    parameters: [{$ref: "#/components/parameters/Stack"}]
+    get:
+      operationId: getGrants
+      summary: Gives what the stack has been granted now, which may be less than its spec asks for.
+      description: A stack that is not on the machine has nothing. No secret's value is shown.
+      x-access: developer
+      responses:
+        "200":
+          description: The grants.
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [grants]
+                properties:
+                  grants:
+                    type: array
+                    items:
+                      type: object
+                      required: [kind, value]
+                      properties:
+                        kind:
+                          type: string
+                          enum: [egress, build_egress, link, gateway, secret, github, root, etc,
+                                 control, propose, state, domain, public]
+                        value: {type: string, description: "For people to read, such as API_KEY (host)."}
+        default: {$ref: "#/components/responses/Refusal"}
+
   /v1/stacks/{stack}/logs:
     parameters: [{$ref: "#/components/parameters/Stack"}]
     get:
@@ -1324,6 +1395,18 @@ paths:
         - {name: stack, in: query, schema: {type: string}}
         - {name: actor, in: query, schema: {type: string}}
         - {name: action, in: query, schema: {type: string}}
+        - {name: result, in: query, schema: {type: string}, description: "Such as started, ok or failed."}
+        - name: order
+          in: query
+          schema: {type: string, enum: [newest]}
+          description: >-
+            The order is the same without it. With it, a page also ends once 10,000 commits have been
+            looked at. So a rare filter is answered quickly, but a page that has a `next` may be
+            short or empty.
+        - name: verify
+          in: query
+          schema: {type: boolean, default: false}
+          description: Checks the signature of each entry of the page against the host's key.
         - {name: since, in: query, schema: {type: string}, description: "A time, a date, or 2h ago as 2h."}
         - {name: until, in: query, schema: {type: string}}
         - {name: after, in: query, schema: {type: string}, description: An earlier page's `next`.}
@@ -1432,6 +1515,34 @@ paths:
           content:
             application/json:
               schema: {$ref: "#/components/schemas/Run"}
+        default: {$ref: "#/components/responses/Refusal"}
+
+  /v1/runs/{run}/diff:
+    parameters: [{name: run, in: path, required: true, schema: {type: string}}]
+    get:
+      operationId: getRunDiff
+      summary: Gives what a run has changed, or one of its turns.
+      description: >-
+        Among keys, it is for administrators and for the one that started the run. What a check has
+        merged in from the main branch is left out. It is 404 if the host no longer has the commits.
+      x-access: key
+      parameters:
+        - {name: turn, in: query, schema: {type: integer, minimum: 1}, description: Counts from 1.}
+      responses:
+        "200":
+          description: The difference.
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [patch, truncated]
+                properties:
+                  patch:
+                    type: string
+                    description: >-
+                      As `git diff` prints it, for reading. A file that is binary or above 4 MiB is
+                      only named, and bytes that are not UTF-8 become U+FFFD.
+                  truncated: {type: boolean, description: "It was cut after a line, to fit in 1 MiB."}
         default: {$ref: "#/components/responses/Refusal"}
 
   /v1/runs/{run}/stop:
@@ -2148,6 +2259,23 @@ components:
         basis: {type: string, description: The commit of the main branch that it began from.}
         head: {type: string}
         pull_request: {type: integer, nullable: true}
+        pull_request_url:
+          type: string
+          nullable: true
+          description: Null without a forge, and for a key that is not an administrator's.
+        transcripts:
+          description: >-
+            Only from `GET /v1/runs/{run}`: those of its stacks that the caller may read, with the
+            `id` that `GET /v1/stacks/{stack}/transcript` takes. They outlast the stacks.
+          type: array
+          items:
+            type: object
+            required: [stack, id, began, ended]
+            properties:
+              stack: {type: string}
+              id: {type: integer}
+              began: {type: string, format: date-time}
+              ended: {type: string, format: date-time, nullable: true}
         guarded: {type: array, items: {type: string}, description: Paths left for a person.}
         group: {type: string, description: "With `stack.slices`, the id of the first attempt."}
         attempts: {type: array, items: {type: string}, description: The ids of all of them.}
@@ -2197,3 +2325,7 @@ components:
         actor: {type: string, nullable: true}
         summary: {type: string, nullable: true}
         trailers: {type: object, additionalProperties: {type: string}}
+        url: {type: string, nullable: true, description: "Its commit on the forge, once that is pushed."}
+        source_url: {type: string, nullable: true, description: The commit `source` on the forge.}
+        signature: {type: string, enum: [good, bad], description: Only with `verify`.}
+        signature_problem: {type: string, nullable: true, description: Why it is bad.}

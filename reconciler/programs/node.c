@@ -1,5 +1,6 @@
 /* paddock-node: the worker that does, as root, one thing on the machine for the reconciler. */
 #include "audit/handlers.h"
+#include "audit/page.h"
 #include "git/repo.h"
 #include "node/apply/apply.h"
 #include "node/backup/handlers.h"
@@ -19,6 +20,7 @@
 #include "node/machine/connect.h"
 #include "node/turn/edits.h"
 #include "node/turn/merge_tree.h"
+#include "node/turn/run_diff.h"
 #include "node/turn/turn.h"
 #include "secrets/encrypted.h"
 #include "secrets/host_keys.h"
@@ -62,10 +64,11 @@ int main(void)
 		{ "logs", log_page_handle },
 		{ "transcript", transcript_page_handle },
 		{ "port-socket", port_socket_handle },
-		{ "audit", audit_search_handle },
+		{ "audit", audit_page_handle },
 		{ "verdict", audit_verify_handle },
 		{ "turn", turn_handle },
 		{ "turn-edits", turn_edits_handle },
+		{ "run-diff", run_diff_handle },
 		{ "merge-tree", merge_tree_handle },
 		{ "disk-use", disk_use_handle },
 		{ "upkeep", upkeep_handle },

@@ -22,6 +22,7 @@
 #include "scheduler/execs.h"
 #include "scheduler/waiters.h"
 #include "status/pull_reports.h"
+#include "status/usage_history.h"
 #include "worker/programs.h"
 #include "worker/worker.h"
 #include "workflow/runs.h"
@@ -118,6 +119,7 @@ static void start_parts(struct reconciler *all)
 	};
 	all->pull_reports = pull_reports_new(loop, &parts->status, all->forge);
 	all->notifier = notifier_new(loop, &parts->status);
+	parts->usage_history = usage_history_new(loop, &parts->status);
 	parts->event_feed = event_feed_new(parts);
 	parts->call_workers = call_workers_new(loop, setup, parts->execs);
 }
@@ -129,6 +131,7 @@ static void stop_parts(struct reconciler *all)
 
 	parts->stopping = true;
 	event_feed_free(take(parts->event_feed));
+	usage_history_free(take(parts->usage_history));
 	disk_meter_free(take(parts->disk_meter));
 	call_workers_free(take(parts->call_workers));
 	notifier_free(take(all->notifier));

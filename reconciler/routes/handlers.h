@@ -12,6 +12,9 @@ route_handler get_health, post_sync, post_sweep, post_plan, post_confirm;
 /* stacks.c */
 route_handler get_status, get_record, post_action, post_service;
 
+/* details.c */
+route_handler get_grants, get_usage;
+
 /* events/feed.c */
 route_handler get_events;
 
@@ -76,4 +79,5 @@ route_handler post_webhook;
 route_handler post_mcp;
 
 /* runs.c */
-route_handler post_run, get_runs, get_run, post_run_stop, post_turn_try, post_turn_commits;
+route_handler post_run, get_runs, get_run, get_run_diff, post_run_stop, post_turn_try,
+	post_turn_commits;

@@ -25,6 +25,7 @@ enum {
 	/* Each process that serves /mcp has its own, so that it cannot signal another key's. */
 	USER_MCP_FIRST = 2000201,
 	USER_MCP_LAST = 2000264,
+	USER_RUN_DIFF, /* compares the commits of a run */
 };
 
 struct confinement {

@@ -94,7 +94,7 @@ def test_every_route_refuses_all_but_a_live_token_of_the_right_key(host, strange
             if route.access in ("key", "known")} == {
         ("GET", "/v1/stacks"), ("POST", "/v1/stacks"), ("POST", "/v1/sync"), ("POST", "/mcp"),
         ("GET", "/v1/runs"), ("POST", "/v1/runs"), ("GET", "/v1/runs/{run}"),
-        ("POST", "/v1/runs/{run}/stop"), ("GET", "/v1/events")}
+        ("POST", "/v1/runs/{run}/stop"), ("GET", "/v1/runs/{run}/diff"), ("GET", "/v1/events")}
     assert other.get("/v1/stacks") == {"revision": None, "errors": [], "stacks": []}
     assert names(owner.get("/v1/stacks")) == ["mine"]
     other.post("/v1/sync", 403)
@@ -142,6 +142,8 @@ def test_every_route_answers_as_described(host, stranger, restic, monkeypatch):
     assert owner.post(f"{mine}/service", verb="restart", service="w")["result"] == "ok"
     assert owner.get(f"{mine}/logs", service="verify", last=1)["lines"][0]["text"] == "hello"
     assert owner.get(f"{mine}/transcript", limit=1)["entries"][0]["kind"] == "provision"
+    assert owner.get(f"{mine}/usage")["samples"][-1]["tasks"] > 0
+    assert {"kind": "secret", "value": "JWT (jwt)"} in owner.get(f"{mine}/grants")["grants"]
     assert owner.post(f"{mine}/forward", service="w") == {"port": 4000}
     command = owner.post(f"{mine}/commands", argv=["sh", "-c", "echo up; exec sleep 1000"])
     assert owner.get(f"{mine}/commands/output", wait="1m", **command)["output"] == "up\n"
@@ -188,6 +190,7 @@ def test_every_route_answers_as_described(host, stranger, restic, monkeypatch):
     wait_until(lambda: admin.send("POST", f"{turn}/try").status == 200, "the turn has a checkout")
     admin.post(f"{turn}/commits", count=1)
     assert admin.post(f"{run}/stop")["phase"] == admin.get(run)["phase"] == "stopped"
+    assert admin.get(f"{run}/diff") == {"patch": "", "truncated": False}
     assert admin.get("/v1/runs")["runs"][0]["actor"] == "key:admin"
 
     lasting = {f"stacks/{name}.yaml": {"services": {"w": idle()}, "children": {"state": True}}

@@ -7,7 +7,7 @@
 #include "git/remote.h"
 #include "model/layout.h"
 
-enum { QUICK_COMMITS_MAX = 10000 };
+enum { QUICK_COMMITS_MAX = 25000 };
 
 struct page {
 	struct history history;

@@ -28,44 +28,45 @@ static void set_text(json_t *stack, const char *key, const char *text)
 	json_object_set_new(stack, key, json_text(text));
 }
 
-/* The release of that name and origin that is declared now, or NULL. */
-static const struct release *find_declared(const struct status_sources *sources, const char *name,
-					   const struct origin *origin)
+/* The release of that name that is declared now, or NULL. */
+static const struct release *find_declared(const struct status_sources *sources, const char *name)
 {
 	const struct desired *desired = tracker_desired(sources->tracker);
-	const struct release *release = desired && name ? map_get(&desired->releases, name) : NULL;
 
-	return release && origin_equal(&release->terms.origin, origin) ? release : NULL;
+	return desired ? map_get(&desired->releases, name) : NULL;
+}
+
+/* The release with the file to show. A request has its parent's, which most of it comes from. */
+static const struct release *find_filed(const struct status_sources *sources,
+					const struct release *release)
+{
+	const char *parent = release->spec->parent;
+
+	if (release->terms.origin.kind != ORIGIN_REQUEST || !parent)
+		return release;
+
+	const struct record *record = ledger_record(sources->ledger, parent);
+	const struct release *parents = record ? record->release : find_declared(sources, parent);
+
+	return parents ? parents : release;
 }
 
 /*
- * The release whose file says what the stack is to be. A record's own may be behind, since a commit
- * that only moves a file updates nothing. NULL if Git no longer declares the stack or, for a
- * request, if it has no parent there.
+ * What is declared now comes first, since a commit that only moves a file changes no record. A file
+ * that the main branch has is linked on the branch, where it can be edited.
  */
-static const struct release *find_declaration(const struct status_sources *sources,
-					      const struct release *release)
-{
-	static const struct origin main_branch;
-	const struct origin *origin = &release->terms.origin;
-
-	if (origin->kind == ORIGIN_REQUEST)
-		return find_declared(sources, release->spec->parent, &main_branch);
-	return find_declared(sources, release->spec->name, origin);
-}
-
-/* A file of the main branch is linked on the branch, where it can be edited. */
 static void add_file(const struct status_sources *sources, const struct repo_page *page,
 		     const struct release *release, json_t *stack)
 {
-	const struct release *declared = find_declaration(sources, release);
-	const struct release *shown = declared ? declared : release;
-	enum origin_kind kind = shown->terms.origin.kind;
+	const struct release *filed = find_filed(sources, release);
+	const struct release *declared = find_declared(sources, filed->spec->name);
+	bool is_declared = declared && origin_equal(&declared->terms.origin, &filed->terms.origin);
+	const struct release *shown = is_declared ? declared : filed;
 	const char *branch = NULL;
 
-	if (kind == ORIGIN_REQUEST)
+	if (shown->terms.origin.kind == ORIGIN_REQUEST)
 		branch = trail_branch(ledger_trail(sources->ledger));
-	else if (kind == ORIGIN_MAIN && declared)
+	else if (shown->terms.origin.kind == ORIGIN_MAIN && is_declared)
 		branch = sources->setup->settings.branch;
 
 	owned(char) url = branch ? repo_page_file_on_branch(page, branch, shown->file) :

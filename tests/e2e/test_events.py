@@ -79,17 +79,19 @@ def test_a_key_hears_only_of_its_own_stacks_and_only_while_it_lasts(make_paddock
         ("stack", "key:other")}
 
     assert fetch(proxy.where, "/v1/events").status == 401
-    asked = host.shell("staging", "curl -sw '%{http_code}' --unix-socket \"$PADDOCK_SOCKET\" "
-                                  "http://paddock/v1/events")
+    asked = host.shell("staging", "curl -sw '%{http_code}' --unix-socket "
+                                  "/run/paddock/control/api.sock http://paddock/v1/events")
     assert asked.endswith("403")
 
 
 def test_streams_are_bounded_and_a_reader_that_stalls_is_dropped(make_paddock, scratch, cleanup):
     tls = certify(scratch, "host")
     host = make_paddock(listen=f"127.0.0.1:{free_port()}", tls=tls, limits={"max": 1}).start()
-    many = [{"name": f"waiting-{number}", "services": {"w": idle()}} for number in range(1000)]
+    many = [{"name": f"waiting-{number}", "services": {"w": idle()}} for number in range(200)]
     host.declare("first", {"w": idle()})
-    host.apply({"stacks/many.yaml": yaml.safe_dump_all(many)}, status=None)
+    # Each stack's status has this path, so it takes few of them to make a large first event.
+    path = "stacks/" + ("d" * 250 + "/") * 12 + "many.yaml"
+    host.apply({path: yaml.safe_dump_all(many)}, status=None)
     viewer, admin = (Client(host.socket).install(host.key(role, "--role", role))
                      for role in ("viewer", "admin"))
 
@@ -103,7 +105,7 @@ def test_streams_are_bounded_and_a_reader_that_stalls_is_dropped(make_paddock, s
     assert [open_stream() for _ in range(17)] == [200] * 16 + [503]
     viewer.get("/v1/stacks/first")
     with Listener("https://" + host.config["listen"], admin.token, tls["cert_file"]) as events:
-        assert len(events.stacks) == 1001
+        assert len(events.stacks) == 201
         (host.failpoints.directory / "events.stall-ms").write_text("1")
         wait_until(lambda: open_stream() == 200, "the stalled readers are dropped")
         admin.post("/v1/stacks/first/pause")

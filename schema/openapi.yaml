@@ -1400,7 +1400,7 @@ paths:
           in: query
           schema: {type: string, enum: [newest]}
           description: >-
-            The order is the same without it. With it, a page also ends once 10,000 commits have been
+            The order is the same without it. With it, a page also ends once 25,000 commits have been
             looked at. So a rare filter is answered quickly, but a page that has a `next` may be
             short or empty.
         - name: verify

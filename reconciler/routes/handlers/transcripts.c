@@ -21,13 +21,9 @@ static bool is_of_key(const struct ledger *ledger, const struct transcript *tran
 			  run_stack_is_of_key(ledger, transcript->incarnation, key_id));
 }
 
-/* A person may read every run, and its transcripts are part of that. */
-static bool is_of_any_run(const struct ledger *ledger, const struct transcript *transcript)
+static bool is_for_developers(const struct ledger *ledger, const struct transcript *transcript)
 {
-	list_each (entry, ledger_runs(ledger))
-		if (run_request_of(entry->value, transcript->incarnation))
-			return true;
-	return false;
+	return transcript->of_preview || run_stack_exists(ledger, transcript->incarnation);
 }
 
 static bool may_read(const struct route_parts *parts, const struct caller *caller,
@@ -36,7 +32,8 @@ static bool may_read(const struct route_parts *parts, const struct caller *calle
 	return text_equal(transcript->stack, stack) &&
 	       transcripts_keep(ledger_transcripts(parts->ledger), transcript) &&
 	       (caller->admin || is_of_key(parts->ledger, transcript, caller->key_id) ||
-		(caller->person != PERSON_NONE && is_of_any_run(parts->ledger, transcript)));
+		(caller->person == PERSON_DEVELOPER &&
+		 is_for_developers(parts->ledger, transcript)));
 }
 
 /* The one with that id or, for 0, the newest; NULL if the caller may read none. */

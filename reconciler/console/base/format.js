@@ -6,8 +6,8 @@ export const shortId = (commit) => commit?.slice(0, 7) ?? "";
 /** @param {number} count @param {string} noun */
 export const counted = (count, noun) => `${count.toLocaleString("en")} ${noun}${count === 1 ? "" : "s"}`;
 
-/** The API's messages start in lower case, and have no final stop. @param {string} text */
-export const sentence = (text) => text.charAt(0).toUpperCase() + text.slice(1).replace(/(\w|'|\))$/, "$1.");
+/** An error of the API starts in lower case, and has no final stop. @param {string} text */
+export const sentence = (text) => text.charAt(0).toUpperCase() + text.slice(1).replace(/[\w')]$/, "$&.");
 
 /** In the units of a spec, where 1M is 1024K. @param {number} bytes */
 export function size(bytes) {

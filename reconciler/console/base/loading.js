@@ -5,8 +5,9 @@ import { redraw } from "./page.js";
 export const asError = (thrown) => (thrown instanceof Error ? thrown : new Error(String(thrown)));
 
 /**
- * Asks at once. A reload keeps the old value on the page until the new one has come.
- * @template T @param {() => Promise<T>} ask @returns {Loading<T>}
+ * Asks at once. A reload keeps the old value on the page until the new one has come. `ask` is given
+ * that value, so that it can add to it.
+ * @template T @param {(before: T | undefined) => Promise<T>} ask @returns {Loading<T>}
  */
 export function load(ask) {
   let latest = 0;
@@ -16,7 +17,7 @@ export function load(ask) {
     error: undefined,
     async reload() {
       const mine = ++latest;
-      const outcome = await ask().then(
+      const outcome = await ask(state.value).then(
         (value) => ({ value, error: undefined }),
         (thrown) => ({ error: asError(thrown) }),
       );

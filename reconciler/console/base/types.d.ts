@@ -204,7 +204,6 @@ interface Run {
   head: string;
   pull_request: number | null;
   pull_request_url: string | null;
-  guarded?: string[];
   checks?: { stack: string; commit: string; result: string; reason: string | null }[];
   turns: Turn[];
 }

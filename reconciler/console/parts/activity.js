@@ -6,8 +6,6 @@ import { redraw } from "../base/page.js";
 import { icon } from "./icons.js";
 import { hintOf } from "./notices.js";
 
-const SUCCESS_SHOWN_MS = 6000;
-
 /** @typedef {{ id: number, text: string, tone: "busy" | "good" | "bad", detail?: Child }} Message */
 
 /** @type {Set<Message>} */
@@ -20,20 +18,22 @@ function dismiss(message) {
   redraw();
 }
 
-/** The API answers 200 once an action has ended, whether or not it succeeded. @param {Outcome} outcome */
-function requireSuccess(outcome) {
-  const failed = [outcome, ...outcome.operations ?? []].find(({ result }) => result && result !== "ok");
+/** The API answers 200 once an action has ended, whether or not it succeeded. @param {Outcome} outcome @param {string} [stack] */
+function requireSuccess(outcome, stack) {
+  const operations = outcome.operations?.filter((each) => each.stack === stack) ?? [outcome];
+  const failed = operations.find(({ result }) => result && result !== "ok");
 
   if (failed) throw new Error(failed.summary ?? `it was ${failed.result}`);
 }
 
 /**
- * Tells of an action until it has ended, and of its failure until that is dismissed. The same
- * action is not started twice at once. Gives the answer, or null after a failure.
+ * Tells of an action. Its success stays until the next click, and its failure until that is
+ * dismissed. The same action is not started twice at once. Gives the answer, or null after a failure.
  * @template {object} T
- * @param {string} text such as "Restart shop" @param {() => Promise<T>} action @returns {Promise<T | null>}
+ * @param {string} text such as "Restart shop" @param {() => Promise<T>} action
+ * @param {string} [stack] whose operations count, of all that have ended meanwhile @returns {Promise<T | null>}
  */
-export async function perform(text, action) {
+export async function perform(text, action, stack) {
   /** @type {Message} */
   const message = { id: ++lastId, text, tone: "busy", detail: "Under way…" };
 
@@ -43,9 +43,9 @@ export async function perform(text, action) {
   try {
     const outcome = await action();
 
-    requireSuccess(outcome);
+    requireSuccess(outcome, stack);
     Object.assign(message, { tone: "good", detail: "Done." });
-    setTimeout(dismiss, SUCCESS_SHOWN_MS, message);
+    addEventListener("click", () => dismiss(message), { once: true });
     return outcome;
   } catch (thrown) {
     const error = asError(thrown);

@@ -31,7 +31,7 @@ function sections() {
   return h("nav", { "aria-label": "Sections" }, ["Stacks", "Plan", "Trail", "Runs"].map((name) => h("a", {
     href: name === "Stacks" ? "/" : `/${name.toLowerCase()}`,
     "aria-current": name.toLowerCase() === current && "page",
-  }, name, name === "Plan" && held > 0 && h("span.count", {}, held, h("span.unseen", {}, " held")))));
+  }, name, name === "Plan" && held > 0 && [" ", h("span.count", {}, held, h("span.unseen", {}, " held"))])));
 }
 
 function account() {

@@ -1,7 +1,7 @@
 // Entries of the audit trail, newest first. New ones appear as they are committed.
 import { get } from "../base/api.js";
 import { h } from "../base/dom.js";
-import { clock, day, sentence } from "../base/format.js";
+import { clock, day } from "../base/format.js";
 import { onChange } from "../base/live.js";
 import { load } from "../base/loading.js";
 import { runPage, stackPage } from "../base/location.js";
@@ -10,6 +10,8 @@ import { loaded } from "./notices.js";
 import { button, commit, time, toneOf } from "./widgets.js";
 
 const PAGE = 50;
+
+/** @typedef {TrailPage & { asked: string }} Shown */
 
 /** @param {TrailEntry} entry */
 const signature = ({ signature, signature_problem }) => (signature === "good"
@@ -25,7 +27,7 @@ function item(entry) {
     h("div.what", {},
       h("p", {}, h("strong", {}, action ?? entry.subject), " ", stack && h("a", { href: stackPage(stack) }, stack),
         " ", h("span.result", {}, result), " ", entry.actor && h("span.muted", {}, `by ${entry.actor}`)),
-      summary && h("p.muted", {}, sentence(summary))),
+      summary && h("p.muted", {}, summary)),
     h("p.proof", {}, run && h("a", { href: runPage(run) }, `run ${run}`),
       source && h("span", {}, "from ", commit(source, entry.source_url)),
       signature(entry), commit(entry.commit, entry.url)));
@@ -40,35 +42,38 @@ const byDay = (entries) => [...Map.groupBy(entries, (entry) => day(entry.time))]
  * @param {AbortSignal} signal @param {() => Record<string, string>} filter @param {() => Child} nothing
  */
 export function timeline(signal, filter, nothing) {
-  let shownFilter = "";
-  let wantsOlder = false;
+  let leastEntries = 0;
 
-  /** @param {string | null} after @returns {Promise<TrailPage>} */
-  const read = (after) => get("/v1/audit", { ...filter(), after, limit: PAGE, verify: true }, signal);
+  /** The newest page, joined with what is shown if the two meet. @param {Shown | undefined} before @returns {Promise<Shown>} */
+  async function refresh(before) {
+    const query = filter();
+    const asked = JSON.stringify(query);
+    const shown = before?.asked === asked ? before : undefined;
+    /** @param {string | null} after @returns {Promise<TrailPage>} */
+    const read = (after) => get("/v1/audit", { ...query, after, limit: PAGE, verify: true }, signal);
+    let { entries, next } = await read(null);
+    const joint = shown?.entries.findIndex(({ commit }) => commit === entries.at(-1)?.commit) ?? -1;
 
-  /** The newest page, joined with what is shown if the two meet. @returns {Promise<TrailPage>} */
-  async function refresh() {
-    const asked = JSON.stringify(filter());
-    const newest = await read(null);
-    const shown = asked === shownFilter ? trail.value : undefined;
-    const joint = shown?.entries.findIndex(({ commit }) => commit === newest.entries.at(-1)?.commit) ?? -1;
-    let page = shown && joint >= 0
-      ? { entries: [...newest.entries, ...shown.entries.slice(joint + 1)], next: shown.next } : newest;
-
-    if (wantsOlder && page.next) {
-      const older = await read(page.next);
-      page = { entries: [...page.entries, ...older.entries], next: older.next };
+    if (!shown) leastEntries = 0;
+    if (shown && joint >= 0) {
+      entries = [...entries, ...shown.entries.slice(joint + 1)];
+      next = shown.next;
     }
-    wantsOlder = false;
-    shownFilter = asked;
-    return page;
+    // With a filter, a page may be short or empty although there are older entries.
+    while (next && entries.length < Math.max(leastEntries, 1)) {
+      const older = await read(next);
+      entries = [...entries, ...older.entries];
+      next = older.next;
+    }
+    return { asked, entries, next };
   }
 
   const trail = load(refresh);
-  const showOlder = () => {
-    wantsOlder = true;
+
+  function showOlder() {
+    leastEntries = (trail.value?.entries.length ?? 0) + PAGE;
     trail.reload();
-  };
+  }
 
   onChange(signal, ["trail", "host"], trail.reload);
   return {

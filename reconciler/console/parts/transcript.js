@@ -1,7 +1,7 @@
 // What was run, read and written in one stack, oldest first.
 import { get, Refusal, stackRoute } from "../base/api.js";
 import { h } from "../base/dom.js";
-import { clock, counted, day, sentence, size, withoutColours } from "../base/format.js";
+import { clock, counted, day, size, withoutColours } from "../base/format.js";
 import { onChange } from "../base/live.js";
 import { load } from "../base/loading.js";
 import { parameter } from "../base/location.js";
@@ -32,7 +32,7 @@ const item = (entry) => h(`li.${toneOf(entry.result)}`, { key: entry.index }, ti
   h("div.what", {},
     h("p", {}, h("strong", {}, entry.kind), " ", h("span.result", {}, entry.result), " ",
       h("span.muted", {}, `by ${entry.actor}`)),
-    entry.summary && h("p.muted", {}, sentence(entry.summary)),
+    entry.summary && h("p.muted", {}, entry.summary),
     entry.argv && h("pre", {}, `$ ${entry.argv.map(quoted).join(" ")}`),
     TEXTS.filter((name) => entry[name]).map((name) =>
       h("p.written", {}, h("span.muted", {}, `${name}: `), String(entry[name]))),

@@ -7,7 +7,7 @@ import { icon } from "./icons.js";
 /** The colour of each phase, state, result and verdict. Any other word is grey. */
 const TONES = {
   good: ["ready", "running", "ok", "approve", "merged", "passed"],
-  busy: ["provisioning", "destroying", "starting", "stopping", "restarting", "pending", "continue"],
+  busy: ["provisioning", "destroying", "starting", "stopping", "restarting", "pending"],
   warn: ["held", "waiting", "interrupted", "review", "paused", "reject"],
   bad: ["failed", "crash-looping", "unhealthy", "timeout", "refused"],
 };
@@ -60,11 +60,17 @@ export const table = (name, columns, rows) => h(`table.${name}`, {},
 export const tabs = (label, links) => h("nav.tabs", { "aria-label": label }, links.map(([href, text]) =>
   h("a", { href, key: href, "aria-current": href === location.pathname && "page" }, text)));
 
+/** A field's handler, which puts its value into the URL's query. @param {string} name @param {() => unknown} changed */
+const storeIn = (name, changed) => (/** @type {{ target: HTMLInputElement }} */ event) => {
+  setParameters({ [name]: event.target.value });
+  changed();
+};
+
 /** A field for a member of the URL's query. @param {string} name @param {string} label @param {() => unknown} changed */
 export const searchField = (name, label, changed) => h("input.field", {
   type: "search", name, placeholder: label, "aria-label": label, value: parameter(name),
   autocomplete: "off", autocapitalize: "off", spellcheck: "false",
-  oninput: (event) => [setParameters({ [name]: event.target.value }), changed()],
+  oninput: storeIn(name, changed),
 });
 
 /**
@@ -78,6 +84,6 @@ export function choiceField(name, label, options, changed) {
 
   return h("select.field", {
     name, "aria-label": label, value: chosen,
-    onchange: (event) => [setParameters({ [name]: event.target.value }), changed()],
+    onchange: storeIn(name, changed),
   }, all.map(([value, text]) => h("option", { value, key: value, selected: value === chosen }, text)));
 }

@@ -36,7 +36,7 @@ async function confirmRemoval({ name, data }, revision) {
   const stack = live.stacks.get(name) ?? { name, temporary: false };
 
   if (await confirmLoss(stack, "Remove", `It stops, and ${data ?? "is removed"}.`))
-    await perform(`Remove ${name}`, () => send("POST", "/v1/confirm", { stacks: [name], revision }));
+    await perform(`Remove ${name}`, () => send("POST", "/v1/confirm", { stacks: [name], revision }), name);
 }
 
 /** @param {PlannedStack} stack */

@@ -1,7 +1,7 @@
 // One run of a workflow: its turns, what they changed, and what was done in its stacks.
 import { get, runRoute, send, withQuery } from "../base/api.js";
 import { h } from "../base/dom.js";
-import { counted, sentence } from "../base/format.js";
+import { counted } from "../base/format.js";
 import { onChange } from "../base/live.js";
 import { load } from "../base/loading.js";
 import { parameter, runPage, setParameters, stackPage } from "../base/location.js";
@@ -22,13 +22,13 @@ const turnItem = (run, { persona, verdict, head, commits, refusal, note }, numbe
   h("div.title", {}, h("span.muted", {}, number), h("strong", {}, persona), state(verdict),
     h("span.aside.muted", {}, commits > 0 && h("a", { href: withQuery(runPage(run.id, "changes"), { turn: number }) },
       counted(commits, "commit")), commit(head))),
-  refusal && h("p.bad", {}, sentence(refusal)),
+  refusal && h("p.bad", {}, refusal),
   note && h("p.written", {}, note.trimEnd()));
 
 /** @param {Run} run */
 const landingChecks = ({ checks = [] }) => checks.length > 0 && card("Checks of the merge", null,
   h("ul.rows", {}, checks.map(({ stack, commit: id, result, reason }) => h("li", {},
-    h("span", {}, commit(id), " in ", h("a", { href: stackPage(stack, "logs") }, stack), reason && h("p.muted", {}, sentence(reason))),
+    h("span", {}, commit(id), " in ", h("a", { href: stackPage(stack, "logs") }, stack), reason && h("p.muted", {}, reason)),
     state(result)))));
 
 /** @type {Tab} */
@@ -46,7 +46,6 @@ const turnsTab = () => (run) => h("div.columns", {},
     ["Began from", commit(run.basis)],
     ["Head", commit(run.head)],
     ["Pull request", run.pull_request && external(run.pull_request_url, `#${run.pull_request}`)],
-    ["Left for a person", run.guarded?.length && run.guarded.map((path) => h("p", {}, h("code", {}, path)))],
   ]))));
 
 /** @type {Tab} */
@@ -69,7 +68,10 @@ function changesTab(signal, { id }) {
 /** @type {Tab} */
 function transcriptTab(signal, first) {
   const shown = transcript(signal, () => parameter("stack") || first.stack);
-  const changed = () => [setParameters({ id: "" }), shown.reload()];
+  const changed = () => {
+setParameters({ id: "" });
+shown.reload();
+};
 
   return ({ turns, checks = [] }) => {
     const others = [...new Set([...turns, ...checks].map(({ stack }) => stack ?? first.stack))].filter((name) => name !== first.stack);
@@ -101,7 +103,7 @@ async function stop({ id, stack }) {
 const header = (id, run) => h("header.heading", {},
   h("div", {}, h("nav.path", { "aria-label": "Breadcrumb" }, h("a", { href: "/runs" }, "Runs")),
     h("div.title", {}, h("h1.clipped", { tabindex: -1 }, run ? runTitle(run) : `Run ${id}`), run && runPhase(run)),
-    run && h("p.muted", {}, sentence(run.activity ?? run.reason ?? ""))),
+    run && h("p.muted", {}, run.activity ?? run.reason ?? "")),
   run?.phase === "running" && isAdmin() && h("div.actions", {}, button("Stop", () => stop(run))));
 
 /** The view of that tab, or undefined if there is none. @param {string} tab @returns {View | undefined} */

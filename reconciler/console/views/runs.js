@@ -1,7 +1,6 @@
 // The runs of workflows, newest first.
 import { get } from "../base/api.js";
 import { h } from "../base/dom.js";
-import { sentence } from "../base/format.js";
 import { onChange } from "../base/live.js";
 import { load } from "../base/loading.js";
 import { runPage } from "../base/location.js";
@@ -22,7 +21,7 @@ function row(run) {
   return h("tr", { key: run.id },
     h("th", { scope: "row" }, h("a.clipped", { href: runPage(run.id) }, runTitle(run)),
       h("p.muted", {}, `${run.workflow} · run ${run.id} · by ${run.actor}`)),
-    h("td.phase", {}, runPhase(run), detail && h("p.muted.clipped", { title: detail }, sentence(detail))),
+    h("td.phase", {}, runPhase(run), detail && h("p.muted.clipped", { title: detail }, detail)),
     h("td", {}, run.turns.length),
     h("td", {}, run.pull_request && external(run.pull_request_url, `#${run.pull_request}`)),
     h("td", {}, time(run.started)));

@@ -1,6 +1,6 @@
 // The list of stacks: each parent, and below it its previews, requests and forks.
 import { h } from "../base/dom.js";
-import { counted, sentence } from "../base/format.js";
+import { counted } from "../base/format.js";
 import { live } from "../base/live.js";
 import { parameter, setParameters, stackPage } from "../base/location.js";
 import { redraw, setTitle } from "../base/page.js";
@@ -56,7 +56,7 @@ function row(stack, isChild) {
 
   return h("tr", { key: stack.name, class: isChild && "child" },
     h("th", { scope: "row" }, h("a", { href: stackPage(stack.name) }, stack.name), lockOf(stack)),
-    h("td.phase", {}, phaseOf(stack), detail && h("p.muted.clipped", { title: detail }, sentence(detail))),
+    h("td.phase", {}, phaseOf(stack), detail && h("p.muted.clipped", { title: detail }, detail)),
     h("td.origin", {}, h("p.clipped", {}, originOf(stack) || h("span.muted", {}, external(stack.file_url, stack.file)))),
     h("td.urls", {}, urls.slice(0, URLS).map(({ name, url }) => external(url, name)),
       urls.length > URLS && h("span.muted", {}, `+${urls.length - URLS}`)),
@@ -95,13 +95,21 @@ export function stacksView() {
   /** @param {{ head: Stack, children: Stack[] }} family @param {number} _ @param {unknown[]} all */
   function familyRows({ head, children }, _, all) {
     const shown = unfolded.has(head.name) || all.length === 1 ? children : children.slice(0, CHILDREN);
-    const unfold = () => [unfolded.add(head.name), redraw()];
+    const unfold = () => {
+unfolded.add(head.name);
+redraw();
+};
 
     return [() => row(head, false), ...shown.map((child) => () => row(child, true)),
       ...shown.length === children.length ? [] : [() => h("tr.child.more", { key: `${head.name} more` },
         h("td", { colspan: 5 }, h("button.plain", { type: "button", onclick: unfold },
           `Show ${children.length - shown.length} more of ${head.name}`)))]];
   }
+
+  function showMore() {
+limit += 2 * ROWS;
+redraw();
+}
 
   function list() {
     const stacks = found();
@@ -116,7 +124,7 @@ export function stacksView() {
         ? empty("No stack matches", button("Clear the filters", () => setParameters({ q: "", kind: "", phase: "" })))
         : table("stacks", ["Stack", "Phase", "From", "URLs", "Expires"], rows.slice(0, limit).map((describe) => describe())),
       rows.length > limit && h("footer", {}, h("span.muted", {}, `${limit} of ${counted(rows.length, "row")}`),
-        button("Show more", () => [limit += 2 * ROWS, redraw()]))),
+        button("Show more", showMore))),
     ];
   }
 

@@ -1,7 +1,7 @@
 // The audit trail of the whole host.
 import { get } from "../base/api.js";
 import { h } from "../base/dom.js";
-import { counted, sentence, shortId } from "../base/format.js";
+import { counted, shortId } from "../base/format.js";
 import { live } from "../base/live.js";
 import { load, throttled } from "../base/loading.js";
 import { parameter, setParameters } from "../base/location.js";
@@ -25,7 +25,7 @@ const choices = (all, words) => ["", ...words].map((word) => [word, word || all]
 function verdict({ ok, trails: [trail] }) {
   if (ok) return notice("good", `All ${counted(trail?.commits ?? 0, "commit")} are signed by this host, and none is missing.`,
     ["The host has checked itself. For a check that does not trust it, run ", h("code", {}, "paddock audit verify"), " in a clone."]);
-  return notice("bad", `The trail does not verify at ${shortId(trail?.bad_commit ?? null)}.`, trail?.reason && sentence(trail.reason));
+  return notice("bad", `The trail does not verify at ${shortId(trail?.bad_commit ?? null)}.`, trail?.reason);
 }
 
 /** @type {View} */
@@ -34,12 +34,20 @@ export function trailView(signal) {
   let verification;
 
   const filter = () => Object.fromEntries(FILTERS.map((name) => [name, parameter(name).trim()]));
-  const clear = () => [setParameters(Object.fromEntries(FILTERS.map((name) => [name, ""]))), entries.reload()];
   const entries = timeline(signal, filter, () => (Object.values(filter()).some(Boolean)
     ? empty("No entry matches", button("Clear the filters", clear))
     : empty("Nothing has happened yet", "Every action appears here, as a signed commit.")));
   const changed = throttled(entries.reload);
-  const verify = () => [verification = load(() => get("/v1/audit/verify", {}, signal)), redraw()];
+
+  function clear() {
+    setParameters(Object.fromEntries(FILTERS.map((name) => [name, ""])));
+    changed();
+  }
+
+  function verify() {
+    verification = load(() => get("/v1/audit/verify", {}, signal));
+    redraw();
+  }
 
   setTitle("Trail");
   return () => {
@@ -50,8 +58,8 @@ export function trailView(signal) {
         audit.backlog > 0 && ` · ${counted(audit.backlog, "commit")} not pushed yet`],
       h("div.actions", {}, button("Verify the whole trail", verify))),
       h("div.notices", {}, verification && loaded(verification, verdict)),
-      h("div.toolbar", { role: "search" }, searchField("stack", "Stack's name", changed),
-        searchField("actor", "Actor, such as user:LOGIN", changed),
+      h("div.toolbar", { role: "search" }, searchField("stack", "Stack", changed),
+        searchField("actor", "Actor", changed),
         choiceField("action", "Action", choices("All actions", ACTIONS), changed),
         choiceField("result", "Result", choices("All results", ["ok", "failed", "interrupted", "started"]), changed),
         choiceField("since", "Since", SPANS, changed)),

@@ -21,6 +21,7 @@ ARGUMENTS = [
     "--headless", "--disable-gpu", "--disable-quic", "--no-first-run", "--no-proxy-server",
     "--disable-background-networking", "--disable-component-update", "--disable-sync",
     "--disable-crash-reporter", "--disable-dev-shm-usage", "--hide-scrollbars",
+    "--force-prefers-reduced-motion",
     "--host-resolver-rules=MAP *.test 127.0.0.1, MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
     # Chromium does not start as root with its sandbox.
     *(["--no-sandbox"] if os.geteuid() == 0 else []),

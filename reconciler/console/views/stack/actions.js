@@ -10,7 +10,7 @@ import { share } from "./shares.js";
 
 /** @param {string} verb @param {Stack} stack @param {string} route */
 const post = (verb, { name }, route, body = {}) =>
-  perform(`${verb} ${name}`, () => send("POST", stackRoute(name, route), body));
+  perform(`${verb} ${name}`, () => send("POST", stackRoute(name, route), body), name);
 
 /** @param {Stack} stack */
 export async function takeCheckpoint(stack) {
@@ -43,7 +43,7 @@ async function takeDown(stack) {
   const loss = "It stops, and its data and checkpoints are erased. So are any other slices of its request.";
 
   if (await confirmLoss(stack, "Take down", loss))
-    await perform(`Take down ${stack.name}`, () => send("DELETE", stackRoute(stack.name)));
+    await perform(`Take down ${stack.name}`, () => send("DELETE", stackRoute(stack.name)), stack.name);
 }
 
 /** @param {Stack} stack */

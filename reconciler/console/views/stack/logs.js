@@ -51,15 +51,21 @@ export function logsTab(signal, name) {
     };
   }
 
-  /** @type {Loading<Shown> | undefined} */
-  let log = undefined;
-  const reading = log = load(() => read(log?.value));
-  const changed = throttled(() => [follows = true, reading.reload()][1]);
+  const reading = load(read);
+  const changed = throttled(() => {
+    follows = true;
+    return reading.reload();
+  });
 
   /** Scrolling up stops the following, and scrolling to the end starts it again. @param {{ target: Element }} event */
   function onscroll({ target }) {
     follows = target.scrollHeight - target.scrollTop - target.clientHeight < 24;
     redraw();
+  }
+
+  function toggle() {
+    follows = !follows;
+    afterRedraw(scrollToEnd);
   }
 
   repeat(signal, REFRESH_MS, () => follows && (reading.value || reading.error) && reading.reload());
@@ -71,7 +77,7 @@ export function logsTab(signal, name) {
       h("div.toolbar", { role: "search" }, searchField("q", "Search the logs", changed),
         choiceField("service", "Service", [["", "All services"], ...services], changed),
         h("div.aside", {}, reading.value && summary(reading.value),
-          button(follows ? "Pause" : "Follow", () => [follows = !follows, afterRedraw(scrollToEnd)]))),
+          button(follows ? "Stop following" : "Follow", toggle))),
       loaded(reading, ({ lines }) => (lines.length > 0 ? logBox("Logs", lines, { class: "log", onscroll })
         : h("div.card", {}, parameter("q")
           ? empty("No line matches", "New lines that match appear here.")

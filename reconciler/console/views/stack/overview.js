@@ -1,7 +1,7 @@
 // The first tab of a stack's page.
 import { get, stackRoute, withQuery } from "../../base/api.js";
 import { h } from "../../base/dom.js";
-import { counted, sentence } from "../../base/format.js";
+import { counted } from "../../base/format.js";
 import { live, onChange } from "../../base/live.js";
 import { load } from "../../base/loading.js";
 import { stackPage } from "../../base/location.js";
@@ -19,7 +19,7 @@ export const noSuchStack = (name) => h("div.card", {}, empty(`There is no stack 
 
 /** @param {Stack["backup"]} backup */
 function lastBackup(backup) {
-  if (backup?.failure) return h("span.bad", {}, sentence(backup.failure));
+  if (backup?.failure) return h("span.bad", {}, backup.failure);
   return backup && [backup.succeeded_at ? time(backup.succeeded_at) : "none yet", backup.overdue && h("span.warn", {}, ", overdue")];
 }
 

@@ -1,7 +1,7 @@
 // A stack's services in the order in which they start, and its checks.
 import { send, stackRoute, withQuery } from "../../base/api.js";
 import { h } from "../../base/dom.js";
-import { counted, sentence } from "../../base/format.js";
+import { counted } from "../../base/format.js";
 import { stackPage } from "../../base/location.js";
 import { mayOperate } from "../../base/session.js";
 import { perform } from "../../parts/activity.js";
@@ -24,7 +24,7 @@ function health({ reason, restarts, instances, last_run, failed_runs }) {
   const running = instances.filter((instance) => instance.state === "running").length;
 
   return [
-    reason && sentence(reason),
+    reason && reason,
     instances.length > 1 && `${running} of ${instances.length} running`,
     instances.some(({ held }) => held) && "stopped on request",
     restarts > 0 && counted(restarts, "restart"),
@@ -64,4 +64,4 @@ export const services = (stack) => card("Services", h("span.muted", {}, "in the 
 /** @param {Stack} stack */
 export const checks = (stack) => Object.keys(stack.checks).length > 0 && card("Checks", null,
   h("ul.rows", {}, Object.entries(stack.checks).map(([name, result]) => h("li", { key: name },
-    h("span", {}, name, result !== "ok" && h("p.muted", {}, sentence(result))), state(result === "ok" ? "passed" : "failed")))));
+    h("span", {}, name, result !== "ok" && h("p.muted", {}, result)), state(result === "ok" ? "passed" : "failed")))));

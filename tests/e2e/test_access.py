@@ -1,5 +1,6 @@
 """Who may be public, and who has a domain. test_spec_keys.py sets and changes each of the keys."""
 import json
+import re
 
 from harness import idle, web
 from harness.front_rows import shown
@@ -93,7 +94,7 @@ def test_a_domain_stays_with_its_stack_until_one_commit_moves_it(make_paddock, f
 def test_a_team_stack_is_unpublished_while_the_host_has_no_front(make_paddock, front):
     admin = {"services": {"api": web(), "worker": idle(env={"API": "${PADDOCK_URL_API}"})}}
     paddock = make_paddock(**front.host_file()).start()
-    paddock.apply({"stacks/admin.yaml": admin})
+    paddock.apply({"stacks/admin.yaml": admin, "stacks/trial.yaml": {**admin, "ttl": "1h"}})
     socket, pids = paddock.data / "ingress/api--admin.sock", paddock.pids("admin")
     assert shown(front, front.url("admin", "api")) == "hello"
 
@@ -107,6 +108,7 @@ def test_a_team_stack_is_unpublished_while_the_host_has_no_front(make_paddock, f
     assert "since the host has no front" in paddock.restart().sync(status=1).stderr
     assert paddock.phase("admin") == "ready" and paddock.url("admin", "api") is None
     assert not accepts(socket)
+    assert re.findall(r"stack (\w+) is no longer private", paddock.log()) == ["trial"]
 
     paddock.apply({"stacks/admin.yaml": admin})
     assert accepts(socket)

@@ -176,6 +176,28 @@ struct position domain_position(const struct yaml_node *root, const struct servi
 	return service_key_position(root, service, "domains");
 }
 
+/* `pattern` is the rest of a host name, in which each pair of braces stands for a name. */
+static bool fits_pattern(const char *name, const char *pattern)
+{
+	for (; *pattern != '{'; pattern++, name++) {
+		if (!*pattern || *pattern == ':' || *pattern == '/')
+			return !*name;
+		if (tolower((unsigned char)*pattern) != *name)
+			return false;
+	}
+	if (!islower((unsigned char)*name))
+		return false;
+	for (size_t length = strcspn(name, "."); length > 0; length--)
+		if (fits_pattern(name + length, strchr(pattern, '}') + 1))
+			return true;
+	return false;
+}
+
+bool domain_fits_url(const char *domain, const char *pattern)
+{
+	return fits_pattern(domain, strstr(pattern, "://") + strlen("://"));
+}
+
 void domains_drop(struct stack *draft)
 {
 	list_each (service, &draft->services)

@@ -15,5 +15,7 @@ const struct service *domain_service(const struct stack *stack, const char *doma
 /* Where one of the service's domains is written. */
 struct position domain_position(const struct yaml_node *root, const struct service *service,
 				const char *domain);
+/* Whether the host's `url` pattern could give that name, which is in lower case, to a stack. */
+bool domain_fits_url(const char *domain, const char *pattern);
 /* Takes them from every service, for a copy of the stack. */
 void domains_drop(struct stack *draft);

@@ -1,8 +1,5 @@
 #include "spec/stack/front_cutters.h"
 
-#include <ctype.h>
-#include <string.h>
-
 #include "base/text.h"
 #include "spec/stack/audience.h"
 #include "spec/stack/domains.h"
@@ -65,24 +62,6 @@ void cut_access(const struct cutter *cutter, struct stack *draft)
 		draft->access = *bounds->access;
 }
 
-/* Whether the name results from the rest of a `url` pattern, with some name in each pair of braces.
- */
-static bool fits_pattern(const char *name, const char *pattern)
-{
-	for (; *pattern != '{'; pattern++, name++) {
-		if (!*pattern || *pattern == ':' || *pattern == '/')
-			return !*name;
-		if (tolower((unsigned char)*pattern) != *name)
-			return false;
-	}
-	if (!islower((unsigned char)*name))
-		return false;
-	for (size_t length = strcspn(name, "."); length > 0; length--)
-		if (fits_pattern(name + length, strchr(pattern, '}') + 1))
-			return true;
-	return false;
-}
-
 struct refusal {
 	const char *reason, *hint; /* the reason is NULL if there is no refusal */
 };
@@ -96,7 +75,7 @@ static struct refusal refusal_of_host(const struct host_limits *host, const char
 			"that is the name of the console",
 			"choose another name, or change the host's 'console.url'"
 		};
-	if (host->url && fits_pattern(domain, strstr(host->url, "://") + strlen("://")))
+	if (host->url && domain_fits_url(domain, host->url))
 		return (struct refusal){ "the host's 'url' could give that name to another stack",
 					 "choose a name that does not fit that pattern" };
 	return (struct refusal){ 0 };

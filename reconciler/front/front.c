@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "desired/tracker.h"
+#include "front/opened_stacks.h"
 #include "front/site_files.h"
 #include "front/site_inputs.h"
 #include "loop/alarm.h"
@@ -61,6 +62,8 @@ static int update_sites(struct front *front, const struct site_sources *sources,
 						 sources->config, &front->sites, err) < 0)
 		return -1;
 	front->is_loaded = true;
+	if (!sources->config->front.on)
+		opened_stacks_warn(&front->sites, sources->records);
 	sites_collect(sources, &sites);
 	map_release_with(&front->sites, site_free);
 	front->sites = sites;

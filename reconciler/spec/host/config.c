@@ -12,6 +12,7 @@
 #include "spec/stack/egress.h"
 #include "spec/stack/etc.h"
 #include "spec/stack/image.h"
+#include "spec/stack/positions.h"
 #include "spec/yaml/limits.h"
 #include "spec/yaml/parser.h"
 
@@ -163,6 +164,9 @@ static int parse_config(const char *path, const struct buffer *contents, struct 
 	if (problems.count == 0 && trees.count > 0)
 		front_config_check(&config->front, config->limits.url, config->limits.console_name,
 				   trees.items->root, &report);
+	if (config->children.access == AUDIENCE_TEAM && !config->front.on)
+		report_at(&report, children_key_position(trees.items->root, "access"),
+			  "'children.access: team' cannot be enforced without 'front'");
 	problems_sort(&problems);
 	return problems.count > 0 ? problem_to_error(&problems.items[0], err) : 0;
 }

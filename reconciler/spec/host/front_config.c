@@ -6,6 +6,7 @@
 #include "spec/fields/forms.h"
 #include "spec/host/forge_config.h"
 #include "spec/host/url_pattern.h"
+#include "spec/stack/domains.h"
 
 #define ALPHANUMERIC "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789"
 
@@ -120,7 +121,7 @@ static const char *fault_of(const struct front_config *front, const char *patter
 	if (strpbrk(rest + strcspn(rest, ":"), "{}") || url_pattern_is_ambiguous(pattern))
 		return "needs '--' or '.' between {service} and {stack} in its host name, or two "
 		       "stacks could get one name";
-	if (console_name && url_pattern_can_give(pattern, console_name))
+	if (console_name && domain_fits_url(console_name, pattern))
 		return "must not be able to give a stack the name of 'console.url'";
 	if (front->wildcard.cert_file && !wildcard)
 		return "needs {service} and {stack} before its first dot, or no wildcard "

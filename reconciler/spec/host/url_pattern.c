@@ -1,7 +1,6 @@
 #include "spec/host/url_pattern.h"
 
 #include <ctype.h>
-#include <fnmatch.h>
 #include <string.h>
 
 #include "base/buffer.h"
@@ -131,15 +130,6 @@ bool url_pattern_is_ambiguous(const char *pattern)
 			return true;
 	}
 	return false;
-}
-
-bool url_pattern_can_give(const char *pattern, const char *name)
-{
-	static const char any_name[] = "[a-z]*([a-z0-9-])";
-	owned(char) glob = substitute(after_scheme(pattern), any_name, any_name);
-
-	glob[strcspn(glob, ":/")] = '\0';
-	return fnmatch(glob, name, FNM_EXTMATCH | FNM_CASEFOLD) == 0;
 }
 
 char *url_pattern_wildcard(const char *pattern)

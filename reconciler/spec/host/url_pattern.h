@@ -16,7 +16,5 @@ unsigned url_port(const char *url);
 
 /* Services of two stacks could get the same URL from it. */
 bool url_pattern_is_ambiguous(const char *pattern);
-/* Some service of some stack would get that host name from it. */
-bool url_pattern_can_give(const char *pattern, const char *name);
 /* The name "*.DOMAIN" that covers all of its host names, for the caller to free; or NULL. */
 char *url_pattern_wildcard(const char *pattern);

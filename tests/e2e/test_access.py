@@ -112,3 +112,9 @@ def test_a_team_stack_is_unpublished_while_the_host_has_no_front(make_paddock, f
 
     paddock.apply({"stacks/admin.yaml": admin})
     assert accepts(socket)
+
+
+def test_a_host_without_a_front_cannot_promise_private_children(make_paddock):
+    paddock = make_paddock(children={"access": "team"})
+    refusal = paddock.run("validate", "--staged", "--config", paddock.config_file, status=1).stderr
+    assert "'children.access: team' cannot be enforced without 'front'" in refusal

@@ -43,15 +43,14 @@ def test_every_child_is_shut_in_place_when_its_parent_withdraws_public_access(
     paddock.apply({SHOP: shop(children={}, verify={"doom": "false"}),
                    "stacks/invalid.yaml": {"parent": "shop", "mistake": 1}}, status=1)
 
-    assert "rolled back" in paddock.stack("shop")["reason"]
+    assert all("rolled back" in paddock.stack(name)["reason"] for name in ("shop", "asleep"))
     for name in [*children, "asleep"]:
         assert shown(front, front.url(name, "api")) is None
         assert "access" not in recorded_spec(paddock, name)
-        assert "restrict ok" in paddock.actions(name)
+        assert f"restrict {name}: ok: Restricted in place" in paddock.log()
     assert shown(front, front.origin("shop.test")) == "hello"
     assert {name: all_pids(paddock)[name] for name in children} == {
         name: pids[name] for name in children}
-    paddock.wait_for_phase("asleep", "sleeping")
 
     def refusal(**spec):
         return paddock.run("up", "-", input=json.dumps(spec), status=1).stderr
@@ -104,7 +103,7 @@ def test_a_team_stack_is_unpublished_while_the_host_has_no_front(make_paddock, f
     paddock.apply({"stacks/admin.yaml": {**admin, "access": "team"}})
     assert accepts(socket)
 
-    paddock.configure(front=None)
+    paddock.configure(front=None, console=None)
     assert "since the host has no front" in paddock.restart().sync(status=1).stderr
     assert paddock.phase("admin") == "ready" and paddock.url("admin", "api") is None
     assert not accepts(socket)

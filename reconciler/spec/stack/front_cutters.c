@@ -24,8 +24,7 @@ static bool publishes(const struct stack *stack)
 	return false;
 }
 
-/* Another web server would let anyone in. The key stays, so the stack is private if a front comes.
- */
+/* Another web server would let anyone in. The key stays, in case the front comes back. */
 static void unpublish(const struct cutter *cutter, struct stack *draft)
 {
 	cuts_add(cutter->cuts, "access",

@@ -6,6 +6,7 @@
 #include "spec/host/config.h"
 #include "spec/host/url_pattern.h"
 #include "spec/stack/audience.h"
+#include "spec/stack/domains.h"
 #include "spec/stack/ports.h"
 
 /* One stack, with every release of it that may be serving, or about to. Any may be NULL. */
@@ -120,19 +121,24 @@ static void add_pattern_sites(const struct site_sources *sources, const struct v
 		add_ports(sources, stack->name, stack->desired, sites);
 }
 
-static const struct service *service_with_domain(const struct release *release, const char *domain)
+/* A domain that moves to another service stays with the old one until the update has succeeded. */
+static const char *target_of(const struct versions *stack, const char *domain,
+			     const struct service *given)
 {
-	if (release)
-		list_each (service, &release->spec->services)
-			if (strings_contain(&service->domains, domain))
-				return service;
-	return NULL;
+	const struct release *running[] = { stack->fallback, stack->recorded };
+
+	for (size_t i = 0; i < ARRAY_SIZE(running); i++) {
+		const struct service *service = running[i] ?
+							domain_service(running[i]->spec, domain) :
+							NULL;
+
+		if (service)
+			return service->name;
+	}
+	return given->name;
 }
 
-/*
- * Adds the domains that `giver` has. One that moves to another service of its stack stays with the
- * old one until the update has succeeded. None leads to a temporary stack that has the same name.
- */
+/* Adds the domains that `giver` has. None leads to a temporary stack that has the same name. */
 static void add_domains(const struct site_sources *sources, const struct versions *stack,
 			const struct release *giver, struct map *sites)
 {
@@ -140,12 +146,9 @@ static void add_domains(const struct site_sources *sources, const struct version
 		return;
 	list_each (service, &giver->spec->services) {
 		list_each (domain, &service->domains) {
-			const struct service *target = service_with_domain(stack->fallback,
-									   *domain);
+			const char *target = target_of(stack, *domain, service);
 
-			target = target ? target : service_with_domain(stack->recorded, *domain);
-			target = target ? target : service;
-			add_site(sources, *domain, stack->name, target->name, target->name, sites);
+			add_site(sources, *domain, stack->name, target, target, sites);
 		}
 	}
 }

@@ -8,7 +8,7 @@ suite=$1 root=$2/root builder=$2/builder
 architecture=$(dpkg --print-architecture)
 server="dbus linux-image-cloud-$architecture qemu-guest-agent systemd-sysv sudo udev util-linux-extra"
 storage="btrfs-progs xfsprogs"
-examples="busybox curl nginx-light postgresql python3-psycopg2 python3-redis redis-server"
+examples="busybox caddy curl nginx-light postgresql python3-psycopg2 python3-redis redis-server"
 registry=docker-registry
 
 # shellcheck disable=SC2016 # apt fills in the field
@@ -36,7 +36,7 @@ cp -a --one-file-system "$root" "$builder"
 # shellcheck disable=SC2086 # lists of words
 chroot "$root" apt-get install -qq -y --no-install-recommends $server $storage $examples $registry
 chroot "$root" apt-get clean
-chroot "$root" systemctl disable docker-registry nginx postgresql redis-server
+chroot "$root" systemctl disable caddy docker-registry nginx postgresql redis-server
 chroot "$root" systemctl mask apt-daily.timer apt-daily-upgrade.timer dpkg-db-backup.timer \
 	e2scrub_all.timer e2scrub_reap.service fstrim.timer getty.target
 umount "$root/proc"

@@ -9,6 +9,8 @@
 /* How long requests may take to finish when Caddy stops. */
 #define GRACE_PERIOD "3s"
 #define HEADER_TIMEOUT "30s"
+/* The name of the logger. */
+#define FAILED_REQUESTS "http.log.error"
 
 /* An address of this machine at which that listener answers. */
 static char *own_ip_of(const char *address)
@@ -91,12 +93,20 @@ static json_t *pki_app(const struct front_config *front)
 			 "Paddock's front", "install_trust", false);
 }
 
-/* A request that fails is logged, and its URL and headers may hold a code or a token. */
+/* A request's URL and headers may hold a code or a token. */
+static json_t *log_encoder(void)
+{
+	return json_pack("{ss s{ss} s{s{ss} s{ss}}}", "format", "filter", "wrap", "format", "json",
+			 "fields", "request>uri", "filter", "delete", "request>headers", "filter",
+			 "delete");
+}
+
+/* Caddy logs a failed request only at its lowest level, if an error route has answered it. */
 static json_t *logging(void)
 {
-	return json_pack("{s{s{s{ss s{ss} s{s{ss} s{ss}}}}}}", "logs", "default", "encoder",
-			 "format", "filter", "wrap", "format", "json", "fields", "request>uri",
-			 "filter", "delete", "request>headers", "filter", "delete");
+	return json_pack("{s{s{so s[s]} s{so s[s] ss}}}", "logs", "default", "encoder",
+			 log_encoder(), "exclude", FAILED_REQUESTS, "failures", "encoder",
+			 log_encoder(), "include", FAILED_REQUESTS, "level", "DEBUG");
 }
 
 json_t *caddy_config(const struct config *config)

@@ -13,7 +13,7 @@
 
 /* A line of the log that is older than this is not about the present failure. */
 enum { RECENT_US = 90 * 1000 * 1000 };
-enum { QUOTED_MAX = 400 };
+enum { QUOTED_MAX = 240 };
 
 DEFINE_OWNED_AS(addresses, struct addrinfo, freeaddrinfo)
 
@@ -79,15 +79,16 @@ char *caddy_log_command(const struct host *host)
 	return text_copy("journalctl -t " CADDY_LOG_IDENTIFIER);
 }
 
+/* Caddy's errors are long, and end with the cause. */
 int caddy_explain_failure(const struct host *host, struct error *err)
 {
 	owned(char) line = journal_last_line(host_data_dir(host), CADDY_LOG_IDENTIFIER,
 					     clock_now_us() - RECENT_US);
+	size_t skipped = line && strlen(line) > QUOTED_MAX ? strlen(line) - QUOTED_MAX : 0;
+	owned(char) shown = text_one_line(line ? line + skipped : "it has logged nothing");
 	owned(char) command = caddy_log_command(host);
-	owned(char) start = line ? text_slice(line, strnlen(line, QUOTED_MAX)) : NULL;
-	owned(char) shown = text_one_line(start ? start : "it has logged nothing");
 
-	error_set(err, FAULT_TRANSIENT, "the front's Caddy does not start: %s%s", shown,
-		  text_equal(start, line) ? "" : "...");
+	error_set(err, FAULT_TRANSIENT, "the front's Caddy does not start: %s%s",
+		  skipped ? "..." : "", shown);
 	return error_hint(err, "'%s' shows its log", command);
 }

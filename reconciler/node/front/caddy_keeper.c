@@ -3,6 +3,7 @@
 #include "base/failpoint.h"
 #include "base/text.h"
 #include "loop/alarm.h"
+#include "loop/backoff.h"
 #include "node/front/caddy_paths.h"
 #include "node/front/caddy_unit.h"
 #include "node/systemd/manager.h"
@@ -12,7 +13,7 @@ enum {
 	WORKER_TIMEOUT_MS = 3 * 60 * 1000,
 	/* Longer than the unit's RestartSec=, so that one crash is over before it is looked at. */
 	SETTLE_MS = 1500,
-	RETRY_MS = 3000,
+	RETRY_MAX_MS = 30 * 1000,
 	WILDCARD_MS = 60 * 1000,
 };
 
@@ -26,8 +27,23 @@ struct caddy_keeper {
 	struct worker *worker;
 	bool has_changed; /* the unit has, since the last worker started */
 	struct alarm next;
+	struct backoff backoff;
 	struct error failure;
 };
+
+static void plan_next(struct caddy_keeper *keeper)
+{
+	if (keeper->failure.text) {
+		backoff_fail(&keeper->backoff);
+		alarm_set(&keeper->next, MIN(keeper->backoff.wait_ms, RETRY_MAX_MS));
+		return;
+	}
+	keeper->backoff = (struct backoff){ 0 };
+	if (keeper->has_changed)
+		alarm_set(&keeper->next, SETTLE_MS);
+	else if (keeper->config->front.wildcard.cert_file)
+		alarm_set(&keeper->next, failpoint_number("front.wildcard-ms", WILDCARD_MS));
+}
 
 static void on_done(const struct worker_reply *reply, void *context)
 {
@@ -41,12 +57,7 @@ static void on_done(const struct worker_reply *reply, void *context)
 	}
 	if (reply->ending != WORKER_REPLIED)
 		error_fill_context(&keeper->failure, "cannot look after the front's Caddy");
-	if (keeper->failure.text)
-		alarm_set(&keeper->next, failpoint_number("front.retry-ms", RETRY_MS));
-	else if (keeper->has_changed)
-		alarm_set(&keeper->next, SETTLE_MS);
-	else if (keeper->config->front.wildcard.cert_file)
-		alarm_set(&keeper->next, failpoint_number("front.wildcard-ms", WILDCARD_MS));
+	plan_next(keeper);
 	loop_wake(keeper->loop);
 }
 

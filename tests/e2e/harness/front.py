@@ -5,6 +5,7 @@ import socket
 import ssl
 import urllib.parse
 
+from . import processes
 from .waiting import PATIENCE_S, wait_until
 from .web import Reply, accepts, free_port
 
@@ -36,6 +37,16 @@ class Front:
                           "https": f"127.0.0.1:{self.https_port}",
                           **(pebble.keys if pebble else {"tls": "internal"}), **keys}}
 
+    def pid(self, paddock):
+        """Caddy's, as this process sees it, or None."""
+        return next((pid for pid in paddock.host.pids()
+                     if processes.read(pid, "comm") == "caddy\n"), None)
+
+    def log(self, paddock):
+        paddock.host.run("journalctl", "--sync")
+        return processes.run(["journalctl", "-D", paddock.data / "host/journal",
+                              "-t", "paddock-front"]).stdout
+
     def wait(self):
         wait_until(lambda: accepts(self.https_port) and accepts(self.http_port), "Caddy listens")
 
@@ -48,13 +59,17 @@ class Front:
             self.roots.append(path)
         return path
 
-    def connect(self, name):
-        """A TLS connection whose certificate has been verified for the name."""
+    def tls_context(self):
         if not self.roots:
             self._trust_hosts()
         context = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
         for root in self.roots:
             context.load_verify_locations(root)
+        return context
+
+    def connect(self, name):
+        """A TLS connection whose certificate has been verified for the name."""
+        context = self.tls_context()
         plain = socket.create_connection(("127.0.0.1", self.https_port), PATIENCE_S)
         return context.wrap_socket(plain, server_hostname=name)
 

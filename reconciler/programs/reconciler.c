@@ -15,8 +15,10 @@
 #include "model/layout.h"
 #include "notify/notifier.h"
 #include "routes/call_workers.h"
+#include "routes/front/passes.h"
 #include "routes/propose/proposer.h"
 #include "routes/server.h"
+#include "routes/signin/sign_ins.h"
 #include "scheduler/detached/table.h"
 #include "scheduler/disk_meter.h"
 #include "scheduler/execs.h"
@@ -69,6 +71,7 @@ static void pass(void *context)
 	/* Before, so that a site is private before its stack is; after, for the new records. */
 	front_pass(parts->front);
 	command_table_pass(parts->commands);
+	passes_drop_ended(parts->passes);
 	/* Before, for the tokens that operations wait for; after, for the records that changed. */
 	github_tokens_pass(all->github_tokens);
 	scheduler_pass(parts->scheduler);
@@ -111,6 +114,7 @@ static void start_parts(struct reconciler *all)
 							 parts->scheduler, all->forge,
 							 parts->keyring });
 	parts->proposer = proposer_new(all->forge);
+	parts->sign_ins = sign_ins_new(loop, setup, ledger, parts->keyring);
 	parts->disk_meter = disk_meter_new(loop, setup->data_dir, node, ledger_records(ledger));
 	parts->upkeep = upkeep_new(loop, setup->data_dir, ledger, node);
 	parts->backups = backups_new(&(struct backup_parts){ loop, setup, ledger, node,
@@ -148,6 +152,8 @@ static void stop_parts(struct reconciler *all)
 	tracker_free(parts->tracker);
 	forge_queue_free(take(all->forge));
 	upkeep_free(take(parts->upkeep));
+	/* Last, since each answer to a person confirms their session. */
+	sign_ins_free(take(parts->sign_ins));
 }
 
 static int open_node(struct loop *loop, const struct setup *setup, const struct ledger *ledger,
@@ -172,6 +178,7 @@ static int serve(const char *data_dir, const struct config *config, struct error
 	owned(keyring) keyring = NULL;
 	owned(loop) loop = NULL;
 	owned(node) node = NULL;
+	owned(passes) passes = NULL;
 	owned(server) server = NULL;
 
 	if (setup_new(data_dir, config, &setup, err) < 0 ||
@@ -180,6 +187,9 @@ static int serve(const char *data_dir, const struct config *config, struct error
 	    open_node(loop, setup, ledger, &node, err) < 0)
 		return -1;
 	all = (struct reconciler){ { loop, setup, ledger, keyring, node }, setup };
+	if (passes_open(&all.routes, &passes, err) < 0)
+		return -1;
+	all.routes.passes = passes;
 	if (server_new(&all.routes, &server, err) < 0)
 		return -1;
 

@@ -346,13 +346,14 @@ static void on_session_checked(void *context, const json_t *result UNUSED,
 {
 	struct open_call *call = context;
 
-	caller_renew_role(call->parts, &call->caller);
-	if (failure)
+	if (failure) {
 		answer(call, NULL, failure);
-	else if (call->hung_up || call->ended)
+	} else if (call->hung_up || call->ended) {
 		answer(call, NULL, &(struct error){ .text = "the caller has hung up" });
-	else
+	} else {
+		caller_renew_role(call->parts, &call->caller);
 		run_when_possible(call);
+	}
 }
 
 void open_call_receive_body(struct open_call *call, struct api_message *message)

@@ -15,6 +15,7 @@ int route_access_check_kind(const struct caller *caller, const struct route *rou
 static int refuse_role(const struct caller *caller, enum person_role needed, struct error *err)
 {
 	static const char *const ways[] = {
+		[PERSON_VIEWER] = "a viewer is whoever may read the repository",
 		[PERSON_DEVELOPER] = "a developer is whoever may write to the repository",
 		[PERSON_ADMIN] = "an admin is a login that the host's 'console.admins' lists",
 	};

@@ -6,6 +6,7 @@
 #include "base/log.h"
 #include "base/text.h"
 #include "identity/keyring.h"
+#include "identity/session_token.h"
 #include "transcript/transcript.h"
 
 enum {
@@ -26,6 +27,7 @@ static const struct token_form {
 	const char *prefix, *alphabet;
 } token_forms[] = {
 	{ API_KEY_PREFIX, "0123456789abcdef" },
+	{ SESSION_TOKEN_PREFIX, "0123456789abcdef" },
 	{ "ghs_", BASE64_URL "." },	/* what GitHub gives a stack */
 	{ "eyJhbGci", BASE64_URL "." }, /* a JWT, whose header starts with {"alg" */
 };

@@ -106,7 +106,7 @@ def test_on_gitea_a_team_gives_its_members_the_role_that_it_has_for_the_code(
         """It has a permission for each unit, and none of its own, as Gitea's pages make it."""
         made = server.ask("POST", f"/orgs/{organization}/teams", {
             "name": access, "includes_all_repositories": True,
-            "units_map": {"repo.code": access, "repo.pulls": access, "repo.wiki": "read"}})
+            "units_map": {"repo.code": access, "repo.pulls": "read", "repo.issues": "write"}})
         return f"/teams/{made['id']}/members"
 
     reader, writer, stranger = map(people.add, ("reader", "writer", "outsider"))
@@ -133,6 +133,10 @@ def test_on_gitea_a_team_gives_its_members_the_role_that_it_has_for_the_code(
     assert role_of(collaborator) == "viewer"
     people.permit(BOT, "admin")
     wait_for_role(host, collaborator, "developer")
+
+    # A team that has the issues and not the code gives no role.
+    helpers = team("none")
+    server.ask("PUT", f"{helpers}/{writer}")
     server.ask("DELETE", f"{writers}/{writer}")
     wait_for_role(host, developer, 401)
 
@@ -191,7 +195,7 @@ def test_strangers_cannot_hold_up_the_host_or_use_up_its_rate_limit(
     refusal(host, 400, code="a", verifier="short")
     assert "no login that Paddock can use" in refusal(
         host, **people.grant(host, "dev\nPaddock-Actor: unix:root"))
-    for _ in range(60):
+    for _ in range(30):
         refusal(host, **people.grant(host, "stranger"))
     asked = len(github.asked("repos/get"))
     assert "too many sign-ins" in refusal(host, 503, **people.grant(host, "stranger"))

@@ -2,13 +2,16 @@
 import datetime
 import json
 import re
+import shutil
 import time
 
 import pytest
 
 from harness import PROJECT, free_port, idle, wait_until
 from harness.api import Client, routes
+from harness.own_disk import OnOwnDisk, tmpfs
 from harness.people import link_code, link_session
+from harness.stack_files import shut_down
 
 ROLES = ["viewer", "developer", "admin"]
 
@@ -116,6 +119,41 @@ def test_each_way_in_which_a_session_ends_tells_why_and_outlasts_a_restart(host)
     stored.write_text("{")
     host.start()
     assert "everyone must sign in again" in host.log() and why_ended(second)
+
+
+def test_on_a_full_disk_nobody_signs_in_and_signing_out_lasts(scratch, repo, spawn, cleanup):
+    size = 96 << 20
+    host = OnOwnDisk(scratch / "a", repo, spawn, tmpfs(size, "711"),
+                     listen=f"127.0.0.1:{free_port()}")
+    cleanup.callback(host.close)
+    host.start().sync()
+    anyone = Client("http://" + host.config["listen"])
+    leaving, link = person(host, "admin"), new_link(host)
+    host.sync()
+    host.fill_up(size)
+
+    for _ in range(3):
+        assert "cannot be recorded" in anyone.post("/v1/sessions", 503, link=link)["error"]
+    leaving.delete("/v1/session")
+    host.filler.unlink()
+    host.restart().sync()
+    why_ended(leaving)
+    # The first try was kept for the trail, and the others were refused before that.
+    assert host.actions().count("signin ok") == 2
+
+
+def test_a_backup_of_the_host_brings_no_session_and_no_link_back(make_paddock, restic):
+    host = make_paddock(listen=f"127.0.0.1:{free_port()}", backup=restic.config).start()
+    session, link = person(host, "admin"), new_link(host)
+    key = host.key("kept", "--admin")
+    host.run("backup", "run", "--host")
+    shut_down(host)
+    shutil.rmtree(host.data)
+    host.run("backup", "restore", "--host", "--config", host.config_file)
+    anyone = Client(host.start().socket)
+    anyone.install(key)
+    why_ended(session)
+    anyone.post("/v1/sessions", 401, link=link)
 
 
 def test_each_role_may_do_what_it_is_for_and_nothing_else(host):

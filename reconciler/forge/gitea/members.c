@@ -7,8 +7,8 @@
  *	assignees	the owner, the collaborators who may write, and the members of teams;
  *	teams		what each of an organization's teams may do here, but not who is in it.
  *
- * An assignee may write, unless they are there only for a team that reads. Where such a team
- *exists, an assignee counts as a reader until Gitea has shown that they write.
+ * So an assignee has at least the access of the team that has least, and with no team may write.
+ * Where that leaves a doubt, they get more only if Gitea lets Paddock's user see that they have it.
  */
 #include "forge/gitea/members.h"
 
@@ -17,27 +17,32 @@
 #include "base/text.h"
 #include "forge/client/pages.h"
 
-static bool is_writing(const char *permission)
+static enum repo_access access_named(const char *permission)
 {
 	static const char *const writing[] = { "write", "admin", "owner" };
 
-	return permission && text_index(permission, writing, ARRAY_SIZE(writing)) >= 0;
+	if (permission && text_index(permission, writing, ARRAY_SIZE(writing)) >= 0)
+		return REPO_ACCESS_WRITE;
+	return text_equal(permission, "read") ? REPO_ACCESS_READ : REPO_ACCESS_NONE;
 }
 
-static bool team_writes(const json_t *team)
+/* Only the code counts: a team may have no more than the issues or the wiki. */
+static enum repo_access access_of_team(const json_t *team)
 {
 	const char *overall = json_get_text(team, "permission");
 
-	return text_equal(overall, "owner") || text_equal(overall, "admin") ||
-	       is_writing(json_get_text(json_object_get(team, "units_map"), "repo.code"));
+	if (text_equal(overall, "owner") || text_equal(overall, "admin"))
+		return REPO_ACCESS_WRITE;
+	return access_named(json_get_text(json_object_get(team, "units_map"), "repo.code"));
 }
 
-static bool all_teams_write(const json_t *teams)
+static enum repo_access least_access(const json_t *teams)
 {
+	enum repo_access least = REPO_ACCESS_WRITE;
+
 	json_each (team, teams)
-		if (!team_writes(team))
-			return false;
-	return true;
+		least = MIN(least, access_of_team(team));
+	return least;
 }
 
 static bool is_listed(const struct forge_person *person, const json_t *accounts)
@@ -92,23 +97,23 @@ static int look_in_team(struct forge *forge, const json_t *team, struct forge_pe
 	if (ask_if_allowed(forge, path, &member, err) < 0)
 		return -1;
 	if (forge_person_is(person, member))
-		person->access = REPO_ACCESS_WRITE;
+		person->access = access_of_team(team);
 	return 0;
 }
 
-static int look_for_writing(struct forge *forge, const json_t *teams, struct forge_person *person,
-			    struct error *err)
+static int look_for_more(struct forge *forge, const json_t *teams, struct forge_person *person,
+			 struct error *err)
 {
 	owned(char) path = text_format("collaborators/%s/permission", person->login);
 	owned(json) level = NULL;
 
 	if (ask_if_allowed(forge, path, &level, err) < 0)
 		return -1;
-	if (is_writing(json_get_text(level, "permission")) &&
+	if (access_named(json_get_text(level, "permission")) == REPO_ACCESS_WRITE &&
 	    forge_person_is(person, json_object_get(level, "user")))
 		person->access = REPO_ACCESS_WRITE;
 	json_each (team, teams)
-		if (person->access != REPO_ACCESS_WRITE && team_writes(team) &&
+		if (access_of_team(team) > person->access &&
 		    look_in_team(forge, team, person, err) < 0)
 			return -1;
 	return 0;
@@ -125,13 +130,13 @@ int gitea_find_access(struct forge *forge, struct forge_people *people, struct e
 	    read_teams(forge, &teams, err) < 0)
 		return -1;
 	list_each (person, people) {
-		bool is_assignee = is_listed(person, assignees);
-
-		if (is_assignee || is_listed(person, collaborators))
+		if (is_listed(person, collaborators))
 			person->access = REPO_ACCESS_READ;
-		if (is_assignee && all_teams_write(teams))
-			person->access = REPO_ACCESS_WRITE;
-		else if (is_assignee && look_for_writing(forge, teams, person, err) < 0)
+		if (!is_listed(person, assignees))
+			continue;
+		person->access = MAX(person->access, least_access(teams));
+		if (person->access != REPO_ACCESS_WRITE &&
+		    look_for_more(forge, teams, person, err) < 0)
 			return -1;
 	}
 	return 0;

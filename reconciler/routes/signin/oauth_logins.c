@@ -18,7 +18,7 @@ enum {
 	UNDER_WAY_MAX = 16,
 	/* Asking for someone's access counts against the rate limit that previews depend on. */
 	WINDOW_MS = 60 * 60 * 1000,
-	TRIES_EACH = 60,
+	TRIES_EACH = 30,
 	REFUSALS_MAX = 200,
 };
 

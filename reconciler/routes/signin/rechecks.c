@@ -11,6 +11,7 @@ enum {
 	INTERVAL_MAX_S = 120,
 	/* GitHub is asked once for each person, so rounds slow down to spare its rate limit. */
 	PEOPLE_PER_INTERVAL = 8,
+	PEOPLE_PER_REQUEST = 50, /* so that a request ends within its deadline */
 	TRUSTED_ROUNDS = 6,
 	/* After a failure, calls neither wait for the forge nor have it asked for this long. */
 	RETRY_MS = 2000,
@@ -35,9 +36,10 @@ struct rechecks {
 	struct waiters_for_forge waiters;
 
 	int64_t period_ms; /* between two rounds */
-	int64_t asked_ms;  /* when the last round began */
+	int64_t next_round_ms;
+	int64_t asked_ms; /* when the last request was sent */
 	bool is_asking, is_scheduled;
-	char *failure; /* of the last round; or NULL */
+	char *failure; /* of the last request; or NULL */
 	int64_t failed_ms;
 };
 
@@ -102,7 +104,7 @@ static const struct forge_person *find_person(const struct forge_people *people,
 /* Returns whether it has ended the session. */
 static bool apply_to_session(struct session *session, enum repo_access access, int64_t asked_ms)
 {
-	/* A sign-in since the round began knows better. */
+	/* A sign-in since the request was sent knows better. */
 	if (!session_is_live(session) || session->confirmed_ms > asked_ms)
 		return false;
 	if (access == REPO_ACCESS_NONE) {
@@ -143,7 +145,7 @@ static void note_failure(struct rechecks *rechecks, struct error *failure)
 	rechecks->failed_ms = clock_monotonic_ms();
 }
 
-/* Whoever began to wait during the round, and was not in it, waits for the next. */
+/* Whoever began to wait during the request, and was not in it, waits for the next. */
 static void answer_waiters(struct rechecks *rechecks)
 {
 	struct waiters_for_forge waiters = rechecks->waiters;
@@ -157,46 +159,80 @@ static void answer_waiters(struct rechecks *rechecks)
 	free(waiters.items);
 }
 
+static bool has_due(const struct rechecks *rechecks)
+{
+	list_each (session, &rechecks->store->sessions)
+		if (session->is_due)
+			return true;
+	return false;
+}
+
+static void go_on(struct rechecks *rechecks)
+{
+	schedule(rechecks, has_due(rechecks) ? 0 : clock_left_ms(rechecks->next_round_ms));
+	answer_waiters(rechecks);
+	loop_wake(rechecks->loop);
+}
+
 static void on_answer(const json_t *result, struct error *failure, void *context)
 {
 	struct rechecks *rechecks = context;
-	int64_t delay_ms = rechecks->period_ms;
 
 	rechecks->is_asking = false;
 	note_failure(rechecks, failure);
 	if (result)
 		apply(rechecks, result);
-	list_each (session, &rechecks->store->sessions)
-		if (session->is_due)
-			delay_ms = 0;
-	schedule(rechecks, delay_ms);
-	answer_waiters(rechecks);
-	loop_wake(rechecks->loop);
+	go_on(rechecks);
 }
 
-static void list_people(struct rechecks *rechecks, struct forge_people *people)
+static void add_person(struct forge_people *people, const struct session *session)
+{
+	if (!find_person(people, session))
+		*list_add(people) = (struct forge_person){ session->user_id,
+							   text_copy(session->login) };
+}
+
+/* Makes every session that is in use due. Returns whether there is any. */
+static bool begin_round(struct rechecks *rechecks)
+{
+	scoped(forge_people) people = { 0 };
+
+	list_each (session, &rechecks->store->sessions) {
+		if (!session_is_live(session) || !is_recent(rechecks, session->used_ms))
+			continue;
+		session->is_due = true;
+		add_person(&people, session);
+	}
+	rechecks->period_ms = period_for(rechecks->setup->config, people.count);
+	rechecks->next_round_ms = clock_monotonic_ms() + rechecks->period_ms;
+	return people.count > 0;
+}
+
+static void take_due(struct rechecks *rechecks, struct forge_people *people)
 {
 	list_each (session, &rechecks->store->sessions) {
-		bool is_wanted = session->is_due || is_recent(rechecks, session->used_ms);
-
+		if (!session->is_due || people->count == PEOPLE_PER_REQUEST)
+			continue;
 		session->is_due = false;
-		if (is_wanted && session->login && session_is_live(session) &&
-		    !find_person(people, session))
-			*list_add(people) = (struct forge_person){ session->user_id,
-								   text_copy(session->login) };
+		if (session_is_live(session))
+			add_person(people, session);
 	}
 }
 
-static void begin_round(void *context)
+static void ask(void *context)
 {
 	struct rechecks *rechecks = context;
 	scoped(forge_people) people = { 0 };
 
 	rechecks->is_scheduled = false;
-	list_people(rechecks, &people);
-	rechecks->period_ms = period_for(rechecks->setup->config, people.count);
-	if (people.count == 0) {
+	/* A round begins only once the last has been worked off, or some would never be reached. */
+	if (!has_due(rechecks) && !begin_round(rechecks)) {
 		answer_waiters(rechecks);
+		return;
+	}
+	take_due(rechecks, &people);
+	if (people.count == 0) {
+		go_on(rechecks);
 		return;
 	}
 	rechecks->is_asking = true;
@@ -245,7 +281,7 @@ struct rechecks *rechecks_new(struct loop *loop, struct setup *setup, struct ses
 	rechecks->queue = forge_queue_new_for_repo(loop_events(loop), &setup->config->forge,
 						   &setup->remote, true);
 	rechecks->period_ms = period_for(setup->config, 0);
-	alarm_init(&rechecks->next, loop_events(loop), begin_round, rechecks);
+	alarm_init(&rechecks->next, loop_events(loop), ask, rechecks);
 	return rechecks;
 }
 

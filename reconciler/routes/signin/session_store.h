@@ -4,9 +4,8 @@
  */
 #pragma once
 
+#include "identity/session_token.h"
 #include "routes/signin/person_role.h"
-
-#define SESSION_TOKEN_PREFIX "paddock_session_"
 
 struct session {
 	char *id; /* public */

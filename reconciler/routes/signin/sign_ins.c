@@ -314,8 +314,8 @@ int sign_ins_revoke(struct sign_ins *sign_ins, const char *whom, const char *act
 	return session_store_save_ends(&sign_ins->store, err);
 }
 
-/* Otherwise such a session would hold again once the host's file is changed back. */
-static void end_sessions_of_other_applications(struct sign_ins *sign_ins)
+/* A session that a change of the host's file has ended must not hold again if that is undone. */
+static void store_ends(struct sign_ins *sign_ins)
 {
 	scoped(error) err = { 0 };
 	bool has_ended = false;
@@ -338,7 +338,7 @@ struct sign_ins *sign_ins_new(struct loop *loop, struct setup *setup, struct led
 
 	*sign_ins = (struct sign_ins){ loop, setup, ledger, keyring };
 	session_store_open(&sign_ins->store, path);
-	end_sessions_of_other_applications(sign_ins);
+	store_ends(sign_ins);
 	sign_ins->rechecks = rechecks_new(loop, setup, &sign_ins->store);
 	sign_ins->logins = oauth_logins_new(loop, setup);
 	return sign_ins;

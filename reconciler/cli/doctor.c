@@ -3,6 +3,7 @@
 
 #include "base/text.h"
 #include "cli/cli.h"
+#include "node/front/front_checks.h"
 #include "node/machine/storage_checks.h"
 #include "spec/host/console_check.h"
 
@@ -66,6 +67,7 @@ static int run(const struct invocation *cli, struct error *err)
 	requirements_check(cli->data_dir, config.runtime, &findings);
 	check_console(&config, &findings);
 	storage_checks_add(cli->data_dir, &config, &findings);
+	front_checks_add(cli->data_dir, &config, &findings);
 	list_each (finding, &findings)
 		failures += finding->level == FINDING_FAILED;
 	if (cli->json)

@@ -9,11 +9,14 @@
 #include "backups/backups.h"
 #include "base/log.h"
 #include "base/text.h"
+#include "front/front.h"
 #include "ledger/packer.h"
 #include "ledger/reserve.h"
 #include "model/layout.h"
 #include "notify/notifier.h"
 #include "routes/call_workers.h"
+#include "routes/events/feed.h"
+#include "routes/front/passes.h"
 #include "routes/propose/proposer.h"
 #include "routes/server.h"
 #include "routes/signin/sign_ins.h"
@@ -22,6 +25,7 @@
 #include "scheduler/execs.h"
 #include "scheduler/waiters.h"
 #include "status/pull_reports.h"
+#include "status/usage_history.h"
 #include "worker/programs.h"
 #include "worker/worker.h"
 #include "workflow/runs.h"
@@ -66,11 +70,15 @@ static void pass(void *context)
 
 	node_pass(parts->node);
 	tracker_pass(parts->tracker);
+	/* Before, so that a site is private before its stack is; after, for the new records. */
+	front_pass(parts->front);
 	command_table_pass(parts->commands);
+	passes_drop_ended(parts->passes);
 	/* Before, for the tokens that operations wait for; after, for the records that changed. */
 	github_tokens_pass(all->github_tokens);
 	scheduler_pass(parts->scheduler);
 	github_tokens_pass(all->github_tokens);
+	front_pass(parts->front);
 	runs_pass(parts->runs);
 	backups_pass(parts->backups);
 	upkeep_pass(parts->upkeep);
@@ -80,6 +88,7 @@ static void pass(void *context)
 	waiters_pass(parts->waiters);
 	pull_reports_pass(all->pull_reports);
 	notifier_pass(all->notifier);
+	event_feed_pass(parts->event_feed);
 	packer_pass(all->packer);
 }
 
@@ -94,6 +103,7 @@ static void start_parts(struct reconciler *all)
 
 	all->forge = forge_queue_new(loop_events(loop), &setup->config->forge, &setup->remote);
 	parts->tracker = tracker_new(loop, setup, ledger, all->forge);
+	parts->front = front_new(loop, setup, ledger, node, parts->tracker);
 	all->github_tokens = github_tokens_new(loop, setup, ledger, node);
 	parts->scheduler = scheduler_new(loop, setup, ledger, node, parts->tracker,
 					 all->github_tokens);
@@ -118,6 +128,8 @@ static void start_parts(struct reconciler *all)
 	};
 	all->pull_reports = pull_reports_new(loop, &parts->status, all->forge);
 	all->notifier = notifier_new(loop, &parts->status);
+	parts->usage_history = usage_history_new(loop, &parts->status);
+	parts->event_feed = event_feed_new(parts);
 	parts->call_workers = call_workers_new(loop, setup, parts->execs);
 }
 
@@ -127,6 +139,8 @@ static void stop_parts(struct reconciler *all)
 	struct route_parts *parts = &all->routes;
 
 	parts->stopping = true;
+	event_feed_free(take(parts->event_feed));
+	usage_history_free(take(parts->usage_history));
 	disk_meter_free(take(parts->disk_meter));
 	call_workers_free(take(parts->call_workers));
 	notifier_free(take(all->notifier));
@@ -141,6 +155,7 @@ static void stop_parts(struct reconciler *all)
 	scheduler_free(take(parts->scheduler));
 	backups_free(take(parts->backups));
 	github_tokens_free(take(all->github_tokens));
+	front_free(take(parts->front));
 	tracker_free(parts->tracker);
 	forge_queue_free(take(all->forge));
 	upkeep_free(take(parts->upkeep));
@@ -170,6 +185,7 @@ static int serve(const char *data_dir, const struct config *config, struct error
 	owned(keyring) keyring = NULL;
 	owned(loop) loop = NULL;
 	owned(node) node = NULL;
+	owned(passes) passes = NULL;
 	owned(server) server = NULL;
 
 	if (setup_new(data_dir, config, &setup, err) < 0 ||
@@ -178,6 +194,9 @@ static int serve(const char *data_dir, const struct config *config, struct error
 	    open_node(loop, setup, ledger, &node, err) < 0)
 		return -1;
 	all = (struct reconciler){ { loop, setup, ledger, keyring, node }, setup };
+	if (passes_open(&all.routes, &passes, err) < 0)
+		return -1;
+	all.routes.passes = passes;
 	if (server_new(&all.routes, &server, err) < 0)
 		return -1;
 

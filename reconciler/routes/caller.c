@@ -9,6 +9,7 @@
 #include "routes/run_stack_access.h"
 #include "routes/signin/sign_ins.h"
 #include "scheduler/preconditions.h"
+#include "status/origin_status.h"
 
 #define SCHEME "Bearer "
 
@@ -326,7 +327,7 @@ static json_t *visible_items(const struct route_parts *parts, const struct calle
 
 	json_each (item, items)
 		if (sees(parts, caller, json_get_text(item, key)))
-			json_array_append(visible, item);
+			json_array_append_new(visible, origin_status_without_forge(item));
 	return visible;
 }
 

@@ -3,6 +3,9 @@
 #include <string.h>
 
 #include "base/text.h"
+#include "routes/front/check.h"
+#include "routes/front/entering.h"
+#include "routes/front/sharing.h"
 #include "routes/handlers.h"
 #include "routes/handlers/transcripts.h"
 #include "routes/propose/proposer.h"
@@ -11,15 +14,21 @@ static const struct route routes[] = {
 	{ "GET", "/healthz", ACCESS_OPEN, get_health },
 	{ "GET", "/metrics", ACCESS_ADMIN, get_metrics },
 	{ "POST", "/v1/install", ACCESS_OPEN, post_install, "key ttl" },
+	{ "GET", "/v1/front/check", ACCESS_OPEN, get_front_check,
+	  "site step code share pass dismissed authorization from navigation preflight" },
+	{ "POST", "/v1/passes", ACCESS_ADMIN, post_pass, "site path", .people = PERSON_VIEWER },
 	{ "POST", "/v1/webhook", ACCESS_SIGNED, post_webhook },
 	{ "POST", "/mcp", ACCESS_KEY, post_mcp, .relayed = true },
 
 	{ "GET", "/v1/stacks", ACCESS_KNOWN, get_status, .people = PERSON_VIEWER },
+	{ "GET", "/v1/events", ACCESS_KEY, get_events, .feeds = true, .people = PERSON_VIEWER },
 	{ "POST", "/v1/stacks", ACCESS_KEY, post_stack,
 	  "spec file parent name ttl ref secrets checkout wait", .needs_main = true },
 	{ "GET", "/v1/stacks/*", ACCESS_VIEWER, get_status, .people = PERSON_VIEWER },
 	{ "DELETE", "/v1/stacks/*", ACCESS_OWNER, delete_stack, "all", .needs_main = true,
 	  .people = PERSON_ADMIN },
+	{ "GET", "/v1/stacks/*/usage", ACCESS_VIEWER, get_usage, .people = PERSON_VIEWER },
+	{ "GET", "/v1/stacks/*/grants", ACCESS_DEVELOPER, get_grants, .people = PERSON_VIEWER },
 	{ "GET", "/v1/stacks/*/logs", ACCESS_VIEWER, get_logs,
 	  "service after last since until grep since_us until_us limit", .outlasts_stack = true,
 	  .people = PERSON_VIEWER },
@@ -74,6 +83,11 @@ static const struct route routes[] = {
 	  .people = PERSON_DEVELOPER },
 	{ "POST", "/v1/stacks/*/reset", ACCESS_DEVELOPER, post_reset, .people = PERSON_DEVELOPER },
 	{ "POST", "/v1/stacks/*/fork", ACCESS_OWNER, post_fork, "name count", .needs_main = true },
+	{ "GET", "/v1/stacks/*/shares", ACCESS_ADMIN, get_shares, .people = PERSON_DEVELOPER },
+	{ "POST", "/v1/stacks/*/shares", ACCESS_ADMIN, post_share, "ttl service",
+	  .people = PERSON_DEVELOPER },
+	{ "DELETE", "/v1/stacks/*/shares", ACCESS_ADMIN, delete_share, "id",
+	  .people = PERSON_DEVELOPER },
 	{ "POST", "/v1/stacks/*/migrate", ACCESS_ADMIN, post_migrate },
 	{ "POST", "/v1/stacks/*/snapshot", ACCESS_ADMIN, post_action, .action = ACTION_SNAPSHOT },
 	{ "POST", "/v1/stacks/*/pause", ACCESS_ADMIN, post_action, .action = ACTION_PAUSE,
@@ -92,13 +106,15 @@ static const struct route routes[] = {
 	{ "POST", "/v1/backups", ACCESS_ADMIN, post_backup, "stack host" },
 	{ "POST", "/v1/backups/restore", ACCESS_ADMIN, post_backup_restore, "stack id",
 	  .needs_main = true },
-	{ "GET", "/v1/audit", ACCESS_ADMIN, get_audit, "stack actor action since until after limit",
+	{ "GET", "/v1/audit", ACCESS_ADMIN, get_audit,
+	  "stack actor action result since until after limit order verify",
 	  .people = PERSON_VIEWER },
 	{ "GET", "/v1/audit/key", ACCESS_ADMIN, get_audit_key, .people = PERSON_VIEWER },
 	{ "GET", "/v1/audit/verify", ACCESS_ADMIN, get_audit_verify, .people = PERSON_VIEWER },
 	{ "POST", "/v1/runs", ACCESS_KEY, post_run, "workflow task", .needs_main = true },
 	{ "GET", "/v1/runs", ACCESS_KEY, get_runs, .people = PERSON_VIEWER },
 	{ "GET", "/v1/runs/*", ACCESS_KEY, get_run, .people = PERSON_VIEWER },
+	{ "GET", "/v1/runs/*/diff", ACCESS_KEY, get_run_diff, "turn", .people = PERSON_VIEWER },
 	{ "POST", "/v1/runs/*/stop", ACCESS_KEY, post_run_stop, .needs_main = true,
 	  .people = PERSON_ADMIN },
 	{ "POST", "/v1/stacks/*/turn/try", ACCESS_INSIDE, post_turn_try },

@@ -10,6 +10,7 @@ import yaml
 
 from harness import PROJECT, fetch, free_port, idle, processes, wait_until
 from harness.api import Client, description, routes
+from harness.events import Listener
 from harness.people import link_code
 
 GUARDED = [route for route in routes() if route.access not in ("open", "signed")]
@@ -95,7 +96,7 @@ def test_every_route_refuses_all_but_a_live_token_of_the_right_key(host, strange
         ("GET", "/v1/stacks"), ("POST", "/v1/stacks"), ("POST", "/v1/sync"), ("POST", "/mcp"),
         ("GET", "/v1/runs"), ("POST", "/v1/runs"), ("GET", "/v1/runs/{run}"),
         ("GET", "/v1/session"), ("DELETE", "/v1/session"),
-        ("POST", "/v1/runs/{run}/stop")}
+        ("POST", "/v1/runs/{run}/stop"), ("GET", "/v1/runs/{run}/diff"), ("GET", "/v1/events")}
     assert other.get("/v1/stacks") == {"revision": None, "errors": [], "stacks": []}
     assert names(owner.get("/v1/stacks")) == ["mine"]
     other.post("/v1/sync", 403)
@@ -134,12 +135,17 @@ def test_every_route_answers_as_described(host, stranger, restic, monkeypatch):
     assert names(owner.post("/v1/stacks", parent="staging", name="mine", spec=spec)) == ["mine"]
     mine = "/v1/stacks/mine"
     assert "repo" not in owner.get(mine) and "repo" in admin.get("/v1/stacks")
+    with Listener(owner.where, owner.token) as events:
+        assert list(events.stacks) == ["mine"]
+        answered.update(route for route in GUARDED if route.template == "/v1/events")
     assert names(owner.post("/v1/sync", stack="mine", retry=True)) == ["mine"]
     for action in ("verify", "renew", "rotate"):
         assert owner.post(f"{mine}/{action}")["result"] == "ok"
     assert owner.post(f"{mine}/service", verb="restart", service="w")["result"] == "ok"
     assert owner.get(f"{mine}/logs", service="verify", last=1)["lines"][0]["text"] == "hello"
     assert owner.get(f"{mine}/transcript", limit=1)["entries"][0]["kind"] == "provision"
+    assert owner.get(f"{mine}/usage")["samples"][-1]["tasks"] > 0
+    assert {"kind": "secret", "value": "JWT (jwt)"} in owner.get(f"{mine}/grants")["grants"]
     assert owner.post(f"{mine}/forward", service="w") == {"port": 4000}
     command = owner.post(f"{mine}/commands", argv=["sh", "-c", "echo up; exec sleep 1000"])
     assert owner.get(f"{mine}/commands/output", wait="1m", **command)["output"] == "up\n"
@@ -186,6 +192,7 @@ def test_every_route_answers_as_described(host, stranger, restic, monkeypatch):
     wait_until(lambda: admin.send("POST", f"{turn}/try").status == 200, "the turn has a checkout")
     admin.post(f"{turn}/commits", count=1)
     assert admin.post(f"{run}/stop")["phase"] == admin.get(run)["phase"] == "stopped"
+    assert admin.get(f"{run}/diff") == {"patch": "", "truncated": False}
     assert admin.get("/v1/runs")["runs"][0]["actor"] == "key:admin"
 
     lasting = {f"stacks/{name}.yaml": {"services": {"w": idle()}, "children": {"state": True}}

@@ -5,6 +5,7 @@ import pytest
 
 from harness import free_port, wait_until
 from harness.api import Client
+from harness.events import Listener
 from harness.gitea import BOT
 from harness.people import GiteaPeople, GitHubPeople, link_session
 
@@ -19,10 +20,10 @@ def people(forge, scratch):
     return (GiteaPeople if forge.settings["kind"] == "gitea" else GitHubPeople)(forge, scratch)
 
 
-def serve(make_paddock, forge, people, admins=(), **config):
+def make_host(make_paddock, forge, people, admins=(), **config):
     listen = f"127.0.0.1:{free_port()}"
     return make_paddock(**forge.host_file(), **config, listen=listen,
-                        console=people.console(f"http://{listen}", admins)).start()
+                        console=people.console(f"http://{listen}", admins))
 
 
 def role_of(client):
@@ -44,7 +45,7 @@ def test_access_to_the_repository_decides_the_role_for_as_long_as_a_session_last
         forge, people, make_paddock):
     reader, writer = people.add("reader", "read"), people.add("writer", "write")
     lead, stranger = people.add("lead", "read"), people.add("outsider")
-    host = serve(make_paddock, forge, people, [lead.upper(), stranger], interval="1h")
+    host = make_host(make_paddock, forge, people, [lead.upper(), stranger], interval="1h").start()
     assert Client(host.socket).get("/v1/sign-in")["forge"] == forge.settings["kind"]
 
     viewer, developer, admin = (people.sign_in(host, login) for login in (reader, writer, lead))
@@ -61,11 +62,15 @@ def test_access_to_the_repository_decides_the_role_for_as_long_as_a_session_last
     # Every account may read a public repository.
     people.make_public()
     assert f"'{stranger}' has no access" in refusal(host, **people.grant(host, stranger))
-    people.permit(writer, "read")
-    wait_for_role(host, developer, "viewer")
-    assert role_of(viewer) == "viewer"
-    people.remove(reader)
-    wait_for_role(host, viewer, 401)
+    with Listener(host.socket, developer.token) as demoted:
+        people.permit(writer, "read")
+        host.sync()
+        assert "has just changed to viewer" in demoted.end()
+    assert role_of(developer) == role_of(viewer) == "viewer"
+    with Listener(host.socket, viewer.token) as removed:
+        people.remove(reader)
+        host.sync()
+        assert "has lost access" in removed.end()
     assert "has lost access" in spare.get("/v1/stacks", 401)["error"]
     people.pass_login_on(lead, "write")
     wait_for_role(host, admin, 401)
@@ -112,7 +117,7 @@ def test_on_gitea_a_team_gives_its_members_the_role_that_it_has_for_the_code(
     reader, writer, stranger = map(people.add, ("reader", "writer", "outsider"))
     writers = team("write")
     server.ask("PUT", f"{writers}/{writer}")
-    host = serve(make_paddock, gitea, people)
+    host = make_host(make_paddock, gitea, people).start()
     developer = people.sign_in(host, writer)
     assert role_of(developer) == "developer"
     assert "has no access" in refusal(host, **people.grant(host, stranger))
@@ -144,7 +149,9 @@ def test_on_gitea_a_team_gives_its_members_the_role_that_it_has_for_the_code(
 def test_a_forge_that_fails_ends_no_session_and_is_trusted_only_for_a_while(
         github, scratch, make_paddock):
     people = GitHubPeople(github, scratch)
-    host = serve(make_paddock, github, people, interval="1s")
+    host = make_host(make_paddock, github, people, interval="1s")
+    (host.failpoints.directory / "signin.trusted-rounds").write_text("3")
+    host.start()
     developer, leaving = (people.sign_in(host, "dev") for _ in range(2))
     linked = Client(host.socket, link_session(host))
 
@@ -173,7 +180,7 @@ def test_a_forge_that_fails_ends_no_session_and_is_trusted_only_for_a_while(
 def test_strangers_cannot_hold_up_the_host_or_use_up_its_rate_limit(
         github, scratch, make_paddock):
     people = GitHubPeople(github, scratch)
-    host = serve(make_paddock, github, people, interval="1h")
+    host = make_host(make_paddock, github, people, interval="1h").start()
     viewer = people.sign_in(host, "reader")
     made_up = {"code": "made-up", "verifier": "x" * 43}
 

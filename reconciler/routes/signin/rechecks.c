@@ -1,6 +1,7 @@
 #include "routes/signin/rechecks.h"
 
 #include "base/clock.h"
+#include "base/failpoint.h"
 #include "base/log.h"
 #include "base/text.h"
 #include "forge/queue.h"
@@ -36,6 +37,7 @@ struct rechecks {
 	struct waiters_for_forge waiters;
 
 	int64_t period_ms; /* between two rounds */
+	int64_t trusted_rounds;
 	int64_t next_round_ms;
 	int64_t asked_ms; /* when the last request was sent */
 	bool is_asking, is_scheduled;
@@ -61,7 +63,8 @@ static int64_t period_for(const struct config *config, size_t people)
 
 static bool is_recent(const struct rechecks *rechecks, int64_t then_ms)
 {
-	return then_ms && clock_monotonic_ms() - then_ms < TRUSTED_ROUNDS * rechecks->period_ms;
+	return then_ms &&
+	       clock_monotonic_ms() - then_ms < rechecks->trusted_rounds * rechecks->period_ms;
 }
 
 static bool is_trusted(const struct rechecks *rechecks, const struct session *session)
@@ -281,6 +284,7 @@ struct rechecks *rechecks_new(struct loop *loop, struct setup *setup, struct ses
 	rechecks->queue = forge_queue_new_for_repo(loop_events(loop), &setup->config->forge,
 						   &setup->remote, true);
 	rechecks->period_ms = period_for(setup->config, 0);
+	rechecks->trusted_rounds = failpoint_number("signin.trusted-rounds", TRUSTED_ROUNDS);
 	alarm_init(&rechecks->next, loop_events(loop), ask, rechecks);
 	return rechecks;
 }

@@ -7,6 +7,7 @@ import yaml
 from harness import fetch, free_port, idle, wait_until, web
 from harness.api import Client
 from harness.events import Listener, connect
+from harness.people import link_session
 from harness.tls import certify
 
 WAIT_FOR_GO = "until [ -e /state/go ]; do sleep 0.05; done"
@@ -84,30 +85,50 @@ def test_a_key_hears_only_of_its_own_stacks_and_only_while_it_lasts(make_paddock
     assert asked.endswith("403")
 
 
+def test_a_person_listens_through_the_front_until_they_sign_out(make_paddock, front):
+    host = make_paddock(**front.host_file()).start()
+    viewer = Client(host.socket, link_session(host, "viewer"))
+    events = Listener(front.console_url, viewer.token, front=front)
+    host.declare("shop", {"site": web(domains=["shop.test"])}, children={"max": 1})
+    host.run("up", "--parent", "shop", "--name", "child")
+
+    shop = events.until_stack("shop", phase="ready", access="public")
+    assert shop["services"][0]["domains"] == ["shop.test"]
+    events.until_stack("child", phase="ready", access="team",
+                       console_url=f"{front.console_url}/stacks/child")
+    events.until(lambda: "trail" in dict(events.seen))
+    assert "\naccess: public\ndomains of site: shop.test\n" in host.run("status", "shop").stdout
+    assert [[grant["kind"] for grant in viewer.get(f"/v1/stacks/{name}/grants")["grants"]]
+            for name in ("shop", "child")] == [["domain", "public"], []]
+
+    viewer.delete("/v1/session")
+    assert "sign" in events.end()
+
+
 def test_streams_are_bounded_and_a_reader_that_stalls_is_dropped(make_paddock, scratch, cleanup):
     tls = certify(scratch, "host")
-    host = make_paddock(listen=f"127.0.0.1:{free_port()}", tls=tls, limits={"max": 1}).start()
-    many = [{"name": f"waiting-{number}", "services": {"w": idle()}} for number in range(200)]
-    host.declare("first", {"w": idle()})
-    # Each stack's status has this path, so it takes few of them to make a large first event.
-    path = "stacks/" + ("d" * 250 + "/") * 12 + "many.yaml"
-    host.apply({path: yaml.safe_dump_all(many)}, status=None)
-    viewer, admin = (Client(host.socket).install(host.key(role, "--role", role))
-                     for role in ("viewer", "admin"))
+    host = make_paddock(listen=f"127.0.0.1:{free_port()}", tls=tls).start()
+    host.declare("shop", {"w": idle()})
+    # Each error has its file's path, which makes a large first event cheaply.
+    directory = "stacks/" + ("d" * 250 + "/") * 12
+    host.apply({f"{directory}bad-{number}.yaml": "[" for number in range(300)}, status=1)
+    stalling, reading = (Client(host.socket).install(host.key(name, "--admin"))
+                         for name in ("stalling", "reading"))
 
     def open_stream():
         """Its status. The first event is left unread, and is more than the sockets hold."""
         connection = connect(host.socket)
         cleanup.callback(connection.close)
-        connection.request("GET", "/v1/events", headers={"Authorization": f"Bearer {viewer.token}"})
+        headers = {"Authorization": f"Bearer {stalling.token}"}
+        connection.request("GET", "/v1/events", headers=headers)
         return cleanup.enter_context(connection.getresponse()).status
 
     assert [open_stream() for _ in range(17)] == [200] * 16 + [503]
-    viewer.get("/v1/stacks/first")
-    with Listener("https://" + host.config["listen"], admin.token, tls["cert_file"]) as events:
-        assert len(events.stacks) == 201
-        (host.failpoints.directory / "events.stall-ms").write_text("1")
-        wait_until(lambda: open_stream() == 200, "the stalled readers are dropped")
-        admin.post("/v1/stacks/first/pause")
-        events.until_stack("first", paused=True)
-        assert {data["name"] for name, data in events.seen if name == "stack"} == {"first"}
+    stalling.get("/v1/keys")
+    (host.failpoints.directory / "events.stall-ms").write_text("1")
+    wait_until(lambda: open_stream() == 200, "the stalled readers are dropped")
+    (host.failpoints.directory / "events.stall-ms").unlink()
+    with Listener("https://" + host.config["listen"], reading.token, tls["cert_file"]) as events:
+        assert len(events.host["errors"]) == 300
+        reading.post("/v1/stacks/shop/pause")
+        events.until_stack("shop", paused=True)

@@ -1,8 +1,9 @@
 """What the API shows of a run's work: its diffs, and the transcripts of its stacks."""
 import re
 
-from harness import idle, wait_until
+from harness import free_port, idle, wait_until
 from harness.api import Client
+from harness.people import link_session
 
 APPROVE = 'echo approve >"$PADDOCK_VERDICT"'
 COMMIT = "git add -A && git commit -qm change"
@@ -25,7 +26,8 @@ def files_in(diff):
     return re.findall(r"^\+\+\+ b/(.*)", diff["patch"], re.M)
 
 
-def test_a_run_shows_each_turns_diff_and_its_stacks_transcripts_after_its_end(paddock):
+def test_a_run_shows_each_turns_diff_and_its_stacks_transcripts_after_its_end(make_paddock):
+    paddock = make_paddock(listen=f"127.0.0.1:{free_port()}").start()
     paddock.apply({"stacks/staging.yaml": STAGING, "app/text": "old\n",
                    "workflows/w.yaml": WORKFLOW})
     root = Client(paddock.socket)
@@ -55,8 +57,22 @@ def test_a_run_shows_each_turns_diff_and_its_stacks_transcripts_after_its_end(pa
     viewer.get(f"{path}/diff", 403)
     assert viewer.get(path)["transcripts"] == []
 
-    ended = starter.get(path)
+    developer = Client(paddock.socket, link_session(paddock, "developer"))
+    assert developer.get(f"{path}/diff", turn=1) == one
+    ended = developer.get(path)
+    assert ended == starter.get(path)
     assert [each["stack"] for each in ended["transcripts"]] == [first, f"{first}-2", f"{first}-3"]
     for each in ended["transcripts"]:
-        entries = starter.get(f"/v1/stacks/{each['stack']}/transcript", id=each["id"])["entries"]
-        assert each["ended"] and entries[0]["kind"] == "provision"
+        page = developer.get(f"/v1/stacks/{each['stack']}/transcript", id=each["id"])
+        assert each["ended"] and page["entries"][0]["kind"] == "provision"
+
+    # A host that was restored from a backup may lack a run's commits.
+    objects, head = paddock.data / "repo.git/objects", ended["turns"][0]["head"]
+    holders = [*objects.glob(f"{head[:2]}/{head[2:]}"),
+               *(index for index in objects.glob("pack/*.idx")
+                 if bytes.fromhex(head) in index.read_bytes())]
+    for holder in holders:
+        holder.rename(paddock.directory / holder.name)
+    assert "no longer has the run's commit" in starter.get(f"{path}/diff", 404, turn=1)["error"]
+    for holder in holders:
+        (paddock.directory / holder.name).rename(holder)

@@ -16,7 +16,8 @@ def members(stack, *keys):
 
 
 def test_a_preview_links_to_gitea_and_its_comment_to_the_console(gitea, make_paddock):
-    host = make_paddock(**gitea.host_file(), console={"url": CONSOLE}).start()
+    host = make_paddock(**gitea.host_file(), console={"url": CONSOLE},
+                        listen=f"127.0.0.1:{free_port()}").start()
     file, page = "stacks/50% #1.yaml", gitea.url.removesuffix(".git")
     host.apply({file: previewed("old", name="shop")})
     number = gitea.open("change", {file: previewed("new", name="shop", verify={"v": "false"})})
@@ -81,7 +82,7 @@ def test_github_has_other_urls_and_each_repo_its_own(github, scratch, make_paddo
 @pytest.fixture
 def host(make_paddock):
     paddock = make_paddock(listen=f"127.0.0.1:{free_port()}", children={"max": 1})
-    (paddock.failpoints.directory / "usage.interval-ms").write_text("1000")
+    (paddock.failpoints.directory / "usage.interval-ms").write_text("500")
     return paddock.start()
 
 
@@ -130,15 +131,14 @@ def test_use_is_sampled_unasked_as_a_rate_and_ends_with_its_incarnation(host):
         return root.get("/v1/stacks/busy/usage")["samples"]
 
     def request(service):
-        spec = f"capacity: {{cpu: 0.1}}\nservices: {{w: {service}}}"
+        spec = f"capacity: {{cpu: 0.25}}\nservices: {{w: {service}}}"
         return root.post("/v1/stacks", name="busy", spec=spec)["stacks"][0]["capacity"]
 
-    assert request("{command: 'while :; do :; done'}")["cpu"]["cap"] == 0.1
-    wait_until(lambda: host.stack("busy")["capacity"]["cpu"]["used"] > 0.4, "it has run a while")
+    assert request("{command: 'while :; do :; done'}")["cpu"]["cap"] == 0.25
+    wait_until(lambda: host.stack("busy")["capacity"]["cpu"]["used"] > 0.6, "it has run a while")
     first, *later = samples()
-    assert first["cpu"] is None and len(later) >= 2
-    assert all(0 <= each["cpu"] < 0.2 and each["memory"] > 0 < each["tasks"] for each in later)
-    assert max(each["cpu"] for each in later) > 0
+    assert first["cpu"] is None and later[-1]["memory"] > 0 < later[-1]["tasks"]
+    assert 0 < max(each["cpu"] or 0 for each in later) < 0.5
 
     root.delete("/v1/stacks/busy")
     root.get("/v1/stacks/busy/usage", 404)

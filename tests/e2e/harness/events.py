@@ -33,11 +33,14 @@ def _check_event(name, data):
 class Listener:
     """It reads only when asked to, apart from the first event. `seen` has each (name, data)."""
 
-    def __init__(self, where, token=None, ca_file=None):
-        self.connection = connect(where, ca_file)
+    def __init__(self, where, token=None, ca_file=None, front=None):
         headers = {"Authorization": f"Bearer {token}"} if token else {}
-        self.connection.request("GET", "/v1/events", headers=headers)
-        self.response = self.connection.getresponse()
+        self.connection = connect(where, ca_file)
+        if front:
+            self.response = front.open(f"{where}/v1/events", headers)
+        else:
+            self.connection.request("GET", "/v1/events", headers=headers)
+            self.response = self.connection.getresponse()
         assert self.response.status == 200, self.response.read()
         self.seen, self.stacks, self.host = [], {}, {}
         while not self.seen:

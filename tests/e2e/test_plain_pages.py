@@ -76,12 +76,18 @@ def test_a_preview_says_that_it_starts_waits_has_failed_and_has_expired(make_pad
     paddock.sync()
     assert guest.open(paddock.run("share", "shop").stdout.strip()).text == "one"
 
-    paddock.apply(spec("two", verify={"greets": "echo '<b>no</b>'; false"}), status=1)
+    paddock.repo.merge(spec("two", verify={
+        "greets": "echo checking; until test -e /state/end; do sleep 0.02; done; false"}))
+    paddock.wait_for_log("shop", "checking")
+    assert paddock.phase("shop") == "provisioning"
+    assert guest.open(shop).text == guest.send(shop).text == "two"
+    paddock.exec("shop", "touch", "/state/end")
+    paddock.sync(status=1)
     page = person.open(shop + "/?a=1&b='")
     links = expect_page(page, 503, "has failed")
     assert paddock.stack("shop")["reason"] in html.unescape(page.text)
-    assert "<b>" not in page.text and "'greets'" not in page.text
-    assert links["See why in the console"] == paddock.config["console"]["url"] + "/stacks/shop"
+    assert "'greets'" not in page.text and "b='" not in page.text, "both are escaped"
+    assert links["See it in the console"] == paddock.config["console"]["url"] + "/stacks/shop"
     page = guest.open(shop)
     assert len(expect_page(page, 503, "has failed")) == 2 and "greets" not in page.text
     assert guest.send(shop).text == "one"
@@ -105,6 +111,11 @@ def test_a_preview_says_that_it_starts_waits_has_failed_and_has_expired(make_pad
 
     paddock.wait_for_phase("next", "failed")
     page = Browser(front).open(site_of(paddock, "next"))
-    assert list(expect_page(page, 503, "has failed")) == ["See why in the console"]
+    assert list(expect_page(page, 503, "has failed")) == ["See it in the console"]
     assert "first" not in page.text
     expect_line(front.fetch(site_of(paddock, "next")), 503, "has failed")
+
+    paddock.declare("next", {"web": web("unverified")}, status=1, ttl="1h", access="public",
+                    verify={"greets": "false"})
+    assert "Open it anyway" in Browser(front).open(site_of(paddock, "next")).text
+    assert front.fetch(site_of(paddock, "next")).text == "unverified"

@@ -103,7 +103,7 @@ static void show_page(struct MHD_Connection *http, const struct wording *wording
 		pairs_setf(&response->headers, "Refresh", "%u", wording->refresh_s);
 	page.text = serves ? failed_but_serves : wording->text;
 	page.links[0] = sign_in ? (struct page_link){ "Sign in", sign_in } :
-				  (struct page_link){ "See why in the console",
+				  (struct page_link){ "See it in the console",
 						      json_get_text(verdict, "details") };
 	page.links[1] = (struct page_link){ "Open it anyway", anyway };
 	page_write_html(&page, response);

@@ -15,6 +15,7 @@
 #include "model/layout.h"
 #include "notify/notifier.h"
 #include "routes/call_workers.h"
+#include "routes/events/feed.h"
 #include "routes/front/passes.h"
 #include "routes/propose/proposer.h"
 #include "routes/server.h"
@@ -24,6 +25,7 @@
 #include "scheduler/execs.h"
 #include "scheduler/waiters.h"
 #include "status/pull_reports.h"
+#include "status/usage_history.h"
 #include "worker/programs.h"
 #include "worker/worker.h"
 #include "workflow/runs.h"
@@ -86,6 +88,7 @@ static void pass(void *context)
 	waiters_pass(parts->waiters);
 	pull_reports_pass(all->pull_reports);
 	notifier_pass(all->notifier);
+	event_feed_pass(parts->event_feed);
 	packer_pass(all->packer);
 }
 
@@ -125,6 +128,8 @@ static void start_parts(struct reconciler *all)
 	};
 	all->pull_reports = pull_reports_new(loop, &parts->status, all->forge);
 	all->notifier = notifier_new(loop, &parts->status);
+	parts->usage_history = usage_history_new(loop, &parts->status);
+	parts->event_feed = event_feed_new(parts);
 	parts->call_workers = call_workers_new(loop, setup, parts->execs);
 }
 
@@ -134,6 +139,8 @@ static void stop_parts(struct reconciler *all)
 	struct route_parts *parts = &all->routes;
 
 	parts->stopping = true;
+	event_feed_free(take(parts->event_feed));
+	usage_history_free(take(parts->usage_history));
 	disk_meter_free(take(parts->disk_meter));
 	call_workers_free(take(parts->call_workers));
 	notifier_free(take(all->notifier));

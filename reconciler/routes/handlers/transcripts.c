@@ -78,6 +78,27 @@ static json_t *describe(const struct transcript *transcript)
 			 json_moment(transcript->began), "ended", json_moment(transcript->ended));
 }
 
+json_t *caller_transcripts_of_run(const struct route_parts *parts, const struct caller *caller,
+				  const struct run *run)
+{
+	json_t *list = json_array();
+
+	list_each (request, &run->requests)
+		list_each (entry, transcripts_all(ledger_transcripts(parts->ledger))) {
+			const struct transcript *transcript = entry->value;
+
+			if (!text_equal(transcript->incarnation, request->incarnation) ||
+			    !may_read(parts, caller, request->stack, transcript))
+				continue;
+
+			json_t *item = describe(transcript);
+
+			json_object_set_new(item, "stack", json_text(request->stack));
+			json_array_append_new(list, item);
+		}
+	return list;
+}
+
 /* The part of the answer that needs no file. */
 static json_t *begin_answer(const struct call *call, const struct transcript *transcript,
 			    bool is_committed)

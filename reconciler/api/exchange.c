@@ -76,22 +76,19 @@ void exchanges_note_connection(struct exchanges *exchanges, struct connection *c
 		anonymous_add(&exchanges->anonymous, connection->fd, connection->uid);
 }
 
+void exchanges_note_other_request(struct exchanges *exchanges, struct connection *connection)
+{
+	if (connection->only_checks)
+		anonymous_add(&exchanges->anonymous, connection->fd, connection->uid);
+	connection->only_checks = false;
+}
+
 static bool has_body(const struct exchange *exchange)
 {
 	const char *length = header(exchange, MHD_HTTP_HEADER_CONTENT_LENGTH);
 
 	return (length && !text_equal(length, "0")) ||
 	       header(exchange, MHD_HTTP_HEADER_TRANSFER_ENCODING);
-}
-
-/* The front also passes strangers' requests to the console on, and those get no protection. */
-static void note_request(const struct exchange *exchange, struct connection *connection)
-{
-	connection->has_asked = true;
-	if (!connection->only_checks || (exchange->is_check && !has_body(exchange)))
-		return;
-	connection->only_checks = false;
-	anonymous_add(&exchange->exchanges->anonymous, connection->fd, connection->uid);
 }
 
 struct exchange *exchange_new(struct exchanges *exchanges, struct connection *connection,
@@ -109,7 +106,9 @@ struct exchange *exchange_new(struct exchanges *exchanges, struct connection *co
 					    NULL :
 					    header(exchange, MHD_HTTP_HEADER_AUTHORIZATION);
 
-	note_request(exchange, connection);
+	if (!exchange->is_check || has_body(exchange))
+		exchanges_note_other_request(exchanges, connection);
+	connection->has_asked = true;
 	*list_add(exchanges) = exchange;
 	tell(exchange, MESSAGE_HEAD,
 	     json_pack("{sI so so so sb}", "connection", (json_int_t)connection->id, "method",

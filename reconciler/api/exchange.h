@@ -33,6 +33,11 @@ struct exchanges {
 
 /* For a connection that has just been opened. */
 void exchanges_note_connection(struct exchanges *exchanges, struct connection *connection);
+/*
+ * For a request that is not a check, and gets no exchange. The front also passes on what strangers
+ * send to the console, so its connection is an anonymous one from then on.
+ */
+void exchanges_note_other_request(struct exchanges *exchanges, struct connection *connection);
 
 /* For a request whose headers have come. */
 struct exchange *exchange_new(struct exchanges *exchanges, struct connection *connection,

@@ -47,6 +47,8 @@ static enum MHD_Result on_request(void *context, struct MHD_Connection *http, co
 				  size_t *piece_size, void **state)
 {
 	struct http_server *server = context;
+	struct connection *connection =
+		MHD_get_connection_info(http, MHD_CONNECTION_INFO_SOCKET_CONTEXT)->socket_context;
 	size_t size = *piece_size;
 
 	/* The library would close the connection after a response to the first of these calls. */
@@ -54,17 +56,14 @@ static enum MHD_Result on_request(void *context, struct MHD_Connection *http, co
 		return size > 0 ? MHD_NO : browser_send_console(http, path);
 	if (!*state && server->exchanges.entrance != ENTRANCE_CONTROL &&
 	    browser_wants_console(method, path)) {
+		exchanges_note_other_request(&server->exchanges, connection);
 		*state = &console_request;
 		return MHD_YES;
 	}
 	if (!*state && browser_is_cross_origin(http, method, path))
 		return browser_refuse_cross_origin(http);
-	if (!*state) {
-		const union MHD_ConnectionInfo *info =
-			MHD_get_connection_info(http, MHD_CONNECTION_INFO_SOCKET_CONTEXT);
-
-		*state = exchange_new(&server->exchanges, info->socket_context, method, path);
-	}
+	if (!*state)
+		*state = exchange_new(&server->exchanges, connection, method, path);
 	*piece_size = 0;
 	return size > 0 ? exchange_add(*state, piece, size) : exchange_continue(*state);
 }

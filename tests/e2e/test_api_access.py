@@ -8,7 +8,7 @@ import jwt
 import pytest
 import yaml
 
-from harness import PROJECT, fetch, free_port, idle, processes, wait_until
+from harness import PROJECT, fetch, free_port, idle, processes, wait_until, web
 from harness.api import Client, description, routes
 from harness.events import Listener
 from harness.people import link_code
@@ -48,7 +48,8 @@ def test_the_description_is_valid_and_lists_exactly_the_routes_and_their_access(
     assert sorted(table) == sorted(
         (route.method, route.path("*"), route.access.upper()) for route in routes())
     assert {route.template for route in routes() if route not in GUARDED} == {
-        "/healthz", "/v1/install", "/v1/webhook", "/v1/sign-in", "/v1/sessions"}
+        "/healthz", "/v1/install", "/v1/webhook", "/v1/sign-in", "/v1/sessions",
+        "/v1/front/check"}
 
 
 def test_every_route_refuses_all_but_a_live_token_of_the_right_key(host, stranger):
@@ -113,9 +114,9 @@ def test_every_route_refuses_all_but_a_live_token_of_the_right_key(host, strange
     assert host.actions() == before
 
 
-def test_every_route_answers_as_described(host, stranger, restic, monkeypatch):
+def test_every_route_answers_as_described(host, stranger, restic, front, monkeypatch):
     host.configure(storage={"pool": "512M"}, backup=restic.config,
-                   secrets_dir=str(host.directory / "secrets"))
+                   secrets_dir=str(host.directory / "secrets"), **front.host_file())
     host.restart().sync()
     answered = set()
     send = Client.send
@@ -219,6 +220,12 @@ def test_every_route_answers_as_described(host, stranger, restic, monkeypatch):
     link = link_code(admin.post("/v1/sign-in/links", role="viewer", ttl="5m")["url"])
     person = Client(stranger.where, stranger.post("/v1/sessions", link=link)["token"])
     assert person.get("/v1/session")["role"] == admin.get("/v1/sessions")["sessions"][0]["role"]
+    host.declare("site", {"web": web()}, access="team")
+    assert person.post("/v1/passes", site="web--site.preview.test", path="/")["stack"] == "site"
+    share = admin.post("/v1/stacks/site/shares", ttl="1h", service="web")
+    assert admin.get("/v1/stacks/site/shares")["shares"][0]["id"] == share["id"]
+    admin.send("DELETE", "/v1/stacks/site/shares", 200, id=share["id"])
+    assert admin.get("/v1/stacks/site/transcript")["entries"][-1]["kind"] == "share"
     person.delete("/v1/session")
     admin.post("/v1/sign-in/links")
     assert admin.send("DELETE", "/v1/sessions", 200, actor="link:key:admin").json()["revoked"] == 1
@@ -277,7 +284,7 @@ def test_malformed_and_oversized_requests_are_refused_in_words(host, stranger):
     admin.post("/v1/sweep", 400, dry_run="true")
     assert fetch(admin.where, "/v1/sweep?dry_run=true", "POST", None, headers).status == 400
     for route in routes():
-        if route.access != "signed" and route.template != "/mcp":
+        if route.access != "signed" and route.template not in ("/mcp", "/v1/front/check"):
             refusal = Client(host.socket).send(route.method, route.path("staging"), 400, tll="1h")
             assert "'tll'" in refusal.json()["error"]
             assert set(refusal.json()["hint"].split(": ")[1].split(", ")) == \

@@ -38,6 +38,7 @@ STORIES_OF_ACTIONS = {
     "shutdown": "test_a_kill_during_a_shutdown_converges",
     "forward": "test_a_forward_is_on_the_trail_though_the_reconciler_is_killed",
     "signin": "test_a_link_is_on_the_trail_and_used_up_though_the_reconciler_is_killed",
+    "share": "test_a_share_opens_one_stack_until_it_is_revoked_though_the_reconciler_is_killed",
     "cron": "test_a_run_that_the_machine_cut_short_is_reported_after_the_boot",
     "health": "test_a_command_checks_a_worker_while_the_reconciler_is_down",
     **dict.fromkeys(["secret", "refresh"], "test_a_kill_while_a_secret_is_set_converges"),

@@ -106,6 +106,9 @@ static json_t *ask_api(void)
 
 	json_object_set_new(json_object_get(proxy, "transport"), "response_header_timeout",
 			    json_string(CHECK_TIMEOUT));
+	/* Further checks wait in Caddy, since the API closes connections beyond twice as many. */
+	json_object_set_new(json_object_get(proxy, "transport"), "max_conns_per_host",
+			    json_integer(1024));
 	json_object_set_new(proxy, "rewrite",
 			    json_pack("{ss ss}", "method", "GET", "uri", CHECK_PATH "?"));
 	json_object_set_new(proxy, "headers",

@@ -1,5 +1,6 @@
 """Who may be public, and who has a domain. test_spec_keys.py sets and changes each of the keys."""
 import json
+import re
 
 from harness import idle, web
 from harness.front_rows import shown
@@ -42,15 +43,14 @@ def test_every_child_is_shut_in_place_when_its_parent_withdraws_public_access(
     paddock.apply({SHOP: shop(children={}, verify={"doom": "false"}),
                    "stacks/invalid.yaml": {"parent": "shop", "mistake": 1}}, status=1)
 
-    assert "rolled back" in paddock.stack("shop")["reason"]
+    assert all("rolled back" in paddock.stack(name)["reason"] for name in ("shop", "asleep"))
     for name in [*children, "asleep"]:
         assert shown(front, front.url(name, "api")) is None
         assert "access" not in recorded_spec(paddock, name)
-        assert "restrict ok" in paddock.actions(name)
+        assert f"restrict {name}: ok: Restricted in place" in paddock.log()
     assert shown(front, front.origin("shop.test")) == "hello"
     assert {name: all_pids(paddock)[name] for name in children} == {
         name: pids[name] for name in children}
-    paddock.wait_for_phase("asleep", "sleeping")
 
     def refusal(**spec):
         return paddock.run("up", "-", input=json.dumps(spec), status=1).stderr
@@ -93,7 +93,7 @@ def test_a_domain_stays_with_its_stack_until_one_commit_moves_it(make_paddock, f
 def test_a_team_stack_is_unpublished_while_the_host_has_no_front(make_paddock, front):
     admin = {"services": {"api": web(), "worker": idle(env={"API": "${PADDOCK_URL_API}"})}}
     paddock = make_paddock(**front.host_file()).start()
-    paddock.apply({"stacks/admin.yaml": admin})
+    paddock.apply({"stacks/admin.yaml": admin, "stacks/trial.yaml": {**admin, "ttl": "1h"}})
     socket, pids = paddock.data / "ingress/api--admin.sock", paddock.pids("admin")
     assert shown(front, front.url("admin", "api")) == "hello"
 
@@ -103,10 +103,17 @@ def test_a_team_stack_is_unpublished_while_the_host_has_no_front(make_paddock, f
     paddock.apply({"stacks/admin.yaml": {**admin, "access": "team"}})
     assert accepts(socket)
 
-    paddock.configure(front=None)
+    paddock.configure(front=None, console=None)
     assert "since the host has no front" in paddock.restart().sync(status=1).stderr
     assert paddock.phase("admin") == "ready" and paddock.url("admin", "api") is None
     assert not accepts(socket)
+    assert re.findall(r"stack (\w+) is no longer private", paddock.log()) == ["trial"]
 
     paddock.apply({"stacks/admin.yaml": admin})
     assert accepts(socket)
+
+
+def test_a_host_without_a_front_cannot_promise_private_children(make_paddock):
+    paddock = make_paddock(children={"access": "team"})
+    refusal = paddock.run("validate", "--staged", "--config", paddock.config_file, status=1).stderr
+    assert "'children.access: team' cannot be enforced without 'front'" in refusal

@@ -68,8 +68,9 @@ static struct admission admit_by_token(const struct route_parts *parts, const st
 	if (caller_identify_key(parts, authorization, &caller, &err) < 0)
 		return (struct admission){ VERDICT_BAD_TOKEN, .reason = take(err.text) };
 	if (!caller.key_id)
-		return (struct admission){ VERDICT_BAD_TOKEN,
-					   .reason = text_copy("a session is only for the console") };
+		return (struct admission){
+			VERDICT_BAD_TOKEN, .reason = text_copy("a session is only for the console")
+		};
 	if (caller_check(parts, &caller, ACCESS_VIEWER, site->stack, &err) < 0)
 		return (struct admission){ VERDICT_WRONG_KEY };
 	return (struct admission){ VERDICT_SERVE };

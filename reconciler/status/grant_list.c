@@ -4,6 +4,7 @@
 #include "plan/allowance.h"
 #include "spec/stack/audience.h"
 #include "spec/stack/build.h"
+#include "spec/stack/ports.h"
 #include "spec/stack/secrets.h"
 
 static void add(json_t *grants, const char *kind, const char *format, ...) PRINTF_LIKE(3);
@@ -86,12 +87,23 @@ static void add_state(json_t *grants, const struct record *record)
 		add(grants, "state", "/state/%s of %s", *directory, parent);
 }
 
+static bool publishes(const struct stack *spec)
+{
+	scoped(service_ports) ports = { 0 };
+
+	service_ports_of_stack(&ports, spec);
+	list_each (port, &ports)
+		if (port->publish.on)
+			return true;
+	return false;
+}
+
 static void add_front(json_t *grants, const struct stack *spec)
 {
 	list_each (service, &spec->services)
 		list_each (domain, &service->domains)
 			add(grants, "domain", "%s", *domain);
-	if (!stack_is_private(spec))
+	if (publishes(spec) && !stack_is_private(spec))
 		add(grants, "public", "anyone may open its URLs");
 }
 
@@ -109,8 +121,7 @@ json_t *grant_list(const struct status_sources *sources, const struct record *re
 	add_host(grants, release->spec);
 	add_allowed(grants, sources, record);
 	add_state(grants, record);
-	/* Only a stack that publishes something has the host's pattern among its terms. */
-	if (sources->setup->config->front.on && release->terms.url)
+	if (sources->setup->config->front.on)
 		add_front(grants, release->spec);
 	return grants;
 }

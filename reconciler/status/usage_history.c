@@ -11,8 +11,9 @@
 
 enum {
 	INTERVAL_MS = 15 * 1000,
-	READINGS_MAX = 120,
-	/* At most this many stacks are read at once, and then the loop has this long to itself. */
+	SAMPLES_MAX = 120,
+	/* At most this many stacks are sampled at once, and then the loop has this long to itself.
+	 */
 	BATCH_MAX = 20,
 	PAUSE_MS = 100,
 	/* Over a shorter time, the processor time would give a rate that is mostly rounding. */
@@ -20,14 +21,14 @@ enum {
 };
 
 /* Each amount is negative if it is unknown. */
-struct reading {
+struct sample {
 	int64_t moment, monotonic_ms;
 	double cpu_s; /* since the stack's slice was made */
 	int64_t memory_bytes, tasks, disk_bytes;
 };
 
 struct series {
-	struct reading items[READINGS_MAX]; /* oldest first */
+	struct sample items[SAMPLES_MAX]; /* oldest first */
 	size_t count;
 	bool is_live; /* only for forget_ended() */
 };
@@ -46,18 +47,17 @@ static double used(const json_t *usage, const char *resource)
 	return json_is_number(amount) ? json_number_value(amount) : -1;
 }
 
-static struct reading take_reading(const struct status_sources *sources,
-				   const struct record *record)
+static struct sample take_sample(const struct status_sources *sources, const struct record *record)
 {
 	owned(json) usage = node_usage(sources->node, record,
 				       disk_meter_used(sources->disk_meter, record));
 
-	return (struct reading){ .moment = clock_now(),
-				 .monotonic_ms = clock_monotonic_ms(),
-				 .cpu_s = used(usage, "cpu"),
-				 .memory_bytes = (int64_t)used(usage, "memory"),
-				 .tasks = (int64_t)used(usage, "tasks"),
-				 .disk_bytes = (int64_t)used(usage, "disk") };
+	return (struct sample){ .moment = clock_now(),
+				.monotonic_ms = clock_monotonic_ms(),
+				.cpu_s = used(usage, "cpu"),
+				.memory_bytes = (int64_t)used(usage, "memory"),
+				.tasks = (int64_t)used(usage, "tasks"),
+				.disk_bytes = (int64_t)used(usage, "disk") };
 }
 
 static struct series *series_of(struct usage_history *history, const struct record *record)
@@ -75,18 +75,18 @@ static int64_t time_to_next_ms(const struct usage_history *history, const struct
 }
 
 /* Drops those that are too old by then, which leaves room since they are an interval apart. */
-static void add_reading(const struct usage_history *history, struct series *series,
-			struct reading reading)
+static void add_sample(const struct usage_history *history, struct series *series,
+		       struct sample sample)
 {
-	int64_t oldest_ms = reading.monotonic_ms - READINGS_MAX * history->interval_ms;
+	int64_t oldest_ms = sample.monotonic_ms - SAMPLES_MAX * history->interval_ms;
 	size_t old = 0;
 
 	while (old < series->count && series->items[old].monotonic_ms <= oldest_ms)
 		old++;
 	series->count -= old;
-	memmove(series->items, series->items + old, series->count * sizeof(reading));
-	assert(series->count < READINGS_MAX);
-	series->items[series->count++] = reading;
+	memmove(series->items, series->items + old, series->count * sizeof(sample));
+	assert(series->count < SAMPLES_MAX);
+	series->items[series->count++] = sample;
 }
 
 static void forget_ended(struct usage_history *history)
@@ -111,7 +111,7 @@ static void forget_ended(struct usage_history *history)
 	}
 }
 
-static void read_due_stacks(void *context)
+static void sample_due_stacks(void *context)
 {
 	struct usage_history *history = context;
 	int64_t wait_ms = history->interval_ms;
@@ -127,26 +127,26 @@ static void read_due_stacks(void *context)
 		struct series *series = series_of(history, record);
 
 		if (time_to_next_ms(history, series) == 0 && taken++ < BATCH_MAX)
-			add_reading(history, series, take_reading(history->sources, record));
+			add_sample(history, series, take_sample(history->sources, record));
 		wait_ms = MIN(wait_ms, time_to_next_ms(history, series));
 	}
 	alarm_set(&history->alarm, MAX(wait_ms, PAUSE_MS));
 }
 
-/* The cores in use since the newest of the first `count` readings that is long enough ago. */
-static json_t *cpu_rate(const struct series *series, size_t count, const struct reading *reading)
+/* The cores in use since the newest of the first `count` samples that is long enough ago. */
+static json_t *cpu_rate(const struct series *series, size_t count, const struct sample *sample)
 {
 	while (count-- > 0) {
-		const struct reading *before = &series->items[count];
-		int64_t span_ms = reading->monotonic_ms - before->monotonic_ms;
+		const struct sample *before = &series->items[count];
+		int64_t span_ms = sample->monotonic_ms - before->monotonic_ms;
 
 		if (span_ms < RATE_MIN_MS)
 			continue;
 		/* A slice that has been made again counts from zero. */
-		if (before->cpu_s < 0 || reading->cpu_s < before->cpu_s)
+		if (before->cpu_s < 0 || sample->cpu_s < before->cpu_s)
 			break;
 
-		int64_t used_us = (int64_t)((reading->cpu_s - before->cpu_s) * 1e6);
+		int64_t used_us = (int64_t)((sample->cpu_s - before->cpu_s) * 1e6);
 		int64_t milli = used_us / span_ms;
 
 		return json_real((double)milli / 1000);
@@ -160,22 +160,21 @@ static json_t *amount(int64_t number)
 }
 
 static json_t *report_sample(const struct series *series, size_t earlier,
-			     const struct reading *reading)
+			     const struct sample *sample)
 {
-	return json_pack("{so so so so so}", "time", json_moment(reading->moment), "cpu",
-			 cpu_rate(series, earlier, reading), "memory",
-			 amount(reading->memory_bytes), "tasks", amount(reading->tasks), "disk",
-			 amount(reading->disk_bytes));
+	return json_pack("{so so so so so}", "time", json_moment(sample->moment), "cpu",
+			 cpu_rate(series, earlier, sample), "memory", amount(sample->memory_bytes),
+			 "tasks", amount(sample->tasks), "disk", amount(sample->disk_bytes));
 }
 
 static void add_samples(struct usage_history *history, const struct record *record, json_t *samples)
 {
 	struct series *series = series_of(history, record);
-	struct reading now = take_reading(history->sources, record);
+	struct sample now = take_sample(history->sources, record);
 	bool is_kept = time_to_next_ms(history, series) == 0;
 
 	if (is_kept)
-		add_reading(history, series, now);
+		add_sample(history, series, now);
 	for (size_t i = 0; i < series->count; i++)
 		json_array_append_new(samples, report_sample(series, i, &series->items[i]));
 	if (!is_kept)
@@ -200,7 +199,7 @@ struct usage_history *usage_history_new(struct loop *loop, const struct status_s
 
 	*history = (struct usage_history){ sources,
 					   failpoint_number("usage.interval-ms", INTERVAL_MS) };
-	alarm_init(&history->alarm, loop_events(loop), read_due_stacks, history);
+	alarm_init(&history->alarm, loop_events(loop), sample_due_stacks, history);
 	if (console)
 		alarm_set(&history->alarm, 0);
 	return history;

@@ -2,8 +2,8 @@
  * What each stack has used in the last half hour, for graphs. It is kept in memory, and belongs to
  * the incarnation.
  *
- * On a host that has a console, every stack is read at intervals, a few at a time. On any other, a
- * stack is read only when someone asks. No reading walks a disk.
+ * On a host that has a console, every stack is sampled at intervals, a few at a time. On any other,
+ * a stack is sampled only when someone asks. No sample walks a disk.
  */
 #pragma once
 

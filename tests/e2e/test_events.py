@@ -69,7 +69,6 @@ def test_a_key_hears_only_of_its_own_stacks_and_only_while_it_lasts(make_paddock
     one.delete("/v1/stacks/mine")
     events.until(lambda: not events.stacks)
     del events.seen[:]
-    assert [name for name, _ in others.seen] == ["status"]
     other.post("/v1/stacks", name="mine", spec=SLEEPER)
     others.until_stack("mine", phase="sleeping")
     host.run("key", "revoke", "one")

@@ -5,7 +5,7 @@
 #include "base/text.h"
 #include "loop/alarm.h"
 #include "routes/events/changes.h"
-#include "routes/events/outlet.h"
+#include "routes/events/event_socket.h"
 #include "routes/git_access.h"
 #include "routes/handlers.h"
 
@@ -32,7 +32,7 @@ struct listener {
 	struct event_feed *feed;
 	const struct caller *caller;
 	struct reply reply;
-	struct outlet *outlet;
+	struct event_socket *socket;
 	json_t *shown; /* the status as their events have told it; NULL before the first */
 	char *tip;     /* likewise, of the trail */
 };
@@ -57,7 +57,7 @@ static void remove_listener(void *context)
 	while (feed->items[at] != listener)
 		at++;
 	feed->items[at] = feed->items[--feed->count];
-	outlet_free(listener->outlet);
+	event_socket_free(listener->socket);
 	/* The client does not get this. It only ends the call. */
 	reply_result(&listener->reply, json_object());
 	json_decref(listener->shown);
@@ -75,26 +75,26 @@ static void send_end(const struct listener *listener, const char *why)
 	scoped(buffer) event = { 0 };
 
 	event_add(&event, "end", data);
-	outlet_send(listener->outlet, &event);
+	event_socket_send(listener->socket, &event);
 }
 
 /* Ends the listener's stream, or keeps it open. */
 static void check_listener(struct listener *listener)
 {
-	struct outlet *outlet = listener->outlet;
+	struct event_socket *socket = listener->socket;
 	scoped(buffer) comment = { 0 };
 	scoped(error) ended = { 0 };
 
 	if (caller_confirm(listener->feed->parts, listener->caller, &ended) < 0) {
 		send_end(listener, ended.text);
 		remove_listener(listener);
-	} else if (outlet_is_behind(outlet)) {
-		if (outlet_quiet_ms(outlet) > failpoint_number("events.stall-ms", STALL_MS))
+	} else if (event_socket_is_behind(socket)) {
+		if (event_socket_quiet_ms(socket) > failpoint_number("events.stall-ms", STALL_MS))
 			remove_listener(listener);
-	} else if (outlet_quiet_ms(outlet) >
+	} else if (event_socket_quiet_ms(socket) >
 		   failpoint_number("events.keep-alive-ms", KEEP_ALIVE_MS)) {
 		buffer_add_text(&comment, ":\n\n");
-		outlet_send(outlet, &comment);
+		event_socket_send(socket, &comment);
 	}
 }
 
@@ -132,7 +132,7 @@ static void update_listener(struct listener *listener, json_t *texts)
 
 	changes_add(&events, listener->shown, view, texts);
 	add_trail(listener, &events);
-	outlet_send(listener->outlet, &events);
+	event_socket_send(listener->socket, &events);
 	json_decref(listener->shown);
 	listener->shown = view;
 }
@@ -144,7 +144,7 @@ static void make_round(struct event_feed *feed)
 
 	update_status(feed);
 	list_each (listener, feed)
-		if (!outlet_is_behind((*listener)->outlet))
+		if (!event_socket_is_behind((*listener)->socket))
 			update_listener(*listener, texts);
 	json_decref(texts);
 
@@ -206,8 +206,8 @@ int get_events(const struct call *call, struct error *err)
 	struct listener *listener = xalloc(sizeof(*listener));
 
 	*listener = (struct listener){ feed, call->caller, call->reply };
-	if (outlet_new(loop_events(call->parts->loop), remove_listener, listener, &listener->outlet,
-		       &far_end, err) < 0) {
+	if (event_socket_new(loop_events(call->parts->loop), remove_listener, listener,
+			     &listener->socket, &far_end, err) < 0) {
 		free(listener);
 		return -1;
 	}
@@ -234,7 +234,7 @@ void event_feed_free(struct event_feed *feed)
 	list_each (listener, feed)
 		send_end(*listener, "the reconciler is stopping");
 	while (feed->count > 0) {
-		outlet_linger(feed->items[0]->outlet, deadline_ms);
+		event_socket_linger(feed->items[0]->socket, deadline_ms);
 		remove_listener(feed->items[0]);
 	}
 	alarm_release(&feed->alarm);

@@ -9,21 +9,21 @@
 #include "base/buffer.h"
 #include "base/error.h"
 
-struct outlet;
+struct event_socket;
 
 /*
  * Begins the response, and gives the socket for paddock-api. `closed` is called from the loop once
- * that process has closed it, and must free the outlet.
+ * that process has closed it, and must free it.
  */
-int outlet_new(sd_event *events, void (*closed)(void *context), void *context, struct outlet **out,
-	       int *far_end, struct error *err);
+int event_socket_new(sd_event *events, void (*closed)(void *context), void *context,
+		     struct event_socket **out, int *far_end, struct error *err);
 /* What the socket has had no room for is lost. */
-void outlet_free(struct outlet *outlet);
+void event_socket_free(struct event_socket *socket);
 
-void outlet_send(struct outlet *outlet, const struct buffer *bytes);
+void event_socket_send(struct event_socket *socket, const struct buffer *bytes);
 /* Some of what was sent still waits for room in the socket. */
-bool outlet_is_behind(const struct outlet *outlet);
+bool event_socket_is_behind(const struct event_socket *socket);
 /* The time since the socket last took any bytes. */
-int64_t outlet_quiet_ms(const struct outlet *outlet);
+int64_t event_socket_quiet_ms(const struct event_socket *socket);
 /* Blocks until paddock-api has read what is in the socket, or until the deadline. */
-void outlet_linger(const struct outlet *outlet, int64_t deadline_ms);
+void event_socket_linger(const struct event_socket *socket, int64_t deadline_ms);

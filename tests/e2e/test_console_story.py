@@ -84,7 +84,8 @@ def test_a_team_works_with_private_previews_in_a_browser(
     browser.wait_for_script("!document.body.innerText.includes('provision shop')")
     browser.wait_for(f"service pr-1-shop ok by user:{writer}", ".timeline li")
     assert "signed" in browser.text(".timeline li:first-child")
-    commit = browser.run("return document.querySelector('.proof > a:last-child').href")
+    commit = browser.wait_for_script(
+        "document.querySelector('.timeline li:first-child .proof > :last-child').href")
     assert gitea.server.send("GET", commit.replace(gitea.server.url, "/repos").replace(
         "/commit/", "/git/commits/")).json()["commit"]["message"].startswith("service pr-1-shop")
 

@@ -54,7 +54,7 @@ function buttons(stack) {
   const all = [
     ["Restart", exists, () => post("Restart", stack, "/restart")],
     ["Renew", stack.expires || stack.phase === "expired", () => post("Renew", stack, "/renew")],
-    [pause, exists && isAdmin() && !stack.temporary, () => post(pause, stack, `/${pause.toLowerCase()}`)],
+    [pause, exists && isAdmin(), () => post(pause, stack, `/${pause.toLowerCase()}`)],
     ["Checkpoint", exists, () => takeCheckpoint(stack)],
     ["Share", exists && stack.access === "team" && stack.services.some(({ url }) => url), () => share(stack)],
     ["Reset", exists && stack.parent, () => reset(stack)],

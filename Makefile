@@ -73,6 +73,7 @@ TEST_PACKAGES := \
 	gdb \
 	gosu \
 	groff-base \
+	iproute2 \
 	libcmocka-dev \
 	libnss3-tools \
 	nginx \

@@ -26,7 +26,7 @@ function showSignIn(refusal) {
 }
 
 function showViews() {
-  const { signal } = signedIn = new AbortController();
+  const { signal } = (signedIn = new AbortController());
   // The stream of events tells of an API that does not answer.
   const refresh = () => loadSession().then(redraw, redraw);
 
@@ -62,7 +62,11 @@ async function start() {
 }
 
 applyTheme();
-tokenEvents.addEventListener("ended", (event) => showSignIn(new Error(/** @type {CustomEvent} */ (event).detail)));
+tokenEvents.addEventListener("ended", (event) =>
+  showSignIn(new Error(/** @type {CustomEvent} */ (event).detail)),
+);
 // Another tab has signed in or out.
-addEventListener("storage", ({ key }) => (key === "paddock.token" ? location.reload() : applyTheme()));
+addEventListener("storage", ({ key }) =>
+  key === "paddock.token" ? location.reload() : applyTheme(),
+);
 start();

@@ -15,18 +15,31 @@ import { trailView } from "./views/trail.js";
 /** @type {View} */
 function unknownView() {
   setTitle("No such page");
-  return () => [heading("No such page", null),
-    h("div.card", {}, empty("Nothing is at this address", h("a", { href: "/" }, "Go to the stacks")))];
+  return () => [
+    heading("No such page", null),
+    h(
+      "div.card",
+      {},
+      empty("Nothing is at this address", h("a", { href: "/" }, "Go to the stacks")),
+    ),
+  ];
 }
 
 /** @param {string} section @param {string} name @param {string} tab */
 function findView(section, name, tab) {
   if (section === "stacks") return name ? stackView(tab) : undefined;
   if (section === "runs") return name ? runView(tab) : runsView;
-  return new Map([["", stacksView], ["plan", planView], ["trail", trailView]]).get(section);
+  return new Map([
+    ["", stacksView],
+    ["plan", planView],
+    ["trail", trailView],
+  ]).get(section);
 }
 
-/** The link of the console's own that a plain click is on, or null. @param {MouseEvent} event */
+/**
+ * The link of the console's own that a plain click is on, or null.
+ * @param {MouseEvent} event
+ */
 function ownLink(event) {
   const link = event.target instanceof Element ? event.target.closest("a") : null;
   const isPlain = !(event.ctrlKey || event.metaKey || event.shiftKey || event.altKey);
@@ -34,7 +47,10 @@ function ownLink(event) {
   return isPlain && link?.origin === location.origin && !link.target && !link.hash ? link : null;
 }
 
-/** "/" moves to the view's search. @param {KeyboardEvent} event */
+/**
+ * "/" moves to the view's search.
+ * @param {KeyboardEvent} event
+ */
 function focusSearch(event) {
   const isTyping = event.target instanceof Element && event.target.closest("input, select, dialog");
   /** @type {HTMLElement | null} */
@@ -45,7 +61,10 @@ function focusSearch(event) {
   search.focus();
 }
 
-/** Shows views until the signal. @param {AbortSignal} signal */
+/**
+ * Shows views until the signal.
+ * @param {AbortSignal} signal
+ */
 export function route(signal) {
   let shown = new AbortController();
 
@@ -56,7 +75,10 @@ export function route(signal) {
     shown.abort();
     shown = new AbortController();
 
-    const describe = (findView(section, name, tab) ?? unknownView)(AbortSignal.any([signal, shown.signal]), name);
+    const describe = (findView(section, name, tab) ?? unknownView)(
+      AbortSignal.any([signal, shown.signal]),
+      name,
+    );
 
     showPage(() => frame(describe()));
   }

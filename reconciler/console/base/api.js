@@ -6,7 +6,11 @@
 const TOKEN = "paddock.token";
 
 export class Refusal extends Error {
-  /** @param {number} status 0 if there was no answer @param {string} text @param {string | null} hint */
+  /**
+   * @param {number} status 0 if there was no answer
+   * @param {string} text
+   * @param {string | null} hint
+   */
   constructor(status, text, hint = null) {
     super(text);
     this.status = status;
@@ -27,10 +31,16 @@ export function setToken(value) {
 
 /** @typedef {Record<string, string | number | boolean | null | undefined>} Query */
 
-/** Leaves out what is empty. @param {string} path @param {Query} query */
+/**
+ * Leaves out what is empty.
+ * @param {string} path
+ * @param {Query} query
+ */
 export function withQuery(path, query) {
   const members = Object.entries(query).filter(([, value]) => value);
-  const text = new URLSearchParams(members.map(([name, value]) => [name, String(value)])).toString();
+  const text = new URLSearchParams(
+    members.map(([name, value]) => [name, String(value)]),
+  ).toString();
   return text ? `${path}?${text}` : path;
 }
 
@@ -43,7 +53,9 @@ async function refusalOf(response) {
 
 /**
  * Gives a response with status 200, or throws a Refusal.
- * @param {string} method @param {string} path @param {{ body?: object, signal?: AbortSignal }} options
+ * @param {string} method
+ * @param {string} path
+ * @param {{ body?: object, signal?: AbortSignal }} options
  */
 export async function request(method, path, { body, signal }) {
   const sent = token();
@@ -51,8 +63,9 @@ export async function request(method, path, { body, signal }) {
 
   if (sent) headers.set("Authorization", `Bearer ${sent}`);
 
-  const response = await fetch(path, { method, headers, signal, body: JSON.stringify(body) })
-    .catch(() => Promise.reject(new Refusal(0, "Paddock cannot be reached")));
+  const response = await fetch(path, { method, headers, signal, body: JSON.stringify(body) }).catch(
+    () => Promise.reject(new Refusal(0, "Paddock cannot be reached")),
+  );
 
   if (response.ok) return response;
 
@@ -66,7 +79,13 @@ export async function request(method, path, { body, signal }) {
   throw refusal;
 }
 
-/** @template T @param {string} path @param {Query} query @param {AbortSignal} [signal] @returns {Promise<T>} */
+/**
+ * @template T
+ * @param {string} path
+ * @param {Query} query
+ * @param {AbortSignal} [signal]
+ * @returns {Promise<T>}
+ */
 export async function get(path, query = {}, signal) {
   return (await request("GET", withQuery(path, query), { signal })).json();
 }

@@ -18,7 +18,9 @@ function flatten(child) {
 /**
  * Describes an element, such as `h("a.button", { href }, "Open")`. A property is an attribute, or a
  * handler such as `onclick`. `key` tells the items of a list apart.
- * @param {string} selector @param {Properties} properties @param {Child[]} children
+ * @param {string} selector
+ * @param {Properties} properties
+ * @param {Child[]} children
  * @returns {Markup}
  */
 export function h(selector, properties = {}, ...children) {
@@ -58,7 +60,11 @@ function update(node, wanted) {
     if (old[name] !== wanted.properties[name]) setProperty(element, name, wanted.properties[name]);
 }
 
-/** A node is used again for whatever has the same identity. @param {Markup | string} item @param {number} place */
+/**
+ * A node is used again for whatever has the same identity.
+ * @param {Markup | string} item
+ * @param {number} place
+ */
 function identity(item, place) {
   if (typeof item === "string") return `text at ${place}`;
   const { key } = item.properties;
@@ -75,7 +81,9 @@ function create(parent, item) {
 /** @param {Element} parent @param {(Markup | string)[]} items */
 function drawChildren(parent, items) {
   const present = [...parent.childNodes];
-  const unused = new Map(present.map((node, at) => [identity(drawnFrom.get(node) ?? "", at), node]));
+  const unused = new Map(
+    present.map((node, at) => [identity(drawnFrom.get(node) ?? "", at), node]),
+  );
   const nodes = items.map((item, at) => {
     const node = unused.get(identity(item, at)) ?? create(parent, item);
     unused.delete(identity(item, at));
@@ -93,7 +101,11 @@ function drawChildren(parent, items) {
     else parent.insertBefore(node, next);
 }
 
-/** Makes the element's contents match the description. @param {Element} parent @param {Child} contents */
+/**
+ * Makes the element's contents match the description.
+ * @param {Element} parent
+ * @param {Child} contents
+ */
 export function draw(parent, contents) {
   drawChildren(parent, flatten(contents));
 }

@@ -6,11 +6,17 @@ import { redraw } from "./page.js";
 const RETRY_MS = 2000;
 
 export const live = {
-  /** Undefined until the first event. @type {Host | undefined} */
+  /**
+   * Undefined until the first event.
+   * @type {Host | undefined}
+   */
   host: undefined,
   /** @type {Map<string, Stack>} */
   stacks: new Map(),
-  /** Why the stream is down, so that the rest may be out of date. @type {Error | undefined} */
+  /**
+   * Why the stream is down, so that the rest may be out of date.
+   * @type {Error | undefined}
+   */
   error: undefined,
 };
 
@@ -30,10 +36,16 @@ function apply(kind, data) {
   redraw();
 }
 
-/** EventSource would do this, but it cannot send a token. @param {AbortSignal} signal @returns {Promise<never>} */
+/**
+ * EventSource would do this, but it cannot send a token.
+ * @param {AbortSignal} signal
+ * @returns {Promise<never>}
+ */
 async function readEvents(signal) {
   const { body } = await request("GET", "/v1/events", { signal });
-  const reader = /** @type {ReadableStream} */ (body).pipeThrough(new TextDecoderStream()).getReader();
+  const reader = /** @type {ReadableStream} */ (body)
+    .pipeThrough(new TextDecoderStream())
+    .getReader();
   let unfinished = "";
   let kind = "";
 
@@ -61,8 +73,8 @@ async function keepReading(signal) {
 }
 
 /**
- * Follows the stream until the signal. A tab that is out of view lets go of its connection, since
- * a browser has only six for each host over HTTP/1.
+ * Follows the stream until the signal. A tab that is out of view lets go of its connection, since a
+ * browser has only six for each host over HTTP/1.
  * @param {AbortSignal} signal
  */
 export function follow(signal) {
@@ -80,7 +92,9 @@ export function follow(signal) {
 
 /**
  * Does the work after events of those kinds, and after the stream has been down, until the signal.
- * @param {AbortSignal} signal @param {string[]} kinds @param {() => unknown} work
+ * @param {AbortSignal} signal
+ * @param {string[]} kinds
+ * @param {() => unknown} work
  */
 export function onChange(signal, kinds, work) {
   const listener = throttled(() => signal.aborted || work());

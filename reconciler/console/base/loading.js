@@ -7,7 +7,9 @@ export const asError = (thrown) => (thrown instanceof Error ? thrown : new Error
 /**
  * Asks at once. A reload keeps the old value on the page until the new one has come. `ask` is given
  * that value, so that it can add to it.
- * @template T @param {(before: T | undefined) => Promise<T>} ask @returns {Loading<T>}
+ * @template T
+ * @param {(before: T | undefined) => Promise<T>} ask
+ * @returns {Loading<T>}
  */
 export function load(ask) {
   let latest = 0;
@@ -36,7 +38,9 @@ export const pause = (ms) => new Promise((resolve) => setTimeout(resolve, ms));
 
 /**
  * Calls it after each pause, while the tab is in view, until the signal.
- * @param {AbortSignal} signal @param {number} ms @param {() => unknown} work
+ * @param {AbortSignal} signal
+ * @param {number} ms
+ * @param {() => unknown} work
  */
 export async function repeat(signal, ms, work) {
   for (await pause(ms); !signal.aborted; await pause(ms)) if (!document.hidden) await work();

@@ -24,7 +24,10 @@ function base64url(bytes) {
 
 const randomText = () => base64url(crypto.getRandomValues(new Uint8Array(32)));
 
-/** Leaves for the forge, which sends the browser back to /sign-in. @param {string} authorizeUrl */
+/**
+ * Leaves for the forge, which sends the browser back to /sign-in.
+ * @param {string} authorizeUrl
+ */
 export async function beginOAuth(authorizeUrl) {
   const here = location.pathname + location.search;
   const next = location.pathname === "/sign-in" ? "/" : here;
@@ -46,7 +49,11 @@ async function createSession(proof) {
   setToken(created.token);
 }
 
-/** Returns the page at which the sign-in began. @param {URLSearchParams} query @returns {Promise<string>} */
+/**
+ * Returns the page at which the sign-in began.
+ * @param {URLSearchParams} query
+ * @returns {Promise<string>}
+ */
 async function finishOAuth(query) {
   const attempt = JSON.parse(sessionStorage.getItem(ATTEMPT) ?? "null");
 
@@ -59,14 +66,17 @@ async function finishOAuth(query) {
   return attempt.next;
 }
 
-/** At /sign-in, trades what the URL has for a session, and puts the next page's URL in its place. */
+/**
+ * At /sign-in, trades what the URL has for a session, and puts the next page's URL in its place.
+ */
 export async function finishSignIn() {
   const query = new URLSearchParams(location.search);
   const link = new URLSearchParams(location.hash.slice(1)).get("link");
 
   history.replaceState(null, "", "/");
   if (link) await createSession({ link });
-  else if (query.size > 0) history.replaceState(null, "", location.origin + await finishOAuth(query));
+  else if (query.size > 0)
+    history.replaceState(null, "", location.origin + (await finishOAuth(query)));
 }
 
 export async function signOut() {

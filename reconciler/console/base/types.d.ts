@@ -34,7 +34,7 @@ interface Host {
 }
 
 type Phase =
-  | "provisioning" | "ready" | "sleeping" | "failed" | "waiting" | "held" | "expired" | "destroying";
+  "provisioning" | "ready" | "sleeping" | "failed" | "waiting" | "held" | "expired" | "destroying";
 
 interface Stack {
   name: string;

@@ -6,7 +6,9 @@ import { redraw } from "../base/page.js";
 import { icon } from "./icons.js";
 import { hintOf } from "./notices.js";
 
-/** @typedef {{ id: number, text: string, tone: "busy" | "good" | "bad", detail?: Child }} Message */
+/**
+ * @typedef {{ id: number, text: string, tone: "busy" | "good" | "bad", detail?: Child }} Message
+ */
 
 /** @type {Set<Message>} */
 const messages = new Set();
@@ -18,7 +20,11 @@ function dismiss(message) {
   redraw();
 }
 
-/** The API answers 200 once an action has ended, whether or not it succeeded. @param {Outcome} outcome @param {string} [stack] */
+/**
+ * The API answers 200 once an action has ended, whether or not it succeeded.
+ * @param {Outcome} outcome
+ * @param {string} [stack]
+ */
 function requireSuccess(outcome, stack) {
   const operations = outcome.operations?.filter((each) => each.stack === stack) ?? [outcome];
   const failed = operations.find(({ result }) => result && result !== "ok");
@@ -28,10 +34,13 @@ function requireSuccess(outcome, stack) {
 
 /**
  * Tells of an action. Its success stays until the next click, and its failure until that is
- * dismissed. The same action is not started twice at once. Gives the answer, or null after a failure.
+ * dismissed. The same action is not started twice at once. Gives the answer, or null after a
+ * failure.
  * @template {object} T
- * @param {string} text such as "Restart shop" @param {() => Promise<T>} action
- * @param {string} [stack] whose operations count, of all that have ended meanwhile @returns {Promise<T | null>}
+ * @param {string} text such as "Restart shop"
+ * @param {() => Promise<T>} action
+ * @param {string} [stack] whose operations count, of all that have ended meanwhile
+ * @returns {Promise<T | null>}
  */
 export async function perform(text, action, stack) {
   /** @type {Message} */
@@ -57,7 +66,20 @@ export async function perform(text, action, stack) {
   }
 }
 
-export const activity = () => h("div.messages", { role: "log", "aria-label": "Your actions" },
-  [...messages].map((message) => h(`div.message.${message.tone}`, { key: message.id },
-    h("div", {}, h("strong", {}, message.text), h("p", {}, message.detail)),
-    h("button.plain", { type: "button", onclick: () => dismiss(message) }, icon("close", "Dismiss")))));
+export const activity = () =>
+  h(
+    "div.messages",
+    { role: "log", "aria-label": "Your actions" },
+    [...messages].map((message) =>
+      h(
+        `div.message.${message.tone}`,
+        { key: message.id },
+        h("div", {}, h("strong", {}, message.text), h("p", {}, message.detail)),
+        h(
+          "button.plain",
+          { type: "button", onclick: () => dismiss(message) },
+          icon("close", "Dismiss"),
+        ),
+      ),
+    ),
+  );

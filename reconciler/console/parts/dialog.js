@@ -4,7 +4,8 @@ import { button } from "./widgets.js";
 
 /**
  * Gives the form's fields, or null if the person has cancelled.
- * @param {{ title: string, contents: Child, confirm: string, isDangerous?: boolean, onlyTells?: boolean }} question
+ * @param {{ title: string, contents: Child, confirm: string, isDangerous?: boolean, onlyTells?:
+ *   boolean }} question
  * @returns {Promise<FormData | null>}
  */
 export function ask({ title, contents, confirm, isDangerous, onlyTells }) {
@@ -20,27 +21,62 @@ export function ask({ title, contents, confirm, isDangerous, onlyTells }) {
   }
 
   // Cancel comes first, and so has the focus unless there is a field.
-  draw(dialog, h("form", { onsubmit }, h("h2", { id: "question" }, title), contents,
-    h("footer", {}, !onlyTells && button("Cancel", () => dialog.close()),
-      h(`button.button.${isDangerous ? "danger" : "primary"}`, { type: "submit" }, confirm))));
+  draw(
+    dialog,
+    h(
+      "form",
+      { onsubmit },
+      h("h2", { id: "question" }, title),
+      contents,
+      h(
+        "footer",
+        {},
+        !onlyTells && button("Cancel", () => dialog.close()),
+        h(`button.button.${isDangerous ? "danger" : "primary"}`, { type: "submit" }, confirm),
+      ),
+    ),
+  );
   dialog.setAttribute("aria-labelledby", "question");
   dialog.showModal();
-  return new Promise((resolve) => dialog.addEventListener("close", () => {
-    dialog.remove();
-    resolve(answer);
-  }));
+  return new Promise((resolve) =>
+    dialog.addEventListener("close", () => {
+      dialog.remove();
+      resolve(answer);
+    }),
+  );
 }
 
 /**
  * Asks before data is lost. For a lasting stack, the person types its name.
- * @param {Pick<Stack, "name" | "temporary">} stack @param {string} verb @param {string} loss
+ * @param {Pick<Stack, "name" | "temporary">} stack
+ * @param {string} verb
+ * @param {string} loss
  */
 export async function confirmLoss({ name, temporary }, verb, loss) {
-  const typed = h("label", {}, "Type ", h("code", {}, name), " to confirm", h("input.field", {
-    required: true, pattern: name.replaceAll("-", "\\-"), title: name,
-    autocomplete: "off", autocapitalize: "off", spellcheck: "false",
-  }));
+  const typed = h(
+    "label",
+    {},
+    "Type ",
+    h("code", {}, name),
+    " to confirm",
+    h("input.field", {
+      required: true,
+      pattern: name.replaceAll("-", "\\-"),
+      title: name,
+      autocomplete: "off",
+      autocapitalize: "off",
+      spellcheck: "false",
+    }),
+  );
   const contents = [h("p", {}, loss), !temporary && typed];
 
-  return null !== await ask({ title: `${verb} ${name}?`, contents, confirm: `${verb} ${name}`, isDangerous: true });
+  return (
+    null !==
+    (await ask({
+      title: `${verb} ${name}?`,
+      contents,
+      confirm: `${verb} ${name}`,
+      isDangerous: true,
+    }))
+  );
 }

@@ -14,6 +14,10 @@ const PATHS = {
 export function icon(name, label) {
   const meaning = label ? { role: "img", "aria-label": label } : { "aria-hidden": "true" };
 
-  return h("svg.icon", { viewBox: "0 0 16 16", ...meaning },
-    label && h("title", {}, label), h("path", { d: PATHS[name] }));
+  return h(
+    "svg.icon",
+    { viewBox: "0 0 16 16", ...meaning },
+    label && h("title", {}, label),
+    h("path", { d: PATHS[name] }),
+  );
 }

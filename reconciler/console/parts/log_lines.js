@@ -4,9 +4,14 @@ import { clock, withoutColours } from "../base/format.js";
 
 const LABEL_COLOURS = 6;
 
-/** The same label always gets the same colour. @param {string} label */
+/**
+ * The same label always gets the same colour.
+ * @param {string} label
+ */
 function colourOf(label) {
-  return [...label].reduce((sum, letter) => sum * 31 + letter.charCodeAt(0) >>> 0, 0) % LABEL_COLOURS;
+  return (
+    [...label].reduce((sum, letter) => (sum * 31 + letter.charCodeAt(0)) >>> 0, 0) % LABEL_COLOURS
+  );
 }
 
 /** @param {string} text @param {string} wanted */
@@ -18,10 +23,14 @@ function marked(text, wanted) {
 }
 
 /** @param {LogLine} line @param {number} key @param {string} wanted text to highlight */
-export const logLine = ({ time, label, text }, key, wanted = "") => h("div.line", { key },
-  h("time", { datetime: time, title: time }, clock(time)),
-  h(`span.label.colour-${colourOf(label)}`, { title: label }, label),
-  h("span.text", {}, marked(withoutColours(text), wanted)));
+export const logLine = ({ time, label, text }, key, wanted = "") =>
+  h(
+    "div.line",
+    { key },
+    h("time", { datetime: time, title: time }, clock(time)),
+    h(`span.label.colour-${colourOf(label)}`, { title: label }, label),
+    h("span.text", {}, marked(withoutColours(text), wanted)),
+  );
 
 /** @param {string} label @param {Child} lines @param {Properties} properties */
 export const logBox = (label, lines, properties = {}) =>

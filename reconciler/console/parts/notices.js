@@ -5,17 +5,34 @@ import { sentence } from "../base/format.js";
 import { icon } from "./icons.js";
 import { button } from "./widgets.js";
 
-export const waiting = () => h("div.waiting", { role: "status", "aria-busy": "true" },
-  h("span.unseen", {}, "Loading"), h("i"), h("i"), h("i"));
+export const waiting = () =>
+  h(
+    "div.waiting",
+    { role: "status", "aria-busy": "true" },
+    h("span.unseen", {}, "Loading"),
+    h("i"),
+    h("i"),
+    h("i"),
+  );
 
 /** @param {string} title @param {Child[]} advice */
-export const empty = (title, ...advice) => h("div.empty", {}, h("strong", {}, title), h("p", {}, advice));
+export const empty = (title, ...advice) =>
+  h("div.empty", {}, h("strong", {}, title), h("p", {}, advice));
 
-/** @param {"bad" | "warn" | "good"} tone @param {Child} text @param {Child} detail @param {Child} action */
+/**
+ * @param {"bad" | "warn" | "good"} tone
+ * @param {Child} text
+ * @param {Child} detail
+ * @param {Child} action
+ */
 export const notice = (tone, text, detail = null, action = null) =>
-  h(`div.notice.${tone}`, { role: tone === "bad" ? "alert" : "status" },
+  h(
+    `div.notice.${tone}`,
+    { role: tone === "bad" ? "alert" : "status" },
     icon(tone === "good" ? "check" : "warning"),
-    h("div", {}, h("strong", {}, text), detail && h("p", {}, detail)), action);
+    h("div", {}, h("strong", {}, text), detail && h("p", {}, detail)),
+    action,
+  );
 
 /** @param {Error} error */
 export const hintOf = (error) => error instanceof Refusal && error.hint && sentence(error.hint);
@@ -24,12 +41,24 @@ export const hintOf = (error) => error instanceof Refusal && error.hint && sente
 export const failure = (error, retry) =>
   notice("bad", sentence(error.message), hintOf(error), retry && button("Try again", retry));
 
-/** @template T @param {Loading<T>} loading @param {(value: T) => Child} contents @returns {Child} */
+/**
+ * @template T
+ * @param {Loading<T>} loading
+ * @param {(value: T) => Child} contents
+ * @returns {Child}
+ */
 export const loaded = ({ value, error, reload }, contents) => [
   error && failure(error, reload),
   value === undefined ? !error && waiting() : contents(value),
 ];
 
-/** An error of the host, or a mistake in a spec. @param {Problem} problem */
-export const problemNotice = ({ file, line, message, hint }) => notice("bad",
-  [file && [h("code", {}, line ? `${file}:${line}` : file), " "], sentence(message)], hint && sentence(hint));
+/**
+ * An error of the host, or a mistake in a spec.
+ * @param {Problem} problem
+ */
+export const problemNotice = ({ file, line, message, hint }) =>
+  notice(
+    "bad",
+    [file && [h("code", {}, line ? `${file}:${line}` : file), " "], sentence(message)],
+    hint && sentence(hint),
+  );

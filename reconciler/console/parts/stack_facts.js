@@ -11,7 +11,10 @@ export function kindOf({ origin, fork_of, temporary }) {
   return temporary ? "temporary" : "lasting";
 }
 
-/** The URLs of a service, its domains first, each with a short name. @param {Service} service */
+/**
+ * The URLs of a service, its domains first, each with a short name.
+ * @param {Service} service
+ */
 export function urlsOf({ name, url, domains, ports }) {
   // The front has one port for all names.
   const port = url?.startsWith("https:") ? new URL(url).port : "";
@@ -29,10 +32,18 @@ export const phaseOf = ({ phase, paused }) => [state(phase), paused && [" ", tag
 /** @param {Stack} stack */
 export const lockOf = ({ access }) => access === "team" && icon("lock", "Private");
 
-/** Where it comes from, unless that is the main branch. @param {Stack} stack @returns {Child} */
+/**
+ * Where it comes from, unless that is the main branch.
+ * @param {Stack} stack
+ * @returns {Child}
+ */
 export function originOf(stack) {
   if (stack.pull_request)
-    return [external(stack.pull_request_url, `#${stack.pull_request}`), " ", h("bdi", {}, stack.title ?? stack.branch)];
+    return [
+      external(stack.pull_request_url, `#${stack.pull_request}`),
+      " ",
+      h("bdi", {}, stack.title ?? stack.branch),
+    ];
   if (stack.origin === "pull_request") return ["branch ", h("code", {}, stack.branch)];
   if (stack.run) return h("a", { href: runPage(stack.run) }, `run ${stack.run}`);
   if (stack.fork_of) return ["fork of ", h("a", { href: stackPage(stack.fork_of) }, stack.fork_of)];

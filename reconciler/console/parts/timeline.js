@@ -14,43 +14,74 @@ const PAGE = 50;
 /** @typedef {TrailPage & { asked: string }} Shown */
 
 /** @param {TrailEntry} entry */
-const signature = ({ signature, signature_problem }) => (signature === "good"
-  ? h("span.signature.good", { title: "This host's key has signed it" }, icon("check"), "signed")
-  : h("span.signature.bad", {}, icon("warning"), `bad signature: ${signature_problem}`));
+const signature = ({ signature, signature_problem }) =>
+  signature === "good"
+    ? h("span.signature.good", { title: "This host's key has signed it" }, icon("check"), "signed")
+    : h("span.signature.bad", {}, icon("warning"), `bad signature: ${signature_problem}`);
 
 /** @param {TrailEntry} entry */
 function item(entry) {
   const { action, stack, result, summary, source } = entry;
   const run = entry.trailers["Paddock-Run"];
 
-  return h(`li.${toneOf(result)}`, { key: entry.commit }, time(entry.time, clock(entry.time)),
-    h("div.what", {},
-      h("p", {}, h("strong", {}, action ?? entry.subject), " ", stack && h("a", { href: stackPage(stack) }, stack),
-        " ", h("span.result", {}, result), " ", entry.actor && h("span.muted", {}, `by ${entry.actor}`)),
-      summary && h("p.muted", {}, summary)),
-    h("p.proof", {}, run && h("a", { href: runPage(run) }, `run ${run}`),
+  return h(
+    `li.${toneOf(result)}`,
+    { key: entry.commit },
+    time(entry.time, clock(entry.time)),
+    h(
+      "div.what",
+      {},
+      h(
+        "p",
+        {},
+        h("strong", {}, action ?? entry.subject),
+        " ",
+        stack && h("a", { href: stackPage(stack) }, stack),
+        " ",
+        h("span.result", {}, result),
+        " ",
+        entry.actor && h("span.muted", {}, `by ${entry.actor}`),
+      ),
+      summary && h("p.muted", {}, summary),
+    ),
+    h(
+      "p.proof",
+      {},
+      run && h("a", { href: runPage(run) }, `run ${run}`),
       source && h("span", {}, "from ", commit(source, entry.source_url)),
-      signature(entry), commit(entry.commit, entry.url)));
+      signature(entry),
+      commit(entry.commit, entry.url),
+    ),
+  );
 }
 
 /** @param {TrailEntry[]} entries */
-const byDay = (entries) => [...Map.groupBy(entries, (entry) => day(entry.time))].map(([date, ofDay]) =>
-  h("div", { key: date }, h("h2.day", {}, date), h("ol.timeline", {}, ofDay.map(item))));
+const byDay = (entries) =>
+  [...Map.groupBy(entries, (entry) => day(entry.time))].map(([date, ofDay]) =>
+    h("div", { key: date }, h("h2.day", {}, date), h("ol.timeline", {}, ofDay.map(item))),
+  );
 
 /**
  * Call `reload` when the filter has changed.
- * @param {AbortSignal} signal @param {() => Record<string, string>} filter @param {() => Child} nothing
+ * @param {AbortSignal} signal
+ * @param {() => Record<string, string>} filter
+ * @param {() => Child} nothing
  */
 export function timeline(signal, filter, nothing) {
   let leastEntries = 0;
 
-  /** The newest page, joined with what is shown if the two meet. @param {Shown | undefined} before @returns {Promise<Shown>} */
+  /**
+   * The newest page, joined with what is shown if the two meet.
+   * @param {Shown | undefined} before
+   * @returns {Promise<Shown>}
+   */
   async function refresh(before) {
     const query = filter();
     const asked = JSON.stringify(query);
     const shown = before?.asked === asked ? before : undefined;
     /** @param {string | null} after @returns {Promise<TrailPage>} */
-    const read = (after) => get("/v1/audit", { ...query, after, limit: PAGE, verify: true }, signal);
+    const read = (after) =>
+      get("/v1/audit", { ...query, after, limit: PAGE, verify: true }, signal);
     let { entries, next } = await read(null);
     const joint = shown?.entries.findIndex(({ commit }) => commit === entries.at(-1)?.commit) ?? -1;
 
@@ -78,8 +109,14 @@ export function timeline(signal, filter, nothing) {
   onChange(signal, ["trail", "host"], trail.reload);
   return {
     reload: trail.reload,
-    describe: () => loaded(trail, ({ entries, next }) => h("div.card", {},
-      entries.length > 0 ? byDay(entries) : nothing(),
-      next && h("footer", {}, button("Show older entries", showOlder)))),
+    describe: () =>
+      loaded(trail, ({ entries, next }) =>
+        h(
+          "div.card",
+          {},
+          entries.length > 0 ? byDay(entries) : nothing(),
+          next && h("footer", {}, button("Show older entries", showOlder)),
+        ),
+      ),
   };
 }

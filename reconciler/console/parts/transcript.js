@@ -14,8 +14,12 @@ const PAGE = 200;
 const TEXTS = ["persona", "task", "path", "pattern", "title", "verdict", "note", "error"];
 const STREAMS = ["stdin", "content", "old", "new", "stdout", "stderr"];
 
-/** As a shell would take it. @param {string} word */
-const quoted = (word) => (/^[\w+=.,/:@%-]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`);
+/**
+ * As a shell would take it.
+ * @param {string} word
+ */
+const quoted = (word) =>
+  /^[\w+=.,/:@%-]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`;
 
 /** @param {string} name @param {Excerpt | undefined} stream */
 function excerpt(name, stream) {
@@ -23,39 +27,87 @@ function excerpt(name, stream) {
 
   const { head = "(not text)", tail = "", omitted } = stream;
 
-  return h("div", {}, h("p.muted", {}, `${name}, ${size(stream.size)}`),
-    h("pre", {}, withoutColours(head), omitted > 0 && h("em", {}, `\n… ${size(omitted)} left out …\n`), withoutColours(tail)));
+  return h(
+    "div",
+    {},
+    h("p.muted", {}, `${name}, ${size(stream.size)}`),
+    h(
+      "pre",
+      {},
+      withoutColours(head),
+      omitted > 0 && h("em", {}, `\n… ${size(omitted)} left out …\n`),
+      withoutColours(tail),
+    ),
+  );
 }
 
 /** @param {TranscriptEntry} entry */
-const item = (entry) => h(`li.${toneOf(entry.result)}`, { key: entry.index }, time(entry.time, clock(entry.time)),
-  h("div.what", {},
-    h("p", {}, h("strong", {}, entry.kind), " ", h("span.result", {}, entry.result), " ",
-      h("span.muted", {}, `by ${entry.actor}`)),
-    entry.summary && h("p.muted", {}, entry.summary),
-    entry.argv && h("pre", {}, `$ ${entry.argv.map(quoted).join(" ")}`),
-    TEXTS.filter((name) => entry[name]).map((name) =>
-      h("p.written", {}, h("span.muted", {}, `${name}: `), String(entry[name]))),
-    STREAMS.map((name) => excerpt(name, /** @type {Excerpt | undefined} */ (entry[name]))),
-    entry.patch && patch(entry.patch, entry.truncated ?? false)));
+const item = (entry) =>
+  h(
+    `li.${toneOf(entry.result)}`,
+    { key: entry.index },
+    time(entry.time, clock(entry.time)),
+    h(
+      "div.what",
+      {},
+      h(
+        "p",
+        {},
+        h("strong", {}, entry.kind),
+        " ",
+        h("span.result", {}, entry.result),
+        " ",
+        h("span.muted", {}, `by ${entry.actor}`),
+      ),
+      entry.summary && h("p.muted", {}, entry.summary),
+      entry.argv && h("pre", {}, `$ ${entry.argv.map(quoted).join(" ")}`),
+      TEXTS.filter((name) => entry[name]).map((name) =>
+        h("p.written", {}, h("span.muted", {}, `${name}: `), String(entry[name])),
+      ),
+      STREAMS.map((name) => excerpt(name, /** @type {Excerpt | undefined} */ (entry[name]))),
+      entry.patch && patch(entry.patch, entry.truncated ?? false),
+    ),
+  );
 
 /** @param {Transcript} transcript @param {() => unknown} changed */
 function chooser({ id, began, others }, changed) {
   const all = [{ id, began }, ...others].sort((a, b) => b.id - a.id);
 
-  return others.length > 0 && choiceField("id", "Transcript", [["", "The newest stack of this name"],
-    ...all.map((each) => /** @type {[string, string]} */ ([String(each.id), `Begun ${day(each.began)}, ${clock(each.began)}`]))], changed);
+  return (
+    others.length > 0 &&
+    choiceField(
+      "id",
+      "Transcript",
+      [
+        ["", "The newest stack of this name"],
+        ...all.map(
+          (each) =>
+            /** @type {[string, string]} */ ([
+              String(each.id),
+              `Begun ${day(each.began)}, ${clock(each.began)}`,
+            ]),
+        ),
+      ],
+      changed,
+    )
+  );
 }
 
 /** @param {AbortSignal} signal @param {() => string} stack */
 export function transcript(signal, stack) {
   let pages = 1;
 
-  /** Null if there is none. @returns {Promise<Transcript | null>} */
+  /**
+   * Null if there is none.
+   * @returns {Promise<Transcript | null>}
+   */
   async function read() {
     /** @param {number | null} after @returns {Promise<Transcript>} */
-    const page = (after) => get(stackRoute(stack(), "/transcript"), { id: parameter("id"), after, limit: PAGE }, signal);
-    let all = await page(null).catch((error) => (error instanceof Refusal && error.status === 404 ? null : Promise.reject(error)));
+    const page = (after) =>
+      get(stackRoute(stack(), "/transcript"), { id: parameter("id"), after, limit: PAGE }, signal);
+    let all = await page(null).catch((error) =>
+      error instanceof Refusal && error.status === 404 ? null : Promise.reject(error),
+    );
 
     for (let count = 1; count < pages && all?.next; count++) {
       const more = await page(all.next);
@@ -73,16 +125,36 @@ export function transcript(signal, stack) {
   onChange(signal, ["trail"], reading.reload);
   return {
     reload: reading.reload,
-    describe: () => loaded(reading, (value) => (!value
-      ? h("div.card", {}, empty("No transcript", "It is kept from a stack's start until some days after its end."))
-      : [
-        !value.intact && notice("bad", "This transcript does not match the audit trail.", value.problem),
-        h("div.card", {},
-          h("header", {}, value.intact && h("span.signature.good", {}, icon("check"), "Matches the audit trail"),
-            value.dropped > 0 && h("span.muted", {}, `${counted(value.dropped, "older record")} deleted`),
-            chooser(value, reading.reload)),
-          h("ol.timeline", {}, value.entries.map(item)),
-          value.next && h("footer", {}, button("Show later entries", showMore))),
-      ])),
+    describe: () =>
+      loaded(reading, (value) =>
+        !value
+          ? h(
+              "div.card",
+              {},
+              empty(
+                "No transcript",
+                "It is kept from a stack's start until some days after its end.",
+              ),
+            )
+          : [
+              !value.intact &&
+                notice("bad", "This transcript does not match the audit trail.", value.problem),
+              h(
+                "div.card",
+                {},
+                h(
+                  "header",
+                  {},
+                  value.intact &&
+                    h("span.signature.good", {}, icon("check"), "Matches the audit trail"),
+                  value.dropped > 0 &&
+                    h("span.muted", {}, `${counted(value.dropped, "older record")} deleted`),
+                  chooser(value, reading.reload),
+                ),
+                h("ol.timeline", {}, value.entries.map(item)),
+                value.next && h("footer", {}, button("Show later entries", showMore)),
+              ),
+            ],
+      ),
   };
 }

@@ -12,41 +12,121 @@ import { ask } from "../parts/dialog.js";
 import { loaded } from "../parts/notices.js";
 import { patch } from "../parts/patch.js";
 import { transcript } from "../parts/transcript.js";
-import { button, card, choiceField, commit, external, facts, state, tabs, time } from "../parts/widgets.js";
+import {
+  button,
+  card,
+  choiceField,
+  commit,
+  external,
+  facts,
+  state,
+  tabs,
+  time,
+} from "../parts/widgets.js";
 import { runPhase, runTitle } from "./runs.js";
 
-/** A tab is started once the run is known. @typedef {(signal: AbortSignal, first: Run) => (run: Run) => Child} Tab */
+/**
+ * A tab is started once the run is known.
+ * @typedef {(signal: AbortSignal, first: Run) => (run: Run) => Child} Tab
+ */
 
 /** @param {Run} run @param {Turn} turn @param {number} number */
-const turnItem = (run, { persona, verdict, head, commits, refusal, note }, number) => h("li", { key: number },
-  h("div.title", {}, h("span.muted", {}, number), h("strong", {}, persona), state(verdict),
-    h("span.aside.muted", {}, commits > 0 && h("a", { href: withQuery(runPage(run.id, "changes"), { turn: number }) },
-      counted(commits, "commit")), commit(head))),
-  refusal && h("p.bad", {}, refusal),
-  note && h("p.written", {}, note.trimEnd()));
+const turnItem = (run, { persona, verdict, head, commits, refusal, note }, number) =>
+  h(
+    "li",
+    { key: number },
+    h(
+      "div.title",
+      {},
+      h("span.muted", {}, number),
+      h("strong", {}, persona),
+      state(verdict),
+      h(
+        "span.aside.muted",
+        {},
+        commits > 0 &&
+          h(
+            "a",
+            { href: withQuery(runPage(run.id, "changes"), { turn: number }) },
+            counted(commits, "commit"),
+          ),
+        commit(head),
+      ),
+    ),
+    refusal && h("p.bad", {}, refusal),
+    note && h("p.written", {}, note.trimEnd()),
+  );
 
 /** @param {Run} run */
-const landingChecks = ({ checks = [] }) => checks.length > 0 && card("Checks of the merge", null,
-  h("ul.rows", {}, checks.map(({ stack, commit: id, result, reason }) => h("li", {},
-    h("span", {}, commit(id), " in ", h("a", { href: stackPage(stack, "logs") }, stack), reason && h("p.muted", {}, reason)),
-    state(result)))));
+const landingChecks = ({ checks = [] }) =>
+  checks.length > 0 &&
+  card(
+    "Checks of the merge",
+    null,
+    h(
+      "ul.rows",
+      {},
+      checks.map(({ stack, commit: id, result, reason }) =>
+        h(
+          "li",
+          {},
+          h(
+            "span",
+            {},
+            commit(id),
+            " in ",
+            h("a", { href: stackPage(stack, "logs") }, stack),
+            reason && h("p.muted", {}, reason),
+          ),
+          state(result),
+        ),
+      ),
+    ),
+  );
 
 /** @type {Tab} */
-const turnsTab = () => (run) => h("div.columns", {},
-  h("div", {}, card("Task", null, h("p.written.padded", {}, run.task.trim())),
-    card("Turns", null, run.turns.length > 0
-      ? h("ol.planned", {}, run.turns.map((turn, at) => turnItem(run, turn, at + 1)))
-      : h("p.none", {}, "No turn has ended yet.")),
-    landingChecks(run)),
-  h("div", {}, card("Details", null, facts([
-    ["Workflow", run.workflow],
-    ["Started", [time(run.started), ` by ${run.actor}`]],
-    ["Stack", h("a", { href: stackPage(run.stack) }, run.stack)],
-    ["Branch", h("code", {}, run.branch)],
-    ["Began from", commit(run.basis)],
-    ["Head", commit(run.head)],
-    ["Pull request", run.pull_request && external(run.pull_request_url, `#${run.pull_request}`)],
-  ]))));
+const turnsTab = () => (run) =>
+  h(
+    "div.columns",
+    {},
+    h(
+      "div",
+      {},
+      card("Task", null, h("p.written.padded", {}, run.task.trim())),
+      card(
+        "Turns",
+        null,
+        run.turns.length > 0
+          ? h(
+              "ol.planned",
+              {},
+              run.turns.map((turn, at) => turnItem(run, turn, at + 1)),
+            )
+          : h("p.none", {}, "No turn has ended yet."),
+      ),
+      landingChecks(run),
+    ),
+    h(
+      "div",
+      {},
+      card(
+        "Details",
+        null,
+        facts([
+          ["Workflow", run.workflow],
+          ["Started", [time(run.started), ` by ${run.actor}`]],
+          ["Stack", h("a", { href: stackPage(run.stack) }, run.stack)],
+          ["Branch", h("code", {}, run.branch)],
+          ["Began from", commit(run.basis)],
+          ["Head", commit(run.head)],
+          [
+            "Pull request",
+            run.pull_request && external(run.pull_request_url, `#${run.pull_request}`),
+          ],
+        ]),
+      ),
+    ),
+  );
 
 /** @type {Tab} */
 function changesTab(signal, { id }) {
@@ -59,8 +139,22 @@ function changesTab(signal, { id }) {
 
   onChange(signal, ["trail"], read.reload);
   return ({ turns }) => [
-    h("div.toolbar", {}, choiceField("turn", "Turn", [["", "The whole run"],
-      ...turns.map(({ persona }, at) => /** @type {[string, string]} */ ([String(at + 1), `Turn ${at + 1}: ${persona}`]))], read.reload)),
+    h(
+      "div.toolbar",
+      {},
+      choiceField(
+        "turn",
+        "Turn",
+        [
+          ["", "The whole run"],
+          ...turns.map(
+            ({ persona }, at) =>
+              /** @type {[string, string]} */ ([String(at + 1), `Turn ${at + 1}: ${persona}`]),
+          ),
+        ],
+        read.reload,
+      ),
+    ),
     loaded(read, (described) => described),
   ];
 }
@@ -69,16 +163,29 @@ function changesTab(signal, { id }) {
 function transcriptTab(signal, first) {
   const shown = transcript(signal, () => parameter("stack") || first.stack);
   const changed = () => {
-setParameters({ id: "" });
-shown.reload();
-};
+    setParameters({ id: "" });
+    shown.reload();
+  };
 
   return ({ turns, checks = [] }) => {
-    const others = [...new Set([...turns, ...checks].map(({ stack }) => stack ?? first.stack))].filter((name) => name !== first.stack);
+    const others = [
+      ...new Set([...turns, ...checks].map(({ stack }) => stack ?? first.stack)),
+    ].filter((name) => name !== first.stack);
 
     return [
-      h("div.toolbar", {}, choiceField("stack", "Stack", [["", first.stack],
-        ...others.map((name) => /** @type {[string, string]} */ ([name, name]))], changed)),
+      h(
+        "div.toolbar",
+        {},
+        choiceField(
+          "stack",
+          "Stack",
+          [
+            ["", first.stack],
+            ...others.map((name) => /** @type {[string, string]} */ ([name, name])),
+          ],
+          changed,
+        ),
+      ),
       shown.describe(),
     ];
   };
@@ -93,36 +200,77 @@ const TABS = {
 
 /** @param {Run} run */
 async function stop({ id, stack }) {
-  const contents = h("p", {}, `Its stack ${stack} is erased, as are those of any other attempts at its task.`);
+  const contents = h(
+    "p",
+    {},
+    `Its stack ${stack} is erased, as are those of any other attempts at its task.`,
+  );
 
-  if (await ask({ title: `Stop run ${id}?`, contents, confirm: `Stop run ${id}`, isDangerous: true }))
+  if (
+    await ask({ title: `Stop run ${id}?`, contents, confirm: `Stop run ${id}`, isDangerous: true })
+  )
     await perform(`Stop run ${id}`, () => send("POST", runRoute(id, "/stop")));
 }
 
 /** @param {string} id @param {Run | undefined} run */
-const header = (id, run) => h("header.heading", {},
-  h("div", {}, h("nav.path", { "aria-label": "Breadcrumb" }, h("a", { href: "/runs" }, "Runs")),
-    h("div.title", {}, h("h1.clipped", { tabindex: -1 }, run ? runTitle(run) : `Run ${id}`), run && runPhase(run)),
-    run && h("p.muted", {}, run.activity ?? run.reason ?? "")),
-  run?.phase === "running" && isAdmin() && h("div.actions", {}, button("Stop", () => stop(run))));
+const header = (id, run) =>
+  h(
+    "header.heading",
+    {},
+    h(
+      "div",
+      {},
+      h("nav.path", { "aria-label": "Breadcrumb" }, h("a", { href: "/runs" }, "Runs")),
+      h(
+        "div.title",
+        {},
+        h("h1.clipped", { tabindex: -1 }, run ? runTitle(run) : `Run ${id}`),
+        run && runPhase(run),
+      ),
+      run && h("p.muted", {}, run.activity ?? run.reason ?? ""),
+    ),
+    run?.phase === "running" &&
+      isAdmin() &&
+      h(
+        "div.actions",
+        {},
+        button("Stop", () => stop(run)),
+      ),
+  );
 
-/** The view of that tab, or undefined if there is none. @param {string} tab @returns {View | undefined} */
+/**
+ * The view of that tab, or undefined if there is none.
+ * @param {string} tab
+ * @returns {View | undefined}
+ */
 export function runView(tab) {
   const chosen = Object.hasOwn(TABS, tab) ? TABS[tab] : undefined;
 
-  return chosen && ((signal, id) => {
-    /** @type {Loading<Run>} */
-    const read = load(() => get(runRoute(id), {}, signal));
-    const offered = Object.entries(TABS).filter(([name]) => name !== "transcript" || session.role !== "viewer");
-    /** @type {ReturnType<Tab> | undefined} */
-    let describeTab;
+  return (
+    chosen &&
+    ((signal, id) => {
+      /** @type {Loading<Run>} */
+      const read = load(() => get(runRoute(id), {}, signal));
+      const offered = Object.entries(TABS).filter(
+        ([name]) => name !== "transcript" || session.role !== "viewer",
+      );
+      /** @type {ReturnType<Tab> | undefined} */
+      let describeTab;
 
-    onChange(signal, ["trail"], read.reload);
-    setTitle(chosen.title, `Run ${id}`);
-    return () => [
-      header(id, read.value),
-      tabs("This run", offered.map(([name, { title }]) => [runPage(id, name), title])),
-      h("div.view", { key: tab }, loaded(read, (run) => (describeTab ??= chosen.start(signal, run))(run))),
-    ];
-  });
+      onChange(signal, ["trail"], read.reload);
+      setTitle(chosen.title, `Run ${id}`);
+      return () => [
+        header(id, read.value),
+        tabs(
+          "This run",
+          offered.map(([name, { title }]) => [runPage(id, name), title]),
+        ),
+        h(
+          "div.view",
+          { key: tab },
+          loaded(read, (run) => (describeTab ??= chosen.start(signal, run))(run)),
+        ),
+      ];
+    })
+  );
 }

@@ -18,13 +18,20 @@ export const runTitle = ({ task }) => task.trim().split("\n", 1)[0] ?? "";
 function row(run) {
   const detail = run.activity ?? run.reason;
 
-  return h("tr", { key: run.id },
-    h("th", { scope: "row" }, h("a.clipped", { href: runPage(run.id) }, runTitle(run)),
-      h("p.muted", {}, `${run.workflow} · run ${run.id} · by ${run.actor}`)),
+  return h(
+    "tr",
+    { key: run.id },
+    h(
+      "th",
+      { scope: "row" },
+      h("a.clipped", { href: runPage(run.id) }, runTitle(run)),
+      h("p.muted", {}, `${run.workflow} · run ${run.id} · by ${run.actor}`),
+    ),
     h("td.phase", {}, runPhase(run), detail && h("p.muted.clipped", { title: detail }, detail)),
     h("td", {}, run.turns.length),
     h("td", {}, run.pull_request && external(run.pull_request_url, `#${run.pull_request}`)),
-    h("td", {}, time(run.started)));
+    h("td", {}, time(run.started)),
+  );
 }
 
 /** @type {View} */
@@ -36,9 +43,26 @@ export function runsView(signal) {
   setTitle("Runs");
   return () => [
     heading("Runs", "Agents that take turns on a task, each run in a stack of its own"),
-    loaded(read, ({ runs }) => h("div.card", {}, runs.length > 0
-      ? table("runs", ["Task", "Phase", "Turns", "Pull request", "Started"],
-        runs.toReversed().sort((a, b) => b.started.localeCompare(a.started)).map(row))
-      : empty("No runs yet", "Start one with ", h("code", {}, "paddock workflow run NAME --task TEXT"), "."))),
+    loaded(read, ({ runs }) =>
+      h(
+        "div.card",
+        {},
+        runs.length > 0
+          ? table(
+              "runs",
+              ["Task", "Phase", "Turns", "Pull request", "Started"],
+              runs
+                .toReversed()
+                .sort((a, b) => b.started.localeCompare(a.started))
+                .map(row),
+            )
+          : empty(
+              "No runs yet",
+              "Start one with ",
+              h("code", {}, "paddock workflow run NAME --task TEXT"),
+              ".",
+            ),
+      ),
+    ),
   ];
 }

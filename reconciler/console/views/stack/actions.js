@@ -17,33 +17,62 @@ export async function takeCheckpoint(stack) {
   const answer = await ask({
     title: `Checkpoint ${stack.name}`,
     confirm: "Take the checkpoint",
-    contents: [h("p", {}, "A checkpoint keeps the stack's files as they are now, so that it can go back to them."),
-      h("label", {}, "Name", h("input.field", { name: "name", placeholder: "The date and the time", autocomplete: "off" }))],
+    contents: [
+      h(
+        "p",
+        {},
+        "A checkpoint keeps the stack's files as they are now, so that it can go back to them.",
+      ),
+      h(
+        "label",
+        {},
+        "Name",
+        h("input.field", {
+          name: "name",
+          placeholder: "The date and the time",
+          autocomplete: "off",
+        }),
+      ),
+    ],
   });
 
-  if (answer) await post("Checkpoint", stack, "/checkpoints", { name: answer.get("name") || undefined });
+  if (answer)
+    await post("Checkpoint", stack, "/checkpoints", { name: answer.get("name") || undefined });
 }
 
 /** @param {Stack} stack @param {string} checkpoint */
 export async function restore(stack, checkpoint) {
-  const loss = `It stops, and goes back to the data of checkpoint ${checkpoint}. What was written since then leaves `
-    + "the stack, and is kept in a new checkpoint.";
+  const loss =
+    `It stops, and goes back to the data of checkpoint ${checkpoint}. What was written since then leaves ` +
+    "the stack, and is kept in a new checkpoint.";
 
-  if (await confirmLoss(stack, "Restore", loss)) await post("Restore", stack, "/restore", { name: checkpoint });
+  if (await confirmLoss(stack, "Restore", loss))
+    await post("Restore", stack, "/restore", { name: checkpoint });
 }
 
 /** @param {Stack} stack */
 async function reset(stack) {
-  if (await confirmLoss(stack, "Reset", `It loses its own data, and starts again from that of ${stack.parent}.`))
+  if (
+    await confirmLoss(
+      stack,
+      "Reset",
+      `It loses its own data, and starts again from that of ${stack.parent}.`,
+    )
+  )
     await post("Reset", stack, "/reset");
 }
 
 /** @param {Stack} stack */
 async function takeDown(stack) {
-  const loss = "It stops, and its data and checkpoints are erased. So are any other slices of its request.";
+  const loss =
+    "It stops, and its data and checkpoints are erased. So are any other slices of its request.";
 
   if (await confirmLoss(stack, "Take down", loss))
-    await perform(`Take down ${stack.name}`, () => send("DELETE", stackRoute(stack.name)), stack.name);
+    await perform(
+      `Take down ${stack.name}`,
+      () => send("DELETE", stackRoute(stack.name)),
+      stack.name,
+    );
 }
 
 /** @param {Stack} stack */
@@ -56,19 +85,37 @@ function buttons(stack) {
     ["Renew", stack.expires || stack.phase === "expired", () => post("Renew", stack, "/renew")],
     [pause, exists && isAdmin(), () => post(pause, stack, `/${pause.toLowerCase()}`)],
     ["Checkpoint", exists, () => takeCheckpoint(stack)],
-    ["Share", exists && stack.access === "team" && stack.services.some(({ url }) => url), () => share(stack)],
+    [
+      "Share",
+      exists && stack.access === "team" && stack.services.some(({ url }) => url),
+      () => share(stack),
+    ],
     ["Reset", exists && stack.parent, () => reset(stack)],
     ["Take down", isAdmin() && stack.origin === "request", () => takeDown(stack)],
   ];
 
-  return all.filter(([, applies]) => applies).map(([label, , act]) => button(label, act, { key: label }));
+  return all
+    .filter(([, applies]) => applies)
+    .map(([label, , act]) => button(label, act, { key: label }));
 }
 
 /** @param {Stack} stack */
 export function actions(stack) {
   const [first] = stack.services.flatMap(urlsOf);
-  const limit = session.role === "viewer" ? "As a viewer, you can only look." : "As a developer, you can act on previews.";
+  const limit =
+    session.role === "viewer"
+      ? "As a viewer, you can only look."
+      : "As a developer, you can act on previews.";
 
-  return h("div.actions", {}, mayOperate(stack) ? buttons(stack) : h("span.muted", {}, limit),
-    first && h("a.button.primary", { key: "open", href: first.url, target: "_blank", rel: "noreferrer" }, "Open"));
+  return h(
+    "div.actions",
+    {},
+    mayOperate(stack) ? buttons(stack) : h("span.muted", {}, limit),
+    first &&
+      h(
+        "a.button.primary",
+        { key: "open", href: first.url, target: "_blank", rel: "noreferrer" },
+        "Open",
+      ),
+  );
 }

@@ -9,16 +9,34 @@ import { button, commit, table, tag, time } from "../../parts/widgets.js";
 import { restore } from "./actions.js";
 import { noSuchStack, whileOnMachine } from "./overview.js";
 
-const none = () => h("div.card", {}, empty("No checkpoints",
-  "A checkpoint keeps the stack's files as they are, so that it can go back to them."));
+const none = () =>
+  h(
+    "div.card",
+    {},
+    empty(
+      "No checkpoints",
+      "A checkpoint keeps the stack's files as they are, so that it can go back to them.",
+    ),
+  );
 
 /** @param {Stack} stack @param {Checkpoint} checkpoint */
-const row = (stack, { name, taken_at, revision, automatic }) => h("tr", { key: name },
-  h("th", { scope: "row" }, name, " ", automatic && tag("automatic")),
-  h("td", {}, time(taken_at)),
-  h("td", {}, commit(revision)),
-  h("td.buttons", {}, mayOperate(stack)
-    && button("Restore", () => restore(stack, name), { class: "small", "aria-label": `Restore ${name}` })));
+const row = (stack, { name, taken_at, revision, automatic }) =>
+  h(
+    "tr",
+    { key: name },
+    h("th", { scope: "row" }, name, " ", automatic && tag("automatic")),
+    h("td", {}, time(taken_at)),
+    h("td", {}, commit(revision)),
+    h(
+      "td.buttons",
+      {},
+      mayOperate(stack) &&
+        button("Restore", () => restore(stack, name), {
+          class: "small",
+          "aria-label": `Restore ${name}`,
+        }),
+    ),
+  );
 
 /** @type {View} */
 function list(signal, name) {
@@ -26,12 +44,22 @@ function list(signal, name) {
   const read = load(() => get(stackRoute(name, "/checkpoints"), {}, signal));
 
   onChange(signal, ["trail"], read.reload);
-  return () => loaded(read, ({ checkpoints }) => {
-    const stack = live.stacks.get(name);
+  return () =>
+    loaded(read, ({ checkpoints }) => {
+      const stack = live.stacks.get(name);
 
-    return !stack || checkpoints.length === 0 ? none() : h("div.card", {},
-      table("checkpoints", ["Checkpoint", "Taken", "Commit", ""], checkpoints.toReversed().map((each) => row(stack, each))));
-  });
+      return !stack || checkpoints.length === 0
+        ? none()
+        : h(
+            "div.card",
+            {},
+            table(
+              "checkpoints",
+              ["Checkpoint", "Taken", "Commit", ""],
+              checkpoints.toReversed().map((each) => row(stack, each)),
+            ),
+          );
+    });
 }
 
 /** @type {View} */
@@ -41,6 +69,6 @@ export function checkpointsTab(signal, name) {
   return () => {
     const stack = live.stacks.get(name);
 
-    return stack ? describe(stack) ?? none() : noSuchStack(name);
+    return stack ? (describe(stack) ?? none()) : noSuchStack(name);
   };
 }

@@ -13,14 +13,29 @@ import { shares } from "./shares.js";
 import { usage } from "./usage.js";
 
 /** @param {string} name */
-export const noSuchStack = (name) => h("div.card", {}, empty(`There is no stack ${name}`,
-  "If it has ended, its ", h("a", { href: stackPage(name, "history") }, "history"), " says why, and its ",
-  h("a", { href: stackPage(name, "logs") }, "logs"), " are kept for a while."));
+export const noSuchStack = (name) =>
+  h(
+    "div.card",
+    {},
+    empty(
+      `There is no stack ${name}`,
+      "If it has ended, its ",
+      h("a", { href: stackPage(name, "history") }, "history"),
+      " says why, and its ",
+      h("a", { href: stackPage(name, "logs") }, "logs"),
+      " are kept for a while.",
+    ),
+  );
 
 /** @param {Stack["backup"]} backup */
 function lastBackup(backup) {
   if (backup?.failure) return h("span.bad", {}, backup.failure);
-  return backup && [backup.succeeded_at ? time(backup.succeeded_at) : "none yet", backup.overdue && h("span.warn", {}, ", overdue")];
+  return (
+    backup && [
+      backup.succeeded_at ? time(backup.succeeded_at) : "none yet",
+      backup.overdue && h("span.warn", {}, ", overdue"),
+    ]
+  );
 }
 
 /** @param {Stack} stack */
@@ -28,16 +43,25 @@ function details(stack) {
   const { name, file, parent } = stack;
   const children = [...live.stacks.values()].filter((other) => other.parent === name).length;
 
-  return card("Details", null, facts([
-    ["File", file && external(stack.file_url, file)],
-    ["Commit", commit(stack.head ?? stack.revision)],
-    ["Branch", stack.branch && h("code", {}, stack.branch)],
-    ["Parent", parent && h("a", { href: stackPage(parent) }, parent)],
-    ["Children", children && h("a", { href: withQuery("/", { q: name }) }, counted(children, "stack"))],
-    [parent ? "Data copied" : "Last snapshot", stack.snapshot_at && time(stack.snapshot_at)],
-    ["Expires", stack.expires && time(stack.expires)],
-    ["Last backup", lastBackup(stack.backup)],
-  ]), stack.origin !== "request" && h("footer.muted", {}, "To change what it runs, change its file in Git."));
+  return card(
+    "Details",
+    null,
+    facts([
+      ["File", file && external(stack.file_url, file)],
+      ["Commit", commit(stack.head ?? stack.revision)],
+      ["Branch", stack.branch && h("code", {}, stack.branch)],
+      ["Parent", parent && h("a", { href: stackPage(parent) }, parent)],
+      [
+        "Children",
+        children && h("a", { href: withQuery("/", { q: name }) }, counted(children, "stack")),
+      ],
+      [parent ? "Data copied" : "Last snapshot", stack.snapshot_at && time(stack.snapshot_at)],
+      ["Expires", stack.expires && time(stack.expires)],
+      ["Last backup", lastBackup(stack.backup)],
+    ]),
+    stack.origin !== "request" &&
+      h("footer.muted", {}, "To change what it runs, change its file in Git."),
+  );
 }
 
 /** @param {AbortSignal} signal @param {string} name */
@@ -46,14 +70,28 @@ function grants(signal, name) {
   const read = load(() => get(stackRoute(name, "/grants"), {}, signal));
 
   onChange(signal, ["trail"], read.reload);
-  return () => card("Grants", null, loaded(read, (value) => (value.grants.length > 0
-    ? facts([...Map.groupBy(value.grants, ({ kind }) => kind)].map(([kind, all]) => [kind, all.map((each) => h("p", {}, each.value))]))
-    : h("p.none", {}, "None. It reaches only itself."))));
+  return () =>
+    card(
+      "Grants",
+      null,
+      loaded(read, (value) =>
+        value.grants.length > 0
+          ? facts(
+              [...Map.groupBy(value.grants, ({ kind }) => kind)].map(([kind, all]) => [
+                kind,
+                all.map((each) => h("p", {}, each.value)),
+              ]),
+            )
+          : h("p.none", {}, "None. It reaches only itself."),
+      ),
+    );
 }
 
 /**
  * Starts a card's requests only once it applies, and anew for each stack that has this name.
- * @param {View} view @param {AbortSignal} signal @returns {(stack: Stack, applies?: boolean) => Child}
+ * @param {View} view
+ * @param {AbortSignal} signal
+ * @returns {(stack: Stack, applies?: boolean) => Child}
  */
 export function whileOnMachine(view, signal) {
   /** @type {{ incarnation: string, end: AbortController, describe: () => Child } | undefined} */
@@ -81,8 +119,19 @@ export function overviewTab(signal, name) {
   return () => {
     const stack = live.stacks.get(name);
 
-    return !stack ? noSuchStack(name) : h("div.columns", {},
-      h("div", {}, services(stack), describeUsage(stack), checks(stack)),
-      h("div", {}, details(stack), describeGrants(stack), describeShares(stack, stack.access === "team" && mayOperate(stack))));
+    return !stack
+      ? noSuchStack(name)
+      : h(
+          "div.columns",
+          {},
+          h("div", {}, services(stack), describeUsage(stack), checks(stack)),
+          h(
+            "div",
+            {},
+            details(stack),
+            describeGrants(stack),
+            describeShares(stack, stack.access === "team" && mayOperate(stack)),
+          ),
+        );
   };
 }

@@ -23,29 +23,63 @@ const TABS = {
   checkpoints: { title: "Checkpoints", view: checkpointsTab },
   history: {
     title: "History",
-    view: (signal, stack) => timeline(signal, () => ({ stack }),
-      () => empty("No history", "The trail has no entry for a stack of this name.")).describe,
+    view: (signal, stack) =>
+      timeline(
+        signal,
+        () => ({ stack }),
+        () => empty("No history", "The trail has no entry for a stack of this name."),
+      ).describe,
   },
-  transcript: { title: "Transcript", view: (signal, name) => transcript(signal, () => name).describe },
+  transcript: {
+    title: "Transcript",
+    view: (signal, name) => transcript(signal, () => name).describe,
+  },
 };
 
 /** @param {string} name @param {Stack | undefined} stack */
-const header = (name, stack) => h("header.heading", {},
-  h("div", {},
-    h("nav.path", { "aria-label": "Breadcrumb" }, h("a", { href: "/" }, "Stacks"),
-      stack?.parent && h("a", { href: stackPage(stack.parent) }, stack.parent)),
-    h("div.title", {}, h("h1", { tabindex: -1 }, name),
-      stack && [h("span", { role: "status" }, phaseOf(stack)), tag(kindOf(stack)),
-        stack.access && tag(lockOf(stack), stack.access === "team" ? "team only" : "public")]),
-    stack && h("p.muted", {}, originOf(stack))),
-  stack && actions(stack));
+const header = (name, stack) =>
+  h(
+    "header.heading",
+    {},
+    h(
+      "div",
+      {},
+      h(
+        "nav.path",
+        { "aria-label": "Breadcrumb" },
+        h("a", { href: "/" }, "Stacks"),
+        stack?.parent && h("a", { href: stackPage(stack.parent) }, stack.parent),
+      ),
+      h(
+        "div.title",
+        {},
+        h("h1", { tabindex: -1 }, name),
+        stack && [
+          h("span", { role: "status" }, phaseOf(stack)),
+          tag(kindOf(stack)),
+          stack.access && tag(lockOf(stack), stack.access === "team" ? "team only" : "public"),
+        ],
+      ),
+      stack && h("p.muted", {}, originOf(stack)),
+    ),
+    stack && actions(stack),
+  );
 
-/** Why it is not simply ready, unless it has failed. @param {Stack} stack */
+/**
+ * Why it is not simply ready, unless it has failed.
+ * @param {Stack} stack
+ */
 function condition({ phase, reason, activity }) {
   if (phase === "held")
-    return notice("warn", "It is held.", reason && sentence(reason), h("a.button", { href: "/plan" }, "See the plan"));
+    return notice(
+      "warn",
+      "It is held.",
+      reason && sentence(reason),
+      h("a.button", { href: "/plan" }, "See the plan"),
+    );
   if (phase === "waiting") return notice("warn", "It is waiting.", reason && sentence(reason));
-  if (phase === "expired") return notice("warn", "It has expired.", "Renewing it starts it again, without its old data.");
+  if (phase === "expired")
+    return notice("warn", "It has expired.", "Renewing it starts it again, without its old data.");
 
   const doing = activity ?? (phase === "failed" ? null : reason);
 
@@ -56,24 +90,39 @@ function condition({ phase, reason, activity }) {
 function stackTabs(name, stack) {
   const readsTranscript = stack && !stack.run ? mayOperate(stack) : session.role !== "viewer";
 
-  return tabs("This stack", Object.entries(TABS).filter(([tab]) => tab !== "transcript" || readsTranscript)
-    .map(([tab, { title }]) => [stackPage(name, tab), title]));
+  return tabs(
+    "This stack",
+    Object.entries(TABS)
+      .filter(([tab]) => tab !== "transcript" || readsTranscript)
+      .map(([tab, { title }]) => [stackPage(name, tab), title]),
+  );
 }
 
-/** The view of that tab, or undefined if there is none. @param {string} tab @returns {View | undefined} */
+/**
+ * The view of that tab, or undefined if there is none.
+ * @param {string} tab
+ * @returns {View | undefined}
+ */
 export function stackView(tab) {
   const chosen = Object.hasOwn(TABS, tab) ? TABS[tab] : undefined;
 
-  return chosen && ((signal, name) => {
-    const describeTab = chosen.view(signal, name);
-    const describeCause = cause(signal, name, tab === "");
+  return (
+    chosen &&
+    ((signal, name) => {
+      const describeTab = chosen.view(signal, name);
+      const describeCause = cause(signal, name, tab === "");
 
-    setTitle(chosen.title, name);
-    return () => {
-      const stack = live.stacks.get(name);
+      setTitle(chosen.title, name);
+      return () => {
+        const stack = live.stacks.get(name);
 
-      return [header(name, stack), h("div.notices", {}, describeCause(), stack && condition(stack)),
-        stackTabs(name, stack), h("div.view", { key: tab }, live.host ? describeTab() : waiting())];
-    };
-  });
+        return [
+          header(name, stack),
+          h("div.notices", {}, describeCause(), stack && condition(stack)),
+          stackTabs(name, stack),
+          h("div.view", { key: tab }, live.host ? describeTab() : waiting()),
+        ];
+      };
+    })
+  );
 }

@@ -9,18 +9,42 @@ import { ask } from "../../parts/dialog.js";
 import { loaded } from "../../parts/notices.js";
 import { button, card, time } from "../../parts/widgets.js";
 
-const SPANS = [["1h", "1 hour"], ["8h", "8 hours"], ["1d", "1 day"], ["7d", "7 days"]];
+const SPANS = [
+  ["1h", "1 hour"],
+  ["8h", "8 hours"],
+  ["1d", "1 day"],
+  ["7d", "7 days"],
+];
 
 /** @param {Stack} stack */
 export async function share({ name }) {
   const answer = await ask({
     title: `Share ${name}`,
     confirm: "Create the link",
-    contents: [h("p", {}, "Whoever has the link can open this stack without signing in, and see the data that it serves."),
-      h("label", {}, "It works for", h("select.field", { name: "ttl" }, SPANS.map(([value, text]) => h("option", { value }, text))))],
+    contents: [
+      h(
+        "p",
+        {},
+        "Whoever has the link can open this stack without signing in, and see the data that it serves.",
+      ),
+      h(
+        "label",
+        {},
+        "It works for",
+        h(
+          "select.field",
+          { name: "ttl" },
+          SPANS.map(([value, text]) => h("option", { value }, text)),
+        ),
+      ),
+    ],
   });
   /** @type {{ url: string, expires: string } | null} */
-  const made = answer && await perform(`Share ${name}`, () => send("POST", stackRoute(name, "/shares"), { ttl: answer.get("ttl") }));
+  const made =
+    answer &&
+    (await perform(`Share ${name}`, () =>
+      send("POST", stackRoute(name, "/shares"), { ttl: answer.get("ttl") }),
+    ));
 
   if (!made) return;
 
@@ -28,8 +52,19 @@ export async function share({ name }) {
     title: `The link to ${name}`,
     confirm: "Copy and close",
     onlyTells: true,
-    contents: [h("p", {}, `It is shown only now, and ends ${fromNow(made.expires)}.`),
-      h("label", {}, "Link", h("input.field", { readonly: true, value: made.url, onfocus: (event) => event.target.select() }))],
+    contents: [
+      h("p", {}, `It is shown only now, and ends ${fromNow(made.expires)}.`),
+      h(
+        "label",
+        {},
+        "Link",
+        h("input.field", {
+          readonly: true,
+          value: made.url,
+          onfocus: (event) => event.target.select(),
+        }),
+      ),
+    ],
   });
 
   if (copies) await navigator.clipboard.writeText(made.url);
@@ -42,13 +77,30 @@ export function shares(signal, name) {
   const listed = load(() => get(route, {}, signal));
 
   /** @param {Share} each */
-  const item = ({ id, actor, expires }) => h("li", { key: id },
-    h("span", {}, `By ${actor}, ends `, time(expires)),
-    button("Revoke", () => perform(`Revoke a link to ${name}`, () => send("DELETE", route, { id })).then(listed.reload),
-      { class: "small" }));
+  const item = ({ id, actor, expires }) =>
+    h(
+      "li",
+      { key: id },
+      h("span", {}, `By ${actor}, ends `, time(expires)),
+      button(
+        "Revoke",
+        () =>
+          perform(`Revoke a link to ${name}`, () => send("DELETE", route, { id })).then(
+            listed.reload,
+          ),
+        { class: "small" },
+      ),
+    );
 
   onChange(signal, ["trail"], listed.reload);
-  return () => card("Shared links", null, loaded(listed, (value) => (value.shares.length > 0
-    ? h("ul.rows", {}, value.shares.map(item))
-    : h("p.none", {}, "None. Only the team gets in."))));
+  return () =>
+    card(
+      "Shared links",
+      null,
+      loaded(listed, (value) =>
+        value.shares.length > 0
+          ? h("ul.rows", {}, value.shares.map(item))
+          : h("p.none", {}, "None. Only the team gets in."),
+      ),
+    );
 }

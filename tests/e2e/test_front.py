@@ -2,6 +2,7 @@
 import asyncio
 import collections
 import contextlib
+import http.client
 import os
 import pathlib
 import signal
@@ -208,7 +209,7 @@ def test_connections_outlast_other_stacks_and_the_reconciler(make_paddock, front
     assert paddock.logs("demo").count("dropped a request") == 1
 
 
-def test_a_name_is_private_before_its_stack_changes(make_paddock, front, repo):
+def test_a_name_is_private_before_its_stack_changes(make_paddock, front, repo, background):
     paddock = make_paddock(**front.host_file()).start()
     paddock.apply({**stack("old", {"api": web("old", domains=["shop.test"])}),
                    **stack("new", {"api": web("new")})})
@@ -229,6 +230,22 @@ def test_a_name_is_private_before_its_stack_changes(make_paddock, front, repo):
     wait_until(lambda: not trouble(paddock), "the missing site is written")
     paddock.sync()
     assert front.get(front.url("late", "api")) == "late"
+
+    # In the API's place, this lets a request in only after its name has passed to a public stack.
+    paddock.stop()
+    with socket.create_server(str(paddock.socket), family=socket.AF_UNIX) as api:
+        paddock.socket.chmod(0o666)
+        api.settimeout(PATIENCE_S)
+        visit = background(front.fetch, domain + "/a?b", {"X-Forwarded-Uri": "/c"}, "POST", "body")
+        with api.accept()[0] as connection, connection.makefile("rb") as request:
+            assert request.readline() == b"GET /v1/front/check HTTP/1.1\r\n"
+            headers = http.client.parse_headers(request)
+            site = paddock.data / "front/sites/v1/shop.test"
+            (site / "private.api--new").rename(site / "open.api--old")
+            connection.sendall(b"HTTP/1.1 204 No Content\r\n\r\n")
+            assert visit.result().text == "This site has just changed. Try again.\n"
+    assert [headers.get_all(f"X-Forwarded-{name}") for name in ("Method", "Uri")] == [
+        ["POST"], ["/a?b"]]
 
 
 def listeners(pid):

@@ -79,11 +79,10 @@ def test_a_wildcard_serves_the_pattern_and_is_renewed_in_place(scratch, make_pad
 
     install(first, "cert_file", "key_file")
     wait_until(lambda: is_served("first") and not troubles(), "the first is served")
-    assert front.get(front.url("shop", "api")) == "shop"
 
     install(second, "cert_file")
     wait_until(lambda: "is not the key of" in troubles(), "half a renewal is refused")
-    assert is_served("first")
+    assert is_served("first") and front.get(front.url("shop", "api")) == "shop"
     install(second, "key_file")
     wait_until(lambda: is_served("second"), "the second is served")
     assert front.pid(paddock) == caddy

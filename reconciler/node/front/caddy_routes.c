@@ -2,6 +2,7 @@
 
 #include <ctype.h>
 
+#include "api/front/protocol.h"
 #include "base/text.h"
 #include "model/site_file.h"
 #include "node/front/caddy_credentials.h"
@@ -24,8 +25,8 @@
 #define SITE_FILE \
 	"/(" SITE_GATE_OPEN "|" SITE_GATE_CHECKED "|" SITE_GATE_PRIVATE ")\\.([a-z0-9-]+)$"
 #define GATE "{http.regexp.site.1}"
+#define SITES_ROOT CADDY_DATA_MOUNT "/" SITE_FILES
 
-#define CHECK_PATH "/v1/front/check"
 /* After this long without an answer to the check, the API counts as out of reach. */
 #define CHECK_TIMEOUT "15s"
 /* Shorter than the time after which common servers close one, so no request meets that close. */
@@ -69,8 +70,8 @@ static json_t *require_host_name(void)
 /* It looks twice, since a file can be renamed between being listed and being found. */
 static json_t *has_site_file(const char *name)
 {
-	return json_pack("{s{ss s[s++ s++]}}", "file", "root", CADDY_DATA_MOUNT "/" SITE_FILES,
-			 "try_files", "/", name, "/*", "/", name, "/*");
+	return json_pack("{s{ss s[s++ s++]}}", "file", "root", SITES_ROOT, "try_files", "/", name,
+			 "/*", "/", name, "/*");
 }
 
 /* NULL unless the console is reached by HTTPS. */
@@ -107,7 +108,7 @@ static json_t *ask_api(void)
 	json_object_set_new(json_object_get(proxy, "transport"), "response_header_timeout",
 			    json_string(CHECK_TIMEOUT));
 	json_object_set_new(proxy, "rewrite",
-			    json_pack("{ss ss}", "method", "GET", "uri", CHECK_PATH "?"));
+			    json_pack("{ss ss}", "method", "GET", "uri", FRONT_CHECK_PATH "?"));
 	json_object_set_new(proxy, "headers",
 			    json_pack("{s{s{s[s] s[s]} s[sss]}}", "request", "set",
 				      "X-Forwarded-Method", "{http.request.method}",
@@ -135,17 +136,32 @@ static json_t *check(void)
 		subroute, "errors",
 		json_pack("{s[oo]}", "routes", caddy_route(equals("admitted", "yes"), pass_on),
 			  caddy_route(caddy_not(equals(GATE, SITE_GATE_CHECKED)), shut)));
-	return caddy_subroute(caddy_list(caddy_route(NULL, subroute),
-					 caddy_route(has_path("/.paddock", "/.paddock/*"),
-						     caddy_page(404, "There is no such page."))));
+	return subroute;
+}
+
+/*
+ * The API judges by the host name. If that has passed to another stack since the file was found,
+ * its answer is not about the stack that this request would go to.
+ */
+static json_t *refuse_if_changed(void)
+{
+	json_t *is_there = json_pack("{s{ss s[s]}}", "file", "root", SITES_ROOT, "try_files",
+				     "{http.vars.file}");
+
+	return caddy_route(caddy_not(is_there),
+			   caddy_page(503, "This site has just changed. Try again."));
 }
 
 static json_t *serve_site(void)
 {
-	return caddy_subroute(
-		caddy_list(caddy_route(caddy_not(equals(GATE, SITE_GATE_OPEN)), check()),
-			   caddy_route(NULL, caddy_remove_credentials()),
-			   caddy_route(NULL, proxy_to(STACK_SOCKET))));
+	json_t *checks = caddy_list(caddy_route(NULL, check()), refuse_if_changed(),
+				    caddy_route(has_path("/.paddock", "/.paddock/*"),
+						caddy_page(404, "There is no such page.")));
+
+	return caddy_subroute(caddy_list(caddy_route(caddy_not(equals(GATE, SITE_GATE_OPEN)),
+						     caddy_subroute(checks)),
+					 caddy_route(NULL, caddy_remove_credentials()),
+					 caddy_route(NULL, proxy_to(STACK_SOCKET))));
 }
 
 json_t *caddy_https_routes(const struct config *config)

@@ -137,9 +137,13 @@ static int start(struct host *host, const json_t *arguments, struct error *err)
 
 	if (units_list(host, CADDY_UNIT, &units, err) < 0)
 		return -1;
-	if (!unit_is_running(units_find(&units, CADDY_UNIT)) &&
-	    (caddy_require_program(err) < 0 || caddy_require_addresses(http, https, err) < 0 ||
-	     make_directories(host, err) < 0 || unit_start(host, CADDY_UNIT, err) < 0))
+
+	const struct unit *unit = units_find(&units, CADDY_UNIT);
+
+	if ((!unit_is_running(unit) || unit->state == UNIT_STOPPING) &&
+	    (units_stop_matching(host, CADDY_UNIT, err) < 0 || caddy_require_program(err) < 0 ||
+	     caddy_require_addresses(http, https, err) < 0 || make_directories(host, err) < 0 ||
+	     unit_start(host, CADDY_UNIT, err) < 0))
 		return -1;
 	if (unit_await_start(host, CADDY_UNIT, &listens, err) < 0)
 		return -1;

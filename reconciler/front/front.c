@@ -58,8 +58,6 @@ static int update_sites(struct front *front, const struct site_sources *sources,
 {
 	struct map sites = { 0 };
 
-	if (!sources->config->front.on)
-		return site_files_remove_all(front->setup->data_dir, err);
 	if (!front->is_loaded && site_files_load(&front->files, front->setup->data_dir,
 						 sources->config, &front->sites, err) < 0)
 		return -1;

@@ -73,13 +73,6 @@ void site_files_release(struct site_files *files)
 	pairs_release(&files->files);
 }
 
-int site_files_remove_all(const char *data_dir, struct error *err)
-{
-	owned(char) directory = layout_path(data_dir, SITE_FILES);
-
-	return tree_remove(directory, err);
-}
-
 static int remove_site(struct site_files *files, const char *name, struct error *err)
 {
 	owned(char) directory = text_format("%s/%s", files->directory, name);

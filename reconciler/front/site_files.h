@@ -13,8 +13,6 @@ struct site_files {
 int site_files_load(struct site_files *files, const char *data_dir, const struct config *config,
 		    struct map *sites, struct error *err);
 void site_files_release(struct site_files *files);
-/* For a host that has no front any more. */
-int site_files_remove_all(const char *data_dir, struct error *err);
 
 /*
  * Makes the files match the sites. It goes on after a failure, and returns the first. A file that

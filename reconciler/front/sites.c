@@ -202,6 +202,8 @@ static void visit_stacks(const struct site_sources *sources, stack_visitor *visi
 
 void sites_collect(const struct site_sources *sources, struct map *sites)
 {
+	if (!sources->config->front.on)
+		return;
 	visit_stacks(sources, add_pattern_sites, sites);
 	visit_stacks(sources, add_declared_domains, sites);
 	if (!sources->desired)

@@ -24,7 +24,7 @@ void site_free(struct site *site);
 
 /* What the sites follow from. */
 struct site_sources {
-	const struct config *config; /* which has a front */
+	const struct config *config;
 	const struct map *records;
 	const struct desired *desired; /* NULL while Git has not been read */
 	bool awaits_git;	       /* it has not, and the first fetch is still under way */

@@ -306,4 +306,4 @@ def test_caddy_is_confined_and_runs_for_as_long_as_the_host_has_a_front(make_pad
     paddock.configure(front=None)
     paddock.restart()
     wait_until(lambda: not paddock.host.path("/run/paddock-host/front").exists(), "it is removed")
-    assert not front.pid(paddock) and not (paddock.data / "front/sites/v1").exists()
+    assert not front.pid(paddock) and not any((paddock.data / "front/sites/v1").iterdir())

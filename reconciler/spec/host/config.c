@@ -212,6 +212,9 @@ char *config_console_url(const struct config *config)
 
 char *config_front_url(const struct config *config, const char *name)
 {
+	if (!config->front.on)
+		return NULL;
+
 	const char *pattern = config->limits.url;
 	unsigned port = pattern ? url_port(pattern) : front_address_port(config->front.https);
 

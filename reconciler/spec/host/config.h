@@ -61,8 +61,8 @@ void config_release(struct config *config);
 char *config_console_url(const struct config *config);
 /*
  * Where browsers reach a host name of the front, for the caller to free. The port is that of `url`,
- * which a router may pass on to another, and without `url` that of `front.https`. The host must
- * have a front.
+ * which a router may pass on to another, and without `url` that of `front.https`. NULL if the
+ * host has no front.
  */
 char *config_front_url(const struct config *config, const char *name);
 

@@ -9,7 +9,7 @@ APPROVE = 'echo approve >"$PADDOCK_VERDICT"'
 COMMIT = "git add -A && git commit -qm change"
 STAGING = {"source": "app", "services": {"w": idle()}, "children": {"max_ttl": "1h"},
            "verify": {"sound": "test ! -e one -o ! -e merged -o -e three"}}
-# The first turn waits while the main branch moves. Its merge fails the check, and the next mends it.
+# The first turn waits while the main branch moves. Its merge fails the check; the next mends it.
 DEVELOPER = f"""
     if [ ! -e app/one ]; then
         touch /state/paused; until [ -e /state/go ]; do sleep 0.05; done

@@ -48,9 +48,12 @@ def test_a_preview_links_to_gitea_and_its_comment_to_the_console(gitea, make_pad
     host.sync("shop")
     assert host.stack("pr-1-shop")["title"] == "<b>\\x1b[2J" + "é" * 143 + "..."
 
-    newest = Client(host.socket).get("/v1/audit", stack="pr-1-shop", limit=1)["entries"][0]
-    assert members(newest, "url", "source_url") == (
-        f"{page}/commit/{newest['commit']}", f"{page}/commit/{head}")
+    def newest():
+        return Client(host.socket).get("/v1/audit", limit=1)["entries"][0]
+
+    assert wait_until(lambda: newest()["url"], "it is pushed") == \
+        f"{page}/commit/{newest()['commit']}"
+    assert newest()["source_url"] == f"{page}/commit/{head}"
     assert host.actions() == before
 
     key = Client(host.socket).install(host.key("reader", "--role", "viewer"))
@@ -58,7 +61,7 @@ def test_a_preview_links_to_gitea_and_its_comment_to_the_console(gitea, make_pad
 
     gitea.protect("paddock/audit/*")
     host.run("pause", "shop")
-    assert Client(host.socket).get("/v1/audit", limit=1)["entries"][0]["url"] is None
+    assert newest()["url"] is None
 
 
 def test_github_has_other_urls_and_each_repo_its_own(github, scratch, make_paddock):

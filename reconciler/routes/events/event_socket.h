@@ -13,7 +13,7 @@ struct event_socket;
 
 /*
  * Begins the response, and gives the socket for paddock-api. `closed` is called from the loop once
- * that process has closed it, and must free it.
+ * that process has closed its end, and must call event_socket_free().
  */
 int event_socket_new(sd_event *events, void (*closed)(void *context), void *context,
 		     struct event_socket **out, int *far_end, struct error *err);

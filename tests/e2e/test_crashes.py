@@ -1,26 +1,24 @@
 """The reconciler or an executor can be killed at any failpoint, and it makes no difference.
 
-A life is a generator. It yields each deed of a user: files to merge, a command, or a function. Then
-it checks the result. A clean run tells which failpoints each of those passes and what it leaves
-on the machine; the life is then lived again and again, with a kill at the next failpoint each time.
+harness/lives has the scenarios. A clean run of a life tells which failpoints each of its deeds
+passes and what it leaves on the machine; the life is then lived again and again, with a kill at the
+next failpoint each time.
 """
 import collections
 import itertools
 import re
-import subprocess
 
 import pytest
 
-from harness import PROJECT, idle, images, processes, store, web
-from harness.aftermath import (executors_ending, expect_no_leak, expect_sound_trail, inventory,
-                               kill_executors)
+from harness import PROJECT, idle
+from harness.aftermath import expect_no_leak, expect_sound_trail, inventory
+from harness.lives.copies import backed_up, cloned, forked, guarded, migrated, restored
+from harness.lives.deeds import EXECUTOR_ENDED, SHOP, do, do_with_a_kill, points_of, runs, settle
+from harness.lives.deploys import built, imaged, lasting, overlapped, rolled_back, updated
+from harness.lives.operations import (crowded, expired, held, noted, paused, recreated, repaired,
+                                      restricted, resumed, temporary)
 from harness.paddock import STORAGE
-from harness.stack_files import home_of
-from harness.traffic import Load
 
-SHOP, KID = "stacks/shop.yaml", "stacks/kid.yaml"
-AT_REST = ("ready", "waiting", "held", "expired")
-EXECUTOR_ENDED = "daemon.executor-ended"
 # No executor runs while the reconciler passes these.
 IN_THE_RECONCILER = ("daemon.", "trail.")
 # The first two have stories of their own below. The rest are in test_workflows.py, test_pool.py,
@@ -48,323 +46,7 @@ STORIES_OF_ACTIONS = {
                     "test_a_run_resumes_after_a_crash_in_a_turn_and_in_its_merge"),
 }
 
-# `ended` tells apart the operations of one deed: it is how many executors have ended before.
-Point = collections.namedtuple("Point", "ended name")
 Rehearsal = collections.namedtuple("Rehearsal", "points inventories actions")
-
-
-class Expiring(dict):
-    """Files that declare `shop` with a short `ttl`. The deed lasts until it has expired."""
-
-
-def shop(version, **keys):
-    """Its `init` and its job each leave a line in /state/runs."""
-    job = {"type": "job", "command": f"echo job-{version} >>/state/runs", "after": ["db"]}
-    return {"secrets": {"KEY": "generate"}, **keys, "services": {
-        "db": store(init="echo init >>/state/runs"),
-        "migrate": job,
-        "api": web(version, source="app", after=["migrate"]),
-    }}
-
-
-def runs(paddock, stack="shop"):
-    return paddock.shell(stack, "cat /state/runs").split()
-
-
-def lasting(paddock, turn):
-    yield {SHOP: shop("a"), "app/version": "a"}
-    assert runs(paddock) == ["init", "job-a"]
-    assert paddock.get("shop", "api") == "a"
-
-    yield {SHOP: None}
-    assert paddock.stacks() == {}
-    data = paddock.host.path(paddock.data)
-    [kept] = [*data.glob("stacks/*/disk/state/runs"), *data.glob("pool/*/disk/state/runs")]
-    assert kept.read_text().split() == ["init", "job-a"]
-
-    yield ["erase", "shop"]
-    assert paddock.status()["removed"] == []
-
-
-def updated(paddock, turn):
-    """Each turn changes a job and a source, and swaps one published service for another."""
-    version, spec = f"v{turn}", shop(f"v{turn}")
-    spec["services"][f"extra{turn}"] = web(port=81 + turn % 2)
-    before = runs(paddock) if turn else ["init"]
-    yield {SHOP: spec, "app/version": version}
-    assert runs(paddock) == [*before, f"job-{version}"]
-    assert paddock.get("shop", "api") == version
-    assert paddock.exec("shop", "cat", "/src/version", service="api").stdout == version
-
-
-def rolled_back(paddock, turn):
-    good = {"services": {"api": web("good", init="echo init >>/state/runs")}}
-    if not turn:
-        paddock.apply({SHOP: good})
-    bad = {"services": {"api": {**good["services"]["api"], "env": {"TEXT": f"bad{turn}"}}}}
-    yield {SHOP: {**bad, "verify": {"never": "false"}}}
-    assert "rolled back" in paddock.stack("shop")["reason"]
-    assert paddock.get("shop", "api") == "good"
-    assert runs(paddock) == ["init"]
-
-
-def overlapped(paddock, turn):
-    """Whichever step is hit, clients get an answer all along, and never the bad release's."""
-    def release(version, check="true"):
-        api = web(version, deploy="overlap", replicas=2)
-        return {SHOP: {"services": {"api": api}, "verify": {"check": check}}}
-
-    if not turn:
-        paddock.apply(release("v-1"))
-    with Load(paddock.url("shop", "api"), keep_alive=False) as load:
-        yield release(f"v{turn}")
-        load.wait_for(f"v{turn}")
-        pids = paddock.pids("shop")
-        yield release(f"bad{turn}", check="false")
-        assert paddock.pids("shop") == pids
-        paddock.apply(release(f"v{turn}"))
-        yield ["restart", "shop"]
-        assert not set(paddock.pids("shop")["api"]) & set(pids["api"])
-    assert load.answers <= {f"v{turn - 1}", f"v{turn}"}
-
-
-def cloned(paddock, turn):
-    if not turn:
-        paddock.declare("shop", {"db": store(init="echo init >>/state/runs")},
-                        secrets={"PASSWORD": "state"},
-                        children={"state": True, "on_clone": "echo clone >>/state/runs"})
-    paddock.shell("shop", f"echo {turn} >/state/turn")
-    yield ["snapshot", "shop"]
-
-    yield {KID: {"parent": "shop", "capacity": {"disk": "64M"}}}
-    assert paddock.shell("kid", "cat /state/runs /state/turn") == f"init\nclone\n{turn}\n"
-
-    yield {KID: None}
-    assert list(paddock.stacks()) == ["shop"]
-    assert runs(paddock) == ["init"]
-
-
-def with_data(paddock, stack, text):
-    """It is in three places, which a restore must not take apart."""
-    paddock.shell(stack, f"echo {text} | tee /state/note /src/note ~/note")
-
-
-def data_of(paddock, stack):
-    return paddock.shell(stack, "cat /state/note /src/note ~/note /state/runs 2>&1 || true").split()
-
-
-def parent(paddock):
-    paddock.repo.write({"app/page": "page"})
-    paddock.declare("shop", {"db": store(init="echo init >>/state/runs")}, source="app",
-                    secrets={"PASSWORD": "state"}, capacity={"disk": "64M"},
-                    children={"state": True, "on_clone": "echo clone >>/state/runs"})
-
-
-def restored(paddock, turn):
-    if not turn:
-        parent(paddock)
-    with_data(paddock, "shop", f"kept-{turn}")
-    yield ["checkpoint", "shop", "kept"]
-    with_data(paddock, "shop", "later")
-
-    yield ["restore", "shop", "kept"]
-    assert data_of(paddock, "shop") == [f"kept-{turn}"] * 3 + ["init"]
-    kept, replaced = paddock.checkpoints("shop")
-    notes = paddock.host.path(home_of(paddock)).glob("disk*/checkpoints/*/*/state/note")
-    assert sorted(path.read_text() for path in notes) == [f"kept-{turn}\n", "later\n"]
-    paddock.run("checkpoint", "shop", "--delete", replaced)
-
-    yield ["checkpoint", "shop", "--delete", kept]
-    assert paddock.checkpoints("shop") == []
-
-
-def guarded(paddock, turn):
-    """The checkpoint before an update has the data from before its job."""
-    def release(job):
-        return {SHOP: {"checkpoints": {"before_update": True, "keep": 1}, "services": {
-            "app": idle(), "migrate": {"type": "job", "command": f"echo {job} >/state/runs"}}}}
-
-    if not turn:
-        paddock.apply(release(-1))
-    yield release(turn)
-    [before] = paddock.host.path(home_of(paddock)).glob("disk*/checkpoints/*/disk/state/runs")
-    assert (before.read_text(), runs(paddock)) == (f"{turn - 1}\n", [str(turn)])
-    assert len(paddock.checkpoints("shop")) == 1
-
-
-def forked(paddock, turn):
-    if not turn:
-        parent(paddock)
-        paddock.run("up", "--parent", "shop", "--name", "kid")
-    with_data(paddock, "kid", turn)
-    yield ["fork", "kid", "--name", "fork"]
-    assert data_of(paddock, "fork") == [str(turn)] * 3 + ["init", "clone"]
-    paddock.run("down", "fork")
-
-    paddock.shell("shop", f"echo fresh-{turn} >/state/note")
-    yield ["reset", "kid"]
-    assert paddock.shell("kid", "cat /state/note /src/note /state/runs; ls ~").split() == [
-        f"fresh-{turn}", str(turn), "init", "clone"]
-
-
-def backed_up(paddock, turn):
-    if not turn:
-        parent(paddock)
-    with_data(paddock, "shop", turn)
-    yield ["backup", "run", "shop"]
-    with_data(paddock, "shop", "later")
-
-    yield ["backup", "restore", "shop"]
-    assert paddock.shell("shop", "cat /state/note ~/note /state/runs").split() == [
-        str(turn), str(turn), "init"]
-    for name in paddock.checkpoints("shop"):
-        paddock.run("checkpoint", "shop", "--delete", name)
-
-
-def migrated(paddock, turn):
-    paddock.configure(storage="files")
-    paddock.restart()
-    parent(paddock)
-    with_data(paddock, "shop", "kept")
-    paddock.run("checkpoint", "shop", "kept")
-    with_data(paddock, "shop", turn)
-    paddock.configure(storage=STORAGE["pool"])
-    paddock.restart().sync()
-    yield ["storage", "migrate"]
-    assert paddock.stack("shop")["storage"] == "pool"
-    assert data_of(paddock, "shop") == [str(turn)] * 3 + ["init"]
-    paddock.run("restore", "shop", "kept")
-    assert data_of(paddock, "shop") == ["kept"] * 3 + ["init"]
-    paddock.apply({SHOP: None})
-    paddock.run("erase", "shop")
-
-
-def paused(paddock, turn):
-    if turn:
-        paddock.run("service", "start", "shop", "mailer")
-    else:
-        paddock.declare("shop", {"mailer": idle()})
-    yield ["service", "stop", "shop", "mailer"]
-    assert paddock.pids("shop") == {"mailer": []}
-
-
-def resumed(paddock, turn):
-    paddock.apply({SHOP: {"services": {"api": idle()}}})
-    yield ["pause", "shop"]
-    assert paddock.stack("shop")["paused"]
-    yield ["resume", "shop"]
-    assert not paddock.stack("shop")["paused"]
-
-
-def built(paddock, turn):
-    spec = {"source": "app", "build": {"command": "cp page index.html"},
-            "services": {"site": {"type": "static", "port": 8080}}}
-    yield {SHOP: spec, "app/page": f"page {turn}"}
-    assert paddock.get("shop", "site") == f"page {turn}"
-
-
-def imaged(paddock, turn):
-    image = paddock.registry.push(f"site:{turn}", images.busybox().plus({"/turn": str(turn)}))
-    yield {SHOP: {"services": {"site": idle(image=image)}}}
-    assert paddock.shell("shop", "cat /turn", service="site") == str(turn)
-
-
-def temporary(paddock, turn):
-    if not turn:
-        paddock.declare("shop", {"api": idle()}, ttl="1h", verify={"fine": "true"},
-                        secrets={"PASSWORD": "state", "ROOT": "jwt"})
-    password, root = paddock.shell("shop", "echo $PASSWORD $ROOT").split()
-    yield ["renew", "shop"]
-    assert sum(bool(re.match(r"paddock_expiry.*timer", unit)) for unit in paddock.host.units()) == 1
-    yield ["token", "rotate", "shop"]
-    [pid] = paddock.pids("shop")["api"]
-    assert password in processes.read(pid, "environ") and root not in processes.read(pid, "environ")
-    yield ["verify", "shop"]
-    assert paddock.stack("shop")["checks"] == {"fine": "ok"}
-
-
-def repaired(paddock, turn):
-    if not turn:
-        paddock.declare("shop", {"api": idle(init="echo init >>/state/runs")})
-    yield lambda: paddock.host.systemctl("stop", *paddock.services("shop")["api"]["units"])
-    assert paddock.pids("shop")["api"] and runs(paddock) == ["init"]
-
-
-def recreated(paddock, turn):
-    if not turn:
-        paddock.declare("shop", {"api": idle(init="echo init >>/state/runs")},
-                        secrets={"PASSWORD": "state"})
-    next(paddock.data.glob("stacks/*/secrets/state/PASSWORD")).unlink()
-    yield ["recreate", "shop"]
-    assert runs(paddock) == ["init"]
-
-
-def restricted(paddock, turn):
-    """The first withdrawal is done in place, and the second by a stop."""
-    spec = {"services": {"api": idle()}, "secrets": {"KEY": "host"}}
-    paddock.apply({SHOP: {**spec, "control": True}})
-    yield {SHOP: spec}
-    yield {SHOP: {**spec, "secrets": {}}}
-    [pid] = paddock.pids("shop")["api"]
-    assert "KEY=" not in processes.read(pid, "environ")
-    assert not list(paddock.data.glob("stacks/*/secrets/host/KEY"))
-
-
-def expired(paddock, turn):
-    paddock.apply({SHOP: None} if turn else {})
-    yield Expiring({SHOP: {"services": {"api": idle()}, "ttl": "2s"}})
-    paddock.wait_for_phase("shop", "expired")
-    assert not list(paddock.data.glob("stacks/*"))
-
-
-def crowded(paddock, turn):
-    def allow(most):
-        return {SHOP: {"services": {"api": idle()}, "children": {"max": most}}}
-
-    def up(name):
-        return ["up", "--parent", "shop", "--no-wait", "--name", name]
-
-    paddock.apply(allow(2))
-    for name in ("first", "second"):
-        paddock.run(*up(name))
-    paddock.sync()
-    paddock.shell("second", "echo kept >/state/runs")
-    paddock.apply(allow(1))
-    yield up("third")
-    assert [paddock.phase(name) for name in ("second", "third")] == ["waiting", "waiting"]
-    yield ["down", "first"]
-    assert runs(paddock, "second") == ["kept"]
-    for name in ("third", "second"):
-        paddock.run("down", name)
-
-
-def held(paddock, turn):
-    spec = {"services": {"api": idle(init="echo init >>/state/runs")}}
-
-    def rewrite_history():
-        paddock.repo.git("rm", "-q", SHOP)
-        paddock.repo.git("commit", "-q", "--amend", "--allow-empty", "-m", "Rewrite")
-        paddock.repo.push("--force")
-
-    paddock.apply({SHOP: spec})
-    yield rewrite_history
-    assert paddock.phase("shop") == "held"
-    yield {SHOP: spec}
-    assert paddock.phase("shop") == "ready"
-    do(paddock, rewrite_history)
-    yield ["confirm", "shop"]
-    paddock.apply({SHOP: spec})
-    assert runs(paddock) == ["init"]
-
-
-def noted(paddock, turn):
-    """These change no stack."""
-    paddock.apply({SHOP: {"services": {"api": idle()}}})
-    yield ["key", "create", f"key-{turn}"]
-    assert f"key-{turn}" in paddock.run("key", "list").stdout
-    yield ["exec", "shop", "--", "true"]
-    yield {SHOP: f"invalid: {turn}"}
-    assert paddock.actions().count("reject failed") == turn + 1
 
 
 def anywhere(point):
@@ -432,42 +114,6 @@ def paddock(make_paddock, registry, scratch, restic):
     return paddock
 
 
-def settle(paddock):
-    """Afterwards nothing is under way, and nothing is left to do."""
-    status = paddock.json("sync", status=None)
-    invalid = (paddock.repo.work / SHOP).exists() and paddock.repo.read(SHOP).startswith("invalid")
-    assert status["unrecorded"] == [] and (invalid or status["errors"] == [])
-    for stack in status["stacks"]:
-        assert stack["phase"] in AT_REST or "rolled back" in stack["reason"], stack
-    assert not paddock.repo.remote_git("ls-tree", paddock.audit_branch, "operations")
-    assert [stack for stack in paddock.json("plan", status=int(invalid))["stacks"]
-            if stack["changes"] and not stack["waits"]] == []
-
-
-def begin(paddock, deed):
-    """Does a deed that is no command. Returns the command that does the rest."""
-    if isinstance(deed, list):
-        return deed
-    if callable(deed):
-        deed()
-    else:
-        paddock.repo.merge(deed)
-    return ["sync"]
-
-
-def do(paddock, deed):
-    paddock.run(*begin(paddock, deed), status=0 if isinstance(deed, list) else None)
-    if isinstance(deed, Expiring):
-        paddock.wait_for_phase("shop", "expired")
-    paddock.sync(status=None)
-
-
-def points_of(trace):
-    """Each failpoint once for each operation."""
-    ended = itertools.accumulate((name == EXECUTOR_ENDED for name in trace), initial=0)
-    return list(dict.fromkeys(map(Point, ended, trace)))
-
-
 def rehearse(paddock, life, is_hit):
     """Each deed's points and the inventory after it, and the actions of all the deeds.
 
@@ -487,36 +133,6 @@ def rehearse(paddock, life, is_hit):
         inventories.append(inventory(paddock))
         actions |= {entry["Action"] for entry in paddock.audit()[recorded:]}
     return Rehearsal(points, inventories, actions)
-
-
-def do_with_a_kill(paddock, spawn, deed, point, victim):
-    ended, name = point
-    stops = [EXECUTOR_ENDED] * ended + [name]
-    restores = paddock.actions().count("restore ok")
-    paddock.failpoints.pause_at(stops[0])
-    command = spawn(paddock.argv(*begin(paddock, deed)), env=paddock.env,
-                    stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
-    paddock.failpoints.wait_for(stops[0])
-    for here, there in itertools.pairwise(stops):
-        paddock.failpoints.move_on(here, there)
-
-    if victim == "executor":
-        assert kill_executors(paddock) in ((1, 2) if deed == ["reset", "kid"] else (1,))
-    else:
-        with executors_ending(paddock):
-            paddock.kill()
-        paddock.start()
-    paddock.failpoints.resume(name)
-    failed = command.wait() != 0
-    if isinstance(deed, Expiring):
-        paddock.wait_for_phase("shop", "expired")
-    if not (failed and deed == ["recreate", "shop"]):
-        settle(paddock)
-    # Git remembers what was merged. A command that was cut short is the user's to repeat.
-    # A restore that was committed is finished without that, and another would add a checkpoint.
-    if failed and isinstance(deed, list) and paddock.actions().count("restore ok") == restores:
-        paddock.run(*deed, status=None)
-        settle(paddock)
 
 
 @pytest.mark.parametrize("life, victim, kind", [

@@ -125,6 +125,7 @@ def test_keep_removes_only_the_stacks_own_oldest_and_an_id_chooses_one(paddock, 
 
 
 def test_a_wrong_password_and_a_missing_repository_are_told_and_lose_nothing(paddock, restic):
+    restic.remove()
     assert "is missing" in paddock.run("backup", "list", status=1).stderr
     paddock.run("backup", "run", "shop")
     assert metric(paddock, "backup_last_success_timestamp_seconds") > 0
@@ -208,6 +209,7 @@ def test_a_backup_that_does_not_fit_is_not_fetched(make_paddock, restic):
 
 
 def test_a_schedule_runs_by_itself_and_shows_when_it_is_overdue(make_paddock, restic):
+    restic.remove()
     every_minute = {"schedule": "* * * * *"}
     paddock = make_paddock(backup={**restic.config, **every_minute}).start()
     without = make_paddock("without").start()
@@ -230,6 +232,7 @@ def test_a_schedule_runs_by_itself_and_shows_when_it_is_overdue(make_paddock, re
 
 
 def test_only_stacks_of_the_main_branch_that_are_no_children_have_backups(make_paddock, restic):
+    restic.remove()
     paddock = make_paddock(backup=restic.config, children={"max": 1}).start()
     paddock.declare("shop", NOTED, children={"max": 1})
     paddock.run("up", "--parent", "shop", "--name", "kid")

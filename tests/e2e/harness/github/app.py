@@ -1,5 +1,6 @@
 """A GitHub App with one installation: its key, and the tokens that were made with it."""
 import dataclasses
+import functools
 import secrets
 import time
 
@@ -48,9 +49,15 @@ class Token:
                           {"X-Accepted-GitHub-Permissions": f"{name}={level}"})
 
 
+@functools.cache
+def private_key():
+    """One for all stories, since making one takes a third of a second."""
+    return rsa.generate_private_key(65537, 2048)
+
+
 class App:
     def __init__(self, repositories):
-        self.key = rsa.generate_private_key(65537, 2048)
+        self.key = private_key()
         self.pem = self.key.private_bytes(
             serialization.Encoding.PEM, serialization.PrivateFormat.TraditionalOpenSSL,
             serialization.NoEncryption()).decode()

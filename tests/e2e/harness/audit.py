@@ -18,10 +18,8 @@ class Entry:
 
 def read_trail(directory, branch):
     """Oldest first; empty if there is no such branch."""
-    if not git(directory, "for-each-ref", f"refs/heads/{branch}"):
-        return []
-    log = git(directory, "log", "--reverse", "-z",
-              "--format=%H%x01%s%x01%b%x01%(trailers:only,unfold)", branch)
+    log = git(directory, "log", "--reverse", "-z", "--ignore-missing",
+              "--format=%H%x01%s%x01%b%x01%(trailers:only,unfold)", f"refs/heads/{branch}", "--")
     entries = []
     for record in filter(None, log.split("\0")):
         commit, subject, body, trailers = record.split("\x01")

@@ -210,8 +210,10 @@ class Paddock:
             if self.daemon:
                 self.daemon.wait(PATIENCE_S)
             assert self.leftovers(host or self.host) == []
-        finally:
+        except BaseException:
             self._end_by_force()
+            raise
+        finally:
             print(f"--- log of host {self.directory.name} ---\n{self.log()}")
         # The search for leaks says this much of a process that is killed while it exits.
         reports = [line for path in self.directory.glob("sanitizer.*")

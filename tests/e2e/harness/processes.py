@@ -2,7 +2,6 @@
 import contextlib
 import ctypes
 import os
-import pathlib
 import signal
 import subprocess
 
@@ -39,7 +38,9 @@ def pids():
 def read(pid, name):
     """A file of /proc/PID, or "" if the process has gone."""
     try:
-        return pathlib.Path(f"/proc/{pid}/{name}").read_text(errors="replace")
+        # Stories read a file of every process many times, and this way takes a third of the time.
+        with open(f"/proc/{pid}/{name}", "rb", buffering=0) as file:
+            return file.read().decode(errors="replace")
     except OSError:
         return ""
 

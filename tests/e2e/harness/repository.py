@@ -1,6 +1,9 @@
 """A bare repository for Paddock to serve, and a developer's clone of it."""
+import functools
 import os
+import pathlib
 import shutil
+import tempfile
 
 import yaml
 
@@ -20,8 +23,30 @@ ENVIRONMENT = {
 
 
 def git(directory, *arguments, status=0):
-    argv = ["git", "-c", "safe.directory=*", "-C", directory, *arguments]
+    argv = ["git", "-c", "safe.directory=*", "-c", "maintenance.auto=false", "-C", directory,
+            *arguments]
     return run(argv, status, env=ENVIRONMENT).stdout.strip()
+
+
+@functools.cache
+def _prototype():
+    """The directory of which every Repository starts as a copy. It lasts as long as the process."""
+    kept = tempfile.TemporaryDirectory(prefix="pd-prototype-")
+    remote, work = pathlib.Path(kept.name, "remote.git"), pathlib.Path(kept.name, "work")
+    git(kept.name, "init", "-q", "--template=", "-b", "main", "--bare", remote)
+    git(kept.name, "init", "-q", "--template=", "-b", "main", work)
+    for directory in (remote / "hooks", work / ".git/hooks", work / "stacks"):
+        directory.mkdir()
+    # Each of these spares every push a git process. The only alternate is the repository itself,
+    # while it holds a push in quarantine.
+    git(remote, "config", "receive.autogc", "false")
+    git(remote, "config", "core.alternateRefsCommand", "true")
+    (work / "stacks/README").write_text("One stack per YAML document.\n")
+    git(work, "add", "-A")
+    git(work, "commit", "-q", "-m", "Change the stacks")
+    git(work, "remote", "add", "origin", remote)
+    git(work, "push", "-q", "origin", "HEAD")
+    return kept
 
 
 class Repository:
@@ -29,10 +54,10 @@ class Repository:
         self.remote = directory / "remote.git"
         self.work = directory / "work"
         directory.mkdir()
-        git(directory, "init", "-q", "--bare", "-b", "main", self.remote)
-        git(directory, "init", "-q", "-b", "main", self.work)
-        self.git("remote", "add", "origin", self.remote)
-        self.merge({"stacks/README": "One stack per YAML document.\n"})
+        for path in (self.remote, self.work):
+            shutil.copytree(pathlib.Path(_prototype().name, path.name), path)
+        self.git("remote", "set-url", "origin", self.remote)
+        self.git("update-index", "--refresh")
 
     def git(self, *arguments, **options):
         """Runs git in the clone."""

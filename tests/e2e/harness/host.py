@@ -25,7 +25,8 @@ class Host:
     @classmethod
     def find(cls, data_dir):
         """The systemd that is PID 1 of a namespace with mounts from the directory, or None."""
-        mark = "/".join(data_dir.parts[-3:])
+        # Without /tmp, which a mount does not show where that is a file system of its own.
+        mark = "/".join(data_dir.parts[2:])
         for pid in processes.pids():
             if (processes.read(pid, "comm") == "systemd\n"
                     and processes.status_field(pid, "NSpid")[1:][-1:] == ["1"]

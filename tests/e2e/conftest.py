@@ -1,10 +1,7 @@
 """The fixtures that every story shares. docs/development.md shows how to use them."""
 import concurrent.futures
 import contextlib
-import pathlib
-import shutil
 import signal
-import tempfile
 import threading
 
 import pytest
@@ -18,6 +15,10 @@ from harness.github import GitHub  # noqa: E402
 from harness.paddock import STORAGE  # noqa: E402
 from harness.registry import Registry  # noqa: E402
 from harness.restic import Restic  # noqa: E402
+from harness.scratch import directory, spread_subdirectories  # noqa: E402
+
+LONG_STORIES = ("test_crashes.py", "test_django.py", "test_soak.py", "test_spec_keys.py",
+                "test_workflows.py")
 
 
 def pytest_configure():
@@ -29,19 +30,23 @@ def pytest_configure():
 
 def pytest_collection_modifyitems(items):
     """Workers are dealt runs of neighbours, so the longest stories go early and far apart."""
-    long = [item for item in items if item.path.name in ("test_crashes.py", "test_soak.py")]
+    long = [item for item in items if item.path.name in LONG_STORIES]
     items[:] = [item for item in items if item not in long]
     for index, item in enumerate(long):
-        items.insert(index * 20, item)
+        items.insert(index * 14, item)
+
+
+@pytest.fixture(scope="session")
+def all_scratch():
+    with directory("/tmp/pd-", 4) as path:
+        spread_subdirectories(path)
+        yield path
 
 
 @pytest.fixture
-def scratch():
-    """A directory with a short path, since a socket's must fit in 108 bytes."""
-    path = pathlib.Path(tempfile.mkdtemp(prefix="pd-", dir="/tmp"))
-    path.chmod(0o755)
-    yield path
-    shutil.rmtree(path)
+def scratch(all_scratch):
+    with directory(f"{all_scratch}/", 3) as path:
+        yield path
 
 
 @pytest.fixture

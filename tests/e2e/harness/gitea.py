@@ -89,7 +89,8 @@ class GiteaServer:
         for path in (home, home / "app.ini"):
             os.chown(path, user.pw_uid, user.pw_gid)
         self.options = {"user": user.pw_uid, "group": user.pw_gid, "extra_groups": [], "cwd": home,
-                        "env": {"HOME": str(home), "USER": "nobody", "PATH": "/usr/bin:/bin"}}
+                        "env": {"HOME": str(home), "USER": "nobody", "PATH": "/usr/bin:/bin",
+                                "GOGC": "400"}}
 
     @contextlib.contextmanager
     def serving(self):
@@ -151,6 +152,8 @@ class Gitea(Forge):
             self._ask("PUT", f"/collaborators/{user}", {"permission": permission})
         self._add_remote("origin", self.url, AUTHOR)
         repo.remote = server.home / "repositories" / OWNER / f"{self.name}.git"
+        # This hook starts Gitea once more for each push, only to guard refs/pull.
+        (repo.remote / "hooks/update").unlink()
         repo.push()
         wait_until(lambda: not self._ask("GET", "")["empty"], "Gitea has seen the first push")
 

@@ -107,7 +107,8 @@ STORY_JOBS ?= $(shell echo $$(($(JOBS) < 4 ? 3 * $(JOBS) : 12)))
 # A second make, which starts only once the packages are there.
 THEN = --no-print-directory --silent --jobs=$(JOBS)
 
-CFLAGS ?= -O2 -g -D_FORTIFY_SOURCE=2 -fstack-protector-strong -fstack-clash-protection
+DEBUG_INFO ?= -g
+CFLAGS ?= -O2 $(DEBUG_INFO) -D_FORTIFY_SOURCE=2 -fstack-protector-strong -fstack-clash-protection
 LDFLAGS ?= -Wl,-z,relro,-z,now
 WARNINGS := -Wall -Wextra -Wshadow -Wformat=2 -Wno-format-nonliteral -Wstrict-prototypes \
 	-Wmissing-prototypes -Wvla -Wno-missing-field-initializers
@@ -149,7 +150,7 @@ TYPED_PYTHON = $(shell find examples tests/lint -name '*.py' ! -name 'test_*')
 LINTS := $(addprefix lint-,format includes shell python warnings tidy)
 
 .PHONY: all clean toolchain deps forges mcp-client codex released root demo bench test quick unit simulation \
-	stories quick-stories sanitized-stories soak format lint $(LINTS)
+	test-programs stories quick-stories sanitized-stories soak format lint $(LINTS)
 .SECONDARY:
 .SECONDEXPANSION:
 
@@ -166,9 +167,12 @@ toolchain:
 		echo "error: the build needs these packages:$$missing"; \
 		echo "hint: on Debian, 'sudo make deps' installs them"; exit 1; } >&2
 
-$(BUILD)/plain/%.o: %.c | toolchain
+# The warnings are shown, and kept so that lint-warnings need not compile the file again.
+$(BUILD)/plain/%.o $(BUILD)/plain/%.warnings: %.c | toolchain
 	@mkdir -p $(@D)
-	$(COMPILE) -c $< -o $@
+	$(COMPILE) -c $< -o $(basename $@).o 2>$(basename $@).warnings \
+		|| { cat $(basename $@).warnings >&2; exit 1; }
+	@cat $(basename $@).warnings >&2
 
 $(BUILD)/sanitized/%.o: %.c | toolchain
 	@mkdir -p $(@D)
@@ -221,6 +225,8 @@ $(BUILD)/simulation: $(call objects,plain,$(wildcard tests/simulation/*.c)) $(BU
 
 simulation: $(BUILD)/simulation
 	@$<
+
+test-programs: all $(UNIT_TESTS) $(BUILD)/simulation
 
 # The same programs under the sanitizers. The helpers stay plain, because they are static.
 SANITIZED_PROGRAMS := $(PROGRAMS:%=$(BUILD)/sanitized/libexec/paddock-%)
@@ -310,16 +316,16 @@ lint:
 	@$(MAKE) $(THEN) --keep-going --output-sync $(LINTS)
 	@echo "lint: no findings"
 
-$(BUILD)/strict/%.o: %.c | toolchain
-	@mkdir -p $(@D)
-	$(COMPILE) -Werror -c $< -o $@
-
 # The object stands for the headers that the file includes.
-$(BUILD)/strict/%.tidy: %.c $(BUILD)/strict/%.o .clang-tidy
+$(BUILD)/strict/%.tidy: %.c $(BUILD)/plain/%.o .clang-tidy
+	@mkdir -p $(@D)
 	clang-tidy --quiet $< -- $(LANGUAGE) $(CPPFLAGS) >$@.log 2>&1 || { cat $@.log; exit 1; }
 	@mv $@.log $@
 
-lint-warnings: $(call objects,strict,$(filter %.c,$(C_FILES)))
+LINTED_OBJECTS = $(call objects,plain,$(filter %.c,$(C_FILES)))
+
+lint-warnings: $(LINTED_OBJECTS) $(LINTED_OBJECTS:.o=.warnings)
+	@! find $(filter %.warnings,$^) -size +0 -exec cat {} + | grep . >&2
 
 lint-tidy: $(patsubst %.c,$(BUILD)/strict/%.tidy,$(wildcard reconciler/*/*.c reconciler/*/*/*.c))
 

@@ -66,3 +66,4 @@ seeds: $(FUZZ_NAMES:%=$(BUILD)/replay/%)
 	@set -e; for name in $(FUZZ_NAMES); do $(BUILD)/replay/$$name tests/fuzz/seeds/$$name/*; done
 
 unit: seeds
+test-programs: $(FUZZ_NAMES:%=$(BUILD)/replay/%)

@@ -16,6 +16,10 @@ info:
     - `known`: those, or any stack with `control: true`
     - `signed`: whoever has the webhook secret
     - `open`: anyone
+
+    A person's session may call only the operations that have `x-people`, which is the least role:
+    `viewer`, `developer` or `admin`. With `developer`, the stack in the path must be a preview,
+    unless the person is an admin.
 security:
   - token: []
 
@@ -79,6 +83,55 @@ paths:
               schema: {type: string}
         default: {$ref: "#/components/responses/Refusal"}
 
+  /v1/front/check:
+    get:
+      operationId: checkVisit
+      summary: Tells the front whether a visitor's request may go on to its stack.
+      description: >
+        Caddy sends the visitor's headers, and sets X-Forwarded-Host, X-Forwarded-Method and
+        X-Forwarded-Uri. The query is ignored. docs/access.md has the rules and the pages.
+      x-access: open
+      security: []
+      responses:
+        "204": {description: It may.}
+        default:
+          description: What the visitor gets in its place, such as a redirect or a page.
+          content:
+            text/html:
+              schema: {type: string}
+            text/plain:
+              schema: {type: string}
+
+  /v1/passes:
+    post:
+      operationId: postPass
+      summary: Gives a person the URL at which their browser gets the passes for a stack's sites.
+      description: Only a session gets one. The URL works once, within a minute.
+      x-access: admin
+      x-people: viewer
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              type: object
+              required: [site]
+              properties:
+                site: {type: string, description: "The host name, in lower case."}
+                path: {type: string, default: /, description: Where on the site to arrive.}
+      responses:
+        "200":
+          description: Where to send the browser.
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [url, stack]
+                properties:
+                  url: {type: string}
+                  stack: {type: string}
+        default: {$ref: "#/components/responses/Refusal"}
+
   /v1/install:
     post:
       operationId: install
@@ -128,11 +181,38 @@ paths:
               schema: {type: object, required: [fetch], properties: {fetch: {type: boolean}}}
         default: {$ref: "#/components/responses/Refusal"}
 
+  /v1/events:
+    get:
+      operationId: streamEvents
+      summary: Gives the status that the caller may see, and then each change to it.
+      description: |
+        Server-sent events, each with one line of JSON as its data. docs/api.md has the limits.
+
+        - `status`: a Status, as `GET /v1/stacks` gives it. It comes first, and only once.
+        - `stack`: a Stack that is new or has changed.
+        - `gone`: `{name}` of a stack that has ended, or that the caller may no longer see.
+        - `host`: the Status without `stacks`, when that has changed.
+        - `trail`: `{tip}`, when the audit trail has grown. Only for those who may read it.
+        - `end`: `{error}`, why the stream ends.
+
+        Each stack's `capacity` and `storage` are null. A line with only a colon keeps the
+        connection open.
+      x-access: key
+      x-people: viewer
+      responses:
+        "200":
+          description: The events, until the caller's key or session ends or the reconciler stops.
+          content:
+            text/event-stream:
+              schema: {type: string}
+        default: {$ref: "#/components/responses/Refusal"}
+
   /v1/stacks:
     get:
       operationId: listStacks
       summary: Gives the status of every stack that the caller may see.
       x-access: known
+      x-people: viewer
       responses:
         "200": {$ref: "#/components/responses/Status"}
         default: {$ref: "#/components/responses/Refusal"}
@@ -174,6 +254,7 @@ paths:
       operationId: getStack
       summary: Gives the status with this one stack.
       x-access: viewer
+      x-people: viewer
       responses:
         "200": {$ref: "#/components/responses/Status"}
         default: {$ref: "#/components/responses/Refusal"}
@@ -184,6 +265,7 @@ paths:
         In the answer, `erased` names the stacks that are gone, and `stacks` holds those that could
         not be removed.
       x-access: owner
+      x-people: admin
       requestBody:
         content:
           application/json:
@@ -198,6 +280,79 @@ paths:
         "200": {$ref: "#/components/responses/Status"}
         default: {$ref: "#/components/responses/Refusal"}
 
+  /v1/stacks/{stack}/usage:
+    parameters: [{$ref: "#/components/parameters/Stack"}]
+    get:
+      operationId: getUsage
+      summary: Gives what the stack has used in the last half hour, oldest first.
+      description: >-
+        The last sample is taken for this request. The others are kept in memory for this
+        incarnation, so they begin anew with the reconciler. A host without a console keeps only
+        samples that were asked for. A stack that is not on the machine has none. An amount that is
+        unknown is null, and the caps are in the stack's `capacity`.
+      x-access: viewer
+      x-people: viewer
+      responses:
+        "200":
+          description: The samples.
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [interval, samples]
+                properties:
+                  interval: {type: integer, description: The least seconds between two that are kept.}
+                  samples:
+                    type: array
+                    items:
+                      type: object
+                      required: [time, cpu, memory, tasks, disk]
+                      properties:
+                        time: {type: string, format: date-time}
+                        cpu:
+                          type: number
+                          nullable: true
+                          description: >-
+                            Cores, like the cap, on average since the sample before. Null in the
+                            first.
+                        memory: {type: integer, nullable: true, description: Bytes.}
+                        tasks: {type: integer, nullable: true, description: Processes and threads.}
+                        disk:
+                          type: integer
+                          nullable: true
+                          description: Bytes. For a plain directory, as a status last measured it.
+        default: {$ref: "#/components/responses/Refusal"}
+
+  /v1/stacks/{stack}/grants:
+    parameters: [{$ref: "#/components/parameters/Stack"}]
+    get:
+      operationId: getGrants
+      summary: Gives what the stack has been granted now, which may be less than its spec asks for.
+      description: A stack that is not on the machine has nothing. No secret's value is shown.
+      x-access: developer
+      x-people: viewer
+      responses:
+        "200":
+          description: The grants.
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [grants]
+                properties:
+                  grants:
+                    type: array
+                    items:
+                      type: object
+                      required: [kind, value]
+                      properties:
+                        kind:
+                          type: string
+                          enum: [egress, build_egress, link, gateway, secret, github, root, etc,
+                                 control, propose, state, domain, public]
+                        value: {type: string, description: "For people to read, such as API_KEY (host)."}
+        default: {$ref: "#/components/responses/Refusal"}
+
   /v1/stacks/{stack}/logs:
     parameters: [{$ref: "#/components/parameters/Stack"}]
     get:
@@ -207,6 +362,7 @@ paths:
         A page ends after `limit` lines or 1 MiB. To follow, keep asking with `after`. For the
         host's `keep_logs` after a stack has ended, the key that requested it may still ask.
       x-access: viewer
+      x-people: viewer
       parameters:
         - {name: service, in: query, schema: {type: string}, description: Or a label like db/init.}
         - {name: after, in: query, schema: {type: string}, description: An earlier page's `next`.}
@@ -281,6 +437,7 @@ paths:
         ended, the key that requested it may still ask. docs/transcripts.md has the members that
         each kind of entry adds.
       x-access: owner
+      x-people: developer
       parameters:
         - name: id
           in: query
@@ -367,6 +524,7 @@ paths:
       operationId: controlService
       summary: Starts, stops or restarts a service, and waits for that.
       x-access: inside
+      x-people: developer
       requestBody:
         required: true
         content:
@@ -388,6 +546,7 @@ paths:
       operationId: verifyStack
       summary: Runs the stack's checks.
       x-access: inside
+      x-people: developer
       responses:
         "200": {$ref: "#/components/responses/Operation"}
         default: {$ref: "#/components/responses/Refusal"}
@@ -917,6 +1076,7 @@ paths:
         For a stack that has expired, a new, empty one is provisioned after the answer. POST
         /v1/sync with its name waits for that.
       x-access: developer
+      x-people: developer
       responses:
         "200": {$ref: "#/components/responses/Operation"}
         default: {$ref: "#/components/responses/Refusal"}
@@ -927,6 +1087,7 @@ paths:
       operationId: restartStack
       summary: Replaces every running instance, as an update would.
       x-access: developer
+      x-people: developer
       responses:
         "200": {$ref: "#/components/responses/Operation"}
         default: {$ref: "#/components/responses/Refusal"}
@@ -937,6 +1098,7 @@ paths:
       operationId: pauseStack
       summary: Keeps Git from updating or removing the stack.
       x-access: admin
+      x-people: admin
       responses:
         "200": {$ref: "#/components/responses/Operation"}
         default: {$ref: "#/components/responses/Refusal"}
@@ -947,6 +1109,7 @@ paths:
       operationId: resumeStack
       summary: Ends that pause.
       x-access: admin
+      x-people: admin
       responses:
         "200": {$ref: "#/components/responses/Operation"}
         default: {$ref: "#/components/responses/Refusal"}
@@ -1014,6 +1177,7 @@ paths:
       operationId: listCheckpoints
       summary: Lists the stack's checkpoints, oldest first.
       x-access: developer
+      x-people: viewer
       responses:
         "200": {$ref: "#/components/responses/Checkpoints"}
         default: {$ref: "#/components/responses/Refusal"}
@@ -1021,6 +1185,7 @@ paths:
       operationId: takeCheckpoint
       summary: Keeps the stack's files as they are now.
       x-access: developer
+      x-people: developer
       requestBody:
         content:
           application/json:
@@ -1035,6 +1200,7 @@ paths:
       operationId: deleteCheckpoint
       summary: Deletes a checkpoint.
       x-access: developer
+      x-people: developer
       requestBody:
         required: true
         content:
@@ -1048,6 +1214,81 @@ paths:
         "200": {$ref: "#/components/responses/Operation"}
         default: {$ref: "#/components/responses/Refusal"}
 
+  /v1/stacks/{stack}/shares:
+    parameters: [{$ref: "#/components/parameters/Stack"}]
+    get:
+      operationId: listShares
+      summary: Lists the stack's shares that are in force, oldest first.
+      x-access: admin
+      x-people: developer
+      responses:
+        "200":
+          description: The shares, without their links.
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [shares]
+                properties:
+                  shares:
+                    type: array
+                    items:
+                      type: object
+                      required: [id, actor, created, expires]
+                      properties:
+                        id: {type: string}
+                        actor: {type: string}
+                        created: {type: string, format: date-time}
+                        expires: {type: string, format: date-time}
+        default: {$ref: "#/components/responses/Refusal"}
+    post:
+      operationId: createShare
+      summary: Makes a link that lets an outsider into the private stack for a while.
+      x-access: admin
+      x-people: developer
+      requestBody:
+        content:
+          application/json:
+            schema:
+              type: object
+              properties:
+                ttl: {type: string, default: 1d, description: From 1s to 7d.}
+                service: {type: string, description: The one that the link leads to.}
+      responses:
+        "200":
+          description: The only copy of the link.
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [id, url, expires]
+                properties:
+                  id: {type: string}
+                  url: {type: string}
+                  expires: {type: string, format: date-time}
+        default: {$ref: "#/components/responses/Refusal"}
+    delete:
+      operationId: revokeShare
+      summary: Ends a share, and the passes that rest on it.
+      x-access: admin
+      x-people: developer
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              type: object
+              required: [id]
+              properties:
+                id: {type: string}
+      responses:
+        "200":
+          description: It has ended.
+          content:
+            application/json:
+              schema: {type: object}
+        default: {$ref: "#/components/responses/Refusal"}
+
   /v1/stacks/{stack}/restore:
     parameters: [{$ref: "#/components/parameters/Stack"}]
     post:
@@ -1057,6 +1298,7 @@ paths:
         The answer comes once the stack has started again, or has failed to. The first of its
         `operations` is this one.
       x-access: developer
+      x-people: developer
       requestBody:
         required: true
         content:
@@ -1081,6 +1323,7 @@ paths:
         The answer comes once the stack has started again, or has failed to. The first of its
         `operations` is this one.
       x-access: developer
+      x-people: developer
       responses:
         "200": {$ref: "#/components/responses/Status"}
         default: {$ref: "#/components/responses/Refusal"}
@@ -1205,6 +1448,7 @@ paths:
       summary: Fetches, and waits until everything has settled and is pushed.
       description: A key that is not an administrator's must name its own stack, and fetches nothing.
       x-access: key
+      x-people: admin
       requestBody:
         content:
           application/json:
@@ -1249,6 +1493,7 @@ paths:
       operationId: confirm
       summary: Lets removals that are held go ahead.
       x-access: admin
+      x-people: admin
       requestBody:
         required: true
         content:
@@ -1268,6 +1513,7 @@ paths:
       operationId: plan
       summary: Says what a commit would change.
       x-access: admin
+      x-people: viewer
       requestBody:
         content:
           application/json:
@@ -1295,10 +1541,23 @@ paths:
       operationId: searchAudit
       summary: Gives a page of the audit trail, newest first.
       x-access: admin
+      x-people: viewer
       parameters:
         - {name: stack, in: query, schema: {type: string}}
         - {name: actor, in: query, schema: {type: string}}
         - {name: action, in: query, schema: {type: string}}
+        - {name: result, in: query, schema: {type: string}, description: "Such as started, ok or failed."}
+        - name: order
+          in: query
+          schema: {type: string, enum: [newest]}
+          description: >-
+            The order is the same without it. With it, a page also ends once 25,000 commits have been
+            looked at. So a rare filter is answered quickly, but a page that has a `next` may be
+            short or empty.
+        - name: verify
+          in: query
+          schema: {type: boolean, default: false}
+          description: Checks the signature of each entry of the page against the host's key.
         - {name: since, in: query, schema: {type: string}, description: "A time, a date, or 2h ago as 2h."}
         - {name: until, in: query, schema: {type: string}}
         - {name: after, in: query, schema: {type: string}, description: An earlier page's `next`.}
@@ -1321,6 +1580,7 @@ paths:
       operationId: getAuditKey
       summary: Gives the public key that signs the trail.
       x-access: admin
+      x-people: viewer
       responses:
         "200":
           description: The key.
@@ -1340,6 +1600,7 @@ paths:
       operationId: verifyAudit
       summary: Checks the host's own trail against its own key.
       x-access: admin
+      x-people: viewer
       responses:
         "200":
           description: The verdict, as `paddock audit verify --json` prints it.
@@ -1361,6 +1622,7 @@ paths:
       summary: Lists the runs of workflows that are under way, and the last that ended.
       description: A key gets those that it has started. A viewer's without parents gets all.
       x-access: key
+      x-people: viewer
       responses:
         "200":
           description: The runs, without their notes.
@@ -1401,12 +1663,42 @@ paths:
       operationId: getRun
       summary: Gives one run, with the notes of its turns.
       x-access: key
+      x-people: viewer
       responses:
         "200":
           description: The run.
           content:
             application/json:
               schema: {$ref: "#/components/schemas/Run"}
+        default: {$ref: "#/components/responses/Refusal"}
+
+  /v1/runs/{run}/diff:
+    parameters: [{name: run, in: path, required: true, schema: {type: string}}]
+    get:
+      operationId: getRunDiff
+      summary: Gives what a run has changed, or one of its turns.
+      description: >-
+        Among keys, it is for administrators and for the one that started the run. What a check has
+        merged in from the main branch is left out. It is 404 if the host no longer has the commits.
+      x-access: key
+      x-people: viewer
+      parameters:
+        - {name: turn, in: query, schema: {type: integer, minimum: 1}, description: Counts from 1.}
+      responses:
+        "200":
+          description: The difference.
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [patch, truncated]
+                properties:
+                  patch:
+                    type: string
+                    description: >-
+                      As `git diff` prints it, for reading. A file that is binary or above 4 MiB is
+                      only named, and bytes that are not UTF-8 become U+FFFD.
+                  truncated: {type: boolean, description: "It was cut after a line, to fit in 1 MiB."}
         default: {$ref: "#/components/responses/Refusal"}
 
   /v1/runs/{run}/stop:
@@ -1416,6 +1708,7 @@ paths:
       summary: Stops a run and the other attempts at its task, and erases their stacks.
       description: A key may stop the runs that it has started.
       x-access: key
+      x-people: admin
       responses:
         "200":
           description: The run, once its end is recorded.
@@ -1512,6 +1805,173 @@ paths:
       x-access: admin
       responses:
         "200": {$ref: "#/components/responses/Done"}
+        default: {$ref: "#/components/responses/Refusal"}
+
+  /v1/sign-in:
+    get:
+      operationId: getSignIn
+      summary: Says where a browser signs in through the forge.
+      x-access: open
+      security: []
+      responses:
+        "200":
+          description: Both members are null without `console.oauth`.
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [forge, authorize_url]
+                properties:
+                  forge: {type: string, nullable: true, enum: [gitea, github]}
+                  authorize_url:
+                    type: string
+                    nullable: true
+                    description: The browser adds `state`, `code_challenge` and `code_challenge_method=S256`.
+        default: {$ref: "#/components/responses/Refusal"}
+
+  /v1/sign-in/links:
+    post:
+      operationId: createSignInLink
+      summary: Makes a link that signs one browser in. It and its session end with the caller's key.
+      x-access: admin
+      requestBody:
+        content:
+          application/json:
+            schema:
+              type: object
+              properties:
+                role: {type: string, enum: [viewer, developer, admin], default: admin}
+                ttl: {type: string, default: 10m, description: "How long the link works, from 1s to 1h."}
+      responses:
+        "200":
+          description: The link. Its code follows `#link=`.
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [url, expires]
+                properties:
+                  url: {type: string}
+                  expires: {type: string, format: date-time}
+        default: {$ref: "#/components/responses/Refusal"}
+
+  /v1/sessions:
+    post:
+      operationId: signIn
+      summary: Begins a person's session, with a link's code or with a code from the forge.
+      x-access: open
+      security: []
+      requestBody:
+        content:
+          application/json:
+            schema:
+              type: object
+              properties:
+                link: {type: string}
+                code: {type: string}
+                verifier: {type: string, description: PKCE's verifier for `code`.}
+      responses:
+        "200":
+          description: The session, with its Bearer token.
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [token, actor, login, role, expires, host, version, has_front]
+                properties:
+                  token: {type: string}
+                  actor: {type: string, description: "`user:LOGIN`, or `link:` and the actor who made the link."}
+                  login: {type: string, nullable: true}
+                  role: {type: string, enum: [viewer, developer, admin]}
+                  expires: {type: string, format: date-time}
+                  host: {type: string}
+                  version: {type: string}
+                  has_front: {type: boolean}
+        default: {$ref: "#/components/responses/Refusal"}
+    get:
+      operationId: listSessions
+      summary: Lists the sessions of people.
+      x-access: admin
+      responses:
+        "200":
+          description: Those that have not ended, oldest first.
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [sessions]
+                properties:
+                  sessions:
+                    type: array
+                    items:
+                      type: object
+                      required: [actor, login, role, created, expires]
+                      properties:
+                        actor: {type: string, description: "`user:LOGIN`, or `link:` and the actor who made the link."}
+                        login: {type: string, nullable: true}
+                        role: {type: string, enum: [viewer, developer, admin]}
+                        expires: {type: string, format: date-time}
+                        created: {type: string, format: date-time}
+        default: {$ref: "#/components/responses/Refusal"}
+    delete:
+      operationId: revokeSessions
+      summary: Ends the sessions and the unused links of one actor.
+      x-access: admin
+      requestBody:
+        content:
+          application/json:
+            schema:
+              type: object
+              required: [actor]
+              properties:
+                actor: {type: string, description: A login alone stands for `user:LOGIN`.}
+      responses:
+        "200":
+          description: How many have ended.
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [revoked]
+                properties:
+                  revoked: {type: integer}
+        default: {$ref: "#/components/responses/Refusal"}
+
+  /v1/session:
+    get:
+      operationId: getSession
+      summary: Describes the caller's session. Whoever is no person is refused.
+      x-access: key
+      x-people: viewer
+      responses:
+        "200":
+          description: The session, with the role that it has now.
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [actor, login, role, expires, host, version, has_front]
+                properties:
+                  actor: {type: string, description: "`user:LOGIN`, or `link:` and the actor who made the link."}
+                  login: {type: string, nullable: true}
+                  role: {type: string, enum: [viewer, developer, admin]}
+                  expires: {type: string, format: date-time}
+                  host: {type: string}
+                  version: {type: string}
+                  has_front: {type: boolean}
+        default: {$ref: "#/components/responses/Refusal"}
+    delete:
+      operationId: signOut
+      summary: Ends the caller's session. Whoever is no person is refused.
+      x-access: key
+      x-people: viewer
+      responses:
+        "200":
+          description: It has ended.
+          content:
+            application/json:
+              schema:
+                type: object
         default: {$ref: "#/components/responses/Refusal"}
 
   /v1/secrets:
@@ -1819,6 +2279,7 @@ components:
           type: array
           items: {type: string}
         repo: {type: string}
+        repo_url: {type: string, nullable: true, description: The repository's page on the forge.}
         branch: {type: string, nullable: true}
         repos:
           description: The host's other repositories.
@@ -1893,6 +2354,34 @@ components:
           type: object
           additionalProperties: {type: string}
         parent: {type: string, nullable: true}
+        origin: {type: string, enum: [main, pull_request, request], description: What declares it.}
+        temporary: {type: boolean, description: It has a `ttl` or a parent.}
+        file:
+          type: string
+          nullable: true
+          description: >-
+            The spec that declares it, in the main repository. For a request that is its parent's
+            or, if it has none, the request's own on the audit branch.
+        file_url:
+          type: string
+          nullable: true
+          description: >-
+            That file on the forge: on its branch or, for a preview, at the commit that it was read
+            from. Null without a forge, and for a key that is not an administrator's.
+        pull_request_url: {type: string, nullable: true, description: Null in the same cases.}
+        title:
+          type: string
+          nullable: true
+          description: The pull request's, as one line of at most 300 bytes. Anyone may have written it.
+        fork_of: {type: string, nullable: true, description: The stack whose files a fork began with.}
+        requested_by: {type: string, nullable: true, description: The actor who requested it.}
+        run: {type: string, nullable: true, description: The id of the run that it belongs to.}
+        access:
+          type: string
+          nullable: true
+          enum: [public, team]
+          description: Whom the front lets in. Null without a front.
+        console_url: {type: string, nullable: true, description: Its page in the console.}
         pull_request: {type: integer, nullable: true}
         branch: {type: string, nullable: true}
         repo:
@@ -1965,6 +2454,8 @@ components:
         url: {type: string, nullable: true}
         local_url: {type: string, nullable: true, description: On the host's loopback.}
         allow: {type: array, items: {type: string}, description: The stacks that may link to it.}
+        after: {type: array, items: {type: string}, description: The services that it starts after.}
+        domains: {type: array, items: {type: string}, description: Its own host names at the front.}
         ports:
           description: Its further ports.
           type: array
@@ -2092,6 +2583,23 @@ components:
         basis: {type: string, description: The commit of the main branch that it began from.}
         head: {type: string}
         pull_request: {type: integer, nullable: true}
+        pull_request_url:
+          type: string
+          nullable: true
+          description: Null without a forge, and for a key that is not an administrator's.
+        transcripts:
+          description: >-
+            Only from `GET /v1/runs/{run}`: those of its stacks that the caller may read, with the
+            `id` that `GET /v1/stacks/{stack}/transcript` takes. They outlast the stacks.
+          type: array
+          items:
+            type: object
+            required: [stack, id, began, ended]
+            properties:
+              stack: {type: string}
+              id: {type: integer}
+              began: {type: string, format: date-time}
+              ended: {type: string, format: date-time, nullable: true}
         guarded: {type: array, items: {type: string}, description: Paths left for a person.}
         group: {type: string, description: "With `stack.slices`, the id of the first attempt."}
         attempts: {type: array, items: {type: string}, description: The ids of all of them.}
@@ -2141,3 +2649,7 @@ components:
         actor: {type: string, nullable: true}
         summary: {type: string, nullable: true}
         trailers: {type: object, additionalProperties: {type: string}}
+        url: {type: string, nullable: true, description: "Its commit on the forge, once that is pushed."}
+        source_url: {type: string, nullable: true, description: The commit `source` on the forge.}
+        signature: {type: string, enum: [good, bad], description: Only with `verify`.}
+        signature_problem: {type: string, nullable: true, description: Why it is bad.}

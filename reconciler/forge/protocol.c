@@ -5,12 +5,15 @@
 #include <string.h>
 
 #include "base/text.h"
+#include "forge/people.h"
 #include "forge/table.h"
 #include "forge/token.h"
+#include "model/pull.h"
 
 enum {
 	TIMEOUT_MS = 3 * 60 * 1000,
-	MINT_TIMEOUT_MS = 45 * 1000, /* shorter, because an operation may be waiting */
+	MINT_TIMEOUT_MS = 45 * 1000,   /* shorter, because an operation may be waiting */
+	PEOPLE_TIMEOUT_MS = 90 * 1000, /* likewise for a person */
 	/* In bytes. The forge's own words are cut far below this. */
 	TEXT_MAX = 16 << 10,
 };
@@ -40,6 +43,11 @@ static bool has_pull_number(const json_t *object)
 	return number > 0 && number <= INT_MAX;
 }
 
+static bool is_title(const char *title)
+{
+	return !title || (is_plain(title) && strlen(title) <= PULL_TITLE_MAX);
+}
+
 /*
  * A pull request must not pass for a branch or for one of another repository, nor its author for a
  * user of the host.
@@ -51,7 +59,8 @@ static bool is_pull(const json_t *pull, const json_t *known, const char *prefix)
 	/* A known key may be from a forge that the host had before. */
 	return has_pull_number(pull) && !json_object_get(pull, "repo") && is_plain(key) &&
 	       (text_after(key, prefix) || json_object_get(known, key)) && is_plain(actor) &&
-	       text_after(actor, prefix) && text_is_hex(json_get_text(pull, "head"));
+	       text_after(actor, prefix) && text_is_hex(json_get_text(pull, "head")) &&
+	       is_title(json_get_text(pull, "title"));
 }
 
 static bool is_listing(const json_t *reply, const json_t *arguments,
@@ -89,6 +98,21 @@ static bool is_merge(const json_t *reply, const json_t *arguments UNUSED,
 	return !commit || (text_is_hex(commit) && is_plain(commit));
 }
 
+static bool is_person(const json_t *reply, const json_t *arguments UNUSED,
+		      const struct forge_access *access UNUSED)
+{
+	const char *refusal = json_get_text(reply, "refusal");
+
+	return refusal ? is_plain(refusal) : forge_is_account(json_object_get(reply, "person"));
+}
+
+static bool is_access(const json_t *reply, const json_t *arguments,
+		      const struct forge_access *access UNUSED)
+{
+	return forge_people_are_answered(json_object_get(reply, "people"),
+					 json_object_get(arguments, "people"));
+}
+
 static bool is_minted_token(const json_t *reply, const json_t *arguments UNUSED,
 			    const struct forge_access *access UNUSED)
 {
@@ -110,6 +134,8 @@ static const struct request_type {
 	[FORGE_FIND_MERGE] = { "find-merge", TIMEOUT_MS, true, is_merge },
 	[FORGE_OPEN_PULL] = { "open-pull", TIMEOUT_MS, true, is_opened_pull },
 	[FORGE_PUT_PULL] = { "put-pull", TIMEOUT_MS, true, is_put_pull },
+	[FORGE_IDENTIFY_PERSON] = { "person", PEOPLE_TIMEOUT_MS, false, is_person },
+	[FORGE_FIND_ACCESS] = { "access", PEOPLE_TIMEOUT_MS, true, is_access },
 	[FORGE_MINT] = { "mint", MINT_TIMEOUT_MS, true, is_minted_token },
 	[FORGE_REVOKE] = { "revoke", TIMEOUT_MS, false }, /* a token authorises its own end */
 };

@@ -9,13 +9,15 @@ import pytest
 pytest.register_assert_rewrite("harness")
 
 from harness import Paddock, Repository, processes  # noqa: E402
-from harness.front import Caddy, Nginx  # noqa: E402
+from harness.browser import running_browser  # noqa: E402
+from harness.front import Front  # noqa: E402
 from harness.gitea import Gitea, gitea_server  # noqa: E402
 from harness.github import GitHub  # noqa: E402
 from harness.paddock import STORAGE  # noqa: E402
 from harness.registry import Registry  # noqa: E402
 from harness.restic import Restic  # noqa: E402
 from harness.scratch import directory, spread_subdirectories  # noqa: E402
+from harness.web_servers import Caddy, Nginx  # noqa: E402
 
 LONG_STORIES = ("test_crashes.py", "test_django.py", "test_soak.py", "test_spec_keys.py",
                 "test_workflows.py")
@@ -112,6 +114,18 @@ def nginx(scratch, spawn):
 @pytest.fixture
 def caddy(scratch, spawn):
     return Caddy(scratch / "caddy", spawn)
+
+
+@pytest.fixture
+def make_browser(scratch, cleanup):
+    """Starts Chromium. It accepts the certificates of the authorities whose files it is given."""
+    return lambda *trusts: cleanup.enter_context(running_browser(scratch / "browser", trusts))
+
+
+@pytest.fixture
+def front(scratch):
+    """Paddock's own Caddy. A host runs it with make_paddock(**front.host_file())."""
+    return Front(scratch)
 
 
 @pytest.fixture

@@ -8,8 +8,10 @@ import jwt
 import pytest
 import yaml
 
-from harness import PROJECT, fetch, free_port, idle, processes, wait_until
+from harness import PROJECT, fetch, free_port, idle, processes, wait_until, web
 from harness.api import Client, description, routes
+from harness.events import Listener
+from harness.people import link_code
 
 GUARDED = [route for route in routes() if route.access not in ("open", "signed")]
 PARENT = {"children": {"max": 5, "propose": True}, "secrets": {"JWT": "jwt"}}
@@ -46,7 +48,8 @@ def test_the_description_is_valid_and_lists_exactly_the_routes_and_their_access(
     assert sorted(table) == sorted(
         (route.method, route.path("*"), route.access.upper()) for route in routes())
     assert {route.template for route in routes() if route not in GUARDED} == {
-        "/healthz", "/v1/install", "/v1/webhook"}
+        "/healthz", "/v1/install", "/v1/webhook", "/v1/sign-in", "/v1/sessions",
+        "/v1/front/check"}
 
 
 def test_every_route_refuses_all_but_a_live_token_of_the_right_key(host, stranger):
@@ -93,7 +96,8 @@ def test_every_route_refuses_all_but_a_live_token_of_the_right_key(host, strange
             if route.access in ("key", "known")} == {
         ("GET", "/v1/stacks"), ("POST", "/v1/stacks"), ("POST", "/v1/sync"), ("POST", "/mcp"),
         ("GET", "/v1/runs"), ("POST", "/v1/runs"), ("GET", "/v1/runs/{run}"),
-        ("POST", "/v1/runs/{run}/stop")}
+        ("GET", "/v1/session"), ("DELETE", "/v1/session"),
+        ("POST", "/v1/runs/{run}/stop"), ("GET", "/v1/runs/{run}/diff"), ("GET", "/v1/events")}
     assert other.get("/v1/stacks") == {"revision": None, "errors": [], "stacks": []}
     assert names(owner.get("/v1/stacks")) == ["mine"]
     other.post("/v1/sync", 403)
@@ -110,9 +114,9 @@ def test_every_route_refuses_all_but_a_live_token_of_the_right_key(host, strange
     assert host.actions() == before
 
 
-def test_every_route_answers_as_described(host, stranger, restic, monkeypatch):
+def test_every_route_answers_as_described(host, stranger, restic, front, monkeypatch):
     host.configure(storage={"pool": "512M"}, backup=restic.config,
-                   secrets_dir=str(host.directory / "secrets"))
+                   secrets_dir=str(host.directory / "secrets"), **front.host_file())
     host.restart().sync()
     answered = set()
     send = Client.send
@@ -132,12 +136,17 @@ def test_every_route_answers_as_described(host, stranger, restic, monkeypatch):
     assert names(owner.post("/v1/stacks", parent="staging", name="mine", spec=spec)) == ["mine"]
     mine = "/v1/stacks/mine"
     assert "repo" not in owner.get(mine) and "repo" in admin.get("/v1/stacks")
+    with Listener(owner.where, owner.token) as events:
+        assert list(events.stacks) == ["mine"]
+        answered.update(route for route in GUARDED if route.template == "/v1/events")
     assert names(owner.post("/v1/sync", stack="mine", retry=True)) == ["mine"]
     for action in ("verify", "renew", "rotate"):
         assert owner.post(f"{mine}/{action}")["result"] == "ok"
     assert owner.post(f"{mine}/service", verb="restart", service="w")["result"] == "ok"
     assert owner.get(f"{mine}/logs", service="verify", last=1)["lines"][0]["text"] == "hello"
     assert owner.get(f"{mine}/transcript", limit=1)["entries"][0]["kind"] == "provision"
+    assert owner.get(f"{mine}/usage")["samples"][-1]["tasks"] > 0
+    assert {"kind": "secret", "value": "JWT (jwt)"} in owner.get(f"{mine}/grants")["grants"]
     assert owner.post(f"{mine}/forward", service="w") == {"port": 4000}
     command = owner.post(f"{mine}/commands", argv=["sh", "-c", "echo up; exec sleep 1000"])
     assert owner.get(f"{mine}/commands/output", wait="1m", **command)["output"] == "up\n"
@@ -184,6 +193,7 @@ def test_every_route_answers_as_described(host, stranger, restic, monkeypatch):
     wait_until(lambda: admin.send("POST", f"{turn}/try").status == 200, "the turn has a checkout")
     admin.post(f"{turn}/commits", count=1)
     assert admin.post(f"{run}/stop")["phase"] == admin.get(run)["phase"] == "stopped"
+    assert admin.get(f"{run}/diff") == {"patch": "", "truncated": False}
     assert admin.get("/v1/runs")["runs"][0]["actor"] == "key:admin"
 
     lasting = {f"stacks/{name}.yaml": {"services": {"w": idle()}, "children": {"state": True}}
@@ -207,6 +217,18 @@ def test_every_route_answers_as_described(host, stranger, restic, monkeypatch):
     assert new in admin.post("/v1/secrets/reencrypt", line=line)["line"]
     assert admin.get("/v1/secrets")["old_recipients"] == [old]
     assert admin.post("/v1/secrets/retire", force=False) == {"retired": [old]}
+    link = link_code(admin.post("/v1/sign-in/links", role="viewer", ttl="5m")["url"])
+    person = Client(stranger.where, stranger.post("/v1/sessions", link=link)["token"])
+    assert person.get("/v1/session")["role"] == admin.get("/v1/sessions")["sessions"][0]["role"]
+    host.declare("site", {"web": web()}, access="team")
+    assert person.post("/v1/passes", site="web--site.preview.test", path="/")["stack"] == "site"
+    share = admin.post("/v1/stacks/site/shares", ttl="1h", service="web")
+    assert admin.get("/v1/stacks/site/shares")["shares"][0]["id"] == share["id"]
+    admin.send("DELETE", "/v1/stacks/site/shares", 200, id=share["id"])
+    assert admin.get("/v1/stacks/site/transcript")["entries"][-1]["kind"] == "share"
+    person.delete("/v1/session")
+    admin.post("/v1/sign-in/links")
+    assert admin.send("DELETE", "/v1/sessions", 200, actor="link:key:admin").json()["revoked"] == 1
     admin.delete("/v1/keys/owner")
     assert [key["name"] for key in admin.get("/v1/keys")["keys"]] == ["admin"]
     assert answered == {route for route in GUARDED if "200" in route.operation["responses"]}
@@ -262,7 +284,7 @@ def test_malformed_and_oversized_requests_are_refused_in_words(host, stranger):
     admin.post("/v1/sweep", 400, dry_run="true")
     assert fetch(admin.where, "/v1/sweep?dry_run=true", "POST", None, headers).status == 400
     for route in routes():
-        if route.access != "signed" and route.template != "/mcp":
+        if route.access != "signed" and route.template not in ("/mcp", "/v1/front/check"):
             refusal = Client(host.socket).send(route.method, route.path("staging"), 400, tll="1h")
             assert "'tll'" in refusal.json()["error"]
             assert set(refusal.json()["hint"].split(": ")[1].split(", ")) == \

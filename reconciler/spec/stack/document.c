@@ -4,10 +4,12 @@
 #include "base/text.h"
 #include "spec/fields/forms.h"
 #include "spec/fields/name.h"
+#include "spec/stack/audience.h"
 #include "spec/stack/build.h"
 #include "spec/stack/children.h"
 #include "spec/stack/cross_checks.h"
 #include "spec/stack/data_policies.h"
+#include "spec/stack/domains.h"
 #include "spec/stack/egress.h"
 #include "spec/stack/env.h"
 #include "spec/stack/etc.h"
@@ -75,6 +77,7 @@ static void finish_stack(const struct field_context *context, const struct yaml_
 		report_at(context->report, yaml_node_key_position(node, "backup"),
 			  "a child cannot have 'backup'");
 	cross_check_services(context, node, stack);
+	domains_check(context, node, stack);
 	if (!context->partial) {
 		secrets_check_env(context->report, node, stack);
 		build_check_sources(context->report, node, stack);
@@ -153,6 +156,8 @@ static const struct field stack_fields[] = {
 	  "Secrets by name, each of kind generate, state, jwt, host or optional, or encrypted." },
 	{ "links", &type_links, AT(links), 0,
 	  "Services of other stacks that it may reach, each under a host name." },
+	{ "access", &type_audience, AT(access), 0,
+	  "Whom the front lets in. The default is public for a lasting stack, and otherwise team." },
 	{ "capacity", &type_capacity, AT(capacity), 0, "Caps on the whole stack." },
 	{ "egress", &type_egress, AT(egress), 0,
 	  "What it may reach through its proxy, as host:port. The default is nothing." },

@@ -10,6 +10,7 @@
 #include "spec/stack/children.h"
 #include "spec/stack/data_policies.h"
 #include "spec/stack/document.h"
+#include "spec/stack/domains.h"
 #include "spec/stack/env.h"
 #include "spec/stack/gateways.h"
 #include "spec/stack/links.h"
@@ -70,9 +71,11 @@ static struct stack *inheritable_part(const struct stack *parent)
 	text_set(&draft->parent, parent->name);
 	draft->ttl_s = 0;
 	draft->slices = 0;
+	draft->access = AUDIENCE_ABSENT;
 	strings_release(&draft->egress);
 	gateways_release(&draft->gateways);
 	links_clear(&draft->links);
+	domains_drop(draft);
 	pairs_release(&draft->github);
 	children_clear(&draft->children);
 	draft->checkpoints = (struct checkpoint_policy){ 0 };

@@ -186,7 +186,6 @@ interface Turn {
   commits: number;
   refusal: string | null;
   note?: string | null;
-  stack?: string;
 }
 
 interface Run {
@@ -206,6 +205,7 @@ interface Run {
   pull_request_url: string | null;
   checks?: { stack: string; commit: string; result: string; reason: string | null }[];
   turns: Turn[];
+  transcripts?: { stack: string; id: number }[];
 }
 
 /** Input or output of which the middle may be left out. */

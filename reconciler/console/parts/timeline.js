@@ -81,7 +81,7 @@ export function timeline(signal, filter, nothing) {
     const shown = before?.asked === asked ? before : undefined;
     /** @param {string | null} after @returns {Promise<TrailPage>} */
     const read = (after) =>
-      get("/v1/audit", { ...query, after, limit: PAGE, verify: true }, signal);
+      get("/v1/audit", { ...query, after, order: "newest", limit: PAGE, verify: true }, signal);
     let { entries, next } = await read(null);
     const joint = shown?.entries.findIndex(({ commit }) => commit === entries.at(-1)?.commit) ?? -1;
 

@@ -93,8 +93,12 @@ function chooser({ id, began, others }, changed) {
   );
 }
 
-/** @param {AbortSignal} signal @param {() => string} stack */
-export function transcript(signal, stack) {
+/**
+ * Without an id, the person chooses among the stacks that have had the name.
+ * @param {AbortSignal} signal
+ * @param {() => { stack: string, id: number | null }} which
+ */
+export function transcript(signal, which) {
   let pages = 1;
 
   /**
@@ -104,7 +108,11 @@ export function transcript(signal, stack) {
   async function read() {
     /** @param {number | null} after @returns {Promise<Transcript>} */
     const page = (after) =>
-      get(stackRoute(stack(), "/transcript"), { id: parameter("id"), after, limit: PAGE }, signal);
+      get(
+        stackRoute(which().stack, "/transcript"),
+        { id: which().id ?? parameter("id"), after, limit: PAGE },
+        signal,
+      );
     let all = await page(null).catch((error) =>
       error instanceof Refusal && error.status === 404 ? null : Promise.reject(error),
     );
@@ -149,7 +157,7 @@ export function transcript(signal, stack) {
                     h("span.signature.good", {}, icon("check"), "Matches the audit trail"),
                   value.dropped > 0 &&
                     h("span.muted", {}, `${counted(value.dropped, "older record")} deleted`),
-                  chooser(value, reading.reload),
+                  which().id === null && chooser(value, reading.reload),
                 ),
                 h("ol.timeline", {}, value.entries.map(item)),
                 value.next && h("footer", {}, button("Show later entries", showMore)),

@@ -160,35 +160,17 @@ function changesTab(signal, { id }) {
 }
 
 /** @type {Tab} */
-function transcriptTab(signal, first) {
-  const shown = transcript(signal, () => parameter("stack") || first.stack);
-  const changed = () => {
-    setParameters({ id: "" });
-    shown.reload();
-  };
+function transcriptTab(signal, { stack, transcripts = [] }) {
+  const [first] = transcripts;
+  const chosen = () => transcripts.find(({ id }) => String(id) === parameter("id")) ?? first;
+  const shown = transcript(signal, () => chosen() ?? { stack, id: null });
+  /** @type {[string, string][]} */
+  const stacks = transcripts.map((each) => [each === first ? "" : String(each.id), each.stack]);
 
-  return ({ turns, checks = [] }) => {
-    const others = [
-      ...new Set([...turns, ...checks].map(({ stack }) => stack ?? first.stack)),
-    ].filter((name) => name !== first.stack);
-
-    return [
-      h(
-        "div.toolbar",
-        {},
-        choiceField(
-          "stack",
-          "Stack",
-          [
-            ["", first.stack],
-            ...others.map((name) => /** @type {[string, string]} */ ([name, name])),
-          ],
-          changed,
-        ),
-      ),
-      shown.describe(),
-    ];
-  };
+  return () => [
+    stacks.length > 1 && h("div.toolbar", {}, choiceField("id", "Stack", stacks, shown.reload)),
+    shown.describe(),
+  ];
 }
 
 /** @type {Record<string, { title: string, start: Tab }>} */

@@ -32,7 +32,7 @@ const TABS = {
   },
   transcript: {
     title: "Transcript",
-    view: (signal, name) => transcript(signal, () => name).describe,
+    view: (signal, stack) => transcript(signal, () => ({ stack, id: null })).describe,
   },
 };
 

@@ -1,5 +1,6 @@
 """Signing in through a forge, whose word on a person's access decides their role."""
 import concurrent.futures
+import pathlib
 
 import pytest
 
@@ -58,6 +59,10 @@ def test_access_to_the_repository_decides_the_role_for_as_long_as_a_session_last
     used = people.grant(host, reader)
     spare = Client(host.socket, Client(host.socket).post("/v1/sessions", **used)["token"])
     assert "forge refuses" in refusal(host, **used)
+    secret_file = pathlib.Path(host.config["console"]["oauth"]["secret_file"])
+    secret_file.write_text("another")
+    assert "secret" in refusal(host, **people.grant(host, reader))
+    secret_file.write_text(people.secret)
 
     # Every account may read a public repository.
     people.make_public()
@@ -170,8 +175,10 @@ def test_a_forge_that_fails_ends_no_session_and_is_trusted_only_for_a_while(
     assert role_of(leaving) == 401
 
     original = host.config["console"]
-    host.configure(console=people.console(original["url"]))
-    host.restart()
+    other = people.console(original["url"])
+    host.configure(console={**other, "oauth": {**other["oauth"], "url": "https://forge.test/"}})
+    url = Client(host.restart().socket).get("/v1/sign-in")["authorize_url"]
+    assert url.startswith("https://forge.test/login/oauth/authorize?")
     host.configure(console=original)
     host.restart()
     assert "'console.oauth' has changed" in developer.get("/v1/session", 401)["error"]

@@ -158,7 +158,9 @@ def test_a_backup_of_the_host_brings_no_session_and_no_link_back(make_paddock, r
 
 def test_each_role_may_do_what_it_is_for_and_nothing_else(host):
     shop = {"children": {"state": True}, "services": {"w": idle()}}
-    host.repo.merge({"stacks/shop.yaml": shop})
+    workflow = {"stack": {"parent": "shop"}, "max_turns": 1,
+                "personas": [{"name": "qa", "command": "sleep infinity"}]}
+    host.repo.merge({"stacks/shop.yaml": shop, "workflows/w.yaml": workflow})
     host.repo.git("switch", "-q", "-c", "preview/try")
     host.repo.commit({"stacks/shop.yaml": {**shop, "services": {"w": idle(env={"NEW": "1"})}}})
     host.repo.git("push", "-q", "origin", "preview/try")
@@ -176,7 +178,8 @@ def test_each_role_may_do_what_it_is_for_and_nothing_else(host):
             if route.access in ("open", "signed"):
                 continue
             if not route.people:
-                assert "no role of a person" in client.send(route.method, route.path(name), 403).text
+                refusal = client.send(route.method, route.path(name), 403).text
+                assert "no role of a person" in refusal, route
             elif ROLES.index(role) < ROLES.index(route.people):
                 refusal = client.send(route.method, route.path(name), 403).text
                 assert f"needs the role {route.people}" in refusal, route
@@ -191,7 +194,6 @@ def test_each_role_may_do_what_it_is_for_and_nothing_else(host):
     viewer.get("/v1/stacks/shop/logs")
     viewer.get("/v1/stacks/shop/checkpoints")
     assert viewer.get("/v1/audit", action="signin")["entries"] and viewer.get("/v1/audit/verify")
-    assert viewer.get("/v1/runs") == {"runs": []}
 
     assert developer.post(f"{preview}/service", verb="restart", service="w")["result"] == "ok"
     assert developer.post(f"{preview}/checkpoints", name="first")["result"] == "ok"
@@ -199,12 +201,25 @@ def test_each_role_may_do_what_it_is_for_and_nothing_else(host):
     assert admin.post("/v1/stacks/shop/pause")["result"] == "ok"
     assert admin.get("/v1/stacks/shop/transcript")["entries"]
     assert viewer.get("/v1/audit", action="pause")["entries"][0]["actor"] == "link:unix:root"
+    admin.post("/v1/stacks/shop/resume")
+
+    root = Client(host.socket)
+    root.post("/v1/stacks", parent="shop", name="requested")
+    developer.post("/v1/stacks/requested/restart", 403)
+    developer.get("/v1/stacks/requested/transcript", 403)
+    assert admin.delete("/v1/stacks/requested")["erased"] == ["requested"]
+    run = root.post("/v1/runs", workflow="w", task="Look")
+    assert viewer.get(f"/v1/runs/{run['id']}")["task"] == "Look"
+    wait_until(lambda: developer.send("GET", f"/v1/stacks/{run['stack']}/transcript").status == 200,
+               "the run's stack has a transcript")
+    developer.post(f"/v1/stacks/{run['stack']}/restart", 403)
+    assert admin.post(f"/v1/runs/{run['id']}/stop")["phase"] == "stopped"
+    host.wait_for_phase(run["stack"], None)
 
     # A person's plan is for what has been fetched.
-    admin.post("/v1/stacks/shop/resume")
     host.repo.git("push", "-q", "origin", ":preview/try")
     admin.post("/v1/sync")
-    assert viewer.post("/v1/plan") == Client(host.socket).post("/v1/plan")
+    assert viewer.post("/v1/plan") == root.post("/v1/plan")
     admin.post("/v1/plan", 403, revision="main")
     assert host.phase(name) is None
     assert developer.get(f"{preview}/transcript")["ended"]

@@ -7,8 +7,8 @@
  *	assignees	the owner, the collaborators who may write, and the members of teams;
  *	teams		what each of an organization's teams may do here, but not who is in it.
  *
- * So an assignee has at least the access of the team that has least, and with no team may write.
- * Where that leaves a doubt, they get more only if Gitea lets Paddock's user see that they have it.
+ * Without teams, every assignee may write. With teams, an assignee has at least the access of the
+ * team that has least, and gets more only if Gitea lets Paddock's user see that they have it.
  */
 #include "forge/gitea/members.h"
 

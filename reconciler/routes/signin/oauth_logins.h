@@ -3,8 +3,7 @@
  * repository. Anyone can send a code, so this has a queue to the forge of its own, and bounds.
  *
  * It takes two requests. The first trades the code for the person's token, asks whose that is, and
- * forgets it; that process gets no credential of Paddock's. The second asks for the person's access
- * with Paddock's own token.
+ * forgets it. The second asks for the person's access with Paddock's own token.
  */
 #pragma once
 

@@ -8,20 +8,6 @@
 /* Room for a directory of some 100,000 entries. A larger tree is made to exhaust memory. */
 #define TREE_SIZE_MAX KILOBYTES(8192)
 
-/*
- * Takes the place of the function of mbed TLS with which libgit2, as it starts, parses every
- * certificate authority of the machine. That is most of the time that starting takes, and it is of
- * no use, since only the git program contacts a remote. libgit2 therefore trusts no server.
- */
-int mbedtls_x509_crt_parse_file(void *chain, const char *path);
-
-int mbedtls_x509_crt_parse_file(void *chain, const char *path)
-{
-	(void)chain;
-	(void)path;
-	return 0;
-}
-
 static bool configure(void)
 {
 	static const int levels[] = { GIT_CONFIG_LEVEL_SYSTEM, GIT_CONFIG_LEVEL_XDG,

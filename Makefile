@@ -114,13 +114,12 @@ STORY_JOBS ?= $(shell echo $$(($(JOBS) < 4 ? 3 * $(JOBS) : 12)))
 # A second make, which starts only once the packages are there.
 THEN = --no-print-directory --silent --jobs=$(JOBS)
 
-DEBUG_INFO ?= -g
-CFLAGS ?= -O2 $(DEBUG_INFO) -D_FORTIFY_SOURCE=2 -fstack-protector-strong -fstack-clash-protection
+CFLAGS ?= -O2 -g -D_FORTIFY_SOURCE=2 -fstack-protector-strong -fstack-clash-protection
 LDFLAGS ?= -Wl,-z,relro,-z,now
 WARNINGS := -Wall -Wextra -Wshadow -Wformat=2 -Wno-format-nonliteral -Wstrict-prototypes \
 	-Wmissing-prototypes -Wvla -Wno-missing-field-initializers
 LANGUAGE := -std=gnu11 -D_GNU_SOURCE -DPADDOCK_VERSION='"$(VERSION)"' -iquote reconciler
-COMPILE = $(CC) $(LANGUAGE) $(WARNINGS) $(CPPFLAGS) $(CFLAGS) -MMD -MP
+COMPILE = $(CC) $(LANGUAGE) $(WARNINGS) $(CPPFLAGS) $(CFLAGS) $(EXTRA_CFLAGS) -MMD -MP
 LIBS = -Wl,--as-needed $(shell pkg-config --libs $(LIBRARIES))
 # libarchive is linked statically: a helper can load nothing, and loading it would slow the start of
 # every command. Its tar writer brings in the other formats, which need more libraries, and
@@ -156,8 +155,8 @@ SHELL_SCRIPTS = $(shell grep -rlE '^.!/bin/(ba)?sh' .ci examples tests reconcile
 TYPED_PYTHON = $(shell find examples tests/lint -name '*.py' ! -name 'test_*')
 LINTS := $(addprefix lint-,format includes shell python javascript warnings tidy)
 
-.PHONY: all clean toolchain deps forges mcp-client codex web-tools released root demo bench test quick unit simulation \
-	test-programs stories quick-stories sanitized-stories soak format lint $(LINTS)
+.PHONY: all clean toolchain deps forges mcp-client codex web-tools released root demo bench test \
+	quick unit simulation stories quick-stories sanitized-stories soak format lint $(LINTS)
 .SECONDARY:
 .SECONDEXPANSION:
 
@@ -174,12 +173,9 @@ toolchain:
 		echo "error: the build needs these packages:$$missing"; \
 		echo "hint: on Debian, 'sudo make deps' installs them"; exit 1; } >&2
 
-# The warnings are shown, and kept so that lint-warnings need not compile the file again.
-$(BUILD)/plain/%.o $(BUILD)/plain/%.warnings: %.c | toolchain
+$(BUILD)/plain/%.o: %.c | toolchain
 	@mkdir -p $(@D)
-	$(COMPILE) -c $< -o $(basename $@).o 2>$(basename $@).warnings \
-		|| { cat $(basename $@).warnings >&2; exit 1; }
-	@cat $(basename $@).warnings >&2
+	$(COMPILE) -c $< -o $@
 
 $(BUILD)/sanitized/%.o: %.c | toolchain
 	@mkdir -p $(@D)
@@ -191,7 +187,7 @@ $(foreach kind,plain sanitized,$(call objects,$(kind),reconciler/cli/pre_commit.
 # So it does the console's files. Their folders stand for a file that was added or removed.
 CONSOLE_FILES := $(sort $(shell find reconciler/console -type f ! -name '*.d.ts'))
 comma := ,
-$(addprefix %/api/console_files.,o warnings tidy): private LANGUAGE += \
+$(addprefix %/api/console_files.,o checked tidy): private LANGUAGE += \
 	-DCONSOLE_FILES='"$(subst $() ,$(comma),$(CONSOLE_FILES:reconciler/console/%=%))"'
 $(foreach kind,plain sanitized,$(call objects,$(kind),reconciler/api/console_files.c)): \
 	$(CONSOLE_FILES) $(dir $(CONSOLE_FILES))
@@ -240,8 +236,6 @@ $(BUILD)/simulation: $(call objects,plain,$(wildcard tests/simulation/*.c)) $(BU
 
 simulation: $(BUILD)/simulation
 	@$<
-
-test-programs: all $(UNIT_TESTS) $(BUILD)/simulation
 
 # The same programs under the sanitizers. The helpers stay plain, because they are static.
 SANITIZED_PROGRAMS := $(PROGRAMS:%=$(BUILD)/sanitized/libexec/paddock-%)
@@ -337,16 +331,18 @@ lint:
 	@$(MAKE) $(THEN) --keep-going --output-sync $(LINTS)
 	@echo "lint: no findings"
 
-# The object stands for the headers that the file includes.
-$(BUILD)/strict/%.tidy: %.c $(BUILD)/plain/%.o .clang-tidy
+# This makes no code, and so lacks the optimiser's warnings. .ci/run builds with -Werror for those.
+$(BUILD)/strict/%.checked: %.c | toolchain
 	@mkdir -p $(@D)
+	$(COMPILE) -Werror -fsyntax-only -MT $@ -MF $@.d $<
+	@touch $@
+
+# The checked file stands for the headers that the source includes.
+$(BUILD)/strict/%.tidy: %.c $(BUILD)/strict/%.checked .clang-tidy
 	clang-tidy --quiet $< -- $(LANGUAGE) $(CPPFLAGS) >$@.log 2>&1 || { cat $@.log; exit 1; }
 	@mv $@.log $@
 
-LINTED_OBJECTS = $(call objects,plain,$(filter %.c,$(C_FILES)))
-
-lint-warnings: $(LINTED_OBJECTS) $(LINTED_OBJECTS:.o=.warnings)
-	@! find $(filter %.warnings,$^) -size +0 -exec cat {} + | grep . >&2
+lint-warnings: $(patsubst %.c,$(BUILD)/strict/%.checked,$(filter %.c,$(C_FILES)))
 
 lint-tidy: $(patsubst %.c,$(BUILD)/strict/%.tidy,$(wildcard reconciler/*/*.c reconciler/*/*/*.c))
 

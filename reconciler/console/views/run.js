@@ -4,7 +4,7 @@ import { h } from "../base/dom.js";
 import { counted } from "../base/format.js";
 import { onChange } from "../base/live.js";
 import { load } from "../base/loading.js";
-import { parameter, runPage, setParameters, stackPage } from "../base/location.js";
+import { parameter, runPage, stackPage } from "../base/location.js";
 import { setTitle } from "../base/page.js";
 import { isAdmin, session } from "../base/session.js";
 import { perform } from "../parts/activity.js";

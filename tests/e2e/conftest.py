@@ -19,8 +19,8 @@ from harness.restic import Restic  # noqa: E402
 from harness.scratch import directory, spread_subdirectories  # noqa: E402
 from harness.web_servers import Caddy, Nginx  # noqa: E402
 
-LONG_STORIES = ("test_crashes.py", "test_django.py", "test_soak.py", "test_spec_keys.py",
-                "test_workflows.py")
+LONG_STORIES = ("test_console.py", "test_console_story.py", "test_crashes.py", "test_django.py",
+                "test_soak.py", "test_spec_keys.py", "test_workflows.py")
 
 
 def pytest_configure():

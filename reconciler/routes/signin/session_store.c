@@ -19,6 +19,7 @@ static const struct codec_field session_fields[] = {
 	{ "created", &codec_moment, SESSION(created), CODEC_REQUIRED },
 	{ "expires", &codec_moment, SESSION(expires), CODEC_REQUIRED },
 	{ "ended", &codec_text, SESSION(ended), CODEC_OMIT_EMPTY },
+	{ "delegation", &codec_bool, SESSION(is_delegation), CODEC_OMIT_EMPTY },
 	{ "key_id", &codec_hex, SESSION(key_id), CODEC_OMIT_EMPTY },
 	{ "login", &codec_text, SESSION(login), CODEC_OMIT_EMPTY },
 	{ "user_id", &codec_int64, SESSION(user_id), CODEC_ZERO_AS_NULL | CODEC_OMIT_EMPTY },
@@ -183,7 +184,7 @@ static void end_excess(struct session_store *store, const char *actor)
 		struct session *session = &store->sessions.items[i];
 
 		if (session_is_live(session) && text_equal(session->actor, actor) &&
-		    ++newer > SESSIONS_EACH)
+		    !session->is_delegation && ++newer > SESSIONS_EACH)
 			session->ended = text_format("%s has %d newer ones", actor, SESSIONS_EACH);
 	}
 }

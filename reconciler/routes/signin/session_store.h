@@ -15,6 +15,8 @@ struct session {
 	int64_t created, expires;
 	char *ended; /* why it has ended before its time; or NULL */
 
+	bool is_delegation; /* see routes/signin/delegation.h */
+
 	char *key_id; /* of the API key that made its link; or NULL */
 
 	/* These are zero for the session of a link. */

@@ -7,6 +7,7 @@
 #include "base/log.h"
 #include "base/text.h"
 #include "model/layout.h"
+#include "routes/signin/delegation.h"
 #include "routes/signin/oauth_logins.h"
 #include "routes/signin/rechecks.h"
 #include "spec/host/console_check.h"
@@ -106,7 +107,7 @@ enum person_role sign_ins_role(const struct sign_ins *sign_ins, const char *sess
 {
 	const struct session *session = session_store_by_id(&sign_ins->store, session_id);
 
-	return session ? role_of(sign_ins, session) : PERSON_NONE;
+	return is_open(sign_ins, session) ? role_of(sign_ins, session) : PERSON_NONE;
 }
 
 const char *sign_ins_key_id(const struct sign_ins *sign_ins, const char *session_id)
@@ -114,6 +115,16 @@ const char *sign_ins_key_id(const struct sign_ins *sign_ins, const char *session
 	const struct session *session = session_store_by_id(&sign_ins->store, session_id);
 
 	return session ? session->key_id : NULL;
+}
+
+int sign_ins_delegate(struct sign_ins *sign_ins, const char *session_id, int64_t until, char **id,
+		      struct error *err)
+{
+	const struct session *session = session_store_by_id(&sign_ins->store, session_id);
+
+	if (require_open(sign_ins, session, err) < 0)
+		return -1;
+	return delegation_obtain(&sign_ins->store, session, until, id, err);
 }
 
 void sign_ins_recheck(struct sign_ins *sign_ins)
@@ -144,7 +155,7 @@ json_t *sign_ins_list(const struct sign_ins *sign_ins)
 	json_t *list = json_array();
 
 	list_each (session, &sign_ins->store.sessions) {
-		if (!is_open(sign_ins, session))
+		if (!is_open(sign_ins, session) || session->is_delegation)
 			continue;
 
 		json_t *json = describe(sign_ins, session);

@@ -34,10 +34,13 @@ int sign_ins_confirm(struct sign_ins *sign_ins, const char *session_id, struct e
  * sign_ins_confirm() to wait for that. It answers with an empty result, and mostly at once.
  */
 void sign_ins_await(struct sign_ins *sign_ins, const char *session_id, struct reply reply);
-/* The session's role now, by the forge's last word and the host's file. */
+/* The session's role now, by the forge's last word and the host's file; none once it ends. */
 enum person_role sign_ins_role(const struct sign_ins *sign_ins, const char *session_id);
 /* The id of the API key that the session ends with, or NULL. */
 const char *sign_ins_key_id(const struct sign_ins *sign_ins, const char *session_id);
+/* As delegation_obtain(). The functions above take the id that it gives like a session's. */
+int sign_ins_delegate(struct sign_ins *sign_ins, const char *session_id, int64_t until, char **id,
+		      struct error *err);
 /* Has the forge asked soon about everyone who is signed in. */
 void sign_ins_recheck(struct sign_ins *sign_ins);
 

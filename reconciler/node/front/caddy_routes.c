@@ -155,16 +155,23 @@ static json_t *refuse_if_changed(void)
 			   caddy_page(503, "This site has just changed. Try again."));
 }
 
+/* A share link may be opened after its host name has passed to a public stack. */
+static json_t *refuse_entry(void)
+{
+	return caddy_route(has_path(ENTER_PATH, NULL),
+			   caddy_page(404, "This link no longer works."));
+}
+
 static json_t *serve_site(void)
 {
 	json_t *checks = caddy_list(caddy_route(NULL, check()), refuse_if_changed(),
 				    caddy_route(has_path("/.paddock", "/.paddock/*"),
 						caddy_page(404, "There is no such page.")));
 
-	return caddy_subroute(caddy_list(caddy_route(caddy_not(equals(GATE, SITE_GATE_OPEN)),
-						     caddy_subroute(checks)),
-					 caddy_route(NULL, caddy_remove_credentials()),
-					 caddy_route(NULL, proxy_to(STACK_SOCKET))));
+	return caddy_subroute(caddy_list(
+		caddy_route(caddy_not(equals(GATE, SITE_GATE_OPEN)), caddy_subroute(checks)),
+		refuse_entry(), caddy_route(NULL, caddy_remove_credentials()),
+		caddy_route(NULL, proxy_to(STACK_SOCKET))));
 }
 
 json_t *caddy_https_routes(const struct config *config)

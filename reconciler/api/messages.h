@@ -15,7 +15,7 @@
  * carries that socket's bytes (api/stream.h) until either side ends, or the ANSWER aborts it.
  *
  * If ADMIT says that a call is relayed, its BODY is empty. STREAM then brings a socket to the
- *process that reads the real body and gives the response (api/relay.h).
+ * process that reads the real body and gives the response (api/relay.h).
  *
  * For the front's check, BODY and ANSWER are not the request's and the response's own, but a visit
  * and a verdict (api/front/protocol.h).

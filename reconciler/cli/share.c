@@ -83,7 +83,8 @@ CLI_COMMAND(share) = {
 	.summary = "print a link that lets an outsider into a private stack for a while",
 	.description =
 		"Whoever has the link can open the stack's sites, with no sign-in, until its time is\n"
-		"up, it is revoked, or the stack ends. It is printed once; only its hash is kept.",
+		"up, it is revoked, the stack ends, or its maker loses the right to make it. It is\n"
+		"printed once; only its hash is kept.",
 	.example = "paddock share pr-7-shop --ttl 2h",
 	.options =
 		(const struct cli_option[]){

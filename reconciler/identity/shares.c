@@ -28,6 +28,7 @@ void share_free(struct share *share)
 	free(share->incarnation);
 	free(share->actor);
 	free(share->key_id);
+	free(share->delegation);
 	free(share);
 }
 
@@ -46,6 +47,7 @@ static json_t *share_to_stored(const struct share *share)
 	json_object_set_new(json, "stack", json_text(share->stack));
 	json_object_set_new(json, "incarnation", json_text(share->incarnation));
 	json_object_set_new(json, "key_id", json_text(share->key_id));
+	json_object_set_new(json, "delegation", json_text(share->delegation));
 	return json;
 }
 
@@ -59,6 +61,7 @@ static int load_share(struct shares *shares, const json_t *json, struct error *e
 				 .incarnation = text_copy(json_get_text(json, "incarnation")),
 				 .actor = text_copy(json_get_text(json, "actor")),
 				 .key_id = text_copy(json_get_text(json, "key_id")),
+				 .delegation = text_copy(json_get_text(json, "delegation")),
 				 .created = json_get_moment(json, "created"),
 				 .expires = json_get_moment(json, "expires") };
 	if (!text_is_hex(share->id) || !text_is_hex(share->hash) || !share->stack ||

@@ -12,8 +12,9 @@ struct share {
 	char *id; /* public */
 	char *hash;
 	char *stack, *incarnation;
-	char *actor;  /* who made it */
-	char *key_id; /* the API key that it ends with, or NULL */
+	char *actor;	  /* who made it */
+	char *key_id;	  /* the API key that it ends with, or NULL */
+	char *delegation; /* the id of the one that a person's share ends with, or NULL */
 	int64_t created, expires;
 };
 

@@ -3,8 +3,10 @@ import html
 import re
 
 from harness import wait_until, web
+from harness.api import Client
+from harness.browser import NARROW, WIDE
 from harness.people import link_session
-from harness.visitors import Browser
+from harness.visitors import Browser, name_of
 
 SHOP = "stacks/shop.yaml"
 
@@ -119,3 +121,30 @@ def test_a_preview_says_that_it_starts_waits_has_failed_and_has_expired(make_pad
                     verify={"greets": "false"})
     assert "Open it anyway" in Browser(front).open(site_of(paddock, "next")).text
     assert front.fetch(site_of(paddock, "next")).text == "unverified"
+
+
+def test_chromium_shows_a_failed_preview_lets_a_person_past_and_shows_its_removal(
+        make_paddock, front, make_browser):
+    paddock = make_paddock(**front.host_file()).start()
+    paddock.declare("shop", {"web": web("unverified")}, status=1, ttl="1h",
+                    verify={"greets": "false"})
+    browser, shop = make_browser(front.root_certificate(paddock)), site_of(paddock, "shop")
+    person = Client(paddock.socket, link_session(paddock, "viewer"))
+
+    browser.visit(person.post("/v1/passes", site=name_of(shop))["url"])
+    browser.wait_for("greets", "pre")
+    for size, scheme in ((NARROW, "dark"), (WIDE, "light")):
+        browser.resize(size)
+        browser.prefer(scheme)
+        assert browser.faults() == []
+    browser.click("Open it anyway")
+    browser.wait_for("unverified")
+    assert browser.run("return document.cookie + document.referrer") == ""
+
+    paddock.failpoints.pause_at("destroy.units-stopped")
+    paddock.repo.merge({SHOP: None})
+    paddock.failpoints.wait_for("destroy.units-stopped")
+    browser.visit(shop)
+    browser.wait_for("is being removed", "h1")
+    assert browser.run("return performance.getEntries()[0].responseStatus") == 410
+    paddock.failpoints.resume("destroy.units-stopped")

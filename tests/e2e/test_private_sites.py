@@ -1,12 +1,13 @@
 """Who gets into a private site, through the real Caddy, and what the stack learns of them."""
 import contextlib
 import http.client
+import os
 import signal
 import urllib.parse
 
 import pytest
 
-from harness import previewed, wait_until, web
+from harness import previewed, processes, wait_until, web
 from harness.api import Client
 from harness.people import GiteaPeople, link_session
 from harness.visitors import NAVIGATION, Browser, echo, name_of
@@ -48,12 +49,12 @@ def test_a_person_gets_a_pass_that_opens_one_stack_and_that_the_stack_never_sees
 
     assert browser.sign_in(host, session, shop + "/a%20b?x=1").json()["path"] == "/a%20b?x=1"
     assert browser.send(api).text == "the api"
-    own = {"Cookie": f'a=1; broken; {browser.cookie_header(shop)}; big={"x" * 30_000}',
+    own = {"Cookie": f'a=1 {PASS}=no; broken; {browser.cookie_header(shop)}; big={"x" * 30_000}',
            "Authorization": "Bearer the-applications-own", "Referer": f"{shop}/{'y' * 4000}"}
     echoed = browser.send(f"{shop}/?code=1&site={'z' * 4000}", own).json()["headers"]
     assert echoed["Authorization"] == own["Authorization"] and "a=1" in echoed["Cookie"]
     pass_ = browser.cookies[name_of(shop)][PASS]
-    for secret in ("paddock-pass", pass_, session, "/.paddock"):
+    for secret in ("paddock-pass=s", pass_, session, "/.paddock"):
         assert secret not in seen_by_shop(host)
 
     for elsewhere in (api, blog):
@@ -153,6 +154,11 @@ def test_another_previews_page_cannot_use_a_pass_but_a_key_can_use_its_token(hos
     assert revoked.status == 401 and "revoked" in revoked.text
 
 
+def api_of_front(host):
+    return next(pid for pid, words in processes.children(host.daemon.pid).items()
+                if words == ["paddock-api", "socket"])
+
+
 def test_hundreds_of_checks_at_once_are_all_answered_and_store_nothing(host, front):
     shop, browser = host.url("shop", "web"), Browser(front)
     browser.sign_in(host, link_session(host), shop)
@@ -175,6 +181,18 @@ def test_hundreds_of_checks_at_once_are_all_answered_and_store_nothing(host, fro
             for connection in connections:
                 with connection.getresponse() as response:
                     assert (response.status, response.read()) == (303, b"")
+
+        # Requests for the console come from Caddy too. Those that stall must not keep its
+        # connections to the API, of which the checks need some.
+        for connection in connections:
+            connection.sock.sendall(b"GET /console/main.js HTTP/1.1\r\nContent-Length: 1\r\n"
+                                    b"Expect: 100-continue\r\nHost: console.paddock.test\r\n\r\n")
+        for connection in connections:
+            assert connection.sock.recv(100).startswith(b"HTTP/1.1 100")
+        assert front.fetch(front.console_url + "/console/main.js").status == 200
+        descriptors = f"/proc/{api_of_front(host)}/fd"
+        wait_until(lambda: len(os.listdir(descriptors)) < 100, "the API has closed most of them")
+        assert browser.send(shop).status == 200
 
     host.sync()
     assert host.actions() == trail
@@ -204,4 +222,4 @@ def test_access_to_the_repository_decides_who_opens_and_who_shares_a_preview(
 
     people.remove(login)
     wait_until(lambda: browser.send(preview).status == 401, "the pass has ended")
-    assert guest.send(preview).text == "new"
+    assert guest.send(preview).status == 401

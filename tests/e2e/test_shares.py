@@ -1,12 +1,14 @@
 """Share links: who may make one, what it opens, and every way in which it ends."""
 import json
+import shutil
 
 import pytest
 
-from harness import idle, wait_until, web
+from harness import idle, previewed, wait_until, web
 from harness.api import Client
-from harness.people import link_session
-from harness.visitors import Browser, name_of
+from harness.people import GitHubPeople, link_session
+from harness.stack_files import shut_down
+from harness.visitors import Browser, echo, name_of
 
 SHOP = {"access": "team", "children": {"max": 1},
         "services": {"web": web("the shop"), "api": web("the api", 8001)}}
@@ -92,6 +94,88 @@ def test_a_share_ends_with_its_time_its_key_and_its_stack(host, front):
     host.apply({"stacks/shop.yaml": SHOP})
     assert host.stack("shop")["incarnation"] == incarnation
     assert guest.send(shop).status == Browser(front).open(link).status == 401
+
+
+def test_a_persons_share_outlasts_their_session_but_not_their_right_to_make_it(
+        make_paddock, front, github, scratch):
+    people = GitHubPeople(github, scratch)
+    logins = [people.add(name, "write") for name in ("kept", "removed", "demoted", "revoked")]
+    console = people.console(front.console_url, [people.add("lead", "write")])
+    host = make_paddock(**github.host_file(), **{**front.host_file(), "console": console},
+                        interval="1h").start()
+    host.apply({"stacks/shop.yaml": previewed("old", access="team")})
+    github.open("change", {"stacks/shop.yaml": previewed("new", access="team")})
+    host.sync()
+    preview, shop = host.url("pr-1-shop", "api"), host.url("shop", "api")
+
+    def share(person, *stacks):
+        links = [person.post(f"/v1/stacks/{stack}/shares")["url"] for stack in stacks]
+        person.delete("/v1/session")
+        return links
+
+    links = {login: share(people.sign_in(host, login), "pr-1-shop")[0] for login in logins}
+    guests = {login: guest_of(front, link) for login, link in links.items()}
+    leads = share(people.sign_in(host, "lead"), "pr-1-shop", "shop")
+    linked = guest_of(front, *share(Client(host.socket, link_session(host)), "shop"))
+    assert host.json("console", "--list") == {"sessions": []}
+
+    host.run("console", "--revoke", "revoked")
+    host.run("console", "--revoke", "link:unix:root")
+    assert guests["revoked"].send(preview).status == linked.send(shop).status == 401
+    people.permit("demoted", "read")
+    host.sync()
+    wait_until(lambda: guests["demoted"].send(preview).status == 401, "the demotion is seen")
+
+    # A reconciler that cannot ask the forge neither trusts a share nor ends it.
+    host.stop()
+    people.remove("removed")
+    people.permit("demoted", "write")
+    host.configure(console={**console, "admins": []})
+    github.faults.fail("repos/get", 500)
+    host.start()
+    for page in (guests["kept"].open(preview), Browser(front).open(links["kept"])):
+        assert page.status == 503 and "cannot be checked" in page.text
+        assert "Refresh" in page.headers and "Set-Cookie" not in page.headers
+    github.faults.clear()
+
+    host.restart()
+    assert [Browser(front).open(link).status for link in (*links.values(), *leads)] == [
+        200, 401, 401, 401, 200, 401]
+    assert [guest.send(preview).status for guest in guests.values()] == [200, 401, 401, 401]
+    assert {each["actor"] for each in host.json("share", "pr-1-shop", "--list")["shares"]} == {
+        "user:kept", "user:lead"}
+
+
+def test_a_link_at_a_domain_reaches_no_later_owner_and_ends_with_a_restore_of_the_host(
+        make_paddock, front, restic):
+    def shop(**keys):
+        return {"access": "team", "services": {"web": web("the shop", **keys),
+                                               "api": web("the api", 8001)}}
+
+    host = make_paddock(**front.host_file(), backup=restic.config).start()
+    host.apply({"stacks/shop.yaml": shop(domains=["shop.test", "www.shop.test"])})
+    domain, usual = front.origin("shop.test"), front.url("shop", "web")
+    link = host.run("share", "shop").stdout.strip()
+    assert link.startswith(domain + "/")
+    guest, other = guest_of(front, link), guest_of(front, link.replace(domain, usual))
+    assert set(other.cookies) == {name_of(usual), name_of(front.url("shop", "api"))}
+    assert set(guest.cookies) == {*other.cookies, "shop.test", "www.shop.test"}
+    assert [guest.send(front.origin(name)).status for name in guest.cookies] == [200] * 4
+
+    host.apply({"stacks/shop.yaml": shop(),
+                "stacks/open.yaml": {"services": {"web": echo(domains=["shop.test"])}}})
+    assert "paddock" not in guest.open(domain).text
+    assert guest.open(link).status == 404
+
+    host.run("backup", "run", "--host")
+    assert guest.send(usual).status == 200
+    shut_down(host)
+    shutil.rmtree(host.data)
+    host.run("backup", "restore", "--host", "--config", host.config_file)
+    host.start().sync(status=1)
+    front.root_certificate(host)
+    assert host.json("share", "shop", "--list") == {"shares": []}
+    assert guest.send(usual).status == guest.open(link.replace(domain, usual)).status == 401
 
 
 def test_who_may_share_and_what_cannot_be_shared(host):

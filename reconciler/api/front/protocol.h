@@ -13,9 +13,9 @@
  *	pass		the cookie that opens the site
  *	dismissed	the cookie that names the failure which the visitor has seen
  *	authorization	"Bearer " and a token
- *	from		the origin of the page that has caused the request, unless it is the site's
- *own navigation	true for a GET that loads a browser's whole window preflight	true for a
- *CORS preflight
+ *	from		the origin of the page that has caused the request, if it is another
+ *	navigation	true for a GET that loads a browser's whole window
+ *	preflight	true for a CORS preflight
  *
  * A verdict has `verdict`, which is one of verdict_names, and the members given below.
  */
@@ -54,7 +54,7 @@ enum verdict {
 	VERDICT_DISMISSED, /* {url, dismissed}; the url is the site's */
 	VERDICT_PREFLIGHT, /* the page may send its request, which is then checked like any other */
 
-	/* The visitor is not let in. Each has {sign_in}, the console's URL, if there is one. */
+	/* The visitor is not let in. {sign_in} is the console's URL, if there is one. */
 	VERDICT_STRANGER,
 	VERDICT_BAD_TOKEN, /* {reason} */
 	VERDICT_WRONG_KEY,
@@ -62,7 +62,7 @@ enum verdict {
 	VERDICT_SHARE_ENDED,
 	VERDICT_CODE_SPENT,
 	VERDICT_NO_COOKIES,
-	VERDICT_UNDECIDED,
+	VERDICT_UNDECIDED, /* {awaits}, the id of the session that the forge must confirm */
 	VERDICT_NOT_FOUND,
 
 	/* The visitor is let in, but the stack does not serve. */
@@ -71,8 +71,7 @@ enum verdict {
 	VERDICT_WAITING,
 	VERDICT_EXPIRED,
 	VERDICT_REMOVED,
-	VERDICT_FAILED, /* {reason, details, serves}; `details` is the stack's page in the console
-			 */
+	VERDICT_FAILED, /* {reason, details, serves}; `details` is its page in the console */
 };
 
 enum { STEP_COUNT = STEP_UNKNOWN + 1, VERDICT_COUNT = VERDICT_FAILED + 1 };

@@ -34,7 +34,7 @@ static const struct wording {
 	[VERDICT_FOREIGN_PAGE] = { MHD_HTTP_FORBIDDEN, "This request came from another site's page",
 				   "Only its own pages may send requests to a private site." },
 	[VERDICT_SHARE_ENDED] = { MHD_HTTP_UNAUTHORIZED, "This share link no longer works",
-				  "Its time is up, or it was revoked, or its stack has ended. "
+				  "It has expired or been revoked, or what it led to is gone. "
 				  "Ask whoever sent it for a new one.",
 				  .offers_sign_in = true },
 	[VERDICT_CODE_SPENT] = { MHD_HTTP_UNAUTHORIZED, "This address no longer works",

@@ -79,15 +79,15 @@ bool visit_is_navigation(struct MHD_Connection *http)
 }
 
 /* In a list of NAME=VALUE, the first value of that name, for the caller to free; or NULL. */
-static char *find_value(const char *list, const char *separators, const char *name)
+static char *find_value(const char *list, const char *separator, const char *name)
 {
 	while (*list) {
-		const char *rest = text_after(list, name);
+		const char *rest = text_after(list + strspn(list, " "), name);
 
 		if (rest && *rest == '=')
-			return text_slice(rest + 1, strcspn(rest + 1, separators));
-		list += strcspn(list, separators);
-		list += strspn(list, separators);
+			return text_slice(rest + 1, strcspn(rest + 1, separator));
+		list += strcspn(list, separator);
+		list += strspn(list, separator);
 	}
 	return NULL;
 }
@@ -97,7 +97,7 @@ static char *find_cookie(struct MHD_Connection *http, const char *name)
 {
 	const char *cookies = visit_header(http, MHD_HTTP_HEADER_COOKIE);
 
-	return cookies ? find_value(cookies, "; ", name) : NULL;
+	return cookies ? find_value(cookies, ";", name) : NULL;
 }
 
 static char *find_authorization(struct MHD_Connection *http)

@@ -11,11 +11,13 @@ struct admission {
 	enum verdict verdict; /* VERDICT_SERVE if the visitor is let in */
 	bool is_person;
 	char *reason; /* for VERDICT_BAD_TOKEN */
+	char *awaits; /* for VERDICT_UNDECIDED, the id of a session */
 };
 
 static void admission_release(struct admission *admission)
 {
 	free(admission->reason);
+	free(admission->awaits);
 }
 
 static bool is_origin_of_stack(const struct front *front, const char *origin, const char *stack)
@@ -53,7 +55,9 @@ static struct admission admit_by_pass(const struct passes *passes, const struct 
 	if (passes_confirm(passes, &grounds, &err) == 0)
 		return (struct admission){ VERDICT_SERVE, grounds.kind == GROUNDS_SESSION };
 	if (err.kind != FAULT_DENIED)
-		return (struct admission){ VERDICT_UNDECIDED };
+		return (struct admission){
+			VERDICT_UNDECIDED, .awaits = text_copy(passes_session_of(passes, &grounds))
+		};
 	return (struct admission){ grounds.kind == GROUNDS_SHARE ? VERDICT_SHARE_ENDED :
 								   VERDICT_STRANGER };
 }
@@ -84,14 +88,16 @@ static struct admission admit(const struct passes *passes, const struct site *si
 	struct admission by_pass = admit_by_pass(passes, site, visit);
 
 	if (!site->is_private)
-		return (struct admission){ VERDICT_SERVE, by_pass.is_person };
+		by_pass.verdict = VERDICT_SERVE;
 	if (by_pass.verdict == VERDICT_SERVE || !authorization)
 		return by_pass;
 
 	struct admission by_token = admit_by_token(passes->parts, site, authorization);
 
-	if (by_token.verdict == VERDICT_SERVE || by_pass.verdict == VERDICT_STRANGER)
+	if (by_token.verdict == VERDICT_SERVE || by_pass.verdict == VERDICT_STRANGER) {
+		admission_release(&by_pass);
 		return by_token;
+	}
 	admission_release(&by_token);
 	return by_pass;
 }
@@ -106,6 +112,8 @@ static json_t *refuse(const struct route_parts *parts, const struct site *site, 
 	if (json_get_flag(visit, "preflight") &&
 	    is_origin_of_stack(parts->front, json_get_text(visit, "from"), site->stack))
 		return verdict_new(VERDICT_PREFLIGHT);
+	if (admission->verdict == VERDICT_UNDECIDED)
+		return verdict_undecided(admission->awaits);
 
 	json_t *verdict = verdict_refusing(parts, admission->verdict);
 
@@ -113,14 +121,9 @@ static json_t *refuse(const struct route_parts *parts, const struct site *site, 
 	return verdict;
 }
 
-static const struct site *site_of(const struct passes *passes, const json_t *visit)
-{
-	return front_site(passes->parts->front, json_get_text(visit, "site"));
-}
-
 static json_t *judge(struct passes *passes, const json_t *visit)
 {
-	const struct site *site = site_of(passes, visit);
+	const struct site *site = front_site(passes->parts->front, json_get_text(visit, "site"));
 	int step = text_index(json_get_text(visit, "step"), visit_step_names, STEP_COUNT);
 
 	if (!site || step < 0 || step == STEP_UNKNOWN)
@@ -140,7 +143,7 @@ static json_t *judge(struct passes *passes, const json_t *visit)
 						  json_get_text(visit, "dismissed") });
 }
 
-/* A check that waits for the forge to say whether its visitor still has access. */
+/* A check that waits for the forge to say whether a person still has access. */
 struct waiting_check {
 	struct passes *passes;
 	json_t *visit;
@@ -161,26 +164,23 @@ static void on_forge_asked(void *context, const json_t *result UNUSED, const str
 	free(check);
 }
 
-/* Only a pass that rests on a session leaves a visit undecided. */
-static void await_forge(const struct call *call)
+static void await_forge(const struct call *call, const char *session_id)
 {
-	struct passes *passes = call->parts->passes;
-	const struct pass_scope scope = passes_scope(passes, site_of(passes, call->body));
 	struct waiting_check *check = xalloc(sizeof(*check));
-	scoped(grounds) grounds = { 0 };
 
-	*check = (struct waiting_check){ passes, json_incref((json_t *)call->body), call->reply };
-	pass_read(&scope, json_get_text(call->body, "pass"), &grounds);
-	sign_ins_await(call->parts->sign_ins, grounds.id,
+	*check = (struct waiting_check){ call->parts->passes, json_incref((json_t *)call->body),
+					 call->reply };
+	sign_ins_await(call->parts->sign_ins, session_id,
 		       (struct reply){ on_forge_asked, .context = check });
 }
 
 int get_front_check(const struct call *call, struct error *err UNUSED)
 {
 	owned(json) verdict = judge(call->parts->passes, call->body);
+	const char *awaited = json_get_text(verdict, "awaits");
 
-	if (text_equal(json_get_text(verdict, "verdict"), verdict_names[VERDICT_UNDECIDED]))
-		await_forge(call);
+	if (awaited)
+		await_forge(call, awaited);
 	else
 		reply_result(&call->reply, take(verdict));
 	return 0;

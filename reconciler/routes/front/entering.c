@@ -127,9 +127,14 @@ static json_t *go_on(struct passes *passes, const struct site *site, struct site
 static json_t *enter_by_share(struct passes *passes, const struct site *site, const char *secret)
 {
 	const struct share *share = shares_by_secret(passes->shares, secret);
+	scoped(error) err = { 0 };
 
-	if (!share || !text_equal(share->stack, site->stack) || !passes_share_holds(passes, share))
+	if (!share || !text_equal(share->stack, site->stack))
 		return verdict_refusing(passes->parts, VERDICT_SHARE_ENDED);
+	if (passes_confirm(passes, &(struct grounds){ GROUNDS_SHARE, share->id }, &err) < 0)
+		return err.kind == FAULT_DENIED ?
+			       verdict_refusing(passes->parts, VERDICT_SHARE_ENDED) :
+			       verdict_undecided(share->delegation);
 	return go_on(passes, site, begin(passes, site, GROUNDS_SHARE, share->id, "/"), NULL);
 }
 

@@ -4,6 +4,7 @@
 #include "base/log.h"
 #include "base/text.h"
 #include "model/layout.h"
+#include "routes/caller.h"
 #include "routes/signin/sign_ins.h"
 
 int passes_open(const struct route_parts *parts, struct passes **out, struct error *err)
@@ -32,17 +33,25 @@ void passes_free(struct passes *passes)
 	free(passes);
 }
 
-bool passes_share_holds(const struct passes *passes, const struct share *share)
+/* For a person, this goes by the forge's last word, however old that is. */
+static bool maker_has_right(const struct route_parts *parts, const struct share *share)
 {
-	const struct record *record = ledger_record(passes->parts->ledger, share->stack);
 	const struct api_key *key = NULL;
 	scoped(error) revoked = { 0 };
 
-	if (clock_now() >= share->expires || !record || !record_is_live(record) ||
-	    record_is_ending(record) || !text_equal(record->incarnation, share->incarnation))
-		return false;
-	return !share->key_id ||
-	       keyring_by_id(passes->parts->keyring, share->key_id, &key, &revoked) == 0;
+	if (share->delegation)
+		return sign_ins_role(parts->sign_ins, share->delegation) >=
+		       (stack_is_preview(parts, share->stack) ? PERSON_DEVELOPER : PERSON_ADMIN);
+	return !share->key_id || keyring_by_id(parts->keyring, share->key_id, &key, &revoked) == 0;
+}
+
+bool passes_share_holds(const struct passes *passes, const struct share *share)
+{
+	const struct record *record = ledger_record(passes->parts->ledger, share->stack);
+
+	return clock_now() < share->expires && record && record_is_live(record) &&
+	       !record_is_ending(record) && text_equal(record->incarnation, share->incarnation) &&
+	       maker_has_right(passes->parts, share);
 }
 
 void passes_drop_ended(struct passes *passes)
@@ -64,16 +73,27 @@ void passes_drop_ended(struct passes *passes)
 	passes->save_has_failed = has_failed;
 }
 
-int passes_confirm(const struct passes *passes, const struct grounds *grounds, struct error *err)
+const char *passes_session_of(const struct passes *passes, const struct grounds *grounds)
 {
 	if (grounds->kind == GROUNDS_SESSION)
-		return sign_ins_confirm(passes->parts->sign_ins, grounds->id, err);
+		return grounds->id;
 
 	const struct share *share = map_get(&passes->shares->by_id, grounds->id);
 
-	if (share && passes_share_holds(passes, share))
-		return 0;
-	return error_set(err, FAULT_DENIED, "the share has ended");
+	return share ? share->delegation : NULL;
+}
+
+int passes_confirm(const struct passes *passes, const struct grounds *grounds, struct error *err)
+{
+	const char *session_id = passes_session_of(passes, grounds);
+
+	if (grounds->kind == GROUNDS_SHARE) {
+		const struct share *share = map_get(&passes->shares->by_id, grounds->id);
+
+		if (!share || !passes_share_holds(passes, share))
+			return error_set(err, FAULT_DENIED, "the share has ended");
+	}
+	return session_id ? sign_ins_confirm(passes->parts->sign_ins, session_id, err) : 0;
 }
 
 struct pass_scope passes_scope(const struct passes *passes, const struct site *site)

@@ -27,9 +27,15 @@ DEFINE_OWNED(passes)
  */
 void passes_drop_ended(struct passes *passes);
 
-/* Its time is not up, its stack has not ended, and the key that made it is still in force. */
+/* Its time is not up, its stack has not ended, and its maker is not known to have lost the right.
+ */
 bool passes_share_holds(const struct passes *passes, const struct share *share);
-/* FAULT_DENIED once the session or the share has ended; FAULT_TRANSIENT if that is unknown. */
+/* The id of the session or the delegation behind the grounds; NULL if no person is. */
+const char *passes_session_of(const struct passes *passes, const struct grounds *grounds);
+/*
+ * Counts as a use of the grounds. Fails with FAULT_DENIED once they have ended, and with
+ * FAULT_TRANSIENT if the forge must first be asked about their person.
+ */
 int passes_confirm(const struct passes *passes, const struct grounds *grounds, struct error *err);
 /* What a pass for the site is signed for. It lasts until the ledger next changes. */
 struct pass_scope passes_scope(const struct passes *passes, const struct site *site);

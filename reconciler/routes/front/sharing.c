@@ -119,12 +119,22 @@ static int store(const struct call *call, struct share *share, struct error *err
 }
 
 /* A key must not outlast its revocation by signing in with a link, and sharing from there. */
-static const char *key_behind(const struct call *call)
+static int tie_to_maker(const struct call *call, struct share *share, struct error *err)
 {
-	const struct caller *caller = call->caller;
+	struct sign_ins *sign_ins = call->parts->sign_ins;
+	const char *session_id = call->caller->session_id;
+	const struct api_key *key = NULL;
 
-	return caller->session_id ? sign_ins_key_id(call->parts->sign_ins, caller->session_id) :
-				    caller->key_id;
+	share->actor = text_copy(call->actor);
+	share->key_id = text_copy(session_id ? sign_ins_key_id(sign_ins, session_id) :
+					       call->caller->key_id);
+	if (share->key_id && keyring_by_id(call->parts->keyring, share->key_id, &key, err) < 0)
+		return -1;
+	if (key && key->expires)
+		share->expires = MIN(share->expires, key->expires);
+	if (!session_id)
+		return 0;
+	return sign_ins_delegate(sign_ins, session_id, share->expires, &share->delegation, err);
 }
 
 int post_share(const struct call *call, struct error *err)
@@ -138,19 +148,13 @@ int post_share(const struct call *call, struct error *err)
 	    check_room(call, err) < 0)
 		return -1;
 
-	const struct api_key *key = NULL;
 	owned(char) secret = NULL;
 	struct share *share = share_new(&secret);
 
 	share->stack = text_copy(record->name);
 	share->incarnation = text_copy(record->incarnation);
-	share->actor = text_copy(call->actor);
-	share->key_id = text_copy(key_behind(call));
 	share->expires = share->created + ttl_s;
-	if (share->key_id && keyring_by_id(call->parts->keyring, share->key_id, &key, err) == 0 &&
-	    key->expires)
-		share->expires = MIN(share->expires, key->expires);
-	if (store(call, share, err) < 0) {
+	if (tie_to_maker(call, share, err) < 0 || store(call, share, err) < 0) {
 		share_free(share);
 		return -1;
 	}

@@ -1,5 +1,4 @@
-/* The routes that make, list and revoke a stack's shares. The trail has each, without its secret.
- */
+/* The routes that make, list and revoke shares. The trail has each, without its secret. */
 #pragma once
 
 #include "routes/call.h"

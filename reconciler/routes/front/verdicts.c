@@ -5,6 +5,12 @@ json_t *verdict_new(enum verdict kind)
 	return json_pack("{ss}", "verdict", verdict_names[kind]);
 }
 
+json_t *verdict_undecided(const char *session_id)
+{
+	return json_pack("{ss ss}", "verdict", verdict_names[VERDICT_UNDECIDED], "awaits",
+			 session_id);
+}
+
 json_t *verdict_refusing(const struct route_parts *parts, enum verdict kind)
 {
 	owned(char) console = config_console_url(parts->setup->config);

@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "base/digest.h"
+#include "base/log.h"
 #include "base/random.h"
 #include "base/text.h"
 
@@ -144,6 +145,20 @@ void shares_drop(struct shares *shares, const char *id)
 {
 	share_free(map_remove(&shares->by_id, id));
 	shares->is_stale = true;
+}
+
+int shares_revoke(struct shares *shares, const char *id, struct error *err)
+{
+	owned(char) directory = path_parent(shares->path);
+	scoped(error) unwritten = { 0 };
+
+	shares_drop(shares, id);
+	if (shares_save(shares, &unwritten) == 0)
+		return 0;
+	if (file_remove(shares->path, err) < 0 || directory_sync(directory, err) < 0)
+		return error_wrap(err, "a restart of the reconciler may bring the share back");
+	log_warning("a restart would now end every share: %s", unwritten.text);
+	return 0;
 }
 
 /* Hashes are compared, so the time that the comparison takes reveals nothing of the secret. */

@@ -43,5 +43,10 @@ json_t *share_to_json(const struct share *share);
 int shares_add(struct shares *shares, struct share *share, struct error *err);
 /* Frees the share with that id. Until the next shares_save(), a restart would bring it back. */
 void shares_drop(struct shares *shares, const char *id);
+/*
+ * Drops the share so that no restart brings it back. If the file cannot be written, as on a full
+ * disk, it is removed until the next shares_save().
+ */
+int shares_revoke(struct shares *shares, const char *id, struct error *err);
 /* NULL if no share has that secret. */
 const struct share *shares_by_secret(const struct shares *shares, const char *secret);

@@ -6,6 +6,7 @@ import pytest
 
 from harness import idle, previewed, wait_until, web
 from harness.api import Client
+from harness.own_disk import OnOwnDisk, tmpfs
 from harness.people import GitHubPeople, link_session
 from harness.stack_files import shut_down
 from harness.visitors import Browser, echo, name_of
@@ -176,6 +177,22 @@ def test_a_link_at_a_domain_reaches_no_later_owner_and_ends_with_a_restore_of_th
     front.root_certificate(host)
     assert host.json("share", "shop", "--list") == {"shares": []}
     assert guest.send(usual).status == guest.open(link.replace(domain, usual)).status == 401
+
+
+def test_a_share_that_is_revoked_on_a_full_disk_does_not_come_back(
+        scratch, repo, spawn, cleanup, front):
+    size = 1 << 20
+    host = OnOwnDisk(scratch / "a", repo, spawn, tmpfs(size), "data/keys", **front.host_file())
+    cleanup.callback(host.close)
+    host.start().apply({"stacks/shop.yaml": SHOP})
+    share = host.json("share", "shop")
+    host.fill_up(size)
+    host.run("share", "shop", "--revoke", share["id"])
+    host.kill()
+    host.filler.unlink()
+
+    host.start().sync()
+    assert front.fetch(share["url"]).status == 401
 
 
 def test_who_may_share_and_what_cannot_be_shared(host):

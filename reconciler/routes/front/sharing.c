@@ -214,10 +214,8 @@ int delete_share(const struct call *call, struct error *err)
 
 	commit(call, id, RESULT_OK, summary);
 	ledger_flush(call->parts->ledger, &recorded_later);
-	shares_drop(passes->shares, id);
-	if (shares_save(passes->shares, err) < 0)
-		return error_wrap(err, "the share is refused, but a restart of the reconciler "
-				       "would bring it back until its file can be written");
+	if (shares_revoke(passes->shares, id, err) < 0)
+		return -1;
 	reply_result(&call->reply, json_object());
 	return 0;
 }

@@ -107,7 +107,7 @@ def test_a_preview_says_that_it_starts_waits_has_failed_and_has_expired(make_pad
 
     paddock.apply(spec("one", ttl="1s"), status=None)
     paddock.wait_for_phase("shop", "expired")
-    expect_page(person.open(shop), 410, "has expired")
+    assert list(expect_page(person.open(shop), 410, "has expired")) == ["See it in the console"]
     expect_line(person.send(shop), 410, "has expired")
     expect_page(guest.open(shop), 401, "no longer works")
 

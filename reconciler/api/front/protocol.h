@@ -65,13 +65,13 @@ enum verdict {
 	VERDICT_UNDECIDED, /* {awaits}, the id of the session that the forge must confirm */
 	VERDICT_NOT_FOUND,
 
-	/* The visitor is let in, but the stack does not serve. */
+	/* The visitor is let in, but the stack does not serve. {details} is its console page. */
 	VERDICT_ASLEEP,
 	VERDICT_STARTING,
 	VERDICT_WAITING,
 	VERDICT_EXPIRED,
 	VERDICT_REMOVED,
-	VERDICT_FAILED, /* {reason, details, serves}; `details` is its page in the console */
+	VERDICT_FAILED, /* {reason, serves} */
 };
 
 enum { STEP_COUNT = STEP_UNKNOWN + 1, VERDICT_COUNT = VERDICT_FAILED + 1 };

@@ -34,7 +34,7 @@ static const struct wording {
 	[VERDICT_FOREIGN_PAGE] = { MHD_HTTP_FORBIDDEN, "This request came from another site's page",
 				   "Only its own pages may send requests to a private site." },
 	[VERDICT_SHARE_ENDED] = { MHD_HTTP_UNAUTHORIZED, "This share link no longer works",
-				  "It has expired or been revoked, or what it led to is gone. "
+				  "It has expired or been revoked, or its site has ended. "
 				  "Ask whoever sent it for a new one.",
 				  .offers_sign_in = true },
 	[VERDICT_CODE_SPENT] = { MHD_HTTP_UNAUTHORIZED, "This address no longer works",
@@ -46,7 +46,9 @@ static const struct wording {
 				 "opens it. Allow cookies for it, and try again.",
 				 "Keep cookies while following the redirects." },
 	[VERDICT_UNDECIDED] = { MHD_HTTP_SERVICE_UNAVAILABLE, "Access cannot be checked just now",
-				REFRESHES, TRY_AGAIN, .refresh_s = 10 },
+				"This site is private, and stays shut until it is known who may "
+				"enter. " REFRESHES,
+				TRY_AGAIN, .refresh_s = 10 },
 	[VERDICT_NOT_FOUND] = { MHD_HTTP_NOT_FOUND, "There is nothing at this address",
 				"Check it for a mistake." },
 	[VERDICT_ASLEEP] = { MHD_HTTP_SERVICE_UNAVAILABLE, "This preview is asleep, and is waking",

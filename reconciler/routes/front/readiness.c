@@ -65,6 +65,19 @@ static bool has_dismissed(const struct route_parts *parts, const struct site *si
 	return text_equal(visitor->dismissed, failure);
 }
 
+/* The verdict's page links to the stack's in the console. */
+static json_t *verdict_with_details(const struct route_parts *parts, const struct site *site,
+				    enum verdict kind)
+{
+	owned(char) console = config_console_url(parts->setup->config);
+	json_t *verdict = verdict_new(kind);
+
+	if (console)
+		json_object_set_new(verdict, "details",
+				    json_sprintf("%s/stacks/%s", console, site->stack));
+	return verdict;
+}
+
 static json_t *judge_failure(const struct route_parts *parts, const struct site *site,
 			     const struct visitor *visitor, const json_t *status)
 {
@@ -73,13 +86,9 @@ static json_t *judge_failure(const struct route_parts *parts, const struct site 
 	if (serves && has_dismissed(parts, site, visitor))
 		return verdict_new(VERDICT_SERVE);
 
-	owned(char) console = config_console_url(parts->setup->config);
-	json_t *verdict = verdict_new(VERDICT_FAILED);
+	json_t *verdict = verdict_with_details(parts, site, VERDICT_FAILED);
 
 	json_object_set_new(verdict, "serves", json_boolean(serves));
-	if (console)
-		json_object_set_new(verdict, "details",
-				    json_sprintf("%s/stacks/%s", console, site->stack));
 	if (visitor->is_person)
 		json_object_set(verdict, "reason", json_object_get(status, "reason"));
 	return verdict;
@@ -122,17 +131,18 @@ static json_t *judge_by_status(struct passes *passes, const struct site *site,
 	case PHASE_PROVISIONING:
 		if (serves_while_provisioning(parts, site))
 			break;
-		return verdict_new(VERDICT_STARTING);
+		return verdict_with_details(parts, site, VERDICT_STARTING);
 	case PHASE_WAITING:
-		return verdict_new(VERDICT_WAITING);
+		return verdict_with_details(parts, site, VERDICT_WAITING);
 	case PHASE_FAILED:
 		return judge_failure(parts, site, visitor, status);
 	case PHASE_EXPIRED:
-		return verdict_new(VERDICT_EXPIRED);
+		return verdict_with_details(parts, site, VERDICT_EXPIRED);
 	case PHASE_DESTROYING:
 	case PHASE_REMOVED:
-		return verdict_new(is_expiring(parts, site->stack) ? VERDICT_EXPIRED :
-								     VERDICT_REMOVED);
+		return verdict_with_details(parts, site,
+					    is_expiring(parts, site->stack) ? VERDICT_EXPIRED :
+									      VERDICT_REMOVED);
 	}
 	return verdict_new(VERDICT_SERVE);
 }

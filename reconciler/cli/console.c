@@ -91,7 +91,7 @@ CLI_COMMAND(console) = {
 			{ "ttl", 0, "TIME", "how long the link works, up to 1h (default: 10m)" },
 			{ "list", 0, NULL, "list the sessions" },
 			{ "revoke", 0, "WHOM",
-			  "end the sessions of a login, or of a listed actor" },
+			  "end the sessions and shares of a login, or of an actor" },
 			{ 0 },
 		},
 	.run = run,

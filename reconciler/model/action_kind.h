@@ -158,7 +158,7 @@ struct action_traits {
 	X(ACTION_EXEC, "exec", BY_OTHER_MEANS) \
 	/* Lets a caller reach a port inside the stack. */ \
 	X(ACTION_FORWARD, "forward", BY_COMMIT) \
-	/* Lets a person into the console. */ \
+	/* Lets a person into the console, makes a link for that, or ends their sessions. */ \
 	X(ACTION_SIGNIN, "signin", BY_COMMIT) \
 	/* Lets an outsider into a private stack for a while, or takes that back. */ \
 	X(ACTION_SHARE, "share", BY_COMMIT) \

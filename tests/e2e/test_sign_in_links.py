@@ -54,7 +54,8 @@ def test_a_link_is_on_the_trail_and_used_up_though_the_reconciler_is_killed(host
     host.start().sync()
 
     assert [(entry["Actor"], entry["Role"]) for entry in host.audit()
-            if entry["Action"] == "signin"] == [("link:unix:root", "viewer")]
+            if entry["Action"] == "signin"] == [
+        ("unix:root", "viewer"), ("unix:root", "admin"), ("link:unix:root", "viewer")]
     assert "has been used" in anyone.post("/v1/sessions", 401, link=used)["error"]
     token = session.pop("token")
     assert Client(anyone.where, token).get("/v1/session") == session
@@ -134,12 +135,13 @@ def test_on_a_full_disk_nobody_signs_in_and_signing_out_lasts(scratch, repo, spa
 
     for _ in range(3):
         assert "cannot be recorded" in anyone.post("/v1/sessions", 503, link=link)["error"]
+    assert "cannot be recorded" in host.run("console", status=1).stderr
     leaving.delete("/v1/session")
     host.filler.unlink()
     host.restart().sync()
     why_ended(leaving)
-    # The first try was kept for the trail, and the others were refused before that.
-    assert host.actions().count("signin ok") == 2
+    # Two links, a session, and the first try. The others were refused before their commit.
+    assert host.actions().count("signin ok") == 4
 
 
 def test_a_backup_of_the_host_brings_no_session_and_no_link_back(make_paddock, restic):

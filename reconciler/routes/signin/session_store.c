@@ -154,6 +154,18 @@ int session_store_check_room(const struct session_store *store, struct error *er
 	return error_hint(err, "an administrator can end some with 'paddock console --revoke'");
 }
 
+int session_store_check_link_room(const struct session_store *store, struct error *err)
+{
+	size_t valid = 0;
+
+	list_each (link, &store->links)
+		valid += link_is_valid(link);
+	if (valid < LINKS_MAX)
+		return 0;
+	return error_set(err, FAULT_INPUT, "%d links wait to be used, which is the limit",
+			 LINKS_MAX);
+}
+
 /*
  * Copies the store without `used` and the links that have expired. A session that is over stays, so
  * that its holder is told why, until a new one needs the room or it has expired.
@@ -217,9 +229,6 @@ int session_store_add_link(struct session_store *store, const struct sign_in_lin
 	scoped(session_store) changed = { 0 };
 
 	copy_current(&changed, store, NULL);
-	if (changed.links.count >= LINKS_MAX)
-		return error_set(err, FAULT_INPUT, "%d links wait to be used, which is the limit",
-				 LINKS_MAX);
 
 	struct sign_in_link *added = list_add(&changed.links);
 

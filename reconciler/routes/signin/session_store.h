@@ -60,8 +60,9 @@ const struct sign_in_link *session_store_link(const struct session_store *store,
 /* It has neither been ended nor expired. */
 bool session_is_live(const struct session *session);
 
-/* Fails if no further session can be added. */
+/* These fail if no further session, or link, may be added. */
 int session_store_check_room(const struct session_store *store, struct error *err);
+int session_store_check_link_room(const struct session_store *store, struct error *err);
 /*
  * Stores a copy of the session with a new id and hash, and gives the caller the only copy of its
  * token. It uses up `link`, unless that is NULL, and ends the actor's oldest if there are too many.

@@ -166,22 +166,40 @@ static void record(struct sign_ins *sign_ins, const char *actor, char *why,
 	loop_wake(sign_ins->loop);
 }
 
+/* For what gives someone a role, and so must be on the disk before it happens. */
+static int commit(struct sign_ins *sign_ins, const char *actor, const char *why,
+		  const struct pairs *trailers, struct error *err)
+{
+	/* While the trail cannot be written, tries must not pile up as commits. */
+	if (ledger_flush(sign_ins->ledger, err) < 0)
+		return -1;
+	record(sign_ins, actor, text_copy(why), trailers);
+	return ledger_flush(sign_ins->ledger, err);
+}
+
 static int commit_sign_in(struct sign_ins *sign_ins, const struct session *session,
 			  struct error *err)
 {
 	const char *role = person_role_name(role_of(sign_ins, session));
+	owned(char) why = text_format("as %s, %s", role,
+				      session->login ? "through the forge" : "with a link");
 	scoped(pairs) trailers = { 0 };
 
-	/* While the trail cannot be written, tries must not pile up as commits. */
-	if (ledger_flush(sign_ins->ledger, err) < 0)
-		return -1;
 	pairs_set(&trailers, "Paddock-Role", role);
 	if (session->login)
 		pairs_setf(&trailers, "Paddock-User-Id", "%" PRId64, session->user_id);
-	record(sign_ins, session->actor,
-	       text_format("as %s, %s", role, session->login ? "through the forge" : "with a link"),
-	       &trailers);
-	return ledger_flush(sign_ins->ledger, err);
+	return commit(sign_ins, session->actor, why, &trailers, err);
+}
+
+static int commit_link(struct sign_ins *sign_ins, const struct link_order *order, struct error *err)
+{
+	const char *role = person_role_name(order->role);
+	owned(char) until = clock_format(order->expires);
+	owned(char) why = text_format("make a link for the role %s, until %s", role, until);
+	scoped(pairs) trailers = { 0 };
+
+	pairs_set(&trailers, "Paddock-Role", role);
+	return commit(sign_ins, order->actor, why, &trailers, err);
 }
 
 /* `link` is the one that it uses up, or NULL. */
@@ -220,8 +238,13 @@ int sign_ins_make_link(struct sign_ins *sign_ins, const struct link_order *order
 	owned(char) code = NULL;
 
 	if (console_require_url(sign_ins->setup->config, &console, err) < 0 ||
-	    session_store_add_link(&sign_ins->store, &link, &code, err) < 0)
+	    session_store_check_link_room(&sign_ins->store, err) < 0)
 		return -1;
+	if (commit_link(sign_ins, order, err) < 0 ||
+	    session_store_add_link(&sign_ins->store, &link, &code, err) < 0) {
+		err->kind = FAULT_TRANSIENT;
+		return error_wrap(err, "the link cannot be recorded");
+	}
 	/* A browser sends no fragment, so the code reaches no proxy's log. */
 	*url = text_format("%s/sign-in#link=%s", console, code);
 	return 0;

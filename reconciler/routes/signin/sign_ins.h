@@ -49,7 +49,7 @@ struct link_order {
 	int64_t expires;
 };
 
-/* Gives the link's URL, for the caller to free. */
+/* Commits that to the trail first, and gives the link's URL, for the caller to free. */
 int sign_ins_make_link(struct sign_ins *sign_ins, const struct link_order *order, char **url,
 		       struct error *err);
 

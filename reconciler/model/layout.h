@@ -20,6 +20,7 @@
 #define LAYOUT_AUDIT_KEY LAYOUT_KEYS "/audit.pem"
 #define LAYOUT_BUILDS "builds" /* see node/storage/builds.h */
 #define LAYOUT_API_KEYS LAYOUT_KEYS "/api.json"
+#define LAYOUT_ADMINS LAYOUT_KEYS "/admins.json"
 #define LAYOUT_SESSIONS LAYOUT_KEYS "/sessions.json"
 #define LAYOUT_SHARES LAYOUT_KEYS "/shares.json"
 #define LAYOUT_FRONT "front"			 /* see front/front.h */

@@ -7,6 +7,7 @@
 #include "base/log.h"
 #include "base/text.h"
 #include "model/layout.h"
+#include "routes/signin/admin_accounts.h"
 #include "routes/signin/oauth_logins.h"
 #include "routes/signin/rechecks.h"
 #include "spec/host/console_check.h"
@@ -22,6 +23,7 @@ struct sign_ins {
 	struct ledger *ledger;
 	const struct keyring *keyring;
 	struct session_store store;
+	struct admin_accounts admins;
 	struct rechecks *rechecks;
 	struct oauth_logins *logins;
 };
@@ -69,10 +71,17 @@ static bool is_open(const struct sign_ins *sign_ins, const struct session *sessi
 
 static enum person_role role_of(const struct sign_ins *sign_ins, const struct session *session)
 {
-	list_each (admin, &sign_ins->setup->config->console.admins)
-		if (session->login && strcasecmp(*admin, session->login) == 0)
-			return PERSON_ADMIN;
+	if (session->login &&
+	    admin_accounts_have(&sign_ins->admins, session->login, session->user_id))
+		return PERSON_ADMIN;
 	return session->role;
+}
+
+static int bind_admin(struct sign_ins *sign_ins, const struct session *session, struct error *err)
+{
+	if (!session->login)
+		return 0;
+	return admin_accounts_bind(&sign_ins->admins, session->login, session->user_id, err);
 }
 
 int sign_ins_by_token(const struct sign_ins *sign_ins, const char *token,
@@ -213,7 +222,7 @@ static int begin_session(struct sign_ins *sign_ins, struct session *session,
 	session->expires = session->created + SESSION_LIFETIME_S;
 	if (session_store_check_room(store, err) < 0)
 		return -1;
-	if (commit_sign_in(sign_ins, session, err) < 0 ||
+	if (bind_admin(sign_ins, session, err) < 0 || commit_sign_in(sign_ins, session, err) < 0 ||
 	    session_store_add(store, session, link, &token, err) < 0) {
 		err->kind = FAULT_TRANSIENT;
 		return error_wrap(err, "the sign-in cannot be recorded");
@@ -360,6 +369,18 @@ static void store_ends(struct sign_ins *sign_ins)
 		log_error(&err);
 }
 
+/* Someone who is signed in may have been added to `console.admins` since. */
+static void open_admins(struct sign_ins *sign_ins)
+{
+	owned(char) path = layout_path(sign_ins->setup->data_dir, LAYOUT_ADMINS);
+	scoped(error) err = { 0 };
+
+	admin_accounts_open(&sign_ins->admins, path, &sign_ins->setup->config->console.admins);
+	list_each (session, &sign_ins->store.sessions)
+		if (session_is_live(session) && bind_admin(sign_ins, session, &err) < 0)
+			log_error(&err);
+}
+
 struct sign_ins *sign_ins_new(struct loop *loop, struct setup *setup, struct ledger *ledger,
 			      const struct keyring *keyring)
 {
@@ -369,6 +390,7 @@ struct sign_ins *sign_ins_new(struct loop *loop, struct setup *setup, struct led
 	*sign_ins = (struct sign_ins){ loop, setup, ledger, keyring };
 	session_store_open(&sign_ins->store, path);
 	store_ends(sign_ins);
+	open_admins(sign_ins);
 	sign_ins->rechecks = rechecks_new(loop, setup, &sign_ins->store);
 	sign_ins->logins = oauth_logins_new(loop, setup);
 	return sign_ins;
@@ -378,6 +400,7 @@ void sign_ins_free(struct sign_ins *sign_ins)
 {
 	oauth_logins_free(sign_ins->logins);
 	rechecks_free(sign_ins->rechecks);
+	admin_accounts_release(&sign_ins->admins);
 	session_store_release(&sign_ins->store);
 	free(sign_ins);
 }

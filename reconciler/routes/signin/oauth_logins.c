@@ -4,6 +4,7 @@
 #include <sys/queue.h>
 
 #include "base/clock.h"
+#include "base/failpoint.h"
 #include "base/log.h"
 #include "base/text.h"
 #include "forge/queue.h"
@@ -29,21 +30,33 @@ struct login {
 	void *context;
 };
 
+struct user_ids {
+	int64_t *items;
+	size_t count;
+};
+
 struct oauth_logins {
 	const struct setup *setup;
 	struct forge_queue *queue;
 	LIST_HEAD(, login) under_way;
 	size_t under_way_count;
-	char *last_failure; /* that was logged; or NULL */
+	char *last_failure;	 /* that was logged; or NULL */
+	struct user_ids members; /* who have had access; others' refusals do not hold these up */
 
 	/* What has been asked since the window began. */
 	int64_t window_ends_ms;
-	size_t refusals;
-	struct {
-		int64_t *items; /* a user's id for each try */
-		size_t count;
-	} tries;
+	int64_t refusals;
+	struct user_ids tries;
 };
+
+static size_t count_of(const struct user_ids *ids, int64_t user_id)
+{
+	size_t count = 0;
+
+	list_each (id, ids)
+		count += *id == user_id;
+	return count;
+}
 
 static char *redirect_uri(const struct config *config)
 {
@@ -115,20 +128,23 @@ static void on_access(const json_t *result, struct error *failure, void *context
 		hide_failure(login->logins, failure, &err);
 	else if (people.items[0].access == REPO_ACCESS_NONE)
 		refuse_stranger(login->logins, &people.items[0], &err);
+	else if (count_of(&login->logins->members, people.items[0].id) == 0)
+		*list_add(&login->logins->members) = people.items[0].id;
 	finish(login, err.text ? NULL : &people.items[0], err.text ? &err : NULL);
 }
 
 static int count_try(struct oauth_logins *logins, int64_t user_id, struct error *err)
 {
-	size_t own = 0;
-
 	if (clock_left_ms(logins->window_ends_ms) <= 0) {
 		logins->window_ends_ms = clock_monotonic_ms() + WINDOW_MS;
-		logins->refusals = logins->tries.count = 0;
+		logins->refusals = 0;
+		logins->tries.count = 0;
 	}
-	list_each (id, &logins->tries)
-		own += *id == user_id;
-	if (own >= TRIES_EACH || logins->refusals >= REFUSALS_MAX) {
+
+	bool is_held_up = count_of(&logins->members, user_id) == 0 &&
+			  logins->refusals >= failpoint_number("signin.refusals", REFUSALS_MAX);
+
+	if (is_held_up || count_of(&logins->tries, user_id) >= TRIES_EACH) {
 		error_set(err, FAULT_TRANSIENT, "there have been too many sign-ins within an hour");
 		return error_hint(err, "try again later, or ask an administrator for a link");
 	}
@@ -230,6 +246,7 @@ void oauth_logins_free(struct oauth_logins *logins)
 		next = LIST_NEXT(login, link);
 		finish(login, NULL, &stopping);
 	}
+	free(logins->members.items);
 	free(logins->tries.items);
 	free(logins->last_failure);
 	free(logins);

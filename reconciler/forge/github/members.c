@@ -3,15 +3,12 @@
 #include "base/text.h"
 #include "forge/client/call.h"
 
-/*
- * A 404 means "no" here, and is no failure. Naming the token keeps that answer from
- * being asked for again while the token is new: it has just been accepted for this repository.
- */
+/* A 404 means "no" here, and is no failure. */
 static int ask_about(struct forge *forge, const struct forge_person *person, const char *below,
 		     json_t **result, bool *found, struct error *err)
 {
 	owned(char) path = text_format("collaborators/%s%s", person->login, below);
-	scoped(call) call = { .path = path, .bearer = forge->token };
+	scoped(call) call = { .path = path };
 
 	*found = call_make(forge, &call, err) == 0;
 	if (!*found && call.reply.status != HTTP_NOT_FOUND)

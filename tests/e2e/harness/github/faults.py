@@ -13,6 +13,7 @@ class Fault:
     page: int
     path: str
     message: str
+    times: float
     hits: int = 0
 
 
@@ -26,12 +27,12 @@ class Faults:
         self.rewrites = {}
 
     def fail(self, operation, status, page=None, path="",
-             message="A failure that the story asked for"):
-        """Answers an operation with the status until `clear`.
+             message="A failure that the story asked for", times=math.inf):
+        """Answers an operation with the status until `clear`, or that many `times`.
 
         `page` narrows that to one page, and `path` to the paths that hold this text.
         """
-        self.active.append(Fault(operation, status, page, path, message))
+        self.active.append(Fault(operation, status, page, path, message, times))
         return self.active[-1]
 
     def clear(self):
@@ -52,7 +53,7 @@ class Faults:
         page = int(request.query.get("page", 1))
         for fault in self.active:
             if (fault.operation == request.operation and fault.page in (None, page)
-                    and fault.path in request.path):
+                    and fault.path in request.path and fault.hits < fault.times):
                 fault.hits += 1
                 raise Refusal(fault.status, fault.message)
 

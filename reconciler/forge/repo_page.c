@@ -1,17 +1,14 @@
 #include "forge/repo_page.h"
 
-#include <string.h>
-
 #include "base/buffer.h"
 #include "base/text.h"
 #include "spec/host/repo_url.h"
 
 static const struct {
-	const char *api; /* what the URL of the API adds to that of the site */
 	const char *pull, *file_at_commit, *file_on_branch;
 } paths[] = {
-	[FORGE_GITHUB] = { "/api/v3", "pull", "blob", "blob" },
-	[FORGE_GITEA] = { "/api/v1", "pulls", "src/commit", "src/branch" },
+	[FORGE_GITHUB] = { "pull", "blob", "blob" },
+	[FORGE_GITEA] = { "pulls", "src/commit", "src/branch" },
 };
 
 /* NULL unless git fetches that very repository over HTTP. */
@@ -32,18 +29,9 @@ static char *site_of_repo(const struct forge_config *config, const char *repo)
 	return buffer_take(&site);
 }
 
-/* GitHub's own servers have the API under another host name, and all others below a path. */
-static char *site_of_api(const struct forge_config *config)
-{
-	const char *suffix = paths[config->kind].api;
-	const char *host = text_after(config->api, "https://api.");
-
-	if (text_ends_with(config->api, suffix))
-		return text_slice(config->api, strlen(config->api) - strlen(suffix));
-	return host && config->kind == FORGE_GITHUB ? text_format("https://%s", host) : NULL;
-}
-
-struct repo_page repo_page_of(const struct forge_config *config, const char *repo)
+/* Takes NULL for `site`, and for `main`. */
+static struct repo_page find_page(const struct forge_config *config, const char *repo,
+				  const char *site, const struct repo_page *main)
 {
 	scoped(forge_config) complete = { 0 };
 	scoped(error) ignored = { 0 };
@@ -51,20 +39,35 @@ struct repo_page repo_page_of(const struct forge_config *config, const char *rep
 	forge_config_copy(&complete, config);
 	if (config->kind == FORGE_NONE || forge_config_complete(&complete, repo, &ignored) < 0)
 		return (struct repo_page){ 0 };
+	if (main && text_equal(main->api, complete.api))
+		site = main->site;
 
-	/* The repository's URL comes first, since `api` may be an address that only the host has.
-	 */
-	owned(char) site = site_of_repo(&complete, repo);
+	struct repo_page page = { config->kind, .api = text_copy(complete.api) };
 
-	if (!site)
-		site = site_of_api(&complete);
-	return (struct repo_page){ config->kind,
-				   site ? text_format("%s/%s", site, complete.repository) : NULL };
+	/* The API comes last, since it may have an address that only the host can reach. */
+	page.site = site ? text_copy(site) : site_of_repo(&complete, repo);
+	if (!page.site)
+		page.site = forge_config_site(&complete);
+	page.url = text_format("%s/%s", page.site, complete.repository);
+	return page;
+}
+
+struct repo_page repo_page_of_main(const struct config *config, const char *repo)
+{
+	return find_page(&config->forge, repo, config->console.oauth.url, NULL);
+}
+
+struct repo_page repo_page_of_other(const struct repo_page *main, const struct forge_config *config,
+				    const char *repo)
+{
+	return find_page(config, repo, NULL, main);
 }
 
 void repo_page_release(struct repo_page *page)
 {
 	text_set(&page->url, NULL);
+	text_set(&page->site, NULL);
+	text_set(&page->api, NULL);
 }
 
 char *repo_page_pull(const struct repo_page *page, unsigned number)

@@ -1,15 +1,19 @@
 /* A repository's page on its forge, and the URLs below it that people open in a browser. */
 #pragma once
 
-#include "spec/host/forge_config.h"
+#include "spec/host/config.h"
 
 struct repo_page {
 	enum forge_kind kind;
-	char *url; /* without credentials or a final slash; NULL if there is no such page */
+	char *url;	  /* without credentials or a final slash; NULL if there is no such page */
+	char *site, *api; /* where browsers and Paddock reach its forge */
 };
 
-/* `repo` is the URL that git fetches from. The config need not be complete. */
-struct repo_page repo_page_of(const struct forge_config *config, const char *repo);
+/* `repo` is the URL that git fetches from. */
+struct repo_page repo_page_of_main(const struct config *config, const char *repo);
+/* For one of the host's `repos`, whose config need not be complete. */
+struct repo_page repo_page_of_other(const struct repo_page *main, const struct forge_config *config,
+				    const char *repo);
 void repo_page_release(struct repo_page *page);
 
 /* The caller frees what these return. It is NULL if there is no page, or an argument is 0. */

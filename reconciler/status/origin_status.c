@@ -13,7 +13,7 @@ static const char *const origin_names[] = {
 
 struct origin_pages origin_pages_of(const struct setup *setup)
 {
-	return (struct origin_pages){ repo_page_of(&setup->config->forge, setup->remote.shown_url),
+	return (struct origin_pages){ repo_page_of_main(setup->config, setup->remote.shown_url),
 				      config_console_url(setup->config) };
 }
 
@@ -86,7 +86,7 @@ static char *pull_url(const struct status_sources *sources, const struct repo_pa
 		return NULL;
 
 	const struct repo_forge *forge = repos_forge(tracker_repos(sources->tracker), origin->repo);
-	scoped(repo_page) page = repo_page_of(&forge->config, forge->remote->shown_url);
+	scoped(repo_page) page = repo_page_of_other(main, &forge->config, forge->remote->shown_url);
 
 	return repo_page_pull(&page, origin->number);
 }

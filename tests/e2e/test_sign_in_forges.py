@@ -86,15 +86,22 @@ def test_access_to_the_repository_decides_the_role_for_as_long_as_a_session_last
     people.permit(writer, "write")
     host.start()
     assert (role_of(developer), role_of(viewer)) == ("developer", 401)
+    # Whoever has taken an administrator's login is not one, until the login is listed anew.
+    successor = people.sign_in(host, lead)
+    assert role_of(successor) == "developer" and f"'{lead}' is not made an admin" in host.log()
     host.configure(console={**host.config["console"], "admins": [writer]})
     host.restart()
     assert role_of(developer) == "admin"
     host.run("console", "--revoke", writer.upper())
     assert role_of(developer) == 401
+    host.configure(console={**host.config["console"], "admins": [lead]})
+    host.restart()
+    assert role_of(successor) == "admin"
 
     host.sync()
     assert [entry["Actor"] for entry in host.audit() if entry["Action"] == "signin"] == [
-        f"user:{reader}", f"user:{writer}", f"user:{lead}", f"user:{reader}", "unix:root"]
+        f"user:{reader}", f"user:{writer}", f"user:{lead}", f"user:{reader}", f"user:{lead}",
+        "unix:root"]
     assert f"'{stranger}' is not signed in" in host.log()
     trail = host.repo.remote_git("log", "-p", host.audit_branch)
     # The last two start the people's own tokens at GitHub and at Gitea.
@@ -157,6 +164,8 @@ def test_a_forge_that_fails_ends_no_session_and_is_trusted_only_for_a_while(
     host = make_host(make_paddock, github, people, interval="1s")
     (host.failpoints.directory / "signin.trusted-rounds").write_text("3")
     host.start()
+    # One of GitHub's servers has yet to learn of Paddock's new token.
+    github.faults.fail("repos/get-collaborator-permission-level", 404, times=1)
     developer, leaving = (people.sign_in(host, "dev") for _ in range(2))
     linked = Client(host.socket, link_session(host))
 
@@ -179,6 +188,7 @@ def test_a_forge_that_fails_ends_no_session_and_is_trusted_only_for_a_while(
     host.configure(console={**other, "oauth": {**other["oauth"], "url": "https://forge.test/"}})
     url = Client(host.restart().socket).get("/v1/sign-in")["authorize_url"]
     assert url.startswith("https://forge.test/login/oauth/authorize?")
+    assert host.status()["repo_url"].startswith("https://forge.test/")
     host.configure(console=original)
     host.restart()
     assert "'console.oauth' has changed" in developer.get("/v1/session", 401)["error"]
@@ -187,8 +197,9 @@ def test_a_forge_that_fails_ends_no_session_and_is_trusted_only_for_a_while(
 def test_strangers_cannot_hold_up_the_host_or_use_up_its_rate_limit(
         github, scratch, make_paddock):
     people = GitHubPeople(github, scratch)
-    host = make_host(make_paddock, github, people, interval="1h").start()
-    viewer = people.sign_in(host, "reader")
+    host = make_host(make_paddock, github, people, interval="1h")
+    (host.failpoints.directory / "signin.refusals").write_text("31")
+    viewer = people.sign_in(host.start(), "reader")
     made_up = {"code": "made-up", "verifier": "x" * 43}
 
     github.oauth.answers.clear()
@@ -214,4 +225,9 @@ def test_strangers_cannot_hold_up_the_host_or_use_up_its_rate_limit(
     asked = len(github.asked("repos/get"))
     assert "too many sign-ins" in refusal(host, 503, **people.grant(host, "stranger"))
     assert len(github.asked("repos/get")) == asked
+    assert role_of(people.sign_in(host, "dev")) == "developer"
+
+    # Strangers together reach another limit, which spares those who have signed in before.
+    refusal(host, **people.grant(host, "second-stranger"))
+    assert "too many sign-ins" in refusal(host, 503, **people.grant(host, "third-stranger"))
     assert role_of(people.sign_in(host, "dev")) == "developer"

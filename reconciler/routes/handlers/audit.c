@@ -31,7 +31,7 @@ int get_audit(const struct call *call, struct error *err)
 	    check_order(order, err) < 0 || check_verify(verify, err) < 0)
 		return -1;
 
-	scoped(repo_page) page = repo_page_of(&setup->config->forge, setup->remote.shown_url);
+	scoped(repo_page) page = repo_page_of_main(setup->config, setup->remote.shown_url);
 	owned(char) commit_url = repo_page_commits(&page);
 
 	/* A caller who names no order expects every page but the last to be full. */

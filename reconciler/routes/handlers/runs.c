@@ -56,7 +56,7 @@ static bool sees(const struct caller *caller, const struct run *run)
 static json_t *report_run(const struct call *call, const struct run *run, bool notes)
 {
 	const struct setup *setup = call->parts->setup;
-	scoped(repo_page) page = repo_page_of(&setup->config->forge, setup->remote.shown_url);
+	scoped(repo_page) page = repo_page_of_main(setup->config, setup->remote.shown_url);
 	owned(char) url = caller_reads_git(call->caller) ? repo_page_pull(&page, run->pull) : NULL;
 	json_t *report = runs_report(call->parts->runs, run, notes);
 

@@ -12,8 +12,7 @@
 enum {
 	INTERVAL_MS = 15 * 1000,
 	SAMPLES_MAX = 120,
-	/* At most this many stacks are sampled at once, and then the loop has this long to itself.
-	 */
+	/* After sampling this many stacks, it leaves the loop alone for the pause. */
 	BATCH_MAX = 20,
 	PAUSE_MS = 100,
 	/* Over a shorter time, the processor time would give a rate that is mostly rounding. */
@@ -170,8 +169,8 @@ static json_t *report_sample(const struct series *series, size_t earlier,
 static void add_samples(struct usage_history *history, const struct record *record, json_t *samples)
 {
 	struct series *series = series_of(history, record);
-	struct sample now = take_sample(history->sources, record);
 	bool is_kept = time_to_next_ms(history, series) == 0;
+	struct sample now = take_sample(history->sources, record);
 
 	if (is_kept)
 		add_sample(history, series, now);

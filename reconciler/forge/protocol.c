@@ -160,7 +160,7 @@ static json_t *credential_to_json(const struct forge_config *config)
 
 struct worker_request forge_request_build(enum forge_request kind, json_t *arguments,
 					  const struct forge_config *config,
-					  const struct remote *remote, json_t *session)
+					  const struct remote *remote, json_t *carried)
 {
 	const struct request_type *type = type_of(kind);
 
@@ -168,8 +168,8 @@ struct worker_request forge_request_build(enum forge_request kind, json_t *argum
 	json_object_set_new(arguments, "repo", json_text(remote->shown_url));
 	if (type->needs_credential)
 		json_object_set_new(arguments, "credential", credential_to_json(config));
-	if (session)
-		json_object_set(arguments, "session", session);
+	if (carried)
+		json_object_set(arguments, "carried", carried);
 	return (struct worker_request){ .kind = type->name,
 					.arguments = arguments,
 					.timeout_ms = type->timeout_ms };

@@ -6,14 +6,14 @@
  *
  *	forge, repo	forge_config_to_json() and the repository's URL;
  *	credential	{secret} from struct forge_access, or {error, hint} if that failed;
- *	session		that of the previous reply, if there was one;
+ *	carried		that of the previous reply, if there was one;
  *	never_pushes	true if Paddock's own token need not write to the repository's contents.
  *
  * Beside its own result, a reply has, as far as they are known:
  *
  *	error, hint	why the request failed, in words that hold no secret;
  *	git		{password, minted}: Paddock's own token, and whether the forge made it;
- *	session		tokens, cached pages and rate limits. Only paddock-forge looks inside.
+ *	carried		tokens, cached pages and rate limits. Only paddock-forge looks inside.
  *
  * A failure is part of the reply, since a failed request may still learn of a rate limit.
  */
@@ -75,12 +75,12 @@ enum forge_request {
 };
 
 /*
- * Adds what every request has to the arguments, which the returned request borrows. `session` may
+ * Adds what every request has to the arguments, which the returned request borrows. `carried` may
  * be NULL. The caller fills in the callbacks.
  */
 struct worker_request forge_request_build(enum forge_request kind, json_t *arguments,
 					  const struct forge_config *config,
-					  const struct remote *remote, json_t *session);
+					  const struct remote *remote, json_t *carried);
 
 /*
  * Fails if the reply to those arguments tells of a failure or is malformed. In either case a token

@@ -20,8 +20,8 @@ struct forge_queue {
 	struct queued_request *items;
 	size_t count;
 	struct worker *worker; /* works on the first item; or NULL */
-	json_t *session;       /* holds tokens, so it is never written down; or NULL */
-	bool renews_token;     /* the next request does not get the session's token */
+	json_t *carried;       /* holds tokens, so it is never written down; or NULL */
+	bool renews_token;     /* the next request does not get the carried token */
 };
 
 void forge_queue_send(struct forge_queue *queue, enum forge_request kind, json_t *arguments,
@@ -39,7 +39,7 @@ void forge_queue_renew_token(struct forge_queue *queue)
 static int accept_reply(struct forge_queue *queue, const struct queued_request *request,
 			const struct worker_reply *reply, struct error *err)
 {
-	json_t *session = json_object_get(reply->result, "session");
+	json_t *carried = json_object_get(reply->result, "carried");
 
 	if (reply->ending != WORKER_REPLIED)
 		return error_set(err, FAULT_TRANSIENT, "the process that asks the forge %s",
@@ -47,9 +47,9 @@ static int accept_reply(struct forge_queue *queue, const struct queued_request *
 	if (reply->failure)
 		return error_set(err, FAULT_TRANSIENT, "%s", reply->failure->text);
 	/* Each try to mint stands alone, since the caller has its own back-off. */
-	if (session && request->kind != FORGE_MINT) {
-		json_decref(queue->session);
-		queue->session = json_incref(session);
+	if (carried && request->kind != FORGE_MINT) {
+		json_decref(queue->carried);
+		queue->carried = json_incref(carried);
 	}
 	return forge_reply_accept(request->kind, request->arguments, reply->result, queue->config,
 				  queue->keeps_password ? NULL : queue->remote, err);
@@ -76,13 +76,13 @@ static void on_next(void *context)
 	if (queue->worker || queue->count == 0)
 		return;
 	if (queue->renews_token)
-		json_object_del(queue->session, "token");
+		json_object_del(queue->carried, "token");
 	queue->renews_token = false;
 
 	struct worker_request request = forge_request_build(queue->items[0].kind,
 							    queue->items[0].arguments,
 							    queue->config, queue->remote,
-							    queue->session);
+							    queue->carried);
 
 	json_object_set_new(queue->items[0].arguments, "never_pushes",
 			    json_boolean(queue->never_pushes));
@@ -119,7 +119,7 @@ void forge_queue_free(struct forge_queue *queue)
 	list_each (request, queue)
 		json_decref(request->arguments);
 	free(queue->items);
-	json_decref(queue->session);
+	json_decref(queue->carried);
 	alarm_release(&queue->next);
 	free(queue);
 }

@@ -1,6 +1,6 @@
 /*
  * The reconciler's way to talk to the forge without waiting. Requests are sent one at a time, each
- * to a new paddock-forge process. The queue carries the session from one process to the next, so
+ * to a new paddock-forge process. The queue carries their state from one process to the next, so
  * a process that is killed takes no token and no knowledge of a rate limit with it.
  */
 #pragma once

@@ -34,8 +34,8 @@ route_handler post_stack, delete_stack;
 /* tokens.c */
 route_handler post_token, post_token_verify;
 
-/* sessions.c */
-route_handler post_session, post_session_end;
+/* root_exec.c */
+route_handler post_root_exec, post_root_exec_end;
 
 /* inside.c */
 route_handler post_exec, get_diff;
@@ -63,8 +63,8 @@ route_handler get_audit, get_audit_key, get_audit_verify;
 route_handler post_install, get_keys, post_key, delete_key;
 
 /* sign_in.c */
-route_handler get_sign_in, post_sign_in_link, post_person_session, get_person_session,
-	delete_person_session, get_person_sessions, delete_person_sessions;
+route_handler get_sign_in, post_sign_in_link, post_session, get_session, delete_session,
+	get_sessions, delete_sessions;
 
 /* secrets.c */
 route_handler post_secret;

@@ -124,11 +124,11 @@ static const struct route routes[] = {
 	{ "DELETE", "/v1/keys/*", ACCESS_ADMIN, delete_key },
 	{ "GET", "/v1/sign-in", ACCESS_OPEN, get_sign_in },
 	{ "POST", "/v1/sign-in/links", ACCESS_ADMIN, post_sign_in_link, "role ttl" },
-	{ "POST", "/v1/sessions", ACCESS_OPEN, post_person_session, "link code verifier" },
-	{ "GET", "/v1/sessions", ACCESS_ADMIN, get_person_sessions },
-	{ "DELETE", "/v1/sessions", ACCESS_ADMIN, delete_person_sessions, "actor" },
-	{ "GET", "/v1/session", ACCESS_KEY, get_person_session, .people = PERSON_VIEWER },
-	{ "DELETE", "/v1/session", ACCESS_KEY, delete_person_session, .people = PERSON_VIEWER,
+	{ "POST", "/v1/sessions", ACCESS_OPEN, post_session, "link code verifier" },
+	{ "GET", "/v1/sessions", ACCESS_ADMIN, get_sessions },
+	{ "DELETE", "/v1/sessions", ACCESS_ADMIN, delete_sessions, "actor" },
+	{ "GET", "/v1/session", ACCESS_KEY, get_session, .people = PERSON_VIEWER },
+	{ "DELETE", "/v1/session", ACCESS_KEY, delete_session, .people = PERSON_VIEWER,
 	  .signs_out = true },
 	{ "GET", "/v1/secrets", ACCESS_ADMIN, get_secrets, .needs_main = true },
 	{ "POST", "/v1/secrets", ACCESS_ADMIN, post_secret,
@@ -140,9 +140,9 @@ static const struct route routes[] = {
 	  .needs_main = true },
 
 	{ "GET", "/v1/stacks/*/record", ACCESS_ROOT, get_record },
-	{ "POST", "/v1/stacks/*/sessions", ACCESS_ROOT, post_session,
+	{ "POST", "/v1/stacks/*/sessions", ACCESS_ROOT, post_root_exec,
 	  "program arguments service root transcript" },
-	{ "POST", "/v1/operations/*", ACCESS_ROOT, post_session_end,
+	{ "POST", "/v1/operations/*", ACCESS_ROOT, post_root_exec_end,
 	  "exit_status error transcript" },
 };
 

@@ -19,20 +19,20 @@ static json_t *limit_to_json(const struct rate_limit *limit)
 			 (json_int_t)limit->times);
 }
 
-static void restore_session(struct forge *forge, const json_t *session)
+static void restore_carried(struct forge *forge, const json_t *carried)
 {
-	forge->token = text_copy(json_get_text(session, "token"));
-	forge->renew_at = json_get_number(session, "renew_at");
-	forge->expires_at = json_get_number(session, "expires_at");
-	forge->login = text_copy(json_get_text(session, "login"));
-	forge->new_until_ms = json_get_number(session, "new_until_ms");
-	forge->next_write_ms = json_get_number(session, "next_write_ms");
-	forge->token_limit = limit_from_json(json_object_get(session, "token_limit"));
-	forge->app_limit = limit_from_json(json_object_get(session, "app_limit"));
-	forge->listing = json_incref(json_object_get(session, "listing"));
+	forge->token = text_copy(json_get_text(carried, "token"));
+	forge->renew_at = json_get_number(carried, "renew_at");
+	forge->expires_at = json_get_number(carried, "expires_at");
+	forge->login = text_copy(json_get_text(carried, "login"));
+	forge->new_until_ms = json_get_number(carried, "new_until_ms");
+	forge->next_write_ms = json_get_number(carried, "next_write_ms");
+	forge->token_limit = limit_from_json(json_object_get(carried, "token_limit"));
+	forge->app_limit = limit_from_json(json_object_get(carried, "app_limit"));
+	forge->listing = json_incref(json_object_get(carried, "listing"));
 }
 
-static json_t *session_to_json(const struct forge *forge)
+static json_t *carried_to_json(const struct forge *forge)
 {
 	/* A token that does not expire comes from a file, which may change at any time. */
 	bool minted = forge->expires_at != 0;
@@ -57,7 +57,7 @@ int forge_open(const json_t *arguments, struct forge **out, struct error *err)
 	forge->operations = operations_by_kind[forge->config.kind];
 	forge->credential = json_incref(json_object_get(arguments, "credential"));
 	forge->never_pushes = json_get_flag(arguments, "never_pushes");
-	restore_session(forge, json_object_get(arguments, "session"));
+	restore_carried(forge, json_object_get(arguments, "carried"));
 	*out = take(forge);
 	return 0;
 }
@@ -96,9 +96,9 @@ int forge_credential(const struct forge *forge, const char **secret, struct erro
 	return -1;
 }
 
-void forge_add_session(const struct forge *forge, json_t *reply)
+void forge_add_carried(const struct forge *forge, json_t *reply)
 {
-	json_object_set_new(reply, "session", session_to_json(forge));
+	json_object_set_new(reply, "carried", carried_to_json(forge));
 	if (holds_token_until(forge, forge->expires_at))
 		json_object_set_new(reply, "git",
 				    json_pack("{ss sb}", "password", forge->token, "minted",

@@ -1,5 +1,5 @@
 /*
- * A forge as paddock-forge sees it: a table of operations, and the session that they share.
+ * A forge as paddock-forge sees it: a table of operations, and the state that they share.
  * Every operation blocks. No error holds a secret.
  */
 #pragma once
@@ -113,7 +113,7 @@ struct forge {
 	bool never_pushes;
 	struct http *http; /* NULL until the first call */
 
-	/* The rest is the session, which passes from one process to the next. */
+	/* The rest is carried from one process to the next. */
 	char *token;
 	int64_t renew_at, expires_at;	     /* 0 for a token that does not expire */
 	char *login;			     /* the author of Paddock's comments */
@@ -128,8 +128,8 @@ int forge_open(const json_t *arguments, struct forge **out, struct error *err);
 void forge_free(struct forge *forge);
 DEFINE_OWNED(forge)
 
-/* Adds `session` and `git` to a reply. */
-void forge_add_session(const struct forge *forge, json_t *reply);
+/* Adds `carried` and `git` to a reply. */
+void forge_add_carried(const struct forge *forge, json_t *reply);
 
 /* The secret that the reconciler read for this request, or why it could not. The forge keeps it. */
 int forge_credential(const struct forge *forge, const char **secret, struct error *err);

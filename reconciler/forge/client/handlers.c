@@ -203,7 +203,7 @@ static int revoke_all(struct forge *forge, const json_t *arguments, json_t *repl
 	return result;
 }
 
-/* A failure goes into the reply, so that the session reaches the reconciler in any case. */
+/* A failure goes into the reply, so that the carried state reaches the reconciler in any case. */
 static json_t *reply_to(const json_t *arguments, request_handler *handler)
 {
 	json_t *reply = json_object();
@@ -215,7 +215,7 @@ static json_t *reply_to(const json_t *arguments, request_handler *handler)
 		add_line(reply, "hint", err.hint);
 	}
 	if (forge)
-		forge_add_session(forge, reply);
+		forge_add_carried(forge, reply);
 	return reply;
 }
 

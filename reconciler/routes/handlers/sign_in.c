@@ -41,7 +41,7 @@ int post_sign_in_link(const struct call *call, struct error *err)
 	return 0;
 }
 
-int post_person_session(const struct call *call, struct error *err)
+int post_session(const struct call *call, struct error *err)
 {
 	const char *link = NULL, *code = NULL, *verifier = NULL;
 
@@ -63,7 +63,7 @@ static int require_person(const struct call *call, struct error *err)
 	return error_set(err, FAULT_DENIED, "only a person who has signed in has a session");
 }
 
-int get_person_session(const struct call *call, struct error *err)
+int get_session(const struct call *call, struct error *err)
 {
 	if (require_person(call, err) < 0)
 		return -1;
@@ -72,7 +72,7 @@ int get_person_session(const struct call *call, struct error *err)
 	return 0;
 }
 
-int delete_person_session(const struct call *call, struct error *err)
+int delete_session(const struct call *call, struct error *err)
 {
 	if (require_person(call, err) < 0 ||
 	    sign_ins_sign_out(call->parts->sign_ins, call->caller->session_id, err) < 0)
@@ -81,14 +81,14 @@ int delete_person_session(const struct call *call, struct error *err)
 	return 0;
 }
 
-int get_person_sessions(const struct call *call, struct error *err UNUSED)
+int get_sessions(const struct call *call, struct error *err UNUSED)
 {
 	reply_result(&call->reply,
 		     json_pack("{so}", "sessions", sign_ins_list(call->parts->sign_ins)));
 	return 0;
 }
 
-int delete_person_sessions(const struct call *call, struct error *err)
+int delete_sessions(const struct call *call, struct error *err)
 {
 	const char *whom = NULL;
 	size_t count = 0;

@@ -1,12 +1,13 @@
 /*
  * The routes that record root's `paddock exec`. The command line runs that command itself, because
- * it holds the terminal, and reports its start and its end here. The API names this a session.
+ * it holds the terminal, and reports its start and its end here. The path of the start says
+ * "sessions", but this has nothing to do with a person's session.
  */
 #include "base/text.h"
 #include "routes/handlers.h"
 #include "scheduler/execs.h"
 
-int post_session(const struct call *call, struct error *err)
+int post_root_exec(const struct call *call, struct error *err)
 {
 	const json_t *command = json_object_get(call->body, "transcript");
 	/* A command line that has sent none has at least named the program. */
@@ -34,7 +35,7 @@ int post_session(const struct call *call, struct error *err)
 	return 0;
 }
 
-int post_session_end(const struct call *call, struct error *err)
+int post_root_exec_end(const struct call *call, struct error *err)
 {
 	const struct exec_end end = { (int)json_get_number(call->body, "exit_status"),
 				      json_get_text(call->body, "error"),

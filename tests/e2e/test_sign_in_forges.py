@@ -97,6 +97,9 @@ def test_access_to_the_repository_decides_the_role_for_as_long_as_a_session_last
     host.configure(console={**host.config["console"], "admins": [lead]})
     host.restart()
     assert role_of(successor) == "admin"
+    (host.data / "keys/admins.json").write_text("{")
+    host.restart()
+    assert role_of(successor) == "developer" and "no login is an admin" in host.log()
 
     host.sync()
     assert [entry["Actor"] for entry in host.audit() if entry["Action"] == "signin"] == [

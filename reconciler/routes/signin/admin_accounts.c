@@ -100,12 +100,14 @@ int admin_accounts_bind(struct admin_accounts *admins, const char *login, int64_
 	if (save(admins, err) == 0)
 		return 0;
 	free(admins->bound.items[--admins->bound.count].login);
+	err->kind = FAULT_TRANSIENT;
 	return -1;
 }
 
-bool admin_accounts_have(const struct admin_accounts *admins, const char *login, int64_t user_id)
+bool admin_accounts_admit(const struct admin_accounts *admins, const char *login, int64_t user_id)
 {
 	const struct admin_account *bound = find(admins, login);
 
-	return bound && bound->user_id == user_id;
+	return !admins->is_unreadable && is_listed(admins, login) &&
+	       (!bound || bound->user_id == user_id);
 }

@@ -30,7 +30,8 @@ void admin_accounts_open(struct admin_accounts *admins, const char *path,
 			 const struct strings *listed);
 void admin_accounts_release(struct admin_accounts *admins);
 
-/* Binds the login to the account, if it is listed and not bound yet. */
+/* Binds the login to the account, if it is listed and not bound yet. Fails as transient. */
 int admin_accounts_bind(struct admin_accounts *admins, const char *login, int64_t user_id,
 			struct error *err);
-bool admin_accounts_have(const struct admin_accounts *admins, const char *login, int64_t user_id);
+/* Whether the login is listed, and bound to no other account. */
+bool admin_accounts_admit(const struct admin_accounts *admins, const char *login, int64_t user_id);

@@ -72,7 +72,7 @@ static bool is_open(const struct sign_ins *sign_ins, const struct session *sessi
 static enum person_role role_of(const struct sign_ins *sign_ins, const struct session *session)
 {
 	if (session->login &&
-	    admin_accounts_have(&sign_ins->admins, session->login, session->user_id))
+	    admin_accounts_admit(&sign_ins->admins, session->login, session->user_id))
 		return PERSON_ADMIN;
 	return session->role;
 }
@@ -97,11 +97,13 @@ int sign_ins_confirm(struct sign_ins *sign_ins, const char *session_id, struct e
 
 	if (require_open(sign_ins, session, err) < 0)
 		return -1;
-	if (rechecks_use(sign_ins->rechecks, session))
-		return 0;
-	error_set(err, FAULT_TRANSIENT, "the forge has not confirmed that '%s' still has access",
-		  session->login);
-	return error_hint(err, "the session works again once the forge answers");
+	if (!rechecks_use(sign_ins->rechecks, session)) {
+		error_set(err, FAULT_TRANSIENT,
+			  "the forge has not confirmed that '%s' still has access", session->login);
+		return error_hint(err, "the session works again once the forge answers");
+	}
+	/* The login may have been added to `console.admins` since the sign-in. */
+	return role_of(sign_ins, session) == PERSON_ADMIN ? bind_admin(sign_ins, session, err) : 0;
 }
 
 void sign_ins_await(struct sign_ins *sign_ins, const char *session_id, struct reply reply)
@@ -369,28 +371,17 @@ static void store_ends(struct sign_ins *sign_ins)
 		log_error(&err);
 }
 
-/* Someone who is signed in may have been added to `console.admins` since. */
-static void open_admins(struct sign_ins *sign_ins)
-{
-	owned(char) path = layout_path(sign_ins->setup->data_dir, LAYOUT_ADMINS);
-	scoped(error) err = { 0 };
-
-	admin_accounts_open(&sign_ins->admins, path, &sign_ins->setup->config->console.admins);
-	list_each (session, &sign_ins->store.sessions)
-		if (session_is_live(session) && bind_admin(sign_ins, session, &err) < 0)
-			log_error(&err);
-}
-
 struct sign_ins *sign_ins_new(struct loop *loop, struct setup *setup, struct ledger *ledger,
 			      const struct keyring *keyring)
 {
 	owned(char) path = layout_path(setup->data_dir, LAYOUT_SESSIONS);
+	owned(char) admins_path = layout_path(setup->data_dir, LAYOUT_ADMINS);
 	struct sign_ins *sign_ins = xalloc(sizeof(*sign_ins));
 
 	*sign_ins = (struct sign_ins){ loop, setup, ledger, keyring };
 	session_store_open(&sign_ins->store, path);
 	store_ends(sign_ins);
-	open_admins(sign_ins);
+	admin_accounts_open(&sign_ins->admins, admins_path, &setup->config->console.admins);
 	sign_ins->rechecks = rechecks_new(loop, setup, &sign_ins->store);
 	sign_ins->logins = oauth_logins_new(loop, setup);
 	return sign_ins;

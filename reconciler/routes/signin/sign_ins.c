@@ -7,6 +7,7 @@
 #include "base/log.h"
 #include "base/text.h"
 #include "model/layout.h"
+#include "routes/signin/admin_accounts.h"
 #include "routes/signin/delegation.h"
 #include "routes/signin/oauth_logins.h"
 #include "routes/signin/rechecks.h"
@@ -23,6 +24,7 @@ struct sign_ins {
 	struct ledger *ledger;
 	const struct keyring *keyring;
 	struct session_store store;
+	struct admin_accounts admins;
 	struct rechecks *rechecks;
 	struct oauth_logins *logins;
 };
@@ -70,10 +72,17 @@ static bool is_open(const struct sign_ins *sign_ins, const struct session *sessi
 
 static enum person_role role_of(const struct sign_ins *sign_ins, const struct session *session)
 {
-	list_each (admin, &sign_ins->setup->config->console.admins)
-		if (session->login && strcasecmp(*admin, session->login) == 0)
-			return PERSON_ADMIN;
+	if (session->login &&
+	    admin_accounts_admit(&sign_ins->admins, session->login, session->user_id))
+		return PERSON_ADMIN;
 	return session->role;
+}
+
+static int bind_admin(struct sign_ins *sign_ins, const struct session *session, struct error *err)
+{
+	if (!session->login)
+		return 0;
+	return admin_accounts_bind(&sign_ins->admins, session->login, session->user_id, err);
 }
 
 int sign_ins_by_token(const struct sign_ins *sign_ins, const char *token,
@@ -89,11 +98,13 @@ int sign_ins_confirm(struct sign_ins *sign_ins, const char *session_id, struct e
 
 	if (require_open(sign_ins, session, err) < 0)
 		return -1;
-	if (rechecks_use(sign_ins->rechecks, session))
-		return 0;
-	error_set(err, FAULT_TRANSIENT, "the forge has not confirmed that '%s' still has access",
-		  session->login);
-	return error_hint(err, "the session works again once the forge answers");
+	if (!rechecks_use(sign_ins->rechecks, session)) {
+		error_set(err, FAULT_TRANSIENT,
+			  "the forge has not confirmed that '%s' still has access", session->login);
+		return error_hint(err, "the session works again once the forge answers");
+	}
+	/* The login may have been added to `console.admins` since the sign-in. */
+	return role_of(sign_ins, session) == PERSON_ADMIN ? bind_admin(sign_ins, session, err) : 0;
 }
 
 void sign_ins_await(struct sign_ins *sign_ins, const char *session_id, struct reply reply)
@@ -177,22 +188,40 @@ static void record(struct sign_ins *sign_ins, const char *actor, char *why,
 	loop_wake(sign_ins->loop);
 }
 
+/* For what gives someone a role, and so must be on the disk before it happens. */
+static int commit(struct sign_ins *sign_ins, const char *actor, const char *why,
+		  const struct pairs *trailers, struct error *err)
+{
+	/* While the trail cannot be written, tries must not pile up as commits. */
+	if (ledger_flush(sign_ins->ledger, err) < 0)
+		return -1;
+	record(sign_ins, actor, text_copy(why), trailers);
+	return ledger_flush(sign_ins->ledger, err);
+}
+
 static int commit_sign_in(struct sign_ins *sign_ins, const struct session *session,
 			  struct error *err)
 {
 	const char *role = person_role_name(role_of(sign_ins, session));
+	owned(char) why = text_format("as %s, %s", role,
+				      session->login ? "through the forge" : "with a link");
 	scoped(pairs) trailers = { 0 };
 
-	/* While the trail cannot be written, tries must not pile up as commits. */
-	if (ledger_flush(sign_ins->ledger, err) < 0)
-		return -1;
 	pairs_set(&trailers, "Paddock-Role", role);
 	if (session->login)
 		pairs_setf(&trailers, "Paddock-User-Id", "%" PRId64, session->user_id);
-	record(sign_ins, session->actor,
-	       text_format("as %s, %s", role, session->login ? "through the forge" : "with a link"),
-	       &trailers);
-	return ledger_flush(sign_ins->ledger, err);
+	return commit(sign_ins, session->actor, why, &trailers, err);
+}
+
+static int commit_link(struct sign_ins *sign_ins, const struct link_order *order, struct error *err)
+{
+	const char *role = person_role_name(order->role);
+	owned(char) until = clock_format(order->expires);
+	owned(char) why = text_format("make a link for the role %s, until %s", role, until);
+	scoped(pairs) trailers = { 0 };
+
+	pairs_set(&trailers, "Paddock-Role", role);
+	return commit(sign_ins, order->actor, why, &trailers, err);
 }
 
 /* `link` is the one that it uses up, or NULL. */
@@ -206,7 +235,7 @@ static int begin_session(struct sign_ins *sign_ins, struct session *session,
 	session->expires = session->created + SESSION_LIFETIME_S;
 	if (session_store_check_room(store, err) < 0)
 		return -1;
-	if (commit_sign_in(sign_ins, session, err) < 0 ||
+	if (bind_admin(sign_ins, session, err) < 0 || commit_sign_in(sign_ins, session, err) < 0 ||
 	    session_store_add(store, session, link, &token, err) < 0) {
 		err->kind = FAULT_TRANSIENT;
 		return error_wrap(err, "the sign-in cannot be recorded");
@@ -231,8 +260,13 @@ int sign_ins_make_link(struct sign_ins *sign_ins, const struct link_order *order
 	owned(char) code = NULL;
 
 	if (console_require_url(sign_ins->setup->config, &console, err) < 0 ||
-	    session_store_add_link(&sign_ins->store, &link, &code, err) < 0)
+	    session_store_check_link_room(&sign_ins->store, err) < 0)
 		return -1;
+	if (commit_link(sign_ins, order, err) < 0 ||
+	    session_store_add_link(&sign_ins->store, &link, &code, err) < 0) {
+		err->kind = FAULT_TRANSIENT;
+		return error_wrap(err, "the link cannot be recorded");
+	}
 	/* A browser sends no fragment, so the code reaches no proxy's log. */
 	*url = text_format("%s/sign-in#link=%s", console, code);
 	return 0;
@@ -352,11 +386,13 @@ struct sign_ins *sign_ins_new(struct loop *loop, struct setup *setup, struct led
 			      const struct keyring *keyring)
 {
 	owned(char) path = layout_path(setup->data_dir, LAYOUT_SESSIONS);
+	owned(char) admins_path = layout_path(setup->data_dir, LAYOUT_ADMINS);
 	struct sign_ins *sign_ins = xalloc(sizeof(*sign_ins));
 
 	*sign_ins = (struct sign_ins){ loop, setup, ledger, keyring };
 	session_store_open(&sign_ins->store, path);
 	store_ends(sign_ins);
+	admin_accounts_open(&sign_ins->admins, admins_path, &setup->config->console.admins);
 	sign_ins->rechecks = rechecks_new(loop, setup, &sign_ins->store);
 	sign_ins->logins = oauth_logins_new(loop, setup);
 	return sign_ins;
@@ -366,6 +402,7 @@ void sign_ins_free(struct sign_ins *sign_ins)
 {
 	oauth_logins_free(sign_ins->logins);
 	rechecks_free(sign_ins->rechecks);
+	admin_accounts_release(&sign_ins->admins);
 	session_store_release(&sign_ins->store);
 	free(sign_ins);
 }

@@ -2,10 +2,10 @@
 
 #include <sys/socket.h>
 
+#include "api/browser.h"
 #include "api/exchange.h"
 #include "base/json_bytes.h"
 #include "loop/alarm.h"
-#include "api/browser.h"
 
 #define TLS_VERSIONS "NORMAL:-VERS-ALL:+VERS-TLS1.3:+VERS-TLS1.2"
 

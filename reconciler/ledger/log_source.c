@@ -49,12 +49,19 @@ static int load(const char *data_dir, const char *stack, struct log_source *sour
 static void describe(const char *data_dir, const struct record *record, struct log_source *source)
 {
 	const struct release *releases[] = { record->release, record->fallback };
+	const char *culprit = record->failed_update.culprit;
 
 	source->incarnation = text_copy(record->incarnation);
 	source->api_key = text_copy(record->release->terms.origin.api_key);
 	for (size_t i = 0; i < ARRAY_SIZE(releases) && releases[i]; i++)
 		list_each (service, &releases[i]->spec->services)
 			strings_add_once(&source->services, service->name);
+	/* An update that was rolled back may have failed in a service that only it had. */
+	if (culprit) {
+		owned(char) service = text_slice(culprit, strcspn(culprit, "/"));
+
+		strings_add_once(&source->services, service);
+	}
 	if (!record->incarnation)
 		return;
 

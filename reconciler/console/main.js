@@ -7,7 +7,7 @@ import { follow, onChange } from "./base/live.js";
 import { asError, repeat } from "./base/loading.js";
 import { redraw, showPage } from "./base/page.js";
 import { finishSignIn, loadSession } from "./base/session.js";
-import { applyTheme } from "./parts/frame.js";
+import { applyTheme, THEME } from "./parts/frame.js";
 import { failure, waiting } from "./parts/notices.js";
 import { route } from "./router.js";
 import { openPage, panel, signInPage } from "./views/entrance.js";
@@ -65,8 +65,6 @@ applyTheme();
 tokenEvents.addEventListener("ended", (event) =>
   showSignIn(new Error(/** @type {CustomEvent} */ (event).detail)),
 );
-// Another tab has signed in or out.
-addEventListener("storage", ({ key }) =>
-  key === "paddock.token" ? location.reload() : applyTheme(),
-);
+// Another tab has signed in or out, or has cleared the storage.
+addEventListener("storage", ({ key }) => (key === THEME ? applyTheme() : location.reload()));
 start();

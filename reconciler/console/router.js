@@ -73,6 +73,7 @@ export function route(signal) {
     const [, section = "", name = "", tab = ""] = location.pathname.split("/");
 
     shown.abort();
+    document.querySelector("dialog")?.close();
     shown = new AbortController();
 
     const describe = (findView(section, name, tab) ?? unknownView)(

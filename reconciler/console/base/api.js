@@ -16,6 +16,11 @@ export class Refusal extends Error {
     this.status = status;
     this.hint = hint;
   }
+
+  /** Whether the same request may succeed later. */
+  get isTransient() {
+    return this.status === 0 || this.status >= 500;
+  }
 }
 
 /** Sends "ended", with the reason as its `detail`, when the API no longer takes the token. */
@@ -94,6 +99,9 @@ export async function get(path, query = {}, signal) {
 export async function send(method, path, body = {}) {
   return (await request(method, path, { body })).json();
 }
+
+/** @param {unknown} thrown */
+export const isMissing = (thrown) => thrown instanceof Refusal && thrown.status === 404;
 
 /** @param {string} name */
 export const stackRoute = (name, below = "") => `/v1/stacks/${encodeURIComponent(name)}${below}`;

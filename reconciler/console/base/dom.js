@@ -107,5 +107,10 @@ function drawChildren(parent, items) {
  * @param {Child} contents
  */
 export function draw(parent, contents) {
+  const focused = document.activeElement;
+
   drawChildren(parent, flatten(contents));
+  // An element loses the focus when it is moved, as when the rows of a list change places.
+  if (focused instanceof HTMLElement && focused !== document.activeElement)
+    focused.focus({ preventScroll: true });
 }

@@ -4,6 +4,8 @@ import { asError, pause, throttled } from "./loading.js";
 import { redraw } from "./page.js";
 
 const RETRY_MS = 2000;
+/** The host sends something every 15 s. A connection can die unnoticed, as when a laptop sleeps. */
+const SILENCE_MS = 45_000;
 
 export const live = {
   /**
@@ -36,6 +38,17 @@ function apply(kind, data) {
   redraw();
 }
 
+/** @param {ReadableStreamDefaultReader<string>} reader */
+async function nextPiece(reader) {
+  // Cancelling ends the read that waits.
+  const timer = setTimeout(() => reader.cancel(), SILENCE_MS);
+  const piece = await reader.read().catch(() => null);
+
+  clearTimeout(timer);
+  if (!piece || piece.done) throw new Error("the connection to Paddock was lost");
+  return piece.value;
+}
+
 /**
  * EventSource would do this, but it cannot send a token.
  * @param {AbortSignal} signal
@@ -49,15 +62,14 @@ async function readEvents(signal) {
   let unfinished = "";
   let kind = "";
 
-  for (let piece = await reader.read(); !piece.done; piece = await reader.read()) {
-    const lines = (unfinished + piece.value).split("\n");
+  for (;;) {
+    const lines = (unfinished + (await nextPiece(reader))).split("\n");
 
     unfinished = lines.pop() ?? "";
     for (const line of lines)
       if (line.startsWith("event:")) kind = line.slice("event:".length).trim();
       else if (line.startsWith("data:")) apply(kind, JSON.parse(line.slice("data:".length)));
   }
-  throw new Error("the connection was closed");
 }
 
 /** @param {AbortSignal} signal */

@@ -1,6 +1,9 @@
 // Answers of the API as state that a view can draw, and the timers that keep them fresh.
 import { redraw } from "./page.js";
 
+/** However often the host changes, a view rests this many times as long as its request took. */
+const REST_FACTOR = 3;
+
 /** @param {unknown} thrown */
 export const asError = (thrown) => (thrown instanceof Error ? thrown : new Error(String(thrown)));
 
@@ -47,8 +50,8 @@ export async function repeat(signal, ms, work) {
 }
 
 /**
- * Gives a function that does the work, at most once a second. A call that comes too early is
- * carried out late, together with any others.
+ * Gives a function that does the work, and then rests: for a second, or longer after slow work. A
+ * call that comes too early is carried out late, together with any others.
  * @param {() => unknown} work
  */
 export function throttled(work) {
@@ -58,9 +61,12 @@ export function throttled(work) {
   return async () => {
     isWanted = true;
     while (isWanted && !isBusy) {
+      const began = performance.now();
+
       isWanted = false;
       isBusy = true;
-      await Promise.all([work(), pause(1000)]);
+      await work();
+      await pause(Math.max(1000, REST_FACTOR * (performance.now() - began)));
       isBusy = false;
     }
   };

@@ -29,8 +29,7 @@ const randomText = () => base64url(crypto.getRandomValues(new Uint8Array(32)));
  * @param {string} authorizeUrl
  */
 export async function beginOAuth(authorizeUrl) {
-  const here = location.pathname + location.search;
-  const next = location.pathname === "/sign-in" ? "/" : here;
+  const next = location.pathname + location.search;
   const attempt = { state: randomText(), verifier: randomText(), next };
   const digest = await crypto.subtle.digest("SHA-256", new TextEncoder().encode(attempt.verifier));
   const url = new URL(authorizeUrl);
@@ -49,11 +48,7 @@ async function createSession(proof) {
   setToken(created.token);
 }
 
-/**
- * Returns the page at which the sign-in began.
- * @param {URLSearchParams} query
- * @returns {Promise<string>}
- */
+/** @param {URLSearchParams} query */
 async function finishOAuth(query) {
   const attempt = JSON.parse(sessionStorage.getItem(ATTEMPT) ?? "null");
 
@@ -61,22 +56,20 @@ async function finishOAuth(query) {
   // Otherwise someone could have this browser finish a sign-in of theirs.
   if (!attempt || attempt.state !== query.get("state"))
     throw new Error("this sign-in did not begin in this tab");
+  // If the sign-in fails, the next attempt then leads to the same page.
+  history.replaceState(null, "", location.origin + attempt.next);
   if (!query.has("code")) throw new Error("the forge did not allow the sign-in");
   await createSession({ code: query.get("code"), verifier: attempt.verifier });
-  return attempt.next;
 }
 
-/**
- * At /sign-in, trades what the URL has for a session, and puts the next page's URL in its place.
- */
+/** At /sign-in, trades what the URL has for a session, and puts the next page in its place. */
 export async function finishSignIn() {
   const query = new URLSearchParams(location.search);
   const link = new URLSearchParams(location.hash.slice(1)).get("link");
 
   history.replaceState(null, "", "/");
   if (link) await createSession({ link });
-  else if (query.size > 0)
-    history.replaceState(null, "", location.origin + (await finishOAuth(query)));
+  else if (query.size > 0) await finishOAuth(query);
 }
 
 export async function signOut() {

@@ -235,7 +235,9 @@ interface Transcript {
   next: number | null;
   intact: boolean;
   problem: string | null;
+  committed: boolean;
   dropped: number;
+  lost: number;
   others: { id: number; began: string }[];
 }
 
@@ -253,6 +255,15 @@ type Child = Markup | string | number | null | undefined | false | Child[];
 interface Properties {
   key?: string | number;
   [name: string]: string | number | boolean | null | undefined | ((event: any) => unknown);
+}
+
+/** What a dialog asks; see dialog.js. `confirm` and `cancel` are the labels of its buttons. */
+interface Question {
+  title: string;
+  contents: Child;
+  confirm: string;
+  cancel?: string;
+  isDangerous?: boolean;
 }
 
 /** Starts a view's requests, which end with the signal, and returns what draws it. */

@@ -4,11 +4,10 @@ import { button } from "./widgets.js";
 
 /**
  * Gives the form's fields, or null if the person has cancelled.
- * @param {{ title: string, contents: Child, confirm: string, isDangerous?: boolean, onlyTells?:
- *   boolean }} question
+ * @param {Question} question
  * @returns {Promise<FormData | null>}
  */
-export function ask({ title, contents, confirm, isDangerous, onlyTells }) {
+export function ask({ title, contents, confirm, cancel = "Cancel", isDangerous }) {
   const dialog = document.body.appendChild(document.createElement("dialog"));
   /** @type {FormData | null} */
   let answer = null;
@@ -31,7 +30,7 @@ export function ask({ title, contents, confirm, isDangerous, onlyTells }) {
       h(
         "footer",
         {},
-        !onlyTells && button("Cancel", () => dialog.close()),
+        button(cancel, () => dialog.close()),
         h(`button.button.${isDangerous ? "danger" : "primary"}`, { type: "submit" }, confirm),
       ),
     ),
@@ -48,7 +47,7 @@ export function ask({ title, contents, confirm, isDangerous, onlyTells }) {
 
 /**
  * Asks before data is lost. For a lasting stack, the person types its name.
- * @param {Pick<Stack, "name" | "temporary">} stack
+ * @param {Stack} stack
  * @param {string} verb
  * @param {string} loss
  */
@@ -61,7 +60,7 @@ export async function confirmLoss({ name, temporary }, verb, loss) {
     " to confirm",
     h("input.field", {
       required: true,
-      pattern: name.replaceAll("-", "\\-"),
+      pattern: name,
       title: name,
       autocomplete: "off",
       autocapitalize: "off",
@@ -69,14 +68,7 @@ export async function confirmLoss({ name, temporary }, verb, loss) {
     }),
   );
   const contents = [h("p", {}, loss), !temporary && typed];
+  const confirm = `${verb} ${name}`;
 
-  return (
-    null !==
-    (await ask({
-      title: `${verb} ${name}?`,
-      contents,
-      confirm: `${verb} ${name}`,
-      isDangerous: true,
-    }))
-  );
+  return (await ask({ title: `${confirm}?`, contents, confirm, isDangerous: true })) !== null;
 }

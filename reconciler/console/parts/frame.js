@@ -9,7 +9,7 @@ import { icon } from "./icons.js";
 import { notice } from "./notices.js";
 import { button, facts, state, time } from "./widgets.js";
 
-const THEME = "paddock.theme";
+export const THEME = "paddock.theme";
 
 export function applyTheme() {
   document.documentElement.dataset.theme = localStorage.getItem(THEME) ?? "system";
@@ -70,9 +70,14 @@ function account() {
         ["Version", session.version],
         ["Theme", theme],
       ]),
-      button("Sign out", () => perform("Sign out", () => signOut().then(() => ({})))),
+      button("Sign out", () => perform("Sign out", signOut)),
     ),
   ];
+}
+
+function connection() {
+  if (live.error) return state("offline", "warn");
+  return live.host ? state("live", "good") : state("connecting");
 }
 
 /** @param {Child} contents */
@@ -86,11 +91,7 @@ export const frame = (contents) => [
       {},
       h("a.brand", { href: "/" }, logo(), "Paddock", h("span.muted", {}, session.host)),
       sections(),
-      live.error
-        ? state("offline", "warn")
-        : live.host
-          ? state("live", "good")
-          : state("connecting"),
+      connection(),
       account(),
     ),
   ),

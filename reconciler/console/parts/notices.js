@@ -1,9 +1,12 @@
 // What a view shows while it waits, when it has nothing, and when something has gone wrong.
 import { Refusal } from "../base/api.js";
 import { h } from "../base/dom.js";
-import { sentence } from "../base/format.js";
+import { counted, sentence } from "../base/format.js";
 import { icon } from "./icons.js";
 import { button } from "./widgets.js";
+
+/** More errors than this are folded away, so that they do not push the view out of sight. */
+const PROBLEMS = 3;
 
 export const waiting = () =>
   h(
@@ -56,9 +59,24 @@ export const loaded = ({ value, error, reload }, contents) => [
  * An error of the host, or a mistake in a spec.
  * @param {Problem} problem
  */
-export const problemNotice = ({ file, line, message, hint }) =>
+const problemNotice = ({ file, line, message, hint }) =>
   notice(
     "bad",
     [file && [h("code", {}, line ? `${file}:${line}` : file), " "], sentence(message)],
     hint && sentence(hint),
+  );
+
+/** @param {Problem[]} all */
+export const problems = (all) =>
+  h(
+    "div.notices",
+    {},
+    all.slice(0, PROBLEMS).map(problemNotice),
+    all.length > PROBLEMS &&
+      h(
+        "details",
+        {},
+        h("summary", {}, counted(all.length - PROBLEMS, "more error")),
+        h("div.notices", {}, all.slice(PROBLEMS).map(problemNotice)),
+      ),
   );

@@ -26,6 +26,13 @@ export function urlsOf({ name, url, domains, ports }) {
   ].filter((each) => each.url);
 }
 
+/**
+ * Whether it has been started, and has not been stopped since. One that sleeps counts.
+ * @param {Stack} stack
+ */
+export const isRunning = ({ incarnation, phase }) =>
+  incarnation !== null && phase !== "waiting" && phase !== "destroying";
+
 /** @param {Stack} stack */
 export const phaseOf = ({ phase, paused }) => [state(phase), paused && [" ", tag("paused")]];
 

@@ -1,7 +1,7 @@
 // Entries of the audit trail, newest first. New ones appear as they are committed.
 import { get } from "../base/api.js";
 import { h } from "../base/dom.js";
-import { clock, day } from "../base/format.js";
+import { clock, day, sentence } from "../base/format.js";
 import { onChange } from "../base/live.js";
 import { load } from "../base/loading.js";
 import { runPage, stackPage } from "../base/location.js";
@@ -14,10 +14,10 @@ const PAGE = 50;
 /** @typedef {TrailPage & { asked: string }} Shown */
 
 /** @param {TrailEntry} entry */
-const signature = ({ signature, signature_problem }) =>
+const signature = ({ signature }) =>
   signature === "good"
     ? h("span.signature.good", { title: "This host's key has signed it" }, icon("check"), "signed")
-    : h("span.signature.bad", {}, icon("warning"), `bad signature: ${signature_problem}`);
+    : h("span.signature.bad", {}, icon("warning"), "bad signature");
 
 /** @param {TrailEntry} entry */
 function item(entry) {
@@ -25,7 +25,7 @@ function item(entry) {
   const run = entry.trailers["Paddock-Run"];
 
   return h(
-    `li.${toneOf(result)}`,
+    `li.${entry.signature === "good" ? toneOf(result) : "bad"}`,
     { key: entry.commit },
     time(entry.time, clock(entry.time)),
     h(
@@ -43,6 +43,7 @@ function item(entry) {
         entry.actor && h("span.muted", {}, `by ${entry.actor}`),
       ),
       summary && h("p.muted", {}, summary),
+      entry.signature_problem && h("p.bad", {}, sentence(entry.signature_problem)),
     ),
     h(
       "p.proof",

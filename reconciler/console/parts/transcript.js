@@ -1,5 +1,5 @@
 // What was run, read and written in one stack, oldest first.
-import { get, Refusal, stackRoute } from "../base/api.js";
+import { get, isMissing, stackRoute } from "../base/api.js";
 import { h } from "../base/dom.js";
 import { clock, counted, day, size, withoutColours } from "../base/format.js";
 import { onChange } from "../base/live.js";
@@ -93,6 +93,21 @@ function chooser({ id, began, others }, changed) {
   );
 }
 
+const none = () =>
+  h(
+    "div.card",
+    {},
+    empty("No transcript", "It is kept from a stack's start until some days after its end."),
+  );
+
+/** @param {Transcript} transcript */
+const soundness = ({ intact, committed, dropped, lost }) => [
+  intact && committed && h("span.signature.good", {}, icon("check"), "Matches the audit trail"),
+  !committed && h("span.warn", {}, "Not on the audit trail yet"),
+  lost > 0 && h("span.bad", {}, `${counted(lost, "record")} could not be written`),
+  dropped > 0 && h("span.muted", {}, `${counted(dropped, "older record")} deleted`),
+];
+
 /**
  * Without an id, the person chooses among the stacks that have had the name.
  * @param {AbortSignal} signal
@@ -113,9 +128,7 @@ export function transcript(signal, which) {
         { id: which().id ?? parameter("id"), after, limit: PAGE },
         signal,
       );
-    let all = await page(null).catch((error) =>
-      error instanceof Refusal && error.status === 404 ? null : Promise.reject(error),
-    );
+    let all = await page(null).catch((error) => (isMissing(error) ? null : Promise.reject(error)));
 
     for (let count = 1; count < pages && all?.next; count++) {
       const more = await page(all.next);
@@ -124,45 +137,27 @@ export function transcript(signal, which) {
     return all;
   }
 
-  const reading = load(read);
-  const showMore = () => {
+  /** @param {Transcript} value @returns {Child} */
+  const contents = (value) => [
+    !value.intact &&
+      notice("bad", "This transcript does not match the audit trail.", value.problem),
+    h(
+      "div.card",
+      {},
+      h("header", {}, soundness(value), which().id === null && chooser(value, reading.reload)),
+      h("ol.timeline", {}, value.entries.map(item)),
+      value.next && h("footer", {}, button("Show later entries", showMore)),
+    ),
+  ];
+
+  // It is long, so it is described once for each answer and not for each drawing.
+  const reading = load(() => read().then((value) => (value ? contents(value) : none())));
+
+  function showMore() {
     pages++;
     reading.reload();
-  };
+  }
 
   onChange(signal, ["trail"], reading.reload);
-  return {
-    reload: reading.reload,
-    describe: () =>
-      loaded(reading, (value) =>
-        !value
-          ? h(
-              "div.card",
-              {},
-              empty(
-                "No transcript",
-                "It is kept from a stack's start until some days after its end.",
-              ),
-            )
-          : [
-              !value.intact &&
-                notice("bad", "This transcript does not match the audit trail.", value.problem),
-              h(
-                "div.card",
-                {},
-                h(
-                  "header",
-                  {},
-                  value.intact &&
-                    h("span.signature.good", {}, icon("check"), "Matches the audit trail"),
-                  value.dropped > 0 &&
-                    h("span.muted", {}, `${counted(value.dropped, "older record")} deleted`),
-                  which().id === null && chooser(value, reading.reload),
-                ),
-                h("ol.timeline", {}, value.entries.map(item)),
-                value.next && h("footer", {}, button("Show later entries", showMore)),
-              ),
-            ],
-      ),
-  };
+  return { reload: reading.reload, describe: () => loaded(reading, (described) => described) };
 }

@@ -1,5 +1,5 @@
 // The pages that come before the console itself: signing in, and the way into a private site.
-import { get, send } from "../base/api.js";
+import { get, send, token } from "../base/api.js";
 import { h } from "../base/dom.js";
 import { load } from "../base/loading.js";
 import { parameter } from "../base/location.js";
@@ -45,6 +45,7 @@ export function signInPage(refusal) {
       location.pathname === "/open" && h("p", {}, "The site that you asked for is private."),
       refusal && failure(refusal),
       loaded(method, ways),
+      token() && h("a", { href: "/" }, "Go on with the session that you have"),
     );
 }
 

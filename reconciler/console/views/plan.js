@@ -7,9 +7,9 @@ import { load } from "../base/loading.js";
 import { stackPage } from "../base/location.js";
 import { setTitle } from "../base/page.js";
 import { isAdmin } from "../base/session.js";
-import { perform } from "../parts/activity.js";
 import { confirmLoss } from "../parts/dialog.js";
-import { empty, loaded, problemNotice } from "../parts/notices.js";
+import { empty, loaded, problems } from "../parts/notices.js";
+import { remove } from "../parts/stack_actions.js";
 import { button, card, commit, external, heading, state, tag } from "../parts/widgets.js";
 
 const SHOWN = 100;
@@ -61,14 +61,16 @@ const changes = (stack) =>
  * @param {string | null} revision
  */
 async function confirmRemoval({ name, data }, revision) {
-  const stack = live.stacks.get(name) ?? { name, temporary: false };
+  const stack = live.stacks.get(name);
 
-  if (await confirmLoss(stack, "Remove", `It stops, and ${data ?? "is removed"}.`))
-    await perform(
-      `Remove ${name}`,
-      () => send("POST", "/v1/confirm", { stacks: [name], revision }),
-      name,
-    );
+  async function confirm() {
+    /** @type {{ stacks: Stack[] }} */
+    const { stacks } = await send("POST", "/v1/confirm", { stacks: [name], revision });
+    return stacks.filter((each) => each.name === name);
+  }
+
+  if (stack && (await confirmLoss(stack, "Remove", `It stops, and ${data ?? "is removed"}.`)))
+    await remove(`Remove ${name}`, stack, confirm);
 }
 
 /** @param {PlannedStack} stack */
@@ -101,7 +103,7 @@ function item(stack, revision) {
       {},
       [reason, data].map((text) => text && `${sentence(text)} `),
     ),
-    waits && h("p", {}, state(isHeld(stack) ? "held" : "waiting"), " ", sentence(waits)),
+    waits && h("p", {}, state(isHeld(stack) ? "held" : "waiting"), `: ${waits}`),
     changes(stack),
   );
 }
@@ -127,7 +129,7 @@ const group = (title, stacks, revision) =>
 
 /** @param {Plan} plan */
 const contents = ({ errors, stacks, unchanged, revision }) => [
-  h("div.notices", {}, errors.map(problemNotice)),
+  problems(errors),
   group("Held until someone confirms", stacks.filter(isHeld), revision),
   group(
     "Next",

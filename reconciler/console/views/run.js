@@ -160,17 +160,24 @@ function changesTab(signal, { id }) {
 }
 
 /** @type {Tab} */
-function transcriptTab(signal, { stack, transcripts = [] }) {
-  const [first] = transcripts;
-  const chosen = () => transcripts.find(({ id }) => String(id) === parameter("id")) ?? first;
-  const shown = transcript(signal, () => chosen() ?? { stack, id: null });
-  /** @type {[string, string][]} */
-  const stacks = transcripts.map((each) => [each === first ? "" : String(each.id), each.stack]);
+function transcriptTab(signal, first) {
+  // A run that is under way gains stacks.
+  let { transcripts = [] } = first;
+  const chosen = () =>
+    transcripts.find(({ id }) => String(id) === parameter("id")) ?? transcripts[0];
+  const shown = transcript(signal, () => chosen() ?? { stack: first.stack, id: null });
 
-  return () => [
-    stacks.length > 1 && h("div.toolbar", {}, choiceField("id", "Stack", stacks, shown.reload)),
-    shown.describe(),
-  ];
+  return (run) => {
+    transcripts = run.transcripts ?? [];
+
+    /** @type {[string, string][]} */
+    const stacks = transcripts.map(({ id, stack }, at) => [at === 0 ? "" : String(id), stack]);
+
+    return [
+      stacks.length > 1 && h("div.toolbar", {}, choiceField("id", "Stack", stacks, shown.reload)),
+      shown.describe(),
+    ];
+  };
 }
 
 /** @type {Record<string, { title: string, start: Tab }>} */
@@ -220,6 +227,15 @@ const header = (id, run) =>
       ),
   );
 
+/** @param {string} id */
+const runTabs = (id) =>
+  tabs(
+    "This run",
+    Object.entries(TABS)
+      .filter(([tab]) => tab !== "transcript" || session.role !== "viewer")
+      .map(([tab, { title }]) => [runPage(id, tab), title]),
+  );
+
 /**
  * The view of that tab, or undefined if there is none.
  * @param {string} tab
@@ -233,20 +249,14 @@ export function runView(tab) {
     ((signal, id) => {
       /** @type {Loading<Run>} */
       const read = load(() => get(runRoute(id), {}, signal));
-      const offered = Object.entries(TABS).filter(
-        ([name]) => name !== "transcript" || session.role !== "viewer",
-      );
       /** @type {ReturnType<Tab> | undefined} */
       let describeTab;
 
-      onChange(signal, ["trail"], read.reload);
+      onChange(signal, ["trail", "stack"], read.reload);
       setTitle(chosen.title, `Run ${id}`);
       return () => [
         header(id, read.value),
-        tabs(
-          "This run",
-          offered.map(([name, { title }]) => [runPage(id, name), title]),
-        ),
+        runTabs(id),
         h(
           "div.view",
           { key: tab },

@@ -4,7 +4,7 @@ import { counted } from "../base/format.js";
 import { live } from "../base/live.js";
 import { parameter, setParameters, stackPage } from "../base/location.js";
 import { redraw, setTitle } from "../base/page.js";
-import { empty, problemNotice, waiting } from "../parts/notices.js";
+import { empty, problems, waiting } from "../parts/notices.js";
 import { kindOf, lockOf, originOf, phaseOf, urlsOf } from "../parts/stack_facts.js";
 import {
   button,
@@ -116,7 +116,7 @@ function row(stack, isChild) {
       urls.slice(0, URLS).map(({ name, url }) => external(url, name)),
       urls.length > URLS && h("span.muted", {}, `+${urls.length - URLS}`),
     ),
-    h("td.expiry", {}, stack.expires && time(stack.expires)),
+    h("td.expiry", {}, stack.phase !== "expired" && stack.expires && time(stack.expires)),
   );
 }
 
@@ -283,11 +283,7 @@ export function stacksView() {
         ],
       ),
       host
-        ? [
-            h("div.notices", {}, host.errors.map(problemNotice)),
-            stacks.size > 0 ? list() : noStacks(host),
-            removed(host),
-          ]
+        ? [problems(host.errors), stacks.size > 0 ? list() : noStacks(host), removed(host)]
         : waiting(),
     ];
   };

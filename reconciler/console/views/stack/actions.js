@@ -2,18 +2,14 @@
 import { send, stackRoute } from "../../base/api.js";
 import { h } from "../../base/dom.js";
 import { isAdmin, mayOperate, session } from "../../base/session.js";
-import { perform } from "../../parts/activity.js";
 import { ask, confirmLoss } from "../../parts/dialog.js";
-import { urlsOf } from "../../parts/stack_facts.js";
+import { actOn, remove } from "../../parts/stack_actions.js";
+import { isRunning, urlsOf } from "../../parts/stack_facts.js";
 import { button } from "../../parts/widgets.js";
 import { share } from "./shares.js";
 
-/** @param {string} verb @param {Stack} stack @param {string} route */
-const post = (verb, { name }, route, body = {}) =>
-  perform(`${verb} ${name}`, () => send("POST", stackRoute(name, route), body), name);
-
 /** @param {Stack} stack */
-export async function takeCheckpoint(stack) {
+async function takeCheckpoint(stack) {
   const answer = await ask({
     title: `Checkpoint ${stack.name}`,
     confirm: "Take the checkpoint",
@@ -35,31 +31,29 @@ export async function takeCheckpoint(stack) {
       ),
     ],
   });
+  const name = answer?.get("name") || undefined;
 
   if (answer)
-    await post("Checkpoint", stack, "/checkpoints", { name: answer.get("name") || undefined });
+    await actOn(`Checkpoint ${stack.name}${name ? ` as ${name}` : ""}`, stack, "/checkpoints", {
+      name,
+    });
 }
 
 /** @param {Stack} stack @param {string} checkpoint */
 export async function restore(stack, checkpoint) {
   const loss =
-    `It stops, and goes back to the data of checkpoint ${checkpoint}. What was written since then leaves ` +
-    "the stack, and is kept in a new checkpoint.";
+    `It stops, and goes back to the data of checkpoint ${checkpoint}. What was written since ` +
+    "then leaves the stack, and is kept in a new checkpoint.";
 
   if (await confirmLoss(stack, "Restore", loss))
-    await post("Restore", stack, "/restore", { name: checkpoint });
+    await actOn(`Restore ${stack.name} to ${checkpoint}`, stack, "/restore", { name: checkpoint });
 }
 
 /** @param {Stack} stack */
 async function reset(stack) {
-  if (
-    await confirmLoss(
-      stack,
-      "Reset",
-      `It loses its own data, and starts again from that of ${stack.parent}.`,
-    )
-  )
-    await post("Reset", stack, "/reset");
+  const loss = `It loses its own data, and starts again from that of ${stack.parent}.`;
+
+  if (await confirmLoss(stack, "Reset", loss)) await actOn(`Reset ${stack.name}`, stack, "/reset");
 }
 
 /** @param {Stack} stack */
@@ -67,36 +61,40 @@ async function takeDown(stack) {
   const loss =
     "It stops, and its data and checkpoints are erased. So are any other slices of its request.";
 
+  async function withdraw() {
+    /** @type {{ stacks: Stack[] }} */
+    const { stacks } = await send("DELETE", stackRoute(stack.name));
+    return stacks;
+  }
+
   if (await confirmLoss(stack, "Take down", loss))
-    await perform(
-      `Take down ${stack.name}`,
-      () => send("DELETE", stackRoute(stack.name)),
-      stack.name,
-    );
+    await remove(`Take down ${stack.name}`, stack, withdraw);
 }
 
 /** @param {Stack} stack */
 function buttons(stack) {
-  const exists = stack.incarnation !== null && stack.phase !== "destroying";
-  const pause = stack.paused ? "Resume" : "Pause";
+  const { name, phase, paused } = stack;
+  const runs = isRunning(stack);
+  const isSettled = runs && phase !== "provisioning";
+  const isEnding = phase === "destroying";
+  const hasSite = stack.access === "team" && stack.services.some(({ url }) => url);
+  /** @param {string} verb */
+  const direct = (verb) => () => actOn(`${verb} ${name}`, stack, `/${verb.toLowerCase()}`);
+  const pause = paused ? "Resume" : "Pause";
   /** @type {[string, unknown, () => unknown][]} */
   const all = [
-    ["Restart", exists, () => post("Restart", stack, "/restart")],
-    ["Renew", stack.expires || stack.phase === "expired", () => post("Renew", stack, "/renew")],
-    [pause, exists && isAdmin(), () => post(pause, stack, `/${pause.toLowerCase()}`)],
-    ["Checkpoint", exists, () => takeCheckpoint(stack)],
-    [
-      "Share",
-      exists && stack.access === "team" && stack.services.some(({ url }) => url),
-      () => share(stack),
-    ],
-    ["Reset", exists && stack.parent, () => reset(stack)],
-    ["Take down", isAdmin() && stack.origin === "request", () => takeDown(stack)],
+    // The API restarts only a release whose deploy has succeeded.
+    ["Restart", isSettled && !stack.attempt, direct("Restart")],
+    ["Renew", phase === "expired" || (stack.expires && !isEnding), direct("Renew")],
+    [pause, isAdmin() && stack.incarnation && !isEnding, direct(pause)],
+    ["Checkpoint", isSettled, () => takeCheckpoint(stack)],
+    ["Share", runs && hasSite, () => share(stack)],
+    ["Reset", runs && stack.parent, () => reset(stack)],
+    ["Take down", isAdmin() && stack.origin === "request" && !paused, () => takeDown(stack)],
   ];
 
-  return all
-    .filter(([, applies]) => applies)
-    .map(([label, , act]) => button(label, act, { key: label }));
+  // Each keeps its place, so Resume takes over the focus from Pause.
+  return all.map(([label, applies, act]) => Boolean(applies) && button(label, act));
 }
 
 /** @param {Stack} stack */

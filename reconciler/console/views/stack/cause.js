@@ -3,7 +3,7 @@ import { get, stackRoute, withQuery } from "../../base/api.js";
 import { h } from "../../base/dom.js";
 import { sentence } from "../../base/format.js";
 import { live } from "../../base/live.js";
-import { load } from "../../base/loading.js";
+import { load, throttled } from "../../base/loading.js";
 import { stackPage } from "../../base/location.js";
 import { icon } from "../../parts/icons.js";
 import { logBox, logLine } from "../../parts/log_lines.js";
@@ -21,34 +21,52 @@ const excerpt = (culprit, { lines }) =>
       )
     : h("p.muted", {}, h("code", {}, culprit), " printed nothing.");
 
+/**
+ * The lines of one failure. A service that keeps crashing prints more, and changes the reason.
+ * @param {AbortSignal} signal
+ * @param {Stack} stack
+ * @param {string} culprit
+ * @returns {(reason: string | null) => Child}
+ */
+function linesOf(signal, { name, attempt, reason }, culprit) {
+  const query = {
+    service: culprit,
+    last: LINES,
+    since_us: attempt?.started_us,
+    until_us: attempt?.ended_us,
+  };
+  /** @type {Loading<LogPage>} */
+  const page = load(() => get(stackRoute(name, "/logs"), query, signal));
+  const reload = throttled(page.reload);
+  let lastReason = reason;
+
+  return (newReason) => {
+    if (newReason !== lastReason) reload();
+    lastReason = newReason;
+    return loaded(page, (value) => excerpt(culprit, value));
+  };
+}
+
 /** @param {AbortSignal} signal @param {string} name @param {boolean} showsLines */
 export function cause(signal, name, showsLines) {
-  /** @type {{ query: string, page: Loading<LogPage> } | undefined} */
-  let asked;
+  /** @type {{ failure: string, describe: ReturnType<typeof linesOf> } | undefined} */
+  let shown;
 
-  /**
-   * Asks again for each new failure.
-   * @param {Stack} stack
-   * @param {string} culprit
-   */
-  function lines({ attempt, reason }, culprit) {
-    const span = {
-      service: culprit,
-      last: LINES,
-      since_us: attempt?.started_us,
-      until_us: attempt?.ended_us,
-    };
-    const query = JSON.stringify([span, reason]);
+  /** @param {Stack} stack @param {string} culprit */
+  function lines(stack, culprit) {
+    const failure = JSON.stringify([stack.incarnation, stack.attempt, culprit]);
 
-    if (asked?.query !== query)
-      asked = { query, page: load(() => get(stackRoute(name, "/logs"), span, signal)) };
-    return loaded(asked.page, (page) => excerpt(culprit, page));
+    if (shown?.failure !== failure) shown = { failure, describe: linesOf(signal, stack, culprit) };
+    return shown.describe(stack.reason);
   }
 
   return () => {
     const stack = live.stacks.get(name);
 
-    if (stack?.phase !== "failed") return null;
+    if (stack?.phase !== "failed") {
+      shown = undefined;
+      return null;
+    }
 
     const { culprit, reason, file, file_url } = stack;
 

@@ -5,6 +5,7 @@ import { live, onChange } from "../../base/live.js";
 import { load } from "../../base/loading.js";
 import { mayOperate } from "../../base/session.js";
 import { empty, loaded } from "../../parts/notices.js";
+import { isRunning } from "../../parts/stack_facts.js";
 import { button, commit, table, tag, time } from "../../parts/widgets.js";
 import { restore } from "./actions.js";
 import { noSuchStack, whileOnMachine } from "./overview.js";
@@ -31,6 +32,7 @@ const row = (stack, { name, taken_at, revision, automatic }) =>
       "td.buttons",
       {},
       mayOperate(stack) &&
+        isRunning(stack) &&
         button("Restore", () => restore(stack, name), {
           class: "small",
           "aria-label": `Restore ${name}`,

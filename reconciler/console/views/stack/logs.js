@@ -1,5 +1,5 @@
 // A stack's logs as they are written. The host does the search, so it covers every line.
-import { get, Refusal, stackRoute } from "../../base/api.js";
+import { get, isMissing, Refusal, stackRoute } from "../../base/api.js";
 import { h } from "../../base/dom.js";
 import { counted } from "../../base/format.js";
 import { live } from "../../base/live.js";
@@ -15,18 +15,95 @@ const MOST_LINES = 5000;
 const REFRESH_MS = 1000;
 
 /**
- * @typedef {{ filter: string, lines: Markup[], next: string | null, ended: string | null, isCut:
- *   boolean }} Shown
+ * @typedef {object} Shown
+ * @property {string} subject which stack's lines these are, and with which filter
+ * @property {Markup[]} lines
+ * @property {string | null} next
+ * @property {string | null} ended
+ * @property {boolean} isCut there are earlier lines
  */
+
+/**
+ * The host's regular expressions match bytes, so a letter outside ASCII cannot stand in brackets.
+ * @param {string} letter
+ */
+const inEitherCase = (letter) =>
+  /[a-z]/i.test(letter)
+    ? `[${letter.toLowerCase()}${letter.toUpperCase()}]`
+    : `(${letter}|${letter.toLowerCase()}|${letter.toUpperCase()})`;
 
 /**
  * A regular expression for that very text, in either case.
  * @param {string} text
  */
 const literally = (text) =>
-  text
-    .replace(/[\\^$.*+?()[{|]/g, "\\$&")
-    .replace(/[a-z]/gi, (letter) => `[${letter.toLowerCase()}${letter.toUpperCase()}]`);
+  text.replace(/[\\^$.*+?()[{|]/g, "\\$&").replace(/\p{Cased}/gu, inEitherCase);
+
+let lastKey = 0;
+
+/**
+ * What is shown, with the lines that have come since.
+ * @param {AbortSignal} signal
+ * @param {string} name
+ * @param {Shown | undefined} before
+ * @returns {Promise<Shown>}
+ */
+async function read(signal, name, before) {
+  const wanted = parameter("q");
+  const filter = { service: parameter("service"), grep: literally(wanted) };
+  const subject = JSON.stringify([live.stacks.get(name)?.incarnation, filter]);
+  const kept = before?.subject === subject && before.next ? before : undefined;
+  const start = kept ? { after: kept.next } : { last: FIRST_LINES };
+  /** @type {LogPage} */
+  const page = await get(stackRoute(name, "/logs"), { ...filter, ...start }, signal)
+    // A stack that has yet to start has no logs.
+    .catch((error) => (isMissing(error) ? { lines: [] } : Promise.reject(error)));
+
+  // Lines come faster than they are read, so this skips to the last ones.
+  if (kept && page.more) return read(signal, name, undefined);
+
+  const lines = [
+    ...(kept?.lines ?? []),
+    ...page.lines.map((line) => logLine(line, ++lastKey, wanted)),
+  ];
+
+  return {
+    subject,
+    lines: lines.slice(-MOST_LINES),
+    next: page.next ?? kept?.next ?? null,
+    ended: page.ended,
+    isCut: kept
+      ? kept.isCut || lines.length > MOST_LINES
+      : page.more || lines.length === FIRST_LINES,
+  };
+}
+
+/**
+ * Whether asking again could bring anything new. A search that the host has refused as too slow
+ * would only be refused again.
+ * @param {string} name
+ * @param {Loading<Shown>} reading
+ */
+function mayChange(name, { value, error }) {
+  if (error) return error instanceof Refusal && error.isTransient;
+  return value && (!value.ended || Boolean(live.stacks.get(name)?.incarnation));
+}
+
+const noLines = () =>
+  h(
+    "div.card",
+    {},
+    parameter("q")
+      ? empty("No line matches", "New lines that match appear here.")
+      : empty("No logs yet", "What the services print appears here."),
+  );
+
+/** @param {string} name @returns {[string, string][]} */
+const serviceChoices = (name) =>
+  ["", ...(live.stacks.get(name)?.services ?? []).map((service) => service.name)].map((service) => [
+    service,
+    service || "All services",
+  ]);
 
 /** @param {Shown} shown */
 const summary = ({ lines, isCut, ended }) =>
@@ -40,46 +117,12 @@ const summary = ({ lines, isCut, ended }) =>
 /** @type {View} */
 export function logsTab(signal, name) {
   let follows = true;
-  let lastKey = 0;
 
-  const filter = () => ({ service: parameter("service"), grep: literally(parameter("q")) });
   const scrollToEnd = () => follows && document.querySelector(".log")?.scrollTo({ top: 1e9 });
-
-  /**
-   * What is shown, with the lines that have come since.
-   * @param {Shown | undefined} before
-   * @returns {Promise<Shown>}
-   */
-  async function read(before) {
-    const wanted = parameter("q");
-    const asked = JSON.stringify(filter());
-    const kept = before?.filter === asked && before.next ? before : undefined;
-    /** @type {LogPage} */
-    const page = await get(
-      stackRoute(name, "/logs"),
-      { ...filter(), ...(kept ? { after: kept.next } : { last: FIRST_LINES }) },
-      signal,
-    )
-      // A stack that has yet to start has no logs.
-      .catch((error) =>
-        error instanceof Refusal && error.status === 404 ? { lines: [] } : Promise.reject(error),
-      );
-    const lines = [
-      ...(kept?.lines ?? []),
-      ...page.lines.map((line) => logLine(line, ++lastKey, wanted)),
-    ];
-
-    afterRedraw(scrollToEnd);
-    return {
-      filter: asked,
-      lines: lines.slice(-MOST_LINES),
-      next: page.next ?? kept?.next ?? null,
-      ended: page.ended,
-      isCut: kept ? kept.isCut || lines.length > MOST_LINES : lines.length === FIRST_LINES,
-    };
-  }
-
-  const reading = load(read);
+  /** @type {Loading<Shown>} */
+  const reading = load((before) =>
+    read(signal, name, before).finally(() => afterRedraw(scrollToEnd)),
+  );
   const changed = throttled(() => {
     follows = true;
     return reading.reload();
@@ -90,8 +133,10 @@ export function logsTab(signal, name) {
    * @param {{ target: Element }} event
    */
   function onscroll({ target }) {
-    follows = target.scrollHeight - target.scrollTop - target.clientHeight < 24;
-    redraw();
+    const isAtEnd = target.scrollHeight - target.scrollTop - target.clientHeight < 24;
+
+    if (follows !== isAtEnd) redraw();
+    follows = isAtEnd;
   }
 
   function toggle() {
@@ -99,38 +144,22 @@ export function logsTab(signal, name) {
     afterRedraw(scrollToEnd);
   }
 
-  repeat(signal, REFRESH_MS, () => follows && (reading.value || reading.error) && reading.reload());
-  return () => {
-    /** @type {[string, string][]} */
-    const services = (live.stacks.get(name)?.services ?? []).map((service) => [
-      service.name,
-      service.name,
-    ]);
-
-    return [
+  repeat(signal, REFRESH_MS, () => follows && mayChange(name, reading) && reading.reload());
+  return () => [
+    h(
+      "div.toolbar",
+      { role: "search" },
+      searchField("q", "Search the logs", changed),
+      choiceField("service", "Service", serviceChoices(name), changed),
       h(
-        "div.toolbar",
-        { role: "search" },
-        searchField("q", "Search the logs", changed),
-        choiceField("service", "Service", [["", "All services"], ...services], changed),
-        h(
-          "div.aside",
-          {},
-          reading.value && summary(reading.value),
-          button(follows ? "Stop following" : "Follow", toggle),
-        ),
+        "div.aside",
+        {},
+        reading.value && summary(reading.value),
+        button(follows ? "Stop following" : "Follow", toggle),
       ),
-      loaded(reading, ({ lines }) =>
-        lines.length > 0
-          ? logBox("Logs", lines, { class: "log", onscroll })
-          : h(
-              "div.card",
-              {},
-              parameter("q")
-                ? empty("No line matches", "New lines that match appear here.")
-                : empty("No logs yet", "What the services print appears here."),
-            ),
-      ),
-    ];
-  };
+    ),
+    loaded(reading, ({ lines }) =>
+      lines.length > 0 ? logBox("Logs", lines, { class: "log", onscroll }) : noLines(),
+    ),
+  ];
 }

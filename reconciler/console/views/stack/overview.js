@@ -56,7 +56,7 @@ function details(stack) {
         children && h("a", { href: withQuery("/", { q: name }) }, counted(children, "stack")),
       ],
       [parent ? "Data copied" : "Last snapshot", stack.snapshot_at && time(stack.snapshot_at)],
-      ["Expires", stack.expires && time(stack.expires)],
+      [stack.phase === "expired" ? "Expired" : "Expires", stack.expires && time(stack.expires)],
       ["Last backup", lastBackup(stack.backup)],
     ]),
     stack.origin !== "request" &&

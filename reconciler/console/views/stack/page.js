@@ -78,6 +78,8 @@ function condition({ phase, reason, activity }) {
       h("a.button", { href: "/plan" }, "See the plan"),
     );
   if (phase === "waiting") return notice("warn", "It is waiting.", reason && sentence(reason));
+  if (phase === "sleeping" && !activity)
+    return h("p.muted", {}, "It was idle, so its services are stopped. Using it wakes it.");
   if (phase === "expired")
     return notice("warn", "It has expired.", "Renewing it starts it again, without its old data.");
 
@@ -109,18 +111,20 @@ export function stackView(tab) {
   return (
     chosen &&
     ((signal, name) => {
-      const describeTab = chosen.view(signal, name);
+      /** @type {(() => Child) | undefined} */
+      let describeTab;
       const describeCause = cause(signal, name, tab === "");
 
       setTitle(chosen.title, name);
       return () => {
         const stack = live.stacks.get(name);
 
+        if (live.host) describeTab ??= chosen.view(signal, name);
         return [
           header(name, stack),
           h("div.notices", {}, describeCause(), stack && condition(stack)),
           stackTabs(name, stack),
-          h("div.view", { key: tab }, live.host ? describeTab() : waiting()),
+          h("div.view", { key: tab }, describeTab?.() ?? waiting()),
         ];
       };
     })

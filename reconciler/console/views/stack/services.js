@@ -1,11 +1,11 @@
 // A stack's services in the order in which they start, and its checks.
-import { send, stackRoute, withQuery } from "../../base/api.js";
+import { withQuery } from "../../base/api.js";
 import { h } from "../../base/dom.js";
 import { counted } from "../../base/format.js";
 import { stackPage } from "../../base/location.js";
 import { mayOperate } from "../../base/session.js";
-import { perform } from "../../parts/activity.js";
-import { urlsOf } from "../../parts/stack_facts.js";
+import { actOn } from "../../parts/stack_actions.js";
+import { isRunning, urlsOf } from "../../parts/stack_facts.js";
 import { button, card, external, state, table, time } from "../../parts/widgets.js";
 
 /**
@@ -18,8 +18,9 @@ function inOrder(services) {
 
   /** @param {Service} service @returns {number} */
   function depth({ name, after }) {
-    const awaited = services.filter((other) => after.includes(other.name));
-    const found = depths.get(name) ?? 1 + Math.max(0, ...awaited.map(depth));
+    const found =
+      depths.get(name) ??
+      1 + Math.max(0, ...services.filter((other) => after.includes(other.name)).map(depth));
 
     depths.set(name, found);
     return found;
@@ -28,38 +29,46 @@ function inOrder(services) {
   return services.toSorted((a, b) => depth(a) - depth(b));
 }
 
+/** @param {NonNullable<Service["last_run"]>} run */
+const lastRun = ({ started, result, exit_status }) =>
+  h(
+    result === "ok" ? "p.muted" : "p.bad",
+    {},
+    "last run ",
+    time(started),
+    `: ${result}${exit_status ? `, status ${exit_status}` : ""}`,
+  );
+
 /** @param {Service} service */
 function health({ reason, restarts, instances, last_run, failed_runs }) {
   const running = instances.filter((instance) => instance.state === "running").length;
-
-  return [
-    reason && reason,
+  const notes = [
+    reason,
     instances.length > 1 && `${running} of ${instances.length} running`,
     instances.some(({ held }) => held) && "stopped on request",
     restarts > 0 && counted(restarts, "restart"),
     last_run === null && "no run yet",
-    last_run && [
-      "last run ",
-      time(last_run.started),
-      `: ${last_run.result}`,
-      last_run.exit_status ? `, status ${last_run.exit_status}` : "",
-    ],
     failed_runs && counted(failed_runs, "failed run"),
-  ]
-    .filter(Boolean)
-    .map((line) => h("p.muted", {}, line));
+  ];
+
+  return [
+    last_run && lastRun(last_run),
+    notes.filter(Boolean).map((note) => h("p.muted", {}, note)),
+  ];
 }
 
 /** @param {Stack} stack @param {Service} service */
 function control(stack, { name, type, instances }) {
   const verb = instances.every(({ held }) => held) ? "Start" : "Restart";
   const act = () =>
-    perform(`${verb} ${name} in ${stack.name}`, () =>
-      send("POST", stackRoute(stack.name, "/service"), { verb: verb.toLowerCase(), service: name }),
-    );
+    actOn(`${verb} ${name} in ${stack.name}`, stack, "/service", {
+      verb: verb.toLowerCase(),
+      service: name,
+    });
 
   return (
     mayOperate(stack) &&
+    isRunning(stack) &&
     type !== "job" &&
     type !== "cron" &&
     button(verb, act, { class: "small", "aria-label": `${verb} ${name}` })

@@ -7,6 +7,7 @@ import { load } from "../../base/loading.js";
 import { perform } from "../../parts/activity.js";
 import { ask } from "../../parts/dialog.js";
 import { loaded } from "../../parts/notices.js";
+import { actOn } from "../../parts/stack_actions.js";
 import { button, card, time } from "../../parts/widgets.js";
 
 const SPANS = [
@@ -16,59 +17,66 @@ const SPANS = [
   ["7d", "7 days"],
 ];
 
-/** @param {Stack} stack */
-export async function share({ name }) {
-  const answer = await ask({
+/** @typedef {{ url: string, expires: string }} Link */
+
+/** @param {string} name */
+function askForSpan(name) {
+  const warning =
+    "Whoever has the link can open this stack without signing in, and see the data that it serves.";
+  const options = SPANS.map(([value, text]) => h("option", { value }, text));
+
+  return ask({
     title: `Share ${name}`,
     confirm: "Create the link",
     contents: [
-      h(
-        "p",
-        {},
-        "Whoever has the link can open this stack without signing in, and see the data that it serves.",
-      ),
-      h(
-        "label",
-        {},
-        "It works for",
-        h(
-          "select.field",
-          { name: "ttl" },
-          SPANS.map(([value, text]) => h("option", { value }, text)),
-        ),
-      ),
+      h("p", {}, warning),
+      h("label", {}, "It works for", h("select.field", { name: "ttl" }, options)),
     ],
   });
-  /** @type {{ url: string, expires: string } | null} */
-  const made =
-    answer &&
-    (await perform(`Share ${name}`, () =>
-      send("POST", stackRoute(name, "/shares"), { ttl: answer.get("ttl") }),
-    ));
+}
 
-  if (!made) return;
-
+/**
+ * This is the link's only copy, so it comes back if the browser refuses to copy it.
+ * @param {string} name
+ * @param {Link} link
+ */
+async function showLink(name, link, advice = "It is shown only now.") {
+  const field = h("input.field", {
+    readonly: true,
+    value: link.url,
+    onfocus: (event) => event.target.select(),
+  });
   const copies = await ask({
     title: `The link to ${name}`,
     confirm: "Copy and close",
-    onlyTells: true,
+    cancel: "Close",
     contents: [
-      h("p", {}, `It is shown only now, and ends ${fromNow(made.expires)}.`),
-      h(
-        "label",
-        {},
-        "Link",
-        h("input.field", {
-          readonly: true,
-          value: made.url,
-          onfocus: (event) => event.target.select(),
-        }),
-      ),
+      h("p", {}, `${advice} It ends ${fromNow(link.expires)}.`),
+      h("label", {}, "Link", field),
     ],
   });
 
-  if (copies) await navigator.clipboard.writeText(made.url);
+  if (copies)
+    await navigator.clipboard
+      .writeText(link.url)
+      .catch(() => showLink(name, link, "The browser would not copy it, so copy it yourself."));
 }
+
+/** @param {Stack} stack */
+export async function share(stack) {
+  const answer = await askForSpan(stack.name);
+  /** @type {Link | null} */
+  const link =
+    answer && (await actOn(`Share ${stack.name}`, stack, "/shares", { ttl: answer.get("ttl") }));
+
+  if (link) await showLink(stack.name, link);
+}
+
+/**
+ * No event tells that a share has expired.
+ * @param {Share} share
+ */
+const isInForce = ({ expires }) => Date.parse(expires) > Date.now();
 
 /** @param {AbortSignal} signal @param {string} name */
 export function shares(signal, name) {
@@ -76,31 +84,32 @@ export function shares(signal, name) {
   /** @type {Loading<{ shares: Share[] }>} */
   const listed = load(() => get(route, {}, signal));
 
+  /** @param {string} id */
+  async function revoke(id) {
+    await perform(`Revoke share ${id} of ${name}`, () => send("DELETE", route, { id }));
+    await listed.reload();
+  }
+
   /** @param {Share} each */
   const item = ({ id, actor, expires }) =>
     h(
       "li",
       { key: id },
-      h("span", {}, `By ${actor}, ends `, time(expires)),
-      button(
-        "Revoke",
-        () =>
-          perform(`Revoke a link to ${name}`, () => send("DELETE", route, { id })).then(
-            listed.reload,
-          ),
-        { class: "small" },
-      ),
+      h("span", {}, `By ${actor}`, h("p.muted", {}, "ends ", time(expires))),
+      button("Revoke", () => revoke(id), { class: "small" }),
     );
+
+  /** @param {Share[]} all */
+  const list = (all) =>
+    all.length > 0
+      ? h("ul.rows", {}, all.map(item))
+      : h("p.none", {}, "None. Only the team gets in.");
 
   onChange(signal, ["trail"], listed.reload);
   return () =>
     card(
       "Shared links",
       null,
-      loaded(listed, (value) =>
-        value.shares.length > 0
-          ? h("ul.rows", {}, value.shares.map(item))
-          : h("p.none", {}, "None. Only the team gets in."),
-      ),
+      loaded(listed, (value) => list(value.shares.filter(isInForce))),
     );
 }

@@ -67,7 +67,7 @@ const meters = (samples, capacity) =>
       h(
         "p",
         {},
-        h("strong", {}, now === undefined ? "–" : format(now)),
+        now === undefined ? h("span.muted", {}, "unknown") : h("strong", {}, format(now)),
         h("span.muted", {}, cap ? ` of ${format(cap)}` : ", no cap"),
       ),
       graph(points, cap, least),

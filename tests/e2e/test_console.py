@@ -10,8 +10,8 @@ import pathlib
 import pytest
 from selenium.webdriver import Keys
 
-from harness import fetch, free_port, idle, store, wait_until, web
-from harness.browser import NARROW, WIDE
+from harness import fetch, free_port, idle, processes, store, wait_until, web
+from harness.browser import NARROW, RULES_OF_LOOKS, WIDE
 
 SCREENSHOTS = os.environ.get("PADDOCK_SCREENSHOTS")
 LOOKS = (list(itertools.product((NARROW, WIDE), ("dark", "light"))) if SCREENSHOTS
@@ -45,7 +45,12 @@ def look(browser, name, text):
         browser.prefer(scheme)
         if SCREENSHOTS:
             browser.screenshot(pathlib.Path(SCREENSHOTS, f"{name}-{size[0]}-{scheme}.png"))
-        assert browser.faults() == [], (name, size, scheme)
+        rules = None if (size, scheme) == LOOKS[-1] else RULES_OF_LOOKS
+        assert browser.faults(rules) == [], (name, size, scheme)
+
+
+def wait_for_lines(browser, *lines):
+    wait_until(lambda: browser.text(".log .text") == "\n".join(lines), f"the log is {lines}")
 
 
 def shop(text="hello", **services):
@@ -78,6 +83,14 @@ def test_each_view_says_that_it_is_empty_or_what_has_gone_wrong(host, console):
     look(console, "offline", "What it shows may be out of date")
     host.start()
     console.wait_for("live", ".bar")
+
+    # A second link is used in the same tab. Used again, it is refused, and the session goes on.
+    link = host.run("console", "--role", "viewer").stdout.strip()
+    console.visit(link)
+    console.click("link:unix:root")
+    look(console, "account", "Role viewer")
+    console.visit(link)
+    console.click("Go on with the session that you have")
 
     token = console.run("return localStorage['paddock.token']")
     console.click("link:unix:root")
@@ -136,32 +149,33 @@ def test_stacks_are_found_read_and_acted_on(host, console, repo):
     assert "api.example.com:443" in console.text("[aria-label=Grants]")
     console.click("Pause")
     console.wait_for("paused", ".title")
-    console.click("Resume")
+    assert console.focused() == "Resume"
+    console.press(Keys.ENTER)
     console.wait_for("Resume shop Done.")
 
     # Logs follow, are searched literally, and stay text.
     console.click("Logs")
     look(console, "logs", "Added <i>carts</i> (1.5)")
     console.fill("Search the logs", "CARTS</I> (1.")
-    console.wait_for("1 line", ".toolbar")
-    assert console.text("mark") == "carts</i> (1."
+    console.wait_for("carts</i> (1.", "mark")
     prints = idle(type="job", command="echo 'more carts</i> (1.'; echo 'carts</i> (1x'")
     host.apply({"stacks/shop.yaml": shop(note=prints)}, status=None)
-    console.wait_for("2 lines", ".toolbar")
+    host.wait_for_log("shop", "(1x")
+    wait_for_lines(console, "Added <i>carts</i> (1.5)", "more carts</i> (1.")
 
     # A lasting stack's name must be typed.
     console.click("Checkpoints")
     look(console, "checkpoints-empty", "No checkpoints")
     console.click("Checkpoint")
     console.fill("Name", "good\n")
-    console.wait_for("Checkpoint shop Done.")
+    console.wait_for("Checkpoint shop as good Done.")
     look(console, "checkpoints", "Restore")
     host.shell("shop", "touch /state/later")
     console.click("Restore good")
     console.fill("Type shop to confirm", "sho\n")
     assert console.text("dialog h2") == "Restore shop?"
     console.fill("Type shop to confirm", "shop\n")
-    console.wait_for("Restore shop Done.")
+    console.wait_for("Restore shop to good Done.")
     assert "later" not in host.shell("shop", "ls /state")
 
     console.visit(f"{host.origin}/stacks/shop/history")
@@ -171,6 +185,56 @@ def test_stacks_are_found_read_and_acted_on(host, console, repo):
     console.click("Trail")
     console.click("Verify the whole trail")
     look(console, "trail", "are signed by this host")
+
+
+def test_a_page_stays_true_while_its_stack_fails_or_is_replaced(host, console):
+    host.declare("shop", {"w": idle()}, children={"max": 1})
+
+    def request(script):
+        spec = {"parent": "shop", "services": {"w": idle(command=f"{script}; exec sleep 1d")}}
+        host.repo.write({"try.yaml": spec})
+        host.run("up", "try.yaml", "--name", "try")
+
+    # Logs skip ahead in a flood, and start anew with another stack of the name.
+    request("echo first; until [ -e /state/go ]; do sleep 0.05; done; seq 2500")
+    console.visit(f"{host.origin}/stacks/try/logs")
+    console.wait_for("first", ".log")
+    console.click("Stop following")
+    host.shell("try", "touch /state/go")
+    host.wait_for_log("try", "2500")
+    console.click("Follow")
+    console.wait_for("2500", ".log .line:last-child")
+    assert "The last" in console.text(".toolbar")
+
+    # A question is about the stack that was on the page.
+    console.click("Take down")
+    host.run("down", "try")
+    request("echo 'Été'; echo other")
+    console.click("Take down try")
+    console.wait_for("The stack try that you saw has ended, so nothing was done")
+    assert host.phase("try") == "ready"
+    wait_for_lines(console, "Été", "other")
+    console.fill("Search the logs", "éTÉ")
+    console.wait_for("Été", "mark")
+
+    # The job that has failed is not in the release to which the stack has gone back.
+    adds = idle(type="job", command="echo 'no such table'; exit 4")
+    host.declare("shop", {"w": idle(), "migrate": adds}, children={"max": 1}, status=1)
+    console.click("Stacks")
+    console.click("shop")
+    console.wait_for("rolled back", ".cause")
+    console.wait_for("no such table", ".cause")
+
+    def git(*arguments):
+        return processes.run(["git", "-C", host.data / "repo.git", "-c", "user.name=stranger",
+                              "-c", "user.email=stranger@example.test", *arguments]).stdout.strip()
+
+    ref = f"refs/heads/{host.audit_branch}"
+    tip = git("rev-parse", ref)
+    git("update-ref", ref, git("commit-tree", "-p", tip, "-m", "Unsigned", f"{tip}:"))
+    console.click("Trail")
+    look(console, "trail-unsigned", "bad signature")
+    git("update-ref", ref, tip)
 
 
 def test_a_held_removal_is_confirmed_and_a_run_is_read(host, console, repo):

@@ -115,6 +115,7 @@ def test_a_team_works_with_private_previews_in_a_browser(
     # A stranger is refused, and so are a callback that this tab did not begin and an old link.
     sign_in(browser, people, stranger)
     browser.wait_for(stranger, "[role=alert]")
+    assert browser.url.startswith(f"{console}/open?site=api--pr-2-shop")
     planted = people.grant(paddock, writer)
     browser.run("sessionStorage['paddock.sign-in'] = arguments[0]",
                 json.dumps({"state": "its own", "verifier": planted["verifier"], "next": "/"}))

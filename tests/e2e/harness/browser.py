@@ -21,7 +21,10 @@ ARGUMENTS = [
     "--headless", "--disable-gpu", "--disable-quic", "--no-first-run", "--no-proxy-server",
     "--disable-background-networking", "--disable-component-update", "--disable-sync",
     "--disable-crash-reporter", "--disable-dev-shm-usage", "--hide-scrollbars",
-    "--force-prefers-reduced-motion",
+    "--force-prefers-reduced-motion", "--disable-extensions",
+    # It would load these pages of its own in advance, which doubles the cost of its start.
+    "--disable-features=WebUIOmniboxPopup,WebUIOmniboxAimPopup,PreloadTopChromeWebUI,"
+    "SpareRendererForSitePerProcess",
     "--host-resolver-rules=MAP *.test 127.0.0.1, MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
     # Chromium does not start as root with its sandbox.
     *(["--no-sandbox"] if os.geteuid() == 0 else []),
@@ -37,9 +40,13 @@ return [...scope.querySelectorAll("a, button, input, select")]
     .find((each) => each.checkVisibility() && name(each).replace(/\\s+/g, " ") === arguments[0]);
 """
 RUN_AXE = """
-axe.run({ resultTypes: ["violations"] }).then(({ violations }) => arguments[0](violations.flatMap(
-    ({ id, impact, nodes }) => nodes.map((node) => `${impact} ${id}: ${node.html}`))));
+const { violations } = await axe.run({ resultTypes: ["violations"], preload: false,
+                                       ...(arguments[0] && { runOnly: arguments[0] }) });
+return violations.flatMap(
+    ({ id, impact, nodes }) => nodes.map((node) => `${impact} ${id}: ${node.html}`));
 """
+# The rules of axe-core whose verdict depends on the size of the window or on the colours.
+RULES_OF_LOOKS = ["color-contrast", "link-in-text-block", "scrollable-region-focusable"]
 # While one page gives way to the next, it can be asked nothing.
 LEAVING = (JavascriptException, StaleElementReferenceException, TimeoutException)
 
@@ -153,14 +160,14 @@ class Browser:
         self._cdp("Emulation.setEmulatedMedia",
                   features=[{"name": "prefers-color-scheme", "value": scheme}])
 
-    def faults(self):
+    def faults(self, rules=None):
         """What axe-core finds, a page that is too wide, and the errors of scripts and policies."""
         if not AXE.exists():
             missing("axe-core is not here")
         if not self.run("return 'axe' in window"):
             self.run(AXE.read_text())
         too_wide = self.run("return document.documentElement.scrollWidth > innerWidth")
-        return [*self.driver.execute_async_script(RUN_AXE),
+        return [*self.run(RUN_AXE, rules),
                 *(["the page scrolls sideways"] if too_wide else []),
                 *(entry["message"] for entry in self.driver.get_log("browser")
                   if entry["source"] != "network")]

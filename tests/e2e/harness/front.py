@@ -1,13 +1,20 @@
 """A host's `front`, as a visitor meets it. It is on loopback, and no name is looked up."""
+import collections
+import contextlib
 import http.client
 import json
 import socket
 import ssl
+import threading
 import urllib.parse
 
 from . import processes
 from .waiting import PATIENCE_S, wait_until
 from .web import Reply, accepts, free_port
+
+# A new certificate is valid from the present second on. OpenSSL's clock is some milliseconds behind
+# the issuer's, so it may still be in the second before.
+X509_V_FLAG_NO_CHECK_TIME = 0x200000
 
 
 class Front:
@@ -16,11 +23,12 @@ class Front:
     def __init__(self, directory):
         self.directory = directory
         self.http_port = free_port()
-        self.https_port = wait_until(
-            lambda: (port := free_port()) != self.http_port and port, "another port is free")
+        self.https_port = free_port()
         self.pattern = self.origin("{service}--{stack}.preview.test")
         self.console_url = self.origin("console.paddock.test")
         self.roots = []
+        # Of two handshakes at one instant that each need a new certificate, Caddy may refuse one.
+        self._one_handshake = threading.Lock()
 
     def origin(self, name):
         return f"https://{name}:{self.https_port}"
@@ -63,6 +71,7 @@ class Front:
         if not self.roots:
             self._trust_hosts()
         context = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
+        context.verify_flags |= X509_V_FLAG_NO_CHECK_TIME
         for root in self.roots:
             context.load_verify_locations(root)
         return context
@@ -70,8 +79,9 @@ class Front:
     def connect(self, name):
         """A TLS connection whose certificate has been verified for the name."""
         context = self.tls_context()
-        plain = socket.create_connection(("127.0.0.1", self.https_port), PATIENCE_S)
-        return context.wrap_socket(plain, server_hostname=name)
+        with self._one_handshake:
+            plain = socket.create_connection(("127.0.0.1", self.https_port), PATIENCE_S)
+            return context.wrap_socket(plain, server_hostname=name)
 
     def _trust_hosts(self):
         self.wait()
@@ -115,3 +125,23 @@ class Front:
         reply = self.fetch(url, headers)
         assert reply.status == 200, reply
         return reply.text
+
+    @contextlib.contextmanager
+    def asking(self, url):
+        """Counts the answers to one request after another, each on a new connection."""
+        answers, ending = collections.Counter([self.fetch(url).text]), threading.Event()
+
+        def ask():
+            while not ending.wait(0.02):
+                try:
+                    answers[self.fetch(url).text] += 1
+                except (OSError, http.client.HTTPException) as error:
+                    answers[repr(error)] += 1
+
+        thread = threading.Thread(target=ask)
+        thread.start()
+        try:
+            yield answers
+        finally:
+            ending.set()
+            thread.join()

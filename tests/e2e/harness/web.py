@@ -1,11 +1,17 @@
 """An HTTP client for loopback ports and Unix sockets. It uses no proxy and follows no redirect."""
 import dataclasses
+import errno
 import http.client
 import json
+import random
 import socket
 import urllib.parse
 
 from .waiting import PATIENCE_S
+
+# Below those that Paddock allots and the kernel hands out, and above those that browsers refuse.
+PORTS = range(11000, 20000)
+_claims = []
 
 
 @dataclasses.dataclass
@@ -53,8 +59,23 @@ def fetch(where, path="/", method="GET", body=None, headers=None):
 
 
 def free_port():
-    with socket.create_server(("127.0.0.1", 0)) as probe:
-        return probe.getsockname()[1]
+    """A port that stays this process's, however late or often it is bound.
+
+    The claim is an abstract socket, which the other test processes of the machine see.
+    """
+    while True:
+        port = random.SystemRandom().choice(PORTS)
+        claim = socket.socket(socket.AF_UNIX)
+        try:
+            claim.bind(f"\0paddock-test-port-{port}")
+            socket.create_server(("127.0.0.1", port)).close()
+        except OSError as error:
+            claim.close()
+            if error.errno != errno.EADDRINUSE:
+                raise
+        else:
+            _claims.append(claim)
+            return port
 
 
 def accepts(where):

@@ -14,7 +14,8 @@ static char *file_name_of(const struct site *site)
 			   site->is_temporary ? SITE_GATE_CHECKED :
 						SITE_GATE_OPEN;
 
-	return text_format("%s.%s--%s", gate, site->port, site->stack);
+	return text_format("%s.%s--%s%s", gate, site->port, site->stack,
+			   site->is_domain ? SITE_DOMAIN_SUFFIX : "");
 }
 
 /* NULL if the file's name is none that file_name_of() makes. */
@@ -27,10 +28,12 @@ static struct site *site_of_file(const struct config *config, const char *name, 
 		return NULL;
 
 	/* A port's name may end in a dash, but a stack's cannot start with one. */
-	const char *stack = dashes + strspn(dashes, "-");
-	owned(char) port = text_slice(dot + 1, (size_t)(stack - strlen("--") - (dot + 1)));
+	const char *rest = dashes + strspn(dashes, "-");
+	owned(char) port = text_slice(dot + 1, (size_t)(rest - strlen("--") - (dot + 1)));
+	owned(char) stack = text_slice(rest, strcspn(rest, "."));
 	struct site *site = site_new(config, name, stack, port);
 
+	site->is_domain = text_ends_with(rest, SITE_DOMAIN_SUFFIX);
 	site->is_temporary = text_after(file, SITE_GATE_CHECKED ".") != NULL;
 	site->is_private = !site->is_temporary && !text_after(file, SITE_GATE_OPEN ".");
 	return site;

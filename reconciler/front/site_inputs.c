@@ -46,6 +46,8 @@ bool site_inputs_note(struct site_inputs *inputs, const struct site_sources *sou
 			continue;
 		note_release(&comparison, record->release);
 		note_release(&comparison, record->fallback);
+		/* A stack can start, or begin to end, with the release that it has. */
+		note_release(&comparison, record_is_in_service(record) ? record->release : NULL);
 	}
 	inputs->recorded = comparison.position;
 	if (desired)
@@ -54,11 +56,8 @@ bool site_inputs_note(struct site_inputs *inputs, const struct site_sources *sou
 	drop_rest(&comparison);
 	inputs->awaits_git = sources->awaits_git;
 	inputs->has_desired = desired != NULL;
-	inputs->has_problems = desired && desired->problems.count > 0;
 	return comparison.differs || inputs->recorded != before.recorded ||
-	       inputs->awaits_git != before.awaits_git ||
-	       inputs->has_desired != before.has_desired ||
-	       inputs->has_problems != before.has_problems;
+	       inputs->awaits_git != before.awaits_git || inputs->has_desired != before.has_desired;
 }
 
 void site_inputs_release(struct site_inputs *inputs)

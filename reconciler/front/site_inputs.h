@@ -10,12 +10,11 @@ struct release;
 
 /* Zeroed at first. */
 struct site_inputs {
-	/* Each is a reference, or NULL. Holding it keeps another release from getting its address.
-	 */
+	/* Each is NULL or a reference, so that no other release can get its address. */
 	struct release **items;
 	size_t count;
 	size_t recorded; /* how many of them are from records; the rest are desired */
-	bool awaits_git, has_desired, has_problems;
+	bool awaits_git, has_desired;
 };
 
 /* Remembers the sources, and returns true if they differ from those of the last call. */

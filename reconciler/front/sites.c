@@ -13,6 +13,7 @@
 struct versions {
 	const char *name;
 	const struct release *fallback, *recorded, *desired;
+	bool is_in_service; /* it has been started, and its removal has not */
 };
 
 /* The host name that the pattern gives a port, for the caller to free; or NULL. */
@@ -27,15 +28,13 @@ static char *pattern_name(const struct config *config, const char *stack, const 
 struct site *site_new(const struct config *config, const char *name, const char *stack,
 		      const char *port)
 {
-	owned(char) usual = pattern_name(config, stack, port);
 	struct site *site = xalloc(sizeof(*site));
 
 	*site = (struct site){ .name = text_copy(name),
 			       .url = config_front_url(config, name),
 			       .stack = text_copy(stack),
 			       .service = text_copy(port),
-			       .port = text_copy(port),
-			       .is_domain = !text_equal(name, usual) };
+			       .port = text_copy(port) };
 	return site;
 }
 
@@ -51,19 +50,26 @@ void site_free(struct site *site)
 	free(site);
 }
 
+/* A stack that waits to take the name of one in service, as a child may, does not count yet. */
 static struct versions versions_of(const struct site_sources *sources, const char *stack)
 {
 	const struct record *record = map_get(sources->records, stack);
 	const struct desired *desired = sources->desired;
+	const struct release *wanted = desired ? map_get(&desired->releases, stack) : NULL;
 
-	return (struct versions){ stack, record ? record->fallback : NULL,
-				  record ? record->release : NULL,
-				  desired ? map_get(&desired->releases, stack) : NULL };
+	if (!record)
+		return (struct versions){ stack, .desired = wanted };
+
+	bool is_in_service = record_is_in_service(record);
+
+	if (wanted && is_in_service && !record_is_version_of(record, wanted))
+		wanted = NULL;
+	return (struct versions){ stack, record->fallback, record->release, wanted, is_in_service };
 }
 
 static bool is_temporary(const struct release *release)
 {
-	return release && (release->spec->ttl_s || release->spec->parent);
+	return release && !stack_is_lasting(release->spec);
 }
 
 static bool is_private(const struct release *release)
@@ -77,24 +83,28 @@ static void set_gate(const struct site_sources *sources, struct site *site)
 	const struct versions stack = versions_of(sources, site->stack);
 	const struct site *before = stack.desired ? NULL : map_get(sources->previous, site->name);
 
+	if (before && !text_equal(before->stack, site->stack))
+		before = NULL;
 	site->is_private = is_private(stack.fallback) || is_private(stack.recorded) ||
 			   is_private(stack.desired) || (before && before->is_private);
 	site->is_temporary = is_temporary(stack.fallback) || is_temporary(stack.recorded) ||
 			     is_temporary(stack.desired) || (before && before->is_temporary);
 }
 
-/* The first to ask for a name gets it. */
-static void add_site(const struct site_sources *sources, const char *name, const char *stack,
-		     const char *port, const char *service, struct map *sites)
+/* The first to ask for a name gets it, and the others get NULL. */
+static struct site *add_site(const struct site_sources *sources, const char *name,
+			     const char *stack, const char *port, const char *service,
+			     struct map *sites)
 {
 	if (!name || map_get(sites, name) || text_equal(name, sources->config->limits.console_name))
-		return;
+		return NULL;
 
 	struct site *site = site_new(sources->config, name, stack, port);
 
 	text_set(&site->service, service);
 	set_gate(sources, site);
 	map_put(sites, name, site);
+	return site;
 }
 
 static void add_ports(const struct site_sources *sources, const char *stack,
@@ -122,8 +132,7 @@ static void add_pattern_sites(const struct site_sources *sources, const struct v
 }
 
 /* A domain that moves to another service stays with the old one until the update has succeeded. */
-static const char *target_of(const struct versions *stack, const char *domain,
-			     const struct service *given)
+static const char *target_of(const struct versions *stack, const char *domain, const char *given)
 {
 	const struct release *running[] = { stack->fallback, stack->recorded };
 
@@ -135,46 +144,93 @@ static const char *target_of(const struct versions *stack, const char *domain,
 		if (service)
 			return service->name;
 	}
-	return given->name;
+	return given;
 }
 
-/* Adds the domains that `giver` has. None leads to a temporary stack that has the same name. */
-static void add_domains(const struct site_sources *sources, const struct versions *stack,
-			const struct release *giver, struct map *sites)
+/* Returns NULL if the name is taken, or if this stack or this host cannot have it. */
+static struct site *add_domain(const struct site_sources *sources, const struct versions *stack,
+			       const char *domain, const char *service, struct map *sites)
 {
-	if (!giver || is_temporary(giver) || is_temporary(stack->recorded))
-		return;
-	list_each (service, &giver->spec->services) {
-		list_each (domain, &service->domains) {
-			const char *target = target_of(stack, *domain, service);
+	const char *pattern = sources->config->limits.url;
+	const char *target = target_of(stack, domain, service);
 
-			add_site(sources, *domain, stack->name, target, target, sites);
-		}
-	}
+	if (is_temporary(stack->recorded) || (pattern && domain_fits_url(domain, pattern)))
+		return NULL;
+
+	struct site *site = add_site(sources, domain, stack->name, target, target, sites);
+
+	if (site)
+		site->is_domain = true;
+	return site;
+}
+
+/*
+ * While a new stack waits, as it does in a rename, its domain stays with the undeclared stack that
+ * serves it. The new stack's `access` applies already.
+ */
+static void leave_with_incumbent(const struct site_sources *sources, const struct versions *waiting,
+				 const char *domain, struct map *sites)
+{
+	const struct site *before = map_get(sources->previous, domain);
+
+	if (!before)
+		return;
+
+	const struct versions incumbent = versions_of(sources, before->stack);
+
+	if (!incumbent.is_in_service || incumbent.desired)
+		return;
+
+	struct site *site = add_domain(sources, &incumbent, domain, before->service, sites);
+
+	if (site && is_private(waiting->desired))
+		site->is_private = true;
 }
 
 static void add_declared_domains(const struct site_sources *sources, const struct versions *stack,
 				 struct map *sites)
 {
-	add_domains(sources, stack, stack->desired, sites);
+	if (!stack->desired)
+		return;
+	list_each (service, &stack->desired->spec->services)
+		list_each (domain, &service->domains) {
+			if (!stack->is_in_service)
+				leave_with_incumbent(sources, stack, *domain, sites);
+			add_domain(sources, stack, *domain, service->name, sites);
+		}
 }
 
-/* A record's own domains count only while Git cannot tell whether the stack still has them. */
-static void add_recorded_domains(const struct site_sources *sources, const struct versions *stack,
-				 struct map *sites)
-{
-	if (!stack->desired && !sources->awaits_git &&
-	    !desired_is_complete(sources->desired, &stack->recorded->terms.origin))
-		add_domains(sources, stack, stack->recorded, sites);
-}
-
+/*
+ * A stack that Git says nothing of keeps its domains for as long as it has a record. Until Git has
+ * been read, every site stays that the host's file still allows.
+ */
 static void keep_previous(const struct site_sources *sources, struct map *sites)
 {
 	list_each (entry, sources->previous) {
 		const struct site *site = entry->value;
+		const struct versions stack = versions_of(sources, site->stack);
 
-		add_site(sources, site->name, site->stack, site->port, site->service, sites);
+		if (site->is_domain && !stack.desired && (stack.recorded || !sources->desired)) {
+			add_domain(sources, &stack, site->name, site->service, sites);
+		} else if (!site->is_domain && !sources->desired) {
+			owned(char) name = pattern_name(sources->config, site->stack, site->port);
+
+			if (text_equal(name, site->name))
+				add_site(sources, name, site->stack, site->port, site->service,
+					 sites);
+		}
 	}
+}
+
+/* These matter if the sites' files are lost. The first fetch may show that one was withdrawn. */
+static void add_recorded_domains(const struct site_sources *sources, const struct versions *stack,
+				 struct map *sites)
+{
+	if (stack->desired || sources->awaits_git)
+		return;
+	list_each (service, &stack->recorded->spec->services)
+		list_each (domain, &service->domains)
+			add_domain(sources, stack, *domain, service->name, sites);
 }
 
 typedef void stack_visitor(const struct site_sources *sources, const struct versions *stack,
@@ -206,7 +262,6 @@ void sites_collect(const struct site_sources *sources, struct map *sites)
 		return;
 	visit_stacks(sources, add_pattern_sites, sites);
 	visit_stacks(sources, add_declared_domains, sites);
-	if (!sources->desired)
-		keep_previous(sources, sites);
+	keep_previous(sources, sites);
 	visit_stacks(sources, add_recorded_domains, sites);
 }

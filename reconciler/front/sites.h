@@ -17,7 +17,7 @@ struct site {
 	bool is_temporary; /* its stack is, so it is checked even if it is public */
 };
 
-/* Its `service` is the port's name, until the caller knows better. */
+/* Its flags are false and its `service` is the port's name, until the caller knows better. */
 struct site *site_new(const struct config *config, const char *name, const char *stack,
 		      const char *port);
 void site_free(struct site *site);

@@ -125,6 +125,11 @@ bool record_is_ending(const struct record *record)
 	return record_phase(record) == PHASE_DESTROYING;
 }
 
+bool record_is_in_service(const struct record *record)
+{
+	return record_is_live(record) && !record_is_ending(record);
+}
+
 bool record_is_removed(const struct record *record)
 {
 	return record_state_traits(record->state)->removed;

@@ -144,6 +144,8 @@ enum phase record_phase(const struct record *record);
 bool record_is_live(const struct record *record);
 /* It is being destroyed, is expiring, or its kept data is being erased. */
 bool record_is_ending(const struct record *record);
+/* It is live, and has not begun to end. */
+bool record_is_in_service(const struct record *record);
 /* The record is only about kept data, and does not hold its name. */
 bool record_is_removed(const struct record *record);
 /* The record's release has been ready. */

@@ -1,7 +1,7 @@
 /*
  * How the reconciler tells Caddy of a site. Each host name has a directory with one empty file:
  *
- *	DATA/front/sites/v1/NAME/GATE.PORT--STACK
+ *	DATA/front/sites/v1/NAME/GATE.PORT--STACK[.domain]
  *
  * The file's name says both who may enter and which ingress socket the site leads to, so Caddy
  * never sees one change without the other. Changing it is a rename, which writes no data.
@@ -12,6 +12,8 @@
 #include "model/layout.h"
 
 #define SITE_FILES LAYOUT_FRONT "/sites/v1"
+/* The name is one of the stack's `domains`. Any other goes when the host's `url` changes. */
+#define SITE_DOMAIN_SUFFIX ".domain"
 
 #define SITE_GATE_OPEN "open"	    /* requests go straight to the stack */
 #define SITE_GATE_CHECKED "checked" /* the API is asked first, if it can be reached */

@@ -54,11 +54,6 @@ static bool is_undeclared(const struct stack_view *view)
 	       !awaits_replacement(view);
 }
 
-static bool is_in_service(const struct record *record)
-{
-	return record && record_is_live(record) && !record_is_ending(record);
-}
-
 /* If most lasting stacks would go at once, returns the reason for a hold, to be freed. */
 static char *too_many_at_once(const struct stack_view *one)
 {
@@ -69,7 +64,8 @@ static char *too_many_at_once(const struct stack_view *one)
 	list_each (entry, one->situation->records) {
 		struct stack_view view = stack_view_of(one->situation, one->plan, entry->key);
 
-		if (!is_in_service(view.record) || !stack_is_lasting(view.record->release->spec))
+		if (!record_is_in_service(view.record) ||
+		    !stack_is_lasting(view.record->release->spec))
 			continue;
 		lasting++;
 		going += is_undeclared(&view) && !takeover_successor(&view);
@@ -108,7 +104,7 @@ static enum cause own_cause(const struct stack_view *view)
 
 bool removal_spares(const struct stack_view *view)
 {
-	return is_in_service(view->record) && own_cause(view) <= HELD;
+	return view->record && record_is_in_service(view->record) && own_cause(view) <= HELD;
 }
 
 /* A child's data depends on its parent's snapshot, so it is held and ended with that parent. */

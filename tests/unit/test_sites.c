@@ -47,6 +47,7 @@ static struct record *deploy(struct scene *scene, const char *stack)
 
 	if (!record) {
 		record = xalloc(sizeof(*record));
+		record->state = RECORD_READY;
 		map_put(&scene->world.records, stack, record);
 	}
 	release_set(&record->fallback, record->release);
@@ -124,14 +125,75 @@ static void a_domain_follows_main_and_else_the_record(void **state UNUSED)
 	commit(&scene, STACK("a", "", ""));
 	assert_sites(&scene, "api--a.test=a");
 	commit(&scene, NULL);
-	assert_sites(&scene, "api--a.test=a");
-	problems_add(&scene.world.desired->problems, "stacks/a.yaml", 1, 1, "a mistake");
 	assert_sites(&scene, "api--a.test=a d.test=a");
 	world_declare(&scene.world, STACK("b", "access: team,", DOMAIN));
+	deploy(&scene, "b");
 	assert_sites(&scene, "api--a.test=a api--b.test=b! d.test=b!");
 
+	/* Now both records have it. */
+	commit(&scene, NULL);
+	assert_sites(&scene, "api--a.test=a api--b.test=b! d.test=b!");
 	desired_free(take(scene.world.desired));
 	assert_sites(&scene, "api--a.test=a api--b.test=b! d.test=b!");
+}
+
+static void a_domain_that_no_record_has_outlasts_a_mistake(void **state UNUSED)
+{
+	scoped(scene) scene = { 0 };
+
+	commit(&scene, STACK("a", "", ""));
+	deploy(&scene, "a");
+	commit(&scene, STACK("a", "", DOMAIN));
+	assert_sites(&scene, "api--a.test=a d.test=a");
+	commit(&scene, NULL);
+	problems_add(&scene.world.desired->problems, "stacks/a.yaml", 1, 1, "a mistake");
+	assert_sites(&scene, "api--a.test=a d.test=a");
+}
+
+static void a_domain_stays_until_a_rename_begins(void **state UNUSED)
+{
+	scoped(scene) scene = { 0 };
+
+	commit(&scene, STACK("a", "", DOMAIN));
+
+	struct record *record = deploy(&scene, "a");
+
+	pass(&scene);
+	commit(&scene, STACK("b", "renamed_from: a,", DOMAIN));
+	assert_sites(&scene, "api--a.test=a api--b.test=b d.test=a");
+	commit(&scene, STACK("b", "renamed_from: a, access: team,", DOMAIN));
+	assert_sites(&scene, "api--a.test=a api--b.test=b! d.test=a!");
+	record->state = RECORD_DESTROYING;
+	assert_sites(&scene, "api--a.test=a api--b.test=b! d.test=b!");
+}
+
+static void a_stack_that_waits_for_the_name_changes_no_site(void **state UNUSED)
+{
+	scoped(scene) scene = { 0 };
+
+	commit(&scene, STACK("a", "", DOMAIN));
+
+	struct record *record = deploy(&scene, "a");
+
+	commit(&scene, STACK("a", "ttl: 1h,", ""));
+
+	struct release *other = map_get(&scene.world.desired->releases, "a");
+
+	other->terms.origin.kind = ORIGIN_REQUEST;
+	assert_sites(&scene, "api--a.test=a d.test=a");
+	record->state = RECORD_DESTROYING;
+	assert_sites(&scene, "api--a.test=a!");
+}
+
+static void a_former_pattern_leaves_no_name_even_without_git(void **state UNUSED)
+{
+	scoped(scene) scene = { 0 };
+
+	commit(&scene, STACK("a", "", ""));
+	deploy(&scene, "a");
+	desired_free(take(scene.world.desired));
+	map_put(&scene.sites, "api.a.former", site_new(&config, "api.a.former", "a", "api"));
+	assert_sites(&scene, "api--a.test=a");
 }
 
 static void a_restart_brings_no_withdrawn_domain_back(void **state UNUSED)
@@ -179,7 +241,7 @@ static void a_full_disk_keeps_no_site_open(void **state UNUSED)
 	pass(&scene);
 	assert_refused(site_files_write(&files, &scene.sites, &err), FAULT_TRANSIENT, "No space");
 	assert_shell("cd data/front/sites/v1 && echo */*",
-		     "api--a.test/private.api--a d.test/private.api--b");
+		     "api--a.test/private.api--a d.test/private.api--b.domain");
 	assert_false(site_files_are_stale(&files, &scene.sites));
 	assert_false(site_files_have(&files, map_get(&scene.sites, "api--b.test")));
 
@@ -193,6 +255,10 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(a_site_is_private_while_any_of_its_releases_is),
 		cmocka_unit_test(a_domain_follows_main_and_else_the_record),
+		cmocka_unit_test(a_domain_that_no_record_has_outlasts_a_mistake),
+		cmocka_unit_test(a_domain_stays_until_a_rename_begins),
+		cmocka_unit_test(a_stack_that_waits_for_the_name_changes_no_site),
+		cmocka_unit_test(a_former_pattern_leaves_no_name_even_without_git),
 		cmocka_unit_test(a_restart_brings_no_withdrawn_domain_back),
 		cmocka_unit_test(a_domain_leads_to_no_temporary_stack_of_the_same_name),
 		playground_test(a_full_disk_keeps_no_site_open),

@@ -23,7 +23,8 @@
 #define STACK_SOCKET "unix/" LAYOUT_INGRESS "/{http.regexp.site.2}.sock"
 
 #define SITE_FILE \
-	"/(" SITE_GATE_OPEN "|" SITE_GATE_CHECKED "|" SITE_GATE_PRIVATE ")\\.([a-z0-9-]+)$"
+	"/(" SITE_GATE_OPEN "|" SITE_GATE_CHECKED "|" SITE_GATE_PRIVATE ")\\.([a-z0-9-]+)" \
+	"(?:\\" SITE_DOMAIN_SUFFIX ")?$"
 #define GATE "{http.regexp.site.1}"
 #define SITES_ROOT CADDY_DATA_MOUNT "/" SITE_FILES
 

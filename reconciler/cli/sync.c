@@ -68,8 +68,8 @@ CLI_COMMAND(sync) = {
 	.summary = "reconcile now, and wait until everything has settled",
 	.description =
 		"Fetches now, waits until every stack (or the one named) has settled and the\n"
-		"audit branch is pushed. Exits with 1 if a stack has failed, a spec is invalid\n"
-		"or the repository cannot be read.",
+		"audit branch is pushed. Exits with 1 if a stack or the front has failed, a spec\n"
+		"is invalid or the repository cannot be read.",
 	.example = "git push && paddock sync",
 	.options = (const struct cli_option[]){ { "retry", 0, NULL, "try again what has failed" },
 						{ 0 } },

@@ -383,6 +383,16 @@ void node_keep_front(struct node *node)
 	caddy_keeper_begin(node->caddy);
 }
 
+void node_hurry_front(struct node *node)
+{
+	caddy_keeper_hurry(node->caddy);
+}
+
+bool node_front_is_settled(const struct node *node)
+{
+	return caddy_keeper_is_settled(node->caddy);
+}
+
 const struct error *node_front_failure(const struct node *node)
 {
 	return caddy_keeper_failure(node->caddy);

@@ -113,5 +113,9 @@ void node_collect_images(struct node *node);
  * key. Call it once the sites' files are up to date. Further calls do nothing.
  */
 void node_keep_front(struct node *node);
+/* If Caddy has failed, tries again now. */
+void node_hurry_front(struct node *node);
+/* False from a connection to systemd, or a hurry, until Caddy listens or has failed. */
+bool node_front_is_settled(const struct node *node);
 /* Why Caddy does not run as it should, or NULL. */
 const struct error *node_front_failure(const struct node *node);

@@ -109,7 +109,8 @@ static void start_parts(struct reconciler *all)
 					 all->github_tokens);
 	all->pusher = pusher_new(loop, setup, ledger);
 	all->packer = packer_new(loop, setup, ledger);
-	parts->waiters = waiters_new(loop, ledger, parts->tracker, parts->scheduler, all->pusher);
+	parts->waiters = waiters_new(loop, ledger, node, parts->tracker, parts->scheduler,
+				     all->pusher);
 	parts->execs = execs_new(loop, ledger, node, parts->scheduler);
 	parts->commands = command_table_new(&(struct command_parts){
 		loop, setup->data_dir, ledger, parts->keyring, node, parts->scheduler });

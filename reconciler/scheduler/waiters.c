@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "desired/requests.h"
+#include "node/node.h"
 
 /* Only WAIT_SYNCED goes through STAGE_FETCHING and STAGE_PUSHING. */
 enum stage { STAGE_FETCHING, STAGE_SETTLING, STAGE_PUSHING, STAGE_DONE };
@@ -19,6 +20,7 @@ struct waiter {
 struct waiters {
 	struct loop *loop;
 	const struct ledger *ledger;
+	struct node *node;
 	struct tracker *tracker;
 	struct scheduler *scheduler;
 	struct pusher *pusher;
@@ -114,6 +116,8 @@ static bool has_settled(const struct waiters *waiters, const struct wait *wait)
 {
 	if (wait->goal == WAIT_RECORDED || find_obstacle(waiters, wait->goal))
 		return true;
+	if (wait->goal == WAIT_SYNCED && !node_front_is_settled(waiters->node))
+		return false;
 	for (size_t i = 0; i < count_targets(wait); i++) {
 		const char *stack = target(wait, i);
 
@@ -137,6 +141,7 @@ static enum stage next_stage(const struct waiters *waiters, struct waiter *waite
 			return STAGE_FETCHING;
 		for (size_t i = 0; i < count_targets(wait); i++)
 			scheduler_hurry(waiters->scheduler, target(wait, i), wait->retry);
+		node_hurry_front(waiters->node);
 		return STAGE_SETTLING;
 	case STAGE_SETTLING:
 		if (!has_settled(waiters, wait))
@@ -182,12 +187,13 @@ void waiters_pass(struct waiters *waiters)
 	waiters->count = kept;
 }
 
-struct waiters *waiters_new(struct loop *loop, const struct ledger *ledger, struct tracker *tracker,
-			    struct scheduler *scheduler, struct pusher *pusher)
+struct waiters *waiters_new(struct loop *loop, const struct ledger *ledger, struct node *node,
+			    struct tracker *tracker, struct scheduler *scheduler,
+			    struct pusher *pusher)
 {
 	struct waiters *waiters = xalloc(sizeof(*waiters));
 
-	*waiters = (struct waiters){ loop, ledger, tracker, scheduler, pusher };
+	*waiters = (struct waiters){ loop, ledger, node, tracker, scheduler, pusher };
 	return waiters;
 }
 

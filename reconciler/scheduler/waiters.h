@@ -13,9 +13,9 @@ enum wait_goal {
 	WAIT_STARTED,  /* each stack has settled, or is in line for room */
 	WAIT_SETTLED,  /* nothing more is being done to the stacks */
 	/*
-	 * The stacks have settled on what was fetched, and the trail has been pushed. Where the
-	 * other goals fail because systemd or the trail is out of reach, this one only stops
-	 * waiting.
+	 * The stacks have settled on what was fetched, the front serves or has failed, and the
+	 * trail has been pushed. Where the other goals fail because systemd or the trail is out of
+	 * reach, this one only stops waiting.
 	 */
 	WAIT_SYNCED,
 };
@@ -37,8 +37,9 @@ struct wait {
 typedef void wait_handler(const struct wait *wait, const json_t *operations,
 			  const struct error *failure, void *context);
 
-struct waiters *waiters_new(struct loop *loop, const struct ledger *ledger, struct tracker *tracker,
-			    struct scheduler *scheduler, struct pusher *pusher);
+struct waiters *waiters_new(struct loop *loop, const struct ledger *ledger, struct node *node,
+			    struct tracker *tracker, struct scheduler *scheduler,
+			    struct pusher *pusher);
 /* Fails each wait with the error that the reconciler is stopping. */
 void waiters_free(struct waiters *waiters);
 

@@ -1,14 +1,12 @@
 """The front's Caddy: which names it serves, what a stack gets from it, and what it outlives."""
 import asyncio
 import collections
-import contextlib
 import http.client
 import os
 import pathlib
 import signal
 import socket
 import ssl
-import threading
 
 import jwt
 import pytest
@@ -135,27 +133,6 @@ def test_a_stack_gets_its_own_credentials_and_none_of_paddocks(make_paddock, fro
     assert "hidden" not in front.log(paddock)
 
 
-@contextlib.contextmanager
-def asking(front, url):
-    """Counts the answers to one request after another, each on a new connection."""
-    answers, ending = collections.Counter(), threading.Event()
-
-    def ask():
-        while not ending.wait(0.02):
-            try:
-                answers[front.fetch(url).text] += 1
-            except OSError as error:
-                answers[repr(error)] += 1
-
-    thread = threading.Thread(target=ask)
-    thread.start()
-    try:
-        yield answers
-    finally:
-        ending.set()
-        thread.join()
-
-
 def test_connections_outlast_other_stacks_and_the_reconciler(make_paddock, front, repo):
     paddock = make_paddock(**front.host_file()).start()
     paddock.apply({**stack("shop", {"api": web("shop"), "echo": ECHO, "chat": CHAT}),
@@ -196,7 +173,7 @@ def test_connections_outlast_other_stacks_and_the_reconciler(make_paddock, front
             assert await asyncio.wait_for(peer.recv(), PATIENCE_S) == "still here"
 
     with front.open(front.url("shop", "echo") + "/stream") as stream, \
-            asking(front, front.url("shop", "api")) as answers:
+            front.asking(front.url("shop", "api")) as answers:
         assert stream.readline() == b"first\n"
         caddy = front.pid(paddock)
         asyncio.run(story())
@@ -206,7 +183,8 @@ def test_connections_outlast_other_stacks_and_the_reconciler(make_paddock, front
 
     # A failure of the stack is not taken for one of the check, which would send the request again.
     assert front.fetch(demo + "/drop", method="POST").status == 502
-    assert paddock.logs("demo").count("dropped a request") == 1
+    paddock.host.run("journalctl", "--sync")
+    assert wait_until(lambda: paddock.logs("demo").count("dropped a request"), "it is logged") == 1
 
 
 def test_a_name_is_private_before_its_stack_changes(make_paddock, front, repo, background):
@@ -241,7 +219,7 @@ def test_a_name_is_private_before_its_stack_changes(make_paddock, front, repo, b
             assert request.readline() == b"GET /v1/front/check HTTP/1.1\r\n"
             headers = http.client.parse_headers(request)
             site = paddock.data / "front/sites/v1/shop.test"
-            (site / "private.api--new").rename(site / "open.api--old")
+            (site / "private.api--new.domain").rename(site / "open.api--old.domain")
             connection.sendall(b"HTTP/1.1 204 No Content\r\n\r\n")
             assert visit.result().text == "This site has just changed. Try again.\n"
     assert [headers.get_all(f"X-Forwarded-{name}") for name in ("Method", "Uri")] == [
@@ -256,12 +234,14 @@ def listeners(pid):
 def test_caddy_is_confined_and_runs_for_as_long_as_the_host_has_a_front(make_paddock, front):
     with socket.create_server(("127.0.0.1", front.http_port)):
         paddock = make_paddock(**front.host_file()).start()
-        paddock.declare("shop", {"api": web(domains=["shop.test"])}, status=None)
-        error = wait_until(lambda: trouble(paddock), "the port is found to be taken")
+        assert "the front cannot listen" in paddock.sync(status=1).stderr
+        paddock.declare("shop", {"api": web(domains=["shop.test"])}, status=1)
+        error = trouble(paddock)
         assert f"'127.0.0.1:{front.http_port}': Address already in use" in error["message"]
         assert "systemctl disable --now caddy" in error["hint"]
         assert doctor(paddock)["message"] == error["message"]
-    wait_until(lambda: not trouble(paddock), "Caddy runs")
+    paddock.sync()
+    assert accepts(front.https_port)
     assert doctor(paddock)["result"] == "ok"
 
     def certificate():
@@ -297,13 +277,12 @@ def test_caddy_is_confined_and_runs_for_as_long_as_the_host_has_a_front(make_pad
     front.https_port = free_port()
     paddock.configure(url=None, console=None, front=front.host_file()["front"])
     paddock.start().sync()
-    front.wait()
     assert front.get(front.origin("shop.test")) == "hello" and certificate() == first
     moved = front.fetch("http://shop.test/")
     assert moved.headers["Location"] == f"https://shop.test:{front.https_port}/"
     assert front.fetch("http://api--shop.preview.test/").status == 404
 
     paddock.configure(front=None)
-    paddock.restart()
-    wait_until(lambda: not paddock.host.path("/run/paddock-host/front").exists(), "it is removed")
+    paddock.restart().sync(status=1)
+    assert not paddock.host.path("/run/paddock-host/front").exists()
     assert not front.pid(paddock) and not any((paddock.data / "front/sites/v1").iterdir())

@@ -54,6 +54,8 @@ void github_tokens_fill_order(const struct github_tokens *t UNUSED, struct order
 
 bool node_is_connected(const struct node *n UNUSED) { return !host.disconnected; }
 const struct observed *node_observed(const struct node *n UNUSED) { return &host.world.observed; }
+void node_hurry_front(struct node *n UNUSED) { }
+bool node_front_is_settled(const struct node *n UNUSED) { return true; }
 bool node_prefers_pool(const struct node *n UNUSED) { return false; }
 void node_refresh(struct node *n UNUSED, const char *s UNUSED) { }
 void node_set_busy(struct node *n UNUSED, const char *s UNUSED, bool busy UNUSED) { }
@@ -103,7 +105,7 @@ static int start_host(void **state)
 	assert_works(loop_new(&host.loop, &err));
 	assert_works(ledger_open("data", "web-1", &host.ledger, &err));
 	host.scheduler = scheduler_new(host.loop, &host.setup, host.ledger, NULL, NULL, NULL);
-	host.waiters = waiters_new(host.loop, host.ledger, NULL, host.scheduler, NULL);
+	host.waiters = waiters_new(host.loop, host.ledger, NULL, NULL, host.scheduler, NULL);
 	return 0;
 }
 

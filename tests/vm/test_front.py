@@ -18,11 +18,11 @@ def test_the_front_takes_over_from_debians_caddy_and_returns_after_a_reboot(serv
         server.await_success("{ paddock status 2>&1 || true; } | grep 'disable --now caddy'")
     finally:
         server.run("systemctl stop caddy")
-    server.await_success(f"systemctl is-active {UNIT}")
-    server.await_success("paddock sync")
+    server.run(f"paddock sync && systemctl is-active {UNIT}")
     server.declare(shop={"services": {"api": web(domains=["shop.test"])}},
                    team={"services": {"api": web()}, "access": "team"})
-    server.await_success(SERVES)
+    # To curl's clock, a certificate that was made this instant may be not yet valid.
+    server.await_success(f"{SERVES} && {CURL} https://api--team.preview.test/")
     assert status_of(server, "http://shop.test/a") == "308 https://shop.test/a"
     assert status_of(server, "https://api--team.preview.test/") == "401"
 

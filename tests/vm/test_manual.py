@@ -21,7 +21,8 @@ def test_the_page_leads_to_a_private_preview(server):
         assert re.search(r"^HTTP/\S+ 401", shown, re.MULTILINE)
         assert "https://paddock.localhost/sign-in#link=" in shown
         assert "<title>Paddock</title>" in server.run(
-            "curl -fsS --cacert /srv/new/paddock-root.crt https://paddock.localhost/sign-in")
+            "curl -fsS --retry 1 --retry-all-errors --cacert /srv/new/paddock-root.crt "
+            "https://paddock.localhost/sign-in")
         assert list(server.stacks()) == ["hello", "pr-howdy-hello"]
         assert server.run("find /srv/new ! -user new") == ""
     finally:

@@ -26,6 +26,9 @@ struct caddy_keeper {
 	sd_bus_slot *signals; /* of that host's bus */
 	struct worker *worker;
 	bool has_changed; /* the unit has, since the last worker started */
+	/* Workers are numbered from 1. `awaited` is the last one whose result somebody waits for.
+	 */
+	uint64_t started, ended, awaited;
 	struct alarm next;
 	struct backoff backoff;
 	struct error failure;
@@ -33,6 +36,10 @@ struct caddy_keeper {
 
 static void plan_next(struct caddy_keeper *keeper)
 {
+	if (keeper->awaited > keeper->ended) {
+		alarm_set(&keeper->next, 0);
+		return;
+	}
 	if (keeper->failure.text) {
 		backoff_fail(&keeper->backoff);
 		alarm_set(&keeper->next, MIN(keeper->backoff.wait_ms, RETRY_MAX_MS));
@@ -50,6 +57,7 @@ static void on_done(const struct worker_reply *reply, void *context)
 	struct caddy_keeper *keeper = context;
 
 	keeper->worker = NULL;
+	keeper->ended = keeper->started;
 	error_release(&keeper->failure);
 	if (reply->failure) {
 		keeper->failure = *reply->failure;
@@ -64,6 +72,9 @@ static void on_done(const struct worker_reply *reply, void *context)
 /* A host that has no front, and had none, starts no worker. */
 static bool has_work(const struct caddy_keeper *keeper)
 {
+	if (!keeper->has_begun || !keeper->host)
+		return false;
+
 	owned(char) directory = host_path(keeper->host, CADDY_DIRECTORY);
 
 	return keeper->config->front.on || file_exists(directory);
@@ -73,7 +84,7 @@ static void on_next(void *context)
 {
 	struct caddy_keeper *keeper = context;
 
-	if (!keeper->has_begun || !keeper->host || keeper->worker || !has_work(keeper))
+	if (keeper->worker || !has_work(keeper))
 		return;
 
 	owned(json) arguments = caddy_unit_arguments(keeper->data_dir, keeper->config);
@@ -84,6 +95,7 @@ static void on_next(void *context)
 						.context = keeper };
 
 	keeper->has_changed = false;
+	keeper->started++;
 	keeper->worker = worker_start(loop_events(keeper->loop), WORKER_NODE, &request);
 }
 
@@ -98,7 +110,7 @@ static int on_signal(sd_bus_message *signal, void *context, sd_bus_error *unused
 	    !text_equal(unit, CADDY_UNIT))
 		return 0;
 	keeper->has_changed = true;
-	if (!keeper->failure.text)
+	if (!keeper->failure.text && keeper->awaited <= keeper->ended)
 		alarm_set(&keeper->next, SETTLE_MS);
 	return 0;
 }
@@ -129,6 +141,13 @@ void caddy_keeper_begin(struct caddy_keeper *keeper)
 	keeper->has_begun = true;
 }
 
+/* A worker that is under way may have looked too early, so this waits for the one after it. */
+static void await_next(struct caddy_keeper *keeper)
+{
+	keeper->awaited = keeper->started + 1;
+	alarm_set(&keeper->next, 0);
+}
+
 void caddy_keeper_set_host(struct caddy_keeper *keeper, struct host *host)
 {
 	worker_free(take(keeper->worker));
@@ -139,7 +158,20 @@ void caddy_keeper_set_host(struct caddy_keeper *keeper, struct host *host)
 	if (keeper->config->front.on &&
 	    sd_bus_add_filter(host_bus(host), &keeper->signals, on_signal, keeper) < 0)
 		out_of_memory();
-	alarm_set(&keeper->next, 0);
+	await_next(keeper);
+}
+
+void caddy_keeper_hurry(struct caddy_keeper *keeper)
+{
+	if (keeper->failure.text || keeper->has_changed)
+		await_next(keeper);
+	else if (keeper->worker)
+		keeper->awaited = MAX(keeper->awaited, keeper->started);
+}
+
+bool caddy_keeper_is_settled(const struct caddy_keeper *keeper)
+{
+	return keeper->awaited <= keeper->ended || (!keeper->worker && !has_work(keeper));
 }
 
 const struct error *caddy_keeper_failure(const struct caddy_keeper *keeper)

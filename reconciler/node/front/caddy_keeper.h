@@ -18,5 +18,10 @@ void caddy_keeper_free(struct caddy_keeper *keeper);
 void caddy_keeper_begin(struct caddy_keeper *keeper);
 /* The host's bus must be on the event loop. Pass NULL before the host is freed. */
 void caddy_keeper_set_host(struct caddy_keeper *keeper, struct host *host);
+/* Has a worker look now if Caddy has failed, or may have. */
+void caddy_keeper_hurry(struct caddy_keeper *keeper);
+/* Caddy listens or its failure is known, as of the last new host or hurry; or nothing can be done.
+ */
+bool caddy_keeper_is_settled(const struct caddy_keeper *keeper);
 /* That of the last worker, or NULL. The loop is woken when it may have changed. */
 const struct error *caddy_keeper_failure(const struct caddy_keeper *keeper);

@@ -4,12 +4,11 @@
 #include <string.h>
 
 #include "api/console_files.h"
+#include "api/front/protocol.h"
 #include "api/http_response.h"
 #include "base/text.h"
 
 #define FILES_PATH "/console/"
-/* The front sends a visitor's own headers there, and that route judges them itself. */
-#define FRONT_CHECK_PATH "/v1/front/check"
 
 /* Each of these gets index.html, whose script shows the view. console/router.js lists them too. */
 static const char *const pages[] = { "/",     "/stacks/*", "/plan",    "/trail",
@@ -81,9 +80,11 @@ bool browser_is_cross_origin(struct MHD_Connection *http, const char *method, co
 	const char *mode = MHD_lookup_connection_value(http, MHD_HEADER_KIND, "Sec-Fetch-Mode");
 	bool follows_link = only_reads(method) && text_equal(mode, "navigate");
 
+	/* The front sends a visitor's own headers there, and that route judges them itself. */
+	if (text_equal(path, FRONT_CHECK_PATH))
+		return false;
 	/* A preview is often on the same site as the console, so that counts as foreign too. */
-	return (text_equal(site, "cross-site") || text_equal(site, "same-site")) && !follows_link &&
-	       !text_equal(path, FRONT_CHECK_PATH);
+	return (text_equal(site, "cross-site") || text_equal(site, "same-site")) && !follows_link;
 }
 
 enum MHD_Result browser_refuse_cross_origin(struct MHD_Connection *http)

@@ -99,7 +99,8 @@ struct exchange *exchange_new(struct exchanges *exchanges, struct connection *co
 	*exchange = (struct exchange){ exchanges, connection, ++exchanges->last_id,
 				       .is_get = text_equal(method, MHD_HTTP_METHOD_GET),
 				       .is_first = !connection->has_asked };
-	exchange->is_check = exchange->is_get && text_equal(path, FRONT_CHECK_PATH);
+	exchange->is_check = exchange->is_get && text_equal(path, FRONT_CHECK_PATH) &&
+			     exchanges->entrance != ENTRANCE_CONTROL;
 
 	/* In a check, that header is the visitor's, and says nothing of the caller. */
 	const char *authorization = exchange->is_check ?

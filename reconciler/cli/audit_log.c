@@ -41,8 +41,12 @@ static int fetch_pages(const struct invocation *cli, json_t *filter, uint64_t li
 
 		const json_t *entries = json_object_get(page, "entries");
 
-		json_each (entry, entries)
+		json_each (entry, entries) {
+			/* Root reads the trail without the reconciler, and so has no links. */
+			json_object_del(entry, "url");
+			json_object_del(entry, "source_url");
 			show_entry(entry, listing);
+		}
 		if (!json_get_text(page, "next"))
 			break;
 		json_object_set(filter, "after", json_object_get(page, "next"));

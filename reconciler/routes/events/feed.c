@@ -233,9 +233,9 @@ void event_feed_free(struct event_feed *feed)
 
 	list_each (listener, feed)
 		send_end(*listener, "the reconciler is stopping");
-	while (feed->count > 0) {
-		event_socket_linger(feed->items[0]->socket, deadline_ms);
-		remove_listener(feed->items[0]);
+	for (size_t left = feed->count; left > 0; left--) {
+		event_socket_linger(feed->items[left - 1]->socket, deadline_ms);
+		remove_listener(feed->items[left - 1]);
 	}
 	alarm_release(&feed->alarm);
 	free(feed->items);

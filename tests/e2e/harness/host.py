@@ -25,8 +25,9 @@ class Host:
     @classmethod
     def find(cls, data_dir):
         """The systemd that is PID 1 of a namespace with mounts from the directory, or None."""
-        # Without /tmp, which a mount does not show where that is a file system of its own.
-        mark = "/".join(data_dir.parts[2:])
+        # A mount shows a path only from the root of its file system, which may be /tmp or deeper.
+        is_in_scratch = data_dir.parents[2].parent == pathlib.Path("/tmp")
+        mark = "/".join(data_dir.parts[-4 if is_in_scratch else -3:])
         for pid in processes.pids():
             if (processes.read(pid, "comm") == "systemd\n"
                     and processes.status_field(pid, "NSpid")[1:][-1:] == ["1"]

@@ -95,7 +95,7 @@ stay_up() {
 	show paddock workflow run sdlc --task "Make the total count quantities"
 	git pull -q origin main
 	sed -i 's/TITLE: .*/TITLE: Word counter, third edition/' stacks/matrix.yaml
-	propose third-edition "Give the API a third title"
+	propose edition "Give the API a third title"
 	echo "ALTER TABLE count ADD COLUMN language text;" >>migrate/schema.sql
 	propose languages "Store each text's language"
 	show paddock up --parent staging --name try
@@ -103,11 +103,11 @@ stay_up() {
 	paddock sync >/dev/null 2>&1 || true
 	show paddock status || true
 
-	step "The console is up. Push to $scratch/infra.git, and watch it follow"
-	echo "Sign in, once, with $(paddock console)"
+	trap 'exit 0' INT TERM
+	step "The console is up, and this link signs you in. Push to $scratch/infra.git, and it follows"
+	show paddock console
 	echo "For another link: sudo $build/paddock console --data-dir $PADDOCK_DATA_DIR"
 	echo "Ctrl-C stops everything, and deletes it."
-	trap 'exit 0' INT TERM
 	wait "$reconciler"
 }
 

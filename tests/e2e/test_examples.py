@@ -1,5 +1,7 @@
 """Every repository in examples/ runs as it is, and so does the demo."""
 import os
+import re
+import subprocess
 
 import pytest
 
@@ -119,3 +121,28 @@ def test_the_demo_tells_the_whole_story_and_leaves_nothing(scratch):
     assert "paddock serve --repo" in output.splitlines()[-1]
     assert mentioning(scratch) == {}
     assert list(scratch.iterdir()) == []
+
+
+def test_the_demo_stays_up_with_a_link_to_the_console_until_it_is_interrupted(scratch, cleanup):
+    (scratch / "tmp").mkdir()
+    log = scratch / "demo.log"
+    env = {**os.environ, "PADDOCK_BUILD": str(BUILD), "TMPDIR": str(scratch / "tmp"), "KEEP": "1"}
+    with log.open("w") as output:
+        demo = subprocess.Popen([EXAMPLES / "demo.sh"], env=env, stdin=subprocess.DEVNULL,
+                                stdout=output, stderr=output)
+    # It stops its own host, which killing it would leave behind.
+    cleanup.callback(demo.wait)
+    cleanup.callback(demo.terminate)
+    wait_until(lambda: "Ctrl-C" in log.read_text() or demo.poll() is not None, "it is up", 400)
+    assert demo.poll() is None, log.read_text()
+
+    origin, code = re.search(r"(http://\S+)/sign-in#link=(\w+)", log.read_text()).groups()
+    token = fetch(origin, "/v1/sessions", "POST", {"link": code}).json()["token"]
+    status = fetch(origin, "/v1/stacks", headers={"Authorization": f"Bearer {token}"}).json()
+    assert {stack["name"]: stack["phase"] for stack in status["stacks"]} == {
+        "matrix": "ready", "pr-edition-matrix": "ready", "pr-languages-matrix": "failed",
+        "staging": "ready", "try": "ready"}
+
+    demo.terminate()
+    assert demo.wait() == 0
+    assert mentioning(scratch) == {} and list((scratch / "tmp").iterdir()) == []

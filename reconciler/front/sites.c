@@ -226,7 +226,7 @@ static void keep_previous(const struct site_sources *sources, struct map *sites)
 static void add_recorded_domains(const struct site_sources *sources, const struct versions *stack,
 				 struct map *sites)
 {
-	if (stack->desired || sources->awaits_git)
+	if (!stack->recorded || stack->desired || sources->awaits_git)
 		return;
 	list_each (service, &stack->recorded->spec->services)
 		list_each (domain, &service->domains)

@@ -20,7 +20,9 @@ def timers(paddock):
 
 
 def running_units(paddock, stack):
+    """With the one that stops the others, which could otherwise still cancel a story's start."""
     return paddock.host.systemctl("list-units", "--plain", "--no-legend", f"paddock-*@{stack}:*",
+                                  f"paddock_expiry@{stack}.service",
                                   "--state=active,activating,deactivating")
 
 

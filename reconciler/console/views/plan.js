@@ -10,7 +10,7 @@ import { isAdmin } from "../base/session.js";
 import { confirmLoss } from "../parts/dialog.js";
 import { empty, loaded, problems } from "../parts/notices.js";
 import { remove } from "../parts/stack_actions.js";
-import { button, card, commit, external, heading, state, tag } from "../parts/widgets.js";
+import { button, card, commit, external, heading, tag } from "../parts/widgets.js";
 
 const SHOWN = 100;
 
@@ -103,7 +103,7 @@ function item(stack, revision) {
       {},
       [reason, data].map((text) => text && `${sentence(text)} `),
     ),
-    waits && h("p", {}, state(isHeld(stack) ? "held" : "waiting"), `: ${waits}`),
+    waits && h("p.warn", {}, waits),
     changes(stack),
   );
 }

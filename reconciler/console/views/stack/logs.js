@@ -15,9 +15,12 @@ const MOST_LINES = 5000;
 const REFRESH_MS = 1000;
 
 /**
- * @typedef {object} Shown @property {string} subject which stack's lines these are, and with which
- *   filter @property {Markup[]} lines @property {string | null} next @property {string | null}
- *   ended @property {boolean} isCut there are earlier lines
+ * @typedef {object} Shown
+ * @property {string} subject which stack's lines these are, and with which filter
+ * @property {Markup[]} lines
+ * @property {string | null} next
+ * @property {string | null} ended
+ * @property {boolean} isCut there are earlier lines
  */
 
 /**

@@ -1,6 +1,5 @@
 #include "api/relay.h"
 
-#include <ctype.h>
 #include <string.h>
 #include <sys/socket.h>
 
@@ -24,8 +23,7 @@ static enum MHD_Result add_request_header(void *headers, enum MHD_ValueKind kind
 {
 	owned(char) key = text_one_line(name);
 
-	for (char *at = key; *at; at++)
-		*at = (char)tolower((unsigned char)*at);
+	text_lower(key);
 	if (!text_equal(key, "authorization"))
 		json_object_set_new(headers, key, json_text(value));
 	return MHD_YES;

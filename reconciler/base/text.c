@@ -65,6 +65,12 @@ bool text_ends_with(const char *text, const char *suffix)
 	return length >= suffix_length && strcmp(text + length - suffix_length, suffix) == 0;
 }
 
+void text_lower(char *text)
+{
+	for (; text && *text; text++)
+		*text = (char)tolower((unsigned char)*text);
+}
+
 void text_trim_end(char *text)
 {
 	for (size_t end = strlen(text); end > 0 && isspace((unsigned char)text[end - 1]); end--)

@@ -37,6 +37,8 @@ const char *text_after(const char *text, const char *prefix);
 /* What follows the mark, or the whole text if it has none. */
 const char *text_after_byte_order_mark(const char *text);
 bool text_ends_with(const char *text, const char *suffix);
+/* Puts ASCII letters in lower case, in place. Takes NULL. */
+void text_lower(char *text);
 /* Cuts trailing white space in place. */
 void text_trim_end(char *text);
 

@@ -12,8 +12,7 @@ static void add_alias(struct compose_service *service, const char *written, stru
 	struct import *import = service->import;
 	owned(char) name = text_copy(written);
 
-	for (char *letter = name; *letter; letter++)
-		*letter = (char)tolower((unsigned char)*letter);
+	text_lower(name);
 	if (!*name || text_equal(name, "localhost") || strings_contain(&import->host_names, name))
 		return;
 

@@ -168,8 +168,7 @@ void restriction_plan(const struct stack_view *view, const char *lack_of_room)
 	const struct action *planned = map_get(&view->plan->actions, view->name);
 	scoped(restriction) restriction = { 0 };
 
-	if (!record_is_live(record) || record_is_ending(record) ||
-	    (planned && action_ends_stack(planned->kind)))
+	if (!record_is_in_service(record) || (planned && action_ends_stack(planned->kind)))
 		return;
 
 	owned(char) why = find_restriction(view, lack_of_room, &restriction);

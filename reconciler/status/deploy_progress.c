@@ -26,7 +26,7 @@ enum progress deploy_progress(const struct record *record, const char *goal,
 		return removal_progress(record, cause);
 	if (record && has_had_its_time(record, wanted))
 		return PROGRESS_DONE;
-	if (!record || !record_is_live(record) || record_is_ending(record))
+	if (!record || !record_is_in_service(record))
 		return PROGRESS_NOT_BEGUN;
 	if (text_equal(record->failed_update.digest, goal)) {
 		*cause = record->failed_update.reason;

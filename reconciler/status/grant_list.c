@@ -87,23 +87,12 @@ static void add_state(json_t *grants, const struct record *record)
 		add(grants, "state", "/state/%s of %s", *directory, parent);
 }
 
-static bool publishes(const struct stack *spec)
-{
-	scoped(service_ports) ports = { 0 };
-
-	service_ports_of_stack(&ports, spec);
-	list_each (port, &ports)
-		if (port->publish.on)
-			return true;
-	return false;
-}
-
 static void add_front(json_t *grants, const struct stack *spec)
 {
 	list_each (service, &spec->services)
 		list_each (domain, &service->domains)
 			add(grants, "domain", "%s", *domain);
-	if (publishes(spec) && !stack_is_private(spec))
+	if (stack_publishes(spec) && !stack_is_private(spec))
 		add(grants, "public", "anyone may open its URLs");
 }
 

@@ -118,7 +118,7 @@ static void report_phase(const struct status_sources *sources, const struct situ
 						 record->suspended);
 
 		set_phase(json, PHASE_WAITING, reason, NULL);
-	} else if (record_is_live(record) && !record_is_ending(record) &&
+	} else if (record_is_in_service(record) &&
 		   ledger_check_env(sources->ledger, record->release, &lost) < 0) {
 		set_phase(json, PHASE_FAILED, lost.text, NULL);
 	} else if (fault) {

@@ -8,20 +8,7 @@
 #include "forge/client/listing.h"
 #include "forge/client/posting.h"
 #include "forge/client/rate_limit.h"
-
-/* JSON with single quotes, which read better inside a C string. */
-static json_t *parse(const char *text)
-{
-	owned(char) copy = text_copy(text);
-
-	for (char *quote = copy; (quote = strchr(quote, '\''));)
-		*quote = '"';
-
-	json_t *json = json_loads(copy, 0, NULL);
-
-	assert_non_null(json);
-	return json;
-}
+#include "support/quoted_json.h"
 
 static void the_api_follows_from_the_url(void **state UNUSED)
 {
@@ -102,9 +89,9 @@ static void a_rate_limit_is_told_from_a_refusal(void **state UNUSED)
 
 static bool is_fork(const char *head)
 {
-	owned(json) pull = parse("{'base': {'repo': {'id': 1}}}");
+	owned(json) pull = quoted_json("{'base': {'repo': {'id': 1}}}");
 
-	json_object_set_new(pull, "head", parse(head));
+	json_object_set_new(pull, "head", quoted_json(head));
 
 	owned(json) reduced = listing_reduce_pull(pull);
 
@@ -121,7 +108,7 @@ static void only_a_branch_of_the_same_repository_is_no_fork(void **state UNUSED)
 
 static bool is_bot(const char *user)
 {
-	owned(json) pull = json_pack("{so}", "user", parse(user));
+	owned(json) pull = json_pack("{so}", "user", quoted_json(user));
 	owned(json) reduced = listing_reduce_pull(pull);
 
 	return json_get_flag(reduced, "bot");
@@ -139,9 +126,9 @@ static void a_bot_is_known_by_what_either_forge_says(void **state UNUSED)
 /* Adds one user's next review, and checks what then stands for the head "new". */
 static void assert_stands(json_t *reviews, const char *text, const char *expected)
 {
-	owned(json) review = parse(text);
+	owned(json) review = quoted_json(text);
 
-	json_object_set_new(review, "user", parse("{'login': 'u'}"));
+	json_object_set_new(review, "user", quoted_json("{'login': 'u'}"));
 	json_array_append_new(reviews, approval_reduce_review(review));
 
 	owned(json) standing = approval_current_reviews(reviews, "new");

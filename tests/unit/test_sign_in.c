@@ -5,26 +5,13 @@
 
 #include "forge/protocol.h"
 #include "spec/host/config.h"
-
-/* JSON with single quotes, which read better inside a C string. */
-static json_t *parse(const char *text)
-{
-	owned(char) copy = text_copy(text);
-
-	for (char *quote = copy; (quote = strchr(quote, '\''));)
-		*quote = '"';
-
-	json_t *json = json_loads(copy, 0, NULL);
-
-	assert_non_null(json);
-	return json;
-}
+#include "support/quoted_json.h"
 
 static bool is_accepted(enum forge_request kind, const char *text)
 {
 	const struct forge_config gitea = { .kind = FORGE_GITEA };
-	owned(json) arguments = parse("{'people': [{'id': 7, 'login': 'reader'}]}");
-	owned(json) reply = parse(text);
+	owned(json) arguments = quoted_json("{'people': [{'id': 7, 'login': 'reader'}]}");
+	owned(json) reply = quoted_json(text);
 	scoped(error) err = { 0 };
 
 	return forge_reply_accept(kind, arguments, reply, &gitea, NULL, &err) == 0;

@@ -1,6 +1,5 @@
 #include "api/front/visit.h"
 
-#include <ctype.h>
 #include <string.h>
 
 #include "api/front/protocol.h"
@@ -33,8 +32,7 @@ char *visit_site(struct MHD_Connection *http)
 	const char *host = visit_header(http, "X-Forwarded-Host");
 	char *name = host ? text_slice(host, strcspn(host, ":")) : NULL;
 
-	for (char *letter = name; letter && *letter; letter++)
-		*letter = (char)tolower((unsigned char)*letter);
+	text_lower(name);
 	return name;
 }
 

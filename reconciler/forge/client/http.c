@@ -1,6 +1,5 @@
 #include "forge/client/http.h"
 
-#include <ctype.h>
 #include <curl/curl.h>
 #include <string.h>
 
@@ -72,8 +71,7 @@ static size_t on_header(char *bytes, size_t one UNUSED, size_t size, void *conte
 	*value++ = '\0';
 	value += strspn(value, " \t");
 	text_trim_end(value);
-	for (char *letter = name; *letter; letter++)
-		*letter = (char)tolower((unsigned char)*letter);
+	text_lower(name);
 
 	const char *earlier = pairs_get(&reply->headers, name);
 	owned(char) all = earlier ? text_format("%s, %s", earlier, value) : text_copy(value);

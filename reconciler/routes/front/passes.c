@@ -49,8 +49,8 @@ bool passes_share_holds(const struct passes *passes, const struct share *share)
 {
 	const struct record *record = ledger_record(passes->parts->ledger, share->stack);
 
-	return clock_now() < share->expires && record && record_is_live(record) &&
-	       !record_is_ending(record) && text_equal(record->incarnation, share->incarnation) &&
+	return clock_now() < share->expires && record && record_is_in_service(record) &&
+	       text_equal(record->incarnation, share->incarnation) &&
 	       maker_has_right(passes->parts, share);
 }
 

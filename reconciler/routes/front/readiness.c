@@ -9,9 +9,7 @@ static const struct record *find_running(const struct route_parts *parts, const 
 {
 	const struct record *record = ledger_record(parts->ledger, stack);
 
-	return record && record_is_live(record) && !record_is_ending(record) && !record->suspended ?
-		       record :
-		       NULL;
+	return record && record_is_in_service(record) && !record->suspended ? record : NULL;
 }
 
 static bool runs(const struct observed *observed, const struct site *site, const char *name,

@@ -50,7 +50,7 @@ static int find_stack(const struct call *call, const struct record **record, str
 	if (status_check_name(&call->parts->status, call->parameter, err) < 0)
 		return -1;
 	*record = ledger_record(call->parts->ledger, call->parameter);
-	if (*record && record_is_live(*record) && !record_is_ending(*record))
+	if (*record && record_is_in_service(*record))
 		return 0;
 	error_set(err, FAULT_INPUT, "stack '%s' has not started, or has ended", call->parameter);
 	return error_hint(err, "'paddock status %s' says more", call->parameter);

@@ -141,7 +141,7 @@ static void find_readers(const struct call *call, const struct setting *setting,
 	list_each (entry, ledger_records(call->parts->ledger)) {
 		const struct record *record = entry->value;
 
-		if (!record_is_live(record) || record_is_ending(record))
+		if (!record_is_in_service(record))
 			continue;
 		add_reader(call, setting, record->release, readers);
 		add_reader(call, setting, record->fallback, readers);
@@ -215,7 +215,7 @@ static void deliver(const struct call *call, const struct setting *setting, cons
 {
 	const struct record *record = ledger_record(call->parts->ledger, stack);
 
-	if (!record || !record_is_live(record) || record_is_ending(record))
+	if (!record || !record_is_in_service(record))
 		return;
 	if (!changed &&
 	    node_has_host_secret(call->parts->node, record, setting->name, setting->value))

@@ -1,6 +1,5 @@
 #include "spec/host/console_config.h"
 
-#include <ctype.h>
 #include <string.h>
 
 #include "base/text.h"
@@ -49,8 +48,7 @@ static bool is_authority(const char *text)
 /* Writes it as a browser writes an origin. It is not quoted back: a URL may hold a password. */
 static int refine_console_url(char **url, struct error *err)
 {
-	for (char *letter = *url; *letter; letter++)
-		*letter = (char)tolower((unsigned char)*letter);
+	text_lower(*url);
 	if (text_ends_with(*url, "/"))
 		*strrchr(*url, '/') = '\0';
 

@@ -1,6 +1,5 @@
 #include "spec/host/url_pattern.h"
 
-#include <ctype.h>
 #include <string.h>
 
 #include "base/buffer.h"
@@ -108,8 +107,7 @@ char *url_host_name(const char *url)
 	const char *rest = url ? after_scheme(url) : NULL;
 	char *name = rest ? text_slice(rest, strspn(rest, HOST_CHARACTERS)) : NULL;
 
-	for (char *letter = name; letter && *letter; letter++)
-		*letter = (char)tolower((unsigned char)*letter);
+	text_lower(name);
 	return name;
 }
 

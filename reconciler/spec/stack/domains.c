@@ -77,8 +77,7 @@ static int refine_domain(char **name, struct error *err)
 
 	owned(char) written = text_one_line(*name);
 
-	for (char *letter = *name; *letter; letter++)
-		*letter = (char)tolower((unsigned char)*letter);
+	text_lower(*name);
 
 	const char *correction = correction_of(*name);
 

@@ -53,8 +53,7 @@ static char *spell_host(const char *written)
 {
 	owned(char) host = text_copy(written);
 
-	for (char *at = host; *at; at++)
-		*at = (char)tolower((unsigned char)*at);
+	text_lower(host);
 	if (text_equal(host, "*") || is_host_name(text_after(host, "*.") ? host + 2 : host))
 		return take(host);
 	return spell_address(host);

@@ -13,17 +13,6 @@ static bool lacks_front(const struct bounds *bounds)
 	return bounds->host && !bounds->host->has_front;
 }
 
-static bool publishes(const struct stack *stack)
-{
-	scoped(service_ports) ports = { 0 };
-
-	service_ports_of_stack(&ports, stack);
-	list_each (port, &ports)
-		if (port->publish.on)
-			return true;
-	return false;
-}
-
 /* Another web server would let anyone in. The key stays, in case the front comes back. */
 static void unpublish(const struct cutter *cutter, struct stack *draft)
 {
@@ -44,7 +33,7 @@ void cut_access(const struct cutter *cutter, struct stack *draft)
 {
 	const struct bounds *bounds = cutter->bounds;
 
-	if (lacks_front(bounds) && draft->access == AUDIENCE_TEAM && publishes(draft))
+	if (lacks_front(bounds) && draft->access == AUDIENCE_TEAM && stack_publishes(draft))
 		unpublish(cutter, draft);
 	if (!bounds->access || stack_is_private(draft) || draft->access == *bounds->access)
 		return;

@@ -1,6 +1,5 @@
 #include "spec/stack/gateways.h"
 
-#include <ctype.h>
 #include <string.h>
 
 #include "base/text.h"
@@ -39,8 +38,7 @@ static int refine_header(char **name, struct error *err)
 		return error_hint(err, "write it like x-api-key, and put a word such as "
 				       "\"Bearer \" into 'prefix'");
 	}
-	for (char *at = *name; *at; at++)
-		*at = (char)tolower((unsigned char)*at);
+	text_lower(*name);
 	if (text_index(*name, reserved, ARRAY_SIZE(reserved)) >= 0)
 		return error_set(err, FAULT_INPUT, "'%s' cannot carry a secret", *name);
 	return 0;

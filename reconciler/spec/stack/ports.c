@@ -1,6 +1,5 @@
 #include "spec/stack/ports.h"
 
-#include <ctype.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -83,8 +82,7 @@ const struct type type_extra_ports = {
 /* It becomes a word of /etc/hosts and an entry of NO_PROXY. */
 static int refine_alias(char **alias, struct error *err)
 {
-	for (char *at = *alias; *at; at++)
-		*at = (char)tolower((unsigned char)*at);
+	text_lower(*alias);
 
 	owned(char) framed = text_format(".%s.", *alias);
 	size_t length = strlen(*alias);
@@ -174,4 +172,15 @@ void stack_host_names(const struct stack *stack, struct strings *names)
 	}
 	list_each (link, &stack->links)
 		strings_add(names, link->name);
+}
+
+bool stack_publishes(const struct stack *stack)
+{
+	scoped(service_ports) ports = { 0 };
+
+	service_ports_of_stack(&ports, stack);
+	list_each (port, &ports)
+		if (port->publish.on)
+			return true;
+	return false;
 }

@@ -30,6 +30,8 @@ struct service_ports {
 /* Both add to the list, which borrows from the stack. */
 void service_ports_add(struct service_ports *ports, const struct service *service);
 void service_ports_of_stack(struct service_ports *ports, const struct stack *stack);
+/* Whether any port of the stack is published. */
+bool stack_publishes(const struct stack *stack);
 void service_ports_release(struct service_ports *ports);
 
 /* False if the stack has no port of that name. */

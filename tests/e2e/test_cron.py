@@ -1,5 +1,6 @@
 """A cron service's runs: how they end, who is told, and when they take place."""
 import datetime
+import os
 import re
 
 import pytest
@@ -31,6 +32,28 @@ def last_run(paddock, result):
 def reports(paddock):
     paddock.sync()
     return [entry for entry in paddock.audit("shop") if entry["Action"] == "cron"]
+
+
+def test_a_run_has_no_pid_until_its_command_has_started(paddock):
+    paddock.declare("shop", {"report": cron("exec sleep infinity")})
+    launches = paddock.host.path("/run/paddock-host/stacks/shop/launch")
+    launch = launches / "paddock-cron@shop:report.service"
+    contents = launch.read_bytes()
+    # The launcher waits at this pipe, before it starts the command.
+    launch.unlink()
+    os.mkfifo(launch, 0o600)
+
+    fire(paddock)
+    wait_until(lambda: paddock.host.systemctl(
+        "show", "--value", "-p", "MainPID", "paddock-cron@shop:report.service").strip() != "0",
+        "the launcher runs")
+    paddock.sync()
+    wait_until(lambda: paddock.services("shop")["report"]["state"] == "running", "the run shows")
+    assert paddock.pids("shop")["report"] == []
+
+    launch.write_bytes(contents)
+    [pid] = wait_until(lambda: paddock.pids("shop")["report"], "the command is known")
+    wait_until(lambda: processes.read(pid, "comm") == "sleep\n", "that process is the command")
 
 
 def test_a_failed_run_shows_in_the_status_the_log_the_metrics_and_the_trail(paddock):

@@ -100,6 +100,17 @@ static pid_t pid_from_outside(const struct host *host, const struct queried_unit
 	return 0;
 }
 
+/*
+ * A unit's main process is the launcher, so its command has no pid until the launcher has reported
+ * one. A unit that runs without such a report was started by a version that had no launcher.
+ */
+static pid_t pid_of_command(const struct queried_unit *queried)
+{
+	if (queried->instance.pid && queried->command)
+		return queried->command;
+	return queried->instance.state == INSTANCE_STARTING ? 0 : queried->instance.pid;
+}
+
 static struct observed_stack *find_or_add(struct map *stacks, const char *name)
 {
 	struct observed_stack *stack = map_get(stacks, name);
@@ -122,8 +133,7 @@ static void finish(struct unit_query *query)
 		struct queried_unit *queried = *item;
 		struct observed_stack *stack = find_or_add(&stacks, queried->stack);
 
-		if (queried->instance.pid && queried->command)
-			queried->instance.pid = queried->command;
+		queried->instance.pid = pid_of_command(queried);
 		if (queried->control_group && queried->instance.pid)
 			queried->instance.pid = pid_from_outside(query->host, queried);
 		*list_add(&stack->instances) = queried->instance;
